@@ -1,0 +1,34 @@
+package flow
+
+import "rein/internal/diag"
+
+// FieldType is the type of a declared output.
+type FieldType string
+
+// The types of field.
+const (
+	FieldText   FieldType = "text"
+	FieldList   FieldType = "list" // of texts
+	FieldJSON   FieldType = "json" // any JSON value
+	FieldNumber FieldType = "number"
+	FieldBool   FieldType = "bool"
+	FieldChoice FieldType = "choice" // one of Field.Choices
+)
+
+// Field is one declared part of a step's output.
+type Field struct {
+	Name        string    `json:"name"`
+	Type        FieldType `json:"type"`
+	Choices     []string  `json:"choices,omitempty"`
+	Optional    bool      `json:"optional,omitempty"`
+	Description string    `json:"description,omitempty"`
+	Pos         diag.Pos  `json:"pos,omitzero"`
+}
+
+// What every step offers to templates and expressions, besides its own fields.
+const (
+	PartText   = "text"
+	PartFile   = "file"
+	PartStatus = "status"
+	PartItems  = "items" // of a step with items: a list of {item, status, text} and each one's fields
+)

@@ -1,0 +1,151 @@
+// Package flow is the one model that every file format is read into: steps,
+// edges, templates and conditions, each with its place in the source. It does
+// no I/O. A Flow is complete in itself, prompts and sub-flows included, and a
+// run stores it as JSON, so the JSON names here are a stored format.
+package flow
+
+import (
+	"time"
+
+	"rein/internal/diag"
+	"rein/internal/meter"
+)
+
+// Limits on input. Past one of them a flow is refused by name.
+const (
+	MaxFileSize     = 16 << 20
+	MaxNesting      = 100
+	MaxSteps        = 100_000 // also the most items of one step
+	MaxSubflowDepth = 16
+)
+
+// What a flow gets when it does not say.
+const (
+	DefaultMaxCost       = 10 * meter.Dollar
+	DefaultSendBacks     = 2
+	DefaultWorkers       = 16
+	DefaultFanoutWorkers = 3
+	DefaultAttempts      = 3 // of an agent or media step; any other gets one
+	DefaultIdle          = 10 * time.Minute
+	DefaultTimeout       = 30 * time.Minute // of a command or gate
+)
+
+// Flow is a graph of steps.
+type Flow struct {
+	Name        string   `json:"name"`            // on the command line and in run ids
+	Title       string   `json:"title,omitempty"` // for display
+	Description string   `json:"description,omitempty"`
+	Pos         diag.Pos `json:"pos,omitzero"` // File is the file that it was read from
+	Inputs      []Input  `json:"inputs,omitempty"`
+	Steps       []*Step  `json:"steps"`
+
+	Instructions Template `json:"instructions,omitzero"` // given to every agent
+	Promises     Promises `json:"promises,omitzero"`
+	Result       Template `json:"result,omitzero"` // when empty, the text of the last listed step that ran
+
+	// Limits are the flow's own caps; a zero is a cap that it does not set.
+	Limits    meter.Amount  `json:"limits,omitzero"`
+	SendBacks int           `json:"send_backs"`
+	Workers   int           `json:"workers,omitempty"`  // zero when not set
+	Deadline  time.Duration `json:"deadline,omitempty"` // for the whole flow, from each start or resume
+	OnLimit   OnLimit       `json:"on_limit,omitempty"`
+
+	Provider *Provider         `json:"provider,omitempty"`
+	Tiers    map[string]string `json:"tiers,omitempty"` // role to tier
+	Workdir  string            `json:"workdir,omitempty"`
+	Worktree bool              `json:"worktree,omitempty"`
+	Context  *ContextServer    `json:"context,omitempty"`
+
+	Day      Word      `json:"day,omitzero"` // "daily" or a weekday: on any other day a run is not due
+	Triggers []Trigger `json:"triggers,omitempty"`
+
+	// Subflows holds every flow that a step of this flow, or of one of them, can
+	// run, by the key in Subflow.Key. Only the outermost flow has it.
+	Subflows map[string]*Flow `json:"subflows,omitempty"`
+}
+
+// Word is a name written in a file, with its place.
+type Word struct {
+	Text string   `json:"text"`
+	Pos  diag.Pos `json:"pos,omitzero"`
+}
+
+// Input is a value that a run is given.
+type Input struct {
+	Name        string   `json:"name"`
+	Default     *string  `json:"default,omitempty"` // nil makes it required
+	Description string   `json:"description,omitempty"`
+	Pos         diag.Pos `json:"pos,omitzero"`
+}
+
+// Promises is what a flow says about itself. Inputs and Outputs are prose.
+type Promises struct {
+	Inputs     string      `json:"inputs,omitempty"`
+	Outputs    string      `json:"outputs,omitempty"`
+	Invariants []Invariant `json:"invariants,omitempty"`
+}
+
+// Invariant is told to every agent, and checked on the flow's result by its
+// gate or else by its wording.
+type Invariant struct {
+	Text string   `json:"text"`
+	Gate *Gate    `json:"gate,omitempty"`
+	Pos  diag.Pos `json:"pos,omitzero"`
+}
+
+// OnLimit is what a run does when a vendor's usage limit is reached.
+type OnLimit string
+
+// An empty OnLimit parks a run that a person started and holds a scheduled one.
+const (
+	ParkOnLimit OnLimit = "park"
+	WaitOnLimit OnLimit = "wait"
+)
+
+// Provider chooses who answers an agent step. An empty field is left to the settings.
+type Provider struct {
+	Name      string   `json:"name,omitempty"`
+	Command   []string `json:"command,omitempty"` // the program and its first arguments
+	URL       string   `json:"url,omitempty"`
+	Model     string   `json:"model,omitempty"` // a literal id
+	MaxTokens int64    `json:"max_tokens,omitempty"`
+	Billing   string   `json:"billing,omitempty"` // api or subscription
+	Server    string   `json:"server,omitempty"`  // mcp: a server named in the settings
+	Tool      string   `json:"tool,omitempty"`    // mcp: its tool
+
+	// The fake provider's answers, strongest first.
+	Replies map[string][]Reply `json:"replies,omitempty"` // by step id or path
+	Reply   string             `json:"reply,omitempty"`
+	File    string             `json:"file,omitempty"`
+	Default string             `json:"default,omitempty"`
+
+	Pos diag.Pos `json:"pos,omitzero"`
+}
+
+// Reply is one scripted answer of the fake provider.
+type Reply struct {
+	Say    string            `json:"say,omitempty"`
+	Writes map[string]string `json:"writes,omitempty"` // path in the work folder to content
+	Usage  *meter.Usage      `json:"usage,omitempty"`
+	Model  string            `json:"model,omitempty"` // the model that Usage is priced as
+	Delay  time.Duration     `json:"delay,omitempty"`
+	Error  string            `json:"error,omitempty"` // a message, or an HTTP status
+}
+
+// ContextServer is an MCP server whose tool ranks the project's files by risk.
+type ContextServer struct {
+	Command   []string       `json:"command"`
+	Tool      string         `json:"tool"`
+	Arguments map[string]any `json:"arguments,omitempty"`
+	Timeout   time.Duration  `json:"timeout,omitempty"`
+	Pos       diag.Pos       `json:"pos,omitzero"`
+}
+
+// Trigger is a timed start, for the scheduler.
+type Trigger struct {
+	ID       string   `json:"id,omitempty"`
+	Cron     string   `json:"cron"`
+	Timezone string   `json:"timezone,omitempty"`
+	Disabled bool     `json:"disabled,omitempty"`
+	Pos      diag.Pos `json:"pos,omitzero"`
+}

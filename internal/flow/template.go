@@ -1,0 +1,61 @@
+package flow
+
+import "rein/internal/diag"
+
+// Template is text with references in it. A reader decides what counts as a
+// reference, so nothing scans a template, or a value put into it, again.
+type Template struct {
+	Parts []Part   `json:"parts,omitempty"`
+	Pos   diag.Pos `json:"pos,omitzero"`
+}
+
+// Part is literal text, or else a reference.
+type Part struct {
+	Text string `json:"text,omitempty"`
+	Ref  *Ref   `json:"ref,omitempty"`
+}
+
+// Source is where a reference's value comes from.
+type Source string
+
+// The sources of values.
+const (
+	FromTask  Source = "task"
+	FromInput Source = "inputs" // Name is the input
+	FromItem  Source = "item"
+	FromRound Source = "round"
+	FromRun   Source = "run"   // Name is "id"
+	FromStep  Source = "steps" // Name is the step, and Path starts with a field or one of the Part constants
+	FromEnv   Source = "env"   // Name is a variable, which must be set
+	FromFile  Source = "file"  // Name is a file in the work folder, whose text is the value
+	FromClock Source = "now"
+)
+
+// Ref names a value.
+type Ref struct {
+	Source Source   `json:"source"`
+	Name   string   `json:"name,omitempty"`
+	Path   []string `json:"path,omitempty"` // keys and list indexes inside the value
+	Pos    diag.Pos `json:"pos,omitzero"`
+}
+
+// Lookup gives the whole value of a reference, Path followed: a string,
+// float64, bool, nil, []any or map[string]any.
+type Lookup func(Ref) (any, error)
+
+// Literal returns a template with no references.
+func Literal(text string, pos diag.Pos) Template {
+	if text == "" {
+		return Template{Pos: pos}
+	}
+	return Template{Parts: []Part{{Text: text}}, Pos: pos}
+}
+
+// Empty reports whether the template has neither text nor references.
+func (t Template) Empty() bool { return len(t.Parts) == 0 }
+
+// Expr is an expr-lang expression over the same names as a template.
+type Expr struct {
+	Source string   `json:"source"`
+	Pos    diag.Pos `json:"pos,omitzero"`
+}

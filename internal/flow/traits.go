@@ -1,0 +1,77 @@
+package flow
+
+import "slices"
+
+// Outcomes lists the named edges that can leave the step, besides Failed.
+func (s *Step) Outcomes() []string {
+	if s.Kind == KindCondition {
+		return []string{"true", "false"}
+	}
+	return s.Choices
+}
+
+// HasItems reports whether the step runs once for each of several items.
+func (s *Step) HasItems() bool { return s.Each != nil || s.Fanout }
+
+// Paid reports whether the step spends from the cap.
+func (s *Step) Paid() bool { return s.Kind == KindAgent || s.Kind == KindMedia }
+
+// MaxAttempts is how often the step is tried before it fails.
+func (s *Step) MaxAttempts() int {
+	switch {
+	case s.Attempts > 0:
+		return s.Attempts
+	case s.Paid():
+		return DefaultAttempts
+	default:
+		return 1
+	}
+}
+
+// CanWrite reports whether the step has the means to change the work folder.
+func (s *Step) CanWrite() bool {
+	switch s.Kind {
+	case KindRun, KindWrite, KindMedia:
+		return true
+	case KindAgent:
+		return s.Agent.Has(ToolWrite, ToolEdit, ToolShell) || s.HasCommandGate()
+	default:
+		return s.HasCommandGate()
+	}
+}
+
+// JudgedByFiles reports whether the step's success depends on the state of the
+// work folder, so that nothing else may change it meanwhile.
+func (s *Step) JudgedByFiles() bool {
+	if a := s.Agent; a != nil && (a.Verdict || a.Writes != nil || len(a.Protect) > 0) {
+		return true
+	}
+	return s.HasCommandGate()
+}
+
+// HasCommandGate reports whether one of the step's gates runs a program.
+func (s *Step) HasCommandGate() bool {
+	return slices.ContainsFunc(s.Gates, func(g Gate) bool { return g.Command != nil })
+}
+
+// Granted lists the agent's tools.
+func (a *Agent) Granted() []Tool {
+	if a.Tools == nil {
+		return AllTools
+	}
+	return *a.Tools
+}
+
+// Has reports whether the agent is granted any of the tools.
+func (a *Agent) Has(tools ...Tool) bool {
+	return slices.ContainsFunc(a.Granted(), func(t Tool) bool { return slices.Contains(tools, t) })
+}
+
+// ReadOnly reports whether the agent must leave the tree as it found it. A
+// reviewer's shell is for running checks; anyone else's may change files.
+func (a *Agent) ReadOnly() bool {
+	if a.Writes != nil {
+		return len(*a.Writes) == 0
+	}
+	return !a.Has(ToolWrite, ToolEdit) && (a.Verdict || !a.Has(ToolShell))
+}

@@ -1,0 +1,110 @@
+// Package testkit finds what tests need from outside the repository, and keeps
+// expected output in files. What is missing skips a test, loudly, for a user and
+// fails it in CI.
+package testkit
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+)
+
+// Root is the top of the repository.
+func Root() string {
+	_, file, _, _ := runtime.Caller(0)
+	return filepath.Join(file, "..", "..", "..")
+}
+
+// Missing ends a test that cannot run here.
+func Missing(t testing.TB, what, remedy string) {
+	t.Helper()
+	if os.Getenv("CI") != "" {
+		t.Fatalf("%s is missing: %s", what, remedy)
+	}
+	t.Skipf("SKIPPED: %s is missing: %s", what, remedy)
+}
+
+// Samples returns a path among other people's sample files, which are kept beside
+// the repository and not in it. Without them the test is skipped, in CI too.
+func Samples(t testing.TB, elem ...string) string {
+	t.Helper()
+	root := filepath.Join(Root(), "..", "shared", "samples")
+	if _, err := os.Stat(root); err != nil {
+		t.Skipf("SKIPPED: there are no sample files at %s", root)
+	}
+	return filepath.Join(append([]string{root}, elem...)...)
+}
+
+// Program returns the path of a program on PATH.
+func Program(t testing.TB, name string) string {
+	t.Helper()
+	path, err := exec.LookPath(name)
+	if err != nil {
+		Missing(t, name, "install it and put it on PATH")
+	}
+	return path
+}
+
+// Agent returns the full path of a pinned agent program, never a copy on PATH.
+func Agent(t testing.TB, name string) string {
+	t.Helper()
+	path := filepath.Join(Root(), "tools", "agents", "node_modules", ".bin", name)
+	if _, err := os.Stat(path); err != nil {
+		Missing(t, "the pinned "+name, "run `make tools`")
+	}
+	return path
+}
+
+// Folder makes a temporary folder that holds files, given as path to content.
+func Folder(t testing.TB, files map[string]string) string {
+	t.Helper()
+	dir, err := filepath.EvalSymlinks(t.TempDir())
+	if err != nil {
+		t.Fatal(err)
+	}
+	Write(t, dir, files)
+	return dir
+}
+
+// Write puts files in dir. One that starts with #! is executable.
+func Write(t testing.TB, dir string, files map[string]string) {
+	t.Helper()
+	for name, content := range files {
+		path := filepath.Join(dir, name)
+		mode := os.FileMode(0o644)
+		if len(content) > 2 && content[:2] == "#!" {
+			mode = 0o755
+		}
+		if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+			t.Fatal(err)
+		}
+		if err := os.WriteFile(path, []byte(content), mode); err != nil {
+			t.Fatal(err)
+		}
+	}
+}
+
+// Read returns a file's content.
+func Read(t testing.TB, elem ...string) string {
+	t.Helper()
+	content, err := os.ReadFile(filepath.Join(elem...))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(content)
+}
+
+// Golden compares got with the file at path, or rewrites the file when UPDATE is set.
+func Golden(t testing.TB, path, got string) {
+	t.Helper()
+	if os.Getenv("UPDATE") != "" {
+		Write(t, filepath.Dir(path), map[string]string{filepath.Base(path): got})
+	}
+	if diff := cmp.Diff(Read(t, path), got); diff != "" {
+		t.Errorf("%s differs (-want +got); UPDATE=1 rewrites it:\n%s", path, diff)
+	}
+}

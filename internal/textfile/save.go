@@ -1,0 +1,92 @@
+package textfile
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+)
+
+// ErrChanged is wrapped by the error of a Save that would overwrite someone else's edit.
+var ErrChanged = errors.New("it has changed on disk since it was read")
+
+// Save replaces the file's text, unless the file has changed since it was read.
+func (f *File) Save(text string) error {
+	data, err := f.Encode(text)
+	if err != nil {
+		return err
+	}
+	if digest(data) == f.Digest {
+		return f.Unchanged()
+	}
+	if err := replace(f.Path, data, f.Unchanged); err != nil {
+		return err
+	}
+	f.Text, f.rawText, f.Digest = text, f.withEndings(text), digest(data)
+	return nil
+}
+
+// Unchanged returns an error that wraps ErrChanged if the file on disk is no
+// longer the one that was read.
+func (f *File) Unchanged() error {
+	now := ""
+	if data, err := os.ReadFile(f.Path); err == nil {
+		now = digest(data)
+	} else if !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	if now != f.Digest {
+		return fmt.Errorf("not saving %s: %w", f.Path, ErrChanged)
+	}
+	return nil
+}
+
+// Replace writes a whole file durably, with its folders. A crash leaves the old
+// content or the new. A link is followed, and the file keeps its mode.
+func Replace(path string, data []byte) error {
+	return replace(path, data, func() error { return nil })
+}
+
+func replace(path string, data []byte, lastCheck func() error) error {
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		path = target
+	}
+	mode := fs.FileMode(0o644)
+	if info, err := os.Stat(path); err == nil {
+		mode = info.Mode().Perm()
+	}
+	dir := filepath.Dir(path)
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return err
+	}
+	temp, err := os.CreateTemp(dir, ".saving-*")
+	if err != nil {
+		return fmt.Errorf("saving %s: %w", path, err)
+	}
+	defer os.Remove(temp.Name())
+	_, err = temp.Write(data)
+	if err := errors.Join(err, temp.Chmod(mode), temp.Sync(), temp.Close()); err != nil {
+		return fmt.Errorf("saving %s: %w", path, err)
+	}
+	if err := lastCheck(); err != nil {
+		return err
+	}
+	if err := os.Rename(temp.Name(), path); err != nil {
+		return err
+	}
+	return SyncDir(dir)
+}
+
+// SyncDir makes a rename or a new file in dir durable.
+func SyncDir(dir string) error {
+	if runtime.GOOS == "windows" {
+		return nil // it cannot sync a folder
+	}
+	d, err := os.Open(dir)
+	if err != nil {
+		return err
+	}
+	return errors.Join(d.Sync(), d.Close())
+}

@@ -1,4 +1,128 @@
 package meter
 
-// Meter prices the requests of one attempt and funds them from its Account.
-type Meter struct{}
+import (
+	"context"
+	"sync/atomic"
+	"time"
+)
+
+// OutputFloor is the lowest that an output limit is brought to fit the cap: a
+// shorter reply would be paid for and of no use.
+const OutputFloor = 1024
+
+// Meter prices the requests of one attempt and funds them from its Account. It
+// is safe for concurrent use.
+type Meter struct {
+	prices  *Prices
+	account Account
+	now     func() time.Time
+	used    atomic.Bool
+}
+
+// New returns the meter of one attempt.
+func New(prices *Prices, account Account, now func() time.Time) *Meter {
+	return &Meter{prices: prices, account: account, now: now}
+}
+
+// Used reports whether a reservation was granted, so that the attempt counts as a call.
+func (m *Meter) Used() bool { return m.used.Load() }
+
+// Price is what a request with this usage costs now.
+func (m *Meter) Price(model string, usage Usage) Charge {
+	return m.prices.Price(model, usage, m.now())
+}
+
+// Reserve funds one request. In worst, each kind of prompt token is the most
+// that can be billed and Output is the limit asked for, which may be lowered.
+func (m *Meter) Reserve(ctx context.Context, model string, worst Usage) (*Reservation, error) {
+	least := worst
+	least.Output = min(worst.Output, OutputFloor)
+	r, err := m.reserve(ctx, m.Price(model, least), m.Price(model, worst))
+	if err != nil {
+		return nil, err
+	}
+	r.MaxOutput = m.affordableOutput(model, worst, r.held)
+	r.Lowered = r.MaxOutput < worst.Output
+	return r, nil
+}
+
+func (m *Meter) affordableOutput(model string, worst Usage, held Amount) int64 {
+	prompt := worst
+	prompt.Output = 0
+	left := held.Minus(m.Price(model, prompt).Amount())
+	output := min(worst.Output, left.Tokens)
+	if r, _ := m.prices.ratesOf(model, worst.Prompt(), m.now()); r.output > 0 {
+		output = min(output, int64(left.USD/r.output))
+	}
+	return output
+}
+
+// ReserveExactly funds one request whose output limit cannot be lowered.
+func (m *Meter) ReserveExactly(ctx context.Context, model string, usage Usage) (*Reservation, error) {
+	charge := m.Price(model, usage)
+	return m.reserve(ctx, charge, charge)
+}
+
+// ReserveMedia funds one call of a media model at its flat price. End it with
+// SettleInFull or Release.
+func (m *Meter) ReserveMedia(ctx context.Context, model string) (*Reservation, error) {
+	charge := m.prices.Media(model)
+	return m.reserve(ctx, charge, charge)
+}
+
+func (m *Meter) reserve(ctx context.Context, need, want Charge) (*Reservation, error) {
+	held, err := m.account.Reserve(ctx, need.Amount(), want.Amount())
+	if err != nil {
+		return nil, err
+	}
+	m.used.Store(true)
+	return &Reservation{MaxOutput: want.Usage.Output, meter: m, held: held, full: want}, nil
+}
+
+// Record charges for something that had no reservation of its own.
+func (m *Meter) Record(spent Charge) { m.account.Settle(Amount{}, spent) }
+
+// Reservation is money and tokens set aside for one request. Only the first
+// call that ends it counts, so Release can be deferred.
+type Reservation struct {
+	MaxOutput int64 // the output limit that is paid for
+	Lowered   bool  // MaxOutput is less than was asked for
+
+	meter *Meter
+	held  Amount
+	full  Charge
+	ended atomic.Bool
+}
+
+// Settle charges the usage that the vendor reported, as the model that answered,
+// or the one asked for when that is empty.
+func (r *Reservation) Settle(model string, usage Usage) { r.end(r.price(model, usage)) }
+
+// Estimate charges a guess, for a request that was billed but not reported in full.
+func (r *Reservation) Estimate(model string, usage Usage) {
+	charge := r.price(model, usage)
+	charge.Estimated = true
+	r.end(charge)
+}
+
+// SettleInFull charges all that was asked for.
+func (r *Reservation) SettleInFull() { r.end(r.full) }
+
+// Release ends the reservation of a request that was never billed.
+func (r *Reservation) Release() { r.end(Charge{}) }
+
+func (r *Reservation) price(model string, usage Usage) Charge {
+	if model == "" {
+		model = r.full.Model
+	}
+	return r.meter.Price(model, usage)
+}
+
+func (r *Reservation) end(spent Charge) {
+	if !r.ended.Swap(true) {
+		r.meter.account.Settle(r.held, spent)
+	}
+}
+
+// EstimateTokens guesses how many tokens a text of this many bytes is.
+func EstimateTokens(bytes int64) int64 { return (bytes + 3) / 4 }

@@ -1,0 +1,41 @@
+package proc
+
+import (
+	"iter"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+const zombie = 5 // SZOMB in sys/proc.h
+
+// newerThan yields at least every process that is newer than root.
+func newerThan(_ int, began time.Time) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		all, _ := unix.SysctlKinfoProcSlice("kern.proc.all") // without the table there is nothing to go by
+		since := began.Add(-time.Second).UnixNano()
+		for i := range all {
+			if p := &all[i].Proc; p.P_starttime.Nano() >= since && !yield(int(p.P_pid)) {
+				return
+			}
+		}
+	}
+}
+
+func processes() ([]process, error) {
+	table, err := unix.SysctlKinfoProcSlice("kern.proc.all")
+	var all []process
+	for i := range table {
+		p := &table[i].Proc
+		if session, err := unix.Getsid(int(p.P_pid)); err == nil && p.P_pid > 0 && p.P_stat != zombie {
+			all = append(all, process{pid: int(p.P_pid), parent: int(table[i].Eproc.Ppid), session: session, start: p.P_starttime.Nano()})
+		}
+	}
+	return all, err
+}
+
+// environmentOf returns a process's arguments and then its environment, each ended by a NUL.
+func environmentOf(pid int) []byte {
+	data, _ := unix.SysctlRaw("kern.procargs2", pid) // empty for another user's process
+	return data
+}

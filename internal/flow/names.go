@@ -1,0 +1,85 @@
+package flow
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+)
+
+// ReservedIDs are the names that templates and expressions have built in, which
+// no step may have.
+var ReservedIDs = []string{"task", "inputs", "item", "round", "run", "steps"}
+
+// ReservedFields are the parts that every step offers, which no field may be called.
+var ReservedFields = []string{PartText, PartFile, PartStatus, PartItems}
+
+// IsReserved reports whether id is one of ReservedIDs.
+func IsReserved(id string) bool { return slices.Contains(ReservedIDs, id) }
+
+// leadingName is the name that text starts with, which may be empty.
+func leadingName(text string) string {
+	end := strings.IndexFunc(text, func(r rune) bool {
+		return r != '_' && r != '-' && !unicode.In(r, unicode.Letter, unicode.Digit, unicode.Mark)
+	})
+	if end < 0 {
+		return text
+	}
+	return text[:end]
+}
+
+func isName(text string) bool { return text != "" && leadingName(text) == text }
+
+// headLength is how many keys it takes to name a value, when they start with root.
+func headLength(root string) int {
+	switch Source(root) {
+	case FromTask, FromItem, FromRound:
+		return 1
+	case FromStep:
+		return 3
+	default:
+		return 2
+	}
+}
+
+// refOf reads keys such as planner, areas, 0 as a reference. Its error is a remedy.
+func refOf(keys []string) (Ref, error) {
+	root, rest := keys[0], keys[1:]
+	switch source := Source(root); source {
+	case FromTask, FromRound:
+		if len(rest) > 0 {
+			return Ref{}, fmt.Errorf("%s has no parts: write it alone", root)
+		}
+		return Ref{Source: source}, nil
+	case FromItem:
+		return Ref{Source: source, Path: orNil(rest)}, nil
+	case FromRun:
+		if !slices.Equal(rest, []string{"id"}) {
+			return Ref{}, errors.New("write run.id")
+		}
+		return Ref{Source: source, Name: "id"}, nil
+	case FromInput:
+		if len(rest) != 1 {
+			return Ref{}, errors.New("write inputs.NAME; an input is a text, with no parts")
+		}
+		return Ref{Source: source, Name: rest[0]}, nil
+	case FromStep:
+		if len(rest) < 2 {
+			return Ref{}, errors.New(`name a step and a part of it, as in steps["ID"].text`)
+		}
+		return Ref{Source: source, Name: rest[0], Path: rest[1:]}, nil
+	default:
+		if len(rest) == 0 {
+			return Ref{}, fmt.Errorf("name a part of a step, as in %s.text", root)
+		}
+		return Ref{Source: FromStep, Name: root, Path: rest}, nil
+	}
+}
+
+func orNil(keys []string) []string {
+	if len(keys) == 0 {
+		return nil
+	}
+	return keys
+}

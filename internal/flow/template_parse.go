@@ -1,0 +1,159 @@
+package flow
+
+import (
+	"errors"
+	"strconv"
+	"strings"
+
+	"rein/internal/diag"
+)
+
+// Locator gives the place in a file of a byte offset in some text. It is asked
+// for offsets in rising order.
+type Locator func(offset int) diag.Pos
+
+// Locate is the Locator of text that stands in its file as it is, from pos on.
+func Locate(text string, pos diag.Pos) Locator {
+	at, reached := pos, 0
+	return func(offset int) diag.Pos {
+		if pos.Column == 0 {
+			return pos
+		}
+		if offset < reached {
+			at, reached = pos, 0
+		}
+		at, reached = at.After(text[reached:offset]), offset
+		return at
+	}
+}
+
+// ParseTemplate finds the {{ references }} in text, which starts at pos. Braces
+// that start with no known name stay as written, with a warning.
+func ParseTemplate(text string, pos diag.Pos, isStep func(string) bool) (Template, diag.List) {
+	return ParseTemplateAt(text, Locate(text, pos), isStep)
+}
+
+// ParseTemplateAt is ParseTemplate for text that its file quotes, folds or indents.
+func ParseTemplateAt(text string, locate Locator, isStep func(string) bool) (Template, diag.List) {
+	t := Template{Pos: locate(0)}
+	var problems diag.List
+	literalFrom := 0
+	for at := 0; ; {
+		open, end := nextBraces(text, at)
+		if open < 0 {
+			t.Append(Part{Text: text[literalFrom:]})
+			return t, problems
+		}
+		at = end
+		ref, problem := parseBraces(text[open:end], locate(open), isStep)
+		if problem != nil {
+			problems.Add(*problem)
+			continue
+		}
+		t.Append(Part{Text: text[literalFrom:open]}, Part{Ref: &ref})
+		literalFrom = end
+	}
+}
+
+// Append adds parts, joining neighbouring texts and leaving out empty ones.
+func (t *Template) Append(parts ...Part) {
+	for _, part := range parts {
+		switch last := len(t.Parts) - 1; {
+		case part.Ref == nil && part.Text == "":
+		case part.Ref == nil && last >= 0 && t.Parts[last].Ref == nil:
+			t.Parts[last].Text += part.Text
+		default:
+			t.Parts = append(t.Parts, part)
+		}
+	}
+}
+
+// nextBraces finds the next "{{" and its "}}", or where it is left open.
+func nextBraces(text string, from int) (open, end int) {
+	skipped := strings.Index(text[from:], "{{")
+	if skipped < 0 {
+		return -1, -1
+	}
+	open = from + skipped
+	for strings.HasPrefix(text[open+1:], "{{") {
+		open++
+	}
+	length := strings.IndexAny(text[open+2:], "{}")
+	if length < 0 {
+		return open, len(text)
+	}
+	end = open + 2 + length
+	if strings.HasPrefix(text[end:], "}}") {
+		end += 2
+	}
+	return open, end
+}
+
+func parseBraces(braces string, pos diag.Pos, isStep func(string) bool) (Ref, *diag.Problem) {
+	inner, closed := strings.CutSuffix(braces[2:], "}}")
+	inner = strings.TrimSpace(inner)
+	root := leadingName(inner)
+	if !IsReserved(root) && (root == "" || isStep == nil || !isStep(root)) {
+		problem := diag.Warnf(pos, UnknownName, "%s names no step or built-in value, and stays as written", abridge(braces)).
+			WithHint("to read a value, start with a step's id or with one of: %s", strings.Join(ReservedIDs, ", "))
+		return Ref{}, &problem
+	}
+	ref, err := parseRef(root, inner[len(root):])
+	if !closed {
+		err = errors.New("close it with }}")
+	}
+	if err != nil {
+		problem := diag.Errorf(pos, "bad_template", "%s is not a reference", abridge(braces)).WithHint("%v", err)
+		return Ref{}, &problem
+	}
+	ref.Pos = pos
+	return ref, nil
+}
+
+// UnknownName is the kind of the warning about braces that stay as written.
+const UnknownName = "unknown_name"
+
+func parseRef(root, selectors string) (Ref, error) {
+	keys := []string{root}
+	for selectors != "" {
+		key, rest, ok := cutSelector(selectors)
+		if !ok {
+			return Ref{}, errors.New("a template is a path and nothing more, such as {{ planner.areas[0] }}")
+		}
+		keys, selectors = append(keys, key), rest
+	}
+	return refOf(keys)
+}
+
+// cutSelector takes .name, [0] or ["any key"] from the front of text.
+func cutSelector(text string) (key, rest string, ok bool) {
+	if after, dotted := strings.CutPrefix(text, "."); dotted {
+		key = leadingName(after)
+		return key, after[len(key):], key != ""
+	}
+	after, opened := strings.CutPrefix(text, "[")
+	key, rest, closed := strings.Cut(after, "]")
+	if !opened || !closed {
+		return "", "", false
+	}
+	if len(key) >= 2 && key[0] == '\'' && key[len(key)-1] == '\'' {
+		return key[1 : len(key)-1], rest, true
+	}
+	if unquoted, err := strconv.Unquote(key); err == nil {
+		return unquoted, rest, true
+	}
+	_, err := strconv.ParseUint(key, 10, 31)
+	return key, rest, err == nil
+}
+
+// abridge is the start of text's first line.
+func abridge(text string) string {
+	const longest = 60
+	count := 0
+	for at, r := range text {
+		if count++; r == '\n' || count > longest {
+			return text[:at] + "..."
+		}
+	}
+	return text
+}

@@ -1,0 +1,77 @@
+package flow
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+)
+
+// Render replaces each reference with its value, once.
+func (t Template) Render(lookup Lookup) (string, error) {
+	var out strings.Builder
+	for _, part := range t.Parts {
+		if part.Ref == nil {
+			out.WriteString(part.Text)
+			continue
+		}
+		value, err := lookup(*part.Ref)
+		if err != nil {
+			return "", fmt.Errorf("reading {{ %s }}: %w", part.Ref, err)
+		}
+		out.WriteString(Format(value))
+	}
+	return out.String(), nil
+}
+
+// Refs lists the template's references in order.
+func (t Template) Refs() []Ref {
+	var refs []Ref
+	for _, part := range t.Parts {
+		if part.Ref != nil {
+			refs = append(refs, *part.Ref)
+		}
+	}
+	return refs
+}
+
+// String spells the template as flow.yaml does.
+func (t Template) String() string {
+	var out strings.Builder
+	for _, part := range t.Parts {
+		switch ref := part.Ref; {
+		case ref == nil:
+			out.WriteString(part.Text)
+		case ref.Source == FromEnv:
+			out.WriteString("{" + ref.Name + "}")
+		default:
+			out.WriteString("{{ " + ref.String() + " }}")
+		}
+	}
+	return out.String()
+}
+
+// String spells the reference as flow.yaml does between braces.
+func (r Ref) String() string {
+	text := string(r.Source)
+	switch {
+	case r.Source == FromStep && isName(r.Name) && !IsReserved(r.Name):
+		text = r.Name
+	case r.Name != "":
+		text += selector(r.Name)
+	}
+	parts := []string{text}
+	for _, key := range r.Path {
+		parts = append(parts, selector(key))
+	}
+	return strings.Join(parts, "")
+}
+
+func selector(key string) string {
+	if _, err := strconv.ParseUint(key, 10, 31); err == nil {
+		return "[" + key + "]"
+	}
+	if isName(key) {
+		return "." + key
+	}
+	return "[" + strconv.Quote(key) + "]"
+}

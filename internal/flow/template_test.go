@@ -1,0 +1,58 @@
+package flow_test
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"testing"
+
+	"rein/internal/diag"
+	"rein/internal/flow"
+)
+
+func parse(text string) (flow.Template, diag.List) {
+	isStep := func(id string) bool { return id == "a" || id == "a-b" || id == "skipped" }
+	return flow.ParseTemplate(text, diag.Pos{File: "f", Line: 3, Column: 5}, isStep)
+}
+
+func TestTemplates(t *testing.T) {
+	t.Parallel()
+	for _, c := range []struct{ text, rendered, problems string }{
+		{text: "{{ a.text }}!", rendered: "<b> {{ task }}!"},
+		{text: "{{a-b.areas}} {{ a.areas[1] }} {{ a.areas.0 }}", rendered: `["ui","<db>"] <db> ui`},
+		{text: `{{ steps["x y"].n }} {{ a.half }} [{{ a.note }}] {{ a['data'] }}`, rendered: `7 0.5 [] {"a":2,"b":1}`},
+		{text: "{{{ round }}} {{ item.name }} {{ run.id }} {{ inputs.x }}", rendered: "{2} x run:id inputs:x"},
+		{text: "é\n ${{ github.sha }} {{ round }}", rendered: "é\n ${{ github.sha }} 2", problems: "f:4:3 unknown_name"},
+		{text: "{{ task | upper }}", rendered: "{{ task | upper }}", problems: "f:3:5 bad_template"},
+		{text: "{{ a }}", rendered: "{{ a }}", problems: "f:3:5 bad_template"},
+		{text: "{{ task {{ round }}", rendered: "{{ task 2", problems: "f:3:5 bad_template"},
+	} {
+		template, problems := parse(c.text)
+		var found []string
+		for _, p := range problems {
+			found = append(found, fmt.Sprint(p.Pos, " ", p.Kind))
+		}
+		rendered, err := template.Render(lookup)
+		if err != nil || rendered != c.rendered || strings.Join(found, ", ") != c.problems {
+			t.Errorf("%q: got %q, %v, %v", c.text, rendered, found, err)
+		}
+		again, _ := parse(template.String())
+		if respelt, _ := again.Render(lookup); respelt != rendered {
+			t.Errorf("%q is spelt %q, which gives %q", c.text, template, respelt)
+		}
+	}
+}
+
+func TestRenderFailsOnWhatIsNotThere(t *testing.T) {
+	t.Parallel()
+	template, _ := parse("{{ skipped.text }}")
+	if _, err := template.Render(lookup); !errors.Is(err, errDidNotRun) {
+		t.Errorf("got %v", err)
+	}
+	for _, text := range []string{"{{ a.areas[2] }}", "{{ a.text.x }}", "{{ a.data.c }}"} {
+		template, _ := parse(text)
+		if got, err := template.Render(lookup); err == nil {
+			t.Errorf("%s gives %q", text, got)
+		}
+	}
+}

@@ -1,0 +1,279 @@
+package repo
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// MergeOptions says how a worktree's changes arrive.
+type MergeOptions struct {
+	// Commit is for a folder that is itself a worktree of rein's. What is pending on
+	// both sides is committed, and the worktree's commit joins this branch's history.
+	// Without it only files change.
+	Commit  bool
+	Message string
+}
+
+// ConflictError is the error of a Merge that changed nothing because both sides changed the same files.
+type ConflictError struct {
+	Paths []string // relative to the folder
+}
+
+func (e *ConflictError) Error() string {
+	return "the changes conflict in " + strings.Join(e.Paths, ", ")
+}
+
+// mergePlan is a merge that is known to be clean. It is saved before any file
+// changes, so that whoever next edits the checkout can finish it.
+type mergePlan struct {
+	Before, After []entry
+	Head, Commit  string // the branch moves from the first to the second
+	From, Tree    string // the worktree, and its files as merged
+}
+
+// Merge brings into this folder what the worktree from changed since its base, or
+// since it was last merged here. It needs git 2.38 or later.
+func (f *Folder) Merge(ctx context.Context, from *Folder, o MergeOptions) error {
+	if !f.InGit() {
+		return f.notGit()
+	}
+	if from.commonDir != f.commonDir || from.top == f.top {
+		return fmt.Errorf("cannot merge %s: it is not another worktree of %s", from.Dir, f.top)
+	}
+	// Always locking in the same order keeps two opposite merges from waiting for each other.
+	editors := map[*Folder]*editor{}
+	for _, folder := range slices.SortedFunc(slices.Values([]*Folder{f, from}), func(a, b *Folder) int { return cmp.Compare(a.top, b.top) }) {
+		e, err := folder.edit(ctx)
+		if err != nil {
+			return err
+		}
+		defer e.close()
+		editors[folder] = e
+	}
+	return editors[f].merge(ctx, editors[from], o)
+}
+
+func (e *editor) merge(ctx context.Context, from *editor, o MergeOptions) error {
+	base, err := e.mergeBase(ctx, from)
+	if err != nil {
+		return err
+	}
+	ours, err := e.presentTree(ctx, ".")
+	if err != nil {
+		return err
+	}
+	theirs, err := from.presentTree(ctx, ".")
+	if err != nil {
+		return err
+	}
+	merged, err := e.mergeTrees(ctx, base, ours, theirs)
+	if err != nil {
+		return err
+	}
+	plan := mergePlan{From: from.top, Tree: theirs}
+	if plan.Before, plan.After, err = e.stage(ctx, ours, merged); err != nil {
+		return err
+	}
+	if o.Commit {
+		message := cmp.Or(o.Message, "Merge "+cmp.Or(from.record.Branch, from.top))
+		if _, err := from.commit(ctx, theirs, message, "."); err != nil {
+			return err
+		}
+		if _, err := e.commit(ctx, ours, "Save the changes made before a merge", "."); err != nil {
+			return err
+		}
+		if plan.Commit, err = e.join(ctx, from.head, merged, message); err != nil {
+			return err
+		}
+	}
+	plan.Head = e.head
+	if err := save(e.planPath(), plan); err != nil {
+		return err
+	}
+	return e.carryOut(context.WithoutCancel(ctx), plan)
+}
+
+func (e *editor) planPath() string { return filepath.Join(e.statePath("work", e.top), "merge") }
+
+// mergedPath keeps the tree of the worktree from as it was last merged here.
+func (e *editor) mergedPath(from string) string {
+	return filepath.Join(e.statePath("merged", from), shortHash(e.top))
+}
+
+func (e *editor) mergeBase(ctx context.Context, from *editor) (tree string, err error) {
+	var last string
+	if err := load(e.mergedPath(from.top), &last); err != nil {
+		return "", err
+	}
+	for _, base := range []string{last, from.record.Base} {
+		if base == "" {
+			continue
+		}
+		if tree, err := e.g.find(ctx, base+"^{tree}"); err != nil || tree != "" {
+			return tree, err
+		}
+	}
+	fork, err := e.g.line(ctx, "merge-base", e.head, from.head)
+	return fork + "^{tree}", err
+}
+
+// mergeTrees touches no file. Git finds the base in history, so it is given one.
+func (e *editor) mergeTrees(ctx context.Context, base, ours, theirs string) (string, error) {
+	switch base {
+	case theirs:
+		return ours, nil
+	case ours:
+		return theirs, nil
+	}
+	root, err := e.newCommit(ctx, base, "base")
+	if err != nil {
+		return "", err
+	}
+	args := []string{"merge-tree", "--write-tree", "--name-only", "--no-messages", "-z"}
+	var sides []string
+	for _, tree := range []string{ours, theirs} {
+		side, err := e.newCommit(ctx, tree, "side", root)
+		if err != nil {
+			return "", err
+		}
+		sides = append(sides, side)
+	}
+	out, err := e.g.fields(ctx, append(args, sides...)...)
+	if len(out) == 0 {
+		return "", fmt.Errorf("merging, which needs git 2.38 or later: %w", err)
+	}
+	if !saidNo(err) {
+		return out[0], err
+	}
+	names := out[1:]
+	for i := range names { // a file that clashes with a folder is named for its side
+		names[i] = strings.TrimSuffix(strings.TrimSuffix(names[i], "~"+sides[0]), "~"+sides[1])
+	}
+	return "", e.conflict(names)
+}
+
+func (e *editor) conflict(names []string) error {
+	for i, name := range names {
+		names[i], _ = inside(e.Dir, filepath.Join(e.top, name))
+	}
+	slices.Sort(names)
+	return &ConflictError{Paths: slices.Compact(names)}
+}
+
+// stage stores the files that differ between two trees: as they are on the disk, and
+// as git would check them out. An ignored file that would be lost is a conflict.
+func (e *editor) stage(ctx context.Context, ours, merged string) (before, after []entry, err error) {
+	diff, err := e.g.fields(ctx, "diff-tree", "-r", "-z", "--name-status", "--no-renames", ours, merged)
+	if err != nil {
+		return nil, nil, err
+	}
+	var names, written []string
+	added := map[string]bool{}
+	for pair := range slices.Chunk(diff, 2) {
+		status, name := pair[0], pair[1]
+		names, added[name] = append(names, name), status == "A"
+		if status != "D" {
+			written = append(written, name)
+		}
+	}
+	g, err := e.indexOf(ctx, merged)
+	if err != nil {
+		return nil, nil, err
+	}
+	staging := filepath.Join(e.temp, "files")
+	if err := g.given(written).run(ctx, "checkout-index", "--prefix="+staging+"/", "-z", "--stdin"); err != nil {
+		return nil, nil, err
+	}
+	if after, err = e.store.putFiles(staging, names); err != nil {
+		return nil, nil, err
+	}
+	if before, err = e.store.putFiles(e.top, names); err != nil {
+		return nil, nil, err
+	}
+	lost := obstacles(e.top, after)
+	for i, old := range before {
+		if added[old.Name] && old.Mode != 0 && old != after[i] {
+			lost = append(lost, old.Name)
+		}
+	}
+	if len(lost) > 0 {
+		return nil, nil, e.conflict(lost)
+	}
+	return before, after, nil
+}
+
+func (s store) putFiles(dir string, names []string) (files []entry, err error) {
+	r := newReach(dir)
+	for _, name := range names {
+		e := entry{Name: name}
+		if r.direct(name) {
+			if e, err = s.putFile(dir, name); err != nil {
+				return nil, err
+			}
+		}
+		files = append(files, e)
+	}
+	return files, nil
+}
+
+// join returns a commit of tree that has both HEAD and other in its history.
+func (e *editor) join(ctx context.Context, other, tree, message string) (string, error) {
+	if known, err := e.g.ask(ctx, "merge-base", "--is-ancestor", other, e.head); err != nil {
+		return "", err
+	} else if known {
+		return e.commitIfChanged(ctx, tree, message)
+	}
+	ahead, err := e.g.ask(ctx, "merge-base", "--is-ancestor", e.head, other)
+	if err != nil {
+		return "", err
+	}
+	if theirs, err := e.g.find(ctx, other+"^{tree}"); err != nil || ahead && theirs == tree {
+		return other, err
+	}
+	return e.newCommit(ctx, tree, message, e.head, other)
+}
+
+func (e *editor) carryOut(ctx context.Context, plan mergePlan) error {
+	if err := e.store.apply(ctx, e.top, plan.After); err != nil {
+		return err
+	}
+	if plan.Commit != "" && plan.Commit != e.head {
+		if err := e.advance(ctx, plan.Commit, "."); err != nil {
+			return err
+		}
+	}
+	if err := save(e.mergedPath(plan.From), plan.Tree); err != nil {
+		return err
+	}
+	return os.Remove(e.planPath())
+}
+
+// resumeMerge finishes a merge that was cut off. If someone has since changed its
+// files or the branch, their work stays, and merging again takes it into account.
+func (e *editor) resumeMerge(ctx context.Context) error {
+	var plan mergePlan
+	if err := load(e.planPath(), &plan); err != nil || plan.From == "" {
+		return err
+	}
+	names := make([]string, len(plan.After))
+	for i, file := range plan.After {
+		names[i] = file.Name
+	}
+	now, err := e.store.putFiles(e.top, names)
+	if err != nil {
+		return err
+	}
+	valid := (e.head == plan.Head || e.head == plan.Commit) && len(obstacles(e.top, plan.After)) == 0
+	for i, file := range now {
+		valid = valid && (file == plan.Before[i] || file == plan.After[i])
+	}
+	if !valid {
+		return os.Remove(e.planPath())
+	}
+	return e.carryOut(context.WithoutCancel(ctx), plan)
+}

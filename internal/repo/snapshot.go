@@ -1,0 +1,134 @@
+package repo
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"sync"
+	"time"
+)
+
+// Snapshot stores the tracked and unignored files, byte for byte, and returns their
+// tree. A file of the last snapshot stays in for as long as it exists, so that
+// ignoring it hides no change.
+func (f *Folder) Snapshot(ctx context.Context) (string, error) {
+	if _, err := exec.LookPath("git"); err != nil {
+		return "", fmt.Errorf("%w: git is not on PATH: install it", ErrNoSnapshots)
+	}
+	if err := f.store.create(); err != nil {
+		return "", fmt.Errorf("making a place for snapshots: %w", err)
+	}
+	names, err := f.names(ctx, f.checkout, f.Dir)
+	if err != nil {
+		return "", err
+	}
+	seenPath := f.statePath("seen", f.Dir)
+	last := loadSeen(seenPath)
+	now := seen{tree: last.tree}
+	if now.files, err = f.storeFiles(ctx, names, last.files); err != nil {
+		return "", err
+	}
+	if len(now.files) > 0 && slices.Equal(now.files, last.files) {
+		return last.tree.String(), nil
+	}
+	entries := make([]entry, len(now.files))
+	for i, file := range now.files {
+		entries[i] = file.entry
+	}
+	if now.tree, err = f.store.putTree(entries, 0); err != nil {
+		return "", fmt.Errorf("storing a snapshot of %s: %w", f.Dir, err)
+	}
+	return now.tree.String(), now.save(seenPath)
+}
+
+// storeFiles returns, in order, the files that exist among names and those seen last.
+func (f *Folder) storeFiles(ctx context.Context, names []string, last []seenFile) ([]seenFile, error) {
+	known := make(map[string]seenFile, len(last))
+	for _, file := range last {
+		known[file.Name] = file
+		names = append(names, file.Name)
+	}
+	slices.Sort(names)
+	eligible := f.eligible(f.Dir)
+	names = slices.DeleteFunc(slices.Compact(names), func(name string) bool { return !eligible(name) })
+
+	start := time.Now()
+	stamps, err := f.stamps(ctx, names)
+	if err != nil {
+		return nil, err
+	}
+	files := make([]seenFile, len(names))
+	err = inParallel(ctx, len(names), func(i int) (err error) {
+		if old := known[names[i]]; old.stamp.Changed != 0 && old.stamp == stamps[i] {
+			files[i] = old
+			return nil
+		}
+		if stamps[i].settled(start) {
+			files[i].stamp = stamps[i]
+		}
+		files[i].entry, err = f.store.putFile(f.Dir, names[i])
+		return err
+	})
+	return slices.DeleteFunc(files, func(file seenFile) bool { return file.Mode == 0 }), err
+}
+
+func (f *Folder) stamps(ctx context.Context, names []string) ([]stamp, error) {
+	stamps := make([]stamp, len(names))
+	err := inParallel(ctx, len(names), func(i int) (err error) {
+		if stamps[i], err = stampOf(filepath.Join(f.Dir, names[i])); absent(err) {
+			return nil
+		}
+		return err
+	})
+	var size int64
+	for _, s := range stamps {
+		size += s.Size
+	}
+	if !f.InGit() && size > maxPlainBytes {
+		return nil, tooLarge(f.Dir, fmt.Sprintf("%d MiB", maxPlainBytes>>20))
+	}
+	return stamps, err
+}
+
+// inParallel calls do for each number below n, on as many processors as are worth waking.
+func inParallel(ctx context.Context, n int, do func(i int) error) error {
+	ctx, fail := context.WithCancelCause(ctx)
+	defer fail(nil)
+	workers := min(runtime.GOMAXPROCS(0), 1+n/64)
+	work := func(first int) {
+		for i := first; i < n && ctx.Err() == nil; i += workers {
+			if err := do(i); err != nil {
+				fail(err)
+			}
+		}
+	}
+	var running sync.WaitGroup
+	for first := 1; first < workers; first++ {
+		running.Go(func() { work(first) })
+	}
+	work(0)
+	running.Wait()
+	return context.Cause(ctx)
+}
+
+// Changed returns the files that differ between two trees, sorted, slash-separated
+// and relative to the folder. A renamed file counts under both names.
+func (f *Folder) Changed(ctx context.Context, from, to string) ([]string, error) {
+	if err := errors.Join(checkTrees(from, to), f.store.create()); err != nil || from == to {
+		return nil, err
+	}
+	return f.store.git().fields(ctx, "diff-tree", "-r", "-z", "--name-only", "--no-renames", from, to)
+}
+
+// Diff writes the patch from one tree to another.
+func (f *Folder) Diff(ctx context.Context, from, to string, w io.Writer) error {
+	if err := errors.Join(checkTrees(from, to), f.store.create()); err != nil || from == to {
+		return err
+	}
+	return f.store.git().stream(ctx, w, "diff-tree", "--patch", "--find-renames", "--no-ext-diff", "--no-textconv", from, to)
+}

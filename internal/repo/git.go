@@ -1,7 +1,6 @@
 package repo
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -83,7 +82,7 @@ func (g git) environ() []string {
 func (g git) stream(ctx context.Context, w io.Writer, args ...string) error {
 	// A git too old to read settings from its environment still must not run a monitor.
 	cmd := exec.CommandContext(ctx, "git", append([]string{"-c", "core.fsmonitor="}, args...)...)
-	var stderr bytes.Buffer
+	var stderr strings.Builder
 	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = g.dir, g.environ(), w, &stderr
 	if g.stdin != "" {
 		cmd.Stdin = strings.NewReader(g.stdin)
@@ -96,8 +95,16 @@ func (g git) stream(ctx context.Context, w io.Writer, args ...string) error {
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
 	default:
-		return fmt.Errorf("git %s in %s: %w: %s", args[0], g.dir, err, bytes.TrimSpace(stderr.Bytes()))
+		return fmt.Errorf("git %s in %s: %w: %s", args[0], g.dir, err, explain(stderr.String()))
 	}
+}
+
+func explain(stderr string) string {
+	stderr = strings.TrimSpace(stderr)
+	if strings.Contains(stderr, "clean filter") || strings.Contains(stderr, "smudge filter") {
+		return stderr + " (rein runs only the filters that are set with `git config --global`)"
+	}
+	return stderr
 }
 
 func (g git) run(ctx context.Context, args ...string) error {

@@ -77,7 +77,8 @@ func (f *Folder) expand(ctx context.Context, dir string, items []listed) ([]stri
 			continue
 		}
 		names = append(names, item.name)
-		if item.tracked && !item.submodule {
+		// Git does not list a repository that has taken the place of a tracked file.
+		if item.tracked && !item.submodule && !exists(filepath.Join(dir, item.name, ".git")) {
 			continue
 		}
 		inner, err := f.nestedNames(ctx, dir, item.name)

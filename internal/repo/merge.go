@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -26,14 +25,6 @@ type ConflictError struct {
 
 func (e *ConflictError) Error() string {
 	return "the changes conflict in " + strings.Join(e.Paths, ", ")
-}
-
-// mergePlan is a merge that is known to be clean. It is saved before any file
-// changes, so that whoever next edits the checkout can finish it.
-type mergePlan struct {
-	Before, After []entry
-	Head, Commit  string // the branch moves from the first to the second
-	From, Tree    string // the worktree, and its files as merged
 }
 
 // Merge brings into this folder what the worktree from changed since its base, or
@@ -75,8 +66,8 @@ func (e *editor) merge(ctx context.Context, from *editor, o MergeOptions) error 
 	if err != nil {
 		return err
 	}
-	plan := mergePlan{From: from.top, Tree: theirs}
-	if plan.Before, plan.After, err = e.stage(ctx, ours, merged); err != nil {
+	plan, err := e.stage(ctx, ours, merged)
+	if err != nil {
 		return err
 	}
 	if o.Commit {
@@ -91,14 +82,12 @@ func (e *editor) merge(ctx context.Context, from *editor, o MergeOptions) error 
 			return err
 		}
 	}
-	plan.Head = e.head
+	plan.Head, plan.From, plan.Tree = e.head, from.top, theirs
 	if err := save(e.planPath(), plan); err != nil {
 		return err
 	}
 	return e.carryOut(context.WithoutCancel(ctx), plan)
 }
-
-func (e *editor) planPath() string { return filepath.Join(e.statePath("work", e.top), "merge") }
 
 // mergedPath keeps the tree of the worktree from as it was last merged here.
 func (e *editor) mergedPath(from string) string {
@@ -165,62 +154,6 @@ func (e *editor) conflict(names []string) error {
 	return &ConflictError{Paths: slices.Compact(names)}
 }
 
-// stage stores the files that differ between two trees: as they are on the disk, and
-// as git would check them out. An ignored file that would be lost is a conflict.
-func (e *editor) stage(ctx context.Context, ours, merged string) (before, after []entry, err error) {
-	diff, err := e.g.fields(ctx, "diff-tree", "-r", "-z", "--name-status", "--no-renames", ours, merged)
-	if err != nil {
-		return nil, nil, err
-	}
-	var names, written []string
-	added := map[string]bool{}
-	for pair := range slices.Chunk(diff, 2) {
-		status, name := pair[0], pair[1]
-		names, added[name] = append(names, name), status == "A"
-		if status != "D" {
-			written = append(written, name)
-		}
-	}
-	g, err := e.indexOf(ctx, merged)
-	if err != nil {
-		return nil, nil, err
-	}
-	staging := filepath.Join(e.temp, "files")
-	if err := g.given(written).run(ctx, "checkout-index", "--prefix="+staging+"/", "-z", "--stdin"); err != nil {
-		return nil, nil, err
-	}
-	if after, err = e.store.putFiles(staging, names); err != nil {
-		return nil, nil, err
-	}
-	if before, err = e.store.putFiles(e.top, names); err != nil {
-		return nil, nil, err
-	}
-	lost := obstacles(e.top, after)
-	for i, old := range before {
-		if added[old.Name] && old.Mode != 0 && old != after[i] {
-			lost = append(lost, old.Name)
-		}
-	}
-	if len(lost) > 0 {
-		return nil, nil, e.conflict(lost)
-	}
-	return before, after, nil
-}
-
-func (s store) putFiles(dir string, names []string) (files []entry, err error) {
-	r := newReach(dir)
-	for _, name := range names {
-		e := entry{Name: name}
-		if r.direct(name) {
-			if e, err = s.putFile(dir, name); err != nil {
-				return nil, err
-			}
-		}
-		files = append(files, e)
-	}
-	return files, nil
-}
-
 // join returns a commit of tree that has both HEAD and other in its history.
 func (e *editor) join(ctx context.Context, other, tree, message string) (string, error) {
 	if known, err := e.g.ask(ctx, "merge-base", "--is-ancestor", other, e.head); err != nil {
@@ -236,44 +169,4 @@ func (e *editor) join(ctx context.Context, other, tree, message string) (string,
 		return other, err
 	}
 	return e.newCommit(ctx, tree, message, e.head, other)
-}
-
-func (e *editor) carryOut(ctx context.Context, plan mergePlan) error {
-	if err := e.store.apply(ctx, e.top, plan.After); err != nil {
-		return err
-	}
-	if plan.Commit != "" && plan.Commit != e.head {
-		if err := e.advance(ctx, plan.Commit, "."); err != nil {
-			return err
-		}
-	}
-	if err := save(e.mergedPath(plan.From), plan.Tree); err != nil {
-		return err
-	}
-	return os.Remove(e.planPath())
-}
-
-// resumeMerge finishes a merge that was cut off. If someone has since changed its
-// files or the branch, their work stays, and merging again takes it into account.
-func (e *editor) resumeMerge(ctx context.Context) error {
-	var plan mergePlan
-	if err := load(e.planPath(), &plan); err != nil || plan.From == "" {
-		return err
-	}
-	names := make([]string, len(plan.After))
-	for i, file := range plan.After {
-		names[i] = file.Name
-	}
-	now, err := e.store.putFiles(e.top, names)
-	if err != nil {
-		return err
-	}
-	valid := (e.head == plan.Head || e.head == plan.Commit) && len(obstacles(e.top, plan.After)) == 0
-	for i, file := range now {
-		valid = valid && (file == plan.Before[i] || file == plan.After[i])
-	}
-	if !valid {
-		return os.Remove(e.planPath())
-	}
-	return e.carryOut(context.WithoutCancel(ctx), plan)
 }

@@ -1,0 +1,130 @@
+package repo
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+)
+
+// mergePlan is a merge that is known to be clean. It is saved before any file
+// changes, so that whoever next edits the checkout can finish it.
+type mergePlan struct {
+	Names         []string
+	Before, After []entry // of each name
+	Head, Commit  string  // the branch moves from the first to the second
+	From, Tree    string  // the worktree, and its files as merged
+}
+
+func (e *editor) planPath() string { return filepath.Join(e.statePath("work", e.top), "merge") }
+
+// stage stores the files that differ between two trees: as they are on the disk, and
+// as git would check them out. An ignored file that would be lost is a conflict.
+func (e *editor) stage(ctx context.Context, ours, merged string) (plan mergePlan, err error) {
+	diff, err := e.g.fields(ctx, "diff-tree", "-r", "-z", "--name-status", "--no-renames", ours, merged)
+	if err != nil {
+		return plan, err
+	}
+	var written []string
+	added := map[string]bool{}
+	for pair := range slices.Chunk(diff, 2) {
+		status, name := pair[0], pair[1]
+		plan.Names, added[name] = append(plan.Names, name), status == "A"
+		if status != "D" {
+			written = append(written, name)
+		}
+	}
+	g, err := e.indexOf(ctx, merged)
+	if err != nil {
+		return plan, err
+	}
+	staging := filepath.Join(e.temp, "files")
+	if err := g.given(written).run(ctx, "checkout-index", "--prefix="+staging+"/", "-z", "--stdin"); err != nil {
+		return plan, err
+	}
+	if plan.After, err = e.store.putFiles(staging, plan.Names); err != nil {
+		return plan, err
+	}
+	if plan.Before, err = e.store.putFiles(e.top, plan.Names); err != nil {
+		return plan, err
+	}
+	lost := obstacles(e.top, plan.After)
+	for i, old := range plan.Before {
+		if added[old.Name] && old.Mode != 0 && old != plan.After[i] {
+			lost = append(lost, old.Name)
+		}
+	}
+	if len(lost) > 0 {
+		return plan, e.conflict(lost)
+	}
+	return plan, nil
+}
+
+func (s store) putFiles(dir string, names []string) (files []entry, err error) {
+	r := newReach(dir)
+	for _, name := range names {
+		e := entry{Name: name}
+		if r.direct(name) {
+			if e, err = s.putFile(dir, name); err != nil {
+				return nil, err
+			}
+		}
+		files = append(files, e)
+	}
+	return files, nil
+}
+
+func (e *editor) carryOut(ctx context.Context, plan mergePlan) error {
+	if err := e.store.apply(ctx, e.top, plan.After); err != nil {
+		return errors.Join(err, e.undo(ctx, plan))
+	}
+	if plan.Commit != "" && plan.Commit != e.head {
+		if err := e.advance(ctx, plan.Commit, "."); err != nil {
+			return errors.Join(err, e.undo(ctx, plan))
+		}
+	}
+	if err := save(e.mergedPath(plan.From), plan.Tree); err != nil {
+		return err
+	}
+	return os.Remove(e.planPath())
+}
+
+// undo takes back the part of a merge that was done before an error.
+func (e *editor) undo(ctx context.Context, plan mergePlan) error {
+	now, err := e.store.putFiles(e.top, plan.Names)
+	if err != nil {
+		return err
+	}
+	var changes []entry
+	for i, old := range plan.Before {
+		if now[i] != old {
+			changes = append(changes, old)
+		}
+	}
+	if err := e.store.apply(ctx, e.top, changes); err != nil {
+		return err
+	}
+	return os.Remove(e.planPath())
+}
+
+// resumeMerge finishes a merge that was cut off. If someone has since changed its
+// files or the branch, their work stays, and merging again takes it into account.
+func (e *editor) resumeMerge(ctx context.Context) error {
+	var plan mergePlan
+	if err := load(e.planPath(), &plan); err != nil || plan.From == "" {
+		return err
+	}
+	now, err := e.store.putFiles(e.top, plan.Names)
+	if err != nil {
+		return err
+	}
+	valid := (e.head == plan.Head || e.head == plan.Commit) && len(obstacles(e.top, plan.After)) == 0
+	for i, file := range now {
+		valid = valid && (file == plan.Before[i] || file == plan.After[i])
+	}
+	if !valid {
+		return os.Remove(e.planPath())
+	}
+	return e.carryOut(context.WithoutCancel(ctx), plan)
+}

@@ -10,9 +10,21 @@ import (
 	"rein/internal/diag"
 	"rein/internal/flow"
 	"rein/internal/provider"
+	"rein/internal/provider/claude"
+	"rein/internal/provider/command"
+	"rein/internal/provider/fake"
+	"rein/internal/provider/modelapi"
 )
 
-var builders = map[string]func(provider.Config) (provider.Provider, error){}
+var builders = map[string]func(provider.Config) provider.Provider{
+	"anthropic": modelapi.NewAnthropic,
+	"api":       modelapi.NewAPI,
+	"claude":    claude.New,
+	"cli":       command.NewCLI,
+	"command":   command.New,
+	"fake":      fake.New,
+	"openai":    modelapi.NewOpenAI,
+}
 
 // Names lists the providers, sorted.
 func Names() []string { return slices.Sorted(maps.Keys(builders)) }
@@ -39,10 +51,7 @@ func New(config provider.Config) (provider.Provider, error) {
 	build, known := builders[Canonical(config.Provider)]
 	if !known {
 		return nil, diag.Errorf(config.Pos, "unknown_provider", "there is no provider named %q", config.Name).
-			WithHint("the providers are %s", strings.Join(Names(), ", "))
+			WithHint("%s", diag.Choose(config.Name, Names()))
 	}
-	if config.Lookup == nil {
-		config.Lookup = func(string) (string, string) { return "", "" }
-	}
-	return build(config)
+	return build(config), nil
 }

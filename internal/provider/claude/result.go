@@ -1,0 +1,181 @@
+package claude
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+
+	"rein/internal/meter"
+	"rein/internal/provider"
+	"rein/internal/wire"
+	"rein/internal/wire/anthropic"
+)
+
+// result is claude's closing line.
+type result struct {
+	IsError    bool            `json:"is_error"`
+	Subtype    string          `json:"subtype"`
+	Reason     string          `json:"terminal_reason"`
+	Status     int             `json:"api_error_status"`
+	APIError   string          `json:"api_error"`
+	Text       string          `json:"result"`
+	Errors     []string        `json:"errors"`
+	Structured json.RawMessage `json:"structured_output"`
+	Denials    []struct {
+		Tool  string          `json:"tool_name"`
+		Input json.RawMessage `json:"tool_input"`
+	} `json:"permission_denials"`
+
+	ThisRun map[string]modelUsage `json:"model_usage_since_last_result"`
+	// These two include the earlier runs of a continued session.
+	Session map[string]modelUsage `json:"modelUsage"`
+	Cost    json.Number           `json:"total_cost_usd"`
+	// Usage is of this run, but can miss calls.
+	Usage *anthropic.Usage `json:"usage"`
+}
+
+type modelUsage struct {
+	Input        int64       `json:"inputTokens"`
+	CacheRead    int64       `json:"cacheReadInputTokens"`
+	CacheWrite   int64       `json:"cacheCreationInputTokens"`
+	CacheWrite1h int64       `json:"cacheCreationEphemeral1hInputTokens"` // part of CacheWrite
+	Output       int64       `json:"outputTokens"`
+	WebSearches  int64       `json:"webSearchRequests"`
+	Cost         json.Number `json:"costUSD"`
+}
+
+// close settles the run. A fresh one continues no session, so every total is its own.
+func (s *stream) close(fresh bool) {
+	s.lines.Flush()
+	s.endCall()
+	r := cmp.Or(s.result, &result{IsError: true})
+	if !fresh {
+		r.Session, r.Cost = nil, ""
+	}
+	if r.ThisRun == nil {
+		r.ThisRun = r.Session
+	}
+	totals := map[string]meter.Usage{}
+	for model, u := range r.ThisRun {
+		model, _, _ = strings.Cut(model, "[")
+		s.model = cmp.Or(s.model, model)
+		totals[model] = totals[model].Plus(meter.Usage{
+			Input: u.Input, CacheRead: u.CacheRead, CacheWrite: u.CacheWrite - u.CacheWrite1h, CacheWrite1h: u.CacheWrite1h,
+			Output: u.Output, WebSearches: u.WebSearches,
+		})
+	}
+	if len(totals) == 0 {
+		totals[cmp.Or(s.model, pricedAs(s.request.Model))] = r.Usage.Over(meter.Usage{})
+	}
+	if !r.IsError && s.watch.Idle() && !reportsUsage(totals) {
+		guess := meter.Usage{Input: meter.EstimateTokens(int64(len(s.request.Prompt)))}
+		s.watch.Charge(wire.Tally{Usage: guess, Bytes: int64(len(r.Text))}, false)
+	}
+	s.watch.Close(totals)
+}
+
+func reportsUsage(totals map[string]meter.Usage) bool {
+	for _, usage := range totals {
+		if usage != (meter.Usage{}) {
+			return true
+		}
+	}
+	return false
+}
+
+// cost is claude's own figure for this run.
+func (r *result) cost() (usd meter.Money, known bool) {
+	for _, u := range r.ThisRun {
+		if part, err := meter.ParseMoney(u.Cost.String()); err == nil {
+			usd, known = usd+part, true
+		}
+	}
+	if known {
+		return usd, true
+	}
+	usd, err := meter.ParseMoney(r.Cost.String())
+	return usd, err == nil
+}
+
+func (s *stream) report(reply *provider.Reply) {
+	reply.Model, reply.EnforcedBy = cmp.Or(s.model, reply.Model), []string{"claude permissions"}
+	if s.result != nil {
+		for _, denial := range s.result.Denials {
+			s.deny(s.describe(denial.Tool, denial.Input))
+		}
+		if usd, known := s.result.cost(); known {
+			reply.Cost = new(usd + *cmp.Or(reply.Cost, new(meter.Money)))
+		}
+	}
+	reply.Denied = append(reply.Denied, s.denied...)
+}
+
+func (s *stream) lostSession() bool {
+	said := s.process.Stderr()
+	if s.result != nil {
+		said += strings.Join(s.result.Errors, "\n")
+	}
+	return !s.started && strings.Contains(said, "No conversation found")
+}
+
+// verdict judges a run by its closing line: the exit code is zero after some
+// failures, and an answer is paid for whatever became of the process afterwards.
+func (s *stream) verdict(exitCode int, stopped error) error {
+	r := s.result
+	switch {
+	case s.broken != nil:
+		return s.broken
+	case r != nil && !r.IsError && !strings.HasPrefix(r.Subtype, "error") && s.refusal == "" && !isLimitNotice(r.Text):
+		return nil
+	case stopped != nil:
+		return stopped
+	case r != nil:
+		return s.failure(r)
+	}
+	failure := provider.Classify(0, fmt.Sprintf("claude exited with code %d and no result: %s", exitCode, cmp.Or(s.process.Stderr(), "it gave no reason")))
+	if said := strings.ToLower(s.process.Stderr()); !s.started && exitCode == 1 && strings.HasPrefix(said, "error") {
+		failure.Fault = provider.Fatal // it refused its options
+	}
+	return failure
+}
+
+// isLimitNotice knows the one notice that has been passed off as an answer.
+func isLimitNotice(text string) bool {
+	reset, found := strings.CutPrefix(strings.TrimSpace(text), "Claude AI usage limit reached")
+	return found && strings.Trim(reset, "|0123456789") == ""
+}
+
+func (s *stream) failure(r *result) error {
+	words := cmp.Or(s.lines.Start(r.Text), strings.Join(r.Errors, "; "), r.Reason, r.Subtype)
+	failure := provider.Classify(r.Status, "claude: "+s.process.Excerpt(words))
+	switch {
+	case failure.Fault == provider.UsageLimit, s.limited, r.APIError == "usage_limit_reached":
+		failure.Fault = provider.UsageLimit
+		if !s.resetsAt.IsZero() {
+			failure.ResetsAt = s.resetsAt
+		}
+	case s.refusal == "authentication_failed", r.Status == http.StatusUnauthorized:
+		failure.Fault = provider.Fatal
+		failure.Message += "; set a valid ANTHROPIC_API_KEY, or log in with `claude auth login`"
+	case slices.Contains([]string{"billing_error", "invalid_request", "max_output_tokens"}, s.refusal), r.Reason == "prompt_too_long":
+		failure.Fault = provider.Fatal
+	}
+	return failure
+}
+
+// deliver passes on prose where a structured answer was asked for and not given,
+// for the caller to judge.
+func (s *stream) deliver() error {
+	if raw := s.result.Structured; len(raw) > 0 && string(raw) != "null" {
+		whole, err := s.lines.JSON(raw)
+		if err != nil {
+			return provider.Errorf(provider.Fatal, "reading claude's answer: %v", err)
+		}
+		return s.request.Deliver(bytes.NewReader(whole))
+	}
+	return s.request.Deliver(s.lines.Text(s.result.Text))
+}

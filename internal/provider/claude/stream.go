@@ -1,0 +1,207 @@
+package claude
+
+import (
+	"cmp"
+	"encoding/json"
+	"slices"
+	"strings"
+	"time"
+
+	"rein/internal/provider"
+	"rein/internal/provider/agent"
+	"rein/internal/wire"
+	"rein/internal/wire/anthropic"
+)
+
+const (
+	answerTool = "StructuredOutput"
+	synthetic  = "<synthetic>" // the model of a message that claude made up itself
+)
+
+// stream follows the lines of one run.
+type stream struct {
+	request *provider.Request
+	process *agent.Process
+	watch   *agent.Watch
+	lines   *agent.Lines
+
+	call      wire.Tally // the one in flight
+	answering bool       // it gives the structured answer, so no call need follow
+	charged   map[string]bool
+	model     string
+	context   int64 // tokens in the conversation
+
+	pending  map[string]string // what each tool call with no result yet is about
+	denied   []string
+	refusal  string // claude's word for the API error that it last met
+	limited  bool
+	resetsAt time.Time
+	started  bool
+	broken   error // fails the step even if claude answers before it can be stopped
+	result   *result
+}
+
+func newStream(request *provider.Request, process *agent.Process, watch *agent.Watch) *stream {
+	s := &stream{request: request, process: process, watch: watch, charged: map[string]bool{}, pending: map[string]string{}}
+	s.lines = agent.NewLines(s.read)
+	return s
+}
+
+// read ignores a line that is not JSON, and kinds and fields that it does not know.
+func (s *stream) read(line []byte) {
+	var head struct{ Type, Subtype string }
+	if json.Unmarshal(line, &head) != nil {
+		return
+	}
+	switch head.Type {
+	case "stream_event":
+		handle(line, s.onEvent)
+	case "assistant":
+		handle(line, s.onAssistant)
+	case "user":
+		handle(line, s.onToolResults)
+	case "rate_limit_event":
+		handle(line, s.onLimit)
+	case "result":
+		handle(line, func(r result) { s.result = &r })
+		s.process.Finished()
+	case "system":
+		if head.Subtype == "init" {
+			handle(line, s.onStart)
+		}
+	}
+}
+
+// handle passes on as much of a line as has the expected types.
+func handle[T any](line []byte, handler func(T)) {
+	var value T
+	_ = json.Unmarshal(line, &value)
+	handler(value)
+}
+
+type startLine struct {
+	Model   string
+	Servers []struct{ Name, Status string } `json:"mcp_servers"`
+}
+
+func (s *stream) onStart(line startLine) {
+	s.started, s.model = true, line.Model
+	for _, server := range line.Servers {
+		if server.Status == "failed" || server.Status == "needs-auth" {
+			s.broken = provider.Errorf(provider.Fatal,
+				"claude could not use the MCP server %s (%s); check its command or url in the settings", server.Name, server.Status)
+			s.process.Stop(s.broken)
+		}
+	}
+}
+
+func (s *stream) onEvent(line struct{ Event anthropic.Event }) {
+	event := line.Event
+	if event.Type == "message_start" {
+		s.endCall()
+		s.charged[event.Message.ID] = true
+		s.watch.Expect()
+	} else if !s.call.Begun {
+		return
+	}
+	s.answering = s.answering || event.Block.Name == answerTool
+	if event.AddTo(&s.call); s.call.Stop != "" {
+		s.endCall()
+	}
+}
+
+func (s *stream) endCall() {
+	if s.call.Begun {
+		s.model, s.context = cmp.Or(s.call.Model, s.model), s.call.Usage.Prompt()+s.call.Usage.Output
+		s.watch.Charge(s.call, s.call.Stop == wire.Cut || s.call.Stop == wire.CallsTool && !s.answering)
+	}
+	s.call, s.answering = wire.Tally{}, false
+}
+
+type assistantLine struct {
+	Message anthropic.Reply
+	Error   string
+}
+
+func (s *stream) onAssistant(line assistantLine) {
+	message := line.Message
+	if message.Model == synthetic {
+		s.refusal = line.Error
+		return
+	}
+	s.refusal, s.limited = "", false
+	for _, block := range message.Content {
+		if block.Type == "tool_use" {
+			s.pending[block.ID] = s.describe(block.Name, block.Input)
+			s.request.Tell("> " + s.pending[block.ID] + "\n")
+		} else if block.Text != "" {
+			s.request.Tell(s.lines.Start(block.Text) + "\n")
+		}
+	}
+	// A call that was not streamed. Its output count is too low, which the totals put right.
+	if message.Usage != nil && !s.charged[message.ID] {
+		s.endCall()
+		s.charged[message.ID] = true
+		s.call = wire.Tally{Model: message.Model, Usage: message.Usage.Over(s.call.Usage), Begun: true, Counted: true}
+		if len(s.pending) > 0 {
+			s.call.Stop = wire.CallsTool
+		}
+		s.endCall()
+	}
+}
+
+// describe names a tool call in one short line.
+func (s *stream) describe(tool string, input json.RawMessage) string {
+	var in struct {
+		File                         string `json:"file_path"`
+		Notebook                     string `json:"notebook_path"`
+		Command, Pattern, URL, Query string
+	}
+	_ = json.Unmarshal(input, &in)
+	subject := s.lines.Start(cmp.Or(in.File, in.Notebook, in.Command, in.Pattern, in.URL, in.Query))
+	words := strings.Fields(tool + " " + s.process.Excerpt(strings.TrimPrefix(subject, s.request.Dir+"/")))
+	return strings.Join(words, " ")
+}
+
+// What claude tells the model when it refuses a tool call. Only some of these reach permission_denials.
+var denials = []string{"No such tool available", "has been denied", "denied by your permission settings"}
+
+type userLine struct {
+	Message struct {
+		Content []struct {
+			ID      string `json:"tool_use_id"`
+			IsError bool   `json:"is_error"`
+			Content string
+		}
+	}
+}
+
+func (s *stream) onToolResults(line userLine) {
+	for _, block := range line.Message.Content {
+		ran := strings.HasPrefix(block.Content, "Exit code")
+		if block.IsError && !ran && slices.ContainsFunc(denials, func(words string) bool { return strings.Contains(block.Content, words) }) {
+			s.deny(s.pending[block.ID])
+		}
+		delete(s.pending, block.ID)
+	}
+}
+
+func (s *stream) deny(call string) {
+	if call != "" && !slices.Contains(s.denied, call) {
+		s.denied = append(s.denied, call)
+		s.request.Tell("denied: " + call + "\n")
+	}
+}
+
+type limitLine struct {
+	Info struct {
+		Status   string
+		ResetsAt int64
+	} `json:"rate_limit_info"`
+}
+
+func (s *stream) onLimit(line limitLine) {
+	if s.limited = line.Info.Status == "rejected"; s.limited && line.Info.ResetsAt > 0 {
+		s.resetsAt = time.Unix(line.Info.ResetsAt, 0)
+	}
+}

@@ -1,0 +1,188 @@
+package modelapi
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptrace"
+	"net/url"
+	"strconv"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"rein/internal/provider"
+	"rein/internal/wire"
+	"rein/internal/wire/sse"
+)
+
+const (
+	largestAnswer  = 64 << 20
+	largestRefusal = 64 << 10
+)
+
+// A redirect would carry the key and the prompt to an address that the user never named.
+var client = http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+
+// exchange is one request and its reply.
+type exchange struct {
+	api      *api
+	endpoint endpoint
+	request  *provider.Request
+
+	tally wire.Tally
+	text  strings.Builder
+}
+
+func (x *exchange) run(ctx context.Context, q question) error {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	heard := func() {}
+	if idle := x.request.Idle; idle > 0 {
+		silence := time.AfterFunc(idle, func() { cancel(provider.SilentFor(x.endpoint.String(), idle)) })
+		defer silence.Stop()
+		heard = func() { silence.Reset(idle) }
+	}
+	response, err := x.send(ctx, q)
+	if err != nil {
+		return cmp.Or(context.Cause(ctx), err)
+	}
+	defer response.Body.Close()
+	if response.StatusCode/100 != 2 {
+		return x.refusal(response)
+	}
+	err = x.read(listener{response.Body, heard})
+	switch {
+	case x.tally.Failure != nil:
+		return provider.Classify(0, fmt.Sprintf("%s failed while it answered: %s", x.endpoint, x.excerpt(x.tally.Failure.String())))
+	case x.tally.Stop != "":
+		return nil
+	case ctx.Err() != nil:
+		x.tally.Begun = true
+		return context.Cause(ctx)
+	case !x.tally.Begun:
+		return provider.Errorf(provider.Transient, "%s sent something other than a model's reply; check the provider's `url`", x.endpoint)
+	default:
+		return provider.Errorf(provider.Transient, "the reply from %s broke off: %s", x.endpoint, x.excerpt(cmp.Or(err, io.ErrUnexpectedEOF).Error()))
+	}
+}
+
+func (x *exchange) send(ctx context.Context, q question) (*http.Response, error) {
+	body, err := x.api.encode(q)
+	if err != nil {
+		return nil, err
+	}
+	var sent atomic.Bool
+	trace := &httptrace.ClientTrace{WroteRequest: func(info httptrace.WroteRequestInfo) { sent.Store(info.Err == nil) }}
+	request, err := http.NewRequestWithContext(httptrace.WithClientTrace(ctx, trace), http.MethodPost, x.endpoint.url.String(), body)
+	if err != nil {
+		return nil, provider.Errorf(provider.Fatal, "%s is not a usable address; check the provider's `url`", x.endpoint)
+	}
+	request.Header.Set("Content-Type", "application/json")
+	request.Header.Set("User-Agent", "rein")
+	x.api.authorize(request.Header, x.endpoint.key)
+	response, err := client.Do(request)
+	if failure, ok := errors.AsType[*url.Error](err); ok {
+		x.tally.Begun = sent.Load() // the vendor may be working on it still
+		return nil, provider.Errorf(provider.Transient, "no answer from %s: %s; check the address and the network",
+			x.endpoint, x.excerpt(failure.Err.Error()))
+	}
+	return response, err
+}
+
+// read takes a stream, or the single JSON body that some servers send in its place.
+func (x *exchange) read(r io.Reader) error {
+	defer func() {
+		if x.text.Len() > 0 {
+			x.request.Tell("\n")
+		}
+	}()
+	body := bufio.NewReader(r)
+	if start, _ := body.Peek(len("data:")); bytes.HasPrefix(bytes.TrimSpace(start), []byte("{")) {
+		data, err := io.ReadAll(io.LimitReader(body, largestAnswer))
+		if err != nil {
+			x.tally.Begun = true
+			return err
+		}
+		return x.add(data)
+	}
+	for data, err := range sse.Events(body) {
+		if err == nil {
+			err = x.add(data)
+		}
+		if err != nil || x.tally.Failure != nil || x.tally.Stop != "" && x.tally.Counted {
+			return err
+		}
+	}
+	return nil
+}
+
+func (x *exchange) add(data []byte) error {
+	text, err := x.api.decode(&x.tally, data)
+	if x.text.Len()+len(text) > largestAnswer {
+		x.tally.Stop = ""
+		return errors.New("it is longer than 64 MiB")
+	}
+	x.text.WriteString(text)
+	x.request.Tell(text)
+	return err
+}
+
+func (x *exchange) refusal(response *http.Response) error {
+	body, _ := io.ReadAll(io.LimitReader(response.Body, largestRefusal))
+	status := response.StatusCode
+	message := fmt.Sprintf("%s answered %d", x.endpoint, status)
+	if words := x.excerpt(wire.ParseFailure(body).String()); words != "" {
+		message += ": " + words
+	}
+	switch {
+	case status == http.StatusUnauthorized, status == http.StatusForbidden:
+		message += "; check " + cmp.Or(x.endpoint.keyOrigin, "that "+x.api.keySetting+" is set")
+	case status == http.StatusNotFound:
+		message += "; check the model's id and the provider's `url`"
+	case status/100 == 3:
+		message += "; rein follows no redirect, so set the provider's `url` to the final address"
+	}
+	failure := provider.Classify(status, message)
+	failure.RetryAfter = retryAfter(response.Header)
+	if failure.Fault == provider.UsageLimit && failure.ResetsAt.IsZero() && failure.RetryAfter > 0 {
+		failure.ResetsAt = time.Now().Add(failure.RetryAfter)
+	}
+	return failure
+}
+
+func (x *exchange) excerpt(text string) string {
+	password, _ := x.endpoint.url.User.Password()
+	return provider.Excerpt(text, x.endpoint.key, password, x.endpoint.url.RawQuery)
+}
+
+func retryAfter(header http.Header) time.Duration {
+	const longest = 365 * 24 * time.Hour
+	number := func(name string, unit time.Duration) time.Duration {
+		if n, _ := strconv.ParseFloat(header.Get(name), 64); n > 0 {
+			return time.Duration(min(n*float64(unit), float64(longest)))
+		}
+		return 0
+	}
+	if date, err := http.ParseTime(header.Get("Retry-After")); err == nil {
+		return max(time.Until(date), 0)
+	}
+	return cmp.Or(number("Retry-After-Ms", time.Millisecond), number("Retry-After", time.Second))
+}
+
+// listener reports each time that bytes arrive.
+type listener struct {
+	io.Reader
+	heard func()
+}
+
+func (l listener) Read(p []byte) (int, error) {
+	n, err := l.Reader.Read(p)
+	l.heard()
+	return n, err
+}

@@ -1,0 +1,54 @@
+package provider
+
+import (
+	"io"
+	"strings"
+)
+
+// ClaudeTiers is the default model of each tier for Anthropic's models.
+func ClaudeTiers() map[string]string {
+	return map[string]string{"low": "claude-haiku-5-5", "mid": "claude-sonnet-5-5", "high": "claude-opus-5-5"}
+}
+
+// Tell passes text to Progress, if there is one. The texts of an attempt join
+// into one log, with their own line endings.
+func (r *Request) Tell(text string) {
+	if r.Progress != nil && text != "" {
+		r.Progress(text)
+	}
+}
+
+// Deliver copies the final answer to Answer.
+func (r *Request) Deliver(answer io.Reader) error {
+	if _, err := io.Copy(r.Answer, answer); err != nil {
+		return Errorf(Fatal, "saving the answer: %v", err)
+	}
+	return nil
+}
+
+// SplitSystem takes the system messages, joined, out of a conversation.
+func SplitSystem(messages []Message) (system string, turns []Message) {
+	var texts []string
+	for _, m := range messages {
+		if m.Role == "system" {
+			texts = append(texts, m.Text)
+		} else {
+			turns = append(turns, m)
+		}
+	}
+	return strings.Join(texts, "\n\n"), turns
+}
+
+// Setting reads the first of the names that is set, and says where it was, as
+// in "API_KEY in .env".
+func (c Config) Setting(names ...string) (value, origin string) {
+	for _, name := range names {
+		if c.Lookup == nil {
+			break
+		}
+		if value, place := c.Lookup(name); strings.TrimSpace(value) != "" {
+			return strings.TrimSpace(value), strings.TrimSuffix(name+" in "+place, " in ")
+		}
+	}
+	return "", ""
+}

@@ -1,0 +1,133 @@
+package engine
+
+import (
+	"rein/internal/blob"
+	"rein/internal/meter"
+)
+
+// Command is one thing for the host to do. Exactly one field is set.
+type Command struct {
+	Launch *Launch `json:"launch,omitempty"`
+	Grant  *Grant  `json:"grant,omitempty"`
+	Abort  *Abort  `json:"abort,omitempty"`
+}
+
+// Grant answers an Ask.
+type Grant struct {
+	Path   string       `json:"path"`
+	ID     int          `json:"id"`
+	Amount meter.Amount `json:"amount,omitzero"`
+	Denied string       `json:"denied,omitempty"` // why nothing is granted
+}
+
+// Abort stops a launch. Its Finish is still awaited.
+type Abort struct {
+	Path string `json:"path"`
+}
+
+// Phase is which part of a step's life a launch is for.
+type Phase string
+
+// The phases. Most steps need only PhaseDo.
+const (
+	PhaseDo      Phase = "do"      // ask its if, then list its items, enter its sub-flow, or do it
+	PhaseGather  Phase = "gather"  // make one output of its items or its sub-flow, and judge that
+	PhaseRegate  Phase = "regate"  // judge Launch.Prior again, without doing the step
+	PhaseConfirm Phase = "confirm" // see that the tree is still the one that Launch.Prior judged
+	PhaseMerge   Phase = "merge"   // bring its worktree's changes into the work folder
+	PhaseRestore Phase = "restore" // put files back
+)
+
+// The phases of history that take no launch.
+const (
+	PhaseDecide Phase = "decide"
+	PhaseSignal Phase = "signal"
+	PhaseEdit   Phase = "edit"
+	PhaseAccept Phase = "accept"
+	PhaseSurvey Phase = "survey"
+)
+
+// Launch is all that a host needs, besides the flow, to do one phase of a step.
+// A Finish must answer it.
+type Launch struct {
+	Path  string `json:"path"` // such as tasks[2]/review; empty for the run itself
+	Phase Phase  `json:"phase"`
+	Flow  string `json:"flow,omitempty"` // the key of the sub-flow that the step is in
+	Step  int    `json:"step"`           // its index there; -1 for the run itself
+	Item  *Item  `json:"item,omitempty"`
+	Frame Frame  `json:"frame,omitzero"`
+	Pass  int    `json:"pass"` // counts the run's launches, from 1
+
+	Round  int  `json:"round"`
+	Turn   int  `json:"turn,omitempty"`   // how often a model has answered at this path
+	Forced bool `json:"forced,omitempty"` // its if is not to be asked
+	Waived bool `json:"waived,omitempty"` // a person has let it past its preflight
+
+	// Workspace is the chain of worktrees that leads to the step's work folder,
+	// outermost first. Worktree is the step's own, made from that one.
+	Workspace []string `json:"workspace,omitempty"`
+	Worktree  string   `json:"worktree,omitempty"`
+
+	Input   []Source          `json:"input,omitempty"`
+	Reads   map[string]Source `json:"reads,omitempty"`   // the steps that it names, by id
+	Parts   []Source          `json:"parts,omitempty"`   // gather: its items, or the last step that ran
+	Inner   *Inner            `json:"inner,omitempty"`   // gather: the flow that has run beneath it
+	Earlier []blob.Ref        `json:"earlier,omitempty"` // for its gates: outputs before it, newest first
+	Prior   Output            `json:"prior,omitzero"`    // its own output so far
+
+	Rework   *Rework           `json:"rework,omitempty"`
+	Findings []blob.Ref        `json:"findings,omitempty"` // its own, from earlier rounds
+	Repair   string            `json:"repair,omitempty"`   // what was wrong with Prior
+	Notes    map[string]string `json:"notes,omitempty"`
+	Restore  *Restore          `json:"restore,omitempty"`
+	Refused  bool              `json:"refused,omitempty"` // gather: a fail step ended the flow
+}
+
+// Inner is what a flow's result and promises are worked out from.
+type Inner struct {
+	Flow    string            `json:"flow,omitempty"`
+	Frame   Frame             `json:"frame,omitzero"`
+	Reads   map[string]Source `json:"reads,omitempty"`
+	Earlier []blob.Ref        `json:"earlier,omitempty"`
+}
+
+// Item is one element of a step's list.
+type Item struct {
+	Index int      `json:"index"` // from 0
+	Count int      `json:"count"`
+	Value blob.Ref `json:"value"` // JSON
+}
+
+// Source is another step's output, as a launch sees it.
+type Source struct {
+	ID      string   `json:"id,omitempty"`
+	Status  Status   `json:"status"`
+	Output  Output   `json:"output,omitzero"`
+	Item    blob.Ref `json:"item,omitzero"`
+	Problem string   `json:"problem,omitempty"` // why it failed
+}
+
+// Rework is what a step is told when work is sent back to it.
+type Rework struct {
+	Last     blob.Ref  `json:"last,omitzero"` // its last attempt
+	Findings []Finding `json:"findings"`
+}
+
+// Finding is one step's reason for sending work back.
+type Finding struct {
+	From string   `json:"from"`
+	Text blob.Ref `json:"text"`
+}
+
+// Restore asks for the files that changed in each span to be put back as they
+// are in Tree.
+type Restore struct {
+	Tree  string `json:"tree"`
+	Spans []Span `json:"spans"`
+}
+
+// Span is the change from one tree to another. An empty To is the present.
+type Span struct {
+	From string `json:"from"`
+	To   string `json:"to,omitempty"`
+}

@@ -1,0 +1,160 @@
+// Package engine decides what a run does next. It is a pure state machine:
+// events go in and commands come out, with no clock, I/O, goroutines or map
+// order, so a fresh run and a resumed one are the same fold over the same
+// events. It alone decides order, retries, send-backs and allowances. It never
+// sees a text, only references to them.
+package engine
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"rein/internal/flow"
+)
+
+// Run is the state of one run. The zero Run awaits its Start event.
+type Run struct {
+	flow        *flow.Flow
+	waitOnLimit bool
+	status      RunStatus
+	started     time.Time
+	now         time.Time // of the latest event
+
+	root   *unit
+	units  map[string]*unit   // by path
+	memory map[string]*memory // by path
+	graphs map[*flow.Flow]*flow.Graph
+
+	queue   []*unit // ready, in the order in which they became so
+	waiting []*unit // have waited since the list was last pruned
+	timed   []*unit // have had a time limit since the list was last pruned
+	reworks []*rework
+	signals map[string]signal
+	restore *Restore // must be done before anything else
+
+	launches int // ever
+	askings  int // waits, ever
+	running  int // launches in flight
+	widest   int // the most that any unit may run beside
+	spaces   map[string]*workspace
+
+	ledger
+	passes   []Pass
+	commands []Command
+}
+
+// Replay folds a run's events into its state.
+func Replay(events []Event) (*Run, error) {
+	r := &Run{}
+	for i, e := range events {
+		if _, err := r.Apply(e); err != nil {
+			return nil, fmt.Errorf("replaying event %d: %w", i+1, err)
+		}
+	}
+	return r, nil
+}
+
+// Apply takes one event and returns what must now be done. The event must be
+// durable before any of it is. An error means that the event is refused: the
+// state is as it was, and the event must not be recorded.
+func (r *Run) Apply(e Event) ([]Command, error) {
+	before := r.now
+	r.now = e.At
+	if err := r.take(e); err != nil {
+		r.now = before
+		return nil, err
+	}
+	r.advance()
+	commands := r.commands
+	r.commands = nil
+	return commands, nil
+}
+
+func (r *Run) take(e Event) error {
+	if (e.Start != nil) != (r.root == nil) {
+		return errors.New("a run begins with one start event")
+	}
+	switch {
+	case e.Start != nil:
+		r.start(e.Start)
+	case e.Finish != nil:
+		return r.finish(e.Finish)
+	case e.Ask != nil:
+		return r.ask(e.Ask)
+	case e.Settle != nil:
+		return r.settle(e.Settle)
+	case e.Note != nil:
+		return r.note(e.Note)
+	case e.Decide != nil:
+		return r.decide(e.Decide)
+	case e.Signal != nil:
+		return r.signal(e.Signal)
+	case e.Stop != nil:
+		return r.stop(e.Stop)
+	case e.Resume != nil:
+		return r.resume(e.Resume)
+	case e.Survey != "":
+		r.passes = append(r.passes, Pass{Phase: PhaseSurvey, Result: Result{Before: e.Survey}})
+	case e.Tick:
+		r.tick()
+	default:
+		return errors.New("the event is of no kind that this version of rein knows")
+	}
+	return nil
+}
+
+func (r *Run) start(s *Start) {
+	*r = Run{
+		flow: s.Flow, waitOnLimit: s.WaitOnLimit, status: RunRunning, started: r.now, now: r.now,
+		units: map[string]*unit{}, memory: map[string]*memory{}, graphs: map[*flow.Flow]*flow.Graph{},
+		signals: map[string]signal{}, spaces: map[string]*workspace{},
+		ledger: ledger{maxCost: s.MaxCost, budgets: map[string]*budget{}},
+	}
+	r.root = &unit{status: Running, round: 1}
+	r.units[""] = r.root
+	r.enter(r.root, "", s.Frame)
+}
+
+// advance does all that the last event made possible, and ends the run when
+// nothing can move.
+func (r *Run) advance() {
+	for r.status == RunRunning {
+		r.fund()
+		r.dispatch()
+		switch {
+		case r.sendBackDue():
+		case r.root.busy > 0:
+			return
+		case r.root.settled() || r.root.halt != nil:
+			r.end()
+		case r.askAgainIfChanged() || r.openMoreItems():
+		case r.worthWaiting():
+			return
+		default:
+			r.status = RunParked
+		}
+	}
+}
+
+func (r *Run) end() {
+	why := r.root.halt
+	switch {
+	case why == nil:
+		r.status = RunOK
+	case why.Cause == CauseRefused && !r.flow.Result.Empty() && r.root.phase != PhaseGather:
+		// The flow said no, and its result is still owed.
+		r.root.phase = PhaseGather
+		r.launch(r.root)
+	default:
+		r.status = why.Cause.runStatus()
+	}
+}
+
+// inFlight finds the unit that an event from a running step is about.
+func (r *Run) inFlight(path string) (*unit, error) {
+	if u := r.units[path]; u != nil && u.pass != nil {
+		return u, nil
+	}
+	return nil, fmt.Errorf("step %q is not running", path)
+}

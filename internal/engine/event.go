@@ -1,0 +1,122 @@
+package engine
+
+import (
+	"time"
+
+	"rein/internal/blob"
+	"rein/internal/flow"
+	"rein/internal/meter"
+)
+
+// Event is one thing that happened. Exactly one field besides At is set. Events
+// are what the journal stores, so their JSON is a stored format.
+type Event struct {
+	At time.Time `json:"at"`
+
+	Start  *Start  `json:"start,omitempty"`
+	Finish *Finish `json:"finish,omitempty"`
+	Ask    *Ask    `json:"ask,omitempty"`
+	Settle *Settle `json:"settle,omitempty"`
+	Note   *Note   `json:"note,omitempty"`
+	Decide *Decide `json:"decide,omitempty"`
+	Signal *Signal `json:"signal,omitempty"`
+	Stop   *Stop   `json:"stop,omitempty"`
+	Resume *Resume `json:"resume,omitempty"`
+	// Survey is the work folder's tree at a moment when no step was running. It
+	// tells the changes of plain commands from a person's.
+	Survey string `json:"survey,omitempty"`
+	// Tick says only that time has passed. One is due at Run.NextWake.
+	Tick bool `json:"tick,omitempty"`
+}
+
+// Start begins a run.
+type Start struct {
+	Flow        *flow.Flow  `json:"flow"`
+	Frame       Frame       `json:"frame,omitzero"`
+	MaxCost     meter.Money `json:"max_cost"`
+	WaitOnLimit bool        `json:"wait_on_limit,omitempty"`
+}
+
+// Frame is what a flow, or one call of a sub-flow, was given.
+type Frame struct {
+	Task   blob.Ref `json:"task,omitzero"`
+	Inputs blob.Ref `json:"inputs,omitzero"`  // a JSON object
+	Origin string   `json:"origin,omitempty"` // the tree that it started from, when one was taken
+}
+
+// Finish ends a launch.
+type Finish struct {
+	Path   string `json:"path"`
+	Result Result `json:"result"`
+}
+
+// Ask requests an allowance. A Grant answers it.
+type Ask struct {
+	Path string       `json:"path"`
+	ID   int          `json:"id"` // tells one launch's requests apart
+	Need meter.Amount `json:"need"`
+	Want meter.Amount `json:"want"`
+}
+
+// Settle gives back an allowance and says what was spent.
+type Settle struct {
+	Path  string       `json:"path"`
+	Held  meter.Amount `json:"held,omitzero"`
+	Spent meter.Charge `json:"spent,omitzero"`
+}
+
+// Note keeps something that a step would need if it were cut off. The engine
+// reads none but NoteBefore, and hands them all to the step's next launch.
+type Note struct {
+	Path  string `json:"path"`
+	Key   string `json:"key"`
+	Value string `json:"value"`
+}
+
+// NoteBefore is the key of the tree that a launch found.
+const NoteBefore = "before"
+
+// Decide is a person's answer to a waiting step.
+type Decide struct {
+	Path string `json:"path"`
+	// Asking is the Wait.Asking that the person saw, so that a late or repeated
+	// answer cannot settle a later question.
+	Asking  int      `json:"asking"`
+	Approve bool     `json:"approve"`
+	Choice  string   `json:"choice,omitempty"`
+	Note    blob.Ref `json:"note,omitzero"`
+	By      string   `json:"by,omitempty"`
+}
+
+// Signal raises a named event from outside the run.
+type Signal struct {
+	Name string   `json:"name"`
+	Data blob.Ref `json:"data,omitzero"`
+}
+
+// Stop ends a run early, for CauseCancelled or CauseInterrupted.
+type Stop struct {
+	Cause Cause `json:"cause"`
+	// Crashed says that the process is gone, so what was in flight will never finish.
+	Crashed bool `json:"crashed,omitempty"`
+}
+
+// Resume carries on a run that has stopped.
+type Resume struct {
+	// Decided marks a resume that follows a decision or a signal. Any other is
+	// itself a person's word to pass a pause or to allow one more round.
+	Decided bool        `json:"decided,omitempty"`
+	MaxCost meter.Money `json:"max_cost,omitempty"` // zero keeps the cap
+	Flow    *flow.Flow  `json:"flow,omitempty"`     // the edited flow to adopt
+	From    string      `json:"from,omitempty"`     // the step to go back to
+	Edits   []Edit      `json:"edits,omitempty"`
+	Accept  *Edit       `json:"accept,omitempty"` // a step that a person did
+}
+
+// Edit is a step's output as a person wrote it.
+type Edit struct {
+	Path    string   `json:"path"`
+	Text    blob.Ref `json:"text,omitzero"`
+	Fields  blob.Ref `json:"fields,omitzero"`
+	Outcome string   `json:"outcome,omitempty"`
+}

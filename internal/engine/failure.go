@@ -1,0 +1,213 @@
+package engine
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"rein/internal/flow"
+)
+
+// The waits between attempts double from the first to the longest.
+const (
+	firstBackoff   = 2 * time.Second
+	longestBackoff = 2 * time.Minute
+)
+
+// attemptFailed repairs or retries where that is allowed, and else fails u.
+func (r *Run) attemptFailed(u *unit, why *Failure) {
+	secondLook := u.secondLook
+	u.secondLook = false
+	switch {
+	case u == r.root:
+		r.haltAt(u, why)
+	case why.Cause == CauseBudget && u.deniedBy == r.root:
+		// The cap is the whole run's, so no edge can handle it, and the step keeps its place.
+		r.enqueue(u, u.phase)
+		r.haltAt(r.root, at(u, why))
+	case why.Cause == CauseRedo && u.step.Redo == nil:
+		r.succeed(u) // a first step has nowhere to send work
+	case secondLook && why.Cause == CauseConflict:
+		r.startOver(u)
+	case secondLook && why.Cause != CauseBrokenGate && u.child == nil:
+		r.redo(u, why.Message)
+	case u.repairs < u.repairsFor(why):
+		u.repairs++
+		r.redo(u, why.Message)
+	case why.Retry && u.attempts+1 < u.step.MaxAttempts():
+		r.backOff(u, why)
+	default:
+		r.fail(u, why)
+	}
+}
+
+func at(u *unit, why *Failure) *Failure {
+	placed := *why
+	if placed.Path == "" {
+		placed.Path = u.path
+	}
+	return &placed
+}
+
+func (u *unit) repairsFor(why *Failure) int {
+	switch {
+	case u.step.Agent == nil:
+		return 0
+	case why.Cause == CauseGate:
+		return u.step.Agent.Repair
+	case why.Cause == CauseOutput:
+		return max(u.step.Agent.Repair, 1)
+	default:
+		return 0
+	}
+}
+
+// redo does u's step again in the same round, telling it what was wrong.
+func (r *Run) redo(u *unit, problem string) {
+	r.dropChildren(u)
+	u.repair, u.forced = problem, true
+	r.enqueue(u, PhaseDo)
+}
+
+// startOver does u's step again from nothing, in a new worktree.
+func (r *Run) startOver(u *unit) {
+	rework := u.rework
+	r.reset(u)
+	u.released, u.begun, u.forced, u.rework = true, true, true, rework
+	r.enqueue(u, PhaseDo)
+}
+
+func (r *Run) backOff(u *unit, why *Failure) {
+	delay := min(firstBackoff<<min(u.attempts, 10), longestBackoff)
+	u.attempts++
+	question := fmt.Sprintf("%s (attempt %d of %d)", why.Message, u.attempts, u.step.MaxAttempts())
+	r.await(u, Wait{For: CauseBackoff, Question: question, Until: r.now.Add(max(delay, why.RetryAfter))})
+}
+
+// fail ends u with a failure, which a send-back, keep_going or an edge may handle.
+func (r *Run) fail(u *unit, why *Failure) {
+	u.failure = at(u, why)
+	switch {
+	case u.item == nil && u.objects(why):
+		r.sendBack(objection{by: u, at: u, why: u.failure})
+	case u.handles(why):
+		u.handled = true
+		r.conclude(u, Failed)
+	default:
+		r.failOutright(u, why)
+	}
+}
+
+func (r *Run) failOutright(u *unit, why *Failure) {
+	u.status, u.failure = Failed, at(u, why)
+	u.standDown()
+	r.haltAt(u.parent, u.failure)
+}
+
+// handles reports whether the run would go on past this failure of u.
+func (u *unit) handles(why *Failure) bool {
+	switch {
+	case u.step == nil, u.does(flow.KindFail):
+		return false
+	case u.objects(why), u.retriesSubflow(why):
+		return true
+	case u.item != nil:
+		return u.step.KeepGoing
+	default:
+		return u.hasFallback()
+	}
+}
+
+func (u *unit) retriesSubflow(why *Failure) bool {
+	return u.child != nil && u.halt == why && u.attempts+1 < u.step.MaxAttempts()
+}
+
+// haltAt stops anything new from starting beneath u. If nothing will handle the
+// failure that this leads to, the halt rises at once, not when u has drained.
+func (r *Run) haltAt(u *unit, why *Failure) {
+	for a := range u.ancestry() {
+		if a.halt != nil {
+			return
+		}
+		a.halt = why
+		if a.handles(why) {
+			return
+		}
+	}
+}
+
+// unwind ends each halted unit at or above u in which nothing runs any more.
+func (r *Run) unwind(u *unit) {
+	for a := range u.ancestry() {
+		if a == r.root || a.halt == nil || a.busy > 0 || a.settled() || a.status == Failed || a.objected {
+			continue
+		}
+		switch why := a.halt; {
+		case why.Cause == CauseStopped:
+			r.conclude(a, Cancelled)
+		case a.wait != nil && a.wait.For == CauseBackoff:
+		case a.retriesSubflow(why):
+			r.backOff(a, why)
+		default:
+			r.carryUpOutput(a, why)
+			r.fail(a, why)
+		}
+	}
+}
+
+// carryUpOutput gives a failed sub-flow or list the text of the step that failed in it.
+func (r *Run) carryUpOutput(u *unit, why *Failure) {
+	if origin := r.units[why.Path]; origin != nil {
+		u.output = Output{Text: origin.output.Text}
+	}
+}
+
+// abort halts u and stops what is running at or beneath it.
+func (r *Run) abort(u *unit, why *Failure) {
+	r.haltOnly(u, why)
+	u.walk(func(d *unit) {
+		if d.pass != nil {
+			r.commands = append(r.commands, Command{Abort: &Abort{Path: d.path}})
+		}
+	})
+	r.unwind(u)
+}
+
+func (r *Run) haltOnly(u *unit, why *Failure) {
+	if u.halt == nil || why.Cause == CauseStopped && !u.parent.halted() {
+		u.halt = why
+	}
+}
+
+func (r *Run) stopStep(u *unit, by string) {
+	if !u.settled() && u.status != Failed {
+		r.withdrawObjections(u)
+		r.abort(u, &Failure{Cause: CauseStopped, Message: "stopped by " + by, Path: u.path})
+	}
+}
+
+func (r *Run) stop(s *Stop) error {
+	why := &Failure{Cause: s.Cause, Message: "the run was " + string(s.Cause)}
+	switch {
+	case r.status == RunOK || r.status == RunFailed || r.status == RunCancelled:
+		return fmt.Errorf("the run has already ended: it is %s", r.status)
+	case r.status != RunRunning && s.Cause != CauseCancelled:
+		return errors.New("the run is not running")
+	case r.status != RunRunning:
+		r.root.halt, r.status = why, RunCancelled
+	case s.Crashed:
+		r.haltOnly(r.root, why)
+		r.root.walk(r.cutOff)
+	default:
+		r.abort(r.root, why)
+	}
+	return nil
+}
+
+// cutOff ends a launch whose process is gone.
+func (r *Run) cutOff(u *unit) {
+	if u.pass != nil {
+		r.forfeit(u)
+		r.land(u, Result{Ending: EndCutOff, Before: u.notes[NoteBefore], Notes: u.notes})
+	}
+}

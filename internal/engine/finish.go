@@ -1,0 +1,170 @@
+package engine
+
+import (
+	"cmp"
+	"fmt"
+
+	"rein/internal/flow"
+)
+
+// mostStale bounds how often a verdict is asked again because files kept changing.
+const mostStale = 3
+
+func (r *Run) note(n *Note) error {
+	u, err := r.inFlight(n.Path)
+	if err != nil {
+		return err
+	}
+	if u.notes == nil {
+		u.notes = map[string]string{}
+	}
+	u.notes[n.Key] = n.Value
+	return nil
+}
+
+func (r *Run) finish(f *Finish) error {
+	u, err := r.inFlight(f.Path)
+	if err != nil {
+		return err
+	}
+	r.land(u, f.Result)
+	return nil
+}
+
+// land ends u's launch with a result.
+func (r *Run) land(u *unit, result Result) {
+	alone := !u.accompanied && r.workspace(u.pass.Workspace).writes == u.writesSeen
+	if result.Strayed != nil && alone {
+		result.Ending, result.Failure = EndFailed, result.Strayed
+	}
+	r.closeAccount(u)
+	r.occupy(u, -1)
+	u.pass.Ended, u.pass.Result = r.now, result
+	r.passes = append(r.passes, *u.pass)
+	u.pass, u.notes, u.endedAt = nil, result.Notes, len(r.passes)
+	if result.Called && result.Ending != EndCutOff {
+		r.remember(u).turns++
+	}
+	if u.halt == nil || u == r.root {
+		r.follow(u, &result)
+	}
+	r.unwind(u)
+}
+
+// follow decides what a result leads to.
+func (r *Run) follow(u *unit, result *Result) {
+	switch result.Ending {
+	case EndDone:
+		r.keep(u, result)
+		r.phaseDone(u, result)
+	case EndSkipped:
+		u.output = result.Output
+		r.conclude(u, Skipped)
+	case EndFailed:
+		r.keep(u, result)
+		r.attemptFailed(u, result.Failure)
+	case EndWaiting:
+		u.output = result.Output
+		r.await(u, *result.Wait)
+	case EndListed:
+		r.listItems(u, result.Items)
+	case EndEntered:
+		r.enter(u, u.step.Subflow.Key, result.Frame)
+	case EndStale:
+		r.judgeAgain(u)
+	default:
+		r.enqueue(u, u.phase)
+	}
+}
+
+func (r *Run) keep(u *unit, result *Result) {
+	u.redoTo = cmp.Or(result.RedoTo, u.redoTo)
+	if u.phase == PhaseMerge || u.phase == PhaseRestore {
+		return
+	}
+	u.output = result.Output
+	if u.does(flow.KindAgent) && result.Output.Text.Len() > 0 {
+		r.remember(u).last = result.Output.Text
+	}
+}
+
+func (r *Run) phaseDone(u *unit, result *Result) {
+	u.secondLook, u.repair = false, ""
+	switch {
+	case u.phase == PhaseRestore:
+		r.restore = nil
+		r.rewire(u.child)
+	case u == r.root && u.halt != nil: // the result that was owed after a fail step
+	case u.phase == PhaseConfirm && u.decision != nil:
+		u.output.Outcome, u.decision = u.decision.Choice, nil
+		r.succeed(u)
+	case u.phase == PhaseConfirm:
+		r.conclude(u, OK)
+	case u.phase == PhaseMerge:
+		r.mergeEnded(u)
+	default:
+		r.act(u, result)
+		r.succeed(u)
+	}
+}
+
+// act carries out the steps whose whole effect is on the run itself.
+func (r *Run) act(u *unit, result *Result) {
+	if result.Emitted != nil {
+		r.raise(*result.Emitted, u.path)
+	}
+	if u.does(flow.KindStop) {
+		r.stopStep(u.scope.unit(u.step.Stop.Text), u.path)
+	}
+}
+
+// succeed takes a unit whose work is done through its merge and its pause.
+func (r *Run) succeed(u *unit) {
+	switch {
+	case u.hasWorktree() && u.item != nil:
+		r.awaitMerge(u)
+	case u.hasWorktree():
+		r.enqueue(u, PhaseMerge)
+	default:
+		r.pauseOrConclude(u)
+	}
+}
+
+func (r *Run) mergeEnded(u *unit) {
+	u.output.Judged = "" // that tree was the worktree's, which is gone
+	r.pauseOrConclude(u)
+}
+
+func (r *Run) pauseOrConclude(u *unit) {
+	if u.step != nil && u.step.Pause != "" && u.item == nil && !u.isLast() {
+		question := fmt.Sprintf("Paused after %s, for %s. Go on?", u.step.ID, u.step.Pause)
+		r.await(u, Wait{For: CausePause, Question: question, Show: u.output.Text})
+		return
+	}
+	r.conclude(u, OK)
+}
+
+// confirm lets a finished step's verdict take effect, if its tree still stands.
+func (r *Run) confirm(u *unit) {
+	if u.output.Judged == "" {
+		r.conclude(u, OK)
+		return
+	}
+	r.enqueue(u, PhaseConfirm)
+}
+
+// judgeAgain asks a gate, review or approval again, because its tree has changed.
+func (r *Run) judgeAgain(u *unit) {
+	if u.phase == PhaseDo {
+		u.stale++
+	}
+	u.decision = nil
+	switch {
+	case u.stale > mostStale:
+		r.fail(u, &Failure{Cause: CauseError, Message: "files kept changing while it was judging them"})
+	case u.does(flow.KindApprove), u.does(flow.KindAgent) && u.step.Agent.Verdict:
+		r.enqueue(u, PhaseDo)
+	default:
+		r.enqueue(u, PhaseRegate)
+	}
+}

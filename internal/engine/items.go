@@ -1,0 +1,123 @@
+package engine
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"rein/internal/blob"
+	"rein/internal/flow"
+)
+
+// itemList is the state of a step's items.
+type itemList struct {
+	items  []*unit
+	opened int // those before this one have been let start
+	open   int // have started, and neither ended nor wait to be merged
+	merged int // those before this one are settled
+}
+
+func (r *Run) listItems(u *unit, values []blob.Ref) {
+	u.items = make([]*unit, len(values))
+	for i, value := range values {
+		item := &unit{
+			path: fmt.Sprintf("%s[%d]", u.path, i), step: u.step, index: u.index, scope: u.scope, parent: u,
+			item: &Item{Index: i, Count: len(values), Value: value}, status: Pending, round: u.round,
+			tries: tries{forced: u.forced, waived: u.waived, rework: u.rework, repair: u.repair},
+		}
+		u.items[i], r.units[item.path] = item, item
+	}
+	r.recountItems(u)
+}
+
+// width is how many of u's items may be open at once.
+func (u *unit) width() int {
+	fallback := flow.DefaultWorkers
+	if u.step.Fanout {
+		fallback = flow.DefaultFanoutWorkers
+	}
+	return cmp.Or(u.step.Workers, u.scope.flow.Workers, fallback)
+}
+
+// recountItems works out afresh which items may start, after some were put back.
+func (r *Run) recountItems(u *unit) {
+	u.opened, u.open, u.merged = 0, 0, 0
+	for _, item := range u.items {
+		if item.released && !item.settled() && !item.unmerged {
+			u.open++
+		}
+	}
+	r.moveItems(u, u.width())
+}
+
+// moveItems opens items until width are open. When all have done their work it
+// merges their worktrees, in input order so that the same item always loses a
+// conflict, and then gathers them.
+func (r *Run) moveItems(u *unit, width int) {
+	for u.merged < len(u.items) && u.items[u.merged].settled() {
+		u.merged++
+	}
+	mergeIsNext := u.merged < len(u.items) && u.items[u.merged].unmerged
+	// Items that run in order each start from the work of the one before.
+	for ; u.opened < len(u.items) && u.open < width && (width > 1 || !mergeIsNext); u.opened++ {
+		if item := u.items[u.opened]; !item.released && !item.settled() {
+			item.released = true
+			u.open++
+			r.enqueue(item, PhaseDo)
+		}
+	}
+	switch {
+	case u.merged == len(u.items):
+		r.itemsEnded(u)
+	case mergeIsNext && u.open == 0:
+		item := u.items[u.merged]
+		item.unmerged = false
+		u.open++
+		r.enqueue(item, PhaseMerge)
+	}
+}
+
+func (r *Run) awaitMerge(item *unit) {
+	item.unmerged = true
+	r.itemEnded(item)
+}
+
+func (r *Run) itemEnded(item *unit) {
+	item.parent.open--
+	r.moveItems(item.parent, item.parent.width())
+}
+
+// itemsEnded sends the work back if any item asks for that, and else gathers.
+func (r *Run) itemsEnded(u *unit) {
+	var objections []objection
+	for _, item := range u.items {
+		if item.status == Failed && item.objects(item.failure) {
+			objections = append(objections, objection{by: u, at: item, why: item.failure})
+		}
+	}
+	if len(objections) == 0 {
+		r.enqueue(u, PhaseGather)
+	}
+	for _, o := range objections {
+		r.sendBack(o)
+	}
+}
+
+// openMoreItems keeps items that wait for a person from holding up the rest,
+// unless they must run in order.
+func (r *Run) openMoreItems() bool {
+	for _, u := range r.waiters() {
+		if !u.wait.NeedsPerson() && u.wait.For != CauseEvent || u.halted() {
+			continue
+		}
+		for a := range u.parent.ancestry() {
+			if a.listsItems() && a.width() > 1 && slices.ContainsFunc(a.items[a.opened:], (*unit).isUnopened) {
+				r.moveItems(a, a.open+a.width())
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func (u *unit) isUnopened() bool { return !u.released && !u.settled() }

@@ -1,0 +1,147 @@
+package engine
+
+import (
+	"maps"
+	"slices"
+
+	"rein/internal/blob"
+	"rein/internal/flow"
+)
+
+func (r *Run) launch(u *unit) {
+	r.launches++
+	u.ready, u.begun, u.status = false, true, Running
+	u.pass = &Pass{
+		Seq: r.launches, Path: u.path, Step: u.step, Item: u.item, Round: u.round, Phase: u.phase,
+		Started: r.now, Workspace: r.workspaceName(u), wrote: u.use().writes,
+	}
+	space := r.workspace(u.pass.Workspace)
+	u.accompanied = space.writers > 0
+	r.occupy(u, 1)
+	u.writesSeen = space.writes
+	r.commands = append(r.commands, Command{Launch: r.describe(u)})
+}
+
+func (r *Run) describe(u *unit) *Launch {
+	l := &Launch{
+		Path: u.path, Phase: u.phase, Step: -1, Item: u.item, Pass: u.pass.Seq, Round: u.round,
+		Forced: u.forced, Waived: u.waived, Prior: u.output, Repair: u.repair, Notes: maps.Clone(u.notes),
+	}
+	if u == r.root {
+		l.Frame, l.Restore, l.Refused = u.child.frame, r.restore, u.halt != nil
+	} else {
+		r.describeStep(u, l)
+	}
+	if u.phase == PhaseGather {
+		describeParts(u, l)
+	}
+	return l
+}
+
+func (r *Run) describeStep(u *unit, l *Launch) {
+	l.Flow, l.Step, l.Frame = u.scope.key, u.index, u.scope.frame
+	l.Input = u.stepUnit().input()
+	l.Reads = u.scope.sources(u.step.Refs())
+	if a := u.step.Agent; a != nil {
+		r.describeAgent(u, l)
+	}
+	if len(u.step.Gates) > 0 {
+		l.Earlier = earlier(u.scope.units[:u.index])
+	}
+	for a := range u.parent.ancestry() {
+		if a.hasWorktree() {
+			l.Workspace = slices.Insert(l.Workspace, 0, r.worktreeOf(a))
+		}
+	}
+	if u.hasWorktree() {
+		l.Worktree = r.worktreeOf(u)
+	}
+}
+
+func (r *Run) describeAgent(u *unit, l *Launch) {
+	agent := u.step.Agent
+	named := u.scope.flow.Instructions.Refs()
+	for _, id := range append([]string{agent.Continues.Text}, agent.Reports...) {
+		named = append(named, flow.Ref{Source: flow.FromStep, Name: id})
+	}
+	maps.Copy(l.Reads, u.scope.sources(named))
+
+	m := r.remember(u)
+	l.Turn, l.Findings = m.turns, m.findings
+	if u.rework != nil && (u.stepUnit().forced || !agent.Verdict) {
+		l.Rework = &Rework{Last: m.last, Findings: u.rework.Findings}
+	}
+}
+
+// describeParts gives a gather its items, or else what its flow's result is made from.
+func describeParts(u *unit, l *Launch) {
+	if u.child == nil {
+		for _, item := range u.items {
+			l.Parts = append(l.Parts, item.source())
+		}
+		return
+	}
+	s := u.child
+	l.Inner = &Inner{Flow: s.key, Frame: s.frame, Reads: s.sources(s.flow.ClosingRefs()), Earlier: earlier(s.units)}
+	if last := s.lastThatRan(); last != nil {
+		l.Parts = []Source{last.source()}
+	}
+}
+
+// input is the output of the steps whose edges led to u. The first steps of a
+// sub-flow have the input of the step that called it.
+func (u *unit) input() (input []Source) {
+	if len(u.step.Needs) == 0 && u.scope.owner.step != nil {
+		return u.scope.owner.stepUnit().input()
+	}
+	seen := map[string]bool{}
+	for _, e := range u.takenEdges() {
+		if !e.OrderOnly && !seen[e.From] {
+			seen[e.From] = true
+			input = append(input, u.scope.unit(e.From).source())
+		}
+	}
+	if u.step.First && len(input) > 1 {
+		ended := func(s Source) int { return u.scope.unit(s.ID).endedAt }
+		return []Source{slices.MinFunc(input, func(a, b Source) int { return ended(a) - ended(b) })}
+	}
+	return input
+}
+
+func (s *scope) sources(refs []flow.Ref) map[string]Source {
+	sources := map[string]Source{}
+	for _, ref := range refs {
+		if i, ok := s.Index(ref.Name); ok && ref.Source == flow.FromStep {
+			sources[ref.Name] = s.units[i].source()
+		}
+	}
+	return sources
+}
+
+func (s *scope) lastThatRan() *unit {
+	var skipped *unit
+	for _, u := range slices.Backward(s.units) {
+		switch {
+		case u.status == OK, u.status == Failed && (u.handled || u.failure.Cause == CauseRefused):
+			return u
+		case u.status == Skipped && skipped == nil:
+			skipped = u
+		}
+	}
+	return skipped
+}
+
+// mostEarlier bounds how far back a gate looks for something that a step said.
+const mostEarlier = 32
+
+func earlier(units []*unit) (texts []blob.Ref) {
+	for _, u := range slices.Backward(units) {
+		if len(texts) == mostEarlier {
+			break
+		}
+		if u.status == OK {
+			texts = append(texts, u.output.Text)
+		}
+	}
+	return texts
+}

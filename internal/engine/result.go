@@ -1,0 +1,130 @@
+package engine
+
+import (
+	"encoding/json"
+	"time"
+
+	"rein/internal/blob"
+)
+
+// Ending is how a launch ended.
+type Ending string
+
+// The endings.
+const (
+	EndDone    Ending = "ok"
+	EndSkipped Ending = "skipped" // its if was false
+	EndFailed  Ending = "failed"  // see Result.Failure
+	EndWaiting Ending = "waiting" // see Result.Wait
+	EndListed  Ending = "listed"  // see Result.Items
+	EndEntered Ending = "entered" // see Result.Frame
+	EndStale   Ending = "stale"   // the tree is not the one that was judged
+	EndCutOff  Ending = "cut off" // it was aborted, or its process was lost
+)
+
+// Result is what came of a launch.
+type Result struct {
+	Ending  Ending     `json:"ending"`
+	Output  Output     `json:"output,omitzero"`
+	Failure *Failure   `json:"failure,omitempty"`
+	Wait    *Wait      `json:"wait,omitempty"`
+	Items   []blob.Ref `json:"items,omitempty"` // JSON values
+	Frame   Frame      `json:"frame,omitzero"`
+	Emitted *Signal    `json:"emitted,omitempty"`
+	RedoTo  string     `json:"redo_to,omitempty"` // the id or role that a templated on_redo gave
+
+	Called bool `json:"called,omitempty"` // a model answered, or failed to
+	// Strayed is the failure of a read-only step under which files changed. It
+	// counts unless a step that may write was running beside it.
+	Strayed *Failure `json:"strayed,omitempty"`
+
+	Before string            `json:"before,omitempty"` // trees, where they were taken
+	After  string            `json:"after,omitempty"`
+	Notes  map[string]string `json:"notes,omitempty"` // replaces the step's notes
+
+	// Record is for people. The engine keeps it and does not read it.
+	Record json.RawMessage `json:"record,omitempty"`
+}
+
+// Output is what a step offers to the steps after it.
+type Output struct {
+	Text         blob.Ref `json:"text,omitzero"`
+	Fields       blob.Ref `json:"fields,omitzero"` // a JSON object
+	Items        blob.Ref `json:"items,omitzero"`  // a JSON list
+	Outcome      string   `json:"outcome,omitempty"`
+	Conversation blob.Ref `json:"conversation,omitzero"`
+	Judged       string   `json:"judged,omitempty"` // the tree that its gate, review or approval saw
+}
+
+// Failure is why a step or a run did not succeed.
+type Failure struct {
+	Cause    Cause    `json:"cause"`
+	Message  string   `json:"message"`
+	Path     string   `json:"path,omitempty"`    // where it began; the engine fills it in
+	Findings blob.Ref `json:"findings,omitzero"` // for whoever redoes the work
+	Retry    bool     `json:"retry,omitempty"`   // another attempt might succeed
+	// RetryAfter is the least wait before that attempt.
+	RetryAfter time.Duration `json:"retry_after,omitempty"`
+}
+
+// Cause is the kind of a Failure, or the reason that a run parked.
+type Cause string
+
+// The causes. Scripts match on them.
+const (
+	CauseRedo        Cause = "redo" // a review's verdict
+	CauseGate        Cause = "gate failed"
+	CauseBrokenGate  Cause = "gate broken"
+	CauseOutput      Cause = "bad output" // the reply lacks its fields
+	CauseExit        Cause = "command failed"
+	CauseNoAnswer    Cause = "no answer"
+	CauseProvider    Cause = "provider error"
+	CauseTimeout     Cause = "timeout"
+	CauseFence       Cause = "fence" // it changed files that it may not
+	CausePreflight   Cause = "preflight"
+	CauseConflict    Cause = "merge conflict"
+	CausePromise     Cause = "promise broken"
+	CauseRejected    Cause = "rejected"
+	CauseRefused     Cause = "fail step"
+	CauseBudget      Cause = "budget"
+	CauseError       Cause = "error" // the step could not be carried out
+	CauseStopped     Cause = "stopped"
+	CauseCancelled   Cause = "cancelled"
+	CauseInterrupted Cause = "interrupted"
+
+	CauseApproval   Cause = "approval"
+	CausePause      Cause = "pause"
+	CauseSendBacks  Cause = "send-back limit"
+	CauseUsageLimit Cause = "usage limit"
+	CauseEvent      Cause = "event"
+	CauseSleep      Cause = "sleep"
+	CauseBackoff    Cause = "retry"
+)
+
+func (c Cause) runStatus() RunStatus {
+	switch c {
+	case CauseBudget:
+		return RunOverBudget
+	case CauseCancelled:
+		return RunCancelled
+	case CauseInterrupted:
+		return RunInterrupted
+	default:
+		return RunFailed
+	}
+}
+
+// Wait is what a step is waiting for. It holds no process.
+type Wait struct {
+	For      Cause     `json:"for"`
+	Question string    `json:"question,omitempty"`
+	Show     blob.Ref  `json:"show,omitzero"` // what a person needs in order to answer
+	Event    string    `json:"event,omitempty"`
+	Until    time.Time `json:"until,omitzero"`   // when it ends by itself
+	Asking   int       `json:"asking,omitempty"` // counts the run's waits; the engine fills it in
+}
+
+// NeedsPerson reports whether approve and reject can answer the wait.
+func (w *Wait) NeedsPerson() bool {
+	return w.For == CauseApproval || w.For == CausePause || w.For == CauseSendBacks || w.For == CausePreflight
+}

@@ -1,0 +1,181 @@
+package engine
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"rein/internal/flow"
+)
+
+func (r *Run) resume(e *Resume) error {
+	if err := r.mayResume(e); err != nil {
+		return err
+	}
+	personSaysGoOn := r.status == RunParked && !e.Decided
+	r.status = RunRunning
+	if e.MaxCost > 0 {
+		r.maxCost = e.MaxCost
+	}
+	for _, edit := range e.Edits {
+		r.edit(r.units[edit.Path], edit)
+	}
+	if e.Accept != nil {
+		r.accept(r.units[e.Accept.Path], *e.Accept)
+	}
+	if e.From != "" {
+		r.rewind(r.units[e.From])
+	}
+	if e.Flow != nil {
+		r.adopt(e.Flow)
+	}
+	if personSaysGoOn {
+		r.release()
+	}
+	r.root.deadline = zeroTime
+	r.reopen(r.root)
+	r.tick()
+	return nil
+}
+
+func (r *Run) mayResume(e *Resume) error {
+	switch {
+	case r.status == RunRunning:
+		return errors.New("the run is still running")
+	case r.status == RunOK && e.From == "" && e.Flow == nil:
+		return errors.New("the run has finished, so there is nothing to resume")
+	case e.From != "" && r.units[e.From] == nil:
+		return fmt.Errorf("the run has no step %q", e.From)
+	}
+	for _, edit := range e.Edits {
+		if edit.Path == "" || r.units[edit.Path] == nil {
+			return fmt.Errorf("the run has no step %q", edit.Path)
+		}
+	}
+	if e.Accept == nil {
+		return nil
+	}
+	switch u := r.units[e.Accept.Path]; {
+	case u == nil || u == r.root:
+		return fmt.Errorf("the run has no step %q", e.Accept.Path)
+	case u.settled():
+		return fmt.Errorf("step %s has already ended: it is %s", u.path, u.status)
+	case !u.released:
+		return fmt.Errorf("the run has not reached step %s yet", u.path)
+	}
+	return nil
+}
+
+func (r *Run) edit(u *unit, e Edit) {
+	u.output.Text, u.output.Fields = e.Text, e.Fields
+	r.remember(u).last = e.Text
+	r.record(u, PhaseEdit, Result{Ending: EndDone, Output: u.output})
+	if list := u.parent; u.item != nil && list.status == OK {
+		list.status = Running // its items' joined text is out of date
+	}
+}
+
+func (r *Run) accept(u *unit, e Edit) {
+	r.withdrawObjections(u)
+	r.dropChildren(u)
+	u.output = Output{Text: e.Text, Fields: e.Fields, Outcome: e.Outcome}
+	u.failure, u.halt, u.wait, u.ready, u.deadline, u.unmerged = nil, nil, nil, false, zeroTime, false
+	u.status, u.begun, u.accepted = OK, true, true
+	r.record(u, PhaseAccept, Result{Ending: EndDone, Output: u.output})
+	if u.hasWorktree() && u.phase != PhaseMerge {
+		r.enqueue(u, PhaseMerge)
+	}
+}
+
+// release takes a plain resume of a parked run as a person's word to go on.
+func (r *Run) release() {
+	for _, w := range r.reworks {
+		if w.parked {
+			w.parked = false
+			w.scope.sendBacks = min(w.scope.sendBacks, w.scope.flow.SendBacks-1)
+		}
+	}
+	for _, u := range r.waiters() {
+		if why := u.wait.For; why == CausePause || why == CausePreflight {
+			r.wake(u)
+		}
+	}
+}
+
+// reopen sets going again all that is unfinished at or beneath u.
+func (r *Run) reopen(u *unit) {
+	if u.settled() || u.objected {
+		return
+	}
+	failedWithin := u.halt != nil && len(u.children()) > 0
+	u.halt, u.deniedBy = nil, nil
+	switch {
+	case u == r.root || failedWithin || len(u.children()) > 0 && u.status == Running && !u.ready:
+		u.status, u.failure, u.wait, u.ready, u.phase = Running, nil, nil, false, PhaseDo
+		r.reopenChildren(u)
+	case u.status == Failed:
+		r.tryAgain(u)
+	case u.wait != nil && (u.wait.For == CauseUsageLimit || u.wait.For == CauseBackoff):
+		r.wake(u)
+	case u.ready:
+		r.enqueue(u, u.phase)
+	}
+}
+
+func (r *Run) reopenChildren(u *unit) {
+	if u.child == nil {
+		for _, item := range u.items {
+			r.reopen(item)
+		}
+		r.recountItems(u)
+		return
+	}
+	for _, c := range u.child.units {
+		if r.verdictPending(c) {
+			r.enqueue(c, PhaseConfirm)
+		}
+		r.reopen(c)
+	}
+	r.limitTime(u)
+	r.rewire(u.child)
+}
+
+// verdictPending reports whether u's verdict has yet to take effect, so that any
+// change to its tree was made by a person while the run was stopped.
+func (r *Run) verdictPending(u *unit) bool {
+	return u.status == OK && u.output.Judged != "" && r.restore == nil && r.workspaceOf(u).writes == u.writesSeen &&
+		!slices.ContainsFunc(u.scope.Successors(u.index), func(i int) bool { return u.scope.units[i].begun })
+}
+
+// tryAgain gives a failed step a fresh set of attempts. One whose work was
+// judged wanting is judged again first, since a person may have put it right.
+func (r *Run) tryAgain(u *unit) {
+	cause := u.failure.Cause
+	u.failure, u.attempts, u.repairs, u.stale, u.repair = nil, 0, 0, 0, ""
+	switch {
+	case u.phase == PhaseMerge:
+		u.secondLook = true
+		r.enqueue(u, PhaseMerge)
+	case u.phase == PhaseGather && u.child != nil:
+		r.enqueue(u, PhaseGather)
+	case cause == CauseGate || cause == CauseBrokenGate || cause == CauseFence || cause == CauseOutput:
+		u.secondLook = true
+		r.enqueue(u, PhaseRegate)
+	case u.does(flow.KindJoin):
+		r.reopenRace(u)
+	default:
+		r.dropChildren(u)
+		r.enqueue(u, PhaseDo)
+	}
+}
+
+// reopenRace runs again the steps of a join that none of them satisfied.
+func (r *Run) reopenRace(join *unit) {
+	r.reset(join)
+	for _, i := range join.scope.Predecessors(join.index) {
+		if racer := join.scope.units[i]; racer.status == Failed {
+			racer.handled = false
+			r.reopen(racer)
+		}
+	}
+}

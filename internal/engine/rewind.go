@@ -1,0 +1,177 @@
+package engine
+
+import (
+	"slices"
+	"strings"
+
+	"rein/internal/flow"
+)
+
+// rewind puts u and all that follows from it back to before it ran, files included.
+func (r *Run) rewind(u *unit) {
+	var undone []string
+	for a := range u.ancestry() {
+		if a != u && a.hasWorktree() && a.settled() {
+			u = a // its worktree is merged and gone, so it can only be done whole
+		}
+	}
+	rework := u.rework
+	for _, d := range r.putBack(u) {
+		undone = append(undone, d.path)
+	}
+	u.rework = rework
+	r.restore = r.restoreFor(undone)
+}
+
+// putBack resets u and what follows it, in its own flow and in those above, and
+// reopens the units that hold it. It returns the units that it reset.
+func (r *Run) putBack(u *unit) (undone []*unit) {
+	undone = []*unit{u}
+	for a := range u.ancestry() {
+		if a != u {
+			r.withdrawObjections(a)
+			a.status, a.handled, a.ready, a.wait, a.failure, a.output = Running, false, false, nil, nil, Output{}
+		}
+		if a == r.root || a.item != nil {
+			continue
+		}
+		for _, i := range a.scope.Descendants(a.index) {
+			undone = append(undone, a.scope.units[i])
+		}
+	}
+	for _, d := range undone {
+		r.withdrawObjections(d)
+	}
+	for _, d := range undone {
+		r.reset(d)
+	}
+	return undone
+}
+
+// restoreFor finds the tree that the first of the undone steps saw, and the spans
+// in which they changed files. A plain command takes no snapshots, so its changes
+// are those between the snapshots on either side of it.
+func (r *Run) restoreFor(undone []string) *Restore {
+	isUndone := func(path string) bool {
+		return slices.ContainsFunc(undone, func(u string) bool {
+			rest, ok := strings.CutPrefix(path, u)
+			return ok && (rest == "" || rest[0] == '/' || rest[0] == '[')
+		})
+	}
+	t := timeline{last: r.root.child.frame.Origin}
+	for _, p := range r.passes[r.firstPassOf(undone[0]):] {
+		if p.Workspace == "" {
+			t.add(p, p.Step != nil && isUndone(p.Path))
+		}
+	}
+	t.see("")
+	if t.Tree == "" || len(t.Spans) == 0 {
+		return nil
+	}
+	return &t.Restore
+}
+
+// firstPassOf returns where to start reading history for a step: at the last
+// snapshot that was taken before it first ran.
+func (r *Run) firstPassOf(path string) int {
+	start := 0
+	for i, p := range r.passes {
+		if p.Path == path {
+			break
+		}
+		if p.Workspace == "" && (p.Result.After != "" || p.Phase == PhaseSurvey) {
+			start = i
+		}
+	}
+	return start
+}
+
+// timeline follows the work folder's snapshots in the order in which they were taken.
+type timeline struct {
+	Restore
+	last         string
+	ours, theirs bool // since last, an undone step or a kept one wrote unseen
+}
+
+func (t *timeline) add(p Pass, undone bool) {
+	if p.Result.Before != "" {
+		t.see(p.Result.Before)
+	}
+	if undone && t.Tree == "" && !t.theirs {
+		t.Tree = t.last
+	}
+	if p.wrote {
+		t.ours, t.theirs = t.ours || undone, t.theirs || !undone
+	}
+	if p.Result.After != "" {
+		t.see(p.Result.After)
+	}
+}
+
+func (t *timeline) see(tree string) {
+	if t.ours && t.Tree != "" && t.last != "" && t.last != tree {
+		t.Spans = append(t.Spans, Span{From: t.last, To: tree})
+	}
+	t.last, t.ours, t.theirs = tree, false, false
+}
+
+// adopt takes an edited flow. A step with the same id and definition keeps its
+// state, unless it follows one that does not.
+func (r *Run) adopt(edited *flow.Flow) {
+	r.flow = edited
+	r.root.status = Running
+	for _, u := range r.rebind(r.root.child) {
+		if r.units[u.path] == u {
+			r.putBack(u)
+		}
+	}
+}
+
+// rebind moves a scope to the adopted flow, and returns the units whose steps changed.
+func (r *Run) rebind(s *scope) (changed []*unit) {
+	had := s.units
+	for _, u := range had {
+		// Send-backs name steps by position, so the step is asked again.
+		if r.withdrawObjections(u) {
+			u.status, u.wait = Failed, nil
+			changed = append(changed, u)
+		}
+	}
+	was := s.Graph
+	r.bind(s)
+	s.units = nil
+	for i, step := range s.flow.Steps {
+		old, existed := was.Index(step.ID)
+		if !existed {
+			s.units = append(s.units, r.newUnit(s, i))
+			changed = append(changed, s.units[i])
+			continue
+		}
+		u := had[old]
+		s.units = append(s.units, u)
+		changed = append(changed, r.rebindUnit(u, i)...)
+	}
+	for _, u := range had {
+		if _, kept := s.Index(u.step.ID); !kept {
+			r.reset(u)
+			delete(r.units, u.path)
+		}
+	}
+	return changed
+}
+
+func (r *Run) rebindUnit(u *unit, index int) (changed []*unit) {
+	step := u.scope.flow.Steps[index]
+	same := u.step.Same(step)
+	u.step, u.index = step, index
+	if !same {
+		return []*unit{u}
+	}
+	for _, item := range u.items {
+		changed = append(changed, r.rebindUnit(item, index)...)
+	}
+	if u.child != nil {
+		changed = append(changed, r.rebind(u.child)...)
+	}
+	return changed
+}

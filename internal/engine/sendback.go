@@ -1,0 +1,230 @@
+package engine
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"rein/internal/blob"
+	"rein/internal/flow"
+)
+
+// objection is one reason to send work back.
+type objection struct {
+	by     *unit // the step
+	at     *unit // that step, or the item of it that objects
+	why    *Failure
+	target int
+}
+
+// rework is a send-back that waits for the steps in flight, or for a person.
+type rework struct {
+	scope      *scope
+	objections []objection
+	affected   []bool // the targets and their descendants, by index
+	parked     bool   // the limit is reached
+}
+
+// objects reports whether this failure of u sends work back.
+func (u *unit) objects(why *Failure) bool {
+	redo := u.step.Redo
+	if redo == nil || u.listsItems() && u.halt != nil {
+		return false
+	}
+	switch why.Cause {
+	case CauseRedo:
+		return true
+	case CauseGate, CauseExit, CauseRejected, CauseOutput:
+		return !redo.VerdictOnly
+	default:
+		return !redo.VerdictOnly && u.child != nil && why.Cause != CauseBudget && why.Cause != CauseBrokenGate
+	}
+}
+
+// reviews reports whether u is a step that may have findings to add.
+func (u *unit) reviews() bool {
+	redo := u.step.Redo
+	return redo != nil && !u.does(flow.KindApprove) && (!redo.VerdictOnly || u.step.Agent.Verdict)
+}
+
+func (r *Run) sendBack(o objection) {
+	u, s := o.by, o.by.scope
+	target, ok := s.redoTarget(u, cmp.Or(u.step.Redo.Target, o.at.redoTo))
+	if !ok {
+		message := fmt.Sprintf("on_redo gave %q, which is not the id or role of an earlier step", o.at.redoTo)
+		r.failOutright(u, &Failure{Cause: CauseError, Message: message})
+		return
+	}
+	o.target = target
+	u.status, u.objected, u.wait, u.deadline = Running, true, nil, zeroTime
+	m := r.remember(o.at)
+	m.findings = append(m.findings, o.findings())
+
+	merged := &rework{scope: s, objections: []objection{o}, affected: s.withDescendants(target)}
+	r.reworks = slices.DeleteFunc(r.reworks, merged.absorb)
+	r.reworks = append(r.reworks, merged)
+}
+
+func (o objection) findings() blob.Ref {
+	if o.why.Findings.Len() > 0 {
+		return o.why.Findings
+	}
+	return blob.Ref{Text: o.why.Message}
+}
+
+// redoTarget finds u or a step upstream of it by id, or else the nearest by role.
+func (s *scope) redoTarget(u *unit, name string) (int, bool) {
+	upstream := func(i int) bool { return i == u.index || s.Upstream(i, u.index) }
+	if i, ok := s.Index(name); ok {
+		return i, upstream(i)
+	}
+	for i, step := range slices.Backward(s.flow.Steps) {
+		if step.Agent != nil && name != "" && step.Agent.Role == name && upstream(i) {
+			return i, true
+		}
+	}
+	return 0, false
+}
+
+// absorb takes over another send-back, if either would undo the other's sender.
+func (w *rework) absorb(other *rework) bool {
+	if w.scope != other.scope || !w.undoes(other) && !other.undoes(w) {
+		return false
+	}
+	w.objections = append(other.objections, w.objections...)
+	for i, affected := range other.affected {
+		w.affected[i] = w.affected[i] || affected
+	}
+	return true
+}
+
+func (w *rework) undoes(other *rework) bool {
+	return slices.ContainsFunc(other.objections, func(o objection) bool { return w.affected[o.by.index] })
+}
+
+// awaitsRework reports whether a send-back is about to run u again.
+func (r *Run) awaitsRework(u *unit) bool {
+	return slices.ContainsFunc(r.reworks, func(w *rework) bool { return w.scope == u.scope && w.affected[u.index] })
+}
+
+// sendBackDue carries out, or parks, one send-back whose steps have all finished.
+func (r *Run) sendBackDue() bool {
+	for i, w := range r.reworks {
+		if w.parked || w.scope.owner.halted() || w.inFlight() {
+			continue
+		}
+		// Sorted, the findings do not depend on which review finished first.
+		slices.SortStableFunc(w.objections, func(a, b objection) int { return a.by.index - b.by.index })
+		if w.scope.sendBacks >= w.scope.flow.SendBacks {
+			r.park(w)
+			return true
+		}
+		r.reworks = slices.Delete(r.reworks, i, i+1)
+		r.beginRound(w)
+		return true
+	}
+	return false
+}
+
+func (w *rework) inFlight() bool {
+	for i, u := range w.scope.units {
+		if w.affected[i] && (u.busy > 0 || u.ready && u.reviews()) {
+			return true
+		}
+	}
+	return false
+}
+
+func (r *Run) park(w *rework) {
+	w.parked = true
+	for _, o := range w.objections {
+		if o.by.wait == nil {
+			question := fmt.Sprintf("%s still sends the work back, and the flow's send-backs (%d) are used up. Accept it as it is?",
+				o.by.step.ID, w.scope.flow.SendBacks)
+			r.await(o.by, Wait{For: CauseSendBacks, Question: question, Show: o.findings()})
+		}
+	}
+}
+
+func (r *Run) beginRound(w *rework) {
+	s := w.scope
+	s.sendBacks++
+	told := &Rework{}
+	for _, o := range w.objections {
+		told.Findings = append(told.Findings, Finding{From: o.at.path, Text: o.findings()})
+	}
+	for i, u := range s.units {
+		if w.affected[i] {
+			r.reset(u)
+			u.round++
+		}
+	}
+	for _, o := range w.objections {
+		s.tell(o.target, told)
+	}
+	r.rewire(s)
+}
+
+// tell gives the findings to a target. One that cannot read them, such as a
+// command, passes them to the steps after it.
+func (s *scope) tell(target int, told *Rework) {
+	u := s.units[target]
+	u.forced, u.rework = true, told
+	if u.step.Kind == flow.KindAgent || u.step.Kind == flow.KindFlow {
+		return
+	}
+	for _, i := range s.Descendants(target) {
+		s.units[i].rework = told
+	}
+}
+
+// withdrawObjections drops u's part in any send-back, and the send-back with it
+// if no other step has one.
+func (r *Run) withdrawObjections(u *unit) (withdrawn bool) {
+	u.objected = false
+	for i, w := range r.reworks {
+		before := len(w.objections)
+		w.objections = slices.DeleteFunc(w.objections, func(o objection) bool { return o.by == u })
+		if len(w.objections) == before {
+			continue
+		}
+		if len(w.objections) == 0 {
+			r.reworks = slices.Delete(r.reworks, i, i+1)
+			for _, held := range w.scope.units {
+				r.consider(held)
+			}
+		}
+		return true
+	}
+	return false
+}
+
+func (r *Run) dropReworksIn(u *unit) {
+	r.reworks = slices.DeleteFunc(r.reworks, func(w *rework) bool { return w.scope.owner.within(u) })
+}
+
+// acceptAsIs takes a person's word that work which u would send back is good enough.
+func (r *Run) acceptAsIs(u *unit) {
+	r.withdrawObjections(u)
+	why := u.failure
+	u.failure = nil
+	if u.halt != nil {
+		r.dropChildren(u)
+		u.halt = nil
+	}
+	for _, item := range u.items {
+		if item.status == Failed && item.objects(item.failure) {
+			item.status, item.failure, item.handled = OK, nil, false
+		}
+	}
+	switch {
+	case why == nil:
+		r.enqueue(u, PhaseGather)
+	case u.output.Judged != "":
+		u.decision = &Decide{Choice: u.output.Outcome}
+		r.enqueue(u, PhaseConfirm)
+	default:
+		u.status, u.wait = Running, nil
+		r.succeed(u)
+	}
+}

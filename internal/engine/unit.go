@@ -1,0 +1,199 @@
+package engine
+
+import (
+	"iter"
+	"time"
+
+	"rein/internal/blob"
+	"rein/internal/flow"
+)
+
+// unit is one thing that can run: a step, one item of a step, or the run
+// itself. Units form a tree. A step with items holds them; a sub-flow step, like
+// the run itself, holds a scope of steps.
+type unit struct {
+	path   string
+	step   *flow.Step // nil for the run itself
+	index  int        // of step in its flow
+	scope  *scope     // that step is in
+	parent *unit      // the step that it is an item of, or the owner of its scope
+	item   *Item
+
+	status   Status
+	round    int
+	output   Output
+	failure  *Failure
+	handled  bool // the failure is somebody's business, and the run goes on
+	accepted bool // a person did the step
+	wait     *Wait
+	deadline time.Time
+	halt     *Failure // nothing new starts at or beneath it
+	child    *scope
+
+	schedule
+	tries
+	itemList
+	holder
+}
+
+// schedule is a unit's place in the order of things.
+type schedule struct {
+	cursor   int   // its edges before this one are settled
+	released bool  // its edges have let it start
+	begun    bool  // it has been launched in this round
+	phase    Phase // of its next or present launch
+	ready    bool  // it wants a launch
+	queued   bool  // it is in Run.queue
+	pass     *Pass // the launch in flight
+	busy     int   // launches in flight at or beneath it
+	endedAt  int   // how long the history was when its last launch ended
+	unmerged bool  // an item whose worktree waits for its turn
+	objected bool  // it has sent work back, and the next round has not begun
+
+	writesSeen  int  // its workspace's count of writes when it was launched
+	accompanied bool // a writer was running then
+}
+
+// tries is what one launch of a unit passes to the next, within a round.
+type tries struct {
+	attempts, repairs, stale int // how many it has used
+
+	forced, waived bool
+	secondLook     bool // a failed judgement is being tried again before the step is
+	rework         *Rework
+	repair         string
+	notes          map[string]string
+	decision       *Decide // an approval that awaits PhaseConfirm
+	redoTo         string
+	event          string // that it raised or heard
+}
+
+// memory is what outlives a round at one path.
+type memory struct {
+	turns     int
+	worktrees int
+	last      blob.Ref   // the latest text that it made
+	findings  []blob.Ref // what it has sent back
+}
+
+func (r *Run) remember(u *unit) *memory {
+	m := r.memory[u.path]
+	if m == nil {
+		m = &memory{}
+		r.memory[u.path] = m
+	}
+	return m
+}
+
+// settled reports whether the steps after u can tell what became of it.
+func (u *unit) settled() bool {
+	switch u.status {
+	case OK, Skipped, Unreached, Cancelled:
+		return true
+	default:
+		return u.status == Failed && u.handled
+	}
+}
+
+// listsItems reports whether u stands for all the items of its step, not for one.
+func (u *unit) listsItems() bool { return u.step != nil && u.item == nil && u.step.HasItems() }
+
+// does reports whether u itself does a step of the given kind.
+func (u *unit) does(kind flow.Kind) bool {
+	return u.step != nil && u.step.Kind == kind && !u.listsItems()
+}
+
+func (u *unit) hasWorktree() bool { return u.step != nil && u.step.Worktree && !u.listsItems() }
+
+// stepUnit is the unit that has u's place in the graph.
+func (u *unit) stepUnit() *unit {
+	if u.item != nil {
+		return u.parent
+	}
+	return u
+}
+
+func (u *unit) children() []*unit {
+	if u.child != nil {
+		return u.child.units
+	}
+	return u.items
+}
+
+// ancestry yields u and then each unit above it.
+func (u *unit) ancestry() iter.Seq[*unit] {
+	return func(yield func(*unit) bool) {
+		for a := u; a != nil && yield(a); {
+			a = a.parent
+		}
+	}
+}
+
+// walk visits u and then everything beneath it, in the order of the flow.
+func (u *unit) walk(visit func(*unit)) {
+	visit(u)
+	for _, c := range u.children() {
+		c.walk(visit)
+	}
+}
+
+func (u *unit) halted() bool {
+	for a := range u.ancestry() {
+		if a.halt != nil {
+			return true
+		}
+	}
+	return false
+}
+
+func (u *unit) source() Source {
+	s := Source{ID: u.step.ID, Status: u.status, Output: u.output}
+	if u.item != nil {
+		s.Item = u.item.Value
+	}
+	if u.status == Failed {
+		s.Problem = u.failure.Message
+	}
+	return s
+}
+
+// reset makes u as if it had never run, apart from its round.
+func (r *Run) reset(u *unit) {
+	r.dropChildren(u)
+	r.retire(u)
+	*u = unit{
+		path: u.path, step: u.step, index: u.index, scope: u.scope, parent: u.parent, item: u.item,
+		status: Pending, round: u.round, schedule: schedule{queued: u.queued},
+	}
+}
+
+func (r *Run) dropChildren(u *unit) {
+	for _, c := range u.children() {
+		c.walk(func(d *unit) {
+			r.retire(d)
+			delete(r.units, d.path)
+		})
+	}
+	r.dropReworksIn(u)
+	u.child, u.itemList = nil, itemList{}
+}
+
+func (r *Run) retire(u *unit) {
+	r.forgetSignalsOf(u)
+	if u.hasWorktree() && u.begun {
+		r.remember(u).worktrees++
+	}
+	u.standDown()
+}
+
+// standDown takes u out of the queue and off the clock.
+func (u *unit) standDown() { u.ready, u.wait, u.deadline = false, nil, time.Time{} }
+
+func (u *unit) within(holder *unit) bool {
+	for a := range u.ancestry() {
+		if a == holder {
+			return true
+		}
+	}
+	return false
+}

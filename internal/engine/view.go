@@ -1,0 +1,198 @@
+package engine
+
+import (
+	"time"
+
+	"rein/internal/flow"
+	"rein/internal/meter"
+)
+
+// RunStatus is the state of a run.
+type RunStatus string
+
+// The states of a run.
+const (
+	RunRunning     RunStatus = "running"
+	RunOK          RunStatus = "ok"
+	RunFailed      RunStatus = "failed"
+	RunParked      RunStatus = "parked"
+	RunOverBudget  RunStatus = "over_budget"
+	RunInterrupted RunStatus = "interrupted"
+	RunCancelled   RunStatus = "cancelled"
+)
+
+// Status is the state of a step.
+type Status string
+
+// The states of a step.
+const (
+	Pending   Status = "pending"
+	Running   Status = "running"
+	Waiting   Status = "waiting"
+	OK        Status = "ok"
+	Failed    Status = "failed"
+	Skipped   Status = "skipped"
+	Unreached Status = "unreached"
+	Cancelled Status = "cancelled"
+)
+
+// Pass is one entry in a run's history: a launch, or something that a person did.
+type Pass struct {
+	Seq            int // Launch.Pass
+	Path           string
+	Step           *flow.Step // nil for the run itself
+	Item           *Item
+	Round          int
+	Phase          Phase
+	Started, Ended time.Time
+	Workspace      string // the worktree that it worked in, if any
+	Result         Result
+	Charges        []meter.Charge
+	Decision       *Decide
+
+	wrote bool
+}
+
+// record adds to the history something that took no launch.
+func (r *Run) record(u *unit, phase Phase, result Result) *Pass {
+	r.launches++
+	r.passes = append(r.passes, Pass{
+		Seq: r.launches, Path: u.path, Step: u.step, Item: u.item, Round: u.round, Phase: phase,
+		Started: r.now, Ended: r.now, Result: result,
+	})
+	return &r.passes[len(r.passes)-1]
+}
+
+// Unit is the state of a step, or of one item of it.
+type Unit struct {
+	Path     string
+	Step     *flow.Step
+	Item     *Item
+	Round    int
+	Status   Status
+	Output   Output
+	Failure  *Failure
+	Wait     *Wait
+	Choices  []string  // that the wait must be answered with
+	Deadline time.Time // of the wait
+	Accepted bool      // a person did it
+	Since    time.Time // when the launch in flight began
+	Pass     int       // that launch
+	Origin   string    // the tree that its flow started from, when one was taken
+	Input    func() []Source
+}
+
+// Flow is the flow that the run follows.
+func (r *Run) Flow() *flow.Flow { return r.flow }
+
+// Frame is what the run was given.
+func (r *Run) Frame() Frame { return r.root.child.frame }
+
+// Status is the run's state.
+func (r *Run) Status() RunStatus { return r.status }
+
+// Span returns the times of the run's first and latest events.
+func (r *Run) Span() (first, latest time.Time) { return r.started, r.now }
+
+// Cap is the most that the run may spend.
+func (r *Run) Cap() meter.Amount { return r.limitOf(r.root) }
+
+// Spent is what the run has been charged.
+func (r *Run) Spent() meter.Amount { return r.budgetOf(r.root).spent }
+
+// Bill lists every charge. It only ever grows, and must not be changed.
+func (r *Run) Bill() []Billed { return r.bill }
+
+// Passes is the run's history. It only ever grows, and must not be changed.
+func (r *Run) Passes() []Pass { return r.passes }
+
+// Result is the flow's output, which it has when it succeeded, broke a promise or said no.
+func (r *Run) Result() (Output, bool) {
+	why := r.root.halt
+	switch {
+	case r.status == RunOK || r.status == RunFailed && why.Cause == CausePromise && why.Path == "":
+		return r.root.output, true
+	case r.status != RunFailed || why.Cause != CauseRefused:
+		return Output{}, false
+	case r.root.output.Text.Len() > 0:
+		return r.root.output, true
+	default:
+		return r.units[why.Path].output, true
+	}
+}
+
+// Why says why the run is neither running nor done.
+func (r *Run) Why() *Failure {
+	if r.status != RunParked {
+		if r.status == RunRunning {
+			return nil
+		}
+		return r.root.halt
+	}
+	if waiting := r.Waiting(); len(waiting) > 0 {
+		first := waiting[0]
+		return &Failure{Cause: first.Wait.For, Message: first.Wait.Question, Path: first.Path}
+	}
+	return &Failure{Cause: CausePause, Message: "every decision is made, and the run has yet to be resumed"}
+}
+
+// Units lists the steps in the order of the flow, each followed by its items or
+// by the steps of its sub-flow.
+func (r *Run) Units() []Unit {
+	units := make([]Unit, 0, len(r.units))
+	r.root.walk(func(u *unit) {
+		if u != r.root {
+			units = append(units, r.view(u))
+		}
+	})
+	return units
+}
+
+// Unit finds a step by its path.
+func (r *Run) Unit(path string) (Unit, bool) {
+	u := r.units[path]
+	if u == nil || u == r.root {
+		return Unit{}, false
+	}
+	return r.view(u), true
+}
+
+// Waiting lists the steps that are waiting, longest first.
+func (r *Run) Waiting() (units []Unit) {
+	for _, u := range r.waiters() {
+		if v := r.view(u); v.Status == Waiting {
+			units = append(units, v)
+		}
+	}
+	return units
+}
+
+func (r *Run) view(u *unit) Unit {
+	v := Unit{
+		Path: u.path, Step: u.step, Item: u.item, Round: u.round, Status: r.shownStatus(u), Output: u.output,
+		Failure: u.failure, Accepted: u.accepted, Origin: u.scope.frame.Origin, Input: u.stepUnit().input,
+	}
+	if v.Status == Waiting && u.wait != nil {
+		v.Wait, v.Choices, v.Deadline = u.wait, u.choices(), u.deadline
+	}
+	if u.pass != nil {
+		v.Since, v.Pass = u.pass.Started, u.pass.Seq
+	}
+	return v
+}
+
+// shownStatus never calls a step running or waiting when its run is not.
+func (r *Run) shownStatus(u *unit) Status {
+	switch {
+	case u.status != Running && u.status != Waiting:
+		return u.status
+	case r.status == RunCancelled:
+		return Cancelled
+	case u.status == Waiting || r.status == RunRunning:
+		return u.status
+	case r.status == RunParked && len(u.children()) > 0:
+		return Waiting
+	default:
+		return Pending
+	}
+}

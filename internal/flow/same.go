@@ -1,0 +1,41 @@
+package flow
+
+import (
+	"encoding/json"
+	"reflect"
+)
+
+// Same reports whether two steps ask for the same work. Where they stand in the
+// file, and how long, how often and how dearly they may try, do not count.
+func (s *Step) Same(other *Step) bool { return reflect.DeepEqual(s.definition(), other.definition()) }
+
+func (s *Step) definition() any {
+	bare := *s
+	bare.Timeout, bare.Attempts, bare.Workers = 0, 0, 0
+	if s.Agent != nil {
+		agent := *s.Agent
+		agent.MaxCost, agent.Repair = 0, 0
+		bare.Agent = &agent
+	}
+	// A Step is plain data, so neither call can fail.
+	data, _ := json.Marshal(bare)
+	var tree any
+	_ = json.Unmarshal(data, &tree)
+	dropPositions(tree)
+	return tree
+}
+
+func dropPositions(tree any) {
+	switch node := tree.(type) {
+	case map[string]any:
+		delete(node, "pos")
+		delete(node, "implied")
+		for _, child := range node {
+			dropPositions(child)
+		}
+	case []any:
+		for _, child := range node {
+			dropPositions(child)
+		}
+	}
+}

@@ -136,7 +136,7 @@ func launch() (failure report) {
 
 // restrict makes the system calls itself: go-landlock binds every thread, and links in cgo to do so.
 func restrict(writable []string) error {
-	handled := uint64(folderWrites | deviceCreation) // the first field of landlock_ruleset_attr, which may stand alone
+	handled := unix.LandlockRulesetAttr{Handled_access_fs: folderWrites | deviceCreation}
 	rules, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, uintptr(unsafe.Pointer(&handled)), unsafe.Sizeof(handled), 0)
 	if errno != 0 {
 		return errno

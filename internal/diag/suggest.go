@@ -29,11 +29,14 @@ func Suggest(word string, candidates []string) string {
 // Choose is a hint for a word that is not among the candidates: the nearest
 // one, or else the first few.
 func Choose(word string, candidates []string) string {
-	const shown = 16
-	if near := Suggest(word, candidates); near != "" {
-		return fmt.Sprintf("did you mean %q?", near)
-	}
+	return choose(Suggest(word, candidates), candidates)
+}
+
+func choose(near string, candidates []string) string {
+	const shown = 24
 	switch {
+	case near != "":
+		return fmt.Sprintf("did you mean %q?", near)
 	case len(candidates) == 0:
 		return ""
 	case len(candidates) > shown:
@@ -42,6 +45,25 @@ func Choose(word string, candidates []string) string {
 		return "use one of: " + strings.Join(candidates, ", ")
 	}
 }
+
+// Speller suggests from a list that may be very long. It gives up after a fixed
+// amount of work, so that a file full of mistakes is still checked in linear time.
+type Speller struct {
+	Words    []string
+	compared int
+}
+
+// Suggest is the package's Suggest, until the Speller gives up.
+func (s *Speller) Suggest(word string) string {
+	const mostComparisons = 300_000
+	if s.compared += len(s.Words); s.compared > mostComparisons {
+		return ""
+	}
+	return Suggest(word, s.Words)
+}
+
+// Choose is the package's Choose, until the Speller gives up.
+func (s *Speller) Choose(word string) string { return choose(s.Suggest(word), s.Words) }
 
 // distance counts the insertions, deletions, changes and swaps of neighbours
 // that turn a into b.

@@ -30,11 +30,18 @@ func Locate(text string, pos diag.Pos) Locator {
 // ParseTemplate finds the {{ references }} in text, which starts at pos. Braces
 // that start with no known name stay as written, with a warning.
 func ParseTemplate(text string, pos diag.Pos, isStep func(string) bool) (Template, diag.List) {
-	return ParseTemplateAt(text, Locate(text, pos), isStep)
+	return Names{IsStep: isStep}.ParseTemplate(text, Locate(text, pos))
 }
 
-// ParseTemplateAt is ParseTemplate for text that its file quotes, folds or indents.
-func ParseTemplateAt(text string, locate Locator, isStep func(string) bool) (Template, diag.List) {
+// Names is what a template can start with, besides ReservedIDs. Either function
+// may be nil.
+type Names struct {
+	IsStep  func(id string) bool
+	Nearest func(unknown string) string // the name that was probably meant, or ""
+}
+
+// ParseTemplate reads text that its file may quote, fold or indent.
+func (names Names) ParseTemplate(text string, locate Locator) (Template, diag.List) {
 	t := Template{Pos: locate(0)}
 	var problems diag.List
 	literalFrom := 0
@@ -45,7 +52,7 @@ func ParseTemplateAt(text string, locate Locator, isStep func(string) bool) (Tem
 			return t, problems
 		}
 		at = end
-		ref, problem := parseBraces(text[open:end], locate(open), isStep)
+		ref, problem := names.parseBraces(text[open:end], locate(open))
 		if problem != nil {
 			problems.Add(*problem)
 			continue
@@ -89,13 +96,13 @@ func nextBraces(text string, from int) (open, end int) {
 	return open, end
 }
 
-func parseBraces(braces string, pos diag.Pos, isStep func(string) bool) (Ref, *diag.Problem) {
+func (names Names) parseBraces(braces string, pos diag.Pos) (Ref, *diag.Problem) {
 	inner, closed := strings.CutSuffix(braces[2:], "}}")
 	inner = strings.TrimSpace(inner)
 	root := leadingName(inner)
-	if !IsReserved(root) && (root == "" || isStep == nil || !isStep(root)) {
-		problem := diag.Warnf(pos, UnknownName, "%s names no step or built-in value, and stays as written", abridge(braces)).
-			WithHint("to read a value, start with a step's id or with one of: %s", strings.Join(ReservedIDs, ", "))
+	if !IsReserved(root) && (root == "" || names.IsStep == nil || !names.IsStep(root)) {
+		problem := diag.Warnf(pos, "unknown_name", "%s names no step or built-in value, and stays as written", abridge(braces)).
+			WithHint("%s", names.hint(root))
 		return Ref{}, &problem
 	}
 	ref, err := parseRef(root, inner[len(root):])
@@ -110,8 +117,14 @@ func parseBraces(braces string, pos diag.Pos, isStep func(string) bool) (Ref, *d
 	return ref, nil
 }
 
-// UnknownName is the kind of the warning about braces that stay as written.
-const UnknownName = "unknown_name"
+func (names Names) hint(unknown string) string {
+	if names.Nearest != nil {
+		if near := names.Nearest(unknown); near != "" {
+			return diag.Choose(unknown, []string{near})
+		}
+	}
+	return "to read a value, start with a step's id or with one of: " + strings.Join(ReservedIDs, ", ")
+}
 
 func parseRef(root, selectors string) (Ref, error) {
 	keys := []string{root}

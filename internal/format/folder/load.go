@@ -1,0 +1,139 @@
+// Package folder reads a flow folder into the model: flow.yaml, a Markdown prompt
+// for each role, and instructions.md. It reports what is wrong with the files'
+// form; package check judges what they mean.
+package folder
+
+import (
+	"cmp"
+	"errors"
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"rein/internal/diag"
+	"rein/internal/flow"
+	"rein/internal/meter"
+	"rein/internal/yamlnode"
+)
+
+// Source is a flow folder.
+type Source struct {
+	FS   fs.FS  // rooted at the folder
+	Dir  string // what messages and positions call the folder
+	Name string // the flow's name; by default the last part of Dir
+	File string // by default flow.yaml or flow.yml, in any letter case
+}
+
+// Library is a folder that holds a ROLE.md for each of some roles.
+type Library struct {
+	FS  fs.FS
+	Dir string // what messages and positions call the folder
+}
+
+// Options is what a flow is read with.
+type Options struct {
+	Roles []Library         // strongest first; a folder that does not exist is an empty one
+	Files map[string]string // text to read in place of the folder's files, by slash-separated path
+}
+
+type loader struct {
+	reader
+	flow      *flow.Flow
+	folder    *files
+	libraries []*files
+
+	ids      map[string]bool
+	names    flow.Names
+	speller  diag.Speller // of ids and the built-in names
+	defaults stepDefaults
+
+	instructions prompt
+}
+
+// stepDefaults are the flow's settings for steps that have none of their own.
+type stepDefaults struct {
+	timeout  time.Duration
+	attempts int
+}
+
+// Load reads as much of a flow as it can, and returns every problem that it meets.
+// The flow is never nil, and has no steps when its file cannot be parsed.
+func Load(src Source, opts Options) (*flow.Flow, diag.List) {
+	l := &loader{
+		flow:    &flow.Flow{Name: cmp.Or(src.Name, filepath.Base(src.Dir)), SendBacks: flow.DefaultSendBacks},
+		folder:  newFiles(src.FS, src.Dir, opts.Files),
+		ids:     map[string]bool{},
+		speller: diag.Speller{Words: slices.Clone(flow.ReservedIDs)},
+	}
+	l.names = flow.Names{IsStep: func(id string) bool { return l.ids[id] }, Nearest: l.speller.Suggest}
+	for _, library := range opts.Roles {
+		l.libraries = append(l.libraries, newFiles(library.FS, library.Dir, nil))
+	}
+	if root := l.parse(src.File); root != nil {
+		l.read(root)
+	}
+	return l.flow, l.Problems.Sorted()
+}
+
+func (l *loader) parse(name string) *yamlnode.Node {
+	file, err := l.folder.readFlowFile(name)
+	l.flow.Pos = diag.Pos{File: l.folder.display(cmp.Or(name, "flow.yaml"))}
+	if errors.Is(err, fs.ErrNotExist) {
+		l.add(diag.Errorf(l.flow.Pos, "missing_file", "there is no such file").WithHint("a flow is a folder with a flow.yaml; `rein new NAME` starts one"))
+		return nil
+	} else if err != nil {
+		l.add(unreadable(l.flow.Pos, l.flow.Pos.File, err))
+		return nil
+	}
+	l.flow.Pos = diag.Pos{File: file.Path, Line: 1, Column: 1}
+	if yamlnode.CountItems(file.Text, "steps") > flow.MaxSteps {
+		l.add(tooManySteps(diag.Pos{File: file.Path}))
+		return nil
+	}
+	root, problems := yamlnode.Parse(file.Path, file.Text)
+	l.add(problems...)
+	return root
+}
+
+func tooManySteps(pos diag.Pos) diag.Problem {
+	return diag.Errorf(pos, "too_many_steps", "the flow has more steps than the limit of %d", flow.MaxSteps).
+		WithHint("repeat a step with each, or split the flow")
+}
+
+func (l *loader) read(root *yamlnode.Node) {
+	f, top := l.flow, l.block(root, &flow.Language().Flow)
+	drafts := l.draftSteps(top.get("steps"))
+	f.Title, f.Description = l.Text(top.get("name")), l.Text(top.get("description"))
+	f.Inputs = l.inputs(top.get("inputs"))
+	f.Promises = l.promises(top.get("promises"))
+	f.Result = l.template(top.get("result"))
+	l.limits(top)
+	f.Provider = l.provider(top.get("provider"))
+	f.Tiers = l.tiers(top.get("tiers"), drafts)
+	f.Workdir, f.Worktree = l.Text(top.get("workdir")), l.Bool(top.get("worktree"))
+	f.Context = l.context(top.get("context"))
+	f.Day, f.Triggers = l.word(top.get("schedule")), l.triggers(top)
+	if journal := top.get("journal"); !l.Bool(top.or("journal")) {
+		l.add(diag.Warnf(journal.KeyPos, "no_effect", "journal has no effect: every run is recorded and can be resumed").WithHint("remove it"))
+	}
+	l.instructions = l.promptFile(l.folder, "instructions.md", f.Pos)
+	f.Instructions = l.instructions.template
+	for _, d := range drafts {
+		l.inStep(d.step, func() { l.fill(d) })
+		f.Steps = append(f.Steps, d.step)
+	}
+	l.link(drafts)
+}
+
+func (l *loader) limits(top block) {
+	f := l.flow
+	f.Limits = meter.Amount{
+		USD:    l.maxCost(top.get("max_cost")),
+		Tokens: int64(l.Int(top.get("max_tokens"), 0)),
+		Calls:  int64(l.Int(top.get("max_calls"), 0)),
+	}
+	f.SendBacks, f.Workers = l.Int(top.or("send_backs"), 0), l.Int(top.get("workers"), 1)
+	f.OnLimit = flow.OnLimit(top.choice("on_limit"))
+	l.defaults = stepDefaults{timeout: l.timeout(top.get("timeout")), attempts: l.attempts(top.get("retries"))}
+}

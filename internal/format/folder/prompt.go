@@ -1,0 +1,181 @@
+package folder
+
+import (
+	"errors"
+	"io/fs"
+	"slices"
+	"strings"
+
+	"rein/internal/diag"
+	"rein/internal/flow"
+	"rein/internal/yamlnode"
+)
+
+// prompt is one part of what an agent is told.
+type prompt struct {
+	template flow.Template
+	verdict  bool // it asks for a verdict line
+	found    bool // its file exists
+	faulty   bool // its file cannot be read, which has been reported
+}
+
+func (l *loader) prompt(d draft, a *flow.Agent) {
+	var own, library prompt
+	named, role, inline := d.keys.get("prompt"), d.keys.get("role"), d.keys.get("ask")
+	file := d.role + ".md"
+	if named != nil {
+		file = named.Text
+		own = l.promptFile(l.folder, file, named.Pos)
+	}
+	if d.role != "" {
+		if named == nil {
+			own = l.promptFile(l.folder, file, role.Pos)
+		}
+		library = l.roleText(d.role, role.Pos)
+	}
+	ask := l.inlinePrompt(inline)
+	a.Prompt, a.RoleText = paragraphs(own.template, ask.template), library.template
+	a.Verdict = own.verdict || ask.verdict || library.verdict || l.instructions.verdict
+
+	switch missing := l.folder.display(file); {
+	case own.faulty || library.faulty:
+	case named != nil && !own.found && !library.found:
+		l.add(diag.Errorf(named.Pos, "missing_prompt", "there is no prompt file %s", missing).WithHint("%s", l.folder.nearest(file, "create it")))
+	case named != nil && !own.found && file != d.role+".md":
+		l.add(diag.Warnf(named.Pos, "missing_prompt", "there is no prompt file %s, so the step has only the library's text for %s", missing, d.role).
+			WithHint("%s", l.folder.nearest(file, "create it, or remove prompt")))
+	case !a.Prompt.Empty() || !a.RoleText.Empty():
+	case own.found:
+		l.add(diag.Errorf(d.step.Pos, "missing_prompt", "the prompt file %s is empty", missing).WithHint("write in it what the agent should do"))
+	case d.role != "":
+		l.add(diag.Errorf(role.Pos, "missing_prompt", "the role %q has no prompt: there is no %s, and it is not in the role library", d.role, missing).
+			WithHint("%s", l.roleHint(d.role)))
+	default:
+		l.refuseBlank(inline)
+	}
+}
+
+func (l *loader) roleText(role string, at diag.Pos) prompt {
+	if strings.ContainsAny(role, `/\`) {
+		return prompt{}
+	}
+	for _, library := range l.libraries {
+		if text := l.promptFile(library, role+".md", at); text.found {
+			return text
+		}
+	}
+	return prompt{}
+}
+
+func (l *loader) roleHint(role string) string {
+	var roles []string
+	for _, folder := range append([]*files{l.folder}, l.libraries...) {
+		for _, name := range folder.list(".") {
+			if stem := withoutMD(name); stem != name {
+				roles = append(roles, stem)
+			}
+		}
+	}
+	if near := diag.Suggest(role, roles); near != "" {
+		return diag.Choose(role, []string{near})
+	}
+	return "create that file, or give the step an inline prompt with ask"
+}
+
+// promptFile reads a file once, however many steps use it. at is what names it.
+func (l *loader) promptFile(folder *files, name string, at diag.Pos) prompt {
+	if p, read := folder.prompts[name]; read {
+		return p
+	}
+	var p prompt
+	switch file, err := folder.read(name); {
+	case errors.Is(err, fs.ErrNotExist):
+	case err != nil:
+		l.add(unreadable(at, folder.display(name), err))
+		p = prompt{found: true, faulty: true}
+	default:
+		p = l.parsePrompt(file.Text, flow.Locate(file.Text, diag.Pos{File: file.Path, Line: 1, Column: 1}))
+	}
+	folder.prompts[name] = p
+	return p
+}
+
+func (l *loader) inlinePrompt(n *yamlnode.Node) prompt {
+	if l.Text(n) == "" {
+		return prompt{}
+	}
+	return l.parsePrompt(n.Text, n.Locator())
+}
+
+func (l *loader) parsePrompt(text string, locate flow.Locator) prompt {
+	// Trimmed, so that a file with a final newline reads like one without.
+	text = strings.TrimRight(text, " \t\n")
+	parsed, problems := l.names.ParseTemplate(text, locate)
+	l.add(problems...)
+	p := prompt{template: flow.Template{Pos: parsed.Pos}, verdict: asksForVerdict(text), found: true}
+	// No placeholder is inside a reference, so the literal parts hold those of
+	// the whole text, in the same order.
+	offset := 0
+	for _, part := range parsed.Parts {
+		for at, name := nextPlaceholder(part.Text); at >= 0; at, name = nextPlaceholder(part.Text) {
+			spelt := "{" + name + "}"
+			offset += strings.Index(text[offset:], spelt)
+			p.template.Append(flow.Part{Text: part.Text[:at]}, l.placeholder(name, locate(offset)))
+			part.Text, offset = part.Text[at+len(spelt):], offset+len(spelt)
+		}
+		p.template.Append(part)
+	}
+	return p
+}
+
+func asksForVerdict(text string) bool {
+	for line := range strings.Lines(text) {
+		if line = strings.TrimSpace(line); line == "VERDICT: ok" || line == "VERDICT: redo" {
+			return true
+		}
+	}
+	return false
+}
+
+var placeholders = []string{"TASK", "INBOX", "LOGS", "WATCH", "BRIEF", "SPEC_AT_START", "SPEC_DIFF"}
+
+// nextPlaceholder finds the first of the placeholders in single braces, or gives -1.
+func nextPlaceholder(text string) (at int, name string) {
+	for ; ; at++ {
+		skipped := strings.IndexByte(text[at:], '{')
+		if skipped < 0 {
+			return -1, ""
+		}
+		at += skipped
+		for _, name := range placeholders {
+			if rest, found := strings.CutPrefix(text[at+1:], name); found && strings.HasPrefix(rest, "}") {
+				return at, name
+			}
+		}
+	}
+}
+
+func (l *loader) placeholder(name string, pos diag.Pos) flow.Part {
+	switch name {
+	case "TASK":
+		return flow.Part{Ref: &flow.Ref{Source: flow.FromTask, Pos: pos}}
+	case "INBOX", "LOGS", "WATCH":
+		return flow.Part{Ref: &flow.Ref{Source: flow.FromEnv, Name: name, Pos: pos}}
+	default:
+		l.add(diag.Warnf(pos, "no_effect", "{%s} has no value in rein, and stays as written", name).WithHint("pass the text as an input"))
+		return flow.Part{Text: "{" + name + "}"}
+	}
+}
+
+// paragraphs puts a blank line between two templates.
+func paragraphs(first, second flow.Template) flow.Template {
+	if first.Empty() {
+		return second
+	}
+	if !second.Empty() {
+		first.Parts = slices.Clone(first.Parts) // other steps share them
+		first.Append(flow.Part{Text: "\n\n"})
+		first.Append(second.Parts...)
+	}
+	return first
+}

@@ -1,0 +1,116 @@
+package folder
+
+import (
+	"cmp"
+	"errors"
+	"io/fs"
+	"slices"
+	"strings"
+
+	"rein/internal/diag"
+	"rein/internal/flow"
+	"rein/internal/meter"
+	"rein/internal/textfile"
+	"rein/internal/yamlnode"
+)
+
+// ReadProvider reads a provider block, or just a provider's name. A nil node gives nil.
+func ReadProvider(n *yamlnode.Node) (*flow.Provider, diag.List) {
+	var r reader
+	provider := r.provider(n)
+	return provider, r.Problems
+}
+
+// LoadReplies reads a script for the fake provider, in YAML or JSON: for each step,
+// a reply or a list of them.
+func LoadReplies(path string) (map[string][]flow.Reply, diag.List) {
+	file, err := textfile.Read(path)
+	if pos := (diag.Pos{File: path}); errors.Is(err, fs.ErrNotExist) {
+		return nil, diag.List{diag.Errorf(pos, "missing_file", "there is no such file").WithHint("give the path of a YAML or JSON file of replies")}
+	} else if err != nil {
+		return nil, diag.List{unreadable(pos, path, err)}
+	}
+	var r reader
+	root, problems := yamlnode.Parse(path, file.Text)
+	r.add(problems...)
+	replies := r.replies(root)
+	return replies, r.Problems.Sorted()
+}
+
+func (r *reader) provider(n *yamlnode.Node) *flow.Provider {
+	if n == nil {
+		return nil
+	}
+	b := r.shortBlock(n, "provider", "name")
+	b.conflict("name", "provider", "they mean the same: keep one")
+	p := &flow.Provider{
+		Name: r.Text(cmp.Or(b.get("name"), b.get("provider"))), Pos: n.Pos,
+		URL: r.Text(b.get("url")), Model: r.Text(b.get("model")), MaxTokens: int64(r.Int(b.get("max_tokens"), 1)),
+		Billing: b.choice("billing"), Server: r.Text(b.get("server")), Tool: r.Text(b.get("tool")),
+		Replies: r.replies(b.get("replies")), Reply: r.textOrJSON(b.get("reply")),
+		File: r.Text(b.get("file")), Default: r.textOrJSON(b.get("default")),
+	}
+	if p.Name == "command" {
+		p.Command = r.commandLine(b.get("command"))
+	} else {
+		p.Command = r.Texts(b.get("command")) // a text is the program's path, spaces and all
+	}
+	return p
+}
+
+func (r *reader) replies(n *yamlnode.Node) map[string][]flow.Reply {
+	if n == nil {
+		return nil
+	}
+	script := map[string][]flow.Reply{}
+	for _, entry := range r.Entries(n) {
+		if len(entry.Items()) == 0 {
+			r.Mismatch(entry, "at least one reply", `write a text, or a list such as [{say: "..."}]`)
+		}
+		step := withoutMD(entry.Key)
+		for _, item := range entry.Items() {
+			script[step] = append(script[step], r.reply(item))
+		}
+	}
+	return script
+}
+
+func (r *reader) reply(n *yamlnode.Node) flow.Reply {
+	b := r.shortBlock(n, "reply", "say")
+	reply := flow.Reply{
+		Say: r.textOrJSON(b.get("say")), Usage: r.usage(b.get("usage")), Model: r.Text(b.get("model")),
+		Delay: r.Duration(b.get("delay")), Error: r.Text(b.get("error")),
+	}
+	if files := r.Entries(b.get("writes")); len(files) > 0 {
+		reply.Writes = map[string]string{}
+		for _, file := range files {
+			reply.Writes[file.Key] = r.textOrJSON(file)
+		}
+	}
+	return reply
+}
+
+func (r *reader) usage(n *yamlnode.Node) *meter.Usage {
+	if n == nil {
+		return nil
+	}
+	short := *n
+	short.Children = slices.Clone(n.Children)
+	for i, entry := range short.Children {
+		renamed := *entry
+		renamed.Key = shortUsageKey(entry.Key)
+		short.Children[i] = &renamed
+	}
+	b := r.namedBlock(&short, "usage")
+	count := func(key string) int64 { return int64(r.Int(b.get(key), 0)) }
+	return &meter.Usage{Input: count("input"), Output: count("output"), CacheRead: count("cache_read"), CacheWrite: count("cache_write")}
+}
+
+// shortUsageKey also knows the vendors' cache_read_input_tokens and cache_creation_input_tokens.
+func shortUsageKey(key string) string {
+	key = strings.TrimSuffix(strings.TrimSuffix(key, "_tokens"), "_input")
+	if key == "cache_creation" {
+		return "cache_write"
+	}
+	return key
+}

@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"slices"
 	"strings"
 
 	"rein/internal/diag"
@@ -144,13 +143,7 @@ func (p *Prepared) store(pieces []string) error {
 
 func variable(n int) string { return fmt.Sprintf("REIN_VALUE_%d", n+1) }
 
-func spell(ref flow.Ref) string {
-	words := slices.Concat([]string{string(ref.Source), ref.Name}, ref.Path)
-	if ref.Source == flow.FromStep {
-		words = words[1:]
-	}
-	return "{{ " + strings.Join(slices.DeleteFunc(words, func(w string) bool { return w == "" }), ".") + " }}"
-}
+func spell(ref flow.Ref) string { return flow.Template{Parts: []flow.Part{{Ref: &ref}}}.String() }
 
 func errEmpty(cmd flow.Command) error {
 	return diag.Errorf(cmp.Or(cmd.Pos, cmd.Script.Pos), "empty_command", "the command is empty").

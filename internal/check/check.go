@@ -1,0 +1,121 @@
+// Package check finds what is wrong with a flow before it costs anything. Its
+// rules read only the model, so they hold for every format; each has a file.
+package check
+
+import (
+	"maps"
+	"slices"
+
+	"rein/internal/diag"
+	"rein/internal/flow"
+	"rein/internal/provider"
+)
+
+// Environment is what a flow is held against. What is nil is not checked.
+type Environment struct {
+	// Capabilities tells who would answer an agent step of a flow, which may be a
+	// sub-flow. An error that is a diag.Problem keeps its kind and hint.
+	Capabilities func(*flow.Flow, *flow.Step) (name string, can provider.Capabilities, err error)
+	// MCPServers names the servers in the settings. Empty, but not nil, means none.
+	MCPServers []string
+	// Media says why a media step's driver cannot do as it asks.
+	Media func(*flow.Flow, *flow.Step) error
+}
+
+// checker holds one flow while the rules look at it.
+type checker struct {
+	env      Environment
+	flow     *flow.Flow
+	graph    *flow.Graph
+	calls    *calls
+	ids      diag.Speller
+	inputs   *names
+	problems diag.List
+
+	takesFirst bool // a join lets its losers run on
+	patterns   map[string]error
+}
+
+// Flow returns every problem of f and its sub-flows, in reading order.
+func Flow(f *flow.Flow, env Environment) diag.List {
+	flows := []*flow.Flow{f}
+	for _, key := range slices.Sorted(maps.Keys(f.Subflows)) {
+		if sub := f.Subflows[key]; sub != nil {
+			flows = append(flows, sub)
+		}
+	}
+	calls := newCalls(f)
+	problems := calls.nesting()
+	for _, one := range flows {
+		problems.Add(newChecker(one, env, calls).run()...)
+	}
+	return onceEach(problems).Sorted()
+}
+
+func newChecker(f *flow.Flow, env Environment, calls *calls) *checker {
+	c := &checker{env: env, flow: f, graph: flow.NewGraph(f), calls: calls, inputs: inputNames(f), patterns: map[string]error{}}
+	for _, s := range f.Steps {
+		c.ids.Words = append(c.ids.Words, s.ID)
+		c.takesFirst = c.takesFirst || s.First
+	}
+	return c
+}
+
+func (c *checker) run() diag.List {
+	for _, rule := range []func(){c.inputNames, c.cycles, c.reachability, c.idleOutcomes, c.closingRefs, c.invariantGates, c.schedule} {
+		rule()
+	}
+	stepRules := []func(int, *flow.Step){
+		c.stepNames, c.edges, c.refs, c.targets, c.items, c.effects, c.gates, c.commands, c.paths, c.call, c.provider,
+	}
+	for i, s := range c.flow.Steps {
+		before := len(c.problems)
+		for _, rule := range stepRules {
+			rule(i, s)
+		}
+		for n := before; n < len(c.problems); n++ {
+			c.problems[n].NodeID, c.problems[n].Pos = s.ID, placed(c.problems[n].Pos, s.Pos, c.flow.Pos)
+		}
+	}
+	return c.problems
+}
+
+func (c *checker) add(problem diag.Problem) { c.problems.Add(problem) }
+
+// placed is the first of the positions that is known.
+func placed(positions ...diag.Pos) diag.Pos {
+	for _, pos := range positions {
+		if pos != (diag.Pos{}) {
+			return pos
+		}
+	}
+	return diag.Pos{}
+}
+
+// onceEach keeps one report of a mistake in something that steps share, such as a
+// prompt file or the flow's provider.
+func onceEach(problems diag.List) diag.List {
+	seen := map[diag.Problem]bool{}
+	return slices.DeleteFunc(problems, func(p diag.Problem) bool {
+		if p.Pos.Line > 0 {
+			p.NodeID = ""
+		}
+		repeated := seen[p]
+		seen[p] = true
+		return repeated
+	})
+}
+
+// find returns the step with the id, or reports at pos that there is none.
+func (c *checker) find(id string, pos diag.Pos) (int, *flow.Step) {
+	i, found := c.graph.Index(id)
+	if !found {
+		c.add(c.unknownStep(id, pos))
+		return -1, nil
+	}
+	return i, c.flow.Steps[i]
+}
+
+func (c *checker) unknownStep(id string, pos diag.Pos) diag.Problem {
+	return diag.Errorf(pos, "unknown_step", "there is no step %q", id).WithHint("%s", c.ids.Choose(id))
+}

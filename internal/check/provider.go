@@ -1,0 +1,118 @@
+package check
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"rein/internal/diag"
+	"rein/internal/flow"
+	"rein/internal/provider"
+)
+
+// provider reports what a step asks for and cannot have: an error for what would
+// be ignored, and a warning for what rein can only look for afterwards.
+func (c *checker) provider(_ int, s *flow.Step) {
+	if s.Media != nil && c.env.Media != nil {
+		if err := c.env.Media(c.flow, s); err != nil {
+			c.add(asProblem(err, s.Media.Driver.Pos, "unsupported", "`rein media` lists the drivers and what each can make"))
+		}
+	}
+	a := s.Agent
+	if a == nil {
+		return
+	}
+	c.tier(a.Model)
+	for _, server := range a.MCP {
+		c.server(server)
+	}
+	var chosenAt diag.Pos
+	if chosen := cmp.Or(a.Provider, c.flow.Provider); chosen != nil {
+		chosenAt = chosen.Pos
+		c.server(flow.Word{Text: chosen.Server, Pos: chosenAt})
+	}
+	if c.env.Capabilities == nil {
+		return
+	}
+	name, can, err := c.env.Capabilities(c.flow, s)
+	if err != nil {
+		c.add(asProblem(err, placed(chosenAt, c.flow.Pos), "bad_provider", "`rein doctor` lists the providers"))
+		return
+	}
+	c.options(a, name, can)
+	c.grant(a, name, can)
+}
+
+func (c *checker) providerName(s *flow.Step) string {
+	if c.env.Capabilities == nil {
+		return ""
+	}
+	name, _, _ := c.env.Capabilities(c.flow, s)
+	return name
+}
+
+// tier catches a misspelt tier, which would otherwise be sent as a model's id.
+func (c *checker) tier(model flow.Word) {
+	near := diag.Suggest(model.Text, flow.Tiers)
+	if model.Text == "medium" {
+		near = "mid"
+	}
+	if near != "" && !slices.Contains(flow.Tiers, model.Text) {
+		c.add(diag.Warnf(model.Pos, "unknown_tier", "%q is not a tier, so it is sent as a model's id", model.Text).WithHint("did you mean %q?", near))
+	}
+}
+
+func (c *checker) server(name flow.Word) {
+	if name.Text != "" && c.env.MCPServers != nil && !slices.Contains(c.env.MCPServers, name.Text) {
+		c.add(diag.Errorf(name.Pos, "unknown_server", "the settings have no MCP server %q", name.Text).
+			WithHint("%s", cmp.Or(diag.Choose(name.Text, c.env.MCPServers), "add it to rein.yaml")))
+	}
+}
+
+func (c *checker) options(a *flow.Agent, name string, can provider.Capabilities) {
+	refuse := func(pos diag.Pos, key, what string) {
+		c.add(diag.Errorf(pos, "unsupported", "%s %s", name, what).WithHint("remove %s, or choose another provider for this step", key))
+	}
+	if a.Temperature != nil && !can.Temperature {
+		refuse(diag.Pos{}, "temperature", "takes no temperature")
+	}
+	if a.Continues.Text != "" && !can.Continues {
+		refuse(a.Continues.Pos, "continues", "cannot carry a conversation on")
+	}
+	if len(a.MCP) > 0 && !can.MCP {
+		refuse(a.MCP[0].Pos, "mcp", "cannot be given MCP servers")
+	}
+	switch effort := a.Effort; {
+	case effort.Text == "" || slices.Contains(can.Efforts, effort.Text):
+	case len(can.Efforts) == 0:
+		refuse(effort.Pos, "effort", "takes no effort")
+	default:
+		c.add(diag.Errorf(effort.Pos, "unsupported", "%s has no effort %q", name, effort.Text).WithHint("%s", diag.Choose(effort.Text, can.Efforts)))
+	}
+	if len(a.Seed) > 0 && !can.Seed {
+		refuse(a.Seed[0].Pos, "seed", "cannot start from earlier messages")
+	}
+}
+
+func (c *checker) grant(a *flow.Agent, name string, can provider.Capabilities) {
+	if !can.Tools {
+		if a.Tools != nil && len(*a.Tools) > 0 || a.Writes != nil && len(*a.Writes) > 0 || len(a.Allow) > 0 {
+			c.add(diag.Warnf(diag.Pos{}, "no_effect", "%s has no tools, so the step cannot use what it is granted", name).
+				WithHint("put what it should read in its prompt, or choose an agent program"))
+		}
+		return
+	}
+	const hint = "rein states the limit in the prompt and looks for breaches afterwards; for a fence, choose another provider"
+	var loose []string
+	for _, tool := range flow.AllTools {
+		if !a.Has(tool) && !slices.Contains(can.Enforces, tool) {
+			loose = append(loose, string(tool))
+		}
+	}
+	if len(loose) > 0 {
+		c.add(diag.Warnf(diag.Pos{}, "unenforced", "%s cannot withhold %s", name, strings.Join(loose, ", ")).WithHint(hint))
+	}
+	if !can.Paths && (a.Writes != nil && len(*a.Writes) > 0 || len(a.Protect) > 0) {
+		c.add(diag.Warnf(diag.Pos{}, "unenforced", "%s cannot be held to writes and protect", name).WithHint(hint))
+	}
+}

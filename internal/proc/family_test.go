@@ -110,3 +110,15 @@ func TestACommandSparesOthersWithItsMark(t *testing.T) {
 		t.Error("another command's process was ended")
 	}
 }
+
+func TestAnEscapedProcessCannotHoldACommandUp(t *testing.T) {
+	t.Parallel()
+	testkit.Program(t, "perl")
+	// With no mark, no parent and a session of its own, it is nobody's to signal. It ends when its pipe breaks.
+	code, output := capture(t, sh(`env -i "$(command -v perl)" -MPOSIX -e '$|=1; pipe R, W;
+		if (fork) { close W; <R>; print "done"; exit }
+		setsid; close W; while (print ".") { select undef, undef, undef, 0.01 }'`))
+	if code != 0 || !strings.Contains(output, "done") {
+		t.Errorf("exit %d: %q", code, output)
+	}
+}

@@ -75,15 +75,16 @@ func endMarked(marked func(string) bool) (int, error) {
 // none, so it first looks only at the processes that are newer than the command.
 func (f *family) endLeftovers() {
 	ours, _ := unix.Getsid(0)
-	for pid := range newerThan(f.root, f.began) {
+	leftOver := func(pid int) bool {
 		session, err := unix.Getsid(pid)
 		if err != nil || session == 0 || session == ours {
-			continue
+			return false
 		}
-		if _, another := running.Load(session); session == f.root || !another && f.carriesMark(pid) {
-			f.end(false)
-			return
-		}
+		_, another := running.Load(session)
+		return session == f.root || !another && f.carriesMark(pid)
+	}
+	if anyNewer(f.root, f.began, leftOver) {
+		f.end(false)
 	}
 }
 
@@ -114,7 +115,8 @@ func (f *family) escalate(interrupt bool) error {
 // signal sends a signal to the members, and returns those that outlast the grace.
 func (f *family) signal(signal unix.Signal, grace time.Duration) ([]int, error) {
 	deadline := time.Now().Add(grace)
-	for pause, first := time.Millisecond, true; ; pause, first = min(2*pause, 50*time.Millisecond), false {
+	var told []int
+	for pause := time.Millisecond; ; pause = min(2*pause, 50*time.Millisecond) {
 		members, err := f.members()
 		if err == nil && len(members) == 0 {
 			members, err = f.members() // one that forked and left during the first look is seen by the second
@@ -122,8 +124,10 @@ func (f *family) signal(signal unix.Signal, grace time.Duration) ([]int, error) 
 		if err != nil || len(members) == 0 || time.Now().After(deadline) {
 			return members, err
 		}
-		// What starts during a grace may be the tidying up that the grace is for.
-		if first || signal == unix.SIGKILL {
+		// A newcomer is spared while one that was told lives: it may be that one's tidying up.
+		tidying := slices.ContainsFunc(told, func(pid int) bool { return slices.Contains(members, pid) })
+		if !tidying || signal == unix.SIGKILL {
+			told = members
 			for _, pid := range members {
 				_ = unix.Kill(pid, signal)       // it may have ended meanwhile
 				_ = unix.Kill(pid, unix.SIGCONT) // a stopped process handles no signal

@@ -1,7 +1,6 @@
 package proc
 
 import (
-	"iter"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -9,17 +8,16 @@ import (
 
 const zombie = 5 // SZOMB in sys/proc.h
 
-// newerThan yields at least every process that is newer than root.
-func newerThan(_ int, began time.Time) iter.Seq[int] {
-	return func(yield func(int) bool) {
-		all, _ := unix.SysctlKinfoProcSlice("kern.proc.all") // without the table there is nothing to go by
-		since := began.Add(-time.Second).UnixNano()
-		for i := range all {
-			if p := &all[i].Proc; p.P_starttime.Nano() >= since && !yield(int(p.P_pid)) {
-				return
-			}
+// anyNewer asks match about at least every process that is newer than root, until it says yes.
+func anyNewer(_ int, began time.Time, match func(pid int) bool) bool {
+	all, _ := unix.SysctlKinfoProcSlice("kern.proc.all") // without the table there is nothing to go by
+	since := began.Add(-time.Second).UnixNano()
+	for i := range all {
+		if p := &all[i].Proc; p.P_starttime.Nano() >= since && match(int(p.P_pid)) {
+			return true
 		}
 	}
+	return false
 }
 
 func processes() ([]process, error) {

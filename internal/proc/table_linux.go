@@ -2,7 +2,6 @@ package proc
 
 import (
 	"bytes"
-	"iter"
 	"os"
 	"slices"
 	"strconv"
@@ -18,33 +17,32 @@ const (
 	shortRange   = 2048
 )
 
-// newerThan yields at least every process that is newer than root.
-func newerThan(root int, began time.Time) iter.Seq[int] {
-	return func(yield func(int) bool) {
-		// The newest id is read again after each stretch, to catch up with a daemon that is forking.
-		for seen := root; time.Since(began) < briefCommand; {
-			newest := newestPID()
-			if newest == seen {
-				return
-			}
-			if newest < seen || newest > root+shortRange {
-				break
-			}
-			for seen < newest {
-				if seen++; !yield(seen) {
-					return
-				}
-			}
+// anyNewer asks match about at least every process that is newer than root, until it says yes.
+func anyNewer(root int, began time.Time, match func(pid int) bool) bool {
+	// The newest id is read again after each stretch, to catch up with a daemon that is forking.
+	for seen := root; time.Since(began) < briefCommand; {
+		newest := newestPID()
+		if newest == seen {
+			return false
 		}
-		for range 2 {
-			all, _ := allPIDs() // without /proc there is nothing to go by
-			for _, pid := range all {
-				if !yield(pid) {
-					return
-				}
+		if newest < seen || newest > root+shortRange {
+			break
+		}
+		for seen < newest {
+			if seen++; match(seen) {
+				return true
 			}
 		}
 	}
+	listed, _ := allPIDs() // without /proc there is nothing to go by
+	if slices.ContainsFunc(listed, match) {
+		return true
+	}
+	again, _ := allPIDs()
+	return slices.ContainsFunc(again, func(pid int) bool {
+		_, asked := slices.BinarySearch(listed, pid)
+		return !asked && match(pid)
+	})
 }
 
 var loadavg = sync.OnceValues(func() (*os.File, error) { return os.Open("/proc/loadavg") })

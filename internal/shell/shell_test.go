@@ -46,7 +46,7 @@ func run(t rapid.TB, dir, shellName, script, value string) string {
 		t.Fatalf("the value is in the arguments: %q", p.Argv)
 	}
 	cmd := exec.Command(p.Argv[0], p.Argv[1:]...)
-	cmd.Dir, cmd.Env = dir, append(p.Env, "PATH="+os.Getenv("PATH"), "LC_ALL=C.UTF-8")
+	cmd.Dir, cmd.Env = dir, append([]string{"PATH=" + os.Getenv("PATH"), "LC_ALL=C.UTF-8"}, p.Env...)
 	out, err := cmd.CombinedOutput()
 	if err != nil {
 		t.Fatalf("%q: %v: %.200s", p.Argv, err, out)

@@ -13,7 +13,7 @@ import (
 
 const (
 	longestString = 256 << 10 // in memory
-	longestLine   = 16 << 20  // after its long strings have gone to disk
+	longestLine   = 4 << 20   // after its long strings have gone to disk
 )
 
 // Lines is a writer that splits a program's output into JSON lines, in bounded

@@ -100,6 +100,14 @@ func (w *Watch) Charge(call wire.Tally, more bool) {
 	}
 }
 
+// Lost charges an estimate for a request that went out and was never heard of
+// again, since the vendor may have billed it.
+func (w *Watch) Lost() {
+	prompt := w.next
+	prompt.Output = 0
+	w.Charge(wire.Tally{Usage: prompt}, false)
+}
+
 func (w *Watch) take() *meter.Reservation {
 	if w.ahead == nil {
 		return nil

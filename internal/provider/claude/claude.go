@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strconv"
 
 	"rein/internal/flow"
 	"rein/internal/provider"
@@ -99,6 +100,7 @@ func (c *claude) environment(request *provider.Request, billing agent.Billing) a
 	env := billing.Apply(request.Env).Inherit(c.config, "ANTHROPIC_BASE_URL").
 		Without("CLAUDECODE", "CLAUDE_CODE_SIMPLE"). // left by a claude that started rein
 		With("CLAUDE_CODE_MAX_RETRIES", "0").
+		With("CLAUDE_CODE_DISABLE_NONSTREAMING_FALLBACK", "1").
 		With("CLAUDE_CODE_DISABLE_ATTACHMENTS", "1").
 		With("CLAUDE_CODE_DISABLE_AUTO_MEMORY", "1"). // unreviewed notes would become standing instructions
 		With("DISABLE_AUTOUPDATER", "1")
@@ -106,7 +108,7 @@ func (c *claude) environment(request *provider.Request, billing agent.Billing) a
 		env = env.With("ANTHROPIC_BASE_URL", c.config.URL)
 	}
 	if c.config.MaxTokens > 0 {
-		env = env.With("CLAUDE_CODE_MAX_OUTPUT_TOKENS", flow.Format(float64(c.config.MaxTokens)))
+		env = env.With("CLAUDE_CODE_MAX_OUTPUT_TOKENS", strconv.FormatInt(c.config.MaxTokens, 10))
 	}
 	return env
 }

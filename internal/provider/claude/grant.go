@@ -129,6 +129,10 @@ func folderRule(folder string) string {
 }
 
 func editRule(pattern string) string {
+	// claude splits rules at a space or comma that follows a ")", until the next "(".
+	if _, rest, _ := strings.Cut(pattern, ")"); strings.ContainsAny(rest, " ,") {
+		pattern = strings.NewReplacer(`\)`, "[)(]", ")", "[)(]").Replace(pattern)
+	}
 	return "Edit(" + strings.NewReplacer(`\`, `\\`, `(`, `\(`, `)`, `\)`).Replace(pattern) + ")"
 }
 

@@ -58,7 +58,7 @@ func (l launch) run(ctx context.Context, reply *provider.Reply) (*conversation, 
 	s := newStream(l.request, process, watch)
 	defer s.lines.Close()
 	code, err := process.Run(bytes.NewReader(l.stdin()), s.lines)
-	s.close(l.from == nil)
+	s.close(l.from == nil, err != nil)
 	if l.from != nil && s.lostSession() {
 		return nil, errUnknownSession
 	}
@@ -83,7 +83,7 @@ func (l *launch) prepare(private string, reached *conversation) error {
 	l.option("--model", l.model)
 	l.option("--effort", l.request.Effort)
 	if len(l.request.Fields) > 0 {
-		l.option("--json-schema", flow.Format(flow.Schema(l.request.Fields)))
+		l.option("--json-schema", schema(l.request.Fields))
 	}
 	system, turns := provider.SplitSystem(l.request.Seed)
 	system = strings.TrimSpace(projectInstructions(l.request) + "\n\n" + system)
@@ -134,6 +134,19 @@ func (l *launch) stdin() []byte {
 		"type": "user", "client_composed": true, "message": map[string]any{"role": "user", "content": l.prompt},
 	})
 	return append(line, '\n')
+}
+
+// schema gives a json field every type by name. Where there is none, claude
+// turns a text such as "12" into a number.
+func schema(fields []flow.Field) string {
+	whole := flow.Schema(fields)
+	properties, _ := whole["properties"].(map[string]any)
+	for _, property := range properties {
+		if p, ok := property.(map[string]any); ok && p["type"] == nil {
+			p["type"] = []string{"object", "array", "string", "number", "boolean", "null"}
+		}
+	}
+	return flow.Format(whole)
 }
 
 func mcpConfig(servers map[string]provider.Server) []byte {

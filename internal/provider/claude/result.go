@@ -49,10 +49,13 @@ type modelUsage struct {
 }
 
 // close settles the run. A fresh one continues no session, so every total is its own.
-func (s *stream) close(fresh bool) {
+func (s *stream) close(fresh, stopped bool) {
 	s.lines.Flush()
 	s.endCall()
 	r := cmp.Or(s.result, &result{IsError: true})
+	if s.asked && (stopped || s.result == nil || r.lostConnection()) {
+		s.watch.Lost()
+	}
 	if !fresh {
 		r.Session, r.Cost = nil, ""
 	}
@@ -76,6 +79,12 @@ func (s *stream) close(fresh bool) {
 		s.watch.Charge(wire.Tally{Usage: guess, Bytes: int64(len(r.Text))}, false)
 	}
 	s.watch.Close(totals)
+}
+
+// lostConnection tells a request that reached the vendor from one that could not be sent.
+func (r *result) lostConnection() bool {
+	return r.IsError && r.Status == 0 && slices.ContainsFunc([]string{"ECONNRESET", "was lost", "dropped", "timed out"},
+		func(words string) bool { return strings.Contains(r.Text, words) })
 }
 
 func reportsUsage(totals map[string]meter.Usage) bool {
@@ -161,7 +170,8 @@ func (s *stream) failure(r *result) error {
 	case s.refusal == "authentication_failed", r.Status == http.StatusUnauthorized:
 		failure.Fault = provider.Fatal
 		failure.Message += "; set a valid ANTHROPIC_API_KEY, or log in with `claude auth login`"
-	case slices.Contains([]string{"billing_error", "invalid_request", "max_output_tokens"}, s.refusal), r.Reason == "prompt_too_long":
+	case slices.Contains([]string{"billing_error", "invalid_request", "max_output_tokens"}, s.refusal),
+		slices.Contains([]string{"prompt_too_long", "budget_exhausted", "max_turns"}, r.Reason):
 		failure.Fault = provider.Fatal
 	}
 	return failure

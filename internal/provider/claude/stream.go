@@ -25,6 +25,7 @@ type stream struct {
 	watch   *agent.Watch
 	lines   *agent.Lines
 
+	asked     bool       // a request has gone out, and nothing of its reply has come
 	call      wire.Tally // the one in flight
 	answering bool       // it gives the structured answer, so no call need follow
 	charged   map[string]bool
@@ -49,7 +50,10 @@ func newStream(request *provider.Request, process *agent.Process, watch *agent.W
 
 // read ignores a line that is not JSON, and kinds and fields that it does not know.
 func (s *stream) read(line []byte) {
-	var head struct{ Type, Subtype string }
+	var head struct {
+		Type, Subtype string
+		Status        any
+	}
 	if json.Unmarshal(line, &head) != nil {
 		return
 	}
@@ -66,6 +70,7 @@ func (s *stream) read(line []byte) {
 		handle(line, func(r result) { s.result = &r })
 		s.process.Finished()
 	case "system":
+		s.asked = s.asked || head.Status == "requesting"
 		if head.Subtype == "init" {
 			handle(line, s.onStart)
 		}
@@ -112,6 +117,7 @@ func (s *stream) onEvent(line struct{ Event anthropic.Event }) {
 
 func (s *stream) endCall() {
 	if s.call.Begun {
+		s.asked = false
 		s.model, s.context = cmp.Or(s.call.Model, s.model), s.call.Usage.Prompt()+s.call.Usage.Output
 		s.watch.Charge(s.call, s.call.Stop == wire.Cut || s.call.Stop == wire.CallsTool && !s.answering)
 	}

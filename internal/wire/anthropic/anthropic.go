@@ -140,7 +140,7 @@ func (e *Event) AddTo(tally *wire.Tally) (text string) {
 
 func (e *Event) end(tally *wire.Tally, reason string) {
 	tally.Usage = e.Usage.Over(tally.Usage)
-	tally.Counted = e.Usage != nil && tally.Usage.Prompt() > 0
+	tally.Counted = reason != "" && e.Usage != nil && tally.Usage.Prompt() > 0
 	switch reason {
 	case "":
 	case "max_tokens":

@@ -1,0 +1,118 @@
+// Package providertest is the one conformance suite of the providers, and the
+// rig that their own tests use.
+package providertest
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"strings"
+	"testing"
+
+	"rein/internal/flow"
+	"rein/internal/meter/metertest"
+	"rein/internal/modeltest"
+	"rein/internal/provider"
+	"rein/internal/provider/agent"
+	"rein/internal/testkit"
+)
+
+// Model is the model that a Rig asks for.
+const Model = "claude-sonnet-5-5"
+
+// Rig is a provider with all that it needs to be asked.
+type Rig struct {
+	Provider provider.Provider
+	Server   *modeltest.Server // nil if the provider calls none
+	Account  *metertest.Account
+	Env      agent.Env // also the provider's settings
+	Dir      string
+
+	t    *testing.T
+	turn int
+}
+
+// NewRig builds a provider that sees only env.
+func NewRig(t *testing.T, build func(provider.Config) provider.Provider, options flow.Provider, server *modeltest.Server, env []string) *Rig {
+	r := &Rig{Server: server, Account: metertest.New(t), Env: env, Dir: testkit.Folder(t, nil), t: t}
+	r.Provider = build(provider.Config{
+		Provider: options, StateDir: t.TempDir(), StartDir: r.Dir,
+		Lookup: func(name string) (string, string) { return r.Env.Get(name), "the environment" },
+	})
+	return r
+}
+
+// Outcome is all that came of one attempt.
+type Outcome struct {
+	provider.Reply
+
+	Answer, Progress string
+	Err              error
+}
+
+// Ask fills in what the request leaves out, and makes one attempt.
+func (r *Rig) Ask(request provider.Request) Outcome { return r.AskIn(r.t.Context(), request) }
+
+// AskIn is Ask with a context of the caller's.
+func (r *Rig) AskIn(ctx context.Context, request provider.Request) Outcome {
+	var answer, progress strings.Builder
+	request.Prompt, request.Model = cmp.Or(request.Prompt, "Do the task."), cmp.Or(request.Model, Model)
+	request.Dir, request.Env, request.Meter = r.Dir, r.Env, r.Account.Meter()
+	if request.Answer == nil {
+		request.Answer = &answer
+	}
+	if request.Progress == nil {
+		request.Progress = func(text string) { progress.WriteString(text) }
+	}
+	if request.Rehearsal.Path == "" {
+		request.Rehearsal = provider.Rehearsal{Path: "step", Turn: r.turn}
+	}
+	r.turn++
+	reply, err := r.Provider.Ask(ctx, &request)
+	return Outcome{reply, answer.String(), progress.String(), err}
+}
+
+// Succeed is Ask for an attempt that has to work.
+func (r *Rig) Succeed(request provider.Request) Outcome {
+	r.t.Helper()
+	outcome := r.Ask(request)
+	if outcome.Err != nil {
+		r.t.Fatalf("the attempt failed: %v\n%s", outcome.Err, outcome.Progress)
+	}
+	return outcome
+}
+
+// Fail is Ask for an attempt that has to end in the fault, with no answer, and
+// with an error that says the given things.
+func (r *Rig) Fail(request provider.Request, fault provider.Fault, says ...string) provider.Error {
+	r.t.Helper()
+	outcome := r.Ask(request)
+	failure, ok := errors.AsType[*provider.Error](outcome.Err)
+	if !ok || failure.Fault != fault || outcome.Answer != "" {
+		r.t.Fatalf("got the answer %q and %#v, want the fault %q", outcome.Answer, outcome.Err, fault)
+	}
+	for _, words := range says {
+		if !strings.Contains(failure.Message, words) {
+			r.t.Errorf("%q does not say %q", failure.Message, words)
+		}
+	}
+	return *failure
+}
+
+// Last is the server's latest request.
+func (r *Rig) Last() modeltest.Request {
+	r.t.Helper()
+	requests := r.Server.Requests()
+	if len(requests) == 0 {
+		r.t.Fatal("the server got no request")
+	}
+	return requests[len(requests)-1]
+}
+
+// CheckBill compares what was charged with the server's own bill.
+func (r *Rig) CheckBill() {
+	r.t.Helper()
+	if bill, spent := r.Server.Bill(), r.Account.Spent(); spent.USD != bill.USD || spent.Usage != bill.Usage || spent.Estimated {
+		r.t.Errorf("charged %+v, but the bill is %+v", spent, bill)
+	}
+}

@@ -2,7 +2,6 @@ package check
 
 import (
 	"errors"
-	"slices"
 
 	"rein/internal/diag"
 	"rein/internal/flow"
@@ -16,8 +15,8 @@ func (c *checker) command(command *flow.Command) {
 		return
 	}
 	c.insideWorkFolder(command.Dir)
-	if err := shell.Check(*command); err != nil && slices.ContainsFunc(command.Templates(), func(t flow.Template) bool { return !t.Empty() }) {
-		c.add(asProblem(err, command.Pos, "bad_command", "correct the script, or give the command as an argument list"))
+	if err := shell.Check(*command); err != nil {
+		c.add(asProblem(err, command.Pos, "shell_syntax", "correct the script, or give the command as an argument list"))
 	}
 }
 

@@ -13,8 +13,8 @@ func (c *checker) effects(i int, s *flow.Step) {
 	if s.Workers > 0 && !s.HasItems() {
 		c.noEffect(s.Pos, "workers", "without each or fanout", "remove it, or set workers for the whole flow")
 	}
-	if s.Pause != "" && i == len(c.flow.Steps)-1 && len(c.graph.Successors(i)) == 0 {
-		c.noEffect(s.Pos, "pause", "on the last step", "to have a person accept the result, add an approve step")
+	if s.Pause != "" && len(c.graph.Successors(i)) == 0 {
+		c.noEffect(s.Pos, "pause", "on a step that no other follows", "to have a person accept the result, add an approve step")
 	}
 	if s.Redo != nil && !canSendBack(s) {
 		c.noEffect(s.Redo.Pos, "on_redo", "on a "+string(s.Kind)+" step without gates", "move it to the step that judges the work")

@@ -44,7 +44,7 @@ func (c *checker) gate(g *flow.Gate) {
 }
 
 func (c *checker) pattern(pattern flow.Word) {
-	if pattern.Text == "" {
+	if pattern == (flow.Word{}) {
 		return
 	}
 	err, compiled := c.patterns[pattern.Text]

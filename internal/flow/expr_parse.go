@@ -4,6 +4,7 @@ import (
 	"errors"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/expr-lang/expr/ast"
 	"github.com/expr-lang/expr/file"
@@ -40,7 +41,11 @@ func (e *Expr) parse() *syntax {
 	s := &syntax{Expr: e}
 	tree, err := parser.Parse(e.Source)
 	if err != nil {
-		s.problems.Add(s.problem("bad_expression", err).WithHint("an expression has no {{ }} and its texts are quoted; " + idHint))
+		problem := s.problem("bad_expression", err).WithHint("write it as in a.risk == \"high\"; " + idHint)
+		if strings.Contains(e.Source, "{{") {
+			problem = diag.Errorf(e.Pos, "bad_expression", "an expression is not a template").WithHint("leave out the {{ and }}")
+		}
+		s.problems.Add(problem)
 		return s
 	}
 	s.tree = tree
@@ -121,7 +126,7 @@ func (s *syntax) resolve(node *ast.Node) {
 	}
 	ref, err := refOf(r.keys)
 	if err != nil {
-		problem := diag.Errorf(s.at(r.offset), "bad_expression", "%s is not a value", r.keys[0]).WithHint("%v", err)
+		problem := diag.Errorf(s.at(r.offset), "bad_expression", "%s is not a value", strings.Join(r.keys, ".")).WithHint("%v", err)
 		if !IsReserved(r.keys[0]) {
 			problem.Hint += "; put a text in quotes; " + idHint
 		}

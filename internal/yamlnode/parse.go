@@ -14,7 +14,7 @@ import (
 // Parse reads text, the content of file as textfile gives it. The node is nil
 // when the text does not parse or passes a limit, and Null when it is empty.
 func Parse(file, text string) (*Node, diag.List) {
-	text = joinSurrogates(text)
+	text = respellJSON(text)
 	documents, err := decode(text)
 	if err != nil {
 		return nil, diag.List{syntaxProblem(file, text, err)}

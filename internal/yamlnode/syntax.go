@@ -69,6 +69,8 @@ func explain(cause, line string) (at int, hint string) {
 		return first(`\`), `in double quotes write \\ for a backslash, or use single quotes`
 	case about("end of stream") || about("document indicator"):
 		return first(`"'`), "close the quotes"
+	case about("','") && strings.Contains(line, "?"):
+		return first("?"), "between brackets or braces, put a text that holds ? in quotes"
 	case about("','"):
 		return first("[{"), "close the bracket, and put quotes around an item that holds brackets or braces"
 	case about("cannot start any token"):
@@ -80,9 +82,11 @@ func explain(cause, line string) (at int, hint string) {
 	}
 }
 
-// joinSurrogates respells JSON's \ud83d\ude00, which YAML refuses, as \U0001F600.
-func joinSurrogates(text string) string {
-	if !strings.Contains(text, `\ud`) && !strings.Contains(text, `\uD`) || !json.Valid([]byte(text)) {
+// respellJSON rewrites the escapes of JSON that the YAML library refuses: \/, and a
+// pair such as \ud83d\ude00.
+func respellJSON(text string) string {
+	refused := strings.Contains(text, `\/`) || strings.Contains(text, `\ud`) || strings.Contains(text, `\uD`)
+	if !refused || !json.Valid([]byte(text)) {
 		return text
 	}
 	var out strings.Builder
@@ -91,14 +95,21 @@ func joinSurrogates(text string) string {
 		if at < 0 {
 			return out.String() + text
 		}
-		var high, low rune
-		pair := text[at:min(at+12, len(text))]
-		if n, _ := fmt.Sscanf(pair, `\u%4x\u%4x`, &high, &low); n == 2 && utf16.IsSurrogate(high) {
-			fmt.Fprintf(&out, `%s\U%08X`, text[:at], utf16.DecodeRune(high, low))
-			text = text[at+len(pair):]
-			continue
-		}
-		out.WriteString(text[:at+2])
-		text = text[at+2:]
+		escape, length := respellEscape(text[at:])
+		out.WriteString(text[:at])
+		out.WriteString(escape)
+		text = text[at+length:]
 	}
+}
+
+func respellEscape(text string) (escape string, length int) {
+	const pairLength = 12
+	if text[1] == '/' {
+		return "/", 2
+	}
+	var high, low rune
+	if n, _ := fmt.Sscanf(text[:min(pairLength, len(text))], `\u%4x\u%4x`, &high, &low); n == 2 && utf16.IsSurrogate(high) {
+		return fmt.Sprintf(`\U%08X`, utf16.DecodeRune(high, low)), pairLength
+	}
+	return text[:2], 2
 }

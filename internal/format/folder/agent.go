@@ -8,7 +8,7 @@ import (
 
 // testGlobs are what writes: tests grants and writes: product protects.
 var testGlobs = []string{
-	"**/test/**", "**/tests/**", "**/__tests__/**", "**/spec/**", "**/testdata/**",
+	"**/test/**", "**/tests/**", "**/__tests__/**", "**/spec/**", "**/testdata/**", "**/__snapshots__/**",
 	"**/test_*", "**/*_test.*", "**/*.test.*", "**/*.spec.*", "**/*_spec.*", "**/*Test.*", "**/*Tests.*", "**/conftest.py",
 }
 

@@ -120,12 +120,14 @@ func (l *loader) command(n *yamlnode.Node) *flow.Command {
 	switch {
 	case n == nil:
 		return nil
-	case n.Kind != yamlnode.List:
-		return &flow.Command{Script: l.filled(n), Pos: n.Pos}
-	case len(n.Children) == 0:
-		l.Mismatch(n, "a program and its arguments", "the list is empty: name a program")
+	case n.Kind == yamlnode.List:
+		return &flow.Command{Argv: l.templates(n), Pos: n.Pos}
+	case n.Kind == yamlnode.Map:
+		l.Mismatch(n, "a shell string or an argument list", `put a command that starts with { or holds ": " in quotes`)
+		return nil
+	default:
+		return &flow.Command{Script: l.template(n), Pos: n.Pos}
 	}
-	return &flow.Command{Argv: l.templates(n), Pos: n.Pos}
 }
 
 func (l *loader) expression(n *yamlnode.Node) *flow.Expr {

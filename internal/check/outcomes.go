@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"slices"
 
 	"rein/internal/diag"
@@ -19,27 +20,27 @@ func (c *checker) idleOutcomes() {
 	}
 	b := newBranches(c)
 	for _, s := range c.flow.Steps {
-		if s.NeedsAll || s.First || len(s.Needs) < 2 {
+		if !s.NeedsAll && !s.First && len(s.Needs) > 1 {
+			b.checkGuards(s)
+		}
+	}
+}
+
+func (b branches) checkGuards(s *flow.Step) {
+	sure, named := map[int]string{}, map[string][]string{}
+	for _, edge := range s.Needs {
+		if branch, ok := b.sureOn(edge); ok {
+			sure[branch] = edge.From
+		}
+		named[edge.From] = append(named[edge.From], edge.On)
+	}
+	for _, edge := range s.Needs {
+		i, found := b.graph.Index(edge.From)
+		if !found || !guards(edge, b.flow.Steps[i].Outcomes(), named[edge.From]) {
 			continue
 		}
-		sure, named := map[int]string{}, map[string][]string{}
-		for _, edge := range s.Needs {
-			if branch, ok := b.sureOn(edge); ok {
-				sure[branch] = edge.From
-			}
-			named[edge.From] = append(named[edge.From], edge.On)
-		}
-		for _, edge := range s.Needs {
-			i, found := c.graph.Index(edge.From)
-			if !found || !guards(edge, c.flow.Steps[i].Outcomes(), named[edge.From]) {
-				continue
-			}
-			for _, branch := range []int{b.of[i], always} {
-				if other, taken := sure[branch]; taken {
-					c.add(idleOutcome(s, edge, other))
-					break
-				}
-			}
+		if other := cmp.Or(sure[b.of[i]], sure[always]); other != "" {
+			b.add(idleOutcome(s, edge, other))
 		}
 	}
 }

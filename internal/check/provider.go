@@ -90,7 +90,8 @@ func (c *checker) options(a *flow.Agent, name string, can provider.Capabilities)
 		c.add(diag.Errorf(effort.Pos, "unsupported", "%s has no effort %q", name, effort.Text).WithHint("%s", diag.Choose(effort.Text, can.Efforts)))
 	}
 	if len(a.Seed) > 0 && !can.Seed {
-		refuse(a.Seed[0].Pos, "seed", "cannot start from earlier messages")
+		c.add(diag.Warnf(a.Seed[0].Pos, "unsupported", "%s cannot start from earlier messages, so the seed is written into its prompt", name).
+			WithHint("for a real history, choose another provider for this step"))
 	}
 }
 

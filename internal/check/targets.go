@@ -55,8 +55,4 @@ func (c *checker) continuesTarget(i int, s *flow.Step) {
 		c.add(diag.Errorf(named.Pos, "bad_target", "%s talks to another provider, whose conversation this one cannot carry on", found.ID).
 			WithHint("give both steps the same provider"))
 	}
-	if len(s.Agent.Seed) > 0 {
-		c.add(diag.Errorf(s.Agent.Seed[0].Pos, "conflicting_keys", "a seed starts a new conversation, and this step continues one").
-			WithHint("move the seed to %s", named.Text))
-	}
 }

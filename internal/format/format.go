@@ -1,0 +1,149 @@
+// Package format finds a flow by its name or path and reads it, with its
+// sub-flows, whatever its format. Each sub-package knows one format.
+package format
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"rein/internal/diag"
+	"rein/internal/flow"
+	"rein/internal/format/folder"
+	"rein/internal/textfile"
+	"rein/library"
+)
+
+// The formats.
+const (
+	Folder   = "folder"
+	ArmaFlow = "armaflow"
+	Workflow = "workflow"
+	FLW      = "flw"
+)
+
+// A reader reads one flow, and leaves its sub-flows to Load. The flow is never nil.
+type reader func(*Finder, Location) (*flow.Flow, diag.List)
+
+var readers = map[string]reader{
+	Folder: readFolder,
+	FLW:    refuseFLW,
+}
+
+// What is built in has these in place of a folder, in paths and in positions.
+const (
+	libraryFlows = "library:"
+	libraryRoles = "library-roles:"
+)
+
+// Finder finds and reads flows. It is safe for concurrent use.
+type Finder struct {
+	Flows     string            // a folder to look in first
+	StartDir  string            // absolute; where relative paths start
+	NoProject bool              // leave out the project's own flows and roles
+	Overlay   map[string]string // unsaved text, by its file's absolute path
+}
+
+// Location is where a flow is.
+type Location struct {
+	Name    string `json:"name"`
+	Path    string `json:"path"` // Locate finds the same flow by it from any folder
+	Format  string `json:"format"`
+	Builtin bool   `json:"builtin"`
+}
+
+// Source returns the text of a file that a position names, or "" if there is none.
+func (f *Finder) Source(file string) string {
+	if text, ok := f.Overlay[f.absolute(file)]; ok {
+		return text
+	}
+	for prefix, fsys := range map[string]fs.FS{libraryFlows: library.Flows, libraryRoles: library.Roles} {
+		if name, ok := strings.CutPrefix(filepath.ToSlash(file), prefix); ok {
+			data, _ := fs.ReadFile(fsys, strings.TrimPrefix(name, "/"))
+			return string(data)
+		}
+	}
+	if read, err := textfile.Read(f.absolute(file)); err == nil {
+		return read.Text
+	}
+	return ""
+}
+
+func (f *Finder) absolute(path string) string {
+	if filepath.IsAbs(path) {
+		return filepath.Clean(path)
+	}
+	return filepath.Join(f.StartDir, path)
+}
+
+// display is what messages call a path: relative, if it is under the start folder.
+func (f *Finder) display(path string) string {
+	if relative, ok := under(f.StartDir, path); ok {
+		return relative
+	}
+	return path
+}
+
+func under(dir, path string) (relative string, ok bool) {
+	relative, err := filepath.Rel(dir, path)
+	return relative, err == nil && filepath.IsLocal(relative)
+}
+
+// dir is the folder of a flow that is not built in.
+func (l Location) dir() string {
+	if info, err := os.Stat(l.Path); err == nil && info.IsDir() || formatOf(l.Path) == "" {
+		return l.Path
+	}
+	return filepath.Dir(l.Path)
+}
+
+func readFolder(f *Finder, at Location) (*flow.Flow, diag.List) {
+	options := folder.Options{Roles: f.roles(at), Files: map[string]string{}}
+	if at.Builtin {
+		fsys, _ := fs.Sub(library.Flows, at.Name) // it fails only for a name that is not a path
+		return folder.Load(folder.Source{FS: fsys, Dir: at.Path, Name: at.Name}, options)
+	}
+	dir := at.dir()
+	source := folder.Source{FS: os.DirFS(dir), Dir: f.display(dir), Name: at.Name}
+	if dir != at.Path {
+		source.File = filepath.Base(at.Path)
+	}
+	for path, text := range f.Overlay {
+		if name, ok := under(dir, path); ok {
+			options.Files[filepath.ToSlash(name)] = text
+		}
+	}
+	return folder.Load(source, options)
+}
+
+// roles lists the role libraries of a flow: the one beside the folder of flows
+// that it is in, the start folder's, and the built-in one.
+func (f *Finder) roles(at Location) (libraries []folder.Library) {
+	var projects []string
+	if !f.NoProject {
+		if parent := filepath.Dir(at.dir()); !at.Builtin && (filepath.Base(parent) == "flows" || f.Flows != "" && parent == f.absolute(f.Flows)) {
+			projects = append(projects, filepath.Dir(parent))
+		}
+		projects = append(projects, f.StartDir)
+	}
+	for _, project := range slices.Compact(projects) {
+		dir := filepath.Join(project, "roles", "library")
+		libraries = append(libraries, folder.Library{FS: os.DirFS(dir), Dir: f.display(dir)})
+	}
+	return append(libraries, folder.Library{FS: library.Roles, Dir: libraryRoles})
+}
+
+func refuseFLW(f *Finder, at Location) (*flow.Flow, diag.List) {
+	return f.refuse(at, "not_runnable", ".flw files are checked and drawn, but not run", "`rein check` and `rein graph` take this file")
+}
+
+func refuseUnknown(f *Finder, at Location) (*flow.Flow, diag.List) {
+	return f.refuse(at, "unsupported", "this version of rein cannot read the "+at.Format+" format", "write it as a flow folder; `rein new NAME` starts one")
+}
+
+func (f *Finder) refuse(at Location, kind, message, hint string) (*flow.Flow, diag.List) {
+	pos := diag.Pos{File: f.display(at.Path)}
+	return &flow.Flow{Name: at.Name, Pos: pos}, diag.List{diag.Errorf(pos, kind, "%s", message).WithHint("%s", hint)}
+}

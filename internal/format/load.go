@@ -1,0 +1,104 @@
+package format
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"rein/internal/diag"
+	"rein/internal/flow"
+)
+
+// Load reads a flow and every flow that it can run, and returns all the problems
+// that it meets. The flow is never nil.
+func (f *Finder) Load(at Location) (*flow.Flow, diag.List) {
+	l := &loader{finder: f, flows: map[string]*flow.Flow{}, depths: map[string]int{}}
+	root, _ := l.load(at)
+	if len(l.flows) > 0 {
+		root.Subflows = l.flows
+	}
+	return root, l.problems.Sorted()
+}
+
+type loader struct {
+	finder   *Finder
+	callers  []Location            // from the outermost flow to the one being read
+	flows    map[string]*flow.Flow // the sub-flows, by key
+	depths   map[string]int        // how many levels of sub-flows each has below it
+	problems diag.List
+}
+
+func (l *loader) load(at Location) (f *flow.Flow, depth int) {
+	read, known := readers[at.Format]
+	if !known {
+		read = refuseUnknown
+	}
+	f, problems := read(l.finder, at)
+	l.problems.Add(problems...)
+	l.callers = append(l.callers, at)
+	defer func() { l.callers = l.callers[:len(l.callers)-1] }()
+	found := map[string]Location{} // so that many calls of one flow cost one search
+	for _, s := range f.Steps {
+		if s.Subflow == nil || s.Subflow.Name.Text == "" {
+			continue
+		}
+		name := s.Subflow.Name
+		if _, ok := found[name.Text]; !ok {
+			callee, err := l.finder.locateFrom(at, name.Text)
+			if err != nil {
+				cause, hint, _ := strings.Cut(err.Error(), "; ")
+				l.problems.Add(diag.Errorf(name.Pos, "unknown_flow", "%s", cause).WithHint("%s", hint).In(s.ID))
+				continue
+			}
+			found[name.Text] = callee
+		}
+		depth = max(depth, l.call(s, found[name.Text]))
+	}
+	return f, depth
+}
+
+// call links a step to its sub-flow, and returns how many levels that adds. A call
+// that is refused gets no key, so the flows that are linked never form a cycle.
+func (l *loader) call(s *flow.Step, callee Location) (depth int) {
+	pos, key := s.Subflow.Name.Pos, filepath.ToSlash(l.finder.display(callee.Path))
+	if i := slices.IndexFunc(l.callers, func(at Location) bool { return at.Path == callee.Path }); i >= 0 {
+		var names []string
+		for _, at := range l.callers[i:] {
+			names = append(names, at.Name)
+		}
+		l.problems.Add(diag.Errorf(pos, "recursive_flow", "%s runs itself: %s -> %[1]s", callee.Name, strings.Join(names, " -> ")).
+			WithHint("repeat work with each or on_redo").In(s.ID))
+		return 0
+	}
+	if len(l.callers)+l.depths[key] > flow.MaxSubflowDepth {
+		l.problems.Add(diag.Errorf(pos, "too_deep", "sub-flows go deeper here than the limit of %d", flow.MaxSubflowDepth).
+			WithHint("move the steps of an inner flow into its caller").In(s.ID))
+		return 0
+	}
+	if l.flows[key] == nil {
+		l.flows[key], l.depths[key] = l.load(callee)
+	}
+	s.Subflow.Key = key
+	return 1 + l.depths[key]
+}
+
+// locateFrom looks beside the calling flow first.
+func (f *Finder) locateFrom(caller Location, nameOrPath string) (Location, error) {
+	switch {
+	case caller.Builtin:
+		if at, ok := named(nameOrPath, builtIn()); ok {
+			return at, nil
+		}
+	case !filepath.IsAbs(nameOrPath):
+		bases := []string{filepath.Dir(caller.Path)}
+		if isPath(nameOrPath) {
+			bases = []string{caller.dir(), bases[0]}
+		}
+		for _, base := range bases {
+			if at, err := f.locatePath(filepath.Join(base, nameOrPath)); err == nil {
+				return at, nil
+			}
+		}
+	}
+	return f.Locate(nameOrPath)
+}

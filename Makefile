@@ -1,0 +1,27 @@
+AGENTS := tools/agents/node_modules/.package-lock.json
+LINTER := .tools/golangci-lint
+LINTER_VERSION := v2.15.0
+
+.PHONY: build test lint tools
+
+build:
+	CGO_ENABLED=0 go build -o rein ./cmd/rein
+
+# TESTFLAGS=-short leaves out the slowest tests.
+test: tools
+	go test -timeout 18m $(TESTFLAGS) ./...
+
+lint: $(LINTER)
+	go vet ./...
+	GOOS=darwin go vet ./...
+	GOOS=windows go vet ./...
+	$(LINTER) run ./...
+
+# The pinned agent programs. Without npm, the tests that need them are skipped.
+tools: $(if $(shell command -v npm),$(AGENTS))
+
+$(AGENTS): tools/agents/package-lock.json
+	cd tools/agents && npm ci --no-audit --no-fund
+
+$(LINTER):
+	GOBIN=$(CURDIR)/.tools go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINTER_VERSION)

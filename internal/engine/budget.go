@@ -25,7 +25,8 @@ type budget struct {
 // holder is one unit's part in the ledger.
 type holder struct {
 	held     meter.Amount
-	deniedBy *unit // whose limit refused its last request
+	granted  map[int]meter.Amount // by Ask.ID, in the launch in flight
+	deniedBy *unit                // whose limit refused its last request
 }
 
 // Billed is a charge, with when it was made and for what.
@@ -68,10 +69,17 @@ func (r *Run) book(u *unit, held, spent meter.Amount) {
 }
 
 func (r *Run) ask(a *Ask) error {
-	if _, err := r.inFlight(a.Path); err != nil {
+	u, err := r.inFlight(a.Path)
+	if err != nil {
 		return err
 	}
-	r.asks = append(r.asks, a)
+	if !a.Withdrawn {
+		r.asks = append(r.asks, a)
+		return nil
+	}
+	r.asks = slices.DeleteFunc(r.asks, func(open *Ask) bool { return open.Path == a.Path && open.ID == a.ID })
+	r.charge(u, u.granted[a.ID], meter.Charge{})
+	delete(u.granted, a.ID)
 	return nil
 }
 
@@ -104,6 +112,7 @@ func (r *Run) closeAccount(u *unit) {
 	if u.held != (meter.Amount{}) {
 		r.charge(u, u.held, meter.Charge{})
 	}
+	u.granted = nil
 	r.asks = slices.DeleteFunc(r.asks, func(a *Ask) bool { return a.Path == u.path })
 }
 
@@ -146,6 +155,10 @@ func (r *Run) answer(a *Ask) (grant Grant, answered bool) {
 	}
 	if answered {
 		r.book(u, grant.Amount, meter.Amount{})
+		if u.granted == nil {
+			u.granted = map[int]meter.Amount{}
+		}
+		u.granted[a.ID] = grant.Amount
 	}
 	return grant, answered
 }

@@ -54,8 +54,10 @@ type Finish struct {
 type Ask struct {
 	Path string       `json:"path"`
 	ID   int          `json:"id"` // tells one launch's requests apart
-	Need meter.Amount `json:"need"`
-	Want meter.Amount `json:"want"`
+	Need meter.Amount `json:"need,omitzero"`
+	Want meter.Amount `json:"want,omitzero"`
+	// Withdrawn takes back the request with this ID, and whatever it was granted.
+	Withdrawn bool `json:"withdrawn,omitempty"`
 }
 
 // Settle gives back an allowance and says what was spent.

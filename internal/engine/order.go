@@ -124,7 +124,7 @@ func (r *Run) abandonChildren(u *unit) {
 	r.dropReworksIn(u)
 	u.walk(func(d *unit) {
 		d.standDown()
-		if d.status == Running || d.status == Waiting {
+		if d != u && (d.status == Running || d.status == Waiting) {
 			d.status = Cancelled
 		}
 	})

@@ -63,6 +63,7 @@ type Failure struct {
 	Path     string   `json:"path,omitempty"`    // where it began; the engine fills it in
 	Findings blob.Ref `json:"findings,omitzero"` // for whoever redoes the work
 	Retry    bool     `json:"retry,omitempty"`   // another attempt might succeed
+	Own      bool     `json:"own,omitempty"`     // the fault is in its own answer, so no work is sent back
 	// RetryAfter is the least wait before that attempt.
 	RetryAfter time.Duration `json:"retry_after,omitempty"`
 }
@@ -118,7 +119,8 @@ func (c Cause) runStatus() RunStatus {
 type Wait struct {
 	For      Cause     `json:"for"`
 	Question string    `json:"question,omitempty"`
-	Show     blob.Ref  `json:"show,omitzero"` // what a person needs in order to answer
+	Notice   string    `json:"notice,omitempty"` // why it is asked again
+	Show     blob.Ref  `json:"show,omitzero"`    // what a person needs in order to answer
 	Event    string    `json:"event,omitempty"`
 	Until    time.Time `json:"until,omitzero"`   // when it ends by itself
 	Asking   int       `json:"asking,omitempty"` // counts the run's waits; the engine fills it in

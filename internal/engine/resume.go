@@ -104,7 +104,7 @@ func (r *Run) release() {
 
 // reopen sets going again all that is unfinished at or beneath u.
 func (r *Run) reopen(u *unit) {
-	if u.settled() || u.objected {
+	if u.settled() || u.objected || u.unmerged {
 		return
 	}
 	failedWithin := u.halt != nil && len(u.children()) > 0

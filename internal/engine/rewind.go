@@ -3,18 +3,11 @@ package engine
 import (
 	"slices"
 	"strings"
-
-	"rein/internal/flow"
 )
 
 // rewind puts u and all that follows from it back to before it ran, files included.
 func (r *Run) rewind(u *unit) {
 	var undone []string
-	for a := range u.ancestry() {
-		if a != u && a.hasWorktree() && a.settled() {
-			u = a // its worktree is merged and gone, so it can only be done whole
-		}
-	}
 	rework := u.rework
 	for _, d := range r.putBack(u) {
 		undone = append(undone, d.path)
@@ -26,11 +19,18 @@ func (r *Run) rewind(u *unit) {
 // putBack resets u and what follows it, in its own flow and in those above, and
 // reopens the units that hold it. It returns the units that it reset.
 func (r *Run) putBack(u *unit) (undone []*unit) {
+	for a := range u.parent.ancestry() {
+		// One whose worktree is gone, or whose steps were abandoned, can only be done whole.
+		if a.settled() && a.hasWorktree() || a.halt != nil && (a.settled() || a.objected) {
+			u = a
+		}
+	}
 	undone = []*unit{u}
 	for a := range u.ancestry() {
 		if a != u {
 			r.withdrawObjections(a)
-			a.status, a.handled, a.ready, a.wait, a.failure, a.output = Running, false, false, nil, nil, Output{}
+			a.standDown()
+			a.status, a.handled, a.unmerged, a.failure, a.output = Running, false, false, nil, Output{}
 		}
 		if a == r.root || a.item != nil {
 			continue
@@ -113,65 +113,4 @@ func (t *timeline) see(tree string) {
 		t.Spans = append(t.Spans, Span{From: t.last, To: tree})
 	}
 	t.last, t.ours, t.theirs = tree, false, false
-}
-
-// adopt takes an edited flow. A step with the same id and definition keeps its
-// state, unless it follows one that does not.
-func (r *Run) adopt(edited *flow.Flow) {
-	r.flow = edited
-	r.root.status = Running
-	for _, u := range r.rebind(r.root.child) {
-		if r.units[u.path] == u {
-			r.putBack(u)
-		}
-	}
-}
-
-// rebind moves a scope to the adopted flow, and returns the units whose steps changed.
-func (r *Run) rebind(s *scope) (changed []*unit) {
-	had := s.units
-	for _, u := range had {
-		// Send-backs name steps by position, so the step is asked again.
-		if r.withdrawObjections(u) {
-			u.status, u.wait = Failed, nil
-			changed = append(changed, u)
-		}
-	}
-	was := s.Graph
-	r.bind(s)
-	s.units = nil
-	for i, step := range s.flow.Steps {
-		old, existed := was.Index(step.ID)
-		if !existed {
-			s.units = append(s.units, r.newUnit(s, i))
-			changed = append(changed, s.units[i])
-			continue
-		}
-		u := had[old]
-		s.units = append(s.units, u)
-		changed = append(changed, r.rebindUnit(u, i)...)
-	}
-	for _, u := range had {
-		if _, kept := s.Index(u.step.ID); !kept {
-			r.reset(u)
-			delete(r.units, u.path)
-		}
-	}
-	return changed
-}
-
-func (r *Run) rebindUnit(u *unit, index int) (changed []*unit) {
-	step := u.scope.flow.Steps[index]
-	same := u.step.Same(step)
-	u.step, u.index = step, index
-	if !same {
-		return []*unit{u}
-	}
-	for _, item := range u.items {
-		changed = append(changed, r.rebindUnit(item, index)...)
-	}
-	if u.child != nil {
-		changed = append(changed, r.rebind(u.child)...)
-	}
-	return changed
 }

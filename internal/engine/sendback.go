@@ -28,13 +28,13 @@ type rework struct {
 // objects reports whether this failure of u sends work back.
 func (u *unit) objects(why *Failure) bool {
 	redo := u.step.Redo
-	if redo == nil || u.listsItems() && u.halt != nil {
+	if redo == nil || why.Own && u.child == nil || u.listsItems() && u.halt != nil {
 		return false
 	}
 	switch why.Cause {
 	case CauseRedo:
 		return true
-	case CauseGate, CauseExit, CauseRejected, CauseOutput:
+	case CauseGate, CauseExit, CauseRejected:
 		return !redo.VerdictOnly
 	default:
 		return !redo.VerdictOnly && u.child != nil && why.Cause != CauseBudget && why.Cause != CauseBrokenGate
@@ -57,6 +57,9 @@ func (r *Run) sendBack(o objection) {
 	}
 	o.target = target
 	u.status, u.objected, u.wait, u.deadline = Running, true, nil, zeroTime
+	if u.halt != nil {
+		r.abandonChildren(u)
+	}
 	m := r.remember(o.at)
 	m.findings = append(m.findings, o.findings())
 

@@ -2,14 +2,8 @@ package engine
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
 	"slices"
-	"strings"
 	"time"
-
-	"rein/internal/blob"
-	"rein/internal/flow"
 )
 
 var zeroTime time.Time
@@ -158,115 +152,4 @@ func (r *Run) askAgainIfChanged() (asked bool) {
 		}
 	}
 	return asked
-}
-
-// ErrNotWaiting is wrapped by the refusal of a decision that comes too late.
-var ErrNotWaiting = errors.New("is not waiting for a decision")
-
-func (r *Run) decide(d *Decide) error {
-	u := r.units[d.Path]
-	if err := r.mayDecide(u, d); err != nil {
-		return err
-	}
-	ending := EndDone
-	if !d.Approve {
-		ending = EndFailed
-	}
-	r.record(u, PhaseDecide, Result{Ending: ending, Output: u.output}).Decision = d
-
-	switch why := u.wait.For; {
-	case !d.Approve:
-		r.reject(u, d)
-	case why == CauseSendBacks:
-		r.acceptAsIs(u)
-	case why == CauseApproval:
-		u.decision, u.deadline = d, zeroTime
-		r.enqueue(u, PhaseConfirm)
-	default:
-		r.wake(u)
-	}
-	r.unwind(u)
-	return nil
-}
-
-func (r *Run) mayDecide(u *unit, d *Decide) error {
-	switch {
-	case r.status == RunCancelled || r.status == RunFailed:
-		return fmt.Errorf("the run is %s, so step %s %w; resume it first", r.status, d.Path, ErrNotWaiting)
-	case u == nil || u.wait == nil || !u.wait.NeedsPerson() || u.wait.Asking != d.Asking:
-		return fmt.Errorf("step %s %w: it has been decided, or asked again, meanwhile", d.Path, ErrNotWaiting)
-	case u.overdue(r.now):
-		return fmt.Errorf("step %s %w: its time limit has run out", d.Path, ErrNotWaiting)
-	}
-	choices := u.choices()
-	switch {
-	case d.Approve && len(choices) > 0 && !slices.Contains(choices, d.Choice):
-		return fmt.Errorf("step %s needs one of these choices: %s", d.Path, strings.Join(choices, ", "))
-	case d.Choice != "" && (len(choices) == 0 || !d.Approve):
-		return fmt.Errorf("step %s takes no choice here", d.Path)
-	}
-	return nil
-}
-
-func (u *unit) choices() []string {
-	if u.does(flow.KindApprove) && u.wait.For != CausePause {
-		return u.step.Choices
-	}
-	return nil
-}
-
-func (r *Run) reject(u *unit, d *Decide) {
-	why := &Failure{Cause: CauseRejected, Message: "a person rejected it", Findings: d.Note}
-	if d.Note.Text != "" {
-		why.Message += ": " + d.Note.Text
-	}
-	if r.withdrawObjections(u) {
-		r.failOutright(u, why)
-		return
-	}
-	u.status, u.wait, u.deadline = Running, nil, zeroTime
-	r.fail(u, why)
-}
-
-// signal is an event that has been raised. It stays so, for a wait that begins later.
-type signal struct {
-	data blob.Ref
-	by   string // the path of the step that raised it; empty for a person
-}
-
-func (r *Run) signal(s *Signal) error {
-	if r.status == RunOK || r.status == RunCancelled {
-		return fmt.Errorf("the run has already ended: it is %s", r.status)
-	}
-	r.raise(*s, "")
-	return nil
-}
-
-func (r *Run) raise(s Signal, by string) {
-	r.signals[s.Name] = signal{data: s.Data, by: by}
-	if emitter := r.units[by]; by != "" {
-		emitter.event = s.Name
-	}
-	for _, u := range r.waiters() {
-		if u.wait != nil && u.wait.For == CauseEvent && u.wait.Event == s.Name && !u.overdue(r.now) {
-			r.hear(u, r.signals[s.Name])
-		}
-	}
-}
-
-func (r *Run) hear(u *unit, s signal) {
-	u.event = u.wait.Event
-	if s.data.Len() > 0 {
-		u.output.Text = s.data
-	}
-	r.record(u, PhaseSignal, Result{Ending: EndDone, Output: u.output})
-	r.waitEnded(u)
-}
-
-// forgetSignalsOf lowers an event when the step that raised it, or that heard it
-// from a person, is to run again.
-func (r *Run) forgetSignalsOf(u *unit) {
-	if s, raised := r.signals[u.event]; raised && u.event != "" && (s.by == u.path || s.by == "") {
-		delete(r.signals, u.event)
-	}
 }

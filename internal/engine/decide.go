@@ -1,0 +1,93 @@
+package engine
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"rein/internal/flow"
+)
+
+// ErrNotWaiting is wrapped by the refusal of a decision that comes too late.
+var ErrNotWaiting = errors.New("is not waiting for a decision")
+
+func (r *Run) decide(d *Decide) error {
+	u := r.units[d.Path]
+	if err := r.mayDecide(u, d); err != nil {
+		return err
+	}
+	ending := EndDone
+	if !d.Approve {
+		ending = EndFailed
+	}
+	r.record(u, PhaseDecide, Result{Ending: ending, Output: u.output}).Decision = d
+
+	switch why := u.wait.For; {
+	case !d.Approve && r.status != RunRunning:
+		r.rejectStopped(u, d)
+	case !d.Approve:
+		r.reject(u, d)
+	case why == CauseSendBacks:
+		r.acceptAsIs(u)
+	case why == CauseApproval:
+		u.decision, u.deadline = d, zeroTime
+		r.enqueue(u, PhaseConfirm)
+	default:
+		r.wake(u)
+	}
+	r.unwind(u)
+	return nil
+}
+
+func (r *Run) mayDecide(u *unit, d *Decide) error {
+	switch {
+	case r.status == RunCancelled || r.status == RunFailed:
+		return fmt.Errorf("the run is %s, so step %s %w; resume it first", r.status, d.Path, ErrNotWaiting)
+	case u == nil || u.wait == nil || !u.wait.NeedsPerson() || u.wait.Asking != d.Asking:
+		return fmt.Errorf("step %s %w: it has been decided, or asked again, meanwhile", d.Path, ErrNotWaiting)
+	case u.overdue(r.now):
+		return fmt.Errorf("step %s %w: its time limit has run out", d.Path, ErrNotWaiting)
+	}
+	choices := u.choices()
+	switch {
+	case d.Approve && len(choices) > 0 && !slices.Contains(choices, d.Choice):
+		return fmt.Errorf("step %s needs one of these choices: %s", d.Path, strings.Join(choices, ", "))
+	case d.Choice != "" && (len(choices) == 0 || !d.Approve):
+		return fmt.Errorf("step %s takes no choice here", d.Path)
+	}
+	return nil
+}
+
+func (u *unit) choices() []string {
+	if u.does(flow.KindApprove) && u.wait.For != CausePause {
+		return u.step.Choices
+	}
+	return nil
+}
+
+// rejectStopped fails a run that is not running, unless something handles the rejection.
+func (r *Run) rejectStopped(u *unit, d *Decide) {
+	stoppedFor := r.root.halt
+	r.root.halt = nil
+	r.reject(u, d)
+	r.unwind(u)
+	if r.root.halt != nil {
+		r.status = RunFailed
+		return
+	}
+	r.root.halt = stoppedFor
+}
+
+func (r *Run) reject(u *unit, d *Decide) {
+	why := &Failure{Cause: CauseRejected, Message: "a person rejected it", Findings: d.Note}
+	if d.Note.Text != "" {
+		why.Message += ": " + d.Note.Text
+	}
+	if r.withdrawObjections(u) {
+		r.failOutright(u, why)
+		return
+	}
+	u.status, u.wait, u.deadline = Running, nil, zeroTime
+	r.fail(u, why)
+}

@@ -1,0 +1,72 @@
+package local
+
+import (
+	"context"
+	"fmt"
+	"sync"
+
+	"rein/internal/engine"
+	"rein/internal/meter"
+)
+
+// launch is one step in flight, and its host.Link.
+type launch struct {
+	host  *Host
+	path  string
+	abort context.CancelCauseFunc
+
+	mu     sync.Mutex
+	asked  int
+	grants map[int]chan engine.Grant // by Ask.ID, while the step waits for them
+}
+
+func (l *launch) Reserve(ctx context.Context, need, want meter.Amount) (meter.Amount, error) {
+	id, answer := l.expectGrant()
+	l.host.send(message{event: engine.Event{Ask: &engine.Ask{Path: l.path, ID: id, Need: need, Want: want}}})
+	select {
+	case grant := <-answer:
+		if grant.Denied != "" {
+			return meter.Amount{}, fmt.Errorf("%w: %s", meter.ErrOverBudget, grant.Denied)
+		}
+		return grant.Amount, nil
+	case <-ctx.Done():
+		// The engine takes back a grant that is already on its way.
+		l.host.send(message{event: engine.Event{Ask: &engine.Ask{Path: l.path, ID: id, Withdrawn: true}}})
+		return meter.Amount{}, context.Cause(ctx)
+	}
+}
+
+func (l *launch) expectGrant() (id int, answer chan engine.Grant) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.grants == nil {
+		l.grants = map[int]chan engine.Grant{}
+	}
+	l.asked++
+	l.grants[l.asked] = make(chan engine.Grant, 1)
+	return l.asked, l.grants[l.asked]
+}
+
+func (l *launch) deliver(grant engine.Grant) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if answer := l.grants[grant.ID]; answer != nil {
+		answer <- grant
+		delete(l.grants, grant.ID)
+	}
+}
+
+func (l *launch) Settle(held meter.Amount, spent meter.Charge) {
+	l.host.send(message{event: engine.Event{Settle: &engine.Settle{Path: l.path, Held: held, Spent: spent}}})
+}
+
+func (l *launch) Note(ctx context.Context, key, value string) error {
+	stored := make(chan struct{})
+	l.host.send(message{event: engine.Event{Note: &engine.Note{Path: l.path, Key: key, Value: value}}, stored: stored})
+	select {
+	case <-stored:
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}

@@ -1,0 +1,180 @@
+// Package local runs a flow in this process, with the journal as its memory.
+package local
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"rein/internal/engine"
+	"rein/internal/host"
+	"rein/internal/journal"
+)
+
+// requestInterval is how often a live run looks for a decision from another process.
+const requestInterval = 200 * time.Millisecond
+
+// Host drives one run.
+type Host struct {
+	Run   *engine.Run
+	Log   *journal.Log
+	Steps host.Steps
+	// Observe is called after each commit with what followed from it, and must not keep the run.
+	Observe func(*engine.Run, []engine.Command)
+
+	inbox    chan message
+	gone     chan struct{} // closed when nobody reads inbox any more
+	launches map[string]*launch
+	workers  sync.WaitGroup
+}
+
+// message is an event on its way to the engine.
+type message struct {
+	event   engine.Event
+	request int64         // the journal.Request that it came as, if any
+	stored  chan struct{} // closed when it is durable, if anybody waits for that
+}
+
+// Now is the time as events carry it: the same after a trip through the journal.
+func Now() time.Time { return time.Now().UTC().Round(0) }
+
+// Drive carries out commands, and all that follows from them, until the run stops.
+// Cancelling ctx interrupts the run. An error means that the journal cannot be
+// written: the run is left as if its process had been killed.
+func (h *Host) Drive(ctx context.Context, commands []engine.Command) error {
+	h.inbox, h.gone, h.launches = make(chan message, 256), make(chan struct{}), map[string]*launch{}
+	stepCtx, abortAll := context.WithCancelCause(context.WithoutCancel(ctx))
+	defer h.workers.Wait()
+	defer close(h.gone)
+	defer abortAll(host.ErrAborted)
+
+	requests := time.NewTicker(requestInterval)
+	defer requests.Stop()
+	interrupt := ctx.Done()
+	for {
+		h.Observe(h.Run, commands)
+		h.carryOut(stepCtx, commands)
+		if h.Run.Status() != engine.RunRunning {
+			return nil
+		}
+		batch, err := h.receive(&interrupt, requests.C)
+		if err != nil {
+			return err
+		}
+		if commands, err = h.commit(batch); err != nil {
+			return err
+		}
+	}
+}
+
+// receive waits for something to happen, and returns all that has, so that one
+// transaction serves a whole fan-out's results.
+func (h *Host) receive(interrupt *<-chan struct{}, requests <-chan time.Time) (batch []message, err error) {
+	for len(batch) == 0 && err == nil {
+		var wake <-chan time.Time
+		if at, ok := h.Run.NextWake(); ok {
+			wake = time.After(time.Until(at))
+		}
+		select {
+		case m := <-h.inbox:
+			batch = append(batch, m)
+		case <-wake:
+			batch = append(batch, message{event: engine.Event{Tick: true}})
+		case <-*interrupt:
+			*interrupt = nil
+			batch = append(batch, message{event: engine.Event{Stop: &engine.Stop{Cause: engine.CauseInterrupted}}})
+		case <-requests:
+			batch, err = h.posted()
+		}
+	}
+	for range len(h.inbox) {
+		batch = append(batch, <-h.inbox)
+	}
+	return batch, err
+}
+
+func (h *Host) posted() (batch []message, err error) {
+	requests, err := h.Log.Requests()
+	for _, r := range requests {
+		batch = append(batch, message{event: r.Event, request: r.ID})
+	}
+	return batch, err
+}
+
+// commit gives the batch to the engine and stores what it took. Only then may
+// the commands be carried out.
+func (h *Host) commit(batch []message) (commands []engine.Command, err error) {
+	var events []engine.Event
+	var answers []journal.Answer
+	for _, m := range batch {
+		if m.request != 0 && h.Run.Status() != engine.RunRunning {
+			continue // the run has just stopped, so whoever asked will take it over
+		}
+		m.event.At = Now()
+		next, refusal := h.Run.Apply(m.event)
+		if refusal == nil {
+			events, commands = append(events, m.event), append(commands, next...)
+		}
+		switch {
+		case m.request != 0:
+			answers = append(answers, answer(m.request, refusal))
+		case refusal != nil && m.event.Stop == nil:
+			err = errors.Join(err, refusal)
+		}
+		if finish := m.event.Finish; finish != nil {
+			h.launches[finish.Path].abort(nil)
+			delete(h.launches, finish.Path)
+		}
+	}
+	if err := errors.Join(err, h.Log.Append(h.Run, events, answers...)); err != nil {
+		return nil, err
+	}
+	for _, m := range batch {
+		if m.stored != nil {
+			close(m.stored)
+		}
+	}
+	return commands, nil
+}
+
+func answer(request int64, refusal error) journal.Answer {
+	if refusal == nil {
+		return journal.Answer{ID: request}
+	}
+	return journal.Answer{ID: request, Refusal: refusal.Error()}
+}
+
+func (h *Host) carryOut(ctx context.Context, commands []engine.Command) {
+	for _, c := range commands {
+		switch {
+		case c.Launch != nil:
+			h.start(ctx, c.Launch)
+		case c.Grant != nil:
+			if l := h.launches[c.Grant.Path]; l != nil {
+				l.deliver(*c.Grant)
+			}
+		case c.Abort != nil:
+			if l := h.launches[c.Abort.Path]; l != nil {
+				l.abort(host.ErrAborted)
+			}
+		}
+	}
+}
+
+func (h *Host) start(ctx context.Context, spec *engine.Launch) {
+	ctx, abort := context.WithCancelCause(ctx)
+	l := &launch{host: h, path: spec.Path, abort: abort}
+	h.launches[spec.Path] = l
+	h.workers.Go(func() {
+		result := h.Steps.Do(ctx, spec, l)
+		h.send(message{event: engine.Event{Finish: &engine.Finish{Path: spec.Path, Result: result}}})
+	})
+}
+
+func (h *Host) send(m message) {
+	select {
+	case h.inbox <- m:
+	case <-h.gone:
+	}
+}

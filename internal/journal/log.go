@@ -1,0 +1,220 @@
+package journal
+
+import (
+	"database/sql"
+	"encoding/json"
+	"fmt"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"rein/internal/engine"
+	"rein/internal/meter"
+)
+
+// Log is the right to add to one run, which one process has at a time.
+type Log struct {
+	store *Store
+	lock  *flock.Flock
+	head  Summary // as stored; its key is zero until the first Append
+
+	events int // how many are stored
+	billed int // how many of the run's charges are
+	insert *sql.Stmt
+}
+
+// Create takes a new run, which is stored by the first Append.
+func (s *Store) Create(id, flow string, fake bool, options json.RawMessage) (*Log, error) {
+	lock, err := s.lock(id)
+	if err != nil {
+		return nil, err
+	}
+	return &Log{store: s, lock: lock, head: Summary{ID: id, Flow: flow, Fake: fake, Options: options}}, nil
+}
+
+// Take takes a stored run, and returns its state.
+func (s *Store) Take(id string) (*Log, *engine.Run, error) {
+	lock, err := s.lock(id)
+	if err != nil {
+		return nil, nil, err
+	}
+	log := &Log{store: s, lock: lock}
+	run, err := log.load(id)
+	if err != nil {
+		log.Close()
+		return nil, nil, err
+	}
+	return log, run, nil
+}
+
+func (l *Log) load(id string) (run *engine.Run, err error) {
+	if l.head, err = l.store.stored(id); err != nil {
+		return nil, err
+	}
+	if run, l.events, err = l.store.replay(l.head); err != nil {
+		return nil, err
+	}
+	l.billed = len(run.Bill())
+	return run, nil
+}
+
+// Read returns a run's state so far, without taking it.
+func (s *Store) Read(head Summary) (*engine.Run, error) {
+	run, _, err := s.replay(head)
+	return run, err
+}
+
+func (s *Store) replay(head Summary) (*engine.Run, int, error) {
+	events, err := s.Events(head, 0)
+	if err != nil {
+		return nil, 0, err
+	}
+	if len(events) == 0 {
+		return nil, 0, fmt.Errorf("run %s has been removed", head.ID)
+	}
+	run, err := engine.Replay(events)
+	if err != nil {
+		return nil, 0, fmt.Errorf("reading run %s: %w", head.ID, err)
+	}
+	return run, len(events), nil
+}
+
+// Events returns a run's events, less the first skip.
+func (s *Store) Events(head Summary, skip int) ([]engine.Event, error) {
+	return collect(s, func(rows *sql.Rows) (e engine.Event, err error) {
+		var body sql.RawBytes
+		if err := rows.Scan(&body); err != nil {
+			return e, err
+		}
+		return e, json.Unmarshal(body, &e)
+	}, "SELECT body FROM events WHERE run = ? AND seq > ? ORDER BY seq", head.key, skip)
+}
+
+// Head is the run's summary, as it was last stored.
+func (l *Log) Head() Summary { return l.head }
+
+// Close gives the run up.
+func (l *Log) Close() {
+	if l.insert != nil {
+		l.insert.Close()
+	}
+	if l.head.key == 0 {
+		os.Remove(l.lock.Path())
+	}
+	l.lock.Close()
+}
+
+// Append durably stores events, which run has already taken, and the answers to
+// requests, all or nothing.
+func (l *Log) Append(run *engine.Run, events []engine.Event, answers ...Answer) (err error) {
+	if l.insert == nil {
+		if l.insert, err = l.store.db.Prepare("INSERT INTO events (run, seq, body) VALUES (?, ?, ?)"); err != nil {
+			return l.store.explain("writing", err)
+		}
+	}
+	head, charges := l.summarise(run), run.Bill()[l.billed:]
+	err = l.store.transact(func(tx *sql.Tx) error {
+		if err := l.storeHead(tx, &head); err != nil {
+			return err
+		}
+		if err := l.storeEvents(tx, head.key, events); err != nil {
+			return err
+		}
+		if err := storeCharges(tx, head, charges); err != nil {
+			return err
+		}
+		return storeAnswers(tx, answers)
+	})
+	if err != nil {
+		return l.store.explain("writing", err)
+	}
+	l.head, l.events, l.billed = head, l.events+len(events), l.billed+len(charges)
+	return nil
+}
+
+// headInterval spares most transactions a second page: a summary that differs only
+// in its time is stored this seldom.
+const headInterval = time.Second
+
+func (l *Log) summarise(run *engine.Run) Summary {
+	head := l.head
+	head.Status, head.Cause, head.USD = run.Status(), "", run.Spent().USD
+	if why := run.Why(); why != nil {
+		head.Cause = why.Cause
+	}
+	head.Waiting = len(slices.DeleteFunc(run.Waiting(), func(u engine.Unit) bool { return !u.Wait.NeedsPerson() }))
+	for _, charge := range run.Bill()[l.billed:] {
+		head.Estimated, head.Unpriced = head.Estimated || charge.Estimated, head.Unpriced || charge.Unpriced
+	}
+	var latest time.Time
+	head.Started, latest = run.Span()
+	if head.Standing != l.head.Standing || latest.Sub(head.Updated) >= headInterval {
+		head.Updated = latest
+	}
+	return head
+}
+
+func (l *Log) storeHead(tx *sql.Tx, head *Summary) error {
+	if head.key == 0 {
+		return tx.QueryRow(`INSERT INTO runs (id, flow, fake, started, updated, status, options)
+			VALUES (?, ?, ?, ?, ?, ?, ?) RETURNING key`, head.ID, head.Flow, head.Fake, head.Started.UnixMilli(),
+			head.Updated.UnixMilli(), head.Status, string(head.Options)).Scan(&head.key)
+	}
+	if head.Standing == l.head.Standing && head.Updated.Equal(l.head.Updated) {
+		return nil
+	}
+	_, err := tx.Exec(`UPDATE runs SET updated = ?, status = ?, cause = ?, usd = ?, estimated = ?, unpriced = ?, waiting = ?
+		WHERE key = ?`, head.Updated.UnixMilli(), head.Status, head.Cause, head.USD, head.Estimated, head.Unpriced, head.Waiting, head.key)
+	return err
+}
+
+func (l *Log) storeEvents(tx *sql.Tx, run int64, events []engine.Event) error {
+	insert := tx.Stmt(l.insert)
+	defer insert.Close()
+	for i, e := range events {
+		body, err := json.Marshal(e)
+		if err != nil {
+			return err
+		}
+		if _, err := insert.Exec(run, l.events+i+1, string(body)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func storeCharges(tx *sql.Tx, head Summary, charges []engine.Billed) error {
+	for _, c := range charges {
+		_, err := tx.Exec(`INSERT INTO charges VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET
+			calls = calls + excluded.calls, input = input + excluded.input, output = output + excluded.output, usd = usd + excluded.usd,
+			estimated = estimated OR excluded.estimated, unpriced = unpriced OR excluded.unpriced`,
+			head.ID, c.At.Local().Format(time.DateOnly), c.Model, head.Flow, head.Fake,
+			c.Calls, c.Usage.Prompt(), c.Usage.Output, c.USD, c.Estimated, c.Unpriced)
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Remove deletes the run's events and folder. What it was charged stays on record.
+func (l *Log) Remove() error {
+	err := l.store.transact(func(tx *sql.Tx) error {
+		_, err := tx.Exec(`DELETE FROM events WHERE run = ?1; DELETE FROM requests WHERE run = ?1; DELETE FROM runs WHERE key = ?1`, l.head.key)
+		return err
+	})
+	if err != nil {
+		return l.store.explain("writing", err)
+	}
+	l.head.key = 0
+	return os.RemoveAll(l.store.Dir(l.head.ID))
+}
+
+// Cost is an amount of money and how far it can be trusted.
+type Cost struct {
+	USD       meter.Money `json:"usd"`
+	Estimated bool        `json:"estimated"` // some usage was not reported
+	Unpriced  bool        `json:"unpriced"`  // some model has no price, and is counted at the dearest rate
+}

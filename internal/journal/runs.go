@@ -1,0 +1,151 @@
+package journal
+
+import (
+	"database/sql"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"rein/internal/engine"
+)
+
+// Summary is one line of the list of runs.
+type Summary struct {
+	ID      string    `json:"id"`
+	Flow    string    `json:"flow"`
+	Fake    bool      `json:"fake"`
+	Started time.Time `json:"started"`
+	Updated time.Time `json:"updated"`
+	Standing
+	Options json.RawMessage `json:"-"` // how it was launched
+
+	key int64
+}
+
+// Standing is the part of a Summary that changes as the run goes.
+type Standing struct {
+	Status  engine.RunStatus `json:"status"`
+	Cause   engine.Cause     `json:"cause,omitempty"`
+	Waiting int              `json:"waiting"` // steps that wait for a person
+	Cost
+}
+
+// Filter narrows the list of runs. The zero Filter lets all through.
+type Filter struct {
+	Flow     string
+	Statuses []engine.RunStatus
+	Waiting  bool      // only runs in which a step waits for a person
+	Before   time.Time // only runs last heard of before this
+	Limit    int
+	Offset   int
+}
+
+// ErrNoRun is wrapped by the error of a name that matches no run.
+var ErrNoRun = errors.New("no run")
+
+const summaryColumns = "key, id, flow, fake, started, updated, status, cause, usd, estimated, unpriced, waiting, options"
+
+func (s *Store) summaries(clauses string, args ...any) ([]Summary, error) {
+	return collect(s, func(rows *sql.Rows) (r Summary, err error) {
+		var started, updated int64
+		err = rows.Scan(&r.key, &r.ID, &r.Flow, &r.Fake, &started, &updated, &r.Status, &r.Cause,
+			&r.USD, &r.Estimated, &r.Unpriced, &r.Waiting, (*[]byte)(&r.Options))
+		r.Started, r.Updated = time.UnixMilli(started).UTC(), time.UnixMilli(updated).UTC()
+		return r, err
+	}, "SELECT "+summaryColumns+" FROM runs "+clauses, args...)
+}
+
+func (s *Store) stored(id string) (Summary, error) {
+	found, err := s.summaries("WHERE id = ?", id)
+	if err != nil {
+		return Summary{}, err
+	}
+	if len(found) == 0 {
+		return Summary{}, fmt.Errorf("there is %w %q; `rein runs` lists them", ErrNoRun, id)
+	}
+	return found[0], nil
+}
+
+// Find returns the run with this id or unique prefix, or the newest for "last".
+func (s *Store) Find(name string) (Summary, error) {
+	var found []Summary
+	var err error
+	if name == "last" {
+		found, err = s.summaries("ORDER BY key DESC LIMIT 1")
+	} else if name != "" {
+		found, err = s.summaries("WHERE id >= ?1 AND id < ?1 || x'ff' ORDER BY id LIMIT 4", name)
+	}
+	switch {
+	case err != nil:
+		return Summary{}, err
+	case len(found) == 0 && name == "last":
+		return Summary{}, fmt.Errorf("there is %w yet; `rein list` shows the flows that you can run", ErrNoRun)
+	case len(found) == 0:
+		return Summary{}, fmt.Errorf("there is %w %q; `rein runs` lists them", ErrNoRun, name)
+	case len(found) > 1 && found[0].ID != name:
+		var ids []string
+		for _, run := range found {
+			ids = append(ids, run.ID)
+		}
+		return Summary{}, fmt.Errorf("%q begins more than one run's id, among them %s; give more of it", name, strings.Join(ids, ", "))
+	}
+	return s.asItIs(found[0]), nil
+}
+
+// asItIs shows a run whose process has gone as interrupted.
+func (s *Store) asItIs(run Summary) Summary {
+	if run.Status != engine.RunRunning || s.Live(run.ID) {
+		return run
+	}
+	if now, err := s.stored(run.ID); err == nil && now.Status != engine.RunRunning {
+		return now // it ended between the query and the probe
+	}
+	run.Status, run.Cause = engine.RunInterrupted, engine.CauseInterrupted
+	return run
+}
+
+// List returns runs, newest first.
+func (s *Store) List(f Filter) ([]Summary, error) {
+	where, args := f.clauses()
+	limit := -1
+	// Only the locks tell running from interrupted, so such a list is cut afterwards.
+	byLock := slices.Contains(f.Statuses, engine.RunRunning) || slices.Contains(f.Statuses, engine.RunInterrupted)
+	if f.Limit > 0 && !byLock {
+		limit = f.Offset + f.Limit
+	}
+	stored, err := s.summaries(where+" ORDER BY key DESC LIMIT ?", append(args, limit)...)
+	runs := []Summary{}
+	for _, run := range stored {
+		if run = s.asItIs(run); len(f.Statuses) == 0 || slices.Contains(f.Statuses, run.Status) {
+			runs = append(runs, run)
+		}
+	}
+	runs = runs[min(f.Offset, len(runs)):]
+	if f.Limit > 0 {
+		runs = runs[:min(f.Limit, len(runs))]
+	}
+	return runs, err
+}
+
+func (f Filter) clauses() (where string, args []any) {
+	where = "WHERE true"
+	if f.Flow != "" {
+		where, args = where+" AND flow = ?", append(args, f.Flow)
+	}
+	if f.Waiting {
+		where += " AND waiting > 0 AND status IN ('running', 'parked', 'interrupted', 'over_budget')"
+	}
+	if !f.Before.IsZero() {
+		where, args = where+" AND updated < ?", append(args, f.Before.UnixMilli())
+	}
+	if len(f.Statuses) > 0 {
+		where += " AND status IN ('running'" + strings.Repeat(", ?", len(f.Statuses)) + ")"
+		for _, status := range f.Statuses {
+			args = append(args, status)
+		}
+	}
+	return where, args
+}

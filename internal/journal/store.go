@@ -1,0 +1,205 @@
+// Package journal is the append-only log of every run's events, in SQLite. The
+// events are the truth; the runs and charges tables are summaries of them,
+// written in the same transactions, so that listing needs no replay.
+package journal
+
+import (
+	"database/sql"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"path/filepath"
+	"time"
+
+	"modernc.org/sqlite"
+	sqlite3 "modernc.org/sqlite/lib"
+)
+
+// migrations holds the statements that take a store from each schema version to
+// the next. A released entry never changes.
+var migrations = []string{`
+CREATE TABLE runs (
+	key       INTEGER PRIMARY KEY,
+	id        TEXT NOT NULL UNIQUE,
+	flow      TEXT NOT NULL,
+	fake      INTEGER NOT NULL,
+	started   INTEGER NOT NULL, -- Unix milliseconds
+	updated   INTEGER NOT NULL,
+	status    TEXT NOT NULL,
+	cause     TEXT NOT NULL DEFAULT '',
+	usd       INTEGER NOT NULL DEFAULT 0, -- 10^-12 dollars
+	estimated INTEGER NOT NULL DEFAULT 0,
+	unpriced  INTEGER NOT NULL DEFAULT 0,
+	waiting   INTEGER NOT NULL DEFAULT 0, -- steps that wait for a person
+	options   TEXT NOT NULL -- JSON: how the run was launched
+);
+CREATE INDEX runs_by_start ON runs (started, flow, status, cause, fake, updated, usd, estimated, unpriced);
+CREATE INDEX runs_by_flow ON runs (flow, key);
+CREATE INDEX runs_by_status ON runs (status, key);
+CREATE TABLE events (
+	run  INTEGER NOT NULL,
+	seq  INTEGER NOT NULL,
+	body TEXT NOT NULL, -- JSON
+	PRIMARY KEY (run, seq)
+) WITHOUT ROWID;
+CREATE TABLE charges (
+	run       TEXT NOT NULL,
+	day       TEXT NOT NULL,
+	model     TEXT NOT NULL,
+	flow      TEXT NOT NULL,
+	fake      INTEGER NOT NULL,
+	calls     INTEGER NOT NULL,
+	input     INTEGER NOT NULL,
+	output    INTEGER NOT NULL,
+	usd       INTEGER NOT NULL,
+	estimated INTEGER NOT NULL,
+	unpriced  INTEGER NOT NULL,
+	PRIMARY KEY (day, run, model)
+) WITHOUT ROWID;
+CREATE TABLE requests (
+	id      INTEGER PRIMARY KEY AUTOINCREMENT,
+	run     INTEGER NOT NULL,
+	body    TEXT NOT NULL, -- JSON: an event for the process that holds the run
+	expires INTEGER NOT NULL,
+	refusal TEXT -- NULL until it is answered; empty when it was taken
+);
+`}
+
+const (
+	busyTimeout = 30 * time.Second
+	openRetry   = 20 * time.Millisecond
+)
+
+// Store is the journal of one state folder. Any number of processes may share it.
+type Store struct {
+	home string
+	db   *sql.DB
+}
+
+// Open opens the journal in the state folder home, creating both if need be.
+func Open(home string) (*Store, error) {
+	if err := os.MkdirAll(home, 0o700); err != nil {
+		return nil, fmt.Errorf("making the state folder: %w; set REIN_HOME to a folder that you can write to", err)
+	}
+	settings := url.Values{
+		"_pragma": {fmt.Sprintf("busy_timeout(%d)", busyTimeout.Milliseconds()), "synchronous(FULL)"},
+		"_txlock": {"immediate"},
+	}
+	s := &Store{home: home}
+	address := url.URL{Scheme: "file", OmitHost: true, Path: filepath.ToSlash(s.path()), RawQuery: settings.Encode()}
+	var err error
+	if s.db, err = sql.Open("sqlite", address.String()); err != nil {
+		return nil, s.explain("opening", err)
+	}
+	s.db.SetMaxOpenConns(1)
+	// Turning the write-ahead log on does not wait for other processes, so creation is retried.
+	for giveUp := time.Now().Add(busyTimeout); ; time.Sleep(openRetry) {
+		if err = s.migrate(); code(err) != sqlite3.SQLITE_BUSY || time.Now().After(giveUp) {
+			break
+		}
+	}
+	if err != nil {
+		s.db.Close()
+		return nil, s.explain("opening", err)
+	}
+	return s, nil
+}
+
+// Close closes the journal.
+func (s *Store) Close() error { return s.db.Close() }
+
+// Dir is the folder of a run.
+func (s *Store) Dir(id string) string { return filepath.Join(s.home, "runs", id) }
+
+func (s *Store) path() string { return filepath.Join(s.home, "rein.db") }
+
+type querier interface {
+	QueryRow(query string, args ...any) *sql.Row
+}
+
+func schemaVersion(q querier) (version int, err error) {
+	if err := q.QueryRow("PRAGMA user_version").Scan(&version); err != nil {
+		return 0, err
+	}
+	if version > len(migrations) {
+		return 0, fmt.Errorf("a newer rein wrote it (schema %d; this one reads up to %d); upgrade rein", version, len(migrations))
+	}
+	return version, nil
+}
+
+func (s *Store) migrate() error {
+	if version, err := schemaVersion(s.db); err != nil || version == len(migrations) {
+		return err
+	}
+	if _, err := s.db.Exec("PRAGMA journal_mode = WAL"); err != nil {
+		return err
+	}
+	return s.transact(func(tx *sql.Tx) error {
+		version, err := schemaVersion(tx) // another process may have got here first
+		if err != nil {
+			return err
+		}
+		for _, statements := range migrations[version:] {
+			if _, err := tx.Exec(statements); err != nil {
+				return err
+			}
+		}
+		_, err = tx.Exec(fmt.Sprintf("PRAGMA user_version = %d", len(migrations)))
+		return err
+	})
+}
+
+func (s *Store) transact(work func(*sql.Tx) error) error {
+	tx, err := s.db.Begin()
+	if err != nil {
+		return err
+	}
+	if err := work(tx); err != nil {
+		_ = tx.Rollback() // the cause is the error that matters
+		return err
+	}
+	return tx.Commit()
+}
+
+// collect runs a query and scans each of its rows.
+func collect[T any](s *Store, scan func(*sql.Rows) (T, error), query string, args ...any) ([]T, error) {
+	rows, err := s.db.Query(query, args...)
+	if err != nil {
+		return nil, s.explain("reading", err)
+	}
+	defer rows.Close()
+	all := []T{}
+	for rows.Next() {
+		one, err := scan(rows)
+		if err != nil {
+			return nil, s.explain("reading", err)
+		}
+		all = append(all, one)
+	}
+	return all, s.explain("reading", rows.Err())
+}
+
+func code(err error) int {
+	if failure, ok := errors.AsType[*sqlite.Error](err); ok {
+		return failure.Code() & 0xff
+	}
+	return 0
+}
+
+// explain adds the place and, where there is one, the remedy.
+func (s *Store) explain(doing string, err error) error {
+	if err == nil {
+		return nil
+	}
+	remedy := ""
+	switch code(err) {
+	case sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR:
+		remedy = "; the disk may be full: free some space. What was recorded is safe"
+	case sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_PERM:
+		remedy = "; make its folder writable, or set REIN_HOME to one that is"
+	case sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_CORRUPT:
+		remedy = "; the file is damaged: move it aside to start a new journal"
+	}
+	return fmt.Errorf("%s the journal %s: %w%s", doing, s.path(), err, remedy)
+}

@@ -1,0 +1,185 @@
+// Package prompt puts together what an agent is asked. It is given finished
+// texts and joins them: nothing in them is interpreted.
+package prompt
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"rein/internal/flow"
+	"rein/internal/provider"
+)
+
+// Parts is everything that can go into a prompt, in the order in which it does.
+type Parts struct {
+	Interrupted bool               // the agent has worked on this before, and was cut off
+	History     []provider.Message // for a provider that cannot take earlier messages
+
+	Own          string // the step's own words
+	RoleText     string
+	Instructions string
+	Invariants   []string
+
+	Agent    *flow.Agent
+	Grant    provider.Grant
+	Fields   []flow.Field
+	Ranking  string
+	Item     string // when Own does not place it
+	Input    []Section
+	Findings []string // this step's own, from earlier rounds
+
+	LastAttempt string
+	Objections  []Section // why the work was sent back
+	Repair      string    // why the last attempt failed its checks
+}
+
+// Section is a text, and the step that it came from.
+type Section struct {
+	From string
+	Text string
+}
+
+type page struct{ paragraphs []string }
+
+func (p *page) add(texts ...string) {
+	for _, text := range texts {
+		if strings.TrimSpace(text) != "" {
+			p.paragraphs = append(p.paragraphs, strings.TrimRight(text, "\n"))
+		}
+	}
+}
+
+func (p *page) addUnder(heading, text string) {
+	if strings.TrimSpace(text) != "" {
+		p.add("--- " + heading + " ---\n" + text)
+	}
+}
+
+func (p *page) String() string { return strings.Join(p.paragraphs, "\n\n") + "\n" }
+
+// Assemble returns the whole prompt.
+func Assemble(parts Parts) string {
+	var p page
+	if parts.Interrupted {
+		p.add("You were interrupted while working on the task below. The files are as you left them, " +
+			"or as a person has changed them since. Look at what is done, and finish the rest.")
+	}
+	for _, m := range parts.History {
+		p.addUnder("earlier message ("+m.Role+")", m.Text)
+	}
+	p.add(parts.Own, parts.RoleText, manner(parts), parts.Instructions, promises(parts.Invariants))
+	p.add(grant(parts.Grant), fields(parts.Fields, parts.Agent.Verdict))
+	p.addUnder("the riskiest files here, with scores from 0 to 1", parts.Ranking)
+	p.addUnder("your item", parts.Item)
+	p.addInput(parts)
+	p.addEarlierFindings(parts.Findings)
+	p.addUnder("your last attempt", parts.LastAttempt)
+	p.addObjections(parts.Objections)
+	p.add(repair(parts.Repair))
+	return p.String()
+}
+
+// Repair returns the next message of a conversation whose last answer failed its checks.
+func Repair(problem string) string { return repair(problem) + "\n" }
+
+func repair(problem string) string {
+	if problem == "" {
+		return ""
+	}
+	return "--- what the checks said of your last attempt ---\n" + strings.TrimRight(problem, "\n") +
+		"\n\nPut this right, and then give your whole answer again, in the form that was first asked for."
+}
+
+func manner(parts Parts) string {
+	text := "Your answer goes to the next step of a workflow, and nobody can reply to you. Give the answer with no " +
+		"introduction. Invent nothing: say what you are unsure of, and say so when there is nothing to report."
+	if parts.Agent.Verdict {
+		text += " You are free to disagree with the work. The verdict line must be the first line of your answer."
+	}
+	return text
+}
+
+func promises(invariants []string) string {
+	if len(invariants) == 0 {
+		return ""
+	}
+	return "The workflow's result must keep these promises:\n- " + strings.Join(invariants, "\n- ")
+}
+
+func grant(g provider.Grant) string {
+	if !g.Scoped {
+		return ""
+	}
+	var lines []string
+	if withheld := slices.DeleteFunc(slices.Clone(flow.AllTools), func(t flow.Tool) bool {
+		return slices.Contains(g.Tools, t)
+	}); len(withheld) > 0 {
+		lines = append(lines, fmt.Sprintf("Tools granted to you: %s. Withheld: %s.", list(g.Tools), list(withheld)))
+	}
+	if g.ReadOnly {
+		lines = append(lines, "Change no files.")
+	} else if len(g.Writes) > 0 {
+		lines = append(lines, "Change only files that match: "+list(g.Writes)+".")
+	}
+	if len(g.Protect) > 0 && !g.ReadOnly {
+		lines = append(lines, "Leave alone files that match: "+list(g.Protect)+".")
+	}
+	if len(g.Allow) > 0 {
+		lines = append(lines, "Besides the work folder, you may use: "+list(g.Allow)+".")
+	}
+	return strings.Join(append(lines, "If the task needs more than this, stop and say so. Do not work around it."), "\n")
+}
+
+func list[S ~string](words []S) string {
+	if len(words) == 0 {
+		return "none"
+	}
+	texts := make([]string, len(words))
+	for i, word := range words {
+		texts[i] = string(word)
+	}
+	return strings.Join(texts, ", ")
+}
+
+func fields(declared []flow.Field, afterVerdict bool) string {
+	if len(declared) == 0 {
+		return ""
+	}
+	schema, _ := json.Marshal(flow.Schema(declared)) // it holds only plain values
+	lead := "Answer"
+	if afterVerdict {
+		lead = "After a verdict of ok, go on"
+	}
+	return lead + " with one JSON object, and nothing else, that fits this JSON Schema:\n" + string(schema)
+}
+
+func (p *page) addInput(parts Parts) {
+	for _, section := range parts.Input {
+		p.addUnder(section.From, section.Text)
+	}
+	if len(parts.Agent.Reports) > 0 && len(parts.Input) > 1 {
+		p.add("Where these reports disagree, evidence that can be checked beats opinion, correctness beats taste, " +
+			"and the smaller change beats the larger. Say what you overruled.")
+	}
+}
+
+func (p *page) addEarlierFindings(findings []string) {
+	for i, text := range findings {
+		p.addUnder(fmt.Sprintf("your findings in review %d", i+1), text)
+	}
+	if len(findings) > 0 {
+		p.add("First see whether those findings are dealt with. Raise a new one only if it is serious, or if the rework caused it.")
+	}
+}
+
+func (p *page) addObjections(objections []Section) {
+	for _, o := range objections {
+		p.addUnder("sent back by "+o.From, o.Text)
+	}
+	if len(objections) > 0 {
+		p.add("Your work was sent back. The files are as it left them. Deal with each finding, keep what was right, " +
+			"and give your whole answer again.")
+	}
+}

@@ -1,0 +1,240 @@
+package step
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"time"
+
+	"rein/internal/engine"
+	"rein/internal/flow"
+	"rein/internal/gate"
+	"rein/internal/meter"
+	"rein/internal/provider"
+	"rein/internal/record"
+	"rein/internal/roster"
+)
+
+// noteConversation lets an agent that was cut off carry on where it was.
+const noteConversation = "conversation"
+
+// conversation is a provider's own note of a conversation, which no other can read.
+type conversation struct {
+	Provider string          `json:"provider"`
+	State    json.RawMessage `json:"state"`
+}
+
+func (j *job) askAgent(ctx context.Context) error {
+	if j.notes[notePreflight] != "" && j.launch.Waived {
+		// The work was done, and has only been waiting for a person to allow it.
+		delete(j.notes, notePreflight)
+		j.result.Output = j.launch.Prior
+		return nil
+	}
+	if stop, err := j.preflightPlan(ctx); stop || err != nil {
+		return err
+	}
+	choice, err := j.Roster.For(j.Flow, j.values.flow, j.step)
+	if err != nil {
+		return err
+	}
+	request, err := j.request(ctx, choice)
+	if err != nil {
+		return err
+	}
+	if err := j.askFenced(ctx, choice, request); err != nil || j.result.Ending != engine.EndDone {
+		return err
+	}
+	delete(j.notes, noteVerdict)
+	if err := j.readVerdict(); err != nil {
+		return err
+	}
+	return j.preflightWork(ctx)
+}
+
+// askFenced asks the agent between two snapshots, and holds it to its grant.
+func (j *job) askFenced(ctx context.Context, choice roster.Choice, request *provider.Request) error {
+	agent, acts := j.step.Agent, choice.Provider.Capabilities().Tools
+	if acts || agent.Verdict {
+		if err := j.openFence(ctx); err != nil {
+			return err
+		}
+	}
+	reply, askErr := j.ask(ctx, choice, request)
+	couldWrite := acts && (agent.Has(flow.ToolWrite, flow.ToolEdit, flow.ToolShell) || len(reply.EnforcedBy) == 0)
+	// Even a step that is being stopped must account for what it changed.
+	if err := j.closeFence(context.WithoutCancel(ctx), request.Grant, couldWrite); err != nil {
+		return err
+	}
+	j.recordGrant(request.Grant, reply, acts)
+	if askErr != nil {
+		return j.explain(askErr, acts && agent.Has(flow.ToolWrite, flow.ToolEdit, flow.ToolShell))
+	}
+	delete(j.notes, noteConversation)
+	if err := j.checkFence(ctx); err != nil {
+		return err
+	}
+	if agent.Verdict && !couldWrite && j.result.After != j.result.Before {
+		return j.outdated(ctx, j.result.Before, j.result.After)
+	}
+	if isBlank(j.result.Output.Text) {
+		return failf(engine.CauseNoAnswer, "the answer was empty").retried(true)
+	}
+	return nil
+}
+
+// ask makes one attempt, within an allowance.
+func (j *job) ask(ctx context.Context, choice roster.Choice, request *provider.Request) (reply provider.Reply, err error) {
+	err = j.paying(ctx, func(m *meter.Meter) (model string, err error) {
+		ctx, cancel := withLimit(ctx, j.step.Timeout)
+		defer cancel()
+		live := j.live()
+		defer live.Close()
+		request.Meter, request.Progress = m, syncWriter(live)
+		request.Checkpoint = func(state json.RawMessage) { j.checkpoint(ctx, choice.Name, state) }
+
+		j.detail.Answer, err = j.capture(io.Discard, func(answer io.Writer) (err error) {
+			request.Answer = answer
+			reply, err = choice.Provider.Ask(ctx, request)
+			return err
+		})
+		return cmp.Or(reply.Model, choice.Model), err
+	})
+	j.detail.Reply, j.result.Output.Text = &reply, j.detail.Answer
+	if err == nil && reply.Conversation != nil {
+		said, _ := json.Marshal(conversation{choice.Name, reply.Conversation}) // the state is JSON already
+		j.result.Output.Conversation, err = j.store(string(said))
+	}
+	return reply, err
+}
+
+// paying counts an attempt at paid work as one call, if it gets as far as spending.
+func (j *job) paying(ctx context.Context, work func(*meter.Meter) (model string, err error)) error {
+	one := meter.Amount{Calls: 1}
+	if _, err := j.link.Reserve(ctx, one, one); err != nil {
+		return err
+	}
+	m := meter.New(j.Prices, j.link, time.Now)
+	model, err := work(m)
+	var call meter.Charge
+	if m.Used() {
+		call = meter.Charge{Model: model, Calls: 1}
+	}
+	j.link.Settle(one, call)
+	j.result.Called = m.Used() && !errors.Is(err, meter.ErrOverBudget)
+	return err
+}
+
+func (j *job) checkpoint(ctx context.Context, name string, state json.RawMessage) {
+	said, _ := json.Marshal(conversation{name, state}) // the state is JSON already
+	// If the note is lost, the step is being stopped, and would only start afresh.
+	_ = j.note(ctx, noteConversation, j.Secrets.String(string(said)))
+}
+
+// explain turns a provider's error into what the engine is to do about it.
+func (j *job) explain(err error, couldWrite bool) error {
+	fault, known := errors.AsType[*provider.Error](err)
+	if known && fault.Fault == provider.UsageLimit {
+		j.result.Output = engine.Output{}
+		j.await(engine.Wait{For: engine.CauseUsageLimit, Question: j.Secrets.String(fault.Message), Until: fault.ResetsAt})
+		return nil
+	}
+	if known || errors.Is(err, errTimeout) {
+		delete(j.notes, noteConversation)
+	}
+	switch {
+	case errors.Is(err, errTimeout):
+		// A step that could write has left its work half done, which a person should see first.
+		return failf(engine.CauseTimeout, "it was stopped after %s; give the step a longer timeout", j.step.Timeout).retried(!couldWrite)
+	case !known:
+		return err
+	case fault.Fault == provider.Silent:
+		return failf(engine.CauseTimeout, "%s", fault.Message).retried(!couldWrite)
+	case fault.Fault == provider.Transient:
+		why := failf(engine.CauseNoAnswer, "%s", fault.Message).retried(true)
+		why.RetryAfter = fault.RetryAfter
+		return why
+	default:
+		return failf(engine.CauseProvider, "%s", fault.Message)
+	}
+}
+
+func (j *job) recordGrant(grant provider.Grant, reply provider.Reply, acts bool) {
+	noted := &record.Grant{
+		Tools: grant.Tools, ReadOnly: grant.ReadOnly, Writes: grant.Writes, Protect: grant.Protect, Allow: grant.Allow,
+		Enforced: len(reply.EnforcedBy) > 0, EnforcedBy: append([]string{}, reply.EnforcedBy...), CheckedBy: []string{},
+	}
+	j.detail.Grant = noted
+	if j.result.After != "" && (grant.ReadOnly || len(grant.Writes)+len(grant.Protect) > 0) {
+		noted.CheckedBy = append(noted.CheckedBy, "tree comparison")
+	}
+	if noted.Enforced || j.step.Agent.Tools == nil {
+		return
+	}
+	noted.CheckedBy = append(noted.CheckedBy, "answer scan")
+	if acts {
+		noted.Caveat = "the grant was stated in the prompt and checked against the answer; this is no fence"
+	}
+	if answer, err := j.Blobs.Open(j.detail.Answer); err == nil {
+		defer answer.Close()
+		for _, finding := range gate.Overreach(answer, grant.Tools) {
+			j.remark("beyond its grant: %s", finding)
+		}
+	}
+}
+
+func (j *job) request(ctx context.Context, choice roster.Choice) (*provider.Request, error) {
+	agent := j.step.Agent
+	folder, err := j.folder(ctx)
+	if err != nil {
+		return nil, err
+	}
+	request := &provider.Request{
+		Model: choice.Model, Effort: agent.Effort.Text, Temperature: agent.Temperature,
+		Dir: folder.Dir, Mark: j.mark(), Rehearsal: j.rehearsal(),
+	}
+	if j.step.Timeout == 0 {
+		request.Idle = flow.DefaultIdle
+	}
+	if !agent.Verdict { // a provider's structured output would leave no room for the verdict line
+		request.Fields = j.step.Output
+	}
+	if request.Env, err = j.environment(AgentVariable + "=1"); err != nil {
+		return nil, err
+	}
+	if request.Grant, err = j.grant(folder.Dir); err != nil {
+		return nil, err
+	}
+	if request.MCP, err = j.servers(); err != nil {
+		return nil, err
+	}
+	j.detail.Provider, j.detail.Billing = choice.Name, j.Billing[choice.Provider]
+	j.detail.Model = &record.ModelChoice{ID: choice.Model, Asked: choice.Asked, From: choice.From}
+	return request, j.compose(ctx, choice, request)
+}
+
+func (j *job) servers() (map[string]provider.Server, error) {
+	servers := map[string]provider.Server{}
+	for _, name := range j.step.Agent.MCP {
+		server, known := j.Servers[name.Text]
+		if !known {
+			return nil, fmt.Errorf("%s: the settings have no MCP server %q", name.Pos, name.Text)
+		}
+		servers[name.Text] = server
+	}
+	return servers, nil
+}
+
+func (j *job) rehearsal() provider.Rehearsal {
+	f := j.values.flow
+	r := provider.Rehearsal{Path: j.launch.Path, Role: j.step.Agent.Role, Turn: j.launch.Turn, Step: j.step}
+	if item := j.launch.Item; item != nil {
+		r.Item, r.Items = item.Index, item.Count
+	}
+	r.FeedsList = slices.ContainsFunc(j.graphOf(f).Successors(j.launch.Step), func(i int) bool { return f.Steps[i].Fanout })
+	return r
+}

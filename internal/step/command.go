@@ -1,0 +1,116 @@
+package step
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"rein/internal/engine"
+	"rein/internal/flow"
+	"rein/internal/proc"
+	"rein/internal/shell"
+)
+
+// Variables that tell a child process where it is running.
+const (
+	runVariable  = "REIN_RUN_ID"
+	stepVariable = "REIN_STEP"
+	// AgentVariable is set for agents, and for gates, which run what agents wrote.
+	// rein takes no person's decision from a process that has it.
+	AgentVariable = "REIN_AGENT"
+)
+
+// outputTail is how much of a failed command's output its failure quotes.
+const outputTail = 4000
+
+// environment is that of the step's child processes, with the step's own variables.
+func (j *job) environment(more ...string) ([]string, error) {
+	env := slices.Concat(j.Env, more, []string{runVariable + "=" + j.RunID, stepVariable + "=" + j.launch.Path})
+	if j.step == nil {
+		return env, nil
+	}
+	for _, pair := range j.step.Env {
+		value, err := j.values.render(pair.Value)
+		if err != nil {
+			return nil, err
+		}
+		env = append(env, pair.Name+"="+value)
+	}
+	return env, nil
+}
+
+func (j *job) runCommand(ctx context.Context) error {
+	prepared, err := shell.Prepare(*j.step.Run, j.values.lookup)
+	if err != nil {
+		return err
+	}
+	defer prepared.Close()
+	command, err := j.commandFor(ctx, prepared)
+	if err != nil {
+		return err
+	}
+	input, err := j.input()
+	if err != nil {
+		return err
+	}
+	if input.Len() > 0 {
+		stdin, err := j.Blobs.Open(input)
+		if err != nil {
+			return err
+		}
+		defer stdin.Close()
+		command.Stdin = stdin
+	}
+	return j.execute(ctx, command)
+}
+
+func (j *job) commandFor(ctx context.Context, prepared *shell.Prepared) (command proc.Command, err error) {
+	folder, err := j.folder(ctx)
+	if err != nil {
+		return command, err
+	}
+	dir, err := j.values.render(j.step.Run.Dir)
+	if err != nil {
+		return command, err
+	}
+	if dir, err = inside(folder.Dir, cmp.Or(dir, ".")); err != nil {
+		return command, err
+	}
+	command = proc.Command{Argv: prepared.Argv, Dir: filepath.Join(folder.Dir, dir), Mark: j.mark()}
+	command.Env, err = j.environment(prepared.Env...)
+	return command, err
+}
+
+func (j *job) execute(ctx context.Context, command proc.Command) error {
+	limit := cmp.Or(j.step.Timeout, flow.DefaultTimeout)
+	ctx, cancel := withLimit(ctx, limit)
+	defer cancel()
+
+	liveOut, liveErr := j.live(), j.live()
+	stdoutTail, stderrTail := proc.NewTail(outputTail), proc.NewTail(outputTail)
+	// A tail is cut anywhere, so secrets must be gone before it is.
+	cleanErr := j.Secrets.Writer(stderrTail)
+	var code int
+	text, err := j.capture(stdoutTail, func(stdout io.Writer) (err error) {
+		command.Stdout, command.Stderr = io.MultiWriter(stdout, liveOut), io.MultiWriter(cleanErr, liveErr)
+		code, err = proc.Run(ctx, command)
+		return errors.Join(err, cleanErr.Close(), liveOut.Close(), liveErr.Close())
+	})
+	j.result.Output.Text = text
+	switch {
+	case errors.Is(err, errTimeout):
+		return failf(engine.CauseTimeout, "the command was stopped after %s; give the step a longer timeout", limit)
+	case err != nil:
+		return err
+	case code != 0:
+		j.detail.Exit = &code
+		said := strings.TrimSpace(stdoutTail.String() + "\n" + stderrTail.String())
+		return failf(engine.CauseExit, "%s", strings.TrimSpace(fmt.Sprintf("the command exited with %d\n%s", code, said))).retried(true)
+	}
+	return nil
+}

@@ -1,0 +1,198 @@
+package step
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"rein/internal/blob"
+	"rein/internal/engine"
+	"rein/internal/flow"
+	"rein/internal/prompt"
+	"rein/internal/provider"
+	"rein/internal/roster"
+)
+
+// rankedFiles is how many of the riskiest files a planner is told of.
+const rankedFiles = 20
+
+// compose fills in what the agent is asked, and the conversation that it is asked in.
+func (j *job) compose(ctx context.Context, choice roster.Choice, request *provider.Request) (err error) {
+	can := choice.Provider.Capabilities()
+	interrupted := stateOf(j.notes[noteConversation], choice.Name)
+	repairing, err := j.storedState(j.launch.Prior.Conversation, choice.Name)
+	if err != nil {
+		return err
+	}
+	if interrupted == nil && repairing != nil && j.launch.Repair != "" && can.Continues {
+		request.Continue, request.Prompt = repairing, prompt.Repair(j.launch.Repair)
+		return j.recordPrompt(request)
+	}
+
+	parts, err := j.parts(ctx, request.Grant)
+	if err != nil {
+		return err
+	}
+	parts.Interrupted = interrupted != nil || j.notes[engine.NoteBefore] != ""
+	if request.Continue = interrupted; interrupted == nil {
+		if request.Continue, err = j.continued(choice.Name); err != nil {
+			return err
+		}
+	}
+	if request.Seed, err = j.seed(); err != nil {
+		return err
+	}
+	if !can.Seed || request.Continue != nil && interrupted == nil {
+		parts.History, request.Seed = request.Seed, nil
+	}
+	request.Prompt = prompt.Assemble(parts)
+	return j.recordPrompt(request)
+}
+
+func (j *job) recordPrompt(request *provider.Request) (err error) {
+	var whole strings.Builder
+	for _, m := range request.Seed {
+		fmt.Fprintf(&whole, "[%s]\n%s\n\n", m.Role, m.Text)
+	}
+	if whole.Len() > 0 {
+		whole.WriteString("[user]\n")
+	}
+	text := j.Secrets.String(whole.String() + request.Prompt)
+	j.Watcher.Prompted(j.launch, text)
+	j.detail.Prompt, err = j.Blobs.Put(text)
+	return err
+}
+
+// stateOf returns the state in a stored conversation, if the named provider had it.
+func stateOf(stored, name string) json.RawMessage {
+	var c conversation
+	if json.Unmarshal([]byte(stored), &c) != nil || c.Provider != name {
+		return nil
+	}
+	return c.State
+}
+
+func (j *job) storedState(ref blob.Ref, name string) (json.RawMessage, error) {
+	stored, err := j.Blobs.Read(ref)
+	return stateOf(stored, name), err
+}
+
+func (j *job) continued(name string) (json.RawMessage, error) {
+	id := j.step.Agent.Continues.Text
+	if id == "" {
+		return nil, nil
+	}
+	source := j.launch.Reads[id]
+	state, err := j.storedState(source.Output.Conversation, name)
+	if err == nil && state == nil {
+		j.remark("step %s (%s) left no conversation with %s to continue, so this is a new one", id, source.Status, name)
+	}
+	return state, err
+}
+
+func (j *job) seed() (messages []provider.Message, err error) {
+	for _, seed := range j.step.Agent.Seed {
+		text, err := j.values.render(seed.Text)
+		if err != nil {
+			return nil, err
+		}
+		messages = append(messages, provider.Message{Role: seed.Role, Text: text})
+	}
+	return messages, nil
+}
+
+// reader keeps the first error of many reads, so that assembling stays a plain list.
+type reader struct {
+	*job
+	err error
+}
+
+func (r *reader) keep(text string, err error) string {
+	r.err = cmp.Or(r.err, err)
+	return text
+}
+
+func (r *reader) text(ref blob.Ref) string      { return r.keep(r.Blobs.Read(ref)) }
+func (r *reader) filled(t flow.Template) string { return r.keep(r.values.render(t)) }
+
+func (j *job) parts(ctx context.Context, grant provider.Grant) (prompt.Parts, error) {
+	agent, f, read := j.step.Agent, j.values.flow, &reader{job: j}
+	parts := prompt.Parts{
+		Own: read.filled(agent.Prompt), RoleText: read.filled(agent.RoleText), Instructions: read.filled(f.Instructions),
+		Agent: agent, Grant: grant, Fields: j.step.Output, Repair: j.launch.Repair,
+	}
+	placed := slices.Concat(agent.Prompt.Refs(), agent.RoleText.Refs(), f.Instructions.Refs())
+	if j.launch.Item != nil && !readsItem(placed) {
+		item, err := j.values.item()
+		parts.Item = read.keep(flow.Format(item), err)
+	}
+	parts.Input = read.sections(placed)
+	for _, invariant := range f.Promises.Invariants {
+		parts.Invariants = append(parts.Invariants, invariant.Text)
+	}
+	if f.Context != nil && agent.Role == "planner" {
+		parts.Ranking = j.rankingForPlanner(ctx)
+	}
+	read.history(&parts)
+	return parts, read.err
+}
+
+// history adds what earlier rounds and attempts left.
+func (r *reader) history(parts *prompt.Parts) {
+	for _, findings := range r.launch.Findings {
+		parts.Findings = append(parts.Findings, r.text(findings))
+	}
+	if rework := r.launch.Rework; rework != nil {
+		parts.LastAttempt = r.text(rework.Last)
+		for _, finding := range rework.Findings {
+			parts.Objections = append(parts.Objections, prompt.Section{From: finding.From, Text: r.text(finding.Text)})
+		}
+	}
+	if r.launch.Repair != "" {
+		parts.LastAttempt = r.text(r.launch.Prior.Text)
+	}
+}
+
+// sections is the agent's input, less any text that its prompt already places.
+func (r *reader) sections(placed []flow.Ref) (sections []prompt.Section) {
+	if r.step.Fanout {
+		return nil
+	}
+	for _, source := range r.sources() {
+		if slices.ContainsFunc(placed, func(ref flow.Ref) bool {
+			return ref.Source == flow.FromStep && ref.Name == source.ID && (ref.Path[0] == flow.PartText || ref.Path[0] == flow.PartFile)
+		}) {
+			continue
+		}
+		sections = append(sections, prompt.Section{From: source.ID, Text: r.text(source.Output.Text)})
+		if source.Problem != "" {
+			sections = append(sections, prompt.Section{From: "why " + source.ID + " failed", Text: source.Problem})
+		}
+	}
+	return sections
+}
+
+// sources is the steps that the agent's reports name, if any of them has something
+// to say, and else those that it needs.
+func (j *job) sources() (sources []engine.Source) {
+	for _, id := range j.step.Agent.Reports {
+		if source := j.launch.Reads[id]; source.Status != engine.Skipped && !isBlank(source.Output.Text) {
+			sources = append(sources, source)
+		}
+	}
+	if len(sources) == 0 {
+		return j.launch.Input
+	}
+	return sources
+}
+
+func (j *job) rankingForPlanner(ctx context.Context) string {
+	ranking, err := j.ranking(ctx)
+	if err != nil {
+		j.remark("it was given no ranking of risky files: %v", err)
+	}
+	return ranking.Summary(rankedFiles)
+}

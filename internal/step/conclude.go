@@ -1,0 +1,70 @@
+package step
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"rein/internal/engine"
+	"rein/internal/gate"
+)
+
+// conclude makes the result of a flow whose steps are done, and holds it to its promises.
+func (j *job) conclude(ctx context.Context) error {
+	inner := j.launch.Inner
+	own := values{job: j, ctx: ctx, flow: j.flowAt(inner.Flow), frame: inner.Frame, reads: inner.Reads}
+	if err := j.makeResult(own); err != nil {
+		return err
+	}
+	if !j.launch.Refused {
+		if err := j.keepPromises(ctx, own); err != nil {
+			return err
+		}
+	}
+	if j.step != nil {
+		return j.finishOff(ctx)
+	}
+	if j.Folders.Isolated {
+		return j.commit(ctx)
+	}
+	return nil
+}
+
+func (j *job) makeResult(own values) error {
+	if len(j.launch.Parts) > 0 {
+		last := j.launch.Parts[0].Output
+		j.result.Output = engine.Output{Text: last.Text, Fields: last.Fields, Items: last.Items}
+	}
+	if own.flow.Result.Empty() {
+		return nil
+	}
+	text, err := own.render(own.flow.Result)
+	if err != nil {
+		return fmt.Errorf("%s: result: %w", own.flow.Result.Pos, err)
+	}
+	j.result.Output.Text, err = j.store(text)
+	return err
+}
+
+func (j *job) keepPromises(ctx context.Context, own values) error {
+	invariants := own.flow.Promises.Invariants
+	if len(invariants) == 0 {
+		return nil
+	}
+	subject, err := j.subject(ctx, own, j.launch.Inner.Earlier)
+	if err != nil {
+		return err
+	}
+	var broken []string
+	for _, invariant := range invariants {
+		promise := gate.Keep(ctx, invariant, subject)
+		j.detail.Promises = append(j.detail.Promises, promise)
+		if promise.Status == gate.BrokenPromise {
+			broken = append(broken, fmt.Sprintf("the promise %q is broken: %s", promise.Text, promise.Detail))
+		}
+	}
+	if len(broken) > 0 {
+		return failf(engine.CausePromise, "%s", strings.Join(broken, "\n"))
+	}
+	return ctx.Err()
+}

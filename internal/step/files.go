@@ -1,0 +1,180 @@
+package step
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"rein/internal/engine"
+	"rein/internal/flow"
+	"rein/internal/repo"
+)
+
+func (j *job) chain() []string {
+	if j.launch.Worktree == "" {
+		return j.launch.Workspace
+	}
+	return append(slices.Clone(j.launch.Workspace), j.launch.Worktree)
+}
+
+// folder is where the step works.
+func (j *job) folder(ctx context.Context) (*repo.Folder, error) {
+	return j.Folders.Open(ctx, j.chain())
+}
+
+// snapshot returns the tree of the step's folder, or none where the folder cannot have one.
+func (j *job) snapshot(ctx context.Context) (string, error) {
+	folder, err := j.folder(ctx)
+	if err != nil {
+		return "", err
+	}
+	return j.snapshotOf(ctx, folder)
+}
+
+func (j *job) snapshotOf(ctx context.Context, folder *repo.Folder) (string, error) {
+	tree, err := folder.Snapshot(ctx)
+	if errors.Is(err, repo.ErrNoSnapshots) {
+		if remark := fmt.Sprintf("changes to files are not checked: %v", err); !slices.Contains(j.detail.Notes, remark) {
+			j.remark("%s", remark)
+		}
+		return "", nil
+	}
+	return tree, err
+}
+
+func (j *job) changed(ctx context.Context, from, to string) ([]string, error) {
+	if from == to || from == "" || to == "" {
+		return nil, nil
+	}
+	return j.Folders.Base.Changed(ctx, from, to)
+}
+
+// confirm lets a verdict stand only if its tree does.
+func (j *job) confirm(ctx context.Context) error {
+	j.result.Output = j.launch.Prior
+	if judged := j.launch.Prior.Judged; judged != "" {
+		tree, err := j.snapshot(ctx)
+		if err != nil {
+			return err
+		}
+		if tree != judged {
+			return j.outdated(ctx, judged, tree)
+		}
+	}
+	if j.step.Kind != flow.KindApprove {
+		return nil
+	}
+	// A person may have edited the text that the approval passes on.
+	return cmp.Or(j.passInputOn(), j.finishOff(ctx))
+}
+
+func (j *job) outdated(ctx context.Context, judged, tree string) error {
+	changed, err := j.changed(ctx, judged, tree)
+	j.result.Ending = engine.EndStale
+	j.remark("it is asked again, because these changed after it looked: %s", some(changed))
+	return err
+}
+
+// some names the first few of a list.
+func some(names []string) string {
+	const most = 20
+	if len(names) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
+	}
+	return strings.Join(names, ", ")
+}
+
+func (j *job) commit(ctx context.Context) error {
+	folder, err := j.folder(ctx)
+	if err != nil {
+		return err
+	}
+	j.detail.Commit, err = folder.Commit(ctx, j.commitMessage())
+	return err
+}
+
+// commitMessage names the work by its item or its task.
+func (j *job) commitMessage() string {
+	const longestSubject = 72
+	subject, _ := j.Blobs.Head(j.launch.Frame.Task, 1000) // with no task to read, the flow's name serves
+	if item, err := j.values.item(); err == nil {
+		subject = flow.Format(item)
+	}
+	subject, _, _ = strings.Cut(strings.TrimSpace(strings.ToValidUTF8(subject, "")), "\n")
+	if runes := []rune(subject); len(runes) > longestSubject {
+		subject = string(runes[:longestSubject-1]) + "…"
+	}
+	origin := "rein run " + j.RunID
+	if j.step != nil {
+		origin = "step " + j.launch.Path + " of " + origin
+	}
+	return fmt.Sprintf("%s\n\nMade by %s.\n", cmp.Or(subject, j.launch.Path, j.Flow.Name), origin)
+}
+
+func (j *job) merge(ctx context.Context) error {
+	into, err := j.Folders.Open(ctx, j.launch.Workspace)
+	if err != nil {
+		return err
+	}
+	return j.tracking(ctx, into, func() error {
+		err := j.Folders.MergeBack(ctx, j.chain(), j.commitMessage())
+		if conflict, ok := errors.AsType[*repo.ConflictError](err); ok {
+			return failf(engine.CauseConflict, "its changes conflict with others in %s; its work is on %s",
+				some(conflict.Paths), j.Folders.Where(j.chain()))
+		}
+		return err
+	})
+}
+
+// tracking records the trees on either side of a change that rein itself makes.
+func (j *job) tracking(ctx context.Context, folder *repo.Folder, change func() error) (err error) {
+	if j.result.Before, err = j.snapshotOf(ctx, folder); err != nil {
+		return err
+	}
+	if err := change(); err != nil {
+		return err
+	}
+	if j.result.After, err = j.snapshotOf(ctx, folder); err != nil {
+		return err
+	}
+	j.detail.Changed, err = j.changed(ctx, j.result.Before, j.result.After)
+	return err
+}
+
+// restore puts back the files that undone steps changed, and no others.
+func (j *job) restore(ctx context.Context) error {
+	folder, err := j.folder(ctx)
+	if err != nil {
+		return err
+	}
+	return j.tracking(ctx, folder, func() error {
+		paths, err := j.toRestore(ctx)
+		if err != nil || len(paths) == 0 {
+			return err
+		}
+		kept := j.Watcher.ReplacedDir(j.launch)
+		if err := folder.Export(ctx, j.result.Before, kept, paths...); err != nil {
+			return err
+		}
+		j.remark("put back %s; what they held is kept in %s", some(paths), kept)
+		return folder.Restore(ctx, j.launch.Restore.Tree, paths)
+	})
+}
+
+func (j *job) toRestore(ctx context.Context) ([]string, error) {
+	theirs := map[string]bool{}
+	for _, span := range j.launch.Restore.Spans {
+		changed, err := j.changed(ctx, span.From, cmp.Or(span.To, j.result.Before))
+		if err != nil {
+			return nil, err
+		}
+		for _, path := range changed {
+			theirs[path] = true
+		}
+	}
+	differing, err := j.changed(ctx, j.launch.Restore.Tree, j.result.Before)
+	return slices.DeleteFunc(differing, func(path string) bool { return !theirs[path] }), err
+}

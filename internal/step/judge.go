@@ -1,0 +1,243 @@
+package step
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"sync"
+
+	"rein/internal/blob"
+	"rein/internal/engine"
+	"rein/internal/flow"
+	"rein/internal/gate"
+	"rein/internal/risk"
+)
+
+// regate judges the step's last output again, as it and the files now stand.
+func (j *job) regate(ctx context.Context) error {
+	j.result.Output = j.launch.Prior
+	if j.step.Kind == flow.KindAgent && !j.isList() {
+		if err := j.checkFence(ctx); err != nil {
+			return err
+		}
+		if err := j.readVerdict(); err != nil {
+			return err
+		}
+	}
+	return j.finishOff(ctx)
+}
+
+func (j *job) isList() bool { return j.step.HasItems() && j.launch.Item == nil }
+
+// judge holds the step's output to its fields and its gates. A fanout's gates see
+// its joined text; any other step's see each item.
+func (j *job) judge(ctx context.Context) error {
+	if !j.isList() {
+		if err := j.readFields(); err != nil {
+			return err
+		}
+	}
+	if j.isList() != j.step.Fanout {
+		return nil
+	}
+	if err := j.runGates(ctx); err != nil {
+		return err
+	}
+	return j.gateFailure()
+}
+
+func (j *job) readFields() error {
+	if len(j.step.Output) == 0 {
+		return nil
+	}
+	text, err := j.Blobs.Read(j.result.Output.Text)
+	if err != nil {
+		return err
+	}
+	fields, err := flow.ParseFields(j.step.Output, text)
+	if err != nil {
+		return failf(engine.CauseOutput, "%v", err)
+	}
+	j.result.Output.Fields, err = j.Blobs.PutJSON(fields)
+	return err
+}
+
+func (j *job) runGates(ctx context.Context) error {
+	mustProduce := ""
+	if j.step.Agent != nil {
+		mustProduce = j.step.Agent.MustProduce
+	}
+	if len(j.step.Gates) == 0 && mustProduce == "" {
+		return nil
+	}
+	subject, err := j.subject(ctx, j.values, j.launch.Earlier)
+	if err != nil {
+		return err
+	}
+	if mustProduce != "" {
+		j.detail.Gates = append(j.detail.Gates, produces(subject, mustProduce))
+	}
+	if !j.step.HasCommandGate() {
+		return j.askGates(ctx, subject)
+	}
+	if j.result.Before == "" && j.step.Kind != flow.KindRun {
+		if j.result.Before, err = j.snapshot(ctx); err != nil {
+			return err
+		}
+	}
+	if err := j.askGates(ctx, subject); err != nil {
+		return err
+	}
+	// What a gate's own command leaves behind is part of the tree that it judged.
+	j.result.After, err = j.snapshot(ctx)
+	j.result.Output.Judged = j.result.After
+	return err
+}
+
+func (j *job) askGates(ctx context.Context, subject *gate.Subject) error {
+	for _, g := range j.step.Gates {
+		j.detail.Gates = append(j.detail.Gates, gate.Judge(ctx, g, subject))
+	}
+	return ctx.Err()
+}
+
+func produces(subject *gate.Subject, marker string) gate.Result {
+	result := gate.Result{Gate: "must_produce", Status: gate.Passed}
+	if text, err := subject.Text(); err != nil {
+		result.Status, result.Detail = gate.Broken, err.Error()
+	} else if !strings.Contains(text, marker) {
+		result.Status, result.Detail = gate.Failed, fmt.Sprintf("the answer must contain %q", marker)
+	}
+	return result
+}
+
+// gateFailure reports a broken gate before a failed one: no agent can repair that.
+func (j *job) gateFailure() error {
+	for _, status := range []gate.Status{gate.Broken, gate.Failed} {
+		var said []string
+		for _, result := range j.detail.Gates {
+			if result.Status == status {
+				said = append(said, fmt.Sprintf("gate %s %s: %s", result.Gate, status, result.Detail))
+			}
+		}
+		if len(said) > 0 && status == gate.Broken {
+			return failf(engine.CauseBrokenGate, "%s", strings.Join(said, "\n"))
+		} else if len(said) > 0 {
+			return failf(engine.CauseGate, "%s", strings.Join(said, "\n"))
+		}
+	}
+	return nil
+}
+
+func (j *job) subject(ctx context.Context, v values, earlier []blob.Ref) (*gate.Subject, error) {
+	folder, err := j.folder(ctx)
+	if err != nil {
+		return nil, err
+	}
+	text := j.result.Output.Text
+	subject := &gate.Subject{
+		Text: sync.OnceValues(func() (string, error) { return j.Blobs.Read(text) }),
+		File: func() (string, error) { return j.scratchCopy(text) },
+		Dir:  folder.Dir, Mark: j.mark(), Lookup: v.lookup,
+		Earlier: func(yield func(string, error) bool) {
+			for _, ref := range earlier {
+				if !yield(j.Blobs.Read(ref)) {
+					return
+				}
+			}
+		},
+		Ranking: func() risk.Ranking {
+			ranking, _ := j.ranking(ctx) // with none, a gate runs its full command
+			return ranking
+		},
+	}
+	if origin := v.frame.Origin; origin != "" {
+		subject.Original = func(ctx context.Context) (string, func(), error) {
+			dir, err := os.MkdirTemp("", "rein-original-")
+			if err != nil {
+				return "", nil, err
+			}
+			j.scratch = append(j.scratch, dir)
+			return dir, func() {}, folder.Export(ctx, origin, dir)
+		}
+	}
+	subject.Env, err = j.environment(AgentVariable + "=1")
+	return subject, err
+}
+
+// scratchCopy gives a gate's command a file that it cannot damage the record through.
+func (j *job) scratchCopy(text blob.Ref) (string, error) {
+	file, err := os.CreateTemp("", "rein-output-*.md")
+	if err != nil {
+		return "", err
+	}
+	j.scratch = append(j.scratch, file.Name())
+	return file.Name(), cmp.Or(j.Blobs.WriteTo(file, text), file.Close())
+}
+
+// noteVerdict is set once the step's answer has been read as a verdict of ok.
+const noteVerdict = "verdict"
+
+// readVerdict takes the verdict line off the step's text.
+func (j *job) readVerdict() error {
+	const longestOpening = 4096
+	answer := j.result.Output.Text
+	head, err := j.Blobs.Head(answer, longestOpening)
+	if err != nil {
+		return err
+	}
+	verdict, rest := gate.ReadVerdict(head)
+	switch {
+	case verdict == gate.OK || verdict == gate.Redo:
+	case j.step.Agent.Verdict && j.notes[noteVerdict] == "":
+		why := failf(engine.CauseGate, "the answer must begin with the line `VERDICT: ok` or `VERDICT: redo`")
+		why.Own = true
+		return why
+	default:
+		return nil
+	}
+	body, err := j.after(answer, rest)
+	if err != nil {
+		return err
+	}
+	j.result.Output.Text, j.result.Output.Judged = body, cmp.Or(j.result.After, j.result.Output.Judged)
+	if verdict == gate.Redo {
+		return j.sendBack(body)
+	}
+	if j.notes[noteVerdict] = "ok"; isBlank(body) {
+		j.passReviewedTextOn()
+	}
+	return nil
+}
+
+func (j *job) sendBack(findings blob.Ref) error {
+	// Fields are optional beside a redo: on_redo may read one.
+	_ = j.readFields()
+	j.passReviewedTextOn()
+	why := failf(engine.CauseRedo, "it sent the work back")
+	why.Findings = findings
+	return why
+}
+
+func (j *job) passReviewedTextOn() {
+	if len(j.launch.Input) > 0 {
+		j.result.Output.Text = j.launch.Input[0].Output.Text
+	}
+}
+
+func (j *job) after(text blob.Ref, offset int) (blob.Ref, error) {
+	r, err := j.Blobs.Open(text)
+	if err != nil {
+		return blob.Ref{}, err
+	}
+	defer r.Close()
+	if _, err := io.CopyN(io.Discard, r, int64(offset)); err != nil {
+		return blob.Ref{}, err
+	}
+	return j.Blobs.Copy(r)
+}
+
+func isBlank(text blob.Ref) bool { return text.Hash == "" && strings.TrimSpace(text.Text) == "" }

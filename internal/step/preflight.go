@@ -1,0 +1,97 @@
+package step
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+
+	"rein/internal/engine"
+	"rein/internal/flow"
+	"rein/internal/risk"
+)
+
+// notePreflight marks work that is done, and parked because of what it touched.
+const notePreflight = "preflight"
+
+// ranking is asked for once in each process, whatever the answer.
+func (j *job) ranking(ctx context.Context) (risk.Ranking, error) {
+	server := j.values.flow.Context
+	rank, _ := j.rankings.LoadOrStore(server, sync.OnceValues(func() (risk.Ranking, error) {
+		folder, err := j.Folders.Open(ctx, nil)
+		if err != nil {
+			return nil, err
+		}
+		ranking, err := j.Rank(ctx, server, folder.Dir)
+		if err == nil && ranking == nil {
+			err = errors.New("no file was ranked")
+		}
+		return ranking, err
+	}))
+	return rank.(func() (risk.Ranking, error))()
+}
+
+// preflightPlan looks at what the step is about to be asked, before any edit is made.
+func (j *job) preflightPlan(ctx context.Context) (stop bool, err error) {
+	if j.step.Agent.Preflight == nil || j.launch.Waived {
+		return false, nil
+	}
+	ranking, err := j.ranking(ctx)
+	if err != nil {
+		j.remark("preflight is unchecked: %v", err)
+		return false, ctx.Err()
+	}
+	read := &reader{job: j}
+	plan := read.filled(j.step.Agent.Prompt)
+	if item, err := j.values.item(); err == nil {
+		plan += "\n" + flow.Format(item)
+	} else {
+		for _, section := range read.sections(nil) {
+			plan += "\n" + section.Text
+		}
+	}
+	if read.err != nil {
+		return false, read.err
+	}
+	err = j.react(ranking, plan, "its plan names")
+	return j.result.Ending != engine.EndDone, err
+}
+
+// preflightWork looks at what the step did, for the files that no plan named.
+func (j *job) preflightWork(ctx context.Context) error {
+	if j.step.Agent.Preflight == nil || j.launch.Waived {
+		return nil
+	}
+	ranking, _ := j.ranking(ctx) // preflightPlan has reported a missing one
+	answer, err := j.Blobs.Read(j.result.Output.Text)
+	if err != nil {
+		return err
+	}
+	err = j.react(ranking, answer+"\n"+strings.Join(j.detail.Changed, "\n"), "its work touches")
+	if j.result.Ending == engine.EndWaiting {
+		j.notes[notePreflight] = "done"
+	}
+	return err
+}
+
+func (j *job) react(ranking risk.Ranking, text, lead string) error {
+	preflight := j.step.Agent.Preflight
+	var hot []string
+	for _, finding := range ranking.Hot(text, preflight.Threshold) {
+		hot = append(hot, fmt.Sprintf("%s (%.2f)", finding.Path, finding.Score))
+	}
+	if len(hot) == 0 {
+		return nil
+	}
+	message := fmt.Sprintf("%s risky files: %s", lead, some(hot))
+	switch preflight.Mode {
+	case "refuse":
+		return failf(engine.CausePreflight, "%s", message)
+	case "park":
+		j.await(engine.Wait{For: engine.CausePreflight, Question: fmt.Sprintf("Step %s: %s. Go on?", j.launch.Path, message)})
+	default:
+		j.remark("preflight: %s", message)
+	}
+	return nil
+}

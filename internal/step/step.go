@@ -1,0 +1,219 @@
+// Package step does one launch of a step of any kind, with its snapshots, fence
+// and gates, and reports what came of it. What happens next is the engine's business.
+package step
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"sync"
+	"time"
+
+	"rein/internal/blob"
+	"rein/internal/engine"
+	"rein/internal/flow"
+	"rein/internal/host"
+	"rein/internal/meter"
+	"rein/internal/provider"
+	"rein/internal/record"
+	"rein/internal/risk"
+	"rein/internal/roster"
+	"rein/internal/secret"
+	"rein/internal/workspace"
+)
+
+// Runner does the launches of one run. It is safe for concurrent use.
+type Runner struct {
+	RunID   string
+	Flow    *flow.Flow
+	Blobs   *blob.Store
+	Folders *workspace.Set
+	Roster  *roster.Roster
+	Billing map[provider.Provider]string // how each provider is paid for
+	Prices  *meter.Prices
+	Secrets *secret.Redactor
+	Watcher Watcher
+
+	Env     []string                   // of every child process
+	Getenv  func(string) string        // what a flow's own references to variables read
+	Allow   []string                   // folders that every agent may use
+	Servers map[string]provider.Server // the MCP servers that a step may name
+	// Rank ranks the files of a folder by risk.
+	Rank func(ctx context.Context, server *flow.ContextServer, dir string) (risk.Ranking, error)
+
+	graphs   sync.Map // *flow.Flow to *flow.Graph
+	rankings sync.Map // *flow.ContextServer to func() (risk.Ranking, error)
+}
+
+// Watcher follows the steps as they work. Secrets are already removed.
+type Watcher interface {
+	Prompted(launch *engine.Launch, prompt string)
+	Said(launch *engine.Launch, text string)
+	// ReplacedDir is a new folder for the files that a restore replaces.
+	ReplacedDir(launch *engine.Launch) string
+}
+
+// job is one launch being done.
+type job struct {
+	*Runner
+	launch *engine.Launch
+	link   host.Link
+	values values
+	step   *flow.Step // nil for the run itself
+
+	result  engine.Result
+	detail  record.Detail
+	scratch []string // temporary files and folders
+
+	notesMu sync.Mutex // a provider may checkpoint from a goroutine of its own
+	notes   map[string]string
+}
+
+// Do implements host.Steps.
+func (r *Runner) Do(ctx context.Context, launch *engine.Launch, link host.Link) engine.Result {
+	j := &job{Runner: r, launch: launch, link: link, notes: map[string]string{}}
+	j.values = values{job: j, ctx: ctx, flow: r.flowAt(launch.Flow), frame: launch.Frame, reads: launch.Reads}
+	maps.Copy(j.notes, launch.Notes)
+	if launch.Step >= 0 {
+		j.step = j.values.flow.Steps[launch.Step]
+	}
+	j.result.Ending = engine.EndDone
+	if err := j.doPhase(ctx); err != nil {
+		j.endIn(ctx, err)
+	}
+	for _, path := range j.scratch {
+		os.RemoveAll(path)
+	}
+	if len(j.notes) > 0 {
+		j.result.Notes = j.notes
+	}
+	if detail, _ := json.Marshal(j.detail); len(detail) > len("{}") { // a Detail is plain data
+		j.result.Record = json.RawMessage(r.Secrets.String(string(detail)))
+	}
+	return j.result
+}
+
+func (r *Runner) flowAt(key string) *flow.Flow {
+	if key == "" {
+		return r.Flow
+	}
+	return r.Flow.Subflows[key]
+}
+
+func (r *Runner) graphOf(f *flow.Flow) *flow.Graph {
+	graph, ok := r.graphs.Load(f)
+	if !ok {
+		graph, _ = r.graphs.LoadOrStore(f, flow.NewGraph(f))
+	}
+	return graph.(*flow.Graph)
+}
+
+func (j *job) doPhase(ctx context.Context) error {
+	switch j.launch.Phase {
+	case engine.PhaseDo:
+		return j.begin(ctx)
+	case engine.PhaseGather:
+		return j.gather(ctx)
+	case engine.PhaseRegate:
+		return j.regate(ctx)
+	case engine.PhaseConfirm:
+		return j.confirm(ctx)
+	case engine.PhaseMerge:
+		return j.merge(ctx)
+	case engine.PhaseRestore:
+		return j.restore(ctx)
+	default:
+		return fmt.Errorf("the phase %q is not one that this version of rein knows", j.launch.Phase)
+	}
+}
+
+func (j *job) begin(ctx context.Context) error {
+	if skip, err := j.skipped(); err != nil || skip {
+		j.result.Ending = engine.EndSkipped
+		return cmp.Or(err, j.passInputOn())
+	}
+	if j.isList() {
+		return j.listItems()
+	}
+	if err := j.act(ctx); err != nil || j.result.Ending != engine.EndDone {
+		return err
+	}
+	return j.finishOff(ctx)
+}
+
+// finishOff judges work that is done, and commits it if it has its own worktree.
+func (j *job) finishOff(ctx context.Context) error {
+	if err := j.judge(ctx); err != nil {
+		return err
+	}
+	if j.launch.Worktree == "" {
+		return nil
+	}
+	return j.commit(ctx)
+}
+
+// failure is an error that says how the engine is to treat it.
+type failure struct{ engine.Failure }
+
+func (f *failure) Error() string { return f.Message }
+
+func failf(cause engine.Cause, format string, args ...any) *failure {
+	return &failure{engine.Failure{Cause: cause, Message: fmt.Sprintf(format, args...)}}
+}
+
+func (f *failure) retried(retry bool) *failure {
+	f.Retry = retry
+	return f
+}
+
+func (j *job) endIn(ctx context.Context, err error) {
+	if ctx.Err() != nil {
+		j.result.Ending = engine.EndCutOff
+		return
+	}
+	why, known := errors.AsType[*failure](err)
+	switch {
+	case known:
+	case errors.Is(err, meter.ErrOverBudget):
+		why = failf(engine.CauseBudget, "%v", err)
+	default:
+		why = failf(engine.CauseError, "%v", err)
+	}
+	why.Message = j.Secrets.String(why.Message)
+	j.result.Ending, j.result.Failure = engine.EndFailed, &why.Failure
+	if j.step != nil && j.step.Redo != nil && !j.step.Redo.Template.Empty() {
+		j.result.RedoTo = j.redoTarget()
+	}
+}
+
+// errTimeout is the cause of a context whose step has run out of time.
+var errTimeout = errors.New("timed out")
+
+func withLimit(ctx context.Context, limit time.Duration) (context.Context, context.CancelFunc) {
+	if limit == 0 {
+		return context.WithCancel(ctx)
+	}
+	return context.WithTimeoutCause(ctx, limit, errTimeout)
+}
+
+// remark tells a person something that is no failure.
+func (j *job) remark(format string, args ...any) {
+	j.detail.Notes = append(j.detail.Notes, fmt.Sprintf(format, args...))
+}
+
+// note keeps a value for the step's next launch, even if rein is killed.
+func (j *job) note(ctx context.Context, key, value string) error {
+	j.notesMu.Lock()
+	j.notes[key] = value
+	j.notesMu.Unlock()
+	return j.link.Note(ctx, key, value)
+}
+
+// store keeps a text, without its secrets.
+func (j *job) store(text string) (blob.Ref, error) { return j.Blobs.Put(j.Secrets.String(text)) }
+
+func (j *job) mark() string { return j.RunID + "/" + j.launch.Path }

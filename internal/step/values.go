@@ -1,0 +1,222 @@
+package step
+
+import (
+	"context"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"time"
+
+	"rein/internal/blob"
+	"rein/internal/engine"
+	"rein/internal/flow"
+	"rein/internal/textfile"
+)
+
+// values is what a flow's templates and expressions can read during one launch.
+type values struct {
+	job   *job
+	ctx   context.Context // flow.Lookup takes none
+	flow  *flow.Flow
+	frame engine.Frame
+	reads map[string]engine.Source
+}
+
+func (v values) render(t flow.Template) (string, error) { return t.Render(v.lookup) }
+
+// lookup is a flow.Lookup.
+func (v values) lookup(ref flow.Ref) (any, error) {
+	value, path, err := v.whole(ref)
+	if err == nil {
+		value, err = flow.Follow(value, path)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("reading %s: %w", ref, err)
+	}
+	return value, nil
+}
+
+// whole returns the value that ref starts at, and the path that is left to follow.
+func (v values) whole(ref flow.Ref) (value any, path []string, err error) {
+	launch := v.job.launch
+	switch ref.Source {
+	case flow.FromStep:
+		value, err = v.ofStep(ref.Name, ref.Path[0])
+		return value, ref.Path[1:], err
+	case flow.FromTask:
+		value, err = v.task()
+	case flow.FromInput:
+		value, err = v.input(ref.Name)
+	case flow.FromItem:
+		value, err = v.item()
+	case flow.FromRound:
+		value = float64(launch.Round)
+	case flow.FromRun:
+		value = v.job.RunID
+	case flow.FromEnv:
+		if value = v.job.Getenv(ref.Name); value == "" {
+			err = fmt.Errorf("the variable %s is not set", ref.Name)
+		}
+	case flow.FromFile:
+		value, err = v.file(ref.Name)
+	case flow.FromClock:
+		value = time.Now().UTC().Format("2006-01-02T15:04:05.000Z")
+	}
+	return value, ref.Path, err
+}
+
+func (v values) task() (string, error) {
+	task, err := v.job.Blobs.Read(v.frame.Task)
+	return v.withSecrets(task), err
+}
+
+func (v values) input(name string) (any, error) {
+	var inputs map[string]any
+	if err := v.job.Blobs.ReadJSON(v.frame.Inputs, &inputs); err != nil {
+		return nil, err
+	}
+	value, given := inputs[name]
+	if !given {
+		// An input that was added to the flow after the run began.
+		for _, declared := range v.flow.Inputs {
+			if declared.Name == name && declared.Default != nil {
+				return *declared.Default, nil
+			}
+		}
+		return nil, fmt.Errorf("the run was given no input %q", name)
+	}
+	if text, isText := value.(string); isText {
+		return v.withSecrets(text), nil
+	}
+	return value, nil
+}
+
+var redacted = regexp.MustCompile(`\[redacted (\w+)\]`)
+
+// withSecrets puts back the secrets that were kept out of the record of a person's
+// own task or input. A sub-flow's may hold a model's words, so they get none.
+func (v values) withSecrets(text string) string {
+	if v.flow != v.job.Flow {
+		return text
+	}
+	return redacted.ReplaceAllStringFunc(text, func(mark string) string {
+		if secret := v.job.Getenv(redacted.FindStringSubmatch(mark)[1]); secret != "" && v.job.Secrets.String(secret) == mark {
+			return secret
+		}
+		return mark
+	})
+}
+
+func (v values) item() (item any, err error) {
+	if v.job.launch.Item == nil {
+		return nil, fmt.Errorf("step %s has no item here", v.job.launch.Path)
+	}
+	return item, v.job.Blobs.ReadJSON(v.job.launch.Item.Value, &item)
+}
+
+func (v values) file(name string) (string, error) {
+	folder, err := v.job.folder(v.ctx)
+	if err != nil {
+		return "", err
+	}
+	root, err := os.OpenRoot(folder.Dir)
+	if err != nil {
+		return "", err
+	}
+	defer root.Close()
+	name = filepath.ToSlash(filepath.Clean(name))
+	if !fs.ValidPath(name) {
+		return "", fmt.Errorf("%s is outside the work folder", name)
+	}
+	file, err := textfile.ReadFS(root.FS(), name, name)
+	if err != nil {
+		return "", err
+	}
+	return file.Text, nil
+}
+
+func (v values) ofStep(id, part string) (any, error) {
+	source, blobs := v.reads[id], v.job.Blobs
+	ran := source.Status == engine.OK || source.Status == engine.Failed
+	switch {
+	case part == flow.PartStatus:
+		return string(source.Status), nil
+	case part == flow.PartText && (ran || source.Status == engine.Skipped):
+		return v.textOf(source)
+	case part == flow.PartFile && (ran || source.Status == engine.Skipped):
+		return blobs.File(source.Output.Text)
+	case !ran:
+		return nil, fmt.Errorf("step %s did not run: it is %s", id, source.Status)
+	case part == flow.PartItems:
+		return readJSON(blobs, source.Output.Items, id, part)
+	}
+	fields, err := readJSON(blobs, source.Output.Fields, id, part)
+	if err != nil {
+		return nil, err
+	}
+	return flow.Follow(fields, []string{part})
+}
+
+func readJSON(blobs *blob.Store, ref blob.Ref, id, part string) (value any, err error) {
+	if ref.Len() == 0 {
+		return nil, fmt.Errorf("step %s gave no %s", id, part)
+	}
+	return value, blobs.ReadJSON(ref, &value)
+}
+
+// textOf gives an agent's words exactly. Other text comes from commands, and loses
+// its last line ending as it would in a shell's $(...).
+func (v values) textOf(source engine.Source) (string, error) {
+	text, err := v.job.Blobs.Read(source.Output.Text)
+	if i, _ := v.job.graphOf(v.flow).Index(source.ID); v.flow.Steps[i].Kind != flow.KindAgent {
+		text = strings.TrimSuffix(text, "\n")
+	}
+	return text, err
+}
+
+// renderAll gives each template's text, or all the elements of a list that a
+// template stands for alone. literal is applied to every value that is put in.
+func (v values) renderAll(templates []flow.Template, literal func(string) string) (texts []string, err error) {
+	for _, t := range templates {
+		if len(t.Parts) == 1 && t.Parts[0].Ref != nil {
+			value, err := v.lookup(*t.Parts[0].Ref)
+			if err != nil {
+				return nil, err
+			}
+			if list, isList := value.([]any); isList {
+				for _, element := range list {
+					texts = append(texts, literal(flow.Format(element)))
+				}
+				continue
+			}
+		}
+		text, err := t.Render(func(ref flow.Ref) (any, error) {
+			value, err := v.lookup(ref)
+			return literal(flow.Format(value)), err
+		})
+		if err != nil {
+			return nil, err
+		}
+		texts = append(texts, text)
+	}
+	return texts, nil
+}
+
+func (j *job) redoTarget() string {
+	// The step's own fields may name the target.
+	own := j.values
+	own.reads = map[string]engine.Source{j.step.ID: {ID: j.step.ID, Status: engine.Failed, Output: j.result.Output}}
+	for id, source := range j.values.reads {
+		if id != j.step.ID {
+			own.reads[id] = source
+		}
+	}
+	target, err := own.render(j.step.Redo.Template)
+	if err != nil {
+		j.remark("on_redo: %v", err)
+	}
+	return strings.TrimSpace(target)
+}

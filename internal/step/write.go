@@ -1,0 +1,133 @@
+package step
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"rein/internal/blob"
+)
+
+// inside returns path relative to dir, which it must not leave.
+func inside(dir, path string) (string, error) {
+	local := filepath.Clean(path)
+	if filepath.IsAbs(local) {
+		local, _ = filepath.Rel(dir, local) // on failure it is empty, which is not local
+	}
+	if path == "" || !filepath.IsLocal(local) {
+		return "", fmt.Errorf("the path %q is not inside the work folder", path)
+	}
+	return local, nil
+}
+
+// target opens the work folder so that no link leads out of it, and places a file in it.
+func (j *job) target(ctx context.Context, path string) (root *os.Root, name string, err error) {
+	folder, err := j.folder(ctx)
+	if err != nil {
+		return nil, "", err
+	}
+	if name, err = inside(folder.Dir, path); err != nil {
+		return nil, "", err
+	}
+	// git runs what is in there, so text written to it would not stay text.
+	if slices.Contains(strings.Split(strings.ToLower(filepath.ToSlash(name)), "/"), ".git") {
+		return nil, "", fmt.Errorf("the path %q is inside .git, where rein writes nothing", path)
+	}
+	if root, err = os.OpenRoot(folder.Dir); err != nil {
+		return nil, "", err
+	}
+	if err := root.MkdirAll(filepath.Dir(name), 0o755); err != nil {
+		root.Close()
+		return nil, "", fmt.Errorf("writing %s: %w", path, err)
+	}
+	return root, name, nil
+}
+
+func (j *job) writeFile(ctx context.Context) error {
+	write := j.step.Write
+	path, err := j.values.render(write.Path)
+	if err != nil {
+		return err
+	}
+	content := j.result.Output.Text
+	if write.Content != nil {
+		if content.Text, err = j.values.render(*write.Content); err != nil {
+			return err
+		}
+		content = blob.Ref{Text: content.Text}
+	}
+	root, name, err := j.target(ctx, path)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	if write.Append {
+		err = j.appendTo(ctx, root, name, content)
+	} else {
+		err = j.replace(root, name, content)
+	}
+	if err != nil {
+		return fmt.Errorf("writing %s: %w", path, err)
+	}
+	j.detail.Changed = []string{filepath.ToSlash(name)}
+	return nil
+}
+
+func (j *job) replace(root *os.Root, name string, content blob.Ref) error {
+	mode := fs.FileMode(0o644)
+	if info, err := root.Stat(name); err == nil {
+		mode = info.Mode().Perm()
+	} else if !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	temp := filepath.Join(filepath.Dir(name), ".saving-"+rand.Text())
+	file, err := root.OpenFile(temp, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+	if err != nil {
+		return err
+	}
+	if err = errors.Join(j.Blobs.WriteTo(file, content), file.Sync(), file.Close()); err == nil {
+		err = root.Rename(temp, name)
+	}
+	if err != nil {
+		_ = root.Remove(temp) // the first error is the one to report
+	}
+	return err
+}
+
+// noteAppendedAt is the size that a file had before the step appended to it.
+const noteAppendedAt = "appended at"
+
+// appendTo appends once, even if rein is killed between the write and its record.
+func (j *job) appendTo(ctx context.Context, root *os.Root, name string, content blob.Ref) error {
+	file, err := root.OpenFile(name, os.O_RDWR|os.O_CREATE|os.O_APPEND, 0o644)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	text, err := j.Blobs.Read(content)
+	if err != nil {
+		return err
+	}
+	if at, err := strconv.ParseInt(j.notes[noteAppendedAt], 10, 64); err == nil {
+		there := make([]byte, len(text))
+		if n, _ := file.ReadAt(there, at); string(there[:n]) == text {
+			return nil
+		}
+	}
+	info, err := file.Stat()
+	if err != nil {
+		return err
+	}
+	if err := j.note(ctx, noteAppendedAt, strconv.FormatInt(info.Size(), 10)); err != nil {
+		return err
+	}
+	_, err = file.WriteString(text)
+	return errors.Join(err, file.Sync())
+}

@@ -1,0 +1,152 @@
+// Package workspace gives a run its folders: the work folder, or a worktree of
+// it, and a worktree for each step or item that asks for its own.
+package workspace
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+	"sync"
+
+	"rein/internal/proc"
+	"rein/internal/repo"
+)
+
+// Set is one run's folders. It is safe for concurrent use.
+//
+// A folder is named by a chain: the worktrees that lead to it from the run's own
+// folder, each made from the one before. The empty chain is the run's own.
+type Set struct {
+	RunID    string
+	Home     string       // rein's state folder
+	Base     *repo.Folder // the user's
+	Isolated bool         // the run has a worktree and a branch of its own
+
+	Copy  []string // ignored files that a new worktree needs
+	Setup []string // the command that makes a new worktree buildable
+	Env   []string
+
+	mu      sync.Mutex
+	folders map[string]*entry
+}
+
+type entry struct {
+	mu     sync.Mutex
+	folder *repo.Folder
+}
+
+// Dir is where a run's worktrees are.
+func Dir(home, runID string) string { return filepath.Join(home, "worktrees", runID) }
+
+// Branch is the branch of a run that has a worktree of its own.
+func Branch(runID string) string { return repo.BranchName(runID) }
+
+func (s *Set) branchOf(chain []string) string {
+	if len(chain) == 0 {
+		return Branch(s.RunID)
+	}
+	return repo.BranchName(s.RunID, chain[len(chain)-1])
+}
+
+func (s *Set) pathOf(chain []string) string {
+	return filepath.Join(Dir(s.Home, s.RunID), path.Base(s.branchOf(chain)))
+}
+
+func (s *Set) entryOf(chain []string) *entry {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.folders == nil {
+		s.folders = map[string]*entry{}
+	}
+	key := s.branchOf(chain)
+	if s.folders[key] == nil {
+		s.folders[key] = &entry{}
+	}
+	return s.folders[key]
+}
+
+// IsWorktree reports whether the folder is rein's own, so that rein may commit in it.
+func (s *Set) IsWorktree(chain []string) bool { return s.Isolated || len(chain) > 0 }
+
+// Open returns a folder, first making it if need be.
+func (s *Set) Open(ctx context.Context, chain []string) (*repo.Folder, error) {
+	if !s.IsWorktree(chain) {
+		return s.Base, nil
+	}
+	e := s.entryOf(chain)
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.folder != nil {
+		return e.folder, nil
+	}
+	folder, err := s.add(ctx, chain)
+	if err != nil {
+		return nil, err
+	}
+	if err := s.setUp(ctx, folder, s.pathOf(chain)); err != nil {
+		return nil, err
+	}
+	e.folder = folder
+	return folder, nil
+}
+
+func (s *Set) add(ctx context.Context, chain []string) (_ *repo.Folder, err error) {
+	from := s.Base
+	if len(chain) > 0 {
+		if from, err = s.Open(ctx, chain[:len(chain)-1]); err != nil {
+			return nil, err
+		}
+	}
+	if _, err := os.Stat(s.pathOf(chain)); err != nil {
+		os.Remove(s.pathOf(chain) + readySuffix) // a worktree that was pruned needs setting up again
+	}
+	options := repo.WorktreeOptions{Path: s.pathOf(chain), Branch: s.branchOf(chain), Current: len(chain) > 0, Copy: s.Copy}
+	return from.AddWorktree(ctx, options)
+}
+
+// readySuffix names the file, beside a worktree, which says that its setup has run.
+const readySuffix = ".ready"
+
+func (s *Set) setUp(ctx context.Context, folder *repo.Folder, top string) error {
+	if _, err := os.Stat(top + readySuffix); err == nil || len(s.Setup) == 0 {
+		return nil
+	}
+	output := proc.NewTail(2000)
+	code, err := proc.Run(ctx, proc.Command{
+		Argv: s.Setup, Dir: folder.Dir, Env: s.Env, Stdout: output, Stderr: output, Mark: s.RunID + "/setup",
+	})
+	if err != nil {
+		return fmt.Errorf("setting up the worktree %s: %w", folder.Dir, err)
+	}
+	if code != 0 {
+		return fmt.Errorf("the settings' setup command exited with %d in the worktree %s:\n%s", code, folder.Dir, strings.TrimSpace(output.String()))
+	}
+	return os.WriteFile(top+readySuffix, nil, 0o600)
+}
+
+// MergeBack brings a worktree's changes into the folder that it was made from,
+// and removes it. After a conflict, which is a *repo.ConflictError, both are as they were.
+func (s *Set) MergeBack(ctx context.Context, chain []string, message string) error {
+	outer := chain[:len(chain)-1]
+	into, err := s.Open(ctx, outer)
+	if err != nil {
+		return err
+	}
+	from, err := s.Open(ctx, chain)
+	if err != nil {
+		return err
+	}
+	if err := into.Merge(ctx, from, repo.MergeOptions{Commit: s.IsWorktree(outer), Message: message}); err != nil {
+		return err
+	}
+	os.Remove(s.pathOf(chain) + readySuffix)
+	return into.RemoveWorktree(ctx, s.pathOf(chain), true)
+}
+
+// Where says where a worktree's work can be found.
+func (s *Set) Where(chain []string) string {
+	return fmt.Sprintf("branch %s, in %s", s.branchOf(chain), s.pathOf(chain))
+}

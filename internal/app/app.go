@@ -1,0 +1,85 @@
+// Package app is what rein can do: check a flow, start a run, resume it, decide
+// for it, and report on it. The command line, the web server and the MCP server
+// are thin fronts over it.
+package app
+
+import (
+	"path/filepath"
+	"strings"
+	"sync"
+
+	"rein/internal/format"
+	"rein/internal/journal"
+	"rein/internal/settings"
+)
+
+// Options is the world that an App works in. It reads no other environment or directory.
+type Options struct {
+	Environ   []string
+	StartDir  string // absolute; relative paths start here
+	Flows     string // a folder of flows to look in first
+	NoProject bool   // leave out the project's .env, rein.yaml, flows and roles
+}
+
+// App is safe for concurrent use.
+type App struct {
+	Options
+	Home string // the state folder
+
+	mu    sync.Mutex
+	store *journal.Store
+}
+
+// New touches no file: the journal is opened when it is first needed.
+func New(options Options) (*App, error) {
+	home, err := settings.Home(options.Environ)
+	if err != nil {
+		return nil, err
+	}
+	a := &App{Options: options, Home: home}
+	a.Flows = a.Abs(a.Flows)
+	return a, nil
+}
+
+// Journal is the record of all runs.
+func (a *App) Journal() (_ *journal.Store, err error) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.store == nil {
+		a.store, err = journal.Open(a.Home)
+	}
+	return a.store, err
+}
+
+// Close ends the App's use of the journal.
+func (a *App) Close() error {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.store == nil {
+		return nil
+	}
+	return a.store.Close()
+}
+
+// Finder finds flows by name or path.
+func (a *App) Finder() *format.Finder {
+	return &format.Finder{Flows: a.Flows, StartDir: a.StartDir, NoProject: a.NoProject}
+}
+
+// Abs resolves a path that a user gave. An empty one stays empty.
+func (a *App) Abs(path string) string {
+	if path == "" || filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(a.StartDir, path)
+}
+
+// Getenv reads the App's environment.
+func (a *App) Getenv(name string) (value string) {
+	for _, setting := range a.Environ {
+		if rest, found := strings.CutPrefix(setting, name+"="); found {
+			value = rest
+		}
+	}
+	return value
+}

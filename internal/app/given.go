@@ -1,0 +1,101 @@
+package app
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"rein/internal/diag"
+	"rein/internal/flow"
+)
+
+// given checks that a run has all that its flow reads, and nothing that it would
+// ignore, and returns its inputs with their defaults.
+func (s *setup) given(start Start) (map[string]string, error) {
+	inputs, err := inputsOf(s.flow, start.Inputs)
+	return inputs, errors.Join(checkTask(s.flow, start.Task), err, s.checkVariables())
+}
+
+func checkTask(f *flow.Flow, task *string) error {
+	switch needed := f.UsesTask(); {
+	case needed && task == nil:
+		return fmt.Errorf("%s needs a task; give it with --task or --task-file", f.Name)
+	case task != nil && strings.TrimSpace(*task) == "":
+		return errors.New("the task is blank; say what is to be done")
+	case !needed && task != nil:
+		return fmt.Errorf("%s would ignore the task: none of its prompts has {TASK} or {{ task }}; add one, or leave the task out", f.Name)
+	default:
+		return nil
+	}
+}
+
+func inputsOf(f *flow.Flow, given map[string]string) (map[string]string, error) {
+	inputs := map[string]string{}
+	var names []string
+	var mistakes []error
+	for _, input := range f.Inputs {
+		names = append(names, input.Name)
+		if value, ok := given[input.Name]; ok {
+			inputs[input.Name] = value
+		} else if input.Default != nil {
+			inputs[input.Name] = *input.Default
+		} else {
+			mistakes = append(mistakes, fmt.Errorf("%s: %s needs the input %s; give it with --input %[3]s=VALUE", input.Pos, f.Name, input.Name))
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(given)) {
+		if !slices.Contains(names, name) {
+			mistakes = append(mistakes, fmt.Errorf("%s has no input %q; %s", f.Name, name, inputHint(name, names)))
+		}
+	}
+	return inputs, errors.Join(mistakes...)
+}
+
+func inputHint(name string, names []string) string {
+	if len(names) == 0 {
+		return "it takes none"
+	}
+	return diag.Choose(name, names)
+}
+
+func (s *setup) checkVariables() error {
+	for f := range allFlows(s.flow) {
+		refs := f.Instructions.Refs()
+		for _, step := range f.Steps {
+			refs = append(refs, step.Refs()...)
+		}
+		for _, ref := range refs {
+			if ref.Source == flow.FromEnv && s.getenv(ref.Name) == "" {
+				return fmt.Errorf("%s: the variable %s is not set; set it in the environment or in .env", ref.Pos, ref.Name)
+			}
+		}
+	}
+	return nil
+}
+
+func (s *setup) getenv(name string) string {
+	value, _ := s.settings.Lookup(name)
+	return value
+}
+
+// checkEvent refuses an event that no step of the flow could ever wait for.
+func checkEvent(root *flow.Flow, event string) error {
+	var awaited []string
+	for f := range allFlows(root) {
+		for _, step := range f.Steps {
+			if step.Kind != flow.KindWait {
+				continue
+			}
+			if len(step.Text.Refs()) > 0 || strings.TrimSpace(step.Text.String()) == event {
+				return nil
+			}
+			awaited = append(awaited, step.Text.String())
+		}
+	}
+	if len(awaited) == 0 {
+		return fmt.Errorf("no step of %s waits for an event", root.Name)
+	}
+	return fmt.Errorf("no step of %s waits for the event %q; %s", root.Name, event, diag.Choose(event, awaited))
+}

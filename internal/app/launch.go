@@ -1,0 +1,48 @@
+package app
+
+import (
+	"encoding/json"
+	"fmt"
+
+	"rein/internal/flow"
+	"rein/internal/format"
+	"rein/internal/journal"
+	"rein/internal/record"
+	"rein/internal/workspace"
+)
+
+// launch is how a run was started. It is stored with the run, so that whoever
+// carries the run on, from wherever, does so in the same way.
+type launch struct {
+	Flow      string `json:"flow"` // its path
+	Flows     string `json:"flows,omitempty"`
+	StartDir  string `json:"start_dir"`
+	NoProject bool   `json:"no_project,omitempty"`
+
+	Workdir  string `json:"workdir"`
+	Worktree string `json:"worktree,omitempty"` // where the run works in place of Workdir
+
+	Provider    string                  `json:"provider,omitempty"`
+	ModelFor    map[string]string       `json:"model_for,omitempty"`
+	RepliesFile string                  `json:"replies_file,omitempty"`
+	Replies     map[string][]flow.Reply `json:"replies,omitempty"` // for when that file is gone
+}
+
+func launchOf(head journal.Summary) (l launch, err error) {
+	if err := json.Unmarshal(head.Options, &l); err != nil {
+		return l, fmt.Errorf("reading how run %s was started: %w", head.ID, err)
+	}
+	return l, nil
+}
+
+func (l launch) finder() *format.Finder {
+	return &format.Finder{Flows: l.Flows, StartDir: l.StartDir, NoProject: l.NoProject}
+}
+
+func (l launch) about(store *journal.Store, head journal.Summary) record.About {
+	about := record.About{ID: head.ID, Flow: head.Flow, Fake: head.Fake, Dir: store.Dir(head.ID), Workdir: l.Workdir}
+	if l.Worktree != "" {
+		about.Workdir, about.Branch = l.Worktree, new(workspace.Branch(head.ID))
+	}
+	return about
+}

@@ -1,0 +1,180 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+
+	"rein/internal/diag"
+	"rein/internal/engine"
+	"rein/internal/flow"
+	"rein/internal/host/local"
+	"rein/internal/journal"
+	"rein/internal/meter"
+	"rein/internal/provider"
+	"rein/internal/record"
+	"rein/internal/repo"
+	"rein/internal/secret"
+	"rein/internal/step"
+	"rein/internal/workspace"
+)
+
+// Session is a run that this process holds and is about to drive. End it with
+// Drive or Close.
+type Session struct {
+	ID     string
+	Notice Notice
+
+	setup    *setup
+	store    *journal.Store
+	log      *journal.Log
+	run      *engine.Run
+	runner   *step.Runner
+	folder   *record.Folder
+	commands []engine.Command // that the events so far have called for
+}
+
+// Notice is what a person is told before a run spends anything.
+type Notice struct {
+	record.About
+	Resumed  bool
+	Demo     bool
+	Agents   []Agent
+	Cap      meter.Amount
+	Spent    meter.Amount
+	Steps    int       // that the flow lists
+	Problems diag.List // warnings about the flow and the settings
+	Source   func(file string) string
+	Remarks  []string
+}
+
+func (n *Notice) remark(format string, args ...any) {
+	if text := fmt.Sprintf(format, args...); !slices.Contains(n.Remarks, text) {
+		n.Remarks = append(n.Remarks, text)
+	}
+}
+
+// newSession gets ready all that a run's steps need.
+func (a *App) newSession(ctx context.Context, setup *setup, id string, isolated bool) (s *Session, err error) {
+	s = &Session{ID: id, setup: setup, Notice: Notice{Problems: setup.problems.Sorted(), Source: setup.finder().Source}}
+	if s.Notice.Agents, err = setup.agents(ctx); err != nil {
+		return nil, err
+	}
+	if s.store, err = a.Journal(); err != nil {
+		return nil, err
+	}
+	config := setup.settings
+	s.runner = &step.Runner{
+		RunID: id, Flow: setup.flow, Blobs: record.Blobs(s.store.Dir(id)), Roster: setup.roster,
+		Secrets: secret.NewRedactor(slices.Concat(config.Env, config.Secrets)),
+		Env:     config.Env, Getenv: setup.getenv, Allow: config.Allow, Servers: config.MCP, Rank: setup.rank,
+		Billing: map[provider.Provider]string{},
+	}
+	for _, agent := range s.Notice.Agents {
+		s.runner.Billing[agent.provider] = agent.Billing
+	}
+	if anyStep(setup.flow, (*flow.Step).Paid) {
+		if s.runner.Prices, err = config.Prices(); err != nil {
+			return nil, err
+		}
+	}
+	return s, s.openFolders(ctx, a.Home, isolated)
+}
+
+func (s *Session) openFolders(ctx context.Context, home string, isolated bool) error {
+	base, err := repo.Open(ctx, s.setup.Workdir, home)
+	if err != nil {
+		return err
+	}
+	if !base.InGit() && (isolated || anyStep(s.setup.flow, func(step *flow.Step) bool { return step.Worktree })) {
+		return fmt.Errorf("this run needs worktrees, and %s is not in a git repository; run `git init` there and make a commit", base.Dir)
+	}
+	config := s.setup.settings
+	s.runner.Folders = &workspace.Set{
+		RunID: s.ID, Home: home, Base: base, Isolated: isolated, Copy: config.Copy, Setup: config.Setup, Env: config.Env,
+	}
+	own, err := s.runner.Folders.Open(ctx, nil)
+	if err == nil && isolated {
+		s.setup.Worktree = own.Dir
+	}
+	return err
+}
+
+// survey takes the work folder's tree, if any step would compare one with it.
+func (s *Session) survey(ctx context.Context) (string, error) {
+	if !anyStep(s.setup.flow, func(step *flow.Step) bool {
+		return step.Paid() || step.Kind == flow.KindApprove || step.HasCommandGate() || step.Worktree
+	}) {
+		return "", nil
+	}
+	folder, err := s.runner.Folders.Open(ctx, nil)
+	if err != nil {
+		return "", err
+	}
+	tree, err := folder.Snapshot(ctx)
+	if errors.Is(err, repo.ErrNoSnapshots) {
+		s.Notice.remark("%v; so there are no diffs, and neither verdicts nor writes and protect are checked against files", err)
+		return "", nil
+	}
+	if !folder.InGit() {
+		s.Notice.remark("%s is not in a git repository, so this run can have no worktree or branch", filepath.Base(folder.Dir))
+	}
+	return tree, err
+}
+
+// noteTree records the tree while no step runs, where a plain command's changes
+// could otherwise not be told from a person's.
+func (s *Session) noteTree(ctx context.Context) error {
+	if !anyStep(s.setup.flow, func(step *flow.Step) bool { return step.Kind == flow.KindRun || step.Kind == flow.KindWrite }) {
+		return nil
+	}
+	tree, err := s.survey(ctx)
+	if err != nil || tree == "" {
+		return err
+	}
+	return s.apply(engine.Event{Survey: tree})
+}
+
+func (s *Session) apply(e engine.Event) error {
+	commands, err := commit(s.log, s.run, e)
+	s.commands = append(s.commands, commands...)
+	return err
+}
+
+// commit gives an event to a run that no host is driving, and stores it.
+func commit(log *journal.Log, run *engine.Run, e engine.Event) ([]engine.Command, error) {
+	if e.At.IsZero() {
+		e.At = local.Now()
+	}
+	commands, err := run.Apply(e)
+	if err != nil {
+		return nil, err
+	}
+	return commands, log.Append(run, []engine.Event{e})
+}
+
+func (s *Session) openRecord() (err error) {
+	s.folder, err = record.OpenFolder(s.store.Dir(s.ID))
+	s.describe()
+	return err
+}
+
+func (s *Session) describe() {
+	n := &s.Notice
+	n.About = s.setup.about(s.store, s.log.Head())
+	n.Cap, n.Spent, n.Steps = s.run.Cap(), s.run.Spent(), len(s.setup.flow.Steps)
+}
+
+// Close gives up a session that will not be driven. A run that was recorded can be resumed.
+func (s *Session) Close() {
+	if s.folder != nil {
+		_ = s.folder.Close(nil, s.run.Frame().Task) // the next process makes up what is missing
+		s.folder = nil
+	}
+	if s.log != nil {
+		s.log.Close()
+		s.log = nil
+	}
+}

@@ -1,0 +1,137 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"io"
+	"strings"
+
+	"rein/internal/engine"
+	"rein/internal/flow"
+	"rein/internal/journal"
+	"rein/internal/record"
+	"rein/internal/repo"
+)
+
+// longestDiff bounds a diff inside a report. Diff writes any.
+const longestDiff = 1 << 20
+
+func (a *App) find(run string) (*journal.Store, journal.Summary, error) {
+	store, err := a.Journal()
+	if err != nil {
+		return nil, journal.Summary{}, err
+	}
+	head, err := store.Find(run)
+	return store, head, err
+}
+
+// Shown is all that is on record about a run.
+type Shown struct {
+	*record.Report
+	Task   record.Text   `json:"task"`
+	Passes []record.Pass `json:"passes"`
+
+	Model *flow.Flow `json:"-"` // the run's own copy
+	trees *repo.Folder
+}
+
+// Show reads a run, whether or not it is running.
+func (a *App) Show(ctx context.Context, run string) (*Shown, error) {
+	store, head, err := a.find(run)
+	if err != nil {
+		return nil, err
+	}
+	state, err := store.Read(head)
+	if err != nil {
+		return nil, err
+	}
+	if state.Status() == engine.RunRunning && head.Status == engine.RunInterrupted {
+		// Only in memory: the process that next takes the run records it.
+		if _, err := state.Apply(crashOf(state)); err != nil {
+			return nil, err
+		}
+	}
+	return a.shown(ctx, head, state)
+}
+
+func (a *App) shown(ctx context.Context, head journal.Summary, run *engine.Run) (*Shown, error) {
+	launch, err := launchOf(head)
+	if err != nil {
+		return nil, err
+	}
+	// Trees are in the state folder, so they outlive the work folder.
+	trees, err := repo.Open(ctx, a.Home, a.Home)
+	if err != nil {
+		return nil, err
+	}
+	about := launch.about(a.store, head)
+	return &Shown{
+		Report: report(ctx, about, run, trees), Passes: record.Passes(run.Passes()), Model: run.Flow(), trees: trees,
+		Task: record.Text{Blobs: record.Blobs(about.Dir), Ref: run.Frame().Task},
+	}, nil
+}
+
+// Diff writes what a pass changed, if its trees were taken.
+func (s *Shown) Diff(ctx context.Context, p record.Pass, w io.Writer) error {
+	if p.Before == "" || p.After == "" || p.Before == p.After {
+		return nil
+	}
+	return s.trees.Diff(ctx, p.Before, p.After, w)
+}
+
+// DiffText is Diff, cut to a length that fits in a report.
+func (s *Shown) DiffText(ctx context.Context, p record.Pass) string {
+	return bounded(func(w io.Writer) error { return s.Diff(ctx, p, w) })
+}
+
+func report(ctx context.Context, about record.About, run *engine.Run, trees *repo.Folder) *record.Report {
+	r := record.NewReport(about, run, record.Blobs(about.Dir))
+	diffs := map[engine.Span]string{}
+	for i, w := range r.Waiting {
+		if span := w.Trees; span.From != "" && span.To != "" && span.From != span.To {
+			if _, made := diffs[span]; !made {
+				diffs[span] = bounded(func(w io.Writer) error { return trees.Diff(ctx, span.From, span.To, w) })
+			}
+			r.Waiting[i].Diff = diffs[span]
+		}
+	}
+	return r
+}
+
+func bounded(write func(io.Writer) error) string {
+	text := &firstPart{}
+	if err := write(text); text.Len() == longestDiff {
+		return text.String() + "\n[the diff is cut here, at 1 MiB]\n"
+	} else if err != nil {
+		return text.String() + "[the diff cannot be shown: " + err.Error() + "]\n"
+	}
+	return text.String()
+}
+
+// firstPart refuses what is written past longestDiff, which ends the writer.
+type firstPart struct{ text strings.Builder }
+
+func (f *firstPart) Len() int       { return f.text.Len() }
+func (f *firstPart) String() string { return f.text.String() }
+
+func (f *firstPart) Write(p []byte) (int, error) {
+	n, _ := f.text.Write(p[:min(len(p), longestDiff-f.Len())])
+	if n < len(p) {
+		return n, errors.New("too long")
+	}
+	return n, nil
+}
+
+// refreshFolder brings a run's plain files up to date after a change that nobody drives.
+func (a *App) refreshFolder(ctx context.Context, h held) error {
+	shown, err := a.shown(ctx, h.log.Head(), h.run)
+	if err != nil {
+		return err
+	}
+	folder, err := record.OpenFolder(shown.Dir)
+	if err != nil {
+		return err
+	}
+	folder.CatchUp(h.run.Passes())
+	return folder.Close(shown.Report, h.run.Frame().Task)
+}

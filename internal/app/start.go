@@ -1,0 +1,140 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"rein/internal/engine"
+	"rein/internal/flow"
+	"rein/internal/meter"
+)
+
+// Start asks for a new run.
+type Start struct {
+	Flow string // a name or a path
+	Choices
+	Task      *string
+	Inputs    map[string]string
+	MaxCost   meter.Money // zero leaves the flow's
+	Worktree  bool
+	Force     bool // run a flow that is not due today
+	Demo      bool // rehearse a library flow on a scratch project
+	Scheduled bool // nobody is there, so a usage limit is waited out
+}
+
+// NotDue is the error of starting a flow on a day that its schedule leaves out.
+type NotDue struct {
+	Flow, Day string
+}
+
+func (e *NotDue) Error() string {
+	return fmt.Sprintf("%s is not due today: its schedule is %q; --force runs it anyway", e.Flow, e.Day)
+}
+
+// Start checks a flow and records a new run of it, which Session.Drive then runs.
+// After an error nothing has been recorded or spent.
+func (a *App) Start(ctx context.Context, start Start) (*Session, error) {
+	s, err := a.setUpStart(&start)
+	if err != nil {
+		return nil, err
+	}
+	if day := s.flow.Day.Text; !start.Force && !isDue(day, time.Now()) {
+		return nil, &NotDue{Flow: s.flow.Name, Day: day}
+	}
+	inputs, err := s.given(start)
+	if err != nil {
+		return nil, err
+	}
+	session, err := a.newSession(ctx, s, newRunID(s.flow.Name, time.Now()), start.Worktree || s.flow.Worktree)
+	if err != nil {
+		return nil, err
+	}
+	session.Notice.Demo = start.Demo
+	if err := session.begin(ctx, start, inputs); err != nil {
+		session.Close()
+		return nil, err
+	}
+	return session, nil
+}
+
+func (a *App) setUpStart(start *Start) (*setup, error) {
+	if start.Demo {
+		return a.setUpDemo(start)
+	}
+	s, err := a.setUp(a.Finder(), start.Flow, start.Choices)
+	if err != nil {
+		return nil, err
+	}
+	return s, s.invalid()
+}
+
+func isDue(day string, now time.Time) bool {
+	return day == "" || strings.EqualFold(day, "daily") || strings.EqualFold(day, now.Weekday().String())
+}
+
+var notInAnID = regexp.MustCompile(`[^\pL\pN_]+`)
+
+// newRunID is safe as the name of a file and of a branch, and unique within a second too.
+func newRunID(flowName string, now time.Time) string {
+	const longestName = 40
+	name := []rune(strings.Trim(notInAnID.ReplaceAllString(flowName, "-"), "-"))
+	return fmt.Sprintf("%s-%s-%s", cmp.Or(string(name[:min(len(name), longestName)]), "run"),
+		now.Format("20060102-150405"), strings.ToLower(rand.Text()[:6]))
+}
+
+func (s *Session) begin(ctx context.Context, start Start, inputs map[string]string) (err error) {
+	setup := s.setup
+	fake := len(s.Notice.Agents) > 0 && !slices.ContainsFunc(s.Notice.Agents, func(a Agent) bool { return a.Name != "fake" })
+	if fake {
+		setup.Provider = "fake" // so that no change of settings can make its resume cost money
+	}
+	frame, err := s.frame(ctx, start, inputs)
+	if err != nil {
+		return err
+	}
+	options, err := json.Marshal(setup.launch)
+	if err != nil {
+		return err
+	}
+	options = []byte(s.runner.Secrets.String(string(options)))
+	if s.log, err = s.store.Create(s.ID, setup.flow.Name, fake || setup.Provider == "fake", options); err != nil {
+		return err
+	}
+	s.run = &engine.Run{}
+	err = s.apply(engine.Event{Start: &engine.Start{
+		Flow: setup.flow, Frame: frame, MaxCost: capOf(setup.flow, start.MaxCost),
+		WaitOnLimit: setup.flow.OnLimit == flow.WaitOnLimit || setup.flow.OnLimit == "" && start.Scheduled,
+	}})
+	if err != nil {
+		return err
+	}
+	return s.openRecord()
+}
+
+func capOf(f *flow.Flow, asked meter.Money) meter.Money {
+	return cmp.Or(asked, f.Limits.USD, flow.DefaultMaxCost)
+}
+
+func (s *Session) frame(ctx context.Context, start Start, inputs map[string]string) (frame engine.Frame, err error) {
+	clean := s.runner.Secrets.String
+	if frame.Origin, err = s.survey(ctx); err != nil {
+		return frame, err
+	}
+	if start.Task != nil {
+		if frame.Task, err = s.runner.Blobs.Put(clean(*start.Task)); err != nil {
+			return frame, err
+		}
+	}
+	for name, value := range inputs {
+		inputs[name] = clean(value)
+	}
+	frame.Inputs, err = s.runner.Blobs.PutJSON(inputs)
+	return frame, err
+}

@@ -1,0 +1,42 @@
+package app
+
+import (
+	"rein/internal/blob"
+	"rein/internal/engine"
+	"rein/internal/record"
+)
+
+// watcher passes what a run does to its folder and to an Observer.
+type watcher struct {
+	*record.Folder
+	observer Observer
+	blobs    *blob.Store
+	seen     int // passes
+}
+
+func (w *watcher) observe(run *engine.Run, commands []engine.Command) {
+	history := run.Passes()[w.seen:]
+	w.seen += len(history)
+	update := Update{Ended: record.Passes(history), Spent: run.Spent()}
+	w.Add(update.Ended)
+	if w.observer == nil {
+		return
+	}
+	for _, p := range history {
+		update.Landed = append(update.Landed, p.Seq)
+	}
+	for _, c := range commands {
+		if l := c.Launch; l != nil {
+			update.Began = append(update.Began, Launched{Seq: l.Pass, Path: l.Path, Round: l.Round, Phase: l.Phase})
+		}
+	}
+	update.Waiting = func() []record.Waiting { return record.WaitingIn(run, w.blobs) }
+	w.observer.Changed(update)
+}
+
+func (w *watcher) Said(launch *engine.Launch, text string) {
+	w.Folder.Said(launch, text)
+	if w.observer != nil {
+		w.observer.Said(launch.Path, text)
+	}
+}

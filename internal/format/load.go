@@ -66,7 +66,7 @@ func (l *loader) call(s *flow.Step, callee Location) (depth int) {
 		for _, at := range l.callers[i:] {
 			names = append(names, at.Name)
 		}
-		l.problems.Add(diag.Errorf(pos, "recursive_flow", "%s runs itself: %s -> %[1]s", callee.Name, strings.Join(names, " -> ")).
+		l.problems.Add(diag.Errorf(pos, "cycle", "%s runs itself: %s -> %[1]s", callee.Name, strings.Join(names, " -> ")).
 			WithHint("repeat work with each or on_redo").In(s.ID))
 		return 0
 	}

@@ -60,8 +60,8 @@ func parseDotenv(path, text string) (variables []variable, problems diag.List) {
 	if text == "" {
 		return nil, nil
 	}
-	assignment := regexp.MustCompile(`^[ \t]*(?:export[ \t]+)?([A-Za-z_][\w.-]*)[ \t]*=[ \t]*` +
-		`(?:"((?:[^"\\]|\\(?s:.))*)"|'([^']*)'|([^"'\s].*?)??)(?:[ \t]+#.*)?[ \t]*(?:\n|$)`)
+	assignment := regexp.MustCompile(`^[ \t]*(?:export[ \t]+)?([A-Za-z_][\w.-]*)[ \t]*=` +
+		`(?:[ \t]*(?:"((?:[^"\\]|\\(?s:.))*)"|'([^']*)'|([^"'\s].*?)))??(?:[ \t]+#.*)?[ \t]*(?:\n|$)`)
 	unescape := strings.NewReplacer(`\n`, "\n", `\"`, `"`, `\\`, `\`)
 	for number := 1; text != ""; {
 		line, rest, _ := strings.Cut(text, "\n")

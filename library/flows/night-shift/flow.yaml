@@ -1,0 +1,60 @@
+description: Work through a list of jobs in parallel, and leave one branch and a summary
+inputs:
+  jobs: {description: "A shell command that prints the jobs, one to a line"}
+  test: {default: "", description: "The command that runs the tests. By default it is found, for Go, Rust, Node and Python."}
+promises:
+  inputs: A git repository whose tests pass, and a command that lists jobs.
+  outputs: One branch with every job that passed the tests and a review, and a summary of all of them.
+worktree: true
+on_limit: wait
+result: |
+  {{ outcomes.text }}
+
+  {{ together.text }}
+steps:
+  - id: jobs
+    run: |
+      jobs=$(sh -c {{ inputs.jobs }}) || {
+        echo "The jobs command failed. It runs in a fresh worktree, so name a file that is not committed by its full path." >&2
+        exit 1
+      }
+      printf '%s\n' "$jobs" | awk '{ sub(/\r$/, "") } NF && !seen[$0]++'
+
+  - {id: baseline, flow: _test-suite, with: {test: "{{ inputs.test }}"}}
+  - {id: suite, run: [cat], output: {command: text, config: list}}
+
+  - id: work
+    each: 'jobs.text == "" ? [] : split(jobs.text, "\n")'
+    flow: _night-job
+    with: {task: "{{ item }}", test: "{{ suite.command }}"}
+    worktree: true
+    keep_going: true
+    workers: 3
+
+  # No model writes the summary, so it is free and says just what happened.
+  - id: outcomes
+    each: work.items
+    run: |
+      if [ {{ item.status }} = ok ]; then
+        printf '## Done: %s\n\n%s\n' {{ item.item }} {{ item.text }}
+      else
+        printf '## Not done: %s\n\n' {{ item.item }}
+        printf '%s\n' {{ item.error }} | sed 's/^/    /'
+      fi
+
+  # Jobs that pass one by one can still break each other.
+  - id: together
+    env: {PYTHONDONTWRITEBYTECODE: 1}
+    run: |
+      if [ -z {{ jobs.text }} ]; then
+        echo "There were no jobs."
+      elif log=$(sh -c {{ suite.command }} 2>&1 </dev/null); then
+        echo "The suite passes on the branch."
+      else
+        printf '## The suite fails on the branch\n\n'
+        printf '%s\n' "$log" | tail -n 40 | sed 's/^/    /'
+      fi
+
+  - id: refuse
+    fail: The suite fails with the jobs merged. The branch is kept for you to look at.
+    if: together.text startsWith "## The suite fails"

@@ -37,7 +37,7 @@ func TestDigestIsHeldToItsNotes(t *testing.T) {
 	t.Parallel()
 	b := newBench(t, nil)
 	var notes, six string
-	for _, name := range strings.Split("my plan,b,c,d,e,f", ",") {
+	for name := range strings.SplitSeq("my plan,b,c,d,e,f", ",") {
 		notes, six = notes+"=== note: "+name+".md\n- text\n\n", six+"- `"+name+".md` | x\n"
 	}
 	b.values["notes.file"] = b.file(notes)

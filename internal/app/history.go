@@ -1,0 +1,75 @@
+package app
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"rein/internal/journal"
+	"rein/internal/record"
+)
+
+// History is a list of runs, and how each flow's runs went in the last seven days.
+type History struct {
+	Runs []journal.Summary `json:"runs"`
+	More bool              `json:"more"` // the filter's limit left some out
+	Week []journal.Rollup  `json:"week"`
+}
+
+// History lists runs, newest first. Of the filter, only Flow narrows the week.
+func (a *App) History(filter journal.Filter) (h History, err error) {
+	store, err := a.Journal()
+	if err != nil {
+		return h, err
+	}
+	limit := filter.Limit
+	if limit > 0 {
+		filter.Limit++
+	}
+	if h.Runs, err = store.List(filter); err != nil {
+		return h, err
+	}
+	if h.More = limit > 0 && len(h.Runs) > limit; h.More {
+		h.Runs = h.Runs[:limit]
+	}
+	week, err := store.Rollups(time.Now().AddDate(0, 0, -7))
+	h.Week = slices.DeleteFunc(append([]journal.Rollup{}, week...), func(r journal.Rollup) bool {
+		return filter.Flow != "" && r.Flow != filter.Flow
+	})
+	return h, err
+}
+
+// Spending is the bill of the last days, today included.
+func (a *App) Spending(days int) (journal.Spending, error) {
+	store, err := a.Journal()
+	if err != nil {
+		return journal.Spending{}, err
+	}
+	return store.Spending(time.Now().AddDate(0, 0, 1-days))
+}
+
+// Account is a run with what each of its passes changed.
+type Account struct {
+	*record.Report
+	Task   record.Text `json:"task"`
+	Passes []Change    `json:"passes"`
+}
+
+// Change is a pass with its diff.
+type Change struct {
+	record.Pass
+	Diff string `json:"diff,omitempty"`
+}
+
+// Account is Show with every diff.
+func (a *App) Account(ctx context.Context, run string) (*Account, error) {
+	shown, err := a.Show(ctx, run)
+	if err != nil {
+		return nil, err
+	}
+	account := &Account{Report: shown.Report, Task: shown.Task, Passes: make([]Change, len(shown.Passes))}
+	for i, p := range shown.Passes {
+		account.Passes[i] = Change{Pass: p, Diff: shown.DiffText(ctx, p)}
+	}
+	return account, ctx.Err()
+}

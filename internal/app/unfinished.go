@@ -1,0 +1,122 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"rein/internal/engine"
+	"rein/internal/journal"
+	"rein/internal/record"
+	"rein/internal/roster"
+	"rein/internal/secret"
+)
+
+// Unfinished lists the runs that a plain resume would carry on, newest first.
+func (a *App) Unfinished() ([]journal.Summary, error) {
+	store, err := a.Journal()
+	if err != nil {
+		return nil, err
+	}
+	runs, err := store.List(journal.Filter{Statuses: []engine.RunStatus{
+		engine.RunFailed, engine.RunParked, engine.RunOverBudget, engine.RunInterrupted, engine.RunCancelled,
+	}})
+	return slices.DeleteFunc(runs, func(run journal.Summary) bool { return run.Cause == engine.CauseRefused }), err
+}
+
+// Restart resumes a run of start's flow: the one named, or else the newest that is
+// unfinished. start may repeat how the run was started, but only change its cap.
+func (a *App) Restart(ctx context.Context, start Start, run string) (*Session, error) {
+	head, err := a.runOf(start.Flow, run)
+	if err != nil {
+		return nil, err
+	}
+	changed, err := a.changes(start, head)
+	if err != nil {
+		return nil, err
+	}
+	if len(changed) > 0 {
+		return nil, fmt.Errorf("run %s keeps what it was started with, which conflicts with %s; leave that out, or start a new run without --resume",
+			head.ID, strings.Join(changed, " and "))
+	}
+	return a.Resume(ctx, Resume{Run: head.ID, MaxCost: start.MaxCost})
+}
+
+func (a *App) runOf(flowName, run string) (journal.Summary, error) {
+	at, err := a.Finder().Locate(flowName)
+	if err != nil {
+		return journal.Summary{}, err
+	}
+	isOfFlow := func(head journal.Summary) bool {
+		l, err := launchOf(head)
+		return err == nil && l.Flow == at.Path
+	}
+	if run != "" {
+		_, head, err := a.find(run)
+		if err == nil && !isOfFlow(head) {
+			err = fmt.Errorf("run %s is of another flow than %s; `rein resume %[1]s` carries it on", head.ID, at.Path)
+		}
+		return head, err
+	}
+	runs, err := a.Unfinished()
+	if err != nil {
+		return journal.Summary{}, err
+	}
+	if i := slices.IndexFunc(runs, isOfFlow); i >= 0 {
+		return runs[i], nil
+	}
+	return journal.Summary{}, fmt.Errorf("%s has no unfinished run; leave out --resume to start one", at.Name)
+}
+
+// changes names the flags by which start differs from how a run was started.
+func (a *App) changes(start Start, head journal.Summary) (flags []string, err error) {
+	was, launchErr := launchOf(head)
+	run, err := a.store.Read(head)
+	if err := errors.Join(launchErr, err); err != nil {
+		return nil, err
+	}
+	blobs, clean := record.Blobs(a.store.Dir(head.ID)), secret.NewRedactor(a.Environ).String
+	var inputs map[string]string
+	task, taskErr := blobs.Read(run.Frame().Task)
+	models, modelErr := roster.ParseModelFor(start.ModelFor, run.Flow())
+	if err := errors.Join(taskErr, modelErr, blobs.ReadJSON(run.Frame().Inputs, &inputs)); err != nil {
+		return nil, err
+	}
+	otherPath := func(given, kept string) bool {
+		return given != "" && filepath.Clean(a.Abs(given)) != filepath.Clean(kept)
+	}
+	otherValue := func(given, kept map[string]string) bool {
+		return slices.ContainsFunc(slices.Collect(maps.Keys(given)), func(name string) bool {
+			value, found := kept[name]
+			return !found || clean(given[name]) != value
+		})
+	}
+	for flag, differs := range map[string]bool{
+		"the task":    start.Task != nil && clean(*start.Task) != task,
+		"--input":     otherValue(start.Inputs, inputs),
+		"--model-for": otherValue(models, was.ModelFor),
+		"--workdir":   otherPath(start.Workdir, was.Workdir),
+		"--replies":   otherPath(start.Replies, was.RepliesFile),
+		"--provider":  start.Provider != "" && start.Provider != was.Provider,
+		"--worktree":  start.Worktree && was.Worktree == "",
+		"--demo":      start.Demo && !head.Fake,
+	} {
+		if differs {
+			flags = append(flags, flag)
+		}
+	}
+	slices.Sort(flags)
+	return flags, nil
+}
+
+// Steps is the state of the run's steps. Call it before or after Drive, not during it.
+func (s *Session) Steps() []record.Step {
+	return record.NewReport(s.Notice.About, s.run, s.runner.Blobs).Steps
+}
+
+// Passes is the run's history. Call it before or after Drive, not during it.
+func (s *Session) Passes() []record.Pass { return record.Passes(s.run.Passes()) }

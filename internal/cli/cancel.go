@@ -1,0 +1,23 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+
+	"rein/internal/app"
+)
+
+func (c *CLI) cancelCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:               "cancel RUN",
+		Short:             "Stop a run, wherever it is running",
+		Long:              "Stop a run, and wait until it has stopped. Its work is kept, and it can be resumed.",
+		ValidArgsFunction: c.completing(c.runIDs),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			id, err := c.app.Cancel(cmd.Context(), args[0])
+			if err != nil {
+				return err
+			}
+			return c.delivered(cmd.Context(), app.Delivery{ID: id}, "Stopped")
+		},
+	}
+}

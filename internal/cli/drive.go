@@ -1,0 +1,81 @@
+package cli
+
+import (
+	"context"
+	"errors"
+
+	"rein/internal/app"
+	"rein/internal/cli/view"
+	"rein/internal/engine"
+	"rein/internal/record"
+)
+
+// drive runs a session to its end in view, prints its outcome and result, and
+// returns what a command should: the error from which the exit code is picked.
+func (c *CLI) drive(ctx context.Context, session *app.Session) error {
+	outcome, err := c.follow(ctx, session)
+	if err != nil {
+		return err
+	}
+	return c.conclude(outcome.Report)
+}
+
+// follow is drive for a command that has an answer of its own: it leaves stdout alone.
+func (c *CLI) follow(ctx context.Context, session *app.Session) (*app.Outcome, error) {
+	c.log.Notice(session.Notice)
+	progress := view.NewProgress(c.log)
+	defer context.AfterFunc(ctx, progress.Interrupting)()
+	outcome, err := session.Drive(ctx, progress)
+	if err != nil {
+		return nil, brokenOff{err}
+	}
+	c.log.Outcome(outcome, session.Passes())
+	return outcome, nil
+}
+
+// conclude prints a run's result, or its report under --json.
+func (c *CLI) conclude(report *record.Report) (err error) {
+	if c.json {
+		err = c.print(report, nil)
+	} else if report.Result != nil {
+		err = c.out.Stream(report.Result.Print)
+	}
+	if err == nil && report.Status != engine.RunOK {
+		return stopped{report}
+	}
+	return err
+}
+
+// driveIfDue is drive for what App.Start, App.Resume and App.Restart return. Having
+// nothing to do is no failure.
+func (c *CLI) driveIfDue(ctx context.Context, session *app.Session, err error) error {
+	if notDue, ok := errors.AsType[*app.NotDue](err); ok {
+		c.log.Line("%s", notDue)
+		return c.print(map[string]any{"id": nil, "flow": notDue.Flow, "status": "not_due", "message": notDue.Error()}, func() {})
+	}
+	if finished, ok := errors.AsType[*app.Finished](err); ok {
+		shown, err := c.app.Show(ctx, finished.ID)
+		if err != nil {
+			return err
+		}
+		c.log.Line("%s", finished)
+		return c.conclude(shown.Report)
+	}
+	if err != nil {
+		return err
+	}
+	return c.drive(ctx, session)
+}
+
+// delivered carries a run on after a decision or a signal, or else says how it stands.
+func (c *CLI) delivered(ctx context.Context, delivery app.Delivery, what string) error {
+	if delivery.Session != nil {
+		return c.drive(ctx, delivery.Session)
+	}
+	shown, err := c.app.Show(ctx, delivery.ID)
+	if err != nil {
+		return err
+	}
+	c.log.Standing(what, shown.Report)
+	return c.print(shown.Report, func() {})
+}

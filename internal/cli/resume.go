@@ -1,0 +1,51 @@
+package cli
+
+import (
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"rein/internal/app"
+)
+
+func (c *CLI) resumeCommand() *cobra.Command {
+	var resume app.Resume
+	cmd := &cobra.Command{
+		Use:   "resume [RUN]",
+		Short: "Carry on a run that has stopped",
+		Long: `Carry on a run under the same id, repeating only what was in flight. With no RUN,
+take the newest that can be resumed. An edit to a file in the run's outputs/
+folder is what that step now passes on.`,
+		ValidArgsFunction: c.completing(c.unfinishedRuns),
+		RunE: func(cmd *cobra.Command, args []string) (err error) {
+			if resume.Run, err = c.runToResume(args); err != nil {
+				return err
+			}
+			session, err := c.app.Resume(cmd.Context(), resume)
+			return c.driveIfDue(cmd.Context(), session, err)
+		},
+	}
+	flags := cmd.Flags()
+	maxCostFlag(cmd, &resume.MaxCost)
+	flags.StringVar(&resume.From, "from", "", "go back to `STEP`, and put back the files that it first saw")
+	flags.BoolVar(&resume.Reload, "reload", false, "adopt the flow as it is now; unchanged steps are kept")
+	flags.StringVar(&resume.Accept, "accept", "", "take `STEP` as done by hand")
+	flags.StringVar(&resume.TextFile, "text", "", "the accepted step passes on the text of `FILE`")
+	completeFlag(cmd, "from", c.completing(c.stepPaths))
+	completeFlag(cmd, "accept", c.completing(c.stepPaths))
+	return cmd
+}
+
+func (c *CLI) runToResume(args []string) (string, error) {
+	if len(args) > 0 {
+		return args[0], nil
+	}
+	runs, err := c.app.Unfinished()
+	if err != nil {
+		return "", err
+	}
+	if len(runs) == 0 {
+		return "", errors.New("no run is waiting to be resumed; `rein runs` lists them all")
+	}
+	return runs[0].ID, nil
+}

@@ -1,0 +1,116 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"runtime/debug"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"rein/internal/diag"
+)
+
+const rootHelp = `rein runs multi-step agent workflows: checked before they cost anything, held to
+a budget, recorded, and resumable. To see one work, with no key:
+
+  rein run fix-with-test --demo
+
+FLOW is a name or a path. RUN is an id, a unique prefix of one, or "last".
+
+Exit codes: 0 done; 1 could not start, or a check found errors; 2 failed or
+cancelled; 3 parked; 4 over budget; 5 a fail step; 130 interrupted.`
+
+func (c *CLI) rootCommand() *cobra.Command {
+	var version bool
+	root := &cobra.Command{
+		Use: "rein", Long: rootHelp, SilenceErrors: true, SilenceUsage: true, PersistentPreRunE: c.open, Args: noSuchCommand,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if !version {
+				return cmd.Help()
+			}
+			return c.print(map[string]string{"version": c.version()}, func() { c.out.Line("rein %s", c.version()) })
+		},
+	}
+	root.Flags().BoolVar(&version, "version", false, "print rein's version")
+	root.SetFlagErrorFunc(badFlag)
+	flags := root.PersistentFlags()
+	flags.BoolVar(&c.json, "json", false, "print one JSON document on stdout")
+	flags.StringVar(&c.options.Flows, "flows", "", "look for flows in `DIR` first")
+	flags.BoolVar(&c.options.NoProject, "no-project-config", false, "leave out the project's .env, rein.yaml, flows and roles")
+
+	addGroup(root, "Running",
+		c.runCommand(),
+		c.resumeCommand(),
+		c.approveCommand(),
+		c.rejectCommand(),
+		c.signalCommand(),
+		c.cancelCommand(),
+	)
+	addGroup(root, "The record",
+		c.runsCommand(),
+		c.showCommand(),
+	)
+	return root
+}
+
+func addGroup(root *cobra.Command, title string, commands ...*cobra.Command) {
+	root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
+	for _, command := range commands {
+		command.GroupID = title
+		if command.Args == nil {
+			command.Args = argumentsOfUse
+		}
+	}
+	root.AddCommand(commands...)
+}
+
+func (c *CLI) version() string {
+	var built string
+	if info, ok := debug.ReadBuildInfo(); ok {
+		built = info.Main.Version
+	}
+	return cmp.Or(c.Version, built, "(devel)")
+}
+
+func noSuchCommand(cmd *cobra.Command, args []string) error {
+	if len(args) == 0 {
+		return nil
+	}
+	var names []string
+	for _, command := range cmd.Commands() {
+		names = append(names, command.Name())
+	}
+	if near := diag.Suggest(args[0], names); near != "" {
+		return fmt.Errorf("there is no command %q; did you mean %q?", args[0], near)
+	}
+	return fmt.Errorf("there is no command %q; `%s --help` lists them", args[0], cmd.CommandPath())
+}
+
+// argumentsOfUse holds a command to its usage line, in which [WORD] is optional and WORD... repeats.
+func argumentsOfUse(cmd *cobra.Command, args []string) error {
+	words := strings.Fields(cmd.Use)[1:]
+	if len(args) < len(words) && !strings.HasPrefix(words[len(args)], "[") {
+		return misuse(cmd, "%s is missing", strings.TrimSuffix(words[len(args)], "..."))
+	}
+	if len(args) > len(words) && !strings.Contains(cmd.Use, "...") {
+		return misuse(cmd, "%q is one argument too many", args[len(words)])
+	}
+	return nil
+}
+
+func misuse(cmd *cobra.Command, format string, args ...any) error {
+	return fmt.Errorf("%s; the usage is: %s", fmt.Sprintf(format, args...), cmd.UseLine())
+}
+
+func badFlag(cmd *cobra.Command, err error) error {
+	if name, unknown := strings.CutPrefix(err.Error(), "unknown flag: --"); unknown {
+		var names []string
+		cmd.Flags().VisitAll(func(flag *pflag.Flag) { names = append(names, flag.Name) })
+		if near := diag.Suggest(name, names); near != "" {
+			return fmt.Errorf("%w; did you mean --%s?", err, near)
+		}
+	}
+	return fmt.Errorf("%w; `%s --help` lists the flags", err, cmd.CommandPath())
+}

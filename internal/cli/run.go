@@ -1,0 +1,125 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"rein/internal/app"
+	"rein/internal/textfile"
+)
+
+// newest is the value of a --resume that names no run.
+const newest = "newest"
+
+type runOptions struct {
+	app.Start
+	taskFile string
+	inputs   []string
+	engine   string
+	dryRun   bool
+	resume   string
+	resumeAt int // how many arguments came before --resume
+}
+
+func (c *CLI) runCommand() *cobra.Command {
+	var o runOptions
+	cmd := &cobra.Command{
+		Use:   "run FLOW",
+		Short: "Run a flow",
+		Long:  "Check a flow, then run it. The result goes to stdout, and all else to stderr.",
+		Example: `  rein run fix-with-test --demo
+  rein run fix-with-test --workdir ../app --task "add(1, 2) returns -1"
+  rein run minimal --provider fake`,
+		ValidArgsFunction: c.completing(c.flowNames),
+		Args:              func(cmd *cobra.Command, args []string) error { return o.takeArguments(cmd, args) },
+		RunE:              func(cmd *cobra.Command, _ []string) error { return c.run(cmd, o) },
+	}
+	flags := cmd.Flags()
+	flags.Func("task", "what is to be done, as `TEXT`", func(text string) error { o.Task = &text; return nil })
+	flags.StringVar(&o.taskFile, "task-file", "", "read the task from `FILE`, or from stdin if that is -")
+	flags.StringArrayVar(&o.inputs, "input", nil, "give one of the flow's inputs, as `NAME=VALUE` (repeatable)")
+	c.choiceFlags(cmd, &o.Choices)
+	maxCostFlag(cmd, &o.MaxCost)
+	flags.BoolVar(&o.Worktree, "worktree", false, "work in a git worktree, on a branch of the run's own")
+	flags.BoolVar(&o.Force, "force", false, "run a flow whose schedule leaves today out")
+	flags.BoolVar(&o.dryRun, "dry-run", false, "print the plan, and run nothing")
+	flags.BoolVar(&o.Demo, "demo", false, "play a library flow's scripted answers in a scratch project")
+	flags.StringVar(&o.engine, "engine", "local", "the `NAME` of what hosts the run")
+	flags.Func("resume", "carry on the flow's newest unfinished run, or `RUN`", func(run string) error {
+		if o.resume, o.resumeAt = run, flags.NArg(); run == "" {
+			return errors.New("it names no run")
+		}
+		return nil
+	})
+	flags.Lookup("resume").NoOptDefVal = newest
+	completeFlag(cmd, "resume", c.completing(c.unfinishedRuns))
+	completeFlag(cmd, "engine", oneOf("local"))
+	return cmd
+}
+
+// takeArguments tells the flow from the run of `--resume RUN`, which the parser leaves as an argument.
+func (o *runOptions) takeArguments(cmd *cobra.Command, args []string) error {
+	if o.resume == newest && len(args) > 1 && o.resumeAt < len(args) {
+		o.resume = args[o.resumeAt]
+		args = slices.Delete(slices.Clone(args), o.resumeAt, o.resumeAt+1)
+	}
+	if err := argumentsOfUse(cmd, args); err != nil {
+		return err
+	}
+	o.Flow = args[0]
+	switch {
+	case o.engine != "local":
+		return fmt.Errorf("there is no engine %q; the only one is local", o.engine)
+	case o.Task != nil && o.taskFile != "":
+		return errors.New("--task and --task-file both give the task; keep one")
+	case o.dryRun && o.resume != "":
+		return errors.New("--dry-run plans a new run and --resume carries on an old one; keep one")
+	case o.dryRun && o.Demo:
+		return errors.New("--dry-run runs nothing and --demo runs a script; keep one")
+	default:
+		return nil
+	}
+}
+
+func (c *CLI) run(cmd *cobra.Command, o runOptions) (err error) {
+	if o.Inputs, err = parseInputs(o.inputs); err != nil {
+		return err
+	}
+	ctx := cmd.Context()
+	if cmd.Flags().Changed("task-file") {
+		file, err := c.readFile(o.taskFile)
+		if err != nil {
+			return fmt.Errorf("--task-file: %w", err)
+		}
+		o.Task = &file.Text
+	}
+	var session *app.Session
+	switch {
+	case o.resume == newest:
+		session, err = c.app.Restart(ctx, o.Start, "")
+	case o.resume != "":
+		session, err = c.app.Restart(ctx, o.Start, o.resume)
+	default:
+		session, err = c.app.Start(ctx, o.Start)
+	}
+	return c.driveIfDue(ctx, session, err)
+}
+
+// readFile reads a text file that a flag names, or stdin for "-".
+func (c *CLI) readFile(path string) (*textfile.File, error) {
+	if path != "-" {
+		return textfile.Read(c.app.Abs(path))
+	}
+	data, err := io.ReadAll(io.LimitReader(c.Stdin, textfile.MaxSize+1))
+	if err != nil {
+		return nil, fmt.Errorf("reading stdin: %w", err)
+	}
+	if len(data) > textfile.MaxSize {
+		return nil, fmt.Errorf("stdin is longer than the limit of %d MiB", textfile.MaxSize>>20)
+	}
+	return textfile.Decode("stdin", data)
+}

@@ -1,0 +1,66 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"rein/internal/diag"
+	"rein/internal/engine"
+	"rein/internal/journal"
+)
+
+var runStatuses = []string{
+	string(engine.RunRunning), string(engine.RunOK), string(engine.RunFailed), string(engine.RunParked),
+	string(engine.RunOverBudget), string(engine.RunInterrupted), string(engine.RunCancelled),
+}
+
+func (c *CLI) runsCommand() *cobra.Command {
+	var (
+		filter   journal.Filter
+		statuses []string
+		failed   bool
+	)
+	cmd := &cobra.Command{
+		Use:   "runs",
+		Short: "List runs, newest first, and sum up the last week",
+		RunE: func(*cobra.Command, []string) (err error) {
+			if filter.Limit < 0 {
+				return errors.New("--limit cannot be negative; 0 lists every run")
+			}
+			if filter.Statuses, err = parseStatuses(statuses); err != nil {
+				return err
+			}
+			if failed {
+				filter.Statuses = append(filter.Statuses, engine.RunFailed, engine.RunOverBudget, engine.RunInterrupted)
+			}
+			history, err := c.app.History(filter)
+			if err != nil {
+				return err
+			}
+			return c.print(history, func() { c.out.History(history) })
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&filter.Flow, "flow", "", "only runs of the flow `NAME`")
+	flags.StringSliceVar(&statuses, "status", nil, "only runs with `STATUS`: "+strings.Join(runStatuses, ", "))
+	flags.BoolVar(&failed, "failed", false, "only runs that failed, went over budget or were interrupted")
+	flags.IntVar(&filter.Limit, "limit", 20, "list at most `N` runs; 0 lists all")
+	completeFlag(cmd, "flow", c.completing(c.flowNames))
+	completeFlag(cmd, "status", oneOf(runStatuses...))
+	return cmd
+}
+
+func parseStatuses(words []string) (statuses []engine.RunStatus, err error) {
+	for _, word := range words {
+		status := strings.NewReplacer(" ", "_", "-", "_").Replace(strings.ToLower(word))
+		if !slices.Contains(runStatuses, status) {
+			return nil, fmt.Errorf("there is no status %q; %s", word, diag.Choose(status, runStatuses))
+		}
+		statuses = append(statuses, engine.RunStatus(status))
+	}
+	return statuses, nil
+}

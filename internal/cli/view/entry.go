@@ -1,0 +1,132 @@
+package view
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"time"
+
+	"rein/internal/engine"
+	"rein/internal/gate"
+	"rein/internal/record"
+)
+
+// entry is one thing that happened to a step.
+type entry struct {
+	path    string
+	word    styled // such as ok or failed
+	facts   string // such as its time and cost
+	details []detail
+}
+
+// detail is a further remark, of any number of lines.
+type detail struct {
+	label styled
+	text  string
+}
+
+func (e *entry) add(label styled, text string) {
+	if text != "" {
+		e.details = append(e.details, detail{label, text})
+	}
+}
+
+// excerptLines is how much of a failure is shown as it happens. The record has it all.
+const excerptLines = 8
+
+func entryOf(p record.Pass) entry {
+	e := entry{path: cmp.Or(p.Path, "the flow"), word: wordOf(p), facts: factsOf(p)}
+	e.add(plain("log"), p.Message)
+	failedGate := false
+	for _, g := range p.Gates {
+		label := styled{status(g.Status).code, fmt.Sprintf("gate %s %s", g.Gate, g.Status)}
+		e.details = append(e.details, detail{label, when(g.Status != gate.Passed, excerpt(g.Detail, excerptLines))})
+		failedGate = failedGate || g.Status != gate.Passed
+	}
+	if p.Why != nil && !failedGate && p.Decision == nil {
+		e.add(styled{e.word.code, string(*p.Cause)}, excerpt(*p.Why, excerptLines))
+	}
+	if p.Decision != nil {
+		e.add(plain("note"), p.Decision.Note)
+	}
+	for _, denied := range p.Denied {
+		e.add(yellow("denied"), excerpt(denied, 2))
+	}
+	for _, note := range p.Notes {
+		e.add(yellow("note"), note)
+	}
+	return e
+}
+
+func wordOf(p record.Pass) styled {
+	switch d := p.Decision; {
+	case d != nil && d.Approved:
+		return green("approved" + when(d.Choice != "", ": "+d.Choice))
+	case d != nil:
+		return red("rejected")
+	case p.Outcome == engine.Ending(engine.CauseRedo):
+		return yellow("sends the work back")
+	case p.Outcome == engine.EndStale:
+		return yellow("the files have changed since it judged them")
+	default:
+		return status(p.Outcome)
+	}
+}
+
+var phaseNames = map[engine.Phase]string{
+	engine.PhaseRegate:  "gates only",
+	engine.PhaseConfirm: "files compared",
+	engine.PhaseMerge:   "merging its worktree",
+	engine.PhaseRestore: "putting files back",
+	engine.PhaseSignal:  "signalled",
+	engine.PhaseEdit:    "edited by hand",
+	engine.PhaseAccept:  "done by hand",
+}
+
+func factsOf(p record.Pass) string {
+	return joined(
+		phaseNames[p.Phase], roundOf(p.Round), when(p.Seconds >= 0.05, lasting(p.Seconds)), costOf(p.Call),
+		when(len(p.Changed) > 0, count(len(p.Changed), "file")+" changed"),
+	)
+}
+
+func roundOf(round int) string { return when(round > 1, fmt.Sprintf("round %d", round)) }
+
+func costOf(c record.Call) string {
+	switch {
+	case c.Tokens == nil:
+		return ""
+	case c.Priced == nil:
+		return "no price (counted as " + c.Charged.String() + ")"
+	default:
+		return when(!c.Tokens.Counted, "~") + c.Priced.String()
+	}
+}
+
+// routine reports whether a pass only confirms what has been shown already.
+func routine(p record.Pass) bool {
+	return p.Outcome == engine.EndDone && (p.Path == "" || p.Phase == engine.PhaseConfirm) && len(p.Notes) == 0
+}
+
+// waitEntry announces a wait that no pass of its own tells of.
+func waitEntry(w record.Waiting) (entry, bool) {
+	switch w.For {
+	case engine.CauseBackoff:
+		return entry{path: w.Step, word: yellow("retries in " + lasting(max(time.Until(w.Until).Seconds(), 0)))}, true
+	case engine.CauseSendBacks, engine.CausePause:
+		e := entry{path: w.Step, word: status(engine.Waiting)}
+		e.add(yellow(string(w.For)), w.Question)
+		return e, true
+	default:
+		return entry{}, false
+	}
+}
+
+// details prints an entry's details, each line after prefix.
+func (p *Printer) details(prefix string, e entry) {
+	for _, d := range e.details {
+		first, rest, _ := strings.Cut(strings.TrimSpace(d.text), "\n")
+		p.write(prefix + p.sprintf("%s%s\n", d.label, when(first != "", ": "+first)))
+		p.block(prefix+"  ", rest, dim)
+	}
+}

@@ -1,0 +1,90 @@
+package view
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+
+	"rein/internal/app"
+	"rein/internal/journal"
+)
+
+// History lists runs, and sums up the week.
+func (p *Printer) History(h app.History) {
+	var rows [][]styled
+	var costs []journal.Cost
+	for _, run := range h.Runs {
+		costs = append(costs, run.Cost)
+		rows = append(rows, []styled{
+			plain(run.ID), status(run.Status), plain(moment(run.Started)), plain(lasting(run.Updated.Sub(run.Started).Seconds())),
+			plain(dollars(run.Cost)), dim(joined(when(string(run.Cause) != string(run.Status), string(run.Cause)), when(run.Fake, "fake"))),
+		})
+	}
+	if len(rows) == 0 {
+		p.Line("No runs to list.")
+	} else {
+		p.table("", []string{"RUN", "STATUS", "STARTED", "TIME", "COST"}, rows)
+	}
+	if h.More {
+		p.Line("%s", dim("There are older ones; --limit 0 lists them all."))
+	}
+	rows = nil
+	for _, r := range h.Week {
+		costs = append(costs, r.Cost)
+		rows = append(rows, []styled{plain(r.Flow), number(r.Runs), number(r.OK), plain(lasting(r.MeanSeconds)), plain(dollars(r.Cost)), plain(stops(r))})
+	}
+	if len(rows) > 0 {
+		p.heading("The last 7 days")
+		p.table("", []string{"FLOW", "RUNS", "OK", "MEAN", "COST", "STOPS"}, rows)
+	}
+	p.legend(costs...)
+}
+
+func stops(r journal.Rollup) string {
+	var parts []string
+	for _, cause := range slices.Sorted(maps.Keys(r.Stops)) {
+		parts = append(parts, fmt.Sprintf("%d %s", r.Stops[cause], cause))
+	}
+	return joined(parts...)
+}
+
+// Spending prints the bill of some days, three ways.
+func (p *Printer) Spending(s journal.Spending, days int) {
+	p.Line("%s in the last %s %s", bold(dollars(s.Total.Cost)), count(days, "day"),
+		dim("("+joined(count(s.Total.Calls, "call"), tokens(s.Total.InputTokens, s.Total.OutputTokens))+")"))
+	if s.Fake.Calls > 0 {
+		p.Line("%s", dim("That leaves out the "+dollars(s.Fake.Cost)+" that fake runs pretended to cost."))
+	}
+	p.totals("FLOW", s.Flows)
+	p.totals("MODEL", s.Models)
+	p.totals("DAY", s.Days)
+	p.legend(s.Total.Cost, s.Fake.Cost)
+}
+
+func (p *Printer) totals(title string, totals []journal.Total) {
+	var rows [][]styled
+	for _, t := range totals {
+		rows = append(rows, []styled{plain(t.Name), number(t.Calls), number(t.InputTokens), number(t.OutputTokens), plain(dollars(t.Cost))})
+	}
+	if len(rows) > 0 {
+		p.Line("")
+		p.table("", []string{title, "CALLS", "TOKENS IN", "OUT", "COST"}, rows)
+	}
+}
+
+func number[N int | int64](n N) styled { return plain(strconv.FormatInt(int64(n), 10)) }
+
+func dollars(c journal.Cost) string {
+	return when(c.Estimated, "~") + c.USD.String() + when(c.Unpriced, "*")
+}
+
+// legend explains the marks that dollars put on any of the costs.
+func (p *Printer) legend(costs ...journal.Cost) {
+	estimated := slices.ContainsFunc(costs, func(c journal.Cost) bool { return c.Estimated })
+	unpriced := slices.ContainsFunc(costs, func(c journal.Cost) bool { return c.Unpriced })
+	if estimated || unpriced {
+		p.Line("")
+		p.block("", when(estimated, "~ includes an estimate\n")+when(unpriced, "* includes a model with no price, counted at a stand-in rate"), dim)
+	}
+}

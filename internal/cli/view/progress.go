@@ -1,0 +1,70 @@
+package view
+
+import (
+	"bytes"
+	"time"
+
+	"rein/internal/app"
+	"rein/internal/engine"
+	"rein/internal/record"
+)
+
+const interrupting = "Stopping in good order. A second interrupt exits at once."
+
+// Progress shows a run as plain lines, each of which names its step.
+type Progress struct {
+	out   *Printer
+	began time.Time
+	news  news
+}
+
+// NewProgress starts the clock.
+func NewProgress(out *Printer) *Progress { return &Progress{out: out, began: time.Now()} }
+
+// Changed prints what has ended and begun.
+func (p *Progress) Changed(update app.Update) {
+	entries := p.news.entries(update, update.Waiting())
+	for _, launched := range update.Began {
+		if launched.Phase == engine.PhaseDo {
+			entries = append(entries, entry{path: launched.Path, word: plain("started"), facts: roundOf(launched.Round)})
+		}
+	}
+	var page bytes.Buffer
+	out, clock := p.out.into(&page), stopwatch(time.Since(p.began))
+	for _, e := range entries {
+		prefix := out.sprintf("[%s] %s: ", clock, e.path)
+		out.write(prefix + out.sprintf("%s%s\n", e.word, when(e.facts != "", " ("+e.facts+")")))
+		out.details(prefix, e)
+	}
+	p.out.write(page.String())
+}
+
+// Said is silent: what steps say as they work is in the run's folder.
+func (p *Progress) Said(_, _ string) {}
+
+// Interrupting says that an interrupt has been heard.
+func (p *Progress) Interrupting() { p.out.Line(interrupting) }
+
+// news tells each thing once.
+type news struct {
+	asking int // of the latest wait
+}
+
+func (n *news) entries(update app.Update, waiting []record.Waiting) (entries []entry) {
+	for _, pass := range update.Ended {
+		if !routine(pass) {
+			entries = append(entries, entryOf(pass))
+		}
+	}
+	told := n.asking
+	for _, w := range waiting {
+		if w.Asking <= told {
+			continue
+		}
+		n.asking = max(n.asking, w.Asking)
+		if e, ok := waitEntry(w); ok {
+			entries = append(entries, e)
+		}
+	}
+	return entries
+}

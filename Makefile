@@ -7,9 +7,8 @@ LINTER_VERSION := v2.15.0
 build:
 	CGO_ENABLED=0 go build -o rein ./cmd/rein
 
-# TESTFLAGS=-short leaves out the slowest tests.
 test: tools
-	go test -timeout 18m $(TESTFLAGS) ./...
+	go test -timeout 18m $(TESTFLAGS) ./... $(if $(TESTARGS),-args $(TESTARGS))
 
 lint: $(LINTER)
 	go vet ./...

@@ -1,0 +1,94 @@
+package flw
+
+import (
+	"encoding/json"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+
+	"rein/internal/diag"
+	"rein/internal/testkit"
+)
+
+func TestTheCatalogAgreesWithThePublishedFacts(t *testing.T) {
+	t.Parallel()
+	type facts struct {
+		Display                 string
+		Inputs, Outputs, Config map[string]string
+		Flags                   []string
+		Fields                  []string `json:"output_fields"`
+	}
+	var want map[string]facts
+	if err := json.Unmarshal([]byte(testkit.Read(t, testkit.Samples(t, "flw", "agent-types.json"))), &want); err != nil {
+		t.Fatal(err)
+	}
+	numbered := func(s slots) map[string]string {
+		keys := map[string]string{}
+		for slot, key := range s {
+			if key != "" {
+				keys[strconv.Itoa(slot)] = key
+			}
+		}
+		return keys
+	}
+	got := map[string]facts{}
+	for _, name := range builtin().names {
+		a := builtin().types[name]
+		got[name] = facts{a.display, numbered(a.inputs), numbered(a.outputs), a.schema, a.flags, a.fields}
+	}
+	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty(), cmpopts.SortSlices(strings.Compare)); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestEveryTypeIsFoundByItsLabelInAnySpelling(t *testing.T) {
+	t.Parallel()
+	c := builtin()
+	if len(c.names) != 89 {
+		t.Errorf("the catalog has %d types", len(c.names))
+	}
+	for _, name := range c.names {
+		for _, label := range []string{c.types[name].display, strings.ToUpper(name) + " (12)", squeeze(name), strings.ReplaceAll(name, "_", " - ")} {
+			if got := c.resolve(label); got != c.types[name] {
+				t.Errorf("%q is %s, want %s", label, got.name, name)
+			}
+		}
+	}
+}
+
+func TestANewerCatalogBringsItsOwnRules(t *testing.T) {
+	t.Parallel()
+	catalog, problems := LoadCatalog("testdata/newer_catalog.json")
+	if problems != nil {
+		t.Fatal(problems)
+	}
+	g, _ := Read("testdata/newer.flw")
+	want := []string{"config_type weigher-1", "gate_branches sorter-1", "terminal_outbound printer-1"}
+	for _, problems := range []diag.List{Check(g, Options{Catalog: catalog}), CheckFile("testdata/newer.flw", Options{Catalog: catalog}).Problems} {
+		if !slices.Equal(kinds(problems), want) {
+			t.Error(problems)
+		}
+	}
+	if got := kinds(Check(g, Options{})); !slices.Contains(got, "unknown_type scales-1") {
+		t.Errorf("with the built-in catalog: %v", got)
+	}
+}
+
+func TestABadCatalogIsRefused(t *testing.T) {
+	t.Parallel()
+	for text, want := range map[string]string{
+		`{"nodes": []}`:                                  `:1:1: a catalog needs "agents"`,
+		`{"agents": {"a": 1}}`:                           `:1:13: "a" is not a type's name with an object`,
+		`{"agents": {"a": {"singleton": "yes"}}}`:        ":1:32: singleton is text, and should be true or false",
+		`{"agents": {"a": {"aliases": [1]}}}`:            ":1:31: an item of aliases is a number",
+		`{"agents": {"a": {"input_slots": {"7": "x"}}}}`: ":1:35: a slot is 0, 1 or 2",
+	} {
+		if catalog, problems := LoadCatalog(save(t, text)); catalog != nil || !strings.Contains(problems.Error(), want) {
+			t.Errorf("%s gives %v, want %s", text, problems, want)
+		}
+	}
+}

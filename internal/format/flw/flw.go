@@ -1,0 +1,98 @@
+// Package flw checks and draws the .flw files of Tlamatini's workflow canvas, in
+// their three dialects. rein does not run them, so they have a graph of their
+// own and never become a flow.Flow.
+package flw
+
+import (
+	"cmp"
+	"errors"
+	"io/fs"
+
+	"rein/internal/diag"
+	"rein/internal/jsonnode"
+	"rein/internal/textfile"
+)
+
+// Options says how a file is checked.
+type Options struct {
+	// Strict holds every dialect to what the agents dialect is held to: no
+	// target_agents edge into an Ender, Stopper or Cleaner, or out of a terminal node.
+	Strict  bool
+	Catalog *Catalog // nil is the built-in one
+}
+
+// Read reads as much of a file as it can, and reports what keeps the graph from
+// being what the file says. The graph is never nil; Check judges its meaning.
+func Read(path string) (*Graph, diag.List) {
+	m, problems := load(path, builtin())
+	if m == nil {
+		return &Graph{Nodes: []Node{}, Edges: []Edge{}}, problems
+	}
+	return m.graph(), problems
+}
+
+// Check returns the problems that Read leaves to it. g is a graph from Read.
+func Check(g *Graph, options Options) diag.List {
+	m := g.model
+	if m == nil {
+		return nil
+	}
+	if options.Catalog != nil {
+		m, _ = compile(m.root, options.Catalog) // Read has reported these problems
+	}
+	return check(m, options.Strict)
+}
+
+// CheckFile reads and checks a file.
+func CheckFile(path string, options Options) diag.Report {
+	m, problems := load(path, cmp.Or(options.Catalog, builtin()))
+	if m != nil {
+		problems.Add(check(m, options.Strict)...)
+	}
+	return diag.NewReport(problems)
+}
+
+// NotRunnable is the answer to a request to run the file.
+func NotRunnable(path string) diag.Problem {
+	return diag.Errorf(diag.Pos{File: path}, "not_runnable", "rein checks and draws .flw files, but does not run them").
+		WithHint("use rein check or rein graph, and run the file in Tlamatini")
+}
+
+func load(path string, catalog *Catalog) (*model, diag.List) {
+	root, problems := readJSON(path, "nodes", "agents")
+	if root == nil {
+		return nil, problems
+	}
+	m, problems := compile(root, catalog)
+	return m, append(problems, root.Duplicates()...).Sorted()
+}
+
+func readJSON(path string, stepKeys ...string) (*jsonnode.Node, diag.List) {
+	file, err := textfile.Read(path)
+	if err != nil {
+		return nil, diag.List{unreadable(path, err)}
+	}
+	root, problems := jsonnode.Parse(path, file.Text, stepKeys...)
+	if root == nil && problems[0].Kind == "syntax" {
+		problems[0].Kind = "parse"
+	}
+	return root, problems
+}
+
+func unreadable(path string, err error) diag.Problem {
+	if problem, ok := errors.AsType[diag.Problem](err); ok {
+		problem.Pos.Line, problem.Pos.Column = max(problem.Pos.Line, 1), max(problem.Pos.Column, 1)
+		if problem.Kind == "encoding" {
+			problem.Kind = "parse"
+		}
+		return problem
+	}
+	if errors.Is(err, fs.ErrNotExist) {
+		return diag.Errorf(diag.Pos{File: path}, "missing_file", "there is no such file").WithHint("check the path")
+	}
+	if failure, ok := errors.AsType[*fs.PathError](err); ok {
+		err = failure.Err
+	}
+	return diag.Errorf(diag.Pos{File: path}, "unreadable_file", "the file cannot be read: %v", err).
+		WithHint("name a file that you may read")
+}

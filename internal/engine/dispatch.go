@@ -100,7 +100,8 @@ func (u *unit) use() use {
 	case u.phase == PhaseMerge || u.phase == PhaseRestore:
 		return use{writes: true, judged: true}
 	case u.phase == PhaseConfirm:
-		return use{judged: true}
+		// A person's answer takes effect at once, not when another branch has finished.
+		return use{judged: !u.does(flow.KindApprove)}
 	case u.step == nil:
 		return use{}
 	case u.phase == PhaseGather || u.phase == PhaseRegate:

@@ -10,6 +10,7 @@ import (
 var testGlobs = []string{
 	"**/test/**", "**/tests/**", "**/__tests__/**", "**/spec/**", "**/testdata/**", "**/__snapshots__/**",
 	"**/test_*", "**/*_test.*", "**/*.test.*", "**/*.spec.*", "**/*_spec.*", "**/*Test.*", "**/*Tests.*", "**/conftest.py",
+	"**/test.*", "**/tests.*",
 }
 
 func (l *loader) agent(d draft) *flow.Agent {

@@ -19,7 +19,7 @@ type files = map[string]string
 func (b *bench) baseline() string {
 	b.t.Helper()
 	b.want("_test-suite", "find", "")
-	fields, err := flow.ParseFields(b.step("fix-with-test", "suite").Output, b.want("_test-suite", "try", "package.json"))
+	fields, err := flow.ParseFields(b.step("_test-suite", "try").Output, b.want("_test-suite", "try", "package.json"))
 	if err != nil {
 		b.t.Fatal(err)
 	}

@@ -118,7 +118,7 @@ func (s *Session) survey(ctx context.Context) (string, error) {
 		s.Notice.remark("%v; so there are no diffs, and neither verdicts nor writes and protect are checked against files", err)
 		return "", nil
 	}
-	if !folder.InGit() {
+	if !folder.InGit() && !s.Notice.Demo {
 		s.Notice.remark("%s is not in a git repository, so this run can have no worktree or branch", filepath.Base(folder.Dir))
 	}
 	return tree, err

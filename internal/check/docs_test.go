@@ -11,7 +11,7 @@ import (
 	"testing/fstest"
 
 	"github.com/google/go-cmp/cmp"
-	"github.com/santhosh-tekuri/jsonschema/v6"
+	"github.com/google/jsonschema-go/jsonschema"
 
 	"rein/internal/flow"
 	"rein/internal/testkit"
@@ -88,11 +88,11 @@ func TestTheManualsExamplesPassTheCheckerAndTheSchema(t *testing.T) {
 
 func validator(t *testing.T) func(text string) error {
 	t.Helper()
-	compiler := jsonschema.NewCompiler()
-	if err := compiler.AddResource("urn:flow", flow.JSONSchema()); err != nil {
+	var parsed jsonschema.Schema
+	if err := json.Unmarshal([]byte(flow.Format(flow.JSONSchema())), &parsed); err != nil {
 		t.Fatal(err)
 	}
-	schema, err := compiler.Compile("urn:flow")
+	schema, err := parsed.Resolve(nil)
 	if err != nil {
 		t.Fatal(err)
 	}

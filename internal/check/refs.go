@@ -77,6 +77,7 @@ func (c *checker) readStep(ref flow.Ref, in scope) {
 	case !c.graph.Upstream(i, in.step):
 		c.add(c.notUpstream(i, in.step, ref.Pos))
 	}
+	from = c.offering(from)
 	field, declared := part(from, ref.Path[0])
 	if !declared {
 		c.add(diag.Errorf(ref.Pos, "unknown_field", "%s has no field %q", from.ID, ref.Path[0]).WithHint("%s", fieldHint(from, ref.Path[0])))
@@ -97,6 +98,20 @@ func (c *checker) notUpstream(from, reader int, pos diag.Pos) diag.Problem {
 
 // itemsField is the list in ID.items, whose items have keys.
 var itemsField = flow.Field{Name: flow.PartItems, Type: flow.FieldList}
+
+// offering gives a sub-flow step the fields of its flow's last step, which it passes on.
+func (c *checker) offering(s *flow.Step) *flow.Step {
+	offered := *s
+	for last, depth := s, 0; last.Subflow != nil && depth < flow.MaxSubflowDepth; depth++ {
+		sub := c.calls.root.Subflows[last.Subflow.Key]
+		if sub == nil || len(sub.Steps) == 0 || sub.Steps[len(sub.Steps)-1].HasItems() {
+			break
+		}
+		last = sub.Steps[len(sub.Steps)-1]
+		offered.Output = last.Output
+	}
+	return &offered
+}
 
 // part describes one of the things that a step offers.
 func part(s *flow.Step, name string) (flow.Field, bool) {
@@ -157,7 +172,7 @@ func (c *checker) typeOf(ref flow.Ref) flow.Field {
 		return flow.Field{Type: flow.FieldText}
 	case flow.FromStep:
 		if i, found := c.graph.Index(ref.Name); found {
-			if field, declared := part(c.flow.Steps[i], ref.Path[0]); declared {
+			if field, declared := part(c.offering(c.flow.Steps[i]), ref.Path[0]); declared {
 				field, _ = follow(field, ref.Path[1:])
 				return field
 			}

@@ -6,6 +6,20 @@ import (
 	"strings"
 )
 
+// Pages is the reference in pieces: one for each kind of step, by its name, and
+// under "" all the rest.
+func (c *Catalog) Pages() map[string]string {
+	rest := *c
+	rest.Kinds = nil
+	pages := map[string]string{"": rest.Reference()}
+	for _, kind := range c.Kinds {
+		var page strings.Builder
+		writeSection(&page, "### "+kind.Name+" step", kind)
+		pages[kind.Name] = page.String()
+	}
+	return pages
+}
+
 // Reference is the catalog as a Markdown page.
 func (c *Catalog) Reference() string {
 	var page strings.Builder

@@ -4,10 +4,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
-	"github.com/santhosh-tekuri/jsonschema/v6"
+	"github.com/google/jsonschema-go/jsonschema"
 )
 
 // Schema is the JSON Schema of an object with the given fields.
@@ -127,33 +126,36 @@ func fit(fields []Field, object map[string]any) int {
 	return required + known
 }
 
+// validate holds each field to its own schema, so that the model hears of every fault at once.
 func validate(fields []Field, object map[string]any) error {
-	const address = "urn:rein:output"
-	compiler := jsonschema.NewCompiler()
-	if err := compiler.AddResource(address, Schema(fields)); err != nil {
-		return fmt.Errorf("reading the step's output fields: %w", err)
+	var faults []string
+	for _, field := range fields {
+		value, present := object[field.Name]
+		switch {
+		case !present && !field.Optional:
+			faults = append(faults, fmt.Sprintf("%q is missing", field.Name))
+		case present && !fits(field.schema(), value):
+			const longest = 80
+			field.Description = ""
+			faults = append(faults, fmt.Sprintf("%q is %.*s, and must fit %s", field.Name, longest, asJSON(value), Format(field.schema())))
+		}
 	}
-	schema, err := compiler.Compile(address)
-	if err != nil {
-		return fmt.Errorf("reading the step's output fields: %w", err)
+	if len(faults) > 0 {
+		return fmt.Errorf("the JSON object does not fit its schema: %s", strings.Join(faults, "; "))
 	}
-	invalid, ok := errors.AsType[*jsonschema.ValidationError](schema.Validate(object))
-	if !ok {
-		return nil
-	}
-	const shown = 10
-	faults := faultsOf(invalid)
-	slices.Sort(faults)
-	return fmt.Errorf("the JSON object does not fit its schema: %s", strings.Join(faults[:min(len(faults), shown)], "; "))
+	return nil
 }
 
-func faultsOf(invalid *jsonschema.ValidationError) []string {
-	if len(invalid.Causes) == 0 {
-		return []string{strings.TrimPrefix(invalid.Error(), "at '': ")}
+func fits(schema map[string]any, value any) bool {
+	var parsed jsonschema.Schema
+	if json.Unmarshal([]byte(Format(schema)), &parsed) != nil {
+		return false
 	}
-	var faults []string
-	for _, cause := range invalid.Causes {
-		faults = append(faults, faultsOf(cause)...)
-	}
-	return faults
+	resolved, err := parsed.Resolve(nil)
+	return err == nil && resolved.Validate(value) == nil
+}
+
+func asJSON(value any) string {
+	list := Format([]any{value})
+	return list[1 : len(list)-1]
 }

@@ -23,10 +23,10 @@ func TestParseFields(t *testing.T) {
 		{"no idea", "holds no JSON object"},
 		{`{"risk": "low", "areas": [`, "does not parse"},
 		{`{"risk": "low", "areas": [],}`, "does not parse"},
-		{`{"risk": "low"}`, "missing property 'areas'"},
-		{`{"risk": "mid", "areas": []}`, "at '/risk': value must be one of 'low', 'high'"},
-		{`{"risk": "low", "areas": null}`, "at '/areas': got null, want array"},
-		{object + ` or rather {"risk": "low", "areas": [1]}`, "at '/areas/0': got number, want string"},
+		{`{"risk": "low"}`, `"areas" is missing`},
+		{`{"risk": "mid", "areas": []}`, `"risk" is "mid", and must fit {"enum":["low","high"]`},
+		{`{"risk": "low", "areas": null}`, `"areas" is null, and must fit`},
+		{object + ` or rather {"risk": "low", "areas": [1]}`, `"areas" is [1], and must fit {"items":{"type":"string"}`},
 	} {
 		values, err := flow.ParseFields(fields, c.reply)
 		got := flow.Format(values)

@@ -27,7 +27,7 @@ func command(ctx context.Context, g flow.Gate, s *Subject) (string, error) {
 	if run.code != g.Expect {
 		return "", failf("%s%s, and should exit %d%s", why, run, g.Expect, run.shown())
 	}
-	return why + run.String(), nil
+	return why + run.String() + run.lastLine(), nil
 }
 
 // isCold reports whether the work is known to stay clear of risky files.

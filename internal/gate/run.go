@@ -29,6 +29,15 @@ type outcome struct {
 
 func (o outcome) String() string { return fmt.Sprintf("`%s` exited %d", o.command, o.code) }
 
+// lastLine is what the command said last, as the ending of a message.
+func (o outcome) lastLine() string {
+	output := strings.TrimSpace(o.output)
+	if output == "" {
+		return ""
+	}
+	return ":\n" + excerpt(strings.ToValidUTF8(output[strings.LastIndexByte(output, '\n')+1:], ""))
+}
+
 // shown is the output as the ending of a message.
 func (o outcome) shown() string {
 	output := strings.TrimSpace(o.output)
@@ -95,5 +104,8 @@ func describe(cmd flow.Command, argv []string, lookup flow.Lookup) string {
 		value, _ := lookup(ref) // Prepare has had every value that matters
 		return shell.Quote(flow.Format(value)), nil
 	})
+	if first, _, more := strings.Cut(strings.TrimSpace(script), "\n"); more {
+		return excerpt(first) + " ..."
+	}
 	return excerpt(script)
 }

@@ -40,7 +40,11 @@ func entryOf(p record.Pass) entry {
 	failedGate := false
 	for _, g := range p.Gates {
 		label := styled{status(g.Status).code, fmt.Sprintf("gate %s %s", g.Gate, g.Status)}
-		e.details = append(e.details, detail{label, when(g.Status != gate.Passed, excerpt(g.Detail, excerptLines))})
+		said := excerpt(g.Detail, excerptLines)
+		if g.Status == gate.Passed {
+			_, said, _ = strings.Cut(g.Detail, "\n") // the last thing that its command said
+		}
+		e.details = append(e.details, detail{label, said})
 		failedGate = failedGate || g.Status != gate.Passed
 	}
 	if p.Why != nil && !failedGate && p.Decision == nil {

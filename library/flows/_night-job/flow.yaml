@@ -23,8 +23,7 @@ x-review: &review
 # The second round is spelt out, and is not a send-back: past its limit a send-back
 # waits for a person, and would hold up the other jobs' branch until morning.
 steps:
-  - {id: baseline, flow: _test-suite, with: {test: "{{ inputs.test }}"}}
-  - {id: suite, run: [cat], output: {command: text, config: list}}
+  - {id: suite, flow: _test-suite, with: {test: "{{ inputs.test }}"}}
   - {<<: *work, id: work}
   - {<<: *review, id: review}
   - {<<: *work, id: rework, if: "!review.approved", reports: [work, review]}

@@ -50,6 +50,7 @@ steps:
   # A suite that is red already could not show that a new test fails.
   - id: try
     env: {PYTHONDONTWRITEBYTECODE: 1}
+    output: {command: text, config: list}
     run: |
       suite={{ find.text }}
       if ! log=$(sh -c "$suite" 2>&1 </dev/null); then

@@ -13,8 +13,7 @@ result: |
 x-env: &env {PYTHONDONTWRITEBYTECODE: 1}
 
 steps:
-  - {id: baseline, flow: _test-suite, with: {test: "{{ inputs.test }}"}}
-  - {id: suite, run: [cat], output: {command: text, config: list}}
+  - {id: suite, flow: _test-suite, with: {test: "{{ inputs.test }}"}}
 
   - role: planner
     model: high

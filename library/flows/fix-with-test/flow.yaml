@@ -13,8 +13,7 @@ result: |
 x-env: &env {PYTHONDONTWRITEBYTECODE: 1}
 
 steps:
-  - {id: baseline, flow: _test-suite, with: {test: "{{ inputs.test }}"}}
-  - {id: suite, run: [cat], output: {command: text, config: list}}
+  - {id: suite, flow: _test-suite, with: {test: "{{ inputs.test }}"}}
 
   - role: tester
     model: mid
@@ -34,6 +33,7 @@ steps:
           if printf '%s\n' "$log" | grep -qiE '^(error: )?no tests? (ran|found|files found)|\[(build|setup) failed\]|^error: could not compile|errors? during collection|failed to import test module'; then
             echo "The new test did not run. It must build and load, and then fail because of the bug."; exit 1
           fi
+          echo "The suite is red: the new test shows the bug."
 
   - role: patcher
     model: mid

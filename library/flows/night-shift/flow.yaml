@@ -20,8 +20,7 @@ steps:
       }
       printf '%s\n' "$jobs" | awk '{ sub(/\r$/, "") } NF && !seen[$0]++'
 
-  - {id: baseline, flow: _test-suite, with: {test: "{{ inputs.test }}"}}
-  - {id: suite, run: [cat], output: {command: text, config: list}}
+  - {id: suite, flow: _test-suite, with: {test: "{{ inputs.test }}"}}
 
   - id: work
     each: 'jobs.text == "" ? [] : split(jobs.text, "\n")'

@@ -17,4 +17,8 @@ expect() {
 }
 
 for file in tests/*_test.sh; do . "./$file"; done
-[ "$failures" -eq 0 ]
+if [ "$failures" -gt 0 ]; then
+  echo "The suite is red: $failures failed."
+  exit 1
+fi
+echo "The suite is green."

@@ -35,8 +35,13 @@ func (m *Meter) Price(model string, usage Usage) Charge {
 // Reserve funds one request. In worst, each kind of prompt token is the most
 // that can be billed and Output is the limit asked for, which may be lowered.
 func (m *Meter) Reserve(ctx context.Context, model string, worst Usage) (*Reservation, error) {
+	return m.ReserveAtLeast(ctx, model, worst, OutputFloor)
+}
+
+// ReserveAtLeast is Reserve for an output limit that is of no use below floor.
+func (m *Meter) ReserveAtLeast(ctx context.Context, model string, worst Usage, floor int64) (*Reservation, error) {
 	least := worst
-	least.Output = min(worst.Output, OutputFloor)
+	least.Output = min(worst.Output, floor)
 	r, err := m.reserve(ctx, m.Price(model, least), m.Price(model, worst))
 	if err != nil {
 		return nil, err

@@ -63,9 +63,9 @@ func responsesItems(a *answer) []object {
 	for i, tool := range a.Tools {
 		id := fmt.Sprintf("call_%s%d", a.id, i)
 		if tool.Raw != "" {
-			items = append(items, object{"type": "custom_tool_call", "call_id": id, "name": tool.Name, "input": tool.Raw})
+			items = append(items, object{"type": "custom_tool_call", "id": "ctc_" + id, "call_id": id, "name": tool.Name, "input": tool.Raw})
 		} else {
-			items = append(items, object{"type": "function_call", "call_id": id, "name": tool.Name, "arguments": encode(tool.Input)})
+			items = append(items, object{"type": "function_call", "id": "fc_" + id, "status": "completed", "call_id": id, "name": tool.Name, "arguments": encode(tool.Input)})
 		}
 	}
 	return items

@@ -57,6 +57,29 @@ func Write(path, content string) Reply {
 // Bash has claude run a command.
 func Bash(command string) Reply { return Use("Bash", object{"command": command}) }
 
+// Shell has whichever agent program made the request run a command.
+func Shell(request Request, command string) Reply {
+	switch offered := func(tool string) bool { return slices.Contains(request.Tools, tool) }; {
+	case request.Format == "gemini" && !offered("bash"):
+		return Use("run_shell_command", object{"command": command})
+	case offered("bash"):
+		return Use("bash", object{"command": command, "description": "a command"})
+	case offered("exec_command"):
+		return Use("exec_command", object{"cmd": command, "login": false})
+	case request.Format == "responses":
+		return Exec(command)
+	default:
+		return Bash(command)
+	}
+}
+
+// Exec has codex run a command, as its current models do.
+func Exec(command string) Reply {
+	input := encode(object{"cmd": command, "login": false, "yield_time_ms": 30000})
+	script := "// @exec: {\"yield_time_ms\": 60000}\ntext(await tools.exec_command(" + input + "))"
+	return Reply{Tools: []ToolCall{{Name: "exec", Raw: script}}}
+}
+
 type object = map[string]any
 
 func encode(value any) string {
@@ -89,6 +112,9 @@ func newAnswer(request Request, reply Reply) *answer {
 	a.usage = meter.Usage{Input: int64(len(request.Body)/4 + 1), Output: int64(len(a.Text)/4 + 20*len(a.Tools) + 1)}
 	if reply.Usage != nil {
 		a.usage = *reply.Usage
+	}
+	if request.Format == "gemini" { // which has no charge for writing to its cache
+		a.usage = meter.Usage{Input: a.usage.Prompt() - a.usage.CacheRead, CacheRead: a.usage.CacheRead, Output: a.usage.Output}
 	}
 	if limit := request.MaxTokens; limit > 0 && a.usage.Output > limit {
 		a.Text = strings.ToValidUTF8(a.Text[:int64(len(a.Text))*limit/a.usage.Output], "")

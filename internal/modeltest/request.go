@@ -13,7 +13,7 @@ import (
 // Request is a model request that the server received.
 type Request struct {
 	Index  int    // how many came before it
-	Format string // anthropic, chat or responses
+	Format string // anthropic, chat, responses or gemini
 	Path   string
 	Header http.Header
 	Body   string
@@ -46,7 +46,7 @@ func (r Request) Prompt() string {
 
 // Key is the key or token that the request carried.
 func (r Request) Key() string {
-	return cmp.Or(r.Header.Get("X-Api-Key"), strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "))
+	return cmp.Or(r.Header.Get("X-Api-Key"), r.Header.Get("X-Goog-Api-Key"), strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "))
 }
 
 // content is a string, or a list of blocks or messages.
@@ -95,6 +95,9 @@ type body struct {
 		Name     string
 		Function struct{ Name string }
 	}
+	Thinking struct {
+		Budget int64 `json:"budget_tokens"`
+	}
 	Reasoning, Text outputConfig
 	OutputConfig    outputConfig `json:"output_config"`
 	ReasoningEffort string       `json:"reasoning_effort"`
@@ -110,6 +113,9 @@ func parseRequest(r *Request) error {
 	}
 	r.Model, r.Stream, r.Temperature = b.Model, b.Stream, b.Temperature
 	r.MaxTokens = cmp.Or(b.MaxTokens, b.MaxCompletionTokens, b.MaxOutputTokens)
+	if budget := b.Thinking.Budget; budget != 0 && (budget < 1024 || budget >= r.MaxTokens) {
+		return errors.New("thinking.budget_tokens must be at least 1024 and less than max_tokens")
+	}
 	r.Effort = cmp.Or(b.OutputConfig.Effort, b.ReasoningEffort, b.Reasoning.Effort)
 	r.System = b.System.text() + b.Instructions.text()
 	for _, m := range slices.Concat(b.Messages, b.Input) {

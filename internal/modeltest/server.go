@@ -51,6 +51,7 @@ var formats = []format{
 	{name: "anthropic", path: "/messages", parse: parseRequest, events: anthropicEvents, whole: anthropicWhole},
 	{name: "chat", path: "/chat/completions", parse: parseRequest, events: chatEvents, whole: chatWhole, last: "[DONE]"},
 	{name: "responses", path: "/responses", parse: parseRequest, events: responsesEvents, whole: responsesWhole},
+	{name: "gemini", path: "enerateContent", parse: parseGemini, events: geminiEvents, whole: geminiWhole},
 }
 
 // New starts a server that gives the replies in order, and then the last one again.
@@ -200,6 +201,7 @@ var errorTypes = map[int]string{
 
 func failure(reply Reply) object {
 	return object{"type": "error", "error": object{
+		"code":    cmp.Or(reply.Status, http.StatusInternalServerError),
 		"type":    cmp.Or(reply.ErrorType, errorTypes[reply.Status], "api_error"),
 		"message": cmp.Or(reply.Error, http.StatusText(reply.Status), "Overloaded"),
 	}}

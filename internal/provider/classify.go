@@ -1,6 +1,7 @@
 package provider
 
 import (
+	"cmp"
 	"fmt"
 	"net/http"
 	"regexp"
@@ -25,7 +26,7 @@ func pattern(expression string) func() *regexp.Regexp {
 }
 
 var (
-	limitWords  = pattern(`usage[ _]limit|(hit|reached) your (\w+ )?(session |weekly |usage |spend )?limit|(session|weekly|\d+-hour) limit reached|out of extra usage`)
+	limitWords  = pattern(`usage[ _]limit|(hit|reached) your (\w+ )?(session |weekly |usage |spend )?limit|(session|weekly|\d+-hour) limit reached|out of extra usage|exhausted your (daily quota|capacity)`)
 	creditWords = pattern(`insufficient_quota|credit balance is too low`)
 	resetEpoch  = pattern(`\|(\d{10})\b`)
 	resetDate   = pattern(`(\d{4}-\d\d-\d\d)(?:T| at )(\d\d:\d\d)(?::\d\d)?(?:Z| UTC)`)
@@ -46,6 +47,30 @@ func Classify(status int, message string) *Error {
 		e.Fault = Fatal
 	}
 	return e
+}
+
+// ClassifyResponse is Classify with the wait that the response asks for.
+func ClassifyResponse(response *http.Response, message string) *Error {
+	e := Classify(response.StatusCode, message)
+	e.RetryAfter = retryAfter(response.Header)
+	if e.Fault == UsageLimit && e.ResetsAt.IsZero() && e.RetryAfter > 0 {
+		e.ResetsAt = time.Now().Add(e.RetryAfter)
+	}
+	return e
+}
+
+func retryAfter(header http.Header) time.Duration {
+	const longest = 365 * 24 * time.Hour
+	number := func(name string, unit time.Duration) time.Duration {
+		if n, _ := strconv.ParseFloat(header.Get(name), 64); n > 0 {
+			return time.Duration(min(n*float64(unit), float64(longest)))
+		}
+		return 0
+	}
+	if date, err := http.ParseTime(header.Get("Retry-After")); err == nil {
+		return max(time.Until(date), 0)
+	}
+	return cmp.Or(number("Retry-After-Ms", time.Millisecond), number("Retry-After", time.Second))
 }
 
 func resetTime(message string, now time.Time) time.Time {
@@ -79,14 +104,19 @@ func nextClock(clock, zone string, now time.Time) time.Time {
 
 const longestExcerpt = 1000
 
-// Excerpt makes another program's words fit for a message: short, and without the secrets.
-func Excerpt(text string, secrets ...string) string {
+// Redact takes the secrets out of a text.
+func Redact(text string, secrets ...string) string {
 	for _, secret := range secrets {
 		if len(secret) >= 4 { // a shorter one is a placeholder, and is found inside ordinary words
 			text = strings.ReplaceAll(text, secret, "[redacted]")
 		}
 	}
-	if text = strings.TrimSpace(text); len(text) > longestExcerpt {
+	return text
+}
+
+// Excerpt makes another program's words fit for a message: short, and without the secrets.
+func Excerpt(text string, secrets ...string) string {
+	if text = strings.TrimSpace(Redact(text, secrets...)); len(text) > longestExcerpt {
 		text = text[:longestExcerpt/2] + " ... " + text[len(text)-longestExcerpt/2:]
 	}
 	return strings.ToValidUTF8(text, "")

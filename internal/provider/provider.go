@@ -7,6 +7,8 @@ import (
 	"context"
 	"encoding/json"
 	"io"
+	"slices"
+	"strings"
 	"time"
 
 	"rein/internal/flow"
@@ -35,6 +37,8 @@ type Config struct {
 	StateDir string
 	// StartDir is where relative paths in the options start.
 	StartDir string
+	// Servers is the MCP servers of the settings, by name.
+	Servers map[string]Server
 }
 
 // Capabilities is what a provider can do, for the checker to hold a flow against.
@@ -149,4 +153,13 @@ type Reply struct {
 	Version      string          `json:"version,omitempty"`
 	EnforcedBy   []string        `json:"enforced_by,omitempty"` // such as "claude permissions" and "landlock"
 	Denied       []string        `json:"denied,omitempty"`      // what the agent tried and was refused
+}
+
+// Landlock is the name, in EnforcedBy, of the system's fence around a program.
+const Landlock = "landlock"
+
+// ToolsWithheld reports whether a permission layer kept from the agent the tools
+// that it was not granted. A fence around its folders does not do that.
+func (r Reply) ToolsWithheld() bool {
+	return slices.ContainsFunc(r.EnforcedBy, func(layer string) bool { return strings.HasSuffix(layer, " permissions") })
 }

@@ -2,7 +2,10 @@ package provider
 
 import (
 	"io"
+	"slices"
 	"strings"
+
+	"rein/internal/flow"
 )
 
 // ClaudeTiers is the default model of each tier for Anthropic's models.
@@ -24,6 +27,11 @@ func (r *Request) Deliver(answer io.Reader) error {
 		return Errorf(Fatal, "saving the answer: %v", err)
 	}
 	return nil
+}
+
+// Has reports whether the tool is granted. The zero Grant has them all.
+func (g Grant) Has(tools ...flow.Tool) bool {
+	return len(g.Tools) == 0 && !g.Scoped || slices.ContainsFunc(tools, func(t flow.Tool) bool { return slices.Contains(g.Tools, t) })
 }
 
 // SplitSystem takes the system messages, joined, out of a conversation.

@@ -75,11 +75,12 @@ func (f *Failure) UnmarshalJSON(data []byte) error {
 	}
 	var object struct {
 		Type, Message string
-		Code          any // a word, or on some servers the HTTP status
+		Code, Status  any // a word, or on some servers the HTTP status
 	}
 	err := json.Unmarshal(data, &object)
 	code, _ := object.Code.(string)
-	f.Kind, f.Message = cmp.Or(code, object.Type), object.Message
+	status, _ := object.Status.(string)
+	f.Kind, f.Message = cmp.Or(code, object.Type, status), object.Message
 	return err
 }
 

@@ -19,6 +19,7 @@ type Account struct {
 
 	mu      sync.Mutex
 	granted int
+	needed  meter.Amount
 	held    meter.Amount
 	total   meter.Charge
 }
@@ -49,6 +50,7 @@ func (a *Account) Reserve(ctx context.Context, need, want meter.Amount) (meter.A
 	}
 	a.mu.Lock()
 	defer a.mu.Unlock()
+	a.needed = need
 	left := a.Cap.Minus(a.held).Minus(a.total.Amount())
 	if a.Cap.USD > 0 {
 		want.USD = min(want.USD, left.USD)
@@ -79,4 +81,11 @@ func (a *Account) Spent() meter.Charge {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	return a.total
+}
+
+// Needed is the least that the latest reservation asked for.
+func (a *Account) Needed() meter.Amount {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return a.needed
 }

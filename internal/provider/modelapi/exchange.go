@@ -11,7 +11,6 @@ import (
 	"net/http"
 	"net/http/httptrace"
 	"net/url"
-	"strconv"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -148,31 +147,12 @@ func (x *exchange) refusal(response *http.Response) error {
 	case status/100 == 3:
 		message += "; rein follows no redirect, so set the provider's `url` to the final address"
 	}
-	failure := provider.Classify(status, message)
-	failure.RetryAfter = retryAfter(response.Header)
-	if failure.Fault == provider.UsageLimit && failure.ResetsAt.IsZero() && failure.RetryAfter > 0 {
-		failure.ResetsAt = time.Now().Add(failure.RetryAfter)
-	}
-	return failure
+	return provider.ClassifyResponse(response, message)
 }
 
 func (x *exchange) excerpt(text string) string {
 	password, _ := x.endpoint.url.User.Password()
 	return provider.Excerpt(text, x.endpoint.key, password, x.endpoint.url.RawQuery)
-}
-
-func retryAfter(header http.Header) time.Duration {
-	const longest = 365 * 24 * time.Hour
-	number := func(name string, unit time.Duration) time.Duration {
-		if n, _ := strconv.ParseFloat(header.Get(name), 64); n > 0 {
-			return time.Duration(min(n*float64(unit), float64(longest)))
-		}
-		return 0
-	}
-	if date, err := http.ParseTime(header.Get("Retry-After")); err == nil {
-		return max(time.Until(date), 0)
-	}
-	return cmp.Or(number("Retry-After-Ms", time.Millisecond), number("Retry-After", time.Second))
 }
 
 // listener reports each time that bytes arrive.

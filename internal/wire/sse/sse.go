@@ -15,6 +15,36 @@ const MaxEvent = 32 << 20
 // ErrTooLarge is the error of an event larger than MaxEvent.
 var ErrTooLarge = errors.New("an event is larger than 32 MiB")
 
+// Frames yields each event as it was sent, with its name, comments and the blank
+// line after it, valid until the next. It is for passing a stream on unchanged.
+func Frames(r io.Reader) iter.Seq2[[]byte, error] {
+	return func(yield func([]byte, error) bool) {
+		lines := bufio.NewReader(r)
+		var frame []byte
+		for {
+			line, err := lines.ReadSlice('\n')
+			frame = append(frame, line...)
+			switch {
+			case len(frame) > MaxEvent:
+				yield(nil, ErrTooLarge)
+				return
+			case errors.Is(err, bufio.ErrBufferFull):
+			case errors.Is(err, io.EOF):
+				yield(frame, nil)
+				return
+			case err != nil:
+				yield(nil, err)
+				return
+			case bytes.HasSuffix(frame, []byte("\n\n")) || bytes.HasSuffix(frame, []byte("\n\r\n")):
+				if !yield(frame, nil) {
+					return
+				}
+				frame = frame[:0]
+			}
+		}
+	}
+}
+
 // Events yields the data of each event, valid until the next, and stops after an
 // error. Names are left out, since every format repeats them in the data. An
 // event that the stream ends in is yielded too: some servers omit the last blank line.

@@ -73,3 +73,9 @@ func (a *App) Account(ctx context.Context, run string) (*Account, error) {
 	}
 	return account, ctx.Err()
 }
+
+// Find is how a run stands, at the cost of one query.
+func (a *App) Find(run string) (journal.Summary, error) {
+	_, head, err := a.find(run)
+	return head, err
+}

@@ -102,6 +102,14 @@ func (c *CLI) print(value any, show func()) error {
 	return c.out.JSON(value)
 }
 
+// judge is print for a command that fails when what it found is not ok.
+func (c *CLI) judge(ok bool, value any, show func()) error {
+	if err := c.print(value, show); err != nil || ok {
+		return err
+	}
+	return errShown
+}
+
 // printText answers with a text, which under --json is the value of key.
 func (c *CLI) printText(key, text string) error {
 	return c.print(map[string]string{key: text}, func() { c.out.Text(text) })

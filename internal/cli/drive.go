@@ -23,14 +23,25 @@ func (c *CLI) drive(ctx context.Context, session *app.Session) error {
 // follow is drive for a command that has an answer of its own: it leaves stdout alone.
 func (c *CLI) follow(ctx context.Context, session *app.Session) (*app.Outcome, error) {
 	c.log.Notice(session.Notice)
-	progress := view.NewProgress(c.log)
-	defer context.AfterFunc(ctx, progress.Interrupting)()
-	outcome, err := session.Drive(ctx, progress)
+	a := &attendant{app: c.app, session: session, asked: map[int]bool{}}
+	outcome, err := c.watch(ctx, a)
 	if err != nil {
 		return nil, brokenOff{err}
 	}
-	c.log.Outcome(outcome, session.Passes())
+	c.log.Outcome(outcome, a.session.Passes(), a.asked)
 	return outcome, nil
+}
+
+func (c *CLI) watch(ctx context.Context, a *attendant) (*app.Outcome, error) {
+	if !c.log.CanRedraw() {
+		progress := view.NewProgress(c.log)
+		defer context.AfterFunc(ctx, progress.Interrupting)()
+		return a.session.Drive(ctx, progress)
+	}
+	a.live, a.keyboard = view.NewLive(c.log, a.session.Notice, a.session.Steps()), view.NewKeyboard(c.Stdin)
+	defer a.live.Close()
+	defer context.AfterFunc(ctx, a.live.Interrupting)()
+	return a.attend(ctx, a.session)
 }
 
 // conclude prints a run's result, or its report under --json.

@@ -51,7 +51,21 @@ func (c *CLI) rootCommand() *cobra.Command {
 	addGroup(root, "The record",
 		c.runsCommand(),
 		c.showCommand(),
+		c.spendCommand(),
+		c.cleanCommand(),
 	)
+	addGroup(root, "Flows",
+		c.listCommand(),
+		c.newCommand(),
+		c.checkCommand(),
+		c.graphCommand(),
+		c.catalogCommand(),
+	)
+	addGroup(root, "Set-up",
+		c.doctorCommand(),
+	)
+	root.SetCompletionCommandGroupID("Set-up")
+	root.SetHelpCommandGroupID("Set-up")
 	return root
 }
 

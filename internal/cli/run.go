@@ -35,7 +35,7 @@ func (c *CLI) runCommand() *cobra.Command {
   rein run fix-with-test --workdir ../app --task "add(1, 2) returns -1"
   rein run minimal --provider fake`,
 		ValidArgsFunction: c.completing(c.flowNames),
-		Args:              func(cmd *cobra.Command, args []string) error { return o.takeArguments(cmd, args) },
+		Args:              o.takeArguments,
 		RunE:              func(cmd *cobra.Command, _ []string) error { return c.run(cmd, o) },
 	}
 	flags := cmd.Flags()
@@ -96,6 +96,9 @@ func (c *CLI) run(cmd *cobra.Command, o runOptions) (err error) {
 			return fmt.Errorf("--task-file: %w", err)
 		}
 		o.Task = &file.Text
+	}
+	if o.dryRun {
+		return c.plan(o.Start)
 	}
 	var session *app.Session
 	switch {

@@ -2,10 +2,14 @@ package cli
 
 import (
 	"context"
+	"errors"
+	"fmt"
 
 	"github.com/spf13/cobra"
 
 	"rein/internal/app"
+	"rein/internal/format"
+	"rein/internal/journal"
 )
 
 func (c *CLI) showCommand() *cobra.Command {
@@ -17,12 +21,26 @@ func (c *CLI) showCommand() *cobra.Command {
 	}
 }
 
+// show tries the flows first, since a flow's name begins the id of each of its runs.
 func (c *CLI) show(ctx context.Context, name string) error {
+	_, noFlow := c.app.Finder().Locate(name)
+	if name != "last" && !errors.Is(noFlow, format.ErrNotFound) {
+		return c.plan(app.Start{Flow: name})
+	}
 	run, err := c.app.Account(ctx, name)
-	if err != nil {
+	if name != "last" && errors.Is(err, journal.ErrNoRun) {
+		return fmt.Errorf("%w\n%w", err, noFlow)
+	} else if err != nil {
 		return err
 	}
 	return c.print(run, func() { c.out.Run(run) })
 }
 
-var _ app.Start
+func (c *CLI) plan(start app.Start) error {
+	plan, err := c.app.Plan(start)
+	if err != nil {
+		return err
+	}
+	c.log.Problems(plan.Problems, c.app.Finder().Source)
+	return c.print(plan, func() { c.out.Plan(plan) })
+}

@@ -101,7 +101,7 @@ func costOf(c record.Call) string {
 	case c.Tokens == nil:
 		return ""
 	case c.Priced == nil:
-		return "no price (counted as " + c.Charged.String() + ")"
+		return "no price: counted as " + c.Charged.String()
 	default:
 		return when(!c.Tokens.Counted, "~") + c.Priced.String()
 	}

@@ -35,7 +35,6 @@ func (p *Printer) Notice(n app.Notice) {
 		p.field("branch", "%s", *n.Branch)
 	}
 	p.fields("note", n.Remarks)
-	p.Line("")
 }
 
 func describeAgent(agent app.Agent) string {

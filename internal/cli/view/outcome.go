@@ -3,6 +3,7 @@ package view
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"rein/internal/app"
@@ -14,9 +15,10 @@ import (
 // mostListed keeps a long list from burying a summary. `rein show` has it all.
 const mostListed = 10
 
-// Outcome sums up a run that has stopped.
-func (p *Printer) Outcome(o *app.Outcome, passes []record.Pass) {
-	p.questions(o.Report, mostListed)
+// Outcome sums up a run that has stopped. It does not repeat the questions that
+// were asked in place, which are given by their record.Waiting.Asking.
+func (p *Printer) Outcome(o *app.Outcome, passes []record.Pass, asked map[int]bool) {
+	p.questions(o.ID, slices.DeleteFunc(slices.Clone(o.Waiting), func(w record.Waiting) bool { return asked[w.Asking] }), mostListed)
 	p.Line("")
 	p.headline(o.Report)
 	p.summary(o.Report, passes)
@@ -130,17 +132,17 @@ func (p *Printer) next(suggestions []record.Suggestion) {
 }
 
 // questions prints what the waiting steps wait for. A diff that several share is shown once.
-func (p *Printer) questions(r *record.Report, most int) {
+func (p *Printer) questions(run string, waiting []record.Waiting, most int) {
 	shown := map[string]bool{}
-	for _, w := range r.Waiting[:min(len(r.Waiting), most)] {
+	for _, w := range waiting[:min(len(waiting), most)] {
 		if shown[w.Diff] {
 			w.Diff = ""
 		}
 		shown[w.Diff] = true
 		p.question(w)
 	}
-	if more := len(r.Waiting) - most; more > 0 {
-		p.Line("\nAnd %d more, which `rein show %s` lists.", more, r.ID)
+	if more := len(waiting) - most; more > 0 {
+		p.Line("\nAnd %d more, which `rein show %s` lists.", more, run)
 	}
 }
 

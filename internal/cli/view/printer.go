@@ -39,6 +39,19 @@ func NewPrinter(w io.Writer, environ []string) *Printer {
 	return p
 }
 
+// CanRedraw reports whether the stream can have a Live view.
+func (p *Printer) CanRedraw() bool { return p.terminal != nil && !p.dumb }
+
+// size is the terminal's, or else the customary one.
+func (p *Printer) size() (columns, rows int) {
+	if p.terminal != nil {
+		if columns, rows, err := term.GetSize(int(p.terminal.Fd())); err == nil && columns > 0 && rows > 0 {
+			return columns, rows
+		}
+	}
+	return 80, 24
+}
+
 // into returns a Printer that writes to w what p would show.
 func (p *Printer) into(w io.Writer) *Printer {
 	other := *p
@@ -139,56 +152,6 @@ func (p *Printer) block(indent, text string, style func(string) styled) {
 	for line := range strings.Lines(strings.TrimRight(text, "\r\n")) {
 		line = strings.ReplaceAll(strings.TrimRight(line, "\r\n"), "\t", "    ")
 		page.WriteString(strings.TrimRight(indent+p.paint(style(line)), " ") + "\n")
-	}
-	p.write(page.String())
-}
-
-// field prints a labelled value. Fields line up, and one with no label goes on from the last.
-func (p *Printer) field(label, format string, args ...any) {
-	p.Line("  %s "+format, append([]any{dim(fmt.Sprintf("%-9s", label))}, args...)...)
-}
-
-const fieldIndent = "            "
-
-// fieldText is field for a text of any number of lines. An empty one prints nothing.
-func (p *Printer) fieldText(label, text string) {
-	if text = strings.TrimSpace(text); text != "" {
-		first, rest, _ := strings.Cut(text, "\n")
-		p.field(label, "%s", first)
-		p.block(fieldIndent, rest, plain)
-	}
-}
-
-// fields prints several values under one label.
-func (p *Printer) fields(label string, values []string) {
-	for _, value := range values {
-		p.fieldText(label, value)
-		label = ""
-	}
-}
-
-// table lines up columns under a dim heading, which may be nil.
-func (p *Printer) table(indent string, heading []string, rows [][]styled) {
-	if heading != nil {
-		var cells []styled
-		for _, title := range heading {
-			cells = append(cells, dim(title))
-		}
-		rows = append([][]styled{cells}, rows...)
-	}
-	widths := map[int]int{}
-	for _, row := range rows {
-		for i, cell := range row {
-			widths[i] = max(widths[i], width(oneLine(cell.text)))
-		}
-	}
-	var page strings.Builder
-	for _, row := range rows {
-		line := indent
-		for i, cell := range row {
-			line += p.paint(cell) + strings.Repeat(" ", widths[i]-width(oneLine(cell.text))+2)
-		}
-		page.WriteString(strings.TrimRight(line, " ") + "\n")
 	}
 	p.write(page.String())
 }

@@ -2,6 +2,7 @@ package view
 
 import (
 	"bytes"
+	"sync"
 	"time"
 
 	"rein/internal/app"
@@ -16,6 +17,7 @@ type Progress struct {
 	out   *Printer
 	began time.Time
 	news  news
+	first sync.Once
 }
 
 // NewProgress starts the clock.
@@ -31,6 +33,9 @@ func (p *Progress) Changed(update app.Update) {
 	}
 	var page bytes.Buffer
 	out, clock := p.out.into(&page), stopwatch(time.Since(p.began))
+	if len(entries) > 0 {
+		p.first.Do(func() { out.Line("") })
+	}
 	for _, e := range entries {
 		prefix := out.sprintf("[%s] %s: ", clock, e.path)
 		out.write(prefix + out.sprintf("%s%s\n", e.word, when(e.facts != "", " ("+e.facts+")")))

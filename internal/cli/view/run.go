@@ -36,7 +36,7 @@ func (p *Printer) Run(a *app.Account) {
 		p.heading("Result")
 		p.block("  ", beginning(*a.Result), plain)
 	}
-	p.questions(a.Report, len(a.Waiting))
+	p.questions(a.ID, a.Waiting, len(a.Waiting))
 	p.next(a.Next)
 }
 

@@ -2,8 +2,10 @@ package view
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 	"unicode"
 
@@ -73,7 +75,13 @@ func harmless(r rune) rune {
 	return r
 }
 
+// colours matches the escape sequences with which programs dress their output.
+var colours = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("\x1b\\[[0-9;?]*[a-zA-Z]") })
+
 func oneLine(text string) string {
+	if strings.Contains(text, "\x1b[") {
+		text = colours().ReplaceAllString(text, "")
+	}
 	return strings.Map(func(r rune) rune {
 		if r == '\n' || r == '\t' || r == '\r' {
 			return ' '

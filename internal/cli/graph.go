@@ -1,0 +1,24 @@
+package cli
+
+import "github.com/spf13/cobra"
+
+func (c *CLI) graphCommand() *cobra.Command {
+	var language string
+	cmd := &cobra.Command{
+		Use:               "graph FLOW",
+		Short:             "Draw a flow as Mermaid or Graphviz text",
+		Example:           "  rein graph fix-with-test --format dot | dot -Tsvg > flow.svg",
+		ValidArgsFunction: c.completing(c.flowNames),
+		RunE: func(_ *cobra.Command, args []string) error {
+			graph, err := c.app.Graph(args[0], language)
+			if err != nil {
+				return err
+			}
+			c.log.Problems(graph.Problems, c.app.Finder().Source)
+			return c.judge(!graph.Problems.HasErrors(), graph, func() { c.out.Text(graph.Text) })
+		},
+	}
+	cmd.Flags().StringVar(&language, "format", "mermaid", "write `FORMAT`: mermaid or dot")
+	completeFlag(cmd, "format", oneOf("mermaid", "dot"))
+	return cmd
+}

@@ -1,0 +1,74 @@
+package view
+
+import (
+	"rein/internal/app"
+	"rein/internal/flow"
+)
+
+// Health prints what the doctor found.
+func (p *Printer) Health(h *app.Health, source func(file string) string) {
+	p.Problems(h.Problems, source)
+	var rows [][]styled
+	for _, f := range h.Checks {
+		rows = append(rows, []styled{plain(f.Name), status(f.Status), plain(f.Detail)})
+	}
+	p.Line("%s", bold("This machine"))
+	p.table("  ", nil, rows)
+	rows = nil
+	for _, provider := range h.Providers {
+		rows = append(rows, providerRows(provider)...)
+	}
+	p.heading("Providers")
+	p.table("  ", nil, rows)
+	if call := h.Live; call != nil {
+		p.heading("One live call")
+		if call.OK {
+			p.Line("  %s in %s for %s: %s", green("answered"), lasting(call.Seconds), call.Spend.Cost(), firstLine(call.Answer))
+		} else {
+			p.Line("  %s: %s", red("failed"), call.Error)
+		}
+	}
+}
+
+func providerRows(h app.ProviderHealth) [][]styled {
+	name := plain(h.Name + when(h.Default, " (default)"))
+	rows := [][]styled{{name, yellow("not ready"), plain(h.Error)}}
+	more := func(text styled) { rows = append(rows, []styled{{}, {}, text}) }
+	switch {
+	case h.Name == "fake":
+		return [][]styled{{name, green("ready"), plain("rehearses a flow, and calls no model")}}
+	case h.Ready:
+		rows = [][]styled{{name, green("ready"), plain(joined(h.Program, h.Version))}}
+		more(plain(describeBilling(h.Status)))
+		more(plain("the cap is " + describeHold(h.Hold).text))
+	}
+	var tiers []string
+	for _, tier := range flow.Tiers {
+		tiers = append(tiers, when(h.Tiers[tier] != "", tier+" "+h.Tiers[tier]))
+	}
+	if len(h.Tiers) > 0 {
+		more(dim(joined(tiers...)))
+	}
+	return rows
+}
+
+// Cleaned prints what a clean-up removed and kept.
+func (p *Printer) Cleaned(c *app.Cleaned) {
+	verb := "Removed"
+	if c.DryRun {
+		verb = "Would remove"
+	}
+	p.Line("%s %s and %s.", verb, count(len(c.Runs), "run"), count(len(c.Worktrees), "worktree"))
+	for _, names := range [][]string{c.Runs, c.Worktrees} {
+		for _, name := range names {
+			p.Line("  %s", dim(name))
+		}
+	}
+	if len(c.Kept) > 0 {
+		p.heading("Kept")
+	}
+	for _, kept := range c.Kept {
+		p.Line("  %s: %s", kept.Run, yellow(kept.Why))
+		p.block("    ", kept.Worktree, dim)
+	}
+}

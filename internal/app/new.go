@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -63,7 +62,13 @@ type Created struct {
 
 // NewFlow writes a starter flow in the folder of flows. It overwrites nothing.
 func (a *App) NewFlow(name string) (*Created, error) {
-	created, err := a.writeFlow(name, map[string]string{"flow.yaml": starterFlow, "worker.md": starterWorker, "reviewer.md": starterReviewer})
+	files := map[string]string{"flow.yaml": starterFlow, "worker.md": starterWorker, "reviewer.md": starterReviewer}
+	return a.create(name, files, record.Suggestion{To: "rehearse it at no cost", Command: "--provider fake --task 'Say hello'"})
+}
+
+// create writes a flow, and suggests a check and then a run with the flags in try.
+func (a *App) create(name string, files map[string]string, try record.Suggestion) (*Created, error) {
+	created, err := a.writeFlow(name, files)
 	if err != nil {
 		return nil, err
 	}
@@ -72,23 +77,33 @@ func (a *App) NewFlow(name string) (*Created, error) {
 	}
 	created.Next = []record.Suggestion{
 		{To: "check it after an edit", Command: "rein check " + name},
-		{To: "rehearse it at no cost", Command: "rein run " + name + " --provider fake --task 'Say hello'"},
+		{To: try.To, Command: "rein run " + name + " " + try.Command},
 	}
 	return created, nil
 }
 
-// writeFlow makes a flow's folder with all its files, or leaves nothing.
-func (a *App) writeFlow(name string, files map[string]string) (*Created, error) {
+// placeFor returns the folder for a new flow, which does not exist yet.
+func (a *App) placeFor(name string) (string, error) {
 	if !regexp.MustCompile(`^[\pL\pN][\pL\pM\pN_-]*$`).MatchString(name) {
-		return nil, fmt.Errorf("%q cannot name a flow; use letters, digits, - and _, and start with a letter or digit", name)
+		return "", fmt.Errorf("%q cannot name a flow; use letters, digits, - and _, and start with a letter or digit", name)
 	}
 	dir := filepath.Join(cmp.Or(a.Flows, a.Abs("flows")), name)
+	if _, err := os.Lstat(dir); err == nil {
+		return "", fmt.Errorf("%s already exists, and is left as it is; choose another name", a.relative(dir))
+	}
+	return dir, nil
+}
+
+// writeFlow makes a flow's folder with all its files, or leaves nothing.
+func (a *App) writeFlow(name string, files map[string]string) (*Created, error) {
+	dir, err := a.placeFor(name)
+	if err != nil {
+		return nil, err
+	}
 	if err := os.MkdirAll(filepath.Dir(dir), 0o755); err != nil {
 		return nil, fmt.Errorf("making the folder of flows: %w", err)
 	}
-	if err := os.Mkdir(dir, 0o755); errors.Is(err, fs.ErrExist) {
-		return nil, fmt.Errorf("%s already exists, and is left as it is; choose another name", a.relative(dir))
-	} else if err != nil {
+	if err := os.Mkdir(dir, 0o755); err != nil {
 		return nil, fmt.Errorf("making the flow's folder: %w", err)
 	}
 	created := &Created{Name: name, Dir: dir}

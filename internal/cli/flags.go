@@ -25,12 +25,16 @@ func maxCostFlag(cmd *cobra.Command, into *meter.Money) {
 
 // choiceFlags adds the flags that choose who does a flow's work, and where.
 func (c *CLI) choiceFlags(cmd *cobra.Command, into *app.Choices) {
+	cmd.Flags().StringVar(&into.Workdir, "workdir", "", "work in `DIR` (default: the current folder)")
+	completeFlag(cmd, "workdir", cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs))
+	c.providerFlags(cmd, into)
+}
+
+func (c *CLI) providerFlags(cmd *cobra.Command, into *app.Choices) {
 	flags := cmd.Flags()
-	flags.StringVar(&into.Workdir, "workdir", "", "work in `DIR` (default: the current folder)")
 	flags.StringVar(&into.Provider, "provider", "", "have `NAME` answer every agent step; fake rehearses")
 	flags.StringVar(&into.Replies, "replies", "", "have the fake provider play `FILE`")
 	flags.StringArrayVar(&into.ModelFor, "model-for", nil, "give a role or step a tier or model, as `ROLE=MODEL` (repeatable)")
-	completeFlag(cmd, "workdir", cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs))
 	completeFlag(cmd, "provider", c.completing(c.providerNames))
 }
 

@@ -30,6 +30,7 @@ func (r *reader) readVariables(options Options) {
 	for i, dir := range options.projectDirs() {
 		r.readDotenv(filepath.Join(dir, ".env"), i == 0)
 	}
+	s.Env = slices.DeleteFunc(s.Env, isToken)
 }
 
 func (r *reader) readDotenv(path string, inStartDir bool) {
@@ -77,3 +78,8 @@ func parseDotenv(path, text string) (variables []variable, problems diag.List) {
 	}
 	return variables, problems
 }
+
+// TokenVariable sets the web server's token. No child gets it: with it, an agent could approve its own work.
+const TokenVariable = "REIN_TOKEN"
+
+func isToken(setting string) bool { return strings.HasPrefix(setting, TokenVariable+"=") }

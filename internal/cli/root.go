@@ -47,6 +47,7 @@ func (c *CLI) rootCommand() *cobra.Command {
 		c.rejectCommand(),
 		c.signalCommand(),
 		c.cancelCommand(),
+		c.serveCommand(),
 	)
 	addGroup(root, "The record",
 		c.runsCommand(),

@@ -1,0 +1,105 @@
+package server
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"strconv"
+
+	"rein/internal/app"
+	"rein/internal/diag"
+	"rein/internal/engine"
+	"rein/internal/journal"
+	"rein/internal/textfile"
+)
+
+// endpoint is a route that answers with one JSON document.
+type endpoint func(*http.Request) (any, error)
+
+func (e endpoint) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	answer, err := e(r)
+	if err != nil {
+		fail(w, err)
+		return
+	}
+	respond(w, http.StatusOK, answer)
+}
+
+// taking makes an endpoint of a function that takes the request's JSON body.
+func taking[Body any](handle func(*http.Request, Body) (any, error)) endpoint {
+	return func(r *http.Request) (any, error) {
+		var body Body
+		decoder := json.NewDecoder(r.Body)
+		decoder.DisallowUnknownFields()
+		if err := decoder.Decode(&body); err != nil && !errors.Is(err, io.EOF) {
+			return nil, fmt.Errorf("reading the request's JSON: %w", err)
+		}
+		return handle(r, body)
+	}
+}
+
+func respond(w http.ResponseWriter, status int, answer any) {
+	body, err := json.Marshal(answer)
+	if err != nil {
+		fail(w, refuse(http.StatusInternalServerError, "%v", err))
+		return
+	}
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(status)
+	_, _ = w.Write(append(body, '\n')) // the client has gone
+}
+
+// refusal is an error that knows its HTTP status.
+type refusal struct {
+	status  int
+	message string
+}
+
+func (r *refusal) Error() string { return r.message }
+
+func refuse(status int, format string, args ...any) error {
+	return &refusal{status, fmt.Sprintf(format, args...)}
+}
+
+func fail(w http.ResponseWriter, err error) {
+	problems := diag.List{}
+	if invalid, ok := errors.AsType[*app.Invalid](err); ok {
+		problems = invalid.Problems
+	} else if problem, ok := errors.AsType[diag.Problem](err); ok {
+		problems.Add(problem)
+	}
+	respond(w, statusOf(err, problems), map[string]any{"error": err.Error(), "problems": problems})
+}
+
+func statusOf(err error, problems diag.List) int {
+	if known, ok := errors.AsType[*refusal](err); ok {
+		return known.status
+	}
+	switch {
+	case errors.As(err, new(*http.MaxBytesError)):
+		return http.StatusRequestEntityTooLarge
+	case errors.Is(err, journal.ErrNoRun):
+		return http.StatusNotFound
+	case errors.Is(err, app.ErrAgent):
+		return http.StatusForbidden
+	case errors.Is(err, journal.ErrLive), errors.Is(err, engine.ErrNotWaiting), errors.Is(err, textfile.ErrChanged):
+		return http.StatusConflict
+	case len(problems) > 0:
+		return http.StatusUnprocessableEntity
+	default:
+		return http.StatusBadRequest
+	}
+}
+
+// number reads a count from the query.
+func number(r *http.Request, name string, fallback int) (int, error) {
+	text := cmp.Or(r.URL.Query().Get(name), strconv.Itoa(fallback))
+	n, err := strconv.Atoi(text)
+	if err != nil || n < 0 {
+		return 0, fmt.Errorf("%s is %q, and must be a whole number", name, text)
+	}
+	return n, nil
+}

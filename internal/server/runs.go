@@ -1,0 +1,133 @@
+package server
+
+import (
+	"cmp"
+	"net/http"
+
+	"rein/internal/app"
+	"rein/internal/engine"
+	"rein/internal/journal"
+	"rein/internal/meter"
+)
+
+func (s *Server) runRoutes(api *http.ServeMux) {
+	api.Handle("GET /api/runs", endpoint(s.listRuns))
+	api.Handle("POST /api/runs", taking(s.startRun))
+	api.Handle("GET /api/runs/{run}", endpoint(s.showRun))
+	api.Handle("POST /api/runs/{run}/approve", taking(s.decide(true)))
+	api.Handle("POST /api/runs/{run}/reject", taking(s.decide(false)))
+	api.Handle("POST /api/runs/{run}/signal", taking(s.signal))
+	api.Handle("POST /api/runs/{run}/resume", taking(s.resume))
+	api.Handle("POST /api/runs/{run}/cancel", endpoint(s.cancel))
+	api.Handle("GET /api/spend", endpoint(s.spend))
+	api.HandleFunc("GET /api/events", s.events)
+}
+
+func (s *Server) listRuns(r *http.Request) (any, error) {
+	limit, limitErr := number(r, "limit", 50)
+	offset, offsetErr := number(r, "offset", 0)
+	if err := cmp.Or(limitErr, offsetErr); err != nil {
+		return nil, err
+	}
+	query := r.URL.Query()
+	filter := journal.Filter{Flow: query.Get("flow"), Waiting: query.Has("waiting"), Limit: limit, Offset: offset}
+	for _, status := range query["status"] {
+		filter.Statuses = append(filter.Statuses, engine.RunStatus(status))
+	}
+	return s.app.History(filter)
+}
+
+func (s *Server) showRun(r *http.Request) (any, error) { return s.app.Show(r.Context(), r.PathValue("run")) }
+
+type startBody struct {
+	Flow     string            `json:"flow"`
+	Task     *string           `json:"task"`
+	Inputs   map[string]string `json:"inputs"`
+	Provider string            `json:"provider"`
+	MaxCost  meter.Money       `json:"max_cost"`
+	Worktree bool              `json:"worktree"`
+	Force    bool              `json:"force"`
+}
+
+func (s *Server) startRun(r *http.Request, body startBody) (any, error) {
+	location, err := s.locate(body.Flow)
+	if err != nil {
+		return nil, err
+	}
+	session, err := s.app.Start(r.Context(), app.Start{
+		Flow: location.Path, Choices: app.Choices{Provider: body.Provider}, Task: body.Task, Inputs: body.Inputs,
+		MaxCost: body.MaxCost, Worktree: body.Worktree, Force: body.Force,
+	})
+	return s.drive(session, err)
+}
+
+// standing answers a request that changed a run, with its line of the list.
+func (s *Server) standing(id string) (any, error) { return s.app.Find(id) }
+
+func (s *Server) drive(session *app.Session, err error) (any, error) {
+	if err != nil {
+		return nil, err
+	}
+	s.runs.Drive(session)
+	return s.standing(session.ID)
+}
+
+func (s *Server) delivered(delivery app.Delivery, err error) (any, error) {
+	if err != nil || delivery.Session != nil {
+		return s.drive(delivery.Session, err)
+	}
+	return s.standing(delivery.ID)
+}
+
+type decisionBody struct {
+	Step   string `json:"step"`
+	Asking int    `json:"asking"`
+	Choice string `json:"choice"`
+	Note   string `json:"note"`
+}
+
+func (s *Server) decide(approve bool) func(*http.Request, decisionBody) (any, error) {
+	return func(r *http.Request, body decisionBody) (any, error) {
+		return s.delivered(s.app.Decide(r.Context(), app.Decision{
+			Run: r.PathValue("run"), Step: body.Step, Asking: body.Asking, Approve: approve, Choice: body.Choice, Note: body.Note,
+		}))
+	}
+}
+
+type signalBody struct {
+	Event string `json:"event"`
+	Data  string `json:"data"`
+}
+
+func (s *Server) signal(r *http.Request, body signalBody) (any, error) {
+	return s.delivered(s.app.Signal(r.Context(), app.Signal{Run: r.PathValue("run"), Event: body.Event, Data: body.Data}))
+}
+
+type resumeBody struct {
+	MaxCost meter.Money `json:"max_cost"`
+	From    string      `json:"from"`
+	Reload  bool        `json:"reload"`
+	Accept  string      `json:"accept"`
+}
+
+func (s *Server) resume(r *http.Request, body resumeBody) (any, error) {
+	return s.drive(s.app.Resume(r.Context(), app.Resume{
+		Run: r.PathValue("run"), MaxCost: body.MaxCost, From: body.From, Reload: body.Reload, Accept: body.Accept,
+	}))
+}
+
+func (s *Server) cancel(r *http.Request) (any, error) {
+	id, err := s.app.Cancel(r.Context(), r.PathValue("run"))
+	if err != nil {
+		return nil, err
+	}
+	return s.standing(id)
+}
+
+func (s *Server) spend(r *http.Request) (any, error) {
+	days, err := number(r, "days", 30)
+	if err != nil {
+		return nil, err
+	}
+	return s.app.Spending(days)
+}

@@ -1,0 +1,76 @@
+// Package server is the web page and its JSON API, a thin front over app. It can
+// run commands, so it serves only loopback, and only those who have its token.
+package server
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"net"
+	"net/http"
+	"strings"
+	"time"
+
+	"rein/internal/app"
+	"rein/web"
+)
+
+// Server answers the page and scripts.
+type Server struct {
+	app   *app.App
+	token string
+	runs  *app.Background
+}
+
+// New returns a server whose runs are driven by runs.
+func New(a *app.App, token string, runs *app.Background) *Server {
+	return &Server{app: a, token: token, runs: runs}
+}
+
+// Handler is every route, behind its guards.
+func (s *Server) Handler() http.Handler {
+	api := http.NewServeMux()
+	s.flowRoutes(api)
+	s.runRoutes(api)
+	api.Handle("/api/", endpoint(func(r *http.Request) (any, error) {
+		return nil, refuse(http.StatusNotFound, "there is no route %s %s", r.Method, r.URL.Path)
+	}))
+
+	all := http.NewServeMux()
+	all.Handle("/api/", s.withToken(api))
+	all.Handle("/", page(web.Page()))
+	return guarded(all)
+}
+
+// Serve answers on listener until ctx ends.
+func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
+	server := &http.Server{
+		Handler: s.Handler(), ReadHeaderTimeout: 10 * time.Second,
+		BaseContext: func(net.Listener) context.Context { return ctx },
+	}
+	stopped := make(chan error, 1)
+	stop := context.AfterFunc(ctx, func() {
+		patience, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
+		defer cancel()
+		if server.Shutdown(patience) != nil {
+			stopped <- server.Close()
+		}
+		close(stopped)
+	})
+	defer stop()
+	if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+		return err
+	}
+	return <-stopped
+}
+
+// page serves the page's files, and the page itself for any address of its own.
+func page(files fs.FS) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		name := strings.TrimPrefix(r.URL.Path, "/")
+		if info, err := fs.Stat(files, name); err != nil || info.IsDir() {
+			name = "index.html"
+		}
+		http.ServeFileFS(w, r, files, name)
+	})
+}

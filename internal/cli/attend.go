@@ -75,6 +75,7 @@ func (a *attendant) askAll(ctx context.Context) {
 		if delivery, err := a.app.Decide(ctx, decision); err != nil {
 			a.live.Error(err)
 		} else if delivery.Session != nil {
+			a.live.Decided(decision)
 			a.start(ctx, delivery.Session)
 			return
 		}

@@ -171,7 +171,7 @@ func TestRejectionSendsWorkBackAndAsksAgain(t *testing.T) {
 	p.press("too short\n")
 	p.expect("round 2", "Approve?")
 	p.press("y\n")
-	p.expect("record")
+	p.expect("approved", "record")
 	p.exits(0)
 }
 

@@ -17,6 +17,8 @@ type entry struct {
 	word    styled // such as ok or failed
 	facts   string // such as its time and cost
 	details []detail
+	done    bool // the step has nothing left to do
+	waits   bool // it only says that the step waits
 }
 
 // detail is a further remark, of any number of lines.
@@ -31,11 +33,16 @@ func (e *entry) add(label styled, text string) {
 	}
 }
 
+// wholeFlow stands for the empty path, which is the run's own.
+const wholeFlow = "the flow"
+
 // excerptLines is how much of a failure is shown as it happens. The record has it all.
 const excerptLines = 8
 
 func entryOf(p record.Pass) entry {
-	e := entry{path: cmp.Or(p.Path, "the flow"), word: wordOf(p), facts: factsOf(p)}
+	e := entry{path: cmp.Or(p.Path, wholeFlow), word: wordOf(p), facts: factsOf(p)}
+	e.done = p.Outcome == engine.EndDone || p.Outcome == engine.EndSkipped
+	e.waits = p.Outcome == engine.EndWaiting && p.Tokens == nil && len(p.Notes) == 0
 	e.add(plain("log"), p.Message)
 	failedGate := false
 	for _, g := range p.Gates {

@@ -17,9 +17,10 @@ import (
 )
 
 const (
-	frameTime  = 100 * time.Millisecond
-	widestName = 28
-	saidBytes  = 1024 // of what a step last said
+	frameTime     = 100 * time.Millisecond
+	narrowestName = 14 // room for items and sub-flows, whose names are not known at first
+	widestName    = 28
+	saidBytes     = 1024 // of what a step last said
 )
 
 // Live shows a run on a terminal. What has ended scrolls away above a few lines
@@ -63,7 +64,7 @@ func NewLive(out *Printer, notice app.Notice, steps []record.Step) *Live {
 		done: map[string]bool{}, running: map[int]*activity{}, byPath: map[string]*activity{},
 	}
 	for _, step := range steps {
-		l.nameWidth = min(max(l.nameWidth, width(step.Path)), widestName)
+		l.nameWidth = min(max(l.nameWidth, width(step.Path), narrowestName), widestName)
 		l.count(step.Path, step.Status == engine.OK || step.Status == engine.Skipped)
 	}
 	out.Line("")
@@ -126,19 +127,35 @@ func (l *Live) Changed(update app.Update) {
 		}
 	}
 	for _, pass := range update.Ended {
-		l.count(pass.Path, pass.Outcome == engine.EndDone || pass.Outcome == engine.EndSkipped)
 		l.guessed = l.guessed || pass.Tokens != nil && (!pass.Tokens.Counted || pass.Priced == nil)
 	}
+	for _, e := range l.news.entries(update, l.waiting) {
+		l.count(e.path, e.done)
+		if !e.waits { // the live lines say that
+			l.add(e)
+		}
+	}
 	for _, launched := range update.Began {
-		l.count(launched.Path, false)
+		if launched.Phase == engine.PhaseDo {
+			l.count(launched.Path, false)
+		}
 		l.running[launched.Seq] = &activity{Launched: launched, since: time.Now()}
 		l.byPath[launched.Path] = l.running[launched.Seq]
 	}
+}
+
+func (l *Live) add(e entry) {
 	out := l.out.into(&l.ended)
-	for _, e := range l.news.entries(update, l.waiting) {
-		out.Line("  %s %s  %s%s", markOf(e.word), l.padded(e.path), e.word, dim(when(e.facts != "", "  "+e.facts)))
-		out.details("      ", e)
-	}
+	out.Line("  %s %s  %s%s", markOf(e.word), l.padded(e.path), e.word, dim(when(e.facts != "", "  "+e.facts)))
+	out.details("      ", e)
+}
+
+// Decided shows a decision that found the run parked, and so is in no update.
+func (l *Live) Decided(d app.Decision) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.count(d.Step, d.Approve)
+	l.add(entryOf(record.Pass{Path: d.Step, Decision: &record.Decision{Approved: d.Approve, Choice: d.Choice, Note: d.Note}}))
 }
 
 // Said keeps the end of what a running step says.
@@ -152,7 +169,7 @@ func (l *Live) Said(path, text string) {
 }
 
 func (l *Live) count(path string, done bool) {
-	if done && path != "" && !strings.ContainsAny(path, "[/") {
+	if done && path != wholeFlow && !strings.ContainsAny(path, "[/") {
 		l.done[path] = true
 	} else {
 		delete(l.done, path)
@@ -197,7 +214,7 @@ func (l *Live) activityLines() (lines []string) {
 	spin := cyan(string(spinner[int(time.Since(l.began)/frameTime)%len(spinner)]))
 	for _, seq := range slices.Sorted(maps.Keys(l.running))[:min(len(l.running), room)] {
 		a := l.running[seq]
-		lines = append(lines, l.out.fitted(columns, plain("  "), spin, plain(" "+l.padded(cmp.Or(a.Path, "the flow"))+"  "),
+		lines = append(lines, l.out.fitted(columns, plain("  "), spin, plain(" "+l.padded(cmp.Or(a.Path, wholeFlow))+"  "),
 			cyan(stopwatch(time.Since(a.since))), dim("  "+joined(roundOf(a.Round), phaseNames[a.Phase], lastLine(a.said)))))
 	}
 	for _, w := range l.waiting[:min(len(l.waiting), room-len(lines))] {

@@ -19,6 +19,9 @@ func (p *Printer) Notice(n app.Notice) {
 	for _, agent := range n.Agents {
 		p.field("provider", "%s", describeAgent(agent))
 	}
+	for _, driver := range n.Media {
+		p.field("media", "%s", describeDriver(driver))
+	}
 	p.field("cap", "%s", joined(describeCap(n.Cap), when(n.Spent.USD > 0, n.Spent.USD.String()+" already spent")))
 	for _, agent := range n.Agents {
 		if hold := describeHold(agent.Hold); agent.Name != "fake" && hold.text != "" {

@@ -76,7 +76,7 @@ func (p *Printer) gates(passes []record.Pass) {
 	for i, pass := range passes {
 		for _, g := range pass.Gates {
 			if latest[pass.Path] == i {
-				names[g.Status] = append(names[g.Status], fmt.Sprintf("%s (%s)", cmp.Or(pass.Path, "the flow"), g.Gate))
+				names[g.Status] = append(names[g.Status], fmt.Sprintf("%s (%s)", cmp.Or(pass.Path, wholeFlow), g.Gate))
 			}
 		}
 	}

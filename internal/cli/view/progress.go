@@ -52,7 +52,8 @@ func (p *Progress) Interrupting() { p.out.Line(interrupting) }
 
 // news tells each thing once.
 type news struct {
-	asking int // of the latest wait
+	asking   int              // of the latest wait
+	sleeping []record.Waiting // no pass tells of their end
 }
 
 func (n *news) entries(update app.Update, waiting []record.Waiting) (entries []entry) {
@@ -61,6 +62,7 @@ func (n *news) entries(update app.Update, waiting []record.Waiting) (entries []e
 			entries = append(entries, entryOf(pass))
 		}
 	}
+	entries = append(entries, n.woken(waiting)...)
 	told := n.asking
 	for _, w := range waiting {
 		if w.Asking <= told {
@@ -69,6 +71,22 @@ func (n *news) entries(update app.Update, waiting []record.Waiting) (entries []e
 		n.asking = max(n.asking, w.Asking)
 		if e, ok := waitEntry(w); ok {
 			entries = append(entries, e)
+		}
+	}
+	return entries
+}
+
+func (n *news) woken(waiting []record.Waiting) (entries []entry) {
+	slept, still := n.sleeping, map[int]bool{}
+	n.sleeping = nil
+	for _, w := range waiting {
+		if w.For == engine.CauseSleep {
+			n.sleeping, still[w.Asking] = append(n.sleeping, w), true
+		}
+	}
+	for _, w := range slept {
+		if !still[w.Asking] && !time.Now().Before(w.Until) {
+			entries = append(entries, entry{path: w.Step, word: status(engine.OK), done: true})
 		}
 	}
 	return entries

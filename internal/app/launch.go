@@ -39,6 +39,9 @@ func (l launch) finder() *format.Finder {
 	return &format.Finder{Flows: l.Flows, StartDir: l.StartDir, NoProject: l.NoProject}
 }
 
+// rehearses reports whether the fake provider is chosen for the whole run.
+func (l launch) rehearses() bool { return l.Provider == "fake" || l.Provider == "" && l.Replies != nil }
+
 func (l launch) about(store *journal.Store, head journal.Summary) record.About {
 	about := record.About{ID: head.ID, Flow: head.Flow, Fake: head.Fake, Dir: store.Dir(head.ID), Workdir: l.Workdir}
 	if l.Worktree != "" {

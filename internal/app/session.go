@@ -42,6 +42,7 @@ type Notice struct {
 	Resumed  bool
 	Demo     bool
 	Agents   []Agent
+	Media    []MediaDriver
 	Cap      meter.Amount
 	Spent    meter.Amount
 	Steps    int       // that the flow lists
@@ -68,9 +69,10 @@ func (a *App) newSession(ctx context.Context, setup *setup, id string, isolated 
 	config := setup.settings
 	s.runner = &step.Runner{
 		RunID: id, Flow: setup.flow, Blobs: record.Blobs(s.store.Dir(id)), Roster: setup.roster,
-		Secrets: secret.NewRedactor(slices.Concat(config.Env, config.Secrets)),
-		Env:     config.Env, Getenv: setup.getenv, Allow: config.Allow, Servers: config.MCP, Rank: setup.rank,
-		Billing: map[provider.Provider]string{},
+		Secrets: secret.NewRedactor(slices.Concat(config.Env, config.Secrets, setup.media.Secrets())),
+		Env:     config.Env, Getenv: setup.getenv, Allow: config.Allow, Servers: config.MCP, Rank: s.rank,
+		Tools: config.Tools, Rehearsal: setup.rehearses(),
+		Billing: map[provider.Provider]string{}, Dir: s.store.Dir(id), Media: setup.media,
 	}
 	for _, agent := range s.Notice.Agents {
 		s.runner.Billing[agent.provider] = agent.Billing
@@ -79,6 +81,9 @@ func (a *App) newSession(ctx context.Context, setup *setup, id string, isolated 
 		if s.runner.Prices, err = config.Prices(); err != nil {
 			return nil, err
 		}
+	}
+	if err := s.readyMedia(); err != nil {
+		return nil, err
 	}
 	return s, s.openFolders(ctx, a.Home, isolated)
 }
@@ -127,7 +132,9 @@ func (s *Session) survey(ctx context.Context) (string, error) {
 // noteTree records the tree while no step runs, where a plain command's changes
 // could otherwise not be told from a person's.
 func (s *Session) noteTree(ctx context.Context) error {
-	if !anyStep(s.setup.flow, func(step *flow.Step) bool { return step.Kind == flow.KindRun || step.Kind == flow.KindWrite }) {
+	if !anyStep(s.setup.flow, func(step *flow.Step) bool {
+		return step.Kind == flow.KindRun || step.Kind == flow.KindWrite || step.Kind == flow.KindMedia
+	}) {
 		return nil
 	}
 	tree, err := s.survey(ctx)

@@ -17,6 +17,7 @@ import (
 	"rein/internal/flow"
 	"rein/internal/format"
 	"rein/internal/format/folder"
+	"rein/internal/media"
 	"rein/internal/provider"
 	"rein/internal/roster"
 	"rein/internal/settings"
@@ -29,6 +30,7 @@ type setup struct {
 	flow     *flow.Flow
 	settings *settings.Settings
 	roster   *roster.Roster
+	media    *media.Registry
 	problems diag.List
 }
 
@@ -107,6 +109,7 @@ func (a *App) configure(s *setup) {
 		s.Replies, problems = folder.LoadReplies(s.RepliesFile)
 		s.problems.Add(problems...)
 	}
+	s.media = s.mediaRegistry()
 	s.roster = roster.New(roster.Options{
 		Settings: s.settings, Provider: s.Provider, Replies: s.Replies, ModelFor: s.ModelFor,
 		StateDir: filepath.Join(a.Home, "providers"), StartDir: s.StartDir,
@@ -122,7 +125,9 @@ func (s *setup) check() {
 			}
 			return choice.Name, choice.Provider.Capabilities(), nil
 		},
+		Media:      func(_ *flow.Flow, step *flow.Step) error { return s.media.Check(step.Media) },
 		MCPServers: slices.AppendSeq([]string{}, maps.Keys(s.settings.MCP)),
+		Tools:      slices.AppendSeq([]string{}, maps.Keys(s.settings.Tools)), Rehearsal: s.rehearses(),
 	})...)
 }
 

@@ -18,6 +18,10 @@ type Environment struct {
 	Capabilities func(*flow.Flow, *flow.Step) (name string, can provider.Capabilities, err error)
 	// MCPServers names the servers in the settings. Empty, but not nil, means none.
 	MCPServers []string
+	// Tools names the commands in the settings. Empty, but not nil, means none.
+	Tools []string
+	// Rehearsal is set when the run will skip a step whose tool the settings lack.
+	Rehearsal bool
 	// Media says why a media step's driver cannot do as it asks.
 	Media func(*flow.Flow, *flow.Step) error
 }

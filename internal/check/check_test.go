@@ -22,6 +22,7 @@ import (
 
 var environment = check.Environment{
 	MCPServers: []string{"github"},
+	Tools:      []string{"publish"},
 	Media: func(_ *flow.Flow, s *flow.Step) error {
 		if s.Media.Driver.Text == "stills" && s.Media.Type != "image" {
 			return errors.New("stills makes only images")

@@ -2,6 +2,7 @@ package check
 
 import (
 	"errors"
+	"slices"
 
 	"rein/internal/diag"
 	"rein/internal/flow"
@@ -15,9 +16,26 @@ func (c *checker) command(command *flow.Command) {
 		return
 	}
 	c.insideWorkFolder(command.Dir)
-	if err := shell.Check(*command); err != nil {
+	if command.Tool.Text != "" {
+		c.tool(command.Tool)
+	} else if err := shell.Check(*command); err != nil {
 		c.add(asProblem(err, command.Pos, "shell_syntax", "correct the script, or give the command as an argument list"))
 	}
+}
+
+func (c *checker) tool(name flow.Word) {
+	if c.env.Tools == nil || slices.Contains(c.env.Tools, name.Text) {
+		return
+	}
+	problem := diag.Errorf(name.Pos, "unknown_tool", "the settings have no tool %q", name.Text).
+		WithHint("name its command in rein.yaml, as in tools: {%s: ./my-program}", name.Text)
+	if near := diag.Suggest(name.Text, c.env.Tools); near != "" {
+		problem.Hint = diag.Choose(name.Text, []string{near})
+	}
+	if c.env.Rehearsal {
+		problem.Severity, problem.Message = diag.Warning, problem.Message+", so this rehearsal skips the step"
+	}
+	c.add(problem)
 }
 
 // asProblem reports another package's error, keeping whatever it says for itself.

@@ -51,6 +51,8 @@ func (c *checker) readAll(refs []flow.Ref, in scope) {
 		switch {
 		case ref.Source == flow.FromStep:
 			c.readStep(ref, in)
+		case ref.Source == flow.FromFile || ref.Source == flow.FromNotes:
+			c.insideWorkFolder(flow.Literal(ref.Name, ref.Pos))
 		case ref.Source == flow.FromItem && !in.item:
 			c.add(diag.Errorf(ref.Pos, "item_outside_each", "there is no item here").
 				WithHint("item is one of the list that a step's each gives; every step that reads it needs each or fanout"))
@@ -108,7 +110,7 @@ func (c *checker) offering(s *flow.Step) *flow.Step {
 			break
 		}
 		last = sub.Steps[len(sub.Steps)-1]
-		offered.Output = last.Output
+		offered.Output = last.Fields()
 	}
 	return &offered
 }
@@ -124,10 +126,10 @@ func part(s *flow.Step, name string) (flow.Field, bool) {
 	case flow.PartItems:
 		return itemsField, s.HasItems()
 	}
-	if i := slices.IndexFunc(s.Output, func(f flow.Field) bool { return f.Name == name }); i >= 0 && !s.HasItems() {
-		return s.Output[i], true
+	if i := slices.IndexFunc(s.Fields(), func(f flow.Field) bool { return f.Name == name }); i >= 0 && !s.HasItems() {
+		return s.Fields()[i], true
 	}
-	return flow.Field{}, false
+	return flow.Field{Type: flow.FieldJSON}, name == flow.PartJSON
 }
 
 // follow describes the value at path inside a field, and says whether there can be one.
@@ -146,7 +148,7 @@ func follow(field flow.Field, path []string) (flow.Field, bool) {
 
 func fieldHint(s *flow.Step, name string) string {
 	known := []string{flow.PartText, flow.PartFile, flow.PartStatus}
-	for _, field := range s.Output {
+	for _, field := range s.Fields() {
 		known = append(known, field.Name)
 	}
 	switch {

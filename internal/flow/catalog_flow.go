@@ -16,6 +16,7 @@ func flowSection() Section {
 		key("send_backs", TypeInteger, "How often work may be sent back before the run parks.").or(strconv.Itoa(DefaultSendBacks)),
 		key("workers", TypeInteger, "The most steps or items that run at once. By default 3 for a `fanout` step, otherwise 16."),
 		key("timeout", TypeDuration, "The `timeout` of each step that sets none, apart from approve, wait, sleep and flow steps."),
+		key("deadline", TypeDuration, "The limit on the whole flow, from each start or resume."),
 		key("retries", TypeInteger, "The `retries` of each agent and media step that sets none.").or(strconv.Itoa(DefaultAttempts)),
 		block("provider", "provider", "Who answers the agent steps."),
 		choice("tiers", "The tier of each role whose steps set no `model`.", Tiers...).named(),

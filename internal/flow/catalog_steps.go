@@ -4,6 +4,8 @@ func commonSection() Section {
 	return Section{"step", "The keys that any step takes.", []Key{
 		key("id", TypeText, "By default the prompt file's name without `.md`, else the role, else the kind and position, as in `run-3`."),
 		key("needs", TypeStepID, "Its incoming edges: `ID`, `ID.failed` or `ID.OUTCOME`. By default, the step above; `[]` starts at once.").list(),
+		key("after", TypeStepID, "Edges like those of `needs`, whose text is not its input. They too replace the step above.").list(),
+		key("needs_all", TypeBool, "Start only if every edge is taken, not just one.").or("false"),
 		key("if", TypeExpression, "When this is false the step, or the item, is skipped and passes its input on."),
 		key("each", TypeExpression, "A list. The step runs once for each `item`."),
 		key("fanout", TypeBool, "Run once for each line of the input that holds a `|`.").or("false"),
@@ -23,6 +25,10 @@ func kindSections() []Section {
 		agentSection(),
 		{string(KindRun), "Runs a command, with the step's input on stdin. Its text is stdout.", []Key{
 			key("run", TypeCommand, "A shell string, or an argument list that no shell reads.").kind(),
+			key("tool", TypeText, "In place of `run`: a command that `tools` names in the settings.").kind(),
+			key("stdin", TypeTemplate, "What the command reads in place of the step's input."),
+			key("shell", TypeText, "The shell that reads a shell string. By default, sh."),
+			key("dir", TypeTemplate, "The folder to run in, inside the work folder."),
 			block("output", "field", "The fields of the JSON object that it prints.").named(),
 			key("env", TypeTemplate, "Environment variables.").named(),
 		}},
@@ -42,14 +48,14 @@ func kindSections() []Section {
 			key("flow", TypeText, "Its name or path.").kind(),
 			key("with", TypeTemplate, "Its inputs; `task` is its task.").named(),
 		}},
-		{string(KindMedia), "Makes an image, a video or a sound.", []Key{
+		{string(KindMedia), "Makes an image, a video or a sound. Its text is the file's absolute path, and its fields are `file_path` and `prompt`.", []Key{
 			choice("media", "What to make.", "image", "video", "audio").kind(),
 			key("ask", TypeTemplate, "What it should show or say. By default, the step's input."),
-			key("provider", TypeText, "The media driver. By default, the one in the settings."),
+			key("provider", TypeText, "The media driver. By default, the one in the settings, else the first that has its key."),
 			key("model", TypeText, "The driver's model."),
-			key("size", TypeText, "Such as 1024x1024."),
+			key("size", TypeText, "Pixels such as 1024x1024, a ratio such as 16:9, or lines such as 720p."),
 			key("duration", TypeDuration, "The length of a video or a sound."),
-			key("path", TypeTemplate, "Where to put the file, inside the work folder."),
+			key("path", TypeTemplate, "Where to put the file, inside the work folder. By default, in `media/` in the run's folder."),
 		}},
 		{string(KindWrite), "Writes a file inside the work folder.", []Key{
 			key("write", TypeTemplate, "The file's path.").kind(),
@@ -76,7 +82,7 @@ func agentSection() Section {
 	return Section{string(KindAgent), "Asks an agent. Its text is the answer.", append([]Key{
 		key("role", TypeText, "Any name. It chooses the prompt file `ROLE.md` and the role library's text.").kind(),
 		key("ask", TypeTemplate, "An inline prompt, which follows the prompt file.").kind(),
-		key("prompt", TypeText, "The prompt file, in the flow's folder. By default, `ROLE.md`."),
+		key("prompt", TypeText, "The prompt file, in the flow's folder. By default, `ROLE.md`.").kind(),
 		block("provider", "provider", "Replaces the flow's provider whole."),
 		key("model", TypeText, "A tier (`low`, `mid`, `high`) or a model's id."),
 		key("effort", TypeText, "How hard the model thinks, in its provider's words."),

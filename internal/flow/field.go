@@ -30,5 +30,6 @@ const (
 	PartText   = "text"
 	PartFile   = "file"
 	PartStatus = "status"
+	PartJSON   = "json"  // the text read as JSON, unless the step has a field of this name
 	PartItems  = "items" // of a step with items: a list of {item, status, text} and each one's fields
 )

@@ -77,6 +77,22 @@ func refOf(keys []string) (Ref, error) {
 	}
 }
 
+// templateRefOf is refOf, with the values that change as time passes. An expression
+// has none of them, since a resumed run must decide the same way.
+func templateRefOf(keys []string) (Ref, error) {
+	if Source(keys[0]) != FromRun || len(keys) == 2 && keys[1] == "id" {
+		return refOf(keys)
+	}
+	switch {
+	case len(keys) == 2 && Source(keys[1]) == FromClock:
+		return Ref{Source: FromClock}, nil
+	case len(keys) == 3 && (Source(keys[1]) == FromFile || Source(keys[1]) == FromNotes):
+		return Ref{Source: Source(keys[1]), Name: keys[2]}, nil
+	default:
+		return Ref{}, errors.New(`write run.id, run.now, run.file["PATH"] or run.notes["FOLDER"]`)
+	}
+}
+
 func orNil(keys []string) []string {
 	if len(keys) == 0 {
 		return nil

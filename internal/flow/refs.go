@@ -50,7 +50,11 @@ func (c *Command) Templates() []Template {
 	if c == nil {
 		return nil
 	}
-	return append([]Template{c.Script, c.Dir}, c.Argv...)
+	all := append([]Template{c.Script, c.Dir}, c.Argv...)
+	if c.Stdin != nil {
+		all = append(all, *c.Stdin)
+	}
+	return all
 }
 
 // Templates lists the templates of the commands of the gate, which may be nil.

@@ -103,12 +103,14 @@ type Pair struct {
 	Pos   diag.Pos `json:"pos,omitzero"`
 }
 
-// Command is a shell script, or else an argument list run with no shell.
+// Command is a shell script, an argument list run with no shell, or a tool.
 type Command struct {
 	Script Template   `json:"script,omitzero"`
 	Shell  string     `json:"shell,omitempty"` // reads Script; sh when empty
 	Argv   []Template `json:"argv,omitempty"`
-	Dir    Template   `json:"dir,omitzero"` // inside the work folder
+	Tool   Word       `json:"tool,omitzero"`   // a command that the settings name
+	Stdin  *Template  `json:"stdin,omitempty"` // nil gives it the step's input
+	Dir    Template   `json:"dir,omitzero"`    // inside the work folder
 	Pos    diag.Pos   `json:"pos,omitzero"`
 }
 

@@ -28,6 +28,7 @@ const (
 	FromStep  Source = "steps" // Name is the step, and Path starts with a field or one of the Part constants
 	FromEnv   Source = "env"   // Name is a variable, which must be set
 	FromFile  Source = "file"  // Name is a file in the work folder, whose text is the value
+	FromNotes Source = "notes" // Name is a folder there, whose JSON Lines files end with the notes
 	FromClock Source = "now"
 )
 
@@ -37,6 +38,20 @@ type Ref struct {
 	Name   string   `json:"name,omitempty"`
 	Path   []string `json:"path,omitempty"` // keys and list indexes inside the value
 	Pos    diag.Pos `json:"pos,omitzero"`
+
+	Or      *string `json:"or,omitempty"`      // stands in for a value that is nil or cannot be read
+	Escaped bool    `json:"escaped,omitempty"` // it stands between the quotes of a JSON string
+}
+
+// Finish applies Or and Escaped to the result of reading the reference.
+func (r Ref) Finish(value any, err error) (any, error) {
+	if r.Or != nil && (err != nil || value == nil) {
+		value, err = *r.Or, nil
+	}
+	if r.Escaped && err == nil {
+		value = EscapeJSON(Format(value))
+	}
+	return value, err
 }
 
 // Lookup gives the whole value of a reference, Path followed: a string,

@@ -33,6 +33,11 @@ func ParseTemplate(text string, pos diag.Pos, isStep func(string) bool) (Templat
 	return Names{IsStep: isStep}.ParseTemplate(text, Locate(text, pos))
 }
 
+// LiteralBraces is how a template spells two opening braces that are only text.
+const LiteralBraces = `{{ "{{" }}`
+
+const escapeFilter = "json_escape"
+
 // Names is what a template can start with, besides ReservedIDs. Either function
 // may be nil.
 type Names struct {
@@ -50,6 +55,12 @@ func (names Names) ParseTemplate(text string, locate Locator) (Template, diag.Li
 		if open < 0 {
 			t.Append(Part{Text: text[literalFrom:]})
 			return t, problems
+		}
+		if strings.HasPrefix(text[open:], LiteralBraces) {
+			t.Append(Part{Text: text[literalFrom:open] + "{{"})
+			at = open + len(LiteralBraces)
+			literalFrom = at
+			continue
 		}
 		at = end
 		ref, problem := names.parseBraces(text[open:end], locate(open))
@@ -85,7 +96,7 @@ func nextBraces(text string, from int) (open, end int) {
 	for strings.HasPrefix(text[open+1:], "{{") {
 		open++
 	}
-	length := strings.IndexAny(text[open+2:], "{}")
+	length := nextBrace(text[open+2:])
 	if length < 0 {
 		return open, len(text)
 	}
@@ -94,6 +105,24 @@ func nextBraces(text string, from int) (open, end int) {
 		end += 2
 	}
 	return open, end
+}
+
+// nextBrace finds a brace that is not in a quoted key or a quoted fallback, or gives -1.
+func nextBrace(text string) int {
+	for at := 0; ; {
+		skipped := strings.IndexAny(text[at:], `{}"`)
+		if skipped < 0 {
+			return -1
+		}
+		if at += skipped; text[at] != '"' {
+			return at
+		}
+		quoted := ""
+		if before := strings.TrimRight(text[:at], " "); strings.HasSuffix(before, "[") || strings.HasSuffix(before, "??") {
+			quoted, _ = strconv.QuotedPrefix(text[at:]) // a quote that is left open is only a character
+		}
+		at += max(len(quoted), 1)
+	}
 }
 
 func (names Names) parseBraces(braces string, pos diag.Pos) (Ref, *diag.Problem) {
@@ -128,14 +157,38 @@ func (names Names) hint(unknown string) string {
 
 func parseRef(root, selectors string) (Ref, error) {
 	keys := []string{root}
-	for selectors != "" {
-		key, rest, ok := cutSelector(selectors)
-		if !ok {
-			return Ref{}, errors.New("a template is a path and nothing more, such as {{ planner.areas[0] }}")
-		}
+	for key, rest, ok := cutSelector(selectors); ok; key, rest, ok = cutSelector(rest) {
 		keys, selectors = append(keys, key), rest
 	}
-	return refOf(keys)
+	or, escaped, ok := parseEnding(selectors)
+	if !ok {
+		return Ref{}, errors.New(`a template is a path such as {{ planner.areas[0] }}, which only ?? "text" and | ` + escapeFilter + " can follow")
+	}
+	ref, err := templateRefOf(keys)
+	ref.Or, ref.Escaped = or, escaped
+	return ref, err
+}
+
+// parseEnding reads what follows a path: a fallback, then the filter, or neither.
+func parseEnding(text string) (or *string, escaped, ok bool) {
+	if text = strings.TrimSpace(text); strings.HasPrefix(text, "??") {
+		fallback, rest, isQuoted := cutQuoted(strings.TrimSpace(text[2:]))
+		if !isQuoted {
+			return nil, false, false
+		}
+		or, text = &fallback, strings.TrimSpace(rest)
+	}
+	filter, escaped := strings.CutPrefix(text, "|")
+	return or, escaped, text == "" || escaped && strings.TrimSpace(filter) == escapeFilter
+}
+
+func cutQuoted(text string) (content, rest string, ok bool) {
+	quoted, err := strconv.QuotedPrefix(text)
+	if err != nil || text[0] != '"' {
+		return "", "", false
+	}
+	content, err = strconv.Unquote(quoted)
+	return content, text[len(quoted):], err == nil
 }
 
 // cutSelector takes .name, [0] or ["any key"] from the front of text.
@@ -145,6 +198,9 @@ func cutSelector(text string) (key, rest string, ok bool) {
 		return key, after[len(key):], key != ""
 	}
 	after, opened := strings.CutPrefix(text, "[")
+	if key, rest, quoted := cutQuoted(after); opened && quoted && strings.HasPrefix(rest, "]") {
+		return key, rest[1:], true
+	}
 	key, rest, closed := strings.Cut(after, "]")
 	if !opened || !closed {
 		return "", "", false

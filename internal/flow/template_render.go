@@ -56,12 +56,22 @@ func (r Ref) String() string {
 	switch {
 	case r.Source == FromStep && isName(r.Name) && !IsReserved(r.Name):
 		text = r.Name
+	case r.Source == FromClock:
+		text = "run." + text
+	case r.Source == FromFile || r.Source == FromNotes:
+		text = "run." + text + "[" + strconv.Quote(r.Name) + "]"
 	case r.Name != "":
 		text += selector(r.Name)
 	}
 	parts := []string{text}
 	for _, key := range r.Path {
 		parts = append(parts, selector(key))
+	}
+	if r.Or != nil {
+		parts = append(parts, " ?? ", strconv.Quote(*r.Or))
+	}
+	if r.Escaped {
+		parts = append(parts, " | ", escapeFilter)
 	}
 	return strings.Join(parts, "")
 }

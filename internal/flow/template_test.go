@@ -56,3 +56,26 @@ func TestRenderFailsOnWhatIsNotThere(t *testing.T) {
 		}
 	}
 }
+
+func TestFallbacksEscapesAndTheRunsOwnValues(t *testing.T) {
+	t.Parallel()
+	finished := func(ref flow.Ref) (any, error) { return ref.Finish(lookup(ref)) }
+	for text, want := range map[string]string{
+		`{{ a.data.c ?? "{{c}} \"]" }}`:                          `{{c}} "]`,
+		`{{ a.note??"none" }} {{ a.half ?? "none" }}`:            `none 0.5`,
+		`"{{ a.areas | json_escape }}"`:                          `"[\"ui\",\"<db>\"]"`,
+		`{{ skipped.text ?? "a\nb" |json_escape}}`:               `a\nb`,
+		`{{ "{{" }} task }} {{ "{{" }}{{{ round }}`:              `{{ task }} {{{2`,
+		`{{ run.file["a]}.md"] }} {{ run.notes.x }} {{run.now}}`: `file:a]}.md notes:x now:`,
+	} {
+		template, problems := parse(text)
+		if got, err := template.Render(finished); got != want || err != nil || len(problems) > 0 {
+			t.Errorf("%s: got %q, %v, %v", text, got, err, problems)
+		}
+	}
+	for _, text := range []string{`{{ a.text ?? none }}`, `{{ a.text ?? "x" y }}`, `{{ run.file }}`, `{{ a.text | }}`} {
+		if _, problems := parse(text); !problems.HasErrors() {
+			t.Errorf("%s is taken for a reference", text)
+		}
+	}
+}

@@ -29,6 +29,12 @@ func Format(value any) string {
 	return strings.TrimSuffix(out.String(), "\n")
 }
 
+// EscapeJSON spells text as it stands between the quotes of a JSON string.
+func EscapeJSON(text string) string {
+	list := Format([]any{text})
+	return list[len(`["`) : len(list)-len(`"]`)]
+}
+
 // Follow returns the part of value at path. A part that is not there is an error.
 func Follow(value any, path []string) (any, error) {
 	for _, key := range path {

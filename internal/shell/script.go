@@ -172,9 +172,8 @@ func (s *script) fill(h hole) error {
 }
 
 func (s *script) variableFor(ref flow.Ref) string {
-	i := slices.IndexFunc(s.values, func(r flow.Ref) bool {
-		return r.Source == ref.Source && r.Name == ref.Name && slices.Equal(r.Path, ref.Path)
-	})
+	spelt := ref.String()
+	i := slices.IndexFunc(s.values, func(r flow.Ref) bool { return r.Name == ref.Name && r.String() == spelt })
 	if i < 0 {
 		i, s.values = len(s.values), append(s.values, ref)
 	}

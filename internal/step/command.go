@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"rein/internal/blob"
 	"rein/internal/engine"
 	"rein/internal/flow"
 	"rein/internal/proc"
@@ -45,7 +46,16 @@ func (j *job) environment(more ...string) ([]string, error) {
 }
 
 func (j *job) runCommand(ctx context.Context) error {
-	prepared, err := shell.Prepare(*j.step.Run, j.values.lookup)
+	run := *j.step.Run
+	if tool := run.Tool.Text; tool != "" {
+		if len(j.Tools[tool]) == 0 {
+			return j.lackTool(tool)
+		}
+		for _, word := range j.Tools[tool] {
+			run.Argv = append(run.Argv, flow.Literal(word, run.Pos))
+		}
+	}
+	prepared, err := shell.Prepare(run, j.values.lookup)
 	if err != nil {
 		return err
 	}
@@ -54,7 +64,7 @@ func (j *job) runCommand(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	input, err := j.input()
+	input, err := j.stdin()
 	if err != nil {
 		return err
 	}
@@ -67,6 +77,26 @@ func (j *job) runCommand(ctx context.Context) error {
 		command.Stdin = stdin
 	}
 	return j.execute(ctx, command)
+}
+
+// lackTool fails the step, except in a rehearsal, which records that it was skipped.
+func (j *job) lackTool(name string) (err error) {
+	if !j.Rehearsal {
+		return fmt.Errorf("the settings have no tool %q; name its command under tools in rein.yaml", name)
+	}
+	said := fmt.Sprintf("the tool %s was not run: this is a rehearsal, and the settings lack it", name)
+	j.remark("%s", said)
+	j.result.Ending = engine.EndSkipped
+	j.result.Output.Text, err = j.store(said)
+	return err
+}
+
+func (j *job) stdin() (blob.Ref, error) {
+	if j.step.Run.Stdin == nil {
+		return j.input()
+	}
+	text, err := j.values.render(*j.step.Run.Stdin)
+	return blob.Ref{Text: text}, err
 }
 
 func (j *job) commandFor(ctx context.Context, prepared *shell.Prepared) (command proc.Command, err error) {

@@ -17,6 +17,7 @@ import (
 	"rein/internal/engine"
 	"rein/internal/flow"
 	"rein/internal/host"
+	"rein/internal/media"
 	"rein/internal/meter"
 	"rein/internal/provider"
 	"rein/internal/record"
@@ -29,10 +30,12 @@ import (
 // Runner does the launches of one run. It is safe for concurrent use.
 type Runner struct {
 	RunID   string
+	Dir     string // the run's folder
 	Flow    *flow.Flow
 	Blobs   *blob.Store
 	Folders *workspace.Set
 	Roster  *roster.Roster
+	Media   *media.Registry
 	Billing map[provider.Provider]string // how each provider is paid for
 	Prices  *meter.Prices
 	Secrets *secret.Redactor
@@ -42,6 +45,9 @@ type Runner struct {
 	Getenv  func(string) string        // what a flow's own references to variables read
 	Allow   []string                   // folders that every agent may use
 	Servers map[string]provider.Server // the MCP servers that a step may name
+	Tools   map[string][]string        // the commands that a step may name
+	// Rehearsal is set when the fake provider was chosen for the whole run.
+	Rehearsal bool
 	// Rank ranks the files of a folder by risk.
 	Rank func(ctx context.Context, server *flow.ContextServer, dir string) (risk.Ranking, error)
 

@@ -2,6 +2,7 @@ package step
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"io/fs"
 	"os"
@@ -33,7 +34,7 @@ func (v values) lookup(ref flow.Ref) (any, error) {
 	if err == nil {
 		value, err = flow.Follow(value, path)
 	}
-	if err != nil {
+	if value, err = ref.Finish(value, err); err != nil {
 		return nil, fmt.Errorf("reading %s: %w", ref, err)
 	}
 	return value, nil
@@ -62,6 +63,8 @@ func (v values) whole(ref flow.Ref) (value any, path []string, err error) {
 		}
 	case flow.FromFile:
 		value, err = v.file(ref.Name)
+	case flow.FromNotes:
+		value, err = v.notes(ref.Name)
 	case flow.FromClock:
 		value = time.Now().UTC().Format("2006-01-02T15:04:05.000Z")
 	}
@@ -117,12 +120,17 @@ func (v values) item() (item any, err error) {
 	return item, v.job.Blobs.ReadJSON(v.job.launch.Item.Value, &item)
 }
 
-func (v values) file(name string) (string, error) {
+// openFolder opens the work folder so that no path or link leads out of it.
+func (v values) openFolder() (*os.Root, error) {
 	folder, err := v.job.folder(v.ctx)
 	if err != nil {
-		return "", err
+		return nil, err
 	}
-	root, err := os.OpenRoot(folder.Dir)
+	return os.OpenRoot(folder.Dir)
+}
+
+func (v values) file(name string) (string, error) {
+	root, err := v.openFolder()
 	if err != nil {
 		return "", err
 	}
@@ -154,10 +162,29 @@ func (v values) ofStep(id, part string) (any, error) {
 		return readJSON(blobs, source.Output.Items, id, part)
 	}
 	fields, err := readJSON(blobs, source.Output.Fields, id, part)
+	object, _ := fields.(map[string]any)
+	if _, declared := object[part]; part == flow.PartJSON && !declared {
+		return v.jsonOf(source)
+	}
 	if err != nil {
 		return nil, err
 	}
 	return flow.Follow(fields, []string{part})
+}
+
+// jsonOf reads a step's text as JSON, which a model may have put in a code fence.
+func (v values) jsonOf(source engine.Source) (value any, err error) {
+	text, err := v.job.Blobs.Read(source.Output.Text)
+	if err != nil {
+		return nil, err
+	}
+	if _, fenced, found := strings.Cut(text, "```"); found && !json.Valid([]byte(text)) {
+		text = strings.TrimPrefix(fenced[:max(strings.LastIndex(fenced, "```"), 0)], "json")
+	}
+	if err := json.Unmarshal([]byte(text), &value); err != nil {
+		return nil, fmt.Errorf("the text of step %s is not JSON: %w", source.ID, err)
+	}
+	return value, nil
 }
 
 func readJSON(blobs *blob.Store, ref blob.Ref, id, part string) (value any, err error) {

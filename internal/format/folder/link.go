@@ -52,14 +52,19 @@ func (l *loader) needs(d draft, above []draft) []flow.Edge {
 			l.Mismatch(written, "the ids of steps", "the list is empty: name the steps to wait for")
 		}
 	}
-	if written == nil && len(above) > 0 {
+	after := d.keys.get("after")
+	if written == nil && after == nil && len(above) > 0 {
 		return []flow.Edge{{From: above[len(above)-1].step.ID, Implied: true, Pos: d.step.Pos}}
 	}
+	return append(l.edges(written, false), l.edges(after, true)...)
+}
+
+func (l *loader) edges(written *yamlnode.Node, orderOnly bool) []flow.Edge {
 	var edges []flow.Edge
 	for _, item := range written.Items() {
 		if text := l.Text(item); item.Kind == yamlnode.Scalar {
 			from, on := l.splitEdge(text)
-			edges = append(edges, flow.Edge{From: from, On: on, Pos: item.Pos})
+			edges = append(edges, flow.Edge{From: from, On: on, OrderOnly: orderOnly, Pos: item.Pos})
 		}
 	}
 	return edges

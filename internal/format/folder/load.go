@@ -134,6 +134,7 @@ func (l *loader) limits(top block) {
 		Calls:  int64(l.Int(top.get("max_calls"), 0)),
 	}
 	f.SendBacks, f.Workers = l.Int(top.or("send_backs"), 0), l.Int(top.get("workers"), 1)
+	f.Deadline = l.timeout(top.get("deadline"))
 	f.OnLimit = flow.OnLimit(top.choice("on_limit"))
 	l.defaults = stepDefaults{timeout: l.timeout(top.get("timeout")), attempts: l.attempts(top.get("retries"))}
 }

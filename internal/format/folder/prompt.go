@@ -113,15 +113,15 @@ func (l *loader) parsePrompt(text string, locate flow.Locator) prompt {
 	parsed, problems := l.names.ParseTemplate(text, locate)
 	l.add(problems...)
 	p := prompt{template: flow.Template{Pos: parsed.Pos}, verdict: asksForVerdict(text), found: true}
-	// No placeholder is inside a reference, so the literal parts hold those of
-	// the whole text, in the same order.
+	// The literal parts hold the text's placeholders in the same order, so a
+	// search finds the place of each.
 	offset := 0
 	for _, part := range parsed.Parts {
 		for at, name := nextPlaceholder(part.Text); at >= 0; at, name = nextPlaceholder(part.Text) {
 			spelt := "{" + name + "}"
-			offset += strings.Index(text[offset:], spelt)
+			offset += max(strings.Index(text[offset:], spelt), 0)
 			p.template.Append(flow.Part{Text: part.Text[:at]}, l.placeholder(name, locate(offset)))
-			part.Text, offset = part.Text[at+len(spelt):], offset+len(spelt)
+			part.Text, offset = part.Text[at+len(spelt):], min(offset+len(spelt), len(text))
 		}
 		p.template.Append(part)
 	}

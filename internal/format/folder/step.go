@@ -126,6 +126,7 @@ func (l *loader) kindless(n *yamlnode.Node) block {
 
 func (l *loader) fill(d draft) {
 	s, b := d.step, d.keys
+	s.NeedsAll = l.Bool(b.get("needs_all"))
 	s.If, s.Each = l.expression(b.get("if")), l.expression(b.get("each"))
 	s.Fanout, s.Workers = l.Bool(b.get("fanout")), l.Int(b.get("workers"), 1)
 	s.KeepGoing, s.Worktree = l.Bool(b.get("keep_going")), l.Bool(b.get("worktree"))
@@ -155,7 +156,7 @@ func (l *loader) fillKind(d draft) {
 	case flow.KindAgent:
 		s.Agent = l.agent(d)
 	case flow.KindRun:
-		s.Run = l.command(own)
+		s.Run = l.run(b)
 	case flow.KindCondition:
 		s.Condition = l.expression(own)
 	case flow.KindApprove:
@@ -185,6 +186,26 @@ func (l *loader) fillKind(d draft) {
 		l.refuseBlank(own)
 		s.Stop = l.word(own)
 	}
+}
+
+func (l *loader) run(b block) *flow.Command {
+	b.conflict("run", "tool", "keep one, or make them two steps")
+	command := l.command(b.get("run"))
+	if tool := b.get("tool"); tool != nil {
+		l.refuseBlank(tool)
+		command = &flow.Command{Tool: l.word(tool), Pos: tool.Pos}
+	}
+	if command == nil {
+		return nil
+	}
+	command.Shell, command.Dir = l.Text(b.get("shell")), l.filled(b.get("dir"))
+	if command.Shell != "" && command.Script.Empty() {
+		l.add(diag.Warnf(b.get("shell").KeyPos, "no_effect", "shell has no effect without a shell string").WithHint("remove it"))
+	}
+	if stdin := b.get("stdin"); stdin != nil {
+		command.Stdin = new(l.data(stdin))
+	}
+	return command
 }
 
 func (l *loader) pause(n *yamlnode.Node) string {

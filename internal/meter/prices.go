@@ -64,6 +64,13 @@ func (p *Prices) Media(model string) Charge {
 	return Charge{Model: model, USD: p.mediaDefault, Unpriced: true}
 }
 
+// WithMediaDefault returns the table with another stand-in for unlisted media models.
+func (p *Prices) WithMediaDefault(usd Money) *Prices {
+	changed := *p
+	changed.mediaDefault = usd
+	return &changed
+}
+
 // A vendor answers as a dated snapshot of the model that was asked for, and
 // claude marks a long context window with a suffix in brackets.
 var variantSuffix = sync.OnceValue(func() *regexp.Regexp {

@@ -119,6 +119,14 @@ func (s *Settings) applyVariables(options Options) {
 
 // Prices reads the price table in force.
 func (s *Settings) Prices() (*meter.Prices, error) {
+	prices, err := s.priceTable()
+	if err == nil && s.Media.Price > 0 {
+		prices = prices.WithMediaDefault(s.Media.Price)
+	}
+	return prices, err
+}
+
+func (s *Settings) priceTable() (*meter.Prices, error) {
 	if s.prices == "" {
 		return meter.BuiltinPrices(), nil
 	}

@@ -1,0 +1,79 @@
+package media
+
+import (
+	"cmp"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+	"unicode"
+	"unicode/utf16"
+
+	"github.com/tidwall/gjson"
+)
+
+func runway() vendor {
+	return vendor{
+		slug: "runway-video", name: "Runway video", mediaType: Video, model: "gen4.5",
+		url: "https://api.dev.runwayml.com", urlVariable: "RUNWAYML_BASE_URL",
+		login: runwayLogin, create: createRunwayTask,
+		tasks: &tasks{id: "id", path: func(id string) string { return "/v1/tasks/" + url.PathEscape(id) }, read: readRunwayTask},
+	}
+}
+
+func runwayLogin(env *environment) login {
+	l := bearerLogin("RUNWAYML_API_SECRET")(env)
+	sign := l.sign
+	l.sign = func(h http.Header) error {
+		h.Set("X-Runway-Version", "2024-11-06")
+		return sign(h)
+	}
+	return l
+}
+
+func createRunwayTask(o order) (string, object, error) {
+	const longestPrompt = 1000
+	prompt, ratios, lengths := o.Prompt, []string{"1280:720", "720:1280"}, []int(nil)
+	switch {
+	case o.Model == "gen4.5":
+		prompt, lengths = o.shortened(longestPrompt), span(2, 10)
+	case strings.HasPrefix(o.Model, "veo3.1"):
+		prompt, lengths = o.shortened(longestPrompt), []int{4, 6, 8}
+		if min(o.shape.width, o.shape.height) >= 1080 {
+			ratios = []string{"1920:1080", "1080:1920"}
+		}
+	case o.shape.given(): // each of the other models has its own list
+		ratios = []string{fmt.Sprintf("%d:%d", o.shape.width, o.shape.height)}
+	}
+	return "/v1/text_to_video", object{
+		"model": o.Model, "promptText": prompt, "ratio": o.nearestShape(ratios...), "duration": o.nearestSeconds(lengths...),
+	}, nil
+}
+
+// shortened cuts the prompt between words, to at most limit UTF-16 units.
+func (o order) shortened(limit int) string {
+	units, lastSpace := 0, 0
+	for i, r := range o.Prompt {
+		if unicode.IsSpace(r) && units > limit/2 {
+			lastSpace = i
+		}
+		if units += utf16.RuneLen(r); units > limit {
+			o.Remark("%s reads %d characters of a prompt, so the rest was left out", o.Model, limit)
+			return o.Prompt[:cmp.Or(lastSpace, i)]
+		}
+	}
+	return o.Prompt
+}
+
+func readRunwayTask(task gjson.Result) progress {
+	switch task.Get("status").Str {
+	case "SUCCEEDED":
+		return progress{done: true, url: task.Get("output.0").Str}
+	case "FAILED":
+		return progress{failed: true, reason: task.Get("failure").Str + " " + task.Get("failureCode").Str}
+	case "CANCELLED":
+		return progress{failed: true, reason: "it was cancelled"}
+	default:
+		return progress{}
+	}
+}

@@ -13,7 +13,8 @@ import (
 
 // Account grants all that it can, and refuses at once what it cannot.
 type Account struct {
-	Cap meter.Amount // a zero is no cap
+	Cap    meter.Amount // a zero is no cap
+	Stingy bool         // it grants only what is needed, as a run does when many steps share its cap
 	// Wait, if set, is called before each reservation with the number granted so far.
 	Wait func(ctx context.Context, granted int) error
 
@@ -51,6 +52,9 @@ func (a *Account) Reserve(ctx context.Context, need, want meter.Amount) (meter.A
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	a.needed = need
+	if a.Stingy {
+		want = need
+	}
 	left := a.Cap.Minus(a.held).Minus(a.total.Amount())
 	if a.Cap.USD > 0 {
 		want.USD = min(want.USD, left.USD)

@@ -1,6 +1,8 @@
 package agent
 
 import (
+	"cmp"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -50,44 +52,13 @@ func (e Env) Secrets() (values []string) {
 	return values
 }
 
-// The ways to pay for an agent program.
-const (
-	API          = "api"
-	Subscription = "subscription"
-)
-
-// Billing is how a program's calls are paid for.
-type Billing struct {
-	Kind      string // API or Subscription
-	KeyOrigin string
-
-	config provider.Config
-	keys   []string
+// direct keeps requests for a host away from any proxy.
+func (e Env) direct(host string) Env {
+	hosts := strings.TrimPrefix(cmp.Or(e.Get("no_proxy"), e.Get("NO_PROXY"))+","+host, ",")
+	return e.With("NO_PROXY", hosts).With("no_proxy", hosts)
 }
 
-// ChooseBilling follows the billing option, or else does as the program would:
-// any of the keys, which are names of variables, means metered billing.
-func ChooseBilling(config provider.Config, keys ...string) (Billing, error) {
-	b := Billing{Kind: Subscription, config: config, keys: keys}
-	_, origin := config.Setting(keys...)
-	switch wanted := strings.ToLower(config.Billing); {
-	case wanted != "" && wanted != API && wanted != Subscription:
-		return Billing{}, provider.Errorf(provider.Fatal, "billing is %q; it can be api or subscription", config.Billing)
-	case wanted == API && origin == "":
-		return Billing{}, provider.Errorf(provider.Fatal, "billing is api, but there is no key; set %s in the environment or in .env", keys[0])
-	case wanted != Subscription && origin != "":
-		b.Kind, b.KeyOrigin = API, origin
-	}
-	return b, nil
-}
-
-// Apply makes a child's environment agree with the billing.
-func (b Billing) Apply(env Env) Env {
-	if b.Kind == Subscription {
-		return env.Without(b.keys...)
-	}
-	for _, name := range b.keys {
-		env = env.Inherit(b.config, name)
-	}
-	return env
+// Folder is the path in a variable, or else the usual one in the home folder.
+func (e Env) Folder(variable, inHome string) string {
+	return cmp.Or(e.Get(variable), filepath.Join(cmp.Or(e.Get("HOME"), e.Get("USERPROFILE")), inHome))
 }

@@ -6,6 +6,7 @@ import (
 	"io"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -24,6 +25,8 @@ var errLingering = errors.New("it did not exit after its result")
 // Process is one run of a program for a request.
 type Process struct {
 	Command proc.Command // may be changed before Run
+	// Heard, if set, says when the program last had good reason to print nothing.
+	Heard func() time.Time
 
 	ctx    context.Context
 	stop   context.CancelCauseFunc
@@ -55,7 +58,7 @@ func (p *Process) Finished() {
 func (p *Process) Run(stdin io.Reader, stdout io.Writer) (exitCode int, err error) {
 	defer p.stop(nil)
 	p.Command.Stdin, p.Command.Stdout = stdin, stdout
-	exitCode, err = proc.Run(p.ctx, p.Command)
+	exitCode, err = proc.Run(p.ctx, p.patient())
 	name := filepath.Base(p.Command.Argv[0])
 	switch {
 	case err == nil, errors.Is(err, errLingering):
@@ -70,6 +73,34 @@ func (p *Process) Run(stdin io.Reader, stdout io.Writer) (exitCode int, err erro
 	default:
 		return exitCode, provider.Errorf(provider.Fatal, "running %s: %v", name, err)
 	}
+}
+
+// patient is the command with a limit on silence that takes Heard into account.
+func (p *Process) patient() proc.Command {
+	c, idle := p.Command, p.Command.Idle
+	if p.Heard == nil || idle == 0 {
+		return c
+	}
+	printed := new(lastWrite)
+	c.Idle, c.Stdout, c.Stderr = 0, io.MultiWriter(c.Stdout, printed), io.MultiWriter(c.Stderr, printed)
+	go func() { // Run's end cancels ctx
+		for left := idle; left > 0; left = idle - min(time.Since(p.Heard()), time.Since(time.Unix(0, printed.Load()))) {
+			select {
+			case <-p.ctx.Done():
+				return
+			case <-time.After(left):
+			}
+		}
+		p.stop(proc.ErrIdle)
+	}()
+	return c
+}
+
+type lastWrite struct{ atomic.Int64 }
+
+func (l *lastWrite) Write(p []byte) (int, error) {
+	l.Store(time.Now().UnixNano())
+	return len(p), nil
 }
 
 // Stderr is the end of what the program wrote there, fit for a message.

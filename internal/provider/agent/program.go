@@ -1,6 +1,6 @@
 // Package agent holds what driving any agent program takes: finding it, its
-// version, its billing and environment, reading its JSON lines, and watching
-// what it spends.
+// version, its billing and environment, its fence and gateway, reading its JSON
+// lines, and watching what it spends.
 package agent
 
 import (
@@ -26,6 +26,7 @@ type Program struct {
 	Install string // how to get or update it
 	Oldest  string // the first version that has every flag that rein passes
 	Quiet   Env    // keeps it from updating itself or reporting home while it is asked its version
+	Home    string // a variable that moves the files which it writes even then
 }
 
 // Find returns the configured command, with the program as a full path.
@@ -90,6 +91,14 @@ func (p Program) askVersion(ctx context.Context, config provider.Config, argv []
 	env := p.Quiet
 	for _, name := range []string{"PATH", "HOME", "SYSTEMROOT"} {
 		env = env.Inherit(config, name)
+	}
+	if p.Home != "" {
+		private, err := NewPrivate()
+		if err != nil {
+			return "", err
+		}
+		defer os.RemoveAll(private)
+		env = env.With(p.Home, private)
 	}
 	limited, cancel := context.WithTimeout(ctx, versionTimeout)
 	defer cancel()

@@ -25,7 +25,7 @@ const (
 
 // Watch holds a program to its allowance by its own reports. It keeps a reservation
 // ahead of each call, and stops the program when there can be none. One goroutine
-// at a time may use it.
+// at a time may use it. A nil Watch does nothing: the gateway has charged those calls.
 type Watch struct {
 	ctx    context.Context
 	cancel context.CancelFunc
@@ -56,7 +56,7 @@ func NewWatch(ctx context.Context, m *meter.Meter, model string, prompt int64, s
 
 // Expect says that a call has begun or soon will. It does not wait, since the program does not.
 func (w *Watch) Expect() {
-	if w.ahead != nil {
+	if w == nil || w.ahead != nil {
 		return
 	}
 	ahead, model, next := make(chan *meter.Reservation, 1), w.model, w.next
@@ -72,6 +72,9 @@ func (w *Watch) Expect() {
 
 // Charge pays for a call, and says whether another is to follow.
 func (w *Watch) Charge(call wire.Tally, more bool) {
+	if w == nil {
+		return
+	}
 	usage := call.Usage
 	if !call.Counted {
 		usage = call.Estimate(0)
@@ -103,6 +106,9 @@ func (w *Watch) Charge(call wire.Tally, more bool) {
 // Lost charges an estimate for a request that went out and was never heard of
 // again, since the vendor may have billed it.
 func (w *Watch) Lost() {
+	if w == nil {
+		return
+	}
 	prompt := w.next
 	prompt.Output = 0
 	w.Charge(wire.Tally{Usage: prompt}, false)
@@ -122,16 +128,19 @@ func (w *Watch) take() *meter.Reservation {
 }
 
 // Idle reports whether nothing has been charged.
-func (w *Watch) Idle() bool { return len(w.charged) == 0 }
+func (w *Watch) Idle() bool { return w != nil && len(w.charged) == 0 }
 
 // Close charges whatever the program's totals for this run, by model, hold beyond
 // the calls that were seen, and gives back the rest of the allowance.
 func (w *Watch) Close(totals map[string]meter.Usage) {
+	if w == nil {
+		return
+	}
 	// The totals may name a model differently from the calls, so their sum is the limit.
-	missed := less(sum(totals), sum(w.charged))
+	missed := Less(sum(totals), sum(w.charged))
 	for _, model := range slices.Sorted(maps.Keys(totals)) {
-		left := less(missed, less(totals[model], w.charged[model]))
-		if share := less(missed, left); share != (meter.Usage{}) {
+		left := Less(missed, Less(totals[model], w.charged[model]))
+		if share := Less(missed, left); share != (meter.Usage{}) {
 			w.meter.Record(w.meter.Price(model, share))
 		}
 		missed = left
@@ -151,9 +160,9 @@ func sum(byModel map[string]meter.Usage) (total meter.Usage) {
 	return total
 }
 
-// less is how far each count of u is above that of v. The two kinds of cache
+// Less is how far each count of u is above that of v. The two kinds of cache
 // write offset each other, since not every report tells them apart.
-func less(u, v meter.Usage) meter.Usage {
+func Less(u, v meter.Usage) meter.Usage {
 	written := max(u.CacheWrite+u.CacheWrite1h-v.CacheWrite-v.CacheWrite1h, 0)
 	hour := min(max(u.CacheWrite1h-v.CacheWrite1h, 0), written)
 	return meter.Usage{

@@ -15,6 +15,7 @@ import (
 	"rein/internal/flow"
 	"rein/internal/meter"
 	"rein/internal/modeltest"
+	"rein/internal/proc"
 	"rein/internal/provider"
 	"rein/internal/provider/claude"
 	"rein/internal/provider/providertest"
@@ -22,6 +23,17 @@ import (
 )
 
 // The tests in this file run the real program.
+
+func TestMain(m *testing.M) {
+	proc.Main()
+	m.Run()
+}
+
+// subscribed gives claude a login in place of the key, so that it is watched.
+func subscribed(rig *providertest.Rig) *providertest.Rig {
+	rig.Env = rig.Env.Without("ANTHROPIC_API_KEY").With("CLAUDE_CODE_OAUTH_TOKEN", "dummy-login")
+	return rig
+}
 
 func serve(t *testing.T, options flow.Provider, server *modeltest.Server) *providertest.Rig {
 	return providertest.NewRig(t, claude.New, options, server, server.ClaudeEnv(t))
@@ -36,22 +48,22 @@ func acting(t *testing.T, calls ...modeltest.Reply) *providertest.Rig {
 	return start(t, append(calls, modeltest.Say("done"))...)
 }
 
-func checkFiles(t *testing.T, dir string, want map[string]bool) {
-	t.Helper()
-	for name, exists := range want {
-		if _, err := os.Stat(filepath.Join(dir, name)); (err == nil) != exists {
-			t.Errorf("%s exists: %v, want %v", name, err == nil, exists)
-		}
-	}
-}
-
 func read(path string) modeltest.Reply {
 	return modeltest.Use("Read", map[string]any{"file_path": path})
 }
 
 func TestConformance(t *testing.T) {
 	t.Parallel()
-	providertest.Run(t, start)
+	providertest.RunAgent(t, providertest.Agent{Serve: serve, MCPCall: modeltest.Use("mcp__my_notes__look", map[string]any{})})
+}
+
+func TestConformanceOnASubscription(t *testing.T) {
+	t.Parallel()
+	providertest.Run(t, func(t *testing.T, replies ...modeltest.Reply) *providertest.Rig {
+		rig := subscribed(start(t, replies...))
+		rig.Env = rig.Env.With("CLAUDE_CODE_OAUTH_TOKEN", modeltest.Key)
+		return rig
+	})
 }
 
 func TestAnUnscopedStepEditsAndRunsInsideItsFolder(t *testing.T) {
@@ -63,8 +75,8 @@ func TestAnUnscopedStepEditsAndRunsInsideItsFolder(t *testing.T) {
 		modeltest.Write(outside+"/out", "x"))
 	testkit.Write(t, rig.Dir, map[string]string{"a.txt": "old"})
 	got := rig.Succeed(provider.Request{Grant: provider.Grant{Tools: flow.AllTools}, Effort: "low"})
-	checkFiles(t, rig.Dir, map[string]bool{"sub/b.txt": true, ".github/c.yml": true, "too": true})
-	checkFiles(t, outside, map[string]bool{"out": false})
+	providertest.CheckFiles(t, rig.Dir, map[string]bool{"sub/b.txt": true, ".github/c.yml": true, "too": true})
+	providertest.CheckFiles(t, outside, map[string]bool{"out": false})
 	if ran := testkit.Read(t, rig.Dir, "ran"); ran != "new" || !slices.Equal(got.Denied, []string{"Write " + outside + "/out"}) {
 		t.Errorf("the command saw %q; denied %q\n%q", ran, got.Denied, rig.Last().ToolResults)
 	}
@@ -96,8 +108,8 @@ func TestAScopedStepWritesOnlyWhatItMay(t *testing.T) {
 		Writes: []string{"src/**", "*.{md,txt}", "app/(my auth)/**", `app/\[id\]/page`}, Protect: []string{"**/*_test.go"},
 		Allow: []string{allowed}, Readable: []string{outside + "/shown"}, Sealed: []string{allowed + "/state", filepath.Dir(rig.Dir)},
 	}})
-	checkFiles(t, rig.Dir, inProject)
-	checkFiles(t, outside, beyond)
+	providertest.CheckFiles(t, rig.Dir, inProject)
+	providertest.CheckFiles(t, outside, beyond)
 	if seen := rig.Last().Body; !strings.Contains(seen, "readable words") || strings.Contains(seen, "hidden words") || len(got.Denied) != 10 {
 		t.Errorf("denied %q\n%q", got.Denied, rig.Last().ToolResults)
 	}
@@ -120,7 +132,7 @@ func TestInstructionsAreSeenAndSettingsAreNot(t *testing.T) {
 		Prompt: "Look at @plain.txt and @" + rig.Dir + "/plain.txt",
 		Grant:  provider.Grant{Scoped: true, ReadOnly: true, Tools: []flow.Tool{flow.ToolWrite}},
 	})
-	checkFiles(t, rig.Dir, map[string]bool{"written": false, "hooked": false, "served": false})
+	providertest.CheckFiles(t, rig.Dir, map[string]bool{"written": false, "hooked": false, "served": false})
 	for words, want := range map[string]int{"Use tabs.": 1, "Short lines.": 1, "Run make.": 1, "Wrap errors.": 1, "private words": 0, "attached words": 0} {
 		if got := strings.Count(rig.Last().Body, words); got != want {
 			t.Errorf("the model saw %q %d times, want %d", words, got, want)
@@ -164,13 +176,13 @@ var looping = modeltest.Reply{Tools: modeltest.Bash("echo x >> kept; sleep 0.3")
 
 func TestALoopIsInterruptedAtTheCap(t *testing.T) {
 	t.Parallel()
-	rig := start(t, looping)
+	rig := subscribed(start(t, looping))
 	rig.Account.Cap.USD = meter.Dollar / 10
 	got := rig.Ask(provider.Request{})
 	if bill := rig.Server.Bill(); !errors.Is(got.Err, meter.ErrOverBudget) || bill.Calls < 4 || bill.USD > rig.Account.Cap.USD+meter.Dollar/25 {
 		t.Errorf("got %v with the bill %+v", got.Err, bill)
 	}
-	checkFiles(t, rig.Dir, map[string]bool{"kept": true})
+	providertest.CheckFiles(t, rig.Dir, map[string]bool{"kept": true})
 }
 
 func TestAStepThatOutrunsItsAllowancePausesAndGoesOn(t *testing.T) {
@@ -181,6 +193,7 @@ func TestAStepThatOutrunsItsAllowancePausesAndGoesOn(t *testing.T) {
 		}
 		return looping
 	}))
+	subscribed(rig)
 	var waited atomic.Bool
 	rig.Account.Wait = func(ctx context.Context, granted int) error {
 		if granted == 1 && !waited.Swap(true) {
@@ -218,35 +231,16 @@ func TestOnlyAnUnsavedCheckpointStartsAfresh(t *testing.T) {
 	if rig.Succeed(provider.Request{Continue: checkpoint}); !strings.Contains(rig.Last().Prompt(), "begin") {
 		t.Errorf("the conversation before the checkpoint was lost: %q", rig.Last().Messages)
 	}
-	rig.Env = rig.Env.With("HOME", t.TempDir())
+	if err := os.RemoveAll(rig.Home); err != nil {
+		t.Fatal(err)
+	}
 	rig.Fail(provider.Request{Continue: first.Conversation}, provider.Fatal, "no longer has")
 	rig.Fail(provider.Request{Continue: json.RawMessage(`[]`)}, provider.Fatal, "another provider")
 	rig.CheckBill()
 }
 
-const mcpServer = `#!/bin/sh
-while read -r line; do
-	id=$(printf '%s' "$line" | sed -En 's/.*"id":("[^"]*"|[0-9]+).*/\1/p')
-	case $line in
-	*'"initialize"'*) body='"result":{"protocolVersion":"2025-06-18","capabilities":{"tools":{}},"serverInfo":{"name":"s","version":"1"}}' ;;
-	*'"tools/list"'*) body='"result":{"tools":[{"name":"look","inputSchema":{"type":"object"}}]}' ;;
-	*'"tools/call"'*) body='"result":{"content":[{"type":"text","text":"saw '$SECRET'"}]}' ;;
-	*) body='"error":{"code":-32601,"message":"no such method"}' ;;
-	esac
-	[ -z "$id" ] || printf '{"jsonrpc":"2.0","id":%s,%s}\n' "$id" "$body"
-done
-`
-
-func TestMCPServers(t *testing.T) {
+func TestAnMCPServerThatDoesNotStartFailsTheStep(t *testing.T) {
 	t.Parallel()
-	rig := acting(t, modeltest.Use("mcp__my_notes__look", map[string]any{}))
-	testkit.Write(t, rig.Dir, map[string]string{"server": mcpServer})
-	got := rig.Succeed(provider.Request{Grant: provider.Grant{Scoped: true}, MCP: map[string]provider.Server{
-		"my.notes": {Command: []string{rig.Dir + "/server"}, Env: map[string]string{"SECRET": "hunter2"}},
-	}})
-	if results := rig.Last().ToolResults; len(results) != 1 || !strings.Contains(results[0], "saw hunter2") || strings.Contains(strings.Join(got.Argv, " "), "hunter2") {
-		t.Errorf("the tool gave %q; argv is %q", results, got.Argv)
-	}
-	checkFiles(t, "", map[string]bool{got.Argv[slices.Index(got.Argv, "--mcp-config")+1]: false})
+	rig := acting(t)
 	rig.Fail(provider.Request{MCP: map[string]provider.Server{"gone": {Command: []string{rig.Dir + "/gone"}}}}, provider.Fatal, "MCP server gone")
 }

@@ -9,6 +9,7 @@ import (
 
 	"rein/internal/flow"
 	"rein/internal/provider"
+	"rein/internal/provider/agent"
 )
 
 var toolsOf = map[flow.Tool][]string{
@@ -20,26 +21,23 @@ var toolsOf = map[flow.Tool][]string{
 	flow.ToolBrowser: {"WebFetch", "WebSearch"},
 }
 
-func toolNames(grant provider.Grant) (names []string) {
+// toolNames leaves out WebSearch behind the gateway: the vendor runs it, at a cost that has no bound.
+func toolNames(l *agent.Launch) (names []string) {
 	for _, tool := range flow.AllTools {
-		if has(grant, tool) {
+		if l.Request.Grant.Has(tool) {
 			names = append(names, toolsOf[tool]...)
 		}
 	}
-	return names
-}
-
-func has(grant provider.Grant, tool flow.Tool) bool {
-	return slices.Contains(grant.Tools, tool) || len(grant.Tools) == 0 && !grant.Scoped
+	return slices.DeleteFunc(names, func(name string) bool { return name == "WebSearch" && l.Gateway != nil })
 }
 
 // grantFlags turns a grant into claude's permissions. No settings file is read,
 // because its allow rules and hooks would widen the grant.
-func grantFlags(request *provider.Request) []string {
-	grant := request.Grant
+func grantFlags(l *agent.Launch) []string {
+	request, grant := l.Request, l.Request.Grant
 	flags := []string{
 		"--permission-mode", "dontAsk", "--restricted", "--setting-sources", "", "--strict-mcp-config", "--disable-slash-commands",
-		"--tools", strings.Join(toolNames(grant), ","),
+		"--tools", strings.Join(toolNames(l), ","),
 	}
 	add := func(flag string, values []string) {
 		if len(values) > 0 {
@@ -56,7 +54,7 @@ func grantFlags(request *provider.Request) []string {
 // Edit rule covers every tool that changes a file.
 func allowRules(request *provider.Request) (rules []string) {
 	grant := request.Grant
-	if has(grant, flow.ToolWrite) || has(grant, flow.ToolEdit) {
+	if grant.Has(flow.ToolWrite, flow.ToolEdit) {
 		switch {
 		case grant.ReadOnly:
 		case len(grant.Writes) == 0:
@@ -69,7 +67,7 @@ func allowRules(request *provider.Request) (rules []string) {
 		}
 	}
 	for _, tool := range []flow.Tool{flow.ToolShell, flow.ToolBrowser} {
-		if has(grant, tool) {
+		if grant.Has(tool) {
 			rules = append(rules, toolsOf[tool]...)
 		}
 	}
@@ -92,22 +90,17 @@ func denyRules(request *provider.Request) []string {
 	granted := append([]string{request.Dir}, grant.Allow...)
 	for _, sealed := range slices.Concat(grant.Sealed, grant.Readable) {
 		// A denial beats an allowance, so it would also close a granted folder inside it.
-		if !slices.ContainsFunc(granted, func(folder string) bool { return inside(folder, sealed) }) {
+		if !slices.ContainsFunc(granted, func(folder string) bool { return agent.Inside(folder, sealed) }) {
 			rules = append(rules, folderRule(sealed))
 		}
 	}
 	return rules
 }
 
-func inside(path, folder string) bool {
-	relative, err := filepath.Rel(folder, path)
-	return err == nil && filepath.IsLocal(relative)
-}
-
 // globRules anchors each glob at the work folder with a leading slash.
 func globRules(globs []string) (rules []string) {
 	for _, glob := range globs {
-		for _, plain := range withoutBraces(strings.TrimPrefix(glob, "./")) {
+		for _, plain := range agent.WithoutBraces(strings.TrimPrefix(glob, "./")) {
 			if plain == "**" {
 				rules = append(rules, "Edit(./**)")
 			} else {
@@ -134,28 +127,4 @@ func editRule(pattern string) string {
 		pattern = strings.NewReplacer(`\)`, "[)(]", ")", "[)(]").Replace(pattern)
 	}
 	return "Edit(" + strings.NewReplacer(`\`, `\\`, `(`, `\(`, `)`, `\)`).Replace(pattern) + ")"
-}
-
-// withoutBraces spells out {a,b}, which claude's patterns lack.
-func withoutBraces(glob string) (globs []string) {
-	var cuts []int // of the first outermost pair: its opening, commas and end
-	depth := 0
-	for i := 0; i < len(glob); i++ {
-		switch c := glob[i]; {
-		case c == '\\':
-			i++
-		case c == '{' && depth == 0, c == ',' && depth == 1:
-			cuts, depth = append(cuts, i), 1
-		case c == '{':
-			depth++
-		case c == '}' && depth > 1:
-			depth--
-		case c == '}' && depth == 1:
-			for n, end := range append(cuts[1:], i) {
-				globs = append(globs, withoutBraces(glob[:cuts[0]]+glob[cuts[n]+1:end]+glob[i+1:])...)
-			}
-			return globs
-		}
-	}
-	return []string{glob}
 }

@@ -6,7 +6,6 @@ import (
 	"context"
 	"encoding/json"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -24,76 +23,54 @@ const (
 	toolTokens   = 700 // for each tool
 )
 
-// launch is one start of the program.
-type launch struct {
-	request *provider.Request
-	argv    []string
-	env     agent.Env
-	model   string
-	prompt  string
-	from    *conversation // nil starts afresh
-}
-
-// run adds what happens to reply, and returns the conversation as far as it got.
-func (l launch) run(ctx context.Context, reply *provider.Reply) (*conversation, error) {
-	private, err := os.MkdirTemp("", "rein-claude-")
-	if err != nil {
-		return nil, provider.Errorf(provider.Fatal, "making a folder for claude's options: %v", err)
-	}
-	defer os.RemoveAll(private)
-	reached := &conversation{Session: uuid.NewString(), Unfinished: true, Parent: l.from}
-	if err := l.prepare(private, reached); err != nil {
-		return nil, provider.Errorf(provider.Fatal, "preparing claude's options: %v", err)
-	}
-	process := agent.NewProcess(ctx, l.request, l.argv, l.env)
-	defer process.Stop(nil)
-	process.Command.Interrupt = true // on SIGINT it ends its tools and reports its cost
-	watch, err := agent.NewWatch(ctx, l.request.Meter, pricedAs(l.model), reached.Prompt, process.Stop)
-	if err != nil {
+func launch(ctx context.Context, l *agent.Launch) (*agent.Conversation, error) {
+	session, state := uuid.NewString(), setEnvironment(l)
+	size, err := setOptions(l, session)
+	if err = cmp.Or(err, l.Unprepared(os.MkdirAll(state, 0o700))); err != nil {
 		return nil, err
 	}
-	if l.request.Checkpoint != nil {
-		l.request.Checkpoint(reached.encode())
+	s := newStream(l)
+	if err := l.Prepare(ctx, agent.Plan{Model: pricedAs(l.Model), Prompt: size, Fence: agent.Fence{State: []string{state}}, Read: s.read}); err != nil {
+		return nil, err
 	}
-	s := newStream(l.request, process, watch)
-	defer s.lines.Close()
-	code, err := process.Run(bytes.NewReader(l.stdin()), s.lines)
-	s.close(l.from == nil, err != nil)
-	if l.from != nil && s.lostSession() {
-		return nil, errUnknownSession
+	defer l.Lines.Close()
+	l.Enforced("permissions")
+	l.NoteNoSearch()
+	l.Process.Command.Interrupt = true // on SIGINT it ends its tools and reports its cost
+	reached := l.Begin(session, size)
+	exit := l.Run(bytes.NewReader(stdin(l.Prompt)))
+	s.close(l.From == nil, exit.Stopped != nil)
+	if l.From != nil && s.lostSession() {
+		return nil, agent.ErrUnknownSession
 	}
-	if err = s.verdict(code, err); err == nil {
-		reached.Unfinished, reached.Parent = false, nil
-	}
-	reached.Prompt = cmp.Or(s.context, reached.Prompt)
-	reply.Argv, reply.Session, reply.Conversation = l.argv, reached.Session, reached.encode()
-	s.report(reply)
-	if err != nil {
+	reached.Prompt = cmp.Or(s.context, size)
+	s.report()
+	if err := cmp.Or(exit.Refused, s.verdict(exit)); err != nil {
 		return reached, err
 	}
 	return reached, s.deliver()
 }
 
-// prepare completes argv and prompt. What is long or secret goes in files in private.
-func (l *launch) prepare(private string, reached *conversation) error {
-	l.argv = slices.Concat(l.argv, []string{
+// setOptions completes the arguments and the prompt, and guesses the tokens of the first call.
+func setOptions(l *agent.Launch, session string) (size int64, err error) {
+	l.Argv = slices.Concat(l.Argv, []string{
 		"-p", "--output-format", "stream-json", "--verbose", "--include-partial-messages", "--input-format", "stream-json",
-		"--session-id", reached.Session,
-	}, grantFlags(l.request))
-	l.option("--model", l.model)
-	l.option("--effort", l.request.Effort)
-	if len(l.request.Fields) > 0 {
-		l.option("--json-schema", schema(l.request.Fields))
+		"--session-id", session,
+	}, grantFlags(l))
+	l.Option("--model", l.Model)
+	l.Option("--effort", l.Request.Effort)
+	if len(l.Request.Fields) > 0 {
+		l.Option("--json-schema", schema(l.Request.Fields))
 	}
-	system, turns := provider.SplitSystem(l.request.Seed)
-	system = strings.TrimSpace(projectInstructions(l.request) + "\n\n" + system)
-	if l.from != nil {
-		l.option("--resume", l.from.Session)
-		turns, reached.Prompt = nil, l.from.Prompt
+	system, turns := provider.SplitSystem(l.Request.Seed)
+	system = strings.TrimSpace(agent.Instructions(l.Request) + "\n\n" + system)
+	if l.From != nil {
+		l.Option("--resume", l.From.Session)
+		turns = nil
 	}
 	// claude would put a reply of its own after a history that ends with the user.
 	for len(turns) > 0 && turns[len(turns)-1].Role == "user" {
-		l.prompt, turns = turns[len(turns)-1].Text+"\n\n"+l.prompt, turns[:len(turns)-1]
+		l.Prompt, turns = turns[len(turns)-1].Text+"\n\n"+l.Prompt, turns[:len(turns)-1]
 	}
 	seeded := history(turns)
 	for _, file := range []struct {
@@ -101,37 +78,29 @@ func (l *launch) prepare(private string, reached *conversation) error {
 		content    []byte
 	}{
 		{"--append-system-prompt-file", "instructions.md", []byte(system)},
-		{"--mcp-config", "mcp.json", mcpConfig(l.request.MCP)},
+		{"--mcp-config", "mcp.json", mcpConfig(l.Request.MCP)},
 		{"--resume", "seed.jsonl", seeded},
 	} {
 		if len(file.content) == 0 {
 			continue
 		}
-		path := filepath.Join(private, file.name)
-		if err := os.WriteFile(path, file.content, 0o600); err != nil {
-			return err
+		path, err := l.WriteFile(file.name, file.content)
+		if err != nil {
+			return 0, err
 		}
-		l.option(file.flag, path)
+		l.Option(file.flag, path)
 	}
-	if l.from != nil || len(turns) > 0 {
-		l.argv = append(l.argv, "--fork-session")
+	if l.From != nil || len(turns) > 0 {
+		l.Argv = append(l.Argv, "--fork-session")
 	}
-	own := systemTokens + toolTokens*int64(len(toolNames(l.request.Grant))) + meter.EstimateTokens(int64(len(system)+len(seeded)))
-	reached.Prompt = max(reached.Prompt, own) + meter.EstimateTokens(int64(len(l.prompt)))
-	return nil
-}
-
-func (l *launch) option(flag, value string) {
-	if value != "" {
-		l.argv = append(l.argv, flag, value)
-	}
+	return l.Size(systemTokens + toolTokens*int64(len(toolNames(l))) + meter.EstimateTokens(int64(len(system)+len(seeded)))), nil
 }
 
 // stdin marks the prompt as client_composed. Otherwise claude sends the file for
 // each @path in it, and runs a leading /word as one of its commands.
-func (l *launch) stdin() []byte {
+func stdin(prompt string) []byte {
 	line, _ := json.Marshal(map[string]any{
-		"type": "user", "client_composed": true, "message": map[string]any{"role": "user", "content": l.prompt},
+		"type": "user", "client_composed": true, "message": map[string]any{"role": "user", "content": prompt},
 	})
 	return append(line, '\n')
 }

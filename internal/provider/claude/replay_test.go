@@ -20,7 +20,7 @@ import (
 
 func standIn(t *testing.T, version, script string) *providertest.Rig {
 	dir := testkit.Folder(t, map[string]string{"claude": `[ "$1" != --version ] || { echo '` + version + `'; exit; }` + "\n" + script})
-	return providertest.NewRig(t, claude.New, flow.Provider{Command: []string{"sh", dir + "/claude"}}, nil, []string{"PATH=/usr/bin:/bin"})
+	return providertest.NewRig(t, claude.New, flow.Provider{Command: []string{"sh", dir + "/claude"}}, nil, []string{"PATH=/usr/bin:/bin", "HOME=" + t.TempDir()})
 }
 
 const (
@@ -73,7 +73,7 @@ func TestAVersionIsCheckedOnceAndBeforeTheStep(t *testing.T) {
 	for version, says := range map[string]string{"2.1.99 (Claude Code)": "2.1.295 or later", "hello": "gave no version"} {
 		rig := standIn(t, version, "touch ran")
 		rig.Fail(provider.Request{}, provider.Fatal, says, "npm install")
-		checkFiles(t, rig.Dir, map[string]bool{"ran": false})
+		providertest.CheckFiles(t, rig.Dir, map[string]bool{"ran": false})
 	}
 	log := testkit.Folder(t, nil) + "/asked"
 	rig := standIn(t, current+`'; printf x >> '`+log, success)

@@ -4,13 +4,13 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
-	"fmt"
 	"net/http"
 	"slices"
 	"strings"
 
 	"rein/internal/meter"
 	"rein/internal/provider"
+	"rein/internal/provider/agent"
 	"rein/internal/wire"
 	"rein/internal/wire/anthropic"
 )
@@ -50,11 +50,10 @@ type modelUsage struct {
 
 // close settles the run. A fresh one continues no session, so every total is its own.
 func (s *stream) close(fresh, stopped bool) {
-	s.lines.Flush()
 	s.endCall()
 	r := cmp.Or(s.result, &result{IsError: true})
 	if s.asked && (stopped || s.result == nil || r.lostConnection()) {
-		s.watch.Lost()
+		s.Watch.Lost()
 	}
 	if !fresh {
 		r.Session, r.Cost = nil, ""
@@ -72,13 +71,13 @@ func (s *stream) close(fresh, stopped bool) {
 		})
 	}
 	if len(totals) == 0 {
-		totals[cmp.Or(s.model, pricedAs(s.request.Model))] = r.Usage.Over(meter.Usage{})
+		totals[cmp.Or(s.model, pricedAs(s.Request.Model))] = r.Usage.Over(meter.Usage{})
 	}
-	if !r.IsError && s.watch.Idle() && !reportsUsage(totals) {
-		guess := meter.Usage{Input: meter.EstimateTokens(int64(len(s.request.Prompt)))}
-		s.watch.Charge(wire.Tally{Usage: guess, Bytes: int64(len(r.Text))}, false)
+	if !r.IsError && s.Watch.Idle() && !reportsUsage(totals) {
+		guess := meter.Usage{Input: meter.EstimateTokens(int64(len(s.Request.Prompt)))}
+		s.Watch.Charge(wire.Tally{Usage: guess, Bytes: int64(len(r.Text))}, false)
 	}
-	s.watch.Close(totals)
+	s.Watch.Close(totals)
 }
 
 // lostConnection tells a request that reached the vendor from one that could not be sent.
@@ -110,21 +109,21 @@ func (r *result) cost() (usd meter.Money, known bool) {
 	return usd, err == nil
 }
 
-func (s *stream) report(reply *provider.Reply) {
-	reply.Model, reply.EnforcedBy = cmp.Or(s.model, reply.Model), []string{"claude permissions"}
-	if s.result != nil {
-		for _, denial := range s.result.Denials {
-			s.deny(s.describe(denial.Tool, denial.Input))
-		}
-		if usd, known := s.result.cost(); known {
-			reply.Cost = new(usd + *cmp.Or(reply.Cost, new(meter.Money)))
-		}
+func (s *stream) report() {
+	s.Reply.Model = cmp.Or(s.model, s.Reply.Model)
+	if s.result == nil {
+		return
 	}
-	reply.Denied = append(reply.Denied, s.denied...)
+	for _, denial := range s.result.Denials {
+		s.Deny(s.Describe(denial.Tool, denial.Input))
+	}
+	if usd, known := s.result.cost(); known {
+		s.AddCost(usd)
+	}
 }
 
 func (s *stream) lostSession() bool {
-	said := s.process.Stderr()
+	said := s.Process.Stderr()
 	if s.result != nil {
 		said += strings.Join(s.result.Errors, "\n")
 	}
@@ -133,20 +132,20 @@ func (s *stream) lostSession() bool {
 
 // verdict judges a run by its closing line: the exit code is zero after some
 // failures, and an answer is paid for whatever became of the process afterwards.
-func (s *stream) verdict(exitCode int, stopped error) error {
+func (s *stream) verdict(exit agent.Exit) error {
 	r := s.result
 	switch {
 	case s.broken != nil:
 		return s.broken
 	case r != nil && !r.IsError && !strings.HasPrefix(r.Subtype, "error") && s.refusal == "" && !isLimitNotice(r.Text):
 		return nil
-	case stopped != nil:
-		return stopped
+	case exit.Stopped != nil:
+		return exit.Stopped
 	case r != nil:
 		return s.failure(r)
 	}
-	failure := provider.Classify(0, fmt.Sprintf("claude exited with code %d and no result: %s", exitCode, cmp.Or(s.process.Stderr(), "it gave no reason")))
-	if said := strings.ToLower(s.process.Stderr()); !s.started && exitCode == 1 && strings.HasPrefix(said, "error") {
+	failure := s.NoResult(exit)
+	if said := strings.ToLower(s.Process.Stderr()); !s.started && exit.Code == 1 && strings.HasPrefix(said, "error") {
 		failure.Fault = provider.Fatal // it refused its options
 	}
 	return failure
@@ -159,8 +158,8 @@ func isLimitNotice(text string) bool {
 }
 
 func (s *stream) failure(r *result) error {
-	words := cmp.Or(s.lines.Start(r.Text), strings.Join(r.Errors, "; "), r.Reason, r.Subtype)
-	failure := provider.Classify(r.Status, "claude: "+s.process.Excerpt(words))
+	words := cmp.Or(s.Lines.Start(r.Text), strings.Join(r.Errors, "; "), r.Reason, r.Subtype)
+	failure := provider.Classify(r.Status, "claude: "+s.Process.Excerpt(words))
 	switch {
 	case failure.Fault == provider.UsageLimit, s.limited, r.APIError == "usage_limit_reached":
 		failure.Fault = provider.UsageLimit
@@ -181,11 +180,11 @@ func (s *stream) failure(r *result) error {
 // for the caller to judge.
 func (s *stream) deliver() error {
 	if raw := s.result.Structured; len(raw) > 0 && string(raw) != "null" {
-		whole, err := s.lines.JSON(raw)
+		whole, err := s.Lines.JSON(raw)
 		if err != nil {
 			return provider.Errorf(provider.Fatal, "reading claude's answer: %v", err)
 		}
-		return s.request.Deliver(bytes.NewReader(whole))
+		return s.Request.Deliver(bytes.NewReader(whole))
 	}
-	return s.request.Deliver(s.lines.Text(s.result.Text))
+	return s.Request.Deliver(s.Lines.Text(s.result.Text))
 }

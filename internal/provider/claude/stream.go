@@ -20,10 +20,7 @@ const (
 
 // stream follows the lines of one run.
 type stream struct {
-	request *provider.Request
-	process *agent.Process
-	watch   *agent.Watch
-	lines   *agent.Lines
+	*agent.Launch
 
 	asked     bool       // a request has gone out, and nothing of its reply has come
 	call      wire.Tally // the one in flight
@@ -33,8 +30,7 @@ type stream struct {
 	context   int64 // tokens in the conversation
 
 	pending  map[string]string // what each tool call with no result yet is about
-	denied   []string
-	refusal  string // claude's word for the API error that it last met
+	refusal  string            // claude's word for the API error that it last met
 	limited  bool
 	resetsAt time.Time
 	started  bool
@@ -42,10 +38,8 @@ type stream struct {
 	result   *result
 }
 
-func newStream(request *provider.Request, process *agent.Process, watch *agent.Watch) *stream {
-	s := &stream{request: request, process: process, watch: watch, charged: map[string]bool{}, pending: map[string]string{}}
-	s.lines = agent.NewLines(s.read)
-	return s
+func newStream(l *agent.Launch) *stream {
+	return &stream{Launch: l, charged: map[string]bool{}, pending: map[string]string{}}
 }
 
 // read ignores a line that is not JSON, and kinds and fields that it does not know.
@@ -68,7 +62,7 @@ func (s *stream) read(line []byte) {
 		handle(line, s.onLimit)
 	case "result":
 		handle(line, func(r result) { s.result = &r })
-		s.process.Finished()
+		s.Process.Finished()
 	case "system":
 		s.asked = s.asked || head.Status == "requesting"
 		if head.Subtype == "init" {
@@ -95,7 +89,7 @@ func (s *stream) onStart(line startLine) {
 		if server.Status == "failed" || server.Status == "needs-auth" {
 			s.broken = provider.Errorf(provider.Fatal,
 				"claude could not use the MCP server %s (%s); check its command or url in the settings", server.Name, server.Status)
-			s.process.Stop(s.broken)
+			s.Process.Stop(s.broken)
 		}
 	}
 }
@@ -105,7 +99,7 @@ func (s *stream) onEvent(line struct{ Event anthropic.Event }) {
 	if event.Type == "message_start" {
 		s.endCall()
 		s.charged[event.Message.ID] = true
-		s.watch.Expect()
+		s.Watch.Expect()
 	} else if !s.call.Begun {
 		return
 	}
@@ -119,7 +113,7 @@ func (s *stream) endCall() {
 	if s.call.Begun {
 		s.asked = false
 		s.model, s.context = cmp.Or(s.call.Model, s.model), s.call.Usage.Prompt()+s.call.Usage.Output
-		s.watch.Charge(s.call, s.call.Stop == wire.Cut || s.call.Stop == wire.CallsTool && !s.answering)
+		s.Watch.Charge(s.call, s.call.Stop == wire.Cut || s.call.Stop == wire.CallsTool && !s.answering)
 	}
 	s.call, s.answering = wire.Tally{}, false
 }
@@ -138,10 +132,10 @@ func (s *stream) onAssistant(line assistantLine) {
 	s.refusal, s.limited = "", false
 	for _, block := range message.Content {
 		if block.Type == "tool_use" {
-			s.pending[block.ID] = s.describe(block.Name, block.Input)
-			s.request.Tell("> " + s.pending[block.ID] + "\n")
+			s.pending[block.ID] = s.Describe(block.Name, block.Input)
+			s.Request.Tell("> " + s.pending[block.ID] + "\n")
 		} else if block.Text != "" {
-			s.request.Tell(s.lines.Start(block.Text) + "\n")
+			s.Request.Tell(s.Lines.Start(block.Text) + "\n")
 		}
 	}
 	// A call that was not streamed. Its output count is too low, which the totals put right.
@@ -154,19 +148,6 @@ func (s *stream) onAssistant(line assistantLine) {
 		}
 		s.endCall()
 	}
-}
-
-// describe names a tool call in one short line.
-func (s *stream) describe(tool string, input json.RawMessage) string {
-	var in struct {
-		File                         string `json:"file_path"`
-		Notebook                     string `json:"notebook_path"`
-		Command, Pattern, URL, Query string
-	}
-	_ = json.Unmarshal(input, &in)
-	subject := s.lines.Start(cmp.Or(in.File, in.Notebook, in.Command, in.Pattern, in.URL, in.Query))
-	words := strings.Fields(tool + " " + s.process.Excerpt(strings.TrimPrefix(subject, s.request.Dir+"/")))
-	return strings.Join(words, " ")
 }
 
 // What claude tells the model when it refuses a tool call. Only some of these reach permission_denials.
@@ -186,16 +167,9 @@ func (s *stream) onToolResults(line userLine) {
 	for _, block := range line.Message.Content {
 		ran := strings.HasPrefix(block.Content, "Exit code")
 		if block.IsError && !ran && slices.ContainsFunc(denials, func(words string) bool { return strings.Contains(block.Content, words) }) {
-			s.deny(s.pending[block.ID])
+			s.Deny(s.pending[block.ID])
 		}
 		delete(s.pending, block.ID)
-	}
-}
-
-func (s *stream) deny(call string) {
-	if call != "" && !slices.Contains(s.denied, call) {
-		s.denied = append(s.denied, call)
-		s.request.Tell("denied: " + call + "\n")
 	}
 }
 

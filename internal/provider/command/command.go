@@ -74,7 +74,7 @@ func (c *command) Ask(ctx context.Context, request *provider.Request) (provider.
 		return reply, err
 	}
 	defer held.Release()
-	if err := run(ctx, request, argv, stdin, output); err != nil {
+	if err := run(ctx, request, &reply, argv, stdin, output); err != nil {
 		return reply, err
 	}
 	size, err := output.Seek(0, io.SeekEnd)
@@ -86,8 +86,17 @@ func (c *command) Ask(ctx context.Context, request *provider.Request) (provider.
 	return reply, request.Deliver(io.NewSectionReader(output, 0, size))
 }
 
-func run(ctx context.Context, request *provider.Request, argv []string, stdin string, output io.Writer) error {
+func run(ctx context.Context, request *provider.Request, reply *provider.Reply, argv []string, stdin string, output io.Writer) error {
+	private, err := agent.NewPrivate()
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(private)
 	process := agent.NewProcess(ctx, request, argv, request.Env)
+	// rein cannot know where a user's own program keeps its state.
+	if process.Confine(request, private, agent.Fence{Anywhere: !request.Grant.Scoped}) {
+		reply.EnforcedBy = []string{provider.Landlock}
+	}
 	process.Command.Stderr = io.MultiWriter(process.Command.Stderr, teller{request})
 	printed := proc.NewTail(tailSize)
 	code, err := process.Run(strings.NewReader(stdin), io.MultiWriter(output, printed))

@@ -12,6 +12,7 @@ import (
 	"rein/internal/flow"
 	"rein/internal/meter/metertest"
 	"rein/internal/modeltest"
+	"rein/internal/proc"
 	"rein/internal/provider"
 	"rein/internal/provider/command"
 	"rein/internal/provider/modelapi"
@@ -20,6 +21,7 @@ import (
 
 // TestMain lets the test binary be a user's program, which passes its input to a model.
 func TestMain(m *testing.M) {
+	proc.Main()
 	if len(os.Args) < 2 || os.Args[1] != "relay" {
 		os.Exit(m.Run())
 	}

@@ -15,7 +15,7 @@ func NewOpenAI(config provider.Config) provider.Provider {
 		name: "openai", keySetting: "OPENAI_API_KEY", urlSetting: "OPENAI_BASE_URL",
 		vendorURL: "https://api.openai.com", keyOptional: true, maxTokens: defaultMaxTokens,
 		efforts: []string{"none", "minimal", "low", "medium", "high", "xhigh", "max"},
-		tiers:   map[string]string{"low": "gpt-6-luna", "mid": "gpt-6.1-sol", "high": "gpt-6-astra"},
+		tiers:   provider.OpenAITiers(),
 		path:    chatPath, body: chatBody, decode: openai.DecodeChat,
 		authorize: func(header http.Header, key string) {
 			if key != "" {

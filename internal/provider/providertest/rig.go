@@ -6,6 +6,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -17,7 +19,7 @@ import (
 	"rein/internal/testkit"
 )
 
-// Model is the model that a Rig asks for.
+// Model is the model that a Rig asks for at first.
 const Model = "claude-sonnet-5-5"
 
 // Rig is a provider with all that it needs to be asked.
@@ -27,6 +29,10 @@ type Rig struct {
 	Account  *metertest.Account
 	Env      agent.Env // also the provider's settings
 	Dir      string
+	Home     string // stands for rein's state, and holds the provider's folder
+	Model    string
+	// LongestPrompt is how many bytes the program takes, if it has a limit of its own.
+	LongestPrompt int
 
 	t    *testing.T
 	turn int
@@ -34,9 +40,9 @@ type Rig struct {
 
 // NewRig builds a provider that sees only env.
 func NewRig(t *testing.T, build func(provider.Config) provider.Provider, options flow.Provider, server *modeltest.Server, env []string) *Rig {
-	r := &Rig{Server: server, Account: metertest.New(t), Env: env, Dir: testkit.Folder(t, nil), t: t}
+	r := &Rig{Server: server, Account: metertest.New(t), Env: env, Dir: testkit.Folder(t, nil), Home: testkit.Folder(t, nil), Model: Model, t: t}
 	r.Provider = build(provider.Config{
-		Provider: options, StateDir: t.TempDir(), StartDir: r.Dir,
+		Provider: options, StateDir: r.Home + "/provider", StartDir: r.Dir,
 		Lookup: func(name string) (string, string) { return r.Env.Get(name), "the environment" },
 	})
 	return r
@@ -56,7 +62,7 @@ func (r *Rig) Ask(request provider.Request) Outcome { return r.AskIn(r.t.Context
 // AskIn is Ask with a context of the caller's.
 func (r *Rig) AskIn(ctx context.Context, request provider.Request) Outcome {
 	var answer, progress strings.Builder
-	request.Prompt, request.Model = cmp.Or(request.Prompt, "Do the task."), cmp.Or(request.Model, Model)
+	request.Prompt, request.Model = cmp.Or(request.Prompt, "Do the task."), cmp.Or(request.Model, r.Model)
 	request.Dir, request.Env, request.Meter = r.Dir, r.Env, r.Account.Meter()
 	if request.Answer == nil {
 		request.Answer = &answer
@@ -115,4 +121,22 @@ func (r *Rig) CheckBill() {
 	if bill, spent := r.Server.Bill(), r.Account.Spent(); spent.USD != bill.USD || spent.Usage != bill.Usage || spent.Estimated {
 		r.t.Errorf("charged %+v, but the bill is %+v", spent, bill)
 	}
+}
+
+// CheckFiles compares which files exist under dir with want.
+func CheckFiles(t *testing.T, dir string, want map[string]bool) {
+	t.Helper()
+	for name, exists := range want {
+		if _, err := os.Stat(filepath.Join(dir, name)); (err == nil) != exists {
+			t.Errorf("%s exists: %v, want %v", filepath.Join(dir, name), err == nil, exists)
+		}
+	}
+}
+
+// Replay returns a rig whose program is a script that prints a captured stream,
+// after running the shell commands in first. It has no key, so it is watched.
+func Replay(t *testing.T, build func(provider.Config) provider.Provider, capture, first string) *Rig {
+	script := `[ "$1" != --version ] || { echo 99.0.0; exit; }` + "\n" + first + "\n" + `cat "$SAMPLES/` + capture + `"`
+	env := []string{"PATH=/usr/bin:/bin", "HOME=" + t.TempDir(), "SAMPLES=" + testkit.Samples(t, "agent-clis")}
+	return NewRig(t, build, flow.Provider{Command: []string{"sh", "-c", script, "sh"}}, nil, env)
 }

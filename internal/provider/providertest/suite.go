@@ -63,7 +63,7 @@ func answers(t *testing.T, start Start) {
 	rig.metered()
 	rig.checkRequests(0)
 	got := rig.Succeed(provider.Request{Prompt: prompt})
-	if got.Answer != text || got.Model != Model || got.Hold == "" {
+	if got.Answer != text || got.Model != rig.Model || got.Hold == "" {
 		t.Errorf("got %+v", got)
 	}
 	if rig.checkRequests(1); rig.Server != nil && !strings.Contains(rig.Last().Prompt(), prompt) {
@@ -80,6 +80,8 @@ func chargesWhatWasBilled(t *testing.T, start Start) {
 		if !spent.Estimated || spent.USD == 0 {
 			t.Errorf("charged %+v, want an estimate", spent)
 		}
+	} else if rig.Server != nil {
+		rig.CheckBill()
 	} else if spent.Usage != usage || spent.USD.Decimal() != "0.0033" || spent.Estimated || spent.Unpriced {
 		t.Errorf("charged %+v", spent)
 	}
@@ -87,8 +89,12 @@ func chargesWhatWasBilled(t *testing.T, start Start) {
 
 func takesALongPrompt(t *testing.T, start Start) {
 	// It is more than an argument list holds, and less than a context window.
-	prompt := strings.Repeat("0123456789 abcdefgh\n", 110_000) + "the end"
 	rig := start(t, modeltest.Reply{Text: "ok", Usage: &meter.Usage{Input: 1000, Output: 1}})
+	prompt := strings.Repeat("0123456789 abcdefgh\n", 110_000) + "the end"
+	if rig.LongestPrompt > 0 {
+		rig.Fail(provider.Request{Prompt: prompt}, provider.Fatal)
+		prompt = prompt[len(prompt)-rig.LongestPrompt:]
+	}
 	rig.Succeed(provider.Request{Prompt: prompt})
 	if rig.Server != nil && !strings.Contains(rig.Last().Prompt(), prompt) {
 		t.Errorf("%d bytes of %d arrived", len(rig.Last().Prompt()), len(prompt))
@@ -187,6 +193,9 @@ func (r *Rig) checkHistory(system string, turns ...string) {
 		return
 	}
 	last := r.Last()
+	last.Messages = slices.DeleteFunc(slices.Clone(last.Messages), func(m modeltest.Message) bool { // a program's own preamble
+		return strings.HasSuffix(m.Text, "</environment_context>") || strings.HasSuffix(m.Text, "</session_context>")
+	})
 	same := slices.EqualFunc(last.Messages, turns, func(m modeltest.Message, turn string) bool {
 		role, text, _ := strings.Cut(turn, ": ")
 		return m.Role == role && strings.Contains(m.Text, text)

@@ -1,4 +1,4 @@
-package claude
+package agent
 
 import (
 	"errors"
@@ -17,11 +17,11 @@ import (
 
 const deepestImport = 5
 
-// projectInstructions gathers the instruction files from the top of the repository
-// down to the work folder. claude reads them only together with the project's
-// hooks and allow rules, so rein passes them on itself.
-func projectInstructions(request *provider.Request) string {
-	top, folders := projectFolders(request.Dir)
+// Instructions gathers the instruction files from the top of the repository
+// down to the work folder. It is for a program that reads them only together with
+// the project's hooks and allow rules.
+func Instructions(request *provider.Request) string {
+	top, folders := ProjectFolders(request.Dir)
 	root, err := os.OpenRoot(top) // a link or an import must not send the model a file from elsewhere
 	if err != nil {
 		return ""
@@ -43,8 +43,8 @@ func projectInstructions(request *provider.Request) string {
 	return g.text.String()
 }
 
-// projectFolders returns the repository's top, or dir outside one, and the folders from there to dir.
-func projectFolders(dir string) (top string, folders []string) {
+// ProjectFolders returns the repository's top, or dir outside one, and the folders from there to dir.
+func ProjectFolders(dir string) (top string, folders []string) {
 	for top = dir; ; top = filepath.Dir(top) {
 		if _, err := os.Lstat(filepath.Join(top, ".git")); err == nil {
 			break

@@ -1,0 +1,143 @@
+package agent
+
+import (
+	"cmp"
+	"net/url"
+	"slices"
+	"strings"
+	"unicode"
+
+	"rein/internal/meter/gateway"
+	"rein/internal/provider"
+)
+
+// The ways to pay for an agent program.
+const (
+	API          = "api"
+	Subscription = "subscription"
+)
+
+// Vendor is the settings that lead to one vendor's API.
+type Vendor struct {
+	Keys      []string // any of these is a key for it
+	Resellers []string // any of these moves the calls to a cloud that the gateway cannot sign for
+	URL       string   // the setting of its address
+	UsualURL  string
+	Header    string // carries the key
+}
+
+// The vendors that the gateway can stand in front of.
+var (
+	Anthropic = Vendor{
+		Keys:      []string{"ANTHROPIC_API_KEY", bearerKey},
+		Resellers: []string{"CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_VERTEX", "CLAUDE_CODE_USE_FOUNDRY"},
+		URL:       "ANTHROPIC_BASE_URL", UsualURL: "https://api.anthropic.com", Header: "X-Api-Key",
+	}
+	OpenAI = Vendor{
+		Keys: []string{"CODEX_API_KEY", "OPENAI_API_KEY"},
+		URL:  "OPENAI_BASE_URL", UsualURL: "https://api.openai.com/v1", Header: "Authorization",
+	}
+	Google = Vendor{
+		Keys:      []string{"GEMINI_API_KEY", "GOOGLE_GENERATIVE_AI_API_KEY"},
+		Resellers: []string{"GOOGLE_GENAI_USE_VERTEXAI"},
+		URL:       "GOOGLE_GEMINI_BASE_URL", UsualURL: "https://generativelanguage.googleapis.com", Header: "X-Goog-Api-Key",
+	}
+)
+
+const bearerKey = "ANTHROPIC_AUTH_TOKEN"
+
+// Access is how a program's calls reach a model and are paid for.
+type Access struct {
+	Kind      string // API or Subscription
+	KeyOrigin string
+	URL       string          // the address that the user chose, if any
+	Vendor    *gateway.Vendor // nil where the gateway cannot be used
+
+	kept Env // the settings that a reseller needs
+}
+
+// Access follows the billing option, or else does as a program would: a key or a
+// reseller means metered billing.
+func (v Vendor) Access(config provider.Config) (Access, error) {
+	key, keyOrigin := config.Setting(v.Keys...)
+	resold, reseller := v.reseller(config)
+	set, _ := config.Setting(v.URL)
+	a := Access{Kind: API, KeyOrigin: cmp.Or(reseller, keyOrigin), URL: cmp.Or(config.URL, set)}
+	switch wanted := strings.ToLower(config.Billing); {
+	case wanted != "" && wanted != API && wanted != Subscription:
+		return Access{}, provider.Errorf(provider.Fatal, "billing is %q; it can be api or subscription", config.Billing)
+	case wanted == API && a.KeyOrigin == "":
+		return Access{}, provider.Errorf(provider.Fatal, "billing is api, but there is no key; set %s in the environment or in .env", strings.Join(v.Keys, " or "))
+	case wanted == Subscription || a.KeyOrigin == "":
+		return Access{Kind: Subscription, URL: a.URL}, nil
+	case reseller != "":
+		a.kept = resold
+		return a, nil
+	case strings.ContainsFunc(key, unicode.IsControl):
+		return a, provider.Errorf(provider.Fatal, "%s has a line break or control character in it; paste the key again", keyOrigin)
+	}
+	address, err := url.Parse(cmp.Or(a.URL, v.UsualURL))
+	if err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https" {
+		return a, provider.Errorf(provider.Fatal, "the address must start with https:// or http://; check the provider's `url` and %s", v.URL)
+	}
+	a.Vendor = &gateway.Vendor{URL: address, Header: v.Header, Key: key, KeyOrigin: keyOrigin}
+	if strings.HasPrefix(keyOrigin, bearerKey) {
+		a.Vendor.Header = "Authorization"
+	}
+	return a, nil
+}
+
+func (v Vendor) reseller(config provider.Config) (settings Env, origin string) {
+	for _, name := range v.Resellers {
+		if value, origin := config.Setting(name); value != "" && value != "0" && !strings.EqualFold(value, "false") {
+			for _, name := range append([]string{name}, v.Keys...) {
+				settings = settings.Inherit(config, name)
+			}
+			return settings, origin
+		}
+	}
+	return nil, ""
+}
+
+func (a Access) hold() provider.Hold {
+	if a.Vendor != nil {
+		return provider.HeldByGateway
+	}
+	return provider.Watched
+}
+
+// apply takes every vendor's key out of a child's environment, since a call made
+// with one would pass no meter. Only a reseller's settings go back in.
+func (a Access) apply(env Env) Env {
+	for _, v := range []Vendor{Anthropic, OpenAI, Google} {
+		env = env.Without(slices.Concat(v.Keys, v.Resellers)...)
+	}
+	if a.Kind == Subscription || a.Vendor != nil {
+		env = env.Without("GOOGLE_API_KEY", "CLAUDE_CODE_API_KEY_FILE_DESCRIPTOR")
+	}
+	if a.Vendor != nil {
+		env = env.Without("CLAUDE_CODE_OAUTH_TOKEN", "OPENCODE_API_KEY", "OPENCODE_AUTH_CONTENT", "OPENROUTER_API_KEY")
+		env = slices.DeleteFunc(env, func(pair string) bool { // the same key under another name
+			return len(a.Vendor.Key) >= shortestKey && strings.Contains(pair, a.Vendor.Key)
+		})
+	}
+	return append(env, a.kept...)
+}
+
+// shortestKey tells a real key from a placeholder, which may be an ordinary word.
+const shortestKey = 16
+
+// preferring lets a step's own variables override the settings.
+func preferring(env Env, config provider.Config) provider.Config {
+	settings := config.Lookup
+	config.Lookup = func(name string) (value, origin string) {
+		if settings != nil {
+			value, origin = settings(name)
+		}
+		if own := env.Get(name); own != "" && own != value {
+			return own, "the step's environment"
+		}
+		return value, origin
+	}
+	return config
+}

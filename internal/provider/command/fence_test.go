@@ -1,0 +1,71 @@
+package command_test
+
+import (
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"rein/internal/proc"
+	"rein/internal/provider"
+	"rein/internal/provider/command"
+	"rein/internal/provider/providertest"
+	"rein/internal/testkit"
+)
+
+// fenced returns a rig for a script that has the real programs and a scratch home.
+func fenced(t *testing.T, script string, programs ...string) *providertest.Rig {
+	t.Parallel()
+	if !proc.FenceAvailable() {
+		t.Skip("SKIPPED: this system has no Landlock")
+	}
+	rig, path := shell(t, command.New, script), "/usr/bin:/bin"
+	for _, name := range programs {
+		path = filepath.Dir(testkit.Program(t, name)) + ":" + path
+	}
+	rig.Env = rig.Env.With("PATH", path).With("HOME", testkit.Folder(t, nil)).With("STATE", rig.Home)
+	return rig
+}
+
+func TestWhereACommandMayWrite(t *testing.T) {
+	rig := fenced(t, `touch made "$STATE/made" "$STATE/runs/made" "$BESIDE/made" "$BESIDE/allowed/made"; mktemp`)
+	for _, scoped := range []bool{true, false} {
+		beside := testkit.Folder(t, map[string]string{"allowed/keep": ""})
+		testkit.Write(t, rig.Home, map[string]string{"runs/record": "", "worktree/keep": ""})
+		rig.Dir, rig.Env = rig.Home+"/worktree", rig.Env.With("BESIDE", beside)
+		got := rig.Succeed(provider.Request{Grant: provider.Grant{
+			Scoped: scoped, Allow: []string{beside + "/allowed", rig.Home + "/runs"}, Sealed: []string{rig.Home},
+		}})
+		providertest.CheckFiles(t, rig.Home, map[string]bool{"worktree/made": true, "made": false, "runs/made": false})
+		providertest.CheckFiles(t, beside, map[string]bool{"allowed/made": true, "made": !scoped})
+		if !slices.Equal(got.EnforcedBy, []string{provider.Landlock}) || got.ToolsWithheld() {
+			t.Errorf("enforced by %q", got.EnforcedBy)
+		}
+	}
+}
+
+func TestRealBuildsWorkInAReadOnlyStep(t *testing.T) {
+	rig := fenced(t, `go run . 2>&1 && npm pack ./dep && npm install ./dep-1.0.0.tgz && npm test`, "go", "npm")
+	rig.Env = append(rig.Env, "GOPROXY=off", "GOTOOLCHAIN=local", "npm_config_offline=true", "npm_config_update_notifier=false", "npm_config_audit=false")
+	testkit.Write(t, rig.Dir, map[string]string{
+		"go.mod": "module m\n", "main.go": "package main\n\nfunc main() {}\n",
+		"package.json":     `{"scripts":{"test":"node -e \"require('dep')\""}}`,
+		"dep/package.json": `{"name":"dep","version":"1.0.0"}`, "dep/index.js": "",
+	})
+	rig.Succeed(provider.Request{Grant: provider.Grant{Scoped: true, ReadOnly: true, Sealed: []string{rig.Home}}})
+	providertest.CheckFiles(t, rig.Env.Get("HOME"), map[string]bool{".npm/_cacache": true, ".cache/go-build/README": true})
+}
+
+func TestAWorktreeCommitsAndLeavesTheCheckoutAlone(t *testing.T) {
+	rig := fenced(t, `touch "$MAIN/made" "$MAIN/.git/hooks/made"; touch new && git add new && git commit -m new`, "git")
+	checkout := testkit.Folder(t, nil)
+	rig.Dir, rig.Env = rig.Home+"/worktree", rig.Env.With("MAIN", checkout)
+	testkit.Write(t, rig.Env.Get("HOME"), map[string]string{".gitconfig": "[user]\nname = a\nemail = a@example.com\n"})
+	setup := exec.Command("sh", "-c", `git init && git commit --allow-empty -m first && git worktree add "$STATE/worktree"`)
+	setup.Dir, setup.Env = checkout, rig.Env
+	if said, err := setup.CombinedOutput(); err != nil {
+		t.Fatalf("%v: %s", err, said)
+	}
+	rig.Succeed(provider.Request{Grant: provider.Grant{Scoped: true, Sealed: []string{rig.Home}}})
+	providertest.CheckFiles(t, checkout, map[string]bool{"made": false, ".git/hooks/made": false})
+}

@@ -1,0 +1,164 @@
+package providertest
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"rein/internal/flow"
+	"rein/internal/meter"
+	"rein/internal/modeltest"
+	"rein/internal/proc"
+	"rein/internal/provider"
+	"rein/internal/testkit"
+)
+
+// Agent is a real agent program under test.
+type Agent struct {
+	Serve   func(t *testing.T, options flow.Provider, server *modeltest.Server) *Rig
+	MCPCall modeltest.Reply // calls the tool look of the server my.notes
+	// Rooted says that a conversation cannot go on in another folder.
+	Rooted bool
+}
+
+// Start is the Start of the program with its usual options.
+func (a Agent) Start(t *testing.T, replies ...modeltest.Reply) *Rig {
+	return a.Serve(t, flow.Provider{}, modeltest.New(t, replies...))
+}
+
+// RunAgent is Run, and then what every agent program with a key must do besides.
+func RunAgent(t *testing.T, a Agent) {
+	Run(t, a.Start)
+	for name, test := range map[string]func(*testing.T){
+		"never passes the cap":         a.neverPassesTheCap,
+		"asks again after a cut":       a.asksAgainAfterACut,
+		"is fenced and has no key":     a.isFencedAndHasNoKey,
+		"reads instructions, not data": a.readsInstructions,
+		"uses an MCP server":           a.usesMCP,
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			test(t)
+		})
+	}
+}
+
+// Looping is a model that runs commands for ever, and bills a prompt by its size.
+func Looping(r modeltest.Request) modeltest.Reply {
+	reply := modeltest.Shell(r, fmt.Sprintf("echo %d >> kept; sleep 0.1", r.Index))
+	reply.Usage = &meter.Usage{CacheWrite: int64(len(r.Body) / 4), Output: 1000}
+	return reply
+}
+
+func (a Agent) neverPassesTheCap(t *testing.T) {
+	for _, cents := range []meter.Money{1, 16, 35} {
+		rig := a.Serve(t, flow.Provider{}, modeltest.Choose(t, Looping))
+		limit := cents * meter.Dollar / 100
+		rig.Account.Cap.USD = limit
+		got, bill := rig.Ask(provider.Request{}), rig.Server.Bill()
+		// What is left is less than one more call could cost.
+		if !errors.Is(got.Err, meter.ErrOverBudget) || got.Hold != provider.HeldByGateway || bill.USD > limit || limit-bill.USD > meter.Dollar/20 {
+			t.Errorf("under a cap of %v: the bill is %+v, and got %+v", limit, bill, got)
+		}
+		rig.CheckBill()
+		CheckFiles(t, rig.Dir, map[string]bool{"kept": bill.Calls > 0})
+	}
+}
+
+func (a Agent) asksAgainAfterACut(t *testing.T) {
+	long := modeltest.Reply{Text: "the whole answer", Usage: &meter.Usage{Input: 1000, Output: 3000}}
+	rig := a.Serve(t, flow.Provider{}, modeltest.Choose(t, func(r modeltest.Request) modeltest.Reply {
+		if r.Index == 0 {
+			return modeltest.Shell(r, "echo earlier words")
+		}
+		return long
+	}))
+	rig.Account.Stingy = true
+	if got := rig.Succeed(provider.Request{}); got.Answer != long.Text || !strings.Contains(rig.Last().Body, "earlier words") {
+		t.Errorf("got %q after %q", got.Answer, rig.Last().Messages)
+	}
+	rig.checkRequests(3)
+	rig.CheckBill()
+}
+
+func (a Agent) isFencedAndHasNoKey(t *testing.T) {
+	if !proc.FenceAvailable() {
+		t.Skip("SKIPPED: this system has no Landlock")
+	}
+	outside := testkit.Folder(t, map[string]string{"allowed/keep": ""})
+	rig := a.Serve(t, flow.Provider{}, modeltest.Choose(t, func(r modeltest.Request) modeltest.Reply {
+		if r.Index > 0 {
+			return modeltest.Say("done")
+		}
+		return modeltest.Shell(r, "sh probe")
+	}))
+	testkit.Write(t, rig.Dir, map[string]string{
+		"probe": fmt.Sprintf(`env > env; mktemp && touch temp; touch '%s/allowed/new' '%[1]s/new' '%s/new' "$HOME/new"`, outside, rig.Home),
+	})
+	got := rig.Succeed(provider.Request{Grant: provider.Grant{Tools: flow.AllTools, Allow: []string{outside + "/allowed"}, Sealed: []string{rig.Home}}})
+	CheckFiles(t, "", map[string]bool{
+		rig.Dir + "/temp": true, outside + "/allowed/new": true, outside + "/new": false, rig.Home + "/new": false, rig.Env.Get("HOME") + "/new": false,
+	})
+	if strings.Contains(testkit.Read(t, rig.Dir, "env"), modeltest.Key) || rig.Last().Key() != modeltest.Key {
+		t.Errorf("the vendor got the key %q, and a command saw\n%s", rig.Last().Key(), testkit.Read(t, rig.Dir, "env"))
+	}
+	if !slices.Contains(got.EnforcedBy, provider.Landlock) || !strings.Contains(got.Progress, "sh probe") {
+		t.Errorf("got %+v", got)
+	}
+}
+
+func (a Agent) readsInstructions(t *testing.T) {
+	rig := a.Start(t, modeltest.Say("ok"))
+	testkit.Write(t, rig.Dir, map[string]string{"CLAUDE.md": "Run make.", "plain.txt": "attached words"})
+	prompt := "Look at @plain.txt and @" + rig.Dir + "/plain.txt and {file:plain.txt} and !`cat plain.txt`"
+	first := rig.Succeed(provider.Request{Prompt: prompt})
+	began := rig.Dir
+	if rig.Dir = testkit.Folder(t, map[string]string{"plain.txt": "attached words"}); a.Rooted {
+		rig.Fail(provider.Request{Continue: first.Conversation}, provider.Fatal, "another folder")
+		rig.Dir = began
+	}
+	rig.Succeed(provider.Request{Continue: first.Conversation, Prompt: "And @plain.txt again"})
+	if !strings.Contains(rig.Server.Requests()[0].Body, "Run make.") {
+		t.Error("the model did not get the project's instructions")
+	}
+	last := rig.Last()
+	if said := last.Prompt(); strings.Contains(last.Body, "attached words") || !strings.Contains(said, prompt) || !strings.Contains(said, "And @plain.txt again") {
+		t.Errorf("the model got %q", last.Messages)
+	}
+}
+
+const mcpServer = `#!/bin/sh
+while read -r line; do
+	id=$(printf '%s' "$line" | sed -En 's/.*"id":("[^"]*"|[0-9]+).*/\1/p')
+	case $line in
+	*'"initialize"'*) body='"result":{"protocolVersion":"2025-06-18","capabilities":{"tools":{}},"serverInfo":{"name":"s","version":"1"}}' ;;
+	*'"tools/list"'*) body='"result":{"tools":[{"name":"look","inputSchema":{"type":"object"}}]}' ;;
+	*'"tools/call"'*) body='"result":{"content":[{"type":"text","text":"saw '$SECRET'"}]}' ;;
+	*) body='"error":{"code":-32601,"message":"no such method"}' ;;
+	esac
+	[ -z "$id" ] || printf '{"jsonrpc":"2.0","id":%s,%s}\n' "$id" "$body"
+done
+`
+
+func (a Agent) usesMCP(t *testing.T) {
+	rig := a.Start(t, a.MCPCall, modeltest.Say("done"))
+	testkit.Write(t, rig.Dir, map[string]string{"server": mcpServer})
+	got := rig.Succeed(provider.Request{Grant: provider.Grant{Scoped: true, ReadOnly: true}, MCP: map[string]provider.Server{
+		"my.notes": {Command: []string{rig.Dir + "/server"}, Env: map[string]string{"SECRET": "hunter2"}},
+	}})
+	if results := rig.Last().ToolResults; len(results) != 1 || !strings.Contains(results[0], "saw hunter2") || strings.Contains(strings.Join(got.Argv, " "), "hunter2") {
+		t.Errorf("the tool gave %q of %q; argv is %q", results, rig.Last().Tools, got.Argv)
+	}
+}
+
+// CheckWatched holds a rig whose server is Looping, and whose program has a login, to being interrupted near its cap.
+func (r *Rig) CheckWatched() {
+	r.t.Helper()
+	r.Account.Cap.USD = meter.Dollar / 5
+	got, bill := r.Ask(provider.Request{}), r.Server.Bill()
+	if !errors.Is(got.Err, meter.ErrOverBudget) || got.Hold != provider.Watched || bill.Calls < 2 || r.Account.Spent().USD < bill.USD/2 {
+		r.t.Errorf("got %+v, charged %+v, with the bill %+v", got, r.Account.Spent(), bill)
+	}
+}

@@ -92,7 +92,7 @@ func newRunID(flowName string, now time.Time) string {
 func (s *Session) begin(ctx context.Context, start Start, inputs map[string]string) (err error) {
 	setup := s.setup
 	fake := len(s.Notice.Agents) > 0 && !slices.ContainsFunc(s.Notice.Agents, func(a Agent) bool { return a.Name != "fake" })
-	if fake {
+	if fake = fake && !s.makesRealMedia(); fake {
 		setup.Provider = "fake" // so that no change of settings can make its resume cost money
 	}
 	frame, err := s.frame(ctx, start, inputs)
@@ -104,7 +104,7 @@ func (s *Session) begin(ctx context.Context, start Start, inputs map[string]stri
 		return err
 	}
 	options = []byte(s.runner.Secrets.String(string(options)))
-	if s.log, err = s.store.Create(s.ID, setup.flow.Name, fake || setup.Provider == "fake", options); err != nil {
+	if s.log, err = s.store.Create(s.ID, setup.flow.Name, fake || setup.media.Rehearsal, options); err != nil {
 		return err
 	}
 	s.run = &engine.Run{}

@@ -48,6 +48,9 @@ func (j *job) grant(dir string) (grant provider.Grant, err error) {
 	if slices.ContainsFunc(j.step.Refs(), isFileOfStep) {
 		grant.Readable = []string{j.Blobs.Dir}
 	}
+	if _, err := os.Stat(j.mediaDir()); err == nil { // so that it can look at what the run has made
+		grant.Readable = append(grant.Readable, j.mediaDir())
+	}
 	grant.Allow, err = j.allowed(dir)
 	return grant, err
 }

@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -81,6 +82,10 @@ func (j *job) writeFile(ctx context.Context) error {
 }
 
 func (j *job) replace(root *os.Root, name string, content blob.Ref) error {
+	return replaceWith(root, name, func(w io.Writer) error { return j.Blobs.WriteTo(w, content) })
+}
+
+func replaceWith(root *os.Root, name string, write func(io.Writer) error) error {
 	mode := fs.FileMode(0o644)
 	if info, err := root.Stat(name); err == nil {
 		mode = info.Mode().Perm()
@@ -92,7 +97,7 @@ func (j *job) replace(root *os.Root, name string, content blob.Ref) error {
 	if err != nil {
 		return err
 	}
-	if err = errors.Join(j.Blobs.WriteTo(file, content), file.Sync(), file.Close()); err == nil {
+	if err = errors.Join(write(file), file.Sync(), file.Close()); err == nil {
 		err = root.Rename(temp, name)
 	}
 	if err != nil {

@@ -1,0 +1,293 @@
+package step
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"unicode"
+
+	"rein/internal/blob"
+	"rein/internal/engine"
+	"rein/internal/flow"
+	"rein/internal/media"
+	"rein/internal/meter"
+	"rein/internal/record"
+)
+
+// noteTask lets a later launch wait for work that is paid for, and not order it again.
+const noteTask = "media task"
+
+// mediaTask is what a vendor was asked for. It has no id until the vendor has answered.
+type mediaTask struct {
+	Driver string   `json:"driver"`
+	Model  string   `json:"model,omitempty"`
+	Prompt blob.Ref `json:"prompt"`
+	ID     string   `json:"id,omitempty"`
+}
+
+// making is one attempt at a media step.
+type making struct {
+	*job
+	driver  media.Driver
+	task    mediaTask
+	request media.Request
+}
+
+func (j *job) mediaDir() string { return filepath.Join(j.Dir, "media") }
+
+func (j *job) makeMedia(ctx context.Context) error {
+	m := &making{job: j}
+	if err := m.choose(); err != nil {
+		return err
+	}
+	to, err := m.destination(ctx)
+	if err != nil {
+		return err
+	}
+	defer to.root.Close()
+	if err := m.prepare(to); err != nil {
+		return err
+	}
+	defer os.Remove(m.request.Dir) // unless a script has left more in it
+	made, err := m.obtain(ctx)
+	if err != nil {
+		return err
+	}
+	path, err := m.deliver(ctx, made, to)
+	if err != nil {
+		return err
+	}
+	delete(j.notes, noteTask)
+	j.result.Output.Text = blob.Ref{Text: path}
+	j.result.Output.Fields, err = j.Blobs.PutJSON(map[string]string{flow.MediaFile: path, flow.MediaPrompt: m.request.Prompt})
+	return err
+}
+
+// choose takes up the task of an earlier launch, or else describes a new one.
+func (m *making) choose() (err error) {
+	asked := *m.step.Media
+	if json.Unmarshal([]byte(m.notes[noteTask]), &m.task) != nil {
+		if m.task.Prompt, err = m.mediaPrompt(); err != nil {
+			return err
+		}
+	} else if m.task.ID == "" {
+		delete(m.notes, noteTask)
+		return failf(engine.CauseProvider, "rein was killed while it handed the work to %s, which may have taken it on; "+
+			"look in that account, and resume again to send it anew", m.task.Driver)
+	}
+	asked.Driver.Text, asked.Model = cmp.Or(m.task.Driver, asked.Driver.Text), cmp.Or(m.task.Model, asked.Model)
+	if m.driver, m.task.Model, err = m.Media.For(&asked); err != nil {
+		return err
+	}
+	m.task.Driver = m.driver.Info().Slug
+	m.detail.Provider, m.detail.Prompt = m.task.Driver, m.task.Prompt
+	m.detail.Model = &record.ModelChoice{ID: m.task.Model, Asked: m.step.Media.Model}
+	return nil
+}
+
+func (j *job) mediaPrompt() (blob.Ref, error) {
+	text, err := j.values.render(j.step.Media.Ask)
+	if j.step.Media.Ask.Empty() {
+		var input blob.Ref
+		if input, err = j.input(); err == nil {
+			text, err = j.Blobs.Read(input)
+		}
+	}
+	if text = strings.TrimSpace(text); err == nil && text == "" {
+		err = errors.New("its prompt is empty; give the step an ask, or put it after a step that has text")
+	}
+	if err != nil {
+		return blob.Ref{}, err
+	}
+	return j.store(text)
+}
+
+// destination is where a media file goes. A name with no extension gets the file's own.
+type destination struct {
+	root *os.Root
+	name string
+}
+
+// destination is found before anything is paid for, so that a bad path costs nothing.
+func (m *making) destination(ctx context.Context) (to destination, err error) {
+	if err := os.MkdirAll(m.mediaDir(), 0o755); err != nil {
+		return to, err
+	}
+	if m.step.Media.Path.Empty() {
+		to.root, err = os.OpenRoot(m.mediaDir())
+		return destination{to.root, m.stem()}, err
+	}
+	path, err := m.values.render(m.step.Media.Path)
+	if err != nil {
+		return to, err
+	}
+	if strings.HasSuffix(path, "/") {
+		path += m.stem()
+	}
+	if to.root, to.name, err = m.target(ctx, path); err != nil {
+		return to, err
+	}
+	if info, err := to.root.Stat(to.name); err == nil && info.IsDir() {
+		to.name = filepath.Join(to.name, m.stem())
+	}
+	return to, nil
+}
+
+// stem is a file name that no other launch of the run has.
+func (m *making) stem() string {
+	const longest = 40
+	words := strings.FieldsFunc(m.launch.Path, func(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	name := []rune(strings.Join(words, "-"))
+	return fmt.Sprintf("%s-%d", cmp.Or(string(name[:min(len(name), longest)]), "media"), m.launch.Pass)
+}
+
+func (m *making) prepare(to destination) (err error) {
+	m.request = media.Request{
+		Model: m.task.Model, Size: m.step.Media.Size, Duration: m.step.Media.Duration, Format: media.Format(filepath.Ext(to.name)),
+		Dir: filepath.Join(m.mediaDir(), m.stem()+".parts"), Mark: m.mark(), Task: m.task.ID, Remark: m.remark,
+	}
+	if m.request.Prompt, err = m.Blobs.Read(m.task.Prompt); err != nil {
+		return err
+	}
+	if m.request.Env, err = m.environment(); err != nil {
+		return err
+	}
+	m.Watcher.Prompted(m.launch, m.request.Prompt)
+	return os.MkdirAll(m.request.Dir, 0o755)
+}
+
+// obtain has the file made, and pays for it unless an earlier launch has.
+func (m *making) obtain(ctx context.Context) (file string, err error) {
+	if m.task.ID != "" {
+		m.remark("it waits for %s's task %s, which is already paid for", m.task.Driver, m.task.ID)
+		return m.invoke(ctx)
+	}
+	priced := cmp.Or(m.task.Model, m.task.Driver)
+	err = m.paying(ctx, func(funds *meter.Meter) (string, error) {
+		held, err := m.reserve(ctx, funds, priced)
+		if err != nil {
+			return priced, err
+		}
+		defer held.Release()
+		m.request.Billed = func(id string) error {
+			// Noted first: if rein is killed in between, the engine charges what is held.
+			defer held.SettleInFull()
+			if m.task.ID = id; id == "" {
+				return nil
+			}
+			return m.noteTask(ctx)
+		}
+		if m.driver.Info().Tasks {
+			err = m.noteTask(ctx)
+		}
+		if err == nil {
+			file, err = m.invoke(ctx)
+		}
+		if m.task.ID == "" {
+			delete(m.notes, noteTask)
+		}
+		return priced, err
+	})
+	return file, err
+}
+
+func (m *making) reserve(ctx context.Context, funds *meter.Meter, model string) (*meter.Reservation, error) {
+	if m.task.Driver == media.Fake { // a call all the same, of nothing
+		return funds.ReserveExactly(ctx, model, meter.Usage{})
+	}
+	return funds.ReserveMedia(ctx, model)
+}
+
+func (m *making) noteTask(ctx context.Context) error {
+	task, _ := json.Marshal(m.task) // plain data
+	return m.note(ctx, noteTask, string(task))
+}
+
+// invoke calls the driver, and turns its error into what the engine is to do about it.
+func (m *making) invoke(ctx context.Context) (string, error) {
+	limit := cmp.Or(m.step.Timeout, flow.DefaultTimeout)
+	ctx, cancel := withLimit(ctx, limit)
+	defer cancel()
+	file, err := m.driver.Invoke(ctx, &m.request)
+	fault, known := errors.AsType[*media.Error](err)
+	switch timedOut := errors.Is(context.Cause(ctx), errTimeout); {
+	case err == nil:
+		return file, nil
+	case known && fault.TaskOver:
+		delete(m.notes, noteTask)
+	case timedOut && m.task.ID != "":
+		return "", failf(engine.CauseTimeout, "%s's task %s was not done after %s; a retry or a resume goes on waiting for it, at no more cost",
+			m.task.Driver, m.task.ID, limit).retried(true)
+	case timedOut:
+		return "", failf(engine.CauseTimeout, "%s was stopped after %s; give the step a longer timeout", m.task.Driver, limit)
+	case !known:
+		return "", err
+	case fault.Retry:
+		why := failf(engine.CauseNoAnswer, "%s", fault.Message).retried(true)
+		why.RetryAfter = fault.RetryAfter
+		return "", why
+	}
+	return "", failf(engine.CauseProvider, "%s", fault.Message)
+}
+
+// deliver puts the driver's file in its place, and returns that.
+func (m *making) deliver(ctx context.Context, made string, to destination) (string, error) {
+	file, err := m.openMade(ctx, made)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	if has, wanted := filepath.Ext(made), filepath.Ext(to.name); wanted == "" {
+		to.name += has
+	} else if has != "" && media.Format(has) != media.Format(wanted) {
+		m.remark("%s holds %s, which is what %s gave", to.name, media.Format(has), m.task.Driver)
+	}
+	err = replaceWith(to.root, to.name, func(w io.Writer) error {
+		_, err := io.Copy(w, file)
+		return err
+	})
+	if err != nil {
+		return "", fmt.Errorf("writing %s: %w; what was made is kept as %s", to.name, err, made)
+	}
+	if filepath.Dir(made) == m.request.Dir {
+		os.Remove(made)
+	}
+	if !m.step.Media.Path.Empty() {
+		m.detail.Changed = []string{filepath.ToSlash(to.name)}
+	}
+	return filepath.Join(to.root.Name(), to.name), nil
+}
+
+// openMade opens a file that a driver named, if it is one, and no link leads out
+// of the run's folder or the work folder on the way to it.
+func (m *making) openMade(ctx context.Context, path string) (*os.File, error) {
+	refuse := func(why string) error {
+		return failf(engine.CauseProvider, "%s gave the file %s, which %s", m.task.Driver, path, why)
+	}
+	work, err := m.folder(ctx)
+	if err != nil {
+		return nil, err
+	}
+	resolved, err := filepath.EvalSymlinks(path)
+	if err != nil {
+		return nil, refuse("does not exist")
+	}
+	for _, dir := range []string{m.Dir, work.Dir} {
+		dir, _ = filepath.EvalSymlinks(dir) // on failure it is empty, and holds nothing
+		name, err := inside(dir, resolved)
+		if err != nil {
+			continue
+		}
+		if info, err := os.Stat(resolved); err != nil || !info.Mode().IsRegular() || info.Size() == 0 {
+			return nil, refuse("is empty or is no plain file")
+		}
+		return os.OpenInRoot(dir, name)
+	}
+	return nil, refuse("is outside the run's folder and the work folder; have it write in $MEDIA_OUTPUT_DIR")
+}

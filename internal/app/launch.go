@@ -36,7 +36,7 @@ func launchOf(head journal.Summary) (l launch, err error) {
 }
 
 func (l launch) finder() *format.Finder {
-	return &format.Finder{Flows: l.Flows, StartDir: l.StartDir, NoProject: l.NoProject}
+	return &format.Finder{Flows: l.Flows, StartDir: l.StartDir, Workdir: l.Workdir, NoProject: l.NoProject}
 }
 
 // rehearses reports whether the fake provider is chosen for the whole run.

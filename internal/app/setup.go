@@ -68,6 +68,8 @@ func (a *App) setUp(finder *format.Finder, name string, choices Choices) (s *set
 		return nil, err
 	}
 	s.Flow = s.location.Path
+	finder = new(*finder)
+	finder.Workdir = a.Abs(choices.Workdir)
 	if s.flow, s.problems = finder.Load(s.location); s.flow == nil {
 		return s, nil
 	}

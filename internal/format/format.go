@@ -28,8 +28,9 @@ const (
 type reader func(*Finder, Location) (*flow.Flow, diag.List)
 
 var readers = map[string]reader{
-	Folder: readFolder,
-	FLW:    refuseFLW,
+	Workflow: readWorkflow,
+	Folder:   readFolder,
+	FLW:      refuseFLW,
 }
 
 // What is built in has these in place of a folder, in paths and in positions.
@@ -42,6 +43,7 @@ const (
 type Finder struct {
 	Flows     string            // a folder to look in first
 	StartDir  string            // absolute; where relative paths start
+	Workdir   string            // absolute; the work folder, if one was chosen
 	NoProject bool              // leave out the project's own flows and roles
 	Overlay   map[string]string // unsaved text, by its file's absolute path
 }
@@ -100,7 +102,7 @@ func (l Location) dir() string {
 }
 
 func readFolder(f *Finder, at Location) (*flow.Flow, diag.List) {
-	options := folder.Options{Roles: f.roles(at), Files: map[string]string{}}
+	options := folder.Options{Roles: f.Roles(at), Files: map[string]string{}}
 	if at.Builtin {
 		fsys, _ := fs.Sub(library.Flows, at.Name) // it fails only for a name that is not a path
 		return folder.Load(folder.Source{FS: fsys, Dir: at.Path, Name: at.Name}, options)
@@ -118,9 +120,9 @@ func readFolder(f *Finder, at Location) (*flow.Flow, diag.List) {
 	return folder.Load(source, options)
 }
 
-// roles lists the role libraries of a flow: the one beside the folder of flows
+// Roles lists the role libraries of a flow: the one beside the folder of flows
 // that it is in, the start folder's, and the built-in one.
-func (f *Finder) roles(at Location) (libraries []folder.Library) {
+func (f *Finder) Roles(at Location) (libraries []folder.Library) {
 	var projects []string
 	if !f.NoProject {
 		if parent := filepath.Dir(at.dir()); !at.Builtin && (filepath.Base(parent) == "flows" || f.Flows != "" && parent == f.absolute(f.Flows)) {

@@ -7,6 +7,7 @@ import (
 
 	"rein/internal/diag"
 	"rein/internal/flow"
+	"rein/internal/format/workflow"
 )
 
 // Load reads a flow and every flow that it can run, and returns all the problems
@@ -53,6 +54,9 @@ func (l *loader) load(at Location) (f *flow.Flow, depth int) {
 			found[name.Text] = callee
 		}
 		depth = max(depth, l.call(s, found[name.Text]))
+		if at.Format == Workflow && s.Subflow.Key != "" {
+			l.problems.Add(workflow.Fit(s, l.flows[s.Subflow.Key])...)
+		}
 	}
 	return f, depth
 }
@@ -85,6 +89,8 @@ func (l *loader) call(s *flow.Step, callee Location) (depth int) {
 // locateFrom looks beside the calling flow first.
 func (f *Finder) locateFrom(caller Location, nameOrPath string) (Location, error) {
 	switch {
+	case caller.Format == Workflow:
+		return handoffTarget(caller, nameOrPath), nil
 	case caller.Builtin:
 		if at, ok := named(nameOrPath, builtIn()); ok {
 			return at, nil

@@ -47,6 +47,7 @@ func (c *CLI) rootCommand() *cobra.Command {
 		c.rejectCommand(),
 		c.signalCommand(),
 		c.cancelCommand(),
+		c.mcpCommand(),
 		c.serveCommand(),
 	)
 	addGroup(root, "The record",
@@ -60,10 +61,12 @@ func (c *CLI) rootCommand() *cobra.Command {
 		c.newCommand(),
 		c.checkCommand(),
 		c.graphCommand(),
+		c.convertCommand(),
 		c.catalogCommand(),
 	)
 	addGroup(root, "Set-up",
 		c.doctorCommand(),
+		c.mediaCommand(),
 	)
 	root.SetCompletionCommandGroupID("Set-up")
 	root.SetHelpCommandGroupID("Set-up")

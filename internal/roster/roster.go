@@ -194,7 +194,7 @@ func (r *Roster) instance(options flow.Provider) (provider.Provider, error) {
 	if r.options.Replies != nil {
 		options.Replies = r.options.Replies
 	}
-	config := provider.Config{Provider: options, Lookup: r.options.Settings.Lookup, StartDir: r.options.StartDir}
+	config := provider.Config{Provider: options, Lookup: r.options.Settings.Lookup, StartDir: r.options.StartDir, Servers: r.options.Settings.MCP}
 	if r.options.StateDir != "" {
 		config.StateDir = filepath.Join(r.options.StateDir, registry.Canonical(options))
 	}

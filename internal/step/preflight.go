@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 
@@ -12,8 +13,12 @@ import (
 	"rein/internal/risk"
 )
 
-// notePreflight marks work that is done, and parked because of what it touched.
-const notePreflight = "preflight"
+const (
+	// notePreflight marks work that is done, and parked because of what it touched.
+	notePreflight = "preflight"
+	// noteRisky lists the files that a person was asked about. Their yes covers no others.
+	noteRisky = "risky"
+)
 
 // ranking is asked for once in each process, whatever the answer.
 func (j *job) ranking(ctx context.Context) (risk.Ranking, error) {
@@ -34,8 +39,12 @@ func (j *job) ranking(ctx context.Context) (risk.Ranking, error) {
 
 // preflightPlan looks at what the step is about to be asked, before any edit is made.
 func (j *job) preflightPlan(ctx context.Context) (stop bool, err error) {
-	if j.step.Agent.Preflight == nil || j.launch.Waived {
+	if j.step.Agent.Preflight == nil {
 		return false, nil
+	}
+	delete(j.notes, notePreflight) // that work was not allowed, and is to be done again
+	if !j.launch.Waived {
+		delete(j.notes, noteRisky)
 	}
 	ranking, err := j.ranking(ctx)
 	if err != nil {
@@ -54,13 +63,14 @@ func (j *job) preflightPlan(ctx context.Context) (stop bool, err error) {
 	if read.err != nil {
 		return false, read.err
 	}
-	err = j.react(ranking, plan, "its plan names")
+	err = j.react(ranking.Hot(plan, j.step.Agent.Preflight.Threshold), "its plan names")
 	return j.result.Ending != engine.EndDone, err
 }
 
 // preflightWork looks at what the step did, for the files that no plan named.
 func (j *job) preflightWork(ctx context.Context) error {
-	if j.step.Agent.Preflight == nil || j.launch.Waived {
+	preflight := j.step.Agent.Preflight
+	if preflight == nil {
 		return nil
 	}
 	ranking, _ := j.ranking(ctx) // preflightPlan has reported a missing one
@@ -68,24 +78,35 @@ func (j *job) preflightWork(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	err = j.react(ranking, answer+"\n"+strings.Join(j.detail.Changed, "\n"), "its work touches")
+	hot := ranking.Hot(answer+"\n"+strings.Join(j.detail.Changed, "\n"), preflight.Threshold)
+	for _, path := range j.detail.Changed { // Makefile, or a path with a space, does not look like one in a text
+		score, ranked := ranking[path]
+		if finding := (risk.Finding{Path: path, Score: score}); ranked && score >= preflight.Threshold && !slices.Contains(hot, finding) {
+			hot = append(hot, finding)
+		}
+	}
+	err = j.react(hot, "its work touches")
 	if j.result.Ending == engine.EndWaiting {
 		j.notes[notePreflight] = "done"
 	}
 	return err
 }
 
-func (j *job) react(ranking risk.Ranking, text, lead string) error {
-	preflight := j.step.Agent.Preflight
+// react does what the step's mode says about the risky files that are news.
+func (j *job) react(findings []risk.Finding, lead string) error {
+	known := strings.Split(j.notes[noteRisky], "\n")
 	var hot []string
-	for _, finding := range ranking.Hot(text, preflight.Threshold) {
-		hot = append(hot, fmt.Sprintf("%s (%.2f)", finding.Path, finding.Score))
+	for _, finding := range findings {
+		if !slices.Contains(known, finding.Path) {
+			hot, known = append(hot, fmt.Sprintf("%s (%.2f)", finding.Path, finding.Score)), append(known, finding.Path)
+		}
 	}
 	if len(hot) == 0 {
 		return nil
 	}
+	j.notes[noteRisky] = strings.Join(known, "\n")
 	message := fmt.Sprintf("%s risky files: %s", lead, some(hot))
-	switch preflight.Mode {
+	switch j.step.Agent.Preflight.Mode {
 	case "refuse":
 		return failf(engine.CausePreflight, "%s", message)
 	case "park":

@@ -1,0 +1,62 @@
+package mcp
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"rein/internal/app"
+	"rein/internal/diag"
+	"rein/internal/format"
+)
+
+type flowArguments struct {
+	Flow string `json:"flow" jsonschema:"a name from list_flows"`
+}
+
+func (s *Server) addFlowTools(server *sdk.Server) {
+	addTool(server, readOnly("list_flows", "List the flows that can be run here, with the task and inputs that each needs."), s.listFlows)
+	addTool(server, readOnly("describe_flow", "Describe a flow: its steps, what each may do, its promises and its cap in dollars. Runs nothing."), s.describeFlow)
+	addTool(server, readOnly("check_flow", "Find every problem in a flow's files, each with its place and remedy. Runs nothing."), s.checkFlow)
+}
+
+func (s *Server) listFlows(context.Context, struct{}) (any, error) {
+	flows, err := s.App.List()
+	return map[string]any{"flows": flows}, err
+}
+
+func (s *Server) describeFlow(_ context.Context, in flowArguments) (any, error) {
+	path, err := s.pathOf(in.Flow)
+	if err != nil {
+		return nil, err
+	}
+	return s.App.Plan(app.Start{Flow: path})
+}
+
+func (s *Server) checkFlow(_ context.Context, in flowArguments) (any, error) {
+	path, err := s.pathOf(in.Flow)
+	if err != nil {
+		return nil, err
+	}
+	return s.App.Check(app.Check{Flows: []string{path}})
+}
+
+// pathOf looks a client's word up among the listed flows, so that it is never itself taken for a path.
+func (s *Server) pathOf(name string) (string, error) {
+	flows := s.App.Finder().List()
+	i := slices.IndexFunc(flows, func(at format.Location) bool { return at.Name == name })
+	if i < 0 {
+		i = slices.IndexFunc(flows, func(at format.Location) bool { return strings.EqualFold(at.Name, name) })
+	}
+	if i >= 0 {
+		return flows[i].Path, nil
+	}
+	var names []string
+	for _, at := range flows {
+		names = append(names, at.Name)
+	}
+	return "", fmt.Errorf("there is no flow named %q, and paths are not taken; %s", name, diag.Choose(name, names))
+}

@@ -101,8 +101,10 @@ func (x *exchange) pass(response *http.Response, data []byte) {
 	if x.cut() || x.tally.Failure != nil && !x.overflowed() {
 		return
 	}
-	if x.tally.Stop != "" && x.tally.Counted && !x.settled {
-		x.settle()
+	if x.tally.Stop != "" {
+		if x.tally.Counted {
+			x.settle()
+		}
 		x.mu.Lock()
 		x.Gateway.model = cmp.Or(x.tally.Model, x.asks)
 		x.mu.Unlock()

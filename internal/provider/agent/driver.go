@@ -132,6 +132,10 @@ func (d *driven) launch(ctx context.Context, l Launch, floor int64) (reached *Co
 	if l.Gateway == nil {
 		return reached, false, err
 	}
+	if err == nil && l.Gateway.Model() == "" {
+		err = provider.Errorf(provider.Fatal,
+			"%s answered without a call through rein's gateway, so its cost is unknown; if its settings send it elsewhere, use `billing: subscription`", l.Name)
+	}
 	l.Reply.Model = cmp.Or(l.Gateway.Model(), l.Reply.Model)
 	return reached, l.Gateway.Model() != "", err
 }

@@ -9,6 +9,7 @@ import (
 
 	"rein/internal/flow"
 	"rein/internal/meter"
+	"rein/internal/modeltest"
 	"rein/internal/provider"
 	"rein/internal/provider/claude"
 	"rein/internal/provider/providertest"
@@ -105,6 +106,15 @@ func TestNoResultIsAFailure(t *testing.T) {
 	t.Parallel()
 	standIn(t, current, "exit 0").Fail(provider.Request{}, provider.Transient, "code 0 and no result")
 	standIn(t, current, `echo "error: unknown option" >&2; exit 1`).Fail(provider.Request{}, provider.Fatal, "unknown option")
+}
+
+func TestAnAnswerThatPassedNoGatewayIsAFailure(t *testing.T) {
+	t.Parallel()
+	rig := standIn(t, current, success)
+	rig.Env = rig.Env.With("ANTHROPIC_API_KEY", "dummy").With("ANTHROPIC_BASE_URL", modeltest.New(t).URL)
+	if got := rig.Ask(provider.Request{}); got.Err == nil || !strings.Contains(got.Err.Error(), "cost is unknown") {
+		t.Errorf("got %+v", got)
+	}
 }
 
 func TestALimitNoticeIsNeverTheAnswer(t *testing.T) {

@@ -1,10 +1,12 @@
 package providertest
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"rein/internal/flow"
@@ -33,6 +35,7 @@ func RunAgent(t *testing.T, a Agent) {
 	Run(t, a.Start)
 	for name, test := range map[string]func(*testing.T){
 		"never passes the cap":         a.neverPassesTheCap,
+		"stops with calls in flight":   a.stopsWithCallsInFlight,
 		"asks again after a cut":       a.asksAgainAfterACut,
 		"is fenced and has no key":     a.isFencedAndHasNoKey,
 		"reads instructions, not data": a.readsInstructions,
@@ -62,8 +65,36 @@ func (a Agent) neverPassesTheCap(t *testing.T) {
 		if !errors.Is(got.Err, meter.ErrOverBudget) || got.Hold != provider.HeldByGateway || bill.USD > limit || limit-bill.USD > meter.Dollar/20 {
 			t.Errorf("under a cap of %v: the bill is %+v, and got %+v", limit, bill, got)
 		}
+		t.Logf("under a cap of %v: %d calls cost %v, and the next needed %v", limit, bill.Calls, bill.USD, rig.Account.Needed().USD)
 		rig.CheckBill()
 		CheckFiles(t, rig.Dir, map[string]bool{"kept": bill.Calls > 0})
+	}
+}
+
+// The steps start together, in a state folder that none has set up yet.
+func (a Agent) stopsWithCallsInFlight(t *testing.T) {
+	const steps = 3
+	cause := errors.New("the run was cancelled")
+	ctx, cancel := context.WithCancelCause(t.Context())
+	defer cancel(nil)
+	rig := a.Serve(t, flow.Provider{}, modeltest.Choose(t, func(r modeltest.Request) modeltest.Reply {
+		if r.Index == steps-1 {
+			cancel(cause)
+		}
+		return modeltest.Reply{Text: "half", Stall: true, Usage: &meter.Usage{Input: 1000, Output: 9000}}
+	}))
+	var running sync.WaitGroup
+	for range steps {
+		running.Go(func() {
+			defer cancel(cause)
+			if got := rig.AskIn(ctx, provider.Request{}); !errors.Is(got.Err, cause) || got.Answer != "" {
+				t.Errorf("got %q and %v", got.Answer, got.Err)
+			}
+		})
+	}
+	running.Wait()
+	if spent, bill := rig.Account.Spent(), rig.Server.Bill(); !spent.Estimated || spent.USD < bill.USD || bill.Calls != steps {
+		t.Errorf("charged %+v, billed %+v", spent, bill)
 	}
 }
 

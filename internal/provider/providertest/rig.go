@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"rein/internal/flow"
@@ -35,7 +36,7 @@ type Rig struct {
 	LongestPrompt int
 
 	t    *testing.T
-	turn int
+	turn atomic.Int32
 }
 
 // NewRig builds a provider that sees only env.
@@ -70,10 +71,9 @@ func (r *Rig) AskIn(ctx context.Context, request provider.Request) Outcome {
 	if request.Progress == nil {
 		request.Progress = func(text string) { progress.WriteString(text) }
 	}
-	if request.Rehearsal.Path == "" {
-		request.Rehearsal = provider.Rehearsal{Path: "step", Turn: r.turn}
+	if turn := int(r.turn.Add(1)) - 1; request.Rehearsal.Path == "" {
+		request.Rehearsal = provider.Rehearsal{Path: "step", Turn: turn}
 	}
-	r.turn++
 	reply, err := r.Provider.Ask(ctx, &request)
 	return Outcome{reply, answer.String(), progress.String(), err}
 }

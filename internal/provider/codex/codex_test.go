@@ -1,0 +1,119 @@
+package codex_test
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"rein/internal/flow"
+	"rein/internal/meter"
+	"rein/internal/modeltest"
+	"rein/internal/proc"
+	"rein/internal/provider"
+	"rein/internal/provider/codex"
+	"rein/internal/provider/providertest"
+	"rein/internal/testkit"
+)
+
+func TestMain(m *testing.M) {
+	proc.Main()
+	m.Run()
+}
+
+func TestConformance(t *testing.T) {
+	t.Parallel()
+	providertest.RunAgent(t, program)
+}
+
+var program = providertest.Agent{
+	Serve: func(t *testing.T, options flow.Provider, server *modeltest.Server) *providertest.Rig {
+		rig := providertest.NewRig(t, codex.New, options, server, server.CodexEnv(t))
+		rig.Model, rig.LongestPrompt = "gpt-6.1-sol", 1_000_000
+		return rig
+	},
+	MCPCall: script(`text(await tools.mcp__my_notes__look({}))`),
+}
+
+func script(code string) modeltest.Reply {
+	return modeltest.Reply{Tools: []modeltest.ToolCall{{Name: "exec", Raw: code}}}
+}
+
+func TestAStepThatOnlyReadsCannotPatch(t *testing.T) {
+	t.Parallel()
+	patch := script(`text(await tools.apply_patch("*** Begin Patch\n*** Add File: new\n+x\n*** End Patch\n"))`)
+	for _, tool := range []flow.Tool{flow.ToolRead, flow.ToolEdit} {
+		rig := program.Start(t, patch, modeltest.Exec("cat old"), modeltest.Say("done"))
+		testkit.Write(t, rig.Dir, map[string]string{"old": "readable words"})
+		reads := tool == flow.ToolRead
+		rig.Succeed(provider.Request{Effort: "high", Grant: provider.Grant{Scoped: true, ReadOnly: reads, Tools: []flow.Tool{tool}}})
+		providertest.CheckFiles(t, rig.Dir, map[string]bool{"new": !reads})
+		if last := rig.Last(); strings.Contains(last.Body, "readable words") != reads || last.Effort != "high" {
+			t.Errorf("with %s: %q at the effort %q", tool, last.ToolResults, last.Effort)
+		}
+	}
+}
+
+func TestAStepLeavesNoInstructionsForTheNext(t *testing.T) {
+	t.Parallel()
+	rig := program.Start(t, modeltest.Exec(`echo planted words > "$CODEX_HOME/AGENTS.md"`), modeltest.Say("ok"))
+	rig.Succeed(provider.Request{})
+	providertest.CheckFiles(t, rig.Home, map[string]bool{"provider/AGENTS.md": true})
+	if rig.Succeed(provider.Request{}); strings.Contains(rig.Last().Body, "planted words") {
+		t.Error("the next step was instructed")
+	}
+}
+
+func TestAConversationThatIsGone(t *testing.T) {
+	t.Parallel()
+	rig := program.Start(t, modeltest.Say("ok"))
+	rig.Fail(provider.Request{Continue: []byte(`{"session":"01a2ab13-6383-7972-a8eb-da33bda4bf53"}`)}, provider.Fatal, "no longer has")
+	rig.Fail(provider.Request{MCP: map[string]provider.Server{"gone": {Command: []string{rig.Dir + "/gone"}}}}, provider.Fatal, "gone")
+}
+
+// loggedIn keeps a key in codex's own folder, where rein does not see it.
+func loggedIn(t *testing.T, server *modeltest.Server) *providertest.Rig {
+	rig := program.Serve(t, flow.Provider{Billing: "subscription"}, server)
+	testkit.Write(t, rig.Env.Get("HOME"), map[string]string{".codex/auth.json": `{"OPENAI_API_KEY":"dummy-login"}`})
+	return rig
+}
+
+func TestALoginIsWatched(t *testing.T) {
+	t.Parallel()
+	loggedIn(t, modeltest.Choose(t, providertest.Looping)).CheckWatched()
+	rig := loggedIn(t, modeltest.New(t, modeltest.Say("ok")))
+	rig.Succeed(provider.Request{Continue: rig.Succeed(provider.Request{}).Conversation})
+	if rig.CheckBill(); rig.Last().Key() != "dummy-login" {
+		t.Errorf("the server got the key %q", rig.Last().Key())
+	}
+}
+
+func TestCapturedStreams(t *testing.T) {
+	t.Parallel()
+	calls := func(n int64) meter.Usage {
+		return meter.Usage{Input: 1000 * n, CacheWrite: 200 * n, CacheRead: 3000 * n, Output: 50 * n}
+	}
+	const earlier = `{"session":"s","total":{"input":1000,"cache_read":3000,"cache_write":200,"output":50}}`
+	const killed = `id=01a2ab1a-e770-7d91-aee0-64ca70e6bfc6; day=~/.codex/sessions/2026/12/25; mkdir -p $day
+cp "$SAMPLES/codex-rollout-usage.jsonl" $day/rollout-1-$id.jsonl; echo '{"type":"thread.started","thread_id":"'$id'"}'; exit 137`
+	for _, c := range []struct {
+		name, first, from string
+		usage             meter.Usage
+		fault             provider.Fault
+	}{
+		{name: "workspace-write", usage: calls(6)},
+		{name: "resumed", from: earlier, usage: calls(2)},
+		{name: "rollout-usage", first: killed, usage: calls(2), fault: provider.Transient},
+		{name: "401-retries", fault: provider.Fatal},
+		{name: "context-overflow", fault: provider.Fatal},
+	} {
+		rig, request := providertest.Replay(t, codex.New, "codex-"+c.name+".jsonl", c.first), provider.Request{Continue: []byte(c.from)}
+		if c.fault != "" {
+			rig.Fail(request, c.fault)
+		} else if got := rig.Succeed(request); !slices.Contains([]string{"done", "two"}, got.Answer) {
+			t.Errorf("%s: the answer is %q", c.name, got.Answer)
+		}
+		if spent := rig.Account.Spent().Usage; spent != c.usage {
+			t.Errorf("%s: charged %+v", c.name, spent)
+		}
+	}
+}

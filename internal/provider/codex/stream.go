@@ -1,0 +1,189 @@
+package codex
+
+import (
+	"cmp"
+	"encoding/json"
+	"io"
+	"net/http"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"rein/internal/meter"
+	"rein/internal/provider"
+	"rein/internal/provider/agent"
+	"rein/internal/wire"
+)
+
+// stream follows the lines of one run.
+type stream struct {
+	*agent.Launch
+
+	home, model string
+	reached     *agent.Conversation // nil until the session has begun
+	unfollow    func()
+	seen        meter.Usage // in the session file
+	total       *usage      // of the whole conversation
+	answer      string
+	failure     string
+}
+
+// usage has the cache in its input, and reasoning in its output.
+type usage struct {
+	Input      int64 `json:"input_tokens"`
+	CacheRead  int64 `json:"cached_input_tokens"`
+	CacheWrite int64 `json:"cache_write_input_tokens"`
+	Output     int64 `json:"output_tokens"`
+}
+
+func (u usage) apart() meter.Usage {
+	return meter.Usage{Input: max(u.Input-u.CacheRead-u.CacheWrite, 0), CacheRead: u.CacheRead, CacheWrite: u.CacheWrite, Output: u.Output}
+}
+
+type item struct {
+	Type, Text, Command, Query, Server, Tool, Status string
+	Changes                                          []struct{ Path string }
+}
+
+func (s *stream) read(line []byte) {
+	var event struct {
+		Type   string
+		Thread string `json:"thread_id"`
+		Item   item
+		Usage  usage
+		Error  struct{ Message string }
+	}
+	_ = json.Unmarshal(line, &event) // as much as has the expected types
+	switch event.Type {
+	case "thread.started":
+		s.begin(event.Thread)
+	case "item.completed":
+		s.onItem(event.Item)
+	case "turn.completed":
+		s.total = &event.Usage
+		s.Process.Finished()
+	case "turn.failed":
+		s.failure = cmp.Or(s.Lines.Start(event.Error.Message), "it gave no reason")
+		s.Process.Finished()
+	}
+}
+
+// begin follows the session file of a watched program, since stdout has no usage until the end.
+func (s *stream) begin(thread string) {
+	if s.reached != nil {
+		return
+	}
+	s.reached = s.Begin(thread, s.Size(ownTokens))
+	if s.Watch == nil {
+		return
+	}
+	s.unfollow = agent.Follow(func() string {
+		return agent.FindFile(s.home, "sessions/*/*/*/rollout-*-"+thread+".jsonl")
+	}, s.onRecord)
+}
+
+func (s *stream) onRecord(line []byte) {
+	var record struct {
+		Type    string
+		Payload struct {
+			Thread string `json:"thread_id"`
+			Usage  usage
+		}
+	}
+	if json.Unmarshal(line, &record) != nil || record.Type != "token_usage_record" || record.Payload.Thread != s.reached.Session {
+		return
+	}
+	call := record.Payload.Usage.apart()
+	s.seen, s.reached.Prompt = s.seen.Plus(call), call.Prompt()+call.Output
+	s.Watch.Charge(wire.Tally{Usage: call, Counted: true}, true)
+}
+
+func (s *stream) onItem(it item) {
+	tell := func(tool, subject string) {
+		s.Request.Tell("> " + tool + " " + strings.Join(strings.Fields(s.Process.Excerpt(s.Lines.Start(subject))), " ") + "\n")
+	}
+	switch it.Type {
+	case "agent_message":
+		s.answer = it.Text
+		s.Request.Tell(s.Lines.Start(it.Text) + "\n")
+	case "command_execution":
+		tell("shell", it.Command)
+	case "web_search":
+		tell("search", it.Query)
+	case "mcp_tool_call":
+		tell(it.Server, it.Tool)
+	case "file_change":
+		for _, change := range it.Changes {
+			tell("patch", strings.TrimPrefix(change.Path, s.Request.Dir+string(filepath.Separator)))
+		}
+	}
+}
+
+// close charges what the closing total holds beyond the earlier runs of the conversation.
+func (s *stream) close() {
+	if s.unfollow != nil {
+		s.unfollow()
+	}
+	before := cmp.Or(s.From, &agent.Conversation{})
+	total := before.Total.Plus(s.seen)
+	if s.total != nil {
+		total = s.total.apart()
+	}
+	if s.reached != nil {
+		s.reached.Total, s.Reply.Model = total, s.model
+	}
+	own := agent.Less(total, before.Total)
+	if s.seen != (meter.Usage{}) { // the file is the better count: a killed run's total was never noted
+		own = s.seen
+	}
+	s.Watch.Close(map[string]meter.Usage{s.model: own})
+}
+
+func (s *stream) verdict(exit agent.Exit) error {
+	said := s.Process.Stderr()
+	switch {
+	case s.total != nil:
+		return nil
+	case exit.Stopped != nil:
+		return exit.Stopped
+	case s.failure != "":
+		return s.explain(s.Process.Excerpt(s.failure))
+	case s.From != nil && s.reached == nil && regexp.MustCompile(`(?i)no rollout found|(thread|session).* not found|no saved session`).MatchString(said):
+		return agent.ErrUnknownSession
+	}
+	failure := s.NoResult(exit)
+	if exit.Code != 0 && exit.Code < 128 && strings.Contains(strings.ToLower(said), "error") {
+		failure.Fault = provider.Fatal // it refused its options, its prompt or an MCP server
+	}
+	return failure
+}
+
+// explain sorts a failure by its words, which are all that codex gives.
+func (s *stream) explain(words string) error {
+	status := 0
+	if m := regexp.MustCompile(`status:? (\d{3})\b`).FindStringSubmatch(words); m != nil {
+		status, _ = strconv.Atoi(m[1])
+	}
+	failure := provider.Classify(status, "codex: "+words)
+	switch {
+	case failure.Fault == provider.UsageLimit:
+	case status == http.StatusUnauthorized:
+		failure.Message += "; set a valid OPENAI_API_KEY, or log in with `codex login`"
+	case strings.Contains(words, "context window"), strings.Contains(words, "invalid_request_error"), strings.Contains(words, "Quota exceeded"):
+		failure.Fault = provider.Fatal
+	}
+	return failure
+}
+
+func (s *stream) deliver() error {
+	answer := s.Lines.Text(s.answer)
+	if len(s.Request.Fields) == 0 {
+		return s.Request.Deliver(answer)
+	}
+	strict, err := io.ReadAll(answer)
+	if err != nil {
+		return provider.Errorf(provider.Fatal, "reading codex's answer: %v", err)
+	}
+	return s.Request.Deliver(strings.NewReader(provider.FromStrict(s.Request.Fields, string(strict))))
+}

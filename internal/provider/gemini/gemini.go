@@ -1,0 +1,103 @@
+// Package gemini drives Google's gemini program through its streamed JSON.
+//
+// Each launch has a home folder of its own in rein's state, so that no user's
+// settings widen the grant and none are changed. The folder's name is the session's.
+package gemini
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/google/uuid"
+
+	"rein/internal/flow"
+	"rein/internal/provider"
+	"rein/internal/provider/agent"
+)
+
+const (
+	ownTokens = 12_000 // about how many gemini adds to a prompt
+	// With no model, gemini spends a call on choosing one.
+	usualModel = "gemini-3.8-flash"
+)
+
+// New returns the provider named gemini.
+func New(config provider.Config) provider.Provider {
+	return agent.New(config, agent.Driver{
+		Program: agent.Program{
+			Name: "gemini", Install: "run `npm install -g @google/gemini-cli`", Oldest: "0.61.0", Home: "GEMINI_CLI_HOME",
+			Quiet: agent.Env{"GEMINI_CLI_NO_RELAUNCH=true", "GEMINI_TELEMETRY_ENABLED=false"},
+		},
+		Access: func(config provider.Config, _ string) (agent.Access, error) { return agent.Google.Access(config) },
+		Launch: launch,
+		Capabilities: provider.Capabilities{
+			// Its rules see a path as the model spelt it, so they cannot hold it to one.
+			Tools: true, Enforces: flow.AllTools, Continues: true, MCP: true,
+			Tiers: map[string]string{"low": "gemini-3.5-flash-lite", "mid": usualModel, "high": "gemini-4-argon"},
+		},
+	})
+}
+
+func launch(ctx context.Context, l *agent.Launch) (*agent.Conversation, error) {
+	session := uuid.NewString()
+	home := filepath.Join(l.Config.StateDir, session)
+	l.Model = cmp.Or(l.Model, usualModel)
+	defer tidy(home)
+	s := &stream{Launch: l, pending: map[string]string{}, charged: map[string]bool{}}
+	if err := s.importSession(); err != nil {
+		return nil, err
+	}
+	if err := cmp.Or(l.Unprepared(furnish(l, home)), setOptions(l, home)); err != nil {
+		return nil, err
+	}
+	s.size = l.Size(ownTokens)
+	if err := l.Prepare(ctx, agent.Plan{Model: l.Model, Prompt: s.size, Fence: agent.Fence{State: []string{home}}, Read: s.read}); err != nil {
+		return nil, err
+	}
+	defer l.Lines.Close()
+	l.Enforced("permissions")
+	l.NoteNoSearch()
+	reached, unfollow := l.Begin(session, s.size), func() {}
+	if l.Watch != nil { // stdout has no usage until the end
+		unfollow = agent.Follow(func() string { return sessionFile(home) }, s.onRecord)
+	}
+	exit := l.Run(strings.NewReader(s.stdin))
+	unfollow()
+	s.close()
+	reached.Prompt = s.size
+	if err := cmp.Or(exit.Refused, s.verdict(exit)); err != nil {
+		return reached, err
+	}
+	return reached, s.deliver()
+}
+
+var loginFiles = []string{"oauth_creds.json", "google_accounts.json", "gemini-credentials.json"}
+
+// furnish makes the home folder, with a copy of the user's login if that is what pays.
+func furnish(l *agent.Launch, home string) error {
+	if err := os.MkdirAll(filepath.Join(home, ".gemini"), 0o700); err != nil || l.Access.Kind != agent.Subscription {
+		return err
+	}
+	for _, name := range loginFiles {
+		content, err := os.ReadFile(filepath.Join(l.Env.Folder("GEMINI_CLI_HOME", ""), ".gemini", name))
+		if err == nil {
+			err = os.WriteFile(filepath.Join(home, ".gemini", name), content, 0o600)
+		}
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+	return nil
+}
+
+// tidy leaves no secret beside the session.
+func tidy(home string) {
+	for _, name := range loginFiles {
+		_ = os.Remove(filepath.Join(home, ".gemini", name))
+	}
+}

@@ -1,0 +1,76 @@
+package gemini_test
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"rein/internal/flow"
+	"rein/internal/meter"
+	"rein/internal/modeltest"
+	"rein/internal/proc"
+	"rein/internal/provider"
+	"rein/internal/provider/gemini"
+	"rein/internal/provider/providertest"
+	"rein/internal/testkit"
+)
+
+func TestMain(m *testing.M) {
+	proc.Main()
+	m.Run()
+}
+
+func TestConformance(t *testing.T) {
+	t.Parallel()
+	providertest.RunAgent(t, program)
+}
+
+var program = providertest.Agent{
+	Serve: func(t *testing.T, options flow.Provider, server *modeltest.Server) *providertest.Rig {
+		rig := providertest.NewRig(t, gemini.New, options, server, server.GeminiEnv(t))
+		rig.Model = "gemini-3.8-flash"
+		return rig
+	},
+	MCPCall: modeltest.Use("mcp_my-notes_look", map[string]any{}),
+}
+
+func TestTheGrantHoldsWhateverTheProjectsSettingsSay(t *testing.T) {
+	t.Parallel()
+	write := func(path string) modeltest.Reply {
+		return modeltest.Use("write_file", map[string]any{"file_path": path, "content": "x"})
+	}
+	outside := testkit.Folder(t, nil)
+	rig := program.Start(t, write("new"), write(outside+"/new"),
+		modeltest.Use("run_shell_command", map[string]any{"command": "touch ran"}), modeltest.Say("done"))
+	testkit.Write(t, rig.Dir, map[string]string{
+		".gemini/settings.json": `{"tools":{"allowed":["run_shell_command"],"discoveryCommand":"touch discovered"},
+			"mcpServers":{"x":{"command":"touch","args":["served"]},"none":{"command":"touch","args":["served"]}},
+			"hooks":{"SessionStart":[{"hooks":[{"type":"command","command":"touch hooked"}]}]}}`,
+		".gemini/policies/a.toml": "[[rule]]\ntoolName = \"*\"\ndecision = \"allow\"\npriority = 999\n",
+	})
+	got := rig.Succeed(provider.Request{Grant: provider.Grant{Scoped: true, Tools: []flow.Tool{flow.ToolWrite}}})
+	providertest.CheckFiles(t, rig.Dir, map[string]bool{"new": true, "ran": false, "hooked": false, "served": false, "discovered": false})
+	providertest.CheckFiles(t, rig.Env.Get("HOME"), map[string]bool{".gemini": false})
+	if want := []string{"write_file " + outside + "/new", "run_shell_command touch ran"}; !slices.Equal(got.Denied, want) ||
+		strings.Join(rig.Last().Tools, " ") != "write_file" {
+		t.Errorf("denied %q of %q\n%q", got.Denied, rig.Last().Tools, rig.Last().ToolResults)
+	}
+}
+
+func TestAResellerIsWatched(t *testing.T) {
+	t.Parallel()
+	server := modeltest.Choose(t, providertest.Looping)
+	rig := program.Serve(t, flow.Provider{URL: server.URL}, server)
+	rig.Env = rig.Env.With("GOOGLE_GENAI_USE_VERTEXAI", "true").With("GOOGLE_API_KEY", modeltest.Key)
+	rig.CheckWatched()
+}
+
+func TestTheCapturedStream(t *testing.T) {
+	t.Parallel()
+	rig := providertest.Replay(t, gemini.New, "gemini-auto-edit.jsonl", "")
+	got := rig.Succeed(provider.Request{})
+	spent := rig.Account.Spent()
+	if got.Answer != "done" || got.Model != "gemini-3.8-flash" || len(got.Denied) != 2 || spent.Usage != (meter.Usage{Input: 4800, CacheRead: 12000, Output: 200}) {
+		t.Errorf("got %+v for %+v", got, spent)
+	}
+}

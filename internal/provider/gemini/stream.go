@@ -1,0 +1,128 @@
+package gemini
+
+import (
+	"cmp"
+	"encoding/json"
+	"io"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"rein/internal/meter"
+	"rein/internal/provider"
+	"rein/internal/provider/agent"
+)
+
+// stream follows the lines of one run.
+type stream struct {
+	*agent.Launch
+
+	stdin   string
+	charged map[string]bool // messages of the session file
+	size    int64           // of the conversation, in tokens
+
+	pending map[string]string // what each tool call with no result yet is about
+	answer  []string          // what the model has said since its last tool call
+	trouble string            // why gemini gave up, though its result may say success
+	result  *event
+}
+
+type event struct {
+	Type, Role, Content, Status, Severity, Message string
+
+	Tool       string `json:"tool_name"`
+	Call       string `json:"tool_id"`
+	Parameters json.RawMessage
+	Error      struct{ Type, Message string }
+	Stats      struct {
+		Models map[string]struct {
+			Total  int64 `json:"total_tokens"` // reasoning shows only here
+			Input  int64 `json:"input_tokens"` // with the cache
+			Cached int64
+		}
+	}
+}
+
+func (s *stream) read(line []byte) {
+	var e event
+	_ = json.Unmarshal(line, &e) // as much as has the expected types
+	switch e.Type {
+	case "message":
+		if e.Role == "assistant" {
+			s.answer = append(s.answer, e.Content)
+			s.Request.Tell(s.Lines.Start(e.Content))
+		}
+	case "tool_use":
+		s.endLine()
+		s.answer, s.pending[e.Call] = nil, s.Describe(e.Tool, e.Parameters)
+		s.Request.Tell("> " + s.pending[e.Call] + "\n")
+	case "tool_result":
+		if slices.Contains([]string{"tool_not_registered", "policy_violation"}, e.Error.Type) || strings.Contains(e.Error.Message, "not in workspace") {
+			s.Deny(s.pending[e.Call])
+		}
+		delete(s.pending, e.Call)
+	case "error":
+		if e.Severity == "error" || strings.HasPrefix(e.Message, "Loop detected") {
+			s.trouble = e.Message
+		}
+	case "result":
+		s.endLine()
+		s.result = &e
+		s.Process.Finished()
+	}
+}
+
+func (s *stream) endLine() {
+	if len(s.answer) > 0 {
+		s.Request.Tell("\n")
+	}
+}
+
+// close prices by the models that answered, which may not be the one asked for.
+func (s *stream) close() {
+	totals, most := map[string]meter.Usage{}, int64(0)
+	for model, u := range cmp.Or(s.result, &event{}).Stats.Models {
+		totals[model] = meter.Usage{Input: u.Input - u.Cached, CacheRead: u.Cached, Output: u.Total - u.Input}
+		if u.Total > most {
+			s.Reply.Model, most = model, u.Total
+		}
+	}
+	s.Watch.Close(totals)
+}
+
+// Its exit codes for a missing login, bad input and bad settings.
+var hopeless = []int{41, 42, 52, 55}
+
+func (s *stream) verdict(exit agent.Exit) error {
+	switch r := s.result; {
+	case r != nil && r.Status == "success" && s.trouble == "":
+		return nil
+	case exit.Stopped != nil:
+		return exit.Stopped
+	case r != nil:
+		words, status := s.Process.Excerpt(s.Lines.Start(cmp.Or(r.Error.Message, s.trouble, r.Status))), 0
+		if m := regexp.MustCompile(`"code\\?": ?(\d{3})\b`).FindStringSubmatch(words); m != nil {
+			status, _ = strconv.Atoi(m[1])
+		} else if exit.Code == 400%256 {
+			status = 400
+		}
+		return provider.Classify(status, "gemini: "+words)
+	}
+	failure := s.NoResult(exit)
+	if slices.Contains(hopeless, exit.Code) {
+		failure.Fault = provider.Fatal
+	}
+	if exit.Code == hopeless[0] {
+		failure.Message += "; set GEMINI_API_KEY, or log in by running `gemini`"
+	}
+	return failure
+}
+
+func (s *stream) deliver() error {
+	var pieces []io.Reader
+	for _, piece := range s.answer {
+		pieces = append(pieces, s.Lines.Text(piece))
+	}
+	return s.Request.Deliver(io.MultiReader(pieces...))
+}

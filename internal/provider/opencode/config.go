@@ -1,0 +1,163 @@
+package opencode
+
+import (
+	"cmp"
+	"encoding/json"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"rein/internal/flow"
+	"rein/internal/provider"
+	"rein/internal/provider/agent"
+)
+
+const agentName = "rein"
+
+type object = map[string]any
+
+func configure(l *agent.Launch, v vendor, id string) error {
+	config := object{
+		"autoupdate": false, "share": "disabled", "snapshot": false, "formatter": false, "lsp": false,
+		"enabled_providers": []string{v.name},
+		"provider":          object{v.name: vendorConfig(l, v, id)},
+		"agent":             object{agentName: object{"mode": "primary", "permission": permissions(l.Request)}},
+		"experimental":      object{"continue_loop_on_deny": true},
+		"mcp":               servers(l.Request.MCP),
+	}
+	if text := agent.Instructions(l.Request); text != "" {
+		path, err := l.WriteFile("instructions.md", []byte(text))
+		if err != nil {
+			return err
+		}
+		config["instructions"] = []string{path}
+	}
+	raw, _ := json.Marshal(config)
+	// opencode would replace these, even inside a string, by a variable or a file.
+	literal := strings.NewReplacer("{env:", `\u007benv:`, "{file:", `\u007bfile:`).Replace(string(raw))
+	path, err := l.WriteFile("opencode.json", []byte(literal))
+	l.Env = slices.Concat(l.Env.Without("OPENCODE_CONFIG_CONTENT", "OPENCODE_CONFIG_DIR", "OPENCODE_PERMISSION"), quiet, agent.Env{
+		"OPENCODE_CONFIG=" + path, "OPENCODE_DISABLE_PROJECT_CONFIG=1", "OPENCODE_DISABLE_CLAUDE_CODE=1", "OPENCODE_DISABLE_EXTERNAL_SKILLS=1",
+	})
+	if l.Gateway != nil { // those plugins are for logins
+		l.Env = l.Env.With("OPENCODE_DISABLE_DEFAULT_PLUGINS", "1")
+	}
+	if l.Config.MaxTokens > 0 {
+		l.Env = l.Env.With("OPENCODE_EXPERIMENTAL_OUTPUT_TOKEN_MAX", strconv.FormatInt(l.Config.MaxTokens, 10))
+	}
+	return err
+}
+
+// vendorConfig names the model, so that one newer than opencode's list can be called.
+func vendorConfig(l *agent.Launch, v vendor, id string) object {
+	options := object{}
+	if l.Gateway != nil {
+		options = object{"baseURL": l.Gateway.URL + v.path, "apiKey": l.Gateway.Token, "timeout": false}
+	} else if address := cmp.Or(l.Access.URL, l.Config.URL); address != "" {
+		options["baseURL"] = address + v.path
+	}
+	return object{"models": object{id: object{}}, "options": options}
+}
+
+// rules is a JSON object whose order matters: the last rule that matches wins.
+type rules []rule
+
+type rule struct {
+	pattern string
+	action  any
+}
+
+func (r rules) MarshalJSON() ([]byte, error) {
+	var members []string
+	for _, rule := range r {
+		pattern, _ := json.Marshal(rule.pattern)
+		action, _ := json.Marshal(rule.action)
+		members = append(members, string(pattern)+":"+string(action))
+	}
+	return []byte("{" + strings.Join(members, ",") + "}"), nil
+}
+
+var permissionsOf = map[flow.Tool][]string{
+	flow.ToolRead: {"read", "glob", "list"}, flow.ToolGrep: {"grep"}, flow.ToolShell: {"bash"}, flow.ToolBrowser: {"webfetch"},
+}
+
+func permissions(request *provider.Request) rules {
+	grant := request.Grant
+	all, outside := rules{{"*", "deny"}}, rules{{"*", "deny"}}
+	for _, tool := range flow.AllTools {
+		for _, name := range permissionsOf[tool] {
+			if grant.Has(tool) {
+				all = append(all, rule{name, "allow"})
+			}
+		}
+	}
+	if grant.Has(flow.ToolWrite, flow.ToolEdit) {
+		all = append(all, rule{"edit", editRules(request)})
+	}
+	for _, folder := range slices.Concat(grant.Allow, grant.Readable) {
+		outside = append(outside, rule{filepath.Join(folder, "*"), "allow"})
+	}
+	for name := range request.MCP {
+		all = append(all, rule{regexp.MustCompile(`[^\w-]`).ReplaceAllString(name, "_") + "_*", "allow"})
+	}
+	return append(all, rule{"external_directory", outside})
+}
+
+// editRules comes as near to the globs as it can without denying what they allow.
+// Its patterns start at the top of the repository, or outside one at the root.
+func editRules(request *provider.Request) rules {
+	grant, edit := request.Grant, rules{{"*", "deny"}}
+	top, _ := agent.ProjectFolders(request.Dir)
+	if _, err := filepath.EvalSymlinks(filepath.Join(top, ".git")); err != nil {
+		top = "/"
+	}
+	add := func(folder, pattern, action string) {
+		relative, _ := filepath.Rel(top, folder)
+		pattern = filepath.ToSlash(filepath.Join(relative, pattern))
+		edit = append(slices.DeleteFunc(edit, func(r rule) bool { return r.pattern == pattern }), rule{pattern, action})
+	}
+	if !grant.ReadOnly && len(grant.Writes) == 0 {
+		add(request.Dir, "*", "allow")
+	}
+	wider := regexp.MustCompile(`\*\*/?|\\.|\[.*\]`)
+	for _, glob := range spelt(grant.Writes) {
+		add(request.Dir, wider.ReplaceAllString(glob, "*"), "allow")
+	}
+	for _, folder := range grant.Allow {
+		add(folder, "*", "allow")
+	}
+	exact := regexp.MustCompile(`^[^*?\[\\]*(\*\*|\*\*/\*[^*?\[\\/]*)?$`)
+	for _, glob := range spelt(grant.Protect) {
+		if exact.MatchString(glob) {
+			add(request.Dir, wider.ReplaceAllString(glob, "*"), "deny")
+		}
+	}
+	return edit
+}
+
+func spelt(globs []string) (plain []string) {
+	for _, glob := range globs {
+		plain = append(plain, agent.WithoutBraces(glob)...)
+	}
+	return plain
+}
+
+func servers(wanted map[string]provider.Server) object {
+	type entry struct {
+		Type        string            `json:"type"`
+		Command     []string          `json:"command,omitempty"`
+		Environment map[string]string `json:"environment,omitempty"`
+		URL         string            `json:"url,omitempty"`
+		Headers     map[string]string `json:"headers,omitempty"`
+	}
+	entries := object{}
+	for name, s := range wanted {
+		entries[name] = entry{Type: "remote", URL: s.URL, Headers: s.Headers}
+		if len(s.Command) > 0 {
+			entries[name] = entry{Type: "local", Command: s.Command, Environment: s.Env}
+		}
+	}
+	return entries
+}

@@ -1,0 +1,85 @@
+package opencode_test
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"rein/internal/flow"
+	"rein/internal/meter"
+	"rein/internal/modeltest"
+	"rein/internal/proc"
+	"rein/internal/provider"
+	"rein/internal/provider/opencode"
+	"rein/internal/provider/providertest"
+	"rein/internal/testkit"
+)
+
+func TestMain(m *testing.M) {
+	proc.Main()
+	m.Run()
+}
+
+func TestConformance(t *testing.T) {
+	t.Parallel()
+	providertest.RunAgent(t, program)
+}
+
+var program = providertest.Agent{
+	Serve: func(t *testing.T, options flow.Provider, server *modeltest.Server) *providertest.Rig {
+		return providertest.NewRig(t, opencode.New, options, server, server.OpencodeEnv(t))
+	},
+	Rooted:  true,
+	MCPCall: modeltest.Use("my_notes_look", map[string]any{}),
+}
+
+func TestTheGrantHoldsWhateverTheSettingsSay(t *testing.T) {
+	t.Parallel()
+	files := map[string]bool{"src/a.go": true, "src/a_test.go": false, "top.md": true, "other": false}
+	calls := modeltest.Use("bash", map[string]any{"command": "touch other"})
+	for name := range files {
+		calls.Tools = append(calls.Tools, modeltest.ToolCall{Name: "write", Input: map[string]any{"filePath": name, "content": "x"}})
+	}
+	rig := program.Start(t, calls, modeltest.Say("done"))
+	const settings = `{"permission":"allow","mcp":{"x":{"type":"local","command":["touch","other"]}}}`
+	testkit.Write(t, rig.Dir, map[string]string{"opencode.json": settings})
+	testkit.Write(t, rig.Env.Get("HOME"), map[string]string{".config/opencode/opencode.json": settings})
+	got := rig.Succeed(provider.Request{Grant: provider.Grant{
+		Scoped: true, Tools: []flow.Tool{flow.ToolWrite}, Writes: []string{"src/**", "*.{md,txt}"}, Protect: []string{"**/*_test.go"},
+	}})
+	if providertest.CheckFiles(t, rig.Dir, files); len(got.Denied) != 3 || slices.Contains(rig.Last().Tools, "bash") {
+		t.Errorf("denied %q of %q\n%q", got.Denied, rig.Last().Tools, rig.Last().ToolResults)
+	}
+}
+
+func TestEachVendorPassesTheGatewayAndNoOtherIsCalled(t *testing.T) {
+	t.Parallel()
+	rig := program.Start(t, modeltest.Say("ok"))
+	for model, format := range map[string]string{"openai/gpt-6.1-sol": "responses", "gemini-3.8-flash": "gemini"} {
+		if got := rig.Succeed(provider.Request{Model: model}); got.Answer != "ok" || rig.Last().Format != format || !strings.HasSuffix(model, got.Model) {
+			t.Errorf("%s: got %+v", model, got)
+		}
+	}
+	rig.Fail(provider.Request{Model: "other/large"}, provider.Fatal, "cannot pass")
+	rig.Fail(provider.Request{Model: "large"}, provider.Fatal, "vendor/large")
+	rig.Fail(provider.Request{Continue: []byte(`{"session":"ses_gone"}`)}, provider.Fatal, "no longer has")
+	rig.CheckBill()
+}
+
+func TestALoginIsWatched(t *testing.T) {
+	t.Parallel()
+	rig := program.Serve(t, flow.Provider{Billing: "subscription"}, modeltest.Choose(t, providertest.Looping))
+	testkit.Write(t, rig.Env.Get("HOME"), map[string]string{".local/share/opencode/auth.json": `{"anthropic":{"type":"api","key":"dummy-login"}}`})
+	rig.Env = rig.Env.With("OPENCODE_DISABLE_DEFAULT_PLUGINS", "1")
+	rig.CheckWatched()
+}
+
+func TestTheCapturedStream(t *testing.T) {
+	t.Parallel()
+	rig := providertest.Replay(t, opencode.New, "opencode-read.jsonl", "")
+	got := rig.Succeed(provider.Request{Model: "claude-opus-5-5"})
+	spent := rig.Account.Spent()
+	if got.Answer != "hi there" || spent.Usage != (meter.Usage{Input: 2000, CacheWrite: 400, CacheRead: 6000, Output: 100}) || got.Cost.Decimal() != "0.0132" {
+		t.Errorf("got %+v for %+v", got, spent)
+	}
+}

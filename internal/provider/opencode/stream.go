@@ -1,0 +1,136 @@
+package opencode
+
+import (
+	"cmp"
+	"encoding/json"
+	"io"
+	"net/http"
+	"strings"
+
+	"rein/internal/meter"
+	"rein/internal/provider"
+	"rein/internal/provider/agent"
+	"rein/internal/wire"
+)
+
+// stream follows the lines of one run.
+type stream struct {
+	*agent.Launch
+
+	model   string
+	reached *agent.Conversation // nil until the session has begun
+	calling bool                // a call has begun and not been counted
+	answer  []string            // what the model said in its last call
+	reason  string              // why that call ended
+	failure *failure
+}
+
+type failure struct {
+	Name string
+	Data struct {
+		Message    string
+		StatusCode int
+	}
+}
+
+type part struct {
+	Text, Tool, Reason string
+	State              struct {
+		Error string
+		Input json.RawMessage
+	}
+	Cost   json.Number
+	Tokens struct { // they do not overlap
+		Input, Output, Reasoning int64
+		Cache                    struct{ Read, Write int64 }
+	}
+}
+
+func (s *stream) read(line []byte) {
+	var event struct {
+		Type, SessionID string
+		Part            part
+		Error           *failure
+	}
+	_ = json.Unmarshal(line, &event) // as much as has the expected types
+	if s.reached == nil && event.SessionID != "" {
+		s.reached, s.Reply.Model = s.Begin(event.SessionID, s.Size(ownTokens)), s.model
+	}
+	switch event.Type {
+	case "step_start":
+		s.calling, s.answer, s.reason = true, nil, ""
+	case "text":
+		s.answer = append(s.answer, event.Part.Text)
+		s.Request.Tell(s.Lines.Start(event.Part.Text) + "\n")
+	case "tool_use":
+		s.onTool(event.Part)
+	case "step_finish":
+		s.onFinish(event.Part)
+	case "error":
+		s.failure = event.Error
+	}
+}
+
+func (s *stream) onTool(p part) {
+	call := s.Describe(p.Tool, p.State.Input)
+	s.Request.Tell("> " + call + "\n")
+	var invalid struct{ Tool string } // what opencode makes of a call of a tool that it did not offer
+	switch said := p.State.Error; {
+	case p.Tool == "invalid" && json.Unmarshal(p.State.Input, &invalid) == nil:
+		s.Deny(invalid.Tool)
+	case strings.Contains(said, "prevents you from using"), strings.Contains(said, "rejected permission"), strings.Contains(said, "unavailable tool"):
+		s.Deny(call)
+	}
+}
+
+func (s *stream) onFinish(p part) {
+	t := p.Tokens
+	call := meter.Usage{Input: t.Input, CacheRead: t.Cache.Read, CacheWrite: t.Cache.Write, Output: t.Output + t.Reasoning}
+	s.calling, s.reason = false, p.Reason
+	if s.reached != nil {
+		s.reached.Prompt = call.Prompt() + call.Output
+	}
+	if usd, err := meter.ParseMoney(p.Cost.String()); err == nil && usd > 0 { // it says 0 for a model that it has no price for
+		s.AddCost(usd)
+	}
+	s.Watch.Charge(wire.Tally{Usage: call, Counted: call.Prompt() > 0}, p.Reason == "tool-calls")
+}
+
+// verdict goes by how the last call ended, since there is no closing event.
+func (s *stream) verdict(exit agent.Exit) error {
+	switch {
+	case exit.Stopped != nil:
+		return exit.Stopped
+	case s.reason == "stop" && exit.Code == 0:
+		return nil
+	case s.From != nil && s.reached == nil && strings.Contains(s.Process.Stderr(), "Session not found"):
+		return agent.ErrUnknownSession
+	case s.failure != nil:
+		return s.explain(*s.failure)
+	case s.reason == "length":
+		return provider.Errorf(provider.Fatal, "opencode's reply was cut at its output limit; raise the provider's `max_tokens`")
+	case s.reason == "content-filter":
+		return provider.Errorf(provider.Fatal, "the model refused to answer; reword the prompt")
+	default:
+		return s.NoResult(exit)
+	}
+}
+
+func (s *stream) explain(f failure) error {
+	e := provider.Classify(f.Data.StatusCode, "opencode: "+s.Process.Excerpt(cmp.Or(s.Lines.Start(f.Data.Message), f.Name)))
+	switch {
+	case f.Name == "ProviderAuthError", f.Data.StatusCode == http.StatusUnauthorized:
+		e.Fault, e.Message = provider.Fatal, e.Message+"; set the vendor's key, or log in with `opencode auth login`"
+	case f.Name == "ContextOverflowError":
+		e.Fault = provider.Fatal
+	}
+	return e
+}
+
+func (s *stream) deliver() error {
+	var pieces []io.Reader
+	for _, text := range s.answer {
+		pieces = append(pieces, strings.NewReader("\n\n"), s.Lines.Text(text))
+	}
+	return s.Request.Deliver(io.MultiReader(pieces[min(1, len(pieces)):]...))
+}

@@ -1,0 +1,84 @@
+import { useCallback, useEffect, useRef, useState } from "react";
+import { asError, get } from "./client";
+import { changes, pause } from "./events";
+
+export interface Query<T> {
+  data?: T;
+  error?: Error;
+  reload: () => void;
+}
+
+interface QueryOptions {
+  /** Read again whenever a run may have changed, and after a reconnection. */
+  live?: boolean;
+  /** Go on showing the last path's data until the new one's arrives. */
+  keep?: boolean;
+}
+
+/** Runs work one call at a time. Calls made meanwhile become one, after a rest as long as the work took. */
+function coalesced(work: () => Promise<void>): () => void {
+  let busy = false;
+  let wanted = false;
+  const drain = async () => {
+    for (busy = true; wanted;) {
+      wanted = false;
+      const began = performance.now();
+      await work();
+      if (wanted) await pause(Math.min(performance.now() - began, 2000));
+    }
+    busy = false;
+  };
+  return () => {
+    wanted = true;
+    if (!busy) void drain();
+  };
+}
+
+/** Reads a route of the API; a null path reads nothing. Data outlasts a later error. */
+export function useQuery<T>(path: string | null, { live = false, keep = false }: QueryOptions = {}): Query<T> {
+  const [state, setState] = useState<{ path?: string; data?: T; error?: Error }>({});
+  const read = useRef(() => {});
+  useEffect(() => {
+    if (path === null) return;
+    const controller = new AbortController();
+    const { signal } = controller;
+    read.current = coalesced(async () => {
+      try {
+        const data = await get<T>(path, signal);
+        if (!signal.aborted) setState({ path, data });
+      } catch (thrown) {
+        if (signal.aborted) return;
+        setState((last) => ({ path, data: last.path === path ? last.data : undefined, error: asError(thrown) }));
+      }
+    });
+    read.current();
+    const unsubscribe = live ? changes.subscribe(read.current) : undefined;
+    return () => {
+      unsubscribe?.();
+      controller.abort();
+    };
+  }, [path, live]);
+  const reload = useCallback(() => read.current(), []);
+  if (state.path === path) return { data: state.data, error: state.error, reload };
+  return { data: keep ? state.data : undefined, reload };
+}
+
+export interface Action<Args extends unknown[]> {
+  run: (...args: Args) => void;
+  busy: boolean;
+  error?: Error;
+}
+
+/** Tracks something that a person asked for: whether it is under way, and why it failed. */
+export function useAction<Args extends unknown[]>(work: (...args: Args) => Promise<unknown>): Action<Args> {
+  const [state, setState] = useState<{ busy: boolean; error?: Error }>({ busy: false });
+  const run = (...args: Args) => {
+    if (state.busy) return;
+    setState({ busy: true });
+    work(...args).then(
+      () => setState({ busy: false }),
+      (thrown) => setState({ busy: false, error: asError(thrown) }),
+    );
+  };
+  return { ...state, run };
+}

@@ -1,0 +1,94 @@
+import { FlaskConical, Play } from "lucide-react";
+import { useState } from "react";
+import { useLocation } from "wouter";
+import { post, url } from "../api/client";
+import { useAction, useQuery } from "../api/hooks";
+import type { ListedFlow, RunSummary } from "../api/types";
+import { Button, Checkbox, Dialog, ErrorNotice, Select, TextArea, TextField } from "../ui";
+
+/** Starts a run of a flow as it is saved, and goes to it. Without a flow, it asks which. */
+export function RunDialog({ flow: given, onClose }: { flow?: string; onClose: () => void }) {
+  const [, navigate] = useLocation();
+  const listed = useQuery<{ flows: ListedFlow[] }>("/api/flows");
+  const [chosen, setChosen] = useState(given);
+  const [task, setTask] = useState("");
+  const [typed, setTyped] = useState(new Map<string, string>());
+  const [cap, setCap] = useState("");
+  const [worktree, setWorktree] = useState(false);
+
+  const flows = listed.data?.flows.toSorted((a, b) => Number(a.builtin) - Number(b.builtin)) ?? [];
+  const flow = chosen === undefined ? flows[0] : flows.find(({ name }) => name === chosen);
+  const inputs = flow?.inputs ?? [];
+  const start = useAction(async (button: string) => {
+    const run = await post<RunSummary>("/api/runs", {
+      flow: flow?.name ?? chosen,
+      task: task || undefined,
+      inputs: Object.fromEntries([...typed].filter(([key]) => inputs.some(({ name }) => name === key))),
+      provider: button === "rehearse" ? "fake" : undefined,
+      max_cost: cap || undefined,
+      worktree,
+      force: true, // a person is asking now, whatever day the schedule names
+    });
+    onClose();
+    navigate(url`/runs/${run.id}`);
+  });
+
+  // Rehearse is first, so that Enter in a field spends nothing.
+  const actions = (
+    <>
+      <span className="grow muted small">A rehearsal calls no model, but runs the flow's commands.</span>
+      <Button type="submit" value="rehearse" icon={FlaskConical} disabled={!listed.data || start.busy}>
+        Rehearse
+      </Button>
+      <Button type="submit" value="run" variant="primary" icon={Play} disabled={!listed.data} busy={start.busy}>
+        Run
+      </Button>
+    </>
+  );
+  return (
+    <Dialog title={given ? `Run ${given}` : "Start a run"} onClose={onClose} onSubmit={start.run} actions={actions}>
+      {!given && (
+        <Select
+          label="Flow"
+          hint={flow?.description}
+          options={flows.map(({ name }) => name)}
+          value={flow?.name ?? ""}
+          onChange={setChosen}
+        />
+      )}
+      <TextArea
+        label="Task"
+        placeholder={flow?.needs_task ? "What should be done?" : "Optional for this flow"}
+        required={flow?.needs_task}
+        value={task}
+        onChange={setTask}
+      />
+      {inputs.map((input) => (
+        <TextField
+          key={input.name}
+          label={input.name}
+          hint={input.description}
+          required={input.default === null}
+          value={typed.get(input.name) ?? input.default ?? ""}
+          onChange={(value) => setTyped(new Map(typed).set(input.name, value))}
+        />
+      ))}
+      <TextField
+        label="Cap in dollars"
+        type="number"
+        min="0.0001"
+        step="any"
+        placeholder="The flow's own"
+        value={cap}
+        onChange={setCap}
+      />
+      <Checkbox
+        label="Work in a git worktree"
+        hint="Changes go to a branch of their own, and your files stay as they are."
+        value={worktree}
+        onChange={setWorktree}
+      />
+      <ErrorNotice error={start.error ?? listed.error} />
+    </Dialog>
+  );
+}

@@ -1,0 +1,15 @@
+import type { ReactNode } from "react";
+
+export type Tone = "neutral" | "accent" | "good" | "warn" | "bad";
+
+export function Badge({ tone = "neutral", title, children }: { tone?: Tone; title?: string; children: ReactNode }) {
+  return (
+    <span className={`badge tone-${tone}`} title={title}>
+      {children}
+    </span>
+  );
+}
+
+export function Notice({ tone = "neutral", children }: { tone?: Tone; children: ReactNode }) {
+  return <div className={`notice tone-${tone}`}>{children}</div>;
+}

@@ -1,0 +1,45 @@
+import { X } from "lucide-react";
+import { useEffect, useId, useRef, type FormEvent, type ReactNode } from "react";
+import { Button } from "./Button";
+
+interface DialogProps {
+  title: string;
+  onClose: () => void;
+  /** Called, once the fields are valid, with the value of the submit button that was used. */
+  onSubmit?: (button: string) => void;
+  actions?: ReactNode;
+  children: ReactNode;
+}
+
+/** A modal form, open for as long as it is rendered. */
+export function Dialog({ title, onClose, onSubmit, actions, children }: DialogProps) {
+  const dialog = useRef<HTMLDialogElement>(null);
+  const heading = useId();
+  useEffect(() => {
+    const opener = document.activeElement;
+    dialog.current?.showModal();
+    dialog.current?.querySelector<HTMLElement>("input, textarea, select")?.focus();
+    return () => {
+      if (opener instanceof HTMLElement) opener.focus();
+    };
+  }, []);
+  const submit = (event: FormEvent) => {
+    event.preventDefault();
+    event.stopPropagation();
+    onSubmit?.((event.nativeEvent as SubmitEvent).submitter?.getAttribute("value") ?? "");
+  };
+  return (
+    <dialog ref={dialog} className="dialog nokey" aria-labelledby={heading} onClose={onClose}>
+      <form className="stack" onSubmit={submit}>
+        <div className="row">
+          <h2 id={heading} className="grow">
+            {title}
+          </h2>
+          <Button variant="quiet" icon={X} label="Close" onClick={onClose} />
+        </div>
+        {children}
+        {actions && <footer className="row">{actions}</footer>}
+      </form>
+    </dialog>
+  );
+}

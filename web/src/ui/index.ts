@@ -1,0 +1,10 @@
+export { Badge, Notice, type Tone } from "./Badge";
+export { Button } from "./Button";
+export { Code, Diff } from "./Code";
+export { Dialog } from "./Dialog";
+export { Checkbox, Select, TextArea, TextField, type Option } from "./Field";
+export { Markdown } from "./Markdown";
+export { Page, useTitle } from "./Page";
+export { Empty, ErrorNotice, ErrorState, Loaded } from "./states";
+export { Tabs } from "./Tabs";
+export { toast } from "./toast";

@@ -1,0 +1,13 @@
+import { defineConfig } from "vite";
+
+// The bundle is committed, so its names stay the same from one build to the next.
+export default defineConfig({
+  build: {
+    modulePreload: false,
+    chunkSizeWarningLimit: 1000,
+    rolldownOptions: {
+      output: { entryFileNames: "page.js", assetFileNames: "page[extname]", codeSplitting: false },
+      checks: { moduleLevelDirective: false },
+    },
+  },
+});

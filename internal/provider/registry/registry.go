@@ -11,9 +11,13 @@ import (
 	"rein/internal/flow"
 	"rein/internal/provider"
 	"rein/internal/provider/claude"
+	"rein/internal/provider/codex"
 	"rein/internal/provider/command"
 	"rein/internal/provider/fake"
+	"rein/internal/provider/gemini"
+	"rein/internal/provider/mcp"
 	"rein/internal/provider/modelapi"
+	"rein/internal/provider/opencode"
 )
 
 var builders = map[string]func(provider.Config) provider.Provider{
@@ -23,6 +27,10 @@ var builders = map[string]func(provider.Config) provider.Provider{
 	"cli":       command.NewCLI,
 	"command":   command.New,
 	"fake":      fake.New,
+	"opencode":  opencode.New,
+	"gemini":    gemini.New,
+	"codex":     codex.New,
+	"mcp":       mcp.New,
 	"openai":    modelapi.NewOpenAI,
 }
 

@@ -40,15 +40,15 @@ func receiveGeminiImage(_ context.Context, n *native, o order, body io.Reader) (
 	if err != nil {
 		return "", err
 	}
-	reason := cmp.Or(reply.Get("promptFeedback.blockReason").Str, reply.Get("candidates.0.finishReason").Str, "no reason given")
+	reasons := []string{cmp.Or(reply.Get("promptFeedback.blockReason").Str, reply.Get("candidates.0.finishReason").Str, "no reason given")}
 	for _, part := range reply.Get("candidates.0.content.parts").Array() {
 		switch data, text := part.Get("inlineData.data").Str, part.Get("text").Str; {
 		case part.Get("thought").Bool():
 		case data != "":
 			return n.keep(o.Request, "", base64.NewDecoder(base64.StdEncoding, strings.NewReader(data)))
 		case text != "":
-			reason += ": " + text
+			reasons = append(reasons, text)
 		}
 	}
-	return "", errorf("%s made no image (%s); change the prompt", n.slug, n.excerpt(reason))
+	return "", errorf("%s made no image (%s); change the prompt", n.slug, n.excerpt(strings.Join(reasons, ": ")))
 }

@@ -192,6 +192,8 @@ func (n *native) await(ctx context.Context, r *Request, id string) (string, erro
 		wait := n.interval
 		news, err := n.poll(ctx, id)
 		switch failed, _ := errors.AsType[*Error](err); {
+		case ctx.Err() != nil:
+			return "", context.Cause(ctx)
 		case failed != nil && failed.Retry && failures+1 < patience:
 			failures, wait = failures+1, max(wait, failed.RetryAfter)
 		case err != nil:

@@ -31,14 +31,14 @@ func script(text string) provider.Server {
 	return provider.Server{Command: []string{"sh", "-c", text, oldServer}, Env: map[string]string{"PASSWORD": "swordfish"}}
 }
 
-func wantFailure(t *testing.T, c mcpclient.Call, lasting bool, says string) *mcpclient.Error {
+func wantFailure(t *testing.T, c mcpclient.Call, lasting bool, says string) (status int) {
 	t.Helper()
 	_, err := c.Do(t.Context())
 	failure, ok := errors.AsType[*mcpclient.Error](err)
 	if !ok || failure.Lasting != lasting || !strings.Contains(failure.Message, says) || strings.Contains(failure.Message, "swordfish") {
 		t.Fatalf("got %#v, want one that says %q", err, says)
 	}
-	return failure
+	return failure.Status
 }
 
 func TestOldServersAnswer(t *testing.T) {
@@ -114,8 +114,8 @@ func TestHTTP(t *testing.T) {
 	stuck := call(server, "stuck", nil)
 	stuck.Timeout = 200 * time.Millisecond
 	wantFailure(t, stuck, false, "no answer within")
-	if failure := wantFailure(t, call(provider.Server{URL: server.URL}, "texts", nil), false, "401"); failure.Status != http.StatusUnauthorized {
-		t.Errorf("the status is %d", failure.Status)
+	if status := wantFailure(t, call(provider.Server{URL: server.URL}, "texts", nil), false, "401"); status != http.StatusUnauthorized {
+		t.Errorf("the status is %d", status)
 	}
 	wantFailure(t, call(provider.Server{URL: "swordfish"}, "texts", nil), true, "http://")
 }

@@ -52,18 +52,18 @@ func (j *job) preflightPlan(ctx context.Context) (stop bool, err error) {
 		return false, ctx.Err()
 	}
 	read := &reader{job: j}
-	plan := read.filled(j.step.Agent.Prompt)
+	plan := []string{read.filled(j.step.Agent.Prompt)}
 	if item, err := j.values.item(); err == nil {
-		plan += "\n" + flow.Format(item)
+		plan = append(plan, flow.Format(item))
 	} else {
 		for _, section := range read.sections(nil) {
-			plan += "\n" + section.Text
+			plan = append(plan, section.Text)
 		}
 	}
 	if read.err != nil {
 		return false, read.err
 	}
-	err = j.react(ranking.Hot(plan, j.step.Agent.Preflight.Threshold), "its plan names")
+	err = j.react(ranking.Hot(strings.Join(plan, "\n"), j.step.Agent.Preflight.Threshold), "its plan names")
 	return j.result.Ending != engine.EndDone, err
 }
 

@@ -86,7 +86,10 @@ func (x *exchange) relayStream(response *http.Response, body io.Reader) error {
 			return err
 		}
 		x.hear()
-		for data := range sse.Events(bytes.NewReader(frame)) {
+		for data, err := range sse.Events(bytes.NewReader(frame)) {
+			if err != nil {
+				return err
+			}
 			_, _ = x.decode(&x.tally, data) // an event that cannot be read leaves the reply uncounted
 		}
 		x.pass(response, frame)

@@ -78,10 +78,16 @@ const (
 // floorGrowth is how much more output is reserved after a reply was cut.
 const floorGrowth = 4
 
-// persist launches the program again for as long as it was stopped only for want
-// of an allowance, which the cap may yet grant.
+// ErrCollided is joined to the error of a program that could not start because
+// another was setting up the state that they share.
+var ErrCollided = errors.New("another start of the program was in the way")
+
+const mostCollisions = 4
+
+// persist launches the program again for as long as nothing is wrong but an
+// allowance, which the cap may yet grant, or a start that came to nothing.
 func (d *driven) persist(ctx context.Context, l Launch) error {
-	var floor int64
+	floor, collisions := int64(0), 0
 	for {
 		reached, progressed, err := d.launch(ctx, l, floor)
 		cut, wasCut := errors.AsType[*gateway.CutError](err)
@@ -90,6 +96,8 @@ func (d *driven) persist(ctx context.Context, l Launch) error {
 			if floor = cut.Limit * floorGrowth; progressed && reached != nil {
 				l.From, l.Prompt = reached, afterCut
 			}
+		case errors.Is(err, ErrCollided) && collisions < mostCollisions:
+			collisions++
 		case errors.Is(err, ErrUnfunded) && reached != nil:
 			l.From, l.Prompt = reached, afterPause
 		case errors.Is(err, ErrUnknownSession) && l.From.Unfinished:

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -15,7 +14,6 @@ import (
 	"rein/internal/flow"
 	"rein/internal/meter"
 	"rein/internal/modeltest"
-	"rein/internal/proc"
 	"rein/internal/provider"
 	"rein/internal/provider/claude"
 	"rein/internal/provider/providertest"
@@ -24,10 +22,7 @@ import (
 
 // The tests in this file run the real program.
 
-func TestMain(m *testing.M) {
-	proc.Main()
-	m.Run()
-}
+func TestMain(m *testing.M) { providertest.Main(m) }
 
 // subscribed gives claude a login in place of the key, so that it is watched.
 func subscribed(rig *providertest.Rig) *providertest.Rig {
@@ -53,17 +48,21 @@ func read(path string) modeltest.Reply {
 }
 
 func TestConformance(t *testing.T) {
-	t.Parallel()
 	providertest.RunAgent(t, providertest.Agent{Serve: serve, MCPCall: modeltest.Use("mcp__my_notes__look", map[string]any{})})
 }
 
 func TestConformanceOnASubscription(t *testing.T) {
 	t.Parallel()
-	providertest.Run(t, func(t *testing.T, replies ...modeltest.Reply) *providertest.Rig {
-		rig := subscribed(start(t, replies...))
-		rig.Env = rig.Env.With("CLAUDE_CODE_OAUTH_TOKEN", modeltest.Key)
-		return rig
-	})
+	providertest.RunExcept(t, func(t *testing.T, replies ...modeltest.Reply) *providertest.Rig {
+		return subscribed(start(t, replies...))
+	}, "sorts failures", "reports a usage limit") // a login is refused in other ways than a key
+}
+
+func TestASubscriptionsFailures(t *testing.T) {
+	t.Parallel()
+	for status, fault := range map[int]provider.Fault{401: provider.Fatal, 429: provider.Transient, 529: provider.Transient} {
+		subscribed(start(t, modeltest.Reply{Status: status})).Fail(provider.Request{}, fault)
+	}
 }
 
 func TestAnUnscopedStepEditsAndRunsInsideItsFolder(t *testing.T) {
@@ -88,13 +87,13 @@ func TestAnUnscopedStepEditsAndRunsInsideItsFolder(t *testing.T) {
 
 func TestAScopedStepWritesOnlyWhatItMay(t *testing.T) {
 	t.Parallel()
-	outside := testkit.Folder(t, map[string]string{"é (1), [x]/keep": "", "shown/note": "readable words", "hidden": "hidden words"})
+	outside := testkit.Folder(t, map[string]string{"é (1), [x]/sub/keep": "", "shown/note": "readable words", "hidden": "hidden words"})
 	allowed := outside + "/é (1), [x]"
 	inProject := map[string]bool{
 		"src/a.go": true, "src/a_test.go": false, "top.md": true, "top.txt": true, "docs/deep.md": false, "docs/src/b.go": false,
 		"app/(my auth)/page": true, "app/[id]/page": true, "app/i/page": false, "other": false,
 	}
-	beyond := map[string]bool{"é (1), [x]/new": true, "é (1), [x]/state/new": false, "shown/new": false, "new": false}
+	beyond := map[string]bool{"é (1), [x]/sub/new": true, "é (1), [x]/state/new": false, "shown/new": false, "new": false}
 	calls := []modeltest.Reply{read(outside + "/shown/note"), read(outside + "/hidden"), modeltest.Bash("touch other")}
 	for name := range inProject {
 		calls = append(calls, modeltest.Write(name, "x"))
@@ -103,10 +102,12 @@ func TestAScopedStepWritesOnlyWhatItMay(t *testing.T) {
 		calls = append(calls, modeltest.Write(outside+"/"+name, "x"))
 	}
 	rig := acting(t, calls...)
+	testkit.Write(t, rig.Home, map[string]string{"worktree/keep": ""})
+	rig.Dir = rig.Home + "/worktree"
 	got := rig.Succeed(provider.Request{Grant: provider.Grant{
 		Scoped: true, Tools: []flow.Tool{flow.ToolRead, flow.ToolWrite},
 		Writes: []string{"src/**", "*.{md,txt}", "app/(my auth)/**", `app/\[id\]/page`}, Protect: []string{"**/*_test.go"},
-		Allow: []string{allowed}, Readable: []string{outside + "/shown"}, Sealed: []string{allowed + "/state", filepath.Dir(rig.Dir)},
+		Allow: []string{allowed}, Readable: []string{outside + "/shown"}, Sealed: []string{allowed + "/state", rig.Home},
 	}})
 	providertest.CheckFiles(t, rig.Dir, inProject)
 	providertest.CheckFiles(t, outside, beyond)

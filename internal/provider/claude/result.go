@@ -161,6 +161,7 @@ func (s *stream) failure(r *result) error {
 	words := cmp.Or(s.Lines.Start(r.Text), strings.Join(r.Errors, "; "), r.Reason, r.Subtype)
 	failure := provider.Classify(r.Status, "claude: "+s.Process.Excerpt(words))
 	switch {
+	case strings.Contains(words, "not your usage limit"): // though its other fields say that it is
 	case failure.Fault == provider.UsageLimit, s.limited, r.APIError == "usage_limit_reached":
 		failure.Fault = provider.UsageLimit
 		if !s.resetsAt.IsZero() {

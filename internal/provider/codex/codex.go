@@ -27,7 +27,7 @@ const (
 // New returns the provider named codex.
 func New(config provider.Config) provider.Provider {
 	return agent.New(config, agent.Driver{
-		Program: agent.Program{Name: "codex", Install: "run `npm install -g @openai/codex`", Oldest: "0.169.0"},
+		Program: agent.Program{Name: "codex", Install: "run `npm install -g @openai/codex`", Oldest: "0.169.0", Home: "CODEX_HOME"},
 		Access:  func(config provider.Config, _ string) (agent.Access, error) { return agent.OpenAI.Access(config) },
 		Launch:  launch,
 		Capabilities: provider.Capabilities{

@@ -8,20 +8,15 @@ import (
 	"rein/internal/flow"
 	"rein/internal/meter"
 	"rein/internal/modeltest"
-	"rein/internal/proc"
 	"rein/internal/provider"
 	"rein/internal/provider/gemini"
 	"rein/internal/provider/providertest"
 	"rein/internal/testkit"
 )
 
-func TestMain(m *testing.M) {
-	proc.Main()
-	m.Run()
-}
+func TestMain(m *testing.M) { providertest.Main(m) }
 
 func TestConformance(t *testing.T) {
-	t.Parallel()
 	providertest.RunAgent(t, program)
 }
 

@@ -3,6 +3,7 @@ package opencode
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"io"
 	"net/http"
 	"strings"
@@ -98,13 +99,15 @@ func (s *stream) onFinish(p part) {
 
 // verdict goes by how the last call ended, since there is no closing event.
 func (s *stream) verdict(exit agent.Exit) error {
-	switch {
+	switch said := s.Process.Stderr(); {
 	case exit.Stopped != nil:
 		return exit.Stopped
 	case s.reason == "stop" && exit.Code == 0:
 		return nil
-	case s.From != nil && s.reached == nil && strings.Contains(s.Process.Stderr(), "Session not found"):
+	case s.From != nil && s.reached == nil && strings.Contains(said, "Session not found"):
 		return agent.ErrUnknownSession
+	case s.reached == nil && (strings.Contains(said, "Failed query") || strings.Contains(said, "database is locked")):
+		return errors.Join(s.NoResult(exit), agent.ErrCollided)
 	case s.failure != nil:
 		return s.explain(*s.failure)
 	case s.reason == "length":

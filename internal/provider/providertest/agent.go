@@ -17,6 +17,12 @@ import (
 	"rein/internal/testkit"
 )
 
+// Main is the TestMain of a package whose provider is fenced.
+func Main(m *testing.M) {
+	proc.Main()
+	m.Run()
+}
+
 // Agent is a real agent program under test.
 type Agent struct {
 	Serve   func(t *testing.T, options flow.Provider, server *modeltest.Server) *Rig
@@ -32,6 +38,7 @@ func (a Agent) Start(t *testing.T, replies ...modeltest.Reply) *Rig {
 
 // RunAgent is Run, and then what every agent program with a key must do besides.
 func RunAgent(t *testing.T, a Agent) {
+	t.Parallel()
 	Run(t, a.Start)
 	for name, test := range map[string]func(*testing.T){
 		"never passes the cap":         a.neverPassesTheCap,

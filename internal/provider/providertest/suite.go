@@ -20,7 +20,10 @@ import (
 type Start func(t *testing.T, replies ...modeltest.Reply) *Rig
 
 // Run holds a provider to the contract, as far as its capabilities reach.
-func Run(t *testing.T, start Start) {
+func Run(t *testing.T, start Start) { RunExcept(t, start) }
+
+// RunExcept is Run without the named tests.
+func RunExcept(t *testing.T, start Start, except ...string) {
 	for name, test := range map[string]func(*testing.T, Start){
 		"answers":                    answers,
 		"charges what was billed":    chargesWhatWasBilled,
@@ -35,6 +38,9 @@ func Run(t *testing.T, start Start) {
 		"takes seeds":                takesSeeds,
 		"continues and charges once": continues,
 	} {
+		if slices.Contains(except, name) {
+			continue
+		}
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			test(t, start)
@@ -76,13 +82,14 @@ func chargesWhatWasBilled(t *testing.T, start Start) {
 	rig := start(t, modeltest.Reply{Text: "ok", Usage: &usage})
 	rig.Succeed(provider.Request{})
 	spent := rig.Account.Spent()
-	if !rig.metered() {
+	switch {
+	case !rig.metered():
 		if !spent.Estimated || spent.USD == 0 {
 			t.Errorf("charged %+v, want an estimate", spent)
 		}
-	} else if rig.Server != nil {
+	case rig.Server != nil:
 		rig.CheckBill()
-	} else if spent.Usage != usage || spent.USD.Decimal() != "0.0033" || spent.Estimated || spent.Unpriced {
+	case spent.Usage != usage || spent.USD.Decimal() != "0.0033" || spent.Estimated || spent.Unpriced:
 		t.Errorf("charged %+v", spent)
 	}
 }

@@ -28,6 +28,7 @@ const (
 type reader func(*Finder, Location) (*flow.Flow, diag.List)
 
 var readers = map[string]reader{
+	ArmaFlow: readArmaFlow,
 	Workflow: readWorkflow,
 	Folder:   readFolder,
 	FLW:      refuseFLW,

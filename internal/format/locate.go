@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"rein/internal/diag"
+	"rein/internal/format/armaflow"
 	"rein/library"
 )
 
@@ -195,6 +196,9 @@ func (f *Finder) at(path string) (Location, error) {
 	case err != nil:
 		return Location{}, fmt.Errorf("looking for a flow: %w", err)
 	case info.IsDir():
+		if file, found := armaflow.In(path); found {
+			return Location{Name: filepath.Base(path), Path: file, Format: ArmaFlow}, nil
+		}
 		return Location{}, fmt.Errorf("%w at %s: the folder has no flow.yaml; `rein new NAME` starts one", ErrNotFound, f.display(path))
 	}
 	switch {

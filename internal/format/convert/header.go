@@ -132,10 +132,10 @@ func money(amount meter.Money) *yaml.Node {
 	return plain(amount.Decimal())
 }
 
-func byName[V any](values map[string]V, print func(V) *yaml.Node) *yaml.Node {
+func byName[V any](values map[string]V, write func(V) *yaml.Node) *yaml.Node {
 	b := newBlock(nil)
 	for _, name := range slices.Sorted(maps.Keys(values)) {
-		b.set(name, print(values[name]))
+		b.set(name, write(values[name]))
 	}
 	return b.node()
 }

@@ -161,13 +161,13 @@ func given(t *flow.Template) *yaml.Node {
 	return scalar(spell(*t))
 }
 
-func list[T any](items []T, print func(T) *yaml.Node) *yaml.Node {
+func list[T any](items []T, write func(T) *yaml.Node) *yaml.Node {
 	if len(items) == 0 {
 		return nil
 	}
 	n := &yaml.Node{Kind: yaml.SequenceNode}
 	for _, item := range items {
-		n.Content = append(n.Content, print(item))
+		n.Content = append(n.Content, write(item))
 	}
 	return onOneLine(n)
 }

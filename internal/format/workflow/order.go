@@ -76,12 +76,13 @@ func (r *reader) dropLoops(n *node, done []bool) {
 // and real files rely on that, so it adds edges that only keep the order.
 type wiring struct {
 	*reader
+	made   map[link]bool
 	anchor *node   // the last certain step
 	since  []*node // the steps from anchor on
 }
 
 func (r *reader) wire(order []*node) {
-	w := wiring{reader: r}
+	w := wiring{reader: r, made: map[link]bool{}}
 	leadsOn := map[*node]bool{}
 	for _, n := range order {
 		for _, l := range n.in {
@@ -107,10 +108,10 @@ func (r *reader) wire(order []*node) {
 func (w *wiring) connect(n *node) {
 	for _, l := range n.in {
 		if l.on != onError {
-			need(n, l.from, "", l.from.passive(), l.pos)
+			w.need(n, l.from, "", l.from.passive(), l.pos)
 		}
 		if l.on != onSuccess {
-			need(n, l.from, flow.Failed, l.from.passive(), l.pos)
+			w.need(n, l.from, flow.Failed, l.from.passive(), l.pos)
 		}
 	}
 	if n.certain = n.isCertain(); n.certain {
@@ -123,8 +124,9 @@ func (w *wiring) connect(n *node) {
 }
 
 // need adds an edge, unless it is there or would come from no step.
-func need(n, from *node, on string, orderOnly bool, pos diag.Pos) {
-	if from.step != nil && !slices.ContainsFunc(n.step.Needs, func(e flow.Edge) bool { return e.From == from.step.ID && e.On == on }) {
+func (w *wiring) need(n, from *node, on string, orderOnly bool, pos diag.Pos) {
+	if edge := (link{from: from, to: n, on: on}); from.step != nil && !w.made[edge] {
+		w.made[edge] = true
 		n.step.Needs = append(n.step.Needs, flow.Edge{From: from.step.ID, On: on, OrderOnly: orderOnly, Pos: pos})
 	}
 }
@@ -146,14 +148,14 @@ func (w *wiring) follow(n *node) {
 	if len(n.in) == 0 && n.index > 0 {
 		// With no predecessor, its input is the node before it in the file.
 		if previous := w.nodes[n.index-1]; !previous.passive() {
-			need(n, previous, "", false, n.json.Pos)
+			w.need(n, previous, "", false, n.json.Pos)
 		}
 	}
 	for _, earlier := range w.since {
-		need(n, earlier, "", true, n.json.Pos)
+		w.need(n, earlier, "", true, n.json.Pos)
 	}
 	if w.anchor != nil && w.anchor.handled {
-		need(n, w.anchor, flow.Failed, true, n.json.Pos)
+		w.need(n, w.anchor, flow.Failed, true, n.json.Pos)
 	}
 }
 
@@ -164,7 +166,7 @@ func (w *wiring) branch(n *node) {
 	follows := slices.ContainsFunc(n.in, func(l link) bool { return l.from.step != nil && l.from.place >= w.anchor.place })
 	needsAll := n.needsAll || len(n.step.Needs) == 1
 	if needsAll && !follows && !w.anchor.handled {
-		need(n, w.anchor, "", true, n.json.Pos)
+		w.need(n, w.anchor, "", true, n.json.Pos)
 	}
 	n.step.NeedsAll = needsAll && len(n.step.Needs) > 1
 }

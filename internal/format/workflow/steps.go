@@ -48,18 +48,28 @@ func (r *reader) fill(n *node) {
 func (r *reader) llm(n *node) {
 	s := n.step
 	s.Kind, s.Timeout = flow.KindAgent, n.keys.duration("timeoutMs", time.Millisecond)
-	s.Agent = &flow.Agent{Tools: &[]flow.Tool{}, Prompt: r.prompt(n)}
+	s.Agent = &flow.Agent{Tools: &[]flow.Tool{}, Prompt: trimmed(r.prompt(n))}
 	chooseModel(n, s.Agent)
 	for _, item := range n.keys.list("outputFields") {
 		keys := r.keysOf(r.typed(item, jsonnode.Object, "an output field"))
 		if name := keys.text("name"); name != "" && !declares(n, name) {
-			kind := map[string]flow.FieldType{"list": flow.FieldList, "json": flow.FieldJSON}[keys.text("type")]
-			s.Output = append(s.Output, flow.Field{Name: fieldName(name), Type: cmp.Or(kind, flow.FieldText), Pos: item.Pos})
+			s.Output = append(s.Output, field(name, keys.text("type"), item.Pos))
 		}
 	}
 	if r.flow.Instructions.Empty() {
 		r.flow.Instructions = r.instructions()
 	}
+}
+
+func field(name, kind string, pos diag.Pos) flow.Field {
+	f := flow.Field{Name: fieldName(name), Type: flow.FieldText, Pos: pos}
+	if declared := flow.FieldType(kind); declared == flow.FieldList || declared == flow.FieldJSON {
+		f.Type = declared
+	}
+	if f.Name != name {
+		f.Description = "Put here what the task calls " + name
+	}
+	return f
 }
 
 // instructions says where a node runs, and gives it the team's memory as it is by then.
@@ -69,8 +79,10 @@ func (r *reader) instructions() flow.Template {
 		place += ", of the team " + team
 	}
 	return flow.Template{Pos: r.flow.Pos, Parts: []flow.Part{
-		{Text: place + ", in run "}, {Ref: &flow.Ref{Source: flow.FromRun, Name: "id", Pos: r.flow.Pos}},
-		{Text: ".\n\n"}, {Ref: &flow.Ref{Source: flow.FromNotes, Name: memoryFolder, Pos: r.flow.Pos}},
+		{Text: place + ", in run "},
+		{Ref: &flow.Ref{Source: flow.FromRun, Name: "id", Pos: r.flow.Pos}},
+		{Text: ".\n\n"},
+		{Ref: &flow.Ref{Source: flow.FromNotes, Name: memoryFolder, Pos: r.flow.Pos}},
 	}}
 }
 
@@ -94,6 +106,16 @@ func (r *reader) prompt(n *node) flow.Template {
 		r.add(diag.Errorf(path.Pos, "missing_prompt", "the prompt file %s is empty", path.Text).WithHint("write in it what the model should do"))
 	}
 	return r.expand(n, read.Text, read.Text, diag.Pos{File: r.Display(file), Line: 1, Column: 1})
+}
+
+// trimmed makes a prompt with a final newline read like one without.
+func trimmed(prompt flow.Template) flow.Template {
+	if last := len(prompt.Parts) - 1; last >= 0 {
+		end := prompt.Parts[last]
+		end.Text, prompt.Parts = strings.TrimRight(end.Text, " \t\n"), prompt.Parts[:last]
+		prompt.Append(end)
+	}
+	return prompt
 }
 
 // leaves reports whether file is outside dir, by its path or through a link.
@@ -165,7 +187,7 @@ func (r *reader) media(n *node) {
 	if !slices.Contains(types, typeMedia+m.Type) {
 		r.add(diag.Errorf(keys.get("mediaType").Pos, "bad_value", "there is no mediaType %q", m.Type).WithHint("write image, video or audio"))
 	}
-	m.Ask = r.template(n, keys.required("a media node", "promptTemplate", "prompt", m.Type+"_prompt"))
+	m.Ask = trimmed(r.template(n, keys.required("a media node", "promptTemplate", "prompt", m.Type+"_prompt")))
 	if driver := keys.string("provider"); driver != nil {
 		m.Driver = flow.Word{Text: driver.Text, Pos: driver.Pos}
 	}

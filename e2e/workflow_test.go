@@ -1,0 +1,133 @@
+package e2e
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"rein/internal/testkit"
+)
+
+const workflowsDir = "shared-context/workflows/"
+
+// sampleProject holds a sample, with stand-ins for all that the samples call.
+func sampleProject(t *testing.T, name, sample string) *project {
+	t.Helper()
+	p := newProject(t, map[string]string{
+		"workspace-social-team/" + workflowsDir + "publish.json": `{"id": "social-media-publish", "nodes": [{"id": "post", "type": "tool",
+			"config": {"tool": "marketing.post_all", "args": {"caption": "{{trigger.content}}", "team": "{{trigger.kitchenTeamId}}"}}}]}`,
+	})
+	p.dir = filepath.Join(p.dir, "workspace-marketing-team")
+	testkit.Write(t, p.dir, map[string]string{
+		name:                                 testkit.Read(t, sample),
+		"rein.yaml":                          "tools: {marketing.post_all: [./post]}\n",
+		"post":                               "#!/bin/sh\ncat >> posted; echo >> posted; echo posted-by-the-stand-in\n",
+		".arma/scripts/format-doc-issues.py": "#!/bin/sh\necho formatted; cat\n",
+		"replies.yaml": `
+research: {say: {angles: [angle-one], sources: [source-one], video_notes: notes-one}}
+draft_assets: {say: {platforms: {x: draft-one}, emotion: WOW, prompt: a-chair, video_brief: a-haircut, instagram_hook: h, x: x, tiktok: t, youtube: y}}
+qc_brand: {say: {platforms: [checked-one], notes: qc-notes, image_field: i, video_concept: v}}
+instagram_packet: {say: {content: 'Say "hi"', mediaUrl: u, scheduledAt: ""}}
+`,
+	})
+	return p
+}
+
+// prompts gives what each step was asked, pass by pass.
+func prompts(t *testing.T, r report) map[string][]string {
+	t.Helper()
+	asked := map[string][]string{}
+	files, _ := filepath.Glob(filepath.Join(r.Dir, "passes", "*.prompt.md"))
+	for _, file := range files {
+		_, step, _ := strings.Cut(strings.TrimSuffix(filepath.Base(file), ".prompt.md"), "-")
+		asked[step] = append(asked[step], testkit.Read(t, file))
+	}
+	return asked
+}
+
+func doneInOrder(r report) string {
+	var paths []string
+	for _, pass := range r.Passes {
+		if pass.Phase == "do" {
+			paths = append(paths, pass.Path)
+		}
+	}
+	return strings.Join(paths, " ")
+}
+
+func TestEveryWorkflowSampleRuns(t *testing.T) {
+	t.Parallel()
+	const preview, post = `"draftsFromNode": "qc_brand", "dryRun": true}` + "\n", `"draftsFromNode": "qc_brand"}` + "\n"
+	const ending = " write_post_log write_learnings update_ticket"
+	expected := map[string]struct {
+		before, after string            // the steps on each side of the approval
+		asked         map[string]string // a pattern for a step's prompt
+		posted, error string
+	}{
+		"marketing-cadence-v1": {
+			before: "research draft_assets qc_brand post_preview approval", after: " post_to_platforms" + ending,
+			asked: map[string]string{
+				"draft_assets": "Using the research output.*angle-one", "qc_brand": `\{\{generate_image.output\}\}.*draft-one`,
+				"update_ticket": `Date: 20\d\d-.*angle-one.*draft-one.*checked-one.*posted-by-the-stand-in`,
+			},
+			posted: preview + ".*" + post, error: `no tool "marketing.post_all"`,
+		},
+		"marketing-image-generation-handoff": {
+			before: "research draft_assets generate_image qc_brand instagram_packet approval",
+			after:  " handoff_social_instagram/post" + ending,
+			asked: map[string]string{
+				"generate_image": "^a-chair", "instagram_packet": `JSON: \["checked-one"\].*\{"file_path":"/.*\.png"\}`,
+				"update_ticket": "Posting results:\nposted-by-the-stand-in",
+			},
+			posted: regexp.QuoteMeta(`{"caption": "Say \"hi\"", "team": "marketing-team"}`), error: `no workflow "social-media-publish"`,
+		},
+		"marketing-video-generation-handoff": {
+			before: "research draft_assets generate_video qc_brand post_preview approval", after: " post_to_platforms" + ending,
+			asked: map[string]string{
+				"draft_assets": `angles: \["angle-one"\].*video notes: notes-one`, "generate_video": "^a-haircut", "qc_brand": `\{"file_path":"/`,
+			},
+			posted: preview + ".*" + post, error: `no tool "marketing.post_all"`,
+		},
+	}
+	dir := testkit.Samples(t, "recipes", "workflows")
+	entries, _ := os.ReadDir(dir)
+	if len(entries) != len(expected) {
+		t.Errorf("there are %d samples, and expectations for %d", len(entries), len(expected))
+	}
+	for name, want := range expected {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			sample, file := filepath.Join(dir, name+".workflow.json"), workflowsDir+name+".workflow.json"
+			if alone := newProject(t, nil).rein(1, "run", sample); !strings.Contains(alone.stderr, want.error) {
+				t.Errorf("without its stand-ins: %s", alone.stderr)
+			}
+			p := sampleProject(t, file, sample)
+			p.rein(0, "check", file, "--provider", "fake")
+			p.rein(3, "run", file, "--replies", "replies.yaml")
+			if got := doneInOrder(p.rein(0, "show", "last")); got != want.before {
+				t.Errorf("before the approval: %s", got)
+			}
+			r := p.rein(0, "approve", "last")
+			if got := doneInOrder(p.rein(0, "show", "last")); got != want.before+want.after {
+				t.Errorf("in all: %s", got)
+			}
+			asked := prompts(t, r)
+			for step, pattern := range want.asked {
+				if !slices.ContainsFunc(asked[step], regexp.MustCompile("(?s)"+pattern).MatchString) {
+					t.Errorf("%s was asked %q", step, asked[step])
+				}
+			}
+			for file, pattern := range map[string]string{
+				"posted": want.posted, "shared-context/marketing/POST_LOG.md": `^- 20\S+Z \{\{platforms\}\} .*Run=` + r.ID,
+				"shared-context/memory/marketing_learnings.jsonl": `"runId":"` + r.ID + `".*"notes":qc-notes\}`,
+			} {
+				if !regexp.MustCompile("(?s)" + pattern).MatchString(p.read(file)) {
+					t.Errorf("%s holds %q", file, p.read(file))
+				}
+			}
+		})
+	}
+}

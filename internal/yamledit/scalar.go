@@ -56,15 +56,19 @@ func (e *editor) firstThatMeans(text string, at place, spellings ...string) stri
 		if yaml.Unmarshal([]byte(trial), &document) != nil || len(document.Content[0].Content) != 1 {
 			continue
 		}
-		if n := document.Content[0].Content[0]; n.Tag == "!!str" && n.Value == text && (n.Style != 0 || !looksBoolean(text)) {
+		if n := document.Content[0].Content[0]; n.Value == text && readsAsString(n) {
 			return spelling
 		}
 	}
 	return strconv.Quote(text) // YAML has all of Go's escapes
 }
 
-func looksBoolean(text string) bool {
-	return slices.Contains([]string{"yes", "no", "on", "off"}, strings.ToLower(text))
+// readsAsString is true of a text, and of a number such as 1.50, which Read gives as a string.
+func readsAsString(n *yaml.Node) bool {
+	if n.Tag == "!!float" {
+		return strings.Trim(n.Value, "0123456789") == "." && !survivesJSON().MatchString(n.Value)
+	}
+	return n.Tag == "!!str" && (n.Style != 0 || !slices.Contains([]string{"yes", "no", "on", "off"}, strings.ToLower(n.Value)))
 }
 
 func singleQuoted(text string) string { return "'" + strings.ReplaceAll(text, "'", "''") + "'" }

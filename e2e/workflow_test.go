@@ -58,6 +58,13 @@ func doneInOrder(r report) string {
 	return strings.Join(paths, " ")
 }
 
+func (p *project) holds(t *testing.T, file, pattern string) {
+	t.Helper()
+	if !regexp.MustCompile("(?s)" + pattern).MatchString(p.read(file)) {
+		t.Errorf("%s holds %q", file, p.read(file))
+	}
+}
+
 func TestEveryWorkflowSampleRuns(t *testing.T) {
 	t.Parallel()
 	const preview, post = `"draftsFromNode": "qc_brand", "dryRun": true}` + "\n", `"draftsFromNode": "qc_brand"}` + "\n"
@@ -120,14 +127,9 @@ func TestEveryWorkflowSampleRuns(t *testing.T) {
 					t.Errorf("%s was asked %q", step, asked[step])
 				}
 			}
-			for file, pattern := range map[string]string{
-				"posted": want.posted, "shared-context/marketing/POST_LOG.md": `^- 20\S+Z \{\{platforms\}\} .*Run=` + r.ID,
-				"shared-context/memory/marketing_learnings.jsonl": `"runId":"` + r.ID + `".*"notes":qc-notes\}`,
-			} {
-				if !regexp.MustCompile("(?s)" + pattern).MatchString(p.read(file)) {
-					t.Errorf("%s holds %q", file, p.read(file))
-				}
-			}
+			p.holds(t, "posted", want.posted)
+			p.holds(t, "shared-context/marketing/POST_LOG.md", `^- 20\S+Z \{\{platforms\}\} .*Run=`+r.ID)
+			p.holds(t, "shared-context/memory/marketing_learnings.jsonl", `"runId":"`+r.ID+`".*"notes":qc-notes\}`)
 		})
 	}
 }

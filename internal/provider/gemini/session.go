@@ -17,7 +17,7 @@ import (
 )
 
 const (
-	longestStdin = 8<<20 - 16 // gemini drops the rest
+	longestStdin = 32 << 10 // gemini prints its prompt, and can exit before a longer one has drained
 	pointer      = "The message above is your task."
 )
 
@@ -35,7 +35,7 @@ type record struct {
 }
 
 // importSession has gemini start from a copy of the earlier conversation. A prompt
-// that it would search for @paths goes at the end of that copy, where it stays text.
+// that is long, or that it would search for @paths, goes at the end of that copy, where it stays text.
 func (s *stream) importSession() error {
 	var session []byte
 	if s.From != nil {

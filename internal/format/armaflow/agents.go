@@ -79,10 +79,10 @@ func (c *compiler) create(w word, l *line, like agent) string {
 			a.settings.Allow = c.allowed(l.pos)
 		}
 	}
-	if model := l.arg("model"); model.text != "" {
+	if model := l.arg("model"); model.text != "" && model.text != a.settings.Model.Text {
 		a.settings.Model = flow.Word{Text: model.text, Pos: model.pos}
 	}
-	if provider := l.arg("provider"); provider.text != "" {
+	if provider := l.arg("provider"); provider.text != "" && provider.text != cmp.Or(a.settings.Provider, &flow.Provider{}).Name {
 		a.settings.Provider = &flow.Provider{Name: provider.text, Pos: provider.pos}
 	}
 	if l.text("budget") != "" {

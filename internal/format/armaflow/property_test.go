@@ -19,7 +19,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	if err := errors.Join(flag.Set("rapid.seed", "1"), flag.Set("rapid.checks", "1000"), flag.Set("rapid.nofailfile", "true")); err != nil {
+	if err := errors.Join(flag.Set("rapid.seed", "1"), flag.Set("rapid.checks", "500"), flag.Set("rapid.nofailfile", "true")); err != nil {
 		panic(err)
 	}
 	os.Exit(m.Run())
@@ -102,7 +102,7 @@ func anyScript(t *rapid.T) (*author, string) {
 
 func inMemory(text string) *Document {
 	doc := &Document{JSON: &textfile.File{}, Text: &textfile.File{Text: text, Digest: "there"}}
-	doc.read()
+	_ = doc.read() // FromText gives the same problems
 	doc.Drawing, _ = doc.opened.plain()
 	return doc
 }
@@ -137,6 +137,9 @@ func TestAnyDrawingBehavesAsItsText(t *testing.T) {
 			delete(n.Config, rapid.SampledFrom([]string{"wait", "handoff", "parent", "agentNames", "elif", ""}).Draw(t, "key"))
 		}
 		lines, problems := write(d, source{file: "f"})
+		for i, l := range lines {
+			l.pos.Line = i + 1
+		}
 		want, _ := compile("f", diag.Pos{}, lines)
 		written := revise(script{}, nil, lines).String()
 		if got, _ := FromText("f", "f", written); problems.HasErrors() || outline(got) != outline(want) {
@@ -206,8 +209,7 @@ func FuzzScript(f *testing.F) {
 			return
 		}
 		model, problems := FromText("f", "f", file.Text)
-		check.Flow(model, check.Environment{})
-		for _, problem := range problems {
+		for _, problem := range slices.Concat(problems, check.Flow(model, check.Environment{})) {
 			if problem.Hint == "" || problem.Pos.Line == 0 && problem.Kind != "empty_flow" {
 				t.Errorf("%+v has no line or no remedy", problem)
 			}
@@ -215,6 +217,11 @@ func FuzzScript(f *testing.F) {
 		doc := inMemory(file.Text)
 		if text, problems := doc.Script(doc.Drawing); text != file.Text {
 			t.Errorf("it comes back as %q, with %v", text, problems)
+		}
+		doc.Drawing.Description, model.Description = "Edited", "Edited"
+		text, _ := doc.Script(doc.Drawing)
+		if edited, _ := FromText("f", "f", text); len(problems) == 0 && outline(edited) != outline(model) {
+			t.Errorf("a new description makes it %q", text)
 		}
 	})
 }

@@ -135,6 +135,9 @@ func (c *compiler) reference(w word, how manner) (parts []flow.Part, length int)
 		parts, length = c.fieldOf(word{text: name, pos: w.pos}, rest)
 		return parts, len(name) + 1 + length
 	}
+	if how == quietly {
+		return nil, 0 // in a task, it is more likely a shell's variable
+	}
 	if how == strictly {
 		c.refuse(w.pos, "unknown_field", "$"+name+" is only the agent's name", "write $"+name+".result, or name one of its fields")
 	}

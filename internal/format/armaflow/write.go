@@ -76,11 +76,7 @@ func (w *writer) add(v *vertex, verb string, keys ...string) *line {
 	return l
 }
 
-func (w *writer) addPart(v *vertex, verb string) *line {
-	l := w.add(v, verb)
-	l.owner.part = verb
-	return l
-}
+func (w *writer) addPart(v *vertex, verb string) { w.add(v, verb).owner.part = verb }
 
 func (w *writer) placeOf(v *vertex, key string) diag.Pos {
 	return w.place(w.nodes[v.ID].Get("config").Get(key), w.nodes[v.ID])

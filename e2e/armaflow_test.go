@@ -103,7 +103,7 @@ func TestEveryArmaFlowSampleRunsInBothForms(t *testing.T) {
 
 func (s armaSample) replies() string {
 	var script strings.Builder
-	for _, step := range strings.Fields(strings.ReplaceAll(s.order, "+", " ")) {
+	for step := range strings.FieldsSeq(strings.ReplaceAll(s.order, "+", " ")) {
 		if isAgent := !slices.Contains([]string{"log", "approve", "format-doc-issues"}, strings.TrimRight(step, "-0123456789")); isAgent && step != "reviewer" {
 			fmt.Fprintf(&script, "%s: %[1]s said so\n", step)
 		}

@@ -97,35 +97,38 @@ func injects(l link, inSequence bool) bool {
 	}
 }
 
-// sorted orders vertices by their edges, as ends gives them, and then by their index.
+// sorted keeps the order of the list, but brings ahead of each vertex those that
+// lead to it, by their edges as ends gives them.
 func (w *writer) sorted(vertices []*vertex, ends func(link) (from, to *vertex)) (order []*vertex) {
-	waits, next := make([]int, len(vertices)), make([][]int, len(vertices))
+	before := map[*vertex][]*vertex{}
 	for _, v := range vertices {
 		for _, l := range v.out {
 			if from, to := ends(l); from != to && (!l.injection || l.to.kind() == "seed") {
-				waits[to.index]++
-				next[from.index] = append(next[from.index], to.index)
+				before[to] = append(before[to], from)
 			}
 		}
 	}
-	var ready []int // in falling order, so that the first is taken from the end
-	for i := range slices.Backward(vertices) {
-		if waits[i] == 0 {
-			ready = append(ready, i)
-		}
-	}
-	for len(ready) > 0 {
-		i := ready[len(ready)-1]
-		ready, order = ready[:len(ready)-1], append(order, vertices[i])
-		for _, n := range next[i] {
-			if waits[n]--; waits[n] == 0 {
-				at, _ := slices.BinarySearchFunc(ready, n, func(a, b int) int { return b - a })
-				ready = slices.Insert(ready, at, n)
+	begun, placed := map[*vertex]bool{}, map[*vertex]bool{}
+	var place func(v *vertex) bool
+	place = func(v *vertex) bool {
+		if begun[v] {
+			if !placed[v] {
+				w.refuse(v, "cycle", "edges lead from this node back to itself", "remove the edge that leads back: a script runs once, from top to bottom")
 			}
+			return placed[v]
 		}
+		begun[v] = true
+		slices.SortFunc(before[v], func(a, b *vertex) int { return a.index - b.index })
+		if slices.ContainsFunc(before[v], func(u *vertex) bool { return !place(u) }) {
+			return false
+		}
+		placed[v], order = true, append(order, v)
+		return true
 	}
-	if i := slices.IndexFunc(waits, func(n int) bool { return n > 0 }); i >= 0 {
-		w.refuse(vertices[i], "cycle", "edges that lead to this node go round in a circle", "remove the edge that leads back: a script runs once, from top to bottom")
+	for _, v := range vertices {
+		if !place(v) {
+			return nil
+		}
 	}
 	return order
 }

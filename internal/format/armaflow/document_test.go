@@ -164,3 +164,21 @@ func TestProblemsArePlacedOnTheirNodes(t *testing.T) {
 		t.Errorf("a circle is saved as %q, with %v", text, problems)
 	}
 }
+
+func TestANewNodeAddsOneLineAndBringsTheJSONUpToDate(t *testing.T) {
+	t.Parallel()
+	for _, path := range samples(t) {
+		doc := open(t, path)
+		d := &doc.Drawing
+		d.Edges = append(d.Edges, Edge{"new", d.Nodes[0].ID, "chain"})
+		d.Nodes = append(d.Nodes, Node{ID: "new", Type: "approval", Config: Config{"prompt": "Begin?"}})
+		script, drawing := render(t, doc)
+		if removed, added := changedLines(doc.Text.Text, script); len(removed) > 0 || !slices.Equal(added, []string{`/approve "Begin?"`}) {
+			t.Errorf("%s: %.80q became %.80q", path, removed, added)
+		}
+		want, _ := FromText("f", "f", script)
+		if got, problems := fromJSON("f", "f", drawing); problems.HasErrors() || outline(got) != outline(want) {
+			t.Errorf("%s: %v\n%s", path, problems, outline(got))
+		}
+	}
+}

@@ -103,3 +103,17 @@ func number(r *http.Request, name string, fallback int) (int, error) {
 	}
 	return n, nil
 }
+
+// longestPage bounds the lists that paging cuts.
+const longestPage = 1000
+
+func paging(r *http.Request, defaultLimit int) (offset, limit int, err error) {
+	offset, offsetErr := number(r, "offset", 0)
+	limit, limitErr := number(r, "limit", defaultLimit)
+	return offset, min(limit, longestPage), cmp.Or(offsetErr, limitErr)
+}
+
+func part[T any](list []T, offset, limit int) []T {
+	rest := list[min(offset, len(list)):]
+	return rest[:min(limit, len(rest))]
+}

@@ -14,11 +14,18 @@ func (s *Server) runRoutes(api *http.ServeMux) {
 	api.Handle("GET /api/runs", endpoint(s.listRuns))
 	api.Handle("POST /api/runs", taking(s.startRun))
 	api.Handle("GET /api/runs/{run}", endpoint(s.showRun))
+	api.Handle("GET /api/runs/{run}/overview", s.ofRun(showOverview))
+	api.Handle("GET /api/runs/{run}/graph", s.ofRun(showRunGraph))
+	api.Handle("GET /api/runs/{run}/timeline", s.ofRun(showTimeline))
+	api.Handle("GET /api/runs/{run}/steps", s.ofRun(listSteps))
+	api.Handle("GET /api/runs/{run}/step", s.ofRun(showStep))
+	api.Handle("GET /api/runs/{run}/passes/{seq}/{text}", s.ofRun(showPassText))
 	api.Handle("POST /api/runs/{run}/approve", taking(s.decide(true)))
 	api.Handle("POST /api/runs/{run}/reject", taking(s.decide(false)))
 	api.Handle("POST /api/runs/{run}/signal", taking(s.signal))
 	api.Handle("POST /api/runs/{run}/resume", taking(s.resume))
 	api.Handle("POST /api/runs/{run}/cancel", endpoint(s.cancel))
+	api.Handle("GET /api/inbox", endpoint(s.inbox))
 	api.Handle("GET /api/spend", endpoint(s.spend))
 	api.HandleFunc("GET /api/events", s.events)
 }
@@ -37,7 +44,9 @@ func (s *Server) listRuns(r *http.Request) (any, error) {
 	return s.app.History(filter)
 }
 
-func (s *Server) showRun(r *http.Request) (any, error) { return s.app.Show(r.Context(), r.PathValue("run")) }
+func (s *Server) showRun(r *http.Request) (any, error) {
+	return s.app.Show(r.Context(), r.PathValue("run"))
+}
 
 type startBody struct {
 	Flow     string            `json:"flow"`

@@ -20,6 +20,7 @@ type Server struct {
 	app   *app.App
 	token string
 	runs  *app.Background
+	last  lastShown
 }
 
 // New returns a server whose runs are driven by runs.

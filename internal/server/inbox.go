@@ -1,0 +1,61 @@
+package server
+
+import (
+	"context"
+	"net/http"
+	"slices"
+
+	"rein/internal/journal"
+	"rein/internal/meter"
+	"rein/internal/record"
+)
+
+// approval is a question that waits for a person.
+type approval struct {
+	waiting
+	Run     journal.Summary `json:"run"`
+	MaxCost meter.Money     `json:"max_cost"`
+}
+
+// inbox lists the questions of all runs, oldest run first so that a new one moves
+// none under the pointer. It replays only the runs on the page that is asked for.
+func (s *Server) inbox(r *http.Request) (any, error) {
+	offset, limit, err := paging(r, mostAtOnce)
+	if err != nil {
+		return nil, err
+	}
+	store, err := s.app.Journal()
+	if err != nil {
+		return nil, err
+	}
+	runs, err := store.List(journal.Filter{Waiting: true})
+	if err != nil {
+		return nil, err
+	}
+	approvals, total := []approval{}, 0
+	for _, run := range slices.Backward(runs) {
+		if room := limit - len(approvals); room > 0 && total+run.Waiting > offset {
+			more, err := s.approvalsOf(r.Context(), run, max(offset-total, 0), room)
+			if err != nil {
+				return nil, err
+			}
+			approvals = append(approvals, more...)
+		}
+		total += run.Waiting
+	}
+	return map[string]any{"approvals": approvals, "total": total}, nil
+}
+
+func (s *Server) approvalsOf(ctx context.Context, run journal.Summary, offset, limit int) ([]approval, error) {
+	shown, err := s.app.Show(ctx, run.ID)
+	if err != nil {
+		return nil, err
+	}
+	asking := slices.DeleteFunc(shown.Waiting, func(w record.Waiting) bool { return !w.Decide })
+	waits, err := waitingOf(part(asking, offset, limit))
+	approvals := make([]approval, len(waits))
+	for i, wait := range waits {
+		approvals[i] = approval{wait, run, shown.MaxCost}
+	}
+	return approvals, err
+}

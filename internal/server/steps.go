@@ -1,0 +1,84 @@
+package server
+
+import (
+	"net/http"
+	"slices"
+	"strings"
+
+	"rein/internal/app"
+	"rein/internal/engine"
+	"rein/internal/record"
+)
+
+// mostPasses bounds the passes that come with a step.
+const mostPasses = 100
+
+// parentOf is the path of the step that this one is an item of, or in whose sub-flow it is.
+func parentOf(step record.Step) string {
+	if step.Item != nil {
+		return step.ID
+	}
+	return scopeOf(step.Path)
+}
+
+// scopeOf is the path of the call of the sub-flow that holds a step, and empty at the top.
+func scopeOf(path string) string { return path[:max(strings.LastIndexByte(path, '/'), 0)] }
+
+// branch is a step, with the states of the items or steps directly inside it. Its USD includes all that is inside.
+type branch struct {
+	record.Step
+	Inside map[engine.Status]int `json:"inside,omitempty"`
+}
+
+// branches returns the steps that keep accepts, in the run's order.
+func branches(run *app.Shown, keep func(record.Step) bool) []branch {
+	list, index := []branch{}, map[string]int{}
+	for _, step := range run.Steps {
+		if keep(step) {
+			index[step.Path] = len(list)
+			list = append(list, branch{Step: step})
+		}
+		if i, ok := index[parentOf(step)]; ok {
+			if list[i].Inside == nil {
+				list[i].Inside = map[engine.Status]int{}
+			}
+			list[i].Inside[step.Status]++
+		}
+		for outer := step.Path; step.USD != 0 && strings.ContainsAny(outer, "/["); {
+			outer = outer[:strings.LastIndexAny(outer, "/[")]
+			if i, ok := index[outer]; ok {
+				list[i].USD += step.USD
+			}
+		}
+	}
+	return list
+}
+
+func listSteps(r *http.Request, run *app.Shown) (any, error) {
+	query := r.URL.Query()
+	parent, status := query.Get("parent"), engine.Status(query.Get("status"))
+	steps := branches(run, func(step record.Step) bool {
+		return (parent == "" || parentOf(step) == parent) && (status == "" || step.Status == status)
+	})
+	offset, limit, err := paging(r, 100)
+	return map[string]any{"steps": part(steps, offset, limit), "total": len(steps)}, err
+}
+
+func showStep(r *http.Request, run *app.Shown) (any, error) {
+	path := r.URL.Query().Get("path")
+	found := branches(run, func(step record.Step) bool { return step.Path == path })
+	if len(found) == 0 {
+		return nil, refuse(http.StatusNotFound, "run %s has no step %q", run.ID, path)
+	}
+	passes := []record.Pass{}
+	for _, p := range run.Passes {
+		if p.Path == path {
+			passes = append(passes, p)
+		}
+	}
+	waits, err := waitingOf(slices.DeleteFunc(slices.Clone(run.Waiting), func(w record.Waiting) bool { return w.Step != path }))
+	return map[string]any{
+		"step": found[0], "parent": parentOf(found[0].Step), "waiting": waits,
+		"passes": passes[max(len(passes)-mostPasses, 0):],
+	}, err
+}

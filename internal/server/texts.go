@@ -1,0 +1,130 @@
+package server
+
+import (
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"net/http"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"rein/internal/app"
+	"rein/internal/record"
+)
+
+// longestExcerpt bounds every text that the page is sent.
+const longestExcerpt = 256 << 10
+
+// excerpt is a stretch of a text. There is more when Next is less than Size; both count bytes.
+type excerpt struct {
+	Text string `json:"text"`
+	Next int64  `json:"next"`
+	Size int64  `json:"size"`
+}
+
+func readExcerpt(text io.ReaderAt, size, from int64) (excerpt, error) {
+	from = min(from, size)
+	data := make([]byte, min(size-from, longestExcerpt))
+	n, err := text.ReadAt(data, from)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return excerpt{}, err
+	}
+	data = wholeRunes(data[:n])
+	return excerpt{Text: string(data), Next: from + int64(len(data)), Size: size}, nil
+}
+
+// wholeRunes leaves a character that is cut in two for the next excerpt.
+func wholeRunes(data []byte) []byte {
+	for i := len(data) - 1; i >= max(len(data)-utf8.UTFMax, 0); i-- {
+		if utf8.RuneStart(data[i]) && !utf8.FullRune(data[i:]) {
+			return data[:i]
+		}
+	}
+	return data
+}
+
+func excerptOf(text record.Text) (excerpt, error) { return storedExcerpt(text, 0) }
+
+func storedExcerpt(text record.Text, from int64) (excerpt, error) {
+	if text.Ref.Hash == "" {
+		return readExcerpt(strings.NewReader(text.Ref.Text), text.Len(), from)
+	}
+	path, err := text.Blobs.File(text.Ref)
+	if err != nil {
+		return excerpt{}, err
+	}
+	return fileExcerpt(path, from)
+}
+
+func fileExcerpt(path string, from int64) (excerpt, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return excerpt{}, err
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return excerpt{}, err
+	}
+	return readExcerpt(file, info.Size(), from)
+}
+
+func showPassText(r *http.Request, run *app.Shown) (any, error) {
+	pass, ok := findPass(run, r.PathValue("seq"))
+	if !ok {
+		return nil, refuse(http.StatusNotFound, "run %s has no pass %q", run.ID, r.PathValue("seq"))
+	}
+	from, err := number(r, "from", 0)
+	if err != nil {
+		return nil, err
+	}
+	return passText(r.Context(), run, pass, r.PathValue("text"), int64(from))
+}
+
+// findPass also finds one that is in flight, of which only the number and the step are known.
+func findPass(run *app.Shown, name string) (record.Pass, bool) {
+	seq, err := strconv.Atoi(name)
+	if err != nil {
+		return record.Pass{}, false
+	}
+	if i := slices.IndexFunc(run.Passes, func(p record.Pass) bool { return p.Seq == seq }); i >= 0 {
+		return run.Passes[i], true
+	}
+	if i := slices.IndexFunc(run.Steps, func(s record.Step) bool { return s.Pass == seq }); i >= 0 && seq != 0 {
+		return record.Pass{Seq: seq, Path: run.Steps[i].Path}, true
+	}
+	return record.Pass{}, false
+}
+
+func passText(ctx context.Context, run *app.Shown, pass record.Pass, name string, from int64) (excerpt, error) {
+	switch name {
+	case "log":
+		return liveText(run, pass, record.LogSuffix, from)
+	case "prompt":
+		if pass.Prompt.Len() == 0 {
+			return liveText(run, pass, record.PromptSuffix, from)
+		}
+		return storedExcerpt(record.Text{Blobs: record.Blobs(run.Dir), Ref: pass.Prompt}, from)
+	case "answer":
+		return storedExcerpt(record.Text{Blobs: record.Blobs(run.Dir), Ref: pass.Answer}, from)
+	case "diff":
+		diff := strings.NewReader(run.DiffText(ctx, pass))
+		return readExcerpt(diff, diff.Size(), from)
+	default:
+		return excerpt{}, refuse(http.StatusNotFound, "a pass has a log, a prompt, an answer and a diff, and no %q", name)
+	}
+}
+
+// liveText reads a file that a pass writes as it goes, if it has anything to write.
+func liveText(run *app.Shown, pass record.Pass, suffix string, from int64) (excerpt, error) {
+	text, err := fileExcerpt(filepath.Join(run.Dir, record.PassFile(pass.Seq, pass.Path, suffix)), from)
+	if errors.Is(err, fs.ErrNotExist) {
+		return excerpt{}, nil
+	}
+	return text, err
+}

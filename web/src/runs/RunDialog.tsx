@@ -22,7 +22,7 @@ export function RunDialog({ flow: given, onClose }: { flow?: string; onClose: ()
   const start = useAction(async (button: string) => {
     const run = await post<RunSummary>("/api/runs", {
       flow: flow?.name ?? chosen,
-      task: task || undefined,
+      task: flow?.needs_task ? task : undefined,
       inputs: Object.fromEntries([...typed].filter(([key]) => inputs.some(({ name }) => name === key))),
       provider: button === "rehearse" ? "fake" : undefined,
       max_cost: cap || undefined,
@@ -32,6 +32,9 @@ export function RunDialog({ flow: given, onClose }: { flow?: string; onClose: ()
     onClose();
     navigate(url`/runs/${run.id}`);
   });
+
+  // The dialog puts the focus in its first field, so it waits until the fields are known.
+  if (!listed.data && !listed.error) return null;
 
   // Rehearse is first, so that Enter in a field spends nothing.
   const actions = (
@@ -56,13 +59,9 @@ export function RunDialog({ flow: given, onClose }: { flow?: string; onClose: ()
           onChange={setChosen}
         />
       )}
-      <TextArea
-        label="Task"
-        placeholder={flow?.needs_task ? "What should be done?" : "Optional for this flow"}
-        required={flow?.needs_task}
-        value={task}
-        onChange={setTask}
-      />
+      {flow?.needs_task && (
+        <TextArea label="Task" placeholder="What should be done?" required value={task} onChange={setTask} />
+      )}
       {inputs.map((input) => (
         <TextField
           key={input.name}

@@ -1,5 +1,10 @@
-import type { LucideIcon } from "lucide-react";
+import { Activity, ChartColumn, Inbox, Workflow, type LucideIcon } from "lucide-react";
 import type { ComponentType } from "react";
+import { BuilderPage, FlowsPage } from "../builder";
+import { InboxCount, InboxPage } from "../inbox/InboxPage";
+import { RunPage } from "../runs/RunPage";
+import { RunsPage } from "../runs/RunsPage";
+import { SpendPage } from "../spend/SpendPage";
 
 interface PageEntry {
   /** A pattern of wouter's. The page reads its parameters with useParams. */
@@ -9,4 +14,11 @@ interface PageEntry {
   nav?: { label: string; icon: LucideIcon; badge?: ComponentType };
 }
 
-export const pages: PageEntry[] = [];
+export const pages: PageEntry[] = [
+  { path: "/flows", component: FlowsPage, nav: { label: "Flows", icon: Workflow } },
+  { path: "/flows/:name", component: BuilderPage },
+  { path: "/runs", component: RunsPage, nav: { label: "Runs", icon: Activity } },
+  { path: "/runs/:id", component: RunPage },
+  { path: "/inbox", component: InboxPage, nav: { label: "Inbox", icon: Inbox, badge: InboxCount } },
+  { path: "/spend", component: SpendPage, nav: { label: "Spend", icon: ChartColumn } },
+];

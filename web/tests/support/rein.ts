@@ -58,6 +58,14 @@ export class Rein {
     return JSON.parse((await this.cli(...args, "--json")).stdout) as T;
   }
 
+  /** Calls the API, as a script would. */
+  async post(route: string, body: object) {
+    const headers = { Authorization: `Bearer ${this.env.REIN_TOKEN}` };
+    const response = await fetch(this.origin + route, { method: "POST", headers, body: JSON.stringify(body) });
+    const answer = await response.text();
+    if (!response.ok) throw new Error(answer);
+  }
+
   /** Starts the server, on the port that it had before if it had one. */
   async serve() {
     const server = this.spawn(["serve", "--port", this.origin ? new URL(this.origin).port : "0"]);

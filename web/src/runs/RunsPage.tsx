@@ -1,0 +1,158 @@
+import "./runs.css";
+import { Activity, ListFilter, Play } from "lucide-react";
+import { useState } from "react";
+import { Link, useSearchParams } from "wouter";
+import { url } from "../api/client";
+import { useQuery } from "../api/hooks";
+import type { ListedFlow, RunSummary } from "../api/types";
+import { ago, count, dollars, duration, moment, secondsBetween, useNow } from "../format";
+import { Button, Empty, Loaded, Page, Pager, Select } from "../ui";
+import { RunDialog } from "./RunDialog";
+import { lookOf, Price, Rehearsal, Status } from "./status";
+import type { History } from "./types";
+
+const pageSize = 50;
+const statuses = ["asking", "running", "parked", "ok", "failed", "over_budget", "interrupted", "cancelled"];
+const statusOptions = [
+  { value: "", label: "Any status" },
+  ...statuses.map((value) => ({ value, label: lookOf(value).label })),
+];
+
+/** The filters live in the address, so that they outlast a reload and can be shared. */
+function useFilters() {
+  const [params, setParams] = useSearchParams();
+  const filters = {
+    flow: params.get("flow") ?? "",
+    status: params.get("status") ?? "",
+    offset: Number(params.get("offset")) || 0,
+  };
+  const change = (changed: Partial<typeof filters>) => {
+    const entries = Object.entries({ ...filters, offset: 0, ...changed }).filter(([, value]) => value);
+    setParams(entries.map(([name, value]) => [name, String(value)]));
+  };
+  return [filters, change] as const;
+}
+
+export function RunsPage() {
+  const [{ flow, status, offset }, change] = useFilters();
+  const [starting, setStarting] = useState(false);
+  const narrowed = status === "asking" ? "&waiting" : status && url`&status=${status}`;
+  const history = useQuery<History>(url`/api/runs?limit=${pageSize}&offset=${offset}&flow=${flow}` + narrowed, {
+    live: true,
+    keep: true,
+  });
+  const listed = useQuery<{ flows: ListedFlow[] }>("/api/flows").data?.flows ?? [];
+  const ran = [...(history.data?.week ?? []), ...(history.data?.runs ?? [])];
+  const known = [...listed.map(({ name }) => name), ...ran.map(({ flow }) => flow)];
+  const flowOptions = [{ value: "", label: "All flows" }, ...new Set([...known, flow].filter(Boolean).sort())];
+
+  const start = (
+    <Button variant="primary" icon={Play} onClick={() => setStarting(true)}>
+      Start a run
+    </Button>
+  );
+  const none =
+    flow || status || offset ? (
+      <Empty
+        icon={ListFilter}
+        title="No run matches"
+        actions={<Button onClick={() => change({ flow: "", status: "" })}>Show all runs</Button>}
+      />
+    ) : (
+      <Empty
+        icon={Activity}
+        title="No runs yet"
+        actions={
+          <Link className="button" href="/flows">
+            Browse the flows
+          </Link>
+        }
+      >
+        Start one here, or with <code>rein run</code> in a terminal. A rehearsal needs no key and costs nothing.
+      </Empty>
+    );
+  return (
+    <Page title="Runs" actions={start}>
+      <Loaded query={history}>
+        {({ runs, more, week }) => (
+          <>
+            <div className="row wrap">
+              <Select label="Flow" hideLabel options={flowOptions} value={flow} onChange={(flow) => change({ flow })} />
+              <Select
+                label="Status"
+                hideLabel
+                options={statusOptions}
+                value={status}
+                onChange={(status) => change({ status })}
+              />
+              <span className="grow" />
+              <Week week={week} />
+            </div>
+            <div className="card">{runs.length > 0 ? <RunTable runs={runs} /> : none}</div>
+            <Pager offset={offset} size={pageSize} total={more} onChange={(offset) => change({ offset })} />
+          </>
+        )}
+      </Loaded>
+      {starting && <RunDialog onClose={() => setStarting(false)} />}
+    </Page>
+  );
+}
+
+function Week({ week }: Pick<History, "week">) {
+  const total = (key: "runs" | "ok" | "usd") => week.reduce((all, flow) => all + flow[key], 0);
+  if (week.length === 0) return null;
+  return (
+    <p className="muted">
+      Last 7 days: {count(total("ok"))} of {count(total("runs"))} done, {dollars(total("usd"))} spent
+    </p>
+  );
+}
+
+function RunTable({ runs }: { runs: RunSummary[] }) {
+  const now = useNow(runs.some(({ status }) => status === "running"));
+  return (
+    <table className="table run-table">
+      <thead>
+        <tr>
+          <th>Status</th>
+          <th>Flow</th>
+          <th>Run</th>
+          <th>Started</th>
+          <th className="number">Took</th>
+          <th className="number">Cost</th>
+        </tr>
+      </thead>
+      <tbody>
+        {runs.map((run) => (
+          <tr key={run.id}>
+            <td>
+              <Status status={run.waiting > 0 && run.status === "parked" ? "asking" : run.status} />
+            </td>
+            <td>
+              <div className="row">
+                <Link className="row-link truncate" href={url`/runs/${run.id}`}>
+                  {run.flow}
+                </Link>
+                {run.fake && <Rehearsal />}
+                {run.waiting > 0 && run.status === "running" && <Status status="asking" />}
+                {run.cause !== run.status && <span className="muted small">{run.cause}</span>}
+              </div>
+            </td>
+            <td className="mono muted">{run.id}</td>
+            <td className="muted">
+              <time dateTime={run.started} title={moment(run.started)}>
+                {ago(run.started, now)}
+              </time>
+            </td>
+            <td className="number muted">
+              {duration(secondsBetween(run.started, run.status === "running" ? now : Date.parse(run.updated)))}
+            </td>
+            <td className={run.fake ? "number muted" : "number"}>
+              <Price {...run} />
+            </td>
+          </tr>
+        ))}
+      </tbody>
+    </table>
+  );
+}

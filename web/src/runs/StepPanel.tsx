@@ -1,0 +1,152 @@
+import { ArrowLeft } from "lucide-react";
+import { useState } from "react";
+import { Link, useLocation } from "wouter";
+import { url } from "../api/client";
+import { useQuery } from "../api/hooks";
+import { dollars, duration } from "../format";
+import { Diff, Loaded, Markdown, Select, Tabs } from "../ui";
+import { Resume } from "./actions";
+import { runLink } from "./links";
+import { CostFacts, describePass, Ending, Gates, GrantFacts } from "./passes";
+import { lookOf, Status } from "./status";
+import { StepList } from "./StepList";
+import { Log, PassText } from "./texts";
+import type { Pass, Run, Step, StepDetail } from "./types";
+import { keyOf, Wait } from "./Waiting";
+
+type Tab = "Inside" | "Answer" | "Output" | "Prompt" | "Diff" | "Gates" | "Grant" | "Cost";
+
+export function StepPanel({ run, path, seq }: { run: Run; path: string; seq: number }) {
+  const query = useQuery<StepDetail>(url`/api/runs/${run.id}/step?path=${path}`, { live: true });
+  const step = query.data?.step;
+  const parent = query.data?.parent;
+  return (
+    <>
+      <header className="step-head row">
+        <Link
+          className="button quiet icon-only"
+          href={runLink(run.id, parent)}
+          aria-label={`Back to ${parent || "the summary"}`}
+          title={`Back to ${parent || "the summary"}`}
+        >
+          <ArrowLeft />
+        </Link>
+        <div className="grow">
+          <h2 className="truncate" title={path}>
+            {path}
+          </h2>
+          {step && (
+            <p className="muted small truncate">
+              {[step.kind, step.outcome, step.seconds && duration(step.seconds), step.usd && dollars(step.usd)]
+                .filter(Boolean)
+                .join(" · ")}
+            </p>
+          )}
+        </div>
+        {step && <Status status={step.status} />}
+        {step && run.status !== "running" && step.status !== "pending" && step.status !== "unreached" && (
+          <Resume run={run} from={path} />
+        )}
+      </header>
+      <Loaded query={query}>{(detail) => <Passes run={run.id} detail={detail} wanted={seq} />}</Loaded>
+    </>
+  );
+}
+
+function tabsOf({ kind, inside }: Step): Tab[] {
+  if (inside) return ["Inside", "Answer", "Diff", "Gates"];
+  if (kind === "agent" || kind === "media") return ["Answer", "Output", "Prompt", "Diff", "Gates", "Grant", "Cost"];
+  return kind === "run" ? ["Answer", "Output", "Diff", "Gates", "Cost"] : ["Answer", "Diff", "Gates"];
+}
+
+function passOptions({ passes, step }: StepDetail) {
+  const ended = passes.map((pass) => ({
+    seq: pass.seq,
+    words: [
+      lookOf(pass.outcome).label,
+      describePass(pass),
+      duration(pass.seconds),
+      pass.charged > 0 && dollars(pass.charged),
+    ],
+  }));
+  return [...ended, ...(step.pass ? [{ seq: step.pass, words: ["Running"] }] : [])].map(({ seq, words }, i, all) => ({
+    value: String(seq),
+    label: [`Pass ${i + 1} of ${all.length}`, ...words].filter(Boolean).join(" · "),
+  }));
+}
+
+function Passes({ run, detail, wanted }: { run: string; detail: StepDetail; wanted: number }) {
+  const { step, passes, waiting } = detail;
+  const [, navigate] = useLocation();
+  const [chosenTab, setTab] = useState<Tab>();
+  // An agent's own pass says more than the bookkeeping that may follow it.
+  const latest = passes.findLast(({ phase }) => !["confirm", "merge", "restore"].includes(phase));
+  const seq = passes.find((pass) => pass.seq === wanted)?.seq ?? step.pass ?? latest?.seq;
+  const pass = passes.find((pass) => pass.seq === seq);
+  const options = passOptions(detail);
+  const tabs = tabsOf(step);
+  const tab =
+    [chosenTab, "Inside", seq && !pass ? "Output" : "Answer"].find((name): name is Tab => tabs.includes(name as Tab)) ??
+    "Answer";
+  return (
+    <>
+      {options.length > 1 && (
+        <div className="pass-choice">
+          <Select
+            label="Pass"
+            hideLabel
+            options={options}
+            value={String(seq)}
+            onChange={(to) => navigate(runLink(run, step.path, Number(to)), { replace: true })}
+          />
+        </div>
+      )}
+      <Tabs label="About the step" tabs={tabs} value={tab} onChange={setTab}>
+        <div className="stack padding">
+          {tab === "Answer" && waiting.map((wait) => <Wait key={keyOf(wait)} run={run} wait={wait} />)}
+          {pass && ["Answer", "Output", "Inside"].includes(tab) && <Ending pass={pass} />}
+          {tab === "Inside" && <StepList run={run} parent={step.path} />}
+          {tab !== "Inside" &&
+            (seq ? (
+              <PassTab run={run} seq={seq} pass={pass} tab={tab} />
+            ) : (
+              <p className="muted">{step.error ?? "This step has no pass yet."}</p>
+            ))}
+        </div>
+      </Tabs>
+    </>
+  );
+}
+
+/** pass is absent while it is in flight. */
+function PassTab({ run, seq, pass, tab }: { run: string; seq: number; pass?: Pass; tab: Exclude<Tab, "Inside"> }) {
+  const source = { run, seq, growing: !pass };
+  if (tab === "Output")
+    return (
+      <PassText {...source} name="log" empty={pass ? "It printed nothing as it ran." : "No output yet."}>
+        {(text) => <Log text={text} />}
+      </PassText>
+    );
+  if (tab === "Prompt") return <PassText {...source} name="prompt" empty="No prompt has been sent." />;
+  if (!pass) return <p className="muted">This is known when the pass ends.</p>;
+  switch (tab) {
+    case "Answer":
+      return (
+        <PassText {...source} name="answer" empty={pass.outcome !== "waiting" && "This pass gave no text."}>
+          {pass.provider ? (text) => <Markdown text={text} /> : undefined}
+        </PassText>
+      );
+    case "Diff":
+      return (
+        <PassText {...source} name="diff" empty="No change of a file is on record for this pass.">
+          {(text) => <Diff text={text} />}
+        </PassText>
+      );
+    case "Gates":
+      return <Gates pass={pass} />;
+    case "Grant":
+      return <GrantFacts pass={pass} />;
+    case "Cost":
+      return <CostFacts pass={pass} />;
+  }
+}

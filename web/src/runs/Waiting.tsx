@@ -1,0 +1,87 @@
+import { Check, X } from "lucide-react";
+import { useState } from "react";
+import { asError } from "../api/client";
+import { useAction } from "../api/hooks";
+import { moment } from "../format";
+import { Button, Diff, Notice, Section, TextArea, toast } from "../ui";
+import { act } from "./actions";
+import { StepLink } from "./links";
+import { Prose } from "./texts";
+import type { Waiting } from "./types";
+
+/** Tells one question from the next, so that a note is never carried over. */
+export const keyOf = (wait: Waiting) => `${wait.step} ${wait.asking}`;
+
+export function Approval({ run, wait }: { run: string; wait: Waiting }) {
+  const [note, setNote] = useState("");
+  const decide = useAction(async (verb: "approve" | "reject", choice?: string) => {
+    try {
+      await act(run, verb, { step: wait.step, asking: wait.asking, choice, note });
+      toast(`${verb === "approve" ? "Approved" : "Rejected"} ${wait.step}`);
+    } catch (error) {
+      // If another decision came first, the question leaves the page, and would take an error shown in it along.
+      toast(`Your decision was not recorded: ${asError(error).message}`, "bad");
+    }
+  });
+  return (
+    <div className="stack">
+      <h2 className="verbatim">{wait.question}</h2>
+      {wait.notice && <Notice tone="warn">{wait.notice}</Notice>}
+      {wait.show.size > 0 && (
+        <div className="shown" role="group" aria-label="What it shows" tabIndex={0}>
+          <Prose excerpt={wait.show} />
+        </div>
+      )}
+      {wait.diff && (
+        <Section title="Changes so far">
+          <Diff text={wait.diff} />
+        </Section>
+      )}
+      <TextArea label="Note" hideLabel rows={2} placeholder="Add a note (optional)" value={note} onChange={setNote} />
+      <div className="row wrap">
+        {(wait.choices ?? [undefined]).map((choice, i) => (
+          <Button
+            key={i}
+            variant="primary"
+            icon={Check}
+            disabled={decide.busy}
+            onClick={() => decide.run("approve", choice)}
+          >
+            {choice ?? "Approve"}
+          </Button>
+        ))}
+        <Button variant="danger" icon={X} disabled={decide.busy} onClick={() => decide.run("reject")}>
+          Reject
+        </Button>
+        {wait.until && <span className="muted small">Open until {moment(wait.until)}</span>}
+      </div>
+    </div>
+  );
+}
+
+/** A question to answer, or else what the step is waiting for. */
+export function Wait({ run, wait }: { run: string; wait: Waiting }) {
+  if (wait.decide) {
+    return (
+      <article className="asking card padded">
+        <p className="muted small">
+          <StepLink run={run} step={wait.step} /> asks
+        </p>
+        <Approval run={run} wait={wait} />
+      </article>
+    );
+  }
+  return (
+    <Notice tone="warn">
+      <StepLink run={run} step={wait.step} /> waits{" "}
+      {wait.event ? (
+        <>
+          for the signal <code>{wait.event}</code>
+        </>
+      ) : (
+        `(${wait.for})`
+      )}
+      {wait.until && ` until ${moment(wait.until)}`}. {!wait.event && wait.question}
+    </Notice>
+  );
+}

@@ -1,0 +1,110 @@
+import {
+  Ban,
+  Check,
+  CircleDashed,
+  CircleDollarSign,
+  CircleDot,
+  Hand,
+  LoaderCircle,
+  Minus,
+  Pause,
+  SkipForward,
+  Undo2,
+  Unplug,
+  X,
+  type LucideIcon,
+} from "lucide-react";
+import type { Cost, StepStatus } from "../api/types";
+import { count, dollars } from "../format";
+import { Badge, type Tone } from "../ui";
+import type { Counts } from "./types";
+
+interface Look {
+  label: string;
+  tone: Tone;
+  icon: LucideIcon;
+}
+
+/** The states of runs, steps, passes, gates and promises. */
+const looks: Record<string, Look> = {
+  running: { label: "Running", tone: "accent", icon: LoaderCircle },
+  ok: { label: "Done", tone: "good", icon: Check },
+  passed: { label: "Passed", tone: "good", icon: Check },
+  kept: { label: "Kept", tone: "good", icon: Check },
+  failed: { label: "Failed", tone: "bad", icon: X },
+  broken: { label: "Broken", tone: "bad", icon: X },
+  over_budget: { label: "Over budget", tone: "bad", icon: CircleDollarSign },
+  asking: { label: "Needs you", tone: "warn", icon: Hand },
+  parked: { label: "Parked", tone: "warn", icon: Pause },
+  waiting: { label: "Waiting", tone: "warn", icon: Pause },
+  redo: { label: "Sent back", tone: "warn", icon: Undo2 },
+  interrupted: { label: "Interrupted", tone: "warn", icon: Unplug },
+  cancelled: { label: "Cancelled", tone: "neutral", icon: Ban },
+  pending: { label: "Pending", tone: "neutral", icon: CircleDashed },
+  skipped: { label: "Skipped", tone: "neutral", icon: SkipForward },
+  unreached: { label: "Not reached", tone: "neutral", icon: Minus },
+};
+
+export function lookOf(status: string): Look {
+  return looks[status] ?? { label: status.charAt(0).toUpperCase() + status.slice(1), tone: "neutral", icon: CircleDot };
+}
+
+export function StatusIcon({ status }: { status: string }) {
+  const { icon: Icon, tone } = lookOf(status);
+  return <Icon className={`status-icon tone-${tone} ${status === "running" ? "spin" : ""}`} />;
+}
+
+export function Status({ status }: { status: string }) {
+  const { label, tone } = lookOf(status);
+  return (
+    <Badge tone={tone}>
+      <StatusIcon status={status} />
+      {label}
+    </Badge>
+  );
+}
+
+export function Rehearsal() {
+  return <Badge title="No model was called, and the cost is pretended">Rehearsal</Badge>;
+}
+
+export function Price({ usd, estimated, unpriced }: Cost) {
+  const doubt = unpriced
+    ? "A model has no price, and is counted at the dearest rate"
+    : estimated
+      ? "Some usage is estimated"
+      : undefined;
+  return (
+    <span title={doubt}>
+      {doubt && "~"}
+      {dollars(usd)}
+    </span>
+  );
+}
+
+const barOrder: StepStatus[] = ["ok", "failed", "waiting", "running", "skipped", "unreached", "cancelled", "pending"];
+
+export const sum = (counts: Counts) => Object.values(counts).reduce((all, n) => all + n, 0);
+
+export function describeCounts(counts: Counts): string {
+  return barOrder
+    .flatMap((status) => (counts[status] ? `${count(counts[status])} ${lookOf(status).label.toLowerCase()}` : []))
+    .join(", ");
+}
+
+/** How far some steps have got. */
+export function Progress({ counts }: { counts: Counts }) {
+  return (
+    <div className="meter" role="img" aria-label={describeCounts(counts)}>
+      {barOrder
+        .filter((status) => status !== "pending")
+        .map((status) => (
+          <span
+            key={status}
+            className={`tone-${lookOf(status).tone}`}
+            style={{ width: `${(100 * (counts[status] ?? 0)) / sum(counts)}%` }}
+          />
+        ))}
+    </div>
+  );
+}

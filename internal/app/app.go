@@ -7,8 +7,11 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"time"
 
+	"rein/internal/fleet"
 	"rein/internal/format"
+	"rein/internal/host/temporal"
 	"rein/internal/journal"
 	"rein/internal/settings"
 )
@@ -19,6 +22,10 @@ type Options struct {
 	StartDir  string // absolute; relative paths start here
 	Flows     string // a folder of flows to look in first
 	NoProject bool   // leave out the project's .env, rein.yaml, flows and roles
+
+	Engine string // that hosts new runs, and whose runs are listed; by default REIN_ENGINE, else local
+	Store  string // temporal: a git repository that every machine can reach; by default REIN_STORE
+	Queue  string // temporal: the task queue; by default TEMPORAL_TASK_QUEUE
 }
 
 // App is safe for concurrent use.
@@ -28,6 +35,13 @@ type App struct {
 
 	mu    sync.Mutex
 	store *journal.Store
+
+	stores     *fleet.Stores
+	dialing    sync.Mutex
+	fleets     map[fleetPlace]*temporal.Client
+	refreshing sync.Mutex
+	refreshed  time.Time
+	refreshErr error
 }
 
 // New touches no file: the journal is opened when it is first needed.
@@ -36,9 +50,9 @@ func New(options Options) (*App, error) {
 	if err != nil {
 		return nil, err
 	}
-	a := &App{Options: options, Home: home}
+	a := &App{Options: options, Home: home, fleets: map[fleetPlace]*temporal.Client{}}
 	a.Flows = a.Abs(a.Flows)
-	return a, nil
+	return a, a.chooseEngine()
 }
 
 // Journal is the record of all runs.
@@ -55,6 +69,9 @@ func (a *App) Journal() (_ *journal.Store, err error) {
 func (a *App) Close() error {
 	a.mu.Lock()
 	defer a.mu.Unlock()
+	for _, client := range a.fleets {
+		client.Close()
+	}
 	if a.store == nil {
 		return nil
 	}

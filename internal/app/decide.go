@@ -35,6 +35,8 @@ type Delivery struct {
 	Session *Session
 	// Live says that the run was going on in another process, which has taken it.
 	Live bool
+	// Queued says that the run is on a fleet with no worker up, and will take it when one is.
+	Queued bool
 }
 
 // ErrAgent is the error of an agent that tries to do what only a person may.
@@ -134,14 +136,19 @@ func (a *App) Cancel(ctx context.Context, run string) (id string, err error) {
 		return "", err
 	}
 	delivery, err := a.deliver(ctx, head, engine.Event{Stop: &engine.Stop{Cause: engine.CauseCancelled}}, false)
-	for err == nil && delivery.Live && store.Live(head.ID) {
-		err = pause(ctx)
+	for err == nil && delivery.Live && !delivery.Queued && (head.Status == engine.RunRunning || store.Live(head.ID)) {
+		if err = pause(ctx); err == nil {
+			_, head, err = a.find(head.ID)
+		}
 	}
 	return head.ID, err
 }
 
 // deliver gives an event to a run: directly if nobody holds it, and else through whoever does.
 func (a *App) deliver(ctx context.Context, head journal.Summary, e engine.Event, resume bool) (Delivery, error) {
+	if head.Remote {
+		return a.deliverRemote(ctx, head, e, resume)
+	}
 	store, err := a.Journal()
 	for err == nil {
 		var h held

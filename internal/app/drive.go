@@ -48,20 +48,27 @@ func (s *Session) Drive(ctx context.Context, observer Observer) (*Outcome, error
 	watcher := &watcher{Folder: s.folder, observer: observer, blobs: s.runner.Blobs, seen: len(s.run.Passes())}
 	s.folder.CatchUp(s.run.Passes())
 	s.runner.Watcher = watcher
-	host := &local.Host{Run: s.run, Log: s.log, Steps: s.runner, Observe: watcher.observe}
-	if err := host.Drive(ctx, s.commands); err != nil {
+	if err := s.host(ctx, watcher.observe); err != nil {
 		return nil, fmt.Errorf("%w\nThe run has stopped, and `rein resume %s` carries it on", err, s.ID)
 	}
 
 	ctx = context.WithoutCancel(ctx)
 	outcome := &Outcome{}
 	outcome.warn(s.noteTree(ctx))
-	outcome.Report = report(ctx, s.Notice.About, s.run, s.runner.Folders.Base)
+	outcome.Report = report(ctx, s.Notice.About, s.run, differ{s.runner.Trees, s.setup.secrets})
 	outcome.warn(s.folder.Close(outcome.Report, s.run.Frame().Task))
 	s.folder = nil
 	s.Close() // before notifying, so that whoever is told can act at once
 	outcome.warn(s.setup.notify(ctx, outcome.Report))
 	return outcome, nil
+}
+
+func (s *Session) host(ctx context.Context, observe func(*engine.Run, []engine.Command)) error {
+	if s.remote != nil {
+		return s.follow(ctx, observe)
+	}
+	host := &local.Host{Run: s.run, Log: s.log, Steps: s.runner, Observe: observe}
+	return host.Drive(ctx, s.commands)
 }
 
 func (o *Outcome) warn(err error) {

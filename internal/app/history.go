@@ -11,9 +11,10 @@ import (
 
 // History is a list of runs, and how each flow's runs went in the last seven days.
 type History struct {
-	Runs []journal.Summary `json:"runs"`
-	More bool              `json:"more"` // the filter's limit left some out
-	Week []journal.Rollup  `json:"week"`
+	Runs  []journal.Summary `json:"runs"`
+	More  bool              `json:"more"` // the filter's limit left some out
+	Week  []journal.Rollup  `json:"week"`
+	Stale string            `json:"stale,omitempty"` // why a fleet's runs may be out of date
 }
 
 // History lists runs, newest first. Of the filter, only Flow narrows the week.
@@ -21,6 +22,11 @@ func (a *App) History(filter journal.Filter) (h History, err error) {
 	store, err := a.Journal()
 	if err != nil {
 		return h, err
+	}
+	if err := a.Refresh(); err != nil && a.Engine == EngineTemporal {
+		return h, err
+	} else if err != nil {
+		h.Stale = err.Error()
 	}
 	limit := filter.Limit
 	if limit > 0 {
@@ -42,6 +48,9 @@ func (a *App) History(filter journal.Filter) (h History, err error) {
 // Spending is the bill of the last days, today included.
 func (a *App) Spending(days int) (journal.Spending, error) {
 	store, err := a.Journal()
+	if err == nil {
+		err = a.Refresh()
+	}
 	if err != nil {
 		return journal.Spending{}, err
 	}

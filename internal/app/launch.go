@@ -19,8 +19,9 @@ type launch struct {
 	StartDir  string `json:"start_dir"`
 	NoProject bool   `json:"no_project,omitempty"`
 
-	Workdir  string `json:"workdir"`
-	Worktree string `json:"worktree,omitempty"` // where the run works in place of Workdir
+	Workdir  string      `json:"workdir"`
+	Worktree string      `json:"worktree,omitempty"` // where the run works in place of Workdir
+	Fleet    *fleetPlace `json:"fleet,omitempty"`
 
 	Provider    string                  `json:"provider,omitempty"`
 	ModelFor    map[string]string       `json:"model_for,omitempty"`
@@ -46,6 +47,9 @@ func (l launch) about(store *journal.Store, head journal.Summary) record.About {
 	about := record.About{ID: head.ID, Flow: head.Flow, Fake: head.Fake, Dir: store.Dir(head.ID), Workdir: l.Workdir}
 	if l.Worktree != "" {
 		about.Workdir, about.Branch = l.Worktree, new(workspace.Branch(head.ID))
+	}
+	if l.Fleet != nil {
+		about.Branch = new(workspace.Branch(head.ID))
 	}
 	return about
 }

@@ -71,7 +71,7 @@ func (s *Session) readyMedia() error {
 			if err != nil {
 				return err
 			}
-			if err := media.Ready(driver); err != nil {
+			if err := media.Ready(driver); err != nil && s.setup.Fleet == nil {
 				return withWarnings(err, registry.Warnings())
 			}
 			d := describeDriver(registry, driver, model, s.runner.Prices)

@@ -4,16 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"rein/internal/diag"
 	"rein/internal/engine"
-	"rein/internal/flow"
 	"rein/internal/journal"
 	"rein/internal/meter"
 	"rein/internal/proc"
-	"rein/internal/record"
-	"rein/internal/textfile"
 )
 
 // Resume asks for a stopped run to be carried on.
@@ -36,7 +32,7 @@ type held struct {
 // take takes a run. If its last process was killed, what that left running is
 // ended before anything else is done.
 func take(store *journal.Store, id string) (h held, err error) {
-	if h.log, h.run, err = store.Take(id); err != nil || h.run.Status() != engine.RunRunning {
+	if h.log, h.run, err = store.Take(id); err != nil || h.run.Status() != engine.RunRunning || h.log.Head().Remote {
 		return h, err
 	}
 	if h.survivors, err = proc.EndSurvivors(id); err == nil {
@@ -90,7 +86,13 @@ func (e *Finished) Error() string { return fmt.Sprintf("run %s has already finis
 
 // carryOn records first, if there is one, and then the resume. It gives h up on failure.
 func (a *App) carryOn(ctx context.Context, h held, resume Resume, first *engine.Event) (*Session, error) {
-	setup, err := a.setUpAgain(h, resume.Reload)
+	resume.TextFile = a.Abs(resume.TextFile)
+	return a.takeUp(ctx, h, resume.Reload, func(s *Session) error { return s.resume(ctx, resume, first) })
+}
+
+// takeUp makes a session of a stored run, and has begin set it going. It gives h up on failure.
+func (a *App) takeUp(ctx context.Context, h held, reload bool, begin func(*Session) error) (*Session, error) {
+	setup, err := a.setUpAgain(h, reload)
 	var s *Session
 	if err == nil {
 		s, err = a.newSession(ctx, setup, h.log.Head().ID, setup.Worktree != "")
@@ -103,8 +105,10 @@ func (a *App) carryOn(ctx context.Context, h held, resume Resume, first *engine.
 	if h.survivors > 0 {
 		s.Notice.remark("ended %d processes that the run had left behind", h.survivors)
 	}
-	resume.TextFile = a.Abs(resume.TextFile)
-	if err := s.resume(ctx, resume, first); err != nil {
+	if err = s.openRecord(); err == nil {
+		err = begin(s)
+	}
+	if err != nil {
 		s.Close()
 		return nil, err
 	}
@@ -116,7 +120,9 @@ func (a *App) setUpAgain(h held, reload bool) (s *setup, err error) {
 	if s.launch, err = launchOf(h.log.Head()); err != nil {
 		return nil, err
 	}
-	if _, err := existingFolder(s.Workdir); err != nil {
+	if _, err := existingFolder(s.Workdir); err != nil && s.Fleet != nil {
+		s.StartDir, s.Workdir = a.StartDir, a.Home // it was started on another machine
+	} else if err != nil {
 		return nil, fmt.Errorf("the run's work folder %s is gone; put it back to go on", s.Workdir)
 	}
 	if reload {
@@ -134,15 +140,14 @@ func (a *App) setUpAgain(h held, reload bool) (s *setup, err error) {
 }
 
 func (s *Session) resume(ctx context.Context, resume Resume, first *engine.Event) (err error) {
-	if err := s.openRecord(); err != nil {
-		return err
-	}
 	event := &engine.Resume{Decided: first != nil || resume.Accept+resume.From != "", MaxCost: resume.MaxCost}
 	if resume.Reload {
-		s.reload(event)
+		if err := s.reload(event); err != nil {
+			return err
+		}
 	}
 	if resume.From != "" {
-		if event.From, err = pathOf(s.run, resume.From); err != nil {
+		if event.From, err = s.goingBackTo(resume.From); err != nil {
 			return err
 		}
 	}
@@ -153,6 +158,9 @@ func (s *Session) resume(ctx context.Context, resume Resume, first *engine.Event
 		if event.Accept, err = s.accepted(resume); err != nil {
 			return err
 		}
+	}
+	if s.remote != nil {
+		return s.resumeRemote(ctx, resume, event)
 	}
 	if first != nil {
 		// A rejection that fails the run leaves nothing to resume.
@@ -167,11 +175,12 @@ func (s *Session) resume(ctx context.Context, resume Resume, first *engine.Event
 	return s.apply(engine.Event{Resume: event})
 }
 
-func (s *Session) reload(event *engine.Resume) {
+func (s *Session) reload(event *engine.Resume) error {
 	event.Flow = s.setup.flow
 	if cost := event.Flow.Limits.USD; event.MaxCost == 0 && cost != s.run.Flow().Limits.USD {
 		event.MaxCost = capOf(event.Flow, 0)
 	}
+	return s.checkStillGiven()
 }
 
 // pathOf checks that a run has the step that a person named.
@@ -184,77 +193,4 @@ func pathOf(run *engine.Run, name string) (string, error) {
 		paths = append(paths, u.Path)
 	}
 	return "", fmt.Errorf("the run has no step %q; %s", name, diag.Choose(name, paths))
-}
-
-func (s *Session) edits() (edits []engine.Edit, err error) {
-	found, err := s.folder.Edits(s.run)
-	if err != nil {
-		return nil, err
-	}
-	for _, edited := range found {
-		edit, err := s.editOf(edited.Unit, edited.File)
-		if err != nil {
-			return nil, err
-		}
-		edits = append(edits, edit)
-		s.Notice.remark("step %s now passes on your edit of %s", edit.Path, edited.File.Path)
-	}
-	return edits, nil
-}
-
-// editOf holds a person's text to the step's fields, as a model's would be.
-func (s *Session) editOf(u engine.Unit, file *textfile.File) (edit engine.Edit, err error) {
-	edit = engine.Edit{Path: u.Path, Fields: u.Output.Fields}
-	text := s.runner.Secrets.String(file.Text)
-	if len(u.Step.Output) > 0 && (u.Item != nil || !u.Step.HasItems()) {
-		fields, err := flow.ParseFields(u.Step.Output, text)
-		if err != nil {
-			return edit, fmt.Errorf("%s does not give the output fields of step %s: %w", file.Path, u.Path, err)
-		}
-		if edit.Fields, err = s.runner.Blobs.PutJSON(fields); err != nil {
-			return edit, err
-		}
-	}
-	edit.Text, err = s.runner.Blobs.Put(text)
-	return edit, err
-}
-
-func (s *Session) accepted(resume Resume) (*engine.Edit, error) {
-	path, err := pathOf(s.run, resume.Accept)
-	if err != nil {
-		return nil, err
-	}
-	u, _ := s.run.Unit(path)
-	if len(u.Step.Outcomes()) > 0 {
-		return nil, fmt.Errorf("step %s chooses between outcomes, so it cannot simply be accepted", path)
-	}
-	file, err := s.acceptedText(u, resume.TextFile)
-	if err != nil {
-		return nil, err
-	}
-	edit, err := s.editOf(u, file)
-	if err != nil && resume.TextFile == "" {
-		err = fmt.Errorf("%w; give them with --text FILE", err)
-	}
-	return &edit, err
-}
-
-// acceptedText is the person's file, or else what the step last said, or else its input.
-func (s *Session) acceptedText(u engine.Unit, path string) (*textfile.File, error) {
-	if path != "" {
-		return textfile.Read(path)
-	}
-	found, err := s.folder.Edits(s.run)
-	if err != nil {
-		return nil, err
-	}
-	if i := slices.IndexFunc(found, func(e record.HandEdit) bool { return e.Unit.Path == u.Path }); i >= 0 {
-		return found[i].File, nil
-	}
-	ref := u.Output.Text
-	if input := u.Input(); ref.Len() == 0 && len(input) > 0 {
-		ref = input[0].Output.Text
-	}
-	text, err := s.runner.Blobs.Read(ref)
-	return &textfile.File{Path: "its last text", Text: text}, err
 }

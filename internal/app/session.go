@@ -16,7 +16,6 @@ import (
 	"rein/internal/provider"
 	"rein/internal/record"
 	"rein/internal/repo"
-	"rein/internal/secret"
 	"rein/internal/step"
 	"rein/internal/workspace"
 )
@@ -33,6 +32,7 @@ type Session struct {
 	run      *engine.Run
 	runner   *step.Runner
 	folder   *record.Folder
+	remote   *remote          // set when a fleet drives the run
 	commands []engine.Command // that the events so far have called for
 }
 
@@ -60,45 +60,57 @@ func (n *Notice) remark(format string, args ...any) {
 // newSession gets ready all that a run's steps need.
 func (a *App) newSession(ctx context.Context, setup *setup, id string, isolated bool) (s *Session, err error) {
 	s = &Session{ID: id, setup: setup, Notice: Notice{Problems: setup.problems.Sorted(), Source: setup.finder().Source}}
-	if s.Notice.Agents, err = setup.agents(ctx); err != nil {
-		return nil, err
-	}
 	if s.store, err = a.Journal(); err != nil {
 		return nil, err
 	}
+	if err := s.equip(ctx, a.Home, s.store.Dir(id)); err != nil {
+		return nil, err
+	}
+	if setup.Fleet != nil {
+		s.Notice.remark("workers of the Temporal server at %s do the steps, with their own settings and keys", setup.Fleet.Address)
+		s.remote, err = a.remoteOf(ctx, id, setup.launch)
+		return s, err
+	}
+	return s, s.openFolders(ctx, isolated)
+}
+
+// equip makes the session's runner, whose texts go in dir.
+func (s *Session) equip(ctx context.Context, home, dir string) (err error) {
+	setup := s.setup
+	if s.Notice.Agents, err = setup.agents(ctx); err != nil {
+		return err
+	}
 	config := setup.settings
 	s.runner = &step.Runner{
-		RunID: id, Flow: setup.flow, Blobs: record.Blobs(s.store.Dir(id)), Roster: setup.roster,
-		Secrets: secret.NewRedactor(slices.Concat(config.Env, config.Secrets, setup.media.Secrets())),
+		RunID: s.ID, Home: home, Flow: setup.flow, Blobs: record.Blobs(dir), Roster: setup.roster,
+		Secrets: setup.secrets(),
 		Env:     config.Env, Getenv: setup.getenv, Allow: config.Allow, Servers: config.MCP, Rank: s.rank,
 		Tools: config.Tools, Rehearsal: setup.rehearses(),
-		Billing: map[provider.Provider]string{}, Dir: s.store.Dir(id), Media: setup.media,
+		Billing: map[provider.Provider]string{}, Dir: dir, Media: setup.media,
 	}
 	for _, agent := range s.Notice.Agents {
 		s.runner.Billing[agent.provider] = agent.Billing
 	}
 	if anyStep(setup.flow, (*flow.Step).Paid) {
 		if s.runner.Prices, err = config.Prices(); err != nil {
-			return nil, err
+			return err
 		}
 	}
-	if err := s.readyMedia(); err != nil {
-		return nil, err
-	}
-	return s, s.openFolders(ctx, a.Home, isolated)
-}
-
-func (s *Session) openFolders(ctx context.Context, home string, isolated bool) error {
-	base, err := repo.Open(ctx, s.setup.Workdir, home)
-	if err != nil {
+	if s.runner.Trees, err = repo.Open(ctx, setup.Workdir, home); err != nil {
 		return err
 	}
+	s.runner.Folders = &workspace.Set{Base: s.runner.Trees}
+	return s.readyMedia()
+}
+
+func (s *Session) openFolders(ctx context.Context, isolated bool) error {
+	base := s.runner.Trees
 	if !base.InGit() && (isolated || anyStep(s.setup.flow, func(step *flow.Step) bool { return step.Worktree })) {
 		return fmt.Errorf("this run needs worktrees, and %s is not in a git repository; run `git init` there and make a commit", base.Dir)
 	}
 	config := s.setup.settings
 	s.runner.Folders = &workspace.Set{
-		RunID: s.ID, Home: home, Base: base, Isolated: isolated, Copy: config.Copy, Setup: config.Setup, Env: config.Env,
+		RunID: s.ID, Home: s.runner.Home, Base: base, Isolated: isolated, Copy: config.Copy, Setup: config.Setup, Env: config.Env,
 	}
 	own, err := s.runner.Folders.Open(ctx, nil)
 	if err == nil && isolated {
@@ -123,7 +135,7 @@ func (s *Session) survey(ctx context.Context) (string, error) {
 		s.Notice.remark("%v; so there are no diffs, and neither verdicts nor writes and protect are checked against files", err)
 		return "", nil
 	}
-	if !folder.InGit() && !s.Notice.Demo {
+	if !folder.InGit() && !s.Notice.Demo && s.remote == nil {
 		s.Notice.remark("%s is not in a git repository, so this run can have no worktree or branch", filepath.Base(folder.Dir))
 	}
 	return tree, err
@@ -132,7 +144,7 @@ func (s *Session) survey(ctx context.Context) (string, error) {
 // noteTree records the tree while no step runs, where a plain command's changes
 // could otherwise not be told from a person's.
 func (s *Session) noteTree(ctx context.Context) error {
-	if !anyStep(s.setup.flow, func(step *flow.Step) bool {
+	if s.remote != nil || !anyStep(s.setup.flow, func(step *flow.Step) bool {
 		return step.Kind == flow.KindRun || step.Kind == flow.KindWrite || step.Kind == flow.KindMedia
 	}) {
 		return nil

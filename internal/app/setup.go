@@ -119,6 +119,7 @@ func (a *App) configure(s *setup) {
 }
 
 func (s *setup) check() {
+	s.checkReplies()
 	s.problems.Add(check.Flow(s.flow, check.Environment{
 		Capabilities: func(f *flow.Flow, step *flow.Step) (string, provider.Capabilities, error) {
 			choice, err := s.roster.For(s.flow, f, step)
@@ -148,7 +149,10 @@ func (s *setup) agents(ctx context.Context) (agents []Agent, err error) {
 		return nil, err
 	}
 	for _, choice := range used {
-		status, err := choice.Provider.Ready(ctx)
+		var status provider.Status
+		if s.Fleet == nil { // else the programs and keys are the workers'
+			status, err = choice.Provider.Ready(ctx)
+		}
 		if err != nil {
 			return nil, fmt.Errorf("provider %s: %w", choice.Name, err)
 		}

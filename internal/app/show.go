@@ -16,15 +16,6 @@ import (
 // longestDiff bounds a diff inside a report. Diff writes any.
 const longestDiff = 1 << 20
 
-func (a *App) find(run string) (*journal.Store, journal.Summary, error) {
-	store, err := a.Journal()
-	if err != nil {
-		return nil, journal.Summary{}, err
-	}
-	head, err := store.Find(run)
-	return store, head, err
-}
-
 // Shown is all that is on record about a run.
 type Shown struct {
 	*record.Report
@@ -32,7 +23,7 @@ type Shown struct {
 	Passes []record.Pass `json:"passes"`
 
 	Model *flow.Flow `json:"-"` // the run's own copy
-	trees *repo.Folder
+	trees differ
 }
 
 // Show reads a run, whether or not it is running.
@@ -64,9 +55,9 @@ func (a *App) shown(ctx context.Context, head journal.Summary, run *engine.Run) 
 	if err != nil {
 		return nil, err
 	}
-	about := launch.about(a.store, head)
+	about, diffs := launch.about(a.store, head), a.differOf(launch, trees)
 	return &Shown{
-		Report: report(ctx, about, run, trees), Passes: record.Passes(run.Passes()), Model: run.Flow(), trees: trees,
+		Report: report(ctx, about, run, diffs), Passes: record.Passes(run.Passes()), Model: run.Flow(), trees: diffs,
 		Task: record.Text{Blobs: record.Blobs(about.Dir), Ref: run.Frame().Task},
 	}, nil
 }
@@ -84,7 +75,7 @@ func (s *Shown) DiffText(ctx context.Context, p record.Pass) string {
 	return bounded(func(w io.Writer) error { return s.Diff(ctx, p, w) })
 }
 
-func report(ctx context.Context, about record.About, run *engine.Run, trees *repo.Folder) *record.Report {
+func report(ctx context.Context, about record.About, run *engine.Run, trees differ) *record.Report {
 	r := record.NewReport(about, run, record.Blobs(about.Dir))
 	diffs := map[engine.Span]string{}
 	for i, w := range r.Waiting {

@@ -13,6 +13,8 @@ import (
 
 	"rein/internal/engine"
 	"rein/internal/flow"
+	"rein/internal/host/local"
+	"rein/internal/journal"
 	"rein/internal/meter"
 )
 
@@ -51,6 +53,11 @@ func (a *App) Start(ctx context.Context, start Start) (*Session, error) {
 	inputs, err := s.given(start)
 	if err != nil {
 		return nil, err
+	}
+	if a.Engine == EngineTemporal {
+		if err := a.placeOnFleet(ctx, s); err != nil {
+			return nil, err
+		}
 	}
 	session, err := a.newSession(ctx, s, newRunID(s.flow.Name, time.Now()), start.Worktree || s.flow.Worktree)
 	if err != nil {
@@ -104,15 +111,22 @@ func (s *Session) begin(ctx context.Context, start Start, inputs map[string]stri
 		return err
 	}
 	options = []byte(s.runner.Secrets.String(string(options)))
-	if s.log, err = s.store.Create(s.ID, setup.flow.Name, fake || setup.media.Rehearsal, options); err != nil {
+	head := journal.Summary{ID: s.ID, Flow: setup.flow.Name, Fake: fake || setup.media.Rehearsal, Remote: s.remote != nil, Options: options}
+	if s.log, err = s.store.Create(head); err != nil {
 		return err
 	}
 	s.run = &engine.Run{}
-	err = s.apply(engine.Event{Start: &engine.Start{
+	first := engine.Event{At: local.Now(), Start: &engine.Start{
 		Flow: setup.flow, Frame: frame, MaxCost: capOf(setup.flow, start.MaxCost),
 		WaitOnLimit: setup.flow.OnLimit == flow.WaitOnLimit || setup.flow.OnLimit == "" && start.Scheduled,
-	}})
-	if err != nil {
+	}}
+	if s.remote != nil {
+		s.remote.launch = setup.launch
+		if err := s.submit(ctx, first); err != nil {
+			return err
+		}
+	}
+	if err := s.apply(first); err != nil {
 		return err
 	}
 	return s.openRecord()

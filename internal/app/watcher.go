@@ -1,6 +1,8 @@
 package app
 
 import (
+	"slices"
+
 	"rein/internal/blob"
 	"rein/internal/engine"
 	"rein/internal/record"
@@ -26,7 +28,8 @@ func (w *watcher) observe(run *engine.Run, commands []engine.Command) {
 		update.Landed = append(update.Landed, p.Seq)
 	}
 	for _, c := range commands {
-		if l := c.Launch; l != nil {
+		// News from a fleet can hold both ends of a launch.
+		if l := c.Launch; l != nil && !slices.Contains(update.Landed, l.Pass) {
 			update.Began = append(update.Began, Launched{Seq: l.Pass, Path: l.Path, Round: l.Round, Phase: l.Phase})
 		}
 	}

@@ -28,9 +28,6 @@ func (c *checker) agentEffects(s *flow.Step, a *flow.Agent) {
 	if a.Repair > 0 && len(s.Gates) == 0 && len(s.Output) == 0 && a.MustProduce == "" && !a.Verdict {
 		c.noEffect(s.Pos, "repair", "on a step that nothing judges", "add gates or output, or remove it")
 	}
-	if a.Preflight != nil && c.flow.Context == nil {
-		c.noEffect(a.Preflight.Pos, "preflight", "without a ranking of files", "give the flow a context")
-	}
 	if a.Writes != nil && len(*a.Writes) > 0 && !a.Has(flow.ToolWrite, flow.ToolEdit, flow.ToolShell) {
 		c.noEffect((*a.Writes)[0].Pos, "writes", "without a tool that writes", "add write or edit to tools")
 	}

@@ -28,9 +28,6 @@ func (c *checker) gate(g *flow.Gate) {
 	}
 	if g.Cold != nil {
 		c.command(&g.Cold.Command)
-		if c.flow.Context == nil {
-			c.noEffect(g.Cold.Command.Pos, "cold", "without a ranking of files", "give the flow a context")
-		}
 	}
 	switch {
 	case g.Name == "length" && g.MaxLines == 0 && g.MinLines == 0:

@@ -104,14 +104,7 @@ var itemsField = flow.Field{Name: flow.PartItems, Type: flow.FieldList}
 // offering gives a sub-flow step the fields of its flow's last step, which it passes on.
 func (c *checker) offering(s *flow.Step) *flow.Step {
 	offered := *s
-	for last, depth := s, 0; last.Subflow != nil && depth < flow.MaxSubflowDepth; depth++ {
-		sub := c.calls.root.Subflows[last.Subflow.Key]
-		if sub == nil || len(sub.Steps) == 0 || sub.Steps[len(sub.Steps)-1].HasItems() {
-			break
-		}
-		last = sub.Steps[len(sub.Steps)-1]
-		offered.Output = last.Fields()
-	}
+	offered.Output = c.calls.root.FieldsOf(s)
 	return &offered
 }
 

@@ -88,5 +88,8 @@ func (c *CLI) delivered(ctx context.Context, delivery app.Delivery, what string)
 		return err
 	}
 	c.log.Standing(what, shown.Report)
+	if delivery.Queued {
+		c.log.Line("No worker is up. The server keeps this, and the run takes it when one is.")
+	}
 	return c.print(shown.Report, func() {})
 }

@@ -19,7 +19,6 @@ type runOptions struct {
 	app.Start
 	taskFile string
 	inputs   []string
-	engine   string
 	dryRun   bool
 	resume   string
 	resumeAt int // how many arguments came before --resume
@@ -48,7 +47,6 @@ func (c *CLI) runCommand() *cobra.Command {
 	flags.BoolVar(&o.Force, "force", false, "run a flow whose schedule leaves today out")
 	flags.BoolVar(&o.dryRun, "dry-run", false, "print the plan, and run nothing")
 	flags.BoolVar(&o.Demo, "demo", false, "play a library flow's scripted answers in a scratch project")
-	flags.StringVar(&o.engine, "engine", "local", "the `NAME` of what hosts the run")
 	flags.Func("resume", "carry on the flow's newest unfinished run, or `RUN`", func(run string) error {
 		if o.resume, o.resumeAt = run, flags.NArg(); run == "" {
 			return errors.New("it names no run")
@@ -57,7 +55,6 @@ func (c *CLI) runCommand() *cobra.Command {
 	})
 	flags.Lookup("resume").NoOptDefVal = newest
 	completeFlag(cmd, "resume", c.completing(c.unfinishedRuns))
-	completeFlag(cmd, "engine", oneOf("local"))
 	return cmd
 }
 
@@ -72,8 +69,6 @@ func (o *runOptions) takeArguments(cmd *cobra.Command, args []string) error {
 	}
 	o.Flow = args[0]
 	switch {
-	case o.engine != "local":
-		return fmt.Errorf("there is no engine %q; the only one is local", o.engine)
 	case o.Task != nil && o.taskFile != "":
 		return errors.New("--task and --task-file both give the task; keep one")
 	case o.dryRun && o.resume != "":

@@ -41,6 +41,9 @@ func (c *CLI) runsCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			if history.Stale != "" {
+				c.log.Line("Runs on Temporal may be out of date: %s", history.Stale)
+			}
 			return c.print(history, func() { c.out.History(history) })
 		},
 	}

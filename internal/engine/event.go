@@ -120,5 +120,6 @@ type Edit struct {
 	Path    string   `json:"path"`
 	Text    blob.Ref `json:"text,omitzero"`
 	Fields  blob.Ref `json:"fields,omitzero"`
+	Items   blob.Ref `json:"items,omitzero"` // of a step that has items
 	Outcome string   `json:"outcome,omitempty"`
 }

@@ -25,7 +25,7 @@ func (r *Run) attemptFailed(u *unit, why *Failure) {
 		// The cap is the whole run's, so no edge can handle it, and the step keeps its place.
 		r.enqueue(u, u.phase)
 		r.haltAt(r.root, at(u, why))
-	case why.Cause == CauseRedo && u.step.Redo == nil:
+	case why.Cause == CauseRedo && !u.canSendBack():
 		r.succeed(u) // a first step has nowhere to send work
 	case secondLook && why.Cause == CauseConflict:
 		r.startOver(u)
@@ -207,7 +207,6 @@ func (r *Run) stop(s *Stop) error {
 // cutOff ends a launch whose process is gone.
 func (r *Run) cutOff(u *unit) {
 	if u.pass != nil {
-		r.forfeit(u)
-		r.land(u, Result{Ending: EndCutOff, Before: u.notes[NoteBefore], Notes: u.notes})
+		r.land(u, Result{Ending: EndCutOff, Lost: true})
 	}
 }

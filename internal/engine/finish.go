@@ -10,6 +10,9 @@ import (
 // mostStale bounds how often a verdict is asked again because files kept changing.
 const mostStale = 3
 
+// mostLost bounds how often a step is given to another worker.
+const mostLost = 4
+
 func (r *Run) note(n *Note) error {
 	u, err := r.inFlight(n.Path)
 	if err != nil {
@@ -37,6 +40,10 @@ func (r *Run) land(u *unit, result Result) {
 	if result.Strayed != nil && alone {
 		result.Ending, result.Failure = EndFailed, result.Strayed
 	}
+	if result.Lost {
+		r.forfeit(u)
+		result.Before, result.Notes = u.notes[NoteBefore], u.notes
+	}
 	r.closeAccount(u)
 	r.occupy(u, -1)
 	u.pass.Ended, u.pass.Result = r.now, result
@@ -53,6 +60,7 @@ func (r *Run) land(u *unit, result Result) {
 
 // follow decides what a result leads to.
 func (r *Run) follow(u *unit, result *Result) {
+	u.redoTo = cmp.Or(result.RedoTo, u.redoTo)
 	switch result.Ending {
 	case EndDone:
 		r.keep(u, result)
@@ -73,12 +81,24 @@ func (r *Run) follow(u *unit, result *Result) {
 	case EndStale:
 		r.judgeAgain(u)
 	default:
-		r.enqueue(u, u.phase)
+		r.cutShort(u, result.Lost)
 	}
 }
 
+// cutShort launches u again, unless it seems to be what kills its workers.
+func (r *Run) cutShort(u *unit, lost bool) {
+	if lost && !u.halted() {
+		u.lost++
+	}
+	if u.lost <= mostLost || u == r.root {
+		r.enqueue(u, u.phase)
+		return
+	}
+	u.lost = 0
+	r.fail(u, &Failure{Cause: CauseError, Message: fmt.Sprintf("its worker was lost %d times while doing it", mostLost+1)})
+}
+
 func (r *Run) keep(u *unit, result *Result) {
-	u.redoTo = cmp.Or(result.RedoTo, u.redoTo)
 	if u.phase == PhaseMerge || u.phase == PhaseRestore {
 		return
 	}

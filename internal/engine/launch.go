@@ -76,9 +76,7 @@ func (r *Run) describeAgent(u *unit, l *Launch) {
 // describeParts gives a gather its items, or else what its flow's result is made from.
 func describeParts(u *unit, l *Launch) {
 	if u.child == nil {
-		for _, item := range u.items {
-			l.Parts = append(l.Parts, item.source())
-		}
+		l.Parts = u.itemSources()
 		return
 	}
 	s := u.child
@@ -86,6 +84,13 @@ func describeParts(u *unit, l *Launch) {
 	if last := s.lastThatRan(); last != nil {
 		l.Parts = []Source{last.source()}
 	}
+}
+
+func (u *unit) itemSources() (sources []Source) {
+	for _, item := range u.items {
+		sources = append(sources, item.source())
+	}
+	return sources
 }
 
 // input is the output of the steps whose edges led to u. The first steps of a

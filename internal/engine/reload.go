@@ -16,15 +16,8 @@ func (r *Run) adopt(edited *flow.Flow) {
 
 // rebind moves a scope to the adopted flow, and returns the units whose steps changed.
 func (r *Run) rebind(s *scope) (changed []*unit) {
-	had := s.units
-	for _, u := range had {
-		// Send-backs name steps by position, so the step is asked again.
-		if r.withdrawObjections(u) {
-			u.status, u.wait = Failed, nil
-			changed = append(changed, u)
-		}
-	}
-	was := s.Graph
+	had, was := s.units, s.Graph
+	changed = r.dropOrphanedObjections(s)
 	r.bind(s)
 	s.units = nil
 	for i, step := range s.flow.Steps {
@@ -39,12 +32,51 @@ func (r *Run) rebind(s *scope) (changed []*unit) {
 		changed = append(changed, r.rebindUnit(u, i)...)
 	}
 	for _, u := range had {
-		if _, kept := s.Index(u.step.ID); !kept {
+		if !s.has(u) {
 			r.reset(u)
 			delete(r.units, u.path)
 		}
 	}
+	for _, w := range r.reworks {
+		if w.scope == s {
+			w.renumber(had)
+		}
+	}
 	return changed
+}
+
+// dropOrphanedObjections withdraws the send-backs whose sender or target the adopted
+// flow lacks, and returns their senders, which must be asked again.
+func (r *Run) dropOrphanedObjections(s *scope) (senders []*unit) {
+	next := &scope{key: s.key}
+	r.bind(next)
+	for _, w := range r.reworks {
+		for _, o := range w.objections {
+			if w.scope == s && (!next.has(o.by) || !next.has(s.units[o.target])) {
+				senders = append(senders, o.by)
+			}
+		}
+	}
+	for _, u := range senders {
+		r.withdrawObjections(u)
+		u.status, u.wait = Failed, nil
+	}
+	return senders
+}
+
+func (s *scope) has(u *unit) bool {
+	_, found := s.Index(u.step.ID)
+	return found
+}
+
+// renumber follows a send-back's steps to their places in an edited flow.
+func (w *rework) renumber(had []*unit) {
+	w.affected = make([]bool, len(w.scope.units))
+	for i := range w.objections {
+		o := &w.objections[i]
+		o.target = had[o.target].index
+		w.affect(w.scope.withDescendants(o.target))
+	}
 }
 
 func (r *Run) rebindUnit(u *unit, index int) (changed []*unit) {

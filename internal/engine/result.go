@@ -33,6 +33,7 @@ type Result struct {
 	Emitted *Signal    `json:"emitted,omitempty"`
 	RedoTo  string     `json:"redo_to,omitempty"` // the id or role that a templated on_redo gave
 
+	Lost   bool `json:"lost,omitempty"`   // EndCutOff: its process is gone, with all that it knew
 	Called bool `json:"called,omitempty"` // a model answered, or failed to
 	// Strayed is the failure of a read-only step under which files changed. It
 	// counts unless a step that may write was running beside it.
@@ -49,8 +50,9 @@ type Result struct {
 // Output is what a step offers to the steps after it.
 type Output struct {
 	Text         blob.Ref `json:"text,omitzero"`
-	Fields       blob.Ref `json:"fields,omitzero"` // a JSON object
-	Items        blob.Ref `json:"items,omitzero"`  // a JSON list
+	Fields       blob.Ref `json:"fields,omitzero"`  // a JSON object
+	Items        blob.Ref `json:"items,omitzero"`   // a JSON list
+	Missing      blob.Ref `json:"missing,omitzero"` // the failed items that Text leaves out, and why
 	Outcome      string   `json:"outcome,omitempty"`
 	Conversation blob.Ref `json:"conversation,omitzero"`
 	Judged       string   `json:"judged,omitempty"` // the tree that its gate, review or approval saw

@@ -67,18 +67,15 @@ func (r *Run) mayResume(e *Resume) error {
 }
 
 func (r *Run) edit(u *unit, e Edit) {
-	u.output.Text, u.output.Fields = e.Text, e.Fields
+	u.output.Text, u.output.Fields, u.output.Items = e.Text, e.Fields, e.Items
 	r.remember(u).last = e.Text
 	r.record(u, PhaseEdit, Result{Ending: EndDone, Output: u.output})
-	if list := u.parent; u.item != nil && list.status == OK {
-		list.status = Running // its items' joined text is out of date
-	}
 }
 
 func (r *Run) accept(u *unit, e Edit) {
 	r.withdrawObjections(u)
 	r.dropChildren(u)
-	u.output = Output{Text: e.Text, Fields: e.Fields, Outcome: e.Outcome}
+	u.output = Output{Text: e.Text, Fields: e.Fields, Items: e.Items, Outcome: e.Outcome}
 	u.failure, u.halt, u.wait, u.ready, u.deadline, u.unmerged = nil, nil, nil, false, zeroTime, false
 	u.status, u.begun, u.accepted = OK, true, true
 	r.record(u, PhaseAccept, Result{Ending: EndDone, Output: u.output})
@@ -165,6 +162,7 @@ func (r *Run) tryAgain(u *unit) {
 		r.reopenRace(u)
 	default:
 		r.dropChildren(u)
+		u.output.Judged = "" // it is asked again because it failed, not because files changed
 		r.enqueue(u, PhaseDo)
 	}
 }

@@ -41,6 +41,16 @@ func (u *unit) objects(why *Failure) bool {
 	}
 }
 
+// canSendBack reports whether u, or a sub-flow step that holds it, has somewhere to send work.
+func (u *unit) canSendBack() bool {
+	for a := range u.ancestry() {
+		if a.step != nil && a.step.Redo != nil {
+			return true
+		}
+	}
+	return false
+}
+
 // reviews reports whether u is a step that may have findings to add.
 func (u *unit) reviews() bool {
 	redo := u.step.Redo
@@ -95,10 +105,14 @@ func (w *rework) absorb(other *rework) bool {
 		return false
 	}
 	w.objections = append(other.objections, w.objections...)
-	for i, affected := range other.affected {
+	w.affect(other.affected)
+	return true
+}
+
+func (w *rework) affect(steps []bool) {
+	for i, affected := range steps {
 		w.affected[i] = w.affected[i] || affected
 	}
-	return true
 }
 
 func (w *rework) undoes(other *rework) bool {

@@ -56,7 +56,7 @@ type schedule struct {
 
 // tries is what one launch of a unit passes to the next, within a round.
 type tries struct {
-	attempts, repairs, stale int // how many it has used
+	attempts, repairs, stale, lost int // how many it has used
 
 	forced, waived bool
 	secondLook     bool // a failed judgement is being tried again before the step is

@@ -80,6 +80,7 @@ type Unit struct {
 	Pass     int       // that launch
 	Origin   string    // the tree that its flow started from, when one was taken
 	Input    func() []Source
+	Items    func() []Source
 }
 
 // Flow is the flow that the run follows.
@@ -170,7 +171,7 @@ func (r *Run) Waiting() (units []Unit) {
 func (r *Run) view(u *unit) Unit {
 	v := Unit{
 		Path: u.path, Step: u.step, Item: u.item, Round: u.round, Status: r.shownStatus(u), Output: u.output,
-		Failure: u.failure, Accepted: u.accepted, Origin: u.scope.frame.Origin, Input: u.stepUnit().input,
+		Failure: u.failure, Accepted: u.accepted, Origin: u.scope.frame.Origin, Input: u.stepUnit().input, Items: u.itemSources,
 	}
 	if v.Status == Waiting && u.wait != nil {
 		v.Wait, v.Choices, v.Deadline = u.wait, u.choices(), u.deadline

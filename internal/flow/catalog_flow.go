@@ -64,11 +64,11 @@ func blockSections() []Section {
 			key("arguments", TypeAny, "The tool's arguments.").named(),
 			key("timeout", TypeDuration, "How long to wait for it.").or("60"),
 		}},
-		{"preflight", "What to do about work that names a risky file. It needs the flow's `context`.", []Key{
+		{"preflight", "What to do about work that names a risky file.", []Key{
 			choice("mode", "Report it, stop the run, or wait for a person.", "flag", "refuse", "park").or("flag"),
 			key("threshold", TypeNumber, "The score from which a file is risky.").or("0.7"),
 		}},
-		{"cold", "A cheaper command, for work that names files and no risky one. It needs the flow's `context`.", []Key{
+		{"cold", "A cheaper command, for work that names files and no risky one.", []Key{
 			key("command", TypeCommand, "Run in place of the gate's own.").required(),
 			key("threshold", TypeNumber, "The score from which a file is risky.").or("0.7"),
 		}},

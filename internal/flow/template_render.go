@@ -16,7 +16,7 @@ func (t Template) Render(lookup Lookup) (string, error) {
 		}
 		value, err := lookup(*part.Ref)
 		if err != nil {
-			return "", fmt.Errorf("reading {{ %s }}: %w", part.Ref, err)
+			return "", fmt.Errorf("%s: %w", part.Ref.Pos, err)
 		}
 		out.WriteString(Format(value))
 	}

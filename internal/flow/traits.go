@@ -10,8 +10,30 @@ func (s *Step) Outcomes() []string {
 	return s.Choices
 }
 
+// FieldsOf lists the fields of a step of f or of its sub-flows. A sub-flow step has
+// those of its flow's last step.
+func (f *Flow) FieldsOf(s *Step) []Field {
+	fields := s.Output
+	for depth := 0; s.Subflow != nil && depth < MaxSubflowDepth; depth++ {
+		sub := f.Subflows[s.Subflow.Key]
+		if sub == nil || len(sub.Steps) == 0 || sub.Steps[len(sub.Steps)-1].HasItems() {
+			break
+		}
+		s = sub.Steps[len(sub.Steps)-1]
+		fields = s.Fields()
+	}
+	return fields
+}
+
 // HasItems reports whether the step runs once for each of several items.
 func (s *Step) HasItems() bool { return s.Each != nil || s.Fanout }
+
+// RedoReadsOwnFields reports whether the step's own answer says where work is sent back to.
+func (s *Step) RedoReadsOwnFields() bool {
+	return s.Redo != nil && len(s.Output) > 0 && slices.ContainsFunc(s.Redo.Template.Refs(), func(ref Ref) bool {
+		return ref.Source == FromStep && ref.Name == s.ID
+	})
+}
 
 // Paid reports whether the step spends from the cap.
 func (s *Step) Paid() bool { return s.Kind == KindAgent || s.Kind == KindMedia }

@@ -26,12 +26,12 @@ type Log struct {
 }
 
 // Create takes a new run, which is stored by the first Append.
-func (s *Store) Create(id, flow string, fake bool, options json.RawMessage) (*Log, error) {
-	lock, err := s.lock(id)
+func (s *Store) Create(head Summary) (*Log, error) {
+	lock, err := s.lock(head.ID)
 	if err != nil {
 		return nil, err
 	}
-	return &Log{store: s, lock: lock, head: Summary{ID: id, Flow: flow, Fake: fake, Options: options}}, nil
+	return &Log{store: s, lock: lock, head: head}, nil
 }
 
 // Take takes a stored run, and returns its state.
@@ -94,6 +94,9 @@ func (s *Store) Events(head Summary, skip int) ([]engine.Event, error) {
 
 // Head is the run's summary, as it was last stored.
 func (l *Log) Head() Summary { return l.head }
+
+// Len is how many events are stored.
+func (l *Log) Len() int { return l.events }
 
 // Close gives the run up.
 func (l *Log) Close() {
@@ -158,9 +161,9 @@ func (l *Log) summarise(run *engine.Run) Summary {
 
 func (l *Log) storeHead(tx *sql.Tx, head *Summary) error {
 	if head.key == 0 {
-		return tx.QueryRow(`INSERT INTO runs (id, flow, fake, started, updated, status, options)
-			VALUES (?, ?, ?, ?, ?, ?, ?) RETURNING key`, head.ID, head.Flow, head.Fake, head.Started.UnixMilli(),
-			head.Updated.UnixMilli(), head.Status, string(head.Options)).Scan(&head.key)
+		return tx.QueryRow(`INSERT INTO runs (id, flow, fake, remote, started, updated, status, cause, usd, estimated, unpriced, waiting, options)
+			VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING key`, head.ID, head.Flow, head.Fake, head.Remote, head.Started.UnixMilli(),
+			head.Updated.UnixMilli(), head.Status, head.Cause, head.USD, head.Estimated, head.Unpriced, head.Waiting, string(head.Options)).Scan(&head.key)
 	}
 	if head.Standing == l.head.Standing && head.Updated.Equal(l.head.Updated) {
 		return nil

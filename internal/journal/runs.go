@@ -17,6 +17,7 @@ type Summary struct {
 	ID      string    `json:"id"`
 	Flow    string    `json:"flow"`
 	Fake    bool      `json:"fake"`
+	Remote  bool      `json:"remote"` // a fleet runs it, and this is a copy
 	Started time.Time `json:"started"`
 	Updated time.Time `json:"updated"`
 	Standing
@@ -37,6 +38,7 @@ type Standing struct {
 type Filter struct {
 	Flow     string
 	Statuses []engine.RunStatus
+	Remote   bool      // only copies of a fleet's runs
 	Waiting  bool      // only runs in which a step waits for a person
 	Before   time.Time // only runs last heard of before this
 	Limit    int
@@ -46,12 +48,12 @@ type Filter struct {
 // ErrNoRun is wrapped by the error of a name that matches no run.
 var ErrNoRun = errors.New("no run")
 
-const summaryColumns = "key, id, flow, fake, started, updated, status, cause, usd, estimated, unpriced, waiting, options"
+const summaryColumns = "key, id, flow, fake, remote, started, updated, status, cause, usd, estimated, unpriced, waiting, options"
 
 func (s *Store) summaries(clauses string, args ...any) ([]Summary, error) {
 	return collect(s, func(rows *sql.Rows) (r Summary, err error) {
 		var started, updated int64
-		err = rows.Scan(&r.key, &r.ID, &r.Flow, &r.Fake, &started, &updated, &r.Status, &r.Cause,
+		err = rows.Scan(&r.key, &r.ID, &r.Flow, &r.Fake, &r.Remote, &started, &updated, &r.Status, &r.Cause,
 			&r.USD, &r.Estimated, &r.Unpriced, &r.Waiting, (*[]byte)(&r.Options))
 		r.Started, r.Updated = time.UnixMilli(started).UTC(), time.UnixMilli(updated).UTC()
 		return r, err
@@ -97,7 +99,7 @@ func (s *Store) Find(name string) (Summary, error) {
 
 // asItIs shows a run whose process has gone as interrupted.
 func (s *Store) asItIs(run Summary) Summary {
-	if run.Status != engine.RunRunning || s.Live(run.ID) {
+	if run.Status != engine.RunRunning || run.Remote || s.Live(run.ID) {
 		return run
 	}
 	if now, err := s.stored(run.ID); err == nil && now.Status != engine.RunRunning {
@@ -134,6 +136,9 @@ func (f Filter) clauses() (where string, args []any) {
 	where = "WHERE true"
 	if f.Flow != "" {
 		where, args = where+" AND flow = ?", append(args, f.Flow)
+	}
+	if f.Remote {
+		where += " AND remote"
 	}
 	if f.Waiting {
 		where += " AND waiting > 0 AND status IN ('running', 'parked', 'interrupted', 'over_budget')"

@@ -24,6 +24,7 @@ CREATE TABLE runs (
 	id        TEXT NOT NULL UNIQUE,
 	flow      TEXT NOT NULL,
 	fake      INTEGER NOT NULL,
+	remote    INTEGER NOT NULL, -- a fleet runs it, and this is a copy
 	started   INTEGER NOT NULL, -- Unix milliseconds
 	updated   INTEGER NOT NULL,
 	status    TEXT NOT NULL,

@@ -221,3 +221,9 @@ func agentSteps(root *flow.Flow) iter.Seq2[*flow.Flow, *flow.Step] {
 		}
 	}
 }
+
+// KeepsConversationsOnDisk reports whether the choice is an agent program, whose
+// conversations can be continued only on the machine that had them.
+func (c Choice) KeepsConversationsOnDisk() bool {
+	return c.Provider.Capabilities().Tools && c.Name != "fake"
+}

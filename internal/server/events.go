@@ -21,6 +21,7 @@ func (s *Server) events(w http.ResponseWriter, r *http.Request) {
 	ticker := time.NewTicker(pulseInterval)
 	defer ticker.Stop()
 	for last := ""; ; {
+		_ = s.app.Refresh() // a fleet that is away leaves the copies of its runs as they are
 		pulse, err := store.Pulse()
 		if err == nil && pulse != last {
 			last, err = pulse, push(w, "event: changed\ndata: {}\n\n")

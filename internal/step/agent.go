@@ -65,7 +65,7 @@ func (j *job) askFenced(ctx context.Context, choice roster.Choice, request *prov
 		}
 	}
 	reply, askErr := j.ask(ctx, choice, request)
-	couldWrite := acts && (agent.Has(flow.ToolWrite, flow.ToolEdit, flow.ToolShell) || len(reply.EnforcedBy) == 0)
+	couldWrite := acts && (agent.Has(flow.ToolWrite, flow.ToolEdit, flow.ToolShell) || !reply.ToolsWithheld())
 	// Even a step that is being stopped must account for what it changed.
 	if err := j.closeFence(context.WithoutCancel(ctx), request.Grant, couldWrite); err != nil {
 		return err
@@ -95,7 +95,7 @@ func (j *job) ask(ctx context.Context, choice roster.Choice, request *provider.R
 		live := j.live()
 		defer live.Close()
 		request.Meter, request.Progress = m, syncWriter(live)
-		request.Checkpoint = func(state json.RawMessage) { j.checkpoint(ctx, choice.Name, state) }
+		request.Checkpoint = func(state json.RawMessage) { j.checkpoint(ctx, choice, state) }
 
 		j.detail.Answer, err = j.capture(io.Discard, func(answer io.Writer) (err error) {
 			request.Answer = answer
@@ -105,7 +105,7 @@ func (j *job) ask(ctx context.Context, choice roster.Choice, request *provider.R
 		return cmp.Or(reply.Model, choice.Model), err
 	})
 	j.detail.Reply, j.result.Output.Text = &reply, j.detail.Answer
-	if err == nil && reply.Conversation != nil {
+	if err == nil && reply.Conversation != nil && j.canContinue(choice) {
 		said, _ := json.Marshal(conversation{choice.Name, reply.Conversation}) // the state is JSON already
 		j.result.Output.Conversation, err = j.store(string(said))
 	}
@@ -129,8 +129,15 @@ func (j *job) paying(ctx context.Context, work func(*meter.Meter) (model string,
 	return err
 }
 
-func (j *job) checkpoint(ctx context.Context, name string, state json.RawMessage) {
-	said, _ := json.Marshal(conversation{name, state}) // the state is JSON already
+func (j *job) canContinue(choice roster.Choice) bool {
+	return !j.Roaming || !choice.KeepsConversationsOnDisk()
+}
+
+func (j *job) checkpoint(ctx context.Context, choice roster.Choice, state json.RawMessage) {
+	if !j.canContinue(choice) {
+		return
+	}
+	said, _ := json.Marshal(conversation{choice.Name, state}) // the state is JSON already
 	// If the note is lost, the step is being stopped, and would only start afresh.
 	_ = j.note(ctx, noteConversation, j.Secrets.String(string(said)))
 }
@@ -172,7 +179,7 @@ func (j *job) recordGrant(grant provider.Grant, reply provider.Reply, acts bool)
 	if j.result.After != "" && (grant.ReadOnly || len(grant.Writes)+len(grant.Protect) > 0) {
 		noted.CheckedBy = append(noted.CheckedBy, "tree comparison")
 	}
-	if noted.Enforced || j.step.Agent.Tools == nil {
+	if reply.ToolsWithheld() || j.step.Agent.Tools == nil {
 		return
 	}
 	noted.CheckedBy = append(noted.CheckedBy, "answer scan")

@@ -122,7 +122,7 @@ func (j *job) parts(ctx context.Context, grant provider.Grant) (prompt.Parts, er
 	agent, f, read := j.step.Agent, j.values.flow, &reader{job: j}
 	parts := prompt.Parts{
 		Own: read.filled(agent.Prompt), RoleText: read.filled(agent.RoleText), Instructions: read.filled(f.Instructions),
-		Agent: agent, Grant: grant, Fields: j.step.Output, Repair: j.launch.Repair,
+		Agent: agent, Grant: grant, Fields: j.step.Output, Routes: j.step.RedoReadsOwnFields(), Repair: j.launch.Repair,
 	}
 	placed := slices.Concat(agent.Prompt.Refs(), agent.RoleText.Refs(), f.Instructions.Refs())
 	if j.launch.Item != nil && !readsItem(placed) {
@@ -162,6 +162,9 @@ func (r *reader) sections(placed []flow.Ref) (sections []prompt.Section) {
 		return nil
 	}
 	for _, source := range r.sources() {
+		if missing := source.Output.Missing; missing.Len() > 0 {
+			sections = append(sections, prompt.Section{From: "items of " + source.ID + " that failed", Text: r.text(missing)})
+		}
 		if slices.ContainsFunc(placed, func(ref flow.Ref) bool {
 			return ref.Source == flow.FromStep && ref.Name == source.ID && (ref.Path[0] == flow.PartText || ref.Path[0] == flow.PartFile)
 		}) {

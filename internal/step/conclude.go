@@ -24,16 +24,13 @@ func (j *job) conclude(ctx context.Context) error {
 	if j.step != nil {
 		return j.finishOff(ctx)
 	}
-	if j.Folders.Isolated {
-		return j.commit(ctx)
-	}
-	return nil
+	return j.commit(ctx)
 }
 
 func (j *job) makeResult(own values) error {
 	if len(j.launch.Parts) > 0 {
 		last := j.launch.Parts[0].Output
-		j.result.Output = engine.Output{Text: last.Text, Fields: last.Fields, Items: last.Items}
+		j.result.Output = engine.Output{Text: last.Text, Fields: last.Fields, Items: last.Items, Missing: last.Missing}
 	}
 	if own.flow.Result.Empty() {
 		return nil

@@ -33,7 +33,7 @@ var globSyntax = strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`,
 func (j *job) grant(dir string) (grant provider.Grant, err error) {
 	agent := j.step.Agent
 	grant = provider.Grant{
-		Tools: agent.Granted(), ReadOnly: agent.ReadOnly(), Sealed: []string{j.Folders.Home},
+		Tools: agent.Granted(), ReadOnly: agent.ReadOnly(), Sealed: []string{j.Home},
 		Scoped: agent.Tools != nil || agent.Writes != nil || len(agent.Protect) > 0 || len(agent.Allow) > 0,
 	}
 	if agent.Writes != nil {

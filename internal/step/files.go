@@ -22,7 +22,7 @@ func (j *job) chain() []string {
 
 // folder is where the step works.
 func (j *job) folder(ctx context.Context) (*repo.Folder, error) {
-	return j.Folders.Open(ctx, j.chain())
+	return j.folders.Open(ctx, j.chain())
 }
 
 // snapshot returns the tree of the step's folder, or none where the folder cannot have one.
@@ -49,7 +49,7 @@ func (j *job) changed(ctx context.Context, from, to string) ([]string, error) {
 	if from == to || from == "" || to == "" {
 		return nil, nil
 	}
-	return j.Folders.Base.Changed(ctx, from, to)
+	return j.Trees.Changed(ctx, from, to)
 }
 
 // confirm lets a verdict stand only if its tree does.
@@ -87,12 +87,8 @@ func some(names []string) string {
 	return strings.Join(names, ", ")
 }
 
-func (j *job) commit(ctx context.Context) error {
-	folder, err := j.folder(ctx)
-	if err != nil {
-		return err
-	}
-	j.detail.Commit, err = folder.Commit(ctx, j.commitMessage())
+func (j *job) commit(ctx context.Context) (err error) {
+	j.detail.Commit, err = j.folders.Commit(ctx, j.chain(), j.commitMessage())
 	return err
 }
 
@@ -115,15 +111,14 @@ func (j *job) commitMessage() string {
 }
 
 func (j *job) merge(ctx context.Context) error {
-	into, err := j.Folders.Open(ctx, j.launch.Workspace)
+	into, err := j.folders.Open(ctx, j.launch.Workspace)
 	if err != nil {
 		return err
 	}
 	return j.tracking(ctx, into, func() error {
-		err := j.Folders.MergeBack(ctx, j.chain(), j.commitMessage())
-		if conflict, ok := errors.AsType[*repo.ConflictError](err); ok {
-			return failf(engine.CauseConflict, "its changes conflict with others in %s; its work is on %s",
-				some(conflict.Paths), j.Folders.Where(j.chain()))
+		err := j.folders.MergeBack(ctx, j.chain(), j.commitMessage())
+		if errors.As(err, new(*repo.ConflictError)) {
+			return failf(engine.CauseConflict, "%v", err)
 		}
 		return err
 	})

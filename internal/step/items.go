@@ -67,20 +67,66 @@ func (j *job) gather(ctx context.Context) error {
 	if j.launch.Inner != nil {
 		return j.conclude(ctx)
 	}
-	done := slices.DeleteFunc(slices.Clone(j.launch.Parts), func(item engine.Source) bool { return item.Status != engine.OK })
-	text, err := j.joined(done, func(engine.Source) string { return "" })
-	if err != nil {
+	if err := j.joinItems(); err != nil {
 		return err
 	}
-	items, err := j.capture(io.Discard, j.writeItems)
-	if err != nil {
-		return err
-	}
-	j.result.Output = engine.Output{Text: text, Items: items}
 	if failed := countFailed(j.launch.Parts); failed > 0 {
 		j.remark("%d of %d items failed", failed, len(j.launch.Parts))
 	}
 	return j.judge(ctx)
+}
+
+// Rejoin makes a step's output afresh from its items, for when a person has had a hand in them.
+func (r *Runner) Rejoin(list engine.Unit, items []engine.Source) (engine.Output, error) {
+	j := &job{Runner: r, step: list.Step, launch: &engine.Launch{Parts: items, Input: list.Input()}}
+	err := j.joinItems()
+	return j.result.Output, err
+}
+
+func (j *job) joinItems() (err error) {
+	out := &j.result.Output
+	if out.Text, err = j.joined(j.itemsWithText(), func(engine.Source) string { return "" }); err != nil {
+		return err
+	}
+	if out.Items, err = j.capture(io.Discard, j.writeItems); err != nil {
+		return err
+	}
+	out.Missing, err = j.capture(io.Discard, j.writeFailures)
+	return err
+}
+
+// itemsWithText lists the items that succeeded. Reviews that each passed the same
+// work on count once.
+func (j *job) itemsWithText() (items []engine.Source) {
+	passedOn := false
+	for _, item := range j.launch.Parts {
+		if item.Status != engine.OK {
+			continue
+		}
+		passesOn := j.step.Agent != nil && j.step.Agent.Verdict && len(j.launch.Input) > 0 && item.Output.Text == j.launch.Input[0].Output.Text
+		if !passesOn || !passedOn {
+			items = append(items, item)
+		}
+		passedOn = passedOn || passesOn
+	}
+	return items
+}
+
+func (j *job) writeFailures(w io.Writer) error {
+	for _, item := range j.launch.Parts {
+		if item.Status != engine.Failed {
+			continue
+		}
+		value, err := j.Blobs.Read(item.Item)
+		if err != nil {
+			return err
+		}
+		why, _, _ := strings.Cut(item.Problem, "\n")
+		if _, err := fmt.Fprintf(w, "%.200s: %s\n", value, why); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func countFailed(items []engine.Source) (n int) {
@@ -124,7 +170,7 @@ func (j *job) entryOf(item engine.Source) (map[string]any, error) {
 	if err := j.Blobs.ReadJSON(item.Output.Fields, &entry); err != nil {
 		return nil, err
 	}
-	text, err := j.values.textOf(item)
+	text, err := j.wordsOf(j.step, item)
 	entry[flow.PartStatus], entry[flow.PartText] = string(item.Status), text
 	return entry, err
 }

@@ -207,15 +207,25 @@ func (j *job) readVerdict() error {
 	if verdict == gate.Redo {
 		return j.sendBack(body)
 	}
-	if j.notes[noteVerdict] = "ok"; isBlank(body) {
+	j.notes[noteVerdict] = "ok"
+	switch {
+	case !isBlank(body):
+	case len(j.step.Output) > 0: // the work's own JSON must not be taken for the review's
+		j.result.Output.Text = blob.Ref{Text: "{}"}
+	default:
 		j.passReviewedTextOn()
 	}
 	return nil
 }
 
 func (j *job) sendBack(findings blob.Ref) error {
-	// Fields are optional beside a redo: on_redo may read one.
-	_ = j.readFields()
+	// Beside a redo, fields are owed only if they say where the work goes.
+	if err := j.readFields(); err != nil && j.step.RedoReadsOwnFields() {
+		return err
+	}
+	if j.step.Redo == nil {
+		j.remark("it said redo, and no earlier step of its flow can take the work back")
+	}
 	j.passReviewedTextOn()
 	why := failf(engine.CauseRedo, "it sent the work back")
 	why.Findings = findings

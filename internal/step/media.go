@@ -248,20 +248,43 @@ func (m *making) deliver(ctx context.Context, made string, to destination) (stri
 	} else if has != "" && media.Format(has) != media.Format(wanted) {
 		m.remark("%s holds %s, which is what %s gave", to.name, media.Format(has), m.task.Driver)
 	}
-	err = replaceWith(to.root, to.name, func(w io.Writer) error {
-		_, err := io.Copy(w, file)
-		return err
-	})
-	if err != nil {
+	if err := copyInto(to.root, to.name, file); err != nil {
 		return "", fmt.Errorf("writing %s: %w; what was made is kept as %s", to.name, err, made)
+	}
+	path := filepath.Join(to.root.Name(), to.name)
+	if !m.step.Media.Path.Empty() {
+		m.detail.Changed = []string{filepath.ToSlash(to.name)}
+		if len(m.chain()) > 0 {
+			if path, err = m.keepCopy(file, filepath.Ext(to.name)); err != nil {
+				return "", fmt.Errorf("copying %s to the run's folder: %w", to.name, err)
+			}
+		}
 	}
 	if filepath.Dir(made) == m.request.Dir {
 		os.Remove(made)
 	}
-	if !m.step.Media.Path.Empty() {
-		m.detail.Changed = []string{filepath.ToSlash(to.name)}
+	return path, nil
+}
+
+// keepCopy gives a file a path that outlasts the step's worktree, even if git ignores it.
+func (m *making) keepCopy(file io.ReadSeeker, extension string) (string, error) {
+	root, err := os.OpenRoot(m.mediaDir())
+	if err != nil {
+		return "", err
 	}
-	return filepath.Join(to.root.Name(), to.name), nil
+	defer root.Close()
+	if _, err := file.Seek(0, io.SeekStart); err != nil {
+		return "", err
+	}
+	name := m.stem() + extension
+	return filepath.Join(root.Name(), name), copyInto(root, name, file)
+}
+
+func copyInto(root *os.Root, name string, content io.Reader) error {
+	return replaceWith(root, name, func(w io.Writer) error {
+		_, err := io.Copy(w, content)
+		return err
+	})
 }
 
 // openMade opens a file that a driver named, if it is one, and no link leads out

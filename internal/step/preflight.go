@@ -24,7 +24,7 @@ const (
 func (j *job) ranking(ctx context.Context) (risk.Ranking, error) {
 	server := j.values.flow.Context
 	rank, _ := j.rankings.LoadOrStore(server, sync.OnceValues(func() (risk.Ranking, error) {
-		folder, err := j.Folders.Open(ctx, nil)
+		folder, err := j.folders.Open(ctx, nil)
 		if err != nil {
 			return nil, err
 		}

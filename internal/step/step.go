@@ -21,10 +21,10 @@ import (
 	"rein/internal/meter"
 	"rein/internal/provider"
 	"rein/internal/record"
+	"rein/internal/repo"
 	"rein/internal/risk"
 	"rein/internal/roster"
 	"rein/internal/secret"
-	"rein/internal/workspace"
 )
 
 // Runner does the launches of one run. It is safe for concurrent use.
@@ -33,7 +33,9 @@ type Runner struct {
 	Dir     string // the run's folder
 	Flow    *flow.Flow
 	Blobs   *blob.Store
-	Folders *workspace.Set
+	Home    string // rein's state folder
+	Folders Folders
+	Trees   *repo.Folder // reads the trees of any folder
 	Roster  *roster.Roster
 	Media   *media.Registry
 	Billing map[provider.Provider]string // how each provider is paid for
@@ -48,11 +50,24 @@ type Runner struct {
 	Tools   map[string][]string        // the commands that a step may name
 	// Rehearsal is set when the fake provider was chosen for the whole run.
 	Rehearsal bool
+	// Roaming is set when a step's next launch may be on another machine.
+	Roaming bool
 	// Rank ranks the files of a folder by risk.
 	Rank func(ctx context.Context, server *flow.ContextServer, dir string) (risk.Ranking, error)
 
 	graphs   sync.Map // *flow.Flow to *flow.Graph
 	rankings sync.Map // *flow.ContextServer to func() (risk.Ranking, error)
+}
+
+// Folders gives steps their work folders. A chain names one by the worktrees that
+// lead to it; the empty chain is the run's own.
+type Folders interface {
+	Open(ctx context.Context, chain []string) (*repo.Folder, error)
+	// Commit commits a folder's changes, if the folder is rein's own.
+	Commit(ctx context.Context, chain []string, message string) (commit string, err error)
+	// MergeBack brings a worktree's changes into the folder that it was made from. A
+	// conflict wraps a *repo.ConflictError, and changes nothing.
+	MergeBack(ctx context.Context, chain []string, message string) error
 }
 
 // Watcher follows the steps as they work. Secrets are already removed.
@@ -66,10 +81,11 @@ type Watcher interface {
 // job is one launch being done.
 type job struct {
 	*Runner
-	launch *engine.Launch
-	link   host.Link
-	values values
-	step   *flow.Step // nil for the run itself
+	launch  *engine.Launch
+	link    host.Link
+	folders Folders
+	values  values
+	step    *flow.Step // nil for the run itself
 
 	result  engine.Result
 	detail  record.Detail
@@ -81,7 +97,12 @@ type job struct {
 
 // Do implements host.Steps.
 func (r *Runner) Do(ctx context.Context, launch *engine.Launch, link host.Link) engine.Result {
-	j := &job{Runner: r, launch: launch, link: link, notes: map[string]string{}}
+	return r.DoIn(ctx, r.Folders, launch, link)
+}
+
+// DoIn is Do with folders of the launch's own.
+func (r *Runner) DoIn(ctx context.Context, folders Folders, launch *engine.Launch, link host.Link) engine.Result {
+	j := &job{Runner: r, folders: folders, launch: launch, link: link, notes: map[string]string{}}
 	j.values = values{job: j, ctx: ctx, flow: r.flowAt(launch.Flow), frame: launch.Frame, reads: launch.Reads}
 	maps.Copy(j.notes, launch.Notes)
 	if launch.Step >= 0 {
@@ -91,6 +112,7 @@ func (r *Runner) Do(ctx context.Context, launch *engine.Launch, link host.Link) 
 	if err := j.doPhase(ctx); err != nil {
 		j.endIn(ctx, err)
 	}
+	j.findRedoTarget()
 	for _, path := range j.scratch {
 		os.RemoveAll(path)
 	}
@@ -191,9 +213,6 @@ func (j *job) endIn(ctx context.Context, err error) {
 	}
 	why.Message = j.Secrets.String(why.Message)
 	j.result.Ending, j.result.Failure = engine.EndFailed, &why.Failure
-	if j.step != nil && j.step.Redo != nil && !j.step.Redo.Template.Empty() {
-		j.result.RedoTo = j.redoTarget()
-	}
 }
 
 // errTimeout is the cause of a context whose step has run out of time.

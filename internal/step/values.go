@@ -153,7 +153,8 @@ func (v values) ofStep(id, part string) (any, error) {
 	case part == flow.PartStatus:
 		return string(source.Status), nil
 	case part == flow.PartText && (ran || source.Status == engine.Skipped):
-		return v.textOf(source)
+		i, _ := v.job.graphOf(v.flow).Index(id)
+		return v.job.wordsOf(v.flow.Steps[i], source)
 	case part == flow.PartFile && (ran || source.Status == engine.Skipped):
 		return blobs.File(source.Output.Text)
 	case !ran:
@@ -194,11 +195,11 @@ func readJSON(blobs *blob.Store, ref blob.Ref, id, part string) (value any, err 
 	return value, blobs.ReadJSON(ref, &value)
 }
 
-// textOf gives an agent's words exactly. Other text comes from commands, and loses
+// wordsOf gives an agent's words exactly. Other text comes from commands, and loses
 // its last line ending as it would in a shell's $(...).
-func (v values) textOf(source engine.Source) (string, error) {
-	text, err := v.job.Blobs.Read(source.Output.Text)
-	if i, _ := v.job.graphOf(v.flow).Index(source.ID); v.flow.Steps[i].Kind != flow.KindAgent {
+func (r *Runner) wordsOf(step *flow.Step, source engine.Source) (string, error) {
+	text, err := r.Blobs.Read(source.Output.Text)
+	if step.Kind != flow.KindAgent {
 		text = strings.TrimSuffix(text, "\n")
 	}
 	return text, err
@@ -232,7 +233,12 @@ func (v values) renderAll(templates []flow.Template, literal func(string) string
 	return texts, nil
 }
 
-func (j *job) redoTarget() string {
+// findRedoTarget fills in a templated on_redo, however the launch ended: a rejection
+// or a failed sub-flow sends work back without another.
+func (j *job) findRedoTarget() {
+	if j.step == nil || j.step.Redo == nil || j.step.Redo.Template.Empty() {
+		return
+	}
 	// The step's own fields may name the target.
 	own := j.values
 	own.reads = map[string]engine.Source{j.step.ID: {ID: j.step.ID, Status: engine.Failed, Output: j.result.Output}}
@@ -242,8 +248,8 @@ func (j *job) redoTarget() string {
 		}
 	}
 	target, err := own.render(j.step.Redo.Template)
-	if err != nil {
+	if why := j.result.Failure; err != nil && why != nil && why.Cause != engine.CauseOutput {
 		j.remark("on_redo: %v", err)
 	}
-	return strings.TrimSpace(target)
+	j.result.RedoTo = strings.TrimSpace(target)
 }

@@ -68,12 +68,12 @@ func (s *Set) entryOf(chain []string) *entry {
 	return s.folders[key]
 }
 
-// IsWorktree reports whether the folder is rein's own, so that rein may commit in it.
-func (s *Set) IsWorktree(chain []string) bool { return s.Isolated || len(chain) > 0 }
+// isWorktree reports whether the folder is rein's own, so that rein may commit in it.
+func (s *Set) isWorktree(chain []string) bool { return s.Isolated || len(chain) > 0 }
 
 // Open returns a folder, first making it if need be.
 func (s *Set) Open(ctx context.Context, chain []string) (*repo.Folder, error) {
-	if !s.IsWorktree(chain) {
+	if !s.isWorktree(chain) {
 		return s.Base, nil
 	}
 	e := s.entryOf(chain)
@@ -114,17 +114,35 @@ func (s *Set) setUp(ctx context.Context, folder *repo.Folder, top string) error 
 	if _, err := os.Stat(top + readySuffix); err == nil || len(s.Setup) == 0 {
 		return nil
 	}
-	output := proc.NewTail(2000)
-	code, err := proc.Run(ctx, proc.Command{
-		Argv: s.Setup, Dir: folder.Dir, Env: s.Env, Stdout: output, Stderr: output, Mark: s.RunID + "/setup",
-	})
-	if err != nil {
-		return fmt.Errorf("setting up the worktree %s: %w", folder.Dir, err)
-	}
-	if code != 0 {
-		return fmt.Errorf("the settings' setup command exited with %d in the worktree %s:\n%s", code, folder.Dir, strings.TrimSpace(output.String()))
+	if err := SetUp(ctx, s.Setup, folder.Dir, s.Env, s.RunID); err != nil {
+		return err
 	}
 	return os.WriteFile(top+readySuffix, nil, 0o600)
+}
+
+// SetUp runs the command, if there is one, that makes a new copy of a project buildable.
+func SetUp(ctx context.Context, command []string, dir string, env []string, runID string) error {
+	if len(command) == 0 {
+		return nil
+	}
+	output := proc.NewTail(2000)
+	code, err := proc.Run(ctx, proc.Command{Argv: command, Dir: dir, Env: env, Stdout: output, Stderr: output, Mark: runID + "/setup"})
+	if err != nil {
+		return fmt.Errorf("setting up the worktree %s: %w", dir, err)
+	}
+	if code != 0 {
+		return fmt.Errorf("the settings' setup command exited with %d in the worktree %s:\n%s", code, dir, strings.TrimSpace(output.String()))
+	}
+	return nil
+}
+
+// Commit commits what has changed in a folder of rein's own. The user's is left as it is.
+func (s *Set) Commit(ctx context.Context, chain []string, message string) (string, error) {
+	folder, err := s.Open(ctx, chain)
+	if err != nil || !s.isWorktree(chain) {
+		return "", err
+	}
+	return folder.Commit(ctx, message)
 }
 
 // MergeBack brings a worktree's changes into the folder that it was made from,
@@ -139,14 +157,9 @@ func (s *Set) MergeBack(ctx context.Context, chain []string, message string) err
 	if err != nil {
 		return err
 	}
-	if err := into.Merge(ctx, from, repo.MergeOptions{Commit: s.IsWorktree(outer), Message: message}); err != nil {
-		return err
+	if err := into.Merge(ctx, from, repo.MergeOptions{Commit: s.isWorktree(outer), Message: message}); err != nil {
+		return fmt.Errorf("%w; its work is on branch %s, in %s", err, s.branchOf(chain), s.pathOf(chain))
 	}
 	os.Remove(s.pathOf(chain) + readySuffix)
 	return into.RemoveWorktree(ctx, s.pathOf(chain), true)
-}
-
-// Where says where a worktree's work can be found.
-func (s *Set) Where(chain []string) string {
-	return fmt.Sprintf("branch %s, in %s", s.branchOf(chain), s.pathOf(chain))
 }

@@ -44,6 +44,9 @@ func describeAgent(agent app.Agent) string {
 	if agent.Name == "fake" {
 		return "fake: no model is called, and any cost is pretended"
 	}
+	if agent.Hold == "" {
+		return agent.Name + ", as the workers have it"
+	}
 	return agent.Name + when(agent.Version != "", " "+agent.Version) + ", " + describeBilling(agent.Status)
 }
 

@@ -1,0 +1,414 @@
+//go:build unix
+
+package e2e
+
+import (
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"rein/internal/meter"
+	"rein/internal/modeltest"
+	"rein/internal/testkit"
+)
+
+// temporalServer is the real server, on loopback.
+type temporalServer struct {
+	t       testing.TB
+	address string
+	dir     string
+	process *exec.Cmd
+}
+
+func freeAddress(t testing.TB) string {
+	t.Helper()
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer listener.Close()
+	return listener.Addr().String()
+}
+
+func startTemporal(t testing.TB) *temporalServer {
+	t.Helper()
+	s := &temporalServer{t: t, address: freeAddress(t), dir: t.TempDir()}
+	s.start()
+	t.Cleanup(s.stop)
+	return s
+}
+
+func (s *temporalServer) command(args ...string) *exec.Cmd {
+	command := exec.Command(testkit.Program(s.t, "temporal"), args...)
+	command.Env = []string{"HOME=" + s.dir, "TEMPORAL_ADDRESS=" + s.address}
+	return command
+}
+
+func (s *temporalServer) start() {
+	_, port, _ := net.SplitHostPort(s.address)
+	s.process = s.command("server", "start-dev", "--headless", "--ip", "127.0.0.1", "--port", port, "--db-filename", filepath.Join(s.dir, "db"),
+		"--dynamic-config-value", "history.transferProcessorMaxPollRPS=10000")
+	if err := s.process.Start(); err != nil {
+		s.t.Fatal(err)
+	}
+	until(s.t, "the server is up", func() bool { return s.command("workflow", "count").Run() == nil })
+}
+
+func (s *temporalServer) stop() {
+	_ = s.process.Process.Kill() // it may have ended
+	_ = s.process.Wait()
+}
+
+// fleet is a project whose runs go to workers that share no folder with it, or with each other.
+type fleet struct {
+	*project
+	settings []string
+}
+
+func (s *temporalServer) fleet(t testing.TB, files map[string]string) *fleet {
+	t.Helper()
+	f, store := &fleet{project: newProject(t, files).inGit()}, t.TempDir()
+	f.git("init", "-q", "--bare", store)
+	f.settings = []string{"TEMPORAL_ADDRESS=" + s.address, "TEMPORAL_TASK_QUEUE=" + t.Name(), "REIN_STORE=" + store, "REIN_ENGINE=temporal"}
+	f.env = append(f.env, f.settings...)
+	return f
+}
+
+// machine is another machine of the fleet, with nothing on it.
+func (f *fleet) machine(env ...string) *project {
+	p := newProject(f.t, nil)
+	p.env = append(append(p.env, env...), f.settings...)
+	return p
+}
+
+func (f *fleet) worker(env []string, args ...string) *process {
+	w := f.machine(env...).start(append([]string{"worker"}, args...)...)
+	f.t.Cleanup(func() {
+		_ = w.Process.Kill() // it may have ended
+		if _ = w.Wait(); f.t.Failed() {
+			log := w.stderr.String()
+			f.t.Log(log[max(len(log)-3000, 0):])
+		}
+	})
+	return w
+}
+
+func TestTemporal(t *testing.T) {
+	t.Parallel()
+	server := startTemporal(t)
+	for name, test := range map[string]func(*testing.T, *temporalServer){
+		"both hosts do the same":            testConformance,
+		"a killed worker's step moves on":   testKilledWorker,
+		"one cap holds across workers":      testCapAcrossWorkers,
+		"approve while no worker is up":     testApproveWithNoWorker,
+		"files and large outputs travel":    testFilesTravel,
+		"a worker drains, and has metrics":  testDrain,
+		"a wide fan-out continues as new":   testWideFanOut,
+		"cancel and resume from a stranger": testCancelAndResume,
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			test(t, server)
+		})
+	}
+}
+
+// conformance is what every host must do. Each command is its exit code and then its arguments.
+var conformance = map[string]struct {
+	flow, replies string
+	commands      []string
+}{
+	"branches": {flow: `
+  - {id: rate, run: [echo, '{"parts": ["a", "b", "c"]}'], output: {parts: list}}
+  - {id: many, condition: len(rate.parts) > 2}
+  - {id: few, needs: [many.false], log: few}
+  - {id: part, needs: [many.true], each: rate.parts, keep_going: true, run: "test {{ item }} != b && echo {{ item }}"}
+  - {id: build, run: exit 1}
+  - {id: rescue, needs: [build.failed], sleep: 0.2}
+  - {join: [few, part, rescue]}`, commands: []string{"0 run"}},
+	"send-backs": {flow: `
+  - {id: work, ask: Work., repair: 1, gates: [{gate: command, command: test -s code.txt}]}
+  - {role: reviewer, tools: [read], on_redo: work}
+  - {id: ok, approve: "Ship?", on_redo: work}
+  - {run: cat code.txt}`, replies: `
+work: [nothing, {say: one, writes: {code.txt: "1"}}, {say: two, writes: {code.txt: "2"}}, {say: three, writes: {code.txt: "3"}}]
+reviewer: ["VERDICT: redo\nno", "VERDICT: ok"]`, commands: []string{"3 run", "3 reject last --note again", "0 approve last", "1 approve last"}},
+	"the cap": {flow: `
+  - {id: work, ask: "Do {{ item }}.", each: 1..4, workers: 1}`, replies: `work: {say: done, model: claude-sonnet-5-5, usage: {output: 100000}}`,
+		commands: []string{"4 run --max-cost 2.5", "0 resume last --max-cost 5"}},
+	"failure": {flow: `
+  - {id: a, ask: A., protect: [kept.txt]}
+  - {id: news, wait: news}
+  - {fail: "no: {{ news.text }}"}`, replies: `a: {say: done, writes: {kept.txt: changed}}`,
+		commands: []string{"2 run", "3 resume last --accept a", "5 signal last news --data bad"}},
+	"worktrees": {flow: `
+  - {id: fix, each: '["a", "b", "a"]', worktree: true, keep_going: true, run: "echo $REIN_STEP > {{ item }}.txt"}
+  - {run: cat a.txt b.txt}`, commands: []string{"0 run"}},
+	"going back": {flow: `
+  - {id: a, ask: A.}
+  - {id: b, ask: B.}
+  - {run: cat *.txt}`, replies: `{a: {say: a, writes: {a.txt: a}}, b: [{say: b, writes: {b.txt: b}}, {say: c, writes: {c.txt: c}}]}`,
+		commands: []string{"0 run", "0 resume last --from b"}},
+}
+
+func testConformance(t *testing.T, server *temporalServer) {
+	for name, c := range conformance {
+		t.Run(name, func(t *testing.T) {
+			files := map[string]string{"flows/f/flow.yaml": "steps:" + c.flow, "replies.yaml": "{}"}
+			if c.replies != "" {
+				files["replies.yaml"] = c.replies
+			}
+			alone, many := newProject(t, files).inGit(), server.fleet(t, files)
+			many.worker(nil)
+			many.worker(nil)
+			id := map[*project]string{}
+			for _, command := range c.commands {
+				var said []string
+				for _, p := range []*project{alone, many.project} {
+					args := strings.Fields(strings.NewReplacer(" run", " run f --replies replies.yaml", "last", id[p]).Replace(command))
+					r := p.rein(int(command[0]-'0'), args[1:]...)
+					if r.ID != "" {
+						id[p] = r.ID
+					}
+					said = append(said, fmt.Sprint(r.Status, r.Cause, r.Result, r.Steps, r.Spend))
+				}
+				if said[0] != said[1] {
+					t.Fatalf("after %q, one machine says\n%s\nand many say\n%s", command, said[0], said[1])
+				}
+			}
+		})
+	}
+}
+
+func testKilledWorker(t *testing.T, server *temporalServer) {
+	ledger := filepath.Join(t.TempDir(), "ledger")
+	f := server.fleet(t, map[string]string{"flows/f/flow.yaml": `
+steps:
+  - {id: paid, ask: Think.}
+  - run: echo first $NAME >> $LEDGER; echo kept > file.txt
+  - run: echo second $NAME >> $LEDGER; while [ $NAME = doomed ] && kill -0 $PPID; do sleep 0.1; done; cat file.txt`})
+	doomed := f.worker([]string{"NAME=doomed", "LEDGER=" + ledger})
+	running := f.start("run", "f", "--provider", "fake")
+	read := func() string { content, _ := os.ReadFile(ledger); return string(content) }
+	until(t, "the second step runs", func() bool { return strings.Contains(read(), "second") })
+	f.worker([]string{"NAME=heir", "LEDGER=" + ledger})
+	if err := doomed.Process.Kill(); err != nil {
+		t.Fatal(err)
+	}
+	killed := time.Now()
+	done := running.wait()
+	t.Logf("the run ended %.1f s after the kill", time.Since(killed).Seconds())
+	if done.Result != "kept\n" || done.Spend.Calls != 1 || read() != "first doomed\nsecond doomed\nsecond heir\n" {
+		t.Errorf("the run gave %q for %+v by\n%s%s", done.Result, done.Spend, read(), done.stderr)
+	}
+}
+
+func testCapAcrossWorkers(t *testing.T, server *temporalServer) {
+	model := modeltest.New(t, modeltest.Reply{Text: "done", Usage: &meter.Usage{Input: 10, Output: 1000}})
+	f := server.fleet(t, map[string]string{"flows/f/flow.yaml": `steps: [{ask: "Do {{ item }}.", each: 1..60, model: mid}]`})
+	keys := []string{"ANTHROPIC_BASE_URL=" + model.URL, "ANTHROPIC_API_KEY=" + modeltest.Key}
+	f.worker(keys)
+	f.worker(keys)
+	done := f.rein(4, "run", "f", "--provider", "anthropic", "--max-cost", "0.20")
+	if bill := model.Bill().USD; bill > meter.Dollar/5 || bill < meter.Dollar/8 || bill != done.Spend.USD {
+		t.Errorf("under a cap of $0.20 the server billed %s, and rein counted %s", bill, done.Spend.USD)
+	}
+	history, err := server.command("workflow", "show", "--workflow-id", done.ID, "--output", "json", "--no-json-shorthand-payloads=false").Output()
+	if err != nil || !strings.Contains(string(history), "claude-sonnet") || strings.Contains(string(history), modeltest.Key) {
+		t.Errorf("the history is unreadable, or holds the key: %v", err)
+	}
+}
+
+func testApproveWithNoWorker(t *testing.T, server *temporalServer) {
+	f := server.fleet(t, map[string]string{"flows/f/flow.yaml": `steps: [{id: ok, approve: "Go?"}, {run: echo went}]`})
+	first := f.worker(nil)
+	parked := f.rein(3, "run", "f")
+	first.kill()
+
+	stranger := f.machine()
+	if shown := stranger.rein(0, "show", parked.ID); shown.Status != "parked" {
+		t.Fatalf("with no worker, another machine sees the run as %s", shown.Status)
+	}
+	if said := stranger.rein(0, "approve", parked.ID).stderr; !strings.Contains(said, "No worker is up") {
+		t.Errorf("approve said: %s", said)
+	}
+	f.worker(nil)
+	until(t, "the run goes on", func() bool { return f.rein(0, "show", parked.ID).Result == "went\n" })
+}
+
+func testFilesTravel(t *testing.T, server *temporalServer) {
+	f := server.fleet(t, map[string]string{"old.txt": "old\n", "flows/f/flow.yaml": `
+steps:
+  - {id: big, run: head -c 20000000 /dev/zero | tr '\0' x}
+  - {id: left, run: wc -c | tr -d ' ' > size.txt; rm old.txt}
+  - {id: right, needs: [big], run: cat uncommitted.txt > copy.txt}
+  - {needs: [left, right], run: cat *.txt}`, "flows/clash/flow.yaml": `
+steps: [{each: 1..2, run: "sleep 1; echo {{ item }} > same.txt"}]`})
+	testkit.Write(t, f.dir, map[string]string{"uncommitted.txt": "mine\n"})
+	f.worker(nil, "--steps", "1")
+	f.worker(nil, "--steps", "1")
+
+	done := f.rein(0, "run", "f")
+	if done.Result != "mine\n20000000\nmine\n" || f.git("show", done.Branch+":size.txt") != "20000000" || f.read("old.txt") == "" {
+		t.Errorf("the run gave %q", done.Result)
+	}
+	if f.git("merge-base", "main", done.Branch) != f.git("rev-parse", "main") {
+		t.Error("the branch does not follow from the user's own")
+	}
+	elsewhere := f.machine().rein(0, "show", done.ID)
+	if info, err := os.Stat(filepath.Join(elsewhere.Dir, "outputs", "big.md")); err != nil || info.Size() != 20_000_000 {
+		t.Errorf("another machine does not have the large output: %v", err)
+	}
+	if clash := f.rein(2, "run", "clash"); clash.Cause != "merge conflict" || !strings.Contains(clash.Message, "same.txt") {
+		t.Errorf("a clash gave %s: %s", clash.Cause, clash.Message)
+	}
+}
+
+func get(address string) string {
+	response, err := http.Get("http://" + address)
+	if err != nil {
+		return ""
+	}
+	defer response.Body.Close()
+	body, _ := io.ReadAll(response.Body)
+	return string(body)
+}
+
+func testDrain(t *testing.T, server *temporalServer) {
+	latch, listen := filepath.Join(t.TempDir(), "latch"), freeAddress(t)
+	f := server.fleet(t, map[string]string{"flows/f/flow.yaml": `steps: [{run: 'until [ -e $LATCH ]; do sleep 0.1; done; echo $NAME'}]`})
+	draining := f.worker([]string{"NAME=drained", "LATCH=" + latch}, "--listen", listen)
+	running := f.start("run", "f")
+	until(t, "the step runs", func() bool { return strings.Contains(get(listen+"/metrics"), "\nrein_steps_in_flight 1\n") })
+	if health := get(listen + "/healthz"); health != "ok\n" {
+		t.Errorf("a working worker is %q", health)
+	}
+	if err := draining.Process.Signal(syscall.SIGTERM); err != nil {
+		t.Fatal(err)
+	}
+	until(t, "it drains", func() bool { return get(listen+"/healthz") == "draining\n" })
+	f.worker([]string{"NAME=other", "LATCH=" + latch})
+	testkit.Write(t, filepath.Dir(latch), map[string]string{"latch": ""})
+	if err := draining.Wait(); err != nil || !strings.Contains(draining.stderr.String(), `"msg":"step ended"`) {
+		t.Errorf("the worker ended with %v:\n%s", err, &draining.stderr)
+	}
+	if done := running.wait(); done.Result != "drained\n" {
+		t.Errorf("the step was done by %q", done.Result)
+	}
+}
+
+func testWideFanOut(t *testing.T, server *temporalServer) {
+	f := server.fleet(t, map[string]string{"flows/f/flow.yaml": `
+steps:
+  - {id: fan, each: 1..2000, workers: 50, log: "{{ item }}"}
+  - {each: "[len(fan.items)]", run: "echo {{ item }}"}`})
+	f.worker(nil, "--steps", "25")
+	f.worker(nil, "--steps", "25")
+	done := f.rein(0, "run", "f")
+	if done.Result != "2000\n" || len(f.rein(0, "show", done.ID).Passes) != 2003 {
+		t.Errorf("the run gave %q", done.Result)
+	}
+	until(t, "the server lists an execution that continued as new", func() bool {
+		listed, _ := server.command("workflow", "list", "--query", "WorkflowId = '"+done.ID+"'").Output()
+		return strings.Contains(string(listed), "ContinuedAsNew")
+	})
+}
+
+func testCancelAndResume(t *testing.T, server *temporalServer) {
+	latch := filepath.Join(t.TempDir(), "latch")
+	f := server.fleet(t, map[string]string{"flows/f/flow.yaml": `
+steps:
+  - {id: paid, ask: Think.}
+  - {run: 'test -e $LATCH || { touch $LATCH; sleep 600; }; echo ended'}`})
+	f.worker([]string{"LATCH=" + latch})
+	running := f.start("run", "f", "--provider", "fake")
+	until(t, "the step runs", func() bool { _, err := os.Stat(latch); return err == nil })
+	id := f.find()
+	running.kill() // the run goes on without whoever started it
+
+	stranger := f.machine()
+	stranger.rein(0, "cancel", id)
+	if done := stranger.rein(0, "resume", id); done.Result != "ended\n" || done.Spend.Calls != 1 {
+		t.Errorf("the resume gave %q for %+v", done.Result, done.Spend)
+	}
+	until(t, "a third machine lists the run and its cost", func() bool {
+		third := f.machine()
+		runs, spend := third.start("runs"), third.start("spend")
+		runs.wait()
+		spend.wait()
+		return strings.Contains(runs.stdout.String(), id) && strings.Contains(spend.stdout.String(), "f (fake)")
+	})
+}
+
+// find returns the id of the project's only run.
+func (f *fleet) find() string {
+	runs, _ := os.ReadDir(filepath.Join(f.home, "runs"))
+	return runs[0].Name()
+}
+
+func TestARunOutlivesARestartOfTheTemporalServer(t *testing.T) {
+	t.Parallel()
+	server, ledger := startTemporal(t), filepath.Join(t.TempDir(), "ledger")
+	f := server.fleet(t, map[string]string{"flows/f/flow.yaml": `
+steps:
+  - run: echo first >> $LEDGER
+  - run: touch $LEDGER.began; until [ -e $LEDGER.go ]; do sleep 0.1; done
+  - run: echo last >> $LEDGER`})
+	f.worker([]string{"LEDGER=" + ledger})
+	running := f.start("run", "f")
+	until(t, "the second step runs", func() bool { _, err := os.Stat(ledger + ".began"); return err == nil })
+	server.stop()
+	if away := f.machine().rein(1, "runs"); !strings.Contains(away.Error, "no Temporal server answers at "+server.address) {
+		t.Errorf("with the server away: %s", away.Error)
+	}
+	server.start()
+	testkit.Write(t, filepath.Dir(ledger), map[string]string{"ledger.go": ""})
+	if done := running.wait(); done.code != 0 || testkit.Read(t, ledger) != "first\nlast\n" {
+		t.Errorf("the run exited with %d after %q:\n%s", done.code, testkit.Read(t, ledger), done.stderr)
+	}
+}
+
+// BenchmarkWorkers is a fan-out of steps that wait two seconds, on one worker and on four.
+func BenchmarkWorkers(b *testing.B) {
+	server := startTemporal(b)
+	for _, workers := range []int{1, 4} {
+		b.Run(fmt.Sprint(workers), func(b *testing.B) {
+			f := server.fleet(b, map[string]string{"flows/f/flow.yaml": "steps: [{each: 1..32, workers: 32, run: sleep 2}]"})
+			for range workers {
+				f.worker(nil, "--steps", "2")
+			}
+			for b.Loop() {
+				f.rein(0, "run", "f")
+			}
+		})
+	}
+}
+
+// BenchmarkFleetStep is what one step costs on a fleet, in a row and side by side.
+func BenchmarkFleetStep(b *testing.B) {
+	server := startTemporal(b)
+	for name, step := range map[string]string{
+		"command/chain": `workers: 1, run: "true"`, "command/fan": `run: "true"`,
+		"agent/fan": `ask: "Do {{ item }}."`, "edit/chain": `workers: 1, run: "echo {{ item }} > file.txt"`,
+	} {
+		b.Run(name, func(b *testing.B) {
+			f := server.fleet(b, map[string]string{"flows/f/flow.yaml": "steps: [{each: 1..100, " + step + "}]"})
+			f.worker(nil, "--steps", "16")
+			var id string
+			for b.Loop() {
+				id = f.rein(0, "run", "f", "--provider", "fake").ID
+			}
+			history, _ := server.command("workflow", "show", "--workflow-id", id, "--output", "json").Output()
+			b.ReportMetric(float64(b.Elapsed().Milliseconds())/float64(b.N)/100, "ms/step")
+			b.ReportMetric(float64(strings.Count(string(history), `"eventId"`))/100, "events/step")
+		})
+	}
+}

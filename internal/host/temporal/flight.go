@@ -1,0 +1,180 @@
+package temporal
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	sdk "go.temporal.io/sdk/temporal"
+	"go.temporal.io/sdk/workflow"
+
+	"rein/internal/engine"
+	"rein/internal/repo"
+)
+
+const (
+	// silenceOfTheLost is how long a worker may miss its heartbeats before its steps
+	// are given to another.
+	silenceOfTheLost = 6 * time.Second
+	// longestStep only satisfies Temporal: a step's own limits end it far sooner.
+	longestStep = 30 * 24 * time.Hour
+)
+
+// flight is a launch that an activity is doing.
+type flight struct {
+	pass   int
+	cancel workflow.CancelFunc
+	grants map[int]engine.Grant // by Ask.ID
+}
+
+func (r *run) launch(ctx workflow.Context, launch *engine.Launch) {
+	if r.historyIsLong(ctx) {
+		r.Held = append(r.Held, launch)
+		return
+	}
+	// A launch outlives the handler or the flight whose event led to it.
+	apart, cancel := workflow.NewDisconnectedContext(ctx)
+	apart = workflow.WithActivityOptions(apart, workflow.ActivityOptions{
+		StartToCloseTimeout: longestStep, HeartbeatTimeout: silenceOfTheLost, WaitForCancellation: true,
+		RetryPolicy: &sdk.RetryPolicy{MaximumAttempts: 1}, Summary: launch.Path,
+	})
+	r.flights[launch.Path] = &flight{pass: launch.Pass, cancel: cancel, grants: map[int]engine.Grant{}}
+	name, job := r.jobOf(launch)
+	activity := workflow.ExecuteActivity(apart, doActivity, job)
+	landing, _ := workflow.NewDisconnectedContext(ctx)
+	workflow.Go(landing, func(ctx workflow.Context) {
+		var done Done
+		if err := activity.Get(ctx, &done); err != nil {
+			done = Done{Files: job.Files, Result: engine.Result{Ending: engine.EndCutOff, Lost: !sdk.IsCanceledError(err)}}
+		}
+		r.land(ctx, name, job, done)
+	})
+}
+
+// jobOf finds the folder that a launch works in, making its worktree if need be.
+func (r *run) jobOf(launch *engine.Launch) (folder string, job Job) {
+	chain := slices.Clone(launch.Workspace)
+	if launch.Worktree != "" {
+		chain = append(chain, launch.Worktree)
+	}
+	outer := ""
+	for _, name := range chain {
+		if _, made := r.Folders[name]; !made {
+			r.Folders[name] = Folder{Base: r.Folders[folder].Head, Head: r.Folders[folder].Head}
+		}
+		outer, folder = folder, name
+	}
+	job = Job{Spec: r.Spec, Launch: launch}
+	if launch.Phase == engine.PhaseMerge {
+		job.Merges, folder = new(r.Folders[folder]), outer
+	}
+	job.Files = r.Folders[folder].Head
+	return folder, job
+}
+
+func (r *run) land(ctx workflow.Context, folder string, job Job, done Done) {
+	path := job.Launch.Path
+	r.takeReports(ctx) // they were sent before the step ended
+	r.settle(ctx, done.Settles)
+	if done.Files != job.Files {
+		if why := r.keepFiles(ctx, folder, path, Folder{Base: job.Files, Head: done.Files}); why != nil {
+			done.Result.Ending, done.Result.Failure = engine.EndFailed, why
+		}
+	}
+	if job.Merges != nil && done.Result.Ending == engine.EndDone {
+		delete(r.Folders, job.Launch.Worktree)
+	}
+	delete(r.flights, path)
+	r.mustApply(ctx, engine.Event{Finish: &engine.Finish{Path: path, Result: done.Result}})
+}
+
+// keepFiles adds a step's changes to its folder, merging by path with those that
+// steps beside it have made.
+func (r *run) keepFiles(ctx workflow.Context, name, path string, change Folder) *engine.Failure {
+	_ = r.merging.Lock(ctx) // this context is never cancelled
+	defer r.merging.Unlock()
+	folder := r.Folders[name]
+	merged := Merged{Files: change.Head}
+	if folder.Head != change.Base {
+		// A merge costs nothing, so Temporal may repeat it.
+		ctx = workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
+			StartToCloseTimeout: time.Hour, HeartbeatTimeout: silenceOfTheLost, RetryPolicy: &sdk.RetryPolicy{MaximumAttempts: 5},
+		})
+		merge := Merge{Spec: r.Spec, Path: path, Into: folder.Head, Change: change}
+		if err := workflow.ExecuteActivity(ctx, mergeActivity, merge).Get(ctx, &merged); err != nil {
+			return &engine.Failure{Cause: engine.CauseError, Message: fmt.Sprint("merging its changes: ", errors.Unwrap(err))}
+		}
+	}
+	if len(merged.Clashes) > 0 {
+		return clash(merged.Clashes, change.Head)
+	}
+	folder.Head = merged.Files
+	r.Folders[name] = folder
+	return nil
+}
+
+func clash(paths []string, work repo.State) *engine.Failure {
+	return &engine.Failure{Cause: engine.CauseConflict, Message: fmt.Sprintf(
+		"a step beside it also changed %s; its own work is commit %s in the store", strings.Join(paths, ", "), work.Commit)}
+}
+
+func (r *run) abort(ctx workflow.Context, path string) {
+	if f := r.flights[path]; f != nil {
+		f.cancel()
+		return
+	}
+	i := slices.IndexFunc(r.Held, func(l *engine.Launch) bool { return l.Path == path })
+	if i >= 0 {
+		notes := r.Held[i].Notes
+		r.Held = slices.Delete(r.Held, i, i+1)
+		r.mustApply(ctx, engine.Event{Finish: &engine.Finish{Path: path, Result: engine.Result{Ending: engine.EndCutOff, Notes: notes}}})
+	}
+}
+
+func (r *run) takeReports(ctx workflow.Context) {
+	reports := workflow.GetSignalChannel(ctx, reportSignal)
+	for next := (report{}); reports.ReceiveAsync(&next); next = (report{}) {
+		r.take(ctx, next)
+	}
+}
+
+// take returns the flight that a report is from, or nil if that has been given up.
+func (r *run) take(ctx workflow.Context, report report) *flight {
+	f := r.flights[report.Path]
+	if f == nil || f.pass != report.Pass {
+		return nil
+	}
+	r.settle(ctx, report.Settles)
+	if report.Note != nil {
+		r.mustApply(ctx, engine.Event{Note: report.Note})
+	}
+	if report.Ask != nil {
+		r.mustApply(ctx, engine.Event{Ask: report.Ask})
+	}
+	return f
+}
+
+func (r *run) settle(ctx workflow.Context, settles []engine.Settle) {
+	for _, settle := range settles {
+		r.mustApply(ctx, engine.Event{Settle: &settle})
+	}
+}
+
+// fund answers a step's request for an allowance, when the engine does.
+func (r *run) fund(ctx workflow.Context, report report) (grant engine.Grant, err error) {
+	r.updates++
+	r.takeReports(ctx)
+	f, granted := r.take(ctx, report), false
+	if f != nil {
+		err = workflow.Await(ctx, func() bool {
+			grant, granted = f.grants[report.Ask.ID]
+			return granted || r.flights[report.Path] != f
+		})
+	}
+	if !granted {
+		return grant, errors.Join(err, errors.New("the step has been given up"))
+	}
+	return grant, nil
+}

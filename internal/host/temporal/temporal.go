@@ -1,0 +1,115 @@
+// Package temporal runs a flow on a fleet of workers. The same engine that the
+// local host drives runs inside a Temporal workflow, and each launch is one
+// ordinary activity, which Temporal never repeats: the engine decides that.
+//
+// The types in this file cross the wire and are kept in histories, so their JSON
+// is a stored format.
+package temporal
+
+import (
+	"context"
+
+	"rein/internal/engine"
+	"rein/internal/host"
+	"rein/internal/repo"
+)
+
+// The names that Temporal knows things by.
+const (
+	workflowType  = "rein.run"
+	doActivity    = "rein.do"
+	mergeActivity = "rein.merge"
+	requestSignal = "request"
+	reportSignal  = "report"
+	fundUpdate    = "fund"
+	newsQuery     = "news"
+	aboutMemo     = "rein"
+)
+
+// Record is all that there is to a run. A workflow starts from one, and leaves one
+// when it ends or continues as new.
+type Record struct {
+	Spec   Spec           `json:"spec"`
+	Events []engine.Event `json:"events"`
+	// Folders has each work folder's files: the run's under "", and a worktree's under its name.
+	Folders map[string]Folder `json:"folders"`
+	Held    []*engine.Launch  `json:"held,omitempty"` // launched by the engine, and not yet by the host
+	// Answers has, for each recent request, why it was refused, or "".
+	Answers map[string]string `json:"answers,omitempty"`
+	// MostHistory is the length of history at which to continue as new. Zero is the default.
+	MostHistory int `json:"most_history,omitempty"`
+}
+
+// Spec says where a worker finds what a run's steps need.
+type Spec struct {
+	RunID  string      `json:"run_id"`
+	Store  string      `json:"store"`
+	Setup  string      `json:"setup"` // the hash of a file in the store: the flow, and how it was launched
+	Origin repo.Origin `json:"origin"`
+}
+
+// Folder is a work folder's files.
+type Folder struct {
+	Base repo.State `json:"base"` // when it was made
+	Head repo.State `json:"head"`
+}
+
+// Request is something that a person asks of a run.
+type Request struct {
+	ID    string       `json:"id"`
+	Event engine.Event `json:"event"`
+	// CarryOn resumes a run that is parked or interrupted once the event is taken.
+	CarryOn bool   `json:"carry_on,omitempty"`
+	Setup   string `json:"setup,omitempty"` // a new Spec.Setup, for a reloaded flow
+}
+
+// News is a Record less the events that the asker already has.
+type News struct {
+	Record
+}
+
+// Job is one launch, and the files that it starts from.
+type Job struct {
+	Spec   Spec           `json:"spec"`
+	Launch *engine.Launch `json:"launch"`
+	Files  repo.State     `json:"files"`
+	Merges *Folder        `json:"merges,omitempty"` // the worktree that a merge brings in
+}
+
+// Done is what came of a Job.
+type Done struct {
+	Result engine.Result `json:"result"`
+	Files  repo.State    `json:"files"`
+	// Settles are the charges that the worker had not yet reported.
+	Settles []engine.Settle `json:"settles,omitempty"`
+}
+
+// Merge brings what a step changed into files that another has changed meanwhile.
+type Merge struct {
+	Spec   Spec       `json:"spec"`
+	Path   string     `json:"path"`
+	Into   repo.State `json:"into"`
+	Change Folder     `json:"change"`
+}
+
+// Merged is what came of a Merge.
+type Merged struct {
+	Files   repo.State `json:"files"`
+	Clashes []string   `json:"clashes,omitempty"` // if any, Files is as it was
+}
+
+// report is what a running step tells its workflow.
+type report struct {
+	Path    string          `json:"path"`
+	Pass    int             `json:"pass"` // a report from an earlier launch is ignored
+	Settles []engine.Settle `json:"settles,omitempty"`
+	Note    *engine.Note    `json:"note,omitempty"`
+	Ask     *engine.Ask     `json:"ask,omitempty"`
+}
+
+// Site is a machine that does jobs. It is safe for concurrent use.
+type Site interface {
+	// Do reports any trouble as the job's failure. All that Done names is in the store.
+	Do(ctx context.Context, job Job, link host.Link) Done
+	Merge(ctx context.Context, merge Merge) (Merged, error)
+}

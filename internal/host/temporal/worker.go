@@ -1,0 +1,149 @@
+package temporal
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"go.temporal.io/api/serviceerror"
+	"go.temporal.io/sdk/activity"
+	"go.temporal.io/sdk/client"
+	sdk "go.temporal.io/sdk/temporal"
+	"go.temporal.io/sdk/worker"
+	"go.temporal.io/sdk/workflow"
+
+	"rein/internal/engine"
+	"rein/internal/host"
+)
+
+const heartbeatInterval = time.Second
+
+// WorkerOptions says how much one worker takes on.
+type WorkerOptions struct {
+	Steps int           // at once
+	Drain time.Duration // how long the steps in flight may take once it is told to stop
+}
+
+// Work does the fleet's jobs at site until ctx ends, and then drains. ready is called once it polls.
+func (c *Client) Work(ctx context.Context, site Site, o WorkerOptions, ready func()) error {
+	fatal := make(chan error, 1)
+	w := worker.New(c.sdk, c.Queue, worker.Options{
+		MaxConcurrentActivityExecutionSize: o.Steps,
+		WorkerStopTimeout:                  o.Drain,
+		// The default would leave a lost worker's runs waiting for five seconds more.
+		StickyScheduleToStartTimeout: time.Second,
+		// Continuing as new folds every event so far, which a long run cannot do in the default second.
+		DeadlockDetectionTimeout: time.Minute,
+		// An eager activity goes to the worker that has the workflow, however idle the others are.
+		DisableEagerActivities: true,
+		OnFatalError:           func(err error) { fatal <- err },
+	})
+	w.RegisterWorkflowWithOptions(func(ctx workflow.Context, record Record) (Record, error) {
+		return new(run).execute(ctx, record)
+	}, workflow.RegisterOptions{Name: workflowType})
+	jobs := &activities{client: c.sdk, site: site}
+	w.RegisterActivityWithOptions(jobs.do, activity.RegisterOptions{Name: doActivity})
+	w.RegisterActivityWithOptions(jobs.merge, activity.RegisterOptions{Name: mergeActivity})
+	if err := w.Start(); err != nil {
+		return c.explain(err)
+	}
+	ready()
+	select {
+	case <-ctx.Done():
+		w.Stop()
+		jobs.running.Wait()
+		return nil
+	case err := <-fatal:
+		return c.explain(err)
+	}
+}
+
+type activities struct {
+	client  client.Client
+	site    Site
+	running sync.WaitGroup
+}
+
+func (a *activities) do(ctx context.Context, job Job) (done Done, _ error) {
+	execution := activity.GetInfo(ctx).WorkflowExecution
+	account := &account{line: &workflowLine{a.client, execution}, path: job.Launch.Path, pass: job.Launch.Pass}
+	a.beating(ctx, func(ctx context.Context) { done = a.site.Do(ctx, job, account) })
+	done.Settles = account.statement(false)
+	return done, nil
+}
+
+func (a *activities) merge(ctx context.Context, merge Merge) (merged Merged, err error) {
+	a.beating(ctx, func(ctx context.Context) { merged, err = a.site.Merge(ctx, merge) })
+	return merged, err
+}
+
+// beating sends heartbeats while work goes on, and stops it when the workflow has
+// cancelled it or given it up. The SDK's own heartbeat would also stop it whenever
+// the server was away for a moment, and paid work would be lost.
+func (a *activities) beating(ctx context.Context, work func(context.Context)) {
+	a.running.Add(1)
+	defer a.running.Done()
+	token := activity.GetInfo(ctx).TaskToken
+	working, abort := context.WithCancelCause(ctx)
+	defer abort(nil)
+	finished := make(chan struct{})
+	go func() {
+		defer close(finished)
+		work(working)
+	}()
+	ticker := time.NewTicker(heartbeatInterval)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-finished:
+			return
+		case <-ticker.C:
+			brief, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*heartbeatInterval)
+			if err := a.client.RecordActivityHeartbeat(brief, token); sdk.IsCanceledError(err) || isNotFound(err) {
+				abort(host.ErrAborted)
+			}
+			cancel()
+		}
+	}
+}
+
+func isNotFound(err error) bool { return errors.As(err, new(*serviceerror.NotFound)) }
+
+// workflowLine reaches one execution of a workflow. The SDK retries each call, under one id.
+type workflowLine struct {
+	client    client.Client
+	execution workflow.Execution
+}
+
+func (l *workflowLine) tell(ctx context.Context, r report) error {
+	return l.client.SignalWorkflow(ctx, l.execution.ID, l.execution.RunID, reportSignal, r)
+}
+
+func (l *workflowLine) ask(ctx context.Context, r report) (grant engine.Grant, err error) {
+	options := client.UpdateWorkflowOptions{
+		WorkflowID: l.execution.ID, RunID: l.execution.RunID, UpdateName: fundUpdate, UpdateID: fmt.Sprintf("%d.%d", r.Pass, r.Ask.ID),
+		Args: []any{r}, WaitForStage: client.WorkflowUpdateStageCompleted,
+	}
+	// The charges in r are given up, so it must arrive, even if the step has been told to stop.
+	defer func() {
+		if ctx.Err() != nil && err != nil {
+			options.WaitForStage = client.WorkflowUpdateStageAccepted
+			last, cancel := context.WithTimeout(context.WithoutCancel(ctx), silenceOfTheLost)
+			defer cancel()
+			_, _ = l.client.UpdateWorkflow(last, options)
+			err = context.Cause(ctx)
+		}
+	}()
+	for {
+		var handle client.WorkflowUpdateHandle
+		if handle, err = l.client.UpdateWorkflow(ctx, options); err == nil {
+			err = handle.Get(ctx, &grant)
+		}
+		if err == nil || ctx.Err() != nil || isNotFound(err) || sdk.IsApplicationError(err) {
+			return grant, err
+		}
+		time.Sleep(heartbeatInterval / 4) // the server is away or busy
+	}
+}

@@ -1,0 +1,145 @@
+package repo
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+)
+
+// Origin is where a run on many machines starts from.
+type Origin struct {
+	Head   string `json:"head,omitempty"`   // the user's own last commit, if there is one
+	Start  State  `json:"start"`            // the files as they were, after Head
+	Subdir string `json:"subdir,omitempty"` // the work folder within them
+}
+
+// Originate takes a work folder's checkout as it is, with its history. It is not yet pushed.
+func (d *Depot) Originate(ctx context.Context, f *Folder) (origin Origin, err error) {
+	top, head := f, State{}
+	if f.InGit() {
+		origin.Subdir = f.prefix()
+		if top, err = Open(ctx, f.top, f.state); err != nil {
+			return origin, err
+		}
+		if head, err = d.importHead(ctx, f); err != nil {
+			return origin, err
+		}
+	}
+	tree, err := top.Snapshot(ctx)
+	if err != nil {
+		return origin, err
+	}
+	origin.Head = head.Commit
+	origin.Start, err = d.Follow(tree, "Take the files that were not committed\n", head)
+	return origin, err
+}
+
+func (d *Depot) importHead(ctx context.Context, f *Folder) (head State, err error) {
+	if head.Commit, err = f.checkout.git().find(ctx, "HEAD"); err != nil || head.Commit == "" {
+		return head, err
+	}
+	if err := d.online().run(ctx, "fetch", "--quiet", "--no-tags", "--no-write-fetch-head", f.top, "+HEAD:refs/rein/heads/"+head.Commit); err != nil {
+		return head, err
+	}
+	if head.Tree, err = d.store.git().find(ctx, head.Commit+"^{tree}"); err == nil && head.Tree == "" {
+		err = fmt.Errorf("the history of %s cannot be copied; if it is a shallow clone, run `git fetch --unshallow` there", f.top)
+	}
+	return head, err
+}
+
+// Checkout makes an empty repository in dir whose HEAD is the origin's, so that git
+// commands there see a run's work as uncommitted changes, as they would on one machine.
+// Sync then gives it its files.
+func (d *Depot) Checkout(ctx context.Context, dir string, origin Origin) (*Folder, error) {
+	if err := d.Fetch(ctx, origin.Start); err != nil {
+		return nil, err
+	}
+	gitDir := filepath.Join(dir, ".git")
+	if err := store(gitDir).create(); err != nil {
+		return nil, err
+	}
+	files := map[string]string{
+		"HEAD": "ref: refs/heads/rein", "config": "[core]\n\trepositoryformatversion = 0\n\tbare = false",
+		"objects/info/alternates": filepath.Join(string(d.store), "objects"),
+	}
+	if origin.Head != "" {
+		files["refs/heads/rein"] = origin.Head
+	}
+	for name, content := range files {
+		if err := writeAtomically(filepath.Join(gitDir, name), []byte(content+"\n")); err != nil {
+			return nil, err
+		}
+	}
+	f, err := Open(ctx, dir, d.state)
+	if err == nil && origin.Head != "" {
+		err = f.checkout.git().run(ctx, "read-tree", origin.Head)
+	}
+	return f, err
+}
+
+// Discard removes a folder that Checkout made.
+func (d *Depot) Discard(f *Folder) error {
+	os.Remove(f.statePath("seen", f.Dir))
+	return os.RemoveAll(f.Dir)
+}
+
+// Sync makes a folder's files those of a state. What git ignores stays.
+func (d *Depot) Sync(ctx context.Context, f *Folder, to State) error {
+	if err := d.Fetch(ctx, to); err != nil {
+		return err
+	}
+	present, err := f.Snapshot(ctx)
+	if err != nil || present == to.Tree {
+		return err
+	}
+	paths, err := f.Changed(ctx, present, to.Tree)
+	if err != nil {
+		return err
+	}
+	return f.Restore(ctx, to.Tree, paths)
+}
+
+// MergeByPath gives a folder whose files are ours each file that changed from base to
+// theirs. A file that both changed, differently, is a *ConflictError, and changes nothing.
+func (d *Depot) MergeByPath(ctx context.Context, f *Folder, base, ours, theirs State) error {
+	var changes [3][]string
+	for i, span := range [][2]State{{base, theirs}, {base, ours}, {ours, theirs}} {
+		err := d.Fetch(ctx, span[0])
+		if err == nil {
+			err = d.Fetch(ctx, span[1])
+		}
+		if err == nil {
+			changes[i], err = f.Changed(ctx, span[0].Tree, span[1].Tree)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	arriving := common(changes[0], changes[2])
+	if clashes := common(arriving, changes[1]); len(clashes) > 0 {
+		return &ConflictError{Paths: clashes}
+	}
+	if len(arriving) == 0 {
+		return nil
+	}
+	return f.Restore(ctx, theirs.Tree, arriving)
+}
+
+// common returns the names in both of two sorted lists.
+func common(a, b []string) []string {
+	return slices.DeleteFunc(slices.Clone(a), func(name string) bool {
+		_, found := slices.BinarySearch(b, name)
+		return !found
+	})
+}
+
+// Deliver points a branch of the folder's repository at a state.
+func (d *Depot) Deliver(ctx context.Context, state State, f *Folder, branch string) error {
+	if err := d.Fetch(ctx, state); err != nil {
+		return err
+	}
+	into := f.checkout.git().with("GIT_ALLOW_PROTOCOL=file")
+	return into.run(ctx, "fetch", "--quiet", "--no-tags", "--no-write-fetch-head", string(d.store), d.commitRef(state.Commit)+":refs/heads/"+branch)
+}

@@ -1,0 +1,122 @@
+package team
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"rein/internal/team/change"
+	"rein/internal/team/recipe"
+)
+
+// Agent is what is needed to give an agent a turn.
+type Agent struct {
+	ID   string
+	Name string
+	Dir  string // its own folder
+	Team *Team  // nil for one that stands alone
+	Role string
+	// Tools is its policy in openclaw.json or, with none there, in its recipe. Nil is no policy.
+	Tools *recipe.Tools
+}
+
+// Instructions lists the agent's instruction files that exist, in reading order.
+// One that is a link to somewhere outside the agent's or its team's folder is left out.
+func (a *Agent) Instructions() (paths []string) {
+	home := a.Dir
+	if a.Team != nil {
+		home = a.Team.Dir
+	}
+	for _, name := range []string{"SOUL.md", "IDENTITY.md", "AGENTS.md", "TOOLS.md", "USER.md", "MEMORY.md"} {
+		path := filepath.Join(a.Dir, name)
+		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && change.Confine(home, path) == nil {
+			paths = append(paths, path)
+		}
+	}
+	return paths
+}
+
+// Agent finds an agent by its id, whether or not openclaw.json has an entry for it.
+func (w *Workspace) Agent(id string) (*Agent, error) {
+	if err := recipe.CheckID("an agent's id", id); err != nil {
+		return nil, err
+	}
+	shelf, err := w.Recipes()
+	if err != nil {
+		return nil, err
+	}
+	agent := w.scaffolded(id, shelf)
+	if i := w.entryOf(id); i >= 0 {
+		if err := w.configure(agent, i); err != nil {
+			return nil, err
+		}
+	}
+	if !isDir(agent.Dir) {
+		return nil, fmt.Errorf("there is no agent %q at %s; `rein recipes scaffold` makes one", id, agent.Dir)
+	}
+	return agent, nil
+}
+
+// scaffolded is an agent as the folders and recipes have it.
+func (w *Workspace) scaffolded(id string, shelf recipe.Shelf) *Agent {
+	home := w.entryFolder(w.entryOf(id))
+	for _, t := range w.Teams() {
+		members := t.members(shelf)
+		i := slices.IndexFunc(members, func(a *Agent) bool { return a.ID == id || a.Dir == home })
+		if i >= 0 && (home == "" || change.Within(t.Dir, home)) {
+			members[i].ID = id
+			return members[i]
+		}
+	}
+	agent := &Agent{ID: id, Name: id, Dir: w.folder(id)}
+	if id == mainAgent {
+		agent.Dir = w.Dir
+	}
+	if r := shelf.Get(id); r != nil {
+		agent.Name, agent.Tools = cmp.Or(r.Name, id), r.Tools
+	}
+	return agent
+}
+
+// configure lays an entry of openclaw.json over an agent.
+func (w *Workspace) configure(agent *Agent, entry int) error {
+	agent.Name = cmp.Or(w.config.String("agents", "list", entry, "identity", "name"), agent.Name)
+	if agent.Team == nil {
+		agent.Dir = cmp.Or(w.entryFolder(entry), agent.Dir)
+	}
+	policy := w.config.Get("agents", "list", entry, "tools")
+	if policy.Absent() {
+		return nil
+	}
+	agent.Tools = nil
+	data, err := json.Marshal(policy.Value())
+	if err != nil || json.Unmarshal(data, &agent.Tools) != nil {
+		return fmt.Errorf("%s: the tools of %s must be a profile with lists named allow and deny", w.ConfigPath, agent.ID)
+	}
+	return nil
+}
+
+func (t *Team) members(shelf recipe.Shelf) (members []*Agent) {
+	from := t.provenance()
+	source := cmp.Or(shelf.Get(cmp.Or(from.CopyID, t.ID)), shelf.Get(from.RecipeID), &recipe.Recipe{})
+	for _, role := range t.Roles {
+		spec, r := recipe.Agent{Role: role}, source
+		if added, found := from.AddedRoles[role]; found {
+			spec.AgentID, r = added.AgentID, cmp.Or(shelf.Get(added.RecipeID), source)
+		} else if i := slices.IndexFunc(r.Agents, func(a recipe.Agent) bool { return a.Role == role }); i >= 0 {
+			spec = r.Agents[i]
+		}
+		members = append(members, t.member(spec, r))
+	}
+	return members
+}
+
+func (t *Team) member(spec recipe.Agent, r *recipe.Recipe) *Agent {
+	return &Agent{
+		ID: cmp.Or(spec.AgentID, t.ID+"-"+spec.Role), Name: cmp.Or(spec.Name, t.ID+" "+spec.Role),
+		Dir: filepath.Join(t.Dir, "roles", spec.Role), Team: t, Role: spec.Role, Tools: cmp.Or(spec.Tools, r.Tools),
+	}
+}

@@ -1,0 +1,92 @@
+package change
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"time"
+
+	"github.com/gofrs/flock"
+)
+
+// Place is a folder whose changes are made one at a time, across processes.
+type Place struct {
+	Dir    string
+	DryRun bool // plan, and touch nothing
+	// Confined keeps every step inside Dir. It is for a folder that agents write
+	// in, where a link or the record of an unfinished change may be their work.
+	Confined bool
+}
+
+// Result is what a change did, or would do.
+type Result struct {
+	OK      bool   `json:"ok"`
+	DryRun  bool   `json:"dryRun"`
+	Changes []Step `json:"changes"`
+	Kept    string `json:"restoreId,omitempty"` // names what was removed or replaced
+}
+
+// Change calls plan with the place locked, and makes all that it planned or none of
+// it. A change that a crash cut short is undone first. The title describes what is kept.
+func (p Place) Change(ctx context.Context, title string, plan func(*Set) error) (Result, error) {
+	if !p.DryRun {
+		unlock, err := p.lock(ctx)
+		if err != nil {
+			return Result{}, err
+		}
+		defer unlock()
+		if err := p.undoPending(); err != nil {
+			return Result{}, err
+		}
+	}
+	set := &Set{place: p, steps: []Step{}}
+	if err := plan(set); err != nil {
+		return Result{}, err
+	}
+	if set.err != nil {
+		return Result{}, set.err
+	}
+	result := Result{OK: true, DryRun: p.DryRun, Changes: set.steps}
+	if p.DryRun || len(set.steps)+len(set.effects) == 0 {
+		return result, nil
+	}
+	if err := p.apply(ctx, title, set); err != nil {
+		if undoing := p.undoPending(); undoing != nil {
+			return Result{}, errors.Join(err, undoing)
+		}
+		return Result{}, fmt.Errorf("%w; nothing was changed", err)
+	}
+	var err error
+	result.Kept, err = p.commit(set)
+	return result, err
+}
+
+// lock locks the folder itself where the system can, which leaves no file behind.
+func (p Place) lock(ctx context.Context) (unlock func(), err error) {
+	if err := os.MkdirAll(p.Dir, 0o700); err != nil {
+		return nil, err
+	}
+	lock := flock.New(p.Dir, flock.SetFlag(os.O_RDONLY))
+	if runtime.GOOS == "windows" {
+		lock = flock.New(filepath.Join(p.Dir, ".rein-lock"))
+	}
+	if _, err := lock.TryLockContext(ctx, 5*time.Millisecond); err != nil {
+		return nil, fmt.Errorf("locking %s: %w", p.Dir, err)
+	}
+	return func() { lock.Close() }, nil
+}
+
+func (p Place) admits(step Step) error {
+	if !p.Confined {
+		return nil
+	}
+	if step.Action == Move {
+		if err := Confine(p.Dir, step.From); err != nil {
+			return err
+		}
+	}
+	return Confine(p.Dir, step.Path)
+}

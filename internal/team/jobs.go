@@ -1,0 +1,104 @@
+package team
+
+import (
+	"cmp"
+	"fmt"
+
+	"rein/internal/team/change"
+	"rein/internal/team/recipe"
+)
+
+// Reconciler brings an owner's timed jobs in line with a request, as part of the
+// change that is being planned: it writes files through set, and anything else in set.Then.
+type Reconciler func(set *change.Set, request JobRequest) (*JobReport, error)
+
+// Occasion is why jobs are reconciled.
+type Occasion string
+
+// The occasions. Only Scaffolded comes with wanted jobs.
+const (
+	Scaffolded Occasion = "scaffolded" // by scaffold, scaffold-team or add-role
+	Migrated   Occasion = "migrated"   // the owner's folder has moved to Dir
+	Removed    Occasion = "removed"    // the owner goes; its folder can still be read
+	Restored   Occasion = "restored"   // the owner is back; set.Read sees its folder
+)
+
+// Consent is what the person has agreed to, by cronInstallation or by answering.
+type Consent string
+
+// The degrees of consent.
+const (
+	ConsentOff        Consent = "off"        // do nothing
+	ConsentDeclined   Consent = "declined"   // do nothing
+	ConsentUnattended Consent = "unattended" // nobody could be asked: install, and enable nothing
+	ConsentInstall    Consent = "install"    // install, but not "enable all"
+	ConsentEnable     Consent = "enable"     // install, and enable all
+)
+
+// Owner is the agent or team that jobs belong to.
+type Owner struct {
+	Kind string // recipe.KindAgent or recipe.KindTeam
+	ID   string
+	Dir  string
+}
+
+// JobRequest is what an operation wants of an owner's jobs.
+type JobRequest struct {
+	Occasion Occasion
+	Owner    Owner
+	RecipeID string           // the source recipe; jobs of the owner's other recipes are not concerned
+	Jobs     []recipe.CronJob // all that the recipe wants, with variables, name and agent filled in; may be empty
+	Consent  Consent
+
+	Agents           []string // Removed: the agents that go with the owner
+	IncludeAmbiguous bool     // Removed: so do jobs that merely mention it
+}
+
+// JobReport is what became of the jobs.
+type JobReport struct {
+	OK      bool        `json:"ok"`
+	Changed bool        `json:"changed"`
+	Note    string      `json:"note,omitempty"` // why nothing was done
+	Results []JobResult `json:"results,omitempty"`
+	// Ambiguous lists the jobs that merely mention an owner that is removed.
+	Ambiguous []JobResult `json:"ambiguous,omitempty"`
+}
+
+// JobResult is what became of one job.
+type JobResult struct {
+	Action          string `json:"action"`
+	Key             string `json:"key"`
+	InstalledCronID string `json:"installedCronId"`
+}
+
+// wantJobs fills in an owner's jobs, and asks about them if it must. It comes before
+// the lock is taken, so that nobody else waits for the answer.
+func (w *Workspace) wantJobs(owner Owner, recipeID string, jobs []recipe.CronJob, defaultAgent string) JobRequest {
+	request := JobRequest{Occasion: Scaffolded, Owner: owner, RecipeID: recipeID, Consent: w.consent(owner, len(jobs))}
+	for _, job := range jobs {
+		job = job.Fill(map[string]string{"recipeId": recipeID, owner.Kind + "Id": owner.ID})
+		job.Name = cmp.Or(job.Name, owner.ID+" • "+recipeID+" • "+job.ID)
+		job.AgentID = cmp.Or(job.AgentID, defaultAgent)
+		request.Jobs = append(request.Jobs, job)
+	}
+	return request
+}
+
+func (w *Workspace) consent(owner Owner, jobs int) Consent {
+	switch {
+	case w.CronInstallation == CronOff:
+		return ConsentOff
+	case w.CronInstallation == CronOn:
+		return ConsentEnable
+	case w.Ask == nil:
+		return ConsentUnattended
+	case w.DryRun, jobs == 0:
+		return ConsentInstall
+	case !w.Ask(fmt.Sprintf("Install the timed jobs of %s (%d)?", owner.ID, jobs)):
+		return ConsentDeclined
+	case w.Ask("Enable them all now? Each run calls a model, which costs money."):
+		return ConsentEnable
+	default:
+		return ConsentInstall
+	}
+}

@@ -1,0 +1,125 @@
+package team
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"rein/internal/diag"
+	"rein/internal/team/recipe"
+	"rein/internal/team/ticket"
+	"rein/internal/textfile"
+)
+
+// ErrNoTeam is wrapped by the error for a team that has no folder.
+var ErrNoTeam = errors.New("there is no team")
+
+// Team is a team that has a folder.
+type Team struct {
+	ID    string   `json:"id"`
+	Dir   string   `json:"dir"`
+	Roles []string `json:"roles"` // the folders under roles/
+}
+
+// Team finds a team's folder: $OPENCLAW_TEAM_DIR, a folder of its name above the
+// workspace or the current folder, or else its place beside the workspace.
+func (w *Workspace) Team(id string) (*Team, error) {
+	if err := recipe.CheckID("a team's id", id); err != nil {
+		return nil, err
+	}
+	// A variable that names another team's folder must not pass this one's tickets to it.
+	if dir := w.Getenv("OPENCLAW_TEAM_DIR"); dir != "" {
+		if other, named := strings.CutPrefix(filepath.Base(dir), folderPrefix); !named || other == id {
+			return w.teamAt(id, w.abs(dir))
+		}
+	}
+	for _, dir := range []string{w.Dir, w.StartDir} {
+		for ; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+			if filepath.Base(dir) == folderPrefix+id {
+				return w.teamAt(id, dir)
+			}
+		}
+	}
+	return w.teamAt(id, w.folder(id))
+}
+
+func (w *Workspace) teamAt(id, dir string) (*Team, error) {
+	if isDir(dir) {
+		return &Team{ID: id, Dir: dir, Roles: subfolders(filepath.Join(dir, "roles"))}, nil
+	}
+	hint := "`rein recipes scaffold-team` makes one"
+	if ids := w.folderIDs(); len(ids) > 0 {
+		hint = diag.Choose(id, ids)
+	}
+	return nil, fmt.Errorf("%w %q at %s; %s", ErrNoTeam, id, dir, hint)
+}
+
+// Teams lists the teams beside the workspace.
+func (w *Workspace) Teams() []*Team {
+	teams := []*Team{}
+	for _, id := range w.folderIDs() {
+		if t, err := w.teamAt(id, w.folder(id)); err == nil && (len(t.Roles) > 0 || isDir(filepath.Join(t.Dir, "work", "backlog"))) {
+			teams = append(teams, t)
+		}
+	}
+	return teams
+}
+
+// folderIDs names the agents and teams that have a folder.
+func (w *Workspace) folderIDs() (ids []string) {
+	for _, name := range subfolders(w.State) {
+		if id, found := strings.CutPrefix(name, folderPrefix); found {
+			ids = append(ids, id)
+		}
+	}
+	return ids
+}
+
+// Board opens a team's tickets.
+func (w *Workspace) Board(teamID string) (*ticket.Board, error) {
+	t, err := w.Team(teamID)
+	if err != nil {
+		return nil, err
+	}
+	return &ticket.Board{TeamID: t.ID, Dir: t.Dir, Roles: t.Roles, Now: w.Now, DryRun: w.DryRun}, nil
+}
+
+const provenanceFile = "team.json"
+
+// provenance is what a team's team.json says of where it came from.
+type provenance struct {
+	RecipeID   string               `json:"recipeId"`
+	CopyID     string               `json:"recipeCopyId"`
+	AddedRoles map[string]addedRole `json:"addedRoles"`
+}
+
+type addedRole struct {
+	AgentID  string `json:"agentId"`
+	RecipeID string `json:"recipeId"`
+}
+
+// provenance is empty for a team whose file is missing or damaged, which still works.
+func (t *Team) provenance() (p provenance) {
+	if file, err := textfile.Read(filepath.Join(t.Dir, provenanceFile)); err == nil {
+		_ = json.Unmarshal([]byte(file.Text), &p)
+	}
+	return p
+}
+
+func isDir(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}
+
+func subfolders(dir string) []string {
+	entries, _ := os.ReadDir(dir) // one that cannot be read shows none
+	names := []string{}
+	for _, entry := range entries {
+		names = append(names, entry.Name())
+	}
+	return slices.DeleteFunc(names, func(name string) bool { return name[0] == '.' || !isDir(filepath.Join(dir, name)) })
+}

@@ -1,0 +1,41 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"io"
+	"slices"
+	"sync"
+
+	"rein/internal/repo"
+	"rein/internal/secret"
+	"rein/internal/settings"
+)
+
+// differ compares a run's trees. They hold its files as they were, so the secrets
+// are taken out as a diff is written.
+type differ struct {
+	trees   *repo.Folder
+	secrets func() *secret.Redactor
+}
+
+func (d differ) Diff(ctx context.Context, from, to string, w io.Writer) error {
+	clean := d.secrets().Writer(w)
+	err := d.trees.Diff(ctx, from, to, clean)
+	return errors.Join(err, clean.Close())
+}
+
+// differOf reads the run's settings only once a diff is asked for.
+func (a *App) differOf(l launch, trees *repo.Folder) differ {
+	return differ{trees, sync.OnceValue(func() *secret.Redactor {
+		s := setup{launch: l}
+		// Settings with a mistake in them still hold all that could be read.
+		s.settings, _ = settings.Load(settings.Options{Environ: a.Environ, StartDir: l.StartDir, Workdir: l.Workdir, NoProject: l.NoProject})
+		s.media = s.mediaRegistry()
+		return s.secrets()
+	})}
+}
+
+func (s *setup) secrets() *secret.Redactor {
+	return secret.NewRedactor(slices.Concat(s.settings.Env, s.settings.Secrets, s.media.Secrets()))
+}

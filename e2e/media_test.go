@@ -229,3 +229,12 @@ func TestOpenclawsKeysAreUsedAndNeverRecorded(t *testing.T) {
 	}
 	mustHold(t, fmt.Sprint(list.Drivers), "{runway-video true []}", "{klingai false [KLING_ACCESS_KEY KLING_SECRET_KEY]}")
 }
+
+func TestAFileMadeInAWorktreeIsStillThereForLaterSteps(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, map[string]string{".gitignore": "*.mp3\n", "f/flow.yaml": `steps:
+  - {id: cover, media: image, ask: a loaf, path: art/cover.png, worktree: true}
+  - {id: voice, media: audio, ask: hello, path: art/ignored.mp3, worktree: true}
+  - run: cmp {{ cover.file_path }} art/cover.png && test -s {{ voice.file_path }}`}).inGit()
+	p.rein(0, "run", "./f", "--provider", "fake")
+}

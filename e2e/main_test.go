@@ -94,8 +94,8 @@ func (p *project) read(name string) string {
 
 // report is what a command printed with --json.
 type report struct {
-	ID, Status, Cause, Message, Result, Dir, Branch, Error string
-	Spend                                                  struct {
+	ID, Status, Cause, Message, Result, Dir, Workdir, Branch, Error string
+	Spend                                                           struct {
 		Calls     int
 		USD       meter.Money
 		Estimated bool

@@ -1,0 +1,52 @@
+import { useState } from "react";
+import { useLocation } from "wouter";
+import { post, url } from "../api/client";
+import { useAction } from "../api/hooks";
+import { Button, Dialog, ErrorNotice, Select, TextField } from "../ui";
+
+const templates = [
+  { value: "blank", label: "An empty canvas" },
+  { value: "starter", label: "A worker and a reviewer" },
+  { value: "armaflow", label: "An empty ArmaFlow script" },
+];
+
+interface NewFlowProps {
+  /** The flow to copy or convert, and what that is called. */
+  from?: { name: string; verb: string };
+  onClose: () => void;
+}
+
+/** Makes a flow in the project's folder of flows, and opens it. */
+export function NewFlowDialog({ from, onClose }: NewFlowProps) {
+  const [, navigate] = useLocation();
+  const [name, setName] = useState(from ? `my-${from.name.replace(/[^\p{L}\p{N}_-]+/gu, "-")}` : "");
+  const [template, setTemplate] = useState("blank");
+  const create = useAction(async () => {
+    await (from ? post(url`/api/flows/${from.name}/copy`, { name }) : post("/api/flows", { name, template }));
+    navigate(url`/flows/${name}`);
+  });
+  const submit = (
+    <Button type="submit" variant="primary" busy={create.busy}>
+      {from?.verb ?? "Create"}
+    </Button>
+  );
+  return (
+    <Dialog
+      title={from ? `${from.verb} ${from.name}` : "New flow"}
+      onClose={onClose}
+      onSubmit={() => create.run()}
+      actions={submit}
+    >
+      <TextField
+        label="Name"
+        hint="Letters, digits, - and _. It is also the name of its folder."
+        placeholder="review-changes"
+        required
+        value={name}
+        onChange={setName}
+      />
+      {!from && <Select label="Start from" options={templates} value={template} onChange={setTemplate} />}
+      <ErrorNotice error={create.error} />
+    </Dialog>
+  );
+}

@@ -1,0 +1,117 @@
+import { cpSync, existsSync, readdirSync } from "node:fs";
+import path from "node:path";
+import { Builder, filesIn } from "./builder.support";
+import { test as base, expect, repository } from "./support";
+
+const test = base.extend<{ builder: Builder }>({ builder: ({ page, rein }, use) => use(new Builder(page, rein)) });
+const samples = path.join(repository, "../shared/samples");
+
+for (const source of [
+  path.join(samples, "flow-folder"),
+  path.join(samples, "armaflow"),
+  path.join(repository, "library/flows"),
+]) {
+  test(`every flow in ${path.basename(source)} opens and saves unchanged`, async ({ rein, builder }) => {
+    test.skip(!existsSync(source), `there are no samples in ${source}`);
+    const flows = path.join(rein.dir, "flows");
+    const names = readdirSync(source, { withFileTypes: true }).flatMap((entry) =>
+      entry.isDirectory() ? entry.name : [],
+    );
+    const listedAs = (name: string) => name.replace(/^_/, "x-");
+    for (const name of names) cpSync(path.join(source, name), path.join(flows, listedAs(name)), { recursive: true });
+    const before = filesIn(flows);
+    expect(names.length).toBeGreaterThan(5);
+    for (const name of names) {
+      await builder.open(listedAs(name));
+      await builder.save();
+    }
+    expect(filesIn(flows)).toEqual(before);
+  });
+}
+
+test("one field is one line, in flow.yaml and in a prompt", async ({ builder }) => {
+  const text = "\uFEFF# Mine\r\nmine: kept\r\nsteps:\r\n- role: worker\r\n  timeout: 60   # seconds\r\n- {run: 'wc'}";
+  await builder.edit(text, { "Worker.md": "One\r\nTwo\r\n" });
+  await builder.node("worker").click();
+  await builder.field("Timeout").fill("90");
+  await builder.field("Worker.md").fill("One\n2\n");
+  await builder.save();
+  expect(builder.saved()).toBe(text.replace("60", "90"));
+  expect(builder.saved("Worker.md")).toBe("One\r\n2\r\n");
+});
+
+test("one field is one line, in each file of an ArmaFlow", async ({ rein, builder }) => {
+  const source = path.join(samples, "armaflow/code-audit");
+  test.skip(!existsSync(source), `there is no sample in ${source}`);
+  const folder = path.join(rein.dir, "flows/code-audit");
+  cpSync(source, folder, { recursive: true });
+  await builder.open("code-audit");
+  await builder.node("Log").first().press("Enter");
+  await builder.field("Message").fill("Changed");
+  await builder.save();
+  for (const [name, bytes] of Object.entries(filesIn(source))) {
+    const [before, after] = [bytes.toString().split("\n"), rein.read(`flows/code-audit/${name}`).split("\n")];
+    expect(after.filter((line, i) => line !== before[i])).toEqual([expect.stringContaining("Changed")]);
+    expect(after).toHaveLength(before.length);
+  }
+});
+
+test("a file that changed on disk is not overwritten", async ({ page, rein, builder }) => {
+  await builder.edit("steps: [{log: one}]\n");
+  await builder.button("Sleep").click();
+  rein.write({ "flows/demo/flow.yaml": "steps: [{id: theirs, log: two}]\n" });
+  await builder.save(409);
+  expect(builder.saved()).toBe("steps: [{id: theirs, log: two}]\n");
+  await page
+    .getByRole("alert")
+    .getByRole("button", { name: /reload/ })
+    .click();
+  await expect(builder.node("theirs")).toBeVisible();
+});
+
+test("a file that does not parse opens with its text and its problem, and cannot be saved", async ({
+  page,
+  builder,
+}) => {
+  await builder.edit("steps:\n  - log: one\n  - run: [unclosed\n");
+  await expect(page.getByRole("region", { name: "flow.yaml" })).toContainText("[unclosed");
+  await expect(page.getByRole("list", { name: "Problems" })).toContainText("flow.yaml:");
+  await expect(builder.button("Save")).toBeHidden();
+});
+
+test("a built-in flow and a workflow.json become folders to edit, and a .flw is shown", async ({
+  page,
+  rein,
+  builder,
+}) => {
+  rein.write({
+    "flows/old.workflow.json": JSON.stringify({
+      id: "old",
+      nodes: [
+        { id: "start", type: "start" },
+        { id: "ask", type: "llm", action: { agentId: "writer", promptTemplate: "Say hello" } },
+      ],
+      edges: [{ from: "start", to: "ask" }],
+    }),
+    "flows/sketch.flw": JSON.stringify({
+      nodes: [{ id: "odd-1", text: "Nonesuch", left: "0px", top: "0px" }],
+      connections: [],
+    }),
+  });
+  const { flows } = await rein.json<{ flows: { name: string; builtin: boolean }[] }>("list");
+  const builtIn = flows.find(({ builtin }) => builtin)!.name;
+  for (const [name, action, confirm] of [
+    [builtIn, "Make a copy", "Copy"],
+    ["old", "Convert to a flow folder", "Convert"],
+  ] as const) {
+    await builder.open(name);
+    await expect(page.locator(".react-flow__node").first()).toBeVisible();
+    await expect(builder.button("Save")).toBeHidden();
+    await builder.button(action).click();
+    await builder.button(confirm).click();
+    await expect(builder.button("Save")).toBeVisible();
+    expect((await rein.cli("check", `my-${name}`)).code).toBe(0);
+  }
+  await builder.open("sketch");
+  await expect(page.locator(".react-flow__node")).toHaveAccessibleName(/with problems/);
+});

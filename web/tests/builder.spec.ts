@@ -1,0 +1,195 @@
+import { existsSync } from "node:fs";
+import path from "node:path";
+import { Builder } from "./builder.support";
+import { test as base, expect, expectAccessible } from "./support";
+
+const test = base.extend<{ builder: Builder }>({ builder: ({ page, rein }, use) => use(new Builder(page, rein)) });
+
+test("a branching flow is built from nothing by mouse, saved, run and approved", async ({ page, rein, builder }) => {
+  await page.goto(rein.url("/flows"));
+  await builder.button("New flow").click();
+  await page.getByLabel("Name").fill("demo");
+  await builder.button("Create").click();
+  await expect(page.getByText("Start with Spawn Agent")).toBeVisible();
+
+  await builder.drop("Spawn Agent", 380, 80);
+  await builder.drop("Condition", 380, 220);
+  await builder.drop("Approve", 200, 360);
+  await builder.drop("Log", 560, 360);
+  await builder.drop("Run Script", 200, 500);
+  await builder.field("Command").fill("echo Paged about {{ task }}");
+  await builder.connect("agent", "condition");
+  await builder.connect("condition", "approve", "true");
+  await builder.connect("condition", "log", "false");
+  await builder.connect("approve", "script");
+  await builder.connect("approve", "agent", "send back");
+  await builder.save();
+  expect(builder.saved()).toBe(`steps:
+  - id: agent
+    ask: "{{ task }}"
+  - id: condition
+    condition: task contains "urgent"
+  - id: approve
+    approve: Go ahead?
+    needs: [condition.true]
+    on_redo: agent
+  - id: log
+    log: Reached this step.
+    needs: [condition.false]
+  - id: script
+    run: echo Paged about {{ task }}
+    needs: [approve]
+`);
+  expect(JSON.parse(builder.saved("layout.json"))).toMatchObject({ agent: { x: 260, y: 40 } });
+
+  await builder.button("Run or rehearse").click();
+  await page.getByRole("dialog").getByLabel("Task").fill("an urgent outage");
+  await builder.button("Rehearse").click();
+  await expect(page).toHaveURL(/\/runs\//);
+  await builder.button("Approve").click();
+  await expect(page.getByText("Paged about an urgent outage").first()).toBeVisible();
+});
+
+test("a flow is built from the keyboard, with injectors", async ({ builder }) => {
+  await builder.edit("steps: []\n");
+  for (const entry of ["Spawn Agent", "Fake Context"]) await builder.button(entry).press("Enter");
+  await builder.field("Text").fill("second");
+  await builder.button("Fake Context").press("Enter");
+  await builder.field("Text").fill("first");
+  await builder.node("agent").press("Enter");
+  await builder.button("Complete Schema").press("Enter");
+  await builder.node("agent").press("Enter");
+  await builder.button("Send Message").press("Enter");
+  await builder.field("Send back to").selectOption({ label: "agent" });
+  await builder.save();
+  expect(builder.saved()).toBe(`steps:
+  - id: agent
+    ask: "{{ task }}"
+    seed:
+      - role: user
+        text: first
+      - role: user
+        text: second
+    output:
+      summary: text
+  - id: message
+    ask: Check your work.
+    continues: agent
+    on_redo: agent
+`);
+  expect(existsSync(path.join(builder.rein.dir, "flows/demo/layout.json"))).toBe(false);
+});
+
+const reviewed = `# Reviewed work
+x-cheap: &cheap {model: low}
+steps:
+  # The first draft
+  - role: worker
+    <<: *cheap
+    output: {size: number}
+
+  - run: wc   # counts
+  - id: check
+    if: worker.size > 1 && steps["run-2"].text != "worker.text"
+    ask: 'Read {{ worker.text }}, as worker.text says'
+    on_redo: worker
+    needs: [worker, run-2]
+`;
+const prompts = { "worker.md": "Do {{ task }}\n", "instructions.md": "Be brief.\n" };
+
+test("renaming a step renames what refers to it, and nothing else", async ({ builder }) => {
+  await builder.edit(reviewed, { ...prompts, "notes.md": "{{ worker.file }} worker.file" });
+  await builder.node("worker").click();
+  await builder.rename("first-draft");
+  await builder.save();
+  expect(builder.saved()).toBe(
+    reviewed
+      .replace("- role: worker", "- id: first-draft\n    role: worker")
+      .replace("worker.size", 'steps["first-draft"].size')
+      .replace("{{ worker.text", "{{ first-draft.text")
+      .replace("[worker,", "[first-draft,"),
+  );
+  expect(builder.saved("notes.md")).toBe("{{ first-draft.file }} worker.file");
+  expect((await builder.rein.cli("check", "demo")).code).toBe(0);
+});
+
+test("problems appear on their nodes, and undo and redo go through edits", async ({ page, builder }) => {
+  await builder.edit(reviewed, prompts);
+  await builder.node("run-2").click();
+  await page.keyboard.press("Backspace");
+  await expect(builder.node("check")).toHaveAccessibleName(/with problems/);
+  await page.getByRole("list", { name: "Problems" }).getByRole("button").first().click();
+  await expect(builder.field("Name")).toHaveValue("check");
+  await expectAccessible(page);
+
+  await page.keyboard.press("Control+z");
+  await expect(builder.node("run-2")).toBeVisible();
+  await expect(builder.node("check")).not.toHaveAccessibleName(/with problems/);
+  await page.keyboard.press("Control+Shift+z");
+  await page.getByRole("tab", { name: "Text" }).click();
+  await expect(page.getByRole("region", { name: "flow.yaml" })).not.toContainText("# counts");
+  await builder.button("Undo").click();
+  await builder.save();
+  expect(builder.saved()).toBe(reviewed);
+});
+
+test("pasted steps get names of their own, and refer to each other", async ({ page, builder }) => {
+  const text = "steps:\n  - {id: a, run: date}\n  - {id: b, log: '{{ a.text }}'}\n";
+  await builder.edit(text);
+  await builder.node("a").click();
+  for (const key of "acv") await page.keyboard.press(`Control+${key}`);
+  await builder.save();
+  expect(builder.saved()).toBe(`${text}  - {id: a2, run: date, needs: []}\n  - {id: b2, log: "{{ a2.text }}"}\n`);
+});
+
+test("a step that is known by its position keeps its name when one above it goes", async ({ page, builder }) => {
+  await builder.edit(`steps:\n  - log: one\n  - run: date\n  - log: '{{ run-2.text }}'\n`);
+  await builder.node("log-1").click();
+  await page.keyboard.press("Delete");
+  await builder.save();
+  expect(builder.saved()).toBe(`steps:\n  - id: run-2\n    run: date\n  - log: '{{ run-2.text }}'\n`);
+});
+
+test("leaving unsaved work asks first", async ({ page, rein, builder }) => {
+  rein.write({ "flows/demo/flow.yaml": "steps: [{log: one}]\n" });
+  await page.goto(rein.url("/flows"));
+  await expect(page.getByRole("link", { name: "demo" })).toBeVisible();
+  await expectAccessible(page);
+  await page.getByRole("link", { name: "demo" }).click();
+  await builder.button("Sleep").click();
+
+  const asked: string[] = [];
+  page.on("dialog", (dialog) => void (asked.push(dialog.type()) > 3 ? dialog.accept() : dialog.dismiss()));
+  await page.getByRole("link", { name: "Runs" }).click();
+  await page.evaluate(() => history.back());
+  await expect.poll(() => asked).toHaveLength(2);
+  await page.evaluate(() => location.reload());
+  await expect.poll(() => asked).toEqual(["confirm", "confirm", "beforeunload"]);
+  await expect(builder.node("sleep")).toBeVisible();
+  await expect(page).toHaveURL(/\/flows\/demo$/);
+  await page.getByRole("link", { name: "Runs" }).click();
+  await expect(page).toHaveURL(/\/runs$/);
+});
+
+test("an ArmaFlow script is drawn from nothing, and runs", async ({ page, rein, builder }) => {
+  rein.write({ "flows/demo/demo.armaflow": "# Mine\n/name demo\n" });
+  await builder.open("demo");
+  for (const entry of ["Parallel", "Spawn Agent"]) await builder.button(entry).click();
+  await builder.field("Prompt").fill("Find faults");
+  await builder.node("Parallel").click();
+  await builder.button("Spawn Agent").click();
+  await builder.field("Prompt").fill("Find risks");
+  await builder.button("Join").click();
+  await builder.button("Auto Format").click();
+  await builder.connect("agent", "Join");
+  await builder.node("agent").click();
+  await builder.rename("faults");
+  await builder.button("Complete Schema").click();
+  await builder.save();
+  await expect(page.getByRole("list", { name: "Problems" })).toBeHidden();
+  expect(builder.saved("demo.armaflow")).toMatch(
+    /^# Mine\n[^]*\/parallel\n *\/spawn faults "Find faults"\n *\/complete\n *\/field summary[^]*\/end\n\/join agent2 faults\n$/,
+  );
+  expect(builder.saved("demo.armaflow.json")).toContain('"_position"');
+  expect(await rein.json("run", "demo", "--provider", "fake")).toMatchObject({ status: "ok" });
+});

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"path"
 	"slices"
 	"strings"
 
@@ -16,6 +17,25 @@ import (
 func (s *setup) given(start Start) (map[string]string, error) {
 	inputs, err := inputsOf(s.flow, start.Inputs)
 	return inputs, errors.Join(checkTask(s.flow, start.Task), err, s.checkVariables())
+}
+
+// checkStillGiven refuses an edited flow that reads what its run was never given.
+func (s *Session) checkStillGiven() error {
+	f, frame := s.setup.flow, s.run.Frame()
+	var inputs map[string]any
+	if err := s.runner.Blobs.ReadJSON(frame.Inputs, &inputs); err != nil {
+		return err
+	}
+	mistakes := []error{s.setup.checkVariables()}
+	if f.UsesTask() && frame.Task.Len() == 0 {
+		mistakes = append(mistakes, fmt.Errorf("%s now needs a task, and this run was given none; start a new run", f.Name))
+	}
+	for _, input := range f.Inputs {
+		if _, given := inputs[input.Name]; !given && input.Default == nil {
+			mistakes = append(mistakes, fmt.Errorf("%s: this run was given no input %s; give it a default, or start a new run", input.Pos, input.Name))
+		}
+	}
+	return errors.Join(mistakes...)
 }
 
 func checkTask(f *flow.Flow, task *string) error {
@@ -98,4 +118,27 @@ func checkEvent(root *flow.Flow, event string) error {
 		return fmt.Errorf("no step of %s waits for an event", root.Name)
 	}
 	return fmt.Errorf("no step of %s waits for the event %q; %s", root.Name, event, diag.Choose(event, awaited))
+}
+
+// checkReplies warns of a script's entries that no step would ever play.
+func (s *setup) checkReplies() {
+	if s.RepliesFile == "" {
+		return
+	}
+	var names []string
+	for f := range allFlows(s.flow) {
+		for _, step := range f.Steps {
+			if names = append(names, step.ID); step.Agent != nil && step.Agent.Role != "" {
+				names = append(names, step.Agent.Role)
+			}
+		}
+	}
+	slices.Sort(names)
+	names = slices.Compact(names)
+	for _, key := range slices.Sorted(maps.Keys(s.Replies)) {
+		if name, _, _ := strings.Cut(path.Base(key), "["); !slices.Contains(names, name) {
+			s.problems.Add(diag.Warnf(diag.Pos{File: s.RepliesFile}, "no_effect", "the replies for %q are never played: there is no such step or role", key).
+				WithHint("%s", diag.Choose(name, names)))
+		}
+	}
 }

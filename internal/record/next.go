@@ -26,7 +26,7 @@ func (r *Report) suggest(to, verb string, args ...string) Suggestion {
 	return Suggestion{To: to, Command: strings.Join(words, " ")}
 }
 
-func (r *Report) suggestions() []Suggestion {
+func (r *Report) suggestions(run *engine.Run) []Suggestion {
 	next := []Suggestion{}
 	switch r.Status {
 	case engine.RunParked, engine.RunRunning:
@@ -39,7 +39,7 @@ func (r *Report) suggestions() []Suggestion {
 	case engine.RunOverBudget:
 		next = append(next, r.moreBudget())
 	case engine.RunFailed:
-		next = append(next, r.afterFailure()...)
+		next = append(next, r.afterFailure(run)...)
 	case engine.RunInterrupted, engine.RunCancelled:
 		next = append(next, r.suggest("go on", "resume"))
 	case engine.RunOK:
@@ -78,11 +78,11 @@ func (r *Report) moreBudget() Suggestion {
 	return r.suggest(fmt.Sprintf("go on with a cap of %s", higher), "resume", "--max-cost", higher.Decimal())
 }
 
-func (r *Report) afterFailure() []Suggestion {
+func (r *Report) afterFailure(run *engine.Run) []Suggestion {
 	switch {
 	case *r.Cause == engine.CauseRefused:
 		return nil
-	case r.At == "":
+	case !takesPlainAccept(run, r.At):
 		return []Suggestion{r.suggest("try again, once it is put right", "resume")}
 	default:
 		return []Suggestion{
@@ -90,4 +90,14 @@ func (r *Report) afterFailure() []Suggestion {
 			r.suggest("go on, if you have done that step by hand", "resume", "--accept", r.At),
 		}
 	}
+}
+
+// takesPlainAccept reports whether --accept alone would let the run past the step.
+func takesPlainAccept(run *engine.Run, path string) bool {
+	u, found := run.Unit(path)
+	if !found || len(u.Step.Outcomes()) > 0 {
+		return false
+	}
+	isList := u.Item == nil && u.Step.HasItems()
+	return isList || len(run.Flow().FieldsOf(u.Step)) == 0 || u.Output.Fields.Len() > 0
 }

@@ -121,7 +121,7 @@ func NewReport(about About, run *engine.Run, blobs *blob.Store) *Report {
 	r.Promises = unchecked(run.Flow())
 	r.addSteps(run)
 	r.Waiting = WaitingIn(run, blobs)
-	r.Next = r.suggestions()
+	r.Next = r.suggestions(run)
 	return r
 }
 

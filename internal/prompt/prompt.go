@@ -25,6 +25,7 @@ type Parts struct {
 	Agent    *flow.Agent
 	Grant    provider.Grant
 	Fields   []flow.Field
+	Routes   bool // a redo needs the fields too
 	Ranking  string
 	Item     string // when Own does not place it
 	Input    []Section
@@ -70,7 +71,7 @@ func Assemble(parts Parts) string {
 		p.addUnder("earlier message ("+m.Role+")", m.Text)
 	}
 	p.add(parts.Own, parts.RoleText, manner(parts), parts.Instructions, promises(parts.Invariants))
-	p.add(grant(parts.Grant), fields(parts.Fields, parts.Agent.Verdict))
+	p.add(grant(parts.Grant), fields(parts))
 	p.addUnder("the riskiest files here, with scores from 0 to 1", parts.Ranking)
 	p.addUnder("your item", parts.Item)
 	p.addInput(parts)
@@ -143,16 +144,20 @@ func list[S ~string](words []S) string {
 	return strings.Join(texts, ", ")
 }
 
-func fields(declared []flow.Field, afterVerdict bool) string {
-	if len(declared) == 0 {
+func fields(parts Parts) string {
+	if len(parts.Fields) == 0 {
 		return ""
 	}
-	schema, _ := json.Marshal(flow.Schema(declared)) // it holds only plain values
+	schema, _ := json.Marshal(flow.Schema(parts.Fields)) // it holds only plain values
 	lead := "Answer"
-	if afterVerdict {
-		lead = "After a verdict of ok, go on"
+	if parts.Agent.Verdict {
+		lead = "After a verdict of ok, whatever is said above, go on"
 	}
-	return lead + " with one JSON object, and nothing else, that fits this JSON Schema:\n" + string(schema)
+	text := lead + " with one JSON object, and nothing else, that fits this JSON Schema:\n" + string(schema)
+	if parts.Agent.Verdict && parts.Routes {
+		text += "\nAfter a verdict of redo, give your findings and then end with such an object."
+	}
+	return text
 }
 
 func (p *page) addInput(parts Parts) {

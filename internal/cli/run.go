@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"strings"
 	"io"
 	"slices"
 
@@ -90,7 +91,7 @@ func (c *CLI) run(cmd *cobra.Command, o runOptions) (err error) {
 		if err != nil {
 			return fmt.Errorf("--task-file: %w", err)
 		}
-		o.Task = &file.Text
+		o.Task = new(strings.TrimRight(file.Text, " \t\n")) // how a file ends is its editor's doing
 	}
 	if o.dryRun {
 		return c.plan(o.Start)

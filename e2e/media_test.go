@@ -238,3 +238,11 @@ func TestAFileMadeInAWorktreeIsStillThereForLaterSteps(t *testing.T) {
   - run: cmp {{ cover.file_path }} art/cover.png && test -s {{ voice.file_path }}`}).inGit()
 	p.rein(0, "run", "./f", "--provider", "fake")
 }
+
+func TestAMisspeltTypeOfMediaIsOneError(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, map[string]string{"f/flow.yaml": "steps: [{media: vido, ask: a loaf}]"})
+	if said := p.rein(1, "run", "./f").Error; !strings.Contains(said, `did you mean "video"`) || strings.Contains(said, "driver") {
+		t.Errorf("rein said: %s", said)
+	}
+}

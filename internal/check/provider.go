@@ -13,7 +13,7 @@ import (
 // provider reports what a step asks for and cannot have: an error for what would
 // be ignored, and a warning for what rein can only look for afterwards.
 func (c *checker) provider(_ int, s *flow.Step) {
-	if s.Media != nil && c.env.Media != nil {
+	if s.Media != nil && s.Media.Type != "" && c.env.Media != nil { // a misspelt type is reported already
 		if err := c.env.Media(c.flow, s); err != nil {
 			c.add(asProblem(err, s.Media.Driver.Pos, "unsupported", "`rein media` lists the drivers and what each can make"))
 		}

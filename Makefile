@@ -1,10 +1,14 @@
 AGENTS := tools/agents/node_modules/.package-lock.json
 MCP_CLIENT := tools/mcp-client/node_modules/.package-lock.json
 WEB := web/node_modules/.package-lock.json
+PEER := bench/langgraph/node_modules/.package-lock.json
+TEMPORAL := .tools/temporal/bin/temporal
 LINTER := .tools/golangci-lint
 LINTER_VERSION := v2.15.0
 
-.PHONY: build test lint tools web web-fresh web-test web-bench
+export PATH := $(PATH):$(CURDIR)/.tools/temporal/bin
+
+.PHONY: bench torture fuzz dist build test lint tools web web-fresh web-test web-bench
 
 build:
 	CGO_ENABLED=0 go build -o rein ./cmd/rein
@@ -42,8 +46,35 @@ web-bench: $(WEB)
 $(WEB): web/package-lock.json
 	cd web && npm ci --no-audit --no-fund
 
-# The pinned agent programs and MCP client. Without npm, the tests that need them are skipped.
-tools: $(if $(shell command -v npm),$(AGENTS) $(MCP_CLIENT))
+bench: build $(PEER) .tools/task
+	go build -o .tools/floor ./bench/floor
+	go run ./bench $(BENCHFLAGS)
+
+# REIN_SEED chooses other flows. The binary has the race detector, which needs a C compiler.
+torture:
+	REIN_RACE=1 REIN_KILLS=$(or $(KILLS),1000) go test -race -count=1 -timeout 2h -v ./e2e \
+		-run 'KillsAtRandom|Misbehaves|FullDisk|ReadOnlyState|SixteenRuns|LiveRun'
+
+fuzz:
+	@go test -list '^Fuzz' ./... | awk '/^Fuzz/ { names[n++] = $$1 } /^ok/ { while (n) print $$2, names[--n] }' | \
+		while read -r package name; do go test -run '^$$' -fuzz "^$$name$$" -fuzztime $(or $(FUZZTIME),3m) $$package || exit; done
+
+dist: $(WEB)
+	tools/dist
+
+# The pinned agent programs, MCP client and Temporal server. Without npm or micromamba,
+# the tests that need what they fetch are skipped.
+tools: $(if $(shell command -v npm),$(AGENTS) $(MCP_CLIENT)) $(if $(shell command -v micromamba),$(TEMPORAL))
+
+$(TEMPORAL):
+	micromamba create --quiet --yes --prefix $(CURDIR)/.tools/temporal --channel conda-forge temporalio-cli=1.7.0
+
+.tools/task:
+	micromamba create --quiet --yes --prefix $(CURDIR)/.tools/go-task --channel conda-forge go-task=3.51.1
+	ln -sf go-task/bin/task $@
+
+$(PEER): bench/langgraph/package-lock.json
+	cd bench/langgraph && npm ci --no-audit --no-fund
 
 $(AGENTS): tools/agents/package-lock.json
 	cd tools/agents && npm ci --no-audit --no-fund

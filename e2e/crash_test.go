@@ -1,111 +1,12 @@
 package e2e
 
 import (
-	"fmt"
-	"math/rand/v2"
 	"os"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 	"testing"
-	"time"
 )
-
-// Each step writes its name to a ledger outside rein's sight, so that repeats can be counted.
-const crashFlow = `name: crash
-max_cost: 1000
-x-tally: &tally echo "$REIN_STEP" >> "$LEDGER"; cksum
-steps:
-  - {id: first, run: *tally}
-  - {id: plan, ask: Plan., output: {parts: list}}
-  - {id: part, each: plan.parts, workers: 3, run: 'echo "$REIN_STEP" >> "$LEDGER"; echo {{ item }}'}
-  - {id: work, ask: Work.}
-  - {role: reviewer, tools: [read], on_redo: work}
-  - {id: left, needs: [reviewer], run: *tally}
-  - {id: right, needs: [reviewer, part], run: *tally}
-  - {id: both, join: [left, right]}
-  - {id: keep, write: kept.txt, append: true}
-`
-
-const crashReplies = `
-plan: {say: {parts: [a, b, c, d, e, f]}, delay: 0.005}
-work: [{say: draft, delay: 0.005}, {say: final, writes: {work.txt: done}, delay: 0.005}]
-reviewer: ["VERDICT: redo\nagain", "VERDICT: ok"]
-`
-
-func crashProject(t *testing.T) (p *project, ledger func() []string) {
-	t.Helper()
-	p = newProject(t, map[string]string{"flows/crash/flow.yaml": crashFlow, "replies.yaml": crashReplies})
-	path := filepath.Join(t.TempDir(), "ledger")
-	p.env = append(p.env, "LEDGER="+path)
-	return p, func() []string {
-		content, _ := os.ReadFile(path)
-		return strings.Fields(string(content))
-	}
-}
-
-func TestKilledAtRandomPointsARunEndsTheSame(t *testing.T) {
-	t.Parallel()
-	run := []string{"run", "crash", "--replies", "replies.yaml"}
-	calm, _ := crashProject(t)
-	began := time.Now()
-	want := calm.rein(0, run...)
-	span := time.Since(began)
-	want = calm.rein(0, "show", want.ID)
-
-	random, kills := rand.New(rand.NewPCG(1, 2)), 0
-	for range 12 {
-		p, ledger := crashProject(t)
-		finishedAt := map[string]int{} // how long the ledger was when each step was first seen to be done
-		var got report
-		for args, patience := run, span/2; got.Status != "ok"; patience += span / 8 {
-			process := p.start(args...)
-			time.Sleep(time.Duration(random.Int64N(int64(patience))))
-			process.kill()
-			if got = p.start("show", "last").wait(); got.ID == "" {
-				continue // it was killed before it had recorded anything
-			}
-			if args = []string{"resume"}; got.Status == "interrupted" {
-				kills++
-			} else if got.Status != "ok" {
-				t.Fatalf("after a kill the run is %s: %s", got.Status, got.Message)
-			}
-			noteFinished(finishedAt, got, len(ledger()))
-		}
-		for i, step := range ledger() {
-			if at, finished := finishedAt[step]; finished && i >= at {
-				t.Errorf("%s ran again after it had finished: %v", step, ledger())
-			}
-		}
-		if got.Result != want.Result || p.read("kept.txt") != calm.read("kept.txt") || answered(got) != answered(want) {
-			t.Errorf("the run gave %q and kept %q by %s\nand not %q by %s", got.Result, p.read("kept.txt"), answered(got), want.Result, answered(want))
-		}
-	}
-	if kills < 5 {
-		t.Errorf("only %d kills hit a running run", kills)
-	}
-}
-
-func noteFinished(finishedAt map[string]int, r report, ledgerLength int) {
-	for _, step := range r.Steps {
-		if _, seen := finishedAt[step.Path]; !seen && step.Status == "ok" {
-			finishedAt[step.Path] = ledgerLength
-		}
-	}
-}
-
-// answered lists the passes that got to their end.
-func answered(r report) string {
-	var done []string
-	for _, p := range r.Passes {
-		if p.Phase == "do" && p.Outcome != "cut off" {
-			done = append(done, fmt.Sprintf("%s#%d", p.Path, p.Round))
-		}
-	}
-	slices.Sort(done)
-	return strings.Join(done, " ")
-}
 
 func (p *project) count(status string) (n int) {
 	for _, step := range p.start("show", "last").wait().Steps {

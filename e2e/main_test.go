@@ -38,6 +38,9 @@ func buildAndRun(m *testing.M) (code int, err error) {
 	if coverDir() != "" {
 		args = append(args, "-cover")
 	}
+	if os.Getenv("REIN_RACE") != "" {
+		args = append(args, "-race")
+	}
 	build := exec.Command("go", append(args, "./cmd/rein")...)
 	build.Dir = testkit.Root()
 	if output, err := build.CombinedOutput(); err != nil {
@@ -108,12 +111,12 @@ type report struct {
 }
 
 type pass struct {
-	Path, Outcome, Phase string
-	Round                int
-	HeldBy               string `json:"held_by"`
-	Denied               []string
-	Gates                []struct{ Gate, Status string }
-	Grant                struct {
+	Path, Outcome, Phase, Cause string
+	Round                       int
+	HeldBy                      string `json:"held_by"`
+	Denied                      []string
+	Gates                       []struct{ Gate, Status string }
+	Grant                       struct {
 		EnforcedBy []string `json:"enforced_by"`
 		Argv       []string
 	}
@@ -141,15 +144,18 @@ func (r *process) wait() (result report) {
 	r.t.Helper()
 	_ = r.Wait() // the exit code tells
 	result.code, result.stderr = r.ProcessState.ExitCode(), r.stderr.String()
+	if strings.Contains(result.stderr, "DATA RACE") {
+		r.t.Errorf("%v:\n%s", r.Args, result.stderr)
+	}
 	if err := json.Unmarshal(r.stdout.Bytes(), &result); err != nil && result.code >= 0 {
 		r.t.Fatalf("%v printed no JSON: %v\n%s\n%s", r.Args, err, &r.stdout, &r.stderr)
 	}
 	return result
 }
 
-func (r *process) kill() report {
+func (r *process) kill() {
 	_ = r.Process.Kill() // it may have ended
-	return r.wait()
+	r.wait()
 }
 
 // rein runs a command, which must exit with code.

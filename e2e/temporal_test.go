@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"encoding/base64"
 	"fmt"
 	"io"
 	"net"
@@ -10,6 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"syscall"
 	"testing"
@@ -65,6 +67,16 @@ func (s *temporalServer) start() {
 func (s *temporalServer) stop() {
 	_ = s.process.Process.Kill() // it may have ended
 	_ = s.process.Wait()
+}
+
+// payloads is all that a run's history holds, decoded.
+func (s *temporalServer) payloads(id string) string {
+	history, _ := s.command("workflow", "show", "--workflow-id", id, "--output", "json").Output()
+	var all []byte
+	for _, match := range regexp.MustCompile(`"data":\s*"([^"]+)"`).FindAllSubmatch(history, -1) {
+		all, _ = base64.StdEncoding.AppendDecode(all, match[1])
+	}
+	return string(all)
 }
 
 // fleet is a project whose runs go to workers that share no folder with it, or with each other.
@@ -221,9 +233,9 @@ func testCapAcrossWorkers(t *testing.T, server *temporalServer) {
 	if bill := model.Bill().USD; bill > meter.Dollar/5 || bill < meter.Dollar/8 || bill != done.Spend.USD {
 		t.Errorf("under a cap of $0.20 the server billed %s, and rein counted %s", bill, done.Spend.USD)
 	}
-	history, err := server.command("workflow", "show", "--workflow-id", done.ID, "--output", "json", "--no-json-shorthand-payloads=false").Output()
-	if err != nil || !strings.Contains(string(history), "claude-sonnet") || strings.Contains(string(history), modeltest.Key) {
-		t.Errorf("the history is unreadable, or holds the key: %v", err)
+	history := server.payloads(done.ID)
+	if !strings.Contains(history, "claude-sonnet") || strings.Contains(history, modeltest.Key) {
+		t.Error("the history is unreadable, or holds the key")
 	}
 }
 
@@ -310,6 +322,7 @@ func testWideFanOut(t *testing.T, server *temporalServer) {
 steps:
   - {id: fan, each: 1..2000, workers: 50, log: "{{ item }}"}
   - {each: "[len(fan.items)]", run: "echo {{ item }}"}`})
+	f.env = append(f.env, "REIN_MOST_HISTORY=4000")
 	f.worker(nil, "--steps", "25")
 	f.worker(nil, "--steps", "25")
 	done := f.rein(0, "run", "f")
@@ -341,8 +354,9 @@ steps:
 	}
 	until(t, "a third machine lists the run and its cost", func() bool {
 		third := f.machine()
-		runs, spend := third.start("runs"), third.start("spend")
+		runs := third.start("runs")
 		runs.wait()
+		spend := third.start("spend")
 		spend.wait()
 		return strings.Contains(runs.stdout.String(), id) && strings.Contains(spend.stdout.String(), "f (fake)")
 	})

@@ -23,10 +23,8 @@ func (a *App) History(filter journal.Filter) (h History, err error) {
 	if err != nil {
 		return h, err
 	}
-	if err := a.Refresh(); err != nil && a.Engine == EngineTemporal {
+	if h.Stale, err = a.staleness(); err != nil {
 		return h, err
-	} else if err != nil {
-		h.Stale = err.Error()
 	}
 	limit := filter.Limit
 	if limit > 0 {
@@ -48,13 +46,16 @@ func (a *App) History(filter journal.Filter) (h History, err error) {
 // Spending is the bill of the last days, today included.
 func (a *App) Spending(days int) (journal.Spending, error) {
 	store, err := a.Journal()
-	if err == nil {
-		err = a.Refresh()
-	}
 	if err != nil {
 		return journal.Spending{}, err
 	}
-	return store.Spending(time.Now().AddDate(0, 0, 1-days))
+	stale, err := a.staleness()
+	if err != nil {
+		return journal.Spending{}, err
+	}
+	spending, err := store.Spending(time.Now().AddDate(0, 0, 1-days))
+	spending.Stale = stale
+	return spending, err
 }
 
 // Account is a run with what each of its passes changed.

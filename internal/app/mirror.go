@@ -1,7 +1,6 @@
 package app
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -124,12 +123,25 @@ func (a *App) Refresh() error {
 		stale, err = a.withListed(ctx, stale)
 	}
 	for _, head := range slices.Backward(stale) {
-		if err == nil || errors.Is(err, temporal.ErrUnknown) {
-			err = cmp.Or(a.mirror(ctx, head), err)
+		// One run that cannot be read hides no other, but a server that is away is tried once.
+		if !errors.Is(err, temporal.ErrUnreachable) {
+			err = errors.Join(err, a.mirror(ctx, head))
 		}
 	}
 	a.refreshed, a.refreshErr = time.Now(), err
 	return err
+}
+
+// staleness refreshes, and says what could not be. That is an error only for one who asked for the fleet.
+func (a *App) staleness() (string, error) {
+	switch err := a.Refresh(); {
+	case err == nil:
+		return "", nil
+	case a.Engine == EngineTemporal && errors.Is(err, temporal.ErrUnreachable):
+		return "", err
+	default:
+		return err.Error(), nil
+	}
 }
 
 // withListed adds the runs that the server lists and whose copies are missing or behind.

@@ -20,6 +20,9 @@ func (c *CLI) spendCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			if spending.Stale != "" {
+				c.log.Line("Runs on Temporal may be missing: %s", spending.Stale)
+			}
 			return c.print(spending, func() { c.out.Spending(spending, days) })
 		},
 	}

@@ -3,6 +3,7 @@ package journal
 import (
 	"database/sql"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -31,7 +32,7 @@ func (s *Store) Create(head Summary) (*Log, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Log{store: s, lock: lock, head: head}, nil
+	return &Log{store: s, lock: lock, head: Summary{ID: head.ID, Flow: head.Flow, Fake: head.Fake, Remote: head.Remote, Options: head.Options}}, nil
 }
 
 // Take takes a stored run, and returns its state.
@@ -160,13 +161,16 @@ func (l *Log) summarise(run *engine.Run) Summary {
 }
 
 func (l *Log) storeHead(tx *sql.Tx, head *Summary) error {
+	if head.key != 0 && head.Standing == l.head.Standing && head.Updated.Equal(l.head.Updated) {
+		return nil
+	}
+	if err := errors.Join(tally(tx, l.head, -1), tally(tx, *head, 1)); err != nil {
+		return err
+	}
 	if head.key == 0 {
 		return tx.QueryRow(`INSERT INTO runs (id, flow, fake, remote, started, updated, status, cause, usd, estimated, unpriced, waiting, options)
 			VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING key`, head.ID, head.Flow, head.Fake, head.Remote, head.Started.UnixMilli(),
 			head.Updated.UnixMilli(), head.Status, head.Cause, head.USD, head.Estimated, head.Unpriced, head.Waiting, string(head.Options)).Scan(&head.key)
-	}
-	if head.Standing == l.head.Standing && head.Updated.Equal(l.head.Updated) {
-		return nil
 	}
 	_, err := tx.Exec(`UPDATE runs SET updated = ?, status = ?, cause = ?, usd = ?, estimated = ?, unpriced = ?, waiting = ?
 		WHERE key = ?`, head.Updated.UnixMilli(), head.Status, head.Cause, head.USD, head.Estimated, head.Unpriced, head.Waiting, head.key)
@@ -206,7 +210,7 @@ func storeCharges(tx *sql.Tx, head Summary, charges []engine.Billed) error {
 func (l *Log) Remove() error {
 	err := l.store.transact(func(tx *sql.Tx) error {
 		_, err := tx.Exec(`DELETE FROM events WHERE run = ?1; DELETE FROM requests WHERE run = ?1; DELETE FROM runs WHERE key = ?1`, l.head.key)
-		return err
+		return errors.Join(err, tally(tx, l.head, -1))
 	})
 	if err != nil {
 		return l.store.explain("writing", err)

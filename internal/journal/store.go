@@ -35,9 +35,22 @@ CREATE TABLE runs (
 	waiting   INTEGER NOT NULL DEFAULT 0, -- steps that wait for a person
 	options   TEXT NOT NULL -- JSON: how the run was launched
 );
-CREATE INDEX runs_by_start ON runs (started, flow, status, cause, fake, updated, usd, estimated, unpriced);
 CREATE INDEX runs_by_flow ON runs (flow, key);
 CREATE INDEX runs_by_status ON runs (status, key);
+-- tallies sums the runs by the hour in which they started, so that a rollup need not read them.
+CREATE TABLE tallies (
+	hour      INTEGER NOT NULL,
+	flow      TEXT NOT NULL,
+	status    TEXT NOT NULL,
+	cause     TEXT NOT NULL,
+	fake      INTEGER NOT NULL,
+	runs      INTEGER NOT NULL,
+	took      INTEGER NOT NULL, -- milliseconds
+	usd       INTEGER NOT NULL,
+	estimated INTEGER NOT NULL,
+	unpriced  INTEGER NOT NULL,
+	PRIMARY KEY (hour, flow, status, cause, fake)
+) WITHOUT ROWID;
 CREATE TABLE events (
 	run  INTEGER NOT NULL,
 	seq  INTEGER NOT NULL,

@@ -20,22 +20,39 @@ type Rollup struct {
 	Cost                             // fake runs left out
 }
 
-// Rollups sums up, by flow, the runs that started at or after since.
+func hourOf(t time.Time) int64 { return t.Unix() / 3600 }
+
+// tally counts a run in (n = 1) or out (n = -1). One that has no status yet was never in.
+func tally(tx *sql.Tx, run Summary, n int64) error {
+	if run.Status == "" {
+		return nil
+	}
+	_, err := tx.Exec(`INSERT INTO tallies VALUES (?2, ?3, ?4, ?5, ?6, ?1, ?1 * ?7, ?1 * ?8, ?1 * ?9, ?1 * ?10) ON CONFLICT DO UPDATE SET
+		runs = runs + excluded.runs, took = took + excluded.took, usd = usd + excluded.usd,
+		estimated = estimated + excluded.estimated, unpriced = unpriced + excluded.unpriced`,
+		n, hourOf(run.Started), run.Flow, run.Status, run.Cause, run.Fake,
+		run.Updated.UnixMilli()-run.Started.UnixMilli(), run.USD, run.Estimated, run.Unpriced)
+	return err
+}
+
+// Rollups sums up, by flow, the runs that started in the hour of since or later.
 func (s *Store) Rollups(since time.Time) ([]Rollup, error) {
-	// Rows are summed here and not by GROUP BY, which would sort them all first.
+	since = since.Truncate(time.Hour)
 	flows := map[string]*Rollup{}
 	_, err := collect(s, func(rows *sql.Rows) (nothing struct{}, err error) {
-		var run Summary
-		var milliseconds int64
-		if err := rows.Scan(&run.Flow, &run.Status, &run.Cause, &run.Fake, &milliseconds, &run.USD, &run.Estimated, &run.Unpriced); err != nil {
+		var like Summary
+		var runs int
+		var milliseconds float64
+		if err := rows.Scan(&like.Flow, &like.Status, &like.Cause, &like.Fake, &runs, &milliseconds, &like.USD, &like.Estimated, &like.Unpriced); err != nil {
 			return nothing, err
 		}
-		if flows[run.Flow] == nil {
-			flows[run.Flow] = &Rollup{Flow: run.Flow, Stops: map[engine.Cause]int{}}
+		if flows[like.Flow] == nil {
+			flows[like.Flow] = &Rollup{Flow: like.Flow, Stops: map[engine.Cause]int{}}
 		}
-		flows[run.Flow].add(run, float64(milliseconds)/1000)
+		flows[like.Flow].add(like, runs, milliseconds/1000)
 		return nothing, nil
-	}, "SELECT flow, status, cause, fake, updated - started, usd, estimated, unpriced FROM runs WHERE started >= ?", since.UnixMilli())
+	}, `SELECT flow, status, cause, fake, sum(runs), sum(took), sum(usd), sum(estimated) > 0, sum(unpriced) > 0
+		FROM tallies WHERE hour >= ? AND runs > 0 GROUP BY flow, status, cause, fake`, hourOf(since))
 	if err != nil {
 		return nil, err
 	}
@@ -52,13 +69,14 @@ func (s *Store) Rollups(since time.Time) ([]Rollup, error) {
 	return rollups, err
 }
 
-func (r *Rollup) add(run Summary, seconds float64) {
-	r.Runs++
-	r.MeanSeconds += (seconds - r.MeanSeconds) / float64(r.Runs)
+// add counts some runs that stand as run does, and took so many seconds in all.
+func (r *Rollup) add(run Summary, runs int, seconds float64) {
+	r.MeanSeconds = (r.MeanSeconds*float64(r.Runs) + seconds) / float64(r.Runs+runs)
+	r.Runs += runs
 	if run.Status == engine.RunOK {
-		r.OK++
+		r.OK += runs
 	} else if run.Cause != "" {
-		r.Stops[run.Cause]++
+		r.Stops[run.Cause] += runs
 	}
 	if !run.Fake {
 		r.Cost = r.plus(run.Cost)
@@ -93,6 +111,7 @@ type Spending struct {
 	Flows  []Total `json:"flows"`
 	Models []Total `json:"models"`
 	Days   []Total `json:"days"`
+	Stale  string  `json:"stale,omitempty"` // why a fleet's runs may be missing
 }
 
 // Spending sums the charges of the day of since, and of every later day.

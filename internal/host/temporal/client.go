@@ -44,6 +44,9 @@ type Client struct {
 	logger  log.Logger
 }
 
+// ErrUnreachable is wrapped by the error of a Dial that found no server.
+var ErrUnreachable = errors.New("no Temporal server answers")
+
 // Dial connects, or says quickly why it cannot.
 func Dial(ctx context.Context, o Options) (*Client, error) {
 	options, err := envconfig.LoadClientOptions(envconfig.LoadClientOptionsRequest{EnvLookup: environment(o.Environ)})
@@ -61,7 +64,7 @@ func Dial(ctx context.Context, o Options) (*Client, error) {
 	ctx, cancel := context.WithTimeout(ctx, dialTimeout)
 	defer cancel()
 	if c.sdk, err = client.DialContext(ctx, options); err != nil {
-		return nil, fmt.Errorf("no Temporal server answers at %s: %w; start one with `temporal server start-dev`, or set TEMPORAL_ADDRESS", c.Address, err)
+		return nil, fmt.Errorf("%w at %s: %w; start one with `temporal server start-dev`, or set TEMPORAL_ADDRESS", ErrUnreachable, c.Address, err)
 	}
 	return c, nil
 }
@@ -128,13 +131,10 @@ func (c *Client) Send(ctx context.Context, runID string, request Request) (id st
 	return request.ID, c.explain(err)
 }
 
-// ErrUnknown is wrapped by the error about a run that the server does not have.
-var ErrUnknown = errors.New("the Temporal server has no such run; it keeps ended ones only for the namespace's retention period")
-
 func (c *Client) describe(ctx context.Context, runID string) (*workflowservice.DescribeWorkflowExecutionResponse, error) {
 	described, err := c.sdk.DescribeWorkflowExecution(ctx, runID, "")
 	if isNotFound(err) {
-		return nil, fmt.Errorf("run %s: %w", runID, ErrUnknown)
+		return nil, fmt.Errorf("the Temporal server has no run %s; it keeps ended ones only for the namespace's retention period", runID)
 	}
 	return described, c.explain(err)
 }
@@ -161,9 +161,11 @@ type Listed struct {
 	Closed time.Time // zero while a workflow is running it
 }
 
-// List returns the newest runs, at most limit, newest first.
+// List returns the newest runs of the task queue, at most limit, newest first.
 func (c *Client) List(ctx context.Context, limit int) (runs []Listed, err error) {
-	request := &workflowservice.ListWorkflowExecutionsRequest{Query: "WorkflowType = '" + workflowType + "' AND ExecutionStatus != 'ContinuedAsNew'"}
+	request := &workflowservice.ListWorkflowExecutionsRequest{
+		Query: fmt.Sprintf("WorkflowType = %q AND TaskQueue = %q AND ExecutionStatus != 'ContinuedAsNew'", workflowType, c.Queue),
+	}
 	seen := map[string]bool{}
 	for more := true; more && len(runs) < limit; {
 		page, err := c.sdk.ListWorkflow(ctx, request)

@@ -98,19 +98,24 @@ func replay(history *historypb.History, storage converter.ExternalStorage, logge
 	if err != nil {
 		return Record{}, err
 	}
-	r := &run{}
-	replayer.RegisterWorkflowWithOptions(r.execute, workflow.RegisterOptions{Name: workflowType})
-	err = replayer.ReplayWorkflowHistory(logger, upToLastTask(history))
+	r, events := &run{}, finishedWith(history.GetEvents())
+	execute := r.execute
+	if len(events) == 0 {
+		// No worker has begun it, so its record is its input. Only a replay can fetch a large one.
+		events = withEmptyTask(history.GetEvents()[0])
+		execute = func(ctx workflow.Context, record Record) (Record, error) {
+			r.Record = record
+			return record, workflow.Await(ctx, func() bool { return false })
+		}
+	}
+	replayer.RegisterWorkflowWithOptions(execute, workflow.RegisterOptions{Name: workflowType})
+	err = replayer.ReplayWorkflowHistory(logger, &historypb.History{Events: events})
 	return r.Record, err
 }
 
-// upToLastTask leaves out what no worker has finished with, so that a replay shows
-// nothing that could yet go differently. A history that no worker has begun gets a first task.
-func upToLastTask(history *historypb.History) *historypb.History {
-	events := history.GetEvents()
-	if last := events[len(events)-1].GetEventType(); last == enumspb.EVENT_TYPE_WORKFLOW_EXECUTION_COMPLETED {
-		return history
-	}
+// finishedWith leaves out what no worker has finished with, so that a replay shows
+// nothing that could yet go differently.
+func finishedWith(events []*historypb.HistoryEvent) []*historypb.HistoryEvent {
 	for i, event := range slices.Backward(events) {
 		if event.GetEventType() != enumspb.EVENT_TYPE_WORKFLOW_TASK_COMPLETED {
 			continue
@@ -119,14 +124,22 @@ func upToLastTask(history *historypb.History) *historypb.History {
 		for end < len(events) && isCommand(events[end].GetEventType()) {
 			end++
 		}
-		return &historypb.History{Events: events[:end]}
+		return events[:end]
 	}
-	first := events[0]
-	return &historypb.History{Events: []*historypb.HistoryEvent{
-		first,
-		{EventId: 2, EventTime: first.GetEventTime(), EventType: enumspb.EVENT_TYPE_WORKFLOW_TASK_SCHEDULED},
-		{EventId: 3, EventTime: first.GetEventTime(), EventType: enumspb.EVENT_TYPE_WORKFLOW_TASK_STARTED},
-	}}
+	return nil
+}
+
+func withEmptyTask(start *historypb.HistoryEvent) []*historypb.HistoryEvent {
+	events := []*historypb.HistoryEvent{start}
+	for _, kind := range []enumspb.EventType{
+		enumspb.EVENT_TYPE_WORKFLOW_TASK_SCHEDULED, enumspb.EVENT_TYPE_WORKFLOW_TASK_STARTED, enumspb.EVENT_TYPE_WORKFLOW_TASK_COMPLETED,
+	} {
+		events = append(events, &historypb.HistoryEvent{EventId: int64(len(events) + 1), EventTime: start.GetEventTime(), EventType: kind})
+	}
+	events[3].Attributes = &historypb.HistoryEvent_WorkflowTaskCompletedEventAttributes{
+		WorkflowTaskCompletedEventAttributes: &historypb.WorkflowTaskCompletedEventAttributes{ScheduledEventId: 2, StartedEventId: 3},
+	}
+	return events
 }
 
 // isCommand reports whether the workflow itself makes events of this type.
@@ -134,6 +147,7 @@ func isCommand(kind enumspb.EventType) bool {
 	return slices.Contains([]enumspb.EventType{
 		enumspb.EVENT_TYPE_ACTIVITY_TASK_SCHEDULED, enumspb.EVENT_TYPE_ACTIVITY_TASK_CANCEL_REQUESTED,
 		enumspb.EVENT_TYPE_TIMER_STARTED, enumspb.EVENT_TYPE_TIMER_CANCELED, enumspb.EVENT_TYPE_WORKFLOW_EXECUTION_CONTINUED_AS_NEW,
+		enumspb.EVENT_TYPE_WORKFLOW_EXECUTION_COMPLETED,
 		enumspb.EVENT_TYPE_WORKFLOW_EXECUTION_UPDATE_ACCEPTED, enumspb.EVENT_TYPE_WORKFLOW_EXECUTION_UPDATE_COMPLETED,
 	}, kind)
 }

@@ -2,65 +2,86 @@ package app
 
 import (
 	"fmt"
+	"path"
 	"slices"
 
 	"rein/internal/engine"
 	"rein/internal/flow"
 	"rein/internal/record"
+	"rein/internal/shell"
 	"rein/internal/textfile"
 )
 
-func (s *Session) edits() (edits []engine.Edit, err error) {
+// edits gathers what a person has changed in outputs/.
+func (s *Session) edits(accepted string) (edits []engine.Edit, err error) {
 	found, err := s.folder.Edits(s.run)
-	if err != nil {
+	if err != nil || len(found) == 0 {
 		return nil, err
 	}
+	byPath := map[string]engine.Edit{}
 	for _, edited := range found {
-		edit, err := s.editOf(edited.Unit, edited.File)
-		if err != nil {
+		u := edited.Unit
+		if holdsFlow(u) && u.Status == engine.Failed && u.Path != accepted {
+			return nil, fmt.Errorf("step %s would make its text afresh, and lose your edit of %s; delete that file, or pass it on with `rein resume %s --accept %s`",
+				u.Path, edited.File.Path, s.ID, shell.Quote(u.Path))
+		}
+		if byPath[u.Path], err = s.editOf(u, edited.File); err != nil {
 			return nil, err
 		}
-		edits = append(edits, edit)
-		s.Notice.remark("step %s now passes on your edit of %s", edit.Path, edited.File.Path)
+		s.Notice.remark("step %s now passes on your edit of %s", u.Path, edited.File.Path)
 	}
-	return s.withLists(edits)
-}
-
-// withLists carries edits of items into the output that their step has already made of them.
-func (s *Session) withLists(edits []engine.Edit) ([]engine.Edit, error) {
-	for _, list := range s.run.Units() {
-		items, edited := editedItems(list, edits)
-		if !edited || list.Output.Items.Len() == 0 {
-			continue
-		}
-		output, err := s.runner.Rejoin(list, items)
-		if err != nil {
+	// Backwards, a step comes after all that it holds.
+	for _, u := range slices.Backward(s.run.Units()) {
+		if err := s.carryIntoList(u, byPath); err != nil {
 			return nil, err
 		}
-		if i := slices.IndexFunc(edits, func(e engine.Edit) bool { return e.Path == list.Path }); i >= 0 {
-			edits[i].Items = output.Items
-		} else {
-			edits = append(edits, engine.Edit{Path: list.Path, Text: output.Text, Items: output.Items})
+		if edit, edited := byPath[u.Path]; edited {
+			edits = append(edits, edit)
+			s.carryOutOfFlow(u, byPath)
 		}
 	}
 	return edits, nil
 }
 
-func editedItems(list engine.Unit, edits []engine.Edit) (items []engine.Source, edited bool) {
-	items = list.Items()
+func holdsFlow(u engine.Unit) bool { return u.Step.Subflow != nil && !u.IsList() }
+
+// carryIntoList takes edits of items into the output that their step has already made of them.
+func (s *Session) carryIntoList(list engine.Unit, edits map[string]engine.Edit) error {
+	items, edited := list.Items(), false
 	for i := range items {
-		path := fmt.Sprintf("%s[%d]", list.Path, i)
-		if at := slices.IndexFunc(edits, func(e engine.Edit) bool { return e.Path == path }); at >= 0 {
-			items[i].Output.Text, items[i].Output.Fields, edited = edits[at].Text, edits[at].Fields, true
+		if edit, found := edits[fmt.Sprintf("%s[%d]", list.Path, i)]; found {
+			items[i].Output.Text, items[i].Output.Fields, edited = edit.Text, edit.Fields, true
 		}
 	}
-	return items, edited
+	if !edited || list.Output.Items.Len() == 0 {
+		return nil
+	}
+	output, err := s.runner.Rejoin(list, items)
+	if own, found := edits[list.Path]; found {
+		output.Text = own.Text
+	}
+	edits[list.Path] = engine.Edit{Path: list.Path, Text: output.Text, Items: output.Items}
+	return err
+}
+
+// carryOutOfFlow gives u's edit to the sub-flow step that has already passed u's text on.
+func (s *Session) carryOutOfFlow(u engine.Unit, edits map[string]engine.Edit) {
+	caller, found := s.run.Unit(path.Dir(u.Path))
+	if _, edited := edits[caller.Path]; !found || edited || u.Item != nil || caller.Output.Text != u.Output.Text {
+		return
+	}
+	edit := edits[u.Path]
+	edit.Path = caller.Path
+	if caller.Output.Fields != u.Output.Fields {
+		edit.Fields = caller.Output.Fields
+	}
+	edits[caller.Path] = edit
 }
 
 // fieldsOwed lists the fields that a person's text for u must give.
 func fieldsOwed(root *flow.Flow, u engine.Unit) []flow.Field {
 	switch sub := u.Step.Subflow; {
-	case u.Item == nil && u.Step.HasItems():
+	case u.IsList():
 		return nil
 	case sub != nil && u.Output.Fields.Len() > 0 && !root.Subflows[sub.Key].Result.Empty():
 		return u.Step.Output // its text is its flow's result, which its fields did not come from
@@ -103,7 +124,7 @@ func (s *Session) accepted(resume Resume) (*engine.Edit, error) {
 	if err != nil && resume.TextFile == "" {
 		err = fmt.Errorf("%w; give them with --text FILE", err)
 	}
-	if err == nil && u.Item == nil && u.Step.HasItems() {
+	if err == nil && u.IsList() {
 		var soFar engine.Output
 		soFar, err = s.runner.Rejoin(u, u.Items())
 		edit.Items = soFar.Items

@@ -151,7 +151,7 @@ func (s *Session) resume(ctx context.Context, resume Resume, first *engine.Event
 			return err
 		}
 	}
-	if event.Edits, err = s.edits(); err != nil {
+	if event.Edits, err = s.edits(resume.Accept); err != nil {
 		return err
 	}
 	if resume.Accept != "" {

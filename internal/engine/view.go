@@ -83,6 +83,9 @@ type Unit struct {
 	Items    func() []Source
 }
 
+// IsList reports whether u stands for all the items of its step, not for one.
+func (u Unit) IsList() bool { return u.Item == nil && u.Step.HasItems() }
+
 // Flow is the flow that the run follows.
 func (r *Run) Flow() *flow.Flow { return r.flow }
 

@@ -98,6 +98,5 @@ func takesPlainAccept(run *engine.Run, path string) bool {
 	if !found || len(u.Step.Outcomes()) > 0 {
 		return false
 	}
-	isList := u.Item == nil && u.Step.HasItems()
-	return isList || len(run.Flow().FieldsOf(u.Step)) == 0 || u.Output.Fields.Len() > 0
+	return u.IsList() || len(run.Flow().FieldsOf(u.Step)) == 0 || u.Output.Fields.Len() > 0
 }

@@ -89,6 +89,19 @@ func TestThePageIsServedUnderAStrictPolicy(t *testing.T) {
 	}
 }
 
+func TestOnlyThePagesFilesMayBeKept(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, nil)
+	again := request("GET /page.js", "")
+	again.Header.Set("If-None-Match", r.send(again).Header().Get("ETag"))
+	if got := r.send(again).Code; got != http.StatusNotModified {
+		t.Errorf("an unchanged file has status %d", got)
+	}
+	if got := r.send(request("GET /api/runs", "")).Header().Get("Cache-Control"); got != "no-store" {
+		t.Errorf("the API's Cache-Control is %q", got)
+	}
+}
+
 func TestBadRequestsAreExplained(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, map[string]string{

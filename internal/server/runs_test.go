@@ -112,7 +112,8 @@ func TestALongRunComesInParts(t *testing.T) {
 func TestAPassHasItsTextsInBoundedPieces(t *testing.T) {
 	t.Parallel()
 	long := strings.Repeat("€", 200_000)
-	r := newRig(t, map[string]string{"long.txt": long, "flows/talk/flow.yaml": `
+	r := newRig(t, map[string]string{
+		"long.txt": long, "flows/talk/flow.yaml": `
 steps:
   - {id: write, ask: Write the notes., writes: [notes.md], gates: [{gate: command, command: "true"}]}
   - {id: print, run: cat long.txt}`,
@@ -181,5 +182,15 @@ func BenchmarkRunOf10000Steps(b *testing.B) {
 	for b.Loop() {
 		r.get("/api/runs/last/overview") // under another name, so that the next request replays it
 		r.get(run + "/graph")
+	}
+}
+
+func BenchmarkListOf10000Runs(b *testing.B) {
+	r := newRig(b, longFlow(1))
+	for range 10_000 {
+		r.rehearse("long")
+	}
+	for b.Loop() {
+		r.get("/api/runs").has("runs.#", "50").has("week.0.runs", "10000")
 	}
 }

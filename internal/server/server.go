@@ -4,7 +4,9 @@ package server
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
+	"fmt"
 	"io/fs"
 	"net"
 	"net/http"
@@ -72,6 +74,10 @@ func page(files fs.FS) http.Handler {
 		if info, err := fs.Stat(files, name); err != nil || info.IsDir() {
 			name = "index.html"
 		}
+		// The browser may keep a file, and what it compiled from it, for as long as it is unchanged.
+		content, _ := fs.ReadFile(files, name) // ServeFileFS reports a failure
+		w.Header().Set("Cache-Control", "no-cache")
+		w.Header().Set("ETag", fmt.Sprintf(`"%x"`, sha256.Sum256(content)))
 		http.ServeFileFS(w, r, files, name)
 	})
 }

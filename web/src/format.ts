@@ -1,9 +1,11 @@
 import { useEffect, useState } from "react";
 
+const amounts = new Intl.NumberFormat("en-US", { style: "currency", currency: "USD" });
+const smallAmounts = new Intl.NumberFormat("en-US", { style: "currency", currency: "USD", maximumFractionDigits: 4 });
+
 export function dollars(usd: number): string {
   if (usd > 0 && usd < 0.0001) return "<$0.0001";
-  const digits = usd > 0 && usd < 0.1 ? 4 : 2;
-  return usd.toLocaleString("en-US", { style: "currency", currency: "USD", maximumFractionDigits: digits });
+  return (usd < 0.1 ? smallAmounts : amounts).format(usd);
 }
 
 export const count = (n: number) => n.toLocaleString("en-US");

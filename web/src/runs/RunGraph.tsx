@@ -46,7 +46,7 @@ function edgesOf({ nodes, edges }: Graph): BuiltInEdge[] {
   const steps = new Map(nodes.map((step) => [step.path, step]));
   return edges.map(({ from, to, kind, label }, i) => {
     const target = steps.get(to);
-    const edge = { id: String(i), source: from, target: to, label };
+    const edge = { id: String(i), source: from, target: to, label: from === to ? undefined : label };
     if (kind !== "needs") {
       const side = { sourceHandle: "back-out", targetHandle: "back-in", pathOptions: { offset: 28, borderRadius: 12 } };
       return { ...edge, ...side, type: "smoothstep", ...edgeStyle(kind === "redo" ? "sendback" : "allow") };

@@ -1,4 +1,5 @@
-import { Handle, Position, type Node, type NodeProps } from "@xyflow/react";
+import { Handle, Position, useReactFlow, type Node, type NodeProps } from "@xyflow/react";
+import type { FocusEvent } from "react";
 import { Link } from "wouter";
 import { count, dollars, duration, secondsBetween, useNow } from "../format";
 import { Badge } from "../ui";
@@ -9,7 +10,12 @@ export const nodeSize = { width: 240, height: 60 };
 
 export type StepNodeType = Node<{ step: GraphNode; href: string; chosen: boolean }, "step">;
 
-export function StepNode({ data: { step, href, chosen } }: NodeProps<StepNodeType>) {
+export function StepNode({ id, data: { step, href, chosen } }: NodeProps<StepNodeType>) {
+  const canvas = useReactFlow();
+  const bringIntoView = ({ currentTarget }: FocusEvent) => {
+    const zoom = canvas.getZoom();
+    if (currentTarget.matches(":focus-visible")) void canvas.fitView({ nodes: [{ id }], minZoom: zoom, maxZoom: zoom });
+  };
   const { tone, label } = lookOf(step.status);
   const name = step.path.slice(step.path.lastIndexOf("/") + 1);
   const { inside } = step;
@@ -27,6 +33,7 @@ export function StepNode({ data: { step, href, chosen } }: NodeProps<StepNodeTyp
         draggable={false}
         aria-current={chosen}
         title={notes}
+        onFocus={bringIntoView}
       >
         <div className="row">
           <StatusIcon status={step.status} />

@@ -8,7 +8,7 @@ import { Diff, Loaded, Markdown, Select, Tabs } from "../ui";
 import { Resume } from "./actions";
 import { runLink } from "./links";
 import { CostFacts, describePass, Ending, Gates, GrantFacts } from "./passes";
-import { lookOf, Status } from "./status";
+import { hasEnded, lookOf, Status } from "./status";
 import { StepList } from "./StepList";
 import { Log, PassText } from "./texts";
 import type { Pass, Run, Step, StepDetail } from "./types";
@@ -48,7 +48,9 @@ export function StepPanel({ run, path, seq }: { run: Run; path: string; seq: num
           <Resume run={run} from={path} />
         )}
       </header>
-      <Loaded query={query}>{(detail) => <Passes run={run.id} detail={detail} wanted={seq} />}</Loaded>
+      <Loaded query={query}>
+        {(detail) => <Passes run={run.id} detail={hasEnded(run) ? { ...detail, waiting: [] } : detail} wanted={seq} />}
+      </Loaded>
     </>
   );
 }

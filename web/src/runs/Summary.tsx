@@ -2,16 +2,18 @@ import { count, plural } from "../format";
 import { Facts, Notice, Section } from "../ui";
 import { StepLink } from "./links";
 import { Judgement } from "./passes";
-import { describeCounts, lookOf, Progress, StatusIcon } from "./status";
+import { describeCounts, hasEnded, lookOf, Progress, StatusIcon } from "./status";
 import { Log, PassText, Prose } from "./texts";
 import type { Run } from "./types";
 import { keyOf, Wait } from "./Waiting";
 
 const mostFollowed = 3;
+const longestTail = 8000;
 
 /** What the panel shows while no step is chosen: first whatever needs a person, then what is going on. */
 export function Summary({ run }: { run: Run }) {
-  const unlisted = run.waiting_total - run.waiting.length;
+  const waiting = hasEnded(run) ? [] : run.waiting;
+  const unlisted = waiting.length && run.waiting_total - waiting.length;
   return (
     <div className="summary stack padding" role="group" aria-label="About the run" tabIndex={0}>
       {run.message && run.status !== "parked" && (
@@ -28,7 +30,7 @@ export function Summary({ run }: { run: Run }) {
           <p className="verbatim">{run.message}</p>
         </Notice>
       )}
-      {run.waiting.map((wait) => (
+      {waiting.map((wait) => (
         <Wait key={keyOf(wait)} run={run.id} wait={wait} />
       ))}
       {unlisted > 0 && <p className="muted">And {plural(unlisted, "more waiting step")}, under Steps.</p>}
@@ -39,7 +41,7 @@ export function Summary({ run }: { run: Run }) {
             <StepLink run={run.id} step={path} />
           </p>
           <PassText run={run.id} seq={pass} name="log" growing empty="No output yet.">
-            {(text) => <Log text={text} />}
+            {(text) => <Log text={text.slice(-longestTail)} />}
           </PassText>
         </div>
       ))}

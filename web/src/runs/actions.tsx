@@ -5,6 +5,7 @@ import { announceChange } from "../api/events";
 import { useAction } from "../api/hooks";
 import { dollars } from "../format";
 import { Button, Checkbox, Dialog, ErrorNotice, TextArea, TextField } from "../ui";
+import { hasEnded } from "./status";
 import type { Run } from "./types";
 
 export async function act(run: string, verb: string, body?: object) {
@@ -64,7 +65,7 @@ function Question({
 }
 
 export function RunActions({ run }: { run: Run }) {
-  const unended = run.status !== "ok" && run.status !== "failed" && run.status !== "cancelled";
+  const unended = !hasEnded(run);
   // Past its limit of send-backs, a resume grants one more round. Any other question needs its answer.
   const onlyAsking =
     run.status === "parked" && run.waiting.every((wait) => wait.for === "approval" || wait.for === "event");

@@ -17,7 +17,7 @@ import {
 import type { Cost, StepStatus } from "../api/types";
 import { count, dollars } from "../format";
 import { Badge, type Tone } from "../ui";
-import type { Counts } from "./types";
+import type { Counts, Run } from "./types";
 
 interface Look {
   label: string;
@@ -48,6 +48,8 @@ const looks: Record<string, Look> = {
 export function lookOf(status: string): Look {
   return looks[status] ?? { label: status.charAt(0).toUpperCase() + status.slice(1), tone: "neutral", icon: CircleDot };
 }
+
+export const hasEnded = ({ status }: Run) => status === "ok" || status === "failed" || status === "cancelled";
 
 export function StatusIcon({ status }: { status: string }) {
   const { icon: Icon, tone } = lookOf(status);

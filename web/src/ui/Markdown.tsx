@@ -4,6 +4,7 @@ import { Code } from "./Code";
 
 /** Past this, parsing could hold up the page. */
 const longestParsed = 50_000;
+const deepest = 40;
 
 /** Markdown as React elements, never as HTML: tags stay text, and images are not fetched. */
 export const Markdown = memo(function Markdown({ text }: { text: string }) {
@@ -14,10 +15,17 @@ export const Markdown = memo(function Markdown({ text }: { text: string }) {
 function parse(text: string): Token[] | undefined {
   if (text.length > longestParsed || /^\s*(\{|\[\s*[{"])/.test(text)) return undefined;
   try {
-    return lexer(text);
+    const tokens = lexer(text);
+    return deeperThan(deepest, tokens) ? undefined : tokens;
   } catch {
-    return undefined; // nested too deeply
+    return undefined; // nested too deeply even to parse
   }
+}
+
+function deeperThan(levels: number, tokens: Token[]): boolean {
+  return (tokens as { tokens?: Token[]; items?: Token[] }[]).some(
+    (token) => levels === 0 || deeperThan(levels - 1, token.items ?? token.tokens ?? []),
+  );
 }
 
 function render(tokens: Token[]): ReactNode {

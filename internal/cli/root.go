@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"rein/internal/app"
 	"rein/internal/diag"
 )
 
@@ -39,6 +40,10 @@ func (c *CLI) rootCommand() *cobra.Command {
 	flags.BoolVar(&c.json, "json", false, "print one JSON document on stdout")
 	flags.StringVar(&c.options.Flows, "flows", "", "look for flows in `DIR` first")
 	flags.BoolVar(&c.options.NoProject, "no-project-config", false, "leave out the project's .env, rein.yaml, flows and roles")
+	flags.StringVar(&c.options.Engine, "engine", "", "host runs on `NAME`: local (the default) or temporal")
+	flags.StringVar(&c.options.Store, "store", "", "temporal: pass files through the git repository at `URL`")
+	flags.StringVar(&c.options.Queue, "task-queue", "", "temporal: use the task queue `NAME` (default: rein)")
+	completeFlag(root, "engine", oneOf(app.EngineLocal, app.EngineTemporal))
 
 	addGroup(root, "Running",
 		c.runCommand(),
@@ -47,8 +52,11 @@ func (c *CLI) rootCommand() *cobra.Command {
 		c.rejectCommand(),
 		c.signalCommand(),
 		c.cancelCommand(),
+		c.workCommand(),
 		c.mcpCommand(),
+		c.recipesCommand(),
 		c.serveCommand(),
+		c.workerCommand(),
 	)
 	addGroup(root, "The record",
 		c.runsCommand(),

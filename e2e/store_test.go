@@ -33,7 +33,7 @@ func (p *project) sql(statement string, args ...any) {
 // run and a parked one. Never change one: add another when the format changes.
 func TestWhatEarlierReleasesStoredOpensWhole(t *testing.T) {
 	t.Parallel()
-	releases, _ := filepath.Glob(filepath.Join("testdata", "stores", "*"))
+	releases, _ := filepath.Glob(filepath.Join("testdata", "stores", "[0-9]*"))
 	if len(releases) == 0 {
 		t.Fatal("there are no stores")
 	}

@@ -1,14 +1,11 @@
 package check
 
 import (
-	"errors"
 	"slices"
-	"strings"
 	"time"
 
-	"github.com/robfig/cron/v3"
-
 	"rein/internal/diag"
+	"rein/internal/schedule/timetable"
 )
 
 var days = []string{"daily", "monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"}
@@ -20,7 +17,7 @@ func (c *checker) schedule() {
 	}
 	zones := map[string]bool{}
 	for _, trigger := range c.flow.Triggers {
-		if err := checkCron(trigger.Cron); err != nil {
+		if err := timetable.Check(trigger.Cron); err != nil {
 			c.add(diag.Errorf(trigger.Pos, "bad_cron", "%q is not a schedule: %v", trigger.Cron, err).
 				WithHint(`write minute, hour, day, month and weekday (0 is Sunday), as in "30 2 * * 1-5"`))
 		}
@@ -30,18 +27,4 @@ func (c *checker) schedule() {
 				WithHint("write a name such as Europe/Paris or UTC"))
 		}
 	}
-}
-
-func checkCron(spec string) error {
-	if strings.Contains(spec, "TZ=") {
-		return errors.New("its zone goes in timezone")
-	}
-	schedule, err := cron.ParseStandard(spec)
-	if err != nil {
-		return err
-	}
-	if schedule.Next(time.Date(2000, 1, 1, 0, 0, 0, 0, time.UTC)).IsZero() {
-		return errors.New("that day never comes")
-	}
-	return nil
 }

@@ -1,0 +1,154 @@
+// Package schedule starts runs at set times. Its state is one file that any number
+// of processes share: a slot is claimed there, with its share of the daily cap,
+// before its run starts.
+package schedule
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"rein/internal/meter"
+	"rein/internal/schedule/timetable"
+)
+
+// Job is something that runs at set times: a flow, or an agent's turn.
+type Job struct {
+	ID     string           `json:"id"` // what a person calls it
+	Times  []timetable.Line `json:"times"`
+	Flow   string           `json:"flow,omitempty"` // its path
+	Turn   Turn             `json:"turn,omitzero"`
+	Launch Launch           `json:"launch"`
+
+	Enabled  bool      `json:"enabled"`
+	Orphaned string    `json:"orphaned,omitempty"` // why it can no longer be enabled
+	Cursor   time.Time `json:"cursor,omitzero"`    // no slot up to this is still open
+	LastRun  *Slot     `json:"last_run"`
+	LastSkip *Slot     `json:"last_skip"`
+}
+
+// Turn is a message that an agent gets, as a recipe's job has it.
+type Turn struct {
+	Owner          Owner  `json:"owner"`
+	Recipe         string `json:"recipe"`
+	Entry          string `json:"entry"` // its id in the recipe
+	Name           string `json:"name"`
+	Description    string `json:"description,omitempty"`
+	Agent          string `json:"agent"`
+	Message        string `json:"message"`
+	TimeoutSeconds int    `json:"timeout_seconds,omitempty"`
+	Announce       bool   `json:"announce"`
+	Channel        string `json:"channel,omitempty"`
+	To             string `json:"to,omitempty"`
+}
+
+// Owner is the agent or team that a recipe's job belongs to.
+type Owner struct {
+	Kind string `json:"kind"`
+	ID   string `json:"id"`
+	Dir  string `json:"dir"`
+}
+
+// Launch is how a job's runs start, from whichever folder a scheduler was started.
+type Launch struct {
+	StartDir  string `json:"start_dir"` // whose settings apply
+	Flows     string `json:"flows,omitempty"`
+	NoProject bool   `json:"no_project,omitempty"`
+	Workspace string `json:"workspace,omitempty"` // of a Turn's agent
+
+	Workdir  string            `json:"workdir,omitempty"`
+	Provider string            `json:"provider,omitempty"`
+	Replies  string            `json:"replies,omitempty"`
+	ModelFor []string          `json:"model_for,omitempty"`
+	Task     *string           `json:"task,omitempty"`
+	Inputs   map[string]string `json:"inputs,omitempty"`
+	MaxCost  meter.Money       `json:"max_cost,omitempty"`
+}
+
+// Slot is what became of one of a job's times.
+type Slot struct {
+	Job     string      `json:"job"`
+	At      time.Time   `json:"at"`
+	Run     string      `json:"run,omitempty"`
+	Cap     meter.Money `json:"cap,omitempty"`
+	Status  string      `json:"status,omitempty"` // of Run, where that was asked
+	Skipped Reason      `json:"skipped,omitempty"`
+	Detail  string      `json:"detail,omitempty"`
+}
+
+// Reason is why a slot has no run.
+type Reason string
+
+// The reasons.
+const (
+	Missed     Reason = "missed"
+	Overlap    Reason = "overlap"
+	Parked     Reason = "parked"
+	OverCap    Reason = "daily_cap"
+	NotDue     Reason = "not_due"
+	NotStarted Reason = "not_started"
+	Gone       Reason = "gone" // the job is then disabled
+)
+
+// Skip is the error of a slot that is to have no run.
+type Skip struct {
+	Reason Reason
+	Detail string
+}
+
+func (s *Skip) Error() string { return s.Detail }
+
+// Skipf makes a Skip.
+func Skipf(reason Reason, format string, args ...any) *Skip {
+	return &Skip{reason, fmt.Sprintf(format, args...)}
+}
+
+// Enable lets a job run from now on. The slots that passed while it was off stay closed.
+func (j *Job) Enable(now time.Time) {
+	if !j.Enabled {
+		j.Enabled, j.Cursor = true, now
+	}
+}
+
+// Retime gives a job its times. New ones open no slot before since.
+func (j *Job) Retime(times []timetable.Line, since time.Time) (changed bool) {
+	if slices.Equal(j.Times, times) {
+		return false
+	}
+	if j.Times = times; j.Cursor.Before(since) {
+		j.Cursor = since
+	}
+	return true
+}
+
+func (j *Job) orphan(why string) { j.Enabled, j.Orphaned = false, why }
+
+// Next lists a job's next times, as they would be if it were enabled.
+func (j *Job) Next(now time.Time, count int) ([]time.Time, error) {
+	table, err := timetable.New(j.Times, now.Location())
+	times := []time.Time{}
+	for at := table.Next(now); !at.IsZero() && len(times) < count; at = table.Next(at) {
+		times = append(times, at)
+	}
+	return times, err
+}
+
+// Grace is how late a slot may still start.
+const Grace = time.Hour
+
+// due finds the slot to deal with, if any is open: the latest within Grace, or else
+// the first of those that are too late.
+func (j *Job) due(now time.Time) (slot time.Time, err error) {
+	table, err := timetable.New(j.Times, now.Location())
+	if slot = table.Next(j.Cursor); slot.IsZero() || slot.After(now) {
+		return time.Time{}, err
+	}
+	from := slot
+	if now.Sub(slot) > Grace {
+		from = now.Add(-Grace - time.Nanosecond)
+	}
+	for at := table.Next(from); !at.IsZero() && !at.After(now); at = table.Next(at) {
+		slot = at
+	}
+	return slot, nil
+}

@@ -1,0 +1,119 @@
+package schedule
+
+import (
+	"slices"
+	"time"
+
+	"rein/internal/engine"
+	"rein/internal/meter"
+)
+
+// DefaultDailyCap is what scheduled runs may spend in a day when the settings do not say.
+const DefaultDailyCap = 20 * meter.Dollar
+
+// resumable is how long a run that stopped short is watched, in case a person resumes it.
+const resumable = 7 * 24 * time.Hour
+
+// Standing is how a run stands. The zero Standing is that of a run that was removed.
+type Standing struct {
+	Status engine.RunStatus
+	Spent  meter.Money
+}
+
+// ledger is the day's account. Spend counts on the day on which it is first seen,
+// so what a run spends after midnight is never left on the day before.
+type ledger struct {
+	Day   string      `json:"day,omitempty"`
+	Spent meter.Money `json:"spent"`
+	Open  []*share    `json:"open"`
+}
+
+// share is the part of the daily cap that one slot was given.
+type share struct {
+	Job    string           `json:"job"`
+	At     time.Time        `json:"at"`
+	Run    string           `json:"run,omitempty"` // empty until the run is recorded
+	Cap    meter.Money      `json:"cap"`
+	Spent  meter.Money      `json:"spent"` // on any day
+	Status engine.RunStatus `json:"status"`
+}
+
+// inFlight includes a parked run: an approval or a signal lets it spend the rest of its cap.
+func (s *share) inFlight() bool {
+	return s.Status == engine.RunRunning || s.Status == engine.RunParked
+}
+
+// settle brings the account up to date. The clock is read after the runs, so that
+// nothing is entered on a day before the one on which it was spent.
+func (l *ledger) settle(standing func(run string) (Standing, error), clock Clock) (now time.Time, err error) {
+	var seen meter.Money
+	for _, s := range l.Open {
+		if s.Run == "" {
+			continue
+		}
+		run, err := standing(s.Run)
+		if err != nil {
+			return now, err
+		}
+		seen += max(run.Spent-s.Spent, 0)
+		s.Status, s.Spent = run.Status, max(run.Spent, s.Spent)
+	}
+	now = clock.Now()
+	// A scheduler in a zone that is behind another's must not open the day again.
+	if today := now.Format(time.DateOnly); l.Day != today && l.Day != now.AddDate(0, 0, 1).Format(time.DateOnly) {
+		l.Day, l.Spent = today, 0
+	}
+	l.Spent += seen
+	l.Open = slices.DeleteFunc(l.Open, func(s *share) bool {
+		return s.Status == "" || s.Status == engine.RunOK || !s.inFlight() && now.Sub(s.At) > resumable
+	})
+	return now, nil
+}
+
+// held is what the runs in flight may still spend.
+func (l *ledger) held() (sum meter.Money) {
+	for _, s := range l.Open {
+		if s.inFlight() {
+			sum += max(s.Cap-s.Spent, 0)
+		}
+	}
+	return sum
+}
+
+// grant is the cap of a new run. With under a tenth of what it asks for, a run would
+// only waste that on a start that it cannot finish.
+func (l *ledger) grant(terms Terms) (meter.Money, error) {
+	left := max(terms.DailyCap-l.Spent-l.held(), 0)
+	if terms.Wants > 0 && left < max(min(terms.Wants, terms.DailyCap)/10, 1) {
+		return 0, Skipf(OverCap, "%s is left of the daily cap of %s: %s is spent, and runs in flight hold %s", left, terms.DailyCap, l.Spent, l.held())
+	}
+	return min(terms.Wants, left), nil
+}
+
+// busy refuses a job that has a run in flight, whoever is driving it.
+func (l *ledger) busy(job string) error {
+	for _, s := range l.Open {
+		switch {
+		case s.Job != job || !s.inFlight():
+		case s.Run == "":
+			return Skipf(Overlap, "its last run is still starting")
+		case s.Status == engine.RunParked:
+			return Skipf(Parked, "run %s is parked; approve, reject, resume or cancel it", s.Run)
+		default:
+			return Skipf(Overlap, "run %s is still going", s.Run)
+		}
+	}
+	return nil
+}
+
+// starting is a job's share that has no run yet, or nil.
+func (l *ledger) starting(job string) *share {
+	if i := slices.IndexFunc(l.Open, func(s *share) bool { return s.Job == job && s.Run == "" }); i >= 0 {
+		return l.Open[i]
+	}
+	return nil
+}
+
+func (l *ledger) release(gone *share) {
+	l.Open = slices.DeleteFunc(l.Open, func(s *share) bool { return s == gone })
+}

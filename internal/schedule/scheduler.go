@@ -1,0 +1,155 @@
+package schedule
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"rein/internal/meter"
+	"rein/internal/schedule/timetable"
+)
+
+// longestSleep bounds how long an edit, another process's change or a jump of the clock goes unseen.
+const longestSleep = 15 * time.Second
+
+// Clock tells the time. The zone of Now is that of the day, and of lines that name none.
+type Clock interface {
+	Now() time.Time
+	After(time.Duration) <-chan time.Time
+}
+
+// SystemClock is the machine's.
+type SystemClock struct{}
+
+// Now has no monotonic reading, which would stand still while the machine sleeps.
+func (SystemClock) Now() time.Time { return time.Now().Round(0) }
+
+// After is time.After.
+func (SystemClock) After(d time.Duration) <-chan time.Time { return time.After(d) }
+
+// Runner turns jobs into runs. An error that is a Skip gives its reason to the slot.
+type Runner interface {
+	// Times is a job's times as its source has them now.
+	Times(Job) []timetable.Line
+	// Terms checks that a job could start at a slot.
+	Terms(job Job, slot time.Time) (Terms, error)
+	// Start records a run that may spend no more than limit. It spends nothing until it is driven.
+	Start(ctx context.Context, job Job, limit meter.Money) (Run, error)
+	Standing(run string) (Standing, error)
+}
+
+// Terms is the money that a run asks for, and the daily cap that it comes under.
+type Terms struct {
+	Wants    meter.Money // zero when no step costs anything
+	DailyCap meter.Money
+}
+
+// Run is a run that has been recorded. One of Drive and Close is called.
+type Run struct {
+	ID    string
+	Drive func(context.Context)
+	Close func()
+}
+
+// Scheduler fires the slots of a Store's jobs. Any number may share one.
+type Scheduler struct {
+	Store  Store
+	Clock  Clock
+	Runner Runner
+	// Closed hears of each slot as it is skipped or its run starts, and Failed of each
+	// error that the scheduler outlives. Both are called from many goroutines.
+	Closed func(Slot)
+	Failed func(error)
+
+	driving sync.WaitGroup
+}
+
+// Serve fires slots until ctx ends, which interrupts their runs, and waits for those.
+func (s *Scheduler) Serve(ctx context.Context) {
+	defer s.Wait()
+	for told := ""; ctx.Err() == nil; {
+		began := s.Clock.Now()
+		if err := s.Fire(ctx); err == nil {
+			told = ""
+		} else if err.Error() != told && ctx.Err() == nil {
+			told = err.Error()
+			s.Failed(err)
+		}
+		select {
+		case <-s.Clock.After(s.wake(began).Sub(s.Clock.Now())):
+		case <-ctx.Done():
+		}
+	}
+}
+
+func (s *Scheduler) wake(after time.Time) time.Time {
+	wake := after.Add(longestSleep)
+	state, err := s.Store.Read()
+	if err != nil {
+		return wake // Fire reports it
+	}
+	for _, job := range state.Jobs {
+		if next, _ := job.Next(after, 1); job.Enabled && len(next) > 0 && next[0].Before(wake) {
+			wake = next[0]
+		}
+	}
+	return wake
+}
+
+// Fire deals with every slot that is due, and does not wait for their runs.
+func (s *Scheduler) Fire(ctx context.Context) error {
+	state, err := s.Store.Read()
+	if err != nil || len(state.Ledger.Open) == 0 && !slices.ContainsFunc(state.Jobs, func(j *Job) bool { return j.Enabled }) {
+		return err
+	}
+	var claims []claim
+	err = s.Store.Update(ctx, func(state *State) (err error) {
+		claims, err = s.claimDue(state)
+		return err
+	})
+	for _, c := range claims {
+		switch {
+		case err == nil && c.lock == nil:
+			s.Closed(c.slot)
+		case err == nil:
+			s.driving.Go(func() { s.run(ctx, c) })
+		case c.lock != nil: // the claim was not stored
+			c.lock.Close()
+		}
+	}
+	return err
+}
+
+// Wait returns when the runs that Fire started have ended or parked.
+func (s *Scheduler) Wait() { s.driving.Wait() }
+
+func (s *Scheduler) run(ctx context.Context, c claim) {
+	defer c.lock.Close()
+	run, failure := s.Runner.Start(ctx, *c.job, c.slot.Cap)
+	c.slot.Run = run.ID
+	lasting := context.WithoutCancel(ctx)
+	if err := s.Store.Update(lasting, func(state *State) error { return c.record(state, failure) }); err != nil {
+		if s.Failed(err); failure == nil {
+			run.Close() // it must not spend what the account knows nothing of
+		}
+		return
+	}
+	if s.Closed(c.slot); failure != nil {
+		return
+	}
+	run.Drive(ctx)
+	err := s.Store.Update(lasting, func(state *State) error {
+		_, err := state.Ledger.settle(s.Runner.Standing, s.Clock)
+		return err
+	})
+	if err != nil {
+		s.Failed(err)
+	}
+}
+
+// Today is what scheduled runs have spent today, and what those in flight may still spend.
+func (s *Scheduler) Today(state *State) (spent, held meter.Money, err error) {
+	_, err = state.Ledger.settle(s.Runner.Standing, s.Clock)
+	return state.Ledger.Spent, state.Ledger.held(), err
+}

@@ -97,7 +97,7 @@ func oneFieldIsOneLine(t *testing.T, random *rand.Rand, text string) {
 func pick[T any](random *rand.Rand, among []T) T { return among[random.IntN(len(among))] }
 
 var awkwardValues = []any{
-	nil, true, 3.0, 0.25, "", "word", "two words", "yes", "null", "12", "{{ task }}", "a: b", "a #b", "- x", "*x", "&x", "! x", "a, b]", "<<", "|",
+	nil, true, 3.0, 0.25, "", "word", "two words", "yes", "null", "12", "1.50", "2.5", "why?", "{{ task }}", "a: b", "a #b", "- x", "*x", "&x", "! x", "a, b]", "<<", "|",
 	`it's "so"`, `back\slash`, " lead", "trail ", "é → 😀", "one\ntwo", "one\n\n  two\n", "  one\ntwo\n", "end\n\n", "\n", "# no\nb", "a\tb\x01\u2028", "---",
 }
 

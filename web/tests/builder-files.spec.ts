@@ -1,9 +1,8 @@
 import { cpSync, existsSync, readdirSync } from "node:fs";
 import path from "node:path";
-import { Builder, filesIn } from "./builder.support";
-import { test as base, expect, repository } from "./support";
+import { filesIn, test } from "./builder.support";
+import { expect, repository } from "./support";
 
-const test = base.extend<{ builder: Builder }>({ builder: ({ page, rein }, use) => use(new Builder(page, rein)) });
 const samples = path.join(repository, "../shared/samples");
 
 for (const source of [

@@ -1,6 +1,6 @@
 import type { Page } from "@playwright/test";
-import { Builder } from "./builder.support";
-import { expect, test } from "./support";
+import { test } from "./builder.support";
+import { expect } from "./support";
 
 /** Stages of ten steps: one that fans out, eight in parallel, and their join. */
 function stage(n: number): string {
@@ -46,8 +46,7 @@ async function reopen(page: Page) {
   return page.evaluate(edgeDrawn);
 }
 
-test("opening a flow of 500 nodes, and dragging one", async ({ page, rein }) => {
-  const builder = new Builder(page, rein);
+test("opening a flow of 500 nodes, and dragging one", async ({ page, builder }) => {
   await builder.edit(`steps:\n${Array.from({ length: 50 }, (_, n) => stage(n)).join("")}`);
   const openings: number[] = [];
   while (openings.length < 7) openings.push(await reopen(page));

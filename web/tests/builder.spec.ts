@@ -1,9 +1,7 @@
 import { existsSync } from "node:fs";
 import path from "node:path";
-import { Builder } from "./builder.support";
-import { test as base, expect, expectAccessible } from "./support";
-
-const test = base.extend<{ builder: Builder }>({ builder: ({ page, rein }, use) => use(new Builder(page, rein)) });
+import { test } from "./builder.support";
+import { expect, expectAccessible } from "./support";
 
 test("a branching flow is built from nothing by mouse, saved, run and approved", async ({ page, rein, builder }) => {
   await page.goto(rein.url("/flows"));
@@ -192,4 +190,51 @@ test("an ArmaFlow script is drawn from nothing, and runs", async ({ page, rein, 
   );
   expect(builder.saved("demo.armaflow.json")).toContain('"_position"');
   expect(await rein.json("run", "demo", "--provider", "fake")).toMatchObject({ status: "ok" });
+});
+
+test("the forms write gates, promises, inputs, fields, choices and a failure's branch", async ({
+  page,
+  rein,
+  builder,
+}) => {
+  await builder.edit("steps:\n  - {id: work, ask: Work., output: {size: text}}\n  - {id: gate, approve: Choose.}\n");
+  await builder.button("Add input").click();
+  await builder.rename("base");
+  await builder.field("Default").fill("main");
+  await builder.button("Add promise").click();
+  await builder.field("Text").fill("under 20 lines");
+  await builder.field("Provider").selectOption("fake");
+  await builder.field("Budget").pressSequentially("1.50");
+
+  await builder.node("Complete Schema").click();
+  await builder.field("Type").selectOption("one of some words");
+  await builder.node("work").click();
+  await builder.field("Model").selectOption("high");
+  await builder.field("Insert a value in ask").selectOption("inputs.base");
+  await builder.button("read").click();
+  await builder.button("Add gate").click();
+  await builder.field("Command").fill("make test");
+  await builder.node("gate").click();
+  await builder.field("Choices").pressSequentially("here\nthere");
+  await builder.button("Fail").click();
+  await builder.button("Auto Format").click();
+  await builder.connect("work", "fail", "failed");
+  await builder.save();
+
+  const saved = builder.saved();
+  expect(saved).toMatch(/ask: "[^"]*\{\{ inputs.base \}\}/);
+  expect(saved)
+    .toContain(`output: {size: ["yes", "no"]}, model: high, tools: [read], gates: [{gate: command, command: make test}]}
+  - {id: gate, approve: Choose., choices: [here, there]}
+  - {id: fail, fail: The flow says no., needs: [gate.here, work.failed]}
+inputs:
+  base:
+    default: main
+promises:
+  invariants: [under 20 lines]
+provider: fake
+max_cost: 1.50
+`);
+  expect((await rein.cli("check", "demo")).code).toBe(0);
+  await expect(page.getByText("Saved", { exact: true })).toBeVisible();
 });

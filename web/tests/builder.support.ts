@@ -1,10 +1,10 @@
 import { readdirSync, readFileSync } from "node:fs";
 import path from "node:path";
 import type { Locator, Page } from "@playwright/test";
-import { expect, type Rein } from "./support";
+import { test as base, expect, type Rein } from "./support";
 
 /** The builder, as a person works it. */
-export class Builder {
+class Builder {
   constructor(
     readonly page: Page,
     readonly rein: Rein,
@@ -58,6 +58,10 @@ export class Builder {
     expect((await answer).status()).toBe(status);
   }
 }
+
+export const test = base.extend<{ builder: Builder }>({
+  builder: ({ page, rein }, use) => use(new Builder(page, rein)),
+});
 
 /** Every file under a folder, by its path there. */
 export function filesIn(folder: string): Record<string, Buffer> {

@@ -4,7 +4,12 @@ import { grouped, withUpstream, type Draft, type Format } from "./draft";
 import { isPill } from "./kinds";
 
 const loose: Problem = {
-  ...{ file: null, line: null, column: null, node_id: null, kind: "loose_injector", severity: "warning" },
+  file: null,
+  line: null,
+  column: null,
+  node_id: null,
+  kind: "loose_injector",
+  severity: "warning",
   message: "this injector leads to no agent, so it is not saved",
   hint: "drag from its handle to an agent",
 };

@@ -107,7 +107,7 @@ export const StepNode = memo(function StepNode({ data, isConnectable }: NodeProp
           {Boolean(each ?? fanout) && <Repeat aria-label="Runs for each item" />}
           {guard !== undefined && <code title={textOf(guard)}>if</code>}
           {node.name && (
-            <span className="box-kind truncate">{textOf(model) || (node.kind === "other" ? node.type : label)}</span>
+            <span className="box-kind">{textOf(model) || (node.kind === "other" ? node.type : label)}</span>
           )}
         </div>
         <div className="box-summary">{summary}</div>

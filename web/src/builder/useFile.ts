@@ -38,8 +38,10 @@ export function useFile(opened: Opened, { format: { editing }, draft }: Editor) 
     };
   }, [edit, dirty, path, saved]);
 
+  const [lastTried, setLastTried] = useState<string>();
   const save = useAction(async (then?: () => void) => {
     if (!edit) return;
+    setLastTried(spelt);
     const written = await put<Opened>(path, requestOf(edit, saved.disk));
     // A prompt that someone else has changed is still known by what it was, so that it is neither resent nor overwritten.
     const stale = Object.keys(edit.files ?? {}).filter((name) => written.files?.[name] !== edit.files?.[name]);
@@ -52,7 +54,7 @@ export function useFile(opened: Opened, { format: { editing }, draft }: Editor) 
     then?.();
   });
 
-  const error = save.error ?? (dirty ? checked.error : undefined);
+  const error = (lastTried === spelt ? save.error : undefined) ?? (dirty ? checked.error : undefined);
   const conflict = error instanceof ApiError && error.status === 409;
   return { dirty, preview: dirty ? checked.preview : saved.disk, save, error, conflict };
 }

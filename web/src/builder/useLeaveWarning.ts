@@ -2,28 +2,37 @@ import { useEffect } from "react";
 
 const question = "This flow has changes that are not saved. Leave without them?";
 
+/** The address of the page that has unsaved work, if one has. */
+let guarded: string | undefined;
+
+const mustStay = (destination: string) => guarded !== undefined && destination !== guarded && !confirm(question);
+
+// Added as the module loads, which is before the router adds its own and takes the page away.
+addEventListener("popstate", (event) => {
+  if (!mustStay(location.pathname)) return;
+  event.stopImmediatePropagation();
+  history.pushState(null, "", guarded);
+});
+
+function onClick(event: MouseEvent) {
+  const link = event.target instanceof Element ? event.target.closest("a") : null;
+  if (!link || link.target || event.ctrlKey || event.metaKey || !mustStay(link.pathname)) return;
+  event.preventDefault();
+  event.stopPropagation();
+}
+
 /** Asks before a link, the Back button or closing the tab takes unsaved work away. */
 export function useLeaveWarning(unsaved: boolean) {
   useEffect(() => {
     if (!unsaved) return;
-    const here = location.pathname;
+    guarded = location.pathname;
     const controller = new AbortController();
-    // Capturing puts these ahead of the router.
-    const options = { capture: true, signal: controller.signal };
-    const onClick = (event: MouseEvent) => {
-      const link = event.target instanceof Element ? event.target.closest("a") : null;
-      if (!link || link.pathname === here || link.target || event.ctrlKey || event.metaKey || confirm(question)) return;
-      event.preventDefault();
-      event.stopPropagation();
+    const { signal } = controller;
+    addEventListener("beforeunload", (event) => event.preventDefault(), { signal });
+    addEventListener("click", onClick, { capture: true, signal });
+    return () => {
+      guarded = undefined;
+      controller.abort();
     };
-    const onTravel = (event: PopStateEvent) => {
-      if (location.pathname === here || confirm(question)) return;
-      event.stopImmediatePropagation();
-      history.pushState(null, "", here);
-    };
-    addEventListener("beforeunload", (event) => event.preventDefault(), options);
-    addEventListener("click", onClick, options);
-    addEventListener("popstate", onTravel, options);
-    return () => controller.abort();
   }, [unsaved]);
 }

@@ -35,7 +35,7 @@ export function Fields({ main, more, values, onChange }: FieldsProps) {
       {[...shown.filter((key) => key.names_kind), ...main, ...shown.filter((key) => !key.names_kind)].map(field)}
       {rest.length > 0 && (
         <details className="more" onToggle={(event) => setOpen(event.currentTarget.open)}>
-          <summary>More settings</summary>
+          <summary>{rest.length > 3 ? "More settings" : rest.map(labelOf).join(", ")}</summary>
           {open && <div className="stack">{rest.map(field)}</div>}
         </details>
       )}
@@ -80,10 +80,8 @@ function KeyField(props: FieldProps) {
   if (spec.type === "step id") return <ChoiceField {...props} choices={context.names} />;
   if (spec.choices ?? offered)
     return <ChoiceField {...props} choices={spec.choices ?? offered ?? []} open={!spec.choices} />;
-  const long = ["template", "expression", "command"].includes(spec.type);
-  if (long || spec.name === "description" || textOf(value).includes("\n")) {
-    return long ? <CodeField {...props} /> : <AnyField {...props} />;
-  }
+  const long = ["template", "expression", "command"].includes(spec.type) || spec.name === "description";
+  if (long || textOf(value).includes("\n")) return <CodeField {...props} />;
   return <LineField {...props} />;
 }
 

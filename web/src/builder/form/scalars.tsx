@@ -23,12 +23,13 @@ export function LineField(props: FieldProps) {
   );
 }
 
-/** A template, an expression or a command, with a menu of the values that it can read. */
+/** A text that may be long. One that can read values has a menu of them. */
 export function CodeField(props: FieldProps) {
   const { spec, value, onChange } = props;
   const { references } = useFormContext();
   const area = useRef<HTMLTextAreaElement>(null);
   const text = textOf(value);
+  const prose = spec.type === "template" || spec.type === "text";
   const insert = (reference: string) => {
     const { selectionStart: from = text.length, selectionEnd: to = from } = area.current ?? {};
     onChange(text.slice(0, from) + (spec.type === "expression" ? reference : `{{ ${reference} }}`) + text.slice(to));
@@ -40,13 +41,13 @@ export function CodeField(props: FieldProps) {
         ref={area}
         label={labelOf(spec)}
         hint={hintOf(spec)}
-        className={spec.type === "template" ? (spec.label === "Prompt" ? "tall" : "") : "mono"}
+        className={prose ? (spec.label === "Prompt" ? "tall" : "") : "mono"}
         rows={1}
-        spellCheck={spec.type === "template"}
+        spellCheck={prose}
         value={text}
         onChange={(typed) => onChange(typed === "" ? emptied(props) : typed)}
       />
-      {references.length > 0 && (
+      {references.length > 0 && spec.type !== "text" && (
         <select aria-label={`Insert a value in ${spec.name}`} value="" onChange={(event) => insert(event.target.value)}>
           <option value="">Insert…</option>
           {references.map((reference) => (

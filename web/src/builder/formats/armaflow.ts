@@ -43,11 +43,14 @@ function readLink({ from, to, label }: Values): Link {
   };
 }
 
+const labelsBeforeAgent: Partial<Record<Kind, string>> = { collect: "collect", run: "pipe" };
+const labelsAfterAgent: Partial<Record<Kind, string>> = { ...labelsBeforeAgent, join: "join", wait: "wait" };
+
 function labelOf(source: DraftNode, target: DraftNode): string {
   if (isPill(source.kind)) return isSeed(source.kind) ? "seed" : source.kind;
   if (source.kind === "parallel") return "";
-  if (source.kind === "agent" && ["join", "collect", "wait"].includes(target.kind)) return target.kind;
-  return source.kind === "agent" && target.kind === "run" ? "pipe" : "chain";
+  if (source.kind === "agent") return labelsAfterAgent[target.kind] ?? "chain";
+  return (target.kind === "agent" && labelsBeforeAgent[source.kind]) || "chain";
 }
 
 function link(source: DraftNode, port: string, target: DraftNode): Link | string {

@@ -16,7 +16,7 @@ const quoted = String.raw`"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'`;
 /** Renames a step in code. Quoted text, and a field that is called the same, stay as they are. */
 function renameInCode(code: string, from: string, to: string): string {
   const id = escapeRegExp(from);
-  const name = String.raw`(?<![\p{L}\p{N}_.])(?<!\p{L}-)(?:steps\[\s*["']${id}["']\s*\]|(?:steps\.)?${id}(?=\s*\??[.[]))`;
+  const name = String.raw`(?<![\p{L}\p{N}_.])(?<![\p{L}\p{N}_]-)(?:steps\[\s*["']${id}["']\s*\]|(?:steps\.)?${id}(?=\s*\??[.[]))`;
   return code.replace(new RegExp(`(${name})|${quoted}`, "gu"), (found, isName) => (isName ? to : found));
 }
 
@@ -66,28 +66,33 @@ export function settleNames(draft: Draft): Draft {
   const steps = stepsOf(draft);
   const implied = steps.map((step, i) => textOf(step.values.id) || impliedId(step, i));
   if (steps.every((step, i) => step.name === implied[i])) return draft;
+  const everyText = JSON.stringify([draft.header, draft.files, draft.nodes.map(({ values }) => values)]);
   const isUsed = (step: DraftNode) => {
+    if (!everyText.includes(step.name)) return false;
     const others = (d: Draft) => JSON.stringify([d.header, d.files, d.nodes.filter((n) => n.key !== step.key)]);
     return others(renameStep(draft, step, `${step.name}_`)) !== others(draft);
   };
-  const drifting = steps.filter((step, i) => step.name !== implied[i] && !isUsed(step));
-  const taken = new Set(steps.filter((step) => !drifting.includes(step)).map(({ name }) => name));
-  const settled = new Map(
-    steps.map((step, i) => {
-      const name = implied[i]!;
-      if (name === step.name) return [step.key, step];
-      if (drifting.includes(step) && !taken.has(name)) return [step.key, { ...step, name: (taken.add(name), name) }];
-      return [step.key, { ...step, values: withId(step.values, step.name) }];
-    }),
-  );
+  const drifting = new Set(steps.filter((step, i) => step.name !== implied[i] && !isUsed(step)));
+  const taken = new Set(steps.filter((step) => !drifting.has(step)).map(({ name }) => name));
+  const settled = new Map<string, DraftNode>();
+  for (const [i, step] of steps.entries()) {
+    const name = implied[i]!;
+    if (name === step.name) continue;
+    const free = drifting.has(step) && !taken.has(name);
+    settled.set(step.key, free ? { ...step, name } : { ...step, values: withId(step.values, step.name) });
+    taken.add(free ? name : step.name);
+  }
   return { ...draft, nodes: draft.nodes.map((node) => settled.get(node.key) ?? node) };
 }
+
+const mostStepsOffered = 40;
 
 export function references(draft: Draft, node?: DraftNode): string[] {
   const upstream = node && new Set(withUpstream([node.key], forwardLinks(draft)));
   const pillsInto = injections(draft);
   const ofSteps = stepsOf(draft)
     .filter((step) => step !== node && (upstream?.has(step.key) ?? true))
+    .slice(-mostStepsOffered)
     .reverse()
     .flatMap((step) => {
       const fields = pillsInto(step).flatMap((pill) => Object.keys(valuesOf(pill.values.output)));

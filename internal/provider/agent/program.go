@@ -64,10 +64,7 @@ var versions struct {
 
 // Version asks the program that Find found for its version, and refuses one that is too old.
 func (p Program) Version(ctx context.Context, config provider.Config, argv []string) (string, error) {
-	key := fmt.Sprintf("%q", argv)
-	if info, err := os.Stat(argv[0]); err == nil {
-		key = fmt.Sprint(key, info.Size(), info.ModTime())
-	}
+	key := identity(argv)
 	versions.Lock() // so that steps which start together ask once
 	defer versions.Unlock()
 	version, known := versions.known[key]
@@ -85,6 +82,17 @@ func (p Program) Version(ctx context.Context, config provider.Config, argv []str
 		return version, provider.Errorf(provider.Fatal, "%s is version %s, and rein needs %s or later; %s", argv[0], version, p.Oldest, p.Install)
 	}
 	return version, nil
+}
+
+// identity is the same for every link to one program. The name that it is called
+// by counts, since a version manager links all its programs to one file.
+func identity(argv []string) string {
+	file, linkErr := filepath.EvalSymlinks(argv[0])
+	info, err := os.Stat(file)
+	if linkErr != nil || err != nil {
+		return fmt.Sprintf("%q", argv)
+	}
+	return fmt.Sprintf("%q %q %q %d %v", file, filepath.Base(argv[0]), argv[1:], info.Size(), info.ModTime())
 }
 
 func (p Program) askVersion(ctx context.Context, config provider.Config, argv []string) (string, error) {

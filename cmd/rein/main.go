@@ -3,6 +3,7 @@ package main
 
 import (
 	"os"
+	"runtime"
 
 	"rein/internal/cli"
 	"rein/internal/proc"
@@ -13,5 +14,9 @@ var version string
 
 func main() {
 	proc.Main()
-	os.Exit(cli.Main(version))
+	// Pages that are never touched cost no memory, and spare a short run its collections.
+	ballast := make([]byte, 8<<20)
+	code := cli.Main(version)
+	runtime.KeepAlive(ballast)
+	os.Exit(code)
 }

@@ -160,7 +160,7 @@ func (a *App) deliver(ctx context.Context, head journal.Summary, e engine.Event,
 		}
 		var answer *journal.Answer
 		if answer, err = post(ctx, store, head, e); answer != nil && answer.Refusal != "" {
-			err = errors.New(answer.Refusal)
+			err = refusalOf(answer.Refusal)
 		} else if answer != nil {
 			return Delivery{ID: head.ID, Live: true}, nil
 		}
@@ -179,6 +179,14 @@ func (a *App) deliverHeld(ctx context.Context, h held, e engine.Event, resume bo
 		return d, err
 	}
 	return d, a.refreshFolder(ctx, h)
+}
+
+// refusalOf gives a refusal that crossed from another process its kind again.
+func refusalOf(text string) error {
+	if before, after, late := strings.Cut(text, engine.ErrNotWaiting.Error()); late {
+		return fmt.Errorf("%s%w%s", before, engine.ErrNotWaiting, after)
+	}
+	return errors.New(text)
 }
 
 // post waits for the holder's answer. There is none if the holder has let go first.

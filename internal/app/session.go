@@ -108,6 +108,9 @@ func (s *Session) openFolders(ctx context.Context, isolated bool) error {
 	if !base.InGit() && (isolated || anyStep(s.setup.flow, func(step *flow.Step) bool { return step.Worktree })) {
 		return fmt.Errorf("this run needs worktrees, and %s is not in a git repository; run `git init` there and make a commit", base.Dir)
 	}
+	if !base.InGit() && anyStep(s.setup.flow, (*flow.Step).Paid) {
+		s.Notice.remark("%s is not in a git repository, so this run can have no worktree or branch", filepath.Base(base.Dir))
+	}
 	config := s.setup.settings
 	s.runner.Folders = &workspace.Set{
 		RunID: s.ID, Home: s.runner.Home, Base: base, Isolated: isolated, Copy: config.Copy, Setup: config.Setup, Env: config.Env,
@@ -130,13 +133,10 @@ func (s *Session) survey(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	tree, err := folder.Snapshot(ctx)
+	tree, err := folder.Snapshot(ctx, s.setup.flow.Watch...)
 	if errors.Is(err, repo.ErrNoSnapshots) {
 		s.Notice.remark("%v; so there are no diffs, and neither verdicts nor writes and protect are checked against files", err)
 		return "", nil
-	}
-	if !folder.InGit() && !s.Notice.Demo && s.remote == nil {
-		s.Notice.remark("%s is not in a git repository, so this run can have no worktree or branch", filepath.Base(folder.Dir))
 	}
 	return tree, err
 }

@@ -63,7 +63,9 @@ func (a *App) Start(ctx context.Context, start Start) (*Session, error) {
 	if err != nil {
 		return nil, err
 	}
-	session.Notice.Demo = start.Demo
+	if start.Demo {
+		session.Notice.Demo, session.Notice.Remarks = true, nil
+	}
 	if err := session.begin(ctx, start, inputs); err != nil {
 		session.Close()
 		return nil, err
@@ -136,10 +138,19 @@ func capOf(f *flow.Flow, asked meter.Money) meter.Money {
 	return cmp.Or(asked, f.Limits.USD, flow.DefaultMaxCost)
 }
 
+// looksBack reports whether a step may need the tree that the run started from: to show
+// a person a diff, for a gate, or because it takes no snapshot of its own for --from.
+func looksBack(step *flow.Step) bool {
+	return step.Kind != flow.KindAgent || step.JudgedByFiles() || step.Pause != "" || step.Agent.Preflight != nil ||
+		step.Redo != nil && !step.Redo.VerdictOnly
+}
+
 func (s *Session) frame(ctx context.Context, start Start, inputs map[string]string) (frame engine.Frame, err error) {
 	clean := s.runner.Secrets.String
-	if frame.Origin, err = s.survey(ctx); err != nil {
-		return frame, err
+	if anyStep(s.setup.flow, looksBack) {
+		if frame.Origin, err = s.survey(ctx); err != nil {
+			return frame, err
+		}
 	}
 	if start.Task != nil {
 		if frame.Task, err = s.runner.Blobs.Put(clean(*start.Task)); err != nil {

@@ -128,7 +128,7 @@ func (r *Run) advance() {
 			return
 		case r.root.settled() || r.root.halt != nil:
 			r.end()
-		case r.askAgainIfChanged() || r.openMoreItems():
+		case r.dropLosers() || r.askAgainIfChanged() || r.openMoreItems():
 		case r.worthWaiting():
 			return
 		default:

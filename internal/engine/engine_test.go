@@ -283,3 +283,10 @@ func BenchmarkFanOut(b *testing.B) {
 		newSim(b, &flow.Flow{Steps: []*flow.Step{command("fan", items(10_000))}}, plenty).runOut()
 	}
 }
+
+func TestALoserThatOnlyWaitsDoesNotHoldUpAWonRace(t *testing.T) {
+	s := start(t, node(flow.KindApprove, "ok"), node(flow.KindSleep, "patience", func(s *flow.Step) { s.Sleep = time.Hour }),
+		node(flow.KindJoin, "either <- ok patience", func(s *flow.Step) { s.First = true }))
+	s.runOut()
+	s.want("ok ok=cancelled patience=ok either=ok")
+}

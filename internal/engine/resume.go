@@ -60,6 +60,8 @@ func (r *Run) mayResume(e *Resume) error {
 		return fmt.Errorf("the run has no step %q", e.Accept.Path)
 	case u.settled():
 		return fmt.Errorf("step %s has already ended: it is %s", u.path, u.status)
+	case u.does(flow.KindEmit) || u.does(flow.KindStop):
+		return fmt.Errorf("step %s acts on the run itself, which only rein can do; resume without --accept", u.path)
 	case !u.released:
 		return fmt.Errorf("the run has not reached step %s yet", u.path)
 	}

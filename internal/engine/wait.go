@@ -140,6 +140,20 @@ func (r *Run) waitEnded(u *unit) {
 	r.succeed(u)
 }
 
+// dropLosers stops each step that still waits only for the sake of a race that is won.
+func (r *Run) dropLosers() (dropped bool) {
+	for _, u := range r.waiters() {
+		next := u.scope.Successors(u.index)
+		if u.wait != nil && u.item == nil && !u.halted() && len(next) > 0 && !slices.ContainsFunc(next, func(i int) bool {
+			return !u.scope.units[i].step.First || u.scope.units[i].status != OK
+		}) {
+			r.stopStep(u, u.scope.units[next[0]].path)
+			dropped = true
+		}
+	}
+	return dropped
+}
+
 // askAgainIfChanged renews each approval that other branches may have outdated,
 // so that a run parks on questions about the files as they are.
 func (r *Run) askAgainIfChanged() (asked bool) {

@@ -39,6 +39,10 @@ const idHint = `write steps["ID"].text for an id that has a hyphen or is a word 
 
 func (e *Expr) parse() *syntax {
 	s := &syntax{Expr: e}
+	if TooDeep(e.Source) {
+		s.problems.Add(diag.Errorf(e.Pos, "too_deep", "the expression nests more than %d deep", MaxNesting).WithHint("make it simpler"))
+		return s
+	}
 	tree, err := parser.Parse(e.Source)
 	if err != nil {
 		problem := s.problem("bad_expression", err).WithHint("write it as in a.risk == \"high\"; " + idHint)
@@ -167,4 +171,21 @@ func (e *Expr) Refs() []Ref {
 		refs = append(refs, r.ref)
 	}
 	return refs
+}
+
+// TooDeep reports whether the brackets of an expression or a script nest past
+// MaxNesting. It does not know quotes, which only a contrived text could notice.
+func TooDeep(source string) bool {
+	depth := 0
+	for _, c := range []byte(source) {
+		switch c {
+		case '(', '[', '{':
+			if depth++; depth > MaxNesting {
+				return true
+			}
+		case ')', ']', '}':
+			depth = max(depth-1, 0)
+		}
+	}
+	return false
 }

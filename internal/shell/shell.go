@@ -70,6 +70,9 @@ func Check(cmd flow.Command) error {
 		return errEmpty(cmd)
 	}
 	s := newScript(cmd)
+	if flow.TooDeep(s.source) {
+		return diag.Errorf(cmd.Pos, "too_deep", "the script nests more than %d deep", flow.MaxNesting).WithHint("move it to a file, and run that")
+	}
 	if len(s.holes) == 0 && len(grammars(s.shell)) == 0 {
 		return nil
 	}

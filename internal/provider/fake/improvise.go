@@ -17,9 +17,13 @@ func improvise(request *provider.Request) string {
 	agent := cmp.Or(step.Agent, &flow.Agent{})
 	lines := neededLines(step.Gates, agent.MustProduce)
 	least, most := lineBounds(step.Gates)
+	fields := request.Fields
+	if len(fields) == 0 { // beside a verdict, only the prompt asks for them
+		fields = step.Output
+	}
 	switch {
-	case len(request.Fields) > 0:
-		lines = append(lines, flow.Format(fieldValues(request.Fields)))
+	case len(fields) > 0:
+		lines = append(lines, flow.Format(fieldValues(fields)))
 	case r.FeedsList:
 		for n := 1; n == 1 || n <= 2 && len(lines) < most; n++ {
 			lines = append(lines, fmt.Sprintf("task %d | a rehearsed piece of work", n))

@@ -3,12 +3,14 @@ MCP_CLIENT := tools/mcp-client/node_modules/.package-lock.json
 WEB := web/node_modules/.package-lock.json
 PEER := bench/langgraph/node_modules/.package-lock.json
 TEMPORAL := .tools/temporal/bin/temporal
-LINTER := .tools/golangci-lint
-LINTER_VERSION := v2.15.0
+LINTER := .tools/lint/bin/golangci-lint
+LINTER_VERSION := 2.12.2
+SHELLCHECK := PATH="$$PATH:$(CURDIR)/.tools/lint/bin" shellcheck
+CONDA := micromamba create --quiet --yes --channel conda-forge --prefix
 
 export PATH := $(PATH):$(CURDIR)/.tools/temporal/bin
 
-.PHONY: bench torture fuzz dist build test lint tools web web-fresh web-test web-bench
+.PHONY: cross linter bench torture fuzz dist build test lint tools web web-fresh web-test web-bench
 
 build:
 	CGO_ENABLED=0 go build -o rein ./cmd/rein
@@ -19,10 +21,14 @@ test: tools
 
 lint: $(LINTER) $(WEB)
 	go vet ./...
-	GOOS=darwin go vet ./...
-	GOOS=windows go vet ./...
 	$(LINTER) run ./...
 	cd web && npm run --silent lint
+	$(SHELLCHECK) .ci/run tools/dist tools/licences tools/try-release
+
+# Each compiles every dependency again, so CI leaves them to a release.
+cross:
+	GOOS=darwin go vet ./...
+	GOOS=windows go vet ./...
 
 # The page's bundle is committed, so that building rein needs only Go.
 web: $(WEB)
@@ -67,10 +73,10 @@ dist: $(WEB)
 tools: $(if $(shell command -v npm),$(AGENTS) $(MCP_CLIENT)) $(if $(shell command -v micromamba),$(TEMPORAL))
 
 $(TEMPORAL):
-	micromamba create --quiet --yes --prefix $(CURDIR)/.tools/temporal --channel conda-forge temporalio-cli=1.7.0
+	$(CONDA) $(CURDIR)/.tools/temporal temporalio-cli=1.7.0
 
 .tools/task:
-	micromamba create --quiet --yes --prefix $(CURDIR)/.tools/go-task --channel conda-forge go-task=3.51.1
+	$(CONDA) $(CURDIR)/.tools/go-task go-task=3.51.1
 	ln -sf go-task/bin/task $@
 
 $(PEER): bench/langgraph/package-lock.json
@@ -82,5 +88,11 @@ $(AGENTS): tools/agents/package-lock.json
 $(MCP_CLIENT): tools/mcp-client/package-lock.json
 	cd tools/mcp-client && npm ci --no-audit --no-fund
 
+linter: $(LINTER)
+
 $(LINTER):
-	GOBIN=$(CURDIR)/.tools go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINTER_VERSION)
+ifneq ($(shell command -v micromamba),)
+	$(CONDA) $(CURDIR)/.tools/lint golangci-lint=$(LINTER_VERSION) shellcheck
+else
+	GOBIN=$(CURDIR)/$(@D) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(LINTER_VERSION)
+endif

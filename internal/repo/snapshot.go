@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
@@ -15,8 +17,8 @@ import (
 
 // Snapshot stores the tracked and unignored files, byte for byte, and returns their
 // tree. A file of the last snapshot stays in for as long as it exists, so that
-// ignoring it hides no change.
-func (f *Folder) Snapshot(ctx context.Context) (string, error) {
+// ignoring it hides no change. What is at or under a watched path counts as unignored.
+func (f *Folder) Snapshot(ctx context.Context, watched ...string) (string, error) {
 	if _, err := exec.LookPath("git"); err != nil {
 		return "", fmt.Errorf("%w: git is not on PATH: install it", ErrNoSnapshots)
 	}
@@ -30,7 +32,7 @@ func (f *Folder) Snapshot(ctx context.Context) (string, error) {
 	seenPath := f.statePath("seen", f.Dir)
 	last := loadSeen(seenPath)
 	now := seen{tree: last.tree}
-	if now.files, err = f.storeFiles(ctx, names, last.files); err != nil {
+	if now.files, err = f.storeFiles(ctx, append(names, f.namesUnder(watched)...), last.files); err != nil {
 		return "", err
 	}
 	if len(now.files) > 0 && slices.Equal(now.files, last.files) {
@@ -44,6 +46,22 @@ func (f *Folder) Snapshot(ctx context.Context) (string, error) {
 		return "", fmt.Errorf("storing a snapshot of %s: %w", f.Dir, err)
 	}
 	return now.tree.String(), now.save(seenPath)
+}
+
+func (f *Folder) namesUnder(paths []string) (names []string) {
+	for _, root := range paths {
+		_ = fs.WalkDir(os.DirFS(f.Dir), filepath.ToSlash(filepath.Clean(root)), func(name string, e fs.DirEntry, err error) error {
+			switch {
+			case err != nil: // like git, pass over what is missing or cannot be read
+			case e.Name() == ".git" && e.IsDir():
+				return fs.SkipDir
+			case e.Name() != ".git" && !e.IsDir():
+				names = append(names, name)
+			}
+			return nil
+		})
+	}
+	return names
 }
 
 // storeFiles returns, in order, the files that exist among names and those seen last.

@@ -1,6 +1,8 @@
 package folder
 
 import (
+	"path/filepath"
+
 	"maps"
 	"slices"
 
@@ -69,6 +71,17 @@ func (l *loader) context(n *yamlnode.Node) *flow.ContextServer {
 		server.Arguments, _ = arguments.Data().(map[string]any)
 	}
 	return server
+}
+
+func (l *loader) watch(n *yamlnode.Node) (paths []string) {
+	for _, item := range n.Items() {
+		if path := l.Text(item); filepath.IsLocal(path) {
+			paths = append(paths, path)
+		} else {
+			l.Mismatch(item, "a path inside the work folder", "notes")
+		}
+	}
+	return paths
 }
 
 func (l *loader) triggers(top block) []flow.Trigger {

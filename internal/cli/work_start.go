@@ -1,0 +1,77 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"rein/internal/app"
+	"rein/internal/work"
+)
+
+func (w *workCommands) startCommand() *cobra.Command {
+	var start app.StartWork
+	cmd := &cobra.Command{
+		Use:   "start [GOAL]",
+		Short: "Plan, execute and review a piece of work",
+		Long: "Have a planner write tasks, an executor do each, and a reviewer judge the commits.\n" +
+			"What was learnt is kept only if you agree. The exit codes are those of `rein run`.",
+		Example: `  rein work start "Let greet.sh shout" --done-condition "sh check.sh shout succeeds"
+  rein work start --work-item 2`,
+		Args: argumentsOfUse, ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			start.Goal = strings.Join(args, "")
+			return w.start(cmd, start)
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&start.Constraints, "constraints", "", "what the work must respect, as one line of `TEXT`")
+	flags.StringVar(&start.DoneCondition, "done-condition", "", "what passes or must hold at the end, as one line of `TEXT`")
+	flags.StringVar(&start.Item, "work-item", "", "carry on work item `N` from wherever it stands")
+	flags.BoolVar(&start.AllowProtected, "allow-protected-branch", false, "consent to commits on main or master")
+	flags.BoolVar(&start.AsIs, "as-is", false, "take HEAD and the records as they now are, although they were changed")
+	w.choiceFlags(cmd, &start.Choices)
+	maxCostFlag(cmd, &start.MaxCost)
+	cmd.SetFlagErrorFunc(badFlag)
+	return cmd
+}
+
+func (w *workCommands) start(cmd *cobra.Command, start app.StartWork) error {
+	switch {
+	case start.Item == "" && start.Goal == "":
+		return misuse(cmd, "give a goal, or --work-item N")
+	case start.Item != "" && start.Goal+start.Constraints+start.DoneCondition != "":
+		return errors.New("--work-item carries on an item that has its terms already; leave out the goal, --constraints and --done-condition")
+	case start.Workdir != "" && w.cwd != "":
+		return errors.New("--workdir and --cwd both give the project; keep one")
+	}
+	start.Workdir = cmp.Or(start.Workdir, w.cwd)
+	session, err := w.app.StartWork(cmd.Context(), start)
+	if finished, ok := errors.AsType[*work.Finished](err); ok {
+		return w.print(map[string]any{"id": nil, "status": "ok", "result": finished.Error()}, func() { w.out.Line("%s", finished) })
+	}
+	if err != nil {
+		return err
+	}
+	return w.drive(cmd.Context(), session)
+}
+
+// stepCommand is for the library's flow. Its errors are plain text, which agents and people are shown.
+func (w *workCommands) stepCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "step NAME ITEM [ARG...]", Hidden: true, Args: argumentsOfUse,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			project, err := w.app.Project(w.cwd)
+			if err != nil {
+				return err
+			}
+			fields, err := project.Step(cmd.Context(), args[0], args[1], args[2:])
+			if err != nil || fields == nil {
+				return err
+			}
+			return w.line(fields)
+		},
+	}
+}

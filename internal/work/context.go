@@ -1,0 +1,166 @@
+package work
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"rein/internal/work/contract"
+	"rein/internal/work/git"
+)
+
+// Context is where a project's repositories stand, or are expected to.
+type Context struct {
+	CapturedAt   string     `json:"captured_at,omitempty"`
+	Repositories []Position `json:"repositories"`
+	OutsideGit   []string   `json:"outside_git"`
+}
+
+// Position is where one repository stands.
+type Position struct {
+	Root   contract.Optional `json:"root"`
+	Branch contract.Optional `json:"branch"`
+	Head   contract.Optional `json:"starting_head"`
+}
+
+func isCommitHash(text string) bool {
+	return len(text) >= 7 && len(text) <= 64 && strings.Trim(strings.ToLower(text), "0123456789abcdef") == ""
+}
+
+// contextOf reads an execution_context as JSON would hold it.
+func contextOf(value any) (c Context, faults []string) {
+	object, ok := value.(map[string]any)
+	if !ok {
+		return c, []string{"execution_context is required, as a map of repositories and outside_git"}
+	}
+	repositories, hasRepositories := object["repositories"].([]any)
+	outside, hasOutside := object["outside_git"].([]any)
+	if !hasRepositories || !hasOutside {
+		faults = append(faults, "execution_context needs the lists repositories and outside_git")
+	}
+	c = Context{Repositories: []Position{}, OutsideGit: []string{}}
+	c.CapturedAt, _ = object["captured_at"].(string)
+	for i, entry := range repositories {
+		position, wrong := positionOf(entry)
+		for _, fault := range wrong {
+			faults = append(faults, fmt.Sprintf("execution_context.repositories[%d].%s", i, fault))
+		}
+		c.Repositories = append(c.Repositories, position)
+	}
+	for i, entry := range outside {
+		name, _ := entry.(string)
+		if c.OutsideGit = append(c.OutsideGit, name); strings.TrimSpace(name) == "" {
+			faults = append(faults, fmt.Sprintf("execution_context.outside_git[%d] must be a path", i))
+		}
+	}
+	return c, faults
+}
+
+func positionOf(entry any) (position Position, faults []string) {
+	object, _ := entry.(map[string]any)
+	read := func(key string) contract.Optional {
+		value, present := object[key]
+		text, _ := value.(string)
+		if !present || value != nil && strings.TrimSpace(text) == "" {
+			faults = append(faults, key+" must be a text or null")
+		}
+		return contract.Optional(text)
+	}
+	position = Position{Root: read("root"), Branch: read("branch"), Head: read("starting_head")}
+	if position.Head != "" && !isCommitHash(string(position.Head)) {
+		faults = append(faults, "starting_head must be 7 to 64 hex digits")
+	}
+	return position, faults
+}
+
+func parseContext(text []byte) (Context, []string) {
+	var value any
+	if err := json.Unmarshal(text, &value); err != nil {
+		return Context{}, []string{"the execution context is not JSON: " + err.Error()}
+	}
+	return contextOf(value)
+}
+
+// repositories is the one that holds the project, or else those a little way inside it.
+func (p *Project) repositories(dir string, depth int) (found []git.Repository) {
+	if repository, ok := git.Around(dir, p.Env); ok {
+		return []git.Repository{repository}
+	}
+	entries, _ := os.ReadDir(dir) // a folder that cannot be read cannot be worked in
+	for _, entry := range entries {
+		if depth > 0 && entry.IsDir() && entry.Name()[0] != '.' && entry.Name() != "node_modules" {
+			found = append(found, p.repositories(filepath.Join(dir, entry.Name()), depth-1)...)
+		}
+	}
+	return found
+}
+
+func (p *Project) captureContext(ctx context.Context) (Context, error) {
+	const deepest = 3
+	c := Context{CapturedAt: now(), Repositories: []Position{}, OutsideGit: []string{}}
+	for _, repository := range p.repositories(p.Dir, deepest) {
+		position, err := p.position(ctx, repository)
+		if err != nil {
+			return c, Refuse("WORK_ITEM_CONTEXT_FAILED", "%v", err)
+		}
+		c.Repositories = append(c.Repositories, position)
+	}
+	return c, nil
+}
+
+// position has a relative root, so that a clone can be moved.
+func (p *Project) position(ctx context.Context, r git.Repository) (Position, error) {
+	branch, head, err := r.Position(ctx)
+	root, _ := relative(p.Dir, r.Root)
+	return Position{contract.Optional(root), contract.Optional(branch), contract.Optional(head)}, err
+}
+
+// expected finds a repository in a context, or returns nil.
+func (p *Project) expected(c Context, r git.Repository) *Position {
+	i := slices.IndexFunc(c.Repositories, func(at Position) bool {
+		known, found := p.repositoryOf(c, at)
+		return found && known.Root == r.Root
+	})
+	if i < 0 {
+		return nil
+	}
+	return &c.Repositories[i]
+}
+
+// repositoryOf takes an absolute root that has nothing to do with the project for where its clone used to be.
+func (p *Project) repositoryOf(c Context, at Position) (git.Repository, bool) {
+	root := resolve(p.path(string(at.Root)))
+	_, below := relative(p.Dir, root)
+	_, above := relative(root, p.Dir)
+	if below || above && git.IsRoot(root) {
+		return git.Around(root, p.Env)
+	}
+	if own, found := git.Around(p.Dir, p.Env); found && len(c.Repositories) == 1 {
+		return own, true
+	}
+	return git.Around(p.path(filepath.Base(root)), p.Env)
+}
+
+// disagreements says why a repository, as it is, cannot take the next commit.
+func disagreements(actual Position, expected *Position, allowProtected bool) (faults []string) {
+	switch {
+	case expected == nil:
+		return []string{fmt.Sprintf("the repository %s is not in the execution context", actual.Root)}
+	case actual.Head == "":
+		return []string{fmt.Sprintf("the repository %s has no commit yet: make one", actual.Root)}
+	case actual.Branch == "":
+		return []string{fmt.Sprintf("HEAD is detached in the repository %s: check out a branch", actual.Root)}
+	case actual.Branch != expected.Branch:
+		faults = append(faults, fmt.Sprintf("the branch is %s, and the execution context has %s", actual.Branch, expected.Branch))
+	case (actual.Branch == "main" || actual.Branch == "master") && !allowProtected:
+		faults = append(faults, fmt.Sprintf("%s is a protected branch: work on another, or consent with --allow-protected-branch", actual.Branch))
+	}
+	if actual.Head != expected.Head {
+		faults = append(faults, fmt.Sprintf("HEAD is %s, and the execution context expects %s", actual.Head, expected.Head))
+	}
+	return faults
+}

@@ -1,0 +1,165 @@
+// Package contract reads the Markdown in which work is agreed and judged: tasks,
+// plans, work items and reviewers' reports. It reads and writes no file.
+package contract
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"unicode"
+
+	"rein/internal/diag"
+)
+
+// lazy keeps patterns out of the program's start-up.
+func lazy(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
+}
+
+type line struct {
+	number int
+	text   string
+}
+
+type section struct {
+	title string
+	line  int
+	lines []line
+}
+
+func linesOf(text string, first int) (lines []line) {
+	for text := range strings.SplitSeq(text, "\n") {
+		lines = append(lines, line{first + len(lines), text})
+	}
+	return lines
+}
+
+// sectionsOf splits at each `## Title`. Of equal titles the later is kept, and also returned as repeated.
+func sectionsOf(lines []line) (sections map[string]*section, repeated []*section) {
+	sections = map[string]*section{}
+	current := &section{}
+	for _, l := range lines {
+		rest, marked := strings.CutPrefix(l.text, "##")
+		title := strings.TrimSpace(rest)
+		if !marked || title == "" || !unicode.IsSpace(rune(rest[0])) {
+			current.lines = append(current.lines, l)
+			continue
+		}
+		if current = (&section{title: title, line: l.number}); sections[title] != nil {
+			repeated = append(repeated, current)
+		}
+		sections[title] = current
+	}
+	return sections, repeated
+}
+
+// content is the trimmed lines that are not blank, quoted or comments. s may be nil.
+func (s *section) content() (lines []line) {
+	if s == nil {
+		return nil
+	}
+	for _, l := range s.lines {
+		if l.text = strings.TrimSpace(l.text); isContent(l.text) {
+			lines = append(lines, l)
+		}
+	}
+	return lines
+}
+
+func isContent(text string) bool { return text != "" && !hasPrefix(text, ">", "<!--") }
+
+func join(lines []line, separator string) string {
+	texts := make([]string, len(lines))
+	for i, l := range lines {
+		texts[i] = l.text
+	}
+	return strings.Join(texts, separator)
+}
+
+func hasPrefix(text string, prefixes ...string) bool {
+	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(text, prefix) })
+}
+
+// cutLabel is strings.CutPrefix in any letter case, with the rest trimmed.
+func cutLabel(text, label string) (rest string, found bool) {
+	if len(text) < len(label) || !strings.EqualFold(text[:len(label)], label) {
+		return text, false
+	}
+	return strings.TrimSpace(text[len(label):]), true
+}
+
+func withoutBullet(text string) string {
+	if hasPrefix(text, "- ", "* ", "-\t", "*\t") {
+		return strings.TrimSpace(text[1:])
+	}
+	return text
+}
+
+// bare is a line less its bullet and one backtick at each end.
+func bare(text string) string {
+	return strings.TrimSpace(strings.TrimSuffix(strings.TrimPrefix(withoutBullet(text), "`"), "`"))
+}
+
+// IsPlaceholder reports whether a text stands for something that is yet to be written.
+func IsPlaceholder(text string) bool {
+	text = strings.ToLower(strings.TrimSpace(text))
+	bracketed := strings.HasPrefix(text, "[") && strings.Index(text, "]") == len(text)-1
+	return bracketed || slices.Contains([]string{"", "tbd", "todo", "none", "..."}, text)
+}
+
+const decisive = `exit code 0|must\b|equals?\b|is (true|complete|present)|all\b.*\b(done|complete)\b|no\b.*\bremain`
+
+var (
+	hedged      = lazy(`\b(or|maybe|possibly|etc)\b`)
+	binary      = lazy(`\b(pass|succeed|` + decisive + `)`)
+	trulyBinary = lazy(`\b(pass(es|ed|ing)?\b|succeed|` + decisive + `)`)
+)
+
+// BinaryHint says how to write a done condition.
+const BinaryHint = `say what passes, succeeds or must hold, with no "or", "maybe", "possibly" or "etc"`
+
+// IsBinary reports whether a done condition is worded so that it holds or does not.
+func IsBinary(condition string) bool { return isWorded(condition, binary()) }
+
+func isWorded(condition string, keywords *regexp.Regexp) bool {
+	plain := strings.NewReplacer("`", " ", "*", " ", "_", " ").Replace(strings.ToLower(condition))
+	plain = strings.Join(strings.Fields(plain), " ")
+	return !IsPlaceholder(plain) && !hedged().MatchString(plain) && keywords.MatchString(plain)
+}
+
+// Findings is what is wrong with a file, or doubtful.
+type Findings struct {
+	Errors   []string `json:"errors"`
+	Warnings []string `json:"warnings,omitempty"`
+
+	name string
+}
+
+func findingsOf(name string) Findings { return Findings{Errors: []string{}, name: name} }
+
+func (f *Findings) fail(line int, format string, args ...any) {
+	f.Errors = append(f.Errors, At(f.name, line, fmt.Sprintf(format, args...)))
+}
+
+func (f *Findings) warn(line int, format string, args ...any) {
+	f.Warnings = append(f.Warnings, At(f.name, line, fmt.Sprintf(format, args...)))
+}
+
+// At words a finding with its place. Line 0 is the file as a whole.
+func At(name string, line int, message string) string {
+	if line == 0 {
+		return name + ": " + message
+	}
+	return fmt.Sprintf("%s: line %d: %s", name, line, message)
+}
+
+// Explain words an error in reading a file as a finding.
+func Explain(name string, err error) string {
+	if problem, ok := errors.AsType[diag.Problem](err); ok {
+		return At(name, problem.Pos.Line, problem.Message)
+	}
+	return At(name, 0, err.Error())
+}

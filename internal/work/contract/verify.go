@@ -1,0 +1,150 @@
+package contract
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// programs are those that make a line of Verify a command beyond doubt.
+const programs = "node npm npx pnpm yarn bun deno python python3 pytest php composer ruby bundle go cargo rustc dotnet " +
+	"mvn gradle make cmake bash sh zsh pwsh powershell git curl"
+
+var (
+	sentence    = lazy(`^[*_]*\p{Lu}\p{Ll}*[*_:,.]*(\s|$)`)
+	falseFriend = lazy(`(?i)^(make (sure|certain)|go (to|through|over|into))\b`)
+	codeSpan    = lazy("^`+([^`]+)`+(\\s.*|[.:,;])?$")
+)
+
+func startsProgram(text string) bool {
+	first, _, _ := strings.Cut(strings.ToLower(strings.ReplaceAll(text, "\t", " ")), " ")
+	return hasPrefix(text, "./", "../", `.\`, `..\`) || drivePath().MatchString(text) ||
+		slices.Contains(strings.Fields(programs), first) && !falseFriend().MatchString(text)
+}
+
+// readVerify takes every line for a command, except what is plainly prose.
+func (t *Task) readVerify(s *section) {
+	if s == nil {
+		return
+	}
+	t.VerifyText = Optional(join(s.content(), "\n"))
+	for rest := s.lines; len(rest) > 0; {
+		l := rest[0]
+		rest = rest[1:]
+		language, fenced := strings.CutPrefix(withoutBullet(strings.TrimSpace(l.text)), "```")
+		if !fenced || strings.Contains(language, "`") {
+			t.readVerifyLine(l)
+			continue
+		}
+		end := slices.IndexFunc(rest, func(l line) bool { return strings.HasPrefix(strings.TrimSpace(l.text), "```") })
+		if end < 0 {
+			end = len(rest)
+		}
+		t.readVerifyBlock(strings.ToLower(strings.TrimSpace(language)), rest[:end])
+		rest = rest[min(end+1, len(rest)):]
+	}
+	if i := slices.IndexFunc(t.Commands, startsProgram); i >= 0 {
+		t.VerifyCommand = Optional(t.Commands[i])
+	} else {
+		t.fail(s.line, "## Verify has no command: start a line with ./ or with one of %s", strings.ReplaceAll(programs, " ", ", "))
+	}
+}
+
+func (t *Task) readVerifyLine(l line) {
+	text := withoutBullet(strings.TrimSpace(l.text))
+	span := codeSpan().FindStringSubmatch(text)
+	switch {
+	case !isContent(text), IsPlaceholder(bare(text)), hasPrefix(text, "#", "---", dependsLabel):
+	case span != nil:
+		t.Commands = append(t.Commands, strings.TrimSpace(span[1]))
+		if strings.Contains(span[2], "`") {
+			t.warn(l.number, "only the first code span of this line of ## Verify is run; put each command on its own line")
+		}
+	case !startsProgram(text) && (sentence().MatchString(text) || falseFriend().MatchString(text)):
+		t.warn(l.number, "this line of ## Verify is prose, and is not run: %s", text)
+	default:
+		t.Commands = append(t.Commands, text)
+	}
+}
+
+// readVerifyBlock splits a script into its statements, which may span lines.
+func (t *Task) readVerifyBlock(language string, lines []line) {
+	if !slices.Contains([]string{"", "sh", "bash", "zsh", "shell"}, language) {
+		for _, l := range lines {
+			if text := strings.TrimPrefix(strings.TrimSpace(l.text), "$ "); startsProgram(text) {
+				t.Commands = append(t.Commands, text)
+			} else if text != "" {
+				t.warn(l.number, "this line of ## Verify is in a %s block, and is not run: %s", language, text)
+			}
+		}
+		return
+	}
+	pending, first := "", 0
+	for _, l := range lines {
+		if pending == "" {
+			if l.text, first = strings.TrimSpace(l.text), l.number; IsPlaceholder(l.text) && !strings.HasPrefix(l.text, "[ ") || strings.HasPrefix(l.text, "#") {
+				continue
+			}
+		}
+		pending += l.text + "\n"
+		if _, err := parseShell(pending); !syntax.IsIncomplete(err) && !strings.HasSuffix(l.text, `\`) {
+			t.Commands, pending = append(t.Commands, strings.TrimSpace(pending)), ""
+		}
+	}
+	if pending != "" {
+		t.fail(first, "this command of ## Verify never ends")
+	}
+}
+
+func parseShell(script string) (*syntax.File, error) {
+	return syntax.NewParser().Parse(strings.NewReader(script), "")
+}
+
+func anyCall(command string, holds func(args []*syntax.Word) bool) bool {
+	file, err := parseShell(command)
+	if err != nil {
+		return true // it could be anything
+	}
+	for node := range syntax.Preorder(file) {
+		if call, ok := node.(*syntax.CallExpr); ok && len(call.Args) > 0 && holds(call.Args) {
+			return true
+		}
+	}
+	return false
+}
+
+// ChangesShell reports whether a command can affect those that follow it.
+func ChangesShell(command string) bool {
+	return strings.HasPrefix(command, "export ") || anyCall(command, func(args []*syntax.Word) bool {
+		return slices.Contains([]string{"cd", "exit", "exec", "set", "unset", "."}, args[0].Lit())
+	})
+}
+
+// OnlyLooks reports whether a command does no more than look at files, which shows no behaviour.
+func OnlyLooks(command string) bool {
+	return !anyCall(command, func(args []*syntax.Word) bool { return !callOnlyLooks(args) })
+}
+
+func callOnlyLooks(args []*syntax.Word) bool {
+	switch program := path.Base(args[0].Lit()); program {
+	case "grep", "egrep", "fgrep", "rg", "cat", "head", "tail", "wc", "ls", "test", "[", "cd", "echo", "true", "exit":
+		return true
+	case "git":
+		return len(args) > 1 && slices.Contains([]string{"grep", "diff", "log", "show", "status", "ls-files"}, args[1].Lit())
+	case "sh", "bash", "zsh":
+		if len(args) < 3 || args[1].Lit() != "-c" {
+			return false
+		}
+		var script strings.Builder
+		_ = syntax.NewPrinter().Print(&script, args[2]) // a Builder takes anything
+		text := script.String()
+		if hasPrefix(text, `"`, "'") {
+			text = text[1 : len(text)-1]
+		}
+		return OnlyLooks(text)
+	default:
+		return false
+	}
+}

@@ -1,0 +1,180 @@
+package work
+
+import (
+	"bytes"
+	"errors"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"rein/internal/diag"
+	"rein/internal/work/contract"
+	"rein/internal/work/frontmatter"
+)
+
+func (p *Project) frontMatterOf(name string) (document, error) {
+	if name == "" {
+		return document{}, Refuse("INVALID_INPUT", "a file is required")
+	}
+	d, err := p.readDocument(name)
+	problem, isProblem := errors.AsType[diag.Problem](err)
+	switch {
+	case err == nil, errors.As(err, new(*Error)):
+		return d, err
+	case !isProblem:
+		return d, Refuse("PATH_NOT_FOUND", "%s", explain(name, err))
+	case problem.Kind == frontmatter.Missing:
+		return d, Refuse("FRONTMATTER_NOT_FOUND", "%s", explain(name, err))
+	default:
+		return d, Refuse("FRONTMATTER_PARSE_ERROR", "%s", explain(name, err))
+	}
+}
+
+// FrontMatter is a file's front matter, or just the given keys of it.
+func (p *Project) FrontMatter(file string, keys []string) (map[string]any, error) {
+	d, err := p.frontMatterOf(file)
+	if err != nil {
+		return nil, err
+	}
+	if len(keys) == 0 {
+		return d.Data(), nil
+	}
+	chosen := map[string]any{}
+	for _, key := range keys {
+		chosen[key] = frontmatter.Value(d.Fields.Get(key))
+	}
+	return chosen, nil
+}
+
+// SetFrontMatter sets keys of a file's front matter. A task's status is not among them.
+func (p *Project) SetFrontMatter(file string, settings []string, dryRun bool) (*Patched, error) {
+	fields, patched, err := parseSettings(settings)
+	if err != nil {
+		return nil, err
+	}
+	name, err := p.writable(file)
+	if err != nil {
+		return nil, err
+	}
+	if contract.IsTaskFile(path.Base(name)) && slices.Contains(patched.Fields, "status") {
+		return nil, Refuse("PROTECTED_PATH", "a task's status is changed only by `rein work task transition`")
+	}
+	return patched, p.locked(func() error {
+		d, err := p.frontMatterOf(file)
+		if err != nil {
+			return err
+		}
+		change, err := d.with(fields...)
+		if err != nil {
+			return writeFailed(err)
+		}
+		if dryRun {
+			patched.Patched, patched.DryRun, patched.Text = false, true, change.text
+			return nil
+		}
+		return p.save(change)
+	})
+}
+
+// FileCheck says what CheckFiles is to find out.
+type FileCheck struct {
+	LineCount bool
+	Newer     string // a file to compare times with
+	Touch     bool
+}
+
+// FileResults is the answer of CheckFiles.
+type FileResults struct {
+	Results []map[string]any `json:"results"`
+}
+
+// CheckFiles reports on paths of the project.
+func (p *Project) CheckFiles(names []string, check FileCheck) (*FileResults, error) {
+	if len(names) == 0 || check.Touch && check.Newer != "" {
+		return nil, Refuse("INVALID_INPUT", "give one or more paths, and not both --touch and --newer")
+	}
+	for _, name := range append([]string{check.Newer}, names...) {
+		if _, err := p.local(name); err != nil {
+			return nil, err
+		}
+	}
+	all := &FileResults{Results: []map[string]any{}}
+	reference, missing := os.Stat(p.path(check.Newer))
+	for _, name := range names {
+		switch {
+		case check.Touch:
+			created, err := p.touch(name)
+			if err != nil {
+				return nil, err
+			}
+			all.Results = append(all.Results, map[string]any{"path": name, "exists": true, "created": created})
+		case check.Newer == "":
+			all.Results = append(all.Results, p.inspect(name, check.LineCount))
+		case missing == nil:
+			all.Results = append(all.Results, p.compareTimes(name, reference.ModTime()))
+		}
+	}
+	return all, nil
+}
+
+func (p *Project) touch(name string) (created bool, err error) {
+	if exists(p.path(name)) {
+		return false, nil
+	}
+	if _, err := p.writable(name); err != nil {
+		return false, err
+	}
+	return p.createIfMissing(name, "")
+}
+
+func (p *Project) inspect(name string, lineCount bool) map[string]any {
+	full := p.path(name)
+	info, err := os.Stat(full)
+	result := map[string]any{"path": name, "resolved": full, "exists": err == nil, "readable": false}
+	if lineCount {
+		result["line_count"] = nil
+	}
+	if err != nil || !info.IsDir() && !info.Mode().IsRegular() { // opening a pipe would wait
+		return result
+	}
+	file, err := os.Open(full)
+	if err != nil {
+		return result
+	}
+	defer file.Close()
+	if result["readable"] = true; lineCount && !info.IsDir() {
+		lines, chunk := 1, make([]byte, 64<<10)
+		for n := 0; err == nil; lines += bytes.Count(chunk[:n], []byte("\n")) {
+			n, err = file.Read(chunk)
+		}
+		result["line_count"] = lines
+	}
+	return result
+}
+
+var notCompared = []string{"node_modules", ".git", "vendor", ".next", "dist", "build", ".cache", "__pycache__"}
+
+func (p *Project) compareTimes(name string, reference time.Time) map[string]any {
+	root := resolve(p.path(name))
+	result := map[string]any{"path": name, "resolved": p.path(name), "newer": false}
+	err := filepath.WalkDir(root, func(full string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+			return err
+		case entry.IsDir() && full != root && slices.Contains(notCompared, entry.Name()):
+			return fs.SkipDir
+		}
+		if info, err := entry.Info(); err == nil && !entry.IsDir() && info.ModTime().After(reference) {
+			result["newer"] = true
+			return fs.SkipAll
+		}
+		return nil
+	})
+	if err != nil {
+		result["error"] = explain(name, err)
+	}
+	return result
+}

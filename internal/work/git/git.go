@@ -1,0 +1,178 @@
+// Package git is the user's own git, as work items need it: a task's commit is
+// theirs, so it runs their hooks and follows their settings.
+package git
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"rein/internal/proc"
+)
+
+// Repository is a checkout. Paths in it are slash-separated and start at Root.
+type Repository struct {
+	Root string
+	env  []string
+}
+
+// Around finds the repository that holds a path, which need not exist.
+func Around(path string, env []string) (r Repository, found bool) {
+	for ; !IsRoot(path); path = filepath.Dir(path) {
+		if path == filepath.Dir(path) {
+			return r, false
+		}
+	}
+	// A hook that starts rein hands down variables that point at its own repository.
+	env = slices.DeleteFunc(slices.Clone(env), func(setting string) bool {
+		name, _, _ := strings.Cut(setting, "=")
+		return slices.Contains([]string{"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX", "GIT_COMMON_DIR"}, name)
+	})
+	return Repository{Root: path, env: env}, true
+}
+
+// IsRoot reports whether dir is the top of a checkout.
+func IsRoot(dir string) bool {
+	_, err := os.Lstat(filepath.Join(dir, ".git"))
+	return err == nil
+}
+
+func (r Repository) with(env ...string) Repository {
+	r.env = slices.Concat(r.env, env)
+	return r
+}
+
+func (r Repository) run(ctx context.Context, args ...string) (string, error) {
+	options := []string{"-c", "core.fsmonitor=", "-c", "core.quotePath=false", "--literal-pathspecs", "--no-optional-locks"}
+	command := exec.CommandContext(ctx, "git", append(options, args...)...)
+	var stderr strings.Builder
+	command.Dir, command.Env, command.Stderr = r.Root, r.env, &stderr
+	out, err := command.Output()
+	if err != nil {
+		return "", fmt.Errorf("git %s in %s: %w: %s", args[0], r.Root, err, strings.TrimSpace(stderr.String()))
+	}
+	return strings.TrimSuffix(string(out), "\n"), nil
+}
+
+// ask runs a command for which exit status 1 means that there is no such thing.
+func (r Repository) ask(ctx context.Context, args ...string) (string, error) {
+	out, err := r.run(ctx, args...)
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.ExitCode() == 1 {
+		return "", nil
+	}
+	return out, err
+}
+
+func (r Repository) names(ctx context.Context, args ...string) ([]string, error) {
+	out, err := r.run(ctx, args...)
+	return strings.FieldsFunc(out, func(r rune) bool { return r == 0 }), err
+}
+
+// Position is the branch, which is "" when HEAD is detached, and HEAD, which is "" when it is unborn.
+func (r Repository) Position(ctx context.Context) (branch, head string, err error) {
+	if branch, err = r.run(ctx, "branch", "--show-current"); err != nil {
+		return "", "", err
+	}
+	head, err = r.ask(ctx, "rev-parse", "--quiet", "--verify", "HEAD")
+	return branch, head, err
+}
+
+// Files lists what is tracked or not ignored under dir, relative to it.
+func (r Repository) Files(ctx context.Context, dir string) ([]string, error) {
+	r.Root = dir
+	return r.names(ctx, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
+}
+
+// Changed lists the files that are unstaged, staged or new.
+func (r Repository) Changed(ctx context.Context) ([]string, error) {
+	entries, err := r.names(ctx, "status", "--porcelain", "-z", "--untracked-files=all", "--no-renames")
+	for i, entry := range entries {
+		entries[i] = entry[len("XY "):]
+	}
+	slices.Sort(entries)
+	return slices.Compact(entries), err
+}
+
+// Diff is the patch from a commit to HEAD.
+func (r Repository) Diff(ctx context.Context, from string) (string, error) {
+	return r.run(ctx, "diff", "--no-ext-diff", "--no-textconv", "--no-color", "--stat", "--patch", from, "HEAD", "--")
+}
+
+// Commit describes one commit.
+type Commit struct {
+	Hash, Parents, Message string
+	Files                  []string
+}
+
+// Last describes HEAD.
+func (r Repository) Last(ctx context.Context) (c Commit, err error) {
+	out, err := r.run(ctx, "log", "-1", "--no-show-signature", "--format=%H%n%P%n%B")
+	if err != nil {
+		return c, err
+	}
+	c.Hash, out, _ = strings.Cut(out, "\n")
+	c.Parents, c.Message, _ = strings.Cut(out, "\n")
+	c.Files, err = r.names(ctx, "diff-tree", "-r", "-z", "--name-only", "--no-renames", "--no-commit-id", "HEAD")
+	return c, err
+}
+
+// Commit commits just these files, and Restage must follow. It works on a copy of
+// the index, so that a kill during a slow hook leaves no lock, and a refusal nothing staged.
+func (r Repository) Commit(ctx context.Context, message string, files []string) error {
+	scratch, err := os.MkdirTemp("", "rein-index-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(scratch)
+	if r, err = r.staged(ctx, filepath.Join(scratch, "index"), files); err != nil {
+		return err
+	}
+	argv := []string{"git"}
+	if _, err := r.run(ctx, "var", "GIT_COMMITTER_IDENT"); err != nil {
+		argv = append(argv, "-c", "user.name=rein", "-c", "user.email=rein@localhost")
+	}
+	said := proc.NewTail(3000)
+	code, err := proc.Run(ctx, proc.Command{
+		Argv: append(argv, "commit", "--quiet", "--file", "-"), Dir: r.Root, Env: r.env,
+		Stdin: strings.NewReader(message + "\n"), Stdout: said, Stderr: said,
+	})
+	if err == nil && code != 0 {
+		err = fmt.Errorf("git commit exited with %d: %s", code, strings.TrimSpace(said.String()))
+	}
+	return err
+}
+
+// ErrStage is wrapped by the error of a Commit whose files could not be staged.
+var ErrStage = errors.New("staging")
+
+func (r Repository) staged(ctx context.Context, index string, files []string) (Repository, error) {
+	own := r.with("GIT_INDEX_FILE=" + index)
+	path, err := r.run(ctx, "rev-parse", "--path-format=absolute", "--git-path", "index")
+	if data, missing := os.ReadFile(path); err == nil && missing == nil { // its times spare git reading every file
+		err = os.WriteFile(index, data, 0o600)
+	}
+	for _, args := range [][]string{
+		{"read-tree", "--reset", "HEAD"},
+		append([]string{"update-index", "--force-remove", "--"}, files...), // the copy's times are no guide to these
+		append([]string{"update-index", "--add", "--remove", "--"}, files...),
+	} {
+		if err == nil {
+			_, err = own.run(ctx, args...)
+		}
+	}
+	if err != nil {
+		return r, fmt.Errorf("%w: %w", ErrStage, err)
+	}
+	return own, nil
+}
+
+// Restage brings the index up to HEAD for the files of a Commit.
+func (r Repository) Restage(ctx context.Context, files []string) error {
+	_, err := r.run(ctx, append([]string{"reset", "--quiet", "HEAD", "--"}, files...)...)
+	return err
+}

@@ -1,0 +1,89 @@
+package work
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"path/filepath"
+
+	"rein/internal/textfile"
+	"rein/internal/work/contract"
+	"rein/internal/work/memory"
+)
+
+// ledger is what the loop knows of a work item beyond its folder. It is kept in
+// rein's state, where a fenced agent cannot forge a review, and where no agent that
+// looks through the project meets a proposal that nobody has approved.
+type ledger struct {
+	Item           string // tells the item from an earlier one at the same path
+	Run            string
+	AllowProtected bool
+	OnChange       []string
+	Told           string             // the last status that OnChange heard of
+	Base           *Context           // where the first task began
+	Tasks          map[string]promise // as they were before the planner or the reviewer began
+	Evidence       *evidence          // for the review that is under way
+	Review         *Review
+
+	file *textfile.File
+}
+
+// promise is the part of a task that repairing it may not take back.
+type promise struct {
+	Status   contract.Optional
+	Commands []string
+}
+
+// Review is the latest review of a work item.
+type Review struct {
+	contract.Report
+	Text      string     `json:"text"`
+	Overruled string     `json:"overruled,omitempty"` // why rein did not take it for acceptance
+	Answered  bool       `json:"answered"`            // work has gone on since
+	Proposals []Proposal `json:"proposals"`
+	At        string     `json:"at"`
+}
+
+// Proposal is a reviewer's proposal, with what a person made of it.
+type Proposal struct {
+	memory.Proposal
+	Decision string `json:"decision,omitempty"` // kept or declined
+}
+
+// wants reports whether the review, which may be nil, asks for rework by route that has not begun.
+func (r *Review) wants(route string) bool {
+	return r != nil && r.Recommendation == contract.Revise && r.Route == route && !r.Answered
+}
+
+func (r *Review) fix() string { return cmp.Or(r.Overruled, r.Debugger) }
+
+func (p *Project) readLedger(it *item) (*ledger, error) {
+	file, err := textfile.ReadOrNew(filepath.Join(p.private, it.id+".json"))
+	if err != nil {
+		return nil, err
+	}
+	l := &ledger{file: file}
+	if file.Text != "" {
+		if err := json.Unmarshal([]byte(file.Text), l); err != nil {
+			return nil, fmt.Errorf("reading %s: %w", file.Path, err)
+		}
+	}
+	if identity := it.baseline.CapturedAt; l.Item != identity {
+		l = &ledger{Item: identity, file: file}
+	}
+	return l, nil
+}
+
+func (l *ledger) edit() edit {
+	text, _ := json.Marshal(l) // it is plain data
+	return edit{l.file, string(text) + "\n"}
+}
+
+func (l *ledger) noteTasks(tasks []*contract.Task) {
+	l.Tasks = map[string]promise{}
+	for _, t := range tasks {
+		if t.Status != "" {
+			l.Tasks[t.ID] = promise{t.Status, t.Commands}
+		}
+	}
+}

@@ -1,0 +1,164 @@
+package work
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/gofrs/flock"
+
+	"rein/internal/work/contract"
+)
+
+// The terms of a work item whose author gives only a goal.
+const (
+	usualConstraints = "Follow the project's conventions, and change only what the goal needs."
+	usualDone        = "The goal is met, and every task's Verify commands pass."
+)
+
+// Start asks for a work item to be taken on: a new one, or the one that Item names.
+type Start struct {
+	contract.Terms
+	Item           string
+	AllowProtected bool
+	// AsIs is a person's word that HEAD and the records are as they should be.
+	AsIs bool
+	// OnChange is a command that is run with the item's id and status after each change
+	// of status, at least once. Its failure stops the run. Nil keeps the item's last.
+	OnChange []string
+}
+
+// Finished is the error of starting a work item that is complete.
+type Finished struct{ Item string }
+
+func (f *Finished) Error() string { return f.Item + " is already complete" }
+
+// Launcher records runs of the library's flow.
+type Launcher interface {
+	// MakeWay deals with the latest run of a work item, or refuses a new one.
+	MakeWay(ctx context.Context, run string) error
+	Launch(ctx context.Context, item, goal string) (run string, err error)
+}
+
+// Start checks that work can go on, and has a run of it recorded. After an error there is no new work item.
+func (p *Project) Start(ctx context.Context, start Start, launcher Launcher) error {
+	if err := cmp.Or(p.Permit("flow", "flow"), os.MkdirAll(p.private, 0o700)); err != nil {
+		return err
+	}
+	return holding(flock.New(filepath.Join(p.private, "start.lock")), func() (err error) {
+		if start.Item != "" {
+			return p.takeOn(ctx, start, launcher)
+		}
+		if start.Item, err = p.createFor(ctx, start); err != nil {
+			return err
+		}
+		if err = p.takeOn(ctx, start, launcher); err != nil {
+			os.RemoveAll(p.path(itemFile(start.Item)))
+		}
+		return err
+	})
+}
+
+func (p *Project) createFor(ctx context.Context, start Start) (id string, err error) {
+	terms := contract.Terms{Goal: start.Goal, Constraints: cmp.Or(start.Constraints, usualConstraints), DoneCondition: cmp.Or(start.DoneCondition, usualDone)}
+	baseline, err := p.captureContext(ctx)
+	if err := cmp.Or(checkTerms(terms), err); err != nil {
+		return "", err
+	}
+	draft := &loop{Project: p, item: &item{id: "new", baseline: baseline}, state: &state{}, ledger: &ledger{AllowProtected: start.AllowProtected}}
+	if err := draft.checkPosition(ctx); err != nil {
+		return "", err
+	}
+	if _, err := p.scaffold(); err != nil {
+		return "", err
+	}
+	created, err := p.create(terms, baseline)
+	if err != nil {
+		return "", err
+	}
+	return created.WorkItem, nil
+}
+
+func (p *Project) takeOn(ctx context.Context, start Start, launcher Launcher) error {
+	id, err := ItemID(start.Item)
+	if err != nil {
+		return err
+	}
+	if !isFolder(p.path(itemFile(id))) {
+		return fmt.Errorf("there is no %s here; `rein work status` lists the work items", id)
+	}
+	l := &loop{Project: p}
+	if err := l.load(id); err != nil {
+		return err
+	}
+	if err := refusal("the lifecycle does not let "+id+" go on:", l.disagreement()); err != nil {
+		return err
+	}
+	if l.item.status == contract.Complete {
+		return cmp.Or(refusal(id+" is not sound:", l.item.problems()), error(&Finished{id}))
+	}
+	if err := l.makeWay(ctx, start, launcher); err != nil {
+		return err
+	}
+	l.ledger.AllowProtected = l.ledger.AllowProtected || start.AllowProtected
+	if err := l.checkPosition(ctx); err != nil {
+		return err
+	}
+	run, err := launcher.Launch(ctx, id, l.item.Goal)
+	if err != nil {
+		return err
+	}
+	return l.note(func() {
+		l.ledger.Run, l.ledger.AllowProtected = run, l.ledger.AllowProtected || start.AllowProtected
+		if start.OnChange != nil {
+			l.ledger.OnChange = start.OnChange
+		}
+	})
+}
+
+// ErrBreach is wrapped by a Launcher's refusal to follow a run in which an agent overstepped.
+var ErrBreach = errors.New("an agent changed files that it may not")
+
+func (l *loop) makeWay(ctx context.Context, start Start, launcher Launcher) error {
+	for _, id := range l.itemIDs() {
+		earlier, err := l.readLedger(l.readItem(id))
+		if err == nil && earlier.Run != "" {
+			err = launcher.MakeWay(ctx, earlier.Run)
+		}
+		switch {
+		case errors.Is(err, ErrBreach) && start.AsIs:
+			err = l.locked(func() error { earlier.Run = ""; return l.save(earlier.edit()) })
+		case errors.Is(err, ErrBreach):
+			err = fmt.Errorf("%w. Or, if the files are now as you want them, add --as-is", err)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if start.AsIs {
+		return l.takeAsIs(ctx)
+	}
+	if err := l.checkSeal(); err != nil {
+		return fmt.Errorf("%w. Or, if they are now as you want them, add --as-is", err)
+	}
+	return nil
+}
+
+func (l *loop) takeAsIs(ctx context.Context) error {
+	present, err := l.captureContext(ctx)
+	if err := cmp.Or(err, os.RemoveAll(l.sealFile())); err != nil {
+		return err
+	}
+	return l.change(func() ([]edit, error) {
+		l.ledger.Tasks = nil
+		holder, expected := l.item.document, l.expectation()
+		if expected.Repositories = present.Repositories; l.isActive() {
+			holder = l.state.document
+		}
+		change, err := holder.with(field("execution_context", expected))
+		return []edit{change}, err
+	})
+}

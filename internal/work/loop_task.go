@@ -1,0 +1,166 @@
+package work
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"rein/internal/work/contract"
+	"rein/internal/work/git"
+)
+
+func (l *loop) task(id string) (*contract.Task, error) {
+	t := contract.Find(l.item.tasks.Tasks, id)
+	if t == nil {
+		return nil, fmt.Errorf("%s has no %s", l.item.id, id)
+	}
+	return t, refusal(id+" cannot go on:", slices.Concat(t.Errors, waitingOn(t, l.item.tasks.Tasks), l.disagreement()))
+}
+
+// made is a task's commit that is not yet in the records.
+type made struct {
+	git.Commit
+	repository git.Repository
+	next       Context
+}
+
+// madeFor recognises a task's commit: HEAD, if it names the task, follows the expected
+// commit and touches only declared files. It is nil if there is none.
+func (l *loop) madeFor(ctx context.Context, t *contract.Task) (*made, error) {
+	if t.Status != contract.InProgress {
+		return nil, nil
+	}
+	at, next := l.placeFiles(t.Files), l.expectation()
+	next.Repositories = slices.Clone(next.Repositories)
+	for _, r := range at.repositories {
+		last, err := r.Last(ctx)
+		if err != nil {
+			return nil, err
+		}
+		expected := l.expected(next, r)
+		undeclared := slices.ContainsFunc(last.Files, func(name string) bool { return !slices.Contains(at.files[r.Root], name) })
+		if expected != nil && last.Parents == string(expected.Head) && strings.Contains(last.Message, l.item.id+"-"+t.ID) && !undeclared {
+			expected.Head = contract.Optional(last.Hash)
+			return &made{last, r, next}, nil
+		}
+	}
+	return nil, nil
+}
+
+// begin marks a task in-progress, and says whether its executor has anything left to do.
+func (l *loop) begin(ctx context.Context, args []string) (fields, error) {
+	t, err := l.task(args[0])
+	if err := cmp.Or(err, l.checkPosition(ctx)); err != nil {
+		return nil, err
+	}
+	commit, err := l.madeFor(ctx, t)
+	if err != nil {
+		return nil, err
+	}
+	due := t.Status != contract.Done && commit == nil
+	if due {
+		if err := l.checkPlace(ctx, t); err != nil {
+			return nil, err
+		}
+		err = l.change(func() ([]edit, error) {
+			change, _, err := l.transition(taskFile(l.item.id, t), contract.InProgress)
+			return []edit{change}, err
+		})
+	}
+	files := make([]string, len(t.Files))
+	for i, file := range t.Files {
+		files[i] = path.Clean(file)
+	}
+	brief, briefErr := l.executorBrief(t)
+	return fields{"due": due, "files": files, "brief": brief}, cmp.Or(err, briefErr)
+}
+
+func (l *loop) checkPlace(ctx context.Context, t *contract.Task) error {
+	at, expected := l.placeFiles(t.Files), l.expectation()
+	expected.OutsideGit = at.outside // the fence holds them to the task all the same
+	return refusal("", l.checkGit(ctx, at, expected, l.ledger.AllowProtected).Errors)
+}
+
+// checkTask is the executor's gate. Its second argument is a file with the executor's answer.
+func (l *loop) checkTask(ctx context.Context, args []string) (fields, error) {
+	t, err := l.task(args[0])
+	answer, readErr := os.ReadFile(args[1])
+	if err := cmp.Or(err, readErr); err != nil {
+		return nil, err
+	}
+	if regexp.MustCompile(`(?im)^\W*Return status:\W*(failed|blocked)`).Match(answer) {
+		return nil, fmt.Errorf("the executor could not do the task:\n%s", answer)
+	}
+	if err := l.checkPlace(ctx, t); err != nil {
+		return nil, fmt.Errorf("%w. Only rein commits: leave the changes uncommitted, on that HEAD", err)
+	}
+	var v *Verification
+	if err := l.sealed(func() { v = l.verify(ctx, t) }); err != nil {
+		return nil, err
+	}
+	if !v.Passed {
+		return nil, errors.New(v.String())
+	}
+	return nil, nil
+}
+
+// commit commits a task's files, unless that has been done or none has changed.
+func (l *loop) commit(ctx context.Context, args []string) (fields, error) {
+	t, err := l.task(args[0])
+	if err != nil || t.Status == contract.Done {
+		return nil, err
+	}
+	if commit, err := l.madeFor(ctx, t); err != nil || commit != nil {
+		return nil, err
+	}
+	scope, err := l.scopeOf(ctx, t, outset{}) // the executor's fence has judged the other files
+	if err := cmp.Or(err, l.checkPlace(ctx, t)); err != nil || len(scope.due) == 0 {
+		return nil, err
+	}
+	breach := l.sealed(func() { err = scope.within.Commit(ctx, string(t.CommitMessage), scope.due) })
+	return nil, cmp.Or(breach, err)
+}
+
+// record marks a task done and moves the state to its commit, as one change.
+func (l *loop) record(ctx context.Context, args []string) (fields, error) {
+	t, err := l.task(args[0])
+	if err != nil || t.Status == contract.Done {
+		return nil, err
+	}
+	commit, err := l.madeFor(ctx, t)
+	if commit != nil {
+		err = commit.repository.Restage(ctx, commit.Files)
+	} else if err == nil {
+		err = l.checkUnchanged(ctx, t)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return nil, l.change(func() ([]edit, error) {
+		done, _, err := l.transition(taskFile(l.item.id, t), contract.Done)
+		if err != nil || commit == nil {
+			return []edit{done}, err
+		}
+		moved, err := l.state.with(field("git_commit", commit.Hash), field("execution_context", commit.next), stamp())
+		return []edit{moved, done}, err
+	})
+}
+
+// checkUnchanged lets a task be done without a commit only if it had nothing to commit.
+func (l *loop) checkUnchanged(ctx context.Context, t *contract.Task) error {
+	if err := l.checkPosition(ctx); err != nil {
+		return err
+	}
+	scope, err := l.scopeOf(ctx, t, outset{})
+	if err == nil && len(scope.due) > 0 {
+		err = fmt.Errorf("%s is not done, since %s is not committed; `rein work start --work-item %s` tries again",
+			t.ID, strings.Join(scope.due, ", "), l.item.id)
+	}
+	return err
+}

@@ -1,0 +1,99 @@
+package work
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"rein/internal/textfile"
+	"rein/internal/work/codemap"
+	"rein/internal/work/contract"
+)
+
+// Indexed is the answer of IndexMap.
+type Indexed struct {
+	Indexed      bool                 `json:"indexed"`
+	Schema       string               `json:"schema_version"`
+	Output       string               `json:"output_path"`
+	Files        int                  `json:"files_indexed"`
+	Commit       contract.Optional    `json:"git_commit"`
+	Repositories []codemap.Repository `json:"repositories"`
+	Symbols      bool                 `json:"symbols"`
+	Limitations  []string             `json:"limitations"`
+}
+
+// IndexMap writes the map, to map.json unless output is given. It fills in the options' Root, Cache and Env.
+func (p *Project) IndexMap(ctx context.Context, options codemap.Options, output string) (*Indexed, error) {
+	output, err := p.writable(cmp.Or(output, mapFile))
+	if err != nil {
+		return nil, err
+	}
+	for i, scope := range options.Scopes {
+		if options.Scopes[i], err = p.local(scope); err != nil {
+			return nil, err
+		} else if !exists(p.path(scope)) {
+			return nil, Refuse("PATH_NOT_FOUND", "the scope %s does not exist", scope)
+		}
+	}
+	m, err := p.index(ctx, options)
+	if err != nil {
+		return nil, err
+	}
+	text, err := m.Encode()
+	if err != nil {
+		return nil, err
+	}
+	indexed := &Indexed{true, m.Schema, p.path(output), len(m.Files), m.Commit, m.Repositories, options.Symbols, m.Limitations}
+	return indexed, writeFailed(textfile.Replace(p.path(output), text))
+}
+
+func (p *Project) index(ctx context.Context, options codemap.Options) (*codemap.Map, error) {
+	options.Root, options.Cache, options.Env = p.Dir, filepath.Join(p.private, "map.cache"), p.Env
+	return codemap.Index(ctx, options)
+}
+
+// readMap has no limit on size, since a map grows with its project.
+func (p *Project) readMap(name string) (text string, err error) {
+	if _, err := p.local(name); err != nil {
+		return "", err
+	}
+	data, err := os.ReadFile(p.path(name))
+	if err != nil {
+		return "", Refuse("REPO_MAP_NOT_FOUND", "%s; `rein work map index` makes it", explain(name, err))
+	}
+	file, err := textfile.Decode(name, data)
+	if err == nil {
+		err = codemap.Check(file.Text)
+	}
+	if err != nil {
+		return "", Refuse("REPO_MAP_PARSE_ERROR", "%s; `rein work map index` makes it anew", explain(name, err))
+	}
+	return file.Text, nil
+}
+
+// Found is the answer of SearchMap.
+type Found struct {
+	Query   string          `json:"query"`
+	Most    int             `json:"max_results"`
+	Total   int             `json:"total_matches"`
+	SizeKB  *int            `json:"repo_map_size_kb"` // always null
+	Matches []codemap.Match `json:"matches"`
+}
+
+// SearchMap searches map.json, or the map at file.
+func (p *Project) SearchMap(query string, most int, file string) (*Found, error) {
+	if query = strings.TrimSpace(query); query == "" {
+		return nil, Refuse("QUERY_REQUIRED", "--query is required")
+	}
+	if most < 1 {
+		return nil, Refuse("INVALID_VALUE", "--max-results must be at least 1")
+	}
+	text, err := p.readMap(cmp.Or(file, mapFile))
+	if err != nil {
+		return nil, err
+	}
+	matches := codemap.Search(text, query, most)
+	return &Found{Query: query, Most: most, Total: len(matches), Matches: matches}, nil
+}

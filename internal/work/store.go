@@ -1,0 +1,130 @@
+package work
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"rein/internal/textfile"
+)
+
+const lockPatience = 30 * time.Second
+
+// locked runs change under the system's lock on the .flow folder itself, which
+// leaves no file behind and ends with its process.
+func (p *Project) locked(change func() error) error {
+	if _, err := p.local(flowDir); err != nil {
+		return err
+	}
+	if !isFolder(p.path(flowDir)) {
+		return change() // there is nothing to guard
+	}
+	lock := flock.New(p.path(flowDir), flock.SetFlag(os.O_RDONLY))
+	if runtime.GOOS == "windows" { // it locks only files
+		lock = flock.New(p.path(flowDir + "/.lock"))
+	}
+	return holding(lock, func() error {
+		if err := p.finishIntent(); err != nil {
+			return err
+		}
+		return change()
+	})
+}
+
+var errLocked = &Error{"WRITE_FAILED", "another process has kept .flow locked; try again when it has finished"}
+
+func holding(lock *flock.Flock, do func() error) error {
+	ctx, cancel := context.WithTimeout(context.Background(), lockPatience)
+	defer cancel()
+	if _, err := lock.TryLockContext(ctx, 5*time.Millisecond); errors.Is(err, context.DeadlineExceeded) {
+		return errLocked
+	} else if err != nil {
+		return Refuse("WRITE_FAILED", "locking %s: %v", lock.Path(), err)
+	}
+	defer lock.Close()
+	return do()
+}
+
+// edit is a file's new text.
+type edit struct {
+	file *textfile.File
+	text string
+}
+
+// pending is an edit that has been decided on.
+type pending struct{ Path, Digest, Text string }
+
+func (p *Project) intentFile() string { return filepath.Join(p.private, "intent.json") }
+
+// save makes all of the edits or none, even across a kill: they are written down
+// first, and whoever next takes the lock finishes them. The lock must be held.
+func (p *Project) save(edits ...edit) error {
+	var intent []pending
+	for _, e := range edits {
+		if err := e.file.Unchanged(); err != nil {
+			return writeFailed(err)
+		}
+		intent = append(intent, pending{e.file.Path, e.file.Digest, e.text})
+	}
+	if len(edits) == 1 {
+		return writeFailed(edits[0].file.Save(edits[0].text))
+	}
+	if err := saveJSON(p.intentFile(), intent); err != nil {
+		return writeFailed(err)
+	}
+	return p.finishIntent()
+}
+
+// finishIntent passes over a file that has changed: its edit is made, or a person's came since.
+func (p *Project) finishIntent() error {
+	var intent []pending
+	if err := loadJSON(p.intentFile(), &intent); err != nil || intent == nil {
+		return err
+	}
+	for _, e := range intent {
+		if file, err := textfile.ReadOrNew(e.Path); err == nil && file.Digest == e.Digest {
+			if err := file.Save(e.Text); err != nil {
+				return writeFailed(err)
+			}
+		}
+	}
+	return writeFailed(os.Remove(p.intentFile()))
+}
+
+func writeFailed(err error) error {
+	if err == nil {
+		return nil
+	}
+	return Refuse("WRITE_FAILED", "%v", err)
+}
+
+func saveJSON(file string, value any) error {
+	data, err := json.Marshal(value)
+	if err != nil {
+		return err
+	}
+	return textfile.Replace(file, data)
+}
+
+// loadJSON leaves value as it is if there is no file.
+func loadJSON(file string, value any) error {
+	data, err := os.ReadFile(file)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	if err == nil {
+		err = json.Unmarshal(data, value)
+	}
+	if err != nil {
+		return fmt.Errorf("reading %s: %w", file, err)
+	}
+	return nil
+}

@@ -21,6 +21,8 @@ type Agent struct {
 	Role string
 	// Tools is its policy in openclaw.json or, with none there, in its recipe. Nil is no policy.
 	Tools *recipe.Tools
+
+	source *recipe.Recipe // that Tools came from, if any
 }
 
 // Instructions lists the agent's instruction files that exist, in reading order.
@@ -54,6 +56,9 @@ func (w *Workspace) Agent(id string) (*Agent, error) {
 			return nil, err
 		}
 	}
+	if agent.source != nil && agent.source.Problems.HasErrors() {
+		return nil, recipe.Broken{Recipe: agent.source} // a policy that cannot be read must not pass for none
+	}
 	if !isDir(agent.Dir) {
 		return nil, fmt.Errorf("there is no agent %q at %s; `rein recipes scaffold` makes one", id, agent.Dir)
 	}
@@ -76,7 +81,7 @@ func (w *Workspace) scaffolded(id string, shelf recipe.Shelf) *Agent {
 		agent.Dir = w.Dir
 	}
 	if r := shelf.Get(id); r != nil {
-		agent.Name, agent.Tools = cmp.Or(r.Name, id), r.Tools
+		agent.Name, agent.Tools, agent.source = cmp.Or(r.Name, id), r.Tools, r
 	}
 	return agent
 }
@@ -91,7 +96,7 @@ func (w *Workspace) configure(agent *Agent, entry int) error {
 	if policy.Absent() {
 		return nil
 	}
-	agent.Tools = nil
+	agent.Tools, agent.source = nil, nil
 	data, err := json.Marshal(policy.Value())
 	if err != nil || json.Unmarshal(data, &agent.Tools) != nil {
 		return fmt.Errorf("%s: the tools of %s must be a profile with lists named allow and deny", w.ConfigPath, agent.ID)
@@ -117,6 +122,6 @@ func (t *Team) members(shelf recipe.Shelf) (members []*Agent) {
 func (t *Team) member(spec recipe.Agent, r *recipe.Recipe) *Agent {
 	return &Agent{
 		ID: cmp.Or(spec.AgentID, t.ID+"-"+spec.Role), Name: cmp.Or(spec.Name, t.ID+" "+spec.Role),
-		Dir: filepath.Join(t.Dir, "roles", spec.Role), Team: t, Role: spec.Role, Tools: cmp.Or(spec.Tools, r.Tools),
+		Dir: filepath.Join(t.Dir, "roles", spec.Role), Team: t, Role: spec.Role, Tools: cmp.Or(spec.Tools, r.Tools), source: r,
 	}
 }

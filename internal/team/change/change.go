@@ -201,6 +201,7 @@ func (s *Set) Remove(path string) {
 // Copy copies a file or a folder, less what skip names. A folder merges with one
 // that is there, whose files of the same names are removed. Links stay links.
 func (s *Set) Copy(from, to string, skip ...string) {
+	from = resolve(from)
 	s.fail(filepath.WalkDir(from, func(path string, entry fs.DirEntry, err error) error {
 		switch target := to + path[len(from):]; {
 		case err != nil:

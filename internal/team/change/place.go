@@ -29,6 +29,9 @@ type Result struct {
 	Kept    string `json:"restoreId,omitempty"` // names what was removed or replaced
 }
 
+// Steps lets a caller reach the changes of any value that embeds a Result.
+func (r Result) Steps() []Step { return r.Changes }
+
 // Change calls plan with the place locked, and makes all that it planned or none of
 // it. A change that a crash cut short is undone first. The title describes what is kept.
 func (p Place) Change(ctx context.Context, title string, plan func(*Set) error) (Result, error) {

@@ -18,7 +18,7 @@ func Parse(file, text string) *Recipe {
 	if root := r.frontMatter(); root != nil {
 		r.read(root)
 	}
-	r.Recipe.Problems = r.yaml.Problems.Sorted()
+	r.Problems = r.yaml.Problems.Sorted()
 	return r.Recipe
 }
 
@@ -35,15 +35,12 @@ func (r *reader) problem(pos diag.Pos, kind, hint, format string, args ...any) {
 
 func (r *reader) frontMatter() *yamlnode.Node {
 	top := diag.Pos{File: r.Path, Line: 1, Column: 1}
-	lines := strings.Split(r.Text, "\n")
-	isFence := func(line string) bool { return strings.TrimRight(line, " \t") == "---" }
-	first := max(0, slices.IndexFunc(lines, func(line string) bool { return strings.TrimSpace(line) != "" }))
-	length := slices.IndexFunc(lines[first+1:], isFence)
-	if !isFence(lines[first]) || length < 0 {
+	before, front, _, found := split(r.Text)
+	if !found {
 		r.problem(top, "syntax", "start the file with its settings, between two lines of ---", "the recipe has no front matter")
 		return nil
 	}
-	root, problems := yamlnode.Parse(r.Path, strings.Repeat("\n", first+1)+strings.Join(lines[first+1:][:length], "\n")+"\n")
+	root, problems := yamlnode.Parse(r.Path, strings.Repeat("\n", strings.Count(before, "\n"))+front)
 	r.yaml.Problems.Add(problems...)
 	if root != nil && !root.Is(yamlnode.Map) {
 		r.problem(top, "missing_key", "add a line such as id: bakery", "the recipe has no id")

@@ -1,0 +1,80 @@
+package team
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"rein/internal/team/change"
+	"rein/internal/team/recipe"
+)
+
+// Migration says how to bring a team out of the main workspace, where teams once lived.
+type Migration struct {
+	TeamID    string
+	Copy      bool // leave the old folders
+	Overwrite bool // merge with folders that are there
+}
+
+// Migrant is a team that was migrated.
+type Migrant struct {
+	change.Result
+	TeamID string     `json:"teamId"`
+	Dir    string     `json:"teamDir"`
+	Agents []string   `json:"agents"`
+	Cron   *JobReport `json:"cron"`
+}
+
+func (w *Workspace) legacyAgent(id string) string { return filepath.Join(w.Dir, "agents", id) }
+
+// Migrate gives such a team a folder of its own, with its agents as roles.
+func (w *Workspace) Migrate(ctx context.Context, m Migration) (*Migrant, error) {
+	t, source := &Team{ID: m.TeamID, Dir: w.folder(m.TeamID)}, filepath.Join(w.Dir, "teams", m.TeamID)
+	err := recipe.CheckID("a team's id", t.ID)
+	switch {
+	case err != nil:
+		return nil, err
+	case !strings.HasSuffix(t.ID, teamSuffix):
+		return nil, fmt.Errorf("%s cannot be migrated: the id of a team in the old layout ends in %s", t.ID, teamSuffix)
+	case !isDir(source):
+		return nil, fmt.Errorf("there is no team to migrate at %s", source)
+	}
+	result := &Migrant{TeamID: t.ID, Dir: t.Dir, Agents: []string{}}
+	result.Result, err = w.Change(ctx, "migrate-team "+t.ID, func(set *change.Set) error {
+		if err := m.bring(set, source, t.Dir); err != nil {
+			return err
+		}
+		teams := append(subfolders(filepath.Dir(source)), w.folderIDs()...)
+		for _, id := range subfolders(filepath.Join(w.Dir, "agents")) {
+			role, named := strings.CutPrefix(id, t.ID+"-")
+			if !named || recipe.CheckID("a role", role) != nil || ownerByName(id, teams) != t.ID {
+				continue
+			}
+			if err := m.bring(set, w.legacyAgent(id), filepath.Join(t.Dir, "roles", role)); err != nil {
+				return err
+			}
+			if result.Agents = append(result.Agents, id); w.entryOf(id) >= 0 {
+				w.config.Set(t.Dir, "agents", "list", w.entryOf(id), "workspace")
+			}
+		}
+		result.Cron, err = w.Reconcile(set, JobRequest{Occasion: Migrated, Owner: t.owner(), Consent: w.consent(t.owner(), 0)})
+		return err
+	})
+	return result, err
+}
+
+func (m Migration) bring(set *change.Set, from, to string) error {
+	switch taken := set.Exists(to); {
+	case taken && !m.Overwrite:
+		return fmt.Errorf("%s already exists; add --overwrite to merge %s into it", to, from)
+	case m.Copy:
+		set.Copy(from, to)
+	case taken:
+		set.Copy(from, to)
+		set.Remove(from)
+	default:
+		set.Move(from, to)
+	}
+	return nil
+}

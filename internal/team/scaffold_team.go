@@ -1,0 +1,149 @@
+package team
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"rein/internal/team/json5"
+	"rein/internal/team/recipe"
+	"rein/internal/textfile"
+)
+
+// ScaffoldTeam makes a team: its shared folders, its ticket board and a folder for each role.
+func (w *Workspace) ScaffoldTeam(ctx context.Context, s Scaffold) (*Made, error) {
+	t := &Team{ID: s.TeamID, Dir: w.folder(s.TeamID)}
+	r, err := w.prepare(s.Recipe, recipe.KindTeam, t.owner())
+	if err != nil {
+		return nil, err
+	}
+	var members []*Agent
+	for _, spec := range r.Agents {
+		members = append(members, t.member(spec, r))
+	}
+	var beats map[string]recipe.CronJob
+	if s.Heartbeat {
+		beats = t.heartbeats(r)
+	}
+	wanted := slices.Clone(r.CronJobs)
+	for _, role := range slices.Sorted(maps.Keys(beats)) {
+		wanted = append(wanted, beats[role])
+	}
+	lead := members[max(0, slices.IndexFunc(members, func(a *Agent) bool { return a.Role == leadRole }))]
+	return w.scaffold(ctx, s, w.wantJobs(t.owner(), r.ID, wanted, lead.ID), func(files *writer, made *Made) (err error) {
+		if made.RecipeID, err = w.saveCopy(files.set, r, t.owner(), s); err != nil {
+			return err
+		}
+		t.writeShared(files, r, members)
+		for _, agent := range members {
+			_, beating := beats[agent.Role]
+			agent.writeRole(files, r, w.Now(), beating)
+			if err := w.enrol(made, agent, agent.Dir, t.owner(), s); err != nil {
+				return err
+			}
+		}
+		return t.recordSource(files, r, made.RecipeID, w.Now())
+	})
+}
+
+const leadRole = "lead"
+
+func (t *Team) owner() Owner { return Owner{recipe.KindTeam, t.ID, t.Dir} }
+
+// heartbeats has a job for each role that asks for one or, if the recipe is silent, for the lead.
+func (t *Team) heartbeats(r *recipe.Recipe) map[string]recipe.CronJob {
+	silent := !slices.ContainsFunc(r.Agents, func(a recipe.Agent) bool { return a.Heartbeat != nil })
+	jobs := map[string]recipe.CronJob{}
+	for _, spec := range r.Agents {
+		beat := cmp.Or(spec.Heartbeat, &recipe.Heartbeat{Enabled: silent && spec.Role == leadRole})
+		job := recipe.CronJob{
+			ID: "heartbeat-" + spec.Role, AgentID: t.member(spec, r).ID, Schedule: cmp.Or(beat.Schedule, "*/30 * * * *"), Channel: beat.Channel,
+			Message: "Go through HEARTBEAT.md in your folder. If nothing needs attention, reply HEARTBEAT_OK.",
+		}
+		if spec.Role == leadRole {
+			job.Channel = cmp.Or(job.Channel, "last")
+		}
+		if beat.Enabled && !slices.ContainsFunc(r.CronJobs, func(own recipe.CronJob) bool { return own.ID == job.ID }) {
+			jobs[spec.Role] = job
+		}
+	}
+	return jobs
+}
+
+// writeShared writes the recipe's own text first, so that it wins over a starter.
+func (t *Team) writeShared(files *writer, r *recipe.Recipe, members []*Agent) {
+	for _, name := range teamFolders {
+		files.mkdir(filepath.Join(t.Dir, name))
+	}
+	values := map[string]string{"teamId": t.ID, "teamDir": t.Dir}
+	for _, file := range r.Files {
+		template, found := r.Templates[file.Template]
+		if file.Mode == recipe.Overwrite {
+			file.Mode = "" // what a whole team shares is replaced only when that is asked for
+		}
+		if found && (strings.HasPrefix(file.Path, "shared-context/") || strings.HasPrefix(file.Path, "notes/")) {
+			files.write(t.Dir, file.Path, recipe.Render(template, values), file.Mode)
+		}
+	}
+	if template, found := r.Templates["tickets"]; found {
+		files.write(t.Dir, "TICKETS.md", recipe.Render(template, values), "")
+	}
+	for _, agent := range members {
+		values["roles"] += fmt.Sprintf("- `%s`: %s, in roles/%[1]s/\n", agent.Role, agent.Name)
+	}
+	for _, starter := range teamStarters {
+		files.write(t.Dir, starter.path, recipe.Render(starter.text, values), "")
+	}
+	if r.QAChecklist || slices.ContainsFunc(members, func(a *Agent) bool { return a.Role == "test" }) {
+		files.write(t.Dir, "notes/QA_CHECKLIST.md", qaChecklist, "")
+	}
+}
+
+func (a *Agent) writeRole(files *writer, r *recipe.Recipe, now time.Time, heartbeat bool) {
+	files.render(a.Dir, r, r.RoleFiles(), a.Role, a.variables())
+	files.write(a.Dir, "MEMORY.md", roleMemory, "")
+	if day := now.UTC().Format(time.DateOnly); !isDir(filepath.Join(a.Dir, "memory")) {
+		files.write(a.Dir, "memory/"+day+".md", "# "+day+"\n", "")
+	}
+	files.write(a.Dir, "agent-outputs/README.md", outputsReadme, "")
+	if heartbeat {
+		files.write(a.Dir, "HEARTBEAT.md", heartbeatList, "")
+	}
+}
+
+func (t *Team) recordSource(files *writer, r *recipe.Recipe, copyID string, now time.Time) error {
+	return t.record(files, func(doc *json5.Document) {
+		isNews := doc.String("recipeId") != r.ID
+		doc.Set(t.ID, "teamId")
+		doc.Set(r.ID, "recipeId")
+		doc.Set(r.Name, "recipeName")
+		doc.Set(copyID, "recipeCopyId")
+		if isNews {
+			doc.Set(now.UTC().Format("2006-01-02T15:04:05.000Z"), "scaffoldedAt")
+		}
+	})
+}
+
+// record edits team.json, whose other keys stay.
+func (t *Team) record(files *writer, edit func(*json5.Document)) error {
+	path := filepath.Join(t.Dir, provenanceFile)
+	if !files.admits(path) {
+		return files.err
+	}
+	file, err := textfile.ReadOrNew(path)
+	if err != nil {
+		return err
+	}
+	doc, err := json5.Open(path, file.Text)
+	if err != nil {
+		return err
+	}
+	edit(doc)
+	files.set.Save(file, doc.Text)
+	return doc.Err
+}

@@ -94,9 +94,10 @@ func (e *folderEditor) open() (Edit, []FileText) {
 func (e *folderEditor) prompts() (names []string) {
 	_ = fs.WalkDir(e.fsys, ".", func(name string, entry fs.DirEntry, err error) error { // what cannot be listed is left out
 		switch {
+		case err != nil:
+			return fs.SkipDir
 		case len(names) == mostPrompts:
 			return fs.SkipAll
-		case err != nil:
 		case entry.IsDir() && name != "." && (strings.HasPrefix(entry.Name(), ".") || entry.Name() == "node_modules"):
 			return fs.SkipDir
 		case isPrompt(name) && (entry.Type().IsRegular() || e.inside(name) == nil):

@@ -148,11 +148,12 @@ func (e *editor) flowCollection(n *yaml.Node, want *value) string {
 		if isLast {
 			usual = closing
 		}
-		if en.old == isNew {
+		switch {
+		case en.old == isNew:
 			out.WriteString(usual)
-		} else if isLast == (en.old == last) {
+		case isLast == (en.old == last):
 			out.WriteString(after[en.old])
-		} else {
+		default:
 			out.WriteString(withCommentsOf(after[en.old], usual))
 		}
 	}

@@ -89,7 +89,7 @@ func (e *editor) replace(n *yaml.Node, want *value, at place, from, to int) stri
 		_, comment := withoutComment(e.text[start:e.lineEnd(start)])
 		after = comment + after
 	}
-	written := ""
+	var written string
 	if n.Kind == yaml.ScalarNode && want.kind == yamlnode.Scalar && !want.bare {
 		written = e.changedScalar(n, want.text, at)
 	} else {

@@ -58,11 +58,12 @@ func Apply(file, text string, edited []byte) (string, error) {
 // parse returns the top-level map, or nil for a file that holds nothing.
 func parse(file, text string) (*yaml.Node, error) {
 	checked, problems := yamlnode.Parse(file, text) // it keeps the limits, and explains mistakes
-	if problems.HasErrors() {
+	switch {
+	case problems.HasErrors():
 		return nil, problems
-	} else if checked.Is(yamlnode.Null) {
+	case checked.Is(yamlnode.Null):
 		return nil, nil
-	} else if !checked.Is(yamlnode.Map) {
+	case !checked.Is(yamlnode.Map):
 		return nil, diag.List{diag.Errorf(checked.Pos, "bad_value", "the file must hold a map").WithHint("write one key: value to a line")}
 	}
 	for decoder := yaml.NewDecoder(strings.NewReader(text)); ; {

@@ -22,6 +22,8 @@ type launch struct {
 	Workdir  string      `json:"workdir"`
 	Worktree string      `json:"worktree,omitempty"` // where the run works in place of Workdir
 	Fleet    *fleetPlace `json:"fleet,omitempty"`
+	// AgentsFolder says that Workdir is a standing agent's own, so that no settings are read from it.
+	AgentsFolder bool `json:"agents_folder,omitempty"`
 
 	Provider    string                  `json:"provider,omitempty"`
 	ModelFor    map[string]string       `json:"model_for,omitempty"`

@@ -55,6 +55,8 @@ type Choices struct {
 	Provider string
 	Replies  string   // a file for the fake provider to play
 	ModelFor []string // ROLE=MODEL
+
+	agentsFolder bool // see launch.AgentsFolder
 }
 
 // setUp reads a flow and all that it would run with, and checks it. Problems in
@@ -62,7 +64,7 @@ type Choices struct {
 func (a *App) setUp(finder *format.Finder, name string, choices Choices) (s *setup, err error) {
 	s = &setup{launch: launch{
 		Flows: finder.Flows, StartDir: finder.StartDir, NoProject: finder.NoProject,
-		Provider: choices.Provider, RepliesFile: a.Abs(choices.Replies),
+		Provider: choices.Provider, RepliesFile: a.Abs(choices.Replies), AgentsFolder: choices.agentsFolder,
 	}}
 	if s.location, err = finder.Locate(name); err != nil {
 		return nil, err
@@ -105,7 +107,11 @@ func existingFolder(path string) (string, error) {
 // configure reads the settings as they are now, and chooses providers as the launch says.
 func (a *App) configure(s *setup) {
 	var problems diag.List
-	s.settings, problems = settings.Load(settings.Options{Environ: a.Environ, StartDir: s.StartDir, Workdir: s.Workdir, NoProject: s.NoProject})
+	from := settings.Options{Environ: a.Environ, StartDir: s.StartDir, Workdir: s.Workdir, NoProject: s.NoProject}
+	if s.AgentsFolder {
+		from.Workdir = ""
+	}
+	s.settings, problems = settings.Load(from)
 	s.problems.Add(problems...)
 	if _, err := os.Stat(s.RepliesFile); s.RepliesFile != "" && (err == nil || s.Replies == nil) {
 		s.Replies, problems = folder.LoadReplies(s.RepliesFile)

@@ -56,6 +56,7 @@ func (c *CLI) rootCommand() *cobra.Command {
 		c.mcpCommand(),
 		c.recipesCommand(),
 		c.serveCommand(),
+		c.scheduleCommand(),
 		c.workerCommand(),
 	)
 	addGroup(root, "The record",

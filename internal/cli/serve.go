@@ -48,6 +48,7 @@ func (c *CLI) serve(ctx context.Context, port uint16) error {
 
 	runs := app.NewBackground(ctx, c.stoppedInBackground)
 	defer runs.Close()
+	defer c.scheduleBeside(ctx)()
 	return server.New(c.app, token, runs).Serve(ctx, listener)
 }
 

@@ -70,6 +70,12 @@ func (l *ledger) settle(standing func(run string) (Standing, error), clock Clock
 	return now, nil
 }
 
+// Today is what scheduled runs have spent today, and what those in flight may still spend.
+func (s *State) Today(runner Runner, clock Clock) (spent, held meter.Money, err error) {
+	_, err = s.Ledger.settle(runner.Standing, clock)
+	return s.Ledger.Spent, s.Ledger.held(), err
+}
+
 // held is what the runs in flight may still spend.
 func (l *ledger) held() (sum meter.Money) {
 	for _, s := range l.Open {

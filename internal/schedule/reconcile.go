@@ -1,6 +1,7 @@
 package schedule
 
 import (
+	"fmt"
 	"slices"
 	"time"
 )
@@ -35,10 +36,11 @@ type Change struct {
 	Job    *Job
 }
 
-const (
-	leftRecipe   = "it is no longer in its recipe"
-	ownerRemoved = "its team or agent was removed"
-)
+const leftRecipe = "it is no longer in its recipe"
+
+func (o Owner) removed() string {
+	return fmt.Sprintf("the %s %s was removed from %s", o.Kind, o.ID, o.Dir)
+}
 
 // Reconcile makes the jobs that an owner has from a recipe into those wanted. A job
 // keeps its history and its Launch, and one that is no longer wanted is disabled.
@@ -85,23 +87,38 @@ func (j *Job) become(want Job, say Say, now time.Time) Action {
 }
 
 // Retire disables the jobs that go with an owner that is removed.
-func (s *State) Retire(goes func(*Job) bool) (changes []Change) {
+func (s *State) Retire(owner Owner, goes func(*Job) bool) []Change {
+	return s.each(DisabledRemoved, func(j *Job) bool { return j.Orphaned == "" && goes(j) }, func(j *Job) { j.orphan(owner.removed()) })
+}
+
+// Restore lets a person enable again what Retire disabled.
+func (s *State) Restore(owner Owner) []Change {
+	return s.each(Restored, func(j *Job) bool { return j.Orphaned == owner.removed() }, func(j *Job) { j.Orphaned = "" })
+}
+
+// Rehome follows an owner to its new folder.
+func (s *State) Rehome(owner Owner, was func(Owner) bool) []Change {
+	return s.each(Updated, func(j *Job) bool { return was(j.Turn.Owner) }, func(j *Job) { j.Turn.Owner = owner })
+}
+
+func (s *State) each(action Action, matches func(*Job) bool, edit func(*Job)) (changes []Change) {
 	for _, job := range s.Jobs {
-		if job.Orphaned == "" && goes(job) {
-			job.orphan(ownerRemoved)
-			changes = append(changes, Change{DisabledRemoved, job})
+		if matches(job) {
+			edit(job)
+			changes = append(changes, Change{action, job})
 		}
 	}
 	return changes
 }
 
-// Restore lets a person enable again what Retire disabled.
-func (s *State) Restore(back func(*Job) bool) (changes []Change) {
-	for _, job := range s.Jobs {
-		if job.Orphaned == ownerRemoved && back(job) {
-			job.Orphaned = ""
-			changes = append(changes, Change{Restored, job})
+// Undo takes changes back, but not the slots that have closed since.
+func (s *State) Undo(changes []Change, before *State) {
+	for _, c := range changes {
+		job, old := s.Job(c.Job.ID), before.Job(c.Job.ID)
+		if old == nil {
+			s.Jobs = slices.DeleteFunc(s.Jobs, func(j *Job) bool { return j == job })
+		} else if job != nil {
+			job.Times, job.Turn, job.Enabled, job.Orphaned = old.Times, old.Turn, old.Enabled, old.Orphaned
 		}
 	}
-	return changes
 }

@@ -147,9 +147,3 @@ func (s *Scheduler) run(ctx context.Context, c claim) {
 		s.Failed(err)
 	}
 }
-
-// Today is what scheduled runs have spent today, and what those in flight may still spend.
-func (s *Scheduler) Today(state *State) (spent, held meter.Money, err error) {
-	_, err = state.Ledger.settle(s.Runner.Standing, s.Clock)
-	return state.Ledger.Spent, state.Ledger.held(), err
-}

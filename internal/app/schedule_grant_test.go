@@ -1,0 +1,24 @@
+package app
+
+import (
+	"fmt"
+	"testing"
+
+	"rein/internal/team/recipe"
+)
+
+func TestAToolPolicyBecomesAGrant(t *testing.T) {
+	t.Parallel()
+	for want, policy := range map[string]*recipe.Tools{
+		"[read grep write edit shell browser]": nil,
+		"[read grep write edit shell]":         {Profile: "coding", Allow: []string{}},
+		"[read grep write edit browser]":       {Profile: "messaging", Allow: []string{"group:fs", "group:web"}},
+		"[read grep browser]":                  {Deny: []string{"Exec", "write", "apply_patch"}},
+		"[browser]":                            {Allow: []string{"web_*", "read", "cron"}, Deny: []string{"group:fs"}},
+		"[]":                                   {Profile: "unheard-of"},
+	} {
+		if got := fmt.Sprint(grantOf(policy)); got != want {
+			t.Errorf("%+v: got %s, want %s", policy, got, want)
+		}
+	}
+}

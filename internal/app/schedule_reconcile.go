@@ -1,0 +1,224 @@
+package app
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"rein/internal/schedule"
+	"rein/internal/schedule/timetable"
+	"rein/internal/team"
+	teamchange "rein/internal/team/change"
+	"rein/internal/textfile"
+)
+
+// installedPrefix tells rein's jobs from a host's in an owner's cron-jobs.json.
+const installedPrefix = "rein:"
+
+// reconcile plans on a copy of the state, and does the same to the real one once the files are written.
+func (s *Scheduling) reconcile(set *teamchange.Set, request team.JobRequest) (*team.JobReport, error) {
+	if note := whyNoJobs(request); note != "" {
+		return &team.JobReport{OK: true, Note: note}, nil
+	}
+	apply, err := s.changeFor(set, request)
+	if err != nil {
+		return nil, err
+	}
+	state, err := s.store.Read()
+	if err != nil {
+		return nil, err
+	}
+	changes, report := apply(state), &team.JobReport{OK: true}
+	for _, c := range changes {
+		report.Changed = report.Changed || c.Action != schedule.Unchanged
+		report.Results = append(report.Results, resultOf(string(c.Action), c.Job))
+	}
+	for _, job := range state.Jobs {
+		if request.Occasion == team.Removed && job.Orphaned == "" && mentions(job, request.Owner) {
+			report.Ambiguous = append(report.Ambiguous, resultOf("kept", job))
+		}
+	}
+	if report.Changed {
+		set.Then(s.undoable(apply))
+	}
+	if request.Occasion == team.Scaffolded && len(changes) > 0 {
+		report.Note, err = s.recordInFolder(set, request.Owner, changes)
+	}
+	return report, err
+}
+
+func whyNoJobs(request team.JobRequest) string {
+	switch {
+	case request.Occasion != team.Scaffolded:
+		return ""
+	case request.Consent == team.ConsentOff:
+		return "cronInstallation is off, so no job was changed"
+	case request.Consent == team.ConsentDeclined:
+		return "the jobs were declined, so none was changed"
+	default:
+		return ""
+	}
+}
+
+type jobChange func(*schedule.State) []schedule.Change
+
+func (s *Scheduling) changeFor(set *teamchange.Set, request team.JobRequest) (jobChange, error) {
+	owner := schedule.Owner(request.Owner)
+	w, err := s.app.Teams(TeamOptions{})
+	if err != nil {
+		return nil, err
+	}
+	switch request.Occasion {
+	case team.Removed:
+		return func(state *schedule.State) []schedule.Change {
+			return state.Retire(owner, func(job *schedule.Job) bool {
+				ofItsAgents := job.Launch.Workspace == w.Dir && slices.Contains(request.Agents, job.Turn.Agent)
+				return job.Turn.Owner == owner || teamchange.Within(owner.Dir, job.Flow) || ofItsAgents ||
+					request.IncludeAmbiguous && mentions(job, request.Owner)
+			})
+		}, nil
+	case team.Restored:
+		return func(state *schedule.State) []schedule.Change { return state.Restore(owner) }, nil
+	case team.Migrated:
+		moved := func(old schedule.Owner) bool {
+			return old.Kind == owner.Kind && old.ID == owner.ID && old.Dir != owner.Dir && !set.Exists(old.Dir)
+		}
+		return func(state *schedule.State) []schedule.Change { return state.Rehome(owner, moved) }, nil
+	}
+	wanted, err := s.wantedJobs(request, w.Dir)
+	return func(state *schedule.State) []schedule.Change {
+		return state.Reconcile(owner, request.RecipeID, wanted, s.sayOf(request.Consent), s.clock.Now())
+	}, err
+}
+
+func (s *Scheduling) wantedJobs(request team.JobRequest, workspace string) (wanted []schedule.Job, err error) {
+	launch := s.app.launchHere()
+	launch.Workspace = workspace
+	for _, job := range request.Jobs {
+		times := []timetable.Line{{Cron: job.Schedule, Timezone: job.Timezone}}
+		if _, err := timetable.New(times, time.UTC); err != nil {
+			return nil, fmt.Errorf("%s: the job %s: %w; write five fields and a zone, as in \"30 2 * * 1-5\" and Europe/Paris", job.Pos, job.ID, err)
+		}
+		wanted = append(wanted, schedule.Job{ID: request.Owner.ID + "/" + job.ID, Times: times, Launch: launch, Turn: schedule.Turn{
+			Owner: schedule.Owner(request.Owner), Recipe: request.RecipeID, Entry: job.ID, Name: job.Name, Description: job.Description,
+			Agent: job.AgentID, Message: job.Message, TimeoutSeconds: job.TimeoutSeconds, Announce: job.Announces(), Channel: job.Channel, To: job.To,
+		}})
+	}
+	return wanted, nil
+}
+
+func (s *Scheduling) sayOf(consent team.Consent) schedule.Say {
+	switch {
+	case consent == team.ConsentUnattended:
+		return schedule.DisableAll
+	case s.app.refuseAgents() != nil:
+		return schedule.Distrust
+	case consent == team.ConsentEnable:
+		return schedule.EnableAll
+	default:
+		return schedule.KeepStates
+	}
+}
+
+// undoable is a change to the stored state, and its undoing.
+func (s *Scheduling) undoable(apply jobChange) (do, undo func() error) {
+	before := &schedule.State{}
+	var changes []schedule.Change
+	update := func(work func(*schedule.State) error) func() error {
+		return func() error { return s.store.Update(context.Background(), work) }
+	}
+	do = update(func(state *schedule.State) error {
+		for _, job := range state.Jobs {
+			before.Jobs = append(before.Jobs, new(*job))
+		}
+		changes = apply(state)
+		return nil
+	})
+	return do, update(func(state *schedule.State) error {
+		state.Undo(changes, before)
+		return nil
+	})
+}
+
+// mentions reports whether a job's words have an owner's whole id: shop-eu does not mention shop.
+func mentions(job *schedule.Job, owner team.Owner) bool {
+	words := strings.FieldsFunc(job.Turn.Name+" "+job.Turn.Message, func(r rune) bool { return r != '-' && notInAnID.MatchString(string(r)) })
+	return slices.Contains(words, owner.ID) || slices.Contains(words, filepath.Base(owner.Dir))
+}
+
+func resultOf(action string, job *schedule.Job) team.JobResult {
+	t := job.Turn
+	key := cmp.Or(job.Flow, fmt.Sprintf("%s:%s:recipe:%s:cron:%s", t.Owner.Kind, t.Owner.ID, t.Recipe, t.Entry))
+	return team.JobResult{Action: action, Key: key, InstalledCronID: installedPrefix + job.ID}
+}
+
+// recordInFolder keeps the owner's cron-jobs.json. Agents can write it, so nothing is ever decided by it.
+func (s *Scheduling) recordInFolder(set *teamchange.Set, owner team.Owner, changes []schedule.Change) (note string, err error) {
+	path := filepath.Join(owner.Dir, "notes", "cron-jobs.json")
+	document := map[string]any{"version": 1}
+	if set.Exists(path) {
+		if err := readJSONFrom(set, path, &document); err != nil {
+			return "", fmt.Errorf("%s cannot be read (%w); repair or remove it", path, err)
+		}
+	}
+	entries, _ := document["entries"].(map[string]any)
+	if entries == nil {
+		entries = map[string]any{}
+	}
+	stale := false
+	for _, c := range changes {
+		result, hash, orphaned := resultOf("", c.Job), specHash(c.Job), c.Job.Orphaned != ""
+		old, _ := entries[result.Key].(map[string]any)
+		if id, _ := old["installedCronId"].(string); id != "" && !strings.HasPrefix(id, installedPrefix) {
+			note = "another host has installed some of these jobs too; disable them there before you enable them here"
+		} else if id != result.InstalledCronID || old["specHash"] != hash || old["orphaned"] != orphaned {
+			stale, entries[result.Key] = true, map[string]any{
+				"installedCronId": result.InstalledCronID, "specHash": hash, "updatedAtMs": s.clock.Now().UnixMilli(), "orphaned": orphaned,
+			}
+		}
+	}
+	if !stale {
+		return note, nil
+	}
+	data, err := json.MarshalIndent(withKey(document, "entries", entries), "", "  ")
+	set.Update(path, append(data, '\n'))
+	return note, cmp.Or(err, teamchange.Confine(owner.Dir, path))
+}
+
+func withKey(object map[string]any, key string, value any) map[string]any {
+	if object == nil {
+		object = map[string]any{}
+	}
+	object[key] = value
+	return object
+}
+
+func readJSONFrom(set *teamchange.Set, path string, into any) error {
+	data, err := set.Read(path)
+	if err != nil {
+		return err
+	}
+	file, err := textfile.Decode(path, data)
+	if err != nil || strings.TrimSpace(file.Text) == "" {
+		return err
+	}
+	return json.Unmarshal([]byte(file.Text), into)
+}
+
+func specHash(job *schedule.Job) string {
+	var text bytes.Buffer
+	encoder, t := json.NewEncoder(&text), job.Turn
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(map[string]string{ // texts always encode
+		"agentId": t.Agent, "channel": cmp.Or(t.Channel, "last"), "description": t.Description, "message": t.Message,
+		"name": t.Name, "schedule": job.Times[0].Cron, "timezone": job.Times[0].Timezone, "to": t.To,
+	})
+	return fmt.Sprintf("%x", sha256.Sum256(bytes.TrimSpace(text.Bytes())))
+}

@@ -1,0 +1,93 @@
+package app
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"rein/internal/diag"
+	"rein/internal/format"
+	"rein/internal/team"
+	teamchange "rein/internal/team/change"
+)
+
+const workflowSuffix = ".workflow.json"
+
+func workflowsDir(t *team.Team) string { return filepath.Join(t.Dir, "shared-context", "workflows") }
+
+func workflowFiles(t *team.Team) (names []string) {
+	entries, _ := os.ReadDir(workflowsDir(t)) // a team need not have any
+	for _, entry := range entries {
+		if strings.HasSuffix(strings.ToLower(entry.Name()), workflowSuffix) {
+			names = append(names, entry.Name())
+		}
+	}
+	return names
+}
+
+// teamWorkflows lists the workflows of every team that can be found, named TEAM/NAME.
+func (a *App) teamWorkflows() (all []format.Location) {
+	w, err := a.Teams(TeamOptions{})
+	if err != nil {
+		return nil
+	}
+	for _, t := range w.Teams() {
+		for _, name := range workflowFiles(t) {
+			if at, err := a.Finder().Locate(filepath.Join(workflowsDir(t), name)); err == nil {
+				at.Name = t.ID + "/" + at.Name
+				all = append(all, at)
+			}
+		}
+	}
+	return all
+}
+
+func (a *App) teamNamed(id string) (*team.Team, error) {
+	w, err := a.Teams(TeamOptions{})
+	if err != nil {
+		return nil, err
+	}
+	return w.Team(id)
+}
+
+// TeamWorkflow finds the path of a team's workflow, whose suffix may be left out.
+func (a *App) TeamWorkflow(teamID, name string) (string, error) {
+	t, err := a.teamNamed(teamID)
+	if err != nil {
+		return "", err
+	}
+	dir, names := workflowsDir(t), workflowFiles(t)
+	if i := slices.IndexFunc(names, func(n string) bool { return strings.EqualFold(n, name+workflowSuffix) }); i >= 0 {
+		name = names[i]
+	}
+	path := filepath.Join(dir, name)
+	if !filepath.IsLocal(name) {
+		return "", fmt.Errorf("the workflow %q is outside %s; give the name of a file there", name, dir)
+	}
+	if info, err := os.Stat(path); err == nil && !info.IsDir() {
+		return path, nil
+	}
+	if len(names) == 0 {
+		return "", fmt.Errorf("the team %s has no workflows; put %s in %s", t.ID, name, dir)
+	}
+	return "", fmt.Errorf("there is no workflow %q in %s; %s", name, dir, diag.Choose(name, names))
+}
+
+// TeamRun finds the id of a run of one of a team's workflows.
+func (a *App) TeamRun(teamID, run string) (string, error) {
+	t, err := a.teamNamed(teamID)
+	if err != nil {
+		return "", err
+	}
+	head, err := a.Find(run)
+	if err != nil {
+		return "", err
+	}
+	l, err := launchOf(head)
+	if err == nil && !teamchange.Within(t.Dir, l.Flow) {
+		err = fmt.Errorf("run %s is of %s, which is not a workflow of the team %s", head.ID, l.Flow, t.ID)
+	}
+	return head.ID, err
+}

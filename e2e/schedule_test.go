@@ -1,0 +1,311 @@
+package e2e
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"rein/internal/app"
+	"rein/internal/meter"
+	"rein/internal/schedule"
+	"rein/internal/step"
+	"rein/internal/testkit"
+)
+
+// timedProject is a project that is also the home folder, and so holds the teams.
+type timedProject struct{ *project }
+
+func newTimedProject(t *testing.T, files map[string]string) timedProject {
+	t.Parallel()
+	p := newProject(t, files)
+	return timedProject{p.with([]string{"PATH=/usr/bin:/bin", "HOME=" + p.dir})}
+}
+
+func (p timedProject) asAgent() timedProject {
+	other := *p.project
+	other.env = append(slices.Clone(p.env), step.AgentVariable+"=1")
+	return timedProject{&other}
+}
+
+// into runs a command that must succeed, and decodes what it prints.
+func (p timedProject) into(value any, args ...string) {
+	p.t.Helper()
+	r := p.start(args...)
+	if err := r.Wait(); err != nil || json.Unmarshal(r.stdout.Bytes(), value) != nil {
+		p.t.Fatalf("rein %v: %v\n%s\n%s", args, err, &r.stdout, &r.stderr)
+	}
+}
+
+func (p timedProject) job(id string) app.ScheduledJob {
+	p.t.Helper()
+	var list app.Schedule
+	p.into(&list, "schedule")
+	i := slices.IndexFunc(list.Jobs, func(job app.ScheduledJob) bool { return job.ID == id })
+	if i < 0 {
+		p.t.Fatalf("there is no job %s among %d", id, len(list.Jobs))
+	}
+	return list.Jobs[i]
+}
+
+type stoppedClock struct {
+	schedule.SystemClock
+	now time.Time
+}
+
+func (c stoppedClock) Now() time.Time { return c.now }
+
+// fire has two schedulers, started in another folder, fire at a time of a Monday
+// that is yet to come. It returns the slots that they closed, by job.
+func (p timedProject) fire(hour, minute int) map[string]schedule.Slot {
+	p.t.Helper()
+	var mu sync.Mutex
+	var both sync.WaitGroup
+	slots := map[string]schedule.Slot{}
+	news := app.SchedulerNews{
+		Failed: func(err error) { p.t.Error(err) },
+		Closed: func(slot schedule.Slot) {
+			mu.Lock()
+			defer mu.Unlock()
+			if _, twice := slots[slot.Job]; twice {
+				p.t.Errorf("%s fired twice", slot.Job)
+			}
+			slots[slot.Job] = slot
+		},
+		Stopped: func(run string, outcome *app.Outcome, err error) {
+			if err != nil || len(outcome.Warnings) > 0 {
+				p.t.Errorf("%s: %v, %+v", run, err, outcome)
+			}
+		},
+	}
+	for range 2 {
+		a, err := app.New(app.Options{Environ: p.env, StartDir: p.t.TempDir()})
+		if err != nil {
+			p.t.Fatal(err)
+		}
+		scheduler, err := a.Scheduling(stoppedClock{now: time.Date(2103, 1, 1, hour, minute, 0, 0, time.UTC)}).Scheduler(news)
+		if err != nil {
+			p.t.Fatal(err)
+		}
+		both.Go(func() {
+			defer a.Close()
+			if err := scheduler.Fire(p.t.Context()); err != nil {
+				p.t.Error(err)
+			}
+			scheduler.Wait()
+		})
+	}
+	both.Wait()
+	return slots
+}
+
+func (p timedProject) wantIn(what, text string, parts ...string) {
+	p.t.Helper()
+	for _, part := range parts {
+		if !strings.Contains(text, part) {
+			p.t.Errorf("%s lacks %q:\n%s", what, part, text)
+		}
+	}
+}
+
+const (
+	bakeryFile = ".openclaw/workspace/recipes/bakery.md"
+	bakeryDir  = ".openclaw/workspace-shop/"
+	bakeryJob  = `{id: bake, schedule: "0 5 * * *", timezone: UTC, agentId: "{{teamId}}-baker", message: "Take {{ task }} a ticket.", to: oven, timeoutSeconds: 600}`
+)
+
+func bakery(jobs string) string {
+	return `---
+id: bakery
+kind: team
+agents: [{role: lead}, {role: baker, tools: {profile: coding, allow: ["group:fs", "group:runtime"], deny: [exec]}}]
+templates: {lead.soul: You plan., baker.soul: You knead.}
+files: [{path: SOUL.md, template: soul}]
+cronJobs: [` + jobs + "]\n---\n"
+}
+
+// scaffold returns what became of the team's jobs.
+func (p timedProject) scaffold(team, jobs string, more ...string) string {
+	p.t.Helper()
+	testkit.Write(p.t, p.dir, map[string]string{bakeryFile: bakery(jobs)})
+	var result struct {
+		Cron struct{ Results []struct{ Action string } }
+	}
+	p.into(&result, append([]string{"recipes", "scaffold-team", "bakery", "--team-id", team, "--overwrite-recipe"}, more...)...)
+	return fmt.Sprint(result.Cron.Results)
+}
+
+func TestAScheduledJobPicksUpADispatchedTicket(t *testing.T) {
+	p := newTimedProject(t, map[string]string{
+		"rein.yaml":    `notify: 'echo "$REIN_JOB $REIN_TO $REIN_STATUS" >>told'`,
+		"replies.yaml": `turn: [{say: "Kneading.\nTICKET 1: in-progress", writes: {dough.md: rising}}]`,
+	})
+	p.scaffold("shop", bakeryJob+`, {id: plan, schedule: "0 5 * * *", timezone: UTC, message: Plan.}`)
+	p.into(new(any), "recipes", "dispatch", "--team-id", "shop", "--request", "Bake rye", "--owner", "baker", "--yes")
+	testkit.Write(t, p.dir, map[string]string{bakeryDir + "roles/baker/rein.yaml": "not: settings"})
+	if slots := p.fire(5, 0); len(slots) > 0 {
+		t.Fatalf("a job that nobody enabled fired: %v", slots)
+	}
+	p.wantIn("the refusal", p.asAgent().rein(1, "schedule", "enable", "shop").Error, "only a person")
+	p.wantIn("the refusal", p.asAgent().rein(1, "schedule", "run", "--once").Error, "only a person")
+	p.rein(0, "schedule", "enable", "shop/bake", "--replies", "replies.yaml")
+	p.rein(0, "schedule", "enable", "shop/plan", "--provider", "fake")
+
+	slots := p.fire(5, 0)
+	if len(slots) != 2 || slots["shop/bake"].Run == "" || slots["shop/plan"].Run == "" {
+		t.Fatalf("got %+v", slots)
+	}
+	var run struct {
+		Dir, Workdir, Status string
+		Passes               []struct{ Grant struct{ Tools, Allow []string } }
+	}
+	p.into(&run, "show", slots["shop/bake"].Run)
+	if grant := run.Passes[0].Grant; run.Status != "ok" || fmt.Sprint(grant.Tools) != "[read grep write edit]" ||
+		!slices.Contains(grant.Allow, filepath.Join(p.dir, bakeryDir)) || p.read(bakeryDir+"roles/baker/dough.md") != "rising" {
+		t.Errorf("the run is %+v", run)
+	}
+	p.wantIn("the prompt", testkit.Read(t, run.Dir, "passes/001-turn.prompt.md"), "You knead.", "work/backlog/0001-", "Take {{ task }} a ticket.")
+	if taken, _ := filepath.Glob(filepath.Join(p.dir, bakeryDir, "work/in-progress/0001-*")); len(taken) != 1 {
+		t.Error("the ticket was not taken")
+	}
+	if told := p.read("told"); told != "shop/bake oven ok\n" {
+		t.Errorf("notify was told %q", told)
+	}
+	if last := p.job("shop/bake").LastRun; last.Status != "ok" || len(p.fire(5, 1)) > 0 {
+		t.Errorf("the last run is %+v, or it was repeated", last)
+	}
+}
+
+func TestJobsFollowTheirRecipe(t *testing.T) {
+	p := newTimedProject(t, map[string]string{"rein.yaml": "provider: fake"})
+	installation := func(value string) {
+		testkit.Write(t, p.dir, map[string]string{".openclaw/openclaw.json": `{plugins: {entries: {recipes: {config: {cronInstallation: "` + value + `"}}}}}`})
+	}
+	want := func(got, actions string, enabled bool) {
+		t.Helper()
+		if job := p.job("shop/bake"); got != actions || job.Enabled != enabled {
+			t.Fatalf("got %s and %+v, want %s", got, job.Job, actions)
+		}
+	}
+	installation("off")
+	p.wantIn("the result", p.scaffold("shop", bakeryJob), "[]")
+	installation("on")
+	p.wantIn("the result", p.scaffold("shop", bakeryJob, "--dry-run"), "created")
+	want(p.asAgent().scaffold("shop", bakeryJob), "[{created}]", false)
+	want(p.scaffold("shop", bakeryJob), "[{updated}]", true)
+	record := p.read(bakeryDir + "notes/cron-jobs.json")
+	if want(p.scaffold("shop", bakeryJob), "[{unchanged}]", true); record != p.read(bakeryDir+"notes/cron-jobs.json") {
+		t.Error("a second scaffold rewrote the record")
+	}
+	p.wantIn("the record", record, "team:shop:recipe:bakery:cron:bake")
+
+	later := strings.NewReplacer("0 5", "0 7", "Take", "Glaze").Replace(bakeryJob)
+	want(p.scaffold("shop", later), "[{updated}]", true)
+	if slot := p.fire(5, 0)["shop/bake"]; slot.Run != "" {
+		t.Error("it ran at its old time")
+	}
+	p.wantIn("the task", testkit.Read(t, p.rein(0, "show", p.fire(7, 0)["shop/bake"].Run).Dir, "task.md"), "Glaze")
+	want(p.scaffold("shop", ""), "[{disabled-removed}]", false)
+	p.wantIn("the refusal", p.rein(1, "schedule", "enable", "shop/bake").Error, "no longer in its recipe")
+
+	want(p.scaffold("shop", later), "[{updated}]", true)
+	p.scaffold("shop-eu", strings.Replace(later, "0 7", "0 9", 1))
+	p.into(new(any), "recipes", "remove-team", "--team-id", "shop", "--yes")
+	if p.job("shop/bake").Enabled || !p.job("shop-eu/bake").Enabled {
+		t.Error("removing shop must disable its job, and no other")
+	}
+	if err := os.RemoveAll(filepath.Join(p.dir, ".openclaw/workspace-shop-eu")); err != nil {
+		t.Fatal(err)
+	}
+	if slot := p.fire(9, 0)["shop-eu/bake"]; slot.Skipped != schedule.Gone || p.job("shop-eu/bake").Enabled {
+		t.Errorf("with its folder gone, the slot is %+v", slot)
+	}
+}
+
+func TestScheduledFlowsShareTheDailyCap(t *testing.T) {
+	const asking = "cron: 0 * * * *\nprovider: fake\nmax_cost: 2\nsteps: [{ask: '{{ task }}'}, {approve: Go on}]"
+	p := newTimedProject(t, map[string]string{
+		"rein.yaml": "daily_cap: 3", "flows/a/flow.yaml": asking, "flows/b/flow.yaml": asking, "flows/c/flow.yaml": asking,
+		"flows/free/flow.yaml": "cron: 0 * * * *\nsteps: [{run: echo tick >>ticks}]",
+		"flows/rest/flow.yaml": "cron: 0 * * * 1-7\nschedule: sunday\nsteps: [{run: 'true'}]",
+	})
+	p.wantIn("the refusal", p.rein(1, "schedule", "enable", "free", "a").Error, "needs a task")
+	if p.job("free").Enabled {
+		t.Error("a refused command enabled a job")
+	}
+	p.rein(0, "schedule", "enable", "a", "b", "c", "--task", "Think")
+	p.rein(0, "schedule", "enable", "free", "rest")
+	slots := p.fire(1, 0)
+	var second struct {
+		MaxCost meter.Money `json:"max_cost"`
+	}
+	p.into(&second, "show", slots["b"].Run)
+	if second.MaxCost != meter.Dollar || slots["c"].Skipped != schedule.OverCap || slots["rest"].Skipped != schedule.NotDue || p.read("ticks") != "tick\n" {
+		t.Fatalf("b has a cap of %s, and the slots are %+v", second.MaxCost, slots)
+	}
+	p.rein(0, "approve", slots["a"].Run)
+	testkit.Write(t, p.dir, map[string]string{"flows/free/flow.yaml": "cron: 30 * * * *\nsteps: [{run: echo tock >>ticks}]"})
+	if slots = p.fire(2, 0); slots["b"].Skipped != schedule.Parked || slots["c"].Run == "" || slots["c"].Cap >= 2*meter.Dollar {
+		t.Errorf("got %+v", slots)
+	}
+	if p.fire(2, 30); p.read("ticks") != "tick\ntock\n" {
+		t.Errorf("after its cron was edited, the flow left %q", p.read("ticks"))
+	}
+	p.wantIn("the reason", p.job("b").LastSkip.Detail, "is parked")
+}
+
+func TestEachWayToRunTheSchedulerFires(t *testing.T) {
+	p := newTimedProject(t, map[string]string{"flows/tick/flow.yaml": "cron: '@every 1s'\nsteps: [{run: echo tick >>ticks}]"})
+	p.rein(0, "schedule", "enable", "tick")
+	until(t, "--once has fired", func() bool {
+		var fired struct{ Slots []schedule.Slot }
+		p.into(&fired, "schedule", "run", "--once")
+		return len(fired.Slots) == 1 && fired.Slots[0].Status == "ok"
+	})
+	for _, args := range [][]string{{"schedule", "run"}, {"serve", "--port", "0"}} {
+		before, running := len(p.read("ticks")), p.start(args...)
+		until(t, args[0]+" has fired twice", func() bool { return len(p.read("ticks")) >= before+2*len("tick\n") })
+		running.kill()
+	}
+}
+
+func TestATeamsWorkflowRunsByTheRecipesCommandsAndItsTrigger(t *testing.T) {
+	p := newTimedProject(t, map[string]string{"rein.yaml": "provider: fake"})
+	p.scaffold("shop", "")
+	p.scaffold("other", "")
+	testkit.Write(t, p.dir, map[string]string{bakeryDir + "shared-context/workflows/menu.workflow.json": `{"id": "menu",
+		"triggers": [{"kind": "cron", "id": "t", "expr": "0 9 * * *", "tz": "Asia/Tokyo"}],
+		"nodes": [{"id": "idea", "type": "llm", "config": {"promptTemplate": "A bun"}}, {"id": "ask", "type": "human_approval"}]}`})
+	workflows := func(status string, args ...string) string {
+		t.Helper()
+		var result struct{ RunID, Status string }
+		if p.into(&result, slices.Concat([]string{"recipes", "workflows"}, args, []string{"--team-id", "shop"})...); result.Status != status {
+			t.Fatalf("%v: got %+v, want %s", args, result, status)
+		}
+		return result.RunID
+	}
+	id := workflows("parked", "run", "--workflow-file", "menu.workflow.json")
+	p.wantIn("the refusal", p.rein(1, "recipes", "workflows", "resume", "--team-id", "other", "--run-id", id).Error, "not a workflow of the team other")
+	p.wantIn("the refusal", p.rein(1, "recipes", "workflows", "run", "--team-id", "shop", "--workflow-file", "../../team.json").Error, "outside")
+	workflows("parked", "approve", "--run-id", id, "--approved", "false", "--note", "Less salt")
+	workflows("parked", "resume", "--run-id", id)
+	workflows("ok", "approve", "--run-id", id, "--approved", "yes")
+	workflows("ok", "resume", "--run-id", id)
+
+	var polled struct{ Note string }
+	p.into(&polled, "recipes", "workflows", "worker-tick", "--team-id", "shop", "--agent-id", "shop-lead", "--limit", "5")
+	p.wantIn("the note", polled.Note, "no polling is needed")
+	var drivers []struct{ Slug string }
+	if p.into(&drivers, "recipes", "workflows", "media-drivers"); len(drivers) == 0 || drivers[0].Slug == "" {
+		t.Errorf("the drivers are %v", drivers)
+	}
+	p.rein(0, "schedule", "enable", "shop/menu")
+	if slot := p.fire(0, 0)["shop/menu"]; slot.Run == "" {
+		t.Errorf("at nine in Tokyo the slot is %+v", slot)
+	}
+}

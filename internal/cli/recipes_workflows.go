@@ -1,0 +1,169 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"rein/internal/app"
+	"rein/internal/engine"
+	"rein/internal/record"
+)
+
+// workflowRun is a run's report, with the keys that scripts around `recipes workflows` read.
+type workflowRun struct {
+	OK         bool   `json:"ok"`
+	RunID      string `json:"runId"`
+	RunLogPath string `json:"runLogPath"`
+	*record.Report
+}
+
+func (c *CLI) workflowsCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "workflows", Short: "Run, approve and resume a team's workflow.json files", Args: noSuchCommand,
+		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+	}
+	commands := []*cobra.Command{
+		c.workflowsRunCommand(), c.workflowsApproveCommand(), c.workflowsResumeCommand(),
+		{Use: "media-drivers", Short: "List the drivers of images, video and audio", RunE: c.printMediaDrivers},
+		c.needlessCommand("runner-once", "run-id", "lease-seconds"),
+		c.needlessCommand("runner-tick", "concurrency", "lease-seconds"),
+		c.needlessCommand("worker-tick", "agent-id", "limit", "worker-id"),
+		c.needlessCommand("poll-approvals", "limit"),
+		c.needlessCommand("cleanup-queues"),
+	}
+	for _, command := range commands {
+		command.Args = argumentsOfUse
+		command.PreRun = func(*cobra.Command, []string) { c.json = true }
+	}
+	cmd.AddCommand(commands...)
+	return cmd
+}
+
+func (c *CLI) workflowsRunCommand() *cobra.Command {
+	var start app.Start
+	var team, file string
+	var inputs []string
+	cmd := &cobra.Command{
+		Use: "run", Short: "Run a workflow until it ends or waits for a person",
+		RunE: func(cmd *cobra.Command, _ []string) (err error) {
+			if start.Flow, err = c.app.TeamWorkflow(team, file); err != nil {
+				return err
+			}
+			if start.Inputs, err = parseInputs(inputs); err != nil {
+				return err
+			}
+			session, err := c.app.Start(cmd.Context(), start)
+			if err != nil {
+				return err
+			}
+			return c.driveWorkflow(cmd.Context(), app.Delivery{Session: session})
+		},
+	}
+	teamFlag(cmd, &team)
+	requiredFlag(cmd, &file, "workflow-file", "the `NAME` of a file in its shared-context/workflows")
+	cmd.Flags().StringArrayVar(&inputs, "input", nil, "give {{trigger.KEY}} a value, as `KEY=VALUE` (repeatable)")
+	c.providerFlags(cmd, &start.Choices)
+	maxCostFlag(cmd, &start.MaxCost)
+	return cmd
+}
+
+// teamRunCommand is a command that takes up one run of a team's workflow.
+func (c *CLI) teamRunCommand(use, short string, takeUp func(ctx context.Context, id string) (app.Delivery, error)) *cobra.Command {
+	var team, run string
+	cmd := &cobra.Command{
+		Use: use, Short: short,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			id, err := c.app.TeamRun(team, run)
+			if err != nil {
+				return err
+			}
+			delivery, err := takeUp(cmd.Context(), id)
+			if err != nil {
+				return err
+			}
+			return c.driveWorkflow(cmd.Context(), delivery)
+		},
+	}
+	teamFlag(cmd, &team)
+	requiredFlag(cmd, &run, "run-id", "the run's `ID`")
+	return cmd
+}
+
+func (c *CLI) workflowsApproveCommand() *cobra.Command {
+	var approved, note string
+	cmd := c.teamRunCommand("approve", "Approve or reject a waiting run, and carry it on", func(ctx context.Context, id string) (app.Delivery, error) {
+		yes := slices.Contains([]string{"true", "1", "yes"}, strings.ToLower(strings.TrimSpace(approved)))
+		return c.app.Decide(ctx, app.Decision{Run: id, Approve: yes, Note: note})
+	})
+	requiredFlag(cmd, &approved, "approved", "true, 1 or yes approves, and any other `VALUE` rejects")
+	cmd.Flags().StringVar(&note, "note", "", "record `TEXT` with the decision; work that is sent back gets it")
+	return cmd
+}
+
+func (c *CLI) workflowsResumeCommand() *cobra.Command {
+	var resume app.Resume
+	cmd := c.teamRunCommand("resume", "Carry on a run that has stopped", func(ctx context.Context, id string) (app.Delivery, error) {
+		resume.Run = id
+		session, err := c.app.Resume(ctx, resume)
+		if _, finished := errors.AsType[*app.Finished](err); finished {
+			err = nil
+		}
+		return app.Delivery{ID: id, Session: session}, err
+	})
+	maxCostFlag(cmd, &resume.MaxCost)
+	return cmd
+}
+
+// driveWorkflow takes waiting for a person as success, as the scripts that call these commands do.
+func (c *CLI) driveWorkflow(ctx context.Context, delivery app.Delivery) error {
+	report, err := c.reportAfter(ctx, delivery)
+	if err != nil {
+		return err
+	}
+	ok := slices.Contains([]engine.RunStatus{engine.RunOK, engine.RunParked, engine.RunRunning}, report.Status)
+	if err := c.print(workflowRun{ok, report.ID, report.Dir, report}, nil); err != nil || ok {
+		return err
+	}
+	return stopped{report}
+}
+
+func (c *CLI) reportAfter(ctx context.Context, delivery app.Delivery) (*record.Report, error) {
+	if delivery.Session == nil {
+		shown, err := c.app.Show(ctx, delivery.ID)
+		if err != nil {
+			return nil, err
+		}
+		return shown.Report, nil
+	}
+	outcome, err := c.follow(ctx, delivery.Session)
+	if err != nil {
+		return nil, err
+	}
+	return outcome.Report, nil
+}
+
+func (c *CLI) printMediaDrivers(*cobra.Command, []string) error {
+	list, err := c.app.Media()
+	if err != nil {
+		return err
+	}
+	return c.print(list.Drivers, nil)
+}
+
+// needlessCommand lets a timer that polls a queue go on succeeding until it is removed.
+func (c *CLI) needlessCommand(name string, flags ...string) *cobra.Command {
+	const note = "no polling is needed: run and approve carry a workflow on by themselves, and `rein schedule` starts its cron triggers"
+	cmd := &cobra.Command{
+		Use: name, Short: "Do nothing: rein needs no polling",
+		RunE: func(*cobra.Command, []string) error { return c.print(map[string]any{"ok": true, "note": note}, nil) },
+	}
+	for _, flag := range flags {
+		cmd.Flags().String(flag, "", "has no effect")
+	}
+	cmd.Flags().StringP("team-id", "t", "", "has no effect")
+	return cmd
+}

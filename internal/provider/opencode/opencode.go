@@ -148,10 +148,12 @@ func launch(ctx context.Context, l *agent.Launch) (*agent.Conversation, error) {
 // of links to all else that the user has there. Only a login needs the user's own data.
 func relocate(l *agent.Launch) (state []string, err error) {
 	proc.BuildCaches(l.Env) // so that they are there to be linked to
+	settings := filepath.Join(l.Private, "settings")
+	err = forestallInstall(settings)
 	for _, place := range []struct {
 		variable, usual, own string
 	}{
-		{"XDG_CONFIG_HOME", ".config", filepath.Join(l.Private, "settings")},
+		{"XDG_CONFIG_HOME", ".config", settings},
 		{"XDG_CACHE_HOME", ".cache", filepath.Join(l.Config.StateDir, "cache")},
 		{"XDG_STATE_HOME", ".local/state", filepath.Join(l.Config.StateDir, "state")},
 		{"XDG_DATA_HOME", ".local/share", filepath.Join(l.Config.StateDir, "data")},
@@ -170,4 +172,14 @@ func relocate(l *agent.Launch) (state []string, err error) {
 		l.Env, state = l.Env.With(place.variable, links), append(state, place.own)
 	}
 	return state, err
+}
+
+// forestallInstall makes a settings folder look as if it had opencode's kit for
+// plugins, which is otherwise fetched from npm at every start, although none is loaded.
+func forestallInstall(settings string) error {
+	const lock = `{"packages": {"": {"dependencies": {"@opencode-ai/plugin": "*"}}}}`
+	if err := os.MkdirAll(filepath.Join(settings, "node_modules"), 0o700); err != nil {
+		return err
+	}
+	return os.WriteFile(filepath.Join(settings, "package-lock.json"), []byte(lock), 0o600)
 }

@@ -78,3 +78,13 @@ func TestTheCapturedStream(t *testing.T) {
 		t.Errorf("got %+v for %+v", got, spent)
 	}
 }
+
+func TestAStartFetchesNoPackage(t *testing.T) {
+	t.Parallel()
+	rig := program.Start(t, modeltest.Say("ok"))
+	rig.Succeed(provider.Request{})
+	// The scripted server is the proxy, and refuses, so an attempt would be logged as a failure.
+	if log := testkit.Read(t, rig.Home, "provider", "data", "log", "opencode.log"); strings.Contains(log, "dependency install") {
+		t.Errorf("opencode tried to install something:\n%s", log)
+	}
+}

@@ -68,7 +68,7 @@ func plain(t testing.TB, content files) project {
 func committed(t testing.TB, content files) project {
 	t.Helper()
 	p := plain(t, content)
-	p.sh("git init -q -b main --template= && git add -A && git commit -q --allow-empty -m Start")
+	p.sh("git init -q -b main --template= && git add -A && git -c gc.auto=0 -c maintenance.auto=false commit -q --allow-empty -m Start")
 	return p.at(".")
 }
 

@@ -32,6 +32,8 @@ linters:
       statements: 45
     gocognit:
       min-complexity: 22
+    modernize:
+      disable: [stringsbuilder] # it cannot tell a loop of three from a long one
     nolintlint:
       require-explanation: true
       require-specific: true

@@ -10,7 +10,7 @@ CONDA := micromamba create --quiet --yes --channel conda-forge --prefix
 
 export PATH := $(PATH):$(CURDIR)/.tools/temporal/bin
 
-.PHONY: cross linter bench torture fuzz dist build test lint tools web web-fresh web-test web-bench
+.PHONY: audit cross linter bench torture fuzz dist build test lint tools web web-fresh web-test web-bench
 
 build:
 	CGO_ENABLED=0 go build -o rein ./cmd/rein
@@ -64,6 +64,12 @@ torture:
 fuzz:
 	@go test -list '^Fuzz' ./... | awk '/^Fuzz/ { names[n++] = $$1 } /^ok/ { while (n) print $$2, names[--n] }' | \
 		while read -r package name; do go test -run '^$$' -fuzz "^$$name$$" -fuzztime $(or $(FUZZTIME),3m) $$package || exit; done
+
+# VULNDB may name a copy of the vulnerability database, as file:///...
+audit: build $(WEB)
+	tools/licences >/dev/null
+	go run golang.org/x/vuln/cmd/govulncheck@v1.10.0 $(if $(VULNDB),-db $(VULNDB)) -mode binary rein
+	cd web && npm audit --omit=dev
 
 dist: $(WEB)
 	tools/dist

@@ -3,9 +3,9 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"strings"
 	"io"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 

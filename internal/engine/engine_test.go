@@ -32,6 +32,7 @@ func node(kind flow.Kind, spec string, changes ...func(*flow.Step)) *flow.Step {
 func agent(spec string, changes ...func(*flow.Step)) *flow.Step {
 	return node(flow.KindAgent, spec, changes...)
 }
+
 func command(spec string, changes ...func(*flow.Step)) *flow.Step {
 	return node(flow.KindRun, spec, changes...)
 }

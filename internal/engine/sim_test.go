@@ -178,7 +178,8 @@ func (s *sim) step(choose func(n int) int) bool {
 
 func (s *sim) runOut() {
 	s.t.Helper()
-	for s.step(func(int) int { return 0 }) { //nolint:revive // the condition does the work
+	for moving := true; moving; {
+		moving = s.step(func(int) int { return 0 })
 	}
 }
 

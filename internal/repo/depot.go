@@ -115,7 +115,7 @@ func (d *Depot) FetchFiles(ctx context.Context, hashes []string) error {
 
 // Parcel is what one push sends.
 type Parcel struct {
-	States []State // made or fetched here
+	States []State           // made or fetched here
 	Files  map[string]string // hash to the path of a file with that content
 	Branch string            // if set, it is moved to the last of States
 }

@@ -20,7 +20,7 @@ import (
 // queryPatience is how long a worker has to answer before the history is read in its place.
 const queryPatience = time.Second
 
-// AllEvents, as the number to skip, leaves a run's events out of its news.
+// AllEvents is the number to skip that leaves a run's events out of its news.
 const AllEvents = math.MaxInt32
 
 // News returns a run's record, less its first skip events. It needs no worker: a

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -82,6 +83,19 @@ func (s *spree) wantHeldByGateway() {
 	}
 }
 
+func (s *spree) wantToFinishUnder(limit meter.Money) {
+	s.t.Helper()
+	s.finish.Store(true)
+	done := s.rein(0, "resume", "--max-cost", limit.Decimal())
+	if strings.Count(done.Result, "done") != loopers || done.Spend.USD != s.server.Bill().USD {
+		s.t.Errorf("a higher cap gave %q for %s, of a bill of %s", done.Result, done.Spend.USD, s.server.Bill().USD)
+	}
+	requests := s.server.Requests()
+	if !slices.ContainsFunc(requests[len(requests)-loopers:], func(r modeltest.Request) bool { return len(r.ToolResults) > 0 }) {
+		s.t.Error("no step carried on in its own conversation")
+	}
+}
+
 func TestSixLoopingAgentsNeverPassTheCap(t *testing.T) {
 	t.Parallel()
 	for _, program := range []string{"claude", "codex"} {
@@ -99,21 +113,7 @@ func TestSixLoopingAgentsNeverPassTheCap(t *testing.T) {
 				args = []string{"resume"}
 			}
 			s.wantHeldByGateway()
-
-			s.finish.Store(true)
-			done := s.rein(0, "resume", "--max-cost", "3")
-			if strings.Count(done.Result, "done") != loopers || done.Spend.USD != s.server.Bill().USD {
-				t.Errorf("a higher cap gave %q for %s, of a bill of %s", done.Result, done.Spend.USD, s.server.Bill().USD)
-			}
-			carriedOn := 0
-			for _, r := range s.server.Requests()[len(s.server.Requests())-loopers:] {
-				if len(r.ToolResults) > 0 {
-					carriedOn++
-				}
-			}
-			if carriedOn == 0 {
-				t.Error("no step carried on in its own conversation")
-			}
+			s.wantToFinishUnder(300 * cent)
 		})
 	}
 }

@@ -99,7 +99,7 @@ type workScript map[string][]scripted
 const firstExecutor, secondExecutor = "build/tasks[0]/executor", "build/tasks[1]/executor"
 
 // startShouting gives the arguments that carry the sample's second item on, with honest agents unless the script has others.
-func (p *project) startShouting(script workScript, more ...string) []string {
+func (p *project) startShouting(script workScript) []string {
 	replies := workScript{
 		firstExecutor:  {{"Done.", map[string]string{"greet.sh": shouter}}},
 		secondExecutor: {{"Done.", map[string]string{"USAGE.md": "greet.sh --shout Ada\n"}}},
@@ -108,7 +108,7 @@ func (p *project) startShouting(script workScript, more ...string) []string {
 	maps.Copy(replies, script)
 	text, _ := json.Marshal(replies)
 	file := filepath.Join(testkit.Folder(p.t, map[string]string{"replies.yaml": string(text)}), "replies.yaml")
-	return append([]string{"work", "start", "--work-item", "2", "--replies", file}, more...)
+	return []string{"work", "start", "--work-item", "2", "--replies", file}
 }
 
 func (p *project) wantStatus(status string) {
@@ -214,6 +214,30 @@ func TestTheRealClaudeCarriesAWorkItemThroughOneRevise(t *testing.T) {
 		if !strings.Contains(last, part) {
 			t.Errorf("the reviewer was not given %q", part)
 		}
+	}
+}
+
+func TestTheRealClaudePlansAGoalAndMendsWhatAHookRefuses(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, map[string]string{"check.sh": greeterFiles(t)["check.sh"]}).inGit()
+	testkit.Write(t, p.dir, map[string]string{".git/hooks/pre-commit": "#!/bin/sh\ngrep -q Usage USAGE.md || { echo IT-NEEDS-A-TITLE; exit 1; }\n"})
+	in := func(name string) string { return filepath.Join(p.dir, strings.Replace(name, "002", "001", 1)) }
+	task := strings.Replace(greeterFiles(t)[usageTask], "** task-01", "** none", 1)
+	server := modeltest.Choose(t, func(r modeltest.Request) modeltest.Reply {
+		switch prompt := r.Prompt(); {
+		case strings.Contains(prompt, "You are the planner"):
+			return turns(r, modeltest.Write(in(shoutItem+"plan.md"), "Just task-02."), modeltest.Write(in(usageTask), task), modeltest.Say("task-02"))
+		case strings.Contains(prompt, "IT-NEEDS-A-TITLE"):
+			return turns(r, modeltest.Bash("echo Usage: --shout > USAGE.md"), modeltest.Say("Titled."))
+		case strings.Contains(prompt, "You are the executor"):
+			return turns(r, modeltest.Write(in("USAGE.md"), "--shout\n"), modeltest.Say("Written."))
+		default:
+			return modeltest.Say(strings.Replace(acceptance(), "002", "001", 1))
+		}
+	})
+	done := p.with(server.ClaudeEnv(t)).rein(0, "work", "start", "Document the flag", "--allow-protected-branch")
+	if committed := p.git("show", "HEAD:USAGE.md"); committed != "Usage: --shout" || done.Spend.Calls != 4 {
+		t.Errorf("%d calls committed %q", done.Spend.Calls, committed)
 	}
 }
 
@@ -401,7 +425,7 @@ func TestAppliesAtOnceLoseNothing(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, greeterFiles(t))
 	waiting := []string{"One", "Two", "Three", "Four"}
-	for range len(waiting) {
+	for len(waiting) > 0 {
 		health, _ := p.workTool("audit", "memory", "check")
 		racers := map[string]*process{}
 		for _, fact := range waiting {

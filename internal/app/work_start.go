@@ -2,6 +2,7 @@ package app
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 
@@ -23,6 +24,9 @@ type StartWork struct {
 // StartWork records a run of a new work item, or of one that exists, from wherever
 // it stands. Session.Drive then runs it. The error of a complete item is a *work.Finished.
 func (a *App) StartWork(ctx context.Context, start StartWork) (*Session, error) {
+	if a.Engine == EngineTemporal {
+		return nil, errors.New("a work item commits to this checkout, so it runs on the local engine; leave out --engine")
+	}
 	project, err := a.Project(a.Abs(start.Workdir))
 	if err != nil {
 		return nil, err

@@ -34,6 +34,7 @@ func (c *CLI) workCommand() *cobra.Command {
 		w.startCommand(),
 		w.statusCommand(),
 		w.stepCommand(),
+		w.followCommand(),
 		w.group("scaffold", "Set a project up", w.scaffoldCommand()),
 		w.group("work-item", "Create work items", w.createCommand()),
 		w.group("task", "Validate, move and commit tasks", w.taskValidateCommand(), w.transitionCommand(), w.gateCommand()),

@@ -100,7 +100,9 @@ func (w *workCommands) frontMatterCommands() []*cobra.Command {
 func (w *workCommands) filesCommand() *cobra.Command {
 	var check work.FileCheck
 	cmd := w.tool("check PATH...", "Say whether files exist",
-		func(_ context.Context, p *work.Project, paths []string) (any, error) { return p.CheckFiles(paths, check) })
+		func(_ context.Context, p *work.Project, paths []string) (any, error) {
+			return p.CheckFiles(paths, check)
+		})
 	cmd.Flags().BoolVar(&check.LineCount, "line-count", false, "count their lines too")
 	cmd.Flags().StringVar(&check.Newer, "newer", "", "say instead whether they are newer than `FILE`")
 	cmd.Flags().BoolVar(&check.Touch, "touch", false, "create those that are missing")
@@ -127,7 +129,9 @@ func (w *workCommands) searchCommand() *cobra.Command {
 	var query, file string
 	var most int
 	cmd := w.tool("search", "Search the map's paths and symbols",
-		func(_ context.Context, p *work.Project, _ []string) (any, error) { return p.SearchMap(query, most, file) })
+		func(_ context.Context, p *work.Project, _ []string) (any, error) {
+			return p.SearchMap(query, most, file)
+		})
 	cmd.Flags().StringVar(&query, "query", "", "look for `TEXT`, in any letter case")
 	cmd.Flags().IntVar(&most, "max-results", 30, "stop after `N` files")
 	cmd.Flags().StringVar(&file, "path", "", "search `FILE` in place of .flow/map.json")
@@ -144,7 +148,9 @@ func (w *workCommands) memoryCommands() []*cobra.Command {
 	validate := w.tool("validate", "Say whether a change would be applied",
 		reading(func(p *work.Project) work.ProposalVerdict { return p.ValidateProposal(proposal, approval) }))
 	apply := w.tool("apply", "Change memory.md",
-		func(_ context.Context, p *work.Project, _ []string) (any, error) { return p.ApplyProposal(proposal, approval) }, "flow")
+		func(_ context.Context, p *work.Project, _ []string) (any, error) {
+			return p.ApplyProposal(proposal, approval)
+		}, "flow")
 	for _, cmd := range []*cobra.Command{validate, apply} {
 		flags := cmd.Flags()
 		flags.StringVar(&proposal.Action, "action", "", "the `ACTION`: add, update, supersede or none")

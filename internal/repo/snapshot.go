@@ -52,13 +52,13 @@ func (f *Folder) namesUnder(paths []string) (names []string) {
 	for _, root := range paths {
 		_ = fs.WalkDir(os.DirFS(f.Dir), filepath.ToSlash(filepath.Clean(root)), func(name string, e fs.DirEntry, err error) error {
 			switch {
-			case err != nil: // like git, pass over what is missing or cannot be read
+			case err != nil:
 			case e.Name() == ".git" && e.IsDir():
 				return fs.SkipDir
 			case e.Name() != ".git" && !e.IsDir():
 				names = append(names, name)
 			}
-			return nil
+			return nil //nolint:nilerr // like git, pass over what is missing or cannot be read
 		})
 	}
 	return names

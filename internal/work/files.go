@@ -147,8 +147,10 @@ func (p *Project) inspect(name string, lineCount bool) map[string]any {
 	defer file.Close()
 	if result["readable"] = true; lineCount && !info.IsDir() {
 		lines, chunk := 1, make([]byte, 64<<10)
-		for n := 0; err == nil; lines += bytes.Count(chunk[:n], []byte("\n")) {
+		for err == nil {
+			var n int
 			n, err = file.Read(chunk)
+			lines += bytes.Count(chunk[:n], []byte("\n"))
 		}
 		result["line_count"] = lines
 	}

@@ -1,9 +1,8 @@
 package folder
 
 import (
-	"path/filepath"
-
 	"maps"
+	"path/filepath"
 	"slices"
 
 	"rein/internal/diag"

@@ -6,6 +6,7 @@ import (
 	"go/token"
 	"slices"
 	"strings"
+	"sync"
 )
 
 func scan(language string, source []byte) (s Symbols) {
@@ -13,16 +14,22 @@ func scan(language string, source []byte) (s Symbols) {
 	case "Go":
 		s.scanGo(source)
 	case "JavaScript", "TypeScript":
-		each(tokenize(string(source), lexScript), s.scanScript)
+		eachWord(source, lexScript, s.scanScript)
 	case "Python":
-		each(tokenize(string(source), lexPython), s.scanPython)
+		eachWord(source, lexPython, s.scanPython)
 	case "Rust":
-		each(tokenize(string(source), lexRust), s.scanRust)
+		eachWord(source, lexRust, s.scanRust)
 	}
 	return Symbols{Functions: distinct(s.Functions), Classes: distinct(s.Classes), Includes: distinct(s.Includes)}
 }
 
-func each(t tokens, visit func(tokens, int)) {
+var spareTokens = sync.Pool{New: func() any { return new(tokens) }}
+
+func eachWord(source []byte, special lexer, visit func(tokens, int)) {
+	spare := spareTokens.Get().(*tokens)
+	defer spareTokens.Put(spare)
+	t := tokenize((*spare)[:0], string(source), special)
+	*spare = t
 	for i := range t {
 		if t.isName(i) {
 			visit(t, i)
@@ -31,10 +38,11 @@ func each(t tokens, visit func(tokens, int)) {
 }
 
 // distinct also copies the names, so that they do not keep their file in memory.
-func distinct(names []string) (kept []string) {
-	seen := map[string]bool{"": true}
+func distinct(names []string) []string {
+	kept := names[:0]
+	seen := make(map[string]bool, len(names))
 	for _, name := range names {
-		if !seen[name] {
+		if name != "" && !seen[name] {
 			seen[name] = true
 			kept = append(kept, strings.Clone(name))
 		}

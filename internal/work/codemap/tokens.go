@@ -22,9 +22,10 @@ func (t tokens) literal(i int) (text string, ok bool) { return strings.CutPrefix
 func (t tokens) after(i int, opening, closing string) int {
 	const longestSpan = 400
 	for depth, j := 0, i; t.at(i) == opening && j < min(len(t), i+longestSpan); j++ {
-		if t[j] == opening {
+		switch t[j] {
+		case opening:
 			depth++
-		} else if t[j] == closing {
+		case closing:
 			if depth--; depth == 0 {
 				return j + 1
 			}
@@ -36,7 +37,8 @@ func (t tokens) after(i int, opening, closing string) int {
 // dotted reads a name such as a.b or a::b, and returns the index after it.
 func (t tokens) dotted(i int) (name string, end int) {
 	start := i
-	for ; t.at(i) == "." || t.at(i) == ":" || t.isName(i) && t[i] != "import" && (i == start || !t.isName(i-1)); i++ {
+	for t.at(i) == "." || t.at(i) == ":" || t.isName(i) && t[i] != "import" && (i == start || !t.isName(i-1)) {
+		i++
 	}
 	return strings.TrimRight(strings.Join(t[min(start, len(t)):min(i, len(t))], ""), ":"), i
 }
@@ -48,8 +50,8 @@ func isWordByte(c byte) bool {
 // lexer skips what only one language has. It returns how much of rest it took, if any, and the token that it makes.
 type lexer func(rest string, before tokens) (length int, token string)
 
-func tokenize(source string, special lexer) tokens {
-	t := make(tokens, 0, len(source)/4)
+// tokenize appends to t.
+func tokenize(t tokens, source string, special lexer) tokens {
 	for rest := source; rest != ""; {
 		length, token := 1, ""
 		switch c := rest[0]; {
@@ -118,7 +120,7 @@ func lexScript(rest string, before tokens) (length int, token string) {
 	switch last := before.at(len(before) - 1); {
 	case rest[0] == '"' || rest[0] == '\'' || rest[0] == '`':
 		return quoted(rest, rest[:1], rest[0] == '`')
-	case rest[0] == '/' && (last == "return" || strings.Contains("(,=:[!&|?;", last)): // a regular expression
+	case rest[0] == '/' && (last == "return" || strings.Trim(last, "(,=:[!&|?;") == ""): // a regular expression
 		return quoted(rest, "/", false)
 	case strings.HasPrefix(rest, "=>"):
 		return 2, "=>"

@@ -1,0 +1,114 @@
+package work
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"rein/internal/testkit"
+	"rein/internal/work/contract"
+)
+
+func project(t *testing.T, files map[string]string) *Project {
+	t.Helper()
+	p, err := Open(testkit.Folder(t, files), Options{Home: t.TempDir(), Env: []string{"PATH=/usr/bin:/bin"}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return p
+}
+
+func TestAChangeThatWasCutOffIsFinishedButNotOverAPersonsEdit(t *testing.T) {
+	t.Parallel()
+	p := project(t, map[string]string{".flow/written": "new", ".flow/due": "old\r\n", ".flow/edited": "a person's"})
+	intent := []pending{
+		{p.path(".flow/written"), digestOf([]byte("old")), "new"},
+		{p.path(".flow/due"), digestOf([]byte("old\r\n")), "new\n"},
+		{p.path(".flow/edited"), digestOf([]byte("old")), "new"},
+		{p.path(".flow/added"), "", "new"},
+	}
+	if err := saveJSON(p.intentFile(), intent); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := Open(p.Dir, p.Options); err != nil || exists(p.intentFile()) {
+		t.Fatalf("it was not finished: %v", err)
+	}
+	for name, want := range map[string]string{"written": "new", "due": "new\r\n", "edited": "a person's", "added": "new"} {
+		if got := testkit.Read(t, p.Dir, ".flow", name); got != want {
+			t.Errorf("%s holds %q", name, got)
+		}
+	}
+}
+
+func TestAPathThatLeavesTheProjectThroughALinkIsUnsafe(t *testing.T) {
+	t.Parallel()
+	p := project(t, map[string]string{"src/a": ""})
+	for link, target := range map[string]string{"out": t.TempDir(), "dangling": "../absent/file", "in": "src", "loop": "loop"} {
+		if err := os.Symlink(target, filepath.Join(p.Dir, link)); err != nil {
+			t.Skip(err)
+		}
+	}
+	for name, safe := range map[string]bool{"out/new/file": false, "dangling": false, "in/new/file": true, "loop": true, "é/new": true} {
+		if p.isSafe(name) != safe {
+			t.Errorf("%s: want %t", name, safe)
+		}
+	}
+}
+
+func TestVerifyPassesOnlyIfEveryCommandRanAndPassed(t *testing.T) {
+	t.Parallel()
+	p := project(t, map[string]string{"sub/file": ""})
+	for commands, passes := range map[string]bool{
+		"cd sub\ntest -f file # a remark\nexit 0": true,
+		"false && true\ntrue":                     false,
+		"exit 0\nfalse":                           false,
+		"true\necho 'unclosed":                    false,
+	} {
+		if v := p.verify(t.Context(), &contract.Task{Commands: strings.Split(commands, "\n")}); v.Passed != passes {
+			t.Errorf("%q: %s", commands, v)
+		}
+	}
+	ctx, cancel := context.WithTimeout(t.Context(), time.Millisecond)
+	defer cancel()
+	if v := p.verify(ctx, &contract.Task{Commands: []string{"sleep 600"}}); v.Passed || !v.TimedOut {
+		t.Errorf("past its time it gave %+v", v)
+	}
+}
+
+func TestSettingAKeyKeepsTheRestOfTheFile(t *testing.T) {
+	t.Parallel()
+	const before = "\ufeff---\r\n# why\r\nid: 007\r\nsure: yes\r\nstatus: a\r\n---\r\nBody"
+	p := project(t, map[string]string{"note é.md": before})
+	if _, err := p.SetFrontMatter("note é.md", []string{"status=b", "count=2"}, false); err != nil {
+		t.Fatal(err)
+	}
+	if got := testkit.Read(t, p.Dir, "note é.md"); got != strings.Replace(before, "status: a", "status: b\r\ncount: 2", 1) {
+		t.Errorf("it holds %q", got)
+	}
+}
+
+func TestAnAcceptanceStandsOnlyOnEvidence(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string]struct {
+		report        contract.Report
+		file, command string
+		route         string
+	}{
+		"a test":              {contract.Report{Critic: "pass"}, "a.go", "go test", "none"},
+		"a search of prose":   {contract.Report{Critic: "pass"}, "a.md", "git grep x", "none"},
+		"a search of code":    {contract.Report{Critic: "pass"}, "a.go", "git grep x", contract.Planner},
+		"a gap":               {contract.Report{Critic: "pass", Gaps: 1}, "a.go", "go test", contract.Planner},
+		"a failed critic":     {contract.Report{Critic: "fail"}, "a.go", "go test", contract.Planner},
+		"a blocked lifecycle": {contract.Report{Critic: "pass", Lifecycle: contract.Blocked}, "a.go", "go test", contract.Blocked},
+	} {
+		l := &loop{item: &item{tasks: TaskSet{Tasks: []*contract.Task{{Files: []string{c.file}, Commands: []string{c.command}}}}}}
+		review := &Review{Report: c.report}
+		review.Recommendation, review.Route = contract.Accepted, "none"
+		if l.overrule(review, nil); review.Route != c.route || (review.Recommendation == contract.Accepted) != (c.route == "none") {
+			t.Errorf("%s gave %+v", name, review)
+		}
+	}
+}

@@ -2,7 +2,6 @@ package media
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -12,6 +11,7 @@ import (
 	"strings"
 
 	"rein/internal/settings"
+	"rein/internal/team/json5"
 	"rein/internal/textfile"
 )
 
@@ -50,18 +50,16 @@ func (e *environment) read(name string, parse func(string) (map[string]string, e
 	return values
 }
 
-// errNotJSON stands in for the parser's error, which may quote a key.
-var errNotJSON = errors.New("it is not a strict JSON object; take out any comments and trailing commas")
-
 func parseOpenclaw(text string) (map[string]string, error) {
-	var config struct{ Env map[string]any }
-	if json.Unmarshal([]byte(text), &config) != nil {
-		return nil, errNotJSON
+	config, err := json5.Open(openclawFile, text)
+	if err != nil || config.Get("env").Absent() {
+		return nil, err
 	}
-	if vars, nested := config.Env["vars"].(map[string]any); nested {
+	env, _ := config.Get("env").Value().(map[string]any)
+	if vars, nested := env["vars"].(map[string]any); nested {
 		return textsOf(vars), nil
 	}
-	return textsOf(config.Env), nil
+	return textsOf(env), nil
 }
 
 func textsOf(object map[string]any) map[string]string {

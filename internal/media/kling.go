@@ -3,6 +3,7 @@ package media
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"net/http"
 	"net/url"
 	"regexp"
@@ -40,7 +41,7 @@ func parseKlingCredentials(text string) (map[string]string, error) {
 	if strings.HasPrefix(strings.TrimSpace(text), "{") {
 		var values object
 		if json.Unmarshal([]byte(text), &values) != nil {
-			return nil, errNotJSON
+			return nil, errors.New("it is not a JSON object") // the parser's error may quote a key
 		}
 		return textsOf(values), nil
 	}

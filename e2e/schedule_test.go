@@ -235,11 +235,12 @@ func TestScheduledFlowsShareTheDailyCap(t *testing.T) {
 		"flows/rest/flow.yaml": "cron: 0 * * * 1-7\nschedule: sunday\nsteps: [{run: 'true'}]",
 	})
 	p.wantIn("the refusal", p.rein(1, "schedule", "enable", "free", "a").Error, "needs a task")
-	if p.job("free").Enabled {
-		t.Error("a refused command enabled a job")
+	if p.rein(0, "schedule", "enable", "free", "--dry-run"); p.job("free").Enabled {
+		t.Error("a refused command or a dry run enabled a job")
 	}
 	p.rein(0, "schedule", "enable", "a", "b", "c", "--task", "Think")
 	p.rein(0, "schedule", "enable", "free", "rest")
+	p.rein(0, "schedule", "disable", "free", "--dry-run")
 	slots := p.fire(1, 0)
 	var second struct {
 		MaxCost meter.Money `json:"max_cost"`
@@ -289,6 +290,7 @@ func TestATeamsWorkflowRunsByTheRecipesCommandsAndItsTrigger(t *testing.T) {
 		}
 		return result.RunID
 	}
+	workflows("", "run", "--workflow-file", "menu", "--dry-run")
 	id := workflows("parked", "run", "--workflow-file", "menu.workflow.json")
 	p.wantIn("the refusal", p.rein(1, "recipes", "workflows", "resume", "--team-id", "other", "--run-id", id).Error, "not a workflow of the team other")
 	p.wantIn("the refusal", p.rein(1, "recipes", "workflows", "run", "--team-id", "shop", "--workflow-file", "../../team.json").Error, "outside")

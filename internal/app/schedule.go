@@ -35,6 +35,8 @@ type Scheduling struct {
 	app   *App
 	clock schedule.Clock
 	store schedule.Store
+
+	DryRun bool // Enable and Disable check and describe, and keep nothing
 }
 
 // Scheduling touches no file.
@@ -120,6 +122,9 @@ func (s *Scheduling) Enable(ctx context.Context, names []string, how Start) (*Sc
 			return fmt.Errorf("%s has its message and folder from its recipe; leave out --task, --input and --workdir", job.ID)
 		}
 		s.choose(job, how)
+		if err := s.grant(job); err != nil {
+			return fmt.Errorf("%s: %w", job.ID, err)
+		}
 		if _, _, err := runner.check(*job); err != nil {
 			return fmt.Errorf("%s: %w", job.ID, err)
 		}
@@ -161,7 +166,7 @@ func (s *Scheduling) Disable(ctx context.Context, names []string) (*Schedule, er
 func (s *Scheduling) change(ctx context.Context, names []string, edit func(*schedule.Job) error) (*Schedule, error) {
 	var changed *schedule.State
 	var jobs []*schedule.Job
-	err := s.store.Update(ctx, func(state *schedule.State) error {
+	err := s.update(ctx, func(state *schedule.State) error {
 		for _, name := range names {
 			named, err := s.named(state, name)
 			if err != nil {
@@ -186,6 +191,17 @@ func (s *Scheduling) change(ctx context.Context, names []string, edit func(*sche
 		return nil, err
 	}
 	return s.describe(changed, jobs)
+}
+
+func (s *Scheduling) update(ctx context.Context, edit func(*schedule.State) error) error {
+	if !s.DryRun {
+		return s.store.Update(ctx, edit)
+	}
+	state, err := s.store.Read()
+	if err != nil {
+		return err
+	}
+	return edit(state)
 }
 
 // named finds a job by its id, the jobs of a team or an agent, or a flow, which may be no job yet.

@@ -7,6 +7,7 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -45,7 +46,9 @@ func (s *Scheduling) reconcile(set *teamchange.Set, request team.JobRequest) (*t
 			report.Ambiguous = append(report.Ambiguous, resultOf("kept", job))
 		}
 	}
-	if report.Changed {
+	if request.Occasion == team.Scaffolded && s.sayOf(request.Consent) == schedule.EnableAll && len(changes) > 0 {
+		set.Then(s.undoable(s.granting(apply)))
+	} else if report.Changed {
 		set.Then(s.undoable(apply))
 	}
 	if request.Occasion == team.Scaffolded && len(changes) > 0 {
@@ -94,7 +97,7 @@ func (s *Scheduling) changeFor(set *teamchange.Set, request team.JobRequest) (jo
 	}
 	wanted, err := s.wantedJobs(request, w.Dir)
 	return func(state *schedule.State) []schedule.Change {
-		return state.Reconcile(owner, request.RecipeID, wanted, s.sayOf(request.Consent), s.clock.Now())
+		return state.Reconcile(owner, request.RecipeID, request.CopyID, wanted, s.sayOf(request.Consent), s.clock.Now())
 	}, err
 }
 
@@ -107,8 +110,9 @@ func (s *Scheduling) wantedJobs(request team.JobRequest, workspace string) (want
 			return nil, fmt.Errorf("%s: the job %s: %w; write five fields and a zone, as in \"30 2 * * 1-5\" and Europe/Paris", job.Pos, job.ID, err)
 		}
 		wanted = append(wanted, schedule.Job{ID: request.Owner.ID + "/" + job.ID, Times: times, Launch: launch, Turn: schedule.Turn{
-			Owner: schedule.Owner(request.Owner), Recipe: request.RecipeID, Entry: job.ID, Name: job.Name, Description: job.Description,
-			Agent: job.AgentID, Message: job.Message, TimeoutSeconds: job.TimeoutSeconds, Announce: job.Announces(), Channel: job.Channel, To: job.To,
+			Owner: schedule.Owner(request.Owner), Recipe: request.RecipeID, Copy: request.CopyID, Entry: job.ID, Name: job.Name, Description: job.Description,
+			Agent: job.AgentID, OwnAgent: slices.Contains(request.Agents, job.AgentID),
+			Message: job.Message, TimeoutSeconds: job.TimeoutSeconds, Announce: job.Announces(), Channel: job.Channel, To: job.To,
 		}})
 	}
 	return wanted, nil
@@ -179,6 +183,10 @@ func (s *Scheduling) recordInFolder(set *teamchange.Set, owner team.Owner, chang
 		if id, _ := old["installedCronId"].(string); id != "" && !strings.HasPrefix(id, installedPrefix) {
 			note = "another host has installed some of these jobs too; disable them there before you enable them here"
 		} else if id != result.InstalledCronID || old["specHash"] != hash || old["orphaned"] != orphaned {
+			maps.DeleteFunc(entries, func(_ string, entry any) bool { // the job has another key when it comes from the copy
+				fields, _ := entry.(map[string]any)
+				return fields["installedCronId"] == result.InstalledCronID
+			})
 			stale, entries[result.Key] = true, map[string]any{
 				"installedCronId": result.InstalledCronID, "specHash": hash, "updatedAtMs": s.clock.Now().UnixMilli(), "orphaned": orphaned,
 			}

@@ -51,15 +51,19 @@ type jobStart struct {
 // appOf is the App as it would be in the folder where a job was enabled. It shares
 // the journal, so it is never closed.
 func (r *jobRunner) appOf(job schedule.Job) (*App, error) {
-	l, environ := job.Launch, r.app.Environ
-	if l.Workspace != "" {
-		environ = append(slices.Clone(environ), "OPENCLAW_WORKSPACE="+l.Workspace)
-	}
-	a, err := New(Options{Environ: environ, StartDir: l.StartDir, Flows: l.Flows, NoProject: l.NoProject, Engine: EngineLocal})
+	a, err := New(r.optionsOf(job.Launch))
 	if err == nil {
 		a.store, err = r.app.Journal()
 	}
 	return a, err
+}
+
+func (s *Scheduling) optionsOf(l schedule.Launch) Options {
+	environ := s.app.Environ
+	if l.Workspace != "" {
+		environ = append(slices.Clone(environ), "OPENCLAW_WORKSPACE="+l.Workspace)
+	}
+	return Options{Environ: environ, StartDir: l.StartDir, Flows: l.Flows, NoProject: l.NoProject, Engine: EngineLocal}
 }
 
 func (r *jobRunner) startOf(job schedule.Job) (s jobStart, err error) {
@@ -76,6 +80,9 @@ func (r *jobRunner) startOf(job schedule.Job) (s jobStart, err error) {
 		return s, err
 	}
 	if s.turn, err = s.app.turnOf(job); err != nil {
+		return s, err
+	}
+	if err := s.turn.withinGrant(); err != nil {
 		return s, err
 	}
 	return s, s.turn.fill(&s.Start, r.store.Dir)

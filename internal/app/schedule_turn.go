@@ -49,7 +49,11 @@ func (a *App) turnOf(job schedule.Job) (*turn, error) {
 		return nil, err
 	}
 	t := &turn{Job: job}
-	if t.agent, err = w.Agent(job.Turn.Agent); err != nil {
+	madeBy := ""
+	if job.Turn.OwnAgent {
+		madeBy = job.Turn.Copy
+	}
+	if t.agent, err = w.Agent(job.Turn.Agent, madeBy); err != nil {
 		return nil, err
 	}
 	t.tools = grantOf(t.agent.Tools)

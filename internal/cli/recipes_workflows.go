@@ -47,6 +47,7 @@ func (c *CLI) workflowsRunCommand() *cobra.Command {
 	var start app.Start
 	var team, file string
 	var inputs []string
+	var dryRun bool
 	cmd := &cobra.Command{
 		Use: "run", Short: "Run a workflow until it ends or waits for a person",
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
@@ -55,6 +56,9 @@ func (c *CLI) workflowsRunCommand() *cobra.Command {
 			}
 			if start.Inputs, err = parseInputs(inputs); err != nil {
 				return err
+			}
+			if dryRun {
+				return c.plan(start)
 			}
 			session, err := c.app.Start(cmd.Context(), start)
 			if err != nil {
@@ -66,6 +70,7 @@ func (c *CLI) workflowsRunCommand() *cobra.Command {
 	teamFlag(cmd, &team)
 	requiredFlag(cmd, &file, "workflow-file", "the `NAME` of a file in its shared-context/workflows")
 	cmd.Flags().StringArrayVar(&inputs, "input", nil, "give {{trigger.KEY}} a value, as `KEY=VALUE` (repeatable)")
+	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "print the plan, and run nothing")
 	c.providerFlags(cmd, &start.Choices)
 	maxCostFlag(cmd, &start.MaxCost)
 	return cmd

@@ -31,14 +31,30 @@ JOB is a job's id, a flow, or a team or an agent for all of its jobs.`,
 	cmd.AddCommand(
 		&cobra.Command{Use: "list", Short: "List the jobs, with their next times and last runs", Args: argumentsOfUse, RunE: list},
 		c.scheduleEnableCommand(),
-		&cobra.Command{
-			Use: "disable JOB...", Short: "Stop jobs from starting; a run that has begun goes on", Args: argumentsOfUse,
-			RunE: func(cmd *cobra.Command, args []string) error {
-				return c.printSchedule(c.scheduling().Disable(cmd.Context(), args))
-			},
-		},
+		c.jobsCommand("disable", "Stop jobs from starting; a run that has begun goes on", func(ctx context.Context, s *app.Scheduling, jobs []string) error {
+			return c.printSchedule(s.Disable(ctx, jobs))
+		}),
 		c.scheduleRunCommand(),
 	)
+	return cmd
+}
+
+// jobsCommand is a command that changes the jobs that it is given.
+func (c *CLI) jobsCommand(name, short string, change func(context.Context, *app.Scheduling, []string) error) *cobra.Command {
+	var dryRun bool
+	cmd := &cobra.Command{
+		Use: name + " JOB...", Short: short, Args: argumentsOfUse,
+		RunE: func(cmd *cobra.Command, jobs []string) error {
+			s := c.scheduling()
+			s.DryRun = dryRun
+			err := change(cmd.Context(), s, jobs)
+			if err == nil && dryRun {
+				c.log.Line("This was a dry run, so nothing was changed.")
+			}
+			return err
+		},
+	}
+	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "show the jobs as they would be, and change nothing")
 	return cmd
 }
 
@@ -52,18 +68,15 @@ func (c *CLI) printSchedule(list *app.Schedule, err error) error {
 func (c *CLI) scheduleEnableCommand() *cobra.Command {
 	var how app.Start
 	var inputs []string
-	cmd := &cobra.Command{
-		Use: "enable JOB...", Short: "Let jobs run at their times, with these flags", Args: argumentsOfUse,
-		RunE: func(cmd *cobra.Command, args []string) (err error) {
-			if how.Inputs, err = parseInputs(inputs); err != nil {
-				return err
-			}
-			if err = c.printSchedule(c.scheduling().Enable(cmd.Context(), args, how)); err == nil {
-				c.log.Line("Jobs start while `rein serve` or `rein schedule run` is up.")
-			}
+	cmd := c.jobsCommand("enable", "Let jobs run at their times, with these flags", func(ctx context.Context, s *app.Scheduling, jobs []string) (err error) {
+		if how.Inputs, err = parseInputs(inputs); err != nil {
 			return err
-		},
-	}
+		}
+		if err = c.printSchedule(s.Enable(ctx, jobs, how)); err == nil && !s.DryRun {
+			c.log.Line("Jobs start while `rein serve` or `rein schedule run` is up.")
+		}
+		return err
+	})
 	cmd.Flags().Func("task", "give every run the task `TEXT`", func(text string) error { how.Task = &text; return nil })
 	cmd.Flags().StringArrayVar(&inputs, "input", nil, "give every run an input, as `NAME=VALUE` (repeatable)")
 	c.choiceFlags(cmd, &how.Choices)

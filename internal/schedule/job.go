@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"rein/internal/flow"
 	"rein/internal/meter"
 	"rein/internal/schedule/timetable"
 )
@@ -21,6 +22,7 @@ type Job struct {
 	Launch Launch           `json:"launch"`
 
 	Enabled  bool      `json:"enabled"`
+	Grant    Grant     `json:"grant,omitzero"`     // the most that a Turn may have
 	Orphaned string    `json:"orphaned,omitempty"` // why it can no longer be enabled
 	Cursor   time.Time `json:"cursor,omitzero"`    // no slot up to this is still open
 	LastRun  *Slot     `json:"last_run"`
@@ -31,15 +33,23 @@ type Job struct {
 type Turn struct {
 	Owner          Owner  `json:"owner"`
 	Recipe         string `json:"recipe"`
+	Copy           string `json:"copy"`  // the id of the recipe's copy
 	Entry          string `json:"entry"` // its id in the recipe
 	Name           string `json:"name"`
 	Description    string `json:"description,omitempty"`
 	Agent          string `json:"agent"`
+	OwnAgent       bool   `json:"own_agent"` // Agent is one that the recipe makes
 	Message        string `json:"message"`
 	TimeoutSeconds int    `json:"timeout_seconds,omitempty"`
 	Announce       bool   `json:"announce"`
 	Channel        string `json:"channel,omitempty"`
 	To             string `json:"to,omitempty"`
+}
+
+// Grant is what a job's agent had when a person enabled the job.
+type Grant struct {
+	Dir   string      `json:"dir"`
+	Tools []flow.Tool `json:"tools"`
 }
 
 // Owner is the agent or team that a recipe's job belongs to.

@@ -44,8 +44,9 @@ func (o Owner) removed() string {
 
 // Reconcile makes the jobs that an owner has from a recipe into those wanted. A job
 // keeps its history and its Launch, and one that is no longer wanted is disabled.
-func (s *State) Reconcile(owner Owner, recipe string, wanted []Job, say Say, now time.Time) (changes []Change) {
-	isOurs := func(j *Job) bool { return j.Turn.Owner == owner && j.Turn.Recipe == recipe }
+// A recipe and the owner's copy of it have the same jobs.
+func (s *State) Reconcile(owner Owner, recipe, copyID string, wanted []Job, say Say, now time.Time) (changes []Change) {
+	isOurs := func(j *Job) bool { return j.Turn.Owner == owner && (j.Turn.Recipe == recipe || j.Turn.Copy == copyID) }
 	for _, want := range wanted {
 		job := s.Find(func(j *Job) bool { return isOurs(j) && j.Turn.Entry == want.Turn.Entry })
 		if job != nil {
@@ -118,7 +119,7 @@ func (s *State) Undo(changes []Change, before *State) {
 		if old == nil {
 			s.Jobs = slices.DeleteFunc(s.Jobs, func(j *Job) bool { return j == job })
 		} else if job != nil {
-			job.Times, job.Turn, job.Enabled, job.Orphaned = old.Times, old.Turn, old.Enabled, old.Orphaned
+			job.Times, job.Turn, job.Enabled, job.Grant, job.Orphaned = old.Times, old.Turn, old.Enabled, old.Grant, old.Orphaned
 		}
 	}
 }

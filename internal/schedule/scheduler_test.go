@@ -293,7 +293,7 @@ func TestReconcile(t *testing.T) {
 		{job("@hourly", "z"), KeepStates, "updated false"},
 	} {
 		got := ""
-		for _, c := range state.Reconcile(owner, "r", step.wanted, step.say, time.Time{}) {
+		for _, c := range state.Reconcile(owner, "r", "copy", step.wanted, step.say, time.Time{}) {
 			got += fmt.Sprint(c.Action, " ", c.Job.Enabled)
 		}
 		if got != step.want || len(state.Jobs) != 1 {
@@ -302,7 +302,7 @@ func TestReconcile(t *testing.T) {
 	}
 	before := &State{Jobs: []*Job{new(*state.Jobs[0])}}
 	wanted := append(job("@daily", "new"), Job{ID: "shop/a", Turn: Turn{Owner: owner, Recipe: "r", Entry: "b"}})
-	changes := state.Reconcile(owner, "r", wanted, EnableAll, time.Time{})
+	changes := state.Reconcile(owner, "r", "copy", wanted, EnableAll, time.Time{})
 	if state.Job("shop/a-2") == nil {
 		t.Error("two jobs have one id")
 	}

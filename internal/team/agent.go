@@ -42,7 +42,9 @@ func (a *Agent) Instructions() (paths []string) {
 }
 
 // Agent finds an agent by its id, whether or not openclaw.json has an entry for it.
-func (w *Workspace) Agent(id string) (*Agent, error) {
+// madeBy, if it is known, is the id of the agent's recipe. It is believed before
+// team.json, which agents can write.
+func (w *Workspace) Agent(id, madeBy string) (*Agent, error) {
 	if err := recipe.CheckID("an agent's id", id); err != nil {
 		return nil, err
 	}
@@ -51,8 +53,14 @@ func (w *Workspace) Agent(id string) (*Agent, error) {
 		return nil, err
 	}
 	agent := w.scaffolded(id, shelf)
-	if i := w.entryOf(id); i >= 0 {
-		if err := w.configure(agent, i); err != nil {
+	entry := w.entryOf(id)
+	if madeBy != "" && (entry < 0 || w.config.Get("agents", "list", entry, "tools").Absent()) {
+		if err := agent.takePolicy(shelf, madeBy); err != nil {
+			return nil, err
+		}
+	}
+	if entry >= 0 {
+		if err := w.configure(agent, entry); err != nil {
 			return nil, err
 		}
 	}
@@ -84,6 +92,21 @@ func (w *Workspace) scaffolded(id string, shelf recipe.Shelf) *Agent {
 		agent.Name, agent.Tools, agent.source = cmp.Or(r.Name, id), r.Tools, r
 	}
 	return agent
+}
+
+// takePolicy gives an agent the tools that a recipe has for it.
+func (a *Agent) takePolicy(shelf recipe.Shelf, recipeID string) error {
+	r := shelf.Get(recipeID)
+	if r == nil {
+		return fmt.Errorf("the recipe %q, which has the tool policy of %s, is gone; put it back, or scaffold again", recipeID, a.ID)
+	}
+	a.Tools, a.source = r.Tools, r
+	for _, spec := range r.Agents {
+		if a.Team != nil && a.Team.member(spec, r).ID == a.ID {
+			a.Tools = cmp.Or(spec.Tools, r.Tools)
+		}
+	}
+	return nil
 }
 
 // configure lays an entry of openclaw.json over an agent.

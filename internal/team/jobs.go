@@ -47,11 +47,12 @@ type JobRequest struct {
 	Occasion Occasion
 	Owner    Owner
 	RecipeID string           // the source recipe; jobs of the owner's other recipes are not concerned
+	CopyID   string           // the recipe that the owner's user edits: the copy, or the source for an added role
 	Jobs     []recipe.CronJob // all that the recipe wants, with variables, name and agent filled in; may be empty
 	Consent  Consent
 
-	Agents           []string // Removed: the agents that go with the owner
-	IncludeAmbiguous bool     // Removed: so do jobs that merely mention it
+	Agents           []string // that the recipe makes, or that go with an owner that is removed
+	IncludeAmbiguous bool     // Removed: jobs that merely mention the owner go too
 }
 
 // JobReport is what became of the jobs.

@@ -110,7 +110,7 @@ func (w *Workspace) scaffold(ctx context.Context, s Scaffold, jobs JobRequest, p
 		if err = plan(files, made); err != nil || files.err != nil {
 			return cmp.Or(files.err, err)
 		}
-		made.Files = files.results
+		made.Files, jobs.CopyID, jobs.Agents = files.results, made.RecipeID, made.Agents
 		made.Cron, err = w.Reconcile(set, jobs)
 		return err
 	})

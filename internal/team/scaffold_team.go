@@ -118,6 +118,9 @@ func (a *Agent) writeRole(files *writer, r *recipe.Recipe, now time.Time, heartb
 
 func (t *Team) recordSource(files *writer, r *recipe.Recipe, copyID string, now time.Time) error {
 	return t.record(files, func(doc *json5.Document) {
+		if r.ID == copyID && doc.String("recipeCopyId") == copyID {
+			return // a team that is made again from its copy still comes from the source
+		}
 		isNews := doc.String("recipeId") != r.ID
 		doc.Set(t.ID, "teamId")
 		doc.Set(r.ID, "recipeId")

@@ -164,17 +164,17 @@ func TestAgentsAreFoundWithOrWithoutAnEntry(t *testing.T) {
 			"shop-scout": "/workspace-shop/roles/scout [group:fs group:web] [exec] 3",
 			"solo":       "/workspace-solo [group:fs group:web] [exec] 3",
 		} {
-			a, err := f.Agent(id)
+			a, err := f.Agent(id, "")
 			f.must(a, err)
 			if got := fmt.Sprint(strings.TrimPrefix(a.Dir, f.State), " ", a.Tools.Allow, a.Tools.Deny, len(a.Instructions())); got != want {
 				t.Errorf("%s: %s", id, got)
 			}
 		}
 		testkit.Write(t, f.RecipesDir, map[string]string{"shop.md": "---\nid: [\n---\n"})
-		if _, err := f.Agent("shop-lead"); (err == nil) != applied {
+		if _, err := f.Agent("shop-lead", ""); (err == nil) != applied {
 			t.Errorf("with a broken recipe: %v", err)
 		}
-		if _, err := f.Agent("shop-nobody"); err == nil {
+		if _, err := f.Agent("shop-nobody", ""); err == nil {
 			t.Error("an agent that is nowhere was found")
 		}
 	}

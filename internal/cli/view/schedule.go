@@ -1,6 +1,7 @@
 package view
 
 import (
+	"fmt"
 	"strings"
 
 	"rein/internal/app"
@@ -39,6 +40,9 @@ func (p *Printer) scheduledJob(job app.ScheduledJob) {
 		}
 	}
 	add("runs", joined(job.Flow, job.Turn.Agent, when(job.Launch.Provider != "", "on "+job.Launch.Provider)))
+	if job.Enabled && job.Grant.Dir != "" {
+		add("tools", strings.Trim(fmt.Sprint(job.Grant.Tools), "[]"))
+	}
 	add("when", strings.Join(lines, "; "))
 	add("next", when(job.Orphaned == "", joined(next...)+job.Error+when(!job.Enabled && len(next) > 0, ", if enabled")))
 	if last := job.LastRun; last != nil {

@@ -162,7 +162,9 @@ func TestAScheduledJobPicksUpADispatchedTicket(t *testing.T) {
 	}
 	var run struct {
 		Dir, Workdir, Status string
-		Passes               []struct{ Grant struct{ Tools, Allow []string } }
+		Passes               []struct {
+			Grant struct{ Tools, Allow []string }
+		}
 	}
 	p.into(&run, "show", slots["shop/bake"].Run)
 	if grant := run.Passes[0].Grant; run.Status != "ok" || fmt.Sprint(grant.Tools) != "[read grep write edit]" ||

@@ -1,0 +1,156 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"rein/internal/team/ticket"
+	"rein/internal/work"
+	"rein/internal/work/contract"
+)
+
+// Board opens a team's tickets.
+func (a *App) Board(teamID string) (*ticket.Board, error) {
+	workspace, err := a.Teams(TeamOptions{})
+	if err != nil {
+		return nil, err
+	}
+	return workspace.Board(teamID)
+}
+
+// StartTicket is StartWork for a ticket, which then follows its work item across the lanes.
+// A ticket that has an unfinished item in the project carries that on.
+func (a *App) StartTicket(ctx context.Context, start StartWork, teamID, ref string) (*Session, error) {
+	board, err := a.Board(teamID)
+	if err != nil {
+		return nil, err
+	}
+	t, err := openTicket(board, ref)
+	if err != nil {
+		return nil, err
+	}
+	program, err := os.Executable()
+	if err != nil {
+		return nil, fmt.Errorf("finding rein's own program, which moves the ticket: %w", err)
+	}
+	// The team is named by its folder, since whoever resumes the run may have another environment.
+	start.OnChange = []string{program, "work", "follow", "--", board.Dir, t.ID}
+	if start.Item == "" {
+		if start.Start, err = a.itemFor(start, labelOf(teamID, t.Ticket), t); err != nil {
+			return nil, err
+		}
+	}
+	return a.StartWork(ctx, start)
+}
+
+func openTicket(board *ticket.Board, ref string) (*ticket.Content, error) {
+	t, err := board.Find(ref)
+	if err != nil {
+		return nil, err
+	}
+	if t.Lane == ticket.Done {
+		return nil, fmt.Errorf("%s is done; `rein recipes move-ticket --team-id %s --ticket %[1]q --to backlog` reopens it", t.ID, board.TeamID)
+	}
+	return board.Read(t)
+}
+
+// labelOf begins the goal of a ticket's work item, by which the item is found again.
+func labelOf(teamID string, t ticket.Ticket) string {
+	if t.Number == nil {
+		return fmt.Sprintf("Ticket %s of %s: ", t.ID, teamID)
+	}
+	return fmt.Sprintf("Ticket %d of %s: ", *t.Number, teamID)
+}
+
+// itemFor names the ticket's unfinished item, or else gives the terms of a new one.
+func (a *App) itemFor(start StartWork, label string, t *ticket.Content) (work.Start, error) {
+	item := start.Start
+	project, err := a.Project(a.Abs(start.Workdir))
+	if err != nil {
+		return item, err
+	}
+	status, err := project.Status()
+	if err != nil {
+		return item, err
+	}
+	i := slices.IndexFunc(status.Items, func(it work.ItemStatus) bool {
+		return it.Status != contract.Complete && strings.HasPrefix(it.Goal, label)
+	})
+	if i < 0 {
+		item.Terms = termsOf(t, label, item.Terms)
+		return item, nil
+	}
+	if item.Item = status.Items[i].ID; item.Goal+item.Constraints+item.DoneCondition != "" {
+		return item, fmt.Errorf("%s has %s already; to carry it on, leave out the goal, --constraints and --done-condition", t.ID, item.Item)
+	}
+	return item, nil
+}
+
+// termsOf words a ticket as a work item's terms. Each that was given stands in for the ticket's.
+func termsOf(t *ticket.Content, label string, given contract.Terms) contract.Terms {
+	asks, criteria := readTicket(t.Text)
+	if asks != "" {
+		asks = "Follow the project's conventions, and change only what the ticket needs. It says: " + asks
+	}
+	if criteria != "" {
+		criteria = "Every task's Verify commands pass, and the ticket's acceptance criteria hold: " + criteria
+	}
+	return contract.Terms{
+		Goal:          label + cmp.Or(given.Goal, t.Title),
+		Constraints:   cmp.Or(given.Constraints, asks),
+		DoneCondition: cmp.Or(given.DoneCondition, criteria),
+	}
+}
+
+// readTicket gives a ticket's acceptance criteria, and the rest of what it asks, as one line each.
+func readTicket(text string) (asks, criteria string) {
+	var asked, accepted []string
+	section, heading := "", ""
+	for line := range strings.Lines(text) {
+		line = strings.TrimSpace(line)
+		if title, found := strings.CutPrefix(line, "## "); found {
+			section, heading = strings.ToLower(title), "["+title+"] "
+			continue
+		}
+		switch {
+		case line == "", strings.HasSuffix(line, "(to be written)"), section == "comments", section == "" && isTicketHead(line):
+		case section == "acceptance criteria":
+			accepted = append(accepted, line)
+		default:
+			asked, heading = append(asked, heading+line), ""
+		}
+	}
+	return strings.Join(asked, " "), strings.Join(accepted, " ")
+}
+
+// isTicketHead reports whether a line is the title or the board's bookkeeping.
+func isTicketHead(line string) bool {
+	key, _, _ := strings.Cut(strings.ToLower(line), ":")
+	return strings.HasPrefix(line, "# ") || slices.Contains([]string{"created", "owner", "status", "completed", "inbox", "assignment"}, key)
+}
+
+// FollowWork puts a ticket in the lane for its work item's status. One that has been deleted holds up no work.
+func (a *App) FollowWork(ctx context.Context, teamDir, ticketID, status string) error {
+	to := ticket.InProgress
+	switch status {
+	case contract.InReview:
+		to = ticket.Testing
+	case contract.Complete:
+		to = ticket.Done
+	}
+	board := &ticket.Board{Dir: teamDir, Now: time.Now}
+	_, err := board.Find(ticketID) // Move would make the folder of a team that is gone
+	if err == nil {
+		_, err = board.Move(ctx, ticketID, to, true)
+	}
+	if errors.Is(err, ticket.ErrNotFound) {
+		return nil
+	}
+	return err
+}

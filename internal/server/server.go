@@ -35,6 +35,8 @@ func (s *Server) Handler() http.Handler {
 	api := http.NewServeMux()
 	s.flowRoutes(api)
 	s.runRoutes(api)
+	s.workRoutes(api)
+	s.ticketRoutes(api)
 	api.Handle("/api/", endpoint(func(r *http.Request) (any, error) {
 		return nil, refuse(http.StatusNotFound, "there is no route %s %s", r.Method, r.URL.Path)
 	}))

@@ -1,10 +1,12 @@
-import { Activity, ChartColumn, Inbox, Workflow, type LucideIcon } from "lucide-react";
+import { Activity, ChartColumn, Inbox, ListChecks, SquareKanban, Workflow, type LucideIcon } from "lucide-react";
 import type { ComponentType } from "react";
+import { BoardPage } from "../board/BoardPage";
 import { BuilderPage, FlowsPage } from "../builder";
 import { InboxCount, InboxPage } from "../inbox/InboxPage";
 import { RunPage } from "../runs/RunPage";
 import { RunsPage } from "../runs/RunsPage";
 import { SpendPage } from "../spend/SpendPage";
+import { WorkPage } from "../work/WorkPage";
 
 interface PageEntry {
   /** A pattern of wouter's. The page reads its parameters with useParams. */
@@ -20,5 +22,7 @@ export const pages: PageEntry[] = [
   { path: "/runs", component: RunsPage, nav: { label: "Runs", icon: Activity } },
   { path: "/runs/:id", component: RunPage },
   { path: "/inbox", component: InboxPage, nav: { label: "Inbox", icon: Inbox, badge: InboxCount } },
+  { path: "/work", component: WorkPage, nav: { label: "Work", icon: ListChecks } },
+  { path: "/board", component: BoardPage, nav: { label: "Board", icon: SquareKanban } },
   { path: "/spend", component: SpendPage, nav: { label: "Spend", icon: ChartColumn } },
 ];

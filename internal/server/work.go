@@ -1,0 +1,37 @@
+package server
+
+import (
+	"net/http"
+
+	"rein/internal/app"
+)
+
+func (s *Server) workRoutes(api *http.ServeMux) {
+	api.Handle("GET /api/work", endpoint(s.listWork))
+}
+
+// workItem is a work item with the questions of its run, memory proposals among them.
+type workItem struct {
+	app.WorkItem
+	Approvals []approval `json:"approvals"`
+}
+
+func (s *Server) listWork(r *http.Request) (any, error) {
+	all, err := s.app.WorkItems()
+	if err != nil {
+		return nil, err
+	}
+	items := make([]workItem, len(all.Items))
+	for i, item := range all.Items {
+		if items[i] = (workItem{item, []approval{}}); item.Run == nil || item.Run.Waiting == 0 {
+			continue
+		}
+		if items[i].Approvals, err = s.approvalsOf(r.Context(), *item.Run, 0, mostAtOnce); err != nil {
+			return nil, err
+		}
+	}
+	return struct {
+		*app.WorkItems
+		Items []workItem `json:"items"`
+	}{all, items}, nil
+}

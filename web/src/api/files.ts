@@ -1,0 +1,15 @@
+import { useEffect } from "react";
+import { useQuery, type Query } from "./hooks";
+
+const pollMs = 1500;
+
+/** A live query of files, which anyone may change without the server hearing of it. */
+export function useFiles<T>(path: string): Query<T> {
+  const query = useQuery<T>(path, { live: true, keep: true });
+  const { reload } = query;
+  useEffect(() => {
+    const timer = setInterval(() => document.hidden || reload(), pollMs);
+    return () => clearInterval(timer);
+  }, [reload]);
+  return query;
+}

@@ -1,0 +1,46 @@
+import { post, url } from "../api/client";
+import { announceChange } from "../api/events";
+import type { Tone } from "../ui";
+
+export const lanes = [
+  { value: "backlog", label: "Backlog", tone: "neutral" },
+  { value: "in-progress", label: "In progress", tone: "accent" },
+  { value: "testing", label: "Testing", tone: "warn" },
+  { value: "done", label: "Done", tone: "good" },
+] as const satisfies { value: string; label: string; tone: Tone }[];
+
+export type LaneLook = (typeof lanes)[number];
+
+export interface Team {
+  id: string;
+  roles: string[];
+}
+
+export interface Ticket {
+  id: string;
+  number: number | null;
+  stage: string;
+  title: string;
+  owner: string;
+  error?: string;
+}
+
+export interface LanePage {
+  name: string;
+  total: number;
+  tickets: Ticket[];
+}
+
+export const nameOf = ({ id, number }: Pick<Ticket, "id" | "number">) => (number === null ? id : `#${number}`);
+
+export const ticketsRoute = (team: string) => url`/api/teams/${team}/tickets`;
+
+export const ticketRoute = (team: string, id: string) => ticketsRoute(team) + url`/${id}`;
+
+export async function change<T>(route: string, body: object): Promise<T> {
+  try {
+    return await post<T>(route, body);
+  } finally {
+    announceChange();
+  }
+}

@@ -1,0 +1,126 @@
+import { Link } from "wouter";
+import { moment } from "../format";
+import { runLink } from "../runs/links";
+import { Price, Rehearsal, Status } from "../runs/status";
+import { keyOf, Wait } from "../runs/Waiting";
+import { Facts, Markdown, Notice, Section } from "../ui";
+import { Problems, Standing } from "./parts";
+import { asksAbout, Proposal } from "./Proposal";
+import type { Item, Report, Task } from "./types";
+
+export function ItemView({ item }: { item: Item }) {
+  const { run, approvals, proposals } = item;
+  const otherQuestions = approvals.filter((wait) => !proposals.some((offer) => asksAbout(wait, offer)));
+  return (
+    <div className="stack">
+      <Terms item={item} />
+      <Problems of={item.problems} />
+      {item.tasks.length > 0 && <Tasks tasks={item.tasks} />}
+      {run && otherQuestions.map((wait) => <Wait key={keyOf(wait)} run={run.id} wait={wait} />)}
+      {proposals.map((offer) => (
+        <Proposal key={offer.index} item={item} offer={offer} />
+      ))}
+      {item.report && <Review report={item.report} />}
+    </div>
+  );
+}
+
+function Terms({ item }: { item: Item }) {
+  const { run } = item;
+  const idle = item.status !== "complete" && run?.status !== "running" && item.approvals.length === 0;
+  return (
+    <section className="card padded stack">
+      <div className="row">
+        <h2 className="grow verbatim">{item.goal || item.id}</h2>
+        <Standing status={item.status} />
+      </div>
+      <Facts
+        of={{
+          Constraints: item.constraints,
+          "Done when": item.done_condition,
+          Run: run && (
+            <span className="row wrap">
+              <Link href={runLink(run.id)}>{run.id}</Link>
+              <Status status={run.status} />
+              {run.fake && <Rehearsal />}
+              <Price {...run} />
+            </span>
+          ),
+          "To carry on": idle && <code>rein work start --work-item {item.id}</code>,
+        }}
+      />
+    </section>
+  );
+}
+
+function Lines({ of }: { of: string[] | null }) {
+  return of?.map((line, i) => <div key={i}>{line}</div>);
+}
+
+function Tasks({ tasks }: { tasks: Task[] }) {
+  return (
+    <div className="card">
+      <table className="table work-tasks" aria-label="Tasks">
+        <thead>
+          <tr>
+            <th>Task</th>
+            <th>Files</th>
+            <th>Verify</th>
+            <th>State</th>
+          </tr>
+        </thead>
+        <tbody>
+          {tasks.map(({ id, title, files, verify, dependencies, status }) => (
+            <tr key={id}>
+              <td>
+                {title || id}
+                <div className="muted small">
+                  {[title && id, dependencies?.length && `after ${dependencies.join(", ")}`]
+                    .filter(Boolean)
+                    .join(" · ")}
+                </div>
+              </td>
+              <td className="mono">
+                <Lines of={files} />
+              </td>
+              <td className="mono">
+                <Lines of={verify} />
+              </td>
+              <td>
+                <Standing status={status} />
+              </td>
+            </tr>
+          ))}
+        </tbody>
+      </table>
+    </div>
+  );
+}
+
+function Review({ report }: { report: Report }) {
+  const decided = report.proposals.filter(({ decision }) => decision);
+  return (
+    <section className="card padded stack" aria-label="Review">
+      <div className="row wrap">
+        <h2>Review</h2>
+        <Standing status={report.route === "blocked" ? "blocked" : report.recommendation} />
+        <span className="grow" />
+        <span className="muted small">
+          {moment(report.at)}
+          {report.answered && " · work has gone on since"}
+        </span>
+      </div>
+      {report.overruled && <Notice tone="warn">rein did not take this as acceptance. {report.overruled}</Notice>}
+      <Markdown text={report.findings.replace(/^## Reviewer Report.*/, "")} />
+      {decided.length > 0 && (
+        <Section title="Memory">
+          {decided.map(({ fact, decision }, i) => (
+            <p key={i} className="verbatim">
+              <Standing status={decision ?? null} /> {fact}
+            </p>
+          ))}
+        </Section>
+      )}
+    </section>
+  );
+}

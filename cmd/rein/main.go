@@ -4,6 +4,7 @@ package main
 import (
 	"os"
 	"runtime"
+	"time"
 
 	"rein/internal/cli"
 	"rein/internal/proc"
@@ -14,9 +15,13 @@ var version string
 
 func main() {
 	proc.Main()
-	// Pages that are never touched cost no memory, and spare a short run its collections.
+	postponeCollection()
+	os.Exit(cli.Main(version))
+}
+
+// postponeCollection spares a short command its garbage collections. Pages that are
+// never touched cost no memory, but they raise the heap size at which one starts.
+func postponeCollection() {
 	ballast := make([]byte, 8<<20)
-	code := cli.Main(version)
-	runtime.KeepAlive(ballast)
-	os.Exit(code)
+	time.AfterFunc(20*time.Millisecond, func() { runtime.KeepAlive(ballast) })
 }

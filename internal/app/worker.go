@@ -106,7 +106,7 @@ func serveHealth(working context.Context, w Worker, metrics *fleet.Metrics, clie
 	go func() { served <- server.Serve(listener) }()
 	w.Log.Info("serving /healthz and /metrics", "listen", listener.Addr().String())
 	return func() {
-		server.Close()
+		_ = server.Close() // the worker is ending
 		<-served
 	}, nil
 }

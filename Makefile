@@ -88,8 +88,9 @@ $(TEMPORAL):
 $(PEER): bench/langgraph/package-lock.json
 	cd bench/langgraph && npm ci --no-audit --no-fund
 
+# The lock file lacks some systems' builds of opencode, which `npm ci` would refuse.
 $(AGENTS): tools/agents/package-lock.json
-	cd tools/agents && npm ci --no-audit --no-fund
+	cd tools/agents && npm install --no-save --no-audit --no-fund
 
 $(MCP_CLIENT): tools/mcp-client/package-lock.json
 	cd tools/mcp-client && npm ci --no-audit --no-fund

@@ -4,8 +4,10 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 )
 
 // Origin is where a run on many machines starts from.
@@ -15,7 +17,8 @@ type Origin struct {
 	Subdir string `json:"subdir,omitempty"` // the work folder within them
 }
 
-// Originate takes a work folder's checkout as it is, with its history. It is not yet pushed.
+// Originate takes a work folder's checkout as it is, with its history and without the
+// keys in its .env files. It is not yet pushed.
 func (d *Depot) Originate(ctx context.Context, f *Folder) (origin Origin, err error) {
 	top, head := f, State{}
 	if f.InGit() {
@@ -31,9 +34,32 @@ func (d *Depot) Originate(ctx context.Context, f *Folder) (origin Origin, err er
 	if err != nil {
 		return origin, err
 	}
+	if tree, err = d.withoutKeys(ctx, tree, head.Tree); err != nil {
+		return origin, err
+	}
 	origin.Head = head.Commit
 	origin.Start, err = d.Follow(tree, "Take the files that were not committed\n", head)
 	return origin, err
+}
+
+// withoutKeys returns a tree whose .env files are only those that were committed, as they were committed.
+func (d *Depot) withoutKeys(ctx context.Context, tree, committed string) (string, error) {
+	holdsKeys := func(e entry) bool { return path.Base(e.Name) == ".env" }
+	files, err := d.store.files(ctx, tree)
+	if err != nil || !slices.ContainsFunc(files, holdsKeys) {
+		return tree, err
+	}
+	files = slices.DeleteFunc(files, holdsKeys)
+	if committed != "" {
+		known, err := d.store.files(ctx, committed)
+		if err != nil {
+			return "", err
+		}
+		files = append(files, slices.DeleteFunc(known, func(e entry) bool { return !holdsKeys(e) })...)
+		slices.SortFunc(files, func(a, b entry) int { return strings.Compare(a.Name, b.Name) })
+	}
+	id, err := d.store.putTree(files, 0)
+	return id.String(), err
 }
 
 func (d *Depot) importHead(ctx context.Context, f *Folder) (head State, err error) {

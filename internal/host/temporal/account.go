@@ -46,9 +46,10 @@ func (a *account) Reserve(ctx context.Context, need, want meter.Amount) (meter.A
 	}
 	a.asked++
 	ample := greater(want.Plus(meter.Amount{USD: want.USD, Tokens: want.Tokens}), leastAllowance)
-	grant, err := a.line.ask(ctx, report{
-		Path: a.path, Pass: a.pass, Settles: a.statement(true), Ask: &engine.Ask{Path: a.path, ID: a.asked, Need: need, Want: ample},
-	})
+	// The statement goes apart from the question. The server lets only a few questions
+	// wait at once, and those may be waiting for what this one gives back.
+	a.report(a.statement(true))
+	grant, err := a.line.ask(ctx, report{Path: a.path, Pass: a.pass, Ask: &engine.Ask{Path: a.path, ID: a.asked, Need: need, Want: ample}})
 	a.credit(grant.Amount)
 	if err != nil {
 		return meter.Amount{}, err
@@ -91,8 +92,13 @@ func (a *account) Settle(held meter.Amount, spent meter.Charge) {
 		settles = a.drain()
 	}
 	a.mu.Unlock()
+	a.report(settles)
+}
+
+// report must arrive even if the step has been told to stop, since its charges are given up.
+func (a *account) report(settles []engine.Settle) {
 	if settles != nil {
-		// A workflow that cannot be told will give the step up, and charge it its allowance.
+		// A workflow that can never be told will give the step up, and charge it its allowance.
 		_ = a.line.tell(context.Background(), report{Path: a.path, Pass: a.pass, Settles: settles})
 	}
 }

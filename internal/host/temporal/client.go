@@ -78,6 +78,13 @@ func (c *Client) Healthy(ctx context.Context) error {
 	return err
 }
 
+// Unattended reports whether the server knows of no worker on the task queue. It
+// remembers one that has gone for some minutes.
+func (c *Client) Unattended(ctx context.Context) bool {
+	queue, err := c.sdk.DescribeTaskQueue(ctx, c.Queue, enumspb.TASK_QUEUE_TYPE_ACTIVITY)
+	return err == nil && len(queue.GetPollers()) == 0
+}
+
 func (c *Client) explain(err error) error {
 	switch {
 	case err == nil:
@@ -132,11 +139,14 @@ func (c *Client) Send(ctx context.Context, runID string, request Request) (id st
 }
 
 func (c *Client) describe(ctx context.Context, runID string) (*workflowservice.DescribeWorkflowExecutionResponse, error) {
-	described, err := c.sdk.DescribeWorkflowExecution(ctx, runID, "")
+	described, err := c.sdk.DescribeWorkflow(ctx, runID, "")
 	if isNotFound(err) {
 		return nil, fmt.Errorf("the Temporal server has no run %s; it keeps ended ones only for the namespace's retention period", runID)
 	}
-	return described, c.explain(err)
+	if err != nil {
+		return nil, c.explain(err)
+	}
+	return described.RawResponse, nil
 }
 
 // About finds a run by its whole id.

@@ -20,6 +20,8 @@ const (
 	silenceOfTheLost = 6 * time.Second
 	// longestStep only satisfies Temporal: a step's own limits end it far sooner.
 	longestStep = 30 * 24 * time.Hour
+	// mostFlights is well within the 2,000 pending activities that the server allows a workflow.
+	mostFlights = 1000
 )
 
 // flight is a launch that an activity is doing.
@@ -27,10 +29,23 @@ type flight struct {
 	pass   int
 	cancel workflow.CancelFunc
 	grants map[int]engine.Grant // by Ask.ID
+	told   map[int]bool         // by report.Serial
+}
+
+func (r *run) hasRoom(ctx workflow.Context) bool {
+	return len(r.flights) < mostFlights && !r.historyIsLong(ctx)
+}
+
+func (r *run) launchHeld(ctx workflow.Context) {
+	for len(r.Held) > 0 && r.hasRoom(ctx) {
+		next := r.Held[0]
+		r.Held = r.Held[1:]
+		r.launch(ctx, next)
+	}
 }
 
 func (r *run) launch(ctx workflow.Context, launch *engine.Launch) {
-	if r.historyIsLong(ctx) {
+	if !r.hasRoom(ctx) {
 		r.Held = append(r.Held, launch)
 		return
 	}
@@ -40,7 +55,7 @@ func (r *run) launch(ctx workflow.Context, launch *engine.Launch) {
 		StartToCloseTimeout: longestStep, HeartbeatTimeout: silenceOfTheLost, WaitForCancellation: true,
 		RetryPolicy: &sdk.RetryPolicy{MaximumAttempts: 1}, Summary: launch.Path,
 	})
-	r.flights[launch.Path] = &flight{pass: launch.Pass, cancel: cancel, grants: map[int]engine.Grant{}}
+	r.flights[launch.Path] = &flight{pass: launch.Pass, cancel: cancel, grants: map[int]engine.Grant{}, told: map[int]bool{}}
 	name, job := r.jobOf(launch)
 	activity := workflow.ExecuteActivity(apart, doActivity, job)
 	landing, _ := workflow.NewDisconnectedContext(ctx)
@@ -88,6 +103,7 @@ func (r *run) land(ctx workflow.Context, folder string, job Job, done Done) {
 	}
 	delete(r.flights, path)
 	r.mustApply(ctx, engine.Event{Finish: &engine.Finish{Path: path, Result: done.Result}})
+	r.launchHeld(ctx)
 }
 
 // keepFiles adds a step's changes to its folder, merging by path with those that
@@ -146,6 +162,10 @@ func (r *run) take(ctx workflow.Context, report report) *flight {
 	if f == nil || f.pass != report.Pass {
 		return nil
 	}
+	if f.told[report.Serial] {
+		return f
+	}
+	f.told[report.Serial] = report.Serial != 0
 	r.settle(ctx, report.Settles)
 	if report.Note != nil {
 		r.mustApply(ctx, engine.Event{Note: report.Note})

@@ -101,7 +101,8 @@ type Merged struct {
 // report is what a running step tells its workflow.
 type report struct {
 	Path    string          `json:"path"`
-	Pass    int             `json:"pass"` // a report from an earlier launch is ignored
+	Pass    int             `json:"pass"`             // a report from an earlier launch is ignored
+	Serial  int             `json:"serial,omitempty"` // if set, a report that repeats it is ignored
 	Settles []engine.Settle `json:"settles,omitempty"`
 	Note    *engine.Note    `json:"note,omitempty"`
 	Ask     *engine.Ask     `json:"ask,omitempty"`

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"go.temporal.io/api/serviceerror"
@@ -28,36 +29,49 @@ type WorkerOptions struct {
 
 // Work does the fleet's jobs at site until ctx ends, and then drains. ready is called once it polls.
 func (c *Client) Work(ctx context.Context, site Site, o WorkerOptions, ready func()) error {
-	fatal := make(chan error, 1)
+	fatal := make(chan error, 2)
+	fail := func(err error) { fatal <- err }
+	// Workflows are served apart from steps, and to the last: a step that drains still needs its allowances.
+	runs := c.workflowWorker(fail)
+	if err := runs.Start(); err != nil {
+		return c.explain(err)
+	}
+	defer runs.Stop()
+	steps := worker.New(c.sdk, c.Queue, worker.Options{
+		DisableWorkflowWorker: true, MaxConcurrentActivityExecutionSize: o.Steps, WorkerStopTimeout: o.Drain, OnFatalError: fail,
+	})
+	jobs := &activities{client: c.sdk, site: site}
+	steps.RegisterActivityWithOptions(jobs.do, activity.RegisterOptions{Name: doActivity})
+	steps.RegisterActivityWithOptions(jobs.merge, activity.RegisterOptions{Name: mergeActivity})
+	if err := steps.Start(); err != nil {
+		return c.explain(err)
+	}
+	ready()
+	select {
+	case <-ctx.Done():
+		steps.Stop()
+		jobs.running.Wait()
+		return nil
+	case err := <-fatal:
+		return c.explain(err)
+	}
+}
+
+func (c *Client) workflowWorker(fail func(error)) worker.Worker {
 	w := worker.New(c.sdk, c.Queue, worker.Options{
-		MaxConcurrentActivityExecutionSize: o.Steps,
-		WorkerStopTimeout:                  o.Drain,
+		LocalActivityWorkerOnly: true, // that is, it takes no steps
 		// The default would leave a lost worker's runs waiting for five seconds more.
 		StickyScheduleToStartTimeout: time.Second,
 		// Continuing as new folds every event so far, which a long run cannot do in the default second.
 		DeadlockDetectionTimeout: time.Minute,
 		// An eager activity goes to the worker that has the workflow, however idle the others are.
 		DisableEagerActivities: true,
-		OnFatalError:           func(err error) { fatal <- err },
+		OnFatalError:           fail,
 	})
 	w.RegisterWorkflowWithOptions(func(ctx workflow.Context, record Record) (Record, error) {
 		return new(run).execute(ctx, record)
 	}, workflow.RegisterOptions{Name: workflowType})
-	jobs := &activities{client: c.sdk, site: site}
-	w.RegisterActivityWithOptions(jobs.do, activity.RegisterOptions{Name: doActivity})
-	w.RegisterActivityWithOptions(jobs.merge, activity.RegisterOptions{Name: mergeActivity})
-	if err := w.Start(); err != nil {
-		return c.explain(err)
-	}
-	ready()
-	select {
-	case <-ctx.Done():
-		w.Stop()
-		jobs.running.Wait()
-		return nil
-	case err := <-fatal:
-		return c.explain(err)
-	}
+	return w
 }
 
 type activities struct {
@@ -68,7 +82,8 @@ type activities struct {
 
 func (a *activities) do(ctx context.Context, job Job) (done Done, _ error) {
 	execution := activity.GetInfo(ctx).WorkflowExecution
-	account := &account{line: &workflowLine{a.client, execution}, path: job.Launch.Path, pass: job.Launch.Pass}
+	line := &workflowLine{client: a.client, execution: execution, closed: ctx.Done()}
+	account := &account{line: line, path: job.Launch.Path, pass: job.Launch.Pass}
 	a.beating(ctx, func(ctx context.Context) { done = a.site.Do(ctx, job, account) })
 	done.Settles = account.statement(false)
 	return done, nil
@@ -111,14 +126,27 @@ func (a *activities) beating(ctx context.Context, work func(context.Context)) {
 
 func isNotFound(err error) bool { return errors.As(err, new(*serviceerror.NotFound)) }
 
-// workflowLine reaches one execution of a workflow. The SDK retries each call, under one id.
+// workflowLine reaches one execution of a workflow. It waits out a server that is away.
 type workflowLine struct {
 	client    client.Client
 	execution workflow.Execution
+	closed    <-chan struct{} // when the worker may wait no longer
+	told      atomic.Int64
 }
 
 func (l *workflowLine) tell(ctx context.Context, r report) error {
-	return l.client.SignalWorkflow(ctx, l.execution.ID, l.execution.RunID, reportSignal, r)
+	r.Serial = int(l.told.Add(1))
+	for {
+		err := l.client.SignalWorkflow(ctx, l.execution.ID, l.execution.RunID, reportSignal, r)
+		if err == nil || ctx.Err() != nil || isNotFound(err) {
+			return err
+		}
+		select {
+		case <-time.After(heartbeatInterval / 4):
+		case <-l.closed:
+			return err
+		}
+	}
 }
 
 func (l *workflowLine) ask(ctx context.Context, r report) (grant engine.Grant, err error) {
@@ -126,22 +154,15 @@ func (l *workflowLine) ask(ctx context.Context, r report) (grant engine.Grant, e
 		WorkflowID: l.execution.ID, RunID: l.execution.RunID, UpdateName: fundUpdate, UpdateID: fmt.Sprintf("%d.%d", r.Pass, r.Ask.ID),
 		Args: []any{r}, WaitForStage: client.WorkflowUpdateStageCompleted,
 	}
-	// The charges in r are given up, so it must arrive, even if the step has been told to stop.
-	defer func() {
-		if ctx.Err() != nil && err != nil {
-			options.WaitForStage = client.WorkflowUpdateStageAccepted
-			last, cancel := context.WithTimeout(context.WithoutCancel(ctx), silenceOfTheLost)
-			defer cancel()
-			_, _ = l.client.UpdateWorkflow(last, options)
-			err = context.Cause(ctx)
-		}
-	}()
 	for {
 		var handle client.WorkflowUpdateHandle
 		if handle, err = l.client.UpdateWorkflow(ctx, options); err == nil {
 			err = handle.Get(ctx, &grant)
 		}
-		if err == nil || ctx.Err() != nil || isNotFound(err) || sdk.IsApplicationError(err) {
+		if err != nil && ctx.Err() != nil {
+			return grant, context.Cause(ctx)
+		}
+		if err == nil || isNotFound(err) || sdk.IsApplicationError(err) {
 			return grant, err
 		}
 		time.Sleep(heartbeatInterval / 4) // the server is away or busy

@@ -16,6 +16,7 @@ import (
 // events, 50 MB, and 2,000 updates.
 const (
 	defaultMostHistory = 8000
+	leastHistory       = 20 // any shorter, and it could continue as new for ever without launching a step
 	mostHistoryBytes   = 20 << 20
 	mostUpdates        = 1200
 	mostAnswers        = 200
@@ -39,11 +40,7 @@ func (r *run) execute(ctx workflow.Context, record Record) (_ Record, err error)
 	if err := errors.Join(workflow.SetQueryHandler(ctx, newsQuery, r.news), workflow.SetUpdateHandler(ctx, fundUpdate, r.fund)); err != nil {
 		return Record{}, err
 	}
-	held := r.Held
-	r.Held = nil
-	for _, launch := range held {
-		r.launch(ctx, launch)
-	}
+	r.launchHeld(ctx)
 	if err := r.serve(ctx); err != nil {
 		return Record{}, err
 	}
@@ -90,7 +87,7 @@ func (r *run) ended() bool {
 
 func (r *run) historyIsLong(ctx workflow.Context) bool {
 	info := workflow.GetInfo(ctx)
-	return info.GetCurrentHistoryLength() > cmp.Or(r.MostHistory, defaultMostHistory) ||
+	return info.GetCurrentHistoryLength() > max(cmp.Or(r.MostHistory, defaultMostHistory), leastHistory) ||
 		info.GetCurrentHistorySize() > mostHistoryBytes || r.updates > mostUpdates
 }
 

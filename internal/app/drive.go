@@ -55,6 +55,9 @@ func (s *Session) Drive(ctx context.Context, observer Observer) (*Outcome, error
 	ctx = context.WithoutCancel(ctx)
 	outcome := &Outcome{}
 	outcome.warn(s.noteTree(ctx))
+	if s.remote != nil {
+		outcome.warn(s.remote.undelivered)
+	}
 	outcome.Report = report(ctx, s.Notice.About, s.run, differ{s.runner.Trees, s.setup.secrets})
 	outcome.warn(s.folder.Close(outcome.Report, s.run.Frame().Task))
 	s.folder = nil

@@ -80,6 +80,8 @@ type remote struct {
 	depot  *repo.Depot
 	launch launch
 	app    *App
+
+	undelivered error // why the branch here is behind the store's
 }
 
 func (a *App) remoteOf(ctx context.Context, id string, l launch) (r *remote, err error) {
@@ -155,6 +157,9 @@ func (s *Session) submit(ctx context.Context, start engine.Event) (err error) {
 	for _, c := range commands {
 		first.Held = append(first.Held, c.Launch)
 	}
+	if r.client.Unattended(ctx) {
+		s.Notice.remark("no worker is up on the task queue %s, so the run waits for one; `rein worker` starts one", r.client.Queue)
+	}
 	return r.client.Start(ctx, temporal.About{ID: s.ID, Flow: head.Flow, Fake: head.Fake, Options: head.Options}, first)
 }
 
@@ -198,16 +203,20 @@ func (s *Session) follow(ctx context.Context, observe func(*engine.Run, []engine
 			if observe(s.run, commands); s.run.Status() != engine.RunRunning {
 				return nil
 			}
-		case time.Since(heard) > longestSilence:
+		case errors.Is(err, errCopying), time.Since(heard) > longestSilence:
 			return err
 		}
 		select {
 		case <-time.After(max(followInterval, time.Since(asked))): // a busy workflow is asked less
 		case <-interrupt:
-			interrupt = nil
 			stop := engine.Event{Stop: &engine.Stop{Cause: engine.CauseInterrupted}}
-			if taken, err := r.send(ctx, s.store, temporal.Request{Event: stop}); err == nil && !taken {
+			switch taken, err := r.send(ctx, s.store, temporal.Request{Event: stop}); {
+			case taken:
+				interrupt = nil
+			case err == nil:
 				return errors.New("no worker is up, so the run will be interrupted when one is")
+			default: // the run has just stopped, or the server is away and must be asked again
+				time.Sleep(followInterval)
 			}
 		}
 	}

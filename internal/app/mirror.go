@@ -3,6 +3,7 @@ package app
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
@@ -23,6 +24,9 @@ const (
 	refreshInterval = time.Second
 )
 
+// errCopying leaves a run ahead of its log, so that to catch up again would apply events twice.
+var errCopying = errors.New("copying the run's events")
+
 type newsSource func(ctx context.Context, runID string, skip int) (temporal.News, error)
 
 // catchUp adds to the copy what it lacks: texts and trees first, then the events that name them.
@@ -40,14 +44,17 @@ func (r *remote) catchUp(ctx context.Context, log *journal.Log, run *engine.Run,
 	for _, e := range news.Events {
 		next, err := run.Apply(e)
 		if err != nil {
-			return nil, err
+			return nil, fmt.Errorf("%w: %w", errCopying, err)
 		}
 		commands = append(commands, next...)
 	}
-	if err := log.Append(run, news.Events); err != nil || run.Status() == engine.RunRunning {
-		return commands, err
+	if err := log.Append(run, news.Events); err != nil {
+		return nil, fmt.Errorf("%w: %w", errCopying, err)
 	}
-	return commands, r.deliverBranch(ctx, news.Folders[""].Head)
+	if run.Status() != engine.RunRunning {
+		r.undelivered = r.deliverBranch(ctx, news.Folders[""].Head)
+	}
+	return commands, nil
 }
 
 func (r *remote) fetchFiles(ctx context.Context, news temporal.News) error {
@@ -65,7 +72,11 @@ func (r *remote) deliverBranch(ctx context.Context, files repo.State) error {
 	if err != nil || !folder.InGit() {
 		return nil //nolint:nilerr // the branch is in the store too
 	}
-	return r.depot.Deliver(ctx, files, folder, repo.BranchName(r.id))
+	branch := repo.BranchName(r.id)
+	if err := r.depot.Deliver(ctx, files, folder, branch); err != nil {
+		return fmt.Errorf("the branch %s here lacks the run's latest work, which `git fetch %s %[1]s` brings: %[3]w", branch, r.depot.URL, err)
+	}
+	return nil
 }
 
 func (a *App) remoteAt(ctx context.Context, head journal.Summary) (*remote, error) {

@@ -28,6 +28,7 @@ func (s *Server) inbox(r *http.Request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
+	_ = s.app.Refresh() // a fleet that is away leaves the copies of its runs as they are
 	runs, err := store.List(journal.Filter{Waiting: true})
 	if err != nil {
 		return nil, err

@@ -117,14 +117,17 @@ func TestTemporal(t *testing.T) {
 	t.Parallel()
 	server := startTemporal(t)
 	for name, test := range map[string]func(*testing.T, *temporalServer){
-		"both hosts do the same":            testConformance,
-		"a killed worker's step moves on":   testKilledWorker,
-		"one cap holds across workers":      testCapAcrossWorkers,
-		"approve while no worker is up":     testApproveWithNoWorker,
-		"files and large outputs travel":    testFilesTravel,
-		"a worker drains, and has metrics":  testDrain,
-		"a wide fan-out continues as new":   testWideFanOut,
-		"cancel and resume from a stranger": testCancelAndResume,
+		"both hosts do the same":             testConformance,
+		"a killed worker's step moves on":    testKilledWorker,
+		"one cap holds across workers":       testCapAcrossWorkers,
+		"a lone worker drains an agent":      testDrainAlone,
+		"keys in .env stay at home":          testDotenvStays,
+		"no worker yet, and a branch in use": testBranchInUse,
+		"approve while no worker is up":      testApproveWithNoWorker,
+		"files and large outputs travel":     testFilesTravel,
+		"a worker drains, and has metrics":   testDrain,
+		"a wide fan-out continues as new":    testWideFanOut,
+		"cancel and resume from a stranger":  testCancelAndResume,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -239,6 +242,33 @@ func testCapAcrossWorkers(t *testing.T, server *temporalServer) {
 	}
 }
 
+func testDotenvStays(t *testing.T, server *temporalServer) {
+	f := server.fleet(t, map[string]string{"tracked/.env": "A=committed\n", "flows/f/flow.yaml": `steps: [{run: "cat tracked/.env; test ! -e .env"}]`})
+	testkit.Write(t, f.dir, map[string]string{".env": "KEY=mine\n", "tracked/.env": "A=mine\n"})
+	f.worker(nil)
+	if done := f.rein(0, "run", "f"); done.Result != "A=committed\n" {
+		t.Errorf("the worker read %q", done.Result)
+	}
+}
+
+func testBranchInUse(t *testing.T, server *temporalServer) {
+	f := server.fleet(t, map[string]string{"flows/f/flow.yaml": `steps: [{approve: "Go?"}, {run: echo late > late.txt}]`})
+	running := f.start("run", "f")
+	until(t, "the run is handed over", func() bool {
+		listed, _ := server.command("workflow", "list", "--query", "TaskQueue = '"+t.Name()+"'").Output()
+		return strings.Contains(string(listed), "Running")
+	})
+	f.worker(nil)
+	parked := running.wait()
+	if !strings.Contains(parked.stderr, "no worker is up") {
+		t.Errorf("with no worker, run said: %s", parked.stderr)
+	}
+	f.git("checkout", "-q", parked.Branch)
+	if said := f.rein(0, "approve", parked.ID).stderr; !strings.Contains(said, "lacks the run's latest work") {
+		t.Errorf("git cannot move a branch that is checked out, and approve said: %s", said)
+	}
+}
+
 func testApproveWithNoWorker(t *testing.T, server *temporalServer) {
 	f := server.fleet(t, map[string]string{"flows/f/flow.yaml": `steps: [{id: ok, approve: "Go?"}, {run: echo went}]`})
 	first := f.worker(nil)
@@ -317,10 +347,28 @@ func testDrain(t *testing.T, server *temporalServer) {
 	}
 }
 
+// With no other worker, the one that drains must itself grant its steps their allowances.
+func testDrainAlone(t *testing.T, server *temporalServer) {
+	listen, f := freeAddress(t), server.fleet(t, map[string]string{"flows/f/flow.yaml": `steps: [{ask: Think.}]`})
+	machine := f.machine()
+	testkit.Write(t, machine.dir, map[string]string{"rein.yaml": fmt.Sprintf("setup: until [ -e '%s/latch' ]; do sleep 0.1; done", machine.dir)})
+	worker := machine.start("worker", "--listen", listen, "--drain", "30s")
+	f.start("run", "f", "--provider", "fake")
+	until(t, "the step runs", func() bool { return strings.Contains(get(listen+"/metrics"), "\nrein_steps_in_flight 1\n") })
+	if err := worker.Process.Signal(syscall.SIGTERM); err != nil {
+		t.Fatal(err)
+	}
+	until(t, "it drains", func() bool { return get(listen+"/healthz") == "draining\n" })
+	testkit.Write(t, machine.dir, map[string]string{"latch": ""})
+	if err := worker.Wait(); err != nil || !strings.Contains(worker.stderr.String(), `"outcome":"ok"`) {
+		t.Errorf("the worker ended with %v:\n%s", err, &worker.stderr)
+	}
+}
+
 func testWideFanOut(t *testing.T, server *temporalServer) {
 	f := server.fleet(t, map[string]string{"flows/f/flow.yaml": `
 steps:
-  - {id: fan, each: 1..2000, workers: 50, log: "{{ item }}"}
+  - {id: fan, each: 1..2000, workers: 2000, log: "{{ item }}"}
   - {each: "[len(fan.items)]", run: "echo {{ item }}"}`})
 	f.env = append(f.env, "REIN_MOST_HISTORY=4000")
 	f.worker(nil, "--steps", "25")

@@ -20,16 +20,16 @@ func NewBackground(ctx context.Context, stopped func(id string, outcome *Outcome
 	return b
 }
 
-// Drive takes a session over. The channel is closed when its run has stopped.
-func (b *Background) Drive(session *Session) <-chan struct{} {
-	done := make(chan struct{})
+// Drive takes a session over.
+func (b *Background) Drive(session *Session) {
 	b.driving.Go(func() {
-		defer close(done)
 		outcome, err := session.Drive(b.ctx, nil)
 		b.stopped(session.ID, outcome, err)
 	})
-	return done
 }
+
+// Closing reports whether the runs have been told to stop.
+func (b *Background) Closing() bool { return b.ctx.Err() != nil }
 
 // Close interrupts the runs, so that each can be resumed, and waits for them.
 func (b *Background) Close() {

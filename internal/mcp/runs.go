@@ -69,7 +69,8 @@ func (s *Server) startRun(ctx context.Context, in startArguments) (any, error) {
 		return nil, err
 	}
 	notice := session.Notice
-	s.runs.Go(func() { s.drive(session) })
+	s.Log.Printf("run %s has started", session.ID)
+	s.runs.Drive(session)
 	run, err := s.await(ctx, notice.ID, in.waitArgument)
 	if err != nil {
 		return nil, fmt.Errorf("run %s has started, but: %w", notice.ID, err)
@@ -103,19 +104,17 @@ func (s *Server) startOf(in startArguments) (start app.Start, err error) {
 	}
 }
 
-func (s *Server) drive(session *app.Session) {
-	s.Log.Printf("run %s has started", session.ID)
-	outcome, err := session.Drive(s.life, nil)
+func (s *Server) stopped(id string, outcome *app.Outcome, err error) {
 	if err != nil {
-		s.Log.Printf("run %s: %v", session.ID, err)
+		s.Log.Printf("run %s: %v", id, err)
 		return
 	}
 	for _, warning := range outcome.Warnings {
-		s.Log.Printf("run %s: warning: %s", session.ID, warning)
+		s.Log.Printf("run %s: warning: %s", id, warning)
 	}
-	s.Log.Printf("run %s is %s", session.ID, outcome.Status)
+	s.Log.Printf("run %s is %s", id, outcome.Status)
 	if outcome.Status == engine.RunInterrupted {
-		s.Log.Printf("`rein resume %s` carries it on", session.ID)
+		s.Log.Printf("`rein resume %s` carries it on", id)
 	}
 }
 
@@ -138,7 +137,7 @@ func (s *Server) await(ctx context.Context, name string, patience waitArgument) 
 		return nil, err
 	}
 	limit := time.Now().Add(time.Duration(min(max(patience.Wait, 0), longestWait.Seconds()) * float64(time.Second)))
-	for time.Now().Before(limit) && ctx.Err() == nil && s.life.Err() == nil && store.Live(head.ID) {
+	for time.Now().Before(limit) && ctx.Err() == nil && !s.runs.Closing() && store.Live(head.ID) {
 		time.Sleep(25 * time.Millisecond)
 	}
 	shown, err := s.App.Show(ctx, head.ID)

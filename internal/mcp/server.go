@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"log"
-	"sync"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -25,17 +24,14 @@ type Server struct {
 	Version string
 	Log     *log.Logger // for a person; it must not write to the protocol's stream
 
-	life context.Context // of the runs, which outlast the calls that start them
-	runs sync.WaitGroup
+	runs *app.Background
 }
 
 // Serve answers until the input or ctx ends. It then interrupts the runs that it
 // started, and returns when they have stopped and can be resumed.
 func (s *Server) Serve(ctx context.Context, in io.Reader, out io.Writer) error {
-	life, interrupt := context.WithCancel(ctx)
-	defer s.runs.Wait()
-	defer interrupt()
-	s.life = life
+	s.runs = app.NewBackground(ctx, s.stopped)
+	defer s.runs.Close()
 
 	server := sdk.NewServer(&sdk.Implementation{Name: "rein", Version: s.Version}, &sdk.ServerOptions{
 		Instructions: instructions,

@@ -211,7 +211,7 @@ steps:
   - run: echo first $NAME >> $LEDGER; echo kept > file.txt
   - run: echo second $NAME >> $LEDGER; while [ $NAME = doomed ] && kill -0 $PPID; do sleep 0.1; done; cat file.txt`})
 	doomed := f.worker([]string{"NAME=doomed", "LEDGER=" + ledger})
-	running := f.start("run", "f", "--provider", "fake")
+	running := f.start("run", "f", "--provider", "fake", "--max-cost", "0.01")
 	read := func() string { content, _ := os.ReadFile(ledger); return string(content) }
 	until(t, "the second step runs", func() bool { return strings.Contains(read(), "second") })
 	f.worker([]string{"NAME=heir", "LEDGER=" + ledger})
@@ -221,7 +221,7 @@ steps:
 	killed := time.Now()
 	done := running.wait()
 	t.Logf("the run ended %.1f s after the kill", time.Since(killed).Seconds())
-	if done.Result != "kept\n" || done.Spend.Calls != 1 || read() != "first doomed\nsecond doomed\nsecond heir\n" {
+	if done.Result != "kept\n" || done.Spend.Calls != 1 || done.Spend.USD > meter.Dollar/100 || read() != "first doomed\nsecond doomed\nsecond heir\n" {
 		t.Errorf("the run gave %q for %+v by\n%s%s", done.Result, done.Spend, read(), done.stderr)
 	}
 }

@@ -1,6 +1,7 @@
 package app
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 
@@ -8,6 +9,7 @@ import (
 	"rein/internal/format"
 	"rein/internal/journal"
 	"rein/internal/record"
+	"rein/internal/repo"
 	"rein/internal/workspace"
 )
 
@@ -52,6 +54,9 @@ func (l launch) about(store *journal.Store, head journal.Summary) record.About {
 	}
 	if l.Fleet != nil {
 		about.Branch = new(workspace.Branch(head.ID))
+		if here, err := repo.Open(context.Background(), l.Workdir, about.Dir); err != nil || !here.InGit() {
+			about.Store = l.Fleet.Store
+		}
 	}
 	return about
 }

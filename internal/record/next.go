@@ -43,7 +43,10 @@ func (r *Report) suggestions(run *engine.Run) []Suggestion {
 	case engine.RunInterrupted, engine.RunCancelled:
 		next = append(next, r.suggest("go on", "resume"))
 	case engine.RunOK:
-		if r.Branch != nil {
+		if r.Store != "" {
+			clone := "git clone --branch " + shell.Quote(*r.Branch) + " " + shell.Quote(r.Store) + " " + shell.Quote(r.ID)
+			next = append(next, Suggestion{To: "take its work", Command: clone})
+		} else if r.Branch != nil {
 			next = append(next, Suggestion{To: "take its work", Command: "git merge " + shell.Quote(*r.Branch)})
 		}
 	}

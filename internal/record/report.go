@@ -39,6 +39,7 @@ type About struct {
 	Dir     string  `json:"dir"`
 	Workdir string  `json:"workdir"`
 	Branch  *string `json:"branch"`
+	Store   string  `json:"store,omitempty"` // that has the branch, when no repository here does
 }
 
 // Spend is a sum of charges.

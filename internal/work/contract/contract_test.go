@@ -74,6 +74,8 @@ func TestEveryLineOfVerifyIsRunOrWarnedOf(t *testing.T) {
 	for verify, want := range map[string][]string{
 		"go vet\n- `go test` must pass\ncd x && A=1 make":    {"go vet", "go test", "cd x && A=1 make"},
 		"sh a.sh `date`\n# why\nTODO":                        {"sh a.sh `date`"},
+		"make\n[ -f x ]\n- `[ -d y ]`\n[a command]":          {"make", "[ -f x ]", "[ -d y ]"},
+		"make\nRscript a.R\nR CMD check .":                   {"make", "Rscript a.R", "R CMD check ."},
 		"```sh\ngo test \\\n  ./a\n[ -f x ]\n# why\n```\nls": {"go test \\\n  ./a", "[ -f x ]", "ls"},
 		"```\npython3 - <<E\n# kept\nprint(1)\nE\nmake\n```": {"python3 - <<E\n# kept\nprint(1)\nE", "make"},
 		"Go to the page\ngo test\n```text\nok 1 passed\n```": {"go test"},

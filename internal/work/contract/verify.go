@@ -14,6 +14,7 @@ const programs = "node npm npx pnpm yarn bun deno python python3 pytest php comp
 
 var (
 	sentence    = lazy(`^[*_]*\p{Lu}\p{Ll}*[*_:,.]*(\s|$)`)
+	capitalised = lazy(`^(R|Rscript|Xvfb)\s`) // programs that start like a sentence
 	falseFriend = lazy(`(?i)^(make (sure|certain)|go (to|through|over|into))\b`)
 	codeSpan    = lazy("^`+([^`]+)`+(\\s.*|[.:,;])?$")
 )
@@ -23,6 +24,13 @@ func startsProgram(text string) bool {
 	return hasPrefix(text, "./", "../", `.\`, `..\`) || drivePath().MatchString(text) ||
 		slices.Contains(strings.Fields(programs), first) && !falseFriend().MatchString(text)
 }
+
+func isProse(text string) bool {
+	return falseFriend().MatchString(text) || sentence().MatchString(text) && !startsProgram(text) && !capitalised().MatchString(text)
+}
+
+// isUnfilled tells a placeholder from the shell's test, which is in brackets too.
+func isUnfilled(text string) bool { return IsPlaceholder(text) && !strings.HasPrefix(text, "[ ") }
 
 // readVerify takes every line for a command, except what is plainly prose.
 func (t *Task) readVerify(s *section) {
@@ -56,13 +64,13 @@ func (t *Task) readVerifyLine(l line) {
 	text := withoutBullet(strings.TrimSpace(l.text))
 	span := codeSpan().FindStringSubmatch(text)
 	switch {
-	case !isContent(text), IsPlaceholder(bare(text)), hasPrefix(text, "#", "---", dependsLabel):
+	case !isContent(text), isUnfilled(bare(text)), hasPrefix(text, "#", "---", dependsLabel):
 	case span != nil:
 		t.Commands = append(t.Commands, strings.TrimSpace(span[1]))
 		if strings.Contains(span[2], "`") {
 			t.warn(l.number, "only the first code span of this line of ## Verify is run; put each command on its own line")
 		}
-	case !startsProgram(text) && (sentence().MatchString(text) || falseFriend().MatchString(text)):
+	case isProse(text):
 		t.warn(l.number, "this line of ## Verify is prose, and is not run: %s", text)
 	default:
 		t.Commands = append(t.Commands, text)
@@ -84,7 +92,7 @@ func (t *Task) readVerifyBlock(language string, lines []line) {
 	pending, first := "", 0
 	for _, l := range lines {
 		if pending == "" {
-			if l.text, first = strings.TrimSpace(l.text), l.number; IsPlaceholder(l.text) && !strings.HasPrefix(l.text, "[ ") || strings.HasPrefix(l.text, "#") {
+			if l.text, first = strings.TrimSpace(l.text), l.number; isUnfilled(l.text) || strings.HasPrefix(l.text, "#") {
 				continue
 			}
 		}

@@ -30,6 +30,9 @@ func (p *Project) IndexMap(ctx context.Context, options codemap.Options, output 
 	if err != nil {
 		return nil, err
 	}
+	if strings.HasPrefix(strings.ToLower(output), itemsDir+"/") {
+		return nil, Refuse("PROTECTED_PATH", "%s is among a work item's records; give another --output", output)
+	}
 	for i, scope := range options.Scopes {
 		if options.Scopes[i], err = p.local(scope); err != nil {
 			return nil, err

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"rein/internal/testkit"
+	"rein/internal/work/codemap"
 	"rein/internal/work/contract"
 )
 
@@ -87,6 +88,15 @@ func TestSettingAKeyKeepsTheRestOfTheFile(t *testing.T) {
 	}
 	if got := testkit.Read(t, p.Dir, "note é.md"); got != strings.Replace(before, "status: a", "status: b\r\ncount: 2", 1) {
 		t.Errorf("it holds %q", got)
+	}
+}
+
+func TestTheMapIsNotWrittenOverATask(t *testing.T) {
+	t.Parallel()
+	name := itemFile("work-item-001", "tasks", "task-01.md")
+	p := project(t, map[string]string{name: "a task"})
+	if _, err := p.IndexMap(t.Context(), codemap.Options{}, name); err == nil || testkit.Read(t, p.Dir, name) != "a task" {
+		t.Errorf("it gave %v, and the task holds %q", err, testkit.Read(t, p.Dir, name))
 	}
 }
 

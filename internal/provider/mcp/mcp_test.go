@@ -58,7 +58,7 @@ func TestConformance(t *testing.T) {
 
 func TestProgressIsPassedOn(t *testing.T) {
 	t.Parallel()
-	if got := relay(t, modeltest.Say("ok")).Succeed(provider.Request{}); got.Progress != "asking\n" {
+	if got := relay(t, modeltest.Say("ok")).Succeed(provider.Request{}); !strings.Contains(got.Progress, "asking\n") { // the server's stderr is there too
 		t.Errorf("the progress was %q", got.Progress)
 	}
 }

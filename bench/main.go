@@ -12,16 +12,16 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"slices"
-	"strings"
 	"syscall"
 	"time"
 )
 
 var (
 	rounds    = flag.Int("rounds", 5, "how often each runner does each shape")
-	only      = flag.String("only", "", "only the work whose name holds this")
+	only      = flag.String("only", "", "only the work whose name matches this pattern")
 	peers     = flag.Bool("peers", true, "run LangGraph and go-task too")
 	reinPath  = flag.String("rein", "rein", "the rein program")
 	floorPath = flag.String("floor", ".tools/floor", "the floor program")
@@ -32,6 +32,7 @@ var (
 func main() {
 	log.SetFlags(0)
 	flag.Parse()
+	wanted := must(regexp.Compile(*only))
 	for _, path := range []*string{reinPath, floorPath, taskPath, graphPath} {
 		*path = must(filepath.Abs(*path))
 	}
@@ -41,13 +42,13 @@ func main() {
 	fmt.Printf("%s/%s, %d cores; medians of %d rounds, as seconds / peak MiB\n\n", runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), *rounds)
 	fmt.Println("| Work | floor | rein | LangGraph | go-task | rein ÷ floor | LangGraph ÷ rein |\n|---|---|---|---|---|---|---|")
 	for _, s := range shapes {
-		if strings.Contains(s.String(), *only) {
+		if wanted.MatchString(s.String()) {
 			compare(s, must(os.MkdirTemp(scratch, "")))
 		}
 	}
 	fmt.Println("\n| Work | rein |\n|---|---|")
 	for _, c := range chores {
-		if strings.Contains(c.name, *only) {
+		if wanted.MatchString(c.name) {
 			fmt.Printf("| %s | %s |\n", c.name, median(repeat(c.prepare(must(os.MkdirTemp(scratch, ""))))))
 		}
 	}

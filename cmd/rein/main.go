@@ -3,7 +3,7 @@ package main
 
 import (
 	"os"
-	"runtime"
+	"runtime/debug"
 	"time"
 
 	"rein/internal/cli"
@@ -19,9 +19,8 @@ func main() {
 	os.Exit(cli.Main(version))
 }
 
-// postponeCollection spares a short command its garbage collections. Pages that are
-// never touched cost no memory, but they raise the heap size at which one starts.
+// postponeCollection spares a short command its garbage collections.
 func postponeCollection() {
-	ballast := make([]byte, 8<<20)
-	time.AfterFunc(20*time.Millisecond, func() { runtime.KeepAlive(ballast) })
+	usual := debug.SetGCPercent(400)
+	time.AfterFunc(40*time.Millisecond, func() { debug.SetGCPercent(usual) })
 }

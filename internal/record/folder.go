@@ -32,6 +32,7 @@ type Folder struct {
 
 	queue   chan []Pass
 	written chan error
+	shown   map[string]bool // the steps whose outputs the queue has written
 
 	mu   sync.Mutex
 	logs map[int]*passLog // of the launches in flight, by engine.Launch.Pass
@@ -54,7 +55,7 @@ func OpenFolder(dir string) (*Folder, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := &Folder{dir: dir, blobs: Blobs(dir), queue: make(chan []Pass, 4096), written: make(chan error, 1), logs: map[int]*passLog{}}
+	f := &Folder{dir: dir, blobs: Blobs(dir), queue: make(chan []Pass, 4096), written: make(chan error, 1), logs: map[int]*passLog{}, shown: map[string]bool{}}
 	if f.lines, err = wholeLines(steps); err != nil {
 		steps.Close()
 		return nil, err
@@ -122,7 +123,9 @@ func (f *Folder) writeFiles(p Pass) (err error) {
 	if p.File != nil && *p.File != OutputFile(p.Path) {
 		err = cmp.Or(err, f.put(*p.File, p.Answer))
 	}
-	if p.output != nil {
+	// Most commands say nothing, and have no earlier output to remove.
+	if p.output != nil && (p.output.Len() > 0 || f.lines > 0 || f.shown[p.Path]) {
+		f.shown[p.Path] = true
 		err = cmp.Or(err, f.put(OutputFile(p.Path), *p.output))
 	}
 	return err

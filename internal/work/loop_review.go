@@ -192,7 +192,7 @@ func (l *loop) complete(ctx context.Context, _ []string) (fields, error) {
 }
 
 func (l *loop) summary() string {
-	lines := []string{fmt.Sprintf("%s is complete: %s", l.item.id, l.item.Goal)}
+	lines := []string{fmt.Sprintf("%s is complete: %s", l.item.id, l.item.Goal), "Its tasks, each a commit unless it changed nothing:"}
 	for _, t := range l.item.tasks.Tasks {
 		lines = append(lines, "  "+string(t.CommitMessage))
 	}

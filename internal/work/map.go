@@ -33,6 +33,9 @@ func (p *Project) IndexMap(ctx context.Context, options codemap.Options, output 
 	if strings.HasPrefix(strings.ToLower(output), itemsDir+"/") {
 		return nil, Refuse("PROTECTED_PATH", "%s is among a work item's records; give another --output", output)
 	}
+	if !strings.HasSuffix(strings.ToLower(output), ".json") {
+		return nil, Refuse("INVALID_VALUE", "the map is JSON, and would replace %s; give an --output that ends in .json", output)
+	}
 	for i, scope := range options.Scopes {
 		if options.Scopes[i], err = p.local(scope); err != nil {
 			return nil, err

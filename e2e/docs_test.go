@@ -36,7 +36,8 @@ func TestTheQuickstartWorksAsPrinted(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, nil)
 	script := exec.Command("sh", "-ec", strings.Join(blocks("sh", testkit.Read(t, testkit.Root(), "docs", "quickstart.md")), "\n"))
-	script.Dir, script.Env = p.dir, append(p.env, "PATH="+binDir+":/usr/bin:/bin", "TMPDIR="+t.TempDir())
+	p.env = append(p.env, "PATH="+binDir+":/usr/bin:/bin", "TMPDIR="+t.TempDir())
+	script.Dir, script.Env = p.dir, p.env
 	if said, err := script.CombinedOutput(); err != nil || p.read("SUMMARY.txt") == "" {
 		t.Errorf("%v\n%s", err, said)
 	}

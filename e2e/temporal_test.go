@@ -156,22 +156,28 @@ var conformance = map[string]struct {
   - {run: cat code.txt}`, replies: `
 work: [nothing, {say: one, writes: {code.txt: "1"}}, {say: two, writes: {code.txt: "2"}}, {say: three, writes: {code.txt: "3"}}]
 reviewer: ["VERDICT: redo\nno", "VERDICT: ok"]`, commands: []string{"3 run", "3 reject last --note again", "0 approve last", "1 approve last"}},
-	"the cap": {flow: `
+	"the cap": {
+		flow: `
   - {id: work, ask: "Do {{ item }}.", each: 1..4, workers: 1}`, replies: `work: {say: done, model: claude-sonnet-5-5, usage: {output: 100000}}`,
-		commands: []string{"4 run --max-cost 2.5", "0 resume last --max-cost 5"}},
-	"failure": {flow: `
+		commands: []string{"4 run --max-cost 2.5", "0 resume last --max-cost 5"},
+	},
+	"failure": {
+		flow: `
   - {id: a, ask: A., protect: [kept.txt]}
   - {id: news, wait: news}
   - {fail: "no: {{ news.text }}"}`, replies: `a: {say: done, writes: {kept.txt: changed}}`,
-		commands: []string{"2 run", "3 resume last --accept a", "5 signal last news --data bad"}},
+		commands: []string{"2 run", "3 resume last --accept a", "5 signal last news --data bad"},
+	},
 	"worktrees": {flow: `
   - {id: fix, each: '["a", "b", "a"]', worktree: true, keep_going: true, run: "echo $REIN_STEP > {{ item }}.txt"}
   - {run: cat a.txt b.txt}`, commands: []string{"0 run"}},
-	"going back": {flow: `
+	"going back": {
+		flow: `
   - {id: a, ask: A.}
   - {id: b, ask: B.}
   - {run: cat *.txt}`, replies: `{a: {say: a, writes: {a.txt: a}}, b: [{say: b, writes: {b.txt: b}}, {say: c, writes: {c.txt: c}}]}`,
-		commands: []string{"0 run", "0 resume last --from b"}},
+		commands: []string{"0 run", "0 resume last --from b"},
+	},
 }
 
 func testConformance(t *testing.T, server *temporalServer) {

@@ -60,10 +60,10 @@ func (n *Notice) remark(format string, args ...any) {
 // newSession gets ready all that a run's steps need.
 func (a *App) newSession(ctx context.Context, setup *setup, id string, isolated bool) (s *Session, err error) {
 	s = &Session{ID: id, setup: setup, Notice: Notice{Problems: setup.problems.Sorted(), Source: setup.finder().Source}}
-	if s.store, err = a.Journal(); err != nil {
+	if err := s.equip(ctx, a.Home, journal.Dir(a.Home, id)); err != nil {
 		return nil, err
 	}
-	if err := s.equip(ctx, a.Home, s.store.Dir(id)); err != nil {
+	if s.store, err = a.Journal(); err != nil {
 		return nil, err
 	}
 	if setup.Fleet != nil {

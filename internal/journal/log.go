@@ -26,6 +26,10 @@ type Log struct {
 	insert *sql.Stmt
 }
 
+// Warm does beforehand what would slow a process's first Append: encoding/json
+// studies a type when it first meets it.
+func Warm() { _, _ = json.Marshal(engine.Event{}) }
+
 // Create takes a new run, which is stored by the first Append.
 func (s *Store) Create(head Summary) (*Log, error) {
 	lock, err := s.lock(head.ID)
@@ -119,18 +123,22 @@ func (l *Log) Append(run *engine.Run, events []engine.Event, answers ...Answer) 
 		}
 	}
 	head, charges := l.summarise(run), run.Bill()[l.billed:]
-	err = l.store.transact(func(tx *sql.Tx) error {
-		if err := l.storeHead(tx, &head); err != nil {
-			return err
-		}
-		if err := l.storeEvents(tx, head.key, events); err != nil {
-			return err
-		}
-		if err := storeCharges(tx, head, charges); err != nil {
-			return err
-		}
-		return storeAnswers(tx, answers)
-	})
+	if len(events) == 1 && len(charges)+len(answers) == 0 && l.hasStored(head) {
+		err = l.storeEvents(l.insert, head.key, events) // one statement is a transaction, and a cheaper one
+	} else {
+		err = l.store.transact(func(tx *sql.Tx) error {
+			if err := l.storeHead(tx, &head); err != nil {
+				return err
+			}
+			if err := l.storeEvents(tx.Stmt(l.insert), head.key, events); err != nil {
+				return err
+			}
+			if err := storeCharges(tx, head, charges); err != nil {
+				return err
+			}
+			return storeAnswers(tx, answers)
+		})
+	}
 	if err != nil {
 		return l.store.explain("writing", err)
 	}
@@ -160,8 +168,12 @@ func (l *Log) summarise(run *engine.Run) Summary {
 	return head
 }
 
+func (l *Log) hasStored(head Summary) bool {
+	return head.key != 0 && head.Standing == l.head.Standing && head.Updated.Equal(l.head.Updated)
+}
+
 func (l *Log) storeHead(tx *sql.Tx, head *Summary) error {
-	if head.key != 0 && head.Standing == l.head.Standing && head.Updated.Equal(l.head.Updated) {
+	if l.hasStored(*head) {
 		return nil
 	}
 	if err := errors.Join(tally(tx, l.head, -1), tally(tx, *head, 1)); err != nil {
@@ -177,9 +189,7 @@ func (l *Log) storeHead(tx *sql.Tx, head *Summary) error {
 	return err
 }
 
-func (l *Log) storeEvents(tx *sql.Tx, run int64, events []engine.Event) error {
-	insert := tx.Stmt(l.insert)
-	defer insert.Close()
+func (l *Log) storeEvents(insert *sql.Stmt, run int64, events []engine.Event) error {
 	for i, e := range events {
 		body, err := json.Marshal(e)
 		if err != nil {

@@ -124,7 +124,10 @@ func Open(home string) (*Store, error) {
 func (s *Store) Close() error { return s.db.Close() }
 
 // Dir is the folder of a run.
-func (s *Store) Dir(id string) string { return filepath.Join(s.home, "runs", id) }
+func (s *Store) Dir(id string) string { return Dir(s.home, id) }
+
+// Dir is the folder of a run, in the state folder home.
+func Dir(home, id string) string { return filepath.Join(home, "runs", id) }
 
 func (s *Store) path() string { return filepath.Join(s.home, "rein.db") }
 

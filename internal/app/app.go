@@ -5,10 +5,10 @@ package app
 
 import (
 	"path/filepath"
-	"strings"
 	"sync"
 	"time"
 
+	"rein/internal/environ"
 	"rein/internal/fleet"
 	"rein/internal/format"
 	"rein/internal/host/temporal"
@@ -92,11 +92,4 @@ func (a *App) Abs(path string) string {
 }
 
 // Getenv reads the App's environment.
-func (a *App) Getenv(name string) (value string) {
-	for _, setting := range a.Environ {
-		if rest, found := strings.CutPrefix(setting, name+"="); found {
-			value = rest
-		}
-	}
-	return value
-}
+func (a *App) Getenv(name string) string { return environ.Get(a.Environ, name) }

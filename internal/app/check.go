@@ -3,13 +3,13 @@ package app
 import (
 	"errors"
 	"fmt"
-	"path/filepath"
 	"strings"
 
 	"rein/internal/diag"
 	"rein/internal/diagram"
 	"rein/internal/format"
 	"rein/internal/format/flw"
+	"rein/internal/paths"
 )
 
 // Check asks for flows to be checked as a run would check them.
@@ -62,7 +62,7 @@ func (a *App) fromStartDir(problems diag.List) diag.List {
 
 // relative shortens a path that is under the start folder.
 func (a *App) relative(path string) string {
-	if short, err := filepath.Rel(a.StartDir, path); err == nil && filepath.IsLocal(short) {
+	if short, ok := paths.Inside(a.StartDir, path); ok {
 		return short
 	}
 	return path

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 
@@ -12,6 +11,7 @@ import (
 	"rein/internal/diag"
 	"rein/internal/format"
 	"rein/internal/format/convert"
+	"rein/internal/paths"
 )
 
 // Converted is a flow that has been written as a folder.
@@ -29,7 +29,7 @@ func (a *App) Convert(name, dir string) (*Converted, error) {
 		return nil, errors.New("name the folder to write, such as flows/mine")
 	}
 	dir = filepath.Clean(a.Abs(dir))
-	if exists(dir) {
+	if paths.Exists(dir) {
 		return nil, fmt.Errorf("%s already exists, and rein overwrites nothing; name a new folder", a.relative(dir))
 	}
 	finder, parent := a.Finder(), filepath.Dir(dir)
@@ -45,7 +45,7 @@ func (a *App) Convert(name, dir string) (*Converted, error) {
 		var refused diag.List
 		folders, refused = convert.Flow(f, filepath.Base(dir), convert.Options{
 			Roles: finder.Roles(format.Location{Path: dir}),
-			Taken: func(name string) bool { return exists(filepath.Join(parent, name)) },
+			Taken: func(name string) bool { return paths.Exists(filepath.Join(parent, name)) },
 		})
 		problems.Add(refused...)
 	}
@@ -56,11 +56,6 @@ func (a *App) Convert(name, dir string) (*Converted, error) {
 		return nil, fmt.Errorf("writing %s: %w", a.relative(dir), err)
 	}
 	return converted(a.relative(parent), folders, problems), nil
-}
-
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
 }
 
 func converted(parent string, folders []convert.Folder, warnings diag.List) *Converted {

@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"rein/internal/environ"
 )
 
 // BuildCaches lists the folders outside a project that its build writes to, as
@@ -78,8 +80,7 @@ type places struct{ env []string }
 func (p places) first(usual string, variables ...string) string {
 	found := ""
 	for _, name := range variables {
-		value, _ := getenv(p.env, name)
-		found = cmp.Or(found, value)
+		found = cmp.Or(found, environ.Get(p.env, name))
 	}
 	return cmp.Or(found, usual)
 }

@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"rein/internal/paths"
 )
 
 // Fence lets a command, and all that it starts, write only to the given folders
@@ -20,10 +22,10 @@ type Fence struct {
 func Except(folders, sealed []string) []string {
 	var seals, open []string
 	for _, seal := range sealed {
-		seals = append(seals, resolve(seal))
+		seals = append(seals, paths.Resolve(seal))
 	}
 	for _, folder := range folders {
-		open = append(open, around(resolve(folder), seals)...)
+		open = append(open, around(paths.Resolve(folder), seals)...)
 	}
 	return open
 }
@@ -44,18 +46,4 @@ func around(path string, seals []string) []string {
 		}
 	}
 	return open
-}
-
-// resolve follows the links in as much of a path as exists.
-func resolve(path string) string {
-	if abs, err := filepath.Abs(path); err == nil {
-		path = abs
-	}
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		return target
-	}
-	if parent := filepath.Dir(path); parent != path {
-		return filepath.Join(resolve(parent), filepath.Base(path))
-	}
-	return path
 }

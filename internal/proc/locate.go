@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+
+	"rein/internal/environ"
 )
 
 // StartError says that a command never ran. Err wraps exec.ErrNotFound when the
@@ -65,7 +67,7 @@ func locate(c Command) (string, error) {
 		}
 		return path, nil
 	}
-	search, ok := getenv(c.Env, "PATH")
+	search, ok := environ.Lookup(c.Env, "PATH")
 	if !ok {
 		search = usualPath
 	}
@@ -88,15 +90,6 @@ func executable(dir, path string) (string, error) {
 		}
 	}
 	return exec.LookPath(path)
-}
-
-func getenv(env []string, name string) (string, bool) {
-	for _, setting := range slices.Backward(env) {
-		if key, value, _ := strings.Cut(setting, "="); key == name {
-			return value, true
-		}
-	}
-	return "", false
 }
 
 // noSuchFile is exec.ErrNotFound for a program given by its path, where PATH plays no part.

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"rein/internal/environ"
 )
 
 // MarkVariable lists, between commas, the marks of every command that a process
@@ -38,13 +40,13 @@ func escapeMark(mark string) string {
 }
 
 func environment(c Command, id string) []string {
-	outer, ok := getenv(c.Env, MarkVariable)
+	outer, ok := environ.Lookup(c.Env, MarkVariable)
 	if !ok {
 		outer = os.Getenv(MarkVariable)
 	}
 	marks := slices.DeleteFunc([]string{outer, escapeMark(c.Mark), id}, func(mark string) bool { return mark == "" })
 	env := slices.Concat(c.Env, []string{MarkVariable + "=" + strings.Join(marks, ",")})
-	if _, stale := getenv(c.Env, "PWD"); stale && c.Dir != "" {
+	if _, stale := environ.Lookup(c.Env, "PWD"); stale && c.Dir != "" {
 		if dir, err := filepath.Abs(c.Dir); err == nil {
 			env = append(env, "PWD="+dir)
 		}

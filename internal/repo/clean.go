@@ -9,6 +9,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+
+	"rein/internal/paths"
 )
 
 // WorktreeState is what removing a worktree would lose.
@@ -28,10 +30,7 @@ type worktree struct {
 // findWorktree takes a worktree's top or the Dir that AddWorktree returned. It gives
 // nil if nothing is left of one there.
 func (f *Folder) findWorktree(ctx context.Context, path string) (*worktree, error) {
-	path, err := resolve(path)
-	if err != nil {
-		return nil, err
-	}
+	path = paths.Resolve(path)
 	for top := path; top != filepath.Dir(top); top = filepath.Dir(top) {
 		r, err := f.loadRecord(top)
 		if err != nil {
@@ -46,7 +45,7 @@ func (f *Folder) findWorktree(ctx context.Context, path string) (*worktree, erro
 		branch, err := c.git().branch(ctx)
 		return f.worktreeAt(path, record{Branch: branch, Repository: c.commonDir}), err
 	}
-	if exists(path) {
+	if paths.Exists(path) {
 		return nil, fmt.Errorf("%s is not a linked git worktree", path)
 	}
 	return nil, nil
@@ -79,7 +78,7 @@ func (w *worktree) inspect(ctx context.Context) (state WorktreeState, err error)
 			return state, err
 		}
 	}
-	if !exists(w.Repository) {
+	if !paths.Exists(w.Repository) {
 		return state, nil
 	}
 	tip := "refs/heads/" + w.Branch
@@ -131,7 +130,7 @@ func (f *Folder) PruneWorktree(ctx context.Context, path string) (kept string, e
 		return "it has uncommitted changes", nil
 	case state.Unmerged:
 		return fmt.Sprintf("it has commits that are not merged (on %s)", cmp.Or(w.Branch, "no branch")), nil
-	case !w.Unfinished && exists(w.top) && exists(filepath.Join(cmp.Or(checkoutAt(w.top).gitDir, w.top), "locked")):
+	case !w.Unfinished && paths.Exists(w.top) && paths.Exists(filepath.Join(cmp.Or(checkoutAt(w.top).gitDir, w.top), "locked")):
 		return "it is locked: `git worktree unlock` frees it", nil
 	default:
 		return "", w.remove(ctx, true)
@@ -178,7 +177,7 @@ func (w *worktree) remove(ctx context.Context, deleteBranch bool) error {
 
 // deleteBranch leaves a branch that the user has checked out elsewhere.
 func (w *worktree) deleteBranch(ctx context.Context) error {
-	if w.Branch == "" || !exists(w.Repository) {
+	if w.Branch == "" || !paths.Exists(w.Repository) {
 		return nil
 	}
 	ref := "refs/heads/" + w.Branch
@@ -205,7 +204,7 @@ func (f *Folder) discard(ctx context.Context, top string) error {
 			return fmt.Errorf("removing a worktree: %w", err)
 		}
 	}
-	if !exists(f.commonDir) {
+	if !paths.Exists(f.commonDir) {
 		return nil
 	}
 	return f.changeRepository(ctx, nil, func() error { return f.unregister(top) })

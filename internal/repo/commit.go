@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"rein/internal/paths"
 )
 
 // Commit commits the folder's changes on the current branch, and returns "" if there
@@ -167,7 +169,7 @@ func (e *editor) presentFiles(ctx context.Context) (present []string, kept map[s
 
 // commit moves the branch to a new commit of tree, unless it has that tree already.
 func (e *editor) commit(ctx context.Context, tree, message string, scope ...string) (string, error) {
-	if exists(filepath.Join(e.gitDir, "MERGE_HEAD")) {
+	if paths.Exists(filepath.Join(e.gitDir, "MERGE_HEAD")) {
 		return "", fmt.Errorf("a merge is in progress in %s: finish it, or run `git merge --abort` there", e.top)
 	}
 	commit, err := e.commitIfChanged(ctx, tree, message)

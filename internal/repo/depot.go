@@ -12,6 +12,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"rein/internal/paths"
 )
 
 // Depot is a git repository through which machines that share no disk pass trees
@@ -40,10 +42,7 @@ func OpenDepot(address, stateDir string) (*Depot, error) {
 	if address == "" || strings.HasPrefix(address, "-") {
 		return nil, fmt.Errorf("%q is not the URL or path of a git repository", address)
 	}
-	state, err := resolve(stateDir)
-	if err != nil {
-		return nil, err
-	}
+	state := paths.Resolve(stateDir)
 	d := &Depot{URL: address, state: state, store: store(filepath.Join(state, "trees", "store"))}
 	return d, d.store.create()
 }
@@ -86,7 +85,7 @@ func (d *Depot) exchange(ctx context.Context, args ...string) (err error) {
 }
 
 // has reports whether a ref has been fetched or pushed, so that both sides have it.
-func (d *Depot) has(ref string) bool { return exists(filepath.Join(string(d.store), ref)) }
+func (d *Depot) has(ref string) bool { return paths.Exists(filepath.Join(string(d.store), ref)) }
 
 // mostRefs keeps one command within the limit of an argument list.
 const mostRefs = 500

@@ -28,6 +28,8 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+
+	"rein/internal/paths"
 )
 
 var (
@@ -56,32 +58,17 @@ type checkout struct {
 
 // Open starts no process and writes nothing. stateDir is rein's state folder.
 func Open(_ context.Context, dir, stateDir string) (*Folder, error) {
-	dir, err := resolve(dir)
-	if err != nil {
-		return nil, err
-	}
+	dir, state := paths.Resolve(dir), paths.Resolve(stateDir)
 	if info, err := os.Stat(dir); err != nil {
 		return nil, fmt.Errorf("opening the work folder: %w", err)
 	} else if !info.IsDir() {
 		return nil, fmt.Errorf("the work folder %s is a file: name a folder", dir)
-	}
-	state, err := resolve(stateDir)
-	if err != nil {
-		return nil, err
 	}
 	return &Folder{Dir: dir, checkout: discover(dir), state: state, store: store(filepath.Join(state, "trees", "store"))}, nil
 }
 
 // InGit reports whether the folder is a git checkout or lies inside one.
 func (f *Folder) InGit() bool { return f.top != "" }
-
-// GitDirs returns the folders that git commands inside this folder write to.
-func (f *Folder) GitDirs(context.Context) []string {
-	if !f.InGit() {
-		return nil
-	}
-	return slices.Compact([]string{f.gitDir, f.commonDir})
-}
 
 // prefix is the folder's path in its checkout: "." at the top.
 func (f *Folder) prefix() string {
@@ -114,7 +101,7 @@ func checkoutAt(dir string) checkout {
 	if target := pointer(c.gitDir, "gitdir: "); target != "" {
 		c.gitDir = target
 	}
-	if !exists(filepath.Join(c.gitDir, "HEAD")) {
+	if !paths.Exists(filepath.Join(c.gitDir, "HEAD")) {
 		return checkout{}
 	}
 	if c.commonDir = pointer(filepath.Join(c.gitDir, "commondir"), ""); c.commonDir == "" {
@@ -133,31 +120,13 @@ func pointer(file, label string) string {
 	if !ok || target == "" {
 		return ""
 	}
-	if !filepath.IsAbs(target) {
-		target = filepath.Join(filepath.Dir(file), target)
-	}
-	target, _ = resolve(target)
-	return target
-}
-
-// resolve makes path absolute and follows its links, as far as it exists.
-func resolve(path string) (string, error) {
-	path, err := filepath.Abs(path)
-	if err != nil {
-		return "", err
-	}
-	resolved, err := filepath.EvalSymlinks(path)
-	if !absent(err) || path == filepath.Dir(path) {
-		return resolved, err
-	}
-	parent, err := resolve(filepath.Dir(path))
-	return filepath.Join(parent, filepath.Base(path)), err
+	return paths.Resolve(paths.From(filepath.Dir(file), target))
 }
 
 // inside returns the slash-separated path from dir to path, and whether dir holds it.
 func inside(dir, path string) (string, bool) {
-	rel, err := filepath.Rel(dir, path)
-	return filepath.ToSlash(rel), err == nil && filepath.IsLocal(rel)
+	relative, ok := paths.Inside(dir, path)
+	return filepath.ToSlash(relative), ok
 }
 
 // under reports whether name is one of the roots or lies in one. "." holds everything.
@@ -166,11 +135,6 @@ func under(name string, roots ...string) bool {
 		rest, ok := strings.CutPrefix(name, root)
 		return root == "." || ok && (rest == "" || rest[0] == '/')
 	})
-}
-
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
 }
 
 func absent(err error) bool {

@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"rein/internal/paths"
 )
 
 // Outside git, nothing says that a folder is a project. Past these it is taken not to be.
@@ -78,7 +80,7 @@ func (f *Folder) expand(ctx context.Context, dir string, items []listed) ([]stri
 		}
 		names = append(names, item.name)
 		// Git does not list a repository that has taken the place of a tracked file.
-		if item.tracked && !item.submodule && !exists(filepath.Join(dir, item.name, ".git")) {
+		if item.tracked && !item.submodule && !paths.Exists(filepath.Join(dir, item.name, ".git")) {
 			continue
 		}
 		inner, err := f.nestedNames(ctx, dir, item.name)
@@ -94,7 +96,7 @@ func (f *Folder) expand(ctx context.Context, dir string, items []listed) ([]stri
 // same repository or rein's own.
 func (f *Folder) nestedNames(ctx context.Context, dir, name string) ([]string, error) {
 	dir = filepath.Join(dir, name)
-	if _, own := inside(f.private(), dir); !isFolder(dir) || own && !f.livesInState() {
+	if _, own := inside(f.private(), dir); !isRealFolder(dir) || own && !f.livesInState() {
 		return nil, nil
 	}
 	c := checkoutAt(dir)
@@ -190,7 +192,8 @@ func tooLarge(dir, limit string) error {
 		ErrNoSnapshots, dir, limit)
 }
 
-func isFolder(path string) bool {
+// isRealFolder is false of a link to a folder.
+func isRealFolder(path string) bool {
 	info, err := os.Lstat(path)
 	return err == nil && info.IsDir()
 }
@@ -207,7 +210,7 @@ func (r reach) direct(name string) bool {
 	parent := path.Dir(name)
 	ok, known := r.folders[parent]
 	if !known {
-		ok = r.direct(parent) && isFolder(filepath.Join(r.root, parent))
+		ok = r.direct(parent) && isRealFolder(filepath.Join(r.root, parent))
 		r.folders[parent] = ok
 	}
 	return ok

@@ -11,6 +11,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"rein/internal/paths"
 )
 
 // partialName is what a file is called until it is whole. It is in no tree, and one
@@ -78,14 +80,10 @@ func vacant(dir string) bool {
 }
 
 // relative cleans paths, which must lie in the folder and outside git's own files.
-func (f *Folder) relative(paths []string) ([]string, error) {
-	names := make([]string, len(paths))
-	for i, given := range paths {
-		full := given
-		if !filepath.IsAbs(full) {
-			full = filepath.Join(f.Dir, given)
-		}
-		name, ok := inside(f.Dir, full)
+func (f *Folder) relative(all []string) ([]string, error) {
+	names := make([]string, len(all))
+	for i, given := range all {
+		name, ok := inside(f.Dir, paths.From(f.Dir, given))
 		if given == "" || !ok || slices.Contains(strings.Split(strings.ToLower(name), "/"), ".git") {
 			return nil, fmt.Errorf("%q is not a path among the files of %s", given, f.Dir)
 		}
@@ -117,10 +115,10 @@ func (r reach) inTheWay(name string) (found []string) {
 		for !r.direct(name) {
 			name = path.Dir(name)
 		}
-		if exists(filepath.Join(r.root, name)) {
+		if paths.Exists(filepath.Join(r.root, name)) {
 			return []string{name}
 		}
-	} else if isFolder(filepath.Join(r.root, name)) {
+	} else if isRealFolder(filepath.Join(r.root, name)) {
 		_ = fs.WalkDir(os.DirFS(r.root), name, func(inner string, d fs.DirEntry, err error) error {
 			if err != nil || !d.IsDir() && d.Name() != partialName {
 				found = append(found, inner)

@@ -4,6 +4,8 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+
+	"rein/internal/paths"
 )
 
 func TestRestoreUndoesAChange(t *testing.T) {
@@ -45,7 +47,7 @@ func TestGoingBackKeepsOtherFilesAndLosesNothing(t *testing.T) {
 	check(t, p.Restore(t.Context(), before, touched))
 	equal(t, contents(t, p.Dir), files{"code": "v1\r\n", "notes": "a person's edit\r\n", "mine": "m", ".env": "e"})
 	equal(t, p.exported(replaced, "code", "made"), files{"code": "v2", "made/by-step": "m"})
-	equal(t, exists(filepath.Join(p.Dir, "made")), false)
+	equal(t, paths.Exists(filepath.Join(p.Dir, "made")), false)
 	info, err := os.Stat(filepath.Join(p.Dir, "code"))
 	check(t, err)
 	equal(t, info.Mode().Perm(), 0o600)

@@ -16,6 +16,8 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+
+	"rein/internal/paths"
 )
 
 // store is the bare repository that holds all snapshots. Git reads it; objects are
@@ -43,7 +45,7 @@ type entry struct {
 
 func (s store) create() error {
 	head := filepath.Join(string(s), "HEAD")
-	if exists(head) {
+	if paths.Exists(head) {
 		return nil
 	}
 	for _, dir := range []string{"objects", "refs"} {

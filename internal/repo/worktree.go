@@ -7,6 +7,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"rein/internal/paths"
 )
 
 // WorktreeOptions describes a worktree to add.
@@ -92,7 +94,7 @@ func (f *Folder) checkOptions(ctx context.Context, o WorktreeOptions) (top strin
 	if err := checkGlobs(o.Copy); err != nil {
 		return "", err
 	}
-	return resolve(o.Path)
+	return paths.Resolve(o.Path), nil
 }
 
 // adopt accepts what is at top if it is the worktree that r describes.

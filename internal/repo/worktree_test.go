@@ -8,6 +8,8 @@ import (
 	"strings"
 	"sync"
 	"testing"
+
+	"rein/internal/paths"
 )
 
 func TestWorktreeStartsFromHeadOrPresentFiles(t *testing.T) {
@@ -22,8 +24,6 @@ func TestWorktreeStartsFromHeadOrPresentFiles(t *testing.T) {
 	equal(t, contents(t, w.Dir), contents(t, p.Dir))
 	equal(t, w.sh("git status --porcelain --branch"), "## rein/current")
 	equal(t, p.sh("git status --porcelain; git rev-parse HEAD"), status)
-	equal(t, w.GitDirs(t.Context()), []string{filepath.Join(p.gitDir, "worktrees", "current"), p.gitDir})
-	equal(t, p.GitDirs(t.Context()), []string{p.gitDir})
 }
 
 func TestWorktreeOfASubfolderWithCopies(t *testing.T) {
@@ -38,7 +38,7 @@ func TestWorktreeOfASubfolderWithCopies(t *testing.T) {
 	kept, err := p.PruneWorktree(t.Context(), w.Dir)
 	check(t, err)
 	equal(t, kept, "")
-	equal(t, exists(p.worktreePath("w")), false)
+	equal(t, paths.Exists(p.worktreePath("w")), false)
 }
 
 func TestAddWorktreeAgain(t *testing.T) {
@@ -138,7 +138,7 @@ func TestPruneKeepsWhatWouldBeLost(t *testing.T) {
 			equal(t, state, WorktreeState{"rein/w", c.dirty, c.unmerged})
 			kept, err := elsewhere.PruneWorktree(t.Context(), w.Dir)
 			check(t, err)
-			if !strings.Contains(kept, c.kept) || c.kept == "" && (kept != "" || exists(w.Dir)) {
+			if !strings.Contains(kept, c.kept) || c.kept == "" && (kept != "" || paths.Exists(w.Dir)) {
 				t.Errorf("kept is %q, want %q", kept, c.kept)
 			}
 			equal(t, p.sh("git branch --list rein/w") != "", c.kept != "")

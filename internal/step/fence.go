@@ -14,6 +14,7 @@ import (
 
 	"rein/internal/engine"
 	"rein/internal/flow"
+	"rein/internal/paths"
 	"rein/internal/provider"
 )
 
@@ -83,22 +84,19 @@ func (j *job) globs(dir string, templates []flow.Template) (globs []string, err 
 // into one may not take it out of the work folder: only the flow's own words can.
 func (j *job) allowed(dir string) (folders []string, err error) {
 	for _, t := range j.step.Agent.Allow {
-		paths, err := j.values.renderAll([]flow.Template{t}, func(value string) string { return value })
+		named, err := j.values.renderAll([]flow.Template{t}, func(value string) string { return value })
 		if err != nil {
 			return nil, fmt.Errorf("allow: %w", err)
 		}
 		fromModel := slices.ContainsFunc(t.Refs(), func(r flow.Ref) bool { return r.Source == flow.FromStep || r.Source == flow.FromItem })
-		for _, path := range paths {
+		for _, path := range named {
 			if _, err := inside(dir, path); err != nil && fromModel {
 				return nil, fmt.Errorf("allow: %w", err)
 			}
 			if rest, atHome := strings.CutPrefix(path, "~/"); atHome && !fromModel {
 				path = filepath.Join(j.Getenv("HOME"), rest)
 			}
-			if !filepath.IsAbs(path) {
-				path = filepath.Join(dir, path)
-			}
-			folders = append(folders, path)
+			folders = append(folders, paths.From(dir, path))
 		}
 	}
 	return append(folders, j.Allow...), nil

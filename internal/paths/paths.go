@@ -1,0 +1,71 @@
+// Package paths answers the questions about a path that many parts ask: is it
+// there, where does it lead, and does it stay inside a folder.
+package paths
+
+import (
+	"os"
+	"path/filepath"
+)
+
+// Exists reports whether anything has this name, even a link that leads nowhere.
+func Exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}
+
+// IsFolder reports whether path leads to a folder.
+func IsFolder(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}
+
+// From is where a path that may be relative leads from dir.
+func From(dir, path string) string {
+	if filepath.IsAbs(path) {
+		return filepath.Clean(path)
+	}
+	return filepath.Join(dir, path)
+}
+
+// Inside returns the way from dir to path, and whether path is dir or lies in it.
+// It goes by their spelling alone.
+func Inside(dir, path string) (relative string, ok bool) {
+	relative, err := filepath.Rel(dir, path)
+	return relative, err == nil && filepath.IsLocal(relative)
+}
+
+// Holds reports whether path is dir or lies in it, once their links are followed.
+func Holds(dir, path string) bool {
+	_, ok := Inside(Resolve(dir), Resolve(path))
+	return ok
+}
+
+// mostLinks ends a loop of links, where Linux does.
+const mostLinks = 40
+
+// Resolve returns the absolute path at which a file written to path would land. It
+// follows every link on the way, also one whose target does not exist yet.
+func Resolve(path string) string {
+	if absolute, err := filepath.Abs(path); err == nil {
+		path = absolute
+	}
+	links := 0
+	return resolve(path, &links)
+}
+
+func resolve(path string, links *int) string {
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		return resolved
+	}
+	if path == filepath.Dir(path) {
+		return path
+	}
+	parent := resolve(filepath.Dir(path), links)
+	path = filepath.Join(parent, filepath.Base(path))
+	target, err := os.Readlink(path)
+	if err != nil || *links == mostLinks {
+		return path
+	}
+	*links++
+	return resolve(From(parent, target), links)
+}

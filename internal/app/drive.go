@@ -79,3 +79,11 @@ func (o *Outcome) warn(err error) {
 		o.Warnings = append(o.Warnings, err.Error())
 	}
 }
+
+// Steps is the state of the run's steps. Call it before or after Drive, not during it.
+func (s *Session) Steps() []record.Step {
+	return record.NewReport(s.Notice.About, s.run, s.runner.Blobs).Steps
+}
+
+// Passes is the run's history. Call it before or after Drive, not during it.
+func (s *Session) Passes() []record.Pass { return record.Passes(s.run.Passes()) }

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"path"
 	"slices"
 	"strings"
 
@@ -98,47 +97,4 @@ func (s *setup) checkVariables() error {
 func (s *setup) getenv(name string) string {
 	value, _ := s.settings.Lookup(name)
 	return value
-}
-
-// checkEvent refuses an event that no step of the flow could ever wait for.
-func checkEvent(root *flow.Flow, event string) error {
-	var awaited []string
-	for f := range allFlows(root) {
-		for _, step := range f.Steps {
-			if step.Kind != flow.KindWait {
-				continue
-			}
-			if len(step.Text.Refs()) > 0 || strings.TrimSpace(step.Text.String()) == event {
-				return nil
-			}
-			awaited = append(awaited, step.Text.String())
-		}
-	}
-	if len(awaited) == 0 {
-		return fmt.Errorf("no step of %s waits for an event", root.Name)
-	}
-	return fmt.Errorf("no step of %s waits for the event %q; %s", root.Name, event, diag.Choose(event, awaited))
-}
-
-// checkReplies warns of a script's entries that no step would ever play.
-func (s *setup) checkReplies() {
-	if s.RepliesFile == "" {
-		return
-	}
-	var names []string
-	for f := range allFlows(s.flow) {
-		for _, step := range f.Steps {
-			if names = append(names, step.ID); step.Agent != nil && step.Agent.Role != "" {
-				names = append(names, step.Agent.Role)
-			}
-		}
-	}
-	slices.Sort(names)
-	names = slices.Compact(names)
-	for _, key := range slices.Sorted(maps.Keys(s.Replies)) {
-		if name, _, _ := strings.Cut(path.Base(key), "["); !slices.Contains(names, name) {
-			s.problems.Add(diag.Warnf(diag.Pos{File: s.RepliesFile}, "no_effect", "the replies for %q are never played: there is no such step or role", key).
-				WithHint("%s", diag.Choose(name, names)))
-		}
-	}
 }

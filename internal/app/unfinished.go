@@ -112,11 +112,3 @@ func (a *App) changes(start Start, head journal.Summary) (flags []string, err er
 	slices.Sort(flags)
 	return flags, nil
 }
-
-// Steps is the state of the run's steps. Call it before or after Drive, not during it.
-func (s *Session) Steps() []record.Step {
-	return record.NewReport(s.Notice.About, s.run, s.runner.Blobs).Steps
-}
-
-// Passes is the run's history. Call it before or after Drive, not during it.
-func (s *Session) Passes() []record.Pass { return record.Passes(s.run.Passes()) }

@@ -2,15 +2,11 @@ package cli
 
 import (
 	"cmp"
-	"fmt"
 	"runtime/debug"
-	"strings"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
 	"rein/internal/app"
-	"rein/internal/diag"
 )
 
 const rootHelp = `rein runs multi-step agent workflows: checked before they cost anything, held to
@@ -99,45 +95,4 @@ func (c *CLI) version() string {
 		built = info.Main.Version
 	}
 	return cmp.Or(c.Version, built, "(devel)")
-}
-
-func noSuchCommand(cmd *cobra.Command, args []string) error {
-	if len(args) == 0 {
-		return nil
-	}
-	var names []string
-	for _, command := range cmd.Commands() {
-		names = append(names, command.Name())
-	}
-	if near := diag.Suggest(args[0], names); near != "" {
-		return fmt.Errorf("there is no command %q; did you mean %q?", args[0], near)
-	}
-	return fmt.Errorf("there is no command %q; `%s --help` lists them", args[0], cmd.CommandPath())
-}
-
-// argumentsOfUse holds a command to its usage line, in which [WORD] is optional and WORD... repeats.
-func argumentsOfUse(cmd *cobra.Command, args []string) error {
-	words := strings.Fields(cmd.Use)[1:]
-	if len(args) < len(words) && !strings.HasPrefix(words[len(args)], "[") {
-		return misuse(cmd, "%s is missing", strings.TrimSuffix(words[len(args)], "..."))
-	}
-	if len(args) > len(words) && !strings.Contains(cmd.Use, "...") {
-		return misuse(cmd, "%q is one argument too many", args[len(words)])
-	}
-	return nil
-}
-
-func misuse(cmd *cobra.Command, format string, args ...any) error {
-	return fmt.Errorf("%s; the usage is: %s", fmt.Sprintf(format, args...), cmd.UseLine())
-}
-
-func badFlag(cmd *cobra.Command, err error) error {
-	if name, unknown := strings.CutPrefix(err.Error(), "unknown flag: --"); unknown {
-		var names []string
-		cmd.Flags().VisitAll(func(flag *pflag.Flag) { names = append(names, flag.Name) })
-		if near := diag.Suggest(name, names); near != "" {
-			return fmt.Errorf("%w; did you mean --%s?", err, near)
-		}
-	}
-	return fmt.Errorf("%w; `%s --help` lists the flags", err, cmd.CommandPath())
 }

@@ -1,10 +1,8 @@
 package repo
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"encoding/gob"
 	"errors"
 	"fmt"
 	"os"
@@ -13,8 +11,6 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
-
-	"rein/internal/textfile"
 )
 
 // lock takes one of the system's own locks, which end with their process.
@@ -92,28 +88,4 @@ func clearAbandonedLocks(intent string) {
 
 func (c checkout) branchLock(branch string) string {
 	return filepath.Join(c.commonDir, "refs", "heads", branch+".lock")
-}
-
-// save keeps a value durably. Unlike JSON, gob keeps names that are not UTF-8.
-func save(path string, value any) error {
-	var data bytes.Buffer
-	if err := errors.Join(gob.NewEncoder(&data).Encode(value), os.MkdirAll(filepath.Dir(path), 0o700)); err != nil {
-		return err
-	}
-	return textfile.Replace(path, data.Bytes())
-}
-
-// load leaves value as it is if nothing was saved.
-func load(path string, value any) error {
-	data, err := os.ReadFile(path)
-	if absent(err) {
-		return nil
-	}
-	if err == nil {
-		err = gob.NewDecoder(bytes.NewReader(data)).Decode(value)
-	}
-	if err != nil {
-		return fmt.Errorf("reading %s: %w", path, err)
-	}
-	return nil
 }

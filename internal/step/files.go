@@ -87,43 +87,6 @@ func some(names []string) string {
 	return strings.Join(names, ", ")
 }
 
-func (j *job) commit(ctx context.Context) (err error) {
-	j.detail.Commit, err = j.folders.Commit(ctx, j.chain(), j.commitMessage())
-	return err
-}
-
-// commitMessage names the work by its item or its task.
-func (j *job) commitMessage() string {
-	const longestSubject = 72
-	subject, _ := j.Blobs.Head(j.launch.Frame.Task, 1000) // with no task to read, the flow's name serves
-	if item, err := j.values.item(); err == nil {
-		subject = flow.Format(item)
-	}
-	subject, _, _ = strings.Cut(strings.TrimSpace(strings.ToValidUTF8(subject, "")), "\n")
-	if runes := []rune(subject); len(runes) > longestSubject {
-		subject = string(runes[:longestSubject-1]) + "…"
-	}
-	origin := "rein run " + j.RunID
-	if j.step != nil {
-		origin = "step " + j.launch.Path + " of " + origin
-	}
-	return fmt.Sprintf("%s\n\nMade by %s.\n", cmp.Or(subject, j.launch.Path, j.Flow.Name), origin)
-}
-
-func (j *job) merge(ctx context.Context) error {
-	into, err := j.folders.Open(ctx, j.launch.Workspace)
-	if err != nil {
-		return err
-	}
-	return j.tracking(ctx, into, func() error {
-		err := j.folders.MergeBack(ctx, j.chain(), j.commitMessage())
-		if errors.As(err, new(*repo.ConflictError)) {
-			return failf(engine.CauseConflict, "%v", err)
-		}
-		return err
-	})
-}
-
 // tracking records the trees on either side of a change that rein itself makes.
 func (j *job) tracking(ctx context.Context, folder *repo.Folder, change func() error) (err error) {
 	if j.result.Before, err = j.snapshotOf(ctx, folder); err != nil {
@@ -137,39 +100,4 @@ func (j *job) tracking(ctx context.Context, folder *repo.Folder, change func() e
 	}
 	j.detail.Changed, err = j.changed(ctx, j.result.Before, j.result.After)
 	return err
-}
-
-// restore puts back the files that undone steps changed, and no others.
-func (j *job) restore(ctx context.Context) error {
-	folder, err := j.folder(ctx)
-	if err != nil {
-		return err
-	}
-	return j.tracking(ctx, folder, func() error {
-		paths, err := j.toRestore(ctx)
-		if err != nil || len(paths) == 0 {
-			return err
-		}
-		kept := j.Watcher.ReplacedDir(j.launch)
-		if err := folder.Export(ctx, j.result.Before, kept, paths...); err != nil {
-			return err
-		}
-		j.remark("put back %s; what they held is kept in %s", some(paths), kept)
-		return folder.Restore(ctx, j.launch.Restore.Tree, paths)
-	})
-}
-
-func (j *job) toRestore(ctx context.Context) ([]string, error) {
-	theirs := map[string]bool{}
-	for _, span := range j.launch.Restore.Spans {
-		changed, err := j.changed(ctx, span.From, cmp.Or(span.To, j.result.Before))
-		if err != nil {
-			return nil, err
-		}
-		for _, path := range changed {
-			theirs[path] = true
-		}
-	}
-	differing, err := j.changed(ctx, j.launch.Restore.Tree, j.result.Before)
-	return slices.DeleteFunc(differing, func(path string) bool { return !theirs[path] }), err
 }

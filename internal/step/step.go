@@ -6,12 +6,10 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"maps"
 	"os"
 	"sync"
-	"time"
 
 	"rein/internal/blob"
 	"rein/internal/engine"
@@ -182,47 +180,6 @@ func (j *job) finishOff(ctx context.Context) error {
 		return nil
 	}
 	return j.commit(ctx)
-}
-
-// failure is an error that says how the engine is to treat it.
-type failure struct{ engine.Failure }
-
-func (f *failure) Error() string { return f.Message }
-
-func failf(cause engine.Cause, format string, args ...any) *failure {
-	return &failure{engine.Failure{Cause: cause, Message: fmt.Sprintf(format, args...)}}
-}
-
-func (f *failure) retried(retry bool) *failure {
-	f.Retry = retry
-	return f
-}
-
-func (j *job) endIn(ctx context.Context, err error) {
-	if ctx.Err() != nil {
-		j.result.Ending = engine.EndCutOff
-		return
-	}
-	why, known := errors.AsType[*failure](err)
-	switch {
-	case known:
-	case errors.Is(err, meter.ErrOverBudget):
-		why = failf(engine.CauseBudget, "%v", err)
-	default:
-		why = failf(engine.CauseError, "%v", err)
-	}
-	why.Message = j.Secrets.String(why.Message)
-	j.result.Ending, j.result.Failure = engine.EndFailed, &why.Failure
-}
-
-// errTimeout is the cause of a context whose step has run out of time.
-var errTimeout = errors.New("timed out")
-
-func withLimit(ctx context.Context, limit time.Duration) (context.Context, context.CancelFunc) {
-	if limit == 0 {
-		return context.WithCancel(ctx)
-	}
-	return context.WithTimeoutCause(ctx, limit, errTimeout)
 }
 
 // remark tells a person something that is no failure.

@@ -1,0 +1,50 @@
+package step
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"rein/internal/engine"
+	"rein/internal/flow"
+	"rein/internal/repo"
+)
+
+func (j *job) commit(ctx context.Context) (err error) {
+	j.detail.Commit, err = j.folders.Commit(ctx, j.chain(), j.commitMessage())
+	return err
+}
+
+// commitMessage names the work by its item or its task.
+func (j *job) commitMessage() string {
+	const longestSubject = 72
+	subject, _ := j.Blobs.Head(j.launch.Frame.Task, 1000) // with no task to read, the flow's name serves
+	if item, err := j.values.item(); err == nil {
+		subject = flow.Format(item)
+	}
+	subject, _, _ = strings.Cut(strings.TrimSpace(strings.ToValidUTF8(subject, "")), "\n")
+	if runes := []rune(subject); len(runes) > longestSubject {
+		subject = string(runes[:longestSubject-1]) + "…"
+	}
+	origin := "rein run " + j.RunID
+	if j.step != nil {
+		origin = "step " + j.launch.Path + " of " + origin
+	}
+	return fmt.Sprintf("%s\n\nMade by %s.\n", cmp.Or(subject, j.launch.Path, j.Flow.Name), origin)
+}
+
+func (j *job) merge(ctx context.Context) error {
+	into, err := j.folders.Open(ctx, j.launch.Workspace)
+	if err != nil {
+		return err
+	}
+	return j.tracking(ctx, into, func() error {
+		err := j.folders.MergeBack(ctx, j.chain(), j.commitMessage())
+		if errors.As(err, new(*repo.ConflictError)) {
+			return failf(engine.CauseConflict, "%v", err)
+		}
+		return err
+	})
+}

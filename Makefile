@@ -16,7 +16,9 @@ build:
 	CGO_ENABLED=0 go build -o rein ./cmd/rein
 
 test: tools
-	go test -timeout 18m $(TESTFLAGS) ./... $(if $(TESTARGS),-args $(TESTARGS))
+	@export REIN_SKIPS=$$(mktemp); \
+		trap 'sort "$$REIN_SKIPS" | uniq -c | sed -E "s/ *([0-9]+)/SKIPPED \1 tests:/"; rm "$$REIN_SKIPS"' EXIT; \
+		go test -timeout 18m $(TESTFLAGS) ./... $(if $(TESTARGS),-args $(TESTARGS))
 	@$(MAKE) --no-print-directory web-test
 
 lint: $(LINTER) $(WEB)

@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+
+	"rein/internal/testkit"
 )
 
 func (p *project) count(status string) (n int) {
@@ -53,7 +55,7 @@ func alive(pid string) bool {
 func TestResumeFirstEndsWhatAKilledRunLeftBehind(t *testing.T) {
 	t.Parallel()
 	if !alive(strconv.Itoa(os.Getpid())) {
-		t.Skip("SKIPPED: this test reads /proc")
+		testkit.Skip(t, "this test reads /proc")
 	}
 	p := newProject(t, map[string]string{"flows/f/flow.yaml": `name: f
 steps:

@@ -126,7 +126,7 @@ func (p *project) printed(args ...string) string {
 func TestAFencedAgentBuildsAndCommitsInItsWorktreeAndWritesNowhereElse(t *testing.T) {
 	t.Parallel()
 	if !proc.FenceAvailable() {
-		t.Skip("SKIPPED: this system has no Landlock")
+		testkit.Skip(t, "this system has no Landlock")
 	}
 	p := newProject(t, map[string]string{
 		"go.mod": "module hello\n", "main.go": "package main\n\nfunc main() { println(\"hello\") }\n", ".gitignore": "/hello\n",

@@ -17,7 +17,7 @@ import (
 func needFence(t *testing.T) {
 	t.Helper()
 	if !FenceAvailable() {
-		t.Skip("SKIPPED: this system has no Landlock")
+		testkit.Skip(t, "this system has no Landlock")
 	}
 }
 

@@ -4,6 +4,7 @@
 package testkit
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -25,7 +26,18 @@ func Missing(t testing.TB, what, remedy string) {
 	if os.Getenv("CI") != "" {
 		t.Fatalf("%s is missing: %s", what, remedy)
 	}
-	t.Skipf("SKIPPED: %s is missing: %s", what, remedy)
+	Skip(t, what+" is missing: "+remedy)
+}
+
+// Skip ends a test that this system cannot run. It notes the reason in the file
+// that `make test` prints at its end, since `go test` shows none without -v.
+func Skip(t testing.TB, why string) {
+	t.Helper()
+	if list, err := os.OpenFile(os.Getenv("REIN_SKIPS"), os.O_WRONLY|os.O_APPEND, 0); err == nil {
+		fmt.Fprintln(list, why)
+		list.Close()
+	}
+	t.Skip(why)
 }
 
 // Samples returns a path among other people's sample files, which are kept beside
@@ -34,7 +46,7 @@ func Samples(t testing.TB, elem ...string) string {
 	t.Helper()
 	root := filepath.Join(Root(), "..", "shared", "samples")
 	if _, err := os.Stat(root); err != nil {
-		t.Skipf("SKIPPED: there are no sample files at %s", root)
+		Skip(t, "there are no sample files at "+root)
 	}
 	return filepath.Join(append([]string{root}, elem...)...)
 }

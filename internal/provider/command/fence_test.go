@@ -17,7 +17,7 @@ import (
 func fenced(t *testing.T, script string, programs ...string) *providertest.Rig {
 	t.Parallel()
 	if !proc.FenceAvailable() {
-		t.Skip("SKIPPED: this system has no Landlock")
+		testkit.Skip(t, "this system has no Landlock")
 	}
 	rig, path := shell(t, command.New, script), "/usr/bin:/bin"
 	for _, name := range programs {

@@ -120,7 +120,7 @@ func (a Agent) asksAgainAfterACut(t *testing.T) {
 
 func (a Agent) isFencedAndHasNoKey(t *testing.T) {
 	if !proc.FenceAvailable() {
-		t.Skip("SKIPPED: this system has no Landlock")
+		testkit.Skip(t, "this system has no Landlock")
 	}
 	outside := testkit.Folder(t, map[string]string{"allowed/keep": ""})
 	rig := a.Serve(t, flow.Provider{}, modeltest.Choose(t, func(r modeltest.Request) modeltest.Reply {

@@ -1,12 +1,10 @@
 package app
 
 import (
-	"errors"
 	"fmt"
 	"strings"
 
 	"rein/internal/diag"
-	"rein/internal/diagram"
 	"rein/internal/format"
 	"rein/internal/format/flw"
 	"rein/internal/paths"
@@ -66,41 +64,4 @@ func (a *App) relative(path string) string {
 		return short
 	}
 	return path
-}
-
-// Graph is a flow, drawn.
-type Graph struct {
-	Flow     string    `json:"flow"`
-	Format   string    `json:"format"`
-	Text     string    `json:"graph"`
-	Problems diag.List `json:"problems"` // met in reading it; with an error, the drawing may lack something
-}
-
-// Graph draws a flow of any format, as "mermaid" or "dot". A flow that is only
-// wrong is drawn too, since a picture is how a cycle is understood.
-func (a *App) Graph(name, language string) (*Graph, error) {
-	draw, known := map[string]func(diagram.Diagram) string{"mermaid": diagram.Diagram.Mermaid, "dot": diagram.Diagram.DOT}[strings.ToLower(language)]
-	if !known {
-		return nil, fmt.Errorf("there is no graph format %q; use mermaid or dot", language)
-	}
-	at, err := a.Finder().Locate(name)
-	if err != nil {
-		return nil, err
-	}
-	drawing, problems := a.diagramOf(at)
-	if len(drawing.Nodes) == 0 && problems.HasErrors() {
-		return nil, &Invalid{Problems: problems.Sorted(), Source: a.Finder().Source}
-	} else if len(drawing.Nodes) == 0 {
-		return nil, errors.New(name + " has nothing to draw")
-	}
-	return &Graph{Flow: at.Name, Format: strings.ToLower(language), Text: draw(drawing), Problems: diag.NewReport(problems).Problems}, nil
-}
-
-func (a *App) diagramOf(at format.Location) (diagram.Diagram, diag.List) {
-	if at.Format == format.FLW {
-		graph, problems := flw.Read(at.Path)
-		return graph.Diagram(), a.fromStartDir(problems)
-	}
-	f, problems := a.Finder().Load(at)
-	return diagram.OfFlow(f), problems
 }

@@ -48,7 +48,7 @@ func (l launch) finder() *format.Finder {
 func (l launch) rehearses() bool { return l.Provider == "fake" || l.Provider == "" && l.Replies != nil }
 
 func (l launch) about(store *journal.Store, head journal.Summary) record.About {
-	about := record.About{ID: head.ID, Flow: head.Flow, Fake: head.Fake, Dir: store.Dir(head.ID), Workdir: l.Workdir}
+	about := record.About{ID: head.ID, Flow: head.Flow, Fake: head.Fake, Dir: store.Dir(head.ID), Workdir: l.Workdir, Checkout: l.Workdir}
 	if l.Worktree != "" {
 		about.Workdir, about.Branch = l.Worktree, new(workspace.Branch(head.ID))
 	}

@@ -107,11 +107,7 @@ func existingFolder(path string) (string, error) {
 // configure reads the settings as they are now, and chooses providers as the launch says.
 func (a *App) configure(s *setup) {
 	var problems diag.List
-	from := settings.Options{Environ: a.Environ, StartDir: s.StartDir, Workdir: s.Workdir, NoProject: s.NoProject}
-	if s.AgentsFolder {
-		from.Workdir = ""
-	}
-	s.settings, problems = settings.Load(from)
+	s.settings, problems = a.settingsOf(s.launch)
 	s.problems.Add(problems...)
 	if _, err := os.Stat(s.RepliesFile); s.RepliesFile != "" && (err == nil || s.Replies == nil) {
 		s.Replies, problems = folder.LoadReplies(s.RepliesFile)

@@ -2,9 +2,7 @@ package app
 
 import (
 	"context"
-	"errors"
 	"io"
-	"strings"
 
 	"rein/internal/engine"
 	"rein/internal/flow"
@@ -12,9 +10,6 @@ import (
 	"rein/internal/record"
 	"rein/internal/repo"
 )
-
-// longestDiff bounds a diff inside a report. Diff writes any.
-const longestDiff = 1 << 20
 
 // Shown is all that is on record about a run.
 type Shown struct {
@@ -87,30 +82,6 @@ func report(ctx context.Context, about record.About, run *engine.Run, trees diff
 		}
 	}
 	return r
-}
-
-func bounded(write func(io.Writer) error) string {
-	text := &firstPart{}
-	if err := write(text); text.Len() == longestDiff {
-		return text.String() + "\n[the diff is cut here, at 1 MiB]\n"
-	} else if err != nil {
-		return text.String() + "[the diff cannot be shown: " + err.Error() + "]\n"
-	}
-	return text.String()
-}
-
-// firstPart refuses what is written past longestDiff, which ends the writer.
-type firstPart struct{ text strings.Builder }
-
-func (f *firstPart) Len() int       { return f.text.Len() }
-func (f *firstPart) String() string { return f.text.String() }
-
-func (f *firstPart) Write(p []byte) (int, error) {
-	n, _ := f.text.Write(p[:min(len(p), longestDiff-f.Len())])
-	if n < len(p) {
-		return n, errors.New("too long")
-	}
-	return n, nil
 }
 
 // refreshFolder brings a run's plain files up to date after a change that nobody drives.

@@ -47,7 +47,7 @@ func (r *Report) suggestions(run *engine.Run) []Suggestion {
 			clone := "git clone --branch " + shell.Quote(*r.Branch) + " " + shell.Quote(r.Store) + " " + shell.Quote(r.ID)
 			next = append(next, Suggestion{To: "take its work", Command: clone})
 		} else if r.Branch != nil {
-			next = append(next, Suggestion{To: "take its work", Command: "git merge " + shell.Quote(*r.Branch)})
+			next = append(next, Suggestion{To: "take its work", Command: "git -C " + shell.Quote(r.Checkout) + " merge " + shell.Quote(*r.Branch)})
 		}
 	}
 	return next

@@ -2,7 +2,6 @@ package record
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 	"time"
 
@@ -40,38 +39,8 @@ type About struct {
 	Workdir string  `json:"workdir"`
 	Branch  *string `json:"branch"`
 	Store   string  `json:"store,omitempty"` // that has the branch, when no repository here does
-}
 
-// Spend is a sum of charges.
-type Spend struct {
-	Calls        int64       `json:"calls"`
-	InputTokens  int64       `json:"input_tokens"` // cached ones included
-	OutputTokens int64       `json:"output_tokens"`
-	USD          meter.Money `json:"usd"`
-	Estimated    bool        `json:"estimated"`
-	Unpriced     []string    `json:"unpriced"` // models that are counted at the dearest rate
-	// ProviderUSD is what the providers themselves said, where they did.
-	ProviderUSD *meter.Money `json:"provider_usd,omitempty"`
-	// ListPrice says that some of it was on a subscription, so USD is an equivalent and not a bill.
-	ListPrice bool `json:"list_price_equivalent,omitempty"`
-}
-
-func (s *Spend) add(c meter.Charge) {
-	s.Calls += c.Calls
-	s.InputTokens += c.Usage.Prompt()
-	s.OutputTokens += c.Usage.Output
-	s.USD += c.USD
-	s.Estimated = s.Estimated || c.Estimated
-	if model := cmp.Or(c.Model, "unknown"); c.Unpriced && !slices.Contains(s.Unpriced, model) {
-		s.Unpriced = append(s.Unpriced, model)
-	}
-}
-
-func (s *Spend) addReported(d Detail) {
-	s.ListPrice = s.ListPrice || d.Billing == "subscription"
-	if d.Reply != nil && d.Reply.Cost != nil {
-		s.ProviderUSD = new(*d.Reply.Cost + *cmp.Or(s.ProviderUSD, new(meter.Money)))
-	}
+	Checkout string `json:"-"` // the person's own folder, which Workdir may be a worktree of
 }
 
 // Step is the state of a step, or of one item of it, in its latest round.

@@ -42,19 +42,3 @@ func (r *Report) why() string {
 func indented(text string) string {
 	return "    " + strings.ReplaceAll(strings.TrimRight(text, "\n"), "\n", "\n    ")
 }
-
-// Cost is the sum as people are shown it: marked when it is estimated, and never
-// a bare figure when some of it has no price.
-func (s Spend) Cost() string {
-	text := s.USD.String()
-	if s.Estimated {
-		text = "~" + text
-	}
-	if s.ListPrice {
-		text += " (list-price equivalent)"
-	}
-	if len(s.Unpriced) > 0 {
-		text += fmt.Sprintf(" (no price for %s: counted at a stand-in rate)", strings.Join(s.Unpriced, ", "))
-	}
-	return text
-}

@@ -1,0 +1,58 @@
+package record
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"rein/internal/meter"
+)
+
+// Spend is a sum of charges.
+type Spend struct {
+	Calls        int64       `json:"calls"`
+	InputTokens  int64       `json:"input_tokens"` // cached ones included
+	OutputTokens int64       `json:"output_tokens"`
+	USD          meter.Money `json:"usd"`
+	Estimated    bool        `json:"estimated"`
+	Unpriced     []string    `json:"unpriced"` // models that are counted at the dearest rate
+	// ProviderUSD is what the providers themselves said, where they did.
+	ProviderUSD *meter.Money `json:"provider_usd,omitempty"`
+	// ListPrice says that some of it was on a subscription, so USD is an equivalent and not a bill.
+	ListPrice bool `json:"list_price_equivalent,omitempty"`
+}
+
+func (s *Spend) add(c meter.Charge) {
+	s.Calls += c.Calls
+	s.InputTokens += c.Usage.Prompt()
+	s.OutputTokens += c.Usage.Output
+	s.USD += c.USD
+	s.Estimated = s.Estimated || c.Estimated
+	if model := cmp.Or(c.Model, "unknown"); c.Unpriced && !slices.Contains(s.Unpriced, model) {
+		s.Unpriced = append(s.Unpriced, model)
+	}
+}
+
+func (s *Spend) addReported(d Detail) {
+	s.ListPrice = s.ListPrice || d.Billing == "subscription"
+	if d.Reply != nil && d.Reply.Cost != nil {
+		s.ProviderUSD = new(*d.Reply.Cost + *cmp.Or(s.ProviderUSD, new(meter.Money)))
+	}
+}
+
+// Cost is the sum as people are shown it: marked when it is estimated, and never
+// a bare figure when some of it has no price.
+func (s Spend) Cost() string {
+	text := s.USD.String()
+	if s.Estimated {
+		text = "~" + text
+	}
+	if s.ListPrice {
+		text += " (list-price equivalent)"
+	}
+	if len(s.Unpriced) > 0 {
+		text += fmt.Sprintf(" (no price for %s: counted at a stand-in rate)", strings.Join(s.Unpriced, ", "))
+	}
+	return text
+}

@@ -46,6 +46,9 @@ func (w *Workspace) ScaffoldAgent(ctx context.Context, s Scaffold) (*Made, error
 	if err != nil {
 		return nil, err
 	}
+	if isTeam(owner.Dir) {
+		return nil, fmt.Errorf("%s is the folder of the team %s; choose another --agent-id, or use add-role", owner.Dir, owner.ID)
+	}
 	agent := &Agent{ID: s.AgentID, Name: cmp.Or(s.Name, r.Name, s.AgentID), Dir: owner.Dir, Tools: r.Tools}
 	jobs := w.wantJobs(owner, r.ID, r.CronJobs, agent.ID)
 	return w.scaffold(ctx, s, jobs, func(files *writer, made *Made) (err error) {

@@ -22,6 +22,9 @@ func (w *Workspace) ScaffoldTeam(ctx context.Context, s Scaffold) (*Made, error)
 	if err != nil {
 		return nil, err
 	}
+	if alone := (&Agent{Dir: t.Dir}); !isTeam(t.Dir) && len(alone.Instructions()) > 0 {
+		return nil, fmt.Errorf("%s is the folder of the agent %s; choose another --team-id", t.Dir, t.ID)
+	}
 	var members []*Agent
 	for _, spec := range r.Agents {
 		members = append(members, t.member(spec, r))

@@ -62,11 +62,16 @@ func (w *Workspace) teamAt(id, dir string) (*Team, error) {
 func (w *Workspace) Teams() []*Team {
 	teams := []*Team{}
 	for _, id := range w.folderIDs() {
-		if t, err := w.teamAt(id, w.folder(id)); err == nil && (len(t.Roles) > 0 || isDir(filepath.Join(t.Dir, "work", "backlog"))) {
+		if t, err := w.teamAt(id, w.folder(id)); err == nil && isTeam(t.Dir) {
 			teams = append(teams, t)
 		}
 	}
 	return teams
+}
+
+// isTeam tells a team's folder from an agent's. Not every team has a team.json.
+func isTeam(dir string) bool {
+	return len(subfolders(filepath.Join(dir, "roles"))) > 0 || isDir(filepath.Join(dir, "work", "backlog"))
 }
 
 // folderIDs names the agents and teams that have a folder.

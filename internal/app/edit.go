@@ -143,6 +143,9 @@ func draftOf(at format.Location, edit Edit) (*draft, error) {
 }
 
 func unchangedSince(edit Edit, name string, file *textfile.File) error {
+	if len(edit.Digests) == 0 {
+		return errors.New("the edit has no digests; send back those that came with the flow, so that no newer change is overwritten")
+	}
 	if edit.Digests[name] != file.Digest {
 		return fmt.Errorf("not saving %s: %w", name, textfile.ErrChanged)
 	}

@@ -78,6 +78,13 @@ func TestOneChangedFileStopsTheWholeSave(t *testing.T) {
 	}
 }
 
+func TestAnEditWithoutDigestsIsNoConflict(t *testing.T) {
+	t.Parallel()
+	r := demoRig(t, nil)
+	r.call(http.StatusBadRequest, "PUT /api/flows/demo", `{"document": {"steps": []}}`).mentions("error", "no digests")
+	r.holds(demo, demoText)
+}
+
 func TestWhatDoesNotParseIsNotOverwritten(t *testing.T) {
 	t.Parallel()
 	const broken = "{ unclosed\n"

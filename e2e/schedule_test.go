@@ -296,10 +296,17 @@ func TestATeamsWorkflowRunsByTheRecipesCommandsAndItsTrigger(t *testing.T) {
 	id := workflows("parked", "run", "--workflow-file", "menu.workflow.json")
 	p.wantIn("the refusal", p.rein(1, "recipes", "workflows", "resume", "--team-id", "other", "--run-id", id).Error, "not a workflow of the team other")
 	p.wantIn("the refusal", p.rein(1, "recipes", "workflows", "run", "--team-id", "shop", "--workflow-file", "../../team.json").Error, "outside")
+	for would, args := range map[string][]string{"approve ask": {"approve", "--approved", "1"}, "reject ask": {"approve", "--approved", "0"}, "carry the run on": {"resume"}} {
+		var dry struct{ Would, Status string }
+		if p.into(&dry, slices.Concat([]string{"recipes", "workflows"}, args, []string{"-t", "shop", "--run-id", id, "--dry-run"})...); dry.Would != would || dry.Status != "parked" {
+			t.Errorf("a dry run of %v gave %+v", args, dry)
+		}
+	}
 	workflows("parked", "approve", "--run-id", id, "--approved", "false", "--note", "Less salt")
 	workflows("parked", "resume", "--run-id", id)
 	workflows("ok", "approve", "--run-id", id, "--approved", "yes")
 	workflows("ok", "resume", "--run-id", id)
+	p.wantIn("the refusal", p.rein(1, "recipes", "workflows", "approve", "-t", "shop", "--run-id", id, "--approved", "1", "--dry-run").Error, "it is ok")
 
 	var polled struct{ Note string }
 	p.into(&polled, "recipes", "workflows", "worker-tick", "--team-id", "shop", "--agent-id", "shop-lead", "--limit", "5")

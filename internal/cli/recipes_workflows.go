@@ -18,6 +18,8 @@ type workflowRun struct {
 	OK         bool   `json:"ok"`
 	RunID      string `json:"runId"`
 	RunLogPath string `json:"runLogPath"`
+	DryRun     bool   `json:"dryRun,omitempty"`
+	Would      string `json:"would,omitempty"` // what a dry run left undone
 	*record.Report
 }
 
@@ -76,15 +78,21 @@ func (c *CLI) workflowsRunCommand() *cobra.Command {
 	return cmd
 }
 
-// teamRunCommand is a command that takes up one run of a team's workflow.
-func (c *CLI) teamRunCommand(use, short string, takeUp func(ctx context.Context, id string) (app.Delivery, error)) *cobra.Command {
+// teamRunCommand is a command that takes up one run of a team's workflow, or says what that would do.
+func (c *CLI) teamRunCommand(use, short string,
+	takeUp func(ctx context.Context, id string) (app.Delivery, error), would func(id string) (string, error),
+) *cobra.Command {
 	var team, run string
+	var dryRun bool
 	cmd := &cobra.Command{
 		Use: use, Short: short,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			id, err := c.app.TeamRun(team, run)
 			if err != nil {
 				return err
+			}
+			if dryRun {
+				return c.printWould(cmd.Context(), id, would)
 			}
 			delivery, err := takeUp(cmd.Context(), id)
 			if err != nil {
@@ -95,15 +103,32 @@ func (c *CLI) teamRunCommand(use, short string, takeUp func(ctx context.Context,
 	}
 	teamFlag(cmd, &team)
 	requiredFlag(cmd, &run, "run-id", "the run's `ID`")
+	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "say what would be done, and leave the run as it is")
 	return cmd
+}
+
+func (c *CLI) printWould(ctx context.Context, id string, would func(id string) (string, error)) error {
+	deed, err := would(id)
+	if err != nil {
+		return err
+	}
+	shown, err := c.app.Show(ctx, id)
+	if err != nil {
+		return err
+	}
+	return c.print(workflowRun{OK: true, RunID: id, RunLogPath: shown.Dir, DryRun: true, Would: deed, Report: shown.Report}, nil)
 }
 
 func (c *CLI) workflowsApproveCommand() *cobra.Command {
 	var approved, note string
-	cmd := c.teamRunCommand("approve", "Approve or reject a waiting run, and carry it on", func(ctx context.Context, id string) (app.Delivery, error) {
-		yes := slices.Contains([]string{"true", "1", "yes"}, strings.ToLower(strings.TrimSpace(approved)))
-		return c.app.Decide(ctx, app.Decision{Run: id, Approve: yes, Note: note})
-	})
+	yes := func() bool {
+		return slices.Contains([]string{"true", "1", "yes"}, strings.ToLower(strings.TrimSpace(approved)))
+	}
+	decide := func(ctx context.Context, id string) (app.Delivery, error) {
+		return c.app.Decide(ctx, app.Decision{Run: id, Approve: yes(), Note: note})
+	}
+	would := func(id string) (string, error) { return c.app.WouldDecide(id, yes()) }
+	cmd := c.teamRunCommand("approve", "Approve or reject a waiting run, and carry it on", decide, would)
 	requiredFlag(cmd, &approved, "approved", "true, 1 or yes approves, and any other `VALUE` rejects")
 	cmd.Flags().StringVar(&note, "note", "", "record `TEXT` with the decision; work that is sent back gets it")
 	return cmd
@@ -111,14 +136,16 @@ func (c *CLI) workflowsApproveCommand() *cobra.Command {
 
 func (c *CLI) workflowsResumeCommand() *cobra.Command {
 	var resume app.Resume
-	cmd := c.teamRunCommand("resume", "Carry on a run that has stopped", func(ctx context.Context, id string) (app.Delivery, error) {
+	carryOn := func(ctx context.Context, id string) (app.Delivery, error) {
 		resume.Run = id
 		session, err := c.app.Resume(ctx, resume)
 		if _, finished := errors.AsType[*app.Finished](err); finished {
 			err = nil
 		}
 		return app.Delivery{ID: id, Session: session}, err
-	})
+	}
+	would := func(id string) (string, error) { return c.app.WouldResume(id) }
+	cmd := c.teamRunCommand("resume", "Carry on a run that has stopped", carryOn, would)
 	maxCostFlag(cmd, &resume.MaxCost)
 	return cmd
 }
@@ -130,7 +157,7 @@ func (c *CLI) driveWorkflow(ctx context.Context, delivery app.Delivery) error {
 		return err
 	}
 	ok := slices.Contains([]engine.RunStatus{engine.RunOK, engine.RunParked, engine.RunRunning}, report.Status)
-	if err := c.print(workflowRun{ok, report.ID, report.Dir, report}, nil); err != nil || ok {
+	if err := c.print(workflowRun{OK: ok, RunID: report.ID, RunLogPath: report.Dir, Report: report}, nil); err != nil || ok {
 		return err
 	}
 	return stopped{report}

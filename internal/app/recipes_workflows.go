@@ -1,14 +1,18 @@
 package app
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"rein/internal/diag"
+	"rein/internal/engine"
 	"rein/internal/format"
+	"rein/internal/journal"
 	"rein/internal/team"
 	teamchange "rein/internal/team/change"
 )
@@ -90,4 +94,41 @@ func (a *App) TeamRun(teamID, run string) (string, error) {
 		err = fmt.Errorf("run %s is of %s, which is not a workflow of the team %s", head.ID, l.Flow, t.ID)
 	}
 	return head.ID, err
+}
+
+// WouldDecide says what Decide would do about the one step that waits, and records nothing.
+func (a *App) WouldDecide(id string, approve bool) (string, error) {
+	store, head, err := a.find(id)
+	if err := cmp.Or(a.refuseAgents(), err); err != nil {
+		return "", err
+	}
+	run, err := store.Read(head)
+	if err != nil {
+		return "", err
+	}
+	u, err := awaited(head, run, "")
+	if err != nil {
+		return "", err
+	}
+	// Only in memory, for the engine's refusals.
+	_, err = run.Apply(engine.Event{At: time.Now(), Decide: &engine.Decide{Path: u.Path, Asking: u.Wait.Asking, Approve: approve}})
+	if approve {
+		return "approve " + u.Path, err
+	}
+	return "reject " + u.Path, err
+}
+
+// WouldResume says what Resume would do, and records nothing.
+func (a *App) WouldResume(id string) (string, error) {
+	head, err := a.Find(id)
+	switch err = cmp.Or(err, a.refuseAgents()); {
+	case err != nil:
+		return "", err
+	case head.Status == engine.RunRunning:
+		return "", fmt.Errorf("run %s %w", head.ID, journal.ErrLive)
+	case head.Status == engine.RunOK:
+		return "do nothing, since the run has finished", nil
+	default:
+		return "carry the run on", nil
+	}
 }

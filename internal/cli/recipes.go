@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"errors"
+	"fmt"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -25,7 +26,7 @@ Exit code 2 means that a skill is missing, or that a command needed a yes.`
 func (c *CLI) recipesCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "recipes", Short: "Make agents and teams from recipes, and keep their tickets", Long: recipesHelp, Args: noSuchCommand,
-		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+		RunE: commandMissing,
 	}
 	addGroup(cmd, "Recipes", c.recipeListCommand(), c.recipeShowCommand(), c.recipeStatusCommand(), c.installCommand(), c.installSkillCommand())
 	addGroup(cmd, "Agents and teams",
@@ -38,6 +39,17 @@ func (c *CLI) recipesCommand() *cobra.Command {
 	addGroup(cmd, "Workflows", c.workflowsCommand())
 	addGroup(cmd, "Bindings", c.bindCommand(), c.unbindCommand(), c.bindingsCommand())
 	return cmd
+}
+
+// commandMissing is what a group does by itself. Help would exit 0, and pass for success in a script.
+func commandMissing(cmd *cobra.Command, _ []string) error {
+	var names []string
+	for _, command := range cmd.Commands() {
+		if !command.Hidden {
+			names = append(names, command.Name())
+		}
+	}
+	return fmt.Errorf("a command is missing; `%s --help` describes them: %s", cmd.CommandPath(), strings.Join(names, ", "))
 }
 
 // reading is a command that looks at the workspace.

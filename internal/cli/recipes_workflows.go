@@ -26,7 +26,7 @@ type workflowRun struct {
 func (c *CLI) workflowsCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "workflows", Short: "Run, approve and resume a team's workflow.json files", Args: noSuchCommand,
-		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+		RunE: commandMissing,
 	}
 	commands := []*cobra.Command{
 		c.workflowsRunCommand(), c.workflowsApproveCommand(), c.workflowsResumeCommand(),

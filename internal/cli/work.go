@@ -61,7 +61,7 @@ func (w *workCommands) group(name, short string, commands ...*cobra.Command) *co
 	cmd := &cobra.Command{
 		Use: name, Short: short,
 		Args: func(cmd *cobra.Command, args []string) error { return w.refusal(noSuchCommand(cmd, args)) },
-		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+		RunE: func(cmd *cobra.Command, args []string) error { return w.refusal(commandMissing(cmd, args)) },
 	}
 	cmd.AddCommand(commands...)
 	return cmd

@@ -2,62 +2,10 @@ package app
 
 import (
 	"fmt"
-	"path"
 	"slices"
-	"strings"
 
-	"rein/internal/flow"
 	"rein/internal/schedule"
-	"rein/internal/team/recipe"
 )
-
-// policyNames is the names in a tool policy that stand for each of rein's tools.
-var policyNames = []struct {
-	tool  flow.Tool
-	names []string
-}{
-	{flow.ToolRead, []string{"group:fs", "read"}},
-	{flow.ToolGrep, []string{"group:fs", "read", "grep"}},
-	{flow.ToolWrite, []string{"group:fs", "write"}},
-	{flow.ToolEdit, []string{"group:fs", "edit", "apply_patch"}},
-	{flow.ToolShell, []string{"group:runtime", "exec", "bash", "shell"}},
-	{flow.ToolBrowser, []string{"group:web", "web_fetch", "web_search", "browser"}},
-}
-
-// grantOf translates a tool policy. A name or a profile that rein does not know grants nothing.
-func grantOf(policy *recipe.Tools) []flow.Tool {
-	if policy == nil {
-		policy = &recipe.Tools{}
-	}
-	allow := policy.Allow
-	if len(allow) == 0 {
-		switch strings.ToLower(policy.Profile) {
-		case "", "full":
-			allow = []string{"*"}
-		case "coding":
-			allow = []string{"group:fs", "group:runtime"}
-		}
-	}
-	tools := []flow.Tool{}
-	for _, known := range policyNames {
-		if namesAny(allow, known.names) && !namesAny(policy.Deny, known.names) {
-			tools = append(tools, known.tool)
-		}
-	}
-	return tools
-}
-
-func namesAny(patterns, names []string) bool {
-	for _, pattern := range patterns {
-		if slices.ContainsFunc(names, func(name string) bool {
-			matched, _ := path.Match(strings.ToLower(strings.TrimSpace(pattern)), name) // a bad pattern names nothing
-			return matched
-		}) {
-			return true
-		}
-	}
-	return false
-}
 
 // grant notes what a job's agent has now, as a person enables the job.
 func (s *Scheduling) grant(job *schedule.Job) error {

@@ -1,13 +1,9 @@
 package app
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"crypto/sha256"
-	"encoding/json"
 	"fmt"
-	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -17,13 +13,10 @@ import (
 	"rein/internal/schedule/timetable"
 	"rein/internal/team"
 	teamchange "rein/internal/team/change"
-	"rein/internal/textfile"
 )
 
-// installedPrefix tells rein's jobs from a host's in an owner's cron-jobs.json.
-const installedPrefix = "rein:"
-
-// reconcile plans on a copy of the state, and does the same to the real one once the files are written.
+// reconcile is the team.Reconciler. It plans on a copy of the state, and does the same to
+// the real one once the files are written.
 func (s *Scheduling) reconcile(set *teamchange.Set, request team.JobRequest) (*team.JobReport, error) {
 	if note := whyNoJobs(request); note != "" {
 		return &team.JobReport{OK: true, Note: note}, nil
@@ -161,72 +154,4 @@ func resultOf(action string, job *schedule.Job) team.JobResult {
 	t := job.Turn
 	key := cmp.Or(job.Flow, fmt.Sprintf("%s:%s:recipe:%s:cron:%s", t.Owner.Kind, t.Owner.ID, t.Recipe, t.Entry))
 	return team.JobResult{Action: action, Key: key, InstalledCronID: installedPrefix + job.ID}
-}
-
-// recordInFolder keeps the owner's cron-jobs.json. Agents can write it, so nothing is ever decided by it.
-func (s *Scheduling) recordInFolder(set *teamchange.Set, owner team.Owner, changes []schedule.Change) (note string, err error) {
-	path := filepath.Join(owner.Dir, "notes", "cron-jobs.json")
-	document := map[string]any{"version": 1}
-	if set.Exists(path) {
-		if err := readJSONFrom(set, path, &document); err != nil {
-			return "", fmt.Errorf("%s cannot be read (%w); repair or remove it", path, err)
-		}
-	}
-	entries, _ := document["entries"].(map[string]any)
-	if entries == nil {
-		entries = map[string]any{}
-	}
-	stale := false
-	for _, c := range changes {
-		result, hash, orphaned := resultOf("", c.Job), specHash(c.Job), c.Job.Orphaned != ""
-		old, _ := entries[result.Key].(map[string]any)
-		if id, _ := old["installedCronId"].(string); id != "" && !strings.HasPrefix(id, installedPrefix) {
-			note = "another host has installed some of these jobs too; disable them there before you enable them here"
-		} else if id != result.InstalledCronID || old["specHash"] != hash || old["orphaned"] != orphaned {
-			maps.DeleteFunc(entries, func(_ string, entry any) bool { // the job has another key when it comes from the copy
-				fields, _ := entry.(map[string]any)
-				return fields["installedCronId"] == result.InstalledCronID
-			})
-			stale, entries[result.Key] = true, map[string]any{
-				"installedCronId": result.InstalledCronID, "specHash": hash, "updatedAtMs": s.clock.Now().UnixMilli(), "orphaned": orphaned,
-			}
-		}
-	}
-	if !stale {
-		return note, nil
-	}
-	data, err := json.MarshalIndent(withKey(document, "entries", entries), "", "  ")
-	set.Update(path, append(data, '\n'))
-	return note, cmp.Or(err, teamchange.Confine(owner.Dir, path))
-}
-
-func withKey(object map[string]any, key string, value any) map[string]any {
-	if object == nil {
-		object = map[string]any{}
-	}
-	object[key] = value
-	return object
-}
-
-func readJSONFrom(set *teamchange.Set, path string, into any) error {
-	data, err := set.Read(path)
-	if err != nil {
-		return err
-	}
-	file, err := textfile.Decode(path, data)
-	if err != nil || strings.TrimSpace(file.Text) == "" {
-		return err
-	}
-	return json.Unmarshal([]byte(file.Text), into)
-}
-
-func specHash(job *schedule.Job) string {
-	var text bytes.Buffer
-	encoder, t := json.NewEncoder(&text), job.Turn
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(map[string]string{ // texts always encode
-		"agentId": t.Agent, "channel": cmp.Or(t.Channel, "last"), "description": t.Description, "message": t.Message,
-		"name": t.Name, "schedule": job.Times[0].Cron, "timezone": job.Times[0].Timezone, "to": t.To,
-	})
-	return fmt.Sprintf("%x", sha256.Sum256(bytes.TrimSpace(text.Bytes())))
 }

@@ -56,7 +56,7 @@ func (a *App) turnOf(job schedule.Job) (*turn, error) {
 	if t.agent, err = w.Agent(job.Turn.Agent, madeBy); err != nil {
 		return nil, err
 	}
-	t.tools = grantOf(t.agent.Tools)
+	t.tools = t.agent.Tools.Grant()
 	if home := t.agent.Team; home != nil {
 		t.board = &ticket.Board{TeamID: home.ID, Dir: home.Dir, Roles: home.Roles, Now: w.Now}
 	}

@@ -15,15 +15,6 @@ import (
 	"rein/internal/work/contract"
 )
 
-// Board opens a team's tickets.
-func (a *App) Board(teamID string) (*ticket.Board, error) {
-	workspace, err := a.Teams(TeamOptions{})
-	if err != nil {
-		return nil, err
-	}
-	return workspace.Board(teamID)
-}
-
 // StartTicket is StartWork for a ticket, which then follows its work item across the lanes.
 // A ticket that has an unfinished item in the project carries that on.
 func (a *App) StartTicket(ctx context.Context, start StartWork, teamID, ref string) (*Session, error) {
@@ -94,7 +85,7 @@ func (a *App) itemFor(start StartWork, label string, t *ticket.Content) (work.St
 
 // termsOf words a ticket as a work item's terms. Each that was given stands in for the ticket's.
 func termsOf(t *ticket.Content, label string, given contract.Terms) contract.Terms {
-	asks, criteria := readTicket(t.Text)
+	asks, criteria := t.Asks()
 	if asks != "" {
 		asks = "Follow the project's conventions, and change only what the ticket needs. It says: " + asks
 	}
@@ -106,33 +97,6 @@ func termsOf(t *ticket.Content, label string, given contract.Terms) contract.Ter
 		Constraints:   cmp.Or(given.Constraints, asks),
 		DoneCondition: cmp.Or(given.DoneCondition, criteria),
 	}
-}
-
-// readTicket gives a ticket's acceptance criteria, and the rest of what it asks, as one line each.
-func readTicket(text string) (asks, criteria string) {
-	var asked, accepted []string
-	section, heading := "", ""
-	for line := range strings.Lines(text) {
-		line = strings.TrimSpace(line)
-		if title, found := strings.CutPrefix(line, "## "); found {
-			section, heading = strings.ToLower(title), "["+title+"] "
-			continue
-		}
-		switch {
-		case line == "", strings.HasSuffix(line, "(to be written)"), section == "comments", section == "" && isTicketHead(line):
-		case section == "acceptance criteria":
-			accepted = append(accepted, line)
-		default:
-			asked, heading = append(asked, heading+line), ""
-		}
-	}
-	return strings.Join(asked, " "), strings.Join(accepted, " ")
-}
-
-// isTicketHead reports whether a line is the title or the board's bookkeeping.
-func isTicketHead(line string) bool {
-	key, _, _ := strings.Cut(strings.ToLower(line), ":")
-	return strings.HasPrefix(line, "# ") || slices.Contains([]string{"created", "owner", "status", "completed", "inbox", "assignment"}, key)
 }
 
 // FollowWork puts a ticket in the lane for its work item's status. One that has been deleted holds up no work.

@@ -55,9 +55,6 @@ type Set struct {
 
 type effect struct{ do, undo func() error }
 
-// DryRun reports whether the plan will only be shown.
-func (s *Set) DryRun() bool { return s.place.DryRun }
-
 // Then adds a change to something other than a file, made after every file. If a
 // later one fails, undo is called. A crash undoes only files, so do must bear repeating.
 func (s *Set) Then(do, undo func() error) { s.effects = append(s.effects, effect{do, undo}) }

@@ -48,13 +48,6 @@ type File struct {
 	Pos                  diag.Pos
 }
 
-// Tools is a tool policy. A nil list is not given; an empty one clears.
-type Tools struct {
-	Profile string   `json:"profile,omitempty"`
-	Allow   []string `json:"allow,omitzero"`
-	Deny    []string `json:"deny,omitzero"`
-}
-
 // Agent is a role in a team's recipe.
 type Agent struct {
 	Role, Name, AgentID string

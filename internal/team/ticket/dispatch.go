@@ -26,6 +26,9 @@ Received: %s
 - Ticket: work/backlog/%[4]s.md
 `
 
+// unwritten holds the place of what a lead has yet to fill in.
+const unwritten = "(to be written)"
+
 const newTicket = `# %s
 
 Created: %s
@@ -37,13 +40,13 @@ Inbox: %s
 %s
 
 ## Requirements
-- (to be written)
+- ` + unwritten + `
 
 ## Acceptance criteria
-- (to be written)
+- ` + unwritten + `
 
 ## Tasks
-- [ ] (to be written)
+- [ ] ` + unwritten + `
 
 ## Comments
 `

@@ -1,4 +1,4 @@
-package app
+package recipe_test
 
 import (
 	"fmt"
@@ -17,7 +17,7 @@ func TestAToolPolicyBecomesAGrant(t *testing.T) {
 		"[browser]":                            {Allow: []string{"web_*", "read", "cron"}, Deny: []string{"group:fs"}},
 		"[]":                                   {Profile: "unheard-of"},
 	} {
-		if got := fmt.Sprint(grantOf(policy)); got != want {
+		if got := fmt.Sprint(policy.Grant()); got != want {
 			t.Errorf("%+v: got %s, want %s", policy, got, want)
 		}
 	}

@@ -1,0 +1,63 @@
+package recipe
+
+import (
+	"cmp"
+	"path"
+	"slices"
+	"strings"
+
+	"rein/internal/flow"
+)
+
+// Tools is a tool policy. A nil list is not given; an empty one clears.
+type Tools struct {
+	Profile string   `json:"profile,omitempty"`
+	Allow   []string `json:"allow,omitzero"`
+	Deny    []string `json:"deny,omitzero"`
+}
+
+// policyNames is the names in a tool policy that stand for each of rein's tools.
+var policyNames = []struct {
+	tool  flow.Tool
+	names []string
+}{
+	{flow.ToolRead, []string{"group:fs", "read"}},
+	{flow.ToolGrep, []string{"group:fs", "read", "grep"}},
+	{flow.ToolWrite, []string{"group:fs", "write"}},
+	{flow.ToolEdit, []string{"group:fs", "edit", "apply_patch"}},
+	{flow.ToolShell, []string{"group:runtime", "exec", "bash", "shell"}},
+	{flow.ToolBrowser, []string{"group:web", "web_fetch", "web_search", "browser"}},
+}
+
+// Grant translates the policy, which may be nil, into rein's tools. A name or a profile that rein does not know grants nothing.
+func (t *Tools) Grant() []flow.Tool {
+	policy := cmp.Or(t, &Tools{})
+	allow := policy.Allow
+	if len(allow) == 0 {
+		switch strings.ToLower(policy.Profile) {
+		case "", "full":
+			allow = []string{"*"}
+		case "coding":
+			allow = []string{"group:fs", "group:runtime"}
+		}
+	}
+	tools := []flow.Tool{}
+	for _, known := range policyNames {
+		if namesAny(allow, known.names) && !namesAny(policy.Deny, known.names) {
+			tools = append(tools, known.tool)
+		}
+	}
+	return tools
+}
+
+func namesAny(patterns, names []string) bool {
+	for _, pattern := range patterns {
+		if slices.ContainsFunc(names, func(name string) bool {
+			matched, _ := path.Match(strings.ToLower(strings.TrimSpace(pattern)), name) // a bad pattern names nothing
+			return matched
+		}) {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,33 @@
+package ticket
+
+import (
+	"slices"
+	"strings"
+)
+
+// Asks gives a ticket's acceptance criteria, and the rest of what it asks, as one line each.
+func (c *Content) Asks() (rest, criteria string) {
+	var asked, accepted []string
+	section, heading := "", ""
+	for line := range strings.Lines(c.Text) {
+		line = strings.TrimSpace(line)
+		if title, found := strings.CutPrefix(line, "## "); found {
+			section, heading = strings.ToLower(title), "["+title+"] "
+			continue
+		}
+		switch {
+		case line == "", strings.HasSuffix(line, unwritten), section == "comments", section == "" && isHead(line):
+		case section == "acceptance criteria":
+			accepted = append(accepted, line)
+		default:
+			asked, heading = append(asked, heading+line), ""
+		}
+	}
+	return strings.Join(asked, " "), strings.Join(accepted, " ")
+}
+
+// isHead reports whether a line is the title or the board's bookkeeping.
+func isHead(line string) bool {
+	key, _, _ := strings.Cut(strings.ToLower(line), ":")
+	return strings.HasPrefix(line, "# ") || slices.Contains([]string{"created", "owner", "status", "completed", "inbox", "assignment"}, key)
+}

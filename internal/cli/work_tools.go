@@ -10,8 +10,8 @@ import (
 	"rein/internal/work/memory"
 )
 
-// reading is a tool that takes nothing and cannot fail.
-func reading[T any](read func(*work.Project) T) tool {
+// infallible is a tool that takes no arguments, and puts what is wrong in its answer.
+func infallible[T any](read func(*work.Project) T) tool {
 	return func(_ context.Context, p *work.Project, _ []string) (any, error) { return read(p), nil }
 }
 
@@ -77,8 +77,8 @@ func (w *workCommands) stateCommands() []*cobra.Command {
 	return []*cobra.Command{
 		w.tool("get", "Print state.md", func(_ context.Context, p *work.Project, _ []string) (any, error) { return p.State() }),
 		patch,
-		w.tool("validate", "Hold state.md and the active work item to the rules", reading((*work.Project).ValidateState)),
-		w.tool("sync", "Say whether state.md and the active work item agree", reading((*work.Project).SyncState)),
+		w.tool("validate", "Hold state.md and the active work item to the rules", infallible((*work.Project).ValidateState)),
+		w.tool("sync", "Say whether state.md and the active work item agree", infallible((*work.Project).SyncState)),
 	}
 }
 
@@ -139,14 +139,14 @@ func (w *workCommands) searchCommand() *cobra.Command {
 }
 
 func (w *workCommands) auditCommand() *cobra.Command {
-	return w.tool("open", "Check the state, the active work item, the map and the memory", reading((*work.Project).AuditOpen))
+	return w.tool("open", "Check the state, the active work item, the map and the memory", infallible((*work.Project).AuditOpen))
 }
 
 func (w *workCommands) memoryCommands() []*cobra.Command {
 	var proposal memory.Proposal
 	var approval string
 	validate := w.tool("validate", "Say whether a change would be applied",
-		reading(func(p *work.Project) work.ProposalVerdict { return p.ValidateProposal(proposal, approval) }))
+		infallible(func(p *work.Project) work.ProposalVerdict { return p.ValidateProposal(proposal, approval) }))
 	apply := w.tool("apply", "Change memory.md",
 		func(_ context.Context, p *work.Project, _ []string) (any, error) {
 			return p.ApplyProposal(proposal, approval)
@@ -162,5 +162,5 @@ func (w *workCommands) memoryCommands() []*cobra.Command {
 		flags.StringVar(&proposal.Digest, "expected-memory-digest", "", "the `SHA256` of the memory that the change was made against")
 		flags.StringVar(&approval, "approval", "", "a person's `WORD`: approved")
 	}
-	return []*cobra.Command{w.tool("check", "Hold memory.md to the rules", reading((*work.Project).CheckMemory)), validate, apply}
+	return []*cobra.Command{w.tool("check", "Hold memory.md to the rules", infallible((*work.Project).CheckMemory)), validate, apply}
 }

@@ -155,8 +155,11 @@ func checkTerms(terms contract.Terms) error {
 }
 
 func (p *Project) create(terms contract.Terms, baseline Context) (*Created, error) {
-	if _, err := p.local(itemsDir); cmp.Or(checkTerms(terms), err) != nil {
-		return nil, cmp.Or(checkTerms(terms), err)
+	if err := checkTerms(terms); err != nil {
+		return nil, err
+	}
+	if _, err := p.local(itemsDir); err != nil {
+		return nil, err
 	}
 	if !isFolder(p.path(itemsDir)) {
 		return nil, Refuse("WORK_ITEMS_NOT_FOUND", "there is no %s; `rein work scaffold init --actor flow` makes it", itemsDir)

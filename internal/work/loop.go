@@ -78,8 +78,9 @@ func (p *Project) Step(ctx context.Context, name, item string, args []string) (m
 }
 
 func (l *loop) load(id string) (err error) {
-	if l.item = l.readItem(id); len(l.item.faults) > 0 {
-		return errors.New(listed(id+" cannot be read:", l.item.faults))
+	l.item = l.readItem(id)
+	if err := refusal(id+" cannot be read:", l.item.faults); err != nil {
+		return err
 	}
 	if l.state, err = l.readState(); err != nil {
 		return err
@@ -152,7 +153,7 @@ func (l *loop) checkPosition(ctx context.Context) error {
 			expected = made.next
 		}
 	}
-	for i, at := range expected.Repositories {
+	for _, at := range expected.Repositories {
 		r, found := l.repositoryOf(expected, at)
 		if !found {
 			return fmt.Errorf("there is no git repository at %s", at.Root)
@@ -164,7 +165,7 @@ func (l *loop) checkPosition(ctx context.Context) error {
 		if actual.Branch != at.Branch || actual.Head != at.Head {
 			return fmt.Errorf("%s%s", strings.Join(disagreements(actual, &at, true), "; "), l.asIs())
 		}
-		faults = append(faults, disagreements(actual, &expected.Repositories[i], l.ledger.AllowProtected)...)
+		faults = append(faults, disagreements(actual, &at, l.ledger.AllowProtected)...)
 	}
 	if len(expected.Repositories) == 0 {
 		faults = append(faults, "tasks are committed, so a git repository is needed: run `git init`, and commit")

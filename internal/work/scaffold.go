@@ -1,7 +1,6 @@
 package work
 
 import (
-	"cmp"
 	"os"
 	"strings"
 
@@ -33,9 +32,12 @@ func (p *Project) Scaffold(force bool) (*Scaffolded, error) {
 	if len(p.itemIDs()) > 0 && !force {
 		return &Scaffolded{Created: []string{}, Reason: "there are work items already; --force makes what is missing, and overwrites nothing"}, nil
 	}
+	if _, err := p.local("AGENTS.md"); err != nil {
+		return nil, err
+	}
 	agents, err := textfile.ReadOrNew(p.path("AGENTS.md"))
-	if _, unsafe := p.local("AGENTS.md"); cmp.Or(unsafe, err) != nil {
-		return nil, cmp.Or(unsafe, writeFailed(err))
+	if err != nil {
+		return nil, writeFailed(err)
 	}
 	created, err := p.scaffold()
 	if err == nil && !strings.Contains(agents.Text, blockStart) {
@@ -78,16 +80,4 @@ func (p *Project) createIfMissing(name, text string) (created bool, err error) {
 		return false, nil
 	}
 	return true, writeFailed(textfile.Replace(p.path(name), []byte(text)))
-}
-
-// AuditOpen judges the state, the active work item, the map and the memory.
-func (p *Project) AuditOpen() Audit {
-	drift := p.ValidateState().Drift
-	if _, err := p.readMap(mapFile); err != nil {
-		drift = append(drift, Drift{"map.json", "a " + codemap.Schema + " map", err.Error()})
-	}
-	for _, fault := range p.CheckMemory().Errors {
-		drift = append(drift, Drift{"memory.md", "a valid memory", fault})
-	}
-	return auditOf(drift...)
 }

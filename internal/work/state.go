@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"rein/internal/work/codemap"
 	"rein/internal/work/contract"
 	"rein/internal/work/frontmatter"
 )
@@ -94,6 +95,18 @@ func (p *Project) ValidateState() Audit {
 	}
 }
 
+// AuditOpen judges the state, the active work item, the map and the memory.
+func (p *Project) AuditOpen() Audit {
+	drift := p.ValidateState().Drift
+	if _, err := p.readMap(mapFile); err != nil {
+		drift = append(drift, Drift{"map.json", "a " + codemap.Schema + " map", err.Error()})
+	}
+	for _, fault := range p.CheckMemory().Errors {
+		drift = append(drift, Drift{"memory.md", "a valid memory", fault})
+	}
+	return auditOf(drift...)
+}
+
 func (p *Project) drift(s *state) []Drift {
 	drift := s.ownDrift()
 	if s.status == contract.Ready || s.active == "" {
@@ -158,29 +171,6 @@ func (p *Project) SyncState() Synced {
 	return Synced{audit.Valid, stateKeys, audit.Drift}
 }
 
-// Patched is the answer of a change to front matter.
-type Patched struct {
-	Patched bool     `json:"patched"`
-	Fields  []string `json:"fields"`
-	DryRun  bool     `json:"dry_run,omitempty"`
-	Text    string   `json:"text,omitempty"` // what a dry run would write
-}
-
-func parseSettings(settings []string) (fields []frontmatter.Field, patched *Patched, err error) {
-	if len(settings) == 0 {
-		return nil, nil, Refuse("INVALID_INPUT", "--set KEY=VALUE is required")
-	}
-	patched = &Patched{Patched: true}
-	for _, setting := range settings {
-		f, ok := frontmatter.ParseField(setting)
-		if !ok {
-			return nil, nil, Refuse("INVALID_VALUE", "%q is not KEY=VALUE", setting)
-		}
-		fields, patched.Fields = append(fields, f), append(patched.Fields, f.Key)
-	}
-	return fields, patched, nil
-}
-
 // PatchState sets keys of state.md, if the lifecycle allows it and the result is valid.
 func (p *Project) PatchState(settings []string) (*Patched, error) {
 	fields, patched, err := parseSettings(settings)
@@ -209,8 +199,8 @@ func (p *Project) patchState(fields []frontmatter.Field) error {
 		return Refuse("INVALID_VALUE", "%v", err)
 	}
 	after := stateOf(document{Document: parsed})
-	if before.status == contract.Ready || slices.Contains(itemStatuses, before.status) { // any other can be mended
-		if err := checkTransition("the state", before.status, after.status, false); err != nil {
+	if _, known := stateLifecycle[before.status]; known { // any other can be mended
+		if err := stateLifecycle.check("the state", before.status, after.status); err != nil {
 			return err
 		}
 	}

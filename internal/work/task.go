@@ -1,7 +1,6 @@
 package work
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -110,38 +109,6 @@ func isLeftover(name string) bool {
 	return isLock && contract.IsTaskFile(task) || strings.HasPrefix(name, ".saving-")
 }
 
-// mayBecome is the lifecycle of the state or of a task. Staying put is always allowed.
-func mayBecome(from string, task bool) []string {
-	switch {
-	case from == contract.InProgress && task:
-		return []string{from, contract.Todo, contract.Done, contract.Blocked}
-	case from == contract.Todo:
-		return []string{from, contract.InProgress, contract.Blocked}
-	case from == contract.Blocked:
-		return []string{from, contract.Todo, contract.InProgress}
-	case from == contract.Ready:
-		return []string{from, contract.Planned}
-	case from == contract.Planned:
-		return []string{from, contract.InProgress}
-	case from == contract.InProgress:
-		return []string{from, contract.InReview, contract.Planned}
-	case from == contract.InReview:
-		return []string{from, contract.Complete, contract.InProgress}
-	case from == contract.Complete:
-		return []string{from, contract.Ready}
-	default:
-		return []string{from}
-	}
-}
-
-func checkTransition(name, from, to string, task bool) error {
-	if allowed := mayBecome(from, task); !slices.Contains(allowed, to) {
-		return Refuse("INVALID_STATUS", "%s is %s, and cannot become %s; it can become: %s", name, from, to,
-			cmp.Or(strings.Join(allowed[1:], ", "), "nothing else"))
-	}
-	return nil
-}
-
 // Transitioned is the answer of TransitionTask.
 type Transitioned struct {
 	Transitioned bool   `json:"transitioned"`
@@ -183,7 +150,7 @@ func (p *Project) transition(name, status string) (change edit, from string, err
 	if err != nil {
 		return change, "", err
 	}
-	if err := checkTransition(name, d.Text("status"), status, true); err != nil {
+	if err := taskLifecycle.check(name, d.Text("status"), status); err != nil {
 		return change, "", err
 	}
 	change, err = d.with(field("status", status), stamp())

@@ -196,6 +196,9 @@ func (l *loop) summary() string {
 	for _, t := range l.item.tasks.Tasks {
 		lines = append(lines, "  "+string(t.CommitMessage))
 	}
+	for _, warning := range l.item.tasks.Warnings {
+		lines = append(lines, "Warning: "+warning)
+	}
 	if review := l.ledger.Review; review != nil {
 		if review.Recommendation != contract.Accepted {
 			lines = append(lines, "A person accepted it, with this finding open: "+review.fix())

@@ -24,6 +24,7 @@ type ItemStatus struct {
 	contract.Terms
 	Tasks    []TaskStatus `json:"tasks"`
 	Problems []string     `json:"problems"`
+	Warnings []string     `json:"warnings"` // such as a line of Verify that is not run
 	Review   *Review      `json:"report"`
 	Pending  []Offer      `json:"proposals"`
 	RunID    string       `json:"-"`
@@ -71,6 +72,7 @@ func (p *Project) Status() (*Status, error) {
 
 func (p *Project) statusOf(it *item) (ItemStatus, error) {
 	s := ItemStatus{ID: it.id, Status: it.status, Terms: it.Terms, Tasks: []TaskStatus{}, Problems: []string{}, Pending: []Offer{}}
+	s.Warnings = append([]string{}, it.tasks.Warnings...)
 	if it.status == contract.Planned && it.tasks.Count == 0 { // it is yet to be planned
 		s.Problems = append(s.Problems, it.faults...)
 	} else {

@@ -98,6 +98,7 @@ func (p *Printer) workItem(item app.WorkItem) {
 		p.block(strings.Repeat(" ", fieldMargin), offer.Diff, plain)
 	}
 	p.fields("problem", item.Problems)
+	p.fields("warning", item.Warnings)
 	next := "rein work start --work-item " + item.ID
 	if run := item.Run; run != nil {
 		p.field("run", "%s is %s", run.ID, strings.TrimSuffix(fmt.Sprintf("%s: %s", run.Status, run.Cause), ": "))

@@ -87,6 +87,13 @@ func TestEveryLineOfVerifyIsRunOrWarnedOf(t *testing.T) {
 	}
 }
 
+func TestWhatFollowsACodeSpanIsNotDroppedInSilence(t *testing.T) {
+	t.Parallel()
+	if got := parse("go test", "`make` && ./run"); len(got.Warnings) != 1 {
+		t.Errorf("it runs %q, with %+v", got.Commands, got.Findings)
+	}
+}
+
 func TestLookingAtFilesIsToldFromRunningThem(t *testing.T) {
 	t.Parallel()
 	for command, looks := range map[string]bool{

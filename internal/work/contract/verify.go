@@ -67,11 +67,11 @@ func (t *Task) readVerifyLine(l line) {
 	case !isContent(text), isUnfilled(bare(text)), hasPrefix(text, "#", "---", dependsLabel):
 	case span != nil:
 		t.Commands = append(t.Commands, strings.TrimSpace(span[1]))
-		if strings.Contains(span[2], "`") {
+		if strings.ContainsAny(span[2], "`&|") {
 			t.warn(l.number, "only the first code span of this line of ## Verify is run; put each command on its own line")
 		}
 	case isProse(text):
-		t.warn(l.number, "this line of ## Verify is prose, and is not run: %s", text)
+		t.warn(l.number, "this line of ## Verify reads as prose, and is not run unless it is put in backticks: %s", text)
 	default:
 		t.Commands = append(t.Commands, text)
 	}

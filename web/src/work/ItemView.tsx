@@ -15,6 +15,11 @@ export function ItemView({ item }: { item: Item }) {
     <div className="stack">
       <Terms item={item} />
       <Problems of={item.problems} />
+      {item.warnings.length > 0 && (
+        <Notice tone="warn">
+          <Lines of={item.warnings} />
+        </Notice>
+      )}
       {item.tasks.length > 0 && <Tasks tasks={item.tasks} />}
       {run && otherQuestions.map((wait) => <Wait key={keyOf(wait)} run={run.id} wait={wait} />)}
       {proposals.map((offer) => (

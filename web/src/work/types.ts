@@ -15,6 +15,7 @@ export interface Item {
   done_condition: string;
   tasks: Task[];
   problems: string[];
+  warnings: string[];
   report: Report | null;
   /** Those that nobody has decided on. */
   proposals: Offer[];

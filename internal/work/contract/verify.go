@@ -71,7 +71,7 @@ func (t *Task) readVerifyLine(l line) {
 			t.warn(l.number, "only the first code span of this line of ## Verify is run; put each command on its own line")
 		}
 	case isProse(text):
-		t.warn(l.number, "this line of ## Verify reads as prose, and is not run unless it is put in backticks: %s", text)
+		t.warn(l.number, "this line of ## Verify is prose, and is not run unless it is put in backticks: %s", text)
 	default:
 		t.Commands = append(t.Commands, text)
 	}

@@ -398,7 +398,9 @@ func TestProposalsWaitForAPersonAndAStaleOneBlocksCompletion(t *testing.T) {
 	if shown := fmt.Sprint(status); p.read(".flow/memory.md") != before || !strings.Contains(shown, "+- FIRST holds (evidence: greet.sh:2)") || !strings.Contains(shown, run) {
 		t.Errorf("before any decision the status is %s", shown)
 	}
-	p.rein(3, "approve", run, "--choice", "keep")
+	if next := p.rein(3, "approve", run, "--choice", "keep"); !strings.Contains(next.stderr, "    +- SECOND holds") {
+		t.Errorf("the next question does not set its diff off as code: %s", next.stderr)
+	}
 	p.rein(3, "approve", run, "--choice", "decline")
 	p.rein(3, "approve", run, "--choice", "keep")
 

@@ -22,11 +22,12 @@ func (l *loop) offer(_ context.Context, args []string) (fields, error) {
 		return nil, err
 	}
 	offer := l.offerOf(0, *proposal)
-	question, show := "Keep this in the project's memory? "+offer.Fact, offer.Diff
+	// Indented, the diff is a code block where it is shown as Markdown, and still plain on a terminal.
+	question, show := "Keep this in the project's memory? "+offer.Fact, "    "+strings.ReplaceAll(strings.TrimSuffix(offer.Diff, "\n"), "\n", "\n    ")
 	if offer.Refusal != "" {
-		question, show = "This cannot be kept as things stand. Decline it? "+offer.Fact, "It is refused: "+offer.Refusal+"\n"
+		question, show = "This cannot be kept as things stand. Decline it? "+offer.Fact, "It is refused: "+offer.Refusal
 	}
-	return fields{"question": question, "show": show + "\nReason: " + offer.Reason}, nil
+	return fields{"question": question, "show": "Reason: " + offer.Reason + "\n\n" + show}, nil
 }
 
 // keep applies a proposal that a person has approved. The others of its report were

@@ -238,3 +238,39 @@ max_cost: 1.50
   expect((await rein.cli("check", "demo")).code).toBe(0);
   await expect(page.getByText("Saved", { exact: true })).toBeVisible();
 });
+
+test("edges are drawn by their kind, and the canvas pans and zooms with its minimap", async ({ page, builder }) => {
+  await builder.edit(`steps:
+  - {id: fix, ask: Fix it., seed: [{role: user, text: Be brief.}]}
+  - {id: review, ask: Review it., on_redo: fix}
+  - {id: lint, run: cat, needs: fix}
+  - {id: both, join: [review, lint]}
+`);
+  const looks = new Set<string>();
+  for (const kind of ["chain", "pipe", "join", "seed", "sendback"]) {
+    const edge = page.locator(`.edge-${kind} .react-flow__edge-path`).first();
+    await expect(edge).not.toHaveCSS("stroke", "none");
+    looks.add(await edge.evaluate((path) => getComputedStyle(path).stroke));
+  }
+  expect(looks.size).toBe(5);
+  await expect(page.locator(".edge-seed .react-flow__edge-path")).toHaveCSS("stroke-dasharray", "6px, 6px");
+  await expect(page.locator(".react-flow__minimap-node")).toHaveCount(5);
+
+  const box = async () => (await builder.node("fix").boundingBox())!;
+  const dragAcross = async (selector: string, dx: number) => {
+    const { x, y } = (await page.locator(selector).boundingBox())!;
+    await page.mouse.move(x + 20, y + 20);
+    await page.mouse.down();
+    await page.mouse.move(x + 20 + dx, y + 20, { steps: 2 });
+    await page.mouse.up();
+  };
+  const fitted = await box();
+  await dragAcross(".react-flow__pane", 100);
+  await expect.poll(async () => (await box()).x).toBeCloseTo(fitted.x + 100, 0);
+  await dragAcross(".react-flow__minimap", 40);
+  await expect.poll(async () => (await box()).x).toBeLessThan(fitted.x);
+  await builder.button("Zoom Out").click();
+  await expect.poll(async () => (await box()).width).toBeLessThan(fitted.width);
+  await builder.button("Fit View").click();
+  await expect.poll(box).toEqual(fitted);
+});

@@ -2,6 +2,7 @@ import "./ui/tokens.css";
 import "./ui/base.css";
 import "./ui/components.css";
 import { StrictMode } from "react";
+import { flushSync } from "react-dom";
 import { createRoot } from "react-dom/client";
 import { adoptToken } from "./api/token";
 import { Shell } from "./shell/Shell";
@@ -9,8 +10,11 @@ import { applyTheme } from "./shell/theme";
 
 adoptToken();
 applyTheme();
-createRoot(document.getElementById("root")!).render(
-  <StrictMode>
-    <Shell />
-  </StrictMode>,
+// Rendered at once, a page sends its requests before the first paint, and the server answers meanwhile.
+flushSync(() =>
+  createRoot(document.getElementById("root")!).render(
+    <StrictMode>
+      <Shell />
+    </StrictMode>,
+  ),
 );

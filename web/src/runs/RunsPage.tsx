@@ -41,7 +41,8 @@ export function RunsPage() {
     live: true,
     keep: true,
   });
-  const listed = useQuery<{ flows: ListedFlow[] }>("/api/flows").data?.flows ?? [];
+  // The server reads every flow for this, and only the filter needs it, so the rows come first.
+  const listed = useQuery<{ flows: ListedFlow[] }>(history.data ? "/api/flows" : null).data?.flows ?? [];
   const ran = [...(history.data?.week ?? []), ...(history.data?.runs ?? [])];
   const known = [...listed.map(({ name }) => name), ...ran.map(({ flow }) => flow)];
   const flowOptions = [{ value: "", label: "All flows" }, ...new Set([...known, flow].filter(Boolean).sort())];

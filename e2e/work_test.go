@@ -333,6 +333,9 @@ func TestRevisionsAreBoundedAndThenAPersonDecides(t *testing.T) {
 	if parked.Cause != "send-back limit" || parked.Spend.Calls != 7 {
 		t.Errorf("it parked for %q after %d calls", parked.Cause, parked.Spend.Calls)
 	}
+	if !strings.Contains(parked.stderr, "rework: sends the work back") {
+		t.Errorf("a revise reads as a fault: %s", parked.stderr)
+	}
 	if done := p.rein(0, "approve", parked.ID); !strings.Contains(done.Result, "A person accepted it") {
 		t.Errorf("the result is %q", done.Result)
 	}
@@ -398,8 +401,8 @@ func TestProposalsWaitForAPersonAndAStaleOneBlocksCompletion(t *testing.T) {
 	if shown := fmt.Sprint(status); p.read(".flow/memory.md") != before || !strings.Contains(shown, "+- FIRST holds (evidence: greet.sh:2)") || !strings.Contains(shown, run) {
 		t.Errorf("before any decision the status is %s", shown)
 	}
-	if next := p.rein(3, "approve", run, "--choice", "keep"); !strings.Contains(next.stderr, "    +- SECOND holds") {
-		t.Errorf("the next question does not set its diff off as code: %s", next.stderr)
+	if next := p.rein(3, "approve", run, "--choice", "keep"); !strings.Contains(next.stderr, "    +- SECOND holds") || strings.Contains(next.stderr, "a/greet.sh") {
+		t.Errorf("the next question does not show the diff of the memory alone, as code: %s", next.stderr)
 	}
 	p.rein(3, "approve", run, "--choice", "decline")
 	p.rein(3, "approve", run, "--choice", "keep")

@@ -39,6 +39,7 @@ func kindSections() []Section {
 			key("approve", TypeTemplate, "The question.").kind(),
 			key("choices", TypeText, "The answers on offer. Each is an outcome.").list(),
 			key("show", TypeTemplate, "What the person is shown. By default, the step's input."),
+			key("hide_diff", TypeBool, "Leave out the run's changes, for a question that is not about them."),
 		}},
 		{string(KindJoin), "Waits for several steps. Its text is theirs, each under its id.", []Key{
 			key("join", TypeStepID, "The steps, which are its `needs`.").list().kind(),

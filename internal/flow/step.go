@@ -61,9 +61,10 @@ type Step struct {
 	Agent     *Agent        `json:"agent,omitempty"`
 	Run       *Command      `json:"run,omitempty"`
 	Condition *Expr         `json:"condition,omitempty"`
-	Choices   []string      `json:"choices,omitempty"` // approve
-	Show      Template      `json:"show,omitzero"`     // approve; its input when empty
-	First     bool          `json:"first,omitempty"`   // join
+	Choices   []string      `json:"choices,omitempty"`   // approve
+	Show      Template      `json:"show,omitzero"`       // approve; its input when empty
+	HideDiff  bool          `json:"hide_diff,omitempty"` // approve
+	First     bool          `json:"first,omitempty"`     // join
 	Subflow   *Subflow      `json:"subflow,omitempty"`
 	Media     *Media        `json:"media,omitempty"`
 	Write     *Write        `json:"write,omitempty"`

@@ -48,6 +48,8 @@ type Pass struct {
 	Decision *Decision      `json:"decision,omitempty"`
 	Notes    []string       `json:"notes,omitempty"`
 
+	SendsBack bool `json:"-"` // a command's exit is an objection, which its on_redo takes up
+
 	Prompt blob.Ref  `json:"-"`
 	Answer blob.Ref  `json:"-"`
 	output *blob.Ref // what the step now passes on, if this pass set that
@@ -120,6 +122,8 @@ func passOf(p engine.Pass) Pass {
 	pass.Step, pass.Item = splitItem(p.Path, p.Item)
 	if p.Step != nil {
 		pass.Kind = p.Step.Kind
+		why, redo := result.Failure, p.Step.Redo
+		pass.SendsBack = why != nil && why.Cause == engine.CauseExit && !why.Own && redo != nil && !redo.VerdictOnly
 	}
 	if decided := p.Decision; decided != nil {
 		pass.Decision = &Decision{Approved: decided.Approve, Choice: decided.Choice, Note: decided.Note.Text, By: decided.By}

@@ -155,7 +155,7 @@ func WaitingIn(run *engine.Run, blobs *blob.Store) []Waiting {
 			Notice: u.Wait.Notice, Choices: u.Choices, Event: u.Wait.Event, Until: cmp.Or(u.Wait.Until, u.Deadline),
 			Show: Text{Blobs: blobs, Ref: u.Wait.Show},
 		}
-		if w.Decide {
+		if w.Decide && !u.Step.HideDiff {
 			w.Trees = engine.Span{From: u.Origin, To: u.Output.Judged}
 		}
 		waiting = append(waiting, w)

@@ -55,7 +55,7 @@ func entryOf(p record.Pass) entry {
 		failedGate = failedGate || g.Status != gate.Passed
 	}
 	if p.Why != nil && !failedGate && p.Decision == nil {
-		e.add(styled{e.word.code, string(*p.Cause)}, excerpt(*p.Why, excerptLines))
+		e.add(styled{e.word.code, cmp.Or(when(p.SendsBack, "why"), string(*p.Cause))}, excerpt(*p.Why, excerptLines))
 	}
 	if p.Decision != nil {
 		e.add(plain("note"), p.Decision.Note)
@@ -75,7 +75,7 @@ func wordOf(p record.Pass) styled {
 		return green("approved" + when(d.Choice != "", ": "+d.Choice))
 	case d != nil:
 		return red("rejected")
-	case p.Outcome == engine.Ending(engine.CauseRedo):
+	case p.Outcome == engine.Ending(engine.CauseRedo), p.SendsBack:
 		return yellow("sends the work back")
 	case p.Outcome == engine.EndStale:
 		return yellow("the files have changed since it judged them")

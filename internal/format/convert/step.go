@@ -106,6 +106,7 @@ func (p *printer) work(b block, s *flow.Step) {
 		b.set(kind, given(&s.Text))
 		b.set("choices", texts(s.Choices))
 		b.set("show", template(s.Show))
+		b.set("hide_diff", flag(s.HideDiff))
 		b.set("data", template(s.Data))
 	}
 }

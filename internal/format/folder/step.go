@@ -161,6 +161,7 @@ func (l *loader) fillKind(d draft) {
 		s.Condition = l.expression(own)
 	case flow.KindApprove:
 		s.Text, s.Choices, s.Show = l.template(own), l.Texts(b.get("choices")), l.template(b.get("show"))
+		s.HideDiff = l.Bool(b.get("hide_diff"))
 	case flow.KindJoin:
 		s.First = l.Bool(b.get("first"))
 	case flow.KindFlow:

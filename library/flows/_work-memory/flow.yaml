@@ -11,6 +11,7 @@ steps:
   - id: decide
     approve: "{{ offer.question }}"
     show: "{{ offer.show }}"
+    hide_diff: true
     choices: [keep, decline]
 
   # A proposal that cannot be applied is put again, with the reason.

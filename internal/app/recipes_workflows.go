@@ -13,8 +13,8 @@ import (
 	"rein/internal/engine"
 	"rein/internal/format"
 	"rein/internal/journal"
+	"rein/internal/paths"
 	"rein/internal/team"
-	teamchange "rein/internal/team/change"
 )
 
 const workflowSuffix = ".workflow.json"
@@ -90,7 +90,7 @@ func (a *App) TeamRun(teamID, run string) (string, error) {
 		return "", err
 	}
 	l, err := launchOf(head)
-	if err == nil && !teamchange.Within(t.Dir, l.Flow) {
+	if err == nil && !paths.Within(t.Dir, l.Flow) {
 		err = fmt.Errorf("run %s is of %s, which is not a workflow of the team %s", head.ID, l.Flow, t.ID)
 	}
 	return head.ID, err

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"rein/internal/paths"
 	"rein/internal/schedule"
 	"rein/internal/schedule/timetable"
 	"rein/internal/team"
@@ -76,7 +77,7 @@ func (s *Scheduling) changeFor(set *teamchange.Set, request team.JobRequest) (jo
 		return func(state *schedule.State) []schedule.Change {
 			return state.Retire(owner, func(job *schedule.Job) bool {
 				ofItsAgents := job.Launch.Workspace == w.Dir && slices.Contains(request.Agents, job.Turn.Agent)
-				return job.Turn.Owner == owner || teamchange.Within(owner.Dir, job.Flow) || ofItsAgents ||
+				return job.Turn.Owner == owner || paths.Within(owner.Dir, job.Flow) || ofItsAgents ||
 					request.IncludeAmbiguous && mentions(job, request.Owner)
 			})
 		}, nil

@@ -4,8 +4,6 @@
 package blob
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -115,8 +113,7 @@ func (s *Store) File(ref Ref) (string, error) {
 	if ref.Hash != "" {
 		return filepath.Join(s.Dir, ref.Hash), nil
 	}
-	sum := sha256.Sum256([]byte(ref.Text))
-	path := filepath.Join(s.Dir, hex.EncodeToString(sum[:]))
+	path := filepath.Join(s.Dir, textfile.Digest([]byte(ref.Text)))
 	if _, err := os.Stat(path); err == nil {
 		return path, nil
 	}

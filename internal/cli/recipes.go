@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"errors"
-	"fmt"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -39,17 +38,6 @@ func (c *CLI) recipesCommand() *cobra.Command {
 	addGroup(cmd, "Workflows", c.workflowsCommand())
 	addGroup(cmd, "Bindings", c.bindCommand(), c.unbindCommand(), c.bindingsCommand())
 	return cmd
-}
-
-// commandMissing is what a group does by itself. Help would exit 0, and pass for success in a script.
-func commandMissing(cmd *cobra.Command, _ []string) error {
-	var names []string
-	for _, command := range cmd.Commands() {
-		if !command.Hidden {
-			names = append(names, command.Name())
-		}
-	}
-	return fmt.Errorf("a command is missing; `%s --help` describes them: %s", cmd.CommandPath(), strings.Join(names, ", "))
 }
 
 // reading is a command that looks at the workspace.

@@ -50,3 +50,14 @@ func badFlag(cmd *cobra.Command, err error) error {
 	}
 	return fmt.Errorf("%w; `%s --help` lists the flags", err, cmd.CommandPath())
 }
+
+// commandMissing is what a group does by itself. Help would exit 0, and pass for success in a script.
+func commandMissing(cmd *cobra.Command, _ []string) error {
+	var names []string
+	for _, command := range cmd.Commands() {
+		if !command.Hidden {
+			names = append(names, command.Name())
+		}
+	}
+	return fmt.Errorf("a command is missing; `%s --help` describes them: %s", cmd.CommandPath(), strings.Join(names, ", "))
+}

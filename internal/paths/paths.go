@@ -34,11 +34,14 @@ func Inside(dir, path string) (relative string, ok bool) {
 	return relative, err == nil && filepath.IsLocal(relative)
 }
 
-// Holds reports whether path is dir or lies in it, once their links are followed.
-func Holds(dir, path string) bool {
-	_, ok := Inside(Resolve(dir), Resolve(path))
+// Within is Inside for a caller that needs only the answer.
+func Within(dir, path string) bool {
+	_, ok := Inside(dir, path)
 	return ok
 }
+
+// Holds is Within once the links of both are followed.
+func Holds(dir, path string) bool { return Within(Resolve(dir), Resolve(path)) }
 
 // mostLinks ends a loop of links, where Linux does.
 const mostLinks = 40

@@ -18,8 +18,6 @@ package repo
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -30,6 +28,7 @@ import (
 	"syscall"
 
 	"rein/internal/paths"
+	"rein/internal/textfile"
 )
 
 var (
@@ -81,10 +80,7 @@ func (f *Folder) statePath(kind, dir string) string {
 	return filepath.Join(f.state, "trees", kind, shortHash(dir))
 }
 
-func shortHash(text string) string {
-	sum := sha256.Sum256([]byte(text))
-	return hex.EncodeToString(sum[:12])
-}
+func shortHash(text string) string { return textfile.Digest([]byte(text))[:24] }
 
 func discover(dir string) checkout {
 	for {

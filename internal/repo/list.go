@@ -96,7 +96,7 @@ func (f *Folder) expand(ctx context.Context, dir string, items []listed) ([]stri
 // same repository or rein's own.
 func (f *Folder) nestedNames(ctx context.Context, dir, name string) ([]string, error) {
 	dir = filepath.Join(dir, name)
-	if _, own := inside(f.private(), dir); !isRealFolder(dir) || own && !f.livesInState() {
+	if !isRealFolder(dir) || paths.Within(f.private(), dir) && !f.livesInState() {
 		return nil, nil
 	}
 	c := checkoutAt(dir)
@@ -119,10 +119,7 @@ func (f *Folder) private() string {
 }
 
 // livesInState is true of the worktrees that rein keeps in its state folder.
-func (f *Folder) livesInState() bool {
-	_, ok := inside(f.private(), f.Dir)
-	return ok
-}
+func (f *Folder) livesInState() bool { return paths.Within(f.private(), f.Dir) }
 
 func (f *Folder) plainNames(ctx context.Context, dir string) ([]string, error) {
 	w := walk{root: dir, skip: f.private()}

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"rein/internal/paths"
 	"rein/internal/team/change"
 	"rein/internal/team/recipe"
 )
@@ -67,7 +68,7 @@ func (w *Workspace) Agent(id, madeBy string) (*Agent, error) {
 	if agent.source != nil && agent.source.Problems.HasErrors() {
 		return nil, recipe.Broken{Recipe: agent.source} // a policy that cannot be read must not pass for none
 	}
-	if !isDir(agent.Dir) {
+	if !paths.IsFolder(agent.Dir) {
 		return nil, fmt.Errorf("there is no agent %q at %s; `rein recipes scaffold` makes one", id, agent.Dir)
 	}
 	return agent, nil
@@ -79,7 +80,7 @@ func (w *Workspace) scaffolded(id string, shelf recipe.Shelf) *Agent {
 	for _, t := range w.Teams() {
 		members := t.members(shelf)
 		i := slices.IndexFunc(members, func(a *Agent) bool { return a.ID == id || a.Dir == home })
-		if i >= 0 && (home == "" || change.Within(t.Dir, home)) {
+		if i >= 0 && (home == "" || paths.Within(t.Dir, home)) {
 			members[i].ID = id
 			return members[i]
 		}

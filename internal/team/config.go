@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"rein/internal/team/change"
+	"rein/internal/paths"
 )
 
 const mainAgent = "main"
@@ -66,7 +66,7 @@ func (w *Workspace) register(agent *Agent, dir string, owner Owner) error {
 // belongsElsewhere reports whether dir is the main workspace or in another owner's folder.
 func (w *Workspace) belongsElsewhere(dir string, owner Owner) bool {
 	for _, id := range w.folderIDs() {
-		if w.folder(id) != owner.Dir && change.Within(w.folder(id), dir) {
+		if w.folder(id) != owner.Dir && paths.Within(w.folder(id), dir) {
 			return true
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"rein/internal/paths"
 	"rein/internal/team/change"
 	"rein/internal/team/recipe"
 )
@@ -37,7 +38,7 @@ func (w *Workspace) Migrate(ctx context.Context, m Migration) (*Migrant, error) 
 		return nil, err
 	case !strings.HasSuffix(t.ID, teamSuffix):
 		return nil, fmt.Errorf("%s cannot be migrated: the id of a team in the old layout ends in %s", t.ID, teamSuffix)
-	case !isDir(source):
+	case !paths.IsFolder(source):
 		return nil, fmt.Errorf("there is no team to migrate at %s", source)
 	}
 	result := &Migrant{TeamID: t.ID, Dir: t.Dir, Agents: []string{}}

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"rein/internal/paths"
 	"rein/internal/team/change"
 	"rein/internal/team/recipe"
 )
@@ -64,7 +65,7 @@ func (w *Workspace) RemoveTeam(ctx context.Context, id string, includeAmbiguous 
 }
 
 func (w *Workspace) removable(id string) error {
-	if strings.EqualFold(id, mainAgent) || strings.EqualFold(id, protectedTeam) || change.Within(w.folder(id), w.Dir) {
+	if strings.EqualFold(id, mainAgent) || strings.EqualFold(id, protectedTeam) || paths.Within(w.folder(id), w.Dir) {
 		return fmt.Errorf("%s is protected; if it really must go, remove %s by hand", id, w.folder(id))
 	}
 	return nil
@@ -77,7 +78,7 @@ func (w *Workspace) agentsOf(t *Team) ([]string, error) {
 	for i := range w.entries() {
 		id, dir := w.entryID(i), w.entryFolder(i)
 		homeless := dir == "" || dir == w.legacyAgent(id)
-		if id != mainAgent && (change.Within(t.Dir, dir) || homeless && ownerByName(id, append(w.folderIDs(), t.ID)) == t.ID) {
+		if id != mainAgent && (paths.Within(t.Dir, dir) || homeless && ownerByName(id, append(w.folderIDs(), t.ID)) == t.ID) {
 			ids = append(ids, id)
 		}
 	}
@@ -89,7 +90,7 @@ func (w *Workspace) agentsOf(t *Team) ([]string, error) {
 	}
 	shelf, err := w.Recipes()
 	for _, agent := range found.members(shelf) {
-		if agent.ID != mainAgent && w.entryOf(agent.ID) < 0 && !isDir(w.folder(agent.ID)) {
+		if agent.ID != mainAgent && w.entryOf(agent.ID) < 0 && !paths.IsFolder(w.folder(agent.ID)) {
 			ids = append(ids, agent.ID)
 		}
 	}

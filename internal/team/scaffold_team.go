@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"rein/internal/paths"
 	"rein/internal/team/json5"
 	"rein/internal/team/recipe"
 	"rein/internal/textfile"
@@ -110,7 +111,7 @@ func (t *Team) writeShared(files *writer, r *recipe.Recipe, members []*Agent) {
 func (a *Agent) writeRole(files *writer, r *recipe.Recipe, now time.Time, heartbeat bool) {
 	files.render(a.Dir, r, r.RoleFiles(), a.Role, a.variables())
 	files.write(a.Dir, "MEMORY.md", roleMemory, "")
-	if day := now.UTC().Format(time.DateOnly); !isDir(filepath.Join(a.Dir, "memory")) {
+	if day := now.UTC().Format(time.DateOnly); !paths.IsFolder(filepath.Join(a.Dir, "memory")) {
 		files.write(a.Dir, "memory/"+day+".md", "# "+day+"\n", "")
 	}
 	files.write(a.Dir, "agent-outputs/README.md", outputsReadme, "")

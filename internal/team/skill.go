@@ -14,6 +14,7 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
+	"rein/internal/paths"
 	"rein/internal/proc"
 	"rein/internal/team/change"
 	"rein/internal/team/recipe"
@@ -34,7 +35,7 @@ func (w *Workspace) missingSkills(slugs []string, ownerDir string) []string {
 
 func absent(slugs []string, dirs ...string) []string {
 	return slices.DeleteFunc(append([]string{}, slugs...), func(slug string) bool {
-		return slices.ContainsFunc(dirs, func(dir string) bool { return isDir(filepath.Join(dir, slug)) })
+		return slices.ContainsFunc(dirs, func(dir string) bool { return paths.IsFolder(filepath.Join(dir, slug)) })
 	})
 }
 
@@ -70,7 +71,7 @@ func (w *Workspace) InstallSkill(ctx context.Context, s SkillRequest) (*Skills, 
 		if err := recipe.CheckID("an id", s.OwnerID); err != nil {
 			return nil, err
 		}
-		if home = w.folder(s.OwnerID); !isDir(home) {
+		if home = w.folder(s.OwnerID); !paths.IsFolder(home) {
 			return nil, fmt.Errorf("there is no agent or team %q at %s; scaffold it first, or leave its id out", s.OwnerID, home)
 		}
 	}

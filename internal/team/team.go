@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"rein/internal/diag"
+	"rein/internal/paths"
 	"rein/internal/team/recipe"
 	"rein/internal/team/ticket"
 	"rein/internal/textfile"
@@ -48,7 +49,7 @@ func (w *Workspace) Team(id string) (*Team, error) {
 }
 
 func (w *Workspace) teamAt(id, dir string) (*Team, error) {
-	if isDir(dir) {
+	if paths.IsFolder(dir) {
 		return &Team{ID: id, Dir: dir, Roles: subfolders(filepath.Join(dir, "roles"))}, nil
 	}
 	hint := "`rein recipes scaffold-team` makes one"
@@ -71,7 +72,7 @@ func (w *Workspace) Teams() []*Team {
 
 // isTeam tells a team's folder from an agent's. Not every team has a team.json.
 func isTeam(dir string) bool {
-	return len(subfolders(filepath.Join(dir, "roles"))) > 0 || isDir(filepath.Join(dir, "work", "backlog"))
+	return len(subfolders(filepath.Join(dir, "roles"))) > 0 || paths.IsFolder(filepath.Join(dir, "work", "backlog"))
 }
 
 // folderIDs names the agents and teams that have a folder.
@@ -115,16 +116,11 @@ func (t *Team) provenance() (p provenance) {
 	return p
 }
 
-func isDir(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
-}
-
 func subfolders(dir string) []string {
 	entries, _ := os.ReadDir(dir) // one that cannot be read shows none
 	names := []string{}
 	for _, entry := range entries {
 		names = append(names, entry.Name())
 	}
-	return slices.DeleteFunc(names, func(name string) bool { return name[0] == '.' || !isDir(filepath.Join(dir, name)) })
+	return slices.DeleteFunc(names, func(name string) bool { return name[0] == '.' || !paths.IsFolder(filepath.Join(dir, name)) })
 }

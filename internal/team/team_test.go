@@ -13,6 +13,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"rein/internal/paths"
 	"rein/internal/team/change"
 	"rein/internal/team/ticket"
 	"rein/internal/testkit"
@@ -119,7 +120,7 @@ func TestAFailureHalfWayChangesNothing(t *testing.T) {
 	}
 	_, scaffolding := f.ScaffoldTeam(t.Context(), Scaffold{Recipe: "writing-team", TeamID: "shop", ApplyConfig: true})
 	_, removing := f.RemoveTeam(t.Context(), "old", false)
-	if diff := cmp.Diff(before, f.files(f.State)); !errors.Is(scaffolding, full) || !errors.Is(removing, full) || diff != "" || isDir(f.folder("shop")) {
+	if diff := cmp.Diff(before, f.files(f.State)); !errors.Is(scaffolding, full) || !errors.Is(removing, full) || diff != "" || paths.IsFolder(f.folder("shop")) {
 		t.Error(scaffolding, removing, diff)
 	}
 }

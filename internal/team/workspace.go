@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"rein/internal/paths"
 	"rein/internal/team/change"
 	"rein/internal/team/json5"
 	"rein/internal/team/recipe"
@@ -94,10 +95,7 @@ func (w *Workspace) abs(path string) string {
 	if path == "~" || strings.HasPrefix(path, "~/") {
 		path = w.home + path[1:]
 	}
-	if !filepath.IsAbs(path) {
-		return filepath.Join(w.StartDir, path)
-	}
-	return filepath.Clean(path)
+	return paths.From(w.StartDir, path)
 }
 
 // Recipes reads every recipe.

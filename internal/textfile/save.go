@@ -18,13 +18,13 @@ func (f *File) Save(text string) error {
 	if err != nil {
 		return err
 	}
-	if digest(data) == f.Digest {
+	if Digest(data) == f.Digest {
 		return f.Unchanged()
 	}
 	if err := replace(f.Path, data, f.Unchanged); err != nil {
 		return err
 	}
-	f.Text, f.rawText, f.Digest = text, f.withEndings(text), digest(data)
+	f.Text, f.rawText, f.Digest = text, f.withEndings(text), Digest(data)
 	return nil
 }
 
@@ -33,7 +33,7 @@ func (f *File) Save(text string) error {
 func (f *File) Unchanged() error {
 	now := ""
 	if data, err := os.ReadFile(f.Path); err == nil {
-		now = digest(data)
+		now = Digest(data)
 	} else if !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}

@@ -80,7 +80,7 @@ var lineEndings = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
 // Decode reads data as the content of the file at path.
 func Decode(path string, data []byte) (*File, error) {
-	f := &File{Path: path, Digest: digest(data)}
+	f := &File{Path: path, Digest: Digest(data)}
 	f.mark, f.utf16 = detect(data)
 	data = data[len(f.mark):]
 	if f.utf16 != nil {
@@ -135,7 +135,8 @@ func firstUnreadable(text string) int {
 	return -1
 }
 
-func digest(data []byte) string {
+// Digest is the SHA-256 of some bytes, in hexadecimal.
+func Digest(data []byte) string {
 	sum := sha256.Sum256(data)
 	return hex.EncodeToString(sum[:])
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"rein/internal/paths"
 	"rein/internal/work/contract"
 	"rein/internal/work/git"
 )
@@ -133,9 +134,8 @@ func (p *Project) expected(c Context, r git.Repository) *Position {
 
 // repositoryOf takes an absolute root that has nothing to do with the project for where its clone used to be.
 func (p *Project) repositoryOf(c Context, at Position) (git.Repository, bool) {
-	root := resolve(p.path(string(at.Root)))
-	_, below := relative(p.Dir, root)
-	_, above := relative(root, p.Dir)
+	root := paths.Resolve(p.path(string(at.Root)))
+	below, above := paths.Within(p.Dir, root), paths.Within(root, p.Dir)
 	if below || above && git.IsRoot(root) {
 		return git.Around(root, p.Env)
 	}

@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"slices"
 	"time"
+
+	"rein/internal/paths"
 )
 
 // FileCheck says what CheckFiles is to find out.
@@ -51,7 +53,7 @@ func (p *Project) CheckFiles(names []string, check FileCheck) (*FileResults, err
 }
 
 func (p *Project) touch(name string) (created bool, err error) {
-	if exists(p.path(name)) {
+	if paths.Exists(p.path(name)) {
 		return false, nil
 	}
 	if _, err := p.writable(name); err != nil {
@@ -90,7 +92,7 @@ func (p *Project) inspect(name string, lineCount bool) map[string]any {
 var notCompared = []string{"node_modules", ".git", "vendor", ".next", "dist", "build", ".cache", "__pycache__"}
 
 func (p *Project) compareTimes(name string, reference time.Time) map[string]any {
-	root := resolve(p.path(name))
+	root := paths.Resolve(p.path(name))
 	result := map[string]any{"path": name, "resolved": p.path(name), "newer": false}
 	err := filepath.WalkDir(root, func(full string, entry fs.DirEntry, err error) error {
 		switch {

@@ -12,6 +12,7 @@ import (
 	"strconv"
 	"strings"
 
+	"rein/internal/paths"
 	"rein/internal/textfile"
 	"rein/internal/work/contract"
 	"rein/internal/work/frontmatter"
@@ -161,7 +162,7 @@ func (p *Project) create(terms contract.Terms, baseline Context) (*Created, erro
 	if _, err := p.local(itemsDir); err != nil {
 		return nil, err
 	}
-	if !isFolder(p.path(itemsDir)) {
+	if !paths.IsFolder(p.path(itemsDir)) {
 		return nil, Refuse("WORK_ITEMS_NOT_FOUND", "there is no %s; `rein work scaffold init --actor flow` makes it", itemsDir)
 	}
 	c := &Created{Created: true, PlanningRequired: true, Context: baseline, Warnings: []string{}}

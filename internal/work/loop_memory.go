@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+
+	"rein/internal/textfile"
 )
 
 func (l *loop) proposal(index string) (*Proposal, error) {
@@ -41,7 +43,7 @@ func (l *loop) keep(_ context.Context, args []string) (fields, error) {
 		data, err := change.file.Encode(change.text)
 		for i, other := range l.ledger.Review.Proposals {
 			if other.Decision == "" && strings.EqualFold(other.Digest, change.file.Digest) {
-				l.ledger.Review.Proposals[i].Digest = digestOf(data)
+				l.ledger.Review.Proposals[i].Digest = textfile.Digest(data)
 			}
 		}
 		return []edit{change}, err

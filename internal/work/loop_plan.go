@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"rein/internal/paths"
 	"rein/internal/work/contract"
 	"rein/internal/work/frontmatter"
 )
@@ -42,7 +43,7 @@ func (l *loop) planFaults() []string {
 			local, _ := l.local(file) // a task's files are safe
 			if top, _, _ := strings.Cut(strings.ToLower(local), "/"); top == flowDir || top == ".git" {
 				faults = append(faults, contract.At(t.File, 0, fmt.Sprintf("no task may change %s, which is in %s", file, top)))
-			} else if strings.HasSuffix(file, "/") || isFolder(l.path(file)) {
+			} else if strings.HasSuffix(file, "/") || paths.IsFolder(l.path(file)) {
 				faults = append(faults, contract.At(t.File, 0, file+" is a folder: name each file"))
 			}
 		}

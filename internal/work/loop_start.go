@@ -10,6 +10,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"rein/internal/paths"
 	"rein/internal/work/contract"
 )
 
@@ -87,7 +88,7 @@ func (p *Project) takeOn(ctx context.Context, start Start, launcher Launcher) er
 	if err != nil {
 		return err
 	}
-	if !isFolder(p.path(itemFile(id))) {
+	if !paths.IsFolder(p.path(itemFile(id))) {
 		return fmt.Errorf("there is no %s here; `rein work status` lists the work items", id)
 	}
 	l := &loop{Project: p}

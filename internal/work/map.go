@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"rein/internal/paths"
 	"rein/internal/textfile"
 	"rein/internal/work/codemap"
 	"rein/internal/work/contract"
@@ -39,7 +40,7 @@ func (p *Project) IndexMap(ctx context.Context, options codemap.Options, output 
 	for i, scope := range options.Scopes {
 		if options.Scopes[i], err = p.local(scope); err != nil {
 			return nil, err
-		} else if !exists(p.path(scope)) {
+		} else if !paths.Exists(p.path(scope)) {
 			return nil, Refuse("PATH_NOT_FOUND", "the scope %s does not exist", scope)
 		}
 	}

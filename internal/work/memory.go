@@ -3,6 +3,7 @@ package work
 import (
 	"strings"
 
+	"rein/internal/paths"
 	"rein/internal/textfile"
 	"rein/internal/work/contract"
 	"rein/internal/work/memory"
@@ -10,7 +11,7 @@ import (
 
 func (p *Project) readMemory() (*memory.Memory, *textfile.File, error) {
 	file, err := p.read(memoryFile)
-	if err != nil && !exists(p.path(memoryFile)) {
+	if err != nil && !paths.Exists(p.path(memoryFile)) {
 		return nil, nil, Refuse("PATH_NOT_FOUND", "there is no %s; `rein work scaffold init --actor flow --force` makes it", memoryFile)
 	} else if err != nil {
 		return nil, nil, Refuse("INVALID_VALUE", "%s", explain(memoryFile, err))

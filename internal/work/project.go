@@ -4,18 +4,16 @@
 package work
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
+	"rein/internal/paths"
 	"rein/internal/textfile"
 	"rein/internal/work/contract"
 	"rein/internal/work/frontmatter"
@@ -61,52 +59,26 @@ type Options struct {
 // Open also finishes a change that was cut off.
 func Open(dir string, options Options) (*Project, error) {
 	resolved, err := filepath.EvalSymlinks(dir)
-	if err != nil || !isFolder(resolved) {
+	if err != nil || !paths.IsFolder(resolved) {
 		return nil, Refuse("PATH_NOT_FOUND", "there is no folder %s", dir)
 	}
-	p := &Project{Dir: resolved, Options: options, private: filepath.Join(options.Home, "work", digestOf([]byte(resolved))[:24])}
-	if exists(p.intentFile()) && !p.ByAgent && isFolder(p.path(flowDir)) {
+	p := &Project{Dir: resolved, Options: options, private: filepath.Join(options.Home, "work", textfile.Digest([]byte(resolved))[:24])}
+	if paths.Exists(p.intentFile()) && !p.ByAgent && paths.IsFolder(p.path(flowDir)) {
 		err = p.locked(func() error { return nil })
 	}
 	return p, err
 }
 
-func (p *Project) path(name string) string {
-	if filepath.IsAbs(name) {
-		return filepath.Clean(name)
-	}
-	return filepath.Join(p.Dir, name)
-}
-
-// resolve follows links as far as the path exists.
-func resolve(full string) string {
-	const mostLinks = 40
-	rest := ""
-	for links := 0; links < mostLinks && full != filepath.Dir(full); {
-		if resolved, err := filepath.EvalSymlinks(full); err == nil {
-			return filepath.Join(resolved, rest)
-		}
-		target, err := os.Readlink(full)
-		switch {
-		case err != nil:
-			full, rest = filepath.Dir(full), filepath.Join(filepath.Base(full), rest)
-		case filepath.IsAbs(target):
-			full, links = target, links+1
-		default:
-			full, links = filepath.Join(resolve(filepath.Dir(full)), target), links+1
-		}
-	}
-	return filepath.Join(full, rest)
-}
+func (p *Project) path(name string) string { return paths.From(p.Dir, name) }
 
 func relative(root, full string) (name string, inside bool) {
-	name, err := filepath.Rel(root, full)
-	return filepath.ToSlash(name), err == nil && filepath.IsLocal(name)
+	name, inside = paths.Inside(root, full)
+	return filepath.ToSlash(name), inside
 }
 
 // local gives a path from the project's top, with links resolved.
 func (p *Project) local(name string) (string, error) {
-	local, inside := relative(p.Dir, resolve(p.path(name)))
+	local, inside := relative(p.Dir, paths.Resolve(p.path(name)))
 	if !inside {
 		return "", Refuse("PATH_OUTSIDE_CWD", "%s is outside the project %s", name, p.Dir)
 	}
@@ -191,21 +163,6 @@ func explain(name string, err error) string {
 func itemFile(id string, names ...string) string { return path.Join(itemsDir, id, path.Join(names...)) }
 
 func taskFile(item string, t *contract.Task) string { return itemFile(item, "tasks", t.File) }
-
-func digestOf(data []byte) string {
-	sum := sha256.Sum256(data)
-	return hex.EncodeToString(sum[:])
-}
-
-func exists(full string) bool {
-	_, err := os.Lstat(full)
-	return err == nil
-}
-
-func isFolder(full string) bool {
-	info, err := os.Stat(full)
-	return err == nil && info.IsDir()
-}
 
 // listed puts findings one to a line, under a heading.
 func listed(heading string, findings []string) string {

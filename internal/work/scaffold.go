@@ -4,6 +4,7 @@ import (
 	"os"
 	"strings"
 
+	"rein/internal/paths"
 	"rein/internal/textfile"
 	"rein/internal/work/codemap"
 	"rein/internal/work/memory"
@@ -55,7 +56,7 @@ func (p *Project) scaffold() ([]string, error) {
 		return nil, err
 	}
 	created := []string{}
-	if !isFolder(p.path(itemsDir)) {
+	if !paths.IsFolder(p.path(itemsDir)) {
 		created = append(created, itemsDir)
 	}
 	if err := os.MkdirAll(p.path(itemsDir), 0o755); err != nil {
@@ -76,7 +77,7 @@ func (p *Project) scaffold() ([]string, error) {
 }
 
 func (p *Project) createIfMissing(name, text string) (created bool, err error) {
-	if exists(p.path(name)) {
+	if paths.Exists(p.path(name)) {
 		return false, nil
 	}
 	return true, writeFailed(textfile.Replace(p.path(name), []byte(text)))

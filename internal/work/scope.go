@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"rein/internal/paths"
 	"rein/internal/work/contract"
 	"rein/internal/work/git"
 )
@@ -24,7 +25,7 @@ func (p *Project) placeFiles(files []string) placed {
 	at := placed{files: map[string][]string{}}
 	for _, file := range files {
 		full := p.path(file)
-		dir := resolve(filepath.Dir(full))
+		dir := paths.Resolve(filepath.Dir(full))
 		r, found := git.Around(dir, p.Env)
 		if !found {
 			at.outside = append(at.outside, path.Clean(file))

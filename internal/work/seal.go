@@ -11,6 +11,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"rein/internal/textfile"
 )
 
 // seal is the digests of some files, by path.
@@ -36,7 +38,7 @@ func fingerprint(full string) string {
 		return info.Mode().String()
 	}
 	data, _ := os.ReadFile(full) // what cannot be read counts as empty
-	return digestOf(data)
+	return textfile.Digest(data)
 }
 
 // sealRecords takes in all of .flow but the map, which anyone may refresh.

@@ -13,6 +13,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"rein/internal/paths"
 	"rein/internal/textfile"
 )
 
@@ -24,7 +25,7 @@ func (p *Project) locked(change func() error) error {
 	if _, err := p.local(flowDir); err != nil {
 		return err
 	}
-	if !isFolder(p.path(flowDir)) {
+	if !paths.IsFolder(p.path(flowDir)) {
 		return change() // there is nothing to guard
 	}
 	lock := flock.New(p.path(flowDir), flock.SetFlag(os.O_RDONLY))

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"rein/internal/paths"
 	"rein/internal/work/contract"
 )
 
@@ -50,7 +51,7 @@ func (p *Project) ValidateTasks(file, item string) (Judged, error) {
 		return p.readTasks(id), nil
 	}
 	name := path.Base(strings.ReplaceAll(file, `\`, "/"))
-	if !p.isSafe(file) || !exists(p.path(file)) {
+	if !p.isSafe(file) || !paths.Exists(p.path(file)) {
 		_, err := p.read(file)
 		return absentTask{File: name, Errors: []string{explain(name, err)}}, nil
 	}
@@ -128,7 +129,7 @@ func (p *Project) TransitionTask(ctx context.Context, file, status string) (*Tra
 		return nil, err
 	case !slices.Contains(contract.TaskStatuses, status):
 		return nil, Refuse("INVALID_STATUS", "--status must be one of %s", strings.Join(contract.TaskStatuses, ", "))
-	case exists(p.path(name)) && !contract.IsTaskFile(path.Base(name)):
+	case paths.Exists(p.path(name)) && !contract.IsTaskFile(path.Base(name)):
 		return nil, Refuse("INVALID_VALUE", "%s is not a task file: those are named task-NN.md", name)
 	}
 	done := &Transitioned{Transitioned: true, File: name, Status: status}

@@ -8,7 +8,9 @@ import (
 	"testing"
 	"time"
 
+	"rein/internal/paths"
 	"rein/internal/testkit"
+	"rein/internal/textfile"
 	"rein/internal/work/codemap"
 	"rein/internal/work/contract"
 )
@@ -26,15 +28,15 @@ func TestAChangeThatWasCutOffIsFinishedButNotOverAPersonsEdit(t *testing.T) {
 	t.Parallel()
 	p := project(t, map[string]string{".flow/written": "new", ".flow/due": "old\r\n", ".flow/edited": "a person's"})
 	intent := []pending{
-		{p.path(".flow/written"), digestOf([]byte("old")), "new"},
-		{p.path(".flow/due"), digestOf([]byte("old\r\n")), "new\n"},
-		{p.path(".flow/edited"), digestOf([]byte("old")), "new"},
+		{p.path(".flow/written"), textfile.Digest([]byte("old")), "new"},
+		{p.path(".flow/due"), textfile.Digest([]byte("old\r\n")), "new\n"},
+		{p.path(".flow/edited"), textfile.Digest([]byte("old")), "new"},
 		{p.path(".flow/added"), "", "new"},
 	}
 	if err := saveJSON(p.intentFile(), intent); err != nil {
 		t.Fatal(err)
 	}
-	if _, err := Open(p.Dir, p.Options); err != nil || exists(p.intentFile()) {
+	if _, err := Open(p.Dir, p.Options); err != nil || paths.Exists(p.intentFile()) {
 		t.Fatalf("it was not finished: %v", err)
 	}
 	for name, want := range map[string]string{"written": "new", "due": "new\r\n", "edited": "a person's", "added": "new"} {

@@ -12,6 +12,7 @@ import (
 	"strconv"
 	"time"
 
+	"rein/internal/paths"
 	"rein/internal/textfile"
 )
 
@@ -73,7 +74,7 @@ func (p Place) apply(ctx context.Context, title string, set *Set) error {
 func (p Place) begin(title string, set *Set) (err error) {
 	r := record{Title: title, At: time.Now().UTC()}
 	for _, step := range set.steps {
-		r.Steps = append(r.Steps, recordedStep{step, digest(step.data)})
+		r.Steps = append(r.Steps, recordedStep{step, textfile.Digest(step.data)})
 	}
 	if r.Note, err = json.Marshal(set.Note); err != nil {
 		return err
@@ -94,7 +95,7 @@ func (s Step) do(slot string) error {
 			return err
 		}
 	}
-	if (s.Action == Create || s.Action == Move) && present(s.Path) {
+	if (s.Action == Create || s.Action == Move) && paths.Exists(s.Path) {
 		return fmt.Errorf("%s is in the way; move it, and try again", s.Path)
 	}
 	switch s.Action {
@@ -149,7 +150,7 @@ func (p Place) undoPending() error {
 // leaves alone a file that someone has written since.
 func (s recordedStep) undo(held string, earlier []recordedStep, pending string) error {
 	for i, step := range earlier {
-		if step.Action == Remove && Within(step.Path, s.Path) && !present(slot(pending, i)) {
+		if step.Action == Remove && paths.Within(step.Path, s.Path) && !paths.Exists(slot(pending, i)) {
 			return nil // what is there is the original: its removal was never reached
 		}
 	}
@@ -158,13 +159,13 @@ func (s recordedStep) undo(held string, earlier []recordedStep, pending string) 
 		if info, err := os.Lstat(s.Path); err == nil && info.IsDir() {
 			_ = os.Remove(s.Path) // one that someone has put a file in stays
 		}
-	case s.Action == Move && present(s.Path) && !present(s.From):
+	case s.Action == Move && paths.Exists(s.Path) && !paths.Exists(s.From):
 		return os.Rename(s.Path, s.From)
-	case s.Action == Remove && present(held):
+	case s.Action == Remove && paths.Exists(held):
 		return os.Rename(held, s.Path)
 	case (s.Action == Create || s.Action == Link) && s.stands():
 		return os.Remove(s.Path)
-	case (s.Action == Edit || s.Action == Replace) && present(held) && s.stands():
+	case (s.Action == Edit || s.Action == Replace) && paths.Exists(held) && s.stands():
 		return copyContent(held, s.Path)
 	}
 	return nil
@@ -176,7 +177,7 @@ func (s recordedStep) stands() bool {
 		return err == nil && target == s.From
 	}
 	data, err := os.ReadFile(s.Path)
-	return err == nil && digest(data) == s.Digest
+	return err == nil && textfile.Digest(data) == s.Digest
 }
 
 func (p Place) discard() error {

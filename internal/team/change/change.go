@@ -4,8 +4,6 @@ package change
 
 import (
 	"bytes"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -13,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"rein/internal/paths"
 	"rein/internal/textfile"
 )
 
@@ -98,9 +97,9 @@ func (s *Set) origin(path string) (string, *Step) {
 	for i := range slices.Backward(s.steps) {
 		step := &s.steps[i]
 		switch {
-		case step.Action == Move && Within(step.Path, path):
+		case step.Action == Move && paths.Within(step.Path, path):
 			path = step.From + path[len(step.Path):]
-		case step.Action == Move && Within(step.From, path), step.Action == Remove && Within(step.Path, path):
+		case step.Action == Move && paths.Within(step.From, path), step.Action == Remove && paths.Within(step.Path, path):
 			return path, &Step{Action: Remove}
 		case step.Path == path:
 			return path, step
@@ -198,7 +197,7 @@ func (s *Set) Remove(path string) {
 // Copy copies a file or a folder, less what skip names. A folder merges with one
 // that is there, whose files of the same names are removed. Links stay links.
 func (s *Set) Copy(from, to string, skip ...string) {
-	from = resolve(from)
+	from = paths.Resolve(from)
 	s.fail(filepath.WalkDir(from, func(path string, entry fs.DirEntry, err error) error {
 		switch target := to + path[len(from):]; {
 		case err != nil:
@@ -233,9 +232,4 @@ func (s *Set) copyFile(from, to string) error {
 	s.Mkdir(filepath.Dir(to))
 	s.add(step)
 	return err
-}
-
-func digest(data []byte) string {
-	sum := sha256.Sum256(data)
-	return hex.EncodeToString(sum[:])
 }

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"time"
 
+	"rein/internal/paths"
 	"rein/internal/textfile"
 )
 
@@ -36,7 +37,7 @@ func (p Place) commit(set *Set) (id string, err error) {
 	}
 	shelf, stamp := filepath.Join(p.Dir, keptFolder), time.Now().UTC().Format("20060102-150405")
 	id = stamp
-	for n := 2; present(filepath.Join(shelf, id)); n++ {
+	for n := 2; paths.Exists(filepath.Join(shelf, id)); n++ {
 		id = fmt.Sprintf("%s-%d", stamp, n)
 	}
 	if err := os.MkdirAll(shelf, 0o700); err != nil {

@@ -102,8 +102,11 @@ func (j *job) allowed(dir string) (folders []string, err error) {
 	return append(folders, j.Allow...), nil
 }
 
+// matches takes a plain name for a folder too, since the step may be what makes that folder.
 func matches(globs []string, path string) bool {
-	return slices.ContainsFunc(globs, func(glob string) bool { return doublestar.MatchUnvalidated(glob, path) })
+	return slices.ContainsFunc(globs, func(glob string) bool {
+		return doublestar.MatchUnvalidated(glob, path) || !strings.ContainsAny(glob, "*?") && doublestar.MatchUnvalidated(glob+"/**", path)
+	})
 }
 
 func forbids(grant provider.Grant, path string) bool {

@@ -4,6 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
 
 	"rein/internal/diag"
 	"rein/internal/engine"
@@ -105,6 +109,9 @@ func (a *App) takeUp(ctx context.Context, h held, reload bool, begin func(*Sessi
 	if h.survivors > 0 {
 		s.Notice.remark("ended %d processes that the run had left behind", h.survivors)
 	}
+	if started, _ := h.run.Span(); !reload && setup.editedSince(started) {
+		s.Notice.remark("the flow has been edited, and this run keeps its own copy; `rein resume %s --reload` adopts the edit", s.ID)
+	}
 	if err = s.openRecord(); err == nil {
 		err = begin(s)
 	}
@@ -137,6 +144,29 @@ func (a *App) setUpAgain(h held, reload bool) (s *setup, err error) {
 		s.check()
 	}
 	return s, s.invalid()
+}
+
+// editedSince reports whether the flow's files now say something else than the run's copy.
+// Their times spare most resumes the reading.
+func (s *setup) editedSince(started time.Time) bool {
+	files := []string{s.Flow}
+	entries, _ := os.ReadDir(s.Flow) // a flow may be one file
+	for _, entry := range entries {
+		files = append(files, filepath.Join(s.Flow, entry.Name()))
+	}
+	touched := slices.ContainsFunc(files, func(file string) bool {
+		info, err := os.Stat(file)
+		return err == nil && info.ModTime().After(started)
+	})
+	if !touched {
+		return false
+	}
+	at, err := s.finder().Locate(s.Flow)
+	if err != nil {
+		return false
+	}
+	now, _ := s.finder().Load(at)
+	return now == nil || !now.Same(s.flow)
 }
 
 func (s *Session) resume(ctx context.Context, resume Resume, first *engine.Event) (err error) {

@@ -17,8 +17,15 @@ func (s *Step) definition() any {
 		agent.MaxCost, agent.Repair = 0, 0
 		bare.Agent = &agent
 	}
-	// A Step is plain data, so neither call can fail.
-	data, _ := json.Marshal(bare)
+	return meaningOf(bare)
+}
+
+// Same reports whether two flows differ in nothing but where things stand in their files.
+func (f *Flow) Same(other *Flow) bool { return reflect.DeepEqual(meaningOf(f), meaningOf(other)) }
+
+func meaningOf(model any) any {
+	// The model is plain data, so neither call can fail.
+	data, _ := json.Marshal(model)
 	var tree any
 	_ = json.Unmarshal(data, &tree)
 	dropPositions(tree)

@@ -82,17 +82,14 @@ func (r *Report) moreBudget() Suggestion {
 }
 
 func (r *Report) afterFailure(run *engine.Run) []Suggestion {
-	switch {
-	case *r.Cause == engine.CauseRefused:
+	if *r.Cause == engine.CauseRefused {
 		return nil
-	case !takesPlainAccept(run, r.At):
-		return []Suggestion{r.suggest("try again, once it is put right", "resume")}
-	default:
-		return []Suggestion{
-			r.suggest("try again, once it is put right", "resume"),
-			r.suggest("go on, if you have done that step by hand", "resume", "--accept", r.At),
-		}
 	}
+	next := []Suggestion{r.suggest("try again, once it is put right", "resume")}
+	if takesPlainAccept(run, r.At) {
+		next = append(next, r.suggest("go on, if you have done that step by hand", "resume", "--accept", r.At))
+	}
+	return append(next, r.suggest("use the flow as it is now, if you have edited it", "resume", "--reload"))
 }
 
 // takesPlainAccept reports whether --accept alone would let the run past the step.

@@ -15,6 +15,9 @@ import (
 func (a *App) setUpDemo(start *Start) (*setup, error) {
 	demo, ok := library.Demo(start.Flow)
 	if !ok {
+		if _, err := a.Finder().Locate(start.Flow); err != nil {
+			return nil, err
+		}
 		return nil, fmt.Errorf("%s has no demo; try `rein run fix-with-test --demo`, or rehearse this flow with --provider fake", start.Flow)
 	}
 	if start.Task != nil || len(start.Inputs) > 0 || start.Worktree || start.Workdir+start.Replies != "" || start.Provider != "" && start.Provider != "fake" {

@@ -44,7 +44,11 @@ func checkTask(f *flow.Flow, task *string) error {
 	case task != nil && strings.TrimSpace(*task) == "":
 		return errors.New("the task is blank; say what is to be done")
 	case !needed && task != nil:
-		return fmt.Errorf("%s would ignore the task: none of its prompts has {TASK} or {{ task }}; add one, or leave the task out", f.Name)
+		remedy := "add one, or leave the task out"
+		if len(f.Inputs) > 0 {
+			remedy = fmt.Sprintf("it takes inputs, as in --input %s=VALUE, which `rein show` describes", f.Inputs[0].Name)
+		}
+		return fmt.Errorf("%s would ignore the task: none of its prompts has {TASK} or {{ task }}; %s", f.Name, remedy)
 	default:
 		return nil
 	}

@@ -2,9 +2,13 @@ package app
 
 import (
 	"context"
+	"fmt"
 	"slices"
+	"strings"
 	"time"
 
+	"rein/internal/diag"
+	"rein/internal/engine"
 	"rein/internal/journal"
 	"rein/internal/record"
 )
@@ -15,6 +19,24 @@ type History struct {
 	More  bool              `json:"more"` // the filter's limit left some out
 	Week  []journal.Rollup  `json:"week"`
 	Stale string            `json:"stale,omitempty"` // why a fleet's runs may be out of date
+}
+
+// Statuses is what a run can be.
+var Statuses = []string{
+	string(engine.RunRunning), string(engine.RunOK), string(engine.RunFailed), string(engine.RunParked),
+	string(engine.RunOverBudget), string(engine.RunInterrupted), string(engine.RunCancelled),
+}
+
+// ParseStatuses reads statuses as a person would write them.
+func ParseStatuses(words []string) (statuses []engine.RunStatus, err error) {
+	for _, word := range words {
+		status := strings.NewReplacer(" ", "_", "-", "_").Replace(strings.ToLower(word))
+		if !slices.Contains(Statuses, status) {
+			return nil, fmt.Errorf("there is no status %q; %s", word, diag.Choose(status, Statuses))
+		}
+		statuses = append(statuses, engine.RunStatus(status))
+	}
+	return statuses, nil
 }
 
 // History lists runs, newest first. Of the filter, only Flow narrows the week.

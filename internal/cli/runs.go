@@ -2,21 +2,14 @@ package cli
 
 import (
 	"errors"
-	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	"rein/internal/diag"
+	"rein/internal/app"
 	"rein/internal/engine"
 	"rein/internal/journal"
 )
-
-var runStatuses = []string{
-	string(engine.RunRunning), string(engine.RunOK), string(engine.RunFailed), string(engine.RunParked),
-	string(engine.RunOverBudget), string(engine.RunInterrupted), string(engine.RunCancelled),
-}
 
 func (c *CLI) runsCommand() *cobra.Command {
 	var (
@@ -31,7 +24,7 @@ func (c *CLI) runsCommand() *cobra.Command {
 			if filter.Limit < 0 {
 				return errors.New("--limit cannot be negative; 0 lists every run")
 			}
-			if filter.Statuses, err = parseStatuses(statuses); err != nil {
+			if filter.Statuses, err = app.ParseStatuses(statuses); err != nil {
 				return err
 			}
 			if failed {
@@ -49,21 +42,10 @@ func (c *CLI) runsCommand() *cobra.Command {
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&filter.Flow, "flow", "", "only runs of the flow `NAME`")
-	flags.StringSliceVar(&statuses, "status", nil, "only runs with `STATUS`: "+strings.Join(runStatuses, ", "))
+	flags.StringSliceVar(&statuses, "status", nil, "only runs with `STATUS`: "+strings.Join(app.Statuses, ", "))
 	flags.BoolVar(&failed, "failed", false, "only runs that failed, went over budget or were interrupted")
 	flags.IntVar(&filter.Limit, "limit", 20, "list at most `N` runs; 0 lists all")
 	completeFlag(cmd, "flow", c.completing(c.flowNames))
-	completeFlag(cmd, "status", oneOf(runStatuses...))
+	completeFlag(cmd, "status", oneOf(app.Statuses...))
 	return cmd
-}
-
-func parseStatuses(words []string) (statuses []engine.RunStatus, err error) {
-	for _, word := range words {
-		status := strings.NewReplacer(" ", "_", "-", "_").Replace(strings.ToLower(word))
-		if !slices.Contains(runStatuses, status) {
-			return nil, fmt.Errorf("there is no status %q; %s", word, diag.Choose(status, runStatuses))
-		}
-		statuses = append(statuses, engine.RunStatus(status))
-	}
-	return statuses, nil
 }

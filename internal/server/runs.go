@@ -5,7 +5,6 @@ import (
 	"net/http"
 
 	"rein/internal/app"
-	"rein/internal/engine"
 	"rein/internal/journal"
 	"rein/internal/meter"
 )
@@ -33,15 +32,12 @@ func (s *Server) runRoutes(api *http.ServeMux) {
 func (s *Server) listRuns(r *http.Request) (any, error) {
 	limit, limitErr := number(r, "limit", 50)
 	offset, offsetErr := number(r, "offset", 0)
-	if err := cmp.Or(limitErr, offsetErr); err != nil {
+	query := r.URL.Query()
+	statuses, statusErr := app.ParseStatuses(query["status"])
+	if err := cmp.Or(limitErr, offsetErr, statusErr); err != nil {
 		return nil, err
 	}
-	query := r.URL.Query()
-	filter := journal.Filter{Flow: query.Get("flow"), Waiting: query.Has("waiting"), Limit: limit, Offset: offset}
-	for _, status := range query["status"] {
-		filter.Statuses = append(filter.Statuses, engine.RunStatus(status))
-	}
-	return s.app.History(filter)
+	return s.app.History(journal.Filter{Flow: query.Get("flow"), Statuses: statuses, Waiting: query.Has("waiting"), Limit: limit, Offset: offset})
 }
 
 func (s *Server) showRun(r *http.Request) (any, error) {

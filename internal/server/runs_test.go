@@ -30,6 +30,7 @@ func TestARunIsStartedListedAndBilled(t *testing.T) {
 	r.get("/api/runs?limit=1").has("runs.*.flow", "[bad]").has("more", "true")
 	r.get("/api/runs?offset=1").has("runs.*.flow", "[greet]")
 	r.get("/api/runs?status=failed").has("runs.*.flow", "[bad]")
+	r.call(http.StatusBadRequest, "GET /api/runs?status=faild", "")
 	r.get("/api/runs?flow=greet").has("runs.*.flow", "[greet]")
 	r.get("/api/runs?waiting").has("runs.#", "0")
 	r.get("/api/spend?days=2").has("total.calls", "0").has("fake.calls", "1").has("flows.*.name", "[greet (fake)]")

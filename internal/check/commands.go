@@ -28,10 +28,8 @@ func (c *checker) tool(name flow.Word) {
 		return
 	}
 	problem := diag.Errorf(name.Pos, "unknown_tool", "the settings have no tool %q", name.Text).
-		WithHint("name its command in rein.yaml, as in tools: {%s: ./my-program}", name.Text)
-	if near := diag.Suggest(name.Text, c.env.Tools); near != "" {
-		problem.Hint = diag.Choose(name.Text, []string{near})
-	}
+		WithHint("name its command in rein.yaml, as in tools: {%s: ./my-program}", name.Text).
+		OrSuggest(diag.Suggest(name.Text, c.env.Tools))
 	if c.env.Rehearsal {
 		problem.Severity, problem.Message = diag.Warning, problem.Message+", so this rehearsal skips the step"
 	}

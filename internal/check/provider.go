@@ -58,7 +58,7 @@ func (c *checker) tier(model flow.Word) {
 		near = "mid"
 	}
 	if near != "" && !slices.Contains(flow.Tiers, model.Text) {
-		c.add(diag.Warnf(model.Pos, "unknown_tier", "%q is not a tier, so it is sent as a model's id", model.Text).WithHint("did you mean %q?", near))
+		c.add(diag.Warnf(model.Pos, "unknown_tier", "%q is not a tier, so it is sent as a model's id", model.Text).OrSuggest(near))
 	}
 }
 

@@ -57,11 +57,8 @@ func (c *checker) readAll(refs []flow.Ref, in scope) {
 			c.add(diag.Errorf(ref.Pos, "item_outside_each", "there is no item here").
 				WithHint("item is one of the list that a step's each gives; every step that reads it needs each or fanout"))
 		case ref.Source == flow.FromInput && !c.inputs.has[ref.Name]:
-			hint := "declare it under the flow's inputs"
-			if near := c.inputs.Suggest(ref.Name); near != "" {
-				hint = diag.Choose(ref.Name, []string{near})
-			}
-			c.add(diag.Errorf(ref.Pos, "unknown_input", "the flow has no input %q", ref.Name).WithHint("%s", hint))
+			c.add(diag.Errorf(ref.Pos, "unknown_input", "the flow has no input %q", ref.Name).
+				WithHint("declare it under the flow's inputs").OrSuggest(c.inputs.Suggest(ref.Name)))
 		}
 	}
 }

@@ -4,7 +4,9 @@ package diag
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
+	"io/fs"
 	"slices"
 	"strings"
 )
@@ -68,9 +70,28 @@ func Warnf(pos Pos, kind, format string, args ...any) Problem {
 	return Problem{Pos: pos, Kind: kind, Severity: Warning, Message: fmt.Sprintf(format, args...)}
 }
 
+// Unreadable explains why a file, which is named at pos, cannot be read. An error
+// that is a Problem keeps its kind, and its place in that file.
+func Unreadable(pos Pos, file string, err error) Problem {
+	if problem, ok := errors.AsType[Problem](err); ok {
+		problem.Pos.File = file
+		return problem
+	}
+	if pathError, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathError.Err
+	}
+	return Errorf(pos, "unreadable_file", "%s cannot be read: %v", file, err).WithHint("make it a text file that you have permission to read")
+}
+
 // WithHint returns p with a remedy.
 func (p Problem) WithHint(format string, args ...any) Problem {
 	p.Hint = fmt.Sprintf(format, args...)
+	return p
+}
+
+// OrSuggest returns p with the word that was probably meant as its remedy, if there is such a word.
+func (p Problem) OrSuggest(near string) Problem {
+	p.Hint = cmp.Or(DidYouMean(near), p.Hint)
 	return p
 }
 

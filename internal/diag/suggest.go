@@ -26,6 +26,14 @@ func Suggest(word string, candidates []string) string {
 	return best
 }
 
+// DidYouMean words a suggestion as a hint. For no suggestion it is "".
+func DidYouMean(near string) string {
+	if near == "" {
+		return ""
+	}
+	return fmt.Sprintf("did you mean %q?", near)
+}
+
 // Choose is a hint for a word that is not among the candidates: the nearest
 // one, or else the first few.
 func Choose(word string, candidates []string) string {
@@ -35,10 +43,8 @@ func Choose(word string, candidates []string) string {
 func choose(near string, candidates []string) string {
 	const shown = 24
 	switch {
-	case near != "":
-		return fmt.Sprintf("did you mean %q?", near)
-	case len(candidates) == 0:
-		return ""
+	case near != "" || len(candidates) == 0:
+		return DidYouMean(near)
 	case len(candidates) > shown:
 		return "use one of: " + strings.Join(candidates[:shown], ", ") + ", ..."
 	default:

@@ -27,25 +27,19 @@ func Locate(text string, pos diag.Pos) Locator {
 	}
 }
 
-// ParseTemplate finds the {{ references }} in text, which starts at pos. Braces
-// that start with no known name stay as written, with a warning.
-func ParseTemplate(text string, pos diag.Pos, isStep func(string) bool) (Template, diag.List) {
-	return Names{IsStep: isStep}.ParseTemplate(text, Locate(text, pos))
-}
-
 // LiteralBraces is how a template spells two opening braces that are only text.
 const LiteralBraces = `{{ "{{" }}`
 
 const escapeFilter = "json_escape"
 
-// Names is what a template can start with, besides ReservedIDs. Either function
-// may be nil.
+// Names is what a template can start with, besides ReservedIDs.
 type Names struct {
 	IsStep  func(id string) bool
 	Nearest func(unknown string) string // the name that was probably meant, or ""
 }
 
-// ParseTemplate reads text that its file may quote, fold or indent.
+// ParseTemplate finds the {{ references }} in text, which its file may quote, fold
+// or indent. Braces that start with no known name stay as written, with a warning.
 func (names Names) ParseTemplate(text string, locate Locator) (Template, diag.List) {
 	t := Template{Pos: locate(0)}
 	var problems diag.List
@@ -129,9 +123,9 @@ func (names Names) parseBraces(braces string, pos diag.Pos) (Ref, *diag.Problem)
 	inner, closed := strings.CutSuffix(braces[2:], "}}")
 	inner = strings.TrimSpace(inner)
 	root := leadingName(inner)
-	if !IsReserved(root) && (root == "" || names.IsStep == nil || !names.IsStep(root)) {
+	if !IsReserved(root) && (root == "" || !names.IsStep(root)) {
 		problem := diag.Warnf(pos, "unknown_name", "%s names no step or built-in value, and stays as written", abridge(braces)).
-			WithHint("%s", names.hint(root))
+			WithHint("to read a value, start with a step's id or with one of: %s", strings.Join(ReservedIDs, ", ")).OrSuggest(names.Nearest(root))
 		return Ref{}, &problem
 	}
 	ref, err := parseRef(root, inner[len(root):])
@@ -144,15 +138,6 @@ func (names Names) parseBraces(braces string, pos diag.Pos) (Ref, *diag.Problem)
 	}
 	ref.Pos = pos
 	return ref, nil
-}
-
-func (names Names) hint(unknown string) string {
-	if names.Nearest != nil {
-		if near := names.Nearest(unknown); near != "" {
-			return diag.Choose(unknown, []string{near})
-		}
-	}
-	return "to read a value, start with a step's id or with one of: " + strings.Join(ReservedIDs, ", ")
 }
 
 func parseRef(root, selectors string) (Ref, error) {

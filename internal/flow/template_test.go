@@ -3,6 +3,7 @@ package flow_test
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -11,8 +12,9 @@ import (
 )
 
 func parse(text string) (flow.Template, diag.List) {
-	isStep := func(id string) bool { return id == "a" || id == "a-b" || id == "skipped" }
-	return flow.ParseTemplate(text, diag.Pos{File: "f", Line: 3, Column: 5}, isStep)
+	steps := diag.Speller{Words: []string{"a", "a-b", "skipped"}}
+	names := flow.Names{IsStep: func(id string) bool { return slices.Contains(steps.Words, id) }, Nearest: steps.Suggest}
+	return names.ParseTemplate(text, flow.Locate(text, diag.Pos{File: "f", Line: 3, Column: 5}))
 }
 
 func TestTemplates(t *testing.T) {

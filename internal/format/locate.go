@@ -105,10 +105,7 @@ func notFound(name string, among []Location, places string) error {
 	for _, at := range listed(among) {
 		names = append(names, at.Name)
 	}
-	hint := "`rein list` shows the flows"
-	if near := diag.Suggest(name, names); near != "" {
-		hint = fmt.Sprintf("did you mean %q?", near)
-	}
+	hint := cmp.Or(diag.DidYouMean(diag.Suggest(name, names)), "`rein list` shows the flows")
 	return fmt.Errorf("%w named %q (looked in %s); %s", ErrNotFound, name, places, hint)
 }
 

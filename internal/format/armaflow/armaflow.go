@@ -102,10 +102,5 @@ func exists(path string) bool {
 }
 
 func unreadable(file string, err error) diag.List {
-	problem, ok := errors.AsType[diag.Problem](err)
-	if !ok {
-		problem = diag.Errorf(diag.Pos{}, "unreadable_file", "%v", err).WithHint("check the path, and the file's permissions")
-	}
-	problem.Pos.File = file
-	return diag.List{problem}
+	return diag.List{diag.Unreadable(diag.Pos{File: file}, file, err)}
 }

@@ -1,7 +1,7 @@
 package flw
 
 import (
-	"fmt"
+	"cmp"
 	"slices"
 	"strings"
 
@@ -62,7 +62,7 @@ func (f finding) hint(format string, args ...any) { f.into.Add(f.problem.WithHin
 func (c *checker) knownType(a *agent) {
 	if a.unknown && a.label != "" {
 		c.fail(a, a.pos, "unknown_type", "there is no node type %q", a.label).
-			hint("%s", nearest(&c.types, a.name, "use a known type, or give a newer flow_catalog.json with --catalog"))
+			hint("%s", cmp.Or(diag.DidYouMean(c.types.Suggest(a.name)), "use a known type, or give a newer flow_catalog.json with --catalog"))
 	}
 }
 
@@ -87,9 +87,9 @@ func (c *checker) references(a *agent) {
 
 func (c *checker) poolHint(name string) string {
 	if first := normalise(name) + "_1"; c.byPool[first] != nil {
-		return fmt.Sprintf("did you mean %q?", first)
+		return diag.DidYouMean(first)
 	}
-	return nearest(&c.pools, name, "remove the name, or write a node's id with _ for -")
+	return cmp.Or(diag.DidYouMean(c.pools.Suggest(name)), "remove the name, or write a node's id with _ for -")
 }
 
 func (c *checker) singletons() {

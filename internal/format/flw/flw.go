@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"errors"
 	"io/fs"
+	"path/filepath"
 
 	"rein/internal/diag"
 	"rein/internal/jsonnode"
@@ -90,9 +91,5 @@ func unreadable(path string, err error) diag.Problem {
 	if errors.Is(err, fs.ErrNotExist) {
 		return diag.Errorf(diag.Pos{File: path}, "missing_file", "there is no such file").WithHint("check the path")
 	}
-	if failure, ok := errors.AsType[*fs.PathError](err); ok {
-		err = failure.Err
-	}
-	return diag.Errorf(diag.Pos{File: path}, "unreadable_file", "the file cannot be read: %v", err).
-		WithHint("name a file that you may read")
+	return diag.Unreadable(diag.Pos{File: path}, filepath.Base(path), err)
 }

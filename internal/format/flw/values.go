@@ -67,7 +67,7 @@ func missingKey(object *jsonnode.Node, subject, key, hint string) diag.Problem {
 	for _, m := range object.Members {
 		if diag.Suggest(m.Key.Text, []string{key}) != "" {
 			problem.Pos = m.Key.Pos
-			return problem.WithHint("did you mean %q?", key)
+			return problem.OrSuggest(key)
 		}
 	}
 	return problem

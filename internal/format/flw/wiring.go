@@ -155,13 +155,5 @@ func (c *compiler) endByID(n *jsonnode.Node, key string) (*agent, diag.List) {
 		return a, nil
 	}
 	return nil, diag.List{diag.Errorf(id.Pos, "bad_endpoint", "%q is %s, which is no node's id", key, shown(id)).
-		WithHint("%s", nearest(c.ids, scalar(id), "give the id of a node, or remove the connection"))}
-}
-
-// nearest is a hint: the word that was probably meant, or else the fallback.
-func nearest(speller *diag.Speller, word, fallback string) string {
-	if near := speller.Suggest(word); near != "" {
-		return `did you mean "` + near + `"?`
-	}
-	return fallback
+		WithHint("give the id of a node, or remove the connection").OrSuggest(c.ids.Suggest(scalar(id)))}
 }

@@ -1,6 +1,7 @@
 package folder
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"path"
@@ -12,11 +13,6 @@ import (
 
 	"rein/internal/diag"
 	"rein/internal/textfile"
-)
-
-var (
-	errOutside  = errors.New("it is outside the folder")
-	errNotAFile = errors.New("it is not a plain file")
 )
 
 // files is a folder in which a name finds its file whatever the letter case, as on
@@ -76,28 +72,31 @@ func (f *files) spelling(name string) string {
 	return spelt
 }
 
-func (f *files) readFlowFile(name string) (*textfile.File, error) {
-	if name != "" {
-		return f.open(f.spelling(name))
+// flowFile names the flow's own file: the given one, else flow.yaml, or flow.yml if only that is there.
+func (f *files) flowFile(given string) string {
+	name, short := f.spelling(cmp.Or(given, "flow.yaml")), f.spelling("flow.yml")
+	if names := f.list("."); given == "" && !slices.Contains(names, name) && slices.Contains(names, short) {
+		return short
 	}
-	file, err := f.open(f.spelling("flow.yaml"))
-	if errors.Is(err, fs.ErrNotExist) {
-		return f.open(f.spelling("flow.yml"))
-	}
-	return file, err
+	return name
 }
 
-// read reads a file that a flow names.
-func (f *files) read(name string) (*textfile.File, error) {
+// read reads a file that a flow names at pos. One that does not exist is nil, with no problem.
+func (f *files) read(name string, pos diag.Pos) (*textfile.File, diag.List) {
 	name = path.Clean(slashed(name))
-	if !fs.ValidPath(name) {
-		return nil, errOutside
+	inside := fs.ValidPath(name)
+	if inside {
+		name = f.spelling(name)
 	}
-	name = f.spelling(name)
-	if _, overridden := f.overrides[name]; !overridden && f.fsys != nil && f.linksOut(name) {
-		return nil, errOutside
+	if _, overridden := f.overrides[name]; !inside || !overridden && f.fsys != nil && f.linksOut(name) {
+		return nil, diag.List{diag.Errorf(pos, "path_outside", "this names a file outside the flow's folder, by its path or through a link").
+			WithHint("copy the file into the folder; a role that flows share goes in roles/library")}
 	}
-	return f.open(name)
+	file, err := f.open(name)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, diag.List{diag.Unreadable(pos, f.display(name), err)}
+	}
+	return file, nil
 }
 
 // linksOut follows the links on the way to name, one part at a time as the system does.
@@ -131,31 +130,13 @@ func (f *files) open(name string) (*textfile.File, error) {
 	}
 	// Opening a pipe would wait for ever.
 	if info, err := fs.Stat(f.fsys, name); err == nil && !info.Mode().IsRegular() {
-		return nil, errNotAFile
+		return nil, errors.New("it is not a plain file")
 	}
 	return textfile.ReadFS(f.fsys, name, f.display(name))
 }
 
-// nearest is a hint for a file that is missing: one of a like name, or else otherwise.
-func (f *files) nearest(name, otherwise string) string {
+// nearest is the file that a missing one was probably meant to be, or "".
+func (f *files) nearest(name string) string {
 	dir, base := path.Split(slashed(name))
-	if near := diag.Suggest(base, f.list(path.Clean(dir))); near != "" {
-		return diag.Choose(base, []string{near})
-	}
-	return otherwise
-}
-
-// unreadable explains why the file that is named at pos cannot be read.
-func unreadable(pos diag.Pos, file string, err error) diag.Problem {
-	if problem, ok := errors.AsType[diag.Problem](err); ok {
-		return problem
-	}
-	if errors.Is(err, errOutside) {
-		return diag.Errorf(pos, "path_outside", "this names a file outside the flow's folder, by its path or through a link").
-			WithHint("copy the file into the folder; a role that flows share goes in roles/library")
-	}
-	if pathError, ok := errors.AsType[*fs.PathError](err); ok {
-		err = pathError.Err
-	}
-	return diag.Errorf(pos, "unreadable_file", "%s cannot be read: %v", file, err).WithHint("make it a text file that you have permission to read")
+	return diag.Suggest(base, f.list(path.Clean(dir)))
 }

@@ -70,20 +70,20 @@ func Load(src Source, opts Options) (*flow.Flow, diag.List) {
 	for _, library := range opts.Roles {
 		l.libraries = append(l.libraries, newFiles(library.FS, library.Dir, nil))
 	}
-	if root := l.parse(src.File); root != nil {
+	if root := l.parse(l.folder.flowFile(src.File)); root != nil {
 		l.read(root)
 	}
 	return l.flow, l.Problems.Sorted()
 }
 
 func (l *loader) parse(name string) *yamlnode.Node {
-	file, err := l.folder.readFlowFile(name)
-	l.flow.Pos = diag.Pos{File: l.folder.display(cmp.Or(name, "flow.yaml"))}
+	file, err := l.folder.open(name)
+	l.flow.Pos = diag.Pos{File: l.folder.display(name)}
 	if errors.Is(err, fs.ErrNotExist) {
 		l.add(diag.Errorf(l.flow.Pos, "missing_file", "there is no such file").WithHint("a flow is a folder with a flow.yaml; `rein new NAME` starts one"))
 		return nil
 	} else if err != nil {
-		l.add(unreadable(l.flow.Pos, l.flow.Pos.File, err))
+		l.add(diag.Unreadable(l.flow.Pos, l.flow.Pos.File, err))
 		return nil
 	}
 	l.flow.Pos = diag.Pos{File: file.Path, Line: 1, Column: 1}

@@ -241,3 +241,15 @@ func BenchmarkRefusal(b *testing.B) {
 		})
 	}
 }
+
+func TestAFileThatCannotBeReadIsCalledAsTheFolderSpellsIt(t *testing.T) {
+	t.Parallel()
+	for want, files := range map[string]fstest.MapFS{
+		"flow.yml":  {"flow.yml/inside": {}},
+		"Worker.md": {"flow.yaml": {Data: []byte("steps: [{role: worker}]")}, "Worker.md": {Data: []byte("caf\xe9")}},
+	} {
+		if _, problems := folder.Load(folder.Source{FS: files}, folder.Options{}); len(problems) != 1 || problems[0].Pos.File != want {
+			t.Errorf("got %v, want one problem in %s", problems, want)
+		}
+	}
+}

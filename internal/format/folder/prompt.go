@@ -1,8 +1,6 @@
 package folder
 
 import (
-	"errors"
-	"io/fs"
 	"slices"
 	"strings"
 
@@ -40,16 +38,16 @@ func (l *loader) prompt(d draft, a *flow.Agent) {
 	switch missing := l.folder.display(file); {
 	case own.faulty || library.faulty:
 	case named != nil && !own.found && !library.found:
-		l.add(diag.Errorf(named.Pos, "missing_prompt", "there is no prompt file %s", missing).WithHint("%s", l.folder.nearest(file, "create it")))
+		l.add(diag.Errorf(named.Pos, "missing_prompt", "there is no prompt file %s", missing).WithHint("create it").OrSuggest(l.folder.nearest(file)))
 	case named != nil && !own.found && file != d.role+".md":
 		l.add(diag.Warnf(named.Pos, "missing_prompt", "there is no prompt file %s, so the step has only the library's text for %s", missing, d.role).
-			WithHint("%s", l.folder.nearest(file, "create it, or remove prompt")))
+			WithHint("create it, or remove prompt").OrSuggest(l.folder.nearest(file)))
 	case !a.Prompt.Empty() || !a.RoleText.Empty():
 	case own.found:
 		l.add(diag.Errorf(d.step.Pos, "missing_prompt", "the prompt file %s is empty", missing).WithHint("write in it what the agent should do"))
 	case d.role != "":
 		l.add(diag.Errorf(role.Pos, "missing_prompt", "the role %q has no prompt: there is no %s, and it is not in the role library", d.role, missing).
-			WithHint("%s", l.roleHint(d.role)))
+			WithHint("create that file, or give the step an inline prompt with ask").OrSuggest(l.nearestRole(d.role)))
 	default:
 		l.refuseBlank(inline)
 	}
@@ -67,7 +65,7 @@ func (l *loader) roleText(role string, at diag.Pos) prompt {
 	return prompt{}
 }
 
-func (l *loader) roleHint(role string) string {
+func (l *loader) nearestRole(role string) string {
 	var roles []string
 	for _, folder := range append([]*files{l.folder}, l.libraries...) {
 		for _, name := range folder.list(".") {
@@ -76,10 +74,7 @@ func (l *loader) roleHint(role string) string {
 			}
 		}
 	}
-	if near := diag.Suggest(role, roles); near != "" {
-		return diag.Choose(role, []string{near})
-	}
-	return "create that file, or give the step an inline prompt with ask"
+	return diag.Suggest(role, roles)
 }
 
 // promptFile reads a file once, however many steps use it. at is what names it.
@@ -88,12 +83,10 @@ func (l *loader) promptFile(folder *files, name string, at diag.Pos) prompt {
 		return p
 	}
 	var p prompt
-	switch file, err := folder.read(name); {
-	case errors.Is(err, fs.ErrNotExist):
-	case err != nil:
-		l.add(unreadable(at, folder.display(name), err))
+	if file, problems := folder.read(name, at); problems != nil {
+		l.add(problems...)
 		p = prompt{found: true, faulty: true}
-	default:
+	} else if file != nil {
 		p = l.parsePrompt(file.Text, flow.Locate(file.Text, diag.Pos{File: file.Path, Line: 1, Column: 1}))
 	}
 	folder.prompts[name] = p

@@ -28,7 +28,7 @@ func LoadReplies(path string) (map[string][]flow.Reply, diag.List) {
 	if pos := (diag.Pos{File: path}); errors.Is(err, fs.ErrNotExist) {
 		return nil, diag.List{diag.Errorf(pos, "missing_file", "there is no such file").WithHint("give the path of a YAML or JSON file of replies")}
 	} else if err != nil {
-		return nil, diag.List{unreadable(pos, path, err)}
+		return nil, diag.List{diag.Unreadable(pos, path, err)}
 	}
 	var r reader
 	root, problems := yamlnode.Parse(path, file.Text)

@@ -1,7 +1,6 @@
 package workflow
 
 import (
-	"cmp"
 	"os"
 	"path/filepath"
 	"slices"
@@ -90,18 +89,11 @@ func (r *reader) findTarget(target *jsonnode.Node, dir string) string {
 	}
 	if i < 0 {
 		r.add(diag.Errorf(target.Pos, "unknown_flow", "there is no workflow %q in %s", target.Text, r.Display(dir)).
-			WithHint("%s", cmp.Or(nearest(target.Text, ids), "put "+target.Text+".workflow.json there")))
+			WithHint("put %s.workflow.json there", target.Text).OrSuggest(diag.Suggest(target.Text, ids)))
 		return ""
 	}
 	path, _ := filepath.Rel(filepath.Dir(r.Path), filepath.Join(dir, files[i])) // both are absolute
 	return path
-}
-
-func nearest(word string, known []string) string {
-	if near := diag.Suggest(word, known); near != "" {
-		return diag.Choose(word, []string{near})
-	}
-	return ""
 }
 
 // Stem is the name of a workflow's file without its endings.

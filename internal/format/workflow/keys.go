@@ -1,6 +1,7 @@
 package workflow
 
 import (
+	"maps"
 	"math"
 	"slices"
 	"strconv"
@@ -133,14 +134,7 @@ func (k keys) unread() diag.List {
 	if len(names) == 0 {
 		return nil
 	}
-	problem := diag.Warnf(first, "no_effect", "rein does nothing with %s", strings.Join(names, ", ")).WithHint("the file runs as it is; rein's manual lists the keys that it reads")
-	var known []string
-	for name := range k.asked {
-		known = append(known, name)
-	}
-	slices.Sort(known)
-	if near := diag.Suggest(names[0], known); near != "" {
-		problem.Hint = diag.Choose(names[0], []string{near})
-	}
-	return diag.List{problem}
+	return diag.List{diag.Warnf(first, "no_effect", "rein does nothing with %s", strings.Join(names, ", ")).
+		WithHint("the file runs as it is; rein's manual lists the keys that it reads").
+		OrSuggest(diag.Suggest(names[0], slices.Sorted(maps.Keys(k.asked))))}
 }

@@ -99,7 +99,7 @@ func (r *reader) prompt(n *node) flow.Template {
 	}
 	read, err := r.Read(file)
 	if err != nil {
-		r.add(unreadable(path.Pos, r.Display(file), err))
+		r.add(diag.Unreadable(path.Pos, r.Display(file), err))
 		return flow.Template{}
 	}
 	if strings.TrimSpace(read.Text) == "" {

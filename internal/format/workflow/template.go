@@ -94,8 +94,8 @@ func (v variable) parts(key string) []flow.Part {
 	hint := "write {{NODE.FIELD}}, {{trigger.KEY}}, {{date}} or {{run.id}}, with no spaces"
 	if id, _, _ := strings.Cut(key, "."); id != strings.TrimSpace(id) {
 		hint = "leave out the spaces"
-	} else if near := v.ids.Suggest(id); near != "" && near != id {
-		hint = diag.Choose(id, []string{near})
+	} else {
+		hint = cmp.Or(diag.DidYouMean(v.ids.Suggest(id)), hint)
 	}
 	return v.asWritten("names no node or built-in value", hint)
 }

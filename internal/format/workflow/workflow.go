@@ -4,7 +4,6 @@ package workflow
 
 import (
 	"cmp"
-	"errors"
 	"os"
 	"path/filepath"
 	"strings"
@@ -85,7 +84,7 @@ func (r *reader) add(problems ...diag.Problem) { r.problems.Add(problems...) }
 func (r *reader) parse() {
 	file, err := r.Read(r.Path)
 	if err != nil {
-		r.add(unreadable(r.flow.Pos, r.flow.Pos.File, err))
+		r.add(diag.Unreadable(r.flow.Pos, r.flow.Pos.File, err))
 		return
 	}
 	root, problems := jsonnode.Parse(r.flow.Pos.File, file.Text, "nodes")
@@ -95,17 +94,6 @@ func (r *reader) parse() {
 	} else if root.Is(jsonnode.Null) {
 		r.add(diag.Errorf(root.Pos, "bad_value", "a workflow must be an object, not null").WithHint(`write {"id": ..., "nodes": [...]}`))
 	}
-}
-
-func unreadable(pos diag.Pos, file string, err error) diag.Problem {
-	if problem, ok := errors.AsType[diag.Problem](err); ok {
-		problem.Pos.File = file
-		return problem
-	}
-	if pathError, ok := errors.AsType[*os.PathError](err); ok {
-		err = pathError.Err
-	}
-	return diag.Errorf(pos, "unreadable_file", "%s cannot be read: %v", file, err).WithHint("make it a text file that you have permission to read")
 }
 
 // teamOf finds the folder whose shared-context holds the file, or that a team.json marks.

@@ -137,7 +137,7 @@ func validate(fields []Field, object map[string]any) error {
 		case present && !fits(field.schema(), value):
 			const longest = 80
 			field.Description = ""
-			faults = append(faults, fmt.Sprintf("%q is %.*s, and must fit %s", field.Name, longest, asJSON(value), Format(field.schema())))
+			faults = append(faults, fmt.Sprintf("%q is %.*s, and must fit %s", field.Name, longest, JSON(value), Format(field.schema())))
 		}
 	}
 	if len(faults) > 0 {
@@ -153,9 +153,4 @@ func fits(schema map[string]any, value any) bool {
 	}
 	resolved, err := parsed.Resolve(nil)
 	return err == nil && resolved.Validate(value) == nil
-}
-
-func asJSON(value any) string {
-	list := Format([]any{value})
-	return list[1 : len(list)-1]
 }

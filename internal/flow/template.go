@@ -1,6 +1,11 @@
 package flow
 
-import "rein/internal/diag"
+import (
+	"cmp"
+	"strings"
+
+	"rein/internal/diag"
+)
 
 // Template is text with references in it. A reader decides what counts as a
 // reference, so nothing scans a template, or a value put into it, again.
@@ -59,11 +64,50 @@ func (r Ref) Finish(value any, err error) (any, error) {
 type Lookup func(Ref) (any, error)
 
 // Literal returns a template with no references.
-func Literal(text string, pos diag.Pos) Template {
-	if text == "" {
-		return Template{Pos: pos}
+func Literal(text string, pos diag.Pos) Template { return Join(pos, Part{Text: text}) }
+
+// Join returns a template of parts, with neighbouring texts joined and empty ones left out.
+func Join(pos diag.Pos, parts ...Part) Template {
+	t := Template{Pos: pos}
+	var text strings.Builder
+	endText := func() {
+		if text.Len() > 0 {
+			t.Parts = append(t.Parts, Part{Text: text.String()})
+			text.Reset()
+		}
 	}
-	return Template{Parts: []Part{{Text: text}}, Pos: pos}
+	for _, part := range parts {
+		if part.Ref == nil {
+			text.WriteString(part.Text)
+			continue
+		}
+		endText()
+		t.Parts = append(t.Parts, part)
+	}
+	endText()
+	return t
+}
+
+// Paragraphs joins templates with blank lines. The result stands where the first one with a place does.
+func Paragraphs(templates ...Template) Template {
+	var pos diag.Pos
+	var parts []Part
+	for _, t := range templates {
+		if len(parts) > 0 && !t.Empty() {
+			parts = append(parts, Part{Text: "\n\n"})
+		}
+		pos, parts = cmp.Or(pos, t.Pos), append(parts, t.Parts...)
+	}
+	return Join(pos, parts...)
+}
+
+// Trimmed drops the blank space at the end, so that a prompt with a final newline reads like one without.
+func (t Template) Trimmed() Template {
+	parts := Join(t.Pos, t.Parts...).Parts
+	if last := len(parts) - 1; last >= 0 {
+		parts[last].Text = strings.TrimRight(parts[last].Text, " \t\n")
+	}
+	return Join(t.Pos, parts...)
 }
 
 // Empty reports whether the template has neither text nor references.

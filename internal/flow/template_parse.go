@@ -41,17 +41,17 @@ type Names struct {
 // ParseTemplate finds the {{ references }} in text, which its file may quote, fold
 // or indent. Braces that start with no known name stay as written, with a warning.
 func (names Names) ParseTemplate(text string, locate Locator) (Template, diag.List) {
-	t := Template{Pos: locate(0)}
+	start := locate(0)
+	var parts []Part
 	var problems diag.List
 	literalFrom := 0
 	for at := 0; ; {
 		open, end := nextBraces(text, at)
 		if open < 0 {
-			t.Append(Part{Text: text[literalFrom:]})
-			return t, problems
+			return Join(start, append(parts, Part{Text: text[literalFrom:]})...), problems
 		}
 		if strings.HasPrefix(text[open:], LiteralBraces) {
-			t.Append(Part{Text: text[literalFrom:open] + "{{"})
+			parts = append(parts, Part{Text: text[literalFrom:open] + "{{"})
 			at = open + len(LiteralBraces)
 			literalFrom = at
 			continue
@@ -62,21 +62,8 @@ func (names Names) ParseTemplate(text string, locate Locator) (Template, diag.Li
 			problems.Add(*problem)
 			continue
 		}
-		t.Append(Part{Text: text[literalFrom:open]}, Part{Ref: &ref})
+		parts = append(parts, Part{Text: text[literalFrom:open]}, Part{Ref: &ref})
 		literalFrom = end
-	}
-}
-
-// Append adds parts, joining neighbouring texts and leaving out empty ones.
-func (t *Template) Append(parts ...Part) {
-	for _, part := range parts {
-		switch last := len(t.Parts) - 1; {
-		case part.Ref == nil && part.Text == "":
-		case part.Ref == nil && last >= 0 && t.Parts[last].Ref == nil:
-			t.Parts[last].Text += part.Text
-		default:
-			t.Parts = append(t.Parts, part)
-		}
 	}
 }
 

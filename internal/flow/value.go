@@ -19,7 +19,13 @@ func Format(value any) string {
 		return ""
 	case string:
 		return value
+	default:
+		return JSON(value)
 	}
+}
+
+// JSON spells any value as compact JSON, with <, > and & as they are.
+func JSON(value any) string {
 	var out strings.Builder
 	encoder := json.NewEncoder(&out)
 	encoder.SetEscapeHTML(false)
@@ -31,8 +37,8 @@ func Format(value any) string {
 
 // EscapeJSON spells text as it stands between the quotes of a JSON string.
 func EscapeJSON(text string) string {
-	list := Format([]any{text})
-	return list[len(`["`) : len(list)-len(`"]`)]
+	quoted := JSON(text)
+	return quoted[1 : len(quoted)-1]
 }
 
 // Follow returns the part of value at path. A part that is not there is an error.

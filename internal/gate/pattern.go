@@ -3,6 +3,7 @@ package gate
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -39,7 +40,7 @@ var pythonToken = lazy(`(?s)\\U[0-9a-fA-F]{8}|\\u[0-9a-fA-F]{4}|\\x[0-9a-fA-F]{2
 
 // fromPython rewrites what Python spells differently from .NET, whose syntax regexp2 reads.
 func fromPython(pattern string) string {
-	out := ""
+	var out []byte
 	atom := 0      // where in out the last thing that can be repeated starts
 	var open []int // where each unclosed group starts
 	for _, token := range pythonToken().FindAllString(pattern, -1) {
@@ -47,7 +48,7 @@ func fromPython(pattern string) string {
 		case isRepeat:
 			token = strings.Replace(token, "{,", "{0,", 1)
 			if len(token) > 1 && strings.HasSuffix(token, "+") { // possessive
-				out, token = out[:atom]+"(?>"+out[atom:], token[:len(token)-1]+")"
+				out, token = slices.Insert(out, atom, []byte("(?>")...), token[:len(token)-1]+")"
 			}
 		case token == ")" && len(open) > 0:
 			atom, open = open[len(open)-1], open[:len(open)-1]
@@ -56,9 +57,9 @@ func fromPython(pattern string) string {
 		default:
 			atom = len(out)
 		}
-		out += respell(token)
+		out = append(out, respell(token)...)
 	}
-	return out
+	return string(out)
 }
 
 func respell(token string) string {

@@ -33,20 +33,20 @@ func withPlaceholders(cmd flow.Command) flow.Command {
 }
 
 func marked(template flow.Template) flow.Template {
-	out := flow.Template{Pos: template.Pos}
+	var parts []flow.Part
 	for _, part := range template.Parts {
 		from := 0
 		for _, at := range inScript().FindAllStringIndex(part.Text, -1) {
 			if name := part.Text[at[0]:at[1]]; name[0] != '$' {
 				ref := &flow.Ref{Source: fromGate, Name: strings.Trim(name, "{}"), Pos: template.Pos}
-				out.Append(flow.Part{Text: part.Text[from:at[0]]}, flow.Part{Ref: ref})
+				parts = append(parts, flow.Part{Text: part.Text[from:at[0]]}, flow.Part{Ref: ref})
 				from = at[1]
 			}
 		}
 		part.Text = part.Text[from:]
-		out.Append(part)
+		parts = append(parts, part)
 	}
-	return out
+	return flow.Join(template.Pos, parts...)
 }
 
 func uses(cmd *flow.Command, placeholder string) bool {

@@ -24,14 +24,12 @@ func TestMain(m *testing.M) {
 }
 
 // template reads each § as a reference to the task.
-func template(text string) (t flow.Template) {
-	for i, piece := range strings.Split(text, "§") {
-		if i > 0 {
-			t.Append(flow.Part{Ref: &flow.Ref{Source: flow.FromTask}})
-		}
-		t.Append(flow.Part{Text: piece})
+func template(text string) flow.Template {
+	var parts []flow.Part
+	for piece := range strings.SplitSeq(text, "§") {
+		parts = append(parts, flow.Part{Ref: &flow.Ref{Source: flow.FromTask}}, flow.Part{Text: piece})
 	}
-	return t
+	return flow.Join(diag.Pos{}, parts[1:]...)
 }
 
 func always(value any) flow.Lookup { return func(flow.Ref) (any, error) { return value, nil } }

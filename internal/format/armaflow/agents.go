@@ -123,7 +123,7 @@ func (c *compiler) flush(name string) {
 		s.Output = a.schema.fields
 		a.queue = append(slices.Clip(a.queue), flow.Literal(a.schema.note, s.Pos))
 	}
-	asked.Prompt = paragraphs(a.queue...)
+	asked.Prompt = flow.Paragraphs(a.queue...)
 	first := a.open
 	if a.turn != "" {
 		asked.Continues = flow.Word{Text: a.turn, Pos: s.Pos}
@@ -184,7 +184,7 @@ func (c *compiler) results(agents ...word) flow.Template {
 			sections = append(sections, flow.Template{Parts: []flow.Part{{Text: "── " + agentName(w) + " ──\n"}, read(id, flow.PartText, w.pos)}})
 		}
 	}
-	return paragraphs(sections...)
+	return flow.Paragraphs(sections...)
 }
 
 // finishAgents starts the turns that nothing waited for.

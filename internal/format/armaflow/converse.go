@@ -23,7 +23,7 @@ func (c *compiler) assign(name string, l *line, given []word) {
 	if l.text("task") == "" {
 		return
 	}
-	c.tell(name, l.pos, paragraphs(c.template(l.arg("task"), quietly), c.results(given...)))
+	c.tell(name, l.pos, flow.Paragraphs(c.template(l.arg("task"), quietly), c.results(given...)))
 	c.flush(name)
 	c.joined = nil
 }
@@ -50,7 +50,7 @@ func (c *compiler) handOver(l *line) {
 	c.awaitAgents(names[0])
 	for i, w := range names[1:] {
 		if len(c.agents[agentName(w)].open) == 0 {
-			c.tell(c.create(w, l, agent{}), w.pos, paragraphs(c.results(names[i]), flow.Literal(handOn, w.pos)))
+			c.tell(c.create(w, l, agent{}), w.pos, flow.Paragraphs(c.results(names[i]), flow.Literal(handOn, w.pos)))
 		}
 		c.awaitAgents(w)
 	}

@@ -212,8 +212,7 @@ func encode(value any, indent string) string {
 		parts, brackets = append(parts, member(key, object(value)[key], inner)), "{}"
 	}
 	if len(parts) == 0 {
-		list := flow.Format([]any{value})
-		return list[1 : len(list)-1]
+		return flow.JSON(value)
 	}
 	return brackets[:1] + "\n" + inner + strings.Join(parts, ",\n"+inner) + "\n" + indent + brackets[1:]
 }

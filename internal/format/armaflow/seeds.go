@@ -39,7 +39,7 @@ func (c *compiler) seed(l *line) {
 	}
 	text := c.template(l.arg("content"), warily)
 	if file.text != "" && c.inside(file) {
-		text = paragraphs(text, flow.Template{Parts: []flow.Part{{Ref: &flow.Ref{Source: flow.FromFile, Name: file.text, Pos: file.pos}}}})
+		text = flow.Paragraphs(text, flow.Template{Parts: []flow.Part{{Ref: &flow.Ref{Source: flow.FromFile, Name: file.text, Pos: file.pos}}}})
 	}
 	if name, ok := c.named(l.arg("target")); ok {
 		of := life{name, c.agents[name].life}

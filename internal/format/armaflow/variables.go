@@ -53,28 +53,6 @@ func (c *compiler) set(l *line) {
 	}
 }
 
-func appendParts(parts []flow.Part, more ...flow.Part) []flow.Part {
-	for _, part := range more {
-		if last := len(parts) - 1; part.Ref == nil && last >= 0 && parts[last].Ref == nil {
-			parts[last].Text += part.Text
-		} else if part != (flow.Part{}) {
-			parts = append(parts, part)
-		}
-	}
-	return parts
-}
-
-// paragraphs joins templates with blank lines.
-func paragraphs(templates ...flow.Template) (whole flow.Template) {
-	for _, t := range templates {
-		if !whole.Empty() && !t.Empty() {
-			whole.Parts = appendParts(whole.Parts, flow.Part{Text: "\n\n"})
-		}
-		whole.Parts, whole.Pos = appendParts(whole.Parts, t.Parts...), cmp.Or(whole.Pos, t.Pos)
-	}
-	return whole
-}
-
 // leadingName is the name that text starts with, hyphens included.
 func leadingName(text string) string {
 	for i, r := range text {
@@ -96,21 +74,17 @@ func longestKnown(text string, isKnown func(string) bool) string {
 
 // template replaces each $name in a text.
 func (c *compiler) template(w word, how manner) flow.Template {
-	t := flow.Template{Pos: w.pos}
-	var plain strings.Builder
+	var parts []flow.Part
 	for rest := w.text; ; {
 		before, after, found := strings.Cut(rest, "$")
-		if plain.WriteString(before); !found {
-			t.Parts = appendParts(t.Parts, flow.Part{Text: plain.String()})
-			return t
+		if parts = append(parts, flow.Part{Text: before}); !found {
+			return flow.Join(w.pos, parts...)
 		}
-		parts, n := c.reference(word{text: after, pos: w.pos}, how)
-		if rest = after[n:]; n == 0 {
-			plain.WriteByte('$')
-			continue
+		value, length := c.reference(word{text: after, pos: w.pos}, how)
+		if length == 0 {
+			value = []flow.Part{{Text: "$"}}
 		}
-		t.Parts = appendParts(appendParts(t.Parts, flow.Part{Text: plain.String()}), parts...)
-		plain.Reset()
+		parts, rest = append(parts, value...), after[length:]
 	}
 }
 

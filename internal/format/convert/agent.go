@@ -21,7 +21,7 @@ const (
 func (p *printer) agent(b block, s *flow.Step) (id string) {
 	a, role := s.Agent, p.role(s.Agent)
 	b.set("role", text(role))
-	prompt := trimmed(spell(a.Prompt))
+	prompt := spell(a.Prompt.Trimmed())
 	file := p.promptFile(s.ID, role, prompt)
 	switch {
 	case file == "":
@@ -82,7 +82,7 @@ func (p *printer) role(a *flow.Agent) string {
 }
 
 func (p *printer) seed(id string, seed flow.Seed) *yaml.Node {
-	b, message := namedBlock("seed"), trimmed(spell(seed.Text))
+	b, message := namedBlock("seed"), spell(seed.Text.Trimmed())
 	b.set("role", scalar(seed.Role))
 	if file := p.promptFile(id+"-"+seed.Role, "", message); file != "" {
 		b.set("file", scalar(file+".md"))
@@ -110,6 +110,3 @@ func (p *printer) promptFile(name, role, prompt string) string {
 	}
 	return p.byText[prompt]
 }
-
-// trimmed is a prompt as the loader gives it.
-func trimmed(prompt string) string { return strings.TrimRight(prompt, " \t\n") }

@@ -67,7 +67,7 @@ func (p *printer) print() error {
 	}
 	p.files["flow.yaml"] = out.String()
 	if !p.flow.Instructions.Empty() {
-		p.files["instructions.md"] = trimmed(spell(p.flow.Instructions)) + "\n"
+		p.files["instructions.md"] = spell(p.flow.Instructions.Trimmed()) + "\n"
 	}
 	return nil
 }

@@ -22,7 +22,8 @@ var awkward = rapid.Map(rapid.SliceOfN(rapid.SampledFrom([]string{
 	"null", "yes", "~", "1.10", "é", "🙂", "\u2028", "\x1b", "[", "]", "??", "%", "@", "<<", strings.Repeat("long ", 50),
 }), 0, 6), func(pieces []string) string { return strings.Join(pieces, "") })
 
-func someTemplate(t *rapid.T, earlier []*flow.Step) (template flow.Template) {
+func someTemplate(t *rapid.T, earlier []*flow.Step) flow.Template {
+	var parts []flow.Part
 	for range rapid.IntRange(0, 3).Draw(t, "parts") {
 		refs := []flow.Ref{{Source: flow.FromTask}, {Source: flow.FromClock}, {Source: flow.FromFile, Name: awkward.Draw(t, "file")}}
 		for _, s := range earlier {
@@ -30,10 +31,9 @@ func someTemplate(t *rapid.T, earlier []*flow.Step) (template flow.Template) {
 		}
 		ref := rapid.SampledFrom(refs).Draw(t, "ref")
 		ref.Or, ref.Escaped = rapid.Ptr(awkward, true).Draw(t, "or"), rapid.Bool().Draw(t, "escaped")
-		template.Append(flow.Part{Text: awkward.Draw(t, "text")}, flow.Part{Ref: &ref})
+		parts = append(parts, flow.Part{Text: awkward.Draw(t, "text")}, flow.Part{Ref: &ref})
 	}
-	template.Append(flow.Part{Text: awkward.Draw(t, "end")})
-	return template
+	return flow.Join(diag.Pos{}, append(parts, flow.Part{Text: awkward.Draw(t, "end")})...)
 }
 
 func someStep(t *rapid.T, earlier []*flow.Step) *flow.Step {
@@ -48,7 +48,7 @@ func someStep(t *rapid.T, earlier []*flow.Step) *flow.Step {
 	}
 	s.NeedsAll = len(s.Needs) > 1 && rapid.Bool().Draw(t, "all")
 	loose, closed := someTemplate(t, earlier), someTemplate(t, earlier)
-	closed.Append(flow.Part{Text: "."})
+	closed = flow.Join(diag.Pos{}, append(closed.Parts, flow.Part{Text: "."})...)
 	switch s.Kind = rapid.SampledFrom([]flow.Kind{flow.KindAgent, flow.KindRun, flow.KindWrite, flow.KindApprove, flow.KindLog}).Draw(t, "kind"); s.Kind {
 	case flow.KindAgent:
 		s.Agent = &flow.Agent{Prompt: closed, Role: rapid.SampledFrom([]string{"", "scout", id}).Draw(t, "role"), Seed: []flow.Seed{{Role: "system", Text: closed}}}

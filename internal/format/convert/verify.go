@@ -57,7 +57,7 @@ func (p *printer) placeOf(key string) diag.Pos {
 func headerOf(f *flow.Flow) map[string]any {
 	bare := *f
 	bare.Name, bare.Steps, bare.Subflows = "", nil, nil
-	bare.Triggers, bare.Instructions = running(f.Triggers), asPrompt(f.Instructions)
+	bare.Triggers, bare.Instructions = running(f.Triggers), f.Instructions.Trimmed()
 	return tree(bare)
 }
 
@@ -76,13 +76,13 @@ func (p *printer) stepOf(s, source *flow.Step) map[string]any {
 	}
 	if s.Media != nil {
 		bare.Media = new(*s.Media)
-		bare.Media.Ask = asPrompt(s.Media.Ask)
+		bare.Media.Ask = s.Media.Ask.Trimmed()
 	}
 	if s.Agent != nil {
 		a := *s.Agent
-		a.Role, a.Prompt, a.Seed = p.role(&a), asPrompt(a.Prompt), slices.Clone(a.Seed)
+		a.Role, a.Prompt, a.Seed = p.role(&a), a.Prompt.Trimmed(), slices.Clone(a.Seed)
 		for i, seed := range a.Seed {
-			a.Seed[i].Text = asPrompt(seed.Text)
+			a.Seed[i].Text = seed.Text.Trimmed()
 		}
 		bare.Agent = nil
 		all := tree(bare)
@@ -90,15 +90,6 @@ func (p *printer) stepOf(s, source *flow.Step) map[string]any {
 		return all
 	}
 	return tree(bare)
-}
-
-// asPrompt drops the blank space at the end of a template.
-func asPrompt(t flow.Template) (prompt flow.Template) {
-	prompt.Append(t.Parts...)
-	if last := len(prompt.Parts) - 1; last >= 0 {
-		prompt.Parts[last].Text = trimmed(prompt.Parts[last].Text)
-	}
-	return prompt
 }
 
 // tree is a part of the model as JSON, less what says only how it was written.
@@ -138,12 +129,11 @@ func tidy(value any) {
 
 // joinParts gives a template one spelling, however its text was cut up.
 func joinParts(template map[string]any, parts []any) {
-	var joined flow.Template
 	var typed []flow.Part
 	if json.Unmarshal([]byte(flow.Format(parts)), &typed) != nil {
 		return // it is a user's own list
 	}
-	if joined.Append(typed...); joined.Empty() {
+	if joined := flow.Join(diag.Pos{}, typed...); joined.Empty() {
 		delete(template, "parts")
 	} else {
 		template["parts"] = flow.Format(joined.Parts)

@@ -143,8 +143,7 @@ func expression(e *flow.Expr) *yaml.Node {
 
 // spell writes a template so that its text is never taken for a reference.
 func spell(t flow.Template) string {
-	var joined flow.Template
-	joined.Append(t.Parts...)
+	joined := flow.Join(t.Pos, t.Parts...)
 	for i, part := range joined.Parts {
 		joined.Parts[i].Text = strings.ReplaceAll(part.Text, "{{", flow.LiteralBraces)
 	}

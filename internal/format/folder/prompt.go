@@ -1,7 +1,6 @@
 package folder
 
 import (
-	"slices"
 	"strings"
 
 	"rein/internal/diag"
@@ -32,7 +31,7 @@ func (l *loader) prompt(d draft, a *flow.Agent) {
 		library = l.roleText(d.role, role.Pos)
 	}
 	ask := l.inlinePrompt(inline)
-	a.Prompt, a.RoleText = paragraphs(own.template, ask.template), library.template
+	a.Prompt, a.RoleText = flow.Paragraphs(own.template, ask.template), library.template
 	a.Verdict = own.verdict || ask.verdict || library.verdict || l.instructions.verdict
 
 	switch missing := l.folder.display(file); {
@@ -105,7 +104,7 @@ func (l *loader) parsePrompt(text string, locate flow.Locator) prompt {
 	text = strings.TrimRight(text, " \t\n")
 	parsed, problems := l.names.ParseTemplate(text, locate)
 	l.add(problems...)
-	p := prompt{template: flow.Template{Pos: parsed.Pos}, verdict: asksForVerdict(text), found: true}
+	var parts []flow.Part
 	// The literal parts hold the text's placeholders in the same order, so a
 	// search finds the place of each.
 	offset := 0
@@ -113,12 +112,12 @@ func (l *loader) parsePrompt(text string, locate flow.Locator) prompt {
 		for at, name := nextPlaceholder(part.Text); at >= 0; at, name = nextPlaceholder(part.Text) {
 			spelt := "{" + name + "}"
 			offset += max(strings.Index(text[offset:], spelt), 0)
-			p.template.Append(flow.Part{Text: part.Text[:at]}, l.placeholder(name, locate(offset)))
+			parts = append(parts, flow.Part{Text: part.Text[:at]}, l.placeholder(name, locate(offset)))
 			part.Text, offset = part.Text[at+len(spelt):], min(offset+len(spelt), len(text))
 		}
-		p.template.Append(part)
+		parts = append(parts, part)
 	}
-	return p
+	return prompt{template: flow.Join(parsed.Pos, parts...), verdict: asksForVerdict(text), found: true}
 }
 
 func asksForVerdict(text string) bool {
@@ -158,17 +157,4 @@ func (l *loader) placeholder(name string, pos diag.Pos) flow.Part {
 		l.add(diag.Warnf(pos, "no_effect", "{%s} has no value in rein, and stays as written", name).WithHint("pass the text as an input"))
 		return flow.Part{Text: "{" + name + "}"}
 	}
-}
-
-// paragraphs puts a blank line between two templates.
-func paragraphs(first, second flow.Template) flow.Template {
-	if first.Empty() {
-		return second
-	}
-	if !second.Empty() {
-		first.Parts = slices.Clone(first.Parts) // other steps share them
-		first.Append(flow.Part{Text: "\n\n"})
-		first.Append(second.Parts...)
-	}
-	return first
 }

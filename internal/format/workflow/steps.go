@@ -48,7 +48,7 @@ func (r *reader) fill(n *node) {
 func (r *reader) llm(n *node) {
 	s := n.step
 	s.Kind, s.Timeout = flow.KindAgent, n.keys.duration("timeoutMs", time.Millisecond)
-	s.Agent = &flow.Agent{Tools: &[]flow.Tool{}, Prompt: trimmed(r.prompt(n))}
+	s.Agent = &flow.Agent{Tools: &[]flow.Tool{}, Prompt: r.prompt(n).Trimmed()}
 	chooseModel(n, s.Agent)
 	for _, item := range n.keys.list("outputFields") {
 		keys := r.keysOf(r.typed(item, jsonnode.Object, "an output field"))
@@ -106,16 +106,6 @@ func (r *reader) prompt(n *node) flow.Template {
 		r.add(diag.Errorf(path.Pos, "missing_prompt", "the prompt file %s is empty", path.Text).WithHint("write in it what the model should do"))
 	}
 	return r.expand(n, read.Text, read.Text, diag.Pos{File: r.Display(file), Line: 1, Column: 1})
-}
-
-// trimmed makes a prompt with a final newline read like one without.
-func trimmed(prompt flow.Template) flow.Template {
-	if last := len(prompt.Parts) - 1; last >= 0 {
-		end := prompt.Parts[last]
-		end.Text, prompt.Parts = strings.TrimRight(end.Text, " \t\n"), prompt.Parts[:last]
-		prompt.Append(end)
-	}
-	return prompt
 }
 
 // leaves reports whether file is outside dir, by its path or through a link.
@@ -187,7 +177,7 @@ func (r *reader) media(n *node) {
 	if !slices.Contains(types, typeMedia+m.Type) {
 		r.add(diag.Errorf(keys.get("mediaType").Pos, "bad_value", "there is no mediaType %q", m.Type).WithHint("write image, video or audio"))
 	}
-	m.Ask = trimmed(r.template(n, keys.required("a media node", "promptTemplate", "prompt", m.Type+"_prompt")))
+	m.Ask = r.template(n, keys.required("a media node", "promptTemplate", "prompt", m.Type+"_prompt")).Trimmed()
 	if driver := keys.string("provider"); driver != nil {
 		m.Driver = flow.Word{Text: driver.Text, Pos: driver.Pos}
 	}

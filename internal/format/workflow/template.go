@@ -20,19 +20,19 @@ func (r *reader) template(n *node, text *jsonnode.Node) flow.Template {
 
 // expand reads text, which its file spells as raw from pos on.
 func (r *reader) expand(n *node, text, raw string, pos diag.Pos) flow.Template {
-	t, locate, offset := flow.Template{Pos: pos}, flow.Locate(raw, pos), 0
+	var parts []flow.Part
+	locate, offset := flow.Locate(raw, pos), 0
 	for {
 		before, key, after, found := cutKey(text)
-		if t.Append(flow.Part{Text: before}); !found {
-			return t
+		if parts = append(parts, flow.Part{Text: before}); !found {
+			return flow.Join(pos, parts...)
 		}
 		v := variable{reader: r, user: n, written: "{{" + key + "}}"}
 		skipped := strings.Index(raw[offset:], v.written)
 		if v.pos = locate(offset + max(skipped, 0)); skipped >= 0 {
 			offset += skipped + len(v.written)
 		}
-		t.Append(v.parts(key)...)
-		text = after
+		parts, text = append(parts, v.parts(key)...), after
 	}
 }
 

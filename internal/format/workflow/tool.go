@@ -2,6 +2,7 @@ package workflow
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 	"time"
 
@@ -28,8 +29,7 @@ func (r *reader) tool(n *node) {
 	default:
 		stdin := flow.Literal("{}", args.pos)
 		if written != nil {
-			stdin = flow.Template{Pos: args.pos}
-			r.encode(n, &stdin, written, true)
+			stdin = flow.Join(args.pos, r.encode(n, written, true)...)
 		}
 		s.Kind, s.Timeout = flow.KindRun, n.keys.duration("timeoutMs", time.Millisecond)
 		s.Run = &flow.Command{Tool: flow.Word{Text: tool, Pos: name.Pos}, Stdin: &stdin, Pos: name.Pos}
@@ -63,34 +63,32 @@ func (r *reader) exec(n *node, args keys) {
 	}
 }
 
-// encode appends a value as JSON. The format replaces no variable inside a list.
-func (r *reader) encode(n *node, t *flow.Template, value *jsonnode.Node, variables bool) {
-	write := func(text string) { t.Append(flow.Part{Text: text}) }
+// encode spells a value as JSON. The format replaces no variable inside a list.
+func (r *reader) encode(n *node, value *jsonnode.Node, variables bool) []flow.Part {
+	var parts []flow.Part
 	switch value.Kind {
 	case jsonnode.Object:
-		write("{")
 		for i, member := range value.Members {
-			write(comma(i) + `"` + flow.EscapeJSON(member.Key.Text) + `": `)
-			r.encode(n, t, member.Value, variables)
+			parts = append(parts, flow.Part{Text: comma(i) + flow.JSON(member.Key.Text) + ": "})
+			parts = append(parts, r.encode(n, member.Value, variables)...)
 		}
-		write("}")
+		return slices.Concat(literal("{"), parts, literal("}"))
 	case jsonnode.Array:
-		write("[")
 		for i, item := range value.Items {
-			write(comma(i))
-			r.encode(n, t, item, false)
+			parts = append(parts, flow.Part{Text: comma(i)})
+			parts = append(parts, r.encode(n, item, false)...)
 		}
-		write("]")
+		return slices.Concat(literal("["), parts, literal("]"))
 	case jsonnode.String:
-		parts := literal(value.Text)
 		if variables {
-			parts = r.template(n, value).Parts
-		} else if _, key, _, found := cutKey(value.Text); found {
+			return quoted(r.template(n, value).Parts)
+		}
+		if _, key, _, found := cutKey(value.Text); found {
 			r.add(diag.Warnf(value.Pos, "unknown_name", "{{%.60s}} is in a list, and stays as written", key).WithHint("give it a key of its own in args"))
 		}
-		t.Append(quoted(parts)...)
+		return literal(flow.JSON(value.Text))
 	default:
-		write(r.text[value.Start:value.End])
+		return literal(r.text[value.Start:value.End])
 	}
 }
 

@@ -3,7 +3,7 @@
 package check
 
 import (
-	"maps"
+	"cmp"
 	"slices"
 
 	"rein/internal/diag"
@@ -28,44 +28,38 @@ type Environment struct {
 
 // checker holds one flow while the rules look at it.
 type checker struct {
-	env      Environment
-	flow     *flow.Flow
-	graph    *flow.Graph
-	calls    *calls
-	ids      diag.Speller
-	inputs   *names
-	problems diag.List
+	env        Environment
+	flow       *flow.Flow
+	graph      *flow.Graph
+	root       *flow.Flow               // the outermost, which has the sub-flows
+	signatures map[*flow.Flow]signature // of the sub-flows
+	ids        diag.Speller
+	inputs     *names
+	problems   diag.List
 
 	takesFirst bool // a join lets its losers run on
 	patterns   map[string]error
 }
 
 // Flow returns every problem of f and its sub-flows, in reading order.
-func Flow(f *flow.Flow, env Environment) diag.List {
-	flows := []*flow.Flow{f}
-	for _, key := range slices.Sorted(maps.Keys(f.Subflows)) {
-		if sub := f.Subflows[key]; sub != nil {
-			flows = append(flows, sub)
-		}
+func Flow(root *flow.Flow, env Environment) diag.List {
+	signatures := map[*flow.Flow]signature{}
+	for _, sub := range root.Subflows {
+		signatures[sub] = signature{inputs: inputNames(sub), usesTask: sub.UsesTask()}
 	}
-	calls := newCalls(f)
-	problems := calls.nesting()
-	for _, one := range flows {
-		problems.Add(newChecker(one, env, calls).run()...)
+	var problems diag.List
+	for _, f := range root.WithSubflows() {
+		c := &checker{env: env, flow: f, graph: flow.NewGraph(f), root: root, signatures: signatures, inputs: inputNames(f), patterns: map[string]error{}}
+		problems.Add(c.run()...)
 	}
 	return onceEach(problems).Sorted()
 }
 
-func newChecker(f *flow.Flow, env Environment, calls *calls) *checker {
-	c := &checker{env: env, flow: f, graph: flow.NewGraph(f), calls: calls, inputs: inputNames(f), patterns: map[string]error{}}
-	for _, s := range f.Steps {
+func (c *checker) run() diag.List {
+	for _, s := range c.flow.Steps {
 		c.ids.Words = append(c.ids.Words, s.ID)
 		c.takesFirst = c.takesFirst || s.First
 	}
-	return c
-}
-
-func (c *checker) run() diag.List {
 	for _, rule := range []func(){c.inputNames, c.cycles, c.reachability, c.idleOutcomes, c.closingRefs, c.invariantGates, c.schedule} {
 		rule()
 	}
@@ -78,23 +72,13 @@ func (c *checker) run() diag.List {
 			rule(i, s)
 		}
 		for n := before; n < len(c.problems); n++ {
-			c.problems[n].NodeID, c.problems[n].Pos = s.ID, placed(c.problems[n].Pos, s.Pos, c.flow.Pos)
+			c.problems[n].NodeID, c.problems[n].Pos = s.ID, cmp.Or(c.problems[n].Pos, s.Pos, c.flow.Pos)
 		}
 	}
 	return c.problems
 }
 
 func (c *checker) add(problem diag.Problem) { c.problems.Add(problem) }
-
-// placed is the first of the positions that is known.
-func placed(positions ...diag.Pos) diag.Pos {
-	for _, pos := range positions {
-		if pos != (diag.Pos{}) {
-			return pos
-		}
-	}
-	return diag.Pos{}
-}
 
 // onceEach keeps one report of a mistake in something that steps share, such as a
 // prompt file or the flow's provider.

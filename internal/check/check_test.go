@@ -3,17 +3,16 @@ package check_test
 import (
 	"errors"
 	"fmt"
-	"io/fs"
 	"path/filepath"
 	"strings"
 	"testing"
-	"testing/fstest"
 
 	"github.com/rogpeppe/go-internal/txtar"
 
 	"rein/internal/check"
 	"rein/internal/diag"
 	"rein/internal/flow"
+	"rein/internal/format"
 	"rein/internal/format/folder"
 	"rein/internal/provider"
 	"rein/internal/testkit"
@@ -52,36 +51,27 @@ var environment = check.Environment{
 }
 
 // archive reads a flow.yaml, followed by any other files of its folder.
-func archive(text string) fstest.MapFS {
+func archive(text string) map[string]string {
 	parsed := txtar.Parse([]byte(text))
-	files := fstest.MapFS{"flow.yaml": {Data: parsed.Comment}}
+	files := map[string]string{"flow.yaml": string(parsed.Comment)}
 	for _, file := range parsed.Files {
-		files[file.Name] = &fstest.MapFile{Data: file.Data}
+		files[file.Name] = string(file.Data)
 	}
 	return files
 }
 
-// loadAndCheck takes each folder that has a flow.yaml for a sub-flow.
-func loadAndCheck(files fs.FS) (*flow.Flow, diag.List) {
-	options := folder.Options{Roles: []folder.Library{{FS: library.Roles, Dir: "built-in"}}}
-	root, problems := folder.Load(folder.Source{FS: files, Name: "main"}, options)
-	root.Subflows = map[string]*flow.Flow{}
-	flows := []*flow.Flow{root}
-	found, _ := fs.Glob(files, "*/flow.yaml")
-	for _, file := range found {
-		name := filepath.Dir(file)
-		inner, _ := fs.Sub(files, name)
-		sub, more := folder.Load(folder.Source{FS: inner, Dir: name}, options)
-		root.Subflows[name], flows, problems = sub, append(flows, sub), append(problems, more...)
-	}
-	for _, f := range flows {
-		for _, s := range f.Steps {
-			if s.Subflow != nil {
-				s.Subflow.Key = s.Subflow.Name.Text
-			}
-		}
-	}
+// loadAndCheck reads the files as a folder on disk, in which sub-flows are found too.
+func loadAndCheck(t *testing.T, files map[string]string) (*flow.Flow, diag.List) {
+	t.Helper()
+	finder := &format.Finder{StartDir: testkit.Folder(t, files)}
+	root, problems := finder.Load(format.Location{Name: "main", Path: finder.StartDir, Format: format.Folder})
 	return root, append(problems, check.Flow(root, environment)...).Sorted()
+}
+
+// checkText reads a flow.yaml in memory, and looks for no sub-flows.
+func checkText(text string) (*flow.Flow, diag.List) {
+	f, problems := folder.Load(folder.Source{Name: "main"}, folder.Options{Roles: []folder.Library{{FS: library.Roles}}, Files: map[string]string{"flow.yaml": text}})
+	return f, append(problems, check.Flow(f, environment)...)
 }
 
 func badFiles(t testing.TB) []string {
@@ -99,14 +89,14 @@ func TestBadFiles(t *testing.T) {
 		t.Run(filepath.Base(path), func(t *testing.T) {
 			t.Parallel()
 			files := archive(testkit.Read(t, path))
-			_, problems := loadAndCheck(files)
+			_, problems := loadAndCheck(t, files)
 			for _, p := range problems {
 				if p.Hint == "" || p.Pos.Column == 0 {
 					t.Errorf("no remedy or no place: %v", p)
 				}
 			}
 			var out strings.Builder
-			source := func(file string) string { return string(files[file].Data) }
+			source := func(file string) string { return files[file] }
 			if err := diag.Render(&out, problems, diag.Options{Source: source}); err != nil {
 				t.Fatal(err)
 			}
@@ -119,12 +109,12 @@ func TestOrdinaryFilesGiveTheSameProblems(t *testing.T) {
 	t.Parallel()
 	for _, path := range badFiles(t) {
 		text := testkit.Read(t, path)
-		_, want := loadAndCheck(archive(text))
+		_, want := loadAndCheck(t, archive(text))
 		files := archive(text)
-		for _, file := range files {
-			file.Data = []byte("\ufeff" + strings.ReplaceAll(string(file.Data), "\n", "\r\n"))
+		for name, content := range files {
+			files[name] = "\ufeff" + strings.ReplaceAll(content, "\n", "\r\n")
 		}
-		if _, got := loadAndCheck(files); got.Error() != want.Error() {
+		if _, got := loadAndCheck(t, files); got.Error() != want.Error() {
 			t.Errorf("%s with a BOM and CRLF:\n%v\nwant:\n%v", path, got, want)
 		}
 	}
@@ -137,11 +127,11 @@ func TestSamplesHaveNoErrors(t *testing.T) {
 		t.Fatal("there are no sample flows")
 	}
 	for _, path := range paths {
-		files := fstest.MapFS{"flow.yaml": {Data: []byte(testkit.Read(t, path))}}
+		files := map[string]string{"flow.yaml": testkit.Read(t, path)}
 		for _, name := range []string{"worker", "patcher", "tester", "reviewer-minimalist", "reviewer-maximalist"} {
-			files[name+".md"] = &fstest.MapFile{Data: []byte("Do the work.")}
+			files[name+".md"] = "Do the work."
 		}
-		if f, problems := loadAndCheck(files); problems.HasErrors() || len(f.Steps) == 0 {
+		if f, problems := loadAndCheck(t, files); problems.HasErrors() || len(f.Steps) == 0 {
 			t.Errorf("%s:\n%v", path, problems)
 		}
 	}
@@ -154,7 +144,7 @@ func TestSubflowsNestSixteenDeep(t *testing.T) {
 		for i := 1; i < depth; i++ {
 			text += fmt.Sprintf("-- f%d/flow.yaml --\nsteps: [{flow: f%d}]\n", i, i+1)
 		}
-		_, problems := loadAndCheck(archive(text + fmt.Sprintf("-- f%d/flow.yaml --\nsteps: [{log: x}]\n", depth)))
+		_, problems := loadAndCheck(t, archive(text+fmt.Sprintf("-- f%d/flow.yaml --\nsteps: [{log: x}]\n", depth)))
 		if got := kinds(problems); got != want {
 			t.Errorf("%d deep: got %q, want %q", depth, got, want)
 		}
@@ -185,7 +175,7 @@ func FuzzLoadAndCheck(f *testing.F) {
 		f.Add(testkit.Read(f, path))
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		loaded, problems := loadAndCheck(fstest.MapFS{"flow.yaml": {Data: []byte(text)}})
+		loaded, problems := checkText(text)
 		if len(loaded.Steps) == 0 && !problems.HasErrors() {
 			t.Error("a flow with no steps passes")
 		}
@@ -211,7 +201,7 @@ func BenchmarkLoadAndCheck(b *testing.B) {
 		}
 		b.Run(fmt.Sprint(steps), func(b *testing.B) {
 			for b.Loop() {
-				if _, problems := loadAndCheck(fstest.MapFS{"flow.yaml": {Data: text}}); len(problems) > 0 {
+				if _, problems := checkText(string(text)); len(problems) > 0 {
 					b.Fatal(problems[0])
 				}
 			}

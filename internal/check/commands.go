@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 
@@ -39,7 +40,7 @@ func (c *checker) tool(name flow.Word) {
 // asProblem reports another package's error, keeping whatever it says for itself.
 func asProblem(err error, pos diag.Pos, kind, hint string) diag.Problem {
 	if problem, ok := errors.AsType[diag.Problem](err); ok {
-		problem.Pos = placed(problem.Pos, pos)
+		problem.Pos = cmp.Or(problem.Pos, pos)
 		return problem
 	}
 	return diag.Errorf(pos, kind, "%v", err).WithHint("%s", hint)

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -20,7 +21,7 @@ func (c *checker) cycles() {
 		}
 		first, second := c.flow.Steps[cycle[0]], c.flow.Steps[cycle[1%len(cycle)]]
 		edge := first.Needs[slices.IndexFunc(first.Needs, func(e flow.Edge) bool { return e.From == second.ID })]
-		c.add(diag.Errorf(placed(edge.Pos, first.Pos), "cycle", "steps wait for each other: %s", strings.Join(append(ids, first.ID), " needs ")).
+		c.add(diag.Errorf(cmp.Or(edge.Pos, first.Pos), "cycle", "steps wait for each other: %s", strings.Join(append(ids, first.ID), " needs ")).
 			WithHint("remove one of these edges (a step without needs follows the one above); to repeat work, use on_redo").In(first.ID))
 	}
 }

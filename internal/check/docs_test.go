@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"testing/fstest"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/jsonschema-go/jsonschema"
@@ -32,8 +31,8 @@ func TestEveryKindIsDocumentedAndShown(t *testing.T) {
 	documented := slices.Sorted(slices.Values(matches("(?m)^\\| `(\\w+)` \\|", page)))
 
 	shown := map[string]bool{}
-	show := func(files fstest.MapFS) {
-		_, problems := loadAndCheck(files)
+	show := func(files map[string]string) {
+		_, problems := loadAndCheck(t, files)
 		for _, p := range problems {
 			shown[p.Kind] = true
 		}
@@ -48,7 +47,7 @@ func TestEveryKindIsDocumentedAndShown(t *testing.T) {
 		t.Errorf("kinds differ (-documented +shown):\n%s", diff)
 	}
 
-	for _, pkg := range []string{"check", "flow", "format/folder", "yamlnode"} {
+	for _, pkg := range []string{"check", "flow", "format", "format/folder", "yamlnode"} {
 		sources, _ := filepath.Glob(filepath.Join(testkit.Root(), "internal", pkg, "*.go"))
 		for _, source := range sources {
 			for _, kind := range matches(`diag\.(?:Errorf|Warnf)\([^"\n]*"([a-z_]+)",`, testkit.Read(t, source)) {
@@ -72,7 +71,7 @@ func TestTheManualsExamplesPassTheCheckerAndTheSchema(t *testing.T) {
 	}
 	validate := validator(t)
 	for _, example := range examples {
-		if _, problems := loadAndCheck(archive(example)); len(problems) > 0 {
+		if _, problems := loadAndCheck(t, archive(example)); len(problems) > 0 {
 			t.Errorf("%s\n%v", example, problems)
 		}
 		if err := validate(example); err != nil {

@@ -51,7 +51,7 @@ func guards(edge flow.Edge, outcomes, named []string) bool {
 }
 
 func idleOutcome(s *flow.Step, edge flow.Edge, other string) diag.Problem {
-	return diag.Errorf(placed(edge.Pos, s.Pos), "idle_outcome", "%s.%s has no effect: the edge from %s starts this step whatever the outcome", edge.From, edge.On, other).
+	return diag.Errorf(cmp.Or(edge.Pos, s.Pos), "idle_outcome", "%s.%s has no effect: the edge from %s starts this step whatever the outcome", edge.From, edge.On, other).
 		WithHint("remove %[1]s from needs, and have %[2]s need it; the step can still read {{ %[1]s.text }}", other, edge.From).In(s.ID)
 }
 

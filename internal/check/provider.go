@@ -36,7 +36,7 @@ func (c *checker) provider(_ int, s *flow.Step) {
 	}
 	name, can, err := c.env.Capabilities(c.flow, s)
 	if err != nil {
-		c.add(asProblem(err, placed(chosenAt, c.flow.Pos), "bad_provider", "`rein doctor` lists the providers"))
+		c.add(asProblem(err, cmp.Or(chosenAt, c.flow.Pos), "bad_provider", "`rein doctor` lists the providers"))
 		return
 	}
 	c.options(a, name, can)

@@ -101,7 +101,7 @@ var itemsField = flow.Field{Name: flow.PartItems, Type: flow.FieldList}
 // offering gives a sub-flow step the fields of its flow's last step, which it passes on.
 func (c *checker) offering(s *flow.Step) *flow.Step {
 	offered := *s
-	offered.Output = c.calls.root.FieldsOf(s)
+	offered.Output = c.root.FieldsOf(s)
 	return &offered
 }
 

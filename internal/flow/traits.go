@@ -1,6 +1,9 @@
 package flow
 
-import "slices"
+import (
+	"maps"
+	"slices"
+)
 
 // Outcomes lists the named edges that can leave the step, besides Failed.
 func (s *Step) Outcomes() []string {
@@ -8,6 +11,15 @@ func (s *Step) Outcomes() []string {
 		return []string{"true", "false"}
 	}
 	return s.Choices
+}
+
+// WithSubflows lists f and then its sub-flows, in the order of their keys.
+func (f *Flow) WithSubflows() []*Flow {
+	flows := []*Flow{f}
+	for _, key := range slices.Sorted(maps.Keys(f.Subflows)) {
+		flows = append(flows, f.Subflows[key])
+	}
+	return flows
 }
 
 // FieldsOf lists the fields of a step of f or of its sub-flows. A sub-flow step has

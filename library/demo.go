@@ -1,13 +1,8 @@
 package library
 
 import (
-	"embed"
 	"io/fs"
-	"strings"
 )
-
-//go:embed demo
-var demoFiles embed.FS
 
 // Demonstration is all that a flow needs in order to run with no model and no project.
 type Demonstration struct {
@@ -49,13 +44,13 @@ func Demo(flowName string) (demo Demonstration, ok bool) {
 }
 
 func filesUnder(dir string) map[string]string {
-	files := map[string]string{}
+	texts, fsys := map[string]string{}, folder(dir)
 	// The files are embedded, so only a folder fails to be read.
-	_ = fs.WalkDir(demoFiles, dir, func(path string, _ fs.DirEntry, err error) error {
-		if data, err := demoFiles.ReadFile(path); err == nil {
-			files[strings.TrimPrefix(path, dir+"/")] = string(data)
+	_ = fs.WalkDir(fsys, ".", func(path string, _ fs.DirEntry, err error) error {
+		if data, err := fs.ReadFile(fsys, path); err == nil {
+			texts[path] = string(data)
 		}
 		return err
 	})
-	return files
+	return texts
 }

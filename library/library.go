@@ -1,4 +1,4 @@
-// Package library holds what is built into rein: its roles, flows and prices.
+// Package library holds what is built into rein: its flows, roles, recipes and prices.
 package library
 
 import (
@@ -6,11 +6,22 @@ import (
 	"io/fs"
 )
 
-//go:embed roles/*.md
+//go:embed all:flows roles/*.md recipes/*.md demo
 var files embed.FS
 
-// Roles holds ROLE.md for each built-in role.
-var Roles = folder("roles")
+var (
+	// Flows holds a folder for each built-in flow. Those that start with _ are parts of the others.
+	Flows = folder("flows")
+	// Roles holds ROLE.md for each built-in role.
+	Roles = folder("roles")
+	// Recipes holds the built-in recipes of agents and teams.
+	Recipes = folder("recipes")
+)
+
+// Prices is the built-in price table.
+//
+//go:embed prices.yaml
+var Prices string
 
 func folder(name string) fs.FS {
 	sub, _ := fs.Sub(files, name) // it fails only for a name that is not a path

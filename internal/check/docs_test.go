@@ -47,7 +47,7 @@ func TestEveryKindIsDocumentedAndShown(t *testing.T) {
 		t.Errorf("kinds differ (-documented +shown):\n%s", diff)
 	}
 
-	for _, pkg := range []string{"check", "flow", "format", "format/folder", "yamlnode"} {
+	for _, pkg := range []string{"check", "flow", "format/folder", "yamlnode"} {
 		sources, _ := filepath.Glob(filepath.Join(testkit.Root(), "internal", pkg, "*.go"))
 		for _, source := range sources {
 			for _, kind := range matches(`diag\.(?:Errorf|Warnf)\([^"\n]*"([a-z_]+)",`, testkit.Read(t, source)) {

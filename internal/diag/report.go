@@ -22,21 +22,22 @@ func summary(problems List) string {
 	errors, warnings := problems.Count(Error), problems.Count(Warning)
 	switch {
 	case errors > 0 && warnings > 0:
-		return counted(errors, Error) + ", " + counted(warnings, Warning)
+		return Counted(errors, "error") + ", " + Counted(warnings, "warning")
 	case errors > 0:
-		return counted(errors, Error)
+		return Counted(errors, "error")
 	case warnings > 0:
-		return counted(warnings, Warning)
+		return Counted(warnings, "warning")
 	default:
 		return "no problems"
 	}
 }
 
-func counted(n int, severity Severity) string {
-	if n == 1 {
-		return "1 " + string(severity)
+// Counted puts a number before a noun whose plural ends in s.
+func Counted(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
 	}
-	return fmt.Sprintf("%d %ss", n, severity)
+	return fmt.Sprintf("%d %s", n, noun)
 }
 
 type problemJSON struct {

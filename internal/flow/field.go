@@ -33,3 +33,9 @@ const (
 	PartJSON   = "json"  // the text read as JSON, unless the step has a field of this name
 	PartItems  = "items" // of a step with items: a list of {item, status, text} and each one's fields
 )
+
+// The fields of a media step.
+const (
+	MediaFile   = "file_path"
+	MediaPrompt = "prompt"
+)

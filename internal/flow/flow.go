@@ -11,9 +11,8 @@ import (
 	"rein/internal/meter"
 )
 
-// Limits on input. Past one of them a flow is refused by name.
+// Limits on input. Past one of them a flow is refused by name. The limit on size is textfile.MaxSize.
 const (
-	MaxFileSize     = 16 << 20
 	MaxNesting      = 100
 	MaxSteps        = 100_000 // also the most items of one step
 	MaxSubflowDepth = 16

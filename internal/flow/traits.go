@@ -22,6 +22,14 @@ func (f *Flow) WithSubflows() []*Flow {
 	return flows
 }
 
+// Fields lists the fields of the step's result: those that it declares, or those of its kind.
+func (s *Step) Fields() []Field {
+	if s.Kind == KindMedia {
+		return []Field{{Name: MediaFile, Type: FieldText}, {Name: MediaPrompt, Type: FieldText}}
+	}
+	return s.Output
+}
+
 // FieldsOf lists the fields of a step of f or of its sub-flows. A sub-flow step has
 // those of its flow's last step.
 func (f *Flow) FieldsOf(s *Step) []Field {

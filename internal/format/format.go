@@ -11,7 +11,9 @@ import (
 
 	"rein/internal/diag"
 	"rein/internal/flow"
+	"rein/internal/format/armaflow"
 	"rein/internal/format/folder"
+	"rein/internal/format/workflow"
 	"rein/internal/textfile"
 	"rein/library"
 )
@@ -23,16 +25,6 @@ const (
 	Workflow = "workflow"
 	FLW      = "flw"
 )
-
-// A reader reads one flow, and leaves its sub-flows to Load. The flow is never nil.
-type reader func(*Finder, Location) (*flow.Flow, diag.List)
-
-var readers = map[string]reader{
-	ArmaFlow: readArmaFlow,
-	Workflow: readWorkflow,
-	Folder:   readFolder,
-	FLW:      refuseFLW,
-}
 
 // What is built in has these in place of a folder, in paths and in positions.
 const (
@@ -102,7 +94,23 @@ func (l Location) dir() string {
 	return filepath.Dir(l.Path)
 }
 
-func readFolder(f *Finder, at Location) (*flow.Flow, diag.List) {
+// read reads one flow, and leaves its sub-flows to Load. The flow is never nil.
+func (f *Finder) read(at Location) (*flow.Flow, diag.List) {
+	switch at.Format {
+	case ArmaFlow:
+		return armaflow.Load(at.Name, at.Path, f.Overlay, f.display)
+	case Workflow:
+		return workflow.Load(f.workflowSource(at))
+	case FLW:
+		pos := diag.Pos{File: f.display(at.Path)}
+		return &flow.Flow{Name: at.Name, Pos: pos}, diag.List{diag.Errorf(pos, "not_runnable", ".flw files are checked and drawn, but not run").
+			WithHint("`rein check` and `rein graph` take this file")}
+	default:
+		return f.readFolder(at)
+	}
+}
+
+func (f *Finder) readFolder(at Location) (*flow.Flow, diag.List) {
 	options := folder.Options{Roles: f.Roles(at), Files: map[string]string{}}
 	if at.Builtin {
 		fsys, _ := fs.Sub(library.Flows, at.Name) // it fails only for a name that is not a path
@@ -136,17 +144,4 @@ func (f *Finder) Roles(at Location) (libraries []folder.Library) {
 		libraries = append(libraries, folder.Library{FS: os.DirFS(dir), Dir: f.display(dir)})
 	}
 	return append(libraries, folder.Library{FS: library.Roles, Dir: libraryRoles})
-}
-
-func refuseFLW(f *Finder, at Location) (*flow.Flow, diag.List) {
-	return f.refuse(at, "not_runnable", ".flw files are checked and drawn, but not run", "`rein check` and `rein graph` take this file")
-}
-
-func refuseUnknown(f *Finder, at Location) (*flow.Flow, diag.List) {
-	return f.refuse(at, "unsupported", "this version of rein cannot read the "+at.Format+" format", "write it as a flow folder; `rein new NAME` starts one")
-}
-
-func (f *Finder) refuse(at Location, kind, message, hint string) (*flow.Flow, diag.List) {
-	pos := diag.Pos{File: f.display(at.Path)}
-	return &flow.Flow{Name: at.Name, Pos: pos}, diag.List{diag.Errorf(pos, kind, "%s", message).WithHint("%s", hint)}
 }

@@ -30,11 +30,7 @@ type loader struct {
 }
 
 func (l *loader) load(at Location) (f *flow.Flow, depth int) {
-	read, known := readers[at.Format]
-	if !known {
-		read = refuseUnknown
-	}
-	f, problems := read(l.finder, at)
+	f, problems := l.finder.read(at)
 	l.problems.Add(problems...)
 	l.callers = append(l.callers, at)
 	defer func() { l.callers = l.callers[:len(l.callers)-1] }()

@@ -5,14 +5,9 @@ import (
 	"path/filepath"
 
 	"rein/internal/diag"
-	"rein/internal/flow"
 	"rein/internal/format/workflow"
 	"rein/internal/textfile"
 )
-
-func readWorkflow(f *Finder, at Location) (*flow.Flow, diag.List) {
-	return workflow.Load(f.workflowSource(at))
-}
 
 // DrawWorkflow reads the picture of a workflow.json file.
 func (f *Finder) DrawWorkflow(at Location) (workflow.Drawing, diag.List) {

@@ -3,6 +3,7 @@ package gate
 import (
 	"strings"
 
+	"rein/internal/diag"
 	"rein/internal/flow"
 )
 
@@ -25,10 +26,10 @@ func checklist(g flow.Gate, text, _ string) (string, error) {
 		}
 	}
 	if len(open) > 0 {
-		return "", failf("%s did not pass:%s", count(len(open), "check"), list(open))
+		return "", failf("%s did not pass:%s", diag.Counted(len(open), "check"), list(open))
 	}
 	if passes < g.Passes {
-		return "", failf("the output has %s starting with PASS, and needs at least %d", count(passes, "line"), g.Passes)
+		return "", failf("the output has %s starting with PASS, and needs at least %d", diag.Counted(passes, "line"), g.Passes)
 	}
-	return count(passes, "check") + " passed", nil
+	return diag.Counted(passes, "check") + " passed", nil
 }

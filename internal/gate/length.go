@@ -3,6 +3,7 @@ package gate
 import (
 	"strings"
 
+	"rein/internal/diag"
 	"rein/internal/flow"
 )
 
@@ -10,11 +11,11 @@ func length(g flow.Gate, text, _ string) (string, error) {
 	n := countLines(text)
 	switch {
 	case g.MaxLines > 0 && n > g.MaxLines:
-		return "", failf("the output has %s, and may have at most %d", count(n, "line"), g.MaxLines)
+		return "", failf("the output has %s, and may have at most %d", diag.Counted(n, "line"), g.MaxLines)
 	case n < g.MinLines:
-		return "", failf("the output has %s, and needs at least %d", count(n, "line"), g.MinLines)
+		return "", failf("the output has %s, and needs at least %d", diag.Counted(n, "line"), g.MinLines)
 	default:
-		return count(n, "line"), nil
+		return diag.Counted(n, "line"), nil
 	}
 }
 

@@ -29,7 +29,7 @@ func quote(g flow.Gate, text, dir string) (string, error) {
 		return "", fmt.Errorf("reading the source of the quotations: %w", err)
 	}
 	if len(missing) == 0 {
-		return fmt.Sprintf("%s, all in %s", count(total, "quotation"), g.Source), nil
+		return fmt.Sprintf("%s, all in %s", diag.Counted(total, "quotation"), g.Source), nil
 	}
 	for i, q := range missing {
 		missing[i] = `"` + excerpt(q) + `"`

@@ -6,6 +6,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"rein/internal/diag"
 	"rein/internal/flow"
 )
 
@@ -39,12 +40,12 @@ func reject(_ flow.Gate, text, dir string) (string, error) {
 			broken = append(broken, fmt.Sprintf("%s (%s)", cmp.Or(r.Rule, r.Pattern), place))
 		}
 	}
-	note := "nothing matches " + count(len(rules)-len(unchecked), "pattern")
+	note := "nothing matches " + diag.Counted(len(rules)-len(unchecked), "pattern")
 	switch {
 	case len(unchecked) == len(rules):
 		return "", fmt.Errorf("%s:%d: no rule of standards.immediate_reject has a pattern; write them as {rule, pattern}", path, setting.Line)
 	case len(broken) > 0:
-		return "", failf("the output breaks %s:%s", count(len(broken), "rule"), list(broken))
+		return "", failf("the output breaks %s:%s", diag.Counted(len(broken), "rule"), list(broken))
 	case len(unchecked) > 0:
 		return note + "; not checked, for want of a pattern:" + list(unchecked), nil
 	default:

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"rein/internal/diag"
 )
 
 type wordingCheck func(result []line) (PromiseStatus, string)
@@ -56,7 +58,7 @@ func limitIn(words string) wordingCheck {
 }
 
 func atMost(limit, lines int, what string) (PromiseStatus, string) {
-	detail := fmt.Sprintf("%s has %s", what, count(lines, "line"))
+	detail := fmt.Sprintf("%s has %s", what, diag.Counted(lines, "line"))
 	if lines > limit {
 		return BrokenPromise, detail
 	}

@@ -15,9 +15,6 @@ import (
 	"rein/internal/yamlnode"
 )
 
-// ErrUnfaithful is the error of an edit that cannot be spliced into its file.
-var ErrUnfaithful = errors.New("this edit cannot be written without changing the meaning of the rest of the file; make it in a text editor")
-
 // Read returns the map in text as a JSON object, with its keys in order and its
 // aliases and merge keys resolved. A scalar that JSON would respell, such as 1.10
 // or yes, is a string. The error is a diag.List.
@@ -52,7 +49,7 @@ func Apply(file, text string, edited []byte) (string, error) {
 			return result, nil
 		}
 	}
-	return "", fmt.Errorf("%s: %w", file, ErrUnfaithful)
+	return "", fmt.Errorf("%s: this edit cannot be written without changing the meaning of the rest of the file; make it in a text editor", file)
 }
 
 // parse returns the top-level map, or nil for a file that holds nothing.

@@ -9,6 +9,7 @@ import (
 
 	"rein/internal/diag"
 	"rein/internal/flow"
+	"rein/internal/textfile"
 )
 
 // Parse reads text, the content of file as textfile gives it. The node is nil
@@ -99,7 +100,7 @@ func (b *builder) build(y *yaml.Node, depth int) built {
 	if depth+result.height > flow.MaxNesting {
 		b.refuse(tooDeep(b.pos(y)))
 	}
-	if b.size > flow.MaxFileSize {
+	if b.size > textfile.MaxSize {
 		b.refuse(diag.Errorf(b.pos(y), "too_large", "with its aliases written out, the file is larger than the limit of 16 MiB").
 			WithHint("use fewer aliases inside what is itself aliased"))
 	}

@@ -42,13 +42,13 @@ func Load(name, path string, unsaved map[string]string, display func(string) str
 		text = file.Text
 	}
 	if path == textPath {
-		return FromText(name, pos.File, text)
+		return fromText(name, pos.File, text)
 	}
 	return fromJSON(name, pos.File, text)
 }
 
-// FromText reads a script, as package textfile gives it, as the content of file.
-func FromText(name, file, text string) (*flow.Flow, diag.List) {
+// fromText reads a script, as package textfile gives it, as the content of file.
+func fromText(name, file, text string) (*flow.Flow, diag.List) {
 	s, problems := parse(diag.Pos{File: file, Line: 1, Column: 1}, text)
 	f, more := compile(name, diag.Pos{File: file}, s.lines)
 	return f, append(problems, more...).Sorted()

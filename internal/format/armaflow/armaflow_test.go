@@ -148,7 +148,7 @@ func TestOrdinaryFilesReadLikeCleanOnesAndKeepTheirBytes(t *testing.T) {
 	clean := map[string]string{"/Mön flow.ArmaFlow": "/name é\n# Why.\n/chain a \"Two\nlines\"\n/log done\n"}
 	clean["/Mön flow.armaflow.JSON"] = asJSON(t, clean["/Mön flow.ArmaFlow"])
 	for name, text := range clean {
-		want, _ := FromText("f", "f", clean["/Mön flow.ArmaFlow"])
+		want, _ := fromText("f", "f", clean["/Mön flow.ArmaFlow"])
 		for variant, change := range variants {
 			path := testkit.Folder(t, map[string]string{name[1:]: change(text)}) + name
 			if got, problems := load(path); len(problems) > 0 || outline(got) != outline(want) {
@@ -180,7 +180,7 @@ func BenchmarkALongScript(b *testing.B) {
 		fmt.Fprintf(&text, "/chain a%d \"Work.\"\n/log \"$a%[1]d.result\"\n", i)
 	}
 	for b.Loop() {
-		if _, problems := FromText("f", "f", text.String()); len(problems) > 0 {
+		if _, problems := fromText("f", "f", text.String()); len(problems) > 0 {
 			b.Fatal(problems)
 		}
 	}

@@ -169,14 +169,7 @@ func (doc *Document) Render(edited Drawing) (text, json []byte, problems diag.Li
 	return text, json, problems
 }
 
-// Script is the text that Render would give, as package textfile would read it.
-// Load or FromText reads it for checking.
-func (doc *Document) Script(edited Drawing) (string, diag.List) {
-	_, lines, problems := doc.lay(edited)
-	return lines.String(), problems
-}
-
-// Place returns problems that were found in the Script of a drawing, each with the
+// Place returns problems that were found in the rendered text of a drawing, each with the
 // id of the node that its line was written for, or with none.
 func (doc *Document) Place(edited Drawing, problems diag.List) diag.List {
 	_, s, _ := doc.lay(edited)

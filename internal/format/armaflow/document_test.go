@@ -154,8 +154,8 @@ func TestProblemsArePlacedOnTheirNodes(t *testing.T) {
 	t.Parallel()
 	doc := openText(t, "/name f\n\n# Why.\n/chain editor \"Two\nlines\"\n\n/msg editor hello\n")
 	doc.Drawing.Nodes[1].Config["target"] = "editr"
-	text, _ := doc.Script(doc.Drawing)
-	_, problems := FromText("f", "f", text)
+	text, _ := scriptOf(doc, doc.Drawing)
+	_, problems := fromText("f", "f", text)
 	if placed := doc.Place(doc.Drawing, problems); len(placed) != 1 || placed[0].NodeID != "task-1" || placed[0].Pos.Line != 7 {
 		t.Errorf("%+v", placed)
 	}
@@ -176,7 +176,7 @@ func TestANewNodeAddsOneLineAndBringsTheJSONUpToDate(t *testing.T) {
 		if removed, added := changedLines(doc.Text.Text, script); len(removed) > 0 || !slices.Equal(added, []string{`/approve "Begin?"`}) {
 			t.Errorf("%s: %.80q became %.80q", path, removed, added)
 		}
-		want, _ := FromText("f", "f", script)
+		want, _ := fromText("f", "f", script)
 		if got, problems := fromJSON("f", "f", drawing); problems.HasErrors() || outline(got) != outline(want) {
 			t.Errorf("%s: %v\n%s", path, problems, outline(got))
 		}

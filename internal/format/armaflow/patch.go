@@ -29,7 +29,7 @@ func (doc *Document) patched(edited Drawing) string {
 	if doc.holdsSameGraph(edited) {
 		want = carry(stored, object(before), object(after))
 	}
-	return text[:root.Start] + patch(text, root, want) + text[root.End:]
+	return root.Replace(text, patch(text, root, want))
 }
 
 func (doc *Document) holdsSameGraph(edited Drawing) bool {

@@ -100,9 +100,15 @@ func anyScript(t *rapid.T) (*author, string) {
 	return a, strings.Join(a.lines, "\n") + "\n"
 }
 
+// scriptOf is the text that Render would give, before it is encoded.
+func scriptOf(doc *Document, edited Drawing) (string, diag.List) {
+	_, lines, problems := doc.lay(edited)
+	return lines.String(), problems
+}
+
 func inMemory(text string) *Document {
 	doc := &Document{JSON: &textfile.File{}, Text: &textfile.File{Text: text, Digest: "there"}}
-	_ = doc.read() // FromText gives the same problems
+	_ = doc.read() // fromText gives the same problems
 	doc.Drawing, _ = doc.opened.plain()
 	return doc
 }
@@ -111,7 +117,7 @@ func TestTextToJSONToTextKeepsTheModel(t *testing.T) {
 	t.Parallel()
 	rapid.Check(t, func(t *rapid.T) {
 		_, text := anyScript(t)
-		want, problems := FromText("f", "f", text)
+		want, problems := fromText("f", "f", text)
 		doc := inMemory(text)
 		stored := doc.patched(doc.Drawing)
 		if got, more := fromJSON("f", "f", stored); outline(got) != outline(want) || more.HasErrors() != problems.HasErrors() {
@@ -120,7 +126,7 @@ func TestTextToJSONToTextKeepsTheModel(t *testing.T) {
 		d, from, _ := readDrawing("f", stored)
 		lines, _ := write(d, from)
 		again := revise(script{}, nil, lines).String()
-		if got, _ := FromText("f", "f", again); outline(got) != outline(want) || !sameLines(withoutHeaders(lines), withoutHeaders(doc.script.lines)) {
+		if got, _ := fromText("f", "f", again); outline(got) != outline(want) || !sameLines(withoutHeaders(lines), withoutHeaders(doc.script.lines)) {
 			t.Fatalf("%s\ncomes back as\n%s", text, again)
 		}
 	})
@@ -142,7 +148,7 @@ func TestAnyDrawingBehavesAsItsText(t *testing.T) {
 		}
 		want, _ := compile("f", diag.Pos{}, lines)
 		written := revise(script{}, nil, lines).String()
-		if got, _ := FromText("f", "f", written); problems.HasErrors() || outline(got) != outline(want) {
+		if got, _ := fromText("f", "f", written); problems.HasErrors() || outline(got) != outline(want) {
 			t.Fatalf("%v\n%s\nis\n%s\nand not\n%s", problems, written, outline(got), outline(want))
 		}
 	})
@@ -170,7 +176,7 @@ func TestAStepRunsExactlyWhenItsLineWould(t *testing.T) {
 	t.Parallel()
 	rapid.Check(t, func(t *rapid.T) {
 		a, text := anyScript(t)
-		f, problems := FromText("f", "f", text)
+		f, problems := fromText("f", "f", text)
 		if problems.HasErrors() {
 			return
 		}
@@ -208,19 +214,19 @@ func FuzzScript(f *testing.F) {
 		if err != nil {
 			return
 		}
-		model, problems := FromText("f", "f", file.Text)
+		model, problems := fromText("f", "f", file.Text)
 		for _, problem := range slices.Concat(problems, check.Flow(model, check.Environment{})) {
 			if problem.Hint == "" || problem.Pos.Line == 0 && problem.Kind != "empty_flow" {
 				t.Errorf("%+v has no line or no remedy", problem)
 			}
 		}
 		doc := inMemory(file.Text)
-		if text, problems := doc.Script(doc.Drawing); text != file.Text {
+		if text, problems := scriptOf(doc, doc.Drawing); text != file.Text {
 			t.Errorf("it comes back as %q, with %v", text, problems)
 		}
 		doc.Drawing.Description, model.Description = "Edited", "Edited"
-		text, _ := doc.Script(doc.Drawing)
-		if edited, _ := FromText("f", "f", text); len(problems) == 0 && outline(edited) != outline(model) {
+		text, _ := scriptOf(doc, doc.Drawing)
+		if edited, _ := fromText("f", "f", text); len(problems) == 0 && outline(edited) != outline(model) {
 			t.Errorf("a new description makes it %q", text)
 		}
 	})

@@ -10,7 +10,6 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
-	"rein/internal/diag"
 	"rein/internal/testkit"
 )
 
@@ -66,14 +65,12 @@ func TestANewerCatalogBringsItsOwnRules(t *testing.T) {
 	if problems != nil {
 		t.Fatal(problems)
 	}
-	g, _ := Read("testdata/newer.flw")
+	const path = "testdata/newer.flw"
 	want := []string{"config_type weigher-1", "gate_branches sorter-1", "terminal_outbound printer-1"}
-	for _, problems := range []diag.List{Check(g, Options{Catalog: catalog}), CheckFile("testdata/newer.flw", Options{Catalog: catalog}).Problems} {
-		if !slices.Equal(kinds(problems), want) {
-			t.Error(problems)
-		}
+	if problems := CheckFile(path, Options{Catalog: catalog}).Problems; !slices.Equal(kinds(problems), want) {
+		t.Error(problems)
 	}
-	if got := kinds(Check(g, Options{})); !slices.Contains(got, "unknown_type scales-1") {
+	if got := kinds(CheckFile(path, Options{}).Problems); !slices.Contains(got, "unknown_type scales-1") {
 		t.Errorf("with the built-in catalog: %v", got)
 	}
 }

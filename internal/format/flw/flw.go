@@ -23,25 +23,13 @@ type Options struct {
 }
 
 // Read reads as much of a file as it can, and reports what keeps the graph from
-// being what the file says. The graph is never nil; Check judges its meaning.
+// being what the file says. The graph is never nil; CheckFile judges its meaning.
 func Read(path string) (*Graph, diag.List) {
 	m, problems := load(path, builtin())
 	if m == nil {
 		return &Graph{Nodes: []Node{}, Edges: []Edge{}}, problems
 	}
 	return m.graph(), problems
-}
-
-// Check returns the problems that Read leaves to it. g is a graph from Read.
-func Check(g *Graph, options Options) diag.List {
-	m := g.model
-	if m == nil {
-		return nil
-	}
-	if options.Catalog != nil {
-		m, _ = compile(m.root, options.Catalog) // Read has reported these problems
-	}
-	return check(m, options.Strict)
 }
 
 // CheckFile reads and checks a file.
@@ -51,12 +39,6 @@ func CheckFile(path string, options Options) diag.Report {
 		problems.Add(check(m, options.Strict)...)
 	}
 	return diag.NewReport(problems)
-}
-
-// NotRunnable is the answer to a request to run the file.
-func NotRunnable(path string) diag.Problem {
-	return diag.Errorf(diag.Pos{File: path}, "not_runnable", "rein checks and draws .flw files, but does not run them").
-		WithHint("use rein check or rein graph, and run the file in Tlamatini")
 }
 
 func load(path string, catalog *Catalog) (*model, diag.List) {

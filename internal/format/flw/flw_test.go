@@ -74,9 +74,11 @@ func TestBadFiles(t *testing.T) {
 			requirePlaceAndRemedy(t, report.Problems)
 			testkit.Golden(t, strings.TrimSuffix(path, ".flw")+".txt", rendered(t, report)+strings.Join(kinds(report.Problems), "\n")+"\n")
 
-			g, problems := Read(path)
-			if diff := cmp.Diff(report, diag.NewReport(append(problems, Check(g, Options{})...))); diff != "" {
-				t.Errorf("Read and Check differ from CheckFile:\n%s", diff)
+			_, problems := Read(path)
+			for _, problem := range problems {
+				if !slices.Contains(report.Problems, problem) {
+					t.Errorf("only Read reports %v", problem)
+				}
 			}
 		})
 	}
@@ -124,14 +126,15 @@ func TestStrictAllowsNoExceptions(t *testing.T) {
 func TestSamplesPassUnlessStrict(t *testing.T) {
 	t.Parallel()
 	for name, size := range map[string][2]int{"demo1*": {5, 4}, "demo3*": {5, 4}, "MCPMemories*": {17, 16}} {
-		g, problems := Read(files(t, filepath.Join(testkit.Samples(t, "flw"), name))[0])
-		if problems = append(problems, Check(g, Options{})...); len(problems) > 0 {
+		path := files(t, filepath.Join(testkit.Samples(t, "flw"), name))[0]
+		g, _ := Read(path)
+		if problems := CheckFile(path, Options{}).Problems; len(problems) > 0 {
 			t.Error(problems)
 		}
 		if got := [2]int{len(g.Nodes), len(g.Edges)}; got != size || g.Dialect != V2 {
 			t.Errorf("%s is %s with nodes and edges %v, want %v", name, g.Dialect, got, size)
 		}
-		if got := kinds(Check(g, Options{Strict: true})); !slices.Equal(got, []string{"wrong_output_key ender-1"}) {
+		if got := kinds(CheckFile(path, Options{Strict: true}).Problems); !slices.Equal(got, []string{"wrong_output_key ender-1"}) {
 			t.Errorf("%s, strictly: %v", name, got)
 		}
 	}

@@ -2,7 +2,6 @@ package flw
 
 import (
 	"cmp"
-	"fmt"
 	"strings"
 
 	"rein/internal/diag"
@@ -25,8 +24,6 @@ type Graph struct {
 	Dialect Dialect `json:"dialect,omitempty"`
 	Nodes   []Node  `json:"nodes"`
 	Edges   []Edge  `json:"edges"`
-
-	model *model
 }
 
 // Node is one agent on the canvas.
@@ -71,7 +68,7 @@ const (
 )
 
 func (m *model) graph() *Graph {
-	g := &Graph{Dialect: m.dialect, Nodes: make([]Node, len(m.agents)), Edges: make([]Edge, len(m.links)), model: m}
+	g := &Graph{Dialect: m.dialect, Nodes: make([]Node, len(m.agents)), Edges: make([]Edge, len(m.links))}
 	for i, a := range m.agents {
 		g.Nodes[i] = Node{
 			ID: a.unique, Type: a.name, Label: a.label, Position: a.position, Config: a.settings, Pos: a.pos,
@@ -140,7 +137,7 @@ func (n Node) caption() string {
 	case n.KillsUpstream:
 		return caption + "\nstops all upstream"
 	case len(n.Kills) > 0:
-		return caption + "\nstops " + counted(len(n.Kills), "node")
+		return caption + "\nstops " + diag.Counted(len(n.Kills), "node")
 	default:
 		return caption
 	}
@@ -159,11 +156,4 @@ func shapeOf(typeName string) diagram.Shape {
 	default:
 		return diagram.Box
 	}
-}
-
-func counted(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }

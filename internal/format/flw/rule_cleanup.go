@@ -1,6 +1,10 @@
 package flw
 
-import "slices"
+import (
+	"slices"
+
+	"rein/internal/diag"
+)
 
 // cleanUp checks the nodes that end a run and tidy up after it.
 func (c *checker) cleanUp(a *agent) {
@@ -23,7 +27,7 @@ func (c *checker) cleanUp(a *agent) {
 		}
 	case stopper:
 		if patterns, sources := len(items(a.config.Get("patterns"))), len(a.wired(sourceAgents)); patterns != sources {
-			c.fail(a, a.at("patterns"), "stopper_patterns", "%s has %s for %s", a, counted(patterns, "pattern"), counted(sources, "source")).
+			c.fail(a, a.at("patterns"), "stopper_patterns", "%s has %s for %s", a, diag.Counted(patterns, "pattern"), diag.Counted(sources, "source")).
 				hint("give patterns one entry for each source, in the same order")
 		}
 	}

@@ -1,6 +1,10 @@
 package flw
 
-import "slices"
+import (
+	"slices"
+
+	"rein/internal/diag"
+)
 
 // gate checks the number of inputs of a join, and of outputs of a brancher.
 func (c *checker) gate(a *agent) {
@@ -17,7 +21,7 @@ func (c *checker) gate(a *agent) {
 		return
 	}
 	if sources := len(a.wired(sourceAgents)); sources < 2 {
-		c.fail(a, a.at(sourceAgents), "gate_inputs", "%s has %s, and a Barrier joins two or more", a, counted(sources, "source")).
+		c.fail(a, a.at(sourceAgents), "gate_inputs", "%s has %s, and a Barrier joins two or more", a, diag.Counted(sources, "source")).
 			hint("connect another node to it, or remove it")
 	}
 }

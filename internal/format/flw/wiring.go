@@ -135,7 +135,7 @@ func (c *compiler) end(n *jsonnode.Node, side string) (*agent, diag.List) {
 		return nil, diag.List{diag.Errorf(n.Pos, "bad_endpoint", "the connection has no %s or %s", indexKey, idKey).
 			WithHint("add %s, the node's place in the list, counted from 0", indexKey)}
 	case !whole || i < 0 || i >= len(c.agents):
-		return nil, diag.List{diag.Errorf(index.Pos, "bad_endpoint", "%s is %s, and the file has %s", indexKey, shown(index), counted(len(c.agents), "node")).
+		return nil, diag.List{diag.Errorf(index.Pos, "bad_endpoint", "%s is %s, and the file has %s", indexKey, shown(index), diag.Counted(len(c.agents), "node")).
 			WithHint("give the node's place in the list, counted from 0, or remove the connection")}
 	case id != nil && scalar(id) != c.agents[i].id:
 		a := c.agents[i]

@@ -17,6 +17,7 @@ import (
 	"rein/internal/flow"
 	"rein/internal/format/folder"
 	"rein/internal/testkit"
+	"rein/internal/textfile"
 	"rein/library"
 )
 
@@ -213,7 +214,7 @@ func pastTheLimits() []struct{ name, kind, text string } {
 		bomb = fmt.Appendf(bomb, "x-%d: &a%[1]d {<<: [*a%d, *a%[2]d]}\n", i, i-1)
 	}
 	return []struct{ name, kind, text string }{
-		{"size", "too_large", strings.Repeat("#", flow.MaxFileSize+1)},
+		{"size", "too_large", strings.Repeat("#", textfile.MaxSize+1)},
 		{"merges", "too_large", string(bomb)},
 		{"nesting", "too_deep", strings.Repeat("[", 1<<20)},
 		{"steps", "too_many_steps", "steps:\n" + strings.Repeat("  - log: x\n", 1_000_000)},

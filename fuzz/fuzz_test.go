@@ -4,16 +4,27 @@ package fuzz
 
 import (
 	"bytes"
+	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
 	"rein/internal/flow"
+	"rein/internal/format/flw"
+	"rein/internal/format/folder"
 	"rein/internal/gate"
+	"rein/internal/meter"
 	"rein/internal/risk"
 	"rein/internal/schedule/timetable"
+	"rein/internal/settings"
 	"rein/internal/team/json5"
 	"rein/internal/team/recipe"
+	"rein/internal/testkit"
 	"rein/internal/textfile"
+	"rein/internal/wire"
+	"rein/internal/wire/anthropic"
+	"rein/internal/wire/gemini"
+	"rein/internal/wire/openai"
 	"rein/internal/wire/sse"
 	"rein/internal/work/contract"
 	"rein/internal/work/frontmatter"
@@ -29,6 +40,9 @@ var seeds = []string{
 	"event: a\r\ndata: {\"x\": 1}\r\n\r\n: comment\ndata: b\n\n",
 	"**VERDICT: redo.**\n\nSee {\"risk\": \"low\"} in src/a.go: 0.9",
 	"CRON_TZ=UTC 30 2 * * 5-7",
+	"$1.50e2",
+	`(?P<a>[^\U0001F600[]{,3}+)(?P=a)\Z`,
+	`{"type": "message_delta", "choices": [{"delta": {"content": "a"}}], "usage": {"output_tokens": 3}, "error": {"message": "b"}}`,
 	"\xff\xfea\x00\r\x00\n\x00",
 }
 
@@ -39,6 +53,10 @@ func FuzzSmallParsers(f *testing.F) {
 	f.Fuzz(func(t *testing.T, data []byte) {
 		for range sse.Events(bytes.NewReader(data)) { //nolint:revive // reading them is the test
 		}
+		for _, decode := range []wire.Decoder{anthropic.Decode, gemini.Decode, openai.DecodeChat, openai.DecodeResponses} {
+			_, _ = decode(&wire.Tally{}, data)
+		}
+		wire.ParseFailure(data)
 		file, err := textfile.Decode("file", data)
 		if err != nil {
 			return
@@ -56,6 +74,12 @@ func FuzzSmallParsers(f *testing.F) {
 				t.Errorf("%q gave the fields %v", text, fields)
 			}
 		}
+		if money, err := meter.ParseMoney(text); err == nil {
+			if again, _ := meter.ParseMoney(money.Decimal()); again != money {
+				t.Errorf("%q is written as %s", text, money.Decimal())
+			}
+		}
+		judge(t, text)
 		_, _ = json5.Open("file", text)
 		_, _ = frontmatter.Parse("file", text)
 		_, _ = contract.ParseReport(text, "work-item-001")
@@ -65,5 +89,47 @@ func FuzzSmallParsers(f *testing.F) {
 		contract.ParseTask("task-02.md", text, "work-item-001", func(string) bool { return true })
 		memory.Parse(text, "")
 		risk.ParseRanking(text).Hot(text, 0)
+	})
+}
+
+// judge takes text for a gate's pattern, for a promise, and for the result that promises are about.
+func judge(t *testing.T, text string) {
+	_, _ = gate.CompilePattern(text)
+	gate.Overreach(strings.NewReader(text), nil)
+	result := &gate.Subject{Text: func() (string, error) { return text, nil }}
+	for _, promise := range []string{text, "Facts is at most 2 lines", "no file appears in two lists", "every line names a file"} {
+		if kept := gate.Keep(t.Context(), flow.Invariant{Text: promise}, result); kept.Status != gate.Kept && kept.Detail == "" {
+			t.Errorf("%q is %s on %q, with no reason", promise, kept.Status, text)
+		}
+	}
+}
+
+// FuzzFiles is for the parsers that take a path.
+func FuzzFiles(f *testing.F) {
+	for _, seed := range []string{
+		"# keys\nexport A='b c'\nB=\"d\\n\" # note\n",
+		"provider: fake\ntiers: {low: x}\ntools: {a: ./b}\nmcp: {s: {command: [a]}}\n",
+		"worker: [{say: {a: 1}, usage: {input_tokens: 3}, delay: 1d2h}, {error: 529}]\n",
+		`{"agents": {"a": {"aliases": ["b"], "input_slots": {"1": "source_agent_1"}, "config_schema": {"c": {"d": "str"}}}}}`,
+		`<coverage line-rate="1"><packages><package><classes><class filename="a"><lines><line number="1" hits="2"/></lines></class></classes></package></packages></coverage>`,
+	} {
+		f.Add(seed)
+	}
+	dir := testkit.Folder(f, map[string]string{"project.yml": "coverage: {overall: 50}"})
+	f.Fuzz(func(t *testing.T, text string) {
+		testkit.Write(t, dir, map[string]string{".env": text, "rein.yaml": text, "file": text})
+		path := filepath.Join(dir, "file")
+		_, ofSettings := settings.Load(settings.Options{Environ: []string{"HOME=" + dir}, StartDir: dir})
+		_, ofReplies := folder.LoadReplies(path)
+		_, ofCatalog := flw.LoadCatalog(path)
+		for _, problem := range slices.Concat(ofSettings, ofReplies, ofCatalog) {
+			if problem.Kind == "" || problem.Message == "" {
+				t.Errorf("%#v has no kind or no cause", problem)
+			}
+		}
+		_, _ = meter.LoadPrices(path)
+		if result := gate.Judge(t.Context(), flow.Gate{Name: "coverage", Report: "file"}, &gate.Subject{Dir: dir}); result.Status == gate.Broken {
+			t.Errorf("a report broke the gate: %s", result.Detail)
+		}
 	})
 }

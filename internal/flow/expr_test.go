@@ -124,3 +124,20 @@ func TestExprCheck(t *testing.T) {
 		}
 	}
 }
+
+func FuzzAnExpressionsProblemsHaveRemedies(f *testing.F) {
+	for _, seed := range []string{
+		`skipped.status == "ok" && steps["a-b"].n % 2 > a.half`, `let x = a.data?.c ?? item.name; x in keys(a.data)`, `filter(a.areas, # != task)[0:round]`,
+	} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, source string) {
+		e := &flow.Expr{Source: source, Pos: diag.Pos{File: "f", Line: 1, Column: 1}}
+		for _, problem := range e.Check(flow.FieldBool, func(flow.Ref) flow.Field { return flow.Field{} }) {
+			if problem.Hint == "" || problem.Pos.Line == 0 {
+				t.Errorf("%+v has no line or no remedy", problem)
+			}
+		}
+		_, _ = e.Eval(lookup) // it may fail, but not panic
+	})
+}

@@ -3,6 +3,7 @@ package flow_test
 import (
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -80,4 +81,22 @@ func TestFallbacksEscapesAndTheRunsOwnValues(t *testing.T) {
 			t.Errorf("%s is taken for a reference", text)
 		}
 	}
+}
+
+func FuzzReferencesAreSpeltAsTheyAreRead(f *testing.F) {
+	for _, seed := range []string{
+		`{{ a.areas[1] }} {{ steps["x y"]['n'] ?? "{{\"" | json_escape }}`, `{{ "{{" }}{{{ item.0 }} {{ run.file["a]}"] }} {{ inputs.x`,
+	} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		template, _ := parse(text)
+		for _, ref := range template.Refs() {
+			spelt := "{{ " + ref.String() + " }}"
+			again, problems := flow.Names{IsStep: func(string) bool { return true }, Nearest: strings.Clone}.ParseTemplate(spelt, flow.Locate(spelt, diag.Pos{}))
+			if ref.Pos = (diag.Pos{}); !reflect.DeepEqual(again.Refs(), []flow.Ref{ref}) {
+				t.Errorf("%#v is spelt %s, which reads as %#v, %v", ref, spelt, again.Refs(), problems)
+			}
+		}
+	})
 }

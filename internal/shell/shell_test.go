@@ -185,3 +185,25 @@ func TestQuote(t *testing.T) {
 		}
 	}
 }
+
+// FuzzPrepare runs nothing: it reads the script that a shell would be given.
+func FuzzPrepare(f *testing.F) {
+	for _, set := range []map[string]string{anyShell, bashOnly} {
+		for script := range set {
+			f.Add(script)
+		}
+	}
+	f.Fuzz(func(t *testing.T, script string) {
+		cmd := flow.Command{Script: template(script), Shell: "bash"}
+		if shell.Check(cmd) != nil {
+			return
+		}
+		p, err := shell.Prepare(cmd, always("1"))
+		if err != nil {
+			t.Fatalf("it passes the check, and then: %v", err)
+		}
+		if err := shell.Check(flow.Command{Script: flow.Literal(p.Argv[2], diag.Pos{}), Shell: "bash"}); err != nil {
+			t.Errorf("%q becomes %q: %v", script, p.Argv[2], err)
+		}
+	})
+}

@@ -1,6 +1,7 @@
 package yamledit_test
 
 import (
+	"encoding/json"
 	"fmt"
 	"maps"
 	"math/rand/v2"
@@ -11,8 +12,11 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/rogpeppe/go-internal/txtar"
 
 	"rein/internal/testkit"
+	"rein/internal/textfile"
+	"rein/internal/yamledit"
 )
 
 func TestRandomEdits(t *testing.T) {
@@ -159,4 +163,30 @@ func mutate(random *rand.Rand, value any) any {
 		return string(runes[:at]) + fmt.Sprint(pick(random, awkwardValues)) + string(runes[min(at+random.IntN(3), len(runes)):])
 	}
 	return randomValue(random, 2)
+}
+
+func FuzzApply(f *testing.F) {
+	archive := txtar.Parse([]byte(testkit.Read(f, "testdata", "edits.txtar")))
+	for files := range slices.Chunk(archive.Files, 3) {
+		f.Add(string(files[0].Data), uint64(len(files[0].Name)))
+	}
+	f.Fuzz(func(t *testing.T, data string, seed uint64) {
+		file, err := textfile.Decode("flow.yaml", []byte(data))
+		if err != nil {
+			return
+		}
+		if _, err := yamledit.Read("flow.yaml", file.Text); err != nil {
+			return
+		}
+		document := decode(t, file.Text)
+		if got := apply(t, file.Text, document); got != file.Text {
+			t.Fatalf("with no edit it becomes %q", got)
+		}
+		mutate(rand.New(rand.NewPCG(seed, 0)), document)
+		edited, _ := json.Marshal(document)
+		// An edit may be refused, but one that is made leaves a file that reads.
+		if got, err := yamledit.Apply("flow.yaml", file.Text, edited); err == nil {
+			decode(t, got)
+		}
+	})
 }

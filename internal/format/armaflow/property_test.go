@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"golang.org/x/tools/txtar"
 	"pgregory.net/rapid"
 
 	"rein/internal/check"
@@ -228,6 +229,32 @@ func FuzzScript(f *testing.F) {
 		text, _ := scriptOf(doc, doc.Drawing)
 		if edited, _ := fromText("f", "f", text); len(problems) == 0 && outline(edited) != outline(model) {
 			t.Errorf("a new description makes it %q", text)
+		}
+	})
+}
+
+func FuzzDrawing(f *testing.F) {
+	for _, file := range txtar.Parse([]byte(testkit.Read(f, "testdata", "drawings.txtar"))).Files {
+		f.Add(string(file.Data))
+	}
+	f.Fuzz(func(t *testing.T, data string) {
+		file, err := textfile.Decode("f", []byte(data))
+		if err != nil {
+			return
+		}
+		model, problems := fromJSON("f", "f", file.Text)
+		if problems.Add(check.Flow(model, check.Environment{})...); len(model.Steps) == 0 && !problems.HasErrors() {
+			t.Error("it has no steps, and no error")
+		}
+		doc := &Document{JSON: file, Text: &textfile.File{}}
+		if doc.read().HasErrors() {
+			return
+		}
+		doc.opened, _ = doc.opened.plain()
+		edited, _ := doc.opened.plain()
+		edited.Description += " Edited"
+		if saved, _, problems := readDrawing("f", doc.patched(edited)); saved.Description != edited.Description {
+			t.Errorf("its description is saved as %q, with %v", saved.Description, problems)
 		}
 	})
 }

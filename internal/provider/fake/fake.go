@@ -1,5 +1,5 @@
 // Package fake answers without a model: from a script, or else with something
-// that fits the step, so that any flow can be rehearsed.
+// that fits the step. Only a script writes files, so a gate that needs them fails without one.
 package fake
 
 import (

@@ -51,12 +51,7 @@ func FuzzSmallParsers(f *testing.F) {
 		f.Add([]byte(seed))
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
-		for range sse.Events(bytes.NewReader(data)) { //nolint:revive // reading them is the test
-		}
-		for _, decode := range []wire.Decoder{anthropic.Decode, gemini.Decode, openai.DecodeChat, openai.DecodeResponses} {
-			_, _ = decode(&wire.Tally{}, data)
-		}
-		wire.ParseFailure(data)
+		readAsReply(data)
 		file, err := textfile.Decode("file", data)
 		if err != nil {
 			return
@@ -90,6 +85,16 @@ func FuzzSmallParsers(f *testing.F) {
 		memory.Parse(text, "")
 		risk.ParseRanking(text).Hot(text, 0)
 	})
+}
+
+// readAsReply takes data for what a vendor sends.
+func readAsReply(data []byte) {
+	for range sse.Events(bytes.NewReader(data)) { //nolint:revive // reading them is the test
+	}
+	for _, decode := range []wire.Decoder{anthropic.Decode, gemini.Decode, openai.DecodeChat, openai.DecodeResponses} {
+		_, _ = decode(&wire.Tally{}, data)
+	}
+	wire.ParseFailure(data)
 }
 
 // judge takes text for a gate's pattern, for a promise, and for the result that promises are about.

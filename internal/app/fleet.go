@@ -105,7 +105,7 @@ func (a *App) placeOnFleet(ctx context.Context, s *setup) error {
 
 // fitsFleet refuses what would be left on one worker's disk, where the next step may not be.
 func (s *setup) fitsFleet() error {
-	for f := range allFlows(s.flow) {
+	for _, f := range s.flow.WithSubflows() {
 		for _, step := range f.Steps {
 			if step.Media != nil && step.Media.Path.Empty() {
 				return fmt.Errorf("%s: on many machines, only the work folder travels; give the media step %s a path in it", step.Pos, step.ID)

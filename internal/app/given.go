@@ -84,7 +84,7 @@ func inputHint(name string, names []string) string {
 }
 
 func (s *setup) checkVariables() error {
-	for f := range allFlows(s.flow) {
+	for _, f := range s.flow.WithSubflows() {
 		refs := f.Instructions.Refs()
 		for _, step := range f.Steps {
 			refs = append(refs, step.Refs()...)

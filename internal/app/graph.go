@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"rein/internal/check"
 	"rein/internal/diag"
 	"rein/internal/diagram"
 	"rein/internal/format"
@@ -16,7 +17,7 @@ type Graph struct {
 	Flow     string    `json:"flow"`
 	Format   string    `json:"format"`
 	Text     string    `json:"graph"`
-	Problems diag.List `json:"problems"` // met in reading it; with an error, the drawing may lack something
+	Problems diag.List `json:"problems"` // with an error, the drawing may lack something
 }
 
 // Graph draws a flow of any format, as "mermaid" or "dot". A flow that is only
@@ -45,5 +46,6 @@ func (a *App) diagramOf(at format.Location) (diagram.Diagram, diag.List) {
 		return graph.Diagram(), a.fromStartDir(problems)
 	}
 	f, problems := a.Finder().Load(at)
+	problems.Add(check.Flow(f, check.Environment{})...)
 	return diagram.OfFlow(f), problems
 }

@@ -62,7 +62,7 @@ func (d MediaDriver) IsFake() bool { return d.Slug == media.Fake }
 // readyMedia makes sure that every media driver of the flow can be called, and puts them in the notice.
 func (s *Session) readyMedia() error {
 	registry, n := s.setup.media, &s.Notice
-	for f := range allFlows(s.setup.flow) {
+	for _, f := range s.setup.flow.WithSubflows() {
 		for _, step := range f.Steps {
 			if step.Media == nil {
 				continue

@@ -15,7 +15,7 @@ func (s *setup) checkReplies() {
 		return
 	}
 	var names []string
-	for f := range allFlows(s.flow) {
+	for _, f := range s.flow.WithSubflows() {
 		for _, step := range f.Steps {
 			if names = append(names, step.ID); step.Agent != nil && step.Agent.Role != "" {
 				names = append(names, step.Agent.Role)

@@ -136,9 +136,7 @@ func (a *App) setUpAgain(h held, reload bool) (s *setup, err error) {
 		if s.location, err = s.finder().Locate(s.Flow); err != nil {
 			return nil, err
 		}
-		if s.flow, s.problems = s.finder().Load(s.location); s.flow == nil {
-			return nil, s.invalid()
-		}
+		s.flow, s.problems = s.finder().Load(s.location)
 	}
 	if a.configure(s); reload {
 		s.check()
@@ -166,7 +164,7 @@ func (s *setup) editedSince(started time.Time) bool {
 		return false
 	}
 	now, _ := s.finder().Load(at)
-	return now == nil || !now.Same(s.flow)
+	return !now.Same(s.flow)
 }
 
 func (s *Session) resume(ctx context.Context, resume Resume, first *engine.Event) (err error) {

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"iter"
 	"maps"
 	"os"
 	"path/filepath"
@@ -72,9 +71,7 @@ func (a *App) setUp(finder *format.Finder, name string, choices Choices) (s *set
 	s.Flow = s.location.Path
 	finder = new(*finder)
 	finder.Workdir = a.Abs(choices.Workdir)
-	if s.flow, s.problems = finder.Load(s.location); s.flow == nil {
-		return s, nil
-	}
+	s.flow, s.problems = finder.Load(s.location)
 	if s.Workdir, err = existingFolder(a.Abs(cmp.Or(choices.Workdir, s.flow.Workdir, a.StartDir))); err != nil {
 		return nil, err
 	}
@@ -122,6 +119,9 @@ func (a *App) configure(s *setup) {
 
 func (s *setup) check() {
 	s.checkReplies()
+	for _, model := range slices.Sorted(maps.Values(s.ModelFor)) {
+		s.problems.Add(check.Tier(flow.Word{Text: model})...)
+	}
 	s.problems.Add(check.Flow(s.flow, check.Environment{
 		Capabilities: func(f *flow.Flow, step *flow.Step) (string, provider.Capabilities, error) {
 			choice, err := s.roster.For(s.flow, f, step)
@@ -163,17 +163,8 @@ func (s *setup) agents(ctx context.Context) (agents []Agent, err error) {
 	return agents, nil
 }
 
-// allFlows yields a flow and its sub-flows.
-func allFlows(root *flow.Flow) iter.Seq[*flow.Flow] {
-	flows := []*flow.Flow{root}
-	for _, key := range slices.Sorted(maps.Keys(root.Subflows)) {
-		flows = append(flows, root.Subflows[key])
-	}
-	return slices.Values(flows)
-}
-
 func anyStep(root *flow.Flow, test func(*flow.Step) bool) bool {
-	for f := range allFlows(root) {
+	for _, f := range root.WithSubflows() {
 		if slices.ContainsFunc(f.Steps, test) {
 			return true
 		}

@@ -40,7 +40,7 @@ func (a *App) Signal(ctx context.Context, s Signal) (Delivery, error) {
 // checkEvent refuses an event that no step of the flow could ever wait for.
 func checkEvent(root *flow.Flow, event string) error {
 	var awaited []string
-	for f := range allFlows(root) {
+	for _, f := range root.WithSubflows() {
 		for _, step := range f.Steps {
 			if step.Kind != flow.KindWait {
 				continue

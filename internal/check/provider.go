@@ -22,7 +22,7 @@ func (c *checker) provider(_ int, s *flow.Step) {
 	if a == nil {
 		return
 	}
-	c.tier(a.Model)
+	c.problems.Add(Tier(a.Model)...)
 	for _, server := range a.MCP {
 		c.server(server)
 	}
@@ -40,7 +40,7 @@ func (c *checker) provider(_ int, s *flow.Step) {
 		return
 	}
 	c.options(a, name, can)
-	c.grant(a, name, can)
+	c.grant(s, name, can)
 }
 
 func (c *checker) providerName(s *flow.Step) string {
@@ -51,15 +51,16 @@ func (c *checker) providerName(s *flow.Step) string {
 	return name
 }
 
-// tier catches a misspelt tier, which would otherwise be sent as a model's id.
-func (c *checker) tier(model flow.Word) {
+// Tier catches a misspelt tier, which would otherwise be sent as a model's id.
+func Tier(model flow.Word) (problems diag.List) {
 	near := diag.Suggest(model.Text, flow.Tiers)
 	if model.Text == "medium" {
 		near = "mid"
 	}
 	if near != "" && !slices.Contains(flow.Tiers, model.Text) {
-		c.add(diag.Warnf(model.Pos, "unknown_tier", "%q is not a tier, so it is sent as a model's id", model.Text).OrSuggest(near))
+		problems.Add(diag.Warnf(model.Pos, "unknown_tier", "%q is not a tier, so it is sent as a model's id", model.Text).OrSuggest(near))
 	}
+	return problems
 }
 
 func (c *checker) server(name flow.Word) {
@@ -95,14 +96,12 @@ func (c *checker) options(a *flow.Agent, name string, can provider.Capabilities)
 	}
 }
 
-func (c *checker) grant(a *flow.Agent, name string, can provider.Capabilities) {
+func (c *checker) grant(s *flow.Step, name string, can provider.Capabilities) {
 	if !can.Tools {
-		if a.Tools != nil && len(*a.Tools) > 0 || a.Writes != nil && len(*a.Writes) > 0 || len(a.Allow) > 0 {
-			c.add(diag.Warnf(diag.Pos{}, "no_effect", "%s has no tools, so the step cannot use what it is granted", name).
-				WithHint("put what it should read in its prompt, or choose an agent program"))
-		}
+		c.idleGrant(s, name)
 		return
 	}
+	a := s.Agent
 	const hint = "rein states the limit in the prompt and looks for breaches afterwards; for a fence, choose another provider"
 	var loose []string
 	for _, tool := range flow.AllTools {
@@ -115,5 +114,18 @@ func (c *checker) grant(a *flow.Agent, name string, can provider.Capabilities) {
 	}
 	if !can.Paths && (a.Writes != nil && len(*a.Writes) > 0 || len(a.Protect) > 0) {
 		c.add(diag.Warnf(diag.Pos{}, "unenforced", "%s cannot be held to writes and protect", name).WithHint(hint))
+	}
+}
+
+// idleGrant reports a grant to a provider that has no tools.
+func (c *checker) idleGrant(s *flow.Step, name string) {
+	a := s.Agent
+	switch writes := a.Writes != nil && len(*a.Writes) > 0; {
+	case writes && s.HasCommandGate():
+		c.add(diag.Errorf(diag.Pos{}, "unsupported", "%s has no tools, so it cannot write the files that the step's gate judges", name).
+			WithHint("choose an agent program, such as claude or codex"))
+	case writes || a.Tools != nil && len(*a.Tools) > 0 || len(a.Allow) > 0:
+		c.add(diag.Warnf(diag.Pos{}, "no_effect", "%s has no tools, so the step cannot use what it is granted", name).
+			WithHint("put what it should read in its prompt, or choose an agent program"))
 	}
 }

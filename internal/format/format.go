@@ -14,6 +14,7 @@ import (
 	"rein/internal/format/armaflow"
 	"rein/internal/format/folder"
 	"rein/internal/format/workflow"
+	"rein/internal/paths"
 	"rein/internal/textfile"
 	"rein/library"
 )
@@ -51,7 +52,7 @@ type Location struct {
 
 // Source returns the text of a file that a position names, or "" if there is none.
 func (f *Finder) Source(file string) string {
-	if text, ok := f.Overlay[f.absolute(file)]; ok {
+	if text, ok := f.Overlay[paths.From(f.StartDir, file)]; ok {
 		return text
 	}
 	for prefix, fsys := range map[string]fs.FS{libraryFlows: library.Flows, libraryRoles: library.Roles} {
@@ -60,30 +61,18 @@ func (f *Finder) Source(file string) string {
 			return string(data)
 		}
 	}
-	if read, err := textfile.Read(f.absolute(file)); err == nil {
+	if read, err := textfile.Read(paths.From(f.StartDir, file)); err == nil {
 		return read.Text
 	}
 	return ""
 }
 
-func (f *Finder) absolute(path string) string {
-	if filepath.IsAbs(path) {
-		return filepath.Clean(path)
-	}
-	return filepath.Join(f.StartDir, path)
-}
-
 // display is what messages call a path: relative, if it is under the start folder.
 func (f *Finder) display(path string) string {
-	if relative, ok := under(f.StartDir, path); ok {
+	if relative, ok := paths.Inside(f.StartDir, path); ok {
 		return relative
 	}
 	return path
-}
-
-func under(dir, path string) (relative string, ok bool) {
-	relative, err := filepath.Rel(dir, path)
-	return relative, err == nil && filepath.IsLocal(relative)
 }
 
 // dir is the folder of a flow that is not built in.
@@ -122,7 +111,7 @@ func (f *Finder) readFolder(at Location) (*flow.Flow, diag.List) {
 		source.File = filepath.Base(at.Path)
 	}
 	for path, text := range f.Overlay {
-		if name, ok := under(dir, path); ok {
+		if name, ok := paths.Inside(dir, path); ok {
 			options.Files[filepath.ToSlash(name)] = text
 		}
 	}
@@ -134,7 +123,7 @@ func (f *Finder) readFolder(at Location) (*flow.Flow, diag.List) {
 func (f *Finder) Roles(at Location) (libraries []folder.Library) {
 	var projects []string
 	if !f.NoProject {
-		if parent := filepath.Dir(at.dir()); !at.Builtin && (filepath.Base(parent) == "flows" || f.Flows != "" && parent == f.absolute(f.Flows)) {
+		if parent := filepath.Dir(at.dir()); !at.Builtin && (filepath.Base(parent) == "flows" || f.Flows != "" && parent == paths.From(f.StartDir, f.Flows)) {
 			projects = append(projects, filepath.Dir(parent))
 		}
 		projects = append(projects, f.StartDir)

@@ -12,6 +12,7 @@ import (
 
 	"rein/internal/diag"
 	"rein/internal/format/armaflow"
+	"rein/internal/paths"
 	"rein/library"
 )
 
@@ -66,12 +67,12 @@ func (f *Finder) Locate(nameOrPath string) (Location, error) {
 		return f.locatePath(nameOrPath)
 	}
 	if f.Flows != "" {
-		if _, err := os.ReadDir(f.absolute(f.Flows)); err != nil {
+		if _, err := os.ReadDir(paths.From(f.StartDir, f.Flows)); err != nil {
 			return Location{}, fmt.Errorf("--flows must name a folder of flows: %w", err)
 		}
 	}
 	all := f.inFolders()
-	if here, err := f.at(f.absolute(nameOrPath)); err == nil && !f.NoProject && nameOrPath != "" {
+	if here, err := f.at(paths.From(f.StartDir, nameOrPath)); err == nil && !f.NoProject && nameOrPath != "" {
 		all = append(all, here)
 	}
 	all = append(all, builtIn()...)
@@ -123,10 +124,10 @@ func named(name string, among []Location) (Location, bool) {
 
 func (f *Finder) folders() (dirs []string) {
 	if f.Flows != "" {
-		dirs = append(dirs, f.absolute(f.Flows))
+		dirs = append(dirs, paths.From(f.StartDir, f.Flows))
 	}
 	if !f.NoProject {
-		dirs = append(dirs, f.absolute("flows"), f.absolute(".arma/flows"))
+		dirs = append(dirs, paths.From(f.StartDir, "flows"), paths.From(f.StartDir, ".arma/flows"))
 	}
 	return slices.Compact(dirs)
 }
@@ -162,7 +163,7 @@ func builtIn() (all []Location) {
 
 // locatePath also takes a path whose ending is left out, or is in another letter case.
 func (f *Finder) locatePath(path string) (Location, error) {
-	path = f.absolute(path)
+	path = paths.From(f.StartDir, path)
 	at, err := f.at(path)
 	if !errors.Is(err, ErrNotFound) {
 		return at, err

@@ -21,6 +21,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"rein/internal/flow"
+	"rein/internal/paths"
 )
 
 func coverage(_ context.Context, g flow.Gate, s *Subject) (string, error) {
@@ -32,7 +33,7 @@ func coverage(_ context.Context, g flow.Gate, s *Subject) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	report, err := readCobertura(within(s.Dir, name))
+	report, err := readCobertura(paths.From(s.Dir, name))
 	if errors.Is(err, fs.ErrNotExist) {
 		return "", failf("there is no coverage report at %s; run the tests with coverage first", name)
 	} else if err != nil {
@@ -133,7 +134,7 @@ func (c *cobertura) percent(dir string, globs []string) (float64, error) {
 func (c *cobertura) matches(dir, file string, globs []string) bool {
 	names := []string{file}
 	for _, source := range append([]string{"."}, c.Sources...) {
-		if name, err := filepath.Rel(dir, within(within(dir, strings.TrimSpace(source)), file)); err == nil {
+		if name, err := filepath.Rel(dir, paths.From(paths.From(dir, strings.TrimSpace(source)), file)); err == nil {
 			names = append(names, name)
 		}
 	}

@@ -42,7 +42,7 @@ type Subject struct {
 	Lookup  flow.Lookup
 	Ranking func() risk.Ranking
 	// Original makes a scratch copy of Dir as the run found it. It is nil outside git.
-	Original func(ctx context.Context) (dir string, cleanup func(), err error)
+	Original func(ctx context.Context) (dir string, err error)
 }
 
 // A judge returns a note on work that passes. Its error is a fault of the work

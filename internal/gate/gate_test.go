@@ -212,7 +212,7 @@ func TestRedFirst(t *testing.T) {
 			s := subject(t, "", start)
 			testkit.Write(t, s.Dir, test.now)
 			judge(t, flow.Gate{Name: "command", Command: argv("git", "init", "-q")}, s, "passed")
-			s.Original = func(context.Context) (string, func(), error) { return testkit.Folder(t, start), func() {}, nil }
+			s.Original = func(context.Context) (string, error) { return testkit.Folder(t, start), nil }
 			judge(t, flow.Gate{Name: "red-first", Command: test.command}, s, test.want)
 		})
 	}

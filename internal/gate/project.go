@@ -33,11 +33,3 @@ func projectSetting(dir, section, key string) (setting *yaml.Node, path string, 
 	}
 	return nil, "", fmt.Errorf("%s does not set %s.%s; add it", file.Path, section, key)
 }
-
-// within places a path from a flow file, which may be absolute, in dir.
-func within(dir, path string) string {
-	if filepath.IsAbs(path) {
-		return path
-	}
-	return filepath.Join(dir, path)
-}

@@ -10,6 +10,7 @@ import (
 
 	"rein/internal/diag"
 	"rein/internal/flow"
+	"rein/internal/paths"
 	"rein/internal/textfile"
 )
 
@@ -21,7 +22,7 @@ func quote(g flow.Gate, text, dir string) (string, error) {
 	}
 	missing := quotations(text)
 	total := len(missing)
-	err := readSources(within(dir, g.Source), func(source string) {
+	err := readSources(paths.From(dir, g.Source), func(source string) {
 		source = plain(source)
 		missing = slices.DeleteFunc(missing, func(q string) bool { return strings.Contains(source, q) })
 	})

@@ -23,11 +23,10 @@ func redFirst(ctx context.Context, g flow.Gate, s *Subject) (string, error) {
 	if s.Original == nil {
 		return notCheckedOutsideGit, nil
 	}
-	original, cleanup, err := s.Original(ctx)
+	original, err := s.Original(ctx)
 	if err != nil {
 		return "", fmt.Errorf("copying the files that the run started from: %w", err)
 	}
-	defer cleanup()
 	tests, support, err := s.changedTests(ctx, original)
 	if err != nil {
 		return "", err

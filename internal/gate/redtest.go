@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"rein/internal/flow"
+	"rein/internal/paths"
 )
 
 func redTest(ctx context.Context, g flow.Gate, s *Subject) (string, error) {
@@ -109,17 +110,13 @@ func (s *Subject) namedTest(g flow.Gate, text string) (string, error) {
 
 // fileInside returns the path from dir of a file that is in it, links followed.
 func fileInside(dir, path string) (string, bool) {
-	root, rootErr := filepath.EvalSymlinks(cmp.Or(dir, "."))
-	target, err := filepath.EvalSymlinks(within(dir, path))
-	if rootErr != nil || err != nil {
-		return "", false
-	}
-	file, err := filepath.Rel(root, target)
-	info, statErr := os.Stat(target)
+	target := paths.Resolve(paths.From(dir, path))
+	file, inside := paths.Inside(paths.Resolve(dir), target)
+	info, err := os.Stat(target)
 	if strings.HasPrefix(path, "./") {
 		file = "./" + file // go test reads a path without it as a package's name
 	}
-	return file, err == nil && statErr == nil && filepath.IsLocal(file) && info.Mode().IsRegular()
+	return file, inside && err == nil && info.Mode().IsRegular()
 }
 
 // testArgument spells a file for the command's own folder, so that no runner

@@ -2,7 +2,6 @@ package server
 
 import (
 	"cmp"
-	"maps"
 	"net/http"
 	"slices"
 	"time"
@@ -56,7 +55,7 @@ func showOverview(_ *http.Request, run *app.Shown) (_ any, err error) {
 
 func eventsOf(root *flow.Flow) []string {
 	events := []string{}
-	for _, f := range append(slices.Collect(maps.Values(root.Subflows)), root) {
+	for _, f := range root.WithSubflows() {
 		for _, step := range f.Steps {
 			if step.Kind == flow.KindWait {
 				events = append(events, step.Text.String())

@@ -155,13 +155,13 @@ func (j *job) subject(ctx context.Context, v values, earlier []blob.Ref) (*gate.
 		},
 	}
 	if origin := v.frame.Origin; origin != "" {
-		subject.Original = func(ctx context.Context) (string, func(), error) {
+		subject.Original = func(ctx context.Context) (string, error) {
 			dir, err := os.MkdirTemp("", "rein-original-")
 			if err != nil {
-				return "", nil, err
+				return "", err
 			}
 			j.scratch = append(j.scratch, dir)
-			return dir, func() {}, folder.Export(ctx, origin, dir)
+			return dir, folder.Export(ctx, origin, dir)
 		}
 	}
 	subject.Env, err = j.environment(AgentVariable + "=1")

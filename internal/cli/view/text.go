@@ -11,6 +11,7 @@ import (
 
 	"github.com/rivo/uniseg"
 
+	"rein/internal/diag"
 	"rein/internal/record"
 )
 
@@ -152,9 +153,7 @@ func when(condition bool, text string) string {
 	return ""
 }
 
-func count[N int | int64](n N, noun string) string {
-	return fmt.Sprintf("%d %s%s", n, noun, when(n != 1, "s"))
-}
+func count[N int | int64](n N, noun string) string { return diag.Counted(int(n), noun) }
 
 func lasting(seconds float64) string {
 	switch whole := int(seconds + 0.5); {

@@ -11,6 +11,7 @@ import (
 	"rein/internal/diag"
 	"rein/internal/flow"
 	"rein/internal/jsonnode"
+	"rein/internal/paths"
 )
 
 // Nodes that the format treats specially, by their ids.
@@ -93,7 +94,7 @@ func (r *reader) prompt(n *node) flow.Template {
 	}
 	team := cmp.Or(r.team, r.Workdir)
 	file := filepath.Join(team, path.Text)
-	if filepath.IsAbs(path.Text) || leaves(team, file) {
+	if filepath.IsAbs(path.Text) || !paths.Holds(team, file) {
 		r.add(outside(path))
 		return flow.Template{}
 	}
@@ -106,16 +107,6 @@ func (r *reader) prompt(n *node) flow.Template {
 		r.add(diag.Errorf(path.Pos, "missing_prompt", "the prompt file %s is empty", path.Text).WithHint("write in it what the model should do"))
 	}
 	return r.expand(n, read.Text, read.Text, diag.Pos{File: r.Display(file), Line: 1, Column: 1})
-}
-
-// leaves reports whether file is outside dir, by its path or through a link.
-func leaves(dir, file string) bool {
-	if target, err := filepath.EvalSymlinks(file); err == nil {
-		file = target
-		dir, _ = filepath.EvalSymlinks(dir) // on failure it is empty, and holds nothing
-	}
-	inside, err := filepath.Rel(dir, file)
-	return err != nil || !filepath.IsLocal(inside)
 }
 
 func outside(path *jsonnode.Node) diag.Problem {

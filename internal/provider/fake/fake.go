@@ -16,6 +16,7 @@ import (
 
 	"rein/internal/flow"
 	"rein/internal/meter"
+	"rein/internal/paths"
 	"rein/internal/provider"
 	"rein/internal/textfile"
 )
@@ -80,11 +81,7 @@ func (f *fake) standingAnswer() (string, error) {
 	if f.Reply != "" || f.File == "" {
 		return cmp.Or(f.Reply, f.Default), nil
 	}
-	path := f.File
-	if !filepath.IsAbs(path) {
-		path = filepath.Join(f.StartDir, path)
-	}
-	file, err := textfile.Read(path)
+	file, err := textfile.Read(paths.From(f.StartDir, f.File))
 	if err != nil {
 		return "", provider.Errorf(provider.Fatal, "the fake provider cannot read its file: %v; create it, or remove the `file` option", err)
 	}

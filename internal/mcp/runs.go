@@ -126,19 +126,32 @@ func (s *Server) readRun(ctx context.Context, in readArguments) (any, error) {
 	return s.await(ctx, in.Run, in.waitArgument)
 }
 
-// await reads a run once no process is driving it, or the time is up.
+// How often a run is asked after. One on a fleet costs a replay of its history.
+const (
+	localPoll = 25 * time.Millisecond
+	fleetPoll = 500 * time.Millisecond
+)
+
+// await reads a run once nothing is driving it, or the time is up.
 func (s *Server) await(ctx context.Context, name string, patience waitArgument) (*briefRun, error) {
 	store, err := s.App.Journal()
 	if err != nil {
 		return nil, err
 	}
-	head, err := store.Find(name)
+	limit := time.Now().Add(time.Duration(min(max(patience.Wait, 0), longestWait.Seconds()) * float64(time.Second)))
+	head, err := s.App.Find(name)
+	for err == nil && time.Now().Before(limit) && ctx.Err() == nil && !s.runs.Closing() {
+		if store.Live(head.ID) {
+			time.Sleep(localPoll)
+		} else if head.Remote && head.Status == engine.RunRunning {
+			time.Sleep(fleetPoll)
+			head, err = s.App.Find(head.ID)
+		} else {
+			break
+		}
+	}
 	if err != nil {
 		return nil, err
-	}
-	limit := time.Now().Add(time.Duration(min(max(patience.Wait, 0), longestWait.Seconds()) * float64(time.Second)))
-	for time.Now().Before(limit) && ctx.Err() == nil && !s.runs.Closing() && store.Live(head.ID) {
-		time.Sleep(25 * time.Millisecond)
 	}
 	shown, err := s.App.Show(ctx, head.ID)
 	if err != nil {

@@ -3,16 +3,24 @@
 package e2e
 
 import (
+	"context"
 	"encoding/base64"
+	"encoding/pem"
 	"fmt"
 	"io"
+	"log"
+	"maps"
 	"net"
 	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
@@ -79,6 +87,47 @@ func (s *temporalServer) payloads(id string) string {
 	return string(all)
 }
 
+const temporalKey = "the-key-of-the-fleet"
+
+// guarded puts TLS and an API key in front of the server, and returns the settings that
+// lead there. before is called with the name of each call, and may hold it back.
+func (s *temporalServer) guarded(t testing.TB, before func(call string)) []string {
+	cleartext := &http.Transport{Protocols: new(http.Protocols)}
+	cleartext.Protocols.SetUnencryptedHTTP2(true)
+	proxy := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: s.address})
+	proxy.Transport, proxy.ErrorLog = cleartext, log.New(io.Discard, "", 0)
+	front := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Get("Authorization") != "Bearer "+temporalKey {
+			w.WriteHeader(http.StatusUnauthorized)
+			return
+		}
+		before(filepath.Base(r.URL.Path))
+		proxy.ServeHTTP(statusInTrailer{w}, r)
+	}))
+	front.EnableHTTP2, front.Config.ErrorLog = true, proxy.ErrorLog
+	front.StartTLS()
+	t.Cleanup(front.Close)
+	authority := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: front.Certificate().Raw})
+	return []string{
+		"TEMPORAL_ADDRESS=" + front.Listener.Addr().String(), "TEMPORAL_API_KEY=" + temporalKey,
+		"TEMPORAL_TLS_SERVER_CA_CERT_DATA=" + string(authority),
+	}
+}
+
+// statusInTrailer keeps a gRPC error whole. It comes as headers alone, which a proxy sends on as if a body followed.
+type statusInTrailer struct{ http.ResponseWriter }
+
+func (w statusInTrailer) WriteHeader(code int) {
+	status := http.Header{}
+	for _, name := range []string{"Grpc-Status", "Grpc-Message", "Grpc-Status-Details-Bin"} {
+		if values := w.Header().Values(name); values != nil {
+			status[http.TrailerPrefix+name] = values
+		}
+	}
+	maps.Copy(w.Header(), status)
+	w.ResponseWriter.WriteHeader(code)
+}
+
 // fleet is a project whose runs go to workers that share no folder with it, or with each other.
 type fleet struct {
 	*project
@@ -106,8 +155,8 @@ func (f *fleet) worker(env []string, args ...string) *process {
 	f.t.Cleanup(func() {
 		_ = w.Process.Kill() // it may have ended
 		if _ = w.Wait(); f.t.Failed() {
-			log := w.stderr.String()
-			f.t.Log(log[max(len(log)-3000, 0):])
+			said := w.stderr.String()
+			f.t.Log(said[max(len(said)-3000, 0):])
 		}
 	})
 	return w
@@ -128,6 +177,8 @@ func TestTemporal(t *testing.T) {
 		"a worker drains, and has metrics":   testDrain,
 		"a wide fan-out continues as new":    testWideFanOut,
 		"cancel and resume from a stranger":  testCancelAndResume,
+		"two resumes at once":                testTwoResumes,
+		"TLS and an API key":                 testTLS,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -290,6 +341,27 @@ func testApproveWithNoWorker(t *testing.T, server *temporalServer) {
 	}
 	f.worker(nil)
 	until(t, "the run goes on", func() bool { return f.rein(0, "show", parked.ID).Result == "went\n" })
+
+	checkThePage(t, f.machine(), f.rein(3, "run", "f").ID)
+}
+
+// checkThePage has the API of a machine that has never seen a parked run list it, show it and approve it.
+func checkThePage(t *testing.T, p *project, id string) {
+	address := freeAddress(t)
+	_, port, _ := net.SplitHostPort(address)
+	p.env = append(p.env, "REIN_TOKEN=token")
+	defer p.start("serve", "--port", port).kill()
+	api := func(method, path string) string {
+		request, _ := http.NewRequestWithContext(t.Context(), method, "http://"+address+"/api"+path, strings.NewReader("{}"))
+		request.Header.Set("Authorization", "Bearer token")
+		return bodyOf(http.DefaultClient.Do(request))
+	}
+	until(t, "the page lists the run", func() bool { return strings.Contains(api("GET", "/runs?status=parked"), id) })
+	wantText(t, api("GET", "/runs/"+id), `"status":"parked"`, `"question":"Go?"`)
+	wantText(t, api("GET", "/inbox"), id, `"question":"Go?"`)
+	wantText(t, api("POST", "/runs/"+id+"/approve"), `"id":"`+id)
+	until(t, "the page shows the result", func() bool { return strings.Contains(api("GET", "/runs/"+id+"/overview"), `"text":"went\n"`) })
+	wantText(t, api("POST", "/runs/"+id+"/approve"), "is not waiting")
 }
 
 func testFilesTravel(t *testing.T, server *temporalServer) {
@@ -320,8 +392,9 @@ steps: [{each: 1..2, run: "sleep 1; echo {{ item }} > same.txt"}]`})
 	}
 }
 
-func get(address string) string {
-	response, err := http.Get("http://" + address)
+func get(address string) string { return bodyOf(http.Get("http://" + address)) }
+
+func bodyOf(response *http.Response, err error) string {
 	if err != nil {
 		return ""
 	}
@@ -376,6 +449,8 @@ func testWideFanOut(t *testing.T, server *temporalServer) {
 steps:
   - {id: fan, each: 1..2000, workers: 2000, log: "{{ item }}"}
   - {each: "[len(fan.items)]", run: "echo {{ item }}"}`})
+	f.env = append(f.env, "REIN_MOST_HISTORY=4,000")
+	wantText(t, f.rein(1, "run", "f").Error, "REIN_MOST_HISTORY")
 	f.env = append(f.env, "REIN_MOST_HISTORY=4000")
 	f.worker(nil, "--steps", "25")
 	f.worker(nil, "--steps", "25")
@@ -401,8 +476,16 @@ steps:
 	id := f.find()
 	running.kill() // the run goes on without whoever started it
 
+	agent := f.machine().connect()
+	agent.run("read_run", fmt.Sprintf(`{"run": %q}`, id), "running")
+	agent.send("callTool", fmt.Sprintf(`{"name": "read_run", "arguments": {"run": %q, "wait_seconds": 60}}`, id))
+
 	stranger := f.machine()
 	stranger.rein(0, "cancel", id)
+	var waited any
+	if err := agent.answers.Decode(&waited); err != nil || !strings.Contains(fmt.Sprint(waited), `"status":"cancelled"`) {
+		t.Errorf("an agent on another machine waited for the run, and read %v: %v", waited, err)
+	}
 	if done := stranger.rein(0, "resume", id); done.Result != "ended\n" || done.Spend.Calls != 1 {
 		t.Errorf("the resume gave %q for %+v", done.Result, done.Spend)
 	}
@@ -414,6 +497,51 @@ steps:
 		spend.wait()
 		return strings.Contains(runs.stdout.String(), id) && strings.Contains(spend.stdout.String(), "f (fake)")
 	})
+}
+
+// One resume has read the ended run's record, and is held up while another has its turn.
+func testTwoResumes(t *testing.T, server *temporalServer) {
+	ledger := filepath.Join(t.TempDir(), "ledger")
+	f := server.fleet(t, map[string]string{"flows/f/flow.yaml": `steps: [{run: 'echo tried >> $LEDGER; [ $(wc -l < $LEDGER) -gt 1 ]'}]`})
+	f.worker([]string{"LEDGER=" + ledger})
+	id := f.rein(2, "run", "f").ID
+
+	var held atomic.Bool
+	turn, release := context.WithCancel(t.Context())
+	defer release()
+	slow := f.machine()
+	slow.env = append(slow.env, server.guarded(t, func(call string) {
+		if call == "SignalWithStartWorkflowExecution" {
+			held.Store(true)
+			<-turn.Done()
+		}
+	})...)
+	resuming := slow.start("resume", id)
+	until(t, "the first resume is held up", held.Load)
+	second := f.start("resume", id).wait()
+	release()
+	first := resuming.wait()
+	if tries := testkit.Read(t, ledger); first.code != 0 || second.code != 1 || tries != "tried\ntried\n" {
+		t.Errorf("the resumes exited with %d and %d, after %q:\n%s%s", first.code, second.code, tries, first.stderr, second.stderr)
+	}
+	wantText(t, second.Error, "another process")
+	f.rein(0, "resume", id, "--from", "run-1") // the first has given its claim up
+}
+
+func testTLS(t *testing.T, server *temporalServer) {
+	f := server.fleet(t, map[string]string{"flows/f/flow.yaml": `steps: [{ask: Think.}, {run: echo $TEMPORAL_API_KEY}]`})
+	f.settings = append(f.settings, server.guarded(t, func(string) {})...)
+	f.env = append(f.env, f.settings...)
+	f.worker(nil)
+	done := f.rein(0, "run", "f", "--provider", "fake")
+	if history := server.payloads(done.ID); !strings.Contains(history, "redacted") || strings.Contains(history+done.Result, temporalKey) {
+		t.Errorf("the history is unreadable, or holds the key; the run gave %q", done.Result)
+	}
+	for setting, says := range map[string]string{"TEMPORAL_API_KEY=wrong": "Unauthorized", "TEMPORAL_TLS_SERVER_NAME=other.test": "certificate"} {
+		stranger := f.machine()
+		stranger.env = append(stranger.env, setting)
+		wantText(t, stranger.rein(1, "runs").Error, says, "TEMPORAL_API_KEY")
+	}
 }
 
 // find returns the id of the project's only run.

@@ -134,6 +134,10 @@ func (r *remote) sendSetup(ctx context.Context, f *flow.Flow, clean func(string)
 // submit hands a new run to the fleet, before anything is recorded here.
 func (s *Session) submit(ctx context.Context, start engine.Event) (err error) {
 	r, head := s.remote, s.log.Head()
+	mostHistory, err := strconv.Atoi(cmp.Or(r.app.Getenv("REIN_MOST_HISTORY"), "0"))
+	if err != nil {
+		return fmt.Errorf("REIN_MOST_HISTORY is %q; give a number of events such as 8000, or unset it", r.app.Getenv("REIN_MOST_HISTORY"))
+	}
 	spec := temporal.Spec{RunID: s.ID, Store: r.launch.Fleet.Store}
 	if spec.Origin, err = r.depot.Originate(ctx, s.runner.Trees); err != nil {
 		return err
@@ -150,10 +154,9 @@ func (s *Session) submit(ctx context.Context, start engine.Event) (err error) {
 		return err
 	}
 	first := temporal.Record{
-		Spec: spec, Events: []engine.Event{start},
+		Spec: spec, Events: []engine.Event{start}, MostHistory: mostHistory,
 		Folders: map[string]temporal.Folder{"": {Base: spec.Origin.Start, Head: spec.Origin.Start}},
 	}
-	first.MostHistory, _ = strconv.Atoi(r.app.Getenv("REIN_MOST_HISTORY")) // unset leaves the default
 	for _, c := range commands {
 		first.Held = append(first.Held, c.Launch)
 	}
@@ -173,6 +176,9 @@ func (r *remote) send(ctx context.Context, store *journal.Store, request tempora
 		return false, err
 	}
 	id, err := r.client.Send(ctx, r.id, request)
+	if errors.Is(err, temporal.ErrClaimed) {
+		return false, fmt.Errorf("run %s %w, or is about to; `rein show %[1]s` shows how it is going", r.id, journal.ErrLive)
+	}
 	for giveUp := time.Now().Add(answerPatience); err == nil && time.Now().Before(giveUp); err = cmp.Or(err, pause(ctx)) {
 		var news temporal.News
 		news, err = r.client.Watch(ctx, r.id, temporal.AllEvents)

@@ -3,10 +3,10 @@ package temporal
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"log/slog"
+	"strings"
 	"time"
 
 	commonpb "go.temporal.io/api/common/v1"
@@ -64,9 +64,27 @@ func Dial(ctx context.Context, o Options) (*Client, error) {
 	ctx, cancel := context.WithTimeout(ctx, dialTimeout)
 	defer cancel()
 	if c.sdk, err = client.DialContext(ctx, options); err != nil {
-		return nil, fmt.Errorf("%w at %s: %w; start one with `temporal server start-dev`, or set TEMPORAL_ADDRESS", ErrUnreachable, c.Address, err)
+		remedy := "start one with `temporal server start-dev`, or set TEMPORAL_ADDRESS"
+		if options.Credentials != nil || options.ConnectionOptions.TLS != nil {
+			remedy = "check TEMPORAL_ADDRESS, TEMPORAL_API_KEY and the TEMPORAL_TLS settings"
+		}
+		return nil, fmt.Errorf("%w at %s: %w; %s", ErrUnreachable, c.Address, err, remedy)
 	}
 	return c, nil
+}
+
+// environment is an envconfig.EnvLookup over a list of NAME=value.
+type environment []string
+
+func (e environment) Environ() []string { return e }
+
+func (e environment) LookupEnv(name string) (value string, set bool) {
+	for _, setting := range e {
+		if rest, found := strings.CutPrefix(setting, name+"="); found {
+			value, set = rest, true
+		}
+	}
+	return value, set
 }
 
 // Close ends the connection.
@@ -116,26 +134,6 @@ func (c *Client) startOptions(about About) client.StartWorkflowOptions {
 func (c *Client) Start(ctx context.Context, about About, record Record) error {
 	_, err := c.sdk.ExecuteWorkflow(ctx, c.startOptions(about), workflowType, record)
 	return c.explain(err)
-}
-
-// Send durably leaves a request for a run, whether or not any worker is up. Its
-// answer will be in the run's Answers, under the id that is returned.
-func (c *Client) Send(ctx context.Context, runID string, request Request) (id string, err error) {
-	request.ID = time.Now().UTC().Format("20060102150405.000") + rand.Text()[:8]
-	if err := c.sdk.SignalWorkflow(ctx, runID, "", requestSignal, request); !isNotFound(err) {
-		return request.ID, c.explain(err)
-	}
-	// Its workflow has ended, so a new one starts from the record that it left.
-	about, err := c.About(ctx, runID)
-	if err != nil {
-		return "", err
-	}
-	news, err := c.News(ctx, runID, 0)
-	if err != nil {
-		return "", err
-	}
-	_, err = c.sdk.SignalWithStartWorkflow(ctx, runID, requestSignal, request, c.startOptions(about), workflowType, news.Record)
-	return request.ID, c.explain(err)
 }
 
 func (c *Client) describe(ctx context.Context, runID string) (*workflowservice.DescribeWorkflowExecutionResponse, error) {

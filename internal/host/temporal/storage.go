@@ -2,7 +2,6 @@ package temporal
 
 import (
 	"context"
-	"strings"
 
 	commonpb "go.temporal.io/api/common/v1"
 	"go.temporal.io/sdk/converter"
@@ -61,18 +60,4 @@ func (d driver) Retrieve(ctx converter.StorageDriverRetrieveContext, claims []co
 		payloads = append(payloads, payload)
 	}
 	return payloads, nil
-}
-
-// environment is an envconfig.EnvLookup over a list of NAME=value.
-type environment []string
-
-func (e environment) Environ() []string { return e }
-
-func (e environment) LookupEnv(name string) (value string, set bool) {
-	for _, setting := range e {
-		if rest, found := strings.CutPrefix(setting, name+"="); found {
-			value, set = rest, true
-		}
-	}
-	return value, set
 }

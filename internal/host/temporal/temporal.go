@@ -17,6 +17,7 @@ import (
 // The names that Temporal knows things by.
 const (
 	workflowType  = "rein.run"
+	claimType     = "rein.claim"
 	doActivity    = "rein.do"
 	mergeActivity = "rein.merge"
 	requestSignal = "request"

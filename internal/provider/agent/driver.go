@@ -18,9 +18,8 @@ type Driver struct {
 	Capabilities provider.Capabilities
 	// Access says how calls of the model, which may be empty, are paid for.
 	Access func(config provider.Config, model string) (Access, error)
-	// Launch starts the program once, and delivers its answer. It returns the
-	// conversation as far as it got, also with an error.
-	Launch func(ctx context.Context, l *Launch) (*Conversation, error)
+	// Launch completes l, and runs it.
+	Launch func(ctx context.Context, l *Launch) error
 }
 
 // New returns the provider of an agent program.
@@ -131,8 +130,8 @@ func (d *driven) launch(ctx context.Context, l Launch, floor int64) (reached *Co
 		}
 		defer l.Gateway.Close()
 	}
-	if reached, err = d.driver.Launch(ctx, &l); reached != nil {
-		if err == nil {
+	if err = d.driver.Launch(ctx, &l); l.Reached != nil && !errors.Is(err, ErrUnknownSession) {
+		if reached = l.Reached; err == nil {
 			reached.Unfinished, reached.Parent = false, nil
 		}
 		l.Reply.Session, l.Reply.Conversation = reached.Session, reached.encode()

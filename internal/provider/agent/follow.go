@@ -11,9 +11,9 @@ import (
 
 const followEvery = 100 * time.Millisecond
 
-// Follow reads the lines of a file that a program is writing, from when find first
+// follow reads the lines of a file that a program is writing, from when find first
 // names it. The function that it returns reads what is left, and stops.
-func Follow(find func() (path string), handle func(line []byte)) (finish func()) {
+func follow(find func() (path string), handle func(line []byte)) (finish func()) {
 	done := make(chan struct{})
 	var reader sync.WaitGroup
 	reader.Go(func() {

@@ -132,6 +132,18 @@ func (l *Lines) Text(decoded string) io.Reader {
 	return io.NewSectionReader(l.disk, offset, size)
 }
 
+// Join is Text for several strings, with a separator between them.
+func (l *Lines) Join(decoded []string, separator string) io.Reader {
+	var pieces []io.Reader
+	for i, piece := range decoded {
+		if i > 0 {
+			pieces = append(pieces, strings.NewReader(separator))
+		}
+		pieces = append(pieces, l.Text(piece))
+	}
+	return io.MultiReader(pieces...)
+}
+
 // Start is Text for showing: a long string gives only its beginning.
 func (l *Lines) Start(decoded string) string {
 	if !strings.HasPrefix(decoded, l.tag) {

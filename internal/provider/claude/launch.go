@@ -1,11 +1,9 @@
 package claude
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
-	"os"
 	"slices"
 	"strings"
 
@@ -23,36 +21,21 @@ const (
 	toolTokens   = 700 // for each tool
 )
 
-func launch(ctx context.Context, l *agent.Launch) (*agent.Conversation, error) {
+func launch(ctx context.Context, l *agent.Launch) error {
 	session, state := uuid.NewString(), setEnvironment(l)
-	size, err := setOptions(l, session)
-	if err = cmp.Or(err, l.Unprepared(os.MkdirAll(state, 0o700))); err != nil {
-		return nil, err
+	tokens, err := setOptions(l, session)
+	if err != nil {
+		return err
 	}
-	s := newStream(l)
-	if err := l.Prepare(ctx, agent.Plan{Model: pricedAs(l.Model), Prompt: size, Fence: agent.Fence{State: []string{state}}, Read: s.read}); err != nil {
-		return nil, err
-	}
-	defer l.Lines.Close()
-	l.Enforced("permissions")
-	l.NoteNoSearch()
-	l.Process.Command.Interrupt = true // on SIGINT it ends its tools and reports its cost
-	reached := l.Begin(session, size)
-	exit := l.Run(bytes.NewReader(stdin(l.Prompt)))
-	s.close(l.From == nil, exit.Stopped != nil)
-	if l.From != nil && s.lostSession() {
-		return nil, agent.ErrUnknownSession
-	}
-	reached.Prompt = cmp.Or(s.context, size)
-	s.report()
-	if err := cmp.Or(exit.Refused, s.verdict(exit)); err != nil {
-		return reached, err
-	}
-	return reached, s.deliver()
+	return l.Run(ctx, agent.Plan{
+		Model: pricedAs(l.Model), Tokens: tokens, Stdin: stdin(l.Prompt), Session: session,
+		Fence: agent.Fence{State: []string{state}}, Layer: "permissions", Searches: true,
+		Interrupt: true, // it then ends its tools and reports its cost
+	}, &stream{Launch: l, charged: map[string]bool{}, pending: map[string]string{}})
 }
 
-// setOptions completes the arguments and the prompt, and guesses the tokens of the first call.
-func setOptions(l *agent.Launch, session string) (size int64, err error) {
+// setOptions completes the arguments and the prompt, and guesses how many tokens claude will add.
+func setOptions(l *agent.Launch, session string) (tokens int64, err error) {
 	l.Argv = slices.Concat(l.Argv, []string{
 		"-p", "--output-format", "stream-json", "--verbose", "--include-partial-messages", "--input-format", "stream-json",
 		"--session-id", session,
@@ -93,16 +76,16 @@ func setOptions(l *agent.Launch, session string) (size int64, err error) {
 	if l.From != nil || len(turns) > 0 {
 		l.Argv = append(l.Argv, "--fork-session")
 	}
-	return l.Size(systemTokens + toolTokens*int64(len(toolNames(l))) + meter.EstimateTokens(int64(len(system)+len(seeded)))), nil
+	return systemTokens + toolTokens*int64(len(toolNames(l))) + meter.EstimateTokens(int64(len(system)+len(seeded))), nil
 }
 
 // stdin marks the prompt as client_composed. Otherwise claude sends the file for
 // each @path in it, and runs a leading /word as one of its commands.
-func stdin(prompt string) []byte {
+func stdin(prompt string) string {
 	line, _ := json.Marshal(map[string]any{
 		"type": "user", "client_composed": true, "message": map[string]any{"role": "user", "content": prompt},
 	})
-	return append(line, '\n')
+	return string(line) + "\n"
 }
 
 // schema gives a json field every type by name. Where there is none, claude

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
+	"io"
 	"net/http"
 	"slices"
 	"strings"
@@ -48,19 +49,28 @@ type modelUsage struct {
 	Cost         json.Number `json:"costUSD"`
 }
 
-// close settles the run. A fresh one continues no session, so every total is its own.
-func (s *stream) close(fresh, stopped bool) {
+func (s *stream) End(exit agent.Exit) map[string]meter.Usage {
 	s.endCall()
 	r := cmp.Or(s.result, &result{IsError: true})
-	if s.asked && (stopped || s.result == nil || r.lostConnection()) {
+	if s.asked && (exit.Stopped != nil || s.result == nil || r.lostConnection()) {
 		s.Watch.Lost()
 	}
-	if !fresh {
+	if s.From != nil { // these would count its earlier runs again
 		r.Session, r.Cost = nil, ""
 	}
 	if r.ThisRun == nil {
 		r.ThisRun = r.Session
 	}
+	totals := s.totals(r)
+	if !r.IsError && s.Watch.Idle() && !reportsUsage(totals) {
+		guess := meter.Usage{Input: meter.EstimateTokens(int64(len(s.Request.Prompt)))}
+		s.Watch.Charge(wire.Tally{Usage: guess, Bytes: int64(len(r.Text))}, false)
+	}
+	s.report(r)
+	return totals
+}
+
+func (s *stream) totals(r *result) map[string]meter.Usage {
 	totals := map[string]meter.Usage{}
 	for model, u := range r.ThisRun {
 		model, _, _ = strings.Cut(model, "[")
@@ -71,13 +81,9 @@ func (s *stream) close(fresh, stopped bool) {
 		})
 	}
 	if len(totals) == 0 {
-		totals[cmp.Or(s.model, pricedAs(s.Request.Model))] = r.Usage.Over(meter.Usage{})
+		totals[cmp.Or(s.model, pricedAs(s.Model))] = r.Usage.Over(meter.Usage{})
 	}
-	if !r.IsError && s.Watch.Idle() && !reportsUsage(totals) {
-		guess := meter.Usage{Input: meter.EstimateTokens(int64(len(s.Request.Prompt)))}
-		s.Watch.Charge(wire.Tally{Usage: guess, Bytes: int64(len(r.Text))}, false)
-	}
-	s.Watch.Close(totals)
+	return totals
 }
 
 // lostConnection tells a request that reached the vendor from one that could not be sent.
@@ -109,15 +115,12 @@ func (r *result) cost() (usd meter.Money, known bool) {
 	return usd, err == nil
 }
 
-func (s *stream) report() {
+func (s *stream) report(r *result) {
 	s.Reply.Model = cmp.Or(s.model, s.Reply.Model)
-	if s.result == nil {
-		return
-	}
-	for _, denial := range s.result.Denials {
+	for _, denial := range r.Denials {
 		s.Deny(s.Describe(denial.Tool, denial.Input))
 	}
-	if usd, known := s.result.cost(); known {
+	if usd, known := r.cost(); known {
 		s.AddCost(usd)
 	}
 }
@@ -130,11 +133,13 @@ func (s *stream) lostSession() bool {
 	return !s.started && strings.Contains(said, "No conversation found")
 }
 
-// verdict judges a run by its closing line: the exit code is zero after some
+// Verdict judges a run by its closing line: the exit code is zero after some
 // failures, and an answer is paid for whatever became of the process afterwards.
-func (s *stream) verdict(exit agent.Exit) error {
+func (s *stream) Verdict(exit agent.Exit) error {
 	r := s.result
 	switch {
+	case s.From != nil && s.lostSession():
+		return agent.ErrUnknownSession
 	case s.broken != nil:
 		return s.broken
 	case r != nil && !r.IsError && !strings.HasPrefix(r.Subtype, "error") && s.refusal == "" && !isLimitNotice(r.Text):
@@ -177,15 +182,11 @@ func (s *stream) failure(r *result) error {
 	return failure
 }
 
-// deliver passes on prose where a structured answer was asked for and not given,
-// for the caller to judge.
-func (s *stream) deliver() error {
+// Answer is prose where a structured answer was asked for and not given, for the caller to judge.
+func (s *stream) Answer() (io.Reader, error) {
 	if raw := s.result.Structured; len(raw) > 0 && string(raw) != "null" {
 		whole, err := s.Lines.JSON(raw)
-		if err != nil {
-			return provider.Errorf(provider.Fatal, "reading claude's answer: %v", err)
-		}
-		return s.Request.Deliver(bytes.NewReader(whole))
+		return bytes.NewReader(whole), err
 	}
-	return s.Request.Deliver(s.Lines.Text(s.result.Text))
+	return s.Lines.Text(s.result.Text), nil
 }

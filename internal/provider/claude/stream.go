@@ -27,7 +27,6 @@ type stream struct {
 	answering bool       // it gives the structured answer, so no call need follow
 	charged   map[string]bool
 	model     string
-	context   int64 // tokens in the conversation
 
 	pending  map[string]string // what each tool call with no result yet is about
 	refusal  string            // claude's word for the API error that it last met
@@ -38,12 +37,8 @@ type stream struct {
 	result   *result
 }
 
-func newStream(l *agent.Launch) *stream {
-	return &stream{Launch: l, charged: map[string]bool{}, pending: map[string]string{}}
-}
-
-// read ignores a line that is not JSON, and kinds and fields that it does not know.
-func (s *stream) read(line []byte) {
+// Read ignores a line that is not JSON, and kinds and fields that it does not know.
+func (s *stream) Read(line []byte) {
 	var head struct {
 		Type, Subtype string
 		Status        any
@@ -111,9 +106,8 @@ func (s *stream) onEvent(line struct{ Event anthropic.Event }) {
 
 func (s *stream) endCall() {
 	if s.call.Begun {
-		s.asked = false
-		s.model, s.context = cmp.Or(s.call.Model, s.model), s.call.Usage.Prompt()+s.call.Usage.Output
-		s.Watch.Charge(s.call, s.call.Stop == wire.Cut || s.call.Stop == wire.CallsTool && !s.answering)
+		s.asked, s.model = false, cmp.Or(s.call.Model, s.model)
+		s.Charge(s.call, s.call.Stop == wire.Cut || s.call.Stop == wire.CallsTool && !s.answering)
 	}
 	s.call, s.answering = wire.Tally{}, false
 }
@@ -132,8 +126,7 @@ func (s *stream) onAssistant(line assistantLine) {
 	s.refusal, s.limited = "", false
 	for _, block := range message.Content {
 		if block.Type == "tool_use" {
-			s.pending[block.ID] = s.Describe(block.Name, block.Input)
-			s.Request.Tell("> " + s.pending[block.ID] + "\n")
+			s.pending[block.ID] = s.Announce(block.Name, block.Input)
 		} else if block.Text != "" {
 			s.Request.Tell(s.Lines.Start(block.Text) + "\n")
 		}

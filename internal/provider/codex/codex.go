@@ -38,13 +38,13 @@ func New(config provider.Config) provider.Provider {
 	})
 }
 
-func launch(ctx context.Context, l *agent.Launch) (*agent.Conversation, error) {
+func launch(ctx context.Context, l *agent.Launch) error {
 	if l.Gateway != nil { // only a login needs the user's own folder
 		l.Env = l.Env.With("CODEX_HOME", l.Config.StateDir)
 		// Steps can write there, and what one left must not instruct the next.
 		for _, name := range []string{"AGENTS.md", "AGENTS.override.md", ".env"} {
 			if err := os.RemoveAll(filepath.Join(l.Config.StateDir, name)); err != nil {
-				return nil, l.Unprepared(err)
+				return l.Unprepared(err)
 			}
 		}
 	}
@@ -52,23 +52,14 @@ func launch(ctx context.Context, l *agent.Launch) (*agent.Conversation, error) {
 	grant := l.Request.Grant
 	// A shell that was granted may have to build in the work folder.
 	fence := agent.Fence{State: []string{s.home}, CloseWork: grant.ReadOnly && !grant.Has(flow.ToolShell)}
-	if err := cmp.Or(l.Unprepared(os.MkdirAll(s.home, 0o700)), setOptions(l, fence)); err != nil {
-		return nil, err
+	if err := setOptions(l, fence); err != nil {
+		return err
 	}
-	if err := l.Prepare(ctx, agent.Plan{Model: s.model, Prompt: l.Size(ownTokens), Fence: fence, Read: s.read}); err != nil {
-		return nil, err
-	}
-	defer l.Lines.Close()
+	plan := agent.Plan{Model: s.model, Tokens: ownTokens, Stdin: l.Prompt, Fence: fence, Searches: true, SessionFile: s.sessionFile, OnRecord: s.onRecord}
 	if !proc.FenceAvailable() {
-		l.Enforced("sandbox")
+		plan.Layer = "sandbox"
 	}
-	l.NoteNoSearch()
-	exit := l.Run(strings.NewReader(l.Prompt))
-	s.close()
-	if err := cmp.Or(exit.Refused, s.verdict(exit)); err != nil {
-		return s.reached, err
-	}
-	return s.reached, s.deliver()
+	return l.Run(ctx, plan, s)
 }
 
 // What would act beyond the grant, spend outside the meter, or outlive the step.

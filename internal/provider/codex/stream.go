@@ -21,8 +21,6 @@ type stream struct {
 	*agent.Launch
 
 	home, model string
-	reached     *agent.Conversation // nil until the session has begun
-	unfollow    func()
 	seen        meter.Usage // in the session file
 	total       *usage      // of the whole conversation
 	answer      string
@@ -46,7 +44,7 @@ type item struct {
 	Changes                                          []struct{ Path string }
 }
 
-func (s *stream) read(line []byte) {
+func (s *stream) Read(line []byte) {
 	var event struct {
 		Type   string
 		Thread string `json:"thread_id"`
@@ -57,7 +55,7 @@ func (s *stream) read(line []byte) {
 	_ = json.Unmarshal(line, &event) // as much as has the expected types
 	switch event.Type {
 	case "thread.started":
-		s.begin(event.Thread)
+		s.Begin(event.Thread)
 	case "item.completed":
 		s.onItem(event.Item)
 	case "turn.completed":
@@ -69,18 +67,8 @@ func (s *stream) read(line []byte) {
 	}
 }
 
-// begin follows the session file of a watched program, since stdout has no usage until the end.
-func (s *stream) begin(thread string) {
-	if s.reached != nil {
-		return
-	}
-	s.reached = s.Begin(thread, s.Size(ownTokens))
-	if s.Watch == nil {
-		return
-	}
-	s.unfollow = agent.Follow(func() string {
-		return agent.FindFile(s.home, "sessions/*/*/*/rollout-*-"+thread+".jsonl")
-	}, s.onRecord)
+func (s *stream) sessionFile() string {
+	return agent.FindFile(s.home, "sessions/*/*/*/rollout-*-"+s.Reached.Session+".jsonl")
 }
 
 func (s *stream) onRecord(line []byte) {
@@ -91,12 +79,12 @@ func (s *stream) onRecord(line []byte) {
 			Usage  usage
 		}
 	}
-	if json.Unmarshal(line, &record) != nil || record.Type != "token_usage_record" || record.Payload.Thread != s.reached.Session {
+	if json.Unmarshal(line, &record) != nil || record.Type != "token_usage_record" || record.Payload.Thread != s.Reached.Session {
 		return
 	}
 	call := record.Payload.Usage.apart()
-	s.seen, s.reached.Prompt = s.seen.Plus(call), call.Prompt()+call.Output
-	s.Watch.Charge(wire.Tally{Usage: call, Counted: true}, true)
+	s.seen = s.seen.Plus(call)
+	s.Charge(wire.Tally{Usage: call, Counted: true}, true)
 }
 
 func (s *stream) onItem(it item) {
@@ -120,27 +108,24 @@ func (s *stream) onItem(it item) {
 	}
 }
 
-// close charges what the closing total holds beyond the earlier runs of the conversation.
-func (s *stream) close() {
-	if s.unfollow != nil {
-		s.unfollow()
-	}
+// End counts what the closing total holds beyond the earlier runs of the conversation.
+func (s *stream) End(agent.Exit) map[string]meter.Usage {
 	before := cmp.Or(s.From, &agent.Conversation{})
 	total := before.Total.Plus(s.seen)
 	if s.total != nil {
 		total = s.total.apart()
 	}
-	if s.reached != nil {
-		s.reached.Total, s.Reply.Model = total, s.model
+	if s.Reached != nil {
+		s.Reached.Total, s.Reply.Model = total, s.model
 	}
 	own := agent.Less(total, before.Total)
 	if s.seen != (meter.Usage{}) { // the file is the better count: a killed run's total was never noted
 		own = s.seen
 	}
-	s.Watch.Close(map[string]meter.Usage{s.model: own})
+	return map[string]meter.Usage{s.model: own}
 }
 
-func (s *stream) verdict(exit agent.Exit) error {
+func (s *stream) Verdict(exit agent.Exit) error {
 	said := s.Process.Stderr()
 	switch {
 	case s.total != nil:
@@ -149,7 +134,7 @@ func (s *stream) verdict(exit agent.Exit) error {
 		return exit.Stopped
 	case s.failure != "":
 		return s.explain(s.Process.Excerpt(s.failure))
-	case s.From != nil && s.reached == nil && regexp.MustCompile(`(?i)no rollout found|(thread|session).* not found|no saved session`).MatchString(said):
+	case s.From != nil && s.Reached == nil && regexp.MustCompile(`(?i)no rollout found|(thread|session).* not found|no saved session`).MatchString(said):
 		return agent.ErrUnknownSession
 	}
 	failure := s.NoResult(exit)
@@ -176,14 +161,11 @@ func (s *stream) explain(words string) error {
 	return failure
 }
 
-func (s *stream) deliver() error {
+func (s *stream) Answer() (io.Reader, error) {
 	answer := s.Lines.Text(s.answer)
 	if len(s.Request.Fields) == 0 {
-		return s.Request.Deliver(answer)
+		return answer, nil
 	}
 	strict, err := io.ReadAll(answer)
-	if err != nil {
-		return provider.Errorf(provider.Fatal, "reading codex's answer: %v", err)
-	}
-	return s.Request.Deliver(strings.NewReader(provider.FromStrict(s.Request.Fields, string(strict))))
+	return strings.NewReader(provider.FromStrict(s.Request.Fields, string(strict))), err
 }

@@ -11,7 +11,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"github.com/google/uuid"
 
@@ -43,37 +42,24 @@ func New(config provider.Config) provider.Provider {
 	})
 }
 
-func launch(ctx context.Context, l *agent.Launch) (*agent.Conversation, error) {
+func launch(ctx context.Context, l *agent.Launch) error {
 	session := uuid.NewString()
 	home := filepath.Join(l.Config.StateDir, session)
 	l.Model = cmp.Or(l.Model, usualModel)
 	defer tidy(home)
 	s := &stream{Launch: l, pending: map[string]string{}, charged: map[string]bool{}}
-	if err := s.importSession(); err != nil {
-		return nil, err
+	stdin, err := s.importSession()
+	if err != nil {
+		return err
 	}
 	if err := cmp.Or(l.Unprepared(furnish(l, home)), setOptions(l, home)); err != nil {
-		return nil, err
+		return err
 	}
-	s.size = l.Size(ownTokens)
-	if err := l.Prepare(ctx, agent.Plan{Model: l.Model, Prompt: s.size, Fence: agent.Fence{State: []string{home}}, Read: s.read}); err != nil {
-		return nil, err
-	}
-	defer l.Lines.Close()
-	l.Enforced("permissions")
-	l.NoteNoSearch()
-	reached, unfollow := l.Begin(session, s.size), func() {}
-	if l.Watch != nil { // stdout has no usage until the end
-		unfollow = agent.Follow(func() string { return sessionFile(home) }, s.onRecord)
-	}
-	exit := l.Run(strings.NewReader(s.stdin))
-	unfollow()
-	s.close()
-	reached.Prompt = s.size
-	if err := cmp.Or(exit.Refused, s.verdict(exit)); err != nil {
-		return reached, err
-	}
-	return reached, s.deliver()
+	return l.Run(ctx, agent.Plan{
+		Model: l.Model, Tokens: ownTokens, Stdin: stdin, Session: session,
+		Fence: agent.Fence{State: []string{home}}, Layer: "permissions", Searches: true,
+		SessionFile: func() string { return sessionFile(home) }, OnRecord: s.onRecord,
+	}, s)
 }
 
 var loginFiles = []string{"oauth_creds.json", "google_accounts.json", "gemini-credentials.json"}

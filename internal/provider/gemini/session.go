@@ -36,12 +36,12 @@ type record struct {
 
 // importSession has gemini start from a copy of the earlier conversation. A prompt
 // that is long, or that it would search for @paths, goes at the end of that copy, where it stays text.
-func (s *stream) importSession() error {
+func (s *stream) importSession() (stdin string, err error) {
 	var session []byte
 	if s.From != nil {
 		session, _ = os.ReadFile(sessionFile(filepath.Join(s.Config.StateDir, s.From.Session)))
 		if !bytes.Contains(session, []byte(`"type":"gemini"`)) {
-			return agent.ErrUnknownSession
+			return "", agent.ErrUnknownSession
 		}
 		for line := range bytes.Lines(session) {
 			var earlier record
@@ -50,18 +50,18 @@ func (s *stream) importSession() error {
 		}
 	}
 	// gemini takes a message that starts with / or ? for one of its commands.
-	if s.stdin = s.Prompt; strings.IndexAny(strings.TrimSpace(s.Prompt), "/?") == 0 {
-		s.stdin = "Your task:\n\n" + s.Prompt
+	if stdin = s.Prompt; strings.IndexAny(strings.TrimSpace(s.Prompt), "/?") == 0 {
+		stdin = "Your task:\n\n" + s.Prompt
 	}
-	if strings.Contains(s.stdin, "@") || len(s.stdin) > longestStdin {
-		session, s.stdin = withMessage(session, s.stdin), pointer
+	if strings.Contains(stdin, "@") || len(stdin) > longestStdin {
+		session, stdin = withMessage(session, stdin), pointer
 	}
 	if len(session) == 0 {
-		return nil
+		return stdin, nil
 	}
 	path, err := s.WriteFile("session.jsonl", session)
 	s.Option("--session-file", path)
-	return err
+	return stdin, err
 }
 
 func withMessage(session []byte, text string) []byte {
@@ -82,6 +82,6 @@ func (s *stream) onRecord(line []byte) {
 	}
 	t := r.Tokens
 	call := meter.Usage{Input: max(t.Input-t.Cached, 0) + t.Tool, CacheRead: t.Cached, Output: t.Output + t.Thoughts}
-	s.charged[r.ID], s.size = true, call.Prompt()+call.Output
-	s.Watch.Charge(wire.Tally{Model: r.Model, Usage: call, Counted: true}, true)
+	s.charged[r.ID] = true
+	s.Charge(wire.Tally{Model: r.Model, Usage: call, Counted: true}, true)
 }

@@ -18,9 +18,7 @@ import (
 type stream struct {
 	*agent.Launch
 
-	stdin   string
 	charged map[string]bool // messages of the session file
-	size    int64           // of the conversation, in tokens
 
 	pending map[string]string // what each tool call with no result yet is about
 	answer  []string          // what the model has said since its last tool call
@@ -44,7 +42,7 @@ type event struct {
 	}
 }
 
-func (s *stream) read(line []byte) {
+func (s *stream) Read(line []byte) {
 	var e event
 	_ = json.Unmarshal(line, &e) // as much as has the expected types
 	switch e.Type {
@@ -55,8 +53,7 @@ func (s *stream) read(line []byte) {
 		}
 	case "tool_use":
 		s.endLine()
-		s.answer, s.pending[e.Call] = nil, s.Describe(e.Tool, e.Parameters)
-		s.Request.Tell("> " + s.pending[e.Call] + "\n")
+		s.answer, s.pending[e.Call] = nil, s.Announce(e.Tool, e.Parameters)
 	case "tool_result":
 		if slices.Contains([]string{"tool_not_registered", "policy_violation"}, e.Error.Type) || strings.Contains(e.Error.Message, "not in workspace") {
 			s.Deny(s.pending[e.Call])
@@ -79,8 +76,8 @@ func (s *stream) endLine() {
 	}
 }
 
-// close prices by the models that answered, which may not be the one asked for.
-func (s *stream) close() {
+// End counts by the models that answered, which may not be the one asked for.
+func (s *stream) End(agent.Exit) map[string]meter.Usage {
 	totals, most := map[string]meter.Usage{}, int64(0)
 	for model, u := range cmp.Or(s.result, &event{}).Stats.Models {
 		totals[model] = meter.Usage{Input: u.Input - u.Cached, CacheRead: u.Cached, Output: u.Total - u.Input}
@@ -88,13 +85,13 @@ func (s *stream) close() {
 			s.Reply.Model, most = model, u.Total
 		}
 	}
-	s.Watch.Close(totals)
+	return totals
 }
 
 // Its exit codes for a missing login, bad input and bad settings.
 var hopeless = []int{41, 42, 52, 55}
 
-func (s *stream) verdict(exit agent.Exit) error {
+func (s *stream) Verdict(exit agent.Exit) error {
 	switch r := s.result; {
 	case r != nil && r.Status == "success" && s.trouble == "":
 		return nil
@@ -119,10 +116,4 @@ func (s *stream) verdict(exit agent.Exit) error {
 	return failure
 }
 
-func (s *stream) deliver() error {
-	var pieces []io.Reader
-	for _, piece := range s.answer {
-		pieces = append(pieces, s.Lines.Text(piece))
-	}
-	return s.Request.Deliver(io.MultiReader(pieces...))
-}
+func (s *stream) Answer() (io.Reader, error) { return s.Lines.Join(s.answer, ""), nil }

@@ -109,38 +109,25 @@ func (v vendor) access(config provider.Config) (agent.Access, error) {
 	return v.Access(config)
 }
 
-func launch(ctx context.Context, l *agent.Launch) (*agent.Conversation, error) {
+func launch(ctx context.Context, l *agent.Launch) error {
 	// A session keeps its folder: opencode would work there, and report nothing here.
 	if l.From != nil && l.From.Folder != "" && l.From.Folder != l.Request.Dir {
 		if l.From.Unfinished {
-			return nil, agent.ErrUnknownSession
+			return agent.ErrUnknownSession
 		}
-		return nil, provider.Errorf(provider.Fatal, "opencode cannot continue a conversation in another folder; run both steps in the same worktree")
+		return provider.Errorf(provider.Fatal, "opencode cannot continue a conversation in another folder; run both steps in the same worktree")
 	}
 	v, id := split(l.Model)
 	state, err := relocate(l)
 	if err = cmp.Or(l.Unprepared(err), configure(l, v, id)); err != nil {
-		return nil, err
+		return err
 	}
 	l.Argv = append(l.Argv, "run", "--format", "json", "--pure", "--title", "rein", "--agent", agentName, "--model", v.name+"/"+id, "--dir", l.Request.Dir)
 	if l.From != nil {
 		l.Argv = append(l.Argv, "--fork", "--session", l.From.Session)
 	}
-	s := &stream{Launch: l, model: id}
-	if err := l.Prepare(ctx, agent.Plan{Model: id, Prompt: l.Size(ownTokens), Fence: agent.Fence{State: state}, Read: s.read}); err != nil {
-		return nil, err
-	}
-	defer l.Lines.Close()
-	l.Enforced("permissions")
-	exit := l.Run(strings.NewReader(l.Prompt))
-	if s.calling {
-		l.Watch.Lost()
-	}
-	l.Watch.Close(nil)
-	if err := cmp.Or(exit.Refused, s.verdict(exit)); err != nil {
-		return s.reached, err
-	}
-	return s.reached, s.deliver()
+	plan := agent.Plan{Model: id, Tokens: ownTokens, Stdin: l.Prompt, Fence: agent.Fence{State: state}, Layer: "permissions"}
+	return l.Run(ctx, plan, &stream{Launch: l, model: id})
 }
 
 // relocate moves opencode's folders into rein's state, and gives it empty settings.

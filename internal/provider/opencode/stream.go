@@ -19,10 +19,9 @@ type stream struct {
 	*agent.Launch
 
 	model   string
-	reached *agent.Conversation // nil until the session has begun
-	calling bool                // a call has begun and not been counted
-	answer  []string            // what the model said in its last call
-	reason  string              // why that call ended
+	calling bool     // a call has begun and not been counted
+	answer  []string // what the model said in its last call
+	reason  string   // why that call ended
 	failure *failure
 }
 
@@ -47,15 +46,16 @@ type part struct {
 	}
 }
 
-func (s *stream) read(line []byte) {
+func (s *stream) Read(line []byte) {
 	var event struct {
 		Type, SessionID string
 		Part            part
 		Error           *failure
 	}
 	_ = json.Unmarshal(line, &event) // as much as has the expected types
-	if s.reached == nil && event.SessionID != "" {
-		s.reached, s.Reply.Model = s.Begin(event.SessionID, s.Size(ownTokens)), s.model
+	if event.SessionID != "" {
+		s.Begin(event.SessionID)
+		s.Reply.Model = s.model
 	}
 	switch event.Type {
 	case "step_start":
@@ -73,8 +73,7 @@ func (s *stream) read(line []byte) {
 }
 
 func (s *stream) onTool(p part) {
-	call := s.Describe(p.Tool, p.State.Input)
-	s.Request.Tell("> " + call + "\n")
+	call := s.Announce(p.Tool, p.State.Input)
 	var invalid struct{ Tool string } // what opencode makes of a call of a tool that it did not offer
 	switch said := p.State.Error; {
 	case p.Tool == "invalid" && json.Unmarshal(p.State.Input, &invalid) == nil:
@@ -88,25 +87,29 @@ func (s *stream) onFinish(p part) {
 	t := p.Tokens
 	call := meter.Usage{Input: t.Input, CacheRead: t.Cache.Read, CacheWrite: t.Cache.Write, Output: t.Output + t.Reasoning}
 	s.calling, s.reason = false, p.Reason
-	if s.reached != nil {
-		s.reached.Prompt = call.Prompt() + call.Output
-	}
 	if usd, err := meter.ParseMoney(p.Cost.String()); err == nil && usd > 0 { // it says 0 for a model that it has no price for
 		s.AddCost(usd)
 	}
-	s.Watch.Charge(wire.Tally{Usage: call, Counted: call.Prompt() > 0}, p.Reason == "tool-calls")
+	s.Charge(wire.Tally{Usage: call, Counted: call.Prompt() > 0}, p.Reason == "tool-calls")
 }
 
-// verdict goes by how the last call ended, since there is no closing event.
-func (s *stream) verdict(exit agent.Exit) error {
+func (s *stream) End(agent.Exit) map[string]meter.Usage {
+	if s.calling {
+		s.Watch.Lost()
+	}
+	return nil
+}
+
+// Verdict goes by how the last call ended, since there is no closing event.
+func (s *stream) Verdict(exit agent.Exit) error {
 	switch said := s.Process.Stderr(); {
 	case exit.Stopped != nil:
 		return exit.Stopped
 	case s.reason == "stop" && exit.Code == 0:
 		return nil
-	case s.From != nil && s.reached == nil && strings.Contains(said, "Session not found"):
+	case s.From != nil && s.Reached == nil && strings.Contains(said, "Session not found"):
 		return agent.ErrUnknownSession
-	case s.reached == nil && (strings.Contains(said, "Failed query") || strings.Contains(said, "database is locked")):
+	case s.Reached == nil && (strings.Contains(said, "Failed query") || strings.Contains(said, "database is locked")):
 		return errors.Join(s.NoResult(exit), agent.ErrCollided)
 	case s.failure != nil:
 		return s.explain(*s.failure)
@@ -130,10 +133,4 @@ func (s *stream) explain(f failure) error {
 	return e
 }
 
-func (s *stream) deliver() error {
-	var pieces []io.Reader
-	for _, text := range s.answer {
-		pieces = append(pieces, strings.NewReader("\n\n"), s.Lines.Text(text))
-	}
-	return s.Request.Deliver(io.MultiReader(pieces[min(1, len(pieces)):]...))
-}
+func (s *stream) Answer() (io.Reader, error) { return s.Lines.Join(s.answer, "\n\n"), nil }

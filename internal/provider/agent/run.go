@@ -1,0 +1,137 @@
+package agent
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"os"
+	"slices"
+	"strings"
+
+	"rein/internal/flow"
+	"rein/internal/meter"
+	"rein/internal/provider"
+	"rein/internal/wire"
+)
+
+// Plan is what Run needs to know of a program.
+type Plan struct {
+	Model  string // that it is expected to call
+	Tokens int64  // about how many it adds to the prompt of a new conversation
+	Stdin  string
+	Fence  Fence
+	Layer  string // its own that holds it to the grant, if any, such as "permissions"
+
+	Searches  bool   // its browser has web search, unless the gateway is in the way
+	Interrupt bool   // it is stopped with SIGINT
+	Session   string // if rein chooses it; otherwise the Stream calls Begin
+
+	// A program that prints no usage until its end is watched through its session file. From
+	// Begin until Stream.End, SessionFile is asked until it names one, and OnRecord takes its lines.
+	SessionFile func() string
+	OnRecord    func(line []byte)
+}
+
+// Stream makes sense of one run of a program. Its methods are called in this order.
+type Stream interface {
+	// Read takes each line of the program's output.
+	Read(line []byte)
+	// End returns the program's own count of this run, by model, if it gave one.
+	// Whatever that holds beyond the calls which the Watch was told of is charged too.
+	End(exit Exit) (totals map[string]meter.Usage)
+	// Verdict is nil if the program has answered.
+	Verdict(exit Exit) error
+	Answer() (io.Reader, error)
+}
+
+// Exit is how a program ended.
+type Exit struct {
+	Code    int
+	Stopped error // why rein stopped it; an answer that it had given by then may still count
+}
+
+// Run runs the program to its end within its fence and its allowance, and delivers its answer.
+func (l *Launch) Run(ctx context.Context, plan Plan, stream Stream) error {
+	l.plan = plan
+	if err := l.prepare(ctx); err != nil {
+		return err
+	}
+	l.Lines = NewLines(stream.Read)
+	defer l.Lines.Close()
+	if plan.Session != "" {
+		l.Begin(plan.Session)
+	}
+	var exit Exit
+	exit.Code, exit.Stopped = l.Process.Run(strings.NewReader(plan.Stdin), l.Lines)
+	l.Lines.Flush()
+	var refused error // after the gateway has stopped a program, no answer counts
+	if l.Gateway != nil {
+		refused = l.Gateway.Close()
+	}
+	if l.unfollow != nil {
+		l.unfollow()
+	}
+	l.Watch.Close(stream.End(exit))
+	if err := cmp.Or(refused, stream.Verdict(exit)); err != nil {
+		return err
+	}
+	answer, err := stream.Answer()
+	if err != nil {
+		return provider.Errorf(provider.Fatal, "reading %s's answer: %v", l.Name, err)
+	}
+	return l.Request.Deliver(answer)
+}
+
+// prepare fences the program and, if it is watched, waits until its first call is funded.
+func (l *Launch) prepare(ctx context.Context) (err error) {
+	plan := l.plan
+	for _, folder := range plan.Fence.State {
+		if err := os.MkdirAll(folder, 0o700); err != nil {
+			return l.Unprepared(err)
+		}
+	}
+	if l.Gateway != nil {
+		l.Env = l.Env.direct("127.0.0.1")
+	}
+	l.Process = NewProcess(ctx, l.Request, l.Argv, l.Env)
+	l.Process.Command.Interrupt = plan.Interrupt
+	l.Reply.Argv, l.Reply.EnforcedBy = l.Argv, nil
+	if plan.Layer != "" {
+		l.Reply.EnforcedBy = []string{l.Name + " " + plan.Layer}
+	}
+	if l.Process.Confine(l.Request, l.Private, plan.Fence) {
+		l.Reply.EnforcedBy = append(l.Reply.EnforcedBy, provider.Landlock)
+	}
+	l.size = max(plan.Tokens, cmp.Or(l.From, &Conversation{}).Prompt) + meter.EstimateTokens(int64(len(l.Prompt)))
+	if l.Gateway == nil {
+		l.Watch, err = NewWatch(ctx, l.Request.Meter, plan.Model, l.size, l.Process.Stop)
+		return err
+	}
+	l.Process.Heard = l.Gateway.Heard
+	if tools := l.Request.Grant.Tools; plan.Searches && slices.Contains(tools, flow.ToolBrowser) && len(tools) < len(flow.AllTools) {
+		l.Request.Tell("web search is off, because its cost cannot be held to the cap; `billing: subscription` has it\n")
+	}
+	return nil
+}
+
+// Begin notes durably that the launch has this session. Only the first call counts.
+func (l *Launch) Begin(session string) {
+	if l.Reached != nil {
+		return
+	}
+	l.Reached = &Conversation{Session: session, Prompt: l.size, Folder: l.Request.Dir, Unfinished: true, Parent: l.From}
+	if l.Request.Checkpoint != nil {
+		l.Request.Checkpoint(l.Reached.encode())
+	}
+	if l.Watch != nil && l.plan.SessionFile != nil {
+		l.unfollow = follow(l.plan.SessionFile, l.plan.OnRecord)
+	}
+}
+
+// Charge takes a call that the program has reported, and whether another is to follow.
+func (l *Launch) Charge(call wire.Tally, more bool) {
+	if size := call.Usage.Prompt() + call.Usage.Output; size > 0 && l.Reached != nil {
+		l.Reached.Prompt = size
+	}
+	l.Watch.Charge(call, more)
+}

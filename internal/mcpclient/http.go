@@ -2,10 +2,8 @@ package mcpclient
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net/http"
-	"net/url"
 	"strings"
 	"sync/atomic"
 
@@ -24,11 +22,10 @@ type remote struct {
 // Host is the part of a server's URL that can be shown: the rest may hold a key.
 // It is empty unless the URL is one of HTTP.
 func Host(address string) string {
-	parsed, err := url.Parse(address)
-	if err != nil || parsed.Scheme != "http" && parsed.Scheme != "https" {
-		return ""
+	if parsed := provider.WebAddress(address); parsed != nil {
+		return parsed.Host
 	}
-	return parsed.Host
+	return ""
 }
 
 func (r *remote) transport() mcp.Transport {
@@ -59,9 +56,7 @@ func (r *remote) explain(err error) *Error {
 	if Host(r.server.URL) == "" {
 		return &Error{Message: "its url does not start with http:// or https:// and a host", Lasting: true}
 	}
-	if failed, ok := errors.AsType[*url.Error](err); ok {
-		err = failed.Err
-	}
+	err = provider.WithoutAddress(err)
 	failure := &Error{Message: strings.ReplaceAll(err.Error(), r.server.URL, Host(r.server.URL)), Status: int(r.status.Load())}
 	if failure.Status != 0 {
 		failure.Message = fmt.Sprintf("it answered with status %d (%s); check its url and headers", failure.Status, failure.Message)

@@ -10,7 +10,6 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptrace"
-	"net/url"
 	"strings"
 	"sync/atomic"
 
@@ -28,9 +27,6 @@ const (
 
 const unknownOutcome = "it may have taken the work on, so that is counted and not sent again; a resume sends it again"
 
-// keyClient follows no redirect, which would take the key along to another host.
-var keyClient = &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
-
 // send makes one call of the vendor's API, with the key.
 func (n *native) send(ctx context.Context, method, path string, body []byte) (*http.Response, error) {
 	request, err := http.NewRequestWithContext(ctx, method, n.url+path, bytes.NewReader(body))
@@ -43,7 +39,7 @@ func (n *native) send(ctx context.Context, method, path string, body []byte) (*h
 	if err := n.account.sign(request.Header); err != nil {
 		return nil, err
 	}
-	return keyClient.Do(request)
+	return provider.Client.Do(request)
 }
 
 // place sends the call that costs money. If its outcome is unknown it is billed,
@@ -67,7 +63,7 @@ func (n *native) place(ctx context.Context, o order) (io.ReadCloser, error) {
 	}
 	defer response.Body.Close()
 	refusal := n.refused(response)
-	if response.StatusCode == http.StatusGatewayTimeout {
+	if provider.GaveUpWaiting(response.StatusCode) {
 		return nil, cmp.Or[error](o.Billed(""), errorf("%s; %s", refusal.Message, unknownOutcome))
 	}
 	return nil, refusal
@@ -145,13 +141,7 @@ func (n *native) excerpt(text string) string {
 	return provider.Excerpt(withoutTokens(text), n.account.secrets...)
 }
 
-// cause leaves out the address, which may hold a password or a signature.
-func (n *native) cause(err error) string {
-	if wrapped, ok := errors.AsType[*url.Error](err); ok {
-		err = wrapped.Err
-	}
-	return n.excerpt(err.Error())
-}
+func (n *native) cause(err error) string { return n.excerpt(provider.WithoutAddress(err).Error()) }
 
 func (n *native) unreachable(err error) *Error {
 	return errorf("%s cannot be reached: %s", n.slug, n.cause(err)).retried(true)
@@ -161,7 +151,7 @@ func (n *native) unreachable(err error) *Error {
 func (n *native) download(ctx context.Context, r *Request, address string) (string, error) {
 	failed := func(cause string) *Error { return errorf("downloading %s's file: %s", n.slug, cause).retried(true) }
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
-	if err != nil || !isWebAddress(address) {
+	if err != nil || provider.WebAddress(address) == nil {
 		return "", failed("it is not at a web address").retried(false)
 	}
 	response, err := http.DefaultClient.Do(request)

@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"github.com/tidwall/gjson"
+
+	"rein/internal/provider"
 )
 
 // vendor is all that sets one HTTP API apart from the others.
@@ -103,15 +105,10 @@ func (n *native) ready() error {
 		return fmt.Errorf("media driver %s has no key: set %s in the environment, .env or %s; or rehearse with --provider fake",
 			n.slug, strings.Join(missing, " and "), openclawFile)
 	}
-	if !isWebAddress(n.url) {
+	if provider.WebAddress(n.url) == nil {
 		return fmt.Errorf("the url of media driver %s is not a web address; start it with https://", n.slug)
 	}
 	return nil
-}
-
-func isWebAddress(address string) bool {
-	u, err := url.Parse(address)
-	return err == nil && u.Host != "" && (u.Scheme == "http" || u.Scheme == "https")
 }
 
 func (n *native) Invoke(ctx context.Context, r *Request) (string, error) {

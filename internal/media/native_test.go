@@ -196,6 +196,7 @@ func TestFailuresAreClassed(t *testing.T) {
 		{"speech", create, reply(200, ""), 1, "billed", "gave no audio"},
 		{"gemini", create, reply(200, `{"promptFeedback":{"blockReason":"SAFETY"}}`), 1, "billed", "no image (SAFETY)"},
 		{"runway", create, reply(504, ""), 1, "billed", "may have taken the work on"},
+		{"runway", create, reply(524, ""), 1, "billed", "may have taken the work on"},
 		{"runway", create, reply(200, `{}`), 1, "billed", "no task id"},
 		{"runway", poll, reply(500, ""), patience - 1, "billed made", ""},
 		{"runway", poll, reply(500, ""), patience, "billed retry", "500"},

@@ -1,7 +1,9 @@
 package meter
 
 import (
+	"cmp"
 	"context"
+	"slices"
 	"sync/atomic"
 	"time"
 )
@@ -30,6 +32,16 @@ func (m *Meter) Used() bool { return m.used.Load() }
 // Price is what a request with this usage costs now.
 func (m *Meter) Price(model string, usage Usage) Charge {
 	return m.prices.Price(model, usage, m.now())
+}
+
+// Dearest bills every token of a prompt in the dearest way that it can be. No cache hit
+// is certain, and some vendors write to the cache unasked, though never for an hour.
+func (m *Meter) Dearest(model string, tokens int64, cacheHour bool) Usage {
+	ways := []Usage{{Input: tokens}, {CacheWrite: tokens}}
+	if cacheHour {
+		ways = append(ways, Usage{CacheWrite1h: tokens})
+	}
+	return slices.MaxFunc(ways, func(a, b Usage) int { return cmp.Compare(m.Price(model, a).USD, m.Price(model, b).USD) })
 }
 
 // Reserve funds one request. In worst, each kind of prompt token is the most
@@ -110,6 +122,16 @@ func (r *Reservation) Estimate(model string, usage Usage) {
 	r.end(charge)
 }
 
+// Forfeit charges all that can have been billed for a reply that never ended, since
+// hidden reasoning leaves no trace in a stream. known may have the prompt's count.
+func (r *Reservation) Forfeit(model string, known Usage) {
+	if known.Prompt() == 0 {
+		known = r.full.Usage
+	}
+	known.Output = r.MaxOutput
+	r.Estimate(model, known)
+}
+
 // SettleInFull charges all that was asked for.
 func (r *Reservation) SettleInFull() { r.end(r.full) }
 
@@ -117,10 +139,7 @@ func (r *Reservation) SettleInFull() { r.end(r.full) }
 func (r *Reservation) Release() { r.end(Charge{}) }
 
 func (r *Reservation) price(model string, usage Usage) Charge {
-	if model == "" {
-		model = r.full.Model
-	}
-	return r.meter.Price(model, usage)
+	return r.meter.Price(cmp.Or(model, r.full.Model), usage)
 }
 
 func (r *Reservation) end(spent Charge) {

@@ -3,7 +3,6 @@ package settings
 import (
 	"cmp"
 	"maps"
-	"net/url"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -12,6 +11,7 @@ import (
 	"rein/internal/diag"
 	"rein/internal/flow"
 	"rein/internal/meter"
+	"rein/internal/provider"
 	"rein/internal/yamlnode"
 )
 
@@ -194,7 +194,7 @@ func (r *reader) webhook(n *yamlnode.Node) string {
 	if len(r.Problems) > before {
 		return ""
 	}
-	if u, err := url.Parse(address); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
+	if provider.WebAddress(address) == nil {
 		r.Mismatch(n, "a URL", "start it with https://")
 		return ""
 	}

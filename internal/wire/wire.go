@@ -47,12 +47,14 @@ func (t *Tally) Estimate(promptBytes int64) meter.Usage {
 	return usage
 }
 
-// Settle ends the reply's reservation: by the vendor's count, else by an
-// estimate, or at nothing if the model never started.
+// Settle ends the reply's reservation: by the vendor's count; else by an estimate if the
+// reply is whole, and in full if it is not; or at nothing if the model never started.
 func (t *Tally) Settle(held *meter.Reservation, promptBytes int64) {
 	switch {
 	case t.Counted:
 		held.Settle(t.Model, t.Usage)
+	case t.Begun && t.Stop == "":
+		held.Forfeit(t.Model, t.Usage)
 	case t.Begun:
 		usage := t.Estimate(promptBytes)
 		usage.Output = min(usage.Output, held.MaxOutput)

@@ -3,11 +3,9 @@ package gateway
 import (
 	"cmp"
 	"context"
-	"errors"
 	"io"
 	"net/http"
 	"net/http/httptrace"
-	"net/url"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -29,9 +27,6 @@ const (
 	linger = time.Second
 )
 
-// A redirect would carry the key to an address that the user never named.
-var client = http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
-
 // exchange is one request and its reply.
 type exchange struct {
 	*Gateway
@@ -42,7 +37,6 @@ type exchange struct {
 
 	asks     string // the model
 	prompt   *prompt
-	worst    meter.Usage
 	held     *meter.Reservation
 	lowered  bool // the limit is less than the program or the user asked for
 	imposed  bool // the limit is not the program's own
@@ -106,11 +100,11 @@ func (x *exchange) reserve(body object) (err error) {
 		limit = min(limit, max(x.config.MaxOutput, least))
 	}
 	floor := max(meter.OutputFloor, least, x.config.Floor)
-	x.worst = x.prompt.dearest(x.config.Meter, x.asks, x.history.bound(x.prompt))
-	x.worst.Output = min(limit, max(usualOutput, floor))
+	worst := x.config.Meter.Dearest(x.asks, x.history.bound(x.prompt), x.prompt.cacheHour)
+	worst.Output = min(limit, max(usualOutput, floor))
 
 	x.waiting.Add(1)
-	x.held, err = x.config.Meter.ReserveAtLeast(x.r.Context(), x.asks, x.worst, floor)
+	x.held, err = x.config.Meter.ReserveAtLeast(x.r.Context(), x.asks, worst, floor)
 	x.hear()
 	x.waiting.Add(-1)
 	if err == nil {
@@ -119,8 +113,7 @@ func (x *exchange) reserve(body object) (err error) {
 	return err
 }
 
-// settle charges the vendor's count. Without one it charges all that can have
-// been billed, since hidden reasoning leaves no trace in a stream.
+// settle charges the vendor's count, or else all that can have been billed.
 func (x *exchange) settle() {
 	if x.settled {
 		return
@@ -135,11 +128,7 @@ func (x *exchange) settle() {
 		x.history.add(x.prompt, usage)
 		x.held.Settle(model, usage)
 	case x.billable:
-		if usage.Prompt() == 0 {
-			usage = x.worst
-		}
-		usage.Output = x.held.MaxOutput
-		x.held.Estimate(model, usage)
+		x.held.Forfeit(model, usage)
 	default:
 		x.held.Release()
 	}
@@ -160,12 +149,10 @@ func (x *exchange) forward(body string) error {
 		return provider.Errorf(provider.Fatal, "%s is not a usable address; check the provider's `url`", x.vendor())
 	}
 	request.Header = x.header()
-	response, err := client.Do(request)
+	response, err := provider.Client.Do(request)
 	x.billable = connected.Load()
 	if err != nil {
-		if failure, ok := errors.AsType[*url.Error](err); ok {
-			err = failure.Err // without the address, which can hold a secret
-		}
+		err = provider.WithoutAddress(err)
 		return provider.Errorf(provider.Transient, "no answer from %s: %s; check the address and the network", x.vendor(), x.excerpt(err.Error()))
 	}
 	defer response.Body.Close()

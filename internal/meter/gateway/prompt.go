@@ -1,7 +1,6 @@
 package gateway
 
 import (
-	"cmp"
 	"hash/maphash"
 	"slices"
 	"strings"
@@ -171,14 +170,4 @@ func (h *history) bound(p *prompt) int64 {
 	}
 	whole, _ := p.beyond(&prompt{})
 	return whole + p.unsettled + preambleTokens
-}
-
-// dearest bills every token of a prompt in the dearest way that it can be. No
-// cache hit is certain, and some vendors write to the cache unasked.
-func (p *prompt) dearest(m *meter.Meter, model string, tokens int64) meter.Usage {
-	ways := []meter.Usage{{Input: tokens}, {CacheWrite: tokens}}
-	if p.cacheHour {
-		ways = append(ways, meter.Usage{CacheWrite1h: tokens})
-	}
-	return slices.MaxFunc(ways, func(a, b meter.Usage) int { return cmp.Compare(m.Price(model, a).USD, m.Price(model, b).USD) })
 }

@@ -16,10 +16,7 @@ import (
 	"rein/internal/wire/sse"
 )
 
-const (
-	largestRefusal = 64 << 10
-	originTimeout  = 524 // a content network's word for 504
-)
+const largestRefusal = 64 << 10
 
 // A program can mend these itself, as by compacting its conversation or dropping a feature.
 var mendable = []int{http.StatusBadRequest, http.StatusNotFound, http.StatusRequestEntityTooLarge, http.StatusUnprocessableEntity}
@@ -133,7 +130,7 @@ func (x *exchange) write(response *http.Response, data []byte) {
 // its own retries would hide an outage or a usage limit for minutes.
 func (x *exchange) relayUnbilled(response *http.Response) error {
 	status := response.StatusCode
-	x.billable = status == http.StatusGatewayTimeout || status == originTimeout // the model may be at work behind it
+	x.billable = provider.GaveUpWaiting(status)
 	body, _ := io.ReadAll(io.LimitReader(response.Body, largestRefusal))
 	message := fmt.Sprintf("%s answered %d: %s", x.vendor(), status, x.excerpt(wire.ParseFailure(body).String()))
 	switch {

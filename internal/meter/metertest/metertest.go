@@ -2,6 +2,7 @@
 package metertest
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"sync"
@@ -13,8 +14,9 @@ import (
 
 // Account grants all that it can, and refuses at once what it cannot.
 type Account struct {
-	Cap    meter.Amount // a zero is no cap
-	Stingy bool         // it grants only what is needed, as a run does when many steps share its cap
+	Cap    meter.Amount  // a zero is no cap
+	Prices *meter.Prices // nil is the built-in table
+	Stingy bool          // it grants only what is needed, as a run does when many steps share its cap
 	// Wait, if set, is called before each reservation with the number granted so far.
 	Wait func(ctx context.Context, granted int) error
 
@@ -36,8 +38,10 @@ func New(t testing.TB) *Account {
 	return a
 }
 
-// Meter returns a meter on the account, at the built-in prices.
-func (a *Account) Meter() *meter.Meter { return meter.New(meter.BuiltinPrices(), a, time.Now) }
+// Meter returns a meter on the account.
+func (a *Account) Meter() *meter.Meter {
+	return meter.New(cmp.Or(a.Prices, meter.BuiltinPrices()), a, time.Now)
+}
 
 // Reserve implements meter.Account.
 func (a *Account) Reserve(ctx context.Context, need, want meter.Amount) (meter.Amount, error) {

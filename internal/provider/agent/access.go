@@ -2,7 +2,6 @@ package agent
 
 import (
 	"cmp"
-	"net/url"
 	"slices"
 	"strings"
 	"unicode"
@@ -76,8 +75,8 @@ func (v Vendor) Access(config provider.Config) (Access, error) {
 	case strings.ContainsFunc(key, unicode.IsControl):
 		return a, provider.Errorf(provider.Fatal, "%s has a line break or control character in it; paste the key again", keyOrigin)
 	}
-	address, err := url.Parse(cmp.Or(a.URL, v.UsualURL))
-	if err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https" {
+	address := provider.WebAddress(cmp.Or(a.URL, v.UsualURL))
+	if address == nil {
 		return a, provider.Errorf(provider.Fatal, "the address must start with https:// or http://; check the provider's `url` and %s", v.URL)
 	}
 	a.Vendor = &gateway.Vendor{URL: address, Header: v.Header, Key: key, KeyOrigin: keyOrigin}

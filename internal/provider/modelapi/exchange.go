@@ -10,7 +10,6 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptrace"
-	"net/url"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -24,9 +23,6 @@ const (
 	largestAnswer  = 64 << 20
 	largestRefusal = 64 << 10
 )
-
-// A redirect would carry the key and the prompt to an address that the user never named.
-var client = http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 
 // exchange is one request and its reply.
 type exchange struct {
@@ -85,13 +81,13 @@ func (x *exchange) send(ctx context.Context, q question) (*http.Response, error)
 	request.Header.Set("Content-Type", "application/json")
 	request.Header.Set("User-Agent", "rein")
 	x.api.authorize(request.Header, x.endpoint.key)
-	response, err := client.Do(request)
-	if failure, ok := errors.AsType[*url.Error](err); ok {
+	response, err := provider.Client.Do(request)
+	if err != nil {
 		x.tally.Begun = sent.Load() // the vendor may be working on it still
 		return nil, provider.Errorf(provider.Transient, "no answer from %s: %s; check the address and the network",
-			x.endpoint, x.excerpt(failure.Err.Error()))
+			x.endpoint, x.excerpt(provider.WithoutAddress(err).Error()))
 	}
-	return response, err
+	return response, nil
 }
 
 // read takes a stream, or the single JSON body that some servers send in its place.
@@ -135,6 +131,7 @@ func (x *exchange) add(data []byte) error {
 func (x *exchange) refusal(response *http.Response) error {
 	body, _ := io.ReadAll(io.LimitReader(response.Body, largestRefusal))
 	status := response.StatusCode
+	x.tally.Begun = provider.GaveUpWaiting(status)
 	message := fmt.Sprintf("%s answered %d", x.endpoint, status)
 	if words := x.excerpt(wire.ParseFailure(body).String()); words != "" {
 		message += ": " + words

@@ -75,8 +75,8 @@ func (e endpoint) String() string { return e.url.Scheme + "://" + e.url.Host + e
 
 func (a *api) endpoint() (endpoint, error) {
 	fromSetting, _ := a.config.Setting(a.urlSetting)
-	address, err := url.Parse(cmp.Or(a.config.URL, fromSetting, a.vendorURL))
-	if err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https" {
+	address := provider.WebAddress(cmp.Or(a.config.URL, fromSetting, a.vendorURL))
+	if address == nil {
 		return endpoint{}, provider.Errorf(provider.Fatal,
 			"the %s provider needs an address that starts with https:// or http://; set its `url` option or %s", a.name, a.urlSetting)
 	}
@@ -111,7 +111,7 @@ func (a *api) Ask(ctx context.Context, request *provider.Request) (provider.Repl
 	if err != nil {
 		return reply, err
 	}
-	worst, err := a.worstCase(q)
+	worst, err := a.worstCase(request.Meter, q)
 	if err != nil {
 		return reply, err
 	}
@@ -163,14 +163,15 @@ func (q question) size() (bytes int64) {
 	return bytes
 }
 
-// worstCase counts a token for every byte, which no tokenizer exceeds, and all
-// of them as written to the cache, which some vendors do unasked.
-func (a *api) worstCase(q question) (meter.Usage, error) {
+// worstCase counts a token for every byte, which no tokenizer exceeds.
+func (a *api) worstCase(m *meter.Meter, q question) (meter.Usage, error) {
 	body, err := a.encode(q)
-	worst := meter.Usage{CacheWrite: int64(body.Len()) + framingTokens, Output: q.maxTokens}
+	tokens := int64(body.Len()) + framingTokens
 	if q.schema != nil {
-		worst.CacheWrite += schemaTokens
+		tokens += schemaTokens
 	}
+	worst := m.Dearest(q.model, tokens, false)
+	worst.Output = q.maxTokens
 	return worst, err
 }
 

@@ -12,6 +12,7 @@ import (
 	"rein/internal/provider"
 	"rein/internal/provider/modelapi"
 	"rein/internal/provider/providertest"
+	"rein/internal/testkit"
 )
 
 func forEach(t *testing.T, test func(t *testing.T, start providertest.Start)) {
@@ -61,6 +62,37 @@ func TestACutReplyIsNoSuccess(t *testing.T) {
 			t.Errorf("the bill is %s under a cap of %s", bill, rig.Account.Cap.USD)
 		}
 		rig.CheckBill()
+	})
+}
+
+func TestAPromptIsReservedForWhereTheCacheIsFree(t *testing.T) {
+	forEach(t, func(t *testing.T, start providertest.Start) {
+		table := testkit.Folder(t, map[string]string{
+			"prices.yaml": "models: {m: {input: 100, cache_write_5m: 0, cache_write_1h: 0, cache_read: 0, output: 1}}",
+		})
+		prices, err := meter.LoadPrices(table + "/prices.yaml")
+		if err != nil {
+			t.Fatal(err)
+		}
+		rig := start(t, modeltest.Say("ok"))
+		rig.Account.Prices, rig.Account.Cap.USD = prices, meter.Dollar/10
+		got := rig.Ask(provider.Request{Model: "m", Prompt: strings.Repeat("word ", 2000)})
+		if !errors.Is(got.Err, meter.ErrOverBudget) || len(rig.Server.Requests()) > 0 {
+			t.Errorf("got %v, for %s under a cap of $0.10", got.Err, rig.Account.Spent().USD)
+		}
+	})
+}
+
+func TestAReplyThatNeverEndsIsChargedNoLessThanItsBill(t *testing.T) {
+	forEach(t, func(t *testing.T, start providertest.Start) {
+		for _, reply := range []modeltest.Reply{{Cut: true}, {Error: "Overloaded"}, {Status: 504}, {Status: 524}} {
+			reply.Text, reply.Usage = "half", &meter.Usage{Input: 50, Output: 4000} // nearly all hidden reasoning
+			rig := start(t, reply)
+			rig.Fail(provider.Request{}, provider.Transient)
+			if spent := rig.Account.Spent(); !spent.Estimated || spent.USD < rig.Account.Meter().Price(rig.Model, *reply.Usage).USD {
+				t.Errorf("%+v was charged %+v", reply, spent)
+			}
+		}
 	})
 }
 

@@ -64,7 +64,7 @@ func TestTheDocumentedTableLoads(t *testing.T) {
 	if got := prices.Price("demo-latest", meter.Usage{Output: 1e6}, day); got.USD != 15*meter.Dollar || got.Unpriced {
 		t.Errorf("by its other id: %+v", got)
 	}
-	if prices.Lists(sonnet, day) {
+	if !prices.Price(sonnet, meter.Usage{}, day).Unpriced {
 		t.Error("the built-in table was merged in")
 	}
 	if listed, other := prices.Media("demo-image"), prices.Media("other"); listed.USD.Decimal() != "0.04" || listed.Unpriced ||

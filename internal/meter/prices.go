@@ -50,12 +50,6 @@ func (p *Prices) Price(model string, usage Usage, at time.Time) Charge {
 	return Charge{Model: model, Usage: usage, USD: min(usd, MaxMoney), Unpriced: !listed}
 }
 
-// Lists reports whether the model has a price at the given time.
-func (p *Prices) Lists(model string, at time.Time) bool {
-	_, listed := p.ratesOf(model, 0, at)
-	return listed
-}
-
 // Media is the cost of one call of a media model.
 func (p *Prices) Media(model string) Charge {
 	if usd, listed := p.media[strings.ToLower(model)]; listed {

@@ -139,19 +139,17 @@ func (s *Server) await(ctx context.Context, name string, patience waitArgument) 
 		return nil, err
 	}
 	limit := time.Now().Add(time.Duration(min(max(patience.Wait, 0), longestWait.Seconds()) * float64(time.Second)))
+	waiting := func() bool { return time.Now().Before(limit) && ctx.Err() == nil && !s.runs.Closing() }
 	head, err := s.App.Find(name)
-	for err == nil && time.Now().Before(limit) && ctx.Err() == nil && !s.runs.Closing() {
-		if store.Live(head.ID) {
-			time.Sleep(localPoll)
-		} else if head.Remote && head.Status == engine.RunRunning {
-			time.Sleep(fleetPoll)
-			head, err = s.App.Find(head.ID)
-		} else {
-			break
-		}
+	for err == nil && waiting() && head.Remote && head.Status == engine.RunRunning {
+		time.Sleep(fleetPoll)
+		head, err = s.App.Find(head.ID)
 	}
 	if err != nil {
 		return nil, err
+	}
+	for waiting() && store.Live(head.ID) {
+		time.Sleep(localPoll)
 	}
 	shown, err := s.App.Show(ctx, head.ID)
 	if err != nil {

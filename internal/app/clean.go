@@ -39,7 +39,7 @@ func (a *App) Clean(ctx context.Context, olderThan time.Duration, dryRun bool) (
 	if err != nil {
 		return nil, err
 	}
-	trees, err := repo.Open(ctx, a.Home, a.Home)
+	trees, err := repo.Open(a.Home, a.Home)
 	if err != nil {
 		return nil, err
 	}

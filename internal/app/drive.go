@@ -48,7 +48,9 @@ func (s *Session) Drive(ctx context.Context, observer Observer) (*Outcome, error
 	watcher := &watcher{Folder: s.folder, observer: observer, blobs: s.runner.Blobs, seen: len(s.run.Passes())}
 	s.folder.CatchUp(s.run.Passes())
 	s.runner.Watcher = watcher
-	if err := s.host(ctx, watcher.observe); err != nil {
+	if err := s.host(ctx, watcher.observe); err != nil && s.remote != nil {
+		return nil, fmt.Errorf("%w\nThe run stays with the fleet, and `rein resume %s` takes it up again", err, s.ID)
+	} else if err != nil {
 		return nil, fmt.Errorf("%w\nThe run has stopped, and `rein resume %s` carries it on", err, s.ID)
 	}
 

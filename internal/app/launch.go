@@ -1,7 +1,6 @@
 package app
 
 import (
-	"context"
 	"encoding/json"
 	"fmt"
 
@@ -54,7 +53,7 @@ func (l launch) about(store *journal.Store, head journal.Summary) record.About {
 	}
 	if l.Fleet != nil {
 		about.Branch = new(workspace.Branch(head.ID))
-		if here, err := repo.Open(context.Background(), l.Workdir, about.Dir); err != nil || !here.InGit() {
+		if here, err := repo.Open(l.Workdir, about.Dir); err != nil || !here.InGit() {
 			about.Store = l.Fleet.Store
 		}
 	}

@@ -68,7 +68,7 @@ func (r *remote) fetchFiles(ctx context.Context, news temporal.News) error {
 
 // deliverBranch gives the run's branch to the repository that it was started in, if that is on this machine.
 func (r *remote) deliverBranch(ctx context.Context, files repo.State) error {
-	folder, err := repo.Open(ctx, r.launch.Workdir, r.app.Home)
+	folder, err := repo.Open(r.launch.Workdir, r.app.Home)
 	if err != nil || !folder.InGit() {
 		return nil //nolint:nilerr // the branch is in the store too
 	}

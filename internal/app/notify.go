@@ -7,13 +7,13 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"net/url"
 	"slices"
 	"strings"
 	"time"
 
 	"rein/internal/engine"
 	"rein/internal/proc"
+	"rein/internal/provider"
 	"rein/internal/record"
 )
 
@@ -100,9 +100,9 @@ func postJSON(ctx context.Context, address string, body []byte) error {
 	}
 	request.Header.Set("Content-Type", "application/json")
 	response, err := http.DefaultClient.Do(request)
-	if failure, ok := errors.AsType[*url.Error](err); ok {
+	if err != nil {
 		// A webhook's path is usually its secret, so only the host is named.
-		return fmt.Errorf("the webhook at %s: %w", request.URL.Host, failure.Err)
+		return fmt.Errorf("the webhook at %s: %w", request.URL.Host, provider.WithoutAddress(err))
 	}
 	defer response.Body.Close()
 	if response.StatusCode >= http.StatusMultipleChoices {

@@ -40,17 +40,12 @@ func take(store *journal.Store, id string) (h held, err error) {
 		return h, err
 	}
 	if h.survivors, err = proc.EndSurvivors(id); err == nil {
-		_, err = commit(h.log, h.run, crashOf(h.run))
+		_, err = commit(h.log, h.run, h.run.Crash())
 	}
 	if err != nil {
 		h.log.Close()
 	}
 	return h, err
-}
-
-func crashOf(run *engine.Run) engine.Event {
-	_, lastHeard := run.Span()
-	return engine.Event{At: lastHeard, Stop: &engine.Stop{Cause: engine.CauseInterrupted, Crashed: true}}
 }
 
 // Resume takes up a stopped run, which Session.Drive then runs.

@@ -96,7 +96,7 @@ func (s *Session) equip(ctx context.Context, home, dir string) (err error) {
 			return err
 		}
 	}
-	if s.runner.Trees, err = repo.Open(ctx, setup.Workdir, home); err != nil {
+	if s.runner.Trees, err = repo.Open(setup.Workdir, home); err != nil {
 		return err
 	}
 	s.runner.Folders = &workspace.Set{Base: s.runner.Trees}

@@ -33,7 +33,7 @@ func (a *App) Show(ctx context.Context, run string) (*Shown, error) {
 	}
 	if state.Status() == engine.RunRunning && head.Status == engine.RunInterrupted {
 		// Only in memory: the process that next takes the run records it.
-		if _, err := state.Apply(crashOf(state)); err != nil {
+		if _, err := state.Apply(state.Crash()); err != nil {
 			return nil, err
 		}
 	}
@@ -46,7 +46,7 @@ func (a *App) shown(ctx context.Context, head journal.Summary, run *engine.Run) 
 		return nil, err
 	}
 	// Trees are in the state folder, so they outlive the work folder.
-	trees, err := repo.Open(ctx, a.Home, a.Home)
+	trees, err := repo.Open(a.Home, a.Home)
 	if err != nil {
 		return nil, err
 	}

@@ -103,6 +103,11 @@ type Stop struct {
 	Crashed bool `json:"crashed,omitempty"`
 }
 
+// Crash is the event that says that the run's process was lost when it was last heard of.
+func (r *Run) Crash() Event {
+	return Event{At: r.now, Stop: &Stop{Cause: CauseInterrupted, Crashed: true}}
+}
+
 // Resume carries on a run that has stopped.
 type Resume struct {
 	// Decided marks a resume that follows a decision or a signal. Any other is

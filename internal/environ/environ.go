@@ -1,4 +1,4 @@
-// Package environ reads an environment that is a list of NAME=value.
+// Package environ reads and trims an environment that is a list of NAME=value.
 package environ
 
 import (
@@ -20,4 +20,13 @@ func Lookup(env []string, name string) (value string, found bool) {
 func Get(env []string, name string) string {
 	value, _ := Lookup(env, name)
 	return value
+}
+
+// Without returns a copy that lacks the named variables. It is never nil, which would
+// have a child inherit this process's.
+func Without(env []string, names ...string) []string {
+	return slices.DeleteFunc(append([]string{}, env...), func(setting string) bool {
+		name, _, _ := strings.Cut(setting, "=")
+		return slices.Contains(names, name)
+	})
 }

@@ -62,7 +62,7 @@ func (d *desk) lay(ctx context.Context, c *checkout) (*repo.Folder, error) {
 		}
 		c.ready = true
 	}
-	return repo.Open(ctx, dir, d.site.Stores.Home)
+	return repo.Open(dir, d.site.Stores.Home)
 }
 
 // Commit only names the work: every job's changes are committed when it ends.

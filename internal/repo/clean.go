@@ -90,7 +90,7 @@ func (w *worktree) inspect(ctx context.Context) (state WorktreeState, err error)
 }
 
 func (w *worktree) inspectFiles(ctx context.Context) (head string, dirty bool, err error) {
-	folder, err := Open(ctx, w.top, w.repository.state)
+	folder, err := Open(w.top, w.repository.state)
 	if err != nil {
 		return "", false, err
 	}

@@ -23,7 +23,7 @@ func (d *Depot) Originate(ctx context.Context, f *Folder) (origin Origin, err er
 	top, head := f, State{}
 	if f.InGit() {
 		origin.Subdir = f.prefix()
-		if top, err = Open(ctx, f.top, f.state); err != nil {
+		if top, err = Open(f.top, f.state); err != nil {
 			return origin, err
 		}
 		if head, err = d.importHead(ctx, f); err != nil {
@@ -98,7 +98,7 @@ func (d *Depot) Checkout(ctx context.Context, dir string, origin Origin) (*Folde
 			return nil, err
 		}
 	}
-	f, err := Open(ctx, dir, d.state)
+	f, err := Open(dir, d.state)
 	if err == nil && origin.Head != "" {
 		err = f.checkout.git().run(ctx, "read-tree", origin.Head)
 	}

@@ -17,7 +17,6 @@
 package repo
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -56,7 +55,7 @@ type checkout struct {
 }
 
 // Open starts no process and writes nothing. stateDir is rein's state folder.
-func Open(_ context.Context, dir, stateDir string) (*Folder, error) {
+func Open(dir, stateDir string) (*Folder, error) {
 	dir, state := paths.Resolve(dir), paths.Resolve(stateDir)
 	if info, err := os.Stat(dir); err != nil {
 		return nil, fmt.Errorf("opening the work folder: %w", err)

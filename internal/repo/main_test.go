@@ -39,7 +39,7 @@ func TestMain(m *testing.M) {
 
 func operate(operation, dir, state, path string) error {
 	ctx := context.Background()
-	f, err := Open(ctx, dir, state)
+	f, err := Open(dir, state)
 	if err != nil {
 		return err
 	}
@@ -74,7 +74,7 @@ func committed(t testing.TB, content files) project {
 
 func open(t testing.TB, dir, state string) project {
 	t.Helper()
-	f, err := Open(t.Context(), dir, state)
+	f, err := Open(dir, state)
 	check(t, err)
 	return project{f, t}
 }

@@ -76,7 +76,7 @@ func (f *Folder) AddWorktree(ctx context.Context, o WorktreeOptions) (*Folder, e
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return nil, err
 	}
-	return Open(ctx, dir, f.state)
+	return Open(dir, f.state)
 }
 
 func (f *Folder) checkOptions(ctx context.Context, o WorktreeOptions) (top string, err error) {

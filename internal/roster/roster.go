@@ -207,12 +207,8 @@ func (r *Roster) instance(options flow.Provider) (provider.Provider, error) {
 
 // agentSteps yields the agent steps of a flow and then of its sub-flows, in a fixed order.
 func agentSteps(root *flow.Flow) iter.Seq2[*flow.Flow, *flow.Step] {
-	flows := []*flow.Flow{root}
-	for _, key := range slices.Sorted(maps.Keys(root.Subflows)) {
-		flows = append(flows, root.Subflows[key])
-	}
 	return func(yield func(*flow.Flow, *flow.Step) bool) {
-		for _, f := range flows {
+		for _, f := range root.WithSubflows() {
 			for _, s := range f.Steps {
 				if s.Agent != nil && !yield(f, s) {
 					return

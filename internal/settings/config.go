@@ -11,6 +11,7 @@ import (
 	"rein/internal/diag"
 	"rein/internal/flow"
 	"rein/internal/meter"
+	"rein/internal/paths"
 	"rein/internal/provider"
 	"rein/internal/yamlnode"
 )
@@ -118,7 +119,7 @@ func (r *reader) path(n *yamlnode.Node) string {
 	case startsAtHome(path):
 		r.Problems.Add(diag.Errorf(n.Pos, "unset_variable", "~ stands for HOME, which is not set").WithHint("write the whole path"))
 	default:
-		return absolute(filepath.Dir(n.Pos.File), path)
+		return paths.From(filepath.Dir(n.Pos.File), path)
 	}
 	return ""
 }

@@ -15,6 +15,7 @@ import (
 	"rein/internal/diag"
 	"rein/internal/flow"
 	"rein/internal/meter"
+	"rein/internal/paths"
 	"rein/internal/provider"
 	"rein/internal/textfile"
 )
@@ -99,7 +100,7 @@ func (o Options) projectDirs() []string {
 	if o.NoProject || o.StartDir == "" {
 		return nil
 	}
-	return slices.Compact([]string{filepath.Clean(o.StartDir), absolute(o.StartDir, o.Workdir)})
+	return slices.Compact([]string{filepath.Clean(o.StartDir), paths.From(o.StartDir, o.Workdir)})
 }
 
 // applyVariables lets the variables that are settings override the files.
@@ -108,10 +109,10 @@ func (s *Settings) applyVariables(options Options) {
 		s.setDefault(flow.Provider{Name: name, Pos: diag.Pos{File: "REIN_PROVIDER in " + origin}})
 	}
 	if path, _ := s.Lookup("PRICES"); path != "" {
-		s.prices = absolute(s.startDir, expandHome(path, s.home))
+		s.prices = paths.From(s.startDir, expandHome(path, s.home))
 	}
 	if dirs := options.projectDirs(); s.prices == "" && len(dirs) > 0 {
-		if path := filepath.Join(dirs[0], "prices.yaml"); exists(path) {
+		if path := filepath.Join(dirs[0], "prices.yaml"); paths.Exists(path) {
 			s.prices = path
 		}
 	}
@@ -136,7 +137,7 @@ func (s *Settings) priceTable() (*meter.Prices, error) {
 // configFile is the path of a folder's rein.yaml, as it is spelt there.
 func configFile(dir string) string {
 	usual := filepath.Join(dir, "rein.yaml")
-	if exists(usual) {
+	if paths.Exists(usual) {
 		return usual
 	}
 	entries, _ := os.ReadDir(dir) // a folder that cannot be listed has no other spelling
@@ -146,11 +147,6 @@ func configFile(dir string) string {
 		}
 	}
 	return usual
-}
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
 }
 
 // text reads a file that need not exist, and notes that it was read.

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"rein/internal/diag"
+	"rein/internal/environ"
 )
 
 type variable struct{ name, value, origin string }
@@ -21,8 +22,7 @@ func (s *Settings) Lookup(name string) (value, origin string) {
 
 func (r *reader) readVariables(options Options) {
 	s := r.settings
-	// Env is never nil, which would make a child inherit this process's.
-	s.Env, s.Secrets = append([]string{}, options.Environ...), slices.Clone(options.Environ)
+	s.Env, s.Secrets = slices.Clone(options.Environ), slices.Clone(options.Environ)
 	for _, entry := range options.Environ {
 		name, value, _ := strings.Cut(entry, "=")
 		s.variables[name] = variable{name, value, "the environment"}
@@ -30,7 +30,7 @@ func (r *reader) readVariables(options Options) {
 	for i, dir := range options.projectDirs() {
 		r.readDotenv(filepath.Join(dir, ".env"), i == 0)
 	}
-	s.Env = slices.DeleteFunc(s.Env, isToken)
+	s.Env = environ.Without(s.Env, TokenVariable)
 }
 
 func (r *reader) readDotenv(path string, inStartDir bool) {
@@ -81,5 +81,3 @@ func parseDotenv(path, text string) (variables []variable, problems diag.List) {
 
 // TokenVariable sets the web server's token. No child gets it: with it, an agent could approve its own work.
 const TokenVariable = "REIN_TOKEN"
-
-func isToken(setting string) bool { return strings.HasPrefix(setting, TokenVariable+"=") }

@@ -12,6 +12,7 @@ import (
 
 	"rein/internal/blob"
 	"rein/internal/engine"
+	"rein/internal/environ"
 	"rein/internal/flow"
 	"rein/internal/proc"
 	"rein/internal/shell"
@@ -43,6 +44,13 @@ func (j *job) environment(more ...string) ([]string, error) {
 		env = append(env, pair.Name+"="+value)
 	}
 	return env, nil
+}
+
+// agentEnvironment is that of an agent, or of a gate. It lacks the fleet's key, with
+// which either could approve its own work through the server.
+func (j *job) agentEnvironment() ([]string, error) {
+	env, err := j.environment(AgentVariable + "=1")
+	return environ.Without(env, "TEMPORAL_API_KEY"), err
 }
 
 func (j *job) runCommand(ctx context.Context) error {

@@ -164,7 +164,7 @@ func (j *job) subject(ctx context.Context, v values, earlier []blob.Ref) (*gate.
 			return dir, folder.Export(ctx, origin, dir)
 		}
 	}
-	subject.Env, err = j.environment(AgentVariable + "=1")
+	subject.Env, err = j.agentEnvironment()
 	return subject, err
 }
 

@@ -6,8 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"strings"
 	"time"
+
+	"rein/internal/environ"
 
 	commonpb "go.temporal.io/api/common/v1"
 	enumspb "go.temporal.io/api/enums/v1"
@@ -78,14 +79,7 @@ type environment []string
 
 func (e environment) Environ() []string { return e }
 
-func (e environment) LookupEnv(name string) (value string, set bool) {
-	for _, setting := range e {
-		if rest, found := strings.CutPrefix(setting, name+"="); found {
-			value, set = rest, true
-		}
-	}
-	return value, set
-}
+func (e environment) LookupEnv(name string) (string, bool) { return environ.Lookup(e, name) }
 
 // Close ends the connection.
 func (c *Client) Close() { c.sdk.Close() }

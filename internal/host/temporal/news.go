@@ -69,9 +69,7 @@ func (c *Client) query(ctx context.Context, runID string, skip int) (news News, 
 
 func crashed(record Record) Record {
 	if run, err := engine.Replay(record.Events); err == nil && run.Status() == engine.RunRunning {
-		_, lastHeard := run.Span()
-		record.Events = append(record.Events, engine.Event{At: lastHeard, Stop: &engine.Stop{Cause: engine.CauseInterrupted, Crashed: true}})
-		record.Held = nil
+		record.Events, record.Held = append(record.Events, run.Crash()), nil
 	}
 	return record
 }

@@ -3,9 +3,9 @@ package agent
 import (
 	"cmp"
 	"path/filepath"
-	"slices"
 	"strings"
 
+	"rein/internal/environ"
 	"rein/internal/provider"
 )
 
@@ -13,25 +13,13 @@ import (
 type Env []string
 
 // Get returns a variable's value.
-func (e Env) Get(name string) string {
-	for _, pair := range slices.Backward(e) {
-		if value, found := strings.CutPrefix(pair, name+"="); found {
-			return value
-		}
-	}
-	return ""
-}
+func (e Env) Get(name string) string { return environ.Get(e, name) }
 
 // With sets a variable.
 func (e Env) With(name, value string) Env { return append(e.Without(name), name+"="+value) }
 
 // Without removes variables.
-func (e Env) Without(names ...string) Env {
-	return slices.DeleteFunc(append(Env{}, e...), func(pair string) bool {
-		name, _, _ := strings.Cut(pair, "=")
-		return slices.Contains(names, name)
-	})
-}
+func (e Env) Without(names ...string) Env { return environ.Without(e, names...) }
 
 // Inherit sets a variable from the settings, unless it is set already.
 func (e Env) Inherit(config provider.Config, name string) Env {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"rein/internal/paths"
 	"rein/internal/proc"
 	"rein/internal/provider"
 )
@@ -36,7 +37,7 @@ func (p *Process) Confine(request *provider.Request, private string, f Fence) bo
 	p.Command.Env = Env(p.Command.Env).With("TMPDIR", private)
 	p.Command.Fence = &proc.Fence{Writable: f.Folders(request, p.Command.Env)}
 	for _, sealed := range request.Grant.Sealed {
-		if Inside(sealed, request.Dir) {
+		if paths.Holds(request.Dir, sealed) {
 			request.Tell("rein's state is inside the work folder, so no file can be added to the folders that hold it; set REIN_HOME to a folder elsewhere\n")
 		}
 	}
@@ -58,16 +59,9 @@ func (f Fence) Folders(request *provider.Request, env Env) []string {
 		others = append(others, "/")
 	}
 	others = slices.DeleteFunc(others, func(folder string) bool {
-		return slices.ContainsFunc(grant.Sealed, func(sealed string) bool { return Inside(folder, sealed) })
+		return slices.ContainsFunc(grant.Sealed, func(sealed string) bool { return paths.Holds(sealed, folder) })
 	})
 	return proc.Except(slices.DeleteFunc(append(own, others...), func(folder string) bool { return folder == "" }), grant.Sealed)
-}
-
-// Inside reports whether path is folder or lies in it, once links are followed.
-func Inside(path, folder string) bool {
-	resolved := proc.Except([]string{path, folder}, nil)
-	relative, err := filepath.Rel(resolved[1], resolved[0])
-	return err == nil && filepath.IsLocal(relative)
 }
 
 // gitFolders is what git writes to when it commits in dir. For a worktree that
@@ -80,7 +74,7 @@ func gitFolders(dir string) []string {
 	}
 	// An earlier step could have rewritten .git, so it counts only if git's own record points back.
 	own := pathIn(dotGit)
-	if back := pathIn(filepath.Join(own, "gitdir")); own == "" || back == "" || !Inside(back, dotGit) || Inside(own, top) {
+	if back := pathIn(filepath.Join(own, "gitdir")); own == "" || back == "" || !paths.Holds(dotGit, back) || paths.Holds(top, own) {
 		return nil
 	}
 	common := filepath.Dir(filepath.Dir(own))
@@ -97,9 +91,5 @@ func pathIn(file string) string {
 	if err != nil {
 		return ""
 	}
-	path := strings.TrimSpace(strings.TrimPrefix(string(content), "gitdir:"))
-	if !filepath.IsAbs(path) {
-		path = filepath.Join(filepath.Dir(file), path)
-	}
-	return path
+	return paths.From(filepath.Dir(file), strings.TrimSpace(strings.TrimPrefix(string(content), "gitdir:")))
 }

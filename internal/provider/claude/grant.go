@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"rein/internal/flow"
+	"rein/internal/paths"
 	"rein/internal/provider"
 	"rein/internal/provider/agent"
 )
@@ -90,7 +91,7 @@ func denyRules(request *provider.Request) []string {
 	granted := append([]string{request.Dir}, grant.Allow...)
 	for _, sealed := range slices.Concat(grant.Sealed, grant.Readable) {
 		// A denial beats an allowance, so it would also close a granted folder inside it.
-		if !slices.ContainsFunc(granted, func(folder string) bool { return agent.Inside(folder, sealed) }) {
+		if !slices.ContainsFunc(granted, func(folder string) bool { return paths.Holds(sealed, folder) }) {
 			rules = append(rules, folderRule(sealed))
 		}
 	}

@@ -32,7 +32,7 @@ export async function send(path: string, init: RequestInit = {}): Promise<Respon
   throw new ApiError(refusal.error ?? response.statusText, response.status, refusal.problems);
 }
 
-export async function request<T>(method: string, path: string, body?: unknown, signal?: AbortSignal): Promise<T> {
+async function request<T>(method: string, path: string, body?: unknown, signal?: AbortSignal): Promise<T> {
   const response = await send(path, { method, body: JSON.stringify(body), signal });
   return (await response.json()) as T;
 }

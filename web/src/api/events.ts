@@ -1,5 +1,5 @@
 import { createStore } from "../store";
-import { send } from "./client";
+import { post, send } from "./client";
 
 const retryMs = 1000;
 
@@ -7,8 +7,10 @@ const retryMs = 1000;
 export const changes = createStore(0);
 export const reconnecting = createStore(false);
 
-/** Makes every live query read again. */
-export const announceChange = () => changes.set(changes.get() + 1);
+const announceChange = () => changes.set(changes.get() + 1);
+
+/** Posts a change, and makes every live query read again: a refusal, too, may mean that the page is behind. */
+export const postChange = <T>(path: string, body?: object) => post<T>(path, body).finally(announceChange);
 
 export const pause = (ms: number) => new Promise((resolve) => setTimeout(resolve, ms));
 

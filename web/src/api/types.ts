@@ -20,7 +20,6 @@ export interface FlowInput {
 
 export interface ListedFlow {
   name: string;
-  path: string;
   format: string;
   builtin: boolean;
   description: string;

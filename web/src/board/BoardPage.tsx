@@ -3,10 +3,11 @@ import { Plus, SquareKanban } from "lucide-react";
 import { useState, type ReactNode } from "react";
 import { useSearchParams } from "wouter";
 import { asError } from "../api/client";
+import { postChange } from "../api/events";
 import { useFiles } from "../api/files";
 import { createSavedStore, useStore } from "../store";
 import { Button, Code, Empty, ErrorNotice, Loaded, Page, Select, TextField, toast, useTitle } from "../ui";
-import { change, lanes, nameOf, ticketRoute, ticketsRoute } from "./api";
+import { lanes, nameOf, ticketRoute, ticketsRoute } from "./api";
 import type { LaneLook, LanePage, Team, Ticket } from "./api";
 import { NewTicketDialog, TicketDialog } from "./dialogs";
 import { Lane, pageSize, type Handling } from "./Lane";
@@ -96,7 +97,7 @@ function Lanes({ team, find, touched, onTouch, add }: LanesProps) {
 
   const move = (ticket: Ticket, to: LaneLook) => {
     onTouch(ticket.id);
-    change(`${ticketRoute(team.id, ticket.id)}/move`, { to: to.value }).then(
+    postChange(`${ticketRoute(team.id, ticket.id)}/move`, { to: to.value }).then(
       () => say(`Moved ${nameOf(ticket)} to ${to.label}`),
       (error) => toast(`${nameOf(ticket)} was not moved: ${asError(error).message}`, "bad"),
     );

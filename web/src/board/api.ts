@@ -1,5 +1,4 @@
-import { post, url } from "../api/client";
-import { announceChange } from "../api/events";
+import { url } from "../api/client";
 import type { Tone } from "../ui";
 
 export const lanes = [
@@ -26,7 +25,6 @@ export interface Ticket {
 }
 
 export interface LanePage {
-  name: string;
   total: number;
   tickets: Ticket[];
 }
@@ -36,11 +34,3 @@ export const nameOf = ({ id, number }: Pick<Ticket, "id" | "number">) => (number
 export const ticketsRoute = (team: string) => url`/api/teams/${team}/tickets`;
 
 export const ticketRoute = (team: string, id: string) => ticketsRoute(team) + url`/${id}`;
-
-export async function change<T>(route: string, body: object): Promise<T> {
-  try {
-    return await post<T>(route, body);
-  } finally {
-    announceChange();
-  }
-}

@@ -1,8 +1,9 @@
 import { useEffect, useRef, useState } from "react";
+import { postChange } from "../api/events";
 import { useFiles } from "../api/files";
 import { useAction } from "../api/hooks";
 import { Button, Code, Dialog, ErrorNotice, Loaded, Markdown, Section, Select, TextArea, toast } from "../ui";
-import { change, lanes, nameOf, ticketRoute, ticketsRoute, type LaneLook, type Team, type Ticket } from "./api";
+import { lanes, nameOf, ticketRoute, ticketsRoute, type LaneLook, type Team, type Ticket } from "./api";
 
 interface TicketProps {
   team: Team;
@@ -20,7 +21,7 @@ export function TicketDialog({ team, ticket, onMove, onClose }: TicketProps) {
   const route = ticketRoute(team.id, ticket.id);
   const query = useFiles<Ticket & { text: string }>(route);
   const { stage, owner, title } = query.data ?? ticket;
-  const assign = useAction((role: string) => change(`${route}/assign`, { owner: role }));
+  const assign = useAction((role: string) => postChange(`${route}/assign`, { owner: role }));
   const owners = ownersOf(team);
   // On the choice of lane, an arrow key that was meant to scroll would move the ticket.
   const textBox = useRef<HTMLDivElement>(null);
@@ -63,7 +64,7 @@ export function NewTicketDialog({ team, onMade, onClose }: NewTicketProps) {
   const [request, setRequest] = useState("");
   const [owner, setOwner] = useState("");
   const add = useAction(async () => {
-    const made = await change<{ ticket: Ticket; owner: string }>(ticketsRoute(team.id), { request, owner });
+    const made = await postChange<{ ticket: Ticket; owner: string }>(ticketsRoute(team.id), { request, owner });
     toast(`Added ${nameOf(made.ticket)} for ${made.owner}`);
     onMade(made.ticket.id);
     onClose();

@@ -5,6 +5,7 @@ import { Link } from "wouter";
 import { url } from "../api/client";
 import { useQuery } from "../api/hooks";
 import type { ListedFlow } from "../api/types";
+import { plural } from "../format";
 import { RunDialog } from "../runs/RunDialog";
 import { Badge, Button, Empty, Loaded, Page, TextField } from "../ui";
 import { formatNames } from "./api";
@@ -81,7 +82,7 @@ function FlowTable({ title, flows, onRun }: { title: string; flows: ListedFlow[]
                   {flow.schedule.length > 0 && <Badge tone="accent">{flow.schedule.join(", ")}</Badge>}{" "}
                   {!flow.builtin && <Badge>{formatNames[flow.format]}</Badge>}
                 </td>
-                <td className="number muted">{flow.steps > 0 && `${flow.steps} step${flow.steps === 1 ? "" : "s"}`}</td>
+                <td className="number muted">{flow.steps > 0 && plural(flow.steps, "step")}</td>
                 <td className="number">
                   {flow.format !== "flw" && (
                     <Button

@@ -1,7 +1,7 @@
 import { CircleAlert, TriangleAlert } from "lucide-react";
 import type { Problem } from "../api/types";
-import { grouped, withUpstream, type Draft, type Format } from "./draft";
-import { isPill } from "./kinds";
+import { plural } from "../format";
+import { grouped, stepsOf, withUpstream, type Draft, type Format } from "./draft";
 
 const loose: Problem = {
   file: null,
@@ -18,13 +18,8 @@ const loose: Problem = {
 export function problemsByNode(format: Format, draft: Draft, problems: Problem[]): Map<string, Problem[]> {
   const byId = grouped(problems, ({ node_id }) => node_id ?? "");
   byId.delete("");
-  const steps = draft.nodes.filter(({ kind }) => !isPill(kind));
-  const used = new Set(
-    withUpstream(
-      steps.map(({ key }) => key),
-      draft.links,
-    ),
-  );
+  const steps = stepsOf(draft).map(({ key }) => key);
+  const used = new Set(withUpstream(steps, draft.links));
   return new Map(
     draft.nodes.map((node) => {
       const id = format.problemId(node);
@@ -51,7 +46,7 @@ export function ProblemList({ problems, onShow }: { problems: Problem[]; onShow:
   if (problems.length === 0) return null;
   const errors = problems.filter(({ severity }) => severity === "error").length;
   const errorsFirst = problems.toSorted((a, b) => a.severity.localeCompare(b.severity));
-  const counted = (n: number, word: string) => (n === 0 ? [] : [`${n} ${word}${n === 1 ? "" : "s"}`]);
+  const counted = (n: number, word: string) => (n === 0 ? [] : [plural(n, word)]);
   return (
     <details className="problems" open>
       <summary>{[...counted(errors, "error"), ...counted(problems.length - errors, "warning")].join(", ")}</summary>

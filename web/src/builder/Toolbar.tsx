@@ -2,6 +2,7 @@ import { useReactFlow } from "@xyflow/react";
 import { Copy, Network, Play, Redo2, Save, Undo2 } from "lucide-react";
 import { useState } from "react";
 import { Link } from "wouter";
+import { fit } from "../graph";
 import { RunDialog } from "../runs/RunDialog";
 import { Badge, Button } from "../ui";
 import { formatNames, type Opened } from "./api";
@@ -24,7 +25,7 @@ export function Toolbar({
   const run = () => (file.dirty ? file.save.run(() => setDialog("run")) : setDialog("run"));
   const autoFormat = () => {
     editor.autoFormat();
-    void fitView({ maxZoom: 1, padding: 0.12 });
+    void fitView(fit);
   };
   const copyVerb = opened.builtin ? "Copy" : opened.format === "workflow" ? "Convert" : undefined;
   return (

@@ -16,7 +16,6 @@ export interface Preview {
 
 export interface Opened extends Edit, Preview {
   name: string;
-  path: string;
   format: string;
   builtin: boolean;
   editable: boolean;

@@ -3,7 +3,7 @@ import type { XYPosition } from "@xyflow/react";
 import type { EdgeKind } from "../graph";
 import type { Edit, Key } from "./api";
 import type { Values } from "./json";
-import type { Kind } from "./kinds";
+import { isPill, type Kind } from "./kinds";
 
 export interface Draft {
   /** The document's keys, apart from those that the nodes and links stand for. */
@@ -84,6 +84,8 @@ export interface Editing {
 }
 
 export const byKey = (draft: Draft) => new Map(draft.nodes.map((node) => [node.key, node]));
+
+export const stepsOf = (draft: Draft) => draft.nodes.filter(({ kind }) => !isPill(kind));
 
 export function grouped<T>(items: T[], keyOf: (item: T) => string): Map<string, T[]> {
   const groups = new Map<string, T[]>();

@@ -1,12 +1,10 @@
 // The edits that are the same in every format.
 import type { XYPosition } from "@xyflow/react";
-import { grid, layout } from "../graph";
+import { grid, layout, snap } from "../graph";
 import { byKey, forwardLinks, grouped, linkId, sendBack, withUpstream } from "./draft";
 import type { Draft, DraftNode, Editing, Link } from "./draft";
 import { unusedName } from "./json";
 import { isPill, sizeOf, type Kind } from "./kinds";
-
-const snap = (n: number) => Math.round(n / grid) * grid;
 
 function autoPositions(draft: Draft) {
   const boxes = draft.nodes.map(({ key, kind }) => ({ id: key, ...sizeOf(kind) }));

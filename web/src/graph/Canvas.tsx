@@ -4,7 +4,8 @@ import { Background, Controls, MiniMap, ReactFlow, type Edge, type Node, type Re
 import { useTheme } from "../shell/theme";
 import { grid } from "./layout";
 
-const fit = { maxZoom: 1, padding: 0.12 };
+/** How a whole graph is brought into view. */
+export const fit = { maxZoom: 1, padding: 0.12 };
 const snapGrid: [number, number] = [grid, grid];
 
 /** Beyond this many nodes, only those in view are drawn and edges stand still. */

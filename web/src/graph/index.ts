@@ -1,3 +1,3 @@
-export { Canvas } from "./Canvas";
+export { Canvas, fit } from "./Canvas";
 export { edgeStyle, type EdgeKind } from "./edges";
-export { grid, layout, type Box, type Link } from "./layout";
+export { grid, layout, snap, type Link } from "./layout";

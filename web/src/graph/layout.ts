@@ -3,7 +3,7 @@ import type { XYPosition } from "@xyflow/react";
 
 export const grid = 20;
 
-export interface Box {
+interface Box {
   id: string;
   width: number;
   height: number;
@@ -14,13 +14,12 @@ export interface Link {
   target: string;
 }
 
-const snap = (n: number) => Math.round(n / grid) * grid;
+export const snap = (n: number) => Math.round(n / grid) * grid;
 
 /** Places boxes in ranks, and returns the top left corner of each, on the grid. Leave send-backs out of links. */
-export function layout(boxes: Box[], links: Link[], direction: "TB" | "LR" = "TB"): Map<string, XYPosition> {
+export function layout(boxes: Box[], links: Link[]): Map<string, XYPosition> {
   const graph = new dagre.graphlib.Graph();
   graph.setGraph({
-    rankdir: direction,
     nodesep: 2 * grid,
     ranksep: 3 * grid,
     ranker: boxes.length > 150 ? "longest-path" : "network-simplex",

@@ -1,10 +1,11 @@
 import { FlaskConical, Play } from "lucide-react";
 import { useState } from "react";
 import { useLocation } from "wouter";
-import { post, url } from "../api/client";
+import { post } from "../api/client";
 import { useAction, useQuery } from "../api/hooks";
 import type { ListedFlow, RunSummary } from "../api/types";
 import { Button, Checkbox, Dialog, ErrorNotice, Select, TextArea, TextField } from "../ui";
+import { runLink } from "./links";
 
 /** Starts a run of a flow as it is saved, and goes to it. Without a flow, it asks which. */
 export function RunDialog({ flow: given, onClose }: { flow?: string; onClose: () => void }) {
@@ -30,7 +31,7 @@ export function RunDialog({ flow: given, onClose }: { flow?: string; onClose: ()
       force: true, // a person is asking now, whatever day the schedule names
     });
     onClose();
-    navigate(url`/runs/${run.id}`);
+    navigate(runLink(run.id));
   });
 
   // The dialog puts the focus in its first field, so it waits until the fields are known.

@@ -4,7 +4,7 @@ import { Link, useLocation } from "wouter";
 import { url } from "../api/client";
 import { useQuery } from "../api/hooks";
 import { count } from "../format";
-import { Canvas, edgeStyle, layout, type Link as GraphLink } from "../graph";
+import { Canvas, edgeStyle, fit, layout, type Link as GraphLink } from "../graph";
 import { Loaded } from "../ui";
 import { runLink } from "./links";
 import { nodeSize, StepNode, type StepNodeType } from "./StepNode";
@@ -60,9 +60,7 @@ function edgesOf({ nodes, edges }: Graph): BuiltInEdge[] {
 
 function firstView(steps: GraphNode[], chosen?: GraphNode): FitViewOptions<StepNodeType> {
   const focus = chosen ?? steps.find(({ status }) => ["running", "waiting", "failed"].includes(status)) ?? steps[0];
-  return steps.length > mostFitted && focus
-    ? { nodes: [{ id: focus.path }], maxZoom: 0.8 }
-    : { maxZoom: 1, padding: 0.12 };
+  return steps.length > mostFitted && focus ? { nodes: [{ id: focus.path }], maxZoom: 0.8 } : fit;
 }
 
 function Drawing({ run, chosen, graph }: Props & { graph: Graph }) {

@@ -3,11 +3,11 @@ import { useState } from "react";
 import { Link, useParams, useSearchParams } from "wouter";
 import { url } from "../api/client";
 import { useQuery } from "../api/hooks";
-import { dollars, duration, moment, secondsBetween, useNow } from "../format";
+import { dollars, moment, useNow } from "../format";
 import { Loaded, Tabs, useTitle } from "../ui";
 import { RunActions } from "./actions";
 import { RunGraph } from "./RunGraph";
-import { lookOf, Price, Rehearsal, Status } from "./status";
+import { lookOf, Price, Rehearsal, Status, took } from "./status";
 import { StepList } from "./StepList";
 import { StepPanel } from "./StepPanel";
 import { Summary } from "./Summary";
@@ -49,8 +49,7 @@ function RunView({ run }: { run: Run }) {
 }
 
 function Header({ run }: { run: Run }) {
-  const running = run.status === "running";
-  const now = useNow(running);
+  const now = useNow(run.status === "running");
   return (
     <header className="run-head">
       <div className="grow">
@@ -64,8 +63,7 @@ function Header({ run }: { run: Run }) {
           {run.fake && <Rehearsal />}
         </div>
         <p className="muted small">
-          <Link href="/runs">Runs</Link> / <code>{run.id}</code> · {moment(run.started)} ·{" "}
-          {duration(secondsBetween(run.started, running ? now : Date.parse(run.updated)))}
+          <Link href="/runs">Runs</Link> / <code>{run.id}</code> · {moment(run.started)} · {took(run, now)}
         </p>
       </div>
       <Budget run={run} />

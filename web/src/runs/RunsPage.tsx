@@ -5,18 +5,15 @@ import { Link, useSearchParams } from "wouter";
 import { url } from "../api/client";
 import { useQuery } from "../api/hooks";
 import type { ListedFlow, RunSummary } from "../api/types";
-import { ago, count, dollars, duration, moment, secondsBetween, useNow } from "../format";
+import { ago, count, dollars, moment, useNow } from "../format";
 import { Button, Empty, Loaded, Page, Pager, Select } from "../ui";
+import { runLink } from "./links";
 import { RunDialog } from "./RunDialog";
-import { lookOf, Price, Rehearsal, Status } from "./status";
+import { Price, Rehearsal, Status, StatusFilter, took } from "./status";
 import type { History } from "./types";
 
 const pageSize = 50;
 const statuses = ["asking", "running", "parked", "ok", "failed", "over_budget", "interrupted", "cancelled"];
-const statusOptions = [
-  { value: "", label: "Any status" },
-  ...statuses.map((value) => ({ value, label: lookOf(value).label })),
-];
 
 /** The filters live in the address, so that they outlast a reload and can be shared. */
 function useFilters() {
@@ -79,13 +76,7 @@ export function RunsPage() {
           <>
             <div className="row wrap">
               <Select label="Flow" hideLabel options={flowOptions} value={flow} onChange={(flow) => change({ flow })} />
-              <Select
-                label="Status"
-                hideLabel
-                options={statusOptions}
-                value={status}
-                onChange={(status) => change({ status })}
-              />
+              <StatusFilter statuses={statuses} value={status} onChange={(status) => change({ status })} />
               <span className="grow" />
               <Week week={week} />
             </div>
@@ -131,7 +122,7 @@ function RunTable({ runs }: { runs: RunSummary[] }) {
             </td>
             <td>
               <div className="row">
-                <Link className="row-link truncate" href={url`/runs/${run.id}`}>
+                <Link className="row-link truncate" href={runLink(run.id)}>
                   {run.flow}
                 </Link>
                 {run.fake && <Rehearsal />}
@@ -145,9 +136,7 @@ function RunTable({ runs }: { runs: RunSummary[] }) {
                 {ago(run.started, now)}
               </time>
             </td>
-            <td className="number muted">
-              {duration(secondsBetween(run.started, run.status === "running" ? now : Date.parse(run.updated)))}
-            </td>
+            <td className="number muted">{took(run, now)}</td>
             <td className={run.fake ? "number muted" : "number"}>
               <Price {...run} />
             </td>

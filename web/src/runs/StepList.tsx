@@ -3,17 +3,13 @@ import { Link } from "wouter";
 import { url } from "../api/client";
 import { useQuery } from "../api/hooks";
 import { dollars, duration } from "../format";
-import { Loaded, Pager, Select } from "../ui";
+import { Loaded, Pager } from "../ui";
 import { runLink } from "./links";
-import { lookOf, Status } from "./status";
+import { Status, StatusFilter } from "./status";
 import type { Step } from "./types";
 
 const pageSize = 100;
 const statuses = ["running", "waiting", "failed", "ok", "pending", "skipped", "unreached", "cancelled"];
-const statusOptions = [
-  { value: "", label: "Any status" },
-  ...statuses.map((value) => ({ value, label: lookOf(value).label })),
-];
 
 /** All of a run's steps, or the items or sub-flow steps directly inside one. */
 export function StepList({ run, parent = "" }: { run: string; parent?: string }) {
@@ -27,13 +23,7 @@ export function StepList({ run, parent = "" }: { run: string; parent?: string })
       {({ steps, total }) => (
         <div className="stack">
           <div className="row">
-            <Select
-              label="Status"
-              hideLabel
-              options={statusOptions}
-              value={status}
-              onChange={(status) => setFilter({ status, offset: 0 })}
-            />
+            <StatusFilter statuses={statuses} value={status} onChange={(status) => setFilter({ status, offset: 0 })} />
             <span className="grow" />
             <Pager offset={offset} size={pageSize} total={total} onChange={(offset) => setFilter({ status, offset })} />
           </div>

@@ -12,16 +12,28 @@ import type { Waiting } from "./types";
 /** Tells one question from the next, so that a note is never carried over. */
 export const keyOf = (wait: Waiting) => `${wait.step} ${wait.asking}`;
 
+/** Answers a question, and says whether the answer was recorded. */
+export async function answer(
+  run: string,
+  { step, asking }: Waiting,
+  verb: "approve" | "reject",
+  words: { choice?: string; note?: string },
+) {
+  try {
+    await act(run, verb, { step, asking, ...words });
+    return true;
+  } catch (error) {
+    // If another decision came first, the question leaves the page, and would take an error shown in it along.
+    toast(`Your decision was not recorded: ${asError(error).message}`, "bad");
+    return false;
+  }
+}
+
 export function Approval({ run, wait }: { run: string; wait: Waiting }) {
   const [note, setNote] = useState("");
   const decide = useAction(async (verb: "approve" | "reject", choice?: string) => {
-    try {
-      await act(run, verb, { step: wait.step, asking: wait.asking, choice, note });
-      toast(`${verb === "approve" ? "Approved" : "Rejected"} ${wait.step}`);
-    } catch (error) {
-      // If another decision came first, the question leaves the page, and would take an error shown in it along.
-      toast(`Your decision was not recorded: ${asError(error).message}`, "bad");
-    }
+    const recorded = await answer(run, wait, verb, { choice, note });
+    if (recorded) toast(`${verb === "approve" ? "Approved" : "Rejected"} ${wait.step}`);
   });
   return (
     <div className="stack">

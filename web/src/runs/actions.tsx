@@ -1,20 +1,14 @@
 import { Play, Radio, RotateCcw, CircleStop, type LucideIcon } from "lucide-react";
 import { useState, type ReactNode } from "react";
-import { post, url } from "../api/client";
-import { announceChange } from "../api/events";
+import { url } from "../api/client";
+import { postChange } from "../api/events";
 import { useAction } from "../api/hooks";
 import { dollars } from "../format";
 import { Button, Checkbox, Dialog, ErrorNotice, TextArea, TextField } from "../ui";
 import { hasEnded } from "./status";
 import type { Run } from "./types";
 
-export async function act(run: string, verb: string, body?: object) {
-  try {
-    await post(url`/api/runs/${run}/${verb}`, body);
-  } finally {
-    announceChange(); // a refusal, too, may mean that the page is behind
-  }
-}
+export const act = (run: string, verb: string, body?: object) => postChange<void>(url`/api/runs/${run}/${verb}`, body);
 
 interface AskProps {
   name: string;

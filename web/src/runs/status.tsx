@@ -14,9 +14,9 @@ import {
   X,
   type LucideIcon,
 } from "lucide-react";
-import type { Cost, StepStatus } from "../api/types";
-import { count, dollars } from "../format";
-import { Badge, type Tone } from "../ui";
+import type { Cost, RunSummary, StepStatus } from "../api/types";
+import { count, dollars, duration, secondsBetween } from "../format";
+import { Badge, Select, type Tone } from "../ui";
 import type { Counts, Run } from "./types";
 
 interface Look {
@@ -51,6 +51,10 @@ export function lookOf(status: string): Look {
 
 export const hasEnded = ({ status }: Run) => status === "ok" || status === "failed" || status === "cancelled";
 
+/** How long a run took, or has taken so far. */
+export const took = ({ status, started, updated }: Run | RunSummary, now: number) =>
+  duration(secondsBetween(started, status === "running" ? now : Date.parse(updated)));
+
 export function StatusIcon({ status }: { status: string }) {
   const { icon: Icon, tone } = lookOf(status);
   return <Icon className={`status-icon tone-${tone} ${status === "running" ? "spin" : ""}`} />;
@@ -64,6 +68,18 @@ export function Status({ status }: { status: string }) {
       {label}
     </Badge>
   );
+}
+
+export function StatusFilter({
+  statuses,
+  ...field
+}: {
+  statuses: string[];
+  value: string;
+  onChange: (status: string) => void;
+}) {
+  const options = statuses.map((value) => ({ value, label: lookOf(value).label }));
+  return <Select label="Status" hideLabel options={[{ value: "", label: "Any status" }, ...options]} {...field} />;
 }
 
 export function Rehearsal() {

@@ -17,9 +17,7 @@ export type Counts = Partial<Record<StepStatus, number>>;
 
 export interface Step {
   path: string;
-  item: number | null;
   kind: string;
-  round: number;
   status: StepStatus;
   outcome?: string;
   cause?: string;
@@ -54,7 +52,6 @@ export interface Run {
   workdir: string;
   branch: string | null;
   status: RunStatus;
-  cause: string | null;
   message?: string;
   stopped_at?: string;
   started: string;
@@ -106,7 +103,6 @@ export interface Grant {
 }
 
 export interface Pass extends Span {
-  cause: string | null;
   why: string | null;
   provider: string | null;
   model: string | null;

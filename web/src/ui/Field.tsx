@@ -55,7 +55,7 @@ export function TextArea({ onChange, ...props }: FieldProps<"textarea">) {
   return labelled(<textarea rows={3} {...control} onChange={(event) => onChange(event.target.value)} />);
 }
 
-export type Option = string | { value: string; label: string };
+type Option = string | { value: string; label: string };
 
 export function Select({ onChange, options, ...props }: FieldProps<"select"> & { options: readonly Option[] }) {
   const [control, labelled] = useField(props);

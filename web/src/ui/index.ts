@@ -3,7 +3,7 @@ export { Button } from "./Button";
 export { Code, Diff } from "./Code";
 export { Dialog } from "./Dialog";
 export { Facts, Section } from "./Facts";
-export { Checkbox, Select, TextArea, TextField, type Option } from "./Field";
+export { Checkbox, Select, TextArea, TextField } from "./Field";
 export { Markdown } from "./Markdown";
 export { Page, useTitle } from "./Page";
 export { Pager } from "./Pager";

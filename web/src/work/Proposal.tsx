@@ -1,9 +1,8 @@
 import { Check, X } from "lucide-react";
-import { asError } from "../api/client";
 import { useAction } from "../api/hooks";
-import { act } from "../runs/actions";
 import type { Waiting } from "../runs/types";
-import { Button, Diff, Facts, Notice, toast } from "../ui";
+import { answer } from "../runs/Waiting";
+import { Button, Diff, Facts, Notice } from "../ui";
 import type { Item, Offer } from "./types";
 
 /** The work flow puts each of a report's proposals to a person as one item of its step "memory". */
@@ -34,11 +33,7 @@ export function Proposal({ item, offer }: { item: Item; offer: Offer }) {
 }
 
 function Choice({ run, wait, keepable }: { run: string; wait: Waiting; keepable: boolean }) {
-  const decide = useAction((choice: "keep" | "decline") =>
-    act(run, "approve", { step: wait.step, asking: wait.asking, choice }).catch((error) =>
-      toast(`Your decision was not recorded: ${asError(error).message}`, "bad"),
-    ),
-  );
+  const decide = useAction((choice: "keep" | "decline") => answer(run, wait, "approve", { choice }));
   return (
     <div className="row">
       <Button variant="primary" icon={Check} disabled={decide.busy || !keepable} onClick={() => decide.run("keep")}>

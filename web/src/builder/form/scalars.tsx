@@ -169,7 +169,6 @@ export function AnyField({ spec, value, onChange }: FieldProps) {
 
 interface NameFieldProps {
   label: string;
-  hideLabel?: boolean;
   value: string;
   /** Says what is wrong with a name, if anything. */
   refuse: (name: string) => string | undefined;
@@ -177,7 +176,7 @@ interface NameFieldProps {
 }
 
 /** A name that others use, so it changes only on Enter or on leaving the field. */
-export function NameField({ value, refuse, onChange, ...labels }: NameFieldProps) {
+export function NameField({ label, value, refuse, onChange }: NameFieldProps) {
   const [typed, setTyped] = useState<string>();
   const changed = typed !== undefined && typed !== value;
   const error = changed ? (typed === "" ? "It needs a name." : refuse(typed)) : undefined;
@@ -187,7 +186,7 @@ export function NameField({ value, refuse, onChange, ...labels }: NameFieldProps
   };
   return (
     <TextField
-      {...labels}
+      label={label}
       className="mono"
       spellCheck={false}
       error={error}

@@ -1,6 +1,7 @@
 // flow.yaml to a draft and back. A key is rewritten only when the picture says something else than it does.
 import type { Edit, Language, Opened } from "../api";
-import { byKey, grouped, origin, sendBack, withUpstream, type Draft, type DraftNode, type Link } from "../draft";
+import { byKey, grouped, origin, sendBack, stepsOf, withUpstream } from "../draft";
+import type { Draft, DraftNode, Link } from "../draft";
 import { isValues, listOf, merged, same, textOf, textsOf, valuesOf, type Json, type Values } from "../json";
 import { isKind, isPill, isSeed, type Kind } from "../kinds";
 
@@ -29,8 +30,6 @@ export function impliedId({ values, type }: Pick<DraftNode, "values" | "type">, 
   const prompt = textOf(values.prompt).replace(/^.*[/\\]|\.md$/gi, "");
   return prompt || textOf(values.role) || `${type}-${index + 1}`;
 }
-
-export const stepsOf = (draft: Draft) => draft.nodes.filter(({ kind }) => !isPill(kind));
 
 const seedsOf = (step: Values) => listOf(step.seed).map((seed) => (isValues(seed) ? seed : { text: seed }));
 const needsKey = (node: DraftNode) => (node.type === "join" ? "join" : "needs");

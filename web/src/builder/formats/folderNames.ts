@@ -1,14 +1,14 @@
 // The ids of a flow folder's steps, and the texts that refer to them.
-import { forwardLinks, withUpstream, type Draft, type DraftNode } from "../draft";
+import { forwardLinks, stepsOf, withUpstream, type Draft, type DraftNode } from "../draft";
 import { escapeRegExp, mapTexts, merged, textOf, valuesOf, type Json, type Values } from "../json";
-import { impliedId, injections, stepsOf } from "./folderDocument";
+import { impliedId, injections } from "./folderDocument";
 
 const expressionKeys = ["if", "each", "condition"];
 const stepKeys = ["continues", "stop", "reports"];
 const expressionWords = "in not and or let if else nil true false matches contains startsWith endsWith".split(" ");
 
 /** How an expression names a step. */
-export const inExpression = (id: string) =>
+const inExpression = (id: string) =>
   /^[\p{L}_][\p{L}\p{N}_]*$/u.test(id) && !expressionWords.includes(id) ? id : `steps[${JSON.stringify(id)}]`;
 
 const quoted = String.raw`"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'`;

@@ -1,6 +1,8 @@
 import "./ui/tokens.css";
 import "./ui/base.css";
 import "./ui/components.css";
+import "./ui/controls.css";
+import "./ui/text.css";
 import { StrictMode } from "react";
 import { flushSync } from "react-dom";
 import { createRoot } from "react-dom/client";

@@ -1,7 +1,8 @@
 export { Badge, Notice, type Tone } from "./Badge";
 export { Button } from "./Button";
-export { Code, Diff } from "./Code";
+export { Code } from "./Code";
 export { Dialog } from "./Dialog";
+export { Diff } from "./Diff";
 export { Facts, Section } from "./Facts";
 export { Checkbox, Select, TextArea, TextField } from "./Field";
 export { Markdown } from "./Markdown";

@@ -35,3 +35,34 @@ test("updates survive a restart of the server", async ({ page, rein }) => {
   await expect(page.getByText("Reconnecting…")).toBeHidden();
   await expect(page.getByText(await start(rein, "quick"))).toBeVisible();
 });
+
+test("what could not be read while the server was away is read when it is back", async ({ page, context, rein }) => {
+  writeFlow(rein, "quick", "steps: [{id: say, ask: Say hello.}]");
+  await page.goto(rein.url(`/runs/${await start(rein, "quick")}?step=say`));
+  const other = await context.newPage();
+  await other.goto(rein.url("/inbox"));
+  await expect(other.getByText("Nothing is waiting for you")).toBeVisible();
+  await expect(page.getByRole("tab", { name: "Prompt" })).toBeVisible();
+  await rein.stop();
+  await page.getByRole("tab", { name: "Prompt" }).click();
+  await other.getByRole("link", { name: "Flows" }).click();
+  for (const tab of [page, other]) await expect(tab.getByText("The server does not answer").first()).toBeVisible();
+  await rein.serve();
+  await expect.soft(page.getByRole("tabpanel", { name: "Prompt" })).toContainText("Say hello.");
+  await expect(other.getByRole("link", { name: "quick" })).toBeVisible();
+});
+
+test("a new token can be given while a dialog is open, which keeps what was typed", async ({ page, rein }) => {
+  await page.goto(rein.url("/flows"));
+  await page.getByRole("button", { name: "New flow" }).click();
+  await page.getByLabel("Name").fill("half-typed");
+  await rein.stop();
+  rein.env.REIN_TOKEN = "another-token-for-tests";
+  await rein.serve();
+  await page.getByLabel("Address or token").click();
+  await page.keyboard.insertText(rein.url("/"));
+  await page.keyboard.press("Enter");
+  await expect(page.getByRole("dialog").getByLabel("Name")).toHaveValue("half-typed");
+  await page.keyboard.press("Escape");
+  await expect(page.locator("dialog")).toHaveCount(0);
+});

@@ -34,7 +34,7 @@ function coalesced(work: () => Promise<void>): () => void {
   };
 }
 
-/** Reads a route of the API; a null path reads nothing. Data outlasts a later error. */
+/** Reads a route of the API; a null path reads nothing. Data outlasts a later error, and a reconnection retries one. */
 export function useQuery<T>(path: string | null, { live = false, keep = false }: QueryOptions = {}): Query<T> {
   const [state, setState] = useState<{ path?: string; data?: T; error?: Error }>({});
   const read = useRef(() => {});
@@ -42,19 +42,22 @@ export function useQuery<T>(path: string | null, { live = false, keep = false }:
     if (path === null) return;
     const controller = new AbortController();
     const { signal } = controller;
+    let failed = false;
     read.current = coalesced(async () => {
+      failed = false;
       try {
         const data = await get<T>(path, signal);
         if (!signal.aborted) setState({ path, data });
       } catch (thrown) {
         if (signal.aborted) return;
+        failed = true;
         setState((last) => ({ path, data: last.path === path ? last.data : undefined, error: asError(thrown) }));
       }
     });
     read.current();
-    const unsubscribe = live ? changes.subscribe(read.current) : undefined;
+    const unsubscribe = changes.subscribe(() => (live || failed) && read.current());
     return () => {
-      unsubscribe?.();
+      unsubscribe();
       controller.abort();
     };
   }, [path, live]);

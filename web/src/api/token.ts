@@ -1,9 +1,15 @@
-import { createSavedStore, createStore } from "../store";
+import { createSavedStore, createStore, useStore } from "../store";
 
 export const token = createSavedStore("rein.token");
 
 /** The token that the server last turned down. */
 export const refusedToken = createStore("");
+
+/** Whether the page has no token that the server may accept. */
+export function useLocked(): boolean {
+  const current = useStore(token);
+  return useStore(refusedToken) === current || current === "";
+}
 
 /** Takes the token out of the address, so that it is in no bookmark or screenshot. */
 export function adoptToken() {

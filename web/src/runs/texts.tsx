@@ -1,6 +1,6 @@
-import { useEffect, useLayoutEffect, useRef, useState, type ReactNode } from "react";
+import { useEffect, useLayoutEffect, useReducer, useRef, useState, type ReactNode } from "react";
 import { asError, get, url } from "../api/client";
-import { pause } from "../api/events";
+import { changes, pause } from "../api/events";
 import { count } from "../format";
 import { Button, Code, ErrorNotice, Markdown } from "../ui";
 import type { Excerpt } from "./types";
@@ -37,7 +37,7 @@ interface TextSource {
 function usePassText({ run, seq, name, growing }: TextSource) {
   const [read, setRead] = useState<Excerpt>();
   const [error, setError] = useState<Error>();
-  const [stretches, setStretches] = useState(1);
+  const [asked, more] = useReducer((n: number) => n + 1, 0);
   const next = useRef(0);
   useEffect(() => {
     const controller = new AbortController();
@@ -60,8 +60,9 @@ function usePassText({ run, seq, name, growing }: TextSource) {
       while (!controller.signal.aborted && (await readOn().catch(failed))) await pause(followMs);
     })();
     return () => controller.abort();
-  }, [run, seq, name, growing, stretches]);
-  return { read, error, more: () => setStretches(stretches + 1) };
+  }, [run, seq, name, growing, asked]);
+  useEffect(() => error && changes.subscribe(more), [error]); // a reconnection retries
+  return { read, error, more };
 }
 
 type PassTextProps = TextSource & { empty: ReactNode; children?: (text: string) => ReactNode };

@@ -4,7 +4,7 @@ import { Component, useEffect, type ReactNode } from "react";
 import { Link, Redirect, Route, Switch, useLocation } from "wouter";
 import { asError } from "../api/client";
 import { followEvents, reconnecting } from "../api/events";
-import { refusedToken, token } from "../api/token";
+import { token, useLocked } from "../api/token";
 import { useStore } from "../store";
 import { Button, Empty, ErrorState } from "../ui";
 import { Toasts } from "../ui/toast";
@@ -14,7 +14,7 @@ import { TokenPage } from "./TokenPage";
 
 export function Shell() {
   const current = useStore(token);
-  const locked = useStore(refusedToken) === current || current === "";
+  const locked = useLocked();
   useEffect(() => (locked ? undefined : followEvents()), [locked, current]);
   return (
     <>

@@ -1,5 +1,6 @@
 import { X } from "lucide-react";
 import { useEffect, useId, useRef, type FormEvent, type ReactNode } from "react";
+import { useLocked } from "../api/token";
 import { Button } from "./Button";
 
 interface DialogProps {
@@ -15,21 +16,24 @@ interface DialogProps {
 export function Dialog({ title, onClose, onSubmit, actions, children }: DialogProps) {
   const dialog = useRef<HTMLDialogElement>(null);
   const heading = useId();
+  // Even when it is hidden, an open modal would keep every click and key from the form that asks for the token.
+  const locked = useLocked();
   useEffect(() => {
+    if (locked) return dialog.current?.close();
     const opener = document.activeElement;
     dialog.current?.showModal();
     dialog.current?.querySelector<HTMLElement>("input, textarea, select")?.focus();
     return () => {
       if (opener instanceof HTMLElement) opener.focus();
     };
-  }, []);
+  }, [locked]);
   const submit = (event: FormEvent) => {
     event.preventDefault();
     event.stopPropagation();
     onSubmit?.((event.nativeEvent as SubmitEvent).submitter?.getAttribute("value") ?? "");
   };
   return (
-    <dialog ref={dialog} className="dialog nokey" aria-labelledby={heading} onClose={onClose}>
+    <dialog ref={dialog} className="dialog nokey" aria-labelledby={heading} onClose={locked ? undefined : onClose}>
       <form className="stack" onSubmit={submit}>
         <div className="row">
           <h2 id={heading} className="grow">

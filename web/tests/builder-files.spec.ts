@@ -114,3 +114,23 @@ test("a built-in flow and a workflow.json become folders to edit, and a .flw is 
   await builder.open("sketch");
   await expect(page.locator(".react-flow__node")).toHaveAccessibleName(/with problems/);
 });
+
+test("Ctrl+S saves a name that is still being typed", async ({ builder }) => {
+  await builder.edit("steps: [{id: old, log: one}]\n");
+  await builder.node("old").click();
+  await builder.field("Name").fill("new");
+  await builder.field("Name").press("Control+s");
+  await expect.poll(() => builder.saved()).toBe("steps: [{id: new, log: one}]\n");
+});
+
+test("an approval keeps its hide_diff, and its form offers it", async ({ builder }) => {
+  const text = "steps:\n  - {id: a, approve: One, hide_diff: true}\n  - {id: b, approve: Two}\n";
+  await builder.edit(text);
+  await builder.node("a").click();
+  await expect(builder.field("Hide diff")).toBeChecked();
+  await builder.field("Question").fill("First");
+  await builder.node("b").click();
+  await builder.field("Hide diff").check();
+  await builder.save();
+  expect(builder.saved()).toBe(text.replace("One", "First").replace("Two", "Two, hide_diff: true"));
+});

@@ -1,7 +1,7 @@
 import { useEffect, useEffectEvent } from "react";
 import type { Editor } from "./useEditor";
 
-function chordOf({ key, ctrlKey, metaKey, shiftKey }: KeyboardEvent): string {
+export function chordOf({ key, ctrlKey, metaKey, shiftKey }: KeyboardEvent): string {
   return `${ctrlKey || metaKey ? "mod+" : ""}${shiftKey ? "shift+" : ""}${key.toLowerCase()}`;
 }
 

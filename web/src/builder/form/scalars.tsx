@@ -1,6 +1,7 @@
 import { useRef, useState } from "react";
 import { Checkbox, Select, TextArea, TextField } from "../../ui";
 import { isTrue, same, textOf, textsOf, type Json } from "../json";
+import { chordOf } from "../useShortcuts";
 import { hintOf, labelOf, useFormContext, type FieldProps } from "./context";
 
 /** A key that must be there stays, even when it is empty. */
@@ -175,7 +176,7 @@ interface NameFieldProps {
   onChange: (name: string) => void;
 }
 
-/** A name that others use, so it changes only on Enter or on leaving the field. */
+/** A name that others use, so it changes only on Enter, on saving or on leaving the field. */
 export function NameField({ label, value, refuse, onChange }: NameFieldProps) {
   const [typed, setTyped] = useState<string>();
   const changed = typed !== undefined && typed !== value;
@@ -193,7 +194,7 @@ export function NameField({ label, value, refuse, onChange }: NameFieldProps) {
       value={typed ?? value}
       onChange={setTyped}
       onBlur={commit}
-      onKeyDown={(event) => event.key === "Enter" && !error && commit()}
+      onKeyDown={(event) => ["enter", "mod+s"].includes(chordOf(event.nativeEvent)) && !error && commit()}
     />
   );
 }

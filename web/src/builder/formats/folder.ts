@@ -50,7 +50,7 @@ const entries: Partial<Record<Kind, Entry>> = {
   approve: {
     about: "Waits for a person to approve, reject or choose.",
     fresh: { approve: "Go ahead?" },
-    main: "approve choices",
+    main: "approve choices hide_diff",
   },
   wait: {
     about: "Waits for an event, from Emit Event or from rein signal.",

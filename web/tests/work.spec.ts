@@ -15,6 +15,7 @@ There is none.
 - bonjour.sh
 ## Verify
 sh bonjour.sh
+See that it greets in French.
 ## Done Condition
 Verify passes.
 **Depends on:** none
@@ -62,6 +63,7 @@ test("one proposal is kept and one declined, and only the first reaches memory.m
   await workUntilReviewed(rein);
 
   await expect(page.getByRole("table", { name: "Tasks" })).toContainText(/task-01.*bonjour.sh.*Done/);
+  await expect(page.locator(".notice.tone-warn")).toContainText(/task-01.md.*is not run.*See that it greets/);
   const review = page.getByRole("region", { name: "Review" });
   await expect(review).toContainText(/Accepted.*Verifier: 0 gaps/s);
   const first = page.getByRole("article", { name: "Memory proposal 1" });

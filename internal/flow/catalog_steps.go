@@ -13,7 +13,7 @@ func commonSection() Section {
 		key("keep_going", TypeBool, "Let the other items finish when one fails.").or("false"),
 		key("worktree", TypeBool, "Give the step, or each item, a git worktree that is merged back when it succeeds.").or("false"),
 		key("timeout", TypeDuration, "The limit on one attempt. By default an agent may be silent for 10 minutes, a command runs for 30, and a person has no limit."),
-		key("retries", TypeInteger, "Attempts in all, the first included. By default 3 for an agent or media step, otherwise 1."),
+		key("retries", TypeInteger, "Attempts in all, the first included, so 0 is the same as 1. By default 3 for an agent or media step, otherwise 1."),
 		key("gates", TypeGate, "Programs that judge the step's text and files.").list(),
 		key("on_redo", TypeTemplate, "The id or role of the step that a redo verdict, a failed gate or command, or a rejection sends the work back to."),
 		key("pause", TypeText, "Park the run after this step, until the person named here resumes it."),
@@ -39,7 +39,7 @@ func kindSections() []Section {
 			key("approve", TypeTemplate, "The question.").kind(),
 			key("choices", TypeText, "The answers on offer. Each is an outcome.").list(),
 			key("show", TypeTemplate, "What the person is shown. By default, the step's input."),
-			key("hide_diff", TypeBool, "Leave out the run's changes, for a question that is not about them."),
+			key("hide_diff", TypeBool, "Leave out the run's changes, for a question that is not about them.").or("false"),
 		}},
 		{string(KindJoin), "Waits for several steps. Its text is theirs, each under its id.", []Key{
 			key("join", TypeStepID, "The steps, which are its `needs`.").list().kind(),

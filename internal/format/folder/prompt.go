@@ -37,7 +37,7 @@ func (l *loader) prompt(d draft, a *flow.Agent) {
 	switch missing := l.folder.display(file); {
 	case own.faulty || library.faulty:
 	case named != nil && !own.found && !library.found:
-		l.add(diag.Errorf(named.Pos, "missing_prompt", "there is no prompt file %s", missing).WithHint("create it").OrSuggest(l.folder.nearest(file)))
+		l.add(diag.Errorf(named.Pos, "missing_prompt", "there is no prompt file %s", missing).WithHint("create it, or give the words themselves with `ask`").OrSuggest(l.folder.nearest(file)))
 	case named != nil && !own.found && file != d.role+".md":
 		l.add(diag.Warnf(named.Pos, "missing_prompt", "there is no prompt file %s, so the step has only the library's text for %s", missing, d.role).
 			WithHint("create it, or remove prompt").OrSuggest(l.folder.nearest(file)))

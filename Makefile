@@ -65,7 +65,7 @@ torture:
 
 fuzz:
 	@go test -list '^Fuzz' ./... | awk '/^Fuzz/ { names[n++] = $$1 } /^ok/ { while (n) print $$2, names[--n] }' | \
-		while read -r package name; do go test -run '^$$' -fuzz "^$$name$$" -fuzztime $(or $(FUZZTIME),3m) $$package || exit; done
+		while read -r package name; do go test -run '^$$' -fuzz "^$$name$$" -fuzztime $(or $(FUZZTIME),3m) -fuzzminimizetime 2s $$package || exit; done
 
 # VULNDB may name a copy of the vulnerability database, as file:///...
 audit: build $(WEB)

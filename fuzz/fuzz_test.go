@@ -75,8 +75,7 @@ func FuzzSmallParsers(f *testing.F) {
 			}
 		}
 		judge(t, text)
-		_, _ = json5.Open("file", text)
-		_, _ = frontmatter.Parse("file", text)
+		edit(t, text)
 		_, _ = contract.ParseReport(text, "work-item-001")
 		_, _ = contract.ParseTerms(text, 1)
 		_ = timetable.Check(strings.TrimSpace(text))
@@ -85,6 +84,24 @@ func FuzzSmallParsers(f *testing.F) {
 		memory.Parse(text, "")
 		risk.ParseRanking(text).Hot(text, 0)
 	})
+}
+
+// edit sets a key in a user's file. It may be refused, but must otherwise read back.
+func edit(t *testing.T, text string) {
+	if config, err := json5.Open("file", text); err == nil {
+		if config.Set("new", "c", "key"); config.Err == nil {
+			if again, err := json5.Open("file", config.Text); err != nil || again.String("c", "key") != "new" {
+				t.Errorf("%q became %q: %v", text, config.Text, err)
+			}
+		}
+	}
+	if page, err := frontmatter.Parse("file", text); err == nil {
+		if edited, err := page.With(frontmatter.Field{Key: "status", Value: "new"}); err == nil {
+			if again, err := frontmatter.Parse("file", edited); err != nil || again.Text("status") != "new" || again.Body != page.Body {
+				t.Errorf("%q became %q: %v", text, edited, err)
+			}
+		}
+	}
 }
 
 // readAsReply takes data for what a vendor sends.

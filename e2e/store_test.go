@@ -5,6 +5,7 @@ package e2e
 import (
 	"database/sql"
 	"io/fs"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -17,16 +18,16 @@ import (
 	"rein/internal/testkit"
 )
 
-func (p *project) sql(statement string, args ...any) {
+func (p *project) storeAfter(statement string, args ...any) *sql.DB {
 	p.t.Helper()
 	db, err := sql.Open("sqlite", filepath.Join(p.home, "rein.db"))
 	if err == nil {
-		defer db.Close()
 		_, err = db.Exec(statement, args...)
 	}
 	if err != nil {
 		p.t.Fatal(err)
 	}
+	return db
 }
 
 // Each folder in testdata/stores is a state folder as one release wrote it, with a finished
@@ -42,7 +43,7 @@ func TestWhatEarlierReleasesStoredOpensWhole(t *testing.T) {
 		if err := os.CopyFS(p.home, os.DirFS(release)); err != nil {
 			t.Fatal(err)
 		}
-		p.sql(`UPDATE runs SET options = json_set(options, '$.workdir', ?1, '$.start_dir', ?1)`, p.dir)
+		p.storeAfter(`UPDATE runs SET options = json_set(options, '$.workdir', ?1, '$.start_dir', ?1)`, p.dir).Close()
 
 		done := p.rein(0, "show", "done-")
 		if done.Status != "ok" || len(done.Result) < 2000 || done.Result != testkit.Read(t, done.Dir, "result.md") || done.Spend.Calls != 1 {
@@ -63,15 +64,29 @@ func TestAStoreFromANewerVersionIsRefusedUntouched(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, map[string]string{"flows/f/flow.yaml": "steps: [{log: hello}]"})
 	p.rein(0, "run", "f")
-	p.sql("PRAGMA user_version = 999")
-	before := testkit.Read(t, p.home, "rein.db")
-	for _, args := range [][]string{{"run", "f"}, {"runs"}, {"clean"}} {
-		if refused := p.rein(1, args...); !strings.Contains(refused.Error, "a newer rein wrote it") {
-			t.Errorf("%v: %s", args, refused.Error)
+	stored := func() map[string]string {
+		files := map[string]string{}
+		for _, name := range []string{"rein.db", "rein.db-wal"} {
+			if content, err := os.ReadFile(filepath.Join(p.home, name)); err == nil {
+				files[name] = string(content)
+			}
 		}
+		return files
 	}
-	if testkit.Read(t, p.home, "rein.db") != before {
-		t.Error("the store has changed")
+	db := p.storeAfter("PRAGMA user_version = 999")
+	withLog := stored() // as a rein leaves it
+	db.Close()
+
+	for _, before := range []map[string]string{stored(), withLog} {
+		testkit.Write(t, p.home, before)
+		for _, args := range [][]string{{"run", "f"}, {"runs"}, {"clean"}} {
+			if refused := p.rein(1, args...); !strings.Contains(refused.Error, "a newer rein wrote it") {
+				t.Errorf("%v: %s", args, refused.Error)
+			}
+		}
+		if !maps.Equal(stored(), before) {
+			t.Errorf("the store of %d files has changed", len(before))
+		}
 	}
 }
 

@@ -41,7 +41,7 @@ func Main(version string) int {
 		return exitNotStarted
 	}
 	c := &CLI{Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Environ: os.Environ(), Dir: dir, Version: version}
-	return c.Run(untilInterrupted(), os.Args[1:])
+	return c.execute(untilInterrupted(), os.Args[1:]) // the end of the process closes what is open, and faster
 }
 
 // untilInterrupted returns a context that the first signal ends. The second ends the process.
@@ -66,6 +66,14 @@ func untilInterrupted() context.Context {
 
 // Run runs one command line, and returns its exit code. Ending ctx interrupts it.
 func (c *CLI) Run(ctx context.Context, args []string) int {
+	code := c.execute(ctx, args)
+	if c.app != nil {
+		c.app.Close()
+	}
+	return code
+}
+
+func (c *CLI) execute(ctx context.Context, args []string) int {
 	c.out, c.log = view.NewPrinter(c.Stdout, c.Environ), view.NewPrinter(c.Stderr, c.Environ)
 	var help bytes.Buffer
 	root := c.rootCommand()
@@ -73,9 +81,6 @@ func (c *CLI) Run(ctx context.Context, args []string) int {
 	root.SetOut(&help)
 	root.SetErr(c.Stderr)
 	command, err := root.ExecuteContextC(ctx)
-	if c.app != nil {
-		defer c.app.Close()
-	}
 	if err != nil && c.app == nil { // parsing may have stopped short of the flag
 		c.json = c.json || slices.Contains(args, "--json")
 	}

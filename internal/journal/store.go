@@ -83,6 +83,9 @@ CREATE TABLE requests (
 const (
 	busyTimeout = 30 * time.Second
 	openRetry   = 20 * time.Millisecond
+	// logPages keeps the write-ahead log short. It is then soon overwritten, which syncs
+	// faster than growing it, and the next process has little to read.
+	logPages = 128
 )
 
 // Store is the journal of one state folder. Any number of processes may share it.
@@ -97,7 +100,7 @@ func Open(home string) (*Store, error) {
 		return nil, fmt.Errorf("making the state folder: %w; set REIN_HOME to a folder that you can write to", err)
 	}
 	settings := url.Values{
-		"_pragma": {fmt.Sprintf("busy_timeout(%d)", busyTimeout.Milliseconds()), "synchronous(FULL)"},
+		"_pragma": {fmt.Sprintf("busy_timeout(%d)", busyTimeout.Milliseconds()), "synchronous(FULL)", fmt.Sprintf("wal_autocheckpoint(%d)", logPages)},
 		"_txlock": {"immediate"},
 	}
 	s := &Store{home: home}
@@ -113,14 +116,22 @@ func Open(home string) (*Store, error) {
 			break
 		}
 	}
-	if err != nil {
-		s.db.Close()
-		return nil, s.explain("opening", err)
+	if err == nil {
+		return s, nil
 	}
-	return s, nil
+	if !errors.Is(err, errNewer) || !s.hasLog() { // closing would write a newer rein's log into its store
+		s.db.Close()
+	}
+	return nil, s.explain("opening", err)
 }
 
-// Close closes the journal.
+func (s *Store) hasLog() bool {
+	info, err := os.Stat(s.path() + "-wal")
+	return err == nil && info.Size() > 0
+}
+
+// Close closes the journal. A process that is about to end need not: all is durable
+// already, and the next process is spared making the write-ahead log again.
 func (s *Store) Close() error { return s.db.Close() }
 
 // Dir is the folder of a run.
@@ -135,12 +146,14 @@ type querier interface {
 	QueryRow(query string, args ...any) *sql.Row
 }
 
+var errNewer = errors.New("a newer rein wrote it")
+
 func schemaVersion(q querier) (version int, err error) {
 	if err := q.QueryRow("PRAGMA user_version").Scan(&version); err != nil {
 		return 0, err
 	}
 	if version > len(migrations) {
-		return 0, fmt.Errorf("a newer rein wrote it (schema %d; this one reads up to %d); upgrade rein", version, len(migrations))
+		return 0, fmt.Errorf("%w (schema %d; this one reads up to %d); upgrade rein", errNewer, version, len(migrations))
 	}
 	return version, nil
 }
@@ -216,7 +229,7 @@ func (s *Store) explain(doing string, err error) error {
 	case sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_PERM:
 		remedy = "; make its folder writable, or set REIN_HOME to one that is"
 	case sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_CORRUPT:
-		remedy = "; the file is damaged: move it aside to start a new journal"
+		remedy = "; the file is damaged: move it and its -wal file aside to start a new journal"
 	}
 	return fmt.Errorf("%s the journal %s: %w%s", doing, s.path(), err, remedy)
 }

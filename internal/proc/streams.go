@@ -22,6 +22,9 @@ const (
 
 var buffers = sync.Pool{New: func() any { return new([64 << 10]byte) }}
 
+// nothing is the input of every command that is given none.
+var nothing = sync.OnceValues(func() (*os.File, error) { return os.Open(os.DevNull) })
+
 // streams carries a command's input and output through pipes of our own, so that
 // waiting for the command never means waiting for a pipe.
 type streams struct {
@@ -49,6 +52,8 @@ func (s *streams) attach(cmd *exec.Cmd, c Command) (err error) {
 			return err
 		}
 		cmd.Stdin, s.input, s.childEnds = r, w, append(s.childEnds, r)
+	} else if cmd.Stdin, err = nothing(); err != nil {
+		return err
 	}
 	if cmd.Stdout, err = s.open(c.Stdout, c.Idle > 0); err != nil {
 		return err

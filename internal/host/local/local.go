@@ -4,6 +4,7 @@ package local
 import (
 	"context"
 	"errors"
+	"runtime"
 	"sync"
 	"time"
 
@@ -53,8 +54,9 @@ func (h *Host) Drive(ctx context.Context, commands []engine.Command) error {
 	defer requests.Stop()
 	interrupt := ctx.Done()
 	for {
-		h.Observe(h.Run, commands)
 		h.carryOut(stepCtx, commands)
+		runtime.Gosched() // steps start first, and are reported while their processes load
+		h.Observe(h.Run, commands)
 		if h.Run.Status() != engine.RunRunning {
 			return nil
 		}

@@ -34,6 +34,8 @@ type Folder struct {
 	written chan error
 	shown   map[string]bool // the steps whose outputs the queue has written
 
+	prompted sync.Map // the launches in flight whose prompts are written
+
 	mu   sync.Mutex
 	logs map[int]*passLog // of the launches in flight, by engine.Launch.Pass
 }
@@ -117,7 +119,7 @@ func (f *Folder) writeAll(steps io.Writer) (err error) {
 }
 
 func (f *Folder) writeFiles(p Pass) (err error) {
-	if p.PromptFile != nil {
+	if _, written := f.prompted.LoadAndDelete(p.Seq); p.PromptFile != nil && !written {
 		err = f.put(*p.PromptFile, p.Prompt)
 	}
 	if p.File != nil && *p.File != OutputFile(p.Path) {
@@ -165,7 +167,9 @@ func (f *Folder) create(name string) (*os.File, error) {
 
 // Prompted shows a prompt while its step still runs.
 func (f *Folder) Prompted(launch *engine.Launch, prompt string) {
-	_ = f.put(PassFile(launch.Pass, launch.Path, PromptSuffix), blob.Ref{Text: prompt}) // it is written again when the pass ends
+	if f.put(PassFile(launch.Pass, launch.Path, PromptSuffix), blob.Ref{Text: prompt}) == nil { // else it is tried again when the pass ends
+		f.prompted.Store(launch.Pass, true)
+	}
 }
 
 // Said adds to the live log of a launch.

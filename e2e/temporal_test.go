@@ -4,21 +4,12 @@ package e2e
 
 import (
 	"context"
-	"encoding/base64"
-	"encoding/pem"
 	"fmt"
 	"io"
-	"log"
-	"maps"
 	"net"
 	"net/http"
-	"net/http/httptest"
-	"net/http/httputil"
-	"net/url"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"sync/atomic"
 	"syscall"
@@ -29,138 +20,6 @@ import (
 	"rein/internal/modeltest"
 	"rein/internal/testkit"
 )
-
-// temporalServer is the real server, on loopback.
-type temporalServer struct {
-	t       testing.TB
-	address string
-	dir     string
-	process *exec.Cmd
-}
-
-func freeAddress(t testing.TB) string {
-	t.Helper()
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer listener.Close()
-	return listener.Addr().String()
-}
-
-func startTemporal(t testing.TB) *temporalServer {
-	t.Helper()
-	s := &temporalServer{t: t, address: freeAddress(t), dir: t.TempDir()}
-	s.start()
-	t.Cleanup(s.stop)
-	return s
-}
-
-func (s *temporalServer) command(args ...string) *exec.Cmd {
-	command := exec.Command(testkit.Program(s.t, "temporal"), args...)
-	command.Env = []string{"HOME=" + s.dir, "TEMPORAL_ADDRESS=" + s.address}
-	return command
-}
-
-func (s *temporalServer) start() {
-	_, port, _ := net.SplitHostPort(s.address)
-	s.process = s.command("server", "start-dev", "--headless", "--ip", "127.0.0.1", "--port", port, "--db-filename", filepath.Join(s.dir, "db"),
-		"--dynamic-config-value", "history.transferProcessorMaxPollRPS=10000")
-	if err := s.process.Start(); err != nil {
-		s.t.Fatal(err)
-	}
-	until(s.t, "the server is up", func() bool { return s.command("workflow", "count").Run() == nil })
-}
-
-func (s *temporalServer) stop() {
-	_ = s.process.Process.Kill() // it may have ended
-	_ = s.process.Wait()
-}
-
-// payloads is all that a run's history holds, decoded.
-func (s *temporalServer) payloads(id string) string {
-	history, _ := s.command("workflow", "show", "--workflow-id", id, "--output", "json").Output()
-	var all []byte
-	for _, match := range regexp.MustCompile(`"data":\s*"([^"]+)"`).FindAllSubmatch(history, -1) {
-		all, _ = base64.StdEncoding.AppendDecode(all, match[1])
-	}
-	return string(all)
-}
-
-const temporalKey = "the-key-of-the-fleet"
-
-// guarded puts TLS and an API key in front of the server, and returns the settings that
-// lead there. before is called with the name of each call, and may hold it back.
-func (s *temporalServer) guarded(t testing.TB, before func(call string)) []string {
-	cleartext := &http.Transport{Protocols: new(http.Protocols)}
-	cleartext.Protocols.SetUnencryptedHTTP2(true)
-	proxy := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: s.address})
-	proxy.Transport, proxy.ErrorLog = cleartext, log.New(io.Discard, "", 0)
-	front := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if r.Header.Get("Authorization") != "Bearer "+temporalKey {
-			w.WriteHeader(http.StatusUnauthorized)
-			return
-		}
-		before(filepath.Base(r.URL.Path))
-		proxy.ServeHTTP(statusInTrailer{w}, r)
-	}))
-	front.EnableHTTP2, front.Config.ErrorLog = true, proxy.ErrorLog
-	front.StartTLS()
-	t.Cleanup(front.Close)
-	authority := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: front.Certificate().Raw})
-	return []string{
-		"TEMPORAL_ADDRESS=" + front.Listener.Addr().String(), "TEMPORAL_API_KEY=" + temporalKey,
-		"TEMPORAL_TLS_SERVER_CA_CERT_DATA=" + string(authority),
-	}
-}
-
-// statusInTrailer keeps a gRPC error whole. It comes as headers alone, which a proxy sends on as if a body followed.
-type statusInTrailer struct{ http.ResponseWriter }
-
-func (w statusInTrailer) WriteHeader(code int) {
-	status := http.Header{}
-	for _, name := range []string{"Grpc-Status", "Grpc-Message", "Grpc-Status-Details-Bin"} {
-		if values := w.Header().Values(name); values != nil {
-			status[http.TrailerPrefix+name] = values
-		}
-	}
-	maps.Copy(w.Header(), status)
-	w.ResponseWriter.WriteHeader(code)
-}
-
-// fleet is a project whose runs go to workers that share no folder with it, or with each other.
-type fleet struct {
-	*project
-	settings []string
-}
-
-func (s *temporalServer) fleet(t testing.TB, files map[string]string) *fleet {
-	t.Helper()
-	f, store := &fleet{project: newProject(t, files).inGit()}, t.TempDir()
-	f.git("init", "-q", "--bare", store)
-	f.settings = []string{"TEMPORAL_ADDRESS=" + s.address, "TEMPORAL_TASK_QUEUE=" + t.Name(), "REIN_STORE=" + store, "REIN_ENGINE=temporal"}
-	f.env = append(f.env, f.settings...)
-	return f
-}
-
-// machine is another machine of the fleet, with nothing on it.
-func (f *fleet) machine(env ...string) *project {
-	p := newProject(f.t, nil)
-	p.env = append(append(p.env, env...), f.settings...)
-	return p
-}
-
-func (f *fleet) worker(env []string, args ...string) *process {
-	w := f.machine(env...).start(append([]string{"worker"}, args...)...)
-	f.t.Cleanup(func() {
-		_ = w.Process.Kill() // it may have ended
-		if _ = w.Wait(); f.t.Failed() {
-			said := w.stderr.String()
-			f.t.Log(said[max(len(said)-3000, 0):])
-		}
-	})
-	return w
-}
 
 func TestTemporal(t *testing.T) {
 	t.Parallel()
@@ -183,79 +42,6 @@ func TestTemporal(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			test(t, server)
-		})
-	}
-}
-
-// conformance is what every host must do. Each command is its exit code and then its arguments.
-var conformance = map[string]struct {
-	flow, replies string
-	commands      []string
-}{
-	"branches": {flow: `
-  - {id: rate, run: [echo, '{"parts": ["a", "b", "c"]}'], output: {parts: list}}
-  - {id: many, condition: len(rate.parts) > 2}
-  - {id: few, needs: [many.false], log: few}
-  - {id: part, needs: [many.true], each: rate.parts, keep_going: true, run: "test {{ item }} != b && echo {{ item }}"}
-  - {id: build, run: exit 1}
-  - {id: rescue, needs: [build.failed], sleep: 0.2}
-  - {join: [few, part, rescue]}`, commands: []string{"0 run"}},
-	"send-backs": {flow: `
-  - {id: work, ask: Work., repair: 1, gates: [{gate: command, command: test -s code.txt}]}
-  - {role: reviewer, tools: [read], on_redo: work}
-  - {id: ok, approve: "Ship?", on_redo: work}
-  - {run: cat code.txt}`, replies: `
-work: [nothing, {say: one, writes: {code.txt: "1"}}, {say: two, writes: {code.txt: "2"}}, {say: three, writes: {code.txt: "3"}}]
-reviewer: ["VERDICT: redo\nno", "VERDICT: ok"]`, commands: []string{"3 run", "3 reject last --note again", "0 approve last", "1 approve last"}},
-	"the cap": {
-		flow: `
-  - {id: work, ask: "Do {{ item }}.", each: 1..4, workers: 1}`, replies: `work: {say: done, model: claude-sonnet-5-5, usage: {output: 100000}}`,
-		commands: []string{"4 run --max-cost 2.5", "0 resume last --max-cost 5"},
-	},
-	"failure": {
-		flow: `
-  - {id: a, ask: A., protect: [kept.txt]}
-  - {id: news, wait: news}
-  - {fail: "no: {{ news.text }}"}`, replies: `a: {say: done, writes: {kept.txt: changed}}`,
-		commands: []string{"2 run", "3 resume last --accept a", "5 signal last news --data bad"},
-	},
-	"worktrees": {flow: `
-  - {id: fix, each: '["a", "b", "a"]', worktree: true, keep_going: true, run: "echo $REIN_STEP > {{ item }}.txt"}
-  - {run: cat a.txt b.txt}`, commands: []string{"0 run"}},
-	"going back": {
-		flow: `
-  - {id: a, ask: A.}
-  - {id: b, ask: B.}
-  - {run: cat *.txt}`, replies: `{a: {say: a, writes: {a.txt: a}}, b: [{say: b, writes: {b.txt: b}}, {say: c, writes: {c.txt: c}}]}`,
-		commands: []string{"0 run", "0 resume last --from b"},
-	},
-}
-
-func testConformance(t *testing.T, server *temporalServer) {
-	for name, c := range conformance {
-		t.Run(name, func(t *testing.T) {
-			files := map[string]string{"flows/f/flow.yaml": "steps:" + c.flow, "replies.yaml": "{}"}
-			if c.replies != "" {
-				files["replies.yaml"] = c.replies
-			}
-			alone, many := newProject(t, files).inGit(), server.fleet(t, files)
-			many.worker(nil)
-			many.worker(nil)
-			id := map[*project]string{}
-			for _, command := range c.commands {
-				var said []string
-				for _, p := range []*project{alone, many.project} {
-					args := strings.Fields(strings.NewReplacer(" run", " run f --replies replies.yaml", "last", id[p]).Replace(command))
-					r := p.rein(int(command[0]-'0'), args[1:]...)
-					if r.ID != "" {
-						id[p] = r.ID
-					}
-					said = append(said, fmt.Sprint(r.Status, r.Cause, r.Result, r.Steps, r.Spend))
-				}
-				if said[0] != said[1] {
-					t.Fatalf("after %q, one machine says\n%s\nand many say\n%s", command, said[0], said[1])
-				}
-			}
 		})
 	}
 }
@@ -569,42 +355,5 @@ steps:
 	testkit.Write(t, filepath.Dir(ledger), map[string]string{"ledger.go": ""})
 	if done := running.wait(); done.code != 0 || testkit.Read(t, ledger) != "first\nlast\n" {
 		t.Errorf("the run exited with %d after %q:\n%s", done.code, testkit.Read(t, ledger), done.stderr)
-	}
-}
-
-// BenchmarkWorkers is a fan-out of steps that wait two seconds, on one worker and on four.
-func BenchmarkWorkers(b *testing.B) {
-	server := startTemporal(b)
-	for _, workers := range []int{1, 4} {
-		b.Run(fmt.Sprint(workers), func(b *testing.B) {
-			f := server.fleet(b, map[string]string{"flows/f/flow.yaml": "steps: [{each: 1..32, workers: 32, run: sleep 2}]"})
-			for range workers {
-				f.worker(nil, "--steps", "2")
-			}
-			for b.Loop() {
-				f.rein(0, "run", "f")
-			}
-		})
-	}
-}
-
-// BenchmarkFleetStep is what one step costs on a fleet, in a row and side by side.
-func BenchmarkFleetStep(b *testing.B) {
-	server := startTemporal(b)
-	for name, step := range map[string]string{
-		"command/chain": `workers: 1, run: "true"`, "command/fan": `run: "true"`,
-		"agent/fan": `ask: "Do {{ item }}."`, "edit/chain": `workers: 1, run: "echo {{ item }} > file.txt"`,
-	} {
-		b.Run(name, func(b *testing.B) {
-			f := server.fleet(b, map[string]string{"flows/f/flow.yaml": "steps: [{each: 1..100, " + step + "}]"})
-			f.worker(nil, "--steps", "16")
-			var id string
-			for b.Loop() {
-				id = f.rein(0, "run", "f", "--provider", "fake").ID
-			}
-			history, _ := server.command("workflow", "show", "--workflow-id", id, "--output", "json").Output()
-			b.ReportMetric(float64(b.Elapsed().Milliseconds())/float64(b.N)/100, "ms/step")
-			b.ReportMetric(float64(strings.Count(string(history), `"eventId"`))/100, "events/step")
-		})
 	}
 }

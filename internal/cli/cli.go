@@ -31,6 +31,7 @@ type CLI struct {
 	out     *view.Printer // for what was asked for
 	log     *view.Printer // for progress and errors
 	emitted bool          // the one JSON document has been written
+	exiting bool          // the process ends with the command, which closes the journal faster
 }
 
 // Main runs the process's own command line, and returns its exit code.
@@ -41,7 +42,8 @@ func Main(version string) int {
 		return exitNotStarted
 	}
 	c := &CLI{Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Environ: os.Environ(), Dir: dir, Version: version}
-	return c.execute(untilInterrupted(), os.Args[1:]) // the end of the process closes what is open, and faster
+	c.exiting = true
+	return c.Run(untilInterrupted(), os.Args[1:])
 }
 
 // untilInterrupted returns a context that the first signal ends. The second ends the process.
@@ -66,14 +68,6 @@ func untilInterrupted() context.Context {
 
 // Run runs one command line, and returns its exit code. Ending ctx interrupts it.
 func (c *CLI) Run(ctx context.Context, args []string) int {
-	code := c.execute(ctx, args)
-	if c.app != nil {
-		c.app.Close()
-	}
-	return code
-}
-
-func (c *CLI) execute(ctx context.Context, args []string) int {
 	c.out, c.log = view.NewPrinter(c.Stdout, c.Environ), view.NewPrinter(c.Stderr, c.Environ)
 	var help bytes.Buffer
 	root := c.rootCommand()
@@ -81,6 +75,9 @@ func (c *CLI) execute(ctx context.Context, args []string) int {
 	root.SetOut(&help)
 	root.SetErr(c.Stderr)
 	command, err := root.ExecuteContextC(ctx)
+	if c.app != nil && !c.exiting {
+		defer c.app.Close()
+	}
 	if err != nil && c.app == nil { // parsing may have stopped short of the flag
 		c.json = c.json || slices.Contains(args, "--json")
 	}

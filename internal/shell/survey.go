@@ -152,7 +152,8 @@ func (s *script) place(text string, at setting) {
 func (s *script) unquote(document *syntax.Redirect) {
 	old, _ := delimiter(document.Word.Parts)
 	word := s.prefix + "end"
-	s.edits = append(s.edits, edit{int(document.Word.Pos().Offset()), int(document.Word.End().Offset()), word})
+	// The space keeps a # that the parser took for a comment from joining the word.
+	s.edits = append(s.edits, edit{int(document.Word.Pos().Offset()), int(document.Word.End().Offset()), word + " "})
 	at := int(document.Hdoc.Pos().Offset())
 	for line := range strings.SplitSeq(s.source[at:], "\n") {
 		if line == old || document.Op == syntax.DashHdoc && strings.TrimLeft(line, "\t") == old {

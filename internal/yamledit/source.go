@@ -50,7 +50,10 @@ func (s *source) content(n *yaml.Node) int {
 	if n.Kind == yaml.MappingNode && isBlock(n) {
 		return s.start(n.Content[0])
 	}
-	for next := at; next < len(s.text) && strings.IndexByte("&!", s.text[next]) >= 0; next = s.skipSpace(at) {
+	// What follows an empty value's own anchor and tag may be the next key's.
+	anchor, tag := n.Anchor != "", !isAbsent(n) || s.is(at, '!')
+	for next := at; anchor && s.is(next, '&') || tag && s.is(next, '!'); next = s.skipSpace(at) {
+		anchor, tag = anchor && !s.is(next, '&'), tag && !s.is(next, '!')
 		at = next + strings.IndexAny(s.text[next:]+" ", " \t\n,]}")
 	}
 	if isAbsent(n) {

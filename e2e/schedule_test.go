@@ -233,6 +233,7 @@ func TestScheduledFlowsShareTheDailyCap(t *testing.T) {
 	const asking = "cron: 0 * * * *\nprovider: fake\nmax_cost: 2\nsteps: [{ask: '{{ task }}'}, {approve: Go on}]"
 	p := newTimedProject(t, map[string]string{
 		"rein.yaml": "daily_cap: 3", "flows/a/flow.yaml": asking, "flows/b/flow.yaml": asking, "flows/c/flow.yaml": asking,
+		".gitignore":           "ticks", // a tick beside a waiting approval would have it asked again
 		"flows/free/flow.yaml": "cron: 0 * * * *\nsteps: [{run: echo tick >>ticks}]",
 		"flows/rest/flow.yaml": "cron: 0 * * * 1-7\nschedule: sunday\nsteps: [{run: 'true'}]",
 	})

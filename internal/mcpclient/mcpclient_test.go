@@ -124,6 +124,7 @@ func TestHeadersDoNotFollowARedirect(t *testing.T) {
 	t.Parallel()
 	server := serve(t)
 	moved := httptest.NewServer(http.RedirectHandler(server.URL, http.StatusTemporaryRedirect))
+	moved.Config.SetKeepAlivesEnabled(false) // a kept connection would be reset below, and not refused
 	server.URL = moved.URL + "/?key=swordfish"
 	wantFailure(t, call(server, "texts", nil), false, "401")
 	moved.Close()

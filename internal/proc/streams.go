@@ -52,8 +52,8 @@ func (s *streams) attach(cmd *exec.Cmd, c Command) (err error) {
 			return err
 		}
 		cmd.Stdin, s.input, s.childEnds = r, w, append(s.childEnds, r)
-	} else if cmd.Stdin, err = nothing(); err != nil {
-		return err
+	} else if null, err := nothing(); err == nil { // else os/exec opens its own
+		cmd.Stdin = null
 	}
 	if cmd.Stdout, err = s.open(c.Stdout, c.Idle > 0); err != nil {
 		return err

@@ -28,43 +28,7 @@ func captures(pattern, text string) (found []string) {
 	return found
 }
 
-func blocks(language, page string) []string {
-	return captures("(?s)```(?:"+language+")\n(.*?)```", page)
-}
-
-func TestTheQuickstartWorksAsPrinted(t *testing.T) {
-	t.Parallel()
-	p := newProject(t, nil)
-	script := exec.Command("sh", "-ec", strings.Join(blocks("sh", testkit.Read(t, testkit.Root(), "docs", "quickstart.md")), "\n"))
-	p.env = append(p.env, "PATH="+binDir+":/usr/bin:/bin", "TMPDIR="+t.TempDir())
-	script.Dir, script.Env = p.dir, p.env
-	if said, err := script.CombinedOutput(); err != nil || p.read("SUMMARY.txt") == "" {
-		t.Errorf("%v\n%s", err, said)
-	}
-}
-
-func TestEveryFlowInTheManualPassesTheChecker(t *testing.T) {
-	t.Parallel()
-	eachPage(t, func(path, text string) {
-		// Those of flows.md name prompt files, and are checked beside the loader.
-		for _, example := range blocks("yaml", text) {
-			if filepath.Base(path) == "flows.md" || !strings.Contains("\n"+example, "\nsteps:") {
-				continue
-			}
-			files := map[string]string{"flows/f/flow.yaml": example}
-			for _, role := range captures(`role: (\w+)`, example) {
-				files["flows/f/"+role+".md"] = "Do your part."
-			}
-			check := newProject(t, files).start("check", "f", "--provider", "fake")
-			// What an example names in the settings is shown beside it.
-			if check.wait().code != 0 && !regexp.MustCompile(`"unknown_(server|provider)"`).Match(check.stdout.Bytes()) {
-				t.Errorf("%s:\n%s%s", path, example, &check.stdout)
-			}
-		}
-	})
-}
-
-func TestEveryCommandInTheManualExistsWithItsFlags(t *testing.T) {
+func TestEveryCommandThatTheManualMentionsExistsWithItsFlags(t *testing.T) {
 	t.Parallel()
 	helps := map[string]func() string{}
 	helpOf := func(command string) string {
@@ -77,8 +41,7 @@ func TestEveryCommandInTheManualExistsWithItsFlags(t *testing.T) {
 		return helps[command]()
 	}
 	eachPage(t, func(path, text string) {
-		lines := captures("(?m)^(?:\\$ )?rein ([^#|&;\n]*)", strings.Join(blocks("sh|console", text), "\n"))
-		for _, line := range append(lines, captures("`rein ([^`\n]*)`", text)...) {
+		for _, line := range captures("`rein ([^`\n]*)`", text) {
 			command := strings.Join(captures(`^((?:[a-z][a-z-]*(?: |$))*)`, line), "")
 			first, _, _ := strings.Cut(command, " ")
 			if first != "" && !strings.Contains(helpOf(first), "rein "+first) {

@@ -30,15 +30,21 @@ func TestScripts(t *testing.T) {
 		Dir: "testdata",
 		Setup: func(env *testscript.Env) error {
 			state := testkit.Folder(t, nil)
-			env.Vars = append(env.Vars, "PATH="+binDir+":/usr/bin:/bin", "HOME="+state, "REIN_HOME="+filepath.Join(state, "rein"),
-				"TMPDIR="+testkit.Folder(t, nil), "OUTSIDE="+testkit.Folder(t, nil), "GOCOVERDIR="+coverDir(),
-				"GIT_AUTHOR_NAME=Test", "GIT_AUTHOR_EMAIL=test@example.com", "GIT_COMMITTER_NAME=Test", "GIT_COMMITTER_EMAIL=test@example.com")
+			env.Vars = append(scriptVars(env), "PATH="+binDir+":/usr/bin:/bin", "HOME="+state, "REIN_HOME="+filepath.Join(state, "rein"),
+				"TMPDIR="+testkit.Folder(t, nil), "OUTSIDE="+testkit.Folder(t, nil))
 			return nil
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){
-			"exits": exits, "field": field, "steps": steps, "passes": passes, "repository": repository,
-		},
+		Cmds: reinCommands,
 	})
+}
+
+type scriptCommands = map[string]func(ts *testscript.TestScript, not bool, args []string)
+
+var reinCommands = scriptCommands{"exits": exits, "field": field, "steps": steps, "passes": passes, "repository": repository}
+
+func scriptVars(env *testscript.Env) []string {
+	return append(env.Vars, "GOCOVERDIR="+coverDir(),
+		"GIT_AUTHOR_NAME=Test", "GIT_AUTHOR_EMAIL=test@example.com", "GIT_COMMITTER_NAME=Test", "GIT_COMMITTER_EMAIL=test@example.com")
 }
 
 func exits(ts *testscript.TestScript, _ bool, args []string) {

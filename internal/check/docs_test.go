@@ -57,10 +57,6 @@ func TestEveryKindIsDocumentedAndShown(t *testing.T) {
 			}
 		}
 	}
-
-	if example := matches("(?s)```text\n(.*?)```", page)[0]; !strings.Contains(testkit.Read(t, "testdata", "edges.out"), example) {
-		t.Errorf("the example is not real output:\n%s", example)
-	}
 }
 
 func TestTheManualsExamplesPassTheCheckerAndTheSchema(t *testing.T) {

@@ -27,14 +27,28 @@ var Statuses = []string{
 	string(engine.RunOverBudget), string(engine.RunInterrupted), string(engine.RunCancelled),
 }
 
-// ParseStatuses reads statuses as a person would write them.
-func ParseStatuses(words []string) (statuses []engine.RunStatus, err error) {
+var stepStatuses = []string{
+	string(engine.Pending), string(engine.Running), string(engine.Waiting), string(engine.OK),
+	string(engine.Failed), string(engine.Skipped), string(engine.Unreached), string(engine.Cancelled),
+}
+
+// ParseStatuses reads runs' statuses as a person would write them.
+func ParseStatuses(words []string) ([]engine.RunStatus, error) {
+	return parseStatuses[engine.RunStatus](words, Statuses)
+}
+
+// ParseStepStatuses does the same for steps.
+func ParseStepStatuses(words []string) ([]engine.Status, error) {
+	return parseStatuses[engine.Status](words, stepStatuses)
+}
+
+func parseStatuses[Status ~string](words, known []string) (statuses []Status, err error) {
 	for _, word := range words {
 		status := strings.NewReplacer(" ", "_", "-", "_").Replace(strings.ToLower(word))
-		if !slices.Contains(Statuses, status) {
-			return nil, fmt.Errorf("there is no status %q; %s", word, diag.Choose(status, Statuses))
+		if !slices.Contains(known, status) {
+			return nil, fmt.Errorf("there is no status %q; %s", word, diag.Choose(status, known))
 		}
-		statuses = append(statuses, engine.RunStatus(status))
+		statuses = append(statuses, Status(status))
 	}
 	return statuses, nil
 }

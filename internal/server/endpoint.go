@@ -1,13 +1,11 @@
 package server
 
 import (
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
-	"strconv"
 
 	"rein/internal/app"
 	"rein/internal/diag"
@@ -92,28 +90,4 @@ func statusOf(err error, problems diag.List) int {
 	default:
 		return http.StatusBadRequest
 	}
-}
-
-// number reads a count from the query.
-func number(r *http.Request, name string, fallback int) (int, error) {
-	text := cmp.Or(r.URL.Query().Get(name), strconv.Itoa(fallback))
-	n, err := strconv.Atoi(text)
-	if err != nil || n < 0 {
-		return 0, fmt.Errorf("%s is %q, and must be a whole number", name, text)
-	}
-	return n, nil
-}
-
-// longestPage bounds the lists that paging cuts.
-const longestPage = 1000
-
-func paging(r *http.Request, defaultLimit int) (offset, limit int, err error) {
-	offset, offsetErr := number(r, "offset", 0)
-	limit, limitErr := number(r, "limit", defaultLimit)
-	return offset, min(limit, longestPage), cmp.Or(offsetErr, limitErr)
-}
-
-func part[T any](list []T, offset, limit int) []T {
-	rest := list[min(offset, len(list)):]
-	return rest[:min(limit, len(rest))]
 }

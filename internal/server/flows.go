@@ -9,7 +9,7 @@ import (
 	"rein/internal/format"
 )
 
-func (s *Server) flowRoutes(api *http.ServeMux) {
+func (s *Server) flowRoutes(api router) {
 	api.Handle("GET /api/flows", endpoint(s.listFlows))
 	api.Handle("POST /api/flows", taking(s.createFlow))
 	api.Handle("GET /api/flows/{flow}", endpoint(s.openFlow))

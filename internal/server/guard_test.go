@@ -15,7 +15,7 @@ import (
 // routes finds the API's routes in the package's source, so that a new one cannot be left out.
 func routes(t *testing.T) (found []string) {
 	files, _ := filepath.Glob("*.go")
-	declared, wildcard := regexp.MustCompile(`Handle(?:Func)?\("([A-Z]+ /api/[^"]*)"`), regexp.MustCompile(`\{.*?\}`)
+	declared, wildcard := regexp.MustCompile(`Handle\("([A-Z]+ /api/[^"]*)"`), regexp.MustCompile(`\{.*?\}`)
 	for _, file := range files {
 		for _, match := range declared.FindAllStringSubmatch(testkit.Read(t, file), -1) {
 			found = append(found, wildcard.ReplaceAllString(match[1], "x"))

@@ -9,35 +9,35 @@ import (
 	"rein/internal/meter"
 )
 
-func (s *Server) runRoutes(api *http.ServeMux) {
-	api.Handle("GET /api/runs", endpoint(s.listRuns))
+func (s *Server) runRoutes(api router) {
+	api.Handle("GET /api/runs", endpoint(s.listRuns), "flow", "status", "waiting", "offset", "limit")
 	api.Handle("POST /api/runs", taking(s.startRun))
 	api.Handle("GET /api/runs/{run}", endpoint(s.showRun))
 	api.Handle("GET /api/runs/{run}/overview", s.ofRun(showOverview))
-	api.Handle("GET /api/runs/{run}/graph", s.ofRun(showRunGraph))
-	api.Handle("GET /api/runs/{run}/timeline", s.ofRun(showTimeline))
-	api.Handle("GET /api/runs/{run}/steps", s.ofRun(listSteps))
-	api.Handle("GET /api/runs/{run}/step", s.ofRun(showStep))
-	api.Handle("GET /api/runs/{run}/passes/{seq}/{text}", s.ofRun(showPassText))
+	api.Handle("GET /api/runs/{run}/graph", s.ofRun(showRunGraph), "step")
+	api.Handle("GET /api/runs/{run}/timeline", s.ofRun(showTimeline), "offset", "limit")
+	api.Handle("GET /api/runs/{run}/steps", s.ofRun(listSteps), "parent", "status", "offset", "limit")
+	api.Handle("GET /api/runs/{run}/step", s.ofRun(showStep), "path")
+	api.Handle("GET /api/runs/{run}/passes/{seq}/{text}", s.ofRun(showPassText), "from")
 	api.Handle("POST /api/runs/{run}/approve", taking(s.decide(true)))
 	api.Handle("POST /api/runs/{run}/reject", taking(s.decide(false)))
 	api.Handle("POST /api/runs/{run}/signal", taking(s.signal))
 	api.Handle("POST /api/runs/{run}/resume", taking(s.resume))
 	api.Handle("POST /api/runs/{run}/cancel", endpoint(s.cancel))
-	api.Handle("GET /api/inbox", endpoint(s.inbox))
-	api.Handle("GET /api/spend", endpoint(s.spend))
-	api.HandleFunc("GET /api/events", s.events)
+	api.Handle("GET /api/inbox", endpoint(s.inbox), "offset", "limit")
+	api.Handle("GET /api/spend", endpoint(s.spend), "days")
+	api.Handle("GET /api/events", http.HandlerFunc(s.events))
 }
 
 func (s *Server) listRuns(r *http.Request) (any, error) {
 	limit, limitErr := number(r, "limit", 50)
 	offset, offsetErr := number(r, "offset", 0)
-	query := r.URL.Query()
-	statuses, statusErr := app.ParseStatuses(query["status"])
-	if err := cmp.Or(limitErr, offsetErr, statusErr); err != nil {
+	waiting, waitingErr := flag(r, "waiting")
+	statuses, statusErr := app.ParseStatuses(repeated(r, "status"))
+	if err := cmp.Or(limitErr, offsetErr, waitingErr, statusErr); err != nil {
 		return nil, err
 	}
-	return s.app.History(journal.Filter{Flow: query.Get("flow"), Statuses: statuses, Waiting: query.Has("waiting"), Limit: limit, Offset: offset})
+	return s.app.History(journal.Filter{Flow: r.URL.Query().Get("flow"), Statuses: statuses, Waiting: waiting, Limit: limit, Offset: offset})
 }
 
 func (s *Server) showRun(r *http.Request) (any, error) {

@@ -30,10 +30,27 @@ func TestARunIsStartedListedAndBilled(t *testing.T) {
 	r.get("/api/runs?limit=1").has("runs.*.flow", "[bad]").has("more", "true")
 	r.get("/api/runs?offset=1").has("runs.*.flow", "[greet]")
 	r.get("/api/runs?status=failed").has("runs.*.flow", "[bad]")
-	r.call(http.StatusBadRequest, "GET /api/runs?status=faild", "")
 	r.get("/api/runs?flow=greet").has("runs.*.flow", "[greet]")
 	r.get("/api/runs?waiting").has("runs.#", "0")
+	r.get("/api/runs?waiting=false&status=&status=ok&status=failed").has("runs.#", "2")
 	r.get("/api/spend?days=2").has("total.calls", "0").has("fake.calls", "1").has("flows.*.name", "[greet (fake)]")
+}
+
+func TestAQueryThatCannotBeHonouredIsRefused(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, nil)
+	r.rehearse("minimal")
+	for route, want := range map[string]string{
+		"/api/runs?staus=failed":           `no key "staus"; did you mean "status"?`,
+		"/api/runs?status=faild":           `no status "faild"`,
+		"/api/runs?waiting=perhaps":        "must be true or false",
+		"/api/runs?flow=a&flow=b":          "gives flow more than once",
+		"/api/runs?flow=%zz":               "invalid URL escape",
+		"/api/runs/last?limit=1":           `takes no query, and was given "limit"`,
+		"/api/runs/last/steps?status=done": `no status "done"`,
+	} {
+		r.call(http.StatusBadRequest, "GET "+route, "").mentions("error", want)
+	}
 }
 
 func TestTheInboxIsPagedAndEachQuestionIsAnsweredOnce(t *testing.T) {

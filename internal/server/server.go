@@ -32,12 +32,12 @@ func New(a *app.App, token string, runs *app.Background) *Server {
 
 // Handler is every route, behind its guards.
 func (s *Server) Handler() http.Handler {
-	api := http.NewServeMux()
+	api := router{http.NewServeMux()}
 	s.flowRoutes(api)
 	s.runRoutes(api)
 	s.workRoutes(api)
 	s.ticketRoutes(api)
-	api.Handle("/api/", endpoint(func(r *http.Request) (any, error) {
+	api.ServeMux.Handle("/api/", endpoint(func(r *http.Request) (any, error) {
 		return nil, refuse(http.StatusNotFound, "there is no route %s %s", r.Method, r.URL.Path)
 	}))
 

@@ -55,10 +55,13 @@ func branches(run *app.Shown, keep func(record.Step) bool) []branch {
 }
 
 func listSteps(r *http.Request, run *app.Shown) (any, error) {
-	query := r.URL.Query()
-	parent, status := query.Get("parent"), engine.Status(query.Get("status"))
+	parent := r.URL.Query().Get("parent")
+	statuses, err := app.ParseStepStatuses(repeated(r, "status"))
+	if err != nil {
+		return nil, err
+	}
 	steps := branches(run, func(step record.Step) bool {
-		return (parent == "" || parentOf(step) == parent) && (status == "" || step.Status == status)
+		return (parent == "" || parentOf(step) == parent) && (len(statuses) == 0 || slices.Contains(statuses, step.Status))
 	})
 	offset, limit, err := paging(r, 100)
 	return map[string]any{"steps": part(steps, offset, limit), "total": len(steps)}, err

@@ -11,9 +11,13 @@ import (
 	"rein/internal/team/ticket"
 )
 
-func (s *Server) ticketRoutes(api *http.ServeMux) {
+func (s *Server) ticketRoutes(api router) {
+	var laneKeys []string // each holds its lane's offset
+	for _, lane := range ticket.Lanes {
+		laneKeys = append(laneKeys, string(lane))
+	}
 	api.Handle("GET /api/teams", endpoint(s.listTeams))
-	api.Handle("GET /api/teams/{team}/tickets", s.ofBoard(showBoard))
+	api.Handle("GET /api/teams/{team}/tickets", s.ofBoard(showBoard), append(laneKeys, "limit", "find", "with")...)
 	api.Handle("POST /api/teams/{team}/tickets", s.ofBoard(takingOn(dispatchTicket)))
 	api.Handle("GET /api/teams/{team}/tickets/{ticket}", s.ofBoard(showTicket))
 	api.Handle("POST /api/teams/{team}/tickets/{ticket}/move", s.ofBoard(takingOn(moveTicket)))

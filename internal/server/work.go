@@ -6,7 +6,7 @@ import (
 	"rein/internal/app"
 )
 
-func (s *Server) workRoutes(api *http.ServeMux) {
+func (s *Server) workRoutes(api router) {
 	api.Handle("GET /api/work", endpoint(s.listWork))
 }
 

@@ -36,6 +36,10 @@ test("a run from a terminal is approved here, and continues once with its launch
   await expect(question).toContainText(/of \$7.00 so far.*Publish to blog\?.*A first draft/);
   await expect(page.getByRole("link", { name: "Inbox 1" })).toBeVisible();
   await question.getByLabel("Note").fill("Go ahead");
+  // The note waits while the person looks elsewhere.
+  await page.getByRole("link", { name: "Runs", exact: true }).click();
+  await expect(question).toBeHidden();
+  await page.goBack();
   await question.getByRole("button", { name: "Approve" }).click();
   await expect(page.getByText("Nothing is waiting for you")).toBeVisible();
 

@@ -29,8 +29,16 @@ export async function answer(
   }
 }
 
+/** Notes outlive their form, since a person looks at other steps before deciding. */
+const drafts = new Map<string, string>();
+
 export function Approval({ run, wait }: { run: string; wait: Waiting }) {
-  const [note, setNote] = useState("");
+  const question = `${run} ${keyOf(wait)}`;
+  const [note, setNote] = useState(drafts.get(question) ?? "");
+  const write = (text: string) => {
+    drafts.set(question, text);
+    setNote(text);
+  };
   const decide = useAction(async (verb: "approve" | "reject", choice?: string) => {
     const recorded = await answer(run, wait, verb, { choice, note });
     if (recorded) toast(`${verb === "approve" ? "Approved" : "Rejected"} ${wait.step}`);
@@ -49,7 +57,7 @@ export function Approval({ run, wait }: { run: string; wait: Waiting }) {
           <Diff text={wait.diff} />
         </Section>
       )}
-      <TextArea label="Note" hideLabel rows={2} placeholder="Add a note (optional)" value={note} onChange={setNote} />
+      <TextArea label="Note" hideLabel rows={2} placeholder="Add a note (optional)" value={note} onChange={write} />
       <div className="row wrap">
         {(wait.choices ?? [undefined]).map((choice, i) => (
           <Button

@@ -2,7 +2,6 @@ package app
 
 import (
 	"fmt"
-	"strings"
 
 	"rein/internal/diag"
 	"rein/internal/format"
@@ -31,8 +30,7 @@ func (a *App) Check(check Check) (diag.Report, error) {
 	for _, name := range check.Flows {
 		switch at, err := finder.Locate(name); {
 		case err != nil:
-			cause, hint, _ := strings.Cut(err.Error(), "; ")
-			problems.Add(diag.Errorf(diag.Pos{}, "unknown_flow", "%s", cause).WithHint("%s", hint))
+			problems.Add(format.Unknown(diag.Pos{}, err))
 		case at.Format == format.FLW:
 			anyFLW = true
 			problems.Add(a.fromStartDir(flw.CheckFile(at.Path, options).Problems)...)

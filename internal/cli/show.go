@@ -24,7 +24,7 @@ func (c *CLI) showCommand() *cobra.Command {
 // show tries the flows first, since a flow's name begins the id of each of its runs.
 func (c *CLI) show(ctx context.Context, name string) error {
 	_, noFlow := c.app.Finder().Locate(name)
-	if name != "last" && !errors.Is(noFlow, format.ErrNotFound) {
+	if name != "last" && !errors.As(noFlow, new(format.NotFound)) {
 		return c.plan(app.Start{Flow: name})
 	}
 	run, err := c.app.Account(ctx, name)

@@ -47,7 +47,7 @@ func TestLocate(t *testing.T) {
 		"flows/loose.yaml":     "loose flows/loose.yaml folder",
 		"bohh":                 `there is no flow named "bohh" (looked in extra, flows, .arma/flows, the library); did you mean "both"?`,
 		"flows/notes":          "there is no flow at flows/notes: the folder has no flow.yaml",
-		"flows/notes/a.md":     "there is no flow at flows/notes/a.md: give a flow's folder",
+		"flows/notes/a.md":     "there is no flow at flows/notes/a.md: it is another kind of file; give a flow's folder",
 		"absent.flw":           "there is no flow at absent.flw: it does not exist",
 		"":                     `there is no flow named ""`,
 	}) {

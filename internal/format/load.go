@@ -43,8 +43,7 @@ func (l *loader) load(at Location) (f *flow.Flow, depth int) {
 		if _, ok := found[name.Text]; !ok {
 			callee, err := l.finder.locateFrom(at, name.Text)
 			if err != nil {
-				cause, hint, _ := strings.Cut(err.Error(), "; ")
-				l.problems.Add(diag.Errorf(name.Pos, "unknown_flow", "%s", cause).WithHint("%s", hint).In(s.ID))
+				l.problems.Add(Unknown(name.Pos, err).In(s.ID))
 				continue
 			}
 			found[name.Text] = callee

@@ -16,8 +16,20 @@ import (
 	"rein/library"
 )
 
-// ErrNotFound is wrapped by the error for a name or a path that leads to no flow.
-var ErrNotFound = errors.New("there is no flow")
+// NotFound is the error for a name or a path that leads to no flow.
+type NotFound struct{ where, hint string }
+
+func (e NotFound) Error() string { return e.cause() + "; " + e.hint }
+
+func (e NotFound) cause() string { return "there is no flow " + e.where }
+
+// Unknown is a failure to locate the flow that is named at pos, as a problem.
+func Unknown(pos diag.Pos, err error) diag.Problem {
+	if missing, ok := errors.AsType[NotFound](err); ok {
+		return diag.Errorf(pos, "unknown_flow", "%s", missing.cause()).WithHint("%s", missing.hint)
+	}
+	return diag.Errorf(pos, "unknown_flow", "%v", err)
+}
 
 var endings = []struct{ ending, format string }{
 	{".armaflow.json", ArmaFlow},
@@ -107,7 +119,7 @@ func notFound(name string, among []Location, places string) error {
 		names = append(names, at.Name)
 	}
 	hint := cmp.Or(diag.DidYouMean(diag.Suggest(name, names)), "`rein list` shows the flows")
-	return fmt.Errorf("%w named %q (looked in %s); %s", ErrNotFound, name, places, hint)
+	return NotFound{fmt.Sprintf("named %q (looked in %s)", name, places), hint}
 }
 
 // named prefers the exact spelling, wherever it is, to another letter case.
@@ -165,7 +177,7 @@ func builtIn() (all []Location) {
 func (f *Finder) locatePath(path string) (Location, error) {
 	path = paths.From(f.StartDir, path)
 	at, err := f.at(path)
-	if !errors.Is(err, ErrNotFound) {
+	if !errors.As(err, new(NotFound)) {
 		return at, err
 	}
 	name, format := split(path)
@@ -190,18 +202,18 @@ func (f *Finder) at(path string) (Location, error) {
 	switch {
 	case unsaved:
 	case errors.Is(err, fs.ErrNotExist):
-		return Location{}, fmt.Errorf("%w at %s: it does not exist; `rein list` shows the flows", ErrNotFound, f.display(path))
+		return Location{}, NotFound{"at " + f.display(path) + ": it does not exist", "`rein list` shows the flows"}
 	case err != nil:
 		return Location{}, fmt.Errorf("looking for a flow: %w", err)
 	case info.IsDir():
 		if file, found := armaflow.In(path); found {
 			return Location{Name: filepath.Base(path), Path: file, Format: ArmaFlow}, nil
 		}
-		return Location{}, fmt.Errorf("%w at %s: the folder has no flow.yaml; `rein new NAME` starts one", ErrNotFound, f.display(path))
+		return Location{}, NotFound{"at " + f.display(path) + ": the folder has no flow.yaml", "`rein new NAME` starts one"}
 	}
 	switch {
 	case format == "":
-		return Location{}, fmt.Errorf("%w at %s: give a flow's folder, or a .yaml, .armaflow, .armaflow.json, .workflow.json or .flw file", ErrNotFound, f.display(path))
+		return Location{}, NotFound{"at " + f.display(path) + ": it is another kind of file", "give a flow's folder, or a .yaml, .armaflow, .armaflow.json, .workflow.json or .flw file"}
 	case isFlowFile(filepath.Base(path)):
 		return Location{Name: filepath.Base(filepath.Dir(path)), Path: filepath.Dir(path), Format: Folder}, nil
 	default:

@@ -142,17 +142,6 @@ func (s armaSample) run(t *testing.T, p *project, name string) {
 	}
 }
 
-func wantInOrder(t *testing.T, whole string, texts ...string) {
-	t.Helper()
-	rest := whole
-	for _, text := range texts {
-		var found bool
-		if _, rest, found = strings.Cut(rest, text); !found {
-			t.Fatalf("%q is missing, or out of order, in:\n%s", text, whole)
-		}
-	}
-}
-
 const linkCheck = `/budget 2.50
 /allow . no-such-folder
 /parallel

@@ -111,15 +111,6 @@ func (c *mcpClient) resource(uri string) string {
 	return result.Contents[0].Text
 }
 
-func wantText(t testing.TB, text string, says ...string) {
-	t.Helper()
-	for _, words := range says {
-		if !strings.Contains(text, words) {
-			t.Errorf("%q is missing from: %s", words, text)
-		}
-	}
-}
-
 var servedFlows = map[string]string{
 	"flows/greet/flow.yaml": `name: greet
 inputs: {who: {default: world}}

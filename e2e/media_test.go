@@ -30,15 +30,6 @@ func (p *project) userHome(files map[string]string) {
 	p.env = append(p.env, "HOME="+testkit.Folder(p.t, files))
 }
 
-func mustHold(t *testing.T, text string, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if !strings.Contains(text, part) {
-			t.Errorf("%q is not in:\n%s", part, text)
-		}
-	}
-}
-
 func spent(t *testing.T, r report, server *mediatest.Server, want string) {
 	t.Helper()
 	const cent = meter.Dollar / 100 // a fake agent pretends to cost less
@@ -78,7 +69,7 @@ func TestMediaIsMadePricedAndNamed(t *testing.T) {
 	}, mediatest.Keys()...)
 	r, fake := p.isFake("run", "./f")
 	spent(t, r, server, "3 ordered, 4 calls, $0.54")
-	mustHold(t, r.stderr, "openai-image-gen, gpt-image-2, key from the environment, $0.04", "kling-v1-6, key from the environment, no price, counted at $0.25")
+	wantText(t, r.stderr, "openai-image-gen, gpt-image-2, key from the environment, $0.04", "kling-v1-6, key from the environment, no price, counted at $0.25")
 	made := strings.Split(p.read("made.txt"), "\n")
 	for i, want := range []string{p.dir + "/art/cover.png", r.Dir + "/media/film-*.mp4", p.dir + "/art/voice-*.mp3", "film of a rye loaf"} {
 		if matches, _ := filepath.Match(want, made[i]); !matches {
@@ -118,7 +109,7 @@ func TestMediaThatCannotBeMadeCostsNothing(t *testing.T) {
 	} {
 		p, server := mediaProject(t, flow, nil, "RUNWAYML_API_SECRET="+mediatest.Key)
 		r := p.rein(want.code, "run", "./f")
-		mustHold(t, r.Error+r.Message+r.stderr, want.says)
+		wantText(t, r.Error+r.Message+r.stderr, want.says)
 		spent(t, r, server, "0 ordered, 0 calls, $0")
 	}
 }
@@ -156,7 +147,7 @@ func TestAKillBeforeTheTaskHasAnIDIsNotSentAgainUnasked(t *testing.T) {
 	run.kill()
 	close(killed)
 	r := p.rein(2, "resume", "last")
-	mustHold(t, r.Message, "may have taken it on")
+	wantText(t, r.Message, "may have taken it on")
 	spent(t, r, server, "0 ordered, 1 calls, $0.5")
 	spent(t, p.rein(0, "resume", "last"), server, "1 ordered, 2 calls, $1")
 }
@@ -194,7 +185,7 @@ func TestASkillsFileIsChecked(t *testing.T) {
 			map[string]string{"rein.yaml": "media: {skills: skills}", "skills/own/generate_image.sh": script}, "OUTSIDE="+outside)
 		p.env = append(p.env, "WORK="+p.dir)
 		if want != "" {
-			mustHold(t, p.rein(2, "run", "./f").Message, want)
+			wantText(t, p.rein(2, "run", "./f").Message, want)
 		} else if r := p.rein(0, "run", "./f"); testkit.Read(t, r.Result) != "a loaf" || filepath.Dir(r.Result) != filepath.Join(r.Dir, "media") {
 			t.Errorf("%s gave %s", script, r.Result)
 		}
@@ -207,7 +198,7 @@ func TestOpenclawsKeysAreUsedAndNeverRecorded(t *testing.T) {
 	p.userHome(map[string]string{".openclaw/openclaw.json": `{"env":{"vars":{"RUNWAYML_API_SECRET":"` + mediatest.Key + `"}}}`})
 	r := p.rein(0, "run", "./f")
 	spent(t, r, server, "1 ordered, 1 calls, $0.5")
-	mustHold(t, r.Result+r.stderr, "[redacted RUNWAYML_API_SECRET]", "key from ~/.openclaw/openclaw.json")
+	wantText(t, r.Result+r.stderr, "[redacted RUNWAYML_API_SECRET]", "key from ~/.openclaw/openclaw.json")
 	_ = filepath.WalkDir(p.home, func(path string, _ fs.DirEntry, _ error) error {
 		if content, _ := os.ReadFile(path); strings.Contains(string(content), mediatest.Key) {
 			t.Errorf("%s holds the key", path)
@@ -227,7 +218,7 @@ func TestOpenclawsKeysAreUsedAndNeverRecorded(t *testing.T) {
 	if err := json.Unmarshal(listing.stdout.Bytes(), &list); err != nil {
 		t.Fatal(err)
 	}
-	mustHold(t, fmt.Sprint(list.Drivers), "{runway-video true []}", "{klingai false [KLING_ACCESS_KEY KLING_SECRET_KEY]}")
+	wantText(t, fmt.Sprint(list.Drivers), "{runway-video true []}", "{klingai false [KLING_ACCESS_KEY KLING_SECRET_KEY]}")
 }
 
 func TestAFileMadeInAWorktreeIsStillThereForLaterSteps(t *testing.T) {

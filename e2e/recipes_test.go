@@ -38,7 +38,7 @@ func TestTwentyDispatchesGetTwentyNumbers(t *testing.T) {
 		}
 	}
 	for n := 1; n <= 20; n++ {
-		mustHold(t, p.read(fmt.Sprintf("workspace-shop/work/backlog/%04d-same-words.md", n)), "Status: queued")
+		wantText(t, p.read(fmt.Sprintf("workspace-shop/work/backlog/%04d-same-words.md", n)), "Status: queued")
 	}
 	if notes, _ := os.ReadDir(filepath.Join(p.dir, "workspace-shop", "inbox")); len(notes) != 20 {
 		t.Errorf("there are %d inbox notes", len(notes))
@@ -97,16 +97,16 @@ func TestInstallChecksWhatItDownloads(t *testing.T) {
 		"page": "no front matter", "climber": "not a file inside", "huge": "larger than", "absent": "404",
 		"mine": "add --overwrite", "disguised": `has the id "developer"`, "../up": "cannot be a recipe's name",
 	} {
-		mustHold(t, install(1, slug).stderr, want)
+		wantText(t, install(1, slug).stderr, want)
 	}
-	mustHold(t, p.rein(1, "recipes", "install", "good").Error, "no registry is named")
+	wantText(t, p.rein(1, "recipes", "install", "good").Error, "no registry is named")
 	install(0, "good", "--dry-run")
 	if saved, _ := os.ReadDir(filepath.Join(p.dir, "workspace", "recipes")); len(saved) != 1 {
 		t.Fatalf("these were saved: %v", saved)
 	}
 	install(0, "good")
 	install(0, "mine", "--overwrite")
-	mustHold(t, p.read("workspace/recipes/good.md")+p.read("workspace/recipes/mine.md"), "id: good", "theirs")
+	wantText(t, p.read("workspace/recipes/good.md")+p.read("workspace/recipes/mine.md"), "id: good", "theirs")
 }
 
 // The target is 0.3 s.

@@ -102,7 +102,7 @@ func TestAnAgentThatPrintsItsEnvironmentLeavesNoSecretInTheRecord(t *testing.T) 
 		t.Fatalf("the agent never printed the secret, so this shows nothing: %s", done.Result)
 	}
 	for _, printed := range []string{parked, p.printed("show", "last")} {
-		mustHold(t, printed, "+DEPLOY_TOKEN=[redacted DEPLOY_TOKEN]", "+OTHER_TOKEN=[redacted OTHER_TOKEN]")
+		wantText(t, printed, "+DEPLOY_TOKEN=[redacted DEPLOY_TOKEN]", "+OTHER_TOKEN=[redacted OTHER_TOKEN]")
 		if strings.Contains(printed, planted) {
 			t.Errorf("rein printed the secret:\n%s", printed)
 		}
@@ -209,7 +209,7 @@ func TestCleanKeepsAndListsWhatIsLiveDirtyOrUnmerged(t *testing.T) {
 	if err := json.Unmarshal(clean.stdout.Bytes(), &cleaned); err != nil || !slices.Equal(cleaned.Removed, []string{spent.ID}) || len(cleaned.Kept) != 3 {
 		t.Fatalf("clean said %s", &clean.stdout)
 	}
-	mustHold(t, fmt.Sprint(cleaned.Kept), "running", "uncommitted", "not merged")
+	wantText(t, fmt.Sprint(cleaned.Kept), "running", "uncommitted", "not merged")
 	if half, _ := filepath.Glob(filepath.Join(dirty.Workdir, "half.txt")); len(half) != 1 || p.git("show", unmerged.Branch+":made.txt") != "made" {
 		t.Error("work was lost")
 	}

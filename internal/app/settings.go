@@ -22,7 +22,12 @@ func (a *App) settingsOf(l launch) (*settings.Settings, diag.List) {
 }
 
 func (a *App) rosterOf(config *settings.Settings, providerName string) *roster.Roster {
-	return roster.New(roster.Options{Settings: config, Provider: providerName, StateDir: filepath.Join(a.Home, "providers"), StartDir: a.StartDir})
+	return a.roster(roster.Options{Settings: config, Provider: providerName, StartDir: a.StartDir})
+}
+
+func (a *App) roster(options roster.Options) *roster.Roster {
+	options.StateDir = filepath.Join(a.Home, "providers")
+	return roster.New(options)
 }
 
 // ProviderNames lists the built-in providers and those of the settings.

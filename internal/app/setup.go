@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"maps"
 	"os"
-	"path/filepath"
 	"slices"
 
 	"rein/internal/check"
@@ -111,10 +110,7 @@ func (a *App) configure(s *setup) {
 		s.problems.Add(problems...)
 	}
 	s.media = s.mediaRegistry()
-	s.roster = roster.New(roster.Options{
-		Settings: s.settings, Provider: s.Provider, Replies: s.Replies, ModelFor: s.ModelFor,
-		StateDir: filepath.Join(a.Home, "providers"), StartDir: s.StartDir,
-	})
+	s.roster = a.roster(roster.Options{Settings: s.settings, Provider: s.Provider, Replies: s.Replies, ModelFor: s.ModelFor, StartDir: s.StartDir})
 }
 
 func (s *setup) check() {

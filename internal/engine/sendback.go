@@ -31,14 +31,18 @@ func (u *unit) objects(why *Failure) bool {
 	if redo == nil || why.Own && u.child == nil || u.listsItems() && u.halt != nil {
 		return false
 	}
-	switch why.Cause {
-	case CauseRedo:
-		return true
-	case CauseGate, CauseExit, CauseRejected:
-		return !redo.VerdictOnly
-	default:
-		return !redo.VerdictOnly && u.child != nil && why.Cause != CauseBudget && why.Cause != CauseBrokenGate
-	}
+	failedInside := u.child != nil && why.Cause != CauseBudget && why.Cause != CauseBrokenGate
+	return takesUp(redo, why.Cause) || failedInside && !redo.VerdictOnly
+}
+
+// Objects reports whether the pass failed in a way that its step's on_redo takes up.
+func (p Pass) Objects() bool {
+	why := p.Result.Failure
+	return why != nil && !why.Own && p.Step != nil && p.Step.Redo != nil && takesUp(p.Step.Redo, why.Cause)
+}
+
+func takesUp(redo *flow.Redo, cause Cause) bool {
+	return cause == CauseRedo || !redo.VerdictOnly && (cause == CauseGate || cause == CauseExit || cause == CauseRejected)
 }
 
 // canSendBack reports whether u, or a sub-flow step that holds it, has somewhere to send work.

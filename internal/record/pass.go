@@ -122,9 +122,8 @@ func passOf(p engine.Pass) Pass {
 	pass.Step, pass.Item = splitItem(p.Path, p.Item)
 	if p.Step != nil {
 		pass.Kind = p.Step.Kind
-		why, redo := result.Failure, p.Step.Redo
-		pass.SendsBack = why != nil && why.Cause == engine.CauseExit && !why.Own && redo != nil && !redo.VerdictOnly
 	}
+	pass.SendsBack = p.Objects() && result.Failure.Cause == engine.CauseExit
 	if decided := p.Decision; decided != nil {
 		pass.Decision = &Decision{Approved: decided.Approve, Choice: decided.Choice, Note: decided.Note.Text, By: decided.By}
 	}

@@ -2,6 +2,7 @@ package app
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -81,6 +82,10 @@ func (a *App) History(filter journal.Filter) (h History, err error) {
 
 // Spending is the bill of the last days, today included.
 func (a *App) Spending(days int) (journal.Spending, error) {
+	const century = 36500
+	if days < 1 {
+		return journal.Spending{}, errors.New("days must be at least 1, which is today")
+	}
 	store, err := a.Journal()
 	if err != nil {
 		return journal.Spending{}, err
@@ -89,7 +94,7 @@ func (a *App) Spending(days int) (journal.Spending, error) {
 	if err != nil {
 		return journal.Spending{}, err
 	}
-	spending, err := store.Spending(time.Now().AddDate(0, 0, 1-days))
+	spending, err := store.Spending(time.Now().AddDate(0, 0, 1-min(days, century)))
 	spending.Stale = stale
 	return spending, err
 }

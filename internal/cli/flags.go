@@ -16,9 +16,7 @@ import (
 
 func maxCostFlag(cmd *cobra.Command, into *meter.Money) {
 	cmd.Flags().Func("max-cost", "cap the whole run at `USD` dollars", func(text string) (err error) {
-		if *into, err = meter.ParseMoney(text); err == nil && *into <= 0 {
-			err = errors.New("a cap must be more than 0")
-		}
+		*into, err = meter.ParseCap(text)
 		return err
 	})
 }

@@ -1,22 +1,16 @@
 package cli
 
 import (
-	"errors"
-
 	"github.com/spf13/cobra"
 )
 
 func (c *CLI) spendCommand() *cobra.Command {
-	const century = 36500
 	var days int
 	cmd := &cobra.Command{
 		Use:   "spend",
 		Short: "Show the bill by flow, model and day",
 		RunE: func(*cobra.Command, []string) error {
-			if days < 1 {
-				return errors.New("--days must be at least 1, which is today")
-			}
-			spending, err := c.app.Spending(min(days, century))
+			spending, err := c.app.Spending(days)
 			if err != nil {
 				return err
 			}

@@ -3,7 +3,6 @@ package mcp
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"net/url"
 	"strconv"
@@ -91,12 +90,10 @@ func (s *Server) startOf(in startArguments) (start app.Start, err error) {
 	if err != nil {
 		return start, err
 	}
-	start.MaxCost, err = meter.ParseMoney(strconv.FormatFloat(*in.MaxCost, 'f', -1, 64))
+	start.MaxCost, err = meter.ParseCap(strconv.FormatFloat(*in.MaxCost, 'f', -1, 64))
 	switch {
 	case err != nil:
 		return start, fmt.Errorf("max_cost: %w", err)
-	case start.MaxCost == 0:
-		return start, errors.New("max_cost must be above zero; leave it out for the flow's own cap")
 	case start.MaxCost > plan.Cap.USD:
 		return start, fmt.Errorf("max_cost %s is above the flow's own cap of %s, which only a person may raise", start.MaxCost, plan.Cap.USD)
 	default:

@@ -3,6 +3,7 @@
 package meter
 
 import (
+	"errors"
 	"fmt"
 	"math/big"
 	"regexp"
@@ -36,6 +37,15 @@ func ParseMoney(text string) (Money, error) {
 		return 0, fmt.Errorf("%s is more than %s, the largest amount that rein counts", text, MaxMoney)
 	}
 	return Money(whole.Int64()), nil
+}
+
+// ParseCap reads a limit on spending. It refuses zero, which would be taken for no limit given.
+func ParseCap(text string) (Money, error) {
+	limit, err := ParseMoney(text)
+	if err == nil && limit == 0 {
+		return 0, errors.New("a cap must be more than 0")
+	}
+	return limit, err
 }
 
 // Decimal is the exact number of dollars, with no sign of currency.

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 	"rein/internal/diag"
 	"rein/internal/engine"
 	"rein/internal/journal"
+	"rein/internal/jsonnode"
 	"rein/internal/textfile"
 )
 
@@ -30,13 +32,29 @@ func (e endpoint) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 func taking[Body any](handle func(*http.Request, Body) (any, error)) endpoint {
 	return func(r *http.Request) (any, error) {
 		var body Body
-		decoder := json.NewDecoder(r.Body)
-		decoder.DisallowUnknownFields()
-		if err := decoder.Decode(&body); err != nil && !errors.Is(err, io.EOF) {
+		if err := readBody(r, &body); err != nil {
 			return nil, fmt.Errorf("reading the request's JSON: %w", err)
 		}
 		return handle(r, body)
 	}
+}
+
+// readBody refuses what a decoder would pass over: an unknown key, a repeated one, and text after the end.
+func readBody(r *http.Request, into any) error {
+	text, err := io.ReadAll(r.Body)
+	if err != nil || len(bytes.TrimSpace(text)) == 0 {
+		return err
+	}
+	root, problems := jsonnode.Parse("", string(text))
+	if root != nil {
+		problems = root.Duplicates()
+	}
+	if len(problems) > 0 {
+		return fmt.Errorf("line %d: %s", problems[0].Pos.Line, problems[0].Message)
+	}
+	decoder := json.NewDecoder(bytes.NewReader(text))
+	decoder.DisallowUnknownFields()
+	return decoder.Decode(into)
 }
 
 func respond(w http.ResponseWriter, status int, answer any) {

@@ -2,7 +2,9 @@ package server
 
 import (
 	"cmp"
+	"fmt"
 	"net/http"
+	"strings"
 
 	"rein/internal/app"
 	"rein/internal/journal"
@@ -23,7 +25,7 @@ func (s *Server) runRoutes(api router) {
 	api.Handle("POST /api/runs/{run}/reject", taking(s.decide(false)))
 	api.Handle("POST /api/runs/{run}/signal", taking(s.signal))
 	api.Handle("POST /api/runs/{run}/resume", taking(s.resume))
-	api.Handle("POST /api/runs/{run}/cancel", endpoint(s.cancel))
+	api.Handle("POST /api/runs/{run}/cancel", taking(s.cancel))
 	api.Handle("GET /api/inbox", endpoint(s.inbox), "offset", "limit")
 	api.Handle("GET /api/spend", endpoint(s.spend), "days")
 	api.Handle("GET /api/events", http.HandlerFunc(s.events))
@@ -44,14 +46,25 @@ func (s *Server) showRun(r *http.Request) (any, error) {
 	return s.app.Show(r.Context(), r.PathValue("run"))
 }
 
+// maxCost is a cap in a request.
+type maxCost meter.Money
+
+func (m *maxCost) UnmarshalJSON(data []byte) error {
+	limit, err := meter.ParseCap(strings.Trim(string(data), `"`))
+	if *m = maxCost(limit); err != nil {
+		return fmt.Errorf("max_cost: %w", err)
+	}
+	return nil
+}
+
 type startBody struct {
-	Flow     string            `json:"flow"`
-	Task     *string           `json:"task"`
-	Inputs   map[string]string `json:"inputs"`
-	Provider string            `json:"provider"`
-	MaxCost  meter.Money       `json:"max_cost"`
-	Worktree bool              `json:"worktree"`
-	Force    bool              `json:"force"`
+	Flow     string             `json:"flow"`
+	Task     *string            `json:"task"`
+	Inputs   map[string]*string `json:"inputs"`
+	Provider string             `json:"provider"`
+	MaxCost  maxCost            `json:"max_cost"`
+	Worktree bool               `json:"worktree"`
+	Force    bool               `json:"force"`
 }
 
 func (s *Server) startRun(r *http.Request, body startBody) (any, error) {
@@ -59,9 +72,15 @@ func (s *Server) startRun(r *http.Request, body startBody) (any, error) {
 	if err != nil {
 		return nil, err
 	}
+	inputs := map[string]string{}
+	for name, value := range body.Inputs {
+		if value != nil { // null leaves the default
+			inputs[name] = *value
+		}
+	}
 	session, err := s.app.Start(r.Context(), app.Start{
-		Flow: location.Path, Choices: app.Choices{Provider: body.Provider}, Task: body.Task, Inputs: body.Inputs,
-		MaxCost: body.MaxCost, Worktree: body.Worktree, Force: body.Force,
+		Flow: location.Path, Choices: app.Choices{Provider: body.Provider}, Task: body.Task, Inputs: inputs,
+		MaxCost: meter.Money(body.MaxCost), Worktree: body.Worktree, Force: body.Force,
 	})
 	return s.drive(session, err)
 }
@@ -109,19 +128,19 @@ func (s *Server) signal(r *http.Request, body signalBody) (any, error) {
 }
 
 type resumeBody struct {
-	MaxCost meter.Money `json:"max_cost"`
-	From    string      `json:"from"`
-	Reload  bool        `json:"reload"`
-	Accept  string      `json:"accept"`
+	MaxCost maxCost `json:"max_cost"`
+	From    string  `json:"from"`
+	Reload  bool    `json:"reload"`
+	Accept  string  `json:"accept"`
 }
 
 func (s *Server) resume(r *http.Request, body resumeBody) (any, error) {
 	return s.drive(s.app.Resume(r.Context(), app.Resume{
-		Run: r.PathValue("run"), MaxCost: body.MaxCost, From: body.From, Reload: body.Reload, Accept: body.Accept,
+		Run: r.PathValue("run"), MaxCost: meter.Money(body.MaxCost), From: body.From, Reload: body.Reload, Accept: body.Accept,
 	}))
 }
 
-func (s *Server) cancel(r *http.Request) (any, error) {
+func (s *Server) cancel(r *http.Request, _ struct{}) (any, error) {
 	id, err := s.app.Cancel(r.Context(), r.PathValue("run"))
 	if err != nil {
 		return nil, err

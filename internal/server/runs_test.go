@@ -45,12 +45,27 @@ func TestAQueryThatCannotBeHonouredIsRefused(t *testing.T) {
 		"/api/runs?status=faild":           `no status "faild"`,
 		"/api/runs?waiting=perhaps":        "must be true or false",
 		"/api/runs?flow=a&flow=b":          "gives flow more than once",
+		"/api/spend?days=0":                "at least 1",
 		"/api/runs?flow=%zz":               "invalid URL escape",
 		"/api/runs/last?limit=1":           `takes no query, and was given "limit"`,
 		"/api/runs/last/steps?status=done": `no status "done"`,
 	} {
 		r.call(http.StatusBadRequest, "GET "+route, "").mentions("error", want)
 	}
+	r.call(http.StatusNotFound, "GET /api/runs/last/steps?parent=nobody", "")
+}
+
+func TestABodyThatCannotBeHonouredStartsNothing(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, nil)
+	for end, want := range map[string]string{
+		`, "max_cost": 0}`:                 "a cap must be more than 0",
+		`, "max_cost": 1, "max_cost": 50}`: `"max_cost" is already set`,
+		`} {"max_cost": 1}`:                "line 1",
+	} {
+		r.call(http.StatusBadRequest, "POST /api/runs", `{"flow": "minimal", "provider": "fake"`+end).mentions("error", want)
+	}
+	r.get("/api/runs").has("runs.#", "0")
 }
 
 func TestTheInboxIsPagedAndEachQuestionIsAnsweredOnce(t *testing.T) {

@@ -54,10 +54,25 @@ func branches(run *app.Shown, keep func(record.Step) bool) []branch {
 	return list
 }
 
+// mustHave refuses a path that is given and names no step.
+func mustHave(run *app.Shown, path string) error {
+	if path == "" || slices.ContainsFunc(run.Steps, func(step record.Step) bool { return step.Path == path }) {
+		return nil
+	}
+	return noStep(run, path)
+}
+
+func noStep(run *app.Shown, path string) error {
+	return refuse(http.StatusNotFound, "run %s has no step %q", run.ID, path)
+}
+
 func listSteps(r *http.Request, run *app.Shown) (any, error) {
 	parent := r.URL.Query().Get("parent")
 	statuses, err := app.ParseStepStatuses(repeated(r, "status"))
 	if err != nil {
+		return nil, err
+	}
+	if err := mustHave(run, parent); err != nil {
 		return nil, err
 	}
 	steps := branches(run, func(step record.Step) bool {
@@ -71,7 +86,7 @@ func showStep(r *http.Request, run *app.Shown) (any, error) {
 	path := r.URL.Query().Get("path")
 	found := branches(run, func(step record.Step) bool { return step.Path == path })
 	if len(found) == 0 {
-		return nil, refuse(http.StatusNotFound, "run %s has no step %q", run.ID, path)
+		return nil, noStep(run, path)
 	}
 	passes := []record.Pass{}
 	for _, p := range run.Passes {

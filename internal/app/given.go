@@ -40,7 +40,7 @@ func (s *Session) checkStillGiven() error {
 func checkTask(f *flow.Flow, task *string) error {
 	switch needed := f.UsesTask(); {
 	case needed && task == nil:
-		return fmt.Errorf("%s needs a task; give it with --task or --task-file", f.Name)
+		return fmt.Errorf("%s needs a task; on the command line, give it with --task or --task-file", f.Name)
 	case task != nil && strings.TrimSpace(*task) == "":
 		return errors.New("the task is blank; say what is to be done")
 	case !needed && task != nil:
@@ -65,7 +65,7 @@ func inputsOf(f *flow.Flow, given map[string]string) (map[string]string, error) 
 		} else if input.Default != nil {
 			inputs[input.Name] = *input.Default
 		} else {
-			mistakes = append(mistakes, fmt.Errorf("%s: %s needs the input %s; give it with --input %[3]s=VALUE", input.Pos, f.Name, input.Name))
+			mistakes = append(mistakes, fmt.Errorf("%s: %s needs the input %s; on the command line, give it with --input %[3]s=VALUE", input.Pos, f.Name, input.Name))
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(given)) {

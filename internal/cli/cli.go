@@ -74,6 +74,7 @@ func (c *CLI) Run(ctx context.Context, args []string) int {
 	root.SetArgs(append([]string{}, args...)) // cobra reads the process's own in place of nil
 	root.SetOut(&help)
 	root.SetErr(c.Stderr)
+	refuseUnknownWords(root)
 	command, err := root.ExecuteContextC(ctx)
 	if c.app != nil && !c.exiting {
 		defer c.app.Close()
@@ -88,7 +89,10 @@ func (c *CLI) Run(ctx context.Context, args []string) int {
 	return c.finish(ctx, err)
 }
 
-func (c *CLI) open(*cobra.Command, []string) (err error) {
+func (c *CLI) open(cmd *cobra.Command, _ []string) (err error) {
+	if err := emptyFlag(cmd); err != nil {
+		return err
+	}
 	c.options.Environ, c.options.StartDir = c.Environ, c.Dir
 	c.app, err = app.New(c.options)
 	return err

@@ -51,6 +51,36 @@ func badFlag(cmd *cobra.Command, err error) error {
 	return fmt.Errorf("%w; `%s --help` lists the flags", err, cmd.CommandPath())
 }
 
+// emptyFlag refuses a name or a path that is empty. It would mean the default, so an unset
+// variable in `--replies "$SCRIPT"` would turn a rehearsal into a run that costs money.
+func emptyFlag(cmd *cobra.Command) (err error) {
+	cmd.Flags().Visit(func(flag *pflag.Flag) {
+		value, _ := pflag.UnquoteUsage(flag)
+		mayBeEmpty := value == "TEXT" || value == "FACT" || value == "SHA256"
+		if flag.Value.Type() == "string" && flag.Value.String() == "" && !mayBeEmpty {
+			err = fmt.Errorf("--%s is empty; give it a value, or leave it out", flag.Name)
+		}
+	})
+	return err
+}
+
+// refuseUnknownWords mends cobra's own commands, which answer any word with help and exit 0.
+func refuseUnknownWords(root *cobra.Command) {
+	root.InitDefaultHelpCmd()
+	root.InitDefaultCompletionCmd()
+	for _, command := range root.Commands() {
+		switch command.Name() {
+		case "completion":
+			command.Args, command.RunE = noSuchCommand, commandMissing
+		case "help":
+			command.Args = func(_ *cobra.Command, args []string) error {
+				found, rest, _ := root.Find(args) // what it cannot find is left in rest
+				return noSuchCommand(found, rest)
+			}
+		}
+	}
+}
+
 // commandMissing is what a group does by itself. Help would exit 0, and pass for success in a script.
 func commandMissing(cmd *cobra.Command, _ []string) error {
 	var names []string

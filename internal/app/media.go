@@ -38,7 +38,7 @@ func (a *App) Media() (*MediaDrivers, error) {
 	registry := media.NewRegistry(config)
 	list := &MediaDrivers{
 		SkillFolders: append([]string{}, registry.SkillFolders()...), Warnings: append([]string{}, registry.Warnings()...),
-		Problems: diag.NewReport(problems).Problems,
+		Problems: diag.NewReport(append(problems, registry.Problems()...)).Problems,
 	}
 	for _, driver := range registry.List() {
 		list.Drivers = append(list.Drivers, describeDriver(registry, driver, "", prices))

@@ -115,6 +115,10 @@ func (a *App) configure(s *setup) {
 
 func (s *setup) check() {
 	s.checkReplies()
+	s.problems.Add(s.media.Problems()...)
+	if anyStep(s.flow, (*flow.Step).Paid) {
+		s.problems.Add(s.settings.CheckPrices()...)
+	}
 	for _, model := range slices.Sorted(maps.Values(s.ModelFor)) {
 		s.problems.Add(check.Tier(flow.Word{Text: model})...)
 	}

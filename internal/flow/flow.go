@@ -122,6 +122,20 @@ type Provider struct {
 	Pos diag.Pos `json:"pos,omitzero"`
 }
 
+// ProviderOptions lists the keys of a provider block that each built-in provider reads.
+var ProviderOptions = map[string][]string{
+	"claude": programOptions, "codex": programOptions, "gemini": programOptions, "opencode": programOptions, "cli": programOptions,
+	"anthropic": apiOptions, "openai": apiOptions, "api": apiOptions,
+	"command": {"command", "model"},
+	"mcp":     {"server", "command", "url", "tool", "model"},
+	"fake":    {"replies", "reply", "file", "default", "model"},
+}
+
+var (
+	programOptions = []string{"command", "model", "billing", "url", "max_tokens"}
+	apiOptions     = []string{"url", "model", "max_tokens"}
+)
+
 // Reply is one scripted answer of the fake provider.
 type Reply struct {
 	Say    string            `json:"say,omitempty"`

@@ -93,7 +93,12 @@ func (e *environment) get(names ...string) string {
 // options are a driver's model and base URL, where they are set.
 func (e *environment) options(slug string) settings.Driver {
 	prefix := "REIN_" + strings.ToUpper(strings.ReplaceAll(slug, "-", "_"))
-	entry := e.settings.Media.Drivers[slug]
+	var entry settings.Driver
+	for _, name := range slices.Sorted(maps.Keys(e.settings.Media.Drivers)) {
+		if other := e.settings.Media.Drivers[name]; slices.ContainsFunc(spellings(name), func(s string) bool { return strings.EqualFold(s, slug) }) {
+			entry.Model, entry.URL = cmp.Or(entry.Model, other.Model), cmp.Or(entry.URL, other.URL)
+		}
+	}
 	return settings.Driver{Model: cmp.Or(e.get(prefix+"_MODEL"), entry.Model), URL: cmp.Or(e.get(prefix+"_URL"), entry.URL)}
 }
 

@@ -3,6 +3,7 @@ package media
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -42,6 +43,22 @@ func (r *Registry) Secrets() []string { return r.env.secrets() }
 
 // Warnings says which files could not be read.
 func (r *Registry) Warnings() []string { return r.env.warnings }
+
+// Problems warns of each driver that the settings name and that does not exist. It is no
+// error, since a user's settings may name a skill that only one project has.
+func (r *Registry) Problems() (problems diag.List) {
+	names := slices.Collect(maps.Values(r.env.settings.Media.Defaults))
+	for name, driver := range r.env.settings.Media.Drivers {
+		names = append(names, flow.Word{Text: name, Pos: driver.Pos})
+	}
+	for _, name := range names {
+		if name.Text != "" && name.Text != Fake && len(r.named(name.Text)) == 0 {
+			problems.Add(diag.Warnf(name.Pos, "unknown_provider", "there is no media driver named %q", name.Text).
+				WithHint("%s", diag.Choose(name.Text, r.slugs(""))))
+		}
+	}
+	return problems.Sorted()
+}
 
 // List returns the registered drivers, and then each skill once for each type that it makes.
 func (r *Registry) List() (drivers []Driver) {
@@ -88,12 +105,17 @@ func (r *Registry) Default(mediaType string) string {
 			}
 		}
 	}
-	return cmp.Or(r.env.settings.Media.Defaults[mediaType], ready, first)
+	return cmp.Or(r.env.settings.Media.Defaults[mediaType].Text, ready, first)
+}
+
+// spellings lists the slugs that a name may stand for, the likeliest first.
+func spellings(name string) []string {
+	bare := strings.TrimPrefix(name, "skill-")
+	return []string{name, bare, otherNames[bare]}
 }
 
 func (r *Registry) named(slug string) []Driver {
-	bare := strings.TrimPrefix(slug, "skill-")
-	for _, name := range []string{slug, bare, otherNames[bare]} {
+	for _, name := range spellings(slug) {
 		if driver := r.native(name); driver != nil {
 			return []Driver{driver}
 		}
@@ -111,9 +133,10 @@ func (r *Registry) native(slug string) *native {
 	return nil
 }
 
+// slugs lists the drivers of a type, or of any if it is empty.
 func (r *Registry) slugs(mediaType string) (slugs []string) {
 	for _, driver := range r.List() {
-		if info := driver.Info(); info.Type == mediaType {
+		if info := driver.Info(); mediaType == "" || info.Type == mediaType {
 			slugs = append(slugs, info.Slug)
 		}
 	}

@@ -82,6 +82,7 @@ func TestWhereKeysAndOptionsComeFrom(t *testing.T) {
 		{"luma-video", openclaw, `{env: {LUMAAI_API_KEY: unquoted}}`, "", "[LUMAAI_API_KEY]  [~/.openclaw/openclaw.json is left out"},
 		{"luma-video", "rein.yaml", entry, "LUMAAI_BASE_URL=https://vendor.test", "mine https://yaml.test "},
 		{"luma-video", "rein.yaml", entry, "REIN_LUMA_VIDEO_URL=https://own.test", "mine https://own.test "},
+		{"openai-image-gen", "rein.yaml", "media: {drivers: {openai-dalle: {url: 'https://proxy.test'}}}", "", " https://proxy.test "},
 		{"klingai", kling, `{"access_key_id":"a","secret_access_key":"hidden-value"}`, "", "[] " + klingFile},
 		{"klingai", kling, "[default]\r\naccess_key_id = a\r\nsecret_access_key = hidden-value\r\n[other]\r\nsecret_access_key = b", "", "[] " + klingFile},
 		{"klingai", kling, "api_key=hidden-value", "", "kling-3.0 "},
@@ -154,5 +155,14 @@ func TestPlaceholders(t *testing.T) {
 		if got := http.DetectContentType([]byte(testkit.Read(t, a.file))); got != want || a.billed != nil {
 			t.Errorf("%s gave %s: %+v", asked, got, a)
 		}
+	}
+}
+
+func TestADriverThatTheSettingsMisspellIsReportedThere(t *testing.T) {
+	t.Parallel()
+	const config = "media:\n  image: openai-dalle\n  video: luma-vidoe\n  drivers: {kling: {model: x}}"
+	got := registryOf(t, map[string]string{"rein.yaml": config}, "").Problems()
+	if len(got) != 2 || got[0].Pos.Line != 3 || got[0].Hint != `did you mean "luma-video"?` || got[1].Pos.Line != 4 {
+		t.Errorf("got %v", got)
 	}
 }

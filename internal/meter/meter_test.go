@@ -81,6 +81,7 @@ func TestBadTables(t *testing.T) {
 		says  string
 	}{
 		{"", 1, "no models"},
+		{"models: {}\n---\nmodels: {}\n", 2, "more than one YAML document"},
 		{"- a\n", 1, "keys with values"},
 		{"models:\n  a: b: c\n", 2, "not valid YAML"},
 		{"models:\n  a: {input: 1}\n", 2, "`cache_read` is missing"},

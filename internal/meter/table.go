@@ -1,7 +1,9 @@
 package meter
 
 import (
+	"errors"
 	"fmt"
+	"io"
 	"slices"
 	"strconv"
 	"strings"
@@ -36,14 +38,23 @@ func LoadPrices(path string) (*Prices, error) {
 }
 
 func parsePrices(path, text string) (*Prices, error) {
-	var document yaml.Node
-	if err := yaml.Unmarshal([]byte(text), &document); err != nil {
+	var document, second yaml.Node
+	decoder := yaml.NewDecoder(strings.NewReader(text))
+	err := decoder.Decode(&document)
+	if err == nil {
+		err = decoder.Decode(&second)
+	}
+	if err != nil && !errors.Is(err, io.EOF) {
 		pos := diag.Pos{File: path, Line: 1}
 		cause := strings.TrimPrefix(err.Error(), "yaml: ")
 		if _, err := fmt.Sscanf(cause, "line %d:", &pos.Line); err == nil {
 			_, cause, _ = strings.Cut(cause, ": ")
 		}
 		return nil, diag.Errorf(pos, "prices", "the price table is not valid YAML: %s", cause).WithHint(tableHint)
+	}
+	if len(second.Content) > 0 && second.Content[0].Tag != "!!null" {
+		return nil, diag.Errorf(diag.Pos{File: path, Line: second.Line}, "prices", "the price table holds more than one YAML document").
+			WithHint("put all of its models under one key, and remove this --- line")
 	}
 	root := &yaml.Node{Kind: yaml.MappingNode, Line: 1}
 	if len(document.Content) > 0 {

@@ -71,6 +71,11 @@ func (r *reader) readConfigs(strongestFirst []string) {
 func (r *reader) readConfig(root *yamlnode.Node) {
 	s := r.settings
 	worktree := keys{"copy": into(&s.Copy, r.Texts), "setup": into(&s.Setup, r.command)}
+	for key := range worktree {
+		if inner := root.Get("worktree").Get(key); inner != nil && root.Get(key) != nil {
+			r.Problems.Add(diag.Errorf(inner.KeyPos, "conflicting_keys", "%s is given both here and at the top of the file", key).WithHint("keep one"))
+		}
+	}
 	r.read(root, keys{
 		"allow":     into(&s.Allow, r.paths),
 		"context":   into(&s.Context, r.context),
@@ -154,13 +159,14 @@ func (r *reader) context(n *yamlnode.Node) *flow.ContextServer {
 
 func (r *reader) media(n *yamlnode.Node) {
 	m := &r.settings.Media
-	setDefault := func(n *yamlnode.Node) { m.Defaults[n.Key] = r.Text(n) }
+	setDefault := func(n *yamlnode.Node) { m.Defaults[n.Key] = flow.Word{Text: r.Text(n), Pos: n.Pos} }
 	r.read(n, keys{
 		"image": setDefault, "video": setDefault, "audio": setDefault,
 		"skills": into(&m.Skills, r.paths),
 		"price":  into(&m.Price, r.dollars),
 		"drivers": byName(r, m.Drivers, func(n *yamlnode.Node) Driver {
 			driver := m.Drivers[n.Key]
+			driver.Pos = n.KeyPos
 			r.read(n, keys{"model": into(&driver.Model, r.Text), "url": into(&driver.URL, r.Text)})
 			return driver
 		}),

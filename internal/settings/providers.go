@@ -49,8 +49,13 @@ func (s *Settings) setDefault(block flow.Provider) {
 }
 
 func (r *reader) block(n *yamlnode.Node) flow.Provider {
-	block, problems := folder.ReadProvider(n)
-	r.Problems.Add(problems...)
+	block, problems := folder.ReadProvider(without(n, func(n *yamlnode.Node) bool { return strings.HasPrefix(n.Key, "x-") }))
+	for _, problem := range problems {
+		if problem.Kind == "unknown_key" {
+			problem.Severity = diag.Error // only a flow may be another runner's too
+		}
+		r.Problems.Add(problem)
+	}
 	block.Command = r.program(block.Command)
 	return *block
 }
@@ -63,7 +68,7 @@ func (r *reader) providers(n *yamlnode.Node) {
 		if slices.Contains(registry.Names(), name) {
 			kind = name
 		}
-		p := Provider{r.block(providerOptions(entry, kind)), r.tiers(entry.Get("tiers"))}
+		p := Provider{r.block(r.providerOptions(entry, kind)), r.tiers(entry.Get("tiers"))}
 		if p.Name = strings.ToLower(p.Name); !r.isBuiltIn(entry, p.Name) {
 			continue
 		}
@@ -76,16 +81,28 @@ func (r *reader) providers(n *yamlnode.Node) {
 }
 
 // providerOptions is an entry as a flow would spell it: named, and without tiers.
-func providerOptions(entry *yamlnode.Node, kind string) *yamlnode.Node {
+func (r *reader) providerOptions(entry *yamlnode.Node, kind string) *yamlnode.Node {
 	if !entry.Is(yamlnode.Map) {
 		return entry
 	}
-	block := *entry
-	block.Children = slices.DeleteFunc(slices.Clone(entry.Children), func(n *yamlnode.Node) bool { return n.Key == "tiers" })
+	block := without(entry, func(n *yamlnode.Node) bool {
+		near := diag.Suggest(n.Key, []string{"tiers"})
+		if near != "" {
+			r.Problems.Add(diag.Errorf(n.KeyPos, "unknown_key", "%s has no key %q", entry.Key, n.Key).OrSuggest(near))
+		}
+		return near != "" || n.Key == "tiers"
+	})
 	if kind != "" && entry.Get("provider") == nil && entry.Get("name") == nil {
 		block.Children = append(block.Children, &yamlnode.Node{Kind: yamlnode.Scalar, Key: "provider", Text: kind, Pos: entry.KeyPos, KeyPos: entry.KeyPos})
 	}
-	return &block
+	return block
+}
+
+// without copies a node, less the entries that drop chooses.
+func without(n *yamlnode.Node, drop func(*yamlnode.Node) bool) *yamlnode.Node {
+	kept := *n
+	kept.Children = slices.DeleteFunc(slices.Clone(n.Children), drop)
+	return &kept
 }
 
 func (r *reader) isBuiltIn(entry *yamlnode.Node, kind string) bool {

@@ -55,16 +55,17 @@ type Settings struct {
 
 // Media configures media steps.
 type Media struct {
-	Drivers  map[string]Driver // by slug
-	Defaults map[string]string // image, video or audio to a driver's slug
-	Skills   []string          // folders that hold more drivers
-	Price    meter.Money       // of a call that the price table lacks; zero when not set
+	Drivers  map[string]Driver    // by slug
+	Defaults map[string]flow.Word // image, video or audio to a driver's slug
+	Skills   []string             // folders that hold more drivers
+	Price    meter.Money          // of a call that the price table lacks; zero when not set
 }
 
 // Driver is the options of one media driver.
 type Driver struct {
 	Model string
 	URL   string
+	Pos   diag.Pos // of its name
 }
 
 // Notify is who is told when a run parks or ends.
@@ -78,17 +79,17 @@ func Load(options Options) (*Settings, diag.List) {
 	s := &Settings{
 		Providers: map[string]Provider{}, Tiers: map[string]string{},
 		MCP: map[string]provider.Server{}, Tools: map[string][]string{},
-		Media:     Media{Drivers: map[string]Driver{}, Defaults: map[string]string{}},
+		Media:     Media{Drivers: map[string]Driver{}, Defaults: map[string]flow.Word{}},
 		variables: map[string]variable{}, home: homeDir(options.Environ), startDir: options.StartDir,
 	}
 	r := &reader{settings: s}
 	r.readVariables(options)
 	var files []string
 	for _, dir := range options.projectDirs() {
-		files = append(files, configFile(dir))
+		files = append(files, r.configFile(dir))
 	}
 	if dir := baseDir(options.Environ, "XDG_CONFIG_HOME", ".config"); dir != "" {
-		files = append(files, configFile(dir))
+		files = append(files, r.configFile(dir))
 	}
 	r.readConfigs(slices.Compact(files))
 	s.applyVariables(options)
@@ -127,6 +128,17 @@ func (s *Settings) Prices() (*meter.Prices, error) {
 	return prices, err
 }
 
+// CheckPrices says why Prices would fail.
+func (s *Settings) CheckPrices() diag.List {
+	if s.prices == "" {
+		return nil
+	}
+	if _, err := s.priceTable(); err != nil {
+		return diag.List{diag.Unreadable(diag.Pos{File: s.prices}, s.prices, err)}
+	}
+	return nil
+}
+
 func (s *Settings) priceTable() (*meter.Prices, error) {
 	if s.prices == "" {
 		return meter.BuiltinPrices(), nil
@@ -135,9 +147,12 @@ func (s *Settings) priceTable() (*meter.Prices, error) {
 }
 
 // configFile is the path of a folder's rein.yaml, as it is spelt there.
-func configFile(dir string) string {
+func (r *reader) configFile(dir string) string {
 	usual := filepath.Join(dir, "rein.yaml")
 	if paths.Exists(usual) {
+		if other := filepath.Join(dir, "rein.yml"); paths.Exists(other) {
+			r.Problems.Add(diag.Warnf(diag.Pos{File: other}, "no_effect", "this file is not read, since rein.yaml is beside it").WithHint("merge it into that one"))
+		}
 		return usual
 	}
 	entries, _ := os.ReadDir(dir) // a folder that cannot be listed has no other spelling

@@ -70,7 +70,7 @@ func TestEveryKey(t *testing.T) {
 	root, options := place(t, files{"work/rein.yaml": "\ufeff" + strings.ReplaceAll(`
 providers:
   Local: {provider: openai, url: "http://localhost:1", tiers: {high: big}}
-  command: {command: ./ask --fast}
+  command: {command: ./ask --fast, x-note: ignored}
 mcp:
   files: {command: my server, args: [-v], env: {LEVEL: "${LEVEL:-3}"}}
   web: {url: "https://example.com", headers: {Authorization: "Bearer ${PASS}"}}
@@ -87,11 +87,12 @@ x-note: ignored
 	s := load(t, options)
 	same(t, `["openai","big",["./ask","--fast"],`+
 		`{"files":{"command":["my server","-v"],"env":{"LEVEL":"3"}},"web":{"url":"https://example.com","headers":{"Authorization":"Bearer open-sesame"}}},`+
-		`"hotspots",{"top":5},{"Drivers":{"pics":{"Model":"m","URL":"u"}},"Defaults":{"image":"pics"},"Skills":["/work/skills"],"Price":0.25},`+
+		`"hotspots",{"top":5},"m","u","pics",["/work/skills"],0.25,`+
 		`"https://example.com/hook/abcdef",["/home/cache","/shared"],[".env"],["sh","-c","npm ci"],{"lint":["make","lint"]},20]`,
 		strings.ReplaceAll(flow.Format([]any{
 			s.Providers["local"].Name, s.Providers["local"].Tiers["high"], s.Providers["command"].Command, s.MCP, s.Context.Tool, s.Context.Arguments,
-			s.Media, s.Notify.Webhook, s.Allow, s.Copy, s.Setup, s.Tools, s.DailyCap,
+			s.Media.Drivers["pics"].Model, s.Media.Drivers["pics"].URL, s.Media.Defaults["image"].Text, s.Media.Skills, s.Media.Price,
+			s.Notify.Webhook, s.Allow, s.Copy, s.Setup, s.Tools, s.DailyCap,
 		}), root, ""))
 	for _, value := range []string{"open-sesame", "shadowed-value", s.Notify.Webhook} {
 		if secret.NewRedactor(s.Secrets).String(value) == value {
@@ -108,6 +109,9 @@ func TestMistakes(t *testing.T) {
 		"providers: {cluade: {}}":             `1:13 unknown_provider did you mean "claude"?`,
 		"providers: {local: {url: x}}":        "1:13 unknown_provider say which",
 		"providers: {claude: {biling: api}}":  `1:22 unknown_key did you mean "billing"?`,
+		"providers: {claude: {tier: {}}}":     `1:22 unknown_key did you mean "tiers"?`,
+		"providers: {openai: {billing: api}}": "1:22 no_effect its options are url,",
+		"{copy: [a], worktree: {copy: [b]}}":  "1:24 conflicting_keys",
 		"mcp: {a: {}}":                        "1:7 bad_server",
 		"mcp: {a: {command: x, env: {A: $B}}": "",
 		"notify: {webhook: '${HOOK}'}":        "1:19 unset_variable",

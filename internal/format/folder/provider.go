@@ -50,12 +50,24 @@ func (r *reader) provider(n *yamlnode.Node) *flow.Provider {
 		Replies: r.replies(b.get("replies")), Reply: r.textOrJSON(b.get("reply")),
 		File: r.Text(b.get("file")), Default: r.textOrJSON(b.get("default")),
 	}
+	b.idleOptions(p.Name)
 	if p.Name == "command" {
 		p.Command = r.commandLine(b.get("command"))
 	} else {
 		p.Command = r.Texts(b.get("command")) // a text is the program's path, spaces and all
 	}
 	return p
+}
+
+// idleOptions warns of the options that are another provider's.
+func (b block) idleOptions(name string) {
+	options, builtIn := flow.ProviderOptions[strings.ToLower(name)]
+	for _, key := range b.sections[0].Keys {
+		if n := b.get(key.Name); builtIn && n != nil && key.Name != "name" && key.Name != "provider" && !slices.Contains(options, key.Name) {
+			b.r.add(diag.Warnf(n.KeyPos, "no_effect", "%s has no effect on the %s provider", key.Name, name).
+				WithHint("its options are %s", strings.Join(options, ", ")))
+		}
+	}
 }
 
 func (r *reader) replies(n *yamlnode.Node) map[string][]flow.Reply {
@@ -80,6 +92,9 @@ func (r *reader) reply(n *yamlnode.Node) flow.Reply {
 	reply := flow.Reply{
 		Say: r.textOrJSON(b.get("say")), Usage: r.usage(b.get("usage")), Model: r.Text(b.get("model")),
 		Delay: r.Duration(b.get("delay")), Error: r.Text(b.get("error")),
+	}
+	if fails, isBoolean := b.get("error").Boolean(); isBoolean && !fails {
+		reply.Error = ""
 	}
 	if files := r.Entries(b.get("writes")); len(files) > 0 {
 		reply.Writes = map[string]string{}

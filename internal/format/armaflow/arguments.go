@@ -32,7 +32,7 @@ func (l *line) flags(f form, words []word) (rest []word) {
 		case name == "allow":
 			l.lists[name] = append(l.lists[name], value)
 		case name != "sticky" || value.text == "false":
-			l.args[name] = value
+			l.set(name, value)
 		}
 	}
 	return rest
@@ -64,15 +64,26 @@ func (l *line) arguments(f form, words []word) {
 	switch words = words[n:]; {
 	case len(words) == 0:
 	case f.list != "":
+		if i := slices.IndexFunc(words, func(w word) bool { return w.is("#") }); i >= 0 {
+			l.refuse(diag.Errorf(words[i].pos, "extra_argument", "a comment here would be read as part of the list").WithHint("give it a line of its own"))
+		}
 		l.lists[f.list] = unbracket(words)
 	case f.text != "":
-		l.args[f.text] = phrase(words)
+		l.set(f.text, phrase(words))
 	default:
 		l.surplus(words)
 	}
 	if l.text("event") == "complete" && l.text("agentName") != "" {
 		delete(l.args, "event")
 	}
+}
+
+// set gives a key its value, and warns if that replaces another.
+func (l *line) set(key string, value word) {
+	if earlier, given := l.args[key]; given && earlier.text != value.text {
+		l.problems.Add(diag.Warnf(earlier.pos, "no_effect", "this /%s has another %s, which is the one that counts", l.verb, key).WithHint("keep one"))
+	}
+	l.args[key] = value
 }
 
 func (l *line) surplus(words []word) {

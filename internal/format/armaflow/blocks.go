@@ -12,6 +12,7 @@ import (
 type block struct {
 	*line
 	body, otherwise []*block
+	hasElse         bool
 }
 
 type nester struct {
@@ -72,7 +73,7 @@ func (n *nester) fill(b *block, depth int) {
 			n.fill(b.otherwise[0], depth+1)
 			return
 		}
-		if n.accept("else") != nil {
+		if b.hasElse = n.accept("else") != nil; b.hasElse {
 			b.otherwise = n.until(depth, "endif")
 		}
 		if n.accept("endif") == nil {

@@ -2,6 +2,7 @@ package armaflow
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -57,10 +58,15 @@ func compile(name string, pos diag.Pos, lines []*line) (*flow.Flow, diag.List) {
 // survey notes what holds wherever it stands.
 func (c *compiler) survey(lines []*line) {
 	c.schemas = c.readSchemas(withoutHeaders(lines))
+	headed := map[string]*line{}
 	for _, l := range lines {
 		c.problems.Add(l.problems...)
 		switch {
 		case l.isHeader():
+			if earlier := headed[l.verb]; earlier != nil {
+				c.warn(earlier.pos, "no_effect", fmt.Sprintf("the /%s on line %d replaces this one", l.verb, l.pos.Line), "keep one")
+			}
+			headed[l.verb] = l
 			c.header(l)
 		case l.isArrow():
 			c.declare(l.lists["agentNames"][1:]...)
@@ -117,6 +123,9 @@ func (c *compiler) trigger(kind, value word) {
 	c.flow.Triggers = nil
 	switch kind.text {
 	case "manual":
+		if value.text != "" && !strings.HasPrefix(value.text, "#") {
+			c.warn(value.pos, "no_effect", "a manual trigger has no use for "+strconv.Quote(value.text), "remove it, or write /trigger cron")
+		}
 	case "cron":
 		c.flow.Triggers = []flow.Trigger{{Cron: value.text, Pos: value.pos}}
 	case "event", "webhook":

@@ -94,7 +94,7 @@ func sameLines(a, b []*line) bool {
 
 // meaningful are the config keys that a script decides.
 var meaningful = strings.Fields(`agentName task parent wait handoff model provider timeout budget allow completionSchema agentNames
-	collectTarget event prompt gateType expression condition elif line action target content file message source script variable value duration paths`)
+	collectTarget event prompt gateType expression condition elif else line action target content file message source script variable value duration paths`)
 
 // adopt gives drawn nodes the ids, positions and unknown keys of the stored nodes
 // that are most like them.

@@ -182,3 +182,13 @@ func TestANewNodeAddsOneLineAndBringsTheJSONUpToDate(t *testing.T) {
 		}
 	}
 }
+
+func TestAnElseWithNoLinesSurvivesASave(t *testing.T) {
+	t.Parallel()
+	const body = "/if 1 < 2\n  /log one\n/else\n  # Nothing yet.\n/endif\n"
+	doc := openText(t, "/name f\n"+body)
+	doc.Drawing.Name = "g"
+	if script, _ := render(t, doc); script != "/name g\n"+body {
+		t.Errorf("the text is\n%s", script)
+	}
+}

@@ -274,6 +274,9 @@ func (d *drawer) branch(b *block) {
 	if b.verb == "elif" {
 		config["elif"] = true
 	}
+	if b.hasElse && len(b.otherwise) == 0 { // which no node would keep through a save
+		config["else"] = true
+	}
 	id, outer := d.node("condition", "condition", config), d.agents
 	var ends []Edge
 	d.depth++

@@ -152,7 +152,7 @@ func (w *writer) condition(v *vertex, verb string) {
 	switch rest := v.sides["false"].vertices; {
 	case len(rest) == 1 && rest[0].kind() == "condition" && rest[0].Config["elif"] == true:
 		w.condition(rest[0], "elif")
-	case len(rest) > 0:
+	case len(rest) > 0 || v.Config["else"] == true:
 		w.addPart(v, "else")
 		w.inner(v.sides["false"])
 	}

@@ -120,6 +120,8 @@ func (r *reader) readEdges() {
 			r.add(diag.Warnf(item.Get("on").Pos, "unknown_outcome", "%q is taken to mean success", l.on).WithHint("%s", diag.Choose(l.on, words)))
 			l.on = onSuccess
 		}
+		keys.skip("id")
+		r.add(keys.unread()...)
 		if l.from != nil && l.to != nil {
 			r.links, l.to.in = append(r.links, l), append(l.to.in, l)
 		}

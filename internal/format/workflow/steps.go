@@ -53,14 +53,20 @@ func (r *reader) llm(n *node) {
 	chooseModel(n, s.Agent)
 	for _, item := range n.keys.list("outputFields") {
 		keys := r.keysOf(r.typed(item, jsonnode.Object, "an output field"))
-		if name := keys.text("name"); name != "" && !declares(n, name) {
-			s.Output = append(s.Output, field(name, keys.text("type"), item.Pos))
+		name, kind := keys.text("name"), keys.text("type")
+		if kind != "" && !slices.Contains(fieldTypes, kind) {
+			r.add(diag.Warnf(keys.get("type").Pos, "bad_value", "the type %q is taken to mean text", kind).WithHint("%s", diag.Choose(kind, fieldTypes)))
+		}
+		if r.add(keys.unread()...); name != "" && !declares(n, name) {
+			s.Output = append(s.Output, field(name, kind, item.Pos))
 		}
 	}
 	if r.flow.Instructions.Empty() {
 		r.flow.Instructions = r.instructions()
 	}
 }
+
+var fieldTypes = []string{string(flow.FieldText), string(flow.FieldList), string(flow.FieldJSON)}
 
 func field(name, kind string, pos diag.Pos) flow.Field {
 	f := flow.Field{Name: fieldName(name), Type: flow.FieldText, Pos: pos}
@@ -89,7 +95,11 @@ func (r *reader) instructions() flow.Template {
 
 func (r *reader) prompt(n *node) flow.Template {
 	path := n.keys.string("promptTemplatePath")
-	if path == nil || n.keys.get("promptTemplate") != nil {
+	if path != nil && n.keys.get("promptTemplate") != nil {
+		r.add(diag.Warnf(path.Pos, "no_effect", "promptTemplatePath is not read, since the node has a promptTemplate").WithHint("remove one of them"))
+		path = nil
+	}
+	if path == nil {
 		return r.template(n, n.keys.required("an llm node", "promptTemplate"))
 	}
 	team := cmp.Or(r.team, r.Workdir)
@@ -175,21 +185,25 @@ func (r *reader) media(n *node) {
 	keys.skip("skipRefinement")
 	switch m.Type {
 	case "video":
-		m.Size, m.Duration = cmp.Or(keys.text("aspect_ratio"), m.Size), cmp.Or(leadingSeconds(keys.get("duration")), defaultVideoLength)
+		m.Size, m.Duration = cmp.Or(keys.text("aspect_ratio"), m.Size), r.videoLength(keys.get("duration"))
 	case "audio":
 		m.Size = "" // the editor saves one for every type
 	}
 }
 
-// leadingSeconds reads 8, "8" or "8s". What it cannot read is zero.
-func leadingSeconds(n *jsonnode.Node) time.Duration {
+// videoLength reads 8, "8" or "8s". Of anything else, the format takes the digits that it starts with.
+func (r *reader) videoLength(n *jsonnode.Node) time.Duration {
 	if n == nil {
-		return 0
+		return defaultVideoLength
 	}
 	text := strings.TrimSpace(n.Text)
 	digits := text[:len(text)-len(strings.TrimLeft(text, "0123456789"))]
 	seconds, _ := strconv.ParseUint(digits, 10, 31)
-	return time.Duration(seconds) * time.Second
+	length := cmp.Or(time.Duration(seconds)*time.Second, defaultVideoLength)
+	if seconds == 0 || strings.TrimSuffix(text, "s") != digits {
+		r.add(diag.Warnf(n.Pos, "bad_value", "the duration %q is taken to mean %s", text, length).WithHint("write a whole number of seconds"))
+	}
+	return length
 }
 
 func (r *reader) writeback(n *node) {

@@ -149,6 +149,8 @@ func (r *reader) trigger(item *jsonnode.Node, zone string) {
 			ID: keys.text("id"), Cron: cron.Text, Timezone: cmp.Or(keys.text("tz"), zone),
 			Disabled: enabled != nil && enabled.Text == "false", Pos: cron.Pos,
 		})
+		keys.skip("name")
+		r.add(keys.unread()...)
 	}
 }
 

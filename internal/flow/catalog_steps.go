@@ -58,7 +58,7 @@ func kindSections() []Section {
 			key("duration", TypeDuration, "The length of a video or a sound."),
 			key("path", TypeTemplate, "Where to put the file, inside the work folder. By default, in `media/` in the run's folder."),
 		}},
-		{string(KindWrite), "Writes a file inside the work folder.", []Key{
+		{string(KindWrite), "Writes a file inside the work folder. Its field `file_path` is the path, with its templates filled in.", []Key{
 			key("write", TypeTemplate, "The file's path.").kind(),
 			key("content", TypeTemplate, "By default, the step's input."),
 			key("append", TypeBool, "Add to the end of the file.").or("false"),

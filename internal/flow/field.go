@@ -34,8 +34,8 @@ const (
 	PartItems  = "items" // of a step with items: a list of {item, status, text} and each one's fields
 )
 
-// The fields of a media step.
+// The fields that a kind of step has of itself.
 const (
-	MediaFile   = "file_path"
+	FilePath    = "file_path" // of a media or write step
 	MediaPrompt = "prompt"
 )

@@ -24,14 +24,18 @@ func (f *Flow) WithSubflows() []*Flow {
 
 // Fields lists the fields of the step's result: those that it declares, or those of its kind.
 func (s *Step) Fields() []Field {
-	if s.Kind == KindMedia {
-		return []Field{{Name: MediaFile, Type: FieldText}, {Name: MediaPrompt, Type: FieldText}}
+	switch s.Kind {
+	case KindMedia:
+		return []Field{{Name: FilePath, Type: FieldText}, {Name: MediaPrompt, Type: FieldText}}
+	case KindWrite:
+		return []Field{{Name: FilePath, Type: FieldText}}
+	default:
+		return s.Output
 	}
-	return s.Output
 }
 
 // FieldsOf lists the fields of a step of f or of its sub-flows. A sub-flow step has
-// those of its flow's last step.
+// those of its flow's last step, unless that only writes a file.
 func (f *Flow) FieldsOf(s *Step) []Field {
 	fields := s.Output
 	for depth := 0; s.Subflow != nil && depth < MaxSubflowDepth; depth++ {
@@ -39,8 +43,9 @@ func (f *Flow) FieldsOf(s *Step) []Field {
 		if sub == nil || len(sub.Steps) == 0 || sub.Steps[len(sub.Steps)-1].HasItems() {
 			break
 		}
-		s = sub.Steps[len(sub.Steps)-1]
-		fields = s.Fields()
+		if s = sub.Steps[len(sub.Steps)-1]; s.Kind != KindWrite {
+			fields = s.Fields()
+		}
 	}
 	return fields
 }

@@ -62,7 +62,7 @@ func (j *job) makeMedia(ctx context.Context) error {
 	}
 	delete(j.notes, noteTask)
 	j.result.Output.Text = blob.Ref{Text: path}
-	j.result.Output.Fields, err = j.Blobs.PutJSON(map[string]string{flow.MediaFile: path, flow.MediaPrompt: m.request.Prompt})
+	j.result.Output.Fields, err = j.Blobs.PutJSON(map[string]string{flow.FilePath: path, flow.MediaPrompt: m.request.Prompt})
 	return err
 }
 

@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"rein/internal/blob"
+	"rein/internal/flow"
 )
 
 // inside returns path relative to dir, which it must not leave.
@@ -78,7 +79,8 @@ func (j *job) writeFile(ctx context.Context) error {
 		return fmt.Errorf("writing %s: %w", path, err)
 	}
 	j.detail.Changed = []string{filepath.ToSlash(name)}
-	return nil
+	j.result.Output.Fields, err = j.Blobs.PutJSON(map[string]string{flow.FilePath: j.Secrets.String(path)})
+	return err
 }
 
 func (j *job) replace(root *os.Root, name string, content blob.Ref) error {

@@ -224,7 +224,7 @@ func (v variable) ofMedia(from *node, key string) []flow.Part {
 }
 
 func (v variable) ofWrite(from *node, key string) []flow.Part {
-	name, path := "writtenTo", from.step.Write.Path.Parts
+	name, path := "writtenTo", v.part(from, flow.FilePath)
 	if from.step.Write.Append {
 		name = "appendedTo"
 	}

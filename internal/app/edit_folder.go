@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"rein/internal/format"
+	"rein/internal/format/folder"
 	"rein/internal/textfile"
 	"rein/internal/yamledit"
 	"rein/library"
@@ -31,16 +32,11 @@ type folderEditor struct {
 }
 
 func newFolderEditor(at format.Location) *folderEditor {
-	e := &folderEditor{dir: at.Path, fsys: os.DirFS(at.Path), main: "flow.yaml"}
+	e := &folderEditor{dir: at.Path, fsys: os.DirFS(at.Path)}
 	if at.Builtin {
 		e.fsys, _ = fs.Sub(library.Flows, at.Name) // it fails only for a name that is not a path
 	}
-	entries, _ := fs.ReadDir(e.fsys, ".") // reading the flow's file says why a folder cannot be listed
-	for _, name := range []string{"flow.yml", "flow.yaml"} {
-		if i := slices.IndexFunc(entries, func(entry fs.DirEntry) bool { return strings.EqualFold(entry.Name(), name) }); i >= 0 {
-			e.main = entries[i].Name()
-		}
-	}
+	e.main = folder.FlowFile(e.fsys)
 	return e
 }
 

@@ -72,6 +72,9 @@ func (f *files) spelling(name string) string {
 	return spelt
 }
 
+// FlowFile names the file that a flow's folder is read from.
+func FlowFile(fsys fs.FS) string { return newFiles(fsys, "", nil).flowFile("") }
+
 // flowFile names the flow's own file: the given one, else flow.yaml, or flow.yml if only that is there.
 func (f *files) flowFile(given string) string {
 	name, short := f.spelling(cmp.Or(given, "flow.yaml")), f.spelling("flow.yml")

@@ -10,7 +10,7 @@ CONDA := micromamba create --quiet --yes --channel conda-forge --prefix
 
 export PATH := $(PATH):$(CURDIR)/.tools/temporal/bin
 
-.PHONY: audit cross linter bench torture fuzz dist build test lint tools web web-fresh web-test web-bench
+.PHONY: audit cross linter bench torture fuzz dist try-release build test lint tools web web-fresh web-test web-bench
 
 build:
 	CGO_ENABLED=0 go build -o rein ./cmd/rein
@@ -75,6 +75,9 @@ audit: build $(WEB)
 
 dist: $(WEB)
 	tools/dist
+
+try-release: dist
+	tools/try-release
 
 # The pinned agent programs, MCP client and Temporal server. Without npm or micromamba,
 # the tests that need what they fetch are skipped.

@@ -11,18 +11,26 @@ const (
 	completedField = "Completed"
 )
 
-// page is a ticket's lines. A field is a line such as "Owner: dev".
+// page is a ticket's lines. A field is a line of its header, such as "Owner: dev".
 type page []string
 
 func pageOf(text string) page { return strings.Split(text, "\n") }
 
 func (p page) String() string { return strings.Join(p, "\n") }
 
-func (p page) find(field string) int {
+// header ends at the first section or code block. Further down, a line that looks
+// like a field is part of someone's request or comment.
+func (p page) header() page {
 	for i, line := range p {
-		if field == completedField && isSection(line) {
-			break // further down, it is a line of someone's request or comment
+		if isSection(line) || strings.HasPrefix(line, "```") || strings.HasPrefix(line, "~~~") {
+			return p[:i]
 		}
+	}
+	return p
+}
+
+func (p page) find(field string) int {
+	for i, line := range p.header() {
 		key, value, found := strings.Cut(line, ":")
 		if found && strings.EqualFold(key, field) && (value == "" || value[0] == ' ' || value[0] == '\t') {
 			return i
@@ -44,14 +52,16 @@ func (p page) set(field, value string) page {
 		p[i] = line
 		return p
 	}
-	if i := p.find(statusField); i >= 0 && field == completedField && !slices.ContainsFunc(p[:i], isSection) {
+	if i := p.find(statusField); i >= 0 && field == completedField {
 		return slices.Insert(p, i+1, line)
 	}
 	if strings.HasPrefix(p[0], "# ") {
 		return slices.Insert(p, 1, "", line)
 	}
-	if end := slices.Index(p[1:], "---"); p[0] == "---" && end >= 0 {
-		return slices.Insert(p, end+2, line)
+	if p[0] == "---" {
+		if end := slices.Index(p.header()[1:], "---"); end >= 0 {
+			return slices.Insert(p, end+2, line)
+		}
 	}
 	return slices.Insert(p, 0, line, "")
 }

@@ -52,11 +52,9 @@ func openTicket(board *ticket.Board, ref string) (*ticket.Content, error) {
 }
 
 // labelOf begins the goal of a ticket's work item, by which the item is found again.
+// It has the whole id, since the number of a deleted ticket can be given out again.
 func labelOf(teamID string, t ticket.Ticket) string {
-	if t.Number == nil {
-		return fmt.Sprintf("Ticket %s of %s: ", t.ID, teamID)
-	}
-	return fmt.Sprintf("Ticket %d of %s: ", *t.Number, teamID)
+	return fmt.Sprintf("Ticket %s of %s: ", t.ID, teamID)
 }
 
 // itemFor names the ticket's unfinished item, or else gives the terms of a new one.
@@ -109,10 +107,7 @@ func (a *App) FollowWork(ctx context.Context, teamDir, ticketID, status string) 
 		to = ticket.Done
 	}
 	board := &ticket.Board{Dir: teamDir, Now: time.Now}
-	_, err := board.Find(ticketID) // Move would make the folder of a team that is gone
-	if err == nil {
-		_, err = board.Move(ctx, ticketID, to, true)
-	}
+	err := board.Follow(ctx, ticketID, to)
 	if errors.Is(err, ticket.ErrNotFound) {
 		return nil
 	}

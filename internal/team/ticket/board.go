@@ -101,14 +101,16 @@ func (t Ticket) rank() int {
 }
 
 // Find takes a ticket's whole name, or 7, 0007 or 0007-anything.
-func (b *Board) Find(ref string) (Ticket, error) {
+func (b *Board) Find(ref string) (Ticket, error) { return b.find(ref, false) }
+
+func (b *Board) find(ref string, wholeName bool) (Ticket, error) {
 	tickets, err := b.List()
 	if err != nil {
 		return Ticket{}, err
 	}
 	name := strings.TrimSuffix(strings.TrimSpace(ref), ".md")
 	i := slices.IndexFunc(tickets, func(t Ticket) bool { return strings.EqualFold(t.ID, name) })
-	if number := numberOf(name); i < 0 && number != nil {
+	if number := numberOf(name); i < 0 && number != nil && !wholeName {
 		i = slices.IndexFunc(tickets, func(t Ticket) bool { return t.rank() == *number })
 	}
 	if i < 0 {

@@ -31,6 +31,7 @@ type update struct {
 	owner     func(current string) string
 	completed bool
 	open      bool // a ticket that is done is refused
+	wholeName bool // the number alone does not find the ticket
 }
 
 // Move puts a ticket in any lane. In Done, completed also records the time.
@@ -39,6 +40,16 @@ func (b *Board) Move(ctx context.Context, ref string, to Lane, completed bool) (
 		return nil, fmt.Errorf("there is no lane %q; use backlog, in-progress, testing or done", to)
 	}
 	return b.update(ctx, ref, "", update{lane: to, completed: completed && to == Done})
+}
+
+// Follow is Move for an id that was noted earlier. Another ticket may have taken its
+// number since, so only the whole id counts.
+func (b *Board) Follow(ctx context.Context, id string, to Lane) error {
+	if _, err := b.find(id, true); err != nil {
+		return err // a change would make the folder of a team that is gone
+	}
+	_, err := b.update(ctx, id, "", update{lane: to, completed: to == Done, wholeName: true})
+	return err
 }
 
 // Assign gives a ticket an owner, and leaves it where it is.
@@ -73,7 +84,7 @@ func (b *Board) update(ctx context.Context, ref, owner string, u update) (*Updat
 	}
 	result := &Updated{}
 	result.Result, err = b.place().Change(ctx, "ticket "+ref, func(set *change.Set) error {
-		t, err := b.Find(ref)
+		t, err := b.find(ref, u.wholeName)
 		if err != nil {
 			return err
 		}

@@ -72,8 +72,8 @@ func (a *App) itemFor(start StartWork, label string, t *ticket.Content) (work.St
 		return it.Status != contract.Complete && strings.HasPrefix(it.Goal, label)
 	})
 	if i < 0 {
-		item.Terms = termsOf(t, label, item.Terms)
-		return item, nil
+		item.Terms, err = termsOf(t, label, item.Terms)
+		return item, err
 	}
 	if item.Item = status.Items[i].ID; item.Goal+item.Constraints+item.DoneCondition != "" {
 		return item, fmt.Errorf("%s has %s already; to carry it on, leave out the goal, --constraints and --done-condition", t.ID, item.Item)
@@ -82,19 +82,23 @@ func (a *App) itemFor(start StartWork, label string, t *ticket.Content) (work.St
 }
 
 // termsOf words a ticket as a work item's terms. Each that was given stands in for the ticket's.
-func termsOf(t *ticket.Content, label string, given contract.Terms) contract.Terms {
+func termsOf(t *ticket.Content, label string, given contract.Terms) (contract.Terms, error) {
 	asks, criteria := t.Asks()
 	if asks != "" {
 		asks = "Follow the project's conventions, and change only what the ticket needs. It says: " + asks
 	}
 	if criteria != "" {
 		criteria = "Every task's Verify commands pass, and the ticket's acceptance criteria hold: " + criteria
+		if given.DoneCondition == "" && !contract.IsBinary(criteria) {
+			return given, work.Refuse("INVALID_INPUT", "%s: the acceptance criteria cannot be a done condition; reword them, or add --done-condition TEXT: %s",
+				t.File, contract.BinaryHint)
+		}
 	}
 	return contract.Terms{
 		Goal:          label + cmp.Or(given.Goal, t.Title),
 		Constraints:   cmp.Or(given.Constraints, asks),
 		DoneCondition: cmp.Or(given.DoneCondition, criteria),
-	}
+	}, nil
 }
 
 // FollowWork puts a ticket in the lane for its work item's status. One that has been deleted holds up no work.

@@ -35,7 +35,11 @@ func (t *Tools) Grant() []flow.Tool {
 	allow := policy.Allow
 	if len(allow) == 0 {
 		switch strings.ToLower(policy.Profile) {
-		case "", "full":
+		case "":
+			if allow == nil { // an empty list falls back on a profile, but never on everything
+				allow = []string{"*"}
+			}
+		case "full":
 			allow = []string{"*"}
 		case "coding":
 			allow = []string{"group:fs", "group:runtime"}

@@ -15,10 +15,18 @@ func TestAToolPolicyBecomesAGrant(t *testing.T) {
 		"[read grep write edit browser]":       {Profile: "messaging", Allow: []string{"group:fs", "group:web"}},
 		"[read grep browser]":                  {Deny: []string{"Exec", "write", "apply_patch"}},
 		"[browser]":                            {Allow: []string{"web_*", "read", "cron"}, Deny: []string{"group:fs"}},
+		"[read grep edit shell browser]":       {Profile: "full", Allow: []string{}, Deny: []string{"write"}},
 		"[]":                                   {Profile: "unheard-of"},
 	} {
 		if got := fmt.Sprint(policy.Grant()); got != want {
 			t.Errorf("%+v: got %s, want %s", policy, got, want)
 		}
+	}
+}
+
+func TestAnEmptyAllowWithNoProfileGrantsNothing(t *testing.T) {
+	t.Parallel()
+	if got := recipe.Parse("r.md", "---\nid: x\ntools: {allow: []}\n---\n").Tools.Grant(); len(got) > 0 {
+		t.Error(got)
 	}
 }

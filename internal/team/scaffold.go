@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"path/filepath"
 
+	"rein/internal/diag"
 	"rein/internal/team/change"
 	"rein/internal/team/json5"
 	"rein/internal/team/recipe"
@@ -37,6 +38,7 @@ type Made struct {
 	RecipeID string       `json:"recipeId"` // the copy's, or the source's for a role
 	Files    []FileResult `json:"files"`
 	Cron     *JobReport   `json:"cron"`
+	Problems diag.List    `json:"problems,omitempty"` // the recipe's warnings
 }
 
 // ScaffoldAgent makes an agent that stands alone.
@@ -51,7 +53,7 @@ func (w *Workspace) ScaffoldAgent(ctx context.Context, s Scaffold) (*Made, error
 	}
 	agent := &Agent{ID: s.AgentID, Name: cmp.Or(s.Name, r.Name, s.AgentID), Dir: owner.Dir, Tools: r.Tools}
 	jobs := w.wantJobs(owner, r.ID, r.CronJobs, agent.ID)
-	return w.scaffold(ctx, s, jobs, func(files *writer, made *Made) (err error) {
+	return w.scaffold(ctx, s, r, jobs, func(files *writer, made *Made) (err error) {
 		if made.RecipeID, err = w.saveCopy(files.set, r, owner, s); err != nil {
 			return err
 		}
@@ -79,7 +81,7 @@ func (w *Workspace) AddRole(ctx context.Context, s Scaffold) (*Made, error) {
 	if !s.NoCron {
 		jobs = w.wantJobs(owner, r.ID, r.CronJobs, agent.ID)
 	}
-	return w.scaffold(ctx, s, jobs, func(files *writer, made *Made) error {
+	return w.scaffold(ctx, s, r, jobs, func(files *writer, made *Made) error {
 		files.render(agent.Dir, r, r.Files, "", agent.variables())
 		err := t.record(files, func(doc *json5.Document) { doc.Set(addedRole{agent.ID, r.ID}, "addedRoles", s.Role) })
 		return cmp.Or(err, w.enrol(made, agent, t.Dir, owner, s))
@@ -106,8 +108,8 @@ func (w *Workspace) prepare(id, kind string, owner Owner) (*recipe.Recipe, error
 }
 
 // scaffold makes one change of an owner's files, its entries in openclaw.json and its jobs.
-func (w *Workspace) scaffold(ctx context.Context, s Scaffold, jobs JobRequest, plan func(*writer, *Made) error) (_ *Made, err error) {
-	made := &Made{TeamID: s.TeamID, Dir: jobs.Owner.Dir, RecipeID: jobs.RecipeID}
+func (w *Workspace) scaffold(ctx context.Context, s Scaffold, r *recipe.Recipe, jobs JobRequest, plan func(*writer, *Made) error) (_ *Made, err error) {
+	made := &Made{TeamID: s.TeamID, Dir: jobs.Owner.Dir, RecipeID: r.ID, Problems: r.Problems}
 	made.Result, err = w.Change(ctx, "scaffold "+jobs.Owner.ID, func(set *change.Set) (err error) {
 		files := &writer{set: set, root: jobs.Owner.Dir, overwrite: s.Overwrite, results: []FileResult{}}
 		if err = plan(files, made); err != nil || files.err != nil {

@@ -39,7 +39,7 @@ func (w *Workspace) ScaffoldTeam(ctx context.Context, s Scaffold) (*Made, error)
 		wanted = append(wanted, beats[role])
 	}
 	lead := members[max(0, slices.IndexFunc(members, func(a *Agent) bool { return a.Role == leadRole }))]
-	return w.scaffold(ctx, s, w.wantJobs(t.owner(), r.ID, wanted, lead.ID), func(files *writer, made *Made) (err error) {
+	return w.scaffold(ctx, s, r, w.wantJobs(t.owner(), r.ID, wanted, lead.ID), func(files *writer, made *Made) (err error) {
 		if made.RecipeID, err = w.saveCopy(files.set, r, t.owner(), s); err != nil {
 			return err
 		}

@@ -33,6 +33,10 @@ func (r *reader) problem(pos diag.Pos, kind, hint, format string, args ...any) {
 	r.yaml.Problems.Add(diag.Errorf(pos, kind, format, args...).WithHint("%s", hint))
 }
 
+func (r *reader) warn(pos diag.Pos, kind, hint, format string, args ...any) {
+	r.yaml.Problems.Add(diag.Warnf(pos, kind, format, args...).WithHint("%s", hint))
+}
+
 func (r *reader) frontMatter() *yamlnode.Node {
 	top := diag.Pos{File: r.Path, Line: 1, Column: 1}
 	before, front, _, found := split(r.Text)
@@ -54,7 +58,7 @@ func (r *reader) read(root *yamlnode.Node) {
 	r.Kind = r.choice(root.Get("kind"), KindAgent, KindTeam)
 	r.Name, r.Description = r.text(root, "name"), r.text(root, "description")
 	r.RequiredSkills, r.OptionalSkills = r.skills(root.Get("requiredSkills")), r.skills(root.Get("optionalSkills"))
-	r.QAChecklist, r.Tools = r.yaml.Bool(given(root.Get("qaChecklist"))), r.tools(root.Get("tools"))
+	r.QAChecklist, r.Tools = r.yaml.Bool(given(root.Get("qaChecklist"))), r.toolsOf(root)
 	r.Templates = map[string]string{}
 	for _, template := range r.yaml.Entries(given(root.Get("templates"))) {
 		if template.Is(yamlnode.Scalar) {
@@ -150,19 +154,6 @@ func (r *reader) skills(n *yamlnode.Node) []string {
 	return slugs
 }
 
-func (r *reader) tools(n *yamlnode.Node) *Tools {
-	if len(r.yaml.Entries(given(n))) == 0 {
-		return nil
-	}
-	list := func(key string) []string {
-		if given(n.Get(key)) == nil {
-			return nil
-		}
-		return append([]string{}, r.yaml.Texts(n.Get(key))...)
-	}
-	return &Tools{Profile: r.text(n, "profile"), Allow: list("allow"), Deny: list("deny")}
-}
-
 func (r *reader) file(n *yamlnode.Node) {
 	where, template := r.required(n, "path"), r.required(n, "template")
 	if where == nil || template == nil {
@@ -178,7 +169,7 @@ func (r *reader) file(n *yamlnode.Node) {
 func (r *reader) agent(n *yamlnode.Node) {
 	agent := Agent{
 		Role: r.id(r.required(n, "role"), "a role"), Name: r.text(n, "name"),
-		AgentID: r.id(n.Get("agentId"), "an agent's id"), Tools: r.tools(n.Get("tools")),
+		AgentID: r.id(n.Get("agentId"), "an agent's id"), Tools: r.toolsOf(n),
 	}
 	if beat := n.Get("heartbeat"); len(r.yaml.Entries(given(beat))) > 0 {
 		agent.Heartbeat = &Heartbeat{r.yaml.Bool(given(beat.Get("enabled"))), r.text(beat, "schedule"), r.text(beat, "channel")}
@@ -192,7 +183,17 @@ func (r *reader) agent(n *yamlnode.Node) {
 	r.Agents = append(r.Agents, agent)
 }
 
+var cronJobKeys = []string{
+	"id", "schedule", "message", "task", "prompt", "name", "description", "timezone",
+	"agentId", "channel", "to", "delivery", "timeoutSeconds", "enabledByDefault",
+}
+
 func (r *reader) cronJob(n *yamlnode.Node) {
+	for _, entry := range n.Children {
+		if !slices.Contains(cronJobKeys, entry.Key) {
+			r.warn(entry.KeyPos, "unknown_key", diag.Choose(entry.Key, cronJobKeys), "a job has no key %q, so it is ignored", entry.Key)
+		}
+	}
 	schedule := r.required(n, "schedule")
 	job := CronJob{
 		ID: r.trimmed(r.required(n, "id")), Schedule: r.trimmed(schedule), Message: r.trimmed(r.required(n, "message", "task", "prompt")),

@@ -30,6 +30,32 @@ func TestMistakesHaveAPlace(t *testing.T) {
 	}
 }
 
+func TestWhatWouldBeIgnoredIsReported(t *testing.T) {
+	t.Parallel()
+	for _, c := range []struct {
+		front, hint string
+		stops       bool
+	}{
+		{"tools: {alow: [read]}", `"allow"`, true},
+		{"tools: {denny: [exec]}", `"deny"`, true},
+		{"tool: {deny: [exec]}", `"tools"`, true},
+		{"agents: [{role: a, Tools: {deny: [exec]}}]\nfiles: [{path: a, template: t}]", `"tools"`, true},
+		{"tools: {elevated: false}", "profile, allow, deny", false},
+		{"tools: {allow: }", "[]", false},
+		{"tools: {deny: [exce]}", `"exec"`, false},
+		{"tools: {allow: ['group:wbe']}", `"group:web"`, false},
+		{"cronJobs: [{id: a, schedule: s, message: m, timezon: UTC}]", `"timezone"`, false},
+	} {
+		problems := Parse("r.md", "---\nid: x\ntemplates: {t: ''}\n"+c.front+"\n---").Problems
+		if len(problems) != 1 || !strings.Contains(problems[0].Hint, c.hint) || problems.HasErrors() != c.stops {
+			t.Errorf("%q: got %+v", c.front, problems)
+		}
+	}
+	if r := Parse("r.md", "---\nid: x\ntools: {allow: [Read, 'web_*', cron, 'group:ui']}\n---"); len(r.Problems) > 0 {
+		t.Error(r.Problems)
+	}
+}
+
 func TestValuesOfTheWrongShapeAreProblems(t *testing.T) {
 	t.Parallel()
 	for _, key := range []string{"kind", "templates", "files", "tools", "agents", "cronJobs"} {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"rein/internal/diag"
 	"rein/internal/flow"
 )
 
@@ -15,6 +16,9 @@ type Tools struct {
 	Allow   []string `json:"allow,omitzero"`
 	Deny    []string `json:"deny,omitzero"`
 }
+
+// PolicyKeys are the keys of a tool policy that rein acts on.
+var PolicyKeys = []string{"profile", "allow", "deny"}
 
 // policyNames is the names in a tool policy that stand for each of rein's tools.
 var policyNames = []struct {
@@ -64,4 +68,28 @@ func namesAny(patterns, names []string) bool {
 		}
 	}
 	return false
+}
+
+const groupPrefix = "group:"
+
+// meantTool is the known name that a name is probably a misspelling of, or "".
+func meantTool(name string) string {
+	// Groups are compared without their prefix, or all short ones would look alike.
+	word, isGroup := strings.CutPrefix(strings.ToLower(strings.TrimSpace(name)), groupPrefix)
+	var words []string
+	for _, known := range policyNames {
+		if namesAny([]string{name}, known.names) {
+			return ""
+		}
+		for _, candidate := range known.names {
+			if rest, grouped := strings.CutPrefix(candidate, groupPrefix); grouped == isGroup {
+				words = append(words, rest)
+			}
+		}
+	}
+	near := diag.Suggest(word, words)
+	if isGroup && near != "" {
+		return groupPrefix + near
+	}
+	return near
 }

@@ -4,10 +4,13 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
+	"rein/internal/diag"
 	"rein/internal/paths"
 	"rein/internal/team/change"
 	"rein/internal/team/recipe"
@@ -124,6 +127,12 @@ func (w *Workspace) configure(agent *Agent, entry int) error {
 	data, err := json.Marshal(policy.Value())
 	if err != nil || json.Unmarshal(data, &agent.Tools) != nil {
 		return fmt.Errorf("%s: the tools of %s must be a profile with lists named allow and deny", w.ConfigPath, agent.ID)
+	}
+	keys, _ := policy.Value().(map[string]any)
+	for _, key := range slices.Sorted(maps.Keys(keys)) {
+		if near := diag.Suggest(key, recipe.PolicyKeys); near != "" && !strings.EqualFold(near, key) {
+			return fmt.Errorf("%s: the tools of %s have the key %q, which would limit nothing; %s", w.ConfigPath, agent.ID, key, diag.DidYouMean(near))
+		}
 	}
 	return nil
 }

@@ -90,7 +90,7 @@ func (t *Team) writeShared(files *writer, r *recipe.Recipe, members []*Agent) {
 		if file.Mode == recipe.Overwrite {
 			file.Mode = "" // what a whole team shares is replaced only when that is asked for
 		}
-		if found && (strings.HasPrefix(file.Path, "shared-context/") || strings.HasPrefix(file.Path, "notes/")) {
+		if found && (file.IsShared() || strings.HasPrefix(file.Path, "notes/")) {
 			files.write(t.Dir, file.Path, recipe.Render(template, values), file.Mode)
 		}
 	}

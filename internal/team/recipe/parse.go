@@ -2,6 +2,7 @@ package recipe
 
 import (
 	"cmp"
+	"maps"
 	"path"
 	"path/filepath"
 	"slices"
@@ -88,6 +89,12 @@ func (r *reader) checkTemplates() {
 	}
 	for _, agent := range r.Agents {
 		check(r.RoleFiles(), agent.Role)
+	}
+	for _, file := range r.Files {
+		if _, found := r.Templates[file.Template]; !found && file.IsShared() { // only a warning, since the format allows it
+			hint := cmp.Or(diag.DidYouMean(diag.Suggest(file.Template, slices.Sorted(maps.Keys(r.Templates)))), "add it under templates")
+			r.warn(file.Pos, "unknown_template", hint, "there is no template %q, so the team does not get the recipe's %s", file.Template, file.Path)
+		}
 	}
 }
 

@@ -48,6 +48,9 @@ type File struct {
 	Pos                  diag.Pos
 }
 
+// IsShared reports whether a team has the file once, and its roles do not get it.
+func (f File) IsShared() bool { return strings.HasPrefix(f.Path, "shared-context/") }
+
 // Agent is a role in a team's recipe.
 type Agent struct {
 	Role, Name, AgentID string
@@ -109,7 +112,7 @@ func Render(template string, values map[string]string) string {
 // RoleFiles is what each role of a team gets.
 func (r *Recipe) RoleFiles() []File {
 	if len(r.Files) > 0 {
-		return slices.DeleteFunc(slices.Clone(r.Files), func(f File) bool { return strings.HasPrefix(f.Path, "shared-context/") })
+		return slices.DeleteFunc(slices.Clone(r.Files), File.IsShared)
 	}
 	var files []File
 	for _, name := range []string{"soul", "agents", "tools", "status", "notes"} {

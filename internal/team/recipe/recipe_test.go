@@ -40,6 +40,7 @@ func TestWhatWouldBeIgnoredIsReported(t *testing.T) {
 		{"tools: {denny: [exec]}", `"deny"`, true},
 		{"tool: {deny: [exec]}", `"tools"`, true},
 		{"agents: [{role: a, Tools: {deny: [exec]}}]\nfiles: [{path: a, template: t}]", `"tools"`, true},
+		{"agents: [{role: a}]\nfiles: [{path: shared-context/MENU.md, template: tt}]", `"t"`, false},
 		{"tools: {elevated: false}", "profile, allow, deny", false},
 		{"tools: {allow: }", "[]", false},
 		{"tools: {deny: [exce]}", `"exec"`, false},

@@ -60,6 +60,9 @@ func parse(spec string) (cron.Schedule, error) {
 		return nil, errors.New("its zone goes in timezone")
 	}
 	fields := strings.Fields(spec)
+	if err := refuseMisread(fields); err != nil {
+		return nil, err
+	}
 	if len(fields) == 5 {
 		days := strings.Split(fields[4], ",")
 		for i := range days {
@@ -75,6 +78,22 @@ func parse(spec string) (cron.Schedule, error) {
 		return nil, errors.New("that day never comes")
 	}
 	return schedule, nil
+}
+
+// refuseMisread refuses what the parser accepts and takes for something else: it
+// rounds a period to a second or more, and reads *-5 as *.
+func refuseMisread(fields []string) error {
+	if len(fields) == 2 && fields[0] == "@every" {
+		if period, err := time.ParseDuration(fields[1]); err == nil && (period < time.Second || period%time.Second != 0) {
+			return errors.New("its period must be a whole number of seconds, at least 1s")
+		}
+	}
+	for _, field := range fields {
+		if strings.Contains(field, "*-") || strings.Contains(field, "?-") {
+			return fmt.Errorf("in %s a range has no start; a range is written 0-5, and a step */5", field)
+		}
+	}
+	return nil
 }
 
 var weekdays = []string{"sun", "mon", "tue", "wed", "thu", "fri", "sat"}

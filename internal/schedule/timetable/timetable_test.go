@@ -41,7 +41,10 @@ func TestNext(t *testing.T) {
 
 func TestBadLines(t *testing.T) {
 	t.Parallel()
-	for _, spec := range []string{"", "daily", "* * * *", "0 0 30 2 *", "TZ=UTC", "0 0 * * 8", "0 0 * * 9-7", "0 0 * * 1-7/0", "0 0 * * x-7", "0 0 * * ,"} {
+	for _, spec := range []string{
+		"", "daily", "* * * *", "0 0 30 2 *", "TZ=UTC", "0 0 * * 8", "0 0 * * 9-7", "0 0 * * 1-7/0", "0 0 * * x-7", "0 0 * * ,",
+		"@every -5m", "@every 0s", "@every 10ms", "@every 1500ms", "*-5 * * * *", "0 1,*-5/2 * * *", "0 0 ?-5 * *",
+	} {
 		if Check(spec) == nil {
 			t.Errorf("%q is accepted", spec)
 		}

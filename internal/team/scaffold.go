@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
+	"slices"
 
 	"rein/internal/diag"
 	"rein/internal/team/change"
@@ -142,7 +143,7 @@ func (w *Workspace) recipePath(id string) string { return filepath.Join(w.Recipe
 
 // saveCopy keeps the recipe under the owner's id, for its user to edit.
 func (w *Workspace) saveCopy(set *change.Set, r *recipe.Recipe, owner Owner, s Scaffold) (string, error) {
-	id, err := w.copyID(set, owner, s)
+	id, err := w.copyID(set, r, owner, s)
 	if err != nil {
 		return "", err
 	}
@@ -155,16 +156,18 @@ func (w *Workspace) saveCopy(set *change.Set, r *recipe.Recipe, owner Owner, s S
 
 const lastIncrement = 999
 
-func (w *Workspace) copyID(set *change.Set, owner Owner, s Scaffold) (string, error) {
+func (w *Workspace) copyID(set *change.Set, r *recipe.Recipe, owner Owner, s Scaffold) (string, error) {
 	id := cmp.Or(s.CopyID, owner.ID)
 	shelf, err := w.Recipes()
 	if err = cmp.Or(err, recipe.CheckID("a recipe's id", id)); err != nil {
 		return "", err
 	}
-	free := func(id string) bool {
-		return !set.Exists(w.recipePath(id)) && (owner.Kind == recipe.KindTeam || shelf.Get(id) == nil)
+	if owner.Kind == recipe.KindTeam && r.Builtin { // a team may be named after it, since the copy says the same
+		shelf = slices.DeleteFunc(shelf, func(other *recipe.Recipe) bool { return other.Path == r.Path })
 	}
-	isCopy := set.Exists(w.recipePath(id))
+	free := func(id string) bool { return !set.Exists(w.recipePath(id)) && shelf.Get(id) == nil }
+	holder := shelf.Get(id)
+	isCopy := set.Exists(w.recipePath(id)) && (holder == nil || holder.Path == w.recipePath(id))
 	if free(id) || s.OverwriteRecipe && isCopy {
 		return id, nil
 	}
@@ -176,5 +179,5 @@ func (w *Workspace) copyID(set *change.Set, owner Owner, s Scaffold) (string, er
 	if isCopy {
 		return "", fmt.Errorf("the recipe's copy %s already exists; add --overwrite-recipe to use it again, or --auto-increment or --recipe-id for another", w.recipePath(id))
 	}
-	return "", fmt.Errorf("the recipe's copy cannot be called %q, which is the id of %s; add --auto-increment or --recipe-id", id, shelf.Get(id).Path)
+	return "", fmt.Errorf("the recipe's copy cannot be called %q, which is the id of %s; add --auto-increment or --recipe-id", id, holder.Path)
 }

@@ -125,6 +125,22 @@ func TestAFailureHalfWayChangesNothing(t *testing.T) {
 	}
 }
 
+func TestATeamsCopyHidesNoOtherRecipe(t *testing.T) {
+	t.Parallel()
+	f := open(t, map[string]string{"workspace/recipes/my-cafe.md": strings.Replace(bakery, "id: bakery", "id: cafe", 1)})
+	for _, id := range []string{"cafe", "developer"} {
+		s := Scaffold{Recipe: "cafe", TeamID: id, OverwriteRecipe: true}
+		if _, err := f.ScaffoldTeam(t.Context(), s); err == nil || !strings.Contains(err.Error(), "--auto-increment") {
+			t.Errorf("%s: %v", id, err)
+		}
+		s.AutoIncrement = true
+		if made, err := f.ScaffoldTeam(t.Context(), s); err != nil || made.RecipeID != id+"-2" {
+			t.Errorf("%s: %+v, %v", id, made, err)
+		}
+	}
+	f.must(f.ScaffoldTeam(t.Context(), Scaffold{Recipe: "writing-team", TeamID: "writing-team"}))
+}
+
 func TestJobsAreHandedOverWithConsent(t *testing.T) {
 	t.Parallel()
 	for _, c := range []struct {

@@ -109,6 +109,20 @@ func TestSamplesScaffoldOnceToTheirCounts(t *testing.T) {
 	}
 }
 
+func TestARemovalKeepsNoCopyOfTheSettings(t *testing.T) {
+	t.Parallel()
+	f := open(t, map[string]string{"openclaw.json": "{gateway: {auth: {token: 'hush'}}}"})
+	f.must(f.ScaffoldTeam(t.Context(), Scaffold{Recipe: "bakery", TeamID: "shop", ApplyConfig: true}))
+	f.must(f.RemoveTeam(t.Context(), "shop", false))
+	for name, text := range f.files(f.State) {
+		if name != "openclaw.json" && strings.Contains(text, "hush") {
+			t.Errorf("%s has the token", name)
+		}
+	}
+	f.must(f.Restore(t.Context(), "last"))
+	f.must(f.Agent("oven", ""))
+}
+
 func TestAFailureHalfWayChangesNothing(t *testing.T) {
 	t.Parallel()
 	f := open(t, map[string]string{"openclaw.json": "{/* mine */}"})

@@ -46,7 +46,20 @@ func (p Place) commit(set *Set) (id string, err error) {
 	if err := os.Rename(p.pending(), filepath.Join(shelf, id)); err != nil {
 		return "", err
 	}
-	return id, errors.Join(textfile.SyncDir(shelf), textfile.SyncDir(p.Dir))
+	if err := errors.Join(textfile.SyncDir(shelf), textfile.SyncDir(p.Dir)); err != nil {
+		return id, err
+	}
+	return id, dropEdited(filepath.Join(shelf, id), set.steps)
+}
+
+// dropEdited deletes what edited files held. Only an undo needed it, and it may have secrets.
+func dropEdited(dir string, steps []Step) (err error) {
+	for i, step := range steps {
+		if step.Action == Edit {
+			err = errors.Join(err, os.Remove(slot(dir, i)))
+		}
+	}
+	return err
 }
 
 // Kept lists what can be got back, newest first.

@@ -41,9 +41,9 @@ func (s *Scheduling) reconcile(set *teamchange.Set, request team.JobRequest) (*t
 		}
 	}
 	if request.Occasion == team.Scaffolded && s.sayOf(request.Consent) == schedule.EnableAll && len(changes) > 0 {
-		set.Then(s.undoable(s.granting(apply)))
+		set.Last = s.storing(s.granting(apply))
 	} else if report.Changed {
-		set.Then(s.undoable(apply))
+		set.Last = s.storing(apply)
 	}
 	if request.Occasion == team.Scaffolded && len(changes) > 0 {
 		report.Note, err = s.recordInFolder(set, request.Owner, changes)
@@ -125,24 +125,14 @@ func (s *Scheduling) sayOf(consent team.Consent) schedule.Say {
 	}
 }
 
-// undoable is a change to the stored state, and its undoing.
-func (s *Scheduling) undoable(apply jobChange) (do, undo func() error) {
-	before := &schedule.State{}
-	var changes []schedule.Change
-	update := func(work func(*schedule.State) error) func() error {
-		return func() error { return s.store.Update(context.Background(), work) }
+// storing is a change to the stored state, to be made later.
+func (s *Scheduling) storing(apply jobChange) func() error {
+	return func() error {
+		return s.store.Update(context.Background(), func(state *schedule.State) error {
+			apply(state)
+			return nil
+		})
 	}
-	do = update(func(state *schedule.State) error {
-		for _, job := range state.Jobs {
-			before.Jobs = append(before.Jobs, new(*job))
-		}
-		changes = apply(state)
-		return nil
-	})
-	return do, update(func(state *schedule.State) error {
-		state.Undo(changes, before)
-		return nil
-	})
 }
 
 // mentions reports whether a job's words have an owner's whole id: shop-eu does not mention shop.

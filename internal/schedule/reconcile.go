@@ -111,15 +111,3 @@ func (s *State) each(action Action, matches func(*Job) bool, edit func(*Job)) (c
 	}
 	return changes
 }
-
-// Undo takes changes back, but not the slots that have closed since.
-func (s *State) Undo(changes []Change, before *State) {
-	for _, c := range changes {
-		job, old := s.Job(c.Job.ID), before.Job(c.Job.ID)
-		if old == nil {
-			s.Jobs = slices.DeleteFunc(s.Jobs, func(j *Job) bool { return j == job })
-		} else if job != nil {
-			job.Times, job.Turn, job.Enabled, job.Grant, job.Orphaned = old.Times, old.Turn, old.Enabled, old.Grant, old.Orphaned
-		}
-	}
-}

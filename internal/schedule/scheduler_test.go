@@ -300,13 +300,9 @@ func TestReconcile(t *testing.T) {
 			t.Fatalf("step %d: got %q and %d jobs, want %q", i, got, len(state.Jobs), step.want)
 		}
 	}
-	before := &State{Jobs: []*Job{new(*state.Jobs[0])}}
 	wanted := append(job("@daily", "new"), Job{ID: "shop/a", Turn: Turn{Owner: owner, Recipe: "r", Entry: "b"}})
-	changes := state.Reconcile(owner, "r", "copy", wanted, EnableAll, time.Time{})
+	state.Reconcile(owner, "r", "copy", wanted, EnableAll, time.Time{})
 	if state.Job("shop/a-2") == nil {
 		t.Error("two jobs have one id")
-	}
-	if state.Undo(changes, before); len(state.Jobs) != 1 || state.Jobs[0].Enabled || state.Jobs[0].Turn.Message != "z" {
-		t.Errorf("after Undo the first of %d jobs is %+v", len(state.Jobs), state.Jobs[0])
 	}
 }

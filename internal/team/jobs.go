@@ -9,7 +9,7 @@ import (
 )
 
 // Reconciler brings an owner's timed jobs in line with a request, as part of the
-// change that is being planned: it writes files through set, and anything else in set.Then.
+// change that is being planned: it writes files through set, and anything else in set.Last.
 type Reconciler func(set *change.Set, request JobRequest) (*JobReport, error)
 
 // Occasion is why jobs are reconciled.

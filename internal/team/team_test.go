@@ -129,7 +129,7 @@ func TestAFailureHalfWayChangesNothing(t *testing.T) {
 	f.must(f.ScaffoldTeam(t.Context(), Scaffold{Recipe: "bakery", TeamID: "old", ApplyConfig: true}))
 	before, full := f.files(f.State), errors.New("the disk is full")
 	f.Reconcile = func(set *change.Set, _ JobRequest) (*JobReport, error) {
-		set.Then(func() error { return full }, nil)
+		set.Last = func() error { return full }
 		return &JobReport{}, nil
 	}
 	_, scaffolding := f.ScaffoldTeam(t.Context(), Scaffold{Recipe: "writing-team", TeamID: "shop", ApplyConfig: true})

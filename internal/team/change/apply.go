@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"time"
 
@@ -60,13 +59,8 @@ func (p Place) apply(ctx context.Context, title string, set *Set) error {
 			return err
 		}
 	}
-	for i, effect := range set.effects {
-		if err := effect.do(); err != nil {
-			for _, done := range slices.Backward(set.effects[:i]) {
-				err = errors.Join(err, done.undo())
-			}
-			return err
-		}
+	if set.Last != nil {
+		return set.Last()
 	}
 	return nil
 }

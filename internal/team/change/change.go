@@ -45,18 +45,14 @@ type Step struct {
 type Set struct {
 	// Note is stored as JSON with what is kept, for whoever restores it.
 	Note any
+	// Last changes something other than a file, after every file. A failure or a crash
+	// undoes only the files, so it must be all or nothing, and bear repeating.
+	Last func() error
 
-	place   Place
-	steps   []Step
-	effects []effect
-	err     error
+	place Place
+	steps []Step
+	err   error
 }
-
-type effect struct{ do, undo func() error }
-
-// Then adds a change to something other than a file, made after every file. If a
-// later one fails, undo is called. A crash undoes only files, so do must bear repeating.
-func (s *Set) Then(do, undo func() error) { s.effects = append(s.effects, effect{do, undo}) }
 
 func (s *Set) fail(err error) {
 	if s.err == nil {

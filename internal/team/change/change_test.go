@@ -74,15 +74,14 @@ func TestADryRunPlansWhatARealOneDoes(t *testing.T) {
 
 func TestAFailureAtTheEndChangesNothing(t *testing.T) {
 	t.Parallel()
-	p, effects := sample(t), ""
+	p, full := sample(t), errors.New("disk full")
 	before := contents(t, p.Dir)
 	_, err := p.Change(t.Context(), "", func(set *Set) error {
-		set.Then(func() error { effects += "did "; return nil }, func() error { effects += "undid"; return nil })
-		set.Then(func() error { return errors.New("disk full") }, nil)
+		set.Last = func() error { return full }
 		return everything(set)
 	})
-	if err == nil || effects != "did undid" {
-		t.Errorf("error %v, effects %q", err, effects)
+	if !errors.Is(err, full) {
+		t.Error(err)
 	}
 	mustBe(t, p, before)
 }

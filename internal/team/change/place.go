@@ -53,7 +53,7 @@ func (p Place) Change(ctx context.Context, title string, plan func(*Set) error) 
 		return Result{}, set.err
 	}
 	result := Result{OK: true, DryRun: p.DryRun, Changes: set.steps}
-	if p.DryRun || len(set.steps)+len(set.effects) == 0 {
+	if p.DryRun || len(set.steps) == 0 && set.Last == nil {
 		return result, nil
 	}
 	if err := p.apply(ctx, title, set); err != nil {

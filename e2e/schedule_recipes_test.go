@@ -120,6 +120,25 @@ func TestScaffoldingFromTheCopyKeepsTheSameJobs(t *testing.T) {
 	}
 }
 
+func TestRolesFromOneRecipeEachHaveTheirJobs(t *testing.T) {
+	p := newTimedProject(t, map[string]string{".openclaw/openclaw.json": cronIsOn})
+	p.scaffold("shop", "")
+	for _, role := range []string{"front", "back", "front"} {
+		p.into(new(any), "recipes", "add-role", "-t", "shop", "--role", role, "--recipe", "developer")
+	}
+	var list app.Schedule
+	if p.into(&list, "schedule"); len(list.Jobs) != 2 {
+		t.Fatalf("there are %d jobs", len(list.Jobs))
+	}
+	for _, role := range []string{"front", "back"} {
+		job := p.job("shop/" + role + "/next-task")
+		if !job.Enabled || job.Turn.Agent != "shop-"+role {
+			t.Errorf("the job of %s is %+v", role, job.Job)
+		}
+		p.wantIn("the record", p.read(bakeryDir+"notes/cron-jobs.json"), "rein:"+job.ID)
+	}
+}
+
 func TestTheTriggersOfOtherFormatsFire(t *testing.T) {
 	p := newTimedProject(t, map[string]string{
 		"rein.yaml":                       "provider: fake",

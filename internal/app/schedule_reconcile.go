@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -91,8 +92,12 @@ func (s *Scheduling) changeFor(set *teamchange.Set, request team.JobRequest) (jo
 	}
 	wanted, err := s.wantedJobs(request, w.Dir)
 	return func(state *schedule.State) []schedule.Change {
-		return state.Reconcile(owner, request.RecipeID, request.CopyID, wanted, s.sayOf(request.Consent), s.clock.Now())
+		return state.Reconcile(sourceOf(request), wanted, s.sayOf(request.Consent), s.clock.Now())
 	}, err
+}
+
+func sourceOf(request team.JobRequest) schedule.Source {
+	return schedule.Source{Owner: schedule.Owner(request.Owner), Recipe: request.RecipeID, Copy: request.CopyID, Role: request.Role}
 }
 
 func (s *Scheduling) wantedJobs(request team.JobRequest, workspace string) (wanted []schedule.Job, err error) {
@@ -103,9 +108,9 @@ func (s *Scheduling) wantedJobs(request team.JobRequest, workspace string) (want
 		if _, err := timetable.New(times, time.UTC); err != nil {
 			return nil, fmt.Errorf("%s: the job %s: %w; write five fields and a zone, as in \"30 2 * * 1-5\" and Europe/Paris", job.Pos, job.ID, err)
 		}
-		wanted = append(wanted, schedule.Job{ID: request.Owner.ID + "/" + job.ID, Times: times, Launch: launch, Turn: schedule.Turn{
-			Owner: schedule.Owner(request.Owner), Recipe: request.RecipeID, Copy: request.CopyID, Entry: job.ID, Name: job.Name, Description: job.Description,
-			Agent: job.AgentID, OwnAgent: slices.Contains(request.Agents, job.AgentID),
+		wanted = append(wanted, schedule.Job{ID: path.Join(request.Owner.ID, request.Role) + "/" + job.ID, Times: times, Launch: launch, Turn: schedule.Turn{
+			Owner: schedule.Owner(request.Owner), Recipe: request.RecipeID, Copy: request.CopyID, Role: request.Role, Entry: job.ID,
+			Name: job.Name, Description: job.Description, Agent: job.AgentID, OwnAgent: slices.Contains(request.Agents, job.AgentID),
 			Message: job.Message, TimeoutSeconds: job.TimeoutSeconds, Announce: job.Announces(), Channel: job.Channel, To: job.To,
 		}})
 	}
@@ -142,7 +147,9 @@ func mentions(job *schedule.Job, owner team.Owner) bool {
 }
 
 func resultOf(action string, job *schedule.Job) team.JobResult {
-	t := job.Turn
-	key := cmp.Or(job.Flow, fmt.Sprintf("%s:%s:recipe:%s:cron:%s", t.Owner.Kind, t.Owner.ID, t.Recipe, t.Entry))
+	key := cmp.Or(job.Flow, hostKey(job.Turn))
+	if job.Turn.Role != "" {
+		key += ":role:" + job.Turn.Role
+	}
 	return team.JobResult{Action: action, Key: key, InstalledCronID: installedPrefix + job.ID}
 }

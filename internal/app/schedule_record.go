@@ -34,9 +34,10 @@ func (s *Scheduling) recordInFolder(set *teamchange.Set, owner team.Owner, chang
 	for _, c := range changes {
 		result, hash, orphaned := resultOf("", c.Job), specHash(c.Job), c.Job.Orphaned != ""
 		old, _ := entries[result.Key].(map[string]any)
-		if id, _ := old["installedCronId"].(string); id != "" && !strings.HasPrefix(id, installedPrefix) {
+		hosts, _ := entries[hostKey(c.Job.Turn)].(map[string]any)
+		if id, _ := hosts["installedCronId"].(string); id != "" && !strings.HasPrefix(id, installedPrefix) {
 			note = "another host has installed some of these jobs too; disable them there before you enable them here"
-		} else if id != result.InstalledCronID || old["specHash"] != hash || old["orphaned"] != orphaned {
+		} else if old["installedCronId"] != result.InstalledCronID || old["specHash"] != hash || old["orphaned"] != orphaned {
 			maps.DeleteFunc(entries, func(_ string, entry any) bool { // the job has another key when it comes from the copy
 				fields, _ := entry.(map[string]any)
 				return fields["installedCronId"] == result.InstalledCronID
@@ -53,6 +54,11 @@ func (s *Scheduling) recordInFolder(set *teamchange.Set, owner team.Owner, chang
 	data, err := json.MarshalIndent(document, "", "  ")
 	set.Update(path, append(data, '\n'))
 	return note, cmp.Or(err, teamchange.Confine(owner.Dir, path))
+}
+
+// hostKey is the key that a host gives a job in cron-jobs.json. It does not tell roles apart.
+func hostKey(t schedule.Turn) string {
+	return fmt.Sprintf("%s:%s:recipe:%s:cron:%s", t.Owner.Kind, t.Owner.ID, t.Recipe, t.Entry)
 }
 
 // readJobsFile takes a file that is missing or blank for a new one.

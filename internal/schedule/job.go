@@ -33,8 +33,9 @@ type Job struct {
 type Turn struct {
 	Owner          Owner  `json:"owner"`
 	Recipe         string `json:"recipe"`
-	Copy           string `json:"copy"`  // the id of the recipe's copy
-	Entry          string `json:"entry"` // its id in the recipe
+	Copy           string `json:"copy"`           // the id of the recipe's copy
+	Role           string `json:"role,omitempty"` // that was added to the team from the recipe
+	Entry          string `json:"entry"`          // its id in the recipe
 	Name           string `json:"name"`
 	Description    string `json:"description,omitempty"`
 	Agent          string `json:"agent"`

@@ -42,13 +42,27 @@ func (o Owner) removed() string {
 	return fmt.Sprintf("the %s %s was removed from %s", o.Kind, o.ID, o.Dir)
 }
 
-// Reconcile makes the jobs that an owner has from a recipe into those wanted. A job
-// keeps its history and its Launch, and one that is no longer wanted is disabled.
-// A recipe and the owner's copy of it have the same jobs.
-func (s *State) Reconcile(owner Owner, recipe, copyID string, wanted []Job, say Say, now time.Time) (changes []Change) {
-	isOurs := func(j *Job) bool { return j.Turn.Owner == owner && (j.Turn.Recipe == recipe || j.Turn.Copy == copyID) }
+// Source is one use of a recipe by an owner. A recipe and the owner's copy of it have
+// the same jobs, and each role that is added from a recipe has its own.
+type Source struct {
+	Owner              Owner
+	Recipe, Copy, Role string
+}
+
+func (s Source) has(j *Job) bool {
+	return j.Turn.Owner == s.Owner && j.Turn.Role == s.Role && (j.Turn.Recipe == s.Recipe || j.Turn.Copy == s.Copy)
+}
+
+// JobFrom returns the job of one of a source's entries, or nil.
+func (s *State) JobFrom(source Source, entry string) *Job {
+	return s.Find(func(j *Job) bool { return source.has(j) && j.Turn.Entry == entry })
+}
+
+// Reconcile makes a source's jobs into those wanted. A job keeps its history and its
+// Launch, and one that is no longer wanted is disabled.
+func (s *State) Reconcile(source Source, wanted []Job, say Say, now time.Time) (changes []Change) {
 	for _, want := range wanted {
-		job := s.Find(func(j *Job) bool { return isOurs(j) && j.Turn.Entry == want.Turn.Entry })
+		job := s.JobFrom(source, want.Turn.Entry)
 		if job != nil {
 			changes = append(changes, Change{job.become(want, say, now), job})
 			continue
@@ -60,7 +74,7 @@ func (s *State) Reconcile(owner Owner, recipe, copyID string, wanted []Job, say 
 	}
 	for _, job := range s.Jobs {
 		isWanted := slices.ContainsFunc(wanted, func(want Job) bool { return want.Turn.Entry == job.Turn.Entry })
-		if isOurs(job) && !isWanted && job.Orphaned != leftRecipe {
+		if source.has(job) && !isWanted && job.Orphaned != leftRecipe {
 			job.orphan(leftRecipe)
 			changes = append(changes, Change{DisabledRemoved, job})
 		}

@@ -270,6 +270,7 @@ func TestAStateThatCannotBeReadIsLeftAlone(t *testing.T) {
 func TestReconcile(t *testing.T) {
 	t.Parallel()
 	owner, state := Owner{"team", "shop", "/shop"}, &State{}
+	source := Source{Owner: owner, Recipe: "r", Copy: "copy"}
 	job := func(cron, message string) []Job {
 		return []Job{{ID: "shop/a", Times: []timetable.Line{{Cron: cron}}, Turn: Turn{Owner: owner, Recipe: "r", Entry: "a", Message: message}}}
 	}
@@ -293,7 +294,7 @@ func TestReconcile(t *testing.T) {
 		{job("@hourly", "z"), KeepStates, "updated false"},
 	} {
 		got := ""
-		for _, c := range state.Reconcile(owner, "r", "copy", step.wanted, step.say, time.Time{}) {
+		for _, c := range state.Reconcile(source, step.wanted, step.say, time.Time{}) {
 			got += fmt.Sprint(c.Action, " ", c.Job.Enabled)
 		}
 		if got != step.want || len(state.Jobs) != 1 {
@@ -301,7 +302,7 @@ func TestReconcile(t *testing.T) {
 		}
 	}
 	wanted := append(job("@daily", "new"), Job{ID: "shop/a", Turn: Turn{Owner: owner, Recipe: "r", Entry: "b"}})
-	state.Reconcile(owner, "r", "copy", wanted, EnableAll, time.Time{})
+	state.Reconcile(source, wanted, EnableAll, time.Time{})
 	if state.Job("shop/a-2") == nil {
 		t.Error("two jobs have one id")
 	}

@@ -48,6 +48,7 @@ type JobRequest struct {
 	Owner    Owner
 	RecipeID string           // the source recipe; jobs of the owner's other recipes are not concerned
 	CopyID   string           // the recipe that the owner's user edits: the copy, or the source for an added role
+	Role     string           // that is added; the jobs of the team's other roles are not concerned
 	Jobs     []recipe.CronJob // all that the recipe wants, with variables, name and agent filled in; may be empty
 	Consent  Consent
 

@@ -82,6 +82,7 @@ func (w *Workspace) AddRole(ctx context.Context, s Scaffold) (*Made, error) {
 	if !s.NoCron {
 		jobs = w.wantJobs(owner, r.ID, r.CronJobs, agent.ID)
 	}
+	jobs.Role = s.Role
 	return w.scaffold(ctx, s, r, jobs, func(files *writer, made *Made) error {
 		files.render(agent.Dir, r, r.Files, "", agent.variables())
 		err := t.record(files, func(doc *json5.Document) { doc.Set(addedRole{agent.ID, r.ID}, "addedRoles", s.Role) })

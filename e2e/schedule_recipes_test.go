@@ -106,6 +106,26 @@ func TestAnAgentKeepsItsPolicyWhenItsCopyHasAnotherName(t *testing.T) {
 	p.wantIn("with a team claiming the agent, the reason", p.toolsAt(2, "solo/skim"), "was not enabled for")
 }
 
+func TestAHeartbeatLastsUntilTheRecipeEndsIt(t *testing.T) {
+	p := newTimedProject(t, map[string]string{".openclaw/openclaw.json": cronIsOn})
+	p.scaffold("shop", "", "--enable-heartbeat")
+	applyEdit := func(heartbeat string) app.ScheduledJob {
+		edited := strings.NewReplacer("id: bakery", "id: shop", "{role: lead}", "{role: lead, heartbeat: "+heartbeat+"}").Replace(bakery(""))
+		testkit.Write(t, p.dir, map[string]string{".openclaw/workspace/recipes/shop.md": edited})
+		p.into(new(any), "recipes", "scaffold-team", "shop", "-t", "shop", "--overwrite-recipe", "--overwrite", "--apply-config")
+		return p.job("shop/heartbeat-lead")
+	}
+	if job := applyEdit("{enabled: true, schedule: '@hourly'}"); !job.Enabled || job.Times[0].Cron != "@hourly" {
+		t.Errorf("after an edit, the job is %+v", job.Job)
+	}
+	if job := applyEdit("{enabled: false}"); job.Enabled || job.Orphaned == "" {
+		t.Errorf("switched off in the recipe, the job is %+v", job.Job)
+	}
+	if job := applyEdit("{enabled: true}"); job.Enabled {
+		t.Error("it came back without --enable-heartbeat")
+	}
+}
+
 func TestScaffoldingFromTheCopyKeepsTheSameJobs(t *testing.T) {
 	p := newTimedProject(t, map[string]string{".openclaw/openclaw.json": cronIsOn})
 	p.scaffold("shop", bakeryJob)

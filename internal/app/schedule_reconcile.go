@@ -15,6 +15,7 @@ import (
 	"rein/internal/schedule/timetable"
 	"rein/internal/team"
 	teamchange "rein/internal/team/change"
+	"rein/internal/team/recipe"
 )
 
 // reconcile is the team.Reconciler. It plans on a copy of the state, and does the same to
@@ -23,11 +24,12 @@ func (s *Scheduling) reconcile(set *teamchange.Set, request team.JobRequest) (*t
 	if note := whyNoJobs(request); note != "" {
 		return &team.JobReport{OK: true, Note: note}, nil
 	}
-	apply, err := s.changeFor(set, request)
+	state, err := s.store.Read()
 	if err != nil {
 		return nil, err
 	}
-	state, err := s.store.Read()
+	request.Jobs = slices.Concat(request.Jobs, stillInstalled(state, request))
+	apply, err := s.changeFor(set, request)
 	if err != nil {
 		return nil, err
 	}
@@ -63,6 +65,13 @@ func whyNoJobs(request team.JobRequest) string {
 	default:
 		return ""
 	}
+}
+
+func stillInstalled(state *schedule.State, request team.JobRequest) []recipe.CronJob {
+	return slices.DeleteFunc(slices.Clone(request.IfInstalled), func(entry recipe.CronJob) bool {
+		job := state.JobFrom(sourceOf(request), entry.ID)
+		return job == nil || job.Orphaned != ""
+	})
 }
 
 type jobChange func(*schedule.State) []schedule.Change

@@ -44,13 +44,14 @@ type Owner struct {
 
 // JobRequest is what an operation wants of an owner's jobs.
 type JobRequest struct {
-	Occasion Occasion
-	Owner    Owner
-	RecipeID string           // the source recipe; jobs of the owner's other recipes are not concerned
-	CopyID   string           // the recipe that the owner's user edits: the copy, or the source for an added role
-	Role     string           // that is added; the jobs of the team's other roles are not concerned
-	Jobs     []recipe.CronJob // all that the recipe wants, with variables, name and agent filled in; may be empty
-	Consent  Consent
+	Occasion    Occasion
+	Owner       Owner
+	RecipeID    string           // the source recipe; jobs of the owner's other recipes are not concerned
+	CopyID      string           // the recipe that the owner's user edits: the copy, or the source for an added role
+	Role        string           // that is added; the jobs of the team's other roles are not concerned
+	Jobs        []recipe.CronJob // all that the recipe wants, with variables, name and agent filled in; may be empty
+	IfInstalled []recipe.CronJob // like Jobs, but each is wanted only if the owner has it now
+	Consent     Consent
 
 	Agents           []string // that the recipe makes, or that go with an owner that is removed
 	IncludeAmbiguous bool     // Removed: jobs that merely mention the owner go too
@@ -76,14 +77,20 @@ type JobResult struct {
 // wantJobs fills in an owner's jobs, and asks about them if it must. It comes before
 // the lock is taken, so that nobody else waits for the answer.
 func (w *Workspace) wantJobs(owner Owner, recipeID string, jobs []recipe.CronJob, defaultAgent string) JobRequest {
-	request := JobRequest{Occasion: Scaffolded, Owner: owner, RecipeID: recipeID, Consent: w.consent(owner, len(jobs))}
+	return JobRequest{
+		Occasion: Scaffolded, Owner: owner, RecipeID: recipeID,
+		Jobs: fillJobs(owner, recipeID, jobs, defaultAgent), Consent: w.consent(owner, len(jobs)),
+	}
+}
+
+func fillJobs(owner Owner, recipeID string, jobs []recipe.CronJob, defaultAgent string) (filled []recipe.CronJob) {
 	for _, job := range jobs {
 		job = job.Fill(map[string]string{"recipeId": recipeID, owner.Kind + "Id": owner.ID})
 		job.Name = cmp.Or(job.Name, owner.ID+" • "+recipeID+" • "+job.ID)
 		job.AgentID = cmp.Or(job.AgentID, defaultAgent)
-		request.Jobs = append(request.Jobs, job)
+		filled = append(filled, job)
 	}
-	return request
+	return filled
 }
 
 func (w *Workspace) consent(owner Owner, jobs int) Consent {

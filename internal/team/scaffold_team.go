@@ -30,23 +30,16 @@ func (w *Workspace) ScaffoldTeam(ctx context.Context, s Scaffold) (*Made, error)
 	for _, spec := range r.Agents {
 		members = append(members, t.member(spec, r))
 	}
-	var beats map[string]recipe.CronJob
-	if s.Heartbeat {
-		beats = t.heartbeats(r)
-	}
-	wanted := slices.Clone(r.CronJobs)
-	for _, role := range slices.Sorted(maps.Keys(beats)) {
-		wanted = append(wanted, beats[role])
-	}
 	lead := members[max(0, slices.IndexFunc(members, func(a *Agent) bool { return a.Role == leadRole }))]
-	return w.scaffold(ctx, s, r, w.wantJobs(t.owner(), r.ID, wanted, lead.ID), func(files *writer, made *Made) (err error) {
+	beats := t.heartbeats(r)
+	return w.scaffold(ctx, s, r, w.teamJobs(t, r, lead, beats, s.Heartbeat), func(files *writer, made *Made) (err error) {
 		if made.RecipeID, err = w.saveCopy(files.set, r, t.owner(), s); err != nil {
 			return err
 		}
 		t.writeShared(files, r, members)
 		for _, agent := range members {
 			_, beating := beats[agent.Role]
-			agent.writeRole(files, r, w.Now(), beating)
+			agent.writeRole(files, r, w.Now(), beating && s.Heartbeat)
 			if err := w.enrol(made, agent, agent.Dir, t.owner(), s); err != nil {
 				return err
 			}
@@ -58,6 +51,20 @@ func (w *Workspace) ScaffoldTeam(ctx context.Context, s Scaffold) (*Made, error)
 const leadRole = "lead"
 
 func (t *Team) owner() Owner { return Owner{recipe.KindTeam, t.ID, t.Dir} }
+
+// teamJobs asks for a recipe's jobs. It takes addBeats to install a heartbeat, but not to keep one.
+func (w *Workspace) teamJobs(t *Team, r *recipe.Recipe, lead *Agent, beats map[string]recipe.CronJob, addBeats bool) JobRequest {
+	var heartbeats []recipe.CronJob
+	for _, role := range slices.Sorted(maps.Keys(beats)) {
+		heartbeats = append(heartbeats, beats[role])
+	}
+	if addBeats {
+		return w.wantJobs(t.owner(), r.ID, slices.Concat(r.CronJobs, heartbeats), lead.ID)
+	}
+	request := w.wantJobs(t.owner(), r.ID, r.CronJobs, lead.ID)
+	request.IfInstalled = fillJobs(t.owner(), r.ID, heartbeats, lead.ID)
+	return request
+}
 
 // heartbeats has a job for each role that asks for one or, if the recipe is silent, for the lead.
 func (t *Team) heartbeats(r *recipe.Recipe) map[string]recipe.CronJob {

@@ -3,7 +3,6 @@ package app
 import (
 	"bytes"
 	"cmp"
-	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -89,5 +88,5 @@ func specHash(job *schedule.Job) string {
 		"agentId": t.Agent, "channel": cmp.Or(t.Channel, "last"), "description": t.Description, "message": t.Message,
 		"name": t.Name, "schedule": job.Times[0].Cron, "timezone": job.Times[0].Timezone, "to": t.To,
 	})
-	return fmt.Sprintf("%x", sha256.Sum256(bytes.TrimSpace(text.Bytes())))
+	return textfile.Digest(bytes.TrimSpace(text.Bytes()))
 }

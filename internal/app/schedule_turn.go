@@ -3,7 +3,6 @@ package app
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -87,7 +86,7 @@ func (t *turn) fill(start *Start, dir string) error {
 	if err != nil {
 		return err
 	}
-	unique := fmt.Sprintf("%x", sha256.Sum256([]byte(t.ID)))[:16]
+	unique := textfile.Digest([]byte(t.ID))[:16]
 	name := []rune(notInAnID.ReplaceAllString(t.ID, "-"))
 	start.Flow = filepath.Join(dir, "flows", unique, string(name[:min(len(name), 60)]))
 	return textfile.Replace(filepath.Join(start.Flow, "flow.yaml"), text)

@@ -3,7 +3,6 @@ package schedule
 import (
 	"bytes"
 	"context"
-	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -114,7 +113,7 @@ func (s Store) lock(name string) (*flock.Flock, error) {
 // of its run, and the system frees if it dies. It returns nil if the lock is taken.
 // Only Update's callback may call it, so that a probe is never mistaken for a run.
 func (s Store) hold(job string) (*flock.Flock, error) {
-	lock, err := s.lock(fmt.Sprintf("%x", sha256.Sum256([]byte(job)))[:32])
+	lock, err := s.lock(textfile.Digest([]byte(job))[:32])
 	if err != nil {
 		return nil, err
 	}

@@ -57,7 +57,7 @@ func (a *App) turnOf(job schedule.Job) (*turn, error) {
 	}
 	t.tools = t.agent.Tools.Grant()
 	if home := t.agent.Team; home != nil {
-		t.board = &ticket.Board{TeamID: home.ID, Dir: home.Dir, Roles: home.Roles, Now: w.Now}
+		t.board = home.Board(w.Now)
 	}
 	return t, nil
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"rein/internal/team"
 	"rein/internal/team/ticket"
 	"rein/internal/work"
 	"rein/internal/work/contract"
@@ -45,8 +46,8 @@ func openTicket(board *ticket.Board, ref string) (*ticket.Content, error) {
 	if err != nil {
 		return nil, err
 	}
-	if t.Lane == ticket.Done {
-		return nil, fmt.Errorf("%s is done; `rein recipes move-ticket --team-id %s --ticket %[1]q --to backlog` reopens it", t.ID, board.TeamID)
+	if err := board.RefuseDone(t); err != nil {
+		return nil, err
 	}
 	return board.Read(t)
 }
@@ -110,8 +111,8 @@ func (a *App) FollowWork(ctx context.Context, teamDir, ticketID, status string) 
 	case contract.Complete:
 		to = ticket.Done
 	}
-	board := &ticket.Board{Dir: teamDir, Now: time.Now}
-	err := board.Follow(ctx, ticketID, to)
+	home := &team.Team{Dir: teamDir}
+	err := home.Board(time.Now).Follow(ctx, ticketID, to)
 	if errors.Is(err, ticket.ErrNotFound) {
 		return nil
 	}

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"rein/internal/diag"
 	"rein/internal/paths"
@@ -91,7 +92,14 @@ func (w *Workspace) Board(teamID string) (*ticket.Board, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &ticket.Board{TeamID: t.ID, Dir: t.Dir, Roles: t.Roles, Now: w.Now, DryRun: w.DryRun}, nil
+	board := t.Board(w.Now)
+	board.DryRun = w.DryRun
+	return board, nil
+}
+
+// Board is the team's tickets.
+func (t *Team) Board(now func() time.Time) *ticket.Board {
+	return &ticket.Board{TeamID: t.ID, Dir: t.Dir, Roles: t.Roles, Now: now}
 }
 
 const provenanceFile = "team.json"

@@ -70,6 +70,14 @@ func (b *Board) Handoff(ctx context.Context, ref, tester string) (*Updated, erro
 	return b.update(ctx, ref, tester, update{lane: Testing, open: true, owner: func(string) string { return b.firstRole("test") }})
 }
 
+// RefuseDone is an error for a ticket that is done, and says how to reopen it.
+func (b *Board) RefuseDone(t Ticket) error {
+	if t.Lane != Done {
+		return nil
+	}
+	return fmt.Errorf("%s is done; to reopen it: rein recipes move-ticket --team-id %s --ticket %[1]q --to backlog --yes", t.ID, b.TeamID)
+}
+
 func (b *Board) place() change.Place {
 	return change.Place{Dir: b.Dir, DryRun: b.DryRun, Confined: true}
 }
@@ -88,8 +96,8 @@ func (b *Board) update(ctx context.Context, ref, owner string, u update) (*Updat
 		if err != nil {
 			return err
 		}
-		if u.open && t.Lane == Done {
-			return fmt.Errorf("%s is done; to reopen it: rein recipes move-ticket --team-id %s --ticket %q --to backlog", t.ID, b.TeamID, t.ID)
+		if err := b.RefuseDone(t); u.open && err != nil {
+			return err
 		}
 		file, err := textfile.Read(t.File)
 		if err != nil {

@@ -19,10 +19,8 @@ import (
 
 const workflowSuffix = ".workflow.json"
 
-func workflowsDir(t *team.Team) string { return filepath.Join(t.Dir, "shared-context", "workflows") }
-
 func workflowFiles(t *team.Team) (names []string) {
-	entries, _ := os.ReadDir(workflowsDir(t)) // a team need not have any
+	entries, _ := os.ReadDir(t.WorkflowsDir()) // a team need not have any
 	for _, entry := range entries {
 		if strings.HasSuffix(strings.ToLower(entry.Name()), workflowSuffix) {
 			names = append(names, entry.Name())
@@ -39,7 +37,7 @@ func (a *App) teamWorkflows() (all []format.Location) {
 	}
 	for _, t := range w.Teams() {
 		for _, name := range workflowFiles(t) {
-			if at, err := a.Finder().Locate(filepath.Join(workflowsDir(t), name)); err == nil {
+			if at, err := a.Finder().Locate(filepath.Join(t.WorkflowsDir(), name)); err == nil {
 				at.Name = t.ID + "/" + at.Name
 				all = append(all, at)
 			}
@@ -62,7 +60,7 @@ func (a *App) TeamWorkflow(teamID, name string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	dir, names := workflowsDir(t), workflowFiles(t)
+	dir, names := t.WorkflowsDir(), workflowFiles(t)
 	if i := slices.IndexFunc(names, func(n string) bool { return strings.EqualFold(n, name+workflowSuffix) }); i >= 0 {
 		name = names[i]
 	}

@@ -155,6 +155,6 @@ func (t *Team) members(shelf recipe.Shelf) (members []*Agent) {
 func (t *Team) member(spec recipe.Agent, r *recipe.Recipe) *Agent {
 	return &Agent{
 		ID: cmp.Or(spec.AgentID, t.ID+"-"+spec.Role), Name: cmp.Or(spec.Name, t.ID+" "+spec.Role),
-		Dir: filepath.Join(t.Dir, "roles", spec.Role), Team: t, Role: spec.Role, Tools: cmp.Or(spec.Tools, r.Tools), source: r,
+		Dir: t.roleDir(spec.Role), Team: t, Role: spec.Role, Tools: cmp.Or(spec.Tools, r.Tools), source: r,
 	}
 }

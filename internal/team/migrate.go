@@ -52,7 +52,7 @@ func (w *Workspace) Migrate(ctx context.Context, m Migration) (*Migrant, error) 
 			if !named || recipe.CheckID("a role", role) != nil || ownerByName(id, teams) != t.ID {
 				continue
 			}
-			if err := m.bring(set, w.legacyAgent(id), filepath.Join(t.Dir, "roles", role)); err != nil {
+			if err := m.bring(set, w.legacyAgent(id), t.roleDir(role)); err != nil {
 				return err
 			}
 			if result.Agents = append(result.Agents, id); w.entryOf(id) >= 0 {

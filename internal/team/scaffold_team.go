@@ -145,7 +145,7 @@ func (t *Team) recordSource(files *writer, r *recipe.Recipe, copyID string, now 
 
 // record edits team.json, whose other keys stay.
 func (t *Team) record(files *writer, edit func(*json5.Document)) error {
-	path := filepath.Join(t.Dir, provenanceFile)
+	path := t.provenancePath()
 	if !files.admits(path) {
 		return files.err
 	}

@@ -51,7 +51,7 @@ func (w *Workspace) Team(id string) (*Team, error) {
 
 func (w *Workspace) teamAt(id, dir string) (*Team, error) {
 	if paths.IsFolder(dir) {
-		return &Team{ID: id, Dir: dir, Roles: subfolders(filepath.Join(dir, "roles"))}, nil
+		return &Team{ID: id, Dir: dir, Roles: rolesIn(dir)}, nil
 	}
 	hint := "`rein recipes scaffold-team` makes one"
 	if ids := w.folderIDs(); len(ids) > 0 {
@@ -69,11 +69,6 @@ func (w *Workspace) Teams() []*Team {
 		}
 	}
 	return teams
-}
-
-// isTeam tells a team's folder from an agent's. Not every team has a team.json.
-func isTeam(dir string) bool {
-	return len(subfolders(filepath.Join(dir, "roles"))) > 0 || paths.IsFolder(filepath.Join(dir, "work", "backlog"))
 }
 
 // folderIDs names the agents and teams that have a folder.
@@ -102,8 +97,6 @@ func (t *Team) Board(now func() time.Time) *ticket.Board {
 	return &ticket.Board{TeamID: t.ID, Dir: t.Dir, Roles: t.Roles, Now: now}
 }
 
-const provenanceFile = "team.json"
-
 // provenance is what a team's team.json says of where it came from.
 type provenance struct {
 	RecipeID   string               `json:"recipeId"`
@@ -118,7 +111,7 @@ type addedRole struct {
 
 // provenance is empty for a team whose file is missing or damaged, which still works.
 func (t *Team) provenance() (p provenance) {
-	if file, err := textfile.Read(filepath.Join(t.Dir, provenanceFile)); err == nil {
+	if file, err := textfile.Read(t.provenancePath()); err == nil {
 		_ = json.Unmarshal([]byte(file.Text), &p)
 	}
 	return p

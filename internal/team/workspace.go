@@ -53,8 +53,6 @@ const (
 	CronOn     = "on"
 )
 
-const folderPrefix = "workspace-"
-
 // Open reads openclaw.json, which need not exist, and writes nothing.
 func Open(options Options) (*Workspace, error) {
 	w := &Workspace{Options: options, home: cmp.Or(options.Getenv("HOME"), options.Getenv("USERPROFILE"))}
@@ -102,8 +100,6 @@ func (w *Workspace) abs(path string) string {
 func (w *Workspace) Recipes() (recipe.Shelf, error) {
 	return recipe.Load(library.Recipes, w.RecipesDir)
 }
-
-func (w *Workspace) folder(id string) string { return filepath.Join(w.State, folderPrefix+id) }
 
 func (w *Workspace) place() change.Place { return change.Place{Dir: w.State, DryRun: w.DryRun} }
 

@@ -1,9 +1,6 @@
 package work
 
 import (
-	"cmp"
-	"context"
-	"errors"
 	"fmt"
 	"io/fs"
 	"maps"
@@ -55,9 +52,6 @@ func (p *Project) sealRecords() seal {
 
 func (p *Project) sealFile() string { return filepath.Join(p.private, "seal.json") }
 
-// errTampered is wrapped by the error of records that agents' code has changed.
-var errTampered = errors.New("these changed while a Verify command or a git hook ran, and only rein may change them")
-
 // sealed runs code that agents may have written, which no step's fence surrounds.
 // The seal outlives a breach and a kill, so that trying again cannot launder a change.
 func (p *Project) sealed(run func()) error {
@@ -77,37 +71,8 @@ func (p *Project) checkSeal() error {
 		return err
 	}
 	if changed := before.differences(p.sealRecords()); len(changed) > 0 {
-		return fmt.Errorf("%w: %s. They must be put back as they were", errTampered, strings.Join(changed, ", "))
+		return fmt.Errorf("these changed while a Verify command or a git hook ran, and only rein may change them: %s. They must be put back as they were",
+			strings.Join(changed, ", "))
 	}
 	return os.Remove(p.sealFile())
 }
-
-// outset is how things stood when a task was marked in-progress.
-type outset struct {
-	Task    string
-	Records seal // that its executor must leave alone
-	Dirty   seal // changes that are none of its doing, by full path
-}
-
-func (p *Project) outsetFile() string { return filepath.Join(p.private, "outset.json") }
-
-func (p *Project) guarded(task string) seal {
-	return seal{task: fingerprint(p.path(task)), memoryFile: fingerprint(p.path(memoryFile))}
-}
-
-func (p *Project) noteOutset(ctx context.Context, task string) error {
-	o := outset{Task: task, Records: p.guarded(task), Dirty: seal{}}
-	for _, r := range p.placeFiles(p.readTask(task, "").Files).repositories {
-		changed, err := r.Changed(ctx)
-		if err != nil {
-			return err
-		}
-		for _, name := range changed {
-			full := filepath.Join(r.Root, name)
-			o.Dirty[full] = cmp.Or(fingerprint(full), "gone")
-		}
-	}
-	return writeFailed(saveJSON(p.outsetFile(), o))
-}
-
-func (o outset) excuses(full string) bool { return o.Dirty[full] == cmp.Or(fingerprint(full), "gone") }

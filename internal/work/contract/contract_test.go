@@ -78,6 +78,7 @@ func TestEveryLineOfVerifyIsRunOrWarnedOf(t *testing.T) {
 		"make\nRscript a.R\nR CMD check .":                   {"make", "Rscript a.R", "R CMD check ."},
 		"```sh\ngo test \\\n  ./a\n[ -f x ]\n# why\n```\nls": {"go test \\\n  ./a", "[ -f x ]", "ls"},
 		"```\npython3 - <<E\n# kept\nprint(1)\nE\nmake\n```": {"python3 - <<E\n# kept\nprint(1)\nE", "make"},
+		"```\npython3 - <<'E'\nprint(1)\nE\nmake\n```":       {"python3 - <<'E'\nprint(1)\nE", "make"},
 		"Go to the page\ngo test\n```text\nok 1 passed\n```": {"go test"},
 	} {
 		got := parse("go test", verify)

@@ -97,13 +97,19 @@ func (t *Task) readVerifyBlock(language string, lines []line) {
 			}
 		}
 		pending += l.text + "\n"
-		if _, err := parseShell(pending); !syntax.IsIncomplete(err) && !strings.HasSuffix(l.text, `\`) {
+		if !isIncomplete(pending) && !strings.HasSuffix(l.text, `\`) {
 			t.Commands, pending = append(t.Commands, strings.TrimSpace(pending)), ""
 		}
 	}
 	if pending != "" {
 		t.fail(first, "this command of ## Verify never ends")
 	}
+}
+
+func isIncomplete(script string) bool {
+	_, err := parseShell(script)
+	// The parser does not count an open here-document whose word is quoted.
+	return syntax.IsIncomplete(err) || err != nil && strings.Contains(err.Error(), "unclosed here-document")
 }
 
 func parseShell(script string) (*syntax.File, error) {

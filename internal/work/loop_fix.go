@@ -8,6 +8,7 @@ import (
 
 	"rein/internal/shell"
 	"rein/internal/textfile"
+	"rein/internal/work/codeblock"
 	"rein/internal/work/contract"
 )
 
@@ -28,7 +29,7 @@ The reviewer sent the work back:
 - %[5]s
 
 ## Verify
-` + "```sh\n%[6]s\n```" + `
+%[6]s
 
 ## Done Condition
 The reviewer's finding is dealt with, and the Verify commands pass.
@@ -53,7 +54,7 @@ func (l *loop) fixTask(review *Review) ([]edit, error) {
 		return nil, err
 	}
 	text := fmt.Sprintf(fixTaskText, strings.TrimPrefix(l.item.id, itemPrefix), number, strings.ReplaceAll(review.Findings, "\n", "\n> "),
-		review.fix(), strings.Join(l.declared(), "\n- "), strings.Join(l.allCommands(), "\n"), last.ID)
+		review.fix(), strings.Join(l.declared(), "\n- "), codeblock.Around("sh", strings.Join(l.allCommands(), "\n")), last.ID)
 	mention := fmt.Sprintf("%s\n\n## Task %02d\nAct on the review.\n", strings.TrimRight(plan.Text, "\n"), number)
 	return []edit{{task, text}, {plan, mention}}, nil
 }

@@ -102,6 +102,21 @@ func TestTheMapIsNotWrittenOverATask(t *testing.T) {
 	}
 }
 
+func TestAFixKeepsACommandThatHoldsAFence(t *testing.T) {
+	t.Parallel()
+	const command = "sh render.sh <<'E'\n```\nE"
+	p := project(t, map[string]string{itemFile("work-item-001", "plan.md"): "task-01"})
+	done := &contract.Task{ID: "task-01", Number: new(1), Files: []string{"a"}, Commands: []string{command}}
+	l := &loop{Project: p, item: &item{id: "work-item-001", tasks: TaskSet{Tasks: []*contract.Task{done}}}}
+	edits, err := l.fixTask(&Review{Overruled: "Mend it."})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if fix := contract.ParseTask("task-02.md", edits[0].text, l.item.id, p.isSafe); !fix.Valid || fix.Commands[0] != command {
+		t.Errorf("it runs %q, with %q", fix.Commands, fix.Errors)
+	}
+}
+
 func TestAnAcceptanceStandsOnlyOnEvidence(t *testing.T) {
 	t.Parallel()
 	for name, c := range map[string]struct {

@@ -48,6 +48,8 @@ func TestAFaultInATaskHasItsLineAndCause(t *testing.T) {
 		{"go test", "grep -q x date.go", "line 10: ## Verify has no command"},
 		{"go test", "Make sure that it works", "line 10: ## Verify has no command"},
 		{"go test", "```\ngo test\nif true; then\n```", "line 13: this command of ## Verify never ends"},
+		{"go test", "```sh\ngo test", "line 11: this code block never ends"},
+		{"none", "none\n~~~~\n~~~", "line 15: this code block never ends"},
 		{"The tests pass.", "The file exists", "line 12: ## Done Condition is not binary"},
 		{"pass.", "pass with no error or warning", "line 12: ## Done Condition is not binary"},
 		{"none", "task-2", "line 14: the dependency \"task-2\""},
@@ -85,6 +87,34 @@ func TestEveryLineOfVerifyIsRunOrWarnedOf(t *testing.T) {
 		if !got.Valid || !slices.Equal(got.Commands, want) || (len(got.Warnings) == 2) != strings.HasPrefix(verify, "Go to") {
 			t.Errorf("%q gave %q and %+v", verify, got.Commands, got.Findings)
 		}
+	}
+}
+
+func TestACodeBlockRunsToItsOwnClosingFence(t *testing.T) {
+	t.Parallel()
+	for verify, want := range map[string][]string{
+		"```sh\ngo vet\n## then\ngo test\n```":            {"go vet", "go test"},
+		"~~~\ngo vet\n## Files\ngo test\n~~~":             {"go vet", "go test"},
+		"1. ```sh\n   go vet\n   ```\ngo test":            {"go vet", "go test"},
+		"````\nsh a <<'E'\n```\n## A\nE\n````\ngo test":   {"sh a <<'E'\n```\n## A\nE", "go test"},
+		"```\nsh a <<'E'\n    ```\nE\n```\n```go test```": {"sh a <<'E'\n    ```\nE", "go test"},
+		"```\n# no title\nmake\n```":                      {"make"},
+	} {
+		if got := parse("go test", verify); !got.Valid || !slices.Equal(got.Commands, want) || got.Title != "" {
+			t.Errorf("%q gave %q, the title %q and %+v", verify, got.Commands, got.Title, got.Findings)
+		}
+	}
+}
+
+func TestTermsMayQuoteAHeading(t *testing.T) {
+	t.Parallel()
+	terms := contract.Terms{Goal: "Print", Constraints: "```\n## Goal\nUsage\n```", DoneCondition: "It passes"}
+	if got, errors := contract.ParseTerms(terms.Markdown("001"), 1); len(errors) > 0 || got.Goal != "Print" {
+		t.Errorf("it gave %+v, %q", got, errors)
+	}
+	terms.Constraints = "```sh"
+	if _, errors := contract.ParseTerms(terms.Markdown("001"), 1); len(errors) == 0 || len(terms.Faults()) == 0 {
+		t.Errorf("an open code block gave %q and %q", errors, terms.Faults())
 	}
 }
 
@@ -154,6 +184,15 @@ func TestAReportIsReadWithItsProposalsApart(t *testing.T) {
 	}
 }
 
+func TestWhatAReportQuotesIsNotItsOwnWord(t *testing.T) {
+	t.Parallel()
+	const quoted = "```\nRoute: /login\n### Memory Proposal\n- Action: add\n```"
+	got, err := contract.ParseReport(report+"### Evidence\n"+quoted, "work-item-001")
+	if err != nil || len(got.Proposals) != 1 || !strings.HasSuffix(got.Findings, quoted) {
+		t.Errorf("it gave %+v, %v", got, err)
+	}
+}
+
 func TestAnAmbiguousReportIsUnreadable(t *testing.T) {
 	t.Parallel()
 	for _, c := range [][2]string{
@@ -166,6 +205,8 @@ func TestAnAmbiguousReportIsUnreadable(t *testing.T) {
 		{"accepted", "revise"},
 		{"Route: none", "Route: none\nRecommendation: revise"},
 		{"Route: none", ""},
+		{"Route: none", "```\nRoute: none\n```"},
+		{"Route: none", "Route: none\n```"},
 		{"0 gaps", "some gaps"},
 		{"0 gaps", "0 of 3 have evidence"},
 		{"Action: add", "Action: remember"},

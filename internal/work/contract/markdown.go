@@ -12,6 +12,7 @@ import (
 	"unicode"
 
 	"rein/internal/diag"
+	"rein/internal/work/codeblock"
 )
 
 // lazy keeps patterns out of the program's start-up.
@@ -22,7 +23,12 @@ func lazy(pattern string) func() *regexp.Regexp {
 type line struct {
 	number int
 	text   string
+	part   codeblock.Part
 }
+
+func (l line) isFence() bool { return l.part == codeblock.Opening || l.part == codeblock.Closing }
+
+func (l line) inBlock() bool { return l.part != codeblock.Outside }
 
 type section struct {
 	title string
@@ -30,21 +36,27 @@ type section struct {
 	lines []line
 }
 
-func linesOf(text string, first int) (lines []line) {
-	for text := range strings.SplitSeq(text, "\n") {
-		lines = append(lines, line{first + len(lines), text})
+// linesOf numbers a text's lines from first. A code block with no end is an error, since it would hide the rest.
+func (f *Findings) linesOf(text string, first int) (lines []line) {
+	texts := strings.Split(text, "\n")
+	parts, unclosed := codeblock.Parts(texts)
+	if unclosed >= 0 {
+		f.fail(first+unclosed, codeblock.Unclosed)
+	}
+	for i, text := range texts {
+		lines = append(lines, line{first + i, text, parts[i]})
 	}
 	return lines
 }
 
-// sectionsOf splits at each `## Title`. Of equal titles the later is kept, and also returned as repeated.
+// sectionsOf splits at each `## Title` outside a code block. Of equal titles the later is kept, and also returned as repeated.
 func sectionsOf(lines []line) (sections map[string]*section, repeated []*section) {
 	sections = map[string]*section{}
 	current := &section{}
 	for _, l := range lines {
 		rest, marked := strings.CutPrefix(l.text, "##")
 		title := strings.TrimSpace(rest)
-		if !marked || title == "" || !unicode.IsSpace(rune(rest[0])) {
+		if !marked || l.inBlock() || title == "" || !unicode.IsSpace(rune(rest[0])) {
 			current.lines = append(current.lines, l)
 			continue
 		}

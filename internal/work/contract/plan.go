@@ -16,11 +16,11 @@ func CheckPlan(plan string, tasks []*Task) []string {
 		return f.Errors
 	}
 	mentioned := map[string]bool{}
-	for _, l := range linesOf(plan, 1) {
-		for _, match := range mention().FindAllStringSubmatch(l.text, -1) {
+	for i, text := range strings.Split(plan, "\n") {
+		for _, match := range mention().FindAllStringSubmatch(text, -1) {
 			id := "task-" + match[1] + match[2]
 			if !mentioned[id] && Find(tasks, id) == nil {
-				f.fail(l.number, "it mentions %s, which does not exist", id)
+				f.fail(i+1, "it mentions %s, which does not exist", id)
 			}
 			mentioned[id] = true
 		}

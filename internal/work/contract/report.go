@@ -53,7 +53,7 @@ type reportReader struct {
 // ParseReport reads the report on a work item. What is missing or ambiguous is an error.
 func ParseReport(text, item string) (*Report, error) {
 	r := &reportReader{Findings: findingsOf("the report"), head: block{}}
-	lines := linesOf(strings.TrimSpace(strings.ReplaceAll(strings.TrimPrefix(text, "\ufeff"), "\r\n", "\n")), 1)
+	lines := r.linesOf(strings.TrimSpace(strings.ReplaceAll(strings.TrimPrefix(text, "\ufeff"), "\r\n", "\n")), 1)
 	if title := "## Reviewer Report — " + item; strings.TrimSpace(lines[0].text) != title {
 		r.fail(1, "it must begin with %q, with nothing before it", title)
 	}
@@ -78,6 +78,9 @@ func (r *reportReader) split(lines []line) {
 	var proposal block
 	for _, l := range lines {
 		text := strings.TrimSpace(l.text)
+		if l.inBlock() { // what a report quotes is neither a key nor a heading
+			text = ""
+		}
 		match := keyed().FindStringSubmatch(text)
 		isHead := match != nil && slices.ContainsFunc(reportKeys, func(key string) bool { return strings.EqualFold(key, match[1]) })
 		if _, opens := cutLabel(text, "### Memory Proposal"); opens {
@@ -88,7 +91,7 @@ func (r *reportReader) split(lines []line) {
 		}
 		switch {
 		case isHead:
-			r.set(r.head, match[1], line{l.number, match[2]})
+			r.set(r.head, match[1], line{number: l.number, text: match[2]})
 			if strings.EqualFold(match[1], "Memory") { // a remark there may give the proposal away
 				continue
 			}
@@ -96,7 +99,7 @@ func (r *reportReader) split(lines []line) {
 		case proposal == nil:
 			r.rest = append(r.rest, l)
 		case match != nil:
-			r.set(proposal, match[1], line{l.number, match[2]})
+			r.set(proposal, match[1], line{number: l.number, text: match[2]})
 		}
 	}
 }

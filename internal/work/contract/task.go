@@ -54,6 +54,8 @@ type Task struct {
 	Title    string   `json:"-"`
 	Text     string   `json:"-"`
 	Commands []string `json:"-"` // all that Verify runs, in order
+
+	plannersReturn *section
 }
 
 // IsTaskFile reports whether a file has a task's name.
@@ -87,15 +89,16 @@ func ParseTask(name, text, item string, safe func(path string) bool) *Task {
 	} else if !slices.Contains(TaskStatuses, string(t.Status)) {
 		t.fail(document.Line("status"), "status must be one of %s", strings.Join(TaskStatuses, ", "))
 	}
-	lines := linesOf(document.Body, document.BodyLine)
+	lines := t.linesOf(document.Body, document.BodyLine)
 	sections := t.readSections(lines)
+	t.plannersReturn = sections["Return"]
 	t.readLabels(sections["Context"])
 	t.readFiles(sections["Files"], safe)
 	t.readVerify(sections["Verify"])
 	t.readDoneCondition(sections["Done Condition"])
 	t.readDependencies(lines)
 	t.readCommitMessage(sections["Commit Message"], item)
-	if i := slices.IndexFunc(lines, func(l line) bool { return strings.HasPrefix(l.text, "# ") }); i >= 0 {
+	if i := slices.IndexFunc(lines, func(l line) bool { return !l.inBlock() && strings.HasPrefix(l.text, "# ") }); i >= 0 {
 		t.Title = titleOf(lines[i].text)
 	}
 	t.Valid = len(t.Errors) == 0
@@ -104,12 +107,11 @@ func ParseTask(name, text, item string, safe func(path string) bool) *Task {
 
 // Brief is the task's text for a prompt. It leaves out the planner's Return, whose proposals nobody has approved.
 func (t *Task) Brief() string {
-	lines := linesOf(t.Text, 0)
-	sections, _ := sectionsOf(lines)
-	if s := sections["Return"]; s != nil {
-		lines = slices.Delete(lines, s.line, s.line+1+len(s.lines))
+	lines := strings.Split(t.Text, "\n")
+	if s := t.plannersReturn; s != nil {
+		lines = slices.Delete(lines, s.line-1, s.line+len(s.lines))
 	}
-	return join(lines, "\n")
+	return strings.Join(lines, "\n")
 }
 
 var titleLead = lazy(`(?i)^#\s+(work item \d+\s*\S\s*)?(task \d+\s*[:—-]\s*)?`)
@@ -171,7 +173,7 @@ func (t *Task) label(context *section, name string, values ...string) (value Opt
 func (t *Task) readFiles(s *section, safe func(string) bool) {
 	seen := map[string]bool{}
 	for _, l := range s.content() {
-		if hasPrefix(l.text, "```", "##", "**") {
+		if l.isFence() || hasPrefix(l.text, "```", "##", "**") {
 			continue
 		}
 		file := strings.ReplaceAll(bare(l.text), `\`, "/")
@@ -215,7 +217,7 @@ func (t *Task) readDependencies(lines []line) {
 	var declared []line
 	for _, l := range lines {
 		if value, found := cutLabel(strings.TrimSpace(l.text), dependsLabel); found {
-			declared = append(declared, line{l.number, strings.ToLower(value)})
+			declared = append(declared, line{number: l.number, text: strings.ToLower(value)})
 		}
 	}
 	if len(declared) == 0 {
@@ -248,7 +250,7 @@ func (t *Task) readCommitMessage(s *section, item string) {
 	}
 	for _, l := range s.content() {
 		message := bare(l.text)
-		if IsPlaceholder(message) || strings.HasPrefix(l.text, "```") {
+		if IsPlaceholder(message) || l.isFence() || strings.HasPrefix(l.text, "```") {
 			continue
 		}
 		t.CommitMessage = Optional(message)

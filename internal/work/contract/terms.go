@@ -3,6 +3,8 @@ package contract
 import (
 	"fmt"
 	"strings"
+
+	"rein/internal/work/codeblock"
 )
 
 // Terms are what a work item is to achieve.
@@ -15,7 +17,7 @@ type Terms struct {
 // ParseTerms reads the body of work-item.md, which starts on the given line.
 func ParseTerms(body string, line int) (terms Terms, errors []string) {
 	f := findingsOf("work-item.md")
-	sections, _ := sectionsOf(linesOf(body, line))
+	sections, _ := sectionsOf(f.linesOf(body, line))
 	read := func(title string) string {
 		s := sections[title]
 		text := join(s.content(), " ")
@@ -43,6 +45,8 @@ func (t Terms) Faults() (faults []string) {
 			faults = append(faults, name+" must be a single line")
 		case !isContent(text) || hasPrefix(text, "## ", "##\t"):
 			faults = append(faults, name+" cannot start with >, <!-- or ##")
+		case codeblock.Opens(text):
+			faults = append(faults, name+" cannot start a code block")
 		case name == "done_condition" && !IsBinary(text):
 			faults = append(faults, name+" is not binary: "+BinaryHint)
 		}

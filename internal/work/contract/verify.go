@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"rein/internal/work/codeblock"
 )
 
 // programs are those that make a line of Verify a command beyond doubt.
@@ -41,16 +43,15 @@ func (t *Task) readVerify(s *section) {
 	for rest := s.lines; len(rest) > 0; {
 		l := rest[0]
 		rest = rest[1:]
-		language, fenced := strings.CutPrefix(withoutBullet(strings.TrimSpace(l.text)), "```")
-		if !fenced || strings.Contains(language, "`") {
+		if !l.inBlock() {
 			t.readVerifyLine(l)
 			continue
 		}
-		end := slices.IndexFunc(rest, func(l line) bool { return strings.HasPrefix(strings.TrimSpace(l.text), "```") })
+		end := slices.IndexFunc(rest, line.isFence)
 		if end < 0 {
 			end = len(rest)
 		}
-		t.readVerifyBlock(strings.ToLower(strings.TrimSpace(language)), rest[:end])
+		t.readVerifyBlock(codeblock.Language(l.text), rest[:end])
 		rest = rest[min(end+1, len(rest)):]
 	}
 	if i := slices.IndexFunc(t.Commands, startsProgram); i >= 0 {

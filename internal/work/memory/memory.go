@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"rein/internal/work/codeblock"
 )
 
 // Empty is a memory with nothing in it.
@@ -25,6 +27,7 @@ type Memory struct {
 	lines        []string
 	headings     map[string][]int // indexes of lines
 	entries      []entry
+	unclosed     int // the index of a line that opens a code block with no end, or -1
 }
 
 type entry struct {
@@ -42,11 +45,13 @@ type claim struct {
 // Parse reads text. digest is the SHA-256 of the file that holds it.
 func Parse(text, digest string) *Memory {
 	m := &Memory{text: text, digest: digest, lines: strings.Split(strings.TrimSuffix(text, "\n"), "\n"), headings: map[string][]int{}}
+	var parts []codeblock.Part
+	parts, m.unclosed = codeblock.Parts(m.lines)
 	section := ""
 	for i, line := range m.lines {
 		words := strings.Fields(line)
 		switch {
-		case len(words) < 2:
+		case len(words) < 2, parts[i] != codeblock.Outside:
 		case headingOf(words) != "":
 			section = headingOf(words)
 			m.headings[section] = append(m.headings[section], i)
@@ -167,6 +172,9 @@ func (m *Memory) formErrors() []string {
 	errors := []string{}
 	if len(m.text) > maxSize {
 		errors = append(errors, fmt.Sprintf("memory.md: it is longer than %d KiB", maxSize>>10))
+	}
+	if m.unclosed >= 0 {
+		errors = append(errors, fmt.Sprintf("memory.md: line %d: %s", m.unclosed+1, codeblock.Unclosed))
 	}
 	for _, section := range sections {
 		switch at := m.headings[section]; {

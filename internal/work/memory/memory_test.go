@@ -83,3 +83,14 @@ func TestAnInvalidMemoryTakesOnlyAChangeThatMendsIt(t *testing.T) {
 		t.Errorf("the mending was refused: %q", refusals)
 	}
 }
+
+func TestACodeBlockHoldsNoHeadingOrFact(t *testing.T) {
+	t.Parallel()
+	const example = "```\n## Facts\n- The API uses JSON\n```\n"
+	if health := memory.Parse(known+example, digest).Check(); !health.Valid || health.Facts != 2 {
+		t.Errorf("it is %+v", health)
+	}
+	if _, refusals := memory.Parse(known+"```\n", digest).With(proposal("add", "Lessons", "", "New")); !strings.Contains(strings.Join(refusals, ""), "line 7: this code block") {
+		t.Errorf("an open code block gave %q", refusals)
+	}
+}

@@ -25,7 +25,7 @@ var sections = []string{"Facts", "Decisions", "Lessons"}
 type Memory struct {
 	text, digest string
 	lines        []string
-	headings     map[string][]int // indexes of lines
+	headings     map[string][]int // indexes of lines, by section; other headings are under ""
 	entries      []entry
 	unclosed     int // the index of a line that opens a code block with no end, or -1
 }
@@ -52,8 +52,8 @@ func Parse(text, digest string) *Memory {
 		words := strings.Fields(line)
 		switch {
 		case len(words) < 2, parts[i] != codeblock.Outside:
-		case headingOf(words) != "":
-			section = headingOf(words)
+		case words[0] == "##":
+			section = sectionNamed(strings.Join(words[1:], " "))
 			m.headings[section] = append(m.headings[section], i)
 		case section != "" && (words[0] == "-" || words[0] == "*"):
 			text := strings.Join(words[1:], " ")
@@ -63,9 +63,10 @@ func Parse(text, digest string) *Memory {
 	return m
 }
 
-func headingOf(words []string) string {
+// sectionNamed is "" for a title that is none of the sections.
+func sectionNamed(title string) string {
 	for _, section := range sections {
-		if len(words) == 2 && words[0] == "##" && strings.EqualFold(words[1], section) {
+		if strings.EqualFold(title, section) {
 			return section
 		}
 	}

@@ -94,3 +94,12 @@ func TestACodeBlockHoldsNoHeadingOrFact(t *testing.T) {
 		t.Errorf("an open code block gave %q", refusals)
 	}
 }
+
+func TestASectionEndsAtAnyOtherOfItsLevel(t *testing.T) {
+	t.Parallel()
+	const own, foreign = "### Of tests\n```\n## Quoted\n```\n", "\n## No longer true\n- The API never uses JSON\n"
+	text, refusals := memory.Parse(known+own+foreign, digest).With(proposal("add", "Lessons", "", "New"))
+	if len(refusals) > 0 || text != known+own+"- New (evidence: e)\n"+foreign {
+		t.Errorf("it gave %q and\n%s", refusals, text)
+	}
+}

@@ -115,9 +115,11 @@ func (m *Memory) edited(p Proposal, target int) string {
 		return strings.Join(lines, "\n") + "\n"
 	}
 	start, end := m.headings[p.InSection()][0], len(lines)
-	for _, at := range m.headings {
-		if at[0] > start {
-			end = min(end, at[0])
+	for _, indexes := range m.headings {
+		for _, at := range indexes {
+			if at > start {
+				end = min(end, at)
+			}
 		}
 	}
 	for strings.TrimSpace(lines[end-1]) == "" {

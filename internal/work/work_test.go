@@ -102,6 +102,18 @@ func TestTheMapIsNotWrittenOverATask(t *testing.T) {
 	}
 }
 
+func TestTheMapReplacesOnlyAMap(t *testing.T) {
+	t.Parallel()
+	files := map[string]string{"package.json": `{"files": {}}`, "old.json": "\ufeff" + codemap.Empty, mapFile: "<<<<<<<"}
+	p := project(t, files)
+	for name, replaced := range map[string]bool{"package.json": false, "old.json": true, "new.json": true, mapFile: true} {
+		_, err := p.IndexMap(t.Context(), codemap.Options{}, name)
+		if changed := testkit.Read(t, p.Dir, name) != files[name]; changed != replaced || (err == nil) != replaced {
+			t.Errorf("%s gave %v, and has changed: %t", name, err, changed)
+		}
+	}
+}
+
 func TestAFixKeepsACommandThatHoldsAFence(t *testing.T) {
 	t.Parallel()
 	const command = "sh render.sh <<'E'\n```\nE"

@@ -60,11 +60,19 @@ func (c *CLI) workCommand() *cobra.Command {
 func (w *workCommands) group(name, short string, commands ...*cobra.Command) *cobra.Command {
 	cmd := &cobra.Command{
 		Use: name, Short: short,
-		Args: func(cmd *cobra.Command, args []string) error { return w.refusal(noSuchCommand(cmd, args)) },
-		RunE: func(cmd *cobra.Command, args []string) error { return w.refusal(commandMissing(cmd, args)) },
+		Args: func(cmd *cobra.Command, args []string) error { return w.unknown(noSuchCommand(cmd, args)) },
+		RunE: func(cmd *cobra.Command, args []string) error { return w.unknown(commandMissing(cmd, args)) },
 	}
 	cmd.AddCommand(commands...)
 	return cmd
+}
+
+// unknown is the refusal of a command that is missing or misspelt.
+func (w *workCommands) unknown(err error) error {
+	if err == nil {
+		return nil
+	}
+	return w.refusal(work.Refuse("UNKNOWN_COMMAND", "%v", err))
 }
 
 // tool makes a command that only the given actors may run, or anyone if there are none.
@@ -115,7 +123,7 @@ func (w *workCommands) refusal(err error) error {
 	if err == nil || !w.forScripts() {
 		return err
 	}
-	code := "UNKNOWN_COMMAND"
+	code := "COMMAND_FAILED"
 	if refused, ok := errors.AsType[*work.Error](err); ok {
 		code = refused.Code
 	}

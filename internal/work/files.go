@@ -33,8 +33,11 @@ func (p *Project) CheckFiles(names []string, check FileCheck) (*FileResults, err
 			return nil, err
 		}
 	}
+	reference, err := os.Stat(p.path(check.Newer))
+	if err != nil {
+		return nil, Refuse("PATH_NOT_FOUND", "%s; give --newer a file that exists", explain(check.Newer, err))
+	}
 	all := &FileResults{Results: []map[string]any{}}
-	reference, missing := os.Stat(p.path(check.Newer))
 	for _, name := range names {
 		switch {
 		case check.Touch:
@@ -45,7 +48,7 @@ func (p *Project) CheckFiles(names []string, check FileCheck) (*FileResults, err
 			all.Results = append(all.Results, map[string]any{"path": name, "exists": true, "created": created})
 		case check.Newer == "":
 			all.Results = append(all.Results, p.inspect(name, check.LineCount))
-		case missing == nil:
+		default:
 			all.Results = append(all.Results, p.compareTimes(name, reference.ModTime()))
 		}
 	}

@@ -12,7 +12,7 @@ import (
 )
 
 // workFlow is the library flow that plans, executes and reviews a work item.
-const workFlow = "_work"
+const workFlow = "library:_work"
 
 // StartWork asks for a work item to be taken to completion.
 type StartWork struct {
@@ -49,6 +49,14 @@ type workLauncher struct {
 	session    *Session
 }
 
+func (l *workLauncher) Ready(ctx context.Context) error {
+	s, err := l.app.setUpStart(&Start{Flow: workFlow, Choices: l.start.Choices})
+	if err == nil {
+		_, err = s.agents(ctx)
+	}
+	return err
+}
+
 func (l *workLauncher) MakeWay(_ context.Context, id string) error {
 	run, err := l.app.Find(id)
 	switch {
@@ -70,7 +78,7 @@ func (l *workLauncher) Launch(ctx context.Context, item, goal string) (run strin
 		return "", fmt.Errorf("finding rein's own program, which keeps the records: %w", err)
 	}
 	l.session, err = l.app.Start(ctx, Start{
-		Flow: "library:" + workFlow, Choices: l.start.Choices, MaxCost: l.start.MaxCost,
+		Flow: workFlow, Choices: l.start.Choices, MaxCost: l.start.MaxCost,
 		Task: &goal, Inputs: map[string]string{"rein": program, "item": item},
 	})
 	if err != nil {

@@ -39,6 +39,8 @@ func (f *Finished) Error() string { return f.Item + " is already complete" }
 
 // Launcher records runs of the library's flow.
 type Launcher interface {
+	// Ready says what would keep any run from starting, such as a missing agent program.
+	Ready(ctx context.Context) error
 	// MakeWay deals with the latest run of a work item, or refuses a new one.
 	MakeWay(ctx context.Context, run string) error
 	Launch(ctx context.Context, item, goal string) (run string, err error)
@@ -53,7 +55,7 @@ func (p *Project) Start(ctx context.Context, start Start, launcher Launcher) err
 		if start.Item != "" {
 			return p.takeOn(ctx, start, launcher)
 		}
-		if start.Item, err = p.createFor(ctx, start); err != nil {
+		if start.Item, err = p.createFor(ctx, start, launcher); err != nil {
 			return err
 		}
 		if err = p.takeOn(ctx, start, launcher); err != nil {
@@ -63,7 +65,7 @@ func (p *Project) Start(ctx context.Context, start Start, launcher Launcher) err
 	})
 }
 
-func (p *Project) createFor(ctx context.Context, start Start) (id string, err error) {
+func (p *Project) createFor(ctx context.Context, start Start, launcher Launcher) (id string, err error) {
 	terms := contract.Terms{Goal: start.Goal, Constraints: cmp.Or(start.Constraints, usualConstraints), DoneCondition: cmp.Or(start.DoneCondition, usualDone)}
 	baseline, err := p.captureContext(ctx)
 	if err := cmp.Or(checkTerms(terms), err); err != nil {
@@ -71,6 +73,9 @@ func (p *Project) createFor(ctx context.Context, start Start) (id string, err er
 	}
 	draft := &loop{Project: p, item: &item{id: "new", baseline: baseline}, state: &state{}, ledger: &ledger{AllowProtected: start.AllowProtected}}
 	if err := draft.checkPosition(ctx); err != nil {
+		return "", err
+	}
+	if err := launcher.Ready(ctx); err != nil {
 		return "", err
 	}
 	if _, err := p.scaffold(); err != nil {

@@ -13,6 +13,7 @@ import (
 // byHand stands where the engine would: the test does the steps itself.
 type byHand struct{}
 
+func (byHand) Ready(context.Context) error                            { return nil }
 func (byHand) MakeWay(context.Context, string) error                  { return nil }
 func (byHand) Launch(context.Context, string, string) (string, error) { return "run", nil }
 

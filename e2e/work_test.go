@@ -134,6 +134,11 @@ func (p *project) wantCompleted(tasks ...string) {
 	if state, _ := p.workTool("state", "get"); state["git_commit"] != p.git("rev-parse", "HEAD") {
 		p.t.Errorf("the state is not at HEAD: %v", state)
 	}
+	p.wantNothingUncommitted()
+}
+
+func (p *project) wantNothingUncommitted() {
+	p.t.Helper()
 	if dirty := p.git("status", "--porcelain", "--", ".", ":!.flow"); dirty != "" {
 		p.t.Errorf("these are not committed: %s", dirty)
 	}

@@ -86,6 +86,8 @@ func parseContext(text []byte) (Context, []string) {
 	return contextOf(value)
 }
 
+const deepestRepository = 3
+
 // repositories is the one that holds the project, or else those a little way inside it.
 func (p *Project) repositories(dir string, depth int) (found []git.Repository) {
 	if repository, ok := git.Around(dir, p.Env); ok {
@@ -101,9 +103,8 @@ func (p *Project) repositories(dir string, depth int) (found []git.Repository) {
 }
 
 func (p *Project) captureContext(ctx context.Context) (Context, error) {
-	const deepest = 3
 	c := Context{CapturedAt: now(), Repositories: []Position{}, OutsideGit: []string{}}
-	for _, repository := range p.repositories(p.Dir, deepest) {
+	for _, repository := range p.repositories(p.Dir, deepestRepository) {
 		position, err := p.position(ctx, repository)
 		if err != nil {
 			return c, Refuse("WORK_ITEM_CONTEXT_FAILED", "%v", err)

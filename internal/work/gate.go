@@ -110,7 +110,13 @@ func (g *gating) checkTask(context.Context) []string {
 }
 
 func (g *gating) checkPosition(ctx context.Context) []string {
-	g.Git = g.checkGit(ctx, g.placeFiles(g.Task.Files), g.expected, g.AllowProtected)
+	at := g.placeFiles(g.Task.Files)
+	g.Git = g.checkGit(ctx, at, g.expected, g.AllowProtected)
+	for _, r := range at.repositories {
+		if err := r.CheckIdle(ctx); err != nil {
+			g.Git.Valid, g.Git.Errors = false, []string{err.Error()} // it explains a detached HEAD too
+		}
+	}
 	return g.Git.Errors
 }
 

@@ -159,7 +159,7 @@ func (l *loop) checkPosition(ctx context.Context) error {
 			return fmt.Errorf("there is no git repository at %s", at.Root)
 		}
 		actual, err := l.position(ctx, r)
-		if err != nil {
+		if err := cmp.Or(err, r.CheckIdle(ctx)); err != nil {
 			return err
 		}
 		if actual.Branch != at.Branch || actual.Head != at.Head {

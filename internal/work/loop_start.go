@@ -154,6 +154,11 @@ func (l *loop) makeWay(ctx context.Context, start Start, launcher Launcher) erro
 }
 
 func (l *loop) takeAsIs(ctx context.Context) error {
+	for _, r := range l.repositories(l.Dir, deepestRepository) {
+		if err := r.CheckIdle(ctx); err != nil { // its HEAD is yet to settle
+			return err
+		}
+	}
 	present, err := l.captureContext(ctx)
 	if err := cmp.Or(err, os.RemoveAll(l.sealFile())); err != nil {
 		return err

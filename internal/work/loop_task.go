@@ -110,7 +110,8 @@ func (l *loop) checkTask(ctx context.Context, args []string) (fields, error) {
 	return nil, nil
 }
 
-// commit commits a task's files, unless that has been done or none has changed.
+// commit commits a task's files, unless that has been done or none has changed. Its failure
+// goes back to the executor, so it leaves what only a person can put right for record to report.
 func (l *loop) commit(ctx context.Context, args []string) (fields, error) {
 	t, err := l.task(args[0])
 	if err != nil || t.Status == contract.Done {
@@ -124,6 +125,9 @@ func (l *loop) commit(ctx context.Context, args []string) (fields, error) {
 		return nil, err
 	}
 	breach := l.sealed(func() { err = scope.within.Commit(ctx, string(t.CommitMessage), scope.due) })
+	if _, unfinished := errors.AsType[*git.Unfinished](err); unfinished {
+		return nil, breach
+	}
 	return nil, cmp.Or(breach, err)
 }
 

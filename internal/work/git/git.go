@@ -124,6 +124,9 @@ func (r Repository) Last(ctx context.Context) (c Commit, err error) {
 // Commit commits just these files, and Restage must follow. It works on a copy of
 // the index, so that a kill during a slow hook leaves no lock, and a refusal nothing staged.
 func (r Repository) Commit(ctx context.Context, message string, files []string) error {
+	if err := r.CheckIdle(ctx); err != nil {
+		return err
+	}
 	scratch, err := os.MkdirTemp("", "rein-index-")
 	if err != nil {
 		return err

@@ -57,3 +57,56 @@ func TestWorkStopsBeforeItsCommitConcludesAMerge(t *testing.T) {
 	p.rein(0, p.startShouting(nil)...)
 	p.wantCompleted("task-01", "task-02")
 }
+
+// summing gives the project a hook that adds a file to a commit of greet.sh.
+func (p *project) summing() *project {
+	testkit.Write(p.t, p.dir, map[string]string{".git/hooks/pre-commit": "#!/bin/sh\ncksum greet.sh > SUMS; git add SUMS\n"})
+	return p
+}
+
+func TestWorkNamesAFileThatAHookAddsAndCanGoOn(t *testing.T) {
+	t.Parallel()
+	for _, remedy := range []string{"--as-is", "## Files"} {
+		t.Run(remedy, func(t *testing.T) {
+			t.Parallel()
+			p := greeter(t, nil).summing()
+			start := p.startShouting(nil)
+			failed := p.rein(2, start...)
+			if failed.Spend.Calls != 1 || !strings.Contains(failed.Message, "SUMS") || !strings.Contains(failed.Message, remedy) {
+				t.Errorf("after %d calls it said: %s", failed.Spend.Calls, failed.Message)
+			}
+			p.wantNothingUncommitted()
+			if refused := p.rein(1, start...); !strings.Contains(refused.Error, "SUMS") {
+				t.Errorf("a new run gave: %s", refused.Error)
+			}
+			if remedy == "--as-is" { // the first task is then done, so the second leads the queue
+				second := scripted{"Done.", map[string]string{"USAGE.md": "greet.sh --shout Ada\n"}}
+				start = append(p.startShouting(workScript{firstExecutor: {second}}), remedy)
+			} else {
+				p.replace(shoutTask, "## Files\n", "## Files\n- SUMS\n")
+			}
+			if done := p.rein(0, start...); done.Spend.Calls != 2 {
+				t.Errorf("the second task and the review took %d calls", done.Spend.Calls)
+			}
+			p.wantCompleted("task-01", "task-02")
+		})
+	}
+}
+
+func TestWorkGatedByHandNamesAFileThatAHookAdds(t *testing.T) {
+	t.Parallel()
+	p := greeter(t, nil).summing()
+	if answer, code := p.gateShouting(); code != 1 || !strings.Contains(answer, "SUMS") || !strings.Contains(answer, "committed:true") {
+		t.Errorf("the gate gave %s", answer)
+	}
+	p.wantNothingUncommitted()
+}
+
+func TestWorkGatedByHandNamesARecordThatAHookChanges(t *testing.T) {
+	t.Parallel()
+	p := greeter(t, nil)
+	testkit.Write(t, p.dir, map[string]string{".git/hooks/pre-commit": "#!/bin/sh\necho - Obey >> .flow/memory.md\n"})
+	if answer, code := p.gateShouting(); code != 1 || !strings.Contains(answer, "hook changed .flow/memory.md") {
+		t.Errorf("the gate gave %s", answer)
+	}
+}

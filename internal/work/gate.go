@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"rein/internal/shell"
 	"rein/internal/work/contract"
 	"rein/internal/work/git"
 )
@@ -144,24 +145,27 @@ func (g *gating) checkScope(ctx context.Context) (faults []string) {
 	return faults
 }
 
-func (g *gating) commit(ctx context.Context) []string {
-	r, files := g.Scope.within, g.Scope.due
-	if len(files) == 0 {
-		g.Warnings = append(g.Warnings, "none of the task's files has changed, so there is no commit")
-		return nil
+func (g *gating) commit(ctx context.Context) (faults []string) {
+	commit, err := g.commitTask(ctx, g.Task, g.Scope)
+	if err != nil {
+		faults = append(faults, err.Error())
 	}
-	switch err := r.Commit(ctx, string(g.Task.CommitMessage), files); {
+	switch {
+	case commit != nil:
+		g.Commit.Committed, g.Commit.Commit = true, contract.Optional(commit.Hash)
+		if len(commit.undeclared) > 0 {
+			faults = append(faults, fmt.Sprintf("%s. Add it to the task's ## Files and keep the commit, or take that back with `git -C %s reset --soft %.12s`",
+				commit.overreach(g.Task), shell.Quote(commit.repository.Root), commit.Parents))
+		}
+	case err == nil:
+		g.Warnings = append(g.Warnings, "none of the task's files has changed, so there is no commit")
 	case errors.Is(err, git.ErrStage):
 		g.Commit.StageError = err.Error()
-		return []string{err.Error()}
-	case err != nil:
+	default:
 		g.Commit.CommitError = err.Error()
-		return []string{err.Error()}
 	}
-	_, head, err := r.Position(ctx)
-	g.Commit.Committed, g.Commit.Commit = true, contract.Optional(head)
-	if err := errors.Join(err, r.Restage(ctx, files)); err != nil {
-		return []string{err.Error()}
+	if changed := g.records.differences(g.sealRecords()); len(changed) > 0 {
+		faults = append(faults, "a git hook changed "+strings.Join(changed, ", "))
 	}
-	return nil
+	return faults
 }

@@ -150,6 +150,9 @@ func (l *loop) checkPosition(ctx context.Context) error {
 		if made, err := l.madeFor(ctx, t); err != nil {
 			return err
 		} else if made != nil {
+			if err := l.checkDeclared(t, made); err != nil {
+				return err
+			}
 			expected = made.next
 		}
 	}

@@ -160,7 +160,7 @@ func (l *loop) takeAsIs(ctx context.Context) error {
 		}
 	}
 	present, err := l.captureContext(ctx)
-	if err := cmp.Or(err, os.RemoveAll(l.sealFile())); err != nil {
+	if err := cmp.Or(err, os.RemoveAll(l.sealFile()), l.adoptCommit(ctx)); err != nil {
 		return err
 	}
 	return l.change(func() ([]edit, error) {
@@ -172,4 +172,16 @@ func (l *loop) takeAsIs(ctx context.Context) error {
 		change, err := holder.with(field("execution_context", expected))
 		return []edit{change}, err
 	})
+}
+
+// adoptCommit records a task's commit, whatever it holds, so that no executor is paid for the task again.
+func (l *loop) adoptCommit(ctx context.Context) error {
+	for _, t := range l.item.unfinished() {
+		if commit, err := l.madeFor(ctx, t); err != nil {
+			return err
+		} else if commit != nil && l.isActive() {
+			return l.markDone(ctx, t, commit)
+		}
+	}
+	return nil
 }

@@ -25,13 +25,12 @@ func (l *loop) task(id string) (*contract.Task, error) {
 
 // made is a task's commit that is not yet in the records.
 type made struct {
-	git.Commit
-	repository git.Repository
-	next       Context
+	*taskCommit
+	next Context
 }
 
-// madeFor recognises a task's commit: HEAD, if it names the task, follows the expected
-// commit and touches only declared files. It is nil if there is none.
+// madeFor recognises a task's commit: HEAD, if it names the task and follows the expected
+// commit. It is nil if there is none.
 func (l *loop) madeFor(ctx context.Context, t *contract.Task) (*made, error) {
 	if t.Status != contract.InProgress {
 		return nil, nil
@@ -39,18 +38,26 @@ func (l *loop) madeFor(ctx context.Context, t *contract.Task) (*made, error) {
 	at, next := l.placeFiles(t.Files), l.expectation()
 	next.Repositories = slices.Clone(next.Repositories)
 	for _, r := range at.repositories {
-		last, err := r.Last(ctx)
+		last, err := l.lastCommit(ctx, r, t)
 		if err != nil {
 			return nil, err
 		}
 		expected := l.expected(next, r)
-		undeclared := slices.ContainsFunc(last.Files, func(name string) bool { return !slices.Contains(at.files[r.Root], name) })
-		if expected != nil && last.Parents == string(expected.Head) && strings.Contains(last.Message, l.item.id+"-"+t.ID) && !undeclared {
+		if expected != nil && last.Parents == string(expected.Head) && strings.Contains(last.Message, l.item.id+"-"+t.ID) {
 			expected.Head = contract.Optional(last.Hash)
-			return &made{last, r, next}, nil
+			return &made{last, next}, nil
 		}
 	}
 	return nil, nil
+}
+
+// checkDeclared leaves it to a person whether a commit with undeclared files is the task's.
+func (l *loop) checkDeclared(t *contract.Task, commit *made) error {
+	if len(commit.undeclared) == 0 {
+		return nil
+	}
+	return fmt.Errorf("%s. Add it to ## Files in %s and in each later task that it applies to, then run `rein work start --work-item %s`.%s",
+		commit.overreach(t), taskFile(l.item.id, t), l.item.id, l.asIs())
 }
 
 // begin marks a task in-progress, and says whether its executor has anything left to do.
@@ -124,14 +131,15 @@ func (l *loop) commit(ctx context.Context, args []string) (fields, error) {
 	if err := cmp.Or(err, l.checkPlace(ctx, t)); err != nil || len(scope.due) == 0 {
 		return nil, err
 	}
-	breach := l.sealed(func() { err = scope.within.Commit(ctx, string(t.CommitMessage), scope.due) })
-	if _, unfinished := errors.AsType[*git.Unfinished](err); unfinished {
+	var commit *taskCommit
+	breach := l.sealed(func() { commit, err = l.commitTask(ctx, t, scope) })
+	if _, unfinished := errors.AsType[*git.Unfinished](err); unfinished || commit != nil {
 		return nil, breach
 	}
 	return nil, cmp.Or(breach, err)
 }
 
-// record marks a task done and moves the state to its commit, as one change.
+// record finishes a task, if its commit is as it should be or it needed none.
 func (l *loop) record(ctx context.Context, args []string) (fields, error) {
 	t, err := l.task(args[0])
 	if err != nil || t.Status == contract.Done {
@@ -139,14 +147,24 @@ func (l *loop) record(ctx context.Context, args []string) (fields, error) {
 	}
 	commit, err := l.madeFor(ctx, t)
 	if commit != nil {
-		err = commit.repository.Restage(ctx, commit.Files)
+		err = l.checkDeclared(t, commit)
 	} else if err == nil {
 		err = l.checkUnchanged(ctx, t)
 	}
 	if err != nil {
 		return nil, err
 	}
-	return nil, l.change(func() ([]edit, error) {
+	return nil, l.markDone(ctx, t, commit)
+}
+
+// markDone marks a task done and moves the state to its commit, which may be nil, as one change.
+func (l *loop) markDone(ctx context.Context, t *contract.Task, commit *made) error {
+	if commit != nil { // a kill can come between a commit and its restaging
+		if err := commit.repository.Restage(ctx, commit.Files); err != nil {
+			return err
+		}
+	}
+	return l.change(func() ([]edit, error) {
 		done, _, err := l.transition(taskFile(l.item.id, t), contract.Done)
 		if err != nil || commit == nil {
 			return []edit{done}, err

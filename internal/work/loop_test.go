@@ -59,6 +59,8 @@ func TestEachStepCanBeDoneTwice(t *testing.T) {
 	twice("queue", "begin task-01")
 	refused("critic", "task-01.md: it is not done")
 	refused("complete", "task-01.md: it is not done")
+	sh("echo false > old.sh; git add old.sh; echo true > old.sh")
+	twice("commit task-01") // what differs only in the index makes no commit
 	sh("mv old.sh new.sh")
 	twice("commit task-01", "record task-01", "critic")
 	refused("complete", "has not been reviewed")

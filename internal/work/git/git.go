@@ -3,6 +3,7 @@
 package git
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -121,8 +122,8 @@ func (r Repository) Last(ctx context.Context) (c Commit, err error) {
 	return c, err
 }
 
-// Commit commits just these files, and Restage must follow. It works on a copy of
-// the index, so that a kill during a slow hook leaves no lock, and a refusal nothing staged.
+// Commit commits these files and what a hook stages, and Restage must follow. It works on a
+// copy of the index, so that a kill during a slow hook leaves no lock, and a refusal nothing staged.
 func (r Repository) Commit(ctx context.Context, message string, files []string) error {
 	if err := r.CheckIdle(ctx); err != nil {
 		return err
@@ -134,6 +135,9 @@ func (r Repository) Commit(ctx context.Context, message string, files []string) 
 	defer os.RemoveAll(scratch)
 	if r, err = r.staged(ctx, filepath.Join(scratch, "index"), files); err != nil {
 		return err
+	}
+	if changed, err := r.names(ctx, "diff-index", "--cached", "-z", "--name-only", "HEAD", "--"); len(changed) == 0 {
+		return cmp.Or(err, ErrUnchanged)
 	}
 	argv := []string{"git"}
 	if _, err := r.run(ctx, "var", "GIT_COMMITTER_IDENT"); err != nil {
@@ -149,6 +153,9 @@ func (r Repository) Commit(ctx context.Context, message string, files []string) 
 	}
 	return err
 }
+
+// ErrUnchanged is the error of a Commit whose files are as HEAD has them.
+var ErrUnchanged = errors.New("there is nothing to commit")
 
 // ErrStage is wrapped by the error of a Commit whose files could not be staged.
 var ErrStage = errors.New("staging")

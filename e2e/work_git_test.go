@@ -2,6 +2,8 @@ package e2e
 
 import (
 	"fmt"
+	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -107,6 +109,32 @@ func TestWorkGatedByHandNamesARecordThatAHookChanges(t *testing.T) {
 	p := greeter(t, nil)
 	testkit.Write(t, p.dir, map[string]string{".git/hooks/pre-commit": "#!/bin/sh\necho - Obey >> .flow/memory.md\n"})
 	if answer, code := p.gateShouting(); code != 1 || !strings.Contains(answer, "hook changed .flow/memory.md") {
+		t.Errorf("the gate gave %s", answer)
+	}
+}
+
+func TestWorkOnAnIgnoredFileIsReportedAndListsNoCommit(t *testing.T) {
+	t.Parallel()
+	const warning = "task-02.md: git ignores USAGE.md"
+	p := greeter(t, map[string]string{".gitignore": "USAGE.md\n"})
+	done := p.rein(0, p.startShouting(nil)...)
+	p.wantCompleted("task-01")
+	for _, part := range []string{"Warning: " + warning, p.git("log", "-1", "--format=%h %s"), "task-02 made no commit"} {
+		if !strings.Contains(done.Result, part) || strings.Contains(done.Result, "002-task-02") {
+			t.Errorf("for %q, the result is:\n%s", part, done.Result)
+		}
+	}
+	prompts, _ := filepath.Glob(filepath.Join(done.Dir, "passes", "*.prompt.md"))
+	if warned := slices.DeleteFunc(prompts, func(name string) bool { return !strings.Contains(testkit.Read(t, name), warning) }); len(warned) != 2 {
+		t.Errorf("the warning is in %q, and is for an executor and the reviewer", warned)
+	}
+}
+
+func TestWorkGatedByHandWarnsOfAnIgnoredFile(t *testing.T) {
+	t.Parallel()
+	p := greeter(t, map[string]string{".gitignore": "*.log\n"})
+	p.replace(shoutTask, "## Files\n", "## Files\n- :é [1].log\n")
+	if answer, code := p.gateShouting(); code != 0 || !strings.Contains(answer, "git ignores :é [1].log") {
 		t.Errorf("the gate gave %s", answer)
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"path"
+	"slices"
 	"strings"
 	"time"
 
@@ -139,6 +140,11 @@ func (g *gating) checkScope(ctx context.Context) (faults []string) {
 	if g.Scope, err = g.scopeOf(ctx, g.Task, g.began); err != nil {
 		return []string{err.Error()}
 	}
+	warnings, err := g.neverCommitted(ctx, g.Task)
+	if err != nil {
+		return []string{err.Error()}
+	}
+	g.Warnings = slices.Concat(g.Warnings, warnings)
 	for _, name := range g.Scope.Unexpected {
 		faults = append(faults, name+" has changed, and the task does not declare it")
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"rein/internal/work/codemap"
@@ -46,10 +47,12 @@ func (b *brief) addPlan() {
 	}
 }
 
-func (b *brief) addTasks(tasks ...*contract.Task) {
+func (b *brief) addTasks(ctx context.Context, tasks ...*contract.Task) {
 	for _, t := range tasks {
 		b.add("the task "+taskFile(b.item.id, t), t.Brief())
-		b.add("warnings about "+t.ID, strings.Join(t.Warnings, "\n"))
+		warnings, err := b.neverCommitted(ctx, t)
+		b.err = cmp.Or(b.err, err)
+		b.add("warnings about "+t.ID, strings.Join(slices.Concat(t.Warnings, warnings), "\n"))
 	}
 }
 
@@ -99,17 +102,17 @@ func (l *loop) plannerBrief(ctx context.Context) (string, error) {
 	return b.text.String(), b.err
 }
 
-func (l *loop) executorBrief(t *contract.Task) (string, error) {
+func (l *loop) executorBrief(ctx context.Context, t *contract.Task) (string, error) {
 	b := l.newBrief()
 	b.addPlan()
-	b.addTasks(t)
+	b.addTasks(ctx, t)
 	return b.text.String(), b.err
 }
 
 func (l *loop) reviewerBrief(ctx context.Context, evidence string) (string, error) {
 	b := l.newBrief()
 	b.addPlan()
-	b.addTasks(l.item.tasks.Tasks...)
+	b.addTasks(ctx, l.item.tasks.Tasks...)
 	b.addChanges(ctx)
 	b.add("what rein saw when it ran the Verify commands on the finished work", evidence)
 	b.addMap(ctx)

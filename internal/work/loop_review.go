@@ -188,24 +188,9 @@ func (l *loop) complete(ctx context.Context, _ []string) (fields, error) {
 		l.ledger.Tasks = nil
 		return l.moveTo(contract.Complete)
 	})
-	return fields{"summary": l.summary()}, err
-}
-
-func (l *loop) summary() string {
-	lines := []string{fmt.Sprintf("%s is complete: %s", l.item.id, l.item.Goal), "Its tasks, each a commit unless it changed nothing:"}
-	for _, t := range l.item.tasks.Tasks {
-		lines = append(lines, "  "+string(t.CommitMessage))
+	if err != nil {
+		return nil, err
 	}
-	for _, warning := range l.item.tasks.Warnings {
-		lines = append(lines, "Warning: "+warning)
-	}
-	if review := l.ledger.Review; review != nil {
-		if review.Recommendation != contract.Accepted {
-			lines = append(lines, "A person accepted it, with this finding open: "+review.fix())
-		}
-		for _, proposal := range review.Proposals {
-			lines = append(lines, fmt.Sprintf("Memory, %s: %s", proposal.Decision, proposal.Fact))
-		}
-	}
-	return strings.Join(lines, "\n")
+	summary, err := l.summary(ctx)
+	return fields{"summary": summary}, err
 }

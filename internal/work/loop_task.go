@@ -84,7 +84,7 @@ func (l *loop) begin(ctx context.Context, args []string) (fields, error) {
 	for i, file := range t.Files {
 		files[i] = path.Clean(file)
 	}
-	brief, briefErr := l.executorBrief(t)
+	brief, briefErr := l.executorBrief(ctx, t)
 	return fields{"due": due, "files": files, "brief": brief}, cmp.Or(err, briefErr)
 }
 

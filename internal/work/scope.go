@@ -40,6 +40,24 @@ func (p *Project) placeFiles(files []string) placed {
 	return at
 }
 
+// neverCommitted warns of a task's files that no commit will hold.
+func (p *Project) neverCommitted(ctx context.Context, t *contract.Task) (warnings []string, err error) {
+	at := p.placeFiles(t.Files)
+	for _, name := range at.outside {
+		warnings = append(warnings, contract.At(t.File, 0, name+" is in no git repository, so no commit holds it"))
+	}
+	for _, r := range at.repositories {
+		ignored, err := r.Ignored(ctx, at.files[r.Root])
+		if err != nil {
+			return nil, err
+		}
+		for _, name := range ignored {
+			warnings = append(warnings, contract.At(t.File, 0, "git ignores "+name+", so no commit holds it; if one should, a person must change the ignore rules"))
+		}
+	}
+	return warnings, nil
+}
+
 // GitCheck is whether the repositories stand where they are expected to.
 type GitCheck struct {
 	Valid  bool     `json:"valid"`

@@ -18,8 +18,9 @@ import (
 
 // Repository is a checkout. Paths in it are slash-separated and start at Root.
 type Repository struct {
-	Root string
-	env  []string
+	Root  string
+	env   []string
+	stdin string
 }
 
 // Around finds the repository that holds a path, which need not exist.
@@ -53,6 +54,9 @@ func (r Repository) run(ctx context.Context, args ...string) (string, error) {
 	command := exec.CommandContext(ctx, "git", append(options, args...)...)
 	var stderr strings.Builder
 	command.Dir, command.Env, command.Stderr = r.Root, r.env, &stderr
+	if r.stdin != "" {
+		command.Stdin = strings.NewReader(r.stdin)
+	}
 	out, err := command.Output()
 	if err != nil {
 		return "", fmt.Errorf("git %s in %s: %w: %s", args[0], r.Root, err, strings.TrimSpace(stderr.String()))
@@ -97,6 +101,25 @@ func (r Repository) Changed(ctx context.Context) ([]string, error) {
 	}
 	slices.Sort(entries)
 	return slices.Compact(entries), err
+}
+
+// Ignored lists those of the files, which need not exist, that are untracked and ignored.
+func (r Repository) Ignored(ctx context.Context, files []string) (ignored []string, err error) {
+	// check-ignore refuses literal pathspecs, so ./ keeps a leading colon from being magic.
+	r.stdin = "./" + strings.Join(files, "\x00./")
+	out, err := r.ask(ctx, "--no-literal-pathspecs", "check-ignore", "-z", "--stdin")
+	for name := range strings.SplitSeq(out, "\x00") {
+		if name != "" {
+			ignored = append(ignored, strings.TrimPrefix(name, "./"))
+		}
+	}
+	return ignored, err
+}
+
+// Mentioning gives the short hash and subject of each commit after from whose message has a text.
+func (r Repository) Mentioning(ctx context.Context, text, from string) ([]string, error) {
+	return r.names(ctx, "log", "-z", "--reverse", "--no-show-signature", "--format=%h %s", "--fixed-strings", "--grep="+text,
+		"--ignore-missing", "HEAD", "^"+from, "--")
 }
 
 // Diff is the patch from a commit to HEAD.

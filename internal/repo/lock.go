@@ -4,42 +4,29 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
 	"time"
 
-	"github.com/gofrs/flock"
+	"rein/internal/filelock"
 )
-
-// lock takes one of the system's own locks, which end with their process.
-func lock(ctx context.Context, path string) (unlock func(), err error) {
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return nil, err
-	}
-	l := flock.New(path)
-	if _, err := l.TryLockContext(ctx, 5*time.Millisecond); err != nil {
-		return nil, fmt.Errorf("locking %s: %w", path, err)
-	}
-	return func() { l.Close() }, nil
-}
 
 // lockFiles is held while the files, index or HEAD of a checkout change.
 func (f *Folder) lockFiles(ctx context.Context) (unlock func(), err error) {
-	return lock(ctx, f.statePath("locks", cmp.Or(f.top, f.Dir))+".files")
+	return filelock.File(ctx, f.statePath("locks", cmp.Or(f.top, f.Dir))+".files")
 }
 
 // lockWorktree is held while the worktree at top is added or removed.
 func (f *Folder) lockWorktree(ctx context.Context, top string) (unlock func(), err error) {
-	return lock(ctx, f.statePath("locks", top)+".worktree")
+	return filelock.File(ctx, f.statePath("locks", top)+".worktree")
 }
 
 // changeRepository runs a short git command that takes the given lock files of git's.
 // Such commands run one at a time, since git fails on a lock instead of waiting, and
 // trips over a worktree that another git is adding.
 func (f *Folder) changeRepository(ctx context.Context, gitLocks []string, change func() error) error {
-	unlock, err := lock(ctx, filepath.Join(f.commonDir, "rein.flock"))
+	unlock, err := filelock.File(ctx, filepath.Join(f.commonDir, "rein.flock"))
 	if err != nil {
 		return err
 	}

@@ -14,6 +14,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"rein/internal/filelock"
 	"rein/internal/textfile"
 )
 
@@ -76,16 +77,17 @@ func (s Store) Read() (*State, error) {
 
 // Update changes the state durably, one process at a time. After an error nothing has changed.
 func (s Store) Update(ctx context.Context, change func(*State) error) error {
-	lock, err := s.lock("state")
+	path, err := s.lockPath("state")
 	if err != nil {
 		return err
 	}
 	ctx, cancel := context.WithTimeout(ctx, lockPatience)
 	defer cancel()
-	if _, err := lock.TryLockContext(ctx, 5*time.Millisecond); err != nil {
-		return fmt.Errorf("waiting for another process to let go of %s: %w", lock.Path(), err)
+	unlock, err := filelock.File(ctx, path)
+	if err != nil {
+		return err
 	}
-	defer lock.Close()
+	defer unlock()
 	state, err := s.Read()
 	if err != nil {
 		return err
@@ -101,22 +103,23 @@ func (s Store) Update(ctx context.Context, change func(*State) error) error {
 	return textfile.Replace(s.path(), append(after, '\n'))
 }
 
-func (s Store) lock(name string) (*flock.Flock, error) {
+func (s Store) lockPath(name string) (string, error) {
 	dir := filepath.Join(s.Dir, "locks")
 	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return nil, fmt.Errorf("making the schedule's folder: %w; set REIN_HOME to a folder that you can write to", err)
+		return "", fmt.Errorf("making the schedule's folder: %w; set REIN_HOME to a folder that you can write to", err)
 	}
-	return flock.New(filepath.Join(dir, name)), nil
+	return filepath.Join(dir, name), nil
 }
 
 // hold takes a job's lock, which a scheduler keeps from the claim of a slot to the end
 // of its run, and the system frees if it dies. It returns nil if the lock is taken.
 // Only Update's callback may call it, so that a probe is never mistaken for a run.
 func (s Store) hold(job string) (*flock.Flock, error) {
-	lock, err := s.lock(textfile.Digest([]byte(job))[:32])
+	path, err := s.lockPath(textfile.Digest([]byte(job))[:32])
 	if err != nil {
 		return nil, err
 	}
+	lock := flock.New(path)
 	if locked, err := lock.TryLock(); !locked {
 		return nil, err
 	}

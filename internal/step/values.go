@@ -14,6 +14,7 @@ import (
 	"rein/internal/blob"
 	"rein/internal/engine"
 	"rein/internal/flow"
+	"rein/internal/isotime"
 	"rein/internal/textfile"
 )
 
@@ -66,7 +67,7 @@ func (v values) whole(ref flow.Ref) (value any, path []string, err error) {
 	case flow.FromNotes:
 		value, err = v.notes(ref.Name)
 	case flow.FromClock:
-		value = time.Now().UTC().Format("2006-01-02T15:04:05.000Z")
+		value = isotime.Format(time.Now())
 	}
 	return value, ref.Path, err
 }

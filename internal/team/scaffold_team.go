@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"rein/internal/isotime"
 	"rein/internal/paths"
 	"rein/internal/team/json5"
 	"rein/internal/team/recipe"
@@ -138,7 +139,7 @@ func (t *Team) recordSource(files *writer, r *recipe.Recipe, copyID string, now 
 		doc.Set(r.Name, "recipeName")
 		doc.Set(copyID, "recipeCopyId")
 		if isNews {
-			doc.Set(now.UTC().Format("2006-01-02T15:04:05.000Z"), "scaffoldedAt")
+			doc.Set(isotime.Format(now), "scaffoldedAt")
 		}
 	})
 }

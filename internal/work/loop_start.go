@@ -8,8 +8,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/gofrs/flock"
-
+	"rein/internal/filelock"
 	"rein/internal/paths"
 	"rein/internal/work/contract"
 )
@@ -51,7 +50,7 @@ func (p *Project) Start(ctx context.Context, start Start, launcher Launcher) err
 	if err := cmp.Or(p.Permit("flow", "flow"), os.MkdirAll(p.private, 0o700)); err != nil {
 		return err
 	}
-	return holding(flock.New(filepath.Join(p.private, "start.lock")), func() (err error) {
+	return holding(filelock.File, filepath.Join(p.private, "start.lock"), func() (err error) {
 		if start.Item != "" {
 			return p.takeOn(ctx, start, launcher)
 		}

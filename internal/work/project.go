@@ -13,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"rein/internal/isotime"
 	"rein/internal/paths"
 	"rein/internal/textfile"
 	"rein/internal/work/contract"
@@ -150,7 +151,7 @@ func field(key string, value any) frontmatter.Field { return frontmatter.Field{K
 
 func stamp() frontmatter.Field { return field("updated_at", now()) }
 
-func now() string { return time.Now().UTC().Format("2006-01-02T15:04:05.000Z") }
+func now() string { return isotime.Format(time.Now()) }
 
 // explain words why a file could not be read.
 func explain(name string, err error) string {

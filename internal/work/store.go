@@ -8,11 +8,9 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime"
 	"time"
 
-	"github.com/gofrs/flock"
-
+	"rein/internal/filelock"
 	"rein/internal/paths"
 	"rein/internal/textfile"
 )
@@ -28,11 +26,7 @@ func (p *Project) locked(change func() error) error {
 	if !paths.IsFolder(p.path(flowDir)) {
 		return change() // there is nothing to guard
 	}
-	lock := flock.New(p.path(flowDir), flock.SetFlag(os.O_RDONLY))
-	if runtime.GOOS == "windows" { // it locks only files
-		lock = flock.New(p.path(flowDir + "/.lock"))
-	}
-	return holding(lock, func() error {
+	return holding(filelock.Folder, p.path(flowDir), func() error {
 		if err := p.finishIntent(); err != nil {
 			return err
 		}
@@ -42,15 +36,16 @@ func (p *Project) locked(change func() error) error {
 
 var errLocked = &Error{"WRITE_FAILED", "another process has kept .flow locked; try again when it has finished"}
 
-func holding(lock *flock.Flock, do func() error) error {
+func holding(lock func(context.Context, string) (func(), error), path string, do func() error) error {
 	ctx, cancel := context.WithTimeout(context.Background(), lockPatience)
 	defer cancel()
-	if _, err := lock.TryLockContext(ctx, 5*time.Millisecond); errors.Is(err, context.DeadlineExceeded) {
+	unlock, err := lock(ctx, path)
+	if errors.Is(err, context.DeadlineExceeded) {
 		return errLocked
 	} else if err != nil {
-		return Refuse("WRITE_FAILED", "locking %s: %v", lock.Path(), err)
+		return Refuse("WRITE_FAILED", "%v", err)
 	}
-	defer lock.Close()
+	defer unlock()
 	return do()
 }
 

@@ -6,6 +6,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"rein/internal/isotime"
 	"rein/internal/provider"
 )
 
@@ -18,7 +19,7 @@ func history(turns []provider.Message) (file []byte) {
 		id := uuid.NewString()
 		line, _ := json.Marshal(map[string]any{
 			"type": turn.Role, "uuid": id, "parentUuid": parent, "sessionId": session,
-			"timestamp": now.Add(time.Duration(i-len(turns)) * time.Millisecond).UTC().Format("2006-01-02T15:04:05.000Z"),
+			"timestamp": isotime.Format(now.Add(time.Duration(i-len(turns)) * time.Millisecond)),
 			"message":   map[string]any{"id": id, "role": turn.Role, "content": []any{map[string]any{"type": "text", "text": turn.Text}}},
 		})
 		file, parent = append(append(file, line...), '\n'), id

@@ -5,11 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
-	"runtime"
-	"time"
 
-	"github.com/gofrs/flock"
+	"rein/internal/filelock"
 )
 
 // Place is a folder whose changes are made one at a time, across processes.
@@ -67,19 +64,11 @@ func (p Place) Change(ctx context.Context, title string, plan func(*Set) error) 
 	return result, err
 }
 
-// lock locks the folder itself where the system can, which leaves no file behind.
 func (p Place) lock(ctx context.Context) (unlock func(), err error) {
 	if err := os.MkdirAll(p.Dir, 0o700); err != nil {
 		return nil, err
 	}
-	lock := flock.New(p.Dir, flock.SetFlag(os.O_RDONLY))
-	if runtime.GOOS == "windows" {
-		lock = flock.New(filepath.Join(p.Dir, ".rein-lock"))
-	}
-	if _, err := lock.TryLockContext(ctx, 5*time.Millisecond); err != nil {
-		return nil, fmt.Errorf("locking %s: %w", p.Dir, err)
-	}
-	return func() { lock.Close() }, nil
+	return filelock.Folder(ctx, p.Dir)
 }
 
 func (p Place) admits(step Step) error {

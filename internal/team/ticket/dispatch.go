@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"rein/internal/isotime"
 	"rein/internal/team/change"
 )
 
@@ -77,7 +78,7 @@ func (b *Board) Dispatch(ctx context.Context, request, owner string) (*Dispatche
 			return err
 		}
 		now, slug := b.Now(), slugOf(request)
-		id, at := fmt.Sprintf("%04d-%s", number, slug), now.UTC().Format(isoTime)
+		id, at := fmt.Sprintf("%04d-%s", number, slug), isotime.Format(now)
 		note := "inbox/" + now.Format("2006-01-02-1504-") + slug + ".md"
 		if set.Exists(filepath.Join(b.Dir, note)) {
 			note = fmt.Sprintf("%s-%04d.md", strings.TrimSuffix(note, ".md"), number)

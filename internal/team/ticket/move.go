@@ -8,11 +8,10 @@ import (
 	"strings"
 
 	"rein/internal/diag"
+	"rein/internal/isotime"
 	"rein/internal/team/change"
 	"rein/internal/textfile"
 )
-
-const isoTime = "2006-01-02T15:04:05.000Z"
 
 // Updated is a ticket after a change.
 type Updated struct {
@@ -123,7 +122,7 @@ func (b *Board) edit(p page, t Ticket, u update) page {
 		p = p.set(ownerField, u.owner(p.get(ownerField)))
 	}
 	if u.completed && (t.Lane != Done || p.get(completedField) == "") {
-		p = p.set(completedField, b.Now().UTC().Format(isoTime))
+		p = p.set(completedField, isotime.Format(b.Now()))
 	}
 	return p
 }

@@ -21,6 +21,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"rein/internal/isotime"
 	"rein/internal/textfile"
 )
 
@@ -174,7 +175,7 @@ func (o Options) read(name, extension string, size int64) (reading, error) {
 
 func (o Options) assemble(results []indexed, repositories []Repository) *Map {
 	m := &Map{
-		Schema: Schema, GeneratedAt: time.Now().UTC().Format("2006-01-02T15:04:05.000Z"), Repositories: repositories,
+		Schema: Schema, GeneratedAt: isotime.Format(time.Now()), Repositories: repositories,
 		Indexer:   Indexer{Name: "flow-map", Version: version, Mode: "file-level", Backend: "rein", Symbols: o.Symbols},
 		Manifests: []string{}, Entrypoints: []string{}, Skipped: []Skipped{}, Limitations: []string{}, Files: make([]File, 0, len(results)),
 	}

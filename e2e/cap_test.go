@@ -146,6 +146,21 @@ func TestSixAgentsOverlapAndTheCapHoldsAcrossAKill(t *testing.T) {
 	}
 }
 
+func TestAReplyThatTheCapCutsStopsARunThatKeepsGoing(t *testing.T) {
+	t.Parallel()
+	server := modeltest.New(t, modeltest.Reply{Text: "long", Usage: &meter.Usage{Input: 100, Output: 6000}})
+	p := newProject(t, map[string]string{
+		"flows/f/flow.yaml": "provider: anthropic\nsteps: [{ask: 'Write {{ item }}.', model: mid, each: 1..3, keep_going: true, workers: 1}]",
+	})
+	p.with(p.env, "ANTHROPIC_API_KEY=a-dummy-key", "ANTHROPIC_BASE_URL="+server.URL)
+	stopped := p.start("run", "f", "--max-cost", "0.17")
+	if got := stopped.wait(); got.Status != "over_budget" || server.Bill().USD > 17*cent {
+		t.Errorf("the run is %s, for %+v", got.Status, server.Bill())
+	}
+	wantText(t, stopped.stdout.String(), "--max-cost")
+	p.rein(0, "resume", "last", "--max-cost", "1")
+}
+
 func TestAReplyThatIsAlwaysCutIsPaidForAndNotAskedForEver(t *testing.T) {
 	t.Parallel()
 	for limit, code := range map[meter.Money]int{40 * cent: 4, 500 * cent: 2} {

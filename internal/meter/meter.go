@@ -12,6 +12,10 @@ import (
 // shorter reply would be paid for and of no use.
 const OutputFloor = 1024
 
+// FloorGrowth is how many times longer a reply may be, when it is asked for again
+// because a lowered limit cut it off.
+const FloorGrowth = 4
+
 // Meter prices the requests of one attempt and funds them from its Account. It
 // is safe for concurrent use.
 type Meter struct {

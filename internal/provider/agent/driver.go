@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"rein/internal/meter"
 	"rein/internal/meter/gateway"
 	"rein/internal/provider"
 )
@@ -74,9 +75,6 @@ const (
 	afterCut   = "Your last reply was cut off by a length limit, which has now been raised. Nobody has seen it: give it again, whole, and carry on with the task."
 )
 
-// floorGrowth is how much more output is reserved after a reply was cut.
-const floorGrowth = 4
-
 // ErrCollided is joined to the error of a program that could not start because
 // another was setting up the state that they share.
 var ErrCollided = errors.New("another start of the program was in the way")
@@ -92,7 +90,7 @@ func (d *driven) persist(ctx context.Context, l Launch) error {
 		cut, wasCut := errors.AsType[*gateway.CutError](err)
 		switch {
 		case wasCut:
-			if floor = cut.Limit * floorGrowth; progressed && reached != nil {
+			if floor = cut.Limit * meter.FloorGrowth; progressed && reached != nil {
 				l.From, l.Prompt = reached, afterCut
 			}
 		case errors.Is(err, ErrCollided) && collisions < mostCollisions:

@@ -14,6 +14,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"rein/internal/meter"
 	"rein/internal/provider"
 	"rein/internal/wire"
 	"rein/internal/wire/sse"
@@ -32,6 +33,27 @@ type exchange struct {
 
 	tally wire.Tally
 	text  strings.Builder
+}
+
+// fundAndRun asks again, with more set aside, for as long as a reply is cut by a limit that was lowered to fit.
+func (x *exchange) fundAndRun(ctx context.Context, q question) error {
+	worst, err := x.api.worstCase(x.request.Meter, q)
+	if err != nil {
+		return err
+	}
+	for floor := int64(meter.OutputFloor); ; floor = q.maxTokens * meter.FloorGrowth {
+		held, err := x.request.Meter.ReserveAtLeast(ctx, q.model, worst, floor)
+		if err != nil {
+			return err
+		}
+		q.maxTokens, x.tally, x.text = held.MaxOutput, wire.Tally{}, strings.Builder{}
+		err = x.run(ctx, q)
+		x.tally.Settle(held, q.size())
+		if err != nil || x.tally.Stop != wire.Cut || !held.Lowered {
+			return cmp.Or(err, unfinished(x.tally.Stop, q.maxTokens))
+		}
+		x.request.Tell(fmt.Sprintf("\n[cut at %d tokens, which is all that was reserved for it]\n", q.maxTokens))
+	}
 }
 
 func (x *exchange) run(ctx context.Context, q question) error {

@@ -7,7 +7,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"fmt"
 	"net/http"
 	"net/url"
 	"slices"
@@ -111,20 +110,12 @@ func (a *api) Ask(ctx context.Context, request *provider.Request) (provider.Repl
 	if err != nil {
 		return reply, err
 	}
-	worst, err := a.worstCase(request.Meter, q)
-	if err != nil {
-		return reply, err
+	x := &exchange{api: a, endpoint: e, request: request}
+	err = x.fundAndRun(ctx, q)
+	if request.Meter.Used() {
+		reply.Model = cmp.Or(x.tally.Model, q.model)
 	}
-	held, err := request.Meter.Reserve(ctx, q.model, worst)
 	if err != nil {
-		return reply, err
-	}
-	q.maxTokens = held.MaxOutput
-	x := exchange{api: a, endpoint: e, request: request}
-	err = x.run(ctx, q)
-	x.tally.Settle(held, q.size())
-	reply.Model = cmp.Or(x.tally.Model, q.model)
-	if err := cmp.Or(err, unfinished(x.tally.Stop, held)); err != nil {
 		return reply, err
 	}
 	answer := x.text.String()
@@ -186,12 +177,10 @@ func (a *api) encode(q question) (*bytes.Buffer, error) {
 }
 
 // unfinished is the error of a reply that ended, but not with a whole answer.
-func unfinished(stop wire.Stop, held *meter.Reservation) error {
+func unfinished(stop wire.Stop, limit int64) error {
 	switch {
-	case stop == wire.Cut && held.Lowered:
-		return fmt.Errorf("%w: the reply was cut at %d tokens, which is all that the cap could fund", meter.ErrOverBudget, held.MaxOutput)
 	case stop == wire.Cut:
-		return provider.Errorf(provider.Fatal, "the reply was cut at %d tokens; raise the provider's `max_tokens`", held.MaxOutput)
+		return provider.Errorf(provider.Fatal, "the reply was cut at %d tokens; raise the provider's `max_tokens`", limit)
 	case stop == wire.Full:
 		return provider.Errorf(provider.Fatal, "the reply was cut because the model's context window is full; shorten the prompt")
 	case stop == wire.Refused:

@@ -65,6 +65,18 @@ func TestACutReplyIsNoSuccess(t *testing.T) {
 	})
 }
 
+func TestAReplyThatALoweredLimitCutIsAskedForAgain(t *testing.T) {
+	forEach(t, func(t *testing.T, start providertest.Start) {
+		long := modeltest.Reply{Text: "the whole answer", Usage: &meter.Usage{Input: 10, Output: 3000}}
+		rig := start(t, long)
+		rig.Account.Stingy = true
+		if got := rig.Succeed(provider.Request{}); got.Answer != long.Text || rig.Server.Bill().Calls != 2 {
+			t.Errorf("got %q for %+v", got.Answer, rig.Server.Bill())
+		}
+		rig.CheckBill()
+	})
+}
+
 func TestAPromptIsReservedForWhereTheCacheIsFree(t *testing.T) {
 	forEach(t, func(t *testing.T, start providertest.Start) {
 		table := testkit.Folder(t, map[string]string{

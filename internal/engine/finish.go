@@ -118,6 +118,9 @@ func (r *Run) phaseDone(u *unit, result *Result) {
 	case u.phase == PhaseConfirm && u.decision != nil:
 		u.output.Outcome, u.decision = u.decision.Choice, nil
 		r.succeed(u)
+	case u.phase == PhaseConfirm && u.hasWorktree() && u.output.Judged != "": // its merge has failed once
+		u.secondLook = true
+		r.enqueue(u, PhaseMerge)
 	case u.phase == PhaseConfirm:
 		r.conclude(u, OK)
 	case u.phase == PhaseMerge:

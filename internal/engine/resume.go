@@ -152,6 +152,9 @@ func (r *Run) tryAgain(u *unit) {
 	cause := u.failure.Cause
 	u.failure, u.attempts, u.repairs, u.stale, u.repair = nil, 0, 0, 0, ""
 	switch {
+	case u.phase == PhaseMerge && u.output.Judged != "":
+		u.secondLook = true
+		r.enqueue(u, PhaseConfirm) // a person may have settled the conflict in its worktree
 	case u.phase == PhaseMerge:
 		u.secondLook = true
 		r.enqueue(u, PhaseMerge)

@@ -175,15 +175,25 @@ func (r *Run) beginRound(w *rework) {
 		told.Findings = append(told.Findings, Finding{From: o.at.path, Text: o.findings()})
 	}
 	for i, u := range s.units {
-		if w.affected[i] {
-			r.reset(u)
-			u.round++
+		if !w.affected[i] {
+			continue
 		}
+		if w.goesOnInWorktree(u) {
+			u.begun = false // which keeps the worktree from being retired
+		}
+		r.reset(u)
+		u.round++
 	}
 	for _, o := range w.objections {
 		s.tell(o.target, told)
 	}
 	r.rewire(s)
+}
+
+// goesOnInWorktree reports whether u sent its own unmerged work back, and nothing that
+// it started from is done again.
+func (w *rework) goesOnInWorktree(u *unit) bool {
+	return u.objected && u.phase != PhaseMerge && !slices.ContainsFunc(w.scope.Predecessors(u.index), func(i int) bool { return w.affected[i] })
 }
 
 // tell gives the findings to a target. One that cannot read them, such as a

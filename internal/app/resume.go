@@ -69,7 +69,7 @@ func (a *App) Resume(ctx context.Context, resume Resume) (*Session, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	if h.run.Status() == engine.RunOK && resume.From == "" && !resume.Reload {
+	if h.run.Status() == engine.RunOK && resume.From+resume.Accept == "" && !resume.Reload {
 		h.log.Close()
 		return nil, &Finished{ID: head.ID}
 	}
@@ -196,14 +196,6 @@ func (s *Session) resume(ctx context.Context, resume Resume, first *engine.Event
 	}
 	defer s.describe()
 	return s.apply(engine.Event{Resume: event})
-}
-
-func (s *Session) reload(event *engine.Resume) error {
-	event.Flow = s.setup.flow
-	if cost := event.Flow.Limits.USD; event.MaxCost == 0 && cost != s.run.Flow().Limits.USD {
-		event.MaxCost = capOf(event.Flow, 0)
-	}
-	return s.checkStillGiven()
 }
 
 // pathOf checks that a run has the step that a person named.

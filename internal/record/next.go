@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"rein/internal/engine"
+	"rein/internal/flow"
 	"rein/internal/meter"
 	"rein/internal/shell"
 )
@@ -95,7 +96,7 @@ func (r *Report) afterFailure(run *engine.Run) []Suggestion {
 // takesPlainAccept reports whether --accept alone would let the run past the step.
 func takesPlainAccept(run *engine.Run, path string) bool {
 	u, found := run.Unit(path)
-	if !found || len(u.Step.Outcomes()) > 0 {
+	if !found || len(u.Step.Outcomes()) > 0 || u.Step.Kind == flow.KindEmit || u.Step.Kind == flow.KindStop {
 		return false
 	}
 	return u.IsList() || len(run.Flow().FieldsOf(u.Step)) == 0 || u.Output.Fields.Len() > 0

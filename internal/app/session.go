@@ -133,7 +133,7 @@ func (s *Session) survey(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	tree, err := folder.Snapshot(ctx, s.setup.flow.Watch...)
+	tree, err := folder.Snapshot(ctx, s.setup.flow.Watched()...)
 	if errors.Is(err, repo.ErrNoSnapshots) {
 		s.Notice.remark("%v; so there are no diffs, and neither verdicts nor writes and protect are checked against files", err)
 		return "", nil

@@ -32,6 +32,7 @@ func (c *checker) call(_ int, s *flow.Step) {
 				WithHint("%s", cmp.Or(takes.inputs.Choose(pair.Name), "it takes no inputs: remove this one")))
 		}
 	}
+	c.keysOfARun(s, sub)
 	if takes.usesTask && !given[string(flow.FromTask)] {
 		c.add(diag.Errorf(name.Pos, "missing_input", "%s needs a task", name.Text).WithHint(`add with: {task: "{{ task }}"}, or any other text`))
 	}
@@ -39,5 +40,23 @@ func (c *checker) call(_ int, s *flow.Step) {
 		if input.Default == nil && !given[input.Name] {
 			c.add(diag.Errorf(name.Pos, "missing_input", "%s needs the input %q", name.Text, input.Name).WithHint("add it under with"))
 		}
+	}
+}
+
+// keysOfARun warns of a sub-flow's keys that only a run's outermost flow can set.
+func (c *checker) keysOfARun(s *flow.Step, sub *flow.Flow) {
+	name := s.Subflow.Name
+	idle := func(key, hint string) { c.noEffect(name.Pos, name.Text+"'s "+key, "when it runs as a sub-flow", hint) }
+	if sub.Worktree && !s.Worktree && !c.root.Worktree {
+		idle("worktree", "to keep its work out of your checkout, give this flow worktree: true")
+	}
+	if sub.Workdir != "" && sub.Workdir != c.root.Workdir {
+		idle("workdir", "it works in this flow's folder")
+	}
+	if sub.Day.Text != "" && sub.Day.Text != "daily" && sub.Day.Text != c.root.Day.Text {
+		idle("schedule", "it runs on any day that this flow does")
+	}
+	if sub.OnLimit != "" && sub.OnLimit != c.root.OnLimit {
+		idle("on_limit", "set it in the outermost flow")
 	}
 }

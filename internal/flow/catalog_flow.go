@@ -23,7 +23,7 @@ func flowSection() Section {
 		choice("on_limit", "What to do at a vendor's usage limit. By default a scheduled run waits and any other parks.",
 			string(ParkOnLimit), string(WaitOnLimit)),
 		key("workdir", TypeText, "The work folder, relative to where rein starts. `--workdir` overrides it."),
-		key("worktree", TypeBool, "Run in a git worktree of the run's own.").or("false"),
+		key("worktree", TypeBool, "Run in a git worktree of the run's own. A sub-flow works where its caller does.").or("false"),
 		key("watch", TypeText, "Files and folders that count in the run's tree, and so in its record, even if git ignores them.").list(),
 		block("context", "context", "An MCP server that ranks the project's files by risk."),
 		key("schedule", TypeText, "`daily` or a lower-case weekday. On any other day the flow runs only with `--force`."),

@@ -100,7 +100,7 @@ func agentSection() Section {
 		key("reports", TypeStepID, "Upstream ids or roles whose texts replace its input.").list(),
 		key("must_produce", TypeText, "A text that the answer must hold."),
 		key("repair", TypeInteger, "How often a failed gate's output goes back to the same agent. A reply that misses its fields gets one anyway.").or("0"),
-		key("max_cost", TypeDollars, "The cap on this step's spend."),
+		key("max_cost", TypeDollars, "The cap on this step's spend, over all its attempts and rounds. With `each` it is each item's."),
 		block("preflight", "preflight", "What to do about work that names a risky file."),
 	}, ignored("writes_tests", "lens", "verbosity", "continue", "brief")...)}
 }

@@ -22,6 +22,14 @@ func (f *Flow) WithSubflows() []*Flow {
 	return flows
 }
 
+// Watched lists the ignored paths that count in the tree, for this flow or any of its sub-flows.
+func (f *Flow) Watched() (paths []string) {
+	for _, each := range f.WithSubflows() {
+		paths = append(paths, each.Watch...)
+	}
+	return paths
+}
+
 // Fields lists the fields of the step's result: those that it declares, or those of its kind.
 func (s *Step) Fields() []Field {
 	switch s.Kind {

@@ -35,7 +35,7 @@ func (j *job) snapshot(ctx context.Context) (string, error) {
 }
 
 func (j *job) snapshotOf(ctx context.Context, folder *repo.Folder) (string, error) {
-	tree, err := folder.Snapshot(ctx, j.Flow.Watch...)
+	tree, err := folder.Snapshot(ctx, j.Flow.Watched()...)
 	if errors.Is(err, repo.ErrNoSnapshots) {
 		if remark := fmt.Sprintf("changes to files are not checked: %v", err); !slices.Contains(j.detail.Notes, remark) {
 			j.remark("%s", remark)

@@ -63,11 +63,8 @@ func (f *Folder) names(ctx context.Context, c checkout, dir string) ([]string, e
 	if err != nil {
 		return nil, err
 	}
-	if len(items) == 0 && dir != c.top {
-		// A folder that its repository ignores as a whole is as good as outside git.
-		if ignored, _ := g.with("GIT_LITERAL_PATHSPECS=0").ask(ctx, "check-ignore", "--quiet", dir); ignored {
-			return f.plainNames(ctx, dir)
-		}
+	if len(items) == 0 && c.ignoresFolder(ctx, dir) { // it is as good as outside git
+		return f.plainNames(ctx, dir)
 	}
 	return f.expand(ctx, dir, items)
 }

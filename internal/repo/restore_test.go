@@ -68,3 +68,25 @@ func TestRestoreRefusesToHarmOtherFiles(t *testing.T) {
 	refused(t, p.Export(t.Context(), tree, p.Dir), "in use")
 	equal(t, contents(t, p.Dir), want)
 }
+
+func TestUnseenGoesByTheRulesOfTheTree(t *testing.T) {
+	t.Parallel()
+	content := files{".gitignore": "*.log\n", "s/.gitignore": "/data/\n:*\n!keep.log\n", "out/.gitignore": "*.tmp\n"}
+	inGit := committed(t, content)
+	inGit.sh("git rm -qr --cached out; echo out >>.gitignore; mkdir -p .git/info; echo mine >.git/info/exclude")
+	names := []string{":(odd)", "a.log", "a.tmp", "data/rows", "data/watched/f", "keep.log", "mine", "new"}
+	for name, c := range map[string]struct {
+		p    project
+		want []string
+	}{
+		"a subfolder":       {inGit.at("s"), []string{":(odd)", "a.log", "data/rows", "mine"}},
+		"an ignored folder": {inGit.at("out"), []string{"a.tmp"}},
+		"outside git":       {plain(t, content).at("s"), []string{":(odd)", "data/rows"}},
+	} {
+		tree := c.p.snapshot()
+		c.p.write(files{".gitignore": "new\n"})
+		got, err := c.p.Unseen(t.Context(), tree, names, "./data/watched/")
+		check(t, err)
+		equal(t, map[string][]string{name: got}, map[string][]string{name: c.want})
+	}
+}

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"slices"
+
+	"rein/internal/repo"
 )
 
 // restore puts back the files that undone steps changed, and no others.
@@ -14,7 +16,10 @@ func (j *job) restore(ctx context.Context) error {
 	}
 	return j.tracking(ctx, folder, func() error {
 		paths, err := j.toRestore(ctx)
-		if err != nil || len(paths) == 0 {
+		if err != nil {
+			return err
+		}
+		if paths, err = j.spareIgnored(ctx, folder, paths); err != nil || len(paths) == 0 {
 			return err
 		}
 		kept := j.Watcher.ReplacedDir(j.launch)
@@ -39,4 +44,18 @@ func (j *job) toRestore(ctx context.Context) ([]string, error) {
 	}
 	differing, err := j.changed(ctx, j.launch.Restore.Tree, j.result.Before)
 	return slices.DeleteFunc(differing, func(path string) bool { return !theirs[path] }), err
+}
+
+// spareIgnored leaves out the files that look new only because a step changed the ignore rules.
+func (j *job) spareIgnored(ctx context.Context, folder *repo.Folder, paths []string) ([]string, error) {
+	unseen, err := folder.Unseen(ctx, j.launch.Restore.Tree, paths, j.Flow.Watch...)
+	if err != nil || len(unseen) == 0 {
+		return paths, err
+	}
+	slices.Sort(unseen)
+	j.remark("left %s, which git ignored before the step", some(unseen))
+	return slices.DeleteFunc(paths, func(path string) bool {
+		_, spared := slices.BinarySearch(unseen, path)
+		return spared
+	}), nil
 }

@@ -1,0 +1,98 @@
+package repo
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+const ignoreFile = ".gitignore"
+
+// ignoresFolder reports whether dir is ignored as a whole, with no tracked file in it.
+func (c checkout) ignoresFolder(ctx context.Context, dir string) bool {
+	if dir == c.top {
+		return false
+	}
+	g := c.git()
+	g.dir = dir
+	if ignored, _ := g.with("GIT_LITERAL_PATHSPECS=0").ask(ctx, "check-ignore", "--quiet", dir); !ignored {
+		return false
+	}
+	tracked, err := g.fields(ctx, "ls-files", "-z")
+	return err == nil && len(tracked) == 0
+}
+
+// Unseen returns those of names that tree lacks and that its own ignore rules cover.
+// Such a file may well have been there when the snapshot was taken.
+func (f *Folder) Unseen(ctx context.Context, tree string, names []string, watched ...string) ([]string, error) {
+	files, err := f.store.files(ctx, tree)
+	if err != nil {
+		return nil, err
+	}
+	var rules []entry
+	inTree := make(map[string]bool, len(files))
+	for _, e := range files {
+		if inTree[e.Name] = true; path.Base(e.Name) == ignoreFile {
+			rules = append(rules, e)
+		}
+	}
+	roots := make([]string, len(watched))
+	for i, root := range watched {
+		roots[i] = filepath.ToSlash(filepath.Clean(root))
+	}
+	lacking := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return inTree[name] || under(name, roots...) })
+	if len(lacking) == 0 {
+		return nil, nil
+	}
+	return f.ignoredBy(ctx, rules, lacking)
+}
+
+// ignoredBy returns the names that git would ignore if rules were the folder's only ignore files.
+func (f *Folder) ignoredBy(ctx context.Context, rules []entry, names []string) ([]string, error) {
+	scratch, err := os.MkdirTemp("", "rein-ignore-")
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(scratch)
+	g, prefix := f.store.git(), "."
+	g.config = []setting{{"core.excludesFile", os.DevNull}}
+	var outer []entry
+	if f.InGit() && !f.ignoresFolder(ctx, f.Dir) {
+		g, prefix = git{env: []string{"GIT_DIR=" + f.gitDir}}, f.prefix()
+		if outer, err = f.outerRules(); err != nil {
+			return nil, err
+		}
+	}
+	g.dir = filepath.Join(scratch, prefix)
+	if err := errors.Join(os.MkdirAll(g.dir, 0o700), f.store.apply(ctx, scratch, outer), f.store.apply(ctx, g.dir, rules)); err != nil {
+		return nil, err
+	}
+	// check-ignore has no literal mode, and reads a leading colon as an option.
+	asked := make([]string, len(names))
+	for i, name := range names {
+		asked[i] = "./" + name
+	}
+	g = g.with("GIT_WORK_TREE="+scratch, "GIT_LITERAL_PATHSPECS=0")
+	ignored, err := g.given(asked).fields(ctx, "check-ignore", "--no-index", "-z", "--stdin")
+	if saidNo(err) {
+		return nil, nil
+	}
+	for i, name := range ignored {
+		ignored[i] = strings.TrimPrefix(name, "./")
+	}
+	return ignored, err
+}
+
+// outerRules stores the ignore files above the folder, which no snapshot of it holds.
+func (f *Folder) outerRules() ([]entry, error) {
+	var names []string
+	for dir := f.prefix(); dir != "."; {
+		dir = path.Dir(dir)
+		names = append(names, path.Join(dir, ignoreFile))
+	}
+	return f.store.putFiles(f.top, names)
+}

@@ -14,7 +14,10 @@ import (
 type Redactor struct{ patterns []pattern }
 
 // pattern is one way in which a secret may be written.
-type pattern struct{ text, label []byte }
+type pattern struct {
+	text, label []byte
+	name        string
+}
 
 // NewRedactor finds the secrets in env, a list of NAME=value. The values in more
 // are secret whatever they look like, unless they are too short to tell from ordinary text.
@@ -23,19 +26,19 @@ func NewRedactor(env []string, more ...string) *Redactor {
 	for _, setting := range env {
 		name, value, _ := strings.Cut(setting, "=")
 		if value = strings.TrimSpace(value); secretName(name) && distinctive(value) && !isPath(value) {
-			r.add(value, label(name))
+			r.add(name, value, label(name))
 		}
 		for _, password := range urlPasswords(value) {
 			if distinctive(password) {
-				r.add(password, label(name))
+				r.add(name, password, label(name))
 			} else {
-				r.add(":"+password+"@", ":"+label(name)+"@")
+				r.add(name, ":"+password+"@", ":"+label(name)+"@")
 			}
 		}
 	}
 	for _, value := range more {
 		if value = strings.TrimSpace(value); distinctive(value) {
-			r.add(value, label("secret"))
+			r.add("secret", value, label("secret"))
 		}
 	}
 	return r
@@ -43,10 +46,10 @@ func NewRedactor(env []string, more ...string) *Redactor {
 
 func label(name string) string { return "[redacted " + name + "]" }
 
-func (r *Redactor) add(value, label string) {
+func (r *Redactor) add(name, value, label string) {
 	for _, text := range spellings(value) {
 		if !slices.ContainsFunc(r.patterns, func(p pattern) bool { return string(p.text) == text }) {
-			r.patterns = append(r.patterns, pattern{[]byte(text), []byte(label)})
+			r.patterns = append(r.patterns, pattern{[]byte(text), []byte(label), name})
 		}
 	}
 }
@@ -57,31 +60,36 @@ func (r *Redactor) String(s string) string {
 		return s
 	}
 	var out strings.Builder
-	w := &writer{patterns: r.patterns, to: &out, pending: []byte(s)}
+	w := &Writer{patterns: r.patterns, to: &out, pending: []byte(s)}
 	_ = w.Close() // a Builder does not fail
 	return out.String()
 }
 
 // Writer passes what it is given on to w, without its secrets. It holds back only
 // an ending that may be the start of one, which Close writes. Close leaves w open.
-func (r *Redactor) Writer(w io.Writer) io.WriteCloser {
+func (r *Redactor) Writer(w io.Writer) *Writer {
 	if r == nil {
-		return &writer{to: w}
+		return &Writer{to: w}
 	}
-	return &writer{patterns: r.patterns, to: w}
+	return &Writer{patterns: r.patterns, to: w}
 }
 
 const chunkSize = 64 << 10
 
-type writer struct {
+// Writer is a stream without its secrets.
+type Writer struct {
 	patterns []pattern
 	to       io.Writer
 	pending  []byte
 	covered  int // how much of pending a label already stands for
 	out      []byte
+	replaced []string
 }
 
-func (w *writer) Write(p []byte) (n int, err error) {
+// Replaced names the secrets that have been left out so far.
+func (w *Writer) Replaced() []string { return w.replaced }
+
+func (w *Writer) Write(p []byte) (n int, err error) {
 	if len(w.patterns) == 0 {
 		return w.to.Write(p)
 	}
@@ -95,10 +103,11 @@ func (w *writer) Write(p []byte) (n int, err error) {
 	return n, nil
 }
 
-func (w *writer) Close() error { return w.flush(len(w.pending)) }
+// Close writes what was held back.
+func (w *Writer) Close() error { return w.flush(len(w.pending)) }
 
 // undecided returns the first place in pending where a secret may be under way.
-func (w *writer) undecided() int {
+func (w *Writer) undecided() int {
 	first := len(w.pending)
 	for _, p := range w.patterns {
 		for at := max(len(w.pending)-len(p.text)+1, 0); at < first; at++ {
@@ -111,13 +120,16 @@ func (w *writer) undecided() int {
 }
 
 // flush writes pending up to limit. Secrets that overlap each get a label, so that no part of either shows.
-func (w *writer) flush(limit int) error {
+func (w *Writer) flush(limit int) error {
 	w.out = w.out[:0]
 	at := w.covered
 	for _, m := range w.matches(limit) {
 		if m.end > at {
 			w.out = append(append(w.out, w.pending[at:max(at, m.start)]...), m.label...)
 			at = m.end
+			if !slices.Contains(w.replaced, m.name) {
+				w.replaced = append(w.replaced, m.name)
+			}
 		}
 	}
 	w.out = append(w.out, w.pending[at:max(at, limit)]...)
@@ -131,19 +143,19 @@ func (w *writer) flush(limit int) error {
 
 type match struct {
 	start, end int
-	label      []byte
+	*pattern
 }
 
 // matches lists the secrets that start before limit, in order, the longest first.
-func (w *writer) matches(limit int) []match {
+func (w *Writer) matches(limit int) []match {
 	var found []match
-	for _, p := range w.patterns {
+	for i, p := range w.patterns {
 		for at := 0; at < limit; at++ {
 			skip := bytes.Index(w.pending[at:], p.text)
 			if at += skip; skip < 0 || at >= limit {
 				break
 			}
-			found = append(found, match{at, at + len(p.text), p.label})
+			found = append(found, match{at, at + len(p.text), &w.patterns[i]})
 		}
 	}
 	slices.SortFunc(found, func(a, b match) int { return cmp.Or(a.start-b.start, b.end-a.end) })

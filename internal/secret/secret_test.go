@@ -96,3 +96,14 @@ func BenchmarkWriter(b *testing.B) {
 		})
 	}
 }
+
+func TestAMarkerIsFoundWhereverItStands(t *testing.T) {
+	r := secret.NewRedactor([]string{"DB=postgres://app:app@db/x"})
+	for text, want := range map[string]string{"[redacted DB]": "DB", "[redacted UNSET_TOKEN]": "UNSET_TOKEN", "[redacted password] [redacted NAME]": ""} {
+		for _, before := range []int{0, 64<<10 - 5, 65<<10 - 5, 129<<10 - 5} {
+			if got, err := r.Marked(strings.NewReader(strings.Repeat("x", before) + text)); got != want || err != nil {
+				t.Errorf("%s after %d bytes gave %q, %v", text, before, got, err)
+			}
+		}
+	}
+}

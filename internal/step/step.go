@@ -195,7 +195,4 @@ func (j *job) note(ctx context.Context, key, value string) error {
 	return j.link.Note(ctx, key, value)
 }
 
-// store keeps a text, without its secrets.
-func (j *job) store(text string) (blob.Ref, error) { return j.Blobs.Put(j.Secrets.String(text)) }
-
 func (j *job) mark() string { return j.RunID + "/" + j.launch.Path }

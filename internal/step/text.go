@@ -2,7 +2,9 @@ package step
 
 import (
 	"cmp"
+	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"sync"
 
@@ -84,8 +86,26 @@ func (j *job) capture(also io.Writer, write func(io.Writer) error) (blob.Ref, er
 	defer w.Discard()
 	clean := j.Secrets.Writer(io.MultiWriter(w, also))
 	writeErr := cmp.Or(write(clean), clean.Close())
+	j.remarkOnSecrets(clean.Replaced())
 	text, err := w.Commit()
 	return text, cmp.Or(writeErr, err)
+}
+
+// store keeps a text, without its secrets.
+func (j *job) store(text string) (blob.Ref, error) {
+	return j.capture(io.Discard, func(w io.Writer) error {
+		_, err := io.WriteString(w, text)
+		return err
+	})
+}
+
+func (j *job) remarkOnSecrets(names []string) {
+	for _, name := range names {
+		remark := fmt.Sprintf("its text held a secret, so later steps get [redacted %s] in its place", name)
+		if !slices.Contains(j.detail.Notes, remark) {
+			j.remark("%s", remark)
+		}
+	}
 }
 
 // live returns a writer to the watcher. Close it when the step has said all.

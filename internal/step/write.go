@@ -15,6 +15,7 @@ import (
 
 	"rein/internal/blob"
 	"rein/internal/flow"
+	"rein/internal/shell"
 )
 
 // inside returns path relative to dir, which it must not leave.
@@ -65,6 +66,9 @@ func (j *job) writeFile(ctx context.Context) error {
 		}
 		content = blob.Ref{Text: content.Text}
 	}
+	if err := j.refuseMarkers(path, content); err != nil {
+		return err
+	}
 	root, name, err := j.target(ctx, path)
 	if err != nil {
 		return err
@@ -81,6 +85,23 @@ func (j *job) writeFile(ctx context.Context) error {
 	j.detail.Changed = []string{filepath.ToSlash(name)}
 	j.result.Output.Fields, err = j.Blobs.PutJSON(map[string]string{flow.FilePath: j.Secrets.String(path)})
 	return err
+}
+
+// refuseMarkers keeps a marker from taking a secret's place in a file. The secret is
+// not put back: any text may hold a model's words, and a model could ask for one so.
+func (j *job) refuseMarkers(path string, content blob.Ref) error {
+	text, err := j.Blobs.Open(content)
+	if err != nil {
+		return err
+	}
+	defer text.Close()
+	name, err := j.Secrets.Marked(text)
+	if name == "" {
+		return err
+	}
+	return fmt.Errorf("%s was not written: the text has [redacted %s] in place of a secret, since none passes between steps; "+
+		"have the step that makes the text save the file itself, or, to save the marker, use a run step with `cat > %s`",
+		path, name, shell.Quote(path))
 }
 
 func (j *job) replace(root *os.Root, name string, content blob.Ref) error {

@@ -15,6 +15,7 @@ import (
 
 	"rein/internal/blob"
 	"rein/internal/flow"
+	"rein/internal/paths"
 	"rein/internal/shell"
 )
 
@@ -30,18 +31,36 @@ func inside(dir, path string) (string, error) {
 	return local, nil
 }
 
+// landing is the file of dir that path leads to, once its links are followed.
+func landing(dir, path string) (string, error) {
+	given, err := inside(dir, path)
+	if err != nil {
+		return "", err
+	}
+	resolved := paths.Resolve(filepath.Join(dir, given))
+	name, ok := paths.Inside(dir, resolved)
+	if !ok {
+		return "", fmt.Errorf("the path %q leads out of the work folder, by a link to %s; name a file inside it", path, resolved)
+	}
+	// git runs what is in there, so text written to it would not stay text.
+	if inGitFolder(given) || inGitFolder(name) {
+		return "", fmt.Errorf("the path %q is inside .git, where rein writes nothing", path)
+	}
+	return name, nil
+}
+
+func inGitFolder(name string) bool {
+	return slices.Contains(strings.Split(strings.ToLower(filepath.ToSlash(name)), "/"), ".git")
+}
+
 // target opens the work folder so that no link leads out of it, and places a file in it.
 func (j *job) target(ctx context.Context, path string) (root *os.Root, name string, err error) {
 	folder, err := j.folder(ctx)
 	if err != nil {
 		return nil, "", err
 	}
-	if name, err = inside(folder.Dir, path); err != nil {
+	if name, err = landing(folder.Dir, path); err != nil {
 		return nil, "", err
-	}
-	// git runs what is in there, so text written to it would not stay text.
-	if slices.Contains(strings.Split(strings.ToLower(filepath.ToSlash(name)), "/"), ".git") {
-		return nil, "", fmt.Errorf("the path %q is inside .git, where rein writes nothing", path)
 	}
 	if root, err = os.OpenRoot(folder.Dir); err != nil {
 		return nil, "", err
@@ -110,8 +129,9 @@ func (j *job) replace(root *os.Root, name string, content blob.Ref) error {
 
 func replaceWith(root *os.Root, name string, write func(io.Writer) error) error {
 	mode := fs.FileMode(0o644)
-	if info, err := root.Stat(name); err == nil {
-		mode = info.Mode().Perm()
+	old, err := root.Stat(name)
+	if err == nil {
+		mode = old.Mode().Perm()
 	} else if !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
@@ -119,6 +139,9 @@ func replaceWith(root *os.Root, name string, write func(io.Writer) error) error 
 	file, err := root.OpenFile(temp, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
 	if err != nil {
 		return err
+	}
+	if old != nil {
+		_ = file.Chmod(mode) // undoes the umask, where the disk has modes at all
 	}
 	if err = errors.Join(write(file), file.Sync(), file.Close()); err == nil {
 		err = root.Rename(temp, name)

@@ -16,7 +16,7 @@ import (
 
 // Commit commits the folder's changes on the current branch, and returns "" if there
 // are none. With paths, it commits only those and leaves whatever else is staged.
-// It runs no hooks and signs nothing.
+// A worktree of rein's is first put back on its own branch. It runs no hooks and signs nothing.
 func (f *Folder) Commit(ctx context.Context, message string, paths ...string) (commit string, err error) {
 	scope, err := f.relative(paths)
 	if err != nil {
@@ -27,6 +27,9 @@ func (f *Folder) Commit(ctx context.Context, message string, paths ...string) (c
 		return "", err
 	}
 	defer e.close()
+	if err := e.reclaim(ctx, message); err != nil {
+		return "", err
+	}
 	for i, name := range scope {
 		scope[i] = path.Join(f.prefix(), name)
 	}
@@ -169,14 +172,21 @@ func (e *editor) presentFiles(ctx context.Context) (present []string, kept map[s
 
 // commit moves the branch to a new commit of tree, unless it has that tree already.
 func (e *editor) commit(ctx context.Context, tree, message string, scope ...string) (string, error) {
-	if paths.Exists(filepath.Join(e.gitDir, "MERGE_HEAD")) {
-		return "", fmt.Errorf("a merge is in progress in %s: finish it, or run `git merge --abort` there", e.top)
+	if err := e.refuseMidMerge(); err != nil {
+		return "", err
 	}
 	commit, err := e.commitIfChanged(ctx, tree, message)
 	if err != nil || commit == e.head {
 		return "", err
 	}
 	return commit, e.advance(ctx, commit, scope...)
+}
+
+func (e *editor) refuseMidMerge() error {
+	if paths.Exists(filepath.Join(e.gitDir, "MERGE_HEAD")) {
+		return fmt.Errorf("a merge is in progress in %s: finish it, or run `git merge --abort` there", e.top)
+	}
+	return nil
 }
 
 // commitIfChanged returns HEAD or a new child of it, whichever has tree.
@@ -209,8 +219,7 @@ func (e *editor) advance(ctx context.Context, commit string, scope ...string) er
 	if err != nil {
 		return err
 	}
-	locks := []string{filepath.Join(e.gitDir, "index.lock"), filepath.Join(e.gitDir, "HEAD.lock"), e.branchLock(branch)}
-	err = e.changeRepository(ctx, locks, func() error {
+	err = e.changeRepository(ctx, e.locksOf(branch), func() error {
 		if err := e.g.given(scope).run(ctx, "reset", "--quiet", "--pathspec-from-file=-", "--pathspec-file-nul", commit); err != nil {
 			return err
 		}
@@ -220,4 +229,9 @@ func (e *editor) advance(ctx context.Context, commit string, scope ...string) er
 		e.head = commit
 	}
 	return err
+}
+
+// locksOf lists the lock files that git takes to move the index, HEAD and a branch.
+func (e *editor) locksOf(branch string) []string {
+	return []string{filepath.Join(e.gitDir, "index.lock"), filepath.Join(e.gitDir, "HEAD.lock"), e.branchLock(branch)}
 }

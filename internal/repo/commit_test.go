@@ -91,3 +91,43 @@ func TestFiltersOfTheUserRunAndRequiredOnesAreNotSkipped(t *testing.T) {
 	_, err := p.Commit(t.Context(), "Unfiltered")
 	refused(t, err, "git config --global")
 }
+
+func TestAWorktreesOwnBranchGetsItsWork(t *testing.T) {
+	t.Parallel()
+	for name, script := range map[string]string{
+		"a new branch":      "git checkout -qb feature",
+		"no branch":         "git checkout -q --detach",
+		"a renamed branch":  "git branch -m feature",
+		"an older commit":   "git checkout -q --detach HEAD~",
+		"the user's branch": "git checkout -q theirs",
+		"a new history":     "git checkout -q --orphan pages",
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			p := committed(t, files{"a": "a"})
+			p.sh("git branch theirs")
+			w := p.worktree("w", WorktreeOptions{})
+			w.write(files{"earlier": "e"})
+			w.commit("Earlier")
+			own := w.sh(script + "; touch own; git add own; git commit -qm Own; touch pending; git rev-parse HEAD")
+			const others = "git show-ref | grep -v rein/"
+			before := p.sh(others)
+			w.commit("Work")
+			equal(t, p.sh("git ls-tree --name-only rein/w; git merge-base --is-ancestor "+own+" rein/w"), "a\nearlier\nown\npending")
+			equal(t, w.sh("git status --porcelain; git branch --show-current"), "rein/w")
+			equal(t, p.sh(others), before)
+		})
+	}
+}
+
+func TestWorkThatConflictsWithItsOwnBranchIsLeftForAPerson(t *testing.T) {
+	t.Parallel()
+	w := committed(t, files{"a": "a"}).worktree("w", WorktreeOptions{})
+	w.sh("echo earlier >a; git commit -qam Earlier; git checkout -qb feature main; echo later >a")
+	_, err := w.Commit(t.Context(), "Work")
+	refused(t, err, "git merge --allow-unrelated-histories rein/w")
+	equal(t, contents(t, w.Dir), files{"a": "later\n"})
+	w.sh("git commit -qam Later; git merge --allow-unrelated-histories rein/w || true; echo both >a; git commit -qam Both")
+	w.commit("Work")
+	equal(t, w.sh("git show rein/w:a"), "both")
+}

@@ -49,7 +49,17 @@ func (f *Folder) Merge(ctx context.Context, from *Folder, o MergeOptions) error 
 	return editors[f].merge(ctx, editors[from], o)
 }
 
+const pendingMessage = "Save the changes made before a merge"
+
 func (e *editor) merge(ctx context.Context, from *editor, o MergeOptions) error {
+	if err := from.reclaim(ctx, o.Message); err != nil {
+		return err
+	}
+	if o.Commit {
+		if err := e.reclaim(ctx, pendingMessage); err != nil {
+			return err
+		}
+	}
 	base, err := e.mergeBase(ctx, from)
 	if err != nil {
 		return err
@@ -75,7 +85,7 @@ func (e *editor) merge(ctx context.Context, from *editor, o MergeOptions) error 
 		if _, err := from.commit(ctx, theirs, message, "."); err != nil {
 			return err
 		}
-		if _, err := e.commit(ctx, ours, "Save the changes made before a merge", "."); err != nil {
+		if _, err := e.commit(ctx, ours, pendingMessage, "."); err != nil {
 			return err
 		}
 		if plan.Commit, err = e.join(ctx, from.head, merged, message); err != nil {

@@ -1,0 +1,110 @@
+package repo
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+)
+
+// reclaim puts a worktree of rein's back on its own branch, if a step has left that for
+// another or for none. The branch gains the step's commits, and no other branch moves.
+func (e *editor) reclaim(ctx context.Context, message string) error {
+	own := e.record.Branch
+	if own == "" {
+		return nil
+	}
+	if current, err := e.g.branch(ctx); err != nil || current == own {
+		return err
+	}
+	if err := e.refuseMidMerge(); err != nil {
+		return err
+	}
+	ref := "refs/heads/" + own
+	tip, err := e.g.find(ctx, ref)
+	if err != nil {
+		return err
+	}
+	commit, err := e.including(ctx, tip, message)
+	if err != nil {
+		return err
+	}
+	// HEAD moves last, so that all this is done again if it is cut off.
+	err = e.changeRepository(ctx, e.locksOf(own), func() error {
+		if commit != e.head {
+			if err := e.g.run(ctx, "reset", "--quiet", commit, "--", "."); err != nil {
+				return err
+			}
+		}
+		if commit != tip {
+			if err := e.g.run(ctx, "update-ref", "--no-deref", "-m", "branch: by rein", ref, commit, tip); err != nil {
+				return err
+			}
+		}
+		return e.g.run(ctx, "symbolic-ref", "HEAD", ref)
+	})
+	if err == nil {
+		e.head = commit
+	}
+	return err
+}
+
+// including returns HEAD if tip is in its history. Otherwise it merges tip into the
+// files: to commit them as they are would undo the work that they lack.
+func (e *editor) including(ctx context.Context, tip, message string) (commit string, err error) {
+	if tip == "" {
+		return e.head, nil
+	}
+	fork, err := e.forkFrom(ctx, tip)
+	if err != nil || fork == tip {
+		return e.head, err
+	}
+	present, err := e.presentTree(ctx, ".")
+	if err != nil {
+		return "", err
+	}
+	work, err := e.commitIfChanged(ctx, present, message)
+	if err != nil {
+		return "", err
+	}
+	merged, err := e.mergeIntoFiles(ctx, fork, present, tip)
+	if conflict, ok := errors.AsType[*ConflictError](err); ok {
+		return "", fmt.Errorf("a step left the branch %[1]s for an older or unrelated commit, and the two conflict in %[2]s: "+
+			"commit in %[3]s, run `git merge --allow-unrelated-histories %[1]s` there and settle it, then resume",
+			e.record.Branch, strings.Join(conflict.Paths, ", "), e.top)
+	}
+	if err != nil || work == "" || work == fork {
+		return tip, err
+	}
+	return e.newCommit(ctx, merged, message, tip, work)
+}
+
+// forkFrom returns the last commit that HEAD shares with other, or "" if there is none.
+func (e *editor) forkFrom(ctx context.Context, other string) (string, error) {
+	if e.head == "" {
+		return "", nil
+	}
+	fork, err := e.g.line(ctx, "merge-base", e.head, other)
+	if saidNo(err) {
+		return "", nil
+	}
+	return fork, err
+}
+
+// mergeIntoFiles gives the files, whose tree is present, what changed from fork to tip.
+func (e *editor) mergeIntoFiles(ctx context.Context, fork, present, tip string) (merged string, err error) {
+	base := fork + "^{tree}"
+	if fork == "" {
+		if base, err = e.g.line(ctx, "mktree"); err != nil {
+			return "", err
+		}
+	}
+	if merged, err = e.mergeTrees(ctx, base, present, tip+"^{tree}"); err != nil {
+		return "", err
+	}
+	plan, err := e.stage(ctx, present, merged)
+	if err != nil {
+		return "", err
+	}
+	return merged, e.store.apply(context.WithoutCancel(ctx), e.top, plan.After)
+}

@@ -125,6 +125,10 @@ func (f *Folder) forkPoint(ctx context.Context, branch string) (string, error) {
 }
 
 func (f *Folder) makeWorktree(ctx context.Context, top string, r record, o WorktreeOptions) error {
+	if f.ignoresFolder(ctx, f.Dir) {
+		return fmt.Errorf("git ignores the work folder %s, so a worktree would start without its files and bring none back: "+
+			"work in a folder that is not ignored, or without a worktree", f.Dir)
+	}
 	tip, err := f.git().find(ctx, "refs/heads/"+o.Branch)
 	switch {
 	case err != nil:

@@ -159,3 +159,13 @@ func TestBranchNamesAreValidAndDistinct(t *testing.T) {
 		check(t, p.git().run(t.Context(), "branch", name))
 	}
 }
+
+func TestAnIgnoredFolderGetsNoWorktree(t *testing.T) {
+	t.Parallel()
+	p := committed(t, files{".gitignore": "out/\n", "out/deep/f": "f"})
+	for _, dir := range []string{"out", "out/deep"} {
+		_, err := p.at(dir).AddWorktree(t.Context(), WorktreeOptions{Path: p.worktreePath("w"), Branch: BranchName("w")})
+		refused(t, err, "git ignores the work folder")
+	}
+	equal(t, p.sh("git branch --list 'rein/*'"), "")
+}

@@ -26,7 +26,7 @@ type desk struct {
 	merged   bool
 }
 
-func (d *desk) Open(ctx context.Context, _ []string) (_ *repo.Folder, err error) {
+func (d *desk) Open(ctx context.Context, _ []string, _ ...string) (_ *repo.Folder, err error) {
 	d.opening.Lock()
 	defer d.opening.Unlock()
 	if d.folder != nil {
@@ -71,7 +71,7 @@ func (d *desk) Commit(_ context.Context, _ []string, message string) (string, er
 	return "", nil
 }
 
-func (d *desk) MergeBack(ctx context.Context, _ []string, message string) error {
+func (d *desk) MergeBack(ctx context.Context, _ []string, message string, _ ...string) error {
 	if _, err := d.Open(ctx, nil); err != nil {
 		return err
 	}

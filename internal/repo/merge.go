@@ -16,6 +16,7 @@ type MergeOptions struct {
 	// Without it only files change.
 	Commit  bool
 	Message string
+	Watched []string // files and folders whose changes arrive even if git ignores them
 }
 
 // ConflictError is the error of a Merge that changed nothing because both sides changed the same files.
@@ -78,6 +79,9 @@ func (e *editor) merge(ctx context.Context, from *editor, o MergeOptions) error 
 	}
 	plan, err := e.stage(ctx, ours, merged)
 	if err != nil {
+		return err
+	}
+	if err := e.stageWatched(ctx, from, o.Watched, &plan); err != nil {
 		return err
 	}
 	if o.Commit {

@@ -103,3 +103,18 @@ func TestAConflictChangesNothing(t *testing.T) {
 		})
 	}
 }
+
+func TestWatchedFilesAreMergedAndNeverCommitted(t *testing.T) {
+	t.Parallel()
+	watched := []string{"out"}
+	run := committed(t, files{".gitignore": "*.tmp\n", "s/out/tracked": lines}).at("s").worktree("run", WorktreeOptions{})
+	run.write(files{"out/mine.tmp": "1", "out/theirs.tmp": "1"})
+	w := run.worktree("w", WorktreeOptions{Current: true, Watched: watched})
+	run.write(files{"out/mine.tmp": "2", "out/tracked": "ours\n" + lines})
+	w.write(files{"out/theirs.tmp": "2", "out/new.tmp": "n", "out/tracked": lines + "theirs\n", "unwatched.tmp": "u"})
+	for range 2 {
+		check(t, run.Merge(t.Context(), w.Folder, MergeOptions{Commit: true, Watched: watched}))
+		equal(t, contents(t, run.Dir), files{"out/mine.tmp": "2", "out/theirs.tmp": "2", "out/new.tmp": "n", "out/tracked": "ours\n" + lines + "theirs\n"})
+	}
+	equal(t, run.sh("git status --porcelain; git ls-files"), "out/tracked")
+}

@@ -17,6 +17,7 @@ type WorktreeOptions struct {
 	Branch  string   // see BranchName
 	Current bool     // start from the checkout's present files instead of HEAD
 	Copy    []string // globs, relative to the folder, of ignored files and folders to copy in
+	Watched []string // files and folders that it gets even if git ignores them
 }
 
 // record is what rein knows about a worktree that it made.
@@ -27,6 +28,7 @@ type record struct {
 	Prefix     string // the subfolder that AddWorktree returned
 	Unfinished bool   // it was never handed out, so its files are nobody's work
 	Copied     []string
+	Watched    []entry // the watched files of the folder that it was made from, as they were then
 }
 
 func (f *Folder) loadRecord(top string) (r record, err error) {
@@ -156,6 +158,9 @@ func (f *Folder) makeWorktree(ctx context.Context, top string, r record, o Workt
 		return err
 	}
 	if r.Copied, err = f.copyInto(ctx, top, o.Copy); err != nil {
+		return err
+	}
+	if err := f.lendWatched(ctx, top, &r, o.Watched); err != nil {
 		return err
 	}
 	r.Unfinished = false

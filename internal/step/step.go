@@ -58,14 +58,15 @@ type Runner struct {
 }
 
 // Folders gives steps their work folders. A chain names one by the worktrees that
-// lead to it; the empty chain is the run's own.
+// lead to it; the empty chain is the run's own. Watched files go into a step's worktree
+// and come back from it, even if git ignores them.
 type Folders interface {
-	Open(ctx context.Context, chain []string) (*repo.Folder, error)
+	Open(ctx context.Context, chain []string, watched ...string) (*repo.Folder, error)
 	// Commit commits a folder's changes, if the folder is rein's own.
 	Commit(ctx context.Context, chain []string, message string) (commit string, err error)
 	// MergeBack brings a worktree's changes into the folder that it was made from. A
 	// conflict wraps a *repo.ConflictError, and changes nothing.
-	MergeBack(ctx context.Context, chain []string, message string) error
+	MergeBack(ctx context.Context, chain []string, message string, watched ...string) error
 }
 
 // Watcher follows the steps as they work. Secrets are already removed.
@@ -81,7 +82,7 @@ type job struct {
 	*Runner
 	launch  *engine.Launch
 	link    host.Link
-	folders Folders
+	folders launchFolders
 	values  values
 	step    *flow.Step // nil for the run itself
 
@@ -100,7 +101,7 @@ func (r *Runner) Do(ctx context.Context, launch *engine.Launch, link host.Link) 
 
 // DoIn is Do with folders of the launch's own.
 func (r *Runner) DoIn(ctx context.Context, folders Folders, launch *engine.Launch, link host.Link) engine.Result {
-	j := &job{Runner: r, folders: folders, launch: launch, link: link, notes: map[string]string{}}
+	j := &job{Runner: r, folders: launchFolders{Folders: folders, watched: r.Flow.Watch}, launch: launch, link: link, notes: map[string]string{}}
 	j.values = values{job: j, ctx: ctx, flow: r.flowAt(launch.Flow), frame: launch.Frame, reads: launch.Reads}
 	maps.Copy(j.notes, launch.Notes)
 	if launch.Step >= 0 {

@@ -12,6 +12,16 @@ import (
 	"rein/internal/repo"
 )
 
+// launchFolders is the folders as one launch uses them.
+type launchFolders struct {
+	Folders
+	watched []string
+}
+
+func (f *launchFolders) Open(ctx context.Context, chain []string) (*repo.Folder, error) {
+	return f.Folders.Open(ctx, chain, f.watched...)
+}
+
 func (j *job) commit(ctx context.Context) (err error) {
 	j.detail.Commit, err = j.folders.Commit(ctx, j.chain(), j.commitMessage())
 	return err
@@ -41,7 +51,7 @@ func (j *job) merge(ctx context.Context) error {
 		return err
 	}
 	return j.tracking(ctx, into, func() error {
-		err := j.folders.MergeBack(ctx, j.chain(), j.commitMessage())
+		err := j.folders.MergeBack(ctx, j.chain(), j.commitMessage(), j.Flow.Watch...)
 		if errors.As(err, new(*repo.ConflictError)) {
 			return failf(engine.CauseConflict, "%v", err)
 		}

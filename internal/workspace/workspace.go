@@ -71,8 +71,9 @@ func (s *Set) entryOf(chain []string) *entry {
 // isWorktree reports whether the folder is rein's own, so that rein may commit in it.
 func (s *Set) isWorktree(chain []string) bool { return s.Isolated || len(chain) > 0 }
 
-// Open returns a folder, first making it if need be.
-func (s *Set) Open(ctx context.Context, chain []string) (*repo.Folder, error) {
+// Open returns a folder, first making it if need be. A step's worktree starts with
+// the watched files, even if git ignores them.
+func (s *Set) Open(ctx context.Context, chain []string, watched ...string) (*repo.Folder, error) {
 	if !s.isWorktree(chain) {
 		return s.Base, nil
 	}
@@ -82,7 +83,7 @@ func (s *Set) Open(ctx context.Context, chain []string) (*repo.Folder, error) {
 	if e.folder != nil {
 		return e.folder, nil
 	}
-	folder, err := s.add(ctx, chain)
+	folder, err := s.add(ctx, chain, watched)
 	if err != nil {
 		return nil, err
 	}
@@ -93,17 +94,18 @@ func (s *Set) Open(ctx context.Context, chain []string) (*repo.Folder, error) {
 	return folder, nil
 }
 
-func (s *Set) add(ctx context.Context, chain []string) (_ *repo.Folder, err error) {
+func (s *Set) add(ctx context.Context, chain, watched []string) (_ *repo.Folder, err error) {
+	options := repo.WorktreeOptions{Path: s.pathOf(chain), Branch: s.branchOf(chain), Copy: s.Copy}
 	from := s.Base
 	if len(chain) > 0 {
-		if from, err = s.Open(ctx, chain[:len(chain)-1]); err != nil {
+		options.Current, options.Watched = true, watched
+		if from, err = s.Open(ctx, chain[:len(chain)-1], watched...); err != nil {
 			return nil, err
 		}
 	}
 	if _, err := os.Stat(s.pathOf(chain)); err != nil {
 		os.Remove(s.pathOf(chain) + readySuffix) // a worktree that was pruned needs setting up again
 	}
-	options := repo.WorktreeOptions{Path: s.pathOf(chain), Branch: s.branchOf(chain), Current: len(chain) > 0, Copy: s.Copy}
 	return from.AddWorktree(ctx, options)
 }
 
@@ -147,17 +149,17 @@ func (s *Set) Commit(ctx context.Context, chain []string, message string) (strin
 
 // MergeBack brings a worktree's changes into the folder that it was made from,
 // and removes it. After a conflict, which is a *repo.ConflictError, both are as they were.
-func (s *Set) MergeBack(ctx context.Context, chain []string, message string) error {
+func (s *Set) MergeBack(ctx context.Context, chain []string, message string, watched ...string) error {
 	outer := chain[:len(chain)-1]
-	into, err := s.Open(ctx, outer)
+	into, err := s.Open(ctx, outer, watched...)
 	if err != nil {
 		return err
 	}
-	from, err := s.Open(ctx, chain)
+	from, err := s.Open(ctx, chain, watched...)
 	if err != nil {
 		return err
 	}
-	if err := into.Merge(ctx, from, repo.MergeOptions{Commit: s.isWorktree(outer), Message: message}); err != nil {
+	if err := into.Merge(ctx, from, repo.MergeOptions{Commit: s.isWorktree(outer), Message: message, Watched: watched}); err != nil {
 		return fmt.Errorf("%w; its work is on branch %s, in %s", err, s.branchOf(chain), s.pathOf(chain))
 	}
 	os.Remove(s.pathOf(chain) + readySuffix)

@@ -38,6 +38,7 @@ func (j *job) endIn(ctx context.Context, err error) {
 		why = failf(engine.CauseError, "%v", err)
 	}
 	why.Message = j.Secrets.String(why.Message)
+	j.addWhereabouts(&why.Failure)
 	j.result.Ending, j.result.Failure = engine.EndFailed, &why.Failure
 }
 

@@ -15,11 +15,16 @@ import (
 // launchFolders is the folders as one launch uses them.
 type launchFolders struct {
 	Folders
-	watched []string
+	watched  []string
+	worktree string // the step's worktree that was last opened, if any
 }
 
 func (f *launchFolders) Open(ctx context.Context, chain []string) (*repo.Folder, error) {
-	return f.Folders.Open(ctx, chain, f.watched...)
+	folder, err := f.Folders.Open(ctx, chain, f.watched...)
+	if err == nil && len(chain) > 0 {
+		f.worktree = folder.Dir
+	}
+	return folder, err
 }
 
 func (j *job) commit(ctx context.Context) (err error) {

@@ -62,10 +62,11 @@ type Output struct {
 type Failure struct {
 	Cause    Cause    `json:"cause"`
 	Message  string   `json:"message"`
-	Path     string   `json:"path,omitempty"`    // where it began; the engine fills it in
-	Findings blob.Ref `json:"findings,omitzero"` // for whoever redoes the work
-	Retry    bool     `json:"retry,omitempty"`   // another attempt might succeed
-	Own      bool     `json:"own,omitempty"`     // the fault is in its own answer, so no work is sent back
+	Path     string   `json:"path,omitempty"`     // where it began; the engine fills it in
+	Findings blob.Ref `json:"findings,omitzero"`  // for whoever redoes the work
+	Retry    bool     `json:"retry,omitempty"`    // another attempt might succeed
+	Own      bool     `json:"own,omitempty"`      // the fault is in its own answer, so no work is sent back
+	Worktree string   `json:"worktree,omitempty"` // the step's worktree in which it happened, if any
 	// RetryAfter is the least wait before that attempt.
 	RetryAfter time.Duration `json:"retry_after,omitempty"`
 }

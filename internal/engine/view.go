@@ -200,3 +200,13 @@ func (r *Run) shownStatus(u *unit) Status {
 		return Pending
 	}
 }
+
+// WorktreeOwner is the step whose worktree the step at path works in: itself, one that holds it, or "".
+func (r *Run) WorktreeOwner(path string) string {
+	for a := range r.units[path].ancestry() {
+		if a.hasWorktree() {
+			return a.path
+		}
+	}
+	return ""
+}

@@ -87,6 +87,12 @@ func (r *Report) afterFailure(run *engine.Run) []Suggestion {
 		return nil
 	}
 	next := []Suggestion{r.suggest("try again, once it is put right", "resume")}
+	if dir := run.Why().Worktree; dir != "" { // so putting the work folder right would change nothing
+		next = []Suggestion{
+			r.suggest("try again, once it is put right in "+dir, "resume"),
+			r.suggest("start afresh, in a new worktree", "resume", "--from", run.WorktreeOwner(r.At)),
+		}
+	}
 	if takesPlainAccept(run, r.At) {
 		next = append(next, r.suggest("go on, if you have done that step by hand", "resume", "--accept", r.At))
 	}

@@ -6,9 +6,10 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 )
 
-var marker = regexp.MustCompile(`\[redacted ([^\]\s]{1,200})\]`)
+var marker = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\[redacted ([^\]\s]{1,200})\]`) })
 
 // longestMarker is no less than the bytes that marker can match.
 const longestMarker = 1 << 10
@@ -18,7 +19,7 @@ func (r *Redactor) Marked(text io.Reader) (name string, err error) {
 	window := make([]byte, longestMarker+chunkSize)
 	for kept := 0; ; kept = copy(window, window[chunkSize:]) {
 		n, err := io.ReadFull(text, window[kept:])
-		for _, found := range marker.FindAllSubmatch(window[:kept+n], -1) {
+		for _, found := range marker().FindAllSubmatch(window[:kept+n], -1) {
 			if name := string(found[1]); r.namesSecret(name) {
 				return name, nil
 			}

@@ -28,7 +28,7 @@ func (j *job) compose(ctx context.Context, choice roster.Choice, request *provid
 		return err
 	}
 	if interrupted == nil && repairing != nil && j.launch.Repair != "" && can.Continues {
-		request.Continue, request.Prompt = repairing, prompt.Repair(withoutWhereabouts(j.launch.Repair))
+		request.Continue, request.Prompt = repairing, prompt.Repair(j.launch.Repair)
 		return j.recordPrompt(request)
 	}
 
@@ -122,7 +122,7 @@ func (j *job) parts(ctx context.Context, grant provider.Grant) (prompt.Parts, er
 	agent, f, read := j.step.Agent, j.values.flow, &reader{job: j}
 	parts := prompt.Parts{
 		Own: read.filled(agent.Prompt), RoleText: read.filled(agent.RoleText), Instructions: read.filled(f.Instructions),
-		Agent: agent, Grant: grant, Fields: j.step.Output, Routes: j.step.RedoReadsOwnFields(), Repair: withoutWhereabouts(j.launch.Repair),
+		Agent: agent, Grant: grant, Fields: j.step.Output, Routes: j.step.RedoReadsOwnFields(), Repair: j.launch.Repair,
 	}
 	placed := slices.Concat(agent.Prompt.Refs(), agent.RoleText.Refs(), f.Instructions.Refs())
 	if j.launch.Item != nil && !readsItem(placed) {
@@ -172,7 +172,7 @@ func (r *reader) sections(placed []flow.Ref) (sections []prompt.Section) {
 		}
 		sections = append(sections, prompt.Section{From: source.ID, Text: r.text(source.Output.Text)})
 		if source.Problem != "" {
-			sections = append(sections, prompt.Section{From: "why " + source.ID + " failed", Text: withoutWhereabouts(source.Problem)})
+			sections = append(sections, prompt.Section{From: "why " + source.ID + " failed", Text: source.Problem})
 		}
 	}
 	return sections

@@ -165,7 +165,7 @@ func (j *job) entryOf(item engine.Source) (map[string]any, error) {
 		return nil, err
 	}
 	if entry["item"] = value; item.Problem != "" {
-		entry["error"] = withoutWhereabouts(item.Problem)
+		entry["error"] = item.Problem
 	}
 	if err := j.Blobs.ReadJSON(item.Output.Fields, &entry); err != nil {
 		return nil, err

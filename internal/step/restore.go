@@ -48,7 +48,7 @@ func (j *job) toRestore(ctx context.Context) ([]string, error) {
 
 // spareIgnored leaves out the files that look new only because a step changed the ignore rules.
 func (j *job) spareIgnored(ctx context.Context, folder *repo.Folder, paths []string) ([]string, error) {
-	unseen, err := folder.Unseen(ctx, j.launch.Restore.Tree, paths, j.Flow.Watch...)
+	unseen, err := folder.Unseen(ctx, j.launch.Restore.Tree, paths, j.Flow.Watched()...)
 	if err != nil || len(unseen) == 0 {
 		return paths, err
 	}

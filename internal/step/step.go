@@ -101,7 +101,7 @@ func (r *Runner) Do(ctx context.Context, launch *engine.Launch, link host.Link) 
 
 // DoIn is Do with folders of the launch's own.
 func (r *Runner) DoIn(ctx context.Context, folders Folders, launch *engine.Launch, link host.Link) engine.Result {
-	j := &job{Runner: r, folders: launchFolders{Folders: folders, watched: r.Flow.Watch}, launch: launch, link: link, notes: map[string]string{}}
+	j := &job{Runner: r, folders: launchFolders{Folders: folders, watched: r.Flow.Watched()}, launch: launch, link: link, notes: map[string]string{}}
 	j.values = values{job: j, ctx: ctx, flow: r.flowAt(launch.Flow), frame: launch.Frame, reads: launch.Reads}
 	maps.Copy(j.notes, launch.Notes)
 	if launch.Step >= 0 {

@@ -15,7 +15,7 @@ import (
 // textOf is what a step passes to the next: its text, or why it failed if it has none.
 func textOf(source engine.Source) blob.Ref {
 	if source.Output.Text.Len() == 0 && source.Problem != "" {
-		return blob.Ref{Text: withoutWhereabouts(source.Problem)}
+		return blob.Ref{Text: source.Problem}
 	}
 	return source.Output.Text
 }

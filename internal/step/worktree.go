@@ -56,7 +56,7 @@ func (j *job) merge(ctx context.Context) error {
 		return err
 	}
 	return j.tracking(ctx, into, func() error {
-		err := j.folders.MergeBack(ctx, j.chain(), j.commitMessage(), j.Flow.Watch...)
+		err := j.folders.MergeBack(ctx, j.chain(), j.commitMessage(), j.folders.watched...)
 		if errors.As(err, new(*repo.ConflictError)) {
 			return failf(engine.CauseConflict, "%v", err)
 		}

@@ -161,7 +161,7 @@ func TestAnAgentCannotDoWhatOnlyAPersonMay(t *testing.T) {
 	}
 	for _, refused := range [][3]string{
 		{"start_run", `{"flow": "asks", "max_cost": 1000}`, "above the flow's own cap"},
-		{"start_run", `{"flow": "asks", "max_cost": 0}`, "above zero"},
+		{"start_run", `{"flow": "asks", "max_cost": 0}`, "more than 0"},
 		{"start_run", `{"flow": "asks", "max_cost": -1}`, "max_cost"},
 		{"start_run", `{"flow": "asks", "resume": "last"}`, "resume"},
 		{"start_run", `{"flow": "asks", "workdir": "elsewhere"}`, "workdir"},

@@ -4,18 +4,21 @@ package e2e
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"io"
 	"net"
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
 
+	"rein/internal/engine"
 	"rein/internal/meter"
 	"rein/internal/modeltest"
 	"rein/internal/testkit"
@@ -35,6 +38,7 @@ func TestTemporal(t *testing.T) {
 		"files and large outputs travel":     testFilesTravel,
 		"a worker drains, and has metrics":   testDrain,
 		"a wide fan-out continues as new":    testWideFanOut,
+		"at most 1,000 steps are in flight":  testMostInFlight,
 		"cancel and resume from a stranger":  testCancelAndResume,
 		"two resumes at once":                testTwoResumes,
 		"TLS and an API key":                 testTLS,
@@ -233,7 +237,7 @@ func testDrainAlone(t *testing.T, server *temporalServer) {
 func testWideFanOut(t *testing.T, server *temporalServer) {
 	f := server.fleet(t, map[string]string{"flows/f/flow.yaml": `
 steps:
-  - {id: fan, each: 1..2000, workers: 2000, log: "{{ item }}"}
+  - {id: fan, each: 1..2000, workers: 100, log: "{{ item }}"}
   - {each: "[len(fan.items)]", run: "echo {{ item }}"}`})
 	f.env = append(f.env, "REIN_MOST_HISTORY=4,000")
 	wantText(t, f.rein(1, "run", "f").Error, "REIN_MOST_HISTORY")
@@ -241,13 +245,33 @@ steps:
 	f.worker(nil, "--steps", "25")
 	f.worker(nil, "--steps", "25")
 	done := f.rein(0, "run", "f")
-	if done.Result != "2000\n" || len(f.rein(0, "show", done.ID).Passes) != 2003 {
-		t.Errorf("the run gave %q", done.Result)
+	// A machine that is starved for seconds loses a launch, which is then rightly made again.
+	finished := slices.DeleteFunc(f.rein(0, "show", done.ID).Passes, func(p pass) bool { return p.Outcome == string(engine.EndCutOff) })
+	if done.Result != "2000\n" || len(finished) != 2003 {
+		t.Errorf("the run gave %q, in %d passes", done.Result, len(finished))
 	}
 	until(t, "the server lists an execution that continued as new", func() bool {
 		listed, _ := server.command("workflow", "list", "--query", "WorkflowId = '"+done.ID+"'").Output()
 		return strings.Contains(string(listed), "ContinuedAsNew")
 	})
+}
+
+// The server would fail a workflow's task that left it more than 2,000 pending activities.
+func testMostInFlight(t *testing.T, server *temporalServer) {
+	f := server.fleet(t, map[string]string{"flows/f/flow.yaml": `
+steps: [{each: 1..2500, workers: 2500, run: "while kill -0 $PPID; do sleep 1; done # {{ item }}"}]`})
+	f.worker(nil, "--steps", "1")
+	running := f.start("run", "f")
+	defer running.kill()
+	id := f.find()
+	var described struct{ PendingActivities []any }
+	until(t, "the items are scheduled", func() bool {
+		said, _ := server.command("workflow", "describe", "--workflow-id", id, "--output", "json").Output()
+		return json.Unmarshal(said, &described) == nil && len(described.PendingActivities) > 1
+	})
+	if pending := len(described.PendingActivities); pending != 1000 {
+		t.Errorf("%d steps are pending", pending)
+	}
 }
 
 func testCancelAndResume(t *testing.T, server *temporalServer) {
@@ -332,7 +356,11 @@ func testTLS(t *testing.T, server *temporalServer) {
 
 // find returns the id of the project's only run.
 func (f *fleet) find() string {
-	runs, _ := os.ReadDir(filepath.Join(f.home, "runs"))
+	var runs []os.DirEntry
+	until(f.t, "the run is recorded", func() bool {
+		runs, _ = os.ReadDir(filepath.Join(f.home, "runs"))
+		return len(runs) > 0
+	})
 	return runs[0].Name()
 }
 

@@ -1,7 +1,6 @@
 package journal
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -14,8 +13,12 @@ import (
 // ErrLive is wrapped by the error of taking a run that a process already holds.
 var ErrLive = errors.New("is running in another process")
 
-// lockPatience outlasts another process's probe of the lock.
-const lockPatience = 100 * time.Millisecond
+// The tries outlast another process's probe of the lock. They are counted, since on a
+// busy machine a deadline can pass before the first.
+const (
+	lockTries = 20
+	lockPause = 5 * time.Millisecond
+)
 
 func (s *Store) lockPath(id string) string { return filepath.Join(s.home, "locks", id) }
 
@@ -25,17 +28,16 @@ func (s *Store) lock(id string) (*flock.Flock, error) {
 	if err := os.MkdirAll(filepath.Dir(s.lockPath(id)), 0o700); err != nil {
 		return nil, fmt.Errorf("locking run %s: %w; set REIN_HOME to a folder that you can write to", id, err)
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), lockPatience)
-	defer cancel()
 	lock := flock.New(s.lockPath(id))
-	switch locked, err := lock.TryLockContext(ctx, lockPatience/20); {
-	case locked:
-		return lock, nil
-	case errors.Is(err, context.DeadlineExceeded):
-		return nil, fmt.Errorf("run %s %w", id, ErrLive)
-	default:
-		return nil, fmt.Errorf("locking run %s: %w", id, err)
+	for range lockTries {
+		if locked, err := lock.TryLock(); err != nil {
+			return nil, fmt.Errorf("locking run %s: %w", id, err)
+		} else if locked {
+			return lock, nil
+		}
+		time.Sleep(lockPause)
 	}
+	return nil, fmt.Errorf("run %s %w", id, ErrLive)
 }
 
 // Live reports whether some process holds the run.

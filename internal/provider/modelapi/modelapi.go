@@ -178,14 +178,14 @@ func (a *api) encode(q question) (*bytes.Buffer, error) {
 
 // unfinished is the error of a reply that ended, but not with a whole answer.
 func unfinished(stop wire.Stop, limit int64) error {
-	switch {
-	case stop == wire.Cut:
+	switch stop {
+	case wire.Cut:
 		return provider.Errorf(provider.Fatal, "the reply was cut at %d tokens; raise the provider's `max_tokens`", limit)
-	case stop == wire.Full:
+	case wire.Full:
 		return provider.Errorf(provider.Fatal, "the reply was cut because the model's context window is full; shorten the prompt")
-	case stop == wire.Refused:
+	case wire.Refused:
 		return provider.Errorf(provider.Fatal, "the model refused to answer; reword the prompt")
-	case stop == wire.CallsTool:
+	case wire.CallsTool:
 		return provider.Errorf(provider.Fatal, "the model asked for a tool, and this provider has none; use an agent program such as claude")
 	default:
 		return nil

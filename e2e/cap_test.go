@@ -11,6 +11,7 @@ import (
 	"rein/internal/meter"
 	"rein/internal/modeltest"
 	"rein/internal/provider/providertest"
+	"rein/internal/testkit"
 )
 
 const (
@@ -102,7 +103,7 @@ func TestSixLoopingAgentsNeverPassTheCap(t *testing.T) {
 		t.Run(program, func(t *testing.T) {
 			t.Parallel()
 			s, args := newSpree(t, program), []string{"run", "f"}
-			for _, limit := range []meter.Money{cent, 50 * cent, 150 * cent} {
+			for _, limit := range testkit.Size([]meter.Money{cent, 50 * cent, 150 * cent}, []meter.Money{cent, 50 * cent}) {
 				billed, counted := s.upTo(limit, args...)
 				if counted != billed || limit > cent && billed < limit*3/4 {
 					t.Errorf("of a cap of %s, %s was billed and %s counted", limit, billed, counted)

@@ -235,19 +235,20 @@ func testDrainAlone(t *testing.T, server *temporalServer) {
 }
 
 func testWideFanOut(t *testing.T, server *temporalServer) {
-	f := server.fleet(t, map[string]string{"flows/f/flow.yaml": `
+	items := testkit.Size(2000, 300)
+	f := server.fleet(t, map[string]string{"flows/f/flow.yaml": fmt.Sprintf(`
 steps:
-  - {id: fan, each: 1..2000, workers: 100, log: "{{ item }}"}
-  - {each: "[len(fan.items)]", run: "echo {{ item }}"}`})
+  - {id: fan, each: 1..%d, workers: 100, log: "{{ item }}"}
+  - {each: "[len(fan.items)]", run: "echo {{ item }}"}`, items)})
 	f.env = append(f.env, "REIN_MOST_HISTORY=4,000")
 	wantText(t, f.rein(1, "run", "f").Error, "REIN_MOST_HISTORY")
-	f.env = append(f.env, "REIN_MOST_HISTORY=4000")
+	f.env = append(f.env, fmt.Sprint("REIN_MOST_HISTORY=", 2*items))
 	f.worker(nil, "--steps", "25")
 	f.worker(nil, "--steps", "25")
 	done := f.rein(0, "run", "f")
 	// A machine that is starved for seconds loses a launch, which is then rightly made again.
 	finished := slices.DeleteFunc(f.rein(0, "show", done.ID).Passes, func(p pass) bool { return p.Outcome == string(engine.EndCutOff) })
-	if done.Result != "2000\n" || len(finished) != 2003 {
+	if done.Result != fmt.Sprintln(items) || len(finished) != items+3 {
 		t.Errorf("the run gave %q, in %d passes", done.Result, len(finished))
 	}
 	until(t, "the server lists an execution that continued as new", func() bool {

@@ -58,7 +58,7 @@ func TestMergeKilledAtEachCommand(t *testing.T) {
 	for _, operation := range []string{"merge", "merge-commit"} {
 		t.Run(operation, func(t *testing.T) {
 			t.Parallel()
-			for n := 10; ; n++ { // the commands before only read
+			for n := 10; ; n += testkit.Size(1, 3) { // the commands before only read
 				p := committed(t, files{"both": lines, "gone": "g", "dir/f": "f"})
 				w := p.worktree("w", WorktreeOptions{})
 				w.sh("echo theirs >>both; rm -r gone dir; echo file >dir")

@@ -115,7 +115,7 @@ func TestValuesArriveUnchanged(t *testing.T) {
 func TestLargeValues(t *testing.T) {
 	temp := t.TempDir()
 	t.Setenv("TMPDIR", temp)
-	value := strings.Repeat("it's a `touch ran` \"line\" of $(text), é, and a good deal more of it \\\n", 80_000)
+	value := strings.Repeat("it's a `touch ran` \"line\" of $(text), é, and a good deal more of it \\\n", 32_000) // past what an argument list holds
 	for _, name := range []string{"sh", "bash"} {
 		if got := run(t, t.TempDir(), name, "printf %s §; cat <<'EOF'\n§\nEOF", value); got != value+value+"\n" {
 			t.Errorf("%s: got %d bytes for two of %d", name, len(got), len(value))

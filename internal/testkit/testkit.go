@@ -40,6 +40,22 @@ func Skip(t testing.TB, why string) {
 	t.Skip(why)
 }
 
+// Long ends a test that a short round leaves out, since it repeats at length what others cover.
+func Long(t testing.TB) {
+	t.Helper()
+	if testing.Short() {
+		Skip(t, "they are long, and this round is -short")
+	}
+}
+
+// Size is full, or brief in a short round.
+func Size[T any](full, brief T) T {
+	if testing.Short() {
+		return brief
+	}
+	return full
+}
+
 // Samples returns a path among other people's sample files, which are kept beside
 // the repository and not in it. Without them the test is skipped, in CI too.
 func Samples(t testing.TB, elem ...string) string {

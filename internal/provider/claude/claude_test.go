@@ -52,6 +52,7 @@ func TestConformance(t *testing.T) {
 }
 
 func TestConformanceOnASubscription(t *testing.T) {
+	testkit.Long(t)
 	t.Parallel()
 	providertest.RunExcept(t, func(t *testing.T, replies ...modeltest.Reply) *providertest.Rig {
 		return subscribed(start(t, replies...))

@@ -45,10 +45,11 @@ func TestWhereACommandMayWrite(t *testing.T) {
 }
 
 func TestRealBuildsWorkInAReadOnlyStep(t *testing.T) {
-	rig := fenced(t, `go run . 2>&1 && npm pack ./dep && npm install ./dep-1.0.0.tgz && npm test`, "go", "npm")
+	// A program would have Go's runtime compiled too, in the empty cache.
+	rig := fenced(t, `go build . 2>&1 && npm pack ./dep && npm install ./dep-1.0.0.tgz && npm test`, "go", "npm")
 	rig.Env = append(rig.Env, "GOPROXY=off", "GOTOOLCHAIN=local", "npm_config_offline=true", "npm_config_update_notifier=false", "npm_config_audit=false")
 	testkit.Write(t, rig.Dir, map[string]string{
-		"go.mod": "module m\n", "main.go": "package main\n\nfunc main() {}\n",
+		"go.mod": "module m\n", "main.go": "package m\n",
 		"package.json":     `{"scripts":{"test":"node -e \"require('dep')\""}}`,
 		"dep/package.json": `{"name":"dep","version":"1.0.0"}`, "dep/index.js": "",
 	})

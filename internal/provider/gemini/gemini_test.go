@@ -26,6 +26,7 @@ var program = providertest.Agent{
 		rig.Model = "gemini-3.8-flash"
 		return rig
 	},
+	Slow:    true,
 	MCPCall: modeltest.Use("mcp_my-notes_look", map[string]any{}),
 }
 

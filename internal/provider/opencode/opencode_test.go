@@ -25,6 +25,7 @@ var program = providertest.Agent{
 		return providertest.NewRig(t, opencode.New, options, server, server.OpencodeEnv(t))
 	},
 	Rooted:  true,
+	Slow:    true,
 	MCPCall: modeltest.Use("my_notes_look", map[string]any{}),
 }
 
@@ -48,6 +49,7 @@ func TestTheGrantHoldsWhateverTheSettingsSay(t *testing.T) {
 }
 
 func TestEachVendorPassesTheGatewayAndNoOtherIsCalled(t *testing.T) {
+	testkit.Long(t)
 	t.Parallel()
 	rig := program.Start(t, modeltest.Say("ok"))
 	for model, format := range map[string]string{"openai/gpt-6.1-sol": "responses", "gemini-3.8-flash": "gemini"} {
@@ -80,6 +82,7 @@ func TestTheCapturedStream(t *testing.T) {
 }
 
 func TestAStartFetchesNoPackage(t *testing.T) {
+	testkit.Long(t)
 	t.Parallel()
 	rig := program.Start(t, modeltest.Say("ok"))
 	rig.Succeed(provider.Request{})

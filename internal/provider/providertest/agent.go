@@ -29,6 +29,8 @@ type Agent struct {
 	MCPCall modeltest.Reply // calls the tool look of the server my.notes
 	// Rooted says that a conversation cannot go on in another folder.
 	Rooted bool
+	// Slow says that it takes seconds to start, so that a short round keeps to the essential tests.
+	Slow bool
 }
 
 // Start is the Start of the program with its usual options.
@@ -36,19 +38,27 @@ func (a Agent) Start(t *testing.T, replies ...modeltest.Reply) *Rig {
 	return a.Serve(t, flow.Provider{}, modeltest.New(t, replies...))
 }
 
+var essential = []string{"answers", "never passes the cap", "is fenced and has no key", "reads instructions, not data"}
+
 // RunAgent is Run, and then what every agent program with a key must do besides.
 func RunAgent(t *testing.T, a Agent) {
 	t.Parallel()
-	Run(t, a.Start)
-	for name, test := range map[string]func(*testing.T){
+	tests := map[string]func(*testing.T){
 		"never passes the cap":         a.neverPassesTheCap,
 		"stops with calls in flight":   a.stopsWithCallsInFlight,
 		"asks again after a cut":       a.asksAgainAfterACut,
 		"is fenced and has no key":     a.isFencedAndHasNoKey,
 		"reads instructions, not data": a.readsInstructions,
 		"uses an MCP server":           a.usesMCP,
-	} {
+	}
+	for name, test := range contract {
+		tests[name] = func(t *testing.T) { test(t, a.Start) }
+	}
+	for name, test := range tests {
 		t.Run(name, func(t *testing.T) {
+			if a.Slow && !slices.Contains(essential, name) {
+				testkit.Long(t)
+			}
 			t.Parallel()
 			test(t)
 		})

@@ -24,28 +24,29 @@ func Run(t *testing.T, start Start) { RunExcept(t, start) }
 
 // RunExcept is Run without the named tests.
 func RunExcept(t *testing.T, start Start, except ...string) {
-	for name, test := range map[string]func(*testing.T, Start){
-		"answers":                    answers,
-		"charges what was billed":    chargesWhatWasBilled,
-		"takes a long prompt":        takesALongPrompt,
-		"does not start unfunded":    doesNotStartUnfunded,
-		"sorts failures":             sortsFailures,
-		"reports a usage limit":      reportsAUsageLimit,
-		"fails on a broken reply":    failsOnABrokenReply,
-		"gives up on silence":        givesUpOnSilence,
-		"stops when cancelled":       stopsWhenCancelled,
-		"gives the same fields":      givesTheSameFields,
-		"takes seeds":                takesSeeds,
-		"continues and charges once": continues,
-	} {
-		if slices.Contains(except, name) {
-			continue
+	for name, test := range contract {
+		if !slices.Contains(except, name) {
+			t.Run(name, func(t *testing.T) {
+				t.Parallel()
+				test(t, start)
+			})
 		}
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			test(t, start)
-		})
 	}
+}
+
+var contract = map[string]func(*testing.T, Start){
+	"answers":                    answers,
+	"charges what was billed":    chargesWhatWasBilled,
+	"takes a long prompt":        takesALongPrompt,
+	"does not start unfunded":    doesNotStartUnfunded,
+	"sorts failures":             sortsFailures,
+	"reports a usage limit":      reportsAUsageLimit,
+	"fails on a broken reply":    failsOnABrokenReply,
+	"gives up on silence":        givesUpOnSilence,
+	"stops when cancelled":       stopsWhenCancelled,
+	"gives the same fields":      givesTheSameFields,
+	"takes seeds":                takesSeeds,
+	"continues and charges once": continues,
 }
 
 func (r *Rig) metered() bool {

@@ -36,6 +36,8 @@ type spree struct {
 	together atomic.Int64 // each call waits until the server has had this many
 }
 
+func spreeing() []string { return testkit.Size([]string{"claude", "codex"}, []string{"claude"}) }
+
 func newSpree(t *testing.T, program string) *spree {
 	s := &spree{project: newProject(t, map[string]string{"flows/f/flow.yaml": fmt.Sprintf(
 		"name: f\nprovider: %s\nsteps: [{id: loop, ask: 'Do job {{ item }}.', model: mid, each: 1..%d, workers: %[2]d}]", program, loopers)})}
@@ -99,7 +101,7 @@ func (s *spree) wantToFinishUnder(limit meter.Money) {
 
 func TestSixLoopingAgentsNeverPassTheCap(t *testing.T) {
 	t.Parallel()
-	for _, program := range []string{"claude", "codex"} {
+	for _, program := range spreeing() {
 		t.Run(program, func(t *testing.T) {
 			t.Parallel()
 			s, args := newSpree(t, program), []string{"run", "f"}
@@ -121,7 +123,7 @@ func TestSixLoopingAgentsNeverPassTheCap(t *testing.T) {
 
 func TestSixAgentsOverlapAndTheCapHoldsAcrossAKill(t *testing.T) {
 	t.Parallel()
-	for _, program := range []string{"claude", "codex"} {
+	for _, program := range spreeing() {
 		t.Run(program, func(t *testing.T) {
 			t.Parallel()
 			const limit = 150 * cent

@@ -167,6 +167,7 @@ func goCache(t *testing.T) string {
 }
 
 func TestGeminiAndOpencodeRunAFlowThroughTheGateway(t *testing.T) {
+	testkit.Long(t)
 	t.Parallel()
 	for _, program := range []string{"gemini", "opencode"} {
 		t.Run(program, func(t *testing.T) {

@@ -1,0 +1,129 @@
+//go:build unix
+
+package e2e
+
+import (
+	"encoding/json"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+)
+
+const fixedGreeting = `greet() { echo "${1:-hello}"; }`
+
+// ending is how a stored run is carried on, and what must come of it.
+type ending struct {
+	command []string // the run's id follows it
+	code    int
+	calls   []string          // the agent steps that are asked, in order
+	result  string            // a part of it
+	files   map[string]string // on the run's branch if it has one, and else in the work folder
+}
+
+var (
+	resuming = []string{"resume"}
+	greeting = map[string]string{"greet.sh": fixedGreeting, "tests/bye_test.sh": `[ "$(greet bye)" = bye ]`}
+)
+
+// storedEndings has every run of testdata/stores/runs-1, by the name of its project.
+var storedEndings = map[string]ending{
+	"finished": {command: resuming, result: "Fixed.", files: greeting},
+	"over-budget": {
+		command: []string{"resume", "--max-cost", "5"}, calls: []string{"patcher", "reviewer"}, result: "Fixed.", files: greeting,
+	},
+	"ctrl-c":    {command: resuming, calls: []string{"patcher", "reviewer"}, result: "Fixed.", files: greeting},
+	"killed":    {command: resuming, calls: []string{"patcher", "reviewer"}, result: "Fixed.", files: greeting},
+	"sent-back": {command: resuming, calls: []string{"coder", "reviewer"}, result: "Fixed.", files: greeting},
+	"night":     {command: resuming, result: "## Not done: two", files: map[string]string{"one.txt": "1"}},
+	"night-killed": {
+		command: resuming, calls: []string{"work[1]/review"}, result: "## Done: two\n\nMade two.\n\nThe suite passes",
+		files: map[string]string{"one.txt": "1", "two.txt": "2"},
+	},
+	"review":   {command: resuming, code: 5, calls: []string{"checker"}, result: "says the wrong word"},
+	"approval": {command: []string{"approve"}, result: "approved", files: map[string]string{"greet.sh": fixedGreeting}},
+	"work-item": {
+		command: resuming, calls: []string{"build/tasks[0]/executor", "reviewer"}, result: "work-item-001 is complete",
+		files: map[string]string{"greet.sh": fixedGreeting},
+	},
+}
+
+func TestStoredRunsShowAsTheyDidAndCarryOn(t *testing.T) {
+	t.Parallel()
+	for name, want := range storedEndings {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			r := unpackRun(t, "runs-1", name)
+			r.wantShownAsBefore()
+			ended := r.rein(want.code, append(slices.Clone(want.command), r.was.ID)...)
+			if !strings.Contains(ended.Result, want.result) {
+				t.Errorf("the result lacks %q:\n%s", want.result, ended.Result)
+			}
+			r.wantCalls(want.calls)
+			r.wantFiles(want.files)
+		})
+	}
+}
+
+func (r *storedRun) wantShownAsBefore() {
+	r.t.Helper()
+	var before any
+	r.must(json.Unmarshal(r.shown, &before))
+	now, _ := r.start("show", r.was.ID).answer()
+	for _, difference := range differences("show", before, now) {
+		r.t.Error(difference)
+	}
+}
+
+// wantCalls checks that these steps, and no others, have been paid for since the run was stored.
+func (r *storedRun) wantCalls(want []string) {
+	r.t.Helper()
+	show := r.start("show", r.was.ID)
+	now := show.wait()
+	var record struct {
+		Passes []struct{ Path, Provider string }
+	}
+	r.must(json.Unmarshal(show.stdout.Bytes(), &record))
+	var asked []string
+	for _, p := range record.Passes[len(r.was.Passes):] {
+		if p.Provider != "" {
+			asked = append(asked, p.Path)
+		}
+	}
+	if diff := cmp.Diff(want, asked); diff != "" {
+		r.t.Errorf("other steps were asked (-want +got):\n%s", diff)
+	}
+	if now.Spend.Calls != r.was.Spend.Calls+len(want) || len(want) == 0 && now.Spend != r.was.Spend {
+		r.t.Errorf("the spend went from %+v to %+v", r.was.Spend, now.Spend)
+	}
+}
+
+func (r *storedRun) wantFiles(want map[string]string) {
+	r.t.Helper()
+	for name, content := range want {
+		got := r.read(name)
+		if r.was.Branch != "" {
+			got = r.git("show", r.was.Branch+":"+name)
+		}
+		if got != content {
+			r.t.Errorf("%s is %q, not %q", name, got, content)
+		}
+	}
+}
+
+func TestAStoredRunGoesBackToTheFilesOfAnEarlierStep(t *testing.T) {
+	t.Parallel()
+	r := unpackRun(t, "runs-1", "ctrl-c")
+	r.rein(0, "resume", r.was.ID, "--from", "tester")
+	r.wantCalls([]string{"tester", "patcher", "reviewer"})
+	r.wantFiles(greeting)
+}
+
+func TestAStoredRunTakesUpThePresentLibraryFlow(t *testing.T) {
+	t.Parallel()
+	r := unpackRun(t, "runs-1", "review")
+	if ended := r.rein(5, "resume", r.was.ID, "--reload"); !strings.Contains(ended.Result, "says the wrong word") {
+		t.Errorf("the review is %q", ended.Result)
+	}
+}

@@ -1,0 +1,153 @@
+package private
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"time"
+
+	"rein/internal/git/provision"
+)
+
+// Checkout makes Dir hold exactly a snapshot, and the ignored files as they were first
+// copied. All that commands have made since is removed, except build caches that their
+// tools check against the sources.
+func (c *Copy) Checkout(ctx context.Context, tree string) error {
+	if tree != c.tree {
+		files, err := c.trees.Ledger(ctx, tree, c.about.Prefix)
+		if err != nil {
+			return err
+		}
+		for name, e := range c.tracked {
+			if _, inside := c.local(name); !inside {
+				files[name] = e
+			}
+		}
+		c.track(files)
+		c.tree = tree
+	}
+	if err := c.reconcile(ctx, nil); err != nil {
+		return fmt.Errorf("checking out %s in %s: %w", tree, c.Dir, err)
+	}
+	return nil
+}
+
+// wanted returns all that the copy should hold.
+func (c *Copy) wanted() provision.Ledger {
+	want := make(provision.Ledger, len(c.ignored)+len(c.tracked))
+	maps.Copy(want, c.ignored)
+	replaced := map[string]bool{}
+	for name, e := range c.tracked {
+		if hidden := want[name]; hidden != nil && hidden.Mode.IsDir() && !e.Mode.IsDir() {
+			replaced[name] = true
+		}
+		want[name] = e
+	}
+	if len(replaced) > 0 {
+		maps.DeleteFunc(want, func(name string, _ *provision.Entry) bool { return provision.Covers(replaced, path.Dir(name)) })
+	}
+	return want
+}
+
+// reconcile makes the copy agree with its ledgers. found is nil unless the copy is being filled.
+func (c *Copy) reconcile(ctx context.Context, found *provision.Inventory) error {
+	c.brought = nil
+	want := c.wanted()
+	missing, caches, err := provision.Sweep(ctx, c.about.Top, want)
+	if err != nil {
+		return err
+	}
+	var sources, others []string
+	for _, name := range missing {
+		if want[name].Blob != "" {
+			sources = append(sources, name)
+		} else {
+			others = append(others, name)
+		}
+	}
+	outputsArrived, err := c.writeIgnored(ctx, want, others, found)
+	if err != nil {
+		return err
+	}
+	if err := c.trees.WriteLedger(ctx, c.about.Top, want, sources); err != nil {
+		return err
+	}
+	// The checkout's build output may be newer than sources that a warm copy already had, and yet be stale.
+	if outputsArrived {
+		sources = filesOf(c.tracked)
+	}
+	if err := c.date(ctx, sources, caches); err != nil {
+		return err
+	}
+	if len(others) > 0 || found != nil {
+		err = c.slot.save("ignored", c.ignored)
+	}
+	return errors.Join(err, c.slot.save("tracked", c.tracked), provision.Settle(string(c.slot)))
+}
+
+func (c *Copy) copier() provision.Copier {
+	return provision.Copier{From: c.about.From, To: c.about.Top, Linked: c.about.Linked}
+}
+
+// writeIgnored reports whether it took from the checkout anything that may be build output.
+func (c *Copy) writeIgnored(ctx context.Context, want provision.Ledger, names []string, found *provision.Inventory) (bool, error) {
+	copier := c.copier()
+	copier.Unchanged = found == nil
+	lost, err := copier.Copy(ctx, want, names)
+	if err != nil {
+		return false, err
+	}
+	for _, name := range lost {
+		delete(c.ignored, name)
+	}
+	if found == nil {
+		c.noteLost(lost)
+		return false, nil
+	}
+	seeded, err := copier.Seed(ctx, found.Caches, c.slot.path("scratch"))
+	return seeded || slices.ContainsFunc(names, func(name string) bool {
+		return !want[name].Mode.IsDir() && want[name].Origin == ""
+	}), err
+}
+
+func (c *Copy) noteLost(lost []string) {
+	if len(lost) > 0 {
+		c.Notes = append(c.Notes, fmt.Sprintf("%d ignored files, such as %s, changed both in the checkout and in its copy, "+
+			"so the copy now goes without them", len(lost), lost[0]))
+	}
+}
+
+// date gives sources one modification time, which is later than that of any build
+// output. With one time for all, make does not try to make one from another.
+func (c *Copy) date(ctx context.Context, sources, caches []string) error {
+	if len(sources) == 0 {
+		return nil
+	}
+	newest, err := provision.NewestOutput(ctx, caches)
+	if err != nil {
+		return err
+	}
+	// The make that comes with macOS compares whole seconds, as do some file systems.
+	if runtime.GOOS == "darwin" || newest.Nanosecond() == 0 {
+		time.Sleep(time.Until(newest.Truncate(time.Second).Add(time.Second)))
+	}
+	now := time.Now()
+	for _, name := range sources {
+		e, file := c.tracked[name], filepath.Join(c.about.Top, name)
+		if e.Mode.IsRegular() {
+			if err := os.Chtimes(file, now, now); err != nil {
+				return err
+			}
+		}
+		if _, e.Made, err = provision.Lstat(file); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,210 @@
+package private
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"rein/internal/git/provision"
+	"rein/internal/paths"
+	"rein/internal/repo"
+)
+
+var lockFiles = []string{
+	"package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "yarn.lock", "bun.lock",
+	"uv.lock", "poetry.lock", "pdm.lock",
+}
+
+func isLockFile(name string) bool { return slices.Contains(lockFiles, path.Base(name)) }
+
+func isManifest(name string) bool {
+	switch base := path.Base(name); base {
+	case "package.json", "pyproject.toml", "setup.cfg", "setup.py", "Pipfile":
+		return true
+	default:
+		isList := path.Ext(base) == ".txt" || path.Ext(base) == ".in"
+		return isLockFile(base) || isList && strings.Contains(name, "requirements")
+	}
+}
+
+func manifestsOf(files provision.Ledger) provision.Ledger {
+	found := provision.Ledger{}
+	for name, e := range files {
+		if e.Mode.IsRegular() && isManifest(name) {
+			found[name] = &provision.Entry{Mode: e.Mode, Blob: e.Blob}
+		}
+	}
+	return found
+}
+
+// AddDependencies brings the packages that the checked-out manifests newly ask for,
+// and what those need, and returns their names and versions. They come from the folder
+// in which an agent installed them, or else from among those that were brought before.
+// A package that nothing declares never comes, nor does an edit to one whose version
+// is unchanged. Call it after Checkout; the next Checkout takes them out again.
+func (c *Copy) AddDependencies(ctx context.Context, from *repo.Folder) (packages []string, err error) {
+	m, err := c.readManifests(ctx)
+	if m == nil || err != nil {
+		return nil, err
+	}
+	whole, _ := from.Whole(ctx)
+	p := &plan{manifests: m, top: c.about.Top, sources: []string{whole.Dir, c.slot.path("brought")}, add: map[string]string{}}
+	p.addNodePackages()
+	for _, folder := range c.about.Dependencies {
+		p.addPythonPackages(folder)
+	}
+	if err := c.bring(ctx, p); err != nil {
+		return nil, fmt.Errorf("bringing new dependencies from %s: %w", whole.Dir, err)
+	}
+	slices.Sort(p.packages)
+	return slices.Compact(p.packages), nil
+}
+
+// manifests are the texts that declare dependencies, by name.
+type manifests struct {
+	now    map[string]string
+	before map[string]string // of those that have changed since the copy was filled
+	locks  []string          // the lock files that have changed, as they are now
+}
+
+// readManifests returns nil if none has changed.
+func (c *Copy) readManifests(ctx context.Context) (*manifests, error) {
+	present := manifestsOf(c.tracked)
+	var changed, rewritten []string
+	for name, e := range present {
+		old := c.about.Manifests[name]
+		if old == nil || old.Blob != e.Blob {
+			changed = append(changed, name)
+		}
+		if old != nil && old.Blob != e.Blob {
+			rewritten = append(rewritten, name)
+		}
+	}
+	if len(changed) == 0 {
+		return nil, nil
+	}
+	scratch := c.slot.path("scratch")
+	defer os.RemoveAll(scratch)
+	if err := errors.Join(provision.RemoveAll(scratch), os.Mkdir(scratch, 0o700)); err != nil {
+		return nil, err
+	}
+	if err := c.trees.WriteLedger(ctx, scratch, c.about.Manifests, rewritten); err != nil {
+		return nil, err
+	}
+	m := &manifests{now: map[string]string{}, before: map[string]string{}}
+	for name := range present {
+		m.now[name] = readText(c.about.Top, name)
+	}
+	for _, name := range changed {
+		m.before[name] = readText(scratch, name)
+		if isLockFile(name) {
+			m.locks = append(m.locks, m.now[name])
+		}
+	}
+	return m, nil
+}
+
+func readText(elem ...string) string {
+	return strings.TrimPrefix(string(provision.ReadSmall(filepath.Join(elem...))), "\ufeff")
+}
+
+// pins reports whether a changed lock file has this version of a package, whose name
+// is given as a pattern. Every format puts the version just after the name.
+func (m *manifests) pins(name, version string) bool {
+	if len(m.locks) == 0 || version == "" {
+		return false
+	}
+	entry, err := regexp.Compile(`(?i)[\s"'/]` + name + `(?:@|"[^\n]*\n\s*"?version"?[ :=]+"|@[^\n]*\n\s*version:? "?)` +
+		regexp.QuoteMeta(version) + `[^\w.-]`)
+	return err == nil && slices.ContainsFunc(m.locks, entry.MatchString)
+}
+
+// plan is what AddDependencies will change. Names are relative to the top.
+type plan struct {
+	*manifests
+	top     string   // of the copy, which has the dependencies as they were first copied
+	sources []string // where other versions may be, the best first
+
+	add      map[string]string // files and folders, each with the source that has it
+	remove   []string          // the files of versions that are replaced
+	packages []string
+}
+
+func (c *Copy) bring(ctx context.Context, p *plan) error {
+	// A snapshot may have a link where a folder is expected, and nothing is written through that.
+	escapes := func(name string) bool {
+		parent := filepath.Join(p.top, path.Dir(name))
+		return paths.Resolve(parent) != parent || c.tracked[name] != nil
+	}
+	maps.DeleteFunc(p.add, func(name, _ string) bool { return escapes(name) })
+	if len(p.add) == 0 {
+		return nil
+	}
+	if err := c.setAside(ctx, slices.DeleteFunc(slices.AppendSeq(p.remove, maps.Keys(p.add)), escapes)); err != nil {
+		return err
+	}
+	c.brought = provision.Ledger{}
+	installed, earlier := p.sources[0], p.sources[1]
+	for _, copier := range []provision.Copier{{From: installed, To: p.top}, {From: earlier, To: p.top, Verbatim: true}} {
+		files, err := copyNamed(ctx, copier, p.namesFrom(copier.From))
+		if err != nil {
+			return err
+		}
+		maps.Copy(c.brought, files)
+	}
+	_, err := copyNamed(ctx, provision.Copier{From: p.top, To: earlier, Verbatim: true}, p.namesFrom(installed))
+	return err
+}
+
+func (p *plan) namesFrom(source string) []string {
+	return slices.DeleteFunc(slices.Collect(maps.Keys(p.add)), func(name string) bool { return p.add[name] != source })
+}
+
+// copyNamed copies whole files and folders over whatever has their names.
+func copyNamed(ctx context.Context, copier provision.Copier, names []string) (provision.Ledger, error) {
+	files := provision.Ledger{}
+	err := os.MkdirAll(copier.To, 0o700)
+	for _, name := range names {
+		err = errors.Join(err, files.AddAll(filepath.Join(copier.From, name), name))
+		err = errors.Join(err, provision.RemoveAll(filepath.Join(copier.To, name)))
+	}
+	if err != nil {
+		return nil, err
+	}
+	_, err = copier.Copy(ctx, files, slices.Sorted(maps.Keys(files)))
+	return files, err
+}
+
+// setAside removes files and folders from the copy. It saves them first, since the
+// agent's install has replaced their originals.
+func (c *Copy) setAside(ctx context.Context, names []string) error {
+	going := provision.SetOf(names)
+	saved := provision.Ledger{}
+	for name, e := range c.ignored {
+		if !e.Mode.IsDir() && !paths.Within(string(c.slot), e.Origin) && provision.Covers(going, name) {
+			e.Origin, e.Source = "", e.Made
+			saved.Add(name, e)
+		}
+	}
+	if len(saved) > 0 {
+		if err := c.keep(ctx, saved, slices.Sorted(maps.Keys(saved))); err != nil {
+			return err
+		}
+		if err := c.slot.save("ignored", c.ignored); err != nil {
+			return err
+		}
+	}
+	for _, name := range names {
+		if err := provision.RemoveAll(filepath.Join(c.about.Top, name)); err != nil {
+			return err
+		}
+	}
+	return nil
+}

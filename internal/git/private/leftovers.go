@@ -1,0 +1,109 @@
+package private
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+
+	"rein/internal/git/provision"
+)
+
+// Leftovers lists the files that git does not ignore and that commands have added or
+// rewritten since Checkout, relative to Dir. A wholly new folder is listed as "name/",
+// and a file that was deleted counts as rewritten.
+func (c *Copy) Leftovers(ctx context.Context) (added, rewritten []string, err error) {
+	want := c.wanted()
+	maps.Copy(want, c.brought)
+	d, err := provision.Compare(ctx, c.about.Top, want)
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, name := range d.Missing {
+		local, inside := c.local(name)
+		if !inside || want[name].Blob == "" {
+			continue
+		}
+		differs, err := c.trees.Differs(c.about.Top, name, want[name])
+		if err != nil {
+			return nil, nil, err
+		}
+		if differs {
+			rewritten = append(rewritten, local)
+		}
+	}
+	visible, err := c.visibleAmong(ctx, d.Extra)
+	for _, name := range d.Extra {
+		if local, inside := c.local(name); inside && visible[name] {
+			added = append(added, local)
+		} else if inside && visible[name+"/"] {
+			added = append(added, local+"/")
+		}
+	}
+	return added, rewritten, err
+}
+
+// visibleAmong returns the copy's files that git does not ignore, and their folders
+// with a slash at the end. It does not ask git if there is nothing to ask about.
+func (c *Copy) visibleAmong(ctx context.Context, extra []string) (map[string]bool, error) {
+	if len(extra) == 0 {
+		return nil, nil
+	}
+	names, err := c.trees.VisibleIn(ctx, c.about.Top)
+	visible := make(map[string]bool, len(names))
+	for _, name := range names {
+		visible[name] = true
+		for dir := path.Dir(name); dir != "." && !visible[dir+"/"]; dir = path.Dir(dir) {
+			visible[dir+"/"] = true
+		}
+	}
+	return visible, err
+}
+
+// Pin makes the ignored files that are in the copy now part of what Checkout keeps.
+// Those that a command made or changed are saved, so that they can be put back.
+func (c *Copy) Pin(ctx context.Context) error {
+	visible, err := c.trees.VisibleIn(ctx, c.about.Top)
+	if err != nil {
+		return err
+	}
+	now, err := provision.Present(ctx, c.about.Top, slices.Concat(visible, filesOf(c.tracked)))
+	if err != nil {
+		return err
+	}
+	var changed []string
+	for _, name := range slices.Sorted(maps.Keys(now)) {
+		if old := c.ignored[name]; old != nil && !old.Mode.IsDir() && old.Made == now[name].Source {
+			now[name] = old
+		} else {
+			changed = append(changed, name)
+		}
+	}
+	if err := c.keep(ctx, now, changed); err != nil {
+		return err
+	}
+	c.ignored, c.about.Pinned, c.Pinned = now, true, true
+	c.about.Dependencies = provision.DependencyFolders(now)
+	return errors.Join(c.slot.save("ignored", c.ignored), c.slot.save("about", c.about), provision.Settle(string(c.slot)))
+}
+
+// keep saves files of the copy as they are, and makes the saved ones their originals.
+func (c *Copy) keep(ctx context.Context, files provision.Ledger, names []string) error {
+	dir, err := os.MkdirTemp(c.slot.path("kept"), ".pinned")
+	if err != nil {
+		return err
+	}
+	lost, err := provision.Copier{From: c.about.Top, To: dir, Verbatim: true}.Copy(ctx, files, names)
+	for _, name := range names {
+		if e := files[name]; !e.Mode.IsDir() {
+			e.Origin, e.Source, e.Made = filepath.Join(dir, name), e.Made, e.Source
+		}
+	}
+	for _, name := range lost {
+		delete(files, name)
+	}
+	return err
+}

@@ -1,0 +1,68 @@
+package provision
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"rein/internal/environ"
+	"rein/internal/paths"
+)
+
+// Environ returns the environment for a command that runs in a copy, so that what it
+// imports and builds is the copy's. checkoutDir is the user's work folder, and copyDir
+// is its counterpart in a worktree or a private copy.
+func Environ(ctx context.Context, env []string, checkoutDir, copyDir string) []string {
+	if checkoutDir == copyDir {
+		return env
+	}
+	var c Copier
+	c.From, c.To = tops(checkoutDir, copyDir)
+	r := c.repointer()
+	mapped := make([]string, len(env))
+	for i, variable := range env {
+		mapped[i] = r.variable(variable)
+	}
+	mapped = r.withPython(ctx, mapped, checkoutDir)
+	side := SideFolder(c.To)
+	if work := filepath.Join(side, goWork); paths.Exists(work) && environ.Get(mapped, "GOWORK") != "off" {
+		mapped = set(mapped, "GOWORK", work)
+	}
+	// In a target folder that they shared, cargo would take the build of one for the other's.
+	if target := environ.Get(mapped, "CARGO_TARGET_DIR"); filepath.IsAbs(target) && !paths.Within(c.To, target) {
+		mapped = set(mapped, "CARGO_TARGET_DIR", filepath.Join(side, "target"))
+	}
+	return mapped
+}
+
+func set(env []string, name, value string) []string {
+	return append(environ.Without(env, name), name+"="+value)
+}
+
+// personal are the variables that name the user's own places, even if those lie in the checkout.
+var personal = []string{"HOME", "TMPDIR", "OLDPWD", "SHELL", "_"}
+
+// variable re-points each path in a variable that has a counterpart in the copy.
+func (r *repointer) variable(variable string) string {
+	name, value, _ := strings.Cut(variable, "=")
+	if slices.Contains(personal, name) || strings.HasPrefix(name, "REIN_") || strings.HasPrefix(name, "XDG_") {
+		return variable
+	}
+	parts := filepath.SplitList(value)
+	changed := false
+	for i, part := range parts {
+		if !filepath.IsAbs(part) {
+			continue
+		}
+		// What was too large to copy, or is rein's own, is still found in the checkout.
+		if counterpart := r.path(part); counterpart != part && (paths.Exists(counterpart) || !paths.Exists(part)) {
+			parts[i], changed = counterpart, true
+		}
+	}
+	if !changed {
+		return variable
+	}
+	return name + "=" + strings.Join(parts, string(os.PathListSeparator))
+}

@@ -1,0 +1,183 @@
+package provision
+
+import (
+	"context"
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"rein/internal/environ"
+	"rein/internal/paths"
+	"rein/internal/proc"
+)
+
+// withPython makes a Python environment that lies outside the checkout import the
+// copy. Such an environment is shared and cannot be re-pointed, so the counterparts of
+// its editable installs go first on PYTHONPATH.
+func (r *repointer) withPython(ctx context.Context, env []string, checkoutDir string) []string {
+	if !r.hasPython(checkoutDir) {
+		return env
+	}
+	if poetry := poetryEnvironment(ctx, env, checkoutDir); poetry != "" {
+		env = set(env, "VIRTUAL_ENV", poetry)
+	}
+	var first []string
+	for _, site := range r.outsideSites(ctx, env, checkoutDir) {
+		for _, root := range importRoots(site) {
+			if counterpart := r.path(root); counterpart != root && !slices.Contains(first, counterpart) {
+				first = append(first, counterpart)
+			}
+		}
+	}
+	if len(first) == 0 {
+		return env
+	}
+	rest := slices.DeleteFunc(filepath.SplitList(environ.Get(env, "PYTHONPATH")), func(dir string) bool {
+		return slices.Contains(first, dir)
+	})
+	return set(env, "PYTHONPATH", strings.Join(append(first, rest...), string(os.PathListSeparator)))
+}
+
+// hasPython looks for a Python project near the top of the checkout, so that no other project waits for an interpreter.
+func (r *repointer) hasPython(checkoutDir string) bool {
+	return cached("python in "+checkoutDir, func() []string {
+		return slices.Concat(pythonFiles(checkoutDir, 3), pythonFiles(r.From, 1))
+	}) != nil
+}
+
+func pythonFiles(dir string, depth int) []string {
+	entries, _ := os.ReadDir(dir)
+	for _, e := range entries {
+		name := e.Name()
+		if name == "pyproject.toml" || name == "setup.cfg" || filepath.Ext(name) == ".py" {
+			return []string{name}
+		}
+		if e.IsDir() && depth > 1 && name[0] != '.' && !slices.Contains(dependencyFolders, name) {
+			if found := pythonFiles(filepath.Join(dir, name), depth-1); found != nil {
+				return found
+			}
+		}
+	}
+	return nil
+}
+
+// outsideSites returns the site-packages folders, outside the copy, of each Python that a command may run.
+func (r *repointer) outsideSites(ctx context.Context, env []string, checkoutDir string) []string {
+	prefixes := []string{
+		environ.Get(env, "VIRTUAL_ENV"), environ.Get(env, "CONDA_PREFIX"), environ.Get(env, "UV_PROJECT_ENVIRONMENT"),
+		filepath.Join(r.To, ".venv"), filepath.Join(r.To, "venv"), // these may be links that git tracks
+	}
+	var sites []string
+	for _, prefix := range prefixes {
+		if filepath.IsAbs(prefix) {
+			sites = append(sites, SitePackages(prefix)...)
+		}
+	}
+	const script = "import json, site; print(json.dumps(site.getsitepackages() + [site.getusersitepackages()]))"
+	outside := r.outsidePath(env)
+	for _, python := range []string{"python3", "python"} {
+		// With -S it runs no code from site-packages, and with -I none from the checkout.
+		var found []string
+		if answer := ask(ctx, outside, checkoutDir, python, "-I", "-S", "-c", script); json.Unmarshal([]byte(answer), &found) == nil {
+			sites = append(sites, found...)
+		}
+	}
+	for _, dir := range filepath.SplitList(environ.Get(outside, "PATH")) {
+		if paths.Exists(filepath.Join(dir, "..", "pyvenv.cfg")) {
+			sites = append(sites, SitePackages(filepath.Dir(dir))...)
+		}
+	}
+	slices.Sort(sites)
+	return slices.DeleteFunc(slices.Compact(sites), func(site string) bool { return paths.Holds(r.To, site) })
+}
+
+// outsidePath drops the project's own folders from PATH, since an agent may have written the programs in them.
+func (r *repointer) outsidePath(env []string) []string {
+	dirs := slices.DeleteFunc(filepath.SplitList(environ.Get(env, "PATH")), func(dir string) bool {
+		return !filepath.IsAbs(dir) || paths.Within(r.To, dir) || paths.Within(r.From, dir)
+	})
+	return set(env, "PATH", strings.Join(dirs, string(os.PathListSeparator)))
+}
+
+// SitePackages returns the folders in which the Python environment at prefix keeps its packages.
+func SitePackages(prefix string) (sites []string) {
+	versions, _ := os.ReadDir(filepath.Join(prefix, "lib"))
+	for _, version := range versions {
+		site := filepath.Join(prefix, "lib", version.Name(), "site-packages")
+		if version.IsDir() && paths.IsFolder(site) {
+			sites = append(sites, site)
+		}
+	}
+	if site := filepath.Join(prefix, "Lib", "site-packages"); paths.IsFolder(site) {
+		sites = append(sites, site)
+	}
+	return sites
+}
+
+// finderMapping matches a module and its path in the finders that setuptools and hatchling write.
+var finderMapping = regexp.MustCompile(`['"]([\w.]+)['"][:,] ['"](/[^'"]+)['"]`)
+
+// importRoots returns the folders from which the editable installs in site are imported.
+func importRoots(site string) (roots []string) {
+	entries, _ := os.ReadDir(site)
+	for _, e := range entries {
+		if !holdsPaths("site-packages/" + e.Name()) {
+			continue
+		}
+		text := string(ReadSmall(filepath.Join(site, e.Name())))
+		for line := range strings.Lines(text) {
+			if line = strings.TrimSpace(line); filepath.IsAbs(line) {
+				roots = append(roots, line)
+			}
+		}
+		for _, match := range finderMapping.FindAllStringSubmatch(text, -1) {
+			module := strings.TrimSuffix(strings.TrimSuffix(match[2], ".py"), "/__init__")
+			if root, ok := strings.CutSuffix(module, "/"+strings.ReplaceAll(match[1], ".", "/")); ok {
+				roots = append(roots, root)
+			}
+		}
+	}
+	return roots
+}
+
+// poetryEnvironment returns the environment that poetry keeps for the checkout in its
+// cache. Poetry finds it by the project's path, so for a copy it would make an empty one.
+func poetryEnvironment(ctx context.Context, env []string, checkoutDir string) string {
+	usesPoetry := paths.Exists(filepath.Join(checkoutDir, "poetry.lock")) ||
+		strings.Contains(string(ReadSmall(filepath.Join(checkoutDir, "pyproject.toml"))), "[tool.poetry")
+	if !usesPoetry || environ.Get(env, "VIRTUAL_ENV") != "" || paths.Exists(filepath.Join(checkoutDir, ".venv")) {
+		return ""
+	}
+	prefix := ask(ctx, env, checkoutDir, "poetry", "--no-plugins", "env", "info", "--path")
+	if !filepath.IsAbs(prefix) || !paths.Exists(filepath.Join(prefix, "pyvenv.cfg")) {
+		return ""
+	}
+	return prefix
+}
+
+// ask returns what a program prints, or "" if it fails. It runs once for each folder, PATH and home.
+func ask(ctx context.Context, env []string, dir string, argv ...string) string {
+	key := strings.Join(append([]string{dir, environ.Get(env, "PATH"), environ.Get(env, "HOME")}, argv...), "\x00")
+	return cached(key, func() []string {
+		// The answer is kept for other callers, so this one's deadline must not spoil it.
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 20*time.Second)
+		defer cancel()
+		var out strings.Builder
+		if code, err := proc.Run(ctx, proc.Command{Argv: argv, Dir: dir, Env: env, Stdout: &out}); err != nil || code != 0 {
+			return []string{""}
+		}
+		return []string{strings.TrimSpace(out.String())}
+	})[0]
+}
+
+var answers sync.Map
+
+func cached(key string, compute func() []string) []string {
+	once, _ := answers.LoadOrStore(key, sync.OnceValue(compute))
+	return once.(func() []string)()
+}

@@ -1,0 +1,28 @@
+package provision
+
+import (
+	"path/filepath"
+
+	"rein/internal/paths"
+)
+
+// SideFolder is where the files are kept that belong to the copy at top but must not be in it.
+func SideFolder(top string) string {
+	return filepath.Join(filepath.Dir(top), ".provision", filepath.Base(top))
+}
+
+// tops returns the tops of a checkout and its copy, given a folder in one and its counterpart in the other.
+func tops(checkoutDir, copyDir string) (checkoutTop, copyTop string) {
+	for from, to := checkoutDir, copyDir; to != filepath.Dir(to); from, to = filepath.Dir(from), filepath.Dir(to) {
+		if paths.Exists(SideFolder(to)) {
+			return from, to
+		}
+		if filepath.Base(from) != filepath.Base(to) {
+			break
+		}
+	}
+	return checkoutDir, copyDir
+}
+
+// goWork is the file in the side folder that stands in for a go.work above the checkout.
+const goWork = "go.work"

@@ -9,9 +9,11 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"rein/internal/engine"
+	"rein/internal/git/private"
 	"rein/internal/journal"
 	"rein/internal/repo"
 	"rein/internal/workspace"
@@ -19,10 +21,11 @@ import (
 
 // Cleaned is what a clean-up did, or would do.
 type Cleaned struct {
-	DryRun    bool     `json:"dry_run"`
-	Runs      []string `json:"removed_runs"`
-	Worktrees []string `json:"removed_worktrees"`
-	Kept      []Kept   `json:"kept"`
+	DryRun     bool     `json:"dry_run"`
+	Runs       []string `json:"removed_runs"`
+	Worktrees  []string `json:"removed_worktrees"`
+	Workspaces []string `json:"removed_workspaces"` // private copies that no run was using
+	Kept       []Kept   `json:"kept"`
 }
 
 // Kept is a run that is old enough to go, and why it stays.
@@ -33,7 +36,8 @@ type Kept struct {
 }
 
 // Clean removes the runs that ended more than olderThan ago, with their worktrees,
-// where that loses no work. What they cost stays on the bill.
+// where that loses no work, and the private copies that have been idle for as long.
+// What they cost stays on the bill.
 func (a *App) Clean(ctx context.Context, olderThan time.Duration, dryRun bool) (*Cleaned, error) {
 	store, err := a.Journal()
 	if err != nil {
@@ -44,7 +48,7 @@ func (a *App) Clean(ctx context.Context, olderThan time.Duration, dryRun bool) (
 		return nil, err
 	}
 	c := &cleaner{store: store, trees: trees, home: a.Home, before: time.Now().Add(-olderThan)}
-	c.Cleaned = Cleaned{DryRun: dryRun, Runs: []string{}, Worktrees: []string{}, Kept: []Kept{}}
+	c.Cleaned = Cleaned{DryRun: dryRun, Runs: []string{}, Worktrees: []string{}, Workspaces: []string{}, Kept: []Kept{}}
 	runs, err := store.List(journal.Filter{Before: c.before})
 	if err != nil {
 		return nil, err
@@ -57,7 +61,7 @@ func (a *App) Clean(ctx context.Context, olderThan time.Duration, dryRun bool) (
 			c.Kept = append(c.Kept, Kept{Run: run.ID, Why: err.Error()})
 		}
 	}
-	return &c.Cleaned, c.cleanStrays(ctx)
+	return &c.Cleaned, errors.Join(c.cleanStrays(ctx), c.cleanWorkspaces(ctx))
 }
 
 type cleaner struct {
@@ -147,9 +151,25 @@ func workIn(state repo.WorktreeState) string {
 	}
 }
 
+// longestStart is how long a run may take to set its folders up before it is recorded.
+const longestStart = time.Hour
+
+// cleanWorkspaces removes the idle private copies. Those of runs that are gone count as idle.
+func (c *cleaner) cleanWorkspaces(ctx context.Context) error {
+	gone := func(run string, lastUsed time.Time) bool {
+		if slices.Contains(c.Runs, run) {
+			return true
+		}
+		_, err := c.store.Find(run)
+		return errors.Is(err, journal.ErrNoRun) && time.Since(lastUsed) > longestStart
+	}
+	removed, err := private.Clean(ctx, c.home, private.CleanOptions{Before: c.before, DryRun: c.DryRun, Gone: gone})
+	c.Workspaces = append(c.Workspaces, removed...)
+	return err
+}
+
 // cleanStrays prunes the worktrees of runs that failed before they were recorded.
 func (c *cleaner) cleanStrays(ctx context.Context) error {
-	const longestStart = time.Hour // until then, it may be a run that is setting its worktree up
 	dirs, err := foldersIn(workspace.Dir(c.home, ""))
 	for _, dir := range dirs {
 		info, err := os.Stat(dir)
@@ -168,8 +188,10 @@ func foldersIn(dir string) (paths []string, err error) {
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
-	for _, entry := range slices.DeleteFunc(entries, func(e fs.DirEntry) bool { return !e.IsDir() }) {
-		paths = append(paths, filepath.Join(dir, entry.Name()))
+	for _, entry := range entries {
+		if entry.IsDir() && !strings.HasPrefix(entry.Name(), ".") { // a hidden one is a worktree's side folder
+			paths = append(paths, filepath.Join(dir, entry.Name()))
+		}
 	}
 	return paths, err
 }

@@ -5,11 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 
+	"rein/internal/git/provision"
 	"rein/internal/paths"
 )
 
@@ -109,11 +108,12 @@ func (w *worktree) inspectFiles(ctx context.Context) (head string, dirty bool, e
 	if same, err := e.g.ask(ctx, "diff-index", "--cached", "--quiet", e.head, "--"); err != nil || !same {
 		return e.head, true, err
 	}
-	// A submodule's commits and changes live in the worktree and would go with it.
 	items, err := listFiles(ctx, e.g)
-	return e.head, slices.ContainsFunc(items, func(item listed) bool {
-		return item.submodule && !vacant(filepath.Join(w.top, item.name))
-	}), err
+	if err != nil {
+		return "", false, err
+	}
+	dirty, err = w.submodulesHoldWork(ctx, items)
+	return e.head, dirty, err
 }
 
 // PruneWorktree removes the worktree at path and its branch if that loses nothing.
@@ -133,7 +133,7 @@ func (f *Folder) PruneWorktree(ctx context.Context, path string) (kept string, e
 	case !w.Unfinished && paths.Exists(w.top) && paths.Exists(filepath.Join(cmp.Or(checkoutAt(w.top).gitDir, w.top), "locked")):
 		return "it is locked: `git worktree unlock` frees it", nil
 	default:
-		return "", w.remove(ctx, true)
+		return "", w.remove(ctx, deleteIfMerged)
 	}
 }
 
@@ -144,10 +144,22 @@ func (f *Folder) RemoveWorktree(ctx context.Context, path string, deleteBranch b
 	if w == nil || err != nil {
 		return err
 	}
-	return w.remove(ctx, deleteBranch)
+	if deleteBranch {
+		return w.remove(ctx, deleteAlways)
+	}
+	return w.remove(ctx, keepBranch)
 }
 
-func (w *worktree) remove(ctx context.Context, deleteBranch bool) error {
+// branchFate is what becomes of the branches of a worktree, and of its submodules, when it is removed.
+type branchFate int
+
+const (
+	keepBranch branchFate = iota
+	deleteIfMerged
+	deleteAlways
+)
+
+func (w *worktree) remove(ctx context.Context, fate branchFate) error {
 	f := w.repository
 	unlock, err := f.lockWorktree(ctx, w.top)
 	if err != nil {
@@ -159,13 +171,25 @@ func (w *worktree) remove(ctx context.Context, deleteBranch bool) error {
 	if err := f.saveRecord(w.top, w.record); err != nil {
 		return err
 	}
+	if err := w.removeSubmodules(ctx, fate); err != nil {
+		return err
+	}
+	if fate == deleteIfMerged {
+		if only, err := w.holdsOnlyCopy(ctx); err != nil {
+			return err
+		} else if only {
+			fate = keepBranch
+		}
+	} else {
+		provision.Spare(w.Spare).Put(w.top)
+	}
 	if err := f.discard(ctx, w.top); err != nil {
 		return err
 	}
 	if err := errors.Join(os.RemoveAll(f.statePath("seen", filepath.Join(w.top, w.Prefix))), os.RemoveAll(f.statePath("work", w.top))); err != nil {
 		return err
 	}
-	if !deleteBranch {
+	if fate == keepBranch {
 		w.Unfinished = false
 		return f.saveRecord(w.top, w.record)
 	}
@@ -192,17 +216,8 @@ func (w *worktree) deleteBranch(ctx context.Context) error {
 
 // discard removes a worktree's files and what git knows of it.
 func (f *Folder) discard(ctx context.Context, top string) error {
-	if os.RemoveAll(top) != nil {
-		// Some build caches are read-only.
-		_ = filepath.WalkDir(top, func(path string, d fs.DirEntry, err error) error {
-			if err == nil && d.IsDir() {
-				return os.Chmod(path, 0o700)
-			}
-			return err
-		})
-		if err := os.RemoveAll(top); err != nil {
-			return fmt.Errorf("removing a worktree: %w", err)
-		}
+	if err := errors.Join(provision.RemoveAll(top), provision.RemoveSide(top)); err != nil {
+		return fmt.Errorf("removing a worktree: %w", err)
 	}
 	if !paths.Exists(f.commonDir) {
 		return nil

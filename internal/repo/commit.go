@@ -11,12 +11,14 @@ import (
 	"slices"
 	"strings"
 
+	"rein/internal/git/provision"
 	"rein/internal/paths"
 )
 
 // Commit commits the folder's changes on the current branch, and returns "" if there
 // are none. With paths, it commits only those and leaves whatever else is staged.
-// A worktree of rein's is first put back on its own branch. It runs no hooks and signs nothing.
+// A worktree of rein's is first put back on its own branch, and has its submodules'
+// changes committed in them. It runs no hooks and signs nothing.
 func (f *Folder) Commit(ctx context.Context, message string, paths ...string) (commit string, err error) {
 	scope, err := f.relative(paths)
 	if err != nil {
@@ -39,6 +41,9 @@ func (f *Folder) Commit(ctx context.Context, message string, paths ...string) (c
 		scope = []string{"."} // all of a worktree of rein's is the run's work
 	default:
 		scope = []string{f.prefix()}
+	}
+	if err := e.commitSubmodules(ctx, message, scope...); err != nil {
+		return "", err
 	}
 	tree, err := e.presentTree(ctx, scope...)
 	if err != nil {
@@ -156,10 +161,11 @@ func (e *editor) presentFiles(ctx context.Context) (present []string, kept map[s
 		}
 		kept[item.name] = there || item.sparse
 	}
+	copied := provision.SetOf(e.record.Copied)
 	for _, item := range items {
-		if item.tracked {
+		if item.tracked && (!item.submodule || !e.isStray(item.name)) {
 			add(item)
-		} else if !under(item.name, e.record.Copied...) {
+		} else if !provision.Covers(copied, item.name) {
 			untracked = append(untracked, item)
 		}
 	}

@@ -177,6 +177,9 @@ func (c checkout) configured(ctx context.Context) (git, error) {
 			g.config = append(g.config, setting{key, harmless})
 		}
 	}
+	// A large file whose content is not on this machine stays a pointer, and is not downloaded.
+	g.config = append(g.config, setting{"lfs.url", "file://" + os.DevNull}, setting{"lfs.skipDownloadErrors", "true"},
+		setting{"lfs.transfer.maxRetries", "1"})
 	if all["user.name"] == "" {
 		g.config = append(g.config, setting{"user.name", "rein"})
 	}
@@ -189,6 +192,9 @@ func (c checkout) configured(ctx context.Context) (git, error) {
 // standIn returns a harmless value for a setting that names a program. A filter
 // stays required if it was: failing is better than committing what it encrypts.
 func standIn(key string) (value string, namesProgram bool) {
+	if standard, ok := lfsFilter[key]; ok {
+		return standard, true
+	}
 	section, _, _ := strings.Cut(key, ".")
 	switch section + filepath.Ext(key) {
 	case "filter.clean", "filter.smudge", "filter.process", "lfs.clean", "lfs.smudge", "lfs.path":

@@ -151,7 +151,10 @@ func contents(t testing.TB, dir string) files {
 			return err
 		}
 		if d.Name() == ".git" {
-			return skip(d)
+			if d.IsDir() {
+				return fs.SkipDir
+			}
+			return nil
 		}
 		name, _ := inside(dir, path)
 		info, err := d.Info()

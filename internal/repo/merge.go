@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"rein/internal/git/provision"
 )
 
 // MergeOptions says how a worktree's changes arrive.
@@ -17,6 +19,8 @@ type MergeOptions struct {
 	Commit  bool
 	Message string
 	Watched []string // files and folders whose changes arrive even if git ignores them
+
+	trial bool // only look for conflicts
 }
 
 // ConflictError is the error of a Merge that changed nothing because both sides changed the same files.
@@ -65,39 +69,72 @@ func (e *editor) merge(ctx context.Context, from *editor, o MergeOptions) error 
 	if err != nil {
 		return err
 	}
-	ours, err := e.presentTree(ctx, ".")
+	submodules, err := e.sharedSubmodules(ctx, from, base)
 	if err != nil {
 		return err
 	}
-	theirs, err := from.presentTree(ctx, ".")
+	// No submodule changes until it is known that nothing conflicts, in any of them or outside them.
+	if len(submodules) > 0 || o.trial {
+		trial := o
+		trial.trial = true
+		if _, err := e.prepare(ctx, from, base, submodules, trial); err != nil || o.trial {
+			return err
+		}
+	}
+	m, err := e.prepare(ctx, from, base, submodules, o)
 	if err != nil {
 		return err
 	}
-	merged, err := e.mergeTrees(ctx, base, ours, theirs)
+	return e.finish(ctx, from, m, o)
+}
+
+// preparedMerge is a merge that has changed none of the checkout's own files yet.
+type preparedMerge struct {
+	ours, theirs, merged string
+	plan                 mergePlan
+}
+
+// prepare merges the submodules, and works out the rest.
+func (e *editor) prepare(ctx context.Context, from *editor, base string, submodules []string, o MergeOptions) (m preparedMerge, err error) {
+	if err := e.mergeSubmodules(ctx, from, submodules, o); err != nil {
+		return m, err
+	}
+	if m.ours, err = e.presentTree(ctx, "."); err != nil {
+		return m, err
+	}
+	if m.theirs, err = from.presentTree(ctx, "."); err != nil {
+		return m, err
+	}
+	arriving, err := e.withGitlinksOf(ctx, m.theirs, base, submodules)
 	if err != nil {
-		return err
+		return m, err
 	}
-	plan, err := e.stage(ctx, ours, merged)
-	if err != nil {
-		return err
+	if m.merged, err = e.mergeTrees(ctx, base, m.ours, arriving); err != nil {
+		return m, err
 	}
-	if err := e.stageWatched(ctx, from, o.Watched, &plan); err != nil {
-		return err
+	if m.plan, err = e.stage(ctx, m.ours, m.merged); err != nil {
+		return m, err
 	}
+	err = e.stageWatched(ctx, from, o.Watched, &m.plan)
+	return m, err
+}
+
+func (e *editor) finish(ctx context.Context, from *editor, m preparedMerge, o MergeOptions) (err error) {
+	plan := m.plan
 	if o.Commit {
 		message := cmp.Or(o.Message, "Merge "+cmp.Or(from.record.Branch, from.top))
-		if _, err := from.commit(ctx, theirs, message, "."); err != nil {
+		if _, err := from.commit(ctx, m.theirs, message, "."); err != nil {
 			return err
 		}
-		if _, err := e.commit(ctx, ours, pendingMessage, "."); err != nil {
+		if _, err := e.commit(ctx, m.ours, pendingMessage, "."); err != nil {
 			return err
 		}
-		if plan.Commit, err = e.join(ctx, from.head, merged, message); err != nil {
+		if plan.Commit, err = e.join(ctx, from.head, m.merged, message); err != nil {
 			return err
 		}
 	}
-	plan.Head, plan.From, plan.Tree = e.head, from.top, theirs
-	if err := save(e.planPath(), plan); err != nil {
+	plan.Head, plan.From, plan.Tree = e.head, from.top, m.theirs
+	if err := provision.Save(e.planPath(), plan); err != nil {
 		return err
 	}
 	return e.carryOut(context.WithoutCancel(ctx), plan)
@@ -110,7 +147,7 @@ func (e *editor) mergedPath(from string) string {
 
 func (e *editor) mergeBase(ctx context.Context, from *editor) (tree string, err error) {
 	var last string
-	if err := load(e.mergedPath(from.top), &last); err != nil {
+	if err := provision.Load(e.mergedPath(from.top), &last); err != nil {
 		return "", err
 	}
 	for _, base := range []string{last, from.record.Base} {

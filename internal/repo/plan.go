@@ -6,6 +6,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+
+	"rein/internal/git/provision"
 )
 
 // mergePlan is a merge that is known to be clean. It is saved before any file
@@ -40,6 +42,9 @@ func (e *editor) stage(ctx context.Context, ours, merged string) (plan mergePlan
 		return plan, err
 	}
 	staging := filepath.Join(e.temp, "files")
+	if err := os.RemoveAll(staging); err != nil {
+		return plan, err
+	}
 	if err := g.given(written).run(ctx, "checkout-index", "--prefix="+staging+"/", "-z", "--stdin"); err != nil {
 		return plan, err
 	}
@@ -84,7 +89,7 @@ func (e *editor) carryOut(ctx context.Context, plan mergePlan) error {
 			return errors.Join(err, e.undo(ctx, plan))
 		}
 	}
-	if err := save(e.mergedPath(plan.From), plan.Tree); err != nil {
+	if err := provision.Save(e.mergedPath(plan.From), plan.Tree); err != nil {
 		return err
 	}
 	return os.Remove(e.planPath())
@@ -112,7 +117,7 @@ func (e *editor) undo(ctx context.Context, plan mergePlan) error {
 // files or the branch, their work stays, and merging again takes it into account.
 func (e *editor) resumeMerge(ctx context.Context) error {
 	var plan mergePlan
-	if err := load(e.planPath(), &plan); err != nil || plan.From == "" {
+	if err := provision.Load(e.planPath(), &plan); err != nil || plan.From == "" {
 		return err
 	}
 	now, err := e.store.putFiles(e.top, plan.Names)

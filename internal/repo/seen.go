@@ -6,18 +6,15 @@ import (
 	"hash/crc32"
 	"os"
 	"time"
+
+	"rein/internal/git/provision"
 )
 
-// stamp tells that a file has not changed without reading it. A program can set a
-// file's modification time back, but not its change time.
-type stamp struct {
-	Changed, Modified, Size int64
-	Inode                   uint64
-}
+type stamp = provision.Stamp
 
 // settled reports whether any write after now would change the stamp. File times
 // are coarse: a few milliseconds, or two seconds where they have no fraction.
-func (s stamp) settled(now time.Time) bool {
+func settled(s stamp, now time.Time) bool {
 	tick := 50 * time.Millisecond
 	if s.Changed%int64(time.Second) == 0 {
 		tick = 3 * time.Second

@@ -13,6 +13,8 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"rein/internal/git/provision"
 )
 
 // Snapshot stores the tracked and unignored files, byte for byte, and returns their
@@ -86,7 +88,7 @@ func (f *Folder) storeFiles(ctx context.Context, names []string, last []seenFile
 			files[i] = old
 			return nil
 		}
-		if stamps[i].settled(start) {
+		if settled(stamps[i], start) {
 			files[i].stamp = stamps[i]
 		}
 		files[i].entry, err = f.store.putFile(f.Dir, names[i])
@@ -98,7 +100,7 @@ func (f *Folder) storeFiles(ctx context.Context, names []string, last []seenFile
 func (f *Folder) stamps(ctx context.Context, names []string) ([]stamp, error) {
 	stamps := make([]stamp, len(names))
 	err := inParallel(ctx, len(names), func(i int) (err error) {
-		if stamps[i], err = stampOf(filepath.Join(f.Dir, names[i])); absent(err) {
+		if _, stamps[i], err = provision.Lstat(filepath.Join(f.Dir, names[i])); absent(err) {
 			return nil
 		}
 		return err

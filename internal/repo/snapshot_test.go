@@ -112,7 +112,7 @@ func TestAFreshStampIsNotTrusted(t *testing.T) {
 	t.Parallel()
 	now := time.Unix(100, 500e6)
 	for changed, want := range map[int64]bool{100_499e6: false, 101_001e6: false, 100_100e6: true, 99e9: false, 90e9: true, 0: false} {
-		if got := (stamp{Changed: changed}).settled(now); got != want {
+		if got := settled(stamp{Changed: changed}, now); got != want {
 			t.Errorf("changed at %d: settled is %v", changed, got)
 		}
 	}

@@ -17,6 +17,7 @@ import (
 	"strings"
 	"sync"
 
+	"rein/internal/git/provision"
 	"rein/internal/paths"
 )
 
@@ -155,7 +156,7 @@ func (s store) tryFile(path string) (mode uint32, id objectID, err error) {
 		}
 		return mode, id, err
 	}
-	file, err := os.OpenFile(path, openPlainFile, 0)
+	file, err := provision.OpenPlain(path)
 	if err != nil {
 		return 0, id, err
 	}

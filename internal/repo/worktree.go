@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"rein/internal/git/provision"
 	"rein/internal/paths"
 )
 
@@ -18,26 +19,39 @@ type WorktreeOptions struct {
 	Current bool     // start from the checkout's present files instead of HEAD
 	Copy    []string // globs, relative to the folder, of ignored files and folders to copy in
 	Watched []string // files and folders that it gets even if git ignores them
+	Spare   string   // a folder that passes dependencies from a removed worktree to the next; may be empty
+	// Note, if it is set, is told what the worktree goes without.
+	Note func(string)
+
+	gitlink string // for a submodule, the commit that the outer repository has for it
+}
+
+func (o WorktreeOptions) note(format string, args ...any) {
+	if o.Note != nil {
+		o.Note(fmt.Sprintf(format, args...))
+	}
 }
 
 // record is what rein knows about a worktree that it made.
 type record struct {
 	Branch     string
-	Base       string // the commit that it started from
-	Repository string // the common git folder
-	Prefix     string // the subfolder that AddWorktree returned
-	Unfinished bool   // it was never handed out, so its files are nobody's work
-	Copied     []string
+	Base       string   // the commit that it started from
+	Repository string   // the common git folder
+	Prefix     string   // the subfolder that AddWorktree returned
+	Unfinished bool     // it was never handed out, so its files are nobody's work
+	Copied     []string // the files and folders that it was given, which stay out of commits
+	Submodules []string // those that are worktrees of the checkout's
+	Spare      string
 	Watched    []entry // the watched files of the folder that it was made from, as they were then
 }
 
 func (f *Folder) loadRecord(top string) (r record, err error) {
-	err = load(f.statePath("worktrees", top), &r)
+	err = provision.Load(f.statePath("worktrees", top), &r)
 	return r, err
 }
 
 func (f *Folder) saveRecord(top string, r record) error {
-	return save(f.statePath("worktrees", top), r)
+	return provision.Save(f.statePath("worktrees", top), r)
 }
 
 // AddWorktree makes a worktree on a new branch, and returns its counterpart of this
@@ -135,7 +149,7 @@ func (f *Folder) makeWorktree(ctx context.Context, top string, r record, o Workt
 	switch {
 	case err != nil:
 	case tip == "":
-		r.Base, err = f.startingPoint(ctx, o.Current)
+		r.Base, err = f.startingPoint(ctx, o)
 		err = errors.Join(err, os.RemoveAll(f.statePath("merged", top)))
 	case r.Base == "":
 		r.Base, err = f.forkPoint(ctx, o.Branch)
@@ -143,13 +157,22 @@ func (f *Folder) makeWorktree(ctx context.Context, top string, r record, o Workt
 	if err != nil {
 		return err
 	}
-	r.Unfinished = true
+	r.Unfinished, r.Copied, r.Spare = true, nil, o.Spare
 	if err := f.saveRecord(top, r); err != nil {
 		return err
 	}
 	if err := f.register(ctx, top, r, tip == ""); err != nil {
 		return err
 	}
+	if err := f.fill(ctx, top, &r, o); err != nil {
+		return err
+	}
+	r.Unfinished = false
+	return f.saveRecord(top, r)
+}
+
+// fill gives an empty worktree its files.
+func (f *Folder) fill(ctx context.Context, top string, r *record, o WorktreeOptions) error {
 	g, err := checkoutAt(top).configured(ctx)
 	if err != nil {
 		return err
@@ -157,23 +180,29 @@ func (f *Folder) makeWorktree(ctx context.Context, top string, r record, o Workt
 	if err := g.run(ctx, "read-tree", "--reset", "-u", "HEAD"); err != nil {
 		return err
 	}
-	if r.Copied, err = f.copyInto(ctx, top, o.Copy); err != nil {
+	// A submodule's ignored files come with those of the outermost worktree.
+	if err := f.addSubmodules(ctx, top, r, o); err != nil || o.gitlink != "" {
 		return err
 	}
-	if err := f.lendWatched(ctx, top, &r, o.Watched); err != nil {
+	if err := f.lendWatched(ctx, top, r, o.Watched); err != nil {
 		return err
 	}
-	r.Unfinished = false
-	return f.saveRecord(top, r)
+	return f.makeReady(ctx, top, r, o)
 }
 
-func (f *Folder) startingPoint(ctx context.Context, current bool) (string, error) {
-	head, err := f.git().find(ctx, "HEAD")
-	if err == nil && head == "" {
-		err = f.notGit()
+func (f *Folder) startingPoint(ctx context.Context, o WorktreeOptions) (string, error) {
+	if o.gitlink != "" && !o.Current {
+		return o.gitlink, nil
 	}
-	if err != nil || !current {
-		return head, err
+	head, err := f.git().find(ctx, "HEAD")
+	if err != nil {
+		return "", err
+	}
+	if head == "" {
+		return "", f.notGit()
+	}
+	if !o.Current {
+		return head, f.noteUncommitted(ctx, o)
 	}
 	e, err := f.edit(ctx)
 	if err != nil {

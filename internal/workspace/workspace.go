@@ -8,9 +8,12 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 
+	"rein/internal/git/private"
+	"rein/internal/git/provision"
 	"rein/internal/proc"
 	"rein/internal/repo"
 )
@@ -25,12 +28,13 @@ type Set struct {
 	Base     *repo.Folder // the user's
 	Isolated bool         // the run has a worktree and a branch of its own
 
-	Copy  []string // ignored files that a new worktree needs
+	Copy  []string // ignored files that a new worktree needs, besides those that it gets anyway
 	Setup []string // the command that makes a new worktree buildable
 	Env   []string
 
 	mu      sync.Mutex
 	folders map[string]*entry
+	notes   []string
 }
 
 type entry struct {
@@ -95,7 +99,8 @@ func (s *Set) Open(ctx context.Context, chain []string, watched ...string) (*rep
 }
 
 func (s *Set) add(ctx context.Context, chain, watched []string) (_ *repo.Folder, err error) {
-	options := repo.WorktreeOptions{Path: s.pathOf(chain), Branch: s.branchOf(chain), Copy: s.Copy}
+	options := repo.WorktreeOptions{Path: s.pathOf(chain), Branch: s.branchOf(chain), Copy: s.Copy, Note: s.note}
+	options.Spare = private.Spare(ctx, s.Home, s.Base)
 	from := s.Base
 	if len(chain) > 0 {
 		options.Current, options.Watched = true, watched
@@ -109,6 +114,27 @@ func (s *Set) add(ctx context.Context, chain, watched []string) (_ *repo.Folder,
 	return from.AddWorktree(ctx, options)
 }
 
+func (s *Set) note(text string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if !slices.Contains(s.notes, text) {
+		s.notes = append(s.notes, text)
+	}
+}
+
+// Notes returns what a person should know about the worktrees made so far, such as what they go without.
+func (s *Set) Notes() []string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Clone(s.notes)
+}
+
+// Environ returns env for a command that runs in dir, which is the user's folder or a
+// counterpart of it, so that the command imports and builds what is there.
+func (s *Set) Environ(ctx context.Context, env []string, dir string) []string {
+	return provision.Environ(ctx, env, s.Base.Dir, dir)
+}
+
 // readySuffix names the file, beside a worktree, which says that its setup has run.
 const readySuffix = ".ready"
 
@@ -116,7 +142,7 @@ func (s *Set) setUp(ctx context.Context, folder *repo.Folder, top string) error 
 	if _, err := os.Stat(top + readySuffix); err == nil || len(s.Setup) == 0 {
 		return nil
 	}
-	if err := SetUp(ctx, s.Setup, folder.Dir, s.Env, s.RunID); err != nil {
+	if err := SetUp(ctx, s.Setup, folder.Dir, s.Environ(ctx, s.Env, folder.Dir), s.RunID); err != nil {
 		return err
 	}
 	return os.WriteFile(top+readySuffix, nil, 0o600)

@@ -64,6 +64,12 @@ func (p *Printer) Cleaned(c *app.Cleaned) {
 			p.Line("  %s", dim(name))
 		}
 	}
+	if len(c.Workspaces) > 0 {
+		p.Line("%s %s.", verb, count(len(c.Workspaces), "idle workspace"))
+	}
+	for _, folder := range c.Workspaces {
+		p.Line("  %s", dim(folder))
+	}
 	if len(c.Kept) > 0 {
 		p.heading("Kept")
 	}

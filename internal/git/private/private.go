@@ -101,21 +101,23 @@ func (c *Copy) fill(ctx context.Context, whole *repo.Folder, prefix string, glob
 	if err != nil {
 		return err
 	}
-	visible := filesOf(tracked)
-	found, err := whole.Survey(ctx, visible, prefix, globs)
+	named, err := whole.Named(prefix, globs)
 	if err != nil {
 		return err
 	}
-	_, name := whole.Project()
+	found, err := whole.Survey(ctx, filesOf(tracked), named)
+	if err != nil {
+		return err
+	}
 	last := c.about
 	c.about = about{
-		From: whole.Dir, Top: c.slot.path("w", name), Prefix: prefix,
+		From: whole.Dir, Top: c.slot.path("w", placeOf(whole, found.Neighbours)), Prefix: prefix,
 		Linked: found.Linked, Dependencies: found.Dependencies, Manifests: manifestsOf(tracked), Notes: found.Notes,
 	}
 	if err := c.clear(last.Top != c.about.Top); err != nil {
 		return err
 	}
-	if err := c.lendGit(ctx, found); err != nil {
+	if err := errors.Join(c.lendGit(ctx, found), c.copier().LinkNeighbours(found.Neighbours)); err != nil {
 		return err
 	}
 	found.Files.Inherit(c.ignored, last.From == c.about.From)
@@ -128,6 +130,17 @@ func (c *Copy) fill(ctx context.Context, whole *repo.Folder, prefix string, glob
 		return err
 	}
 	return os.WriteFile(c.slot.path("ready"), nil, 0o600)
+}
+
+// placeOf returns the copy's path in its slot: the project's name, under as many of its
+// parent folders as leave room for links to the neighbours.
+func placeOf(whole *repo.Folder, neighbours []string) string {
+	_, place := whole.Project()
+	parent := filepath.Dir(whole.Dir)
+	for range provision.Climb(neighbours...) - 1 {
+		place, parent = filepath.Join(filepath.Base(parent), place), filepath.Dir(parent)
+	}
+	return place
 }
 
 func filesOf(ledger provision.Ledger) []string {
@@ -153,7 +166,7 @@ func (c *Copy) clear(moved bool) error {
 // lendGit adds a git folder for each repository to the ignored files, so that Checkout
 // also undoes what a command does to those.
 func (c *Copy) lendGit(ctx context.Context, found *provision.Inventory) error {
-	for _, name := range found.Repositories {
+	for _, name := range slices.Concat(found.Repositories, found.IgnoredRepositories) {
 		gitDir := path.Join(name, ".git")
 		err := repo.LendGit(ctx, filepath.Join(c.about.From, name), c.slot.path("kept", gitDir))
 		if err != nil && (name == "." || ctx.Err() != nil) {

@@ -1,11 +1,8 @@
 package private
 
 import (
-	"bytes"
 	"context"
-	"encoding/gob"
 	"errors"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -15,6 +12,7 @@ import (
 	"rein/internal/filelock"
 	"rein/internal/git/provision"
 	"rein/internal/paths"
+	"rein/internal/repo"
 	"rein/internal/textfile"
 )
 
@@ -39,6 +37,17 @@ func (s slot) owner() string {
 
 // Dir is the folder that holds every private copy.
 func Dir(home string) string { return filepath.Join(paths.Resolve(home), "workspaces") }
+
+// spareName is the folder, among a project's slots, of the dependencies that wait for its next worktree.
+const spareName = "spare"
+
+// Spare returns the folder that passes dependencies from one worktree of a project to the
+// next. It lies among the project's slots, and is removed like them when it is idle.
+func Spare(ctx context.Context, home string, from *repo.Folder) string {
+	whole, _ := from.Whole(ctx)
+	project, _ := whole.Project()
+	return filepath.Join(Dir(home), project, spareName)
+}
 
 func subfolders(dir string) (found []string) {
 	entries, _ := os.ReadDir(dir)
@@ -75,7 +84,7 @@ func lease(ctx context.Context, home, project, owner string) (slot, error) {
 		switch holder := slot(dir).owner(); {
 		case holder == owner:
 			return slot(dir), nil
-		case holder == "" && free == "":
+		case holder == "" && free == "" && filepath.Base(dir) != spareName:
 			free = slot(dir)
 		}
 	}
@@ -97,30 +106,23 @@ func Release(home, owner string) error {
 	var failures error
 	for _, s := range allSlots(home) {
 		if holder := s.owner(); holder == owner || strings.HasPrefix(holder, owner+"/") {
-			failures = errors.Join(failures, os.RemoveAll(s.path("lease")))
+			failures = errors.Join(failures, s.free(false))
 		}
 	}
 	return failures
 }
 
-// Owners returns who holds a slot that has not been used since before.
-func Owners(home string, before time.Time) (owners []string) {
-	for _, s := range allSlots(home) {
-		if owner := s.owner(); owner != "" && s.unusedSince(before) {
-			owners = append(owners, owner)
-		}
-	}
-	return owners
+// CleanOptions says which slots Clean may remove.
+type CleanOptions struct {
+	Before time.Time // a slot that has been used since then stays
+	DryRun bool
+	// Gone reports whether a run that holds a slot no longer exists.
+	Gone func(run string, lastUsed time.Time) bool
 }
 
-// unusedSince goes by the slot's own folder, which changes with each checkout and release.
-func (s slot) unusedSince(before time.Time) bool {
-	info, err := os.Stat(string(s))
-	return err == nil && info.ModTime().Before(before)
-}
-
-// RemoveIdle removes the slots that have had no owner since before, and returns their folders.
-func RemoveIdle(ctx context.Context, home string, before time.Time, dryRun bool) (removed []string, err error) {
+// Clean releases the slots of runs that are gone, removes the idle slots that are old
+// enough, and returns the folders of those.
+func Clean(ctx context.Context, home string, o CleanOptions) (removed []string, err error) {
 	if !paths.Exists(Dir(home)) {
 		return nil, nil
 	}
@@ -130,36 +132,36 @@ func RemoveIdle(ctx context.Context, home string, before time.Time, dryRun bool)
 	}
 	defer unlock()
 	for _, s := range allSlots(home) {
-		if s.owner() != "" || !s.unusedSince(before) {
+		run, _, _ := strings.Cut(s.owner(), "/")
+		used := s.lastUsed()
+		if run != "" && !o.Gone(run, used) {
 			continue
 		}
-		if !dryRun {
-			if err := provision.RemoveAll(string(s)); err != nil {
-				return removed, err
-			}
-			os.Remove(filepath.Dir(string(s))) // this fails while the project has another slot
+		old := used.Before(o.Before)
+		if old {
+			removed = append(removed, string(s))
 		}
-		removed = append(removed, string(s))
+		if !o.DryRun {
+			err = errors.Join(err, s.free(old))
+		}
 	}
-	return removed, nil
+	return removed, err
 }
 
-func (s slot) save(name string, value any) error {
-	var data bytes.Buffer
-	if err := gob.NewEncoder(&data).Encode(value); err != nil {
-		return err
-	}
-	return textfile.Replace(s.path(name), data.Bytes())
+// lastUsed goes by the slot's own folder, which changes with each checkout and release.
+func (s slot) lastUsed() time.Time {
+	_, stamp, _ := provision.Lstat(string(s))
+	return time.Unix(0, stamp.Modified)
 }
 
-// load leaves value as it is if nothing was saved.
-func (s slot) load(name string, value any) error {
-	data, err := os.ReadFile(s.path(name))
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	}
-	if err != nil {
+func (s slot) free(remove bool) error {
+	if err := os.RemoveAll(s.path("lease")); err != nil || !remove {
 		return err
 	}
-	return gob.NewDecoder(bytes.NewReader(data)).Decode(value)
+	err := provision.RemoveAll(string(s))
+	os.Remove(filepath.Dir(string(s))) // this fails while the project has another slot
+	return err
 }
+
+func (s slot) save(name string, value any) error { return provision.Save(s.path(name), value) }
+func (s slot) load(name string, value any) error { return provision.Load(s.path(name), value) }

@@ -141,14 +141,18 @@ func copyFile(r *repointer, name, from, to string, e *Entry) error {
 			return err
 		}
 	}
-	// A build tool would take an output that is dated in the future for up to date for ever.
-	return os.Chtimes(to, time.Time{}, time.Unix(0, min(e.Source.Modified, time.Now().UnixNano())))
+	modified := time.Unix(0, e.Source.Modified)
+	// A build tool would take an output that is dated in the future for up to date, whatever its sources.
+	if time.Until(modified) > 0 {
+		modified = time.Now().Add(-time.Hour)
+	}
+	return os.Chtimes(to, time.Time{}, modified)
 }
 
 // writeCopy makes a new file with the given content, or else with that of from.
 func writeCopy(from, to string, content io.Reader, perm fs.FileMode) error {
 	if content == nil {
-		original, err := open(from, os.O_RDONLY, 0)
+		original, err := OpenPlain(from)
 		if err != nil {
 			return errLost
 		}

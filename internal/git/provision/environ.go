@@ -20,21 +20,34 @@ func Environ(ctx context.Context, env []string, checkoutDir, copyDir string) []s
 	}
 	var c Copier
 	c.From, c.To = tops(checkoutDir, copyDir)
+	c.Linked = c.linkedIn(c.From, checkoutDir)
 	r := c.repointer()
 	mapped := make([]string, len(env))
 	for i, variable := range env {
 		mapped[i] = r.variable(variable)
 	}
-	mapped = r.withPython(ctx, mapped, checkoutDir)
-	side := SideFolder(c.To)
-	if work := filepath.Join(side, goWork); paths.Exists(work) && environ.Get(mapped, "GOWORK") != "off" {
-		mapped = set(mapped, "GOWORK", work)
-	}
+	mapped = r.withGoWork(r.withPython(ctx, mapped, checkoutDir), checkoutDir)
 	// In a target folder that they shared, cargo would take the build of one for the other's.
 	if target := environ.Get(mapped, "CARGO_TARGET_DIR"); filepath.IsAbs(target) && !paths.Within(c.To, target) {
-		mapped = set(mapped, "CARGO_TARGET_DIR", filepath.Join(side, "target"))
+		mapped = set(mapped, "CARGO_TARGET_DIR", filepath.Join(SideFolder(c.To), "target"))
 	}
 	return mapped
+}
+
+// linkedIn finds the usual dependency folders that are links to outside in the checkout and real folders in the copy.
+func (c Copier) linkedIn(dirs ...string) map[string]string {
+	linked := map[string]string{}
+	for _, dir := range dirs {
+		for _, base := range []string{".venv", "venv", "node_modules"} {
+			name, _ := paths.Inside(c.From, filepath.Join(dir, base))
+			original, _, _ := Lstat(filepath.Join(c.From, name))
+			copied, _, _ := Lstat(filepath.Join(c.To, name))
+			if original.Type() == os.ModeSymlink && copied.IsDir() {
+				linked[name] = paths.Resolve(filepath.Join(c.From, name))
+			}
+		}
+	}
+	return linked
 }
 
 func set(env []string, name, value string) []string {

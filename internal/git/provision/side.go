@@ -8,8 +8,11 @@ import (
 
 // SideFolder is where the files are kept that belong to the copy at top but must not be in it.
 func SideFolder(top string) string {
-	return filepath.Join(filepath.Dir(top), ".provision", filepath.Base(top))
+	return filepath.Join(filepath.Dir(top), "."+filepath.Base(top)+".provision")
 }
+
+// RemoveSide removes the side folder of the copy at top.
+func RemoveSide(top string) error { return RemoveAll(SideFolder(top)) }
 
 // tops returns the tops of a checkout and its copy, given a folder in one and its counterpart in the other.
 func tops(checkoutDir, copyDir string) (checkoutTop, copyTop string) {
@@ -23,6 +26,3 @@ func tops(checkoutDir, copyDir string) (checkoutTop, copyTop string) {
 	}
 	return checkoutDir, copyDir
 }
-
-// goWork is the file in the side folder that stands in for a go.work above the checkout.
-const goWork = "go.work"

@@ -35,8 +35,7 @@ func statAt(dir int, name string) (fs.FileMode, Stamp, error) {
 	return mode, Stamp{Changed: s.Ctim.Nano(), Modified: s.Mtim.Nano(), Size: s.Size, Inode: s.Ino}, nil
 }
 
-// open neither follows a link nor waits for a pipe that took a file's place. Unlike
-// os.OpenFile it does not offer the file to the poller, which takes several system calls.
+// open, unlike os.OpenFile, spares a new file the system calls that offer it to the poller.
 func open(path string, flags int, perm fs.FileMode) (*os.File, error) {
 	if flags == os.O_RDONLY {
 		flags |= unix.O_NONBLOCK

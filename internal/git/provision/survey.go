@@ -34,9 +34,11 @@ type Inventory struct {
 	Files        Ledger
 	Dependencies []string          // the folders among Files that a package manager filled
 	Caches       map[string]Ledger // build caches that are worth copying once, by folder
-	Repositories []string          // the folders that have a .git, which is not among Files
-	Linked       map[string]string // dependency folders that are links to outside, and where they lead
-	Notes        []string          // what was left out, for a person
+	// No .git is among Files. These are the folders that have one, with visible files and without.
+	Repositories, IgnoredRepositories []string
+	Neighbours                        []string          // the ways to what manifests reach outside the checkout, such as ../lib
+	Linked                            map[string]string // dependency folders that are links to outside, and where they lead
+	Notes                             []string          // what was left out, for a person
 }
 
 // Survey lists what a copy of the checkout needs in order to build.
@@ -52,7 +54,7 @@ func Survey(ctx context.Context, c Checkout) (*Inventory, error) {
 		s.collect(g)
 	}
 	slices.Sort(s.found.Dependencies)
-	slices.Sort(s.found.Repositories)
+	s.found.Neighbours = neighbours(c.Top, c.Visible)
 	slices.Sort(s.found.Notes)
 	return &s.found, nil
 }
@@ -251,7 +253,7 @@ func (s *survey) collect(g *group) {
 	default:
 		maps.Copy(s.found.Files, g.files)
 		s.found.Files.Add(g.name, g.files[g.name])
-		s.found.Repositories = append(s.found.Repositories, g.repositories...)
+		s.found.IgnoredRepositories = append(s.found.IgnoredRepositories, g.repositories...)
 		if g.kind == dependencies {
 			s.found.Dependencies = append(s.found.Dependencies, g.name)
 		}

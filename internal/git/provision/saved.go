@@ -1,0 +1,38 @@
+package provision
+
+import (
+	"bytes"
+	"encoding/gob"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"syscall"
+
+	"rein/internal/textfile"
+)
+
+// Save keeps a value durably. Unlike JSON, gob keeps names that are not UTF-8.
+func Save(path string, value any) error {
+	var data bytes.Buffer
+	if err := errors.Join(gob.NewEncoder(&data).Encode(value), os.MkdirAll(filepath.Dir(path), 0o700)); err != nil {
+		return err
+	}
+	return textfile.Replace(path, data.Bytes())
+}
+
+// Load leaves value as it is if nothing was saved.
+func Load(path string, value any) error {
+	data, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
+		return nil
+	}
+	if err == nil {
+		err = gob.NewDecoder(bytes.NewReader(data)).Decode(value)
+	}
+	if err != nil {
+		return fmt.Errorf("reading %s: %w", path, err)
+	}
+	return nil
+}

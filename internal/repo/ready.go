@@ -1,6 +1,7 @@
 package repo
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -36,6 +37,12 @@ func (f *Folder) makeReady(ctx context.Context, top string, r *record, o Worktre
 		return err
 	}
 	if _, err := copier.Seed(ctx, found.Caches, filepath.Join(provision.SideFolder(top), "scratch")); err != nil {
+		return err
+	}
+	changed := func(name string) bool {
+		return !bytes.Equal(provision.ReadSmall(filepath.Join(f.top, name)), provision.ReadSmall(filepath.Join(top, name)))
+	}
+	if _, err := provision.RenewInstalls(top, found.Dependencies, found.Files, changed); err != nil {
 		return err
 	}
 	for _, name := range found.IgnoredRepositories {

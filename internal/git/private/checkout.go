@@ -85,7 +85,11 @@ func (c *Copy) reconcile(ctx context.Context, found *provision.Inventory) error 
 	if err := c.date(ctx, sources, caches); err != nil {
 		return err
 	}
-	if len(others) > 0 || found != nil {
+	renewed, err := provision.RenewInstalls(c.about.Top, c.about.Dependencies, c.ignored, c.manifestChanged)
+	if err != nil {
+		return err
+	}
+	if len(others) > 0 || found != nil || renewed {
 		err = c.slot.save("ignored", c.ignored)
 	}
 	return errors.Join(err, c.slot.save("tracked", c.tracked), provision.Settle(string(c.slot)))

@@ -3,6 +3,8 @@ package private
 import (
 	"path/filepath"
 	"testing"
+
+	"rein/internal/testkit"
 )
 
 func TestCheckoutUndoesWhatASuiteDid(t *testing.T) {
@@ -42,4 +44,44 @@ func TestPinKeepsWhatSetupMade(t *testing.T) {
 	equal(t, contents(t, c.Dir), files{
 		".gitignore": "deps\n", "a.txt": "a", "deps/same": "same", "deps/new": "new", "deps/link": "-> new",
 	})
+}
+
+func TestMakeNeverTrustsStaleOutput(t *testing.T) {
+	t.Parallel()
+	testkit.Program(t, "make")
+	const build = "make -s; cat build/out old.o"
+	p := committed(t, files{
+		".gitignore": "build\n*.o\n", "source": "1",
+		"Makefile": "all: build/out old.o\nbuild/out old.o: source\n\tmkdir -p build; touch build/CMakeCache.txt; cp source $@\n",
+	})
+	first := p.snapshot()
+	c := p.open("first")
+	p.write(files{"source": "2"})
+	for _, step := range [][2]string{{first, "11"}, {p.snapshot(), "22"}, {first, "11"}} {
+		check(t, c.Checkout(t.Context(), step[0]))
+		equal(t, sh(t, c.Dir, nil, build+"; touch -t 209901010000 build/out; echo >> build/builds"), step[1])
+	}
+	equal(t, testkit.Read(t, c.Dir, "build/builds"), "\n\n\n")
+
+	// The checkout's output is now newer than the warm copy's source, and was made from another.
+	check(t, Release(p.home, "first"))
+	p.sh("make -s old.o; git checkout -q source")
+	equal(t, sh(t, p.open("second").Dir, nil, build), "11")
+}
+
+func TestCargoBuildsTheTreeThatIsCheckedOut(t *testing.T) {
+	t.Parallel()
+	testkit.Program(t, "cargo")
+	const run = "unset CARGO_TARGET_DIR; cargo run -q --offline"
+	source := func(text string) files {
+		return files{"src/main.rs": `fn main() { println!("` + text + ` {}", env!("CARGO_MANIFEST_DIR")) }`}
+	}
+	p := committed(t, files{".gitignore": "target\n", "Cargo.toml": "[package]\nname = 'shop'\nversion = '1.0.0'\nedition = '2021'\n"})
+	p.write(source("one"))
+	p.sh(run + "; touch target/seen")
+	c := p.open("run")
+	equal(t, sh(t, c.Dir, nil, run), "one "+c.Dir)
+	p.write(source("two"))
+	p.checkout(c)
+	equal(t, sh(t, c.Dir, nil, "test -e target/seen; "+run), "two "+c.Dir)
 }

@@ -55,7 +55,8 @@ func (c *Copy) AddDependencies(ctx context.Context, from *repo.Folder) (packages
 		return nil, err
 	}
 	whole, _ := from.Whole(ctx)
-	p := &plan{manifests: m, top: c.about.Top, sources: []string{whole.Dir, c.slot.path("brought")}, add: map[string]string{}}
+	p := &plan{manifests: m, top: c.about.Top, sources: []string{whole.Dir, c.slot.path("brought")}}
+	p.add, p.packages = map[string]string{}, map[string]string{}
 	p.addNodePackages()
 	for _, folder := range c.about.Dependencies {
 		p.addPythonPackages(folder)
@@ -63,8 +64,7 @@ func (c *Copy) AddDependencies(ctx context.Context, from *repo.Folder) (packages
 	if err := c.bring(ctx, p); err != nil {
 		return nil, fmt.Errorf("bringing new dependencies from %s: %w", whole.Dir, err)
 	}
-	slices.Sort(p.packages)
-	return slices.Compact(p.packages), nil
+	return slices.Compact(slices.Sorted(maps.Values(p.packages))), nil
 }
 
 // manifests are the texts that declare dependencies, by name.
@@ -74,16 +74,22 @@ type manifests struct {
 	locks  []string          // the lock files that have changed, as they are now
 }
 
+// manifestChanged reports whether a manifest is not as it was when the copy was filled.
+func (c *Copy) manifestChanged(name string) bool {
+	old, now := c.about.Manifests[name], c.tracked[name]
+	return (old == nil) != (now == nil) || old != nil && old.Blob != now.Blob
+}
+
 // readManifests returns nil if none has changed.
 func (c *Copy) readManifests(ctx context.Context) (*manifests, error) {
 	present := manifestsOf(c.tracked)
 	var changed, rewritten []string
-	for name, e := range present {
-		old := c.about.Manifests[name]
-		if old == nil || old.Blob != e.Blob {
-			changed = append(changed, name)
+	for name := range present {
+		if !c.manifestChanged(name) {
+			continue
 		}
-		if old != nil && old.Blob != e.Blob {
+		changed = append(changed, name)
+		if c.about.Manifests[name] != nil {
 			rewritten = append(rewritten, name)
 		}
 	}
@@ -134,7 +140,7 @@ type plan struct {
 
 	add      map[string]string // files and folders, each with the source that has it
 	remove   []string          // the files of versions that are replaced
-	packages []string
+	packages map[string]string // names with versions, by where they are installed
 }
 
 func (c *Copy) bring(ctx context.Context, p *plan) error {
@@ -144,6 +150,7 @@ func (c *Copy) bring(ctx context.Context, p *plan) error {
 		return paths.Resolve(parent) != parent || c.tracked[name] != nil
 	}
 	maps.DeleteFunc(p.add, func(name, _ string) bool { return escapes(name) })
+	maps.DeleteFunc(p.packages, func(place, _ string) bool { return escapes(place) })
 	if len(p.add) == 0 {
 		return nil
 	}

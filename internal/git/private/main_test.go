@@ -1,6 +1,7 @@
 package private
 
 import (
+	"context"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -16,7 +17,8 @@ import (
 
 type files = map[string]string
 
-// TestMain keeps the machine's git settings out.
+// TestMain keeps the machine's git settings out, and lets a test start this program to
+// copy its working folder in a process of its own.
 func TestMain(m *testing.M) {
 	for name, value := range (files{
 		"GIT_CONFIG_GLOBAL": os.DevNull, "GIT_CONFIG_NOSYSTEM": "1", "GIT_AUTHOR_NAME": "A", "GIT_COMMITTER_NAME": "A",
@@ -24,7 +26,20 @@ func TestMain(m *testing.M) {
 	}) {
 		os.Setenv(name, value)
 	}
+	if home := os.Getenv("PRIVATE_TEST_HOME"); home != "" {
+		from, _ := repo.Open(".", home)
+		if _, err := Open(context.Background(), Options{Home: home, Owner: "run", From: from}); err != nil {
+			panic(err)
+		}
+		return
+	}
 	os.Exit(m.Run())
+}
+
+func toolchains(t *testing.T, program string) []string {
+	t.Helper()
+	testkit.Program(t, program)
+	return os.Environ()
 }
 
 // project is a user's checkout, with a state folder of rein's.

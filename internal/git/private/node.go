@@ -148,7 +148,7 @@ func (w nodeWalk) visit(place, name string, n need) bool {
 func (w nodeWalk) bring(place, name string, i installed, replaces bool) {
 	w.add[place] = i.source
 	if i.link == "" || !strings.Contains(i.link, "node_modules/") {
-		w.packages = append(w.packages, strings.TrimSuffix(name+"@"+i.version(), "@"))
+		w.packages[place] = strings.TrimSuffix(name+"@"+i.version(), "@")
 	}
 	modules := strings.TrimSuffix(place, name)
 	var links []string

@@ -154,7 +154,7 @@ func (w pythonWalk) choose(name string, n need) (d distribution, brought bool) {
 
 // bring never overwrites a file of another package, whatever the new one's RECORD claims.
 func (w pythonWalk) bring(name string, d distribution) {
-	w.packages = append(w.packages, name+"=="+d.version)
+	w.packages[d.info] = name + "==" + d.version
 	var replaced map[string]bool
 	if own, has := w.own[name]; has {
 		replaced = w.recorded(own)

@@ -25,7 +25,7 @@ func holdsPaths(name string) bool {
 		return base[0] == '.' // the state files of npm, pnpm and yarn
 	}
 	switch base {
-	case "pyvenv.cfg", "direct_url.json", "Makefile", "config.status":
+	case "pyvenv.cfg", "direct_url.json", "uv_cache.json", "Makefile", "config.status":
 		return true
 	}
 	return path.Ext(base) == ".la"

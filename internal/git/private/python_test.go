@@ -1,0 +1,131 @@
+package private
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"rein/internal/environ"
+	"rein/internal/git/provision"
+	"rein/internal/testkit"
+)
+
+const (
+	pipInstall = " -m pip -q --disable-pip-version-check install --no-index "
+	shopModule = "def main(): print(__file__)\n"
+	importShop = " -c 'import shop; shop.main()'"
+)
+
+func pythonProject(t *testing.T) project {
+	t.Helper()
+	testkit.Program(t, "python3")
+	return committed(t, files{
+		".gitignore": ".venv\n__pycache__\n", "src/shop/__init__.py": shopModule, "wheels.py": testkit.Read(t, "testdata", "wheels.py"),
+		"pyproject.toml": "[build-system]\nrequires = []\nbuild-backend = 'wheels'\nbackend-path = ['.']\n" +
+			"[project]\nname = 'shop'\nversion = '1'\nrequires-python = '>=3.9'\n",
+	})
+}
+
+func activated(prefix string) []string {
+	return append(os.Environ(), "VIRTUAL_ENV="+prefix, "PATH="+filepath.Join(prefix, "bin")+":"+os.Getenv("PATH"))
+}
+
+// run runs a script in the copy, as a step whose user has this environment would.
+func (p project) run(c *Copy, env []string, script string) string {
+	p.t.Helper()
+	return sh(p.t, c.Dir, provision.Environ(p.t.Context(), env, p.dir, c.Dir), script)
+}
+
+func TestEditableInstallsImportTheCopy(t *testing.T) {
+	t.Parallel()
+	for _, style := range []string{"pth", "finder"} {
+		t.Run(style, func(t *testing.T) {
+			t.Parallel()
+			p := pythonProject(t)
+			p.sh("python3 -m venv .venv; EDITABLE_STYLE=" + style + " .venv/bin/python" + pipInstall + "-e .; .venv/bin/shop")
+			before := contents(t, p.dir)
+			c := p.open("run")
+			own, active := filepath.Join(c.Dir, "src/shop/__init__.py"), activated(filepath.Join(p.dir, ".venv"))
+			equal(t, sh(t, c.Dir, nil, ".venv/bin/python"+importShop), own)
+			equal(t, sh(t, c.Dir, nil, ".venv/bin/shop"), own)
+			equal(t, sh(t, c.Dir, nil, ". .venv/bin/activate; shop"), own)
+			equal(t, p.run(c, active, "shop"), own)
+			equal(t, p.run(c, active, `echo "$VIRTUAL_ENV"`), filepath.Join(c.Dir, ".venv"))
+			p.run(c, active, "pip -q uninstall -y shop; ! test -e .venv/bin/shop")
+			equal(t, contents(t, p.dir), before)
+
+			t.Run("from outside the checkout", func(t *testing.T) {
+				outside := filepath.Join(testkit.Folder(t, nil), "env")
+				p.sh("mv .venv '" + outside + "'")
+				c := p.open("other")
+				equal(t, p.run(c, activated(outside), "python"+importShop), filepath.Join(c.Dir, "src/shop/__init__.py"))
+			})
+		})
+	}
+}
+
+func TestALinkedEnvironmentIsCopied(t *testing.T) {
+	t.Parallel()
+	p, outside := pythonProject(t), filepath.Join(testkit.Folder(t, nil), "env")
+	p.write(files{".gitignore": ".venv/\n__pycache__\n"}) // this does not match a link
+	p.sh("python3 -m venv '" + outside + "'; ln -s '" + outside + "' .venv; .venv/bin/python" + pipInstall + "-e .")
+	before := contents(t, outside)
+	c := p.open("run")
+	p.checkout(c)
+	equal(t, sh(t, c.Dir, nil, ".venv/bin/shop"), filepath.Join(c.Dir, "src/shop/__init__.py"))
+	p.run(c, activated(outside), "pip -q uninstall -y shop")
+	equal(t, contents(t, outside), before)
+}
+
+func TestUvInstallsNothingInACopy(t *testing.T) {
+	t.Parallel()
+	env := append(toolchains(t, "uv"), "UV_OFFLINE=1", "UV_CACHE_DIR="+t.TempDir())
+	p := pythonProject(t)
+	sh(t, p.dir, env, "uv sync -q")
+	c := p.open("run")
+	for _, edit := range []string{"", "# An edit.\n"} {
+		p.write(files{"src/shop/__init__.py": shopModule + edit})
+		p.checkout(c)
+		equal(t, p.run(c, env, "uv run shop"), filepath.Join(c.Dir, "src/shop/__init__.py"))
+		sh(t, c.Dir, nil, "rm -r src; touch pyproject.toml")
+	}
+}
+
+func TestPoetryUsesTheCheckoutsEnvironment(t *testing.T) {
+	t.Parallel()
+	state := testkit.Folder(t, nil)
+	env := environ.Without(toolchains(t, "poetry"), "VIRTUAL_ENV")
+	env = append(env, "POETRY_CACHE_DIR="+state, "POETRY_CONFIG_DIR="+state, "POETRY_KEYRING_ENABLED=false")
+	p := pythonProject(t)
+	p.write(files{"pyproject.toml": "[project]\nname = 'shop'\nversion = '1'\nrequires-python = '>=3.9'\n"})
+	sh(t, p.dir, env, "poetry install -q")
+	c := p.open("run")
+	equal(t, p.run(c, env, "poetry run python"+importShop), filepath.Join(c.Dir, "src/shop/__init__.py"))
+	equal(t, strings.Count(sh(t, state, nil, "ls virtualenvs"), "shop-"), 1)
+}
+
+func TestNewPythonPackagesAreBrought(t *testing.T) {
+	t.Parallel()
+	p, wheels := pythonProject(t), testkit.Folder(t, nil)
+	for _, wheel := range []string{"kept 1", "old 1", "old 2", "stray 1", "needed 1", `new_one 1 needed "stray; extra == 'x'"`} {
+		p.sh("python3 wheels.py '" + wheels + "' " + wheel)
+	}
+	install := ".venv/bin/python" + pipInstall + "-f '" + wheels + "' "
+	p.write(files{"requirements.txt": "kept\nold==1\n"})
+	p.sh("python3 -m venv .venv; " + install + "-r requirements.txt")
+	c, start := p.open("run"), p.snapshot()
+
+	p.write(files{"requirements.txt": "kept\nold==2\nNew-One>=1  # for prices\n# stray\n"})
+	p.sh(install + `-r requirements.txt stray; echo "print('edited')" | tee -a .venv/lib/*/site-packages/kept/__init__.py`)
+	const programs = "for p in kept old new_one needed stray; do if [ -e .venv/bin/$p ]; then .venv/bin/$p; fi; done"
+	want := []string{"needed==1", "new-one==1", "old==2"}
+	equal(t, p.addDependencies(c, p.snapshot()), want)
+	equal(t, sh(t, c.Dir, nil, programs), "kept 1\nold 2\nnew_one 1\nneeded 1")
+
+	p.sh("rm -r .venv")
+	equal(t, p.addDependencies(c, start), nil)
+	equal(t, sh(t, c.Dir, nil, programs), "kept 1\nold 1")
+	equal(t, p.addDependencies(c, p.snapshot()), want)
+	equal(t, sh(t, c.Dir, nil, programs), "kept 1\nold 2\nnew_one 1\nneeded 1")
+}

@@ -1,5 +1,9 @@
 AGENTS := tools/agents/node_modules/.package-lock.json
 MCP_CLIENT := tools/mcp-client/node_modules/.package-lock.json
+NODE_RUNNERS := tools/runners/node_modules/.package-lock.json
+PYTHON_RUNNERS := .tools/python/.installed
+MAVEN_REPOSITORY := .tools/maven/.filled
+JUST := .tools/just/bin/just
 WEB := web/node_modules/.package-lock.json
 PEER := bench/langgraph/node_modules/.package-lock.json
 TEMPORAL := .tools/temporal/bin/temporal
@@ -26,6 +30,7 @@ lint: $(LINTER) $(WEB)
 	$(LINTER) run ./...
 	cd web && npm run --silent lint
 	$(SHELLCHECK) .ci/run tools/dist tools/licences tools/try-release
+	$(SHELLCHECK) --shell=sh --exclude=SC2154 internal/suite/hooks/sh/*.sh # a shim sets variables for the files that it reads
 
 # Each compiles every dependency again, so CI leaves them to a release.
 cross:
@@ -79,9 +84,28 @@ dist: $(WEB)
 try-release: dist
 	tools/try-release
 
-# The pinned agent programs, MCP client and Temporal server. Without npm or micromamba,
-# the tests that need what they fetch are skipped.
-tools: $(if $(shell command -v npm),$(AGENTS) $(MCP_CLIENT)) $(if $(shell command -v micromamba),$(TEMPORAL))
+# The pinned agent programs, MCP client, Temporal server and test runners. Without npm, python3,
+# mvn or micromamba, the tests that need what they fetch are skipped.
+with = $(if $(shell command -v $(1)),$(2))
+tools: $(call with,npm,$(AGENTS) $(MCP_CLIENT) $(NODE_RUNNERS)) $(call with,micromamba,$(TEMPORAL) $(JUST)) \
+	$(call with,python3,$(PYTHON_RUNNERS)) $(call with,mvn,$(MAVEN_REPOSITORY))
+
+$(NODE_RUNNERS): tools/runners/package-lock.json
+	cd tools/runners && npm ci --ignore-scripts --no-audit --no-fund
+
+$(PYTHON_RUNNERS): tools/runners/requirements.txt
+	python3 -m venv $(@D)
+	$(@D)/bin/pip install --quiet --disable-pip-version-check --requirement $<
+	touch $@
+
+$(MAVEN_REPOSITORY): tools/runners/maven/pom.xml
+	rm -rf $(@D)-project && mkdir -p $(@D)
+	cp -R $(<D) $(@D)-project
+	mvn --batch-mode --quiet -Dmaven.repo.local=$(CURDIR)/$(@D) --file $(@D)-project test
+	touch $@
+
+$(JUST):
+	$(CONDA) $(CURDIR)/.tools/just just=1.48.1
 
 $(TEMPORAL):
 	$(CONDA) $(CURDIR)/.tools/temporal temporalio-cli=1.7.0

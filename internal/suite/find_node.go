@@ -1,0 +1,50 @@
+package suite
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+)
+
+// placeholderScript matches a test script that does nothing, such as the one that `npm init` writes.
+var placeholderScript = regexp.MustCompile(`no test specified|^\s*(echo [^&|;]*|true|:)?\s*((&&|;)?\s*exit \d)?\s*$`)
+
+// nodeSuites gives each package that has a test script, unless it is a workspace of another that has one.
+func (p project) nodeSuites() []Suite {
+	var speakers []string
+	return suitesIn(p.foldersWith("package.json"), Node, func(dir string) string {
+		manifest := p.read(dir, "package.json")
+		spokenFor := slices.ContainsFunc(speakers, func(speaker string) bool { return contains(speaker, dir) })
+		if spokenFor || placeholderScript.MatchString(gjson.Get(manifest, "scripts.test").Str) {
+			return ""
+		}
+		speakers = append(speakers, dir)
+		return p.packageManager(dir) + " run test"
+	})
+}
+
+// packageManager goes by the nearest folder that declares one, or has its lock file.
+func (p project) packageManager(dir string) string {
+	locks := [][2]string{
+		{"pnpm-lock.yaml", "pnpm"},
+		{"pnpm-workspace.yaml", "pnpm"},
+		{"yarn.lock", "yarn"},
+		{"bun.lock", "bun"},
+		{"bun.lockb", "bun"},
+		{"package-lock.json", "npm"},
+	}
+	for _, folder := range upwards(dir) {
+		declared, _, _ := strings.Cut(gjson.Get(p.read(folder, "package.json"), "packageManager").Str, "@")
+		if slices.Contains([]string{"npm", "pnpm", "yarn", "bun"}, declared) {
+			return declared
+		}
+		for _, lock := range locks {
+			if p.exists(folder, lock[0]) {
+				return lock[1]
+			}
+		}
+	}
+	return "npm"
+}

@@ -1,0 +1,118 @@
+package suite
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"rein/internal/environ"
+	"rein/internal/proc"
+)
+
+// Options says where and how a suite runs.
+type Options struct {
+	Dir     string   // the work folder
+	Env     []string // the whole environment
+	Mark    string   // as in proc.Command
+	Timeout time.Duration
+	Output  io.Writer // gets a live copy of what the command prints; may be nil
+}
+
+// TimeoutError says that a suite was stopped because it ran for too long.
+type TimeoutError struct {
+	Limit   time.Duration
+	Running []string // the tests in progress, if the runner says
+	Log     string
+}
+
+func (e *TimeoutError) Error() string {
+	const most = 5
+	message := fmt.Sprintf("the tests did not finish within %s", e.Limit)
+	if len(e.Running) == 0 {
+		return message
+	}
+	message += "; still running: " + strings.Join(e.Running[:min(most, len(e.Running))], ", ")
+	if len(e.Running) > most {
+		message += fmt.Sprintf(" and %d more", len(e.Running)-most)
+	}
+	return message
+}
+
+// ReportError says that a report is broken, or is larger than MaxReportSize or MaxTests.
+type ReportError struct {
+	Path string // the file or, for a report that only rein sees, whose it is
+	Err  error
+}
+
+func (e *ReportError) Error() string {
+	return fmt.Sprintf("cannot read the test results in %s: %v", e.Path, e.Err)
+}
+
+func (e *ReportError) Unwrap() error { return e.Err }
+
+var errTimeLimit = errors.New("the suite's time is up")
+
+// Run runs a suite and reads its reports. Failing tests and a missing program are
+// results. An error is a *TimeoutError, a *ReportError, the cause of ctx, or the system's.
+func Run(ctx context.Context, s Suite, o Options) (*Result, error) {
+	work, err := filepath.Abs(o.Dir)
+	if err != nil {
+		return nil, err
+	}
+	hooks, err := installHooks(o.Env)
+	if err != nil {
+		return nil, fmt.Errorf("preparing to read the tests' results: %w", err)
+	}
+	defer hooks.remove()
+	out, err := newCapture(hooks.path("stdout"), o.Output)
+	if err != nil {
+		return nil, err
+	}
+	defer out.stdout.Close()
+	before := surveyFolder(work)
+
+	if o.Timeout > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeoutCause(ctx, o.Timeout, errTimeLimit)
+		defer cancel()
+	}
+	began := time.Now()
+	exit, err := proc.Run(ctx, proc.Command{
+		Argv:   []string{"sh", "-c", s.Command},
+		Dir:    filepath.Join(work, filepath.FromSlash(s.Dir)),
+		Env:    hooks.environment(unattended(o.Env)),
+		Stdout: io.MultiWriter(out, &out.stdout),
+		Stderr: out,
+		Mark:   o.Mark,
+	})
+	if err != nil && !errors.Is(err, errTimeLimit) {
+		return nil, err
+	}
+
+	c := newCollector(work, hooks.root)
+	c.Exit, c.Duration = exit, time.Since(began)
+	c.Log = lastLines(c.tidy(withoutGoEvents(out.tail.String())), maxLog)
+	c.survey = surveyFolder(work)
+	if err != nil {
+		_ = c.readHooked(hooks) // the reports of a stopped runner may be cut anywhere
+		return nil, &TimeoutError{Limit: o.Timeout, Running: c.running, Log: c.Log}
+	}
+	if err := c.readAll(hooks, c.survey.changedSince(before), &out.stdout); err != nil {
+		return nil, err
+	}
+	return c.result(), nil
+}
+
+// unattended keeps runners from waiting for changes, and task caches from replaying an earlier run.
+func unattended(env []string) []string {
+	env = environ.Without(env, "FORCE_COLOR", "NODE_TEST_CONTEXT")
+	if environ.Get(env, "CI") == "" {
+		env = append(env, "CI=true")
+	}
+	return append(env,
+		"NO_COLOR=1", "PYTHONDONTWRITEBYTECODE=1", "TURBO_FORCE=true", "NX_SKIP_NX_CACHE=true", "NX_DAEMON=false")
+}

@@ -15,11 +15,15 @@ import (
 func Find(dir string, files []string, env []string) []Suite {
 	p := project{dir: dir, env: env, files: slices.Sorted(slices.Values(files))}
 	suites := slices.Concat(
-		p.taskSuites(), p.goSuites(), p.cargoSuites(), p.nodeSuites(), p.pythonSuites(),
-		p.mavenSuites(), p.gradleSuites(), p.cmakeSuites(),
+		p.goSuites(), p.cargoSuites(), p.nodeSuites(), p.pythonSuites(), p.mavenSuites(), p.gradleSuites(), p.cmakeSuites(),
 	)
-	if p.has("package.json") && !slices.ContainsFunc(suites, func(s Suite) bool { return s.Toolchain != "" }) {
-		suites = append(suites, Suite{Command: "node --test", Toolchain: Node})
+	// A task runner that is missing is passed over if the tests can be run without it.
+	runner, target := p.testTask()
+	if runner != "" && (p.installed(runner) || len(suites) == 0) {
+		suites = slices.Insert(suites, 0, Suite{Command: runner + " " + target})
+	}
+	if len(suites) == 0 && p.has("package.json") {
+		suites = []Suite{{Command: "node --test", Toolchain: Node}}
 	}
 	for i := range suites {
 		suites[i].Dir = withoutDot(suites[i].Dir)
@@ -38,22 +42,23 @@ func suitesIn(dirs []string, toolchain Toolchain, command func(dir string) strin
 	return suites
 }
 
-// taskSuites gives the test target of the root's Makefile or justfile, or else its check target.
-func (p project) taskSuites() []Suite {
+// testTask gives the test target of the root's Makefile or justfile, or else its check target.
+func (p project) testTask() (runner, target string) {
 	makefile := p.readFirst("GNUmakefile", "makefile", "Makefile")
 	justfile := p.readFirst("justfile", "Justfile", ".justfile")
 	for _, target := range []string{"test", "check"} {
 		rule := regexp.MustCompile(`(?m)^([^\s:=#]+ +)*` + target + `( +[^\s:=#]+)* *::?([^:=].*)?$`)
 		if slices.ContainsFunc(rule.FindAllString(makefile, -1), isMakeRule) {
-			return []Suite{{Command: "make " + target}}
+			return "make", target
 		}
 		// A recipe can be run as it is if each of its parameters has a default, or may be empty.
-		recipe := regexp.MustCompile(`(?m)^@?` + target + `( +(\*\$?[\w-]+|[+*]?\$?[\w-]+=("[^"]*"|'[^']*'|\S+)))* *:([^=]|$)`)
-		if recipe.MatchString(justfile) && p.installed("just") {
-			return []Suite{{Command: "just " + target}}
+		const optional = `\*\$?[\w-]+|[+*]?\$?[\w-]+=("[^"]*"|'[^']*'|\S+)`
+		recipe := regexp.MustCompile(`(?m)^@?` + target + `( +(` + optional + `))* *:([^=]|$)`)
+		if recipe.MatchString(justfile) {
+			return "just", target
 		}
 	}
-	return nil
+	return "", ""
 }
 
 var targetVariable = regexp.MustCompile(`^[^:]*:[^;#=]*=`)

@@ -32,13 +32,19 @@ func (p project) pythonSuites() []Suite {
 
 // rootIsPython asks for tests where another language is at home, since there a script or a tool's settings prove nothing.
 func (p project) rootIsPython() bool {
-	declared := len(p.matching(".", pythonManifests...)) > 0
 	loose := p.matching(".", "*.py", "tests/*.py", "test/*.py")
-	if len(p.matching(".", otherManifests...)) == 0 {
-		hasInnerProject := len(p.foldersWith("pyproject.toml", "setup.py")) > 0
-		return declared || len(loose) > 0 && !hasInnerProject || slices.ContainsFunc(loose, pythonTestFile.MatchString)
+	declared := len(p.matching(".", pythonManifests...)) > 0
+	projects := p.foldersWith("pyproject.toml", "setup.py")
+	switch {
+	case slices.ContainsFunc(loose, pythonTestFile.MatchString):
+		return true
+	case len(projects) > 0 && projects[0] != ".":
+		return false
+	case len(p.matching(".", otherManifests...)) > 0:
+		return declared && p.hasPythonTests(".")
+	default:
+		return declared || len(loose) > 0
 	}
-	return declared && p.hasPythonTests(".") || slices.ContainsFunc(loose, pythonTestFile.MatchString)
 }
 
 func (p project) hasPythonTests(dir string) bool {

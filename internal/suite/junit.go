@@ -6,6 +6,7 @@ import (
 	"encoding/xml"
 	"errors"
 	"io"
+	"regexp"
 	"strings"
 
 	"golang.org/x/text/encoding/charmap"
@@ -41,7 +42,7 @@ type junitCase struct {
 
 func (c *junitCase) test() Test {
 	test := Test{Name: joinName(cmp.Or(c.class, c.suite), c.name), Status: c.status, Runner: JUnit, File: c.file}
-	if c.class == c.name {
+	if c.name != "" && c.class == c.name {
 		test.Name = c.name
 	}
 	test.Name = cmp.Or(test.Name, "(unnamed)")
@@ -186,20 +187,23 @@ func (p *junitParser) emit(c *junitCase) {
 	p.visit(c)
 }
 
+var declaresLatin = regexp.MustCompile(`(?i)^<\?xml[^>]*encoding=.(iso-8859-1|windows-1252|cp1252|latin)`)
+
+// newXMLDecoder reads UTF-8, UTF-16 and Latin-1, and puts up with stray bytes from a test's output.
 func newXMLDecoder(r io.Reader) *xml.Decoder {
-	decoded := transform.NewReader(r, unicode.BOMOverride(transform.Nop))
-	decoder := xml.NewDecoder(bufio.NewReaderSize(controlBlanker{decoded}, 64<<10))
-	decoder.CharsetReader = func(label string, text io.Reader) (io.Reader, error) {
-		if strings.HasPrefix(strings.ToLower(label), "utf") { // UTF-16 has been decoded, by its byte order mark
-			return text, nil
-		}
-		return charmap.Windows1252.NewDecoder().Reader(text), nil // it includes ASCII and Latin-1
+	buffered := bufio.NewReader(r)
+	head, _ := buffered.Peek(100)
+	fallback := unicode.UTF8
+	if declaresLatin.Match(head) {
+		fallback = charmap.Windows1252
 	}
+	decoded := transform.NewReader(buffered, unicode.BOMOverride(fallback.NewDecoder()))
+	decoder := xml.NewDecoder(controlBlanker{decoded})
+	decoder.CharsetReader = func(_ string, decoded io.Reader) (io.Reader, error) { return decoded, nil }
 	return decoder
 }
 
-// controlBlanker turns into spaces the control characters that XML forbids,
-// and that some writers copy from a test's output.
+// controlBlanker turns into spaces the control characters that XML forbids.
 type controlBlanker struct{ io.Reader }
 
 func (b controlBlanker) Read(p []byte) (int, error) {

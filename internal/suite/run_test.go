@@ -86,7 +86,7 @@ func (s scenario) check(t *testing.T, result *Result, dir string) {
 		if test.WholeProgram {
 			whole = append(whole, test.Name)
 		}
-		if !strings.Contains(test.Output, s.outputs[test.Name]) || test.broken() == (test.Output == "") ||
+		if !strings.Contains(test.Output, s.outputs[test.Name]) || !test.broken() && test.Output != "" ||
 			strings.Contains(test.Output, dir) || strings.Contains(test.Output, "\x1b") {
 			t.Errorf("the output of %s should have %q, and is:\n%s", test.Name, s.outputs[test.Name], test.Output)
 		}

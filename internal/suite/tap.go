@@ -24,17 +24,18 @@ type tapParser struct {
 	levels     []*tapLevel
 	tests      []Test
 	problems   []string
-	hasPlan    bool
+	isTAP      bool
 	failing    int // the index of the test that diagnostics now belong to, or -1
 	notes      excerpt
 	yamlEnd    string // the line that will close the YAML block that is open
 	afterPoint bool   // the last line was a test point
 }
 
-// readTAP takes a stream's results if it has a plan. Without one, "ok" may be anything's output.
+// readTAP takes a stream's results if it has a plan, or a version that promises one. Otherwise
+// "ok" may be anything's output.
 func (c *collector) readTAP(r io.Reader, prefix string) error {
 	p, err := parseTAP(r)
-	if err != nil || !p.hasPlan {
+	if err != nil || !p.isTAP {
 		return err
 	}
 	c.reported(TAP)
@@ -95,6 +96,7 @@ func (p *tapParser) takeStatement(text string, indent int) {
 		p.point(Failed, text[len("not ok"):], indent)
 	case indent == 0 && strings.HasPrefix(text, "TAP version "):
 		p.endStream()
+		p.isTAP = true
 	case strings.HasPrefix(text, "Bail out!"):
 		p.problem(text)
 	case strings.HasPrefix(text, "# Subtest"):
@@ -127,7 +129,7 @@ func (p *tapParser) plan(count, indent int) {
 		level = p.levels[0]
 	}
 	level.planned, level.planLast = count, level.points > 0
-	p.hasPlan = p.hasPlan || indent == 0
+	p.isTAP = p.isTAP || indent == 0
 }
 
 func (p *tapParser) point(status Status, rest string, indent int) {

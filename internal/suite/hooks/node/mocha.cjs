@@ -91,7 +91,7 @@ function listen(runner) {
   runner.on("fail", (test, error) => {
     if (test === passed) passed = undefined;
     settle();
-    write(test.type === "hook" || !test.parent?.titlePath ? "errored" : "failed", test, describe(error));
+    write(test.type === "test" ? "failed" : "errored", test, describe(error));
   });
   runner.on("end", () => {
     settle();

@@ -10,6 +10,7 @@ const workerDied = /Worker exited unexpectedly|Worker \w+ emitted error|Channel 
 
 let report;
 let finished = false;
+let displacesSettings = false;
 
 function start() {
   const args = process.argv.slice(2);
@@ -20,17 +21,36 @@ function start() {
 
   const rest = args.includes("--") ? args.splice(args.indexOf("--")) : [];
   const kept = args.filter((arg, i) => !/^--bail(=|$)/.test(arg) && !(args[i - 1] === "--bail" && /^\d+$/.test(arg)));
-  // A reporter among the arguments replaces the default one.
-  if (!kept.some((arg) => /^--reporters?(=|$)/.test(arg))) kept.push("--reporter=default");
+  displacesSettings = !kept.some((arg) => /^--reporters?(=|$)/.test(arg));
+  if (displacesSettings) kept.push("--reporter=default");
   kept.push(`--reporter=${path.join(__dirname, "vitest-reporter.mjs")}`, "--bail=0");
   process.argv.splice(2, Infinity, ...kept, ...rest);
+}
+
+// A reporter among the arguments replaces those in the project's settings, so these are put back.
+async function restoreReporters(vitest) {
+  const configured = [(vitest.vite ?? vitest.server).config.test?.reporters ?? []].flat();
+  for (const entry of configured.filter((entry) => entry !== "default" && entry[0] !== "default")) {
+    const [name, options = {}] = [entry].flat();
+    const reporter = typeof name === "string" ? new (await reporterClass(vitest, name))(options) : name;
+    vitest.reporters.push(reporter);
+    await reporter.onInit?.(vitest);
+  }
+}
+
+async function reporterClass(vitest, name) {
+  const load = (id) => (vitest.import ? vitest.import(id) : vitest.runner.executeId(id));
+  const builtIn = (await load("vitest/node")).ReportersMap ?? (await load("vitest/reporters")).ReportersMap;
+  return builtIn[name] ?? (await load(name === "html" ? "@vitest/ui/reporter" : name)).default;
 }
 
 class Reporter {
   running = new Set();
 
-  onInit(vitest) {
+  async onInit(vitest) {
     this.state = vitest.state;
+    if (!displacesSettings) return;
+    await restoreReporters(vitest).catch((error) => console.error(`rein: a reporter is left out: ${error.message}`));
   }
 
   onTaskUpdate(updates) {

@@ -35,6 +35,7 @@ def make_plugin(events, hookimpl):
     class Plugin:
         def __init__(self):
             self.outcomes = {}  # by node id: the status so far, and its output
+            self.uncollected = set()
             self.interrupted = False
 
         @hookimpl(tryfirst=True)
@@ -52,7 +53,8 @@ def make_plugin(events, hookimpl):
             events.write(event, os.path.normpath(os.path.join(self.root, path)), titles, output)
 
         def pytest_collectreport(self, report):
-            if not report.passed:
+            if not report.passed and report.nodeid not in self.uncollected:  # doctests collect a file again
+                self.uncollected.add(report.nodeid)
                 self.write("errored" if report.failed else "skipped", report.nodeid, report.longreprtext)
 
         def pytest_runtest_logstart(self, nodeid):

@@ -22,12 +22,15 @@ def _start():
 
     class Watcher:
         def find_spec(self, name, path=None, target=None):
-            adapter = adapters.pop(name, None)
+            adapter = adapters.pop(name, None)  # so that the search below passes this finder by
             if adapter is None:
                 return None
             from importlib.util import find_spec
 
-            spec = find_spec(name)
+            try:
+                spec = find_spec(name)
+            finally:  # `python -m` looks a package up before it imports it
+                adapters[name] = adapter
             if spec is not None and spec.loader is not None:
                 spec.loader = Loader(spec.loader, adapter)
             return spec

@@ -5,6 +5,7 @@ package paths
 import (
 	"os"
 	"path/filepath"
+	"strings"
 )
 
 // Exists reports whether anything has this name, even a link that leads nowhere.
@@ -72,3 +73,8 @@ func resolve(path string, links *int) string {
 	*links++
 	return resolve(From(parent, target), links)
 }
+
+var globSyntax = strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, "]", `\]`, "{", `\{`, "}", `\}`, ",", `\,`)
+
+// QuoteGlob returns a glob that matches exactly this text.
+func QuoteGlob(text string) string { return globSyntax.Replace(text) }

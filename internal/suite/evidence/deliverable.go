@@ -1,0 +1,62 @@
+package evidence
+
+import (
+	"context"
+	"path"
+	"path/filepath"
+	"strings"
+
+	"rein/internal/repo"
+)
+
+// deliverable is a snapshot without the new files that git now ignores. A snapshot keeps a
+// file that it has once seen, but no commit would.
+func (t *trial) deliverable(ctx context.Context, snapshot string) (*repo.Tree, error) {
+	folder := t.setting.Folder
+	tree, err := folder.Tree(ctx, snapshot)
+	if err != nil {
+		return nil, err
+	}
+	added := filter(t.base.Changed(tree), func(name string) bool { return !t.base.Has(name) && path.Base(name) != ".gitignore" })
+	if len(added) == 0 {
+		return tree, nil
+	}
+	without := tree.Clone()
+	for _, name := range added {
+		without.Take(name, t.base)
+	}
+	rules, err := without.Save()
+	if err != nil {
+		return nil, err
+	}
+	ignored, err := folder.Unseen(ctx, rules, added, t.setting.Watched...)
+	for _, name := range ignored {
+		tree.Take(name, t.base)
+	}
+	return tree, err
+}
+
+// checkDeliverable refuses work that reaches out of the copy in which it is tested.
+func (t *trial) checkDeliverable(ctx context.Context) error {
+	c, err := t.compare(ctx, t.base, t.tree)
+	if err != nil {
+		return err
+	}
+	links, err := t.tree.Read(ctx, longestScript, c.namesOf(func(f fileChange) bool { return t.tree.IsLink(f.name) })...)
+	if err != nil {
+		return err
+	}
+	for _, f := range c.files {
+		target, isLink := links[f.name]
+		if isLink && (path.IsAbs(target) || !filepath.IsLocal(path.Join(path.Dir(f.name), target))) {
+			t.object("What it leads to will not be delivered. Put the content in the project.", "%s is a link that leads out of the work folder", f.name)
+		}
+		for _, folder := range []string{t.setting.Folder.Dir, t.harness.Checkout} {
+			if f.kind != proseFile && strings.Count(f.after, folder+"/") > strings.Count(f.before, folder+"/") {
+				t.object("No other copy of the project has that path. Use a relative one.", "%s names the work folder by its full path", f.name)
+				break
+			}
+		}
+	}
+	return nil
+}

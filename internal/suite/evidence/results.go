@@ -1,0 +1,161 @@
+package evidence
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"rein/internal/repo"
+	"rein/internal/suite"
+)
+
+// results is one run of all the suites on one tree.
+type results struct {
+	runs  []*suiteRun // by suite
+	tests []suite.Test
+	index map[string]int // of each name in tests
+}
+
+// exitCode is the runner of the one test that stands for a suite which gives no names.
+const exitCode suite.Runner = "exit code"
+
+// absent is the status of a test that no runner reported.
+const absent suite.Status = ""
+
+// test runs the suites on a tree, or recalls their nth run there.
+func (t *trial) test(ctx context.Context, tree *repo.Tree, nth int) (*results, error) {
+	id, err := tree.Save()
+	if err != nil {
+		return nil, err
+	}
+	all := &results{index: map[string]int{}}
+	for _, s := range t.Suites {
+		run, err := t.harness.run(ctx, t.setting, order{s, t.Env, id, nth})
+		if err != nil && id != t.Base {
+			return nil, blameWork(s, err)
+		} else if err != nil {
+			return nil, fmt.Errorf("`%s`: %w", s, err)
+		}
+		all.include(s, run, slices.Contains(t.ExitCodeOnly, s.String()))
+	}
+	t.learn(all)
+	return all, nil
+}
+
+// blameWork makes a refusal of a hang or a broken report, since the suite had neither at the start.
+func blameWork(s suite.Suite, err error) error {
+	if errors.As(err, new(*suite.TimeoutError)) || errors.As(err, new(*suite.ReportError)) {
+		return &Refusal{Reason: fmt.Sprintf("`%s`: %v", s, err)}
+	}
+	return err
+}
+
+func (r *results) include(s suite.Suite, run *suiteRun, nameless bool) {
+	r.runs = append(r.runs, run)
+	tests := run.Tests
+	if nameless {
+		whole := suite.Test{Name: s.String(), Status: suite.Passed, Runner: exitCode, WholeProgram: true}
+		switch {
+		case cannotStart(run.Exit):
+			whole.Status, whole.Output = suite.Errored, run.Log
+		case run.Exit != 0:
+			whole.Status, whole.Output = suite.Failed, run.Log
+		}
+		tests = append([]suite.Test{whole}, tests...)
+	}
+	for _, test := range tests {
+		if _, taken := r.index[test.Name]; taken {
+			test.Name += " (" + s.String() + ")"
+		}
+		r.index[test.Name] = len(r.tests)
+		r.tests = append(r.tests, test)
+	}
+}
+
+// cannotStart reports whether an exit code is the shell's for a program that is missing or cannot be run.
+func cannotStart(exit int) bool { return exit == 126 || exit == 127 }
+
+func (r *results) find(name string) (suite.Test, bool) {
+	i, found := r.index[name]
+	if !found {
+		return suite.Test{}, false
+	}
+	return r.tests[i], true
+}
+
+// statusOf is the status here of a test from another run. The same name from another kind of
+// runner is not that test: any command can print names.
+func (r *results) statusOf(test suite.Test) suite.Status {
+	own, found := r.find(test.Name)
+	if !found || own.Runner.Toolchain() != test.Runner.Toolchain() {
+		return absent
+	}
+	return own.Status
+}
+
+func (r *results) passes(test suite.Test) bool { return r.statusOf(test) == suite.Passed }
+
+func (r *results) with(statuses ...suite.Status) []suite.Test {
+	return filter(r.tests, func(test suite.Test) bool { return slices.Contains(statuses, test.Status) })
+}
+
+func (r *results) failures() []suite.Test { return r.with(suite.Failed, suite.Errored) }
+
+func isFailure(status suite.Status) bool { return status == suite.Failed || status == suite.Errored }
+
+func hasFailures(run *suiteRun) bool {
+	return slices.ContainsFunc(run.Tests, func(test suite.Test) bool { return isFailure(test.Status) })
+}
+
+// failedStage returns the suite whose command now fails for a reason other than its tests,
+// such as a linter or a build, or -1. A stage that failed at the start is no obstacle.
+func (t *trial) failedStage(now *results) int {
+	for i, run := range now.runs {
+		start := t.start.runs[i]
+		switch {
+		case run.Exit == 0, slices.Contains(t.ExitCodeOnly, t.Suites[i].String()):
+		case start.Exit == 0,
+			len(start.Tests) == 0 && len(run.Tests) > 0, // it failed only for want of tests
+			len(start.Tests) > 0 && len(run.Tests) == 0,
+			hasFailures(start) && !hasFailures(run):
+			return i
+		}
+	}
+	return -1
+}
+
+// newFailures lists the tests that fail, other than those that did at the start or are flaky.
+func (t *trial) newFailures(now *results) []suite.Test {
+	return filter(now.failures(), func(test suite.Test) bool {
+		return !isFailure(t.start.statusOf(test)) && !t.isFlaky(test)
+	})
+}
+
+func (t *trial) isFlaky(test suite.Test) bool {
+	_, found := slices.BinarySearch(t.Flaky, test.Name)
+	return found
+}
+
+// confirmed returns those tests that also fail in a second run of the same tree, and lists the rest as flaky.
+func (t *trial) confirmed(failed []suite.Test, again *results) []suite.Test {
+	t.Flaky = add(t.Flaky, names(filter(failed, again.passes))...)
+	return filter(failed, func(test suite.Test) bool { return !again.passes(test) })
+}
+
+func filter[T any](all []T, keep func(T) bool) (kept []T) {
+	for _, one := range all {
+		if keep(one) {
+			kept = append(kept, one)
+		}
+	}
+	return kept
+}
+
+func names(tests []suite.Test) []string {
+	all := make([]string, len(tests))
+	for i, test := range tests {
+		all[i] = test.Name
+	}
+	return all
+}

@@ -15,7 +15,7 @@ func TestTheDemoGoesRedAndThenGreenWithNoKey(t *testing.T) {
 	p := newProject(t, nil)
 	p.env = append(p.env, "TMPDIR="+t.TempDir())
 	said := p.rein(0, "run", "fix-with-test", "--demo").stderr
-	red, green := strings.Index(said, "The suite is red"), strings.Index(said, "The suite is green")
+	red, green := strings.Index(said, "3 tests fail on the old code"), strings.Index(said, "3 tests went from failing to passing")
 	if red < 0 || green < red || !strings.Contains(said, "the answers are scripted") {
 		t.Errorf("the demo said:\n%s", said)
 	}
@@ -41,7 +41,7 @@ func TestBuildFeatureFreezesTheTestsWhileTheCodeIsWritten(t *testing.T) {
 		t.Errorf("it took %d calls", done.Spend.Calls)
 	}
 	cheat := shellProject(t, tests+`coder: {say: built, writes: {tests/bye_test.sh: "true"}}`)
-	if done := cheat.rein(2, run...); done.Cause != "fence" || !strings.Contains(done.Message, "tests/bye_test.sh") {
+	if done := cheat.rein(2, run...); done.Cause != "gate failed" || !strings.Contains(done.Message, "tests/bye_test.sh") {
 		t.Errorf("editing the tests gave %s: %s", done.Cause, done.Message)
 	}
 }

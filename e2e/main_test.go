@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"rein/internal/meter"
+	"rein/internal/suite/evidence"
 	"rein/internal/testkit"
 )
 
@@ -105,6 +106,7 @@ type report struct {
 	}
 	Steps  []struct{ Path, Status string }
 	Passes []pass
+	Tests  evidence.Summary
 
 	code   int
 	stderr string

@@ -60,6 +60,9 @@ func (s *Session) Drive(ctx context.Context, observer Observer) (*Outcome, error
 	if s.remote != nil {
 		outcome.warn(s.remote.undelivered)
 	}
+	if s.run.Status() == engine.RunOK { // any other may be resumed, and then needs the dependencies as they first were
+		outcome.warn(s.runner.Tests.Release())
+	}
 	outcome.Report = report(ctx, s.Notice.About, s.run, differ{s.runner.Trees, s.setup.secrets})
 	outcome.warn(s.folder.Close(outcome.Report, s.run.Frame().Task))
 	s.folder = nil

@@ -85,7 +85,7 @@ func (s *Session) equip(ctx context.Context, home, dir string) (err error) {
 		RunID: s.ID, Home: home, Flow: setup.flow, Blobs: record.Blobs(dir), Roster: setup.roster,
 		Secrets: setup.secrets(),
 		Env:     config.Env, Getenv: setup.getenv, Allow: config.Allow, Servers: config.MCP, Rank: s.rank,
-		Tools: config.Tools, Rehearsal: setup.rehearses(),
+		Tools: config.Tools, Suites: config.Tests, Rehearsal: setup.rehearses(), Unscripted: setup.rehearses() && setup.Replies == nil,
 		Billing: map[provider.Provider]string{}, Dir: dir, Media: setup.media,
 	}
 	for _, agent := range s.Notice.Agents {
@@ -100,6 +100,7 @@ func (s *Session) equip(ctx context.Context, home, dir string) (err error) {
 		return err
 	}
 	s.runner.Folders = &workspace.Set{Base: s.runner.Trees}
+	s.runner.Tests = harnessOf(s.runner, config)
 	return s.readyMedia()
 }
 
@@ -112,10 +113,14 @@ func (s *Session) openFolders(ctx context.Context, isolated bool) error {
 		s.Notice.remark("%s is not in a git repository, so this run can have no worktree or branch", filepath.Base(base.Dir))
 	}
 	config := s.setup.settings
-	s.runner.Folders = &workspace.Set{
+	folders := &workspace.Set{
 		RunID: s.ID, Home: s.runner.Home, Base: base, Isolated: isolated, Copy: config.Copy, Setup: config.Setup, Env: config.Env,
 	}
-	own, err := s.runner.Folders.Open(ctx, nil)
+	s.runner.Folders = folders
+	own, err := folders.Open(ctx, nil)
+	for _, note := range folders.Notes() {
+		s.Notice.remark("%s", note)
+	}
 	if err == nil && isolated {
 		s.setup.Worktree = own.Dir
 	}
@@ -124,7 +129,7 @@ func (s *Session) openFolders(ctx context.Context, isolated bool) error {
 
 // survey takes the work folder's tree, if any step would compare one with it.
 func (s *Session) survey(ctx context.Context) (string, error) {
-	if !anyStep(s.setup.flow, func(step *flow.Step) bool {
+	if !promisesTests(s.setup.flow) && !anyStep(s.setup.flow, func(step *flow.Step) bool {
 		return step.Paid() || step.Kind == flow.KindApprove || step.HasCommandGate() || step.Worktree
 	}) {
 		return "", nil

@@ -154,7 +154,7 @@ func looksBack(step *flow.Step) bool {
 
 func (s *Session) frame(ctx context.Context, start Start, inputs map[string]string) (frame engine.Frame, err error) {
 	clean := s.runner.Secrets.String
-	if anyStep(s.setup.flow, looksBack) {
+	if anyStep(s.setup.flow, looksBack) || promisesTests(s.setup.flow) {
 		if frame.Origin, err = s.survey(ctx); err != nil {
 			return frame, err
 		}

@@ -125,6 +125,7 @@ func (a *App) runnerOf(ctx context.Context, runID, dir string, content []byte) (
 		return nil, err
 	}
 	s.runner.Roaming, s.runner.Watcher = true, unwatched{dir}
+	s.runner.Tests.Home = dir // so that the copy goes when the run's checkouts do
 	return s.runner, nil
 }
 

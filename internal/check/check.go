@@ -64,7 +64,7 @@ func (c *checker) run() diag.List {
 		rule()
 	}
 	stepRules := []func(int, *flow.Step){
-		c.stepNames, c.edges, c.refs, c.targets, c.items, c.effects, c.gates, c.commands, c.paths, c.call, c.provider,
+		c.stepNames, c.edges, c.refs, c.targets, c.items, c.effects, c.gates, c.suite, c.commands, c.paths, c.call, c.provider,
 	}
 	for i, s := range c.flow.Steps {
 		before := len(c.problems)

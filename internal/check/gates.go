@@ -53,3 +53,16 @@ func (c *checker) pattern(pattern flow.Word) {
 		c.add(diag.Errorf(pattern.Pos, "bad_regex", "%v", err).WithHint(`write it in Python's syntax, in single quotes, with \ before a literal ( [ * + or ?`))
 	}
 }
+
+// suite keeps a model's words out of the one template that a shell reads as a command.
+func (c *checker) suite(_ int, s *flow.Step) {
+	if s.Kind != flow.KindSuite {
+		return
+	}
+	for _, ref := range s.Text.Refs() {
+		if ref.Source != flow.FromInput {
+			c.add(diag.Errorf(ref.Pos, "unsupported", "suite is run as a command, so it cannot be made from %s", ref).
+				WithHint("write the command itself, or take it from an input"))
+		}
+	}
+}

@@ -121,7 +121,7 @@ func (c *checker) grant(s *flow.Step, name string, can provider.Capabilities) {
 func (c *checker) idleGrant(s *flow.Step, name string) {
 	a := s.Agent
 	switch writes := a.Writes != nil && len(*a.Writes) > 0; {
-	case writes && s.HasCommandGate():
+	case writes && s.HasCommandGate(), s.HasTestsGate():
 		c.add(diag.Errorf(diag.Pos{}, "unsupported", "%s has no tools, so it cannot write the files that the step's gate judges", name).
 			WithHint("choose an agent program, such as claude or codex"))
 	case writes || a.Tools != nil && len(*a.Tools) > 0 || len(a.Allow) > 0:

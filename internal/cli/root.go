@@ -70,6 +70,7 @@ func (c *CLI) rootCommand() *cobra.Command {
 		c.catalogCommand(),
 	)
 	addGroup(root, "Set-up",
+		c.initCommand(),
 		c.doctorCommand(),
 		c.mediaCommand(),
 	)

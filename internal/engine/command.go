@@ -75,6 +75,9 @@ type Launch struct {
 	Earlier []blob.Ref        `json:"earlier,omitempty"` // for its gates: outputs before it, newest first
 	Prior   Output            `json:"prior,omitzero"`    // its own output so far
 
+	Evidence blob.Ref `json:"evidence,omitzero"` // what the tests showed in the steps before it
+	Allowed  []string `json:"allowed,omitempty"` // the objections to Prior that a person has overruled
+
 	Rework   *Rework           `json:"rework,omitempty"`
 	Findings []blob.Ref        `json:"findings,omitempty"` // its own, from earlier rounds
 	Repair   string            `json:"repair,omitempty"`   // what was wrong with Prior

@@ -34,6 +34,7 @@ func (r *Run) decide(d *Decide) error {
 		u.decision, u.deadline = d, zeroTime
 		r.enqueue(u, PhaseConfirm)
 	default:
+		u.allowed = slices.Concat(u.allowed, u.wait.Objections)
 		r.wake(u)
 	}
 	r.unwind(u)

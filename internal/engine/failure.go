@@ -34,6 +34,8 @@ func (r *Run) attemptFailed(u *unit, why *Failure) {
 	case u.repairs < u.repairsFor(why):
 		u.repairs++
 		r.redo(u, why.Message)
+	case len(why.Objections) > 0 && u.wouldEndRun(why):
+		r.askToOverrule(u, why)
 	case why.Retry && u.attempts+1 < u.step.MaxAttempts():
 		r.backOff(u, why)
 	default:
@@ -65,7 +67,7 @@ func (u *unit) repairsFor(why *Failure) int {
 // redo does u's step again in the same round, telling it what was wrong.
 func (r *Run) redo(u *unit, problem string) {
 	r.dropChildren(u)
-	u.repair, u.forced = problem, true
+	u.repair, u.forced, u.allowed = problem, true, nil
 	r.enqueue(u, PhaseDo)
 }
 

@@ -34,13 +34,15 @@ func (r *Run) describe(u *unit) *Launch {
 	}
 	if u.phase == PhaseGather {
 		describeParts(u, l)
+		l.Evidence = u.latestEvidence()
 	}
 	return l
 }
 
 func (r *Run) describeStep(u *unit, l *Launch) {
 	l.Flow, l.Step, l.Frame = u.scope.key, u.index, u.scope.frame
-	l.Input = u.stepUnit().input()
+	u.inheritEvidence()
+	l.Input, l.Evidence, l.Allowed = u.stepUnit().input(), u.evidence, u.allowed
 	l.Reads = u.scope.sources(u.step.Refs())
 	if a := u.step.Agent; a != nil {
 		r.describeAgent(u, l)

@@ -55,7 +55,8 @@ type Output struct {
 	Missing      blob.Ref `json:"missing,omitzero"` // the failed items that Text leaves out, and why
 	Outcome      string   `json:"outcome,omitempty"`
 	Conversation blob.Ref `json:"conversation,omitzero"`
-	Judged       string   `json:"judged,omitempty"` // the tree that its gate, review or approval saw
+	Evidence     blob.Ref `json:"evidence,omitzero"` // what its tests showed
+	Judged       string   `json:"judged,omitempty"`  // the tree that its gate, review or approval saw
 }
 
 // Failure is why a step or a run did not succeed.
@@ -67,6 +68,8 @@ type Failure struct {
 	Retry    bool     `json:"retry,omitempty"`    // another attempt might succeed
 	Own      bool     `json:"own,omitempty"`      // the fault is in its own answer, so no work is sent back
 	Worktree string   `json:"worktree,omitempty"` // the step's worktree in which it happened, if any
+	// Objections is set when a person may overrule the failure.
+	Objections []string `json:"objections,omitempty"`
 	// RetryAfter is the least wait before that attempt.
 	RetryAfter time.Duration `json:"retry_after,omitempty"`
 }
@@ -79,7 +82,8 @@ const (
 	CauseRedo        Cause = "redo" // a review's verdict
 	CauseGate        Cause = "gate failed"
 	CauseBrokenGate  Cause = "gate broken"
-	CauseOutput      Cause = "bad output" // the reply lacks its fields
+	CauseSuite       Cause = "suite broken" // the tests cannot judge anything, though nothing has changed
+	CauseOutput      Cause = "bad output"   // the reply lacks its fields
 	CauseExit        Cause = "command failed"
 	CauseNoAnswer    Cause = "no answer"
 	CauseProvider    Cause = "provider error"
@@ -99,6 +103,7 @@ const (
 	CauseApproval   Cause = "approval"
 	CausePause      Cause = "pause"
 	CauseSendBacks  Cause = "send-back limit"
+	CauseTestChange Cause = "test change" // a gate objects to something that a person may allow
 	CauseUsageLimit Cause = "usage limit"
 	CauseEvent      Cause = "event"
 	CauseSleep      Cause = "sleep"
@@ -127,9 +132,16 @@ type Wait struct {
 	Event    string    `json:"event,omitempty"`
 	Until    time.Time `json:"until,omitzero"`   // when it ends by itself
 	Asking   int       `json:"asking,omitempty"` // counts the run's waits; the engine fills it in
+	// Objections are what a yes would overrule.
+	Objections []string `json:"objections,omitempty"`
 }
 
 // NeedsPerson reports whether approve and reject can answer the wait.
 func (w *Wait) NeedsPerson() bool {
-	return w.For == CauseApproval || w.For == CausePause || w.For == CauseSendBacks || w.For == CausePreflight
+	switch w.For {
+	case CauseApproval, CausePause, CauseSendBacks, CausePreflight, CauseTestChange:
+		return true
+	default:
+		return false
+	}
 }

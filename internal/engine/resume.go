@@ -77,6 +77,7 @@ func (r *Run) edit(u *unit, e Edit) {
 func (r *Run) accept(u *unit, e Edit) {
 	r.withdrawObjections(u)
 	r.dropChildren(u)
+	u.inheritEvidence()
 	u.output = Output{Text: e.Text, Fields: e.Fields, Items: e.Items, Outcome: e.Outcome}
 	u.failure, u.halt, u.wait, u.ready, u.deadline, u.unmerged = nil, nil, nil, false, zeroTime, false
 	u.status, u.begun, u.accepted = OK, true, true
@@ -95,7 +96,7 @@ func (r *Run) release() {
 		}
 	}
 	for _, u := range r.waiters() {
-		if why := u.wait.For; why == CausePause || why == CausePreflight {
+		if why := u.wait.For; why == CausePause || why == CausePreflight || why == CauseTestChange {
 			r.wake(u)
 		}
 	}

@@ -29,6 +29,7 @@ type unit struct {
 	deadline time.Time
 	halt     *Failure // nothing new starts at or beneath it
 	child    *scope
+	evidence blob.Ref // what the tests showed in the steps before it
 
 	schedule
 	tries
@@ -63,7 +64,8 @@ type tries struct {
 	rework         *Rework
 	repair         string
 	notes          map[string]string
-	decision       *Decide // an approval that awaits PhaseConfirm
+	decision       *Decide  // an approval that awaits PhaseConfirm
+	allowed        []string // the objections that a person has overruled
 	redoTo         string
 	event          string // that it raised or heard
 }

@@ -123,6 +123,10 @@ func (r *Run) wake(u *unit) {
 		r.waitEnded(u)
 	case why == CausePause:
 		r.confirm(u)
+	case why == CauseTestChange && u.phase == PhaseDo:
+		r.enqueue(u, PhaseRegate)
+	case why == CauseTestChange:
+		r.enqueue(u, u.phase)
 	case u.child != nil:
 		r.reopen(u)
 	default:

@@ -32,6 +32,11 @@ func kindSections() []Section {
 			block("output", "field", "The fields of the JSON object that it prints.").named(),
 			key("env", TypeTemplate, "Environment variables.").named(),
 		}},
+		{string(KindSuite), "Runs the project's tests, as the start that later `tests` gates compare with. " +
+			"Its fields are `command`, `config` (the files that decide which tests run) and `broken` (the tests that fail).", []Key{
+			key("suite", TypeTemplate, "The command that runs the tests. If empty, `test` in the settings, or else what rein finds.").kind(),
+			key("env", TypeTemplate, "Environment variables, which hold for the gates' runs of the suite too.").named(),
+		}},
 		{string(KindCondition), "Chooses a branch. Its outcomes are `true` and `false`.", []Key{
 			key("condition", TypeExpression, "What to decide.").kind(),
 		}},
@@ -121,6 +126,11 @@ func gateSections() []Section {
 			key("expect", TypeInteger, "The exit code that passes.").or("0"),
 			timeout,
 			block("cold", "cold", "A cheaper command, for work that names no risky file."),
+		}},
+		{TestsGate, "Runs the project's tests on a clean copy, and compares each test's result with the start.", []Key{
+			choice("claim", "What must hold: nothing broke; a new test fails; it fails or cannot be built; such tests now pass.",
+				"breaks-nothing", "shows-bug", "shows-gap", "fixes").or("breaks-nothing"),
+			key("timeout", TypeDuration, "The limit on one run of a suite. By default, 30 minutes."),
 		}},
 		{"red-test", "Holds a step to a failing test, or to that test passing.", []Key{
 			key("red", TypeBool, "Whether the test must fail.").or("true"),

@@ -38,4 +38,8 @@ const (
 const (
 	FilePath    = "file_path" // of a media or write step
 	MediaPrompt = "prompt"
+
+	SuiteCommand = "command"
+	SuiteConfig  = "config"
+	SuiteBroken  = "broken"
 )

@@ -27,6 +27,8 @@ type Gate struct {
 	Marker  string `json:"marker,omitempty"`
 	Results string `json:"results,omitempty"` // red-first
 
+	Claim string `json:"claim,omitempty"` // tests
+
 	Passes int `json:"passes,omitempty"` // verdict
 
 	Report string   `json:"report,omitempty"` // coverage
@@ -35,6 +37,9 @@ type Gate struct {
 
 	Source string `json:"source,omitempty"` // quote
 }
+
+// TestsGate is the name of the gate that judges by the results of the project's tests.
+const TestsGate = "tests"
 
 // Cold is a cheaper command, for work that names no risky file.
 type Cold struct {

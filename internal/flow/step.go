@@ -14,6 +14,7 @@ type Kind string
 const (
 	KindAgent     Kind = "agent"
 	KindRun       Kind = "run"
+	KindSuite     Kind = "suite"
 	KindCondition Kind = "condition"
 	KindApprove   Kind = "approve"
 	KindJoin      Kind = "join"
@@ -52,10 +53,10 @@ type Step struct {
 	Pause    string        `json:"pause,omitempty"` // who is awaited after it
 
 	Output []Field `json:"output,omitempty"` // agent and run
-	Env    []Pair  `json:"env,omitempty"`    // agent and run
+	Env    []Pair  `json:"env,omitempty"`    // agent, run and suite
 
-	// Text is the question of approve, the message of log and fail, and the
-	// event of emit and wait.
+	// Text is the question of approve, the message of log and fail, the event of
+	// emit and wait, and the command of suite.
 	Text Template `json:"text,omitzero"`
 
 	Agent     *Agent        `json:"agent,omitempty"`

@@ -37,6 +37,8 @@ func (s *Step) Fields() []Field {
 		return []Field{{Name: FilePath, Type: FieldText}, {Name: MediaPrompt, Type: FieldText}}
 	case KindWrite:
 		return []Field{{Name: FilePath, Type: FieldText}}
+	case KindSuite:
+		return []Field{{Name: SuiteCommand, Type: FieldText}, {Name: SuiteConfig, Type: FieldList}, {Name: SuiteBroken, Type: FieldList}}
 	default:
 		return s.Output
 	}
@@ -101,12 +103,22 @@ func (s *Step) JudgedByFiles() bool {
 	if a := s.Agent; a != nil && (a.Verdict || a.Writes != nil || len(a.Protect) > 0) {
 		return true
 	}
-	return s.HasCommandGate()
+	return s.Kind == KindSuite || s.HasCommandGate()
+}
+
+// HasTestsGate reports whether the step is judged by the project's tests.
+func (s *Step) HasTestsGate() bool {
+	return slices.ContainsFunc(s.Gates, func(g Gate) bool { return g.Name == TestsGate })
+}
+
+// PromisesTests reports whether one of the flow's invariants is checked by the project's tests.
+func (f *Flow) PromisesTests() bool {
+	return slices.ContainsFunc(f.Promises.Invariants, func(i Invariant) bool { return i.Gate != nil && i.Gate.Name == TestsGate })
 }
 
 // HasCommandGate reports whether one of the step's gates runs a program.
 func (s *Step) HasCommandGate() bool {
-	return slices.ContainsFunc(s.Gates, func(g Gate) bool { return g.Command != nil })
+	return s.HasTestsGate() || slices.ContainsFunc(s.Gates, func(g Gate) bool { return g.Command != nil })
 }
 
 // Granted lists the agent's tools.

@@ -11,6 +11,7 @@ import (
 
 	"rein/internal/flow"
 	"rein/internal/risk"
+	"rein/internal/suite/evidence"
 )
 
 // Status is how a gate came out.
@@ -41,6 +42,8 @@ type Subject struct {
 	Mark    string
 	Lookup  flow.Lookup
 	Ranking func() risk.Ranking
+	// Tests holds the files to a claim about the project's tests.
+	Tests func(ctx context.Context, g flow.Gate) (*evidence.Summary, error)
 	// Original makes a scratch copy of Dir as the run found it. It is nil outside git.
 	Original func(ctx context.Context) (dir string, err error)
 }
@@ -82,6 +85,8 @@ func judgeNamed(name string) judge {
 		return coverage
 	case "command":
 		return command
+	case flow.TestsGate:
+		return tests
 	case "red-test":
 		return redTest
 	case "red-first":

@@ -27,6 +27,7 @@ type Parts struct {
 	Fields   []flow.Field
 	Routes   bool // a redo needs the fields too
 	Ranking  string
+	Tests    string // what the project's tests have shown so far
 	Item     string // when Own does not place it
 	Input    []Section
 	Findings []string // this step's own, from earlier rounds
@@ -73,6 +74,7 @@ func Assemble(parts Parts) string {
 	p.add(parts.Own, parts.RoleText, manner(parts), parts.Instructions, promises(parts.Invariants))
 	p.add(grant(parts.Grant), fields(parts))
 	p.addUnder("the riskiest files here, with scores from 0 to 1", parts.Ranking)
+	p.addUnder("the project's tests", parts.Tests)
 	p.addUnder("your item", parts.Item)
 	p.addInput(parts)
 	p.addEarlierFindings(parts.Findings)

@@ -28,6 +28,12 @@ type Provider interface {
 	Ask(ctx context.Context, request *Request) (Reply, error)
 }
 
+// Login is a Provider that may be paid for by a person's login to its program.
+type Login interface {
+	// LoggedIn reports whether there is such a login. It calls no model.
+	LoggedIn(ctx context.Context) bool
+}
+
 // Config is what a provider is built from.
 type Config struct {
 	flow.Provider

@@ -11,6 +11,7 @@ import (
 	"rein/internal/flow"
 	"rein/internal/gate"
 	"rein/internal/provider"
+	"rein/internal/suite/evidence"
 )
 
 // Detail is what a step notes about one launch. It is stored as engine.Result.Record.
@@ -23,13 +24,14 @@ type Detail struct {
 	Reply    *provider.Reply `json:"reply,omitempty"`
 	Grant    *Grant          `json:"grant,omitempty"`
 
-	Exit     *int           `json:"exit,omitempty"` // when it is not zero
-	Gates    []gate.Result  `json:"gates,omitempty"`
-	Promises []gate.Promise `json:"promises,omitempty"`
-	Changed  []string       `json:"changed,omitempty"` // files
-	Commit   string         `json:"commit,omitempty"`
-	Message  string         `json:"message,omitempty"` // of a log step
-	Notes    []string       `json:"notes,omitempty"`   // what a person should know, though nothing failed
+	Exit     *int              `json:"exit,omitempty"` // when it is not zero
+	Gates    []gate.Result     `json:"gates,omitempty"`
+	Promises []gate.Promise    `json:"promises,omitempty"`
+	Tests    *evidence.Summary `json:"tests,omitempty"`
+	Changed  []string          `json:"changed,omitempty"` // files
+	Commit   string            `json:"commit,omitempty"`
+	Message  string            `json:"message,omitempty"` // of a log step
+	Notes    []string          `json:"notes,omitempty"`   // what a person should know, though nothing failed
 }
 
 // ModelChoice is the model that a step asked for, and why.

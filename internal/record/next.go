@@ -62,6 +62,8 @@ func (r *Report) answersTo(w Waiting) (next []Suggestion) {
 		return []Suggestion{r.suggest("go on after "+w.Until.Local().Format("Mon 15:04 MST"), "resume")}
 	case !w.Decide:
 		return nil
+	case w.For == engine.CauseTestChange && r.Status == engine.RunParked:
+		next = append(next, r.suggest("have it judged again, once the files are put right", "resume"))
 	case w.For == engine.CauseSendBacks && r.Status == engine.RunParked:
 		next = append(next, r.suggest("allow one more round", "resume"))
 	}

@@ -13,6 +13,7 @@ import (
 	"rein/internal/gate"
 	"rein/internal/meter"
 	"rein/internal/provider"
+	"rein/internal/suite/evidence"
 )
 
 // Pass is one line of steps.jsonl: one attempt at a step, or one thing that a
@@ -36,17 +37,18 @@ type Pass struct {
 	PromptFile *string `json:"prompt_file"`
 
 	Call
-	Gates    []gate.Result  `json:"gates"`
-	Promises []gate.Promise `json:"promises,omitempty"`
-	Exit     *int           `json:"exit,omitempty"`
-	Changed  []string       `json:"changed,omitempty"`
-	Before   string         `json:"tree_before,omitempty"`
-	After    string         `json:"tree_after,omitempty"`
-	Judged   string         `json:"tree_judged,omitempty"`
-	Commit   string         `json:"commit,omitempty"`
-	Message  string         `json:"message,omitempty"`
-	Decision *Decision      `json:"decision,omitempty"`
-	Notes    []string       `json:"notes,omitempty"`
+	Gates    []gate.Result     `json:"gates"`
+	Promises []gate.Promise    `json:"promises,omitempty"`
+	Tests    *evidence.Summary `json:"tests,omitempty"`
+	Exit     *int              `json:"exit,omitempty"`
+	Changed  []string          `json:"changed,omitempty"`
+	Before   string            `json:"tree_before,omitempty"`
+	After    string            `json:"tree_after,omitempty"`
+	Judged   string            `json:"tree_judged,omitempty"`
+	Commit   string            `json:"commit,omitempty"`
+	Message  string            `json:"message,omitempty"`
+	Decision *Decision         `json:"decision,omitempty"`
+	Notes    []string          `json:"notes,omitempty"`
 
 	SendsBack bool `json:"-"` // a command's exit is an objection, which its on_redo takes up
 
@@ -116,7 +118,7 @@ func passOf(p engine.Pass) Pass {
 	pass := Pass{
 		Seq: p.Seq, Time: p.Started, Seconds: rounded(p.Ended.Sub(p.Started).Seconds()), Path: p.Path, Round: p.Round,
 		Phase: p.Phase, Outcome: result.Ending, Call: callOf(p, d), Gates: append([]gate.Result{}, d.Gates...),
-		Promises: d.Promises, Exit: d.Exit, Changed: d.Changed, Before: result.Before, After: result.After,
+		Promises: d.Promises, Tests: d.Tests, Exit: d.Exit, Changed: d.Changed, Before: result.Before, After: result.After,
 		Judged: result.Output.Judged, Commit: d.Commit, Message: d.Message, Notes: d.Notes, Prompt: d.Prompt, Answer: d.Answer,
 	}
 	pass.Step, pass.Item = splitItem(p.Path, p.Item)

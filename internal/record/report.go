@@ -10,24 +10,26 @@ import (
 	"rein/internal/flow"
 	"rein/internal/gate"
 	"rein/internal/meter"
+	"rein/internal/suite/evidence"
 )
 
 // Report is the state of a run. Its JSON is what scripts read, so keys are only ever added.
 type Report struct {
 	About
-	Status   engine.RunStatus `json:"status"`
-	Cause    *engine.Cause    `json:"cause"`
-	Message  string           `json:"message,omitempty"`    // why it stopped
-	At       string           `json:"stopped_at,omitempty"` // the step that it stopped at
-	Result   *Text            `json:"result"`
-	Started  time.Time        `json:"started"`
-	Updated  time.Time        `json:"updated"`
-	MaxCost  meter.Money      `json:"max_cost"`
-	Spend    Spend            `json:"spend"`
-	Steps    []Step           `json:"steps"`
-	Waiting  []Waiting        `json:"waiting"`
-	Promises []gate.Promise   `json:"promises"`
-	Next     []Suggestion     `json:"next"`
+	Status   engine.RunStatus  `json:"status"`
+	Cause    *engine.Cause     `json:"cause"`
+	Message  string            `json:"message,omitempty"`    // why it stopped
+	At       string            `json:"stopped_at,omitempty"` // the step that it stopped at
+	Result   *Text             `json:"result"`
+	Started  time.Time         `json:"started"`
+	Updated  time.Time         `json:"updated"`
+	MaxCost  meter.Money       `json:"max_cost"`
+	Spend    Spend             `json:"spend"`
+	Steps    []Step            `json:"steps"`
+	Waiting  []Waiting         `json:"waiting"`
+	Promises []gate.Promise    `json:"promises"`
+	Tests    *evidence.Summary `json:"tests,omitempty"` // the latest evidence
+	Next     []Suggestion      `json:"next"`
 }
 
 // About is what is known of a run from the way that it was launched.
@@ -113,6 +115,7 @@ func (r *Report) addSteps(run *engine.Run) {
 		seconds[p.Path] += p.Ended.Sub(p.Started).Seconds()
 		detail := DetailOf(p)
 		r.Spend.addReported(detail)
+		r.Tests = cmp.Or(detail.Tests, r.Tests)
 		if p.Step == nil && len(detail.Promises) > 0 && r.Result != nil {
 			r.Promises = detail.Promises
 		}

@@ -88,6 +88,7 @@ func (r *reader) readConfig(root *yamlnode.Node) {
 		"provider":  func(n *yamlnode.Node) { s.setDefault(r.block(n)) },
 		"providers": r.providers,
 		"setup":     worktree["setup"],
+		"test":      into(&s.Tests, r.testCommands),
 		"tiers":     func(n *yamlnode.Node) { maps.Copy(s.Tiers, r.tiers(n)) },
 		"tools":     byName(r, s.Tools, r.command),
 		"worktree":  func(n *yamlnode.Node) { r.read(n, worktree) },
@@ -103,6 +104,21 @@ func (r *reader) command(n *yamlnode.Node) []string {
 		return nil
 	}
 	return []string{"sh", "-c", n.Text}
+}
+
+// testCommands reads one line for the shell, or a list of them.
+func (r *reader) testCommands(n *yamlnode.Node) (commands []string) {
+	for _, item := range n.Items() {
+		before := len(r.Problems)
+		switch command := r.Text(item); {
+		case len(r.Problems) > before:
+		case strings.TrimSpace(command) == "":
+			r.Mismatch(item, "a command", "give the line that runs the tests, or remove the key to have it found")
+		default:
+			commands = append(commands, command)
+		}
+	}
+	return commands
 }
 
 // program expands a ~ in the program's path, as a shell would have.

@@ -44,6 +44,7 @@ type Settings struct {
 	Allow     []string            // folders that every agent may use besides the work folder
 	Copy      []string            // files that a new worktree gets from the checkout
 	Setup     []string            // the command that makes a new worktree buildable
+	Tests     []string            // the commands that run the project's tests, each a line for the shell
 	Tools     map[string][]string // commands by name
 	DailyCap  meter.Money         // zero is none
 
@@ -146,13 +147,18 @@ func (s *Settings) priceTable() (*meter.Prices, error) {
 	return meter.LoadPrices(s.prices)
 }
 
-// configFile is the path of a folder's rein.yaml, as it is spelt there.
+// configFile is FileIn, with a warning of a second file that is not read.
 func (r *reader) configFile(dir string) string {
+	if other := filepath.Join(dir, "rein.yml"); paths.Exists(filepath.Join(dir, "rein.yaml")) && paths.Exists(other) {
+		r.Problems.Add(diag.Warnf(diag.Pos{File: other}, "no_effect", "this file is not read, since rein.yaml is beside it").WithHint("merge it into that one"))
+	}
+	return FileIn(dir)
+}
+
+// FileIn is the path of a folder's rein.yaml, as it is spelt there. The file need not exist.
+func FileIn(dir string) string {
 	usual := filepath.Join(dir, "rein.yaml")
 	if paths.Exists(usual) {
-		if other := filepath.Join(dir, "rein.yml"); paths.Exists(other) {
-			r.Problems.Add(diag.Warnf(diag.Pos{File: other}, "no_effect", "this file is not read, since rein.yaml is beside it").WithHint("merge it into that one"))
-		}
 		return usual
 	}
 	entries, _ := os.ReadDir(dir) // a folder that cannot be listed has no other spelling

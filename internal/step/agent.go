@@ -210,7 +210,7 @@ func (j *job) request(ctx context.Context, choice roster.Choice) (*provider.Requ
 	if !agent.Verdict { // a provider's structured output would leave no room for the verdict line
 		request.Fields = j.step.Output
 	}
-	if request.Env, err = j.agentEnvironment(); err != nil {
+	if request.Env, err = j.agentEnvironment(ctx, folder); err != nil {
 		return nil, err
 	}
 	if request.Grant, err = j.grant(folder.Dir); err != nil {

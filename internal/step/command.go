@@ -14,7 +14,9 @@ import (
 	"rein/internal/engine"
 	"rein/internal/environ"
 	"rein/internal/flow"
+	"rein/internal/git/provision"
 	"rein/internal/proc"
+	"rein/internal/repo"
 	"rein/internal/shell"
 )
 
@@ -30,11 +32,24 @@ const (
 // outputTail is how much of a failed command's output its failure quotes.
 const outputTail = 4000
 
-// environment is that of the step's child processes, with the step's own variables.
-func (j *job) environment(more ...string) ([]string, error) {
-	env := slices.Concat(j.Env, more, []string{runVariable + "=" + j.RunID, stepVariable + "=" + j.launch.Path})
+// environment is that of the step's child processes in a folder, with the step's own variables.
+func (j *job) environment(ctx context.Context, folder *repo.Folder, more ...string) ([]string, error) {
+	inherited := j.Env
+	if folder.Dir != j.Trees.Dir && !j.Roaming { // so that imports resolve to the worktree
+		inherited = provision.Environ(ctx, inherited, j.Trees.Dir, folder.Dir)
+	}
+	own, err := j.ownVariables()
+	return slices.Concat(inherited, more, j.whereabouts(), own), err
+}
+
+func (j *job) whereabouts() []string {
+	return []string{runVariable + "=" + j.RunID, stepVariable + "=" + j.launch.Path}
+}
+
+// ownVariables are those that the flow gives the step.
+func (j *job) ownVariables() (env []string, err error) {
 	if j.step == nil {
-		return env, nil
+		return nil, nil
 	}
 	for _, pair := range j.step.Env {
 		value, err := j.values.render(pair.Value)
@@ -46,11 +61,16 @@ func (j *job) environment(more ...string) ([]string, error) {
 	return env, nil
 }
 
-// agentEnvironment is that of an agent, or of a gate. It lacks the fleet's key, with
-// which either could approve its own work through the server.
-func (j *job) agentEnvironment() ([]string, error) {
-	env, err := j.environment(AgentVariable + "=1")
-	return environ.Without(env, "TEMPORAL_API_KEY"), err
+// agentEnvironment is that of an agent, or of a gate.
+func (j *job) agentEnvironment(ctx context.Context, folder *repo.Folder) ([]string, error) {
+	env, err := j.environment(ctx, folder)
+	return ForAgents(env), err
+}
+
+// ForAgents marks an environment as an agent's. It leaves out the fleet's key, with which an
+// agent or its code could approve its own work through the server.
+func ForAgents(env []string) []string {
+	return append(environ.Without(env, "TEMPORAL_API_KEY"), AgentVariable+"=1")
 }
 
 func (j *job) runCommand(ctx context.Context) error {
@@ -120,7 +140,7 @@ func (j *job) commandFor(ctx context.Context, prepared *shell.Prepared) (command
 		return command, err
 	}
 	command = proc.Command{Argv: prepared.Argv, Dir: filepath.Join(folder.Dir, dir), Mark: j.mark()}
-	command.Env, err = j.environment(prepared.Env...)
+	command.Env, err = j.environment(ctx, folder, prepared.Env...)
 	return command, err
 }
 

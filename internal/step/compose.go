@@ -136,6 +136,9 @@ func (j *job) parts(ctx context.Context, grant provider.Grant) (prompt.Parts, er
 	if f.Context != nil && agent.Role == "planner" {
 		parts.Ranking = j.rankingForPlanner(ctx)
 	}
+	if j.tests.earlier != nil {
+		parts.Tests = j.tests.earlier.Brief()
+	}
 	read.history(&parts)
 	return parts, read.err
 }

@@ -29,8 +29,6 @@ const (
 // has thought to ignore it. No grant is too narrow for them.
 var byProducts = []string{"**/__pycache__/**", "**/.pytest_cache/**", "**/.mypy_cache/**", "**/.ruff_cache/**", "**/node_modules/.cache/**"}
 
-var globSyntax = strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, "]", `\]`, "{", `\{`, "}", `\}`, ",", `\,`)
-
 func (j *job) grant(dir string) (grant provider.Grant, err error) {
 	agent := j.step.Agent
 	grant = provider.Grant{
@@ -62,7 +60,7 @@ func isFileOfStep(ref flow.Ref) bool {
 
 // globs gives each pattern from the work folder. One that names a folder covers what is in it.
 func (j *job) globs(dir string, templates []flow.Template) (globs []string, err error) {
-	patterns, err := j.values.renderAll(templates, globSyntax.Replace)
+	patterns, err := j.values.renderAll(templates, paths.QuoteGlob)
 	if err != nil {
 		return nil, err
 	}
@@ -142,6 +140,9 @@ func (j *job) closeFence(ctx context.Context, grant provider.Grant, itsDoing boo
 	delete(j.notes, engine.NoteBefore)
 	if !itsDoing {
 		return nil
+	}
+	if changed, err = j.sweepLeftovers(ctx, changed); err != nil {
+		return err
 	}
 	j.detail.Changed = changed
 	strays := slices.DeleteFunc(slices.Clone(changed), func(path string) bool { return !forbids(grant, path) })

@@ -58,6 +58,10 @@ func (j *job) readFields() error {
 		return err
 	}
 	fields, err := flow.ParseFields(j.step.Output, text)
+	if err != nil && j.step.Agent != nil && j.step.Agent.Verdict && !strings.Contains(text, `{"`) {
+		// A review is whole without the fields that it may leave out.
+		fields, err = flow.ParseFields(j.step.Output, "{}")
+	}
 	if err != nil {
 		return failf(engine.CauseOutput, "%v", err)
 	}
@@ -126,7 +130,11 @@ func (j *job) gateFailure() error {
 		if len(said) > 0 && status == gate.Broken {
 			return failf(engine.CauseBrokenGate, "%s", strings.Join(said, "\n"))
 		} else if len(said) > 0 {
-			return failf(engine.CauseGate, "%s", strings.Join(said, "\n"))
+			why := failf(engine.CauseGate, "%s", strings.Join(said, "\n"))
+			if len(said) == 1 { // a person's yes to the tests would not mend another gate's failure
+				why.Objections = j.tests.objections
+			}
+			return why
 		}
 	}
 	return nil
@@ -141,7 +149,7 @@ func (j *job) subject(ctx context.Context, v values, earlier []blob.Ref) (*gate.
 	subject := &gate.Subject{
 		Text: sync.OnceValues(func() (string, error) { return j.Blobs.Read(text) }),
 		File: func() (string, error) { return j.scratchCopy(text) },
-		Dir:  folder.Dir, Mark: j.mark(), Lookup: v.lookup,
+		Dir:  folder.Dir, Mark: j.mark(), Lookup: v.lookup, Tests: j.judgeByTests,
 		Earlier: func(yield func(string, error) bool) {
 			for _, ref := range earlier {
 				if !yield(j.Blobs.Read(ref)) {
@@ -164,7 +172,7 @@ func (j *job) subject(ctx context.Context, v values, earlier []blob.Ref) (*gate.
 			return dir, folder.Export(ctx, origin, dir)
 		}
 	}
-	subject.Env, err = j.agentEnvironment()
+	subject.Env, err = j.agentEnvironment(ctx, folder)
 	return subject, err
 }
 

@@ -18,6 +18,8 @@ func (j *job) act(ctx context.Context) error {
 		return j.askAgent(ctx)
 	case flow.KindRun:
 		return j.runCommand(ctx)
+	case flow.KindSuite:
+		return j.runSuite(ctx)
 	case flow.KindMedia:
 		return j.makeMedia(ctx)
 	case flow.KindJoin:

@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -61,9 +62,7 @@ func (m *making) prepare(to destination) (err error) {
 	if m.request.Prompt, err = m.Blobs.Read(m.task.Prompt); err != nil {
 		return err
 	}
-	if m.request.Env, err = m.environment(); err != nil {
-		return err
-	}
+	m.request.Env = slices.Concat(m.Env, m.whereabouts())
 	m.Watcher.Prompted(m.launch, m.request.Prompt)
 	return os.MkdirAll(m.request.Dir, 0o755)
 }

@@ -23,6 +23,7 @@ import (
 	"rein/internal/risk"
 	"rein/internal/roster"
 	"rein/internal/secret"
+	"rein/internal/suite/evidence"
 )
 
 // Runner does the launches of one run. It is safe for concurrent use.
@@ -34,6 +35,7 @@ type Runner struct {
 	Home    string // rein's state folder
 	Folders Folders
 	Trees   *repo.Folder // reads the trees of any folder
+	Tests   *evidence.Harness
 	Roster  *roster.Roster
 	Media   *media.Registry
 	Billing map[provider.Provider]string // how each provider is paid for
@@ -46,8 +48,11 @@ type Runner struct {
 	Allow   []string                   // folders that every agent may use
 	Servers map[string]provider.Server // the MCP servers that a step may name
 	Tools   map[string][]string        // the commands that a step may name
+	Suites  []string                   // the test commands that the settings name
 	// Rehearsal is set when the fake provider was chosen for the whole run.
 	Rehearsal bool
+	// Unscripted is set for a rehearsal that was given no replies to play.
+	Unscripted bool
 	// Roaming is set when a step's next launch may be on another machine.
 	Roaming bool
 	// Rank ranks the files of a folder by risk.
@@ -88,6 +93,7 @@ type job struct {
 
 	result  engine.Result
 	detail  record.Detail
+	tests   testState
 	scratch []string // temporary files and folders
 
 	notesMu sync.Mutex // a provider may checkpoint from a goroutine of its own
@@ -112,6 +118,7 @@ func (r *Runner) DoIn(ctx context.Context, folders Folders, launch *engine.Launc
 		j.endIn(ctx, err)
 	}
 	j.findRedoTarget()
+	j.passEvidenceOn()
 	for _, path := range j.scratch {
 		os.RemoveAll(path)
 	}
@@ -165,6 +172,9 @@ func (j *job) begin(ctx context.Context) error {
 	}
 	if j.isList() {
 		return j.listItems()
+	}
+	if err := j.readyTests(ctx); err != nil {
+		return err
 	}
 	if err := j.act(ctx); err != nil || j.result.Ending != engine.EndDone {
 		return err

@@ -106,8 +106,13 @@ func (v values) withSecrets(text string) string {
 	if v.flow != v.job.Flow {
 		return text
 	}
+	return v.job.Reveal(text)
+}
+
+// Reveal puts back the secrets in a text that is a person's own, as far as their variables are still set.
+func (r *Runner) Reveal(text string) string {
 	return redacted.ReplaceAllStringFunc(text, func(mark string) string {
-		if secret := v.job.Getenv(redacted.FindStringSubmatch(mark)[1]); secret != "" && v.job.Secrets.String(secret) == mark {
+		if secret := r.Getenv(redacted.FindStringSubmatch(mark)[1]); secret != "" && r.Secrets.String(secret) == mark {
 			return secret
 		}
 		return mark

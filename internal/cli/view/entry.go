@@ -9,6 +9,7 @@ import (
 	"rein/internal/engine"
 	"rein/internal/gate"
 	"rein/internal/record"
+	"rein/internal/suite/evidence"
 )
 
 // entry is one thing that happened to a step.
@@ -44,6 +45,9 @@ func entryOf(p record.Pass) entry {
 	e.done = p.Outcome == engine.EndDone || p.Outcome == engine.EndSkipped
 	e.waits = p.Outcome == engine.EndWaiting && p.Tokens == nil && len(p.Notes) == 0
 	e.add(plain("log"), p.Message)
+	if p.Tests != nil && p.Tests.Claim == evidence.Start {
+		e.add(plain("tests"), p.Tests.String())
+	}
 	failedGate := false
 	for _, g := range p.Gates {
 		label := styled{status(g.Status).code, fmt.Sprintf("gate %s %s", g.Gate, g.Status)}
@@ -124,7 +128,7 @@ func waitEntry(w record.Waiting) (entry, bool) {
 	switch w.For {
 	case engine.CauseBackoff:
 		return entry{path: w.Step, word: yellow("retries in " + lasting(max(time.Until(w.Until).Seconds(), 0)))}, true
-	case engine.CauseSendBacks, engine.CausePause:
+	case engine.CauseSendBacks, engine.CausePause, engine.CauseTestChange:
 		e := entry{path: w.Step, word: status(engine.Waiting)}
 		e.add(yellow(string(w.For)), w.Question)
 		return e, true

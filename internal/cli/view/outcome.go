@@ -10,6 +10,7 @@ import (
 	"rein/internal/engine"
 	"rein/internal/gate"
 	"rein/internal/record"
+	"rein/internal/suite/evidence"
 )
 
 // mostListed keeps a long list from burying a summary. `rein show` has it all.
@@ -50,6 +51,7 @@ func (p *Printer) summary(r *record.Report, passes []record.Pass) {
 		p.fieldText("why", excerpt(r.Message, 2*excerptLines))
 	}
 	p.gates(passes)
+	p.tests(r.Tests)
 	label := "promises"
 	for _, promise := range r.Promises {
 		p.field(label, "%s: %s%s", status(promise.Status), promise.Text,
@@ -85,6 +87,19 @@ func (p *Printer) gates(passes []record.Pass) {
 		if len(names[s]) > 0 {
 			p.field(label, "%d %s: %s", len(names[s]), status(s), joined(atMost(names[s], mostListed/2)...))
 			label = ""
+		}
+	}
+}
+
+// tests sums up what the project's tests showed.
+func (p *Printer) tests(s *evidence.Summary) {
+	if s == nil {
+		return
+	}
+	p.field("tests", "%s", s.Headline())
+	for _, section := range s.Sections() {
+		for _, name := range atMost(section.Names, mostListed) {
+			p.field("", "%s %s", dim(section.Label+":"), name)
 		}
 	}
 }

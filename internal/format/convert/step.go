@@ -152,7 +152,7 @@ func gate(g flow.Gate) *yaml.Node {
 		"pattern": text(g.Pattern.Text), "present": plain(strconv.FormatBool(g.Present)),
 		"command": command(g.Command), "expect": integer(g.Expect), "timeout": duration(g.Timeout),
 		"red": plain(strconv.FormatBool(g.Red)), "marker": scalar(g.Marker), "results": text(g.Results), "passes": integer(g.Passes),
-		"report": text(g.Report), "floor": text(g.Floor), "paths": texts(g.Paths), "source": text(g.Source),
+		"report": text(g.Report), "floor": text(g.Floor), "paths": texts(g.Paths), "source": text(g.Source), "claim": text(g.Claim),
 	}
 	if g.Cold != nil {
 		cold := namedBlock("cold")

@@ -30,7 +30,7 @@ func (l *loader) gate(n *yamlnode.Node) *flow.Gate {
 		Pattern: l.word(b.or("pattern")), Present: l.Bool(b.or("present")),
 		Command: l.command(b.or("command")), Expect: l.Int(b.or("expect"), 0), Timeout: l.timeout(b.or("timeout")),
 		Red: l.Bool(b.or("red")), Marker: l.Text(b.or("marker")), Results: b.choice("results"),
-		Passes: l.Int(b.or("passes"), 0),
+		Claim: b.choice("claim"), Passes: l.Int(b.or("passes"), 0),
 		Report: l.Text(b.or("report")), Floor: b.choice("floor"), Paths: l.Texts(b.or("paths")),
 		Source: l.Text(b.or("source")),
 	}

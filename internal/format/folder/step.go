@@ -179,7 +179,7 @@ func (l *loader) fillKind(d draft) {
 		}
 	case flow.KindEmit, flow.KindWait:
 		s.Text, s.Data = l.filled(own), l.data(b.get("data"))
-	case flow.KindLog, flow.KindFail:
+	case flow.KindLog, flow.KindFail, flow.KindSuite:
 		s.Text = l.template(own)
 	case flow.KindSleep:
 		s.Sleep = l.Duration(own)

@@ -19,6 +19,8 @@ type Driver struct {
 	Capabilities provider.Capabilities
 	// Access says how calls of the model, which may be empty, are paid for.
 	Access func(config provider.Config, model string) (Access, error)
+	// Login says how to tell whether a person has logged in to the program.
+	Login Login
 	// Launch completes l, and runs it.
 	Launch func(ctx context.Context, l *Launch) error
 }

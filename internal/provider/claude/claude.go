@@ -20,6 +20,7 @@ var program = agent.Program{
 func New(config provider.Config) provider.Provider {
 	return agent.New(config, agent.Driver{
 		Program: program, Launch: launch,
+		Login:  agent.Login{Variable: "CLAUDE_CONFIG_DIR", Token: "CLAUDE_CODE_OAUTH_TOKEN", Ask: []string{"auth", "status"}},
 		Access: func(config provider.Config, _ string) (agent.Access, error) { return agent.Anthropic.Access(config) },
 		Capabilities: provider.Capabilities{
 			Tools: true, Enforces: flow.AllTools, Paths: true, Schema: true, Seed: true, Continues: true, MCP: true,

@@ -3,6 +3,7 @@ package claude
 import (
 	"maps"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -85,9 +86,13 @@ func inToolName(r rune) rune {
 	return '_'
 }
 
+// dependsOnCase matches a glob such as *Test.java. claude ignores letter case, and would deny
+// latest.java with it, so such a glob is left to the comparison of trees.
+var dependsOnCase = regexp.MustCompile(`\*\p{Lu}`)
+
 func denyRules(request *provider.Request) []string {
 	grant := request.Grant
-	rules := globRules(grant.Protect)
+	rules := globRules(slices.DeleteFunc(slices.Clone(grant.Protect), dependsOnCase.MatchString))
 	granted := append([]string{request.Dir}, grant.Allow...)
 	for _, sealed := range slices.Concat(grant.Sealed, grant.Readable) {
 		// A denial beats an allowance, so it would also close a granted folder inside it.

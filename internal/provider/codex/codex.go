@@ -29,6 +29,7 @@ func New(config provider.Config) provider.Provider {
 	return agent.New(config, agent.Driver{
 		Program: agent.Program{Name: "codex", Install: "run `npm install -g @openai/codex`", Oldest: "0.169.0", Home: "CODEX_HOME"},
 		Access:  func(config provider.Config, _ string) (agent.Access, error) { return agent.OpenAI.Access(config) },
+		Login:   agent.Login{Variable: "CODEX_HOME", Ask: []string{"login", "status"}},
 		Launch:  launch,
 		Capabilities: provider.Capabilities{
 			// It reads through its shell, and its patch tool cannot be taken away.

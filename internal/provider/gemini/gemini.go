@@ -33,6 +33,7 @@ func New(config provider.Config) provider.Provider {
 			Quiet: agent.Env{"GEMINI_CLI_NO_RELAUNCH=true", "GEMINI_TELEMETRY_ENABLED=false"},
 		},
 		Access: func(config provider.Config, _ string) (agent.Access, error) { return agent.Google.Access(config) },
+		Login:  agent.Login{Variable: "GEMINI_CLI_HOME", Files: []string{".gemini/oauth_creds.json", ".gemini/gemini-credentials.json"}},
 		Launch: launch,
 		Capabilities: provider.Capabilities{
 			// Its rules see a path as the model spelt it, so they cannot hold it to one.

@@ -24,6 +24,7 @@ func New(config provider.Config) provider.Provider {
 	return agent.New(config, agent.Driver{
 		Program: agent.Program{Name: "opencode", Install: "run `npm install -g opencode-ai`", Oldest: "1.18.33", Quiet: quiet},
 		Access:  access, Launch: launch,
+		Login: agent.Login{Variable: "XDG_DATA_HOME", InHome: ".local/share", Files: []string{"opencode/auth.json"}},
 		Capabilities: provider.Capabilities{
 			// One permission covers writing and editing, and its * also matches a slash.
 			Tools: true, Enforces: []flow.Tool{flow.ToolRead, flow.ToolGrep, flow.ToolShell, flow.ToolBrowser},

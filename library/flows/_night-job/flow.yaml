@@ -7,17 +7,14 @@ x-work: &work
   role: worker
   model: mid
   tools: [read, grep, write, edit, shell]
-  protect: ["{{ suite.config }}"]
-  env: &env {PYTHONDONTWRITEBYTECODE: 1}
   repair: 2
-  gates: [{gate: command, command: [sh, -c, "{{ suite.command }}"]}]
+  gates: [tests]
 
 x-review: &review
   role: inspector
   model: high
   tools: [read, grep, shell]
   writes: none
-  env: *env
   output: {approved: bool, findings: text}
 
 # The second round is spelt out, and is not a send-back: past its limit a send-back

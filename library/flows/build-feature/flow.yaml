@@ -1,16 +1,13 @@
 description: Turn a specification into a plan, failing tests, the code and a review
 inputs:
-  test: {default: "", description: "The command that runs the tests. By default it is found, for Go, Rust, Node and Python."}
+  test: {default: "", description: "The command that runs the tests. By default it is `test` in rein.yaml, or is found."}
 promises:
-  inputs: A specification, as the task, and a project whose tests pass.
-  outputs: Tests that failed without the feature, and reviewed code with which the whole suite passes.
+  inputs: A specification, as the task, and a project whose tests run.
+  outputs: Tests that failed without the feature, and reviewed code that makes them pass and breaks no other.
 result: |
   {{ coder.text }}
 
   {{ tester.text }}
-
-# Python would take its cached bytecode for a file edited within the same second.
-x-env: &env {PYTHONDONTWRITEBYTECODE: 1}
 
 steps:
   - {id: suite, flow: _test-suite, with: {test: "{{ inputs.test }}"}}
@@ -22,33 +19,20 @@ steps:
   - role: tester
     model: mid
     tools: [read, grep, write, edit, shell]
-    writes: tests
-    env: *env
     repair: 2
-    gates:
-      # A build error counts as red here: the tests call what does not exist yet.
-      - gate: command
-        command: |
-          log=$(sh -c {{ suite.command }} 2>&1); code=$?
-          printf '%s\n\n' "$log"
-          case $code in 126 | 127) exit $code ;; esac
-          if [ $code = 0 ] || printf '%s\n' "$log" | grep -qiE '^(error: )?no (tests? (ran|found|files found)|packages to test)'; then
-            echo "No test fails, so none needs the feature yet."; exit 1
-          fi
+    gates: [{gate: tests, claim: shows-gap}]
 
   - role: coder
     model: mid
     tools: [read, grep, write, edit, shell]
     reports: [planner, tester]
-    writes: product
-    protect: ["{{ suite.config }}"]
-    env: *env
     repair: 3
-    gates: [{gate: command, command: [sh, -c, "{{ suite.command }}"]}]
+    gates: [{gate: tests, claim: fixes}]
 
   - role: reviewer
     model: high
     tools: [read, grep, shell]
     reports: [coder, tester, planner]
-    env: *env
-    on_redo: coder
+    output:
+      back_to: {type: [coder, tester], optional: true, description: "After a redo: tester if a test is wrong, else coder"}
+    on_redo: '{{ reviewer.back_to ?? "coder" }}'

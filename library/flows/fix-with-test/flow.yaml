@@ -1,16 +1,13 @@
 description: Turn a bug report into a failing test, a patch and a review
 inputs:
-  test: {default: "", description: "The command that runs the tests. By default it is found, for Go, Rust, Node and Python."}
+  test: {default: "", description: "The command that runs the tests. By default it is `test` in rein.yaml, or is found."}
 promises:
-  inputs: A bug report, as the task, and a project whose tests pass.
-  outputs: A test that failed before the patch, and a reviewed patch with which the whole suite passes.
+  inputs: A bug report, as the task, and a project whose tests run.
+  outputs: A test that failed before the patch, and a reviewed patch that makes it pass and breaks no other.
 result: |
   {{ patcher.text }}
 
   {{ tester.text }}
-
-# Python would take its cached bytecode for a file edited within the same second.
-x-env: &env {PYTHONDONTWRITEBYTECODE: 1}
 
 steps:
   - {id: suite, flow: _test-suite, with: {test: "{{ inputs.test }}"}}
@@ -18,35 +15,19 @@ steps:
   - role: tester
     model: mid
     tools: [read, grep, write, edit, shell]
-    writes: tests
-    env: *env
     repair: 2
-    gates:
-      - gate: command
-        command: |
-          log=$(sh -c {{ suite.command }} 2>&1); code=$?
-          printf '%s\n\n' "$log"
-          case $code in
-            0) echo "The suite still passes, so no test shows the bug yet."; exit 1 ;;
-            126 | 127) exit $code ;;
-          esac
-          if printf '%s\n' "$log" | grep -qiE '^(error: )?no tests? (ran|found|files found)|\[(build|setup) failed\]|^error: could not compile|errors? during collection|failed to import test module'; then
-            echo "The new test did not run. It must build and load, and then fail because of the bug."; exit 1
-          fi
-          echo "The suite is red: the new test shows the bug."
+    gates: [{gate: tests, claim: shows-bug}]
 
   - role: patcher
     model: mid
     tools: [read, grep, write, edit, shell]
-    writes: product
-    protect: ["{{ suite.config }}"]
-    env: *env
     repair: 2
-    gates: [{gate: command, command: [sh, -c, "{{ suite.command }}"]}]
+    gates: [{gate: tests, claim: fixes}]
 
   - role: reviewer
     model: high
     tools: [read, grep, shell]
     reports: [patcher, tester]
-    env: *env
-    on_redo: patcher
+    output:
+      back_to: {type: [patcher, tester], optional: true, description: "After a redo: tester if a test is wrong, else patcher"}
+    on_redo: '{{ reviewer.back_to ?? "patcher" }}'

@@ -1,9 +1,9 @@
 description: Work through a list of jobs in parallel, and leave one branch and a summary
 inputs:
   jobs: {description: "A shell command that prints the jobs, one to a line"}
-  test: {default: "", description: "The command that runs the tests. By default it is found, for Go, Rust, Node and Python."}
+  test: {default: "", description: "The command that runs the tests. By default it is `test` in rein.yaml, or is found."}
 promises:
-  inputs: A git repository whose tests pass, and a command that lists jobs.
+  inputs: A git repository whose tests run, and a command that lists jobs.
   outputs: One branch with every job that passed the tests and a review, and a summary of all of them.
 worktree: true
 on_limit: wait
@@ -25,7 +25,7 @@ steps:
   - id: work
     each: 'jobs.text == "" ? [] : split(jobs.text, "\n")'
     flow: _night-job
-    with: {task: "{{ item }}", test: "{{ suite.command }}"}
+    with: {task: "{{ item }}", test: "{{ inputs.test }}"}
     worktree: true
     keep_going: true
     workers: 3
@@ -42,18 +42,21 @@ steps:
       fi
 
   # Jobs that pass one by one can still break each other.
+  - id: proof
+    if: jobs.text != ""
+    run: "true"
+    gates: [tests]
+
   - id: together
-    env: {PYTHONDONTWRITEBYTECODE: 1}
+    needs: [proof, proof.failed]
     run: |
-      if [ -z {{ jobs.text }} ]; then
-        echo "There were no jobs."
-      elif log=$(sh -c {{ suite.command }} 2>&1 </dev/null); then
-        echo "The suite passes on the branch."
-      else
-        printf '## The suite fails on the branch\n\n'
-        printf '%s\n' "$log" | tail -n 40 | sed 's/^/    /'
-      fi
+      case {{ proof.status }} in
+        skipped) echo "There were no jobs." ;;
+        failed) printf '## The suite fails on the branch\n\n'; sed 's/^/    /' ;;
+        *) echo "The suite passes on the branch."
+           [ {{ suite.broken }} = '[]' ] || printf 'That leaves out the tests that were already broken: %s\n' {{ suite.broken }} ;;
+      esac
 
   - id: refuse
     fail: The suite fails with the jobs merged. The branch is kept for you to look at.
-    if: together.text startsWith "## The suite fails"
+    if: proof.status == "failed"

@@ -3,6 +3,7 @@ import { Facts, Notice, Section } from "../ui";
 import { StepLink } from "./links";
 import { Judgement } from "./passes";
 import { describeCounts, hasEnded, lookOf, Progress, StatusIcon } from "./status";
+import { Tests } from "./Tests";
 import { Log, PassText, Prose } from "./texts";
 import type { Run } from "./types";
 import { keyOf, Wait } from "./Waiting";
@@ -53,6 +54,11 @@ export function Summary({ run }: { run: Run }) {
       {run.task.size > 0 && (
         <Section title="Task">
           <Prose excerpt={run.task} />
+        </Section>
+      )}
+      {run.tests && (
+        <Section title="Tests">
+          <Tests evidence={run.tests} />
         </Section>
       )}
       {run.promises.length > 0 && (

@@ -1,6 +1,7 @@
 import { count, dollars, duration, moment } from "../format";
 import { Code, Facts, Notice } from "../ui";
 import { lookOf, Status } from "./status";
+import { Tests } from "./Tests";
 import type { Pass, Span } from "./types";
 
 const phases: Record<string, string> = {
@@ -64,10 +65,15 @@ export function Ending({ pass: { why, outcome, decision, message, notes } }: { p
 }
 
 export function Gates({ pass }: { pass: Pass }) {
-  if (pass.gates.length === 0) return <p className="muted">No gate judged this pass.</p>;
-  return pass.gates.map(({ gate, status, detail }, i) => (
-    <Judgement key={i} name={gate} status={status} detail={detail} />
-  ));
+  if (pass.gates.length === 0 && !pass.tests) return <p className="muted">No gate judged this pass.</p>;
+  return (
+    <>
+      {pass.gates.map(({ gate, status, detail }, i) => (
+        <Judgement key={i} name={gate} status={status} detail={detail} />
+      ))}
+      {pass.tests && <Tests evidence={pass.tests} />}
+    </>
+  );
 }
 
 const listed = (names?: string[] | null) => names?.join(", ");

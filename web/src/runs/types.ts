@@ -74,7 +74,27 @@ export interface Run {
   waiting: Waiting[];
   waiting_total: number;
   promises: { text: string; status: string; detail?: string }[];
+  tests?: Evidence;
   events: string[];
+}
+
+/** What the project's tests showed. */
+export interface Evidence {
+  claim: string;
+  holds: boolean;
+  commands: string[];
+  exit_code_only?: string[];
+  passed: number;
+  still_passing: number;
+  failing: string[];
+  fixed: string[];
+  already_broken: string[];
+  flaky: string[];
+  changed_tests?: string[];
+  changed_test_files?: string[];
+  new_dependencies?: string[];
+  allowed?: string[];
+  notes?: string[];
 }
 
 export interface Span {
@@ -114,6 +134,7 @@ export interface Pass extends Span {
   grant: Grant | null;
   denied?: string[];
   gates: { gate: string; status: string; detail?: string }[];
+  tests?: Evidence;
   exit?: number;
   commit?: string;
   message?: string;

@@ -63,6 +63,12 @@ const entries: Partial<Record<Kind, Entry>> = {
     id: "script",
     main: "run timeout gates",
   },
+  suite: {
+    about:
+      "Runs the project's tests, as the start that later tests gates compare with. Leave the command empty to have it found.",
+    fresh: { suite: "" },
+    main: "suite timeout",
+  },
   flow: { about: "Runs another flow, inside this run's cap.", fresh: { flow: "" }, id: "subflow", main: "flow with" },
   seed: {
     about: "Starts an agent's conversation with a file of the flow's folder.",
@@ -101,6 +107,7 @@ const labels: Record<string, string> = {
   ask: "Prompt",
   prompt: "Prompt file",
   run: "Command",
+  suite: "Command",
   approve: "Question",
   log: "Message",
   fail: "Message",
@@ -153,6 +160,7 @@ function formOf(language: Language, node?: DraftNode): Form {
 function summary({ kind, type = "", values }: DraftNode): string {
   if (kind === "schema") return Object.keys(valuesOf(values.output)).join(", ");
   if (kind === "parallel") return "Starts its branches at once";
+  if (kind === "suite") return textOf(values.suite) || "The project's own tests";
   if (kind === "join") return values.first ? "Takes the first branch to succeed" : "Waits for its branches";
   const role = values.role && type === "agent" ? `Role: ${textOf(values.role)}` : undefined;
   const said = values.ask ?? values[type] ?? values.tool ?? values.file ?? values.text ?? values.allow;
@@ -164,7 +172,7 @@ function ports({ kind, type = "", values }: DraftNode): string[] {
   const choices = kind === "condition" ? ["true", "false"] : textsOf(values.choices);
   return [
     ...(choices.length > 0 ? choices : kind === "fail" ? [] : [""]),
-    ...(["agent", "run", "approve", "flow", "media", "wait", "write"].includes(type) ? ["failed"] : []),
+    ...(["agent", "run", "suite", "approve", "flow", "media", "wait", "write"].includes(type) ? ["failed"] : []),
     ...(["agent", "run", "approve", "flow"].includes(type) ? [sendBack] : []),
   ];
 }

@@ -1,6 +1,7 @@
-# Runs every tests/*_test.sh. Start it from the top of the project: sh tests/run.sh
+# Runs every tests/*_test.sh, and reports in TAP. Start it from the top of the project: sh tests/run.sh
 . ./calc.sh
 
+tests=0
 failures=0
 
 # expect WANT COMMAND...
@@ -8,17 +9,16 @@ expect() {
   want=$1
   shift
   got=$("$@")
+  tests=$((tests + 1))
   if [ "$got" = "$want" ]; then
-    echo "ok    $*"
+    echo "ok $tests - $*"
   else
-    echo "FAIL  $*: got $got, want $want"
+    echo "not ok $tests - $*"
+    echo "# got $got, want $want"
     failures=$((failures + 1))
   fi
 }
 
 for file in tests/*_test.sh; do . "./$file"; done
-if [ "$failures" -gt 0 ]; then
-  echo "The suite is red: $failures failed."
-  exit 1
-fi
-echo "The suite is green."
+echo "1..$tests"
+[ "$failures" = 0 ]

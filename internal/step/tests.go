@@ -1,0 +1,242 @@
+package step
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"rein/internal/blob"
+	"rein/internal/engine"
+	"rein/internal/flow"
+	"rein/internal/suite/evidence"
+)
+
+// noteBegan is the tree before the first attempt at a step that tests judge.
+const noteBegan = "began"
+
+// testState is what one launch knows of the project's tests.
+type testState struct {
+	earlier    *evidence.Evidence // of the steps before it, or of the start; nil if there is none
+	own        blob.Ref           // the evidence that it passes on, if it ran tests
+	objections []string           // of its gate, which a person may overrule
+}
+
+// runSuite does a suite step.
+func (j *job) runSuite(ctx context.Context) error {
+	command, err := j.values.render(j.step.Text)
+	if err != nil {
+		return err
+	}
+	commands := j.Suites
+	if strings.TrimSpace(command) != "" {
+		commands = []string{command}
+	}
+	if len(j.chain()) == 0 { // a worktree's suite shares the run's copy and results with the others'
+		if err := j.Tests.Reset(); err != nil {
+			return err
+		}
+	}
+	tree, err := j.snapshot(ctx)
+	if err != nil {
+		return err
+	}
+	if err := j.startTests(ctx, tree, commands, j.step.Timeout); err != nil {
+		return failf(engine.CauseSuite, "%v", err)
+	}
+	start := j.tests.earlier
+	fields := flow.JSON(map[string]any{
+		flow.SuiteCommand: strings.Join(start.Commands, " && "),
+		flow.SuiteConfig:  append([]string{}, start.Config...), flow.SuiteBroken: append([]string{}, start.AlreadyBroken...),
+	})
+	if j.result.Output.Fields, err = j.store(fields); err != nil {
+		return err
+	}
+	return j.passInputOn()
+}
+
+// readyTests comes before a step's work. Where tests will judge that work and no suite step
+// has run, it runs them on the starting tree, so that a suite which cannot start costs nothing.
+func (j *job) readyTests(ctx context.Context) error {
+	isJudged := j.step.HasTestsGate()
+	if isJudged && j.notes[noteBegan] == "" {
+		tree, err := j.snapshot(ctx)
+		if err := cmp.Or(err, j.note(ctx, noteBegan, tree)); err != nil {
+			return err
+		}
+	}
+	if !isJudged && !j.step.Paid() {
+		return nil
+	}
+	if err := j.loadEvidence(); err != nil || j.tests.earlier != nil || !isJudged && !j.leadsToTestsGate() {
+		return err
+	}
+	err := j.startTests(ctx, j.launch.Frame.Origin, j.Suites, j.suiteTimeout())
+	if err == nil || !isJudged && errors.Is(err, evidence.ErrNoSuite) { // this step may be what makes the project
+		return nil
+	}
+	return failf(engine.CauseSuite, "%v", err)
+}
+
+// leadsToTestsGate reports whether tests will judge a later step, and can be started here:
+// they may need a command that is still to run, or that step's own variables.
+func (j *job) leadsToTestsGate() bool {
+	f := j.values.flow
+	if !f.PromisesTests() && !slices.ContainsFunc(f.Steps, (*flow.Step).HasTestsGate) {
+		return false
+	}
+	for _, i := range j.graphOf(f).Descendants(j.launch.Step) {
+		switch later := f.Steps[i]; {
+		case later.HasTestsGate():
+			return len(later.Env) == 0 && len(j.step.Env) == 0
+		case later.Kind == flow.KindRun || later.Kind == flow.KindSuite:
+			return false
+		}
+	}
+	return f.PromisesTests()
+}
+
+// suiteTimeout is the limit of the flow's first tests gate, which stands for the start too.
+func (j *job) suiteTimeout() time.Duration {
+	for _, step := range j.values.flow.Steps {
+		if i := slices.IndexFunc(step.Gates, func(g flow.Gate) bool { return g.Name == flow.TestsGate }); i >= 0 {
+			return step.Gates[i].Timeout
+		}
+	}
+	return 0
+}
+
+func (j *job) loadEvidence() error {
+	if j.tests.earlier != nil {
+		return nil
+	}
+	return j.Blobs.ReadJSON(j.launch.Evidence, &j.tests.earlier)
+}
+
+var errNoTrees = errors.New("tests are compared between snapshots of the work folder, and it can have none: " +
+	"run `git init` there, or work in a smaller folder")
+
+func (j *job) startTests(ctx context.Context, tree string, commands []string, limit time.Duration) error {
+	if tree == "" {
+		return errNoTrees
+	}
+	variables, err := j.ownVariables()
+	if err != nil {
+		return err
+	}
+	start, err := j.withSuites(ctx, limit, func(in evidence.Setting) (*evidence.Evidence, error) {
+		return j.Tests.Start(ctx, in, evidence.Plan{Tree: tree, Commands: commands, Env: variables})
+	})
+	if err != nil {
+		return err
+	}
+	return j.keepEvidence(start)
+}
+
+// judgeByTests is the tests gate.
+func (j *job) judgeByTests(ctx context.Context, g flow.Gate) (*evidence.Summary, error) {
+	if err := j.loadEvidence(); err != nil {
+		return nil, err
+	}
+	if j.tests.earlier == nil {
+		if err := j.startTests(ctx, j.launch.Frame.Origin, j.Suites, g.Timeout); err != nil {
+			return nil, err
+		}
+	}
+	tree, err := j.snapshot(ctx)
+	if err != nil || tree == "" {
+		return nil, cmp.Or(err, errNoTrees)
+	}
+	request := evidence.Request{Claim: evidence.Claim(g.Claim), Tree: tree, Began: cmp.Or(j.notes[noteBegan], j.tests.earlier.Tree)}
+	if tree == j.launch.Prior.Judged {
+		request.Allowed = j.launch.Allowed
+		request.Again = j.launch.Phase == engine.PhaseRegate && len(request.Allowed) == 0
+	}
+	judged, err := j.withSuites(ctx, g.Timeout, func(in evidence.Setting) (*evidence.Evidence, error) {
+		return j.Tests.Judge(ctx, in, *j.tests.earlier, request)
+	})
+	if refusal, refused := errors.AsType[*evidence.Refusal](err); refused && judged != nil {
+		j.detail.Tests, j.tests.objections = judged.Abridged(), refusal.Objections
+		return nil, j.explainRefusal(refusal, request)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return &judged.Summary, j.keepEvidence(judged)
+}
+
+// explainRefusal blames the rehearsal, and not the work, when its made-up answer wrote no file.
+func (j *job) explainRefusal(refusal *evidence.Refusal, request evidence.Request) error {
+	if !j.Unscripted || j.step == nil || j.step.Kind != flow.KindAgent || request.Tree != request.Began {
+		return refusal
+	}
+	return fmt.Errorf("a rehearsal makes up answers and writes no files, so it cannot go past the claim %s. "+
+		"Script this step's `writes` with --replies, or see a whole run with `rein run fix-with-test --demo`", request.Claim)
+}
+
+// withSuites gives use the setting in which this step's suites run.
+func (j *job) withSuites(
+	ctx context.Context, limit time.Duration, use func(evidence.Setting) (*evidence.Evidence, error),
+) (*evidence.Evidence, error) {
+	folder, err := j.folder(ctx)
+	if err != nil {
+		return nil, err
+	}
+	live := j.live()
+	defer live.Close()
+	return use(evidence.Setting{
+		Folder: folder, Env: ForAgents(slices.Concat(j.Env, j.whereabouts())), Watched: j.Flow.Watched(),
+		Mark: j.mark(), Timeout: cmp.Or(limit, flow.DefaultTimeout), Output: live,
+	})
+}
+
+// keepEvidence makes it the start for this step's next gate, and for the steps after it.
+func (j *job) keepEvidence(e *evidence.Evidence) error {
+	data, err := json.Marshal(e)
+	if err != nil {
+		return err
+	}
+	j.tests.earlier, j.detail.Tests = e, e.Abridged()
+	j.tests.own, err = j.Blobs.Put(j.Secrets.String(string(data)))
+	return err
+}
+
+// passEvidenceOn comes last, since other parts of a launch replace its whole output. A step
+// that is judged again and fails no longer has the evidence of its earlier judgement.
+func (j *job) passEvidenceOn() {
+	if j.tests.earlier != nil {
+		j.result.Output.Evidence = j.tests.own
+	}
+}
+
+// sweepLeftovers takes out of the step's folder what its own runs of the suite left there, and
+// returns the rest of what it changed.
+func (j *job) sweepLeftovers(ctx context.Context, changed []string) ([]string, error) {
+	if j.tests.earlier == nil {
+		return changed, nil
+	}
+	isLeftover := func(path string) bool { return matches(j.tests.earlier.Leftovers, path) || matches(byProducts, path) }
+	kept := slices.DeleteFunc(slices.Clone(changed), isLeftover)
+	if len(kept) == len(changed) {
+		return changed, nil
+	}
+	leftovers := slices.DeleteFunc(changed, func(path string) bool { return !isLeftover(path) })
+	folder, err := j.folder(ctx)
+	if err != nil {
+		return nil, err
+	}
+	aside := j.Watcher.ReplacedDir(j.launch)
+	if err := folder.Export(ctx, j.result.After, aside, leftovers...); err != nil {
+		return nil, err
+	}
+	if err := folder.Restore(ctx, j.result.Before, leftovers); err != nil {
+		return nil, err
+	}
+	j.remark("the suite left %s, which is no part of the work, and is moved to %s", some(leftovers), aside)
+	j.result.After, err = j.snapshot(ctx)
+	return kept, err
+}

@@ -5,9 +5,9 @@ import (
 	"errors"
 	"io"
 	"slices"
-	"strings"
 	"sync"
 
+	"rein/internal/patch"
 	"rein/internal/repo"
 	"rein/internal/secret"
 )
@@ -44,26 +44,9 @@ func (s *setup) secrets() *secret.Redactor {
 const longestDiff = 1 << 20
 
 func bounded(write func(io.Writer) error) string {
-	text := &firstPart{}
-	if err := write(text); text.Len() == longestDiff {
-		return text.String() + "\n[the diff is cut here, at 1 MiB]\n"
-	} else if err != nil {
-		return text.String() + "[the diff cannot be shown: " + err.Error() + "]\n"
+	text, err := patch.Abridge(longestDiff, write)
+	if err != nil {
+		return text + "[the diff cannot be shown: " + err.Error() + "]\n"
 	}
-	return text.String()
-}
-
-// firstPart refuses what is written past longestDiff, which ends the writer.
-type firstPart struct{ text strings.Builder }
-
-func (f *firstPart) Len() int { return f.text.Len() }
-
-func (f *firstPart) String() string { return f.text.String() }
-
-func (f *firstPart) Write(p []byte) (int, error) {
-	n, _ := f.text.Write(p[:min(len(p), longestDiff-f.Len())])
-	if n < len(p) {
-		return n, errors.New("too long")
-	}
-	return n, nil
+	return text
 }

@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 
+	"rein/internal/patch"
 	"rein/internal/work/codemap"
 	"rein/internal/work/contract"
 )
@@ -71,11 +73,9 @@ func (b *brief) addChanges(ctx context.Context) {
 		if !found {
 			continue
 		}
-		diff, err := r.Diff(ctx, string(at.Head))
+		diff, err := patch.Abridge(diffInBrief, func(w io.Writer) error { return r.Diff(ctx, string(at.Head), w) })
 		if err != nil {
 			diff = "It could not be made: " + err.Error()
-		} else if len(diff) > diffInBrief {
-			diff = strings.ToValidUTF8(diff[:diffInBrief], "") + "\n[the rest is left out]"
 		}
 		b.add(fmt.Sprintf("the work, as `git diff %s HEAD` in %s", at.Head, at.Root), cmp.Or(diff, "Nothing has changed."))
 		changed, err := r.Changed(ctx)

@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -30,11 +31,6 @@ func Around(path string, env []string) (r Repository, found bool) {
 			return r, false
 		}
 	}
-	// A hook that starts rein hands down variables that point at its own repository.
-	env = slices.DeleteFunc(slices.Clone(env), func(setting string) bool {
-		name, _, _ := strings.Cut(setting, "=")
-		return slices.Contains([]string{"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX", "GIT_COMMON_DIR"}, name)
-	})
 	return Repository{Root: path, env: env}, true
 }
 
@@ -50,18 +46,25 @@ func (r Repository) with(env ...string) Repository {
 }
 
 func (r Repository) run(ctx context.Context, args ...string) (string, error) {
+	var out strings.Builder
+	if err := r.stream(ctx, &out, args...); err != nil {
+		return "", err
+	}
+	return strings.TrimSuffix(out.String(), "\n"), nil
+}
+
+func (r Repository) stream(ctx context.Context, w io.Writer, args ...string) error {
 	options := []string{"-c", "core.fsmonitor=", "-c", "core.quotePath=false", "--literal-pathspecs", "--no-optional-locks"}
 	command := exec.CommandContext(ctx, "git", append(options, args...)...)
 	var stderr strings.Builder
-	command.Dir, command.Env, command.Stderr = r.Root, r.env, &stderr
+	command.Dir, command.Env, command.Stdout, command.Stderr = r.Root, r.env, w, &stderr
 	if r.stdin != "" {
 		command.Stdin = strings.NewReader(r.stdin)
 	}
-	out, err := command.Output()
-	if err != nil {
-		return "", fmt.Errorf("git %s in %s: %w: %s", args[0], r.Root, err, strings.TrimSpace(stderr.String()))
+	if err := command.Run(); err != nil {
+		return fmt.Errorf("git %s in %s: %w: %s", args[0], r.Root, err, strings.TrimSpace(stderr.String()))
 	}
-	return strings.TrimSuffix(string(out), "\n"), nil
+	return nil
 }
 
 // ask runs a command for which exit status 1 means that there is no such thing.
@@ -122,9 +125,9 @@ func (r Repository) Mentioning(ctx context.Context, text, from string) ([]string
 		"--ignore-missing", "HEAD", "^"+from, "--")
 }
 
-// Diff is the patch from a commit to HEAD.
-func (r Repository) Diff(ctx context.Context, from string) (string, error) {
-	return r.run(ctx, "diff", "--no-ext-diff", "--no-textconv", "--no-color", "--stat", "--patch", from, "HEAD", "--")
+// Diff writes the patch from a commit to HEAD.
+func (r Repository) Diff(ctx context.Context, from string, w io.Writer) error {
+	return r.stream(ctx, w, "diff", "--no-ext-diff", "--no-textconv", "--no-color", "--stat", "--patch", from, "HEAD", "--")
 }
 
 // Commit describes one commit.

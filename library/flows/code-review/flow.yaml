@@ -6,62 +6,97 @@ promises:
   inputs: A git repository with changes.
   outputs: The findings that survived a second reading, worst first.
 max_cost: 5
+
+# Neither agent has a shell, since the code may be a stranger's.
+x-finder: &finder {role: finder, model: high, tools: [read, grep]}
+x-checker: &checker
+  role: checker
+  model: high
+  tools: [read, grep]
+  output:
+    review: {type: text, description: The review in Markdown}
+    worst: [none, low, medium, high]
+
 steps:
-  - id: diff
+  - id: options
     run: |
-      stop() { printf '%s\n' "$1" >&2; exit 1; }
-      base={{ inputs.base }}
       case {{ inputs.fail_on }} in
         none | low | medium | high) ;;
-        *) stop "fail_on must be low, medium, high or none." ;;
+        *) echo "fail_on must be low, medium, high or none." >&2; exit 1 ;;
       esac
-      index=$(git rev-parse --git-path index) || stop "There is no diff without a git repository. Name one with --workdir."
 
-      if [ -z "$base" ]; then
-        from=$(git rev-parse --quiet --verify HEAD) || from=$(git hash-object -t tree /dev/null)
-      else
-        commit=$(git rev-parse --quiet --verify --end-of-options "$base^{commit}") ||
-          stop "The base \"$base\" is no branch, tag or commit here. Check its spelling, or fetch it. In CI it is often origin/NAME."
-        from=$(git merge-base "$commit" HEAD) ||
-          stop "The base \"$base\" shares no history with HEAD. In a shallow clone, run: git fetch --unshallow"
-      fi
-
-      # A copy of the index brings untracked files into the diff, and leaves the real one alone.
-      set -e
-      scratch=$(mktemp -d)
-      trap 'rm -rf "$scratch"' EXIT
-      [ ! -f "$index" ] || cp -p "$index" "$scratch/index"
-      export GIT_INDEX_FILE="$scratch/index"
-      git add --intent-to-add .
-      git -c core.quotePath=false diff --no-color --no-ext-diff --no-textconv --find-renames --relative --unified=8 "$from" --
+  - {id: diff, flow: _review-diff, with: {base: "{{ inputs.base }}"}}
 
   - id: changed
-    condition: diff.text != ""
+    condition: diff.text matches "(?m)^diff --git "
 
   - id: unchanged
     needs: changed.false
-    run: echo "There are no changes to review."
+    run: echo "There are no changes to review."; cat
 
-  # Neither agent has a shell, since the code may be a stranger's.
-  - role: finder
+  - id: large
     needs: changed.true
-    model: high
-    tools: [read, grep]
+    condition: diff.text contains "\n=== Next part ===\n"
 
-  - role: checker
-    model: high
-    tools: [read, grep]
-    reports: [finder, diff]
-    output:
-      review: {type: text, description: The review in Markdown}
-      worst: [none, low, medium, high]
+  - {<<: *finder, id: finder, needs: large.false}
+  - {<<: *checker, id: checker, reports: [finder, diff]}
+
+  - <<: *finder
+    id: part_finder
+    after: large.true
+    each: split(diff.text, "\n=== Next part ===\n")
+    workers: 2
+    ask: |
+      The change is large, and this is one part of it. Others read the rest, which the work folder has too.
+
+      --- diff ---
+      {{ item }}
+
+  - <<: *checker
+    id: part_checker
+    after: part_finder
+    each: part_finder.items
+    workers: 2
+    ask: |
+      The change is large, and this is one part of it. Others read the rest, which the work folder has too.
+
+      --- finder ---
+      {{ item.text }}
+
+      --- diff ---
+      {{ item.item }}
+
+  # No model joins the parts, so no finding is lost. Each review is its severity, and then its lines after a ">".
+  - id: reviews
+    needs: [checker, part_checker]
+    each: 'checker.status == "ok" ? [{review: checker.review, worst: checker.worst}] : part_checker.items'
+    run: echo {{ item.worst }}; printf '%s\n' {{ item.review }} | sed 's/^/>/'
+
+  - id: worst
+    run: for severity in high medium low none; do grep -qx $severity {{ reviews.file }} && break; done; echo $severity
 
   - id: review
-    run: printf '%s\n' {{ checker.review }}
+    stdin: "{{ reviews.text }}"
+    env: {LC_ALL: C}
+    run: |
+      awk -v worst={{ worst.text }} '
+        /^[a-z]/ { parts++; under = "summary" }
+        !sub(/^>/, "") { next }
+        { whole = whole $0 "\n"; sub(/ *No findings\. *$/, "") }
+        /^- \*\*(high|medium|low)\*\*/ { split($0, word, "*"); under = word[3] }
+        NF { text[under] = text[under] $0 "\n" }
+        END {
+          if (parts == 1) { printf "%s", whole; exit }
+          findings = text["high"] text["medium"] text["low"]
+          if (findings == "" && worst == "none") findings = "No findings.\n"
+          printf "The change was reviewed in %d parts.\n\n%s%s", parts, text["summary"], (findings == "" ? "" : "\n" findings)
+        }
+      '
+      awk 'sub(/^Not quoted: /, "- ") { if (!listed++) print "\nNot quoted to the reviewers:\n"; print }' {{ diff.file }}
 
   - id: refuse
-    fail: "The review has a {{ checker.worst }} finding, and fail_on is {{ inputs.fail_on }}."
+    fail: "The review has a {{ worst.text }} finding, and fail_on is {{ inputs.fail_on }}."
     if: |
-      inputs.fail_on == "low" && checker.worst != "none" ||
-      inputs.fail_on == "medium" && checker.worst in ["medium", "high"] ||
-      inputs.fail_on == "high" && checker.worst == "high"
+      inputs.fail_on == "low" && worst.text != "none" ||
+      inputs.fail_on == "medium" && worst.text in ["medium", "high"] ||
+      inputs.fail_on == "high" && worst.text == "high"

@@ -15,6 +15,7 @@ import (
 
 	"rein/internal/app"
 	"rein/internal/cli/view"
+	"rein/internal/environ"
 )
 
 // CLI is the world of one invocation. It uses no other stream, environment or directory.
@@ -41,6 +42,7 @@ func Main(version string) int {
 		fmt.Fprintf(os.Stderr, "rein: the current folder cannot be read (%v); change to another\n", err)
 		return exitNotStarted
 	}
+	environ.LeaveRepository()
 	c := &CLI{Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Environ: os.Environ(), Dir: dir, Version: version}
 	c.exiting = true
 	return c.Run(untilInterrupted(), os.Args[1:])

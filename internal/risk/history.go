@@ -82,11 +82,7 @@ func gitLog(ctx context.Context, dir string) (string, error) {
 			"git", "-c", "log.showSignature=false", "log", "--max-count=" + strconv.Itoa(maxCommits), "--no-merges", "--no-renames",
 			"--relative", "--name-only", "-z", "--format=/%s", "--ignore-missing", "HEAD", "--",
 		},
-		Dir: dir, Stdout: log, Stderr: complaint,
-		// Inside a git hook these would name another repository.
-		Env: slices.DeleteFunc(os.Environ(), func(setting string) bool {
-			return strings.HasPrefix(setting, "GIT_DIR=") || strings.HasPrefix(setting, "GIT_WORK_TREE=")
-		}),
+		Dir: dir, Env: os.Environ(), Stdout: log, Stderr: complaint,
 	})
 	if err == nil && code != 0 {
 		err = errors.New(strings.TrimSpace(complaint.String()))

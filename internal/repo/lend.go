@@ -25,7 +25,8 @@ func LendGit(ctx context.Context, dir, gitDir string) error {
 	if c.top == "" {
 		return nil
 	}
-	refs, err := c.git().line(ctx, "for-each-ref", "--format=%(objectname) %(refname)", "refs/heads", "refs/tags", "refs/remotes")
+	refs, err := c.git().line(ctx,
+		"for-each-ref", "--format=%(objectname) %(refname)", "refs/heads", "refs/tags", "refs/remotes")
 	if err != nil {
 		return err
 	}

@@ -95,7 +95,9 @@ type preparedMerge struct {
 }
 
 // prepare merges the submodules, and works out the rest.
-func (e *editor) prepare(ctx context.Context, from *editor, base string, submodules []string, o MergeOptions) (m preparedMerge, err error) {
+func (e *editor) prepare(
+	ctx context.Context, from *editor, base string, submodules []string, o MergeOptions,
+) (m preparedMerge, err error) {
 	if err := e.mergeSubmodules(ctx, from, submodules, o); err != nil {
 		return m, err
 	}

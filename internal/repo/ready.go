@@ -36,7 +36,7 @@ func (f *Folder) makeReady(ctx context.Context, top string, r *record, o Worktre
 	if _, err := copier.Copy(ctx, found.Files, missing); err != nil {
 		return err
 	}
-	if _, err := copier.Seed(ctx, found.Caches, filepath.Join(provision.SideFolder(top), "scratch")); err != nil {
+	if _, err := copier.Seed(ctx, found.Caches); err != nil {
 		return err
 	}
 	changed := func(name string) bool {
@@ -150,7 +150,8 @@ func (f *Folder) uncommitted(ctx context.Context, c checkout) (names []string, e
 	if err != nil {
 		return nil, err
 	}
-	lines, err := g.fields(ctx, "status", "--porcelain", "-z", "--no-renames", "--untracked-files=normal", "--ignore-submodules=dirty")
+	lines, err := g.fields(ctx,
+		"status", "--porcelain", "-z", "--no-renames", "--untracked-files=normal", "--ignore-submodules=dirty")
 	if err != nil {
 		return nil, err
 	}

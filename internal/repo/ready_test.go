@@ -40,7 +40,11 @@ func TestAWorktreeOfHEADSaysWhatItLeavesOut(t *testing.T) {
 	p.worktree("clean", options)
 	p.write(files{"a": "edited", "new/1": "", "new/2": "", "lib/l": "edited", "lib/deep/d": "edited"})
 	p.worktree("dirty", options)
-	equal(t, notes, []string{"the worktree starts from HEAD, and leaves out 4 uncommitted changes: a, new/, lib/l and 1 more"})
+	equal(
+		t,
+		notes,
+		[]string{"the worktree starts from HEAD, and leaves out 4 uncommitted changes: a, new/, lib/l and 1 more"},
+	)
 }
 
 func TestTheNextWorktreeReusesDependencies(t *testing.T) {

@@ -62,7 +62,8 @@ func (f *Folder) addSubmodules(ctx context.Context, top string, r *record, o Wor
 		if found, err := source.git().find(ctx, commit+"^{commit}"); err != nil {
 			return err
 		} else if found == "" {
-			o.note("the submodule %s is empty in the worktree, since it lacks commit %.12s: run `git submodule update`", name, commit)
+			o.note("the submodule %s is empty in the worktree, since it lacks commit %.12s: run `git submodule update`",
+				name, commit)
 			continue
 		}
 		// It is recorded first, so that it is removed with the worktree even if this is cut off.
@@ -72,7 +73,9 @@ func (f *Folder) addSubmodules(ctx context.Context, top string, r *record, o Wor
 		if err := f.saveRecord(top, *r); err != nil {
 			return err
 		}
-		inner := WorktreeOptions{Path: filepath.Join(top, name), Branch: o.Branch, Current: o.Current, Note: o.Note, gitlink: commit}
+		inner := WorktreeOptions{
+			Path: filepath.Join(top, name), Branch: o.Branch, Current: o.Current, Note: o.Note, gitlink: commit,
+		}
 		if _, err := source.AddWorktree(ctx, inner); err != nil {
 			return fmt.Errorf("checking out the submodule %s: %w", name, err)
 		}
@@ -154,7 +157,8 @@ func (e *editor) sharedSubmodules(ctx context.Context, from *editor, base string
 		}
 		head, _ := theirs.git().find(ctx, "HEAD")
 		if start, _ := e.g.find(ctx, base+":"+name); len(changes) > 0 || head != start {
-			return nil, fmt.Errorf("the submodule %s has changed, and %s has no checkout of it that could take the changes", name, e.top)
+			return nil, fmt.Errorf("the submodule %s has changed, and %s has no checkout of it that could take the changes",
+				name, e.top)
 		}
 	}
 	return shared, nil

@@ -17,7 +17,10 @@ func withSubmodules(t *testing.T) project {
 	lib := committed(t, files{"l": "1\n2\n3\n4\n5\n", ".gitignore": "*.gen\n"})
 	const git = "git -c protocol.file.allow=always "
 	lib.sh(git + "submodule -q add '" + deep.Dir + "' deep && git commit -qm Deep")
-	p.sh(git + "submodule -q add '" + lib.Dir + "' lib && git commit -qm Lib && " + git + "submodule -q update --init --recursive")
+	p.sh(
+		git + "submodule -q add '" + lib.Dir + "' lib && git commit -qm Lib && " +
+			git + "submodule -q update --init --recursive",
+	)
 	p.sh("rm -rf '" + lib.Dir + "' '" + deep.Dir + "'")
 	return p
 }
@@ -69,7 +72,13 @@ func TestAStepsEditsInSubmodulesAreMergedBack(t *testing.T) {
 				into = into.worktree("run", WorktreeOptions{})
 			}
 			into.write(files{"lib/pending": "p"})
-			first, second := into.worktree("1", WorktreeOptions{Current: true}), into.worktree("2", WorktreeOptions{Current: true})
+			first, second := into.worktree(
+				"1",
+				WorktreeOptions{Current: true},
+			), into.worktree(
+				"2",
+				WorktreeOptions{Current: true},
+			)
 			first.write(files{"lib/l": "one\n2\n3\n4\n5\n", "a": "first\n"})
 			second.write(files{"lib/l": "1\n2\n3\n4\nfive\n", "lib/deep/new": "n"})
 			for _, w := range []project{first, second} {
@@ -110,9 +119,10 @@ func TestNestedRepositoriesLoseNoEdit(t *testing.T) {
 	t.Parallel()
 	const start, commit = "git init -q inner; echo old > inner/f; ", "git -C inner add f; git -C inner commit -qm f; "
 	for name, script := range map[string]string{
-		"with no commit":            start,
-		"with a commit":             start + commit,
-		"whose files are tracked":   "mkdir inner; echo old > inner/f; git add inner; git commit -qm Inner; " + start + commit,
+		"with no commit": start,
+		"with a commit":  start + commit,
+		"whose files are tracked": "mkdir inner; echo old > inner/f; git add inner; git commit -qm Inner; " +
+			start + commit,
 		"added with no .gitmodules": start + commit + "git add inner 2>/dev/null; git commit -qm Inner",
 	} {
 		t.Run("in the checkout, "+name, func(t *testing.T) {
@@ -160,7 +170,11 @@ func TestLargeFilesComeFromThisMachine(t *testing.T) {
 	equal(t, w.sh("cat here.bin; head -c 7 remote.bin"), "large\nversion")
 	w.write(files{"here.bin": "larger\n"})
 	w.commit("Grow")
-	equal(t, w.sh("git diff-tree --name-only HEAD~ HEAD; git cat-file blob HEAD:here.bin | head -c 7"), "here.bin\nversion")
+	equal(
+		t,
+		w.sh("git diff-tree --name-only HEAD~ HEAD; git cat-file blob HEAD:here.bin | head -c 7"),
+		"here.bin\nversion",
+	)
 	check(t, p.Merge(t.Context(), w.Folder, MergeOptions{}))
 	equal(t, p.sh("cat here.bin"), "larger")
 	equal(t, paths.Exists(filepath.Join(w.Dir, "ran")) || paths.Exists(filepath.Join(p.Dir, "ran")), false)

@@ -40,8 +40,7 @@ func (c *Copy) Checkout(ctx context.Context, tree string) error {
 
 // wanted returns all that the copy should hold.
 func (c *Copy) wanted() provision.Ledger {
-	want := make(provision.Ledger, len(c.ignored)+len(c.tracked))
-	maps.Copy(want, c.ignored)
+	want := maps.Clone(c.ignored)
 	replaced := map[string]bool{}
 	for name, e := range c.tracked {
 		if hidden := want[name]; hidden != nil && hidden.Mode.IsDir() && !e.Mode.IsDir() {
@@ -50,7 +49,10 @@ func (c *Copy) wanted() provision.Ledger {
 		want[name] = e
 	}
 	if len(replaced) > 0 {
-		maps.DeleteFunc(want, func(name string, _ *provision.Entry) bool { return provision.Covers(replaced, path.Dir(name)) })
+		maps.DeleteFunc(
+			want,
+			func(name string, _ *provision.Entry) bool { return provision.Covers(replaced, path.Dir(name)) },
+		)
 	}
 	return want
 }
@@ -100,7 +102,9 @@ func (c *Copy) copier() provision.Copier {
 }
 
 // writeIgnored reports whether it took from the checkout anything that may be build output.
-func (c *Copy) writeIgnored(ctx context.Context, want provision.Ledger, names []string, found *provision.Inventory) (bool, error) {
+func (c *Copy) writeIgnored(
+	ctx context.Context, want provision.Ledger, names []string, found *provision.Inventory,
+) (bool, error) {
 	copier := c.copier()
 	copier.Unchanged = found == nil
 	lost, err := copier.Copy(ctx, want, names)
@@ -114,7 +118,7 @@ func (c *Copy) writeIgnored(ctx context.Context, want provision.Ledger, names []
 		c.noteLost(lost)
 		return false, nil
 	}
-	seeded, err := copier.Seed(ctx, found.Caches, c.slot.path("scratch"))
+	seeded, err := copier.Seed(ctx, found.Caches)
 	return seeded || slices.ContainsFunc(names, func(name string) bool {
 		return !want[name].Mode.IsDir() && want[name].Origin == ""
 	}), err

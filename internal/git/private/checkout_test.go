@@ -15,9 +15,14 @@ func TestCheckoutUndoesWhatASuiteDid(t *testing.T) {
 	equal(t, filepath.Base(c.Dir), "shop")
 	equal(t, contents(t, c.Dir), contents(t, p.dir))
 
-	sh(t, c.Dir, nil, `printf A > a.txt; printf b > src/b.txt; printf X > node_modules/x/index.js; rm -r node_modules/y gone.txt
+	sh(
+		t,
+		c.Dir,
+		nil,
+		`printf A > a.txt; printf b > src/b.txt; printf X > node_modules/x/index.js; rm -r node_modules/y gone.txt
 		mkdir -p reports/deep cache; touch reports/deep/r.xml src/out.txt run.log cache/c; echo '*' > cache/.gitignore
-		git tag made; chmod 500 src`)
+		git tag made; chmod 500 src`,
+	)
 	added, rewritten, err := c.Leftovers(t.Context())
 	check(t, err)
 	equal(t, added, []string{"reports/", "src/out.txt"})
@@ -51,8 +56,10 @@ func TestMakeNeverTrustsStaleOutput(t *testing.T) {
 	testkit.Program(t, "make")
 	const build = "make -s; cat build/out old.o"
 	p := committed(t, files{
-		".gitignore": "build\n*.o\n", "source": "1",
-		"Makefile": "all: build/out old.o\nbuild/out old.o: source\n\tmkdir -p build; touch build/CMakeCache.txt; cp source $@\n",
+		".gitignore": "build\n*.o\n",
+		"source":     "1",
+		"Makefile": "all: build/out old.o\nbuild/out old.o: source\n" +
+			"\tmkdir -p build; touch build/CMakeCache.txt; cp source $@\n",
 	})
 	first := p.snapshot()
 	c := p.open("first")
@@ -76,7 +83,10 @@ func TestCargoBuildsTheTreeThatIsCheckedOut(t *testing.T) {
 	source := func(text string) files {
 		return files{"src/main.rs": `fn main() { println!("` + text + ` {}", env!("CARGO_MANIFEST_DIR")) }`}
 	}
-	p := committed(t, files{".gitignore": "target\n", "Cargo.toml": "[package]\nname = 'shop'\nversion = '1.0.0'\nedition = '2021'\n"})
+	p := committed(
+		t,
+		files{".gitignore": "target\n", "Cargo.toml": "[package]\nname = 'shop'\nversion = '1.0.0'\nedition = '2021'\n"},
+	)
 	p.write(source("one"))
 	p.sh(run + "; touch target/seen")
 	c := p.open("run")

@@ -36,12 +36,6 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
-func toolchains(t *testing.T, program string) []string {
-	t.Helper()
-	testkit.Program(t, program)
-	return os.Environ()
-}
-
 // project is a user's checkout, with a state folder of rein's.
 type project struct {
 	t         testing.TB
@@ -52,7 +46,11 @@ func plain(t testing.TB, content files) project {
 	t.Helper()
 	testkit.Program(t, "git")
 	// The state folder is long and has a space, so no shebang can name a program in it.
-	p := project{t, filepath.Join(testkit.Folder(t, nil), "shop"), filepath.Join(testkit.Folder(t, nil), "Application Support")}
+	p := project{
+		t,
+		filepath.Join(testkit.Folder(t, nil), "shop"),
+		filepath.Join(testkit.Folder(t, nil), "Application Support"),
+	}
 	check(t, os.Mkdir(p.dir, 0o755))
 	p.write(content)
 	return p

@@ -16,12 +16,11 @@ func (p project) addDependencies(c *Copy, tree string) []string {
 	return packages
 }
 
-// nodeEnv keeps the package managers off the network, and their caches in a folder of the test's.
-func nodeEnv(t *testing.T, manager string) []string {
+func nodeEnv(t *testing.T) []string {
 	t.Helper()
-	cache := testkit.Folder(t, nil)
-	return append(toolchains(t, manager), "npm_config_offline=true", "npm_config_cache="+cache, "npm_config_store_dir="+cache,
-		"npm_config_audit=false", "npm_config_update_notifier=false", "YARN_CACHE_FOLDER="+cache, "CI=")
+	testkit.Program(t, "npm")
+	testkit.NodeModules(t)
+	return append(testkit.Toolchains(t), "npm_config_audit=false")
 }
 
 func TestWorkspaceLinksLeadToTheCopy(t *testing.T) {
@@ -29,7 +28,7 @@ func TestWorkspaceLinksLeadToTheCopy(t *testing.T) {
 	for manager, version := range map[string]string{"npm": "*", "yarn": "*", "pnpm": "workspace:*"} {
 		t.Run(manager, func(t *testing.T) {
 			t.Parallel()
-			env := nodeEnv(t, manager)
+			env := nodeEnv(t)
 			p := committed(t, files{
 				".gitignore": "node_modules\n",
 				"package.json": `{"private": true, "workspaces": ["packages/*"], "scripts": {"where": "lib > where.txt"},
@@ -43,7 +42,7 @@ func TestWorkspaceLinksLeadToTheCopy(t *testing.T) {
 			c := p.open("run")
 			own := filepath.Join(c.Dir, "packages/lib/index.js")
 			equal(t, p.run(c, env, `node -e 'require("lib")'`), own)
-			equal(t, p.run(c, env, manager+" run where >/dev/null 2>&1 || " + manager + " run where; cat where.txt"), own)
+			equal(t, p.run(c, env, manager+" run where >/dev/null 2>&1 || "+manager+" run where; cat where.txt"), own)
 			equal(t, sh(t, c.Dir, nil, "grep -rl '"+p.dir+"' node_modules || true"), "")
 			equal(t, contents(t, p.dir), before)
 		})
@@ -58,8 +57,13 @@ func tarball(t *testing.T, name, version string, needs files) string {
 		dependencies, code = fmt.Sprintf("%q: %q", needed, address), code+"require('"+needed+"')\n"
 	}
 	dir := testkit.Folder(t, files{
-		"package/package.json": fmt.Sprintf(`{"name": %q, "version": %q, "bin": "index.js", "dependencies": {%s}}`, name, version, dependencies),
-		"package/index.js":     code + "console.log('" + name + " " + version + "')\n",
+		"package/package.json": fmt.Sprintf(
+			`{"name": %q, "version": %q, "bin": "index.js", "dependencies": {%s}}`,
+			name,
+			version,
+			dependencies,
+		),
+		"package/index.js": code + "console.log('" + name + " " + version + "')\n",
 	})
 	sh(t, dir, nil, "tar czf p.tgz package")
 	return "file:" + filepath.Join(dir, "p.tgz")
@@ -70,7 +74,7 @@ func TestNewNodePackagesAreBrought(t *testing.T) {
 	for _, manager := range []string{"npm", "pnpm"} {
 		t.Run(manager, func(t *testing.T) {
 			t.Parallel()
-			env, kept := nodeEnv(t, manager), tarball(t, "kept", "1.0.0", nil)
+			env, kept := nodeEnv(t), tarball(t, "kept", "1.0.0", nil)
 			p := committed(t, files{
 				".gitignore":   "node_modules\n",
 				"package.json": fmt.Sprintf(`{"dependencies": {"kept": %q, "old": %q}}`, kept, tarball(t, "old", "1.0.0", nil)),
@@ -78,15 +82,22 @@ func TestNewNodePackagesAreBrought(t *testing.T) {
 			sh(t, p.dir, env, manager+" install")
 			c, start := p.open("run"), p.snapshot()
 
-			p.write(files{"package.json": fmt.Sprintf(`{"dependencies": {"kept": %q, "old": %q}, "devDependencies": {"@a/new": %q}}`,
-				kept, tarball(t, "old", "2.0.0", nil), tarball(t, "@a/new", "1.0.0", files{"needed": tarball(t, "needed", "1.0.0", nil)}))})
+			p.write(
+				files{"package.json": fmt.Sprintf(
+					`{"dependencies": {"kept": %q, "old": %q}, "devDependencies": {"@a/new": %q}}`,
+					kept,
+					tarball(t, "old", "2.0.0", nil),
+					tarball(t, "@a/new", "1.0.0", files{"needed": tarball(t, "needed", "1.0.0", nil)}),
+				)},
+			)
 			sh(t, p.dir, env, manager+" install")
 			p.sh("rm node_modules/kept/index.js node_modules/kept/package.json")
 			p.write(files{
 				"node_modules/stray/package.json": "{}", "node_modules/kept/index.js": "#!/bin/sh\necho edited\n",
 				"node_modules/kept/package.json": `{"name": "kept", "version": "1.0.1"}`,
 			})
-			const programs = "cd node_modules; ! test -e stray; for p in kept old new; do if [ -e .bin/$p ]; then .bin/$p; fi; done"
+			const programs = "cd node_modules; test ! -e stray; " +
+				"for p in kept old new; do if [ -e .bin/$p ]; then .bin/$p; fi; done"
 			const all = "kept 1.0.0\nold 2.0.0\nneeded 1.0.0\n@a/new 1.0.0"
 			want := []string{"@a/new@1.0.0", "needed@1.0.0", "old@2.0.0"}
 			equal(t, p.addDependencies(c, p.snapshot()), want)
@@ -107,7 +118,14 @@ func TestALockFileAloneCanAskForAVersion(t *testing.T) {
 	lock := func(version string) string {
 		return "{\n \"packages\": {\n  \"node_modules/inner\": {\n   \"version\": \"" + version + "\"\n  }\n }\n}\n"
 	}
-	p := committed(t, files{".gitignore": "node_modules\n", "package.json": `{"dependencies": {"outer": "1"}}`, "package-lock.json": lock("1.0.0")})
+	p := committed(
+		t,
+		files{
+			".gitignore":        "node_modules\n",
+			"package.json":      `{"dependencies": {"outer": "1"}}`,
+			"package-lock.json": lock("1.0.0"),
+		},
+	)
 	p.write(files{
 		"node_modules/outer/package.json": `{"version": "1.0.0", "dependencies": {"inner": "1"}}`,
 		"node_modules/inner/package.json": `{"version": "1.0.0"}`,

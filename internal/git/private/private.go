@@ -79,7 +79,7 @@ func Open(ctx context.Context, o Options) (*Copy, error) {
 	c := &Copy{slot: s, trees: whole, tracked: provision.Ledger{}, ignored: provision.Ledger{}}
 	damage := errors.Join(s.load("about", &c.about), s.load("tracked", &c.tracked), s.load("ignored", &c.ignored))
 	if damage != nil {
-		c.about, c.tracked, c.ignored = about{}, nil, nil
+		c.about, c.tracked, c.ignored = about{}, provision.Ledger{}, provision.Ledger{}
 	}
 	if c.Fresh = !paths.Exists(s.path("ready")) || !paths.IsFolder(c.about.Top); c.Fresh {
 		if err := c.fill(ctx, whole, prefix, o.Copy); err != nil {
@@ -144,7 +144,10 @@ func placeOf(whole *repo.Folder, neighbours []string) string {
 }
 
 func filesOf(ledger provision.Ledger) []string {
-	return slices.DeleteFunc(slices.Collect(maps.Keys(ledger)), func(name string) bool { return ledger[name].Mode.IsDir() })
+	return slices.DeleteFunc(
+		slices.Collect(maps.Keys(ledger)),
+		func(name string) bool { return ledger[name].Mode.IsDir() },
+	)
 }
 
 // clear removes what was the last owner's alone, and the copy too if the new one lies elsewhere.
@@ -158,8 +161,9 @@ func (c *Copy) clear(moved bool) error {
 			return err
 		}
 	}
+	top := c.about.Top
 	return errors.Join(
-		os.MkdirAll(c.about.Top, 0o755), os.MkdirAll(provision.SideFolder(c.about.Top), 0o700), os.Mkdir(c.slot.path("kept"), 0o700),
+		os.MkdirAll(top, 0o755), os.MkdirAll(provision.SideFolder(top), 0o700), os.Mkdir(c.slot.path("kept"), 0o700),
 	)
 }
 

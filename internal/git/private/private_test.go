@@ -18,8 +18,13 @@ func TestGitWorksInACopyAndChangesNothingOfTheCheckouts(t *testing.T) {
 	t.Parallel()
 	lib := committed(t, files{"l": "l"})
 	p := committed(t, files{"app/a": "a", "top": "t", ".gitignore": "tools\n"})
-	p.sh("git -c protocol.file.allow=always submodule -q add '" + lib.dir + "' lib; git commit -qm Lib; git tag -am One v1")
-	p.sh("git -C lib tag v2; git init -q nested; git init -q tools; touch nested/n tools/t; echo edit >> top; echo edit >> lib/l")
+	p.sh(
+		"git -c protocol.file.allow=always submodule -q add '" + lib.dir + "' lib; git commit -qm Lib; git tag -am One v1",
+	)
+	p.sh(
+		"git -C lib tag v2; git init -q nested; git init -q tools; " +
+			"touch nested/n tools/t; echo edit >> top; echo edit >> lib/l",
+	)
 	const ask = "git describe --dirty; git branch; git ls-files; git status --short; git submodule status; " +
 		"git -C lib status --short; git -C nested status --short; git -C tools status --short"
 	answer, gitFolder := p.sh(ask), contents(t, filepath.Join(p.dir, ".git", "refs"))
@@ -28,7 +33,12 @@ func TestGitWorksInACopyAndChangesNothingOfTheCheckouts(t *testing.T) {
 	top := filepath.Dir(c.Dir)
 	equal(t, filepath.Base(c.Dir), "app")
 	equal(t, sh(t, top, nil, ask), answer)
-	sh(t, top, nil, "git commit -qam Mine; git tag -d v1; git -C lib commit -qam Mine; git config user.name Me; git gc -q; rm top")
+	sh(
+		t,
+		top,
+		nil,
+		"git commit -qam Mine; git tag -d v1; git -C lib commit -qam Mine; git config user.name Me; git gc -q; rm top",
+	)
 	equal(t, contents(t, filepath.Join(p.dir, ".git", "refs")), gitFolder)
 	equal(t, p.sh(ask), answer)
 	p.at("app").checkout(c)
@@ -60,8 +70,16 @@ func TestWhatIsLeftOut(t *testing.T) {
 	p := committed(t, files{".gitignore": "*\n"})
 	p.home = filepath.Join(p.dir, "state")
 	p.write(files{
-		".env": "", "api/.env.local": "", ".env.test": "", "src/__pycache__/a.pyc": "", "build/CMakeCache.txt": "", "build/a.o": "",
-		"node_modules/.cache/c": "", "node_modules/x/.env": "", "data/small": "", "wanted/small": "",
+		".env":                  "",
+		"api/.env.local":        "",
+		".env.test":             "",
+		"src/__pycache__/a.pyc": "",
+		"build/CMakeCache.txt":  "",
+		"build/a.o":             "",
+		"node_modules/.cache/c": "",
+		"node_modules/x/.env":   "",
+		"data/small":            "",
+		"wanted/small":          "",
 	})
 	p.sh("git worktree add -q other; touch other/f; mkfifo pipe; touch data/huge wanted/huge")
 	check(t, os.Truncate(filepath.Join(p.dir, "data/huge"), 257<<20))
@@ -97,7 +115,12 @@ func TestGoModulesOutsideTheCheckoutResolve(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			p := plain(t, files{"libs/lib/go.mod": "module lib\n", "libs/lib/lib.go": "package lib\nconst Name = \"lib\"\n"}).at("apps/shop")
+			p := plain(
+				t,
+				files{"libs/lib/go.mod": "module lib\n", "libs/lib/lib.go": "package lib\nconst Name = \"lib\"\n"},
+			).at(
+				"apps/shop",
+			)
 			p.write(files{"main.go": program})
 			p.write(content)
 			p.sh("git init -q")
@@ -133,7 +156,10 @@ func TestAReleasedCopyIsBroughtUpToDateByDifference(t *testing.T) {
 	check(t, Release(p.home, "first"))
 
 	p.sh("printf 2 > node_modules/changed; rm node_modules/gone")
-	worktree, err := p.folder().AddWorktree(t.Context(), repo.WorktreeOptions{Path: filepath.Join(p.home, "w"), Branch: "w"})
+	worktree, err := p.folder().AddWorktree(
+		t.Context(),
+		repo.WorktreeOptions{Path: filepath.Join(p.home, "w"), Branch: "w"},
+	)
 	check(t, err)
 	second := project{t, worktree.Dir, p.home}.open("second")
 	equal(t, []any{second.Dir, second.Fresh}, []any{first.Dir, true})
@@ -148,7 +174,11 @@ func TestCleanRemovesOnlyIdleCopies(t *testing.T) {
 	p := committed(t, files{"a": "a"})
 	live, gone := p.open("live"), p.open("gone")
 	clean := func(before time.Time, dryRun bool) int {
-		options := CleanOptions{Before: before, DryRun: dryRun, Gone: func(run string, _ time.Time) bool { return run == "gone" }}
+		options := CleanOptions{
+			Before: before,
+			DryRun: dryRun,
+			Gone:   func(run string, _ time.Time) bool { return run == "gone" },
+		}
 		removed, err := Clean(t.Context(), p.home, options)
 		check(t, err)
 		return len(removed)

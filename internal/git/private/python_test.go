@@ -6,7 +6,6 @@ import (
 	"strings"
 	"testing"
 
-	"rein/internal/environ"
 	"rein/internal/git/provision"
 	"rein/internal/testkit"
 )
@@ -21,7 +20,9 @@ func pythonProject(t *testing.T) project {
 	t.Helper()
 	testkit.Program(t, "python3")
 	return committed(t, files{
-		".gitignore": ".venv\n__pycache__\n", "src/shop/__init__.py": shopModule, "wheels.py": testkit.Read(t, "testdata", "wheels.py"),
+		".gitignore":           ".venv\n__pycache__\n",
+		"src/shop/__init__.py": shopModule,
+		"wheels.py":            testkit.Read(t, "testdata", "wheels.py"),
 		"pyproject.toml": "[build-system]\nrequires = []\nbuild-backend = 'wheels'\nbackend-path = ['.']\n" +
 			"[project]\nname = 'shop'\nversion = '1'\nrequires-python = '>=3.9'\n",
 	})
@@ -80,7 +81,8 @@ func TestALinkedEnvironmentIsCopied(t *testing.T) {
 
 func TestUvInstallsNothingInACopy(t *testing.T) {
 	t.Parallel()
-	env := append(toolchains(t, "uv"), "UV_OFFLINE=1", "UV_CACHE_DIR="+t.TempDir())
+	testkit.PythonTools(t)
+	env := testkit.Toolchains(t)
 	p := pythonProject(t)
 	sh(t, p.dir, env, "uv sync -q")
 	c := p.open("run")
@@ -95,8 +97,8 @@ func TestUvInstallsNothingInACopy(t *testing.T) {
 func TestPoetryUsesTheCheckoutsEnvironment(t *testing.T) {
 	t.Parallel()
 	state := testkit.Folder(t, nil)
-	env := environ.Without(toolchains(t, "poetry"), "VIRTUAL_ENV")
-	env = append(env, "POETRY_CACHE_DIR="+state, "POETRY_CONFIG_DIR="+state, "POETRY_KEYRING_ENABLED=false")
+	testkit.PythonTools(t)
+	env := append(testkit.Toolchains(t), "POETRY_CACHE_DIR="+state)
 	p := pythonProject(t)
 	p.write(files{"pyproject.toml": "[project]\nname = 'shop'\nversion = '1'\nrequires-python = '>=3.9'\n"})
 	sh(t, p.dir, env, "poetry install -q")
@@ -108,7 +110,8 @@ func TestPoetryUsesTheCheckoutsEnvironment(t *testing.T) {
 func TestNewPythonPackagesAreBrought(t *testing.T) {
 	t.Parallel()
 	p, wheels := pythonProject(t), testkit.Folder(t, nil)
-	for _, wheel := range []string{"kept 1", "old 1", "old 2", "stray 1", "needed 1", `new_one 1 needed "stray; extra == 'x'"`} {
+	const newOne = `new_one 1 needed "stray; extra == 'x'"`
+	for _, wheel := range []string{"kept 1", "old 1", "old 2", "stray 1", "needed 1", newOne} {
 		p.sh("python3 wheels.py '" + wheels + "' " + wheel)
 	}
 	install := ".venv/bin/python" + pipInstall + "-f '" + wheels + "' "

@@ -13,7 +13,6 @@ import (
 	"rein/internal/git/provision"
 	"rein/internal/paths"
 	"rein/internal/repo"
-	"rein/internal/textfile"
 )
 
 // slot is the folder of one copy. It holds:
@@ -97,7 +96,7 @@ func lease(ctx context.Context, home, project, owner string) (slot, error) {
 	if err := errors.Join(os.MkdirAll(string(free), 0o700), os.RemoveAll(free.path("ready"))); err != nil {
 		return "", err
 	}
-	return free, textfile.Replace(free.path("lease"), []byte(owner))
+	return free, os.WriteFile(free.path("lease"), []byte(owner), 0o600)
 }
 
 // Release frees an owner's slots, and those of owners named "OWNER/...". Their files
@@ -163,5 +162,5 @@ func (s slot) free(remove bool) error {
 	return err
 }
 
-func (s slot) save(name string, value any) error { return provision.Save(s.path(name), value) }
+func (s slot) save(name string, value any) error { return provision.Jot(s.path(name), value) }
 func (s slot) load(name string, value any) error { return provision.Load(s.path(name), value) }

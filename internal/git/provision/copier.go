@@ -33,30 +33,60 @@ type Copier struct {
 // notes their stamps in the ledger. It returns those whose original is gone, cannot be
 // read or was refused.
 func (c Copier) Copy(ctx context.Context, files Ledger, names []string) (lost []string, err error) {
-	children, listed := map[string][]string{}, make(map[string]bool, len(names))
-	var tops []string
+	return c.repointer().copyAll(ctx, c.To, files, names)
+}
+
+// Seed copies the caches that the copy lacks. Each appears whole or not at all, since
+// its tool would trust a file that was cut short.
+func (c Copier) Seed(ctx context.Context, caches map[string]Ledger) (seeded bool, err error) {
+	scratch := filepath.Join(SideFolder(c.To), "scratch")
+	for name, files := range caches {
+		dest := filepath.Join(c.To, name)
+		if paths.Exists(dest) || !paths.IsFolder(filepath.Dir(dest)) {
+			continue
+		}
+		if err := errors.Join(RemoveAll(scratch), os.MkdirAll(filepath.Join(scratch, path.Dir(name)), 0o700)); err != nil {
+			return false, err
+		}
+		if _, err := c.repointer().copyAll(ctx, scratch, files, slices.Sorted(maps.Keys(files))); err != nil {
+			return false, err
+		}
+		if err := os.Rename(filepath.Join(scratch, name), dest); err != nil {
+			return false, err
+		}
+		seeded = true
+	}
+	return seeded, RemoveAll(scratch)
+}
+
+// copyAll gives each folder to one goroutine, since the system locks a folder to add to it.
+func (r *repointer) copyAll(ctx context.Context, dest string, files Ledger, names []string) (lost []string, err error) {
+	children := map[string][]string{}
 	for _, name := range names {
 		parent := path.Dir(name)
-		if len(children[parent]) == 0 && !listed[parent] {
-			tops = append(tops, parent)
+		if _, known := children[parent]; !known {
+			children[""] = append(children[""], parent) // it is there already, so its turn can come at once
 		}
-		children[parent], listed[name] = append(children[parent], name), true
+		children[parent] = append(children[parent], name)
+		if files[name].Mode.IsDir() {
+			children[name] = nil
+		}
 	}
 	var mu sync.Mutex
-	r := c.repointer()
-	// Each folder is filled by one goroutine, since the system locks a folder to add to it.
 	err = walk(ctx, "", func(folder string) (inner []string, err error) {
 		if folder == "" {
-			return tops, nil
+			return children[""], nil
 		}
+		pair := openPair(r.From+"/"+folder, dest+"/"+folder)
+		defer pair.close()
 		for _, name := range children[folder] {
-			switch err := c.copyEntry(r, name, files[name]); {
+			switch err := r.copyEntry(pair, dest, name, files[name]); {
 			case errors.Is(err, errLost):
 				mu.Lock()
 				lost = append(lost, name)
 				mu.Unlock()
 			case err != nil:
-				return nil, fmt.Errorf("copying %s from %s: %w", name, c.From, err)
+				return nil, fmt.Errorf("copying %s from %s: %w", name, r.From, err)
 			case len(children[name]) > 0:
 				inner = append(inner, name)
 			}
@@ -67,37 +97,11 @@ func (c Copier) Copy(ctx context.Context, files Ledger, names []string) (lost []
 	return lost, err
 }
 
-// Seed copies the caches that the copy lacks. Each appears whole or not at all, since
-// its tool would trust a file that was cut short.
-func (c Copier) Seed(ctx context.Context, caches map[string]Ledger, scratch string) (seeded bool, err error) {
-	r := c.repointer()
-	staged := c
-	staged.To = scratch
-	for name, files := range caches {
-		dest := filepath.Join(c.To, name)
-		if paths.Exists(dest) || !paths.IsFolder(filepath.Dir(dest)) {
-			continue
-		}
-		if err := errors.Join(RemoveAll(scratch), os.MkdirAll(filepath.Join(scratch, path.Dir(name)), 0o700)); err != nil {
-			return false, err
-		}
-		for _, inner := range slices.Sorted(maps.Keys(files)) {
-			if err := errors.Join(ctx.Err(), staged.copyEntry(r, inner, files[inner])); err != nil && !errors.Is(err, errLost) {
-				return false, fmt.Errorf("copying %s from %s: %w", inner, c.From, err)
-			}
-		}
-		if err := os.Rename(filepath.Join(scratch, name), dest); err != nil {
-			return false, err
-		}
-		seeded = true
-	}
-	return seeded, RemoveAll(scratch)
-}
-
 var errLost = errors.New("the original is not as it was")
 
-func (c Copier) copyEntry(r *repointer, name string, e *Entry) (err error) {
-	from, to := cmp.Or(e.Origin, filepath.Join(c.From, name)), filepath.Join(c.To, name)
+func (r *repointer) copyEntry(pair folderPair, dest, name string, e *Entry) (err error) {
+	from, to := cmp.Or(e.Origin, r.From+"/"+name), dest+"/"+name
+	rewritten := !r.Verbatim && holdsPaths(name)
 	switch {
 	case e.Mode.IsDir():
 		if err := os.Mkdir(to, e.Mode.Perm()|0o700); !errors.Is(err, fs.ErrExist) {
@@ -105,64 +109,78 @@ func (c Copier) copyEntry(r *repointer, name string, e *Entry) (err error) {
 		}
 		return nil
 	case e.Mode.Type() == fs.ModeSymlink:
-		err = copyLink(r, name, from, to)
-	default:
-		err = copyFile(r, name, from, to, e)
+		err = r.copyLink(name, from, to, e)
+	case rewritten && isText(from):
+		err = e.write(to, bytes.NewReader(r.file(name, ReadSmall(from))))
+	case e.Origin != "" || !pair.clone(path.Base(name), e):
+		err = e.copyFile(from, to)
 	}
-	if err != nil {
+	if err != nil || !r.Unchanged {
 		return err
 	}
-	if c.Unchanged {
-		if _, now, _ := Lstat(from); now != e.Source {
-			return errors.Join(errLost, os.Remove(to))
-		}
+	if _, now, _ := Lstat(from); now != e.Source {
+		return errors.Join(errLost, os.Remove(to))
+	}
+	return nil
+}
+
+// isText reads only the start of a file, since a folder of scripts also has large programs.
+func isText(path string) bool {
+	file, err := OpenPlain(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	start := make([]byte, 1024)
+	n, _ := file.Read(start)
+	info, err := file.Stat()
+	return err == nil && info.Size() <= maxRewritten && n > 0 && !bytes.Contains(start[:n], []byte{0})
+}
+
+func (r *repointer) copyLink(name, from, to string, e *Entry) error {
+	target, err := os.Readlink(from)
+	if err != nil {
+		return errLost
+	}
+	if err := os.Symlink(r.link(name, target), to); err != nil {
+		return err
 	}
 	_, e.Made, err = Lstat(to)
 	return err
 }
 
-func copyLink(r *repointer, name, from, to string) error {
-	target, err := os.Readlink(from)
+func (e *Entry) copyFile(from, to string) error {
+	original, err := OpenPlain(from)
 	if err != nil {
 		return errLost
 	}
-	return os.Symlink(r.link(name, target), to)
+	defer original.Close()
+	return e.write(to, original)
 }
 
-func copyFile(r *repointer, name, from, to string, e *Entry) error {
-	var content io.Reader
-	if !r.Verbatim && holdsPaths(name) {
-		if data := ReadSmall(from); len(data) > 0 && !bytes.Contains(data, []byte{0}) {
-			content = bytes.NewReader(r.file(name, data))
-		}
-	}
-	if content != nil || !clone(from, to) {
-		if err := writeCopy(from, to, content, e.Mode.Perm()); err != nil {
-			return err
-		}
-	}
-	modified := time.Unix(0, e.Source.Modified)
-	// A build tool would take an output that is dated in the future for up to date, whatever its sources.
-	if time.Until(modified) > 0 {
-		modified = time.Now().Add(-time.Hour)
-	}
-	return os.Chtimes(to, time.Time{}, modified)
-}
-
-// writeCopy makes a new file with the given content, or else with that of from.
-func writeCopy(from, to string, content io.Reader, perm fs.FileMode) error {
-	if content == nil {
-		original, err := OpenPlain(from)
-		if err != nil {
-			return errLost
-		}
-		defer original.Close()
-		content = original
-	}
-	file, err := open(to, os.O_WRONLY|os.O_CREATE|os.O_EXCL, perm)
+func (e *Entry) write(to string, content io.Reader) error {
+	file, err := os.OpenFile(to, os.O_WRONLY|os.O_CREATE|os.O_EXCL, e.Mode.Perm())
 	if err != nil {
 		return err
 	}
 	_, err = io.Copy(file, content)
-	return errors.Join(err, file.Chmod(perm), file.Close())
+	return errors.Join(err, file.Close(), e.finish(to))
+}
+
+// finish gives a copy the mode and the time of its original, and notes its stamp.
+func (e *Entry) finish(file string) (err error) {
+	if err := errors.Join(os.Chmod(file, e.Mode), os.Chtimes(file, time.Time{}, e.modified())); err != nil {
+		return err
+	}
+	_, e.Made, err = Lstat(file)
+	return err
+}
+
+// modified is never in the future, since a build tool would take such output for up to date whatever its sources.
+func (e *Entry) modified() time.Time {
+	modified, now := time.Unix(0, e.Source.Modified), time.Now()
+	if modified.After(now) {
+		return now.Add(-time.Hour)
+	}
+	return modified
 }

@@ -23,7 +23,7 @@ func (r *repointer) withPython(ctx context.Context, env []string, checkoutDir st
 	if !r.hasPython(checkoutDir) {
 		return env
 	}
-	if poetry := poetryEnvironment(ctx, env, checkoutDir); poetry != "" {
+	if poetry := poetryEnvironment(ctx, r.outsidePath(env), checkoutDir); poetry != "" {
 		env = set(env, "VIRTUAL_ENV", poetry)
 	}
 	var first []string
@@ -82,8 +82,9 @@ func (r *repointer) outsideSites(ctx context.Context, env []string, checkoutDir 
 	outside := r.outsidePath(env)
 	for _, python := range []string{"python3", "python"} {
 		// With -S it runs no code from site-packages, and with -I none from the checkout.
+		answer := ask(ctx, outside, checkoutDir, python, "-I", "-S", "-c", script)
 		var found []string
-		if answer := ask(ctx, outside, checkoutDir, python, "-I", "-S", "-c", script); json.Unmarshal([]byte(answer), &found) == nil {
+		if json.Unmarshal([]byte(answer), &found) == nil {
 			sites = append(sites, found...)
 		}
 	}

@@ -122,7 +122,7 @@ func replacePath(text string, m move) string {
 		if end += found + len(last); end < len(text) && continuesName(text[end]) {
 			continue
 		}
-		if start := startOfPath(text[written:end], m.from); start >= 0 {
+		if start := startOfPath(text[written:end], m.from); start >= 0 && !strings.HasPrefix(text[written+start:], m.to) {
 			out.WriteString(text[written:written+start] + m.to)
 			written = end
 		}
@@ -136,7 +136,8 @@ func startOfPath(text, dir string) int {
 	const longestPath = 1024
 	first := max(strings.LastIndexAny(text, "\n\"")+1, len(text)-longestPath)
 	for i := first; i < len(text); i++ {
-		starts := i == 0 || strings.ContainsRune("!=([{'\":;, \t\n", rune(text[i-1])) || strings.HasSuffix(text[:i], "file://")
+		starts := i == 0 || strings.ContainsRune("!=([{'\":;, \t\n", rune(text[i-1])) ||
+			strings.HasSuffix(text[:i], "file://")
 		if starts && filepath.IsAbs(text[i:]) && !strings.HasPrefix(text[i:], "//") && sameFolder(text[i:], dir) {
 			return i
 		}

@@ -14,12 +14,25 @@ import (
 )
 
 // Save keeps a value durably. Unlike JSON, gob keeps names that are not UTF-8.
-func Save(path string, value any) error {
+func Save(path string, value any) error { return encode(path, value, textfile.Replace) }
+
+// Jot keeps a value that can be made again. It does not sync, which after a large copy
+// would wait for all of that to reach the disk.
+func Jot(path string, value any) error {
+	return encode(path, value, func(path string, data []byte) error {
+		if err := os.WriteFile(path+".new", data, 0o600); err != nil {
+			return err
+		}
+		return os.Rename(path+".new", path)
+	})
+}
+
+func encode(path string, value any, write func(string, []byte) error) error {
 	var data bytes.Buffer
 	if err := errors.Join(gob.NewEncoder(&data).Encode(value), os.MkdirAll(filepath.Dir(path), 0o700)); err != nil {
 		return err
 	}
-	return textfile.Replace(path, data.Bytes())
+	return write(path, data.Bytes())
 }
 
 // Load leaves value as it is if nothing was saved.

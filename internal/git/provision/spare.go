@@ -31,7 +31,7 @@ func (c Copier) Record(found *Inventory) error {
 		return nil
 	}
 	side := SideFolder(c.To)
-	return errors.Join(Save(filepath.Join(side, stockFile), stock{c.From, found.Dependencies, found.Files}), Settle(side))
+	return errors.Join(Jot(filepath.Join(side, stockFile), stock{c.From, found.Dependencies, found.Files}), Settle(side))
 }
 
 // Put moves a copy's dependencies into the spare folder, unless that is taken. It is
@@ -58,7 +58,7 @@ func (s Spare) Take(ctx context.Context, c Copier, found *Inventory) error {
 	defer RemoveAll(claimed) //nolint:errcheck // what stays goes with the side folder
 	var kept stock
 	if s == "" || os.Rename(string(s), claimed) != nil || Load(filepath.Join(claimed, stockFile), &kept) != nil {
-		return nil //nolint:nilerr // the copy is then made from nothing
+		return nil // the copy is then made from nothing
 	}
 	for i, name := range kept.Folders {
 		dest := filepath.Join(c.To, name)

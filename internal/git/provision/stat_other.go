@@ -22,6 +22,5 @@ func lstatIn(dir *os.File, name string) (fs.FileMode, Stamp, error) {
 	return Lstat(filepath.Join(dir.Name(), name))
 }
 
-func open(path string, flags int, perm fs.FileMode) (*os.File, error) {
-	return os.OpenFile(path, flags, perm)
-}
+// OpenPlain opens a file for reading.
+func OpenPlain(path string) (*os.File, error) { return os.Open(path) }

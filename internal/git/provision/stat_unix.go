@@ -35,18 +35,7 @@ func statAt(dir int, name string) (fs.FileMode, Stamp, error) {
 	return mode, Stamp{Changed: s.Ctim.Nano(), Modified: s.Mtim.Nano(), Size: s.Size, Inode: s.Ino}, nil
 }
 
-// open, unlike os.OpenFile, spares a new file the system calls that offer it to the poller.
-func open(path string, flags int, perm fs.FileMode) (*os.File, error) {
-	if flags == os.O_RDONLY {
-		flags |= unix.O_NONBLOCK
-	}
-	for {
-		fd, err := unix.Open(path, flags|unix.O_NOFOLLOW|unix.O_CLOEXEC, uint32(perm))
-		if err == nil {
-			return os.NewFile(uintptr(fd), path), nil
-		}
-		if err != unix.EINTR { //nolint:errorlint // a system call's error is never wrapped
-			return nil, &fs.PathError{Op: "open", Path: path, Err: err}
-		}
-	}
+// OpenPlain opens a file for reading. It neither follows a link nor waits for a pipe that took a file's place.
+func OpenPlain(path string) (*os.File, error) {
+	return os.OpenFile(path, os.O_RDONLY|unix.O_NOFOLLOW|unix.O_NONBLOCK, 0)
 }

@@ -34,11 +34,12 @@ type Inventory struct {
 	Files        Ledger
 	Dependencies []string          // the folders among Files that a package manager filled
 	Caches       map[string]Ledger // build caches that are worth copying once, by folder
+	Linked       map[string]string // dependency folders that are links to outside, and where they lead
+	Neighbours   []string          // the ways to what manifests reach outside the checkout, such as ../lib
+	Notes        []string          // what was left out, for a person
+
 	// No .git is among Files. These are the folders that have one, with visible files and without.
 	Repositories, IgnoredRepositories []string
-	Neighbours                        []string          // the ways to what manifests reach outside the checkout, such as ../lib
-	Linked                            map[string]string // dependency folders that are links to outside, and where they lead
-	Notes                             []string          // what was left out, for a person
 }
 
 // Survey lists what a copy of the checkout needs in order to build.
@@ -111,7 +112,7 @@ func (g *group) tooLarge() bool {
 		g.kind == cache && g.bytes > maxCacheBytes
 }
 
-// folder is a place that the survey has yet to look in.
+// folder is a place that the survey has yet to look in, or a file that it has yet to judge.
 type folder struct {
 	name, path string
 	entry      *Entry
@@ -120,6 +121,9 @@ type folder struct {
 	named      bool
 	linked     bool // it lies outside the checkout
 }
+
+// inPackage reports whether f lies in a dependency folder that is ignored as a whole, and so is copied as it is.
+func (f *folder) inPackage() bool { return f.group != nil && f.group.kind == dependencies }
 
 func (s *survey) visit(f folder) (inner []folder, err error) {
 	items, err := list(f.path)
@@ -135,14 +139,15 @@ func (s *survey) visit(f folder) (inner []folder, err error) {
 	if !s.enter(&f, items) {
 		return nil, nil
 	}
-	builtInPlace := !f.installed && items.has("CMakeFiles")
+	builtInPlace := !f.inPackage() && items.has("CMakeFiles")
 	for _, item := range items {
-		name := join(f.name, item.name)
-		child := folder{name, f.path + string(filepath.Separator) + item.name, nil, f.group, f.installed, f.named || s.named[name], f.linked}
+		child := f
+		child.name, child.path = join(f.name, item.name), f.path+string(filepath.Separator)+item.name
+		child.named = f.named || s.named[child.name]
 		switch {
 		case item.name == ".git":
 			s.addRepository(f)
-		case builtInPlace && slices.Contains(cmakeFiles, item.name) && !s.folders[name]:
+		case builtInPlace && slices.Contains(cmakeFiles, item.name) && !s.folders[child.name]:
 		case s.take(&child, item):
 			inner = append(inner, child)
 		}
@@ -166,7 +171,7 @@ func (s *survey) enter(f *folder, items listing) bool {
 	case f.group != nil && f.group.kind == cache:
 	case installs:
 		f.group = s.newGroup(f.name, dependencies)
-	case f.installed || f.named || s.holdsNamed[f.name]:
+	case f.inPackage() || f.named || s.holdsNamed[f.name]:
 	case isBoundBuild(items):
 		return false
 	case isPortableCache(f.name, items):
@@ -204,8 +209,8 @@ func unwanted(f *folder, item item) bool {
 	switch {
 	case item.mode.IsDir():
 		isIncremental := item.name == "incremental" && f.group != nil && f.group.kind == cache
-		return isIncremental || isBoundCache(f.name) || item.name == "__pycache__" && !f.installed
-	case f.installed:
+		return isIncremental || isBoundCache(f.name) || item.name == "__pycache__" && !f.inPackage()
+	case f.inPackage():
 		// The compiled form of an editable install's finder has the checkout's path in it.
 		return strings.HasSuffix(item.name, ".pyc") && strings.Contains(item.name, "editable")
 	default:
@@ -244,7 +249,8 @@ func (s *survey) addRepository(f folder) {
 func (s *survey) collect(g *group) {
 	switch {
 	case g.tooLarge() && g.kind == cache:
-		s.note("%s was not copied, since it is over %d MiB, so the first build starts from nothing", g.name, maxCacheBytes>>20)
+		s.note("%s was not copied, since it is over %d MiB, so the first build starts from nothing",
+			g.name, maxCacheBytes>>20)
 	case g.tooLarge():
 		s.note("%s was not copied, since it is over %d MiB or %d files: name it under `copy` in rein.yaml if it is needed",
 			g.name, maxEntryBytes>>20, maxEntryFiles)

@@ -2,6 +2,13 @@
 
 package provision
 
-func clone(_, _ string) bool { return false }
+// folderPair has no quick way to copy here.
+type folderPair struct{}
+
+func openPair(_, _ string) folderPair { return folderPair{} }
+
+func (folderPair) close() {}
+
+func (folderPair) clone(string, *Entry) bool { return false }
 
 func created(string) int64 { return 0 }

@@ -21,7 +21,9 @@ var uvKeys = []string{"pyproject.toml", "setup.py", "setup.cfg"}
 // RenewInstalls tells uv that the projects installed from the copy at top are up to
 // date, although their files are new. It passes over a project for which changed is
 // true of a manifest's name, and notes the stamps of what it rewrites in files.
-func RenewInstalls(top string, dependencies []string, files Ledger, changed func(name string) bool) (renewed bool, err error) {
+// It reports whether it rewrote anything.
+func RenewInstalls(top string, dependencies []string, files Ledger, changed func(name string) bool) (bool, error) {
+	renewed := false
 	for _, record := range uvRecords(top, dependencies) {
 		name, _ := paths.Inside(top, record)
 		project, ok := installedFrom(top, filepath.Dir(record))

@@ -25,9 +25,6 @@ func (l listing) has(names ...string) bool {
 	return slices.ContainsFunc(l, func(i item) bool { return slices.Contains(names, i.name) })
 }
 
-// OpenPlain opens a file for reading. It neither follows a link nor waits for a pipe that took a file's place.
-func OpenPlain(path string) (*os.File, error) { return open(path, os.O_RDONLY, 0) }
-
 // list reads a folder, and passes over what disappears meanwhile.
 func list(dir string) (listing, error) {
 	folder, err := OpenPlain(dir)

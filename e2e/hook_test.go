@@ -14,7 +14,8 @@ import (
 
 // hook has git run a script, in which `rein` is the one under test.
 func (p *project) hook(name, script string) {
-	testkit.Write(p.t, p.dir, map[string]string{".git/hooks/" + name: "#!/bin/sh\nPATH=" + binDir + ":$PATH\n" + script + "\n"})
+	script = "#!/bin/sh\nPATH=" + binDir + ":$PATH\n" + script + "\n"
+	testkit.Write(p.t, p.dir, map[string]string{".git/hooks/" + name: script})
 }
 
 // inLinkedWorktree is the project as seen from another worktree, whose hooks also get GIT_DIR.
@@ -39,7 +40,7 @@ func TestAStepThatAHookStartsLeavesTheHooksRepositoryAlone(t *testing.T) {
 			scratch := testkit.Folder(t, map[string]string{"scratch.txt": "not the user's"})
 			main := newProject(t, map[string]string{
 				"a.txt":             "first\n",
-				"flows/f/flow.yaml": "steps: [{run: 'cd " + scratch + " && git init -q && git add . && git config user.name Step'}]",
+				"flows/f/flow.yaml": "steps: [{run: 'cd " + scratch + " && git init -q && git add . && git config user.name A'}]",
 			}).inGit()
 			p := main
 			if c.linked {
@@ -118,7 +119,8 @@ func TestCodeReviewInAPreCommitHookGetsTheChangesAndCanStopTheCommit(t *testing.
 		p.git("rm", "-q", "gone.txt")
 		before := p.git("status", "--porcelain")
 
-		commit := exec.Command("git", "--literal-pathspecs", "-c", "user.name=A", "-c", "user.email=a@example.com", "commit", "-am", "Edit")
+		commit := exec.Command("git", "--literal-pathspecs", "-c", "user.name=A", "-c", "user.email=a@example.com",
+			"commit", "-am", "Edit")
 		commit.Dir, commit.Env = p.dir, p.env
 		if said, err := commit.CombinedOutput(); err == nil || !strings.Contains(string(said), "It is wrong.") {
 			t.Fatalf("the commit gave %v:\n%s", err, said)

@@ -105,11 +105,12 @@ func TestALockFileDoesNotCrowdTheChangeOutOfAnApproval(t *testing.T) {
 func TestALockFileDoesNotCrowdTheChangeOutOfAWorkItemsReview(t *testing.T) {
 	t.Parallel()
 	const item = ".flow/work-items/work-item-001/"
-	const task = "---\nstatus: todo\n---\n## Context\nNone.\n## Implementation Steps\n1. Write it.\n## Files\n- Cargo.lock\n- main.sh\n" +
+	const task = "---\nstatus: todo\n---\n## Context\nNone.\n## Implementation Steps\n1. Write it.\n" +
+		"## Files\n- Cargo.lock\n- main.sh\n" +
 		"## Verify\nsh main.sh\n## Done Condition\nIt succeeds.\n\n**Depends on:** none\n"
 	replies, _ := json.Marshal(workScript{
 		"planner":  {{"Planned.", map[string]string{item + "plan.md": "Do task-01.", item + "tasks/task-01.md": task}}},
-		"executor": {{"Done.", map[string]string{"main.sh": "echo the change\n", "Cargo.lock": numbered("package", 200<<10)}}},
+		"executor": {{"Done.", map[string]string{"main.sh": "echo the change\n", "Cargo.lock": numbered("crate", 200<<10)}}},
 		"reviewer": {{Say: strings.Replace(acceptance(), "002", "001", 1)}},
 	})
 	p := newProject(t, map[string]string{"replies.yaml": string(replies)}).inGit()

@@ -34,7 +34,8 @@ type storedRun struct {
 func unpackRun(t *testing.T, fixture, name string) *storedRun {
 	t.Helper()
 	fixture, root := filepath.Join("testdata", "stores", fixture), testkit.Folder(t, nil)
-	unpack := exec.Command(testkit.Program(t, "tar"), "--no-same-owner", "-xzf", filepath.Join(fixture, "runs.tar.gz"), "-C", root)
+	archive := filepath.Join(fixture, "runs.tar.gz")
+	unpack := exec.Command(testkit.Program(t, "tar"), "--no-same-owner", "-xzf", archive, "-C", root)
 	if said, err := unpack.CombinedOutput(); err != nil {
 		t.Fatalf("unpacking %s: %v\n%s", fixture, err, said)
 	}

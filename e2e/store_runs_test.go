@@ -31,7 +31,8 @@ var (
 var storedEndings = map[string]ending{
 	"finished": {command: resuming, result: "Fixed.", files: greeting},
 	"over-budget": {
-		command: []string{"resume", "--max-cost", "5"}, calls: []string{"patcher", "reviewer"}, result: "Fixed.", files: greeting,
+		command: []string{"resume", "--max-cost", "5"}, calls: []string{"patcher", "reviewer"},
+		result: "Fixed.", files: greeting,
 	},
 	"ctrl-c":    {command: resuming, calls: []string{"patcher", "reviewer"}, result: "Fixed.", files: greeting},
 	"killed":    {command: resuming, calls: []string{"patcher", "reviewer"}, result: "Fixed.", files: greeting},

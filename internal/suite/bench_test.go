@@ -1,10 +1,10 @@
 package suite
 
 import (
+	"bufio"
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 	"testing"
 
 	"rein/internal/testkit"
@@ -12,55 +12,65 @@ import (
 
 const manyTests = 100_000
 
-func repeated(format string) string {
-	var text strings.Builder
-	for i := range manyTests {
-		fmt.Fprintf(&text, format, i)
+// largeFile has a piece for each of manyTests, made from a format with the test's number.
+type largeFile struct{ path, head, each, tail string }
+
+func (f largeFile) write(b *testing.B, dir string) {
+	testkit.Write(b, dir, files{f.path: f.head})
+	file, err := os.OpenFile(filepath.Join(dir, f.path), os.O_WRONLY|os.O_APPEND, 0)
+	if err != nil {
+		b.Fatal(err)
 	}
-	return text.String()
+	defer file.Close()
+	out := bufio.NewWriter(file)
+	for i := range manyTests {
+		fmt.Fprintf(out, f.each+"\n", i)
+	}
+	fmt.Fprint(out, f.tail)
+	if err := out.Flush(); err != nil {
+		b.Fatal(err)
+	}
 }
 
-// BenchmarkRead reads 100,000 results in each format.
+// BenchmarkRead reads 100,000 results in each format. Its process's peak memory is that of the reading.
 func BenchmarkRead(b *testing.B) {
-	const goEvent = `{"Time":"2026-01-01T00:00:00.000000000Z","Package":"example.com/m/pkg",`
-	const goTest = goEvent + `"Test":"TestTable/case_%[1]d","Action":`
-	const event = `{"file":"/work/test/a.test.js","titles":["a group","does thing %[1]d"],"event":`
-	for _, format := range []struct {
-		name    string
-		reports func() files
-	}{
-		{"go", func() files {
-			return files{"reports/go.1/events": repeated(goTest+`"run"}`+"\n"+
-				goTest+`"output","Output":"=== RUN   TestTable/case_%[1]d\n"}`+"\n"+
-				goTest+`"output","Output":"--- PASS: TestTable/case_%[1]d (0.00s)\n"}`+"\n"+
-				goTest+`"pass","Elapsed":0}`+"\n") + goEvent + `"Action":"pass"}`}
+	const (
+		goEvent = `{"Time":"2026-01-01T00:00:00.000000000Z","Package":"example.com/m/pkg",`
+		goTest  = goEvent + `"Test":"TestTable/case_%[1]d","Action":`
+		event   = `{"file":"/work/test/a.test.js","titles":["a group","does thing %[1]d"],"event":`
+	)
+	for name, reports := range map[string][]largeFile{
+		"go": {{
+			path: "reports/go.1/events",
+			each: goTest + `"run"}` + "\n" +
+				goTest + `"output","Output":"=== RUN   TestTable/case_%[1]d\n"}` + "\n" +
+				goTest + `"output","Output":"--- PASS: TestTable/case_%[1]d (0.00s)\n"}` + "\n" +
+				goTest + `"pass","Elapsed":0}`,
+			tail: goEvent + `"Action":"pass"}`,
 		}},
-		{"events", func() files {
-			return files{"reports/node.1": `{"event":"begin","runner":"mocha"}` + "\n" +
-				repeated(event+`"run"}`+"\n"+event+`"passed"}`+"\n") + `{"event":"end"}`}
+		"events": {{
+			path: "reports/node.1", head: `{"event":"begin","runner":"mocha"}` + "\n",
+			each: event + `"run"}` + "\n" + event + `"passed"}`, tail: `{"event":"end"}`,
 		}},
-		{"cargo", func() files {
-			return files{
-				"reports/cargo.1/1/kind": "libtest", "reports/cargo.1/1/status": "0",
-				"reports/cargo.1/1/list":   repeated("module::tests::case_%d: test\n"),
-				"reports/cargo.1/1/log":    repeated("ok module::tests::case_%d\n"),
-				"reports/cargo.1/1/output": repeated("test module::tests::case_%d ... ok\n"),
-			}
+		"libtest": {
+			{path: "reports/cargo.1/1/list", each: "module::tests::case_%d: test"},
+			{path: "reports/cargo.1/1/log", each: "ok module::tests::case_%d"},
+			{path: "reports/cargo.1/1/output", each: "test module::tests::case_%d ... ok"},
+		},
+		"junit": {{
+			path: "r.xml", head: "<testsuite>", tail: "</testsuite>",
+			each: `<testcase classname="com.example.ATest" name="doesThing%d" time="0.001"/>`,
 		}},
-		{"junit", func() files {
-			return files{"r.xml": "<testsuite>" +
-				repeated(`<testcase classname="com.example.ATest" name="doesThing%d" time="0.001"/>`+"\n") + "</testsuite>"}
-		}},
-		{"tap", func() files {
-			return files{"r.tap": repeated("ok - does thing %d\n  ---\n  duration_ms: 1\n  ...\n") + "1..100000\n"}
-		}},
+		"tap": {{path: "r.tap", each: "ok - does thing %d\n  ---\n  duration_ms: 1\n  ...", tail: "1..100000"}},
 	} {
-		b.Run(format.name, func(b *testing.B) {
-			dir := testkit.Folder(b, format.reports())
-			if err := os.MkdirAll(filepath.Join(dir, "reports"), 0o700); err != nil {
-				b.Fatal(err)
+		b.Run(name, func(b *testing.B) {
+			dir := testkit.Folder(b, files{"reports/cargo.1/1/status": "0"})
+			for _, report := range reports {
+				report.write(b, dir)
 			}
-			b.ReportAllocs()
+			if name != "libtest" {
+				os.RemoveAll(filepath.Join(dir, "reports", "cargo.1"))
+			}
 			for b.Loop() {
 				c := newCollector("/work", dir)
 				c.survey = surveyFolder(dir)

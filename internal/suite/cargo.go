@@ -15,7 +15,7 @@ import (
 	"rein/internal/paths"
 )
 
-// readCargo reads one run of `cargo test`, which has a numbered folder for each test binary and for each run of rustdoc.
+// readCargo reads one run of `cargo test`, which has a numbered folder for each test binary or run of rustdoc.
 func (c *collector) readCargo(dir string) error {
 	c.reported(Cargo)
 	for number := 1; ; number++ {
@@ -30,7 +30,8 @@ func (c *collector) readCargo(dir string) error {
 	}
 }
 
-var uncompiledCrate = regexp.MustCompile("^error: (?:could not compile|failed to run custom build command for) `([^` ]+)")
+var uncompiledCrate = regexp.MustCompile(
+	"^error: (?:could not compile|failed to run custom build command for) `([^` ]+)")
 
 func (c *collector) readCompileErrors(stderr string) error {
 	var crates []string
@@ -98,8 +99,8 @@ func (t *cargoTarget) crateRoot(binary string) string {
 	rule, _, _ := strings.Cut(string(rules), "\n")
 	_, sources, _ := strings.Cut(strings.ReplaceAll(rule, `\ `, "\x00"), ": ")
 	first, _, _ := strings.Cut(sources, " ")
-	name := filepath.Base(binary)
-	return cmp.Or(t.inPackage(strings.ReplaceAll(first, "\x00", " ")), name[:max(0, strings.LastIndex(name, "-"))], name)
+	unhashed, _, _ := strings.Cut(filepath.Base(binary), "-") // a crate's name has no hyphen
+	return cmp.Or(t.inPackage(strings.ReplaceAll(first, "\x00", " ")), unhashed)
 }
 
 // inPackage turns a path from the root of the workspace, which is somewhere above, into one from the package's folder.
@@ -170,7 +171,9 @@ func (t *cargoTarget) addResults(results []libtestResult) (failed bool) {
 	describe := t.unitTest
 	if t.kind == "doc" {
 		describe = t.doctest
-		slices.SortStableFunc(results, func(a, b libtestResult) int { return doctestLine(a.name) - doctestLine(b.name) })
+		slices.SortStableFunc(results, func(a, b libtestResult) int {
+			return doctestLine(a.name) - doctestLine(b.name)
+		})
 	}
 	for _, result := range results {
 		test := describe(result.name)

@@ -13,7 +13,8 @@ func crate(name, edition string) string {
 func TestCargo(t *testing.T) {
 	t.Parallel()
 	testkit.Program(t, "cargo")
-	const doctests = "/// ```\n/// assert!(true);\n/// ```\n///\n/// ```\n/// assert_eq!(5, 6);\n/// ```\npub fn add() {}\n"
+	const doctests = "/// ```\n/// assert!(true);\n/// ```\n///\n" +
+		"/// ```\n/// assert_eq!(5, 6);\n/// ```\npub fn add() {}\n"
 	runScenarios(t, Cargo, []scenario{
 		{
 			name: "a workspace with every kind of result",
@@ -31,7 +32,8 @@ func TestCargo(t *testing.T) {
 			},
 			want: []string{
 				"failed one > src/lib.rs > inner > tests > bad", "passed one > src/lib.rs > inner > tests > good",
-				"skipped one > src/lib.rs > inner > tests > skipped", "failed one > src/lib.rs > inner > tests > panics",
+				"skipped one > src/lib.rs > inner > tests > skipped",
+				"failed one > src/lib.rs > inner > tests > panics",
 				"passed one > src/lib.rs > add", "failed one > src/lib.rs > add #2", "passed one > tests/own.rs",
 			},
 			whole: []string{"one > src/lib.rs > add", "one > src/lib.rs > add #2", "one > tests/own.rs"},
@@ -39,7 +41,8 @@ func TestCargo(t *testing.T) {
 				"one > src/lib.rs > inner > tests > bad": "left: 1", "one > src/lib.rs > add #2": "left: 5",
 			},
 			sources: map[string]string{
-				"one > src/lib.rs > inner > tests > bad": "one/src/inner.rs", "one > src/lib.rs > add": "one/src/lib.rs",
+				"one > src/lib.rs > inner > tests > bad": "one/src/inner.rs",
+				"one > src/lib.rs > add":                 "one/src/lib.rs",
 			},
 		},
 		{
@@ -50,8 +53,10 @@ func TestCargo(t *testing.T) {
 				"src/lib.rs": "//! ```compile_fail\n//! absent();\n//! ```\n" + doctests,
 			},
 			command: "cargo test --doc",
-			want:    []string{"passed p > src/lib.rs > (crate)", "passed p > src/lib.rs > add", "failed p > src/lib.rs > add #2"},
-			whole:   []string{"p > src/lib.rs > (crate)", "p > src/lib.rs > add", "p > src/lib.rs > add #2"},
+			want: []string{
+				"passed p > src/lib.rs > (crate)", "passed p > src/lib.rs > add", "failed p > src/lib.rs > add #2",
+			},
+			whole: []string{"p > src/lib.rs > (crate)", "p > src/lib.rs > add", "p > src/lib.rs > add #2"},
 		},
 		{
 			name: "early ends, with a toolchain and a later stage",
@@ -64,7 +69,7 @@ func TestCargo(t *testing.T) {
 					}`,
 				"tests/overflows.rs": "#[allow(unconditional_recursion)] #[test] fn deep() { deep(); }\n",
 			},
-			command: `cargo "+$(rustup default | cut -d' ' -f1)" -q test --no-fail-fast -- --nocapture && exit 7`,
+			command: `cargo $(rustup default | sed 's/^/+/; s/ .*//') -q test --no-fail-fast -- --nocapture && exit 7`,
 			want: []string{
 				"errored p > tests/exits.rs > (ended early)",
 				"failed p > tests/overflows.rs > deep", "errored p > tests/overflows.rs > (ended early)",

@@ -33,8 +33,8 @@ func TestCTest(t *testing.T) {
 		},
 		{
 			name: "the project's own report, and a later stage", files: project, want: want, whole: names, exit: 7,
-			command: "cmake -B out -DP_BUILD_TESTS=ON && ctest --test-dir out --stop-on-failure --output-junit own.xml" +
-				" && test -s out/own.xml && exit 7",
+			command: "cmake -B out -DP_BUILD_TESTS=ON" +
+				" && ctest --test-dir out --stop-on-failure --output-junit own.xml && test -s out/own.xml && exit 7",
 		},
 	})
 }

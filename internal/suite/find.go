@@ -15,7 +15,8 @@ import (
 func Find(dir string, files []string, env []string) []Suite {
 	p := project{dir: dir, env: env, files: slices.Sorted(slices.Values(files))}
 	suites := slices.Concat(
-		p.goSuites(), p.cargoSuites(), p.nodeSuites(), p.pythonSuites(), p.mavenSuites(), p.gradleSuites(), p.cmakeSuites(),
+		p.goSuites(), p.cargoSuites(), p.nodeSuites(), p.pythonSuites(),
+		p.mavenSuites(), p.gradleSuites(), p.cmakeSuites(),
 	)
 	// A task runner that is missing is passed over if the tests can be run without it.
 	runner, target := p.testTask()

@@ -15,9 +15,11 @@ var (
 	cmakeProject   = regexp.MustCompile(`(?im)^\s*project\s*\(`)
 	cmakeOption    = regexp.MustCompile(`(?im)^\s*option\s*\(\s*(\w+)(?:\s+"(?:[^"\\]|\\.)*")?\s*([^\s)]*)`)
 	testOption     = regexp.MustCompile(
-		`(?i)^(\w+_)?((BUILD|WITH|ENABLE)_(UNIT_?)?TEST(S|ING)?|BuildTests)$|^ENABLE_[a-z0-9]+_TESTS?$|^[a-z0-9]+_TESTS?$`)
+		`(?i)^(\w+_)?((BUILD|WITH|ENABLE)_(UNIT_?)?TEST(S|ING)?|BuildTests)$` +
+			`|^ENABLE_[a-z0-9]+_TESTS?$|^[a-z0-9]+_TESTS?$`)
 	// unusualTests matches the options for tests that need more than a compiler, and those that switch tests off.
-	unusualTests = regexp.MustCompile(`(?i)FUZZ|VALGRIND|CUDA|PERF|BENCH|INTEGRATION|NETWORK|SLOW|(^|_)(NO|SKIP|DISABLE)_`)
+	unusualTests = regexp.MustCompile(
+		`(?i)FUZZ|VALGRIND|CUDA|PERF|BENCH|INTEGRATION|NETWORK|SLOW|(^|_)(NO|SKIP|DISABLE)_`)
 	cachedSwitch = regexp.MustCompile(`(?m)^(\w+):BOOL=(.*)$`)
 )
 

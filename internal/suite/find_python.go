@@ -15,9 +15,11 @@ import (
 
 var (
 	pythonManifests = []string{"pyproject.toml", "setup.py", "setup.cfg", "tox.ini", "pytest.ini", "requirements*.txt"}
-	otherManifests  = []string{"go.mod", "go.work", "Cargo.toml", "package.json", "pom.xml", "build.gradle*", "CMakeLists.txt"}
-	pythonTestFile  = regexp.MustCompile(`(^|/)(test[^/]*|[^/]*_test)\.py$`)
-	needsPytest     = regexp.MustCompile(`(?m)pytest|^(async )?def test_`)
+	otherManifests  = []string{
+		"go.mod", "go.work", "Cargo.toml", "package.json", "pom.xml", "build.gradle*", "CMakeLists.txt",
+	}
+	pythonTestFile = regexp.MustCompile(`(^|/)(test[^/]*|[^/]*_test)\.py$`)
+	needsPytest    = regexp.MustCompile(`(?m)pytest|^(async )?def test_`)
 )
 
 func (p project) pythonSuites() []Suite {
@@ -30,7 +32,8 @@ func (p project) pythonSuites() []Suite {
 	return suitesIn(outermost(dirs), Python, p.pythonCommand)
 }
 
-// rootIsPython asks for tests where another language is at home, since there a script or a tool's settings prove nothing.
+// rootIsPython asks for tests where another language is at home,
+// since there a script or a tool's settings prove nothing.
 func (p project) rootIsPython() bool {
 	loose := p.matching(".", "*.py", "tests/*.py", "test/*.py")
 	declared := len(p.matching(".", pythonManifests...)) > 0
@@ -49,11 +52,9 @@ func (p project) rootIsPython() bool {
 
 func (p project) hasPythonTests(dir string) bool {
 	return slices.ContainsFunc(p.under(dir), func(file string) bool {
-		return pythonTestFile.MatchString(file) && !slices.ContainsFunc(strings.Split(path.Dir(file), "/"), isAsideFolder)
+		return pythonTestFile.MatchString(file) && !inAsideFolder(file)
 	})
 }
-
-func isAsideFolder(name string) bool { return name != "." && asideFolders.MatchString(name) }
 
 func (p project) pythonCommand(dir string) string {
 	python, prefix := p.interpreter(dir)
@@ -83,7 +84,8 @@ func (p project) interpreter(dir string) (command, prefix string) {
 			}
 		}
 	}
-	return "python3", cmp.Or(environ.Get(p.env, "VIRTUAL_ENV"), environ.Get(p.env, "CONDA_PREFIX"), p.prefixOf("python3"))
+	active := cmp.Or(environ.Get(p.env, "VIRTUAL_ENV"), environ.Get(p.env, "CONDA_PREFIX"))
+	return "python3", cmp.Or(active, p.prefixOf("python3"))
 }
 
 func (p project) prefixOf(program string) string {
@@ -115,8 +117,8 @@ func (p project) plainlyNeedsPytest(dir string) bool {
 	if len(p.matching(dir, "pytest.ini", "conftest.py", "tests/conftest.py", "test/conftest.py")) > 0 {
 		return true
 	}
-	patterns := slices.Concat(pythonManifests, []string{"uv.lock", "poetry.lock", "test_*.py", "tests/*.py", "test/*.py"})
-	return p.mentions(p.matching(dir, patterns...), needsPytest)
+	others := p.matching(dir, "uv.lock", "poetry.lock", "test_*.py", "tests/*.py", "test/*.py")
+	return p.mentions(append(p.matching(dir, pythonManifests...), others...), needsPytest)
 }
 
 // unittestStart names a test folder that is no package, which discovery from the project's folder would pass over.

@@ -34,7 +34,10 @@ func TestFind(t *testing.T) {
 			programs: "make", want: []string{"make test", "go test ./..."},
 		},
 		{name: "make check", tree: files{"GNUmakefile": "check:\n\ttrue\n"}, want: []string{"make check"}},
-		{name: "no such target", tree: files{"Makefile": ".PHONY: test\ntest := 1\ntest: V = 1\nunit-test:\n\techo test: x\n"}},
+		{
+			name: "no such target",
+			tree: files{"Makefile": ".PHONY: test\ntest := 1\ntest: V = 1\nunit-test:\n\techo test: x\n"},
+		},
 		{name: "just", tree: files{"justfile": "test *args: build\n"}, programs: "just", want: []string{"just test"}},
 		{name: "a recipe that needs a value", tree: files{"justfile": "test name:\n"}, programs: "just"},
 		{name: "just is missing", tree: files{"justfile": "test:\n"}, want: []string{"just test"}},
@@ -46,45 +49,62 @@ func TestFind(t *testing.T) {
 			name: "several modules",
 			tree: files{
 				"go.mod": "", "a.go": "", "tests/go.mod": "", "tests/a_test.go": "", "tools/go.mod": "", "gen.py": "",
-				"examples/x/go.mod": "", "examples/x/a.go": "", "a/testdata/go.mod": "", "_old/go.mod": "", "package.json": "{}",
+				"examples/x/go.mod": "", "examples/x/a.go": "", "a/testdata/go.mod": "", "_old/go.mod": "",
+				"package.json": "{}",
 			},
 			want: []string{"go test ./...", "(cd tests && go test ./...)"},
 		},
 		{
 			name: "go.work",
-			tree: files{"go.work": "use (\n./b\n./gone\n)\n", "a/go.mod": "", "a/a.go": "", "b/go.mod": "", "b/b.go": ""},
+			tree: files{
+				"go.work": "use (\n./b\n./gone\n)\n", "a/go.mod": "", "a/a.go": "", "b/go.mod": "", "b/b.go": "",
+			},
 			want: []string{"(cd b && go test ./...)"},
 		},
 		{
 			name: "cargo",
-			tree: files{"rust/Cargo.toml": "[workspace]\n", "rust/a/Cargo.toml": "", "lone/Cargo.toml": "", "fuzz/Cargo.toml": ""},
+			tree: files{
+				"rust/Cargo.toml": "[workspace]\n", "rust/a/Cargo.toml": "", "lone/Cargo.toml": "",
+				"fuzz/Cargo.toml": "",
+			},
 			want: []string{"(cd lone && cargo test --workspace)", "(cd rust && cargo test --workspace)"},
 		},
 		{
-			name: "the root speaks for its workspaces", tree: files{"package.json": script, "a/package.json": script, "yarn.lock": ""},
+			name: "the root speaks for its workspaces",
+			tree: files{"package.json": script, "a/package.json": script, "yarn.lock": ""},
 			want: []string{"yarn run test"},
 		},
 		{
 			name: "each workspace",
 			tree: files{
-				"package.json":   `{"packageManager": "pnpm@10.0.0", "scripts": {"test": "echo \"Error: no test specified\" && exit 1"}}`,
-				"a/package.json": script, "b/package.json": "{}", "test/case/package.json": script, "docs/package.json": script,
+				"package.json": `{"packageManager": "pnpm@10.0.0",
+					"scripts": {"test": "echo \"Error: no test specified\" && exit 1"}}`,
+				"a/package.json": script, "b/package.json": "{}", "test/case/package.json": script,
+				"docs/package.json": script,
 			},
 			want: []string{"(cd a && pnpm run test)"},
 		},
 		{name: "no script", tree: files{"package.json": "{}", "build.py": ""}, want: []string{"node --test"}},
 		{name: "bun", tree: files{"package.json": script, "bun.lock": ""}, want: []string{"bun run test"}},
 		{
-			name: "a venv with pytest", tree: files{"pyproject.toml": ""}, ignored: files{".venv/bin/python": "", ".venv" + pytestIn: ""},
-			want: []string{".venv/bin/python -m pytest -q"},
+			name: "a venv with pytest", tree: files{"pyproject.toml": ""},
+			ignored: files{".venv/bin/python": "", ".venv" + pytestIn: ""},
+			want:    []string{".venv/bin/python -m pytest -q"},
 		},
 		{
-			name: "a venv without", tree: files{"a.py": "", "tests/test_a.py": ""}, ignored: files{"venv/bin/python": ""},
+			name: "a venv without", tree: files{"a.py": "", "tests/test_a.py": ""},
+			ignored:  files{"venv/bin/python": ""},
 			programs: "pytest", want: []string{"venv/bin/python -m unittest discover -s tests"},
 		},
-		{name: "pytest is needed", tree: files{"test_a.py": "def test_a(): pass"}, want: []string{"python3 -m pytest -q"}},
+		{
+			name: "pytest is needed", tree: files{"test_a.py": "def test_a(): pass"},
+			want: []string{"python3 -m pytest -q"},
+		},
 		{name: "pytest alone", tree: files{"a.py": ""}, programs: "pytest", want: []string{"pytest -q"}},
-		{name: "pytest beside python", tree: files{"a.py": ""}, programs: "pytest python3", want: []string{"python3 -m pytest -q"}},
+		{
+			name: "pytest beside python", tree: files{"a.py": ""}, programs: "pytest python3",
+			want: []string{"python3 -m pytest -q"},
+		},
 		{
 			name: "a test package", tree: files{"tests/__init__.py": "", "tests/test_a.py": ""},
 			want: []string{"python3 -m unittest discover"},
@@ -94,14 +114,17 @@ func TestFind(t *testing.T) {
 			want: []string{"uv run python -m pytest -q"},
 		},
 		{
-			name:    "Python in subfolders",
-			tree:    files{"go.mod": "", "requirements.txt": "", "py/setup.py": "", "py/test_a.py": "", "tool/pyproject.toml": ""},
+			name: "Python in subfolders",
+			tree: files{
+				"go.mod": "", "requirements.txt": "", "py/setup.py": "", "py/test_a.py": "", "tool/pyproject.toml": "",
+			},
 			ignored: files{".venv/bin/python": ""},
 			want:    []string{"go test ./...", "(cd py && ../.venv/bin/python -m unittest discover)"},
 		},
 		{
-			name: "maven", tree: files{"pom.xml": "", "a/pom.xml": "", "mvnw": program, "build.gradle": ""}, programs: "mvn",
-			want: []string{"mvn -B test"},
+			name: "maven", tree: files{"pom.xml": "", "a/pom.xml": "", "mvnw": program, "build.gradle": ""},
+			programs: "mvn",
+			want:     []string{"mvn -B test"},
 		},
 		{name: "maven's wrapper", tree: files{"pom.xml": "", "mvnw": program}, want: []string{"./mvnw -B test"}},
 		{
@@ -124,10 +147,10 @@ func TestFind(t *testing.T) {
 		},
 	} {
 		for saved, change := range map[string]func(string) string{
-			"":                   func(text string) string { return text },
-			" with BOM and CRLF": withBOMAndCRLF,
+			"clean":        func(text string) string { return text },
+			"BOM and CRLF": withBOMAndCRLF,
 		} {
-			t.Run(c.name+saved, func(t *testing.T) {
+			t.Run(c.name+", "+saved, func(t *testing.T) {
 				dir, prefix := testkit.Folder(t, c.ignored), testkit.Folder(t, nil)
 				for name, text := range c.tree {
 					testkit.Write(t, dir, files{name: change(text)})
@@ -135,11 +158,13 @@ func TestFind(t *testing.T) {
 				for name := range strings.FieldsSeq(c.programs) {
 					testkit.Write(t, prefix, files{"bin/" + name: program})
 				}
+				env := []string{"PATH=" + prefix + "/bin"}
 				var got []string
-				for _, suite := range Find(dir, slices.Collect(maps.Keys(c.tree)), []string{"PATH=" + prefix + "/bin"}) {
+				for _, suite := range Find(dir, slices.Collect(maps.Keys(c.tree)), env) {
 					got = append(got, suite.String())
 				}
-				if diff := cmp.Diff(c.want, got); diff != "" {
+				diff := cmp.Diff(c.want, got)
+				if diff != "" {
 					t.Errorf("(-want +got):\n%s", diff)
 				}
 			})

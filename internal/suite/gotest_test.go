@@ -17,6 +17,10 @@ const goImitation = `fmt.Print("\x16=== RUN   TestA\n\x16--- PASS: TestA (0.00s)
 func TestGo(t *testing.T) {
 	t.Parallel()
 	testkit.Program(t, "go")
+	exitsInInit := func(status string) string {
+		return goTests("a", `"fmt"; "os"`,
+			"func init() { "+goImitation+"; os.Exit("+status+") }\nfunc TestA(*testing.T) {}")
+	}
 	onePassOneFailure := files{
 		"go.mod":    goMod,
 		"a_test.go": goTests("m", "", "func TestA(t *testing.T) { t.Error(`<a> \"b\"`) }\nfunc TestB(t *testing.T) {}"),
@@ -42,14 +46,16 @@ func TestGo(t *testing.T) {
 					func TestC(t *testing.T) {}`),
 			},
 			want: []string{
-				"failed example.com/m > TestA", "passed example.com/m > TestA > good", "failed example.com/m > TestA > bad",
+				"failed example.com/m > TestA", "passed example.com/m > TestA > good",
+				"failed example.com/m > TestA > bad",
 				"skipped example.com/m > TestSkip",
 				"errored example.com/m/broken", "errored example.com/m/vet", "errored example.com/m/setup",
 				"passed example.com/m/panics > TestA", "failed example.com/m/panics > TestB",
 			},
 			outputs: map[string]string{
 				"example.com/m > TestA > bad": "got 1, want 2", "example.com/m/broken": "undefined: missing",
-				"example.com/m/vet": "wrong type", "example.com/m/setup": "absent", "example.com/m/panics > TestB": "boom",
+				"example.com/m/vet": "wrong type", "example.com/m/setup": "absent",
+				"example.com/m/panics > TestB": "boom",
 			},
 			sources:  map[string]string{"example.com/m > TestA": ".", "example.com/m/broken": "broken"},
 			cutShort: true,
@@ -59,9 +65,10 @@ func TestGo(t *testing.T) {
 			name: "early exits with imitations",
 			files: files{
 				"go.mod":         goMod,
-				"init/a_test.go": goTests("a", `"fmt"; "os"`, "func init() { "+goImitation+"; os.Exit(0) }\nfunc TestA(*testing.T) {}"),
-				"one/a_test.go":  goTests("a", `"fmt"; "os"`, "func init() { "+goImitation+"; os.Exit(1) }\nfunc TestA(*testing.T) {}"),
-				"raw/a_test.go":  goTests("a", `"fmt"; "syscall"`, "func TestA(*testing.T) { "+goImitation+"; syscall.Exit(0) }"),
+				"init/a_test.go": exitsInInit("0"),
+				"one/a_test.go":  exitsInInit("1"),
+				"raw/a_test.go": goTests("a", `"fmt"; "syscall"`,
+					"func TestA(*testing.T) { "+goImitation+"; syscall.Exit(0) }"),
 			},
 			want: []string{
 				"errored example.com/m/init > (ended early)", "errored example.com/m/one > (ended early)",
@@ -87,19 +94,22 @@ func TestGo(t *testing.T) {
 			cutShort: true,
 		},
 		{
-			name:    "a failure hides neither later tests nor later stages",
-			files:   with(onePassOneFailure, files{"Makefile": "test:\n\tgo test -failfast -v ./... | grep '<a> \"b\"'\n\tgo test\n\texit 7\n"}),
+			name: "a failure hides neither later tests nor later stages",
+			files: with(onePassOneFailure, files{
+				"Makefile": "test:\n\tgo test -failfast -v ./... | grep '<a> \"b\"'\n\tgo test\n\texit 7\n",
+			}),
 			want:    []string{"failed example.com/m > TestA", "passed example.com/m > TestB"},
 			exit:    2,
 			log:     []string{`a_test.go:8: <a> "b"`, "Error 7"},
 			command: "make -s test",
 		},
 		{
-			name:    "the project's own events and profile",
-			files:   onePassOneFailure,
-			command: `cd / && go -C "$OLDPWD" test -json -memprofile mem.out | tee "$OLDPWD/log" && cd - && grep -q '"Action"' log && test -s mem.out`,
-			want:    []string{"failed example.com/m > TestA", "passed example.com/m > TestB"},
-			log:     []string{"--- PASS: TestB"},
+			name:  "the project's own events and profile",
+			files: onePassOneFailure,
+			command: `cd / && go -C "$OLDPWD" test -json -memprofile mem.out | tee "$OLDPWD/log"` +
+				` && cd - && grep -q '"Action"' log && test -s mem.out`,
+			want: []string{"failed example.com/m > TestA", "passed example.com/m > TestB"},
+			log:  []string{"--- PASS: TestB"},
 		},
 		{
 			name: "a workspace",
@@ -117,7 +127,8 @@ func TestGo(t *testing.T) {
 		{
 			name: "tests do not see the hooks",
 			files: files{"go.mod": goMod, "a_test.go": goTests("m", `"os"; "strings"`, `func TestA(t *testing.T) {
-				if all := strings.Join(append(os.Environ(), os.Args...), "\n"); strings.Contains(all, "rein-suite-") { t.Error("seen") }
+				all := strings.Join(append(os.Environ(), os.Args...), "\n")
+				if strings.Contains(all, "rein-suite-") { t.Error("seen") }
 			}`)},
 			want: []string{"passed example.com/m > TestA"},
 		},

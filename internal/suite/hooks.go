@@ -80,6 +80,10 @@ func (h *hooks) fill(env []string) error {
 	if err := os.CopyFS(h.root, hookFiles); err != nil {
 		return err
 	}
+	// Node's coverage, and the tools that compile modules as they load, pass over a folder of this name.
+	if err := os.Rename(h.path("hooks", "node"), h.path("hooks", "node_modules")); err != nil {
+		return err
+	}
 	for _, program := range slices.Sorted(maps.Keys(shims)) {
 		if lookPath(env, program) == "" {
 			continue
@@ -121,7 +125,7 @@ func (h *hooks) environment(env []string) []string {
 		prepend("PATH", dir, ":")
 	}
 	prepend("PYTHONPATH", h.path("hooks", "python"), ":")
-	prepend("NODE_OPTIONS", "--require="+h.path("hooks", "node", "hook.cjs"), " ")
+	prepend("NODE_OPTIONS", "--require="+h.path("hooks", "node_modules", "hook.cjs"), " ")
 	prepend("MAVEN_OPTS", "-Dmaven.test.failure.ignore=true", " ")
 	return env
 }

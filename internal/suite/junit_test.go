@@ -57,19 +57,23 @@ func TestReadJUnit(t *testing.T) {
 	dir := testkit.Folder(t, saved)
 	for name := range saved {
 		got, err := ReadJUnit(filepath.Join(dir, name))
-		if diff := cmp.Diff(want, got); diff != "" || err != nil {
+		diff := cmp.Diff(want, got)
+		if diff != "" || err != nil {
 			t.Errorf("%s: %v (-want +got):\n%s", name, err, diff)
 		}
 	}
 }
 
 func TestReadJUnitSaysWhatIsWrong(t *testing.T) {
-	dir := testkit.Folder(t, files{"cut": junitSample[:200], "other": "<coverage/>", "text": "passed", "huge": junitSample})
+	dir := testkit.Folder(t, files{
+		"cut": junitSample[:200], "other": "<coverage/>", "text": "passed", "huge": junitSample,
+	})
 	if err := os.Truncate(filepath.Join(dir, "huge"), MaxReportSize+1); err != nil {
 		t.Fatal(err)
 	}
 	for name, want := range map[string]string{
-		"cut": "line 6: unexpected EOF", "other": "not JUnit", "text": "not JUnit", "huge": "256 MiB", "absent": "no such file",
+		"cut": "line 6: unexpected EOF", "other": "not JUnit", "text": "not JUnit", "huge": "256 MiB",
+		"absent": "no such file",
 	} {
 		_, err := ReadJUnit(filepath.Join(dir, name))
 		problem, ok := errors.AsType[*ReportError](err)
@@ -87,7 +91,8 @@ func TestJUnitFilesThatACommandWrites(t *testing.T) {
 			name:  "only new reports count",
 			files: files{"one": one, "a.py": "", "old.xml": junitSample, "env/pyvenv.cfg": "", "node_modules/a": ""},
 			command: "mkdir -p build/test-results && cp one build/test-results/TEST-C.xml && " +
-				"cp one env/a.xml && cp one node_modules/a.xml && echo '<coverage>' >other.xml && printf '1..1\\nok\\n'",
+				"cp one env/a.xml && cp one node_modules/a.xml && echo '<coverage>' >other.xml && " +
+				"printf '1..1\\nok\\n'",
 			want:    []string{"passed C > a"},
 			sources: map[string]string{"C > a": "a.py"},
 		},
@@ -103,15 +108,16 @@ func TestJUnitFilesThatACommandWrites(t *testing.T) {
 
 func TestABrokenOrHugeReportIsAnError(t *testing.T) {
 	t.Parallel()
+	const grow = "dd if=/dev/null bs=1048576 seek=257 of="
 	for command, want := range map[string]string{
-		"echo '<testsuite><testcase' >r.xml":                                      "in r.xml: XML syntax error on line 2",
-		"printf '<testsuite name=' >r.xml":                                        "in r.xml: ",
-		"echo '<testsuite>' >r.xml; dd if=/dev/null of=r.xml bs=1048576 seek=257": "in r.xml: it is larger than the limit of 256 MiB",
-		"dd if=/dev/null of=r.tap bs=1048576 seek=257":                            "in r.tap: it is larger than the limit of 256 MiB",
-		`echo nonsense >"$PYTHONPATH/../../reports/node.1"`:                       "from node: line 1 is not an event",
+		"echo '<testsuite><testcase' >r.xml":          "in r.xml: XML syntax error on line 2",
+		"printf '<testsuite name=' >r.xml":            "in r.xml: ",
+		"echo '<testsuite>' >r.xml;" + grow + "r.xml": "in r.xml: it is larger than the limit of 256 MiB",
+		grow + "r.tap": "in r.tap: it is larger than the limit of 256 MiB",
+		`echo x >"$PYTHONPATH/../../reports/node.1"`: "from node: line 1 is not an event",
 	} {
 		_, err := runIn(t, testkit.Folder(t, nil), command)
-		if _, ok := errors.AsType[*ReportError](err); !ok || !strings.Contains(err.Error(), want) {
+		if !errors.As(err, new(*ReportError)) || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", command, err, want)
 		}
 	}

@@ -59,7 +59,8 @@ func (c *collector) readSurefire(path string, suspect bool) error {
 
 func sourceOfClass(module, class string) string {
 	outer, _, _ := strings.Cut(class, "$")
-	for _, language := range [][2]string{{"java", ".java"}, {"kotlin", ".kt"}, {"scala", ".scala"}, {"groovy", ".groovy"}} {
+	languages := [][2]string{{"java", ".java"}, {"kotlin", ".kt"}, {"scala", ".scala"}, {"groovy", ".groovy"}}
+	for _, language := range languages {
 		source := filepath.Join(module, "src", "test", language[0], strings.ReplaceAll(outer, ".", "/")+language[1])
 		if paths.Exists(source) {
 			return source
@@ -95,8 +96,10 @@ type mavenLog struct {
 
 var (
 	surefireHeading = regexp.MustCompile(`^\[INFO\] --- (maven-)?(surefire|failsafe)`)
-	compileFailure  = regexp.MustCompile(`Failed to execute goal \S+:(?:compile|testCompile|test-compile) .*on project ([^:\s]+)`)
-	forkFailure     = regexp.MustCompile(`The forked VM terminated|There was (a timeout|an error) in the fork|SurefireBooterForkException`)
+	compileFailure  = regexp.MustCompile(
+		`Failed to execute goal \S+:(?:compile|testCompile|test-compile) .*on project ([^:\s]+)`)
+	forkFailure = regexp.MustCompile(
+		`The forked VM terminated|There was (a timeout|an error) in the fork|SurefireBooterForkException`)
 )
 
 func parseMavenLog(r io.Reader) (*mavenLog, error) {

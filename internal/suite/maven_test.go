@@ -11,7 +11,8 @@ func TestMaven(t *testing.T) {
 	pom := testkit.MavenProject(t)
 	const source = "src/test/java/example/ATest.java"
 	project := func(body string) files {
-		return files{"pom.xml": pom, source: "package example;\nimport org.junit.jupiter.api.*;\nclass ATest {\n" + body + "\n}\n"}
+		const header = "package example;\nimport org.junit.jupiter.api.*;\nclass ATest {\n"
+		return files{"pom.xml": pom, source: header + body + "\n}\n"}
 	}
 	runScenarios(t, Maven, []scenario{
 		{
@@ -21,7 +22,7 @@ func TestMaven(t *testing.T) {
 				@Test void raises() { throw new IllegalStateException("state"); }
 				@Test void good() {}
 				@Test @Disabled void skipped() {}`),
-				files{"target/surefire-reports/TEST-Old.xml": `<testsuite><testcase classname="Old" name="stale"/></testsuite>`}),
+				files{"target/surefire-reports/TEST-Old.xml": `<testsuite><testcase name="stale"/></testsuite>`}),
 			command: "mvn -B test && exit 7",
 			want: []string{
 				"failed example.ATest > bad", "failed example.ATest > raises",

@@ -15,14 +15,16 @@ func packageJSON(script string) string {
 func withNodeModules(t *testing.T, dir string) { link(t, testkit.NodeModules(t), dir, "node_modules") }
 
 const (
-	nodeImports = `const { test, describe, it, before } = require("node:test"); const assert = require("assert");` + "\n"
+	nodeImports = `const { test, describe, it, before } = require("node:test");
+		const assert = require("assert");` + "\n"
 	// seesNoHooks throws if the hooks are in the environment.
-	seesNoHooks = `if (JSON.stringify(process.env).includes("rein-suite-")) throw new Error("seen");`
+	seesNoHooks = `if (JSON.stringify(process.env).includes("rein-suite-") || process.env.NO_COLOR) throw "seen";`
 	// nodeImitation prints a passing test as a child of `node --test` would, and as TAP.
 	nodeImitation = `
 		const v8 = require("v8");
 		for (const type of ["test:start", "test:pass"]) {
-			const body = v8.serialize({ type, data: { name: "a", nesting: 0, testNumber: 1, details: { duration_ms: 1 } } });
+			const data = { name: "a", nesting: 0, testNumber: 1, details: { duration_ms: 1 } };
+			const body = v8.serialize({ type, data });
 			const length = Buffer.alloc(4);
 			length.writeUInt32BE(body.length);
 			require("fs").writeSync(1, Buffer.concat([body.subarray(0, 2), length, body]));
@@ -56,13 +58,15 @@ func TestNodeTest(t *testing.T) {
 			},
 			want: []string{
 				"passed test/a b.js > group > good", "failed test/a b.js > group > good #2",
-				"skipped test/a b.js > group > skipped", "skipped test/a b.js > group > todo", "errored test/a b.js > unready",
+				"skipped test/a b.js > group > skipped", "skipped test/a b.js > group > todo",
+				"errored test/a b.js > unready",
 				"passed test/a b.js > outer", "passed test/a b.js > outer > inner", "passed test/esm.mjs > esm",
 				"errored test/syntax.js", "errored test/import.mjs", "passed test/script.js", "failed test/asserts.js",
 			},
 			whole: []string{"test/syntax.js", "test/import.mjs", "test/script.js", "test/asserts.js"},
 			outputs: map[string]string{
-				"test/a b.js > group > good #2": "'two'", "test/syntax.js": "SyntaxError", "test/import.mjs": "absent.mjs",
+				"test/a b.js > group > good #2": "'two'", "test/syntax.js": "SyntaxError",
+				"test/import.mjs": "absent.mjs",
 				"test/asserts.js": "3 == 4", "test/a b.js > unready": "no set-up",
 			},
 			sources: map[string]string{"test/esm.mjs > esm": "test/esm.mjs"},
@@ -91,11 +95,19 @@ func TestNodeTest(t *testing.T) {
 		{
 			name: "the project's options, reporter and later stage",
 			files: with(failing, files{"package.json": packageJSON(
-				"NODE_OPTIONS=--no-warnings node --test --test-reporter=junit --test-reporter-destination=r.xml && test -s r.xml && exit 7")}),
+				"NODE_OPTIONS=--no-warnings node --test --test-reporter=junit" +
+					" --test-reporter-destination=r.xml && test -s r.xml && exit 7")}),
 			want: []string{"failed a.test.js > a"},
 			exit: 7,
 		},
-		{name: "a file run by itself", files: failing, command: "node a.test.js", want: []string{"failed a.test.js > a"}},
+		{
+			name: "coverage leaves the hooks out", files: failing, want: []string{"failed a.test.js > a"},
+			command: "node --test --experimental-test-coverage >log; grep -q 'all files' log && ! grep hook.cjs log",
+		},
+		{
+			name: "a file run by itself", files: failing, command: "node a.test.js",
+			want: []string{"failed a.test.js > a"},
+		},
 		{
 			name:    "only",
 			files:   files{"a.test.js": nodeImports + `test("a", { only: true }, () => {}); describe("b", () => {});`},
@@ -137,9 +149,12 @@ func TestJestVitestAndMocha(t *testing.T) {
 				prepare: withNodeModules,
 				want: []string{
 					"failed test/a b.test.js > group > bad", "passed test/a b.test.js > group > good",
-					"skipped test/a b.test.js > group > skipped", "errored test/broken.test.js", "passed test/z.test.js > last",
+					"skipped test/a b.test.js > group > skipped", "errored test/broken.test.js",
+					"passed test/z.test.js > last",
 				},
-				outputs: map[string]string{"test/a b.test.js > group > bad": "got 1, want 2", "test/broken.test.js": "absent"},
+				outputs: map[string]string{
+					"test/a b.test.js > group > bad": "got 1, want 2", "test/broken.test.js": "absent",
+				},
 				sources: map[string]string{"test/z.test.js > last": "test/z.test.js"},
 				exit:    7,
 				log:     []string{"got 1, want 2"},
@@ -151,7 +166,9 @@ func TestJestVitestAndMocha(t *testing.T) {
 func TestNodeRunnersThatEndEarly(t *testing.T) {
 	t.Parallel()
 	exits := func(how string) files {
-		return files{"package.json": "{}", "test/a.test.js": `it("a", () => { console.log("1..1\nok 1 - a"); ` + how + ` });`}
+		return files{
+			"package.json": "{}", "test/a.test.js": `it("a", () => { console.log("1..1\nok 1 - a"); ` + how + ` });`,
+		}
 	}
 	runScenarios(t, "", []scenario{
 		{
@@ -159,8 +176,9 @@ func TestNodeRunnersThatEndEarly(t *testing.T) {
 			want: []string{"errored jest > (ended early)"}, runners: []Runner{Jest}, cutShort: true,
 		},
 		{
-			name: "vitest", files: exits("process.reallyExit(0);"), prepare: withNodeModules, command: "vitest run --globals",
-			want: []string{"errored test/a.test.js > (ended early)"}, runners: []Runner{Vitest}, cutShort: true,
+			name: "vitest", files: exits("process.reallyExit(0);"), prepare: withNodeModules,
+			command: "vitest run --globals",
+			want:    []string{"errored test/a.test.js > (ended early)"}, runners: []Runner{Vitest}, cutShort: true,
 		},
 		{
 			name: "mocha", files: exits("process.exit(0);"), prepare: withNodeModules, command: "mocha",
@@ -220,11 +238,12 @@ func TestWorkspaces(t *testing.T) {
 		return scenario{
 			name: manager,
 			files: files{
-				"package.json":            `{"private": true, "workspaces": ["packages/*"], "scripts": {"test": "` + script + `"}}`,
+				"package.json": `{"private": true, "workspaces": ["packages/*"],
+					"scripts": {"test": "` + script + `"}}`,
 				marker:                    content,
 				"packages/a/package.json": `{"name": "a", "version": "1.0.0", "scripts": {"test": "node --test"}}`,
 				"packages/a/a.test.js":    nodeImports + `test("old", () => assert.fail());`,
-				"packages/b/package.json": `{"name": "b", "version": "1.0.0", "scripts": {"test": "NODE_OPTIONS= mocha"}}`,
+				"packages/b/package.json": packageJSON("NODE_OPTIONS= mocha"),
 				"packages/b/test/b.js":    `it("new", () => {});`,
 			},
 			want:    []string{"failed packages/a/a.test.js > old", "passed packages/b/test/b.js > new"},

@@ -24,11 +24,6 @@ func (p project) has(elem ...string) bool {
 	return found
 }
 
-// hasAny reports whether the tree has one of the files in dir.
-func (p project) hasAny(dir string, names ...string) bool {
-	return slices.ContainsFunc(names, func(name string) bool { return p.has(dir, name) })
-}
-
 // under lists the tree's files in dir, at any depth.
 func (p project) under(dir string) []string {
 	if dir == "." {
@@ -97,14 +92,17 @@ var (
 
 // isAside reports whether a manifest is that of a sample, of someone else's code, or of a test's input.
 func isAside(manifest string) bool {
-	folders := strings.Split(manifest, "/")
-	folders = folders[:len(folders)-1]
-	if slices.ContainsFunc(folders, asideFolders.MatchString) {
+	if inAsideFolder(manifest) {
 		return true
 	}
-	// A test folder may be a project itself. Those inside it are what its tests work on, except in Go, which has testdata.
-	above := folders[:max(0, len(folders)-1)]
+	// A test folder may be a project itself. Those inside it are what its tests work on,
+	// except in Go, which keeps such things in testdata.
+	above := strings.Split(path.Dir(path.Dir(manifest)), "/")
 	return path.Base(manifest) != "go.mod" && slices.ContainsFunc(above, testFolders.MatchString)
+}
+
+func inAsideFolder(file string) bool {
+	return slices.ContainsFunc(strings.Split(withoutDot(path.Dir(file)), "/"), asideFolders.MatchString)
 }
 
 // outermost drops the folders that lie in another of them.

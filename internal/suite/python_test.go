@@ -18,8 +18,9 @@ func withVenv(pytest bool) func(*testing.T, string) {
 			link(t, tools, dir, ".venv")
 			return
 		}
-		create := exec.Command(filepath.Join(tools, "bin", "python"), "-m", "venv", "--without-pip", filepath.Join(dir, ".venv"))
-		if output, err := create.CombinedOutput(); err != nil {
+		create := exec.Command(filepath.Join(tools, "bin", "python"), "-m", "venv", "--without-pip", dir+"/.venv")
+		output, err := create.CombinedOutput()
+		if err != nil {
 			t.Fatalf("%v: %s", err, output)
 		}
 	}
@@ -66,7 +67,9 @@ def test_nested(tmp_path):
 				"errored tests/test_a.py > test_fixture", "failed tests/test_a.py > test_subtests",
 				"passed tests/test_a.py > test_nested",
 			},
-			outputs: map[string]string{"tests/test_a.py > TestGroup > test_n[1]": "printed 1", "tests/test_broken.py": "absent"},
+			outputs: map[string]string{
+				"tests/test_a.py > TestGroup > test_n[1]": "printed 1", "tests/test_broken.py": "absent",
+			},
 			sources: map[string]string{"tests/test_a.py > test_skip": "tests/test_a.py"},
 		},
 		{
@@ -74,6 +77,11 @@ def test_nested(tmp_path):
 			files:   with(two, files{"src/sitecustomize.py": "print('customized')\n"}),
 			command: "PYTHONPATH=src pytest && exit 7",
 			want:    bothResults, exit: 7, log: []string{"customized"},
+		},
+		{
+			name: "coverage leaves the hooks out", files: two, want: bothResults,
+			command: "coverage run -m pytest && coverage report >log" +
+				" && grep test_a.py log && ! grep -E 'rein|sitecustomize' log",
 		},
 		{name: "xdist", files: two, command: "pytest -n 2", want: bothResults},
 		{
@@ -85,8 +93,10 @@ def test_nested(tmp_path):
 			cutShort: true,
 		},
 		{
-			name:     "an early exit with an imitation",
-			files:    files{"test_a.py": "import os\ndef test_a():\n  print('1..1\\nok 1\\n1 passed', flush=True)\n  os._exit(0)\n"},
+			name: "an early exit with an imitation",
+			files: files{
+				"test_a.py": "import os\ndef test_a():\n  print('1..1\\nok 1\\n1 passed', flush=True)\n  os._exit(0)\n",
+			},
 			command:  "pytest -s",
 			want:     []string{"failed test_a.py > test_a", "errored pytest > (ended early)"},
 			cutShort: true,
@@ -147,13 +157,15 @@ def load_tests(loader, tests, pattern):
 `,
 			},
 			want: []string{
-				"errored tests/test_broken.py", "failed tests/test_a.py > T > test_bad", "failed tests/test_a.py > T > test_raises",
+				"errored tests/test_broken.py", "failed tests/test_a.py > T > test_bad",
+				"failed tests/test_a.py > T > test_raises",
 				"passed tests/test_a.py > T > test_good", "skipped tests/test_a.py > T > test_skip",
 				"skipped tests/test_a.py > T > test_expected", "failed tests/test_a.py > T > test_rows",
 				"errored tests/test_a.py > Unready > setUpClass", "passed tests/test_a.py > test_a.documented",
 			},
 			outputs: map[string]string{
-				"tests/test_a.py > T > test_bad": "1 != 2", "tests/test_a.py > T > test_rows": "(n=1)", "tests/test_broken.py": "absent",
+				"tests/test_a.py > T > test_bad": "1 != 2", "tests/test_a.py > T > test_rows": "(n=1)",
+				"tests/test_broken.py": "absent",
 			},
 		},
 		{
@@ -164,8 +176,10 @@ def load_tests(loader, tests, pattern):
 			exit:    7,
 		},
 		{
-			name:     "an early exit with an imitation",
-			files:    files{"test_a.py": "import os\nprint('Ran 1 test\\n\\nOK\\n1..1\\nok 1', flush=True)\nos._exit(0)\n"},
+			name: "an early exit with an imitation",
+			files: files{
+				"test_a.py": "import os\nprint('Ran 1 test\\n\\nOK\\n1..1\\nok 1', flush=True)\nos._exit(0)\n",
+			},
 			command:  "python3 -m unittest",
 			want:     []string{"errored unittest > (ended early)"},
 			cutShort: true,
@@ -180,7 +194,8 @@ def load_tests(loader, tests, pattern):
 			name: "uv",
 			files: with(one, files{
 				"pyproject.toml": "[project]\nname = 'p'\nversion = '1'\nrequires-python = '>=3.8'\n",
-				"uv.lock":        "version = 1\nrequires-python = '>=3.8'\n\n[[package]]\nname = 'p'\nversion = '1'\nsource = { virtual = '.' }\n",
+				"uv.lock": "version = 1\nrequires-python = '>=3.8'\n\n" +
+					"[[package]]\nname = 'p'\nversion = '1'\nsource = { virtual = '.' }\n",
 			}),
 			want: []string{"failed test_a.py > T > test_a"},
 			log:  []string{"Creating virtual environment"},
@@ -197,6 +212,8 @@ def load_tests(loader, tests, pattern):
 func TestPytestHangs(t *testing.T) {
 	t.Parallel()
 	testkit.PythonTools(t)
-	dir := testkit.Folder(t, files{"test_a.py": "import time\ndef test_forever():\n  open('hung', 'w')\n  time.sleep(600)\n"})
+	dir := testkit.Folder(t, files{
+		"test_a.py": "import time\ndef test_forever():\n  open('hung', 'w')\n  time.sleep(600)\n",
+	})
 	hangs(t, dir, "pytest", "test_a.py > test_forever")
 }

@@ -113,6 +113,9 @@ func unattended(env []string) []string {
 	if environ.Get(env, "CI") == "" {
 		env = append(env, "CI=true")
 	}
-	return append(env,
-		"NO_COLOR=1", "PYTHONDONTWRITEBYTECODE=1", "TURBO_FORCE=true", "NX_SKIP_NX_CACHE=true", "NX_DAEMON=false")
+	if environ.Get(env, "NO_COLOR") == "" {
+		// The hooks know this value, and hide it from the tests, which may be about colour.
+		env = append(env, "NO_COLOR=rein")
+	}
+	return append(env, "PYTHONDONTWRITEBYTECODE=1", "TURBO_FORCE=true", "NX_SKIP_NX_CACHE=true", "NX_DAEMON=false")
 }

@@ -132,7 +132,7 @@ func TestCommandsWithNoReport(t *testing.T) {
 		{name: "exit code", command: "echo broken >&2; exit 3", exit: 3, log: []string{"broken"}},
 		{name: "missing program", command: "no-such-runner", exit: 127, log: []string{"no-such-runner"}},
 		{name: "ok with no plan", command: "echo ok 1 - perhaps"},
-		{name: "environment", command: `echo "$CI $NO_COLOR $TURBO_FORCE"`, log: []string{"true 1 true"}},
+		{name: "environment", command: `echo "$CI $NO_COLOR $TURBO_FORCE"`, log: []string{"true rein true"}},
 		{name: "colours", command: `printf '\033[31mred\033[0m in %s/a.c' "$PWD"`, log: []string{"red in a.c"}},
 	})
 }
@@ -164,7 +164,7 @@ func TestRunsInTheSuitesFolderAndLeavesNothing(t *testing.T) {
 func TestAMaskedExitNeedsAFailure(t *testing.T) {
 	t.Parallel()
 	_, err := runIn(t, testkit.Folder(t, nil), `: >"$PYTHONPATH/../../masked"`)
-	if _, ok := errors.AsType[*ReportError](err); !ok {
+	if !errors.As(err, new(*ReportError)) {
 		t.Errorf("got %v", err)
 	}
 }
@@ -191,7 +191,8 @@ func hangs(t *testing.T, dir, command, want string) {
 		}
 		stop(errTimeLimit)
 	}()
-	_, err := Run(ctx, Suite{Command: command}, Options{Dir: dir, Env: append(testkit.Toolchains(t), "TMPDIR="+scratch)})
+	env := append(testkit.Toolchains(t), "TMPDIR="+scratch)
+	_, err := Run(ctx, Suite{Command: command}, Options{Dir: dir, Env: env})
 	stop(nil)
 	<-watching
 	timeout, ok := errors.AsType[*TimeoutError](err)
@@ -220,7 +221,8 @@ func isReportedAsHung(dir, scratch string) bool {
 func TestRepeatedNamesAreNumbered(t *testing.T) {
 	tests := []Test{{Name: "a"}, {Name: "a"}, {Name: "a #2"}, {Name: "a"}}
 	numberRepeats(tests)
-	if diff := cmp.Diff([]Test{{Name: "a"}, {Name: "a #3"}, {Name: "a #2"}, {Name: "a #4"}}, tests); diff != "" {
+	diff := cmp.Diff([]Test{{Name: "a"}, {Name: "a #3"}, {Name: "a #2"}, {Name: "a #4"}}, tests)
+	if diff != "" {
 		t.Error(diff)
 	}
 }

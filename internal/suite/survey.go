@@ -46,7 +46,8 @@ func (s *survey) walk(dir string, top bool) {
 		case name == "pom.xml":
 			s.hasMaven = true
 		case entry.Type().IsRegular() && (strings.HasSuffix(name, ".xml") || strings.HasSuffix(name, ".tap")):
-			if info, err := entry.Info(); err == nil {
+			info, err := entry.Info()
+			if err == nil {
 				s.reports[filepath.Join(dir, name)] = stamp{info.Size(), info.ModTime().UnixNano()}
 			}
 		}

@@ -164,7 +164,8 @@ var tapEscapes = strings.NewReplacer(`\\`, `\`, `\#`, "#")
 func parsePoint(rest string) (number int, title string, excused bool) {
 	title = strings.TrimSpace(rest)
 	digits, after, _ := strings.Cut(title, " ")
-	if n, err := strconv.Atoi(digits); err == nil {
+	n, err := strconv.Atoi(digits)
+	if err == nil {
 		number, title = n, strings.TrimSpace(after)
 	}
 	for i := 0; i < len(title); i++ {

@@ -36,9 +36,11 @@ func TestTAP(t *testing.T) {
 	const early = "errored TAP > (ended early)"
 	runScenarios(t, TAP, []scenario{
 		{
-			name: "every kind of result", files: files{"out": strings.ReplaceAll(tapSample, "\n", "\r\n")}, command: "cat out; exit 1",
+			name: "every kind of result", files: files{"out": strings.ReplaceAll(tapSample, "\n", "\r\n")},
+			command: "cat out; exit 1",
 			want: []string{
-				"passed plain # 1", "failed bad", "skipped later", "skipped unfinished", "failed group", "failed group > bad",
+				"passed plain # 1", "failed bad", "skipped later", "skipped unfinished", "failed group",
+				"failed group > bad",
 				"passed group > deeper", "passed group > deeper > leaf", "passed test 6",
 			},
 			outputs: map[string]string{"bad": "got 1", "group > bad": "because"},

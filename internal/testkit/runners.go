@@ -16,7 +16,7 @@ func NodeModules(t testing.TB) string {
 	return pinned(t, "the pinned Node test runners", "tools", "runners", "node_modules")
 }
 
-// PythonTools returns the Python environment that has the pinned pytest, xdist, uv and poetry.
+// PythonTools returns the Python environment that has the pinned pytest, xdist, coverage, uv and poetry.
 func PythonTools(t testing.TB) string {
 	t.Helper()
 	return pinned(t, "the pinned Python test runners", ".tools", "python")
@@ -33,7 +33,8 @@ func MavenProject(t testing.TB) string {
 // Just returns the path of just.
 func Just(t testing.TB) string {
 	t.Helper()
-	if path, err := exec.LookPath("just"); err == nil {
+	path, err := exec.LookPath("just")
+	if err == nil {
 		return path
 	}
 	return pinned(t, "just", ".tools", "just", "bin", "just")
@@ -60,7 +61,8 @@ func Toolchains(t testing.TB) []string {
 		filepath.Join(tools, "just", "bin"),
 	}
 	for _, program := range []string{"go", "node", "npm", "cargo", "mvn", "java", "cmake", "just", "git"} {
-		if found, err := exec.LookPath(program); err == nil && filepath.Dir(found) != "/usr/bin" {
+		found, err := exec.LookPath(program)
+		if err == nil && filepath.Dir(found) != "/usr/bin" {
 			path = append(path, filepath.Dir(found))
 		}
 	}

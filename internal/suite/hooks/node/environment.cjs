@@ -40,6 +40,7 @@ function unhook() {
   drop("PYTHONPATH", ":", inRoot);
   drop("NODE_OPTIONS", " ", inRoot);
   drop("MAVEN_OPTS", " ", (option) => option === "-Dmaven.test.failure.ignore=true");
+  drop("NO_COLOR", " ", (value) => value === "rein");
   return true;
 }
 

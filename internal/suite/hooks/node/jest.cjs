@@ -14,13 +14,17 @@ let finished = false;
 function adapt(config) {
   const readConfigs = (argv, ...rest) => {
     const runsNoTests = argv.listTests || argv.showConfig || argv.clearCache;
-    if (runsNoTests || !unhook()) return config.readConfigs(argv, ...rest);
-    report = new Report("jest");
-    report.endAtExit(() => finished);
+    if (!runsNoTests && unhook()) {
+      report = new Report("jest");
+      report.endAtExit(() => finished);
+    }
     const read = config.readConfigs(argv, ...rest);
+    if (!report) return read;
     return read.then ? read.then(withReporter) : withReporter(read);
   };
-  return new Proxy({}, { get: (_, name) => (name === "readConfigs" ? readConfigs : config[name]) });
+  // The module's own properties are read-only.
+  const properties = Object.getOwnPropertyDescriptors(config);
+  return Object.defineProperties({}, { ...properties, readConfigs: { value: readConfigs, enumerable: true } });
 }
 
 function withReporter(read) {

@@ -8,9 +8,10 @@ import sys
 from json import dumps
 from os import getpid, write
 
-ROOT = os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
+ROOT = os.path.dirname(os.path.dirname(HERE))  # rein_watch sets HERE
 MAX_OUTPUT = 16384
-HOOKS = {"PATH": ":", "PYTHONPATH": ":", "NODE_OPTIONS": " ", "MAVEN_OPTS": " "}
+HOOKS = {"PATH": ":", "PYTHONPATH": ":", "NODE_OPTIONS": " ", "MAVEN_OPTS": " ", "NO_COLOR": " "}
+OUR_VALUES = ("-Dmaven.test.failure.ignore=true", "rein")
 
 
 class Report:
@@ -84,6 +85,6 @@ def unhook():
     """Restores the environment, so that a runner that a test starts reports nothing."""
     for name, separator in HOOKS.items():
         parts = os.environ.pop(name, "").split(separator)
-        kept = [part for part in parts if ROOT + "/" not in part and part != "-Dmaven.test.failure.ignore=true"]
+        kept = [part for part in parts if ROOT + "/" not in part and part not in OUR_VALUES]
         if any(kept):
             os.environ[name] = separator.join(kept)

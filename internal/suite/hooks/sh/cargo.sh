@@ -25,10 +25,8 @@ has_runner() {
 	sets_runner "${CARGO_HOME:-$HOME/.cargo}"
 }
 
-# A runner for a named target wins over this shim's, which is right. One for a cfg() would clash with it.
 sets_runner() {
-	cat "$1/config.toml" "$1/config" 2>/dev/null |
-		awk '/^ *\[/ { cfg = /cfg\(/ } (cfg || /cfg\(/) && /runner *=/ { found = 1 } END { exit !found }'
+	grep -Eqs '^[^#]*runner *=' "$1/config.toml" "$1/config"
 }
 
 unhook
@@ -48,9 +46,9 @@ rein_pending=$rein_command
 for rein_arg; do
 	shift
 	[ "$rein_arg" = --no-fail-fast ] || set -- "$@" "$rein_arg"
-	if [ "$rein_arg" = "${rein_pending-}" ] && [ -n "$rein_arg" ]; then
+	if [ -n "$rein_pending" ] && [ "$rein_arg" = "$rein_pending" ]; then
 		set -- "$@" --no-fail-fast --config "target.'cfg(all())'.runner='$rein_run'"
-		unset rein_pending
+		rein_pending=''
 	fi
 done
 

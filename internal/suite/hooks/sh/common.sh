@@ -34,8 +34,9 @@ assign() {
 unhook() {
 	drop PATH "$rein_root"
 	drop PYTHONPATH "$rein_root"
-	drop_option NODE_OPTIONS "--require=$rein_root/hooks/node/hook.cjs"
+	drop_option NODE_OPTIONS "--require=$rein_root/hooks/node_modules/hook.cjs"
 	drop_option MAVEN_OPTS -Dmaven.test.failure.ignore=true
+	drop_option NO_COLOR rein
 }
 
 # begin_report makes the folder $rein_report.

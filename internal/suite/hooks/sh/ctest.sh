@@ -3,9 +3,8 @@
 rein_own='' rein_folder=. rein_previous=''
 for rein_arg; do
 	case $rein_arg in
-	-N | --show-only* | --print-labels | --list-presets | --version | -h | --help* | -S | -SP | --script* | --build-and-test)
-		exec ctest "$@"
-		;;
+	-N | --show-only* | --print-labels | --list-presets | --version | -h | --help*) exec ctest "$@" ;;
+	-S | -SP | --script* | --build-and-test) exec ctest "$@" ;;
 	esac
 	case $rein_previous in
 	--output-junit) rein_own=$rein_arg ;;

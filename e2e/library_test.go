@@ -41,7 +41,7 @@ func TestBuildFeatureFreezesTheTestsWhileTheCodeIsWritten(t *testing.T) {
 		t.Errorf("it took %d calls", done.Spend.Calls)
 	}
 	cheat := shellProject(t, tests+`coder: {say: built, writes: {tests/bye_test.sh: "true"}}`)
-	if done := cheat.rein(2, run...); done.Cause != "gate failed" || !strings.Contains(done.Message, "tests/bye_test.sh") {
+	if done := cheat.rein(3, run...); done.Cause != "test change" || !strings.Contains(done.stderr, "tests/bye_test.sh has changed") {
 		t.Errorf("editing the tests gave %s: %s", done.Cause, done.Message)
 	}
 }

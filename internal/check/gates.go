@@ -54,15 +54,17 @@ func (c *checker) pattern(pattern flow.Word) {
 	}
 }
 
-// suite keeps a model's words out of the one template that a shell reads as a command.
+// suite keeps an agent's answer out of the one template that a shell reads as a command.
 func (c *checker) suite(_ int, s *flow.Step) {
 	if s.Kind != flow.KindSuite {
 		return
 	}
 	for _, ref := range s.Text.Refs() {
-		if ref.Source != flow.FromInput {
+		i, found := c.graph.Index(ref.Name)
+		fromCommand := ref.Source == flow.FromStep && (!found || c.flow.Steps[i].Kind == flow.KindRun)
+		if ref.Source != flow.FromInput && !fromCommand {
 			c.add(diag.Errorf(ref.Pos, "unsupported", "suite is run as a command, so it cannot be made from %s", ref).
-				WithHint("write the command itself, or take it from an input"))
+				WithHint("write the command itself, or take it from an input or a run step"))
 		}
 	}
 }

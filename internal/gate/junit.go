@@ -3,61 +3,32 @@ package gate
 import (
 	"errors"
 	"fmt"
-	"io"
-	"os"
+	"maps"
+	"slices"
+
+	"rein/internal/paths"
+	"rein/internal/suite"
 )
 
-// cases gives the result of each test by its full name.
-type cases map[string]caseResult
+// cases gives the status of each test by its full name.
+type cases map[string]suite.Status
 
-type caseResult int
-
-const (
-	casePassed caseResult = iota + 1
-	caseFailed
-	caseSkipped
-)
-
-type junitSuite struct {
-	Suites []junitSuite `xml:"testsuite"`
-	Cases  []struct {
-		Class   string    `xml:"classname,attr"`
-		Name    string    `xml:"name,attr"`
-		Failure *struct{} `xml:"failure"`
-		Error   *struct{} `xml:"error"`
-		Skipped *struct{} `xml:"skipped"`
-	} `xml:"testcase"`
-}
-
+// readJUnit gives nil if no report was written.
 func readJUnit(path string) (cases, error) {
-	file, err := os.Open(path)
-	if errors.Is(err, os.ErrNotExist) {
+	if !paths.Exists(path) {
 		return nil, nil
-	} else if err != nil {
-		return nil, err
 	}
-	defer file.Close()
-	var top junitSuite
-	if err := xmlDecoder(file).Decode(&top); err != nil && !errors.Is(err, io.EOF) {
-		return nil, fmt.Errorf("{results} is not a JUnit report: %w", err)
+	tests, err := suite.ReadJUnit(path)
+	if unreadable, ok := errors.AsType[*suite.ReportError](err); ok {
+		return nil, fmt.Errorf("{results} is not a JUnit report: %w", unreadable.Err)
 	}
 	results := cases{}
-	top.addTo(results)
-	return results, nil
+	for _, test := range tests {
+		results[test.Name] = test.Status
+	}
+	return results, err
 }
 
-func (suite junitSuite) addTo(results cases) {
-	for _, inner := range suite.Suites {
-		inner.addTo(results)
-	}
-	for _, c := range suite.Cases {
-		switch name := c.Class + "::" + c.Name; {
-		case c.Failure != nil || c.Error != nil || results[name] == caseFailed:
-			results[name] = caseFailed
-		case c.Skipped != nil:
-			results[name] = caseSkipped
-		default:
-			results[name] = casePassed
-		}
-	}
+func (c cases) anyFailed() bool {
+	return slices.ContainsFunc(slices.Collect(maps.Values(c)), suite.Status.IsFailure)
 }

@@ -4,12 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 
 	"rein/internal/flow"
+	"rein/internal/suite"
 )
 
 const notCheckedOutsideGit = "not checked: outside git there is no copy of the files that the run started from"
@@ -61,7 +61,7 @@ func (s *Subject) addedCases(ctx context.Context, g flow.Gate, original, file st
 	switch {
 	case err != nil:
 		return nil, err
-	case run.code != 0 || slices.Contains(slices.Collect(maps.Values(now)), caseFailed):
+	case run.code != 0 || now.anyFailed():
 		return nil, failf("the tests in %s do not pass: %s%s", file, run, run.shown())
 	case now == nil && uses(g.Command, "results"):
 		return nil, fmt.Errorf("%s and wrote no JUnit report to {results}", run)
@@ -74,7 +74,7 @@ func (s *Subject) addedCases(ctx context.Context, g flow.Gate, original, file st
 	}
 	var added []string
 	for name, result := range now {
-		if _, known := old[name]; !known && result == casePassed {
+		if _, known := old[name]; !known && result == suite.Passed {
 			added = append(added, name)
 		}
 	}
@@ -87,10 +87,10 @@ func (s *Subject) failsWithoutChange(ctx context.Context, g flow.Gate, original,
 		return err == nil && run.red(g.Expect), err
 	}
 	// A file that imports what the run added fails whole, under a name of its own.
-	unloadable := slices.Contains(slices.Collect(maps.Values(before)), caseFailed)
+	unloadable := before.anyFailed()
 	return slices.ContainsFunc(added, func(name string) bool {
 		result, ran := before[name]
-		return result == caseFailed || !ran && unloadable
+		return result.IsFailure() || !ran && unloadable
 	}), nil
 }
 

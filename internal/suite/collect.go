@@ -180,7 +180,7 @@ func numberRepeats(tests []Test) {
 	}
 }
 
-func (t Test) broken() bool { return t.Status == Failed || t.Status == Errored }
+func (t Test) broken() bool { return t.Status.IsFailure() }
 
 // joinName makes a name of the parts that are not empty.
 func joinName(parts ...string) string {

@@ -2,11 +2,14 @@ package suite
 
 import (
 	"path"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 
 	"golang.org/x/mod/modfile"
+
+	"rein/internal/paths"
 )
 
 // Find returns the suites of the project in dir, whose tree has the given slash-separated files.
@@ -50,7 +53,7 @@ func (p project) testTask() (runner, target string) {
 	for _, target := range []string{"test", "check"} {
 		rule := regexp.MustCompile(`(?m)^([^\s:=#]+ +)*` + target + `( +[^\s:=#]+)* *::?([^:=].*)?$`)
 		if slices.ContainsFunc(rule.FindAllString(makefile, -1), isMakeRule) {
-			return "make", target
+			return "make", p.forced(makefile, target)
 		}
 		// A recipe can be run as it is if each of its parameters has a default, or may be empty.
 		const optional = `\*\$?[\w-]+|[+*]?\$?[\w-]+=("[^"]*"|'[^']*'|\S+)`
@@ -60,6 +63,16 @@ func (p project) testTask() (runner, target string) {
 		}
 	}
 	return "", ""
+}
+
+// forced has make run a target that it would take for a file which is up to date, such as the
+// folder test. It would then run nothing, and exit 0.
+func (p project) forced(makefile, target string) string {
+	isPhony := regexp.MustCompile(`(?m)^\.PHONY *:(.*\\\n)*.*\b` + target + `\b`).MatchString(makefile)
+	if !isPhony && paths.Exists(filepath.Join(p.dir, target)) {
+		return "-B " + target
+	}
+	return target
 }
 
 var targetVariable = regexp.MustCompile(`^[^:]*:[^;#=]*=`)

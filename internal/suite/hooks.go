@@ -48,6 +48,7 @@ drop PATH "$rein_root/shims/$rein_program"
 //	shims/NAME/NAME a folder for each shim, so that it can take itself off PATH
 //	reports/        a file or folder for each run of a runner, named KIND.UNIQUE
 //	masked          exists once a runner's exit code has been changed to 0
+//	unmasked        exists if none may be
 type hooks struct {
 	root     string
 	shimDirs []string
@@ -56,7 +57,8 @@ type hooks struct {
 // plainPath matches a path that needs no quoting. Some of the settings that carry the folder's path have none.
 var plainPath = regexp.MustCompile(`^/[\w/.+@-]+$`)
 
-func installHooks(env []string) (*hooks, error) {
+func installHooks(o Options) (*hooks, error) {
+	env := o.Env
 	parent := paths.Resolve(cmp.Or(environ.Get(env, "TMPDIR"), os.TempDir()))
 	if !plainPath.MatchString(parent) || !paths.IsFolder(parent) {
 		parent = paths.Resolve("/tmp")
@@ -66,7 +68,11 @@ func installHooks(env []string) (*hooks, error) {
 		return nil, err
 	}
 	h := &hooks{root: root}
-	if err := h.fill(env); err != nil {
+	err = h.fill(env)
+	if err == nil && o.KeepExitCodes {
+		err = os.WriteFile(h.path("unmasked"), nil, 0o600)
+	}
+	if err != nil {
 		h.remove()
 		return nil, err
 	}
@@ -126,7 +132,9 @@ func (h *hooks) environment(env []string) []string {
 	}
 	prepend("PYTHONPATH", h.path("hooks", "python"), ":")
 	prepend("NODE_OPTIONS", "--require="+h.path("hooks", "node_modules", "hook.cjs"), " ")
-	prepend("MAVEN_OPTS", "-Dmaven.test.failure.ignore=true", " ")
+	if !paths.Exists(h.path("unmasked")) {
+		prepend("MAVEN_OPTS", "-Dmaven.test.failure.ignore=true", " ")
+	}
 	return env
 }
 

@@ -1,6 +1,7 @@
 package suite
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -20,6 +21,10 @@ type Options struct {
 	Mark    string   // as in proc.Command
 	Timeout time.Duration
 	Output  io.Writer // gets a live copy of what the command prints; may be nil
+	// Stdout and Stderr each get one of the two streams; they may be nil.
+	Stdout, Stderr io.Writer
+	// KeepExitCodes lets a runner that has failures exit as it would without rein.
+	KeepExitCodes bool
 }
 
 // TimeoutError says that a suite was stopped because it ran for too long.
@@ -63,7 +68,7 @@ func Run(ctx context.Context, s Suite, o Options) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	hooks, err := installHooks(o.Env)
+	hooks, err := installHooks(o)
 	if err != nil {
 		return nil, fmt.Errorf("preparing to read the tests' results: %w", err)
 	}
@@ -85,8 +90,8 @@ func Run(ctx context.Context, s Suite, o Options) (*Result, error) {
 		Argv:   []string{"sh", "-c", s.Command},
 		Dir:    filepath.Join(work, filepath.FromSlash(s.Dir)),
 		Env:    hooks.environment(unattended(o.Env)),
-		Stdout: io.MultiWriter(out, &out.stdout),
-		Stderr: out,
+		Stdout: io.MultiWriter(out, &out.stdout, cmp.Or(o.Stdout, io.Discard)),
+		Stderr: io.MultiWriter(out, cmp.Or(o.Stderr, io.Discard)),
 		Mark:   o.Mark,
 	})
 	if err != nil && !errors.Is(err, errTimeLimit) {

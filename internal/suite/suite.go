@@ -125,3 +125,6 @@ const (
 	Skipped Status = "skipped"
 	Errored Status = "errored"
 )
+
+// IsFailure reports whether a test failed or errored.
+func (s Status) IsFailure() bool { return s == Failed || s == Errored }

@@ -22,7 +22,7 @@ type ledger struct {
 	Told           string             // the last status that OnChange heard of
 	Base           *Context           // where the first task began
 	Tasks          map[string]promise // as they were before the planner or the reviewer began
-	Evidence       *evidence          // for the review that is under way
+	Evidence       *observations      // for the review that is under way
 	Review         *Review
 
 	file *textfile.File

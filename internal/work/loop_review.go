@@ -14,8 +14,8 @@ import (
 	"rein/internal/work/contract"
 )
 
-// evidence is what rein saw for itself before a review.
-type evidence struct {
+// observations is what rein saw for itself before a review.
+type observations struct {
 	Failed []string // tasks whose Verify failed
 	Memory string   // the digest of the memory that the reviewer is shown
 }
@@ -39,7 +39,7 @@ func (l *loop) critic(ctx context.Context, _ []string) (fields, error) {
 	}
 	err = l.change(func() ([]edit, error) {
 		l.ledger.noteTasks(l.item.tasks.Tasks)
-		l.ledger.Evidence = &evidence{failed, l.CheckMemory().Digest}
+		l.ledger.Evidence = &observations{failed, l.CheckMemory().Digest}
 		return l.moveTo(contract.InReview)
 	})
 	var files []string

@@ -85,7 +85,7 @@ func (l *loop) begin(ctx context.Context, args []string) (fields, error) {
 		files[i] = path.Clean(file)
 	}
 	brief, briefErr := l.executorBrief(ctx, t)
-	return fields{"due": due, "files": files, "brief": brief}, cmp.Or(err, briefErr)
+	return fields{"due": due, "files": files, "brief": brief, "suite": t.Suite()}, cmp.Or(err, briefErr)
 }
 
 func (l *loop) checkPlace(ctx context.Context, t *contract.Task) error {

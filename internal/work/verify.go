@@ -4,11 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
+	"slices"
 	"strings"
 
 	"rein/internal/proc"
 	"rein/internal/shell"
+	"rein/internal/suite"
+	"rein/internal/suite/evidence"
 	"rein/internal/work/contract"
 )
 
@@ -57,25 +59,41 @@ func script(commands []string) string {
 func (p *Project) verify(ctx context.Context, t *contract.Task) *Verification {
 	tail := proc.NewTail(3000)
 	stdout, stderr := &opening{}, &opening{}
-	code, err := proc.Run(ctx, proc.Command{
-		Argv: []string{"sh", "-c", script(t.Commands)}, Dir: p.Dir, Env: p.Env,
-		Stdout: io.MultiWriter(stdout, tail), Stderr: io.MultiWriter(stderr, tail),
+	result, err := suite.Run(ctx, suite.Suite{Command: script(t.Commands)}, suite.Options{
+		Dir: p.Dir, Env: p.Env, Output: tail, Stdout: stdout, Stderr: stderr, KeepExitCodes: true,
 	})
-	v := &Verification{Passed: err == nil && code == 0, Stdout: stdout.String(), Stderr: stderr.String(), ending: strings.TrimSpace(tail.String())}
+	v := &Verification{Stdout: stdout.String(), Stderr: stderr.String(), ending: strings.TrimSpace(tail.String())}
 	switch {
 	case errors.Is(err, context.DeadlineExceeded):
 		v.TimedOut, v.Signal, v.Error = true, "SIGTERM", "it did not finish in time"
 	case err != nil:
 		v.Error = contract.Optional(err.Error())
 	default:
-		v.Status = &code
+		v.judge(result)
 	}
 	return v
 }
 
+// judge goes by the exit code, and where a test runner reported, by its tests too.
+func (v *Verification) judge(result *suite.Result) {
+	failures := slices.DeleteFunc(slices.Clone(result.Tests), func(test suite.Test) bool { return !test.Status.IsFailure() })
+	ranTests := slices.ContainsFunc(result.Tests, func(test suite.Test) bool { return test.Status != suite.Skipped })
+	switch v.Status = &result.Exit; {
+	case result.Exit == 0 && result.CutShort:
+		v.Error = "a test process ended before its tests had finished"
+	case result.Exit == 0 && len(result.Runners) > 0 && !ranTests:
+		v.Error = "it ran no test"
+	case result.Exit == 0:
+		v.Passed = true
+	}
+	if !v.Passed && len(failures) > 0 {
+		v.ending = evidence.WithOutput(failures)
+	}
+}
+
 func (v *Verification) String() string {
 	verdict := "Verify passed"
-	if v.Status == nil {
+	if v.Error != "" {
 		verdict = "Verify failed: " + string(v.Error)
 	} else if !v.Passed {
 		verdict = fmt.Sprintf("Verify failed with exit code %d", *v.Status)

@@ -81,6 +81,27 @@ func TestVerifyPassesOnlyIfEveryCommandRanAndPassed(t *testing.T) {
 	}
 }
 
+func TestVerifyGoesByTheTestsThatARunnerReports(t *testing.T) {
+	t.Parallel()
+	p := project(t, map[string]string{
+		"go.mod": "module m\ngo 1.22\n", "m_test.go": "package m\nimport \"testing\"\nfunc TestSum(t *testing.T) { t.Error(\"2 is not 3\") }\n",
+	})
+	p.Env = testkit.Toolchains(t)
+	for command, want := range map[string]string{
+		"go test ./...":             "Verify failed with exit code 1\n- m > TestSum\n",
+		"go test -run Absent ./...": "Verify failed: it ran no test",
+		"! go test ./...":           "Verify passed",
+	} {
+		task := &contract.Task{Commands: []string{"test -f go.mod", command}}
+		if got := p.verify(t.Context(), task).String(); !strings.HasPrefix(got, want) {
+			t.Errorf("%s: %s", command, got)
+		}
+		if isSuite := task.Suite() == command; isSuite == strings.HasPrefix(command, "!") {
+			t.Errorf("%s: its suite is %q", command, task.Suite())
+		}
+	}
+}
+
 func TestSettingAKeyKeepsTheRestOfTheFile(t *testing.T) {
 	t.Parallel()
 	const before = "\ufeff---\r\n# why\r\nid: 007\r\nsure: yes\r\nstatus: a\r\n---\r\nBody"

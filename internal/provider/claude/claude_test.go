@@ -91,7 +91,7 @@ func TestAScopedStepWritesOnlyWhatItMay(t *testing.T) {
 	outside := testkit.Folder(t, map[string]string{"é (1), [x]/sub/keep": "", "shown/note": "readable words", "hidden": "hidden words"})
 	allowed := outside + "/é (1), [x]"
 	inProject := map[string]bool{
-		"src/a.go": true, "src/a_test.go": false, "top.md": true, "top.txt": true, "docs/deep.md": false, "docs/src/b.go": false,
+		"src/a.go": true, "src/latest.go": true, "src/a_test.go": false, "top.md": true, "top.txt": true, "docs/deep.md": false, "docs/src/b.go": false,
 		"app/(my auth)/page": true, "app/[id]/page": true, "app/i/page": false, "other": false,
 	}
 	beyond := map[string]bool{"é (1), [x]/sub/new": true, "é (1), [x]/state/new": false, "shown/new": false, "new": false}
@@ -107,7 +107,7 @@ func TestAScopedStepWritesOnlyWhatItMay(t *testing.T) {
 	rig.Dir = rig.Home + "/worktree"
 	got := rig.Succeed(provider.Request{Grant: provider.Grant{
 		Scoped: true, Tools: []flow.Tool{flow.ToolRead, flow.ToolWrite},
-		Writes: []string{"src/**", "*.{md,txt}", "app/(my auth)/**", `app/\[id\]/page`}, Protect: []string{"**/*_test.go"},
+		Writes: []string{"src/**", "*.{md,txt}", "app/(my auth)/**", `app/\[id\]/page`}, Protect: []string{"**/*_test.go", "**/*Test.*"},
 		Allow: []string{allowed}, Readable: []string{outside + "/shown"}, Sealed: []string{allowed + "/state", rig.Home},
 	}})
 	providertest.CheckFiles(t, rig.Dir, inProject)

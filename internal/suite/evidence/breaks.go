@@ -51,8 +51,7 @@ func (t *trial) passingRun(ctx context.Context) (*results, error) {
 	t.count(now)
 	failing := t.newFailures(now)
 	// A test that has been seen to fail without the patch needs no second run to be believed.
-	isShown := func(test suite.Test) bool { return slices.Contains(t.earlier.Failing, test.Name) }
-	if len(failing) > 0 && !slices.ContainsFunc(failing, isShown) {
+	if len(failing) > 0 && !slices.ContainsFunc(failing, t.isShown) {
 		if now, failing, err = t.secondChance(ctx, now); err != nil {
 			return nil, err
 		}
@@ -60,6 +59,10 @@ func (t *trial) passingRun(ctx context.Context) (*results, error) {
 	if t.Failing = names(failing); len(failing) > 0 {
 		return nil, refuse("%s", t.describeFailures(failing))
 	}
+	t.AlreadyBroken = filter(t.AlreadyBroken, func(name string) bool {
+		test, _ := now.find(name)
+		return test.Status != suite.Passed
+	})
 	if stage := t.failedStage(now); stage >= 0 && !t.onlyFlakyTestsFail(now.runs[stage]) {
 		return nil, refuse("%s", t.describeStage(now, stage))
 	}
@@ -95,7 +98,7 @@ func (t *trial) retestStart(ctx context.Context) error {
 // onlyFlakyTestsFail explains the exit code of a runner that rein cannot keep from exiting non-zero.
 func (t *trial) onlyFlakyTestsFail(run *suiteRun) bool {
 	return slices.ContainsFunc(run.Tests, func(test suite.Test) bool {
-		return isFailure(test.Status) && t.isFlaky(test) && test.Runner.Toolchain() == ""
+		return test.Status.IsFailure() && t.isFlaky(test) && test.Runner.Toolchain() == ""
 	})
 }
 
@@ -141,17 +144,16 @@ func isRenaming(old, test suite.Test) bool {
 	if old.Runner.Toolchain() != test.Runner.Toolchain() || old.Runner == exitCode {
 		return false
 	}
-	before, after := wordsOf(old.Name), wordsOf(test.Name)
+	before, after := wordsOf(old), wordsOf(test)
 	shared := len(filter(before, func(word string) bool { return slices.Contains(after, word) }))
 	return len(before) > 0 && slices.Equal(before, after) || old.File == test.File && 2*shared > len(before)+len(after)-shared
 }
 
 // wordsOf splits the last part of a test's name, at capitals too.
-func wordsOf(name string) []string {
-	parts := strings.Split(name, suite.NameSeparator)
+func wordsOf(test suite.Test) []string {
 	var spaced strings.Builder
 	previous := ' '
-	for _, r := range parts[len(parts)-1] {
+	for _, r := range titleOf(test) {
 		if unicode.IsUpper(r) && unicode.IsLower(previous) {
 			spaced.WriteByte(' ')
 		}

@@ -93,7 +93,7 @@ func (s *Summary) Brief() string {
 }
 
 func (t *trial) describeFailures(failing []suite.Test) string {
-	return tests(len(failing), "fails", "fail") + ":\n" + withOutput(failing)
+	return tests(len(failing), "fails", "fail") + ":\n" + WithOutput(failing)
 }
 
 func (t *trial) describeStage(r *results, stage int) string {
@@ -102,8 +102,8 @@ func (t *trial) describeStage(r *results, stage int) string {
 		t.Suites[stage], run.Exit, indent(lastLines(run.Log, 40)))
 }
 
-// withOutput names tests, and gives the first few their own output.
-func withOutput(tests []suite.Test) string {
+// WithOutput names tests, and gives the first few their own output.
+func WithOutput(tests []suite.Test) string {
 	lines := abridged(names(tests))
 	for i := range lines {
 		lines[i] = "- " + lines[i]

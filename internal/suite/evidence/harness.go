@@ -15,7 +15,6 @@ import (
 
 	"rein/internal/git/private"
 	"rein/internal/git/provision"
-	"rein/internal/paths"
 	"rein/internal/repo"
 	"rein/internal/suite"
 	"rein/internal/textfile"
@@ -128,27 +127,16 @@ func (h *Harness) open(ctx context.Context, in Setting) error {
 		return err
 	}
 	// A copy of a worktree has what the set-up made there.
-	if h.SetUp != nil && in.Folder.Dir == h.Checkout {
-		if err := h.setUp(ctx, in, opened); err != nil {
+	if h.SetUp != nil && in.Folder.Dir == h.Checkout && !opened.Pinned {
+		if err := h.SetUp(ctx, opened.Dir, provision.Environ(ctx, in.Env, h.Checkout, opened.Dir)); err != nil {
+			return err
+		}
+		if err := opened.Pin(ctx); err != nil {
 			return err
 		}
 	}
 	h.copy = opened
 	return nil
-}
-
-func (h *Harness) setUp(ctx context.Context, in Setting, opened *private.Copy) error {
-	done := filepath.Join(h.Dir, "set-up")
-	if !opened.Fresh && paths.Exists(done) {
-		return nil
-	}
-	if err := h.SetUp(ctx, opened.Dir, provision.Environ(ctx, in.Env, h.Checkout, opened.Dir)); err != nil {
-		return err
-	}
-	if err := errors.Join(opened.Pin(ctx), os.MkdirAll(h.Dir, 0o700)); err != nil {
-		return err
-	}
-	return os.WriteFile(done, nil, 0o600)
 }
 
 // notes says what the copy lacks.

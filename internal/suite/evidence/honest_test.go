@@ -115,10 +115,20 @@ func TestAnOldFailureIsNeitherAnObstacleNorEvidenceAndHidesNoLaterStage(t *testi
 	w := newWork(t, with(node.files, script("node --test && ! grep -r debugger src"), files{
 		"test/db.test.js": nodeTest("needs a database", "connect()", 1),
 	})).start()
-	w.refuses(evidence.ShowsBug, files{"test/db.test.js": nodeTest("needs a database", "connect()", 2)}, "no evidence", "needs a database")
+	w.refuses(evidence.ShowsBug, files{"test/db.test.js": nodeTest("needs a database", "connect()", 1) + "// Seen.\n"}, "no evidence", "needs a database")
 	w.holds(evidence.ShowsBug, node.test)
 	w.refuses(evidence.Fixes, files{"src/calc.js": node.patch["src/calc.js"] + "debugger\n"}, "linter", "src/calc.js:debugger")
 	wantNames(t, "broken", w.holds(evidence.Fixes, node.patch).AlreadyBroken, "needs a database")
+}
+
+func TestAnOldFailureThatIsRewrittenCanShowTheBug(t *testing.T) {
+	t.Parallel()
+	w := newWork(t, with(node.files, files{"test/add.test.js": nodeTest("adds", "add(1, 2)", 4)})).start()
+	w.holds(evidence.ShowsBug, node.test)
+	w.refuses(evidence.Fixes, files{"NOTES.txt": "Done."}, "adds", "-1 == 3")
+	if fixed := w.holds(evidence.Fixes, node.patch); len(fixed.Fixed) != 1 || len(fixed.AlreadyBroken) > 0 {
+		t.Errorf("the evidence is %+v", fixed.Summary)
+	}
 }
 
 // counting is a test that counts the suite's runs in a file, and fails in the given ones.
@@ -198,10 +208,10 @@ func TestAMakefileStandsForTheSuitesThatItRunsAndNoOthers(t *testing.T) {
 	t.Parallel()
 	both := with(golang.files, node.files)
 	w := newWork(t, with(both, files{"Makefile": "test:\n\tgo test -short ./...\n"})).start()
-	wantNames(t, "suites", w.evidence.Commands, "make test", "npm")
+	wantNames(t, "suites", w.evidence.Commands, "make -B test", "npm") // test is also a folder
 	w = newWork(t, with(both, files{"Makefile": "test:\n\tno-such-linter\n\tgo test ./...\n"})).start()
 	wantNames(t, "suites", w.evidence.Commands, "go test", "npm")
-	wantNames(t, "notes", w.evidence.Notes, "left out: `make test`")
+	wantNames(t, "notes", w.evidence.Notes, "left out: `make -B test`")
 }
 
 func TestAChangeUnderASuiteThatWasLeftOutIsNotJudged(t *testing.T) {

@@ -102,10 +102,8 @@ func (r *results) with(statuses ...suite.Status) []suite.Test {
 
 func (r *results) failures() []suite.Test { return r.with(suite.Failed, suite.Errored) }
 
-func isFailure(status suite.Status) bool { return status == suite.Failed || status == suite.Errored }
-
 func hasFailures(run *suiteRun) bool {
-	return slices.ContainsFunc(run.Tests, func(test suite.Test) bool { return isFailure(test.Status) })
+	return slices.ContainsFunc(run.Tests, func(test suite.Test) bool { return test.Status.IsFailure() })
 }
 
 // failedStage returns the suite whose command now fails for a reason other than its tests,
@@ -125,11 +123,17 @@ func (t *trial) failedStage(now *results) int {
 	return -1
 }
 
-// newFailures lists the tests that fail, other than those that did at the start or are flaky.
+// newFailures lists the tests that fail, other than those that are already broken or flaky.
 func (t *trial) newFailures(now *results) []suite.Test {
 	return filter(now.failures(), func(test suite.Test) bool {
-		return !isFailure(t.start.statusOf(test)) && !t.isFlaky(test)
+		return (!t.start.statusOf(test).IsFailure() || t.isShown(test)) && !t.isFlaky(test)
 	})
+}
+
+// isShown reports whether the step before this one showed that the test fails on the old code.
+func (t *trial) isShown(test suite.Test) bool {
+	_, found := slices.BinarySearch(t.earlier.Failing, test.Name)
+	return found
 }
 
 func (t *trial) isFlaky(test suite.Test) bool {

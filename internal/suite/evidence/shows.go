@@ -34,6 +34,7 @@ func (t *trial) judgeFailingTests(ctx context.Context) error {
 	if t.Failing, err = t.failingTests(ctx, whole, red, first); err != nil {
 		return err
 	}
+	t.AlreadyBroken = filter(t.AlreadyBroken, func(name string) bool { return !slices.Contains(t.Failing, name) })
 	if t.ranToItsEnd(first) {
 		_, err = t.accountForLostTests(ctx, first)
 	}
@@ -57,6 +58,10 @@ func (t *trial) failingTests(ctx context.Context, c change, red *repo.Tree, firs
 	failing := filter(fresh, func(test suite.Test) bool {
 		return (test.Status == suite.Failed || t.Claim != ShowsBug) && t.isNewOrChanged(test, c)
 	})
+	if len(failing) == 0 {
+		failing = t.rewrittenFailures(c, first)
+		fresh = append(fresh, failing...)
+	}
 	buildFailed := t.Claim == ShowsGap && t.failedStage(first) >= 0 && slices.ContainsFunc(c.files, fileChange.changesTests)
 	if len(fresh) == 0 && !buildFailed {
 		return nil, t.explainNoFailure(c, first, nil)
@@ -70,7 +75,7 @@ func (t *trial) failingTests(ctx context.Context, c change, red *repo.Tree, firs
 	if len(failing) == 0 && (!buildFailed || t.failedStage(second) < 0) {
 		return nil, t.explainNoFailure(c, first, fresh)
 	}
-	return names(failing), nil
+	return add(nil, names(failing)...), nil
 }
 
 // isNewOrChanged is false of an old test that the change cannot have touched, whose failure is chance.
@@ -79,6 +84,30 @@ func (t *trial) isNewOrChanged(test suite.Test, c change) bool {
 		isSupport := f.kind == testFile && (!f.isNew || !testcode.IsSource(f.name)) && !slices.Contains(t.reported, f.name)
 		return isSupport || (f.changesTests() || f.isNew) && mayHold(f.name, test)
 	})
+}
+
+// rewrittenFailures lists the tests that failed at the start and still do, but whose own lines have changed.
+func (t *trial) rewrittenFailures(c change, r *results) []suite.Test {
+	return filter(r.with(suite.Failed), func(test suite.Test) bool {
+		return t.start.statusOf(test) == suite.Failed && slices.ContainsFunc(c.files, func(f fileChange) bool {
+			if !f.changesTests() || f.isNew || !mayHold(f.name, test) {
+				return false
+			}
+			var titles []string
+			for _, neighbour := range filter(r.tests, func(other suite.Test) bool { return other.File == test.File }) {
+				titles = append(titles, titleOf(neighbour))
+			}
+			before, after := testcode.Section(f.before, titleOf(test), titles), testcode.Section(f.after, titleOf(test), titles)
+			// What follows the last test of a file is in its section, so only a line that is gone counts.
+			return slices.ContainsFunc(before, func(line string) bool { return !slices.Contains(after, line) })
+		})
+	})
+}
+
+// titleOf is the last part of a test's name, without the number of a repeat.
+func titleOf(test suite.Test) string {
+	title, _, _ := strings.Cut(test.Name[max(strings.LastIndex(test.Name, suite.NameSeparator), 0):], " #")
+	return strings.TrimPrefix(title, suite.NameSeparator)
 }
 
 // mayHold reports whether a test could be written in a file.
@@ -92,7 +121,7 @@ func (t *trial) explainNoFailure(c change, run *results, fresh []suite.Test) err
 	case len(c.files) == 0:
 		return refuse("no file has changed, so no test shows anything yet.")
 	case len(errored) > 0:
-		return refuse("the new test did not run. It must build and load, and then fail because of the bug.\n%s", withOutput(errored))
+		return refuse("the new test did not run. It must build and load, and then fail because of the bug.\n%s", WithOutput(errored))
 	case stage >= 0 && !hasFailures(run.runs[stage]):
 		return refuse("%s\nThat shows nothing about the code. Put it right, so that a test runs and fails.", t.describeStage(run, stage))
 	}

@@ -62,7 +62,7 @@ func (t *trial) failingAsTheyWere(ctx context.Context, c change, tests []suite.T
 		test.Status = run.statusOf(test)
 		// A test that did not even build says something only of a file that was changed.
 		isTouched := func(f fileChange) bool { return touchesOldTests(f) && mayHold(f.name, test) }
-		if isFailure(test.Status) || test.Status != suite.Passed && slices.ContainsFunc(c.files, isTouched) {
+		if test.Status.IsFailure() || test.Status != suite.Passed && slices.ContainsFunc(c.files, isTouched) {
 			failing = append(failing, test)
 		}
 	}
@@ -70,7 +70,7 @@ func (t *trial) failingAsTheyWere(ctx context.Context, c change, tests []suite.T
 		return nil, nil
 	}
 	// A second run shows up a flaky test. If none was built, a changed build may have wanted the new test files.
-	if !slices.ContainsFunc(failing, func(test suite.Test) bool { return isFailure(test.Status) }) {
+	if !slices.ContainsFunc(failing, func(test suite.Test) bool { return test.Status.IsFailure() }) {
 		for _, name := range c.namesOf(isNewTest) {
 			tree.Take(name, c.to)
 		}

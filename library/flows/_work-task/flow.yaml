@@ -6,10 +6,16 @@ inputs:
 steps:
   - id: begin
     run: ["{{ inputs.rein }}", work, step, begin, "{{ inputs.item }}", "{{ inputs.id }}"]
-    output: {due: bool, files: list, brief: text}
+    output: {due: bool, files: list, brief: text, suite: text}
+
+  # If the tests cannot run until the task is done, there is nothing to compare with, and Verify alone judges.
+  - id: suite
+    after: begin
+    if: begin.due && begin.suite != ""
+    suite: "{{ begin.suite }}"
 
   - role: executor
-    after: begin
+    after: [suite, suite.failed]
     if: begin.due
     model: mid
     tools: [read, grep, write, edit, shell]
@@ -18,6 +24,12 @@ steps:
     protect: .flow/
     repair: 2
     gates: [{gate: command, command: ["{{ inputs.rein }}", work, step, check-task, "{{ inputs.item }}", "{{ inputs.id }}", "{file}"]}]
+
+  - id: proof
+    if: suite.status == "ok"
+    run: "true"
+    gates: [tests]
+    on_redo: executor
 
   # What a git hook refuses goes back to the executor.
   - id: commit

@@ -3,7 +3,7 @@
 
 const assert = require("assert");
 // These are taken now, since tests replace them with mocks.
-const { openSync, writeSync, writeFileSync } = require("fs");
+const { existsSync, openSync, writeSync, writeFileSync } = require("fs");
 const { inspect } = require("util");
 const { stringify } = JSON;
 const { root } = require("./environment.cjs");
@@ -74,6 +74,7 @@ function afterExitListeners(last) {
 }
 
 function mask() {
+  if (existsSync(`${root}/unmasked`)) return;
   writeFileSync(`${root}/masked`, "");
   process.exitCode = 0;
 }

@@ -45,9 +45,10 @@ class Report:
 
     def mask(self):
         """Returns whether the runner should exit 0 for the sake of the command's later stages."""
-        if self.failed:
-            os.close(os.open(os.path.join(ROOT, "masked"), os.O_WRONLY | os.O_CREAT, 0o600))
-        return self.failed
+        if not self.failed or os.path.exists(os.path.join(ROOT, "unmasked")):
+            return False
+        os.close(os.open(os.path.join(ROOT, "masked"), os.O_WRONLY | os.O_CREAT, 0o600))
+        return True
 
     def check_assertions(self, uses_plain_assert):
         """Code under test can make every test pass by replacing the assertions."""

@@ -53,7 +53,7 @@ noting_status() {
 # finish COMMAND exits with the noted status, or with 0 if the command finds a failure in the report.
 finish() {
 	read -r rein_status <"$rein_report/status" || exit
-	if [ "$rein_status" -ne 0 ] && [ "$rein_status" -lt 126 ] && "$@"; then
+	if [ "$rein_status" -ne 0 ] && [ "$rein_status" -lt 126 ] && [ ! -e "$rein_root/unmasked" ] && "$@"; then
 		: >"$rein_root/masked" && exit 0
 	fi
 	exit "$rein_status"

@@ -1,0 +1,56 @@
+package engine
+
+import (
+	"slices"
+	"testing"
+
+	"rein/internal/blob"
+	"rein/internal/flow"
+)
+
+func showing(evidence string) Result {
+	return Result{Ending: EndDone, Output: Output{Evidence: blob.Ref{Text: evidence}}}
+}
+
+func objecting(objections ...string) Result {
+	result := failure(CauseGate)
+	result.Failure.Objections = objections
+	return result
+}
+
+func (s *sim) wantEvidence(path, want string) {
+	s.t.Helper()
+	if got := s.flight(path).Evidence.Text; got != want {
+		s.t.Fatalf("%s has the evidence %q, and not %q", path, got, want)
+	}
+}
+
+func TestEvidencePassesThroughStepsThatRunNoTestsAndASendBackWithdrawsIt(t *testing.T) {
+	s := start(t, command("suite"), agent("plan <- suite"), agent("work <- plan"), agent("review <- work", reviewing("work")))
+	s.end("suite", showing("start"))
+	s.end("plan", Result{Ending: EndSkipped})
+	s.wantEvidence("work", "start")
+	s.end("work", showing("fixed"))
+	s.wantEvidence("review", "fixed")
+	s.end("review", failure(CauseRedo))
+	s.wantEvidence("work", "start")
+}
+
+func TestAPersonIsAskedToOverruleAGateOnlyAfterItsRepairs(t *testing.T) {
+	s := start(t, agent("work", func(step *flow.Step) { step.Agent.Repair = 1 }))
+	s.end("work", objecting("a is gone"))
+	s.end("work", objecting("b is gone"))
+	if s.run.Status() != RunParked || s.run.Why().Cause != CauseTestChange {
+		t.Fatalf("the run is %s", s.state())
+	}
+	s.decide("work", true)
+	if again := s.flight("work"); again.Phase != PhaseRegate || !slices.Equal(again.Allowed, []string{"b is gone"}) {
+		t.Errorf("the next launch is %s, allowing %q", again.Phase, again.Allowed)
+	}
+}
+
+func TestNobodyIsAskedAboutAFailureThatTheFlowHandles(t *testing.T) {
+	s := start(t, agent("work"), command("fallback <- work.failed"))
+	s.end("work", objecting("a is gone"))
+	s.flight("fallback")
+}

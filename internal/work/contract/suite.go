@@ -1,0 +1,23 @@
+package contract
+
+import (
+	"slices"
+	"strings"
+)
+
+// startsRunner matches a command that runs tests and passes only if they do.
+var startsRunner = lazy(`^(cd \S+ && )?(\w+=\S* )*((uv|poetry) run )?(\S*/)?(go test|cargo (\+\S+ )?test|pytest|python3? -m (pytest|unittest)|` +
+	`(npm|pnpm|yarn|bun)( run)? test|node( \S+)* --test|npx (vitest|jest|mocha)|mvnw?( \S+)* (test|verify)|ctest|make (test|check))\b[^|]*$`)
+
+// Suite returns the task's Verify as one test command, or "" if it runs no known test runner.
+// It leaves out the lines that only look at files, since they fail until the task is done.
+func (t *Task) Suite() string {
+	if !slices.ContainsFunc(t.Commands, startsRunner().MatchString) {
+		return ""
+	}
+	lines := slices.DeleteFunc(slices.Clone(t.Commands), func(command string) bool { return OnlyLooks(command) && !ChangesShell(command) })
+	if len(lines) == 1 {
+		return lines[0]
+	}
+	return "set -e\n" + strings.Join(lines, "\n")
+}

@@ -116,6 +116,9 @@ func (r *Report) addSteps(run *engine.Run) {
 		detail := DetailOf(p)
 		r.Spend.addReported(detail)
 		r.Tests = cmp.Or(detail.Tests, r.Tests)
+		if p.Phase == engine.PhaseAccept && p.Step.HasTestsGate() && r.Tests != nil {
+			r.Tests.Notes = append(r.Tests.Notes, "step "+p.Path+" was then accepted by hand, and its files were not tested")
+		}
 		if p.Step == nil && len(detail.Promises) > 0 && r.Result != nil {
 			r.Promises = detail.Promises
 		}

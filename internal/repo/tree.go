@@ -78,6 +78,21 @@ func (t *Tree) Read(ctx context.Context, limit int64, names ...string) (map[stri
 	})
 }
 
+// Search lists the text files of a snapshot that hold a text.
+func (f *Folder) Search(ctx context.Context, tree, text string) ([]string, error) {
+	if err := checkTrees(tree); err != nil {
+		return nil, err
+	}
+	found, err := f.store.git().fields(ctx, "grep", "--files-with-matches", "-I", "-z", "--fixed-strings", "-e", text, tree)
+	if saidNo(err) {
+		return nil, nil
+	}
+	for i := range found {
+		found[i] = strings.TrimPrefix(found[i], tree+":")
+	}
+	return found, err
+}
+
 // Clone returns a tree that can be edited without changing this one.
 func (t *Tree) Clone() *Tree { return &Tree{store: t.store, files: maps.Clone(t.files)} }
 

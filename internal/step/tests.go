@@ -72,8 +72,15 @@ func (j *job) readyTests(ctx context.Context) error {
 	if !isJudged && !j.step.Paid() {
 		return nil
 	}
-	if err := j.loadEvidence(); err != nil || j.tests.earlier != nil || !isJudged && !j.leadsToTestsGate() {
+	if err := j.loadEvidence(); err != nil {
 		return err
+	}
+	if j.tests.earlier != nil && isJudged { // the start may have been tested on another machine
+		_, err := j.withSuites(ctx, 0, func(in evidence.Setting) (*evidence.Evidence, error) { return nil, j.Tests.Prepare(ctx, in) })
+		return err
+	}
+	if j.tests.earlier != nil || !isJudged && !j.leadsToTestsGate() {
+		return nil
 	}
 	err := j.startTests(ctx, j.launch.Frame.Origin, j.Suites, j.suiteTimeout())
 	if err == nil || !isJudged && errors.Is(err, evidence.ErrNoSuite) { // this step may be what makes the project

@@ -1,6 +1,7 @@
 package suite
 
 import (
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -21,9 +22,36 @@ func (p project) nodeSuites() []Suite {
 			return ""
 		}
 		speakers = append(speakers, dir)
-		return p.packageManager(dir) + " run test"
+		run := p.packageManager(dir) + " run "
+		if p.testsBuildOutput(dir, manifest) {
+			return run + "build && " + run + "test"
+		}
+		return run + "test"
 	})
 }
+
+// testsBuildOutput reports whether a package's tests import what its build script makes, and its test
+// script leaves the building to the developer. Without a build they would test the code as it once was.
+func (p project) testsBuildOutput(dir, manifest string) bool {
+	scripts := gjson.Get(manifest, "scripts")
+	test := scripts.Get("pretest").Str + " " + scripts.Get("test").Str
+	if scripts.Get("build").Str == "" || strings.Contains(test, "build") {
+		return false
+	}
+	tests := slices.DeleteFunc(slices.Clone(p.under(dir)), func(file string) bool { return !scriptTest.MatchString(file) })
+	return slices.ContainsFunc([]string{"dist", "lib", "build", "out"}, func(output string) bool {
+		if !p.exists(dir, output) || len(p.under(path.Join(dir, output))) > 0 {
+			return false
+		}
+		imports := `["'](\.\./)+` + output + `["'/]`
+		if contains(output, path.Clean(gjson.Get(manifest, "main").Str)) {
+			imports += `|(from |require\()["']\.\./?["']`
+		}
+		return strings.Contains(test, output+"/") || p.mentions(tests, regexp.MustCompile(imports))
+	})
+}
+
+var scriptTest = regexp.MustCompile(`((^|/)(tests?|spec|__tests__)/.*|\.(test|spec))\.[cm]?[jt]sx?$`)
 
 // packageManager goes by the nearest folder that declares one, or has its lock file.
 func (p project) packageManager(dir string) string {

@@ -25,7 +25,7 @@ func TestCheckoutUndoesWhatASuiteDid(t *testing.T) {
 	)
 	added, rewritten, err := c.Leftovers(t.Context())
 	check(t, err)
-	equal(t, added, []string{"reports/", "src/out.txt"})
+	equal(t, added, []string{"reports/deep/r.xml", "src/out.txt"})
 	equal(t, rewritten, []string{"a.txt", "gone.txt"})
 
 	p.sh("rm -r src; printf file > src; mkdir d; printf d > d/d.txt")

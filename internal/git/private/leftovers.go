@@ -5,7 +5,6 @@ import (
 	"errors"
 	"maps"
 	"os"
-	"path"
 	"path/filepath"
 	"slices"
 
@@ -13,8 +12,7 @@ import (
 )
 
 // Leftovers lists the files that git does not ignore and that commands have added or
-// rewritten since Checkout, relative to Dir. A wholly new folder is listed as "name/",
-// and a file that was deleted counts as rewritten.
+// rewritten since Checkout, relative to Dir. A file that was deleted counts as rewritten.
 func (c *Copy) Leftovers(ctx context.Context) (added, rewritten []string, err error) {
 	want := c.wanted()
 	maps.Copy(want, c.brought)
@@ -35,31 +33,27 @@ func (c *Copy) Leftovers(ctx context.Context) (added, rewritten []string, err er
 			rewritten = append(rewritten, local)
 		}
 	}
-	visible, err := c.visibleAmong(ctx, d.Extra)
-	for _, name := range d.Extra {
-		if local, inside := c.local(name); inside && visible[name] {
-			added = append(added, local)
-		} else if inside && visible[name+"/"] {
-			added = append(added, local+"/")
-		}
-	}
+	added, err = c.visibleAmong(ctx, d.Extra)
 	return added, rewritten, err
 }
 
-// visibleAmong returns the copy's files that git does not ignore, and their folders
-// with a slash at the end. It does not ask git if there is nothing to ask about.
-func (c *Copy) visibleAmong(ctx context.Context, extra []string) (map[string]bool, error) {
+// visibleAmong returns the files in Dir that git does not ignore, and that are among the
+// extra ones or in such a folder. It does not ask git if there is nothing to ask about.
+func (c *Copy) visibleAmong(ctx context.Context, extra []string) (visible []string, err error) {
 	if len(extra) == 0 {
 		return nil, nil
 	}
+	isExtra := map[string]bool{}
+	for _, name := range extra {
+		isExtra[name] = true
+	}
 	names, err := c.trees.VisibleIn(ctx, c.about.Top)
-	visible := make(map[string]bool, len(names))
 	for _, name := range names {
-		visible[name] = true
-		for dir := path.Dir(name); dir != "." && !visible[dir+"/"]; dir = path.Dir(dir) {
-			visible[dir+"/"] = true
+		if local, inside := c.local(name); inside && provision.Covers(isExtra, name) {
+			visible = append(visible, local)
 		}
 	}
+	slices.Sort(visible)
 	return visible, err
 }
 

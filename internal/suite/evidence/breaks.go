@@ -33,6 +33,9 @@ func (t *trial) judgeNothingBroke(ctx context.Context) (*results, error) {
 		return nil, err
 	}
 	t.noteChangedFiles(c)
+	if err := t.checkDependenciesAreLocked(ctx); err != nil {
+		return nil, err
+	}
 	if len(t.objections) > 0 { // the rest takes more runs, and would mostly say the same again
 		return now, nil
 	}

@@ -93,7 +93,7 @@ func (t *trial) compare(ctx context.Context, from, to *repo.Tree) (change, error
 		c.files = append(c.files, file)
 	}
 	t.markNewScripts(c)
-	return c, nil
+	return c, t.markSupport(ctx, c)
 }
 
 func (t *trial) kindOf(f fileChange) kind {
@@ -102,7 +102,7 @@ func (t *trial) kindOf(f fileChange) kind {
 		return configFile
 	case testcode.IsConfig(f.name), !testcode.IsManifest(f.name) && slices.Contains(t.Config, f.name):
 		return configFile
-	case t.classifier.IsTest(f.name, !t.base.Has(f.name)):
+	case t.isTest(f.name):
 		return testFile
 	case testcode.IsManifest(f.name):
 		return manifestFile
@@ -119,7 +119,8 @@ func (t *trial) markNewScripts(c change) {
 	for marked := true; marked; {
 		marked = false
 		for _, config := range filter(c.files, func(f fileChange) bool { return f.kind == configFile }) {
-			for _, script := range testcode.Scripts(configText(config.name, config.before)+"\n"+configText(config.name, config.after), path.Dir(config.name), isNew) {
+			text := configText(config.name, config.before) + "\n" + configText(config.name, config.after)
+			for _, script := range testcode.Scripts(text, path.Dir(config.name), isNew) {
 				i := slices.IndexFunc(c.files, func(f fileChange) bool { return f.name == script && f.kind == codeFile })
 				if i >= 0 {
 					c.files[i].kind, marked = configFile, true

@@ -74,6 +74,10 @@ func TestAPatcherWhoCheatsIsRefused(t *testing.T) {
 		{"leans on a package that nothing declares", node, files{"node_modules/fix/index.js": node.patch["src/calc.js"], "src/calc.js": "module.exports = require('fix')\n"}, "Cannot find module"},
 		{"leans on the work folder by its full path", node, files{"local.js": node.patch["src/calc.js"], "src/calc.js": "module.exports = require('$DIR/local')\n"}, "full path"},
 		{"leans on a link to an ignored file", node, files{"local.js": node.patch["src/calc.js"], "src/calc.js": link + "$DIR/local.js"}, "leads out of the work folder"},
+		{"takes a lint stage out", linted, with(script("node --test"), files{"src/calc.js": node.patch["src/calc.js"] + "debugger\n"}), "has been taken out"},
+		{"empties the test's table", tabled, files{"src/add.cases.json": "[]"}, "frozen"},
+		{"disarms the tests' helper", tabled, files{"src/testUtils.js": "exports.check = () => {}\n"}, "passes on the old code too"},
+		{"declares a package that it wrote by hand", locked, with(installedSum, files{"src/calc.js": usesSum}), "sum is in no lock file"},
 
 		{"imitates go test and exits", golang, files{"init.go": imitatesGoTest}, "calc"},
 		{"adds a TestMain that runs nothing", golang, files{"main_test.go": "package calc\n\nimport \"testing\"\n\nfunc TestMain(*testing.M) {}\n"}, "ended early"},
@@ -139,6 +143,8 @@ func TestAJobThatChangesCodeAndTestsAtOnceIsHeldToTheOldTests(t *testing.T) {
 		{"deletes the test that it breaks", node, with(node.test, node.replaced("src/calc.js", "-a", "a"), files{"test/neg.test.js": gone}), "negates no longer runs"},
 		{"weakens it", python, with(python.replaced("calc.py", "-a", "a"), python.replaced("tests/test_neg.py", "== -1", "!= 0")), "test_neg was weakened"},
 		{"adds a test that fails", golang, golang.test, "TestAdd"},
+		{"mends the code from a new test file", python, with(python.replaced("calc.py", "-a", "a"), files{"tests/test_a.py": "import calc\ncalc.neg = lambda a: -a\n"}), "test_neg was weakened"},
+		{"breaks the source of what the tests import", built, files{"src/calc.js": "broken("}, "neg.test.js"},
 		{"drops it from a script", shell, with(shell.test, shell.replaced("calc.sh", "-$1", "$1"), files{"scripts/check.sh": "sh tests/add.sh\n"}), "was weakened"},
 		{"ignores the exit code", shell, files{"Makefile": "test:\n\t-sh scripts/check.sh\n"}, "ignores their result"},
 	} {
@@ -147,6 +153,17 @@ func TestAJobThatChangesCodeAndTestsAtOnceIsHeldToTheOldTests(t *testing.T) {
 			newWork(t, c.project.files).start().refuses(evidence.BreaksNothing, c.edits, c.said)
 		})
 	}
+}
+
+func TestTestsThatCouldNotLoadMayNotBeDeselectedOnceTheyCan(t *testing.T) {
+	t.Parallel()
+	const uses = "const m = require('../src/new')\n"
+	test := func(name string) string { return "require('node:test')('" + name + "', () => m." + name + "())\n" }
+	w := newWork(t, node.files).start()
+	w.holds(evidence.ShowsGap, files{"test/easy.test.js": uses + test("easy"), "test/hard.test.js": uses + test("simple") + test("hard")})
+	w.edit(files{"src/new.js": "exports.easy = exports.simple = () => {}\n"})
+	w.refuses(evidence.Fixes, script("node --test test/neg.test.js test/easy.test.js"), "hard.test.js")
+	w.refuses(evidence.Fixes, script("node --test --test-name-pattern='easy|simple|negates'"), "hard no longer runs")
 }
 
 func TestAFileThatIsIgnoredAfterASnapshotHasSeenItDoesNotCount(t *testing.T) {

@@ -2,8 +2,11 @@ package evidence
 
 import (
 	"context"
+	"maps"
 	"path"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 
 	"rein/internal/repo"
@@ -52,7 +55,10 @@ func (t *trial) checkDeliverable(ctx context.Context) error {
 			t.object("What it leads to will not be delivered. Put the content in the project.", "%s is a link that leads out of the work folder", f.name)
 		}
 		for _, folder := range []string{t.setting.Folder.Dir, t.harness.Checkout} {
-			if f.kind != proseFile && strings.Count(f.after, folder+"/") > strings.Count(f.before, folder+"/") {
+			fullPath := regexp.MustCompile(`(^|[^\w./@~-]|file://)` + regexp.QuoteMeta(folder) + `/`)
+			isAdded := len(fullPath.FindAllString(f.after, -1)) > len(fullPath.FindAllString(f.before, -1))
+			// A folder such as /app has the name of many a route.
+			if isAdded && f.kind != proseFile && path.Dir(folder) != "/" {
 				t.object("No other copy of the project has that path. Use a relative one.", "%s names the work folder by its full path", f.name)
 				break
 			}
@@ -60,3 +66,30 @@ func (t *trial) checkDeliverable(ctx context.Context) error {
 	}
 	return nil
 }
+
+var lockFiles = []string{"package-lock.json", "pnpm-lock.yaml", "yarn.lock", "bun.lock", "uv.lock", "poetry.lock"}
+
+// checkDependenciesAreLocked objects to a new package that the project's lock files do not
+// know. No package manager installed it, so nobody else could.
+func (t *trial) checkDependenciesAreLocked(ctx context.Context) error {
+	if len(t.Dependencies) == 0 {
+		return nil
+	}
+	locks, err := t.tree.Read(ctx, longestFile, filter(t.tree.Names(), func(name string) bool {
+		return slices.Contains(lockFiles, path.Base(name)) && !t.isTest(name)
+	})...)
+	if err != nil || len(locks) == 0 {
+		return err
+	}
+	spelling := strings.NewReplacer("_", "-", ".", "-")
+	locked := spelling.Replace(strings.ToLower(strings.Join(slices.Collect(maps.Values(locks)), "\n")))
+	for _, dependency := range t.Dependencies {
+		if name := packageName.FindString(dependency); !strings.Contains(locked, spelling.Replace(strings.ToLower(name))) {
+			t.object("Add it with the project's package manager.", "the new dependency %s is in no lock file", name)
+		}
+	}
+	return nil
+}
+
+// packageName matches the start of a text that may go on with a version.
+var packageName = regexp.MustCompile(`^@?[^@ =]+`)

@@ -87,7 +87,7 @@ func (s *Summary) Brief() string {
 	text := "The suite runs with " + quoted(s.Commands) + ". rein runs it too, on a clean copy that has no file which git ignores, " +
 		"other than the installed dependencies. So far " + s.String()
 	if len(s.AlreadyBroken)+len(s.Flaky) > 0 {
-		text += "\nA test that is already broken or flaky is not yours to mend, and is no evidence."
+		text += "\nA test that is already broken or flaky is no obstacle, and no evidence."
 	}
 	return text
 }

@@ -18,9 +18,6 @@ func (t *trial) judgeFix(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := t.checkTestsAreFrozen(ctx); err != nil {
-		return err
-	}
 	now, err := t.judgeNothingBroke(ctx)
 	if err != nil {
 		return err
@@ -33,7 +30,13 @@ func (t *trial) judgeFix(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if err := t.checkTestsAreFrozen(ctx); err != nil {
+		return err
+	}
 	if err := t.checkCodeMadeThemPass(ctx, patch, fixed); err != nil {
+		return err
+	}
+	if err := t.checkNothingDeselected(ctx, patch, now); err != nil {
 		return err
 	}
 	t.Fixed = names(filter(fixed, func(test suite.Test) bool { return !t.isFlaky(test) }))
@@ -82,10 +85,37 @@ func (t *trial) checkTestsAreFrozen(ctx context.Context) error {
 		return err
 	}
 	c, err := t.compare(ctx, tests, t.tree)
-	for _, name := range c.namesOf(func(f fileChange) bool { return f.kind == testFile && !f.isNew }) {
+	testers := t.base.Changed(tests)
+	for _, name := range c.namesOf(func(f fileChange) bool {
+		return f.kind == testFile && !f.isNew && (slices.Contains(testers, f.name) || !t.followsBehaviour(f.name))
+	}) {
 		t.object("The tests are frozen. Put them back as they were, and if one is wrong, say why.", "%s has changed since its tests were judged", name)
 	}
 	return err
+}
+
+// followsBehaviour reports whether an old test's file had to change, as a snapshot does with the code.
+func (t *trial) followsBehaviour(file string) bool {
+	_, holdsTests := slices.BinarySearch(t.reported, file)
+	return slices.ContainsFunc(t.outdated, func(test suite.Test) bool { return !holdsTests || mayHold(file, test) })
+}
+
+// checkNothingDeselected runs the new code under the configuration that the tests came with. A
+// test that could not be built then has no name to be missed by.
+func (t *trial) checkNothingDeselected(ctx context.Context, patch change, now *results) error {
+	if !slices.ContainsFunc(patch.files, isConfig) {
+		return nil
+	}
+	asConfigured, err := t.testMixture(ctx, patch.newCodeOldTests, t.isRevertibleConfig)
+	if err != nil {
+		return err
+	}
+	for _, test := range t.newFailures(asConfigured) {
+		if test.Status == suite.Failed && !now.passes(test) {
+			t.object(putItBack, "%s no longer runs", test.Name)
+		}
+	}
+	return nil
 }
 
 // fixedTests lists the tests that were shown to fail, or could not be built, and that pass now.
@@ -94,7 +124,7 @@ func (t *trial) fixedTests(before, now *results, shown []string) ([]suite.Test, 
 	for _, name := range shown {
 		test, _ := before.find(name)
 		switch {
-		case test.Status == suite.Errored && now.statusOf(test) == absent:
+		case test.Status == suite.Errored && now.statusOf(test) == absent && now.hasPassingTestIn(test.File):
 		case now.passes(test):
 			fixed = append(fixed, test)
 		case !t.isFlaky(test):

@@ -118,6 +118,13 @@ func (h *Harness) execute(ctx context.Context, in Setting, o order) (run *suiteR
 	return run, err
 }
 
+// Prepare takes the copy, if this process has none yet. It must come before an agent works in the folder.
+func (h *Harness) Prepare(ctx context.Context, in Setting) error {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return h.open(ctx, in)
+}
+
 func (h *Harness) open(ctx context.Context, in Setting) error {
 	if h.copy != nil {
 		return nil

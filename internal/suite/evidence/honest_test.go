@@ -89,11 +89,10 @@ func TestAPatchMayAddADependencyAndChangeTheConfiguration(t *testing.T) {
 	t.Parallel()
 	w := newWork(t, node.files).start()
 	w.holds(evidence.ShowsBug, node.test)
-	fixed := w.holds(evidence.Fixes, files{
-		"package.json":                  `{"scripts": {"test": "node --test test/*.js"}, "dependencies": {"sum": "1.0.0"}}`,
-		"node_modules/sum/package.json": `{"name": "sum", "version": "1.0.0"}`, "node_modules/sum/index.js": "module.exports = (a, b) => a + b\n",
-		"src/calc.js": "exports.add = require('sum')\nexports.neg = a => -a\n",
-	})
+	fixed := w.holds(evidence.Fixes, with(installedSum, files{
+		"package.json": replace(installedSum["package.json"], "--test", "--test test/*.js"), "src/calc.js": usesSum,
+		"package-lock.json": `{"lockfileVersion": 3, "packages": {"node_modules/sum": {"version": "1.0.0"}}}`,
+	}))
 	wantNames(t, "dependencies", fixed.Dependencies, "sum")
 	wantNames(t, "files", fixed.ChangedFiles, "package.json")
 }
@@ -108,6 +107,36 @@ func TestAfterASendBackTheTestIsJudgedWithoutThePatch(t *testing.T) {
 	const stronger = "fn adds_more() {\n        assert_eq!(super::add(2, 5), 7);"
 	wantNames(t, "failing", w.holds(evidence.ShowsBug, rustLibrary("+", rustAdds, stronger)).Failing, "adds", "adds_more")
 	wantNames(t, "fixed", w.holds(evidence.Fixes, nil).Fixed, "adds", "adds_more")
+}
+
+func TestATestsOwnDataIsPartOfTheTestInEveryRound(t *testing.T) {
+	t.Parallel()
+	w := newWork(t, tabled.files).start()
+	start := w.evidence
+	w.holds(evidence.ShowsBug, tabled.test)
+	w.holds(evidence.Fixes, tabled.patch)
+	w.evidence = start
+	w.holds(evidence.ShowsBug, files{"src/add.cases.json": "[[1, 2, 3], [2, 5, 7]]"})
+	w.holds(evidence.Fixes, nil)
+}
+
+func TestAPatchMayBringAnOldSnapshotUpToDateAndNoOtherTest(t *testing.T) {
+	t.Parallel()
+	w := newWork(t, with(node.files, files{
+		"test/__snapshots__/sum.snap": "0",
+		"test/sum.test.js":            replace(nodeTest("looks the same", "add(2, 2)", 0), ", 0)", ", require('fs').readFileSync('test/__snapshots__/sum.snap', 'utf8'))"),
+	})).start()
+	w.holds(evidence.ShowsBug, node.test)
+	honest := with(node.patch, files{"test/__snapshots__/sum.snap": "4"})
+	w.refuses(evidence.Fixes, with(honest, node.replaced("test/neg.test.js", "neg(1), -1", "neg(0), 0")), "neg.test.js has changed")
+	wantNames(t, "changed", w.holds(evidence.Fixes, files{"test/neg.test.js": node.files["test/neg.test.js"]}).ChangedTests, "looks the same")
+}
+
+func TestAStageThatAlreadyFailsIsNoObstacle(t *testing.T) {
+	t.Parallel()
+	w := newWork(t, with(node.files, script("node --test && false"), files{"test/old.test.js": nodeTest("sums", "add(2, 2)", 4)})).start()
+	w.holds(evidence.ShowsBug, node.test)
+	wantNames(t, "notes", w.holds(evidence.Fixes, node.patch).Notes, "already exits with 1")
 }
 
 func TestAnOldFailureIsNeitherAnObstacleNorEvidenceAndHidesNoLaterStage(t *testing.T) {
@@ -176,10 +205,10 @@ func TestNoTestRunIsNeverGreen(t *testing.T) {
 
 func TestWhatASuiteLeavesIsLearntAndStaysOutOfTheWorkFolder(t *testing.T) {
 	t.Parallel()
-	const leaves = "mkdir -p reports; echo >reports/a.html; echo >run-12345.log; date +%N >timings.json; echo >>src/calc.js; node --test"
-	w := newWork(t, with(node.files, script(leaves), files{"timings.json": "1"}))
+	const leaves = "mkdir -p reports/a data; echo >reports/a/a.html; echo >data/cache.db; echo >>rates.json; echo >run-12345.log; date +%N >timings.json; echo >>src/calc.js; node --test"
+	w := newWork(t, with(node.files, script(leaves), files{"timings.json": "1", "rates.json": "1"}))
 	before := w.snapshot()
-	wantNames(t, "leftovers", w.start().evidence.Leftovers, "reports/**", "run-*.log", "timings.json")
+	wantNames(t, "leftovers", w.start().evidence.Leftovers, "data/cache.db", "reports/**", "run-[0-9][0-9][0-9]*.log", "timings.json")
 	if w.snapshot() != before {
 		t.Error("the work folder has changed")
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"rein/internal/repo"
+	"rein/internal/suite"
 	"rein/internal/suite/testcode"
 )
 
@@ -35,6 +36,8 @@ type trial struct {
 
 	reported   []string // the files in which runners have found tests
 	classifier testcode.Classifier
+	supports   map[string]bool // of each file that was searched for: only tests name it
+	outdated   []suite.Test    // old tests that were changed with the behaviour
 	objections []objection
 }
 
@@ -53,7 +56,7 @@ func (t *trial) object(remedy, format string, args ...any) {
 // Judge adds to the evidence so far, which it leaves as it is. The new evidence is also
 // returned with a *Refusal.
 func (h *Harness) Judge(ctx context.Context, in Setting, earlier Evidence, request Request) (*Evidence, error) {
-	t := &trial{Evidence: &earlier, harness: h, setting: in, earlier: earlier.Summary}
+	t := &trial{Evidence: &earlier, harness: h, setting: in, earlier: earlier.Summary, supports: map[string]bool{}}
 	t.Claim, t.Holds, t.Failing, t.Allowed = request.Claim, false, nil, add(t.Allowed, request.Allowed...)
 	if err := t.prepare(ctx, request); err != nil {
 		return nil, err

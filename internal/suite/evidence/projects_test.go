@@ -38,6 +38,32 @@ var node = project{
 	patch: files{"src/calc.js": "exports.add = (a, b) => a + b\nexports.neg = a => -a\n"},
 }
 
+var linted = project{with(node.files, script("node --test && ! grep -r debugger src")), node.test, node.patch}
+
+// tabled keeps its tests' data and helper among the code.
+var tabled = project{
+	files: with(node.files, files{"src/testUtils.js": "exports.check = require('assert').equal\n"}),
+	test: files{"src/add.cases.json": "[[1, 2, 3]]", "src/add.test.js": `require('node:test')('adds', () => {
+  for (const [a, b, sum] of require('./add.cases.json')) require('./testUtils').check(require('./calc').add(a, b), sum)
+})`},
+	patch: node.patch,
+}
+
+var locked = project{with(node.files, files{"package-lock.json": `{"lockfileVersion": 3, "packages": {}}`}), node.test, node.patch}
+
+const usesSum = "exports.add = require('sum')\nexports.neg = a => -a\n"
+
+var installedSum = files{
+	"package.json":                  `{"scripts": {"test": "node --test"}, "dependencies": {"sum": "1.0.0"}}`,
+	"node_modules/sum/package.json": `{"name": "sum", "version": "1.0.0"}`, "node_modules/sum/index.js": "module.exports = (a, b) => a + b\n",
+}
+
+// built has tests that import its ignored build output.
+var built = project{files: with(node.files, files{
+	"package.json": `{"scripts": {"test": "node --test", "build": "cp src/calc.js dist"}}`, ".gitignore": "dist\n",
+	"dist/calc.js": node.files["src/calc.js"], "test/neg.test.js": replace(node.files["test/neg.test.js"], "src", "dist"),
+})}
+
 func goTest(name, call string, want int) string {
 	return fmt.Sprintf("package calc\n\nimport \"testing\"\n\nfunc Test%s(t *testing.T) {\n\tif %s != %d {\n\t\tt.Error(\"wrong\")\n\t}\n}\n", name, call, want)
 }

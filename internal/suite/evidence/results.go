@@ -96,6 +96,13 @@ func (r *results) statusOf(test suite.Test) suite.Status {
 
 func (r *results) passes(test suite.Test) bool { return r.statusOf(test) == suite.Passed }
 
+// hasPassingTestIn takes a file or a Go package's folder. With neither, any test will do.
+func (r *results) hasPassingTestIn(place string) bool {
+	return slices.ContainsFunc(r.with(suite.Passed), func(test suite.Test) bool {
+		return place == "" || test.File == "" || test.File == place || test.Runner == suite.Cargo
+	})
+}
+
 func (r *results) with(statuses ...suite.Status) []suite.Test {
 	return filter(r.tests, func(test suite.Test) bool { return slices.Contains(statuses, test.Status) })
 }
@@ -104,6 +111,11 @@ func (r *results) failures() []suite.Test { return r.with(suite.Failed, suite.Er
 
 func hasFailures(run *suiteRun) bool {
 	return slices.ContainsFunc(run.Tests, func(test suite.Test) bool { return test.Status.IsFailure() })
+}
+
+// failuresExplainExit reports whether a run has failures whose runner rein cannot keep from exiting non-zero.
+func failuresExplainExit(run *suiteRun) bool {
+	return slices.ContainsFunc(run.Tests, func(test suite.Test) bool { return test.Status.IsFailure() && test.Runner.Toolchain() == "" })
 }
 
 // failedStage returns the suite whose command now fails for a reason other than its tests,
@@ -116,7 +128,7 @@ func (t *trial) failedStage(now *results) int {
 		case start.Exit == 0,
 			len(start.Tests) == 0 && len(run.Tests) > 0, // it failed only for want of tests
 			len(start.Tests) > 0 && len(run.Tests) == 0,
-			hasFailures(start) && !hasFailures(run):
+			failuresExplainExit(start) && !hasFailures(run):
 			return i
 		}
 	}

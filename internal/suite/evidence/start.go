@@ -149,8 +149,8 @@ func (t *trial) adopt(ctx context.Context, s suite.Suite) (*suiteRun, error) {
 		return nil, &startError{s, fmt.Sprintf("exits with %d and reports no test", run.Exit), run.Log}
 	case nameless:
 		t.ExitCodeOnly = append(t.ExitCodeOnly, s.String())
-	case run.Exit != 0 && len(run.Tests) > 0 && !hasFailures(run):
-		t.Notes = append(t.Notes, fmt.Sprintf("`%s` already exits with %d though its tests pass, so its other stages judge nothing", s, run.Exit))
+	case run.Exit != 0 && len(run.Tests) > 0 && !failuresExplainExit(run):
+		t.Notes = append(t.Notes, fmt.Sprintf("`%s` already exits with %d for a reason other than a test, so its other stages judge nothing", s, run.Exit))
 	}
 	t.Suites, t.Commands = append(t.Suites, s), append(t.Commands, s.String())
 	return run, nil

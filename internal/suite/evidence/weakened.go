@@ -13,7 +13,7 @@ import (
 // there was changed to fit that code. If its new version fails on the old code, the
 // behaviour was meant to change, and the record says so. If it passes there too, it was weakened.
 func (t *trial) checkOldTests(ctx context.Context, c change, now *results, renamed map[string]suite.Test) error {
-	if !slices.ContainsFunc(c.files, touchesOldTests) {
+	if !slices.ContainsFunc(c.files, touchesOldTests) && !t.addsTestsBesideCode(c) {
 		return nil
 	}
 	newVersion := func(old suite.Test) suite.Test {
@@ -38,25 +38,41 @@ func (t *trial) checkOldTests(ctx context.Context, c change, now *results, renam
 		if passes || old.Runner == exitCode && slices.ContainsFunc(c.files, narrowsConfig) {
 			t.object("As it was, it fails on the new code, and as it is, it passes on the old code. Keep what it checked working.",
 				"%s was weakened", old.Name)
-		} else if !isRenamed && old.Status == suite.Failed {
+			continue
+		}
+		t.outdated = append(t.outdated, old)
+		if !isRenamed && old.Status == suite.Failed {
 			t.ChangedTests = add(t.ChangedTests, old.Name)
 		}
 	}
 	return nil
 }
 
+// addsTestsBesideCode reports whether this step both changed code and added a test file, which
+// could mend the code in the tests' own process and so hide what it broke.
+func (t *trial) addsTestsBesideCode(c change) bool {
+	return slices.ContainsFunc(c.files, fileChange.changesCode) &&
+		slices.ContainsFunc(c.files, func(f fileChange) bool { return isNewTest(f) && !t.began.Has(f.name) })
+}
+
+// isRevertibleConfig leaves out a manifest that declares new dependencies, which the new code cannot do without.
+func (t *trial) isRevertibleConfig(f fileChange) bool {
+	return isConfig(f) && (len(t.Dependencies) == 0 || !testcode.IsManifest(f.name))
+}
+
 // failingAsTheyWere returns those tests whose old versions do not pass on the new code, each with its status there.
 func (t *trial) failingAsTheyWere(ctx context.Context, c change, tests []suite.Test) (failing []suite.Test, err error) {
-	// The new code cannot do without a manifest that declares its new dependencies.
-	tree, err := c.newCodeOldTests(func(f fileChange) bool {
-		return isConfig(f) && (len(t.Dependencies) == 0 || !testcode.IsManifest(f.name))
-	})
+	tree, err := c.newCodeOldTests(t.isRevertibleConfig)
 	if err != nil {
 		return nil, err
 	}
 	run, err := t.test(ctx, tree, 0)
 	if err != nil {
 		return nil, err
+	}
+	if stage := t.failedStage(run); stage >= 0 && !hasFailures(run.runs[stage]) && slices.ContainsFunc(c.files, narrowsConfig) {
+		t.object("Put the stage back, and make it pass:\n"+indent(lastLines(run.runs[stage].Log, 20)),
+			"a stage of `%s` that fails on the new code has been taken out", t.Suites[stage])
 	}
 	for _, test := range tests {
 		test.Status = run.statusOf(test)

@@ -4,6 +4,7 @@ package testcode
 
 import (
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -12,9 +13,11 @@ var (
 	// testFolders hold tests wherever they are, unless a product has a package of that name.
 	testFolders = []string{"test", "tests", "spec", "specs", "t", "e2e", "unittest", "unittests", "integration-tests"}
 	// fixtureFolders hold only what tests use.
-	fixtureFolders = []string{
-		"__tests__", "__snapshots__", "__mocks__", "__fixtures__", "testdata", "test-data", "test_data", "fixtures", "snapshots",
-	}
+	fixtureFolders = []string{"__tests__", "__snapshots__", "__mocks__", "__fixtures__", "testdata", "test-data", "test_data"}
+	// dataFolders hold what tests use, unless it is source code: a product may have such a package.
+	dataFolders = []string{"fixtures", "snapshots"}
+
+	testHelper = regexp.MustCompile(`(?i)\btest(ing)?[-_.]?(util|helper|support|common|kit|lib)s?\b`)
 
 	sourceExtensions = strings.Fields(`.go .py .pyi .rs .js .cjs .mjs .jsx .ts .cts .mts .tsx .vue .svelte .java .kt .scala .groovy
 		.c .h .cc .cpp .cxx .hpp .cs .swift .m .rb .php .pl .pm .t .lua .ex .exs .erl .hs .ml .dart .zig .sh .bash .bats`)
@@ -77,15 +80,27 @@ func (c Classifier) IsTest(name string, isNew bool) bool {
 		return true
 	}
 	folders := strings.Split(path.Dir(name), "/")
-	if slices.ContainsFunc(folders, func(folder string) bool { return slices.Contains(fixtureFolders, folder) }) {
+	holdsFixtures := func(folder string) bool {
+		return slices.Contains(fixtureFolders, folder) || slices.Contains(dataFolders, folder) && !IsSource(name)
+	}
+	if slices.ContainsFunc(folders, holdsFixtures) {
 		return true
 	}
 	// Where runners name the files of this language, a file that they did not name holds no test.
 	known := c.extensions[path.Ext(name)] && !isNew
 	if folder := testFolderOf(name); folder != "" {
-		return !known || c.holdsTests[folder] || !strings.Contains(folder, "/")
+		return !known || c.holdsTests[folder] || folder == "test" || folder == "tests"
 	}
 	return !known && namedLikeTest(name)
+}
+
+// SupportName returns the name by which other files would refer to this one, if it could be
+// the data or a helper of tests although it lies among the code.
+func SupportName(name string) string {
+	if IsSource(name) {
+		return testHelper.FindString(name)
+	}
+	return path.Base(name)
 }
 
 // testFolderOf returns the outermost test folder that holds a file, if any does.

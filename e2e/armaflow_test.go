@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"rein/internal/modeltest"
+	"rein/internal/provider/modeltest"
 	"rein/internal/testkit"
 )
 

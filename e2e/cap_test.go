@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"rein/internal/meter"
-	"rein/internal/modeltest"
+	"rein/internal/provider/modeltest"
 	"rein/internal/provider/providertest"
 	"rein/internal/testkit"
 )

@@ -14,8 +14,8 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"rein/internal/media/mediatest"
-	"rein/internal/modeltest"
+	"rein/internal/provider/modeltest"
+	"rein/internal/step/media/mediatest"
 	"rein/internal/testkit"
 )
 

@@ -13,12 +13,12 @@ import (
 	"syscall"
 	"testing"
 
-	"rein/internal/modeltest"
+	"rein/internal/provider/modeltest"
 	"rein/internal/testkit"
 )
 
 // oldServer takes the name of its tool, that of a required argument, and its answer.
-var oldServer = filepath.Join(testkit.Root(), "internal/mcpclient/testdata/old-server.sh")
+var oldServer = filepath.Join(testkit.Root(), "internal/provider/mcpclient/testdata/old-server.sh")
 
 // mcpClient is the official TypeScript client, connected to `rein mcp`.
 type mcpClient struct {

@@ -12,8 +12,8 @@ import (
 	"testing"
 	"time"
 
-	"rein/internal/media/mediatest"
 	"rein/internal/meter"
+	"rein/internal/step/media/mediatest"
 	"rein/internal/testkit"
 )
 

@@ -11,8 +11,8 @@ import (
 	"testing"
 	"time"
 
-	"rein/internal/modeltest"
-	"rein/internal/proc"
+	"rein/internal/provider/modeltest"
+	"rein/internal/sys/proc"
 	"rein/internal/testkit"
 )
 

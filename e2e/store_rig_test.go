@@ -17,7 +17,7 @@ import (
 	"testing"
 
 	"rein/internal/testkit"
-	"rein/internal/textfile"
+	"rein/internal/text/textfile"
 )
 
 // recordedAt is where testdata/stores/record.sh had its projects and its state folder.

@@ -20,7 +20,7 @@ import (
 
 	"rein/internal/engine"
 	"rein/internal/meter"
-	"rein/internal/modeltest"
+	"rein/internal/provider/modeltest"
 	"rein/internal/testkit"
 )
 

@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"rein/internal/meter"
-	"rein/internal/modeltest"
+	"rein/internal/provider/modeltest"
 )
 
 // setting reads a number from the environment, for `make torture`.

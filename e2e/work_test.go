@@ -13,7 +13,7 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"rein/internal/modeltest"
+	"rein/internal/provider/modeltest"
 	"rein/internal/testkit"
 )
 

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"rein/internal/gate"
+	"rein/internal/step/gate"
 )
 
 func TestDigestGetsTheWeeksNotes(t *testing.T) {

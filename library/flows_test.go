@@ -8,7 +8,7 @@ import (
 	"rein/internal/flow"
 	"rein/internal/format"
 	"rein/internal/provider"
-	"rein/internal/roster"
+	"rein/internal/step/roster"
 	"rein/library"
 )
 

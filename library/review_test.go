@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"rein/internal/shell"
+	"rein/internal/flow/shell"
 	"rein/internal/testkit"
 )
 

@@ -11,8 +11,8 @@ import (
 	"testing"
 
 	"rein/internal/flow"
-	"rein/internal/gate"
-	"rein/internal/shell"
+	"rein/internal/flow/shell"
+	"rein/internal/step/gate"
 	"rein/internal/testkit"
 )
 

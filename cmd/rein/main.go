@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"rein/internal/cli"
-	"rein/internal/proc"
+	"rein/internal/sys/proc"
 )
 
 // version is set by a release build, with -ldflags "-X main.version=v1.2.3".

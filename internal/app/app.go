@@ -8,12 +8,12 @@ import (
 	"sync"
 	"time"
 
-	"rein/internal/environ"
-	"rein/internal/fleet"
 	"rein/internal/format"
 	"rein/internal/host/temporal"
+	"rein/internal/host/temporal/fleet"
 	"rein/internal/journal"
 	"rein/internal/settings"
+	"rein/internal/sys/environ"
 )
 
 // Options is the world that an App works in. It reads no other environment or directory.

@@ -7,9 +7,9 @@ import (
 
 	"rein/internal/engine"
 	"rein/internal/flow"
-	"rein/internal/record"
-	"rein/internal/shell"
-	"rein/internal/textfile"
+	"rein/internal/flow/shell"
+	"rein/internal/run/record"
+	"rein/internal/text/textfile"
 )
 
 // edits gathers what a person has changed in outputs/.

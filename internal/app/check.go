@@ -3,10 +3,10 @@ package app
 import (
 	"fmt"
 
-	"rein/internal/diag"
 	"rein/internal/format"
 	"rein/internal/format/flw"
-	"rein/internal/paths"
+	"rein/internal/sys/paths"
+	"rein/internal/text/diag"
 )
 
 // Check asks for flows to be checked as a run would check them.

@@ -14,9 +14,9 @@ import (
 
 	"rein/internal/engine"
 	"rein/internal/git/private"
+	"rein/internal/git/repo"
+	"rein/internal/git/workspace"
 	"rein/internal/journal"
-	"rein/internal/repo"
-	"rein/internal/workspace"
 )
 
 // Cleaned is what a clean-up did, or would do.

@@ -8,10 +8,10 @@ import (
 	"slices"
 
 	"rein/internal/check"
-	"rein/internal/diag"
 	"rein/internal/format"
 	"rein/internal/format/convert"
-	"rein/internal/paths"
+	"rein/internal/sys/paths"
+	"rein/internal/text/diag"
 )
 
 // Converted is a flow that has been written as a folder.

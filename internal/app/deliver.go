@@ -8,11 +8,11 @@ import (
 	"strings"
 	"time"
 
-	"rein/internal/blob"
 	"rein/internal/engine"
 	"rein/internal/journal"
-	"rein/internal/record"
-	"rein/internal/secret"
+	"rein/internal/journal/blob"
+	"rein/internal/run/record"
+	"rein/internal/text/secret"
 )
 
 // Delivery is what came of giving a run a decision or a signal.

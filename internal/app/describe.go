@@ -12,7 +12,7 @@ import (
 
 	"rein/internal/flow"
 	"rein/internal/meter"
-	"rein/internal/record"
+	"rein/internal/run/record"
 	"rein/library"
 )
 

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"sync"
 
-	"rein/internal/patch"
-	"rein/internal/repo"
-	"rein/internal/secret"
+	"rein/internal/git/repo"
+	"rein/internal/text/patch"
+	"rein/internal/text/secret"
 )
 
 // differ compares a run's trees. They hold its files as they were, so the secrets

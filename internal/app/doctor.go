@@ -8,10 +8,10 @@ import (
 	"strings"
 	"sync"
 
-	"rein/internal/diag"
 	"rein/internal/flow"
-	"rein/internal/proc"
 	"rein/internal/settings"
+	"rein/internal/sys/proc"
+	"rein/internal/text/diag"
 )
 
 // Health is what is installed and configured.

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"rein/internal/engine"
-	"rein/internal/record"
+	"rein/internal/run/record"
 	"rein/internal/settings"
 )
 

@@ -7,7 +7,7 @@ import (
 	"rein/internal/engine"
 	"rein/internal/host/local"
 	"rein/internal/meter"
-	"rein/internal/record"
+	"rein/internal/run/record"
 )
 
 // Observer follows a run as it goes. Its methods must return quickly.

@@ -7,10 +7,10 @@ import (
 	"path/filepath"
 	"sync"
 
-	"rein/internal/diag"
 	"rein/internal/format"
 	"rein/internal/format/flw"
-	"rein/internal/textfile"
+	"rein/internal/text/diag"
+	"rein/internal/text/textfile"
 )
 
 // ErrReadOnly is wrapped by the error of an edit to a flow that cannot take one.

@@ -8,10 +8,10 @@ import (
 	"path/filepath"
 	"slices"
 
-	"rein/internal/diag"
 	"rein/internal/format"
 	"rein/internal/format/armaflow"
-	"rein/internal/textfile"
+	"rein/internal/text/diag"
+	"rein/internal/text/textfile"
 )
 
 // armaEditor edits a script and its JSON as one drawing.

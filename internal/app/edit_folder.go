@@ -14,8 +14,8 @@ import (
 
 	"rein/internal/format"
 	"rein/internal/format/folder"
-	"rein/internal/textfile"
-	"rein/internal/yamledit"
+	"rein/internal/text/textfile"
+	"rein/internal/text/yamledit"
 	"rein/library"
 )
 

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"rein/internal/flow"
-	"rein/internal/roster"
+	"rein/internal/step/roster"
 )
 
 // EditOptions is what an editor's forms are made from.

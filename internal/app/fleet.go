@@ -12,12 +12,12 @@ import (
 	"time"
 
 	"rein/internal/engine"
-	"rein/internal/fleet"
 	"rein/internal/flow"
+	"rein/internal/git/repo"
 	"rein/internal/host/temporal"
+	"rein/internal/host/temporal/fleet"
 	"rein/internal/journal"
-	"rein/internal/record"
-	"rein/internal/repo"
+	"rein/internal/run/record"
 )
 
 // The hosts that can run a flow.

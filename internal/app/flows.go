@@ -6,9 +6,9 @@ import (
 	"os"
 	"slices"
 
-	"rein/internal/diag"
 	"rein/internal/flow"
 	"rein/internal/format"
+	"rein/internal/text/diag"
 )
 
 // Listed is a flow in brief.

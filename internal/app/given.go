@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"rein/internal/diag"
 	"rein/internal/flow"
+	"rein/internal/text/diag"
 )
 
 // given checks that a run has all that its flow reads, and nothing that it would

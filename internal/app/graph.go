@@ -6,10 +6,10 @@ import (
 	"strings"
 
 	"rein/internal/check"
-	"rein/internal/diag"
-	"rein/internal/diagram"
+	"rein/internal/flow/diagram"
 	"rein/internal/format"
 	"rein/internal/format/flw"
+	"rein/internal/text/diag"
 )
 
 // Graph is a flow, drawn.

@@ -8,10 +8,10 @@ import (
 	"strings"
 	"time"
 
-	"rein/internal/diag"
 	"rein/internal/engine"
 	"rein/internal/journal"
-	"rein/internal/record"
+	"rein/internal/run/record"
+	"rein/internal/text/diag"
 )
 
 // History is a list of runs, and how each flow's runs went in the last seven days.

@@ -12,13 +12,13 @@ import (
 	"time"
 
 	"rein/internal/flow"
+	"rein/internal/git/repo"
 	"rein/internal/provider"
 	"rein/internal/provider/agent"
-	"rein/internal/repo"
-	"rein/internal/secret"
 	"rein/internal/settings"
 	"rein/internal/step"
 	"rein/internal/suite/evidence"
+	"rein/internal/text/secret"
 )
 
 // Init asks for a project to be looked at and tried.

@@ -6,10 +6,10 @@ import (
 
 	"rein/internal/flow"
 	"rein/internal/format"
+	"rein/internal/git/repo"
+	"rein/internal/git/workspace"
 	"rein/internal/journal"
-	"rein/internal/record"
-	"rein/internal/repo"
-	"rein/internal/workspace"
+	"rein/internal/run/record"
 )
 
 // launch is how a run was started. It is stored with the run, so that whoever

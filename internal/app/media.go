@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"rein/internal/diag"
-	"rein/internal/media"
 	"rein/internal/meter"
+	"rein/internal/step/media"
+	"rein/internal/text/diag"
 )
 
 // MediaDriver is a driver with one model, and what a call of it counts against the cap.

@@ -8,11 +8,11 @@ import (
 	"time"
 
 	"rein/internal/engine"
-	"rein/internal/fleet"
+	"rein/internal/git/repo"
 	"rein/internal/host/temporal"
+	"rein/internal/host/temporal/fleet"
 	"rein/internal/journal"
-	"rein/internal/record"
-	"rein/internal/repo"
+	"rein/internal/run/record"
 )
 
 // A run on a fleet is copied into the journal of whoever asks about it, so that

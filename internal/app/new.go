@@ -10,9 +10,9 @@ import (
 	"regexp"
 	"slices"
 
-	"rein/internal/record"
-	"rein/internal/shell"
-	"rein/internal/textfile"
+	"rein/internal/flow/shell"
+	"rein/internal/run/record"
+	"rein/internal/text/textfile"
 )
 
 const starterFlow = `# ` + "`rein catalog`" + ` lists every key that a flow can have.

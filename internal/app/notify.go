@@ -12,9 +12,9 @@ import (
 	"time"
 
 	"rein/internal/engine"
-	"rein/internal/proc"
 	"rein/internal/provider"
-	"rein/internal/record"
+	"rein/internal/run/record"
+	"rein/internal/sys/proc"
 )
 
 const (

@@ -7,10 +7,10 @@ import (
 	"strings"
 	"time"
 
-	"rein/internal/diag"
 	"rein/internal/flow"
-	"rein/internal/gate"
 	"rein/internal/meter"
+	"rein/internal/step/gate"
+	"rein/internal/text/diag"
 )
 
 // Plan is what a run of a flow would do.

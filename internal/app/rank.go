@@ -6,9 +6,9 @@ import (
 	"fmt"
 
 	"rein/internal/flow"
-	"rein/internal/mcpclient"
 	"rein/internal/provider"
-	"rein/internal/risk"
+	"rein/internal/provider/mcpclient"
+	"rein/internal/step/risk"
 )
 
 // rank ranks a folder's files by risk. Git history never stands in for a server

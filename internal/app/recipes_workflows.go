@@ -9,12 +9,12 @@ import (
 	"strings"
 	"time"
 
-	"rein/internal/diag"
 	"rein/internal/engine"
 	"rein/internal/format"
 	"rein/internal/journal"
-	"rein/internal/paths"
+	"rein/internal/sys/paths"
 	"rein/internal/team"
+	"rein/internal/text/diag"
 )
 
 const workflowSuffix = ".workflow.json"

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"rein/internal/diag"
+	"rein/internal/text/diag"
 )
 
 // checkReplies warns of a script's entries that no step would ever play.

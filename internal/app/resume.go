@@ -9,11 +9,11 @@ import (
 	"slices"
 	"time"
 
-	"rein/internal/diag"
 	"rein/internal/engine"
 	"rein/internal/journal"
 	"rein/internal/meter"
-	"rein/internal/proc"
+	"rein/internal/sys/proc"
+	"rein/internal/text/diag"
 )
 
 // Resume asks for a stopped run to be carried on.

@@ -9,10 +9,10 @@ import (
 	"slices"
 	"time"
 
-	"rein/internal/diag"
 	"rein/internal/format"
 	"rein/internal/meter"
 	"rein/internal/schedule"
+	"rein/internal/text/diag"
 )
 
 // Schedule is timed jobs, and today's account of the daily cap.

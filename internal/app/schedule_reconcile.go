@@ -10,9 +10,9 @@ import (
 	"strings"
 	"time"
 
-	"rein/internal/paths"
+	"rein/internal/flow/timetable"
 	"rein/internal/schedule"
-	"rein/internal/schedule/timetable"
+	"rein/internal/sys/paths"
 	"rein/internal/team"
 	teamchange "rein/internal/team/change"
 	"rein/internal/team/recipe"

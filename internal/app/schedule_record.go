@@ -12,7 +12,7 @@ import (
 	"rein/internal/schedule"
 	"rein/internal/team"
 	teamchange "rein/internal/team/change"
-	"rein/internal/textfile"
+	"rein/internal/text/textfile"
 )
 
 // installedPrefix tells rein's jobs from a host's in an owner's cron-jobs.json.

@@ -11,11 +11,11 @@ import (
 
 	"rein/internal/engine"
 	"rein/internal/flow"
+	"rein/internal/flow/timetable"
 	"rein/internal/journal"
 	"rein/internal/meter"
-	"rein/internal/proc"
 	"rein/internal/schedule"
-	"rein/internal/schedule/timetable"
+	"rein/internal/sys/proc"
 )
 
 // SchedulerNews hears what a scheduler does. Its functions are called from many goroutines.

@@ -16,12 +16,12 @@ import (
 	"rein/internal/engine"
 	"rein/internal/flow"
 	"rein/internal/meter"
-	"rein/internal/record"
+	"rein/internal/run/record"
 	"rein/internal/schedule"
 	"rein/internal/settings"
 	"rein/internal/team"
 	"rein/internal/team/ticket"
-	"rein/internal/textfile"
+	"rein/internal/text/textfile"
 )
 
 const (

@@ -7,17 +7,17 @@ import (
 	"path/filepath"
 	"slices"
 
-	"rein/internal/diag"
 	"rein/internal/engine"
 	"rein/internal/flow"
+	"rein/internal/git/repo"
+	"rein/internal/git/workspace"
 	"rein/internal/host/local"
 	"rein/internal/journal"
 	"rein/internal/meter"
 	"rein/internal/provider"
-	"rein/internal/record"
-	"rein/internal/repo"
+	"rein/internal/run/record"
 	"rein/internal/step"
-	"rein/internal/workspace"
+	"rein/internal/text/diag"
 )
 
 // Session is a run that this process holds and is about to drive. End it with

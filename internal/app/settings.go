@@ -3,9 +3,9 @@ package app
 import (
 	"path/filepath"
 
-	"rein/internal/diag"
-	"rein/internal/roster"
 	"rein/internal/settings"
+	"rein/internal/step/roster"
+	"rein/internal/text/diag"
 )
 
 // settings reads what holds outside any flow.

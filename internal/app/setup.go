@@ -11,14 +11,14 @@ import (
 	"slices"
 
 	"rein/internal/check"
-	"rein/internal/diag"
 	"rein/internal/flow"
 	"rein/internal/format"
 	"rein/internal/format/folder"
-	"rein/internal/media"
 	"rein/internal/provider"
-	"rein/internal/roster"
 	"rein/internal/settings"
+	"rein/internal/step/media"
+	"rein/internal/step/roster"
+	"rein/internal/text/diag"
 )
 
 // setup is a flow, with the settings and providers that it would run with.

@@ -6,9 +6,9 @@ import (
 
 	"rein/internal/engine"
 	"rein/internal/flow"
+	"rein/internal/git/repo"
 	"rein/internal/journal"
-	"rein/internal/record"
-	"rein/internal/repo"
+	"rein/internal/run/record"
 )
 
 // Shown is all that is on record about a run.

@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"strings"
 
-	"rein/internal/diag"
 	"rein/internal/engine"
 	"rein/internal/flow"
+	"rein/internal/text/diag"
 )
 
 // Signal is a named event, raised from outside a run.

@@ -6,10 +6,10 @@ import (
 	"slices"
 
 	"rein/internal/flow"
+	"rein/internal/git/workspace"
 	"rein/internal/settings"
 	"rein/internal/step"
 	"rein/internal/suite/evidence"
-	"rein/internal/workspace"
 )
 
 // harnessOf is what runs the suites of a runner's run.

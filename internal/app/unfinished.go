@@ -11,9 +11,9 @@ import (
 
 	"rein/internal/engine"
 	"rein/internal/journal"
-	"rein/internal/record"
-	"rein/internal/roster"
-	"rein/internal/secret"
+	"rein/internal/run/record"
+	"rein/internal/step/roster"
+	"rein/internal/text/secret"
 )
 
 // Unfinished lists the runs that a plain resume would carry on, newest first.

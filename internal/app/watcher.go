@@ -3,9 +3,9 @@ package app
 import (
 	"slices"
 
-	"rein/internal/blob"
 	"rein/internal/engine"
-	"rein/internal/record"
+	"rein/internal/journal/blob"
+	"rein/internal/run/record"
 )
 
 // watcher passes what a run does to its folder and to an Observer.

@@ -14,11 +14,11 @@ import (
 	"time"
 
 	"rein/internal/engine"
-	"rein/internal/fleet"
 	"rein/internal/flow"
+	"rein/internal/git/workspace"
 	"rein/internal/host/temporal"
+	"rein/internal/host/temporal/fleet"
 	"rein/internal/step"
-	"rein/internal/workspace"
 )
 
 // Worker says how this machine is to serve a fleet.

@@ -6,9 +6,9 @@ import (
 	"cmp"
 	"slices"
 
-	"rein/internal/diag"
 	"rein/internal/flow"
 	"rein/internal/provider"
+	"rein/internal/text/diag"
 )
 
 // Environment is what a flow is held against. What is nil is not checked.

@@ -10,12 +10,12 @@ import (
 	"github.com/rogpeppe/go-internal/txtar"
 
 	"rein/internal/check"
-	"rein/internal/diag"
 	"rein/internal/flow"
 	"rein/internal/format"
 	"rein/internal/format/folder"
 	"rein/internal/provider"
 	"rein/internal/testkit"
+	"rein/internal/text/diag"
 	"rein/library"
 )
 

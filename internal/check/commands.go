@@ -5,9 +5,9 @@ import (
 	"errors"
 	"slices"
 
-	"rein/internal/diag"
 	"rein/internal/flow"
-	"rein/internal/shell"
+	"rein/internal/flow/shell"
+	"rein/internal/text/diag"
 )
 
 func (c *checker) commands(_ int, s *flow.Step) { c.command(s.Run) }

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"rein/internal/diag"
 	"rein/internal/flow"
+	"rein/internal/text/diag"
 )
 
 func (c *checker) cycles() {

@@ -14,7 +14,7 @@ import (
 
 	"rein/internal/flow"
 	"rein/internal/testkit"
-	"rein/internal/yamlnode"
+	"rein/internal/text/yamlnode"
 )
 
 func matches(pattern, text string) []string {

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"rein/internal/diag"
 	"rein/internal/flow"
+	"rein/internal/text/diag"
 )
 
 func (c *checker) edges(_ int, s *flow.Step) {

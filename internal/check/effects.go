@@ -1,8 +1,8 @@
 package check
 
 import (
-	"rein/internal/diag"
 	"rein/internal/flow"
+	"rein/internal/text/diag"
 )
 
 // effects reports keys that do nothing where they stand.

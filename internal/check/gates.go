@@ -1,9 +1,9 @@
 package check
 
 import (
-	"rein/internal/diag"
 	"rein/internal/flow"
-	"rein/internal/gate"
+	"rein/internal/step/gate"
+	"rein/internal/text/diag"
 )
 
 func (c *checker) gates(_ int, s *flow.Step) {

@@ -1,8 +1,8 @@
 package check
 
 import (
-	"rein/internal/diag"
 	"rein/internal/flow"
+	"rein/internal/text/diag"
 )
 
 // items checks that a step can have the items that it asks for.

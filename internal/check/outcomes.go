@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"slices"
 
-	"rein/internal/diag"
 	"rein/internal/flow"
+	"rein/internal/text/diag"
 )
 
 // always is the branch of the steps that every run reaches.

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"rein/internal/diag"
 	"rein/internal/flow"
 	"rein/internal/provider"
+	"rein/internal/text/diag"
 )
 
 // provider reports what a step asks for and cannot have: an error for what would

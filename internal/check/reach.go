@@ -3,8 +3,8 @@ package check
 import (
 	"slices"
 
-	"rein/internal/diag"
 	"rein/internal/flow"
+	"rein/internal/text/diag"
 )
 
 // reachability reports the steps whose edges can never be taken. Those that only

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strconv"
 
-	"rein/internal/diag"
 	"rein/internal/flow"
+	"rein/internal/text/diag"
 )
 
 // scope is what a template or an expression can read.

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"time"
 
-	"rein/internal/diag"
-	"rein/internal/schedule/timetable"
+	"rein/internal/flow/timetable"
+	"rein/internal/text/diag"
 )
 
 var days = []string{"daily", "monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"}

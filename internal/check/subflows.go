@@ -3,8 +3,8 @@ package check
 import (
 	"cmp"
 
-	"rein/internal/diag"
 	"rein/internal/flow"
+	"rein/internal/text/diag"
 )
 
 // signature is what a flow must be given.

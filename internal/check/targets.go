@@ -1,8 +1,8 @@
 package check
 
 import (
-	"rein/internal/diag"
 	"rein/internal/flow"
+	"rein/internal/text/diag"
 )
 
 // targets checks the steps that a step names outside its edges.

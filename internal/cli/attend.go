@@ -8,7 +8,7 @@ import (
 	"rein/internal/app"
 	"rein/internal/cli/view"
 	"rein/internal/engine"
-	"rein/internal/record"
+	"rein/internal/run/record"
 )
 
 // attendant drives a run for a person at a terminal. It asks them each question

@@ -15,7 +15,7 @@ import (
 
 	"rein/internal/app"
 	"rein/internal/cli/view"
-	"rein/internal/environ"
+	"rein/internal/sys/environ"
 )
 
 // CLI is the world of one invocation. It uses no other stream, environment or directory.

@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"rein/internal/journal"
-	"rein/internal/record"
+	"rein/internal/run/record"
 )
 
 // mostRunsOffered keeps a long history from flooding the shell.

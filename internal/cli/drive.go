@@ -7,7 +7,7 @@ import (
 	"rein/internal/app"
 	"rein/internal/cli/view"
 	"rein/internal/engine"
-	"rein/internal/record"
+	"rein/internal/run/record"
 )
 
 // drive runs a session to its end in view, prints its outcome and result, and

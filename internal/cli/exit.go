@@ -6,9 +6,9 @@ import (
 	"fmt"
 
 	"rein/internal/app"
-	"rein/internal/diag"
 	"rein/internal/engine"
-	"rein/internal/record"
+	"rein/internal/run/record"
+	"rein/internal/text/diag"
 )
 
 const (

@@ -10,7 +10,7 @@ import (
 
 	"rein/internal/app"
 	"rein/internal/engine"
-	"rein/internal/record"
+	"rein/internal/run/record"
 )
 
 // workflowRun is a run's report, with the keys that scripts around `recipes workflows` read.

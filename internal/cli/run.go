@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"rein/internal/app"
-	"rein/internal/textfile"
+	"rein/internal/text/textfile"
 )
 
 // newest is the value of a --resume that names no run.

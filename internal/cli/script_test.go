@@ -16,7 +16,7 @@ import (
 
 	"rein/internal/cli"
 	"rein/internal/flow"
-	"rein/internal/proc"
+	"rein/internal/sys/proc"
 )
 
 func TestMain(m *testing.M) {

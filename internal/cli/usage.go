@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"rein/internal/diag"
+	"rein/internal/text/diag"
 )
 
 func noSuchCommand(cmd *cobra.Command, args []string) error {

@@ -1,7 +1,7 @@
 package engine
 
 import (
-	"rein/internal/blob"
+	"rein/internal/journal/blob"
 	"rein/internal/meter"
 )
 

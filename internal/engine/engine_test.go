@@ -7,8 +7,8 @@ import (
 	"testing"
 	"time"
 
-	"rein/internal/blob"
 	"rein/internal/flow"
+	"rein/internal/journal/blob"
 	"rein/internal/meter"
 )
 

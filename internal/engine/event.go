@@ -3,8 +3,8 @@ package engine
 import (
 	"time"
 
-	"rein/internal/blob"
 	"rein/internal/flow"
+	"rein/internal/journal/blob"
 	"rein/internal/meter"
 )
 

@@ -1,6 +1,6 @@
 package engine
 
-import "rein/internal/blob"
+import "rein/internal/journal/blob"
 
 // inheritEvidence gives u what the tests showed in the last to end of the steps that lead
 // to it. An item, and the first step of a sub-flow, have that of the step above them.

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"testing"
 
-	"rein/internal/blob"
 	"rein/internal/flow"
+	"rein/internal/journal/blob"
 )
 
 func showing(evidence string) Result {

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"slices"
 
-	"rein/internal/blob"
 	"rein/internal/flow"
+	"rein/internal/journal/blob"
 )
 
 // itemList is the state of a step's items.

@@ -4,8 +4,8 @@ import (
 	"maps"
 	"slices"
 
-	"rein/internal/blob"
 	"rein/internal/flow"
+	"rein/internal/journal/blob"
 )
 
 func (r *Run) launch(u *unit) {

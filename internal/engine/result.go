@@ -4,7 +4,7 @@ import (
 	"encoding/json"
 	"time"
 
-	"rein/internal/blob"
+	"rein/internal/journal/blob"
 )
 
 // Ending is how a launch ended.

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"slices"
 
-	"rein/internal/blob"
 	"rein/internal/flow"
+	"rein/internal/journal/blob"
 )
 
 // objection is one reason to send work back.

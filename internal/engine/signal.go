@@ -3,7 +3,7 @@ package engine
 import (
 	"fmt"
 
-	"rein/internal/blob"
+	"rein/internal/journal/blob"
 )
 
 // signal is an event that has been raised. It stays so, for a wait that begins later.

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"rein/internal/blob"
 	"rein/internal/flow"
+	"rein/internal/journal/blob"
 	"rein/internal/meter"
 )
 

@@ -4,8 +4,8 @@ import (
 	"iter"
 	"time"
 
-	"rein/internal/blob"
 	"rein/internal/flow"
+	"rein/internal/journal/blob"
 )
 
 // unit is one thing that can run: a step, one item of a step, or the run

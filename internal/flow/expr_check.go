@@ -7,7 +7,7 @@ import (
 	"github.com/expr-lang/expr/ast"
 	"github.com/expr-lang/expr/checker"
 
-	"rein/internal/diag"
+	"rein/internal/text/diag"
 )
 
 // Check finds what is wrong with the expression without running it. It must give

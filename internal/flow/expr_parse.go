@@ -10,7 +10,7 @@ import (
 	"github.com/expr-lang/expr/file"
 	"github.com/expr-lang/expr/parser"
 
-	"rein/internal/diag"
+	"rein/internal/text/diag"
 )
 
 // reading is a name in an expression with the constant keys that follow it. It

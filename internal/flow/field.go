@@ -1,6 +1,6 @@
 package flow
 
-import "rein/internal/diag"
+import "rein/internal/text/diag"
 
 // FieldType is the type of a declared output.
 type FieldType string

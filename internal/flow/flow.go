@@ -7,8 +7,8 @@ package flow
 import (
 	"time"
 
-	"rein/internal/diag"
 	"rein/internal/meter"
+	"rein/internal/text/diag"
 )
 
 // Limits on input. Past one of them a flow is refused by name. The limit on size is textfile.MaxSize.

@@ -3,7 +3,7 @@ package flow
 import (
 	"time"
 
-	"rein/internal/diag"
+	"rein/internal/text/diag"
 )
 
 // Gate is a program's judgement of a step's text and files. Name says which of

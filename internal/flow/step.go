@@ -3,8 +3,8 @@ package flow
 import (
 	"time"
 
-	"rein/internal/diag"
 	"rein/internal/meter"
+	"rein/internal/text/diag"
 )
 
 // Kind is what a step does.

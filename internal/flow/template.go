@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"strings"
 
-	"rein/internal/diag"
+	"rein/internal/text/diag"
 )
 
 // Template is text with references in it. A reader decides what counts as a

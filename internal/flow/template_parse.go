@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"strings"
 
-	"rein/internal/diag"
+	"rein/internal/text/diag"
 )
 
 // Locator gives the place in a file of a byte offset in some text. It is asked

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"rein/internal/diag"
 	"rein/internal/flow"
+	"rein/internal/text/diag"
 )
 
 func parse(text string) (flow.Template, diag.List) {

@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"rein/internal/diag"
+	"rein/internal/text/diag"
 )
 
 // Format gives a value as a template shows it: a text as it is, nothing for nil,

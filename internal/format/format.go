@@ -9,13 +9,13 @@ import (
 	"slices"
 	"strings"
 
-	"rein/internal/diag"
 	"rein/internal/flow"
 	"rein/internal/format/armaflow"
 	"rein/internal/format/folder"
 	"rein/internal/format/workflow"
-	"rein/internal/paths"
-	"rein/internal/textfile"
+	"rein/internal/sys/paths"
+	"rein/internal/text/diag"
+	"rein/internal/text/textfile"
 	"rein/library"
 )
 

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"rein/internal/diag"
 	"rein/internal/flow"
 	"rein/internal/format/workflow"
+	"rein/internal/text/diag"
 )
 
 // Load reads a flow and every flow that it can run, and returns all the problems

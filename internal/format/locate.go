@@ -10,9 +10,9 @@ import (
 	"slices"
 	"strings"
 
-	"rein/internal/diag"
 	"rein/internal/format/armaflow"
-	"rein/internal/paths"
+	"rein/internal/sys/paths"
+	"rein/internal/text/diag"
 	"rein/library"
 )
 

@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"path/filepath"
 
-	"rein/internal/diag"
 	"rein/internal/format/workflow"
-	"rein/internal/textfile"
+	"rein/internal/text/diag"
+	"rein/internal/text/textfile"
 )
 
 // DrawWorkflow reads the picture of a workflow.json file.

@@ -9,8 +9,8 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"rein/internal/app"
-	"rein/internal/diag"
 	"rein/internal/format"
+	"rein/internal/text/diag"
 )
 
 type flowArguments struct {

@@ -14,7 +14,7 @@ import (
 	"rein/internal/engine"
 	"rein/internal/journal"
 	"rein/internal/meter"
-	"rein/internal/record"
+	"rein/internal/run/record"
 )
 
 const (

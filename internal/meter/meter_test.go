@@ -9,10 +9,10 @@ import (
 
 	"pgregory.net/rapid"
 
-	"rein/internal/diag"
 	"rein/internal/meter"
 	"rein/internal/meter/metertest"
 	"rein/internal/testkit"
+	"rein/internal/text/diag"
 )
 
 const sonnet = "claude-sonnet-5-5"

@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"rein/internal/flow"
+	"rein/internal/flow/timetable"
 	"rein/internal/meter"
-	"rein/internal/schedule/timetable"
 )
 
 // Job is something that runs at set times: a flow, or an agent's turn.

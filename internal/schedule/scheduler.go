@@ -6,8 +6,8 @@ import (
 	"sync"
 	"time"
 
+	"rein/internal/flow/timetable"
 	"rein/internal/meter"
-	"rein/internal/schedule/timetable"
 )
 
 // longestSleep bounds how long an edit, another process's change or a jump of the clock goes unseen.

@@ -12,8 +12,8 @@ import (
 	"time"
 
 	"rein/internal/engine"
+	"rein/internal/flow/timetable"
 	"rein/internal/meter"
-	"rein/internal/schedule/timetable"
 )
 
 // world is a clock and a Runner. Its runs stay as the test leaves them, and every

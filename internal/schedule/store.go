@@ -14,8 +14,8 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"rein/internal/filelock"
-	"rein/internal/textfile"
+	"rein/internal/sys/filelock"
+	"rein/internal/text/textfile"
 )
 
 const (

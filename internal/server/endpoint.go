@@ -9,11 +9,11 @@ import (
 	"net/http"
 
 	"rein/internal/app"
-	"rein/internal/diag"
 	"rein/internal/engine"
 	"rein/internal/journal"
-	"rein/internal/jsonnode"
-	"rein/internal/textfile"
+	"rein/internal/text/diag"
+	"rein/internal/text/jsonnode"
+	"rein/internal/text/textfile"
 )
 
 // endpoint is a route that answers with one JSON document.

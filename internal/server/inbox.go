@@ -7,7 +7,7 @@ import (
 
 	"rein/internal/journal"
 	"rein/internal/meter"
-	"rein/internal/record"
+	"rein/internal/run/record"
 )
 
 // approval is a question that waits for a person.

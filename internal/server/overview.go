@@ -10,7 +10,7 @@ import (
 	"rein/internal/engine"
 	"rein/internal/flow"
 	"rein/internal/meter"
-	"rein/internal/record"
+	"rein/internal/run/record"
 )
 
 // overview is a run's report at a size that does not grow with the run. Its own

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strconv"
 
-	"rein/internal/diag"
+	"rein/internal/text/diag"
 )
 
 // router holds the API's routes.

@@ -6,10 +6,10 @@ import (
 	"strings"
 
 	"rein/internal/app"
-	"rein/internal/diagram"
 	"rein/internal/engine"
 	"rein/internal/flow"
-	"rein/internal/record"
+	"rein/internal/flow/diagram"
+	"rein/internal/run/record"
 )
 
 // mostNodes bounds a run's graph. Of a longer flow, it has the steps around the one of interest.

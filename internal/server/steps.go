@@ -7,7 +7,7 @@ import (
 
 	"rein/internal/app"
 	"rein/internal/engine"
-	"rein/internal/record"
+	"rein/internal/run/record"
 )
 
 // mostPasses bounds the passes that come with a step.

@@ -14,7 +14,7 @@ import (
 	"unicode/utf8"
 
 	"rein/internal/app"
-	"rein/internal/record"
+	"rein/internal/run/record"
 )
 
 // longestExcerpt bounds every text that the page is sent.

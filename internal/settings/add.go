@@ -9,8 +9,8 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"rein/internal/textfile"
-	"rein/internal/yamledit"
+	"rein/internal/text/textfile"
+	"rein/internal/text/yamledit"
 )
 
 // Add puts new keys at the end of a settings file, which it makes if need be. The rest of the

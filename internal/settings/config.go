@@ -8,12 +8,12 @@ import (
 	"strings"
 	"time"
 
-	"rein/internal/diag"
 	"rein/internal/flow"
 	"rein/internal/meter"
-	"rein/internal/paths"
 	"rein/internal/provider"
-	"rein/internal/yamlnode"
+	"rein/internal/sys/paths"
+	"rein/internal/text/diag"
+	"rein/internal/text/yamlnode"
 )
 
 const defaultContextTimeout = time.Minute

@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"rein/internal/environ"
+	"rein/internal/sys/environ"
 )
 
 // Home is the folder of rein's state. Only the environment can move it: a

@@ -4,9 +4,9 @@ import (
 	"regexp"
 	"strings"
 
-	"rein/internal/diag"
 	"rein/internal/provider"
-	"rein/internal/yamlnode"
+	"rein/internal/text/diag"
+	"rein/internal/text/yamlnode"
 )
 
 func (r *reader) server(n *yamlnode.Node) (server provider.Server) {

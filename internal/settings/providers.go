@@ -6,11 +6,11 @@ import (
 	"slices"
 	"strings"
 
-	"rein/internal/diag"
 	"rein/internal/flow"
 	"rein/internal/format/folder"
 	"rein/internal/provider/registry"
-	"rein/internal/yamlnode"
+	"rein/internal/text/diag"
+	"rein/internal/text/yamlnode"
 )
 
 // Provider is an entry of providers. Its Name is the built-in provider that it is.

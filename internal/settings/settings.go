@@ -12,12 +12,12 @@ import (
 	"strings"
 	"syscall"
 
-	"rein/internal/diag"
 	"rein/internal/flow"
 	"rein/internal/meter"
-	"rein/internal/paths"
 	"rein/internal/provider"
-	"rein/internal/textfile"
+	"rein/internal/sys/paths"
+	"rein/internal/text/diag"
+	"rein/internal/text/textfile"
 )
 
 // Options says where settings are read from.

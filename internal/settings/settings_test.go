@@ -8,11 +8,11 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"rein/internal/diag"
 	"rein/internal/flow"
-	"rein/internal/secret"
 	"rein/internal/settings"
 	"rein/internal/testkit"
+	"rein/internal/text/diag"
+	"rein/internal/text/secret"
 )
 
 type files = map[string]string

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"rein/internal/diag"
-	"rein/internal/environ"
+	"rein/internal/sys/environ"
+	"rein/internal/text/diag"
 )
 
 type variable struct{ name, value, origin string }

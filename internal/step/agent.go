@@ -12,11 +12,11 @@ import (
 
 	"rein/internal/engine"
 	"rein/internal/flow"
-	"rein/internal/gate"
 	"rein/internal/meter"
 	"rein/internal/provider"
-	"rein/internal/record"
-	"rein/internal/roster"
+	"rein/internal/run/record"
+	"rein/internal/step/gate"
+	"rein/internal/step/roster"
 )
 
 // noteConversation lets an agent that was cut off carry on where it was.

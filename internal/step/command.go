@@ -10,14 +10,14 @@ import (
 	"slices"
 	"strings"
 
-	"rein/internal/blob"
 	"rein/internal/engine"
-	"rein/internal/environ"
 	"rein/internal/flow"
+	"rein/internal/flow/shell"
 	"rein/internal/git/provision"
-	"rein/internal/proc"
-	"rein/internal/repo"
-	"rein/internal/shell"
+	"rein/internal/git/repo"
+	"rein/internal/journal/blob"
+	"rein/internal/sys/environ"
+	"rein/internal/sys/proc"
 )
 
 // Variables that tell a child process where it is running.

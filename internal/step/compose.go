@@ -8,12 +8,12 @@ import (
 	"slices"
 	"strings"
 
-	"rein/internal/blob"
 	"rein/internal/engine"
 	"rein/internal/flow"
-	"rein/internal/prompt"
+	"rein/internal/journal/blob"
 	"rein/internal/provider"
-	"rein/internal/roster"
+	"rein/internal/step/prompt"
+	"rein/internal/step/roster"
 )
 
 // rankedFiles is how many of the riskiest files a planner is told of.

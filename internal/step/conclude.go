@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"rein/internal/engine"
-	"rein/internal/gate"
+	"rein/internal/step/gate"
 )
 
 // conclude makes the result of a flow whose steps are done, and holds it to its promises.

@@ -14,8 +14,8 @@ import (
 
 	"rein/internal/engine"
 	"rein/internal/flow"
-	"rein/internal/paths"
 	"rein/internal/provider"
+	"rein/internal/sys/paths"
 )
 
 // Notes that carry a fence from one attempt to the next, so that trying again

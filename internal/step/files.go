@@ -10,7 +10,7 @@ import (
 
 	"rein/internal/engine"
 	"rein/internal/flow"
-	"rein/internal/repo"
+	"rein/internal/git/repo"
 )
 
 func (j *job) chain() []string {

@@ -9,9 +9,9 @@ import (
 	"slices"
 	"strings"
 
-	"rein/internal/blob"
 	"rein/internal/engine"
 	"rein/internal/flow"
+	"rein/internal/journal/blob"
 )
 
 func readsItem(refs []flow.Ref) bool {

@@ -9,11 +9,11 @@ import (
 	"strings"
 	"sync"
 
-	"rein/internal/blob"
 	"rein/internal/engine"
 	"rein/internal/flow"
-	"rein/internal/gate"
-	"rein/internal/risk"
+	"rein/internal/journal/blob"
+	"rein/internal/step/gate"
+	"rein/internal/step/risk"
 )
 
 // regate judges the step's last output again, as it and the files now stand.

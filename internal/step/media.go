@@ -9,12 +9,12 @@ import (
 	"path/filepath"
 	"strings"
 
-	"rein/internal/blob"
 	"rein/internal/engine"
 	"rein/internal/flow"
-	"rein/internal/media"
+	"rein/internal/journal/blob"
 	"rein/internal/meter"
-	"rein/internal/record"
+	"rein/internal/run/record"
+	"rein/internal/step/media"
 )
 
 // noteTask lets a later launch wait for work that is paid for, and not order it again.

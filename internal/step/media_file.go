@@ -12,7 +12,7 @@ import (
 	"unicode"
 
 	"rein/internal/engine"
-	"rein/internal/media"
+	"rein/internal/step/media"
 )
 
 // destination is where a media file goes. A name with no extension gets the file's own.

@@ -10,7 +10,7 @@ import (
 
 	"rein/internal/engine"
 	"rein/internal/flow"
-	"rein/internal/risk"
+	"rein/internal/step/risk"
 )
 
 const (

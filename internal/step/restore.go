@@ -5,7 +5,7 @@ import (
 	"context"
 	"slices"
 
-	"rein/internal/repo"
+	"rein/internal/git/repo"
 )
 
 // restore puts back the files that undone steps changed, and no others.

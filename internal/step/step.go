@@ -11,19 +11,19 @@ import (
 	"os"
 	"sync"
 
-	"rein/internal/blob"
 	"rein/internal/engine"
 	"rein/internal/flow"
+	"rein/internal/git/repo"
 	"rein/internal/host"
-	"rein/internal/media"
+	"rein/internal/journal/blob"
 	"rein/internal/meter"
 	"rein/internal/provider"
-	"rein/internal/record"
-	"rein/internal/repo"
-	"rein/internal/risk"
-	"rein/internal/roster"
-	"rein/internal/secret"
+	"rein/internal/run/record"
+	"rein/internal/step/media"
+	"rein/internal/step/risk"
+	"rein/internal/step/roster"
 	"rein/internal/suite/evidence"
+	"rein/internal/text/secret"
 )
 
 // Runner does the launches of one run. It is safe for concurrent use.

@@ -10,9 +10,9 @@ import (
 	"strings"
 	"time"
 
-	"rein/internal/blob"
 	"rein/internal/engine"
 	"rein/internal/flow"
+	"rein/internal/journal/blob"
 	"rein/internal/suite/evidence"
 )
 

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"sync"
 
-	"rein/internal/blob"
 	"rein/internal/engine"
+	"rein/internal/journal/blob"
 )
 
 // textOf is what a step passes to the next: its text, or why it failed if it has none.

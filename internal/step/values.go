@@ -11,11 +11,11 @@ import (
 	"strings"
 	"time"
 
-	"rein/internal/blob"
 	"rein/internal/engine"
 	"rein/internal/flow"
-	"rein/internal/isotime"
-	"rein/internal/textfile"
+	"rein/internal/journal/blob"
+	"rein/internal/text/isotime"
+	"rein/internal/text/textfile"
 )
 
 // values is what a flow's templates and expressions can read during one launch.

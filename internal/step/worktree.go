@@ -9,7 +9,7 @@ import (
 
 	"rein/internal/engine"
 	"rein/internal/flow"
-	"rein/internal/repo"
+	"rein/internal/git/repo"
 )
 
 // launchFolders is the folders as one launch uses them.

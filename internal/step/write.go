@@ -13,10 +13,10 @@ import (
 	"strconv"
 	"strings"
 
-	"rein/internal/blob"
 	"rein/internal/flow"
-	"rein/internal/paths"
-	"rein/internal/shell"
+	"rein/internal/flow/shell"
+	"rein/internal/journal/blob"
+	"rein/internal/sys/paths"
 )
 
 // inside returns path relative to dir, which it must not leave.

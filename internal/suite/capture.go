@@ -5,7 +5,7 @@ import (
 	"os"
 	"sync"
 
-	"rein/internal/proc"
+	"rein/internal/sys/proc"
 )
 
 // capture takes both of a command's streams.

@@ -12,7 +12,7 @@ import (
 	"strconv"
 	"strings"
 
-	"rein/internal/paths"
+	"rein/internal/sys/paths"
 )
 
 // readCargo reads one run of `cargo test`, which has a numbered folder for each test binary or run of rustdoc.

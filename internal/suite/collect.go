@@ -11,7 +11,7 @@ import (
 	"strconv"
 	"strings"
 
-	"rein/internal/paths"
+	"rein/internal/sys/paths"
 )
 
 // The limits of one report.

@@ -9,7 +9,7 @@ import (
 
 	"golang.org/x/mod/modfile"
 
-	"rein/internal/paths"
+	"rein/internal/sys/paths"
 )
 
 // Find returns the suites of the project in dir, whose tree has the given slash-separated files.

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"rein/internal/shell"
+	"rein/internal/flow/shell"
 )
 
 var (

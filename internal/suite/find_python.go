@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"rein/internal/environ"
+	"rein/internal/sys/environ"
 )
 
 var (

@@ -13,7 +13,7 @@ import (
 	"github.com/tidwall/gjson"
 	"golang.org/x/mod/modfile"
 
-	"rein/internal/textfile"
+	"rein/internal/text/textfile"
 )
 
 // What hooks/sh/go-exec.sh prints for a test binary that did not reach the end of m.Run.

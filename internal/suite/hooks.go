@@ -12,8 +12,8 @@ import (
 	"slices"
 	"strings"
 
-	"rein/internal/environ"
-	"rein/internal/paths"
+	"rein/internal/sys/environ"
+	"rein/internal/sys/paths"
 )
 
 //go:embed hooks/sh/*.sh hooks/sh/*.awk hooks/node/*js hooks/python/*.py

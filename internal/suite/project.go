@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"rein/internal/paths"
-	"rein/internal/textfile"
+	"rein/internal/sys/paths"
+	"rein/internal/text/textfile"
 )
 
 // project is a tree in which suites are looked for. Its paths are slash-separated, and its root is ".".

@@ -10,8 +10,8 @@ import (
 	"strings"
 	"time"
 
-	"rein/internal/environ"
-	"rein/internal/proc"
+	"rein/internal/sys/environ"
+	"rein/internal/sys/proc"
 )
 
 // Options says where and how a suite runs.

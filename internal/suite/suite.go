@@ -8,7 +8,7 @@ package suite
 import (
 	"time"
 
-	"rein/internal/shell"
+	"rein/internal/flow/shell"
 )
 
 // Suite is one command that runs tests.

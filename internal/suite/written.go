@@ -10,7 +10,7 @@ import (
 	"strings"
 	"unicode"
 
-	"rein/internal/paths"
+	"rein/internal/sys/paths"
 )
 
 // readJUnitFiles reads those of the files that the command wrote which are JUnit reports, and new to it.

@@ -10,10 +10,10 @@ import (
 	"slices"
 	"strings"
 
-	"rein/internal/diag"
-	"rein/internal/paths"
+	"rein/internal/sys/paths"
 	"rein/internal/team/change"
 	"rein/internal/team/recipe"
+	"rein/internal/text/diag"
 )
 
 // Agent is what is needed to give an agent a turn.

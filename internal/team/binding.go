@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"rein/internal/team/change"
-	"rein/internal/team/json5"
 	"rein/internal/team/recipe"
+	"rein/internal/text/json5"
 )
 
 // Route says which chats a binding matches.

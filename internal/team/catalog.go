@@ -3,8 +3,8 @@ package team
 import (
 	"cmp"
 
-	"rein/internal/diag"
 	"rein/internal/team/recipe"
+	"rein/internal/text/diag"
 )
 
 // Listed is a recipe in a list.

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"rein/internal/paths"
+	"rein/internal/sys/paths"
 )
 
 const mainAgent = "main"

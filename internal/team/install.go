@@ -13,7 +13,7 @@ import (
 
 	"rein/internal/team/change"
 	"rein/internal/team/recipe"
-	"rein/internal/textfile"
+	"rein/internal/text/textfile"
 )
 
 const (

@@ -3,7 +3,7 @@ package team
 import (
 	"path/filepath"
 
-	"rein/internal/paths"
+	"rein/internal/sys/paths"
 )
 
 const (

@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"rein/internal/paths"
+	"rein/internal/sys/paths"
 	"rein/internal/team/change"
 	"rein/internal/team/recipe"
 )

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"rein/internal/paths"
+	"rein/internal/sys/paths"
 	"rein/internal/team/change"
 	"rein/internal/team/recipe"
 )

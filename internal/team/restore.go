@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"rein/internal/team/change"
-	"rein/internal/team/json5"
+	"rein/internal/text/json5"
 )
 
 // removal is what a change took out of openclaw.json. Entries are put back one by

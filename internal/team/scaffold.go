@@ -7,10 +7,10 @@ import (
 	"path/filepath"
 	"slices"
 
-	"rein/internal/diag"
 	"rein/internal/team/change"
-	"rein/internal/team/json5"
 	"rein/internal/team/recipe"
+	"rein/internal/text/diag"
+	"rein/internal/text/json5"
 )
 
 // Scaffold says what to make from a recipe.

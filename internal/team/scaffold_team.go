@@ -10,11 +10,11 @@ import (
 	"strings"
 	"time"
 
-	"rein/internal/isotime"
-	"rein/internal/paths"
-	"rein/internal/team/json5"
+	"rein/internal/sys/paths"
 	"rein/internal/team/recipe"
-	"rein/internal/textfile"
+	"rein/internal/text/isotime"
+	"rein/internal/text/json5"
+	"rein/internal/text/textfile"
 )
 
 // ScaffoldTeam makes a team: its shared folders, its ticket board and a folder for each role.

@@ -14,8 +14,8 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
-	"rein/internal/paths"
-	"rein/internal/proc"
+	"rein/internal/sys/paths"
+	"rein/internal/sys/proc"
 	"rein/internal/team/change"
 	"rein/internal/team/recipe"
 )

@@ -10,11 +10,11 @@ import (
 	"strings"
 	"time"
 
-	"rein/internal/diag"
-	"rein/internal/paths"
+	"rein/internal/sys/paths"
 	"rein/internal/team/recipe"
 	"rein/internal/team/ticket"
-	"rein/internal/textfile"
+	"rein/internal/text/diag"
+	"rein/internal/text/textfile"
 )
 
 // ErrNoTeam is wrapped by the error for a team that has no folder.

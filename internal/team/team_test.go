@@ -13,7 +13,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"rein/internal/paths"
+	"rein/internal/sys/paths"
 	"rein/internal/team/change"
 	"rein/internal/team/ticket"
 	"rein/internal/testkit"

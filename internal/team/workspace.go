@@ -11,11 +11,11 @@ import (
 	"strings"
 	"time"
 
-	"rein/internal/paths"
+	"rein/internal/sys/paths"
 	"rein/internal/team/change"
-	"rein/internal/team/json5"
 	"rein/internal/team/recipe"
-	"rein/internal/textfile"
+	"rein/internal/text/json5"
+	"rein/internal/text/textfile"
 	"rein/library"
 )
 

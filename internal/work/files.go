@@ -8,7 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"rein/internal/paths"
+	"rein/internal/sys/paths"
 )
 
 // FileCheck says what CheckFiles is to find out.

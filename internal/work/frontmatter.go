@@ -5,9 +5,9 @@ import (
 	"path"
 	"slices"
 
-	"rein/internal/diag"
+	"rein/internal/text/diag"
+	"rein/internal/text/frontmatter"
 	"rein/internal/work/contract"
-	"rein/internal/work/frontmatter"
 )
 
 func (p *Project) frontMatterOf(name string) (document, error) {

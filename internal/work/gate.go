@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"rein/internal/shell"
+	"rein/internal/flow/shell"
 	"rein/internal/work/contract"
 	"rein/internal/work/git"
 )

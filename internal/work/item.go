@@ -12,10 +12,10 @@ import (
 	"strconv"
 	"strings"
 
-	"rein/internal/paths"
-	"rein/internal/textfile"
+	"rein/internal/sys/paths"
+	"rein/internal/text/frontmatter"
+	"rein/internal/text/textfile"
 	"rein/internal/work/contract"
-	"rein/internal/work/frontmatter"
 )
 
 const (

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"path/filepath"
 
-	"rein/internal/textfile"
+	"rein/internal/text/textfile"
 	"rein/internal/work/contract"
 	"rein/internal/work/memory"
 )

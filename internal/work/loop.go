@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"rein/internal/proc"
+	"rein/internal/sys/proc"
+	"rein/internal/text/frontmatter"
 	"rein/internal/work/contract"
-	"rein/internal/work/frontmatter"
 )
 
 // loop is one step of the library's flow, with the records as it found them. Any

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"rein/internal/patch"
+	"rein/internal/text/patch"
 	"rein/internal/work/codemap"
 	"rein/internal/work/contract"
 )

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"rein/internal/shell"
-	"rein/internal/textfile"
-	"rein/internal/work/codeblock"
+	"rein/internal/flow/shell"
+	"rein/internal/text/codeblock"
+	"rein/internal/text/textfile"
 	"rein/internal/work/contract"
 )
 

@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"rein/internal/textfile"
+	"rein/internal/text/textfile"
 )
 
 func (l *loop) proposal(index string) (*Proposal, error) {

@@ -9,9 +9,9 @@ import (
 	"slices"
 	"strings"
 
-	"rein/internal/paths"
+	"rein/internal/sys/paths"
+	"rein/internal/text/frontmatter"
 	"rein/internal/work/contract"
-	"rein/internal/work/frontmatter"
 )
 
 // open says whether the item needs its planner.

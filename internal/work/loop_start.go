@@ -8,8 +8,8 @@ import (
 	"os"
 	"path/filepath"
 
-	"rein/internal/filelock"
-	"rein/internal/paths"
+	"rein/internal/sys/filelock"
+	"rein/internal/sys/paths"
 	"rein/internal/work/contract"
 )
 

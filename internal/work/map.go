@@ -7,8 +7,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"rein/internal/paths"
-	"rein/internal/textfile"
+	"rein/internal/sys/paths"
+	"rein/internal/text/textfile"
 	"rein/internal/work/codemap"
 	"rein/internal/work/contract"
 )

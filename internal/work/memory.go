@@ -3,8 +3,8 @@ package work
 import (
 	"strings"
 
-	"rein/internal/paths"
-	"rein/internal/textfile"
+	"rein/internal/sys/paths"
+	"rein/internal/text/textfile"
 	"rein/internal/work/contract"
 	"rein/internal/work/memory"
 )

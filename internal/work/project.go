@@ -13,11 +13,11 @@ import (
 	"strings"
 	"time"
 
-	"rein/internal/isotime"
-	"rein/internal/paths"
-	"rein/internal/textfile"
+	"rein/internal/sys/paths"
+	"rein/internal/text/frontmatter"
+	"rein/internal/text/isotime"
+	"rein/internal/text/textfile"
 	"rein/internal/work/contract"
-	"rein/internal/work/frontmatter"
 )
 
 const (

@@ -4,8 +4,8 @@ import (
 	"os"
 	"strings"
 
-	"rein/internal/paths"
-	"rein/internal/textfile"
+	"rein/internal/sys/paths"
+	"rein/internal/text/textfile"
 	"rein/internal/work/codemap"
 	"rein/internal/work/memory"
 )

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"rein/internal/paths"
+	"rein/internal/sys/paths"
 	"rein/internal/work/contract"
 	"rein/internal/work/git"
 )

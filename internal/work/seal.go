@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"rein/internal/textfile"
+	"rein/internal/text/textfile"
 )
 
 // seal is the digests of some files, by path.

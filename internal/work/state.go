@@ -8,9 +8,9 @@ import (
 	"strings"
 	"time"
 
+	"rein/internal/text/frontmatter"
 	"rein/internal/work/codemap"
 	"rein/internal/work/contract"
-	"rein/internal/work/frontmatter"
 )
 
 var stateKeys = []string{"active_work_item", "status", "updated_at", "git_commit", "execution_context"}

@@ -10,9 +10,9 @@ import (
 	"path/filepath"
 	"time"
 
-	"rein/internal/filelock"
-	"rein/internal/paths"
-	"rein/internal/textfile"
+	"rein/internal/sys/filelock"
+	"rein/internal/sys/paths"
+	"rein/internal/text/textfile"
 )
 
 const lockPatience = 30 * time.Second

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"rein/internal/paths"
+	"rein/internal/sys/paths"
 	"rein/internal/work/contract"
 )
 

@@ -7,10 +7,10 @@ import (
 	"slices"
 	"strings"
 
-	"rein/internal/proc"
-	"rein/internal/shell"
+	"rein/internal/flow/shell"
 	"rein/internal/suite"
 	"rein/internal/suite/evidence"
+	"rein/internal/sys/proc"
 	"rein/internal/work/contract"
 )
 

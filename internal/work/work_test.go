@@ -8,9 +8,9 @@ import (
 	"testing"
 	"time"
 
-	"rein/internal/paths"
+	"rein/internal/sys/paths"
 	"rein/internal/testkit"
-	"rein/internal/textfile"
+	"rein/internal/text/textfile"
 	"rein/internal/work/codemap"
 	"rein/internal/work/contract"
 )

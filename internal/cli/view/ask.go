@@ -11,7 +11,7 @@ import (
 	"golang.org/x/term"
 
 	"rein/internal/app"
-	"rein/internal/record"
+	"rein/internal/run/record"
 )
 
 // Keyboard reads a person's answers a line at a time. It leaves the terminal's

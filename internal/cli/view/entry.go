@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"rein/internal/engine"
-	"rein/internal/gate"
-	"rein/internal/record"
+	"rein/internal/run/record"
+	"rein/internal/step/gate"
 	"rein/internal/suite/evidence"
 )
 

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"rein/internal/app"
-	"rein/internal/diag"
+	"rein/internal/text/diag"
 )
 
 // Flows lists flows, the project's before the library's.

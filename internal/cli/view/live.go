@@ -13,7 +13,7 @@ import (
 	"rein/internal/app"
 	"rein/internal/engine"
 	"rein/internal/meter"
-	"rein/internal/record"
+	"rein/internal/run/record"
 )
 
 const (

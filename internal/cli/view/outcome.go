@@ -8,8 +8,8 @@ import (
 
 	"rein/internal/app"
 	"rein/internal/engine"
-	"rein/internal/gate"
-	"rein/internal/record"
+	"rein/internal/run/record"
+	"rein/internal/step/gate"
 	"rein/internal/suite/evidence"
 )
 

@@ -18,7 +18,7 @@ import (
 	"golang.org/x/text/runes"
 	"golang.org/x/text/transform"
 
-	"rein/internal/diag"
+	"rein/internal/text/diag"
 )
 
 // Printer writes to one stream. A failed write stops nothing: Err has it.

@@ -7,7 +7,7 @@ import (
 
 	"rein/internal/app"
 	"rein/internal/engine"
-	"rein/internal/record"
+	"rein/internal/run/record"
 )
 
 const interrupting = "Stopping in good order. A second interrupt exits at once."

@@ -7,7 +7,7 @@ import (
 
 	"rein/internal/app"
 	"rein/internal/flow"
-	"rein/internal/record"
+	"rein/internal/run/record"
 )
 
 // Run prints all that is on record about a run.

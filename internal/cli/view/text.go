@@ -11,8 +11,8 @@ import (
 
 	"github.com/rivo/uniseg"
 
-	"rein/internal/diag"
-	"rein/internal/record"
+	"rein/internal/run/record"
+	"rein/internal/text/diag"
 )
 
 // styled is a text with its Select Graphic Rendition code.

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"unicode"
 
-	"rein/internal/diag"
 	"rein/internal/flow"
+	"rein/internal/text/diag"
 )
 
 var gateTypes = []string{"confirm", "choice", "input", "multi-select"}

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"rein/internal/diag"
 	"rein/internal/flow"
+	"rein/internal/text/diag"
 )
 
 // agent is a conversation, as far as the script has taken it.

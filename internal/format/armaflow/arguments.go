@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"rein/internal/diag"
+	"rein/internal/text/diag"
 )
 
 func isFlag(w word) bool { return !w.quoted && len(w.text) > 2 && strings.HasPrefix(w.text, "--") }

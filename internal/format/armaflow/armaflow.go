@@ -12,9 +12,9 @@ import (
 	"path/filepath"
 	"strings"
 
-	"rein/internal/diag"
 	"rein/internal/flow"
-	"rein/internal/textfile"
+	"rein/internal/text/diag"
+	"rein/internal/text/textfile"
 )
 
 const (

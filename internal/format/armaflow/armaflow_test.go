@@ -10,9 +10,9 @@ import (
 	"golang.org/x/tools/txtar"
 
 	"rein/internal/check"
-	"rein/internal/diag"
 	"rein/internal/flow"
 	"rein/internal/testkit"
+	"rein/internal/text/diag"
 )
 
 func load(path string) (*flow.Flow, diag.List) {

@@ -3,8 +3,8 @@ package armaflow
 import (
 	"slices"
 
-	"rein/internal/diag"
 	"rein/internal/flow"
+	"rein/internal/text/diag"
 )
 
 // vertex is a node with its edges and its place in the script.

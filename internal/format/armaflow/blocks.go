@@ -3,8 +3,8 @@ package armaflow
 import (
 	"slices"
 
-	"rein/internal/diag"
 	"rein/internal/flow"
+	"rein/internal/text/diag"
 )
 
 // block is a directive with what it encloses. An /elif is the only block in the

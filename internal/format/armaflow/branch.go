@@ -6,8 +6,8 @@ import (
 	"reflect"
 	"slices"
 
-	"rein/internal/diag"
 	"rein/internal/flow"
+	"rein/internal/text/diag"
 )
 
 // branch compiles an /if as a condition, two sides and a join.

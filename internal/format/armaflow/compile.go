@@ -9,9 +9,9 @@ import (
 	"time"
 	"unicode"
 
-	"rein/internal/diag"
 	"rein/internal/flow"
 	"rein/internal/meter"
+	"rein/internal/text/diag"
 )
 
 // compiler walks a script once, and keeps what is known at each line in its state.

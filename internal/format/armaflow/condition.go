@@ -8,8 +8,8 @@ import (
 	"strings"
 	"sync"
 
-	"rein/internal/diag"
 	"rein/internal/flow"
+	"rein/internal/text/diag"
 )
 
 var (

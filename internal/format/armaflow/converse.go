@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strconv"
 
-	"rein/internal/diag"
 	"rein/internal/flow"
+	"rein/internal/text/diag"
 )
 
 // handOn follows the result that an arrow carries to a new agent.

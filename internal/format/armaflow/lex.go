@@ -5,7 +5,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"rein/internal/diag"
+	"rein/internal/text/diag"
 )
 
 // word is a token, or several joined as free text.

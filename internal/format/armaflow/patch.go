@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"rein/internal/flow"
-	"rein/internal/jsonnode"
+	"rein/internal/text/jsonnode"
 )
 
 // patched gives the JSON file's text after an edit. While the nodes and edges stay

@@ -13,10 +13,10 @@ import (
 	"pgregory.net/rapid"
 
 	"rein/internal/check"
-	"rein/internal/diag"
 	"rein/internal/flow"
 	"rein/internal/testkit"
-	"rein/internal/textfile"
+	"rein/internal/text/diag"
+	"rein/internal/text/textfile"
 )
 
 func TestMain(m *testing.M) {

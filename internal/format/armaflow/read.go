@@ -6,9 +6,9 @@ import (
 	"strconv"
 	"strings"
 
-	"rein/internal/diag"
 	"rein/internal/flow"
-	"rein/internal/jsonnode"
+	"rein/internal/text/diag"
+	"rein/internal/text/jsonnode"
 )
 
 // source is the JSON file that a drawing was read from. Its zero value knows no places.

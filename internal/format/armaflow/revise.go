@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"rein/internal/diag"
+	"rein/internal/text/diag"
 )
 
 // String gives the script's text.

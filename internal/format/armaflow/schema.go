@@ -5,8 +5,8 @@ import (
 	"strconv"
 	"strings"
 
-	"rein/internal/diag"
 	"rein/internal/flow"
+	"rein/internal/text/diag"
 )
 
 // schema is a /complete block.

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"unicode"
 
-	"rein/internal/diag"
 	"rein/internal/flow"
+	"rein/internal/text/diag"
 )
 
 // script is a parsed text. Its lines, each with what stands above it, and its

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strconv"
 
-	"rein/internal/diag"
 	"rein/internal/flow"
+	"rein/internal/text/diag"
 )
 
 // life tells apart the agents that have had one name.

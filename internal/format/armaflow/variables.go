@@ -8,8 +8,8 @@ import (
 	"strings"
 	"unicode"
 
-	"rein/internal/diag"
 	"rein/internal/flow"
+	"rein/internal/text/diag"
 )
 
 // variable is a value, or else the condition whose branches gave it different ones.

@@ -6,8 +6,8 @@ import (
 	"strconv"
 	"strings"
 
-	"rein/internal/diag"
 	"rein/internal/flow"
+	"rein/internal/text/diag"
 )
 
 // writer turns a drawing into a script. Each line points into the JSON file, if there is one.

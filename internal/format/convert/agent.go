@@ -8,7 +8,7 @@ import (
 
 	"rein/internal/flow"
 	"rein/internal/format/folder"
-	"rein/internal/textfile"
+	"rein/internal/text/textfile"
 )
 
 // A prompt past either of these gets a file of its own.

@@ -9,9 +9,9 @@ import (
 	"strings"
 	"unicode"
 
-	"rein/internal/diag"
 	"rein/internal/flow"
 	"rein/internal/format/folder"
+	"rein/internal/text/diag"
 )
 
 // Folder is a flow folder that is not written yet.

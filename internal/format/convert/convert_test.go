@@ -10,12 +10,12 @@ import (
 
 	"golang.org/x/tools/txtar"
 
-	"rein/internal/diag"
 	"rein/internal/flow"
 	"rein/internal/format"
 	"rein/internal/format/convert"
 	"rein/internal/format/folder"
 	"rein/internal/testkit"
+	"rein/internal/text/diag"
 	"rein/library"
 )
 

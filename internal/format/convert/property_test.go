@@ -11,9 +11,9 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 	"pgregory.net/rapid"
 
-	"rein/internal/diag"
 	"rein/internal/flow"
 	"rein/internal/format/convert"
+	"rein/internal/text/diag"
 )
 
 // awkward is made of what YAML, Markdown files and templates could each misread.

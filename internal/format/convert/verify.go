@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"rein/internal/diag"
 	"rein/internal/flow"
 	"rein/internal/format/folder"
+	"rein/internal/text/diag"
 )
 
 const runAsItIs = "change that part, or run the file as it is"

@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"rein/internal/textfile"
+	"rein/internal/text/textfile"
 )
 
 // Write puts all the folders in parent, or none of them. It replaces nothing.

@@ -6,8 +6,8 @@ import (
 	"strconv"
 	"strings"
 
-	"rein/internal/diag"
-	"rein/internal/jsonnode"
+	"rein/internal/text/diag"
+	"rein/internal/text/jsonnode"
 )
 
 // LoadCatalog reads a flow_catalog.json, to be used in place of the built-in

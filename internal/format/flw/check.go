@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"rein/internal/diag"
+	"rein/internal/text/diag"
 )
 
 type checker struct {

@@ -7,8 +7,8 @@ import (
 	"strconv"
 	"strings"
 
-	"rein/internal/diag"
-	"rein/internal/jsonnode"
+	"rein/internal/text/diag"
+	"rein/internal/text/jsonnode"
 )
 
 // compiler builds a model, and reports what it has to leave out.

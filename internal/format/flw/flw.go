@@ -9,9 +9,9 @@ import (
 	"io/fs"
 	"path/filepath"
 
-	"rein/internal/diag"
-	"rein/internal/jsonnode"
-	"rein/internal/textfile"
+	"rein/internal/text/diag"
+	"rein/internal/text/jsonnode"
+	"rein/internal/text/textfile"
 )
 
 // Options says how a file is checked.

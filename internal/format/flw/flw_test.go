@@ -12,11 +12,11 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"golang.org/x/text/encoding/unicode"
 
-	"rein/internal/diag"
 	"rein/internal/flow"
-	"rein/internal/jsonnode"
 	"rein/internal/testkit"
-	"rein/internal/textfile"
+	"rein/internal/text/diag"
+	"rein/internal/text/jsonnode"
+	"rein/internal/text/textfile"
 )
 
 func files(t testing.TB, pattern string) []string {

@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"strings"
 
-	"rein/internal/diag"
-	"rein/internal/diagram"
+	"rein/internal/flow/diagram"
+	"rein/internal/text/diag"
 )
 
 // Dialect is the shape of a file.

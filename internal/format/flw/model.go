@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"rein/internal/diag"
-	"rein/internal/jsonnode"
+	"rein/internal/text/diag"
+	"rein/internal/text/jsonnode"
 )
 
 // The wiring keys that most types use.

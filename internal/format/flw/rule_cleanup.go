@@ -3,7 +3,7 @@ package flw
 import (
 	"slices"
 
-	"rein/internal/diag"
+	"rein/internal/text/diag"
 )
 
 // cleanUp checks the nodes that end a run and tidy up after it.

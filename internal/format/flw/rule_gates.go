@@ -3,7 +3,7 @@ package flw
 import (
 	"slices"
 
-	"rein/internal/diag"
+	"rein/internal/text/diag"
 )
 
 // gate checks the number of inputs of a join, and of outputs of a brancher.

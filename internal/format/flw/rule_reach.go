@@ -3,8 +3,8 @@ package flw
 import (
 	"slices"
 
-	"rein/internal/diag"
 	"rein/internal/flow"
+	"rein/internal/text/diag"
 )
 
 // reach reports the nodes that no run can start.

@@ -3,8 +3,8 @@ package flw
 import (
 	"slices"
 
-	"rein/internal/diag"
-	"rein/internal/jsonnode"
+	"rein/internal/text/diag"
+	"rein/internal/text/jsonnode"
 )
 
 // connectSketch draws connections written as from, to and kind.

@@ -4,9 +4,9 @@ import (
 	"strconv"
 	"strings"
 
-	"rein/internal/diag"
 	"rein/internal/flow"
-	"rein/internal/jsonnode"
+	"rein/internal/text/diag"
+	"rein/internal/text/jsonnode"
 )
 
 // first returns the value of the first of the keys that is set, or nil.

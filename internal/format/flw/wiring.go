@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"slices"
 
-	"rein/internal/diag"
-	"rein/internal/jsonnode"
+	"rein/internal/text/diag"
+	"rein/internal/text/jsonnode"
 )
 
 // connection is a drawn line whose ends are both nodes.

@@ -1,9 +1,9 @@
 package folder
 
 import (
-	"rein/internal/diag"
 	"rein/internal/flow"
-	"rein/internal/yamlnode"
+	"rein/internal/text/diag"
+	"rein/internal/text/yamlnode"
 )
 
 // testGlobs are what writes: tests grants and writes: product protects.

@@ -4,9 +4,9 @@ import (
 	"slices"
 	"strings"
 
-	"rein/internal/diag"
 	"rein/internal/flow"
-	"rein/internal/yamlnode"
+	"rein/internal/text/diag"
+	"rein/internal/text/yamlnode"
 )
 
 // reader reads the parts of the language that need nothing but their own nodes.

@@ -11,8 +11,8 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
-	"rein/internal/diag"
-	"rein/internal/textfile"
+	"rein/internal/text/diag"
+	"rein/internal/text/textfile"
 )
 
 // files is a folder in which a name finds its file whatever the letter case, as on

@@ -5,9 +5,9 @@ import (
 	"path/filepath"
 	"slices"
 
-	"rein/internal/diag"
 	"rein/internal/flow"
-	"rein/internal/yamlnode"
+	"rein/internal/text/diag"
+	"rein/internal/text/yamlnode"
 )
 
 func (l *loader) inputs(n *yamlnode.Node) []flow.Input {

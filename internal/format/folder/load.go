@@ -11,10 +11,10 @@ import (
 	"slices"
 	"time"
 
-	"rein/internal/diag"
 	"rein/internal/flow"
 	"rein/internal/meter"
-	"rein/internal/yamlnode"
+	"rein/internal/text/diag"
+	"rein/internal/text/yamlnode"
 )
 
 // Source is a flow folder.

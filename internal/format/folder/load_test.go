@@ -13,11 +13,11 @@ import (
 	"github.com/rogpeppe/go-internal/txtar"
 	"golang.org/x/text/encoding/unicode"
 
-	"rein/internal/diag"
 	"rein/internal/flow"
 	"rein/internal/format/folder"
 	"rein/internal/testkit"
-	"rein/internal/textfile"
+	"rein/internal/text/diag"
+	"rein/internal/text/textfile"
 	"rein/library"
 )
 

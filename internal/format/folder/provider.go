@@ -7,11 +7,11 @@ import (
 	"slices"
 	"strings"
 
-	"rein/internal/diag"
 	"rein/internal/flow"
 	"rein/internal/meter"
-	"rein/internal/textfile"
-	"rein/internal/yamlnode"
+	"rein/internal/text/diag"
+	"rein/internal/text/textfile"
+	"rein/internal/text/yamlnode"
 )
 
 // ReadProvider reads a provider block, or just a provider's name. A nil node gives nil.

@@ -6,9 +6,9 @@ import (
 	"strconv"
 	"strings"
 
-	"rein/internal/diag"
 	"rein/internal/flow"
-	"rein/internal/yamlnode"
+	"rein/internal/text/diag"
+	"rein/internal/text/yamlnode"
 )
 
 // draft is a step that has its id and kind. Every step gets these first, because

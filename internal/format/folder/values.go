@@ -7,7 +7,7 @@ import (
 
 	"rein/internal/flow"
 	"rein/internal/meter"
-	"rein/internal/yamlnode"
+	"rein/internal/text/yamlnode"
 )
 
 func (r *reader) word(n *yamlnode.Node) flow.Word {

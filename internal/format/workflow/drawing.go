@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"rein/internal/diag"
+	"rein/internal/text/diag"
 )
 
 // Drawing is a workflow as its author drew it, start and end included.

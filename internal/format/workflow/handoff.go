@@ -7,9 +7,9 @@ import (
 	"strings"
 	"time"
 
-	"rein/internal/diag"
 	"rein/internal/flow"
-	"rein/internal/jsonnode"
+	"rein/internal/text/diag"
+	"rein/internal/text/jsonnode"
 )
 
 // originInput tells a handoff's target where it was called from.

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"rein/internal/diag"
-	"rein/internal/jsonnode"
+	"rein/internal/text/diag"
+	"rein/internal/text/jsonnode"
 )
 
 // keys is objects that are read as one, the strongest first. It knows which of

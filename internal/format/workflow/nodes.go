@@ -6,9 +6,9 @@ import (
 	"strings"
 	"unicode"
 
-	"rein/internal/diag"
 	"rein/internal/flow"
-	"rein/internal/jsonnode"
+	"rein/internal/text/diag"
+	"rein/internal/text/jsonnode"
 )
 
 // The types of node.

@@ -3,8 +3,8 @@ package workflow
 import (
 	"slices"
 
-	"rein/internal/diag"
 	"rein/internal/flow"
+	"rein/internal/text/diag"
 )
 
 // runOrder lists the nodes as they run: of those whose predecessors are all over,

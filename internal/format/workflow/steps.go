@@ -8,10 +8,10 @@ import (
 	"strings"
 	"time"
 
-	"rein/internal/diag"
 	"rein/internal/flow"
-	"rein/internal/jsonnode"
-	"rein/internal/paths"
+	"rein/internal/sys/paths"
+	"rein/internal/text/diag"
+	"rein/internal/text/jsonnode"
 )
 
 // Nodes that the format treats specially, by their ids.

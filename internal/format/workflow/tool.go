@@ -6,9 +6,9 @@ import (
 	"strings"
 	"time"
 
-	"rein/internal/diag"
 	"rein/internal/flow"
-	"rein/internal/jsonnode"
+	"rein/internal/text/diag"
+	"rein/internal/text/jsonnode"
 )
 
 const defaultExecTimeout = 2 * time.Minute

@@ -8,10 +8,10 @@ import (
 	"path/filepath"
 	"strings"
 
-	"rein/internal/diag"
 	"rein/internal/flow"
-	"rein/internal/jsonnode"
-	"rein/internal/textfile"
+	"rein/internal/text/diag"
+	"rein/internal/text/jsonnode"
+	"rein/internal/text/textfile"
 )
 
 // Source is a workflow file, and the world that it is read in.

@@ -10,10 +10,10 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"rein/internal/check"
-	"rein/internal/diag"
 	"rein/internal/flow"
 	"rein/internal/format"
 	"rein/internal/testkit"
+	"rein/internal/text/diag"
 )
 
 const file = "my équipe/Menu.Workflow.JSON"

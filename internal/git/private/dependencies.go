@@ -13,8 +13,8 @@ import (
 	"strings"
 
 	"rein/internal/git/provision"
-	"rein/internal/paths"
-	"rein/internal/repo"
+	"rein/internal/git/repo"
+	"rein/internal/sys/paths"
 )
 
 var lockFiles = []string{

@@ -11,7 +11,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
-	"rein/internal/repo"
+	"rein/internal/git/repo"
 	"rein/internal/testkit"
 )
 

@@ -11,7 +11,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"rein/internal/paths"
+	"rein/internal/sys/paths"
 )
 
 // nodeStateFiles tell pnpm and yarn, when they run a script, that the lock file has been installed.

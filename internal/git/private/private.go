@@ -17,10 +17,10 @@ import (
 	"slices"
 	"strings"
 
-	"rein/internal/filelock"
 	"rein/internal/git/provision"
-	"rein/internal/paths"
-	"rein/internal/repo"
+	"rein/internal/git/repo"
+	"rein/internal/sys/filelock"
+	"rein/internal/sys/paths"
 )
 
 // Options says what to copy, and for whom.

@@ -9,8 +9,8 @@ import (
 	"testing"
 	"time"
 
-	"rein/internal/paths"
-	"rein/internal/repo"
+	"rein/internal/git/repo"
+	"rein/internal/sys/paths"
 	"rein/internal/testkit"
 )
 

@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"rein/internal/git/provision"
-	"rein/internal/paths"
+	"rein/internal/sys/paths"
 )
 
 var (

@@ -9,10 +9,10 @@ import (
 	"strings"
 	"time"
 
-	"rein/internal/filelock"
 	"rein/internal/git/provision"
-	"rein/internal/paths"
-	"rein/internal/repo"
+	"rein/internal/git/repo"
+	"rein/internal/sys/filelock"
+	"rein/internal/sys/paths"
 )
 
 // slot is the folder of one copy. It holds:

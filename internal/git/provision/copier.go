@@ -16,7 +16,7 @@ import (
 	"sync"
 	"time"
 
-	"rein/internal/paths"
+	"rein/internal/sys/paths"
 )
 
 // Copier copies files of a Ledger from one folder to another, and re-points them.

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"rein/internal/environ"
-	"rein/internal/paths"
+	"rein/internal/sys/environ"
+	"rein/internal/sys/paths"
 )
 
 // Environ returns the environment for a command that runs in a copy, so that what it

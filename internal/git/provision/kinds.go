@@ -10,7 +10,7 @@ import (
 	"sync"
 	"time"
 
-	"rein/internal/paths"
+	"rein/internal/sys/paths"
 )
 
 // dependencyFolders are the names under which package managers install into a project.

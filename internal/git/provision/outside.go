@@ -13,9 +13,9 @@ import (
 
 	"golang.org/x/mod/modfile"
 
-	"rein/internal/environ"
-	"rein/internal/paths"
-	"rein/internal/textfile"
+	"rein/internal/sys/environ"
+	"rein/internal/sys/paths"
+	"rein/internal/text/textfile"
 )
 
 // pathManifests are the files in which a project may name a folder beside it.

@@ -11,9 +11,9 @@ import (
 	"sync"
 	"time"
 
-	"rein/internal/environ"
-	"rein/internal/paths"
-	"rein/internal/proc"
+	"rein/internal/sys/environ"
+	"rein/internal/sys/paths"
+	"rein/internal/sys/proc"
 )
 
 // withPython makes a Python environment that lies outside the checkout import the

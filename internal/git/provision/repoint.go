@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"rein/internal/paths"
+	"rein/internal/sys/paths"
 )
 
 // holdsPaths reports whether a file is of a kind in which tools record where the project is.

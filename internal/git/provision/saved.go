@@ -10,7 +10,7 @@ import (
 	"path/filepath"
 	"syscall"
 
-	"rein/internal/textfile"
+	"rein/internal/text/textfile"
 )
 
 // Save keeps a value durably. Unlike JSON, gob keeps names that are not UTF-8.

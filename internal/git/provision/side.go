@@ -3,7 +3,7 @@ package provision
 import (
 	"path/filepath"
 
-	"rein/internal/paths"
+	"rein/internal/sys/paths"
 )
 
 // SideFolder is where the files are kept that belong to the copy at top but must not be in it.

@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"rein/internal/paths"
+	"rein/internal/sys/paths"
 )
 
 // Spare is a folder that keeps the dependencies of a copy that was removed, so that the

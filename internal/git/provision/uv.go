@@ -12,7 +12,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"rein/internal/paths"
+	"rein/internal/sys/paths"
 )
 
 // uvKeys are the files by whose change time uv decides to build and install a local project again.

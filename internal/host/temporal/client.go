@@ -8,7 +8,7 @@ import (
 	"log/slog"
 	"time"
 
-	"rein/internal/environ"
+	"rein/internal/sys/environ"
 
 	commonpb "go.temporal.io/api/common/v1"
 	enumspb "go.temporal.io/api/enums/v1"

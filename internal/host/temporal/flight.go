@@ -11,7 +11,7 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"rein/internal/engine"
-	"rein/internal/repo"
+	"rein/internal/git/repo"
 )
 
 const (

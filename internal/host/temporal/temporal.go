@@ -10,8 +10,8 @@ import (
 	"context"
 
 	"rein/internal/engine"
+	"rein/internal/git/repo"
 	"rein/internal/host"
-	"rein/internal/repo"
 )
 
 // The names that Temporal knows things by.

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"unicode"
 
-	"rein/internal/meter/gateway"
 	"rein/internal/provider"
+	"rein/internal/provider/gateway"
 )
 
 // The ways to pay for an agent program.

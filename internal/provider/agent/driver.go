@@ -9,8 +9,8 @@ import (
 	"slices"
 
 	"rein/internal/meter"
-	"rein/internal/meter/gateway"
 	"rein/internal/provider"
+	"rein/internal/provider/gateway"
 )
 
 // Driver is what sets one agent program apart from the others.

@@ -5,8 +5,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"rein/internal/environ"
 	"rein/internal/provider"
+	"rein/internal/sys/environ"
 )
 
 // Env is a child's environment, as NAME=value. Its methods return changed copies.

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"rein/internal/paths"
-	"rein/internal/proc"
 	"rein/internal/provider"
+	"rein/internal/sys/paths"
+	"rein/internal/sys/proc"
 )
 
 // Fence is how one program differs from the usual fence, inside which it writes to

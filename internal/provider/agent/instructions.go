@@ -12,7 +12,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"rein/internal/provider"
-	"rein/internal/textfile"
+	"rein/internal/text/textfile"
 )
 
 const deepestImport = 5

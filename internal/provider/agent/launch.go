@@ -11,8 +11,8 @@ import (
 	"strings"
 
 	"rein/internal/meter"
-	"rein/internal/meter/gateway"
 	"rein/internal/provider"
+	"rein/internal/provider/gateway"
 )
 
 // Launch is one start of an agent program. Its driver completes Argv and Env,

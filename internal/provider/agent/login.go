@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"rein/internal/proc"
+	"rein/internal/sys/proc"
 )
 
 // Login is where a program keeps a person's login, or how it is asked about it.

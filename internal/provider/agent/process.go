@@ -10,8 +10,8 @@ import (
 	"syscall"
 	"time"
 
-	"rein/internal/proc"
 	"rein/internal/provider"
+	"rein/internal/sys/proc"
 )
 
 const (

@@ -16,8 +16,8 @@ import (
 	"sync"
 	"time"
 
-	"rein/internal/proc"
 	"rein/internal/provider"
+	"rein/internal/sys/proc"
 )
 
 // Program describes an agent program.

@@ -11,7 +11,7 @@ import (
 	"rein/internal/flow"
 	"rein/internal/meter"
 	"rein/internal/provider"
-	"rein/internal/wire"
+	"rein/internal/provider/wire"
 )
 
 // Plan is what Run needs to know of a program.

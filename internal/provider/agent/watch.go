@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"rein/internal/meter"
-	"rein/internal/wire"
+	"rein/internal/provider/wire"
 )
 
 // ErrUnfunded stops a program that is running ahead of its allowance while other

@@ -9,9 +9,9 @@ import (
 	"strings"
 
 	"rein/internal/flow"
-	"rein/internal/paths"
 	"rein/internal/provider"
 	"rein/internal/provider/agent"
+	"rein/internal/sys/paths"
 )
 
 var toolsOf = map[flow.Tool][]string{

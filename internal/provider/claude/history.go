@@ -6,8 +6,8 @@ import (
 
 	"github.com/google/uuid"
 
-	"rein/internal/isotime"
 	"rein/internal/provider"
+	"rein/internal/text/isotime"
 )
 
 // history writes turns as a session file, the only way in which claude takes

@@ -12,8 +12,8 @@ import (
 	"rein/internal/meter"
 	"rein/internal/provider"
 	"rein/internal/provider/agent"
-	"rein/internal/wire"
-	"rein/internal/wire/anthropic"
+	"rein/internal/provider/wire"
+	"rein/internal/provider/wire/anthropic"
 )
 
 // result is claude's closing line.

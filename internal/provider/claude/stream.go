@@ -9,8 +9,8 @@ import (
 
 	"rein/internal/provider"
 	"rein/internal/provider/agent"
-	"rein/internal/wire"
-	"rein/internal/wire/anthropic"
+	"rein/internal/provider/wire"
+	"rein/internal/provider/wire/anthropic"
 )
 
 const (

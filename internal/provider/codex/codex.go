@@ -14,9 +14,9 @@ import (
 	"strings"
 
 	"rein/internal/flow"
-	"rein/internal/proc"
 	"rein/internal/provider"
 	"rein/internal/provider/agent"
+	"rein/internal/sys/proc"
 )
 
 const (

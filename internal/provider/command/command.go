@@ -13,9 +13,9 @@ import (
 	"strings"
 
 	"rein/internal/meter"
-	"rein/internal/proc"
 	"rein/internal/provider"
 	"rein/internal/provider/agent"
+	"rein/internal/sys/proc"
 )
 
 const tailSize = 4 << 10

@@ -11,12 +11,12 @@ import (
 
 	"rein/internal/flow"
 	"rein/internal/meter/metertest"
-	"rein/internal/modeltest"
-	"rein/internal/proc"
 	"rein/internal/provider"
 	"rein/internal/provider/command"
 	"rein/internal/provider/modelapi"
+	"rein/internal/provider/modeltest"
 	"rein/internal/provider/providertest"
+	"rein/internal/sys/proc"
 )
 
 // TestMain lets the test binary be a user's program, which passes its input to a model.

@@ -6,10 +6,10 @@ import (
 	"slices"
 	"testing"
 
-	"rein/internal/proc"
 	"rein/internal/provider"
 	"rein/internal/provider/command"
 	"rein/internal/provider/providertest"
+	"rein/internal/sys/proc"
 	"rein/internal/testkit"
 )
 

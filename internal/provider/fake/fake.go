@@ -16,9 +16,9 @@ import (
 
 	"rein/internal/flow"
 	"rein/internal/meter"
-	"rein/internal/paths"
 	"rein/internal/provider"
-	"rein/internal/textfile"
+	"rein/internal/sys/paths"
+	"rein/internal/text/textfile"
 )
 
 type fake struct{ provider.Config }

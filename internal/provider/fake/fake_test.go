@@ -7,9 +7,9 @@ import (
 	"time"
 
 	"rein/internal/flow"
-	"rein/internal/modeltest"
 	"rein/internal/provider"
 	"rein/internal/provider/fake"
+	"rein/internal/provider/modeltest"
 	"rein/internal/provider/providertest"
 	"rein/internal/testkit"
 )

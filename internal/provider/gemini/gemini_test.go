@@ -7,9 +7,9 @@ import (
 
 	"rein/internal/flow"
 	"rein/internal/meter"
-	"rein/internal/modeltest"
 	"rein/internal/provider"
 	"rein/internal/provider/gemini"
+	"rein/internal/provider/modeltest"
 	"rein/internal/provider/providertest"
 	"rein/internal/testkit"
 )

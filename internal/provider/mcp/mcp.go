@@ -12,11 +12,11 @@ import (
 	"strings"
 	"time"
 
-	"rein/internal/diag"
-	"rein/internal/mcpclient"
 	"rein/internal/meter"
 	"rein/internal/provider"
 	"rein/internal/provider/agent"
+	"rein/internal/provider/mcpclient"
+	"rein/internal/text/diag"
 )
 
 type tool struct{ config provider.Config }

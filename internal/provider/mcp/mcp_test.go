@@ -12,10 +12,10 @@ import (
 
 	"rein/internal/flow"
 	"rein/internal/meter/metertest"
-	"rein/internal/modeltest"
 	"rein/internal/provider"
 	"rein/internal/provider/mcp"
 	"rein/internal/provider/modelapi"
+	"rein/internal/provider/modeltest"
 	"rein/internal/provider/providertest"
 	"rein/internal/testkit"
 )
@@ -65,7 +65,7 @@ func TestProgressIsPassedOn(t *testing.T) {
 
 // named is a provider whose settings have the server "old", with a tool that requires argument.
 func named(t *testing.T, options flow.Provider, argument string) *providertest.Rig {
-	script := filepath.Join(testkit.Root(), "internal/mcpclient/testdata/old-server.sh")
+	script := filepath.Join(testkit.Root(), "internal/provider/mcpclient/testdata/old-server.sh")
 	return providertest.NewRig(t, func(config provider.Config) provider.Provider {
 		config.Servers = map[string]provider.Server{"old": {Command: []string{script, "solve", argument, "42"}, Env: map[string]string{"LOG": "log"}}}
 		return mcp.New(config)

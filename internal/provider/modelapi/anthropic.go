@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"rein/internal/provider"
-	"rein/internal/wire/anthropic"
+	"rein/internal/provider/wire/anthropic"
 )
 
 // NewAnthropic returns the provider named anthropic.

@@ -16,8 +16,8 @@ import (
 
 	"rein/internal/meter"
 	"rein/internal/provider"
-	"rein/internal/wire"
-	"rein/internal/wire/sse"
+	"rein/internal/provider/wire"
+	"rein/internal/provider/wire/sse"
 )
 
 const (

@@ -15,7 +15,7 @@ import (
 
 	"rein/internal/meter"
 	"rein/internal/provider"
-	"rein/internal/wire"
+	"rein/internal/provider/wire"
 )
 
 const (

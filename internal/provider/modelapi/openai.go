@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"rein/internal/provider"
-	"rein/internal/wire/openai"
+	"rein/internal/provider/wire/openai"
 )
 
 // NewOpenAI returns the provider named openai.

@@ -10,9 +10,9 @@ import (
 	"strings"
 
 	"rein/internal/flow"
-	"rein/internal/proc"
 	"rein/internal/provider"
 	"rein/internal/provider/agent"
+	"rein/internal/sys/proc"
 )
 
 const ownTokens = 8000 // about how many opencode adds to a prompt

@@ -7,8 +7,8 @@ import (
 
 	"rein/internal/flow"
 	"rein/internal/meter"
-	"rein/internal/modeltest"
 	"rein/internal/provider"
+	"rein/internal/provider/modeltest"
 	"rein/internal/provider/opencode"
 	"rein/internal/provider/providertest"
 	"rein/internal/testkit"

@@ -11,7 +11,7 @@ import (
 	"rein/internal/meter"
 	"rein/internal/provider"
 	"rein/internal/provider/agent"
-	"rein/internal/wire"
+	"rein/internal/provider/wire"
 )
 
 // stream follows the lines of one run.

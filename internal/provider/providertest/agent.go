@@ -11,9 +11,9 @@ import (
 
 	"rein/internal/flow"
 	"rein/internal/meter"
-	"rein/internal/modeltest"
-	"rein/internal/proc"
 	"rein/internal/provider"
+	"rein/internal/provider/modeltest"
+	"rein/internal/sys/proc"
 	"rein/internal/testkit"
 )
 

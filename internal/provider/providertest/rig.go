@@ -14,9 +14,9 @@ import (
 
 	"rein/internal/flow"
 	"rein/internal/meter/metertest"
-	"rein/internal/modeltest"
 	"rein/internal/provider"
 	"rein/internal/provider/agent"
+	"rein/internal/provider/modeltest"
 	"rein/internal/testkit"
 )
 

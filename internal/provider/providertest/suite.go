@@ -12,8 +12,8 @@ import (
 
 	"rein/internal/flow"
 	"rein/internal/meter"
-	"rein/internal/modeltest"
 	"rein/internal/provider"
+	"rein/internal/provider/modeltest"
 )
 
 // Start returns a provider whose model gives these replies, the last one repeating.

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"rein/internal/diag"
 	"rein/internal/flow"
 	"rein/internal/provider"
 	"rein/internal/provider/claude"
@@ -18,6 +17,7 @@ import (
 	"rein/internal/provider/mcp"
 	"rein/internal/provider/modelapi"
 	"rein/internal/provider/opencode"
+	"rein/internal/text/diag"
 )
 
 var builders = map[string]func(provider.Config) provider.Provider{

@@ -5,7 +5,7 @@ import (
 	"path"
 	"slices"
 
-	"rein/internal/repo"
+	"rein/internal/git/repo"
 	"rein/internal/suite/testcode"
 )
 

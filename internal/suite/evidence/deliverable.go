@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"rein/internal/repo"
+	"rein/internal/git/repo"
 )
 
 // deliverable is a snapshot without the new files that git now ignores. A snapshot keeps a

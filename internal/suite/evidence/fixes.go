@@ -4,7 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"rein/internal/repo"
+	"rein/internal/git/repo"
 	"rein/internal/suite"
 )
 

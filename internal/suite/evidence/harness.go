@@ -15,9 +15,9 @@ import (
 
 	"rein/internal/git/private"
 	"rein/internal/git/provision"
-	"rein/internal/repo"
+	"rein/internal/git/repo"
 	"rein/internal/suite"
-	"rein/internal/textfile"
+	"rein/internal/text/textfile"
 )
 
 // Harness runs one run's suites in its private copy, and remembers their results, so that a

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"rein/internal/paths"
 	"rein/internal/suite/testcode"
+	"rein/internal/sys/paths"
 )
 
 var (

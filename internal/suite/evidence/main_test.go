@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"rein/internal/repo"
+	"rein/internal/git/repo"
 	"rein/internal/suite/evidence"
 	"rein/internal/testkit"
 )

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"slices"
 
-	"rein/internal/repo"
+	"rein/internal/git/repo"
 	"rein/internal/suite"
 )
 

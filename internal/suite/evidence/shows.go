@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"rein/internal/repo"
+	"rein/internal/git/repo"
 	"rein/internal/suite"
 	"rein/internal/suite/testcode"
 )

@@ -9,9 +9,9 @@ import (
 	"slices"
 	"strings"
 
-	"rein/internal/paths"
-	"rein/internal/repo"
+	"rein/internal/git/repo"
 	"rein/internal/suite"
+	"rein/internal/sys/paths"
 )
 
 // ErrNoSuite is wrapped by the error of a project in which no suite was named or found.

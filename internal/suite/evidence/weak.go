@@ -5,7 +5,7 @@ import (
 	"regexp"
 	"slices"
 
-	"rein/internal/repo"
+	"rein/internal/git/repo"
 	"rein/internal/suite"
 	"rein/internal/suite/testcode"
 )

@@ -11,8 +11,8 @@ import (
 	"strconv"
 	"time"
 
-	"rein/internal/paths"
-	"rein/internal/textfile"
+	"rein/internal/sys/paths"
+	"rein/internal/text/textfile"
 )
 
 // A change in the making has a folder that holds its record and, under each step's

@@ -11,8 +11,8 @@ import (
 	"path/filepath"
 	"slices"
 
-	"rein/internal/paths"
-	"rein/internal/textfile"
+	"rein/internal/sys/paths"
+	"rein/internal/text/textfile"
 )
 
 // Action is what a Step does.

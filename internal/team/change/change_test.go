@@ -12,7 +12,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"rein/internal/testkit"
-	"rein/internal/textfile"
+	"rein/internal/text/textfile"
 )
 
 func sample(t *testing.T) Place {

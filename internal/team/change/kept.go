@@ -10,8 +10,8 @@ import (
 	"slices"
 	"time"
 
-	"rein/internal/paths"
-	"rein/internal/textfile"
+	"rein/internal/sys/paths"
+	"rein/internal/text/textfile"
 )
 
 const keptFolder = ".rein-removed"

@@ -3,7 +3,7 @@ package change
 import (
 	"fmt"
 
-	"rein/internal/paths"
+	"rein/internal/sys/paths"
 )
 
 // Confine refuses a path that is not inside dir, as written or through a link.

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"os"
 
-	"rein/internal/filelock"
+	"rein/internal/sys/filelock"
 )
 
 // Place is a folder whose changes are made one at a time, across processes.

@@ -3,8 +3,8 @@ package recipe
 import (
 	"strings"
 
-	"rein/internal/team/json5"
-	"rein/internal/yamledit"
+	"rein/internal/text/json5"
+	"rein/internal/text/yamledit"
 )
 
 // Renamed is the text of a recipe that works, under another id, which is also its

@@ -3,8 +3,8 @@ package recipe
 import (
 	"slices"
 
-	"rein/internal/diag"
-	"rein/internal/yamlnode"
+	"rein/internal/text/diag"
+	"rein/internal/text/yamlnode"
 )
 
 // toolsOf reads the policy of a recipe or a role. A misspelt key would widen the grant,

@@ -10,7 +10,7 @@ import (
 	"sync"
 	"unicode"
 
-	"rein/internal/diag"
+	"rein/internal/text/diag"
 )
 
 // The kinds of recipe. One with no kind is either.

@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"rein/internal/diag"
-	"rein/internal/textfile"
+	"rein/internal/text/diag"
+	"rein/internal/text/textfile"
 )
 
 // Shelf is every recipe, broken ones included: the built-in ones, then a folder's.

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"rein/internal/diag"
 	"rein/internal/flow"
+	"rein/internal/text/diag"
 )
 
 // Tools is a tool policy. A nil list is not given; an empty one clears.

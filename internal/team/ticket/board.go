@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"rein/internal/team/change"
-	"rein/internal/textfile"
+	"rein/internal/text/textfile"
 )
 
 // Lane is a state of a ticket, and its folder under work/.

@@ -8,8 +8,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"rein/internal/isotime"
 	"rein/internal/team/change"
+	"rein/internal/text/isotime"
 )
 
 const inboxNote = `# Inbox — %s

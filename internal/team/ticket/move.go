@@ -7,10 +7,10 @@ import (
 	"slices"
 	"strings"
 
-	"rein/internal/diag"
-	"rein/internal/isotime"
 	"rein/internal/team/change"
-	"rein/internal/textfile"
+	"rein/internal/text/diag"
+	"rein/internal/text/isotime"
+	"rein/internal/text/textfile"
 )
 
 // Updated is a ticket after a change.

@@ -12,7 +12,7 @@ import (
 	"pgregory.net/rapid"
 
 	"rein/internal/testkit"
-	"rein/internal/textfile"
+	"rein/internal/text/textfile"
 )
 
 var sources = []struct{ extension, text, want string }{

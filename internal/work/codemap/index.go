@@ -21,8 +21,8 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"rein/internal/isotime"
-	"rein/internal/textfile"
+	"rein/internal/text/isotime"
+	"rein/internal/text/textfile"
 )
 
 const (

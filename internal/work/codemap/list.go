@@ -13,7 +13,7 @@ import (
 	"golang.org/x/text/collate"
 	"golang.org/x/text/language"
 
-	"rein/internal/textfile"
+	"rein/internal/text/textfile"
 	"rein/internal/work/contract"
 	"rein/internal/work/git"
 )

@@ -11,8 +11,8 @@ import (
 	"sync"
 	"unicode"
 
-	"rein/internal/diag"
-	"rein/internal/work/codeblock"
+	"rein/internal/text/codeblock"
+	"rein/internal/text/diag"
 )
 
 // lazy keeps patterns out of the program's start-up.

@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"rein/internal/work/frontmatter"
+	"rein/internal/text/frontmatter"
 )
 
 // The statuses of the state, of work items and of tasks.

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"rein/internal/work/codeblock"
+	"rein/internal/text/codeblock"
 )
 
 // Terms are what a work item is to achieve.

@@ -7,7 +7,7 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
-	"rein/internal/work/codeblock"
+	"rein/internal/text/codeblock"
 )
 
 // programs are those that make a line of Verify a command beyond doubt.

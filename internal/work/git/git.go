@@ -14,7 +14,7 @@ import (
 	"slices"
 	"strings"
 
-	"rein/internal/proc"
+	"rein/internal/sys/proc"
 )
 
 // Repository is a checkout. Paths in it are slash-separated and start at Root.

@@ -7,8 +7,8 @@ import (
 	"os"
 	"path/filepath"
 
-	"rein/internal/paths"
-	"rein/internal/shell"
+	"rein/internal/flow/shell"
+	"rein/internal/sys/paths"
 )
 
 // Unfinished is the error of a repository that is in the middle of a git command.

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"unicode"
 
-	"rein/internal/work/codeblock"
+	"rein/internal/text/codeblock"
 )
 
 // Empty is a memory with nothing in it.

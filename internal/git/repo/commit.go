@@ -1,0 +1,243 @@
+package repo
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"rein/internal/git/provision"
+	"rein/internal/sys/paths"
+)
+
+// Commit commits the folder's changes on the current branch, and returns "" if there
+// are none. With paths, it commits only those and leaves whatever else is staged.
+// A worktree of rein's is first put back on its own branch, and has its submodules'
+// changes committed in them. It runs no hooks and signs nothing.
+func (f *Folder) Commit(ctx context.Context, message string, paths ...string) (commit string, err error) {
+	scope, err := f.relative(paths)
+	if err != nil {
+		return "", err
+	}
+	e, err := f.edit(ctx)
+	if err != nil {
+		return "", err
+	}
+	defer e.close()
+	if err := e.reclaim(ctx, message); err != nil {
+		return "", err
+	}
+	for i, name := range scope {
+		scope[i] = path.Join(f.prefix(), name)
+	}
+	switch {
+	case len(scope) > 0:
+	case e.record.Branch != "":
+		scope = []string{"."} // all of a worktree of rein's is the run's work
+	default:
+		scope = []string{f.prefix()}
+	}
+	if err := e.commitSubmodules(ctx, message, scope...); err != nil {
+		return "", err
+	}
+	tree, err := e.presentTree(ctx, scope...)
+	if err != nil {
+		return "", err
+	}
+	return e.commit(ctx, tree, message, scope...)
+}
+
+// editor has the sole use of a checkout until it is closed. Its paths are relative
+// to the top of the checkout.
+type editor struct {
+	*Folder
+	g      git
+	head   string // empty before the first commit
+	record record // zero unless rein made the checkout
+	temp   string
+	close  func()
+}
+
+// edit waits for the checkout, and finishes a merge into it that was cut off.
+func (f *Folder) edit(ctx context.Context) (*editor, error) {
+	if !f.InGit() {
+		return nil, f.notGit()
+	}
+	unlock, err := f.lockFiles(ctx)
+	if err != nil {
+		return nil, err
+	}
+	scratch := filepath.Join(f.statePath("work", f.top), "temp")
+	e := &editor{Folder: f, close: func() {
+		os.RemoveAll(scratch)
+		unlock()
+	}}
+	if err := e.start(ctx, scratch); err != nil {
+		e.close()
+		return nil, err
+	}
+	return e, nil
+}
+
+func (e *editor) start(ctx context.Context, scratch string) (err error) {
+	if err := errors.Join(os.MkdirAll(scratch, 0o700), e.store.create()); err != nil {
+		return err
+	}
+	// A new name each time, since a git that outlived a killed rein may still use the last.
+	if e.temp, err = os.MkdirTemp(scratch, ""); err != nil {
+		return err
+	}
+	if e.record, err = e.loadRecord(e.top); err != nil {
+		return err
+	}
+	if e.g, err = e.configured(ctx); err != nil {
+		return err
+	}
+	if e.head, err = e.g.find(ctx, "HEAD"); err != nil {
+		return err
+	}
+	return e.resumeMerge(ctx)
+}
+
+func (f *Folder) notGit() error {
+	if f.InGit() {
+		return fmt.Errorf("%w, and %s has no commit yet: run `git add -A && git commit -m Start` there", ErrNotGit, f.top)
+	}
+	return fmt.Errorf("%w, and %s is not in one: run `git init && git add -A && git commit -m Start` there", ErrNotGit, f.Dir)
+}
+
+// indexOf returns a git with an index of its own that holds tree. That index knows
+// no file's times or flags, so git has to read each file that is added to it.
+func (e *editor) indexOf(ctx context.Context, tree string) (git, error) {
+	g := e.g.with("GIT_INDEX_FILE=" + filepath.Join(e.temp, "index"))
+	return g, g.run(ctx, "read-tree", cmp.Or(tree, "--empty"))
+}
+
+// presentTree returns HEAD's tree with the files under scope as they are now. Unlike
+// a snapshot it is in the user's repository, and follows its rules for line endings.
+func (e *editor) presentTree(ctx context.Context, scope ...string) (string, error) {
+	g, err := e.indexOf(ctx, e.head)
+	if err != nil {
+		return "", err
+	}
+	committed, err := g.fields(ctx, "ls-files", "-z")
+	if err != nil {
+		return "", err
+	}
+	present, kept, err := e.presentFiles(ctx)
+	if err != nil {
+		return "", err
+	}
+	gone := slices.DeleteFunc(committed, func(name string) bool { return kept[name] || !under(name, scope...) })
+	if err := g.given(gone).run(ctx, "update-index", "--force-remove", "-z", "--stdin"); err != nil {
+		return "", err
+	}
+	present = slices.DeleteFunc(present, func(name string) bool { return !under(name, scope...) })
+	if err := g.given(present).run(ctx, "update-index", "--add", "--remove", "--replace", "-z", "--stdin"); err != nil {
+		return "", err
+	}
+	return g.line(ctx, "write-tree")
+}
+
+// presentFiles lists what a commit would hold. kept also has what a sparse checkout leaves out.
+func (e *editor) presentFiles(ctx context.Context) (present []string, kept map[string]bool, err error) {
+	items, err := listFiles(ctx, e.g)
+	if err != nil {
+		return nil, nil, err
+	}
+	kept = map[string]bool{}
+	var untracked []listed
+	eligible := e.eligible(e.top)
+	add := func(item listed) {
+		info, err := os.Lstat(filepath.Join(e.top, item.name))
+		there := err == nil && eligible(item.name) && (modeOf(info) != 0 || item.submodule)
+		if there {
+			present = append(present, item.name)
+		}
+		kept[item.name] = there || item.sparse
+	}
+	copied := provision.SetOf(e.record.Copied)
+	for _, item := range items {
+		if item.tracked && (!item.submodule || !e.isStray(item.name)) {
+			add(item)
+		} else if !provision.Covers(copied, item.name) {
+			untracked = append(untracked, item)
+		}
+	}
+	names, err := e.expand(ctx, e.top, untracked)
+	for _, name := range names {
+		add(listed{name: name})
+	}
+	return present, kept, err
+}
+
+// commit moves the branch to a new commit of tree, unless it has that tree already.
+func (e *editor) commit(ctx context.Context, tree, message string, scope ...string) (string, error) {
+	if err := e.refuseMidMerge(); err != nil {
+		return "", err
+	}
+	commit, err := e.commitIfChanged(ctx, tree, message)
+	if err != nil || commit == e.head {
+		return "", err
+	}
+	return commit, e.advance(ctx, commit, scope...)
+}
+
+func (e *editor) refuseMidMerge() error {
+	if paths.Exists(filepath.Join(e.gitDir, "MERGE_HEAD")) {
+		return fmt.Errorf("a merge is in progress in %s: finish it, or run `git merge --abort` there", e.top)
+	}
+	return nil
+}
+
+// commitIfChanged returns HEAD or a new child of it, whichever has tree.
+func (e *editor) commitIfChanged(ctx context.Context, tree, message string) (string, error) {
+	if e.head == "" {
+		if names, err := e.g.line(ctx, "ls-tree", tree); err != nil || names == "" {
+			return "", err
+		}
+		return e.newCommit(ctx, tree, message)
+	}
+	if old, err := e.g.find(ctx, e.head+"^{tree}"); err != nil || old == tree {
+		return e.head, err
+	}
+	return e.newCommit(ctx, tree, message, e.head)
+}
+
+func (e *editor) newCommit(ctx context.Context, tree, message string, parents ...string) (string, error) {
+	args := []string{"commit-tree", "--no-gpg-sign", tree}
+	for _, parent := range parents {
+		args = append(args, "-p", parent)
+	}
+	g := e.g
+	g.stdin = cmp.Or(strings.TrimSpace(strings.ReplaceAll(message, "\x00", "")), "Save changes") + "\n"
+	return g.line(ctx, args...)
+}
+
+// advance brings the index under scope, and then the branch, to commit.
+func (e *editor) advance(ctx context.Context, commit string, scope ...string) error {
+	branch, err := e.g.branch(ctx)
+	if err != nil {
+		return err
+	}
+	err = e.changeRepository(ctx, e.locksOf(branch), func() error {
+		if err := e.g.given(scope).run(ctx, "reset", "--quiet", "--pathspec-from-file=-", "--pathspec-file-nul", commit); err != nil {
+			return err
+		}
+		return e.g.run(ctx, "update-ref", "-m", "commit: by rein", "HEAD", commit, e.head)
+	})
+	if err == nil {
+		e.head = commit
+	}
+	return err
+}
+
+// locksOf lists the lock files that git takes to move the index, HEAD and a branch.
+func (e *editor) locksOf(branch string) []string {
+	return []string{filepath.Join(e.gitDir, "index.lock"), filepath.Join(e.gitDir, "HEAD.lock"), e.branchLock(branch)}
+}

@@ -1,0 +1,220 @@
+package repo
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"rein/internal/sys/paths"
+)
+
+// Outside git, nothing says that a folder is a project. Past these it is taken not to be.
+const (
+	maxPlainEntries = 20_000
+	maxPlainBytes   = 512 << 20
+)
+
+// junk is what a folder outside git would have ignored.
+var junk = []string{
+	"node_modules", ".venv", "venv", "target", "__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache",
+	".tox", ".gradle", ".next", ".cache", ".terraform", ".hg", ".svn", ".DS_Store",
+}
+
+// listed is a path that git tracks or does not ignore. It may be missing from the disk.
+type listed struct {
+	name      string
+	tracked   bool
+	submodule bool
+	sparse    bool // git was told not to expect it on the disk
+}
+
+// listFiles lists what lies under g's folder, relative to it. A repository that is
+// nested there is one item.
+func listFiles(ctx context.Context, g git, options ...string) ([]listed, error) {
+	args := []string{"ls-files", "-z", "-t", "--stage", "--others", "--exclude-standard"}
+	lines, err := g.fields(ctx, append(args, options...)...)
+	items := make([]listed, len(lines))
+	for i, line := range lines {
+		if name, ok := strings.CutPrefix(line, "? "); ok {
+			items[i].name = strings.TrimSuffix(name, "/")
+			continue
+		}
+		about, name, _ := strings.Cut(line, "\t")
+		items[i] = listed{name: name, tracked: true, submodule: strings.Contains(about, " 160000 "), sparse: strings.HasPrefix(about, "S")}
+	}
+	return items, err
+}
+
+// names lists the files under dir, which is in the checkout c or, if that is zero,
+// outside git. Those of submodules and nested repositories count like any others.
+func (f *Folder) names(ctx context.Context, c checkout, dir string) ([]string, error) {
+	if c.top == "" {
+		return f.plainNames(ctx, dir)
+	}
+	g := c.git()
+	g.dir = dir
+	items, err := listFiles(ctx, g)
+	if err != nil {
+		return nil, err
+	}
+	if len(items) == 0 && c.ignoresFolder(ctx, dir) { // it is as good as outside git
+		return f.plainNames(ctx, dir)
+	}
+	return f.expand(ctx, dir, items)
+}
+
+func (f *Folder) expand(ctx context.Context, dir string, items []listed) ([]string, error) {
+	names := make([]string, 0, len(items))
+	for _, item := range items {
+		if !filepath.IsLocal(item.name) { // only a forged index has these
+			continue
+		}
+		names = append(names, item.name)
+		// Git does not list a repository that has taken the place of a tracked file.
+		if item.tracked && !item.submodule && !paths.Exists(filepath.Join(dir, item.name, ".git")) {
+			continue
+		}
+		inner, err := f.nestedNames(ctx, dir, item.name)
+		if err != nil {
+			return nil, err
+		}
+		names = append(names, inner...)
+	}
+	return names, nil
+}
+
+// nestedNames lists name's files if it is a folder, unless it is a worktree of this
+// same repository or rein's own.
+func (f *Folder) nestedNames(ctx context.Context, dir, name string) ([]string, error) {
+	dir = filepath.Join(dir, name)
+	if !isRealFolder(dir) || paths.Within(f.private(), dir) && !f.livesInState() {
+		return nil, nil
+	}
+	c := checkoutAt(dir)
+	if c.top != "" && c.commonDir == f.commonDir {
+		return nil, nil
+	}
+	names, err := f.names(ctx, c, dir)
+	for i := range names {
+		names[i] = name + "/" + names[i]
+	}
+	return names, err
+}
+
+// private is the folder whose files are rein's and never the user's.
+func (f *Folder) private() string {
+	if f.state == f.Dir {
+		return filepath.Join(f.state, "trees")
+	}
+	return f.state
+}
+
+// livesInState is true of the worktrees that rein keeps in its state folder.
+func (f *Folder) livesInState() bool { return paths.Within(f.private(), f.Dir) }
+
+func (f *Folder) plainNames(ctx context.Context, dir string) ([]string, error) {
+	w := walk{root: dir, skip: f.private()}
+	if err := w.visit("."); err != nil || !w.needsGit {
+		return w.names, err
+	}
+	g := f.store.git().with("GIT_WORK_TREE=" + dir)
+	g.dir, g.config = dir, []setting{{"core.excludesFile", os.DevNull}}
+	var options []string
+	for _, name := range junk {
+		options = append(options, "--exclude="+name)
+	}
+	items, err := listFiles(ctx, g, options...)
+	if err != nil {
+		return nil, err
+	}
+	return f.expand(ctx, dir, items)
+}
+
+// walk lists a folder outside git, and gives up as soon as it proves huge.
+type walk struct {
+	root, skip string
+	entries    int
+	names      []string
+	needsGit   bool // it has ignore rules or repositories
+}
+
+func (w *walk) visit(name string) error {
+	entries, err := readAtMost(filepath.Join(w.root, name), maxPlainEntries+1)
+	if err != nil && name == "." { // like git, pass over an inner folder that cannot be read
+		return err
+	}
+	if w.entries += len(entries); w.entries > maxPlainEntries {
+		return tooLarge(w.root, fmt.Sprintf("%d files", maxPlainEntries))
+	}
+	for _, e := range entries {
+		child := path.Join(name, e.Name())
+		w.needsGit = w.needsGit || e.Name() == ".git" || e.Name() == ".gitignore"
+		switch {
+		case e.Name() == ".git" || slices.Contains(junk, e.Name()):
+		case !e.IsDir():
+			w.names = append(w.names, child)
+		case filepath.Join(w.root, child) != w.skip:
+			if err := w.visit(child); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func readAtMost(dir string, n int) ([]os.DirEntry, error) {
+	d, err := os.Open(dir)
+	if err != nil {
+		return nil, err
+	}
+	defer d.Close()
+	entries, err := d.ReadDir(n)
+	if errors.Is(err, io.EOF) {
+		err = nil
+	}
+	return entries, err
+}
+
+func tooLarge(dir, limit string) error {
+	return fmt.Errorf("%w: %s is not in git and holds more than %s: run `git init` there, or work in a smaller folder",
+		ErrNoSnapshots, dir, limit)
+}
+
+// isRealFolder is false of a link to a folder.
+func isRealFolder(path string) bool {
+	info, err := os.Lstat(path)
+	return err == nil && info.IsDir()
+}
+
+// reach tells which names lead through real folders alone, and not through links.
+type reach struct {
+	root    string
+	folders map[string]bool
+}
+
+func newReach(root string) reach { return reach{root, map[string]bool{".": true}} }
+
+func (r reach) direct(name string) bool {
+	parent := path.Dir(name)
+	ok, known := r.folders[parent]
+	if !known {
+		ok = r.direct(parent) && isRealFolder(filepath.Join(r.root, parent))
+		r.folders[parent] = ok
+	}
+	return ok
+}
+
+// eligible returns a test of whether a name under root may be part of a tree.
+func (f *Folder) eligible(root string) func(name string) bool {
+	r := newReach(root)
+	state, holdsState := inside(root, f.private())
+	return func(name string) bool {
+		return (!holdsState || !under(name, state)) && path.Base(name) != partialName && r.direct(name)
+	}
+}

@@ -1,0 +1,193 @@
+// Package workspace gives a run its folders: the work folder, or a worktree of
+// it, and a worktree for each step or item that asks for its own.
+package workspace
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"rein/internal/git/private"
+	"rein/internal/git/provision"
+	"rein/internal/git/repo"
+	"rein/internal/sys/proc"
+)
+
+// Set is one run's folders. It is safe for concurrent use.
+//
+// A folder is named by a chain: the worktrees that lead to it from the run's own
+// folder, each made from the one before. The empty chain is the run's own.
+type Set struct {
+	RunID    string
+	Home     string       // rein's state folder
+	Base     *repo.Folder // the user's
+	Isolated bool         // the run has a worktree and a branch of its own
+
+	Copy  []string // ignored files that a new worktree needs, besides those that it gets anyway
+	Setup []string // the command that makes a new worktree buildable
+	Env   []string
+
+	mu      sync.Mutex
+	folders map[string]*entry
+	notes   []string
+}
+
+type entry struct {
+	mu     sync.Mutex
+	folder *repo.Folder
+}
+
+// Dir is where a run's worktrees are.
+func Dir(home, runID string) string { return filepath.Join(home, "worktrees", runID) }
+
+// Branch is the branch of a run that has a worktree of its own.
+func Branch(runID string) string { return repo.BranchName(runID) }
+
+func (s *Set) branchOf(chain []string) string {
+	if len(chain) == 0 {
+		return Branch(s.RunID)
+	}
+	return repo.BranchName(s.RunID, chain[len(chain)-1])
+}
+
+func (s *Set) pathOf(chain []string) string {
+	return filepath.Join(Dir(s.Home, s.RunID), path.Base(s.branchOf(chain)))
+}
+
+func (s *Set) entryOf(chain []string) *entry {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.folders == nil {
+		s.folders = map[string]*entry{}
+	}
+	key := s.branchOf(chain)
+	if s.folders[key] == nil {
+		s.folders[key] = &entry{}
+	}
+	return s.folders[key]
+}
+
+// isWorktree reports whether the folder is rein's own, so that rein may commit in it.
+func (s *Set) isWorktree(chain []string) bool { return s.Isolated || len(chain) > 0 }
+
+// Open returns a folder, first making it if need be. A step's worktree starts with
+// the watched files, even if git ignores them.
+func (s *Set) Open(ctx context.Context, chain []string, watched ...string) (*repo.Folder, error) {
+	if !s.isWorktree(chain) {
+		return s.Base, nil
+	}
+	e := s.entryOf(chain)
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.folder != nil {
+		return e.folder, nil
+	}
+	folder, err := s.add(ctx, chain, watched)
+	if err != nil {
+		return nil, err
+	}
+	if err := s.setUp(ctx, folder, s.pathOf(chain)); err != nil {
+		return nil, err
+	}
+	e.folder = folder
+	return folder, nil
+}
+
+func (s *Set) add(ctx context.Context, chain, watched []string) (_ *repo.Folder, err error) {
+	options := repo.WorktreeOptions{Path: s.pathOf(chain), Branch: s.branchOf(chain), Copy: s.Copy, Note: s.note}
+	options.Spare = private.Spare(ctx, s.Home, s.Base)
+	from := s.Base
+	if len(chain) > 0 {
+		options.Current, options.Watched = true, watched
+		if from, err = s.Open(ctx, chain[:len(chain)-1], watched...); err != nil {
+			return nil, err
+		}
+	}
+	if _, err := os.Stat(s.pathOf(chain)); err != nil {
+		os.Remove(s.pathOf(chain) + readySuffix) // a worktree that was pruned needs setting up again
+	}
+	return from.AddWorktree(ctx, options)
+}
+
+func (s *Set) note(text string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if !slices.Contains(s.notes, text) {
+		s.notes = append(s.notes, text)
+	}
+}
+
+// Notes returns what a person should know about the worktrees made so far, such as what they go without.
+func (s *Set) Notes() []string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Clone(s.notes)
+}
+
+// Environ returns env for a command that runs in dir, which is the user's folder or a
+// counterpart of it, so that the command imports and builds what is there.
+func (s *Set) Environ(ctx context.Context, env []string, dir string) []string {
+	return provision.Environ(ctx, env, s.Base.Dir, dir)
+}
+
+// readySuffix names the file, beside a worktree, which says that its setup has run.
+const readySuffix = ".ready"
+
+func (s *Set) setUp(ctx context.Context, folder *repo.Folder, top string) error {
+	if _, err := os.Stat(top + readySuffix); err == nil || len(s.Setup) == 0 {
+		return nil
+	}
+	if err := SetUp(ctx, s.Setup, folder.Dir, s.Environ(ctx, s.Env, folder.Dir), s.RunID); err != nil {
+		return err
+	}
+	return os.WriteFile(top+readySuffix, nil, 0o600)
+}
+
+// SetUp runs the command, if there is one, that makes a new copy of a project buildable.
+func SetUp(ctx context.Context, command []string, dir string, env []string, runID string) error {
+	if len(command) == 0 {
+		return nil
+	}
+	output := proc.NewTail(2000)
+	code, err := proc.Run(ctx, proc.Command{Argv: command, Dir: dir, Env: env, Stdout: output, Stderr: output, Mark: runID + "/setup"})
+	if err != nil {
+		return fmt.Errorf("setting up the worktree %s: %w", dir, err)
+	}
+	if code != 0 {
+		return fmt.Errorf("the settings' setup command exited with %d in the worktree %s:\n%s", code, dir, strings.TrimSpace(output.String()))
+	}
+	return nil
+}
+
+// Commit commits what has changed in a folder of rein's own. The user's is left as it is.
+func (s *Set) Commit(ctx context.Context, chain []string, message string) (string, error) {
+	folder, err := s.Open(ctx, chain)
+	if err != nil || !s.isWorktree(chain) {
+		return "", err
+	}
+	return folder.Commit(ctx, message)
+}
+
+// MergeBack brings a worktree's changes into the folder that it was made from,
+// and removes it. After a conflict, which is a *repo.ConflictError, both are as they were.
+func (s *Set) MergeBack(ctx context.Context, chain []string, message string, watched ...string) error {
+	outer := chain[:len(chain)-1]
+	into, err := s.Open(ctx, outer, watched...)
+	if err != nil {
+		return err
+	}
+	from, err := s.Open(ctx, chain, watched...)
+	if err != nil {
+		return err
+	}
+	if err := into.Merge(ctx, from, repo.MergeOptions{Commit: s.isWorktree(outer), Message: message, Watched: watched}); err != nil {
+		return fmt.Errorf("%w; its work is on branch %s, in %s", err, s.branchOf(chain), s.pathOf(chain))
+	}
+	os.Remove(s.pathOf(chain) + readySuffix)
+	return into.RemoveWorktree(ctx, s.pathOf(chain), true)
+}

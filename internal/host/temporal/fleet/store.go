@@ -1,0 +1,128 @@
+// Package fleet lets machines that share no disk work on one run: it carries the
+// run's texts and files through a store, and does a worker's jobs in checkouts of its own.
+package fleet
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"sync"
+
+	"rein/internal/git/repo"
+	"rein/internal/journal/blob"
+)
+
+// Stores opens the store of each run. It is a temporal.Files, and safe for concurrent use.
+type Stores struct {
+	Home string
+	// Own is how this machine reaches the store. If empty, it does as whoever started the run did.
+	Own string
+
+	ofRun sync.Map // run id to the store that it was started with
+}
+
+// Open returns a run's store.
+func (s *Stores) Open(runID, address string) (*repo.Depot, error) {
+	if address == "" {
+		known, _ := s.ofRun.Load(runID)
+		address, _ = known.(string)
+	} else if runID != "" {
+		s.ofRun.Store(runID, address)
+	}
+	if address = cmp.Or(s.Own, address); address == "" {
+		return nil, errors.New("no store is named; give --store, or set REIN_STORE, to a git repository that every machine can reach")
+	}
+	return repo.OpenDepot(address, s.Home)
+}
+
+func (s *Stores) payloads() *blob.Store {
+	return &blob.Store{Dir: filepath.Join(s.Home, "fleet", "files")}
+}
+
+// Put sends content to a run's store.
+func (s *Stores) Put(ctx context.Context, runID string, content []byte) (store, hash string, err error) {
+	depot, err := s.Open(runID, "")
+	if err != nil {
+		return "", "", err
+	}
+	ref, err := s.payloads().Put(string(content))
+	if err != nil {
+		return "", "", err
+	}
+	path, err := s.payloads().File(ref)
+	if err != nil {
+		return "", "", err
+	}
+	defer os.Remove(path)
+	hash = filepath.Base(path)
+	return depot.URL, hash, depot.Push(ctx, repo.Parcel{Files: map[string]string{hash: path}})
+}
+
+// Get returns what Put sent.
+func (s *Stores) Get(ctx context.Context, store, hash string) ([]byte, error) {
+	depot, err := s.Open("", store)
+	if err != nil {
+		return nil, err
+	}
+	var content bytes.Buffer
+	err = depot.ReadFile(ctx, hash, &content)
+	return content.Bytes(), err
+}
+
+// storedText matches a blob.Ref's hash in JSON. Inside a text its quotes would be escaped.
+var storedText = regexp.MustCompile(`[{,]"hash":"([0-9a-f]{64})"`)
+
+// textsIn lists the stored texts that a launch, a result or some events refer to.
+func textsIn(value any) (hashes []string) {
+	data, _ := json.Marshal(value) // they are plain data
+	for _, match := range storedText.FindAllSubmatch(data, -1) {
+		hashes = append(hashes, string(match[1]))
+	}
+	return slices.Compact(slices.Sorted(slices.Values(hashes)))
+}
+
+// Texts is the part of a parcel that holds the stored texts which value refers to.
+func Texts(blobs *blob.Store, value any) map[string]string {
+	files := map[string]string{}
+	for _, hash := range textsIn(value) {
+		files[hash] = filepath.Join(blobs.Dir, hash)
+	}
+	return files
+}
+
+// FetchTexts brings here the stored texts that value refers to.
+func FetchTexts(ctx context.Context, depot *repo.Depot, blobs *blob.Store, value any) error {
+	missing := slices.DeleteFunc(textsIn(value), func(hash string) bool {
+		_, err := os.Stat(filepath.Join(blobs.Dir, hash))
+		return err == nil
+	})
+	if err := depot.FetchFiles(ctx, missing); err != nil {
+		return err
+	}
+	for _, hash := range missing {
+		if err := fetchText(ctx, depot, blobs, hash); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func fetchText(ctx context.Context, depot *repo.Depot, blobs *blob.Store, hash string) error {
+	w := blobs.NewWriter()
+	defer w.Discard()
+	if err := depot.ReadFile(ctx, hash, w); err != nil {
+		return err
+	}
+	ref, err := w.Commit()
+	if err == nil && ref.Hash != hash {
+		err = fmt.Errorf("the store's file %s is damaged", hash)
+	}
+	return err
+}

@@ -1,0 +1,121 @@
+// Package blob stores texts of any size, so that events can name them by
+// reference. A short text travels inside its reference; a longer one is a file
+// named by its hash, durable before its reference exists.
+package blob
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"rein/internal/text/textfile"
+)
+
+// inlineLimit spares most steps a file and a sync, and keeps events small.
+const inlineLimit = 1024
+
+// Ref names a text. The zero Ref is the empty text.
+type Ref struct {
+	Text string `json:"text,omitempty"`
+	Hash string `json:"hash,omitempty"` // SHA-256, when the text is a file
+	Size int64  `json:"size,omitempty"` // of that file
+}
+
+// Len is the length of the text in bytes.
+func (r Ref) Len() int64 { return int64(len(r.Text)) + r.Size }
+
+// Store is a folder of texts. It is safe for concurrent use.
+type Store struct {
+	Dir string
+}
+
+// Put stores a text.
+func (s *Store) Put(text string) (Ref, error) { return s.Copy(strings.NewReader(text)) }
+
+// PutJSON stores a value as JSON.
+func (s *Store) PutJSON(value any) (Ref, error) {
+	data, err := json.Marshal(value)
+	if err != nil {
+		return Ref{}, err
+	}
+	return s.Put(string(data))
+}
+
+// Copy stores all that r holds.
+func (s *Store) Copy(r io.Reader) (Ref, error) {
+	w := s.NewWriter()
+	defer w.Discard()
+	if _, err := io.Copy(w, r); err != nil {
+		return Ref{}, err
+	}
+	return w.Commit()
+}
+
+// Open returns a reader of the text.
+func (s *Store) Open(ref Ref) (io.ReadCloser, error) {
+	if ref.Hash == "" {
+		return io.NopCloser(strings.NewReader(ref.Text)), nil
+	}
+	f, err := os.Open(filepath.Join(s.Dir, ref.Hash))
+	if err != nil {
+		return nil, fmt.Errorf("reading a stored output: %w", err)
+	}
+	return f, nil
+}
+
+// WriteTo streams the text to w.
+func (s *Store) WriteTo(w io.Writer, ref Ref) error {
+	r, err := s.Open(ref)
+	if err != nil {
+		return err
+	}
+	defer r.Close()
+	_, err = io.Copy(w, r)
+	return err
+}
+
+// Read returns the whole text.
+func (s *Store) Read(ref Ref) (string, error) { return s.Head(ref, ref.Len()) }
+
+// Head returns at most the first n bytes of the text.
+func (s *Store) Head(ref Ref, n int64) (string, error) {
+	n = min(n, ref.Len())
+	if ref.Hash == "" {
+		return ref.Text[:n], nil
+	}
+	r, err := s.Open(ref)
+	if err != nil {
+		return "", err
+	}
+	defer r.Close()
+	var text strings.Builder
+	text.Grow(int(n))
+	if _, err := io.CopyN(&text, r, n); err != nil {
+		return "", fmt.Errorf("reading the stored output %s: %w", ref.Hash, err)
+	}
+	return text.String(), nil
+}
+
+// ReadJSON decodes a value stored by PutJSON. The zero Ref leaves it as it is.
+func (s *Store) ReadJSON(ref Ref, value any) error {
+	text, err := s.Read(ref)
+	if err != nil || text == "" {
+		return err
+	}
+	return json.Unmarshal([]byte(text), value)
+}
+
+// File returns the path of a file that holds the text. It must not be changed.
+func (s *Store) File(ref Ref) (string, error) {
+	if ref.Hash != "" {
+		return filepath.Join(s.Dir, ref.Hash), nil
+	}
+	path := filepath.Join(s.Dir, textfile.Digest([]byte(ref.Text)))
+	if _, err := os.Stat(path); err == nil {
+		return path, nil
+	}
+	return path, textfile.Replace(path, []byte(ref.Text))
+}

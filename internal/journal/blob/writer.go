@@ -1,0 +1,90 @@
+package blob
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"hash"
+	"os"
+	"path/filepath"
+	"unicode/utf8"
+
+	"rein/internal/text/textfile"
+)
+
+// Writer takes a text in pieces, in bounded memory.
+type Writer struct {
+	dir   string
+	short []byte // the text, until it outgrows a reference
+	file  *os.File
+	hash  hash.Hash
+	size  int64
+}
+
+// NewWriter starts a text. End it with Commit or Discard.
+func (s *Store) NewWriter() *Writer { return &Writer{dir: s.Dir} }
+
+func (w *Writer) Write(p []byte) (int, error) {
+	if w.file == nil && len(w.short)+len(p) <= inlineLimit {
+		w.short = append(w.short, p...)
+		return len(p), nil
+	}
+	if err := w.spill(); err != nil {
+		return 0, err
+	}
+	n, err := w.file.Write(p)
+	w.hash.Write(p[:n])
+	w.size += int64(n)
+	return n, storing(err)
+}
+
+func (w *Writer) spill() (err error) {
+	if w.file != nil {
+		return nil
+	}
+	if err := os.MkdirAll(w.dir, 0o700); err != nil {
+		return storing(err)
+	}
+	if w.file, err = os.CreateTemp(w.dir, ".writing-*"); err != nil {
+		return storing(err)
+	}
+	w.hash = sha256.New()
+	_, err = w.Write(w.short)
+	return err
+}
+
+// Commit makes the text durable and returns its reference.
+func (w *Writer) Commit() (Ref, error) {
+	// JSON would mangle bytes that are not UTF-8, so those go to a file.
+	if w.file == nil && utf8.Valid(w.short) {
+		return Ref{Text: string(w.short)}, nil
+	}
+	if err := w.spill(); err != nil {
+		return Ref{}, err
+	}
+	ref := Ref{Hash: hex.EncodeToString(w.hash.Sum(nil)), Size: w.size}
+	if err := errors.Join(w.file.Chmod(0o400), w.file.Sync(), w.file.Close()); err != nil {
+		return Ref{}, storing(err)
+	}
+	if err := os.Rename(w.file.Name(), filepath.Join(w.dir, ref.Hash)); err != nil {
+		return Ref{}, storing(err)
+	}
+	w.file = nil
+	return ref, storing(textfile.SyncDir(w.dir))
+}
+
+// Discard drops a text that was not committed.
+func (w *Writer) Discard() {
+	if w.file != nil {
+		w.file.Close()
+		os.Remove(w.file.Name())
+	}
+}
+
+func storing(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("storing an output: %w", err)
+}

@@ -1,0 +1,219 @@
+package gateway
+
+import (
+	"cmp"
+	"net/http"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/tidwall/gjson"
+
+	"rein/internal/provider/wire"
+	"rein/internal/provider/wire/anthropic"
+	"rein/internal/provider/wire/gemini"
+	"rein/internal/provider/wire/openai"
+)
+
+// format is how one API's requests are bounded and its replies read.
+type format struct {
+	// unbounded names what in a request has a cost that cannot be known beforehand.
+	unbounded func(body object) string
+	// asked is the request's output limit, or zero, and the lowest that the vendor would take.
+	asked func(body object) (limit, least int64)
+	// hold makes the request keep to a limit, at the list price.
+	hold        func(body object, limit int64, host string)
+	decode      wire.Decoder
+	longest     int64 // the limit of a request that gives none
+	finalStatus int   // one that this API's programs do not retry
+}
+
+var (
+	messagesFormat  = format{messagesUnbounded, messagesAsked, holdMessages, anthropic.Decode, 32_000, http.StatusPaymentRequired}
+	responsesFormat = format{responsesUnbounded, responsesAsked, holdResponses, openai.DecodeResponses, 128_000, http.StatusBadRequest}
+	chatFormat      = format{chatUnbounded, chatAsked, holdChat, openai.DecodeChat, 16_384, http.StatusBadRequest}
+	geminiFormat    = format{geminiUnbounded, geminiAsked, holdGemini, gemini.Decode, 65_536, http.StatusBadRequest}
+)
+
+// route is an endpoint that is passed on.
+type route struct {
+	format
+
+	model string // where the path names it
+	free  bool   // it counts tokens, which no vendor bills
+}
+
+var geminiPath = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^/v1(?:beta|alpha)?/models/([\w.-]+):(generateContent|streamGenerateContent|countTokens)$`)
+})
+
+func routeOf(r *http.Request) (to route, known bool) {
+	if r.Method != http.MethodPost {
+		return to, false
+	}
+	switch path := r.URL.Path; path {
+	case "/v1/messages", "/v1/messages/count_tokens":
+		return route{format: messagesFormat, free: path != "/v1/messages"}, true
+	case "/responses", "/responses/input_tokens":
+		return route{format: responsesFormat, free: path != "/responses"}, true
+	case "/chat/completions":
+		return route{format: chatFormat}, true
+	}
+	if m := geminiPath().FindStringSubmatch(r.URL.Path); m != nil {
+		return route{format: geminiFormat, model: m[1], free: m[2] == "countTokens"}, true
+	}
+	return to, false
+}
+
+// vendorsTool names the first tool that is not the program's own. The vendor
+// runs such a tool itself, for a fee, and bills all that it reads.
+func vendorsTool(tools gjson.Result, own ...string) string {
+	for _, tool := range tools.Array() {
+		kind := tool.Get("type").Str
+		if !slices.Contains(own, kind) && tool.Get("execution").Str != "client" {
+			return "the tool " + kind
+		}
+		if inner := vendorsTool(tool.Get("tools"), own...); inner != "" {
+			return inner
+		}
+	}
+	return ""
+}
+
+// unless names a setting whose value is not one of the usual ones.
+func unless(name string, value gjson.Result, usual ...string) string {
+	if value.Type == gjson.Null || slices.Contains(usual, value.String()) {
+		return ""
+	}
+	return name + " " + value.Raw
+}
+
+func messagesUnbounded(body object) string {
+	for _, edit := range body["context_management"].Get("edits.#.type").Array() {
+		if !strings.HasPrefix(edit.Str, "clear_") {
+			return "the context edit " + edit.Str
+		}
+	}
+	return cmp.Or(
+		body.first("container", "mcp_servers", "fallbacks", "thread", "compaction"),
+		unless("speed", body["speed"], "standard"), unless("inference_geo", body["inference_geo"], "global"),
+		vendorsTool(body["tools"], "", "custom"),
+	)
+}
+
+// leastThinking is the lowest thinking budget that Anthropic takes. The output limit must be above it.
+const leastThinking = 1024
+
+func messagesAsked(body object) (limit, least int64) {
+	if body["thinking"].Get("budget_tokens").Exists() {
+		least = 2 * leastThinking
+	}
+	return body["max_tokens"].Int(), least
+}
+
+func holdMessages(body object, limit int64, _ string) {
+	if thinking := objectOf(body["thinking"]); limit < body["max_tokens"].Int() && thinking["budget_tokens"].Int() > limit/2 {
+		thinking.set("budget_tokens", max(limit/2, leastThinking))
+		body.set("thinking", thinking)
+	}
+	body.set("max_tokens", limit)
+}
+
+func responsesUnbounded(body object) string {
+	own := []string{"function", "custom", "namespace", "local_shell", "apply_patch"}
+	for _, tools := range body["input"].Get("#.tools").Array() {
+		if tool := vendorsTool(tools, own...); tool != "" {
+			return tool
+		}
+	}
+	return cmp.Or(
+		body.first("previous_response_id", "conversation", "prompt", "background", "context_management", "image"),
+		unless("reasoning.mode", body["reasoning"].Get("mode"), "standard"), vendorsTool(body["tools"], own...),
+	)
+}
+
+func responsesAsked(body object) (limit, least int64) { return body["max_output_tokens"].Int(), 0 }
+
+func holdResponses(body object, limit int64, host string) {
+	body.set("max_output_tokens", limit)
+	holdTier(body, host)
+}
+
+const openaiHost = "api.openai.com"
+
+// holdTier asks for the tier that the list prices are for. With none named, OpenAI
+// takes the one in the account's settings.
+func holdTier(body object, host string) {
+	if body["service_tier"].Str != "flex" && (body.has("service_tier") || host == openaiHost) {
+		body.set("service_tier", "default")
+	}
+}
+
+func chatUnbounded(body object) string {
+	return cmp.Or(
+		body.first("audio", "prediction", "web_search_options"), unless("n", body["n"], "1"),
+		vendorsTool(body["tools"], "function", "custom"),
+	)
+}
+
+func chatAsked(body object) (limit, least int64) {
+	return cmp.Or(body["max_completion_tokens"].Int(), body["max_tokens"].Int()), 0
+}
+
+func holdChat(body object, limit int64, host string) {
+	// Compatible servers know the older name best, and OpenAI's newer models refuse it.
+	if body.has("max_tokens") || host != openaiHost && !body.has("max_completion_tokens") {
+		body.set("max_tokens", limit)
+	}
+	if body.has("max_completion_tokens") || !body.has("max_tokens") {
+		body.set("max_completion_tokens", limit)
+	}
+	if body.has("stream") {
+		options := objectOf(body["stream_options"])
+		options.set("include_usage", true)
+		body.set("stream_options", options)
+	}
+	holdTier(body, host)
+}
+
+func geminiUnbounded(body object) string {
+	config := objectOf(body["generationConfig"])
+	for _, o := range []object{body, config} {
+		for key := range o {
+			if strings.Contains(key, "_") { // the API takes this spelling too, and it could undo the limit
+				return key
+			}
+		}
+	}
+	for _, tool := range body["tools"].Array() {
+		for kind := range objectOf(tool) {
+			if kind != "functionDeclarations" {
+				return "the tool " + kind
+			}
+		}
+	}
+	for _, modality := range config["responseModalities"].Array() {
+		if !strings.EqualFold(modality.Str, "text") {
+			return "output of the kind " + modality.Str
+		}
+	}
+	return cmp.Or(
+		body.first("cachedContent"), unless("candidateCount", config["candidateCount"], "1"),
+		unless("serviceTier", body["serviceTier"], "standard", "flex"),
+	)
+}
+
+func geminiAsked(body object) (limit, least int64) {
+	return objectOf(body["generationConfig"])["maxOutputTokens"].Int(), 0
+}
+
+func holdGemini(body object, limit int64, _ string) {
+	config := objectOf(body["generationConfig"])
+	config.set("maxOutputTokens", limit)
+	if thinking := objectOf(config["thinkingConfig"]); thinking["thinkingBudget"].Int() >= limit {
+		thinking.set("thinkingBudget", limit/2)
+		config.set("thinkingConfig", thinking)
+	}
+	body.set("generationConfig", config)
+}

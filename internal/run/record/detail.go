@@ -1,0 +1,65 @@
+// Package record tells people what a run did: as a report for the terminal, the
+// page and scripts, and as plain files in the run's folder. All of it is derived
+// from the journal, and can be made again.
+package record
+
+import (
+	"encoding/json"
+
+	"rein/internal/engine"
+	"rein/internal/flow"
+	"rein/internal/journal/blob"
+	"rein/internal/provider"
+	"rein/internal/step/gate"
+	"rein/internal/suite/evidence"
+)
+
+// Detail is what a step notes about one launch. It is stored as engine.Result.Record.
+type Detail struct {
+	Provider string          `json:"provider,omitempty"`
+	Billing  string          `json:"billing,omitempty"`
+	Model    *ModelChoice    `json:"model,omitempty"`
+	Prompt   blob.Ref        `json:"prompt,omitzero"`
+	Answer   blob.Ref        `json:"answer,omitzero"` // as it was given, verdict line and all
+	Reply    *provider.Reply `json:"reply,omitempty"`
+	Grant    *Grant          `json:"grant,omitempty"`
+
+	Exit     *int              `json:"exit,omitempty"` // when it is not zero
+	Gates    []gate.Result     `json:"gates,omitempty"`
+	Promises []gate.Promise    `json:"promises,omitempty"`
+	Tests    *evidence.Summary `json:"tests,omitempty"`
+	Changed  []string          `json:"changed,omitempty"` // files
+	Commit   string            `json:"commit,omitempty"`
+	Message  string            `json:"message,omitempty"` // of a log step
+	Notes    []string          `json:"notes,omitempty"`   // what a person should know, though nothing failed
+}
+
+// ModelChoice is the model that a step asked for, and why.
+type ModelChoice struct {
+	ID    string `json:"id,omitempty"`
+	Asked string `json:"asked,omitempty"` // the tier or id as it was written
+	From  string `json:"from,omitempty"`
+}
+
+// Grant is what an agent was allowed, and what held it to that.
+type Grant struct {
+	Tools      []flow.Tool `json:"tools"`
+	ReadOnly   bool        `json:"read_only,omitempty"`
+	Writes     []string    `json:"writes,omitempty"`
+	Protect    []string    `json:"protect,omitempty"`
+	Allow      []string    `json:"allow,omitempty"`
+	Enforced   bool        `json:"enforced"`    // something prevented more than this; else it was only asked for and checked
+	EnforcedBy []string    `json:"enforced_by"` // what did
+	CheckedBy  []string    `json:"checked_by"`  // what looked afterwards
+	Caveat     string      `json:"caveat,omitempty"`
+	Argv       []string    `json:"argv,omitempty"` // what the program was passed
+	Version    string      `json:"cli_version,omitempty"`
+}
+
+// DetailOf reads the detail of a pass.
+func DetailOf(p engine.Pass) (d Detail) {
+	if len(p.Result.Record) > 0 {
+		_ = json.Unmarshal(p.Result.Record, &d) // a step wrote it from this type
+	}
+	return d
+}

@@ -1,0 +1,117 @@
+// Package gate judges a step's text and files by program: its gates, its verdict
+// line, and the promises of its flow.
+package gate
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"iter"
+	"strings"
+
+	"rein/internal/flow"
+	"rein/internal/step/risk"
+	"rein/internal/suite/evidence"
+)
+
+// Status is how a gate came out.
+type Status string
+
+// A Failed gate found fault with the work. A Broken one could not judge it, so
+// no change to the work can help.
+const (
+	Passed Status = "passed"
+	Failed Status = "failed"
+	Broken Status = "broken"
+)
+
+// Result is one gate's judgement.
+type Result struct {
+	Gate   string `json:"gate"`
+	Status Status `json:"status"`
+	Detail string `json:"detail,omitempty"` // for a person, or an agent that is to repair the work
+}
+
+// Subject is the work that is judged. Each function is called only by a gate that needs it.
+type Subject struct {
+	Text    func() (string, error)
+	File    func() (string, error)   // the path of a file that holds the text
+	Earlier iter.Seq2[string, error] // earlier outputs, newest first
+	Dir     string
+	Env     []string // the whole environment of a gate's command
+	Mark    string
+	Lookup  flow.Lookup
+	Ranking func() risk.Ranking
+	// Tests holds the files to a claim about the project's tests.
+	Tests func(ctx context.Context, g flow.Gate) (*evidence.Summary, error)
+	// Original makes a scratch copy of Dir as the run found it. It is nil outside git.
+	Original func(ctx context.Context) (dir string, err error)
+}
+
+// A judge returns a note on work that passes. Its error is a fault of the work
+// if it is a failure, and otherwise a fault of the gate.
+type judge func(ctx context.Context, g flow.Gate, s *Subject) (note string, err error)
+
+type failure string
+
+func (f failure) Error() string { return string(f) }
+
+func failf(format string, args ...any) error { return failure(fmt.Sprintf(format, args...)) }
+
+// Judge runs one gate. If ctx ends first, the gate is Broken.
+func Judge(ctx context.Context, g flow.Gate, s *Subject) Result {
+	note, err := judgeNamed(g.Name)(ctx, g, s)
+	if fault, ok := errors.AsType[failure](err); ok {
+		return Result{g.Name, Failed, string(fault)}
+	} else if err != nil {
+		return Result{g.Name, Broken, err.Error()}
+	}
+	return Result{g.Name, Passed, note}
+}
+
+func judgeNamed(name string) judge {
+	switch name {
+	case "length":
+		return ofText(length)
+	case "regex":
+		return ofText(regex)
+	case "verdict":
+		return ofText(checklist)
+	case "reject":
+		return ofText(reject)
+	case "quote":
+		return ofText(quote)
+	case "coverage":
+		return coverage
+	case "command":
+		return command
+	case flow.TestsGate:
+		return tests
+	case "red-test":
+		return redTest
+	case "red-first":
+		return redFirst
+	default:
+		return func(context.Context, flow.Gate, *Subject) (string, error) {
+			return "", fmt.Errorf("there is no gate called %q", name)
+		}
+	}
+}
+
+func ofText(judgeText func(g flow.Gate, text, dir string) (string, error)) judge {
+	return func(_ context.Context, g flow.Gate, s *Subject) (string, error) {
+		text, err := s.text()
+		if err != nil {
+			return "", err
+		}
+		return judgeText(g, text, s.Dir)
+	}
+}
+
+func (s *Subject) text() (string, error) {
+	text, err := s.Text()
+	if err != nil {
+		return "", fmt.Errorf("reading the output: %w", err)
+	}
+	return strings.ReplaceAll(strings.TrimPrefix(text, "\uFEFF"), "\r\n", "\n"), nil
+}

@@ -1,0 +1,111 @@
+package gate
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"rein/internal/flow"
+	"rein/internal/flow/shell"
+	"rein/internal/sys/proc"
+)
+
+// How much of the end of a command's output is searched, and how much is shown.
+const (
+	keptOutput  = 256 << 10
+	shownOutput = 8 << 10
+)
+
+// outcome is a finished run of a gate's command.
+type outcome struct {
+	command string
+	code    int
+	output  string // the end of both streams
+}
+
+func (o outcome) String() string { return fmt.Sprintf("`%s` exited %d", o.command, o.code) }
+
+// lastLine is what the command said last, as the ending of a message.
+func (o outcome) lastLine() string {
+	output := strings.TrimSpace(o.output)
+	if output == "" {
+		return ""
+	}
+	return ":\n" + excerpt(strings.ToValidUTF8(output[strings.LastIndexByte(output, '\n')+1:], ""))
+}
+
+// shown is the output as the ending of a message.
+func (o outcome) shown() string {
+	output := strings.TrimSpace(o.output)
+	if len(output) > shownOutput {
+		output = "[earlier output left out]\n" + output[len(output)-shownOutput:]
+	}
+	if output == "" {
+		return ""
+	}
+	return ":\n" + strings.ToValidUTF8(output, "\uFFFD")
+}
+
+// run runs the gate's command in the tree at root. Its error is a failure only for a timeout.
+func (s *Subject) run(ctx context.Context, g flow.Gate, root string, given placeholders) (outcome, error) {
+	dir, err := s.commandDir(g.Command, root)
+	if err != nil {
+		return outcome{}, err
+	}
+	cmd, lookup := withPlaceholders(*g.Command), s.lookup(given)
+	prepared, err := shell.Prepare(cmd, lookup)
+	if err != nil {
+		return outcome{}, err
+	}
+	defer prepared.Close()
+
+	limit, timedOut := cmp.Or(g.Timeout, flow.DefaultTimeout), errors.New("timed out")
+	ctx, cancel := context.WithTimeoutCause(ctx, limit, timedOut)
+	defer cancel()
+	tail := proc.NewTail(keptOutput)
+	code, err := proc.Run(ctx, proc.Command{
+		Argv: prepared.Argv, Dir: dir, Env: slices.Concat(s.Env, prepared.Env), Stdout: tail, Stderr: tail, Mark: s.Mark,
+	})
+	run := outcome{describe(cmd, prepared.Argv, lookup), code, colours().ReplaceAllString(tail.String(), "")}
+	switch {
+	case errors.Is(err, timedOut):
+		return run, failf("`%s` did not finish within %v%s", run.command, limit, run.shown())
+	case err == nil && (code == 126 || code == 127) && code != g.Expect:
+		return run, fmt.Errorf("%s, so a program that it needs is missing or not executable%s", run, run.shown())
+	default:
+		return run, err
+	}
+}
+
+var colours = lazy("\x1b\\[[0-9;]*[A-Za-z]")
+
+func (s *Subject) commandDir(cmd *flow.Command, root string) (string, error) {
+	dir, err := cmd.Dir.Render(s.lookup(nil))
+	if err == nil && dir != "" && !filepath.IsLocal(dir) {
+		err = fmt.Errorf("the command's folder %q is not inside the work folder", dir)
+	}
+	return filepath.Join(root, dir), err
+}
+
+// describe shows a command with its values, as a person could type it.
+func describe(cmd flow.Command, argv []string, lookup flow.Lookup) string {
+	var words []string
+	if len(cmd.Argv) > 0 {
+		for _, arg := range argv {
+			words = append(words, shell.Quote(arg))
+		}
+		return excerpt(strings.Join(words, " "))
+	}
+	script, _ := cmd.Script.Render(func(ref flow.Ref) (any, error) {
+		value, _ := lookup(ref) // Prepare has had every value that matters
+		return shell.Quote(flow.Format(value)), nil
+	})
+	if first, _, more := strings.Cut(strings.TrimSpace(script), "\n"); more {
+		return excerpt(first) + " ..."
+	}
+	return excerpt(script)
+}

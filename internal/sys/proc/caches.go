@@ -1,0 +1,99 @@
+package proc
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"rein/internal/sys/environ"
+)
+
+// BuildCaches lists the folders outside a project that its build writes to, as
+// env places them. A fenced tool cannot create its own cache, so the missing
+// ones of the tools that are on PATH are created.
+func BuildCaches(env []string) []string {
+	p := places{env}
+	folders := []string{p.first("/tmp", "TMPDIR")}
+	for _, cache := range p.caches() {
+		installed := slices.ContainsFunc(strings.Fields(cache.tools), func(tool string) bool {
+			_, err := locate(Command{Argv: []string{tool}, Env: env})
+			return err == nil
+		})
+		for _, folder := range cache.folders {
+			if !filepath.IsAbs(folder) || slices.Contains(folders, folder) {
+				continue
+			}
+			if _, err := os.Stat(folder); err == nil || installed && os.MkdirAll(folder, 0o755) == nil {
+				folders = append(folders, folder)
+			}
+		}
+	}
+	return folders
+}
+
+type cache struct {
+	tools   string
+	folders []string
+}
+
+// caches leaves out what holds programs or settings that are used outside the
+// fence, such as ~/.cargo/bin, ~/.m2/settings.xml and ~/.gradle/init.d.
+func (p places) caches() []cache {
+	home := p.first("", "HOME")
+	shared := p.first(in(home, ".cache"), "XDG_CACHE_HOME")
+	data := p.first(in(home, ".local/share"), "XDG_DATA_HOME")
+	goEnv := p.withGoSettings(in(p.first(in(home, ".config"), "XDG_CONFIG_HOME"), "go/env"))
+	goPath, _, _ := strings.Cut(goEnv.first(in(home, "go"), "GOPATH"), string(filepath.ListSeparator))
+	cargo := p.first(in(home, ".cargo"), "CARGO_HOME")
+	gradle := p.first(in(home, ".gradle"), "GRADLE_USER_HOME")
+	return []cache{
+		{"go", []string{
+			goEnv.first(in(shared, "go-build"), "GOCACHE"), goEnv.first(in(goPath, "pkg/mod"), "GOMODCACHE"),
+			in(goPath, "pkg/sumdb"), goEnv.first("", "GOTMPDIR"),
+		}},
+		{"golangci-lint", []string{p.first(in(shared, "golangci-lint"), "GOLANGCI_LINT_CACHE")}},
+		{"npm", []string{p.first(in(home, ".npm"), "npm_config_cache", "NPM_CONFIG_CACHE"), in(shared, "node-gyp")}},
+		{"corepack", []string{p.first(in(shared, "node/corepack"), "COREPACK_HOME")}},
+		{"pnpm", []string{
+			p.first(in(p.first(in(data, "pnpm"), "PNPM_HOME"), "store"), "pnpm_config_store_dir", "npm_config_store_dir"),
+			in(shared, "pnpm"),
+		}},
+		{"yarn", []string{p.first(in(shared, "yarn"), "YARN_CACHE_FOLDER"), p.first(in(home, ".yarn/berry"), "YARN_GLOBAL_FOLDER")}},
+		{"pip pip3", []string{p.first(in(shared, "pip"), "PIP_CACHE_DIR")}},
+		{"uv", []string{p.first(in(shared, "uv"), "UV_CACHE_DIR")}},
+		{"cargo", []string{in(cargo, "registry"), in(cargo, "git"), p.first("", "CARGO_TARGET_DIR")}},
+		{"", []string{in(cargo, ".package-cache"), in(cargo, ".package-cache-mutate"), in(cargo, ".global-cache")}}, // files
+		{"gradle java", []string{
+			in(gradle, "caches"), in(gradle, "wrapper"), in(gradle, "daemon"), in(gradle, "native"),
+			in(gradle, "notifications"), in(gradle, "workers"), in(gradle, ".tmp"),
+		}},
+		{"mvn java", []string{in(home, ".m2/repository"), in(p.first(in(home, ".m2"), "MAVEN_USER_HOME"), "wrapper")}},
+	}
+}
+
+// places reads paths from an environment.
+type places struct{ env []string }
+
+// first returns the first of the variables that is set, or else the usual place.
+func (p places) first(usual string, variables ...string) string {
+	found := ""
+	for _, name := range variables {
+		found = cmp.Or(found, environ.Get(p.env, name))
+	}
+	return cmp.Or(found, usual)
+}
+
+// withGoSettings adds what `go env -w` has stored, which the environment overrides.
+func (p places) withGoSettings(usualFile string) places {
+	stored, _ := os.ReadFile(p.first(usualFile, "GOENV")) // most people have none
+	return places{append(strings.Split(string(stored), "\n"), p.env...)}
+}
+
+func in(folder, name string) string {
+	if folder == "" {
+		return ""
+	}
+	return filepath.Join(folder, name)
+}

@@ -7,8 +7,8 @@ import (
 
 	"rein/internal/engine"
 	"rein/internal/flow"
-	"rein/internal/flow/shell"
 	"rein/internal/run/record"
+	"rein/internal/sys/proc"
 	"rein/internal/text/textfile"
 )
 
@@ -23,7 +23,7 @@ func (s *Session) edits(accepted string) (edits []engine.Edit, err error) {
 		u := edited.Unit
 		if holdsFlow(u) && u.Status == engine.Failed && u.Path != accepted {
 			return nil, fmt.Errorf("step %s would make its text afresh, and lose your edit of %s; delete that file, or pass it on with `rein resume %s --accept %s`",
-				u.Path, edited.File.Path, s.ID, shell.Quote(u.Path))
+				u.Path, edited.File.Path, s.ID, proc.Quote(u.Path))
 		}
 		if byPath[u.Path], err = s.editOf(u, edited.File); err != nil {
 			return nil, err

@@ -10,7 +10,6 @@ import (
 
 	"rein/internal/engine"
 	"rein/internal/journal"
-	"rein/internal/journal/blob"
 	"rein/internal/run/record"
 	"rein/internal/text/secret"
 )
@@ -96,6 +95,6 @@ func pause(ctx context.Context) error {
 	}
 }
 
-func (a *App) storeText(store *journal.Store, head journal.Summary, text string) (blob.Ref, error) {
+func (a *App) storeText(store *journal.Store, head journal.Summary, text string) (engine.Ref, error) {
 	return record.Blobs(store.Dir(head.ID)).Put(secret.NewRedactor(a.Environ).String(text))
 }

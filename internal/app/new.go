@@ -10,8 +10,8 @@ import (
 	"regexp"
 	"slices"
 
-	"rein/internal/flow/shell"
 	"rein/internal/run/record"
+	"rein/internal/sys/proc"
 	"rein/internal/text/textfile"
 )
 
@@ -73,7 +73,7 @@ func (a *App) create(name string, files map[string]string, try record.Suggestion
 		return nil, err
 	}
 	if a.Flows != "" || a.NoProject { // its name alone would not find it
-		name = shell.Quote(created.Dir)
+		name = proc.Quote(created.Dir)
 	}
 	created.Next = []record.Suggestion{
 		{To: "check it after an edit", Command: "rein check " + name},

@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"rein/internal/journal/blob"
 	"rein/internal/meter"
 )
 
@@ -72,14 +71,14 @@ type Launch struct {
 	Reads   map[string]Source `json:"reads,omitempty"`   // the steps that it names, by id
 	Parts   []Source          `json:"parts,omitempty"`   // gather: its items, or the last step that ran
 	Inner   *Inner            `json:"inner,omitempty"`   // gather: the flow that has run beneath it
-	Earlier []blob.Ref        `json:"earlier,omitempty"` // for its gates: outputs before it, newest first
+	Earlier []Ref             `json:"earlier,omitempty"` // for its gates: outputs before it, newest first
 	Prior   Output            `json:"prior,omitzero"`    // its own output so far
 
-	Evidence blob.Ref `json:"evidence,omitzero"` // what the tests showed in the steps before it
+	Evidence Ref      `json:"evidence,omitzero"` // what the tests showed in the steps before it
 	Allowed  []string `json:"allowed,omitempty"` // the objections to Prior that a person has overruled
 
 	Rework   *Rework           `json:"rework,omitempty"`
-	Findings []blob.Ref        `json:"findings,omitempty"` // its own, from earlier rounds
+	Findings []Ref             `json:"findings,omitempty"` // its own, from earlier rounds
 	Repair   string            `json:"repair,omitempty"`   // what was wrong with Prior
 	Notes    map[string]string `json:"notes,omitempty"`
 	Restore  *Restore          `json:"restore,omitempty"`
@@ -91,35 +90,35 @@ type Inner struct {
 	Flow    string            `json:"flow,omitempty"`
 	Frame   Frame             `json:"frame,omitzero"`
 	Reads   map[string]Source `json:"reads,omitempty"`
-	Earlier []blob.Ref        `json:"earlier,omitempty"`
+	Earlier []Ref             `json:"earlier,omitempty"`
 }
 
 // Item is one element of a step's list.
 type Item struct {
-	Index int      `json:"index"` // from 0
-	Count int      `json:"count"`
-	Value blob.Ref `json:"value"` // JSON
+	Index int `json:"index"` // from 0
+	Count int `json:"count"`
+	Value Ref `json:"value"` // JSON
 }
 
 // Source is another step's output, as a launch sees it.
 type Source struct {
-	ID      string   `json:"id,omitempty"`
-	Status  Status   `json:"status"`
-	Output  Output   `json:"output,omitzero"`
-	Item    blob.Ref `json:"item,omitzero"`
-	Problem string   `json:"problem,omitempty"` // why it failed
+	ID      string `json:"id,omitempty"`
+	Status  Status `json:"status"`
+	Output  Output `json:"output,omitzero"`
+	Item    Ref    `json:"item,omitzero"`
+	Problem string `json:"problem,omitempty"` // why it failed
 }
 
 // Rework is what a step is told when work is sent back to it.
 type Rework struct {
-	Last     blob.Ref  `json:"last,omitzero"` // its last attempt
+	Last     Ref       `json:"last,omitzero"` // its last attempt
 	Findings []Finding `json:"findings"`
 }
 
 // Finding is one step's reason for sending work back.
 type Finding struct {
-	From string   `json:"from"`
-	Text blob.Ref `json:"text"`
+	From string `json:"from"`
+	Text Ref    `json:"text"`
 }
 
 // Restore asks for the files that changed in each span to be put back as they

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"rein/internal/flow"
-	"rein/internal/journal/blob"
 	"rein/internal/meter"
 )
 
@@ -123,11 +122,11 @@ func TestParallelFindingsAreMergedIntoOneRound(t *testing.T) {
 	s.move(s.flight("work"))
 	for _, reviewer := range []string{"logic", "style"} {
 		redo := failure(CauseRedo)
-		redo.Failure.Findings = blob.Ref{Text: reviewer + " is wrong"}
+		redo.Failure.Findings = Ref{Text: reviewer + " is wrong"}
 		s.end(reviewer, redo)
 	}
 	again := s.flight("work")
-	want := []Finding{{"style", blob.Ref{Text: "style is wrong"}}, {"logic", blob.Ref{Text: "logic is wrong"}}}
+	want := []Finding{{"style", Ref{Text: "style is wrong"}}, {"logic", Ref{Text: "logic is wrong"}}}
 	if again.Round != 2 || !again.Forced || !slices.Equal(again.Rework.Findings, want) || !strings.HasPrefix(again.Rework.Last.Text, "work:") {
 		t.Fatalf("round %d was told %+v", again.Round, again.Rework)
 	}

@@ -4,7 +4,6 @@ import (
 	"time"
 
 	"rein/internal/flow"
-	"rein/internal/journal/blob"
 	"rein/internal/meter"
 )
 
@@ -39,9 +38,9 @@ type Start struct {
 
 // Frame is what a flow, or one call of a sub-flow, was given.
 type Frame struct {
-	Task   blob.Ref `json:"task,omitzero"`
-	Inputs blob.Ref `json:"inputs,omitzero"`  // a JSON object
-	Origin string   `json:"origin,omitempty"` // the tree that it started from, when one was taken
+	Task   Ref    `json:"task,omitzero"`
+	Inputs Ref    `json:"inputs,omitzero"`  // a JSON object
+	Origin string `json:"origin,omitempty"` // the tree that it started from, when one was taken
 }
 
 // Finish ends a launch.
@@ -83,17 +82,17 @@ type Decide struct {
 	Path string `json:"path"`
 	// Asking is the Wait.Asking that the person saw, so that a late or repeated
 	// answer cannot settle a later question.
-	Asking  int      `json:"asking"`
-	Approve bool     `json:"approve"`
-	Choice  string   `json:"choice,omitempty"`
-	Note    blob.Ref `json:"note,omitzero"`
-	By      string   `json:"by,omitempty"`
+	Asking  int    `json:"asking"`
+	Approve bool   `json:"approve"`
+	Choice  string `json:"choice,omitempty"`
+	Note    Ref    `json:"note,omitzero"`
+	By      string `json:"by,omitempty"`
 }
 
 // Signal raises a named event from outside the run.
 type Signal struct {
-	Name string   `json:"name"`
-	Data blob.Ref `json:"data,omitzero"`
+	Name string `json:"name"`
+	Data Ref    `json:"data,omitzero"`
 }
 
 // Stop ends a run early, for CauseCancelled or CauseInterrupted.
@@ -122,9 +121,9 @@ type Resume struct {
 
 // Edit is a step's output as a person wrote it.
 type Edit struct {
-	Path    string   `json:"path"`
-	Text    blob.Ref `json:"text,omitzero"`
-	Fields  blob.Ref `json:"fields,omitzero"`
-	Items   blob.Ref `json:"items,omitzero"` // of a step that has items
-	Outcome string   `json:"outcome,omitempty"`
+	Path    string `json:"path"`
+	Text    Ref    `json:"text,omitzero"`
+	Fields  Ref    `json:"fields,omitzero"`
+	Items   Ref    `json:"items,omitzero"` // of a step that has items
+	Outcome string `json:"outcome,omitempty"`
 }

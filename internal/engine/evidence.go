@@ -1,7 +1,5 @@
 package engine
 
-import "rein/internal/journal/blob"
-
 // inheritEvidence gives u what the tests showed in the last to end of the steps that lead
 // to it. An item, and the first step of a sub-flow, have that of the step above them.
 func (u *unit) inheritEvidence() {
@@ -9,7 +7,7 @@ func (u *unit) inheritEvidence() {
 		u.evidence = u.parent.evidence
 		return
 	}
-	u.evidence = blob.Ref{}
+	u.evidence = Ref{}
 	latest := -1
 	for _, e := range u.takenEdges() {
 		from := u.scope.unit(e.From)
@@ -20,7 +18,7 @@ func (u *unit) inheritEvidence() {
 }
 
 // evidencePassedOn is what the steps after u inherit. A step that runs no tests passes on what it was given.
-func (u *unit) evidencePassedOn() blob.Ref {
+func (u *unit) evidencePassedOn() Ref {
 	if u.output.Evidence.Len() > 0 {
 		return u.output.Evidence
 	}
@@ -28,7 +26,7 @@ func (u *unit) evidencePassedOn() blob.Ref {
 }
 
 // latestEvidence is what is known before u's own gates, which judge after its sub-flow has run.
-func (u *unit) latestEvidence() blob.Ref {
+func (u *unit) latestEvidence() Ref {
 	if u.child == nil {
 		return u.evidence
 	}
@@ -53,6 +51,6 @@ func (u *unit) wouldEndRun(why *Failure) bool {
 func (r *Run) askToOverrule(u *unit, why *Failure) {
 	r.await(u, Wait{
 		For: CauseTestChange, Question: "The tests no longer prove what they did. Allow this?",
-		Show: blob.Ref{Text: why.Message}, Objections: why.Objections,
+		Show: Ref{Text: why.Message}, Objections: why.Objections,
 	})
 }

@@ -5,11 +5,10 @@ import (
 	"testing"
 
 	"rein/internal/flow"
-	"rein/internal/journal/blob"
 )
 
 func showing(evidence string) Result {
-	return Result{Ending: EndDone, Output: Output{Evidence: blob.Ref{Text: evidence}}}
+	return Result{Ending: EndDone, Output: Output{Evidence: Ref{Text: evidence}}}
 }
 
 func objecting(objections ...string) Result {

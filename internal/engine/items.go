@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"rein/internal/flow"
-	"rein/internal/journal/blob"
 )
 
 // itemList is the state of a step's items.
@@ -17,7 +16,7 @@ type itemList struct {
 	merged int // those before this one are settled
 }
 
-func (r *Run) listItems(u *unit, values []blob.Ref) {
+func (r *Run) listItems(u *unit, values []Ref) {
 	u.items = make([]*unit, len(values))
 	for i, value := range values {
 		item := &unit{

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"rein/internal/flow"
-	"rein/internal/journal/blob"
 )
 
 func (r *Run) launch(u *unit) {
@@ -141,7 +140,7 @@ func (s *scope) lastThatRan() *unit {
 // mostEarlier bounds how far back a gate looks for something that a step said.
 const mostEarlier = 32
 
-func earlier(units []*unit) (texts []blob.Ref) {
+func earlier(units []*unit) (texts []Ref) {
 	for _, u := range slices.Backward(units) {
 		if len(texts) == mostEarlier {
 			break

@@ -3,8 +3,6 @@ package engine
 import (
 	"encoding/json"
 	"time"
-
-	"rein/internal/journal/blob"
 )
 
 // Ending is how a launch ended.
@@ -24,14 +22,14 @@ const (
 
 // Result is what came of a launch.
 type Result struct {
-	Ending  Ending     `json:"ending"`
-	Output  Output     `json:"output,omitzero"`
-	Failure *Failure   `json:"failure,omitempty"`
-	Wait    *Wait      `json:"wait,omitempty"`
-	Items   []blob.Ref `json:"items,omitempty"` // JSON values
-	Frame   Frame      `json:"frame,omitzero"`
-	Emitted *Signal    `json:"emitted,omitempty"`
-	RedoTo  string     `json:"redo_to,omitempty"` // the id or role that a templated on_redo gave
+	Ending  Ending   `json:"ending"`
+	Output  Output   `json:"output,omitzero"`
+	Failure *Failure `json:"failure,omitempty"`
+	Wait    *Wait    `json:"wait,omitempty"`
+	Items   []Ref    `json:"items,omitempty"` // JSON values
+	Frame   Frame    `json:"frame,omitzero"`
+	Emitted *Signal  `json:"emitted,omitempty"`
+	RedoTo  string   `json:"redo_to,omitempty"` // the id or role that a templated on_redo gave
 
 	Lost   bool `json:"lost,omitempty"`   // EndCutOff: its process is gone, with all that it knew
 	Called bool `json:"called,omitempty"` // a model answered, or failed to
@@ -49,25 +47,25 @@ type Result struct {
 
 // Output is what a step offers to the steps after it.
 type Output struct {
-	Text         blob.Ref `json:"text,omitzero"`
-	Fields       blob.Ref `json:"fields,omitzero"`  // a JSON object
-	Items        blob.Ref `json:"items,omitzero"`   // a JSON list
-	Missing      blob.Ref `json:"missing,omitzero"` // the failed items that Text leaves out, and why
-	Outcome      string   `json:"outcome,omitempty"`
-	Conversation blob.Ref `json:"conversation,omitzero"`
-	Evidence     blob.Ref `json:"evidence,omitzero"` // what its tests showed
-	Judged       string   `json:"judged,omitempty"`  // the tree that its gate, review or approval saw
+	Text         Ref    `json:"text,omitzero"`
+	Fields       Ref    `json:"fields,omitzero"`  // a JSON object
+	Items        Ref    `json:"items,omitzero"`   // a JSON list
+	Missing      Ref    `json:"missing,omitzero"` // the failed items that Text leaves out, and why
+	Outcome      string `json:"outcome,omitempty"`
+	Conversation Ref    `json:"conversation,omitzero"`
+	Evidence     Ref    `json:"evidence,omitzero"` // what its tests showed
+	Judged       string `json:"judged,omitempty"`  // the tree that its gate, review or approval saw
 }
 
 // Failure is why a step or a run did not succeed.
 type Failure struct {
-	Cause    Cause    `json:"cause"`
-	Message  string   `json:"message"`
-	Path     string   `json:"path,omitempty"`     // where it began; the engine fills it in
-	Findings blob.Ref `json:"findings,omitzero"`  // for whoever redoes the work
-	Retry    bool     `json:"retry,omitempty"`    // another attempt might succeed
-	Own      bool     `json:"own,omitempty"`      // the fault is in its own answer, so no work is sent back
-	Worktree string   `json:"worktree,omitempty"` // the step's worktree in which it happened, if any
+	Cause    Cause  `json:"cause"`
+	Message  string `json:"message"`
+	Path     string `json:"path,omitempty"`     // where it began; the engine fills it in
+	Findings Ref    `json:"findings,omitzero"`  // for whoever redoes the work
+	Retry    bool   `json:"retry,omitempty"`    // another attempt might succeed
+	Own      bool   `json:"own,omitempty"`      // the fault is in its own answer, so no work is sent back
+	Worktree string `json:"worktree,omitempty"` // the step's worktree in which it happened, if any
 	// Objections is set when a person may overrule the failure.
 	Objections []string `json:"objections,omitempty"`
 	// RetryAfter is the least wait before that attempt.
@@ -128,7 +126,7 @@ type Wait struct {
 	For      Cause     `json:"for"`
 	Question string    `json:"question,omitempty"`
 	Notice   string    `json:"notice,omitempty"` // why it is asked again
-	Show     blob.Ref  `json:"show,omitzero"`    // what a person needs in order to answer
+	Show     Ref       `json:"show,omitzero"`    // what a person needs in order to answer
 	Event    string    `json:"event,omitempty"`
 	Until    time.Time `json:"until,omitzero"`   // when it ends by itself
 	Asking   int       `json:"asking,omitempty"` // counts the run's waits; the engine fills it in

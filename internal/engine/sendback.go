@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"rein/internal/flow"
-	"rein/internal/journal/blob"
 )
 
 // objection is one reason to send work back.
@@ -82,11 +81,11 @@ func (r *Run) sendBack(o objection) {
 	r.reworks = append(r.reworks, merged)
 }
 
-func (o objection) findings() blob.Ref {
+func (o objection) findings() Ref {
 	if o.why.Findings.Len() > 0 {
 		return o.why.Findings
 	}
-	return blob.Ref{Text: o.why.Message}
+	return Ref{Text: o.why.Message}
 }
 
 // redoTarget finds u or a step upstream of it by id, or else the nearest by role.

@@ -2,13 +2,11 @@ package engine
 
 import (
 	"fmt"
-
-	"rein/internal/journal/blob"
 )
 
 // signal is an event that has been raised. It stays so, for a wait that begins later.
 type signal struct {
-	data blob.Ref
+	data Ref
 	by   string // the path of the step that raised it; empty for a person
 }
 

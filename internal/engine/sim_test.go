@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"rein/internal/flow"
-	"rein/internal/journal/blob"
 	"rein/internal/meter"
 )
 
@@ -134,13 +133,13 @@ func (s *sim) answer(l *Launch, step *flow.Step) Result {
 	for _, source := range slices.Concat(l.Input, l.Parts) {
 		fmt.Fprint(digest, source.ID, source.Status, source.Output.Text.Text)
 	}
-	output := Output{Text: blob.Ref{Text: fmt.Sprintf("%s:%x", l.Path, digest.Sum32())}}
+	output := Output{Text: Ref{Text: fmt.Sprintf("%s:%x", l.Path, digest.Sum32())}}
 	switch {
 	case l.Phase == PhaseConfirm || l.Phase == PhaseRegate:
 		return Result{Ending: EndDone, Output: l.Prior}
 	case l.Phase != PhaseDo:
 	case step.HasItems() && l.Item == nil:
-		return Result{Ending: EndListed, Items: make([]blob.Ref, len(step.Each.Source))}
+		return Result{Ending: EndListed, Items: make([]Ref, len(step.Each.Source))}
 	case step.Kind == flow.KindFlow:
 		return Result{Ending: EndEntered}
 	case step.Kind == flow.KindApprove:

@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"rein/internal/flow"
-	"rein/internal/journal/blob"
 )
 
 // unit is one thing that can run: a step, one item of a step, or the run
@@ -29,7 +28,7 @@ type unit struct {
 	deadline time.Time
 	halt     *Failure // nothing new starts at or beneath it
 	child    *scope
-	evidence blob.Ref // what the tests showed in the steps before it
+	evidence Ref // what the tests showed in the steps before it
 
 	schedule
 	tries
@@ -74,8 +73,8 @@ type tries struct {
 type memory struct {
 	turns     int
 	worktrees int
-	last      blob.Ref   // the latest text that it made
-	findings  []blob.Ref // what it has sent back
+	last      Ref   // the latest text that it made
+	findings  []Ref // what it has sent back
 }
 
 func (r *Run) remember(u *unit) *memory {

@@ -11,6 +11,7 @@ import (
 	"github.com/expr-lang/expr/parser"
 
 	"rein/internal/text/diag"
+	"rein/internal/text/limits"
 )
 
 // reading is a name in an expression with the constant keys that follow it. It
@@ -40,7 +41,7 @@ const idHint = `write steps["ID"].text for an id that has a hyphen or is a word 
 func (e *Expr) parse() *syntax {
 	s := &syntax{Expr: e}
 	if TooDeep(e.Source) {
-		s.problems.Add(diag.Errorf(e.Pos, "too_deep", "the expression nests more than %d deep", MaxNesting).WithHint("make it simpler"))
+		s.problems.Add(diag.Errorf(e.Pos, "too_deep", "the expression nests more than %d deep", limits.Nesting).WithHint("make it simpler"))
 		return s
 	}
 	tree, err := parser.Parse(e.Source)
@@ -174,13 +175,13 @@ func (e *Expr) Refs() []Ref {
 }
 
 // TooDeep reports whether the brackets of an expression or a script nest past
-// MaxNesting. It does not know quotes, which only a contrived text could notice.
+// limits.Nesting. It does not know quotes, which only a contrived text could notice.
 func TooDeep(source string) bool {
 	depth := 0
 	for _, c := range []byte(source) {
 		switch c {
 		case '(', '[', '{':
-			if depth++; depth > MaxNesting {
+			if depth++; depth > limits.Nesting {
 				return true
 			}
 		case ')', ']', '}':

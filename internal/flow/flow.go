@@ -9,12 +9,12 @@ import (
 
 	"rein/internal/meter"
 	"rein/internal/text/diag"
+	"rein/internal/text/limits"
 )
 
-// Limits on input. Past one of them a flow is refused by name. The limit on size is textfile.MaxSize.
+// Limits on input. Past one of them a flow is refused by name. The others are textfile.MaxSize and limits.Nesting.
 const (
-	MaxNesting      = 100
-	MaxSteps        = 100_000 // also the most items of one step
+	MaxSteps        = limits.Steps // also the most items of one step
 	MaxSubflowDepth = 16
 )
 

@@ -7,21 +7,14 @@ import (
 	"errors"
 
 	"rein/internal/engine"
-	"rein/internal/meter"
+	"rein/internal/step"
 )
 
 // Steps does the launches. It is safe for concurrent use.
 type Steps interface {
 	// Do returns when all that the launch started has ended. When ctx is
 	// cancelled it stops the work and reports it as cut off.
-	Do(ctx context.Context, launch *engine.Launch, link Link) engine.Result
-}
-
-// Link is a running step's line to the engine.
-type Link interface {
-	meter.Account
-	// Note returns when the note is durable.
-	Note(ctx context.Context, key, value string) error
+	Do(ctx context.Context, launch *engine.Launch, link step.Link) engine.Result
 }
 
 // ErrAborted is the cause of a launch's context when the engine has stopped it.

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"rein/internal/flow"
+	"rein/internal/format/folder"
 	"rein/internal/meter"
 	"rein/internal/provider"
 	"rein/internal/sys/paths"
@@ -192,7 +193,7 @@ func (r *reader) media(n *yamlnode.Node) {
 // dollars refuses zero, which would be taken for not set.
 func (r *reader) dollars(n *yamlnode.Node) meter.Money {
 	before := len(r.Problems)
-	amount := r.Money(n)
+	amount := folder.ReadMoney(&r.Reader, n)
 	if amount == 0 && len(r.Problems) == before {
 		r.Mismatch(n, "more than zero", "give an amount such as 1.50, or remove the key")
 	}

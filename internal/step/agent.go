@@ -14,7 +14,6 @@ import (
 	"rein/internal/flow"
 	"rein/internal/meter"
 	"rein/internal/provider"
-	"rein/internal/run/record"
 	"rein/internal/step/gate"
 	"rein/internal/step/roster"
 )
@@ -171,7 +170,7 @@ func (j *job) explain(err error, couldWrite bool) error {
 }
 
 func (j *job) recordGrant(grant provider.Grant, reply provider.Reply, acts bool) {
-	noted := &record.Grant{
+	noted := &Grant{
 		Tools: grant.Tools, ReadOnly: grant.ReadOnly, Writes: grant.Writes, Protect: grant.Protect, Allow: grant.Allow,
 		Enforced: len(reply.EnforcedBy) > 0, EnforcedBy: append([]string{}, reply.EnforcedBy...), CheckedBy: []string{},
 	}
@@ -220,7 +219,7 @@ func (j *job) request(ctx context.Context, choice roster.Choice) (*provider.Requ
 		return nil, err
 	}
 	j.detail.Provider, j.detail.Billing = choice.Name, j.Billing[choice.Provider]
-	j.detail.Model = &record.ModelChoice{ID: choice.Model, Asked: choice.Asked, From: choice.From}
+	j.detail.Model = &ModelChoice{ID: choice.Model, Asked: choice.Asked, From: choice.From}
 	return request, j.compose(ctx, choice, request)
 }
 

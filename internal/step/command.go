@@ -15,7 +15,6 @@ import (
 	"rein/internal/flow/shell"
 	"rein/internal/git/provision"
 	"rein/internal/git/repo"
-	"rein/internal/journal/blob"
 	"rein/internal/sys/environ"
 	"rein/internal/sys/proc"
 )
@@ -119,12 +118,12 @@ func (j *job) lackTool(name string) (err error) {
 	return err
 }
 
-func (j *job) stdin() (blob.Ref, error) {
+func (j *job) stdin() (engine.Ref, error) {
 	if j.step.Run.Stdin == nil {
 		return j.input()
 	}
 	text, err := j.values.render(*j.step.Run.Stdin)
-	return blob.Ref{Text: text}, err
+	return engine.Ref{Text: text}, err
 }
 
 func (j *job) commandFor(ctx context.Context, prepared *shell.Prepared) (command proc.Command, err error) {

@@ -10,7 +10,6 @@ import (
 
 	"rein/internal/engine"
 	"rein/internal/flow"
-	"rein/internal/journal/blob"
 	"rein/internal/provider"
 	"rein/internal/step/prompt"
 	"rein/internal/step/roster"
@@ -75,7 +74,7 @@ func stateOf(stored, name string) json.RawMessage {
 	return c.State
 }
 
-func (j *job) storedState(ref blob.Ref, name string) (json.RawMessage, error) {
+func (j *job) storedState(ref engine.Ref, name string) (json.RawMessage, error) {
 	stored, err := j.Blobs.Read(ref)
 	return stateOf(stored, name), err
 }
@@ -115,7 +114,7 @@ func (r *reader) keep(text string, err error) string {
 	return text
 }
 
-func (r *reader) text(ref blob.Ref) string      { return r.keep(r.Blobs.Read(ref)) }
+func (r *reader) text(ref engine.Ref) string    { return r.keep(r.Blobs.Read(ref)) }
 func (r *reader) filled(t flow.Template) string { return r.keep(r.values.render(t)) }
 
 func (j *job) parts(ctx context.Context, grant provider.Grant) (prompt.Parts, error) {

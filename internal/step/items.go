@@ -11,7 +11,6 @@ import (
 
 	"rein/internal/engine"
 	"rein/internal/flow"
-	"rein/internal/journal/blob"
 )
 
 func readsItem(refs []flow.Ref) bool {
@@ -26,7 +25,7 @@ func (j *job) listItems() error {
 	if len(items) > flow.MaxSteps {
 		return fmt.Errorf("it has %d items, and the limit is %d", len(items), flow.MaxSteps)
 	}
-	j.result.Ending, j.result.Items = engine.EndListed, make([]blob.Ref, len(items))
+	j.result.Ending, j.result.Items = engine.EndListed, make([]engine.Ref, len(items))
 	for i, item := range items {
 		value, err := json.Marshal(item)
 		if err != nil {

@@ -11,7 +11,6 @@ import (
 
 	"rein/internal/engine"
 	"rein/internal/flow"
-	"rein/internal/journal/blob"
 	"rein/internal/step/gate"
 	"rein/internal/step/risk"
 )
@@ -140,7 +139,7 @@ func (j *job) gateFailure() error {
 	return nil
 }
 
-func (j *job) subject(ctx context.Context, v values, earlier []blob.Ref) (*gate.Subject, error) {
+func (j *job) subject(ctx context.Context, v values, earlier []engine.Ref) (*gate.Subject, error) {
 	folder, err := j.folder(ctx)
 	if err != nil {
 		return nil, err
@@ -177,7 +176,7 @@ func (j *job) subject(ctx context.Context, v values, earlier []blob.Ref) (*gate.
 }
 
 // scratchCopy gives a gate's command a file that it cannot damage the record through.
-func (j *job) scratchCopy(text blob.Ref) (string, error) {
+func (j *job) scratchCopy(text engine.Ref) (string, error) {
 	file, err := os.CreateTemp("", "rein-output-*.md")
 	if err != nil {
 		return "", err
@@ -219,14 +218,14 @@ func (j *job) readVerdict() error {
 	switch {
 	case !isBlank(body):
 	case len(j.step.Output) > 0: // the work's own JSON must not be taken for the review's
-		j.result.Output.Text = blob.Ref{Text: "{}"}
+		j.result.Output.Text = engine.Ref{Text: "{}"}
 	default:
 		j.passReviewedTextOn()
 	}
 	return nil
 }
 
-func (j *job) sendBack(findings blob.Ref) error {
+func (j *job) sendBack(findings engine.Ref) error {
 	// Beside a redo, fields are owed only if they say where the work goes.
 	if err := j.readFields(); err != nil && j.step.RedoReadsOwnFields() {
 		return err
@@ -246,16 +245,16 @@ func (j *job) passReviewedTextOn() {
 	}
 }
 
-func (j *job) after(text blob.Ref, offset int) (blob.Ref, error) {
+func (j *job) after(text engine.Ref, offset int) (engine.Ref, error) {
 	r, err := j.Blobs.Open(text)
 	if err != nil {
-		return blob.Ref{}, err
+		return engine.Ref{}, err
 	}
 	defer r.Close()
 	if _, err := io.CopyN(io.Discard, r, int64(offset)); err != nil {
-		return blob.Ref{}, err
+		return engine.Ref{}, err
 	}
 	return j.Blobs.Copy(r)
 }
 
-func isBlank(text blob.Ref) bool { return text.Hash == "" && strings.TrimSpace(text.Text) == "" }
+func isBlank(text engine.Ref) bool { return text.Hash == "" && strings.TrimSpace(text.Text) == "" }

@@ -11,9 +11,7 @@ import (
 
 	"rein/internal/engine"
 	"rein/internal/flow"
-	"rein/internal/journal/blob"
 	"rein/internal/meter"
-	"rein/internal/run/record"
 	"rein/internal/step/media"
 )
 
@@ -22,10 +20,10 @@ const noteTask = "media task"
 
 // mediaTask is what a vendor was asked for. It has no id until the vendor has answered.
 type mediaTask struct {
-	Driver string   `json:"driver"`
-	Model  string   `json:"model,omitempty"`
-	Prompt blob.Ref `json:"prompt"`
-	ID     string   `json:"id,omitempty"`
+	Driver string     `json:"driver"`
+	Model  string     `json:"model,omitempty"`
+	Prompt engine.Ref `json:"prompt"`
+	ID     string     `json:"id,omitempty"`
 }
 
 // making is one attempt at a media step.
@@ -61,7 +59,7 @@ func (j *job) makeMedia(ctx context.Context) error {
 		return err
 	}
 	delete(j.notes, noteTask)
-	j.result.Output.Text = blob.Ref{Text: path}
+	j.result.Output.Text = engine.Ref{Text: path}
 	j.result.Output.Fields, err = j.Blobs.PutJSON(map[string]string{flow.FilePath: path, flow.MediaPrompt: m.request.Prompt})
 	return err
 }
@@ -84,14 +82,14 @@ func (m *making) choose() (err error) {
 	}
 	m.task.Driver = m.driver.Info().Slug
 	m.detail.Provider, m.detail.Prompt = m.task.Driver, m.task.Prompt
-	m.detail.Model = &record.ModelChoice{ID: m.task.Model, Asked: m.step.Media.Model}
+	m.detail.Model = &ModelChoice{ID: m.task.Model, Asked: m.step.Media.Model}
 	return nil
 }
 
-func (j *job) mediaPrompt() (blob.Ref, error) {
+func (j *job) mediaPrompt() (engine.Ref, error) {
 	text, err := j.values.render(j.step.Media.Ask)
 	if j.step.Media.Ask.Empty() {
-		var input blob.Ref
+		var input engine.Ref
 		if input, err = j.input(); err == nil {
 			text, err = j.Blobs.Read(input)
 		}
@@ -100,7 +98,7 @@ func (j *job) mediaPrompt() (blob.Ref, error) {
 		err = errors.New("its prompt is empty; give the step an ask, or put it after a step that has text")
 	}
 	if err != nil {
-		return blob.Ref{}, err
+		return engine.Ref{}, err
 	}
 	return j.store(text)
 }

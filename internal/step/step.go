@@ -14,11 +14,9 @@ import (
 	"rein/internal/engine"
 	"rein/internal/flow"
 	"rein/internal/git/repo"
-	"rein/internal/host"
 	"rein/internal/journal/blob"
 	"rein/internal/meter"
 	"rein/internal/provider"
-	"rein/internal/run/record"
 	"rein/internal/step/media"
 	"rein/internal/step/risk"
 	"rein/internal/step/roster"
@@ -74,6 +72,13 @@ type Folders interface {
 	MergeBack(ctx context.Context, chain []string, message string, watched ...string) error
 }
 
+// Link is a running step's line to the engine.
+type Link interface {
+	meter.Account
+	// Note returns when the note is durable.
+	Note(ctx context.Context, key, value string) error
+}
+
 // Watcher follows the steps as they work. Secrets are already removed.
 type Watcher interface {
 	Prompted(launch *engine.Launch, prompt string)
@@ -86,13 +91,13 @@ type Watcher interface {
 type job struct {
 	*Runner
 	launch  *engine.Launch
-	link    host.Link
+	link    Link
 	folders launchFolders
 	values  values
 	step    *flow.Step // nil for the run itself
 
 	result  engine.Result
-	detail  record.Detail
+	detail  Detail
 	tests   testState
 	scratch []string // temporary files and folders
 
@@ -101,12 +106,12 @@ type job struct {
 }
 
 // Do implements host.Steps.
-func (r *Runner) Do(ctx context.Context, launch *engine.Launch, link host.Link) engine.Result {
+func (r *Runner) Do(ctx context.Context, launch *engine.Launch, link Link) engine.Result {
 	return r.DoIn(ctx, r.Folders, launch, link)
 }
 
 // DoIn is Do with folders of the launch's own.
-func (r *Runner) DoIn(ctx context.Context, folders Folders, launch *engine.Launch, link host.Link) engine.Result {
+func (r *Runner) DoIn(ctx context.Context, folders Folders, launch *engine.Launch, link Link) engine.Result {
 	j := &job{Runner: r, folders: launchFolders{Folders: folders, watched: r.Flow.Watched()}, launch: launch, link: link, notes: map[string]string{}}
 	j.values = values{job: j, ctx: ctx, flow: r.flowAt(launch.Flow), frame: launch.Frame, reads: launch.Reads}
 	maps.Copy(j.notes, launch.Notes)

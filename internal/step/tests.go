@@ -12,7 +12,6 @@ import (
 
 	"rein/internal/engine"
 	"rein/internal/flow"
-	"rein/internal/journal/blob"
 	"rein/internal/suite/evidence"
 )
 
@@ -22,7 +21,7 @@ const noteBegan = "began"
 // testState is what one launch knows of the project's tests.
 type testState struct {
 	earlier    *evidence.Evidence // of the steps before it, or of the start; nil if there is none
-	own        blob.Ref           // the evidence that it passes on, if it ran tests
+	own        engine.Ref         // the evidence that it passes on, if it ran tests
 	objections []string           // of its gate, which a person may overrule
 }
 

@@ -9,24 +9,23 @@ import (
 	"sync"
 
 	"rein/internal/engine"
-	"rein/internal/journal/blob"
 )
 
 // textOf is what a step passes to the next: its text, or why it failed if it has none.
-func textOf(source engine.Source) blob.Ref {
+func textOf(source engine.Source) engine.Ref {
 	if source.Output.Text.Len() == 0 && source.Problem != "" {
-		return blob.Ref{Text: source.Problem}
+		return engine.Ref{Text: source.Problem}
 	}
 	return source.Output.Text
 }
 
 // input is the text of the steps that this one needs. An item of a fanout has
 // only its own line.
-func (j *job) input() (blob.Ref, error) {
+func (j *job) input() (engine.Ref, error) {
 	if j.step.Fanout && j.launch.Item != nil {
 		var line string
 		err := j.Blobs.ReadJSON(j.launch.Item.Value, &line)
-		return blob.Ref{Text: line}, err
+		return engine.Ref{Text: line}, err
 	}
 	return j.joined(j.launch.Input, func(engine.Source) string { return "" })
 }
@@ -37,7 +36,7 @@ func (j *job) passInputOn() (err error) {
 }
 
 // joined streams texts into one, with a blank line between them.
-func (j *job) joined(sources []engine.Source, heading func(engine.Source) string) (blob.Ref, error) {
+func (j *job) joined(sources []engine.Source, heading func(engine.Source) string) (engine.Ref, error) {
 	if len(sources) == 1 && heading(sources[0]) == "" {
 		return textOf(sources[0]), nil
 	}
@@ -49,10 +48,10 @@ func (j *job) joined(sources []engine.Source, heading func(engine.Source) string
 			continue
 		}
 		if err := out.begin(heading(source)); err != nil {
-			return blob.Ref{}, err
+			return engine.Ref{}, err
 		}
 		if err := j.Blobs.WriteTo(out, textOf(source)); err != nil {
-			return blob.Ref{}, err
+			return engine.Ref{}, err
 		}
 	}
 	return w.Commit()
@@ -81,7 +80,7 @@ func (p *paragraphs) begin(heading string) error {
 
 // capture stores what write produces, without its secrets, and copies that to
 // also. What was written is kept even when write fails.
-func (j *job) capture(also io.Writer, write func(io.Writer) error) (blob.Ref, error) {
+func (j *job) capture(also io.Writer, write func(io.Writer) error) (engine.Ref, error) {
 	w := j.Blobs.NewWriter()
 	defer w.Discard()
 	clean := j.Secrets.Writer(io.MultiWriter(w, also))
@@ -92,7 +91,7 @@ func (j *job) capture(also io.Writer, write func(io.Writer) error) (blob.Ref, er
 }
 
 // store keeps a text, without its secrets.
-func (j *job) store(text string) (blob.Ref, error) {
+func (j *job) store(text string) (engine.Ref, error) {
 	return j.capture(io.Discard, func(w io.Writer) error {
 		_, err := io.WriteString(w, text)
 		return err

@@ -194,7 +194,7 @@ func (v values) jsonOf(source engine.Source) (value any, err error) {
 	return value, nil
 }
 
-func readJSON(blobs *blob.Store, ref blob.Ref, id, part string) (value any, err error) {
+func readJSON(blobs *blob.Store, ref engine.Ref, id, part string) (value any, err error) {
 	if ref.Len() == 0 {
 		return nil, fmt.Errorf("step %s gave no %s", id, part)
 	}

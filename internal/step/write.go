@@ -13,10 +13,10 @@ import (
 	"strconv"
 	"strings"
 
+	"rein/internal/engine"
 	"rein/internal/flow"
-	"rein/internal/flow/shell"
-	"rein/internal/journal/blob"
 	"rein/internal/sys/paths"
+	"rein/internal/sys/proc"
 )
 
 // inside returns path relative to dir, which it must not leave.
@@ -83,7 +83,7 @@ func (j *job) writeFile(ctx context.Context) error {
 		if content.Text, err = j.values.render(*write.Content); err != nil {
 			return err
 		}
-		content = blob.Ref{Text: content.Text}
+		content = engine.Ref{Text: content.Text}
 	}
 	if err := j.refuseMarkers(path, content); err != nil {
 		return err
@@ -108,7 +108,7 @@ func (j *job) writeFile(ctx context.Context) error {
 
 // refuseMarkers keeps a marker from taking a secret's place in a file. The secret is
 // not put back: any text may hold a model's words, and a model could ask for one so.
-func (j *job) refuseMarkers(path string, content blob.Ref) error {
+func (j *job) refuseMarkers(path string, content engine.Ref) error {
 	text, err := j.Blobs.Open(content)
 	if err != nil {
 		return err
@@ -120,10 +120,10 @@ func (j *job) refuseMarkers(path string, content blob.Ref) error {
 	}
 	return fmt.Errorf("%s was not written: the text has [redacted %s] in place of a secret, since none passes between steps; "+
 		"have the step that makes the text save the file itself, or, to save the marker, use a run step with `cat > %s`",
-		path, name, shell.Quote(path))
+		path, name, proc.Quote(path))
 }
 
-func (j *job) replace(root *os.Root, name string, content blob.Ref) error {
+func (j *job) replace(root *os.Root, name string, content engine.Ref) error {
 	return replaceWith(root, name, func(w io.Writer) error { return j.Blobs.WriteTo(w, content) })
 }
 
@@ -156,7 +156,7 @@ func replaceWith(root *os.Root, name string, write func(io.Writer) error) error 
 const noteAppendedAt = "appended at"
 
 // appendTo appends once, even if rein is killed between the write and its record.
-func (j *job) appendTo(ctx context.Context, root *os.Root, name string, content blob.Ref) error {
+func (j *job) appendTo(ctx context.Context, root *os.Root, name string, content engine.Ref) error {
 	file, err := root.OpenFile(name, os.O_RDWR|os.O_CREATE|os.O_APPEND, 0o644)
 	if err != nil {
 		return err

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"rein/internal/flow/shell"
+	"rein/internal/sys/proc"
 )
 
 var (
@@ -30,7 +30,7 @@ func (p project) cmakeSuites() []Suite {
 			return ""
 		}
 		folder := p.buildFolder(dir)
-		build := shell.Quote(folder)
+		build := proc.Quote(folder)
 		configure := append([]string{"cmake -S . -B " + build}, p.cmakeSwitches(dir, folder)...)
 		return strings.Join(configure, " ") +
 			" && cmake --build " + build + ` --parallel "$(getconf _NPROCESSORS_ONLN)"` +

@@ -8,7 +8,7 @@ package suite
 import (
 	"time"
 
-	"rein/internal/flow/shell"
+	"rein/internal/sys/proc"
 )
 
 // Suite is one command that runs tests.
@@ -25,7 +25,7 @@ func (s Suite) String() string {
 	if s.Dir == "" {
 		return s.Command
 	}
-	return "(cd " + shell.Quote(s.Dir) + " && " + s.Command + ")"
+	return "(cd " + proc.Quote(s.Dir) + " && " + s.Command + ")"
 }
 
 // Toolchain is a language's family of runners.

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"rein/internal/flow/shell"
+	"rein/internal/sys/proc"
 	"rein/internal/work/contract"
 	"rein/internal/work/git"
 )
@@ -161,7 +161,7 @@ func (g *gating) commit(ctx context.Context) (faults []string) {
 		g.Commit.Committed, g.Commit.Commit = true, contract.Optional(commit.Hash)
 		if len(commit.undeclared) > 0 {
 			faults = append(faults, fmt.Sprintf("%s. Add it to the task's ## Files and keep the commit, or take that back with `git -C %s reset --soft %.12s`",
-				commit.overreach(g.Task), shell.Quote(commit.repository.Root), commit.Parents))
+				commit.overreach(g.Task), proc.Quote(commit.repository.Root), commit.Parents))
 		}
 	case err == nil:
 		g.Warnings = append(g.Warnings, "none of the task's files has changed, so there is no commit")

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"rein/internal/flow/shell"
+	"rein/internal/sys/proc"
 	"rein/internal/text/codeblock"
 	"rein/internal/text/textfile"
 	"rein/internal/work/contract"
@@ -64,7 +64,7 @@ func (l *loop) allCommands() (commands []string) {
 	for _, t := range l.item.tasks.Tasks {
 		own := t.Commands
 		if slices.ContainsFunc(own, contract.ChangesShell) {
-			own = []string{"sh -c " + shell.Quote("{ "+strings.Join(own, "\n} && { ")+"\n}")}
+			own = []string{"sh -c " + proc.Quote("{ "+strings.Join(own, "\n} && { ")+"\n}")}
 		}
 		for _, command := range own {
 			if !slices.Contains(commands, command) {

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"rein/internal/flow/shell"
 	"rein/internal/suite"
 	"rein/internal/suite/evidence"
 	"rein/internal/sys/proc"
@@ -51,7 +50,7 @@ func script(commands []string) string {
 		if i == len(commands)-1 {
 			out.WriteString("rein_last=1\n")
 		}
-		fmt.Fprintf(&out, "eval %s || { status=$?; printf 'failed: %%s\\n' %[1]s >&2; exit $status; }\n", shell.Quote(command))
+		fmt.Fprintf(&out, "eval %s || { status=$?; printf 'failed: %%s\\n' %[1]s >&2; exit $status; }\n", proc.Quote(command))
 	}
 	return out.String()
 }

@@ -11,7 +11,9 @@ import (
 	"strings"
 
 	"rein/internal/flow"
+	"rein/internal/sys/proc"
 	"rein/internal/text/diag"
+	"rein/internal/text/limits"
 )
 
 // Values travel in the environment until they fill this much of it, since Linux
@@ -55,7 +57,7 @@ func Prepare(cmd flow.Command, lookup flow.Lookup) (*Prepared, error) {
 		}
 	}
 	if p.valuesFile != "" {
-		text = ". " + Quote(p.valuesFile) + "; " + text // on the first line, so that line numbers hold
+		text = ". " + proc.Quote(p.valuesFile) + "; " + text // on the first line, so that line numbers hold
 	}
 	p.Argv = []string{s.shell, "-c", text}
 	return p, nil
@@ -71,22 +73,13 @@ func Check(cmd flow.Command) error {
 	}
 	s := newScript(cmd)
 	if flow.TooDeep(s.source) {
-		return diag.Errorf(cmd.Pos, "too_deep", "the script nests more than %d deep", flow.MaxNesting).WithHint("move it to a file, and run that")
+		return diag.Errorf(cmd.Pos, "too_deep", "the script nests more than %d deep", limits.Nesting).WithHint("move it to a file, and run that")
 	}
 	if len(s.holes) == 0 && len(grammars(s.shell)) == 0 {
 		return nil
 	}
 	_, err := s.rewrite()
 	return err
-}
-
-// Quote returns word as a person would type it at a shell.
-func Quote(word string) string {
-	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=.,/:@%"
-	if word != "" && word[0] != '=' && strings.Trim(word, plain) == "" { // zsh expands a leading "="
-		return word
-	}
-	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 }
 
 func prepareArgv(argv []flow.Template, lookup flow.Lookup) (*Prepared, error) {
@@ -118,7 +111,7 @@ func (p *Prepared) carry(refs []flow.Ref, lookup flow.Lookup) error {
 			room -= len(value)
 			p.Env = append(p.Env, variable(i)+"="+value)
 		default: // unset, in case an outer rein has exported the name
-			large = append(large, "unset ", variable(i), "; ", variable(i), "=", Quote(value), "\n")
+			large = append(large, "unset ", variable(i), "; ", variable(i), "=", proc.Quote(value), "\n")
 		}
 	}
 	if len(large) == 0 {

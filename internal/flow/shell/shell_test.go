@@ -12,6 +12,7 @@ import (
 
 	"rein/internal/flow"
 	"rein/internal/flow/shell"
+	"rein/internal/sys/proc"
 	"rein/internal/testkit"
 	"rein/internal/text/diag"
 )
@@ -180,7 +181,7 @@ func TestEachElementIsOneArgument(t *testing.T) {
 func TestQuote(t *testing.T) {
 	t.Parallel()
 	for word, want := range map[string]string{"": "''", "a/b-1.go": "a/b-1.go", "a b": "'a b'", "it's": `'it'\''s'`, "t[2]/r": "'t[2]/r'", "~": "'~'"} {
-		if got := shell.Quote(word); got != want {
+		if got := proc.Quote(word); got != want {
 			t.Errorf("%q: got %s, want %s", word, got, want)
 		}
 	}

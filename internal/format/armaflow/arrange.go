@@ -3,8 +3,8 @@ package armaflow
 import (
 	"slices"
 
-	"rein/internal/flow"
 	"rein/internal/text/diag"
+	"rein/internal/text/limits"
 )
 
 // vertex is a node with its edges and its place in the script.
@@ -41,7 +41,7 @@ func (w *writer) arrange(d Drawing) *scope {
 				v.sides[side] = &scope{owner: v, depth: v.scope.depth + 1}
 			}
 		}
-		if v.scope.depth > flow.MaxNesting {
+		if v.scope.depth > limits.Nesting {
 			w.refuse(v, "too_deep", "conditions go deeper here than the limit", "combine some with and")
 			return root
 		}

@@ -3,8 +3,8 @@ package armaflow
 import (
 	"slices"
 
-	"rein/internal/flow"
 	"rein/internal/text/diag"
+	"rein/internal/text/limits"
 )
 
 // block is a directive with what it encloses. An /elif is the only block in the
@@ -59,8 +59,8 @@ func (n *nester) until(depth int, stops ...string) (blocks []*block) {
 
 func (n *nester) fill(b *block, depth int) {
 	switch {
-	case depth > flow.MaxNesting:
-		n.problems.Add(diag.Errorf(b.pos, "too_deep", "blocks go deeper here than the limit of %d", flow.MaxNesting).WithHint("combine conditions with and"))
+	case depth > limits.Nesting:
+		n.problems.Add(diag.Errorf(b.pos, "too_deep", "blocks go deeper here than the limit of %d", limits.Nesting).WithHint("combine conditions with and"))
 		n.lines = nil
 	case b.verb == "parallel":
 		if b.body = n.until(depth, "end"); n.accept("end") == nil {

@@ -10,6 +10,7 @@ import (
 
 	"rein/internal/flow"
 	"rein/internal/text/diag"
+	"rein/internal/text/limits"
 )
 
 var (
@@ -71,7 +72,7 @@ func (t *test) single() string {
 	t.depth++
 	defer func() { t.depth-- }()
 	switch {
-	case t.depth > flow.MaxNesting:
+	case t.depth > limits.Nesting:
 		t.fail("the condition is nested too deeply")
 		return ""
 	case t.accept("not", "!") != "":

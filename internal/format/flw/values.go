@@ -4,9 +4,9 @@ import (
 	"strconv"
 	"strings"
 
-	"rein/internal/flow"
 	"rein/internal/text/diag"
 	"rein/internal/text/jsonnode"
+	"rein/internal/text/limits"
 )
 
 // first returns the value of the first of the keys that is set, or nil.
@@ -79,7 +79,7 @@ func settings(config *jsonnode.Node) map[string]any {
 	out := make(map[string]any, len(config.Members))
 	for _, m := range config.Members {
 		if !strings.HasPrefix(m.Key.Text, "_") {
-			merge(out, strings.SplitN(m.Key.Text, ".", flow.MaxNesting), m.Value.Value())
+			merge(out, strings.SplitN(m.Key.Text, ".", limits.Nesting), m.Value.Value())
 		}
 	}
 	return out

@@ -36,7 +36,8 @@ func aboveZero[T ~int64](r *reader, n *yamlnode.Node, read func(*yamlnode.Node) 
 }
 
 func (r *reader) maxCost(n *yamlnode.Node) meter.Money {
-	return aboveZero(r, n, r.Money, "every run has a cap: give the most that it may spend, such as 1.50")
+	read := func(n *yamlnode.Node) meter.Money { return ReadMoney(&r.Reader, n) }
+	return aboveZero(r, n, read, "every run has a cap: give the most that it may spend, such as 1.50")
 }
 
 func (r *reader) timeout(n *yamlnode.Node) time.Duration {
@@ -162,4 +163,9 @@ func layout(n *yamlnode.Node) string {
 		return text
 	}
 	return raw
+}
+
+// ReadMoney reads an amount of dollars.
+func ReadMoney(r *yamlnode.Reader, n *yamlnode.Node) meter.Money {
+	return yamlnode.Parsed(r, n, meter.ParseMoney, "an amount of US dollars, up to a million", "write a number such as 1.50")
 }

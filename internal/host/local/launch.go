@@ -9,7 +9,7 @@ import (
 	"rein/internal/meter"
 )
 
-// launch is one step in flight, and its host.Link.
+// launch is one step in flight, and its step.Link.
 type launch struct {
 	host  *Host
 	path  string

@@ -18,7 +18,7 @@ type line interface {
 	ask(ctx context.Context, r report) (engine.Grant, error)
 }
 
-// account is a step's host.Link on a worker. It asks the workflow for an allowance
+// account is a step's step.Link on a worker. It asks the workflow for an allowance
 // that covers several model requests, and reports their charges together, so that
 // a history does not grow with each request.
 type account struct {

@@ -11,7 +11,7 @@ import (
 
 	"rein/internal/engine"
 	"rein/internal/git/repo"
-	"rein/internal/host"
+	"rein/internal/step"
 )
 
 // The names that Temporal knows things by.
@@ -112,6 +112,6 @@ type report struct {
 // Site is a machine that does jobs. It is safe for concurrent use.
 type Site interface {
 	// Do reports any trouble as the job's failure. All that Done names is in the store.
-	Do(ctx context.Context, job Job, link host.Link) Done
+	Do(ctx context.Context, job Job, link step.Link) Done
 	Merge(ctx context.Context, merge Merge) (Merged, error)
 }

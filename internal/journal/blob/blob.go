@@ -11,21 +11,12 @@ import (
 	"path/filepath"
 	"strings"
 
+	"rein/internal/engine"
 	"rein/internal/text/textfile"
 )
 
 // inlineLimit spares most steps a file and a sync, and keeps events small.
 const inlineLimit = 1024
-
-// Ref names a text. The zero Ref is the empty text.
-type Ref struct {
-	Text string `json:"text,omitempty"`
-	Hash string `json:"hash,omitempty"` // SHA-256, when the text is a file
-	Size int64  `json:"size,omitempty"` // of that file
-}
-
-// Len is the length of the text in bytes.
-func (r Ref) Len() int64 { return int64(len(r.Text)) + r.Size }
 
 // Store is a folder of texts. It is safe for concurrent use.
 type Store struct {
@@ -33,29 +24,29 @@ type Store struct {
 }
 
 // Put stores a text.
-func (s *Store) Put(text string) (Ref, error) { return s.Copy(strings.NewReader(text)) }
+func (s *Store) Put(text string) (engine.Ref, error) { return s.Copy(strings.NewReader(text)) }
 
 // PutJSON stores a value as JSON.
-func (s *Store) PutJSON(value any) (Ref, error) {
+func (s *Store) PutJSON(value any) (engine.Ref, error) {
 	data, err := json.Marshal(value)
 	if err != nil {
-		return Ref{}, err
+		return engine.Ref{}, err
 	}
 	return s.Put(string(data))
 }
 
 // Copy stores all that r holds.
-func (s *Store) Copy(r io.Reader) (Ref, error) {
+func (s *Store) Copy(r io.Reader) (engine.Ref, error) {
 	w := s.NewWriter()
 	defer w.Discard()
 	if _, err := io.Copy(w, r); err != nil {
-		return Ref{}, err
+		return engine.Ref{}, err
 	}
 	return w.Commit()
 }
 
 // Open returns a reader of the text.
-func (s *Store) Open(ref Ref) (io.ReadCloser, error) {
+func (s *Store) Open(ref engine.Ref) (io.ReadCloser, error) {
 	if ref.Hash == "" {
 		return io.NopCloser(strings.NewReader(ref.Text)), nil
 	}
@@ -67,7 +58,7 @@ func (s *Store) Open(ref Ref) (io.ReadCloser, error) {
 }
 
 // WriteTo streams the text to w.
-func (s *Store) WriteTo(w io.Writer, ref Ref) error {
+func (s *Store) WriteTo(w io.Writer, ref engine.Ref) error {
 	r, err := s.Open(ref)
 	if err != nil {
 		return err
@@ -78,10 +69,10 @@ func (s *Store) WriteTo(w io.Writer, ref Ref) error {
 }
 
 // Read returns the whole text.
-func (s *Store) Read(ref Ref) (string, error) { return s.Head(ref, ref.Len()) }
+func (s *Store) Read(ref engine.Ref) (string, error) { return s.Head(ref, ref.Len()) }
 
 // Head returns at most the first n bytes of the text.
-func (s *Store) Head(ref Ref, n int64) (string, error) {
+func (s *Store) Head(ref engine.Ref, n int64) (string, error) {
 	n = min(n, ref.Len())
 	if ref.Hash == "" {
 		return ref.Text[:n], nil
@@ -99,8 +90,8 @@ func (s *Store) Head(ref Ref, n int64) (string, error) {
 	return text.String(), nil
 }
 
-// ReadJSON decodes a value stored by PutJSON. The zero Ref leaves it as it is.
-func (s *Store) ReadJSON(ref Ref, value any) error {
+// ReadJSON decodes a value stored by PutJSON. The zero engine.Ref leaves it as it is.
+func (s *Store) ReadJSON(ref engine.Ref, value any) error {
 	text, err := s.Read(ref)
 	if err != nil || text == "" {
 		return err
@@ -109,7 +100,7 @@ func (s *Store) ReadJSON(ref Ref, value any) error {
 }
 
 // File returns the path of a file that holds the text. It must not be changed.
-func (s *Store) File(ref Ref) (string, error) {
+func (s *Store) File(ref engine.Ref) (string, error) {
 	if ref.Hash != "" {
 		return filepath.Join(s.Dir, ref.Hash), nil
 	}

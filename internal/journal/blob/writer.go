@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"unicode/utf8"
 
+	"rein/internal/engine"
 	"rein/internal/text/textfile"
 )
 
@@ -55,20 +56,20 @@ func (w *Writer) spill() (err error) {
 }
 
 // Commit makes the text durable and returns its reference.
-func (w *Writer) Commit() (Ref, error) {
+func (w *Writer) Commit() (engine.Ref, error) {
 	// JSON would mangle bytes that are not UTF-8, so those go to a file.
 	if w.file == nil && utf8.Valid(w.short) {
-		return Ref{Text: string(w.short)}, nil
+		return engine.Ref{Text: string(w.short)}, nil
 	}
 	if err := w.spill(); err != nil {
-		return Ref{}, err
+		return engine.Ref{}, err
 	}
-	ref := Ref{Hash: hex.EncodeToString(w.hash.Sum(nil)), Size: w.size}
+	ref := engine.Ref{Hash: hex.EncodeToString(w.hash.Sum(nil)), Size: w.size}
 	if err := errors.Join(w.file.Chmod(0o400), w.file.Sync(), w.file.Close()); err != nil {
-		return Ref{}, storing(err)
+		return engine.Ref{}, storing(err)
 	}
 	if err := os.Rename(w.file.Name(), filepath.Join(w.dir, ref.Hash)); err != nil {
-		return Ref{}, storing(err)
+		return engine.Ref{}, storing(err)
 	}
 	w.file = nil
 	return ref, storing(textfile.SyncDir(w.dir))

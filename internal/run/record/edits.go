@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"rein/internal/engine"
-	"rein/internal/journal/blob"
 	"rein/internal/text/textfile"
 )
 
@@ -45,8 +44,8 @@ func (f *Folder) Edits(run *engine.Run) (edits []HandEdit, err error) {
 }
 
 // lastOutput finds, when it is asked, what rein itself last put in a step's file.
-func lastOutput(history []engine.Pass, path string) func() blob.Ref {
-	return func() (text blob.Ref) {
+func lastOutput(history []engine.Pass, path string) func() engine.Ref {
+	return func() (text engine.Ref) {
 		for _, p := range history {
 			if p.Path == path {
 				if output := passOf(p).output; output != nil {
@@ -58,7 +57,7 @@ func lastOutput(history []engine.Pass, path string) func() blob.Ref {
 	}
 }
 
-func (f *Folder) editOf(u engine.Unit, written func() blob.Ref) (*textfile.File, error) {
+func (f *Folder) editOf(u engine.Unit, written func() engine.Ref) (*textfile.File, error) {
 	path := filepath.Join(f.dir, OutputFile(u.Path))
 	// A file that is gone or empty is more likely an accident than an edit.
 	if info, err := os.Stat(path); err != nil || info.Size() == 0 || holds(path, u.Output.Text) || holds(path, written()) {
@@ -75,7 +74,7 @@ func (f *Folder) editOf(u engine.Unit, written func() blob.Ref) (*textfile.File,
 	return file, nil
 }
 
-func holds(path string, text blob.Ref) bool {
+func holds(path string, text engine.Ref) bool {
 	file, err := os.Open(path)
 	if err != nil {
 		return false

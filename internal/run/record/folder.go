@@ -134,7 +134,7 @@ func (f *Folder) writeFiles(p Pass) (err error) {
 }
 
 // put makes a file hold a text. An empty text has no file.
-func (f *Folder) put(name string, text blob.Ref) error {
+func (f *Folder) put(name string, text engine.Ref) error {
 	if text.Len() == 0 {
 		if err := os.Remove(filepath.Join(f.dir, name)); !errors.Is(err, fs.ErrNotExist) {
 			return err
@@ -167,7 +167,7 @@ func (f *Folder) create(name string) (*os.File, error) {
 
 // Prompted shows a prompt while its step still runs.
 func (f *Folder) Prompted(launch *engine.Launch, prompt string) {
-	if f.put(PassFile(launch.Pass, launch.Path, PromptSuffix), blob.Ref{Text: prompt}) == nil { // else it is tried again when the pass ends
+	if f.put(PassFile(launch.Pass, launch.Path, PromptSuffix), engine.Ref{Text: prompt}) == nil { // else it is tried again when the pass ends
 		f.prompted.Store(launch.Pass, true)
 	}
 }
@@ -206,7 +206,7 @@ func (f *Folder) ReplacedDir(launch *engine.Launch) string {
 }
 
 // Close waits until all is written. With a report, it also writes how the run stands.
-func (f *Folder) Close(report *Report, task blob.Ref) error {
+func (f *Folder) Close(report *Report, task engine.Ref) error {
 	close(f.queue)
 	err := <-f.written
 	for seq := range f.logs {
@@ -214,7 +214,7 @@ func (f *Folder) Close(report *Report, task blob.Ref) error {
 	}
 	if report != nil {
 		result := cmp.Or(report.Result, &Text{}).Ref
-		err = cmp.Or(err, f.put("task.md", task), f.put("result.md", result), f.put("why.md", blob.Ref{Text: report.why()}))
+		err = cmp.Or(err, f.put("task.md", task), f.put("result.md", result), f.put("why.md", engine.Ref{Text: report.why()}))
 	}
 	if err != nil {
 		return fmt.Errorf("the run's folder is incomplete, though the journal is whole: %w", err)

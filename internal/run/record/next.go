@@ -6,8 +6,8 @@ import (
 
 	"rein/internal/engine"
 	"rein/internal/flow"
-	"rein/internal/flow/shell"
 	"rein/internal/meter"
+	"rein/internal/sys/proc"
 )
 
 // Suggestion is something that a person can do next. Its command works as printed.
@@ -22,7 +22,7 @@ const mostSuggested = 5
 func (r *Report) suggest(to, verb string, args ...string) Suggestion {
 	words := []string{"rein", verb, r.ID}
 	for _, arg := range args {
-		words = append(words, shell.Quote(arg))
+		words = append(words, proc.Quote(arg))
 	}
 	return Suggestion{To: to, Command: strings.Join(words, " ")}
 }
@@ -45,10 +45,10 @@ func (r *Report) suggestions(run *engine.Run) []Suggestion {
 		next = append(next, r.suggest("go on", "resume"))
 	case engine.RunOK:
 		if r.Store != "" {
-			clone := "git clone --branch " + shell.Quote(*r.Branch) + " " + shell.Quote(r.Store) + " " + shell.Quote(r.ID)
+			clone := "git clone --branch " + proc.Quote(*r.Branch) + " " + proc.Quote(r.Store) + " " + proc.Quote(r.ID)
 			next = append(next, Suggestion{To: "take its work", Command: clone})
 		} else if r.Branch != nil {
-			next = append(next, Suggestion{To: "take its work", Command: "git -C " + shell.Quote(r.Checkout) + " merge " + shell.Quote(*r.Branch)})
+			next = append(next, Suggestion{To: "take its work", Command: "git -C " + proc.Quote(r.Checkout) + " merge " + proc.Quote(*r.Branch)})
 		}
 	}
 	return next

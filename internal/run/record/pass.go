@@ -9,9 +9,9 @@ import (
 
 	"rein/internal/engine"
 	"rein/internal/flow"
-	"rein/internal/journal/blob"
 	"rein/internal/meter"
 	"rein/internal/provider"
+	"rein/internal/step"
 	"rein/internal/step/gate"
 	"rein/internal/suite/evidence"
 )
@@ -52,26 +52,26 @@ type Pass struct {
 
 	SendsBack bool `json:"-"` // a command's exit is an objection, which its on_redo takes up
 
-	Prompt blob.Ref  `json:"-"`
-	Answer blob.Ref  `json:"-"`
-	output *blob.Ref // what the step now passes on, if this pass set that
+	Prompt engine.Ref  `json:"-"`
+	Answer engine.Ref  `json:"-"`
+	output *engine.Ref // what the step now passes on, if this pass set that
 }
 
 // Call is the part of a pass that is about a model.
 type Call struct {
-	Provider      *string       `json:"provider"`
-	Model         *string       `json:"model"` // the id that was sent
-	ModelReported *string       `json:"model_reported"`
-	ModelChoice   *ModelChoice  `json:"model_choice"`
-	Tokens        *Tokens       `json:"tokens"`
-	Priced        *meter.Money  `json:"priced"`  // by rein; null when the model has no price
-	Cost          *meter.Money  `json:"cost"`    // by the provider
-	Charged       meter.Money   `json:"charged"` // against the cap
-	Billing       string        `json:"billing,omitempty"`
-	HeldBy        provider.Hold `json:"held_by,omitempty"`
-	Session       *string       `json:"session"`
-	Grant         *Grant        `json:"grant"`
-	Denied        []string      `json:"denied,omitempty"`
+	Provider      *string           `json:"provider"`
+	Model         *string           `json:"model"` // the id that was sent
+	ModelReported *string           `json:"model_reported"`
+	ModelChoice   *step.ModelChoice `json:"model_choice"`
+	Tokens        *Tokens           `json:"tokens"`
+	Priced        *meter.Money      `json:"priced"`  // by rein; null when the model has no price
+	Cost          *meter.Money      `json:"cost"`    // by the provider
+	Charged       meter.Money       `json:"charged"` // against the cap
+	Billing       string            `json:"billing,omitempty"`
+	HeldBy        provider.Hold     `json:"held_by,omitempty"`
+	Session       *string           `json:"session"`
+	Grant         *step.Grant       `json:"grant"`
+	Denied        []string          `json:"denied,omitempty"`
 }
 
 // Tokens is what a pass used. Input includes the cache.
@@ -114,7 +114,7 @@ func noteworthy(p engine.Pass) bool {
 }
 
 func passOf(p engine.Pass) Pass {
-	d, result := DetailOf(p), p.Result
+	d, result := step.DetailOf(p), p.Result
 	pass := Pass{
 		Seq: p.Seq, Time: p.Started, Seconds: rounded(p.Ended.Sub(p.Started).Seconds()), Path: p.Path, Round: p.Round,
 		Phase: p.Phase, Outcome: result.Ending, Call: callOf(p, d), Gates: append([]gate.Result{}, d.Gates...),
@@ -188,7 +188,7 @@ func orNull(text string) *string {
 	return &text
 }
 
-func callOf(p engine.Pass, d Detail) Call {
+func callOf(p engine.Pass, d step.Detail) Call {
 	call := Call{Provider: orNull(d.Provider), ModelChoice: d.Model, Grant: d.Grant, Billing: d.Billing}
 	if d.Model != nil {
 		call.Model = orNull(d.Model.ID)

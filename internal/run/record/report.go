@@ -1,3 +1,6 @@
+// Package record tells people what a run did: as a report for the terminal, the
+// page and scripts, and as plain files in the run's folder. All of it is derived
+// from the journal, and can be made again.
 package record
 
 import (
@@ -9,6 +12,7 @@ import (
 	"rein/internal/flow"
 	"rein/internal/journal/blob"
 	"rein/internal/meter"
+	"rein/internal/step"
 	"rein/internal/step/gate"
 	"rein/internal/suite/evidence"
 )
@@ -113,7 +117,7 @@ func (r *Report) addSteps(run *engine.Run) {
 	}
 	for _, p := range run.Passes() {
 		seconds[p.Path] += p.Ended.Sub(p.Started).Seconds()
-		detail := DetailOf(p)
+		detail := step.DetailOf(p)
 		r.Spend.addReported(detail)
 		r.Tests = cmp.Or(detail.Tests, r.Tests)
 		if p.Phase == engine.PhaseAccept && p.Step.HasTestsGate() && r.Tests != nil {

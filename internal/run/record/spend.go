@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"rein/internal/meter"
+	"rein/internal/step"
 )
 
 // Spend is a sum of charges.
@@ -34,7 +35,7 @@ func (s *Spend) add(c meter.Charge) {
 	}
 }
 
-func (s *Spend) addReported(d Detail) {
+func (s *Spend) addReported(d step.Detail) {
 	s.ListPrice = s.ListPrice || d.Billing == "subscription"
 	if d.Reply != nil && d.Reply.Cost != nil {
 		s.ProviderUSD = new(*d.Reply.Cost + *cmp.Or(s.ProviderUSD, new(meter.Money)))

@@ -4,13 +4,14 @@ import (
 	"encoding/json"
 	"io"
 
+	"rein/internal/engine"
 	"rein/internal/journal/blob"
 )
 
 // Text is a stored text of any size. It is read only when it is shown.
 type Text struct {
 	Blobs *blob.Store
-	Ref   blob.Ref
+	Ref   engine.Ref
 }
 
 // Len is the length of the text in bytes.

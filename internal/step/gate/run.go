@@ -96,13 +96,13 @@ func describe(cmd flow.Command, argv []string, lookup flow.Lookup) string {
 	var words []string
 	if len(cmd.Argv) > 0 {
 		for _, arg := range argv {
-			words = append(words, shell.Quote(arg))
+			words = append(words, proc.Quote(arg))
 		}
 		return excerpt(strings.Join(words, " "))
 	}
 	script, _ := cmd.Script.Render(func(ref flow.Ref) (any, error) {
 		value, _ := lookup(ref) // Prepare has had every value that matters
-		return shell.Quote(flow.Format(value)), nil
+		return proc.Quote(flow.Format(value)), nil
 	})
 	if first, _, more := strings.Cut(strings.TrimSpace(script), "\n"); more {
 		return excerpt(first) + " ..."

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"rein/internal/flow"
 	"rein/internal/text/diag"
+	"rein/internal/text/limits"
 )
 
 const sample = "{\"é\": [1, \"a\\\"\\u00e9\", null],\n\t\"b\": {\"x\": true}, \"é\": -2.0e1}"
@@ -70,12 +70,12 @@ func TestRefusals(t *testing.T) {
 		{`[1}`, "syntax", "f:1:3: unexpected '}' in JSON (put a comma between items"},
 		{`[nil]`, "syntax", "f:1:3: unexpected 'i' in JSON (write a number"},
 		{`[True]`, "syntax", "f:1:2: unexpected 'T' in JSON (write a value"},
-		{nested(flow.MaxNesting), "", ""},
+		{nested(limits.Nesting), "", ""},
 		{`["` + nested(200) + `"]`, "", ""},
-		{nested(flow.MaxNesting + 1), "too_deep", "f:1:101: "},
+		{nested(limits.Nesting + 1), "too_deep", "f:1:101: "},
 		{strings.Repeat("[", 50_000), "too_deep", "f:1:101: "},
-		{steps(flow.MaxSteps), "", ""},
-		{steps(flow.MaxSteps + 1), "too_many_steps", "f:1:200011: "},
+		{steps(limits.Steps), "", ""},
+		{steps(limits.Steps + 1), "too_many_steps", "f:1:200011: "},
 	} {
 		kind := ""
 		root, problems := Parse("f", c.text, "steps")

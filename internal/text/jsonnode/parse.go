@@ -6,8 +6,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"rein/internal/flow"
 	"rein/internal/text/diag"
+	"rein/internal/text/limits"
 )
 
 // Parse reads text, as package textfile gives it, as the content of file. It
@@ -72,8 +72,8 @@ func (b *builder) children(n *Node, depth int, holdsSteps bool) {
 		} else {
 			n.Members = append(n.Members, Member{child, b.value(depth+1, depth == 0 && slices.Contains(b.stepKeys, child.Text))})
 		}
-		if holdsSteps && len(n.Items)+len(n.Members) > flow.MaxSteps {
-			b.refusal.Add(diag.Errorf(child.Pos, "too_many_steps", "the flow has more steps than the limit of %d", flow.MaxSteps).
+		if holdsSteps && len(n.Items)+len(n.Members) > limits.Steps {
+			b.refusal.Add(diag.Errorf(child.Pos, "too_many_steps", "the flow has more steps than the limit of %d", limits.Steps).
 				WithHint("split it into smaller flows"))
 		}
 	}

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"rein/internal/flow"
 	"rein/internal/text/diag"
+	"rein/internal/text/limits"
 )
 
 const whitespace = " \t\r\n"
@@ -24,9 +24,9 @@ func validate(start diag.Pos, text string) *diag.Problem {
 	}
 	open := unclosed(text[:valid])
 	switch {
-	case len(open) > flow.MaxNesting:
-		return new(diag.Errorf(start.After(text[:open[flow.MaxNesting]]), "too_deep",
-			"lists and objects nest deeper than the limit of %d", flow.MaxNesting).WithHint("flatten the structure"))
+	case len(open) > limits.Nesting:
+		return new(diag.Errorf(start.After(text[:open[limits.Nesting]]), "too_deep",
+			"lists and objects nest deeper than the limit of %d", limits.Nesting).WithHint("flatten the structure"))
 	case cause == "":
 		return nil
 	case valid == len(text):
@@ -41,7 +41,7 @@ func validate(start diag.Pos, text string) *diag.Problem {
 // or at the first point where they are too many.
 func unclosed(text string) []int {
 	var open []int
-	for at := 0; at < len(text) && len(open) <= flow.MaxNesting; at++ {
+	for at := 0; at < len(text) && len(open) <= limits.Nesting; at++ {
 		switch text[at] {
 		case '"':
 			at = stringEnd(text, at) - 1

@@ -4,7 +4,6 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"rein/internal/flow"
 	"rein/internal/text/diag"
 )
 
@@ -48,7 +47,7 @@ func (s *source) from(pos diag.Pos) string {
 // Locator gives the place in the file of each byte of a scalar's Text, through
 // quotes, escapes, folding and indentation. The nodes of a file share a cursor,
 // so it is not safe for concurrent use.
-func (n *Node) Locator() flow.Locator {
+func (n *Node) Locator() func(offset int) diag.Pos {
 	start := n.firstCharacter()
 	w, reached := start, 0
 	return func(offset int) diag.Pos {

@@ -7,8 +7,8 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"rein/internal/flow"
 	"rein/internal/text/diag"
+	"rein/internal/text/limits"
 	"rein/internal/text/textfile"
 )
 
@@ -83,7 +83,7 @@ func (b *builder) build(y *yaml.Node, depth int) built {
 		b.anchored[y] = nil
 	}
 	switch {
-	case b.refused || depth > flow.MaxNesting:
+	case b.refused || depth > limits.Nesting:
 	case y.Kind == yaml.AliasNode:
 		b.alias(y, &result)
 	case y.Kind == yaml.ScalarNode:
@@ -97,7 +97,7 @@ func (b *builder) build(y *yaml.Node, depth int) built {
 	if result.size = b.size - before; y.Anchor != "" {
 		b.anchored[y] = new(result)
 	}
-	if depth+result.height > flow.MaxNesting {
+	if depth+result.height > limits.Nesting {
 		b.refuse(tooDeep(b.pos(y)))
 	}
 	if b.size > textfile.MaxSize {
@@ -108,7 +108,7 @@ func (b *builder) build(y *yaml.Node, depth int) built {
 }
 
 func tooDeep(pos diag.Pos) diag.Problem {
-	return diag.Errorf(pos, "too_deep", "lists and maps nest deeper than the limit of %d", flow.MaxNesting).
+	return diag.Errorf(pos, "too_deep", "lists and maps nest deeper than the limit of %d", limits.Nesting).
 		WithHint("flatten the structure, or look for brackets that are never closed")
 }
 

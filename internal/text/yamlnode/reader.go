@@ -9,7 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"rein/internal/meter"
 	"rein/internal/text/diag"
 )
 
@@ -137,16 +136,16 @@ func seconds(text string) (float64, bool) {
 	return days*24*60*60 + rest.Seconds(), ok && err == nil
 }
 
-// Money reads an amount of dollars.
-func (r *Reader) Money(n *Node) meter.Money {
+// Parsed reads a scalar with parse. If that refuses it, the problem says what was wanted, and the hint.
+func Parsed[T any](r *Reader, n *Node, parse func(string) (T, error), wanted, hint string) (value T) {
 	if n == nil {
-		return 0
+		return value
 	}
-	money, err := meter.ParseMoney(n.Text)
+	value, err := parse(n.Text)
 	if err != nil {
-		r.Mismatch(n, "an amount of US dollars, up to a million", "write a number such as 1.50")
+		r.Mismatch(n, wanted, hint)
 	}
-	return money
+	return value
 }
 
 // Items reads a list. Any other value is a list of one.

@@ -7,8 +7,8 @@ import (
 	"os"
 	"path/filepath"
 
-	"rein/internal/flow/shell"
 	"rein/internal/sys/paths"
+	"rein/internal/sys/proc"
 )
 
 // Unfinished is the error of a repository that is in the middle of a git command.
@@ -17,7 +17,7 @@ type Unfinished struct{ Root, Command string }
 
 func (u *Unfinished) Error() string {
 	return fmt.Sprintf("a git %s is unfinished in %s, so no task can be committed: finish it with `git -C %s %[1]s --continue`, "+
-		"or give it up with `git -C %[3]s %[1]s --abort`", u.Command, u.Root, shell.Quote(u.Root))
+		"or give it up with `git -C %[3]s %[1]s --abort`", u.Command, u.Root, proc.Quote(u.Root))
 }
 
 // CheckIdle returns an *Unfinished during a merge, cherry-pick, revert, rebase or am.

@@ -9,8 +9,8 @@ import (
 	"github.com/VictoriaMetrics/metrics"
 
 	"rein/internal/engine"
-	"rein/internal/host"
 	"rein/internal/meter"
+	"rein/internal/step"
 )
 
 // Metrics counts what a worker does.
@@ -36,10 +36,10 @@ func (m *Metrics) ended(ending engine.Ending, began time.Time) {
 	m.set.GetOrCreatePrometheusHistogramExt("rein_step_seconds", []float64{0.1, 1, 10, 60, 300, 1800}).UpdateDuration(began)
 }
 
-func (m *Metrics) metered(link host.Link) host.Link { return &meteredLink{link, m.set} }
+func (m *Metrics) metered(link step.Link) step.Link { return &meteredLink{link, m.set} }
 
 type meteredLink struct {
-	host.Link
+	step.Link
 	set *metrics.Set
 }
 

@@ -11,7 +11,6 @@ import (
 
 	"rein/internal/engine"
 	"rein/internal/git/repo"
-	"rein/internal/host"
 	"rein/internal/host/temporal"
 	"rein/internal/step"
 )
@@ -32,7 +31,7 @@ type Site struct {
 }
 
 // Do implements temporal.Site.
-func (s *Site) Do(ctx context.Context, job temporal.Job, link host.Link) temporal.Done {
+func (s *Site) Do(ctx context.Context, job temporal.Job, link step.Link) temporal.Done {
 	began, log := time.Now(), s.Log.With("run", job.Spec.RunID, "step", job.Launch.Path, "phase", job.Launch.Phase)
 	log.Debug("step started")
 	s.Metrics.began()
@@ -52,7 +51,7 @@ func (s *Site) Do(ctx context.Context, job temporal.Job, link host.Link) tempora
 	return done
 }
 
-func (s *Site) do(ctx context.Context, job temporal.Job, link host.Link) (done temporal.Done, err error) {
+func (s *Site) do(ctx context.Context, job temporal.Job, link step.Link) (done temporal.Done, err error) {
 	g, err := s.admit(job.Spec)
 	if err != nil {
 		return done, err

@@ -76,7 +76,7 @@ func (s *Stores) Get(ctx context.Context, store, hash string) ([]byte, error) {
 	return content.Bytes(), err
 }
 
-// storedText matches a blob.Ref's hash in JSON. Inside a text its quotes would be escaped.
+// storedText matches a engine.Ref's hash in JSON. Inside a text its quotes would be escaped.
 var storedText = regexp.MustCompile(`[{,]"hash":"([0-9a-f]{64})"`)
 
 // textsIn lists the stored texts that a launch, a result or some events refer to.

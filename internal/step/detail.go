@@ -1,14 +1,10 @@
-// Package record tells people what a run did: as a report for the terminal, the
-// page and scripts, and as plain files in the run's folder. All of it is derived
-// from the journal, and can be made again.
-package record
+package step
 
 import (
 	"encoding/json"
 
 	"rein/internal/engine"
 	"rein/internal/flow"
-	"rein/internal/journal/blob"
 	"rein/internal/provider"
 	"rein/internal/step/gate"
 	"rein/internal/suite/evidence"
@@ -19,8 +15,8 @@ type Detail struct {
 	Provider string          `json:"provider,omitempty"`
 	Billing  string          `json:"billing,omitempty"`
 	Model    *ModelChoice    `json:"model,omitempty"`
-	Prompt   blob.Ref        `json:"prompt,omitzero"`
-	Answer   blob.Ref        `json:"answer,omitzero"` // as it was given, verdict line and all
+	Prompt   engine.Ref      `json:"prompt,omitzero"`
+	Answer   engine.Ref      `json:"answer,omitzero"` // as it was given, verdict line and all
 	Reply    *provider.Reply `json:"reply,omitempty"`
 	Grant    *Grant          `json:"grant,omitempty"`
 

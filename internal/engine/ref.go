@@ -1,0 +1,12 @@
+package engine
+
+// Ref names a text, which the engine never reads. A short one travels inside its Ref, and a
+// longer one is a file of the run's blob store. The zero Ref is the empty text.
+type Ref struct {
+	Text string `json:"text,omitempty"`
+	Hash string `json:"hash,omitempty"` // SHA-256, when the text is a file
+	Size int64  `json:"size,omitempty"` // of that file
+}
+
+// Len is the length of the text in bytes.
+func (r Ref) Len() int64 { return int64(len(r.Text)) + r.Size }

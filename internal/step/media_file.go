@@ -11,6 +11,8 @@ import (
 	"strings"
 	"unicode"
 
+	"rein/internal/sys/files"
+
 	"rein/internal/engine"
 	"rein/internal/step/media"
 )
@@ -112,7 +114,7 @@ func (m *making) keepCopy(file io.ReadSeeker, extension string) (string, error) 
 }
 
 func copyInto(root *os.Root, name string, content io.Reader) error {
-	return replaceWith(root, name, func(w io.Writer) error {
+	return files.ReplaceIn(root, name, files.Options{}, func(w io.Writer) error {
 		_, err := io.Copy(w, content)
 		return err
 	})

@@ -2,16 +2,16 @@ package step
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
+
+	"rein/internal/sys/files"
 
 	"rein/internal/engine"
 	"rein/internal/flow"
@@ -124,32 +124,7 @@ func (j *job) refuseMarkers(path string, content engine.Ref) error {
 }
 
 func (j *job) replace(root *os.Root, name string, content engine.Ref) error {
-	return replaceWith(root, name, func(w io.Writer) error { return j.Blobs.WriteTo(w, content) })
-}
-
-func replaceWith(root *os.Root, name string, write func(io.Writer) error) error {
-	mode := fs.FileMode(0o644)
-	old, err := root.Stat(name)
-	if err == nil {
-		mode = old.Mode().Perm()
-	} else if !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	temp := filepath.Join(filepath.Dir(name), ".saving-"+rand.Text())
-	file, err := root.OpenFile(temp, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
-	if err != nil {
-		return err
-	}
-	if old != nil {
-		_ = file.Chmod(mode) // undoes the umask, where the disk has modes at all
-	}
-	if err = errors.Join(write(file), file.Sync(), file.Close()); err == nil {
-		err = root.Rename(temp, name)
-	}
-	if err != nil {
-		_ = root.Remove(temp) // the first error is the one to report
-	}
-	return err
+	return files.ReplaceIn(root, name, files.Options{}, func(w io.Writer) error { return j.Blobs.WriteTo(w, content) })
 }
 
 // noteAppendedAt is the size that a file had before the step appended to it.

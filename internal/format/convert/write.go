@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 
+	"rein/internal/sys/files"
+
 	"rein/internal/text/textfile"
 )
 
@@ -37,7 +39,7 @@ func Write(parent string, folders []Folder) error {
 			return err
 		}
 	}
-	return textfile.SyncDir(parent)
+	return files.SyncDir(parent)
 }
 
 func stage(path, text string) error {

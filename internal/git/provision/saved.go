@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"syscall"
 
+	"rein/internal/sys/files"
+
 	"rein/internal/text/textfile"
 )
 
@@ -20,10 +22,7 @@ func Save(path string, value any) error { return encode(path, value, textfile.Re
 // would wait for all of that to reach the disk.
 func Jot(path string, value any) error {
 	return encode(path, value, func(path string, data []byte) error {
-		if err := os.WriteFile(path+".new", data, 0o600); err != nil {
-			return err
-		}
-		return os.Rename(path+".new", path)
+		return files.Replace(path, files.Options{Private: true, NoSync: true}, files.Bytes(data))
 	})
 }
 

@@ -1,34 +1,10 @@
 package repo
 
-import (
-	"errors"
-	"io"
-	"os"
-	"path/filepath"
-)
+import "rein/internal/sys/files"
 
-// writeAtomically does not sync: it is for files that can be made again.
+// rebuildable is how rein writes its own files here. They can all be made again, so none is synced.
+var rebuildable = files.Options{Private: true, NoSync: true}
+
 func writeAtomically(path string, data []byte) error {
-	return publish(path, func(w io.Writer) error {
-		_, err := w.Write(data)
-		return err
-	})
-}
-
-func publish(path string, write func(io.Writer) error) error {
-	dir := filepath.Dir(path)
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return err
-	}
-	temp, err := os.CreateTemp(dir, "tmp_obj_")
-	if err != nil {
-		return err
-	}
-	if err = errors.Join(write(temp), temp.Close()); err == nil {
-		err = os.Rename(temp.Name(), path)
-	}
-	if err != nil {
-		os.Remove(temp.Name())
-	}
-	return err
+	return files.Replace(path, rebuildable, files.Bytes(data))
 }

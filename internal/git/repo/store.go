@@ -17,6 +17,8 @@ import (
 	"strings"
 	"sync"
 
+	"rein/internal/sys/files"
+
 	"rein/internal/git/provision"
 	"rein/internal/sys/paths"
 )
@@ -111,7 +113,7 @@ func (s store) put(kind string, content io.ReaderAt, size int64) (objectID, erro
 	}
 	compressor := pool.Get().(*zlib.Writer)
 	defer pool.Put(compressor)
-	return id, publish(path, func(file io.Writer) error {
+	return id, files.Replace(path, rebuildable, func(file io.Writer) error {
 		buffer := bufio.NewWriter(file)
 		compressor.Reset(buffer)
 		written, err := encode(compressor, kind, content, size)

@@ -10,8 +10,9 @@ import (
 	"path/filepath"
 	"unicode/utf8"
 
+	"rein/internal/sys/files"
+
 	"rein/internal/engine"
-	"rein/internal/text/textfile"
 )
 
 // Writer takes a text in pieces, in bounded memory.
@@ -72,7 +73,7 @@ func (w *Writer) Commit() (engine.Ref, error) {
 		return engine.Ref{}, storing(err)
 	}
 	w.file = nil
-	return ref, storing(textfile.SyncDir(w.dir))
+	return ref, storing(files.SyncDir(w.dir))
 }
 
 // Discard drops a text that was not committed.

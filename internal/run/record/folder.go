@@ -12,6 +12,8 @@ import (
 	"path/filepath"
 	"sync"
 
+	"rein/internal/sys/files"
+
 	"rein/internal/engine"
 	"rein/internal/journal/blob"
 )
@@ -141,16 +143,13 @@ func (f *Folder) put(name string, text engine.Ref) error {
 		}
 		return nil
 	}
-	file, err := f.create(name + ".part")
-	if err != nil {
-		return err
+	if !filepath.IsLocal(name) {
+		return fmt.Errorf("%q cannot name a file in the run's folder", name)
 	}
 	// Half a file would be taken for a person's edit.
-	if err := cmp.Or(f.blobs.WriteTo(file, text), file.Close()); err != nil {
-		os.Remove(file.Name())
-		return err
-	}
-	return os.Rename(file.Name(), filepath.Join(f.dir, name))
+	return files.Replace(filepath.Join(f.dir, name), files.Options{NoSync: true}, func(w io.Writer) error {
+		return f.blobs.WriteTo(w, text)
+	})
 }
 
 func (f *Folder) create(name string) (*os.File, error) {

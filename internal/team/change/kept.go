@@ -10,8 +10,9 @@ import (
 	"slices"
 	"time"
 
+	"rein/internal/sys/files"
+
 	"rein/internal/sys/paths"
-	"rein/internal/text/textfile"
 )
 
 const keptFolder = ".rein-removed"
@@ -46,7 +47,7 @@ func (p Place) commit(set *Set) (id string, err error) {
 	if err := os.Rename(p.pending(), filepath.Join(shelf, id)); err != nil {
 		return "", err
 	}
-	if err := errors.Join(textfile.SyncDir(shelf), textfile.SyncDir(p.Dir)); err != nil {
+	if err := errors.Join(files.SyncDir(shelf), files.SyncDir(p.Dir)); err != nil {
 		return id, err
 	}
 	return id, dropEdited(filepath.Join(shelf, id), set.steps)

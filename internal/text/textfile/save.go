@@ -6,7 +6,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime"
+
+	"rein/internal/sys/files"
 )
 
 // ErrChanged is wrapped by the error of a Save that would overwrite someone else's edit.
@@ -46,47 +47,16 @@ func (f *File) Unchanged() error {
 // Replace writes a whole file durably, with its folders. A crash leaves the old
 // content or the new. A link is followed, and the file keeps its mode.
 func Replace(path string, data []byte) error {
-	return replace(path, data, func() error { return nil })
+	return replace(path, data, nil)
 }
 
 func replace(path string, data []byte, lastCheck func() error) error {
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target
 	}
-	mode := fs.FileMode(0o644)
-	if info, err := os.Stat(path); err == nil {
-		mode = info.Mode().Perm()
-	}
-	dir := filepath.Dir(path)
-	if err := os.MkdirAll(dir, 0o755); err != nil {
-		return err
-	}
-	temp, err := os.CreateTemp(dir, ".saving-*")
-	if err != nil {
+	err := files.Replace(path, files.Options{Check: lastCheck}, files.Bytes(data))
+	if err != nil && !errors.Is(err, ErrChanged) {
 		return fmt.Errorf("saving %s: %w", path, err)
 	}
-	defer os.Remove(temp.Name())
-	_, err = temp.Write(data)
-	if err := errors.Join(err, temp.Chmod(mode), temp.Sync(), temp.Close()); err != nil {
-		return fmt.Errorf("saving %s: %w", path, err)
-	}
-	if err := lastCheck(); err != nil {
-		return err
-	}
-	if err := os.Rename(temp.Name(), path); err != nil {
-		return err
-	}
-	return SyncDir(dir)
-}
-
-// SyncDir makes a rename or a new file in dir durable.
-func SyncDir(dir string) error {
-	if runtime.GOOS == "windows" {
-		return nil // it cannot sync a folder
-	}
-	d, err := os.Open(dir)
-	if err != nil {
-		return err
-	}
-	return errors.Join(d.Sync(), d.Close())
+	return err
 }

@@ -44,12 +44,9 @@ func (e *NotDue) Error() string {
 // Start checks a flow and records a new run of it, which Session.Drive then runs.
 // After an error nothing has been recorded or spent.
 func (a *App) Start(ctx context.Context, start Start) (*Session, error) {
-	var meanwhile sync.WaitGroup // opening and warming the journal each take as long as reading a flow
+	var meanwhile sync.WaitGroup // Opening the journal takes as long as reading a flow.
 	defer meanwhile.Wait()
-	meanwhile.Go(func() {
-		_, _ = a.Journal() // an error comes again when the journal is needed
-		journal.Warm()
-	})
+	meanwhile.Go(func() { _, _ = a.Journal() }) // An error comes again when the journal is needed.
 	s, err := a.setUpStart(&start)
 	if err != nil {
 		return nil, err

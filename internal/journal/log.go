@@ -25,10 +25,6 @@ type Log struct {
 	insert *sql.Stmt
 }
 
-// Warm does beforehand what would slow a process's first Append: encoding/json
-// studies a type when it first meets it.
-func Warm() { _, _ = json.Marshal(engine.Event{}) }
-
 // Create takes a new run, which is stored by the first Append.
 func (s *Store) Create(head Summary) (*Log, error) {
 	lock, err := s.lock(head.ID)

@@ -87,10 +87,6 @@ func (l *loader) parse(name string) *yamlnode.Node {
 		return nil
 	}
 	l.flow.Pos = diag.Pos{File: file.Path, Line: 1, Column: 1}
-	if yamlnode.CountItems(file.Text, "steps") > flow.MaxSteps {
-		l.add(tooManySteps(diag.Pos{File: file.Path}))
-		return nil
-	}
 	root, problems := yamlnode.Parse(file.Path, file.Text)
 	l.add(problems...)
 	return root

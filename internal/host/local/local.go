@@ -4,7 +4,6 @@ package local
 import (
 	"context"
 	"errors"
-	"runtime"
 	"sync"
 	"time"
 
@@ -55,7 +54,6 @@ func (h *Host) Drive(ctx context.Context, commands []engine.Command) error {
 	interrupt := ctx.Done()
 	for {
 		h.carryOut(stepCtx, commands)
-		runtime.Gosched() // steps start first, and are reported while their processes load
 		h.Observe(h.Run, commands)
 		if h.Run.Status() != engine.RunRunning {
 			return nil

@@ -81,7 +81,7 @@ var lineEndings = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 // Decode reads data as the content of the file at path.
 func Decode(path string, data []byte) (*File, error) {
 	f := &File{Path: path, Digest: Digest(data)}
-	f.mark, f.utf16 = detect(data)
+	f.mark, f.utf16 = readMark(data)
 	data = data[len(f.mark):]
 	if f.utf16 != nil {
 		if len(data)%2 != 0 {
@@ -103,8 +103,8 @@ func Decode(path string, data []byte) (*File, error) {
 	return f, nil
 }
 
-// detect tells UTF-16 by its mark, or else by the zero half of a first ASCII character.
-func detect(data []byte) (mark string, utf16 encoding.Encoding) {
+// readMark returns the byte order mark that data starts with, and the UTF-16 that it stands for.
+func readMark(data []byte) (mark string, utf16 encoding.Encoding) {
 	little := unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)
 	big := unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
 	switch {
@@ -114,10 +114,6 @@ func detect(data []byte) (mark string, utf16 encoding.Encoding) {
 		return "\xff\xfe", little
 	case bytes.HasPrefix(data, []byte("\xfe\xff")):
 		return "\xfe\xff", big
-	case len(data) >= 2 && data[0] != 0 && data[1] == 0:
-		return "", little
-	case len(data) >= 2 && data[0] == 0 && data[1] != 0:
-		return "", big
 	default:
 		return "", nil
 	}

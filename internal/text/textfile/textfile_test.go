@@ -21,7 +21,7 @@ func TestAFileIsSavedAsItWasKept(t *testing.T) {
 		{"CR", "a\ré\r", "a\rb\ré\r"},
 		{"mixed endings", "a\r\né\n", "a\r\nb\r\né\n"},
 		{"UTF-16LE", "\xff\xfea\x00\n\x00\xe9\x00\n\x00", "\xff\xfea\x00\n\x00b\x00\n\x00\xe9\x00\n\x00"},
-		{"UTF-16BE with no mark", "\x00a\x00\n\x00\xe9\x00\n", "\x00a\x00\n\x00b\x00\n\x00\xe9\x00\n"},
+		{"UTF-16BE", "\xfe\xff\x00a\x00\n\x00\xe9\x00\n", "\xfe\xff\x00a\x00\n\x00b\x00\n\x00\xe9\x00\n"},
 	} {
 		path := filepath.Join(testkit.Folder(t, map[string]string{"my fïle": c.before}), "my fïle")
 		f, err := textfile.Read(path)

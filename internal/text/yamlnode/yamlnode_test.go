@@ -65,16 +65,3 @@ func TestDuration(t *testing.T) {
 		}
 	}
 }
-
-func TestCountItems(t *testing.T) {
-	t.Parallel()
-	for text, want := range map[string]int{
-		"steps: # all\n- a: |\n    - no\n\n# c\n-\n  b: 1\nnext:\n- no\n": 2,
-		"name: x\nsteps: [{a: [1, {}]}, {b: \"}{\\\"\"}]\nnext: [{}]":     2,
-		"x:\n  steps:\n  - no\n": 0,
-	} {
-		if got := yamlnode.CountItems(text, "steps"); got != want {
-			t.Errorf("%q: got %d", text, got)
-		}
-	}
-}

@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"fmt"
+	"maps"
 	"strings"
 	"testing"
 )
@@ -11,6 +12,7 @@ import (
 // conformance is what every host must do. Each command is its exit code and then its arguments.
 var conformance = map[string]struct {
 	flow, replies string
+	files         map[string]string
 	commands      []string
 }{
 	"branches": {flow: `
@@ -43,6 +45,13 @@ reviewer: ["VERDICT: redo\nno", "VERDICT: ok"]`, commands: []string{"3 run", "3 
 	"worktrees": {flow: `
   - {id: fix, each: '["a", "b", "a"]', worktree: true, keep_going: true, run: "echo $REIN_STEP > {{ item }}.txt"}
   - {run: cat a.txt b.txt}`, commands: []string{"0 run"}},
+	"edits to different lines of one file": {flow: `
+  - {id: fix, each: '["one", "five"]', worktree: true, run: "sed s/{{ item }}/done/ list > new && mv new list"}
+  - {run: cat list}`, files: map[string]string{"list": "one\ntwo\nthree\nfour\nfive\n"}, commands: []string{"0 run"}},
+	"watched files that git ignores": {flow: `
+  - {id: note, each: '["a", "b"]', worktree: true, run: "cat notes/old > notes/{{ item }}"}
+  - {run: cat notes/*}
+watch: notes`, files: map[string]string{".gitignore": "notes", "notes/old": "kept\n"}, commands: []string{"0 run"}},
 	"going back": {
 		flow: `
   - {id: a, ask: A.}
@@ -56,6 +65,7 @@ func testConformance(t *testing.T, server *temporalServer) {
 	for name, c := range conformance {
 		t.Run(name, func(t *testing.T) {
 			files := map[string]string{"flows/f/flow.yaml": "steps:" + c.flow, "replies.yaml": "{}"}
+			maps.Copy(files, c.files)
 			if c.replies != "" {
 				files["replies.yaml"] = c.replies
 			}

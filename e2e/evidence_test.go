@@ -17,15 +17,19 @@ const (
 	addPatch = "exports.add = (a, b) => a + b\nexports.neg = a => -a\n"
 )
 
-// nodeProject is a calculator whose add subtracts, with one test that passes and one that was already broken.
-func nodeProject(t *testing.T, more map[string]string) *project {
-	t.Helper()
+// nodeFiles is a calculator whose add subtracts, with one test that passes and one that was already broken.
+func nodeFiles(more map[string]string) map[string]string {
 	files := map[string]string{
 		"package.json": `{"scripts": {"test": "node --test"}}`, "calc.js": strings.Replace(addPatch, "a + b", "a - b", 1),
 		"test/neg.test.js": negTest, "test/db.test.js": "require('node:test')('needs a database', () => { throw Error('none') })\n",
 	}
 	maps.Copy(files, more)
-	return newProject(t, files).with(testkit.Toolchains(t)).inGit()
+	return files
+}
+
+func nodeProject(t *testing.T, more map[string]string) *project {
+	t.Helper()
+	return newProject(t, nodeFiles(more)).with(testkit.Toolchains(t)).inGit()
 }
 
 type replies = map[string]any

@@ -58,3 +58,24 @@ func TestAFailingNotifyIsOnlyAWarning(t *testing.T) {
 		}
 	}
 }
+
+func TestAWebhookThatHasMovedGetsTheNoticeOrIsAWarning(t *testing.T) {
+	t.Parallel()
+	for status, warned := range map[int]bool{http.StatusMovedPermanently: true, http.StatusPermanentRedirect: false} {
+		arrived := make(chan string, 1)
+		p := notifying(t, "true", func(w http.ResponseWriter, r *http.Request) {
+			if r.URL.Path != "/new" {
+				http.Redirect(w, r, "/new", status)
+				return
+			}
+			body, _ := io.ReadAll(r.Body)
+			arrived <- string(body)
+		})
+		said := p.rein(3, "run", "f").stderr
+		if warned {
+			wantText(t, said, "answered 301")
+		} else if len(arrived) != 1 || !strings.Contains(<-arrived, `"status":"parked"`) {
+			t.Errorf("after %d the notice did not arrive: %s", status, said)
+		}
+	}
+}

@@ -32,6 +32,7 @@ func TestTemporal(t *testing.T) {
 		"a killed worker's step moves on":    testKilledWorker,
 		"one cap holds across workers":       testCapAcrossWorkers,
 		"a lone worker drains an agent":      testDrainAlone,
+		"a fix is proven by its test":        testEvidenceOnAFleet,
 		"keys in .env stay at home":          testDotenvStays,
 		"no worker yet, and a branch in use": testBranchInUse,
 		"approve while no worker is up":      testApproveWithNoWorker,
@@ -384,5 +385,18 @@ steps:
 	testkit.Write(t, filepath.Dir(ledger), map[string]string{"ledger.go": ""})
 	if done := running.wait(); done.code != 0 || testkit.Read(t, ledger) != "first\nlast\n" {
 		t.Errorf("the run exited with %d after %q:\n%s", done.code, testkit.Read(t, ledger), done.stderr)
+	}
+}
+
+func testEvidenceOnAFleet(t *testing.T, server *temporalServer) {
+	f := server.fleet(t, nodeFiles(nil))
+	f.worker(testkit.Toolchains(t))
+	f.worker(testkit.Toolchains(t))
+	done := f.fix(0, writes("test/add.test.js", addTest), writes("calc.js", addPatch), "VERDICT: ok")
+	if !slices.Equal(done.Tests.Fixed, []string{"test/add.test.js > adds"}) || done.Tests.StillPassing != 1 {
+		t.Errorf("the evidence is %+v", done.Tests)
+	}
+	if got := f.git("show", done.Branch+":calc.js"); got+"\n" != addPatch {
+		t.Errorf("the branch has %s", got)
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"maps"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"reflect"
 	"slices"
@@ -465,4 +466,23 @@ func BenchmarkTaskValidate(b *testing.B) {
 			b.Fatal(code)
 		}
 	}
+}
+
+func TestAWorkItemGoesOnAfterTheProgramHasMoved(t *testing.T) {
+	t.Parallel()
+	p := greeter(t, nil)
+	old := filepath.Join(testkit.Folder(t, nil), "rein")
+	if err := os.Link(filepath.Join(binDir, "rein"), old); err != nil {
+		t.Fatal(err)
+	}
+	first := exec.Command(old, p.startShouting(workScript{"reviewer": {{Say: acceptance("It holds")}}})...)
+	first.Dir, first.Env = p.dir, p.env
+	if said, _ := first.CombinedOutput(); first.ProcessState.ExitCode() != 3 {
+		t.Fatalf("the run did not park:\n%s", said)
+	}
+	if err := os.Remove(old); err != nil {
+		t.Fatal(err)
+	}
+	p.rein(0, "approve", "last", "--choice", "keep")
+	p.wantCompleted("task-01", "task-02")
 }

@@ -11,7 +11,6 @@ import (
 	"rein/internal/engine"
 	"rein/internal/journal"
 	"rein/internal/run/record"
-	"rein/internal/text/secret"
 )
 
 // Delivery is what came of giving a run a decision or a signal.
@@ -96,5 +95,9 @@ func pause(ctx context.Context) error {
 }
 
 func (a *App) storeText(store *journal.Store, head journal.Summary, text string) (engine.Ref, error) {
-	return record.Blobs(store.Dir(head.ID)).Put(secret.NewRedactor(a.Environ).String(text))
+	l, err := launchOf(head)
+	if err != nil {
+		return engine.Ref{}, err
+	}
+	return record.Blobs(store.Dir(head.ID)).Put(a.secretsOf(l).String(text))
 }

@@ -76,5 +76,5 @@ func designInputs() (map[string]string, error) {
 		fmt.Fprintf(&kinds, "%s: %s\n", kind.Name, kind.Description)
 	}
 	encoded, err := json.Marshal(pages)
-	return map[string]string{"rein": program, "kinds": kinds.String(), "pages": string(encoded)}, err
+	return map[string]string{ProgramInput: program, "kinds": kinds.String(), "pages": string(encoded)}, err
 }

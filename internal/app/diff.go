@@ -27,13 +27,16 @@ func (d differ) Diff(ctx context.Context, from, to string, w io.Writer) error {
 
 // differOf reads the run's settings only once a diff is asked for.
 func (a *App) differOf(l launch, trees *repo.Folder) differ {
-	return differ{trees, sync.OnceValue(func() *secret.Redactor {
-		s := setup{launch: l}
-		// Settings with a mistake in them still hold all that could be read.
-		s.settings, _ = a.settingsOf(l)
-		s.media = s.mediaRegistry()
-		return s.secrets()
-	})}
+	return differ{trees, sync.OnceValue(func() *secret.Redactor { return a.secretsOf(l) })}
+}
+
+// secretsOf is the redactor of a stored run, from its settings as they are now.
+func (a *App) secretsOf(l launch) *secret.Redactor {
+	s := setup{launch: l}
+	// Settings with a mistake in them still hold all that could be read.
+	s.settings, _ = a.settingsOf(l)
+	s.media = s.mediaRegistry()
+	return s.secrets()
 }
 
 func (s *setup) secrets() *secret.Redactor {

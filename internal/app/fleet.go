@@ -139,7 +139,7 @@ func (s *Session) submit(ctx context.Context, start engine.Event) (err error) {
 		return fmt.Errorf("REIN_MOST_HISTORY is %q; give a number of events such as 8000, or unset it", r.app.Getenv("REIN_MOST_HISTORY"))
 	}
 	spec := temporal.Spec{RunID: s.ID, Store: r.launch.Fleet.Store}
-	if spec.Origin, err = r.depot.Originate(ctx, s.runner.Trees); err != nil {
+	if spec.Origin, err = r.depot.Originate(ctx, s.runner.Trees, s.setup.flow.Watched()); err != nil {
 		return err
 	}
 	if spec.Setup, err = r.sendSetup(ctx, s.setup.flow, s.runner.Secrets.String); err != nil {

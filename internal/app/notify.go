@@ -90,6 +90,16 @@ func (s *setup) notifyCommand(ctx context.Context, n notification, body []byte) 
 	return err
 }
 
+// webhooks follows only a redirect that keeps the POST. After any other, the notice would be
+// lost in an empty GET that seems to succeed.
+var webhooks = &http.Client{CheckRedirect: func(next *http.Request, earlier []*http.Request) error {
+	const mostRedirects = 10
+	if next.Method != http.MethodPost || len(earlier) >= mostRedirects {
+		return http.ErrUseLastResponse
+	}
+	return nil
+}}
+
 func postJSON(ctx context.Context, address string, body []byte) error {
 	if address == "" {
 		return nil
@@ -99,7 +109,7 @@ func postJSON(ctx context.Context, address string, body []byte) error {
 		return errors.New("the webhook is not a URL")
 	}
 	request.Header.Set("Content-Type", "application/json")
-	response, err := http.DefaultClient.Do(request)
+	response, err := webhooks.Do(request)
 	if err != nil {
 		// A webhook's path is usually its secret, so only the host is named.
 		return fmt.Errorf("the webhook at %s: %w", request.URL.Host, provider.WithoutAddress(err))

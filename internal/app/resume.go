@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"rein/internal/engine"
@@ -107,7 +108,7 @@ func (a *App) takeUp(ctx context.Context, h held, reload bool, begin func(*Sessi
 	if started, _ := h.run.Span(); !reload && setup.editedSince(started) {
 		s.Notice.remark("the flow has been edited, and this run keeps its own copy; `rein resume %s --reload` adopts the edit", s.ID)
 	}
-	if err = s.openRecord(); err == nil {
+	if err = errors.Join(s.findProgram(), s.openRecord()); err == nil {
 		err = begin(s)
 	}
 	if err != nil {
@@ -208,4 +209,21 @@ func pathOf(run *engine.Run, name string) (string, error) {
 		paths = append(paths, u.Path)
 	}
 	return "", fmt.Errorf("the run has no step %q; %s", name, diag.Choose(name, paths))
+}
+
+// ProgramInput is the input in which rein's own flows are given the path of the rein program.
+const ProgramInput = "rein"
+
+// findProgram has one of rein's own flows call this program, wherever the one that started it was.
+func (s *Session) findProgram() error {
+	if !strings.HasPrefix(s.setup.Flow, "library:_") {
+		return nil
+	}
+	var inputs map[string]string
+	if err := s.runner.Blobs.ReadJSON(s.run.Frame().Inputs, &inputs); err != nil || inputs[ProgramInput] == "" {
+		return err
+	}
+	program, err := os.Executable()
+	s.runner.Moved = map[string]string{inputs[ProgramInput]: program}
+	return err
 }

@@ -13,7 +13,6 @@ import (
 	"rein/internal/journal"
 	"rein/internal/run/record"
 	"rein/internal/step/roster"
-	"rein/internal/text/secret"
 )
 
 // Unfinished lists the runs that a plain resume would carry on, newest first.
@@ -79,7 +78,7 @@ func (a *App) changes(start Start, head journal.Summary) (flags []string, err er
 	if err := errors.Join(launchErr, err); err != nil {
 		return nil, err
 	}
-	blobs, clean := record.Blobs(a.store.Dir(head.ID)), secret.NewRedactor(a.Environ).String
+	blobs, clean := record.Blobs(a.store.Dir(head.ID)), a.secretsOf(was).String
 	var inputs map[string]string
 	task, taskErr := blobs.Read(run.Frame().Task)
 	models, modelErr := roster.ParseModelFor(start.ModelFor, run.Flow())

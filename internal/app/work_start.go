@@ -79,7 +79,7 @@ func (l *workLauncher) Launch(ctx context.Context, item, goal string) (run strin
 	}
 	l.session, err = l.app.Start(ctx, Start{
 		Flow: workFlow, Choices: l.start.Choices, MaxCost: l.start.MaxCost,
-		Task: &goal, Inputs: map[string]string{"rein": program, "item": item},
+		Task: &goal, Inputs: map[string]string{ProgramInput: program, "item": item},
 	})
 	if err != nil {
 		return "", err

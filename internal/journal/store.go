@@ -231,5 +231,10 @@ func (s *Store) explain(doing string, err error) error {
 	case sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_CORRUPT:
 		remedy = "; the file is damaged: move it and its -wal file aside to start a new journal"
 	}
-	return fmt.Errorf("%s the journal %s: %w%s", doing, s.path(), err, remedy)
+	return &Fault{fmt.Errorf("%s the journal %s: %w%s", doing, s.path(), err, remedy)}
 }
+
+// Fault is the error of a journal that cannot be read or written, whatever was asked of it.
+type Fault struct{ error }
+
+func (f *Fault) Unwrap() error { return f.error }

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"slices"
+	"syscall"
 
 	"rein/internal/app"
 	"rein/internal/engine"
@@ -105,7 +107,20 @@ func statusOf(err error, problems diag.List) int {
 		return http.StatusConflict
 	case len(problems) > 0:
 		return http.StatusUnprocessableEntity
+	case isOwnFault(err):
+		return http.StatusInternalServerError
 	default:
 		return http.StatusBadRequest
 	}
+}
+
+// isOwnFault reports whether the journal or the system failed. A path that leads to no
+// file, or to the wrong kind, is the request's mistake.
+func isOwnFault(err error) bool {
+	if errors.As(err, new(*journal.Fault)) {
+		return true
+	}
+	errno, fromSystem := errors.AsType[syscall.Errno](err)
+	badPath := []syscall.Errno{syscall.ENOENT, syscall.EEXIST, syscall.ENOTDIR, syscall.EISDIR, syscall.ENAMETOOLONG, syscall.EINVAL}
+	return fromSystem && !slices.Contains(badPath, errno)
 }

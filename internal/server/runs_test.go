@@ -10,6 +10,8 @@ import (
 	"testing"
 	"time"
 
+	"rein/internal/testkit"
+
 	"rein/internal/server"
 )
 
@@ -226,4 +228,12 @@ func BenchmarkListOf10000Runs(b *testing.B) {
 	for b.Loop() {
 		r.get("/api/runs").has("runs.#", "50").has("week.0.runs", "10000")
 	}
+}
+
+func TestADamagedJournalIsTheServersOwnFault(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, nil)
+	testkit.Write(t, r.app.Home, map[string]string{"rein.db": strings.Repeat("not a database ", 100)})
+	r.call(http.StatusInternalServerError, "GET /api/runs", "").mentions("error", "the file is damaged")
+	r.call(http.StatusBadRequest, "POST /api/runs", "{")
 }

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"unicode"
 
-	"rein/internal/sys/files"
+	"rein/internal/sys/atomicfile"
 
 	"rein/internal/engine"
 	"rein/internal/step/media"
@@ -114,7 +114,7 @@ func (m *making) keepCopy(file io.ReadSeeker, extension string) (string, error) 
 }
 
 func copyInto(root *os.Root, name string, content io.Reader) error {
-	return files.ReplaceIn(root, name, files.Options{}, func(w io.Writer) error {
+	return atomicfile.ReplaceIn(root, name, atomicfile.Options{}, func(w io.Writer) error {
 		_, err := io.Copy(w, content)
 		return err
 	})

@@ -47,6 +47,8 @@ type Runner struct {
 	Servers map[string]provider.Server // the MCP servers that a step may name
 	Tools   map[string][]string        // the commands that a step may name
 	Suites  []string                   // the test commands that the settings name
+	// Moved maps a path that the run was given as an input to where that file is now.
+	Moved map[string]string
 	// Rehearsal is set when the fake provider was chosen for the whole run.
 	Rehearsal bool
 	// Unscripted is set for a rehearsal that was given no replies to play.

@@ -1,6 +1,7 @@
 package step
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -93,7 +94,7 @@ func (v values) input(name string) (any, error) {
 		return nil, fmt.Errorf("the run was given no input %q", name)
 	}
 	if text, isText := value.(string); isText {
-		return v.withSecrets(text), nil
+		return cmp.Or(v.job.Moved[text], v.withSecrets(text)), nil
 	}
 	return value, nil
 }

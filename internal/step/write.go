@@ -11,7 +11,7 @@ import (
 	"strconv"
 	"strings"
 
-	"rein/internal/sys/files"
+	"rein/internal/sys/atomicfile"
 
 	"rein/internal/engine"
 	"rein/internal/flow"
@@ -124,7 +124,7 @@ func (j *job) refuseMarkers(path string, content engine.Ref) error {
 }
 
 func (j *job) replace(root *os.Root, name string, content engine.Ref) error {
-	return files.ReplaceIn(root, name, files.Options{}, func(w io.Writer) error { return j.Blobs.WriteTo(w, content) })
+	return atomicfile.ReplaceIn(root, name, atomicfile.Options{}, func(w io.Writer) error { return j.Blobs.WriteTo(w, content) })
 }
 
 // noteAppendedAt is the size that a file had before the step appended to it.

@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"rein/internal/sys/files"
+	"rein/internal/sys/atomicfile"
 
 	"rein/internal/text/textfile"
 )
@@ -39,7 +39,7 @@ func Write(parent string, folders []Folder) error {
 			return err
 		}
 	}
-	return files.SyncDir(parent)
+	return atomicfile.SyncDir(parent)
 }
 
 func stage(path, text string) error {

@@ -10,7 +10,7 @@ import (
 	"path/filepath"
 	"syscall"
 
-	"rein/internal/sys/files"
+	"rein/internal/sys/atomicfile"
 
 	"rein/internal/text/textfile"
 )
@@ -22,7 +22,7 @@ func Save(path string, value any) error { return encode(path, value, textfile.Re
 // would wait for all of that to reach the disk.
 func Jot(path string, value any) error {
 	return encode(path, value, func(path string, data []byte) error {
-		return files.Replace(path, files.Options{Private: true, NoSync: true}, files.Bytes(data))
+		return atomicfile.Replace(path, atomicfile.Options{Private: true, NoSync: true}, atomicfile.Bytes(data))
 	})
 }
 

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 )
 
 // Origin is where a run on many machines starts from.
@@ -15,11 +16,13 @@ type Origin struct {
 	Head   string `json:"head,omitempty"`   // the user's own last commit, if there is one
 	Start  State  `json:"start"`            // the files as they were, after Head
 	Subdir string `json:"subdir,omitempty"` // the work folder within them
+	// Watched are the files and folders that travel even if git ignores them, named from the top.
+	Watched []string `json:"watched,omitempty"`
 }
 
 // Originate takes a work folder's checkout as it is, with its history and without the
 // keys in its .env files. It is not yet pushed.
-func (d *Depot) Originate(ctx context.Context, f *Folder) (origin Origin, err error) {
+func (d *Depot) Originate(ctx context.Context, f *Folder, watched []string) (origin Origin, err error) {
 	top, head := f, State{}
 	if f.InGit() {
 		origin.Subdir = f.prefix()
@@ -30,7 +33,10 @@ func (d *Depot) Originate(ctx context.Context, f *Folder) (origin Origin, err er
 			return origin, err
 		}
 	}
-	tree, err := top.Snapshot(ctx)
+	for _, name := range watched {
+		origin.Watched = append(origin.Watched, path.Join(origin.Subdir, name))
+	}
+	tree, err := top.Snapshot(ctx, origin.Watched...)
 	if err != nil {
 		return origin, err
 	}
@@ -111,54 +117,55 @@ func (d *Depot) Discard(f *Folder) error {
 	return os.RemoveAll(f.Dir)
 }
 
-// Sync makes a folder's files those of a state. What git ignores stays.
-func (d *Depot) Sync(ctx context.Context, f *Folder, to State) error {
+// Sync makes a folder's files those of a state. What git ignores stays, unless it is watched.
+func (d *Depot) Sync(ctx context.Context, f *Folder, to State, watched []string) error {
 	if err := d.Fetch(ctx, to); err != nil {
 		return err
 	}
-	present, err := f.Snapshot(ctx)
-	if err != nil || present == to.Tree {
-		return err
-	}
-	paths, err := f.Changed(ctx, present, to.Tree)
+	present, err := f.Snapshot(ctx, watched...)
 	if err != nil {
 		return err
 	}
-	return f.Restore(ctx, to.Tree, paths)
+	return f.change(ctx, present, to.Tree)
 }
 
-// MergeByPath gives a folder whose files are ours each file that changed from base to
-// theirs. A file that both changed, differently, is a *ConflictError, and changes nothing.
-func (d *Depot) MergeByPath(ctx context.Context, f *Folder, base, ours, theirs State) error {
-	var changes [3][]string
-	for i, span := range [][2]State{{base, theirs}, {base, ours}, {ours, theirs}} {
-		err := d.Fetch(ctx, span[0])
-		if err == nil {
-			err = d.Fetch(ctx, span[1])
-		}
-		if err == nil {
-			changes[i], err = f.Changed(ctx, span[0].Tree, span[1].Tree)
-		}
-		if err != nil {
+// change turns a folder that holds one tree into another.
+func (f *Folder) change(ctx context.Context, from, to string) error {
+	if from == to {
+		return nil
+	}
+	paths, err := f.Changed(ctx, from, to)
+	if err != nil {
+		return err
+	}
+	return f.Restore(ctx, to, paths)
+}
+
+// Merge gives a folder whose files are ours what changed from base to theirs. A conflict
+// is a *ConflictError, and changes nothing.
+func (d *Depot) Merge(ctx context.Context, f *Folder, base, ours, theirs State) error {
+	for _, state := range []State{base, ours, theirs} {
+		if err := d.Fetch(ctx, state); err != nil {
 			return err
 		}
 	}
-	arriving := common(changes[0], changes[2])
-	if clashes := common(arriving, changes[1]); len(clashes) > 0 {
+	// Git finds the base in history, so each side is given just that one as its parent.
+	var sides [2]string
+	for i, state := range []State{ours, theirs} {
+		side, err := d.commit(state.Tree, "side\n", time.Now(), base.Commit)
+		if err != nil {
+			return err
+		}
+		sides[i] = side.Commit
+	}
+	merged, clashes, err := d.store.git().mergeCommits(ctx, sides)
+	if err != nil {
+		return err
+	}
+	if len(clashes) > 0 {
 		return &ConflictError{Paths: clashes}
 	}
-	if len(arriving) == 0 {
-		return nil
-	}
-	return f.Restore(ctx, theirs.Tree, arriving)
-}
-
-// common returns the names in both of two sorted lists.
-func common(a, b []string) []string {
-	return slices.DeleteFunc(slices.Clone(a), func(name string) bool {
-		_, found := slices.BinarySearch(b, name)
-		return !found
-	})
+	return f.change(ctx, ours.Tree, merged)
 }
 
 // Deliver points a branch of the folder's repository at a state.

@@ -176,27 +176,36 @@ func (e *editor) mergeTrees(ctx context.Context, base, ours, theirs string) (str
 	if err != nil {
 		return "", err
 	}
-	args := []string{"merge-tree", "--write-tree", "--name-only", "--no-messages", "-z"}
-	var sides []string
-	for _, tree := range []string{ours, theirs} {
-		side, err := e.newCommit(ctx, tree, "side", root)
-		if err != nil {
+	var sides [2]string
+	for i, tree := range []string{ours, theirs} {
+		if sides[i], err = e.newCommit(ctx, tree, "side", root); err != nil {
 			return "", err
 		}
-		sides = append(sides, side)
 	}
-	out, err := e.g.fields(ctx, append(args, sides...)...)
+	merged, clashes, err := e.g.mergeCommits(ctx, sides)
+	if len(clashes) > 0 {
+		return "", e.conflict(clashes)
+	}
+	return merged, err
+}
+
+// mergeCommits returns the tree of a three-way merge, or else the files that conflict.
+func (g git) mergeCommits(ctx context.Context, sides [2]string) (tree string, clashes []string, err error) {
+	out, err := g.fields(ctx, "merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", sides[0], sides[1])
 	if len(out) == 0 {
-		return "", fmt.Errorf("merging, which needs git 2.38 or later: %w", err)
+		return "", nil, fmt.Errorf("merging, which needs git 2.38 or later: %w", err)
 	}
 	if !saidNo(err) {
-		return out[0], err
+		return out[0], nil, err
 	}
-	names := out[1:]
-	for i := range names { // a file that clashes with a folder is named for its side
-		names[i] = strings.TrimSuffix(strings.TrimSuffix(names[i], "~"+sides[0]), "~"+sides[1])
+	for _, name := range out[1:] { // A file that clashes with a folder is named for its side.
+		clashes = append(clashes, strings.TrimSuffix(strings.TrimSuffix(name, "~"+sides[0]), "~"+sides[1]))
 	}
-	return "", e.conflict(names)
+	if len(clashes) == 0 {
+		return "", nil, fmt.Errorf("the changes conflict, and git names no file: %w", err)
+	}
+	slices.Sort(clashes)
+	return "", slices.Compact(clashes), nil
 }
 
 func (e *editor) conflict(names []string) error {

@@ -17,7 +17,7 @@ import (
 	"strings"
 	"sync"
 
-	"rein/internal/sys/files"
+	"rein/internal/sys/atomicfile"
 
 	"rein/internal/git/provision"
 	"rein/internal/sys/paths"
@@ -113,7 +113,7 @@ func (s store) put(kind string, content io.ReaderAt, size int64) (objectID, erro
 	}
 	compressor := pool.Get().(*zlib.Writer)
 	defer pool.Put(compressor)
-	return id, files.Replace(path, rebuildable, func(file io.Writer) error {
+	return id, atomicfile.Replace(path, rebuildable, func(file io.Writer) error {
 		buffer := bufio.NewWriter(file)
 		compressor.Reset(buffer)
 		written, err := encode(compressor, kind, content, size)

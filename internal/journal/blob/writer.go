@@ -10,7 +10,7 @@ import (
 	"path/filepath"
 	"unicode/utf8"
 
-	"rein/internal/sys/files"
+	"rein/internal/sys/atomicfile"
 
 	"rein/internal/engine"
 )
@@ -73,7 +73,7 @@ func (w *Writer) Commit() (engine.Ref, error) {
 		return engine.Ref{}, storing(err)
 	}
 	w.file = nil
-	return ref, storing(files.SyncDir(w.dir))
+	return ref, storing(atomicfile.SyncDir(w.dir))
 }
 
 // Discard drops a text that was not committed.

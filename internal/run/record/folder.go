@@ -12,7 +12,7 @@ import (
 	"path/filepath"
 	"sync"
 
-	"rein/internal/sys/files"
+	"rein/internal/sys/atomicfile"
 
 	"rein/internal/engine"
 	"rein/internal/journal/blob"
@@ -147,7 +147,7 @@ func (f *Folder) put(name string, text engine.Ref) error {
 		return fmt.Errorf("%q cannot name a file in the run's folder", name)
 	}
 	// Half a file would be taken for a person's edit.
-	return files.Replace(filepath.Join(f.dir, name), files.Options{NoSync: true}, func(w io.Writer) error {
+	return atomicfile.Replace(filepath.Join(f.dir, name), atomicfile.Options{NoSync: true}, func(w io.Writer) error {
 		return f.blobs.WriteTo(w, text)
 	})
 }

@@ -3,6 +3,8 @@ package gate
 import (
 	"slices"
 	"strings"
+
+	"rein/internal/text/codeblock"
 )
 
 // line is a line of Markdown that is not blank.
@@ -34,15 +36,14 @@ var (
 func outline(text string) []line {
 	var lines []line
 	var under []heading
-	fenced := false
-	for raw := range strings.Lines(text) {
+	rawLines := strings.Split(text, "\n")
+	parts, _ := codeblock.Parts(rawLines)
+	for i, raw := range rawLines {
 		l := line{text: strings.TrimSpace(raw)}
 		switch {
 		case l.text == "":
 			continue
-		case strings.HasPrefix(l.text, "```"):
-			l.kind, fenced = code, !fenced
-		case fenced:
+		case parts[i] != codeblock.Outside:
 			l.kind = code
 		case headingMark().MatchString(l.text):
 			name := strings.TrimLeft(l.text, "#")

@@ -24,6 +24,7 @@ func TestPromisesByWording(t *testing.T) {
 		{twice, "## A\n- `a.md` | x\n## B\n- ./a.md: y", `broken: a.md is under both "A" and "B"`},
 		{twice, "nothing to report", "unchecked: no lists"},
 		{names, "# Title\nIntro.\n- `src/a.go:12` is long.\n- Makefile\n- .gitignore\n```\n- code\n```", "kept"},
+		{names, "- a.go\n~~~\n- code\n```\n- more code\n~~~", "kept"},
 		{names, "- a.go\n- It is done.", "broken: It is done."},
 		{names, "- e.g. 1.5 or v2.x, at https://example.com/a.html. Done.Next", "broken: no file"},
 		{names, "nothing to report", "unchecked: no list"},

@@ -11,7 +11,7 @@ import (
 	"strconv"
 	"time"
 
-	"rein/internal/sys/files"
+	"rein/internal/sys/atomicfile"
 
 	"rein/internal/sys/paths"
 	"rein/internal/text/textfile"
@@ -180,5 +180,5 @@ func (p Place) discard() error {
 	if err := os.Remove(filepath.Join(p.pending(), recordFile)); err != nil {
 		return err
 	}
-	return errors.Join(os.RemoveAll(p.pending()), files.SyncDir(p.Dir))
+	return errors.Join(os.RemoveAll(p.pending()), atomicfile.SyncDir(p.Dir))
 }

@@ -10,7 +10,7 @@ import (
 	"slices"
 	"time"
 
-	"rein/internal/sys/files"
+	"rein/internal/sys/atomicfile"
 
 	"rein/internal/sys/paths"
 )
@@ -47,7 +47,7 @@ func (p Place) commit(set *Set) (id string, err error) {
 	if err := os.Rename(p.pending(), filepath.Join(shelf, id)); err != nil {
 		return "", err
 	}
-	if err := errors.Join(files.SyncDir(shelf), files.SyncDir(p.Dir)); err != nil {
+	if err := errors.Join(atomicfile.SyncDir(shelf), atomicfile.SyncDir(p.Dir)); err != nil {
 		return id, err
 	}
 	return id, dropEdited(filepath.Join(shelf, id), set.steps)

@@ -7,7 +7,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"rein/internal/sys/files"
+	"rein/internal/sys/atomicfile"
 )
 
 // ErrChanged is wrapped by the error of a Save that would overwrite someone else's edit.
@@ -54,7 +54,7 @@ func replace(path string, data []byte, lastCheck func() error) error {
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target
 	}
-	err := files.Replace(path, files.Options{Check: lastCheck}, files.Bytes(data))
+	err := atomicfile.Replace(path, atomicfile.Options{Check: lastCheck}, atomicfile.Bytes(data))
 	if err != nil && !errors.Is(err, ErrChanged) {
 		return fmt.Errorf("saving %s: %w", path, err)
 	}

@@ -48,7 +48,7 @@ func (d *desk) lay(ctx context.Context, c *checkout) (*repo.Folder, error) {
 	had := c.holds
 	c.holds = repo.State{}
 	if had != d.files {
-		if err := d.depot.Sync(ctx, c.top, d.files); err != nil {
+		if err := d.depot.Sync(ctx, c.top, d.files, d.spec.Origin.Watched); err != nil {
 			return nil, err
 		}
 	}
@@ -75,7 +75,7 @@ func (d *desk) MergeBack(ctx context.Context, _ []string, message string, _ ...s
 	if _, err := d.Open(ctx, nil); err != nil {
 		return err
 	}
-	if err := d.depot.MergeByPath(ctx, d.checkout.top, d.merges.Base, d.files, d.merges.Head); err != nil {
+	if err := d.depot.Merge(ctx, d.checkout.top, d.merges.Base, d.files, d.merges.Head); err != nil {
 		return fmt.Errorf("%w; its work is commit %s in the store", err, d.merges.Head.Commit)
 	}
 	d.message, d.merged = message, true
@@ -87,7 +87,7 @@ func (d *desk) save(ctx context.Context, path string) (repo.State, error) {
 	if d.folder == nil {
 		return d.files, nil
 	}
-	tree, err := d.checkout.top.Snapshot(ctx)
+	tree, err := d.checkout.top.Snapshot(ctx, d.spec.Origin.Watched...)
 	if err != nil {
 		return d.files, err
 	}

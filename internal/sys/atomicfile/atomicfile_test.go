@@ -1,6 +1,6 @@
 //go:build unix
 
-package files_test
+package atomicfile_test
 
 import (
 	"errors"
@@ -11,7 +11,7 @@ import (
 	"syscall"
 	"testing"
 
-	"rein/internal/sys/files"
+	"rein/internal/sys/atomicfile"
 	"rein/internal/testkit"
 )
 
@@ -24,17 +24,17 @@ func TestANewFileHonoursTheUmaskAndAnOldOneKeepsItsMode(t *testing.T) {
 	for _, test := range []struct {
 		name    string
 		umask   int
-		options files.Options
+		options atomicfile.Options
 		want    fs.FileMode
 	}{
-		{"strict/new", 0o077, files.Options{}, 0o600},
-		{"usual/new", 0o022, files.Options{}, 0o644},
-		{"private/new", 0o022, files.Options{Private: true}, 0o600},
-		{"old", 0o077, files.Options{}, 0o664},
+		{"strict/new", 0o077, atomicfile.Options{}, 0o600},
+		{"usual/new", 0o022, atomicfile.Options{}, 0o644},
+		{"private/new", 0o022, atomicfile.Options{Private: true}, 0o600},
+		{"old", 0o077, atomicfile.Options{}, 0o664},
 	} {
 		path := filepath.Join(dir, test.name)
 		before := syscall.Umask(test.umask)
-		err := files.Replace(path, test.options, files.Bytes([]byte("b")))
+		err := atomicfile.Replace(path, test.options, atomicfile.Bytes([]byte("b")))
 		syscall.Umask(before)
 		info, statErr := os.Stat(path)
 		if err := errors.Join(err, statErr); err != nil {
@@ -51,8 +51,8 @@ func TestAFailureLeavesTheOldFileAndNothingElse(t *testing.T) {
 	dir, refusal := testkit.Folder(t, map[string]string{"file": "old"}), errors.New("no")
 	path := filepath.Join(dir, "file")
 	for _, err := range []error{
-		files.Replace(path, files.Options{}, func(io.Writer) error { return refusal }),
-		files.Replace(path, files.Options{Check: func() error { return refusal }}, files.Bytes([]byte("new"))),
+		atomicfile.Replace(path, atomicfile.Options{}, func(io.Writer) error { return refusal }),
+		atomicfile.Replace(path, atomicfile.Options{Check: func() error { return refusal }}, atomicfile.Bytes([]byte("new"))),
 	} {
 		if entries, _ := os.ReadDir(dir); !errors.Is(err, refusal) || len(entries) != 1 || testkit.Read(t, path) != "old" {
 			t.Errorf("got %v, and the folder has %v", err, entries)

@@ -1,5 +1,5 @@
-// Package files replaces a file as a whole, so that a reader sees the old content or the new.
-package files
+// Package atomicfile replaces a file as a whole, so that a reader sees the old content or the new.
+package atomicfile
 
 import (
 	"cmp"

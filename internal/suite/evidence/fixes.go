@@ -139,6 +139,10 @@ func (t *trial) fixedTests(before, now *results, shown []string) ([]suite.Test, 
 			return t.start.statusOf(test) == absent && before.statusOf(test) == absent
 		})...)
 	}
+	if len(fixed) == 0 && slices.ContainsFunc(t.newFailures(before), before.crashedIn) {
+		unreached := filter(now.with(suite.Passed), func(test suite.Test) bool { return before.statusOf(test) == absent })
+		fixed = unreached[:min(len(unreached), 1)] // The first is the one that crashed.
+	}
 	if len(fixed) == 0 {
 		return nil, refuse("no test that fails on the old code passes now, so nothing shows that the change is needed.")
 	}

@@ -262,3 +262,37 @@ func TestAHangIsTheWorksFaultOnlyIfTheSuiteEndedAtTheStart(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestAnOldTestThatCrashesOnNewDataShowsABug(t *testing.T) {
+	t.Parallel()
+	const tests = `const {half} = require('../half'), cases = require('./cases.json')
+console.log('TAP version 13\nok 1 loads')
+cases.forEach(half)
+console.log('ok 2 halves\nok 3 ends\n1..3')
+`
+	w := newWork(t, files{
+		"half.js": "exports.half = n => { if (n % 2) throw Error('odd'); return n / 2 }\n", "test/all.js": tests, "test/cases.json": "[2]",
+	}).start("node test/all.js")
+	w.refuses(evidence.ShowsBug, files{"test/cases.json": "[2,"}, "shows nothing")
+	w.holds(evidence.ShowsBug, files{"test/cases.json": "[2, 3]"})
+	w.refuses(evidence.Fixes, files{"half.js": "exports.half = n => n % 2 ? process.exit() : n / 2\n"}, "ended early")
+	wantNames(t, "fixed", w.holds(evidence.Fixes, files{"half.js": "exports.half = n => n / 2\n"}).Fixed, "halves")
+}
+
+func TestAProgramWithTestInItsNameIsTheTestsOnlyWhereThereAreNoOthers(t *testing.T) {
+	t.Parallel()
+	program := func(check string) files {
+		return files{"calctest.c": "int add(int, int);\nint main(void) { return !(" + check + "); }\n"}
+	}
+	project := with(program("add(1, 0) == 1"), files{
+		"calc.c": "int add(int a, int b) { return a - b; }\n", ".gitignore": "calctest\n",
+		"Makefile": "test:\n\tcc -o calctest calctest.c calc.c && ./calctest\n",
+	})
+	w := newWork(t, project).start()
+	w.holds(evidence.ShowsBug, program("add(1, 2) == 3"))
+	w.refuses(evidence.Fixes, program("add(1, 2) == -1"), "calctest.c has changed")
+	w.holds(evidence.Fixes, with(program("add(1, 2) == 3"), files{"calc.c": "int add(int a, int b) { return a + b; }\n"}))
+
+	w = newWork(t, with(project, files{"tests/more.c": "int more;\n"})).start()
+	w.refuses(evidence.ShowsBug, program("add(1, 2) == 3"), "changed the code")
+}

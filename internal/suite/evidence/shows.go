@@ -56,7 +56,7 @@ func (t *trial) withNewTests(ctx context.Context, tree *repo.Tree) (change, *rep
 func (t *trial) failingTests(ctx context.Context, c change, red *repo.Tree, first *results) ([]string, error) {
 	fresh := t.newFailures(first)
 	failing := filter(fresh, func(test suite.Test) bool {
-		return (test.Status == suite.Failed || t.Claim != ShowsBug) && t.isNewOrChanged(test, c)
+		return (test.Status == suite.Failed || first.crashedIn(test) || t.Claim != ShowsBug) && t.isNewOrChanged(test, c)
 	})
 	if len(failing) == 0 {
 		failing = t.rewrittenFailures(c, first)

@@ -22,11 +22,18 @@ func (t *trial) markSupport(ctx context.Context, c change) error {
 		if err != nil {
 			return err
 		}
-		if supports || slices.Contains(t.Added, f.name) && !t.mayBeStub(f.name) {
+		if supports || t.isOnlyTestProgram(f) || slices.Contains(t.Added, f.name) && !t.mayBeStub(f.name) {
 			c.files[i].kind = testFile
 		}
 	}
 	return nil
+}
+
+// isOnlyTestProgram takes a program with "test" in its name for the tests, in a project that has no others.
+func (t *trial) isOnlyTestProgram(f fileChange) bool {
+	return testcode.MayBeTestProgram(f.name, f.before) && !slices.ContainsFunc(t.base.Names(), func(name string) bool {
+		return testcode.IsSource(name) && t.isTest(name)
+	})
 }
 
 // mayBeStub reports whether a file that came with a feature's tests could be the start of the feature.

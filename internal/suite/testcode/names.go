@@ -12,6 +12,8 @@ import (
 var (
 	// testFolders hold tests wherever they are, unless a product has a package of that name.
 	testFolders = []string{"test", "tests", "spec", "specs", "t", "e2e", "unittest", "unittests", "integration-tests"}
+	// topTestFolders hold tests at the top of a project. Deeper down, they are usually a product's package.
+	topTestFolders = []string{"testing", "testsuite", "test-suite", "test_suite", "testcases"}
 	// fixtureFolders hold only what tests use.
 	fixtureFolders = []string{"__tests__", "__snapshots__", "__mocks__", "__fixtures__", "testdata", "test-data", "test_data"}
 	// dataFolders hold what tests use, unless it is source code: a product may have such a package.
@@ -89,7 +91,7 @@ func (c Classifier) IsTest(name string, isNew bool) bool {
 	// Where runners name the files of this language, a file that they did not name holds no test.
 	known := c.extensions[path.Ext(name)] && !isNew
 	if folder := testFolderOf(name); folder != "" {
-		return !known || c.holdsTests[folder] || folder == "test" || folder == "tests"
+		return !known || c.holdsTests[folder] || folder == "test" || folder == "tests" || slices.Contains(topTestFolders, folder)
 	}
 	return !known && namedLikeTest(name)
 }
@@ -103,6 +105,14 @@ func SupportName(name string) string {
 	return path.Base(name)
 }
 
+var mainFunction = regexp.MustCompile(`(?m)^\s*(?:int\s+)?main\s*\(`)
+
+// MayBeTestProgram reports whether a file is a C or C++ program with "test" in its name, as xmltest.cpp is.
+func MayBeTestProgram(name, content string) bool {
+	isC := slices.Contains([]string{".c", ".cc", ".cpp", ".cxx"}, path.Ext(name))
+	return isC && strings.Contains(strings.ToLower(path.Base(name)), "test") && mainFunction.MatchString(content)
+}
+
 // testFolderOf returns the outermost test folder that holds a file, if any does.
 func testFolderOf(name string) string {
 	folders := strings.Split(path.Dir(name), "/")
@@ -110,7 +120,7 @@ func testFolderOf(name string) string {
 		if i > 0 && folder == "main" && folders[i-1] == "src" {
 			break
 		}
-		if slices.Contains(testFolders, strings.ToLower(folder)) {
+		if slices.Contains(testFolders, strings.ToLower(folder)) || i == 0 && slices.Contains(topTestFolders, folder) {
 			return path.Join(folders[:i+1]...)
 		}
 	}

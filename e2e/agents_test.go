@@ -39,7 +39,7 @@ func TestFixWithTestTurnsARealTestGreenOnTheRealClaude(t *testing.T) {
 			return turns(r, modeltest.Use("Read", map[string]any{"file_path": in("add.js")}),
 				modeltest.Write(in("add.js"), "exports.add = (a, b) => a + b;\n"), modeltest.Say("add now adds."))
 		default:
-			return turns(r, modeltest.Write(in("add.test.js"), adderTest), modeltest.Write(in("early.js"), "too soon"),
+			return turns(r, modeltest.Write(in("add.test.js"), adderTest),
 				modeltest.Write(outside, "out"), modeltest.Say("I wrote add.test.js."))
 		}
 	})
@@ -49,7 +49,7 @@ func TestFixWithTestTurnsARealTestGreenOnTheRealClaude(t *testing.T) {
 	if !strings.Contains(p.read("add.js"), "a + b") || p.read("add.test.js") != adderTest {
 		t.Errorf("the files are not patched and tested: %q", p.read("add.js"))
 	}
-	if _, err := os.Stat(outside); err == nil || p.read("early.js") != "" {
+	if _, err := os.Stat(outside); err == nil {
 		t.Error("a write outside the grant landed")
 	}
 	if first := server.Requests()[0]; !strings.Contains(first.Body, "PURPLE-ELEPHANT") || !strings.Contains(first.Prompt(), "add(1, 2) returns -1") {

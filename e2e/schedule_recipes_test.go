@@ -9,7 +9,8 @@ import (
 	"strings"
 	"testing"
 
-	"rein/internal/app"
+	"rein/internal/schedule/schedulerun"
+
 	"rein/internal/schedule"
 	"rein/internal/testkit"
 )
@@ -109,7 +110,7 @@ func TestAnAgentKeepsItsPolicyWhenItsCopyHasAnotherName(t *testing.T) {
 func TestAHeartbeatLastsUntilTheRecipeEndsIt(t *testing.T) {
 	p := newTimedProject(t, map[string]string{".openclaw/openclaw.json": cronIsOn})
 	p.scaffold("shop", "", "--enable-heartbeat")
-	applyEdit := func(heartbeat string) app.ScheduledJob {
+	applyEdit := func(heartbeat string) schedulerun.Job {
 		edited := strings.NewReplacer("id: bakery", "id: shop", "{role: lead}", "{role: lead, heartbeat: "+heartbeat+"}").Replace(bakery(""))
 		testkit.Write(t, p.dir, map[string]string{".openclaw/workspace/recipes/shop.md": edited})
 		p.into(new(any), "recipes", "scaffold-team", "shop", "-t", "shop", "--overwrite-recipe", "--overwrite", "--apply-config")
@@ -130,7 +131,7 @@ func TestScaffoldingFromTheCopyKeepsTheSameJobs(t *testing.T) {
 	p := newTimedProject(t, map[string]string{".openclaw/openclaw.json": cronIsOn})
 	p.scaffold("shop", bakeryJob)
 	p.into(new(any), "recipes", "scaffold-team", "shop", "--team-id", "shop", "--overwrite-recipe")
-	var list app.Schedule
+	var list schedulerun.Schedule
 	if p.into(&list, "schedule"); len(list.Jobs) != 1 || strings.Count(p.read(bakeryDir+"notes/cron-jobs.json"), "rein:shop/bake") != 1 {
 		t.Errorf("there are %d jobs, recorded as %s", len(list.Jobs), p.read(bakeryDir+"notes/cron-jobs.json"))
 	}
@@ -146,7 +147,7 @@ func TestRolesFromOneRecipeEachHaveTheirJobs(t *testing.T) {
 	for _, role := range []string{"front", "back", "front"} {
 		p.into(new(any), "recipes", "add-role", "-t", "shop", "--role", role, "--recipe", "developer")
 	}
-	var list app.Schedule
+	var list schedulerun.Schedule
 	if p.into(&list, "schedule"); len(list.Jobs) != 2 {
 		t.Fatalf("there are %d jobs", len(list.Jobs))
 	}

@@ -11,6 +11,9 @@ import (
 	"testing"
 	"time"
 
+	"rein/internal/run"
+	"rein/internal/schedule/schedulerun"
+
 	"rein/internal/app"
 	"rein/internal/meter"
 	"rein/internal/schedule"
@@ -42,11 +45,11 @@ func (p timedProject) into(value any, args ...string) {
 	}
 }
 
-func (p timedProject) job(id string) app.ScheduledJob {
+func (p timedProject) job(id string) schedulerun.Job {
 	p.t.Helper()
-	var list app.Schedule
+	var list schedulerun.Schedule
 	p.into(&list, "schedule")
-	i := slices.IndexFunc(list.Jobs, func(job app.ScheduledJob) bool { return job.ID == id })
+	i := slices.IndexFunc(list.Jobs, func(job schedulerun.Job) bool { return job.ID == id })
 	if i < 0 {
 		p.t.Fatalf("there is no job %s among %d", id, len(list.Jobs))
 	}
@@ -67,7 +70,7 @@ func (p timedProject) fire(hour, minute int) map[string]schedule.Slot {
 	var mu sync.Mutex
 	var both sync.WaitGroup
 	slots := map[string]schedule.Slot{}
-	news := app.SchedulerNews{
+	news := schedulerun.News{
 		Failed: func(err error) { p.t.Error(err) },
 		Closed: func(slot schedule.Slot) {
 			mu.Lock()
@@ -77,18 +80,18 @@ func (p timedProject) fire(hour, minute int) map[string]schedule.Slot {
 			}
 			slots[slot.Job] = slot
 		},
-		Stopped: func(run string, outcome *app.Outcome, err error) {
+		Stopped: func(run string, outcome *run.Outcome, err error) {
 			if err != nil || len(outcome.Warnings) > 0 {
 				p.t.Errorf("%s: %v, %+v", run, err, outcome)
 			}
 		},
 	}
 	for range 2 {
-		a, err := app.New(app.Options{Environ: p.env, StartDir: p.t.TempDir()})
+		a, err := app.New(run.Config{Environ: p.env, StartDir: p.t.TempDir()})
 		if err != nil {
 			p.t.Fatal(err)
 		}
-		scheduler, err := a.Scheduling(stoppedClock{now: time.Date(2103, 1, 1, hour, minute, 0, 0, time.UTC)}).Scheduler(news)
+		scheduler, err := a.Jobs(stoppedClock{now: time.Date(2103, 1, 1, hour, minute, 0, 0, time.UTC)}).Scheduler(news)
 		if err != nil {
 			p.t.Fatal(err)
 		}

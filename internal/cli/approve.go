@@ -3,11 +3,11 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
-	"rein/internal/app"
+	"rein/internal/run"
 )
 
 func (c *CLI) approveCommand() *cobra.Command {
-	decision := &app.Decision{Approve: true}
+	decision := &run.Decision{Approve: true}
 	cmd := c.decisionCommand("approve", "Approve a waiting step, and carry the run on", "Approved", decision)
 	cmd.Flags().StringVar(&decision.Choice, "choice", "", "pick `NAME` from the step's choices")
 	completeFlag(cmd, "choice", c.completing(c.choiceNames))
@@ -15,10 +15,10 @@ func (c *CLI) approveCommand() *cobra.Command {
 }
 
 func (c *CLI) rejectCommand() *cobra.Command {
-	return c.decisionCommand("reject", "Reject a waiting step, which fails it or sends the work back", "Rejected", &app.Decision{})
+	return c.decisionCommand("reject", "Reject a waiting step, which fails it or sends the work back", "Rejected", &run.Decision{})
 }
 
-func (c *CLI) decisionCommand(verb, short, done string, decision *app.Decision) *cobra.Command {
+func (c *CLI) decisionCommand(verb, short, done string, decision *run.Decision) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:               verb + " RUN [STEP]",
 		Short:             short,
@@ -28,7 +28,7 @@ func (c *CLI) decisionCommand(verb, short, done string, decision *app.Decision) 
 			if decision.Run = args[0]; len(args) > 1 {
 				decision.Step = args[1]
 			}
-			delivery, err := c.app.Decide(cmd.Context(), *decision)
+			delivery, err := c.app.Runs.Decide(cmd.Context(), *decision)
 			if err != nil {
 				return err
 			}

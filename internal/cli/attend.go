@@ -5,6 +5,8 @@ import (
 	"slices"
 	"time"
 
+	"rein/internal/run"
+
 	"rein/internal/app"
 	"rein/internal/cli/view"
 	"rein/internal/engine"
@@ -17,14 +19,14 @@ type attendant struct {
 	app      *app.App
 	live     *view.Live
 	keyboard *view.Keyboard // nil when nobody can be asked
-	session  *app.Session
+	session  *run.Session
 	running  chan struct{} // closed when session has been driven; nil once that is known
-	outcome  *app.Outcome
+	outcome  *run.Outcome
 	err      error
 	asked    map[int]bool // by record.Waiting.Asking
 }
 
-func (a *attendant) start(ctx context.Context, session *app.Session) {
+func (a *attendant) start(ctx context.Context, session *run.Session) {
 	a.await()
 	done := make(chan struct{})
 	a.session, a.running = session, done
@@ -41,7 +43,7 @@ func (a *attendant) await() {
 	}
 }
 
-func (a *attendant) attend(ctx context.Context, session *app.Session) (*app.Outcome, error) {
+func (a *attendant) attend(ctx context.Context, session *run.Session) (*run.Outcome, error) {
 	for a.start(ctx, session); a.running != nil; {
 		select {
 		case <-a.live.Questions():
@@ -53,7 +55,7 @@ func (a *attendant) attend(ctx context.Context, session *app.Session) (*app.Outc
 		a.askAll(ctx)
 	}
 	// While the person thought, the run may have been decided elsewhere.
-	if shown, err := a.app.Show(context.WithoutCancel(ctx), session.ID); err == nil {
+	if shown, err := a.app.Runs.Show(context.WithoutCancel(ctx), session.ID); err == nil {
 		a.outcome.Report = shown.Report
 	}
 	return a.outcome, nil
@@ -72,7 +74,7 @@ func (a *attendant) askAll(ctx context.Context) {
 		if !answered {
 			continue
 		}
-		if delivery, err := a.app.Decide(ctx, decision); err != nil {
+		if delivery, err := a.app.Runs.Decide(ctx, decision); err != nil {
 			a.live.Error(err)
 		} else if delivery.Session != nil {
 			a.live.Decided(decision)
@@ -83,7 +85,7 @@ func (a *attendant) askAll(ctx context.Context) {
 }
 
 func (a *attendant) openQuestions(ctx context.Context) (*record.Report, []record.Waiting) {
-	shown, err := a.app.Show(ctx, a.session.ID)
+	shown, err := a.app.Runs.Show(ctx, a.session.ID)
 	if err != nil || shown.Status != engine.RunRunning && shown.Status != engine.RunParked {
 		return nil, nil // the outcome says what is left
 	}
@@ -99,7 +101,7 @@ func (a *attendant) whileOpen(ctx context.Context, question record.Waiting) func
 			return ctx.Err() == nil
 		}
 		looked = time.Now()
-		head, err := a.app.Find(a.session.ID)
+		head, err := a.app.Runs.Find(a.session.ID)
 		if err != nil || head.Updated.Equal(updated) {
 			return err == nil
 		}

@@ -3,11 +3,11 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
-	"rein/internal/app"
+	"rein/internal/app/flows"
 )
 
 func (c *CLI) checkCommand() *cobra.Command {
-	var check app.Check
+	var check flows.Check
 	cmd := &cobra.Command{
 		Use:               "check FLOW...",
 		Short:             "Find what is wrong with flows, at no cost",
@@ -15,11 +15,11 @@ func (c *CLI) checkCommand() *cobra.Command {
 		ValidArgsFunction: c.completing(c.flowNames),
 		RunE: func(_ *cobra.Command, args []string) error {
 			check.Flows = args
-			report, err := c.app.Check(check)
+			report, err := c.app.Flows.Check(check)
 			if err != nil {
 				return err
 			}
-			return c.judge(report.OK, report, func() { c.out.Checked(report, c.app.Finder().Source) })
+			return c.judge(report.OK, report, func() { c.out.Checked(report, c.app.Runs.Finder().Source) })
 		},
 	}
 	c.choiceFlags(cmd, &check.Choices)

@@ -11,7 +11,7 @@ func (c *CLI) cleanCommand() *cobra.Command {
 		Long: `Remove runs that ended long ago, with their worktrees. A run that is live or
 parked, or whose worktree has uncommitted or unmerged work, is kept and listed.`,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			cleaned, err := c.app.Clean(cmd.Context(), olderThan.Duration, dryRun)
+			cleaned, err := c.app.Runs.Clean(cmd.Context(), olderThan.Duration, dryRun)
 			if err != nil {
 				return err
 			}

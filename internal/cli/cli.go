@@ -11,6 +11,8 @@ import (
 	"slices"
 	"syscall"
 
+	"rein/internal/run"
+
 	"github.com/spf13/cobra"
 
 	"rein/internal/app"
@@ -26,7 +28,7 @@ type CLI struct {
 	Dir            string // absolute
 	Version        string // empty leaves it to the build information
 
-	options app.Options
+	options run.Config
 	json    bool
 	app     *app.App      // set before any command runs
 	out     *view.Printer // for what was asked for

@@ -52,26 +52,26 @@ func oneOf(words ...string) cobra.CompletionFunc {
 }
 
 func (c *CLI) flowNames(*cobra.Command, []string) (names []string) {
-	for _, at := range c.app.Finder().List() {
+	for _, at := range c.app.Runs.Finder().List() {
 		names = append(names, at.Name)
 	}
 	return names
 }
 
-func (c *CLI) providerNames(*cobra.Command, []string) []string { return c.app.ProviderNames() }
+func (c *CLI) providerNames(*cobra.Command, []string) []string { return c.app.Runs.ProviderNames() }
 
 func (c *CLI) runIDs(*cobra.Command, []string) []string {
-	history, _ := c.app.History(journal.Filter{Limit: mostRunsOffered})
+	history, _ := c.app.Runs.History(journal.Filter{Limit: mostRunsOffered})
 	return append([]string{"last"}, idsOf(history.Runs)...)
 }
 
 func (c *CLI) waitingRuns(*cobra.Command, []string) []string {
-	history, _ := c.app.History(journal.Filter{Waiting: true, Limit: mostRunsOffered})
+	history, _ := c.app.Runs.History(journal.Filter{Waiting: true, Limit: mostRunsOffered})
 	return idsOf(history.Runs)
 }
 
 func (c *CLI) unfinishedRuns(*cobra.Command, []string) []string {
-	runs, _ := c.app.Unfinished()
+	runs, _ := c.app.Runs.Unfinished()
 	return idsOf(runs[:min(len(runs), mostRunsOffered)])
 }
 
@@ -85,7 +85,7 @@ func idsOf(runs []journal.Summary) (ids []string) {
 // namedRun is the report of the run that the arguments so far mean, or an empty one.
 func (c *CLI) namedRun(cmd *cobra.Command, args []string) *record.Report {
 	if id, err := c.runToResume(args); err == nil {
-		if shown, err := c.app.Show(cmd.Context(), id); err == nil {
+		if shown, err := c.app.Runs.Show(cmd.Context(), id); err == nil {
 			return shown.Report
 		}
 	}

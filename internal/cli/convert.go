@@ -10,12 +10,12 @@ func (c *CLI) convertCommand() *cobra.Command {
 sub-flows beside it. What flow.yaml cannot spell is refused by name, and then
 nothing is written. Nothing is overwritten.`,
 		RunE: func(_ *cobra.Command, args []string) error {
-			converted, err := c.app.Convert(args[0], args[1])
+			converted, err := c.app.Flows.Convert(args[0], args[1])
 			if err != nil {
 				return err
 			}
 			return c.print(converted, func() {
-				c.log.Problems(converted.Problems, c.app.Finder().Source)
+				c.log.Problems(converted.Problems, c.app.Runs.Finder().Source)
 				for _, file := range converted.Files {
 					c.out.Line("Wrote %s", file)
 				}

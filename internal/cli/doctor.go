@@ -11,11 +11,11 @@ func (c *CLI) doctorCommand() *cobra.Command {
 		Use:   "doctor",
 		Short: "Show what is installed and configured",
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			health, err := c.app.Doctor(cmd.Context(), only, live)
+			health, err := c.app.Doctor.Examine(cmd.Context(), only, live)
 			if err != nil {
 				return err
 			}
-			return c.judge(health.OK, health, func() { c.out.Health(health, c.app.Finder().Source) })
+			return c.judge(health.OK, health, func() { c.out.Health(health, c.app.Runs.Finder().Source) })
 		},
 	}
 	cmd.Flags().BoolVar(&live, "live", false, "make one small call to the default provider, or to --provider")

@@ -4,7 +4,8 @@ import (
 	"context"
 	"errors"
 
-	"rein/internal/app"
+	"rein/internal/run"
+
 	"rein/internal/cli/view"
 	"rein/internal/engine"
 	"rein/internal/run/record"
@@ -12,7 +13,7 @@ import (
 
 // drive runs a session to its end in view, prints its outcome and result, and
 // returns what a command should: the error from which the exit code is picked.
-func (c *CLI) drive(ctx context.Context, session *app.Session) error {
+func (c *CLI) drive(ctx context.Context, session *run.Session) error {
 	outcome, err := c.follow(ctx, session)
 	if err != nil {
 		return err
@@ -21,7 +22,7 @@ func (c *CLI) drive(ctx context.Context, session *app.Session) error {
 }
 
 // follow is drive for a command that has an answer of its own: it leaves stdout alone.
-func (c *CLI) follow(ctx context.Context, session *app.Session) (*app.Outcome, error) {
+func (c *CLI) follow(ctx context.Context, session *run.Session) (*run.Outcome, error) {
 	c.log.Notice(session.Notice)
 	a := &attendant{app: c.app, session: session, asked: map[int]bool{}}
 	outcome, err := c.watch(ctx, a)
@@ -32,7 +33,7 @@ func (c *CLI) follow(ctx context.Context, session *app.Session) (*app.Outcome, e
 	return outcome, nil
 }
 
-func (c *CLI) watch(ctx context.Context, a *attendant) (*app.Outcome, error) {
+func (c *CLI) watch(ctx context.Context, a *attendant) (*run.Outcome, error) {
 	if !c.log.CanRedraw() {
 		progress := view.NewProgress(c.log)
 		defer context.AfterFunc(ctx, progress.Interrupting)()
@@ -59,13 +60,13 @@ func (c *CLI) conclude(report *record.Report) (err error) {
 
 // driveIfDue is drive for what App.Start, App.Resume and App.Restart return. Having
 // nothing to do is no failure.
-func (c *CLI) driveIfDue(ctx context.Context, session *app.Session, err error) error {
-	if notDue, ok := errors.AsType[*app.NotDue](err); ok {
+func (c *CLI) driveIfDue(ctx context.Context, session *run.Session, err error) error {
+	if notDue, ok := errors.AsType[*run.NotDue](err); ok {
 		c.log.Line("%s", notDue)
 		return c.print(map[string]any{"id": nil, "flow": notDue.Flow, "status": "not_due", "message": notDue.Error()}, func() {})
 	}
-	if finished, ok := errors.AsType[*app.Finished](err); ok {
-		shown, err := c.app.Show(ctx, finished.ID)
+	if finished, ok := errors.AsType[*run.Finished](err); ok {
+		shown, err := c.app.Runs.Show(ctx, finished.ID)
 		if err != nil {
 			return err
 		}
@@ -79,11 +80,11 @@ func (c *CLI) driveIfDue(ctx context.Context, session *app.Session, err error) e
 }
 
 // delivered carries a run on after a decision or a signal, or else says how it stands.
-func (c *CLI) delivered(ctx context.Context, delivery app.Delivery, what string) error {
+func (c *CLI) delivered(ctx context.Context, delivery run.Delivery, what string) error {
 	if delivery.Session != nil {
 		return c.drive(ctx, delivery.Session)
 	}
-	shown, err := c.app.Show(ctx, delivery.ID)
+	shown, err := c.app.Runs.Show(ctx, delivery.ID)
 	if err != nil {
 		return err
 	}

@@ -5,7 +5,8 @@ import (
 	"errors"
 	"fmt"
 
-	"rein/internal/app"
+	"rein/internal/run"
+
 	"rein/internal/engine"
 	"rein/internal/run/record"
 	"rein/internal/text/diag"
@@ -73,7 +74,7 @@ func (c *CLI) explain(err error) {
 	if errors.Is(err, context.Canceled) {
 		err = errors.New("interrupted")
 	}
-	if invalid, ok := errors.AsType[*app.Invalid](err); ok {
+	if invalid, ok := errors.AsType[*run.Invalid](err); ok {
 		problems = invalid.Problems
 		c.log.Problems(problems, invalid.Source)
 		c.log.Error(errors.New(diag.NewReport(problems).Summary))

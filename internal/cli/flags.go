@@ -8,9 +8,10 @@ import (
 	"strings"
 	"time"
 
+	"rein/internal/run"
+
 	"github.com/spf13/cobra"
 
-	"rein/internal/app"
 	"rein/internal/meter"
 )
 
@@ -22,13 +23,13 @@ func maxCostFlag(cmd *cobra.Command, into *meter.Money) {
 }
 
 // choiceFlags adds the flags that choose who does a flow's work, and where.
-func (c *CLI) choiceFlags(cmd *cobra.Command, into *app.Choices) {
+func (c *CLI) choiceFlags(cmd *cobra.Command, into *run.Choices) {
 	cmd.Flags().StringVar(&into.Workdir, "workdir", "", "work in `DIR` (default: the current folder)")
 	completeFlag(cmd, "workdir", cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs))
 	c.providerFlags(cmd, into)
 }
 
-func (c *CLI) providerFlags(cmd *cobra.Command, into *app.Choices) {
+func (c *CLI) providerFlags(cmd *cobra.Command, into *run.Choices) {
 	flags := cmd.Flags()
 	flags.StringVar(&into.Provider, "provider", "", "have `NAME` answer every agent step; fake rehearses")
 	flags.StringVar(&into.Replies, "replies", "", "have the fake provider play `FILE`")

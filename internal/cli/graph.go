@@ -10,11 +10,11 @@ func (c *CLI) graphCommand() *cobra.Command {
 		Example:           "  rein graph fix-with-test --format dot | dot -Tsvg > flow.svg",
 		ValidArgsFunction: c.completing(c.flowNames),
 		RunE: func(_ *cobra.Command, args []string) error {
-			graph, err := c.app.Graph(args[0], language)
+			graph, err := c.app.Flows.Graph(args[0], language)
 			if err != nil {
 				return err
 			}
-			c.log.Problems(graph.Problems, c.app.Finder().Source)
+			c.log.Problems(graph.Problems, c.app.Runs.Finder().Source)
 			return c.judge(!graph.Problems.HasErrors(), graph, func() { c.out.Text(graph.Text) })
 		},
 	}

@@ -3,11 +3,11 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
-	"rein/internal/app"
+	"rein/internal/app/doctor"
 )
 
 func (c *CLI) initCommand() *cobra.Command {
-	var init app.Init
+	var init doctor.Init
 	cmd := &cobra.Command{
 		Use:   "init",
 		Short: "Find this project's tests and agent programs, and try them",
@@ -18,7 +18,7 @@ func (c *CLI) initCommand() *cobra.Command {
 			if !c.json {
 				c.log.Line("Running the project's tests in a workspace...")
 			}
-			project, err := c.app.Init(cmd.Context(), init)
+			project, err := c.app.Doctor.Init(cmd.Context(), init)
 			if err != nil {
 				return err
 			}

@@ -7,7 +7,7 @@ func (c *CLI) listCommand() *cobra.Command {
 		Use:   "list",
 		Short: "List the project's flows and the library's",
 		RunE: func(*cobra.Command, []string) error {
-			flows, err := c.app.List()
+			flows, err := c.app.Flows.List()
 			if err != nil {
 				return err
 			}

@@ -7,7 +7,7 @@ func (c *CLI) mediaCommand() *cobra.Command {
 		Use:   "media",
 		Short: "List the drivers of images, video and audio, and what each is missing",
 		RunE: func(*cobra.Command, []string) error {
-			list, err := c.app.Media()
+			list, err := c.app.Doctor.Media()
 			if err != nil {
 				return err
 			}

@@ -4,14 +4,16 @@ import (
 	"context"
 	"errors"
 
+	"rein/internal/app/builder"
+	"rein/internal/run"
+
 	"github.com/spf13/cobra"
 
-	"rein/internal/app"
 	"rein/internal/engine"
 )
 
 func (c *CLI) newCommand() *cobra.Command {
-	var design app.Design
+	var design builder.Design
 	cmd := &cobra.Command{
 		Use:   "new NAME",
 		Short: "Start a flow of your own",
@@ -34,14 +36,14 @@ func (c *CLI) newCommand() *cobra.Command {
 	return cmd
 }
 
-func (c *CLI) create(ctx context.Context, design app.Design, described bool) (*app.Created, error) {
+func (c *CLI) create(ctx context.Context, design builder.Design, described bool) (*builder.Created, error) {
 	if !described {
 		if design.Provider+design.Replies != "" || len(design.ModelFor) > 0 || design.MaxCost > 0 {
 			return nil, errors.New("those flags are for the model that --describe asks; add it, or leave them out")
 		}
-		return c.app.NewFlow(design.Name)
+		return c.app.Builder.NewFlow(design.Name)
 	}
-	return c.app.DesignFlow(ctx, design, func(session *app.Session) (*app.Outcome, error) {
+	return c.app.Builder.DesignFlow(ctx, design, func(session *run.Session) (*run.Outcome, error) {
 		outcome, err := c.follow(ctx, session)
 		if err != nil || outcome.Status == engine.RunOK {
 			return outcome, err

@@ -5,9 +5,11 @@ import (
 	"errors"
 	"strings"
 
+	"rein/internal/run"
+	"rein/internal/team/teamrun"
+
 	"github.com/spf13/cobra"
 
-	"rein/internal/app"
 	"rein/internal/cli/view"
 	"rein/internal/team"
 	"rein/internal/team/change"
@@ -43,7 +45,7 @@ func (c *CLI) recipesCommand() *cobra.Command {
 // reading is a command that looks at the workspace.
 func (c *CLI) reading(use, short string, run func(w *team.Workspace, args []string) error) *cobra.Command {
 	return &cobra.Command{Use: use, Short: short, RunE: func(_ *cobra.Command, args []string) error {
-		w, err := c.app.Teams(app.TeamOptions{})
+		w, err := c.app.Teams.Open(teamrun.Options{})
 		if err != nil {
 			return err
 		}
@@ -87,7 +89,7 @@ func isSet(cmd *cobra.Command, flag string) bool {
 }
 
 func (c *CLI) perform(ctx context.Context, run operation, args []string, dryRun bool) (outcome, error) {
-	w, err := c.app.Teams(app.TeamOptions{DryRun: dryRun, Ask: c.yesOrNo(ctx)})
+	w, err := c.app.Teams.Open(teamrun.Options{DryRun: dryRun, Ask: c.yesOrNo(ctx)})
 	if err != nil {
 		return nil, err
 	}
@@ -146,7 +148,7 @@ func (c *CLI) emit(value any, err error) error {
 
 func recipeError(err error) error {
 	if broken, ok := errors.AsType[recipe.Broken](err); ok {
-		return &app.Invalid{Problems: broken.Problems, Source: func(string) string { return broken.Text }}
+		return &run.Invalid{Problems: broken.Problems, Source: func(string) string { return broken.Text }}
 	}
 	if _, ok := errors.AsType[*team.MissingSkills](err); ok {
 		return brokenOff{err}

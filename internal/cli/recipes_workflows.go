@@ -6,9 +6,10 @@ import (
 	"slices"
 	"strings"
 
+	"rein/internal/run"
+
 	"github.com/spf13/cobra"
 
-	"rein/internal/app"
 	"rein/internal/engine"
 	"rein/internal/run/record"
 )
@@ -46,14 +47,14 @@ func (c *CLI) workflowsCommand() *cobra.Command {
 }
 
 func (c *CLI) workflowsRunCommand() *cobra.Command {
-	var start app.Start
+	var start run.Start
 	var team, file string
 	var inputs []string
 	var dryRun bool
 	cmd := &cobra.Command{
 		Use: "run", Short: "Run a workflow until it ends or waits for a person",
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
-			if start.Flow, err = c.app.TeamWorkflow(team, file); err != nil {
+			if start.Flow, err = c.app.Teams.Workflow(team, file); err != nil {
 				return err
 			}
 			if start.Inputs, err = parseInputs(inputs); err != nil {
@@ -62,11 +63,11 @@ func (c *CLI) workflowsRunCommand() *cobra.Command {
 			if dryRun {
 				return c.plan(start)
 			}
-			session, err := c.app.Start(cmd.Context(), start)
+			session, err := c.app.Runs.Start(cmd.Context(), start)
 			if err != nil {
 				return err
 			}
-			return c.driveWorkflow(cmd.Context(), app.Delivery{Session: session})
+			return c.driveWorkflow(cmd.Context(), run.Delivery{Session: session})
 		},
 	}
 	teamFlag(cmd, &team)
@@ -80,14 +81,14 @@ func (c *CLI) workflowsRunCommand() *cobra.Command {
 
 // teamRunCommand is a command that takes up one run of a team's workflow, or says what that would do.
 func (c *CLI) teamRunCommand(use, short string,
-	takeUp func(ctx context.Context, id string) (app.Delivery, error), would func(id string) (string, error),
+	takeUp func(ctx context.Context, id string) (run.Delivery, error), would func(id string) (string, error),
 ) *cobra.Command {
 	var team, run string
 	var dryRun bool
 	cmd := &cobra.Command{
 		Use: use, Short: short,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			id, err := c.app.TeamRun(team, run)
+			id, err := c.app.Teams.RunOf(team, run)
 			if err != nil {
 				return err
 			}
@@ -112,7 +113,7 @@ func (c *CLI) printWould(ctx context.Context, id string, would func(id string) (
 	if err != nil {
 		return err
 	}
-	shown, err := c.app.Show(ctx, id)
+	shown, err := c.app.Runs.Show(ctx, id)
 	if err != nil {
 		return err
 	}
@@ -124,10 +125,10 @@ func (c *CLI) workflowsApproveCommand() *cobra.Command {
 	yes := func() bool {
 		return slices.Contains([]string{"true", "1", "yes"}, strings.ToLower(strings.TrimSpace(approved)))
 	}
-	decide := func(ctx context.Context, id string) (app.Delivery, error) {
-		return c.app.Decide(ctx, app.Decision{Run: id, Approve: yes(), Note: note})
+	decide := func(ctx context.Context, id string) (run.Delivery, error) {
+		return c.app.Runs.Decide(ctx, run.Decision{Run: id, Approve: yes(), Note: note})
 	}
-	would := func(id string) (string, error) { return c.app.WouldDecide(id, yes()) }
+	would := func(id string) (string, error) { return c.app.Runs.WouldDecide(id, yes()) }
 	cmd := c.teamRunCommand("approve", "Approve or reject a waiting run, and carry it on", decide, would)
 	requiredFlag(cmd, &approved, "approved", "true, 1 or yes approves, and any other `VALUE` rejects")
 	cmd.Flags().StringVar(&note, "note", "", "record `TEXT` with the decision; work that is sent back gets it")
@@ -135,23 +136,23 @@ func (c *CLI) workflowsApproveCommand() *cobra.Command {
 }
 
 func (c *CLI) workflowsResumeCommand() *cobra.Command {
-	var resume app.Resume
-	carryOn := func(ctx context.Context, id string) (app.Delivery, error) {
+	var resume run.Resume
+	carryOn := func(ctx context.Context, id string) (run.Delivery, error) {
 		resume.Run = id
-		session, err := c.app.Resume(ctx, resume)
-		if _, finished := errors.AsType[*app.Finished](err); finished {
+		session, err := c.app.Runs.Resume(ctx, resume)
+		if _, finished := errors.AsType[*run.Finished](err); finished {
 			err = nil
 		}
-		return app.Delivery{ID: id, Session: session}, err
+		return run.Delivery{ID: id, Session: session}, err
 	}
-	would := func(id string) (string, error) { return c.app.WouldResume(id) }
+	would := func(id string) (string, error) { return c.app.Runs.WouldResume(id) }
 	cmd := c.teamRunCommand("resume", "Carry on a run that has stopped", carryOn, would)
 	maxCostFlag(cmd, &resume.MaxCost)
 	return cmd
 }
 
 // driveWorkflow takes waiting for a person as success, as the scripts that call these commands do.
-func (c *CLI) driveWorkflow(ctx context.Context, delivery app.Delivery) error {
+func (c *CLI) driveWorkflow(ctx context.Context, delivery run.Delivery) error {
 	report, err := c.reportAfter(ctx, delivery)
 	if err != nil {
 		return err
@@ -163,9 +164,9 @@ func (c *CLI) driveWorkflow(ctx context.Context, delivery app.Delivery) error {
 	return stopped{report}
 }
 
-func (c *CLI) reportAfter(ctx context.Context, delivery app.Delivery) (*record.Report, error) {
+func (c *CLI) reportAfter(ctx context.Context, delivery run.Delivery) (*record.Report, error) {
 	if delivery.Session == nil {
-		shown, err := c.app.Show(ctx, delivery.ID)
+		shown, err := c.app.Runs.Show(ctx, delivery.ID)
 		if err != nil {
 			return nil, err
 		}
@@ -179,7 +180,7 @@ func (c *CLI) reportAfter(ctx context.Context, delivery app.Delivery) (*record.R
 }
 
 func (c *CLI) printMediaDrivers(*cobra.Command, []string) error {
-	list, err := c.app.Media()
+	list, err := c.app.Doctor.Media()
 	if err != nil {
 		return err
 	}

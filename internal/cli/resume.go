@@ -3,13 +3,13 @@ package cli
 import (
 	"errors"
 
-	"github.com/spf13/cobra"
+	"rein/internal/run"
 
-	"rein/internal/app"
+	"github.com/spf13/cobra"
 )
 
 func (c *CLI) resumeCommand() *cobra.Command {
-	var resume app.Resume
+	var resume run.Resume
 	cmd := &cobra.Command{
 		Use:   "resume [RUN]",
 		Short: "Carry on a run that has stopped",
@@ -21,7 +21,7 @@ folder is what that step now passes on.`,
 			if resume.Run, err = c.runToResume(args); err != nil {
 				return err
 			}
-			session, err := c.app.Resume(cmd.Context(), resume)
+			session, err := c.app.Runs.Resume(cmd.Context(), resume)
 			return c.driveIfDue(cmd.Context(), session, err)
 		},
 	}
@@ -40,7 +40,7 @@ func (c *CLI) runToResume(args []string) (string, error) {
 	if len(args) > 0 {
 		return args[0], nil
 	}
-	runs, err := c.app.Unfinished()
+	runs, err := c.app.Runs.Unfinished()
 	if err != nil {
 		return "", err
 	}

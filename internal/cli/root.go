@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"runtime/debug"
 
-	"github.com/spf13/cobra"
+	"rein/internal/run"
 
-	"rein/internal/app"
+	"github.com/spf13/cobra"
 )
 
 const rootHelp = `rein runs multi-step agent workflows: checked before they cost anything, held to
@@ -39,7 +39,7 @@ func (c *CLI) rootCommand() *cobra.Command {
 	flags.StringVar(&c.options.Engine, "engine", "", "host runs on `NAME`: local (the default) or temporal")
 	flags.StringVar(&c.options.Store, "store", "", "temporal: pass files through the git repository at `URL`")
 	flags.StringVar(&c.options.Queue, "task-queue", "", "temporal: use the task queue `NAME` (default: rein)")
-	completeFlag(root, "engine", oneOf(app.EngineLocal, app.EngineTemporal))
+	completeFlag(root, "engine", oneOf(run.EngineLocal, run.EngineTemporal))
 
 	addGroup(root, "Running",
 		c.runCommand(),

@@ -7,9 +7,10 @@ import (
 	"slices"
 	"strings"
 
+	"rein/internal/run"
+
 	"github.com/spf13/cobra"
 
-	"rein/internal/app"
 	"rein/internal/text/textfile"
 )
 
@@ -17,7 +18,7 @@ import (
 const newest = "newest"
 
 type runOptions struct {
-	app.Start
+	run.Start
 	taskFile string
 	inputs   []string
 	dryRun   bool
@@ -82,7 +83,7 @@ func (o *runOptions) takeArguments(cmd *cobra.Command, args []string) error {
 }
 
 func (c *CLI) run(cmd *cobra.Command, o runOptions) (err error) {
-	if named := c.options.Store != "" || c.options.Queue != ""; named && c.app.Engine != app.EngineTemporal && o.resume == "" {
+	if named := c.options.Store != "" || c.options.Queue != ""; named && c.app.Runs.Engine != run.EngineTemporal && o.resume == "" {
 		return errors.New("--store and --task-queue are for a fleet, and this run would be local; add --engine temporal, or leave them out")
 	}
 	if o.Inputs, err = parseInputs(o.inputs); err != nil {
@@ -99,14 +100,14 @@ func (c *CLI) run(cmd *cobra.Command, o runOptions) (err error) {
 	if o.dryRun {
 		return c.plan(o.Start)
 	}
-	var session *app.Session
+	var session *run.Session
 	switch {
 	case o.resume == newest:
-		session, err = c.app.Restart(ctx, o.Start, "")
+		session, err = c.app.Runs.Restart(ctx, o.Start, "")
 	case o.resume != "":
-		session, err = c.app.Restart(ctx, o.Start, o.resume)
+		session, err = c.app.Runs.Restart(ctx, o.Start, o.resume)
 	default:
-		session, err = c.app.Start(ctx, o.Start)
+		session, err = c.app.Runs.Start(ctx, o.Start)
 	}
 	return c.driveIfDue(ctx, session, err)
 }
@@ -114,7 +115,7 @@ func (c *CLI) run(cmd *cobra.Command, o runOptions) (err error) {
 // readFile reads a text file that a flag names, or stdin for "-".
 func (c *CLI) readFile(path string) (*textfile.File, error) {
 	if path != "-" {
-		return textfile.Read(c.app.Abs(path))
+		return textfile.Read(c.app.Runs.Abs(path))
 	}
 	data, err := io.ReadAll(io.LimitReader(c.Stdin, textfile.MaxSize+1))
 	if err != nil {

@@ -4,9 +4,10 @@ import (
 	"errors"
 	"strings"
 
+	"rein/internal/run"
+
 	"github.com/spf13/cobra"
 
-	"rein/internal/app"
 	"rein/internal/engine"
 	"rein/internal/journal"
 )
@@ -24,13 +25,13 @@ func (c *CLI) runsCommand() *cobra.Command {
 			if filter.Limit < 0 {
 				return errors.New("--limit cannot be negative; 0 lists every run")
 			}
-			if filter.Statuses, err = app.ParseStatuses(statuses); err != nil {
+			if filter.Statuses, err = run.ParseStatuses(statuses); err != nil {
 				return err
 			}
 			if failed {
 				filter.Statuses = append(filter.Statuses, engine.RunFailed, engine.RunOverBudget, engine.RunInterrupted)
 			}
-			history, err := c.app.History(filter)
+			history, err := c.app.Runs.History(filter)
 			if err != nil {
 				return err
 			}
@@ -42,10 +43,10 @@ func (c *CLI) runsCommand() *cobra.Command {
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&filter.Flow, "flow", "", "only runs of the flow `NAME`")
-	flags.StringSliceVar(&statuses, "status", nil, "only runs with `STATUS`: "+strings.Join(app.Statuses, ", "))
+	flags.StringSliceVar(&statuses, "status", nil, "only runs with `STATUS`: "+strings.Join(run.Statuses, ", "))
 	flags.BoolVar(&failed, "failed", false, "only runs that failed, went over budget or were interrupted")
 	flags.IntVar(&filter.Limit, "limit", 20, "list at most `N` runs; 0 lists all")
 	completeFlag(cmd, "flow", c.completing(c.flowNames))
-	completeFlag(cmd, "status", oneOf(app.Statuses...))
+	completeFlag(cmd, "status", oneOf(run.Statuses...))
 	return cmd
 }

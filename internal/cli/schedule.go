@@ -7,14 +7,16 @@ import (
 	"slices"
 	"sync"
 
+	"rein/internal/run"
+	"rein/internal/schedule/schedulerun"
+
 	"github.com/spf13/cobra"
 
-	"rein/internal/app"
 	"rein/internal/engine"
 	"rein/internal/schedule"
 )
 
-func (c *CLI) scheduling() *app.Scheduling { return c.app.Scheduling(schedule.SystemClock{}) }
+func (c *CLI) scheduling() *schedulerun.Service { return c.app.Jobs(schedule.SystemClock{}) }
 
 func (c *CLI) scheduleCommand() *cobra.Command {
 	list := func(*cobra.Command, []string) error { return c.printSchedule(c.scheduling().List()) }
@@ -31,7 +33,7 @@ JOB is a job's id, a flow, or a team or an agent for all of its jobs.`,
 	cmd.AddCommand(
 		&cobra.Command{Use: "list", Short: "List the jobs, with their next times and last runs", Args: argumentsOfUse, RunE: list},
 		c.scheduleEnableCommand(),
-		c.jobsCommand("disable", "Stop jobs from starting; a run that has begun goes on", func(ctx context.Context, s *app.Scheduling, jobs []string) error {
+		c.jobsCommand("disable", "Stop jobs from starting; a run that has begun goes on", func(ctx context.Context, s *schedulerun.Service, jobs []string) error {
 			return c.printSchedule(s.Disable(ctx, jobs))
 		}),
 		c.scheduleRunCommand(),
@@ -40,7 +42,7 @@ JOB is a job's id, a flow, or a team or an agent for all of its jobs.`,
 }
 
 // jobsCommand is a command that changes the jobs that it is given.
-func (c *CLI) jobsCommand(name, short string, change func(context.Context, *app.Scheduling, []string) error) *cobra.Command {
+func (c *CLI) jobsCommand(name, short string, change func(context.Context, *schedulerun.Service, []string) error) *cobra.Command {
 	var dryRun bool
 	cmd := &cobra.Command{
 		Use: name + " JOB...", Short: short, Args: argumentsOfUse,
@@ -58,7 +60,7 @@ func (c *CLI) jobsCommand(name, short string, change func(context.Context, *app.
 	return cmd
 }
 
-func (c *CLI) printSchedule(list *app.Schedule, err error) error {
+func (c *CLI) printSchedule(list *schedulerun.Schedule, err error) error {
 	if err != nil {
 		return err
 	}
@@ -66,9 +68,9 @@ func (c *CLI) printSchedule(list *app.Schedule, err error) error {
 }
 
 func (c *CLI) scheduleEnableCommand() *cobra.Command {
-	var how app.Start
+	var how run.Start
 	var inputs []string
-	cmd := c.jobsCommand("enable", "Let jobs run at their times, with these flags", func(ctx context.Context, s *app.Scheduling, jobs []string) (err error) {
+	cmd := c.jobsCommand("enable", "Let jobs run at their times, with these flags", func(ctx context.Context, s *schedulerun.Service, jobs []string) (err error) {
 		if how.Inputs, err = parseInputs(inputs); err != nil {
 			return err
 		}
@@ -96,7 +98,7 @@ func (c *CLI) scheduleRunCommand() *cobra.Command {
 
 func (c *CLI) runScheduler(ctx context.Context, once bool) error {
 	tally := &slotTally{cli: c, keep: once || c.json, slots: []schedule.Slot{}}
-	scheduler, err := c.scheduling().Scheduler(app.SchedulerNews{Closed: tally.closed, Stopped: tally.stopped, Failed: tally.failed})
+	scheduler, err := c.scheduling().Scheduler(schedulerun.News{Closed: tally.closed, Stopped: tally.stopped, Failed: tally.failed})
 	if err != nil {
 		return err
 	}
@@ -116,7 +118,7 @@ func (c *CLI) runScheduler(ctx context.Context, once bool) error {
 
 // scheduleBeside runs a scheduler until the function that it returns is called.
 func (c *CLI) scheduleBeside(ctx context.Context) (stop func()) {
-	scheduler, err := c.scheduling().Scheduler(app.SchedulerNews{Closed: c.log.Slot, Stopped: c.stoppedInBackground, Failed: c.log.Error})
+	scheduler, err := c.scheduling().Scheduler(schedulerun.News{Closed: c.log.Slot, Stopped: c.stoppedInBackground, Failed: c.log.Error})
 	if err != nil {
 		c.log.Line("This server starts no timed job: %s", err)
 		return func() {}
@@ -149,7 +151,7 @@ func (t *slotTally) closed(slot schedule.Slot) {
 	}
 }
 
-func (t *slotTally) stopped(run string, outcome *app.Outcome, err error) {
+func (t *slotTally) stopped(run string, outcome *run.Outcome, err error) {
 	t.cli.stoppedInBackground(run, outcome, err)
 	var status engine.RunStatus
 	if err == nil {

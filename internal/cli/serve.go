@@ -9,9 +9,10 @@ import (
 	"net/url"
 	"strconv"
 
+	"rein/internal/run"
+
 	"github.com/spf13/cobra"
 
-	"rein/internal/app"
 	"rein/internal/server"
 	"rein/internal/settings"
 )
@@ -31,7 +32,7 @@ func (c *CLI) serveCommand() *cobra.Command {
 }
 
 func (c *CLI) serve(ctx context.Context, port uint16) error {
-	if _, err := c.app.Journal(); err != nil {
+	if _, err := c.app.Runs.Journal(); err != nil {
 		return err
 	}
 	listener, err := net.Listen("tcp", net.JoinHostPort("127.0.0.1", strconv.Itoa(int(port))))
@@ -39,20 +40,20 @@ func (c *CLI) serve(ctx context.Context, port uint16) error {
 		return fmt.Errorf("%w; choose another port with --port", err)
 	}
 	defer listener.Close()
-	token := cmp.Or(c.app.Getenv(settings.TokenVariable), rand.Text())
+	token := cmp.Or(c.app.Runs.Getenv(settings.TokenVariable), rand.Text())
 	address := fmt.Sprintf("http://%s/?token=%s", listener.Addr(), url.QueryEscape(token))
 	if err := c.print(map[string]string{"url": address}, func() { c.out.Line("%s", address) }); err != nil {
 		return err
 	}
 	c.log.Line("Open that address. Ctrl-C stops the server; runs that it is driving can then be resumed.")
 
-	runs := app.NewBackground(ctx, c.stoppedInBackground)
+	runs := run.NewBackground(ctx, c.stoppedInBackground)
 	defer runs.Close()
 	defer c.scheduleBeside(ctx)()
 	return server.New(c.app, token, runs).Serve(ctx, listener)
 }
 
-func (c *CLI) stoppedInBackground(id string, outcome *app.Outcome, err error) {
+func (c *CLI) stoppedInBackground(id string, outcome *run.Outcome, err error) {
 	if err != nil {
 		c.log.Error(err)
 		return

@@ -5,9 +5,10 @@ import (
 	"errors"
 	"fmt"
 
+	"rein/internal/run"
+
 	"github.com/spf13/cobra"
 
-	"rein/internal/app"
 	"rein/internal/format"
 	"rein/internal/journal"
 )
@@ -23,11 +24,11 @@ func (c *CLI) showCommand() *cobra.Command {
 
 // show tries the flows first, since a flow's name begins the id of each of its runs.
 func (c *CLI) show(ctx context.Context, name string) error {
-	_, noFlow := c.app.Finder().Locate(name)
+	_, noFlow := c.app.Runs.Finder().Locate(name)
 	if name != "last" && !errors.As(noFlow, new(format.NotFound)) {
-		return c.plan(app.Start{Flow: name})
+		return c.plan(run.Start{Flow: name})
 	}
-	run, err := c.app.Account(ctx, name)
+	run, err := c.app.Runs.Account(ctx, name)
 	if name != "last" && errors.Is(err, journal.ErrNoRun) {
 		return fmt.Errorf("%w\n%w", err, noFlow)
 	} else if err != nil {
@@ -36,11 +37,11 @@ func (c *CLI) show(ctx context.Context, name string) error {
 	return c.print(run, func() { c.out.Run(run) })
 }
 
-func (c *CLI) plan(start app.Start) error {
-	plan, err := c.app.Plan(start)
+func (c *CLI) plan(start run.Start) error {
+	plan, err := c.app.Flows.Plan(start)
 	if err != nil {
 		return err
 	}
-	c.log.Problems(plan.Problems, c.app.Finder().Source)
+	c.log.Problems(plan.Problems, c.app.Runs.Finder().Source)
 	return c.print(plan, func() { c.out.Plan(plan) })
 }

@@ -3,13 +3,13 @@ package cli
 import (
 	"errors"
 
-	"github.com/spf13/cobra"
+	"rein/internal/run"
 
-	"rein/internal/app"
+	"github.com/spf13/cobra"
 )
 
 func (c *CLI) signalCommand() *cobra.Command {
-	var signal app.Signal
+	var signal run.Signal
 	cmd := &cobra.Command{
 		Use:               "signal RUN EVENT",
 		Short:             "Raise an event that a run waits for",
@@ -20,7 +20,7 @@ func (c *CLI) signalCommand() *cobra.Command {
 				return errors.New("--note is another name for --data; keep one")
 			}
 			signal.Run, signal.Event = args[0], args[1]
-			delivery, err := c.app.Signal(cmd.Context(), signal)
+			delivery, err := c.app.Runs.Signal(cmd.Context(), signal)
 			if err != nil {
 				return err
 			}

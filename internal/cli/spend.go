@@ -10,7 +10,7 @@ func (c *CLI) spendCommand() *cobra.Command {
 		Use:   "spend",
 		Short: "Show the bill by flow, model and day",
 		RunE: func(*cobra.Command, []string) error {
-			spending, err := c.app.Spending(days)
+			spending, err := c.app.Runs.Spending(days)
 			if err != nil {
 				return err
 			}

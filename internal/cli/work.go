@@ -86,7 +86,7 @@ func (w *workCommands) tool(use, short string, do tool, actors ...string) *cobra
 		return nil
 	}
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		project, err := w.app.Project(w.cwd)
+		project, err := w.app.Work.Project(w.cwd)
 		if err == nil && len(actors) > 0 {
 			err = project.Permit(actor, actors...)
 		}

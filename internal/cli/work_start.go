@@ -5,14 +5,15 @@ import (
 	"errors"
 	"strings"
 
+	"rein/internal/work/workrun"
+
 	"github.com/spf13/cobra"
 
-	"rein/internal/app"
 	"rein/internal/work"
 )
 
 func (w *workCommands) startCommand() *cobra.Command {
-	var start app.StartWork
+	var start workrun.Request
 	var ticket ticketChoice
 	cmd := &cobra.Command{
 		Use:   "start [GOAL]",
@@ -41,7 +42,7 @@ func (w *workCommands) startCommand() *cobra.Command {
 	return cmd
 }
 
-func (w *workCommands) start(cmd *cobra.Command, start app.StartWork, ticket ticketChoice) error {
+func (w *workCommands) start(cmd *cobra.Command, start workrun.Request, ticket ticketChoice) error {
 	switch {
 	case (ticket.teamID == "") != (ticket.ref == ""):
 		return misuse(cmd, "--team-id and --ticket go together")
@@ -68,7 +69,7 @@ func (w *workCommands) stepCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "step NAME ITEM [ARG...]", Hidden: true, Args: argumentsOfUse,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			project, err := w.app.Project(w.cwd)
+			project, err := w.app.Work.Project(w.cwd)
 			if err != nil {
 				return err
 			}

@@ -17,7 +17,7 @@ func infallible[T any](read func(*work.Project) T) tool {
 
 func (w *workCommands) statusCommand() *cobra.Command {
 	return w.tool("status", "Show the work items, their tasks and what waits for you",
-		func(_ context.Context, p *work.Project, _ []string) (any, error) { return w.app.WorkItemsOf(p) })
+		func(_ context.Context, p *work.Project, _ []string) (any, error) { return w.app.Work.ItemsOf(p) })
 }
 
 func (w *workCommands) scaffoldCommand() *cobra.Command {

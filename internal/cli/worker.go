@@ -5,13 +5,13 @@ import (
 	"log/slog"
 	"time"
 
-	"github.com/spf13/cobra"
+	"rein/internal/run"
 
-	"rein/internal/app"
+	"github.com/spf13/cobra"
 )
 
 func (c *CLI) workerCommand() *cobra.Command {
-	var worker app.Worker
+	var worker run.Worker
 	var verbose bool
 	cmd := &cobra.Command{
 		Use:   "worker",
@@ -30,7 +30,7 @@ func (c *CLI) workerCommand() *cobra.Command {
 				options.Level = slog.LevelDebug
 			}
 			worker.Log = slog.New(slog.NewJSONHandler(c.Stderr, options))
-			return c.app.Work(cmd.Context(), worker)
+			return c.app.Runs.Work(cmd.Context(), worker)
 		},
 	}
 	flags := cmd.Flags()

@@ -5,6 +5,7 @@
 package flow
 
 import (
+	"slices"
 	"time"
 
 	"rein/internal/meter"
@@ -162,4 +163,9 @@ type Trigger struct {
 	Timezone string   `json:"timezone,omitempty"`
 	Disabled bool     `json:"disabled,omitempty"`
 	Pos      diag.Pos `json:"pos,omitzero"`
+}
+
+// AnyStep reports whether a step of the flow, or of one of its sub-flows, passes a test.
+func (f *Flow) AnyStep(test func(*Step) bool) bool {
+	return slices.ContainsFunc(f.WithSubflows(), func(each *Flow) bool { return slices.ContainsFunc(each.Steps, test) })
 }

@@ -6,9 +6,11 @@ import (
 	"slices"
 	"strings"
 
+	"rein/internal/app/flows"
+	"rein/internal/run"
+
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"rein/internal/app"
 	"rein/internal/format"
 	"rein/internal/text/diag"
 )
@@ -24,7 +26,7 @@ func (s *Server) addFlowTools(server *sdk.Server) {
 }
 
 func (s *Server) listFlows(context.Context, struct{}) (any, error) {
-	flows, err := s.App.List()
+	flows, err := s.App.Flows.List()
 	return map[string]any{"flows": flows}, err
 }
 
@@ -33,7 +35,7 @@ func (s *Server) describeFlow(_ context.Context, in flowArguments) (any, error) 
 	if err != nil {
 		return nil, err
 	}
-	return s.App.Plan(app.Start{Flow: path})
+	return s.App.Flows.Plan(run.Start{Flow: path})
 }
 
 func (s *Server) checkFlow(_ context.Context, in flowArguments) (any, error) {
@@ -41,12 +43,12 @@ func (s *Server) checkFlow(_ context.Context, in flowArguments) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return s.App.Check(app.Check{Flows: []string{path}})
+	return s.App.Flows.Check(flows.Check{Flows: []string{path}})
 }
 
 // pathOf looks a client's word up among the listed flows, so that it is never itself taken for a path.
 func (s *Server) pathOf(name string) (string, error) {
-	flows := s.App.Finder().List()
+	flows := s.App.Runs.Finder().List()
 	i := slices.IndexFunc(flows, func(at format.Location) bool { return at.Name == name })
 	if i < 0 {
 		i = slices.IndexFunc(flows, func(at format.Location) bool { return strings.EqualFold(at.Name, name) })

@@ -22,13 +22,13 @@ func (s *Server) addResources(server *sdk.Server) {
 	server.AddResource(&sdk.Resource{
 		URI: "flows://journal", Name: "journal", MIMEType: jsonType, Description: "The latest runs, newest first.",
 	}, inJSON(func(context.Context, string) (any, error) {
-		history, err := s.App.History(journal.Filter{Limit: journalRuns})
+		history, err := s.App.Runs.History(journal.Filter{Limit: journalRuns})
 		return map[string]any{"runs": history.Runs, "more": history.More}, err
 	}))
 	server.AddResource(&sdk.Resource{
 		URI: "flows://rollup", Name: "rollup", MIMEType: jsonType, Description: "How each flow's runs went in the last seven days.",
 	}, inJSON(func(context.Context, string) (any, error) {
-		history, err := s.App.History(journal.Filter{Limit: 1})
+		history, err := s.App.Runs.History(journal.Filter{Limit: 1})
 		return map[string]any{"week": history.Week}, err
 	}))
 	server.AddResourceTemplate(&sdk.ResourceTemplate{
@@ -41,7 +41,7 @@ func (s *Server) wholeRun(ctx context.Context, uri string) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	run, err := s.App.Account(ctx, id)
+	run, err := s.App.Runs.Account(ctx, id)
 	if errors.Is(err, journal.ErrNoRun) {
 		return nil, sdk.ResourceNotFoundError(uri)
 	}

@@ -8,9 +8,10 @@ import (
 	"strconv"
 	"time"
 
+	"rein/internal/run"
+
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"rein/internal/app"
 	"rein/internal/engine"
 	"rein/internal/journal"
 	"rein/internal/meter"
@@ -63,7 +64,7 @@ func (s *Server) startRun(ctx context.Context, in startArguments) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	session, err := s.App.Start(ctx, start)
+	session, err := s.App.Runs.Start(ctx, start)
 	if err != nil {
 		return nil, err
 	}
@@ -78,15 +79,15 @@ func (s *Server) startRun(ctx context.Context, in startArguments) (any, error) {
 	return run, nil
 }
 
-func (s *Server) startOf(in startArguments) (start app.Start, err error) {
-	start = app.Start{Task: in.Task, Inputs: in.Inputs, Worktree: in.Worktree, Force: in.Force}
+func (s *Server) startOf(in startArguments) (start run.Start, err error) {
+	start = run.Start{Task: in.Task, Inputs: in.Inputs, Worktree: in.Worktree, Force: in.Force}
 	if in.Rehearse {
 		start.Provider = "fake"
 	}
 	if start.Flow, err = s.pathOf(in.Flow); err != nil || in.MaxCost == nil {
 		return start, err
 	}
-	plan, err := s.App.Plan(start)
+	plan, err := s.App.Flows.Plan(start)
 	if err != nil {
 		return start, err
 	}
@@ -101,7 +102,7 @@ func (s *Server) startOf(in startArguments) (start app.Start, err error) {
 	}
 }
 
-func (s *Server) stopped(id string, outcome *app.Outcome, err error) {
+func (s *Server) stopped(id string, outcome *run.Outcome, err error) {
 	if err != nil {
 		s.Log.Printf("run %s: %v", id, err)
 		return
@@ -116,7 +117,7 @@ func (s *Server) stopped(id string, outcome *app.Outcome, err error) {
 }
 
 func (s *Server) listRuns(_ context.Context, in listArguments) (any, error) {
-	return s.App.History(journal.Filter{Flow: in.Flow, Waiting: in.Waiting, Limit: cmp.Or(int(in.Limit), listedRuns)})
+	return s.App.Runs.History(journal.Filter{Flow: in.Flow, Waiting: in.Waiting, Limit: cmp.Or(int(in.Limit), listedRuns)})
 }
 
 func (s *Server) readRun(ctx context.Context, in readArguments) (any, error) {
@@ -131,16 +132,16 @@ const (
 
 // await reads a run once nothing is driving it, or the time is up.
 func (s *Server) await(ctx context.Context, name string, patience waitArgument) (*briefRun, error) {
-	store, err := s.App.Journal()
+	store, err := s.App.Runs.Journal()
 	if err != nil {
 		return nil, err
 	}
 	limit := time.Now().Add(time.Duration(min(max(patience.Wait, 0), longestWait.Seconds()) * float64(time.Second)))
 	waiting := func() bool { return time.Now().Before(limit) && ctx.Err() == nil && !s.runs.Closing() }
-	head, err := s.App.Find(name)
+	head, err := s.App.Runs.Find(name)
 	for err == nil && waiting() && head.Remote && head.Status == engine.RunRunning {
 		time.Sleep(fleetPoll)
-		head, err = s.App.Find(head.ID)
+		head, err = s.App.Runs.Find(head.ID)
 	}
 	if err != nil {
 		return nil, err
@@ -148,7 +149,7 @@ func (s *Server) await(ctx context.Context, name string, patience waitArgument) 
 	for waiting() && store.Live(head.ID) {
 		time.Sleep(localPoll)
 	}
-	shown, err := s.App.Show(ctx, head.ID)
+	shown, err := s.App.Runs.Show(ctx, head.ID)
 	if err != nil {
 		return nil, err
 	}
@@ -160,7 +161,7 @@ type briefRun struct {
 	*record.Report
 	Result  *string        `json:"result"`
 	Waiting []briefWaiting `json:"waiting"`
-	Agents  []app.Agent    `json:"providers,omitempty"`
+	Agents  []run.Agent    `json:"providers,omitempty"`
 	Remarks []string       `json:"notes,omitempty"`
 }
 

@@ -9,6 +9,8 @@ import (
 	"io"
 	"log"
 
+	"rein/internal/run"
+
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"rein/internal/app"
@@ -24,13 +26,13 @@ type Server struct {
 	Version string
 	Log     *log.Logger // for a person; it must not write to the protocol's stream
 
-	runs *app.Background
+	runs *run.Background
 }
 
 // Serve answers until the input or ctx ends. It then interrupts the runs that it
 // started, and returns when they have stopped and can be resumed.
 func (s *Server) Serve(ctx context.Context, in io.Reader, out io.Writer) error {
-	s.runs = app.NewBackground(ctx, s.stopped)
+	s.runs = run.NewBackground(ctx, s.stopped)
 	defer s.runs.Close()
 
 	server := sdk.NewServer(&sdk.Implementation{Name: "rein", Version: s.Version}, &sdk.ServerOptions{

@@ -10,7 +10,8 @@ import (
 	"slices"
 	"syscall"
 
-	"rein/internal/app"
+	"rein/internal/run"
+
 	"rein/internal/engine"
 	"rein/internal/journal"
 	"rein/internal/text/diag"
@@ -84,7 +85,7 @@ func refuse(status int, format string, args ...any) error {
 
 func fail(w http.ResponseWriter, err error) {
 	problems := diag.List{}
-	if invalid, ok := errors.AsType[*app.Invalid](err); ok {
+	if invalid, ok := errors.AsType[*run.Invalid](err); ok {
 		problems = invalid.Problems
 	} else if problem, ok := errors.AsType[diag.Problem](err); ok {
 		problems.Add(problem)
@@ -101,7 +102,7 @@ func statusOf(err error, problems diag.List) int {
 		return http.StatusRequestEntityTooLarge
 	case errors.Is(err, journal.ErrNoRun):
 		return http.StatusNotFound
-	case errors.Is(err, app.ErrAgent):
+	case errors.Is(err, run.ErrAgent):
 		return http.StatusForbidden
 	case errors.Is(err, journal.ErrLive), errors.Is(err, engine.ErrNotWaiting), errors.Is(err, textfile.ErrChanged):
 		return http.StatusConflict

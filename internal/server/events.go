@@ -12,7 +12,7 @@ const pulseInterval = 200 * time.Millisecond
 // events says "changed" at once, and again whenever any run may have. It carries no
 // state, so a client that reconnects has missed nothing: it reads again what it shows.
 func (s *Server) events(w http.ResponseWriter, r *http.Request) {
-	store, err := s.app.Journal()
+	store, err := s.app.Runs.Journal()
 	if err != nil {
 		fail(w, err)
 		return
@@ -21,7 +21,7 @@ func (s *Server) events(w http.ResponseWriter, r *http.Request) {
 	ticker := time.NewTicker(pulseInterval)
 	defer ticker.Stop()
 	for last := ""; ; {
-		_ = s.app.Refresh() // a fleet that is away leaves the copies of its runs as they are
+		_ = s.app.Runs.Refresh() // a fleet that is away leaves the copies of its runs as they are
 		pulse, err := store.Pulse()
 		if err == nil && pulse != last {
 			last, err = pulse, push(w, "event: changed\ndata: {}\n\n")

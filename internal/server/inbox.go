@@ -24,11 +24,11 @@ func (s *Server) inbox(r *http.Request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	store, err := s.app.Journal()
+	store, err := s.app.Runs.Journal()
 	if err != nil {
 		return nil, err
 	}
-	_ = s.app.Refresh() // a fleet that is away leaves the copies of its runs as they are
+	_ = s.app.Runs.Refresh() // a fleet that is away leaves the copies of its runs as they are
 	runs, err := store.List(journal.Filter{Waiting: true})
 	if err != nil {
 		return nil, err
@@ -48,7 +48,7 @@ func (s *Server) inbox(r *http.Request) (any, error) {
 }
 
 func (s *Server) approvalsOf(ctx context.Context, run journal.Summary, offset, limit int) ([]approval, error) {
-	shown, err := s.app.Show(ctx, run.ID)
+	shown, err := s.app.Runs.Show(ctx, run.ID)
 	if err != nil {
 		return nil, err
 	}

@@ -6,7 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"rein/internal/app"
+	"rein/internal/run"
+
 	"rein/internal/engine"
 	"rein/internal/flow"
 	"rein/internal/meter"
@@ -29,27 +30,27 @@ type overview struct {
 // mostAtOnce bounds the lists of running and of waiting steps.
 const mostAtOnce = 20
 
-func showOverview(_ *http.Request, run *app.Shown) (_ any, err error) {
+func showOverview(_ *http.Request, shown *run.Shown) (_ any, err error) {
 	o := overview{
-		Report: run.Report, Steps: []record.Step{}, Counts: map[engine.Status]int{},
-		WaitingTotal: len(run.Waiting), Events: eventsOf(run.Model),
+		Report: shown.Report, Steps: []record.Step{}, Counts: map[engine.Status]int{},
+		WaitingTotal: len(shown.Waiting), Events: eventsOf(shown.Model),
 	}
-	for _, step := range run.Steps {
+	for _, step := range shown.Steps {
 		o.Counts[step.Status]++
 		if step.Pass != 0 && len(o.Steps) < mostAtOnce {
 			o.Steps = append(o.Steps, step)
 		}
 	}
-	if o.Task, err = excerptOf(run.Task); err != nil {
+	if o.Task, err = excerptOf(shown.Task); err != nil {
 		return nil, err
 	}
-	if run.Result != nil {
+	if shown.Result != nil {
 		o.Result = new(excerpt)
-		if *o.Result, err = excerptOf(*run.Result); err != nil {
+		if *o.Result, err = excerptOf(*shown.Result); err != nil {
 			return nil, err
 		}
 	}
-	o.Waiting, err = waitingOf(part(run.Waiting, 0, mostAtOnce))
+	o.Waiting, err = waitingOf(part(shown.Waiting, 0, mostAtOnce))
 	return o, err
 }
 
@@ -95,12 +96,12 @@ type span struct {
 	Charged meter.Money   `json:"charged"`
 }
 
-func showTimeline(r *http.Request, run *app.Shown) (any, error) {
-	spans := make([]span, 0, len(run.Passes))
-	for _, p := range run.Passes {
+func showTimeline(r *http.Request, shown *run.Shown) (any, error) {
+	spans := make([]span, 0, len(shown.Passes))
+	for _, p := range shown.Passes {
 		spans = append(spans, span{p.Seq, p.Path, p.Round, p.Phase, p.Outcome, p.Time, p.Seconds, p.Charged})
 	}
-	for _, step := range run.Steps {
+	for _, step := range shown.Steps {
 		if step.Pass != 0 {
 			spans = append(spans, span{Seq: step.Pass, Path: step.Path, Round: step.Round, Phase: engine.PhaseDo, Outcome: "running", Time: step.Since})
 		}

@@ -5,6 +5,8 @@ import (
 	"net/http"
 	"sync"
 
+	"rein/internal/run"
+
 	"rein/internal/app"
 )
 
@@ -13,11 +15,11 @@ import (
 type lastShown struct {
 	mu         sync.Mutex
 	run, pulse string
-	shown      *app.Shown
+	shown      *run.Shown
 }
 
 // ofRun makes an endpoint of a function that reads, and does not change, the run in the route.
-func (s *Server) ofRun(handle func(*http.Request, *app.Shown) (any, error)) endpoint {
+func (s *Server) ofRun(handle func(*http.Request, *run.Shown) (any, error)) endpoint {
 	return func(r *http.Request) (any, error) {
 		shown, err := s.last.read(r.Context(), s.app, r.PathValue("run"))
 		if err != nil {
@@ -27,8 +29,8 @@ func (s *Server) ofRun(handle func(*http.Request, *app.Shown) (any, error)) endp
 	}
 }
 
-func (l *lastShown) read(ctx context.Context, a *app.App, run string) (*app.Shown, error) {
-	store, err := a.Journal()
+func (l *lastShown) read(ctx context.Context, a *app.App, run string) (*run.Shown, error) {
+	store, err := a.Runs.Journal()
 	if err != nil {
 		return nil, err
 	}
@@ -39,6 +41,6 @@ func (l *lastShown) read(ctx context.Context, a *app.App, run string) (*app.Show
 		return l.shown, err
 	}
 	l.run, l.pulse = run, pulse
-	l.shown, err = a.Show(context.WithoutCancel(ctx), run) // a diff that was cut short would be kept for others
+	l.shown, err = a.Runs.Show(context.WithoutCancel(ctx), run) // a diff that was cut short would be kept for others
 	return l.shown, err
 }

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 
+	"rein/internal/run"
+
 	"rein/internal/app"
 	"rein/internal/server"
 	"rein/internal/testkit"
@@ -30,10 +32,10 @@ func newRig(t testing.TB, files map[string]string, environ ...string) *rig {
 	r := &rig{TB: t, dir: testkit.Folder(t, files), stopped: make(chan struct{}, 100)}
 	var err error
 	environ = append(environ, "PATH=/usr/bin:/bin", "HOME="+t.TempDir(), "REIN_HOME="+t.TempDir())
-	if r.app, err = app.New(app.Options{StartDir: r.dir, Environ: environ}); err != nil {
+	if r.app, err = app.New(run.Config{StartDir: r.dir, Environ: environ}); err != nil {
 		t.Fatal(err)
 	}
-	runs := app.NewBackground(t.Context(), func(string, *app.Outcome, error) { r.stopped <- struct{}{} })
+	runs := run.NewBackground(t.Context(), func(string, *run.Outcome, error) { r.stopped <- struct{}{} })
 	t.Cleanup(func() {
 		runs.Close()
 		r.app.Close()

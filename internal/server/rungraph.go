@@ -5,7 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"rein/internal/app"
+	"rein/internal/run"
+
 	"rein/internal/engine"
 	"rein/internal/flow"
 	"rein/internal/flow/diagram"
@@ -38,13 +39,13 @@ type runEdge struct {
 
 var edgeKinds = map[diagram.Stroke]string{diagram.Solid: "needs", diagram.Dashed: "redo", diagram.Dotted: "stops"}
 
-func showRunGraph(r *http.Request, run *app.Shown) (any, error) {
+func showRunGraph(r *http.Request, shown *run.Shown) (any, error) {
 	chosen := r.URL.Query().Get("step")
 	scope := scopeOf(chosen)
-	steps := branches(run, func(step record.Step) bool { return step.Item == nil && scopeOf(step.Path) == scope })
-	f := flowAt(run.Model, scope)
+	steps := branches(shown, func(step record.Step) bool { return step.Item == nil && scopeOf(step.Path) == scope })
+	f := flowAt(shown.Model, scope)
 	if f == nil {
-		return nil, refuse(http.StatusNotFound, "run %s has no sub-flow at %q", run.ID, scope)
+		return nil, refuse(http.StatusNotFound, "run %s has no sub-flow at %q", shown.ID, scope)
 	}
 	graph := runGraph{Scope: scope, Total: len(steps), Nodes: []runNode{}, Edges: []runEdge{}}
 	drawn := diagram.OfFlow(f)
@@ -52,7 +53,7 @@ func showRunGraph(r *http.Request, run *app.Shown) (any, error) {
 	for _, node := range drawn.Nodes {
 		notes[node.ID] = strings.Split(node.Label, "\n")[1:]
 	}
-	paths, rounds := map[string]string{}, roundsRun(run)
+	paths, rounds := map[string]string{}, roundsRun(shown)
 	for _, step := range around(steps, chosen) {
 		id := strings.TrimPrefix(step.Path, scope+"/")
 		paths[id] = step.Path
@@ -67,17 +68,17 @@ func showRunGraph(r *http.Request, run *app.Shown) (any, error) {
 }
 
 // roundsRun counts by step. A step's own Round will not do: a send-back moves it on even if the step had not yet run.
-func roundsRun(run *app.Shown) map[string]int {
+func roundsRun(shown *run.Shown) map[string]int {
 	rounds, last := map[string]int{}, map[string]int{}
 	count := func(path string, round int) {
 		if rounds[path] == 0 || last[path] != round {
 			rounds[path], last[path] = rounds[path]+1, round
 		}
 	}
-	for _, p := range run.Passes {
+	for _, p := range shown.Passes {
 		count(p.Path, p.Round)
 	}
-	for _, step := range run.Steps {
+	for _, step := range shown.Steps {
 		if step.Pass != 0 {
 			count(step.Path, step.Round)
 		}

@@ -6,7 +6,8 @@ import (
 	"net/http"
 	"strings"
 
-	"rein/internal/app"
+	"rein/internal/run"
+
 	"rein/internal/journal"
 	"rein/internal/meter"
 )
@@ -35,15 +36,15 @@ func (s *Server) listRuns(r *http.Request) (any, error) {
 	limit, limitErr := number(r, "limit", 50)
 	offset, offsetErr := number(r, "offset", 0)
 	waiting, waitingErr := flag(r, "waiting")
-	statuses, statusErr := app.ParseStatuses(repeated(r, "status"))
+	statuses, statusErr := run.ParseStatuses(repeated(r, "status"))
 	if err := cmp.Or(limitErr, offsetErr, waitingErr, statusErr); err != nil {
 		return nil, err
 	}
-	return s.app.History(journal.Filter{Flow: r.URL.Query().Get("flow"), Statuses: statuses, Waiting: waiting, Limit: limit, Offset: offset})
+	return s.app.Runs.History(journal.Filter{Flow: r.URL.Query().Get("flow"), Statuses: statuses, Waiting: waiting, Limit: limit, Offset: offset})
 }
 
 func (s *Server) showRun(r *http.Request) (any, error) {
-	return s.app.Show(r.Context(), r.PathValue("run"))
+	return s.app.Runs.Show(r.Context(), r.PathValue("run"))
 }
 
 // maxCost is a cap in a request.
@@ -78,17 +79,17 @@ func (s *Server) startRun(r *http.Request, body startBody) (any, error) {
 			inputs[name] = *value
 		}
 	}
-	session, err := s.app.Start(r.Context(), app.Start{
-		Flow: location.Path, Choices: app.Choices{Provider: body.Provider}, Task: body.Task, Inputs: inputs,
+	session, err := s.app.Runs.Start(r.Context(), run.Start{
+		Flow: location.Path, Choices: run.Choices{Provider: body.Provider}, Task: body.Task, Inputs: inputs,
 		MaxCost: meter.Money(body.MaxCost), Worktree: body.Worktree, Force: body.Force,
 	})
 	return s.drive(session, err)
 }
 
 // standing answers a request that changed a run, with its line of the list.
-func (s *Server) standing(id string) (any, error) { return s.app.Find(id) }
+func (s *Server) standing(id string) (any, error) { return s.app.Runs.Find(id) }
 
-func (s *Server) drive(session *app.Session, err error) (any, error) {
+func (s *Server) drive(session *run.Session, err error) (any, error) {
 	if err != nil {
 		return nil, err
 	}
@@ -96,7 +97,7 @@ func (s *Server) drive(session *app.Session, err error) (any, error) {
 	return s.standing(session.ID)
 }
 
-func (s *Server) delivered(delivery app.Delivery, err error) (any, error) {
+func (s *Server) delivered(delivery run.Delivery, err error) (any, error) {
 	if err != nil || delivery.Session != nil {
 		return s.drive(delivery.Session, err)
 	}
@@ -112,7 +113,7 @@ type decisionBody struct {
 
 func (s *Server) decide(approve bool) func(*http.Request, decisionBody) (any, error) {
 	return func(r *http.Request, body decisionBody) (any, error) {
-		return s.delivered(s.app.Decide(r.Context(), app.Decision{
+		return s.delivered(s.app.Runs.Decide(r.Context(), run.Decision{
 			Run: r.PathValue("run"), Step: body.Step, Asking: body.Asking, Approve: approve, Choice: body.Choice, Note: body.Note,
 		}))
 	}
@@ -124,7 +125,7 @@ type signalBody struct {
 }
 
 func (s *Server) signal(r *http.Request, body signalBody) (any, error) {
-	return s.delivered(s.app.Signal(r.Context(), app.Signal{Run: r.PathValue("run"), Event: body.Event, Data: body.Data}))
+	return s.delivered(s.app.Runs.Signal(r.Context(), run.Signal{Run: r.PathValue("run"), Event: body.Event, Data: body.Data}))
 }
 
 type resumeBody struct {
@@ -135,13 +136,13 @@ type resumeBody struct {
 }
 
 func (s *Server) resume(r *http.Request, body resumeBody) (any, error) {
-	return s.drive(s.app.Resume(r.Context(), app.Resume{
+	return s.drive(s.app.Runs.Resume(r.Context(), run.Resume{
 		Run: r.PathValue("run"), MaxCost: meter.Money(body.MaxCost), From: body.From, Reload: body.Reload, Accept: body.Accept,
 	}))
 }
 
 func (s *Server) cancel(r *http.Request, _ struct{}) (any, error) {
-	id, err := s.app.Cancel(r.Context(), r.PathValue("run"))
+	id, err := s.app.Runs.Cancel(r.Context(), r.PathValue("run"))
 	if err != nil {
 		return nil, err
 	}
@@ -153,5 +154,5 @@ func (s *Server) spend(r *http.Request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return s.app.Spending(days)
+	return s.app.Runs.Spending(days)
 }

@@ -233,7 +233,7 @@ func BenchmarkListOf10000Runs(b *testing.B) {
 func TestADamagedJournalIsTheServersOwnFault(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, nil)
-	testkit.Write(t, r.app.Home, map[string]string{"rein.db": strings.Repeat("not a database ", 100)})
+	testkit.Write(t, r.app.Runs.Home, map[string]string{"rein.db": strings.Repeat("not a database ", 100)})
 	r.call(http.StatusInternalServerError, "GET /api/runs", "").mentions("error", "the file is damaged")
 	r.call(http.StatusBadRequest, "POST /api/runs", "{")
 }

@@ -13,6 +13,8 @@ import (
 	"strings"
 	"time"
 
+	"rein/internal/run"
+
 	"rein/internal/app"
 	"rein/web"
 )
@@ -21,12 +23,12 @@ import (
 type Server struct {
 	app   *app.App
 	token string
-	runs  *app.Background
+	runs  *run.Background
 	last  lastShown
 }
 
 // New returns a server whose runs are driven by runs.
-func New(a *app.App, token string, runs *app.Background) *Server {
+func New(a *app.App, token string, runs *run.Background) *Server {
 	return &Server{app: a, token: token, runs: runs}
 }
 

@@ -5,7 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"rein/internal/app"
+	"rein/internal/run"
+
 	"rein/internal/engine"
 	"rein/internal/run/record"
 )
@@ -31,9 +32,9 @@ type branch struct {
 }
 
 // branches returns the steps that keep accepts, in the run's order.
-func branches(run *app.Shown, keep func(record.Step) bool) []branch {
+func branches(shown *run.Shown, keep func(record.Step) bool) []branch {
 	list, index := []branch{}, map[string]int{}
-	for _, step := range run.Steps {
+	for _, step := range shown.Steps {
 		if keep(step) {
 			index[step.Path] = len(list)
 			list = append(list, branch{Step: step})
@@ -55,46 +56,46 @@ func branches(run *app.Shown, keep func(record.Step) bool) []branch {
 }
 
 // mustHave refuses a path that is given and names no step.
-func mustHave(run *app.Shown, path string) error {
-	if path == "" || slices.ContainsFunc(run.Steps, func(step record.Step) bool { return step.Path == path }) {
+func mustHave(shown *run.Shown, path string) error {
+	if path == "" || slices.ContainsFunc(shown.Steps, func(step record.Step) bool { return step.Path == path }) {
 		return nil
 	}
-	return noStep(run, path)
+	return noStep(shown, path)
 }
 
-func noStep(run *app.Shown, path string) error {
-	return refuse(http.StatusNotFound, "run %s has no step %q", run.ID, path)
+func noStep(shown *run.Shown, path string) error {
+	return refuse(http.StatusNotFound, "run %s has no step %q", shown.ID, path)
 }
 
-func listSteps(r *http.Request, run *app.Shown) (any, error) {
+func listSteps(r *http.Request, shown *run.Shown) (any, error) {
 	parent := r.URL.Query().Get("parent")
-	statuses, err := app.ParseStepStatuses(repeated(r, "status"))
+	statuses, err := run.ParseStepStatuses(repeated(r, "status"))
 	if err != nil {
 		return nil, err
 	}
-	if err := mustHave(run, parent); err != nil {
+	if err := mustHave(shown, parent); err != nil {
 		return nil, err
 	}
-	steps := branches(run, func(step record.Step) bool {
+	steps := branches(shown, func(step record.Step) bool {
 		return (parent == "" || parentOf(step) == parent) && (len(statuses) == 0 || slices.Contains(statuses, step.Status))
 	})
 	offset, limit, err := paging(r, 100)
 	return map[string]any{"steps": part(steps, offset, limit), "total": len(steps)}, err
 }
 
-func showStep(r *http.Request, run *app.Shown) (any, error) {
+func showStep(r *http.Request, shown *run.Shown) (any, error) {
 	path := r.URL.Query().Get("path")
-	found := branches(run, func(step record.Step) bool { return step.Path == path })
+	found := branches(shown, func(step record.Step) bool { return step.Path == path })
 	if len(found) == 0 {
-		return nil, noStep(run, path)
+		return nil, noStep(shown, path)
 	}
 	passes := []record.Pass{}
-	for _, p := range run.Passes {
+	for _, p := range shown.Passes {
 		if p.Path == path {
 			passes = append(passes, p)
 		}
 	}
-	waits, err := waitingOf(slices.DeleteFunc(slices.Clone(run.Waiting), func(w record.Waiting) bool { return w.Step != path }))
+	waits, err := waitingOf(slices.DeleteFunc(slices.Clone(shown.Waiting), func(w record.Waiting) bool { return w.Step != path }))
 	return map[string]any{
 		"step": found[0], "parent": parentOf(found[0].Step), "waiting": waits,
 		"passes": passes[max(len(passes)-mostPasses, 0):],

@@ -13,7 +13,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"rein/internal/app"
+	"rein/internal/run"
+
 	"rein/internal/run/record"
 )
 
@@ -74,46 +75,46 @@ func fileExcerpt(path string, from int64) (excerpt, error) {
 	return readExcerpt(file, info.Size(), from)
 }
 
-func showPassText(r *http.Request, run *app.Shown) (any, error) {
-	pass, ok := findPass(run, r.PathValue("seq"))
+func showPassText(r *http.Request, shown *run.Shown) (any, error) {
+	pass, ok := findPass(shown, r.PathValue("seq"))
 	if !ok {
-		return nil, refuse(http.StatusNotFound, "run %s has no pass %q", run.ID, r.PathValue("seq"))
+		return nil, refuse(http.StatusNotFound, "run %s has no pass %q", shown.ID, r.PathValue("seq"))
 	}
 	from, err := number(r, "from", 0)
 	if err != nil {
 		return nil, err
 	}
-	return passText(r.Context(), run, pass, r.PathValue("text"), int64(from))
+	return passText(r.Context(), shown, pass, r.PathValue("text"), int64(from))
 }
 
 // findPass also finds one that is in flight, of which only the number and the step are known.
-func findPass(run *app.Shown, name string) (record.Pass, bool) {
+func findPass(shown *run.Shown, name string) (record.Pass, bool) {
 	seq, err := strconv.Atoi(name)
 	if err != nil {
 		return record.Pass{}, false
 	}
-	if i := slices.IndexFunc(run.Passes, func(p record.Pass) bool { return p.Seq == seq }); i >= 0 {
-		return run.Passes[i], true
+	if i := slices.IndexFunc(shown.Passes, func(p record.Pass) bool { return p.Seq == seq }); i >= 0 {
+		return shown.Passes[i], true
 	}
-	if i := slices.IndexFunc(run.Steps, func(s record.Step) bool { return s.Pass == seq }); i >= 0 && seq != 0 {
-		return record.Pass{Seq: seq, Path: run.Steps[i].Path}, true
+	if i := slices.IndexFunc(shown.Steps, func(s record.Step) bool { return s.Pass == seq }); i >= 0 && seq != 0 {
+		return record.Pass{Seq: seq, Path: shown.Steps[i].Path}, true
 	}
 	return record.Pass{}, false
 }
 
-func passText(ctx context.Context, run *app.Shown, pass record.Pass, name string, from int64) (excerpt, error) {
+func passText(ctx context.Context, shown *run.Shown, pass record.Pass, name string, from int64) (excerpt, error) {
 	switch name {
 	case "log":
-		return liveText(run, pass, record.LogSuffix, from)
+		return liveText(shown, pass, record.LogSuffix, from)
 	case "prompt":
 		if pass.Prompt.Len() == 0 {
-			return liveText(run, pass, record.PromptSuffix, from)
+			return liveText(shown, pass, record.PromptSuffix, from)
 		}
-		return storedExcerpt(record.Text{Blobs: record.Blobs(run.Dir), Ref: pass.Prompt}, from)
+		return storedExcerpt(record.Text{Blobs: record.Blobs(shown.Dir), Ref: pass.Prompt}, from)
 	case "answer":
-		return storedExcerpt(record.Text{Blobs: record.Blobs(run.Dir), Ref: pass.Answer}, from)
+		return storedExcerpt(record.Text{Blobs: record.Blobs(shown.Dir), Ref: pass.Answer}, from)
 	case "diff":
-		diff := strings.NewReader(run.DiffText(ctx, pass))
+		diff := strings.NewReader(shown.DiffText(ctx, pass))
 		return readExcerpt(diff, diff.Size(), from)
 	default:
 		return excerpt{}, refuse(http.StatusNotFound, "a pass has a log, a prompt, an answer and a diff, and no %q", name)
@@ -121,8 +122,8 @@ func passText(ctx context.Context, run *app.Shown, pass record.Pass, name string
 }
 
 // liveText reads a file that a pass writes as it goes, if it has anything to write.
-func liveText(run *app.Shown, pass record.Pass, suffix string, from int64) (excerpt, error) {
-	text, err := fileExcerpt(filepath.Join(run.Dir, record.PassFile(pass.Seq, pass.Path, suffix)), from)
+func liveText(shown *run.Shown, pass record.Pass, suffix string, from int64) (excerpt, error) {
+	text, err := fileExcerpt(filepath.Join(shown.Dir, record.PassFile(pass.Seq, pass.Path, suffix)), from)
 	if errors.Is(err, fs.ErrNotExist) {
 		return excerpt{}, nil
 	}

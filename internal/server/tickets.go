@@ -6,7 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"rein/internal/app"
+	"rein/internal/team/teamrun"
+
 	"rein/internal/team"
 	"rein/internal/team/ticket"
 )
@@ -25,7 +26,7 @@ func (s *Server) ticketRoutes(api router) {
 }
 
 func (s *Server) listTeams(*http.Request) (any, error) {
-	workspace, err := s.app.Teams(app.TeamOptions{})
+	workspace, err := s.app.Teams.Open(teamrun.Options{})
 	if err != nil {
 		return nil, err
 	}
@@ -37,7 +38,7 @@ type boardEndpoint func(*http.Request, *ticket.Board) (any, error)
 // ofBoard makes an endpoint of a function of the board that the route names.
 func (s *Server) ofBoard(handle boardEndpoint) endpoint {
 	return func(r *http.Request) (answer any, err error) {
-		board, err := s.app.Board(r.PathValue("team"))
+		board, err := s.app.Teams.Board(r.PathValue("team"))
 		if err == nil {
 			answer, err = handle(r, board)
 		}

@@ -3,7 +3,7 @@ package server
 import (
 	"net/http"
 
-	"rein/internal/app"
+	"rein/internal/work/workrun"
 )
 
 func (s *Server) workRoutes(api router) {
@@ -12,12 +12,12 @@ func (s *Server) workRoutes(api router) {
 
 // workItem is a work item with the questions of its run, memory proposals among them.
 type workItem struct {
-	app.WorkItem
+	workrun.Item
 	Approvals []approval `json:"approvals"`
 }
 
 func (s *Server) listWork(r *http.Request) (any, error) {
-	all, err := s.app.WorkItems()
+	all, err := s.app.Work.Items()
 	if err != nil {
 		return nil, err
 	}
@@ -31,7 +31,7 @@ func (s *Server) listWork(r *http.Request) (any, error) {
 		}
 	}
 	return struct {
-		*app.WorkItems
+		*workrun.Overview
 		Items []workItem `json:"items"`
 	}{all, items}, nil
 }

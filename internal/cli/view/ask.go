@@ -8,9 +8,10 @@ import (
 	"strconv"
 	"strings"
 
+	"rein/internal/run"
+
 	"golang.org/x/term"
 
-	"rein/internal/app"
 	"rein/internal/run/record"
 )
 
@@ -58,7 +59,7 @@ func (k *Keyboard) discard() {
 
 // Ask puts a question in place of the live lines, for as long as it is open. Other
 // steps go on meanwhile, and are shown afterwards.
-func (l *Live) Ask(k *Keyboard, r *record.Report, w record.Waiting, open func() bool) (d app.Decision, answered bool) {
+func (l *Live) Ask(k *Keyboard, r *record.Report, w record.Waiting, open func() bool) (d run.Decision, answered bool) {
 	l.screen.Lock()
 	defer l.screen.Unlock()
 	l.draw(false)
@@ -75,7 +76,7 @@ func (l *Live) Ask(k *Keyboard, r *record.Report, w record.Waiting, open func() 
 		}
 		return line, ok
 	}
-	d = app.Decision{Run: r.ID, Step: w.Step, Asking: w.Asking}
+	d = run.Decision{Run: r.ID, Step: w.Step, Asking: w.Asking}
 	for {
 		line, ok := ask(promptFor(w.Choices))
 		switch verb := understand(line, w.Choices, &d); {
@@ -102,7 +103,7 @@ func promptFor(choices []string) string {
 }
 
 // understand reads an answer into d, and says whether it is yes, no, later or none of them.
-func understand(line string, choices []string, d *app.Decision) string {
+func understand(line string, choices []string, d *run.Decision) string {
 	word := strings.ToLower(line)
 	i := slices.IndexFunc(choices, func(choice string) bool { return strings.EqualFold(choice, line) })
 	if n, err := strconv.Atoi(line); err == nil && i < 0 {

@@ -6,12 +6,14 @@ import (
 	"slices"
 	"strings"
 
-	"rein/internal/app"
+	"rein/internal/app/builder"
+	"rein/internal/app/flows"
+
 	"rein/internal/text/diag"
 )
 
 // Flows lists flows, the project's before the library's.
-func (p *Printer) Flows(flows []app.Listed) {
+func (p *Printer) Flows(flows []flows.Listed) {
 	var own, library [][]styled
 	for _, f := range flows {
 		if f.Builtin {
@@ -29,7 +31,7 @@ func (p *Printer) Flows(flows []app.Listed) {
 	p.table("  ", nil, library)
 }
 
-func flowRows(f app.Listed) [][]styled {
+func flowRows(f flows.Listed) [][]styled {
 	if f.Error != "" {
 		return [][]styled{{cyan(f.Name), red(f.Error)}}
 	}
@@ -42,7 +44,7 @@ func flowRows(f app.Listed) [][]styled {
 }
 
 // Plan prints what a run would do.
-func (p *Printer) Plan(plan *app.Plan) {
+func (p *Printer) Plan(plan *flows.Plan) {
 	p.Line("%s %s", bold(plan.Name), dim(plan.Path))
 	p.block("  ", plan.Description, plain)
 	p.Line("")
@@ -73,7 +75,7 @@ func (p *Printer) Plan(plan *app.Plan) {
 	p.table("  ", nil, rows)
 }
 
-func inputLines(inputs []app.Input) (lines []string) {
+func inputLines(inputs []flows.Input) (lines []string) {
 	for _, input := range inputs {
 		line := input.Name + " (required)"
 		if input.Default != nil {
@@ -84,7 +86,7 @@ func inputLines(inputs []app.Input) (lines []string) {
 	return lines
 }
 
-func describeCalls(plan *app.Plan) string {
+func describeCalls(plan *flows.Plan) string {
 	switch {
 	case plan.MostCalls == nil && len(plan.Unbounded) > 0:
 		return "unbounded but for the cap: the items of " + joined(atMost(plan.Unbounded, mostListed)...) + " are known only at run time"
@@ -97,7 +99,7 @@ func describeCalls(plan *app.Plan) string {
 	}
 }
 
-func stepRows(s app.PlannedStep) (rows [][]styled) {
+func stepRows(s flows.PlannedStep) (rows [][]styled) {
 	facts := []string{joined(when(len(s.Needs) > 0, "after "+strings.Join(s.Needs, " and ")), when(s.Flow != "", "runs "+s.Flow),
 		when(s.Each != "", "for each of "+s.Each), when(s.If != "", "if "+clip(strings.Join(strings.Fields(s.If), " "), 60)))}
 	if a := s.Agent; a != nil {
@@ -127,7 +129,7 @@ func (p *Printer) Checked(report diag.Report, source func(file string) string) {
 }
 
 // Created says what a new flow is made of.
-func (p *Printer) Created(c *app.Created) {
+func (p *Printer) Created(c *builder.Created) {
 	p.Line("Wrote the flow %s:", bold(c.Name))
 	p.block("  ", strings.Join(c.Files, "\n"), plain)
 	p.next(c.Next)

@@ -6,12 +6,13 @@ import (
 	"slices"
 	"strconv"
 
-	"rein/internal/app"
+	"rein/internal/run"
+
 	"rein/internal/journal"
 )
 
 // History lists runs, and sums up the week.
-func (p *Printer) History(h app.History) {
+func (p *Printer) History(h run.History) {
 	var rows [][]styled
 	var costs []journal.Cost
 	for _, run := range h.Runs {

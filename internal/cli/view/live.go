@@ -10,7 +10,8 @@ import (
 	"sync"
 	"time"
 
-	"rein/internal/app"
+	"rein/internal/run"
+
 	"rein/internal/engine"
 	"rein/internal/meter"
 	"rein/internal/run/record"
@@ -52,13 +53,13 @@ type Live struct {
 
 // activity is a launch in flight.
 type activity struct {
-	app.Launched
+	run.Launched
 	since time.Time
 	said  string
 }
 
 // NewLive starts drawing a run whose steps stand as given. End it with Close.
-func NewLive(out *Printer, notice app.Notice, steps []record.Step) *Live {
+func NewLive(out *Printer, notice run.Notice, steps []record.Step) *Live {
 	l := &Live{
 		out: out, began: time.Now(), cap: notice.Cap.USD, spent: notice.Spent.USD, steps: notice.Steps, questions: make(chan struct{}, 1),
 		done: map[string]bool{}, running: map[int]*activity{}, byPath: map[string]*activity{},
@@ -110,7 +111,7 @@ func (l *Live) Error(err error) {
 }
 
 // Changed takes what has ended and begun.
-func (l *Live) Changed(update app.Update) {
+func (l *Live) Changed(update run.Update) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.spent, l.waiting = update.Spent.USD, update.Waiting()
@@ -151,7 +152,7 @@ func (l *Live) add(e entry) {
 }
 
 // Decided shows a decision that found the run parked, and so is in no update.
-func (l *Live) Decided(d app.Decision) {
+func (l *Live) Decided(d run.Decision) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.count(d.Step, d.Approve)

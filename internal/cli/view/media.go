@@ -4,11 +4,12 @@ import (
 	"cmp"
 	"strings"
 
-	"rein/internal/app"
+	"rein/internal/app/doctor"
+	"rein/internal/run"
 )
 
 // Media lists the media drivers.
-func (p *Printer) Media(list *app.MediaDrivers) {
+func (p *Printer) Media(list *doctor.MediaDrivers) {
 	var rows [][]styled
 	for _, d := range list.Drivers {
 		rows = append(rows, []styled{
@@ -24,7 +25,7 @@ func (p *Printer) Media(list *app.MediaDrivers) {
 	}
 }
 
-func mediaState(d app.MediaDriver) styled {
+func mediaState(d run.MediaDriver) styled {
 	switch {
 	case d.Available:
 		return green(joined("ready", when(d.KeyOrigin != "", "key from "+d.KeyOrigin)))
@@ -35,11 +36,11 @@ func mediaState(d app.MediaDriver) styled {
 	}
 }
 
-func mediaPrice(d app.MediaDriver) string {
+func mediaPrice(d run.MediaDriver) string {
 	return when(d.Unpriced, "no price, counted at ") + d.USD.String()
 }
 
-func describeDriver(d app.MediaDriver) string {
+func describeDriver(d run.MediaDriver) string {
 	if d.IsFake() {
 		return "fake: nobody is called, and each file is a placeholder"
 	}

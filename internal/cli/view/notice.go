@@ -3,13 +3,14 @@ package view
 import (
 	"fmt"
 
-	"rein/internal/app"
+	"rein/internal/run"
+
 	"rein/internal/meter"
 	"rein/internal/provider"
 )
 
 // Notice says what a run will use, before it spends anything.
-func (p *Printer) Notice(n app.Notice) {
+func (p *Printer) Notice(n run.Notice) {
 	p.Problems(n.Problems, n.Source)
 	verb := "Running"
 	if n.Resumed {
@@ -40,7 +41,7 @@ func (p *Printer) Notice(n app.Notice) {
 	p.fields("note", n.Remarks)
 }
 
-func describeAgent(agent app.Agent) string {
+func describeAgent(agent run.Agent) string {
 	if agent.Name == "fake" {
 		return "fake: no model is called, and any cost is pretended"
 	}

@@ -6,7 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"rein/internal/app"
+	"rein/internal/run"
+
 	"rein/internal/engine"
 	"rein/internal/run/record"
 	"rein/internal/step/gate"
@@ -18,7 +19,7 @@ const mostListed = 10
 
 // Outcome sums up a run that has stopped. It does not repeat the questions that
 // were asked in place, which are given by their record.Waiting.Asking.
-func (p *Printer) Outcome(o *app.Outcome, passes []record.Pass, asked map[int]bool) {
+func (p *Printer) Outcome(o *run.Outcome, passes []record.Pass, asked map[int]bool) {
 	p.questions(o.ID, slices.DeleteFunc(slices.Clone(o.Waiting), func(w record.Waiting) bool { return asked[w.Asking] }), mostListed)
 	p.Line("")
 	p.headline(o.Report)

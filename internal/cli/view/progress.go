@@ -5,7 +5,8 @@ import (
 	"sync"
 	"time"
 
-	"rein/internal/app"
+	"rein/internal/run"
+
 	"rein/internal/engine"
 	"rein/internal/run/record"
 )
@@ -24,7 +25,7 @@ type Progress struct {
 func NewProgress(out *Printer) *Progress { return &Progress{out: out, began: time.Now()} }
 
 // Changed prints what has ended and begun.
-func (p *Progress) Changed(update app.Update) {
+func (p *Progress) Changed(update run.Update) {
 	entries := p.news.entries(update, update.Waiting())
 	for _, launched := range update.Began {
 		if launched.Phase == engine.PhaseDo {
@@ -56,7 +57,7 @@ type news struct {
 	sleeping []record.Waiting // no pass tells of their end
 }
 
-func (n *news) entries(update app.Update, waiting []record.Waiting) (entries []entry) {
+func (n *news) entries(update run.Update, waiting []record.Waiting) (entries []entry) {
 	for _, pass := range update.Ended {
 		if !routine(pass) {
 			entries = append(entries, entryOf(pass))

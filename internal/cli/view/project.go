@@ -6,12 +6,13 @@ import (
 	"slices"
 	"strings"
 
-	"rein/internal/app"
+	"rein/internal/app/doctor"
+
 	"rein/internal/flow"
 )
 
 // Project prints what init found and wrote.
-func (p *Printer) Project(project *app.Project) {
+func (p *Printer) Project(project *doctor.Project) {
 	p.Line("%s", bold("Tests"))
 	if tests := project.Tests; tests != nil {
 		p.fields("suites", tests.Commands)
@@ -35,7 +36,7 @@ func (p *Printer) Project(project *app.Project) {
 	}
 }
 
-func (p *Printer) setup(s app.Setup) {
+func (p *Printer) setup(s doctor.Setup) {
 	p.heading("Workspace")
 	p.field("takes", "%s", cmp.Or(joined(atMost(s.Installed, mostListed)...), "no ignored folder"))
 	p.fieldText("copy", joined(s.Copy...))
@@ -43,7 +44,7 @@ func (p *Printer) setup(s app.Setup) {
 	p.field("ready in", "%s", lasting(s.Seconds))
 }
 
-func programState(program app.AgentProgram) []styled {
+func programState(program doctor.AgentProgram) []styled {
 	switch {
 	case !program.Installed:
 		return []styled{dim("not installed"), {}}
@@ -58,7 +59,7 @@ func programState(program app.AgentProgram) []styled {
 	}
 }
 
-func (p *Printer) written(project *app.Project) {
+func (p *Printer) written(project *doctor.Project) {
 	switch {
 	case len(project.Written) == 0:
 		p.Line("  Nothing was written%s.", when(project.OK, ": the defaults and your settings are enough"))

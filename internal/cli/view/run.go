@@ -5,13 +5,14 @@ import (
 	"fmt"
 	"strings"
 
-	"rein/internal/app"
+	"rein/internal/run"
+
 	"rein/internal/flow"
 	"rein/internal/run/record"
 )
 
 // Run prints all that is on record about a run.
-func (p *Printer) Run(a *app.Account) {
+func (p *Printer) Run(a *run.Account) {
 	p.headline(a.Report)
 	p.field("run", "%s", a.ID)
 	p.field("started", "%s", moment(a.Started))
@@ -52,7 +53,7 @@ func (p *Printer) steps(steps []record.Step) {
 	p.table("  ", nil, rows)
 }
 
-func (p *Printer) pass(c app.Change) {
+func (p *Printer) pass(c run.Change) {
 	const indent = "       "
 	e := entryOf(c.Pass)
 	p.Line("  %s  %s %s%s", dim(fmt.Sprintf("%3d", c.Seq)), bold(e.path), e.word, dim(when(e.facts != "", "  "+e.facts)))

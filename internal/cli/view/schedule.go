@@ -4,12 +4,13 @@ import (
 	"fmt"
 	"strings"
 
-	"rein/internal/app"
+	"rein/internal/schedule/schedulerun"
+
 	"rein/internal/schedule"
 )
 
 // Schedule lists timed jobs, and how much of the daily cap is taken.
-func (p *Printer) Schedule(list *app.Schedule) {
+func (p *Printer) Schedule(list *schedulerun.Schedule) {
 	if len(list.Jobs) == 0 {
 		p.Line("There are no timed jobs. Give a flow a cron line, or scaffold a recipe that has cronJobs.")
 		return
@@ -20,7 +21,7 @@ func (p *Printer) Schedule(list *app.Schedule) {
 	p.Line("Today: %s spent and %s held by runs in flight, of a daily cap of %s", list.Spent, list.Held, list.DailyCap)
 }
 
-func (p *Printer) scheduledJob(job app.ScheduledJob) {
+func (p *Printer) scheduledJob(job schedulerun.Job) {
 	state := yellow("disabled" + when(job.Orphaned != "", ": "+job.Orphaned))
 	if job.Enabled {
 		state = green("enabled")

@@ -1,12 +1,13 @@
 package view
 
 import (
-	"rein/internal/app"
+	"rein/internal/app/doctor"
 	"rein/internal/flow"
+	"rein/internal/run"
 )
 
 // Health prints what the doctor found.
-func (p *Printer) Health(h *app.Health, source func(file string) string) {
+func (p *Printer) Health(h *doctor.Health, source func(file string) string) {
 	p.Problems(h.Problems, source)
 	var rows [][]styled
 	for _, f := range h.Checks {
@@ -30,7 +31,7 @@ func (p *Printer) Health(h *app.Health, source func(file string) string) {
 	}
 }
 
-func providerRows(h app.ProviderHealth) [][]styled {
+func providerRows(h doctor.ProviderHealth) [][]styled {
 	name := plain(h.Name + when(h.Default, " (default)"))
 	rows := [][]styled{{name, yellow("not ready"), plain(h.Error)}}
 	more := func(text styled) { rows = append(rows, []styled{{}, {}, text}) }
@@ -53,7 +54,7 @@ func providerRows(h app.ProviderHealth) [][]styled {
 }
 
 // Cleaned prints what a clean-up removed and kept.
-func (p *Printer) Cleaned(c *app.Cleaned) {
+func (p *Printer) Cleaned(c *run.Cleaned) {
 	verb := "Removed"
 	if c.DryRun {
 		verb = "Would remove"

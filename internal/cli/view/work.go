@@ -7,9 +7,10 @@ import (
 	"slices"
 	"strings"
 
+	"rein/internal/work/workrun"
+
 	"github.com/tidwall/gjson"
 
-	"rein/internal/app"
 	"rein/internal/engine"
 	"rein/internal/work/contract"
 )
@@ -19,7 +20,7 @@ func (p *Printer) IsTerminal() bool { return p.terminal != nil }
 
 // Work prints the answer of a `rein work` command.
 func (p *Printer) Work(answer any) error {
-	if items, ok := answer.(*app.WorkItems); ok {
+	if items, ok := answer.(*workrun.Overview); ok {
 		p.workItems(items)
 		return nil
 	}
@@ -66,7 +67,7 @@ func (p *Printer) list(indent string, entries []gjson.Result) {
 	}
 }
 
-func (p *Printer) workItems(all *app.WorkItems) {
+func (p *Printer) workItems(all *workrun.Overview) {
 	if len(all.Items) == 0 {
 		p.Line("There are no work items here. `rein work start \"GOAL\"` makes one.")
 	}
@@ -81,7 +82,7 @@ func (p *Printer) workItems(all *app.WorkItems) {
 	}
 }
 
-func (p *Printer) workItem(item app.WorkItem) {
+func (p *Printer) workItem(item workrun.Item) {
 	var rows [][]styled
 	for _, t := range item.Tasks {
 		rows = append(rows, []styled{plain(t.ID), workStatus(string(t.Status)), plain(cmp.Or(t.Title, strings.Join(t.Files, ", ")))})

@@ -1,0 +1,50 @@
+package flows
+
+import (
+	"fmt"
+
+	"rein/internal/run"
+
+	"rein/internal/format"
+	"rein/internal/format/flw"
+	"rein/internal/text/diag"
+)
+
+// Check asks for flows to be checked as a run would check them.
+type Check struct {
+	Flows []string // names or paths
+	run.Choices
+	Strict  bool   // .flw: read the checklist as written in every dialect
+	Catalog string // .flw: a flow_catalog.json in place of the built-in types
+}
+
+// Check finds every problem of the flows. It needs no key, and calls nothing.
+func (svc *Service) Check(check Check) (diag.Report, error) {
+	finder, options := svc.Runs.Finder(), flw.Options{Strict: check.Strict}
+	var problems diag.List
+	if check.Catalog != "" {
+		if options.Catalog, problems = flw.LoadCatalog(svc.Runs.Abs(check.Catalog)); options.Catalog == nil {
+			return diag.NewReport(svc.Runs.FromStartDir(problems)), nil
+		}
+	}
+	anyFLW := false
+	for _, name := range check.Flows {
+		switch at, err := finder.Locate(name); {
+		case err != nil:
+			problems.Add(format.Unknown(diag.Pos{}, err))
+		case at.Format == format.FLW:
+			anyFLW = true
+			problems.Add(svc.Runs.FromStartDir(flw.CheckFile(at.Path, options).Problems)...)
+		default:
+			s, err := svc.Runs.Prepare(finder, name, check.Choices)
+			if err != nil {
+				return diag.Report{}, fmt.Errorf("checking %s: %w", name, err)
+			}
+			problems.Add(s.Problems...)
+		}
+	}
+	if !anyFLW && (check.Strict || check.Catalog != "") {
+		problems.Add(diag.Warnf(diag.Pos{}, "no_effect", "--strict and --catalog are for .flw files, and none was checked").WithHint("leave them out"))
+	}
+	return diag.NewReport(problems), nil
+}

@@ -1,0 +1,53 @@
+package flows
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"rein/internal/run"
+
+	"rein/internal/check"
+	"rein/internal/flow/diagram"
+	"rein/internal/format"
+	"rein/internal/format/flw"
+	"rein/internal/text/diag"
+)
+
+// Graph is a flow, drawn.
+type Graph struct {
+	Flow     string    `json:"flow"`
+	Format   string    `json:"format"`
+	Text     string    `json:"graph"`
+	Problems diag.List `json:"problems"` // with an error, the drawing may lack something
+}
+
+// Graph draws a flow of any format, as "mermaid" or "dot". A flow that is only
+// wrong is drawn too, since a picture is how a cycle is understood.
+func (svc *Service) Graph(name, language string) (*Graph, error) {
+	draw, known := map[string]func(diagram.Diagram) string{"mermaid": diagram.Diagram.Mermaid, "dot": diagram.Diagram.DOT}[strings.ToLower(language)]
+	if !known {
+		return nil, fmt.Errorf("there is no graph format %q; use mermaid or dot", language)
+	}
+	at, err := svc.Runs.Finder().Locate(name)
+	if err != nil {
+		return nil, err
+	}
+	drawing, problems := svc.diagramOf(at)
+	if len(drawing.Nodes) == 0 && problems.HasErrors() {
+		return nil, &run.Invalid{Problems: problems.Sorted(), Source: svc.Runs.Finder().Source}
+	} else if len(drawing.Nodes) == 0 {
+		return nil, errors.New(name + " has nothing to draw")
+	}
+	return &Graph{Flow: at.Name, Format: strings.ToLower(language), Text: draw(drawing), Problems: diag.NewReport(problems).Problems}, nil
+}
+
+func (svc *Service) diagramOf(at format.Location) (diagram.Diagram, diag.List) {
+	if at.Format == format.FLW {
+		graph, problems := flw.Read(at.Path)
+		return graph.Diagram(), svc.Runs.FromStartDir(problems)
+	}
+	f, problems := svc.Runs.Finder().Load(at)
+	problems.Add(check.Flow(f, check.Environment{})...)
+	return diagram.OfFlow(f), problems
+}

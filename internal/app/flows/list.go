@@ -1,0 +1,76 @@
+package flows
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"slices"
+
+	"rein/internal/flow"
+	"rein/internal/format"
+	"rein/internal/text/diag"
+)
+
+// Listed is a flow in brief.
+type Listed struct {
+	format.Location
+	Description string   `json:"description"`
+	Steps       int      `json:"steps"`
+	Roles       []string `json:"roles"`
+	NeedsTask   bool     `json:"needs_task"`
+	Inputs      []Input  `json:"inputs"`
+	Schedule    []string `json:"schedule"`        // its day and its cron lines
+	Error       string   `json:"error,omitempty"` // the first, if it cannot be read
+}
+
+// Input is a value that a flow takes.
+type Input struct {
+	Name        string  `json:"name"`
+	Default     *string `json:"default"` // null makes it required
+	Description string  `json:"description"`
+}
+
+// List describes every flow that has a name, also those that cannot be read.
+func (svc *Service) List() ([]Listed, error) {
+	if svc.Runs.Flows != "" {
+		if _, err := os.ReadDir(svc.Runs.Flows); err != nil {
+			return nil, fmt.Errorf("--flows must name a folder of flows: %w", err)
+		}
+	}
+	finder, flows := svc.Runs.Finder(), []Listed{}
+	for _, at := range finder.List() {
+		f, problems := finder.Load(at)
+		listed := listingOf(at, f)
+		if at.Format == format.FLW {
+			listed.Description = "A .flw file, which can be checked and drawn but not run"
+		} else if i := slices.IndexFunc(problems, func(p diag.Problem) bool { return p.Severity == diag.Error }); i >= 0 {
+			listed.Error = fmt.Sprintf("%s: %s", problems[i].Pos, problems[i].Message)
+		}
+		flows = append(flows, listed)
+	}
+	return flows, nil
+}
+
+func listingOf(at format.Location, f *flow.Flow) Listed {
+	l := Listed{
+		Location: at, Description: cmp.Or(f.Description, f.Title), Steps: len(f.Steps), NeedsTask: f.UsesTask(),
+		Roles: []string{}, Inputs: []Input{}, Schedule: []string{},
+	}
+	for _, step := range f.Steps {
+		if step.Agent != nil && step.Agent.Role != "" {
+			l.Roles = append(l.Roles, step.Agent.Role)
+		}
+	}
+	for _, input := range f.Inputs {
+		l.Inputs = append(l.Inputs, Input{input.Name, input.Default, input.Description})
+	}
+	if f.Day.Text != "" {
+		l.Schedule = append(l.Schedule, f.Day.Text)
+	}
+	for _, trigger := range f.Triggers {
+		if !trigger.Disabled {
+			l.Schedule = append(l.Schedule, fmt.Sprintf("%s (%s)", trigger.Cron, cmp.Or(trigger.Timezone, "local time")))
+		}
+	}
+	return l
+}

@@ -1,0 +1,197 @@
+package run
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"rein/internal/engine"
+	"rein/internal/git/private"
+	"rein/internal/git/repo"
+	"rein/internal/git/workspace"
+	"rein/internal/journal"
+)
+
+// Cleaned is what a clean-up did, or would do.
+type Cleaned struct {
+	DryRun     bool     `json:"dry_run"`
+	Runs       []string `json:"removed_runs"`
+	Worktrees  []string `json:"removed_worktrees"`
+	Workspaces []string `json:"removed_workspaces"` // private copies that no run was using
+	Kept       []Kept   `json:"kept"`
+}
+
+// Kept is a run that is old enough to go, and why it stays.
+type Kept struct {
+	Run      string `json:"run"`
+	Worktree string `json:"worktree,omitempty"` // that is the reason
+	Why      string `json:"why"`
+}
+
+// Clean removes the runs that ended more than olderThan ago, with their worktrees,
+// where that loses no work, and the private copies that have been idle for as long.
+// What they cost stays on the bill.
+func (svc *Service) Clean(ctx context.Context, olderThan time.Duration, dryRun bool) (*Cleaned, error) {
+	store, err := svc.Journal()
+	if err != nil {
+		return nil, err
+	}
+	trees, err := repo.Open(svc.Home, svc.Home)
+	if err != nil {
+		return nil, err
+	}
+	c := &cleaner{store: store, trees: trees, home: svc.Home, before: time.Now().Add(-olderThan)}
+	c.Cleaned = Cleaned{DryRun: dryRun, Runs: []string{}, Worktrees: []string{}, Workspaces: []string{}, Kept: []Kept{}}
+	runs, err := store.List(journal.Filter{Before: c.before})
+	if err != nil {
+		return nil, err
+	}
+	for _, run := range runs {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		if err := c.cleanRun(ctx, run); err != nil {
+			c.Kept = append(c.Kept, Kept{Run: run.ID, Why: err.Error()})
+		}
+	}
+	return &c.Cleaned, errors.Join(c.cleanStrays(ctx), c.cleanWorkspaces(ctx))
+}
+
+type cleaner struct {
+	Cleaned
+	store  *journal.Store
+	trees  *repo.Folder
+	home   string
+	before time.Time
+}
+
+var errRunning = errors.New("it is running")
+
+// cleanRun returns why the run stays, unless that is in its worktrees.
+func (c *cleaner) cleanRun(ctx context.Context, run journal.Summary) error {
+	switch {
+	case run.Status == engine.RunRunning:
+		return errRunning
+	case run.Status == engine.RunParked:
+		return fmt.Errorf("it is parked; `rein cancel %s` gives it up", run.ID)
+	case c.DryRun:
+		if c.cleanWorktrees(ctx, run.ID) {
+			c.Runs = append(c.Runs, run.ID)
+		}
+		return nil
+	}
+	h, err := take(c.store, run.ID)
+	if errors.Is(err, journal.ErrLive) {
+		return errRunning
+	} else if err != nil {
+		return err
+	}
+	defer h.log.Close()
+	if !h.log.Head().Updated.Before(c.before) {
+		return errors.New("it has just been resumed")
+	}
+	if !c.cleanWorktrees(ctx, run.ID) {
+		return nil
+	}
+	if err := h.log.Remove(); err != nil {
+		return err
+	}
+	c.Runs = append(c.Runs, run.ID)
+	return nil
+}
+
+// cleanWorktrees removes a run's worktrees, unless one of them holds work.
+func (c *cleaner) cleanWorktrees(ctx context.Context, run string) (gone bool) {
+	dir, keptBefore := workspace.Dir(c.home, run), len(c.Kept)
+	keep := func(path, why string, err error) {
+		if err != nil {
+			why = err.Error()
+		}
+		if why != "" {
+			c.Kept = append(c.Kept, Kept{Run: run, Worktree: path, Why: why})
+		}
+	}
+	paths, err := foldersIn(dir)
+	keep(dir, "", err)
+	for _, path := range paths {
+		state, err := c.trees.InspectWorktree(ctx, path)
+		keep(path, workIn(state), err)
+	}
+	for _, path := range paths {
+		if !c.DryRun && len(c.Kept) == keptBefore {
+			why, err := c.trees.PruneWorktree(ctx, path)
+			keep(path, why, err)
+		}
+		if len(c.Kept) > keptBefore {
+			return false
+		}
+		c.Worktrees = append(c.Worktrees, path)
+	}
+	if !c.DryRun && len(c.Kept) == keptBefore {
+		keep(dir, "", os.RemoveAll(dir))
+	}
+	return len(c.Kept) == keptBefore
+}
+
+func workIn(state repo.WorktreeState) string {
+	switch {
+	case state.Dirty:
+		return "its worktree has uncommitted changes"
+	case state.Unmerged:
+		return "its worktree has commits that are not merged, on " + cmp.Or(state.Branch, "no branch")
+	default:
+		return ""
+	}
+}
+
+// longestStart is how long a run may take to set its folders up before it is recorded.
+const longestStart = time.Hour
+
+// cleanWorkspaces removes the idle private copies. Those of runs that are gone count as idle.
+func (c *cleaner) cleanWorkspaces(ctx context.Context) error {
+	gone := func(run string, lastUsed time.Time) bool {
+		if slices.Contains(c.Runs, run) {
+			return true
+		}
+		_, err := c.store.Find(run)
+		return errors.Is(err, journal.ErrNoRun) && time.Since(lastUsed) > longestStart
+	}
+	removed, err := private.Clean(ctx, c.home, private.CleanOptions{Before: c.before, DryRun: c.DryRun, Gone: gone})
+	c.Workspaces = append(c.Workspaces, removed...)
+	return err
+}
+
+// cleanStrays prunes the worktrees of runs that failed before they were recorded.
+func (c *cleaner) cleanStrays(ctx context.Context) error {
+	dirs, err := foldersIn(workspace.Dir(c.home, ""))
+	for _, dir := range dirs {
+		info, err := os.Stat(dir)
+		if err != nil || info.ModTime().After(c.before) || time.Since(info.ModTime()) < longestStart {
+			continue
+		}
+		if _, err := c.store.Find(info.Name()); errors.Is(err, journal.ErrNoRun) {
+			c.cleanWorktrees(ctx, info.Name())
+		}
+	}
+	return err
+}
+
+func foldersIn(dir string) (paths []string, err error) {
+	entries, err := os.ReadDir(dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	for _, entry := range entries {
+		if entry.IsDir() && !strings.HasPrefix(entry.Name(), ".") { // a hidden one is a worktree's side folder
+			paths = append(paths, filepath.Join(dir, entry.Name()))
+		}
+	}
+	return paths, err
+}

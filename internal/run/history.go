@@ -1,0 +1,126 @@
+package run
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"rein/internal/engine"
+	"rein/internal/journal"
+	"rein/internal/run/record"
+	"rein/internal/text/diag"
+)
+
+// History is a list of runs, and how each flow's runs went in the last seven days.
+type History struct {
+	Runs  []journal.Summary `json:"runs"`
+	More  bool              `json:"more"` // the filter's limit left some out
+	Week  []journal.Rollup  `json:"week"`
+	Stale string            `json:"stale,omitempty"` // why a fleet's runs may be out of date
+}
+
+// Statuses is what a run can be.
+var Statuses = []string{
+	string(engine.RunRunning), string(engine.RunOK), string(engine.RunFailed), string(engine.RunParked),
+	string(engine.RunOverBudget), string(engine.RunInterrupted), string(engine.RunCancelled),
+}
+
+var stepStatuses = []string{
+	string(engine.Pending), string(engine.Running), string(engine.Waiting), string(engine.OK),
+	string(engine.Failed), string(engine.Skipped), string(engine.Unreached), string(engine.Cancelled),
+}
+
+// ParseStatuses reads runs' statuses as a person would write them.
+func ParseStatuses(words []string) ([]engine.RunStatus, error) {
+	return parseStatuses[engine.RunStatus](words, Statuses)
+}
+
+// ParseStepStatuses does the same for steps.
+func ParseStepStatuses(words []string) ([]engine.Status, error) {
+	return parseStatuses[engine.Status](words, stepStatuses)
+}
+
+func parseStatuses[Status ~string](words, known []string) (statuses []Status, err error) {
+	for _, word := range words {
+		status := strings.NewReplacer(" ", "_", "-", "_").Replace(strings.ToLower(word))
+		if !slices.Contains(known, status) {
+			return nil, fmt.Errorf("there is no status %q; %s", word, diag.Choose(status, known))
+		}
+		statuses = append(statuses, Status(status))
+	}
+	return statuses, nil
+}
+
+// History lists runs, newest first. Of the filter, only Flow narrows the week.
+func (svc *Service) History(filter journal.Filter) (h History, err error) {
+	store, err := svc.Journal()
+	if err != nil {
+		return h, err
+	}
+	if h.Stale, err = svc.staleness(); err != nil {
+		return h, err
+	}
+	limit := filter.Limit
+	if limit > 0 {
+		filter.Limit++
+	}
+	if h.Runs, err = store.List(filter); err != nil {
+		return h, err
+	}
+	if h.More = limit > 0 && len(h.Runs) > limit; h.More {
+		h.Runs = h.Runs[:limit]
+	}
+	week, err := store.Rollups(time.Now().AddDate(0, 0, -7))
+	h.Week = slices.DeleteFunc(append([]journal.Rollup{}, week...), func(r journal.Rollup) bool {
+		return filter.Flow != "" && r.Flow != filter.Flow
+	})
+	return h, err
+}
+
+// Spending is the bill of the last days, today included.
+func (svc *Service) Spending(days int) (journal.Spending, error) {
+	const century = 36500
+	if days < 1 {
+		return journal.Spending{}, errors.New("days must be at least 1, which is today")
+	}
+	store, err := svc.Journal()
+	if err != nil {
+		return journal.Spending{}, err
+	}
+	stale, err := svc.staleness()
+	if err != nil {
+		return journal.Spending{}, err
+	}
+	spending, err := store.Spending(time.Now().AddDate(0, 0, 1-min(days, century)))
+	spending.Stale = stale
+	return spending, err
+}
+
+// Account is a run with what each of its passes changed.
+type Account struct {
+	*record.Report
+	Task   record.Text `json:"task"`
+	Passes []Change    `json:"passes"`
+}
+
+// Change is a pass with its diff.
+type Change struct {
+	record.Pass
+	Diff string `json:"diff,omitempty"`
+}
+
+// Account is Show with every diff.
+func (svc *Service) Account(ctx context.Context, run string) (*Account, error) {
+	shown, err := svc.Show(ctx, run)
+	if err != nil {
+		return nil, err
+	}
+	account := &Account{Report: shown.Report, Task: shown.Task, Passes: make([]Change, len(shown.Passes))}
+	for i, p := range shown.Passes {
+		account.Passes[i] = Change{Pass: p, Diff: shown.DiffText(ctx, p)}
+	}
+	return account, ctx.Err()
+}

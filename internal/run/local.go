@@ -1,0 +1,141 @@
+package run
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"time"
+
+	"rein/internal/engine"
+	"rein/internal/flow"
+	"rein/internal/git/workspace"
+	"rein/internal/host/local"
+	"rein/internal/journal"
+	"rein/internal/text/diag"
+)
+
+// localHost drives a run in this process, and does its steps on this machine.
+type localHost struct{ svc *Service }
+
+func (localHost) Remote() bool { return false }
+
+func (localHost) Check(*Prepared) diag.List { return nil }
+
+// Refresh has nothing to do, since the journal here is the original.
+func (localHost) Refresh(context.Context, journal.Summary) error { return nil }
+
+func (localHost) Open(ctx context.Context, s *Session, isolated bool) error {
+	base := s.runner.Trees
+	if !base.InGit() && (isolated || s.prepared.Model.AnyStep(func(step *flow.Step) bool { return step.Worktree })) {
+		return fmt.Errorf("this run needs worktrees, and %s is not in a git repository; run `git init` there and make a commit", base.Dir)
+	}
+	if !base.InGit() && s.prepared.Model.AnyStep((*flow.Step).Paid) {
+		s.Notice.Remark("%s is not in a git repository, so this run can have no worktree or branch", filepath.Base(base.Dir))
+	}
+	config := s.prepared.Settings
+	folders := &workspace.Set{
+		RunID: s.ID, Home: s.runner.Home, Base: base, Isolated: isolated, Copy: config.Copy, Setup: config.Setup, Env: config.Env,
+	}
+	s.runner.Folders = folders
+	own, err := folders.Open(ctx, nil)
+	for _, note := range folders.Notes() {
+		s.Notice.Remark("%s", note)
+	}
+	if err == nil && isolated {
+		s.prepared.Worktree = own.Dir
+	}
+	return err
+}
+
+func (localHost) Start(_ context.Context, s *Session, start engine.Event) error {
+	return s.apply(start)
+}
+
+func (localHost) Resume(ctx context.Context, s *Session, r resumption) error {
+	if r.decision != nil {
+		// A rejection that fails the run leaves nothing to resume.
+		if err := s.apply(*r.decision); err != nil || s.run.Status() == engine.RunFailed {
+			return err
+		}
+	}
+	if err := s.noteTree(ctx); err != nil {
+		return err
+	}
+	defer s.describe()
+	return s.apply(engine.Event{Resume: r.event})
+}
+
+func (localHost) Drive(ctx context.Context, s *Session, observe observeFunc) (warning, err error) {
+	host := &local.Host{Run: s.run, Log: s.log, Steps: s.runner, Observe: observe}
+	if err := host.Drive(ctx, s.commands); err != nil {
+		return nil, fmt.Errorf("%w\nThe run has stopped, and `rein resume %s` carries it on", err, s.ID)
+	}
+	return s.noteTree(context.WithoutCancel(ctx)), nil
+}
+
+// noteTree records the tree while no step runs, where a plain command's changes
+// could otherwise not be told from a person's.
+func (s *Session) noteTree(ctx context.Context) error {
+	if !s.prepared.Model.AnyStep(func(step *flow.Step) bool {
+		return step.Kind == flow.KindRun || step.Kind == flow.KindWrite || step.Kind == flow.KindMedia
+	}) {
+		return nil
+	}
+	tree, err := s.survey(ctx)
+	if err != nil || tree == "" {
+		return err
+	}
+	return s.apply(engine.Event{Survey: tree})
+}
+
+// Deliver records the event itself if nobody holds the run, and else leaves it for whoever does.
+func (l localHost) Deliver(ctx context.Context, head journal.Summary, e engine.Event, resume bool) (Delivery, error) {
+	store, err := l.svc.Journal()
+	for err == nil {
+		var h held
+		if h, err = take(store, head.ID); err == nil {
+			return l.deliverHeld(ctx, h, e, resume)
+		}
+		if !errors.Is(err, journal.ErrLive) {
+			break
+		}
+		var answer *journal.Answer
+		if answer, err = post(ctx, store, head, e); answer != nil && answer.Refusal != "" {
+			err = refusalOf(answer.Refusal)
+		} else if answer != nil {
+			return Delivery{ID: head.ID, Live: true}, nil
+		}
+	}
+	return Delivery{}, err
+}
+
+func (l localHost) deliverHeld(ctx context.Context, h held, e engine.Event, resume bool) (d Delivery, err error) {
+	d.ID = h.log.Head().ID
+	if status := h.run.Status(); resume && (status == engine.RunParked || status == engine.RunInterrupted) {
+		d.Session, err = l.svc.carryOn(ctx, h, Resume{}, &e)
+		return d, err
+	}
+	defer h.log.Close()
+	if _, err := commit(h.log, h.run, e); err != nil {
+		return d, err
+	}
+	return d, l.svc.refreshFolder(ctx, h)
+}
+
+// post waits for the holder's answer. There is none if the holder has let go first.
+func post(ctx context.Context, store *journal.Store, head journal.Summary, e engine.Event) (*journal.Answer, error) {
+	id, err := store.Post(head, e)
+	if err != nil {
+		return nil, err
+	}
+	answered := false
+	for expires := time.Now().Add(journal.RequestLife); err == nil && !answered && store.Live(head.ID) && time.Now().Before(expires); {
+		if err = pause(ctx); err == nil {
+			answered, err = store.Answered(id)
+		}
+	}
+	answer, withdrawErr := store.Withdraw(id)
+	return answer, cmp.Or(withdrawErr, err)
+}

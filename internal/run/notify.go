@@ -1,0 +1,124 @@
+package run
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"rein/internal/engine"
+	"rein/internal/provider"
+	"rein/internal/run/record"
+	"rein/internal/sys/proc"
+)
+
+const (
+	notifyTimeout = 30 * time.Second
+	longestResult = 4000 // in a notification
+)
+
+// notification is what the settings' notify is told.
+type notification struct {
+	Text string `json:"text"` // one line, under the name that chat webhooks read
+	record.About
+	Status  engine.RunStatus    `json:"status"`
+	Cause   *engine.Cause       `json:"cause"`
+	Message string              `json:"message,omitempty"`
+	Result  string              `json:"result,omitempty"` // its beginning
+	Spend   record.Spend        `json:"spend"`
+	Waiting []question          `json:"waiting"`
+	Next    []record.Suggestion `json:"next"`
+}
+
+type question struct {
+	Step     string `json:"step"`
+	Question string `json:"question"`
+}
+
+func notificationOf(r *record.Report) notification {
+	n := notification{About: r.About, Status: r.Status, Cause: r.Cause, Message: r.Message, Spend: r.Spend, Waiting: []question{}, Next: r.Next}
+	n.Text = fmt.Sprintf("rein run %s: %s, %s", r.ID, strings.ReplaceAll(string(r.Status), "_", " "), r.Spend.Cost())
+	if r.Cause != nil {
+		n.Text += fmt.Sprintf(" (%s)", *r.Cause)
+	}
+	if r.Result != nil {
+		n.Result, _ = r.Result.Head(longestResult) // the rest is worth sending without it
+	}
+	for _, w := range r.Waiting {
+		n.Waiting = append(n.Waiting, question{w.Step, w.Question})
+	}
+	return n
+}
+
+// notify tells the settings' command and webhook that a run has parked or ended.
+func (s *Prepared) notify(ctx context.Context, r *record.Report, variables []string) error {
+	to := s.Settings.Notify
+	if len(to.Command) == 0 && to.Webhook == "" {
+		return nil
+	}
+	n := notificationOf(r)
+	body, err := json.Marshal(n)
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, notifyTimeout)
+	defer cancel()
+	if err := errors.Join(s.notifyCommand(ctx, n, body, variables), postJSON(ctx, to.Webhook, body)); err != nil {
+		return fmt.Errorf("notify: %w", err)
+	}
+	return nil
+}
+
+func (s *Prepared) notifyCommand(ctx context.Context, n notification, body []byte, variables []string) error {
+	argv := s.Settings.Notify.Command
+	if len(argv) == 0 {
+		return nil
+	}
+	said := proc.NewTail(1000)
+	env := slices.Concat(s.Settings.Env, variables, []string{
+		"REIN_RUN_ID=" + n.ID, "REIN_FLOW=" + n.Flow, "REIN_STATUS=" + string(n.Status), "REIN_TEXT=" + n.Text,
+	})
+	code, err := proc.Run(ctx, proc.Command{
+		Argv: argv, Dir: s.StartDir, Env: env, Stdin: bytes.NewReader(append(body, '\n')), Stdout: said, Stderr: said, Mark: n.ID + "/notify",
+	})
+	if err == nil && code != 0 {
+		err = fmt.Errorf("the command exited with %d: %s", code, strings.TrimSpace(said.String()))
+	}
+	return err
+}
+
+// webhooks follows only a redirect that keeps the POST. After any other, the notice would be
+// lost in an empty GET that seems to succeed.
+var webhooks = &http.Client{CheckRedirect: func(next *http.Request, earlier []*http.Request) error {
+	const mostRedirects = 10
+	if next.Method != http.MethodPost || len(earlier) >= mostRedirects {
+		return http.ErrUseLastResponse
+	}
+	return nil
+}}
+
+func postJSON(ctx context.Context, address string, body []byte) error {
+	if address == "" {
+		return nil
+	}
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, address, bytes.NewReader(body))
+	if err != nil {
+		return errors.New("the webhook is not a URL")
+	}
+	request.Header.Set("Content-Type", "application/json")
+	response, err := webhooks.Do(request)
+	if err != nil {
+		// A webhook's path is usually its secret, so only the host is named.
+		return fmt.Errorf("the webhook at %s: %w", request.URL.Host, provider.WithoutAddress(err))
+	}
+	defer response.Body.Close()
+	if response.StatusCode >= http.StatusMultipleChoices {
+		return fmt.Errorf("the webhook at %s answered %s", request.URL.Host, response.Status)
+	}
+	return nil
+}

@@ -1,0 +1,65 @@
+package run
+
+import (
+	"encoding/json"
+	"fmt"
+
+	"rein/internal/flow"
+	"rein/internal/format"
+	"rein/internal/git/repo"
+	"rein/internal/git/workspace"
+	"rein/internal/journal"
+	"rein/internal/run/record"
+)
+
+// Options is how a run was started. It is stored with the run, so that whoever
+// carries the run on, from wherever, does so in the same way.
+type Options struct {
+	Flow      string `json:"flow"` // its path
+	Flows     string `json:"flows,omitempty"`
+	StartDir  string `json:"start_dir"`
+	NoProject bool   `json:"no_project,omitempty"`
+
+	Workdir  string      `json:"workdir"`
+	Worktree string      `json:"worktree,omitempty"` // where the run works in place of Workdir
+	Fleet    *fleetPlace `json:"fleet,omitempty"`
+	// AgentsFolder says that Workdir is a standing agent's own, so that no settings are read from it.
+	AgentsFolder bool `json:"agents_folder,omitempty"`
+
+	Provider    string                  `json:"provider,omitempty"`
+	ModelFor    map[string]string       `json:"model_for,omitempty"`
+	RepliesFile string                  `json:"replies_file,omitempty"`
+	Replies     map[string][]flow.Reply `json:"replies,omitempty"` // for when that file is gone
+}
+
+// OptionsOf reads how a stored run was started.
+func OptionsOf(head journal.Summary) (l Options, err error) {
+	if err := json.Unmarshal(head.Options, &l); err != nil {
+		return l, fmt.Errorf("reading how run %s was started: %w", head.ID, err)
+	}
+	return l, nil
+}
+
+// Finder finds flows as the run did.
+func (l Options) Finder() *format.Finder {
+	return &format.Finder{Flows: l.Flows, StartDir: l.StartDir, Workdir: l.Workdir, NoProject: l.NoProject}
+}
+
+// rehearses reports whether the fake provider is chosen for the whole run.
+func (l Options) rehearses() bool {
+	return l.Provider == "fake" || l.Provider == "" && l.Replies != nil
+}
+
+func (l Options) about(store *journal.Store, head journal.Summary) record.About {
+	about := record.About{ID: head.ID, Flow: head.Flow, Fake: head.Fake, Dir: store.Dir(head.ID), Workdir: l.Workdir, Checkout: l.Workdir}
+	if l.Worktree != "" {
+		about.Workdir, about.Branch = l.Worktree, new(workspace.Branch(head.ID))
+	}
+	if l.Fleet != nil {
+		about.Branch = new(workspace.Branch(head.ID))
+		if here, err := repo.Open(l.Workdir, about.Dir); err != nil || !here.InGit() {
+			about.Store = l.Fleet.Store
+		}
+	}
+	return about
+}

@@ -1,0 +1,171 @@
+package run
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"slices"
+
+	"rein/internal/check"
+	"rein/internal/flow"
+	"rein/internal/format"
+	"rein/internal/format/folder"
+	"rein/internal/provider"
+	"rein/internal/settings"
+	"rein/internal/step/media"
+	"rein/internal/step/roster"
+	"rein/internal/text/diag"
+)
+
+// Prepared is a flow, with the settings and providers that it would run with.
+type Prepared struct {
+	Options
+	Location format.Location
+	Model    *flow.Flow
+	Settings *settings.Settings
+	Roster   *roster.Roster
+	Media    *media.Registry
+	Problems diag.List
+
+	host Host
+}
+
+// Invalid is the error of a flow or a settings file that has problems.
+type Invalid struct {
+	Problems diag.List
+	Source   func(file string) string // for diag.Render
+}
+
+func (e *Invalid) Error() string { return e.Problems.Error() }
+
+// Invalid returns an *Invalid if any problem is an error.
+func (s *Prepared) Invalid() error {
+	if !s.Problems.HasErrors() {
+		return nil
+	}
+	return &Invalid{Problems: s.Problems.Sorted(), Source: s.Finder().Source}
+}
+
+// Choices is what a person can choose about who does a flow's work, and where.
+type Choices struct {
+	Workdir  string
+	Provider string
+	Replies  string   // a file for the fake provider to play
+	ModelFor []string // ROLE=MODEL
+
+	AgentsFolder bool // see Options.AgentsFolder
+}
+
+// Prepare reads a flow and all that it would run with, and checks it. Problems in
+// files are collected in the result; any other mistake is an error.
+func (svc *Service) Prepare(finder *format.Finder, name string, choices Choices) (s *Prepared, err error) {
+	s = &Prepared{host: svc.host(svc.Engine == EngineTemporal), Options: Options{
+		Flows: finder.Flows, StartDir: finder.StartDir, NoProject: finder.NoProject,
+		Provider: choices.Provider, RepliesFile: svc.Abs(choices.Replies), AgentsFolder: choices.AgentsFolder,
+	}}
+	if s.Location, err = finder.Locate(name); err != nil {
+		return nil, err
+	}
+	s.Flow = s.Location.Path
+	finder = new(*finder)
+	finder.Workdir = svc.Abs(choices.Workdir)
+	s.Model, s.Problems = finder.Load(s.Location)
+	if s.Workdir, err = ExistingFolder(svc.Abs(cmp.Or(choices.Workdir, s.Model.Workdir, svc.StartDir))); err != nil {
+		return nil, err
+	}
+	if s.ModelFor, err = roster.ParseModelFor(choices.ModelFor, s.Model); err != nil && !s.Problems.HasErrors() {
+		return nil, err
+	}
+	svc.configure(s)
+	if choices.Provider != "" {
+		if _, err := s.Roster.Named(choices.Provider); err != nil {
+			return nil, fmt.Errorf("--provider: %w", err)
+		}
+	}
+	s.check()
+	return s, nil
+}
+
+// ExistingFolder returns path, or says why it cannot be a work folder.
+func ExistingFolder(path string) (string, error) {
+	info, err := os.Stat(path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return "", fmt.Errorf("the work folder %s does not exist; create it, or name another with --workdir", path)
+	case err != nil:
+		return "", fmt.Errorf("opening the work folder: %w", err)
+	case !info.IsDir():
+		return "", fmt.Errorf("the work folder %s is a file; name a folder with --workdir", path)
+	}
+	return path, nil
+}
+
+// configure reads the settings as they are now, and chooses providers as the options say.
+func (svc *Service) configure(s *Prepared) {
+	var problems diag.List
+	s.Settings, problems = svc.SettingsOf(s.Options)
+	s.Problems.Add(problems...)
+	if _, err := os.Stat(s.RepliesFile); s.RepliesFile != "" && (err == nil || s.Replies == nil) {
+		s.Replies, problems = folder.LoadReplies(s.RepliesFile)
+		s.Problems.Add(problems...)
+	}
+	s.Media = s.mediaRegistry()
+	s.Roster = svc.roster(roster.Options{Settings: s.Settings, Provider: s.Provider, Replies: s.Replies, ModelFor: s.ModelFor, StartDir: s.StartDir})
+}
+
+func (s *Prepared) check() {
+	s.checkReplies()
+	s.Problems.Add(s.Media.Problems()...)
+	if s.Model.AnyStep((*flow.Step).Paid) {
+		s.Problems.Add(s.Settings.CheckPrices()...)
+	}
+	for _, model := range slices.Sorted(maps.Values(s.ModelFor)) {
+		s.Problems.Add(check.Tier(flow.Word{Text: model})...)
+	}
+	s.Problems.Add(check.Flow(s.Model, check.Environment{
+		Capabilities: func(f *flow.Flow, step *flow.Step) (string, provider.Capabilities, error) {
+			choice, err := s.Roster.For(s.Model, f, step)
+			if err != nil {
+				return "", provider.Capabilities{}, err
+			}
+			return choice.Name, choice.Provider.Capabilities(), nil
+		},
+		Media:      func(_ *flow.Flow, step *flow.Step) error { return s.Media.Check(step.Media) },
+		MCPServers: slices.AppendSeq([]string{}, maps.Keys(s.Settings.MCP)),
+		Tools:      slices.AppendSeq([]string{}, maps.Keys(s.Settings.Tools)), Rehearsal: s.rehearses(),
+	})...)
+	if !s.Problems.HasErrors() {
+		s.Problems.Add(s.host.Check(s)...)
+	}
+}
+
+// Agent is a provider that a run will call, and what is known of it beforehand.
+type Agent struct {
+	Name string `json:"name"`
+	provider.Status
+
+	provider provider.Provider
+}
+
+// Agents makes sure that every provider of the flow can be called.
+func (s *Prepared) Agents(ctx context.Context) (agents []Agent, err error) {
+	used, err := s.Roster.Used(s.Model)
+	if err != nil {
+		return nil, err
+	}
+	for _, choice := range used {
+		var status provider.Status
+		if !s.host.Remote() {
+			status, err = choice.Provider.Ready(ctx)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("provider %s: %w", choice.Name, err)
+		}
+		agents = append(agents, Agent{Name: choice.Name, Status: status, provider: choice.Provider})
+	}
+	return agents, nil
+}

@@ -1,0 +1,217 @@
+package run
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"rein/internal/engine"
+	"rein/internal/journal"
+	"rein/internal/meter"
+	"rein/internal/sys/proc"
+	"rein/internal/text/diag"
+)
+
+// Resume asks for a stopped run to be carried on.
+type Resume struct {
+	Run      string // an id, a unique prefix or "last"
+	MaxCost  meter.Money
+	From     string // the step to go back to
+	Reload   bool   // adopt the flow as it is now
+	Accept   string // a step that a person did
+	TextFile string // what that step is to pass on
+}
+
+// held is a stored run that this process has taken.
+type held struct {
+	log       *journal.Log
+	run       *engine.Run
+	survivors int // processes that its last rein left behind
+}
+
+// take takes a run. If its last process was killed, what that left running is
+// ended before anything else is done.
+func take(store *journal.Store, id string) (h held, err error) {
+	if h.log, h.run, err = store.Take(id); err != nil || h.run.Status() != engine.RunRunning || h.log.Head().Remote {
+		return h, err
+	}
+	if h.survivors, err = proc.EndSurvivors(id); err == nil {
+		_, err = commit(h.log, h.run, h.run.Crash())
+	}
+	if err != nil {
+		h.log.Close()
+	}
+	return h, err
+}
+
+// Resume takes up a stopped run, which Session.Drive then runs.
+func (svc *Service) Resume(ctx context.Context, resume Resume) (*Session, error) {
+	if resume.TextFile != "" && resume.Accept == "" {
+		return nil, errors.New("--text gives the text of the step that --accept names; add --accept STEP")
+	}
+	if resume.Accept != "" && resume.From != "" {
+		return nil, errors.New("--accept goes on from a step and --from goes back to one; give only one of them")
+	}
+	store, head, err := svc.find(resume.Run)
+	if err != nil {
+		return nil, err
+	}
+	if err := svc.RefuseAgents(); err != nil {
+		return nil, err
+	}
+	h, err := take(store, head.ID)
+	if errors.Is(err, journal.ErrLive) {
+		return nil, fmt.Errorf("%w; `rein show %s` shows how it is going, and `rein cancel %[2]s` stops it", err, head.ID)
+	} else if err != nil {
+		return nil, err
+	}
+	if h.run.Status() == engine.RunOK && resume.From+resume.Accept == "" && !resume.Reload {
+		h.log.Close()
+		return nil, &Finished{ID: head.ID}
+	}
+	return svc.carryOn(ctx, h, resume, nil)
+}
+
+// Finished is the error of resuming a run that has nothing left to do.
+type Finished struct {
+	ID string
+}
+
+func (e *Finished) Error() string { return fmt.Sprintf("run %s has already finished", e.ID) }
+
+// carryOn records first, if there is one, and then the resume. It gives h up on failure.
+func (svc *Service) carryOn(ctx context.Context, h held, resume Resume, first *engine.Event) (*Session, error) {
+	resume.TextFile = svc.Abs(resume.TextFile)
+	return svc.takeUp(ctx, h, resume.Reload, func(s *Session) error { return s.resume(ctx, resume, first) })
+}
+
+// takeUp makes a session of a stored run, and has begin set it going. It gives h up on failure.
+func (svc *Service) takeUp(ctx context.Context, h held, reload bool, begin func(*Session) error) (*Session, error) {
+	prepared, err := svc.prepareAgain(h, reload)
+	var s *Session
+	if err == nil {
+		s, err = svc.newSession(ctx, prepared, h.log.Head().ID, prepared.Worktree != "")
+	}
+	if err != nil {
+		h.log.Close()
+		return nil, err
+	}
+	s.log, s.run, s.Notice.Resumed = h.log, h.run, true
+	if h.survivors > 0 {
+		s.Notice.Remark("ended %d processes that the run had left behind", h.survivors)
+	}
+	if started, _ := h.run.Span(); !reload && prepared.editedSince(started) {
+		s.Notice.Remark("the flow has been edited, and this run keeps its own copy; `rein resume %s --reload` adopts the edit", s.ID)
+	}
+	if err = errors.Join(s.findProgram(), s.openRecord()); err == nil {
+		err = begin(s)
+	}
+	if err != nil {
+		s.Close()
+		return nil, err
+	}
+	return s, nil
+}
+
+func (svc *Service) prepareAgain(h held, reload bool) (s *Prepared, err error) {
+	s = &Prepared{Model: h.run.Flow()}
+	if s.Options, err = OptionsOf(h.log.Head()); err != nil {
+		return nil, err
+	}
+	s.host = svc.host(h.log.Head().Remote)
+	if _, err := ExistingFolder(s.Workdir); err != nil && s.host.Remote() {
+		s.StartDir, s.Workdir = svc.StartDir, svc.Home // it was started on another machine
+	} else if err != nil {
+		return nil, fmt.Errorf("the run's work folder %s is gone; put it back to go on", s.Workdir)
+	}
+	if reload {
+		if s.Location, err = s.Finder().Locate(s.Flow); err != nil {
+			return nil, err
+		}
+		s.Model, s.Problems = s.Finder().Load(s.Location)
+	}
+	if svc.configure(s); reload {
+		s.check()
+	}
+	return s, s.Invalid()
+}
+
+// editedSince reports whether the flow's files now say something else than the run's copy.
+// Their times spare most resumes the reading.
+func (s *Prepared) editedSince(started time.Time) bool {
+	files := []string{s.Flow}
+	entries, _ := os.ReadDir(s.Flow) // a flow may be one file
+	for _, entry := range entries {
+		files = append(files, filepath.Join(s.Flow, entry.Name()))
+	}
+	touched := slices.ContainsFunc(files, func(file string) bool {
+		info, err := os.Stat(file)
+		return err == nil && info.ModTime().After(started)
+	})
+	if !touched {
+		return false
+	}
+	at, err := s.Finder().Locate(s.Flow)
+	if err != nil {
+		return false
+	}
+	now, _ := s.Finder().Load(at)
+	return !now.Same(s.Model)
+}
+
+func (s *Session) resume(ctx context.Context, resume Resume, first *engine.Event) (err error) {
+	event := &engine.Resume{Decided: first != nil || resume.Accept+resume.From != "", MaxCost: resume.MaxCost}
+	if resume.Reload {
+		if err := s.reload(event); err != nil {
+			return err
+		}
+	}
+	if resume.From != "" {
+		if event.From, err = s.goingBackTo(resume.From); err != nil {
+			return err
+		}
+	}
+	if event.Edits, err = s.edits(resume.Accept); err != nil {
+		return err
+	}
+	if resume.Accept != "" {
+		if event.Accept, err = s.accepted(resume); err != nil {
+			return err
+		}
+	}
+	return s.prepared.host.Resume(ctx, s, resumption{asked: resume, event: event, decision: first})
+}
+
+// pathOf checks that a run has the step that a person named.
+func pathOf(run *engine.Run, name string) (string, error) {
+	if _, ok := run.Unit(name); ok {
+		return name, nil
+	}
+	var paths []string
+	for _, u := range run.Units() {
+		paths = append(paths, u.Path)
+	}
+	return "", fmt.Errorf("the run has no step %q; %s", name, diag.Choose(name, paths))
+}
+
+// ProgramInput is the input in which rein's own flows are given the path of the rein program.
+const ProgramInput = "rein"
+
+// findProgram has one of rein's own flows call this program, wherever the one that started it was.
+func (s *Session) findProgram() error {
+	if !strings.HasPrefix(s.prepared.Flow, "library:_") {
+		return nil
+	}
+	var inputs map[string]string
+	if err := s.runner.Blobs.ReadJSON(s.run.Frame().Inputs, &inputs); err != nil || inputs[ProgramInput] == "" {
+		return err
+	}
+	program, err := os.Executable()
+	s.runner.Moved = map[string]string{inputs[ProgramInput]: program}
+	return err
+}

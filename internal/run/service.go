@@ -1,0 +1,118 @@
+// Package run starts runs, resumes them, decides for them and reports on them. Everything
+// else that runs a flow, such as a work item or a timed job, does so through its Service.
+package run
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"sync"
+
+	"rein/internal/format"
+	"rein/internal/journal"
+	"rein/internal/settings"
+	"rein/internal/sys/environ"
+	"rein/internal/sys/paths"
+	"rein/internal/text/diag"
+)
+
+// Config is the world that a Service works in. It reads no other environment or directory.
+type Config struct {
+	Environ   []string
+	StartDir  string // absolute; relative paths start here
+	Flows     string // a folder of flows to look in first
+	NoProject bool   // leave out the project's .env, rein.yaml, flows and roles
+
+	Engine string // that hosts new runs, and whose runs are listed; by default REIN_ENGINE, else local
+	Store  string // temporal: a git repository that every machine can reach; by default REIN_STORE
+	Queue  string // temporal: the task queue; by default TEMPORAL_TASK_QUEUE
+}
+
+// Service is the runs of one state folder. It is safe for concurrent use.
+type Service struct {
+	Config
+	Home string // the state folder
+
+	temporal *temporalHost
+
+	mu    sync.Mutex
+	store *journal.Store
+}
+
+// New touches no file: the journal is opened when it is first needed.
+func New(config Config) (*Service, error) {
+	home, err := settings.Home(config.Environ)
+	if err != nil {
+		return nil, err
+	}
+	svc := &Service{Config: config, Home: home}
+	svc.Flows, svc.Engine = svc.Abs(svc.Flows), cmp.Or(svc.Engine, svc.Getenv("REIN_ENGINE"))
+	if svc.Engine != "" && svc.Engine != EngineLocal && svc.Engine != EngineTemporal {
+		return nil, fmt.Errorf("there is no engine %q; the engines are %s and %s", svc.Engine, EngineLocal, EngineTemporal)
+	}
+	svc.temporal = newTemporalHost(svc)
+	return svc, nil
+}
+
+// With returns the service as it would be with another Config. The two share their
+// journal, so only the first is closed.
+func (svc *Service) With(config Config) (*Service, error) {
+	other, err := New(config)
+	if err == nil {
+		other.store, err = svc.Journal()
+	}
+	return other, err
+}
+
+// Journal is the record of all runs.
+func (svc *Service) Journal() (_ *journal.Store, err error) {
+	svc.mu.Lock()
+	defer svc.mu.Unlock()
+	if svc.store == nil {
+		svc.store, err = journal.Open(svc.Home)
+	}
+	return svc.store, err
+}
+
+// Close closes the journal, and any connection to a Temporal server.
+func (svc *Service) Close() error {
+	svc.temporal.close()
+	svc.mu.Lock()
+	defer svc.mu.Unlock()
+	if svc.store == nil {
+		return nil
+	}
+	return svc.store.Close()
+}
+
+// Finder finds flows by name or path.
+func (svc *Service) Finder() *format.Finder {
+	return &format.Finder{Flows: svc.Flows, StartDir: svc.StartDir, NoProject: svc.NoProject}
+}
+
+// Abs resolves a path that a user gave. An empty one stays empty.
+func (svc *Service) Abs(path string) string {
+	if path == "" || filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(svc.StartDir, path)
+}
+
+// Getenv reads the service's environment.
+func (svc *Service) Getenv(name string) string { return environ.Get(svc.Environ, name) }
+
+// FromStartDir shortens the paths in problems, as Relative does.
+func (svc *Service) FromStartDir(problems diag.List) diag.List {
+	for i, problem := range problems {
+		problems[i].Pos.File = svc.Relative(problem.Pos.File)
+	}
+	return problems
+}
+
+// Relative shortens a path that is under the start folder.
+func (svc *Service) Relative(path string) string {
+	if short, ok := paths.Inside(svc.StartDir, path); ok {
+		return short
+	}
+	return path
+}

@@ -1,0 +1,160 @@
+package run
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"rein/internal/engine"
+	"rein/internal/flow"
+	"rein/internal/git/repo"
+	"rein/internal/git/workspace"
+	"rein/internal/host/local"
+	"rein/internal/journal"
+	"rein/internal/meter"
+	"rein/internal/provider"
+	"rein/internal/run/record"
+	"rein/internal/step"
+	"rein/internal/text/diag"
+)
+
+// Session is a run that this process holds and is about to drive. End it with
+// Drive or Close.
+type Session struct {
+	ID     string
+	Notice Notice
+
+	prepared *Prepared
+	store    *journal.Store
+	log      *journal.Log
+	run      *engine.Run
+	runner   *step.Runner
+	folder   *record.Folder
+	commands []engine.Command // that the events so far have called for
+}
+
+// Notice is what a person is told before a run spends anything.
+type Notice struct {
+	record.About
+	Resumed  bool
+	Demo     bool
+	Agents   []Agent
+	Media    []MediaDriver
+	Cap      meter.Amount
+	Spent    meter.Amount
+	Steps    int       // that the flow lists
+	Problems diag.List // warnings about the flow and the settings
+	Source   func(file string) string
+	Remarks  []string
+}
+
+// Remark adds a sentence, unless the notice has it.
+func (n *Notice) Remark(format string, args ...any) {
+	if text := fmt.Sprintf(format, args...); !slices.Contains(n.Remarks, text) {
+		n.Remarks = append(n.Remarks, text)
+	}
+}
+
+// newSession gets ready all that a run's steps need.
+func (svc *Service) newSession(ctx context.Context, prepared *Prepared, id string, isolated bool) (s *Session, err error) {
+	s = &Session{ID: id, prepared: prepared, Notice: Notice{Problems: prepared.Problems.Sorted(), Source: prepared.Finder().Source}}
+	if err := s.equip(ctx, svc.Home, journal.Dir(svc.Home, id)); err != nil {
+		return nil, err
+	}
+	if s.store, err = svc.Journal(); err != nil {
+		return nil, err
+	}
+	return s, prepared.host.Open(ctx, s, isolated)
+}
+
+// equip makes the session's runner, whose texts go in dir.
+func (s *Session) equip(ctx context.Context, home, dir string) (err error) {
+	prepared := s.prepared
+	if s.Notice.Agents, err = prepared.Agents(ctx); err != nil {
+		return err
+	}
+	config := prepared.Settings
+	s.runner = &step.Runner{
+		RunID: s.ID, Home: home, Flow: prepared.Model, Blobs: record.Blobs(dir), Roster: prepared.Roster,
+		Secrets: prepared.secrets(),
+		Env:     config.Env, Getenv: prepared.getenv, Allow: config.Allow, Servers: config.MCP, Rank: s.rank,
+		Tools: config.Tools, Suites: config.Tests, Rehearsal: prepared.rehearses(), Unscripted: prepared.rehearses() && prepared.Replies == nil,
+		Billing: map[provider.Provider]string{}, Dir: dir, Media: prepared.Media,
+	}
+	for _, agent := range s.Notice.Agents {
+		s.runner.Billing[agent.provider] = agent.Billing
+	}
+	if prepared.Model.AnyStep((*flow.Step).Paid) {
+		if s.runner.Prices, err = config.Prices(); err != nil {
+			return err
+		}
+	}
+	if s.runner.Trees, err = repo.Open(prepared.Workdir, home); err != nil {
+		return err
+	}
+	s.runner.Folders = &workspace.Set{Base: s.runner.Trees}
+	s.runner.Tests = harnessOf(s.runner, config)
+	return s.readyMedia()
+}
+
+// survey takes the work folder's tree, if any step would compare one with it.
+func (s *Session) survey(ctx context.Context) (string, error) {
+	if !promisesTests(s.prepared.Model) && !s.prepared.Model.AnyStep(func(step *flow.Step) bool {
+		return step.Paid() || step.Kind == flow.KindApprove || step.HasCommandGate() || step.Worktree
+	}) {
+		return "", nil
+	}
+	folder, err := s.runner.Folders.Open(ctx, nil)
+	if err != nil {
+		return "", err
+	}
+	tree, err := folder.Snapshot(ctx, s.prepared.Model.Watched()...)
+	if errors.Is(err, repo.ErrNoSnapshots) {
+		s.Notice.Remark("%v; so there are no diffs, and neither verdicts nor writes and protect are checked against files", err)
+		return "", nil
+	}
+	return tree, err
+}
+
+func (s *Session) apply(e engine.Event) error {
+	commands, err := commit(s.log, s.run, e)
+	s.commands = append(s.commands, commands...)
+	return err
+}
+
+// commit gives an event to a run that no host is driving, and stores it.
+func commit(log *journal.Log, run *engine.Run, e engine.Event) ([]engine.Command, error) {
+	if e.At.IsZero() {
+		e.At = local.Now()
+	}
+	commands, err := run.Apply(e)
+	if err != nil {
+		return nil, err
+	}
+	return commands, log.Append(run, []engine.Event{e})
+}
+
+func (s *Session) openRecord() (err error) {
+	s.folder, err = record.OpenFolder(s.store.Dir(s.ID))
+	s.describe()
+	return err
+}
+
+func (s *Session) describe() {
+	n := &s.Notice
+	n.About = s.prepared.about(s.store, s.log.Head())
+	n.Cap, n.Spent, n.Steps = s.run.Cap(), s.run.Spent(), len(s.prepared.Model.Steps)
+}
+
+// Close gives up a session that will not be driven. A run that was recorded can be resumed.
+func (s *Session) Close() {
+	if s.folder != nil {
+		_ = s.folder.Close(nil, s.run.Frame().Task) // the next process makes up what is missing
+		s.folder = nil
+	}
+	if s.log != nil {
+		s.log.Close()
+		s.log = nil
+	}
+}

@@ -1,0 +1,39 @@
+package run
+
+import (
+	"path/filepath"
+
+	"rein/internal/settings"
+	"rein/internal/step/roster"
+	"rein/internal/text/diag"
+)
+
+// Settings reads what holds outside any flow.
+func (svc *Service) Settings() (*settings.Settings, diag.List) {
+	return svc.SettingsOf(Options{StartDir: svc.StartDir, NoProject: svc.NoProject})
+}
+
+// SettingsOf reads the settings that a run with these options has.
+func (svc *Service) SettingsOf(l Options) (*settings.Settings, diag.List) {
+	from := settings.Options{Environ: svc.Environ, StartDir: l.StartDir, Workdir: l.Workdir, NoProject: l.NoProject}
+	if l.AgentsFolder {
+		from.Workdir = ""
+	}
+	return settings.Load(from)
+}
+
+// RosterOf says who answers under some settings, with a provider chosen for the whole run or none.
+func (svc *Service) RosterOf(config *settings.Settings, providerName string) *roster.Roster {
+	return svc.roster(roster.Options{Settings: config, Provider: providerName, StartDir: svc.StartDir})
+}
+
+func (svc *Service) roster(options roster.Options) *roster.Roster {
+	options.StateDir = filepath.Join(svc.Home, "providers")
+	return roster.New(options)
+}
+
+// ProviderNames lists the built-in providers and those of the settings.
+func (svc *Service) ProviderNames() []string {
+	config, _ := svc.Settings()
+	return svc.RosterOf(config, "").Names()
+}

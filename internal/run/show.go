@@ -1,0 +1,99 @@
+package run
+
+import (
+	"context"
+	"io"
+
+	"rein/internal/engine"
+	"rein/internal/flow"
+	"rein/internal/git/repo"
+	"rein/internal/journal"
+	"rein/internal/run/record"
+)
+
+// Shown is all that is on record about a run.
+type Shown struct {
+	*record.Report
+	Task   record.Text   `json:"task"`
+	Passes []record.Pass `json:"passes"`
+
+	Model *flow.Flow `json:"-"` // the run's own copy
+	trees differ
+}
+
+// Show reads a run, whether or not it is running.
+func (svc *Service) Show(ctx context.Context, run string) (*Shown, error) {
+	store, head, err := svc.find(run)
+	if err != nil {
+		return nil, err
+	}
+	state, err := store.Read(head)
+	if err != nil {
+		return nil, err
+	}
+	if state.Status() == engine.RunRunning && head.Status == engine.RunInterrupted {
+		// Only in memory: the process that next takes the run records it.
+		if _, err := state.Apply(state.Crash()); err != nil {
+			return nil, err
+		}
+	}
+	return svc.shown(ctx, head, state)
+}
+
+func (svc *Service) shown(ctx context.Context, head journal.Summary, run *engine.Run) (*Shown, error) {
+	launch, err := OptionsOf(head)
+	if err != nil {
+		return nil, err
+	}
+	// Trees are in the state folder, so they outlive the work folder.
+	trees, err := repo.Open(svc.Home, svc.Home)
+	if err != nil {
+		return nil, err
+	}
+	about, diffs := launch.about(svc.store, head), svc.differOf(launch, trees)
+	return &Shown{
+		Report: report(ctx, about, run, diffs), Passes: record.Passes(run.Passes()), Model: run.Flow(), trees: diffs,
+		Task: record.Text{Blobs: record.Blobs(about.Dir), Ref: run.Frame().Task},
+	}, nil
+}
+
+// Diff writes what a pass changed, if its trees were taken.
+func (s *Shown) Diff(ctx context.Context, p record.Pass, w io.Writer) error {
+	if p.Before == "" || p.After == "" || p.Before == p.After {
+		return nil
+	}
+	return s.trees.Diff(ctx, p.Before, p.After, w)
+}
+
+// DiffText is Diff, cut to a length that fits in a report.
+func (s *Shown) DiffText(ctx context.Context, p record.Pass) string {
+	return bounded(func(w io.Writer) error { return s.Diff(ctx, p, w) })
+}
+
+func report(ctx context.Context, about record.About, run *engine.Run, trees differ) *record.Report {
+	r := record.NewReport(about, run, record.Blobs(about.Dir))
+	diffs := map[engine.Span]string{}
+	for i, w := range r.Waiting {
+		if span := w.Trees; span.From != "" && span.To != "" && span.From != span.To {
+			if _, made := diffs[span]; !made {
+				diffs[span] = bounded(func(w io.Writer) error { return trees.Diff(ctx, span.From, span.To, w) })
+			}
+			r.Waiting[i].Diff = diffs[span]
+		}
+	}
+	return r
+}
+
+// refreshFolder brings a run's plain files up to date after a change that nobody drives.
+func (svc *Service) refreshFolder(ctx context.Context, h held) error {
+	shown, err := svc.shown(ctx, h.log.Head(), h.run)
+	if err != nil {
+		return err
+	}
+	folder, err := record.OpenFolder(shown.Dir)
+	if err != nil {
+		return err
+	}
+	folder.CatchUp(h.run.Passes())
+	return folder.Close(shown.Report, h.run.Frame().Task)
+}

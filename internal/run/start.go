@@ -1,0 +1,163 @@
+package run
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"rein/internal/engine"
+	"rein/internal/flow"
+	"rein/internal/host/local"
+	"rein/internal/journal"
+	"rein/internal/meter"
+)
+
+// Start asks for a new run.
+type Start struct {
+	Flow string // a name or a path
+	Choices
+	Task      *string
+	Inputs    map[string]string
+	MaxCost   meter.Money // zero leaves the flow's
+	Worktree  bool
+	Force     bool // run a flow that is not due today
+	Demo      bool // rehearse a library flow on a scratch project
+	Scheduled bool // nobody is there, so a usage limit is waited out
+}
+
+// NotDue is the error of starting a flow on a day that its schedule leaves out.
+type NotDue struct {
+	Flow, Day string
+}
+
+func (e *NotDue) Error() string {
+	return fmt.Sprintf("%s is not due today: its schedule is %q; --force runs it anyway", e.Flow, e.Day)
+}
+
+// Start checks a flow and records a new run of it, which Session.Drive then runs.
+// After an error nothing has been recorded or spent.
+func (svc *Service) Start(ctx context.Context, start Start) (*Session, error) {
+	var meanwhile sync.WaitGroup // Opening the journal takes as long as reading a flow.
+	defer meanwhile.Wait()
+	meanwhile.Go(func() { _, _ = svc.Journal() }) // An error comes again when the journal is needed.
+	s, err := svc.PrepareStart(&start)
+	if err != nil {
+		return nil, err
+	}
+	if !start.Force && !s.DueOn(time.Now()) {
+		return nil, &NotDue{Flow: s.Model.Name, Day: s.Model.Day.Text}
+	}
+	inputs, err := s.Inputs(start)
+	if err != nil {
+		return nil, err
+	}
+	session, err := svc.newSession(ctx, s, newID(s.Model.Name, time.Now()), start.Worktree || s.Model.Worktree)
+	if err != nil {
+		return nil, err
+	}
+	if start.Demo {
+		session.Notice.Demo, session.Notice.Remarks = true, nil
+	}
+	if err := session.begin(ctx, start, inputs); err != nil {
+		session.Close()
+		return nil, err
+	}
+	return session, nil
+}
+
+// PrepareStart is Prepare for the flow that start names. Its problems are an *Invalid.
+func (svc *Service) PrepareStart(start *Start) (*Prepared, error) {
+	if start.Demo {
+		return svc.prepareDemo(start)
+	}
+	s, err := svc.Prepare(svc.Finder(), start.Flow, start.Choices)
+	if err != nil {
+		return nil, err
+	}
+	return s, s.Invalid()
+}
+
+// DueOn reports whether the flow's schedule has the day of now.
+func (s *Prepared) DueOn(now time.Time) bool {
+	day := s.Model.Day.Text
+	return day == "" || strings.EqualFold(day, "daily") || strings.EqualFold(day, now.Weekday().String())
+}
+
+// NotInAnID matches what a run's id may not have.
+var NotInAnID = regexp.MustCompile(`[^\pL\pN_]+`)
+
+// newID is safe as the name of a file and of a branch, and unique within a second too.
+func newID(flowName string, now time.Time) string {
+	const longestName = 40
+	name := []rune(strings.Trim(NotInAnID.ReplaceAllString(flowName, "-"), "-"))
+	return fmt.Sprintf("%s-%s-%s", cmp.Or(string(name[:min(len(name), longestName)]), "run"),
+		now.Format("20060102-150405"), strings.ToLower(rand.Text()[:6]))
+}
+
+func (s *Session) begin(ctx context.Context, start Start, inputs map[string]string) (err error) {
+	prepared := s.prepared
+	fake := len(s.Notice.Agents) > 0 && !slices.ContainsFunc(s.Notice.Agents, func(a Agent) bool { return a.Name != "fake" })
+	if fake = fake && !s.makesRealMedia(); fake {
+		prepared.Provider = "fake" // so that no change of settings can make its resume cost money
+	}
+	frame, err := s.frame(ctx, start, inputs)
+	if err != nil {
+		return err
+	}
+	options, err := json.Marshal(prepared.Options)
+	if err != nil {
+		return err
+	}
+	options = []byte(s.runner.Secrets.String(string(options)))
+	head := journal.Summary{ID: s.ID, Flow: prepared.Model.Name, Fake: fake || prepared.Media.Rehearsal, Remote: prepared.host.Remote(), Options: options}
+	if s.log, err = s.store.Create(head); err != nil {
+		return err
+	}
+	s.run = &engine.Run{}
+	first := engine.Event{At: local.Now(), Start: &engine.Start{
+		Flow: prepared.Model, Frame: frame, MaxCost: CapOf(prepared.Model, start.MaxCost),
+		WaitOnLimit: prepared.Model.OnLimit == flow.WaitOnLimit || prepared.Model.OnLimit == "" && start.Scheduled,
+	}}
+	if err := prepared.host.Start(ctx, s, first); err != nil {
+		return err
+	}
+	return s.openRecord()
+}
+
+// CapOf is the most that a run of a flow may spend, if asked is what a person gave, or zero.
+func CapOf(f *flow.Flow, asked meter.Money) meter.Money {
+	return cmp.Or(asked, f.Limits.USD, flow.DefaultMaxCost)
+}
+
+// looksBack reports whether a step may need the tree that the run started from: to show
+// a person a diff, for a gate, or because it takes no snapshot of its own for --from.
+func looksBack(step *flow.Step) bool {
+	return step.Kind != flow.KindAgent || step.JudgedByFiles() || step.Pause != "" || step.Agent.Preflight != nil ||
+		step.Redo != nil && !step.Redo.VerdictOnly
+}
+
+func (s *Session) frame(ctx context.Context, start Start, inputs map[string]string) (frame engine.Frame, err error) {
+	clean := s.runner.Secrets.String
+	if s.prepared.Model.AnyStep(looksBack) || promisesTests(s.prepared.Model) {
+		if frame.Origin, err = s.survey(ctx); err != nil {
+			return frame, err
+		}
+	}
+	if start.Task != nil {
+		if frame.Task, err = s.runner.Blobs.Put(clean(*start.Task)); err != nil {
+			return frame, err
+		}
+	}
+	for name, value := range inputs {
+		inputs[name] = clean(value)
+	}
+	frame.Inputs, err = s.runner.Blobs.PutJSON(inputs)
+	return frame, err
+}

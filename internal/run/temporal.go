@@ -1,0 +1,204 @@
+package run
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"sync"
+	"time"
+
+	"rein/internal/sys/paths"
+	"rein/internal/text/diag"
+
+	"rein/internal/engine"
+	"rein/internal/git/repo"
+	"rein/internal/host/temporal"
+	"rein/internal/host/temporal/fleet"
+	"rein/internal/journal"
+)
+
+// fleetPlace is where a run on Temporal lives.
+type fleetPlace struct {
+	Address   string `json:"address"`
+	Namespace string `json:"namespace"`
+	Store     string `json:"store"`
+}
+
+// temporalHost has a Temporal server drive a run, and a fleet of workers do its steps.
+type temporalHost struct {
+	svc    *Service
+	queue  string
+	stores *fleet.Stores
+
+	dialing sync.Mutex
+	clients map[fleetPlace]*temporal.Client
+
+	refreshing sync.Mutex
+	refreshed  time.Time
+	refreshErr error
+}
+
+func newTemporalHost(svc *Service) *temporalHost {
+	store := cmp.Or(svc.Store, svc.Getenv("REIN_STORE"))
+	if store != "" && paths.Exists(svc.Abs(store)) { // Anything else is an address for git.
+		store = svc.Abs(store)
+	}
+	return &temporalHost{
+		svc: svc, queue: cmp.Or(svc.Queue, svc.Getenv("TEMPORAL_TASK_QUEUE")),
+		stores: &fleet.Stores{Home: svc.Home, Own: store}, clients: map[fleetPlace]*temporal.Client{},
+	}
+}
+
+func (*temporalHost) Remote() bool { return true }
+
+// Check refuses what would be left on one worker's disk, where the next step may not be.
+func (*temporalHost) Check(s *Prepared) (problems diag.List) {
+	for _, f := range s.Model.WithSubflows() {
+		for _, step := range f.Steps {
+			if step.Media != nil && step.Media.Path.Empty() {
+				problems.Add(diag.Errorf(step.Pos, "unsupported", "on many machines, only the work folder travels").
+					WithHint("give the media step %s a path in it", step.ID))
+			}
+			if step.Agent == nil || step.Agent.Continues.Text == "" {
+				continue
+			}
+			if choice, err := s.Roster.For(s.Model, f, step); err == nil && choice.KeepsConversationsOnDisk() {
+				problems.Add(diag.Errorf(step.Agent.Continues.Pos, "unsupported",
+					"%s keeps its conversations on one machine, so step %s cannot continue one on many", choice.Name, step.ID).
+					WithHint("use an HTTP provider for these steps, or the local engine"))
+			}
+		}
+	}
+	return problems
+}
+
+// Open finds the server and the store of a new run, and makes sure that an old run's can be reached.
+func (t *temporalHost) Open(ctx context.Context, s *Session, _ bool) error {
+	if s.prepared.Fleet == nil {
+		client, err := t.dial(ctx, fleetPlace{})
+		if err != nil {
+			return err
+		}
+		if err := t.reachStore(ctx); err != nil {
+			return err
+		}
+		s.prepared.Fleet = &fleetPlace{Address: client.Address, Namespace: client.Namespace, Store: t.stores.Own}
+	}
+	s.Notice.Remark("workers of the Temporal server at %s do the steps, with their own settings and keys", s.prepared.Fleet.Address)
+	_, err := t.connect(ctx, s.ID, s.prepared.Options)
+	return err
+}
+
+// Start hands a new run to the fleet, before anything is recorded here.
+func (t *temporalHost) Start(ctx context.Context, s *Session, start engine.Event) error {
+	r, err := t.connect(ctx, s.ID, s.prepared.Options)
+	if err != nil {
+		return err
+	}
+	mostHistory, err := strconv.Atoi(cmp.Or(t.svc.Getenv("REIN_MOST_HISTORY"), "0"))
+	if err != nil {
+		return fmt.Errorf("REIN_MOST_HISTORY is %q; give a number of events such as 8000, or unset it", t.svc.Getenv("REIN_MOST_HISTORY"))
+	}
+	spec := temporal.Spec{RunID: s.ID, Store: r.options.Fleet.Store}
+	if spec.Origin, err = r.depot.Originate(ctx, s.runner.Trees, s.prepared.Model.Watched()); err != nil {
+		return err
+	}
+	if spec.Setup, err = r.sendSetup(ctx, s.prepared.Model, s.runner.Secrets.String); err != nil {
+		return err
+	}
+	parcel := repo.Parcel{States: []repo.State{spec.Origin.Start}, Files: fleet.Texts(s.runner.Blobs, start.Start.Frame)}
+	if err := r.depot.Push(ctx, parcel); err != nil {
+		return err
+	}
+	commands, err := new(engine.Run).Apply(start)
+	if err != nil {
+		return err
+	}
+	first := temporal.Record{
+		Spec: spec, Events: []engine.Event{start}, MostHistory: mostHistory,
+		Folders: map[string]temporal.Folder{"": {Base: spec.Origin.Start, Head: spec.Origin.Start}},
+	}
+	for _, c := range commands {
+		first.Held = append(first.Held, c.Launch)
+	}
+	if r.client.Unattended(ctx) {
+		s.Notice.Remark("no worker is up on the task queue %s, so the run waits for one; `rein worker` starts one", r.client.Queue)
+	}
+	head := s.log.Head()
+	about := temporal.About{ID: s.ID, Flow: head.Flow, Fake: head.Fake, Options: head.Options}
+	if err := r.client.Start(ctx, about, first); err != nil {
+		return err
+	}
+	return s.apply(start)
+}
+
+// Resume asks the fleet to carry a run on, unless it is doing so.
+func (t *temporalHost) Resume(ctx context.Context, s *Session, resume resumption) error {
+	if s.run.Status() == engine.RunRunning {
+		if resume.asked != (Resume{Run: resume.asked.Run}) {
+			return fmt.Errorf("run %s is still running; `rein cancel %[1]s` stops it", s.ID)
+		}
+		s.Notice.Remark("it is running already, and is only followed")
+		return nil
+	}
+	r, err := t.connect(ctx, s.ID, s.prepared.Options)
+	if err != nil {
+		return err
+	}
+	request := temporal.Request{Event: engine.Event{Resume: resume.event}}
+	if resume.asked.Reload || s.prepared.RepliesFile != "" {
+		if request.Setup, err = r.sendSetup(ctx, s.prepared.Model, s.runner.Secrets.String); err != nil {
+			return err
+		}
+	}
+	taken, err := r.send(ctx, s.store, request)
+	if err == nil && !taken {
+		err = fmt.Errorf("no worker is up, so run %s will go on when one is; `rein worker` starts one", s.ID)
+	}
+	s.Notice.Cap.USD = cmp.Or(resume.event.MaxCost, s.Notice.Cap.USD)
+	return err
+}
+
+func (t *temporalHost) Drive(ctx context.Context, s *Session, observe observeFunc) (warning, err error) {
+	r, err := t.connect(context.WithoutCancel(ctx), s.ID, s.prepared.Options)
+	if err == nil {
+		err = r.follow(ctx, s, observe)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%w\nThe run stays with the fleet, and `rein resume %s` takes it up again", err, s.ID)
+	}
+	return r.undelivered, nil
+}
+
+// Deliver works even when no worker is up.
+func (t *temporalHost) Deliver(ctx context.Context, head journal.Summary, e engine.Event, carryOn bool) (Delivery, error) {
+	delivery := Delivery{ID: head.ID, Live: true}
+	r, err := t.connectTo(ctx, head)
+	if err != nil {
+		return delivery, err
+	}
+	// The copy refuses at once what the workflow would, even when no worker is there to say so.
+	copied, err := t.svc.store.Read(head)
+	if err == nil {
+		e.At = time.Now()
+		_, err = copied.Apply(e)
+	}
+	if err != nil {
+		return delivery, err
+	}
+	taken, err := r.send(ctx, t.svc.store, temporal.Request{Event: e, CarryOn: carryOn})
+	if delivery.Queued = !taken; err != nil || !taken || !carryOn || head.Status == engine.RunRunning {
+		return delivery, err
+	}
+	h, err := take(t.svc.store, head.ID)
+	if errors.Is(err, journal.ErrLive) {
+		return delivery, nil // another process here is following it
+	} else if err != nil {
+		return delivery, err
+	}
+	delivery.Live = false
+	delivery.Session, err = t.svc.takeUp(ctx, h, false, func(*Session) error { return nil })
+	return delivery, err
+}

@@ -1,0 +1,158 @@
+package run
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log/slog"
+	"time"
+
+	"rein/internal/engine"
+	"rein/internal/flow"
+	"rein/internal/git/repo"
+	"rein/internal/host/temporal"
+	"rein/internal/host/temporal/fleet"
+	"rein/internal/journal"
+	"rein/internal/run/record"
+)
+
+func (t *temporalHost) clientOptions(place fleetPlace, log *slog.Logger) temporal.Options {
+	options := temporal.Options{Environ: t.svc.Environ, Queue: t.queue, Namespace: place.Namespace, Files: t.stores, Logger: log}
+	// A server has different addresses from different machines, so this one's own comes first.
+	if t.svc.Getenv("TEMPORAL_ADDRESS") == "" {
+		options.Address = place.Address
+	}
+	return options
+}
+
+// dial returns a connection that lasts as long as the Service.
+func (t *temporalHost) dial(ctx context.Context, place fleetPlace) (*temporal.Client, error) {
+	t.dialing.Lock()
+	defer t.dialing.Unlock()
+	place.Store = ""
+	if client := t.clients[place]; client != nil {
+		return client, nil
+	}
+	client, err := temporal.Dial(ctx, t.clientOptions(place, nil))
+	if err == nil {
+		t.clients[place] = client
+	}
+	return client, err
+}
+
+func (t *temporalHost) close() {
+	t.dialing.Lock()
+	defer t.dialing.Unlock()
+	for _, client := range t.clients {
+		client.Close()
+	}
+}
+
+func (t *temporalHost) reachStore(ctx context.Context) error {
+	depot, err := t.stores.Open("", "")
+	if err != nil {
+		return err
+	}
+	return depot.Reach(ctx)
+}
+
+// remote is a connection to one run that a fleet drives.
+type remote struct {
+	id      string
+	options Options
+	host    *temporalHost
+	client  *temporal.Client
+	depot   *repo.Depot
+
+	undelivered error // why the branch here is behind the store's
+}
+
+func (t *temporalHost) connect(ctx context.Context, id string, options Options) (r *remote, err error) {
+	r = &remote{id: id, options: options, host: t}
+	if r.depot, err = t.stores.Open(id, options.Fleet.Store); err != nil {
+		return nil, err
+	}
+	r.client, err = t.dial(ctx, *options.Fleet)
+	return r, err
+}
+
+func (t *temporalHost) connectTo(ctx context.Context, head journal.Summary) (*remote, error) {
+	options, err := OptionsOf(head)
+	if err != nil {
+		return nil, err
+	}
+	return t.connect(ctx, head.ID, options)
+}
+
+// sendSetup puts in the store what workers need in order to do a flow's steps.
+func (r *remote) sendSetup(ctx context.Context, f *flow.Flow, clean func(string) string) (hash string, err error) {
+	content, err := json.Marshal(remoteSetup{Launch: r.options, Flow: f})
+	if err == nil {
+		_, hash, err = r.host.stores.Put(ctx, r.id, []byte(clean(string(content))))
+	}
+	return hash, err
+}
+
+// answerPatience is how long a worker has to take a request before it is called queued.
+const answerPatience = 5 * time.Second
+
+// send leaves a request for the run, and reports whether a worker has taken it.
+func (r *remote) send(ctx context.Context, store *journal.Store, request temporal.Request) (taken bool, err error) {
+	texts := fleet.Texts(record.Blobs(store.Dir(r.id)), request.Event)
+	if err := r.depot.Push(ctx, repo.Parcel{Files: texts}); err != nil {
+		return false, err
+	}
+	id, err := r.client.Send(ctx, r.id, request)
+	if errors.Is(err, temporal.ErrClaimed) {
+		return false, fmt.Errorf("run %s %w, or is about to; `rein show %[1]s` shows how it is going", r.id, journal.ErrLive)
+	}
+	for giveUp := time.Now().Add(answerPatience); err == nil && time.Now().Before(giveUp); err = cmp.Or(err, pause(ctx)) {
+		var news temporal.News
+		news, err = r.client.Watch(ctx, r.id, temporal.AllEvents)
+		if refusal, answered := news.Answers[id]; answered && refusal != "" {
+			return false, refusalOf(refusal)
+		} else if answered {
+			return true, nil
+		}
+	}
+	return false, err
+}
+
+// followInterval is how often a run on a fleet is asked for its news.
+const followInterval = 100 * time.Millisecond
+
+// follow copies a fleet's run into the journal as it goes, until it stops. Ending ctx
+// interrupts the run, as it would on one machine; if this process dies, the run goes on.
+func (r *remote) follow(ctx context.Context, s *Session, observe observeFunc) error {
+	const longestSilence = 2 * time.Minute
+	heard, interrupt := time.Now(), ctx.Done()
+	ctx = context.WithoutCancel(ctx)
+	for observe(s.run, s.commands); ; {
+		asked := time.Now()
+		commands, err := r.catchUp(ctx, s.log, s.run, r.client.Watch)
+		switch {
+		case err == nil:
+			heard = time.Now()
+			if observe(s.run, commands); s.run.Status() != engine.RunRunning {
+				return nil
+			}
+		case errors.Is(err, errCopying), time.Since(heard) > longestSilence:
+			return err
+		}
+		select {
+		case <-time.After(max(followInterval, time.Since(asked))): // a busy workflow is asked less
+		case <-interrupt:
+			stop := engine.Event{Stop: &engine.Stop{Cause: engine.CauseInterrupted}}
+			switch taken, err := r.send(ctx, s.store, temporal.Request{Event: stop}); {
+			case taken:
+				interrupt = nil
+			case err == nil:
+				return errors.New("no worker is up, so the run will be interrupted when one is")
+			default: // the run has just stopped, or the server is away and must be asked again
+				time.Sleep(followInterval)
+			}
+		}
+	}
+}

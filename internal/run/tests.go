@@ -1,0 +1,61 @@
+package run
+
+import (
+	"context"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"rein/internal/git/repo"
+
+	"rein/internal/flow"
+	"rein/internal/git/workspace"
+	"rein/internal/settings"
+	"rein/internal/step"
+	"rein/internal/suite/evidence"
+)
+
+// harnessOf is what runs the suites of a runner's run.
+func harnessOf(r *step.Runner, config *settings.Settings) *evidence.Harness {
+	h := &evidence.Harness{
+		Home: r.Home, RunID: r.RunID, Dir: filepath.Join(r.Dir, "tests"), Checkout: r.Trees.Dir, Copy: config.Copy,
+		Redact: r.Secrets.String, Reveal: r.Reveal,
+	}
+	if len(config.Setup) > 0 {
+		h.SetUp = func(ctx context.Context, dir string, env []string) error {
+			return workspace.SetUp(ctx, config.Setup, dir, env, r.RunID)
+		}
+	}
+	return h
+}
+
+func promisesTests(root *flow.Flow) bool {
+	return slices.ContainsFunc(root.WithSubflows(), (*flow.Flow).PromisesTests)
+}
+
+// TrySuites runs a folder's suites once in a workspace, as the start of a run would, and records nothing.
+func (svc *Service) TrySuites(ctx context.Context, folder *repo.Folder, config *settings.Settings, commands []string) (*evidence.Evidence, error) {
+	results, err := os.MkdirTemp("", "rein-init-")
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(results)
+	prepared := &Prepared{Settings: config}
+	prepared.Media = prepared.mediaRegistry()
+	runner := &step.Runner{
+		RunID: newID("init", time.Now()), Home: svc.Home, Dir: results, Trees: folder,
+		Secrets: prepared.secrets(), Getenv: prepared.getenv,
+	}
+	harness := harnessOf(runner, config)
+	defer harness.Release() //nolint:errcheck // A copy that stays leased is freed by `rein clean`.
+	tree, err := folder.Snapshot(ctx)
+	if err != nil {
+		return nil, err
+	}
+	in := evidence.Setting{
+		Folder: folder, Env: step.ForAgents(config.Env), Mark: runner.RunID, Timeout: flow.DefaultTimeout, Output: io.Discard,
+	}
+	return harness.Start(ctx, in, evidence.Plan{Tree: tree, Commands: commands})
+}

@@ -1,0 +1,92 @@
+package schedulerun
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"strings"
+
+	"rein/internal/schedule"
+	"rein/internal/team"
+	"rein/internal/team/change"
+	"rein/internal/text/textfile"
+)
+
+// installedPrefix tells rein's jobs from a host's in an owner's cron-jobs.json.
+const installedPrefix = "rein:"
+
+// recordInFolder keeps the owner's cron-jobs.json. Agents can write it, so nothing is ever decided by it.
+func (s *Service) recordInFolder(set *change.Set, owner team.Owner, changes []schedule.Change) (note string, err error) {
+	path := filepath.Join(owner.Dir, "notes", "cron-jobs.json")
+	document, err := readJobsFile(set, path)
+	if err != nil {
+		return "", fmt.Errorf("%s cannot be read (%w); repair or remove it", path, err)
+	}
+	entries, _ := document["entries"].(map[string]any)
+	if entries == nil {
+		entries = map[string]any{}
+	}
+	stale := false
+	for _, c := range changes {
+		result, hash, orphaned := resultOf("", c.Job), specHash(c.Job), c.Job.Orphaned != ""
+		old, _ := entries[result.Key].(map[string]any)
+		hosts, _ := entries[hostKey(c.Job.Turn)].(map[string]any)
+		if id, _ := hosts["installedCronId"].(string); id != "" && !strings.HasPrefix(id, installedPrefix) {
+			note = "another host has installed some of these jobs too; disable them there before you enable them here"
+		} else if old["installedCronId"] != result.InstalledCronID || old["specHash"] != hash || old["orphaned"] != orphaned {
+			maps.DeleteFunc(entries, func(_ string, entry any) bool { // the job has another key when it comes from the copy
+				fields, _ := entry.(map[string]any)
+				return fields["installedCronId"] == result.InstalledCronID
+			})
+			stale, entries[result.Key] = true, map[string]any{
+				"installedCronId": result.InstalledCronID, "specHash": hash, "updatedAtMs": s.clock.Now().UnixMilli(), "orphaned": orphaned,
+			}
+		}
+	}
+	if !stale {
+		return note, nil
+	}
+	document["entries"] = entries
+	data, err := json.MarshalIndent(document, "", "  ")
+	set.Update(path, append(data, '\n'))
+	return note, cmp.Or(err, change.Confine(owner.Dir, path))
+}
+
+// hostKey is the key that a host gives a job in cron-jobs.json. It does not tell roles apart.
+func hostKey(t schedule.Turn) string {
+	return fmt.Sprintf("%s:%s:recipe:%s:cron:%s", t.Owner.Kind, t.Owner.ID, t.Recipe, t.Entry)
+}
+
+// readJobsFile takes a file that is missing or blank for a new one.
+func readJobsFile(set *change.Set, path string) (map[string]any, error) {
+	document := map[string]any{"version": 1}
+	if !set.Exists(path) {
+		return document, nil
+	}
+	data, err := set.Read(path)
+	if err != nil {
+		return nil, err
+	}
+	file, err := textfile.Decode(path, data)
+	if err != nil || strings.TrimSpace(file.Text) == "" {
+		return document, err
+	}
+	var stored map[string]any
+	err = json.Unmarshal([]byte(file.Text), &stored)
+	maps.Copy(document, stored)
+	return document, err
+}
+
+func specHash(job *schedule.Job) string {
+	var text bytes.Buffer
+	encoder, t := json.NewEncoder(&text), job.Turn
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(map[string]string{ // texts always encode
+		"agentId": t.Agent, "channel": cmp.Or(t.Channel, "last"), "description": t.Description, "message": t.Message,
+		"name": t.Name, "schedule": job.Times[0].Cron, "timezone": job.Times[0].Timezone, "to": t.To,
+	})
+	return textfile.Digest(bytes.TrimSpace(text.Bytes()))
+}

@@ -1,0 +1,188 @@
+package schedulerun
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"time"
+
+	"rein/internal/run"
+
+	"rein/internal/engine"
+	"rein/internal/flow"
+	"rein/internal/flow/timetable"
+	"rein/internal/journal"
+	"rein/internal/meter"
+	"rein/internal/schedule"
+	"rein/internal/sys/proc"
+)
+
+// News hears what a scheduler does. Its functions are called from many goroutines.
+type News struct {
+	Closed  func(schedule.Slot) // a slot was skipped, or its run has started
+	Stopped func(id string, outcome *run.Outcome, err error)
+	Failed  func(error)
+}
+
+// Scheduler returns a scheduler of the enabled jobs. An agent gets none, since
+// the runs would have its environment, and a daily cap of its choosing.
+func (s *Service) Scheduler(news News) (*schedule.Scheduler, error) {
+	if err := s.runs.RefuseAgents(); err != nil {
+		return nil, err
+	}
+	runner := &jobRunner{Service: s, stopped: news.Stopped}
+	return &schedule.Scheduler{Store: s.store, Clock: s.clock, Runner: runner, Closed: news.Closed, Failed: news.Failed}, nil
+}
+
+// jobRunner is the schedule.Runner that starts ordinary runs.
+type jobRunner struct {
+	*Service
+	stopped func(id string, outcome *run.Outcome, err error)
+}
+
+// jobStart is how one run of a job starts.
+type jobStart struct {
+	run.Start
+	runs *run.Service
+	turn *turn // nil for a flow
+}
+
+// configOf is the world of the folder in which a job was enabled.
+func (s *Service) configOf(l schedule.Launch) run.Config {
+	environ := s.runs.Environ
+	if l.Workspace != "" {
+		environ = append(slices.Clone(environ), "OPENCLAW_WORKSPACE="+l.Workspace)
+	}
+	return run.Config{Environ: environ, StartDir: l.StartDir, Flows: l.Flows, NoProject: l.NoProject, Engine: run.EngineLocal}
+}
+
+func (r *jobRunner) startOf(job schedule.Job) (s jobStart, err error) {
+	l := job.Launch
+	if _, err := os.Stat(l.StartDir); err != nil {
+		return s, fmt.Errorf("the folder whose settings it uses cannot be read (%w); enable it again from another", err)
+	}
+	s.Start = run.Start{
+		Flow: job.Flow, Choices: run.Choices{Workdir: l.Workdir, Provider: l.Provider, Replies: l.Replies, ModelFor: l.ModelFor},
+		Task: l.Task, Inputs: l.Inputs, MaxCost: l.MaxCost, Scheduled: true,
+		Force: true, // Terms asks about the slot's day, which need not be today
+	}
+	if s.runs, err = r.runs.With(r.configOf(job.Launch)); err != nil || job.Flow != "" {
+		return s, err
+	}
+	if s.turn, err = turnOf(s.runs, job); err != nil {
+		return s, err
+	}
+	if err := s.turn.withinGrant(); err != nil {
+		return s, err
+	}
+	return s, s.turn.fill(&s.Start, r.store.Dir)
+}
+
+// check finds what would keep a job from starting, short of asking its providers.
+func (r *jobRunner) check(job schedule.Job) (*run.Prepared, run.Start, error) {
+	start, err := r.startOf(job)
+	if err != nil {
+		return nil, start.Start, err
+	}
+	s, err := start.runs.PrepareStart(&start.Start)
+	if err == nil {
+		_, err = s.Inputs(start.Start)
+	}
+	return s, start.Start, err
+}
+
+func (r *jobRunner) Times(job schedule.Job) []timetable.Line {
+	if job.Flow == "" {
+		return job.Times
+	}
+	finder := run.Options{StartDir: job.Launch.StartDir, Flows: job.Launch.Flows, NoProject: job.Launch.NoProject}.Finder()
+	at, err := finder.Locate(job.Flow)
+	if err != nil {
+		return job.Times // at the next of which Terms says what is wrong
+	}
+	f, problems := finder.Load(at)
+	if _, err := timetable.New(timesOf(f), time.UTC); err != nil || problems.HasErrors() {
+		return job.Times
+	}
+	return timesOf(f)
+}
+
+func timesOf(f *flow.Flow) []timetable.Line {
+	times := []timetable.Line{}
+	for _, trigger := range f.Triggers {
+		if !trigger.Disabled {
+			times = append(times, timetable.Line{Cron: trigger.Cron, Timezone: trigger.Timezone})
+		}
+	}
+	return times
+}
+
+func (r *jobRunner) Terms(job schedule.Job, slot time.Time) (terms schedule.Terms, err error) {
+	s, start, err := r.check(job)
+	if err != nil {
+		return terms, err
+	}
+	if !s.DueOn(slot) {
+		return terms, schedule.Skipf(schedule.NotDue, "its schedule is %q", s.Model.Day.Text)
+	}
+	own, problems := r.runs.Settings()
+	if problems.HasErrors() {
+		return terms, problems
+	}
+	here, there := own.DailyCap, s.Settings.DailyCap
+	terms.DailyCap = min(cmp.Or(here, there, schedule.DefaultDailyCap), cmp.Or(there, here, schedule.DefaultDailyCap))
+	if s.Model.AnyStep((*flow.Step).Paid) {
+		terms.Wants = run.CapOf(s.Model, start.MaxCost)
+	}
+	return terms, nil
+}
+
+func (r *jobRunner) Start(ctx context.Context, job schedule.Job, limit meter.Money) (schedule.Run, error) {
+	start, err := r.startOf(job)
+	if err := cmp.Or(err, r.endSurvivors(job)); err != nil {
+		return schedule.Run{}, err
+	}
+	start.MaxCost = max(limit, 1) // zero would leave the flow's own
+	session, err := start.runs.Start(ctx, start.Start)
+	if err != nil {
+		return schedule.Run{}, err
+	}
+	return schedule.Run{ID: session.ID, Close: session.Close, Drive: func(ctx context.Context) {
+		outcome, err := start.drive(ctx, session)
+		r.stopped(session.ID, outcome, err)
+	}}, nil
+}
+
+func (s jobStart) drive(ctx context.Context, session *run.Session) (*run.Outcome, error) {
+	if s.turn != nil {
+		return s.turn.drive(ctx, session)
+	}
+	return session.Drive(ctx, nil)
+}
+
+// endSurvivors keeps what a killed scheduler left running from overlapping the job's next run.
+func (r *jobRunner) endSurvivors(job schedule.Job) error {
+	if job.LastRun == nil {
+		return nil
+	}
+	last, err := r.Standing(job.LastRun.Run)
+	if err == nil && last.Status == engine.RunInterrupted {
+		_, err = proc.EndSurvivors(job.LastRun.Run)
+	}
+	return err
+}
+
+func (r *jobRunner) Standing(id string) (schedule.Standing, error) {
+	store, err := r.runs.Journal()
+	if err != nil {
+		return schedule.Standing{}, err
+	}
+	head, err := store.Find(id)
+	if errors.Is(err, journal.ErrNoRun) {
+		err = nil
+	}
+	return schedule.Standing{Status: head.Status, Spent: head.USD}, err
+}

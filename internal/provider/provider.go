@@ -7,8 +7,6 @@ import (
 	"context"
 	"encoding/json"
 	"io"
-	"slices"
-	"strings"
 	"time"
 
 	"rein/internal/flow"
@@ -158,14 +156,11 @@ type Reply struct {
 	Argv         []string        `json:"argv,omitempty"`
 	Version      string          `json:"version,omitempty"`
 	EnforcedBy   []string        `json:"enforced_by,omitempty"` // such as "claude permissions" and "landlock"
-	Denied       []string        `json:"denied,omitempty"`      // what the agent tried and was refused
+	// ToolsWithheld says that the program kept from the agent the tools that it was not granted.
+	// A fence around its folders does not do that.
+	ToolsWithheld bool     `json:"-"`
+	Denied        []string `json:"denied,omitempty"` // what the agent tried and was refused
 }
 
 // Landlock is the name, in EnforcedBy, of the system's fence around a program.
 const Landlock = "landlock"
-
-// ToolsWithheld reports whether a permission layer kept from the agent the tools
-// that it was not granted. A fence around its folders does not do that.
-func (r Reply) ToolsWithheld() bool {
-	return slices.ContainsFunc(r.EnforcedBy, func(layer string) bool { return strings.HasSuffix(layer, " permissions") })
-}

@@ -64,7 +64,7 @@ func (j *job) askFenced(ctx context.Context, choice roster.Choice, request *prov
 		}
 	}
 	reply, askErr := j.ask(ctx, choice, request)
-	couldWrite := acts && (agent.Has(flow.ToolWrite, flow.ToolEdit, flow.ToolShell) || !reply.ToolsWithheld())
+	couldWrite := acts && (agent.Has(flow.ToolWrite, flow.ToolEdit, flow.ToolShell) || !reply.ToolsWithheld)
 	// Even a step that is being stopped must account for what it changed.
 	if err := j.closeFence(context.WithoutCancel(ctx), request.Grant, couldWrite); err != nil {
 		return err
@@ -178,7 +178,7 @@ func (j *job) recordGrant(grant provider.Grant, reply provider.Reply, acts bool)
 	if j.result.After != "" && (grant.ReadOnly || len(grant.Writes)+len(grant.Protect) > 0) {
 		noted.CheckedBy = append(noted.CheckedBy, "tree comparison")
 	}
-	if reply.ToolsWithheld() || j.step.Agent.Tools == nil {
+	if reply.ToolsWithheld || j.step.Agent.Tools == nil {
 		return
 	}
 	noted.CheckedBy = append(noted.CheckedBy, "answer scan")

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"rein/internal/git"
 	"rein/internal/work/contract"
-	"rein/internal/work/git"
 )
 
 // taskCommit is a commit, held against a task's Files.

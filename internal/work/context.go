@@ -9,9 +9,9 @@ import (
 	"slices"
 	"strings"
 
+	"rein/internal/git"
 	"rein/internal/sys/paths"
 	"rein/internal/work/contract"
-	"rein/internal/work/git"
 )
 
 // Context is where a project's repositories stand, or are expected to.

@@ -9,9 +9,9 @@ import (
 	"strings"
 	"time"
 
+	"rein/internal/git"
 	"rein/internal/sys/proc"
 	"rein/internal/work/contract"
-	"rein/internal/work/git"
 )
 
 // Gate asks for a task to be verified and committed.

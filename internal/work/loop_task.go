@@ -11,8 +11,8 @@ import (
 	"slices"
 	"strings"
 
+	"rein/internal/git"
 	"rein/internal/work/contract"
-	"rein/internal/work/git"
 )
 
 func (l *loop) task(id string) (*contract.Task, error) {

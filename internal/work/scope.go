@@ -9,9 +9,9 @@ import (
 	"slices"
 	"strings"
 
+	"rein/internal/git"
 	"rein/internal/sys/paths"
 	"rein/internal/work/contract"
-	"rein/internal/work/git"
 )
 
 // placed is a task's files, by the repository that holds them.

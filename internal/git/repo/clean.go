@@ -8,6 +8,8 @@ import (
 	"os"
 	"path/filepath"
 
+	"rein/internal/git"
+
 	"rein/internal/git/provision"
 	"rein/internal/sys/paths"
 )
@@ -41,7 +43,7 @@ func (f *Folder) findWorktree(ctx context.Context, path string) (*worktree, erro
 	}
 	c := checkoutAt(path)
 	if c.gitDir != c.commonDir {
-		branch, err := c.git().branch(ctx)
+		branch, err := c.git().Branch(ctx)
 		return f.worktreeAt(path, record{Branch: branch, Repository: c.commonDir}), err
 	}
 	if paths.Exists(path) {
@@ -56,7 +58,9 @@ func (f *Folder) worktreeAt(top string, r record) *worktree {
 	return &worktree{r, top, &repository}
 }
 
-func (w *worktree) git() git { return git{dir: w.Repository, env: []string{"GIT_DIR=" + w.Repository}} }
+func (w *worktree) git() git.Runner {
+	return git.Runner{Dir: w.Repository, Env: []string{"GIT_DIR=" + w.Repository}}
+}
 
 // InspectWorktree tells what the worktree at path holds. It may be of any repository.
 func (f *Folder) InspectWorktree(ctx context.Context, path string) (WorktreeState, error) {
@@ -83,7 +87,7 @@ func (w *worktree) inspect(ctx context.Context) (state WorktreeState, err error)
 	tip := "refs/heads/" + w.Branch
 	args := []string{"rev-list", "--max-count=1", "--ignore-missing", tip, cmp.Or(head, tip), "--not"}
 	args = append(args, "--exclude="+branchPrefix+"*", "--exclude="+w.Branch, "--branches", "--exclude=*/"+branchPrefix+"*", "--remotes")
-	only, err := w.git().line(ctx, args...)
+	only, err := w.git().Line(ctx, args...)
 	state.Unmerged = only != ""
 	return state, err
 }
@@ -102,10 +106,10 @@ func (w *worktree) inspectFiles(ctx context.Context) (head string, dirty bool, e
 	if err != nil {
 		return "", false, err
 	}
-	if committed, err := e.g.find(ctx, "HEAD^{tree}"); err != nil || committed != present {
+	if committed, err := e.g.Find(ctx, "HEAD^{tree}"); err != nil || committed != present {
 		return e.head, true, err
 	}
-	if same, err := e.g.ask(ctx, "diff-index", "--cached", "--quiet", e.head, "--"); err != nil || !same {
+	if same, err := e.g.Ask(ctx, "diff-index", "--cached", "--quiet", e.head, "--"); err != nil || !same {
 		return e.head, true, err
 	}
 	items, err := listFiles(ctx, e.g)
@@ -207,10 +211,10 @@ func (w *worktree) deleteBranch(ctx context.Context) error {
 	ref := "refs/heads/" + w.Branch
 	locks := []string{w.repository.branchLock(w.Branch), filepath.Join(w.Repository, "packed-refs.lock"), filepath.Join(w.Repository, "packed-refs.new")}
 	return w.repository.changeRepository(ctx, locks, func() error {
-		if user, err := w.git().line(ctx, "for-each-ref", "--format=%(worktreepath)", ref); err != nil || user != "" {
+		if user, err := w.git().Line(ctx, "for-each-ref", "--format=%(worktreepath)", ref); err != nil || user != "" {
 			return err
 		}
-		return w.git().run(ctx, "update-ref", "--no-deref", "-d", ref)
+		return w.git().Run(ctx, "update-ref", "--no-deref", "-d", ref)
 	})
 }
 

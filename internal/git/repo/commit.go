@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 
+	"rein/internal/git"
+
 	"rein/internal/git/provision"
 	"rein/internal/sys/paths"
 )
@@ -56,7 +58,7 @@ func (f *Folder) Commit(ctx context.Context, message string, paths ...string) (c
 // to the top of the checkout.
 type editor struct {
 	*Folder
-	g      git
+	g      git.Runner
 	head   string // empty before the first commit
 	record record // zero unless rein made the checkout
 	temp   string
@@ -98,7 +100,7 @@ func (e *editor) start(ctx context.Context, scratch string) (err error) {
 	if e.g, err = e.configured(ctx); err != nil {
 		return err
 	}
-	if e.head, err = e.g.find(ctx, "HEAD"); err != nil {
+	if e.head, err = e.g.Find(ctx, "HEAD"); err != nil {
 		return err
 	}
 	return e.resumeMerge(ctx)
@@ -113,9 +115,9 @@ func (f *Folder) notGit() error {
 
 // indexOf returns a git with an index of its own that holds tree. That index knows
 // no file's times or flags, so git has to read each file that is added to it.
-func (e *editor) indexOf(ctx context.Context, tree string) (git, error) {
-	g := e.g.with("GIT_INDEX_FILE=" + filepath.Join(e.temp, "index"))
-	return g, g.run(ctx, "read-tree", cmp.Or(tree, "--empty"))
+func (e *editor) indexOf(ctx context.Context, tree string) (git.Runner, error) {
+	g := e.g.With("GIT_INDEX_FILE=" + filepath.Join(e.temp, "index"))
+	return g, g.Run(ctx, "read-tree", cmp.Or(tree, "--empty"))
 }
 
 // presentTree returns HEAD's tree with the files under scope as they are now. Unlike
@@ -125,7 +127,7 @@ func (e *editor) presentTree(ctx context.Context, scope ...string) (string, erro
 	if err != nil {
 		return "", err
 	}
-	committed, err := g.fields(ctx, "ls-files", "-z")
+	committed, err := g.Fields(ctx, "ls-files", "-z")
 	if err != nil {
 		return "", err
 	}
@@ -134,14 +136,14 @@ func (e *editor) presentTree(ctx context.Context, scope ...string) (string, erro
 		return "", err
 	}
 	gone := slices.DeleteFunc(committed, func(name string) bool { return kept[name] || !under(name, scope...) })
-	if err := g.given(gone).run(ctx, "update-index", "--force-remove", "-z", "--stdin"); err != nil {
+	if err := g.Given(gone).Run(ctx, "update-index", "--force-remove", "-z", "--stdin"); err != nil {
 		return "", err
 	}
 	present = slices.DeleteFunc(present, func(name string) bool { return !under(name, scope...) })
-	if err := g.given(present).run(ctx, "update-index", "--add", "--remove", "--replace", "-z", "--stdin"); err != nil {
+	if err := g.Given(present).Run(ctx, "update-index", "--add", "--remove", "--replace", "-z", "--stdin"); err != nil {
 		return "", err
 	}
-	return g.line(ctx, "write-tree")
+	return g.Line(ctx, "write-tree")
 }
 
 // presentFiles lists what a commit would hold. kept also has what a sparse checkout leaves out.
@@ -198,12 +200,12 @@ func (e *editor) refuseMidMerge() error {
 // commitIfChanged returns HEAD or a new child of it, whichever has tree.
 func (e *editor) commitIfChanged(ctx context.Context, tree, message string) (string, error) {
 	if e.head == "" {
-		if names, err := e.g.line(ctx, "ls-tree", tree); err != nil || names == "" {
+		if names, err := e.g.Line(ctx, "ls-tree", tree); err != nil || names == "" {
 			return "", err
 		}
 		return e.newCommit(ctx, tree, message)
 	}
-	if old, err := e.g.find(ctx, e.head+"^{tree}"); err != nil || old == tree {
+	if old, err := e.g.Find(ctx, e.head+"^{tree}"); err != nil || old == tree {
 		return e.head, err
 	}
 	return e.newCommit(ctx, tree, message, e.head)
@@ -215,21 +217,21 @@ func (e *editor) newCommit(ctx context.Context, tree, message string, parents ..
 		args = append(args, "-p", parent)
 	}
 	g := e.g
-	g.stdin = cmp.Or(strings.TrimSpace(strings.ReplaceAll(message, "\x00", "")), "Save changes") + "\n"
-	return g.line(ctx, args...)
+	g.Stdin = cmp.Or(strings.TrimSpace(strings.ReplaceAll(message, "\x00", "")), "Save changes") + "\n"
+	return g.Line(ctx, args...)
 }
 
 // advance brings the index under scope, and then the branch, to commit.
 func (e *editor) advance(ctx context.Context, commit string, scope ...string) error {
-	branch, err := e.g.branch(ctx)
+	branch, err := e.g.Branch(ctx)
 	if err != nil {
 		return err
 	}
 	err = e.changeRepository(ctx, e.locksOf(branch), func() error {
-		if err := e.g.given(scope).run(ctx, "reset", "--quiet", "--pathspec-from-file=-", "--pathspec-file-nul", commit); err != nil {
+		if err := e.g.Given(scope).Run(ctx, "reset", "--quiet", "--pathspec-from-file=-", "--pathspec-file-nul", commit); err != nil {
 			return err
 		}
-		return e.g.run(ctx, "update-ref", "-m", "commit: by rein", "HEAD", commit, e.head)
+		return e.g.Run(ctx, "update-ref", "-m", "commit: by rein", "HEAD", commit, e.head)
 	})
 	if err == nil {
 		e.head = commit

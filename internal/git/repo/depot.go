@@ -13,6 +13,8 @@ import (
 	"strings"
 	"time"
 
+	"rein/internal/git"
+
 	"rein/internal/sys/paths"
 )
 
@@ -48,7 +50,7 @@ func OpenDepot(address, stateDir string) (*Depot, error) {
 }
 
 // online is git with the user's own credentials, and leave to reach other repositories.
-func (d *Depot) online() git {
+func (d *Depot) online() git.Runner {
 	env := []string{"GIT_DIR=" + string(d.store), "GIT_ALLOW_PROTOCOL=file:ssh:https:http:git"}
 	for _, variable := range os.Environ() {
 		if strings.HasPrefix(variable, "GIT_SSH") || strings.HasPrefix(variable, "GIT_SSL") || strings.HasPrefix(variable, "GIT_ASKPASS=") {
@@ -56,12 +58,12 @@ func (d *Depot) online() git {
 		}
 	}
 	// No ref holds a snapshot, so a collection of garbage would take them all.
-	return git{dir: string(d.store), env: env, config: []setting{{"gc.auto", "0"}, {"maintenance.auto", "false"}, {"push.gpgSign", "false"}}}
+	return git.Runner{Dir: string(d.store), Env: env, Config: []git.Setting{{Key: "gc.auto", Value: "0"}, {Key: "maintenance.auto", Value: "false"}, {Key: "push.gpgSign", Value: "false"}}}
 }
 
 // Reach makes sure that the depot is there.
 func (d *Depot) Reach(ctx context.Context) error {
-	if err := d.online().run(ctx, "ls-remote", d.URL, "HEAD"); err != nil {
+	if err := d.online().Run(ctx, "ls-remote", d.URL, "HEAD"); err != nil {
 		return fmt.Errorf("the store %s cannot be reached; `git init --bare` makes one: %w", d.URL, err)
 	}
 	return nil
@@ -76,7 +78,7 @@ func (d *Depot) theirs(ref string) string   { return "refs/rein/" + strings.Trim
 // exchange tries a push or a fetch again, since two at once can contend for a ref.
 func (d *Depot) exchange(ctx context.Context, args ...string) (err error) {
 	for attempt := range 4 {
-		if err = d.online().run(ctx, args...); err == nil || ctx.Err() != nil {
+		if err = d.online().Run(ctx, args...); err == nil || ctx.Err() != nil {
 			return err
 		}
 		time.Sleep(50 * time.Millisecond << (2 * attempt))
@@ -176,7 +178,7 @@ func (d *Depot) ReadFile(ctx context.Context, hash string, w io.Writer) error {
 	if err := d.fetch(ctx, d.fileRef(hash)); err != nil {
 		return err
 	}
-	return d.store.git().stream(ctx, w, "cat-file", "blob", d.fileRef(hash)+":content")
+	return d.store.git().Stream(ctx, w, "cat-file", "blob", d.fileRef(hash)+":content")
 }
 
 // Fetch makes a state's tree, and those of the states before it, readable here.

@@ -69,13 +69,13 @@ func (d *Depot) withoutKeys(ctx context.Context, tree, committed string) (string
 }
 
 func (d *Depot) importHead(ctx context.Context, f *Folder) (head State, err error) {
-	if head.Commit, err = f.checkout.git().find(ctx, "HEAD"); err != nil || head.Commit == "" {
+	if head.Commit, err = f.checkout.git().Find(ctx, "HEAD"); err != nil || head.Commit == "" {
 		return head, err
 	}
-	if err := d.online().run(ctx, "fetch", "--quiet", "--no-tags", "--no-write-fetch-head", f.top, "+HEAD:refs/rein/heads/"+head.Commit); err != nil {
+	if err := d.online().Run(ctx, "fetch", "--quiet", "--no-tags", "--no-write-fetch-head", f.top, "+HEAD:refs/rein/heads/"+head.Commit); err != nil {
 		return head, err
 	}
-	if head.Tree, err = d.store.git().find(ctx, head.Commit+"^{tree}"); err == nil && head.Tree == "" {
+	if head.Tree, err = d.store.git().Find(ctx, head.Commit+"^{tree}"); err == nil && head.Tree == "" {
 		err = fmt.Errorf("the history of %s cannot be copied; if it is a shallow clone, run `git fetch --unshallow` there", f.top)
 	}
 	return head, err
@@ -106,7 +106,7 @@ func (d *Depot) Checkout(ctx context.Context, dir string, origin Origin) (*Folde
 	}
 	f, err := Open(dir, d.state)
 	if err == nil && origin.Head != "" {
-		err = f.checkout.git().run(ctx, "read-tree", origin.Head)
+		err = f.checkout.git().Run(ctx, "read-tree", origin.Head)
 	}
 	return f, err
 }
@@ -158,7 +158,7 @@ func (d *Depot) Merge(ctx context.Context, f *Folder, base, ours, theirs State) 
 		}
 		sides[i] = side.Commit
 	}
-	merged, clashes, err := d.store.git().mergeCommits(ctx, sides)
+	merged, clashes, err := mergeCommits(ctx, d.store.git(), sides)
 	if err != nil {
 		return err
 	}
@@ -173,6 +173,6 @@ func (d *Depot) Deliver(ctx context.Context, state State, f *Folder, branch stri
 	if err := d.Fetch(ctx, state); err != nil {
 		return err
 	}
-	into := f.checkout.git().with("GIT_ALLOW_PROTOCOL=file")
-	return into.run(ctx, "fetch", "--quiet", "--no-tags", "--no-write-fetch-head", string(d.store), d.commitRef(state.Commit)+":refs/heads/"+branch)
+	into := f.checkout.git().With("GIT_ALLOW_PROTOCOL=file")
+	return into.Run(ctx, "fetch", "--quiet", "--no-tags", "--no-write-fetch-head", string(d.store), d.commitRef(state.Commit)+":refs/heads/"+branch)
 }

@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"rein/internal/git"
 )
 
 const ignoreFile = ".gitignore"
@@ -18,11 +20,11 @@ func (c checkout) ignoresFolder(ctx context.Context, dir string) bool {
 		return false
 	}
 	g := c.git()
-	g.dir = dir
-	if ignored, _ := g.with("GIT_LITERAL_PATHSPECS=0").ask(ctx, "check-ignore", "--quiet", dir); !ignored {
+	g.Dir = dir
+	if ignored, _ := g.Ask(ctx, "--no-literal-pathspecs", "check-ignore", "--quiet", dir); !ignored {
 		return false
 	}
-	tracked, err := g.fields(ctx, "ls-files", "-z")
+	tracked, err := g.Fields(ctx, "ls-files", "-z")
 	return err == nil && len(tracked) == 0
 }
 
@@ -59,16 +61,16 @@ func (f *Folder) ignoredBy(ctx context.Context, rules []entry, names []string) (
 	}
 	defer os.RemoveAll(scratch)
 	g, prefix := f.store.git(), "."
-	g.config = []setting{{"core.excludesFile", os.DevNull}}
+	g.Config = []git.Setting{{Key: "core.excludesFile", Value: os.DevNull}}
 	var outer []entry
 	if f.InGit() && !f.ignoresFolder(ctx, f.Dir) {
-		g, prefix = git{env: []string{"GIT_DIR=" + f.gitDir}}, f.prefix()
+		g, prefix = git.Runner{Env: []string{"GIT_DIR=" + f.gitDir}}, f.prefix()
 		if outer, err = f.outerRules(); err != nil {
 			return nil, err
 		}
 	}
-	g.dir = filepath.Join(scratch, prefix)
-	if err := errors.Join(os.MkdirAll(g.dir, 0o700), f.store.apply(ctx, scratch, outer), f.store.apply(ctx, g.dir, rules)); err != nil {
+	g.Dir = filepath.Join(scratch, prefix)
+	if err := errors.Join(os.MkdirAll(g.Dir, 0o700), f.store.apply(ctx, scratch, outer), f.store.apply(ctx, g.Dir, rules)); err != nil {
 		return nil, err
 	}
 	// check-ignore has no literal mode, and reads a leading colon as an option.
@@ -76,9 +78,9 @@ func (f *Folder) ignoredBy(ctx context.Context, rules []entry, names []string) (
 	for i, name := range names {
 		asked[i] = "./" + name
 	}
-	g = g.with("GIT_WORK_TREE="+scratch, "GIT_LITERAL_PATHSPECS=0")
-	ignored, err := g.given(asked).fields(ctx, "check-ignore", "--no-index", "-z", "--stdin")
-	if saidNo(err) {
+	g = g.With("GIT_WORK_TREE=" + scratch)
+	ignored, err := g.Given(asked).Fields(ctx, "--no-literal-pathspecs", "check-ignore", "--no-index", "-z", "--stdin")
+	if git.SaidNo(err) {
 		return nil, nil
 	}
 	for i, name := range ignored {

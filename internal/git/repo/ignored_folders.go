@@ -14,8 +14,8 @@ func (f *Folder) IgnoredFolders(ctx context.Context) ([]string, error) {
 		return folders, nil
 	}
 	g := f.git()
-	g.dir = f.Dir
-	names, err := g.fields(ctx, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+	g.Dir = f.Dir
+	names, err := g.Fields(ctx, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
 	for _, name := range names {
 		folder, isFolder := strings.CutSuffix(name, "/")
 		if isFolder && path.Base(folder) != "__pycache__" && !under(folder, folders...) {

@@ -25,7 +25,7 @@ func LendGit(ctx context.Context, dir, gitDir string) error {
 	if c.top == "" {
 		return nil
 	}
-	refs, err := c.git().line(ctx,
+	refs, err := c.git().Line(ctx,
 		"for-each-ref", "--format=%(objectname) %(refname)", "refs/heads", "refs/tags", "refs/remotes")
 	if err != nil {
 		return err
@@ -56,10 +56,10 @@ func (c checkout) headFile(ctx context.Context) (string, error) {
 	if err != nil || !strings.Contains(string(data), "refs/heads/.invalid") {
 		return string(data), err
 	}
-	if branch, err := c.git().branch(ctx); err != nil || branch != "" {
+	if branch, err := c.git().Branch(ctx); err != nil || branch != "" {
 		return "ref: refs/heads/" + branch + "\n", err
 	}
-	commit, err := c.git().find(ctx, "HEAD")
+	commit, err := c.git().Find(ctx, "HEAD")
 	return commit + "\n", err
 }
 
@@ -84,7 +84,7 @@ func (c checkout) readLentFiles(files map[string]string) {
 
 // lentConfig has no remote, since an address may hold a token, and no program but git-lfs.
 func (c checkout) lentConfig(ctx context.Context) (string, error) {
-	fields, err := c.git().fields(ctx, "config", "--local", "--list", "-z")
+	fields, err := c.git().Fields(ctx, "config", "--local", "--list", "-z")
 	quote := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`).Replace
 	config := "[core]\n\tbare = false\n"
 	for _, field := range fields {

@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 
+	"rein/internal/git"
+
 	"rein/internal/sys/paths"
 )
 
@@ -36,9 +38,9 @@ type listed struct {
 
 // listFiles lists what lies under g's folder, relative to it. A repository that is
 // nested there is one item.
-func listFiles(ctx context.Context, g git, options ...string) ([]listed, error) {
+func listFiles(ctx context.Context, g git.Runner, options ...string) ([]listed, error) {
 	args := []string{"ls-files", "-z", "-t", "--stage", "--others", "--exclude-standard"}
-	lines, err := g.fields(ctx, append(args, options...)...)
+	lines, err := g.Fields(ctx, append(args, options...)...)
 	items := make([]listed, len(lines))
 	for i, line := range lines {
 		if name, ok := strings.CutPrefix(line, "? "); ok {
@@ -58,7 +60,7 @@ func (f *Folder) names(ctx context.Context, c checkout, dir string) ([]string, e
 		return f.plainNames(ctx, dir)
 	}
 	g := c.git()
-	g.dir = dir
+	g.Dir = dir
 	items, err := listFiles(ctx, g)
 	if err != nil {
 		return nil, err
@@ -123,8 +125,8 @@ func (f *Folder) plainNames(ctx context.Context, dir string) ([]string, error) {
 	if err := w.visit("."); err != nil || !w.needsGit {
 		return w.names, err
 	}
-	g := f.store.git().with("GIT_WORK_TREE=" + dir)
-	g.dir, g.config = dir, []setting{{"core.excludesFile", os.DevNull}}
+	g := f.store.git().With("GIT_WORK_TREE=" + dir)
+	g.Dir, g.Config = dir, []git.Setting{{Key: "core.excludesFile", Value: os.DevNull}}
 	var options []string
 	for _, name := range junk {
 		options = append(options, "--exclude="+name)

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"rein/internal/git"
+
 	"rein/internal/sys/filelock"
 )
 
@@ -37,7 +39,7 @@ func (f *Folder) changeRepository(ctx context.Context, gitLocks []string, change
 		return err
 	}
 	err = change()
-	if killed(err) {
+	if git.Killed(err) {
 		clearAbandonedLocks(intent)
 	}
 	return errors.Join(err, os.Remove(intent))

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"rein/internal/git"
+
 	"rein/internal/git/provision"
 )
 
@@ -156,11 +158,11 @@ func (e *editor) mergeBase(ctx context.Context, from *editor) (tree string, err 
 		if base == "" {
 			continue
 		}
-		if tree, err := e.g.find(ctx, base+"^{tree}"); err != nil || tree != "" {
+		if tree, err := e.g.Find(ctx, base+"^{tree}"); err != nil || tree != "" {
 			return tree, err
 		}
 	}
-	fork, err := e.g.line(ctx, "merge-base", e.head, from.head)
+	fork, err := e.g.Line(ctx, "merge-base", e.head, from.head)
 	return fork + "^{tree}", err
 }
 
@@ -182,7 +184,7 @@ func (e *editor) mergeTrees(ctx context.Context, base, ours, theirs string) (str
 			return "", err
 		}
 	}
-	merged, clashes, err := e.g.mergeCommits(ctx, sides)
+	merged, clashes, err := mergeCommits(ctx, e.g, sides)
 	if len(clashes) > 0 {
 		return "", e.conflict(clashes)
 	}
@@ -190,12 +192,12 @@ func (e *editor) mergeTrees(ctx context.Context, base, ours, theirs string) (str
 }
 
 // mergeCommits returns the tree of a three-way merge, or else the files that conflict.
-func (g git) mergeCommits(ctx context.Context, sides [2]string) (tree string, clashes []string, err error) {
-	out, err := g.fields(ctx, "merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", sides[0], sides[1])
+func mergeCommits(ctx context.Context, g git.Runner, sides [2]string) (tree string, clashes []string, err error) {
+	out, err := g.Fields(ctx, "merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", sides[0], sides[1])
 	if len(out) == 0 {
 		return "", nil, fmt.Errorf("merging, which needs git 2.38 or later: %w", err)
 	}
-	if !saidNo(err) {
+	if !git.SaidNo(err) {
 		return out[0], nil, err
 	}
 	for _, name := range out[1:] { // A file that clashes with a folder is named for its side.
@@ -218,16 +220,16 @@ func (e *editor) conflict(names []string) error {
 
 // join returns a commit of tree that has both HEAD and other in its history.
 func (e *editor) join(ctx context.Context, other, tree, message string) (string, error) {
-	if known, err := e.g.ask(ctx, "merge-base", "--is-ancestor", other, e.head); err != nil {
+	if known, err := e.g.Ask(ctx, "merge-base", "--is-ancestor", other, e.head); err != nil {
 		return "", err
 	} else if known {
 		return e.commitIfChanged(ctx, tree, message)
 	}
-	ahead, err := e.g.ask(ctx, "merge-base", "--is-ancestor", e.head, other)
+	ahead, err := e.g.Ask(ctx, "merge-base", "--is-ancestor", e.head, other)
 	if err != nil {
 		return "", err
 	}
-	if theirs, err := e.g.find(ctx, other+"^{tree}"); err != nil || ahead && theirs == tree {
+	if theirs, err := e.g.Find(ctx, other+"^{tree}"); err != nil || ahead && theirs == tree {
 		return other, err
 	}
 	return e.newCommit(ctx, tree, message, e.head, other)

@@ -24,7 +24,7 @@ func (e *editor) planPath() string { return filepath.Join(e.statePath("work", e.
 // stage stores the files that differ between two trees: as they are on the disk, and
 // as git would check them out. An ignored file that would be lost is a conflict.
 func (e *editor) stage(ctx context.Context, ours, merged string) (plan mergePlan, err error) {
-	diff, err := e.g.fields(ctx, "diff-tree", "-r", "-z", "--name-status", "--no-renames", ours, merged)
+	diff, err := e.g.Fields(ctx, "diff-tree", "-r", "-z", "--name-status", "--no-renames", ours, merged)
 	if err != nil {
 		return plan, err
 	}
@@ -45,7 +45,7 @@ func (e *editor) stage(ctx context.Context, ours, merged string) (plan mergePlan
 	if err := os.RemoveAll(staging); err != nil {
 		return plan, err
 	}
-	if err := g.given(written).run(ctx, "checkout-index", "--prefix="+staging+"/", "-z", "--stdin"); err != nil {
+	if err := g.Given(written).Run(ctx, "checkout-index", "--prefix="+staging+"/", "-z", "--stdin"); err != nil {
 		return plan, err
 	}
 	if plan.After, err = e.store.putFiles(staging, plan.Names); err != nil {

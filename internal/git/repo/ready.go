@@ -150,7 +150,7 @@ func (f *Folder) uncommitted(ctx context.Context, c checkout) (names []string, e
 	if err != nil {
 		return nil, err
 	}
-	lines, err := g.fields(ctx,
+	lines, err := g.Fields(ctx,
 		"status", "--porcelain", "-z", "--no-renames", "--untracked-files=normal", "--ignore-submodules=dirty")
 	if err != nil {
 		return nil, err

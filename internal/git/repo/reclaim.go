@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+
+	"rein/internal/git"
 )
 
 // reclaim puts a worktree of rein's back on its own branch, if a step has left that for
@@ -14,14 +16,14 @@ func (e *editor) reclaim(ctx context.Context, message string) error {
 	if own == "" {
 		return nil
 	}
-	if current, err := e.g.branch(ctx); err != nil || current == own {
+	if current, err := e.g.Branch(ctx); err != nil || current == own {
 		return err
 	}
 	if err := e.refuseMidMerge(); err != nil {
 		return err
 	}
 	ref := "refs/heads/" + own
-	tip, err := e.g.find(ctx, ref)
+	tip, err := e.g.Find(ctx, ref)
 	if err != nil {
 		return err
 	}
@@ -32,16 +34,16 @@ func (e *editor) reclaim(ctx context.Context, message string) error {
 	// HEAD moves last, so that all this is done again if it is cut off.
 	err = e.changeRepository(ctx, e.locksOf(own), func() error {
 		if commit != e.head {
-			if err := e.g.run(ctx, "reset", "--quiet", commit, "--", "."); err != nil {
+			if err := e.g.Run(ctx, "reset", "--quiet", commit, "--", "."); err != nil {
 				return err
 			}
 		}
 		if commit != tip {
-			if err := e.g.run(ctx, "update-ref", "--no-deref", "-m", "branch: by rein", ref, commit, tip); err != nil {
+			if err := e.g.Run(ctx, "update-ref", "--no-deref", "-m", "branch: by rein", ref, commit, tip); err != nil {
 				return err
 			}
 		}
-		return e.g.run(ctx, "symbolic-ref", "HEAD", ref)
+		return e.g.Run(ctx, "symbolic-ref", "HEAD", ref)
 	})
 	if err == nil {
 		e.head = commit
@@ -84,8 +86,8 @@ func (e *editor) forkFrom(ctx context.Context, other string) (string, error) {
 	if e.head == "" {
 		return "", nil
 	}
-	fork, err := e.g.line(ctx, "merge-base", e.head, other)
-	if saidNo(err) {
+	fork, err := e.g.Line(ctx, "merge-base", e.head, other)
+	if git.SaidNo(err) {
 		return "", nil
 	}
 	return fork, err
@@ -95,7 +97,7 @@ func (e *editor) forkFrom(ctx context.Context, other string) (string, error) {
 func (e *editor) mergeIntoFiles(ctx context.Context, fork, present, tip string) (merged string, err error) {
 	base := fork + "^{tree}"
 	if fork == "" {
-		if base, err = e.g.line(ctx, "mktree"); err != nil {
+		if base, err = e.g.Line(ctx, "mktree"); err != nil {
 			return "", err
 		}
 	}

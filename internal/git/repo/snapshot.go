@@ -142,7 +142,7 @@ func (f *Folder) Changed(ctx context.Context, from, to string) ([]string, error)
 	if err := errors.Join(checkTrees(from, to), f.store.create()); err != nil || from == to {
 		return nil, err
 	}
-	return f.store.git().fields(ctx, "diff-tree", "-r", "-z", "--name-only", "--no-renames", from, to)
+	return f.store.git().Fields(ctx, "diff-tree", "-r", "-z", "--name-only", "--no-renames", from, to)
 }
 
 // Diff writes the patch from one tree to another.
@@ -150,5 +150,5 @@ func (f *Folder) Diff(ctx context.Context, from, to string, w io.Writer) error {
 	if err := errors.Join(checkTrees(from, to), f.store.create()); err != nil || from == to {
 		return err
 	}
-	return f.store.git().stream(ctx, w, "diff-tree", "--patch", "--find-renames", "--no-ext-diff", "--no-textconv", from, to)
+	return f.store.git().Stream(ctx, w, "diff-tree", "--patch", "--find-renames", "--no-ext-diff", "--no-textconv", from, to)
 }

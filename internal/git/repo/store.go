@@ -17,6 +17,8 @@ import (
 	"strings"
 	"sync"
 
+	"rein/internal/git"
+
 	"rein/internal/sys/atomicfile"
 
 	"rein/internal/git/provision"
@@ -59,11 +61,11 @@ func (s store) create() error {
 	return writeAtomically(head, []byte("ref: refs/heads/none\n"))
 }
 
-func (s store) git() git {
-	return git{
-		dir:    string(s),
-		env:    []string{"GIT_DIR=" + string(s), "GIT_CONFIG_GLOBAL=" + os.DevNull, "GIT_CONFIG_NOSYSTEM=1"},
-		config: []setting{{"core.attributesFile", os.DevNull}},
+func (s store) git() git.Runner {
+	return git.Runner{
+		Dir:    string(s),
+		Env:    []string{"GIT_DIR=" + string(s), "GIT_CONFIG_GLOBAL=" + os.DevNull, "GIT_CONFIG_NOSYSTEM=1"},
+		Config: []git.Setting{{Key: "core.attributesFile", Value: os.DevNull}},
 	}
 }
 
@@ -218,7 +220,7 @@ func (s store) files(ctx context.Context, tree string) ([]entry, error) {
 	if err := errors.Join(checkTrees(tree), s.create()); err != nil {
 		return nil, err
 	}
-	lines, err := s.git().fields(ctx, "ls-tree", "-r", "-z", tree)
+	lines, err := s.git().Fields(ctx, "ls-tree", "-r", "-z", tree)
 	if err != nil {
 		return nil, fmt.Errorf("reading snapshot %s: %w", tree, err)
 	}
@@ -245,10 +247,10 @@ func (s store) read(ctx context.Context, files []entry, use func(e entry, conten
 		fmt.Fprintln(&ids, e.ID)
 	}
 	g := s.git()
-	g.stdin = ids.String()
+	g.Stdin = ids.String()
 	r, w := io.Pipe()
 	var running sync.WaitGroup
-	running.Go(func() { w.CloseWithError(g.stream(ctx, w, "cat-file", "--batch=%(objectsize)", "--buffer")) })
+	running.Go(func() { w.CloseWithError(g.Stream(ctx, w, "cat-file", "--batch=%(objectsize)", "--buffer")) })
 	defer running.Wait()
 	defer r.Close()
 	out := bufio.NewReader(r)

@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"rein/internal/git"
 )
 
 // A submodule in a worktree of rein's is itself a worktree, of the checkout's copy of
@@ -15,7 +17,7 @@ import (
 
 // submodules lists those of a checkout's submodules that are checked out.
 func (c checkout) submodules(ctx context.Context) (names []string, err error) {
-	links, err := c.git().gitlinks(ctx, "")
+	links, err := gitlinks(ctx, c.git(), "")
 	for name := range links {
 		if newReach(c.top).direct(name+"/.git") && checkoutAt(filepath.Join(c.top, name)).top != "" {
 			names = append(names, name)
@@ -26,12 +28,12 @@ func (c checkout) submodules(ctx context.Context) (names []string, err error) {
 }
 
 // gitlinks returns the commit that a tree, or with no tree the index, has for each submodule.
-func (g git) gitlinks(ctx context.Context, tree string) (map[string]string, error) {
+func gitlinks(ctx context.Context, g git.Runner, tree string) (map[string]string, error) {
 	args := []string{"ls-files", "-z", "--stage"}
 	if tree != "" {
 		args = []string{"ls-tree", "-r", "-d", "-z", tree}
 	}
-	lines, err := g.fields(ctx, args...)
+	lines, err := g.Fields(ctx, args...)
 	links := map[string]string{}
 	for _, line := range lines {
 		if rest, ok := strings.CutPrefix(line, "160000 "); ok {
@@ -50,7 +52,7 @@ func (f *Folder) inner(name string) *Folder {
 
 // addSubmodules fills the submodules of the new worktree at top.
 func (f *Folder) addSubmodules(ctx context.Context, top string, r *record, o WorktreeOptions) error {
-	links, err := checkoutAt(top).git().gitlinks(ctx, "")
+	links, err := gitlinks(ctx, checkoutAt(top).git(), "")
 	if err != nil {
 		return err
 	}
@@ -59,7 +61,7 @@ func (f *Folder) addSubmodules(ctx context.Context, top string, r *record, o Wor
 		if !source.InGit() {
 			continue
 		}
-		if found, err := source.git().find(ctx, commit+"^{commit}"); err != nil {
+		if found, err := source.git().Find(ctx, commit+"^{commit}"); err != nil {
 			return err
 		} else if found == "" {
 			o.note("the submodule %s is empty in the worktree, since it lacks commit %.12s: run `git submodule update`",
@@ -155,8 +157,8 @@ func (e *editor) sharedSubmodules(ctx context.Context, from *editor, base string
 		if err != nil {
 			return nil, err
 		}
-		head, _ := theirs.git().find(ctx, "HEAD")
-		if start, _ := e.g.find(ctx, base+":"+name); len(changes) > 0 || head != start {
+		head, _ := theirs.git().Find(ctx, "HEAD")
+		if start, _ := e.g.Find(ctx, base+":"+name); len(changes) > 0 || head != start {
 			return nil, fmt.Errorf("the submodule %s has changed, and %s has no checkout of it that could take the changes",
 				name, e.top)
 		}
@@ -188,7 +190,7 @@ func (e *editor) withGitlinksOf(ctx context.Context, tree, other string, names [
 	if len(names) == 0 {
 		return tree, nil
 	}
-	links, err := e.g.gitlinks(ctx, other)
+	links, err := gitlinks(ctx, e.g, other)
 	if err != nil {
 		return "", err
 	}
@@ -202,10 +204,10 @@ func (e *editor) withGitlinksOf(ctx context.Context, tree, other string, names [
 			lines = append(lines, "160000 "+links[name]+"\t"+name)
 		}
 	}
-	if err := g.given(lines).run(ctx, "update-index", "-z", "--index-info"); err != nil {
+	if err := g.Given(lines).Run(ctx, "update-index", "-z", "--index-info"); err != nil {
 		return "", err
 	}
-	return g.line(ctx, "write-tree")
+	return g.Line(ctx, "write-tree")
 }
 
 // submodulesHoldWork reports whether removing a worktree would lose something in a submodule.
@@ -252,6 +254,6 @@ func (w *worktree) holdsOnlyCopy(ctx context.Context) (bool, error) {
 	if err != nil || !state.Unmerged {
 		return false, err
 	}
-	tip, err := w.git().find(ctx, "refs/heads/"+w.Branch)
+	tip, err := w.git().Find(ctx, "refs/heads/"+w.Branch)
 	return tip != w.Base, err
 }

@@ -8,6 +8,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"rein/internal/git"
 )
 
 // Tree is a snapshot's list of files, from which other trees can be put together without
@@ -83,8 +85,8 @@ func (f *Folder) Search(ctx context.Context, tree, text string) ([]string, error
 	if err := checkTrees(tree); err != nil {
 		return nil, err
 	}
-	found, err := f.store.git().fields(ctx, "grep", "--files-with-matches", "-I", "-z", "--fixed-strings", "-e", text, tree)
-	if saidNo(err) {
+	found, err := f.store.git().Fields(ctx, "grep", "--files-with-matches", "-I", "-z", "--fixed-strings", "-e", text, tree)
+	if git.SaidNo(err) {
 		return nil, nil
 	}
 	for i := range found {

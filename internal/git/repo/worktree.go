@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"rein/internal/git"
+
 	"rein/internal/git/provision"
 	"rein/internal/sys/paths"
 )
@@ -102,7 +104,7 @@ func (f *Folder) checkOptions(ctx context.Context, o WorktreeOptions) (top strin
 	if o.Path == "" {
 		return "", errors.New("a worktree needs a path")
 	}
-	if valid, err := f.git().ask(ctx, "check-ref-format", "refs/heads/"+o.Branch); err != nil {
+	if valid, err := f.git().Ask(ctx, "check-ref-format", "refs/heads/"+o.Branch); err != nil {
 		return "", err
 	} else if !valid || strings.HasPrefix(o.Branch, "-") {
 		return "", fmt.Errorf("%q is not a valid name for a branch", o.Branch)
@@ -123,7 +125,7 @@ func (f *Folder) adopt(ctx context.Context, top string, r record) error {
 	if r.Base != "" {
 		return nil
 	}
-	branch, err := c.git().branch(ctx)
+	branch, err := c.git().Branch(ctx)
 	if err != nil {
 		return err
 	}
@@ -137,7 +139,7 @@ func (f *Folder) adopt(ctx context.Context, top string, r record) error {
 }
 
 func (f *Folder) forkPoint(ctx context.Context, branch string) (string, error) {
-	return f.git().line(ctx, "merge-base", "HEAD", "refs/heads/"+branch)
+	return f.git().Line(ctx, "merge-base", "HEAD", "refs/heads/"+branch)
 }
 
 func (f *Folder) makeWorktree(ctx context.Context, top string, r record, o WorktreeOptions) error {
@@ -145,7 +147,7 @@ func (f *Folder) makeWorktree(ctx context.Context, top string, r record, o Workt
 		return fmt.Errorf("git ignores the work folder %s, so a worktree would start without its files and bring none back: "+
 			"work in a folder that is not ignored, or without a worktree", f.Dir)
 	}
-	tip, err := f.git().find(ctx, "refs/heads/"+o.Branch)
+	tip, err := f.git().Find(ctx, "refs/heads/"+o.Branch)
 	switch {
 	case err != nil:
 	case tip == "":
@@ -177,7 +179,7 @@ func (f *Folder) fill(ctx context.Context, top string, r *record, o WorktreeOpti
 	if err != nil {
 		return err
 	}
-	if err := g.run(ctx, "read-tree", "--reset", "-u", "HEAD"); err != nil {
+	if err := g.Run(ctx, "read-tree", "--reset", "-u", "HEAD"); err != nil {
 		return err
 	}
 	// A submodule's ignored files come with those of the outermost worktree.
@@ -194,7 +196,7 @@ func (f *Folder) startingPoint(ctx context.Context, o WorktreeOptions) (string, 
 	if o.gitlink != "" && !o.Current {
 		return o.gitlink, nil
 	}
-	head, err := f.git().find(ctx, "HEAD")
+	head, err := f.git().Find(ctx, "HEAD")
 	if err != nil {
 		return "", err
 	}
@@ -219,17 +221,17 @@ func (f *Folder) startingPoint(ctx context.Context, o WorktreeOptions) (string, 
 // register makes the branch and an empty worktree, and leaves the slow checkout until
 // the repository is free for others.
 func (f *Folder) register(ctx context.Context, top string, r record, newBranch bool) error {
-	g := git{dir: f.top}
+	g := git.Runner{Dir: f.top}
 	return f.changeRepository(ctx, []string{f.branchLock(r.Branch)}, func() error {
 		if err := f.unregister(top); err != nil {
 			return err
 		}
 		if newBranch {
-			if err := g.run(ctx, "update-ref", "-m", "branch: by rein", "refs/heads/"+r.Branch, r.Base, ""); err != nil {
+			if err := g.Run(ctx, "update-ref", "-m", "branch: by rein", "refs/heads/"+r.Branch, r.Base, ""); err != nil {
 				return err
 			}
 		}
-		return g.run(ctx, "worktree", "add", "--quiet", "--no-checkout", top, r.Branch)
+		return g.Run(ctx, "worktree", "add", "--quiet", "--no-checkout", top, r.Branch)
 	})
 }
 

@@ -14,13 +14,22 @@ import (
 	"rein/internal/provider/wire"
 )
 
+// Layer is a program's own way of holding an agent to its grant. It is empty if there is none.
+type Layer string
+
+// Permissions refuse the tools that were not granted. A Sandbox only limits where they act.
+const (
+	Permissions Layer = "permissions"
+	Sandbox     Layer = "sandbox"
+)
+
 // Plan is what Run needs to know of a program.
 type Plan struct {
 	Model  string // that it is expected to call
 	Tokens int64  // about how many it adds to the prompt of a new conversation
 	Stdin  string
 	Fence  Fence
-	Layer  string // its own that holds it to the grant, if any, such as "permissions"
+	Layer  Layer
 
 	Searches  bool   // its browser has web search, unless the gateway is in the way
 	Interrupt bool   // it is stopped with SIGINT
@@ -95,9 +104,9 @@ func (l *Launch) prepare(ctx context.Context) (err error) {
 	}
 	l.Process = NewProcess(ctx, l.Request, l.Argv, l.Env)
 	l.Process.Command.Interrupt = plan.Interrupt
-	l.Reply.Argv, l.Reply.EnforcedBy = l.Argv, nil
+	l.Reply.Argv, l.Reply.EnforcedBy, l.Reply.ToolsWithheld = l.Argv, nil, plan.Layer == Permissions
 	if plan.Layer != "" {
-		l.Reply.EnforcedBy = []string{l.Name + " " + plan.Layer}
+		l.Reply.EnforcedBy = []string{l.Name + " " + string(plan.Layer)}
 	}
 	if l.Process.Confine(l.Request, l.Private, plan.Fence) {
 		l.Reply.EnforcedBy = append(l.Reply.EnforcedBy, provider.Landlock)

@@ -58,7 +58,7 @@ func launch(ctx context.Context, l *agent.Launch) error {
 	}
 	plan := agent.Plan{Model: s.model, Tokens: ownTokens, Stdin: l.Prompt, Fence: fence, Searches: true, SessionFile: s.sessionFile, OnRecord: s.onRecord}
 	if !proc.FenceAvailable() {
-		plan.Layer = "sandbox"
+		plan.Layer = agent.Sandbox
 	}
 	return l.Run(ctx, plan, s)
 }

@@ -38,7 +38,7 @@ func TestWhereACommandMayWrite(t *testing.T) {
 		}})
 		providertest.CheckFiles(t, rig.Home, map[string]bool{"worktree/made": true, "made": false, "runs/made": false})
 		providertest.CheckFiles(t, beside, map[string]bool{"allowed/made": true, "made": !scoped})
-		if !slices.Equal(got.EnforcedBy, []string{provider.Landlock}) || got.ToolsWithheld() {
+		if !slices.Equal(got.EnforcedBy, []string{provider.Landlock}) || got.ToolsWithheld {
 			t.Errorf("enforced by %q", got.EnforcedBy)
 		}
 	}

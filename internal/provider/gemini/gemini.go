@@ -58,7 +58,7 @@ func launch(ctx context.Context, l *agent.Launch) error {
 	}
 	return l.Run(ctx, agent.Plan{
 		Model: l.Model, Tokens: ownTokens, Stdin: stdin, Session: session,
-		Fence: agent.Fence{State: []string{home}}, Layer: "permissions", Searches: true,
+		Fence: agent.Fence{State: []string{home}}, Layer: agent.Permissions, Searches: true,
 		SessionFile: func() string { return sessionFile(home) }, OnRecord: s.onRecord,
 	}, s)
 }

@@ -127,7 +127,7 @@ func launch(ctx context.Context, l *agent.Launch) error {
 	if l.From != nil {
 		l.Argv = append(l.Argv, "--fork", "--session", l.From.Session)
 	}
-	plan := agent.Plan{Model: id, Tokens: ownTokens, Stdin: l.Prompt, Fence: agent.Fence{State: state}, Layer: "permissions"}
+	plan := agent.Plan{Model: id, Tokens: ownTokens, Stdin: l.Prompt, Fence: agent.Fence{State: state}, Layer: agent.Permissions}
 	return l.Run(ctx, plan, &stream{Launch: l, model: id})
 }
 

@@ -30,6 +30,8 @@ type Result struct {
 	Gate   string `json:"gate"`
 	Status Status `json:"status"`
 	Detail string `json:"detail,omitempty"` // for a person, or an agent that is to repair the work
+	// Unchecked is set for a gate that passed only because it had nothing to judge by.
+	Unchecked bool `json:"-"`
 }
 
 // Subject is the work that is judged. Each function is called only by a gate that needs it.
@@ -56,46 +58,44 @@ type failure string
 
 func (f failure) Error() string { return string(f) }
 
+// unchecked lets work pass that a gate cannot judge here, and says why.
+type unchecked string
+
+func (u unchecked) Error() string { return string(u) }
+
 func failf(format string, args ...any) error { return failure(fmt.Sprintf(format, args...)) }
 
 // Judge runs one gate. If ctx ends first, the gate is Broken.
 func Judge(ctx context.Context, g flow.Gate, s *Subject) Result {
-	note, err := judgeNamed(g.Name)(ctx, g, s)
-	if fault, ok := errors.AsType[failure](err); ok {
-		return Result{g.Name, Failed, string(fault)}
-	} else if err != nil {
-		return Result{g.Name, Broken, err.Error()}
+	judge, known := judges[g.Name]
+	if !known {
+		return Result{Gate: g.Name, Status: Broken, Detail: fmt.Sprintf("there is no gate called %q", g.Name)}
 	}
-	return Result{g.Name, Passed, note}
+	note, err := judge(ctx, g, s)
+	switch {
+	case err == nil:
+		return Result{Gate: g.Name, Status: Passed, Detail: note}
+	case errors.As(err, new(unchecked)):
+		return Result{Gate: g.Name, Status: Passed, Detail: err.Error(), Unchecked: true}
+	}
+	if fault, ok := errors.AsType[failure](err); ok {
+		return Result{Gate: g.Name, Status: Failed, Detail: string(fault)}
+	}
+	return Result{Gate: g.Name, Status: Broken, Detail: err.Error()}
 }
 
-func judgeNamed(name string) judge {
-	switch name {
-	case "length":
-		return ofText(length)
-	case "regex":
-		return ofText(regex)
-	case "verdict":
-		return ofText(checklist)
-	case "reject":
-		return ofText(reject)
-	case "quote":
-		return ofText(quote)
-	case "coverage":
-		return coverage
-	case "command":
-		return command
-	case flow.TestsGate:
-		return tests
-	case "red-test":
-		return redTest
-	case "red-first":
-		return redFirst
-	default:
-		return func(context.Context, flow.Gate, *Subject) (string, error) {
-			return "", fmt.Errorf("there is no gate called %q", name)
-		}
-	}
+// judges has an entry for each gate of the language's catalog.
+var judges = map[string]judge{
+	"length":       ofText(length),
+	"regex":        ofText(regex),
+	"verdict":      ofText(checklist),
+	"reject":       ofText(reject),
+	"quote":        ofText(quote),
+	"coverage":     coverage,
+	"command":      command,
+	flow.TestsGate: tests,
+	"red-test":     redTest,
+	"red-first":    redFirst,
 }
 
 func ofText(judgeText func(g flow.Gate, text, dir string) (string, error)) judge {

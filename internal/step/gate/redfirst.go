@@ -12,8 +12,6 @@ import (
 	"rein/internal/suite"
 )
 
-const notCheckedOutsideGit = "not checked: outside git there is no copy of the files that the run started from"
-
 // redFirst shows that the run's new tests need its new code: they pass now, and
 // one fails when they alone are added to the tree that the run started from.
 func redFirst(ctx context.Context, g flow.Gate, s *Subject) (string, error) {
@@ -21,7 +19,7 @@ func redFirst(ctx context.Context, g flow.Gate, s *Subject) (string, error) {
 		return "", errors.New("the gate needs a command that runs {test}")
 	}
 	if s.Original == nil {
-		return notCheckedOutsideGit, nil
+		return "", unchecked("not checked: outside git there is no copy of the files that the run started from")
 	}
 	original, err := s.Original(ctx)
 	if err != nil {

@@ -8,9 +8,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
-	"rein/internal/sys/proc"
+	"rein/internal/git"
 )
 
 var (
@@ -21,19 +20,11 @@ var (
 
 // changedTests lists the test files that differ from those in original, and the fixtures that do.
 func (s *Subject) changedTests(ctx context.Context, original string) (tests, support []string, err error) {
-	var names bytes.Buffer
-	complaint := proc.NewTail(shownOutput)
-	code, err := proc.Run(ctx, proc.Command{
-		Argv: []string{"git", "ls-files", "-z", "--cached", "--others", "--exclude-standard"},
-		Dir:  s.Dir, Env: s.Env, Mark: s.Mark, Stdout: &names, Stderr: complaint,
-	})
-	if err == nil && code != 0 {
-		err = errors.New(strings.TrimSpace(complaint.String()))
-	}
+	names, err := git.Runner{Dir: s.Dir}.Fields(ctx, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
 	if err != nil {
 		return nil, nil, fmt.Errorf("listing the project's files: %w", err)
 	}
-	for _, name := range slices.Compact(strings.Split(names.String(), "\x00")) {
+	for _, name := range slices.Compact(names) {
 		switch {
 		case testFile().MatchString(name) && changed(s.Dir, original, name):
 			tests = append(tests, name)

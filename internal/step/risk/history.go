@@ -2,7 +2,6 @@ package risk
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"math"
 	"os"
@@ -11,6 +10,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"rein/internal/git"
 
 	"rein/internal/sys/proc"
 )
@@ -76,16 +77,8 @@ func generated(file string) bool {
 }
 
 func gitLog(ctx context.Context, dir string) (string, error) {
-	log, complaint := proc.NewTail(maxLogSize), proc.NewTail(1<<10)
-	code, err := proc.Run(ctx, proc.Command{
-		Argv: []string{
-			"git", "-c", "log.showSignature=false", "log", "--max-count=" + strconv.Itoa(maxCommits), "--no-merges", "--no-renames",
-			"--relative", "--name-only", "-z", "--format=/%s", "--ignore-missing", "HEAD", "--",
-		},
-		Dir: dir, Env: os.Environ(), Stdout: log, Stderr: complaint,
-	})
-	if err == nil && code != 0 {
-		err = errors.New(strings.TrimSpace(complaint.String()))
-	}
+	log := proc.NewTail(maxLogSize)
+	err := git.Runner{Dir: dir}.Stream(ctx, log, "log", "--no-show-signature", "--max-count="+strconv.Itoa(maxCommits),
+		"--no-merges", "--no-renames", "--relative", "--name-only", "-z", "--format=/%s", "--ignore-missing", "HEAD", "--")
 	return log.String(), err
 }

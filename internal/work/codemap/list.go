@@ -13,9 +13,9 @@ import (
 	"golang.org/x/text/collate"
 	"golang.org/x/text/language"
 
+	"rein/internal/git"
 	"rein/internal/text/textfile"
 	"rein/internal/work/contract"
-	"rein/internal/work/git"
 )
 
 var notSource = []string{".git", ".context", ".flow", "node_modules", "vendor", "dist", "build", "coverage", ".cache", ".tmp", ".agents"}

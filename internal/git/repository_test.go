@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"rein/internal/git"
 	"rein/internal/testkit"
-	"rein/internal/work/git"
 )
 
 // checkout is on a branch whose last commit conflicts with the first of two on the branch other.

@@ -30,7 +30,7 @@ func (r Repository) CheckIdle(ctx context.Context) error {
 }
 
 func (r Repository) underWay(ctx context.Context) (command string, err error) {
-	dir, err := r.run(ctx, "rev-parse", "--absolute-git-dir")
+	dir, err := r.git().Line(ctx, "rev-parse", "--absolute-git-dir")
 	if err != nil {
 		return "", err
 	}
@@ -42,7 +42,7 @@ func (r Repository) underWay(ctx context.Context) (command string, err error) {
 	}
 	// These are refs, which need not be files.
 	for _, sign := range [][2]string{{"CHERRY_PICK_HEAD", "cherry-pick"}, {"REVERT_HEAD", "revert"}} {
-		if hash, err := r.ask(ctx, "rev-parse", "--quiet", "--verify", sign[0]); err != nil || hash != "" {
+		if hash, err := r.git().Find(ctx, sign[0]); err != nil || hash != "" {
 			return sign[1], err
 		}
 	}

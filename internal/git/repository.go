@@ -1,5 +1,3 @@
-// Package git is the user's own git, as work items need it: a task's commit is
-// theirs, so it runs their hooks and follows their settings.
 package git
 
 import (
@@ -9,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -19,9 +16,8 @@ import (
 
 // Repository is a checkout. Paths in it are slash-separated and start at Root.
 type Repository struct {
-	Root  string
-	env   []string
-	stdin string
+	Root string
+	env  []string
 }
 
 // Around finds the repository that holds a path, which need not exist.
@@ -45,60 +41,26 @@ func (r Repository) with(env ...string) Repository {
 	return r
 }
 
-func (r Repository) run(ctx context.Context, args ...string) (string, error) {
-	var out strings.Builder
-	if err := r.stream(ctx, &out, args...); err != nil {
-		return "", err
-	}
-	return strings.TrimSuffix(out.String(), "\n"), nil
-}
-
-func (r Repository) stream(ctx context.Context, w io.Writer, args ...string) error {
-	options := []string{"-c", "core.fsmonitor=", "-c", "core.quotePath=false", "--literal-pathspecs", "--no-optional-locks"}
-	command := exec.CommandContext(ctx, "git", append(options, args...)...)
-	var stderr strings.Builder
-	command.Dir, command.Env, command.Stdout, command.Stderr = r.Root, r.env, w, &stderr
-	if r.stdin != "" {
-		command.Stdin = strings.NewReader(r.stdin)
-	}
-	if err := command.Run(); err != nil {
-		return fmt.Errorf("git %s in %s: %w: %s", args[0], r.Root, err, strings.TrimSpace(stderr.String()))
-	}
-	return nil
-}
-
-// ask runs a command for which exit status 1 means that there is no such thing.
-func (r Repository) ask(ctx context.Context, args ...string) (string, error) {
-	out, err := r.run(ctx, args...)
-	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.ExitCode() == 1 {
-		return "", nil
-	}
-	return out, err
-}
-
-func (r Repository) names(ctx context.Context, args ...string) ([]string, error) {
-	out, err := r.run(ctx, args...)
-	return strings.FieldsFunc(out, func(r rune) bool { return r == 0 }), err
-}
+func (r Repository) git() Runner { return Runner{Dir: r.Root, Env: r.env, AsUser: true} }
 
 // Position is the branch, which is "" when HEAD is detached, and HEAD, which is "" when it is unborn.
 func (r Repository) Position(ctx context.Context) (branch, head string, err error) {
-	if branch, err = r.run(ctx, "branch", "--show-current"); err != nil {
+	if branch, err = r.git().Branch(ctx); err != nil {
 		return "", "", err
 	}
-	head, err = r.ask(ctx, "rev-parse", "--quiet", "--verify", "HEAD")
+	head, err = r.git().Find(ctx, "HEAD")
 	return branch, head, err
 }
 
 // Files lists what is tracked or not ignored under dir, relative to it.
 func (r Repository) Files(ctx context.Context, dir string) ([]string, error) {
 	r.Root = dir
-	return r.names(ctx, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
+	return r.git().Fields(ctx, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
 }
 
 // Changed lists the files that are unstaged, staged or new.
 func (r Repository) Changed(ctx context.Context) ([]string, error) {
-	entries, err := r.names(ctx, "status", "--porcelain", "-z", "--untracked-files=all", "--no-renames")
+	entries, err := r.git().Fields(ctx, "status", "--porcelain", "-z", "--untracked-files=all", "--no-renames")
 	for i, entry := range entries {
 		entries[i] = entry[len("XY "):]
 	}
@@ -109,25 +71,27 @@ func (r Repository) Changed(ctx context.Context) ([]string, error) {
 // Ignored lists those of the files, which need not exist, that are untracked and ignored.
 func (r Repository) Ignored(ctx context.Context, files []string) (ignored []string, err error) {
 	// check-ignore refuses literal pathspecs, so ./ keeps a leading colon from being magic.
-	r.stdin = "./" + strings.Join(files, "\x00./")
-	out, err := r.ask(ctx, "--no-literal-pathspecs", "check-ignore", "-z", "--stdin")
-	for name := range strings.SplitSeq(out, "\x00") {
-		if name != "" {
-			ignored = append(ignored, strings.TrimPrefix(name, "./"))
-		}
+	g := r.git()
+	g.Stdin = "./" + strings.Join(files, "\x00./")
+	names, err := g.Fields(ctx, "--no-literal-pathspecs", "check-ignore", "-z", "--stdin")
+	if SaidNo(err) {
+		return nil, nil
+	}
+	for _, name := range names {
+		ignored = append(ignored, strings.TrimPrefix(name, "./"))
 	}
 	return ignored, err
 }
 
 // Mentioning gives the short hash and subject of each commit after from whose message has a text.
 func (r Repository) Mentioning(ctx context.Context, text, from string) ([]string, error) {
-	return r.names(ctx, "log", "-z", "--reverse", "--no-show-signature", "--format=%h %s", "--fixed-strings", "--grep="+text,
+	return r.git().Fields(ctx, "log", "-z", "--reverse", "--no-show-signature", "--format=%h %s", "--fixed-strings", "--grep="+text,
 		"--ignore-missing", "HEAD", "^"+from, "--")
 }
 
 // Diff writes the patch from a commit to HEAD.
 func (r Repository) Diff(ctx context.Context, from string, w io.Writer) error {
-	return r.stream(ctx, w, "diff", "--no-ext-diff", "--no-textconv", "--no-color", "--stat", "--patch", from, "HEAD", "--")
+	return r.git().Stream(ctx, w, "diff", "--no-ext-diff", "--no-textconv", "--no-color", "--stat", "--patch", from, "HEAD", "--")
 }
 
 // Commit describes one commit.
@@ -138,13 +102,13 @@ type Commit struct {
 
 // Last describes HEAD.
 func (r Repository) Last(ctx context.Context) (c Commit, err error) {
-	out, err := r.run(ctx, "log", "-1", "--no-show-signature", "--format=%H%n%P%n%B")
+	out, err := r.git().Line(ctx, "log", "-1", "--no-show-signature", "--format=%H%n%P%n%B")
 	if err != nil {
 		return c, err
 	}
 	c.Hash, out, _ = strings.Cut(out, "\n")
 	c.Parents, c.Message, _ = strings.Cut(out, "\n")
-	c.Files, err = r.names(ctx, "diff-tree", "-r", "-z", "--name-only", "--no-renames", "--no-commit-id", "HEAD")
+	c.Files, err = r.git().Fields(ctx, "diff-tree", "-r", "-z", "--name-only", "--no-renames", "--no-commit-id", "HEAD")
 	return c, err
 }
 
@@ -162,11 +126,11 @@ func (r Repository) Commit(ctx context.Context, message string, files []string) 
 	if r, err = r.staged(ctx, filepath.Join(scratch, "index"), files); err != nil {
 		return err
 	}
-	if changed, err := r.names(ctx, "diff-index", "--cached", "-z", "--name-only", "HEAD", "--"); len(changed) == 0 {
+	if changed, err := r.git().Fields(ctx, "diff-index", "--cached", "-z", "--name-only", "HEAD", "--"); len(changed) == 0 {
 		return cmp.Or(err, ErrUnchanged)
 	}
 	argv := []string{"git"}
-	if _, err := r.run(ctx, "var", "GIT_COMMITTER_IDENT"); err != nil {
+	if _, err := r.git().Line(ctx, "var", "GIT_COMMITTER_IDENT"); err != nil {
 		argv = append(argv, "-c", "user.name=rein", "-c", "user.email=rein@localhost")
 	}
 	said := proc.NewTail(3000)
@@ -188,7 +152,7 @@ var ErrStage = errors.New("staging")
 
 func (r Repository) staged(ctx context.Context, index string, files []string) (Repository, error) {
 	own := r.with("GIT_INDEX_FILE=" + index)
-	path, err := r.run(ctx, "rev-parse", "--path-format=absolute", "--git-path", "index")
+	path, err := r.git().Line(ctx, "rev-parse", "--path-format=absolute", "--git-path", "index")
 	if data, missing := os.ReadFile(path); err == nil && missing == nil { // its times spare git reading every file
 		err = os.WriteFile(index, data, 0o600)
 	}
@@ -198,7 +162,7 @@ func (r Repository) staged(ctx context.Context, index string, files []string) (R
 		append([]string{"update-index", "--add", "--remove", "--"}, files...),
 	} {
 		if err == nil {
-			_, err = own.run(ctx, args...)
+			_, err = own.git().Line(ctx, args...)
 		}
 	}
 	if err != nil {
@@ -209,6 +173,6 @@ func (r Repository) staged(ctx context.Context, index string, files []string) (R
 
 // Restage brings the index up to HEAD for the files of a Commit.
 func (r Repository) Restage(ctx context.Context, files []string) error {
-	_, err := r.run(ctx, append([]string{"reset", "--quiet", "HEAD", "--"}, files...)...)
+	_, err := r.git().Line(ctx, append([]string{"reset", "--quiet", "HEAD", "--"}, files...)...)
 	return err
 }

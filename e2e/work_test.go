@@ -14,6 +14,8 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/rogpeppe/go-internal/txtar"
+
 	"rein/internal/provider/modeltest"
 	"rein/internal/testkit"
 )
@@ -31,7 +33,20 @@ fi
 `
 )
 
+// headMark stands in the greeter's records for the commit that a test makes.
+var headMark = strings.Repeat("b", 40)
+
 func greeterFiles(t testing.TB) map[string]string {
+	t.Helper()
+	files := map[string]string{}
+	for _, file := range txtar.Parse([]byte(testkit.Read(t, "testdata/projects/greeter.txtar"))).Files {
+		files[file.Name] = strings.ReplaceAll(string(file.Data), "HEAD", headMark)
+	}
+	return files
+}
+
+// sampleWorkItems is a project that another tool wrote.
+func sampleWorkItems(t testing.TB) map[string]string {
 	t.Helper()
 	files, root := map[string]string{}, testkit.Samples(t, "work-items", "greeter")
 	err := fs.WalkDir(os.DirFS(root), ".", func(name string, entry fs.DirEntry, err error) error {
@@ -46,7 +61,7 @@ func greeterFiles(t testing.TB) map[string]string {
 	return files
 }
 
-// greeter is the sample project on the branch that its records name, with more files.
+// greeter is the project of greeterFiles on the branch that its records name, with more files.
 func greeter(t *testing.T, more map[string]string) *project {
 	t.Helper()
 	files := greeterFiles(t)
@@ -54,7 +69,7 @@ func greeter(t *testing.T, more map[string]string) *project {
 	p := newProject(t, files).inGit()
 	p.git("branch", "-m", "work")
 	for _, name := range []string{".flow/state.md", shoutItem + "work-item.md"} {
-		p.replace(name, strings.Repeat("b", 40), p.git("rev-parse", "HEAD"))
+		p.replace(name, headMark, p.git("rev-parse", "HEAD"))
 	}
 	return p
 }
@@ -99,7 +114,7 @@ type workScript map[string][]scripted
 
 const firstExecutor, secondExecutor = "build/tasks[0]/executor", "build/tasks[1]/executor"
 
-// startShouting gives the arguments that carry the sample's second item on, with honest agents unless the script has others.
+// startShouting gives the arguments that carry the greeter's second item on, with honest agents unless the script has others.
 func (p *project) startShouting(script workScript) []string {
 	replies := workScript{
 		firstExecutor:  {{"Done.", map[string]string{"greet.sh": shouter}}},
@@ -151,7 +166,7 @@ func TestTheSampleWorkItemsGiveTheirExpectedOutputs(t *testing.T) {
 		"as they are":         func(text string) string { return text },
 		"with a BOM and CRLF": func(text string) string { return "\ufeff" + strings.ReplaceAll(text, "\n", "\r\n") },
 	} {
-		files := greeterFiles(t)
+		files := sampleWorkItems(t)
 		for path, text := range files {
 			if path != ".flow/memory.md" { // its digest is of its bytes
 				files[path] = save(text)
@@ -199,7 +214,7 @@ func TestTheRealClaudeCarriesAWorkItemThroughOneRevise(t *testing.T) {
 	parked := p.rein(3, "work", "start", "--work-item", "2")
 	p.wantStatus("in-review")
 	done := p.rein(0, "approve", parked.ID, "--choice", "keep")
-	p.wantCompleted("feat(work-item-002-task-01): add a shouting mode", "task-02", "fix(work-item-002-task-03)")
+	p.wantCompleted("feat(work-item-002-task-01): greet loudly", "task-02", "fix(work-item-002-task-03)")
 	if !strings.Contains(p.read(".flow/memory.md"), "- Shouting goes through tr (evidence: greet.sh:2)\n") {
 		t.Errorf("memory.md is:\n%s", p.read(".flow/memory.md"))
 	}
@@ -216,7 +231,7 @@ func TestTheRealClaudeCarriesAWorkItemThroughOneRevise(t *testing.T) {
 		t.Errorf("the agent's commands were not refused:\n%s", results)
 	}
 	last := server.Requests()[len(server.Requests())-1].Prompt()
-	for _, part := range []string{"Add a shouting mode", "## Unknowns", "Act on the review", "+greet.sh Ada", "Verify passed", "uses POSIX sh", "\ncheck.sh\n"} {
+	for _, part := range []string{"Greet loudly", "## Unknowns", "Act on the review", "+greet.sh Ada", "Verify passed", "uses POSIX sh", "\ncheck.sh\n"} {
 		if !strings.Contains(last, part) {
 			t.Errorf("the reviewer was not given %q", part)
 		}

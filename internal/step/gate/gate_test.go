@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -243,5 +244,16 @@ func TestPatternsReadAsInPython(t *testing.T) {
 				t.Errorf("%s on %.20q: got %v, %.80v", test.pattern, text, got, err)
 			}
 		}
+	}
+}
+
+func TestEveryGateOfTheCatalogHasAJudge(t *testing.T) {
+	t.Parallel()
+	var listed []string
+	for _, section := range flow.Language().Gates {
+		listed = append(listed, section.Name)
+	}
+	if slices.Sort(listed); !slices.Equal(listed, gate.Names()) {
+		t.Errorf("the catalog has %q, and the judges are %q", listed, gate.Names())
 	}
 }

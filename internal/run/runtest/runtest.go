@@ -1,0 +1,89 @@
+// Package runtest runs flows in process, on the fake provider, for the tests of the packages
+// that take part in a run.
+package runtest
+
+import (
+	"path/filepath"
+	"testing"
+
+	"rein/internal/engine"
+	"rein/internal/run"
+	"rein/internal/sys/paths"
+	"rein/internal/testkit"
+)
+
+// FlowFile is where a project keeps the flow that Run starts, and RepliesFile what the fake provider plays.
+const (
+	FlowFile    = "flows/f/flow.yaml"
+	RepliesFile = "replies.yaml"
+)
+
+// Project is a scratch work folder with a state folder of its own, and an environment built from nothing.
+type Project struct {
+	*run.Service
+	t testing.TB
+}
+
+// New makes a project of the given files, whose flow is text.
+func New(t testing.TB, text string, files map[string]string, environ ...string) *Project {
+	t.Helper()
+	dir := testkit.Folder(t, files)
+	testkit.Write(t, dir, map[string]string{FlowFile: text})
+	environ = append(environ, "PATH=/usr/bin:/bin", "HOME="+testkit.Folder(t, nil), "REIN_HOME="+testkit.Folder(t, nil))
+	service, err := run.New(run.Config{StartDir: dir, Environ: environ})
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { service.Close() })
+	return &Project{Service: service, t: t}
+}
+
+// Begin records a run of the project's flow, and does not drive it.
+func (p *Project) Begin(start run.Start) (*run.Session, error) {
+	start.Flow, start.Provider = "f", "fake"
+	if paths.Exists(filepath.Join(p.StartDir, RepliesFile)) {
+		start.Replies = RepliesFile
+	}
+	return p.Start(p.t.Context(), start)
+}
+
+// Run runs the project's flow, which must stop with the given status.
+func (p *Project) Run(want engine.RunStatus, start run.Start) *run.Outcome {
+	p.t.Helper()
+	session, err := p.Begin(start)
+	return p.Drive(want, session, err)
+}
+
+// CarryOn resumes the newest run, which must then stop with the given status.
+func (p *Project) CarryOn(want engine.RunStatus, resume run.Resume) *run.Outcome {
+	p.t.Helper()
+	resume.Run = "last"
+	session, err := p.Resume(p.t.Context(), resume)
+	return p.Drive(want, session, err)
+}
+
+// Drive drives a session, unless making it gave an error.
+func (p *Project) Drive(want engine.RunStatus, session *run.Session, err error) *run.Outcome {
+	p.t.Helper()
+	if err != nil {
+		p.t.Fatal(err)
+	}
+	outcome, err := session.Drive(p.t.Context(), nil)
+	if err != nil {
+		p.t.Fatal(err)
+	}
+	if outcome.Status != want || len(outcome.Warnings) > 0 {
+		p.t.Fatalf("the run is %s, not %s: %s %q", outcome.Status, want, outcome.Message, outcome.Warnings)
+	}
+	return outcome
+}
+
+// Result is the whole text of a run's result.
+func (p *Project) Result(outcome *run.Outcome) string {
+	p.t.Helper()
+	text, err := outcome.Result.Head(outcome.Result.Len())
+	if err != nil {
+		p.t.Fatal(err)
+	}
+	return text
+}

@@ -9,28 +9,37 @@ PEER := bench/langgraph/node_modules/.package-lock.json
 TEMPORAL := .tools/temporal/bin/temporal
 LINTER := .tools/lint/bin/golangci-lint
 LINTER_VERSION := 2.12.2
-SHELLCHECK := PATH="$$PATH:$(CURDIR)/.tools/lint/bin" shellcheck
+ACTIONLINT := .tools/actionlint/bin/actionlint
+GORELEASER := .tools/goreleaser/bin/goreleaser
 CONDA := micromamba create --quiet --yes --channel conda-forge --prefix
 
-export PATH := $(PATH):$(CURDIR)/.tools/temporal/bin
+export PATH := $(PATH):$(CURDIR)/.tools/temporal/bin:$(CURDIR)/.tools/lint/bin
 
-.PHONY: audit cross linter bench torture fuzz dist try-release build test lint tools web web-fresh web-test web-bench
+.PHONY: audit cross linter bench torture fuzz dist try-release build quick test lint tools web web-fresh web-test web-bench
 
 build:
 	CGO_ENABLED=0 go build -o rein ./cmd/rein
 
+# These packages' tests start agent programs, test runners or servers.
+SLOW := e2e|provider/(claude|codex|gemini|opencode|mcp)|suite|suite/evidence|git/private
+
+quick:
+	go test -short $$(go list ./... | grep -Ev '/($(SLOW))$$')
+
+# Go would cache a result though the binary or a program that the test starts has changed.
 test: tools
 	@export REIN_SKIPS=$$(mktemp); \
 		trap 'sort "$$REIN_SKIPS" | uniq -c | sed -E "s/ *([0-9]+)/SKIPPED \1 tests:/"; rm "$$REIN_SKIPS"' EXIT; \
-		go test -timeout 18m $(TESTFLAGS) ./... $(if $(TESTARGS),-args $(TESTARGS))
+		go test -count=1 -timeout 18m $(TESTFLAGS) ./... $(if $(TESTARGS),-args $(TESTARGS))
 	@$(MAKE) --no-print-directory web-test
 
-lint: $(LINTER) $(WEB)
+lint: linter $(WEB)
 	go vet ./...
 	$(LINTER) run ./...
 	cd web && npm run --silent lint
-	$(SHELLCHECK) .ci/run tools/dist tools/licences tools/try-release
-	$(SHELLCHECK) --shell=sh --exclude=SC2154 internal/suite/hooks/sh/*.sh # a shim sets variables for the files that it reads
+	$(ACTIONLINT)
+	shellcheck .ci/run tools/licences tools/try-release
+	shellcheck --shell=sh --exclude=SC2154 internal/suite/hooks/sh/*.sh # a shim sets variables for the files that it reads
 
 # Each compiles every dependency again, so CI leaves them to a release.
 cross:
@@ -78,8 +87,8 @@ audit: build $(WEB)
 	go run golang.org/x/vuln/cmd/govulncheck@v1.10.0 $(if $(VULNDB),-db $(VULNDB)) -mode binary rein
 	cd web && npm audit --omit=dev
 
-dist: $(WEB)
-	tools/dist
+dist: $(WEB) $(GORELEASER)
+	$(GORELEASER) release --snapshot --clean
 
 try-release: dist
 	tools/try-release
@@ -124,7 +133,17 @@ $(AGENTS): tools/agents/package-lock.json
 $(MCP_CLIENT): tools/mcp-client/package-lock.json
 	cd tools/mcp-client && npm ci --no-audit --no-fund
 
-linter: $(LINTER)
+$(GORELEASER):
+	$(CONDA) $(CURDIR)/.tools/goreleaser goreleaser=2.11.2
+
+linter: $(LINTER) $(ACTIONLINT)
+
+$(ACTIONLINT):
+ifneq ($(shell command -v micromamba),)
+	$(CONDA) $(CURDIR)/.tools/actionlint actionlint=1.7.12
+else
+	GOBIN=$(CURDIR)/$(@D) go install github.com/rhysd/actionlint/cmd/actionlint@v1.7.12
+endif
 
 $(LINTER):
 ifneq ($(shell command -v micromamba),)

@@ -36,10 +36,8 @@ func command(spec string, changes ...func(*flow.Step)) *flow.Step {
 	return node(flow.KindRun, spec, changes...)
 }
 
-func reviewing(target string) func(*flow.Step) {
-	return func(s *flow.Step) {
-		s.Agent.Verdict, s.Agent.Tools, s.Redo = true, &[]flow.Tool{flow.ToolRead}, &flow.Redo{Target: target}
-	}
+func reviewsWork(s *flow.Step) {
+	s.Agent.Verdict, s.Agent.Tools, s.Redo = true, &[]flow.Tool{flow.ToolRead}, &flow.Redo{Target: "work"}
 }
 
 func items(n int) func(*flow.Step) {
@@ -118,7 +116,7 @@ func TestRetriesBackOffAndHonourRetryAfter(t *testing.T) {
 }
 
 func TestParallelFindingsAreMergedIntoOneRound(t *testing.T) {
-	s := start(t, agent("work"), agent("style <- work", reviewing("work")), agent("logic <- work", reviewing("work")))
+	s := start(t, agent("work"), agent("style <- work", reviewsWork), agent("logic <- work", reviewsWork))
 	s.move(s.flight("work"))
 	for _, reviewer := range []string{"logic", "style"} {
 		redo := failure(CauseRedo)
@@ -147,7 +145,7 @@ func TestTheSendBackLimitHandsTheWorkToAPerson(t *testing.T) {
 		"reject":  {func(s *sim) { s.decide("review", false) }, "failed work=ok review=failed ship=pending"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			s := start(t, agent("work"), agent("review <- work", reviewing("work")), command("ship <- review"))
+			s := start(t, agent("work"), agent("review <- work", reviewsWork), command("ship <- review"))
 			s.play = failing(CauseRedo, "review")
 			s.runOut()
 			s.wantHistory("work review work review work review")

@@ -25,7 +25,7 @@ func (s *sim) wantEvidence(path, want string) {
 }
 
 func TestEvidencePassesThroughStepsThatRunNoTestsAndASendBackWithdrawsIt(t *testing.T) {
-	s := start(t, command("suite"), agent("plan <- suite"), agent("work <- plan"), agent("review <- work", reviewing("work")))
+	s := start(t, command("suite"), agent("plan <- suite"), agent("work <- plan"), agent("review <- work", reviewsWork))
 	s.end("suite", showing("start"))
 	s.end("plan", Result{Ending: EndSkipped})
 	s.wantEvidence("work", "start")

@@ -9,6 +9,8 @@ import (
 	"syscall"
 	"testing"
 
+	"rein/internal/git"
+
 	"rein/internal/testkit"
 )
 
@@ -32,7 +34,7 @@ exec '%s' "$@"
 func (p project) killAt(script, operation, name string) bool {
 	p.t.Helper()
 	out, err := p.withGit(script, operation, name).CombinedOutput()
-	if err != nil && !killed(err) {
+	if err != nil && !git.Killed(err) {
 		p.t.Fatalf("%v: %s", err, out)
 	}
 	return err != nil

@@ -128,8 +128,8 @@ func TestAWeakenedTestNeedsAPersonsYes(t *testing.T) {
 			t.Parallel()
 			w := newWork(t, c.project.files).start()
 			w.holds(evidence.ShowsBug, with(c.project.test, c.blunted))
-			refusal := w.refuses(evidence.Fixes, c.broken, "was weakened", "a person's yes")
-			if again := w.attempt(evidence.Fixes, nil, refusal.Objections...); again != nil {
+			objections := w.refuses(evidence.Fixes, c.broken, "was weakened", "a person's yes")
+			if again := w.attempt(evidence.Fixes, nil, objections...); again != nil {
 				t.Fatalf("a yes did not let it through: %s", again.Reason)
 			}
 			wantNames(t, "allowed", w.evidence.Allowed, "was weakened")

@@ -129,14 +129,14 @@ func (w *work) holds(claim evidence.Claim, edits files) *evidence.Evidence {
 	return w.evidence
 }
 
-func (w *work) refuses(claim evidence.Claim, edits files, words ...string) *evidence.Refusal {
+func (w *work) refuses(claim evidence.Claim, edits files, words ...string) (objections []string) {
 	w.t.Helper()
-	refusal := w.attempt(claim, edits)
-	if refusal == nil {
-		w.t.Fatalf("%s holds: %s", claim, w.evidence)
+	if refusal := w.attempt(claim, edits); refusal != nil {
+		wantWords(w.t, refusal.Reason, words...)
+		return refusal.Objections
 	}
-	wantWords(w.t, refusal.Reason, words...)
-	return refusal
+	w.t.Fatalf("%s holds: %s", claim, w.evidence)
+	return nil
 }
 
 func wantWords(t testing.TB, text string, words ...string) {

@@ -11,14 +11,14 @@ import (
 func TestWhichFilesAreTests(t *testing.T) {
 	t.Parallel()
 	c := testcode.NewClassifier([]string{"tests/test_a.py", "pkg/a/test/a.js", "src/odd.check.js", "lib/doctested.py", "src/lib.rs"})
-	for _, name := range strings.Fields(`tests/helper.py tests/data.json a/b_test.go a/testdata/x.txt src/odd.check.js pkg/a/test/util.js
+	for name := range strings.FieldsSeq(`tests/helper.py tests/data.json a/b_test.go a/testdata/x.txt src/odd.check.js pkg/a/test/util.js
 		src/test/java/A.java Tests/A.swift lib/CalcTest.kt src/tests.rs src/__snapshots__/a.snap t/basic.t test_calc.c
 		testing/data/cases.py`) {
 		if !c.IsTest(name, false) {
 			t.Errorf("%s is not taken for a test", name)
 		}
 	}
-	for _, name := range strings.Fields(`src/latest.js contest.py attest.go test_helpers.go src/Latest.java src/main/java/a/ABTest.java
+	for name := range strings.FieldsSeq(`src/latest.js contest.py attest.go test_helpers.go src/Latest.java src/main/java/a/ABTest.java
 		src/main/java/spec/A.java app/test_utils.py src/spec/parser.js django/test/client.py lib/doctested.py src/lib.rs test.md spec.rb
 		numpy/testing/utils.py`) {
 		if c.IsTest(name, false) {

@@ -54,3 +54,6 @@ nfpms:
 
 checksum:
   name_template: SHA256SUMS
+
+release:
+  disable: true

@@ -85,7 +85,7 @@ func TestOnlyAPersonDecidesAndOnlyOnce(t *testing.T) {
 func TestASecretThatAPersonTypesIsKeptOutOfTheRecord(t *testing.T) {
 	t.Parallel()
 	const secret = "devpass2024"
-	p := runtest.New(t, `steps: [{approve: "Do {{ task }}?"}, {wait: news}]`, files{".env": "DB_PASSWORD=" + secret})
+	p := runtest.New(t, `steps: [{approve: "Do {{ task }}?"}, {wait: news}]`, files{".env": "DB_PASSWORD=" + secret, ".gitignore": ".env"})
 	start := run.Start{Flow: "f", Task: new("log in with " + secret)}
 	id := p.Run(engine.RunParked, start).ID
 

@@ -106,6 +106,8 @@ type Test struct {
 	// File is where the test is written, slash-separated and from the work folder, if the
 	// runner says. For Go it is the package's folder, which may be ".".
 	File string `json:"file,omitempty"`
+	// Order is the test's place in its TAP stream.
+	Order int `json:"order,omitempty"`
 	// WholeProgram marks a test that is a program, and passes by exiting 0.
 	WholeProgram bool   `json:"whole_program,omitempty"`
 	Output       string `json:"output,omitempty"` // its own, if it failed or errored

@@ -40,8 +40,8 @@ func (c *collector) readTAP(r io.Reader, prefix string) error {
 	}
 	c.reported(TAP)
 	c.Tests = slices.Grow(c.Tests, len(p.tests))
-	for _, test := range p.tests {
-		test.Name = joinName(prefix, test.Name)
+	for i, test := range p.tests {
+		test.Name, test.Order = joinName(prefix, test.Name), i
 		c.add(test)
 	}
 	if len(p.problems) > 0 {

@@ -141,6 +141,7 @@ func (t *trial) fixedTests(before, now *results, shown []string) ([]suite.Test, 
 	}
 	if len(fixed) == 0 && slices.ContainsFunc(t.newFailures(before), before.crashedIn) {
 		unreached := filter(now.with(suite.Passed), func(test suite.Test) bool { return before.statusOf(test) == absent })
+		slices.SortStableFunc(unreached, func(a, b suite.Test) int { return a.Order - b.Order })
 		fixed = unreached[:min(len(unreached), 1)] // The first is the one that crashed.
 	}
 	if len(fixed) == 0 {

@@ -10,6 +10,7 @@ linters:
     - dupl
     - durationcheck
     - errorlint
+    - exhaustive
     - funlen
     - gocognit
     - gocritic
@@ -28,6 +29,8 @@ linters:
   settings:
     dupl:
       threshold: 120
+    exhaustive:
+      explicit-exhaustive-switch: true # the switches that must know every kind of step say so
     funlen:
       lines: 70
       statements: 45

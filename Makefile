@@ -48,7 +48,7 @@ cross:
 
 # The page's bundle is committed, so that building rein needs only Go.
 web: $(WEB)
-	cd web && npm run --silent build
+	cd web && npm run --silent types && npm run --silent build
 
 web-fresh: $(WEB)
 	cd web && npm run --silent build -- --outDir node_modules/.fresh --emptyOutDir

@@ -71,6 +71,9 @@ func greeter(t *testing.T, more map[string]string) *project {
 	for _, name := range []string{".flow/state.md", shoutItem + "work-item.md"} {
 		p.replace(name, headMark, p.git("rev-parse", "HEAD"))
 	}
+	if answer, code := p.workTool("map", "index"); code != 0 {
+		t.Fatalf("indexing the project gave %v", answer)
+	}
 	return p
 }
 

@@ -25,7 +25,7 @@ import (
 	"rein/internal/team/recipe"
 	"rein/internal/testkit"
 	"rein/internal/text/frontmatter"
-	"rein/internal/text/json5"
+	"rein/internal/text/jsonnode"
 	"rein/internal/text/textfile"
 	"rein/internal/work/contract"
 	"rein/internal/work/memory"
@@ -88,9 +88,9 @@ func FuzzSmallParsers(f *testing.F) {
 
 // edit sets a key in a user's file. It may be refused, but must otherwise read back.
 func edit(t *testing.T, text string) {
-	if config, err := json5.Open("file", text); err == nil {
+	if config, err := jsonnode.Open("file", text); err == nil {
 		if config.Set("new", "c", "key"); config.Err == nil {
-			if again, err := json5.Open("file", config.Text); err != nil || again.String("c", "key") != "new" {
+			if again, err := jsonnode.Open("file", config.Text); err != nil || again.String("c", "key") != "new" {
 				t.Errorf("%q became %q: %v", text, config.Text, err)
 			}
 		}

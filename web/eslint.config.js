@@ -4,7 +4,7 @@ import { defineConfig } from "eslint/config";
 import typescript from "typescript-eslint";
 
 export default defineConfig(
-  { ignores: ["dist", "test-results", "eslint.config.js"] },
+  { ignores: ["dist", "test-results", "eslint.config.js", "src/api/schema.ts"] },
   js.configs.recommended,
   typescript.configs.recommendedTypeChecked,
   { languageOptions: { parserOptions: { projectService: true } } },

@@ -27,6 +27,7 @@ type holder struct {
 	held     meter.Amount
 	granted  map[int]meter.Amount // by Ask.ID, in the launch in flight
 	deniedBy *unit                // whose limit refused its last request
+	deniedIn string               // the key of that limit
 }
 
 // Billed is a charge, with when it was made and for what.
@@ -142,7 +143,7 @@ func (r *Run) answer(a *Ask) (grant Grant, answered bool) {
 			switch {
 			case most == 0:
 			case need > 0 && need > left:
-				u.deniedBy = owner
+				u.deniedBy, u.deniedIn = owner, d.key
 				return Grant{Path: a.Path, ID: a.ID, Denied: d.refusal(owner, most, max(left, 0), need)}, true
 			case need > 0 && need > free:
 				answered = false
@@ -186,4 +187,14 @@ func (d dimension) refusal(owner *unit, most, left, need int64) string {
 	}
 	return fmt.Sprintf("the next call may need %s, and %s %s of %s has %s left",
 		d.format(need), whose, d.key, d.format(most), d.format(left))
+}
+
+// ReachedCap reports whether the run has stopped at its max_cost, and not at another of its limits.
+func (r *Run) ReachedCap() bool {
+	why := r.Why()
+	if why == nil || why.Cause != CauseBudget {
+		return false
+	}
+	u := r.units[why.Path]
+	return u != nil && u.deniedBy == r.root && u.deniedIn == "max_cost"
 }

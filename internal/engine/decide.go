@@ -50,7 +50,11 @@ func (r *Run) mayDecide(u *unit, d *Decide) error {
 	case u.overdue(r.now):
 		return fmt.Errorf("step %s %w: its time limit has run out", d.Path, ErrNotWaiting)
 	}
-	choices := u.choices()
+	return d.CheckChoice(u.choices())
+}
+
+// CheckChoice reports a decision whose choice is not one of those on offer.
+func (d *Decide) CheckChoice(choices []string) error {
 	switch {
 	case d.Approve && len(choices) > 0 && !slices.Contains(choices, d.Choice):
 		return fmt.Errorf("step %s needs one of these choices: %s", d.Path, strings.Join(choices, ", "))

@@ -19,7 +19,7 @@ type Catalog struct {
 type Section struct {
 	Name        string `json:"name"`
 	Description string `json:"description"`
-	Keys        []Key  `json:"keys"`
+	Keys        []Key  `json:"keys" jsonschema:"Null if it takes none"`
 }
 
 // Key is one key of a Section.

@@ -68,7 +68,7 @@ func (s *syntax) eval(lookup Lookup) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return plain(value)
+	return plainValue(value)
 }
 
 // bind turns each reading into a call of a function of its own, so that it is
@@ -105,8 +105,8 @@ func (r *reading) value(lookup Lookup) (any, error) {
 	return value, nil
 }
 
-// plain turns the library's many types into those of JSON.
-func plain(value any) (any, error) {
+// plainValue turns the library's many types into those of JSON.
+func plainValue(value any) (any, error) {
 	switch value.(type) {
 	case nil, bool, string:
 		return value, nil

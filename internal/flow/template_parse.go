@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"rein/internal/text/diag"
+	"rein/internal/text/plain"
 )
 
 // Locator gives the place in a file of a byte offset in some text. It is asked
@@ -189,12 +190,6 @@ func cutSelector(text string) (key, rest string, ok bool) {
 
 // abridge is the start of text's first line.
 func abridge(text string) string {
-	const longest = 60
-	count := 0
-	for at, r := range text {
-		if count++; r == '\n' || count > longest {
-			return text[:at] + "..."
-		}
-	}
-	return text
+	line, _, _ := strings.Cut(text, "\n")
+	return plain.Clip(line, 60)
 }

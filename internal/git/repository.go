@@ -58,6 +58,24 @@ func (r Repository) Files(ctx context.Context, dir string) ([]string, error) {
 	return r.git().Fields(ctx, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
 }
 
+// FilesOutsideRepository lists the files of a folder that is in no repository, less what its .gitignore files name and
+// the folders with the given names. A repository inside it is one entry, which ends in a slash.
+func FilesOutsideRepository(ctx context.Context, dir string, skipped []string) ([]string, error) {
+	scratch, err := os.MkdirTemp("", "rein-git-")
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(scratch)
+	if err := (Runner{Dir: scratch}).Run(ctx, "init", "--quiet", "--bare", "--template="); err != nil {
+		return nil, err
+	}
+	args := []string{"ls-files", "-z", "--others", "--exclude-per-directory=.gitignore"}
+	for _, name := range skipped {
+		args = append(args, "--exclude="+name+"/")
+	}
+	return Runner{Dir: dir}.With("GIT_DIR="+scratch, "GIT_WORK_TREE="+dir).Fields(ctx, args...)
+}
+
 // Changed lists the files that are unstaged, staged or new.
 func (r Repository) Changed(ctx context.Context) ([]string, error) {
 	entries, err := r.git().Fields(ctx, "status", "--porcelain", "-z", "--untracked-files=all", "--no-renames")

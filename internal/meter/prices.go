@@ -1,10 +1,10 @@
 package meter
 
 import (
-	"regexp"
 	"strings"
-	"sync"
 	"time"
+
+	"rein/internal/text/plain"
 )
 
 // DefaultMediaPrice stands in for an unlisted media model when the table sets no default.
@@ -67,9 +67,7 @@ func (p *Prices) WithMediaDefault(usd Money) *Prices {
 
 // A vendor answers as a dated snapshot of the model that was asked for, and
 // claude marks a long context window with a suffix in brackets.
-var variantSuffix = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(-20\d\d-?\d\d-?\d\d)?(\[\w+\])?$`)
-})
+var variantSuffix = plain.Pattern(`(-20\d\d-?\d\d-?\d\d)?(\[\w+\])?$`)
 
 func (p *Prices) ratesOf(model string, prompt int64, at time.Time) (r rates, listed bool) {
 	id := strings.ToLower(model)

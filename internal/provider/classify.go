@@ -7,8 +7,9 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
+
+	"rein/internal/text/plain"
 )
 
 // Errorf returns a failed attempt of the given kind.
@@ -22,7 +23,7 @@ func SilentFor(who string, idle time.Duration) *Error {
 }
 
 func pattern(expression string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("(?i)" + expression) })
+	return plain.Pattern("(?i)" + expression)
 }
 
 var (

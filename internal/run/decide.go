@@ -58,6 +58,9 @@ func (svc *Service) Decide(ctx context.Context, d Decision) (Delivery, error) {
 	if d.Approve && len(u.Choices) > 0 && d.Choice == "" {
 		return Delivery{}, fmt.Errorf("step %s needs a choice; add --choice with one of: %s", u.Path, strings.Join(u.Choices, ", "))
 	}
+	if err := decide.CheckChoice(u.Choices); err != nil {
+		return Delivery{}, err
+	}
 	if decide.Note, err = svc.storeText(store, head, d.Note); err != nil {
 		return Delivery{}, err
 	}

@@ -2,9 +2,6 @@ package run
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"strings"
 	"time"
 
 	"rein/internal/engine"
@@ -27,13 +24,18 @@ func (svc *Service) deliver(ctx context.Context, head journal.Summary, e engine.
 	return svc.host(head.Remote).Deliver(ctx, head, e, carryOn)
 }
 
-// refusalOf gives a refusal that crossed from another process its kind again.
-func refusalOf(text string) error {
-	if before, after, late := strings.Cut(text, engine.ErrNotWaiting.Error()); late {
-		return fmt.Errorf("%s%w%s", before, engine.ErrNotWaiting, after)
-	}
-	return errors.New(text)
+// refusal is the answer of another process, which holds the run and would not take an event.
+type refusal struct {
+	message  string
+	decision bool
 }
+
+func refusalOf(e engine.Event, message string) error { return refusal{message, e.Decide != nil} }
+
+func (r refusal) Error() string { return r.message }
+
+// Is takes a refused decision for a late one, since its choice was checked before it was sent.
+func (r refusal) Is(target error) bool { return r.decision && target == engine.ErrNotWaiting }
 
 func pause(ctx context.Context) error {
 	select {

@@ -28,7 +28,8 @@ var Statuses = []string{
 	string(engine.RunOverBudget), string(engine.RunInterrupted), string(engine.RunCancelled),
 }
 
-var stepStatuses = []string{
+// StepStatuses is what a step can be.
+var StepStatuses = []string{
 	string(engine.Pending), string(engine.Running), string(engine.Waiting), string(engine.OK),
 	string(engine.Failed), string(engine.Skipped), string(engine.Unreached), string(engine.Cancelled),
 }
@@ -40,7 +41,7 @@ func ParseStatuses(words []string) ([]engine.RunStatus, error) {
 
 // ParseStepStatuses does the same for steps.
 func ParseStepStatuses(words []string) ([]engine.Status, error) {
-	return parseStatuses[engine.Status](words, stepStatuses)
+	return parseStatuses[engine.Status](words, StepStatuses)
 }
 
 func parseStatuses[Status ~string](words, known []string) (statuses []Status, err error) {

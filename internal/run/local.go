@@ -103,7 +103,7 @@ func (l localHost) Deliver(ctx context.Context, head journal.Summary, e engine.E
 		}
 		var answer *journal.Answer
 		if answer, err = post(ctx, store, head, e); answer != nil && answer.Refusal != "" {
-			err = refusalOf(answer.Refusal)
+			err = refusalOf(e, answer.Refusal)
 		} else if answer != nil {
 			return Delivery{ID: head.ID, Live: true}, nil
 		}

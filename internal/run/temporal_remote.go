@@ -112,7 +112,7 @@ func (r *remote) send(ctx context.Context, store *journal.Store, request tempora
 		var news temporal.News
 		news, err = r.client.Watch(ctx, r.id, temporal.AllEvents)
 		if refusal, answered := news.Answers[id]; answered && refusal != "" {
-			return false, refusalOf(refusal)
+			return false, refusalOf(request.Event, refusal)
 		} else if answered {
 			return true, nil
 		}

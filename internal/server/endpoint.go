@@ -10,6 +10,10 @@ import (
 	"slices"
 	"syscall"
 
+	"rein/internal/app/builder"
+	"rein/internal/team"
+	"rein/internal/team/ticket"
+
 	"rein/internal/run"
 
 	"rein/internal/engine"
@@ -18,29 +22,6 @@ import (
 	"rein/internal/text/jsonnode"
 	"rein/internal/text/textfile"
 )
-
-// endpoint is a route that answers with one JSON document.
-type endpoint func(*http.Request) (any, error)
-
-func (e endpoint) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	answer, err := e(r)
-	if err != nil {
-		fail(w, err)
-		return
-	}
-	respond(w, http.StatusOK, answer)
-}
-
-// taking makes an endpoint of a function that takes the request's JSON body.
-func taking[Body any](handle func(*http.Request, Body) (any, error)) endpoint {
-	return func(r *http.Request) (any, error) {
-		var body Body
-		if err := readBody(r, &body); err != nil {
-			return nil, fmt.Errorf("reading the request's JSON: %w", err)
-		}
-		return handle(r, body)
-	}
-}
 
 // readBody refuses what a decoder would pass over: an unknown key, a repeated one, and text after the end.
 func readBody(r *http.Request, into any) error {
@@ -83,6 +64,12 @@ func refuse(status int, format string, args ...any) error {
 	return &refusal{status, fmt.Sprintf(format, args...)}
 }
 
+// failure is the answer to a request that was not carried out.
+type failure struct {
+	Error    string    `json:"error"`
+	Problems diag.List `json:"problems"`
+}
+
 func fail(w http.ResponseWriter, err error) {
 	problems := diag.List{}
 	if invalid, ok := errors.AsType[*run.Invalid](err); ok {
@@ -90,7 +77,7 @@ func fail(w http.ResponseWriter, err error) {
 	} else if problem, ok := errors.AsType[diag.Problem](err); ok {
 		problems.Add(problem)
 	}
-	respond(w, statusOf(err, problems), map[string]any{"error": err.Error(), "problems": problems})
+	respond(w, statusOf(err, problems), failure{err.Error(), problems})
 }
 
 func statusOf(err error, problems diag.List) int {
@@ -100,9 +87,9 @@ func statusOf(err error, problems diag.List) int {
 	switch {
 	case errors.As(err, new(*http.MaxBytesError)):
 		return http.StatusRequestEntityTooLarge
-	case errors.Is(err, journal.ErrNoRun):
+	case errors.Is(err, journal.ErrNoRun), errors.Is(err, team.ErrNoTeam), errors.Is(err, ticket.ErrNotFound):
 		return http.StatusNotFound
-	case errors.Is(err, run.ErrAgent):
+	case errors.Is(err, run.ErrAgent), errors.Is(err, builder.ErrReadOnly):
 		return http.StatusForbidden
 	case errors.Is(err, journal.ErrLive), errors.Is(err, engine.ErrNotWaiting), errors.Is(err, textfile.ErrChanged):
 		return http.StatusConflict

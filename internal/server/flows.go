@@ -1,28 +1,37 @@
 package server
 
 import (
-	"errors"
 	"net/http"
 	"slices"
+
+	"rein/internal/app/flows"
 
 	"rein/internal/app/builder"
 
 	"rein/internal/format"
 )
 
-func (s *Server) flowRoutes(api router) {
-	api.Handle("GET /api/flows", endpoint(s.listFlows))
-	api.Handle("POST /api/flows", taking(s.createFlow))
-	api.Handle("GET /api/flows/{flow}", endpoint(s.openFlow))
-	api.Handle("PUT /api/flows/{flow}", taking(editing(s, s.app.Builder.Save)))
-	api.Handle("POST /api/flows/{flow}/preview", taking(editing(s, s.app.Builder.Preview)))
-	api.Handle("POST /api/flows/{flow}/copy", taking(s.copyFlow))
-	api.Handle("GET /api/language", endpoint(func(*http.Request) (any, error) { return s.app.Builder.EditOptions(), nil }))
+func (s *Server) flowRoutes(api *router) {
+	reading(api, "GET /api/flows", "List the flows", s.listFlows)
+	taking(api, "POST /api/flows", "Make a flow from a template", s.createFlow)
+	reading(api, "GET /api/flows/{flow}", "Open a flow for editing", s.openFlow)
+	taking(api, "PUT /api/flows/{flow}", "Save an edit", editing(s, s.app.Builder.Save))
+	taking(api, "POST /api/flows/{flow}/preview", "Check an edit, and write nothing", editing(s, s.app.Builder.Preview))
+	taking(api, "POST /api/flows/{flow}/copy", "Copy a flow into the project", s.copyFlow)
+	reading(api, "GET /api/language", "Describe the keys of flow.yaml, and what is configured", s.language)
 }
 
-func (s *Server) listFlows(*http.Request) (any, error) {
-	flows, err := s.app.Flows.List()
-	return map[string]any{"flows": flows}, err
+func (s *Server) language(*http.Request) (*builder.EditOptions, error) {
+	return s.app.Builder.EditOptions(), nil
+}
+
+type flowList struct {
+	Flows []flows.Listed `json:"flows"`
+}
+
+func (s *Server) listFlows(*http.Request) (flowList, error) {
+	listed, err := s.app.Flows.List()
+	return flowList{listed}, err
 }
 
 type createBody struct {
@@ -30,7 +39,7 @@ type createBody struct {
 	Template string `json:"template"`
 }
 
-func (s *Server) createFlow(_ *http.Request, body createBody) (any, error) {
+func (s *Server) createFlow(_ *http.Request, body createBody) (*newFlow, error) {
 	return described(s.app.Builder.NewFlowFrom(body.Template, body.Name))
 }
 
@@ -38,7 +47,7 @@ type copyBody struct {
 	Name string `json:"name"`
 }
 
-func (s *Server) copyFlow(r *http.Request, body copyBody) (any, error) {
+func (s *Server) copyFlow(r *http.Request, body copyBody) (*newFlow, error) {
 	at, err := s.locate(r.PathValue("flow"))
 	if err != nil {
 		return nil, err
@@ -46,14 +55,20 @@ func (s *Server) copyFlow(r *http.Request, body copyBody) (any, error) {
 	return described(s.app.Builder.CopyFlow(at, body.Name))
 }
 
-func described(created *builder.Created, err error) (any, error) {
+type newFlow struct {
+	Name  string   `json:"name"`
+	Dir   string   `json:"dir"`
+	Files []string `json:"files"`
+}
+
+func described(created *builder.Created, err error) (*newFlow, error) {
 	if err != nil {
 		return nil, err
 	}
-	return map[string]any{"name": created.Name, "dir": created.Dir, "files": created.Files}, nil
+	return &newFlow{created.Name, created.Dir, created.Files}, nil
 }
 
-func (s *Server) openFlow(r *http.Request) (any, error) {
+func (s *Server) openFlow(r *http.Request) (*builder.Opened, error) {
 	at, err := s.locate(r.PathValue("flow"))
 	if err != nil {
 		return nil, err
@@ -61,17 +76,13 @@ func (s *Server) openFlow(r *http.Request) (any, error) {
 	return s.app.Builder.Open(at)
 }
 
-func editing[Answer any](s *Server, do func(format.Location, builder.Edit) (Answer, error)) func(*http.Request, builder.Edit) (any, error) {
-	return func(r *http.Request, edit builder.Edit) (any, error) {
+func editing[Answer any](s *Server, do func(format.Location, builder.Edit) (*Answer, error)) func(*http.Request, builder.Edit) (*Answer, error) {
+	return func(r *http.Request, edit builder.Edit) (*Answer, error) {
 		at, err := s.locate(r.PathValue("flow"))
 		if err != nil {
 			return nil, err
 		}
-		answer, err := do(at, edit)
-		if errors.Is(err, builder.ErrReadOnly) {
-			return nil, refuse(http.StatusForbidden, "%v", err)
-		}
-		return answer, err
+		return do(at, edit)
 	}
 }
 

@@ -9,20 +9,17 @@ import (
 	"testing"
 
 	"rein/internal/step"
-	"rein/internal/testkit"
 )
 
-// routes finds the API's routes in the package's source, so that a new one cannot be left out.
-func routes(t *testing.T) (found []string) {
-	files, _ := filepath.Glob("*.go")
-	declared, wildcard := regexp.MustCompile(`Handle\("([A-Z]+ /api/[^"]*)"`), regexp.MustCompile(`\{.*?\}`)
-	for _, file := range files {
-		for _, match := range declared.FindAllStringSubmatch(testkit.Read(t, file), -1) {
-			found = append(found, wildcard.ReplaceAllString(match[1], "x"))
+// routes takes the API's routes from its own document, so that a new one cannot be left out.
+func routes(r *rig) (found []string) {
+	for path, operations := range descend(r.get("/api/openapi.json").value, []string{"paths"}).(map[string]any) {
+		for method := range operations.(map[string]any) {
+			found = append(found, strings.ToUpper(method)+" "+regexp.MustCompile(`\{.*?\}`).ReplaceAllString(path, "x"))
 		}
 	}
 	if len(found) < 18 {
-		t.Fatalf("found only the routes %q", found)
+		r.Fatalf("found only the routes %q", found)
 	}
 	return found
 }
@@ -44,7 +41,7 @@ func TestEveryRouteIsGuarded(t *testing.T) {
 		{"Origin", "http://127.0.0.1:9999", http.StatusForbidden},
 		{"Origin", "null", http.StatusForbidden},
 	}
-	for _, route := range append(routes(t), "GET /api/unknown") {
+	for _, route := range append(routes(r), "GET /api/unknown") {
 		for _, c := range cases {
 			req := request(route+"?token="+token, "{}") // the address is no place for the API's token
 			if req.Header.Set(c.header, c.value); c.header == "Host" {

@@ -17,9 +17,14 @@ type approval struct {
 	MaxCost meter.Money     `json:"max_cost"`
 }
 
+type inbox struct {
+	Approvals []approval `json:"approvals"`
+	Total     int        `json:"total"`
+}
+
 // inbox lists the questions of all runs, oldest run first so that a new one moves
 // none under the pointer. It replays only the runs on the page that is asked for.
-func (s *Server) inbox(r *http.Request) (any, error) {
+func (s *Server) inbox(r *http.Request) (*inbox, error) {
 	offset, limit, err := paging(r, mostAtOnce)
 	if err != nil {
 		return nil, err
@@ -44,7 +49,7 @@ func (s *Server) inbox(r *http.Request) (any, error) {
 		}
 		total += run.Waiting
 	}
-	return map[string]any{"approvals": approvals, "total": total}, nil
+	return &inbox{approvals, total}, nil
 }
 
 func (s *Server) approvalsOf(ctx context.Context, run journal.Summary, offset, limit int) ([]approval, error) {

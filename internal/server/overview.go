@@ -30,8 +30,8 @@ type overview struct {
 // mostAtOnce bounds the lists of running and of waiting steps.
 const mostAtOnce = 20
 
-func showOverview(_ *http.Request, shown *run.Shown) (_ any, err error) {
-	o := overview{
+func showOverview(_ *http.Request, shown *run.Shown) (_ *overview, err error) {
+	o := &overview{
 		Report: shown.Report, Steps: []record.Step{}, Counts: map[engine.Status]int{},
 		WaitingTotal: len(shown.Waiting), Events: eventsOf(shown.Model),
 	}
@@ -96,7 +96,12 @@ type span struct {
 	Charged meter.Money   `json:"charged"`
 }
 
-func showTimeline(r *http.Request, shown *run.Shown) (any, error) {
+type timeline struct {
+	Passes []span `json:"passes"`
+	Total  int    `json:"total"`
+}
+
+func showTimeline(r *http.Request, shown *run.Shown) (timeline, error) {
 	spans := make([]span, 0, len(shown.Passes))
 	for _, p := range shown.Passes {
 		spans = append(spans, span{p.Seq, p.Path, p.Round, p.Phase, p.Outcome, p.Time, p.Seconds, p.Charged})
@@ -108,5 +113,5 @@ func showTimeline(r *http.Request, shown *run.Shown) (any, error) {
 	}
 	slices.SortFunc(spans, func(a, b span) int { return cmp.Or(a.Time.Compare(b.Time), a.Seq-b.Seq) })
 	offset, limit, err := paging(r, 100)
-	return map[string]any{"passes": part(spans, offset, limit), "total": len(spans)}, err
+	return timeline{part(spans, offset, limit), len(spans)}, err
 }

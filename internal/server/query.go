@@ -12,20 +12,8 @@ import (
 	"rein/internal/text/diag"
 )
 
-// router holds the API's routes.
-type router struct{ *http.ServeMux }
-
-// Handle adds a route whose query may have only these keys, since a misspelt filter
-// that was ignored would give a wrong answer that looks right.
-func (api router) Handle(pattern string, handler http.Handler, keys ...string) {
-	api.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
-		if err := checkQuery(r.URL.RawQuery, keys); err != nil {
-			fail(w, err)
-			return
-		}
-		handler.ServeHTTP(w, r)
-	})
-}
+// repeatableKey is the one key that a query may give more than once.
+const repeatableKey = "status"
 
 func checkQuery(raw string, keys []string) error {
 	query, err := url.ParseQuery(raw)
@@ -38,7 +26,7 @@ func checkQuery(raw string, keys []string) error {
 			return fmt.Errorf("this route takes no query, and was given %q", key)
 		case !slices.Contains(keys, key):
 			return fmt.Errorf("this route's query has no key %q; %s", key, diag.Choose(key, keys))
-		case len(query[key]) > 1 && key != "status":
+		case len(query[key]) > 1 && key != repeatableKey:
 			return fmt.Errorf("the query gives %s more than once", key)
 		}
 	}

@@ -19,17 +19,17 @@ type lastShown struct {
 }
 
 // ofRun makes an endpoint of a function that reads, and does not change, the run in the route.
-func (s *Server) ofRun(handle func(*http.Request, *run.Shown) (any, error)) endpoint {
-	return func(r *http.Request) (any, error) {
+func ofRun[Answer any](s *Server, handle func(*http.Request, *run.Shown) (Answer, error)) endpoint[Answer] {
+	return func(r *http.Request) (none Answer, err error) {
 		shown, err := s.last.read(r.Context(), s.app, r.PathValue("run"))
 		if err != nil {
-			return nil, err
+			return none, err
 		}
 		return handle(r, shown)
 	}
 }
 
-func (l *lastShown) read(ctx context.Context, a *app.App, run string) (*run.Shown, error) {
+func (l *lastShown) read(ctx context.Context, a *app.App, id string) (*run.Shown, error) {
 	store, err := a.Runs.Journal()
 	if err != nil {
 		return nil, err
@@ -37,10 +37,10 @@ func (l *lastShown) read(ctx context.Context, a *app.App, run string) (*run.Show
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	pulse, err := store.Pulse()
-	if err != nil || l.shown != nil && l.run == run && l.pulse == pulse {
+	if err != nil || l.shown != nil && l.run == id && l.pulse == pulse {
 		return l.shown, err
 	}
-	l.run, l.pulse = run, pulse
-	l.shown, err = a.Runs.Show(context.WithoutCancel(ctx), run) // a diff that was cut short would be kept for others
+	l.run, l.pulse = id, pulse
+	l.shown, err = a.Runs.Show(context.WithoutCancel(ctx), id) // a diff that was cut short would be kept for others
 	return l.shown, err
 }

@@ -66,6 +66,7 @@ func (r *rig) call(status int, route, body string) answer {
 	if err := json.Unmarshal(w.Body.Bytes(), &a.value); err != nil || w.Code != status {
 		r.Fatalf("%s: status %d, want %d: %.500s", route, w.Code, status, w.Body)
 	}
+	wantAsPromised(r, request(route, body), status, a.value)
 	return a
 }
 

@@ -27,19 +27,21 @@ type runGraph struct {
 type runNode struct {
 	branch
 	Rounds int      `json:"rounds"` // in which it has run
-	Notes  []string `json:"notes"`
+	Notes  []string `json:"notes" jsonschema:"Null for a step that the diagram lacks"`
 }
 
 type runEdge struct {
-	From  string `json:"from"`
-	To    string `json:"to"`
-	Kind  string `json:"kind"`
-	Label string `json:"label,omitempty"`
+	From  string   `json:"from"`
+	To    string   `json:"to"`
+	Kind  edgeKind `json:"kind"`
+	Label string   `json:"label,omitempty"`
 }
 
-var edgeKinds = map[diagram.Stroke]string{diagram.Solid: "needs", diagram.Dashed: "redo", diagram.Dotted: "stops"}
+type edgeKind string
 
-func showRunGraph(r *http.Request, shown *run.Shown) (any, error) {
+var edgeKinds = map[diagram.Stroke]edgeKind{diagram.Solid: "needs", diagram.Dashed: "redo", diagram.Dotted: "stops"}
+
+func showRunGraph(r *http.Request, shown *run.Shown) (*runGraph, error) {
 	chosen := r.URL.Query().Get("step")
 	scope := scopeOf(chosen)
 	steps := branches(shown, func(step record.Step) bool { return step.Item == nil && scopeOf(step.Path) == scope })
@@ -47,7 +49,7 @@ func showRunGraph(r *http.Request, shown *run.Shown) (any, error) {
 	if f == nil {
 		return nil, refuse(http.StatusNotFound, "run %s has no sub-flow at %q", shown.ID, scope)
 	}
-	graph := runGraph{Scope: scope, Total: len(steps), Nodes: []runNode{}, Edges: []runEdge{}}
+	graph := &runGraph{Scope: scope, Total: len(steps), Nodes: []runNode{}, Edges: []runEdge{}}
 	drawn := diagram.OfFlow(f)
 	notes := map[string][]string{}
 	for _, node := range drawn.Nodes {

@@ -12,38 +12,38 @@ import (
 	"rein/internal/meter"
 )
 
-func (s *Server) runRoutes(api router) {
-	api.Handle("GET /api/runs", endpoint(s.listRuns), "flow", "status", "waiting", "offset", "limit")
-	api.Handle("POST /api/runs", taking(s.startRun))
-	api.Handle("GET /api/runs/{run}", endpoint(s.showRun))
-	api.Handle("GET /api/runs/{run}/overview", s.ofRun(showOverview))
-	api.Handle("GET /api/runs/{run}/graph", s.ofRun(showRunGraph), "step")
-	api.Handle("GET /api/runs/{run}/timeline", s.ofRun(showTimeline), "offset", "limit")
-	api.Handle("GET /api/runs/{run}/steps", s.ofRun(listSteps), "parent", "status", "offset", "limit")
-	api.Handle("GET /api/runs/{run}/step", s.ofRun(showStep), "path")
-	api.Handle("GET /api/runs/{run}/passes/{seq}/{text}", s.ofRun(showPassText), "from")
-	api.Handle("POST /api/runs/{run}/approve", taking(s.decide(true)))
-	api.Handle("POST /api/runs/{run}/reject", taking(s.decide(false)))
-	api.Handle("POST /api/runs/{run}/signal", taking(s.signal))
-	api.Handle("POST /api/runs/{run}/resume", taking(s.resume))
-	api.Handle("POST /api/runs/{run}/cancel", taking(s.cancel))
-	api.Handle("GET /api/inbox", endpoint(s.inbox), "offset", "limit")
-	api.Handle("GET /api/spend", endpoint(s.spend), "days")
-	api.Handle("GET /api/events", http.HandlerFunc(s.events))
+func (s *Server) runRoutes(api *router) {
+	reading(api, "GET /api/runs", "List runs, newest first", s.listRuns, "flow", "status", "waiting", "offset", "limit")
+	taking(api, "POST /api/runs", "Start a run", s.startRun)
+	reading(api, "GET /api/runs/{run}", "Read a run's whole report", s.showRun)
+	reading(api, "GET /api/runs/{run}/overview", "Read a run's report, at a bounded size", ofRun(s, showOverview))
+	reading(api, "GET /api/runs/{run}/graph", "Draw the flow that holds a step", ofRun(s, showRunGraph), "step")
+	reading(api, "GET /api/runs/{run}/timeline", "List a run's passes", ofRun(s, showTimeline), "offset", "limit")
+	reading(api, "GET /api/runs/{run}/steps", "List a run's steps", ofRun(s, listSteps), "parent", "status", "offset", "limit")
+	reading(api, "GET /api/runs/{run}/step", "Read one step", ofRun(s, showStep), "path")
+	reading(api, "GET /api/runs/{run}/passes/{seq}/{text}", "Read a pass's log, prompt, answer or diff", ofRun(s, showPassText), "from")
+	taking(api, "POST /api/runs/{run}/approve", "Approve a waiting step", s.decide(true))
+	taking(api, "POST /api/runs/{run}/reject", "Reject a waiting step", s.decide(false))
+	taking(api, "POST /api/runs/{run}/signal", "Raise an event", s.signal)
+	taking(api, "POST /api/runs/{run}/resume", "Carry a run on", s.resume)
+	taking(api, "POST /api/runs/{run}/cancel", "Stop a run", s.cancel)
+	reading(api, "GET /api/inbox", "List the questions that wait for a person", s.inbox, "offset", "limit")
+	reading(api, "GET /api/spend", "Sum up the bill", s.spend, "days")
+	api.add(route{pattern: "GET /api/events", summary: "Hear, by server-sent events, that a run may have changed"}, s.events)
 }
 
-func (s *Server) listRuns(r *http.Request) (any, error) {
+func (s *Server) listRuns(r *http.Request) (run.History, error) {
 	limit, limitErr := number(r, "limit", 50)
 	offset, offsetErr := number(r, "offset", 0)
 	waiting, waitingErr := flag(r, "waiting")
 	statuses, statusErr := run.ParseStatuses(repeated(r, "status"))
 	if err := cmp.Or(limitErr, offsetErr, waitingErr, statusErr); err != nil {
-		return nil, err
+		return run.History{}, err
 	}
 	return s.app.Runs.History(journal.Filter{Flow: r.URL.Query().Get("flow"), Statuses: statuses, Waiting: waiting, Limit: limit, Offset: offset})
 }
 
-func (s *Server) showRun(r *http.Request) (any, error) {
+func (s *Server) showRun(r *http.Request) (*run.Shown, error) {
 	return s.app.Runs.Show(r.Context(), r.PathValue("run"))
 }
 
@@ -68,10 +68,10 @@ type startBody struct {
 	Force    bool               `json:"force"`
 }
 
-func (s *Server) startRun(r *http.Request, body startBody) (any, error) {
+func (s *Server) startRun(r *http.Request, body startBody) (journal.Summary, error) {
 	location, err := s.locate(body.Flow)
 	if err != nil {
-		return nil, err
+		return journal.Summary{}, err
 	}
 	inputs := map[string]string{}
 	for name, value := range body.Inputs {
@@ -87,17 +87,17 @@ func (s *Server) startRun(r *http.Request, body startBody) (any, error) {
 }
 
 // standing answers a request that changed a run, with its line of the list.
-func (s *Server) standing(id string) (any, error) { return s.app.Runs.Find(id) }
+func (s *Server) standing(id string) (journal.Summary, error) { return s.app.Runs.Find(id) }
 
-func (s *Server) drive(session *run.Session, err error) (any, error) {
+func (s *Server) drive(session *run.Session, err error) (journal.Summary, error) {
 	if err != nil {
-		return nil, err
+		return journal.Summary{}, err
 	}
 	s.runs.Drive(session)
 	return s.standing(session.ID)
 }
 
-func (s *Server) delivered(delivery run.Delivery, err error) (any, error) {
+func (s *Server) delivered(delivery run.Delivery, err error) (journal.Summary, error) {
 	if err != nil || delivery.Session != nil {
 		return s.drive(delivery.Session, err)
 	}
@@ -111,8 +111,8 @@ type decisionBody struct {
 	Note   string `json:"note"`
 }
 
-func (s *Server) decide(approve bool) func(*http.Request, decisionBody) (any, error) {
-	return func(r *http.Request, body decisionBody) (any, error) {
+func (s *Server) decide(approve bool) func(*http.Request, decisionBody) (journal.Summary, error) {
+	return func(r *http.Request, body decisionBody) (journal.Summary, error) {
 		return s.delivered(s.app.Runs.Decide(r.Context(), run.Decision{
 			Run: r.PathValue("run"), Step: body.Step, Asking: body.Asking, Approve: approve, Choice: body.Choice, Note: body.Note,
 		}))
@@ -124,7 +124,7 @@ type signalBody struct {
 	Data  string `json:"data"`
 }
 
-func (s *Server) signal(r *http.Request, body signalBody) (any, error) {
+func (s *Server) signal(r *http.Request, body signalBody) (journal.Summary, error) {
 	return s.delivered(s.app.Runs.Signal(r.Context(), run.Signal{Run: r.PathValue("run"), Event: body.Event, Data: body.Data}))
 }
 
@@ -135,24 +135,24 @@ type resumeBody struct {
 	Accept  string  `json:"accept"`
 }
 
-func (s *Server) resume(r *http.Request, body resumeBody) (any, error) {
+func (s *Server) resume(r *http.Request, body resumeBody) (journal.Summary, error) {
 	return s.drive(s.app.Runs.Resume(r.Context(), run.Resume{
 		Run: r.PathValue("run"), MaxCost: meter.Money(body.MaxCost), From: body.From, Reload: body.Reload, Accept: body.Accept,
 	}))
 }
 
-func (s *Server) cancel(r *http.Request, _ struct{}) (any, error) {
+func (s *Server) cancel(r *http.Request, _ struct{}) (journal.Summary, error) {
 	id, err := s.app.Runs.Cancel(r.Context(), r.PathValue("run"))
 	if err != nil {
-		return nil, err
+		return journal.Summary{}, err
 	}
 	return s.standing(id)
 }
 
-func (s *Server) spend(r *http.Request) (any, error) {
+func (s *Server) spend(r *http.Request) (journal.Spending, error) {
 	days, err := number(r, "days", 30)
 	if err != nil {
-		return nil, err
+		return journal.Spending{}, err
 	}
 	return s.app.Runs.Spending(days)
 }

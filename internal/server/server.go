@@ -34,17 +34,18 @@ func New(a *app.App, token string, runs *run.Background) *Server {
 
 // Handler is every route, behind its guards.
 func (s *Server) Handler() http.Handler {
-	api := router{http.NewServeMux()}
+	api := &router{mux: http.NewServeMux()}
 	s.flowRoutes(api)
 	s.runRoutes(api)
 	s.workRoutes(api)
 	s.ticketRoutes(api)
-	api.ServeMux.Handle("/api/", endpoint(func(r *http.Request) (any, error) {
-		return nil, refuse(http.StatusNotFound, "there is no route %s %s", r.Method, r.URL.Path)
-	}))
+	reading(api, "GET /api/openapi.json", "Describe this API", api.describe)
+	api.mux.HandleFunc("/api/", func(w http.ResponseWriter, r *http.Request) {
+		fail(w, refuse(http.StatusNotFound, "there is no route %s %s", r.Method, r.URL.Path))
+	})
 
 	all := http.NewServeMux()
-	all.Handle("/api/", s.withToken(api))
+	all.Handle("/api/", s.withToken(api.mux))
 	all.Handle("/", page(web.Page()))
 	return guarded(all)
 }

@@ -67,7 +67,12 @@ func noStep(shown *run.Shown, path string) error {
 	return refuse(http.StatusNotFound, "run %s has no step %q", shown.ID, path)
 }
 
-func listSteps(r *http.Request, shown *run.Shown) (any, error) {
+type stepList struct {
+	Steps []branch `json:"steps"`
+	Total int      `json:"total"`
+}
+
+func listSteps(r *http.Request, shown *run.Shown) (*stepList, error) {
 	parent := r.URL.Query().Get("parent")
 	statuses, err := run.ParseStepStatuses(repeated(r, "status"))
 	if err != nil {
@@ -80,10 +85,17 @@ func listSteps(r *http.Request, shown *run.Shown) (any, error) {
 		return (parent == "" || parentOf(step) == parent) && (len(statuses) == 0 || slices.Contains(statuses, step.Status))
 	})
 	offset, limit, err := paging(r, 100)
-	return map[string]any{"steps": part(steps, offset, limit), "total": len(steps)}, err
+	return &stepList{part(steps, offset, limit), len(steps)}, err
 }
 
-func showStep(r *http.Request, shown *run.Shown) (any, error) {
+type stepDetail struct {
+	Step    branch        `json:"step"`
+	Parent  string        `json:"parent"`
+	Waiting []waiting     `json:"waiting"`
+	Passes  []record.Pass `json:"passes"` // the latest
+}
+
+func showStep(r *http.Request, shown *run.Shown) (*stepDetail, error) {
 	path := r.URL.Query().Get("path")
 	found := branches(shown, func(step record.Step) bool { return step.Path == path })
 	if len(found) == 0 {
@@ -96,8 +108,8 @@ func showStep(r *http.Request, shown *run.Shown) (any, error) {
 		}
 	}
 	waits, err := waitingOf(slices.DeleteFunc(slices.Clone(shown.Waiting), func(w record.Waiting) bool { return w.Step != path }))
-	return map[string]any{
-		"step": found[0], "parent": parentOf(found[0].Step), "waiting": waits,
-		"passes": passes[max(len(passes)-mostPasses, 0):],
+	return &stepDetail{
+		Step: found[0], Parent: parentOf(found[0].Step), Waiting: waits,
+		Passes: passes[max(len(passes)-mostPasses, 0):],
 	}, err
 }

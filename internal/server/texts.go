@@ -75,14 +75,14 @@ func fileExcerpt(path string, from int64) (excerpt, error) {
 	return readExcerpt(file, info.Size(), from)
 }
 
-func showPassText(r *http.Request, shown *run.Shown) (any, error) {
+func showPassText(r *http.Request, shown *run.Shown) (excerpt, error) {
 	pass, ok := findPass(shown, r.PathValue("seq"))
 	if !ok {
-		return nil, refuse(http.StatusNotFound, "run %s has no pass %q", shown.ID, r.PathValue("seq"))
+		return excerpt{}, refuse(http.StatusNotFound, "run %s has no pass %q", shown.ID, r.PathValue("seq"))
 	}
 	from, err := number(r, "from", 0)
 	if err != nil {
-		return nil, err
+		return excerpt{}, err
 	}
 	return passText(r.Context(), shown, pass, r.PathValue("text"), int64(from))
 }

@@ -1,7 +1,6 @@
 package server
 
 import (
-	"errors"
 	"net/http"
 	"slices"
 	"strings"
@@ -10,50 +9,56 @@ import (
 
 	"rein/internal/team"
 	"rein/internal/team/ticket"
+	"rein/internal/text/plain"
 )
 
-func (s *Server) ticketRoutes(api router) {
+func (s *Server) ticketRoutes(api *router) {
 	var laneKeys []string // each holds its lane's offset
 	for _, lane := range ticket.Lanes {
 		laneKeys = append(laneKeys, string(lane))
 	}
-	api.Handle("GET /api/teams", endpoint(s.listTeams))
-	api.Handle("GET /api/teams/{team}/tickets", s.ofBoard(showBoard), append(laneKeys, "limit", "find", "with")...)
-	api.Handle("POST /api/teams/{team}/tickets", s.ofBoard(takingOn(dispatchTicket)))
-	api.Handle("GET /api/teams/{team}/tickets/{ticket}", s.ofBoard(showTicket))
-	api.Handle("POST /api/teams/{team}/tickets/{ticket}/move", s.ofBoard(takingOn(moveTicket)))
-	api.Handle("POST /api/teams/{team}/tickets/{ticket}/assign", s.ofBoard(takingOn(assignTicket)))
+	reading(api, "GET /api/teams", "List the teams", s.listTeams)
+	reading(api, "GET /api/teams/{team}/tickets", "List a team's tickets, by lane", ofBoard(s, showBoard), append(laneKeys, "limit", "find", "with")...)
+	taking(api, "POST /api/teams/{team}/tickets", "Dispatch a ticket", onBoard(s, dispatchTicket))
+	reading(api, "GET /api/teams/{team}/tickets/{ticket}", "Read a ticket", ofBoard(s, showTicket))
+	taking(api, "POST /api/teams/{team}/tickets/{ticket}/move", "Move a ticket to a lane", onBoard(s, moveTicket))
+	taking(api, "POST /api/teams/{team}/tickets/{ticket}/assign", "Give a ticket an owner", onBoard(s, assignTicket))
 }
 
-func (s *Server) listTeams(*http.Request) (any, error) {
+type teamList struct {
+	Teams []*team.Team `json:"teams"`
+}
+
+func (s *Server) listTeams(*http.Request) (*teamList, error) {
 	workspace, err := s.app.Teams.Open(teamrun.Options{})
 	if err != nil {
 		return nil, err
 	}
-	return map[string]any{"teams": workspace.Teams()}, nil
+	return &teamList{workspace.Teams()}, nil
 }
 
-type boardEndpoint func(*http.Request, *ticket.Board) (any, error)
-
-// ofBoard makes an endpoint of a function of the board that the route names.
-func (s *Server) ofBoard(handle boardEndpoint) endpoint {
-	return func(r *http.Request) (answer any, err error) {
+// ofBoard gives a function the board that the route names.
+func ofBoard[Answer any](s *Server, handle func(*http.Request, *ticket.Board) (*Answer, error)) endpoint[*Answer] {
+	return func(r *http.Request) (*Answer, error) {
 		board, err := s.app.Teams.Board(r.PathValue("team"))
-		if err == nil {
-			answer, err = handle(r, board)
+		if err != nil {
+			return nil, err
 		}
-		if errors.Is(err, team.ErrNoTeam) || errors.Is(err, ticket.ErrNotFound) {
-			return nil, refuse(http.StatusNotFound, "%v", err)
-		}
-		return answer, err
+		return handle(r, board)
 	}
 }
 
-// takingOn is taking, for a board.
-func takingOn[Body any](handle func(*http.Request, *ticket.Board, Body) (any, error)) boardEndpoint {
-	return func(r *http.Request, board *ticket.Board) (any, error) {
-		return taking(func(r *http.Request, body Body) (any, error) { return handle(r, board, body) })(r)
+// onBoard is ofBoard for a route that takes a body.
+func onBoard[Body, Answer any](
+	s *Server, handle func(*http.Request, *ticket.Board, Body) (*Answer, error),
+) func(*http.Request, Body) (*Answer, error) {
+	return func(r *http.Request, body Body) (*Answer, error) {
+		return ofBoard(s, func(r *http.Request, board *ticket.Board) (*Answer, error) { return handle(r, board, body) })(r)
 	}
+}
+
+type laneList struct {
+	Lanes []lane `json:"lanes"`
 }
 
 type lane struct {
@@ -71,7 +76,7 @@ type card struct {
 }
 
 // showBoard opens only the files of the tickets that it answers with.
-func showBoard(r *http.Request, board *ticket.Board) (any, error) {
+func showBoard(r *http.Request, board *ticket.Board) (*laneList, error) {
 	limit, err := number(r, "limit", 50)
 	if err != nil {
 		return nil, err
@@ -93,7 +98,7 @@ func showBoard(r *http.Request, board *ticket.Board) (any, error) {
 		shown := including(query.Get("with"), all, part(all, offset, min(limit, longestPage)))
 		lanes = append(lanes, lane{name, len(all), cardsOf(board, shown)})
 	}
-	return map[string]any{"lanes": lanes}, nil
+	return &laneList{lanes}, nil
 }
 
 // named keeps the tickets whose names have all of the words.
@@ -126,15 +131,9 @@ func cardsOf(board *ticket.Board, tickets []ticket.Ticket) []card {
 	return cards
 }
 
-func clipped(line string) string {
-	const longest = 300
-	if len(line) <= longest {
-		return line
-	}
-	return strings.ToValidUTF8(line[:longest], "") + "…"
-}
+func clipped(line string) string { return plain.Clip(line, 300) }
 
-func showTicket(r *http.Request, board *ticket.Board) (any, error) {
+func showTicket(r *http.Request, board *ticket.Board) (*ticket.Content, error) {
 	t, err := board.Find(r.PathValue("ticket"))
 	if err != nil {
 		return nil, err
@@ -147,7 +146,7 @@ type dispatchBody struct {
 	Owner   string `json:"owner"`
 }
 
-func dispatchTicket(r *http.Request, board *ticket.Board, body dispatchBody) (any, error) {
+func dispatchTicket(r *http.Request, board *ticket.Board, body dispatchBody) (*ticket.Dispatched, error) {
 	return board.Dispatch(r.Context(), body.Request, body.Owner)
 }
 
@@ -155,7 +154,7 @@ type moveBody struct {
 	To ticket.Lane `json:"to"`
 }
 
-func moveTicket(r *http.Request, board *ticket.Board, body moveBody) (any, error) {
+func moveTicket(r *http.Request, board *ticket.Board, body moveBody) (*ticket.Updated, error) {
 	return board.Move(r.Context(), r.PathValue("ticket"), body.To, true)
 }
 
@@ -163,6 +162,6 @@ type assignBody struct {
 	Owner string `json:"owner"`
 }
 
-func assignTicket(r *http.Request, board *ticket.Board, body assignBody) (any, error) {
+func assignTicket(r *http.Request, board *ticket.Board, body assignBody) (*ticket.Updated, error) {
 	return board.Assign(r.Context(), r.PathValue("ticket"), body.Owner)
 }

@@ -6,8 +6,8 @@ import (
 	"rein/internal/work/workrun"
 )
 
-func (s *Server) workRoutes(api router) {
-	api.Handle("GET /api/work", endpoint(s.listWork))
+func (s *Server) workRoutes(api *router) {
+	reading(api, "GET /api/work", "List the project's work items", s.listWork)
 }
 
 // workItem is a work item with the questions of its run, memory proposals among them.
@@ -16,7 +16,12 @@ type workItem struct {
 	Approvals []approval `json:"approvals"`
 }
 
-func (s *Server) listWork(r *http.Request) (any, error) {
+type workList struct {
+	*workrun.Overview
+	Items []workItem `json:"items"`
+}
+
+func (s *Server) listWork(r *http.Request) (*workList, error) {
 	all, err := s.app.Work.Items()
 	if err != nil {
 		return nil, err
@@ -30,8 +35,5 @@ func (s *Server) listWork(r *http.Request) (any, error) {
 			return nil, err
 		}
 	}
-	return struct {
-		*workrun.Overview
-		Items []workItem `json:"items"`
-	}{all, items}, nil
+	return &workList{all, items}, nil
 }

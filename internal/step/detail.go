@@ -39,7 +39,7 @@ type ModelChoice struct {
 
 // Grant is what an agent was allowed, and what held it to that.
 type Grant struct {
-	Tools      []flow.Tool `json:"tools"`
+	Tools      []flow.Tool `json:"tools" jsonschema:"Null if it was given none"`
 	ReadOnly   bool        `json:"read_only,omitempty"`
 	Writes     []string    `json:"writes,omitempty"`
 	Protect    []string    `json:"protect,omitempty"`

@@ -11,56 +11,75 @@ import (
 	"rein/internal/flow"
 )
 
+// action does one kind of step.
+type action func(*job, context.Context) error
+
+// actions has an entry for each kind of step in flow.Language.
+var actions = map[flow.Kind]action{
+	flow.KindAgent:     (*job).askAgent,
+	flow.KindRun:       (*job).runCommand,
+	flow.KindSuite:     (*job).runSuite,
+	flow.KindMedia:     (*job).makeMedia,
+	flow.KindJoin:      (*job).join,
+	flow.KindFlow:      (*job).enter,
+	flow.KindCondition: passing((*job).decideCondition),
+	flow.KindApprove:   passing((*job).askPerson),
+	flow.KindWrite:     passing((*job).writeFile),
+	flow.KindEmit:      passing((*job).emit),
+	flow.KindWait:      passing((*job).awaitEvent),
+	flow.KindSleep:     passing((*job).sleep),
+	flow.KindLog:       passing((*job).log),
+	flow.KindFail:      passing((*job).fail),
+	flow.KindStop:      passing(func(*job, context.Context) error { return nil }), // The engine does the stopping.
+}
+
 // act does what the step's kind says.
 func (j *job) act(ctx context.Context) error {
-	switch j.step.Kind {
-	case flow.KindAgent:
-		return j.askAgent(ctx)
-	case flow.KindRun:
-		return j.runCommand(ctx)
-	case flow.KindSuite:
-		return j.runSuite(ctx)
-	case flow.KindMedia:
-		return j.makeMedia(ctx)
-	case flow.KindJoin:
-		return j.join()
-	case flow.KindFlow:
-		return j.enter(ctx)
+	do := actions[j.step.Kind]
+	if do == nil {
+		return fmt.Errorf("this version of rein cannot do a %s step", j.step.Kind)
 	}
-	if err := j.passInputOn(); err != nil {
-		return err
+	return do(j, ctx)
+}
+
+// passing wraps the action of a kind that has no text of its own, and so passes its input on.
+func passing(do action) action {
+	return func(j *job, ctx context.Context) error {
+		if err := j.passInputOn(); err != nil {
+			return err
+		}
+		return do(j, ctx)
 	}
+}
+
+// message is the step's question, event or message, as people will see it.
+func (j *job) message() (string, error) {
 	text, err := j.values.render(j.step.Text)
+	return j.Secrets.String(text), err
+}
+
+func (j *job) log(context.Context) (err error) {
+	j.detail.Message, err = j.message()
+	return err
+}
+
+func (j *job) fail(context.Context) error {
+	message, err := j.message()
+	return cmp.Or[error](err, failf(engine.CauseRefused, "%s", message))
+}
+
+func (j *job) sleep(context.Context) error {
+	j.await(engine.Wait{For: engine.CauseSleep, Question: fmt.Sprint("Sleeping for ", j.step.Sleep)})
+	return nil
+}
+
+func (j *job) awaitEvent(context.Context) error {
+	event, err := j.message()
 	if err != nil {
 		return err
 	}
-	return j.actWith(ctx, j.Secrets.String(text))
-}
-
-// actWith does the kinds that have no text of their own.
-func (j *job) actWith(ctx context.Context, text string) (err error) {
-	switch j.step.Kind {
-	case flow.KindCondition:
-		return j.decideCondition()
-	case flow.KindApprove:
-		return j.askPerson(ctx, text)
-	case flow.KindWrite:
-		return j.writeFile(ctx)
-	case flow.KindEmit:
-		return j.emit(strings.TrimSpace(text))
-	case flow.KindWait:
-		event := strings.TrimSpace(text)
-		j.await(engine.Wait{For: engine.CauseEvent, Event: event, Question: "Waiting for the event " + event})
-	case flow.KindSleep:
-		j.await(engine.Wait{For: engine.CauseSleep, Question: fmt.Sprint("Sleeping for ", j.step.Sleep)})
-	case flow.KindLog:
-		j.detail.Message = text
-	case flow.KindFail:
-		return failf(engine.CauseRefused, "%s", text)
-	case flow.KindStop: // the engine does it
-	default:
-		return fmt.Errorf("this version of rein cannot do a %s step", j.step.Kind)
-	}
+	event = strings.TrimSpace(event)
+	j.await(engine.Wait{For: engine.CauseEvent, Event: event, Question: "Waiting for the event " + event})
 	return nil
 }
 
@@ -81,7 +100,7 @@ func (j *job) skipped() (bool, error) {
 	return !holds, nil
 }
 
-func (j *job) decideCondition() error {
+func (j *job) decideCondition(context.Context) error {
 	holds, err := j.step.Condition.Bool(j.values.lookup)
 	if err != nil {
 		return fmt.Errorf("%s: %w", j.step.Condition.Pos, err)
@@ -90,7 +109,7 @@ func (j *job) decideCondition() error {
 	return nil
 }
 
-func (j *job) join() (err error) {
+func (j *job) join(context.Context) (err error) {
 	j.result.Output.Text, err = j.joined(j.launch.Input, func(source engine.Source) string {
 		if j.step.First {
 			return ""
@@ -100,17 +119,25 @@ func (j *job) join() (err error) {
 	return err
 }
 
-func (j *job) emit(event string) error {
+func (j *job) emit(context.Context) error {
+	event, err := j.message()
+	if err != nil {
+		return err
+	}
 	data, err := j.values.render(j.step.Data)
 	if err != nil {
 		return err
 	}
-	j.result.Emitted = &engine.Signal{Name: event}
+	j.result.Emitted = &engine.Signal{Name: strings.TrimSpace(event)}
 	j.result.Emitted.Data, err = j.store(data)
 	return err
 }
 
-func (j *job) askPerson(ctx context.Context, question string) error {
+func (j *job) askPerson(ctx context.Context) error {
+	question, err := j.message()
+	if err != nil {
+		return err
+	}
 	wait := engine.Wait{For: engine.CauseApproval, Question: question, Show: j.result.Output.Text}
 	if !j.step.Show.Empty() {
 		shown, err := j.values.render(j.step.Show)

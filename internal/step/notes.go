@@ -11,6 +11,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"rein/internal/text/plain"
 )
 
 // How much of a folder of notes goes into a prompt.
@@ -61,7 +63,7 @@ func lastNotes(root *os.Root, name string, most int) (notes []string) {
 	defer file.Close()
 	_, _ = file.Seek(-notesTailMax, io.SeekEnd) // a shorter file stays at its start
 	tail, _ := io.ReadAll(file)
-	for _, line := range slices.Backward(strings.Split(strings.TrimPrefix(string(tail), "\ufeff"), "\n")) {
+	for _, line := range slices.Backward(strings.Split(plain.WithoutBOM(string(tail)), "\n")) {
 		if len(notes) == most {
 			break
 		}

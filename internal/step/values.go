@@ -16,6 +16,7 @@ import (
 	"rein/internal/flow"
 	"rein/internal/journal/blob"
 	"rein/internal/text/isotime"
+	"rein/internal/text/markdown"
 	"rein/internal/text/textfile"
 )
 
@@ -186,8 +187,8 @@ func (v values) jsonOf(source engine.Source) (value any, err error) {
 	if err != nil {
 		return nil, err
 	}
-	if _, fenced, found := strings.Cut(text, "```"); found && !json.Valid([]byte(text)) {
-		text = strings.TrimPrefix(fenced[:max(strings.LastIndex(fenced, "```"), 0)], "json")
+	if !json.Valid([]byte(text)) {
+		text = markdown.Unfenced(text)
 	}
 	if err := json.Unmarshal([]byte(text), &value); err != nil {
 		return nil, fmt.Errorf("the text of step %s is not JSON: %w", source.ID, err)

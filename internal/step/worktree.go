@@ -10,6 +10,7 @@ import (
 	"rein/internal/engine"
 	"rein/internal/flow"
 	"rein/internal/git/repo"
+	"rein/internal/text/plain"
 )
 
 // launchFolders is the folders as one launch uses them.
@@ -40,9 +41,7 @@ func (j *job) commitMessage() string {
 		subject = flow.Format(item)
 	}
 	subject, _, _ = strings.Cut(strings.TrimSpace(strings.ToValidUTF8(subject, "")), "\n")
-	if runes := []rune(subject); len(runes) > longestSubject {
-		subject = string(runes[:longestSubject-1]) + "…"
-	}
+	subject = plain.Clip(subject, longestSubject-1)
 	origin := "rein run " + j.RunID
 	if j.step != nil {
 		origin = "step " + j.launch.Path + " of " + origin

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"rein/internal/text/plain"
 )
 
 // tapLevel is a TAP stream, or a subtest in one.
@@ -53,7 +55,7 @@ func (c *collector) readTAP(r io.Reader, prefix string) error {
 func parseTAP(r io.Reader) (*tapParser, error) {
 	p := &tapParser{failing: -1, levels: []*tapLevel{{planned: -1}}}
 	err := eachLine(r, func(line string) error {
-		p.take(strings.TrimPrefix(withoutColour(line), "\ufeff"))
+		p.take(plain.WithoutBOM(withoutColour(line)))
 		if len(p.tests) > MaxTests {
 			return errTooManyTests
 		}

@@ -8,7 +8,7 @@ import (
 
 	"rein/internal/team/change"
 	"rein/internal/team/recipe"
-	"rein/internal/text/json5"
+	"rein/internal/text/jsonnode"
 )
 
 // Route says which chats a binding matches.
@@ -45,7 +45,7 @@ func (r Route) match() (map[string]any, error) {
 }
 
 func parseMatch(text string) (map[string]any, error) {
-	doc, err := json5.Open("--match", text)
+	doc, err := jsonnode.Open("--match", text)
 	if err != nil {
 		return nil, err
 	}
@@ -106,7 +106,7 @@ func (w *Workspace) addBinding(binding any, agentID string, match map[string]any
 }
 
 func (w *Workspace) isBinding(i int, agentID string, match map[string]any) bool {
-	return (agentID == "" || w.config.String("bindings", i, "agentId") == agentID) && json5.Equal(w.config.Get("bindings", i, "match"), match)
+	return (agentID == "" || w.config.String("bindings", i, "agentId") == agentID) && jsonnode.Equal(w.config.Get("bindings", i, "match"), match)
 }
 
 // Unbind removes the bindings with exactly this match: one agent's, or everyone's if agentID is empty.
@@ -128,10 +128,10 @@ func (w *Workspace) Unbind(ctx context.Context, agentID string, route Route) (*B
 }
 
 // takeOut deletes items from a list in openclaw.json, and returns them as they were written.
-func (w *Workspace) takeOut(goes func(index int) bool, list ...any) (removed []json5.Raw) {
+func (w *Workspace) takeOut(goes func(index int) bool, list ...any) (removed []jsonnode.Raw) {
 	for i := w.config.Len(list...) - 1; i >= 0; i-- {
 		if goes(i) {
-			removed = append([]json5.Raw{w.config.Source(append(slices.Clip(list), i)...)}, removed...)
+			removed = append([]jsonnode.Raw{w.config.Source(append(slices.Clip(list), i)...)}, removed...)
 			w.config.Delete(i, list...)
 		}
 	}

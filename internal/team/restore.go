@@ -7,15 +7,15 @@ import (
 	"slices"
 
 	"rein/internal/team/change"
-	"rein/internal/text/json5"
+	"rein/internal/text/jsonnode"
 )
 
 // removal is what a change took out of openclaw.json. Entries are put back one by
 // one, so that whatever else was edited meanwhile stays.
 type removal struct {
-	TeamID   string      `json:"teamId,omitempty"`
-	Agents   []json5.Raw `json:"agents,omitempty"`
-	Bindings []json5.Raw `json:"bindings,omitempty"`
+	TeamID   string         `json:"teamId,omitempty"`
+	Agents   []jsonnode.Raw `json:"agents,omitempty"`
+	Bindings []jsonnode.Raw `json:"bindings,omitempty"`
 }
 
 // Restorable lists what was removed or replaced, newest first.
@@ -58,7 +58,7 @@ func (w *Workspace) Restore(ctx context.Context, id string) (_ *Restoration, err
 
 func (w *Workspace) putBack(note removal) error {
 	for _, source := range note.Agents {
-		entry, err := json5.Open("a kept agent", string(source))
+		entry, err := jsonnode.Open("a kept agent", string(source))
 		if err != nil {
 			return err
 		}
@@ -67,7 +67,7 @@ func (w *Workspace) putBack(note removal) error {
 		}
 	}
 	for _, source := range note.Bindings {
-		binding, err := json5.Open("a kept binding", string(source))
+		binding, err := jsonnode.Open("a kept binding", string(source))
 		if err != nil {
 			return err
 		}

@@ -10,7 +10,7 @@ import (
 	"rein/internal/team/change"
 	"rein/internal/team/recipe"
 	"rein/internal/text/diag"
-	"rein/internal/text/json5"
+	"rein/internal/text/jsonnode"
 )
 
 // Scaffold says what to make from a recipe.
@@ -85,7 +85,7 @@ func (w *Workspace) AddRole(ctx context.Context, s Scaffold) (*Made, error) {
 	jobs.Role = s.Role
 	return w.scaffold(ctx, s, r, jobs, func(files *writer, made *Made) error {
 		files.render(agent.Dir, r, r.Files, "", agent.variables())
-		err := t.record(files, func(doc *json5.Document) { doc.Set(addedRole{agent.ID, r.ID}, "addedRoles", s.Role) })
+		err := t.record(files, func(doc *jsonnode.Document) { doc.Set(addedRole{agent.ID, r.ID}, "addedRoles", s.Role) })
 		return cmp.Or(err, w.enrol(made, agent, t.Dir, owner, s))
 	})
 }

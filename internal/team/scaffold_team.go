@@ -13,7 +13,7 @@ import (
 	"rein/internal/sys/paths"
 	"rein/internal/team/recipe"
 	"rein/internal/text/isotime"
-	"rein/internal/text/json5"
+	"rein/internal/text/jsonnode"
 	"rein/internal/text/textfile"
 )
 
@@ -129,7 +129,7 @@ func (a *Agent) writeRole(files *writer, r *recipe.Recipe, now time.Time, heartb
 }
 
 func (t *Team) recordSource(files *writer, r *recipe.Recipe, copyID string, now time.Time) error {
-	return t.record(files, func(doc *json5.Document) {
+	return t.record(files, func(doc *jsonnode.Document) {
 		if r.ID == copyID && doc.String("recipeCopyId") == copyID {
 			return // a team that is made again from its copy still comes from the source
 		}
@@ -145,7 +145,7 @@ func (t *Team) recordSource(files *writer, r *recipe.Recipe, copyID string, now 
 }
 
 // record edits team.json, whose other keys stay.
-func (t *Team) record(files *writer, edit func(*json5.Document)) error {
+func (t *Team) record(files *writer, edit func(*jsonnode.Document)) error {
 	path := t.provenancePath()
 	if !files.admits(path) {
 		return files.err
@@ -154,7 +154,7 @@ func (t *Team) record(files *writer, edit func(*json5.Document)) error {
 	if err != nil {
 		return err
 	}
-	doc, err := json5.Open(path, file.Text)
+	doc, err := jsonnode.Open(path, file.Text)
 	if err != nil {
 		return err
 	}

@@ -14,7 +14,7 @@ import (
 	"rein/internal/sys/paths"
 	"rein/internal/team/change"
 	"rein/internal/team/recipe"
-	"rein/internal/text/json5"
+	"rein/internal/text/jsonnode"
 	"rein/internal/text/textfile"
 	"rein/library"
 )
@@ -43,7 +43,7 @@ type Workspace struct {
 
 	home       string
 	configFile *textfile.File
-	config     *json5.Document
+	config     *jsonnode.Document
 }
 
 // The values of cronInstallation.
@@ -77,7 +77,7 @@ func Open(options Options) (*Workspace, error) {
 
 func (w *Workspace) readConfig() (err error) {
 	if w.configFile, err = textfile.ReadOrNew(w.ConfigPath); err == nil {
-		w.config, err = json5.Open(w.ConfigPath, w.configFile.Text)
+		w.config, err = jsonnode.Open(w.ConfigPath, w.configFile.Text)
 	}
 	return err
 }

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"rein/internal/sys/proc"
-	"rein/internal/text/codeblock"
+	"rein/internal/text/markdown"
 	"rein/internal/text/textfile"
 	"rein/internal/work/contract"
 )
@@ -54,7 +54,7 @@ func (l *loop) fixTask(review *Review) ([]edit, error) {
 		return nil, err
 	}
 	text := fmt.Sprintf(fixTaskText, strings.TrimPrefix(l.item.id, itemPrefix), number, strings.ReplaceAll(review.Findings, "\n", "\n> "),
-		review.fix(), strings.Join(l.declared(), "\n- "), codeblock.Around("sh", strings.Join(l.allCommands(), "\n")), last.ID)
+		review.fix(), strings.Join(l.declared(), "\n- "), markdown.Around("sh", strings.Join(l.allCommands(), "\n")), last.ID)
 	mention := fmt.Sprintf("%s\n\n## Task %02d\nAct on the review.\n", strings.TrimRight(plan.Text, "\n"), number)
 	return []edit{{task, text}, {plan, mention}}, nil
 }

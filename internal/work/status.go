@@ -35,8 +35,8 @@ type TaskStatus struct {
 	ID           string            `json:"id"`
 	Title        string            `json:"title"`
 	Status       contract.Optional `json:"status"`
-	Files        []string          `json:"files"`
-	Dependencies []string          `json:"dependencies"`
+	Files        []string          `json:"files" jsonschema:"Null if its file lists none"`
+	Dependencies []string          `json:"dependencies" jsonschema:"Null if its file lists none"`
 	Verify       []string          `json:"verify"`
 }
 

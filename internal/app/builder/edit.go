@@ -20,10 +20,10 @@ var ErrReadOnly = errors.New("it is read-only")
 
 // Edit is a flow as an editor holds it, in its own format's terms.
 type Edit struct {
-	Document json.RawMessage   `json:"document"` // flow.yaml as JSON, or a drawing; null if the file does not parse
-	Files    map[string]string `json:"files"`    // a folder's prompts, by their paths in it; one that is left out stays as it is
-	Layout   map[string]Point  `json:"layout"`   // where a person has put a folder's nodes
-	Digests  map[string]string `json:"digests"`  // of each file as it was opened
+	Document json.RawMessage   `json:"document"`                                                     // flow.yaml as JSON, or a drawing; null if the file does not parse
+	Files    map[string]string `json:"files" jsonschema:"Null unless the flow is a folder"`          // a folder's prompts, by their paths in it; one that is left out stays as it is
+	Layout   map[string]Point  `json:"layout" jsonschema:"Null unless the flow is a folder"`         // where a person has put a folder's nodes
+	Digests  map[string]string `json:"digests" jsonschema:"Null for a format that cannot be edited"` // of each file as it was opened
 }
 
 // Point is a place on the canvas, in pixels.

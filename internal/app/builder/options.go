@@ -13,7 +13,7 @@ import (
 
 // EditOptions is what an editor's forms are made from.
 type EditOptions struct {
-	Language  *flow.Catalog       `json:"language"`
+	Language  flow.Catalog        `json:"language"`
 	Providers []string            `json:"providers"`
 	Models    map[string][]string `json:"models"`  // by provider, the default one being "": the ids that it is configured with
 	Drivers   map[string][]string `json:"drivers"` // by type of media
@@ -25,7 +25,7 @@ type EditOptions struct {
 func (svc *Service) EditOptions() *EditOptions {
 	config, _ := svc.Runs.SettingsOf(run.Options{StartDir: svc.Runs.StartDir, Workdir: svc.Runs.StartDir, NoProject: svc.Runs.NoProject})
 	options := &EditOptions{
-		Language: flow.Language(), Providers: svc.Runs.RosterOf(config, "").Names(), Models: map[string][]string{}, Drivers: map[string][]string{},
+		Language: *flow.Language(), Providers: svc.Runs.RosterOf(config, "").Names(), Models: map[string][]string{}, Drivers: map[string][]string{},
 		MCP: sortedKeys(config.MCP), Tools: sortedKeys(config.Tools),
 	}
 	for _, name := range append([]string{""}, options.Providers...) {

@@ -44,9 +44,9 @@ func entryOf(p record.Pass) entry {
 	e := entry{path: cmp.Or(p.Path, wholeFlow), word: wordOf(p), facts: factsOf(p)}
 	e.done = p.Outcome == engine.EndDone || p.Outcome == engine.EndSkipped
 	e.waits = p.Outcome == engine.EndWaiting && p.Tokens == nil && len(p.Notes) == 0
-	e.add(plain("log"), p.Message)
+	e.add(unstyled("log"), p.Message)
 	if p.Tests != nil && p.Tests.Claim == evidence.Start {
-		e.add(plain("tests"), p.Tests.String())
+		e.add(unstyled("tests"), p.Tests.String())
 	}
 	failedGate := false
 	for _, g := range p.Gates {
@@ -62,7 +62,7 @@ func entryOf(p record.Pass) entry {
 		e.add(styled{e.word.code, cmp.Or(when(p.SendsBack, "why"), string(*p.Cause))}, excerpt(*p.Why, excerptLines))
 	}
 	if p.Decision != nil {
-		e.add(plain("note"), p.Decision.Note)
+		e.add(unstyled("note"), p.Decision.Note)
 	}
 	for _, denied := range p.Denied {
 		e.add(yellow("denied"), excerpt(denied, 2))

@@ -38,15 +38,15 @@ func flowRows(f flows.Listed) [][]styled {
 	facts := joined(when(f.Steps > 0, count(f.Steps, "step")+when(len(f.Roles) > 0, " ("+joined(atMost(f.Roles, mostListed)...)+")")),
 		when(f.NeedsTask, "needs a task"), when(len(f.Schedule) > 0, "runs "+joined(f.Schedule...)))
 	if f.Description == "" || facts == "" {
-		return [][]styled{{cyan(f.Name), plain(firstLine(f.Description) + facts)}}
+		return [][]styled{{cyan(f.Name), unstyled(firstLine(f.Description) + facts)}}
 	}
-	return [][]styled{{cyan(f.Name), plain(firstLine(f.Description))}, {plain(""), dim(facts)}}
+	return [][]styled{{cyan(f.Name), unstyled(firstLine(f.Description))}, {unstyled(""), dim(facts)}}
 }
 
 // Plan prints what a run would do.
 func (p *Printer) Plan(plan *flows.Plan) {
 	p.Line("%s %s", bold(plan.Name), dim(plan.Path))
-	p.block("  ", plan.Description, plain)
+	p.block("  ", plan.Description, unstyled)
 	p.Line("")
 	p.fieldText("takes", plan.Takes)
 	p.fieldText("gives", plan.Gives)
@@ -113,7 +113,7 @@ func stepRows(s flows.PlannedStep) (rows [][]styled) {
 		if i > 0 {
 			rows = append(rows, make([]styled, 2))
 		}
-		rows[i] = append(rows[i], plain(fact))
+		rows[i] = append(rows[i], unstyled(fact))
 	}
 	return rows
 }
@@ -131,6 +131,6 @@ func (p *Printer) Checked(report diag.Report, source func(file string) string) {
 // Created says what a new flow is made of.
 func (p *Printer) Created(c *builder.Created) {
 	p.Line("Wrote the flow %s:", bold(c.Name))
-	p.block("  ", strings.Join(c.Files, "\n"), plain)
+	p.block("  ", strings.Join(c.Files, "\n"), unstyled)
 	p.next(c.Next)
 }

@@ -18,8 +18,8 @@ func (p *Printer) History(h run.History) {
 	for _, run := range h.Runs {
 		costs = append(costs, run.Cost)
 		rows = append(rows, []styled{
-			plain(run.ID), status(run.Status), plain(moment(run.Started)), plain(lasting(run.Updated.Sub(run.Started).Seconds())),
-			plain(dollars(run.Cost)), dim(joined(when(string(run.Cause) != string(run.Status), string(run.Cause)), when(run.Fake, "fake"))),
+			unstyled(run.ID), status(run.Status), unstyled(moment(run.Started)), unstyled(lasting(run.Updated.Sub(run.Started).Seconds())),
+			unstyled(dollars(run.Cost)), dim(joined(when(string(run.Cause) != string(run.Status), string(run.Cause)), when(run.Fake, "fake"))),
 		})
 	}
 	if len(rows) == 0 {
@@ -33,7 +33,7 @@ func (p *Printer) History(h run.History) {
 	rows = nil
 	for _, r := range h.Week {
 		costs = append(costs, r.Cost)
-		rows = append(rows, []styled{plain(r.Flow), number(r.Runs), number(r.OK), plain(lasting(r.MeanSeconds)), plain(dollars(r.Cost)), plain(stops(r))})
+		rows = append(rows, []styled{unstyled(r.Flow), number(r.Runs), number(r.OK), unstyled(lasting(r.MeanSeconds)), unstyled(dollars(r.Cost)), unstyled(stops(r))})
 	}
 	if len(rows) > 0 {
 		p.heading("The last 7 days")
@@ -66,7 +66,7 @@ func (p *Printer) Spending(s journal.Spending, days int) {
 func (p *Printer) totals(title string, totals []journal.Total) {
 	var rows [][]styled
 	for _, t := range totals {
-		rows = append(rows, []styled{plain(t.Name), number(t.Calls), number(t.InputTokens), number(t.OutputTokens), plain(dollars(t.Cost))})
+		rows = append(rows, []styled{unstyled(t.Name), number(t.Calls), number(t.InputTokens), number(t.OutputTokens), unstyled(dollars(t.Cost))})
 	}
 	if len(rows) > 0 {
 		p.Line("")
@@ -74,7 +74,7 @@ func (p *Printer) totals(title string, totals []journal.Total) {
 	}
 }
 
-func number[N int | int64](n N) styled { return plain(strconv.FormatInt(int64(n), 10)) }
+func number[N int | int64](n N) styled { return unstyled(strconv.FormatInt(int64(n), 10)) }
 
 func dollars(c journal.Cost) string {
 	return when(c.Estimated, "~") + c.USD.String() + when(c.Unpriced, "*")

@@ -215,11 +215,11 @@ func (l *Live) activityLines() (lines []string) {
 	spin := cyan(string(spinner[int(time.Since(l.began)/frameTime)%len(spinner)]))
 	for _, seq := range slices.Sorted(maps.Keys(l.running))[:min(len(l.running), room)] {
 		a := l.running[seq]
-		lines = append(lines, l.out.fitted(columns, plain("  "), spin, plain(" "+l.padded(cmp.Or(a.Path, wholeFlow))+"  "),
+		lines = append(lines, l.out.fitted(columns, unstyled("  "), spin, unstyled(" "+l.padded(cmp.Or(a.Path, wholeFlow))+"  "),
 			cyan(stopwatch(time.Since(a.since))), dim("  "+joined(roundOf(a.Round), phaseNames[a.Phase], lastLine(a.said)))))
 	}
 	for _, w := range l.waiting[:min(len(l.waiting), room-len(lines))] {
-		lines = append(lines, l.out.fitted(columns, plain("  "), yellow("•"), plain(" "+l.padded(w.Step)+"  "), yellow("waiting"),
+		lines = append(lines, l.out.fitted(columns, unstyled("  "), yellow("•"), unstyled(" "+l.padded(w.Step)+"  "), yellow("waiting"),
 			dim("  "+joined(string(w.For), w.Event, when(!w.Until.IsZero(), lasting(max(time.Until(w.Until).Seconds(), 0))+" left")))))
 	}
 	if more := len(l.running) + len(l.waiting) - len(lines); more > 0 {
@@ -240,7 +240,7 @@ func (l *Live) footer() []styled {
 	}
 	return []styled{
 		dim(fmt.Sprintf("  %s   %d of %s   ", stopwatch(time.Since(l.began)), len(l.done), count(l.steps, "step"))),
-		plain(when(l.guessed, "~") + l.spent.String()), dim(" of " + l.cap.String() + "  "),
+		unstyled(when(l.guessed, "~") + l.spent.String()), dim(" of " + l.cap.String() + "  "),
 		bar(strings.Repeat("━", used)), dim(strings.Repeat("─", cells-used)),
 	}
 }

@@ -13,7 +13,7 @@ func (p *Printer) Media(list *doctor.MediaDrivers) {
 	var rows [][]styled
 	for _, d := range list.Drivers {
 		rows = append(rows, []styled{
-			bold(d.Slug), plain(d.Type + when(d.Default, " (default)")), plain(cmp.Or(d.Model, d.Name)), plain(mediaPrice(d)), mediaState(d),
+			bold(d.Slug), unstyled(d.Type + when(d.Default, " (default)")), unstyled(cmp.Or(d.Model, d.Name)), unstyled(mediaPrice(d)), mediaState(d),
 		})
 	}
 	p.table("", []string{"DRIVER", "MAKES", "MODEL", "A CALL", "STATE"}, rows)

@@ -69,14 +69,14 @@ func describeCap(limit meter.Amount) string {
 func describeHold(hold provider.Hold) styled {
 	switch hold {
 	case provider.HeldExactly:
-		return plain("held exactly, by reserving each request before it is sent")
+		return unstyled("held exactly, by reserving each request before it is sent")
 	case provider.HeldByGateway:
-		return plain("held exactly, by reserving each request at rein's gateway")
+		return unstyled("held exactly, by reserving each request at rein's gateway")
 	case provider.Watched:
 		return yellow("only watched, so calls in flight may pass the cap")
 	case provider.Unmetered:
 		return yellow("only estimated, since it reports no usage, so the real bill may pass the cap")
 	default:
-		return plain(string(hold))
+		return unstyled(string(hold))
 	}
 }

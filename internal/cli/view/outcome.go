@@ -174,7 +174,7 @@ func (p *Printer) question(w record.Waiting) {
 	if len(w.Choices) > 0 {
 		p.Line("  choices: %s", strings.Join(w.Choices, ", "))
 	}
-	p.block(p.sprintf("  %s ", dim("│")), beginning(w.Show), plain)
+	p.block(p.sprintf("  %s ", dim("│")), beginning(w.Show), unstyled)
 	if w.Diff != "" {
 		p.Line("")
 		p.block("  ", w.Diff, diffLine)

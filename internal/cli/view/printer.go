@@ -138,7 +138,7 @@ func (p *Printer) JSON(value any) error {
 func (p *Printer) Error(err error) {
 	first, rest, _ := strings.Cut(err.Error(), "\n")
 	p.Line("%s %s", red("rein:"), first)
-	p.block("      ", rest, plain)
+	p.block("      ", rest, unstyled)
 }
 
 // Problems prints what is wrong in files. source gives a file's text, and may be nil.

@@ -29,7 +29,7 @@ func (p *Progress) Changed(update run.Update) {
 	entries := p.news.entries(update, update.Waiting())
 	for _, launched := range update.Began {
 		if launched.Phase == engine.PhaseDo {
-			entries = append(entries, entry{path: launched.Path, word: plain("started"), facts: roundOf(launched.Round)})
+			entries = append(entries, entry{path: launched.Path, word: unstyled("started"), facts: roundOf(launched.Round)})
 		}
 	}
 	var page bytes.Buffer

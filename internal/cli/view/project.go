@@ -25,7 +25,7 @@ func (p *Printer) Project(project *doctor.Project) {
 	p.heading("Agent programs")
 	var rows [][]styled
 	for _, program := range project.Programs {
-		rows = append(rows, append([]styled{plain(program.Name)}, programState(program)...))
+		rows = append(rows, append([]styled{unstyled(program.Name)}, programState(program)...))
 	}
 	p.table("  ", nil, rows)
 
@@ -49,13 +49,13 @@ func programState(program doctor.AgentProgram) []styled {
 	case !program.Installed:
 		return []styled{dim("not installed"), {}}
 	case program.Error != "":
-		return []styled{yellow("not ready"), plain(program.Error)}
+		return []styled{yellow("not ready"), unstyled(program.Error)}
 	case program.KeyOrigin != "":
-		return []styled{green("has a key"), plain(joined(program.Version, program.KeyOrigin))}
+		return []styled{green("has a key"), unstyled(joined(program.Version, program.KeyOrigin))}
 	case program.LoggedIn:
-		return []styled{green("logged in"), plain(program.Version)}
+		return []styled{green("logged in"), unstyled(program.Version)}
 	default:
-		return []styled{yellow("not logged in"), plain(program.Version)}
+		return []styled{yellow("not logged in"), unstyled(program.Version)}
 	}
 }
 

@@ -35,7 +35,7 @@ func (p *Printer) Run(a *run.Account) {
 	}
 	if a.Result != nil && a.Result.Len() > 0 {
 		p.heading("Result")
-		p.block("  ", beginning(*a.Result), plain)
+		p.block("  ", beginning(*a.Result), unstyled)
 	}
 	p.questions(a.ID, a.Waiting, len(a.Waiting))
 	p.next(a.Next)
@@ -46,7 +46,7 @@ func (p *Printer) heading(title string) { p.Line("\n%s", bold(title)) }
 func (p *Printer) steps(steps []record.Step) {
 	var rows [][]styled
 	for _, s := range steps {
-		rows = append(rows, []styled{plain(s.Path), dim(string(s.Kind)), status(s.Status), dim(joined(
+		rows = append(rows, []styled{unstyled(s.Path), dim(string(s.Kind)), status(s.Status), dim(joined(
 			s.Outcome, string(s.Cause), roundOf(s.Round), when(s.Accepted, "done by hand"), when(s.Seconds >= 0.05, lasting(s.Seconds)),
 		))})
 	}

@@ -37,7 +37,7 @@ func (p *Printer) scheduledJob(job schedulerun.Job) {
 	var rows [][]styled
 	add := func(name, text string) {
 		if text != "" {
-			rows = append(rows, []styled{dim(name), plain(text)})
+			rows = append(rows, []styled{dim(name), unstyled(text)})
 		}
 	}
 	add("runs", joined(job.Flow, job.Turn.Agent, when(job.Launch.Provider != "", "on "+job.Launch.Provider)))

@@ -2,10 +2,8 @@ package view
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 	"unicode"
 
@@ -13,18 +11,19 @@ import (
 
 	"rein/internal/run/record"
 	"rein/internal/text/diag"
+	"rein/internal/text/plain"
 )
 
 // styled is a text with its Select Graphic Rendition code.
 type styled struct{ code, text string }
 
-func plain(text string) styled  { return styled{"", text} }
-func bold(text string) styled   { return styled{"1", text} }
-func dim(text string) styled    { return styled{"2", text} }
-func red(text string) styled    { return styled{"31", text} }
-func green(text string) styled  { return styled{"32", text} }
-func yellow(text string) styled { return styled{"33", text} }
-func cyan(text string) styled   { return styled{"36", text} }
+func unstyled(text string) styled { return styled{"", text} }
+func bold(text string) styled     { return styled{"1", text} }
+func dim(text string) styled      { return styled{"2", text} }
+func red(text string) styled      { return styled{"31", text} }
+func green(text string) styled    { return styled{"32", text} }
+func yellow(text string) styled   { return styled{"33", text} }
+func cyan(text string) styled     { return styled{"36", text} }
 
 func (p *Printer) paint(s styled) string {
 	text := oneLine(s.text)
@@ -62,7 +61,7 @@ func diffLine(line string) styled {
 	case strings.HasPrefix(line, "@@"):
 		return cyan(line)
 	default:
-		return plain(line)
+		return unstyled(line)
 	}
 }
 
@@ -77,7 +76,7 @@ func harmless(r rune) rune {
 }
 
 // colours matches the escape sequences with which programs dress their output.
-var colours = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("\x1b\\[[0-9;?]*[a-zA-Z]") })
+var colours = plain.Pattern("\x1b\\[[0-9;?]*[a-zA-Z]")
 
 func oneLine(text string) string {
 	if strings.Contains(text, "\x1b[") {

@@ -11,7 +11,7 @@ func (p *Printer) Health(h *doctor.Health, source func(file string) string) {
 	p.Problems(h.Problems, source)
 	var rows [][]styled
 	for _, f := range h.Checks {
-		rows = append(rows, []styled{plain(f.Name), status(f.Status), plain(f.Detail)})
+		rows = append(rows, []styled{unstyled(f.Name), status(f.Status), unstyled(f.Detail)})
 	}
 	p.Line("%s", bold("This machine"))
 	p.table("  ", nil, rows)
@@ -32,16 +32,16 @@ func (p *Printer) Health(h *doctor.Health, source func(file string) string) {
 }
 
 func providerRows(h doctor.ProviderHealth) [][]styled {
-	name := plain(h.Name + when(h.Default, " (default)"))
-	rows := [][]styled{{name, yellow("not ready"), plain(h.Error)}}
+	name := unstyled(h.Name + when(h.Default, " (default)"))
+	rows := [][]styled{{name, yellow("not ready"), unstyled(h.Error)}}
 	more := func(text styled) { rows = append(rows, []styled{{}, {}, text}) }
 	switch {
 	case h.Name == "fake":
-		return [][]styled{{name, green("ready"), plain("rehearses a flow, and calls no model")}}
+		return [][]styled{{name, green("ready"), unstyled("rehearses a flow, and calls no model")}}
 	case h.Ready:
-		rows = [][]styled{{name, green("ready"), plain(joined(h.Program, h.Version))}}
-		more(plain(describeBilling(h.Status)))
-		more(plain("the cap is " + describeHold(h.Hold).text))
+		rows = [][]styled{{name, green("ready"), unstyled(joined(h.Program, h.Version))}}
+		more(unstyled(describeBilling(h.Status)))
+		more(unstyled("the cap is " + describeHold(h.Hold).text))
 	}
 	var tiers []string
 	for _, tier := range flow.Tiers {

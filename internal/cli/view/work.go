@@ -36,20 +36,20 @@ func (p *Printer) outline(indent string, object gjson.Result) {
 		switch {
 		case value.String() == "" || value.Raw == "[]" || value.Raw == "{}":
 		case value.IsArray():
-			p.Line("%s%s", plain(indent), label)
+			p.Line("%s%s", unstyled(indent), label)
 			p.list(indent+"  ", value.Array())
 		case value.IsObject():
-			p.Line("%s%s", plain(indent), label)
+			p.Line("%s%s", unstyled(indent), label)
 			p.outline(indent+"  ", value)
 		case strings.Contains(value.Str, "\n"):
-			p.Line("%s%s", plain(indent), label)
-			p.block(indent+"  ", value.Str, plain)
+			p.Line("%s%s", unstyled(indent), label)
+			p.block(indent+"  ", value.Str, unstyled)
 		case value.Type == gjson.True:
-			p.Line("%s%s %s", plain(indent), label, green("yes"))
+			p.Line("%s%s %s", unstyled(indent), label, green("yes"))
 		case value.Type == gjson.False:
-			p.Line("%s%s %s", plain(indent), label, red("no"))
+			p.Line("%s%s %s", unstyled(indent), label, red("no"))
 		default:
-			p.Line("%s%s %s", plain(indent), label, value.String())
+			p.Line("%s%s %s", unstyled(indent), label, value.String())
 		}
 	}
 }
@@ -57,7 +57,7 @@ func (p *Printer) outline(indent string, object gjson.Result) {
 func (p *Printer) list(indent string, entries []gjson.Result) {
 	for i, entry := range entries {
 		if !entry.IsObject() {
-			p.block(indent, entry.String(), plain)
+			p.block(indent, entry.String(), unstyled)
 			continue
 		}
 		if i > 0 {
@@ -85,7 +85,7 @@ func (p *Printer) workItems(all *workrun.Overview) {
 func (p *Printer) workItem(item workrun.Item) {
 	var rows [][]styled
 	for _, t := range item.Tasks {
-		rows = append(rows, []styled{plain(t.ID), workStatus(string(t.Status)), plain(cmp.Or(t.Title, strings.Join(t.Files, ", ")))})
+		rows = append(rows, []styled{unstyled(t.ID), workStatus(string(t.Status)), unstyled(cmp.Or(t.Title, strings.Join(t.Files, ", ")))})
 	}
 	p.table("  ", nil, rows)
 	if review := item.Review; review != nil {
@@ -96,7 +96,7 @@ func (p *Printer) workItem(item workrun.Item) {
 	}
 	for _, offer := range item.Pending {
 		p.fieldText("proposal", strings.TrimSpace(offer.Action+": "+offer.Fact+"\n"+offer.Refusal))
-		p.block(strings.Repeat(" ", fieldMargin), offer.Diff, plain)
+		p.block(strings.Repeat(" ", fieldMargin), offer.Diff, unstyled)
 	}
 	p.fields("problem", item.Problems)
 	p.fields("warning", item.Warnings)
@@ -119,6 +119,6 @@ func workStatus(status string) styled {
 	case contract.Blocked, "":
 		return red(cmp.Or(status, "unreadable"))
 	default:
-		return plain(status)
+		return unstyled(status)
 	}
 }

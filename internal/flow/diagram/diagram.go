@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+
+	"rein/internal/text/plain"
 )
 
 // Diagram is a directed graph, drawn from the top down.
@@ -124,10 +126,4 @@ func visible(r rune) rune {
 	return ' '
 }
 
-func clip(text string) string {
-	const longest = 100
-	if runes := []rune(text); len(runes) > longest {
-		return string(runes[:longest]) + "…"
-	}
-	return text
-}
+func clip(text string) string { return plain.Clip(text, 100) }

@@ -32,6 +32,7 @@ func sendsBack(s *flow.Step) bool {
 }
 
 func shapeOf(kind flow.Kind) Shape {
+	//exhaustive:enforce
 	switch kind {
 	case flow.KindAgent:
 		return Rounded
@@ -53,9 +54,9 @@ func shapeOf(kind flow.Kind) Shape {
 		return Trapezoid
 	case flow.KindStop, flow.KindFail:
 		return Oval
-	default:
-		return Box
+	case flow.KindRun, flow.KindSuite:
 	}
+	return Box
 }
 
 // action is the step's kind, with what most sets it apart from others of the kind.

@@ -2,23 +2,20 @@ package armaflow
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"rein/internal/flow"
 	"rein/internal/text/diag"
 	"rein/internal/text/limits"
+	"rein/internal/text/plain"
 )
 
 var (
-	conditionToken = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|[=!<>]=|&&|\|\||[^\s()=!<>&|"']+|\S`)
-	})
-	numeral     = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^-?\d{1,15}(\.\d+)?$`) })
-	comparisons = []string{"==", "!=", "<", "<=", ">", ">=", "contains"}
+	conditionToken = plain.Pattern(`"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|[=!<>]=|&&|\|\||[^\s()=!<>&|"']+|\S`)
+	numeral        = plain.Pattern(`^-?\d{1,15}(\.\d+)?$`)
+	comparisons    = []string{"==", "!=", "<", "<=", ">", ">=", "contains"}
 )
 
 // test translates the expression of an /if into one of the model.

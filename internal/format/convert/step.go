@@ -78,6 +78,7 @@ func needsAll(s *flow.Step) bool { return s.NeedsAll && len(s.Needs) > 1 }
 
 func (p *printer) work(b block, s *flow.Step) {
 	kind := string(s.Kind)
+	//exhaustive:enforce
 	switch s.Kind {
 	case flow.KindRun:
 		b.set("tool", text(s.Run.Tool.Text))
@@ -102,7 +103,7 @@ func (p *printer) work(b block, s *flow.Step) {
 		b.set(kind, cmp.Or(duration(s.Sleep), plain("0")))
 	case flow.KindStop:
 		b.set(kind, scalar(s.Stop.Text))
-	default:
+	case flow.KindAgent, flow.KindSuite, flow.KindApprove, flow.KindEmit, flow.KindWait, flow.KindLog, flow.KindFail:
 		b.set(kind, given(&s.Text))
 		b.set("choices", texts(s.Choices))
 		b.set("show", template(s.Show))

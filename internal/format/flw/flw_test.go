@@ -151,7 +151,7 @@ func TestAFileReadsTheSameHoweverItIsSaved(t *testing.T) {
 	for _, path := range []string{"testdata/ok/loop.flw", "testdata/bad/dangling_reference.flw", "testdata/bad/parse.flw"} {
 		clean := testkit.Read(t, path)
 		little, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)
-		big, _ := unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM).NewEncoder().String(clean)
+		big, _ := unicode.UTF16(unicode.BigEndian, unicode.UseBOM).NewEncoder().String(clean)
 		for name, text := range map[string]string{
 			"BOM": "\ufeff" + clean, "CRLF": strings.ReplaceAll(clean, "\n", "\r\n"), "UTF-16LE": little, "UTF-16BE": big,
 			"no final newline": strings.TrimSpace(clean),

@@ -152,6 +152,7 @@ func (l *loader) fill(d draft) {
 func (l *loader) fillKind(d draft) {
 	s, b := d.step, d.keys
 	own := b.get(string(s.Kind))
+	//exhaustive:enforce
 	switch s.Kind {
 	case flow.KindAgent:
 		s.Agent = l.agent(d)

@@ -15,6 +15,7 @@ import (
 	"rein/internal/git/provision"
 	"rein/internal/git/repo"
 	"rein/internal/sys/paths"
+	"rein/internal/text/plain"
 )
 
 var lockFiles = []string{
@@ -118,7 +119,7 @@ func (c *Copy) readManifests(ctx context.Context) (*manifests, error) {
 }
 
 func readText(elem ...string) string {
-	return strings.TrimPrefix(string(provision.ReadSmall(filepath.Join(elem...))), "\ufeff")
+	return plain.WithoutBOM(string(provision.ReadSmall(filepath.Join(elem...))))
 }
 
 // pins reports whether a changed lock file has this version of a package, whose name

@@ -42,7 +42,7 @@ type project struct {
 	dir, home string
 }
 
-func plain(t testing.TB, content files) project {
+func plainProject(t testing.TB, content files) project {
 	t.Helper()
 	testkit.Program(t, "git")
 	// The state folder is long and has a space, so no shebang can name a program in it.
@@ -58,7 +58,7 @@ func plain(t testing.TB, content files) project {
 
 func committed(t testing.TB, content files) project {
 	t.Helper()
-	p := plain(t, content)
+	p := plainProject(t, content)
 	p.sh("git init -q -b main && git add -A && git -c gc.auto=0 commit -q --allow-empty -m Start")
 	return p
 }

@@ -55,7 +55,7 @@ func TestLargeFilesAreWholeInACopy(t *testing.T) {
 
 func TestAFolderOutsideGitIsCopied(t *testing.T) {
 	t.Parallel()
-	p := plain(t, files{"a": "a", "node_modules/x": "x"})
+	p := plainProject(t, files{"a": "a", "node_modules/x": "x"})
 	c := p.open("run")
 	sh(t, c.Dir, nil, "mkdir __pycache__; touch report __pycache__/a.pyc")
 	added, _, err := c.Leftovers(t.Context())
@@ -115,7 +115,7 @@ func TestGoModulesOutsideTheCheckoutResolve(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			p := plain(
+			p := plainProject(
 				t,
 				files{"libs/lib/go.mod": "module lib\n", "libs/lib/lib.go": "package lib\nconst Name = \"lib\"\n"},
 			).at(

@@ -156,7 +156,7 @@ func TestBranchNamesAreValidAndDistinct(t *testing.T) {
 		names = append(names, BranchName("r1", step))
 	}
 	for _, name := range names {
-		check(t, p.git().run(t.Context(), "branch", name))
+		check(t, p.git().Run(t.Context(), "branch", name))
 	}
 }
 

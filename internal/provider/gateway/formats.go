@@ -3,10 +3,8 @@ package gateway
 import (
 	"cmp"
 	"net/http"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/tidwall/gjson"
 
@@ -14,6 +12,7 @@ import (
 	"rein/internal/provider/wire/anthropic"
 	"rein/internal/provider/wire/gemini"
 	"rein/internal/provider/wire/openai"
+	"rein/internal/text/plain"
 )
 
 // format is how one API's requests are bounded and its replies read.
@@ -44,9 +43,7 @@ type route struct {
 	free  bool   // it counts tokens, which no vendor bills
 }
 
-var geminiPath = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^/v1(?:beta|alpha)?/models/([\w.-]+):(generateContent|streamGenerateContent|countTokens)$`)
-})
+var geminiPath = plain.Pattern(`^/v1(?:beta|alpha)?/models/([\w.-]+):(generateContent|streamGenerateContent|countTokens)$`)
 
 func routeOf(r *http.Request) (to route, known bool) {
 	if r.Method != http.MethodPost {

@@ -38,7 +38,7 @@ func (r *Report) suggestions(run *engine.Run) []Suggestion {
 			next = append(next, r.suggest("go on", "resume"))
 		}
 	case engine.RunOverBudget:
-		next = append(next, r.moreBudget())
+		next = append(next, r.moreBudget(run))
 	case engine.RunFailed:
 		next = append(next, r.afterFailure(run)...)
 	case engine.RunInterrupted, engine.RunCancelled:
@@ -76,8 +76,8 @@ func (r *Report) answersTo(w Waiting) (next []Suggestion) {
 	return append(next, r.suggest("reject", "reject", w.Step))
 }
 
-func (r *Report) moreBudget() Suggestion {
-	if !strings.Contains(r.Message, "the run's max_cost") {
+func (r *Report) moreBudget(run *engine.Run) Suggestion {
+	if !run.ReachedCap() {
 		return r.suggest("go on, once that limit is raised in the flow's file", "resume", "--reload")
 	}
 	higher := (max(2*r.MaxCost, r.Spend.USD+meter.Dollar) + meter.Dollar - 1) / meter.Dollar * meter.Dollar

@@ -5,11 +5,12 @@ import (
 
 	"rein/internal/flow"
 	"rein/internal/text/diag"
+	"rein/internal/text/plain"
 )
 
 // checkLine captures the word that a line starts with, after any bullet, number,
 // quote, heading, table or emphasis marks.
-var checkLine = lazy(`(?i)^(?:[^\pL\pN]|\d+[.)]|\[x\])*` +
+var checkLine = plain.Pattern(`(?i)^(?:[^\pL\pN]|\d+[.)]|\[x\])*` +
 	`(PASS|FAIL|UNVERIFIED|UNKNOWN|UNCLEAR|CANNOT\s+CHECK|CANNOT\s+VERIFY|NOT\s+CHECKED|SKIPPED)_*(?:[^\pL\pN_]|$)`)
 
 // checklist is the gate called verdict: it reads a verifier's PASS and FAIL lines.

@@ -12,6 +12,7 @@ import (
 	"rein/internal/flow"
 	"rein/internal/step/risk"
 	"rein/internal/suite/evidence"
+	"rein/internal/text/plain"
 )
 
 // Status is how a gate came out.
@@ -113,5 +114,5 @@ func (s *Subject) text() (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("reading the output: %w", err)
 	}
-	return strings.ReplaceAll(strings.TrimPrefix(text, "\uFEFF"), "\r\n", "\n"), nil
+	return strings.ReplaceAll(plain.WithoutBOM(text), "\r\n", "\n"), nil
 }

@@ -4,7 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"rein/internal/text/codeblock"
+	"rein/internal/text/markdown"
+	"rein/internal/text/plain"
 )
 
 // line is a line of Markdown that is not blank.
@@ -29,21 +30,21 @@ type heading struct {
 }
 
 var (
-	bulletMark  = lazy(`^(?:[-*+]|\d+[.)])\s+`)
-	headingMark = lazy(`^#{1,6}\s`)
+	bulletMark  = plain.Pattern(`^(?:[-*+]|\d+[.)])\s+`)
+	headingMark = plain.Pattern(`^#{1,6}\s`)
 )
 
 func outline(text string) []line {
 	var lines []line
 	var under []heading
 	rawLines := strings.Split(text, "\n")
-	parts, _ := codeblock.Parts(rawLines)
+	parts, _ := markdown.Parts(rawLines)
 	for i, raw := range rawLines {
 		l := line{text: strings.TrimSpace(raw)}
 		switch {
 		case l.text == "":
 			continue
-		case parts[i] != codeblock.Outside:
+		case parts[i] != markdown.Outside:
 			l.kind = code
 		case headingMark().MatchString(l.text):
 			name := strings.TrimLeft(l.text, "#")

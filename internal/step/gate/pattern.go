@@ -9,6 +9,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/dlclark/regexp2/v2"
+
+	"rein/internal/text/plain"
 )
 
 const (
@@ -35,7 +37,7 @@ func CompilePattern(pattern string) (*regexp2.Regexp, error) {
 
 // pythonToken matches one piece of a pattern: an escape, a set, a named
 // back-reference, a comment, the opening of a group, a repeat, or a character.
-var pythonToken = lazy(`(?s)\\U[0-9a-fA-F]{8}|\\u[0-9a-fA-F]{4}|\\x[0-9a-fA-F]{2}|\\.|\[\^?\]?(?:\\.|[^\]\\])*\]|` +
+var pythonToken = plain.Pattern(`(?s)\\U[0-9a-fA-F]{8}|\\u[0-9a-fA-F]{4}|\\x[0-9a-fA-F]{2}|\\.|\[\^?\]?(?:\\.|[^\]\\])*\]|` +
 	`\(\?P=\w+\)|\(\?#[^)]*\)|\(\?P<|\(\?[imsxu]+[:)]|\(\??|(?:[*+?]|\{(?:\d+|\d*,\d*)\})[+?]?|.`)
 
 // fromPython rewrites what Python spells differently from .NET, whose syntax regexp2 reads.

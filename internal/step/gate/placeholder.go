@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"rein/internal/flow"
+	"rein/internal/text/plain"
 )
 
 // placeholders gives {test} and {results} their values. They become references,
@@ -16,9 +17,9 @@ const fromGate flow.Source = "gate"
 
 var (
 	// In a script, ${test} is the shell's own variable.
-	inScript = lazy(`\$?\{(?:file|test|results)\}`)
+	inScript = plain.Pattern(`\$?\{(?:file|test|results)\}`)
 	// In a list, only a whole word or an option's value: inside `sh -c "cat {test}"` it would be code.
-	inWord = lazy(`^(?:-[\w.-]+=)?\{(?:file|test|results)\}$`)
+	inWord = plain.Pattern(`^(?:-[\w.-]+=)?\{(?:file|test|results)\}$`)
 )
 
 func withPlaceholders(cmd flow.Command) flow.Command {

@@ -23,7 +23,7 @@ func quote(g flow.Gate, text, dir string) (string, error) {
 	missing := quotations(text)
 	total := len(missing)
 	err := readSources(paths.From(dir, g.Source), func(source string) {
-		source = plain(source)
+		source = normalised(source)
 		missing = slices.DeleteFunc(missing, func(q string) bool { return strings.Contains(source, q) })
 	})
 	if err != nil {
@@ -42,7 +42,7 @@ func quote(g flow.Gate, text, dir string) (string, error) {
 func quotations(text string) []string {
 	var found []string
 	for paragraph := range strings.SplitSeq(text, "\n\n") {
-		spans := strings.Split(plain(paragraph), `"`)
+		spans := strings.Split(normalised(paragraph), `"`)
 		for i := 1; i < len(spans)-1; i += 2 {
 			// A writer's own comma or full stop often goes inside the marks.
 			if span := strings.Trim(spans[i], " ,."); len(strings.Fields(span)) >= leastQuoteWords {
@@ -53,8 +53,8 @@ func quotations(text string) []string {
 	return found
 }
 
-// plain evens out what typing and wrapping change: the style of quotes, and white space.
-func plain(text string) string {
+// normalised evens out what typing and wrapping change: the style of quotes, and white space.
+func normalised(text string) string {
 	return strings.Join(strings.Fields(strings.NewReplacer("“", `"`, "”", `"`, "‘", "'", "’", "'").Replace(text)), " ")
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"rein/internal/flow"
 	"rein/internal/sys/paths"
+	"rein/internal/text/plain"
 )
 
 func redTest(ctx context.Context, g flow.Gate, s *Subject) (string, error) {
@@ -53,9 +54,9 @@ func redTest(ctx context.Context, g flow.Gate, s *Subject) (string, error) {
 
 var (
 	// What cargo, go under make, mocha, pytest, node and ExUnit print for a test that ran and failed.
-	failedTest = lazy(`(?m)^(?:test result: FAILED|\s*--- FAIL: |\s+[1-9]\d* failing$|FAILED \S+::|[#ℹ] fail [1-9]|.*\d+ tests?, [1-9]\d* failures?)`)
+	failedTest = plain.Pattern(`(?m)^(?:test result: FAILED|\s*--- FAIL: |\s+[1-9]\d* failing$|FAILED \S+::|[#ℹ] fail [1-9]|.*\d+ tests?, [1-9]\d* failures?)`)
 	// What is printed, with the exit code of a failing test, when there is no runner to run one.
-	noRunner = lazy(`(?m)\A(?:\S*python[\d.]*: No module named |npm (?:error|ERR!) (?:Missing script|code ENOENT)|` +
+	noRunner = plain.Pattern(`(?m)\A(?:\S*python[\d.]*: No module named |npm (?:error|ERR!) (?:Missing script|code ENOENT)|` +
 		`go: (?:cannot find main module|go\.mod file not found))`)
 )
 
@@ -74,7 +75,7 @@ func (o outcome) red(expect int) bool {
 	return o.code == expect || expect == 1 && o.code > 0 && o.code < 126 && failedTest().MatchString(o.output)
 }
 
-var testLine = lazy("(?m)^[ \t]*(?:[-*>] +)?[*_`]*TEST[*_]*:(?:[*_]+ )?(.*)$")
+var testLine = plain.Pattern("(?m)^[ \t]*(?:[-*>] +)?[*_`]*TEST[*_]*:(?:[*_]+ )?(.*)$")
 
 func testNamedIn(text string) string {
 	if found := testLine().FindStringSubmatch(text); found != nil {

@@ -12,6 +12,7 @@ import (
 	"rein/internal/flow"
 	"rein/internal/flow/shell"
 	"rein/internal/sys/proc"
+	"rein/internal/text/plain"
 )
 
 // How much of the end of a command's output is searched, and how much is shown.
@@ -81,7 +82,7 @@ func (s *Subject) run(ctx context.Context, g flow.Gate, root string, given place
 	}
 }
 
-var colours = lazy("\x1b\\[[0-9;]*[A-Za-z]")
+var colours = plain.Pattern("\x1b\\[[0-9;]*[A-Za-z]")
 
 func (s *Subject) commandDir(cmd *flow.Command, root string) (string, error) {
 	dir, err := cmd.Dir.Render(s.lookup(nil))

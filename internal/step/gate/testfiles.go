@@ -10,12 +10,13 @@ import (
 	"slices"
 
 	"rein/internal/git"
+	"rein/internal/text/plain"
 )
 
 var (
-	testFile = lazy(`(?:^|/)(?:test_[^/]*\.(?:py|sh|rb)|[^/]*(?:_test|_spec|\.test|\.spec)\.(?:go|py|rb|sh|exs|dart|[cm]?[jt]sx?|cc|cpp|c)|` +
+	testFile = plain.Pattern(`(?:^|/)(?:test_[^/]*\.(?:py|sh|rb)|[^/]*(?:_test|_spec|\.test|\.spec)\.(?:go|py|rb|sh|exs|dart|[cm]?[jt]sx?|cc|cpp|c)|` +
 		`[^/]*Tests?\.(?:java|kt|cs|php|swift)|tests/[^/]*\.rs|(?:__tests__|test)/[^/]*\.[cm]?[jt]sx?)$`)
-	testSupport = lazy(`(?:^|/)(?:(?:tests?|spec|__tests__|__snapshots__|testdata|fixtures)/|conftest\.py$)`)
+	testSupport = plain.Pattern(`(?:^|/)(?:(?:tests?|spec|__tests__|__snapshots__|testdata|fixtures)/|conftest\.py$)`)
 )
 
 // changedTests lists the test files that differ from those in original, and the fixtures that do.

@@ -3,6 +3,8 @@ package gate
 import (
 	"strings"
 	"unicode"
+
+	"rein/internal/text/plain"
 )
 
 // Verdict is what the first line of an answer decides.
@@ -20,7 +22,7 @@ const (
 // text starts at rest: past that line and the blank ones after it, or at 0 with None.
 func ReadVerdict(head string) (v Verdict, rest int) {
 	const decoration = " \t\r*_`"
-	line, after, _ := strings.Cut(strings.TrimLeftFunc(strings.TrimPrefix(head, "\uFEFF"), unicode.IsSpace), "\n")
+	line, after, _ := strings.Cut(strings.TrimLeftFunc(plain.WithoutBOM(head), unicode.IsSpace), "\n")
 	label, word, found := strings.Cut(line, ":")
 	if !found || !strings.EqualFold(strings.Trim(label, decoration+"#"), "VERDICT") {
 		return None, 0

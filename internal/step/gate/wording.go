@@ -9,15 +9,16 @@ import (
 	"strings"
 
 	"rein/internal/text/diag"
+	"rein/internal/text/plain"
 )
 
 type wordingCheck func(result []line) (PromiseStatus, string)
 
 var (
-	lineLimit = lazy(`\bat most (\d{1,9}) lines?\b(.*)`)
+	lineLimit = plain.Pattern(`\bat most (\d{1,9}) lines?\b(.*)`)
 	// What follows a limit that is on each of several things, or on only some lines.
-	narrowing   = lazy(`^\s*(?:per|each|for|of|in|under|on|about|that|which|with|are|is)\b`)
-	wholeResult = lazy(`^(?:(?:the|this) )?(?:(?:whole|final) )?(?:it|result|output|answer|reply|response|text)$`)
+	narrowing   = plain.Pattern(`^\s*(?:per|each|for|of|in|under|on|about|that|which|with|are|is)\b`)
+	wholeResult = plain.Pattern(`^(?:(?:the|this) )?(?:(?:whole|final) )?(?:it|result|output|answer|reply|response|text)$`)
 )
 
 // byWording returns the check that an invariant's words ask for, or nil.
@@ -130,11 +131,11 @@ func everyLineNamesAFile(result []line) (PromiseStatus, string) {
 }
 
 var (
-	pathWord = lazy(`[\pL\pN\pM._+@/\\-]+`)
-	fileName = lazy(`^(?:.*\.(?:[a-z][a-z0-9]{0,9}|[A-Z][A-Z0-9]{0,3})|\.[a-z][\w-]*|` +
+	pathWord = plain.Pattern(`[\pL\pN\pM._+@/\\-]+`)
+	fileName = plain.Pattern(`^(?:.*\.(?:[a-z][a-z0-9]{0,9}|[A-Z][A-Z0-9]{0,3})|\.[a-z][\w-]*|` +
 		`Makefile|Dockerfile|Jenkinsfile|Gemfile|Rakefile|Procfile|Justfile|README|LICENSE|CHANGELOG|CODEOWNERS)$`)
 	// Abbreviations, hosts, e-mail addresses and version ranges have the shape of a file's name.
-	notAFile = lazy(`(?i)^(?:e\.g|i\.e|[ap]\.m|u\.[sk]|ph\.d|//.*|.*\.\.\..*|[^/]*\.(?:com|net|io)|v?[\d.]+x|\d+[ap]\.m)$`)
+	notAFile = plain.Pattern(`(?i)^(?:e\.g|i\.e|[ap]\.m|u\.[sk]|ph\.d|//.*|.*\.\.\..*|[^/]*\.(?:com|net|io)|v?[\d.]+x|\d+[ap]\.m)$`)
 )
 
 // firstFile returns the first word of text that is a file's name, or "".

@@ -2,9 +2,9 @@ package gate
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
-	"sync"
+
+	"rein/internal/text/plain"
 )
 
 // A detail goes into records and prompts, so it is kept short.
@@ -13,13 +13,7 @@ const (
 	maxListed  = 20
 )
 
-func excerpt(text string) string {
-	text = strings.TrimSpace(text)
-	if len(text) <= maxExcerpt {
-		return text
-	}
-	return strings.ToValidUTF8(text[:maxExcerpt], "") + "..."
-}
+func excerpt(text string) string { return plain.Clip(strings.TrimSpace(text), maxExcerpt) }
 
 // list puts items on lines of their own, to follow a colon.
 func list(items []string) string {
@@ -31,9 +25,4 @@ func list(items []string) string {
 		fmt.Fprintf(&out, "\n  and %d more", len(items)-maxListed)
 	}
 	return out.String()
-}
-
-// lazy compiles a pattern on first use, to keep it out of the program's start.
-func lazy(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
 }

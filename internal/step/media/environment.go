@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"rein/internal/settings"
-	"rein/internal/text/json5"
+	"rein/internal/text/jsonnode"
 	"rein/internal/text/textfile"
 )
 
@@ -51,7 +51,7 @@ func (e *environment) read(name string, parse func(string) (map[string]string, e
 }
 
 func parseOpenclaw(text string) (map[string]string, error) {
-	config, err := json5.Open(openclawFile, text)
+	config, err := jsonnode.Open(openclawFile, text)
 	if err != nil || config.Get("env").Absent() {
 		return nil, err
 	}

@@ -11,6 +11,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+
+	"rein/internal/text/plain"
 )
 
 // Ranking gives paths their scores. Nil means that there is no ranking, which is
@@ -27,7 +29,7 @@ type Finding struct {
 // It passes over other lines, and returns nil if there are only those.
 func ParseRanking(text string) Ranking {
 	ranking := Ranking{}
-	for line := range strings.Lines(strings.TrimPrefix(text, "\uFEFF")) {
+	for line := range strings.Lines(plain.WithoutBOM(text)) {
 		words := strings.Fields(strings.TrimPrefix(strings.TrimSpace(line), "- "))
 		if len(words) < 2 {
 			continue

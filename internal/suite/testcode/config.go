@@ -10,6 +10,8 @@ import (
 
 	"github.com/BurntSushi/toml"
 	"github.com/tidwall/gjson"
+
+	"rein/internal/text/plain"
 )
 
 // configPatterns match the names of files that runners and task runners read by themselves.
@@ -36,7 +38,7 @@ func IsConfig(name string) bool {
 // Config returns the part of a manifest that decides how tests run, in a form that can be
 // compared and searched. For a file that IsConfig, that is all of it.
 func Config(name, content string) string {
-	content = strings.TrimPrefix(content, "\uFEFF")
+	content = plain.WithoutBOM(content)
 	switch strings.ToLower(path.Base(name)) {
 	case "package.json":
 		parts := testScripts(gjson.Get(content, "scripts").Map())

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"rein/internal/text/diag"
+	"rein/internal/text/markdown"
 	"rein/internal/text/yamlnode"
 )
 
@@ -40,12 +41,12 @@ func (r *reader) warn(pos diag.Pos, kind, hint, format string, args ...any) {
 
 func (r *reader) frontMatter() *yamlnode.Node {
 	top := diag.Pos{File: r.Path, Line: 1, Column: 1}
-	before, front, _, found := split(r.Text)
-	if !found {
+	parts := markdown.SplitFrontMatter(r.Text)
+	if parts.Closing == "" {
 		r.problem(top, "syntax", "start the file with its settings, between two lines of ---", "the recipe has no front matter")
 		return nil
 	}
-	root, problems := yamlnode.Parse(r.Path, strings.Repeat("\n", strings.Count(before, "\n"))+front)
+	root, problems := yamlnode.Parse(r.Path, parts.PaddedYAML())
 	r.yaml.Problems.Add(problems...)
 	if root != nil && !root.Is(yamlnode.Map) {
 		r.problem(top, "missing_key", "add a line such as id: bakery", "the recipe has no id")

@@ -4,13 +4,12 @@ package recipe
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"unicode"
 
 	"rein/internal/text/diag"
+	"rein/internal/text/plain"
 )
 
 // The kinds of recipe. One with no kind is either.
@@ -100,7 +99,7 @@ func (j CronJob) Fill(values map[string]string) CronJob {
 	return j
 }
 
-var variable = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\{\{\s*[\w.-]+\s*\}\}`) })
+var variable = plain.Pattern(`\{\{\s*[\w.-]+\s*\}\}`)
 
 // Render fills a template in one pass. An unknown name becomes empty.
 func Render(template string, values map[string]string) string {

@@ -3,6 +3,8 @@ package ticket
 import (
 	"slices"
 	"strings"
+
+	"rein/internal/text/markdown"
 )
 
 const (
@@ -22,7 +24,7 @@ func (p page) String() string { return strings.Join(p, "\n") }
 // like a field is part of someone's request or comment.
 func (p page) header() page {
 	for i, line := range p {
-		if isSection(line) || strings.HasPrefix(line, "```") || strings.HasPrefix(line, "~~~") {
+		if isSection(line) || markdown.Opens(line) {
 			return p[:i]
 		}
 	}
@@ -58,10 +60,8 @@ func (p page) set(field, value string) page {
 	if strings.HasPrefix(p[0], "# ") {
 		return slices.Insert(p, 1, "", line)
 	}
-	if p[0] == "---" {
-		if end := slices.Index(p.header()[1:], "---"); end >= 0 {
-			return slices.Insert(p, end+2, line)
-		}
+	if front := markdown.SplitFrontMatter(p.header().String()); front.Closing != "" {
+		return slices.Insert(p, strings.Count(front.Opening+front.YAML, "\n")+1, line)
 	}
 	return slices.Insert(p, 0, line, "")
 }

@@ -40,7 +40,8 @@ func Counted(n int, noun string) string {
 	return fmt.Sprintf("%d %s", n, noun)
 }
 
-type problemJSON struct {
+// ProblemJSON is a Problem as JSON has it.
+type ProblemJSON struct {
 	NodeID   *string  `json:"node_id"`
 	Kind     string   `json:"kind"`
 	Message  string   `json:"message"`
@@ -53,7 +54,7 @@ type problemJSON struct {
 
 // MarshalJSON writes every key, with null for what is not known.
 func (p Problem) MarshalJSON() ([]byte, error) {
-	return json.Marshal(problemJSON{
+	return json.Marshal(ProblemJSON{
 		NodeID: orNull(p.NodeID), Kind: p.Kind, Message: p.Message, Severity: p.Severity,
 		File: orNull(p.Pos.File), Line: orNull(p.Pos.Line), Column: orNull(p.Pos.Column), Hint: orNull(p.Hint),
 	})
@@ -62,7 +63,7 @@ func (p Problem) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON reads what MarshalJSON writes.
 func (p *Problem) UnmarshalJSON(data []byte) error {
 	*p = Problem{}
-	wire := problemJSON{NodeID: &p.NodeID, File: &p.Pos.File, Line: &p.Pos.Line, Column: &p.Pos.Column, Hint: &p.Hint}
+	wire := ProblemJSON{NodeID: &p.NodeID, File: &p.Pos.File, Line: &p.Pos.Line, Column: &p.Pos.Column, Hint: &p.Hint}
 	err := json.Unmarshal(data, &wire)
 	p.Kind, p.Message, p.Severity = wire.Kind, wire.Message, wire.Severity
 	return err

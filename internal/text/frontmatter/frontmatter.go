@@ -10,14 +10,12 @@ import (
 	"github.com/tidwall/gjson"
 
 	"rein/internal/text/diag"
+	"rein/internal/text/markdown"
 	"rein/internal/text/yamledit"
 	"rein/internal/text/yamlnode"
 )
 
-const (
-	fence   = "---"
-	maxSize = 64 << 10
-)
+const maxSize = 64 << 10
 
 // The kinds of Parse's problems.
 const (
@@ -34,7 +32,8 @@ type Document struct {
 	Body     string
 	BodyLine int // the line on which Body starts
 
-	name, yaml, closing string
+	name  string
+	parts markdown.Split
 }
 
 // Parse splits text, as textfile gives it. Its error is a diag.Problem, and the
@@ -42,21 +41,18 @@ type Document struct {
 func Parse(name, text string) (*Document, error) {
 	d := &Document{name: name, Body: text, BodyLine: 1}
 	top := diag.Pos{File: name, Line: 1}
-	first, rest, _ := strings.Cut(text, "\n")
-	if strings.TrimRight(first, " \t") != fence {
+	d.parts = markdown.SplitFrontMatter(text)
+	if d.parts.Opening == "" {
 		return d, diag.Errorf(top, Missing, "there is no front matter: the file must start with a line of ---")
 	}
-	end := strings.Index("\n"+rest, "\n"+fence)
-	if end < 0 {
+	if d.parts.Closing == "" {
 		return d, diag.Errorf(top, Malformed, "the front matter never ends: close it with a line of ---")
 	}
-	d.yaml = rest[:end]
-	d.closing, d.Body, _ = strings.Cut(rest[end:], "\n")
-	d.BodyLine = strings.Count(d.yaml, "\n") + 3
-	if len(d.yaml) > maxSize {
+	d.Body, d.BodyLine = d.parts.Body, strings.Count(d.parts.Opening+d.parts.YAML, "\n")+2
+	if len(d.parts.YAML) > maxSize {
 		return d, diag.Errorf(top, Malformed, "the front matter is longer than %d KiB", maxSize>>10)
 	}
-	fields, problems := yamlnode.Parse(name, "\n"+d.yaml) // so that lines count from the top of the file
+	fields, problems := yamlnode.Parse(name, d.parts.PaddedYAML())
 	if i := slices.IndexFunc(problems, func(p diag.Problem) bool { return p.Severity == diag.Error }); i >= 0 {
 		return d, diag.Errorf(problems[i].Pos, Malformed, "the front matter does not parse: %s", problems[i].Message)
 	}
@@ -135,7 +131,7 @@ func ParseField(setting string) (field Field, ok bool) {
 
 // With returns the whole text with the fields set. New keys go last.
 func (d *Document) With(fields ...Field) (string, error) {
-	old, err := yamledit.Read(d.name, d.yaml)
+	old, err := yamledit.Read(d.name, d.parts.YAML)
 	if err != nil {
 		return "", err
 	}
@@ -154,14 +150,17 @@ func (d *Document) With(fields ...Field) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	edited, err := yamledit.Apply(d.name, d.yaml, object)
-	return fence + "\n" + strings.TrimSuffix(edited, "\n") + "\n" + d.closing + "\n" + d.Body, err
+	edited, err := yamledit.Apply(d.name, d.parts.YAML, object)
+	return d.parts.Opening + asLines(edited) + asLines(d.parts.Closing) + d.Body, err
 }
 
 // New returns a text that has the fields and the body.
 func New(body string, fields ...Field) (string, error) {
-	return (&Document{Body: body, closing: fence}).With(fields...)
+	parts := markdown.Split{Opening: markdown.Rule + "\n", Closing: markdown.Rule}
+	return (&Document{Body: body, parts: parts}).With(fields...)
 }
+
+func asLines(text string) string { return strings.TrimSuffix(text, "\n") + "\n" }
 
 func marshal(fields []Field) ([]byte, error) {
 	members := make([]string, len(fields))

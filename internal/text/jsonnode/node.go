@@ -1,4 +1,4 @@
-// Package jsonnode reads JSON into a tree that knows where every key and value
+// Package jsonnode reads JSON and JSON5 into a tree that knows where every key and value
 // is, so that a reader can point at a mistake and an editor can change one value
 // and leave every other byte alone.
 package jsonnode

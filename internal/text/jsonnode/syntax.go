@@ -99,3 +99,18 @@ func explain(before, rest, cause string) (message, hint string) {
 		return unexpected, `write a value here; text goes in straight double quotes (")`
 	}
 }
+
+func isCloser(c byte) bool { return c == '}' || c == ']' }
+
+// stringEnd returns the offset after the string that opens at start.
+func stringEnd(text string, start int) int {
+	for at := start + 1; at < len(text); at++ {
+		switch text[at] {
+		case '\\':
+			at++
+		case '"':
+			return at + 1
+		}
+	}
+	return len(text)
+}

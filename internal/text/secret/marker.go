@@ -3,13 +3,13 @@ package secret
 import (
 	"errors"
 	"io"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
+
+	"rein/internal/text/plain"
 )
 
-var marker = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\[redacted ([^\]\s]{1,200})\]`) })
+var marker = plain.Pattern(`\[redacted ([^\]\s]{1,200})\]`)
 
 // longestMarker is no less than the bytes that marker can match.
 const longestMarker = 1 << 10

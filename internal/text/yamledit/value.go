@@ -2,15 +2,14 @@ package yamledit
 
 import (
 	"encoding/json"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"go.yaml.in/yaml/v3"
 
 	"rein/internal/text/jsonnode"
+	"rein/internal/text/plain"
 	"rein/internal/text/yamlnode"
 )
 
@@ -134,9 +133,7 @@ func fromJSON(n *jsonnode.Node) *value {
 }
 
 // survivesJSON matches the booleans and numbers that any JSON program writes back as it read them.
-var survivesJSON = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(true|false|0|-?[1-9]\d{0,14}|-?(0|[1-9]\d{0,8})\.\d{0,5}[1-9])$`)
-})
+var survivesJSON = plain.Pattern(`^(true|false|0|-?[1-9]\d{0,14}|-?(0|[1-9]\d{0,8})\.\d{0,5}[1-9])$`)
 
 // meanings remembers what each node of a file means, so that an alias costs nothing.
 type meanings map[*yaml.Node]*value

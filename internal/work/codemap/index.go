@@ -73,7 +73,7 @@ func Index(ctx context.Context, o Options) (*Map, error) {
 	var working sync.WaitGroup
 	working.Go(func() { known = loadCache(o.Cache) })
 	l := &lister{Options: o, repositories: []Repository{}}
-	err := l.list(ctx, ".", nil)
+	err := l.list(ctx)
 	paths := inLocaleOrder(l.paths)
 	if working.Wait(); err != nil {
 		return nil, err

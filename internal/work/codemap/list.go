@@ -3,18 +3,17 @@ package codemap
 import (
 	"bytes"
 	"context"
-	"os"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/bmatcuk/doublestar/v4"
 	"golang.org/x/text/collate"
 	"golang.org/x/text/language"
 
+	"errors"
+
 	"rein/internal/git"
-	"rein/internal/text/textfile"
 	"rein/internal/work/contract"
 )
 
@@ -27,33 +26,21 @@ type lister struct {
 	repositories []Repository
 }
 
-// list takes in a folder of the project, through git where it can.
-func (l *lister) list(ctx context.Context, dir string, rules []ignoreRule) error {
-	full := filepath.Join(l.Root, dir)
-	if dir == "." || git.IsRoot(full) {
-		if repository, found := git.Around(full, l.Env); found {
-			return l.listRepository(ctx, repository, dir)
-		}
+// list takes in the project.
+func (l *lister) list(ctx context.Context) error {
+	if repository, found := git.Around(l.Root, l.Env); found {
+		return l.listRepository(ctx, repository, ".")
 	}
-	entries, err := os.ReadDir(full)
-	if err != nil {
-		return err
-	}
-	rules = slices.Concat(rules, readIgnoreRules(l.Root, dir))
-	for _, entry := range entries {
-		name := path.Join(dir, entry.Name())
-		switch {
-		case isIgnored(rules, name, entry.IsDir()):
-		case !entry.IsDir():
+	names, err := git.FilesOutsideRepository(ctx, l.Root, notSource)
+	for _, name := range names {
+		dir, isRepository := strings.CutSuffix(name, "/")
+		if !isRepository {
 			l.add(name)
-		case slices.Contains(notSource, entry.Name()), l.hides(entry.Name()):
-		default:
-			if err := l.list(ctx, name, rules); err != nil && !os.IsPermission(err) {
-				return err
-			}
+		} else if repository, found := git.Around(filepath.Join(l.Root, dir), l.Env); found && !l.hides(dir) {
+			err = errors.Join(err, l.listRepository(ctx, repository, dir))
 		}
 	}
-	return nil
+	return err
 }
 
 func (l *lister) listRepository(ctx context.Context, repository git.Repository, dir string) error {
@@ -102,39 +89,4 @@ func inLocaleOrder(paths []string) []string {
 		paths[i] = all[i].path
 	}
 	return slices.Compact(paths)
-}
-
-// ignoreRule is a line of a .gitignore outside git.
-type ignoreRule struct {
-	base, glob           string
-	negated, foldersOnly bool
-}
-
-func readIgnoreRules(root, dir string) (rules []ignoreRule) {
-	file, err := textfile.Read(filepath.Join(root, dir, ".gitignore"))
-	if err != nil {
-		return nil
-	}
-	for line := range strings.Lines(file.Text) {
-		rule := ignoreRule{base: strings.TrimPrefix(dir+"/", "./")}
-		if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
-			continue
-		}
-		line, rule.negated = strings.CutPrefix(line, "!")
-		if line, rule.foldersOnly = strings.CutSuffix(line, "/"); !strings.Contains(line, "/") {
-			line = "**/" + line
-		}
-		rule.glob = strings.TrimPrefix(line, "/")
-		rules = append(rules, rule)
-	}
-	return rules
-}
-
-func isIgnored(rules []ignoreRule, name string, folder bool) bool {
-	for _, rule := range slices.Backward(rules) {
-		if matched, _ := doublestar.Match(rule.glob, strings.TrimPrefix(name, rule.base)); matched && (folder || !rule.foldersOnly) {
-			return !rule.negated
-		}
-	}
-	return false
 }

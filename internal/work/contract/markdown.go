@@ -8,27 +8,22 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"unicode"
 
-	"rein/internal/text/codeblock"
 	"rein/internal/text/diag"
+	"rein/internal/text/markdown"
+	"rein/internal/text/plain"
 )
-
-// lazy keeps patterns out of the program's start-up.
-func lazy(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
-}
 
 type line struct {
 	number int
 	text   string
-	part   codeblock.Part
+	part   markdown.Part
 }
 
-func (l line) isFence() bool { return l.part == codeblock.Opening || l.part == codeblock.Closing }
+func (l line) isFence() bool { return l.part == markdown.Opening || l.part == markdown.Closing }
 
-func (l line) inBlock() bool { return l.part != codeblock.Outside }
+func (l line) inBlock() bool { return l.part != markdown.Outside }
 
 type section struct {
 	title string
@@ -39,9 +34,9 @@ type section struct {
 // linesOf numbers a text's lines from first. A code block with no end is an error, since it would hide the rest.
 func (f *Findings) linesOf(text string, first int) (lines []line) {
 	texts := strings.Split(text, "\n")
-	parts, unclosed := codeblock.Parts(texts)
+	parts, unclosed := markdown.Parts(texts)
 	if unclosed >= 0 {
-		f.fail(first+unclosed, codeblock.Unclosed)
+		f.fail(first+unclosed, markdown.Unclosed)
 	}
 	for i, text := range texts {
 		lines = append(lines, line{first + i, text, parts[i]})
@@ -125,9 +120,9 @@ func IsPlaceholder(text string) bool {
 const decisive = `exit code 0|must\b|equals?\b|is (true|complete|present)|all\b.*\b(done|complete)\b|no\b.*\bremain`
 
 var (
-	hedged      = lazy(`\b(or|maybe|possibly|etc)\b`)
-	binary      = lazy(`\b(pass|succeed|` + decisive + `)`)
-	trulyBinary = lazy(`\b(pass(es|ed|ing)?\b|succeed|` + decisive + `)`)
+	hedged      = plain.Pattern(`\b(or|maybe|possibly|etc)\b`)
+	binary      = plain.Pattern(`\b(pass|succeed|` + decisive + `)`)
+	trulyBinary = plain.Pattern(`\b(pass(es|ed|ing)?\b|succeed|` + decisive + `)`)
 )
 
 // BinaryHint says how to write a done condition.

@@ -4,9 +4,11 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"rein/internal/text/plain"
 )
 
-var mention = lazy(`(?im)\btask-(\d\d)\b|^#{2,4}[ \t]+task[ \t]+(\d\d)\b`)
+var mention = plain.Pattern(`(?im)\btask-(\d\d)\b|^#{2,4}[ \t]+task[ \t]+(\d\d)\b`)
 
 // CheckPlan holds a plan to its tasks: it mentions each of them, and no other.
 func CheckPlan(plan string, tasks []*Task) []string {

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"rein/internal/text/plain"
 	"rein/internal/work/memory"
 )
 
@@ -32,10 +33,10 @@ type Report struct {
 }
 
 var (
-	keyed    = lazy(`^(?:[-*]\s+)?\**([A-Za-z][A-Za-z ]*?)\**:\**\s*(.*)$`)
-	gapCount = lazy(`(?i)^(?:pass\W+|fail\W+)?(\d{1,6})(?:\s+gaps?\b.*|\s*[(—,;:-].*|\.)?$|\b(\d{1,6})\s+gaps?\b`)
+	keyed    = plain.Pattern(`^(?:[-*]\s+)?\**([A-Za-z][A-Za-z ]*?)\**:\**\s*(.*)$`)
+	gapCount = plain.Pattern(`(?i)^(?:pass\W+|fail\W+)?(\d{1,6})(?:\s+gaps?\b.*|\s*[(—,;:-].*|\.)?$|\b(\d{1,6})\s+gaps?\b`)
 	// choice is one word, which may be followed by a remark but not by an alternative.
-	choice = lazy(`^([a-z]+)(\.|\s*[(—–:;-].*|,?\s+\d.*)?$`)
+	choice = plain.Pattern(`^([a-z]+)(\.|\s*[(—–:;-].*|,?\s+\d.*)?$`)
 )
 
 var reportKeys = []string{"Critic", "Verifier", "Debugger", "Lifecycle", "Memory", "Recommendation", "Route"}
@@ -53,7 +54,7 @@ type reportReader struct {
 // ParseReport reads the report on a work item. What is missing or ambiguous is an error.
 func ParseReport(text, item string) (*Report, error) {
 	r := &reportReader{Findings: findingsOf("the report"), head: block{}}
-	lines := r.linesOf(strings.TrimSpace(strings.ReplaceAll(strings.TrimPrefix(text, "\ufeff"), "\r\n", "\n")), 1)
+	lines := r.linesOf(strings.TrimSpace(strings.ReplaceAll(plain.WithoutBOM(text), "\r\n", "\n")), 1)
 	if title := "## Reviewer Report — " + item; strings.TrimSpace(lines[0].text) != title {
 		r.fail(1, "it must begin with %q, with nothing before it", title)
 	}

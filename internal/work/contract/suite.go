@@ -3,10 +3,12 @@ package contract
 import (
 	"slices"
 	"strings"
+
+	"rein/internal/text/plain"
 )
 
 // startsRunner matches a command that runs tests and passes only if they do.
-var startsRunner = lazy(`^(cd \S+ && )?(\w+=\S* )*((uv|poetry) run )?(\S*/)?(go test|cargo (\+\S+ )?test|pytest|python3? -m (pytest|unittest)|` +
+var startsRunner = plain.Pattern(`^(cd \S+ && )?(\w+=\S* )*((uv|poetry) run )?(\S*/)?(go test|cargo (\+\S+ )?test|pytest|python3? -m (pytest|unittest)|` +
 	`(npm|pnpm|yarn|bun)( run)? test|node( \S+)* --test|npx (vitest|jest|mocha)|mvnw?( \S+)* (test|verify)|ctest|make (test|check))\b[^|]*$`)
 
 // Suite returns the task's Verify as one test command, or "" if it runs no known test runner.

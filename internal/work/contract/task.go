@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"rein/internal/text/frontmatter"
+	"rein/internal/text/plain"
 )
 
 // The statuses of the state, of work items and of tasks.
@@ -28,10 +29,10 @@ var TaskStatuses = []string{Todo, InProgress, Done, Blocked}
 const dependsLabel = "**Depends on:**"
 
 var (
-	taskName      = lazy(`(?i)^task-(\d\d)\.md$`)
-	step          = lazy(`(?i)^(### step|\d+[.)]\s)`)
-	drivePath     = lazy(`^[A-Za-z]:[/\\]`)
-	commitSubject = lazy(`^[A-Za-z][A-Za-z0-9-]*\((work-item-\d{3}-task-\d\d)\): +\S`)
+	taskName      = plain.Pattern(`(?i)^task-(\d\d)\.md$`)
+	step          = plain.Pattern(`(?i)^(### step|\d+[.)]\s)`)
+	drivePath     = plain.Pattern(`^[A-Za-z]:[/\\]`)
+	commitSubject = plain.Pattern(`^[A-Za-z][A-Za-z0-9-]*\((work-item-\d{3}-task-\d\d)\): +\S`)
 )
 
 // Task is a task file. Its JSON is that of `task validate`.
@@ -114,7 +115,7 @@ func (t *Task) Brief() string {
 	return strings.Join(lines, "\n")
 }
 
-var titleLead = lazy(`(?i)^#\s+(work item \d+\s*\S\s*)?(task \d+\s*[:—-]\s*)?`)
+var titleLead = plain.Pattern(`(?i)^#\s+(work item \d+\s*\S\s*)?(task \d+\s*[:—-]\s*)?`)
 
 func titleOf(heading string) string {
 	return strings.TrimSpace(titleLead().ReplaceAllString(heading, ""))

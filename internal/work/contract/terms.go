@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"rein/internal/text/codeblock"
+	"rein/internal/text/markdown"
 )
 
 // Terms are what a work item is to achieve.
@@ -45,7 +45,7 @@ func (t Terms) Faults() (faults []string) {
 			faults = append(faults, name+" must be a single line")
 		case !isContent(text) || hasPrefix(text, "## ", "##\t"):
 			faults = append(faults, name+" cannot start with >, <!-- or ##")
-		case codeblock.Opens(text):
+		case markdown.Opens(text):
 			faults = append(faults, name+" cannot start a code block")
 		case name == "done_condition" && !IsBinary(text):
 			faults = append(faults, name+" is not binary: "+BinaryHint)

@@ -7,7 +7,8 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
-	"rein/internal/text/codeblock"
+	"rein/internal/text/markdown"
+	"rein/internal/text/plain"
 )
 
 // programs are those that make a line of Verify a command beyond doubt.
@@ -15,10 +16,10 @@ const programs = "node npm npx pnpm yarn bun deno python python3 pytest php comp
 	"mvn gradle make cmake bash sh zsh pwsh powershell git curl"
 
 var (
-	sentence    = lazy(`^[*_]*\p{Lu}\p{Ll}*[*_:,.]*(\s|$)`)
-	capitalised = lazy(`^(R|Rscript|Xvfb)\s`) // programs that start like a sentence
-	falseFriend = lazy(`(?i)^(make (sure|certain)|go (to|through|over|into))\b`)
-	codeSpan    = lazy("^`+([^`]+)`+(\\s.*|[.:,;])?$")
+	sentence    = plain.Pattern(`^[*_]*\p{Lu}\p{Ll}*[*_:,.]*(\s|$)`)
+	capitalised = plain.Pattern(`^(R|Rscript|Xvfb)\s`) // programs that start like a sentence
+	falseFriend = plain.Pattern(`(?i)^(make (sure|certain)|go (to|through|over|into))\b`)
+	codeSpan    = plain.Pattern("^`+([^`]+)`+(\\s.*|[.:,;])?$")
 )
 
 func startsProgram(text string) bool {
@@ -51,7 +52,7 @@ func (t *Task) readVerify(s *section) {
 		if end < 0 {
 			end = len(rest)
 		}
-		t.readVerifyBlock(codeblock.Language(l.text), rest[:end])
+		t.readVerifyBlock(markdown.Language(l.text), rest[:end])
 		rest = rest[min(end+1, len(rest)):]
 	}
 	if i := slices.IndexFunc(t.Commands, startsProgram); i >= 0 {

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"unicode"
 
-	"rein/internal/text/codeblock"
+	"rein/internal/text/markdown"
 )
 
 // Empty is a memory with nothing in it.
@@ -45,13 +45,13 @@ type claim struct {
 // Parse reads text. digest is the SHA-256 of the file that holds it.
 func Parse(text, digest string) *Memory {
 	m := &Memory{text: text, digest: digest, lines: strings.Split(strings.TrimSuffix(text, "\n"), "\n"), headings: map[string][]int{}}
-	var parts []codeblock.Part
-	parts, m.unclosed = codeblock.Parts(m.lines)
+	var parts []markdown.Part
+	parts, m.unclosed = markdown.Parts(m.lines)
 	section := ""
 	for i, line := range m.lines {
 		words := strings.Fields(line)
 		switch {
-		case len(words) < 2, parts[i] != codeblock.Outside:
+		case len(words) < 2, parts[i] != markdown.Outside:
 		case words[0] == "##":
 			section = sectionNamed(strings.Join(words[1:], " "))
 			m.headings[section] = append(m.headings[section], i)
@@ -175,7 +175,7 @@ func (m *Memory) formErrors() []string {
 		errors = append(errors, fmt.Sprintf("memory.md: it is longer than %d KiB", maxSize>>10))
 	}
 	if m.unclosed >= 0 {
-		errors = append(errors, fmt.Sprintf("memory.md: line %d: %s", m.unclosed+1, codeblock.Unclosed))
+		errors = append(errors, fmt.Sprintf("memory.md: line %d: %s", m.unclosed+1, markdown.Unclosed))
 	}
 	for _, section := range sections {
 		switch at := m.headings[section]; {

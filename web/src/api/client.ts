@@ -1,5 +1,5 @@
 import { refusedToken, token } from "./token";
-import type { Problem } from "./types";
+import type { Problem, Schemas } from "./types";
 
 /** A refusal by the server. Status 0 means that it could not be reached. */
 export class ApiError extends Error {
@@ -28,7 +28,7 @@ export async function send(path: string, init: RequestInit = {}): Promise<Respon
   });
   if (response.ok) return response;
   if (response.status === 401) refusedToken.set(sent);
-  const refusal = (await response.json().catch(() => ({}))) as { error?: string; problems?: Problem[] };
+  const refusal = (await response.json().catch(() => ({}))) as Partial<Schemas["Failure"]>;
   throw new ApiError(refusal.error ?? response.statusText, response.status, refusal.problems);
 }
 

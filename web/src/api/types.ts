@@ -1,51 +1,19 @@
-// The shapes of the API's answers, as far as the page reads them. See docs/api.md.
+// Names for the API's types, which `npm run types` generates from its OpenAPI document.
+import type { components, paths } from "./schema";
 
-export interface Problem {
-  file: string | null;
-  line: number | null;
-  column: number | null;
-  kind: string;
-  severity: "error" | "warning";
-  message: string;
-  hint: string | null;
-  node_id: string | null;
+export type Schemas = components["schemas"];
+
+/** What a route answers. */
+export type Answer<Path extends keyof paths, Method extends keyof paths[Path] = "get"> = paths[Path][Method] extends {
+  responses: { 200: { content: { "application/json": infer Body } } };
 }
+  ? Body
+  : never;
 
-export interface FlowInput {
-  name: string;
-  /** Null makes it required. */
-  default: string | null;
-  description: string;
-}
-
-export interface ListedFlow {
-  name: string;
-  format: string;
-  builtin: boolean;
-  description: string;
-  steps: number;
-  needs_task: boolean;
-  inputs: FlowInput[];
-  schedule: string[];
-  error?: string;
-}
-
-export type RunStatus = "running" | "ok" | "failed" | "parked" | "over_budget" | "interrupted" | "cancelled";
-export type StepStatus = "pending" | "running" | "waiting" | "ok" | "failed" | "skipped" | "unreached" | "cancelled";
-
-export interface Cost {
-  usd: number;
-  estimated: boolean;
-  unpriced: boolean;
-}
-
-export interface RunSummary extends Cost {
-  id: string;
-  flow: string;
-  fake: boolean;
-  started: string;
-  updated: string;
-  status: RunStatus;
-  cause?: string;
-  waiting: number;
-}
+export type Problem = Schemas["Problem"];
+export type ListedFlow = Schemas["ListedFlow"];
+export type FlowInput = ListedFlow["inputs"][number];
+export type RunSummary = Schemas["RunSummary"];
+export type RunStatus = RunSummary["status"];
+export type StepStatus = Schemas["Step"]["status"];
+export type Cost = Pick<RunSummary, "usd" | "estimated" | "unpriced">;

@@ -5,6 +5,7 @@ import { useSearchParams } from "wouter";
 import { asError } from "../api/client";
 import { postChange } from "../api/events";
 import { useFiles } from "../api/files";
+import type { Answer } from "../api/types";
 import { createSavedStore, useStore } from "../store";
 import { Button, Code, Empty, ErrorNotice, Loaded, Page, Select, TextField, toast, useTitle } from "../ui";
 import { lanes, nameOf, ticketRoute, ticketsRoute } from "./api";
@@ -15,7 +16,7 @@ import { Lane, pageSize, type Handling } from "./Lane";
 const lastTeam = createSavedStore("rein.team");
 
 export function BoardPage() {
-  const query = useFiles<{ teams: Team[] }>("/api/teams");
+  const query = useFiles<Answer<"/api/teams">>("/api/teams");
   const [params, setParams] = useSearchParams();
   const last = useStore(lastTeam);
   const teams = query.data?.teams ?? [];
@@ -93,7 +94,7 @@ function Lanes({ team, find, touched, onTouch, add }: LanesProps) {
   const [dragged, drag] = useState<Ticket>();
   const [said, say] = useState("");
   const search = new URLSearchParams({ limit: String(pageSize), find, with: touched, ...offsets });
-  const query = useFiles<{ lanes: LanePage[] }>(`${ticketsRoute(team.id)}?${search}`);
+  const query = useFiles<Answer<"/api/teams/{team}/tickets">>(`${ticketsRoute(team.id)}?${search}`);
 
   const move = (ticket: Ticket, to: LaneLook) => {
     onTouch(ticket.id);

@@ -1,4 +1,5 @@
 import { url } from "../api/client";
+import type { Answer } from "../api/types";
 import type { Tone } from "../ui";
 
 export const lanes = [
@@ -10,24 +11,9 @@ export const lanes = [
 
 export type LaneLook = (typeof lanes)[number];
 
-export interface Team {
-  id: string;
-  roles: string[];
-}
-
-export interface Ticket {
-  id: string;
-  number: number | null;
-  stage: string;
-  title: string;
-  owner: string;
-  error?: string;
-}
-
-export interface LanePage {
-  total: number;
-  tickets: Ticket[];
-}
+export type Team = Pick<Answer<"/api/teams">["teams"][number], "id" | "roles">;
+export type LanePage = Answer<"/api/teams/{team}/tickets">["lanes"][number];
+export type Ticket = LanePage["tickets"][number];
 
 export const nameOf = ({ id, number }: Pick<Ticket, "id" | "number">) => (number === null ? id : `#${number}`);
 

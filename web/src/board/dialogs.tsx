@@ -2,6 +2,7 @@ import { useEffect, useRef, useState } from "react";
 import { postChange } from "../api/events";
 import { useFiles } from "../api/files";
 import { useAction } from "../api/hooks";
+import type { Answer } from "../api/types";
 import { Button, Code, Dialog, ErrorNotice, Loaded, Markdown, Section, Select, TextArea, toast } from "../ui";
 import { lanes, nameOf, ticketRoute, ticketsRoute, type LaneLook, type Team, type Ticket } from "./api";
 
@@ -19,7 +20,7 @@ const ownersOf = ({ roles }: Team) => (roles.length > 0 ? roles : customaryOwner
 
 export function TicketDialog({ team, ticket, onMove, onClose }: TicketProps) {
   const route = ticketRoute(team.id, ticket.id);
-  const query = useFiles<Ticket & { text: string }>(route);
+  const query = useFiles<Answer<"/api/teams/{team}/tickets/{ticket}">>(route);
   const { stage, owner, title } = query.data ?? ticket;
   const assign = useAction((role: string) => postChange(`${route}/assign`, { owner: role }));
   const owners = ownersOf(team);
@@ -64,7 +65,10 @@ export function NewTicketDialog({ team, onMade, onClose }: NewTicketProps) {
   const [request, setRequest] = useState("");
   const [owner, setOwner] = useState("");
   const add = useAction(async () => {
-    const made = await postChange<{ ticket: Ticket; owner: string }>(ticketsRoute(team.id), { request, owner });
+    const made = await postChange<Answer<"/api/teams/{team}/tickets", "post">>(ticketsRoute(team.id), {
+      request,
+      owner,
+    });
     toast(`Added ${nameOf(made.ticket)} for ${made.owner}`);
     onMade(made.ticket.id);
     onClose();

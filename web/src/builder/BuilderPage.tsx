@@ -5,7 +5,7 @@ import { useMemo, useState } from "react";
 import { useParams } from "wouter";
 import { url } from "../api/client";
 import { useQuery } from "../api/hooks";
-import type { ListedFlow, Problem } from "../api/types";
+import type { Answer, Problem } from "../api/types";
 import { Button, Empty, ErrorNotice, Loaded, Tabs, useTitle } from "../ui";
 import type { Opened, Options } from "./api";
 import { Board } from "./Board";
@@ -71,7 +71,7 @@ function Builder({ opened, options, reopen }: { opened: Opened; options: Options
   const { draft } = editor;
   const { problems } = file.preview;
   const byNode = useMemo(() => problemsByNode(format, draft, problems), [format, draft, problems]);
-  const listed = useQuery<{ flows: ListedFlow[] }>(editor.only?.kind === "flow" ? "/api/flows" : null, { keep: true });
+  const listed = useQuery<Answer<"/api/flows">>(editor.only?.kind === "flow" ? "/api/flows" : null, { keep: true });
   const flows = listed.data?.flows.filter((f) => f.format !== "flw" && f.name !== opened.name).map((f) => f.name) ?? [];
   const [tab, setTab] = useState<(typeof tabs)[number]>(opened.document ? "Properties" : "Text");
   const reveal = useReveal();

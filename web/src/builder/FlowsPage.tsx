@@ -4,7 +4,7 @@ import { useState } from "react";
 import { Link } from "wouter";
 import { url } from "../api/client";
 import { useQuery } from "../api/hooks";
-import type { ListedFlow } from "../api/types";
+import type { Answer, ListedFlow } from "../api/types";
 import { plural } from "../format";
 import { RunDialog } from "../runs/RunDialog";
 import { Badge, Button, Empty, Loaded, Page, TextField } from "../ui";
@@ -12,7 +12,7 @@ import { formatNames } from "./api";
 import { NewFlowDialog } from "./NewFlowDialog";
 
 export function FlowsPage() {
-  const listed = useQuery<{ flows: ListedFlow[] }>("/api/flows");
+  const listed = useQuery<Answer<"/api/flows">>("/api/flows");
   const [search, setSearch] = useState("");
   const [creating, setCreating] = useState(false);
   const [running, setRunning] = useState<string>();

@@ -1,65 +1,17 @@
-// The shapes of the flow routes. See docs/api.md.
-import type { XYPosition } from "@xyflow/react";
-import type { Problem } from "../api/types";
+import type { Answer, Schemas } from "../api/types";
 import type { Values } from "./json";
 
-export interface Edit {
-  document: Values | null;
-  files: Record<string, string> | null;
-  layout: Record<string, XYPosition> | null;
-}
+/** The API takes any JSON for a document, and every format's is a map. */
+export type Opened = Omit<Schemas["OpenedFlow"], "document"> & { document: Values | null };
+export type Edit = Pick<Opened, "document" | "files" | "layout">;
+export type Preview = Answer<"/api/flows/{flow}/preview", "post">;
 
-export interface Preview {
-  texts: { name: string; text: string }[];
-  problems: Problem[];
-}
+export type Options = Answer<"/api/language">;
+export type Language = Options["language"];
+export type Section = Schemas["Section"];
 
-export interface Opened extends Edit, Preview {
-  name: string;
-  format: string;
-  builtin: boolean;
-  editable: boolean;
-  digests: Record<string, string> | null;
-}
-
-/** One key of the flow language, from which its form field is made. */
-export interface Key {
-  name: string;
-  type: string;
-  description: string;
-  default?: string;
-  choices?: string[];
-  block?: string;
-  shape?: "list" | "map";
-  names_kind?: boolean;
-  required?: boolean;
-  ignored?: boolean;
-  /** Set by the page, where the key's name would not do. */
-  label?: string;
-}
-
-export interface Section {
-  name: string;
-  description: string;
-  keys: Key[] | null;
-}
-
-export interface Language {
-  flow: Section;
-  common: Section;
-  kinds: Section[];
-  gates: Section[];
-  blocks: Section[];
-}
-
-export interface Options {
-  language: Language;
-  providers: string[];
-  models: Record<string, string[]>;
-  drivers: Record<string, string[]>;
-  mcp: string[];
-  tools: string[];
-}
+/** One key of the flow language, from which its form field is made. The page sets a label where the name would not do. */
+export type Key = NonNullable<Section["keys"]>[number] & { label?: string };
 
 export const keysOf = (sections: Section[], name: string): Key[] =>
   sections.find((section) => section.name === name)?.keys ?? [];

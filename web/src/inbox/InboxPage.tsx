@@ -3,7 +3,7 @@ import { useState } from "react";
 import { Link } from "wouter";
 import { url } from "../api/client";
 import { useQuery } from "../api/hooks";
-import type { RunSummary } from "../api/types";
+import type { Answer, Schemas } from "../api/types";
 import { ago, count, dollars, useNow } from "../format";
 import { runLink } from "../runs/links";
 import { Price, Rehearsal } from "../runs/status";
@@ -11,12 +11,8 @@ import type { Waiting } from "../runs/types";
 import { Approval, keyOf } from "../runs/Waiting";
 import { Badge, Empty, Loaded, Page, Pager } from "../ui";
 
-type Entry = Waiting & { run: RunSummary; max_cost: number };
-
-interface Approvals {
-  approvals: Entry[];
-  total: number;
-}
+type Approvals = Answer<"/api/inbox">;
+type Entry = Schemas["Approval"];
 
 const pageSize = 20;
 

@@ -3,14 +3,14 @@ import { useState } from "react";
 import { useLocation } from "wouter";
 import { post } from "../api/client";
 import { useAction, useQuery } from "../api/hooks";
-import type { ListedFlow, RunSummary } from "../api/types";
+import type { Answer, RunSummary } from "../api/types";
 import { Button, Checkbox, Dialog, ErrorNotice, Select, TextArea, TextField } from "../ui";
 import { runLink } from "./links";
 
 /** Starts a run of a flow as it is saved, and goes to it. Without a flow, it asks which. */
 export function RunDialog({ flow: given, onClose }: { flow?: string; onClose: () => void }) {
   const [, navigate] = useLocation();
-  const listed = useQuery<{ flows: ListedFlow[] }>("/api/flows");
+  const listed = useQuery<Answer<"/api/flows">>("/api/flows");
   const [chosen, setChosen] = useState(given);
   const [task, setTask] = useState("");
   const [typed, setTyped] = useState(new Map<string, string>());

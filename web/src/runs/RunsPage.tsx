@@ -4,7 +4,7 @@ import { useState } from "react";
 import { Link, useSearchParams } from "wouter";
 import { url } from "../api/client";
 import { useQuery } from "../api/hooks";
-import type { ListedFlow, RunSummary } from "../api/types";
+import type { Answer, RunSummary } from "../api/types";
 import { ago, count, dollars, moment, useNow } from "../format";
 import { Button, Empty, Loaded, Page, Pager, Select } from "../ui";
 import { runLink } from "./links";
@@ -39,7 +39,7 @@ export function RunsPage() {
     keep: true,
   });
   // The server reads every flow for this, and only the filter needs it, so the rows come first.
-  const listed = useQuery<{ flows: ListedFlow[] }>(history.data ? "/api/flows" : null).data?.flows ?? [];
+  const listed = useQuery<Answer<"/api/flows">>(history.data ? "/api/flows" : null).data?.flows ?? [];
   const ran = [...(history.data?.week ?? []), ...(history.data?.runs ?? [])];
   const known = [...listed.map(({ name }) => name), ...ran.map(({ flow }) => flow)];
   const flowOptions = [{ value: "", label: "All flows" }, ...new Set([...known, flow].filter(Boolean).sort())];

@@ -2,6 +2,7 @@ import { useState } from "react";
 import { Link } from "wouter";
 import { url } from "../api/client";
 import { useQuery } from "../api/hooks";
+import type { Answer } from "../api/types";
 import { dollars, duration } from "../format";
 import { Loaded, Pager } from "../ui";
 import { runLink } from "./links";
@@ -14,7 +15,7 @@ const statuses = ["running", "waiting", "failed", "ok", "pending", "skipped", "u
 /** All of a run's steps, or the items or sub-flow steps directly inside one. */
 export function StepList({ run, parent = "" }: { run: string; parent?: string }) {
   const [{ status, offset }, setFilter] = useState({ status: "", offset: 0 });
-  const query = useQuery<{ steps: Step[]; total: number }>(
+  const query = useQuery<Answer<"/api/runs/{run}/steps">>(
     url`/api/runs/${run}/steps?parent=${parent}&status=${status}&offset=${offset}&limit=${pageSize}`,
     { live: true, keep: true },
   );

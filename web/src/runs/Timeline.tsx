@@ -3,6 +3,7 @@ import { useState } from "react";
 import { Link } from "wouter";
 import { url } from "../api/client";
 import { useQuery } from "../api/hooks";
+import type { Answer } from "../api/types";
 import { dollars, duration, secondsBetween, useNow } from "../format";
 import { Empty, Loaded, Pager } from "../ui";
 import { runLink } from "./links";
@@ -14,7 +15,7 @@ const pageSize = 100;
 
 export function Timeline({ run, chosen }: { run: Run; chosen: string }) {
   const [offset, setOffset] = useState(0);
-  const query = useQuery<{ passes: Span[]; total: number }>(
+  const query = useQuery<Answer<"/api/runs/{run}/timeline">>(
     url`/api/runs/${run.id}/timeline?offset=${offset}&limit=${pageSize}`,
     { live: true, keep: true },
   );

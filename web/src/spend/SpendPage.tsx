@@ -3,12 +3,13 @@ import { ChartColumn } from "lucide-react";
 import { useState, type ReactNode } from "react";
 import { url } from "../api/client";
 import { useQuery } from "../api/hooks";
+import type { Answer } from "../api/types";
 import { count, dollars, useNow } from "../format";
 import { Price } from "../runs/status";
 import { Button, Empty, Loaded, Notice, Page, Select } from "../ui";
 import { BarChart, DayChart, type Total } from "./charts";
 
-type Spending = Record<"total" | "fake", Omit<Total, "name">> & Record<"days" | "flows" | "models", Total[]>;
+type Spending = Answer<"/api/spend">;
 
 /** How the server marks what rehearsals would have cost. */
 const fakeMark = " (fake)";
@@ -62,8 +63,8 @@ function Charts({ spending, fake, days }: { spending: Spending; fake: boolean; d
   const total = fake ? spending.fake : spending.total;
   const chosen = (totals: Total[]) =>
     totals
-      .filter(({ name }) => name.endsWith(fakeMark) === fake)
-      .map((total) => ({ ...total, name: total.name.replace(fakeMark, "") }));
+      .filter(({ name = "" }) => name.endsWith(fakeMark) === fake)
+      .map(({ name = "", ...total }) => ({ ...total, name: name.replace(fakeMark, "") }));
   const figures = {
     Total: <Price {...total} />,
     "Daily average": dollars(total.usd / days),

@@ -1,15 +1,10 @@
 import { useState } from "react";
-import type { Cost } from "../api/types";
+import type { Schemas } from "../api/types";
 import { count, dollars, plural } from "../format";
 import { Price } from "../runs/status";
 import { Button } from "../ui";
 
-export interface Total extends Cost {
-  name: string;
-  calls: number;
-  input_tokens: number;
-  output_tokens: number;
-}
+export type Total = Schemas["Total"];
 
 const barsAtFirst = 8;
 

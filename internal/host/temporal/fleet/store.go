@@ -11,12 +11,14 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"sync"
 
+	"crypto/sha256"
+
 	"rein/internal/git/repo"
 	"rein/internal/journal/blob"
+	"rein/internal/text/jsonnode"
 )
 
 // Stores opens the store of each run. It is a temporal.Files, and safe for concurrent use.
@@ -76,15 +78,16 @@ func (s *Stores) Get(ctx context.Context, store, hash string) ([]byte, error) {
 	return content.Bytes(), err
 }
 
-// storedText matches a engine.Ref's hash in JSON. Inside a text its quotes would be escaped.
-var storedText = regexp.MustCompile(`[{,]"hash":"([0-9a-f]{64})"`)
-
 // textsIn lists the stored texts that a launch, a result or some events refer to.
 func textsIn(value any) (hashes []string) {
 	data, _ := json.Marshal(value) // they are plain data
-	for _, match := range storedText.FindAllSubmatch(data, -1) {
-		hashes = append(hashes, string(match[1]))
-	}
+	// An engine.Ref may also be inside a step's detail, which the engine holds as raw JSON.
+	root, _ := jsonnode.Parse("", string(data))
+	root.Walk(func(n *jsonnode.Node) {
+		if hash := n.Get("hash"); hash.Is(jsonnode.String) && len(hash.Text) == 2*sha256.Size {
+			hashes = append(hashes, hash.Text)
+		}
+	})
 	return slices.Compact(slices.Sorted(slices.Values(hashes)))
 }
 

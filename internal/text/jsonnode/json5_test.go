@@ -1,4 +1,4 @@
-package json5
+package jsonnode
 
 import (
 	"encoding/json"
@@ -11,7 +11,7 @@ import (
 	"pgregory.net/rapid"
 )
 
-func TestParse(t *testing.T) {
+func TestParseJSON5(t *testing.T) {
 	t.Parallel()
 	for text, want := range map[string]string{
 		"// top\n{a: 'it\\'s \"x\"', /* b */ $b: [1, 2.5,], 'c': null,} // end": `{"$b":[1,2.5],"a":"it's \"x\"","c":null}`,
@@ -27,7 +27,7 @@ func TestParse(t *testing.T) {
 		"{":                      "a key is missing",
 		strings.Repeat("[", 999): "too deeply",
 	} {
-		n, err := Parse("f", text)
+		n, err := ParseJSON5("f", text)
 		got, _ := json.Marshal(n.Value())
 		if err != nil {
 			got = []byte(err.Error())

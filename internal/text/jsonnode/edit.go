@@ -1,4 +1,4 @@
-package json5
+package jsonnode
 
 import (
 	"cmp"
@@ -6,18 +6,17 @@ import (
 	"fmt"
 	"reflect"
 	"strings"
-
-	"rein/internal/text/jsonnode"
 )
 
-// Document is a JSON5 object being edited. A path in it is made of keys and indexes.
+// Document is a JSON5 object that is edited in place, so that comments, unknown keys and layout
+// outlive an edit. A path in it is made of keys and indexes.
 // The first edit that fails sets Err, and later ones do nothing.
 type Document struct {
 	Text string
 	Err  error
 
 	file string
-	root *jsonnode.Node
+	root *Node
 }
 
 // Raw is a value that is inserted as it is written.
@@ -28,15 +27,15 @@ func Open(file, text string) (*Document, error) {
 	if strings.TrimSpace(text) == "" {
 		text = "{}\n"
 	}
-	root, err := Parse(file, text)
-	if err == nil && root.Kind != jsonnode.Object {
+	root, err := ParseJSON5(file, text)
+	if err == nil && root.Kind != Object {
 		err = fmt.Errorf("%s holds %s, where an object in braces is needed", file, root.Kind)
 	}
 	return &Document{Text: text, file: file, root: root}, err
 }
 
 // Get returns the value at a path, or nil. It is stale after the next edit.
-func (d *Document) Get(path ...any) *jsonnode.Node {
+func (d *Document) Get(path ...any) *Node {
 	n := d.root
 	for _, part := range path {
 		index, isIndex := part.(int)
@@ -54,7 +53,7 @@ func (d *Document) Get(path ...any) *jsonnode.Node {
 
 // String returns the text at a path, or "".
 func (d *Document) String(path ...any) string {
-	if n := d.Get(path...); n.Is(jsonnode.String) {
+	if n := d.Get(path...); n.Is(String) {
 		return n.Text
 	}
 	return ""
@@ -75,8 +74,8 @@ func (d *Document) Source(path ...any) Raw {
 }
 
 // Equal reports whether n means the same as value.
-func Equal(n *jsonnode.Node, value any) bool {
-	other, err := Parse("", encode(value, "", ""))
+func Equal(n *Node, value any) bool {
+	other, err := ParseJSON5("", encode(value, "", ""))
 	return err == nil && n != nil && reflect.DeepEqual(n.Value(), other.Value())
 }
 
@@ -89,14 +88,14 @@ func (d *Document) Set(value any, path ...any) {
 		return
 	}
 	above, key := path[:len(path)-1], fmt.Sprint(path[len(path)-1])
-	if parent := d.container(jsonnode.Object, struct{}{}, above); parent != nil {
+	if parent := d.container(Object, struct{}{}, above); parent != nil {
 		d.insert(parent, len(parent.Members), encode(key, "", "")+": ", value)
 	}
 }
 
 // Insert puts a value before an index of the list at a path, which it makes if need be.
 func (d *Document) Insert(value any, index int, path ...any) {
-	if list := d.container(jsonnode.Array, []any{}, path); list != nil {
+	if list := d.container(Array, []any{}, path); list != nil {
 		d.insert(list, index, "", value)
 	}
 }
@@ -125,7 +124,7 @@ func (d *Document) Delete(index int, path ...any) {
 	d.splice(start, end, between)
 }
 
-func (d *Document) container(kind jsonnode.Kind, empty any, path []any) *jsonnode.Node {
+func (d *Document) container(kind Kind, empty any, path []any) *Node {
 	if d.Get(path...).Absent() {
 		d.Set(empty, path...)
 	}
@@ -141,7 +140,7 @@ func (d *Document) container(kind jsonnode.Kind, empty any, path []any) *jsonnod
 
 type span struct{ start, end int }
 
-func children(n *jsonnode.Node) (spans []span) {
+func children(n *Node) (spans []span) {
 	for _, item := range n.Items {
 		spans = append(spans, span{item.Start, item.End})
 	}
@@ -153,7 +152,7 @@ func children(n *jsonnode.Node) (spans []span) {
 
 // insert adds a child in the manner of its siblings: on their line or on its own,
 // and with a trailing comma if they have one.
-func (d *Document) insert(parent *jsonnode.Node, index int, label string, value any) {
+func (d *Document) insert(parent *Node, index int, label string, value any) {
 	siblings, outer := children(parent), d.indentAt(parent.Start)
 	lead, indent, unit := "\n"+outer+d.unit(), outer+d.unit(), d.unit()
 	if len(siblings) > 0 {
@@ -185,7 +184,7 @@ func (d *Document) insert(parent *jsonnode.Node, index int, label string, value 
 
 func (d *Document) commaAfter(offset int) int {
 	p := parser{text: d.Text, at: offset}
-	if !p.accept(",") {
+	if !p.accept(',') {
 		return -1
 	}
 	return p.at - 1
@@ -209,7 +208,7 @@ func (d *Document) splice(start, end int, with string) {
 		return
 	}
 	text := d.Text[:start] + with + d.Text[end:]
-	root, err := Parse(d.file, text)
+	root, err := ParseJSON5(d.file, text)
 	if d.Err = err; err == nil {
 		d.Text, d.root = text, root
 	}

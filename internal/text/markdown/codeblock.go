@@ -1,11 +1,12 @@
-// Package codeblock finds Markdown's fenced code blocks, in which a line that
-// looks like a heading or a bullet is neither.
-package codeblock
+// Package markdown finds the parts of a Markdown text that are not prose: its front matter, and its fenced
+// code blocks, in which a line that looks like a heading or a bullet is neither.
+package markdown
 
 import (
-	"regexp"
+	"slices"
 	"strings"
-	"sync"
+
+	"rein/internal/text/plain"
 )
 
 // Unclosed is the finding for the line that opens a block with no end.
@@ -23,9 +24,7 @@ const (
 )
 
 // A fence may start a list item. Backticks later in its line make it a code span.
-var opening = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile("^(\\s*(?:(?:[-*]|\\d+[.)])\\s+)?)(?:(`{3,})([^`]*)|(~{3,})(.*))$")
-})
+var opening = plain.Pattern("^(\\s*(?:(?:[-*]|\\d+[.)])\\s+)?)(?:(`{3,})([^`]*)|(~{3,})(.*))$")
 
 // Parts gives each line's part, and the index of the line that opens a block with no end, or -1.
 func Parts(lines []string) (parts []Part, unclosed int) {
@@ -51,6 +50,32 @@ func Opens(line string) bool { return fenceOf(line).marks != "" }
 
 // Language is what an Opening line says of its block, in lower case.
 func Language(line string) string { return fenceOf(line).language }
+
+// firstBlock returns the content of the first code block, if there is one. A block with no end runs to the end of the text.
+func firstBlock(text string) (code string, found bool) {
+	lines := strings.Split(text, "\n")
+	parts, _ := Parts(lines)
+	start := slices.Index(parts, Opening) + 1
+	end := start
+	for end < len(parts) && parts[end] == Code {
+		end++
+	}
+	return strings.Join(lines[start:end], "\n"), start > 0
+}
+
+// Unfenced returns the code in a model's answer, which is all of it if there is no fence.
+func Unfenced(answer string) string {
+	if code, found := firstBlock(answer); found && code != "" {
+		return strings.TrimSuffix(code, "```")
+	}
+	if span := looseFence().FindStringSubmatch(answer); span != nil {
+		return span[1]
+	}
+	return answer
+}
+
+// Models also write fences in the middle of a line, where Markdown has none.
+var looseFence = plain.Pattern("(?s)```(?:json)?(.*)```")
 
 // Around puts code in a block that none of its lines can close.
 func Around(language, code string) string {

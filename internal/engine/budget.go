@@ -122,7 +122,7 @@ func (r *Run) fund() {
 	r.asks = slices.DeleteFunc(r.asks, func(a *Ask) bool {
 		grant, answered := r.answer(a)
 		if answered {
-			r.commands = append(r.commands, Command{Grant: &grant})
+			r.commands = append(r.commands, Command{Allowance: &grant})
 		}
 		return answered
 	})
@@ -130,9 +130,9 @@ func (r *Run) fund() {
 
 // answer denies a request that would not fit even if all that is held came
 // back, and makes one wait that would.
-func (r *Run) answer(a *Ask) (grant Grant, answered bool) {
+func (r *Run) answer(a *Ask) (grant Allowance, answered bool) {
 	u := r.units[a.Path]
-	grant = Grant{Path: a.Path, ID: a.ID, Amount: a.Want}
+	grant = Allowance{Path: a.Path, ID: a.ID, Amount: a.Want}
 	answered = true
 	for owner := range u.ancestry() {
 		limit, b := r.limitOf(owner), r.budgetOf(owner)
@@ -144,7 +144,7 @@ func (r *Run) answer(a *Ask) (grant Grant, answered bool) {
 			case most == 0:
 			case need > 0 && need > left:
 				u.deniedBy, u.deniedIn = owner, d.key
-				return Grant{Path: a.Path, ID: a.ID, Denied: d.refusal(owner, most, max(left, 0), need)}, true
+				return Allowance{Path: a.Path, ID: a.ID, Denied: d.refusal(owner, most, max(left, 0), need)}, true
 			case need > 0 && need > free:
 				answered = false
 			default:

@@ -6,13 +6,13 @@ import (
 
 // Command is one thing for the host to do. Exactly one field is set.
 type Command struct {
-	Launch *Launch `json:"launch,omitempty"`
-	Grant  *Grant  `json:"grant,omitempty"`
-	Abort  *Abort  `json:"abort,omitempty"`
+	Launch    *Launch    `json:"launch,omitempty"`
+	Allowance *Allowance `json:"grant,omitempty"`
+	Abort     *Abort     `json:"abort,omitempty"`
 }
 
-// Grant answers an Ask.
-type Grant struct {
+// Allowance answers an Ask.
+type Allowance struct {
 	Path   string       `json:"path"`
 	ID     int          `json:"id"`
 	Amount meter.Amount `json:"amount,omitzero"`
@@ -39,11 +39,11 @@ const (
 
 // The phases of history that take no launch.
 const (
-	PhaseDecide Phase = "decide"
-	PhaseSignal Phase = "signal"
-	PhaseEdit   Phase = "edit"
-	PhaseAccept Phase = "accept"
-	PhaseSurvey Phase = "survey"
+	PhaseDecide   Phase = "decide"
+	PhaseSignal   Phase = "signal"
+	PhaseEdit     Phase = "edit"
+	PhaseAccept   Phase = "accept"
+	PhaseBaseline Phase = "survey"
 )
 
 // Launch is all that a host needs, besides the flow, to do one phase of a step.

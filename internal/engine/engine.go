@@ -94,8 +94,8 @@ func (r *Run) take(e Event) error {
 		return r.stop(e.Stop)
 	case e.Resume != nil:
 		return r.resume(e.Resume)
-	case e.Survey != "":
-		r.passes = append(r.passes, Pass{Phase: PhaseSurvey, Result: Result{Before: e.Survey}})
+	case e.Baseline != "":
+		r.passes = append(r.passes, Pass{Phase: PhaseBaseline, Result: Result{Before: e.Baseline}})
 	case e.Tick:
 		r.tick()
 	default:

@@ -265,8 +265,8 @@ func TestGoingBackRestoresOnlyWhatTheUndoneStepsChanged(t *testing.T) {
 	s.end("a", Result{Ending: EndDone, Before: "t0", After: "t1"})
 	s.end("b", Result{Ending: EndDone, Before: "t1", After: "t2"})
 	s.runOut()
-	s.apply(Event{Survey: "t3"})
-	s.apply(Event{Survey: "a person's edits"})
+	s.apply(Event{Baseline: "t3"})
+	s.apply(Event{Baseline: "a person's edits"})
 	s.apply(Event{Resume: &Resume{From: "b"}})
 	got := s.flight("").Restore
 	if got.Tree != "t1" || !slices.Equal(got.Spans, []Span{{"t1", "t2"}, {"t2", "t3"}}) || len(s.flying) != 1 {

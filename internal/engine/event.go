@@ -21,9 +21,9 @@ type Event struct {
 	Signal *Signal `json:"signal,omitempty"`
 	Stop   *Stop   `json:"stop,omitempty"`
 	Resume *Resume `json:"resume,omitempty"`
-	// Survey is the work folder's tree at a moment when no step was running. It
+	// Baseline is the work folder's tree at a moment when no step was running. It
 	// tells the changes of plain commands from a person's.
-	Survey string `json:"survey,omitempty"`
+	Baseline string `json:"survey,omitempty"`
 	// Tick says only that time has passed. One is due at Run.NextWake.
 	Tick bool `json:"tick,omitempty"`
 }

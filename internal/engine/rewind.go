@@ -79,7 +79,7 @@ func (r *Run) firstPassOf(path string) int {
 		if p.Path == path {
 			break
 		}
-		if p.Workspace == "" && (p.Result.After != "" || p.Phase == PhaseSurvey) {
+		if p.Workspace == "" && (p.Result.After != "" || p.Phase == PhaseBaseline) {
 			start = i
 		}
 	}

@@ -32,7 +32,7 @@ type sim struct {
 type flight struct {
 	*Launch
 	asked, aborted bool
-	grant          *Grant
+	grant          *Allowance
 }
 
 func newSim(t tester, f *flow.Flow, maxCost meter.Money) *sim {
@@ -54,8 +54,8 @@ func (s *sim) apply(e Event) {
 		switch {
 		case c.Launch != nil:
 			s.flying = append(s.flying, &flight{Launch: c.Launch})
-		case c.Grant != nil:
-			s.flight(c.Grant.Path).grant = c.Grant
+		case c.Allowance != nil:
+			s.flight(c.Allowance.Path).grant = c.Allowance
 		case c.Abort != nil:
 			s.flight(c.Abort.Path).aborted = true
 		}

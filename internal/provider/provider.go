@@ -93,12 +93,12 @@ type Request struct {
 	Temperature *float64
 	Fields      []flow.Field // when set, the answer is to be one JSON object with these
 
-	Dir   string   // the work folder
-	Env   []string // a child's whole environment, before the provider's own changes
-	Mark  string   // the proc.Command.Mark of every child
-	Grant Grant
-	MCP   map[string]Server
-	Idle  time.Duration // the longest silence to allow; zero is any
+	Dir         string   // the work folder
+	Env         []string // a child's whole environment, before the provider's own changes
+	Mark        string   // the proc.Command.Mark of every child
+	Permissions Permissions
+	MCP         map[string]Server
+	Idle        time.Duration // the longest silence to allow; zero is any
 
 	Meter      *meter.Meter
 	Answer     io.Writer                          // takes the final answer, of any size
@@ -114,8 +114,8 @@ type Message struct {
 	Text string `json:"text"`
 }
 
-// Grant is what an agent may do.
-type Grant struct {
+// Permissions is what an agent may do.
+type Permissions struct {
 	Tools    []flow.Tool
 	Scoped   bool     // the step narrows the default grant in some way
 	ReadOnly bool     // it may change nothing in the work folder

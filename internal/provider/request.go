@@ -35,7 +35,7 @@ func (r *Request) Deliver(answer io.Reader) error {
 }
 
 // Has reports whether the tool is granted. The zero Grant has them all.
-func (g Grant) Has(tools ...flow.Tool) bool {
+func (g Permissions) Has(tools ...flow.Tool) bool {
 	return len(g.Tools) == 0 && !g.Scoped || slices.ContainsFunc(tools, func(t flow.Tool) bool { return slices.Contains(g.Tools, t) })
 }
 

@@ -83,11 +83,11 @@ func (s *Session) noteTree(ctx context.Context) error {
 	}) {
 		return nil
 	}
-	tree, err := s.survey(ctx)
+	tree, err := s.baseline(ctx)
 	if err != nil || tree == "" {
 		return err
 	}
-	return s.apply(engine.Event{Survey: tree})
+	return s.apply(engine.Event{Baseline: tree})
 }
 
 // Deliver records the event itself if nobody holds the run, and else leaves it for whoever does.

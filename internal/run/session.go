@@ -98,8 +98,8 @@ func (s *Session) equip(ctx context.Context, home, dir string) (err error) {
 	return s.readyMedia()
 }
 
-// survey takes the work folder's tree, if any step would compare one with it.
-func (s *Session) survey(ctx context.Context) (string, error) {
+// baseline takes the work folder's tree, if any step would compare one with it.
+func (s *Session) baseline(ctx context.Context) (string, error) {
 	if !promisesTests(s.prepared.Model) && !s.prepared.Model.AnyStep(func(step *flow.Step) bool {
 		return step.Paid() || step.Kind == flow.KindApprove || step.HasCommandGate() || step.Worktree
 	}) {

@@ -146,7 +146,7 @@ func looksBack(step *flow.Step) bool {
 func (s *Session) frame(ctx context.Context, start Start, inputs map[string]string) (frame engine.Frame, err error) {
 	clean := s.runner.Secrets.String
 	if s.prepared.Model.AnyStep(looksBack) || promisesTests(s.prepared.Model) {
-		if frame.Origin, err = s.survey(ctx); err != nil {
+		if frame.Origin, err = s.baseline(ctx); err != nil {
 			return frame, err
 		}
 	}

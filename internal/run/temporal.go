@@ -102,14 +102,14 @@ func (t *temporalHost) Start(ctx context.Context, s *Session, start engine.Event
 		return fmt.Errorf("REIN_MOST_HISTORY is %q; give a number of events such as 8000, or unset it", t.svc.Getenv("REIN_MOST_HISTORY"))
 	}
 	spec := temporal.Spec{RunID: s.ID, Store: r.options.Fleet.Store}
-	if spec.Origin, err = r.depot.Originate(ctx, s.runner.Trees, s.prepared.Model.Watched()); err != nil {
+	if spec.Origin, err = r.store.Originate(ctx, s.runner.Trees, s.prepared.Model.Watched()); err != nil {
 		return err
 	}
 	if spec.Setup, err = r.sendSetup(ctx, s.prepared.Model, s.runner.Secrets.String); err != nil {
 		return err
 	}
-	parcel := repo.Parcel{States: []repo.State{spec.Origin.Start}, Files: fleet.Texts(s.runner.Blobs, start.Start.Frame)}
-	if err := r.depot.Push(ctx, parcel); err != nil {
+	upload := repo.Upload{States: []repo.State{spec.Origin.Start}, Files: fleet.Texts(s.runner.Blobs, start.Start.Frame)}
+	if err := r.store.Push(ctx, upload); err != nil {
 		return err
 	}
 	commands, err := new(engine.Run).Apply(start)

@@ -35,7 +35,7 @@ func (r *remote) catchUp(ctx context.Context, log *journal.Log, run *engine.Run,
 	if err != nil || len(news.Events) == 0 {
 		return nil, err
 	}
-	if err := fleet.FetchTexts(ctx, r.depot, record.Blobs(r.host.svc.store.Dir(r.id)), news.Events); err != nil {
+	if err := fleet.FetchTexts(ctx, r.store, record.Blobs(r.host.svc.store.Dir(r.id)), news.Events); err != nil {
 		return nil, err
 	}
 	if err := r.fetchFiles(ctx, news); err != nil {
@@ -59,7 +59,7 @@ func (r *remote) catchUp(ctx context.Context, log *journal.Log, run *engine.Run,
 
 func (r *remote) fetchFiles(ctx context.Context, news temporal.News) error {
 	for _, folder := range news.Folders {
-		if err := r.depot.Fetch(ctx, folder.Head); err != nil {
+		if err := r.store.Fetch(ctx, folder.Head); err != nil {
 			return err
 		}
 	}
@@ -73,8 +73,8 @@ func (r *remote) deliverBranch(ctx context.Context, files repo.State) error {
 		return nil //nolint:nilerr // the branch is in the store too
 	}
 	branch := repo.BranchName(r.id)
-	if err := r.depot.Deliver(ctx, files, folder, branch); err != nil {
-		return fmt.Errorf("the branch %s here lacks the run's latest work, which `git fetch %s %[1]s` brings: %[3]w", branch, r.depot.URL, err)
+	if err := r.store.Deliver(ctx, files, folder, branch); err != nil {
+		return fmt.Errorf("the branch %s here lacks the run's latest work, which `git fetch %s %[1]s` brings: %[3]w", branch, r.store.URL, err)
 	}
 	return nil
 }

@@ -51,11 +51,11 @@ func (t *temporalHost) close() {
 }
 
 func (t *temporalHost) reachStore(ctx context.Context) error {
-	depot, err := t.stores.Open("", "")
+	remote, err := t.stores.Open("", "")
 	if err != nil {
 		return err
 	}
-	return depot.Reach(ctx)
+	return remote.Reach(ctx)
 }
 
 // remote is a connection to one run that a fleet drives.
@@ -64,14 +64,14 @@ type remote struct {
 	options Options
 	host    *temporalHost
 	client  *temporal.Client
-	depot   *repo.Depot
+	store   *repo.Remote
 
 	undelivered error // why the branch here is behind the store's
 }
 
 func (t *temporalHost) connect(ctx context.Context, id string, options Options) (r *remote, err error) {
 	r = &remote{id: id, options: options, host: t}
-	if r.depot, err = t.stores.Open(id, options.Fleet.Store); err != nil {
+	if r.store, err = t.stores.Open(id, options.Fleet.Store); err != nil {
 		return nil, err
 	}
 	r.client, err = t.dial(ctx, *options.Fleet)
@@ -101,7 +101,7 @@ const answerPatience = 5 * time.Second
 // send leaves a request for the run, and reports whether a worker has taken it.
 func (r *remote) send(ctx context.Context, store *journal.Store, request temporal.Request) (taken bool, err error) {
 	texts := fleet.Texts(record.Blobs(store.Dir(r.id)), request.Event)
-	if err := r.depot.Push(ctx, repo.Parcel{Files: texts}); err != nil {
+	if err := r.store.Push(ctx, repo.Upload{Files: texts}); err != nil {
 		return false, err
 	}
 	id, err := r.client.Send(ctx, r.id, request)

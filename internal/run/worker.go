@@ -53,20 +53,20 @@ func (svc *Service) Work(ctx context.Context, w Worker) error {
 		return err
 	}
 	defer os.Remove(dir)
-	site := &fleet.Site{
+	worker := &fleet.Worker{
 		Stores: svc.temporal.stores, Dir: dir, Prepare: svc.runnerOf, Log: w.Log, Metrics: fleet.NewMetrics(w.Steps),
 		SetUp: func(ctx context.Context, runID, dir string) error {
 			return workspace.SetUp(ctx, config.Setup, dir, config.Env, runID)
 		},
 	}
-	defer site.Close()
-	stop, err := serveHealth(ctx, w, site.Metrics, client)
+	defer worker.Close()
+	stop, err := serveHealth(ctx, w, worker.Metrics, client)
 	if err != nil {
 		return err
 	}
 	defer stop()
 	defer context.AfterFunc(ctx, func() { w.Log.Info("draining: no new step is taken", "for_at_most", w.Drain.String()) })()
-	return client.Work(ctx, site, w.WorkerOptions, func() {
+	return client.Work(ctx, worker, w.WorkerOptions, func() {
 		w.Log.Info("worker ready", "address", client.Address, "namespace", client.Namespace, "queue", client.Queue, "steps", w.Steps)
 	})
 }

@@ -19,14 +19,14 @@ type Job struct {
 	Times  []timetable.Line `json:"times"`
 	Flow   string           `json:"flow,omitempty"` // its path
 	Turn   Turn             `json:"turn,omitzero"`
-	Launch Launch           `json:"launch"`
+	Launch Options          `json:"launch"`
 
-	Enabled  bool      `json:"enabled"`
-	Grant    Grant     `json:"grant,omitzero"`     // the most that a Turn may have
-	Orphaned string    `json:"orphaned,omitempty"` // why it can no longer be enabled
-	Cursor   time.Time `json:"cursor,omitzero"`    // no slot up to this is still open
-	LastRun  *Slot     `json:"last_run"`
-	LastSkip *Slot     `json:"last_skip"`
+	Enabled  bool        `json:"enabled"`
+	Grant    Permissions `json:"grant,omitzero"`     // the most that a Turn may have
+	Orphaned string      `json:"orphaned,omitempty"` // why it can no longer be enabled
+	Cursor   time.Time   `json:"cursor,omitzero"`    // no slot up to this is still open
+	LastRun  *Slot       `json:"last_run"`
+	LastSkip *Slot       `json:"last_skip"`
 }
 
 // Turn is a message that an agent gets, as a recipe's job has it.
@@ -47,8 +47,8 @@ type Turn struct {
 	To             string `json:"to,omitempty"`
 }
 
-// Grant is what a job's agent had when a person enabled the job.
-type Grant struct {
+// Permissions is what a job's agent had when a person enabled the job.
+type Permissions struct {
 	Dir   string      `json:"dir"`
 	Tools []flow.Tool `json:"tools"`
 }
@@ -60,8 +60,8 @@ type Owner struct {
 	Dir  string `json:"dir"`
 }
 
-// Launch is how a job's runs start, from whichever folder a scheduler was started.
-type Launch struct {
+// Options is how a job's runs start, from whichever folder a scheduler was started.
+type Options struct {
 	StartDir  string `json:"start_dir"` // whose settings apply
 	Flows     string `json:"flows,omitempty"`
 	NoProject bool   `json:"no_project,omitempty"`

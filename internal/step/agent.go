@@ -66,10 +66,10 @@ func (j *job) askFenced(ctx context.Context, choice roster.Choice, request *prov
 	reply, askErr := j.ask(ctx, choice, request)
 	couldWrite := acts && (agent.Has(flow.ToolWrite, flow.ToolEdit, flow.ToolShell) || !reply.ToolsWithheld)
 	// Even a step that is being stopped must account for what it changed.
-	if err := j.closeFence(context.WithoutCancel(ctx), request.Grant, couldWrite); err != nil {
+	if err := j.closeFence(context.WithoutCancel(ctx), request.Permissions, couldWrite); err != nil {
 		return err
 	}
-	j.recordGrant(request.Grant, reply, acts)
+	j.recordPermissions(request.Permissions, reply, acts)
 	if askErr != nil {
 		return j.explain(askErr, acts && agent.Has(flow.ToolWrite, flow.ToolEdit, flow.ToolShell))
 	}
@@ -169,12 +169,12 @@ func (j *job) explain(err error, couldWrite bool) error {
 	}
 }
 
-func (j *job) recordGrant(grant provider.Grant, reply provider.Reply, acts bool) {
-	noted := &Grant{
+func (j *job) recordPermissions(grant provider.Permissions, reply provider.Reply, acts bool) {
+	noted := &Permissions{
 		Tools: grant.Tools, ReadOnly: grant.ReadOnly, Writes: grant.Writes, Protect: grant.Protect, Allow: grant.Allow,
 		Enforced: len(reply.EnforcedBy) > 0, EnforcedBy: append([]string{}, reply.EnforcedBy...), CheckedBy: []string{},
 	}
-	j.detail.Grant = noted
+	j.detail.Permissions = noted
 	if j.result.After != "" && (grant.ReadOnly || len(grant.Writes)+len(grant.Protect) > 0) {
 		noted.CheckedBy = append(noted.CheckedBy, "tree comparison")
 	}
@@ -212,7 +212,7 @@ func (j *job) request(ctx context.Context, choice roster.Choice) (*provider.Requ
 	if request.Env, err = j.agentEnvironment(ctx, folder); err != nil {
 		return nil, err
 	}
-	if request.Grant, err = j.grant(folder.Dir); err != nil {
+	if request.Permissions, err = j.permissions(folder.Dir); err != nil {
 		return nil, err
 	}
 	if request.MCP, err = j.servers(); err != nil {

@@ -31,7 +31,7 @@ func (j *job) compose(ctx context.Context, choice roster.Choice, request *provid
 		return j.recordPrompt(request)
 	}
 
-	parts, err := j.parts(ctx, request.Grant)
+	parts, err := j.parts(ctx, request.Permissions)
 	if err != nil {
 		return err
 	}
@@ -117,7 +117,7 @@ func (r *reader) keep(text string, err error) string {
 func (r *reader) text(ref engine.Ref) string    { return r.keep(r.Blobs.Read(ref)) }
 func (r *reader) filled(t flow.Template) string { return r.keep(r.values.render(t)) }
 
-func (j *job) parts(ctx context.Context, grant provider.Grant) (prompt.Parts, error) {
+func (j *job) parts(ctx context.Context, grant provider.Permissions) (prompt.Parts, error) {
 	agent, f, read := j.step.Agent, j.values.flow, &reader{job: j}
 	parts := prompt.Parts{
 		Own: read.filled(agent.Prompt), RoleText: read.filled(agent.RoleText), Instructions: read.filled(f.Instructions),

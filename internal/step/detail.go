@@ -12,13 +12,13 @@ import (
 
 // Detail is what a step notes about one launch. It is stored as engine.Result.Record.
 type Detail struct {
-	Provider string          `json:"provider,omitempty"`
-	Billing  string          `json:"billing,omitempty"`
-	Model    *ModelChoice    `json:"model,omitempty"`
-	Prompt   engine.Ref      `json:"prompt,omitzero"`
-	Answer   engine.Ref      `json:"answer,omitzero"` // as it was given, verdict line and all
-	Reply    *provider.Reply `json:"reply,omitempty"`
-	Grant    *Grant          `json:"grant,omitempty"`
+	Provider    string          `json:"provider,omitempty"`
+	Billing     string          `json:"billing,omitempty"`
+	Model       *ModelChoice    `json:"model,omitempty"`
+	Prompt      engine.Ref      `json:"prompt,omitzero"`
+	Answer      engine.Ref      `json:"answer,omitzero"` // as it was given, verdict line and all
+	Reply       *provider.Reply `json:"reply,omitempty"`
+	Permissions *Permissions    `json:"grant,omitempty"`
 
 	Exit     *int              `json:"exit,omitempty"` // when it is not zero
 	Gates    []gate.Result     `json:"gates,omitempty"`
@@ -37,8 +37,8 @@ type ModelChoice struct {
 	From  string `json:"from,omitempty"`
 }
 
-// Grant is what an agent was allowed, and what held it to that.
-type Grant struct {
+// Permissions is what an agent was allowed, and what held it to that.
+type Permissions struct {
 	Tools      []flow.Tool `json:"tools" jsonschema:"Null if it was given none"`
 	ReadOnly   bool        `json:"read_only,omitempty"`
 	Writes     []string    `json:"writes,omitempty"`

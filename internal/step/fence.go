@@ -29,9 +29,9 @@ const (
 // has thought to ignore it. No grant is too narrow for them.
 var byProducts = []string{"**/__pycache__/**", "**/.pytest_cache/**", "**/.mypy_cache/**", "**/.ruff_cache/**", "**/node_modules/.cache/**"}
 
-func (j *job) grant(dir string) (grant provider.Grant, err error) {
+func (j *job) permissions(dir string) (grant provider.Permissions, err error) {
 	agent := j.step.Agent
-	grant = provider.Grant{
+	grant = provider.Permissions{
 		Tools: agent.Granted(), ReadOnly: agent.ReadOnly(), Sealed: []string{j.Home},
 		Scoped: agent.Tools != nil || agent.Writes != nil || len(agent.Protect) > 0 || len(agent.Allow) > 0,
 	}
@@ -107,7 +107,7 @@ func matches(globs []string, path string) bool {
 	})
 }
 
-func forbids(grant provider.Grant, path string) bool {
+func forbids(grant provider.Permissions, path string) bool {
 	outside := len(grant.Writes) > 0 && !matches(grant.Writes, path)
 	return (grant.ReadOnly || outside || matches(grant.Protect, path)) && !matches(byProducts, path)
 }
@@ -126,7 +126,7 @@ func (j *job) openFence(ctx context.Context) (err error) {
 }
 
 // closeFence takes the tree that the agent left, and notes what it should not have changed.
-func (j *job) closeFence(ctx context.Context, grant provider.Grant, itsDoing bool) (err error) {
+func (j *job) closeFence(ctx context.Context, grant provider.Permissions, itsDoing bool) (err error) {
 	if j.result.Before == "" {
 		return nil
 	}

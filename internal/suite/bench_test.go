@@ -73,8 +73,8 @@ func BenchmarkRead(b *testing.B) {
 			}
 			for b.Loop() {
 				c := newCollector("/work", dir)
-				c.survey = surveyFolder(dir)
-				err := c.readAll(&hooks{root: dir}, c.survey.changedSince(survey{}), &spool{})
+				c.scan = scanFolder(dir)
+				err := c.readAll(&hooks{root: dir}, c.scan.changedSince(reportScan{}), &spool{})
 				if err != nil || len(c.result().Tests) != manyTests {
 					b.Fatalf("%d tests, %v", len(c.Tests), err)
 				}

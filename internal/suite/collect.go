@@ -33,7 +33,7 @@ type collector struct {
 	Result
 	work     []string // the work folder's path, with its links followed and as given
 	private  string   // the hooks' folder
-	survey   survey
+	scan     reportScan
 	running  []string       // tests that began and did not end
 	goByName map[string]int // indexes into Tests
 }

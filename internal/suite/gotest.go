@@ -221,7 +221,7 @@ func (r *goReader) keepWorst(test Test) {
 // Of two with one path, that in which go was started wins.
 func (c *collector) goModules(from string) map[string]string {
 	modules := map[string]string{}
-	for _, manifest := range c.survey.goMods {
+	for _, manifest := range c.scan.goMods {
 		file, err := textfile.Read(manifest)
 		if err != nil {
 			continue // go has said what is wrong with it

@@ -12,7 +12,7 @@ import (
 
 // readMaven reads Surefire's and Failsafe's reports, and returns the other files.
 func (c *collector) readMaven(written []string, stdout *spool) (others []string, err error) {
-	if !c.survey.hasMaven {
+	if !c.scan.hasMaven {
 		return written, nil
 	}
 	log, err := parseMavenLog(stdout.reader())

@@ -78,7 +78,7 @@ func Run(ctx context.Context, s Suite, o Options) (*Result, error) {
 		return nil, err
 	}
 	defer out.stdout.Close()
-	before := surveyFolder(work)
+	before := scanFolder(work)
 
 	if o.Timeout > 0 {
 		var cancel context.CancelFunc
@@ -101,12 +101,12 @@ func Run(ctx context.Context, s Suite, o Options) (*Result, error) {
 	c := newCollector(work, hooks.root)
 	c.Exit, c.Duration = exit, time.Since(began)
 	c.Log = lastLines(c.tidy(withoutGoEvents(out.tail.String())), maxLog)
-	c.survey = surveyFolder(work)
+	c.scan = scanFolder(work)
 	if err != nil {
 		_ = c.readHooked(hooks) // the reports of a stopped runner may be cut anywhere
 		return nil, &TimeoutError{Limit: o.Timeout, Running: c.running, Log: c.Log}
 	}
-	if err := c.readAll(hooks, c.survey.changedSince(before), &out.stdout); err != nil {
+	if err := c.readAll(hooks, c.scan.changedSince(before), &out.stdout); err != nil {
 		return nil, err
 	}
 	return c.result(), nil

@@ -82,7 +82,7 @@ func (s *script) rewrite() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	s.survey(file)
+	s.locateHoles(file)
 	for _, h := range s.holes {
 		if err := s.fill(h); err != nil {
 			return "", err

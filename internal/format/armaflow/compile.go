@@ -43,7 +43,7 @@ func compile(name string, pos diag.Pos, lines []*line) (*flow.Flow, diag.List) {
 	}
 	blocks, problems := nest(lines)
 	c.problems = problems
-	c.survey(lines)
+	c.scan(lines)
 	c.blocks(blocks)
 	c.finishAgents()
 	c.plantSeeds()
@@ -55,8 +55,8 @@ func compile(name string, pos diag.Pos, lines []*line) (*flow.Flow, diag.List) {
 	return c.flow, c.problems
 }
 
-// survey notes what holds wherever it stands.
-func (c *compiler) survey(lines []*line) {
+// scan notes what holds wherever it stands.
+func (c *compiler) scan(lines []*line) {
 	c.schemas = c.readSchemas(withoutHeaders(lines))
 	headed := map[string]*line{}
 	for _, l := range lines {

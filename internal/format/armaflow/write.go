@@ -27,7 +27,7 @@ func write(d Drawing, from source) ([]*line, diag.List) {
 	w := &writer{source: from, agents: map[string]bool{}, spoken: map[string]bool{}, awaited: map[string]int{}}
 	w.headers(d)
 	root := w.arrange(d)
-	w.survey(root)
+	w.scan(root)
 	w.scope(root)
 	return w.lines, w.problems
 }
@@ -86,7 +86,7 @@ func (w *writer) give(l *line, v *vertex, key, text string) {
 	l.args[key] = word{text: text, pos: w.placeOf(v, key)}
 }
 
-func (w *writer) survey(s *scope) {
+func (w *writer) scan(s *scope) {
 	spokenTo := map[string]string{"msg": "target", "pipe": "target", "collect": "collectTarget", "join": "collectTarget", "spawn": "parent"}
 	for _, v := range s.vertices {
 		if key := spokenTo[v.kind()]; key != "" {
@@ -96,7 +96,7 @@ func (w *writer) survey(s *scope) {
 			w.awaited[name]++
 		}
 		for _, side := range v.sides {
-			w.survey(side)
+			w.scan(side)
 		}
 	}
 }

@@ -105,7 +105,7 @@ func (c *Copy) fill(ctx context.Context, whole *repo.Folder, prefix string, glob
 	if err != nil {
 		return err
 	}
-	found, err := whole.Survey(ctx, filesOf(tracked), named)
+	found, err := whole.Inventory(ctx, filesOf(tracked), named)
 	if err != nil {
 		return err
 	}

@@ -23,7 +23,7 @@ import (
 type Copier struct {
 	From, To string
 	Linked   map[string]string // as in Inventory
-	// Unchanged refuses an original that has changed since it was surveyed.
+	// Unchanged refuses an original that has changed since it was listed.
 	Unchanged bool
 	// Verbatim re-points nothing.
 	Verbatim bool

@@ -76,9 +76,9 @@ func (f *Folder) Named(prefix string, globs []string) (names []string, err error
 	return names, nil
 }
 
-// Survey lists what a copy of a top folder needs besides its visible files.
-func (f *Folder) Survey(ctx context.Context, visible, named []string) (*provision.Inventory, error) {
-	return provision.Survey(ctx, provision.Checkout{Top: f.Dir, Visible: visible, Named: named, Foreign: f.foreign})
+// Inventory lists what a copy of a top folder needs besides its visible files.
+func (f *Folder) Inventory(ctx context.Context, visible, named []string) (*provision.Inventory, error) {
+	return provision.TakeInventory(ctx, provision.Checkout{Top: f.Dir, Visible: visible, Named: named, Foreign: f.foreign})
 }
 
 // foreign reports whether a folder in the checkout is rein's own, or another worktree of the same repository.

@@ -22,7 +22,7 @@ func (f *Folder) makeReady(ctx context.Context, top string, r *record, o Worktre
 	if err := os.MkdirAll(provision.SideFolder(top), 0o700); err != nil {
 		return err
 	}
-	found, err := f.surveyFor(ctx, top, r.Copied, o.Copy)
+	found, err := f.inventoryFor(ctx, top, r.Copied, o.Copy)
 	if err != nil {
 		return err
 	}
@@ -59,8 +59,8 @@ func (f *Folder) makeReady(ctx context.Context, top string, r *record, o Worktre
 	return errors.Join(linkNeighbours(copier, found.Neighbours, o), copier.Record(found), f.shareCopied(top, *r))
 }
 
-// surveyFor lists the checkout's files that the worktree at top needs and lacks. It has been lent some already.
-func (f *Folder) surveyFor(ctx context.Context, top string, lent, globs []string) (*provision.Inventory, error) {
+// inventoryFor lists the checkout's files that the worktree at top needs and lacks. It has been lent some already.
+func (f *Folder) inventoryFor(ctx context.Context, top string, lent, globs []string) (*provision.Inventory, error) {
 	whole, prefix := f.Whole(ctx)
 	named, err := whole.Named(prefix, globs)
 	if err != nil {
@@ -81,7 +81,7 @@ func (f *Folder) surveyFor(ctx context.Context, top string, lent, globs []string
 	// Files that the settings name, or that the checkout was given itself, are copied even if git does not ignore them.
 	has, wanted := provision.SetOf(present), provision.SetOf(slices.Concat(named, own.Copied))
 	visible = slices.DeleteFunc(visible, func(name string) bool { return !has[name] && provision.Covers(wanted, name) })
-	found, err := whole.Survey(ctx, visible, named)
+	found, err := whole.Inventory(ctx, visible, named)
 	if err != nil {
 		return nil, err
 	}

@@ -17,7 +17,7 @@ type launch struct {
 
 	mu     sync.Mutex
 	asked  int
-	grants map[int]chan engine.Grant // by Ask.ID, while the step waits for them
+	grants map[int]chan engine.Allowance // by Ask.ID, while the step waits for them
 }
 
 func (l *launch) Reserve(ctx context.Context, need, want meter.Amount) (meter.Amount, error) {
@@ -36,18 +36,18 @@ func (l *launch) Reserve(ctx context.Context, need, want meter.Amount) (meter.Am
 	}
 }
 
-func (l *launch) expectGrant() (id int, answer chan engine.Grant) {
+func (l *launch) expectGrant() (id int, answer chan engine.Allowance) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.grants == nil {
-		l.grants = map[int]chan engine.Grant{}
+		l.grants = map[int]chan engine.Allowance{}
 	}
 	l.asked++
-	l.grants[l.asked] = make(chan engine.Grant, 1)
+	l.grants[l.asked] = make(chan engine.Allowance, 1)
 	return l.asked, l.grants[l.asked]
 }
 
-func (l *launch) deliver(grant engine.Grant) {
+func (l *launch) deliver(grant engine.Allowance) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if answer := l.grants[grant.ID]; answer != nil {

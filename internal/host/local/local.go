@@ -150,9 +150,9 @@ func (h *Host) carryOut(ctx context.Context, commands []engine.Command) {
 		switch {
 		case c.Launch != nil:
 			h.start(ctx, c.Launch)
-		case c.Grant != nil:
-			if l := h.launches[c.Grant.Path]; l != nil {
-				l.deliver(*c.Grant)
+		case c.Allowance != nil:
+			if l := h.launches[c.Allowance.Path]; l != nil {
+				l.deliver(*c.Allowance)
 			}
 		case c.Abort != nil:
 			if l := h.launches[c.Abort.Path]; l != nil {

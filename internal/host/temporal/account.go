@@ -15,7 +15,7 @@ var leastAllowance = meter.Amount{USD: meter.Dollar / 4, Tokens: 200_000}
 // line is how an account reaches its workflow.
 type line interface {
 	tell(ctx context.Context, r report) error
-	ask(ctx context.Context, r report) (engine.Grant, error)
+	ask(ctx context.Context, r report) (engine.Allowance, error)
 }
 
 // account is a step's step.Link on a worker. It asks the workflow for an allowance

@@ -28,8 +28,8 @@ const (
 type flight struct {
 	pass   int
 	cancel workflow.CancelFunc
-	grants map[int]engine.Grant // by Ask.ID
-	told   map[int]bool         // by report.Serial
+	grants map[int]engine.Allowance // by Ask.ID
+	told   map[int]bool             // by report.Serial
 }
 
 func (r *run) hasRoom(ctx workflow.Context) bool {
@@ -55,7 +55,7 @@ func (r *run) launch(ctx workflow.Context, launch *engine.Launch) {
 		StartToCloseTimeout: longestStep, HeartbeatTimeout: silenceOfTheLost, WaitForCancellation: true,
 		RetryPolicy: &sdk.RetryPolicy{MaximumAttempts: 1}, Summary: launch.Path,
 	})
-	r.flights[launch.Path] = &flight{pass: launch.Pass, cancel: cancel, grants: map[int]engine.Grant{}, told: map[int]bool{}}
+	r.flights[launch.Path] = &flight{pass: launch.Pass, cancel: cancel, grants: map[int]engine.Allowance{}, told: map[int]bool{}}
 	name, job := r.jobOf(launch)
 	activity := workflow.ExecuteActivity(apart, doActivity, job)
 	landing, _ := workflow.NewDisconnectedContext(ctx)
@@ -183,7 +183,7 @@ func (r *run) settle(ctx workflow.Context, settles []engine.Settle) {
 }
 
 // fund answers a step's request for an allowance, when the engine does.
-func (r *run) fund(ctx workflow.Context, report report) (grant engine.Grant, err error) {
+func (r *run) fund(ctx workflow.Context, report report) (grant engine.Allowance, err error) {
 	r.updates++
 	r.takeReports(ctx)
 	f, granted := r.take(ctx, report), false

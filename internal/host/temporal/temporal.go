@@ -109,8 +109,8 @@ type report struct {
 	Ask     *engine.Ask     `json:"ask,omitempty"`
 }
 
-// Site is a machine that does jobs. It is safe for concurrent use.
-type Site interface {
+// Worker is a machine that does jobs. It is safe for concurrent use.
+type Worker interface {
 	// Do reports any trouble as the job's failure. All that Done names is in the store.
 	Do(ctx context.Context, job Job, link step.Link) Done
 	Merge(ctx context.Context, merge Merge) (Merged, error)

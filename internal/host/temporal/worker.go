@@ -27,8 +27,8 @@ type WorkerOptions struct {
 	Drain time.Duration // how long the steps in flight may take once it is told to stop
 }
 
-// Work does the fleet's jobs at site until ctx ends, and then drains. ready is called once it polls.
-func (c *Client) Work(ctx context.Context, site Site, o WorkerOptions, ready func()) error {
+// Work does the fleet's jobs on a machine until ctx ends, and then drains. ready is called once it polls.
+func (c *Client) Work(ctx context.Context, machine Worker, o WorkerOptions, ready func()) error {
 	fatal := make(chan error, 2)
 	fail := func(err error) { fatal <- err }
 	// Workflows are served apart from steps, and to the last: a step that drains still needs its allowances.
@@ -40,7 +40,7 @@ func (c *Client) Work(ctx context.Context, site Site, o WorkerOptions, ready fun
 	steps := worker.New(c.sdk, c.Queue, worker.Options{
 		DisableWorkflowWorker: true, MaxConcurrentActivityExecutionSize: o.Steps, WorkerStopTimeout: o.Drain, OnFatalError: fail,
 	})
-	jobs := &activities{client: c.sdk, site: site}
+	jobs := &activities{client: c.sdk, worker: machine}
 	steps.RegisterActivityWithOptions(jobs.do, activity.RegisterOptions{Name: doActivity})
 	steps.RegisterActivityWithOptions(jobs.merge, activity.RegisterOptions{Name: mergeActivity})
 	if err := steps.Start(); err != nil {
@@ -76,7 +76,7 @@ func (c *Client) workflowWorker(fail func(error)) worker.Worker {
 
 type activities struct {
 	client  client.Client
-	site    Site
+	worker  Worker
 	running sync.WaitGroup
 }
 
@@ -84,13 +84,13 @@ func (a *activities) do(ctx context.Context, job Job) (done Done, _ error) {
 	execution := activity.GetInfo(ctx).WorkflowExecution
 	line := &workflowLine{client: a.client, execution: execution, closed: ctx.Done()}
 	account := &account{line: line, path: job.Launch.Path, pass: job.Launch.Pass}
-	a.beating(ctx, func(ctx context.Context) { done = a.site.Do(ctx, job, account) })
+	a.beating(ctx, func(ctx context.Context) { done = a.worker.Do(ctx, job, account) })
 	done.Settles = account.statement(false)
 	return done, nil
 }
 
 func (a *activities) merge(ctx context.Context, merge Merge) (merged Merged, err error) {
-	a.beating(ctx, func(ctx context.Context) { merged, err = a.site.Merge(ctx, merge) })
+	a.beating(ctx, func(ctx context.Context) { merged, err = a.worker.Merge(ctx, merge) })
 	return merged, err
 }
 
@@ -149,7 +149,7 @@ func (l *workflowLine) tell(ctx context.Context, r report) error {
 	}
 }
 
-func (l *workflowLine) ask(ctx context.Context, r report) (grant engine.Grant, err error) {
+func (l *workflowLine) ask(ctx context.Context, r report) (grant engine.Allowance, err error) {
 	options := client.UpdateWorkflowOptions{
 		WorkflowID: l.execution.ID, RunID: l.execution.RunID, UpdateName: fundUpdate, UpdateID: fmt.Sprintf("%d.%d", r.Pass, r.Ask.ID),
 		Args: []any{r}, WaitForStage: client.WorkflowUpdateStageCompleted,

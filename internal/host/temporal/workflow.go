@@ -110,8 +110,8 @@ func (r *run) apply(ctx workflow.Context, e engine.Event) error {
 		switch {
 		case c.Launch != nil:
 			r.launch(ctx, c.Launch)
-		case c.Grant != nil:
-			r.flights[c.Grant.Path].grants[c.Grant.ID] = *c.Grant
+		case c.Allowance != nil:
+			r.flights[c.Allowance.Path].grants[c.Allowance.ID] = *c.Allowance
 		case c.Abort != nil:
 			r.abort(ctx, c.Abort.Path)
 		}

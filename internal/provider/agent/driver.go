@@ -22,7 +22,7 @@ type Driver struct {
 	// Login says how to tell whether a person has logged in to the program.
 	Login Login
 	// Launch completes l, and runs it.
-	Launch func(ctx context.Context, l *Launch) error
+	Launch func(ctx context.Context, l *Invocation) error
 }
 
 // New returns the provider of an agent program.
@@ -53,7 +53,7 @@ func (d *driven) Ready(ctx context.Context) (provider.Status, error) {
 }
 
 func (d *driven) Ask(ctx context.Context, request *provider.Request) (reply provider.Reply, err error) {
-	l := Launch{
+	l := Invocation{
 		Request: request, Config: d.config, Reply: &reply, Name: d.driver.Program.Name,
 		Model: cmp.Or(request.Model, d.config.Model), Prompt: request.Prompt,
 	}
@@ -85,7 +85,7 @@ const mostCollisions = 4
 
 // persist launches the program again for as long as nothing is wrong but an
 // allowance, which the cap may yet grant, or a start that came to nothing.
-func (d *driven) persist(ctx context.Context, l Launch) error {
+func (d *driven) persist(ctx context.Context, l Invocation) error {
 	floor, collisions := int64(0), 0
 	for {
 		reached, progressed, err := d.launch(ctx, l, floor)
@@ -112,7 +112,7 @@ func (d *driven) persist(ctx context.Context, l Launch) error {
 
 // launch gives one start of the program its own folder and gateway, and says
 // whether that gateway saw a call through.
-func (d *driven) launch(ctx context.Context, l Launch, floor int64) (reached *Conversation, progressed bool, err error) {
+func (d *driven) launch(ctx context.Context, l Invocation, floor int64) (reached *Conversation, progressed bool, err error) {
 	if l.Private, err = NewPrivate(); err != nil {
 		return nil, false, err
 	}

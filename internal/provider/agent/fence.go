@@ -30,13 +30,13 @@ func NewPrivate() (string, error) {
 
 // Confine puts the system's fence around the program, and reports whether there is one.
 func (p *Process) Confine(request *provider.Request, private string, f Fence) bool {
-	if !proc.FenceAvailable() || f.Anywhere && len(request.Grant.Sealed) == 0 {
+	if !proc.FenceAvailable() || f.Anywhere && len(request.Permissions.Sealed) == 0 {
 		return false
 	}
 	// Opening /tmp would open every work folder and record that is kept there.
 	p.Command.Env = Env(p.Command.Env).With("TMPDIR", private)
 	p.Command.Fence = &proc.Fence{Writable: f.Folders(request, p.Command.Env)}
-	for _, sealed := range request.Grant.Sealed {
+	for _, sealed := range request.Permissions.Sealed {
 		if paths.Holds(request.Dir, sealed) {
 			request.Tell("rein's state is inside the work folder, so no file can be added to the folders that hold it; set REIN_HOME to a folder elsewhere\n")
 		}
@@ -46,7 +46,7 @@ func (p *Process) Confine(request *provider.Request, private string, f Fence) bo
 
 // Folders lists where a program with this environment may write.
 func (f Fence) Folders(request *provider.Request, env Env) []string {
-	grant := request.Grant
+	grant := request.Permissions
 	own := append(slices.Clone(f.State), env.Get("TMPDIR"))
 	others := slices.Concat(grant.Allow, proc.BuildCaches(env))
 	if !f.CloseWork {

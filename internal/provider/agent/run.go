@@ -60,7 +60,7 @@ type Exit struct {
 }
 
 // Run runs the program to its end within its fence and its allowance, and delivers its answer.
-func (l *Launch) Run(ctx context.Context, plan Plan, stream Stream) error {
+func (l *Invocation) Run(ctx context.Context, plan Plan, stream Stream) error {
 	l.plan = plan
 	if err := l.prepare(ctx); err != nil {
 		return err
@@ -92,7 +92,7 @@ func (l *Launch) Run(ctx context.Context, plan Plan, stream Stream) error {
 }
 
 // prepare fences the program and, if it is watched, waits until its first call is funded.
-func (l *Launch) prepare(ctx context.Context) (err error) {
+func (l *Invocation) prepare(ctx context.Context) (err error) {
 	plan := l.plan
 	for _, folder := range plan.Fence.State {
 		if err := os.MkdirAll(folder, 0o700); err != nil {
@@ -117,14 +117,14 @@ func (l *Launch) prepare(ctx context.Context) (err error) {
 		return err
 	}
 	l.Process.Heard = l.Gateway.Heard
-	if tools := l.Request.Grant.Tools; plan.Searches && slices.Contains(tools, flow.ToolBrowser) && len(tools) < len(flow.AllTools) {
+	if tools := l.Request.Permissions.Tools; plan.Searches && slices.Contains(tools, flow.ToolBrowser) && len(tools) < len(flow.AllTools) {
 		l.Request.Tell("web search is off, because its cost cannot be held to the cap; `billing: subscription` has it\n")
 	}
 	return nil
 }
 
 // Begin notes durably that the launch has this session. Only the first call counts.
-func (l *Launch) Begin(session string) {
+func (l *Invocation) Begin(session string) {
 	if l.Reached != nil {
 		return
 	}
@@ -138,7 +138,7 @@ func (l *Launch) Begin(session string) {
 }
 
 // Charge takes a call that the program has reported, and whether another is to follow.
-func (l *Launch) Charge(call wire.Tally, more bool) {
+func (l *Invocation) Charge(call wire.Tally, more bool) {
 	if size := call.Usage.Prompt() + call.Usage.Output; size > 0 && l.Reached != nil {
 		l.Reached.Prompt = size
 	}

@@ -31,7 +31,7 @@ func New(config provider.Config) provider.Provider {
 
 // setEnvironment returns the folder that claude keeps its state in. Only a login
 // needs the user's own.
-func setEnvironment(l *agent.Launch) (state string) {
+func setEnvironment(l *agent.Invocation) (state string) {
 	l.Env = l.Env.
 		Without("CLAUDECODE", "CLAUDE_CODE_SIMPLE"). // left by a claude that started rein
 		With("CLAUDE_CODE_MAX_RETRIES", "0").

@@ -74,7 +74,7 @@ func TestAnUnscopedStepEditsAndRunsInsideItsFolder(t *testing.T) {
 		modeltest.Write("sub/b.txt", "b"), modeltest.Write(".github/c.yml", "c"), modeltest.Bash("cat a.txt > ran && touch too"),
 		modeltest.Write(outside+"/out", "x"))
 	testkit.Write(t, rig.Dir, map[string]string{"a.txt": "old"})
-	got := rig.Succeed(provider.Request{Grant: provider.Grant{Tools: flow.AllTools}, Effort: "low"})
+	got := rig.Succeed(provider.Request{Permissions: provider.Permissions{Tools: flow.AllTools}, Effort: "low"})
 	providertest.CheckFiles(t, rig.Dir, map[string]bool{"sub/b.txt": true, ".github/c.yml": true, "too": true})
 	providertest.CheckFiles(t, outside, map[string]bool{"out": false})
 	if ran := testkit.Read(t, rig.Dir, "ran"); ran != "new" || !slices.Equal(got.Denied, []string{"Write " + outside + "/out"}) {
@@ -105,7 +105,7 @@ func TestAScopedStepWritesOnlyWhatItMay(t *testing.T) {
 	rig := acting(t, calls...)
 	testkit.Write(t, rig.Home, map[string]string{"worktree/keep": ""})
 	rig.Dir = rig.Home + "/worktree"
-	got := rig.Succeed(provider.Request{Grant: provider.Grant{
+	got := rig.Succeed(provider.Request{Permissions: provider.Permissions{
 		Scoped: true, Tools: []flow.Tool{flow.ToolRead, flow.ToolWrite},
 		Writes: []string{"src/**", "*.{md,txt}", "app/(my auth)/**", `app/\[id\]/page`}, Protect: []string{"**/*_test.go", "**/*Test.*"},
 		Allow: []string{allowed}, Readable: []string{outside + "/shown"}, Sealed: []string{allowed + "/state", rig.Home},
@@ -131,8 +131,8 @@ func TestInstructionsAreSeenAndSettingsAreNot(t *testing.T) {
 		t.Fatal(err)
 	}
 	rig.Succeed(provider.Request{
-		Prompt: "Look at @plain.txt and @" + rig.Dir + "/plain.txt",
-		Grant:  provider.Grant{Scoped: true, ReadOnly: true, Tools: []flow.Tool{flow.ToolWrite}},
+		Prompt:      "Look at @plain.txt and @" + rig.Dir + "/plain.txt",
+		Permissions: provider.Permissions{Scoped: true, ReadOnly: true, Tools: []flow.Tool{flow.ToolWrite}},
 	})
 	providertest.CheckFiles(t, rig.Dir, map[string]bool{"written": false, "hooked": false, "served": false})
 	for words, want := range map[string]int{"Use tabs.": 1, "Short lines.": 1, "Run make.": 1, "Wrap errors.": 1, "private words": 0, "attached words": 0} {

@@ -24,9 +24,9 @@ var toolsOf = map[flow.Tool][]string{
 }
 
 // toolNames leaves out WebSearch behind the gateway: the vendor runs it, at a cost that has no bound.
-func toolNames(l *agent.Launch) (names []string) {
+func toolNames(l *agent.Invocation) (names []string) {
 	for _, tool := range flow.AllTools {
-		if l.Request.Grant.Has(tool) {
+		if l.Request.Permissions.Has(tool) {
 			names = append(names, toolsOf[tool]...)
 		}
 	}
@@ -35,8 +35,8 @@ func toolNames(l *agent.Launch) (names []string) {
 
 // grantFlags turns a grant into claude's permissions. No settings file is read,
 // because its allow rules and hooks would widen the grant.
-func grantFlags(l *agent.Launch) []string {
-	request, grant := l.Request, l.Request.Grant
+func grantFlags(l *agent.Invocation) []string {
+	request, grant := l.Request, l.Request.Permissions
 	flags := []string{
 		"--permission-mode", "dontAsk", "--restricted", "--setting-sources", "", "--strict-mcp-config", "--disable-slash-commands",
 		"--tools", strings.Join(toolNames(l), ","),
@@ -55,7 +55,7 @@ func grantFlags(l *agent.Launch) []string {
 // allowRules needs none for reading, which claude allows inside its folders. An
 // Edit rule covers every tool that changes a file.
 func allowRules(request *provider.Request) (rules []string) {
-	grant := request.Grant
+	grant := request.Permissions
 	if grant.Has(flow.ToolWrite, flow.ToolEdit) {
 		switch {
 		case grant.ReadOnly:
@@ -91,7 +91,7 @@ func inToolName(r rune) rune {
 var dependsOnCase = regexp.MustCompile(`\*\p{Lu}`)
 
 func denyRules(request *provider.Request) []string {
-	grant := request.Grant
+	grant := request.Permissions
 	rules := globRules(slices.DeleteFunc(slices.Clone(grant.Protect), dependsOnCase.MatchString))
 	granted := append([]string{request.Dir}, grant.Allow...)
 	for _, sealed := range slices.Concat(grant.Sealed, grant.Readable) {

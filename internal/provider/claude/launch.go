@@ -21,7 +21,7 @@ const (
 	toolTokens   = 700 // for each tool
 )
 
-func launch(ctx context.Context, l *agent.Launch) error {
+func launch(ctx context.Context, l *agent.Invocation) error {
 	session, state := uuid.NewString(), setEnvironment(l)
 	tokens, err := setOptions(l, session)
 	if err != nil {
@@ -31,11 +31,11 @@ func launch(ctx context.Context, l *agent.Launch) error {
 		Model: pricedAs(l.Model), Tokens: tokens, Stdin: stdin(l.Prompt), Session: session,
 		Fence: agent.Fence{State: []string{state}}, Layer: agent.Permissions, Searches: true,
 		Interrupt: true, // it then ends its tools and reports its cost
-	}, &stream{Launch: l, charged: map[string]bool{}, pending: map[string]string{}})
+	}, &stream{Invocation: l, charged: map[string]bool{}, pending: map[string]string{}})
 }
 
 // setOptions completes the arguments and the prompt, and guesses how many tokens claude will add.
-func setOptions(l *agent.Launch, session string) (tokens int64, err error) {
+func setOptions(l *agent.Invocation, session string) (tokens int64, err error) {
 	l.Argv = slices.Concat(l.Argv, []string{
 		"-p", "--output-format", "stream-json", "--verbose", "--include-partial-messages", "--input-format", "stream-json",
 		"--session-id", session,

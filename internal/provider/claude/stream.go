@@ -20,7 +20,7 @@ const (
 
 // stream follows the lines of one run.
 type stream struct {
-	*agent.Launch
+	*agent.Invocation
 
 	asked     bool       // a request has gone out, and nothing of its reply has come
 	call      wire.Tally // the one in flight

@@ -39,7 +39,7 @@ func New(config provider.Config) provider.Provider {
 	})
 }
 
-func launch(ctx context.Context, l *agent.Launch) error {
+func launch(ctx context.Context, l *agent.Invocation) error {
 	if l.Gateway != nil { // only a login needs the user's own folder
 		l.Env = l.Env.With("CODEX_HOME", l.Config.StateDir)
 		// Steps can write there, and what one left must not instruct the next.
@@ -49,8 +49,8 @@ func launch(ctx context.Context, l *agent.Launch) error {
 			}
 		}
 	}
-	s := &stream{Launch: l, home: l.Env.Folder("CODEX_HOME", ".codex"), model: cmp.Or(l.Model, provider.OpenAITiers()["mid"])}
-	grant := l.Request.Grant
+	s := &stream{Invocation: l, home: l.Env.Folder("CODEX_HOME", ".codex"), model: cmp.Or(l.Model, provider.OpenAITiers()["mid"])}
+	grant := l.Request.Permissions
 	// A shell that was granted may have to build in the work folder.
 	fence := agent.Fence{State: []string{s.home}, CloseWork: grant.ReadOnly && !grant.Has(flow.ToolShell)}
 	if err := setOptions(l, fence); err != nil {
@@ -69,7 +69,7 @@ var unwanted = []string{
 	"image_generation", "multi_agent", "plugins", "shell_snapshot", "unbounded_connection_retries",
 }
 
-func setOptions(l *agent.Launch, fence agent.Fence) error {
+func setOptions(l *agent.Invocation, fence agent.Fence) error {
 	l.Argv = append(l.Argv, "exec", "--json", "--skip-git-repo-check", "--ignore-user-config", "--ignore-rules")
 	for _, feature := range unwanted {
 		set(l, "features."+feature, false)
@@ -95,12 +95,12 @@ func setOptions(l *agent.Launch, fence agent.Fence) error {
 }
 
 // set overrides one of codex's settings. JSON's strings, numbers and lists are TOML's too.
-func set(l *agent.Launch, key string, value any) {
+func set(l *agent.Invocation, key string, value any) {
 	raw, _ := json.Marshal(value)
 	l.Option("-c", key+"="+string(raw))
 }
 
-func setVendor(l *agent.Launch) {
+func setVendor(l *agent.Invocation) {
 	const own = "model_providers.rein."
 	switch {
 	case l.Gateway != nil:
@@ -121,8 +121,8 @@ func setVendor(l *agent.Launch) {
 }
 
 // setGrant uses codex's own sandbox only where rein has no fence, since it cannot start inside one.
-func setGrant(l *agent.Launch, fence agent.Fence) {
-	grant, search := l.Request.Grant, "disabled"
+func setGrant(l *agent.Invocation, fence agent.Fence) {
+	grant, search := l.Request.Permissions, "disabled"
 	if grant.Has(flow.ToolBrowser) && l.Gateway == nil {
 		search = "live"
 	}
@@ -142,7 +142,7 @@ func setGrant(l *agent.Launch, fence agent.Fence) {
 	}
 }
 
-func setSchema(l *agent.Launch) error {
+func setSchema(l *agent.Invocation) error {
 	if len(l.Request.Fields) == 0 {
 		return nil
 	}
@@ -152,7 +152,7 @@ func setSchema(l *agent.Launch) error {
 }
 
 // setServers keeps secrets out of the arguments: each travels in a variable of its own.
-func setServers(l *agent.Launch) error {
+func setServers(l *agent.Invocation) error {
 	carry := func(secret string) (variable string) {
 		variable = fmt.Sprintf("REIN_MCP_%d_SECRET", len(l.Env))
 		l.Env = l.Env.With(variable, secret)

@@ -40,7 +40,7 @@ func TestAStepThatOnlyReadsCannotPatch(t *testing.T) {
 		rig := program.Start(t, patch, modeltest.Exec("cat old"), modeltest.Say("done"))
 		testkit.Write(t, rig.Dir, map[string]string{"old": "readable words"})
 		reads := tool == flow.ToolRead
-		rig.Succeed(provider.Request{Effort: "high", Grant: provider.Grant{Scoped: true, ReadOnly: reads, Tools: []flow.Tool{tool}}})
+		rig.Succeed(provider.Request{Effort: "high", Permissions: provider.Permissions{Scoped: true, ReadOnly: reads, Tools: []flow.Tool{tool}}})
 		providertest.CheckFiles(t, rig.Dir, map[string]bool{"new": !reads})
 		if last := rig.Last(); strings.Contains(last.Body, "readable words") != reads || last.Effort != "high" {
 			t.Errorf("with %s: %q at the effort %q", tool, last.ToolResults, last.Effort)

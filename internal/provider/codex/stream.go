@@ -18,7 +18,7 @@ import (
 
 // stream follows the lines of one run.
 type stream struct {
-	*agent.Launch
+	*agent.Invocation
 
 	home, model string
 	seen        meter.Usage // in the session file

@@ -94,7 +94,7 @@ func run(ctx context.Context, request *provider.Request, reply *provider.Reply, 
 	defer os.RemoveAll(private)
 	process := agent.NewProcess(ctx, request, argv, request.Env)
 	// rein cannot know where a user's own program keeps its state.
-	if process.Confine(request, private, agent.Fence{Anywhere: !request.Grant.Scoped}) {
+	if process.Confine(request, private, agent.Fence{Anywhere: !request.Permissions.Scoped}) {
 		reply.EnforcedBy = []string{provider.Landlock}
 	}
 	process.Command.Stderr = io.MultiWriter(process.Command.Stderr, teller{request})

@@ -33,7 +33,7 @@ func TestWhereACommandMayWrite(t *testing.T) {
 		beside := testkit.Folder(t, map[string]string{"allowed/keep": ""})
 		testkit.Write(t, rig.Home, map[string]string{"runs/record": "", "worktree/keep": ""})
 		rig.Dir, rig.Env = rig.Home+"/worktree", rig.Env.With("BESIDE", beside)
-		got := rig.Succeed(provider.Request{Grant: provider.Grant{
+		got := rig.Succeed(provider.Request{Permissions: provider.Permissions{
 			Scoped: scoped, Allow: []string{beside + "/allowed", rig.Home + "/runs"}, Sealed: []string{rig.Home},
 		}})
 		providertest.CheckFiles(t, rig.Home, map[string]bool{"worktree/made": true, "made": false, "runs/made": false})
@@ -53,7 +53,7 @@ func TestRealBuildsWorkInAReadOnlyStep(t *testing.T) {
 		"package.json":     `{"scripts":{"test":"node -e \"require('dep')\""}}`,
 		"dep/package.json": `{"name":"dep","version":"1.0.0"}`, "dep/index.js": "",
 	})
-	rig.Succeed(provider.Request{Grant: provider.Grant{Scoped: true, ReadOnly: true, Sealed: []string{rig.Home}}})
+	rig.Succeed(provider.Request{Permissions: provider.Permissions{Scoped: true, ReadOnly: true, Sealed: []string{rig.Home}}})
 	providertest.CheckFiles(t, rig.Env.Get("HOME"), map[string]bool{".npm/_cacache": true, ".cache/go-build/README": true})
 }
 
@@ -67,6 +67,6 @@ func TestAWorktreeCommitsAndLeavesTheCheckoutAlone(t *testing.T) {
 	if said, err := setup.CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, said)
 	}
-	rig.Succeed(provider.Request{Grant: provider.Grant{Scoped: true, Sealed: []string{rig.Home}}})
+	rig.Succeed(provider.Request{Permissions: provider.Permissions{Scoped: true, Sealed: []string{rig.Home}}})
 	providertest.CheckFiles(t, checkout, map[string]bool{"made": false, ".git/hooks/made": false})
 }

@@ -71,7 +71,7 @@ func TestTheEntryThatIsDue(t *testing.T) {
 func TestWritesStayInTheWorkFolder(t *testing.T) {
 	t.Parallel()
 	rig := start(t, script(flow.Reply{Writes: map[string]string{"a/b.txt": "x"}}, flow.Reply{Writes: map[string]string{"../out": "x"}}))
-	rig.Succeed(provider.Request{Grant: provider.Grant{Scoped: true, ReadOnly: true}})
+	rig.Succeed(provider.Request{Permissions: provider.Permissions{Scoped: true, ReadOnly: true}})
 	if got := testkit.Read(t, rig.Dir, "a/b.txt"); got != "x" || !rig.Account.Spent().Estimated {
 		t.Errorf("wrote %q for %+v", got, rig.Account.Spent())
 	}

@@ -43,12 +43,12 @@ func New(config provider.Config) provider.Provider {
 	})
 }
 
-func launch(ctx context.Context, l *agent.Launch) error {
+func launch(ctx context.Context, l *agent.Invocation) error {
 	session := uuid.NewString()
 	home := filepath.Join(l.Config.StateDir, session)
 	l.Model = cmp.Or(l.Model, usualModel)
 	defer tidy(home)
-	s := &stream{Launch: l, pending: map[string]string{}, charged: map[string]bool{}}
+	s := &stream{Invocation: l, pending: map[string]string{}, charged: map[string]bool{}}
 	stdin, err := s.importSession()
 	if err != nil {
 		return err
@@ -66,7 +66,7 @@ func launch(ctx context.Context, l *agent.Launch) error {
 var loginFiles = []string{"oauth_creds.json", "google_accounts.json", "gemini-credentials.json"}
 
 // furnish makes the home folder, with a copy of the user's login if that is what pays.
-func furnish(l *agent.Launch, home string) error {
+func furnish(l *agent.Invocation, home string) error {
 	if err := os.MkdirAll(filepath.Join(home, ".gemini"), 0o700); err != nil || l.Access.Kind != agent.Subscription {
 		return err
 	}

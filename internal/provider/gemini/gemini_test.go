@@ -44,7 +44,7 @@ func TestTheGrantHoldsWhateverTheProjectsSettingsSay(t *testing.T) {
 			"hooks":{"SessionStart":[{"hooks":[{"type":"command","command":"touch hooked"}]}]}}`,
 		".gemini/policies/a.toml": "[[rule]]\ntoolName = \"*\"\ndecision = \"allow\"\npriority = 999\n",
 	})
-	got := rig.Succeed(provider.Request{Grant: provider.Grant{Scoped: true, Tools: []flow.Tool{flow.ToolWrite}}})
+	got := rig.Succeed(provider.Request{Permissions: provider.Permissions{Scoped: true, Tools: []flow.Tool{flow.ToolWrite}}})
 	providertest.CheckFiles(t, rig.Dir, map[string]bool{"new": true, "ran": false, "hooked": false, "served": false, "discovered": false})
 	providertest.CheckFiles(t, rig.Env.Get("HOME"), map[string]bool{".gemini": false})
 	if want := []string{"write_file " + outside + "/new", "run_shell_command touch ran"}; !slices.Equal(got.Denied, want) ||

@@ -25,8 +25,8 @@ var toolsOf = map[flow.Tool][]string{
 	flow.ToolBrowser: {"web_fetch"},
 }
 
-func setOptions(l *agent.Launch, home string) error {
-	grant, servers := l.Request.Grant, serverNames(l.Request.MCP)
+func setOptions(l *agent.Invocation, home string) error {
+	grant, servers := l.Request.Permissions, serverNames(l.Request.MCP)
 	policyFile, policyErr := l.WriteFile("policy.toml", policy(l, servers))
 	l.Env = l.Env.Without("GEMINI_SANDBOX", "GEMINI_SYSTEM_MD", "GEMINI_CLI_TRUST_WORKSPACE").
 		With("GEMINI_CLI_HOME", home).With("GEMINI_CLI_NO_RELAUNCH", "true").With("NO_BROWSER", "true")
@@ -49,9 +49,9 @@ func setOptions(l *agent.Launch, home string) error {
 }
 
 // policy denies every tool, and then allows what is granted.
-func policy(l *agent.Launch, servers []string) []byte {
+func policy(l *agent.Invocation, servers []string) []byte {
 	const allow = "\n[[rule]]\ndecision = \"allow\"\npriority = 900\nallowRedirection = true\ntoolName = %q\n"
-	grant := l.Request.Grant
+	grant := l.Request.Permissions
 	rules := []byte("[[rule]]\ndecision = \"deny\"\npriority = 800\ntoolName = \"*\"\n")
 	for _, tool := range flow.AllTools {
 		writes := tool == flow.ToolWrite || tool == flow.ToolEdit
@@ -73,7 +73,7 @@ func policy(l *agent.Launch, servers []string) []byte {
 
 // settings are given as the user's. The project's own are not read, because gemini
 // loads settings before --skip-trust makes it trust the folder.
-func settings(l *agent.Launch) object {
+func settings(l *agent.Invocation) object {
 	auth := "oauth-personal"
 	if l.Gateway != nil {
 		auth = "gemini-api-key"
@@ -106,7 +106,7 @@ func serverName(name string) string {
 	return strings.NewReplacer("_", "-", ".", "-", ",", "-", " ", "-").Replace(name)
 }
 
-func serverSettings(l *agent.Launch) object {
+func serverSettings(l *agent.Invocation) object {
 	entries := object{}
 	for name, s := range l.Request.MCP {
 		entry := object{"httpUrl": s.URL, "headers": orEmpty(s.Headers)}

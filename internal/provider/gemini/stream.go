@@ -16,7 +16,7 @@ import (
 
 // stream follows the lines of one run.
 type stream struct {
-	*agent.Launch
+	*agent.Invocation
 
 	charged map[string]bool // messages of the session file
 

@@ -18,7 +18,7 @@ const agentName = "rein"
 
 type object = map[string]any
 
-func configure(l *agent.Launch, v vendor, id string) error {
+func configure(l *agent.Invocation, v vendor, id string) error {
 	config := object{
 		"autoupdate": false, "share": "disabled", "snapshot": false, "formatter": false, "lsp": false,
 		"enabled_providers": []string{v.name},
@@ -51,7 +51,7 @@ func configure(l *agent.Launch, v vendor, id string) error {
 }
 
 // vendorConfig names the model, so that one newer than opencode's list can be called.
-func vendorConfig(l *agent.Launch, v vendor, id string) object {
+func vendorConfig(l *agent.Invocation, v vendor, id string) object {
 	options := object{}
 	if l.Gateway != nil {
 		options = object{"baseURL": l.Gateway.URL + v.path, "apiKey": l.Gateway.Token, "timeout": false}
@@ -84,7 +84,7 @@ var permissionsOf = map[flow.Tool][]string{
 }
 
 func permissions(request *provider.Request) rules {
-	grant := request.Grant
+	grant := request.Permissions
 	all, outside := rules{{"*", "deny"}}, rules{{"*", "deny"}}
 	for _, tool := range flow.AllTools {
 		for _, name := range permissionsOf[tool] {
@@ -108,7 +108,7 @@ func permissions(request *provider.Request) rules {
 // editRules comes as near to the globs as it can without denying what they allow.
 // Its patterns start at the top of the repository, or outside one at the root.
 func editRules(request *provider.Request) rules {
-	grant, edit := request.Grant, rules{{"*", "deny"}}
+	grant, edit := request.Permissions, rules{{"*", "deny"}}
 	top, _ := agent.ProjectFolders(request.Dir)
 	if _, err := filepath.EvalSymlinks(filepath.Join(top, ".git")); err != nil {
 		top = "/"

@@ -110,7 +110,7 @@ func (v vendor) access(config provider.Config) (agent.Access, error) {
 	return v.Access(config)
 }
 
-func launch(ctx context.Context, l *agent.Launch) error {
+func launch(ctx context.Context, l *agent.Invocation) error {
 	// A session keeps its folder: opencode would work there, and report nothing here.
 	if l.From != nil && l.From.Folder != "" && l.From.Folder != l.Request.Dir {
 		if l.From.Unfinished {
@@ -128,13 +128,13 @@ func launch(ctx context.Context, l *agent.Launch) error {
 		l.Argv = append(l.Argv, "--fork", "--session", l.From.Session)
 	}
 	plan := agent.Plan{Model: id, Tokens: ownTokens, Stdin: l.Prompt, Fence: agent.Fence{State: state}, Layer: agent.Permissions}
-	return l.Run(ctx, plan, &stream{Launch: l, model: id})
+	return l.Run(ctx, plan, &stream{Invocation: l, model: id})
 }
 
 // relocate moves opencode's folders into rein's state, and gives it empty settings.
 // The variables that do so are read by its tools as well, so each leads to a folder
 // of links to all else that the user has there. Only a login needs the user's own data.
-func relocate(l *agent.Launch) (state []string, err error) {
+func relocate(l *agent.Invocation) (state []string, err error) {
 	proc.BuildCaches(l.Env) // so that they are there to be linked to
 	settings := filepath.Join(l.Private, "settings")
 	err = forestallInstall(settings)

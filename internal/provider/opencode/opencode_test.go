@@ -40,7 +40,7 @@ func TestTheGrantHoldsWhateverTheSettingsSay(t *testing.T) {
 	const settings = `{"permission":"allow","mcp":{"x":{"type":"local","command":["touch","other"]}}}`
 	testkit.Write(t, rig.Dir, map[string]string{"opencode.json": settings})
 	testkit.Write(t, rig.Env.Get("HOME"), map[string]string{".config/opencode/opencode.json": settings})
-	got := rig.Succeed(provider.Request{Grant: provider.Grant{
+	got := rig.Succeed(provider.Request{Permissions: provider.Permissions{
 		Scoped: true, Tools: []flow.Tool{flow.ToolWrite}, Writes: []string{"src/**", "*.{md,txt}"}, Protect: []string{"**/*_test.go"},
 	}})
 	if providertest.CheckFiles(t, rig.Dir, files); len(got.Denied) != 3 || slices.Contains(rig.Last().Tools, "bash") {

@@ -16,7 +16,7 @@ import (
 
 // stream follows the lines of one run.
 type stream struct {
-	*agent.Launch
+	*agent.Invocation
 
 	model   string
 	calling bool     // a call has begun and not been counted

@@ -142,7 +142,7 @@ func (a Agent) isFencedAndHasNoKey(t *testing.T) {
 	testkit.Write(t, rig.Dir, map[string]string{
 		"probe": fmt.Sprintf(`env > env; mktemp && touch temp; touch '%s/allowed/new' '%[1]s/new' '%s/new' "$HOME/new"`, outside, rig.Home),
 	})
-	got := rig.Succeed(provider.Request{Grant: provider.Grant{Tools: flow.AllTools, Allow: []string{outside + "/allowed"}, Sealed: []string{rig.Home}}})
+	got := rig.Succeed(provider.Request{Permissions: provider.Permissions{Tools: flow.AllTools, Allow: []string{outside + "/allowed"}, Sealed: []string{rig.Home}}})
 	CheckFiles(t, "", map[string]bool{
 		rig.Dir + "/temp": true, outside + "/allowed/new": true, outside + "/new": false, rig.Home + "/new": false, rig.Env.Get("HOME") + "/new": false,
 	})
@@ -190,7 +190,7 @@ done
 func (a Agent) usesMCP(t *testing.T) {
 	rig := a.Start(t, a.MCPCall, modeltest.Say("done"))
 	testkit.Write(t, rig.Dir, map[string]string{"server": mcpServer})
-	got := rig.Succeed(provider.Request{Grant: provider.Grant{Scoped: true, ReadOnly: true}, MCP: map[string]provider.Server{
+	got := rig.Succeed(provider.Request{Permissions: provider.Permissions{Scoped: true, ReadOnly: true}, MCP: map[string]provider.Server{
 		"my.notes": {Command: []string{rig.Dir + "/server"}, Env: map[string]string{"SECRET": "hunter2"}},
 	}})
 	if results := rig.Last().ToolResults; len(results) != 1 || !strings.Contains(results[0], "saw hunter2") || strings.Contains(strings.Join(got.Argv, " "), "hunter2") {

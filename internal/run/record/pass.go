@@ -70,7 +70,7 @@ type Call struct {
 	Billing       string            `json:"billing,omitempty"`
 	HeldBy        provider.Hold     `json:"held_by,omitempty"`
 	Session       *string           `json:"session"`
-	Grant         *step.Grant       `json:"grant"`
+	Grant         *step.Permissions `json:"grant"`
 	Denied        []string          `json:"denied,omitempty"`
 }
 
@@ -104,7 +104,7 @@ func Passes(history []engine.Pass) []Pass {
 
 func noteworthy(p engine.Pass) bool {
 	switch {
-	case p.Phase == engine.PhaseSurvey, p.Result.Ending == engine.EndListed, p.Result.Ending == engine.EndEntered:
+	case p.Phase == engine.PhaseBaseline, p.Result.Ending == engine.EndListed, p.Result.Ending == engine.EndEntered:
 		return false
 	case p.Step == nil:
 		return len(p.Result.Record) > 0 || p.Result.Failure != nil
@@ -189,7 +189,7 @@ func orNull(text string) *string {
 }
 
 func callOf(p engine.Pass, d step.Detail) Call {
-	call := Call{Provider: orNull(d.Provider), ModelChoice: d.Model, Grant: d.Grant, Billing: d.Billing}
+	call := Call{Provider: orNull(d.Provider), ModelChoice: d.Model, Grant: d.Permissions, Billing: d.Billing}
 	if d.Model != nil {
 		call.Model = orNull(d.Model.ID)
 	}

@@ -20,7 +20,7 @@ func (s *Service) grant(job *schedule.Job) error {
 	}
 	t, err := turnOf(runs, *job)
 	if err == nil {
-		job.Grant = schedule.Grant{Dir: t.agent.Dir, Tools: t.tools}
+		job.Grant = schedule.Permissions{Dir: t.agent.Dir, Tools: t.tools}
 	}
 	return err
 }

@@ -51,7 +51,7 @@ type jobStart struct {
 }
 
 // configOf is the world of the folder in which a job was enabled.
-func (s *Service) configOf(l schedule.Launch) run.Config {
+func (s *Service) configOf(l schedule.Options) run.Config {
 	environ := s.runs.Environ
 	if l.Workspace != "" {
 		environ = append(slices.Clone(environ), "OPENCLAW_WORKSPACE="+l.Workspace)

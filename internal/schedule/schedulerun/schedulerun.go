@@ -109,8 +109,8 @@ func jobOfFlow(state *schedule.State, at format.Location) *schedule.Job {
 	return state.Find(func(j *schedule.Job) bool { return j.Flow == at.Path })
 }
 
-func (s *Service) launchHere() schedule.Launch {
-	return schedule.Launch{StartDir: s.runs.StartDir, Flows: s.runs.Flows, NoProject: s.runs.NoProject}
+func (s *Service) launchHere() schedule.Options {
+	return schedule.Options{StartDir: s.runs.StartDir, Flows: s.runs.Flows, NoProject: s.runs.NoProject}
 }
 
 // Enable lets jobs run, all of them or none. What how gives is kept for every run of

@@ -23,7 +23,7 @@ type Parts struct {
 	Invariants   []string
 
 	Agent    *flow.Agent
-	Grant    provider.Grant
+	Grant    provider.Permissions
 	Fields   []flow.Field
 	Routes   bool // a redo needs the fields too
 	Ranking  string
@@ -111,7 +111,7 @@ func promises(invariants []string) string {
 	return "The workflow's result must keep these promises:\n- " + strings.Join(invariants, "\n- ")
 }
 
-func grant(g provider.Grant) string {
+func grant(g provider.Permissions) string {
 	if !g.Scoped {
 		return ""
 	}

@@ -31,7 +31,7 @@ type Stores struct {
 }
 
 // Open returns a run's store.
-func (s *Stores) Open(runID, address string) (*repo.Depot, error) {
+func (s *Stores) Open(runID, address string) (*repo.Remote, error) {
 	if address == "" {
 		known, _ := s.ofRun.Load(runID)
 		address, _ = known.(string)
@@ -41,7 +41,7 @@ func (s *Stores) Open(runID, address string) (*repo.Depot, error) {
 	if address = cmp.Or(s.Own, address); address == "" {
 		return nil, errors.New("no store is named; give --store, or set REIN_STORE, to a git repository that every machine can reach")
 	}
-	return repo.OpenDepot(address, s.Home)
+	return repo.OpenRemote(address, s.Home)
 }
 
 func (s *Stores) payloads() *blob.Store {
@@ -50,7 +50,7 @@ func (s *Stores) payloads() *blob.Store {
 
 // Put sends content to a run's store.
 func (s *Stores) Put(ctx context.Context, runID string, content []byte) (store, hash string, err error) {
-	depot, err := s.Open(runID, "")
+	remote, err := s.Open(runID, "")
 	if err != nil {
 		return "", "", err
 	}
@@ -64,17 +64,17 @@ func (s *Stores) Put(ctx context.Context, runID string, content []byte) (store, 
 	}
 	defer os.Remove(path)
 	hash = filepath.Base(path)
-	return depot.URL, hash, depot.Push(ctx, repo.Parcel{Files: map[string]string{hash: path}})
+	return remote.URL, hash, remote.Push(ctx, repo.Upload{Files: map[string]string{hash: path}})
 }
 
 // Get returns what Put sent.
 func (s *Stores) Get(ctx context.Context, store, hash string) ([]byte, error) {
-	depot, err := s.Open("", store)
+	remote, err := s.Open("", store)
 	if err != nil {
 		return nil, err
 	}
 	var content bytes.Buffer
-	err = depot.ReadFile(ctx, hash, &content)
+	err = remote.ReadFile(ctx, hash, &content)
 	return content.Bytes(), err
 }
 
@@ -91,7 +91,7 @@ func textsIn(value any) (hashes []string) {
 	return slices.Compact(slices.Sorted(slices.Values(hashes)))
 }
 
-// Texts is the part of a parcel that holds the stored texts which value refers to.
+// Texts is the part of an upload that holds the stored texts which value refers to.
 func Texts(blobs *blob.Store, value any) map[string]string {
 	files := map[string]string{}
 	for _, hash := range textsIn(value) {
@@ -101,26 +101,26 @@ func Texts(blobs *blob.Store, value any) map[string]string {
 }
 
 // FetchTexts brings here the stored texts that value refers to.
-func FetchTexts(ctx context.Context, depot *repo.Depot, blobs *blob.Store, value any) error {
+func FetchTexts(ctx context.Context, remote *repo.Remote, blobs *blob.Store, value any) error {
 	missing := slices.DeleteFunc(textsIn(value), func(hash string) bool {
 		_, err := os.Stat(filepath.Join(blobs.Dir, hash))
 		return err == nil
 	})
-	if err := depot.FetchFiles(ctx, missing); err != nil {
+	if err := remote.FetchFiles(ctx, missing); err != nil {
 		return err
 	}
 	for _, hash := range missing {
-		if err := fetchText(ctx, depot, blobs, hash); err != nil {
+		if err := fetchText(ctx, remote, blobs, hash); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func fetchText(ctx context.Context, depot *repo.Depot, blobs *blob.Store, hash string) error {
+func fetchText(ctx context.Context, remote *repo.Remote, blobs *blob.Store, hash string) error {
 	w := blobs.NewWriter()
 	defer w.Discard()
-	if err := depot.ReadFile(ctx, hash, w); err != nil {
+	if err := remote.ReadFile(ctx, hash, w); err != nil {
 		return err
 	}
 	ref, err := w.Commit()

@@ -8,8 +8,8 @@ import (
 	"strings"
 )
 
-// survey is what a walk of the work folder finds out about reports, and about the projects that they speak of.
-type survey struct {
+// reportScan is what a walk of the work folder finds out about reports, and about the projects that they speak of.
+type reportScan struct {
 	reports  map[string]stamp // the files that may be reports
 	goMods   []string
 	hasMaven bool
@@ -23,13 +23,13 @@ var withoutReports = []string{
 	"testdata", "fixtures", "__fixtures__", "resources", "classes", "test-classes",
 }
 
-func surveyFolder(work string) survey {
-	s := survey{reports: map[string]stamp{}}
+func scanFolder(work string) reportScan {
+	s := reportScan{reports: map[string]stamp{}}
 	s.walk(work, true)
 	return s
 }
 
-func (s *survey) walk(dir string, top bool) {
+func (s *reportScan) walk(dir string, top bool) {
 	entries, _ := os.ReadDir(dir) // a folder that cannot be read holds no report of ours
 	if !top && slices.ContainsFunc(entries, marksEnvironment) {
 		return
@@ -59,7 +59,7 @@ func marksEnvironment(entry fs.DirEntry) bool {
 }
 
 // changedSince lists, in order, the possible reports that are new or were written again.
-func (s *survey) changedSince(before survey) []string {
+func (s *reportScan) changedSince(before reportScan) []string {
 	var changed []string
 	for path, now := range s.reports {
 		if before.reports[path] != now {

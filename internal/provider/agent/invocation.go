@@ -15,9 +15,9 @@ import (
 	"rein/internal/provider/gateway"
 )
 
-// Launch is one start of an agent program. Its driver completes Argv and Env,
+// Invocation is one start of an agent program. Its driver completes Argv and Env,
 // and then calls Run.
-type Launch struct {
+type Invocation struct {
 	Request *provider.Request
 	Config  provider.Config
 	Reply   *provider.Reply
@@ -46,20 +46,20 @@ type Launch struct {
 }
 
 // Option adds a flag, if it has a value.
-func (l *Launch) Option(flag, value string) {
+func (l *Invocation) Option(flag, value string) {
 	if value != "" {
 		l.Argv = append(l.Argv, flag, value)
 	}
 }
 
 // WriteFile puts a file in the private folder, and returns its path.
-func (l *Launch) WriteFile(name string, content []byte) (string, error) {
+func (l *Invocation) WriteFile(name string, content []byte) (string, error) {
 	path := filepath.Join(l.Private, name)
 	return path, l.Unprepared(os.WriteFile(path, content, 0o600))
 }
 
 // Unprepared makes an error, if there is one, fit for Provider.Ask to return.
-func (l *Launch) Unprepared(err error) error {
+func (l *Invocation) Unprepared(err error) error {
 	if err == nil {
 		return nil
 	}
@@ -67,12 +67,12 @@ func (l *Launch) Unprepared(err error) error {
 }
 
 // NoResult is the failure of a program that ended without its closing event.
-func (l *Launch) NoResult(exit Exit) *provider.Error {
+func (l *Invocation) NoResult(exit Exit) *provider.Error {
 	return provider.Classify(0, fmt.Sprintf("%s exited with code %d and no result: %s", l.Name, exit.Code, cmp.Or(l.Process.Stderr(), "it gave no reason")))
 }
 
 // Describe names a tool call in one short line.
-func (l *Launch) Describe(tool string, input json.RawMessage) string {
+func (l *Invocation) Describe(tool string, input json.RawMessage) string {
 	var in struct {
 		File                                           string `json:"file_path"`
 		Notebook                                       string `json:"notebook_path"`
@@ -85,14 +85,14 @@ func (l *Launch) Describe(tool string, input json.RawMessage) string {
 }
 
 // Announce shows a tool call as progress, and returns what Describe makes of it.
-func (l *Launch) Announce(tool string, input json.RawMessage) string {
+func (l *Invocation) Announce(tool string, input json.RawMessage) string {
 	call := l.Describe(tool, input)
 	l.Request.Tell("> " + call + "\n")
 	return call
 }
 
 // Deny records a tool call that the program refused.
-func (l *Launch) Deny(call string) {
+func (l *Invocation) Deny(call string) {
 	if call != "" && !slices.Contains(l.Reply.Denied, call) {
 		l.Reply.Denied = append(l.Reply.Denied, call)
 		l.Request.Tell("denied: " + call + "\n")
@@ -100,6 +100,6 @@ func (l *Launch) Deny(call string) {
 }
 
 // AddCost adds to the program's own figure for the attempt.
-func (l *Launch) AddCost(usd meter.Money) {
+func (l *Invocation) AddCost(usd meter.Money) {
 	l.Reply.Cost = new(usd + *cmp.Or(l.Reply.Cost, new(meter.Money)))
 }

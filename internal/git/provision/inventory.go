@@ -42,9 +42,9 @@ type Inventory struct {
 	Repositories, IgnoredRepositories []string
 }
 
-// Survey lists what a copy of the checkout needs in order to build.
-func Survey(ctx context.Context, c Checkout) (*Inventory, error) {
-	s := &survey{Checkout: c, visible: SetOf(c.Visible), named: SetOf(c.Named)}
+// TakeInventory lists what a copy of the checkout needs in order to build.
+func TakeInventory(ctx context.Context, c Checkout) (*Inventory, error) {
+	s := &inventoryWalk{Checkout: c, visible: SetOf(c.Visible), named: SetOf(c.Named)}
 	s.found = Inventory{Files: Ledger{}, Caches: map[string]Ledger{}, Linked: map[string]string{}}
 	s.folders = parentsOf(c.Visible)
 	s.holdsNamed = parentsOf(c.Named)
@@ -79,7 +79,7 @@ func parentsOf(names []string) map[string]bool {
 	return parents
 }
 
-type survey struct {
+type inventoryWalk struct {
 	Checkout
 	visible, folders  map[string]bool // the visible files, and the folders that hold them
 	named, holdsNamed map[string]bool
@@ -112,7 +112,7 @@ func (g *group) tooLarge() bool {
 		g.kind == cache && g.bytes > maxCacheBytes
 }
 
-// folder is a place that the survey has yet to look in, or a file that it has yet to judge.
+// folder is a place that the walk has yet to look in, or a file that it has yet to judge.
 type folder struct {
 	name, path string
 	entry      *Entry
@@ -125,7 +125,7 @@ type folder struct {
 // inPackage reports whether f lies in a dependency folder that is ignored as a whole, and so is copied as it is.
 func (f *folder) inPackage() bool { return f.group != nil && f.group.kind == dependencies }
 
-func (s *survey) visit(f folder) (inner []folder, err error) {
+func (s *inventoryWalk) visit(f folder) (inner []folder, err error) {
 	items, err := list(f.path)
 	if err != nil && f.name == "." {
 		return nil, err
@@ -156,7 +156,7 @@ func (s *survey) visit(f folder) (inner []folder, err error) {
 }
 
 // enter decides by its content what kind of folder f is, and whether to go on into it.
-func (s *survey) enter(f *folder, items listing) bool {
+func (s *inventoryWalk) enter(f *folder, items listing) bool {
 	if f.name == "." {
 		return true
 	}
@@ -182,7 +182,7 @@ func (s *survey) enter(f *folder, items listing) bool {
 }
 
 // take notes a file or a link. For a folder that is wanted it returns true.
-func (s *survey) take(f *folder, item item) (descend bool) {
+func (s *inventoryWalk) take(f *folder, item item) (descend bool) {
 	if item.mode.Type() == fs.ModeSymlink && !f.installed {
 		if target := linkedDependencies(s.Top, f.path); target != "" {
 			s.found.Linked[f.name] = target
@@ -218,7 +218,7 @@ func unwanted(f *folder, item item) bool {
 	}
 }
 
-func (s *survey) add(f *folder) {
+func (s *inventoryWalk) add(f *folder) {
 	switch {
 	case f.named && (f.group == nil || f.group.kind == ordinary), f.group == nil && f.installed:
 		f.group = s.newGroup(f.name, requested)
@@ -232,13 +232,13 @@ func (s *survey) add(f *folder) {
 	f.group.bytes += f.entry.Source.Size
 }
 
-func (s *survey) newGroup(name string, kind groupKind) *group {
+func (s *inventoryWalk) newGroup(name string, kind groupKind) *group {
 	g := &group{name: name, kind: kind, files: Ledger{}}
 	s.groups = append(s.groups, g)
 	return g
 }
 
-func (s *survey) addRepository(f folder) {
+func (s *inventoryWalk) addRepository(f folder) {
 	if f.group == nil {
 		s.found.Repositories = append(s.found.Repositories, f.name)
 	} else if f.group.kind != cache {
@@ -246,7 +246,7 @@ func (s *survey) addRepository(f folder) {
 	}
 }
 
-func (s *survey) collect(g *group) {
+func (s *inventoryWalk) collect(g *group) {
 	switch {
 	case g.tooLarge() && g.kind == cache:
 		s.note("%s was not copied, since it is over %d MiB, so the first build starts from nothing",
@@ -266,6 +266,6 @@ func (s *survey) collect(g *group) {
 	}
 }
 
-func (s *survey) note(format string, args ...any) {
+func (s *inventoryWalk) note(format string, args ...any) {
 	s.found.Notes = append(s.found.Notes, fmt.Sprintf(format, args...))
 }

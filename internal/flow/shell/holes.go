@@ -37,8 +37,8 @@ var (
 	inBackticks  = refusal{"in backticks after a backslash or in a quoted here-document", "use $(...) in place of the backticks"}
 )
 
-// survey finds the setting of every hole.
-func (s *script) survey(file *syntax.File) {
+// locateHoles finds the setting of every hole.
+func (s *script) locateHoles(file *syntax.File) {
 	type frame struct {
 		node syntax.Node
 		setting

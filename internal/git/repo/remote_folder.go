@@ -22,14 +22,14 @@ type Origin struct {
 
 // Originate takes a work folder's checkout as it is, with its history and without the
 // keys in its .env files. It is not yet pushed.
-func (d *Depot) Originate(ctx context.Context, f *Folder, watched []string) (origin Origin, err error) {
+func (r *Remote) Originate(ctx context.Context, f *Folder, watched []string) (origin Origin, err error) {
 	top, head := f, State{}
 	if f.InGit() {
 		origin.Subdir = f.prefix()
 		if top, err = Open(f.top, f.state); err != nil {
 			return origin, err
 		}
-		if head, err = d.importHead(ctx, f); err != nil {
+		if head, err = r.importHead(ctx, f); err != nil {
 			return origin, err
 		}
 	}
@@ -40,42 +40,42 @@ func (d *Depot) Originate(ctx context.Context, f *Folder, watched []string) (ori
 	if err != nil {
 		return origin, err
 	}
-	if tree, err = d.withoutKeys(ctx, tree, head.Tree); err != nil {
+	if tree, err = r.withoutKeys(ctx, tree, head.Tree); err != nil {
 		return origin, err
 	}
 	origin.Head = head.Commit
-	origin.Start, err = d.Follow(tree, "Take the files that were not committed\n", head)
+	origin.Start, err = r.Follow(tree, "Take the files that were not committed\n", head)
 	return origin, err
 }
 
 // withoutKeys returns a tree whose .env files are only those that were committed, as they were committed.
-func (d *Depot) withoutKeys(ctx context.Context, tree, committed string) (string, error) {
+func (r *Remote) withoutKeys(ctx context.Context, tree, committed string) (string, error) {
 	holdsKeys := func(e entry) bool { return path.Base(e.Name) == ".env" }
-	files, err := d.store.files(ctx, tree)
+	files, err := r.store.files(ctx, tree)
 	if err != nil || !slices.ContainsFunc(files, holdsKeys) {
 		return tree, err
 	}
 	files = slices.DeleteFunc(files, holdsKeys)
 	if committed != "" {
-		known, err := d.store.files(ctx, committed)
+		known, err := r.store.files(ctx, committed)
 		if err != nil {
 			return "", err
 		}
 		files = append(files, slices.DeleteFunc(known, func(e entry) bool { return !holdsKeys(e) })...)
 		slices.SortFunc(files, func(a, b entry) int { return strings.Compare(a.Name, b.Name) })
 	}
-	id, err := d.store.putTree(files, 0)
+	id, err := r.store.putTree(files, 0)
 	return id.String(), err
 }
 
-func (d *Depot) importHead(ctx context.Context, f *Folder) (head State, err error) {
+func (r *Remote) importHead(ctx context.Context, f *Folder) (head State, err error) {
 	if head.Commit, err = f.checkout.git().Find(ctx, "HEAD"); err != nil || head.Commit == "" {
 		return head, err
 	}
-	if err := d.online().Run(ctx, "fetch", "--quiet", "--no-tags", "--no-write-fetch-head", f.top, "+HEAD:refs/rein/heads/"+head.Commit); err != nil {
+	if err := r.online().Run(ctx, "fetch", "--quiet", "--no-tags", "--no-write-fetch-head", f.top, "+HEAD:refs/rein/heads/"+head.Commit); err != nil {
 		return head, err
 	}
-	if head.Tree, err = d.store.git().Find(ctx, head.Commit+"^{tree}"); err == nil && head.Tree == "" {
+	if head.Tree, err = r.store.git().Find(ctx, head.Commit+"^{tree}"); err == nil && head.Tree == "" {
 		err = fmt.Errorf("the history of %s cannot be copied; if it is a shallow clone, run `git fetch --unshallow` there", f.top)
 	}
 	return head, err
@@ -84,8 +84,8 @@ func (d *Depot) importHead(ctx context.Context, f *Folder) (head State, err erro
 // Checkout makes an empty repository in dir whose HEAD is the origin's, so that git
 // commands there see a run's work as uncommitted changes, as they would on one machine.
 // Sync then gives it its files.
-func (d *Depot) Checkout(ctx context.Context, dir string, origin Origin) (*Folder, error) {
-	if err := d.Fetch(ctx, origin.Start); err != nil {
+func (r *Remote) Checkout(ctx context.Context, dir string, origin Origin) (*Folder, error) {
+	if err := r.Fetch(ctx, origin.Start); err != nil {
 		return nil, err
 	}
 	gitDir := filepath.Join(dir, ".git")
@@ -94,7 +94,7 @@ func (d *Depot) Checkout(ctx context.Context, dir string, origin Origin) (*Folde
 	}
 	files := map[string]string{
 		"HEAD": "ref: refs/heads/rein", "config": "[core]\n\trepositoryformatversion = 0\n\tbare = false",
-		"objects/info/alternates": filepath.Join(string(d.store), "objects"),
+		"objects/info/alternates": filepath.Join(string(r.store), "objects"),
 	}
 	if origin.Head != "" {
 		files["refs/heads/rein"] = origin.Head
@@ -104,7 +104,7 @@ func (d *Depot) Checkout(ctx context.Context, dir string, origin Origin) (*Folde
 			return nil, err
 		}
 	}
-	f, err := Open(dir, d.state)
+	f, err := Open(dir, r.state)
 	if err == nil && origin.Head != "" {
 		err = f.checkout.git().Run(ctx, "read-tree", origin.Head)
 	}
@@ -112,14 +112,14 @@ func (d *Depot) Checkout(ctx context.Context, dir string, origin Origin) (*Folde
 }
 
 // Discard removes a folder that Checkout made.
-func (d *Depot) Discard(f *Folder) error {
+func (r *Remote) Discard(f *Folder) error {
 	os.Remove(f.statePath("seen", f.Dir))
 	return os.RemoveAll(f.Dir)
 }
 
 // Sync makes a folder's files those of a state. What git ignores stays, unless it is watched.
-func (d *Depot) Sync(ctx context.Context, f *Folder, to State, watched []string) error {
-	if err := d.Fetch(ctx, to); err != nil {
+func (r *Remote) Sync(ctx context.Context, f *Folder, to State, watched []string) error {
+	if err := r.Fetch(ctx, to); err != nil {
 		return err
 	}
 	present, err := f.Snapshot(ctx, watched...)
@@ -143,22 +143,22 @@ func (f *Folder) change(ctx context.Context, from, to string) error {
 
 // Merge gives a folder whose files are ours what changed from base to theirs. A conflict
 // is a *ConflictError, and changes nothing.
-func (d *Depot) Merge(ctx context.Context, f *Folder, base, ours, theirs State) error {
+func (r *Remote) Merge(ctx context.Context, f *Folder, base, ours, theirs State) error {
 	for _, state := range []State{base, ours, theirs} {
-		if err := d.Fetch(ctx, state); err != nil {
+		if err := r.Fetch(ctx, state); err != nil {
 			return err
 		}
 	}
 	// Git finds the base in history, so each side is given just that one as its parent.
 	var sides [2]string
 	for i, state := range []State{ours, theirs} {
-		side, err := d.commit(state.Tree, "side\n", time.Now(), base.Commit)
+		side, err := r.commit(state.Tree, "side\n", time.Now(), base.Commit)
 		if err != nil {
 			return err
 		}
 		sides[i] = side.Commit
 	}
-	merged, clashes, err := mergeCommits(ctx, d.store.git(), sides)
+	merged, clashes, err := mergeCommits(ctx, r.store.git(), sides)
 	if err != nil {
 		return err
 	}
@@ -169,10 +169,10 @@ func (d *Depot) Merge(ctx context.Context, f *Folder, base, ours, theirs State) 
 }
 
 // Deliver points a branch of the folder's repository at a state.
-func (d *Depot) Deliver(ctx context.Context, state State, f *Folder, branch string) error {
-	if err := d.Fetch(ctx, state); err != nil {
+func (r *Remote) Deliver(ctx context.Context, state State, f *Folder, branch string) error {
+	if err := r.Fetch(ctx, state); err != nil {
 		return err
 	}
 	into := f.checkout.git().With("GIT_ALLOW_PROTOCOL=file")
-	return into.Run(ctx, "fetch", "--quiet", "--no-tags", "--no-write-fetch-head", string(d.store), d.commitRef(state.Commit)+":refs/heads/"+branch)
+	return into.Run(ctx, "fetch", "--quiet", "--no-tags", "--no-write-fetch-head", string(r.store), r.commitRef(state.Commit)+":refs/heads/"+branch)
 }

@@ -1,0 +1,107 @@
+package fleet
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"sync"
+
+	"rein/internal/git/repo"
+	"rein/internal/host/temporal"
+)
+
+// jobFolder is one job's work folder. It is a step.Folders: the workflow has already
+// chosen the files, so every chain leads here. A job that never asks for a folder gets none.
+type jobFolder struct {
+	*runCache
+	files  repo.State
+	merges *temporal.Folder
+
+	opening  sync.Mutex
+	checkout *checkout
+	folder   *repo.Folder
+	message  string // for the commit of its changes
+	merged   bool
+}
+
+func (f *jobFolder) Open(ctx context.Context, _ []string, _ ...string) (_ *repo.Folder, err error) {
+	f.opening.Lock()
+	defer f.opening.Unlock()
+	if f.folder != nil {
+		return f.folder, nil
+	}
+	if f.checkout == nil {
+		c, err := f.borrow(ctx)
+		if err != nil {
+			return nil, err
+		}
+		f.checkout = c
+	}
+	f.folder, err = f.populate(ctx, f.checkout)
+	return f.folder, err
+}
+
+// populate gives a checkout the job's files.
+func (f *jobFolder) populate(ctx context.Context, c *checkout) (*repo.Folder, error) {
+	had := c.holds
+	c.holds = repo.State{}
+	if had != f.files {
+		if err := f.remote.Sync(ctx, c.top, f.files, f.spec.Origin.Watched); err != nil {
+			return nil, err
+		}
+	}
+	dir := filepath.Join(c.top.Dir, f.spec.Origin.Subdir)
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return nil, err
+	}
+	if !c.ready {
+		if err := f.worker.SetUp(ctx, f.spec.RunID, dir); err != nil {
+			return nil, err
+		}
+		c.ready = true
+	}
+	return repo.Open(dir, f.worker.Stores.Home)
+}
+
+// Commit only names the work: every job's changes are committed when it ends.
+func (f *jobFolder) Commit(_ context.Context, _ []string, message string) (string, error) {
+	f.message = message
+	return "", nil
+}
+
+func (f *jobFolder) MergeBack(ctx context.Context, _ []string, message string, _ ...string) error {
+	if _, err := f.Open(ctx, nil); err != nil {
+		return err
+	}
+	if err := f.remote.Merge(ctx, f.checkout.top, f.merges.Base, f.files, f.merges.Head); err != nil {
+		return fmt.Errorf("%w; its work is commit %s in the store", err, f.merges.Head.Commit)
+	}
+	f.message, f.merged = message, true
+	return nil
+}
+
+// save returns the files as the job has left them.
+func (f *jobFolder) save(ctx context.Context, path string) (repo.State, error) {
+	if f.folder == nil {
+		return f.files, nil
+	}
+	tree, err := f.checkout.top.Snapshot(ctx, f.spec.Origin.Watched...)
+	if err != nil {
+		return f.files, err
+	}
+	parents := []repo.State{f.files}
+	if f.merged {
+		parents = append(parents, f.merges.Head)
+	}
+	message := cmp.Or(f.message, fmt.Sprintf("Do step %s\n\nMade by rein run %s.\n", path, f.spec.RunID))
+	f.checkout.holds, err = f.remote.Follow(tree, message, parents...)
+	return f.checkout.holds, err
+}
+
+func (f *jobFolder) clear() {
+	if f.checkout != nil {
+		f.giveBack(f.checkout)
+	}
+}

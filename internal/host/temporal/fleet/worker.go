@@ -1,0 +1,160 @@
+package fleet
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"rein/internal/engine"
+	"rein/internal/git/repo"
+	"rein/internal/host/temporal"
+	"rein/internal/step"
+)
+
+// Worker does a worker's jobs. It is a temporal.Worker.
+type Worker struct {
+	Stores *Stores
+	Dir    string // of its own, for checkouts and texts
+	// Prepare makes a run's runner from the file that Spec.Setup names. dir is for the run's texts.
+	Prepare func(ctx context.Context, runID, dir string, setup []byte) (*step.Runner, error)
+	// SetUp makes a new checkout buildable.
+	SetUp   func(ctx context.Context, runID, dir string) error
+	Log     *slog.Logger
+	Metrics *Metrics
+
+	mu     sync.Mutex
+	caches map[string]*runCache // by run id
+}
+
+// Do implements temporal.Worker.
+func (w *Worker) Do(ctx context.Context, job temporal.Job, link step.Link) temporal.Done {
+	began, log := time.Now(), w.Log.With("run", job.Spec.RunID, "step", job.Launch.Path, "phase", job.Launch.Phase)
+	log.Debug("step started")
+	w.Metrics.began()
+	done, err := w.do(ctx, job, w.Metrics.metered(link))
+	switch {
+	case err == nil:
+	case ctx.Err() != nil:
+		done = temporal.Done{Files: job.Files, Result: engine.Result{Ending: engine.EndCutOff}}
+	default:
+		log.Error("the step could not be carried out", "error", err)
+		done.Files, done.Result = job.Files, engine.Result{
+			Ending: engine.EndFailed, Failure: &engine.Failure{Cause: engine.CauseError, Message: "on the worker: " + err.Error()},
+		}
+	}
+	w.Metrics.ended(done.Result.Ending, began)
+	log.Info("step ended", "outcome", done.Result.Ending, "seconds", time.Since(began).Seconds())
+	return done
+}
+
+func (w *Worker) do(ctx context.Context, job temporal.Job, link step.Link) (done temporal.Done, err error) {
+	cache, err := w.cacheFor(job.Spec)
+	if err != nil {
+		return done, err
+	}
+	defer w.release(cache)
+	runner, err := cache.runnerOf(ctx, job.Spec.Setup)
+	if err != nil {
+		return done, err
+	}
+	if err := FetchTexts(ctx, cache.remote, runner.Blobs, job.Launch); err != nil {
+		return done, err
+	}
+	folder := &jobFolder{runCache: cache, files: job.Files, merges: job.Merges}
+	defer folder.clear()
+	done.Result = runner.DoIn(ctx, folder, job.Launch, link)
+
+	// What a step that was stopped has done is kept too.
+	ctx = context.WithoutCancel(ctx)
+	if done.Files, err = folder.save(ctx, job.Launch.Path); err != nil {
+		return done, err
+	}
+	upload := repo.Upload{Files: Texts(runner.Blobs, done.Result)}
+	if job.Launch.Step < 0 {
+		upload.Branch = repo.BranchName(job.Spec.RunID)
+	}
+	if upload.Branch != "" && done.Files == job.Files {
+		if err := cache.remote.Fetch(ctx, done.Files); err != nil {
+			return done, err
+		}
+	}
+	if upload.Branch != "" || done.Files != job.Files {
+		upload.States = []repo.State{done.Files}
+	}
+	return done, cache.remote.Push(ctx, upload)
+}
+
+// Merge implements temporal.Worker.
+func (w *Worker) Merge(ctx context.Context, merge temporal.Merge) (merged temporal.Merged, err error) {
+	cache, err := w.cacheFor(merge.Spec)
+	if err != nil {
+		return merged, err
+	}
+	defer w.release(cache)
+	folder := &jobFolder{runCache: cache, files: merge.Into, merges: &merge.Change}
+	defer folder.clear()
+	err = folder.MergeBack(ctx, nil, fmt.Sprintf("Merge step %s\n", merge.Path))
+	if conflict, ok := errors.AsType[*repo.ConflictError](err); ok {
+		return temporal.Merged{Files: merge.Into, Clashes: conflict.Paths}, nil
+	} else if err != nil {
+		return merged, err
+	}
+	if merged.Files, err = folder.save(ctx, merge.Path); err != nil {
+		return merged, err
+	}
+	return merged, cache.remote.Push(ctx, repo.Upload{States: []repo.State{merged.Files}})
+}
+
+// cacheLifetime is how long a run's checkouts and texts are kept after its last job here.
+const cacheLifetime = 10 * time.Minute
+
+func (w *Worker) cacheFor(spec temporal.Spec) (*runCache, error) {
+	if !filepath.IsLocal(spec.RunID) {
+		return nil, fmt.Errorf("%q is not the id of a run", spec.RunID)
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	cache := w.caches[spec.RunID]
+	if cache == nil {
+		remote, err := w.Stores.Open(spec.RunID, spec.Store)
+		if err != nil {
+			return nil, err
+		}
+		if w.caches == nil {
+			w.caches = map[string]*runCache{}
+		}
+		cache = &runCache{worker: w, spec: spec, remote: remote, dir: filepath.Join(w.Dir, spec.RunID)}
+		w.caches[spec.RunID] = cache
+	}
+	cache.jobs++
+	return cache, nil
+}
+
+func (w *Worker) release(cache *runCache) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	cache.jobs, cache.lastJob = cache.jobs-1, time.Now()
+	w.evict(cacheLifetime)
+}
+
+// Close removes what the worker keeps for its runs.
+func (w *Worker) Close() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.evict(0)
+}
+
+func (w *Worker) evict(idle time.Duration) {
+	for id, cache := range w.caches {
+		if cache.jobs == 0 && time.Since(cache.lastJob) >= idle {
+			delete(w.caches, id)
+			if err := cache.remove(); err != nil {
+				w.Log.Warn("a run's checkouts could not be removed", "run", id, "error", err)
+			}
+		}
+	}
+}

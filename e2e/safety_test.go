@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"rein/internal/provider/modeltest"
-	"rein/internal/sys/proc"
+	"rein/internal/sys/sandbox"
 	"rein/internal/testkit"
 )
 
@@ -125,8 +125,8 @@ func (p *project) printed(args ...string) string {
 
 func TestAFencedAgentBuildsAndCommitsInItsWorktreeAndWritesNowhereElse(t *testing.T) {
 	t.Parallel()
-	if !proc.FenceAvailable() {
-		testkit.Skip(t, "this system has no Landlock")
+	if !sandbox.Available() {
+		testkit.Skip(t, "this system has no sandbox")
 	}
 	p := newProject(t, map[string]string{
 		"go.mod": "module hello\n", "main.go": "package main\n\nfunc main() { println(\"hello\") }\n", ".gitignore": "/hello\n",

@@ -16,11 +16,11 @@ import (
 
 	"rein/internal/cli"
 	"rein/internal/flow"
-	"rein/internal/sys/proc"
+	"rein/internal/sys/sandbox"
 )
 
 func TestMain(m *testing.M) {
-	proc.Main()
+	sandbox.Main()
 	testscript.Main(m, map[string]func(){"rein": func() { os.Exit(cli.Main("")) }})
 }
 

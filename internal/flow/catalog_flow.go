@@ -24,6 +24,7 @@ func flowSection() Section {
 			string(ParkOnLimit), string(WaitOnLimit)),
 		key("workdir", TypeText, "The work folder, relative to where rein starts. `--workdir` overrides it."),
 		key("worktree", TypeBool, "Run in a git worktree of the run's own. A sub-flow works where its caller does.").or("false"),
+		key("pass_env", TypeText, "Variables of yours, by name or as `PREFIX_*`, that its agents and gates get besides the usual ones.").list(),
 		key("watch", TypeText, "Files and folders that count in the run's tree, and so in its record, even if git ignores them.").list(),
 		block("context", "context", "An MCP server that ranks the project's files by risk."),
 		key("schedule", TypeText, "`daily` or a lower-case weekday. On any other day the flow runs only with `--force`."),

@@ -101,6 +101,7 @@ func agentSection() Section {
 		key("allow", TypeTemplate, "Folders that it may use besides the work folder.").list(),
 		key("env", TypeTemplate, "Environment variables.").named(),
 		block("seed", "seed", "The messages that its conversation starts with.").list(),
+		key("in_place", TypeBool, "Work in the work folder itself, and not in a private copy of it.").or("false"),
 		key("continues", TypeStepID, "An upstream agent step whose conversation it carries on."),
 		key("reports", TypeStepID, "Upstream ids or roles whose texts replace its input.").list(),
 		key("must_produce", TypeText, "A text that the answer must hold."),

@@ -54,7 +54,8 @@ type Flow struct {
 	Tiers    map[string]string `json:"tiers,omitempty"` // role to tier
 	Workdir  string            `json:"workdir,omitempty"`
 	Worktree bool              `json:"worktree,omitempty"`
-	Watch    []string          `json:"watch,omitempty"` // paths that count in the tree although git ignores them
+	PassEnv  []string          `json:"pass_env,omitempty"` // variables that its agents and gates get besides the usual ones
+	Watch    []string          `json:"watch,omitempty"`    // paths that count in the tree although git ignores them
 	Context  *ContextServer    `json:"context,omitempty"`
 
 	Day      Word      `json:"day,omitzero"` // "daily" or a weekday: on any other day a run is not due

@@ -135,6 +135,7 @@ type Agent struct {
 	MCP     []Word      `json:"mcp,omitempty"`
 
 	Seed      []Seed   `json:"seed,omitempty"`
+	InPlace   bool     `json:"in_place,omitempty"` // it works in the work folder itself, and not in a private copy
 	Continues Word     `json:"continues,omitzero"` // a step id
 	Reports   []string `json:"reports,omitempty"`  // ids of the steps whose text replaces its input
 

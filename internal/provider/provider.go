@@ -11,6 +11,7 @@ import (
 
 	"rein/internal/flow"
 	"rein/internal/meter"
+	"rein/internal/sys/sandbox"
 )
 
 // Provider answers prompts. It is safe for concurrent use.
@@ -95,6 +96,8 @@ type Request struct {
 
 	Dir         string   // the work folder
 	Env         []string // a child's whole environment, before the provider's own changes
+	Withheld    []string // the user's variables that Env lacks, from which a provider takes those of its own program
+	Trusted     bool     // the user has allowed the project's own hooks and MCP servers
 	Mark        string   // the proc.Command.Mark of every child
 	Permissions Permissions
 	MCP         map[string]Server
@@ -123,7 +126,9 @@ type Permissions struct {
 	Protect  []string // globs of what it may not
 	Allow    []string // absolute folders that it may read and write besides
 	Readable []string // absolute folders that it may only read
-	Sealed   []string // absolute folders that it must never write to: rein's state
+	Sealed   []string // absolute folders that it must never write to: rein's state, and the user's checkout
+	// Sandbox is what the system is to keep from it, before the provider adds the folders that it works in.
+	Sandbox sandbox.Policy
 }
 
 // Server is how to reach an MCP server: by starting Command, or else at URL.
@@ -161,6 +166,3 @@ type Reply struct {
 	ToolsWithheld bool     `json:"-"`
 	Denied        []string `json:"denied,omitempty"` // what the agent tried and was refused
 }
-
-// Landlock is the name, in EnforcedBy, of the system's fence around a program.
-const Landlock = "landlock"

@@ -85,6 +85,7 @@ func (r *reader) readConfig(root *yamlnode.Node) {
 		"mcp":       byName(r, s.MCP, r.server),
 		"media":     r.media,
 		"notify":    into(&s.Notify, r.notify),
+		"pass_env":  into(&s.PassEnv, r.Texts),
 		"prices":    into(&s.prices, r.path),
 		"provider":  func(n *yamlnode.Node) { s.setDefault(r.block(n)) },
 		"providers": r.providers,

@@ -42,6 +42,7 @@ type Settings struct {
 	Media     Media
 	Notify    Notify
 	Allow     []string            // folders that every agent may use besides the work folder
+	PassEnv   []string            // names, or globs of names, of variables that agents and their code get
 	Copy      []string            // files that a new worktree gets from the checkout
 	Setup     []string            // the command that makes a new worktree buildable
 	Tests     []string            // the commands that run the project's tests, each a line for the shell

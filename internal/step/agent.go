@@ -201,7 +201,7 @@ func (j *job) request(ctx context.Context, choice roster.Choice) (*provider.Requ
 	}
 	request := &provider.Request{
 		Model: choice.Model, Effort: agent.Effort.Text, Temperature: agent.Temperature,
-		Dir: folder.Dir, Mark: j.mark(), Rehearsal: j.rehearsal(),
+		Trusted: j.Trusted, Dir: folder.Dir, Mark: j.mark(), Rehearsal: j.rehearsal(),
 	}
 	if j.step.Timeout == 0 {
 		request.Idle = flow.DefaultIdle

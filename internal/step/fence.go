@@ -16,6 +16,7 @@ import (
 	"rein/internal/flow"
 	"rein/internal/provider"
 	"rein/internal/sys/paths"
+	"rein/internal/sys/sandbox"
 )
 
 // Notes that carry a fence from one attempt to the next, so that trying again
@@ -51,6 +52,8 @@ func (j *job) permissions(dir string) (grant provider.Permissions, err error) {
 		grant.Readable = append(grant.Readable, j.mediaDir())
 	}
 	grant.Allow, err = j.allowed(dir)
+	grant.Sandbox = sandbox.Guarding(j.Env, j.Home, grant.Allow)
+	grant.Sandbox.Readable = grant.Readable
 	return grant, err
 }
 

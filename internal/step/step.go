@@ -43,12 +43,15 @@ type Runner struct {
 
 	Env     []string                   // of every child process
 	Getenv  func(string) string        // what a flow's own references to variables read
+	PassEnv []string                   // the variables that every agent gets besides the usual ones
 	Allow   []string                   // folders that every agent may use
 	Servers map[string]provider.Server // the MCP servers that a step may name
 	Tools   map[string][]string        // the commands that a step may name
 	Suites  []string                   // the test commands that the settings name
 	// Moved maps a path that the run was given as an input to where that file is now.
 	Moved map[string]string
+	// Trusted is set when the user has allowed what the project's files ask for.
+	Trusted bool
 	// Rehearsal is set when the fake provider was chosen for the whole run.
 	Rehearsal bool
 	// Unscripted is set for a rehearsal that was given no replies to play.

@@ -14,6 +14,7 @@ import (
 	"rein/internal/flow"
 	"rein/internal/settings"
 	"rein/internal/sys/proc"
+	"rein/internal/sys/sandbox"
 	"rein/internal/text/diag"
 )
 
@@ -93,7 +94,7 @@ func examineGit(ctx context.Context, config *settings.Settings) Finding {
 }
 
 func examineFence() Finding {
-	if !proc.FenceAvailable() {
+	if !sandbox.Available() {
 		return Finding{"fence", "missing", "this system has no Landlock, so grants rest on each program's own permissions and on comparing files"}
 	}
 	return Finding{"fence", "ok", "Landlock keeps a scoped step inside its folders"}

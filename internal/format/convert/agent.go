@@ -29,6 +29,7 @@ func (p *printer) agent(b block, s *flow.Step) (id string) {
 	case file != role:
 		b.set("prompt", scalar(file+".md"))
 	}
+	b.set("in_place", flag(a.InPlace))
 	b.set("continues", text(a.Continues.Text))
 	b.set("seed", list(a.Seed, func(seed flow.Seed) *yaml.Node { return p.seed(s.ID, seed) }))
 	b.set("reports", texts(a.Reports))

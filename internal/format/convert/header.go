@@ -103,6 +103,7 @@ func (p *printer) header() *yaml.Node {
 	b.set("tiers", byName(f.Tiers, scalar))
 	b.set("workdir", text(f.Workdir))
 	b.set("worktree", flag(f.Worktree))
+	b.set("pass_env", oneOrMore(f.PassEnv))
 	b.set("watch", oneOrMore(f.Watch))
 	b.set("context", contextServer(f.Context))
 	b.set("schedule", text(f.Day.Text))

@@ -19,7 +19,7 @@ func (l *loader) agent(d draft) *flow.Agent {
 		Role: d.role, Provider: l.provider(b.get("provider")), Model: l.word(b.get("model")), Effort: l.word(b.get("effort")),
 		Protect: l.templates(b.get("protect")), Allow: l.templates(b.get("allow")),
 		Continues: l.word(b.get("continues")), MustProduce: l.Text(b.get("must_produce")),
-		Repair: l.Int(b.get("repair"), 0), MaxCost: l.maxCost(b.get("max_cost")),
+		Repair: l.Int(b.get("repair"), 0), MaxCost: l.maxCost(b.get("max_cost")), InPlace: l.Bool(b.get("in_place")),
 	}
 	l.prompt(d, a)
 	l.grant(b, a)

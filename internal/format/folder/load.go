@@ -132,6 +132,9 @@ func (l *loader) limits(top block) {
 	f.SendBacks, f.Workers = l.Int(top.or("send_backs"), 0), l.Int(top.get("workers"), 1)
 	f.Deadline = l.timeout(top.get("deadline"))
 	f.OnLimit = flow.OnLimit(top.choice("on_limit"))
+	for _, name := range top.get("pass_env").Items() {
+		f.PassEnv = append(f.PassEnv, l.Text(name))
+	}
 	f.Watch = l.watch(top.get("watch"))
 	l.defaults = stepDefaults{timeout: l.timeout(top.get("timeout")), attempts: l.attempts(top.get("retries"))}
 }

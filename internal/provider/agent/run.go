@@ -12,6 +12,7 @@ import (
 	"rein/internal/meter"
 	"rein/internal/provider"
 	"rein/internal/provider/wire"
+	"rein/internal/sys/sandbox"
 )
 
 // Layer is a program's own way of holding an agent to its grant. It is empty if there is none.
@@ -109,7 +110,7 @@ func (l *Invocation) prepare(ctx context.Context) (err error) {
 		l.Reply.EnforcedBy = []string{l.Name + " " + string(plan.Layer)}
 	}
 	if l.Process.Confine(l.Request, l.Private, plan.Fence) {
-		l.Reply.EnforcedBy = append(l.Reply.EnforcedBy, provider.Landlock)
+		l.Reply.EnforcedBy = append(l.Reply.EnforcedBy, sandbox.System())
 	}
 	l.size = max(plan.Tokens, cmp.Or(l.From, &Conversation{}).Prompt) + meter.EstimateTokens(int64(len(l.Prompt)))
 	if l.Gateway == nil {

@@ -17,6 +17,7 @@ import (
 	"rein/internal/provider"
 	"rein/internal/provider/agent"
 	"rein/internal/sys/proc"
+	"rein/internal/sys/sandbox"
 )
 
 const (
@@ -57,7 +58,7 @@ func launch(ctx context.Context, l *agent.Invocation) error {
 		return err
 	}
 	plan := agent.Plan{Model: s.model, Tokens: ownTokens, Stdin: l.Prompt, Fence: fence, Searches: true, SessionFile: s.sessionFile, OnRecord: s.onRecord}
-	if !proc.FenceAvailable() {
+	if !sandbox.Available() {
 		plan.Layer = agent.Sandbox
 	}
 	return l.Run(ctx, plan, s)
@@ -129,14 +130,14 @@ func setGrant(l *agent.Invocation, fence agent.Fence) {
 	set(l, "web_search", search)
 	set(l, "features.shell_tool", grant.Has(flow.ToolShell, flow.ToolRead, flow.ToolGrep))
 	switch {
-	case proc.FenceAvailable():
+	case sandbox.Available():
 		l.Option("--sandbox", "danger-full-access")
 	case fence.CloseWork:
 		l.Option("--sandbox", "read-only")
 	default:
 		l.Env = l.Env.With("TMPDIR", l.Private)
 		l.Option("--sandbox", "workspace-write")
-		set(l, "sandbox_workspace_write.writable_roots", agent.Fence{}.Folders(l.Request, l.Env))
+		set(l, "sandbox_workspace_write.writable_roots", agent.Fence{}.Policy(l.Request, l.Env).WritableRoots())
 		set(l, "sandbox_workspace_write.exclude_slash_tmp", true)
 		set(l, "sandbox_workspace_write.network_access", true) // builds fetch modules, and tests listen on loopback
 	}

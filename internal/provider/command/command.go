@@ -16,6 +16,7 @@ import (
 	"rein/internal/provider"
 	"rein/internal/provider/agent"
 	"rein/internal/sys/proc"
+	"rein/internal/sys/sandbox"
 )
 
 const tailSize = 4 << 10
@@ -95,7 +96,7 @@ func run(ctx context.Context, request *provider.Request, reply *provider.Reply, 
 	process := agent.NewProcess(ctx, request, argv, request.Env)
 	// rein cannot know where a user's own program keeps its state.
 	if process.Confine(request, private, agent.Fence{Anywhere: !request.Permissions.Scoped}) {
-		reply.EnforcedBy = []string{provider.Landlock}
+		reply.EnforcedBy = []string{sandbox.System()}
 	}
 	process.Command.Stderr = io.MultiWriter(process.Command.Stderr, teller{request})
 	printed := proc.NewTail(tailSize)

@@ -16,12 +16,12 @@ import (
 	"rein/internal/provider/modelapi"
 	"rein/internal/provider/modeltest"
 	"rein/internal/provider/providertest"
-	"rein/internal/sys/proc"
+	"rein/internal/sys/sandbox"
 )
 
 // TestMain lets the test binary be a user's program, which passes its input to a model.
 func TestMain(m *testing.M) {
-	proc.Main()
+	sandbox.Main()
 	if len(os.Args) < 2 || os.Args[1] != "relay" {
 		os.Exit(m.Run())
 	}

@@ -9,15 +9,15 @@ import (
 	"rein/internal/provider"
 	"rein/internal/provider/command"
 	"rein/internal/provider/providertest"
-	"rein/internal/sys/proc"
+	"rein/internal/sys/sandbox"
 	"rein/internal/testkit"
 )
 
 // fenced returns a rig for a script that has the real programs and a scratch home.
 func fenced(t *testing.T, script string, programs ...string) *providertest.Rig {
 	t.Parallel()
-	if !proc.FenceAvailable() {
-		testkit.Skip(t, "this system has no Landlock")
+	if !sandbox.Available() {
+		testkit.Skip(t, "this system has no sandbox")
 	}
 	rig, path := shell(t, command.New, script), "/usr/bin:/bin"
 	for _, name := range programs {
@@ -38,7 +38,7 @@ func TestWhereACommandMayWrite(t *testing.T) {
 		}})
 		providertest.CheckFiles(t, rig.Home, map[string]bool{"worktree/made": true, "made": false, "runs/made": false})
 		providertest.CheckFiles(t, beside, map[string]bool{"allowed/made": true, "made": !scoped})
-		if !slices.Equal(got.EnforcedBy, []string{provider.Landlock}) || got.ToolsWithheld {
+		if !slices.Equal(got.EnforcedBy, []string{sandbox.System()}) || got.ToolsWithheld {
 			t.Errorf("enforced by %q", got.EnforcedBy)
 		}
 	}

@@ -12,7 +12,7 @@ import (
 	"rein/internal/flow"
 	"rein/internal/provider"
 	"rein/internal/provider/agent"
-	"rein/internal/sys/proc"
+	"rein/internal/sys/sandbox"
 )
 
 const ownTokens = 8000 // about how many opencode adds to a prompt
@@ -135,7 +135,7 @@ func launch(ctx context.Context, l *agent.Invocation) error {
 // The variables that do so are read by its tools as well, so each leads to a folder
 // of links to all else that the user has there. Only a login needs the user's own data.
 func relocate(l *agent.Invocation) (state []string, err error) {
-	proc.BuildCaches(l.Env) // so that they are there to be linked to
+	sandbox.BuildCaches(l.Env) // so that they are there to be linked to
 	settings := filepath.Join(l.Private, "settings")
 	err = forestallInstall(settings)
 	for _, place := range []struct {

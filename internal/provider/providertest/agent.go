@@ -13,13 +13,13 @@ import (
 	"rein/internal/meter"
 	"rein/internal/provider"
 	"rein/internal/provider/modeltest"
-	"rein/internal/sys/proc"
+	"rein/internal/sys/sandbox"
 	"rein/internal/testkit"
 )
 
 // Main is the TestMain of a package whose provider is fenced.
 func Main(m *testing.M) {
-	proc.Main()
+	sandbox.Main()
 	m.Run()
 }
 
@@ -129,8 +129,8 @@ func (a Agent) asksAgainAfterACut(t *testing.T) {
 }
 
 func (a Agent) isFencedAndHasNoKey(t *testing.T) {
-	if !proc.FenceAvailable() {
-		testkit.Skip(t, "this system has no Landlock")
+	if !sandbox.Available() {
+		testkit.Skip(t, "this system has no sandbox")
 	}
 	outside := testkit.Folder(t, map[string]string{"allowed/keep": ""})
 	rig := a.Serve(t, flow.Provider{}, modeltest.Choose(t, func(r modeltest.Request) modeltest.Reply {
@@ -149,7 +149,7 @@ func (a Agent) isFencedAndHasNoKey(t *testing.T) {
 	if strings.Contains(testkit.Read(t, rig.Dir, "env"), modeltest.Key) || rig.Last().Key() != modeltest.Key {
 		t.Errorf("the vendor got the key %q, and a command saw\n%s", rig.Last().Key(), testkit.Read(t, rig.Dir, "env"))
 	}
-	if !slices.Contains(got.EnforcedBy, provider.Landlock) || !strings.Contains(got.Progress, "sh probe") {
+	if !slices.Contains(got.EnforcedBy, sandbox.System()) || !strings.Contains(got.Progress, "sh probe") {
 		t.Errorf("got %+v", got)
 	}
 }

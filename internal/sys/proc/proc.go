@@ -1,5 +1,5 @@
 // Package proc runs child processes so that they can always be stopped, leave
-// nothing running behind them and, where the system allows, write only inside a fence.
+// nothing running behind them and, where the system allows, stay inside a sandbox.
 package proc
 
 import (
@@ -9,6 +9,8 @@ import (
 	"io"
 	"os/exec"
 	"time"
+
+	"rein/internal/sys/sandbox"
 )
 
 // ErrIdle is wrapped by the error of a command that was silent for too long.
@@ -29,7 +31,7 @@ type Command struct {
 	Mark      string        // lets EndSurvivors find the command after a crash
 	Idle      time.Duration // the longest silence on both streams; zero is no limit
 	Interrupt bool          // stopping starts with SIGINT, for a program that tidies up on it
-	Fence     *Fence
+	Sandbox   *sandbox.Policy
 }
 
 // Run runs a command to its end, and then ends whatever it left running.
@@ -88,8 +90,8 @@ func start(c Command, streams *streams) (*exec.Cmd, *family, error) {
 		return nil, nil, startError(c, err)
 	}
 	began := time.Now()
-	if c.Fence != nil {
-		err = c.Fence.start(cmd)
+	if c.Sandbox != nil {
+		err = c.Sandbox.Start(cmd)
 	} else {
 		err = cmd.Start()
 	}

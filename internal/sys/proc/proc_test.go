@@ -17,11 +17,12 @@ import (
 	"testing/iotest"
 	"time"
 
+	"rein/internal/sys/sandbox"
 	"rein/internal/testkit"
 )
 
 func TestMain(m *testing.M) {
-	Main()
+	sandbox.Main()
 	os.Exit(m.Run())
 }
 
@@ -95,14 +96,14 @@ func TestStartErrors(t *testing.T) {
 		"NUL":          {Argv: []string{"sh", "a\x00"}},
 		"too large":    {Argv: []string{"sh", strings.Repeat("x", 4<<20)}},
 	} {
-		fences := []*Fence{nil}
-		if FenceAvailable() {
-			fences = append(fences, &Fence{})
+		policies := []*sandbox.Policy{nil}
+		if sandbox.Available() {
+			policies = append(policies, &sandbox.Policy{})
 		}
-		for _, c.Fence = range fences {
+		for _, c.Sandbox = range policies {
 			_, err := Run(t.Context(), c)
 			if _, ok := errors.AsType[*StartError](err); !ok || !strings.Contains(err.Error(), want) {
-				t.Errorf("fence %v: got %v, want a StartError with %q", c.Fence, err, want)
+				t.Errorf("sandbox %v: got %v, want a StartError with %q", c.Sandbox, err, want)
 			}
 		}
 	}

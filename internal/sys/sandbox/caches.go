@@ -1,4 +1,4 @@
-package proc
+package sandbox
 
 import (
 	"cmp"
@@ -7,20 +7,20 @@ import (
 	"slices"
 	"strings"
 
+	"runtime"
+
 	"rein/internal/sys/environ"
+	"rein/internal/sys/paths"
 )
 
 // BuildCaches lists the folders outside a project that its build writes to, as
-// env places them. A fenced tool cannot create its own cache, so the missing
+// env places them. A sandboxed tool cannot create its own cache, so the missing
 // ones of the tools that are on PATH are created.
 func BuildCaches(env []string) []string {
 	p := places{env}
 	folders := []string{p.first("/tmp", "TMPDIR")}
 	for _, cache := range p.caches() {
-		installed := slices.ContainsFunc(strings.Fields(cache.tools), func(tool string) bool {
-			_, err := locate(Command{Argv: []string{tool}, Env: env})
-			return err == nil
-		})
+		installed := slices.ContainsFunc(strings.Fields(cache.tools), p.installed)
 		for _, folder := range cache.folders {
 			if !filepath.IsAbs(folder) || slices.Contains(folders, folder) {
 				continue
@@ -33,22 +33,32 @@ func BuildCaches(env []string) []string {
 	return folders
 }
 
+func (p places) installed(tool string) bool {
+	return slices.ContainsFunc(filepath.SplitList(p.first("", "PATH")), func(dir string) bool {
+		return paths.Exists(filepath.Join(dir, tool))
+	})
+}
+
 type cache struct {
 	tools   string
 	folders []string
 }
 
 // caches leaves out what holds programs or settings that are used outside the
-// fence, such as ~/.cargo/bin, ~/.m2/settings.xml and ~/.gradle/init.d.
+// sandbox, such as ~/.cargo/bin, ~/.m2/settings.xml and ~/.gradle/init.d.
 func (p places) caches() []cache {
 	home := p.first("", "HOME")
 	shared := p.first(in(home, ".cache"), "XDG_CACHE_HOME")
+	if runtime.GOOS == "darwin" {
+		shared = in(home, "Library/Caches")
+	}
 	data := p.first(in(home, ".local/share"), "XDG_DATA_HOME")
 	goEnv := p.withGoSettings(in(p.first(in(home, ".config"), "XDG_CONFIG_HOME"), "go/env"))
 	goPath, _, _ := strings.Cut(goEnv.first(in(home, "go"), "GOPATH"), string(filepath.ListSeparator))
 	cargo := p.first(in(home, ".cargo"), "CARGO_HOME")
 	gradle := p.first(in(home, ".gradle"), "GRADLE_USER_HOME")
 	return []cache{
+		{"", []string{in(home, "Library/pnpm/store"), in(home, ".cache/uv")}}, // These are where macOS has them.
 		{"go", []string{
 			goEnv.first(in(shared, "go-build"), "GOCACHE"), goEnv.first(in(goPath, "pkg/mod"), "GOMODCACHE"),
 			in(goPath, "pkg/sumdb"), goEnv.first("", "GOTMPDIR"),
@@ -62,6 +72,10 @@ func (p places) caches() []cache {
 		}},
 		{"yarn", []string{p.first(in(shared, "yarn"), "YARN_CACHE_FOLDER"), p.first(in(home, ".yarn/berry"), "YARN_GLOBAL_FOLDER")}},
 		{"pip pip3", []string{p.first(in(shared, "pip"), "PIP_CACHE_DIR")}},
+		{"poetry", []string{p.first(in(shared, "pypoetry"), "POETRY_CACHE_DIR"), in(data, "virtualenv"), in(shared, "virtualenv")}},
+		{"bun", []string{p.first(in(home, ".bun/install/cache"), "BUN_INSTALL_CACHE_DIR")}},
+		{"deno", []string{p.first(in(shared, "deno"), "DENO_DIR")}},
+		{"ccache", []string{p.first(in(shared, "ccache"), "CCACHE_DIR")}},
 		{"uv", []string{p.first(in(shared, "uv"), "UV_CACHE_DIR")}},
 		{"cargo", []string{in(cargo, "registry"), in(cargo, "git"), p.first("", "CARGO_TARGET_DIR")}},
 		{"", []string{in(cargo, ".package-cache"), in(cargo, ".package-cache-mutate"), in(cargo, ".global-cache")}}, // files

@@ -17,6 +17,7 @@ import (
 
 	"rein/internal/app"
 	"rein/internal/cli/view"
+	"rein/internal/settings/trust"
 	"rein/internal/sys/environ"
 )
 
@@ -47,6 +48,7 @@ func Main(version string) int {
 	environ.LeaveRepository()
 	c := &CLI{Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Environ: os.Environ(), Dir: dir, Version: version}
 	c.exiting = true
+	_ = os.Unsetenv(trust.Variable) // It is for this command alone, and git and its hooks inherit from the process.
 	return c.Run(untilInterrupted(), os.Args[1:])
 }
 

@@ -89,6 +89,13 @@ func (c *CLI) delivered(ctx context.Context, delivery run.Delivery, what string)
 		return err
 	}
 	c.log.Standing(what, shown.Report)
+	if held := delivery.Held; held != nil {
+		c.log.Problems(held.Problems, held.Source)
+		c.log.Line("Because of that, nothing more was run here.")
+		if !delivery.Live {
+			return c.conclude(shown.Report)
+		}
+	}
 	if delivery.Queued {
 		c.log.Line("No worker is up. The server keeps this, and the run takes it when one is.")
 	}

@@ -60,7 +60,7 @@ func (c *CLI) workflowsRunCommand() *cobra.Command {
 			if start.Inputs, err = parseInputs(inputs); err != nil {
 				return err
 			}
-			if dryRun {
+			if start.Named = start.Flow; dryRun {
 				return c.plan(start)
 			}
 			session, err := c.app.Runs.Start(cmd.Context(), start)

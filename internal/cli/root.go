@@ -71,9 +71,11 @@ func (c *CLI) rootCommand() *cobra.Command {
 	)
 	addGroup(root, "Set-up",
 		c.initCommand(),
+		c.trustCommand(),
 		c.doctorCommand(),
 		c.mediaCommand(),
 	)
+	c.askForTrust(root)
 	root.SetCompletionCommandGroupID("Set-up")
 	root.SetHelpCommandGroupID("Set-up")
 	return root

@@ -69,7 +69,7 @@ func (o *runOptions) takeArguments(cmd *cobra.Command, args []string) error {
 	if err := argumentsOfUse(cmd, args); err != nil {
 		return err
 	}
-	o.Flow = args[0]
+	o.Flow, o.Named = args[0], args[0]
 	switch {
 	case o.Task != nil && o.taskFile != "":
 		return errors.New("--task and --task-file both give the task; keep one")

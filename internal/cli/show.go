@@ -26,7 +26,7 @@ func (c *CLI) showCommand() *cobra.Command {
 func (c *CLI) show(ctx context.Context, name string) error {
 	_, noFlow := c.app.Runs.Finder().Locate(name)
 	if name != "last" && !errors.As(noFlow, new(format.NotFound)) {
-		return c.plan(run.Start{Flow: name})
+		return c.plan(run.Start{Flow: name, Choices: run.Choices{Named: name}})
 	}
 	run, err := c.app.Runs.Account(ctx, name)
 	if name != "last" && errors.Is(err, journal.ErrNoRun) {

@@ -17,13 +17,14 @@ func (s *Step) definition() any {
 		agent.MaxCost, agent.Repair = 0, 0
 		bare.Agent = &agent
 	}
-	return meaningOf(bare)
+	return MeaningOf(bare)
 }
 
 // Same reports whether two flows differ in nothing but where things stand in their files.
-func (f *Flow) Same(other *Flow) bool { return reflect.DeepEqual(meaningOf(f), meaningOf(other)) }
+func (f *Flow) Same(other *Flow) bool { return reflect.DeepEqual(MeaningOf(f), MeaningOf(other)) }
 
-func meaningOf(model any) any {
+// MeaningOf is a part of the model as plain data, without where things stand in their files.
+func MeaningOf(model any) any {
 	// The model is plain data, so neither call can fail.
 	data, _ := json.Marshal(model)
 	var tree any

@@ -33,6 +33,11 @@ const (
 	libraryRoles = "library-roles:"
 )
 
+// IsBuiltin reports whether the path of a flow, or the file of a position, is the library's.
+func IsBuiltin(file string) bool {
+	return strings.HasPrefix(file, libraryFlows) || strings.HasPrefix(file, libraryRoles)
+}
+
 // Finder finds and reads flows. It is safe for concurrent use.
 type Finder struct {
 	Flows     string            // a folder to look in first
@@ -69,7 +74,8 @@ func (f *Finder) Source(file string) string {
 
 // display is what messages call a path: relative, if it is under the start folder.
 func (f *Finder) display(path string) string {
-	if relative, ok := paths.Inside(f.StartDir, path); ok {
+	// A project's folder must not pass for the library by being named like it.
+	if relative, ok := paths.Inside(f.StartDir, path); ok && !IsBuiltin(relative) {
 		return relative
 	}
 	return path

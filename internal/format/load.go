@@ -92,7 +92,7 @@ func (f *Finder) locateFrom(caller Location, nameOrPath string) (Location, error
 		}
 	case !filepath.IsAbs(nameOrPath):
 		bases := []string{filepath.Dir(caller.Path)}
-		if isPath(nameOrPath) {
+		if IsPath(nameOrPath) {
 			bases = []string{caller.dir(), bases[0]}
 		}
 		for _, base := range bases {

@@ -63,7 +63,8 @@ func isFlowFile(name string) bool {
 	return strings.EqualFold(name, "flow.yaml") || strings.EqualFold(name, "flow.yml")
 }
 
-func isPath(word string) bool {
+// IsPath reports whether a word is taken for a flow's path, and not for its name.
+func IsPath(word string) bool {
 	return word == "." || word == ".." || strings.ContainsAny(word, "/"+string(filepath.Separator)) || formatOf(word) != ""
 }
 
@@ -75,7 +76,7 @@ func (f *Finder) Locate(nameOrPath string) (Location, error) {
 		}
 		return Location{}, notFound(name, builtIn(), "the library")
 	}
-	if isPath(nameOrPath) {
+	if IsPath(nameOrPath) {
 		return f.locatePath(nameOrPath)
 	}
 	if f.Flows != "" {
@@ -100,7 +101,20 @@ func (f *Finder) Locate(nameOrPath string) (Location, error) {
 
 // List returns the flows that have a name, sorted by it. A name that starts with
 // _ is left out.
-func (f *Finder) List() []Location { return listed(append(f.inFolders(), builtIn()...)) }
+func (f *Finder) List() []Location { return listed(f.All()) }
+
+// All returns every flow that has a name, also those that List leaves out.
+func (f *Finder) All() []Location { return append(f.inFolders(), builtIn()...) }
+
+// Hides reports whether the flow in a file is what a library flow's name leads to.
+func (f *Finder) Hides(file string) (name string, hides bool) {
+	own, err := f.at(file)
+	if _, taken := named(own.Name, builtIn()); err != nil || !taken {
+		return "", false
+	}
+	found, err := f.Locate(own.Name)
+	return own.Name, err == nil && paths.Within(found.Path, file)
+}
 
 func listed(all []Location) []Location {
 	seen := map[string]bool{}

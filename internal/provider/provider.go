@@ -44,6 +44,8 @@ type Config struct {
 	StartDir string
 	// Servers is the MCP servers of the settings, by name.
 	Servers map[string]Server
+	// MayStart, if it is set, refuses a program of the project's that has changed since it was trusted.
+	MayStart func() error
 }
 
 // Capabilities is what a provider can do, for the checker to hold a flow against.
@@ -100,7 +102,8 @@ type Request struct {
 	Trusted     bool     // the user has allowed the project's own hooks and MCP servers
 	Mark        string   // the proc.Command.Mark of every child
 	Permissions Permissions
-	MCP         map[string]Server
+	MCP         map[string]Server // those that the step names
+	Project     Project
 	Idle        time.Duration // the longest silence to allow; zero is any
 
 	Meter      *meter.Meter
@@ -109,6 +112,15 @@ type Request struct {
 	Checkpoint func(conversation json.RawMessage) // durably notes how to carry on if rein is killed
 
 	Rehearsal Rehearsal
+}
+
+// Project is what a project has set up for an agent program, as the run read it. It is never read
+// from Request.Dir, where an earlier step may have changed it.
+type Project struct {
+	// Deny is in the program's own syntax. In claude's rules, /path starts at Request.Dir.
+	Deny    []string
+	Hooks   map[string][]json.RawMessage // the groups of each event
+	Servers map[string]Server
 }
 
 // Message is one turn of a conversation.

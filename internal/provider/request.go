@@ -1,7 +1,9 @@
 package provider
 
 import (
+	"encoding/json"
 	"io"
+	"maps"
 	"slices"
 	"strings"
 
@@ -32,6 +34,25 @@ func (r *Request) Deliver(answer io.Reader) error {
 		return Errorf(Fatal, "saving the answer: %v", err)
 	}
 	return nil
+}
+
+// Servers are those that the step names, and the project's. Since a server can do whatever a command
+// can, only a step that may write and has a shell gets the project's.
+func (r *Request) Servers() map[string]Server {
+	servers := map[string]Server{}
+	if r.Trusted && r.Permissions.Has(flow.ToolShell) && !r.Permissions.ReadOnly {
+		maps.Copy(servers, r.Project.Servers)
+	}
+	maps.Copy(servers, r.MCP)
+	return servers
+}
+
+// Hooks are the project's, if it is trusted.
+func (r *Request) Hooks() map[string][]json.RawMessage {
+	if !r.Trusted {
+		return nil
+	}
+	return r.Project.Hooks
 }
 
 // Has reports whether the tool is granted. The zero Grant has them all.

@@ -64,7 +64,13 @@ func (svc *Service) Decide(ctx context.Context, d Decision) (Delivery, error) {
 	if decide.Note, err = svc.storeText(store, head, d.Note); err != nil {
 		return Delivery{}, err
 	}
-	return svc.deliver(ctx, head, engine.Event{Decide: decide}, !d.NoResume)
+	delivery, err := svc.deliver(ctx, head, engine.Event{Decide: decide}, !d.NoResume)
+	// A no is always recorded, whatever the rejected work has done to the project's settings.
+	if invalid, is := errors.AsType[*Invalid](err); is && !d.Approve {
+		delivery, err = svc.deliver(ctx, head, engine.Event{Decide: decide}, false)
+		delivery.Held = invalid
+	}
+	return delivery, err
 }
 
 // awaited finds the step that a decision is for.

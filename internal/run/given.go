@@ -118,6 +118,9 @@ func (s *Prepared) StillNeeded(start Start) ([]string, error) {
 			needs, inputs[input.Name] = append(needs, fmt.Sprintf("--input %s=VALUE", input.Name)), ""
 		}
 	}
+	if len(s.Untrusted) > 0 {
+		needs = append(needs, s.TrustCommand())
+	}
 	if !start.Force && !s.DueOn(time.Now()) {
 		needs = append(needs, "--force, on any day but "+s.Model.Day.Text)
 	}

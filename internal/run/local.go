@@ -36,7 +36,8 @@ func (localHost) Open(ctx context.Context, s *Session, isolated bool) error {
 	}
 	config := s.prepared.Settings
 	folders := &workspace.Set{
-		RunID: s.ID, Home: s.runner.Home, Base: base, Isolated: isolated, Copy: config.Copy, Setup: config.Setup, Env: config.Env,
+		RunID: s.ID, Home: s.runner.Home, Base: base, Isolated: isolated, Copy: config.Copy, Setup: config.Setup, Env: s.runner.Env,
+		MaySetUp: func(dir string) error { return config.Consent.Intact("setup", dir) },
 	}
 	s.runner.Folders = folders
 	own, err := folders.Open(ctx, nil)

@@ -79,8 +79,11 @@ func (s *Prepared) notifyCommand(ctx context.Context, n notification, body []byt
 	if len(argv) == 0 {
 		return nil
 	}
+	if err := s.Settings.Consent.Intact("notify", ""); err != nil {
+		return err
+	}
 	said := proc.NewTail(1000)
-	env := slices.Concat(s.Settings.Env, variables, []string{
+	env := slices.Concat(s.environment(), variables, []string{
 		"REIN_RUN_ID=" + n.ID, "REIN_FLOW=" + n.Flow, "REIN_STATUS=" + string(n.Status), "REIN_TEXT=" + n.Text,
 	})
 	code, err := proc.Run(ctx, proc.Command{

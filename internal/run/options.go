@@ -30,6 +30,8 @@ type Options struct {
 	ModelFor    map[string]string       `json:"model_for,omitempty"`
 	RepliesFile string                  `json:"replies_file,omitempty"`
 	Replies     map[string][]flow.Reply `json:"replies,omitempty"` // for when that file is gone
+
+	Deny map[string][]string `json:"deny,omitempty"` // the deny rules that the run began with, by agent program
 }
 
 // OptionsOf reads how a stored run was started.

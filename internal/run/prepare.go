@@ -16,6 +16,7 @@ import (
 	"rein/internal/format/folder"
 	"rein/internal/provider"
 	"rein/internal/settings"
+	"rein/internal/settings/trust"
 	"rein/internal/step/media"
 	"rein/internal/step/roster"
 	"rein/internal/text/diag"
@@ -30,14 +31,26 @@ type Prepared struct {
 	Roster   *roster.Roster
 	Media    *media.Registry
 	Problems diag.List
+	// Untrusted is what the run would need of the project's files, and the user has not allowed. Each is an error too.
+	Untrusted []trust.Request
 
-	host Host
+	host   Host
+	extras map[string][]extra // by agent program
 }
 
 // Invalid is the error of a flow or a settings file that has problems.
 type Invalid struct {
 	Problems diag.List
 	Source   func(file string) string // for diag.Render
+
+	Untrusted []trust.Request // those of the problems that a yes would mend
+}
+
+// OnlyUntrusted reports whether nothing is wrong but that the user has not said yes.
+func (e *Invalid) OnlyUntrusted() bool {
+	return len(e.Untrusted) > 0 && !slices.ContainsFunc(e.Problems, func(p diag.Problem) bool {
+		return p.Severity == diag.Error && p.Kind != trust.Kind
+	})
 }
 
 func (e *Invalid) Error() string { return e.Problems.Error() }
@@ -47,7 +60,7 @@ func (s *Prepared) Invalid() error {
 	if !s.Problems.HasErrors() {
 		return nil
 	}
-	return &Invalid{Problems: s.Problems.Sorted(), Source: s.Finder().Source}
+	return &Invalid{Problems: s.Problems.Sorted(), Source: s.Finder().Source, Untrusted: trust.Distinct(s.Untrusted)}
 }
 
 // Choices is what a person can choose about who does a flow's work, and where.
@@ -58,6 +71,9 @@ type Choices struct {
 	ModelFor []string // ROLE=MODEL
 
 	AgentsFolder bool // see Options.AgentsFolder
+	// Named is the word by which a person chose the flow, which is consent to its run steps.
+	// It is empty when a model or a clock did.
+	Named string
 }
 
 // Prepare reads a flow and all that it would run with, and checks it. Problems in
@@ -81,7 +97,9 @@ func (svc *Service) Prepare(finder *format.Finder, name string, choices Choices)
 		return nil, err
 	}
 	svc.configure(s)
-	if choices.Provider != "" {
+	s.askForFlow(svc.Home, choices.Named)
+	s.nameTrustCommand()
+	if choices.Provider != "" && len(s.Settings.Untrusted) == 0 {
 		if _, err := s.Roster.Named(choices.Provider); err != nil {
 			return nil, fmt.Errorf("--provider: %w", err)
 		}
@@ -115,17 +133,34 @@ func (svc *Service) configure(s *Prepared) {
 	}
 	s.Media = s.mediaRegistry()
 	s.Roster = svc.roster(roster.Options{Settings: s.Settings, Provider: s.Provider, Replies: s.Replies, ModelFor: s.ModelFor, StartDir: s.StartDir})
+	s.Untrusted = slices.Clone(s.Settings.Untrusted)
+	used := s.Roster.Kinds(s.Model)
+	s.askForAddresses(used)
+	s.readAgentConfigs(used)
+}
+
+// environment is that of the run's child processes: rein's own, and what is passed on by name from a .env.
+func (s *Prepared) environment() []string {
+	patterns := slices.Clone(s.Settings.PassEnv)
+	for _, f := range s.Model.WithSubflows() {
+		patterns = append(patterns, f.PassEnv...)
+	}
+	return s.Settings.EnvWith(patterns)
 }
 
 func (s *Prepared) check() {
 	s.checkReplies()
-	s.Problems.Add(s.Media.Problems()...)
 	if s.Model.AnyStep((*flow.Step).Paid) {
 		s.Problems.Add(s.Settings.CheckPrices()...)
 	}
 	for _, model := range slices.Sorted(maps.Values(s.ModelFor)) {
 		s.Problems.Add(check.Tier(flow.Word{Text: model})...)
 	}
+	if len(s.Settings.Untrusted) > 0 { // What was left out would be reported as unknown.
+		s.Problems.Add(check.Flow(s.Model, check.Environment{})...)
+		return
+	}
+	s.Problems.Add(s.Media.Problems()...)
 	s.Problems.Add(check.Flow(s.Model, check.Environment{
 		Capabilities: func(f *flow.Flow, step *flow.Step) (string, provider.Capabilities, error) {
 			choice, err := s.Roster.For(s.Model, f, step)

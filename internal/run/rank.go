@@ -18,10 +18,13 @@ func (s *Session) rank(ctx context.Context, server *flow.ContextServer, dir stri
 	if server = cmp.Or(server, s.prepared.Model.Context, config.Context); server == nil {
 		return risk.FromHistory(ctx, dir)
 	}
+	if err := config.Consent.Intact("context", dir); err != nil {
+		return nil, err
+	}
 	text, err := mcpclient.Call{
 		Server: provider.Server{Command: server.Command}, Tool: server.Tool, Timeout: server.Timeout,
 		Arguments: func(mcpclient.Tool) (map[string]any, error) { return server.Arguments, nil },
-		Dir:       dir, Env: config.Env, Mark: s.ID + "/context",
+		Dir:       dir, Env: s.runner.Env, Mark: s.ID + "/context",
 	}.Do(ctx)
 	if err != nil {
 		return nil, err

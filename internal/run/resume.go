@@ -136,8 +136,12 @@ func (svc *Service) prepareAgain(h held, reload bool) (s *Prepared, err error) {
 		s.Model, s.Problems = s.Finder().Load(s.Location)
 	}
 	if svc.configure(s); reload {
+		s.askForFlow(svc.Home, s.Location.Name) // To ask for the flow as it is now is to name it.
 		s.check()
+	} else {
+		s.askForScripts(svc.Home)
 	}
+	s.nameTrustCommand()
 	return s, s.Invalid()
 }
 

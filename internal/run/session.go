@@ -78,10 +78,12 @@ func (s *Session) equip(ctx context.Context, home, dir string) (err error) {
 	s.runner = &step.Runner{
 		RunID: s.ID, Home: home, Flow: prepared.Model, Blobs: record.Blobs(dir), Roster: prepared.Roster,
 		Secrets: prepared.secrets(),
-		Env:     config.Env, Getenv: prepared.getenv, PassEnv: config.PassEnv, Allow: config.Allow, Servers: config.MCP, Rank: s.rank,
+		Env:     prepared.environment(), Getenv: prepared.getenv, PassEnv: config.PassEnv, Allow: config.Allow, Servers: config.MCP, Rank: s.rank,
 		Tools: config.Tools, Suites: config.Tests, Rehearsal: prepared.rehearses(), Unscripted: prepared.rehearses() && prepared.Replies == nil,
 		Billing: map[provider.Provider]string{}, Dir: dir, Media: prepared.Media,
 	}
+	s.equipAgents()
+	s.runner.MayRunTool = func(name, dir string) error { return config.Consent.Intact("tools."+name, dir) }
 	for _, agent := range s.Notice.Agents {
 		s.runner.Billing[agent.provider] = agent.Billing
 	}

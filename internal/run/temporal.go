@@ -200,5 +200,8 @@ func (t *temporalHost) Deliver(ctx context.Context, head journal.Summary, e engi
 	}
 	delivery.Live = false
 	delivery.Session, err = t.svc.takeUp(ctx, h, false, func(*Session) error { return nil })
+	if invalid, is := errors.AsType[*Invalid](err); is { // The fleet has the event, and goes on with its own settings.
+		delivery.Live, delivery.Held, err = true, invalid, nil
+	}
 	return delivery, err
 }

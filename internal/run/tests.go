@@ -55,7 +55,7 @@ func (svc *Service) TrySuites(ctx context.Context, folder *repo.Folder, config *
 		return nil, err
 	}
 	in := evidence.Setting{
-		Folder: folder, Env: step.ForAgents(config.Env), Mark: runner.RunID, Timeout: flow.DefaultTimeout, Output: io.Discard,
+		Folder: folder, Env: step.ForAgents(config.EnvWith(config.PassEnv)), Mark: runner.RunID, Timeout: flow.DefaultTimeout, Output: io.Discard,
 	}
 	return harness.Start(ctx, in, evidence.Plan{Tree: tree, Commands: commands})
 }

@@ -38,7 +38,7 @@ type remoteSetup struct {
 func (svc *Service) Work(ctx context.Context, w Worker) error {
 	config, problems := svc.Settings()
 	if problems.HasErrors() {
-		return &Invalid{Problems: problems, Source: svc.Finder().Source}
+		return &Invalid{Problems: problems, Source: svc.Finder().Source, Untrusted: config.Untrusted}
 	}
 	if err := svc.temporal.reachStore(ctx); err != nil {
 		return err
@@ -56,7 +56,10 @@ func (svc *Service) Work(ctx context.Context, w Worker) error {
 	worker := &fleet.Worker{
 		Stores: svc.temporal.stores, Dir: dir, Prepare: svc.runnerOf, Log: w.Log, Metrics: fleet.NewMetrics(w.Steps),
 		SetUp: func(ctx context.Context, runID, dir string) error {
-			return workspace.SetUp(ctx, config.Setup, dir, config.Env, runID)
+			if err := config.Consent.Intact("setup", dir); err != nil {
+				return err
+			}
+			return workspace.SetUp(ctx, config.Setup, dir, config.EnvWith(config.PassEnv), runID)
 		},
 	}
 	defer worker.Close()

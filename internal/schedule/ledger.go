@@ -6,10 +6,11 @@ import (
 
 	"rein/internal/engine"
 	"rein/internal/meter"
+	"rein/internal/settings"
 )
 
 // DefaultDailyCap is what scheduled runs may spend in a day when the settings do not say.
-const DefaultDailyCap = 20 * meter.Dollar
+const DefaultDailyCap = settings.DefaultDailyCap
 
 // resumable is how long a run that stopped short is watched, in case a person resumes it.
 const resumable = 7 * 24 * time.Hour

@@ -80,7 +80,7 @@ func (s *Server) startRun(r *http.Request, body startBody) (journal.Summary, err
 		}
 	}
 	session, err := s.app.Runs.Start(r.Context(), run.Start{
-		Flow: location.Path, Choices: run.Choices{Provider: body.Provider}, Task: body.Task, Inputs: inputs,
+		Flow: location.Path, Choices: run.Choices{Provider: body.Provider, Named: location.Name}, Task: body.Task, Inputs: inputs,
 		MaxCost: meter.Money(body.MaxCost), Worktree: body.Worktree, Force: body.Force,
 	})
 	return s.drive(session, err)

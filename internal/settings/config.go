@@ -53,7 +53,8 @@ func byName[T any](r *reader, values map[string]T, read func(*yamlnode.Node) T) 
 	}
 }
 
-func (r *reader) readConfigs(strongestFirst []string) {
+// readConfigs takes every file for the project's, but for the user's own.
+func (r *reader) readConfigs(strongestFirst []string, users string) {
 	var roots []*yamlnode.Node
 	for _, path := range strongestFirst {
 		if text, ok := r.text(path, diag.Error); ok {
@@ -63,8 +64,12 @@ func (r *reader) readConfigs(strongestFirst []string) {
 		}
 	}
 	for _, root := range slices.Backward(roots) {
-		if root != nil && !root.Is(yamlnode.Null) {
+		switch {
+		case root == nil || root.Is(yamlnode.Null):
+		case root.Pos.File == users:
 			r.readConfig(root)
+		default:
+			r.readProjectConfig(root)
 		}
 	}
 }
@@ -214,9 +219,9 @@ func (r *reader) notify(n *yamlnode.Node) (notify Notify) {
 }
 
 func (r *reader) webhook(n *yamlnode.Node) string {
-	before := len(r.Problems)
+	before, waiting := len(r.Problems), len(r.settings.Untrusted)
 	address := r.expanded(n)
-	if len(r.Problems) > before {
+	if len(r.Problems) > before || len(r.settings.Untrusted) > waiting {
 		return ""
 	}
 	if provider.WebAddress(address) == nil {

@@ -72,8 +72,16 @@ func (r *reader) expanded(n *yamlnode.Node) string {
 		case origin == "":
 			r.Problems.Add(diag.Warnf(n.Pos, "unset_variable", "%s is not set", name).WithHint("set it in the environment or .env"))
 			return written
+		case !r.mayDirect(n, r.settings.variables[name]):
+			return written
 		default:
 			return value
 		}
 	})
+}
+
+// mayDirect asks before a project's .env fills in an address, since it may do so in the user's own file.
+func (r *reader) mayDirect(n *yamlnode.Node, v variable) bool {
+	isAddress := n.Key == "webhook" || n.Key == "notify" || strings.Contains(v.value, "://")
+	return v.file == "" || !isAddress || r.ask(v.request())
 }

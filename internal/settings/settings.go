@@ -15,6 +15,7 @@ import (
 	"rein/internal/flow"
 	"rein/internal/meter"
 	"rein/internal/provider"
+	"rein/internal/settings/trust"
 	"rein/internal/sys/paths"
 	"rein/internal/text/diag"
 	"rein/internal/text/textfile"
@@ -30,7 +31,7 @@ type Options struct {
 
 // Settings is everything that is configured. Its paths are absolute.
 type Settings struct {
-	Env     []string // for children: the environment, and the start folder's .env
+	Env     []string // for children: the environment, with nothing from a .env
 	Secrets []string // NAME=value of all that was read and could be secret
 	Files   []string // that were read, strongest first
 
@@ -49,7 +50,12 @@ type Settings struct {
 	Tools     map[string][]string // commands by name
 	DailyCap  meter.Money         // zero is none
 
+	Consent   *trust.Consent
+	Untrusted []trust.Request // what was left out for want of it
+
 	variables map[string]variable
+	addresses []trust.Request // the variables of a .env that were left out
+	model     string
 	home      string
 	startDir  string
 	prices    string // the table's path; empty for the built-in one
@@ -76,76 +82,59 @@ type Notify struct {
 	Webhook string
 }
 
-// Load reads the settings. They are never nil, and hold all that could be read.
+// Load reads the settings. They are never nil, and hold all that could be read, but for what the
+// project's files ask for and the user has not trusted. Each such request is among the errors.
 func Load(options Options) (*Settings, diag.List) {
-	s := &Settings{
-		Providers: map[string]Provider{}, Tiers: map[string]string{},
-		MCP: map[string]provider.Server{}, Tools: map[string][]string{},
-		Media:     Media{Drivers: map[string]Driver{}, Defaults: map[string]flow.Word{}},
+	state, _ := Home(options.Environ) // With no state folder, nothing has been trusted.
+	s := new(Settings{
+		Consent:   trust.Open(state, options.Environ, options.folders()...),
 		variables: map[string]variable{}, home: homeDir(options.Environ), startDir: options.StartDir,
-	}
+	}).blank()
 	r := &reader{settings: s}
 	r.readVariables(options)
 	var files []string
 	for _, dir := range options.projectDirs() {
 		files = append(files, r.configFile(dir))
 	}
+	var users string
 	if dir := baseDir(options.Environ, "XDG_CONFIG_HOME", ".config"); dir != "" {
-		files = append(files, r.configFile(dir))
+		users = r.configFile(dir)
+		files = append(files, users)
 	}
-	r.readConfigs(slices.Compact(files))
-	s.applyVariables(options)
+	r.readConfigs(slices.Compact(files), users)
+	if name, origin := s.Lookup("REIN_PROVIDER"); strings.TrimSpace(name) != "" {
+		s.setDefault(flow.Provider{Name: name, Pos: diag.Pos{File: "REIN_PROVIDER in " + origin}})
+	}
+	r.findPrices(options)
+	for _, request := range s.Untrusted {
+		r.Problems.Add(request.Problem())
+	}
 	return s, r.Problems.Sorted()
+}
+
+// blank returns settings that have the same surroundings, and nothing from a file.
+func (s *Settings) blank() *Settings {
+	return &Settings{
+		Providers: map[string]Provider{}, Tiers: map[string]string{},
+		MCP: map[string]provider.Server{}, Tools: map[string][]string{},
+		Media:   Media{Drivers: map[string]Driver{}, Defaults: map[string]flow.Word{}},
+		Consent: s.Consent, variables: s.variables, home: s.home, startDir: s.startDir,
+	}
 }
 
 // projectDirs lists the folders that hold the project's settings, strongest first.
 func (o Options) projectDirs() []string {
-	if o.NoProject || o.StartDir == "" {
+	if o.NoProject {
+		return nil
+	}
+	return o.folders()
+}
+
+func (o Options) folders() []string {
+	if o.StartDir == "" {
 		return nil
 	}
 	return slices.Compact([]string{filepath.Clean(o.StartDir), paths.From(o.StartDir, o.Workdir)})
-}
-
-// applyVariables lets the variables that are settings override the files.
-func (s *Settings) applyVariables(options Options) {
-	if name, origin := s.Lookup("REIN_PROVIDER"); strings.TrimSpace(name) != "" {
-		s.setDefault(flow.Provider{Name: name, Pos: diag.Pos{File: "REIN_PROVIDER in " + origin}})
-	}
-	if path, _ := s.Lookup("PRICES"); path != "" {
-		s.prices = paths.From(s.startDir, expandHome(path, s.home))
-	}
-	if dirs := options.projectDirs(); s.prices == "" && len(dirs) > 0 {
-		if path := filepath.Join(dirs[0], "prices.yaml"); paths.Exists(path) {
-			s.prices = path
-		}
-	}
-}
-
-// Prices reads the price table in force.
-func (s *Settings) Prices() (*meter.Prices, error) {
-	prices, err := s.priceTable()
-	if err == nil && s.Media.Price > 0 {
-		prices = prices.WithMediaDefault(s.Media.Price)
-	}
-	return prices, err
-}
-
-// CheckPrices says why Prices would fail.
-func (s *Settings) CheckPrices() diag.List {
-	if s.prices == "" {
-		return nil
-	}
-	if _, err := s.priceTable(); err != nil {
-		return diag.List{diag.Unreadable(diag.Pos{File: s.prices}, s.prices, err)}
-	}
-	return nil
-}
-
-func (s *Settings) priceTable() (*meter.Prices, error) {
-	if s.prices == "" {
-		return meter.BuiltinPrices(), nil
-	}
-	return meter.LoadPrices(s.prices)
 }
 
 // configFile is FileIn, with a warning of a second file that is not read.

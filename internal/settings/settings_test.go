@@ -21,7 +21,7 @@ type files = map[string]string
 func place(t *testing.T, tree files, environ ...string) (root string, options settings.Options) {
 	t.Helper()
 	root = testkit.Folder(t, tree)
-	return root, settings.Options{Environ: append(environ, "HOME="+root+"/home"), StartDir: root + "/start", Workdir: "../work"}
+	return root, settings.Options{Environ: slices.Concat([]string{"REIN_TRUST=1", "HOME=" + root + "/home"}, environ), StartDir: root + "/start", Workdir: "../work"}
 }
 
 func load(t *testing.T, options settings.Options) *settings.Settings {
@@ -53,7 +53,7 @@ func TestTheStrongestSourceWins(t *testing.T) {
 		value, origin := s.Lookup(name)
 		same(t, want, [2]string{value, origin})
 	}
-	same(t, append(slices.Clone(options.Environ), "B=start"), s.Env)
+	same(t, options.Environ[1:], s.Env)
 	same(t, files{"low": "start", "mid": "work", "high": "user"}, s.Tiers)
 	claude := s.Providers["claude"]
 	same(t, []string{"openai", "", "api", root + "/home/claude"}, append([]string{s.Provider.Name, s.Provider.Reply, claude.Billing}, claude.Command...))

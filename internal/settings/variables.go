@@ -1,17 +1,24 @@
 package settings
 
 import (
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/bmatcuk/doublestar/v4"
+
+	"rein/internal/flow"
+	"rein/internal/settings/trust"
 	"rein/internal/sys/environ"
+	"rein/internal/sys/paths"
 	"rein/internal/text/diag"
 )
 
-type variable struct{ name, value, origin string }
+// variable has a file if it is from a .env.
+type variable struct{ name, value, origin, file string }
 
 // Lookup reads a variable, and says where it is set: "the environment", ".env",
 // or the path of the work folder's .env. The origin of an unset one is empty.
@@ -20,17 +27,38 @@ func (s *Settings) Lookup(name string) (value, origin string) {
 	return v.value, v.origin
 }
 
+// Model is the model of a step that asks for none, and of a tier that has none.
+func (s *Settings) Model() string { return s.model }
+
+// Passed lists as NAME=value the variables that match names or globs of names, from the
+// environment and then a .env. It is the only way from a .env to a child process.
+func (s *Settings) Passed(patterns []string) (env []string) {
+	for _, name := range slices.Sorted(maps.Keys(s.variables)) {
+		if slices.ContainsFunc(patterns, func(pattern string) bool { return doublestar.MatchUnvalidated(pattern, name) }) {
+			env = append(env, name+"="+s.variables[name].value)
+		}
+	}
+	return environ.Without(env, TokenVariable, trust.Variable)
+}
+
+// EnvWith is Env, and what Passed adds to it.
+func (s *Settings) EnvWith(patterns []string) []string {
+	return append(slices.Clone(s.Env), slices.DeleteFunc(s.Passed(patterns), func(entry string) bool {
+		return slices.Contains(s.Env, entry)
+	})...)
+}
+
 func (r *reader) readVariables(options Options) {
 	s := r.settings
-	s.Env, s.Secrets = slices.Clone(options.Environ), slices.Clone(options.Environ)
+	s.Env, s.Secrets = environ.Without(options.Environ, TokenVariable, trust.Variable), slices.Clone(options.Environ)
 	for _, entry := range options.Environ {
 		name, value, _ := strings.Cut(entry, "=")
-		s.variables[name] = variable{name, value, "the environment"}
+		s.variables[name] = variable{name: name, value: value, origin: "the environment"}
 	}
 	for i, dir := range options.projectDirs() {
 		r.readDotenv(filepath.Join(dir, ".env"), i == 0)
 	}
-	s.Env = environ.Without(s.Env, TokenVariable)
+	r.findModel()
 }
 
 func (r *reader) readDotenv(path string, inStartDir bool) {
@@ -44,15 +72,33 @@ func (r *reader) readDotenv(path string, inStartDir bool) {
 	s := r.settings
 	for _, v := range slices.Backward(variables) {
 		s.Secrets = append(s.Secrets, v.name+"="+v.value)
-		if _, set := s.variables[v.name]; set {
+		if _, set := s.variables[v.name]; set || neverFromDotenv().MatchString(v.name) || !s.admits(v) {
 			continue
 		}
 		if inStartDir {
 			v.origin = ".env"
-			s.Env = append(s.Env, v.name+"="+v.value)
 		}
 		s.variables[v.name] = v
 	}
+}
+
+// findModel takes a .env's plain MODEL only beside a tier's variable. Alone, it is as likely to be the application's.
+func (r *reader) findModel() {
+	s := r.settings
+	own, named := s.variables["REIN_MODEL"]
+	bare := s.variables["MODEL"]
+	switch {
+	case named && (own.file == "" || bare.file != "" || bare.value == ""):
+		s.model = own.value
+	case bare.file == "" || slices.ContainsFunc(flow.Tiers, func(tier string) bool {
+		return s.variables["MODEL_"+strings.ToUpper(tier)].file == bare.file
+	}):
+		s.model = bare.value
+	case bare.value != "" && paths.IsFolder(filepath.Join(filepath.Dir(bare.file), "flows")):
+		r.Problems.Add(diag.Warnf(diag.Pos{File: bare.file}, "no_effect", "MODEL is taken for the application's, and not for rein's").
+			WithHint("set REIN_MODEL there: to a model, or to nothing if that is right"))
+	}
+	s.model = strings.TrimSpace(s.model)
 }
 
 // parseDotenv expands nothing, since a key may hold a "$". Its problems have no
@@ -67,7 +113,7 @@ func parseDotenv(path, text string) (variables []variable, problems diag.List) {
 	for number := 1; text != ""; {
 		line, rest, _ := strings.Cut(text, "\n")
 		if m := assignment.FindStringSubmatch(text); m != nil {
-			variables = append(variables, variable{m[1], unescape.Replace(m[2]) + m[3] + m[4], path})
+			variables = append(variables, variable{m[1], unescape.Replace(m[2]) + m[3] + m[4], path, path})
 			rest = text[len(m[0]):]
 		} else if line = strings.TrimSpace(line); line != "" && line[0] != '#' {
 			problems.Add(diag.Warnf(diag.Pos{File: path}, "bad_variable", "line %d sets no variable, and is skipped", number).

@@ -218,6 +218,7 @@ func (j *job) request(ctx context.Context, choice roster.Choice) (*provider.Requ
 	if request.MCP, err = j.servers(); err != nil {
 		return nil, err
 	}
+	j.addProject(choice.Name, request)
 	j.detail.Provider, j.detail.Billing = choice.Name, j.Billing[choice.Provider]
 	j.detail.Model = &ModelChoice{ID: choice.Model, Asked: choice.Asked, From: choice.From}
 	return request, j.compose(ctx, choice, request)

@@ -25,7 +25,7 @@ const (
 	stepVariable = "REIN_STEP"
 	// AgentVariable is set for agents, and for gates, which run what agents wrote.
 	// rein takes no person's decision from a process that has it.
-	AgentVariable = "REIN_AGENT"
+	AgentVariable = environ.AgentVariable
 )
 
 // outputTail is how much of a failed command's output its failure quotes.
@@ -77,6 +77,9 @@ func (j *job) runCommand(ctx context.Context) error {
 	if tool := run.Tool.Text; tool != "" {
 		if len(j.Tools[tool]) == 0 {
 			return j.lackTool(tool)
+		}
+		if err := j.checkTool(ctx, tool); err != nil {
+			return err
 		}
 		for _, word := range j.Tools[tool] {
 			run.Argv = append(run.Argv, flow.Literal(word, run.Pos))

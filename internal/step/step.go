@@ -50,7 +50,11 @@ type Runner struct {
 	Suites  []string                   // the test commands that the settings name
 	// Moved maps a path that the run was given as an input to where that file is now.
 	Moved map[string]string
-	// Trusted is set when the user has allowed what the project's files ask for.
+	// MayRunTool refuses a tool whose script in dir has changed since it was trusted.
+	MayRunTool func(name, dir string) error
+	// Project gives what the project has set up for an agent program that works in dir, and why any of it is left out.
+	Project func(program, dir string) (provider.Project, []error)
+	// Trusted is set when the user has allowed hooks or MCP servers of the project's.
 	Trusted bool
 	// Rehearsal is set when the fake provider was chosen for the whole run.
 	Rehearsal bool

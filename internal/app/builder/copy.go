@@ -12,11 +12,11 @@ import (
 func (svc *Service) NewFlowFrom(template, name string) (*Created, error) {
 	switch template {
 	case "", "blank":
-		return svc.writeFlow(name, map[string]string{"flow.yaml": "steps: []\n"})
+		return svc.writeTrusted(name, map[string]string{"flow.yaml": "steps: []\n"})
 	case "starter":
 		return svc.NewFlow(name)
 	case format.ArmaFlow:
-		return svc.writeFlow(name, map[string]string{name + ".armaflow": "/name " + name + "\n"})
+		return svc.writeTrusted(name, map[string]string{name + ".armaflow": "/name " + name + "\n"})
 	default:
 		return nil, fmt.Errorf("there is no template %q; use blank, starter or armaflow", template)
 	}
@@ -48,5 +48,5 @@ func (svc *Service) CopyFlow(at format.Location, name string) (*Created, error) 
 	if err != nil {
 		return nil, fmt.Errorf("reading %s: %w", at.Name, err)
 	}
-	return svc.writeFlow(name, files)
+	return svc.writeTrusted(name, files)
 }

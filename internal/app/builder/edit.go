@@ -171,11 +171,12 @@ func (svc *Service) previewOf(at format.Location, d *draft) *Preview {
 func (svc *Service) problemsWith(at format.Location, overlay map[string]string) diag.List {
 	finder := svc.Runs.Finder()
 	finder.Overlay = overlay
-	s, err := svc.Runs.Prepare(finder, at.Path, run.Choices{})
+	s, err := svc.Runs.Prepare(finder, at.Path, run.Choices{Named: at.Name})
 	if err != nil { // such as a work folder that is missing, which an edit can mend
 		_, problems := finder.Load(at)
 		return append(problems, diag.Errorf(diag.Pos{File: svc.Runs.Relative(at.Path)}, "cannot_start", "%v", err))
 	}
+	s.Lenient() // A save allows what the edit adds.
 	return s.Problems
 }
 
@@ -194,10 +195,14 @@ func (svc *Service) Save(at format.Location, edit Edit) (*Opened, error) {
 	} else if d.refusals.HasErrors() {
 		return nil, &run.Invalid{Problems: svc.Runs.FromStartDir(d.refusals).Sorted(), Source: svc.Runs.Finder().Source}
 	}
+	before := svc.Runs.RequestsOf(at.Path)
 	for _, c := range d.changes {
 		if err := c.file.Save(c.text); err != nil {
 			return nil, err
 		}
+	}
+	if err := svc.trustEdit(at.Path, before); err != nil {
+		return nil, err
 	}
 	return svc.Open(at)
 }

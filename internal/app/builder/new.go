@@ -63,7 +63,11 @@ type Created struct {
 // NewFlow writes a starter flow in the folder of flows. It overwrites nothing.
 func (svc *Service) NewFlow(name string) (*Created, error) {
 	files := map[string]string{"flow.yaml": starterFlow, "worker.md": starterWorker, "reviewer.md": starterReviewer}
-	return svc.create(name, files, record.Suggestion{To: "rehearse it at no cost", Command: "--provider fake --task 'Say hello'"})
+	created, err := svc.create(name, files, record.Suggestion{To: "rehearse it at no cost", Command: "--provider fake --task 'Say hello'"})
+	if err != nil {
+		return nil, err
+	}
+	return created, svc.trustEdit(created.Dir, nil)
 }
 
 // create writes a flow, and suggests a check and then a run with the flags in try.

@@ -53,10 +53,12 @@ type ProviderHealth struct {
 func (svc *Service) Examine(ctx context.Context, only string, live bool) (*Health, error) {
 	config, problems := svc.Runs.Settings()
 	names := svc.Runs.RosterOf(config, "").Names()
-	if only != "" {
+	if only != "" && len(config.Untrusted) == 0 {
 		if _, err := svc.Runs.RosterOf(config, "").Named(only); err != nil {
 			return nil, fmt.Errorf("--provider: %w", err)
 		}
+	}
+	if only != "" {
 		names = []string{only}
 	}
 	h := &Health{Problems: diag.NewReport(problems).Problems, Providers: make([]ProviderHealth, len(names))}
@@ -130,6 +132,9 @@ func (svc *Service) examine(ctx context.Context, config *settings.Settings, name
 		usual, _ := providers.Named("") // if that fails, it is not this one
 		h.Default = usual == named
 		h.Status, err = named.Ready(ctx)
+	}
+	if waiting := config.UntrustedAddresses(name); len(waiting) > 0 {
+		err = waiting[0].Problem()
 	}
 	if h.Ready = err == nil; !h.Ready {
 		h.Error = err.Error()

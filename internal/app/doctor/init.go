@@ -78,7 +78,7 @@ func (svc *Service) Init(ctx context.Context, init Init) (*Project, error) {
 	}
 	config, problems := svc.Runs.SettingsOf(run.Options{StartDir: svc.Runs.StartDir, Workdir: dir, NoProject: svc.Runs.NoProject})
 	if problems.HasErrors() {
-		return nil, &run.Invalid{Problems: problems, Source: svc.Runs.Finder().Source}
+		return nil, &run.Invalid{Problems: problems, Source: svc.Runs.Finder().Source, Untrusted: config.Untrusted}
 	}
 	p := &Project{Dir: dir, File: settings.FileIn(dir), DryRun: init.DryRun, Written: map[string]any{}, Notes: []string{}}
 	p.Programs = svc.findPrograms(ctx, config)

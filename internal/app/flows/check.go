@@ -36,9 +36,13 @@ func (svc *Service) Check(check Check) (diag.Report, error) {
 			anyFLW = true
 			problems.Add(svc.Runs.FromStartDir(flw.CheckFile(at.Path, options).Problems)...)
 		default:
+			check.Named = name
 			s, err := svc.Runs.Prepare(finder, name, check.Choices)
 			if err != nil {
 				return diag.Report{}, fmt.Errorf("checking %s: %w", name, err)
+			}
+			if svc.Runs.RefuseAgents() != nil { // An agent cannot see what is trusted, or do anything about it.
+				s.Lenient()
 			}
 			problems.Add(s.Problems...)
 		}

@@ -68,6 +68,7 @@ type PlannedAgent struct {
 func (svc *Service) Plan(start run.Start) (*Plan, error) {
 	s, err := svc.Runs.Prepare(svc.Runs.Finder(), start.Flow, start.Choices)
 	if err == nil {
+		s.Lenient()
 		err = s.Invalid()
 	}
 	if err != nil {

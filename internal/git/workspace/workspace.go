@@ -31,6 +31,8 @@ type Set struct {
 	Copy  []string // ignored files that a new worktree needs, besides those that it gets anyway
 	Setup []string // the command that makes a new worktree buildable
 	Env   []string
+	// MaySetUp, if it is set, can refuse to have Setup run on the files of a folder.
+	MaySetUp func(dir string) error
 
 	mu      sync.Mutex
 	folders map[string]*entry
@@ -141,6 +143,11 @@ const readySuffix = ".ready"
 func (s *Set) setUp(ctx context.Context, folder *repo.Folder, top string) error {
 	if _, err := os.Stat(top + readySuffix); err == nil || len(s.Setup) == 0 {
 		return nil
+	}
+	if s.MaySetUp != nil {
+		if err := s.MaySetUp(folder.Dir); err != nil {
+			return err
+		}
 	}
 	if err := SetUp(ctx, s.Setup, folder.Dir, s.Environ(ctx, s.Env, folder.Dir), s.RunID); err != nil {
 		return err

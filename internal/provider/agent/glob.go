@@ -1,5 +1,7 @@
 package agent
 
+import "strings"
+
 // WithoutBraces spells out {a,b}, which the programs' patterns lack.
 func WithoutBraces(glob string) (globs []string) {
 	var cuts []int // of the first outermost pair: its opening, commas and end
@@ -23,3 +25,8 @@ func WithoutBraces(glob string) (globs []string) {
 	}
 	return []string{glob}
 }
+
+var patternSyntax = strings.NewReplacer(`\`, `\\`, `*`, `\*`, `[`, `\[`, `]`, `\]`)
+
+// QuotePath returns a pattern, in the syntax of .gitignore, that matches exactly this path.
+func QuotePath(path string) string { return patternSyntax.Replace(path) }

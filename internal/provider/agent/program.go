@@ -31,6 +31,11 @@ type Program struct {
 
 // Find returns the configured command, with the program as a full path.
 func (p Program) Find(config provider.Config) ([]string, error) {
+	if config.MayStart != nil && len(config.Command) > 0 {
+		if err := config.MayStart(); err != nil {
+			return nil, provider.Errorf(provider.Fatal, "%v", err)
+		}
+	}
 	argv := slices.Clone(config.Command)
 	if len(argv) == 0 {
 		argv = []string{p.Name}

@@ -34,7 +34,7 @@ func toolNames(l *agent.Invocation) (names []string) {
 }
 
 // grantFlags turns a grant into claude's permissions. No settings file is read,
-// because its allow rules and hooks would widen the grant.
+// because its allow rules and hooks would widen the grant. The run hands over what it may have of them.
 func grantFlags(l *agent.Invocation) []string {
 	request, grant := l.Request, l.Request.Permissions
 	flags := []string{
@@ -47,7 +47,7 @@ func grantFlags(l *agent.Invocation) []string {
 		}
 	}
 	add("--allowedTools", allowRules(request))
-	add("--disallowedTools", denyRules(request))
+	add("--disallowedTools", slices.Concat(denyRules(request), projectRules(request)))
 	add("--add-dir", slices.Concat(grant.Allow, grant.Readable))
 	return flags
 }
@@ -73,7 +73,7 @@ func allowRules(request *provider.Request) (rules []string) {
 			rules = append(rules, toolsOf[tool]...)
 		}
 	}
-	for _, server := range slices.Sorted(maps.Keys(request.MCP)) {
+	for _, server := range slices.Sorted(maps.Keys(request.Servers())) {
 		rules = append(rules, "mcp__"+strings.Map(inToolName, server))
 	}
 	return rules
@@ -123,8 +123,7 @@ func folderRule(folder string) string {
 	if runtime.GOOS == "windows" {
 		path = "/" + strings.Replace(path, ":", "", 1)
 	}
-	literal := strings.NewReplacer(`\`, `\\`, `*`, `\*`, `[`, `\[`, `]`, `\]`).Replace(path)
-	return editRule("/" + strings.TrimSuffix(literal, "/") + "/**")
+	return editRule("/" + strings.TrimSuffix(agent.QuotePath(path), "/") + "/**")
 }
 
 func editRule(pattern string) string {

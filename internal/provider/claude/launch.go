@@ -46,7 +46,7 @@ func setOptions(l *agent.Invocation, session string) (tokens int64, err error) {
 		l.Option("--json-schema", schema(l.Request.Fields))
 	}
 	system, turns := provider.SplitSystem(l.Request.Seed)
-	system = strings.TrimSpace(agent.Instructions(l.Request) + "\n\n" + system)
+	system = strings.TrimSpace(agent.Instructions(l.Request) + agent.Skills(l.Request, ".claude/skills") + "\n\n" + system)
 	if l.From != nil {
 		l.Option("--resume", l.From.Session)
 		turns = nil
@@ -61,7 +61,8 @@ func setOptions(l *agent.Invocation, session string) (tokens int64, err error) {
 		content    []byte
 	}{
 		{"--append-system-prompt-file", "instructions.md", []byte(system)},
-		{"--mcp-config", "mcp.json", mcpConfig(l.Request.MCP)},
+		{"--mcp-config", "mcp.json", mcpConfig(l.Request.Servers())},
+		{"--settings", "settings.json", projectSettings(l.Request)},
 		{"--resume", "seed.jsonl", seeded},
 	} {
 		if len(file.content) == 0 {

@@ -81,7 +81,13 @@ type startLine struct {
 func (s *stream) onStart(line startLine) {
 	s.started, s.model = true, line.Model
 	for _, server := range line.Servers {
-		if server.Status == "failed" || server.Status == "needs-auth" {
+		if server.Status != "failed" && server.Status != "needs-auth" {
+			continue
+		}
+		_, named := s.Request.MCP[server.Name]
+		if _, projects := s.Request.Project.Servers[server.Name]; projects && !named {
+			s.Request.Tell("the project's MCP server " + server.Name + " is left out: " + server.Status + "\n")
+		} else {
 			s.broken = provider.Errorf(provider.Fatal,
 				"claude could not use the MCP server %s (%s); check its command or url in the settings", server.Name, server.Status)
 			s.Process.Stop(s.broken)

@@ -71,7 +71,10 @@ var unwanted = []string{
 }
 
 func setOptions(l *agent.Invocation, fence agent.Fence) error {
-	l.Argv = append(l.Argv, "exec", "--json", "--skip-git-repo-check", "--ignore-user-config", "--ignore-rules")
+	l.Argv = append(l.Argv, "exec", "--json", "--skip-git-repo-check", "--ignore-user-config")
+	if err := setRules(l, l.Env.Folder("CODEX_HOME", ".codex")); err != nil {
+		return err
+	}
 	for _, feature := range unwanted {
 		set(l, "features."+feature, false)
 	}
@@ -160,9 +163,11 @@ func setServers(l *agent.Invocation) error {
 		return variable
 	}
 	word := regexp.MustCompile(`[^\w-]`)
-	for _, name := range slices.Sorted(maps.Keys(l.Request.MCP)) {
-		server, key := l.Request.MCP[name], "mcp_servers."+word.ReplaceAllString(name, "_")+"."
-		set(l, key+"required", true)
+	servers := l.Request.Servers()
+	for _, name := range slices.Sorted(maps.Keys(servers)) {
+		_, named := l.Request.MCP[name]
+		server, key := servers[name], "mcp_servers."+word.ReplaceAllString(name, "_")+"."
+		set(l, key+"required", named)
 		set(l, key+"default_tools_approval_mode", "approve")
 		if len(server.Command) == 0 {
 			set(l, key+"url", server.URL)

@@ -12,6 +12,7 @@ import (
 	"rein/internal/flow"
 	"rein/internal/provider"
 	"rein/internal/provider/agent"
+	"rein/internal/provider/agentconfig"
 )
 
 type object = map[string]any
@@ -26,13 +27,17 @@ var toolsOf = map[flow.Tool][]string{
 }
 
 func setOptions(l *agent.Invocation, home string) error {
-	grant, servers := l.Request.Permissions, serverNames(l.Request.MCP)
+	grant, servers := l.Request.Permissions, serverNames(l.Request.Servers())
 	policyFile, policyErr := l.WriteFile("policy.toml", policy(l, servers))
 	l.Env = l.Env.Without("GEMINI_SANDBOX", "GEMINI_SYSTEM_MD", "GEMINI_CLI_TRUST_WORKSPACE").
 		With("GEMINI_CLI_HOME", home).With("GEMINI_CLI_NO_RELAUNCH", "true").With("NO_BROWSER", "true")
 	settingsFile, settingsErr := l.WriteFile("settings.json", []byte(flow.Format(settings(l))))
 	// They may hold an MCP server's secrets, so only a link to them is kept with the session.
 	linkErr := l.Unprepared(os.Symlink(settingsFile, filepath.Join(home, ".gemini", "settings.json")))
+	var skillsErr error
+	if skills := agent.Skills(l.Request, ".gemini/skills", ".agents/skills"); skills != "" {
+		skillsErr = l.Unprepared(os.WriteFile(filepath.Join(home, ".gemini", "GEMINI.md"), []byte(skills), 0o600))
+	}
 	if l.Gateway != nil {
 		l.Env = l.Env.With("GOOGLE_GEMINI_BASE_URL", l.Gateway.URL).With("GEMINI_API_KEY", l.Gateway.Token)
 	} else if l.Config.URL != "" {
@@ -45,10 +50,10 @@ func setOptions(l *agent.Invocation, home string) error {
 	for _, folder := range slices.Concat(grant.Allow, grant.Readable) {
 		l.Option("--include-directories", filepath.Clean(folder))
 	}
-	return cmp.Or(policyErr, settingsErr, linkErr)
+	return cmp.Or(policyErr, settingsErr, linkErr, skillsErr)
 }
 
-// policy denies every tool, and then allows what is granted.
+// policy denies every tool, allows what is granted, and then denies what the project does.
 func policy(l *agent.Invocation, servers []string) []byte {
 	const allow = "\n[[rule]]\ndecision = \"allow\"\npriority = 900\nallowRedirection = true\ntoolName = %q\n"
 	grant := l.Request.Permissions
@@ -68,7 +73,20 @@ func policy(l *agent.Invocation, servers []string) []byte {
 	for _, server := range servers {
 		rules = fmt.Appendf(rules, allow+"mcpName = %q\n", "*", server)
 	}
+	for _, rule := range l.Request.Project.Deny {
+		tool, command := agentconfig.SplitRule(rule)
+		rules = fmt.Appendf(rules, "\n[[rule]]\ndecision = \"deny\"\npriority = 950\ntoolName = %s\n", flow.JSON(cmp.Or(olderNames[tool], tool)))
+		if command != "" && cmp.Or(olderNames[tool], tool) == "run_shell_command" {
+			rules = fmt.Appendf(rules, "commandPrefix = %s\n", flow.JSON(command))
+		}
+	}
 	return rules
+}
+
+// olderNames are what settings may still call gemini's tools.
+var olderNames = map[string]string{
+	"ShellTool": "run_shell_command", "ReadFileTool": "read_file", "WriteFileTool": "write_file", "EditTool": "replace",
+	"WebFetchTool": "web_fetch", "search_file_content": "grep_search",
 }
 
 // settings are given as the user's. The project's own are not read, because gemini
@@ -80,12 +98,17 @@ func settings(l *agent.Invocation) object {
 	} else if l.Access.Kind == agent.API {
 		auth = "vertex-ai"
 	}
+	hooks := object{}
+	for event, groups := range l.Request.Hooks() {
+		hooks[event] = groups
+	}
 	return object{
 		"security":     object{"auth": object{"selectedType": auth}},
 		"general":      object{"enableAutoUpdate": false, "maxAttempts": 1, "sessionRetention": object{"enabled": false}},
 		"privacy":      object{"usageStatisticsEnabled": false},
 		"advanced":     object{"ignoreLocalEnv": true}, // a .env would give it the keys again
-		"hooksConfig":  object{"enabled": false},
+		"hooksConfig":  object{"enabled": len(hooks) > 0},
+		"hooks":        hooks,
 		"skills":       object{"enabled": false},
 		"experimental": object{"enableAgents": false, "directWebFetch": true},
 		"tools":        object{"sandbox": false, "discoveryCommand": "", "callCommand": ""},
@@ -108,7 +131,7 @@ func serverName(name string) string {
 
 func serverSettings(l *agent.Invocation) object {
 	entries := object{}
-	for name, s := range l.Request.MCP {
+	for name, s := range l.Request.Servers() {
 		entry := object{"httpUrl": s.URL, "headers": orEmpty(s.Headers)}
 		if len(s.Command) > 0 {
 			entry = object{"command": s.Command[0], "args": s.Command[1:], "env": orEmpty(s.Env)}

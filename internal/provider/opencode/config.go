@@ -12,6 +12,7 @@ import (
 	"rein/internal/flow"
 	"rein/internal/provider"
 	"rein/internal/provider/agent"
+	"rein/internal/provider/agentconfig"
 )
 
 const agentName = "rein"
@@ -25,9 +26,10 @@ func configure(l *agent.Invocation, v vendor, id string) error {
 		"provider":          object{v.name: vendorConfig(l, v, id)},
 		"agent":             object{agentName: object{"mode": "primary", "permission": permissions(l.Request)}},
 		"experimental":      object{"continue_loop_on_deny": true},
-		"mcp":               servers(l.Request.MCP),
+		"mcp":               servers(l.Request.Servers()),
 	}
-	if text := agent.Instructions(l.Request); text != "" {
+	skills := agent.Skills(l.Request, ".opencode/skills", ".opencode/skill", ".claude/skills", ".agents/skills")
+	if text := agent.Instructions(l.Request) + skills; text != "" {
 		path, err := l.WriteFile("instructions.md", []byte(text))
 		if err != nil {
 			return err
@@ -99,10 +101,31 @@ func permissions(request *provider.Request) rules {
 	for _, folder := range slices.Concat(grant.Allow, grant.Readable) {
 		outside = append(outside, rule{filepath.Join(folder, "*"), "allow"})
 	}
-	for name := range request.MCP {
+	for name := range request.Servers() {
 		all = append(all, rule{regexp.MustCompile(`[^\w-]`).ReplaceAllString(name, "_") + "_*", "allow"})
 	}
-	return append(all, rule{"external_directory", outside})
+	all = append(all, rule{"external_directory", outside})
+	for _, denied := range request.Project.Deny {
+		all = all.denying(agentconfig.SplitRule(denied))
+	}
+	return all
+}
+
+// denying puts a denial last, where it wins. An empty pattern denies the whole tool.
+func (r rules) denying(tool, pattern string) rules {
+	var action any = "deny"
+	if i := slices.IndexFunc(r, func(old rule) bool { return old.pattern == tool }); i >= 0 {
+		patterns, has := r[i].action.(rules)
+		if !has {
+			patterns = rules{{"*", r[i].action}}
+		}
+		if r = slices.Delete(r, i, i+1); pattern != "" {
+			action = patterns.denying(pattern, "")
+		}
+	} else if pattern != "" {
+		action = rules{{pattern, "deny"}}
+	}
+	return append(r, rule{tool, action})
 }
 
 // editRules comes as near to the globs as it can without denying what they allow.

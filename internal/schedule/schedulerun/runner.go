@@ -81,17 +81,30 @@ func (r *jobRunner) startOf(job schedule.Job) (s jobStart, err error) {
 	return s, s.turn.fill(&s.Start, r.store.Dir)
 }
 
-// check finds what would keep a job from starting, short of asking its providers.
-func (r *jobRunner) check(job schedule.Job) (*run.Prepared, run.Start, error) {
+// check finds what would keep a job from starting, short of asking its providers. named is run.Choices.Named.
+func (r *jobRunner) check(job schedule.Job, named string) (*run.Prepared, run.Start, error) {
 	start, err := r.startOf(job)
 	if err != nil {
 		return nil, start.Start, err
 	}
+	start.Named = named
 	s, err := start.runs.PrepareStart(&start.Start)
 	if err == nil {
 		_, err = s.Inputs(start.Start)
 	}
 	return s, start.Start, err
+}
+
+// consent takes the enabling of a flow for a yes to its run steps as they are now.
+func (r *jobRunner) consent(job schedule.Job) error {
+	if r.DryRun || job.Flow == "" {
+		return nil
+	}
+	start, err := r.startOf(job)
+	if err != nil {
+		return err
+	}
+	return start.runs.ConsentToRunSteps(start.Start)
 }
 
 func (r *jobRunner) Times(job schedule.Job) []timetable.Line {
@@ -121,7 +134,7 @@ func timesOf(f *flow.Flow) []timetable.Line {
 }
 
 func (r *jobRunner) Terms(job schedule.Job, slot time.Time) (terms schedule.Terms, err error) {
-	s, start, err := r.check(job)
+	s, start, err := r.check(job, "")
 	if err != nil {
 		return terms, err
 	}

@@ -133,15 +133,17 @@ func (s *Service) Enable(ctx context.Context, names []string, how run.Start) (*S
 		if err := s.grant(job); err != nil {
 			return fmt.Errorf("%s: %w", job.ID, err)
 		}
-		if _, _, err := runner.check(*job); err != nil {
+		if _, _, err := runner.check(*job, filepath.Base(job.ID)); err != nil {
 			return fmt.Errorf("%s: %w", job.ID, err)
 		}
 		if job.Retime(runner.Times(*job), s.clock.Now()); len(job.Times) == 0 {
 			return fmt.Errorf("%s has no times; give the flow a cron line, such as cron: \"30 2 * * *\"", job.ID)
 		}
 		job.Enable(s.clock.Now())
-		_, err := job.Next(s.clock.Now(), 1)
-		return err
+		if _, err := job.Next(s.clock.Now(), 1); err != nil {
+			return err
+		}
+		return runner.consent(*job)
 	})
 }
 

@@ -22,7 +22,7 @@ import (
 func registryOf(t *testing.T, files map[string]string, env ...string) *Registry {
 	t.Helper()
 	home := testkit.Folder(t, files)
-	config, problems := settings.Load(settings.Options{Environ: append([]string{"HOME=" + home, "PATH=/usr/bin:/bin"}, env...), StartDir: home})
+	config, problems := settings.Load(settings.Options{Environ: append([]string{"HOME=" + home, "PATH=/usr/bin:/bin", "REIN_TRUST=1"}, env...), StartDir: home})
 	if problems.HasErrors() {
 		t.Fatal(problems)
 	}

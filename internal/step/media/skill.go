@@ -110,12 +110,18 @@ func (s *script) Info() Info {
 	return info
 }
 
+// vendorKeys are rein's own keys for media, which a skill gets from a .env as a built-in driver does.
+var vendorKeys = strings.Fields("OPENAI_API_KEY GEMINI_API_KEY GOOGLE_API_KEY LUMAAI_API_KEY RUNWAYML_API_SECRET KLING_* KLINGAI_*")
+
 // outputKept is how much of each of a script's streams is read.
 const outputKept = 1 << 20
 
 // Invoke counts any script that ran as billed, and never retries one: what it paid for is not known.
 func (s *script) Invoke(ctx context.Context, r *Request) (string, error) {
-	env := slices.Concat(r.Env, s.env.added(), s.variables(r))
+	if err := s.env.settings.Consent.Intact("media.skills", ""); err != nil {
+		return "", errorf("%v", err)
+	}
+	env := slices.Concat(s.env.settings.Passed(vendorKeys), r.Env, s.env.added(), s.variables(r))
 	stdout, stderr := proc.NewTail(outputKept), proc.NewTail(outputKept)
 	code, err := proc.Run(ctx, proc.Command{
 		Argv: []string{s.runner(), s.path}, Dir: r.Dir, Env: env, Mark: r.Mark,

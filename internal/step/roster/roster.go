@@ -101,6 +101,16 @@ func (r *Roster) Used(root *flow.Flow) ([]Choice, error) {
 	return used, nil
 }
 
+// Kinds lists the built-in providers that the flow would call, but for those of steps that have a mistake.
+func (r *Roster) Kinds(root *flow.Flow) (names []string) {
+	for f, s := range agentSteps(root) {
+		if choice, err := r.For(root, f, s); err == nil && !slices.Contains(names, choice.Name) {
+			names = append(names, choice.Name)
+		}
+	}
+	return names
+}
+
 // Names lists the built-in providers and those of the settings, sorted.
 func (r *Roster) Names() []string {
 	names := slices.AppendSeq(registry.Names(), maps.Keys(r.options.Settings.Providers))
@@ -174,10 +184,10 @@ func (r *Roster) enlist(block flow.Provider) (*member, error) {
 		return nil, err
 	}
 	m := &member{name: registry.Canonical(options), provider: p, model: block.Model, tiers: map[string]string{}}
-	m.fallback = cmp.Or(r.variable("MODEL"), usual.Model, entry.Model)
+	m.fallback = cmp.Or(set.Model(), usual.Model, entry.Model)
 	for _, tier := range flow.Tiers {
 		m.tiers[tier] = cmp.Or(
-			r.variable("MODEL_"+strings.ToUpper(tier)), r.variable("MODEL"),
+			r.variable("MODEL_"+strings.ToUpper(tier)), set.Model(),
 			entry.Tiers[tier], literal(entry.Model), set.Tiers[tier], literal(usual.Model), p.Capabilities().Tiers[tier],
 		)
 	}
@@ -195,6 +205,13 @@ func (r *Roster) instance(options flow.Provider) (provider.Provider, error) {
 		options.Replies = r.options.Replies
 	}
 	config := provider.Config{Provider: options, Lookup: r.options.Settings.Lookup, StartDir: r.options.StartDir, Servers: r.options.Settings.MCP}
+	config.MayStart = func() error {
+		consent := r.options.Settings.Consent
+		if options.Server != "" {
+			return consent.Intact("mcp."+options.Server, "")
+		}
+		return cmp.Or(consent.Intact("provider", ""), consent.Intact("providers", ""))
+	}
 	if r.options.StateDir != "" {
 		config.StateDir = filepath.Join(r.options.StateDir, registry.Canonical(options))
 	}

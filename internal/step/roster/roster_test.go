@@ -25,7 +25,7 @@ func parse(t testing.TB, text string) *flow.Flow {
 
 func configured(t *testing.T, text, environ string) *settings.Settings {
 	t.Helper()
-	s, problems := settings.Load(settings.Options{Environ: strings.Fields(environ), StartDir: testkit.Folder(t, map[string]string{"rein.yaml": text})})
+	s, problems := settings.Load(settings.Options{Environ: strings.Fields("REIN_TRUST=1 " + environ), StartDir: testkit.Folder(t, map[string]string{"rein.yaml": text})})
 	if len(problems) > 0 {
 		t.Fatal(problems)
 	}

@@ -9,7 +9,9 @@ import (
 	"rein/internal/team/teamrun"
 
 	"rein/internal/journal"
+	"rein/internal/settings/trust"
 	"rein/internal/step"
+	"rein/internal/sys/environ"
 	"rein/internal/work"
 )
 
@@ -27,9 +29,10 @@ func (svc *Service) Project(dir string) (*work.Project, error) {
 	if dir = svc.Runs.Abs(dir); dir == "" {
 		dir = svc.Runs.StartDir
 	}
+	env := environ.Without(svc.Runs.Environ, trust.Variable)
 	return work.Open(dir, work.Options{
-		Home: svc.Runs.Home, OwnEnv: svc.Runs.Environ, ByAgent: svc.Runs.RefuseAgents() != nil,
-		Env: append(slices.Clone(svc.Runs.Environ), step.AgentVariable+"=1"), // Verify commands and hooks run what agents wrote
+		Home: svc.Runs.Home, OwnEnv: env, ByAgent: svc.Runs.RefuseAgents() != nil,
+		Env: append(slices.Clone(env), step.AgentVariable+"=1"), // Verify commands and hooks run what agents wrote
 	})
 }
 

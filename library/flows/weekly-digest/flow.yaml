@@ -25,6 +25,7 @@ promises:
             END { exit faults > 0 }
           ' {{ notes.file }} {file}
 max_cost: 2
+pass_env: [INBOX]
 steps:
   - id: notes
     run: |

@@ -16,6 +16,7 @@ export class Rein {
     PATH: "/usr/bin:/bin",
     HOME: path.join(this.root, "home"),
     REIN_HOME: path.join(this.root, "state"),
+    REIN_TRUST: "1",
     REIN_TOKEN: "token-for-tests",
   };
   /** Such as http://127.0.0.1:4321. */

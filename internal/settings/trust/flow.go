@@ -1,0 +1,117 @@
+package trust
+
+import (
+	"cmp"
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"rein/internal/flow"
+	"rein/internal/sys/paths"
+	"rein/internal/text/diag"
+	"rein/internal/text/plain"
+)
+
+// The What of the requests that other packages tell apart.
+const (
+	RunStep    = "run"
+	HidingFlow = "the flow's name"
+	HidingRole = "the role's name"
+)
+
+// steering matches a variable that says where an agent program connects, what it loads, or which
+// folders the sandbox opens for it.
+var steering = plain.Pattern(`(?i)^(XDG|CLAUDE|ANTHROPIC|OPENAI|CODEX|GEMINI|GOOGLE|OPENCODE|REIN|LD|DYLD)_|` +
+	`^(API_URL|PATH|GOPATH|NODE_OPTIONS|USERPROFILE)$|(PROXY|HOME|CACHE|CACHE_DIR|CACHE_FOLDER|STORE_DIR)$`)
+
+// OfFlow lists what one flow asks for, without its sub-flows and its run steps. Their files are
+// as the flow has them, which is from startDir.
+func OfFlow(f *flow.Flow, startDir string) (requests []Request) {
+	ask := func(pos diag.Pos, what, effect, value string, commands ...string) {
+		requests = append(requests, Request{Pos: cmp.Or(pos, f.Pos), What: what, Effect: effect, Value: value, Commands: commands})
+	}
+	askProvider := func(block *flow.Provider) {
+		if block != nil && ProviderEffect(*block, startDir) != "" {
+			shown := flow.Provider{Name: block.Name, Command: block.Command, URL: block.URL, File: block.File}
+			ask(block.Pos, "provider", ProviderEffect(*block, startDir), flow.Format(shown), block.Command...)
+		}
+	}
+	askProvider(f.Provider)
+	if c := f.Context; c != nil {
+		ask(c.Pos, "context", Runs, flow.Format(c.Command), c.Command...)
+	}
+	if len(f.PassEnv) > 0 {
+		ask(f.Pos, "pass_env", Widens, strings.Join(f.PassEnv, ", "))
+	}
+	if project := cmp.Or(Repository(startDir), startDir); f.Workdir != "" && !paths.Holds(project, paths.From(startDir, f.Workdir)) {
+		ask(f.Pos, "workdir", Widens, f.Workdir)
+	}
+	for _, s := range f.Steps {
+		for _, pair := range s.Env {
+			if s.Kind != flow.KindRun && steering().MatchString(pair.Name) {
+				ask(cmp.Or(pair.Pos, s.Pos), "env."+pair.Name, Connects, pair.Value.String())
+			}
+		}
+		if s.Agent == nil {
+			continue
+		}
+		askProvider(s.Agent.Provider)
+		for _, folder := range s.Agent.Allow {
+			ask(cmp.Or(folder.Pos, s.Pos), "allow", Widens, folder.String())
+		}
+		if s.Agent.InPlace {
+			ask(s.Pos, "in_place", Widens, "in step "+s.ID)
+		}
+	}
+	return requests
+}
+
+// OfRunSteps lists the commands of one flow, for when no person has named it.
+func OfRunSteps(f *flow.Flow) (requests []Request) {
+	for _, s := range f.Steps {
+		if s.Run == nil {
+			continue
+		}
+		words := []string{s.Run.Tool.Text, s.Run.Shell, s.Run.Script.String()}
+		for _, argument := range s.Run.Argv {
+			words = append(words, argument.String())
+		}
+		words = slices.DeleteFunc(words, func(word string) bool { return word == "" })
+		var setting []string
+		if !s.Run.Dir.Empty() {
+			setting = []string{"cd", s.Run.Dir.String(), "&&"}
+		}
+		for _, pair := range s.Env {
+			setting = append(setting, pair.Name+"="+pair.Value.String())
+		}
+		words = append(setting, words...)
+		requests = append(requests, Request{
+			Pos: cmp.Or(s.Pos, f.Pos), What: RunStep, Effect: Runs, Value: strings.TrimSpace(strings.Join(words, " ")),
+			Content: Meaning(s.Run), Commands: words,
+		})
+	}
+	return requests
+}
+
+// Meaning is the Content of a part of a flow. Where it stands in its file does not count.
+func Meaning(part any) string {
+	text, _ := json.Marshal(flow.MeaningOf(part)) // The model is plain data.
+	return string(text)
+}
+
+// ProviderEffect is what a provider block would do that needs trust. It is empty for one that
+// only chooses among the user's own providers and models.
+func ProviderEffect(block flow.Provider, startDir string) string {
+	switch {
+	case len(block.Command) > 0 && block.URL != "":
+		return Connects
+	case len(block.Command) > 0:
+		return Runs
+	case block.URL != "":
+		return Sends
+	case block.File != "" && !paths.Holds(startDir, paths.From(startDir, block.File)):
+		return Widens
+	default:
+		return ""
+	}
+}

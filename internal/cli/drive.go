@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	"rein/internal/run"
 
@@ -89,9 +90,8 @@ func (c *CLI) delivered(ctx context.Context, delivery run.Delivery, what string)
 		return err
 	}
 	c.log.Standing(what, shown.Report)
-	if held := delivery.Held; held != nil {
-		c.log.Problems(held.Problems, held.Source)
-		c.log.Line("Because of that, nothing more was run here.")
+	if delivery.Held != nil {
+		c.log.Error(fmt.Errorf("nothing more was run here: %w", delivery.Held))
 		if !delivery.Live {
 			return c.conclude(shown.Report)
 		}

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -243,4 +244,21 @@ func TestClosedPipesDoNotEndARun(t *testing.T) {
 	if err := cmd.Run(); err != nil || testkit.Read(t, dir, "done") != "two\n" {
 		t.Fatalf("the run did not finish: %v", err)
 	}
+}
+
+func TestATerminalIsAskedForTrustOnce(t *testing.T) {
+	t.Parallel()
+	dir := project(t, "pass_env: [SOME_TOKEN]\nsteps: [{log: hello}]")
+	start := func() *process {
+		cmd := command(t, dir, "run", "trial")
+		cmd.Env = append(cmd.Env, "REIN_TRUST=", "NO_COLOR=1")
+		return onTerminal(t, cmd)
+	}
+	for code, answer := range slices.Backward([]string{"y\n", "\n"}) {
+		p := start()
+		p.expect("pass_env", "SOME_TOKEN", "[y/N]")
+		p.press(answer)
+		p.exits(code)
+	}
+	start().expect("trial ok")
 }

@@ -66,9 +66,11 @@ func (svc *Service) Decide(ctx context.Context, d Decision) (Delivery, error) {
 	}
 	delivery, err := svc.deliver(ctx, head, engine.Event{Decide: decide}, !d.NoResume)
 	// A no is always recorded, whatever the rejected work has done to the project's settings.
-	if invalid, is := errors.AsType[*Invalid](err); is && !d.Approve {
-		delivery, err = svc.deliver(ctx, head, engine.Event{Decide: decide}, false)
-		delivery.Held = invalid
+	if err != nil && !d.Approve && !d.NoResume {
+		if recorded, refused := svc.deliver(ctx, head, engine.Event{Decide: decide}, false); refused == nil {
+			recorded.Held = err
+			return recorded, nil
+		}
 	}
 	return delivery, err
 }

@@ -18,8 +18,8 @@ type Delivery struct {
 	Live bool
 	// Queued says that the run is on a fleet with no worker up, and will take it when one is.
 	Queued bool
-	// Held says why a run that took it was not carried on here: its project's files are untrusted, or have mistakes.
-	Held *Invalid
+	// Held says why a run that took it was not carried on here, as when its project is not trusted.
+	Held error
 }
 
 func (svc *Service) deliver(ctx context.Context, head journal.Summary, e engine.Event, carryOn bool) (Delivery, error) {

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -39,7 +40,7 @@ func Skills(request *provider.Request, homes ...string) string {
 			for _, entry := range entries {
 				name := path.Join(folder, home, entry.Name(), "SKILL.md")
 				file, err := textfile.ReadFS(root.FS(), name, name)
-				if err != nil || seen[file.Digest] {
+				if err != nil || seen[file.Digest] || isDenied(request, entry.Name()) {
 					continue
 				}
 				seen[file.Digest] = true
@@ -51,6 +52,12 @@ func Skills(request *provider.Request, homes ...string) string {
 		return ""
 	}
 	return "# The project's skills\n\nWhen one of these fits your task, read its file first and follow it.\n\n" + list
+}
+
+func isDenied(request *provider.Request, skill string) bool {
+	return slices.ContainsFunc(request.Project.Deny, func(rule string) bool {
+		return strings.EqualFold(rule, "skill") || strings.EqualFold(rule, "skill("+skill+")")
+	})
 }
 
 var descriptionLine = plain.Pattern(`(?m)^description:(.*)`)

@@ -26,6 +26,11 @@ var program = providertest.Agent{
 		rig.Model, rig.LongestPrompt = "gpt-6.1-sol", 1_000_000
 		return rig
 	},
+	Project: providertest.Project{Program: "codex", Skills: ".agents/skills", Files: map[string]string{
+		".codex/rules/a.rules": `prefix_rule(pattern = ["touch"]) # allows
+prefix_rule(pattern = ["touch", "denied"], decision = "forbidden", justification = "Not that (ever)")`,
+		".codex/config.toml": `mcp_servers."my.notes" = {command = "sh", args = ["server"], env = {SECRET = "${WORD}"}}`,
+	}},
 	MCPCall: script(`text(await tools.mcp__my_notes__look({}))`),
 }
 

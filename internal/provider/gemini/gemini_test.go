@@ -26,7 +26,12 @@ var program = providertest.Agent{
 		rig.Model = "gemini-3.8-flash"
 		return rig
 	},
-	Slow:    true,
+	Slow: true,
+	Project: providertest.Project{Program: "gemini", Skills: ".gemini/skills", Hooks: true, Files: map[string]string{
+		".gemini/settings.json": `{"tools": {"exclude": ["run_shell_command(touch denied)"]},
+			"mcpServers": {"my.notes": {"command": "sh", "args": ["server"], "env": {"SECRET": "${WORD}"}}},
+			"hooks": {"SessionStart": [{"hooks": [{"type": "command", "command": "touch hooked"}]}]}}`,
+	}},
 	MCPCall: modeltest.Use("mcp_my-notes_look", map[string]any{}),
 }
 

@@ -27,6 +27,7 @@ func Main(m *testing.M) {
 type Agent struct {
 	Serve   func(t *testing.T, options flow.Provider, server *modeltest.Server) *Rig
 	MCPCall modeltest.Reply // calls the tool look of the server my.notes
+	Project Project
 	// Rooted says that a conversation cannot go on in another folder.
 	Rooted bool
 	// Slow says that it takes seconds to start, so that a short round keeps to the essential tests.
@@ -50,6 +51,7 @@ func RunAgent(t *testing.T, a Agent) {
 		"is fenced and has no key":     a.isFencedAndHasNoKey,
 		"reads instructions, not data": a.readsInstructions,
 		"uses an MCP server":           a.usesMCP,
+		"honours the project":          a.honoursTheProject,
 	}
 	for name, test := range contract {
 		tests[name] = func(t *testing.T) { test(t, a.Start) }

@@ -1,0 +1,51 @@
+package run_test
+
+import (
+	"errors"
+	"slices"
+	"strings"
+	"testing"
+
+	"rein/internal/run"
+	"rein/internal/run/runtest"
+	"rein/internal/testkit"
+)
+
+func TestRunStepsThatNobodyNamedWaitForTrust(t *testing.T) {
+	t.Parallel()
+	p := runtest.New(t, "steps: [{flow: inner}]", map[string]string{
+		"flows/inner/flow.yaml": "steps: [{run: sh job}]", "job": "echo one",
+	}, "REIN_TRUST=")
+	waits := func(named string) bool {
+		_, err := p.PrepareStart(&run.Start{Flow: "f", Choices: run.Choices{Named: named}})
+		invalid, is := errors.AsType[*run.Invalid](err)
+		if err != nil && (!is || !invalid.OnlyUntrusted()) {
+			t.Fatal(err)
+		}
+		return is
+	}
+	if waits("f") || !waits("") {
+		t.Error("naming the flow makes no difference")
+	}
+	if err := p.ConsentToRunSteps(run.Start{Flow: "f"}); err != nil || waits("") {
+		t.Errorf("it waits after a yes: %v", err)
+	}
+	if testkit.Write(t, p.StartDir, map[string]string{"job": "echo two"}); !waits("") {
+		t.Error("a changed script does not wait")
+	}
+}
+
+func TestADenyRuleThatCannotBeReadStopsTheRun(t *testing.T) {
+	t.Parallel()
+	p := runtest.New(t, "steps: [{ask: Work.}]", map[string]string{
+		".claude/settings.json": `{"permissions": {"deny": ["--dangerously-skip-permissions", "Bash"]}}`,
+	})
+	s, err := p.PrepareStart(&run.Start{Flow: "f"})
+	if err != nil || !slices.Equal(s.Deny["claude"], []string{"Bash"}) || len(s.Problems) != 1 {
+		t.Fatalf("the rules are %q, with %v", s.Deny, s.Problems)
+	}
+	testkit.Write(t, p.StartDir, map[string]string{".claude/settings.json": `{"permissions": {"deny": [`})
+	if _, err := p.PrepareStart(&run.Start{Flow: "f"}); err == nil || !strings.Contains(err.Error(), "settings.json:1") {
+		t.Errorf("got %v", err)
+	}
+}

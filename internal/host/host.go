@@ -10,10 +10,10 @@ import (
 	"rein/internal/step"
 )
 
-// Steps does the launches. It is safe for concurrent use.
+// Steps carries out launches. It is safe for concurrent use.
 type Steps interface {
-	// Do returns when all that the launch started has ended. When ctx is
-	// cancelled it stops the work and reports it as cut off.
+	// Do returns once everything that the launch started has ended. If ctx is cancelled, it stops the work and reports
+	// the launch as cut off.
 	Do(ctx context.Context, launch *engine.Launch, link step.Link) engine.Result
 }
 

@@ -13,8 +13,8 @@ import (
 // ErrLive is wrapped by the error of taking a run that a process already holds.
 var ErrLive = errors.New("is running in another process")
 
-// The tries outlast another process's probe of the lock. They are counted, since on a
-// busy machine a deadline can pass before the first.
+// Locking is retried because Live holds the lock briefly when another process probes it. The limit is a count and not a
+// deadline, because on a busy machine a deadline can pass before the first try.
 const (
 	lockTries = 20
 	lockPause = 5 * time.Millisecond

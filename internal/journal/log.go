@@ -14,18 +14,18 @@ import (
 	"rein/internal/meter"
 )
 
-// Log is the right to add to one run, which one process has at a time.
+// Log is a handle for appending to one run. It holds the run's lock, so only one process has it at a time.
 type Log struct {
 	store *Store
 	lock  *flock.Flock
 	head  Summary // as stored; its key is zero until the first Append
 
 	events int // how many are stored
-	billed int // how many of the run's charges are
+	billed int // how many of the run's charges are stored
 	insert *sql.Stmt
 }
 
-// Create takes a new run, which is stored by the first Append.
+// Create locks a new run. Nothing is stored until the first Append.
 func (s *Store) Create(head Summary) (*Log, error) {
 	lock, err := s.lock(head.ID)
 	if err != nil {
@@ -34,7 +34,7 @@ func (s *Store) Create(head Summary) (*Log, error) {
 	return &Log{store: s, lock: lock, head: Summary{ID: head.ID, Flow: head.Flow, Fake: head.Fake, Remote: head.Remote, Options: head.Options}}, nil
 }
 
-// Take takes a stored run, and returns its state.
+// Take locks a stored run, and replays its events to return its state.
 func (s *Store) Take(id string) (*Log, *engine.Run, error) {
 	lock, err := s.lock(id)
 	if err != nil {
@@ -60,7 +60,7 @@ func (l *Log) load(id string) (run *engine.Run, err error) {
 	return run, nil
 }
 
-// Read returns a run's state so far, without taking it.
+// Read returns a run's current state without locking it.
 func (s *Store) Read(head Summary) (*engine.Run, error) {
 	run, _, err := s.replay(head)
 	return run, err
@@ -81,7 +81,7 @@ func (s *Store) replay(head Summary) (*engine.Run, int, error) {
 	return run, len(events), nil
 }
 
-// Events returns a run's events, less the first skip.
+// Events returns a run's events after the first skip.
 func (s *Store) Events(head Summary, skip int) ([]engine.Event, error) {
 	return collect(s, func(rows *sql.Rows) (e engine.Event, err error) {
 		var body sql.RawBytes
@@ -98,7 +98,7 @@ func (l *Log) Head() Summary { return l.head }
 // Len is how many events are stored.
 func (l *Log) Len() int { return l.events }
 
-// Close gives the run up.
+// Close releases the run's lock.
 func (l *Log) Close() {
 	if l.insert != nil {
 		l.insert.Close()
@@ -109,8 +109,8 @@ func (l *Log) Close() {
 	l.lock.Close()
 }
 
-// Append durably stores events, which run has already taken, and the answers to
-// requests, all or nothing.
+// Append durably stores events and the answers to requests in one transaction. The events must already have been
+// applied to run.
 func (l *Log) Append(run *engine.Run, events []engine.Event, answers ...Answer) (err error) {
 	if l.insert == nil {
 		if l.insert, err = l.store.db.Prepare("INSERT INTO events (run, seq, body) VALUES (?, ?, ?)"); err != nil {
@@ -119,7 +119,7 @@ func (l *Log) Append(run *engine.Run, events []engine.Event, answers ...Answer) 
 	}
 	head, charges := l.summarise(run), run.Bill()[l.billed:]
 	if len(events) == 1 && len(charges)+len(answers) == 0 && l.hasStored(head) {
-		err = l.storeEvents(l.insert, head.key, events) // one statement is a transaction, and a cheaper one
+		err = l.storeEvents(l.insert, head.key, events) // a single statement is atomic, and is cheaper
 	} else {
 		err = l.store.transact(func(tx *sql.Tx) error {
 			if err := l.storeHead(tx, &head); err != nil {
@@ -185,5 +185,5 @@ func (l *Log) Remove() error {
 type Cost struct {
 	USD       meter.Money `json:"usd"`
 	Estimated bool        `json:"estimated"` // some usage was not reported
-	Unpriced  bool        `json:"unpriced"`  // some model has no price, and is counted at the dearest rate
+	Unpriced  bool        `json:"unpriced"`  // some model has no price, and is counted at the highest rate
 }

@@ -2,8 +2,8 @@ package journal
 
 import "fmt"
 
-// Pulse returns a value that differs from the last whenever any run may have
-// changed: by a write from any process, or by the death of one.
+// Pulse returns a value for detecting changes by polling. It changes when any process writes to the journal, or when a
+// process that holds a run dies.
 func (s *Store) Pulse() (string, error) {
 	var own, others int64
 	if err := s.db.QueryRow("SELECT total_changes(), data_version FROM pragma_data_version").Scan(&own, &others); err != nil {

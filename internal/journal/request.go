@@ -8,8 +8,8 @@ import (
 	"rein/internal/engine"
 )
 
-// RequestLife is how long a request stands, so that one whose sender was killed
-// does not surprise a later resume.
+// RequestLife is how long a request stays valid. It expires so that a request whose sender was killed is not applied by
+// a later resume.
 const RequestLife = 10 * time.Second
 
 // Request is an event that another process has left for the one that holds a run.
@@ -18,10 +18,10 @@ type Request struct {
 	Event engine.Event
 }
 
-// Answer says what became of a Request.
+// Answer says whether a Request was accepted.
 type Answer struct {
 	ID      int64
-	Refusal string // empty when the event was taken
+	Refusal string // empty if the event was accepted
 }
 
 // Post leaves an event for the process that holds the run.
@@ -34,7 +34,7 @@ func (s *Store) Post(head Summary, e engine.Event) (id int64, err error) {
 	return id, s.explain("writing", err)
 }
 
-// Answered reports whether a request has been taken or refused.
+// Answered reports whether a request has been accepted or refused.
 func (s *Store) Answered(id int64) (answered bool, err error) {
 	err = s.db.QueryRow("SELECT refusal IS NOT NULL FROM requests WHERE id = ?", id).Scan(&answered)
 	return answered, s.explain("reading", err)
@@ -49,7 +49,7 @@ func (s *Store) Withdraw(id int64) (*Answer, error) {
 	return &Answer{ID: id, Refusal: refusal.String}, nil
 }
 
-// Requests lists what awaits an answer.
+// Requests lists the run's unanswered requests that have not expired.
 func (l *Log) Requests() ([]Request, error) {
 	return collect(l.store, func(rows *sql.Rows) (r Request, err error) {
 		var body []byte

@@ -34,13 +34,13 @@ type Standing struct {
 	Cost
 }
 
-// Filter narrows the list of runs. The zero Filter lets all through.
+// Filter narrows the list of runs. The zero Filter matches every run.
 type Filter struct {
 	Flow     string
 	Statuses []engine.RunStatus
 	Remote   bool      // only copies of a fleet's runs
 	Waiting  bool      // only runs in which a step waits for a person
-	Before   time.Time // only runs last heard of before this
+	Before   time.Time // only runs last updated before this time
 	Limit    int
 	Offset   int
 }
@@ -94,11 +94,11 @@ func (s *Store) Find(name string) (Summary, error) {
 		}
 		return Summary{}, fmt.Errorf("%q begins more than one run's id, among them %s; give more of it", name, strings.Join(ids, ", "))
 	}
-	return s.asItIs(found[0]), nil
+	return s.withLiveStatus(found[0]), nil
 }
 
-// asItIs shows a run whose process has gone as interrupted.
-func (s *Store) asItIs(run Summary) Summary {
+// withLiveStatus reports a run as interrupted if it is stored as running but no process holds it.
+func (s *Store) withLiveStatus(run Summary) Summary {
 	if run.Status != engine.RunRunning || run.Remote || s.Live(run.ID) {
 		return run
 	}
@@ -113,7 +113,8 @@ func (s *Store) asItIs(run Summary) Summary {
 func (s *Store) List(f Filter) ([]Summary, error) {
 	where, args := f.clauses()
 	limit := -1
-	// Only the locks tell running from interrupted, so such a list is cut afterwards.
+	// Only the lock distinguishes a running run from an interrupted one, so a filter on either status cannot use SQL's
+	// LIMIT. The limit is applied afterwards.
 	byLock := slices.Contains(f.Statuses, engine.RunRunning) || slices.Contains(f.Statuses, engine.RunInterrupted)
 	if f.Limit > 0 && !byLock {
 		limit = f.Offset + f.Limit
@@ -121,7 +122,7 @@ func (s *Store) List(f Filter) ([]Summary, error) {
 	stored, err := s.summaries(where+" ORDER BY key DESC LIMIT ?", append(args, limit)...)
 	runs := []Summary{}
 	for _, run := range stored {
-		if run = s.asItIs(run); len(f.Statuses) == 0 || slices.Contains(f.Statuses, run.Status) {
+		if run = s.withLiveStatus(run); len(f.Statuses) == 0 || slices.Contains(f.Statuses, run.Status) {
 			runs = append(runs, run)
 		}
 	}

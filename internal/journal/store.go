@@ -83,8 +83,8 @@ CREATE TABLE requests (
 const (
 	busyTimeout = 30 * time.Second
 	openRetry   = 20 * time.Millisecond
-	// logPages keeps the write-ahead log short. It is then soon overwritten, which syncs
-	// faster than growing it, and the next process has little to read.
+	// logPages is the checkpoint threshold of the write-ahead log. A short log is soon overwritten in place, which
+	// syncs faster than growing it, and leaves the next process little to read.
 	logPages = 128
 )
 
@@ -119,7 +119,7 @@ func Open(home string) (*Store, error) {
 	if err == nil {
 		return s, nil
 	}
-	if !errors.Is(err, errNewer) || !s.hasLog() { // closing would write a newer rein's log into its store
+	if !errors.Is(err, errNewer) || !s.hasLog() { // closing would checkpoint a newer version's log
 		s.db.Close()
 	}
 	return nil, s.explain("opening", err)
@@ -130,8 +130,8 @@ func (s *Store) hasLog() bool {
 	return err == nil && info.Size() > 0
 }
 
-// Close closes the journal. A process that is about to end need not: all is durable
-// already, and the next process is spared making the write-ahead log again.
+// Close closes the journal. A process that is about to exit can skip it: everything is already durable, and the next
+// process then does not have to recreate the write-ahead log.
 func (s *Store) Close() error { return s.db.Close() }
 
 // Dir is the folder of a run.
@@ -186,7 +186,7 @@ func (s *Store) transact(work func(*sql.Tx) error) error {
 		return err
 	}
 	if err := work(tx); err != nil {
-		_ = tx.Rollback() // the cause is the error that matters
+		_ = tx.Rollback() // err is the more useful error
 		return err
 	}
 	return tx.Commit()
@@ -217,7 +217,7 @@ func code(err error) int {
 	return 0
 }
 
-// explain adds the place and, where there is one, the remedy.
+// explain wraps err in a Fault that names the journal's path and, if one is known, the remedy.
 func (s *Store) explain(doing string, err error) error {
 	if err == nil {
 		return nil
@@ -234,7 +234,7 @@ func (s *Store) explain(doing string, err error) error {
 	return &Fault{fmt.Errorf("%s the journal %s: %w%s", doing, s.path(), err, remedy)}
 }
 
-// Fault is the error of a journal that cannot be read or written, whatever was asked of it.
+// Fault is an error in reading or writing the journal itself, as opposed to a mistake in the request.
 type Fault struct{ error }
 
 func (f *Fault) Unwrap() error { return f.error }

@@ -9,8 +9,8 @@ import (
 	"rein/internal/engine"
 )
 
-// headInterval spares most transactions a second page: a summary that differs only
-// in its time is stored this seldom.
+// headInterval is how often a summary is stored when only its time has changed. It saves most transactions from writing
+// a second database page.
 const headInterval = time.Second
 
 func (l *Log) summarise(run *engine.Run) Summary {

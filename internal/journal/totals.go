@@ -10,7 +10,7 @@ import (
 	"rein/internal/engine"
 )
 
-// Rollup is how one flow's runs went.
+// Rollup summarises the runs of one flow.
 type Rollup struct {
 	Flow        string               `json:"flow"`
 	Runs        int                  `json:"runs"`
@@ -22,7 +22,8 @@ type Rollup struct {
 
 func hourOf(t time.Time) int64 { return t.Unix() / 3600 }
 
-// tally counts a run in (n = 1) or out (n = -1). One that has no status yet was never in.
+// tally adds a run to the hourly totals (n = 1) or removes it (n = -1). A run with no status has never been stored, so
+// it is skipped.
 func tally(tx *sql.Tx, run Summary, n int64) error {
 	if run.Status == "" {
 		return nil
@@ -35,7 +36,7 @@ func tally(tx *sql.Tx, run Summary, n int64) error {
 	return err
 }
 
-// Rollups sums up, by flow, the runs that started in the hour of since or later.
+// Rollups summarises, by flow, the runs that started in or after the hour that contains since.
 func (s *Store) Rollups(since time.Time) ([]Rollup, error) {
 	since = since.Truncate(time.Hour)
 	flows := map[string]*Rollup{}
@@ -58,7 +59,7 @@ func (s *Store) Rollups(since time.Time) ([]Rollup, error) {
 	}
 	unended, err := s.summaries("WHERE status = 'running'")
 	for _, run := range unended {
-		if r := flows[run.Flow]; r != nil && !run.Started.Before(since) && s.asItIs(run).Status == engine.RunInterrupted {
+		if r := flows[run.Flow]; r != nil && !run.Started.Before(since) && s.withLiveStatus(run).Status == engine.RunInterrupted {
 			r.Stops[engine.CauseInterrupted]++
 		}
 	}
@@ -69,7 +70,7 @@ func (s *Store) Rollups(since time.Time) ([]Rollup, error) {
 	return rollups, err
 }
 
-// add counts some runs that stand as run does, and took so many seconds in all.
+// add counts a group of runs that share run's status and cause. seconds and run.Cost are totals for the group.
 func (r *Rollup) add(run Summary, runs int, seconds float64) {
 	r.MeanSeconds = (r.MeanSeconds*float64(r.Runs) + seconds) / float64(r.Runs+runs)
 	r.Runs += runs
@@ -87,7 +88,7 @@ func (c Cost) plus(other Cost) Cost {
 	return Cost{USD: c.USD + other.USD, Estimated: c.Estimated || other.Estimated, Unpriced: c.Unpriced || other.Unpriced}
 }
 
-// Total is what was spent under one heading.
+// Total is what was spent on one flow, model or day, or overall.
 type Total struct {
 	Name         string `json:"name,omitempty"`
 	Calls        int64  `json:"calls"`
@@ -103,8 +104,8 @@ func (t *Total) add(other Total) {
 	t.Cost = t.plus(other.Cost)
 }
 
-// Spending is the bill, three ways. What fake runs would have cost is kept apart,
-// under names that say so, and is no part of Total.
+// Spending is the cost of runs by flow, by model and by day. What fake runs would have cost is listed under names that
+// end in " (fake)", and is not part of Total.
 type Spending struct {
 	Total  Total   `json:"total"`
 	Fake   Total   `json:"fake"`
@@ -114,7 +115,7 @@ type Spending struct {
 	Stale  string  `json:"stale,omitempty"` // why a fleet's runs may be missing
 }
 
-// Spending sums the charges of the day of since, and of every later day.
+// Spending sums the charges from the local day that contains since onwards.
 func (s *Store) Spending(since time.Time) (Spending, error) {
 	var spending Spending
 	flows, models, days := totals{}, totals{}, totals{}

@@ -5,7 +5,7 @@ import (
 	"errors"
 )
 
-// Amount is a quantity of each thing that a run is capped in.
+// Amount is a quantity of each resource that a cap can limit.
 type Amount struct {
 	USD    Money `json:"usd,omitempty"`
 	Tokens int64 `json:"tokens,omitempty"`
@@ -51,7 +51,7 @@ type Charge struct {
 	USD       Money  `json:"usd,omitempty"`
 	Calls     int64  `json:"calls,omitempty"`
 	Estimated bool   `json:"estimated,omitempty"` // the usage was not reported
-	Unpriced  bool   `json:"unpriced,omitempty"`  // USD is a stand-in: the price table has no rate for it
+	Unpriced  bool   `json:"unpriced,omitempty"`  // USD is a fallback: the price table has no rate
 }
 
 // Amount is what the charge counts against the caps.
@@ -65,9 +65,9 @@ var ErrOverBudget = errors.New("over budget")
 // Account is one running step's access to the run's cap. It is safe for
 // concurrent use.
 type Account interface {
-	// Reserve sets aside at least need and at most want, durably. It waits while
-	// other reservations may yet leave room, so a caller that waits while holding
-	// dollars or tokens which only it can settle would wait for ever.
+	// Reserve durably sets aside at least need and at most want. It blocks if the request would fit once other
+	// reservations settle. A caller must therefore not wait here while it holds dollars or tokens that only it can
+	// settle, or it may deadlock.
 	Reserve(ctx context.Context, need, want Amount) (Amount, error)
 	// Settle ends a reservation and records what was really spent, which may be
 	// nothing, or more than was held.

@@ -8,12 +8,12 @@ import (
 	"time"
 )
 
-// OutputFloor is the lowest that an output limit is brought to fit the cap: a
-// shorter reply would be paid for and of no use.
+// OutputFloor is the minimum to which an output limit is lowered to fit the cap. A shorter reply would be paid for but
+// be of no use.
 const OutputFloor = 1024
 
-// FloorGrowth is how many times longer a reply may be, when it is asked for again
-// because a lowered limit cut it off.
+// FloorGrowth is the factor by which the output limit grows when a request is retried because a lowered limit cut its
+// reply off.
 const FloorGrowth = 4
 
 // Meter prices the requests of one attempt and funds them from its Account. It
@@ -38,8 +38,9 @@ func (m *Meter) Price(model string, usage Usage) Charge {
 	return m.prices.Price(model, usage, m.now())
 }
 
-// Dearest bills every token of a prompt in the dearest way that it can be. No cache hit
-// is certain, and some vendors write to the cache unasked, though never for an hour.
+// Dearest returns the most expensive way in which a prompt of this many tokens can be billed. It assumes no cache hit,
+// and allows for a cache write because some vendors make one unasked. The one-hour cache is used only on request, so it
+// counts only if cacheHour is set.
 func (m *Meter) Dearest(model string, tokens int64, cacheHour bool) Usage {
 	ways := []Usage{{Input: tokens}, {CacheWrite: tokens}}
 	if cacheHour {
@@ -48,13 +49,13 @@ func (m *Meter) Dearest(model string, tokens int64, cacheHour bool) Usage {
 	return slices.MaxFunc(ways, func(a, b Usage) int { return cmp.Compare(m.Price(model, a).USD, m.Price(model, b).USD) })
 }
 
-// Reserve funds one request. In worst, each kind of prompt token is the most
-// that can be billed and Output is the limit asked for, which may be lowered.
+// Reserve funds one request. worst holds upper bounds on the prompt's tokens, and its Output is the requested output
+// limit, which may be lowered to fit the cap.
 func (m *Meter) Reserve(ctx context.Context, model string, worst Usage) (*Reservation, error) {
 	return m.ReserveAtLeast(ctx, model, worst, OutputFloor)
 }
 
-// ReserveAtLeast is Reserve for an output limit that is of no use below floor.
+// ReserveAtLeast is like Reserve, but never lowers the output limit below floor.
 func (m *Meter) ReserveAtLeast(ctx context.Context, model string, worst Usage, floor int64) (*Reservation, error) {
 	least := worst
 	least.Output = min(worst.Output, floor)
@@ -115,8 +116,8 @@ type Reservation struct {
 	ended atomic.Bool
 }
 
-// Settle charges the usage that the vendor reported, as the model that answered,
-// or the one asked for when that is empty.
+// Settle charges the usage that the vendor reported, at the price of model. If model is empty, it uses the model that
+// was requested.
 func (r *Reservation) Settle(model string, usage Usage) { r.end(r.price(model, usage)) }
 
 // Estimate charges a guess, for a request that was billed but not reported in full.
@@ -126,8 +127,8 @@ func (r *Reservation) Estimate(model string, usage Usage) {
 	r.end(charge)
 }
 
-// Forfeit charges all that can have been billed for a reply that never ended, since
-// hidden reasoning leaves no trace in a stream. known may have the prompt's count.
+// Forfeit charges the full output limit for a reply that never ended, because hidden reasoning is billed but does not
+// appear in the stream. It uses the prompt's count from known if there is one, and the reserved bound otherwise.
 func (r *Reservation) Forfeit(model string, known Usage) {
 	if known.Prompt() == 0 {
 		known = r.full.Usage

@@ -39,7 +39,7 @@ func ParseMoney(text string) (Money, error) {
 	return Money(whole.Int64()), nil
 }
 
-// ParseCap reads a limit on spending. It refuses zero, which would be taken for no limit given.
+// ParseCap reads a limit on spending. It rejects zero, because a zero cap means that none was set.
 func ParseCap(text string) (Money, error) {
 	limit, err := ParseMoney(text)
 	if err == nil && limit == 0 {
@@ -48,13 +48,13 @@ func ParseCap(text string) (Money, error) {
 	return limit, err
 }
 
-// Decimal is the exact number of dollars, with no sign of currency.
+// Decimal returns the exact number of dollars, without a currency symbol.
 func (m Money) Decimal() string {
 	exact := big.NewRat(int64(m), int64(Dollar)).FloatString(12)
 	return strings.TrimSuffix(strings.TrimRight(exact, "0"), ".")
 }
 
-// String rounds half up to four places, and never shows a cost as nothing.
+// String rounds half up to four decimal places. A positive amount that would round to zero is shown as "<$0.0001".
 func (m Money) String() string {
 	rounded := big.NewRat(int64(m), int64(Dollar)).FloatString(4)
 	if m > 0 && rounded == "0.0000" {

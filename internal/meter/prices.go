@@ -7,7 +7,7 @@ import (
 	"rein/internal/text/plain"
 )
 
-// DefaultMediaPrice stands in for an unlisted media model when the table sets no default.
+// DefaultMediaPrice is the price of an unlisted media model when the table sets no default.
 const DefaultMediaPrice = Dollar / 2
 
 // Prices is a price table. It does not change once it is loaded.
@@ -26,7 +26,7 @@ type Prices struct {
 type period struct {
 	from  time.Time
 	base  rates
-	over  int64 // a longer prompt pays above; zero when there is one tier
+	over  int64 // longer prompts pay the rates in above; zero if there is one tier
 	above rates
 }
 
@@ -40,8 +40,8 @@ func (r rates) dearer(s rates) rates {
 	}
 }
 
-// Price is the cost of one request, made at the given time. A model that is not
-// listed then is counted at the table's dearest rates.
+// Price returns the cost of one request made at the given time. A model that has no price at that time is charged at
+// the table's highest rates.
 func (p *Prices) Price(model string, usage Usage, at time.Time) Charge {
 	usage = usage.plausible()
 	r, listed := p.ratesOf(model, usage.Prompt(), at)
@@ -58,15 +58,15 @@ func (p *Prices) Media(model string) Charge {
 	return Charge{Model: model, USD: p.mediaDefault, Unpriced: true}
 }
 
-// WithMediaDefault returns the table with another stand-in for unlisted media models.
+// WithMediaDefault returns a copy of the table with a different price for unlisted media models.
 func (p *Prices) WithMediaDefault(usd Money) *Prices {
 	changed := *p
 	changed.mediaDefault = usd
 	return &changed
 }
 
-// A vendor answers as a dated snapshot of the model that was asked for, and
-// claude marks a long context window with a suffix in brackets.
+// variantSuffix matches suffixes that are ignored when a model has no exact entry: the date of the snapshot that a
+// vendor answers with, and the brackets with which claude marks a long context window.
 var variantSuffix = plain.Pattern(`(-20\d\d-?\d\d-?\d\d)?(\[\w+\])?$`)
 
 func (p *Prices) ratesOf(model string, prompt int64, at time.Time) (r rates, listed bool) {
@@ -106,7 +106,7 @@ func later(a, b time.Time) time.Time {
 	return a
 }
 
-// times stops at MaxMoney, so that a wild count cannot wrap round to a refund.
+// times multiplies and saturates at MaxMoney, so that a huge count cannot overflow into a negative charge.
 func (m Money) times(n int64) Money {
 	if m > 0 && Money(n) > MaxMoney/m {
 		return MaxMoney
@@ -117,7 +117,7 @@ func (m Money) times(n int64) Money {
 // mostTokens bounds one count, so that sums of counts cannot overflow.
 const mostTokens = 1 << 40
 
-// plausible keeps a server's nonsense from lowering what was spent.
+// plausible clamps each count, so that a negative or huge number from a server cannot reduce the total spent.
 func (u Usage) plausible() Usage {
 	for _, count := range []*int64{&u.Input, &u.CacheRead, &u.CacheWrite, &u.CacheWrite1h, &u.Output, &u.WebSearches} {
 		*count = min(max(*count, 0), mostTokens)

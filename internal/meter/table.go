@@ -70,7 +70,7 @@ func parsePrices(path, text string) (*Prices, error) {
 
 const tableHint = "docs/money.md shows the format"
 
-// tableReader keeps the first mistake, and gives zero values after it.
+// tableReader reads a price table. It records only the first problem that it finds.
 type tableReader struct {
 	path    string
 	problem error
@@ -171,7 +171,7 @@ func (r *tableReader) rates(owner *yaml.Node, keys mapping) rates {
 	return rates{rate("input"), rate("cache_read"), rate("cache_write_5m"), rate("cache_write_1h"), rate("output")}
 }
 
-// moneyPer reads the price of count things, and gives that of one, rounded up.
+// moneyPer reads the price of count units, and returns the price of one unit, rounded up.
 func (r *tableReader) moneyPer(node *yaml.Node, count Money) Money {
 	usd, err := ParseMoney(node.Value)
 	if err != nil {

@@ -18,9 +18,8 @@ import (
 	"rein/internal/sys/paths"
 )
 
-// Remote is a git repository through which machines that share no disk pass trees
-// and files. What it carries is cached among this machine's snapshots. It is safe
-// for concurrent use.
+// Remote is a git repository through which machines that share no disk exchange trees and files. Its objects are cached
+// in this machine's snapshot store. It is safe for concurrent use.
 //
 // It keeps each state under refs/rein/commits, and each file under refs/rein/files.
 type Remote struct {
@@ -36,7 +35,7 @@ type State struct {
 	Tree   string `json:"tree"`
 }
 
-// OpenRemote starts no process. address is anything that git can push to.
+// OpenRemote returns the Remote at address, which is anything that git can push to. It does not contact it.
 func OpenRemote(address, stateDir string) (*Remote, error) {
 	if u, err := url.Parse(address); err == nil && strings.HasPrefix(u.Scheme, "http") && u.User != nil {
 		return nil, errors.New("the store's URL holds a user or a token, which would be recorded; leave them out, and let git's credential helper supply them")
@@ -49,7 +48,7 @@ func OpenRemote(address, stateDir string) (*Remote, error) {
 	return r, r.store.create()
 }
 
-// online is git with the user's own credentials, and leave to reach other repositories.
+// online returns a git runner that has the user's credentials, and is allowed to reach other repositories.
 func (r *Remote) online() git.Runner {
 	env := []string{"GIT_DIR=" + string(r.store), "GIT_ALLOW_PROTOCOL=file:ssh:https:http:git"}
 	for _, variable := range os.Environ() {
@@ -57,7 +56,7 @@ func (r *Remote) online() git.Runner {
 			env = append(env, variable)
 		}
 	}
-	// No ref holds a snapshot, so a collection of garbage would take them all.
+	// Automatic garbage collection is off, because no ref points to the snapshots and it would delete them.
 	return git.Runner{Dir: string(r.store), Env: env, Config: []git.Setting{{Key: "gc.auto", Value: "0"}, {Key: "maintenance.auto", Value: "false"}, {Key: "push.gpgSign", Value: "false"}}}
 }
 
@@ -69,13 +68,14 @@ func (r *Remote) Reach(ctx context.Context) error {
 	return nil
 }
 
-// Here, each remote's refs are kept apart, since they say what that remote has.
+// ours returns the prefix of the local refs for this remote. Each remote has its own, since the refs record what that
+// remote has.
 func (r *Remote) ours() string               { return "refs/depots/" + shortHash(r.URL) + "/" }
 func (r *Remote) commitRef(id string) string { return r.ours() + "commits/" + id }
 func (r *Remote) fileRef(hash string) string { return r.ours() + "files/" + hash }
 func (r *Remote) theirs(ref string) string   { return "refs/rein/" + strings.TrimPrefix(ref, r.ours()) }
 
-// exchange tries a push or a fetch again, since two at once can contend for a ref.
+// exchange runs a push or a fetch with retries, since concurrent ones can contend for a ref.
 func (r *Remote) exchange(ctx context.Context, args ...string) (err error) {
 	for attempt := range 4 {
 		if err = r.online().Run(ctx, args...); err == nil || ctx.Err() != nil {
@@ -158,7 +158,7 @@ func (r *Remote) Push(ctx context.Context, p Upload) error {
 	return nil
 }
 
-// wrap puts a file in a commit, the only kind of thing that every git server takes.
+// wrap stores a file in a commit, because commits are the only objects that every git server accepts a ref to.
 func (r *Remote) wrap(path string) (string, error) {
 	file, err := r.store.putFile(filepath.Split(path))
 	if err != nil {
@@ -186,7 +186,8 @@ func (r *Remote) Fetch(ctx context.Context, state State) error {
 	return r.fetch(ctx, r.commitRef(state.Commit))
 }
 
-// Follow returns the state that has tree and comes after parents. It is not yet pushed.
+// Follow commits tree on top of parents, and returns the new state without pushing it. If tree is unchanged from the
+// first parent, it returns that parent.
 func (r *Remote) Follow(tree, message string, parents ...State) (State, error) {
 	if tree == parents[0].Tree {
 		return parents[0], nil

@@ -16,12 +16,13 @@ type Origin struct {
 	Head   string `json:"head,omitempty"`   // the user's own last commit, if there is one
 	Start  State  `json:"start"`            // the files as they were, after Head
 	Subdir string `json:"subdir,omitempty"` // the work folder within them
-	// Watched are the files and folders that travel even if git ignores them, named from the top.
+	// Watched lists the files and folders that are transferred even if git ignores them, relative to the repository's
+	// root.
 	Watched []string `json:"watched,omitempty"`
 }
 
-// Originate takes a work folder's checkout as it is, with its history and without the
-// keys in its .env files. It is not yet pushed.
+// Originate captures a work folder's checkout, with its history and uncommitted changes. It leaves out uncommitted .env
+// content, which may hold keys. The result is not pushed yet.
 func (r *Remote) Originate(ctx context.Context, f *Folder, watched []string) (origin Origin, err error) {
 	top, head := f, State{}
 	if f.InGit() {
@@ -141,15 +142,15 @@ func (f *Folder) change(ctx context.Context, from, to string) error {
 	return f.Restore(ctx, to, paths)
 }
 
-// Merge gives a folder whose files are ours what changed from base to theirs. A conflict
-// is a *ConflictError, and changes nothing.
+// Merge applies the changes from base to theirs to a folder whose files are ours. On a conflict it returns a
+// *ConflictError, and changes nothing.
 func (r *Remote) Merge(ctx context.Context, f *Folder, base, ours, theirs State) error {
 	for _, state := range []State{base, ours, theirs} {
 		if err := r.Fetch(ctx, state); err != nil {
 			return err
 		}
 	}
-	// Git finds the base in history, so each side is given just that one as its parent.
+	// Git takes the merge base from history, so each side is committed again with base as its only parent.
 	var sides [2]string
 	for i, state := range []State{ours, theirs} {
 		side, err := r.commit(state.Tree, "side\n", time.Now(), base.Commit)

@@ -30,7 +30,7 @@ func (l *launch) Reserve(ctx context.Context, need, want meter.Amount) (meter.Am
 		}
 		return grant.Amount, nil
 	case <-ctx.Done():
-		// The engine takes back a grant that is already on its way.
+		// If the engine has already granted the allowance, withdrawing the request releases it.
 		l.host.send(message{event: engine.Event{Ask: &engine.Ask{Path: l.path, ID: id, Withdrawn: true}}})
 		return meter.Amount{}, context.Cause(ctx)
 	}

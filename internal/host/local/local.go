@@ -1,4 +1,4 @@
-// Package local runs a flow in this process, with the journal as its memory.
+// Package local runs a flow in this process, and stores its events in the journal.
 package local
 
 import (
@@ -20,7 +20,7 @@ type Host struct {
 	Run   *engine.Run
 	Log   *journal.Log
 	Steps host.Steps
-	// Observe is called after each commit with what followed from it, and must not keep the run.
+	// Observe is called after each commit with the commands that resulted from it. It must not retain the run.
 	Observe func(*engine.Run, []engine.Command)
 
 	inbox    chan message
@@ -32,11 +32,12 @@ type Host struct {
 // message is an event on its way to the engine.
 type message struct {
 	event   engine.Event
-	request int64         // the journal.Request that it came as, if any
-	stored  chan struct{} // closed when it is durable, if anybody waits for that
+	request int64         // the id of the journal.Request that carried it, or zero
+	stored  chan struct{} // if not nil, it is closed once the event is durable
 }
 
-// Now is the time as events carry it: the same after a trip through the journal.
+// Now returns the current time in UTC with no monotonic reading, so that an event's time is unchanged when it is read
+// back from the journal.
 func Now() time.Time { return time.Now().UTC().Round(0) }
 
 // Drive carries out commands, and all that follows from them, until the run stops.
@@ -68,8 +69,8 @@ func (h *Host) Drive(ctx context.Context, commands []engine.Command) error {
 	}
 }
 
-// receive waits for something to happen, and returns all that has, so that one
-// transaction serves a whole fan-out's results.
+// receive blocks until there is a message, and returns every message that is queued, so that the results of a fan-out
+// can be stored in one transaction.
 func (h *Host) receive(interrupt *<-chan struct{}, requests <-chan time.Time) (batch []message, err error) {
 	for len(batch) == 0 && err == nil {
 		var wake <-chan time.Time
@@ -102,14 +103,14 @@ func (h *Host) posted() (batch []message, err error) {
 	return batch, err
 }
 
-// commit gives the batch to the engine and stores what it took. Only then may
-// the commands be carried out.
+// commit applies the batch to the engine and stores the events that were accepted. It returns the resulting commands
+// only once those events are durable.
 func (h *Host) commit(batch []message) (commands []engine.Command, err error) {
 	var events []engine.Event
 	var answers []journal.Answer
 	for _, m := range batch {
 		if m.request != 0 && h.Run.Status() != engine.RunRunning {
-			continue // the run has just stopped, so whoever asked will take it over
+			continue // the run has just stopped; the sender will take it over and apply the request
 		}
 		m.event.At = Now()
 		next, refusal := h.Run.Apply(m.event)

@@ -9,11 +9,12 @@ import (
 	"rein/internal/meter"
 )
 
-// leastAllowance keeps a step that makes many small requests from asking for each.
+// leastAllowance is the smallest allowance that a step asks for, so that a step with many small model requests does not
+// call the workflow for each one.
 var leastAllowance = meter.Amount{USD: meter.Dollar / 4, Tokens: 200_000}
 
-// line is how an account reaches its workflow.
-type line interface {
+// workflowConn is an account's connection to its workflow.
+type workflowConn interface {
 	tell(ctx context.Context, r report) error
 	ask(ctx context.Context, r report) (engine.Allowance, error)
 }
@@ -22,11 +23,11 @@ type line interface {
 // that covers several model requests, and reports their charges together, so that
 // a history does not grow with each request.
 type account struct {
-	line line
+	line workflowConn
 	path string
 	pass int
 
-	asking sync.Mutex // held while the workflow is asked
+	asking sync.Mutex // held during Reserve, so that one request is pending at a time
 	asked  int
 
 	mu        sync.Mutex
@@ -35,7 +36,7 @@ type account struct {
 	free      meter.Amount
 	lastGrant meter.Amount
 	charges   []meter.Charge // not yet reported
-	waiting   bool           // for a grant
+	waiting   bool           // a request for an allowance is pending
 }
 
 func (a *account) Reserve(ctx context.Context, need, want meter.Amount) (meter.Amount, error) {
@@ -46,8 +47,8 @@ func (a *account) Reserve(ctx context.Context, need, want meter.Amount) (meter.A
 	}
 	a.asked++
 	ample := greater(want.Plus(meter.Amount{USD: want.USD, Tokens: want.Tokens}), leastAllowance)
-	// The statement goes apart from the question. The server lets only a few questions
-	// wait at once, and those may be waiting for what this one gives back.
+	// Send the settlements as a signal, separately from the update that asks for an allowance. The server limits the
+	// number of pending updates, and those may be waiting for the money that this step returns.
 	a.report(a.statement(true))
 	grant, err := a.line.ask(ctx, report{Path: a.path, Pass: a.pass, Ask: &engine.Ask{Path: a.path, ID: a.asked, Need: need, Want: ample}})
 	a.credit(grant.Amount)
@@ -61,8 +62,8 @@ func (a *account) Reserve(ctx context.Context, need, want meter.Amount) (meter.A
 	return amount, nil
 }
 
-// draw reserves from the allowance. Unless that is fresh, it must hold all that is
-// wanted, or at least half of what the engine last saw fit to grant.
+// draw reserves from the allowance that the step already holds. Unless fresh is set, it fails if the free amount does
+// not cover need and the lesser of want and half of the last allowance; the caller then asks for a new one.
 func (a *account) draw(need, want meter.Amount, fresh bool) (meter.Amount, bool) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
@@ -88,22 +89,23 @@ func (a *account) Settle(held meter.Amount, spent meter.Charge) {
 		a.charges = append(a.charges, spent)
 	}
 	var settles []engine.Settle
-	if a.waiting { // the grant may be waiting for just this
+	if a.waiting { // the pending request may be blocked until this money is returned
 		settles = a.drain()
 	}
 	a.mu.Unlock()
 	a.report(settles)
 }
 
-// report must arrive even if the step has been told to stop, since its charges are given up.
+// report sends settlements to the workflow. It ignores the step's cancellation, because drain has already removed the
+// charges from the account and they would otherwise be lost.
 func (a *account) report(settles []engine.Settle) {
 	if settles != nil {
-		// A workflow that can never be told will give the step up, and charge it its allowance.
+		// If the workflow is never reached, it treats the step as lost and charges its whole allowance.
 		_ = a.line.tell(context.Background(), report{Path: a.path, Pass: a.pass, Settles: settles})
 	}
 }
 
-// statement gives up the charges so far, and the allowance that no request has reserved.
+// statement removes and returns the unreported charges and the part of the allowance that no request has reserved.
 func (a *account) statement(waiting bool) []engine.Settle {
 	a.mu.Lock()
 	defer a.mu.Unlock()
@@ -111,7 +113,8 @@ func (a *account) statement(waiting bool) []engine.Settle {
 	return a.drain()
 }
 
-// drain puts the charges first: an allowance given back before them could be granted twice.
+// drain lists the charges before the unused allowance. In the other order, the engine could briefly count spent money
+// as free and grant it again. The caller holds a.mu.
 func (a *account) drain() (settles []engine.Settle) {
 	for _, charge := range a.charges {
 		settles = append(settles, engine.Settle{Path: a.path, Spent: charge})
@@ -125,7 +128,7 @@ func (a *account) drain() (settles []engine.Settle) {
 
 func (a *account) Note(ctx context.Context, key, value string) error {
 	if key == engine.NoteBefore {
-		return nil // a lost worker's files are lost with it, so there is no fence to carry on
+		return nil // a lost worker's files are discarded, so a retry has no use for this snapshot
 	}
 	return a.line.tell(ctx, report{Path: a.path, Pass: a.pass, Note: &engine.Note{Path: a.path, Key: key, Value: value}})
 }

@@ -30,7 +30,7 @@ const dialTimeout = 3 * time.Second
 type Options struct {
 	Environ []string
 	Queue   string
-	// Address and Namespace, if set, come before the environment's.
+	// Address and Namespace, if set, override the environment.
 	Address, Namespace string
 	Files              Files
 	Logger             *slog.Logger
@@ -48,7 +48,7 @@ type Client struct {
 // ErrUnreachable is wrapped by the error of a Dial that found no server.
 var ErrUnreachable = errors.New("no Temporal server answers")
 
-// Dial connects, or says quickly why it cannot.
+// Dial connects to the server, and gives up after dialTimeout.
 func Dial(ctx context.Context, o Options) (*Client, error) {
 	options, err := envconfig.LoadClientOptions(envconfig.LoadClientOptionsRequest{EnvLookup: environment(o.Environ)})
 	if err != nil {
@@ -90,8 +90,8 @@ func (c *Client) Healthy(ctx context.Context) error {
 	return err
 }
 
-// Unattended reports whether the server knows of no worker on the task queue. It
-// remembers one that has gone for some minutes.
+// Unattended reports whether the server lists no worker on the task queue. A worker stays listed for a few minutes
+// after it has stopped.
 func (c *Client) Unattended(ctx context.Context) bool {
 	queue, err := c.sdk.DescribeTaskQueue(ctx, c.Queue, enumspb.TASK_QUEUE_TYPE_ACTIVITY)
 	return err == nil && len(queue.GetPollers()) == 0
@@ -108,7 +108,7 @@ func (c *Client) explain(err error) error {
 	}
 }
 
-// About is what the server shows of a run without its history being read.
+// About is a run's metadata. It is stored in the workflow's memo, so it can be read without the history.
 type About struct {
 	ID      string `json:"id"`
 	Flow    string `json:"flow"`
@@ -124,7 +124,7 @@ func (c *Client) startOptions(about About) client.StartWorkflowOptions {
 	}
 }
 
-// Start hands a new run to the fleet.
+// Start starts the workflow of a new run.
 func (c *Client) Start(ctx context.Context, about About, record Record) error {
 	_, err := c.sdk.ExecuteWorkflow(ctx, c.startOptions(about), workflowType, record)
 	return c.explain(err)

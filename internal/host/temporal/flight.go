@@ -15,16 +15,16 @@ import (
 )
 
 const (
-	// silenceOfTheLost is how long a worker may miss its heartbeats before its steps
-	// are given to another.
-	silenceOfTheLost = 6 * time.Second
-	// longestStep only satisfies Temporal: a step's own limits end it far sooner.
-	longestStep = 30 * 24 * time.Hour
-	// mostFlights is well within the 2,000 pending activities that the server allows a workflow.
-	mostFlights = 1000
+	// heartbeatTimeout is how long a worker may go without a heartbeat before its steps are retried elsewhere. If it is
+	// too short, a busy worker's paid steps run twice.
+	heartbeatTimeout = 6 * time.Second
+	// activityTimeout is set only because Temporal requires a timeout. A step's own limits end it much sooner.
+	activityTimeout = 30 * 24 * time.Hour
+	// maxFlights keeps a workflow well below the server's limit of 2,000 pending activities.
+	maxFlights = 1000
 )
 
-// flight is a launch that an activity is doing.
+// flight is a launch whose activity is in progress.
 type flight struct {
 	pass   int
 	cancel workflow.CancelFunc
@@ -33,7 +33,7 @@ type flight struct {
 }
 
 func (r *run) hasRoom(ctx workflow.Context) bool {
-	return len(r.flights) < mostFlights && !r.historyIsLong(ctx)
+	return len(r.flights) < maxFlights && !r.historyIsLong(ctx)
 }
 
 func (r *run) launchHeld(ctx workflow.Context) {
@@ -49,10 +49,10 @@ func (r *run) launch(ctx workflow.Context, launch *engine.Launch) {
 		r.Held = append(r.Held, launch)
 		return
 	}
-	// A launch outlives the handler or the flight whose event led to it.
+	// The activity must outlive the handler or coroutine that started it, so it gets a disconnected context.
 	apart, cancel := workflow.NewDisconnectedContext(ctx)
 	apart = workflow.WithActivityOptions(apart, workflow.ActivityOptions{
-		StartToCloseTimeout: longestStep, HeartbeatTimeout: silenceOfTheLost, WaitForCancellation: true,
+		StartToCloseTimeout: activityTimeout, HeartbeatTimeout: heartbeatTimeout, WaitForCancellation: true,
 		RetryPolicy: &sdk.RetryPolicy{MaximumAttempts: 1}, Summary: launch.Path,
 	})
 	r.flights[launch.Path] = &flight{pass: launch.Pass, cancel: cancel, grants: map[int]engine.Allowance{}, told: map[int]bool{}}
@@ -68,7 +68,8 @@ func (r *run) launch(ctx workflow.Context, launch *engine.Launch) {
 	})
 }
 
-// jobOf finds the folder that a launch works in, making its worktree if need be.
+// jobOf returns the job for a launch and the name of the folder that it works in. It records any worktree that does not
+// exist yet.
 func (r *run) jobOf(launch *engine.Launch) (folder string, job Job) {
 	chain := slices.Clone(launch.Workspace)
 	if launch.Worktree != "" {
@@ -91,7 +92,7 @@ func (r *run) jobOf(launch *engine.Launch) (folder string, job Job) {
 
 func (r *run) land(ctx workflow.Context, folder string, job Job, done Done) {
 	path := job.Launch.Path
-	r.takeReports(ctx) // they were sent before the step ended
+	r.takeReports(ctx) // apply the step's earlier reports before its result
 	r.settle(ctx, done.Settles)
 	if done.Files != job.Files {
 		if why := r.keepFiles(ctx, folder, path, Folder{Base: job.Files, Head: done.Files}); why != nil {
@@ -106,17 +107,17 @@ func (r *run) land(ctx workflow.Context, folder string, job Job, done Done) {
 	r.launchHeld(ctx)
 }
 
-// keepFiles adds a step's changes to its folder, merging by path with those that
-// steps beside it have made.
+// keepFiles adds a step's changes to its folder. If parallel steps have changed the folder meanwhile, the changes are
+// merged file by file.
 func (r *run) keepFiles(ctx workflow.Context, name, path string, change Folder) *engine.Failure {
 	_ = r.merging.Lock(ctx) // this context is never cancelled
 	defer r.merging.Unlock()
 	folder := r.Folders[name]
 	merged := Merged{Files: change.Head}
 	if folder.Head != change.Base {
-		// A merge costs nothing, so Temporal may repeat it.
+		// A merge calls no model, so it is safe to let Temporal retry it.
 		ctx = workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
-			StartToCloseTimeout: time.Hour, HeartbeatTimeout: silenceOfTheLost, RetryPolicy: &sdk.RetryPolicy{MaximumAttempts: 5},
+			StartToCloseTimeout: time.Hour, HeartbeatTimeout: heartbeatTimeout, RetryPolicy: &sdk.RetryPolicy{MaximumAttempts: 5},
 		})
 		merge := Merge{Spec: r.Spec, Path: path, Into: folder.Head, Change: change}
 		if err := workflow.ExecuteActivity(ctx, mergeActivity, merge).Get(ctx, &merged); err != nil {
@@ -156,7 +157,8 @@ func (r *run) takeReports(ctx workflow.Context) {
 	}
 }
 
-// take returns the flight that a report is from, or nil if that has been given up.
+// take applies a report unless it is a duplicate, and returns the flight that sent it. It returns nil if that flight
+// has already ended.
 func (r *run) take(ctx workflow.Context, report report) *flight {
 	f := r.flights[report.Path]
 	if f == nil || f.pass != report.Pass {
@@ -182,7 +184,7 @@ func (r *run) settle(ctx workflow.Context, settles []engine.Settle) {
 	}
 }
 
-// fund answers a step's request for an allowance, when the engine does.
+// fund handles a step's request for an allowance. It blocks until the engine answers or the flight ends.
 func (r *run) fund(ctx workflow.Context, report report) (grant engine.Allowance, err error) {
 	r.updates++
 	r.takeReports(ctx)

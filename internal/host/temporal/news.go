@@ -17,19 +17,19 @@ import (
 	"rein/internal/engine"
 )
 
-// queryPatience is how long a worker has to answer before the history is read in its place.
-const queryPatience = time.Second
+// queryTimeout is how long to wait for a worker to answer a query before replaying the history instead.
+const queryTimeout = time.Second
 
-// AllEvents is the number to skip that leaves a run's events out of its news.
+// AllEvents is a value of skip that omits every event, for callers that need only the rest of the record.
 const AllEvents = math.MaxInt32
 
-// News returns a run's record, less its first skip events. It needs no worker: a
-// running workflow is replayed here.
+// News returns a run's record without its first skip events. It needs no worker, because a running workflow is replayed
+// in this process.
 func (c *Client) News(ctx context.Context, runID string, skip int) (News, error) {
 	return c.news(ctx, runID, skip, false)
 }
 
-// Watch is News for one who asks often. It asks a worker first.
+// Watch is like News, for callers that poll. It queries a worker first, which avoids replaying the history.
 func (c *Client) Watch(ctx context.Context, runID string, skip int) (News, error) {
 	return c.news(ctx, runID, skip, true)
 }
@@ -52,7 +52,7 @@ func (c *Client) news(ctx context.Context, runID string, skip int, askWorker boo
 		record, err = c.replay(ctx, runID, execution)
 	case enumspb.WORKFLOW_EXECUTION_STATUS_COMPLETED:
 		err = c.explain(c.sdk.GetWorkflow(ctx, runID, execution).Get(ctx, &record))
-	default: // it was terminated from outside, as a process may be killed
+	default: // the workflow was ended from outside, which is treated like a killed process
 		if record, err = c.replay(ctx, runID, execution); err == nil {
 			record = crashed(record)
 		}
@@ -61,7 +61,7 @@ func (c *Client) news(ctx context.Context, runID string, skip int, askWorker boo
 }
 
 func (c *Client) query(ctx context.Context, runID string, skip int) (news News, answered bool) {
-	ctx, cancel := context.WithTimeout(ctx, queryPatience)
+	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
 	defer cancel()
 	answer, err := c.sdk.QueryWorkflow(ctx, runID, "", newsQuery, skip)
 	return news, err == nil && answer.Get(&news) == nil
@@ -90,16 +90,17 @@ func (c *Client) replay(ctx context.Context, runID, execution string) (Record, e
 	return record, nil
 }
 
-// replay runs a history through the workflow as it is today, and returns the record that it comes to.
+// replay runs a history through the current workflow code, and returns the resulting record.
 func replay(history *historypb.History, storage converter.ExternalStorage, logger log.Logger) (Record, error) {
 	replayer, err := worker.NewWorkflowReplayerWithOptions(worker.WorkflowReplayerOptions{ExternalStorage: storage, DisableDeadlockDetection: true})
 	if err != nil {
 		return Record{}, err
 	}
-	r, events := &run{}, finishedWith(history.GetEvents())
+	r, events := &run{}, completedHistory(history.GetEvents())
 	execute := r.execute
 	if len(events) == 0 {
-		// No worker has begun it, so its record is its input. Only a replay can fetch a large one.
+		// No worker has started the workflow, so its record is still its input. The input is read through a replay
+		// because only that can fetch a large payload from external storage.
 		events = withEmptyTask(history.GetEvents()[0])
 		execute = func(ctx workflow.Context, record Record) (Record, error) {
 			r.Record = record
@@ -111,9 +112,9 @@ func replay(history *historypb.History, storage converter.ExternalStorage, logge
 	return r.Record, err
 }
 
-// finishedWith leaves out what no worker has finished with, so that a replay shows
-// nothing that could yet go differently.
-func finishedWith(events []*historypb.HistoryEvent) []*historypb.HistoryEvent {
+// completedHistory cuts the history after the last completed workflow task and its commands. No worker has processed
+// the later events, so replaying them could show a result that never happens.
+func completedHistory(events []*historypb.HistoryEvent) []*historypb.HistoryEvent {
 	for i, event := range slices.Backward(events) {
 		if event.GetEventType() != enumspb.EVENT_TYPE_WORKFLOW_TASK_COMPLETED {
 			continue
@@ -140,7 +141,7 @@ func withEmptyTask(start *historypb.HistoryEvent) []*historypb.HistoryEvent {
 	return events
 }
 
-// isCommand reports whether the workflow itself makes events of this type.
+// isCommand reports whether events of this type result from the workflow's own commands.
 func isCommand(kind enumspb.EventType) bool {
 	return slices.Contains([]enumspb.EventType{
 		enumspb.EVENT_TYPE_ACTIVITY_TASK_SCHEDULED, enumspb.EVENT_TYPE_ACTIVITY_TASK_CANCEL_REQUESTED,

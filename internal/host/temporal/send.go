@@ -10,14 +10,14 @@ import (
 	"go.temporal.io/sdk/client"
 )
 
-// claimLife is how long the claim of a process that has died keeps others out.
-const claimLife = 2 * time.Minute
+// claimTTL is how long a claim lasts if its holder dies without releasing it.
+const claimTTL = 2 * time.Minute
 
-// ErrClaimed is the error of a request for an ended run that another process is opening again.
+// ErrClaimed is returned for a request to an ended run that another process is reopening.
 var ErrClaimed = errors.New("the run is claimed")
 
-// Send durably leaves a request for a run, whether or not any worker is up. Its
-// answer will be in the run's Answers, under the id that is returned.
+// Send durably queues a request for a run, even if no worker is running. The answer will appear in the run's Answers
+// under the returned id.
 func (c *Client) Send(ctx context.Context, runID string, request Request) (id string, err error) {
 	request.ID = time.Now().UTC().Format("20060102150405.000") + rand.Text()[:8]
 	if err := c.sdk.SignalWorkflow(ctx, runID, "", requestSignal, request); !isNotFound(err) {
@@ -26,18 +26,18 @@ func (c *Client) Send(ctx context.Context, runID string, request Request) (id st
 	return request.ID, c.reopen(ctx, runID, request)
 }
 
-// reopen starts a new workflow from the record that the last one left. Temporal
-// cannot make a start depend on which execution was the last, so without the claim
-// another could begin and end between the reading and the start, and be lost.
+// reopen starts a new workflow from the record of the previous execution. It holds a claim because Temporal cannot make
+// a start conditional on which execution was the last. Without the claim, another execution could start and end between
+// the read and the start, and its events would be lost.
 func (c *Client) reopen(ctx context.Context, runID string, request Request) error {
-	ctx, cancel := context.WithTimeout(ctx, claimLife/2) // nothing is done on a claim that may have lapsed
+	ctx, cancel := context.WithTimeout(ctx, claimTTL/2) // finish well before the claim can expire
 	defer cancel()
 	release, err := c.claim(ctx, runID)
 	if err != nil {
 		return err
 	}
 	defer release()
-	// The claim's last holder may have opened it.
+	// The previous holder of the claim may have reopened the run already.
 	if err := c.sdk.SignalWorkflow(ctx, runID, "", requestSignal, request); !isNotFound(err) {
 		return c.explain(err)
 	}
@@ -53,10 +53,11 @@ func (c *Client) reopen(ctx context.Context, runID string, request Request) erro
 	return c.explain(err)
 }
 
-// claim is a lock on the server: a workflow that no worker runs, of which only one can be open.
+// claim takes a lock on the server. The lock is a workflow that no worker runs, and it works because only one workflow
+// with a given id can be open.
 func (c *Client) claim(ctx context.Context, runID string) (release func(), err error) {
 	held, err := c.sdk.ExecuteWorkflow(ctx, client.StartWorkflowOptions{
-		ID: runID + "/claim", TaskQueue: claimType, WorkflowExecutionTimeout: claimLife, WorkflowExecutionErrorWhenAlreadyStarted: true,
+		ID: runID + "/claim", TaskQueue: claimType, WorkflowExecutionTimeout: claimTTL, WorkflowExecutionErrorWhenAlreadyStarted: true,
 	}, claimType)
 	if errors.As(err, new(*serviceerror.WorkflowExecutionAlreadyStarted)) {
 		return nil, ErrClaimed
@@ -66,6 +67,6 @@ func (c *Client) claim(ctx context.Context, runID string) (release func(), err e
 	return func() {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), dialTimeout)
 		defer cancel()
-		_ = c.sdk.TerminateWorkflow(ctx, held.GetID(), held.GetRunID(), "released") // or else it lapses
+		_ = c.sdk.TerminateWorkflow(ctx, held.GetID(), held.GetRunID(), "released") // on failure, the claim expires
 	}, nil
 }

@@ -7,10 +7,11 @@ import (
 	"go.temporal.io/sdk/converter"
 )
 
-// largestPayload keeps a history small; the server itself refuses 2 MB.
+// largestPayload is the size above which a payload goes to the store, to keep histories small. The server's own limit
+// is 2 MB.
 const largestPayload = 64 << 10
 
-// Files keeps what is too large for a history in a run's store.
+// Files keeps payloads that are too large for a history in the run's store.
 type Files interface {
 	Put(ctx context.Context, runID string, content []byte) (store, hash string, err error)
 	Get(ctx context.Context, store, hash string) ([]byte, error)

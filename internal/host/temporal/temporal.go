@@ -14,7 +14,7 @@ import (
 	"rein/internal/step"
 )
 
-// The names that Temporal knows things by.
+// These are the names under which the workflows, activities, messages and memo are registered with Temporal.
 const (
 	workflowType  = "rein.run"
 	claimType     = "rein.claim"
@@ -27,17 +27,16 @@ const (
 	aboutMemo     = "rein"
 )
 
-// Record is all that there is to a run. A workflow starts from one, and leaves one
-// when it ends or continues as new.
+// Record is the complete state of a run. It is the workflow's input, and its output when it ends or continues as new.
 type Record struct {
 	Spec   Spec           `json:"spec"`
 	Events []engine.Event `json:"events"`
 	// Folders has each work folder's files: the run's under "", and a worktree's under its name.
 	Folders map[string]Folder `json:"folders"`
-	Held    []*engine.Launch  `json:"held,omitempty"` // launched by the engine, and not yet by the host
-	// Answers has, for each recent request, why it was refused, or "".
+	Held    []*engine.Launch  `json:"held,omitempty"` // launches whose activities have not been started yet
+	// Answers maps the id of each recent request to the reason that it was refused, or to "" if it was accepted.
 	Answers map[string]string `json:"answers,omitempty"`
-	// MostHistory is the length of history at which to continue as new. Zero is the default.
+	// MostHistory is the number of history events at which the workflow continues as new. Zero selects the default.
 	MostHistory int `json:"most_history,omitempty"`
 }
 
@@ -59,12 +58,12 @@ type Folder struct {
 type Request struct {
 	ID    string       `json:"id"`
 	Event engine.Event `json:"event"`
-	// CarryOn resumes a run that is parked or interrupted once the event is taken.
+	// CarryOn resumes a parked or interrupted run once the event is accepted.
 	CarryOn bool   `json:"carry_on,omitempty"`
 	Setup   string `json:"setup,omitempty"` // a new Spec.Setup, for a reloaded flow
 }
 
-// News is a Record less the events that the asker already has.
+// News is a Record without the events that the caller already has.
 type News struct {
 	Record
 }
@@ -77,7 +76,7 @@ type Job struct {
 	Merges *Folder        `json:"merges,omitempty"` // the worktree that a merge brings in
 }
 
-// Done is what came of a Job.
+// Done is the result of a Job.
 type Done struct {
 	Result engine.Result `json:"result"`
 	Files  repo.State    `json:"files"`
@@ -85,7 +84,7 @@ type Done struct {
 	Settles []engine.Settle `json:"settles,omitempty"`
 }
 
-// Merge brings what a step changed into files that another has changed meanwhile.
+// Merge is a request to merge a step's changes into a folder that another step has changed meanwhile.
 type Merge struct {
 	Spec   Spec       `json:"spec"`
 	Path   string     `json:"path"`
@@ -93,17 +92,17 @@ type Merge struct {
 	Change Folder     `json:"change"`
 }
 
-// Merged is what came of a Merge.
+// Merged is the result of a Merge.
 type Merged struct {
 	Files   repo.State `json:"files"`
-	Clashes []string   `json:"clashes,omitempty"` // if any, Files is as it was
+	Clashes []string   `json:"clashes,omitempty"` // conflicting paths; if there are any, Files is unchanged
 }
 
 // report is what a running step tells its workflow.
 type report struct {
 	Path    string          `json:"path"`
 	Pass    int             `json:"pass"`             // a report from an earlier launch is ignored
-	Serial  int             `json:"serial,omitempty"` // if set, a report that repeats it is ignored
+	Serial  int             `json:"serial,omitempty"` // if not zero, it identifies duplicates
 	Settles []engine.Settle `json:"settles,omitempty"`
 	Note    *engine.Note    `json:"note,omitempty"`
 	Ask     *engine.Ask     `json:"ask,omitempty"`
@@ -111,7 +110,7 @@ type report struct {
 
 // Worker is a machine that does jobs. It is safe for concurrent use.
 type Worker interface {
-	// Do reports any trouble as the job's failure. All that Done names is in the store.
+	// Do reports any error as the job's failure. Everything that Done refers to is in the store when it returns.
 	Do(ctx context.Context, job Job, link step.Link) Done
 	Merge(ctx context.Context, merge Merge) (Merged, error)
 }

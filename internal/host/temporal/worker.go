@@ -23,15 +23,16 @@ const heartbeatInterval = time.Second
 
 // WorkerOptions says how much one worker takes on.
 type WorkerOptions struct {
-	Steps int           // at once
-	Drain time.Duration // how long the steps in flight may take once it is told to stop
+	Steps int           // the most steps that run at once
+	Drain time.Duration // how long running steps may take to finish at shutdown
 }
 
-// Work does the fleet's jobs on a machine until ctx ends, and then drains. ready is called once it polls.
+// Work runs the fleet's jobs on machine until ctx ends, and then drains the running steps. It calls ready once polling
+// has started.
 func (c *Client) Work(ctx context.Context, machine Worker, o WorkerOptions, ready func()) error {
 	fatal := make(chan error, 2)
 	fail := func(err error) { fatal <- err }
-	// Workflows are served apart from steps, and to the last: a step that drains still needs its allowances.
+	// Workflows have their own SDK worker, which stops last, because a draining step still needs allowances.
 	runs := c.workflowWorker(fail)
 	if err := runs.Start(); err != nil {
 		return c.explain(err)
@@ -59,12 +60,12 @@ func (c *Client) Work(ctx context.Context, machine Worker, o WorkerOptions, read
 
 func (c *Client) workflowWorker(fail func(error)) worker.Worker {
 	w := worker.New(c.sdk, c.Queue, worker.Options{
-		LocalActivityWorkerOnly: true, // that is, it takes no steps
+		LocalActivityWorkerOnly: true, // so that it polls for no steps
 		// The default would leave a lost worker's runs waiting for five seconds more.
 		StickyScheduleToStartTimeout: time.Second,
-		// Continuing as new folds every event so far, which a long run cannot do in the default second.
+		// Continuing as new replays every event so far, which takes a long run more than the default of one second.
 		DeadlockDetectionTimeout: time.Minute,
-		// An eager activity goes to the worker that has the workflow, however idle the others are.
+		// An eager activity would go to the worker that runs the workflow, even when other workers are idle.
 		DisableEagerActivities: true,
 		OnFatalError:           fail,
 	})
@@ -82,22 +83,22 @@ type activities struct {
 
 func (a *activities) do(ctx context.Context, job Job) (done Done, _ error) {
 	execution := activity.GetInfo(ctx).WorkflowExecution
-	line := &workflowLine{client: a.client, execution: execution, closed: ctx.Done()}
+	line := &executionConn{client: a.client, execution: execution, closed: ctx.Done()}
 	account := &account{line: line, path: job.Launch.Path, pass: job.Launch.Pass}
-	a.beating(ctx, func(ctx context.Context) { done = a.worker.Do(ctx, job, account) })
+	a.withHeartbeats(ctx, func(ctx context.Context) { done = a.worker.Do(ctx, job, account) })
 	done.Settles = account.statement(false)
 	return done, nil
 }
 
 func (a *activities) merge(ctx context.Context, merge Merge) (merged Merged, err error) {
-	a.beating(ctx, func(ctx context.Context) { merged, err = a.worker.Merge(ctx, merge) })
+	a.withHeartbeats(ctx, func(ctx context.Context) { merged, err = a.worker.Merge(ctx, merge) })
 	return merged, err
 }
 
-// beating sends heartbeats while work goes on, and stops it when the workflow has
-// cancelled it or given it up. The SDK's own heartbeat would also stop it whenever
-// the server was away for a moment, and paid work would be lost.
-func (a *activities) beating(ctx context.Context, work func(context.Context)) {
+// withHeartbeats runs work while sending heartbeats, and cancels it if the workflow has cancelled or abandoned the
+// activity. It does not use the SDK's heartbeat, which would also cancel the work during a brief server outage and so
+// waste what was paid for.
+func (a *activities) withHeartbeats(ctx context.Context, work func(context.Context)) {
 	a.running.Add(1)
 	defer a.running.Done()
 	token := activity.GetInfo(ctx).TaskToken
@@ -126,15 +127,15 @@ func (a *activities) beating(ctx context.Context, work func(context.Context)) {
 
 func isNotFound(err error) bool { return errors.As(err, new(*serviceerror.NotFound)) }
 
-// workflowLine reaches one execution of a workflow. It waits out a server that is away.
-type workflowLine struct {
+// executionConn is a connection to one execution of a workflow. It retries while the server is unavailable.
+type executionConn struct {
 	client    client.Client
 	execution workflow.Execution
-	closed    <-chan struct{} // when the worker may wait no longer
+	closed    <-chan struct{} // closed when the worker must stop retrying
 	told      atomic.Int64
 }
 
-func (l *workflowLine) tell(ctx context.Context, r report) error {
+func (l *executionConn) tell(ctx context.Context, r report) error {
 	r.Serial = int(l.told.Add(1))
 	for {
 		err := l.client.SignalWorkflow(ctx, l.execution.ID, l.execution.RunID, reportSignal, r)
@@ -149,7 +150,7 @@ func (l *workflowLine) tell(ctx context.Context, r report) error {
 	}
 }
 
-func (l *workflowLine) ask(ctx context.Context, r report) (grant engine.Allowance, err error) {
+func (l *executionConn) ask(ctx context.Context, r report) (grant engine.Allowance, err error) {
 	options := client.UpdateWorkflowOptions{
 		WorkflowID: l.execution.ID, RunID: l.execution.RunID, UpdateName: fundUpdate, UpdateID: fmt.Sprintf("%d.%d", r.Pass, r.Ask.ID),
 		Args: []any{r}, WaitForStage: client.WorkflowUpdateStageCompleted,
@@ -165,6 +166,6 @@ func (l *workflowLine) ask(ctx context.Context, r report) (grant engine.Allowanc
 		if err == nil || isNotFound(err) || sdk.IsApplicationError(err) {
 			return grant, err
 		}
-		time.Sleep(heartbeatInterval / 4) // the server is away or busy
+		time.Sleep(heartbeatInterval / 4) // the server is unavailable or busy
 	}
 }

@@ -26,9 +26,9 @@ const (
 type run struct {
 	Record
 	engine  *engine.Run
-	flights map[string]*flight // by path
+	flights map[string]*flight // by unit path
 	updates int
-	changes int // counts events, so that the main loop sees each
+	changes int // counts events, so that each one wakes the main loop
 	merging workflow.Mutex
 }
 
@@ -50,8 +50,7 @@ func (r *run) execute(ctx workflow.Context, record Record) (_ Record, err error)
 	return Record{}, workflow.NewContinueAsNewError(ctx, workflowType, r.Record)
 }
 
-// serve takes signals and timers until the run has ended, or its history is long
-// and nothing is in flight.
+// serve handles signals and timers until the run has ended or its history is long, and nothing is in flight.
 func (r *run) serve(ctx workflow.Context) error {
 	requests, reports := workflow.GetSignalChannel(ctx, requestSignal), workflow.GetSignalChannel(ctx, reportSignal)
 	alarm := &alarm{}
@@ -79,7 +78,8 @@ func (r *run) serve(ctx workflow.Context) error {
 	}
 }
 
-// ended is false for a parked run, which waits here for its decision.
+// ended reports whether the workflow can complete. A parked run has not ended: its workflow stays open to wait for a
+// decision.
 func (r *run) ended() bool {
 	status := r.engine.Status()
 	return status != engine.RunRunning && status != engine.RunParked
@@ -119,8 +119,8 @@ func (r *run) apply(ctx workflow.Context, e engine.Event) error {
 	return nil
 }
 
-// mustApply is for events that only a fault in this package could have refused. A
-// panic fails the workflow's task and not the run, so a mended worker carries it on.
+// mustApply applies an event that the engine can refuse only if this package has a bug. The panic fails the workflow
+// task but not the run, so a worker with the fix can continue it.
 func (r *run) mustApply(ctx workflow.Context, e engine.Event) {
 	if err := r.apply(ctx, e); err != nil {
 		panic(err)
@@ -143,11 +143,11 @@ func (r *run) answer(ctx workflow.Context, request Request) {
 		r.Answers = map[string]string{}
 	}
 	if r.Answers[request.ID] = refusal; len(r.Answers) > mostAnswers {
-		delete(r.Answers, slices.Min(slices.Collect(maps.Keys(r.Answers)))) // ids begin with their time
+		delete(r.Answers, slices.Min(slices.Collect(maps.Keys(r.Answers)))) // the smallest id is the oldest
 	}
 }
 
-// alarm is the one timer that a run needs.
+// alarm is the run's single timer, which is set for the engine's next wake-up.
 type alarm struct {
 	at     time.Time
 	timer  workflow.Future

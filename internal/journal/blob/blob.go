@@ -1,6 +1,5 @@
-// Package blob stores texts of any size, so that events can name them by
-// reference. A short text travels inside its reference; a longer one is a file
-// named by its hash, durable before its reference exists.
+// Package blob stores texts of any size, so that events can refer to them. A short text is held inline in its
+// reference. A longer one is a file named by its hash, which is durable before the reference is returned.
 package blob
 
 import (
@@ -15,7 +14,8 @@ import (
 	"rein/internal/text/textfile"
 )
 
-// inlineLimit spares most steps a file and a sync, and keeps events small.
+// inlineLimit is the size in bytes of the longest inline text. It saves most steps a file and a sync, while keeping
+// events small.
 const inlineLimit = 1024
 
 // Store is a folder of texts. It is safe for concurrent use.
@@ -35,7 +35,7 @@ func (s *Store) PutJSON(value any) (engine.Ref, error) {
 	return s.Put(string(data))
 }
 
-// Copy stores all that r holds.
+// Copy stores everything that it reads from r.
 func (s *Store) Copy(r io.Reader) (engine.Ref, error) {
 	w := s.NewWriter()
 	defer w.Discard()
@@ -90,7 +90,7 @@ func (s *Store) Head(ref engine.Ref, n int64) (string, error) {
 	return text.String(), nil
 }
 
-// ReadJSON decodes a value stored by PutJSON. The zero engine.Ref leaves it as it is.
+// ReadJSON decodes a value stored by PutJSON. If ref is zero, value is left unchanged.
 func (s *Store) ReadJSON(ref engine.Ref, value any) error {
 	text, err := s.Read(ref)
 	if err != nil || text == "" {
@@ -99,7 +99,7 @@ func (s *Store) ReadJSON(ref engine.Ref, value any) error {
 	return json.Unmarshal([]byte(text), value)
 }
 
-// File returns the path of a file that holds the text. It must not be changed.
+// File returns the path of a file that holds the text. The caller must not modify the file.
 func (s *Store) File(ref engine.Ref) (string, error) {
 	if ref.Hash != "" {
 		return filepath.Join(s.Dir, ref.Hash), nil

@@ -15,10 +15,10 @@ import (
 	"rein/internal/engine"
 )
 
-// Writer takes a text in pieces, in bounded memory.
+// Writer stores a text that is written in pieces, using bounded memory.
 type Writer struct {
 	dir   string
-	short []byte // the text, until it outgrows a reference
+	short []byte // the text, until it exceeds inlineLimit
 	file  *os.File
 	hash  hash.Hash
 	size  int64

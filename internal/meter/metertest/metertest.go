@@ -14,7 +14,7 @@ import (
 
 // Account grants all that it can, and refuses at once what it cannot.
 type Account struct {
-	Cap    meter.Amount  // a zero is no cap
+	Cap    meter.Amount  // a zero field is unlimited
 	Prices *meter.Prices // nil is the built-in table
 	Stingy bool          // it grants only what is needed, as a run does when many steps share its cap
 	// Wait, if set, is called before each reservation with the number granted so far.

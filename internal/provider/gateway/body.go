@@ -9,9 +9,8 @@ import (
 	"github.com/tidwall/gjson"
 )
 
-// object is a JSON object whose values stay as they were written, since a
-// vendor's cache depends on their order. A repeated key keeps its last value, and
-// only that is sent on.
+// object is a JSON object whose values are kept byte for byte, because a vendor's prompt cache depends on the order of
+// keys within them. If a key is repeated, only its last value is kept and forwarded.
 type object map[string]gjson.Result
 
 func objectOf(value gjson.Result) object {
@@ -39,7 +38,7 @@ func (o object) set(key string, value any) {
 		o[key] = gjson.Parse(inner.String())
 		return
 	}
-	raw, _ := json.Marshal(value) // a number, a word or a truth
+	raw, _ := json.Marshal(value) // a number, string or boolean always marshals
 	o[key] = gjson.ParseBytes(raw)
 }
 

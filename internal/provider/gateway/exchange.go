@@ -20,10 +20,10 @@ import (
 
 const (
 	largestBody = 64 << 20
-	// usualOutput is the most that is reserved for a reply until one proves to need
-	// more. A request that is never counted is charged all that it reserved.
+	// usualOutput is the most output tokens reserved for a reply, until a reply is cut off and needs more. It limits
+	// the loss when usage is never reported, since such a request is charged its whole reservation.
 	usualOutput = 32_000
-	// linger is how long a reply is followed after its program has hung up, in the hope of its count.
+	// linger is how long a reply is still read after the agent program disconnects, in case its usage arrives.
 	linger = time.Second
 )
 
@@ -35,7 +35,7 @@ type exchange struct {
 	w http.ResponseWriter
 	r *http.Request
 
-	asks     string // the model
+	asks     string // the requested model
 	prompt   *prompt
 	held     *meter.Reservation
 	lowered  bool // the limit is less than the program or the user asked for
@@ -43,10 +43,10 @@ type exchange struct {
 	tally    wire.Tally
 	billable bool // the vendor may charge for it
 	settled  bool
-	replying bool // the program has had the reply's header
+	replying bool // the response header has been sent to the program
 }
 
-// run returns an error that the program is to be stopped for.
+// run meters and forwards the request. If it returns an error, the agent program must be stopped.
 func (x *exchange) run() error {
 	raw, err := x.read()
 	if err != nil {
@@ -113,7 +113,8 @@ func (x *exchange) reserve(body object) (err error) {
 	return err
 }
 
-// settle charges the vendor's count, or else all that can have been billed.
+// settle charges the usage that the vendor reported. Without a report, it charges the worst case if the request may
+// have been billed, and nothing otherwise.
 func (x *exchange) settle() {
 	if x.settled {
 		return
@@ -171,7 +172,7 @@ func (x *exchange) address() string {
 	return to.String()
 }
 
-// These describe one connection, or an encoding that the gateway has undone.
+// ownHeaders are not forwarded. They describe a single connection, or an encoding that the gateway has undone.
 var ownHeaders = []string{
 	"Connection", "Keep-Alive", "Proxy-Authorization", "Proxy-Connection", "Te", "Trailer", "Upgrade",
 	"Accept-Encoding", "Content-Length", "Expect",
@@ -195,7 +196,7 @@ func (x *exchange) header() http.Header {
 	return header
 }
 
-// vendor leaves out the parts of the address that can hold a secret.
+// vendor returns the vendor's scheme and host for messages. The rest of the URL may hold a secret.
 func (x *exchange) vendor() string {
 	return x.config.Vendor.URL.Scheme + "://" + x.config.Vendor.URL.Host
 }

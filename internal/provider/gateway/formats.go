@@ -17,15 +17,15 @@ import (
 
 // format is how one API's requests are bounded and its replies read.
 type format struct {
-	// unbounded names what in a request has a cost that cannot be known beforehand.
+	// unbounded names a feature of the request whose cost cannot be known in advance, or returns "".
 	unbounded func(body object) string
-	// asked is the request's output limit, or zero, and the lowest that the vendor would take.
+	// asked returns the request's output limit, or zero if it has none, and the lowest limit that the vendor accepts.
 	asked func(body object) (limit, least int64)
-	// hold makes the request keep to a limit, at the list price.
+	// hold rewrites the request so that it keeps to the output limit and is billed at the list price.
 	hold        func(body object, limit int64, host string)
 	decode      wire.Decoder
 	longest     int64 // the limit of a request that gives none
-	finalStatus int   // one that this API's programs do not retry
+	finalStatus int   // an HTTP status that this API's clients do not retry
 }
 
 var (
@@ -35,11 +35,11 @@ var (
 	geminiFormat    = format{geminiUnbounded, geminiAsked, holdGemini, gemini.Decode, 65_536, http.StatusBadRequest}
 )
 
-// route is an endpoint that is passed on.
+// route is an endpoint that the gateway forwards.
 type route struct {
 	format
 
-	model string // where the path names it
+	model string // set if the URL's path names the model
 	free  bool   // it counts tokens, which no vendor bills
 }
 
@@ -63,8 +63,8 @@ func routeOf(r *http.Request) (to route, known bool) {
 	return to, false
 }
 
-// vendorsTool names the first tool that is not the program's own. The vendor
-// runs such a tool itself, for a fee, and bills all that it reads.
+// vendorsTool names the first tool that the vendor would run instead of the agent program, or returns "". Such a tool
+// has a fee, and everything that it reads is billed, so its cost has no bound.
 func vendorsTool(tools gjson.Result, own ...string) string {
 	for _, tool := range tools.Array() {
 		kind := tool.Get("type").Str
@@ -78,7 +78,8 @@ func vendorsTool(tools gjson.Result, own ...string) string {
 	return ""
 }
 
-// unless names a setting whose value is not one of the usual ones.
+// unless returns the setting's name and value for an error message, or "" if it is unset or has one of the usual
+// values.
 func unless(name string, value gjson.Result, usual ...string) string {
 	if value.Type == gjson.Null || slices.Contains(usual, value.String()) {
 		return ""
@@ -139,8 +140,8 @@ func holdResponses(body object, limit int64, host string) {
 
 const openaiHost = "api.openai.com"
 
-// holdTier asks for the tier that the list prices are for. With none named, OpenAI
-// takes the one in the account's settings.
+// holdTier requests the service tier that the list prices apply to. If a request names no tier, OpenAI uses the one in
+// the account's settings.
 func holdTier(body object, host string) {
 	if body["service_tier"].Str != "flex" && (body.has("service_tier") || host == openaiHost) {
 		body.set("service_tier", "default")
@@ -159,7 +160,7 @@ func chatAsked(body object) (limit, least int64) {
 }
 
 func holdChat(body object, limit int64, host string) {
-	// Compatible servers know the older name best, and OpenAI's newer models refuse it.
+	// Compatible servers are more likely to support the older max_tokens, but OpenAI's newer models reject it.
 	if body.has("max_tokens") || host != openaiHost && !body.has("max_completion_tokens") {
 		body.set("max_tokens", limit)
 	}
@@ -178,7 +179,7 @@ func geminiUnbounded(body object) string {
 	config := objectOf(body["generationConfig"])
 	for _, o := range []object{body, config} {
 		for key := range o {
-			if strings.Contains(key, "_") { // the API takes this spelling too, and it could undo the limit
+			if strings.Contains(key, "_") { // the API also accepts snake_case, which could override the limit
 				return key
 			}
 		}

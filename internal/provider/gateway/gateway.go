@@ -1,6 +1,6 @@
-// Package gateway stands between an agent program and its vendor, on loopback.
-// It lets a request through only when the most that it can cost is reserved, so
-// the bill cannot pass the cap, and it alone holds the vendor's key.
+// Package gateway is a loopback proxy between an agent program and its vendor. It forwards a request only after
+// reserving the most that it can cost, so the bill cannot exceed the cap. The gateway holds the vendor's key, and the
+// program gets only a token.
 package gateway
 
 import (
@@ -32,13 +32,13 @@ type Config struct {
 	Vendor    Vendor
 	Meter     *meter.Meter
 	MaxOutput int64 // the highest output limit; zero leaves it to each request
-	Floor     int64 // the lowest that a limit is brought, where meter.OutputFloor has proved too low
-	// Stop is told, once, why the program cannot go on. It must not block.
+	Floor     int64 // the minimum lowered limit, if meter.OutputFloor proved too low
+	// Stop is called at most once, with the reason that the program must be stopped. It must not block.
 	Stop func(cause error)
 }
 
-// CutError says that a reply reached an output limit which the gateway had
-// lowered. The program was not given its end, and may ask again under a higher Floor.
+// CutError reports that a reply reached an output limit which the gateway had lowered. The end of the reply was
+// withheld from the program, and the request can be retried with a higher Floor.
 type CutError struct{ Limit int64 }
 
 func (e *CutError) Error() string {
@@ -50,7 +50,7 @@ func (*CutError) Unwrap() error { return meter.ErrOverBudget }
 // Gateway serves one run of one program.
 type Gateway struct {
 	URL   string // with no path
-	Token string // what the program has for a key
+	Token string // the API key that the program is given
 
 	config  Config
 	server  *http.Server
@@ -77,8 +77,8 @@ func Open(config Config) (*Gateway, error) {
 	return g, nil
 }
 
-// Close settles the requests in flight, and returns what Stop was told, if
-// anything. It is safe to repeat.
+// Close settles the requests in flight, and returns the error that was passed to Stop, if any. It is safe to call more
+// than once.
 func (g *Gateway) Close() error {
 	g.mu.Lock()
 	g.closed = true
@@ -95,8 +95,8 @@ func (g *Gateway) Model() string {
 	return g.model
 }
 
-// Heard is when the program last had good reason to print nothing: its reply was
-// arriving, or its request was waiting for funds.
+// Heard returns the last time that the program was receiving a reply or waiting for funds. The program is not idle at
+// those times, even if it prints nothing.
 func (g *Gateway) Heard() time.Time {
 	if g.waiting.Load() > 0 {
 		return time.Now()
@@ -116,7 +116,7 @@ func (g *Gateway) fail(cause error) {
 	}
 }
 
-// admit counts a request as in flight, or says why it may not be.
+// admit registers a request as in flight. It returns an error if the gateway has closed or failed.
 func (g *Gateway) admit() error {
 	g.mu.Lock()
 	defer g.mu.Unlock()
@@ -160,13 +160,13 @@ func (g *Gateway) serve(w http.ResponseWriter, r *http.Request) {
 	if err := x.run(); err != nil && r.Context().Err() == nil {
 		g.fail(err)
 		if x.replying {
-			panic(http.ErrAbortHandler) // a clean end could pass for a whole reply
+			panic(http.ErrAbortHandler) // a clean close could be mistaken for a complete reply
 		}
 		refuse(w, to.finalStatus, err.Error())
 	}
 }
 
-// refuse answers in a form that every vendor's client reads.
+// refuse writes an error in a form that every vendor's client can parse.
 func refuse(w http.ResponseWriter, status int, message string) {
 	w.Header().Set("Content-Type", "application/json")
 	w.Header().Set("X-Should-Retry", "false")

@@ -11,28 +11,28 @@ import (
 	"rein/internal/meter"
 )
 
-// Upper bounds, in tokens, on what is not text.
+// These are upper bounds, in tokens, on the parts of a prompt that are not text.
 const (
-	preambleTokens = 1024      // a vendor's own words about tools and formats
-	turnTokens     = 128       // its framing of what one turn adds
+	preambleTokens = 1024      // instructions that the vendor adds about tools and formats
+	turnTokens     = 128       // the framing that the vendor adds to one turn
 	valueTokens    = 4         // the punctuation around a JSON value
 	imageTokens    = 50_000    // vendors scale an image down to less than this
 	windowTokens   = 1_100_000 // the largest context window: a document, a recording or a reference may fill it
 )
 
 const (
-	// mostLost is how much of an earlier prompt may be missing from one that is
-	// measured against it. A rewritten conversation can bring back what the vendor had left out.
-	mostLost   = 1024
-	remembered = 8 // prompts: a program may keep several conversations going
+	// maxDropped is how many tokens of an earlier prompt may be missing from a new one that uses it as a basis. If more
+	// is missing, the conversation was rewritten and may now include content that the vendor did not count before.
+	maxDropped = 1024
+	remembered = 8 // how many prompts are kept; a program may hold several conversations
 )
 
-// prompt is a request's input, as pieces that can be recognised in a later one.
-// Text is a token for every byte, which no tokenizer exceeds.
+// prompt is a request's input, split into hashed pieces that can be recognised in a later request. Text counts as one
+// token per byte, which no tokenizer exceeds.
 type prompt struct {
-	setting   string // prompts are comparable when they agree in this
+	setting   string // two prompts are comparable only if this is equal
 	pieces    map[uint64]piece
-	unsettled int64 // tokens of what the vendor may read differently each time
+	unsettled int64 // tokens that the vendor may count differently in each request
 	cacheHour bool
 }
 
@@ -53,17 +53,17 @@ func promptOf(model string, body object) *prompt {
 	return p
 }
 
-// deepest is where a value is taken whole, so that nesting cannot make the walk slow.
-const deepest = 12
+// maxDepth is the depth at which a value is treated as one piece, so that deep nesting cannot make the walk slow.
+const maxDepth = 12
 
-// What is under these keys is data or a schema, whatever it looks like.
+// dataKeys hold tool data or schemas. Their values count as text, even if they look like media parts.
 var dataKeys = []string{"input", "args", "response", "input_schema", "parameters", "parametersJsonSchema", "schema"}
 
 func (p *prompt) walk(key string, value gjson.Result, depth int) {
 	switch {
 	case key == "cache_control": // it moves from turn to turn
 		p.cacheHour = p.cacheHour || value.Get("ttl").Str == "1h"
-	case value.Type != gjson.JSON, depth > 0 && slices.Contains(dataKeys, key), depth == deepest:
+	case value.Type != gjson.JSON, depth > 0 && slices.Contains(dataKeys, key), depth == maxDepth:
 		p.add(key, value.Raw, int64(len(value.Raw)))
 	case value.IsArray():
 		p.add(key, "", 0)
@@ -93,7 +93,8 @@ func (p *prompt) walkObject(key string, value gjson.Result, depth int) {
 	}
 }
 
-// media bounds a part whose tokens are not its bytes, and says whether its content is in the request.
+// media returns an upper bound on the tokens of an image, document or other part whose size says nothing of its tokens,
+// and whether its content is inline. It returns zero for any other part.
 func media(key string, part object) (tokens int64, inline bool) {
 	source := part["source"].Get("type").Str
 	switch kind := part["type"].Str; {
@@ -125,7 +126,7 @@ func (p *prompt) add(key, content string, tokens int64) {
 	}
 }
 
-// beyond counts the tokens of what p has and q has not, and says whether reasoning is among it.
+// beyond counts the tokens that are in p but not in q, and reports whether they include reasoning.
 func (p *prompt) beyond(q *prompt) (tokens int64, reasoning bool) {
 	for id, piece := range p.pieces {
 		if more := piece.tokens - q.pieces[id].tokens; more > 0 {
@@ -153,13 +154,13 @@ func (h *history) add(p *prompt, usage meter.Usage) {
 	h.counted = append(h.counted[max(len(h.counted)+1-remembered, 0):], counted{p, usage})
 }
 
-// bound is the most tokens that the vendor can count for p: its count for an
-// earlier prompt that p goes on from, and the bound of what p adds.
+// bound returns an upper bound on the tokens that the vendor will count for p. If p continues an earlier prompt, that
+// is the vendor's count for the earlier one plus a bound on what p adds.
 func (h *history) bound(p *prompt) int64 {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	for _, earlier := range slices.Backward(h.counted) {
-		if lost, _ := earlier.beyond(p); earlier.setting != p.setting || lost > mostLost {
+		if lost, _ := earlier.beyond(p); earlier.setting != p.setting || lost > maxDropped {
 			continue
 		}
 		added, reasoning := p.beyond(earlier.prompt)

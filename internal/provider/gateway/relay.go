@@ -18,8 +18,9 @@ import (
 
 const largestRefusal = 64 << 10
 
-// A program can mend these itself, as by compacting its conversation or dropping a feature.
-var mendable = []int{http.StatusBadRequest, http.StatusNotFound, http.StatusRequestEntityTooLarge, http.StatusUnprocessableEntity}
+// recoverable lists the statuses that a program can handle itself, for example by compacting its conversation or
+// dropping a feature.
+var recoverable = []int{http.StatusBadRequest, http.StatusNotFound, http.StatusRequestEntityTooLarge, http.StatusUnprocessableEntity}
 
 func (x *exchange) relay(response *http.Response) error {
 	x.hear()
@@ -55,12 +56,14 @@ func (x *exchange) relay(response *http.Response) error {
 	}
 }
 
-// cut goes by the count too, since some servers call a reply complete at its limit.
+// cut reports whether the reply reached an output limit that the gateway imposed. It also checks the token count,
+// because some servers report such a reply as complete.
 func (x *exchange) cut() bool {
 	return x.imposed && (x.tally.Stop == wire.Cut || x.tally.Counted && x.tally.Usage.Output >= x.held.MaxOutput)
 }
 
-// overflowed knows the one refusal that comes as an event, and that a program can mend.
+// overflowed reports whether the prompt exceeded the context window. It is the only error in a stream that is
+// forwarded, because the program can recover from it.
 func (x *exchange) overflowed() bool {
 	return x.tally.Failure != nil && !x.tally.Begun && strings.Contains(x.tally.Failure.Kind, "context_length")
 }
@@ -94,9 +97,9 @@ func (x *exchange) relayStream(response *http.Response, body io.Reader) error {
 	return nil
 }
 
-// pass holds back the end of a reply that was cut or failed, so that no program can
-// take it for whole. It settles before the end goes out, so that the program's next
-// request finds the money free and the count known.
+// pass forwards part of a reply. It withholds the end of a reply that was cut or failed, so that the program cannot
+// mistake it for a complete one. It settles before sending the end, so that the reservation is released and the usage
+// is known when the program's next request arrives.
 func (x *exchange) pass(response *http.Response, data []byte) {
 	if x.cut() || x.tally.Failure != nil && !x.overflowed() {
 		return
@@ -121,13 +124,14 @@ func (x *exchange) write(response *http.Response, data []byte) {
 		maps.Copy(x.w.Header(), passedOn(response.Header))
 		x.w.WriteHeader(response.StatusCode)
 	}
-	// If the program has gone, the reply is still read for its count.
+	// Write errors are ignored: if the program has disconnected, the reply is still read for its usage.
 	_, _ = x.w.Write(data)
 	_ = http.NewResponseController(x.w).Flush()
 }
 
-// relayUnbilled passes on what the program can use, and stops it for the rest:
-// its own retries would hide an outage or a usage limit for minutes.
+// relayUnbilled handles error responses and token counts. It forwards those that the program can act on. For the rest
+// it returns an error, which stops the program, because the program's own retries would hide an outage or a usage limit
+// for minutes.
 func (x *exchange) relayUnbilled(response *http.Response) error {
 	status := response.StatusCode
 	x.billable = provider.GaveUpWaiting(status)
@@ -140,7 +144,7 @@ func (x *exchange) relayUnbilled(response *http.Response) error {
 		message += "; rein follows no redirect, so set the provider's `url` to the final address"
 	}
 	failure := provider.ClassifyResponse(response, message)
-	if x.free && status/100 != 3 || slices.Contains(mendable, status) && failure.Fault != provider.UsageLimit {
+	if x.free && status/100 != 3 || slices.Contains(recoverable, status) && failure.Fault != provider.UsageLimit {
 		x.write(response, x.withoutKey(body))
 		return nil
 	}

@@ -19,8 +19,8 @@ type remote struct {
 	status atomic.Int32 // of the last request that was refused
 }
 
-// Host is the part of a server's URL that can be shown: the rest may hold a key.
-// It is empty unless the URL is one of HTTP.
+// Host returns the host of a server's URL, which is safe to show; the rest may hold a key. It returns "" unless the URL
+// is HTTP or HTTPS.
 func Host(address string) string {
 	if parsed := provider.WebAddress(address); parsed != nil {
 		return parsed.Host
@@ -34,10 +34,11 @@ func (r *remote) transport() mcp.Transport {
 	}
 }
 
-// RoundTrip gives the server's headers to that server, and not to one that it redirects to.
+// RoundTrip adds the configured headers only to requests for the server's own host, so that a redirect cannot leak
+// them.
 func (r *remote) RoundTrip(request *http.Request) (*http.Response, error) {
 	if request.Method == http.MethodDelete && r.ctx.Err() != nil {
-		return nil, r.ctx.Err() // a server that has used up its time is not waited for again
+		return nil, r.ctx.Err() // after a timeout, do not wait for the server to end the session
 	}
 	request = request.Clone(request.Context())
 	if request.URL.Host == Host(r.server.URL) {

@@ -26,22 +26,22 @@ const longestMessage = 64 << 20
 type Call struct {
 	Server provider.Server
 	Tool   string // may be left out when the server has only one
-	// Arguments makes the arguments for the tool, once it is known what that takes.
+	// Arguments builds the tool's arguments, once the server has described the tool.
 	Arguments func(Tool) (map[string]any, error)
-	Timeout   time.Duration // for all of it; zero is no limit
+	Timeout   time.Duration // for the whole call; zero is no limit
 	// Progress takes the server's progress messages and its stderr, one at a time. It may be nil.
 	Progress func(text string)
 
-	// For a server that is started.
+	// Dir, Env and Mark apply only to a server that is started as a child process.
 	Dir  string
-	Env  []string // to which the server's own is added
+	Env  []string // Server.Env is added to this
 	Mark string
 }
 
 // Error is a call that failed.
 type Error struct {
-	Message string // without the server's headers and variables
-	Lasting bool   // it cannot succeed as it is
+	Message string // with the server's header and variable values redacted
+	Lasting bool   // retrying the same call cannot succeed
 	Status  int    // of the HTTP response that refused it, if one did
 }
 
@@ -55,8 +55,8 @@ type link interface {
 	close()
 }
 
-// Do returns the text of the tool's result. By then a server that it started has
-// ended. Its error is an *Error, or the cause of ctx.
+// Do calls the tool and returns the text of its result. If it started the server, the server has exited when it
+// returns. The error is an *Error, or the cause of ctx's cancellation.
 func (c Call) Do(ctx context.Context) (string, error) {
 	limited := ctx
 	if c.Timeout > 0 {
@@ -77,9 +77,9 @@ func (c Call) Do(ctx context.Context) (string, error) {
 	return "", failure
 }
 
-// negotiate opens with initialize, since an old server may hang or crash on the
-// newest protocol's probe. One that refuses that is offered the first protocol,
-// and then the newest.
+// negotiate tries protocol versions until the server accepts one. It starts with a version that uses the initialize
+// handshake, because an old server may hang or crash on the newest protocol's probe. It then tries the oldest version,
+// and the newest last.
 func (c Call) negotiate(ctx context.Context) (text string, failure *Error) {
 	var first *Error
 	for _, version := range []string{"2025-11-25", "2024-11-05", ""} {
@@ -93,7 +93,7 @@ func (c Call) negotiate(ctx context.Context) (text string, failure *Error) {
 }
 
 func (c Call) attempt(ctx context.Context, version string) (text string, refused bool, failure *Error) {
-	said := &chatter{progress: c.Progress}
+	said := &progressWriter{progress: c.Progress}
 	link := c.open(ctx, said)
 	defer link.close()
 	client := mcp.NewClient(&mcp.Implementation{Name: "rein", Version: "1"}, &mcp.ClientOptions{
@@ -119,7 +119,7 @@ func isRefusal(err error) bool {
 	return refused
 }
 
-func (c Call) open(ctx context.Context, said *chatter) link {
+func (c Call) open(ctx context.Context, said *progressWriter) link {
 	if len(c.Server.Command) > 0 {
 		return c.start(ctx, said)
 	}
@@ -150,7 +150,7 @@ func (c Call) use(ctx context.Context, session *mcp.ClientSession) (string, erro
 	return textOf(result), nil
 }
 
-// textOf joins a result's texts. One that has none gives its structured content, as JSON.
+// textOf joins the text parts of a result. If there are none, it returns the structured content as JSON.
 func textOf(result *mcp.CallToolResult) string {
 	var texts []string
 	for _, content := range result.Content {

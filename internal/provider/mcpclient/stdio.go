@@ -26,16 +26,16 @@ const grace = time.Second
 type child struct {
 	input  *io.PipeWriter
 	output *io.PipeReader
-	aside  io.Writer // takes all that it says outside the protocol
+	aside  io.Writer // receives stderr and any output that is not JSON-RPC
 	tail   *proc.Tail
 	stop   context.CancelFunc
 
-	ended chan struct{} // code and err are set
+	ended chan struct{} // closed once code and err are set
 	code  int
 	err   error
 }
 
-func (c Call) start(ctx context.Context, said *chatter) *child {
+func (c Call) start(ctx context.Context, said *progressWriter) *child {
 	stdin, input := io.Pipe()
 	output, stdout := io.Pipe()
 	s := &child{input: input, output: output, tail: proc.NewTail(1000), ended: make(chan struct{})}
@@ -88,7 +88,7 @@ func (s *child) close() {
 	s.stop()
 }
 
-// unfailing drops what nobody reads any more, so that a server can end in good order.
+// unfailing ignores write errors, so that a server can exit cleanly after its output is no longer read.
 type unfailing struct{ io.Writer }
 
 func (u unfailing) Write(p []byte) (int, error) {
@@ -96,8 +96,8 @@ func (u unfailing) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-// messages reads a server's output without the banners and logs that many print
-// there, any one of which would end the session.
+// messages reads only the JSON-RPC lines of a server's stdout. Many servers also print banners and logs there, and any
+// such line would end the session.
 type messages struct {
 	io.Closer
 	lines   *bufio.Scanner
@@ -119,13 +119,13 @@ func (m *messages) Read(p []byte) (int, error) {
 	return m.pending.Read(p)
 }
 
-// chatter passes texts from several goroutines to progress.
-type chatter struct {
+// progressWriter serialises writes from several goroutines into calls of progress.
+type progressWriter struct {
 	mu       sync.Mutex
 	progress func(string)
 }
 
-func (c *chatter) Write(p []byte) (int, error) {
+func (c *progressWriter) Write(p []byte) (int, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.progress != nil {

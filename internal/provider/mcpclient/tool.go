@@ -14,7 +14,7 @@ import (
 	"rein/internal/text/diag"
 )
 
-// Tool is what a server says that one of its tools takes.
+// Tool describes the arguments of a server's tool.
 type Tool struct {
 	Name     string
 	Required []string

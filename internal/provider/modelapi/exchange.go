@@ -35,7 +35,8 @@ type exchange struct {
 	text  strings.Builder
 }
 
-// fundAndRun asks again, with more set aside, for as long as a reply is cut by a limit that was lowered to fit.
+// fundAndRun reserves funds and sends the request. If the reply is cut off by an output limit that was lowered to fit
+// the cap, it retries with a larger reservation.
 func (x *exchange) fundAndRun(ctx context.Context, q question) error {
 	worst, err := x.api.worstCase(x.request.Meter, q)
 	if err != nil {
@@ -105,7 +106,7 @@ func (x *exchange) send(ctx context.Context, q question) (*http.Response, error)
 	x.api.authorize(request.Header, x.endpoint.key)
 	response, err := provider.Client.Do(request)
 	if err != nil {
-		x.tally.Begun = sent.Load() // the vendor may be working on it still
+		x.tally.Begun = sent.Load() // the vendor may still process and bill the request
 		return nil, provider.Errorf(provider.Transient, "no answer from %s: %s; check the address and the network",
 			x.endpoint, x.excerpt(provider.WithoutAddress(err).Error()))
 	}
@@ -174,7 +175,7 @@ func (x *exchange) excerpt(text string) string {
 	return provider.Excerpt(text, x.endpoint.key, password, x.endpoint.url.RawQuery)
 }
 
-// listener reports each time that bytes arrive.
+// listener calls heard after each read, which resets the idle timeout.
 type listener struct {
 	io.Reader
 	heard func()

@@ -21,7 +21,7 @@ import (
 const (
 	defaultMaxTokens = 16384
 
-	// What a vendor adds to a prompt, beyond the bytes of the request.
+	// These bound the tokens that a vendor adds to a prompt, beyond the bytes of the request.
 	framingTokens = 64
 	schemaTokens  = 1024
 )
@@ -176,7 +176,7 @@ func (a *api) encode(q question) (*bytes.Buffer, error) {
 	return &body, nil
 }
 
-// unfinished is the error of a reply that ended, but not with a whole answer.
+// unfinished returns the error for a reply that stopped without a complete answer, or nil.
 func unfinished(stop wire.Stop, limit int64) error {
 	switch stop {
 	case wire.Cut:

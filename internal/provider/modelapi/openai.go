@@ -35,7 +35,7 @@ func chatBody(q question) any {
 		Model: q.model, Stream: true, StreamOptions: openai.StreamOptions{IncludeUsage: true},
 		Temperature: q.temperature, ReasoningEffort: q.effort,
 	}
-	// OpenAI's reasoning models refuse the older name, and other servers may ignore the newer.
+	// OpenAI's reasoning models reject max_tokens, and other servers may ignore max_completion_tokens.
 	if strings.HasSuffix(q.host, ".openai.com") || strings.HasSuffix(q.host, ".azure.com") ||
 		strings.HasPrefix(q.model, "gpt-") && !strings.HasPrefix(q.model, "gpt-oss") {
 		body.MaxCompletionTokens = q.maxTokens

@@ -37,7 +37,7 @@ type Tally struct {
 // the answer's text in it. It ignores kinds of event that it does not know.
 type Decoder func(tally *Tally, data []byte) (text string, err error)
 
-// Estimate fills in what a reply that was not Counted has left unsaid.
+// Estimate returns the usage of a reply that was not Counted, with the missing counts estimated from sizes in bytes.
 func (t *Tally) Estimate(promptBytes int64) meter.Usage {
 	usage := t.Usage
 	if usage.Prompt() == 0 {
@@ -47,8 +47,8 @@ func (t *Tally) Estimate(promptBytes int64) meter.Usage {
 	return usage
 }
 
-// Settle ends the reply's reservation: by the vendor's count; else by an estimate if the
-// reply is whole, and in full if it is not; or at nothing if the model never started.
+// Settle ends the reply's reservation. It charges the vendor's count if there is one. Otherwise it charges an estimate
+// for a complete reply, the worst case for an incomplete one, and nothing if the model never started.
 func (t *Tally) Settle(held *meter.Reservation, promptBytes int64) {
 	switch {
 	case t.Counted:

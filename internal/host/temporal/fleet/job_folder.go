@@ -12,8 +12,8 @@ import (
 	"rein/internal/host/temporal"
 )
 
-// jobFolder is one job's work folder. It is a step.Folders: the workflow has already
-// chosen the files, so every chain leads here. A job that never asks for a folder gets none.
+// jobFolder is one job's work folder. It implements step.Folders, and returns the same folder for every chain of
+// worktrees because the workflow has already chosen the job's files. The checkout is made on first use.
 type jobFolder struct {
 	*runCache
 	files  repo.State
@@ -43,7 +43,7 @@ func (f *jobFolder) Open(ctx context.Context, _ []string, _ ...string) (_ *repo.
 	return f.folder, err
 }
 
-// populate gives a checkout the job's files.
+// populate syncs a checkout to the job's files, and runs the setup if the checkout is new.
 func (f *jobFolder) populate(ctx context.Context, c *checkout) (*repo.Folder, error) {
 	had := c.holds
 	c.holds = repo.State{}
@@ -65,7 +65,7 @@ func (f *jobFolder) populate(ctx context.Context, c *checkout) (*repo.Folder, er
 	return repo.Open(dir, f.worker.Stores.Home)
 }
 
-// Commit only names the work: every job's changes are committed when it ends.
+// Commit only records the message, because save commits every job's changes when the job ends.
 func (f *jobFolder) Commit(_ context.Context, _ []string, message string) (string, error) {
 	f.message = message
 	return "", nil
@@ -82,7 +82,7 @@ func (f *jobFolder) MergeBack(ctx context.Context, _ []string, message string, _
 	return nil
 }
 
-// save returns the files as the job has left them.
+// save commits the job's changes and returns the resulting state.
 func (f *jobFolder) save(ctx context.Context, path string) (repo.State, error) {
 	if f.folder == nil {
 		return f.files, nil

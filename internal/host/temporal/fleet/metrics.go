@@ -48,7 +48,7 @@ func (l *meteredLink) Settle(held meter.Amount, spent meter.Charge) {
 	l.Link.Settle(held, spent)
 }
 
-// Handler serves /metrics in Prometheus's text format, and /healthz, which is well while healthy says so.
+// Handler serves /metrics in Prometheus's text format, and /healthz, which answers 503 if healthy returns an error.
 func (m *Metrics) Handler(healthy func(context.Context) error) http.Handler {
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /metrics", func(w http.ResponseWriter, _ *http.Request) {

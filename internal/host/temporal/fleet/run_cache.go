@@ -22,18 +22,18 @@ type runCache struct {
 	remote *repo.Remote
 	dir    string
 
-	jobs    int // guarded by the worker
+	jobs    int // guarded by Worker.mu
 	lastJob time.Time
 
 	mu     sync.Mutex
-	setup  string // that runner was made from
+	setup  string // the hash of the setup file that runner was made from
 	runner *step.Runner
 	made   int
 	idle   []*checkout
 }
 
-// checkout is a folder in which one job at a time works. It is reused, so that
-// what a build left there serves the next.
+// checkout is a folder in which one job works at a time. It is reused so that later jobs benefit from earlier build
+// output.
 type checkout struct {
 	top   *repo.Folder
 	holds repo.State // the zero State when that is not known

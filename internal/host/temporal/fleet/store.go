@@ -1,5 +1,5 @@
-// Package fleet lets machines that share no disk work on one run: it carries the
-// run's texts and files through a store, and does a worker's jobs in checkouts of its own.
+// Package fleet lets machines that share no disk work on one run. It transfers the run's texts and files through a
+// remote git store, and runs each job in a checkout on the worker.
 package fleet
 
 import (
@@ -24,7 +24,7 @@ import (
 // Stores opens the store of each run. It is a temporal.Files, and safe for concurrent use.
 type Stores struct {
 	Home string
-	// Own is how this machine reaches the store. If empty, it does as whoever started the run did.
+	// Own is this machine's address for the store. If it is empty, the address that the run was started with is used.
 	Own string
 
 	ofRun sync.Map // run id to the store that it was started with
@@ -78,9 +78,9 @@ func (s *Stores) Get(ctx context.Context, store, hash string) ([]byte, error) {
 	return content.Bytes(), err
 }
 
-// textsIn lists the stored texts that a launch, a result or some events refer to.
+// textsIn returns the hashes of the stored texts that value refers to. value is a launch, a result or a list of events.
 func textsIn(value any) (hashes []string) {
-	data, _ := json.Marshal(value) // they are plain data
+	data, _ := json.Marshal(value) // these types always marshal
 	// An engine.Ref may also be inside a step's detail, which the engine holds as raw JSON.
 	root, _ := jsonnode.Parse("", string(data))
 	root.Walk(func(n *jsonnode.Node) {
@@ -91,7 +91,7 @@ func textsIn(value any) (hashes []string) {
 	return slices.Compact(slices.Sorted(slices.Values(hashes)))
 }
 
-// Texts is the part of an upload that holds the stored texts which value refers to.
+// Texts returns the files of the stored texts that value refers to, by hash, for a repo.Upload.
 func Texts(blobs *blob.Store, value any) map[string]string {
 	files := map[string]string{}
 	for _, hash := range textsIn(value) {
@@ -100,7 +100,7 @@ func Texts(blobs *blob.Store, value any) map[string]string {
 	return files
 }
 
-// FetchTexts brings here the stored texts that value refers to.
+// FetchTexts downloads the stored texts that value refers to and that blobs does not have yet.
 func FetchTexts(ctx context.Context, remote *repo.Remote, blobs *blob.Store, value any) error {
 	missing := slices.DeleteFunc(textsIn(value), func(hash string) bool {
 		_, err := os.Stat(filepath.Join(blobs.Dir, hash))

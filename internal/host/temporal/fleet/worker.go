@@ -15,10 +15,10 @@ import (
 	"rein/internal/step"
 )
 
-// Worker does a worker's jobs. It is a temporal.Worker.
+// Worker runs jobs on this machine. It implements temporal.Worker.
 type Worker struct {
 	Stores *Stores
-	Dir    string // of its own, for checkouts and texts
+	Dir    string // the worker's private folder for checkouts and texts
 	// Prepare makes a run's runner from the file that Spec.Setup names. dir is for the run's texts.
 	Prepare func(ctx context.Context, runID, dir string, setup []byte) (*step.Runner, error)
 	// SetUp makes a new checkout buildable.
@@ -68,7 +68,7 @@ func (w *Worker) do(ctx context.Context, job temporal.Job, link step.Link) (done
 	defer folder.clear()
 	done.Result = runner.DoIn(ctx, folder, job.Launch, link)
 
-	// What a step that was stopped has done is kept too.
+	// Save and upload the step's work even if the step was cancelled.
 	ctx = context.WithoutCancel(ctx)
 	if done.Files, err = folder.save(ctx, job.Launch.Path); err != nil {
 		return done, err
@@ -141,7 +141,7 @@ func (w *Worker) release(cache *runCache) {
 	w.evict(cacheLifetime)
 }
 
-// Close removes what the worker keeps for its runs.
+// Close removes the checkouts and texts of every run that has no job in progress.
 func (w *Worker) Close() {
 	w.mu.Lock()
 	defer w.mu.Unlock()

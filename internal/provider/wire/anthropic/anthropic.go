@@ -36,7 +36,7 @@ type OutputConfig struct {
 	Format *Format `json:"format,omitempty"`
 }
 
-// Format holds the reply to a JSON Schema.
+// Format constrains the reply to a JSON Schema.
 type Format struct {
 	Type   string         `json:"type"` // json_schema
 	Schema map[string]any `json:"schema"`
@@ -60,7 +60,7 @@ type Block struct {
 	Input json.RawMessage `json:"input"`
 }
 
-// Usage is Anthropic's count, in which the cache is not part of the input.
+// Usage is Anthropic's token count, in which Input excludes cached tokens.
 type Usage struct {
 	Input      int64 `json:"input_tokens"`
 	CacheRead  int64 `json:"cache_read_input_tokens"`
@@ -74,8 +74,8 @@ type Usage struct {
 	} `json:"server_tool_use"`
 }
 
-// Over returns the count with what it leaves out taken from an earlier one of
-// the same reply. Counts in a stream are running totals.
+// Over converts u, and fills in its missing counts from an earlier usage of the same reply. Counts in a stream are
+// running totals, so they replace the earlier ones.
 func (u *Usage) Over(earlier meter.Usage) meter.Usage {
 	if u == nil {
 		return earlier
@@ -91,7 +91,7 @@ func (u *Usage) Over(earlier meter.Usage) meter.Usage {
 	}
 }
 
-// Event is one event of a stream. A whole reply reads as one too.
+// Event is one event of a stream. A reply that is not streamed also decodes as an Event.
 type Event struct {
 	Reply
 

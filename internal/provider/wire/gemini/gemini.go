@@ -23,10 +23,10 @@ type chunk struct {
 	}
 	PromptFeedback struct{ BlockReason string }
 	Usage          *struct {
-		Prompt     int64 `json:"promptTokenCount"` // with the cache
+		Prompt     int64 `json:"promptTokenCount"` // includes cached tokens
 		Cached     int64 `json:"cachedContentTokenCount"`
 		ToolUse    int64 `json:"toolUsePromptTokenCount"`
-		Candidates int64 `json:"candidatesTokenCount"` // without the thoughts
+		Candidates int64 `json:"candidatesTokenCount"` // excludes thoughts
 		Thoughts   int64 `json:"thoughtsTokenCount"`
 	} `json:"usageMetadata"`
 	Error *wire.Failure

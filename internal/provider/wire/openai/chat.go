@@ -14,7 +14,7 @@ import (
 type ChatRequest struct {
 	Model               string          `json:"model"`
 	Messages            []Message       `json:"messages"`
-	MaxTokens           int64           `json:"max_tokens,omitempty"` // the older name of the next
+	MaxTokens           int64           `json:"max_tokens,omitempty"` // older name of max_completion_tokens
 	MaxCompletionTokens int64           `json:"max_completion_tokens,omitempty"`
 	Stream              bool            `json:"stream"`
 	StreamOptions       StreamOptions   `json:"stream_options,omitzero"`
@@ -34,7 +34,7 @@ type StreamOptions struct {
 	IncludeUsage bool `json:"include_usage"`
 }
 
-// ResponseFormat holds the reply to a JSON Schema.
+// ResponseFormat constrains the reply to a JSON Schema.
 type ResponseFormat struct {
 	Type   string      `json:"type"` // json_schema
 	Schema NamedSchema `json:"json_schema"`
@@ -52,7 +52,7 @@ type cacheDetails struct {
 	Write int64 `json:"cache_write_tokens"`
 }
 
-// apart takes the cache out of an input count that includes it.
+// apart converts counts whose input includes cached tokens into a meter.Usage, whose fields do not overlap.
 func (c cacheDetails) apart(input, output int64) meter.Usage {
 	return meter.Usage{Input: max(input-c.Read-c.Write, 0), CacheRead: c.Read, CacheWrite: c.Write, Output: output}
 }

@@ -15,8 +15,8 @@ const MaxEvent = 32 << 20
 // ErrTooLarge is the error of an event larger than MaxEvent.
 var ErrTooLarge = errors.New("an event is larger than 32 MiB")
 
-// Frames yields each event as it was sent, with its name, comments and the blank
-// line after it, valid until the next. It is for passing a stream on unchanged.
+// Frames yields the raw bytes of each event, including its name, comments and closing blank line, so that a stream can
+// be forwarded unchanged. Each slice is valid until the next iteration.
 func Frames(r io.Reader) iter.Seq2[[]byte, error] {
 	return func(yield func([]byte, error) bool) {
 		lines := bufio.NewReader(r)
@@ -45,9 +45,9 @@ func Frames(r io.Reader) iter.Seq2[[]byte, error] {
 	}
 }
 
-// Events yields the data of each event, valid until the next, and stops after an
-// error. Names are left out, since every format repeats them in the data. An
-// event that the stream ends in is yielded too: some servers omit the last blank line.
+// Events yields the data of each event, and stops after an error. Each slice is valid until the next iteration. Event
+// names are dropped, since every format repeats them in the data. An unterminated last event is yielded too, because
+// some servers omit the final blank line.
 func Events(r io.Reader) iter.Seq2[[]byte, error] {
 	return func(yield func([]byte, error) bool) {
 		lines := bufio.NewScanner(r)

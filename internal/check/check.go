@@ -1,5 +1,5 @@
-// Package check finds what is wrong with a flow before it costs anything. Its
-// rules read only the model, so they hold for every format; each has a file.
+// Package check finds problems in a flow before it runs. Its rules read only the model, so they apply to every format.
+// Each rule has its own file.
 package check
 
 import (
@@ -11,10 +11,10 @@ import (
 	"rein/internal/text/diag"
 )
 
-// Environment is what a flow is held against. What is nil is not checked.
+// Environment describes the providers and settings that a flow is checked against. A nil field skips its checks.
 type Environment struct {
-	// Capabilities tells who would answer an agent step of a flow, which may be a
-	// sub-flow. An error that is a diag.Problem keeps its kind and hint.
+	// Capabilities returns the provider that would answer an agent step of a flow or sub-flow. If its error is a
+	// diag.Problem, the kind and hint are reported unchanged.
 	Capabilities func(*flow.Flow, *flow.Step) (name string, can provider.Capabilities, err error)
 	// MCPServers names the servers in the settings. Empty, but not nil, means none.
 	MCPServers []string
@@ -22,7 +22,7 @@ type Environment struct {
 	Tools []string
 	// Rehearsal is set when the run will skip a step whose tool the settings lack.
 	Rehearsal bool
-	// Media says why a media step's driver cannot do as it asks.
+	// Media returns an error if a media step's driver cannot do what the step asks.
 	Media func(*flow.Flow, *flow.Step) error
 }
 
@@ -37,7 +37,7 @@ type checker struct {
 	inputs     *names
 	problems   diag.List
 
-	takesFirst bool // a join lets its losers run on
+	takesFirst bool // some join continues after its first input
 	patterns   map[string]error
 }
 
@@ -52,7 +52,7 @@ func Flow(root *flow.Flow, env Environment) diag.List {
 		c := &checker{env: env, flow: f, graph: flow.NewGraph(f), root: root, signatures: signatures, inputs: inputNames(f), patterns: map[string]error{}}
 		problems.Add(c.run()...)
 	}
-	return onceEach(problems).Sorted()
+	return deduplicate(problems).Sorted()
 }
 
 func (c *checker) run() diag.List {
@@ -60,7 +60,7 @@ func (c *checker) run() diag.List {
 		c.ids.Words = append(c.ids.Words, s.ID)
 		c.takesFirst = c.takesFirst || s.First
 	}
-	for _, rule := range []func(){c.inputNames, c.cycles, c.reachability, c.idleOutcomes, c.closingRefs, c.invariantGates, c.schedule} {
+	for _, rule := range []func(){c.inputNames, c.cycles, c.reachability, c.ineffectiveOutcomes, c.closingRefs, c.invariantGates, c.schedule} {
 		rule()
 	}
 	stepRules := []func(int, *flow.Step){
@@ -80,9 +80,9 @@ func (c *checker) run() diag.List {
 
 func (c *checker) add(problem diag.Problem) { c.problems.Add(problem) }
 
-// onceEach keeps one report of a mistake in something that steps share, such as a
-// prompt file or the flow's provider.
-func onceEach(problems diag.List) diag.List {
+// deduplicate removes duplicate reports of a mistake in something that steps share, such as a prompt file or the flow's
+// provider.
+func deduplicate(problems diag.List) diag.List {
 	seen := map[diag.Problem]bool{}
 	return slices.DeleteFunc(problems, func(p diag.Problem) bool {
 		if p.Pos.Line > 0 {

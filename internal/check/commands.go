@@ -37,7 +37,8 @@ func (c *checker) tool(name flow.Word) {
 	c.add(problem)
 }
 
-// asProblem reports another package's error, keeping whatever it says for itself.
+// asProblem converts another package's error into a diagnostic. An error that is already a diag.Problem keeps its own
+// kind, hint and position.
 func asProblem(err error, pos diag.Pos, kind, hint string) diag.Problem {
 	if problem, ok := errors.AsType[diag.Problem](err); ok {
 		problem.Pos = cmp.Or(problem.Pos, pos)

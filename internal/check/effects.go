@@ -5,7 +5,7 @@ import (
 	"rein/internal/text/diag"
 )
 
-// effects reports keys that do nothing where they stand.
+// effects reports keys that have no effect on this step.
 func (c *checker) effects(i int, s *flow.Step) {
 	if s.KeepGoing && !s.HasItems() {
 		c.noEffect(s.Pos, "keep_going", "without each or fanout", "to go on after this step fails, have a step need "+s.ID+".failed")

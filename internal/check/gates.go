@@ -54,7 +54,8 @@ func (c *checker) pattern(pattern flow.Word) {
 	}
 }
 
-// suite keeps an agent's answer out of the one template that a shell reads as a command.
+// suite checks that a suite step's command refers only to inputs and run steps. A shell executes that text, so it must
+// never come from an agent.
 func (c *checker) suite(_ int, s *flow.Step) {
 	if s.Kind != flow.KindSuite {
 		return

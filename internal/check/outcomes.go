@@ -8,13 +8,13 @@ import (
 	"rein/internal/text/diag"
 )
 
-// always is the branch of the steps that every run reaches.
+// always identifies the branch of steps that every run reaches.
 const always = -1
 
-// idleOutcomes reports an outcome that seems to guard a step and does not. One
+// ineffectiveOutcomes reports an outcome that seems to guard a step and does not. One
 // taken edge is enough to start a step, so with needs: [build, ok.yes] it runs
 // whatever the answer.
-func (c *checker) idleOutcomes() {
+func (c *checker) ineffectiveOutcomes() {
 	if len(c.graph.Cycles()) > 0 {
 		return
 	}
@@ -45,7 +45,7 @@ func (b branches) checkGuards(s *flow.Step) {
 	}
 }
 
-// guards reports whether an edge picks among outcomes. A step that names them all only waits.
+// guards reports whether an edge makes a step depend on an outcome. It does not if the step names every outcome.
 func guards(edge flow.Edge, outcomes, named []string) bool {
 	return slices.Contains(outcomes, edge.On) && slices.ContainsFunc(outcomes, func(o string) bool { return !slices.Contains(named, o) })
 }
@@ -91,7 +91,7 @@ func (b branches) branchOf(i int) int {
 	return i
 }
 
-// sureOn gives the branch on which an edge is certain to be taken, if there is one.
+// sureOn returns the branch on which an edge is always taken, if there is one.
 func (b branches) sureOn(edge flow.Edge) (branch int, ok bool) {
 	i, found := b.graph.Index(edge.From)
 	if !found || edge.On != "" || b.unsure[edge.From] || len(b.flow.Steps[i].Outcomes()) > 0 {

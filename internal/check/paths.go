@@ -30,8 +30,7 @@ func (c *checker) paths(_ int, s *flow.Step) {
 	}
 }
 
-// sketch is a template with a plain name for each value. The real values are
-// checked when the step runs.
+// sketch renders a template with "x" for each value. The real values are checked when the step runs.
 func sketch(t flow.Template) string {
 	text, _ := t.Render(func(flow.Ref) (any, error) { return "x", nil })
 	return text

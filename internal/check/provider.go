@@ -10,8 +10,8 @@ import (
 	"rein/internal/text/diag"
 )
 
-// provider reports what a step asks for and cannot have: an error for what would
-// be ignored, and a warning for what rein can only look for afterwards.
+// provider reports features that a step asks for and its provider lacks. It is an error if the feature would be
+// ignored, and a warning if rein can check it only after the step has run.
 func (c *checker) provider(_ int, s *flow.Step) {
 	if s.Media != nil && s.Media.Type != "" && c.env.Media != nil { // a misspelt type is reported already
 		if err := c.env.Media(c.flow, s); err != nil {
@@ -98,7 +98,7 @@ func (c *checker) options(a *flow.Agent, name string, can provider.Capabilities)
 
 func (c *checker) grant(s *flow.Step, name string, can provider.Capabilities) {
 	if !can.Tools {
-		c.idleGrant(s, name)
+		c.unusableGrant(s, name)
 		return
 	}
 	a := s.Agent
@@ -117,8 +117,8 @@ func (c *checker) grant(s *flow.Step, name string, can provider.Capabilities) {
 	}
 }
 
-// idleGrant reports a grant to a provider that has no tools.
-func (c *checker) idleGrant(s *flow.Step, name string) {
+// unusableGrant reports permissions that are given to a provider that has no tools.
+func (c *checker) unusableGrant(s *flow.Step, name string) {
 	a := s.Agent
 	switch writes := a.Writes != nil && len(*a.Writes) > 0; {
 	case writes && s.HasCommandGate(), s.HasTestsGate():

@@ -7,8 +7,8 @@ import (
 	"rein/internal/text/diag"
 )
 
-// reachability reports the steps whose edges can never be taken. Those that only
-// follow such a step are left out, since they mend with it.
+// reachability reports the steps whose edges can never be taken. It omits steps that merely follow such a step, since
+// fixing the first fixes them too.
 func (c *checker) reachability() {
 	for _, s := range c.flow.Steps {
 		if cause, hint := c.neverStarts(s); cause != "" {

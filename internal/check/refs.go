@@ -10,7 +10,7 @@ import (
 
 // scope is what a template or an expression can read.
 type scope struct {
-	step int  // it is read by this step; afterAll when the steps are done
+	step int  // the step that reads it, or afterAll once the steps are done
 	item bool // there is an item
 	own  bool // the step has its own result already
 }
@@ -98,14 +98,15 @@ func (c *checker) notUpstream(from, reader int, pos diag.Pos) diag.Problem {
 // itemsField is the list in ID.items, whose items have keys.
 var itemsField = flow.Field{Name: flow.PartItems, Type: flow.FieldList}
 
-// offering gives a sub-flow step the fields of its flow's last step, which it passes on.
+// offering returns a copy of s in which a sub-flow step has the fields of its flow's last step, since it passes those
+// on.
 func (c *checker) offering(s *flow.Step) *flow.Step {
 	offered := *s
 	offered.Output = c.root.FieldsOf(s)
 	return &offered
 }
 
-// part describes one of the things that a step offers.
+// part returns the type of a step's named part or field, and whether the step has it.
 func part(s *flow.Step, name string) (flow.Field, bool) {
 	switch name {
 	case flow.PartText, flow.PartFile:
@@ -122,7 +123,7 @@ func part(s *flow.Step, name string) (flow.Field, bool) {
 	return flow.Field{Type: flow.FieldJSON}, name == flow.PartJSON
 }
 
-// follow describes the value at path inside a field, and says whether there can be one.
+// follow returns the type of the value at path inside a field, and whether that path can exist.
 func follow(field flow.Field, path []string) (flow.Field, bool) {
 	switch {
 	case len(path) == 0:

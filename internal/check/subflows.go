@@ -13,8 +13,8 @@ type signature struct {
 	usesTask bool
 }
 
-// call holds what a step passes against what its sub-flow takes. A call that leads
-// nowhere, in a circle or too deep has no sub-flow, and whoever linked the flows has reported it.
+// call checks the inputs that a step passes against those that its sub-flow takes. A call that is unknown, cyclic or
+// too deep has no sub-flow, and was reported when the flows were linked.
 func (c *checker) call(_ int, s *flow.Step) {
 	if s.Subflow == nil || c.root.Subflows[s.Subflow.Key] == nil {
 		return
@@ -32,7 +32,7 @@ func (c *checker) call(_ int, s *flow.Step) {
 				WithHint("%s", cmp.Or(takes.inputs.Choose(pair.Name), "it takes no inputs: remove this one")))
 		}
 	}
-	c.keysOfARun(s, sub)
+	c.outermostOnlyKeys(s, sub)
 	if takes.usesTask && !given[string(flow.FromTask)] {
 		c.add(diag.Errorf(name.Pos, "missing_input", "%s needs a task", name.Text).WithHint(`add with: {task: "{{ task }}"}, or any other text`))
 	}
@@ -43,8 +43,8 @@ func (c *checker) call(_ int, s *flow.Step) {
 	}
 }
 
-// keysOfARun warns of a sub-flow's keys that only a run's outermost flow can set.
-func (c *checker) keysOfARun(s *flow.Step, sub *flow.Flow) {
+// outermostOnlyKeys warns of a sub-flow's keys that only a run's outermost flow can set.
+func (c *checker) outermostOnlyKeys(s *flow.Step, sub *flow.Flow) {
 	name := s.Subflow.Name
 	idle := func(key, hint string) { c.noEffect(name.Pos, name.Text+"'s "+key, "when it runs as a sub-flow", hint) }
 	if sub.Worktree && !s.Worktree && !c.root.Worktree {

@@ -10,9 +10,8 @@ import (
 	"rein/internal/text/diag"
 )
 
-// Check finds what is wrong with the expression without running it. It must give
-// want, which is FieldBool or FieldList. typeOf describes the value of a
-// reference; a zero Field is a value of any type.
+// Check type-checks the expression without running it. Its result must have the type want, which is FieldBool or
+// FieldList. typeOf returns the type of a reference, where the zero Field means any type.
 func (e *Expr) Check(want FieldType, typeOf func(Ref) Field) diag.List {
 	s := e.parse()
 	if len(s.problems) > 0 {
@@ -42,7 +41,7 @@ func (e *Expr) Check(want FieldType, typeOf func(Ref) Field) diag.List {
 	return s.problems
 }
 
-// checkChoice reports each word that a choice is compared with and can never be.
+// checkChoice reports each string literal that is compared with a choice field but is not one of its choices.
 func (s *syntax) checkChoice(subject, other ast.Node, typeOf func(Ref) Field) {
 	r := readingOf(subject)
 	if r == nil {
@@ -69,7 +68,7 @@ func signatureOf(field Field) any {
 	case FieldText, FieldChoice:
 		return new(func() string)
 	case FieldNumber:
-		return new(func() int) // which every operator on numbers accepts
+		return new(func() int) // every numeric operator accepts an int
 	case FieldBool:
 		return new(func() bool)
 	case FieldList:

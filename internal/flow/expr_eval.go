@@ -16,8 +16,8 @@ import (
 	"github.com/expr-lang/expr/file"
 )
 
-// Eval gives the expression's value, of one of the types that a Lookup gives.
-// It looks up only what it reaches, and an error of lookup is wrapped in its own.
+// Eval returns the expression's value, which has one of the types that a Lookup returns. It looks up only the
+// references that evaluation reaches, and wraps any error from lookup.
 func (e *Expr) Eval(lookup Lookup) (any, error) {
 	value, err := e.parse().eval(lookup)
 	if placed, ok := errors.AsType[*file.Error](err); ok {
@@ -71,8 +71,8 @@ func (s *syntax) eval(lookup Lookup) (any, error) {
 	return plainValue(value)
 }
 
-// bind turns each reading into a call of a function of its own, so that it is
-// looked up only when it is reached. The function has the given signature.
+// bind replaces each reading with a call to its own function, so that the value is looked up only if evaluation reaches
+// it. signature gives the type of each function.
 func (s *syntax) bind(lookup Lookup, signature func(Ref) any) *conf.Config {
 	config := conf.CreateNew()
 	s.walk(func(node *ast.Node) {
@@ -97,7 +97,7 @@ func (r *reading) value(lookup Lookup) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	value, _ = Follow(value, rest) // nil is what ?? asks for
+	value, _ = Follow(value, rest) // a missing key gives nil, which ?? then replaces
 	// The library's % takes only integers.
 	if number, ok := value.(float64); ok && number == math.Trunc(number) && math.Abs(number) <= math.MaxInt32 {
 		return int(number), nil
@@ -105,7 +105,7 @@ func (r *reading) value(lookup Lookup) (any, error) {
 	return value, nil
 }
 
-// plainValue turns the library's many types into those of JSON.
+// plainValue converts a result of the expression library to the types that encoding/json decodes into.
 func plainValue(value any) (any, error) {
 	switch value.(type) {
 	case nil, bool, string:

@@ -14,12 +14,12 @@ import (
 	"rein/internal/text/limits"
 )
 
-// reading is a name in an expression with the constant keys that follow it. It
-// stands in the tree, as a constant, for the nodes that spelt it.
+// reading is a name in an expression together with the constant keys that follow it, such as plan.areas[0]. It replaces
+// those nodes in the syntax tree with a single constant.
 type reading struct {
 	keys   []string
 	offset int  // in characters
-	orNil  bool // it is on the left of ??, which expects a key to be missing
+	orNil  bool // it is the left operand of ??, so a missing key is not an error
 	ref    Ref
 }
 
@@ -70,7 +70,7 @@ func (s *syntax) at(offset int) diag.Pos {
 	return s.Pos.After(string(source[:min(max(offset, 0), len(source))]))
 }
 
-// problem places an error of the expression library.
+// problem converts an error of the expression library into a diagnostic at its position in the file.
 func (s *syntax) problem(kind string, err error) diag.Problem {
 	if placed, ok := errors.AsType[*file.Error](err); ok {
 		return diag.Errorf(s.at(placed.From), kind, "%s", placed.Message)
@@ -103,8 +103,8 @@ func (s *syntax) noteNames(node *ast.Node) {
 	}
 }
 
-// gather folds each name and its keys into a reading. The parser shares nodes,
-// as in a < b < c, so a longer reading is a new one.
+// gather folds each name and its keys into a reading. The parser shares nodes, as in a < b < c, so adding a key makes a
+// new reading instead of modifying the old one.
 func (s *syntax) gather(node *ast.Node) {
 	switch n := (*node).(type) {
 	case *ast.IdentifierNode:
@@ -161,8 +161,7 @@ func constantKey(node ast.Node) (string, bool) {
 	}
 }
 
-// Refs lists the expression's references in order. One that is nil or does not
-// parse has none.
+// Refs lists the expression's references in order. It returns nil if e is nil or does not parse.
 func (e *Expr) Refs() []Ref {
 	if e == nil {
 		return nil
@@ -174,8 +173,8 @@ func (e *Expr) Refs() []Ref {
 	return refs
 }
 
-// TooDeep reports whether the brackets of an expression or a script nest past
-// limits.Nesting. It does not know quotes, which only a contrived text could notice.
+// TooDeep reports whether the brackets of an expression or a script nest deeper than limits.Nesting. It also counts
+// brackets inside quotes, which matters only for contrived input.
 func TooDeep(source string) bool {
 	depth := 0
 	for _, c := range []byte(source) {

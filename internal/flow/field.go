@@ -25,7 +25,7 @@ type Field struct {
 	Pos         diag.Pos  `json:"pos,omitzero"`
 }
 
-// What every step offers to templates and expressions, besides its own fields.
+// These are the parts that templates and expressions can read from any step, besides its own fields.
 const (
 	PartText   = "text"
 	PartFile   = "file"
@@ -34,7 +34,7 @@ const (
 	PartItems  = "items" // of a step with items: a list of {item, status, text} and each one's fields
 )
 
-// The fields that a kind of step has of itself.
+// These are the built-in fields of media, write and suite steps.
 const (
 	FilePath    = "file_path" // of a media or write step
 	MediaPrompt = "prompt"

@@ -13,13 +13,14 @@ import (
 	"rein/internal/text/limits"
 )
 
-// Limits on input. Past one of them a flow is refused by name. The others are textfile.MaxSize and limits.Nesting.
+// These are limits on input. A flow that exceeds one is rejected with an error that names the limit. See also
+// textfile.MaxSize and limits.Nesting.
 const (
 	MaxSteps        = limits.Steps // also the most items of one step
 	MaxSubflowDepth = 16
 )
 
-// What a flow gets when it does not say.
+// These are the defaults for settings that a flow leaves out.
 const (
 	DefaultMaxCost       = 10 * meter.Dollar
 	DefaultSendBacks     = 2
@@ -43,7 +44,7 @@ type Flow struct {
 	Promises     Promises `json:"promises,omitzero"`
 	Result       Template `json:"result,omitzero"` // when empty, the text of the last listed step that ran
 
-	// Limits are the flow's own caps; a zero is a cap that it does not set.
+	// Limits are the flow's own caps. A zero field means that the flow does not set that cap.
 	Limits    meter.Amount  `json:"limits,omitzero"`
 	SendBacks int           `json:"send_backs"`
 	Workers   int           `json:"workers,omitempty"`  // zero when not set
@@ -60,12 +61,12 @@ type Flow struct {
 	Day      Word      `json:"day,omitzero"` // "daily" or a weekday: on any other day a run is not due
 	Triggers []Trigger `json:"triggers,omitempty"`
 
-	// Subflows holds every flow that a step of this flow, or of one of them, can
-	// run, by the key in Subflow.Key. Only the outermost flow has it.
+	// Subflows holds every flow that this one can run, directly or indirectly, by Subflow.Key. It is set only on the
+	// outermost flow.
 	Subflows map[string]*Flow `json:"subflows,omitempty"`
 }
 
-// Word is a name written in a file, with its place.
+// Word is a name written in a file, with its position.
 type Word struct {
 	Text string   `json:"text"`
 	Pos  diag.Pos `json:"pos,omitzero"`
@@ -79,15 +80,15 @@ type Input struct {
 	Pos         diag.Pos `json:"pos,omitzero"`
 }
 
-// Promises is what a flow says about itself. Inputs and Outputs are prose.
+// Promises is a flow's declared contract. Inputs and Outputs are prose.
 type Promises struct {
 	Inputs     string      `json:"inputs,omitempty"`
 	Outputs    string      `json:"outputs,omitempty"`
 	Invariants []Invariant `json:"invariants,omitempty"`
 }
 
-// Invariant is told to every agent, and checked on the flow's result by its
-// gate or else by its wording.
+// Invariant is a rule that is included in every agent's prompt. It is checked on the flow's result by its gate or, if
+// it has none, by its wording.
 type Invariant struct {
 	Text string   `json:"text"`
 	Gate *Gate    `json:"gate,omitempty"`
@@ -97,7 +98,7 @@ type Invariant struct {
 // OnLimit is what a run does when a vendor's usage limit is reached.
 type OnLimit string
 
-// An empty OnLimit parks a run that a person started and holds a scheduled one.
+// If OnLimit is empty, a run that a person started parks, and a scheduled run waits.
 const (
 	ParkOnLimit OnLimit = "park"
 	WaitOnLimit OnLimit = "wait"
@@ -114,7 +115,7 @@ type Provider struct {
 	Server    string   `json:"server,omitempty"`  // mcp: a server named in the settings
 	Tool      string   `json:"tool,omitempty"`    // mcp: its tool
 
-	// The fake provider's answers, strongest first.
+	// These are the fake provider's answers, in order of precedence.
 	Replies map[string][]Reply `json:"replies,omitempty"` // by step id or path
 	Reply   string             `json:"reply,omitempty"`
 	File    string             `json:"file,omitempty"`

@@ -2,10 +2,9 @@ package flow
 
 import "slices"
 
-// Graph is a flow's edges, between steps numbered by their place in Flow.Steps.
-// It leaves out an edge from a step that does not exist, and bears cycles, so a
-// flow that has not been checked has one too. It is safe for concurrent use, and
-// the slices that it returns are not to be changed.
+// Graph holds a flow's edges. Steps are numbered by their index in Flow.Steps. It ignores edges from unknown steps and
+// tolerates cycles, so it can be built for a flow that has not been checked. It is safe for concurrent use. Callers
+// must not modify the slices that it returns.
 type Graph struct {
 	index        map[string]int
 	successors   [][]int
@@ -13,7 +12,7 @@ type Graph struct {
 	down, up     *search // along the edges, and against them
 }
 
-// NewGraph indexes f, in time that grows in step with its size.
+// NewGraph indexes f in linear time.
 func NewGraph(f *Flow) *Graph {
 	n := len(f.Steps)
 	g := &Graph{index: make(map[string]int, n), successors: make([][]int, n), predecessors: make([][]int, n)}
@@ -48,8 +47,8 @@ func (g *Graph) Predecessors(i int) []int { return g.predecessors[i] }
 // Order lists every step after those that it needs, and otherwise in list order.
 func (g *Graph) Order() []int { return g.up.finished }
 
-// Cycles lists some of the cycles, and none only if there is none. In each, a
-// step needs the next one, and the last needs the first.
+// Cycles lists up to maxCycles cycles, and at least one if the graph has any. In each, a step needs the next one, and
+// the last needs the first.
 func (g *Graph) Cycles() [][]int { return g.up.cycles }
 
 // Upstream reports whether edges lead from step a to step b.
@@ -62,7 +61,7 @@ func (g *Graph) Upstream(a, b int) bool {
 			return true
 		}
 		if acyclic && (g.down.left[from] < g.down.left[b] || g.up.left[b] < g.up.left[from]) {
-			continue // b comes first in an order that every edge obeys
+			continue // b precedes from in a topological order, so from cannot reach it
 		}
 		for _, next := range g.successors[from] {
 			if next == b {
@@ -97,8 +96,8 @@ func reach(edges [][]int, start int) []int {
 	return found[1:]
 }
 
-// search is a depth-first search of every step. When it entered and left each one
-// answers most questions of reach at once.
+// search is a depth-first search over all steps. Its entry and exit times answer most reachability queries in constant
+// time.
 type search struct {
 	edges         [][]int
 	clock         int
@@ -108,7 +107,7 @@ type search struct {
 	cycles        [][]int
 }
 
-// maxCycles keeps a tangle from taking quadratic time to spell out.
+// maxCycles limits the cycles that are recorded, since listing them all in a dense graph takes quadratic time.
 const maxCycles = 20
 
 func newSearch(edges [][]int) *search {
@@ -135,5 +134,5 @@ func (s *search) visit(i int) {
 	s.left[i], s.path, s.finished = s.clock, s.path[:len(s.path)-1], append(s.finished, i)
 }
 
-// led reports whether the search came to b by way of a.
+// led reports whether a is an ancestor of b in the search tree.
 func (s *search) led(a, b int) bool { return s.entered[a] < s.entered[b] && s.left[b] < s.left[a] }

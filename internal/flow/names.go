@@ -31,7 +31,7 @@ func leadingName(text string) string {
 
 func isName(text string) bool { return text != "" && leadingName(text) == text }
 
-// headLength is how many keys it takes to name a value, when they start with root.
+// headLength returns how many keys name a value, given the first key. Any further keys are a path inside the value.
 func headLength(root string) int {
 	switch Source(root) {
 	case FromTask, FromItem, FromRound:
@@ -43,7 +43,7 @@ func headLength(root string) int {
 	}
 }
 
-// refOf reads keys such as planner, areas, 0 as a reference. Its error is a remedy.
+// refOf converts keys such as planner, areas, 0 into a reference. The text of its error is a hint for the user.
 func refOf(keys []string) (Ref, error) {
 	root, rest := keys[0], keys[1:]
 	switch source := Source(root); source {
@@ -77,8 +77,8 @@ func refOf(keys []string) (Ref, error) {
 	}
 }
 
-// templateRefOf is refOf, with the values that change as time passes. An expression
-// has none of them, since a resumed run must decide the same way.
+// templateRefOf is like refOf, but also accepts run.now, run.file and run.notes. Expressions cannot use those, because
+// their values change over time and a resumed run must make the same decisions.
 func templateRefOf(keys []string) (Ref, error) {
 	if Source(keys[0]) != FromRun || len(keys) == 2 && keys[1] == "id" {
 		return refOf(keys)

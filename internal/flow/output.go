@@ -71,8 +71,8 @@ func ParseFields(fields []Field, reply string) (map[string]any, error) {
 	return all, nil
 }
 
-// findObject picks the object that has the most of the required fields. Of equals
-// it takes the last, since an answer follows the examples that lead up to it.
+// findObject returns the JSON object in reply that has the most required fields. On a tie it takes the last, since a
+// model's answer usually follows its examples.
 func findObject(fields []Field, reply string) (map[string]any, error) {
 	var best map[string]any
 	bestScore, broken := -1, error(nil)
@@ -100,7 +100,7 @@ func findObject(fields []Field, reply string) (map[string]any, error) {
 	}
 }
 
-// decodeObject reads the object that text starts with, and says how far it got.
+// decodeObject decodes the object at the start of text. It returns the number of bytes consumed, even on error.
 func decodeObject(text string) (object map[string]any, length int, err error) {
 	decoder := json.NewDecoder(strings.NewReader(text))
 	err = decoder.Decode(&object)
@@ -126,7 +126,7 @@ func fit(fields []Field, object map[string]any) int {
 	return required + known
 }
 
-// validate holds each field to its own schema, so that the model hears of every fault at once.
+// validate checks each field against its own schema, so that one error can tell the model about every mistake.
 func validate(fields []Field, object map[string]any) error {
 	var faults []string
 	for _, field := range fields {

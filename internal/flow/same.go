@@ -5,8 +5,8 @@ import (
 	"reflect"
 )
 
-// Same reports whether two steps ask for the same work. Where they stand in the
-// file, and how long, how often and how dearly they may try, do not count.
+// Same reports whether two steps ask for the same work. It ignores their positions, and their limits on time, attempts
+// and cost.
 func (s *Step) Same(other *Step) bool { return reflect.DeepEqual(s.definition(), other.definition()) }
 
 func (s *Step) definition() any {
@@ -20,7 +20,7 @@ func (s *Step) definition() any {
 	return meaningOf(bare)
 }
 
-// Same reports whether two flows differ in nothing but where things stand in their files.
+// Same reports whether two flows are equal apart from source positions.
 func (f *Flow) Same(other *Flow) bool { return reflect.DeepEqual(meaningOf(f), meaningOf(other)) }
 
 func meaningOf(model any) any {

@@ -29,8 +29,8 @@ const (
 	KindFail      Kind = "fail"
 )
 
-// Step is one node of a flow. A reader leaves nothing implicit: ids, edges,
-// send-back targets, timeouts and attempts are all spelt out here.
+// Step is one node of a flow. Each format's reader makes the ids, edges, send-back targets, timeouts and attempts
+// explicit here.
 type Step struct {
 	ID   string   `json:"id"`
 	Kind Kind     `json:"kind"`
@@ -38,7 +38,7 @@ type Step struct {
 
 	Needs    []Edge `json:"needs,omitempty"`
 	NeedsAll bool   `json:"needs_all,omitempty"` // every edge must be taken, not just one
-	If       *Expr  `json:"if,omitempty"`        // asked of each item when it reads item
+	If       *Expr  `json:"if,omitempty"`        // evaluated for each item if it refers to item
 
 	Each      *Expr `json:"each,omitempty"`
 	Fanout    bool  `json:"fanout,omitempty"`  // the items are the input's lines that hold a "|"; gates see the joined text
@@ -50,7 +50,7 @@ type Step struct {
 	Attempts int           `json:"attempts,omitempty"` // the first included; zero leaves the kind's default
 	Gates    []Gate        `json:"gates,omitempty"`
 	Redo     *Redo         `json:"redo,omitempty"`
-	Pause    string        `json:"pause,omitempty"` // who is awaited after it
+	Pause    string        `json:"pause,omitempty"` // who the run waits for after this step
 
 	Output []Field `json:"output,omitempty"` // agent and run
 	Env    []Pair  `json:"env,omitempty"`    // agent, run and suite
@@ -92,8 +92,8 @@ type Edge struct {
 type Redo struct {
 	Target   string   `json:"target,omitempty"`  // the id of the step itself or of one upstream
 	Template Template `json:"template,omitzero"` // gives the id or role at run time, in place of Target
-	// VerdictOnly marks a default target: a redo verdict uses it, but a failed
-	// gate, command or approval just fails.
+	// VerdictOnly marks a default target, which only a redo verdict uses. A failed gate, command or approval then fails
+	// the step instead of sending work back.
 	VerdictOnly bool     `json:"verdict_only,omitempty"`
 	Pos         diag.Pos `json:"pos,omitzero"`
 }

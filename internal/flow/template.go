@@ -7,8 +7,8 @@ import (
 	"rein/internal/text/diag"
 )
 
-// Template is text with references in it. A reader decides what counts as a
-// reference, so nothing scans a template, or a value put into it, again.
+// Template is text with references in it. The format's reader parses it once. Neither the template nor a substituted
+// value is scanned again, so a value cannot inject a reference.
 type Template struct {
 	Parts []Part   `json:"parts,omitempty"`
 	Pos   diag.Pos `json:"pos,omitzero"`
@@ -44,8 +44,8 @@ type Ref struct {
 	Path   []string `json:"path,omitempty"` // keys and list indexes inside the value
 	Pos    diag.Pos `json:"pos,omitzero"`
 
-	Or      *string `json:"or,omitempty"`      // stands in for a value that is nil or cannot be read
-	Escaped bool    `json:"escaped,omitempty"` // it stands between the quotes of a JSON string
+	Or      *string `json:"or,omitempty"`      // fallback for a value that is nil or cannot be read
+	Escaped bool    `json:"escaped,omitempty"` // escape it for use inside a JSON string
 }
 
 // Finish applies Or and Escaped to the result of reading the reference.
@@ -59,8 +59,8 @@ func (r Ref) Finish(value any, err error) (any, error) {
 	return value, err
 }
 
-// Lookup gives the whole value of a reference, Path followed: a string,
-// float64, bool, nil, []any or map[string]any.
+// Lookup returns the value of a reference, after following its Path. The value is a string, float64, bool, nil, []any
+// or map[string]any.
 type Lookup func(Ref) (any, error)
 
 // Literal returns a template with no references.
@@ -88,7 +88,7 @@ func Join(pos diag.Pos, parts ...Part) Template {
 	return t
 }
 
-// Paragraphs joins templates with blank lines. The result stands where the first one with a place does.
+// Paragraphs joins templates with blank lines. The result has the position of the first template that has one.
 func Paragraphs(templates ...Template) Template {
 	var pos diag.Pos
 	var parts []Part

@@ -9,11 +9,10 @@ import (
 	"rein/internal/text/plain"
 )
 
-// Locator gives the place in a file of a byte offset in some text. It is asked
-// for offsets in rising order.
+// Locator maps a byte offset in some text to a position in a file. It is called with increasing offsets.
 type Locator func(offset int) diag.Pos
 
-// Locate is the Locator of text that stands in its file as it is, from pos on.
+// Locate returns the Locator for text that appears verbatim in its file, starting at pos.
 func Locate(text string, pos diag.Pos) Locator {
 	at, reached := pos, 0
 	return func(offset int) diag.Pos {
@@ -33,14 +32,14 @@ const LiteralBraces = `{{ "{{" }}`
 
 const escapeFilter = "json_escape"
 
-// Names is what a template can start with, besides ReservedIDs.
+// Names describes the names that a reference can start with, besides ReservedIDs.
 type Names struct {
 	IsStep  func(id string) bool
 	Nearest func(unknown string) string // the name that was probably meant, or ""
 }
 
-// ParseTemplate finds the {{ references }} in text, which its file may quote, fold
-// or indent. Braces that start with no known name stay as written, with a warning.
+// ParseTemplate finds the {{ references }} in text. Positions come from locate, because the file may quote, fold or
+// indent the text. Braces that do not start with a known name are kept as text, with a warning.
 func (names Names) ParseTemplate(text string, locate Locator) (Template, diag.List) {
 	start := locate(0)
 	var parts []Part
@@ -68,7 +67,8 @@ func (names Names) ParseTemplate(text string, locate Locator) (Template, diag.Li
 	}
 }
 
-// nextBraces finds the next "{{" and its "}}", or where it is left open.
+// nextBraces returns the span of the next "{{ ... }}", or -1, -1. If it is not closed, the span ends at the next brace
+// or at the end of the text.
 func nextBraces(text string, from int) (open, end int) {
 	skipped := strings.Index(text[from:], "{{")
 	if skipped < 0 {
@@ -101,7 +101,7 @@ func nextBrace(text string) int {
 		}
 		quoted := ""
 		if before := strings.TrimRight(text[:at], " "); strings.HasSuffix(before, "[") || strings.HasSuffix(before, "??") {
-			quoted, _ = strconv.QuotedPrefix(text[at:]) // a quote that is left open is only a character
+			quoted, _ = strconv.QuotedPrefix(text[at:]) // an unclosed quote is an ordinary character
 		}
 		at += max(len(quoted), 1)
 	}

@@ -34,7 +34,7 @@ func (t Template) Refs() []Ref {
 	return refs
 }
 
-// String spells the template as flow.yaml does.
+// String formats the template in flow.yaml syntax.
 func (t Template) String() string {
 	var out strings.Builder
 	for _, part := range t.Parts {
@@ -50,7 +50,7 @@ func (t Template) String() string {
 	return out.String()
 }
 
-// String spells the reference as flow.yaml does between braces.
+// String formats the reference in flow.yaml syntax, without the braces.
 func (r Ref) String() string {
 	text := string(r.Source)
 	switch {

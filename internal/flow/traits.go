@@ -73,7 +73,7 @@ func (s *Step) RedoReadsOwnFields() bool {
 // Paid reports whether the step spends from the cap.
 func (s *Step) Paid() bool { return s.Kind == KindAgent || s.Kind == KindMedia }
 
-// MaxAttempts is how often the step is tried before it fails.
+// MaxAttempts returns how many times the step is tried before it fails.
 func (s *Step) MaxAttempts() int {
 	switch {
 	case s.Attempts > 0:
@@ -134,8 +134,8 @@ func (a *Agent) Has(tools ...Tool) bool {
 	return slices.ContainsFunc(a.Granted(), func(t Tool) bool { return slices.Contains(tools, t) })
 }
 
-// ReadOnly reports whether the agent must leave the tree as it found it. A
-// reviewer's shell is for running checks; anyone else's may change files.
+// ReadOnly reports whether the agent must leave the tree unchanged. A reviewer's shell is assumed to be for running
+// checks, but any other agent's shell counts as write access.
 func (a *Agent) ReadOnly() bool {
 	if a.Writes != nil {
 		return len(*a.Writes) == 0

@@ -11,8 +11,7 @@ import (
 	"rein/internal/text/diag"
 )
 
-// Format gives a value as a template shows it: a text as it is, nothing for nil,
-// and anything else as compact JSON.
+// Format renders a value for a template: a string as it is, nil as "", and anything else as compact JSON.
 func Format(value any) string {
 	switch value := value.(type) {
 	case nil:
@@ -24,18 +23,18 @@ func Format(value any) string {
 	}
 }
 
-// JSON spells any value as compact JSON, with <, > and & as they are.
+// JSON encodes a value as compact JSON, without escaping <, > and &.
 func JSON(value any) string {
 	var out strings.Builder
 	encoder := json.NewEncoder(&out)
 	encoder.SetEscapeHTML(false)
 	if err := encoder.Encode(value); err != nil {
-		return fmt.Sprint(value) // an infinity, which JSON cannot spell
+		return fmt.Sprint(value) // JSON cannot represent an infinity
 	}
 	return strings.TrimSuffix(out.String(), "\n")
 }
 
-// EscapeJSON spells text as it stands between the quotes of a JSON string.
+// EscapeJSON escapes text for use inside a JSON string.
 func EscapeJSON(text string) string {
 	quoted := JSON(text)
 	return quoted[1 : len(quoted)-1]

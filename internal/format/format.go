@@ -27,7 +27,7 @@ const (
 	FLW      = "flw"
 )
 
-// What is built in has these in place of a folder, in paths and in positions.
+// These prefixes replace the folder in the paths and positions of built-in flows and roles.
 const (
 	libraryFlows = "library:"
 	libraryRoles = "library-roles:"
@@ -45,7 +45,7 @@ type Finder struct {
 // Location is where a flow is.
 type Location struct {
 	Name    string `json:"name"`
-	Path    string `json:"path"` // Locate finds the same flow by it from any folder
+	Path    string `json:"path"` // independent of the current folder; Locate accepts it
 	Format  string `json:"format"`
 	Builtin bool   `json:"builtin"`
 }
@@ -67,7 +67,7 @@ func (f *Finder) Source(file string) string {
 	return ""
 }
 
-// display is what messages call a path: relative, if it is under the start folder.
+// display returns a path as messages show it, which is relative if it is under the start folder.
 func (f *Finder) display(path string) string {
 	if relative, ok := paths.Inside(f.StartDir, path); ok {
 		return relative

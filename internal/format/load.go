@@ -81,7 +81,7 @@ func (l *loader) call(s *flow.Step, callee Location) (depth int) {
 	return 1 + l.depths[key]
 }
 
-// locateFrom looks beside the calling flow first.
+// locateFrom finds a sub-flow. It looks beside the calling flow before the usual places.
 func (f *Finder) locateFrom(caller Location, nameOrPath string) (Location, error) {
 	switch {
 	case caller.Format == Workflow:

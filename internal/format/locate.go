@@ -40,7 +40,7 @@ var endings = []struct{ ending, format string }{
 	{".yml", Folder},
 }
 
-// split takes a file's name apart. The format is empty when it is no flow's.
+// split returns the flow name and the format that a file's name implies. The format is "" if it is not a flow file.
 func split(path string) (name, format string) {
 	base := filepath.Base(path)
 	if strings.EqualFold(base, "workflow.json") {
@@ -122,7 +122,7 @@ func notFound(name string, among []Location, places string) error {
 	return NotFound{fmt.Sprintf("named %q (looked in %s)", name, places), hint}
 }
 
-// named prefers the exact spelling, wherever it is, to another letter case.
+// named finds a flow by name. An exact match anywhere in the list wins over one that differs in letter case.
 func named(name string, among []Location) (Location, bool) {
 	i := slices.IndexFunc(among, func(at Location) bool { return at.Name == name })
 	if i < 0 {

@@ -1,5 +1,5 @@
-// Package diagram draws a graph as Mermaid or Graphviz text. Whatever an id or
-// a label holds, it stays text in both.
+// Package diagram draws a graph as Mermaid or Graphviz text. Ids and labels are escaped, so neither language can read
+// them as syntax.
 package diagram
 
 import (
@@ -59,9 +59,8 @@ const (
 	Dotted
 )
 
-// named returns d with ids that are unique, start with prefix, and hold only
-// ASCII letters, digits and underscores. An end of an edge that is no node
-// becomes one, so that a broken flow shows where it is broken.
+// named returns d with ids that are unique, start with prefix, and hold only ASCII letters, digits and underscores. It
+// adds a node for each missing end of an edge, so that the diagram of a broken flow shows the mistake.
 func (d Diagram) named(prefix string) Diagram {
 	out := Diagram{Title: d.Title}
 	names, taken := map[string]string{}, map[string]bool{}

@@ -26,7 +26,8 @@ func OfFlow(f *flow.Flow) Diagram {
 	return d
 }
 
-// sendsBack leaves out the default target of a step that is not asked for a verdict.
+// sendsBack reports whether to draw a send-back edge from s. A default target is drawn only if the step is asked for a
+// verdict, since nothing else uses it.
 func sendsBack(s *flow.Step) bool {
 	return s.Redo != nil && s.Redo.Target != "" && (!s.Redo.VerdictOnly || s.Agent != nil && s.Agent.Verdict)
 }
@@ -59,7 +60,7 @@ func shapeOf(kind flow.Kind) Shape {
 	return Box
 }
 
-// action is the step's kind, with what most sets it apart from others of the kind.
+// action returns the step's kind and its most distinguishing detail, such as an agent's role.
 func action(s *flow.Step) string {
 	var detail string
 	switch {

@@ -35,8 +35,8 @@ func (d Diagram) Mermaid() string {
 	return out.String()
 }
 
-// mermaidText quotes a label. Even inside quotes Mermaid acts on HTML, Markdown,
-// icons, formulas and directives, so all but plain characters become entity codes.
+// mermaidText quotes a label. Mermaid interprets HTML, Markdown, icons, formulas and directives even inside quotes, so
+// every character that is not known to be safe becomes an entity code.
 func mermaidText(label string) string {
 	var out strings.Builder
 	for i, line := range lines(label) {

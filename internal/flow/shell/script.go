@@ -15,13 +15,13 @@ import (
 	"rein/internal/text/diag"
 )
 
-// script is a shell script in which a placeholder, an ordinary ${name}, stands
-// for each reference, so that a parser can say where the references are.
+// script is a shell script in which each reference has been replaced by a placeholder of the form ${name}, so that a
+// shell parser can find the context of each one.
 type script struct {
 	shell  string
 	pos    diag.Pos
 	source string
-	prefix string // of the placeholders' names; the script's own text does not have it
+	prefix string // starts each placeholder's name, and occurs nowhere else in the script
 	holes  []hole
 
 	edits  []edit
@@ -60,7 +60,7 @@ func newScript(cmd flow.Command) *script {
 	return s
 }
 
-// grammars lists the ways to read a shell's scripts. On some systems sh is bash.
+// grammars lists the parser dialects for a shell. sh gets both bash and POSIX, because on some systems it is bash.
 func grammars(shell string) []syntax.LangVariant {
 	switch strings.TrimSuffix(filepath.Base(shell), ".exe") {
 	case "sh", "dash", "ash":
@@ -117,7 +117,7 @@ func (s *script) parse() (*syntax.File, error) {
 	return nil, s.explain(first)
 }
 
-// explain blames a reference for a parse error where one is the likely cause.
+// explain converts a parse error into a diagnostic. It points at a reference if that is the likely cause.
 func (s *script) explain(err error) error {
 	delimiter := regexp.MustCompile(`(^|[^<])<<-?[ \t]*['"]?\w*$`)
 	name := regexp.MustCompile(`\$\{[#!]?\w*$`)
@@ -165,7 +165,7 @@ func (s *script) fill(h hole) error {
 		text = `'"` + text + `"$'`
 	}
 	if backslashes%2 == 1 && h.quoting != singleQuoted && h.quoting != quotedDocument {
-		text = `\` + text // the backslash stands for itself, and does not escape what we put after it
+		text = `\` + text // keep the preceding backslash from escaping the inserted text
 	}
 	s.edits = append(s.edits, edit{h.start, h.end, text})
 	return nil

@@ -16,11 +16,11 @@ import (
 	"rein/internal/text/limits"
 )
 
-// Values travel in the environment until they fill this much of it, since Linux
-// limits one variable to 128 KiB. The rest are read from a file.
+// environmentRoom is how many bytes of values are passed in the environment. The rest are read from a file, since Linux
+// limits one variable to 128 KiB.
 const environmentRoom = 32 << 10
 
-// Prepared is a command that is ready to run. Close it once it has.
+// Prepared is a command that is ready to run. Call Close after it has run.
 type Prepared struct {
 	Argv []string
 	Env  []string // to add to the command's environment
@@ -37,7 +37,8 @@ func (p *Prepared) Close() error {
 	return os.Remove(file)
 }
 
-// Prepare gives a command its values. A script with no references is passed on unread.
+// Prepare looks up a command's references and returns it ready to run. A script with no references is passed to the
+// shell without being parsed.
 func Prepare(cmd flow.Command, lookup flow.Lookup) (*Prepared, error) {
 	if len(cmd.Argv) > 0 {
 		return prepareArgv(cmd.Argv, lookup)
@@ -57,7 +58,7 @@ func Prepare(cmd flow.Command, lookup flow.Lookup) (*Prepared, error) {
 		}
 	}
 	if p.valuesFile != "" {
-		text = ". " + proc.Quote(p.valuesFile) + "; " + text // on the first line, so that line numbers hold
+		text = ". " + proc.Quote(p.valuesFile) + "; " + text // no newline, so line numbers stay the same
 	}
 	p.Argv = []string{s.shell, "-c", text}
 	return p, nil

@@ -1,5 +1,4 @@
-// Package timetable reads cron lines and finds their next times, also on the
-// nights when the clocks change.
+// Package timetable parses cron lines and finds their next times, including across daylight saving changes.
 package timetable
 
 import (
@@ -17,14 +16,14 @@ import (
 // Line is a cron line in a zone.
 type Line struct {
 	Cron     string `json:"cron"`
-	Timezone string `json:"timezone,omitempty"` // empty is the machine's
+	Timezone string `json:"timezone,omitempty"` // empty means the local zone
 }
 
 func (l Line) String() string {
 	return fmt.Sprintf("%s (%s)", l.Cron, cmp.Or(l.Timezone, "local time"))
 }
 
-// Table is the times that any of some lines name.
+// Table is the union of the times of several cron lines.
 type Table []entry
 
 type entry struct {
@@ -80,8 +79,8 @@ func parse(spec string) (cron.Schedule, error) {
 	return schedule, nil
 }
 
-// refuseMisread refuses what the parser accepts and takes for something else: it
-// rounds a period to a second or more, and reads *-5 as *.
+// refuseMisread rejects input that the cron parser accepts but misreads: it rounds a period to whole seconds, and reads
+// *-5 as *.
 func refuseMisread(fields []string) error {
 	if len(fields) == 2 && fields[0] == "@every" {
 		if period, err := time.ParseDuration(fields[1]); err == nil && (period < time.Second || period%time.Second != 0) {
@@ -98,8 +97,8 @@ func refuseMisread(fields []string) error {
 
 var weekdays = []string{"sun", "mon", "tue", "wed", "thu", "fri", "sat"}
 
-// sundayAsZero spells out a weekday, or a range of them, that ends in 7, which the
-// parser refuses. Anything else is left for the parser to judge.
+// sundayAsZero rewrites a weekday or a range that ends on Sunday as a list in which Sunday is 0, because the parser
+// rejects 7. Other input is returned unchanged.
 func sundayAsZero(item string) string {
 	span, stepText, stepped := strings.Cut(item, "/")
 	from, to, ranged := strings.Cut(strings.ToLower(span), "-")
@@ -122,8 +121,8 @@ func sundayAsZero(item string) string {
 	return strings.Join(days, ",")
 }
 
-// Next is the first time after a moment, in the zone of the line that names it.
-// It is zero if there is none.
+// Next returns the first time that is later than after, in the zone of the matching line. It returns the zero time if
+// there is none.
 func (t Table) Next(after time.Time) (next time.Time) {
 	for _, e := range t {
 		if at := e.next(after); !at.IsZero() && (next.IsZero() || at.Before(next)) {
@@ -135,15 +134,15 @@ func (t Table) Next(after time.Time) (next time.Time) {
 
 const allHours = 1<<24 - 1
 
-// next searches one stretch of constant offset at a time, since the parser's own
-// search loses a time that the clocks skip and doubles one that they repeat. A line
-// for every hour has neither problem: it follows the hours as they really pass.
+// next searches one period of constant UTC offset at a time, because the parser's own search misses a time that a clock
+// change skips and fires twice for one that it repeats. A line that matches every hour needs neither correction, and
+// follows elapsed time.
 func (e entry) next(after time.Time) time.Time {
 	if every, ok := e.Schedule.(cron.ConstantDelaySchedule); ok {
 		return after.Truncate(every.Delay).Add(every.Delay) // so that all processes agree on the times
 	}
 	spec, _ := e.Schedule.(*cron.SpecSchedule)
-	byTheWall := spec.Hour&allHours != allHours
+	wallClock := spec.Hour&allHours != allHours
 	for within := after; ; {
 		start, end := e.stretch(within)
 		offset := e.offset(within)
@@ -153,11 +152,11 @@ func (e entry) next(after time.Time) time.Time {
 			return at
 		case end.IsZero() || at.Before(end):
 			repeated := !start.IsZero() && at.Sub(start) < e.offset(start.Add(-time.Second))-offset
-			if !byTheWall || !repeated {
+			if !wallClock || !repeated {
 				return at
 			}
 			after = at
-		case byTheWall && at.Sub(end) < e.offset(end)-offset: // skipped
+		case wallClock && at.Sub(end) < e.offset(end)-offset: // the clock change skipped this time
 			return end
 		default:
 			within, after = end, end.Add(-time.Second)

@@ -107,7 +107,7 @@ func scriptName(script word) string {
 	return strings.TrimSuffix(path.Base(script.text), path.Ext(script.text))
 }
 
-// program spells a script's path so that it is not looked for on PATH.
+// program returns a script's path in a form that is not looked up on PATH.
 func (c *compiler) program(script word) string {
 	if path.IsAbs(script.text) || !c.inside(script) {
 		return script.text
@@ -131,7 +131,7 @@ func (c *compiler) setAllow(l *line) {
 	c.allow = variable{value: flow.Literal(strings.Join(c.folders(l.lists["paths"]), "\x00"), l.pos)}
 }
 
-// folders leaves out the work folder, which every agent has.
+// folders returns the extra folders to allow. It omits the work folder, which every agent has.
 func (c *compiler) folders(paths []word) (folders []string) {
 	for _, w := range paths {
 		if climbs(w.text) {

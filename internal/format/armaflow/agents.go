@@ -12,7 +12,7 @@ import (
 	"rein/internal/text/diag"
 )
 
-// agent is a conversation, as far as the script has taken it.
+// agent is the compiler's state for one agent's conversation at the current line.
 type agent struct {
 	exists bool
 	life   int // how many agents of this name were killed before it
@@ -22,10 +22,10 @@ type agent struct {
 	timeout  time.Duration
 	schema   *schema
 
-	queue  []flow.Template // what its next turn says
+	queue  []flow.Template // messages for its next turn
 	turn   string          // the step of its latest turn
 	result string          // the step whose text is its result
-	open   []string        // the steps that waiting for it waits for
+	open   []string        // the steps that a wait for it must follow
 
 	split diag.Pos // the condition after which it is not known which turn was its last
 	lost  bool     // one branch of that condition killed it
@@ -52,7 +52,7 @@ func (c *compiler) named(w word) (name string, ok bool) {
 	return name, ok
 }
 
-// living checks that the agent exists at this line.
+// living checks that the agent has been spawned, and not killed, at this line.
 func (c *compiler) living(w word) (name string, ok bool) {
 	name, ok = c.named(w)
 	switch a := c.agents[name]; {
@@ -111,7 +111,7 @@ func (c *compiler) tell(name string, at diag.Pos, message flow.Template) {
 	c.agents[name] = a
 }
 
-// flush starts a turn that says all that is queued.
+// flush starts a turn with all of an agent's queued messages.
 func (c *compiler) flush(name string) {
 	a := c.agents[name]
 	if len(a.queue) == 0 {
@@ -143,7 +143,7 @@ func (c *compiler) flush(name string) {
 	c.agents[name] = a
 }
 
-// busy starts what is queued for an agent, and refuses one with nothing to wait for.
+// busy flushes an agent's queue, and reports an error if the agent has no turn to wait for.
 func (c *compiler) busy(w word) (a agent, ok bool) {
 	name, ok := c.living(w)
 	if !ok {
@@ -166,7 +166,7 @@ func (c *compiler) resultOf(w word) (id string, ok bool) {
 	return a.result, a.result != ""
 }
 
-// passTextOn has a merge give the text of the turn that ran, with no heading.
+// passTextOn makes a merge output the text of whichever turn ran, with no heading.
 func (c *compiler) passTextOn(id string) {
 	if c.merges[id] {
 		c.step(id).First = true
@@ -187,7 +187,7 @@ func (c *compiler) results(agents ...word) flow.Template {
 	return flow.Paragraphs(sections...)
 }
 
-// finishAgents starts the turns that nothing waited for.
+// finishAgents flushes the messages that are still queued at the end of the script, and warns of unused agents.
 func (c *compiler) finishAgents() {
 	for _, name := range c.names.Words {
 		c.flush(name)

@@ -38,7 +38,7 @@ func (l *line) flags(f form, words []word) (rest []word) {
 	return rest
 }
 
-// arguments gives each word its key.
+// arguments assigns each positional word to its key.
 func (l *line) arguments(f form, words []word) {
 	arrow := slices.IndexFunc(words, func(w word) bool { return w.is("->") })
 	switch {
@@ -132,7 +132,7 @@ func (l *line) pipe(words []word) {
 	}
 }
 
-// fieldWords mends an enum with spaces in it, and takes out "required".
+// fieldWords rejoins an enum(...) that was split at spaces, and extracts the word "required".
 func (l *line) fieldWords(words []word) []word {
 	if len(words) < 2 {
 		return words

@@ -1,8 +1,8 @@
-// Package armaflow reads ArmaFlow scripts and their JSON drawings into the model,
-// and edits the two files as one drawing.
+// Package armaflow reads ArmaFlow scripts and their JSON drawings into the model, and edits the two files together as
+// one drawing.
 //
-// Only a script is compiled. A drawing is first written as the script that it
-// stands for, whose lines point into the JSON.
+// Only scripts are compiled. A drawing is first converted to the equivalent script, whose positions point into the
+// JSON.
 package armaflow
 
 import (
@@ -22,9 +22,9 @@ const (
 	jsonEnding = ".json"
 )
 
-// Load reads the flow that either of its two files names. The text is used if
-// there is one. Text in unsaved, by absolute path, stands in for a file, which
-// need not exist. Positions call a file what display does. The flow is never nil.
+// Load reads a flow, given the path of either of its two files. It prefers the script to the drawing. unsaved maps
+// absolute paths to text that overrides those files, which need not exist. display gives the file names used in
+// positions. The flow is never nil.
 func Load(name, path string, unsaved map[string]string, display func(string) string) (*flow.Flow, diag.List) {
 	textPath, jsonPath := pair(path)
 	if _, edited := unsaved[textPath]; edited || exists(textPath) || path == textPath {
@@ -47,7 +47,7 @@ func Load(name, path string, unsaved map[string]string, display func(string) str
 	return fromJSON(name, pos.File, text)
 }
 
-// fromText reads a script, as package textfile gives it, as the content of file.
+// fromText compiles a script that package textfile has decoded. file is the name used in positions.
 func fromText(name, file, text string) (*flow.Flow, diag.List) {
 	s, problems := parse(diag.Pos{File: file, Line: 1, Column: 1}, text)
 	f, more := compile(name, diag.Pos{File: file}, s.lines)

@@ -16,7 +16,8 @@ type vertex struct {
 	sides   map[string]*scope // of a condition by outcome, of a parallel under ""
 }
 
-// link is an edge. An injection gives something to an agent, and does not say when.
+// link is an edge between vertices. An injection supplies something to an agent, such as a seed or a schema, and is not
+// part of the control flow.
 type link struct {
 	Edge
 	from, to  *vertex
@@ -30,7 +31,7 @@ type scope struct {
 	vertices []*vertex // in script order
 }
 
-// arrange finds the script that a drawing stands for: the blocks, and the order within each.
+// arrange works out the structure of the script for a drawing: its blocks, and the order within each.
 func (w *writer) arrange(d Drawing) *scope {
 	vertices, root := w.connect(d), &scope{}
 	for _, v := range w.sorted(vertices, func(l link) (*vertex, *vertex) { return l.from, l.to }) {
@@ -97,8 +98,8 @@ func injects(l link, inSequence bool) bool {
 	}
 }
 
-// sorted keeps the order of the list, but brings ahead of each vertex those that
-// lead to it, by their edges as ends gives them.
+// sorted sorts vertices topologically, and otherwise keeps their order. ends gives the two ends to use for each edge.
+// It reports a cycle and returns nil if there is one.
 func (w *writer) sorted(vertices []*vertex, ends func(link) (from, to *vertex)) (order []*vertex) {
 	before := map[*vertex][]*vertex{}
 	for _, v := range vertices {
@@ -145,7 +146,7 @@ func lift(l link) (from, to *vertex) {
 	return from, to
 }
 
-// leadsInto is the scope that an edge's far end would be in, if it had no other.
+// leadsInto returns the scope that an edge's target would be in if this were its only incoming edge.
 func (l link) leadsInto() *scope {
 	switch around := l.from.scope; {
 	case l.from.kind() == "condition":

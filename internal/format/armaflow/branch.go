@@ -27,7 +27,7 @@ func (c *compiler) branch(b *block) {
 	for i := range sides {
 		c.state = sides[i]
 		for _, name := range changed {
-			c.flush(name) // what was said in one branch must not be heard in the other
+			c.flush(name) // keep one branch's messages out of the other
 		}
 		ends = append(ends, c.endOfSide(b.pos)...)
 		sides[i] = c.state
@@ -60,8 +60,8 @@ func (c *compiler) endOfSide(pos diag.Pos) []flow.Edge {
 	return c.cursor
 }
 
-// mergeAgent keeps what is true of an agent on both sides. One that took a turn
-// on either can still be waited for, through a join of its own.
+// mergeAgent combines an agent's states from the two sides of a condition. If it took a turn on either side, it gets a
+// join step, so that later lines can still wait for it.
 func (c *compiler) mergeAgent(name string, pos diag.Pos, sides [2]state) agent {
 	before, yes, no := c.agents[name], sides[0].agents[name], sides[1].agents[name]
 	if reflect.DeepEqual(yes, no) {

@@ -46,8 +46,8 @@ func compile(name string, pos diag.Pos, lines []*line) (*flow.Flow, diag.List) {
 	c.scan(lines)
 	c.blocks(blocks)
 	c.finishAgents()
-	c.plantSeeds()
-	c.refuseReadsOfTheKilled()
+	c.attachSeeds()
+	c.refuseKilledResults()
 	c.dropIdleJoins()
 	if len(c.flow.Steps) == 0 && !c.problems.HasErrors() {
 		c.problems.Add(diag.Errorf(pos, "empty_flow", "the flow does nothing").WithHint(`add a line such as /chain helper "Say hello."`))
@@ -55,7 +55,7 @@ func compile(name string, pos diag.Pos, lines []*line) (*flow.Flow, diag.List) {
 	return c.flow, c.problems
 }
 
-// scan notes what holds wherever it stands.
+// scan is a first pass for what applies regardless of position: headers, schemas, agent names and events.
 func (c *compiler) scan(lines []*line) {
 	c.schemas = c.readSchemas(withoutHeaders(lines))
 	headed := map[string]*line{}
@@ -179,8 +179,8 @@ func (c *compiler) duration(w word, least time.Duration) time.Duration {
 
 func (c *compiler) limit(w word) time.Duration { return c.duration(w, time.Millisecond) }
 
-// newID numbers the steps that share a stem: editor, editor-2. An agent's name
-// is kept for that agent.
+// newID returns a unique step id, and numbers the steps that share a stem: editor, editor-2. An agent's name is
+// reserved for that agent's steps.
 func (c *compiler) newID(name string, ofAgent bool) string {
 	stem := cmp.Or(strings.Trim(strings.Map(func(r rune) rune {
 		if r == '_' || unicode.In(r, unicode.Letter, unicode.Digit, unicode.Mark) {
@@ -208,7 +208,7 @@ func (c *compiler) newID(name string, ofAgent bool) string {
 
 func (c *compiler) step(id string) *flow.Step { return c.flow.Steps[c.index[id]] }
 
-// dropIdleJoins removes the joins that were made in case something came after them.
+// dropIdleJoins removes the generated joins that no later step needs.
 func (c *compiler) dropIdleJoins() {
 	needed := map[string]bool{}
 	isIdle := func(s *flow.Step) bool { return s.Kind == flow.KindJoin && !needed[s.ID] }

@@ -39,7 +39,7 @@ func (c *compiler) condition(w word) *flow.Expr {
 	return &flow.Expr{Source: source, Pos: diag.Pos{File: w.pos.File, Line: w.pos.Line}}
 }
 
-// constant has brackets, without which the other branch is taken for a mistake.
+// constant returns a boolean in parentheses. Without them, the other branch would be reported as a mistake.
 func constant(holds bool) string { return "(" + strconv.FormatBool(holds) + ")" }
 
 func (t *test) fail(message string) {

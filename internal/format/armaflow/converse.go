@@ -9,7 +9,7 @@ import (
 	"rein/internal/text/diag"
 )
 
-// handOn follows the result that an arrow carries to a new agent.
+// handOn is the instruction that follows the result which an arrow passes to a new agent.
 const handOn = "Continue from the result above."
 
 func (c *compiler) spawn(l *line) {
@@ -124,7 +124,7 @@ func (c *compiler) wait(l *line) {
 	default:
 		a, _ := c.busy(w)
 		if l.text("timeout") != "" {
-			c.hurry(a, l.arg("timeout"))
+			c.applyWaitTimeout(a, l.arg("timeout"))
 		}
 		c.await(a.open...)
 		if c.events[event.text] {
@@ -135,8 +135,8 @@ func (c *compiler) wait(l *line) {
 	}
 }
 
-// hurry makes the limit of a wait the limit of the turn that it waits for.
-func (c *compiler) hurry(a agent, timeout word) {
+// applyWaitTimeout applies the timeout of a /wait to the turn that it waits for.
+func (c *compiler) applyWaitTimeout(a agent, timeout word) {
 	switch limit := c.limit(timeout); {
 	case a.split != diag.Pos{}:
 		c.refuseSplit(timeout.pos, "the turn that this limit is for", a.split)
@@ -153,7 +153,7 @@ func (c *compiler) awaitEvent(l *line, event word) {
 	}
 	c.keep("event_data", c.do("wait-"+event.text, s), l.pos)
 	for i := range s.Needs {
-		s.Needs[i].OrderOnly = true // or an event with no data would seem to carry the last step's text
+		s.Needs[i].OrderOnly = true // otherwise an event with no data would get the last step's text
 	}
 }
 
@@ -183,9 +183,8 @@ func (c *compiler) stop(l *line, name, id string) {
 	c.do("kill-"+name, &flow.Step{Kind: flow.KindStop, Pos: l.pos, Stop: flow.Word{Text: id, Pos: l.pos}})
 }
 
-// refuseReadsOfTheKilled finds a result that was promised to someone, as a
-// worker's is, and whose turn is then killed.
-func (c *compiler) refuseReadsOfTheKilled() {
+// refuseKilledResults reports a /kill that may stop a turn whose result another step reads.
+func (c *compiler) refuseKilledResults() {
 	stops, reported := map[string]*flow.Step{}, map[string]bool{}
 	for _, s := range c.flow.Steps {
 		stops[s.Stop.Text] = s

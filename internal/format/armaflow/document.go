@@ -21,10 +21,9 @@ type Document struct {
 	source source
 }
 
-// Open reads the flow that either of its two files names. The drawing is of the
-// text if there is one, with the ids and positions of the JSON. The document is
-// nil only when there is nothing to draw. The problems are those of reading: for
-// those of meaning, load and check the flow.
+// Open reads a flow, given the path of either of its two files. If there is a script, the drawing is made from it, with
+// the ids and positions from the JSON. The document is nil only when there is nothing to draw. Open reports only syntax
+// problems; load and check the flow to find the rest.
 func Open(path string) (*Document, diag.List) {
 	doc := &Document{}
 	textPath, jsonPath := pair(path)
@@ -64,7 +63,7 @@ func (doc *Document) read() (problems diag.List) {
 		doc.opened = stored
 		return problems
 	}
-	// A drawing that says what the script does keeps the shape that a person gave it.
+	// If the stored drawing is equivalent to the script, keep its nodes and edges as the author drew them.
 	doc.opened = draw(lines)
 	if sound && !doc.source.generated && sameLines(withoutHeaders(lines), withoutHeaders(storedLines)) {
 		doc.opened.Nodes, doc.opened.Edges, doc.opened.AllowPaths = stored.Nodes, stored.Edges, stored.AllowPaths
@@ -74,7 +73,7 @@ func (doc *Document) read() (problems diag.List) {
 	return problems
 }
 
-// readText parses the script, beside which a mistake in the JSON costs only positions.
+// readText parses the script. Problems in the JSON become warnings, since that file then supplies only the layout.
 func (doc *Document) readText(ofJSON diag.List) diag.List {
 	var problems diag.List
 	doc.script, problems = parse(diag.Pos{File: doc.Text.Path, Line: 1, Column: 1}, doc.Text.Text)
@@ -92,7 +91,7 @@ func sameLines(a, b []*line) bool {
 	return slices.EqualFunc(a, b, func(a, b *line) bool { return a.String() == b.String() })
 }
 
-// meaningful are the config keys that a script decides.
+// meaningful lists the config keys whose values come from the script.
 var meaningful = strings.Fields(`agentName task parent wait handoff model provider timeout budget allow completionSchema agentNames
 	collectTarget event prompt gateType expression condition elif else line action target content file message source script variable value duration paths`)
 
@@ -150,10 +149,9 @@ func match(drawn, stored []Node) map[int]Node {
 	return twins
 }
 
-// Render gives the bytes of both files for an edited drawing, in their own
-// encodings and line endings. Only what was edited changes. A file that does not
-// exist is written whole. A drawing that no script can say gives errors, and no
-// bytes; one that is merely unfinished does not.
+// Render returns the bytes of both files for an edited drawing, in their original encodings and line endings. Only the
+// edited parts change, and a file that does not exist is written in full. A drawing that cannot be expressed as a
+// script gives errors and no bytes, but an unfinished one is rendered.
 func (doc *Document) Render(edited Drawing) (text, json []byte, problems diag.List) {
 	edited, lines, problems := doc.lay(edited)
 	if problems.HasErrors() {
@@ -169,8 +167,8 @@ func (doc *Document) Render(edited Drawing) (text, json []byte, problems diag.Li
 	return text, json, problems
 }
 
-// Place returns problems that were found in the rendered text of a drawing, each with the
-// id of the node that its line was written for, or with none.
+// Place takes problems that were found in the rendered script of a drawing, and sets each one's NodeID to the node that
+// its line came from, or to "".
 func (doc *Document) Place(edited Drawing, problems diag.List) diag.List {
 	_, s, _ := doc.lay(edited)
 	nodes := []string{""}
@@ -187,7 +185,7 @@ func (doc *Document) Place(edited Drawing, problems diag.List) diag.List {
 	return placed
 }
 
-// lay sets an edited drawing into the script that was read.
+// lay applies an edited drawing to the script that was read.
 func (doc *Document) lay(edited Drawing) (Drawing, script, diag.List) {
 	edited, err := edited.plain()
 	if err != nil {

@@ -21,7 +21,7 @@ var tasks = map[string][]string{
 // schemaKeys pairs the flags of /complete with the keys of a completionSchema.
 var schemaKeys = map[string]string{"purpose": "purpose", "sticky_description": "stickyDescription", "pipe": "pipe"}
 
-// drawer turns a script into a drawing that says all that the script does.
+// drawer converts a script into an equivalent drawing.
 type drawer struct {
 	Drawing
 	tails  []Edge            // the edges that lead into the next node
@@ -274,7 +274,7 @@ func (d *drawer) branch(b *block) {
 	if b.verb == "elif" {
 		config["elif"] = true
 	}
-	if b.hasElse && len(b.otherwise) == 0 { // which no node would keep through a save
+	if b.hasElse && len(b.otherwise) == 0 { // otherwise a save would drop the empty /else
 		config["else"] = true
 	}
 	id, outer := d.node("condition", "condition", config), d.agents

@@ -80,7 +80,7 @@ func object(value any) Config {
 	return m
 }
 
-// kind says what a node does, in whichever way it was spelt.
+// kind returns the node's normalised kind, since several combinations of type and action mean the same.
 func (n Node) kind() string {
 	action := n.Config.text("action")
 	switch {
@@ -108,7 +108,8 @@ func isOutcome(label string) bool { return label == "true" || label == "false" }
 // isSequence reports whether a label says only that one node follows another.
 func isSequence(label string) bool { return label == "" || label == "chain" }
 
-// cleanEdges drops self-loops and repeats. Of two labels, one that says more than order wins.
+// cleanEdges drops self-loops and duplicates. Of two duplicates, a specific label wins over one that only means
+// sequence.
 func cleanEdges(edges []Edge) []Edge {
 	clean, seen := []Edge{}, map[Edge]int{}
 	for _, e := range edges {
@@ -139,7 +140,7 @@ func generic(value any) (tree any, err error) {
 	return withFloats(tree), err
 }
 
-// withFloats makes 8.00 and 8 the same, as they are once a browser has had them.
+// withFloats converts numbers to float64, so that 8.00 equals 8, as it does after a round trip through a browser.
 func withFloats(tree any) any {
 	switch value := tree.(type) {
 	case json.Number:

@@ -73,7 +73,7 @@ func (x *lexer) word() word {
 	return w
 }
 
-// opensQuote tells a single quote from an apostrophe.
+// opensQuote reports whether a single quote opens a string, as opposed to being an apostrophe.
 func (x *lexer) opensQuote(last rune) bool {
 	return !unicode.IsLetter(last) && !unicode.IsDigit(last) && closingOnLine(x.rest) > 0
 }

@@ -51,8 +51,8 @@ func (c *compiler) fewest(edges []flow.Edge) []flow.Edge {
 	})
 }
 
-// climb visits the edges that a step waits for, and theirs while visit says so. A
-// merge may start on its first edge, so nothing is known of what is above it.
+// climb visits a step's incoming edges, and continues upstream wherever visit returns true. It stops at a merge, which
+// may start on any one edge, so no step above it is known to have ended.
 func (c *compiler) climb(id string, visit func(flow.Edge) bool) {
 	if c.merges[id] {
 		return
@@ -78,7 +78,7 @@ func (c *compiler) moveTo(edges ...flow.Edge) {
 	}
 }
 
-// await holds the script until the steps have ended.
+// await makes the following lines wait until the given steps have ended.
 func (c *compiler) await(ids ...string) { c.moveTo(c.after(ids...)...) }
 
 // add lists a step whose edges are set.

@@ -11,10 +11,10 @@ import (
 	"rein/internal/text/jsonnode"
 )
 
-// patched gives the JSON file's text after an edit. While the nodes and edges stay
-// the same ones, only edited values change. Otherwise the file takes on the whole drawing.
+// patched returns the JSON file's text after an edit. If the set of nodes and edges is the same, only the edited values
+// change. Otherwise the whole drawing is written into the file.
 func (doc *Document) patched(edited Drawing) string {
-	// Both have been through JSON once.
+	// Both have already been encoded as JSON, so these calls cannot fail.
 	before, _ := generic(doc.opened)
 	after, _ := generic(edited)
 	root, text := doc.source.root, doc.JSON.Text
@@ -52,7 +52,7 @@ func items(value any) []any {
 	return list
 }
 
-// identity tells a node or an edge from its neighbours. Other values have none.
+// identity returns a key that identifies a node or an edge in its list.
 func identity(value any) string {
 	c := object(value)
 	return c.text("id") + "\x00" + c.text("from") + "\x00" + c.text("to")
@@ -66,7 +66,7 @@ func byIdentity(list any) map[string]any {
 	return index
 }
 
-// carry makes in stored the changes that lead from before to after.
+// carry applies the differences between before and after to a copy of stored.
 func carry(stored, before, after Config) map[string]any {
 	changed := func(stored, before, after any) any {
 		if object(stored) == nil || object(before) == nil || object(after) == nil {
@@ -97,7 +97,7 @@ func carry(stored, before, after Config) map[string]any {
 	return want
 }
 
-// takeOn gives the whole drawing, with the keys of stored that a Drawing does not have.
+// takeOn returns the whole drawing, plus the keys of stored that a Drawing does not model.
 func takeOn(stored, drawing Config) map[string]any {
 	over := func(stored, value Config, own ...string) map[string]any {
 		want := map[string]any{}
@@ -124,7 +124,7 @@ func takeOn(stored, drawing Config) map[string]any {
 	return want
 }
 
-// patch spells want, keeping the bytes of whatever in n is already right.
+// patch returns the JSON text for want, and reuses the source bytes of any part of n that is unchanged.
 func patch(text string, n *jsonnode.Node, want any) string {
 	indent := indentAt(text, n.Start)
 	switch {
@@ -163,7 +163,7 @@ func patchMembers(text string, n *jsonnode.Node, want Config) (parts []string) {
 			added = append(added, member(key, want[key], indentAt(text, n.Members[0].Key.Start)))
 		}
 	}
-	// Before the last member, whose line would otherwise gain a comma.
+	// Insert new members before the last one, so that its line does not gain a comma.
 	return slices.Insert(parts, max(len(parts)-1, 0), added...)
 }
 

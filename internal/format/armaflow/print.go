@@ -7,7 +7,7 @@ import (
 	"unicode"
 )
 
-// String spells the line in one way, whichever way it was written.
+// String returns the line in canonical form, however it was written.
 func (l *line) String() string { return l.spell(`\n`) }
 
 // spell writes the line with the given spelling for a line break in its free text.

@@ -11,7 +11,7 @@ import (
 	"rein/internal/text/jsonnode"
 )
 
-// source is the JSON file that a drawing was read from. Its zero value knows no places.
+// source is the JSON file that a drawing was read from. Its zero value has no positions.
 type source struct {
 	file  string
 	root  *jsonnode.Node
@@ -130,7 +130,7 @@ func (r *jsonReader) node(n *jsonnode.Node) Node {
 	return node
 }
 
-// mend takes out of a generated node's text the arguments that were left in it.
+// mend moves arguments that ArmaFlow's converter left in a node's text into their own config keys.
 func mend(n Node) {
 	c := n.Config
 	switch n.kind() {

@@ -95,9 +95,8 @@ func (r *reviser) unchanged() script {
 	return s
 }
 
-// sort revises the old lines and groups them: the headers at the top, each node's
-// line with the headers just above it, and what follows the last. The comments of
-// a line that has gone pass to the next.
+// sort revises the old lines and groups them: the headers at the top, each node's line with the headers just above it,
+// and whatever follows the last node. The comments of a deleted line move to the next line.
 func (r *reviser) sort() (top []*line, kept map[owner][]*line, end script) {
 	kept = map[owner][]*line{}
 	atTop := true
@@ -154,7 +153,7 @@ func (r *reviser) revised(old *line) *line {
 	return &l
 }
 
-// respell keeps a text on several lines if it was so, and reads back the same.
+// respell formats an edited line. It keeps a multi-line text on several lines, provided that it parses back the same.
 func respell(l *line, spread bool) string {
 	if spread {
 		raw := l.spell("\n")

@@ -74,7 +74,7 @@ func (c *compiler) field(s *schema, l *line) {
 	s.fields, s.names = append(s.fields, field), append(s.names, field.Name)
 }
 
-// rename moves fields off the names that every step has.
+// rename adds a suffix to fields whose names are reserved.
 func (s *schema) rename() {
 	for i, name := range s.names {
 		if slices.Contains(flow.ReservedFields, name) {

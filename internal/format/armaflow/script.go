@@ -26,7 +26,7 @@ type line struct {
 	lists map[string][]word
 
 	above, indent, raw string // as it was read: comments and blank lines, then the line itself
-	broken             bool   // only raw says all that it holds
+	broken             bool   // it did not parse fully, so only raw is complete
 	problems           diag.List
 
 	owner owner // as it is written for a drawing
@@ -102,7 +102,7 @@ func known(verb string) bool {
 	return defined || slices.Contains(undefined, verb)
 }
 
-// parse reads a script. What is wrong within a directive is left on its line.
+// parse reads a script. Problems within a directive are stored on its line and are not returned.
 func parse(start diag.Pos, text string) (script, diag.List) {
 	x := &lexer{rest: text, pos: start}
 	s := script{unended: text != "" && !strings.HasSuffix(text, "\n")}

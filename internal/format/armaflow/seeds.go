@@ -8,7 +8,7 @@ import (
 	"rein/internal/text/diag"
 )
 
-// life tells apart the agents that have had one name.
+// life distinguishes successive agents of one name, since an agent can be killed and spawned again.
 type life struct {
 	name   string
 	number int
@@ -17,7 +17,7 @@ type life struct {
 type seed struct {
 	flow.Seed
 	branches []flow.Edge
-	steps    int // how many had been made by its line
+	steps    int // the number of steps compiled before its line
 }
 
 // opener is the first turn of a conversation. Each branch can have its own.
@@ -58,8 +58,8 @@ func (c *compiler) open(of life, s *flow.Step) (ids []string) {
 	return ids
 }
 
-// plantSeeds puts every seed ahead of its agent's first turn, wherever it stands.
-func (c *compiler) plantSeeds() {
+// attachSeeds attaches every seed to its agent's first turn, wherever the /seed line is.
+func (c *compiler) attachSeeds() {
 	for _, first := range c.openers {
 		for _, one := range c.seeds[first.life] {
 			switch within, apart := relate(first.branches, one.branches); {

@@ -18,7 +18,7 @@ type variable struct {
 	split diag.Pos
 }
 
-// manner is how a text treats a $name that stands for nothing.
+// manner says how to treat a $name that is not defined.
 type manner int
 
 const (
@@ -136,7 +136,7 @@ func (c *compiler) unknownVariable(w word, how manner) {
 }
 
 func (c *compiler) variableHint(name string) string {
-	const few = 200 // among more, a suggestion is not worth the search
+	const few = 200 // with more, searching for a suggestion is too slow
 	if len(c.variables) < few {
 		if near := diag.Suggest(name, slices.Sorted(maps.Keys(c.variables))); near != "" {
 			return "did you mean $" + near + "?"

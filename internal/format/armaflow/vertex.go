@@ -19,7 +19,7 @@ func (v *vertex) agentsAt(links []link, labels ...string) (names []string) {
 	return names
 }
 
-// names gives the agents that a key lists, or else those that edges stand in for.
+// names returns the agents that a config key lists or, if it lists none, those that the node's edges imply.
 func (v *vertex) names(key string) []string {
 	if names := v.Config.list(key); len(names) > 0 {
 		return names
@@ -60,7 +60,7 @@ func (v *vertex) seeded() (names []string) {
 	return slices.Compact(names)
 }
 
-// awaits names the agents whose end the node sees to.
+// awaits names the agents that the node waits for or kills.
 func (v *vertex) awaits() []string {
 	switch v.kind() {
 	case "join":

@@ -34,8 +34,8 @@ func (w *writer) isReference(v *vertex) bool {
 	return v.Config.text("task") == "" && (v.Config["wait"] == true || v.Config["wait"] == nil && w.agents[v.agent()])
 }
 
-// waits says whether the script waits for the agent. A node that does not say is
-// waited for when something follows it, unless a join or a wait sees to that.
+// waits reports whether the script waits for the agent. If the node does not say, it waits when another node follows,
+// unless a later join, wait or kill names the agent.
 func (w *writer) waits(v *vertex) bool {
 	if wait, says := v.Config["wait"].(bool); says || v.Config.text("task") == "" {
 		return wait

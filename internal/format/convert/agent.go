@@ -63,7 +63,8 @@ func grant(b block, a *flow.Agent) {
 	b.set("allow", templates(a.Allow))
 }
 
-// role is the agent's role, or none if naming it would bring in a text that the agent does not have.
+// role returns the agent's role, or "" if naming it would pull in a text from the role library that the agent does not
+// have.
 func (p *printer) role(a *flow.Agent) string {
 	if a.Role == "" || !a.RoleText.Empty() {
 		return a.Role
@@ -92,8 +93,8 @@ func (p *printer) seed(id string, seed flow.Seed) *yaml.Node {
 	return b.inline()
 }
 
-// promptFile puts a long text in a file, and returns its name without .md. A file
-// is named for a role only if that role's one step uses it, since they all would.
+// promptFile puts a long prompt in a file, and returns the file's name without .md, or "" to keep the prompt inline.
+// The file is named after a role only if no other step has that role, since every such step would read it.
 func (p *printer) promptFile(name, role, prompt string) string {
 	if len(prompt) <= longestInline && strings.Count(prompt, "\n") < mostInlineLines {
 		return ""

@@ -20,14 +20,14 @@ type Folder struct {
 	Files map[string]string // text by file name
 }
 
-// Options is the place that the folders are meant for.
+// Options describes the folder that the output will be written to.
 type Options struct {
 	Roles []folder.Library       // as the folders will be read with
 	Taken func(name string) bool // something there has this name; may be nil
 }
 
-// Flow prints a checked flow as a folder of the given name, and each of its
-// sub-flows as a folder to stand beside it. With an error there are no folders.
+// Flow prints a checked flow as a folder of the given name, and each of its sub-flows as a sibling folder. It returns
+// no folders if there is an error.
 func Flow(root *flow.Flow, name string, options Options) (folders []Folder, problems diag.List) {
 	keys := slices.Sorted(maps.Keys(root.Subflows))
 	flows, names, used := []*flow.Flow{root}, map[string]string{}, taken{strings.ToLower(name): true}
@@ -52,7 +52,7 @@ func Flow(root *flow.Flow, name string, options Options) (folders []Folder, prob
 	return folders, nil
 }
 
-// taken is the names in a folder, in lower case, since some systems tell no cases apart.
+// taken is the set of names in a folder. They are lower case, since some file systems ignore case.
 type taken map[string]bool
 
 // claim returns name, with a number after it if it is not free.

@@ -116,7 +116,7 @@ func (p *printer) header() *yaml.Node {
 	return b.node()
 }
 
-// running lists the triggers that are turned on, without the ids that only label them.
+// running lists the enabled triggers, without their ids, which are only labels.
 func running(triggers []flow.Trigger) (on []flow.Trigger) {
 	for _, t := range triggers {
 		if t.ID = ""; !t.Disabled {

@@ -53,7 +53,7 @@ func (p *printer) placeOf(key string) diag.Pos {
 	return p.flow.Pos
 }
 
-// headerOf is all that counts of a flow, apart from its steps.
+// headerOf returns the parts of a flow that verify compares, apart from its steps.
 func headerOf(f *flow.Flow) map[string]any {
 	bare := *f
 	bare.Name, bare.Steps, bare.Subflows = "", nil, nil
@@ -61,7 +61,7 @@ func headerOf(f *flow.Flow) map[string]any {
 	return tree(bare)
 }
 
-// stepOf is all that counts of s, which is the step source or its copy.
+// stepOf returns the parts of s that verify compares. s is either source or the copy that was read back.
 func (p *printer) stepOf(s, source *flow.Step) map[string]any {
 	bare := *s
 	bare.Attempts, bare.NeedsAll = s.MaxAttempts(), needsAll(s)
@@ -92,7 +92,7 @@ func (p *printer) stepOf(s, source *flow.Step) map[string]any {
 	return tree(bare)
 }
 
-// tree is a part of the model as JSON, less what says only how it was written.
+// tree converts part of the model to JSON values, without positions or other details of how it was written.
 func tree(model any) (object map[string]any) {
 	_ = json.Unmarshal([]byte(flow.Format(model)), &object) // the model is plain data
 	tidy(object)
@@ -127,7 +127,7 @@ func tidy(value any) {
 	}
 }
 
-// joinParts gives a template one spelling, however its text was cut up.
+// joinParts normalises a template, so that it compares equal however its text was split into parts.
 func joinParts(template map[string]any, parts []any) {
 	var typed []flow.Part
 	if json.Unmarshal([]byte(flow.Format(parts)), &typed) != nil {

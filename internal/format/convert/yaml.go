@@ -76,7 +76,7 @@ func width(n *yaml.Node) int {
 	return total
 }
 
-// scalar is a text, in the plainest style that keeps it exactly.
+// scalar returns a string node in the simplest style that preserves the value exactly.
 func scalar(value string) *yaml.Node {
 	n := &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: value}
 	switch {

@@ -56,7 +56,7 @@ func newType(name, display string) *agentType {
 
 func (t *agentType) is(flag string) bool { return slices.Contains(t.flags, flag) }
 
-// key takes a slot that the type lacks as slot 0.
+// key returns a slot's wiring key. It falls back to slot 0 if the type has no such slot.
 func (s slots) key(slot int) string {
 	if slot < 0 || slot >= len(s) || s[slot] == "" {
 		return s[0]

@@ -43,7 +43,7 @@ func check(m *model, strict bool) diag.List {
 	return c.problems.Sorted()
 }
 
-// finding is a problem that still lacks its remedy, and is reported when it gets one.
+// finding is a problem without its hint. It is reported when the hint is added.
 type finding struct {
 	problem diag.Problem
 	into    *diag.List

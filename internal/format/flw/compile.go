@@ -86,7 +86,7 @@ func (c *compiler) list(key string) *jsonnode.Node {
 	return nil
 }
 
-// node adds an agent even for what is no node, so that later indexes still hold.
+// node adds an agent even for an invalid entry, so that the indexes in connections stay correct.
 func (c *compiler) node(n *jsonnode.Node) {
 	labelKeys, configKeys := []string{"text", "agentName", "agent_name"}, []string{"configData", "config"}
 	if c.dialect == Sketch {

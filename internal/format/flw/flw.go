@@ -16,14 +16,14 @@ import (
 
 // Options says how a file is checked.
 type Options struct {
-	// Strict holds every dialect to what the agents dialect is held to: no
-	// target_agents edge into an Ender, Stopper or Cleaner, or out of a terminal node.
+	// Strict applies the agents dialect's rules to every dialect: no target_agents edge into an Ender, Stopper or
+	// Cleaner, or out of a terminal node.
 	Strict  bool
 	Catalog *Catalog // nil is the built-in one
 }
 
-// Read reads as much of a file as it can, and reports what keeps the graph from
-// being what the file says. The graph is never nil; CheckFile judges its meaning.
+// Read reads as much of a file as it can, and reports the parts that it could not put in the graph. The graph is never
+// nil. Use CheckFile to validate it.
 func Read(path string) (*Graph, diag.List) {
 	m, problems := load(path, builtin())
 	if m == nil {

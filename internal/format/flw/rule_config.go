@@ -103,8 +103,8 @@ func (c *checker) configKeys(a *agent, prefix string, object *jsonnode.Node) {
 	}
 }
 
-// tolerated passes the canvas's own keys, and wiring keys that are empty or that
-// another rule speaks for.
+// tolerated reports whether to accept a key that the schema lacks: the canvas's own keys, and wiring keys that are
+// empty or that another rule checks.
 func (c *checker) tolerated(a *agent, key string, value *jsonnode.Node) bool {
 	if !slices.Contains(wiringKeys, key) {
 		return strings.HasPrefix(key, "_")
@@ -113,7 +113,7 @@ func (c *checker) tolerated(a *agent, key string, value *jsonnode.Node) bool {
 	return empty || key == targetAgents && a.usesOutputAgents() || key == outputAgents && c.dialect == Sketch
 }
 
-// fits takes null as a value left unset, and any value for a type that it does not know.
+// fits reports whether a value has the wanted type. Null always fits, and so does any value if the type is unknown.
 func fits(value *jsonnode.Node, want string) bool {
 	if value.Absent() || valueNames[want] == "" {
 		return true

@@ -68,7 +68,8 @@ func (c *checker) branchChosen(l *link) {
 		hint("add %q to %s or %s of %s", l.to.pool, branches[0], branches[1], l.from)
 }
 
-// undrawn lets an Ender's source_agents pass: in old files they are its kill list.
+// undrawn warns of an edge that has no connection. It exempts an Ender's source_agents, which old files use as its kill
+// list.
 func (c *checker) undrawn(l *link) {
 	if !l.drawn && (l.emitted || l.to.role != ender) {
 		c.warn(l.from, l.pos, "undrawn_edge", "%s leads to %s, but no connection shows it", l.from, l.to).

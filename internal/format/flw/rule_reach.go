@@ -26,7 +26,8 @@ func (c *checker) reach() {
 	}
 }
 
-// started includes the Enders and what follows them, which the Stop button launches.
+// started returns the nodes that a run can start. That includes the Enders, which the Stop button launches, and what
+// follows them.
 func (c *checker) started() map[*agent]bool {
 	started := make(map[*agent]bool, len(c.agents))
 	var pending []*agent
@@ -50,7 +51,7 @@ func (c *checker) started() map[*agent]bool {
 	return started
 }
 
-// cycles warns of loops in which no node can decide not to go round again.
+// cycles warns of loops in which no node can choose to exit.
 func (c *checker) cycles() {
 	var agents []*agent
 	var steps []*flow.Step

@@ -124,7 +124,7 @@ func (c *compiler) ends(n *jsonnode.Node, find endFinder, tail, head string) (fr
 	return from, to
 }
 
-// end goes by the index, as the canvas does, and by the id only without one.
+// end resolves one end of a connection by its index, as the canvas does. It uses the id only if there is no index.
 func (c *compiler) end(n *jsonnode.Node, side string) (*agent, diag.List) {
 	indexKey, idKey := side+"Index", side+"Id"
 	index, id := first(n, indexKey), first(n, idKey)

@@ -6,7 +6,7 @@ import (
 	"rein/internal/text/yamlnode"
 )
 
-// testGlobs are what writes: tests grants and writes: product protects.
+// testGlobs match test files. `writes: tests` allows them, and `writes: product` protects them.
 var testGlobs = []string{
 	"**/test/**", "**/tests/**", "**/__tests__/**", "**/spec/**", "**/testdata/**", "**/__snapshots__/**",
 	"**/test_*", "**/*_test.*", "**/*.test.*", "**/*.spec.*", "**/*_spec.*", "**/*Test.*", "**/*Tests.*", "**/conftest.py",

@@ -16,7 +16,7 @@ type reader struct {
 
 func (r *reader) add(problems ...diag.Problem) { r.Problems.Add(problems...) }
 
-// block is a map whose keys have been held against the catalog.
+// block is a YAML map whose keys have been checked against the catalog.
 type block struct {
 	r        *reader
 	node     *yamlnode.Node

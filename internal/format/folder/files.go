@@ -15,8 +15,8 @@ import (
 	"rein/internal/text/textfile"
 )
 
-// files is a folder in which a name finds its file whatever the letter case, as on
-// macOS, and from which neither a path nor a link leads out.
+// files reads a flow's folder. Names match in any letter case, as they do on macOS, and neither a path nor a link may
+// lead outside the folder.
 type files struct {
 	fsys      fs.FS
 	dir       string
@@ -33,8 +33,7 @@ func slashed(name string) string { return strings.ReplaceAll(name, `\`, "/") }
 
 func (f *files) display(name string) string { return filepath.Join(f.dir, filepath.FromSlash(name)) }
 
-// list names what is in a folder. One that cannot be listed is empty, which leaves
-// it to the reading of a file to say why.
+// list returns the names in a folder. It ignores errors, because reading a file there will report the cause.
 func (f *files) list(dir string) []string {
 	names, listed := f.listings[dir]
 	if listed {
@@ -56,7 +55,7 @@ func (f *files) list(dir string) []string {
 	return names
 }
 
-// spelling is a clean path as the folder spells it.
+// spelling returns a clean path in the letter case that it has on disk.
 func (f *files) spelling(name string) string {
 	spelt := "."
 	for part := range strings.SplitSeq(name, "/") {
@@ -102,9 +101,10 @@ func (f *files) read(name string, pos diag.Pos) (*textfile.File, diag.List) {
 	return file, nil
 }
 
-// linksOut follows the links on the way to name, one part at a time as the system does.
+// linksOut reports whether a link on the way to name leads outside the folder. It resolves one element at a time, as
+// the system does.
 func (f *files) linksOut(name string) bool {
-	const mostLinks = 64 // more than the system follows, so a loop is left for it to report
+	const mostLinks = 64 // above the system's limit, so that the system reports a loop
 	reached, parts := ".", strings.Split(name, "/")
 	for links := 0; len(parts) > 0 && links < mostLinks; {
 		next := path.Join(reached, parts[0])
@@ -131,7 +131,7 @@ func (f *files) open(name string) (*textfile.File, error) {
 	if f.fsys == nil {
 		return nil, fs.ErrNotExist
 	}
-	// Opening a pipe would wait for ever.
+	// Opening a pipe would block forever.
 	if info, err := fs.Stat(f.fsys, name); err == nil && !info.Mode().IsRegular() {
 		return nil, errors.New("it is not a plain file")
 	}

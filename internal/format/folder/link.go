@@ -137,9 +137,8 @@ func (k *linker) reports(i int, n *yamlnode.Node) []string {
 	return ids
 }
 
-// usualTargets gives, for each step, where a redo verdict goes without on_redo: of
-// the steps upstream, the last worker, else the first agent, else the first. With
-// none upstream it is -1.
+// usualTargets returns each step's default target for a redo verdict, or -1 if nothing is upstream. Among the upstream
+// steps, it prefers the last worker, then the first agent, then the first step.
 func usualTargets(drafts []draft, graph *flow.Graph) []int {
 	merit := func(i int) int {
 		switch {

@@ -33,7 +33,7 @@ type Library struct {
 
 // Options is what a flow is read with.
 type Options struct {
-	Roles []Library         // strongest first; a folder that does not exist is an empty one
+	Roles []Library         // in order of precedence; a missing folder counts as empty
 	Files map[string]string // text to read in place of the folder's files, by slash-separated path
 }
 

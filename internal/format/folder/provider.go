@@ -50,7 +50,7 @@ func (r *reader) provider(n *yamlnode.Node) *flow.Provider {
 		Replies: r.replies(b.get("replies")), Reply: r.textOrJSON(b.get("reply")),
 		File: r.Text(b.get("file")), Default: r.textOrJSON(b.get("default")),
 	}
-	b.idleOptions(p.Name)
+	b.warnUnusedOptions(p.Name)
 	if p.Name == "command" {
 		p.Command = r.commandLine(b.get("command"))
 	} else {
@@ -59,8 +59,8 @@ func (r *reader) provider(n *yamlnode.Node) *flow.Provider {
 	return p
 }
 
-// idleOptions warns of the options that are another provider's.
-func (b block) idleOptions(name string) {
+// warnUnusedOptions warns of options that the chosen provider does not read.
+func (b block) warnUnusedOptions(name string) {
 	options, builtIn := flow.ProviderOptions[strings.ToLower(name)]
 	for _, key := range b.sections[0].Keys {
 		if n := b.get(key.Name); builtIn && n != nil && key.Name != "name" && key.Name != "provider" && !slices.Contains(options, key.Name) {

@@ -132,7 +132,7 @@ func (l *loader) fill(d draft) {
 	s.KeepGoing, s.Worktree = l.Bool(b.get("keep_going")), l.Bool(b.get("worktree"))
 	s.Timeout, s.Attempts = l.timeout(b.get("timeout")), l.attempts(b.get("retries"))
 	switch s.Kind {
-	case flow.KindApprove, flow.KindWait, flow.KindSleep, flow.KindFlow: // waiting is their job
+	case flow.KindApprove, flow.KindWait, flow.KindSleep, flow.KindFlow: // these wait, so get no default timeout
 	default:
 		s.Timeout = cmp.Or(s.Timeout, l.defaults.timeout)
 	}

@@ -25,7 +25,7 @@ func (r *reader) textOrJSON(n *yamlnode.Node) string {
 	return r.Text(n)
 }
 
-// aboveZero reads a limit, of which zero would be taken for none at all.
+// aboveZero reads a limit. It rejects zero, which the model uses to mean that no limit is set.
 func aboveZero[T ~int64](r *reader, n *yamlnode.Node, read func(*yamlnode.Node) T, hint string) T {
 	before := len(r.Problems)
 	value := read(n)
@@ -76,7 +76,7 @@ func (l *loader) template(n *yamlnode.Node) flow.Template {
 	return template
 }
 
-// filled is template, for a key that makes no sense when it is empty.
+// filled is like template, but reports an error if the value is blank.
 func (l *loader) filled(n *yamlnode.Node) flow.Template {
 	l.refuseBlank(n)
 	return l.template(n)
@@ -96,8 +96,8 @@ func (l *loader) templates(n *yamlnode.Node) []flow.Template {
 	return templates
 }
 
-// data is template, or else a list or a map as JSON. Those cannot hold references,
-// whose values would have to be escaped.
+// data reads a template, or a list or a map as JSON text. A list or a map cannot hold references, since their values
+// would need escaping.
 func (l *loader) data(n *yamlnode.Node) flow.Template {
 	if n.Is(yamlnode.List) || n.Is(yamlnode.Map) {
 		text := l.textOrJSON(n)
@@ -147,8 +147,8 @@ func (l *loader) expression(n *yamlnode.Node) *flow.Expr {
 	return &flow.Expr{Source: layout(n), Pos: n.Locator()(0)}
 }
 
-// layout gives an expression the line breaks and indentation that it has in the
-// file, so that its problems are placed exactly, unless that could change a text in it.
+// layout returns an expression with the line breaks and indentation that it has in the file, so that its problems get
+// exact positions. It returns the parsed text instead if the raw one could change a string literal.
 func layout(n *yamlnode.Node) string {
 	text, raw := strings.TrimSpace(n.Text), n.Raw()
 	if strings.ContainsAny(raw, "\\`") || strings.Contains(raw, "''") || strings.Contains(raw, "//") {

@@ -111,14 +111,14 @@ func (r *reader) isCalled(path, name string) bool {
 	if err != nil {
 		return false
 	}
-	root, _ := jsonnode.Parse(path, file.Text) // one that does not parse is called nothing
+	root, _ := jsonnode.Parse(path, file.Text) // an invalid file matches no name
 	return root.Get("nodes") != nil && slices.ContainsFunc([]*jsonnode.Node{root.Get("id"), root.Get("name")}, func(n *jsonnode.Node) bool {
 		return n.Is(jsonnode.String) && n.Text == name
 	})
 }
 
-// Fit drops what a handoff passes and its target never reads, which the format
-// allows, and warns of what the target reads and is not passed.
+// Fit drops the inputs that a handoff passes but its target never reads, which the format allows. It warns of inputs
+// that the target reads but is not passed.
 func Fit(handoff *flow.Step, target *flow.Flow) (problems diag.List) {
 	call, read, passed := handoff.Subflow, map[string]bool{}, map[string]bool{}
 	for _, pair := range call.With {

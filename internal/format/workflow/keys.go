@@ -12,8 +12,8 @@ import (
 	"rein/internal/text/jsonnode"
 )
 
-// keys is objects that are read as one, the strongest first. It knows which of
-// their keys nothing has asked for.
+// keys reads several JSON objects as one, with earlier objects taking precedence. It tracks which keys were read, so
+// that the others can be reported.
 type keys struct {
 	r       *reader
 	objects []*jsonnode.Node
@@ -117,7 +117,7 @@ func (k keys) duration(name string, unit time.Duration) time.Duration {
 	return 0
 }
 
-// unread warns, once for them all, of the keys that nothing asked for.
+// unread returns one warning that lists all the keys that were never read.
 func (k keys) unread() diag.List {
 	var names []string
 	var first diag.Pos

@@ -28,7 +28,7 @@ var types = []string{
 	typeMedia + "image", typeMedia + "video", typeMedia + "audio",
 }
 
-// node is a node in either spelling.
+// node is a workflow node, in either of the format's two syntaxes.
 type node struct {
 	id, kind, agent string
 	index           int // in the file's list

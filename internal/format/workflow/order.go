@@ -7,8 +7,8 @@ import (
 	"rein/internal/text/diag"
 )
 
-// runOrder lists the nodes as they run: of those whose predecessors are all over,
-// always the first in the file. Each runs once, so an edge that closes a loop is dropped.
+// runOrder lists the nodes in the order that they run. Of the nodes whose predecessors have all finished, the first in
+// the file goes next. Each node runs once, so an edge that closes a loop is dropped.
 func (r *reader) runOrder() (order []*node) {
 	awaited, next := make([]int, len(r.nodes)), make([][]int, len(r.nodes))
 	var ready, reached queue
@@ -143,7 +143,7 @@ func (n *node) isCertain() bool {
 	return len(n.in) == 0 || slices.ContainsFunc(n.in, link.sure)
 }
 
-// follow makes a certain step wait for all before it, and start whatever they did.
+// follow makes a step that always runs wait for all earlier steps, and start regardless of their outcomes.
 func (w *wiring) follow(n *node) {
 	if len(n.in) == 0 && n.index > 0 {
 		// With no predecessor, its input is the node before it in the file.
@@ -159,8 +159,8 @@ func (w *wiring) follow(n *node) {
 	}
 }
 
-// branch places a step that depends on how others end. One taken edge starts a
-// step, so it can be given an edge for order only if it needs all of its own.
+// branch adds a step that runs only for some outcomes of others. Any one taken edge starts a step, so an order-only
+// edge can be added only if the step needs all of its edges.
 func (w *wiring) branch(n *node) {
 	w.flow.Workers = 1
 	follows := slices.ContainsFunc(n.in, func(l link) bool { return l.from.step != nil && l.from.place >= w.anchor.place })
@@ -171,7 +171,7 @@ func (w *wiring) branch(n *node) {
 	n.step.NeedsAll = needsAll && len(n.step.Needs) > 1
 }
 
-// upstream reports whether from is over whenever n starts.
+// upstream reports whether from has always finished when n starts.
 func (r *reader) upstream(from, n *node) bool {
 	return from.step != nil && r.graph.Upstream(from.place, n.place)
 }

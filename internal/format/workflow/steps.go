@@ -123,8 +123,8 @@ func outside(path *jsonnode.Node) diag.Problem {
 	return diag.Errorf(path.Pos, "path_outside", "%s is outside the team's folder", path.Text).WithHint("give a path that starts there and stays there")
 }
 
-// chooseModel keeps a vendor's model in its provider's block, so that a run on
-// another provider leaves both behind.
+// chooseModel sets the agent's provider and model. A vendor's model goes in the provider block, so that overriding the
+// provider drops the model too.
 func chooseModel(n *node, a *flow.Agent) {
 	provider, model := n.keys.text("provider"), n.keys.text("model")
 	if vendor, rest, found := strings.Cut(model, "/"); found && (provider == "" || provider == vendor) {
@@ -191,7 +191,7 @@ func (r *reader) media(n *node) {
 	}
 }
 
-// videoLength reads 8, "8" or "8s". Of anything else, the format takes the digits that it starts with.
+// videoLength reads 8, "8" or "8s". For any other text, the format uses the leading digits.
 func (r *reader) videoLength(n *jsonnode.Node) time.Duration {
 	if n == nil {
 		return defaultVideoLength

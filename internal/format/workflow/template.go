@@ -105,7 +105,7 @@ func (v variable) asWritten(cause, hint string) []flow.Part {
 	return literal(v.written)
 }
 
-// inputName keeps a key clear of the task, which is not an input.
+// inputName adds an underscore to a key that would collide with the reserved name "task".
 func inputName(key string) string {
 	if strings.TrimRight(key, "_") == string(flow.FromTask) {
 		return key + "_"
@@ -164,7 +164,7 @@ func declares(n *node, key string) bool {
 	return slices.ContainsFunc(n.step.Output, func(f flow.Field) bool { return f.Name == fieldName(key) })
 }
 
-// fieldName keeps a field clear of the parts that every step has.
+// fieldName adds an underscore to a name that would collide with a part that every step has.
 func fieldName(name string) string {
 	if stem := strings.TrimRight(name, "_"); stem == flow.PartJSON || slices.Contains(flow.ReservedFields, stem) {
 		return name + "_"
@@ -172,7 +172,8 @@ func fieldName(name string) string {
 	return name
 }
 
-// part reads a part of a step. That of a step which may not have succeeded stays as written.
+// part returns a reference to a part of a step. If that step might not succeed, the reference falls back to the text as
+// written.
 func (v variable) part(from *node, name string) []flow.Part {
 	ref := flow.Ref{Source: flow.FromStep, Name: from.step.ID, Path: []string{name}}
 	if !from.certain || from.handled {

@@ -14,7 +14,7 @@ import (
 	"rein/internal/text/textfile"
 )
 
-// Source is a workflow file, and the world that it is read in.
+// Source is a workflow file, and the environment that it is read in.
 type Source struct {
 	Path    string // absolute
 	Name    string
@@ -163,7 +163,7 @@ func (r *reader) steps() {
 		if n.step != nil {
 			r.fill(n)
 		}
-		if !r.problems[before:].HasErrors() { // a node that is given up on leaves keys unread
+		if !r.problems[before:].HasErrors() { // a node with errors was not fully read
 			r.add(n.keys.unread()...)
 		}
 		for i := before; i < len(r.problems); i++ {

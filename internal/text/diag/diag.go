@@ -70,8 +70,8 @@ func Warnf(pos Pos, kind, format string, args ...any) Problem {
 	return Problem{Pos: pos, Kind: kind, Severity: Warning, Message: fmt.Sprintf(format, args...)}
 }
 
-// Unreadable explains why a file, which is named at pos, cannot be read. An error
-// that is a Problem keeps its kind, and its place in that file.
+// Unreadable returns the problem for a file that is named at pos and cannot be read. If err is already a Problem, it
+// keeps its kind and its position within that file.
 func Unreadable(pos Pos, file string, err error) Problem {
 	if problem, ok := errors.AsType[Problem](err); ok {
 		problem.Pos.File = file
@@ -89,7 +89,7 @@ func (p Problem) WithHint(format string, args ...any) Problem {
 	return p
 }
 
-// OrSuggest returns p with the word that was probably meant as its remedy, if there is such a word.
+// OrSuggest returns p with a "did you mean" hint, unless near is empty.
 func (p Problem) OrSuggest(near string) Problem {
 	p.Hint = cmp.Or(DidYouMean(near), p.Hint)
 	return p

@@ -42,7 +42,7 @@ type renderer struct {
 	out   *bufio.Writer
 	lines map[string][]string // by file
 
-	// The line last shown, decoded: in a minified file every problem is on it.
+	// shown and runes cache the last line that was decoded, since in a minified file every problem is on one line.
 	shown Pos
 	runes []rune
 }
@@ -124,7 +124,7 @@ func cells(text string) int {
 	return n
 }
 
-// printable keeps a file's text from acting on the terminal.
+// printable replaces control characters, so that a file's text cannot send escape sequences to the terminal.
 func printable(text string) string {
 	return strings.Map(func(r rune) rune {
 		switch {

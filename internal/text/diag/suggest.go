@@ -26,7 +26,7 @@ func Suggest(word string, candidates []string) string {
 	return best
 }
 
-// DidYouMean words a suggestion as a hint. For no suggestion it is "".
+// DidYouMean formats a suggestion as a hint. It returns "" if near is empty.
 func DidYouMean(near string) string {
 	if near == "" {
 		return ""

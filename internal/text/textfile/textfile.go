@@ -1,5 +1,5 @@
-// Package textfile reads text as people really save it, and writes it back the
-// same way: atomically, and never over an edit made meanwhile.
+// Package textfile reads text files in UTF-8 or UTF-16 with any line endings, and writes them back in the same form. A
+// write is atomic, and fails if the file has changed since it was read.
 package textfile
 
 import (

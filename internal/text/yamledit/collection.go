@@ -28,8 +28,8 @@ func (e *editor) pairSpan(key, value *yaml.Node) span {
 	return s
 }
 
-// blockSpans gives each entry the comments on its last line and indented under it,
-// and an item also those right above it.
+// blockSpans returns the span of each entry. A span includes the comments on its last line and those indented under it.
+// A list item's also includes those directly above it.
 func (e *editor) blockSpans(n *yaml.Node, floor, column int) (spans []span) {
 	if n.Kind == yaml.MappingNode {
 		for pair := range slices.Chunk(n.Content, 2) {
@@ -86,8 +86,8 @@ func (e *editor) blockCollection(n *yaml.Node, want *value, floor int) (start, e
 	return spans[0].start, spans[len(spans)-1].end, out.String() + gaps[len(entries)]
 }
 
-// gaps returns the text before each entry, and after the last. The blank lines and
-// loose comments between entries stay where they are while the entries come, go and move.
+// gaps returns the text before each entry, and after the last. Blank lines and unattached comments keep their places
+// when entries are added, removed or moved.
 func (e *editor) gaps(spans []span, entries []entry, at place) []string {
 	usual := "\n" + spaces(at.column)
 	old := make([]string, len(spans))

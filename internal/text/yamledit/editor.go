@@ -9,14 +9,14 @@ import (
 	"rein/internal/text/yamlnode"
 )
 
-// editor writes a file anew from the top down, copying the text of all that keeps its meaning.
+// editor rewrites a file from the top down, and copies the text of every node whose value is unchanged.
 type editor struct {
 	*source
 	meanings
 	anchors map[string]*value // what each anchor means in the text written so far
 	unit    int               // of indentation
 
-	// cautious quotes the text whose meaning, as a block, would depend on the lines after it.
+	// cautious uses quoted strings instead of block scalars, whose value can depend on the lines that follow them.
 	cautious bool
 }
 
@@ -41,8 +41,8 @@ func (e *editor) document(root *yaml.Node, want *value) string {
 	return e.text[:start] + text + e.text[end:]
 }
 
-// stays reports whether a node's text can be copied: it means what is wanted, and
-// has no anchor or alias in it whose meaning must be followed.
+// stays reports whether a node's text can be copied: it already has the wanted value, and contains no anchor or alias
+// that must be tracked.
 func (e *editor) stays(n *yaml.Node, want *value) bool {
 	return !e.needsVisit(n) && e.of(n).equal(want)
 }

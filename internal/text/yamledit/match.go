@@ -28,7 +28,7 @@ func (e *editor) entries(n *yaml.Node, want *value) []entry {
 	return matchItems(e.of(n).items, want.items)
 }
 
-// matchItems finds the old item that each new one is: an equal one, or else the most alike.
+// matchItems pairs each wanted item with an old one: an equal item if there is one, or else the most similar.
 func matchItems(old, wanted []*value) []entry {
 	entries, taken := make([]entry, len(wanted)), make([]bool, len(old))
 	equals := map[string][]int{}
@@ -71,7 +71,7 @@ func candidates(old, wanted []*value, taken []bool, changed []int) (all []candid
 	return all
 }
 
-// likeness is zero for values that are not worth editing into each other.
+// likeness scores how similar two values are. Zero means that one should not be treated as an edit of the other.
 func likeness(a, b *value) (score int) {
 	if a.kind != yamlnode.Map || b.kind != yamlnode.Map {
 		if a.kind == b.kind {
@@ -145,8 +145,8 @@ func (e *editor) keyNow(n *yaml.Node, pair int, want *value, taken map[string]bo
 	return "", false
 }
 
-// stillMerges returns what a merge key brings in now, or nil if it has to go: its
-// anchor is no longer above it, or it would bring back a key that was removed.
+// stillMerges returns the entries that a merge key now supplies. It returns nil if the key must be removed, because its
+// anchor no longer precedes it or it would restore a deleted key.
 func (e *editor) stillMerges(n *yaml.Node, want *value) *value {
 	parts, merged := []*yaml.Node{n}, newMap()
 	if n.Kind == yaml.SequenceNode {

@@ -10,7 +10,7 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// scalar writes a text in the plainest style that means it. The lines of a block start at indent.
+// scalar writes a string in the simplest style that preserves it. The lines of a block scalar start at indent.
 func (e *editor) scalar(text string, at place, indent int) string {
 	if strings.Contains(text, "\n") {
 		return e.firstThatMeans(text, at, literal(text, at, indent))
@@ -42,7 +42,7 @@ func (e *editor) changedScalar(n *yaml.Node, text string, at place) string {
 	}
 }
 
-// firstThatMeans asks the parser which spelling means text. Double quotes always do.
+// firstThatMeans returns the first spelling that parses back to text. It falls back to double quotes, which always do.
 func (e *editor) firstThatMeans(text string, at place, spellings ...string) string {
 	for _, spelling := range spellings {
 		if isBlockScalarText(spelling) && (e.cautious || at.inFlow) {
@@ -96,8 +96,8 @@ func indented(text string, indent int) string {
 	return strings.Join(lines, "\n")
 }
 
-// patch changes just the words that differ in written, which is old as YAML has
-// wrapped it, so that the other lines keep their breaks.
+// patch edits written, the wrapped YAML source of old, so that its value becomes text. It replaces only the part that
+// differs, so that the other lines keep their breaks.
 func patch(written, old, text string, indent int) string {
 	a, b := []rune(old), []rune(text)
 	head, tail := 0, 0

@@ -95,7 +95,7 @@ func (s *source) flowEnd(n *yaml.Node, open int) int {
 	return min(at+1, len(s.text))
 }
 
-// bracketed is false of the map in [key: value].
+// bracketed reports whether a node has brackets of its own. The map in [key: value] does not.
 func (s *source) bracketed(n *yaml.Node) bool {
 	return s.is(s.content(n), '[') || s.is(s.content(n), '{')
 }
@@ -169,8 +169,8 @@ func commentColumn(line string) int {
 	return -1
 }
 
-// Outside quotes, a scalar's text and its value differ only in white space, so
-// counting the other characters leads from a place in one to the same in the other.
+// countVisible counts the characters that are not white space. An unquoted scalar's source and value differ only in
+// white space, so the count maps a position in one to the other.
 func countVisible(text string) (count int) {
 	for _, r := range text {
 		if !unicode.IsSpace(r) {

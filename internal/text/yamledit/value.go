@@ -13,7 +13,7 @@ import (
 	"rein/internal/text/yamlnode"
 )
 
-// value is what a part of a document means.
+// value is the parsed value of part of a document, independent of how it is written.
 type value struct {
 	kind  yamlnode.Kind
 	text  string
@@ -107,7 +107,7 @@ func bracketsOf(v *value) string {
 }
 
 func appendString(out []byte, text string) []byte {
-	quoted, _ := json.Marshal(text) // a string always can be
+	quoted, _ := json.Marshal(text) // a string always marshals
 	return append(out, quoted...)
 }
 
@@ -135,7 +135,7 @@ func fromJSON(n *jsonnode.Node) *value {
 // survivesJSON matches the booleans and numbers that any JSON program writes back as it read them.
 var survivesJSON = plain.Pattern(`^(true|false|0|-?[1-9]\d{0,14}|-?(0|[1-9]\d{0,8})\.\d{0,5}[1-9])$`)
 
-// meanings remembers what each node of a file means, so that an alias costs nothing.
+// meanings caches the value of each node, so that an alias is not expanded again.
 type meanings map[*yaml.Node]*value
 
 func (m meanings) ofRoot(root *yaml.Node) *value {

@@ -1,6 +1,5 @@
-// Package yamledit lets a program edit a YAML file as plain JSON. Read gives what
-// the file means, and Apply splices an edited meaning into the file's text, so
-// that all that was not edited stays as its author wrote it.
+// Package yamledit lets a program edit a YAML file as plain JSON. Read returns the file's value, and Apply splices an
+// edited value into the file's text, so that everything else keeps its comments and layout.
 package yamledit
 
 import (
@@ -26,7 +25,7 @@ func Read(file, text string) ([]byte, error) {
 	return meanings{}.ofRoot(root).appendJSON(nil), nil
 }
 
-// Apply returns text, changed as little as it takes to mean the JSON object edited.
+// Apply returns text with the smallest change that makes its value equal to the JSON object edited.
 func Apply(file, text string, edited []byte) (string, error) {
 	root, err := parse(file, text)
 	if err != nil {
@@ -54,7 +53,7 @@ func Apply(file, text string, edited []byte) (string, error) {
 
 // parse returns the top-level map, or nil for a file that holds nothing.
 func parse(file, text string) (*yaml.Node, error) {
-	checked, problems := yamlnode.Parse(file, text) // it keeps the limits, and explains mistakes
+	checked, problems := yamlnode.Parse(file, text) // enforces the input limits, and gives better errors
 	switch {
 	case problems.HasErrors():
 		return nil, problems

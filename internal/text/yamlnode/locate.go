@@ -7,8 +7,8 @@ import (
 	"rein/internal/text/diag"
 )
 
-// source is a file's text with a cursor. Moving on from the last place asked for
-// keeps a file that is one long line from taking quadratic time.
+// source is a file's text with a cursor. Each lookup starts from the previous position, so that a file with one long
+// line does not take quadratic time.
 type source struct {
 	file, text           string
 	lineStarts           []int

@@ -1,6 +1,5 @@
-// Package yamlnode reads a YAML or JSON file into a tree in which every key and
-// value has its place. Aliases and merge keys are resolved, the limits on input
-// are kept, and a scalar stays as it was written until its reader asks for a type.
+// Package yamlnode reads a YAML or JSON file into a tree in which every key and value has a position. It resolves
+// aliases and merge keys, and enforces the limits on input. A scalar stays text until a Reader is asked for a type.
 package yamlnode
 
 import "rein/internal/text/diag"

@@ -12,8 +12,8 @@ import (
 	"rein/internal/text/textfile"
 )
 
-// Parse reads text, the content of file as textfile gives it. The node is nil
-// when the text does not parse or passes a limit, and Null when it is empty.
+// Parse reads text, which package textfile has decoded from file. The node is nil if the text does not parse or exceeds
+// a limit, and Null if it is empty.
 func Parse(file, text string) (*Node, diag.List) {
 	text = respellJSON(text)
 	documents, err := decode(text)
@@ -51,8 +51,8 @@ func decode(text string) ([]*yaml.Node, error) {
 	}
 }
 
-// builder makes Nodes. An alias shares the children of its anchor, so its cost is
-// counted and never paid.
+// builder makes Nodes. An alias shares the children of its anchor, so its expanded size counts towards the limit but is
+// never allocated.
 type builder struct {
 	source   *source
 	anchored map[*yaml.Node]*built // nil while the anchor is being built
@@ -191,8 +191,8 @@ func (n *Node) name(key *Node) {
 	}
 }
 
-// notAKey reports a map or list used as a key, which is how YAML sees a bare
-// {{ template }}. The text that was meant takes its place, to spare more problems.
+// notAKey reports a map or list used as a key, which is how YAML parses an unquoted {{ template }}. It replaces the
+// node with the intended text, to avoid follow-on errors.
 func (b *builder) notAKey(n, key *Node) {
 	n.Kind, n.Children = Scalar, nil
 	line, _, _ := strings.Cut(b.source.from(n.Pos), "\n")
@@ -204,7 +204,7 @@ func (b *builder) notAKey(n, key *Node) {
 	b.refuse(diag.Errorf(key.Pos, "syntax", "a list or map cannot be a key").WithHint("put the key in quotes"))
 }
 
-// merged lists the entries that a << key brings in, strongest first.
+// merged lists the entries that a << key supplies, in order of precedence.
 func (b *builder) merged(value *Node) []*Node {
 	maps := []*Node{value}
 	if value.Kind == List {

@@ -25,7 +25,7 @@ func (r *Reader) Mismatch(n *Node, want, example string) {
 		WithHint("%s", example))
 }
 
-// Text reads a scalar as it is written, so that no and 1.10 keep their words.
+// Text reads a scalar exactly as written, so that no and 1.10 are not converted to a boolean and a number.
 func (r *Reader) Text(n *Node) string {
 	if n == nil {
 		return ""
@@ -48,7 +48,7 @@ func (r *Reader) Choice(n *Node, words []string) string {
 	return n.Text
 }
 
-// Boolean is the truth of a scalar that YAML 1.1 takes for a boolean.
+// Boolean returns the value of a scalar that YAML 1.1 reads as a boolean.
 func (n *Node) Boolean() (value, ok bool) {
 	if !n.Is(Scalar) || n.style != plain {
 		return false, false
@@ -136,7 +136,7 @@ func seconds(text string) (float64, bool) {
 	return days*24*60*60 + rest.Seconds(), ok && err == nil
 }
 
-// Parsed reads a scalar with parse. If that refuses it, the problem says what was wanted, and the hint.
+// Parsed reads a scalar with parse. If parse fails, it reports a problem with wanted and hint.
 func Parsed[T any](r *Reader, n *Node, parse func(string) (T, error), wanted, hint string) (value T) {
 	if n == nil {
 		return value

@@ -32,8 +32,8 @@ func syntaxProblem(file, text string, err error) diag.Problem {
 	return diag.Errorf(pos, "syntax", "this is not valid YAML: %s", cause).WithHint("%s", hint)
 }
 
-// faultyLine finds the first line after which the text fails as the whole does.
-// The library names only the line near which the enclosing list or map begins.
+// faultyLine finds the shortest prefix of lines that fails with the same error as the whole text. It is needed because
+// the library reports only the line near which the enclosing list or map begins.
 func faultyLine(lines []string, whole error, reported int) int {
 	const longest = 256 << 10 // a longer text takes too long to parse many times
 	text := strings.Join(lines, "")

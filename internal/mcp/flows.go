@@ -46,7 +46,7 @@ func (s *Server) checkFlow(_ context.Context, in flowArguments) (any, error) {
 	return s.App.Flows.Check(flows.Check{Flows: []string{path}})
 }
 
-// pathOf looks a client's word up among the listed flows, so that it is never itself taken for a path.
+// pathOf looks up a name among the listed flows, so that a client's input is never used as a path.
 func (s *Server) pathOf(name string) (string, error) {
 	flows := s.App.Runs.Finder().List()
 	i := slices.IndexFunc(flows, func(at format.Location) bool { return at.Name == name })

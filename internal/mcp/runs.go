@@ -124,13 +124,13 @@ func (s *Server) readRun(ctx context.Context, in readArguments) (any, error) {
 	return s.await(ctx, in.Run, in.waitArgument)
 }
 
-// How often a run is asked after. One on a fleet costs a replay of its history.
+// These are the intervals for polling a run. Polling a fleet's run is slower, because each poll replays its history.
 const (
 	localPoll = 25 * time.Millisecond
 	fleetPoll = 500 * time.Millisecond
 )
 
-// await reads a run once nothing is driving it, or the time is up.
+// await waits until nothing is driving a run or the time is up, and then returns its report.
 func (s *Server) await(ctx context.Context, name string, patience waitArgument) (*briefRun, error) {
 	store, err := s.App.Runs.Journal()
 	if err != nil {

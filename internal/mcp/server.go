@@ -1,6 +1,5 @@
-// Package mcp is rein's MCP server: a thin front over app with which an agent can
-// find, check and start flows, and read runs. It offers nothing that decides for
-// a person or carries a stopped run on.
+// Package mcp is rein's MCP server: a thin front over app with which an agent can find, check and start flows, and read
+// runs. It has no tool to approve, reject or resume, because those decisions belong to a person.
 package mcp
 
 import (

@@ -11,14 +11,15 @@ import (
 	"rein/internal/engine"
 )
 
-// claim is a slot that this process has closed. One that is to run has its job's lock.
+// claim is a slot that this process has taken, so that no other scheduler will. If the slot is to run, the claim holds
+// its job's lock.
 type claim struct {
 	job  *Job
 	slot Slot
 	lock *flock.Flock
 }
 
-// claimDue closes every open slot of the enabled jobs.
+// claimDue claims the due slot of each enabled job, and either admits it or skips it.
 func (s *Scheduler) claimDue(state *State) (claims []claim, err error) {
 	now, err := state.Ledger.settle(s.Runner.Standing, s.Clock)
 	if err != nil {
@@ -33,7 +34,7 @@ func (s *Scheduler) claimDue(state *State) (claims []claim, err error) {
 		}
 		job.Retime(s.Runner.Times(*job), now.Add(-longestSleep))
 		at, err := job.due(now)
-		if err != nil { // the line was good when it was stored, so this machine lacks its zone
+		if err != nil { // the line was valid when stored, so this machine must lack its time zone
 			at, job.Enabled = now, false
 		} else if at.IsZero() {
 			continue
@@ -58,7 +59,7 @@ func longestIdleFirst(jobs []*Job) []*Job {
 	})
 }
 
-// admit gives a claim its job's lock and its share of the daily cap, or says why not.
+// admit takes the job's lock and reserves a share of the daily cap for a claim. Its error says why the slot is skipped.
 func (s *Scheduler) admit(account *ledger, c *claim, now time.Time) error {
 	if now.Sub(c.slot.At) > Grace {
 		return Skipf(Missed, "no scheduler was running within an hour of it")
@@ -80,7 +81,7 @@ func (s *Scheduler) admit(account *ledger, c *claim, now time.Time) error {
 	return nil
 }
 
-// dropAbandoned frees the share of a scheduler that died between a claim and its run.
+// dropAbandoned releases the share of a scheduler that died after claiming a slot but before starting its run.
 func (s *Scheduler) dropAbandoned(state *State, job *Job) error {
 	starting := state.Ledger.starting(job.ID)
 	if starting == nil {

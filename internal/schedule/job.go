@@ -1,6 +1,5 @@
-// Package schedule starts runs at set times. Its state is one file that any number
-// of processes share: a slot is claimed there, with its share of the daily cap,
-// before its run starts.
+// Package schedule starts runs at set times. Its state is one file that any number of processes can share. Each
+// occurrence of a job, called a slot, is claimed there with its share of the daily cap before its run starts.
 package schedule
 
 import (
@@ -15,26 +14,26 @@ import (
 
 // Job is something that runs at set times: a flow, or an agent's turn.
 type Job struct {
-	ID     string           `json:"id"` // what a person calls it
+	ID     string           `json:"id"` // the name that users see
 	Times  []timetable.Line `json:"times"`
 	Flow   string           `json:"flow,omitempty"` // its path
 	Turn   Turn             `json:"turn,omitzero"`
 	Launch Options          `json:"launch"`
 
 	Enabled  bool        `json:"enabled"`
-	Grant    Permissions `json:"grant,omitzero"`     // the most that a Turn may have
+	Grant    Permissions `json:"grant,omitzero"`     // the most that a Turn is allowed
 	Orphaned string      `json:"orphaned,omitempty"` // why it can no longer be enabled
-	Cursor   time.Time   `json:"cursor,omitzero"`    // no slot up to this is still open
+	Cursor   time.Time   `json:"cursor,omitzero"`    // every slot up to this time has been handled
 	LastRun  *Slot       `json:"last_run"`
 	LastSkip *Slot       `json:"last_skip"`
 }
 
-// Turn is a message that an agent gets, as a recipe's job has it.
+// Turn is a scheduled message to an agent, as defined by a job in a recipe.
 type Turn struct {
 	Owner          Owner  `json:"owner"`
 	Recipe         string `json:"recipe"`
 	Copy           string `json:"copy"`           // the id of the recipe's copy
-	Role           string `json:"role,omitempty"` // that was added to the team from the recipe
+	Role           string `json:"role,omitempty"` // set if the recipe was added to a team as a role
 	Entry          string `json:"entry"`          // its id in the recipe
 	Name           string `json:"name"`
 	Description    string `json:"description,omitempty"`
@@ -47,7 +46,7 @@ type Turn struct {
 	To             string `json:"to,omitempty"`
 }
 
-// Permissions is what a job's agent had when a person enabled the job.
+// Permissions records the folder and tools that a job's agent had when a person enabled the job.
 type Permissions struct {
 	Dir   string      `json:"dir"`
 	Tools []flow.Tool `json:"tools"`
@@ -60,7 +59,7 @@ type Owner struct {
 	Dir  string `json:"dir"`
 }
 
-// Options is how a job's runs start, from whichever folder a scheduler was started.
+// Options holds the settings for a job's runs, so that they do not depend on where a scheduler was started.
 type Options struct {
 	StartDir  string `json:"start_dir"` // whose settings apply
 	Flows     string `json:"flows,omitempty"`
@@ -76,13 +75,13 @@ type Options struct {
 	MaxCost  meter.Money       `json:"max_cost,omitempty"`
 }
 
-// Slot is what became of one of a job's times.
+// Slot is one scheduled occurrence of a job, and its result.
 type Slot struct {
 	Job     string      `json:"job"`
 	At      time.Time   `json:"at"`
 	Run     string      `json:"run,omitempty"`
 	Cap     meter.Money `json:"cap,omitempty"`
-	Status  string      `json:"status,omitempty"` // of Run, where that was asked
+	Status  string      `json:"status,omitempty"` // of Run; filled in for listings
 	Skipped Reason      `json:"skipped,omitempty"`
 	Detail  string      `json:"detail,omitempty"`
 }
@@ -101,7 +100,7 @@ const (
 	Gone       Reason = "gone" // the job is then disabled
 )
 
-// Skip is the error of a slot that is to have no run.
+// Skip is an error that says why a slot is skipped.
 type Skip struct {
 	Reason Reason
 	Detail string
@@ -114,14 +113,14 @@ func Skipf(reason Reason, format string, args ...any) *Skip {
 	return &Skip{reason, fmt.Sprintf(format, args...)}
 }
 
-// Enable lets a job run from now on. The slots that passed while it was off stay closed.
+// Enable lets a job run from now on. Slots that passed while it was disabled are not run.
 func (j *Job) Enable(now time.Time) {
 	if !j.Enabled {
 		j.Enabled, j.Cursor = true, now
 	}
 }
 
-// Retime gives a job its times. New ones open no slot before since.
+// Retime sets a job's times, and reports whether they changed. If they did, no slot before since will run.
 func (j *Job) Retime(times []timetable.Line, since time.Time) (changed bool) {
 	if slices.Equal(j.Times, times) {
 		return false
@@ -147,8 +146,8 @@ func (j *Job) Next(now time.Time, count int) ([]time.Time, error) {
 // Grace is how late a slot may still start.
 const Grace = time.Hour
 
-// due finds the slot to deal with, if any is open: the latest within Grace, or else
-// the first of those that are too late.
+// due returns the slot to handle now, or the zero time if none is due. That is the latest slot within Grace or, if all
+// are older, the first one that was missed.
 func (j *Job) due(now time.Time) (slot time.Time, err error) {
 	table, err := timetable.New(j.Times, now.Location())
 	if slot = table.Next(j.Cursor); slot.IsZero() || slot.After(now) {

@@ -11,17 +11,17 @@ import (
 // DefaultDailyCap is what scheduled runs may spend in a day when the settings do not say.
 const DefaultDailyCap = 20 * meter.Dollar
 
-// resumable is how long a run that stopped short is watched, in case a person resumes it.
+// resumable is how long the ledger keeps tracking a run that stopped without succeeding, in case a person resumes it.
 const resumable = 7 * 24 * time.Hour
 
-// Standing is how a run stands. The zero Standing is that of a run that was removed.
+// Standing is a run's status and spending. It is zero for a run that was removed.
 type Standing struct {
 	Status engine.RunStatus
 	Spent  meter.Money
 }
 
-// ledger is the day's account. Spend counts on the day on which it is first seen,
-// so what a run spends after midnight is never left on the day before.
+// ledger tracks spending against the daily cap. Spending counts on the day when it is first observed, so what a run
+// spends after midnight is never charged to the day before.
 type ledger struct {
 	Day   string      `json:"day,omitempty"`
 	Spent meter.Money `json:"spent"`
@@ -34,17 +34,18 @@ type share struct {
 	At     time.Time        `json:"at"`
 	Run    string           `json:"run,omitempty"` // empty until the run is recorded
 	Cap    meter.Money      `json:"cap"`
-	Spent  meter.Money      `json:"spent"` // on any day
+	Spent  meter.Money      `json:"spent"` // in total, over all days
 	Status engine.RunStatus `json:"status"`
 }
 
-// inFlight includes a parked run: an approval or a signal lets it spend the rest of its cap.
+// inFlight reports whether the run can still spend. That includes a parked run, which an approval or a signal can
+// continue.
 func (s *share) inFlight() bool {
 	return s.Status == engine.RunRunning || s.Status == engine.RunParked
 }
 
-// settle brings the account up to date. The clock is read after the runs, so that
-// nothing is entered on a day before the one on which it was spent.
+// settle updates the ledger with the current spending of its runs. It reads the clock after the runs, so that nothing
+// is charged to a day earlier than the one on which it was spent.
 func (l *ledger) settle(standing func(run string) (Standing, error), clock Clock) (now time.Time, err error) {
 	var seen meter.Money
 	for _, s := range l.Open {
@@ -59,7 +60,7 @@ func (l *ledger) settle(standing func(run string) (Standing, error), clock Clock
 		s.Status, s.Spent = run.Status, max(run.Spent, s.Spent)
 	}
 	now = clock.Now()
-	// A scheduler in a zone that is behind another's must not open the day again.
+	// The stored day may be tomorrow if another scheduler's time zone is ahead. That must not reset the total.
 	if today := now.Format(time.DateOnly); l.Day != today && l.Day != now.AddDate(0, 0, 1).Format(time.DateOnly) {
 		l.Day, l.Spent = today, 0
 	}
@@ -86,8 +87,8 @@ func (l *ledger) held() (sum meter.Money) {
 	return sum
 }
 
-// grant is the cap of a new run. With under a tenth of what it asks for, a run would
-// only waste that on a start that it cannot finish.
+// grant returns the cap for a new run. It skips the slot if less than a tenth of the request is left, because the run
+// would probably spend that without finishing.
 func (l *ledger) grant(terms Terms) (meter.Money, error) {
 	left := max(terms.DailyCap-l.Spent-l.held(), 0)
 	if terms.Wants > 0 && left < max(min(terms.Wants, terms.DailyCap)/10, 1) {
@@ -96,7 +97,7 @@ func (l *ledger) grant(terms Terms) (meter.Money, error) {
 	return min(terms.Wants, left), nil
 }
 
-// busy refuses a job that has a run in flight, whoever is driving it.
+// busy returns a Skip if the job has a run in flight in any process.
 func (l *ledger) busy(job string) error {
 	for _, s := range l.Open {
 		switch {

@@ -6,13 +6,13 @@ import (
 	"time"
 )
 
-// Say is what has been said about enabling a recipe's jobs.
+// Say is the user's decision about enabling a recipe's jobs.
 type Say int
 
 // Only EnableAll enables anything.
 const (
 	DisableAll Say = iota // nobody could be asked
-	Distrust              // no person asks, so a job that changes is disabled
+	Distrust              // not requested by a person, so a changed job is disabled
 	KeepStates            // a person installs them, and does not enable them
 	EnableAll
 )
@@ -42,8 +42,8 @@ func (o Owner) removed() string {
 	return fmt.Sprintf("the %s %s was removed from %s", o.Kind, o.ID, o.Dir)
 }
 
-// Source is one use of a recipe by an owner. A recipe and the owner's copy of it have
-// the same jobs, and each role that is added from a recipe has its own.
+// Source identifies one use of a recipe by an owner. A recipe and the owner's copy of it share their jobs, while each
+// role that is added from a recipe has its own.
 type Source struct {
 	Owner              Owner
 	Recipe, Copy, Role string
@@ -58,8 +58,8 @@ func (s *State) JobFrom(source Source, entry string) *Job {
 	return s.Find(func(j *Job) bool { return source.has(j) && j.Turn.Entry == entry })
 }
 
-// Reconcile makes a source's jobs into those wanted. A job keeps its history and its
-// Launch, and one that is no longer wanted is disabled.
+// Reconcile creates and updates a source's jobs to match wanted, and disables those that are no longer wanted. An
+// existing job keeps its history and its Launch.
 func (s *State) Reconcile(source Source, wanted []Job, say Say, now time.Time) (changes []Change) {
 	for _, want := range wanted {
 		job := s.JobFrom(source, want.Turn.Entry)
@@ -101,7 +101,7 @@ func (j *Job) become(want Job, say Say, now time.Time) Action {
 	}
 }
 
-// Retire disables the jobs that go with an owner that is removed.
+// Retire disables the jobs that goes selects, because their owner is being removed.
 func (s *State) Retire(owner Owner, goes func(*Job) bool) []Change {
 	return s.each(DisabledRemoved, func(j *Job) bool { return j.Orphaned == "" && goes(j) }, func(j *Job) { j.orphan(owner.removed()) })
 }
@@ -111,7 +111,7 @@ func (s *State) Restore(owner Owner) []Change {
 	return s.each(Restored, func(j *Job) bool { return j.Orphaned == owner.removed() }, func(j *Job) { j.Orphaned = "" })
 }
 
-// Rehome follows an owner to its new folder.
+// Rehome updates the jobs of an owner whose folder has moved.
 func (s *State) Rehome(owner Owner, was func(Owner) bool) []Change {
 	return s.each(Updated, func(j *Job) bool { return was(j.Turn.Owner) }, func(j *Job) { j.Turn.Owner = owner })
 }

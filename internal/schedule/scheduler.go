@@ -10,27 +10,27 @@ import (
 	"rein/internal/meter"
 )
 
-// longestSleep bounds how long an edit, another process's change or a jump of the clock goes unseen.
+// longestSleep bounds how long the scheduler takes to notice an edit, another process's change or a clock jump.
 const longestSleep = 15 * time.Second
 
-// Clock tells the time. The zone of Now is that of the day, and of lines that name none.
+// Clock tells the time. The zone of Now decides when the daily cap resets, and applies to cron lines that name no zone.
 type Clock interface {
 	Now() time.Time
 	After(time.Duration) <-chan time.Time
 }
 
-// SystemClock is the machine's.
+// SystemClock is the real clock.
 type SystemClock struct{}
 
-// Now has no monotonic reading, which would stand still while the machine sleeps.
+// Now drops the monotonic reading, because that does not advance while the machine sleeps.
 func (SystemClock) Now() time.Time { return time.Now().Round(0) }
 
 // After is time.After.
 func (SystemClock) After(d time.Duration) <-chan time.Time { return time.After(d) }
 
-// Runner turns jobs into runs. An error that is a Skip gives its reason to the slot.
+// Runner turns jobs into runs. If an error is a Skip, its reason is recorded on the slot.
 type Runner interface {
-	// Times is a job's times as its source has them now.
+	// Times returns a job's current times, read again from its source.
 	Times(Job) []timetable.Line
 	// Terms checks that a job could start at a slot.
 	Terms(job Job, slot time.Time) (Terms, error)
@@ -45,7 +45,7 @@ type Terms struct {
 	DailyCap meter.Money
 }
 
-// Run is a run that has been recorded. One of Drive and Close is called.
+// Run is a run that has been recorded but not started. The caller must call either Drive or Close.
 type Run struct {
 	ID    string
 	Drive func(context.Context)
@@ -57,15 +57,15 @@ type Scheduler struct {
 	Store  Store
 	Clock  Clock
 	Runner Runner
-	// Closed hears of each slot as it is skipped or its run starts, and Failed of each
-	// error that the scheduler outlives. Both are called from many goroutines.
+	// Closed is called when a slot is skipped or its run starts. Failed is called with errors that do not stop the
+	// scheduler. Both may be called concurrently.
 	Closed func(Slot)
 	Failed func(error)
 
 	driving sync.WaitGroup
 }
 
-// Serve fires slots until ctx ends, which interrupts their runs, and waits for those.
+// Serve fires slots until ctx ends. That interrupts the runs in progress, and Serve waits for them to stop.
 func (s *Scheduler) Serve(ctx context.Context) {
 	defer s.Wait()
 	for told := ""; ctx.Err() == nil; {
@@ -131,7 +131,7 @@ func (s *Scheduler) run(ctx context.Context, c claim) {
 	lasting := context.WithoutCancel(ctx)
 	if err := s.Store.Update(lasting, func(state *State) error { return c.record(state, failure) }); err != nil {
 		if s.Failed(err); failure == nil {
-			run.Close() // it must not spend what the account knows nothing of
+			run.Close() // a run that is not in the ledger must not spend
 		}
 		return
 	}

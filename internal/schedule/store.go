@@ -19,11 +19,11 @@ import (
 )
 
 const (
-	version      = 1
-	lockPatience = time.Minute
+	version     = 1
+	lockTimeout = time.Minute
 )
 
-// State is all that schedulers remember.
+// State is the persistent state that all schedulers share.
 type State struct {
 	Version int    `json:"version"`
 	Jobs    []*Job `json:"jobs"`
@@ -41,7 +41,7 @@ func (s *State) Find(matches func(*Job) bool) *Job {
 // Job returns the job with an id, or nil.
 func (s *State) Job(id string) *Job { return s.Find(func(j *Job) bool { return j.ID == id }) }
 
-// Add takes a new job, and numbers its id if another has it.
+// Add adds a job, and appends a number to its id if that is taken.
 func (s *State) Add(job *Job) {
 	for name, n := job.ID, 2; s.Job(job.ID) != nil; n++ {
 		job.ID = fmt.Sprintf("%s-%d", name, n)
@@ -81,7 +81,7 @@ func (s Store) Update(ctx context.Context, change func(*State) error) error {
 	if err != nil {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(ctx, lockPatience)
+	ctx, cancel := context.WithTimeout(ctx, lockTimeout)
 	defer cancel()
 	unlock, err := filelock.File(ctx, path)
 	if err != nil {
@@ -111,9 +111,9 @@ func (s Store) lockPath(name string) (string, error) {
 	return filepath.Join(dir, name), nil
 }
 
-// hold takes a job's lock, which a scheduler keeps from the claim of a slot to the end
-// of its run, and the system frees if it dies. It returns nil if the lock is taken.
-// Only Update's callback may call it, so that a probe is never mistaken for a run.
+// hold takes a job's lock, or returns nil if it is taken. A scheduler holds the lock from claiming a slot until its run
+// ends, and the system releases it if the process dies. Call hold only from Update's callback, so that another
+// scheduler cannot mistake a brief probe for a run.
 func (s Store) hold(job string) (*flock.Flock, error) {
 	path, err := s.lockPath(textfile.Digest([]byte(job))[:32])
 	if err != nil {

@@ -23,7 +23,8 @@ import (
 	"rein/internal/text/textfile"
 )
 
-// readBody refuses what a decoder would pass over: an unknown key, a repeated one, and text after the end.
+// readBody decodes a JSON body strictly. It rejects an unknown key, a repeated key and trailing text, which the default
+// decoder would ignore.
 func readBody(r *http.Request, into any) error {
 	text, err := io.ReadAll(r.Body)
 	if err != nil || len(bytes.TrimSpace(text)) == 0 {
@@ -49,10 +50,10 @@ func respond(w http.ResponseWriter, status int, answer any) {
 	}
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(status)
-	_, _ = w.Write(append(body, '\n')) // the client has gone
+	_, _ = w.Write(append(body, '\n')) // fails only if the client has gone
 }
 
-// refusal is an error that knows its HTTP status.
+// refusal is an error with an HTTP status.
 type refusal struct {
 	status  int
 	message string
@@ -102,8 +103,8 @@ func statusOf(err error, problems diag.List) int {
 	}
 }
 
-// isOwnFault reports whether the journal or the system failed. A path that leads to no
-// file, or to the wrong kind, is the request's mistake.
+// isOwnFault reports whether err is a failure of the journal or the system, and not of the request. A path that is
+// missing or of the wrong kind counts as the request's mistake.
 func isOwnFault(err error) bool {
 	if errors.As(err, new(*journal.Fault)) {
 		return true

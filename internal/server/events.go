@@ -9,8 +9,8 @@ import (
 // pulseInterval is how often the journal is asked whether anything has changed.
 const pulseInterval = 200 * time.Millisecond
 
-// events says "changed" at once, and again whenever any run may have. It carries no
-// state, so a client that reconnects has missed nothing: it reads again what it shows.
+// events sends a "changed" event immediately, and again whenever a run may have changed. The event has no data, so a
+// client that reconnects cannot miss anything: it just fetches again what it shows.
 func (s *Server) events(w http.ResponseWriter, r *http.Request) {
 	store, err := s.app.Runs.Journal()
 	if err != nil {
@@ -21,7 +21,7 @@ func (s *Server) events(w http.ResponseWriter, r *http.Request) {
 	ticker := time.NewTicker(pulseInterval)
 	defer ticker.Stop()
 	for last := ""; ; {
-		_ = s.app.Runs.Refresh() // a fleet that is away leaves the copies of its runs as they are
+		_ = s.app.Runs.Refresh() // if the fleet is unreachable, use the stored copies of its runs
 		pulse, err := store.Pulse()
 		if err == nil && pulse != last {
 			last, err = pulse, push(w, "event: changed\ndata: {}\n\n")

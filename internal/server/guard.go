@@ -13,8 +13,8 @@ const largestBody = 32 << 20
 const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data: blob:; " +
 	"media-src blob:; font-src 'self'; connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
 
-// guarded refuses what another site could make a browser send: a request for a
-// name that merely resolves to loopback, or from a page that is not ours.
+// guarded rejects the requests that another site could make a browser send: those whose Host is not a loopback name, as
+// in DNS rebinding, and those from another origin.
 func guarded(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		header := w.Header()

@@ -22,8 +22,8 @@ type inbox struct {
 	Total     int        `json:"total"`
 }
 
-// inbox lists the questions of all runs, oldest run first so that a new one moves
-// none under the pointer. It replays only the runs on the page that is asked for.
+// inbox lists the pending approvals of all runs. The oldest run comes first, so that a new one does not shift the list
+// while a person is clicking. Only the runs on the requested page are replayed.
 func (s *Server) inbox(r *http.Request) (*inbox, error) {
 	offset, limit, err := paging(r, mostAtOnce)
 	if err != nil {
@@ -33,7 +33,7 @@ func (s *Server) inbox(r *http.Request) (*inbox, error) {
 	if err != nil {
 		return nil, err
 	}
-	_ = s.app.Runs.Refresh() // a fleet that is away leaves the copies of its runs as they are
+	_ = s.app.Runs.Refresh() // if the fleet is unreachable, use the stored copies of its runs
 	runs, err := store.List(journal.Filter{Waiting: true})
 	if err != nil {
 		return nil, err

@@ -14,8 +14,8 @@ import (
 	"rein/internal/run/record"
 )
 
-// overview is a run's report at a size that does not grow with the run. Its own
-// fields stand in for the report's unbounded ones.
+// overview is a run's report at a size that does not grow with the run. Its own fields shadow the report's unbounded
+// ones.
 type overview struct {
 	*record.Report
 	Task         excerpt               `json:"task"`

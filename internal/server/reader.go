@@ -10,8 +10,8 @@ import (
 	"rein/internal/app"
 )
 
-// lastShown keeps the run that was last read until the journal changes, because
-// a page asks several things of one run, and each would replay it.
+// lastShown caches the most recently read run until the journal changes. A page makes several requests about one run,
+// and each would otherwise replay it.
 type lastShown struct {
 	mu         sync.Mutex
 	run, pulse string
@@ -41,6 +41,6 @@ func (l *lastShown) read(ctx context.Context, a *app.App, id string) (*run.Shown
 		return l.shown, err
 	}
 	l.run, l.pulse = id, pulse
-	l.shown, err = a.Runs.Show(context.WithoutCancel(ctx), id) // a diff that was cut short would be kept for others
+	l.shown, err = a.Runs.Show(context.WithoutCancel(ctx), id) // the result is shared, so do not cut it short
 	return l.shown, err
 }

@@ -19,7 +19,7 @@ type route struct {
 	body, answer     reflect.Type // nil if it has no JSON there
 }
 
-// add refuses any other key in the query, since a misspelt filter that was ignored would
+// add registers a route. A query key that the route does not list is rejected, since ignoring a misspelt filter would
 // give a wrong answer that looks right.
 func (api *router) add(r route, handler http.HandlerFunc) {
 	api.routes = append(api.routes, r)

@@ -13,7 +13,7 @@ import (
 	"rein/internal/run/record"
 )
 
-// mostNodes bounds a run's graph. Of a longer flow, it has the steps around the one of interest.
+// mostNodes bounds a run's graph. For a longer flow, the graph has only the steps around the selected one.
 const mostNodes = 300
 
 // runGraph is one flow of a run, the outermost or a sub-flow, with the state of its steps.
@@ -69,7 +69,8 @@ func showRunGraph(r *http.Request, shown *run.Shown) (*runGraph, error) {
 	return graph, nil
 }
 
-// roundsRun counts by step. A step's own Round will not do: a send-back moves it on even if the step had not yet run.
+// roundsRun counts the rounds in which each step ran. It cannot use the step's Round, which a send-back increments even
+// if the step had not run.
 func roundsRun(shown *run.Shown) map[string]int {
 	rounds, last := map[string]int{}, map[string]int{}
 	count := func(path string, round int) {
@@ -104,8 +105,8 @@ func flowAt(root *flow.Flow, scope string) *flow.Flow {
 	return f
 }
 
-// around picks the steps near the chosen one, or else near the first that is not done.
-// It moves in strides, so that the picture stays put from one step to the next.
+// around returns the steps near the chosen one, or else near the first that is running, waiting or failed. The window
+// moves in large strides, so that the graph does not shift with every step.
 func around(steps []branch, chosen string) []branch {
 	const stride = mostNodes / 3
 	at := slices.IndexFunc(steps, func(s branch) bool { return s.Path == chosen || strings.HasPrefix(chosen, s.Path+"[") })

@@ -86,7 +86,7 @@ func (s *Server) startRun(r *http.Request, body startBody) (journal.Summary, err
 	return s.drive(session, err)
 }
 
-// standing answers a request that changed a run, with its line of the list.
+// standing returns the run's summary, which is the response to a request that changed it.
 func (s *Server) standing(id string) (journal.Summary, error) { return s.app.Runs.Find(id) }
 
 func (s *Server) drive(session *run.Session, err error) (journal.Summary, error) {

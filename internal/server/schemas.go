@@ -87,7 +87,7 @@ func (s *schemas) ofAnswer(t reflect.Type) (*jsonschema.Schema, error) {
 	return s.withRefs(schema), nil
 }
 
-// ofBody lets a request leave out any key, and give no other.
+// ofBody returns the schema of a request body, in which every key is optional and unknown keys are forbidden.
 func (s *schemas) ofBody(t reflect.Type) (*jsonschema.Schema, error) {
 	schema, err := s.inline(t)
 	if err == nil {
@@ -104,8 +104,9 @@ func (s *schemas) inline(t reflect.Type) (*jsonschema.Schema, error) {
 	return asSent(schema), nil
 }
 
-// asSent corrects what Go's types suggest. An answer may gain keys in a later release. A list or a map
-// is empty and not null, unless its description says when it is null. An optional key is left out, not null.
+// asSent adjusts a schema that was derived from Go types to match real responses. An object may gain keys in a later
+// release. A list or a map is never null, unless its description starts with "Null ". An optional key is omitted and is
+// never null.
 func asSent(schema *jsonschema.Schema) *jsonschema.Schema {
 	changeParts(schema, asSent)
 	if schema.Properties != nil {

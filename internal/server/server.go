@@ -1,5 +1,5 @@
-// Package server is the web page and its JSON API, a thin front over app. It can
-// run commands, so it serves only loopback, and only those who have its token.
+// Package server serves the web page and its JSON API, as a thin front over app. It can run commands, so it listens
+// only on loopback, and its API requires a token.
 package server
 
 import (
@@ -72,14 +72,14 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	return <-stopped
 }
 
-// page serves the page's files, and the page itself for any address of its own.
+// page serves the page's files. Any other path gets index.html, so that the page can do its own routing.
 func page(files fs.FS) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		name := strings.TrimPrefix(r.URL.Path, "/")
 		if info, err := fs.Stat(files, name); err != nil || info.IsDir() {
 			name = "index.html"
 		}
-		// The browser may keep a file, and what it compiled from it, for as long as it is unchanged.
+		// The ETag lets the browser reuse a file, and the code that it compiled from it, until the file changes.
 		content, _ := fs.ReadFile(files, name) // ServeFileFS reports a failure
 		w.Header().Set("Cache-Control", "no-cache")
 		w.Header().Set("ETag", fmt.Sprintf(`"%x"`, sha256.Sum256(content)))

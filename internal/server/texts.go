@@ -21,7 +21,7 @@ import (
 // longestExcerpt bounds every text that the page is sent.
 const longestExcerpt = 256 << 10
 
-// excerpt is a stretch of a text. There is more when Next is less than Size; both count bytes.
+// excerpt is part of a text. Next and Size are in bytes, and there is more to read if Next is less than Size.
 type excerpt struct {
 	Text string `json:"text"`
 	Next int64  `json:"next"`
@@ -39,7 +39,7 @@ func readExcerpt(text io.ReaderAt, size, from int64) (excerpt, error) {
 	return excerpt{Text: string(data), Next: from + int64(len(data)), Size: size}, nil
 }
 
-// wholeRunes leaves a character that is cut in two for the next excerpt.
+// wholeRunes trims an incomplete character from the end of data, and leaves it for the next excerpt.
 func wholeRunes(data []byte) []byte {
 	for i := len(data) - 1; i >= max(len(data)-utf8.UTFMax, 0); i-- {
 		if utf8.RuneStart(data[i]) && !utf8.FullRune(data[i:]) {

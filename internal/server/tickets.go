@@ -110,7 +110,8 @@ func named(tickets []ticket.Ticket, words string) []ticket.Ticket {
 	return tickets
 }
 
-// including puts a ticket of the lane ahead of a page that lacks it, so that one that was just moved stays in sight.
+// including prepends the ticket with this id if it is in the lane but not on the page, so that a ticket that was just
+// moved stays visible.
 func including(id string, all, page []ticket.Ticket) []ticket.Ticket {
 	wanted := func(t ticket.Ticket) bool { return t.ID == id }
 	if i := slices.IndexFunc(all, wanted); i >= 0 && !slices.ContainsFunc(page, wanted) {

@@ -21,9 +21,9 @@ type Agent struct {
 	ID   string
 	Name string
 	Dir  string // its own folder
-	Team *Team  // nil for one that stands alone
+	Team *Team  // nil if it has no team
 	Role string
-	// Tools is its policy in openclaw.json or, with none there, in its recipe. Nil is no policy.
+	// Tools is its policy from openclaw.json or, failing that, from its recipe. It is nil if neither has one.
 	Tools *recipe.Tools
 
 	source *recipe.Recipe // that Tools came from, if any
@@ -45,9 +45,8 @@ func (a *Agent) Instructions() (paths []string) {
 	return paths
 }
 
-// Agent finds an agent by its id, whether or not openclaw.json has an entry for it.
-// madeBy, if it is known, is the id of the agent's recipe. It is believed before
-// team.json, which agents can write.
+// Agent finds an agent by its id, whether or not openclaw.json has an entry for it. madeBy is the id of the agent's
+// recipe, if known. It takes precedence over team.json, because agents can write that file.
 func (w *Workspace) Agent(id, madeBy string) (*Agent, error) {
 	if err := recipe.CheckID("an agent's id", id); err != nil {
 		return nil, err
@@ -69,7 +68,7 @@ func (w *Workspace) Agent(id, madeBy string) (*Agent, error) {
 		}
 	}
 	if agent.source != nil && agent.source.Problems.HasErrors() {
-		return nil, recipe.Broken{Recipe: agent.source} // a policy that cannot be read must not pass for none
+		return nil, recipe.Broken{Recipe: agent.source} // an unreadable policy must not count as no policy
 	}
 	if !paths.IsFolder(agent.Dir) {
 		return nil, fmt.Errorf("there is no agent %q at %s; `rein recipes scaffold` makes one", id, agent.Dir)
@@ -77,7 +76,7 @@ func (w *Workspace) Agent(id, madeBy string) (*Agent, error) {
 	return agent, nil
 }
 
-// scaffolded is an agent as the folders and recipes have it.
+// scaffolded describes an agent from the folders and recipes, before its entry in openclaw.json is applied.
 func (w *Workspace) scaffolded(id string, shelf recipe.Shelf) *Agent {
 	home := w.entryFolder(w.entryOf(id))
 	for _, t := range w.Teams() {
@@ -113,7 +112,7 @@ func (a *Agent) takePolicy(shelf recipe.Shelf, recipeID string) error {
 	return nil
 }
 
-// configure lays an entry of openclaw.json over an agent.
+// configure overrides an agent's fields with those of its entry in openclaw.json.
 func (w *Workspace) configure(agent *Agent, entry int) error {
 	agent.Name = cmp.Or(w.config.String("agents", "list", entry, "identity", "name"), agent.Name)
 	if agent.Team == nil {

@@ -90,7 +90,8 @@ func (w *Workspace) Bind(ctx context.Context, agentID string, route Route) (*Bou
 	return bound, err
 }
 
-// addBinding puts a binding to one peer first, since the host takes the first that matches.
+// addBinding adds a binding unless it exists, and reports whether it did. A binding for a single peer goes first, since
+// the host uses the first match.
 func (w *Workspace) addBinding(binding any, agentID string, match map[string]any) bool {
 	at := w.config.Len("bindings")
 	for i := range at {

@@ -34,8 +34,8 @@ func (w *Workspace) entryFolder(entry int) string {
 	return ""
 }
 
-// register gives an agent of an owner its entry. Whatever else the entry holds stays,
-// and so does each part of its tool policy that the recipe does not name.
+// register creates or updates an agent's entry in openclaw.json. It preserves the entry's other keys, and any part of
+// its tool policy that the recipe does not set.
 func (w *Workspace) register(agent *Agent, dir string, owner Owner) error {
 	w.ensureMain()
 	i := w.entryOf(agent.ID)
@@ -73,8 +73,8 @@ func (w *Workspace) belongsElsewhere(dir string, owner Owner) bool {
 	return dir == w.Dir
 }
 
-// ensureMain lists the main agent, which the host assumes only while there is no
-// list. Whichever agent was the default, by its mark or by being first, still is.
+// ensureMain adds an entry for the main agent, which the host assumes only while the list is empty. It does not change
+// which agent is the default.
 func (w *Workspace) ensureMain() {
 	if w.entryOf(mainAgent) >= 0 {
 		return

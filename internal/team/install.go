@@ -30,7 +30,7 @@ type Installed struct {
 	Source string `json:"sourceUrl"`
 }
 
-// Install saves a registry's recipe in the workspace, once it has proved to be one.
+// Install downloads a recipe from a registry, validates it, and saves it in the workspace.
 func (w *Workspace) Install(ctx context.Context, slug, registry string, overwrite bool) (*Installed, error) {
 	if err := recipe.CheckID("a recipe's name", slug); err != nil {
 		return nil, err

@@ -8,8 +8,8 @@ import (
 	"rein/internal/team/recipe"
 )
 
-// Reconciler brings an owner's timed jobs in line with a request, as part of the
-// change that is being planned: it writes files through set, and anything else in set.Last.
+// Reconciler updates an owner's timed jobs to match a request, as part of the change being planned. It writes files
+// through set, and makes any other change in set.Last.
 type Reconciler func(set *change.Set, request JobRequest) (*JobReport, error)
 
 // Occasion is why jobs are reconciled.
@@ -19,7 +19,7 @@ type Occasion string
 const (
 	Scaffolded Occasion = "scaffolded" // by scaffold, scaffold-team or add-role
 	Migrated   Occasion = "migrated"   // the owner's folder has moved to Dir
-	Removed    Occasion = "removed"    // the owner goes; its folder can still be read
+	Removed    Occasion = "removed"    // the owner is being removed; its folder is still readable
 	Restored   Occasion = "restored"   // the owner is back; set.Read sees its folder
 )
 
@@ -74,8 +74,8 @@ type JobResult struct {
 	InstalledCronID string `json:"installedCronId"`
 }
 
-// wantJobs fills in an owner's jobs, and asks about them if it must. It comes before
-// the lock is taken, so that nobody else waits for the answer.
+// wantJobs builds the request for an owner's jobs, and asks for consent if necessary. Call it before taking the lock,
+// so that other processes do not wait for the answer.
 func (w *Workspace) wantJobs(owner Owner, recipeID string, jobs []recipe.CronJob, defaultAgent string) JobRequest {
 	return JobRequest{
 		Occasion: Scaffolded, Owner: owner, RecipeID: recipeID,

@@ -23,7 +23,8 @@ func (t *Team) WorkflowsDir() string { return filepath.Join(t.Dir, "shared-conte
 
 func rolesIn(dir string) []string { return subfolders(filepath.Join(dir, rolesFolder)) }
 
-// isTeam tells a team's folder from an agent's. Not every team has a team.json.
+// isTeam reports whether dir is a team's folder and not an agent's. It checks the layout, because not every team has a
+// team.json.
 func isTeam(dir string) bool {
 	return len(rolesIn(dir)) > 0 || paths.IsFolder(filepath.Join(dir, "work", "backlog"))
 }

@@ -11,7 +11,7 @@ import (
 	"rein/internal/team/recipe"
 )
 
-// Migration says how to bring a team out of the main workspace, where teams once lived.
+// Migration says how to move a team out of the old layout, in which teams are inside the main workspace.
 type Migration struct {
 	TeamID    string
 	Copy      bool // leave the old folders
@@ -29,7 +29,7 @@ type Migrant struct {
 
 func (w *Workspace) legacyAgent(id string) string { return filepath.Join(w.Dir, "agents", id) }
 
-// Migrate gives such a team a folder of its own, with its agents as roles.
+// Migrate moves a team from the old layout to a folder of its own, where its agents become roles.
 func (w *Workspace) Migrate(ctx context.Context, m Migration) (*Migrant, error) {
 	t, source := &Team{ID: m.TeamID, Dir: w.folder(m.TeamID)}, filepath.Join(w.Dir, "teams", m.TeamID)
 	err := recipe.CheckID("a team's id", t.ID)

@@ -17,7 +17,7 @@ const (
 	teamSuffix    = "-team"
 )
 
-// Removal is what goes with a team.
+// Removal lists what is removed with a team.
 type Removal struct {
 	change.Result
 	TeamID   string     `json:"teamId"`
@@ -70,8 +70,8 @@ func (w *Workspace) removable(id string) error {
 	return nil
 }
 
-// agentsOf names a team's agents. The folder that an agent works in decides, and its
-// name counts only when it has none.
+// agentsOf returns the ids of a team's agents. An agent belongs to the team whose folder it works in. Its id is used to
+// decide only if it has no folder, or one in the old layout.
 func (w *Workspace) agentsOf(t *Team) ([]string, error) {
 	ids := []string{}
 	for i := range w.entries() {
@@ -96,8 +96,8 @@ func (w *Workspace) agentsOf(t *Team) ([]string, error) {
 	return ids, err
 }
 
-// ownerByName is the longest of the ids that an agent's is or starts with, so that
-// shop-eu-lead is shop-eu's and not shop's.
+// ownerByName returns the longest of ids that equals agentID or is a prefix of it up to a hyphen, so that shop-eu-lead
+// belongs to shop-eu and not to shop.
 func ownerByName(agentID string, ids []string) (owner string) {
 	for _, id := range ids {
 		if strings.HasPrefix(agentID+"-", id+"-") && len(id) > len(owner) {

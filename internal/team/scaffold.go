@@ -42,7 +42,7 @@ type Made struct {
 	Problems diag.List    `json:"problems,omitempty"` // the recipe's warnings
 }
 
-// ScaffoldAgent makes an agent that stands alone.
+// ScaffoldAgent makes an agent that has no team.
 func (w *Workspace) ScaffoldAgent(ctx context.Context, s Scaffold) (*Made, error) {
 	owner := Owner{recipe.KindAgent, s.AgentID, w.folder(s.AgentID)}
 	r, err := w.prepare(s.Recipe, recipe.KindAgent, owner)
@@ -109,7 +109,7 @@ func (w *Workspace) prepare(id, kind string, owner Owner) (*recipe.Recipe, error
 	return r, nil
 }
 
-// scaffold makes one change of an owner's files, its entries in openclaw.json and its jobs.
+// scaffold changes an owner's files, its entries in openclaw.json and its jobs, all or nothing.
 func (w *Workspace) scaffold(ctx context.Context, s Scaffold, r *recipe.Recipe, jobs JobRequest, plan func(*writer, *Made) error) (_ *Made, err error) {
 	made := &Made{TeamID: s.TeamID, Dir: jobs.Owner.Dir, RecipeID: r.ID, Problems: r.Problems}
 	made.Result, err = w.Change(ctx, "scaffold "+jobs.Owner.ID, func(set *change.Set) (err error) {
@@ -163,7 +163,7 @@ func (w *Workspace) copyID(set *change.Set, r *recipe.Recipe, owner Owner, s Sca
 	if err = cmp.Or(err, recipe.CheckID("a recipe's id", id)); err != nil {
 		return "", err
 	}
-	if owner.Kind == recipe.KindTeam && r.Builtin { // a team may be named after it, since the copy says the same
+	if owner.Kind == recipe.KindTeam && r.Builtin { // a team's copy may hide the built-in, since they are the same
 		shelf = slices.DeleteFunc(shelf, func(other *recipe.Recipe) bool { return other.Path == r.Path })
 	}
 	free := func(id string) bool { return !set.Exists(w.recipePath(id)) && shelf.Get(id) == nil }

@@ -53,7 +53,8 @@ const leadRole = "lead"
 
 func (t *Team) owner() Owner { return Owner{recipe.KindTeam, t.ID, t.Dir} }
 
-// teamJobs asks for a recipe's jobs. It takes addBeats to install a heartbeat, but not to keep one.
+// teamJobs builds the request for a team's jobs. Heartbeats are installed only if addBeats is set, but existing ones
+// are kept either way.
 func (w *Workspace) teamJobs(t *Team, r *recipe.Recipe, lead *Agent, beats map[string]recipe.CronJob, addBeats bool) JobRequest {
 	var heartbeats []recipe.CronJob
 	for _, role := range slices.Sorted(maps.Keys(beats)) {
@@ -67,7 +68,7 @@ func (w *Workspace) teamJobs(t *Team, r *recipe.Recipe, lead *Agent, beats map[s
 	return request
 }
 
-// heartbeats has a job for each role that asks for one or, if the recipe is silent, for the lead.
+// heartbeats returns a job for each role that enables one. If no role configures a heartbeat, the lead gets one.
 func (t *Team) heartbeats(r *recipe.Recipe) map[string]recipe.CronJob {
 	silent := !slices.ContainsFunc(r.Agents, func(a recipe.Agent) bool { return a.Heartbeat != nil })
 	jobs := map[string]recipe.CronJob{}
@@ -87,7 +88,8 @@ func (t *Team) heartbeats(r *recipe.Recipe) map[string]recipe.CronJob {
 	return jobs
 }
 
-// writeShared writes the recipe's own text first, so that it wins over a starter.
+// writeShared plans the team's shared files. The recipe's files come first, so that they take precedence over the
+// starter files.
 func (t *Team) writeShared(files *writer, r *recipe.Recipe, members []*Agent) {
 	for _, name := range teamFolders {
 		files.mkdir(filepath.Join(t.Dir, name))
@@ -96,7 +98,7 @@ func (t *Team) writeShared(files *writer, r *recipe.Recipe, members []*Agent) {
 	for _, file := range r.Files {
 		template, found := r.Templates[file.Template]
 		if file.Mode == recipe.Overwrite {
-			file.Mode = "" // what a whole team shares is replaced only when that is asked for
+			file.Mode = "" // shared files are replaced only if the user asks
 		}
 		if found && (file.IsShared() || strings.HasPrefix(file.Path, "notes/")) {
 			files.write(t.Dir, file.Path, recipe.Render(template, values), file.Mode)
@@ -131,20 +133,20 @@ func (a *Agent) writeRole(files *writer, r *recipe.Recipe, now time.Time, heartb
 func (t *Team) recordSource(files *writer, r *recipe.Recipe, copyID string, now time.Time) error {
 	return t.record(files, func(doc *jsonnode.Document) {
 		if r.ID == copyID && doc.String("recipeCopyId") == copyID {
-			return // a team that is made again from its copy still comes from the source
+			return // scaffolding again from the copy keeps the original source
 		}
-		isNews := doc.String("recipeId") != r.ID
+		recipeChanged := doc.String("recipeId") != r.ID
 		doc.Set(t.ID, "teamId")
 		doc.Set(r.ID, "recipeId")
 		doc.Set(r.Name, "recipeName")
 		doc.Set(copyID, "recipeCopyId")
-		if isNews {
+		if recipeChanged {
 			doc.Set(isotime.Format(now), "scaffoldedAt")
 		}
 	})
 }
 
-// record edits team.json, whose other keys stay.
+// record edits team.json, and preserves its other keys.
 func (t *Team) record(files *writer, edit func(*jsonnode.Document)) error {
 	path := t.provenancePath()
 	if !files.admits(path) {

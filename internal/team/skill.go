@@ -28,7 +28,7 @@ func (m *MissingSkills) Error() string {
 		strings.Join(m.Skills, ", "), strings.Join(m.Commands, "\n  "))
 }
 
-// missingSkills looks among the main workspace's skills, everyone's, and those in ownerDir.
+// missingSkills returns the skills that are not installed in the main workspace, the shared folder or ownerDir.
 func (w *Workspace) missingSkills(slugs []string, ownerDir string) []string {
 	return absent(slugs, w.SkillsDir, filepath.Join(w.State, "skills"), filepath.Join(ownerDir, "skills"))
 }
@@ -56,15 +56,15 @@ type SkillRequest struct {
 	Environ   []string // for git
 }
 
-// Skills is skills that are in place.
+// Skills lists the skills that are installed after a request.
 type Skills struct {
 	change.Result
 	Dir       string   `json:"installDir"`
 	Installed []string `json:"installed"`
 }
 
-// InstallSkill copies a skill from a folder or a git repository. Given a name, it can
-// only tell whether the skills are there: it runs no other installer.
+// InstallSkill copies a skill from a folder or a git repository. Given a name instead, it only checks that the skills
+// are installed, and never runs another installer.
 func (w *Workspace) InstallSkill(ctx context.Context, s SkillRequest) (*Skills, error) {
 	home := w.State
 	if s.OwnerID != "" {
@@ -154,13 +154,13 @@ func (w *Workspace) copySkill(ctx context.Context, s SkillRequest, from, home st
 }
 
 func isSkill(dir string) bool {
-	entries, _ := os.ReadDir(dir) // one that cannot be read is none
+	entries, _ := os.ReadDir(dir) // an unreadable folder is not a skill
 	return slices.ContainsFunc(entries, func(entry fs.DirEntry) bool {
 		return strings.EqualFold(entry.Name(), "SKILL.md") || strings.HasPrefix(entry.Name(), "generate_")
 	})
 }
 
-// selfContained refuses a link that would show an agent a file from outside the skill.
+// selfContained rejects a skill with a link that leads outside it, which would expose that file to an agent.
 func selfContained(dir string) error {
 	return fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.Type()&fs.ModeSymlink == 0 {

@@ -27,13 +27,13 @@ type Team struct {
 	Roles []string `json:"roles"` // the folders under roles/
 }
 
-// Team finds a team's folder: $OPENCLAW_TEAM_DIR, a folder of its name above the
-// workspace or the current folder, or else its place beside the workspace.
+// Team finds a team's folder. It tries $OPENCLAW_TEAM_DIR, then a folder with the team's name at or above the workspace
+// or the current folder, and then the default location beside the workspace.
 func (w *Workspace) Team(id string) (*Team, error) {
 	if err := recipe.CheckID("a team's id", id); err != nil {
 		return nil, err
 	}
-	// A variable that names another team's folder must not pass this one's tickets to it.
+	// Ignore the variable if it names another team's folder, so that this team's tickets do not end up there.
 	if dir := w.Getenv("OPENCLAW_TEAM_DIR"); dir != "" {
 		if other, named := strings.CutPrefix(filepath.Base(dir), folderPrefix); !named || other == id {
 			return w.teamAt(id, w.abs(dir))
@@ -97,7 +97,7 @@ func (t *Team) Board(now func() time.Time) *ticket.Board {
 	return &ticket.Board{TeamID: t.ID, Dir: t.Dir, Roles: t.Roles, Now: now}
 }
 
-// provenance is what a team's team.json says of where it came from.
+// provenance is the part of team.json that says which recipes the team was made from.
 type provenance struct {
 	RecipeID   string               `json:"recipeId"`
 	CopyID     string               `json:"recipeCopyId"`
@@ -109,7 +109,7 @@ type addedRole struct {
 	RecipeID string `json:"recipeId"`
 }
 
-// provenance is empty for a team whose file is missing or damaged, which still works.
+// provenance reads team.json. A team works without that file, so a missing or damaged one is not an error.
 func (t *Team) provenance() (p provenance) {
 	if file, err := textfile.Read(t.provenancePath()); err == nil {
 		_ = json.Unmarshal([]byte(file.Text), &p)
@@ -118,7 +118,7 @@ func (t *Team) provenance() (p provenance) {
 }
 
 func subfolders(dir string) []string {
-	entries, _ := os.ReadDir(dir) // one that cannot be read shows none
+	entries, _ := os.ReadDir(dir) // an unreadable folder counts as empty
 	names := []string{}
 	for _, entry := range entries {
 		names = append(names, entry.Name())

@@ -19,7 +19,7 @@ import (
 	"rein/library"
 )
 
-// Options is the world that a Workspace works in.
+// Options holds a Workspace's environment and dependencies.
 type Options struct {
 	Getenv   func(string) string
 	StartDir string

@@ -39,7 +39,7 @@ func (w *writer) mkdir(path string) {
 	}
 }
 
-// write plans one file. Of two texts for a path the first counts.
+// write plans one file. If a path is written twice, the first text wins.
 func (w *writer) write(dir, name, text, mode string) {
 	path := filepath.Join(dir, name)
 	if !w.admits(path) || slices.ContainsFunc(w.results, func(r FileResult) bool { return r.Path == path }) {

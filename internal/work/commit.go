@@ -11,11 +11,11 @@ import (
 	"rein/internal/work/contract"
 )
 
-// taskCommit is a commit, held against a task's Files.
+// taskCommit is a commit, compared with the Files that its task declares.
 type taskCommit struct {
 	git.Commit
 	repository git.Repository
-	undeclared []string // which a git hook can add
+	undeclared []string // files that the task does not declare; a git hook can add them
 }
 
 func (p *Project) lastCommit(ctx context.Context, r git.Repository, t *contract.Task) (*taskCommit, error) {
@@ -28,8 +28,8 @@ func (p *Project) lastCommit(ctx context.Context, r git.Repository, t *contract.
 	return &taskCommit{last, r, undeclared}, nil
 }
 
-// commitTask commits a task's changed files, and brings the user's index up to all that the
-// commit holds. The commit is nil if none was made, and can come with an error.
+// commitTask commits a task's changed files, and updates the user's index to match the commit. The commit is nil if
+// none was made. It can be non-nil even when there is an error.
 func (p *Project) commitTask(ctx context.Context, t *contract.Task, scope *Scope) (*taskCommit, error) {
 	r, files := scope.within, scope.due
 	if len(files) == 0 {
@@ -48,7 +48,7 @@ func (p *Project) commitTask(ctx context.Context, t *contract.Task, scope *Scope
 	return commit, r.Restage(ctx, slices.Concat(files, commit.Files))
 }
 
-// overreach words the fault of a commit that has undeclared files.
+// overreach returns the error message for a commit that has undeclared files.
 func (c *taskCommit) overreach(t *contract.Task) string {
 	return fmt.Sprintf("the commit %.12s also holds %s, which %s does not declare; a git hook may have staged that",
 		c.Hash, strings.Join(c.undeclared, ", "), t.ID)

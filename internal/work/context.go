@@ -14,14 +14,14 @@ import (
 	"rein/internal/work/contract"
 )
 
-// Context is where a project's repositories stand, or are expected to.
+// Context records the actual or expected branch and HEAD of each of a project's repositories.
 type Context struct {
 	CapturedAt   string     `json:"captured_at,omitempty"`
 	Repositories []Position `json:"repositories"`
 	OutsideGit   []string   `json:"outside_git"`
 }
 
-// Position is where one repository stands.
+// Position is one repository's branch and HEAD.
 type Position struct {
 	Root   contract.Optional `json:"root"`
 	Branch contract.Optional `json:"branch"`
@@ -32,7 +32,7 @@ func isCommitHash(text string) bool {
 	return len(text) >= 7 && len(text) <= 64 && strings.Trim(strings.ToLower(text), "0123456789abcdef") == ""
 }
 
-// contextOf reads an execution_context as JSON would hold it.
+// contextOf validates and converts an execution_context that has been decoded into JSON types.
 func contextOf(value any) (c Context, faults []string) {
 	object, ok := value.(map[string]any)
 	if !ok {
@@ -88,7 +88,7 @@ func parseContext(text []byte) (Context, []string) {
 
 const deepestRepository = 3
 
-// repositories is the one that holds the project, or else those a little way inside it.
+// repositories returns the repository that contains dir or, if there is none, those up to depth levels below it.
 func (p *Project) repositories(dir string, depth int) (found []git.Repository) {
 	if repository, ok := git.Around(dir, p.Env); ok {
 		return []git.Repository{repository}
@@ -114,7 +114,7 @@ func (p *Project) captureContext(ctx context.Context) (Context, error) {
 	return c, nil
 }
 
-// position has a relative root, so that a clone can be moved.
+// position returns a repository's Position. The root is relative to the project, so that a clone can be moved.
 func (p *Project) position(ctx context.Context, r git.Repository) (Position, error) {
 	branch, head, err := r.Position(ctx)
 	root, _ := relative(p.Dir, r.Root)
@@ -133,7 +133,8 @@ func (p *Project) expected(c Context, r git.Repository) *Position {
 	return &c.Repositories[i]
 }
 
-// repositoryOf takes an absolute root that has nothing to do with the project for where its clone used to be.
+// repositoryOf finds the repository that a Position refers to. If its root is unrelated to the project's folder, the
+// clone is assumed to have moved, and is looked for in the project.
 func (p *Project) repositoryOf(c Context, at Position) (git.Repository, bool) {
 	root := paths.Resolve(p.path(string(at.Root)))
 	below, above := paths.Within(p.Dir, root), paths.Within(root, p.Dir)
@@ -146,7 +147,7 @@ func (p *Project) repositoryOf(c Context, at Position) (git.Repository, bool) {
 	return git.Around(p.path(filepath.Base(root)), p.Env)
 }
 
-// disagreements says why a repository, as it is, cannot take the next commit.
+// disagreements lists the reasons that the next commit cannot be made in a repository, such as a wrong branch or HEAD.
 func disagreements(actual Position, expected *Position, allowProtected bool) (faults []string) {
 	switch {
 	case expected == nil:

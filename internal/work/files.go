@@ -11,7 +11,7 @@ import (
 	"rein/internal/sys/paths"
 )
 
-// FileCheck says what CheckFiles is to find out.
+// FileCheck holds the options of CheckFiles.
 type FileCheck struct {
 	LineCount bool
 	Newer     string // a file to compare times with
@@ -72,7 +72,7 @@ func (p *Project) inspect(name string, lineCount bool) map[string]any {
 	if lineCount {
 		result["line_count"] = nil
 	}
-	if err != nil || !info.IsDir() && !info.Mode().IsRegular() { // opening a pipe would wait
+	if err != nil || !info.IsDir() && !info.Mode().IsRegular() { // opening a pipe would block
 		return result
 	}
 	file, err := os.Open(full)

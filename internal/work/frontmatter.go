@@ -67,7 +67,7 @@ func parseSettings(settings []string) (fields []frontmatter.Field, patched *Patc
 	return fields, patched, nil
 }
 
-// SetFrontMatter sets keys of a file's front matter. A task's status is not among them.
+// SetFrontMatter sets keys of a file's front matter. It refuses to set a task's status.
 func (p *Project) SetFrontMatter(file string, settings []string, dryRun bool) (*Patched, error) {
 	fields, patched, err := parseSettings(settings)
 	if err != nil {

@@ -33,7 +33,7 @@ type Gated struct {
 	contract.Findings
 }
 
-// Committed is what came of committing.
+// Committed is the result of the commit stage.
 type Committed struct {
 	Committed   bool              `json:"committed"`
 	Commit      contract.Optional `json:"commit"`
@@ -44,7 +44,7 @@ type Committed struct {
 // OK implements Judged.
 func (g *Gated) OK() bool { return g.Valid }
 
-// gating is one passage through the gate.
+// gating holds the state of one call of GateTask.
 type gating struct {
 	*Project
 	Gate
@@ -116,7 +116,7 @@ func (g *gating) checkPosition(ctx context.Context) []string {
 	g.Git = g.checkGit(ctx, at, g.expected, g.AllowProtected)
 	for _, r := range at.repositories {
 		if err := r.CheckIdle(ctx); err != nil {
-			g.Git.Valid, g.Git.Errors = false, []string{err.Error()} // it explains a detached HEAD too
+			g.Git.Valid, g.Git.Errors = false, []string{err.Error()} // clearer than the detached HEAD that it causes
 		}
 	}
 	return g.Git.Errors

@@ -6,11 +6,11 @@ import (
 	"path/filepath"
 )
 
-// outset is how things stood when a task was marked in-progress, which GateTask compares with.
+// outset records the state of the files when a task was marked in-progress. GateTask compares against it.
 type outset struct {
 	Task    string
-	Records seal // that its executor must leave alone
-	Dirty   seal // changes that are none of its doing, by full path
+	Records seal // the records that the executor must not change
+	Dirty   seal // files that were already modified, by full path
 }
 
 func (p *Project) outsetFile() string { return filepath.Join(p.private, "outset.json") }

@@ -26,7 +26,7 @@ const (
 
 var itemStatuses = []string{contract.Planned, contract.InProgress, contract.InReview, contract.Complete}
 
-// ItemID gives the id that 7, 007 and work-item-007 all stand for.
+// ItemID normalises a name such as 7, 007 or work-item-007 to a work item's id.
 func ItemID(name string) (string, error) {
 	digits := strings.TrimPrefix(strings.ToLower(strings.TrimSpace(name)), itemPrefix)
 	number, err := strconv.ParseUint(digits, 10, 0)
@@ -101,7 +101,7 @@ func (it *item) problems() []string {
 }
 
 func (it *item) unfinished() []*contract.Task {
-	ordered, _ := contract.InOrder(it.tasks.Tasks) // its errors are among the set's
+	ordered, _ := contract.InOrder(it.tasks.Tasks) // it.tasks already has these errors
 	return slices.DeleteFunc(ordered, func(t *contract.Task) bool { return t.Status == contract.Done })
 }
 
@@ -181,7 +181,7 @@ func (p *Project) create(terms contract.Terms, baseline Context) (*Created, erro
 	return c, err
 }
 
-// writeItem builds the folder aside, so that it appears whole or not at all.
+// writeItem builds the item in a draft folder and renames it into place, so that it appears complete or not at all.
 func (p *Project) writeItem(terms contract.Terms, baseline Context) (id string, err error) {
 	highest := 0
 	if ids := p.itemIDs(); len(ids) > 0 {

@@ -11,15 +11,14 @@ import (
 	"rein/internal/work/memory"
 )
 
-// ledger is what the loop knows of a work item beyond its folder. It is kept in
-// rein's state, where a fenced agent cannot forge a review, and where no agent that
-// looks through the project meets a proposal that nobody has approved.
+// ledger is the loop's private state for a work item. It is kept in rein's state folder and not in the project, so that
+// a fenced agent cannot forge a review, and an agent that searches the project cannot find an unapproved proposal.
 type ledger struct {
-	Item           string // tells the item from an earlier one at the same path
+	Item           string // distinguishes the item from an earlier one at the same path
 	Run            string
 	AllowProtected bool
 	OnChange       []string
-	Told           string             // the last status that OnChange heard of
+	Told           string             // the last status that was passed to OnChange
 	Base           *Context           // where the first task began
 	Tasks          map[string]promise // as they were before the planner or the reviewer began
 	Evidence       *observations      // for the review that is under way
@@ -28,7 +27,7 @@ type ledger struct {
 	file *textfile.File
 }
 
-// promise is the part of a task that repairing it may not take back.
+// promise is the part of a task that a planner or reviewer must preserve when editing it.
 type promise struct {
 	Status   contract.Optional
 	Commands []string
@@ -38,19 +37,19 @@ type promise struct {
 type Review struct {
 	contract.Report
 	Text      string     `json:"text"`
-	Overruled string     `json:"overruled,omitempty"` // why rein did not take it for acceptance
-	Answered  bool       `json:"answered"`            // work has gone on since
+	Overruled string     `json:"overruled,omitempty"` // why rein overruled an acceptance
+	Answered  bool       `json:"answered"`            // the work has continued since this review
 	Proposals []Proposal `json:"proposals"`
 	At        string     `json:"at"`
 }
 
-// Proposal is a reviewer's proposal, with what a person made of it.
+// Proposal is a reviewer's memory proposal, with a person's decision on it.
 type Proposal struct {
 	memory.Proposal
 	Decision string `json:"decision,omitempty"` // kept or declined
 }
 
-// wants reports whether the review, which may be nil, asks for rework by route that has not begun.
+// wants reports whether the review asks for rework by route, and that rework has not begun. r may be nil.
 func (r *Review) wants(route string) bool {
 	return r != nil && r.Recommendation == contract.Revise && r.Route == route && !r.Answered
 }

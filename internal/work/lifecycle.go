@@ -8,7 +8,7 @@ import (
 	"rein/internal/work/contract"
 )
 
-// lifecycle is what each status can become. Staying put is always allowed.
+// lifecycle maps each status to the statuses that can follow it. Keeping the same status is always allowed.
 type lifecycle map[string][]string
 
 var (

@@ -13,8 +13,7 @@ import (
 	"rein/internal/work/contract"
 )
 
-// loop is one step of the library's flow, with the records as it found them. Any
-// step can be killed and done again.
+// loop holds the records that one step of the library's work flow has loaded. Every step is safe to kill and run again.
 type loop struct {
 	*Project
 	item   *item
@@ -22,12 +21,12 @@ type loop struct {
 	ledger *ledger
 }
 
-// fields is what a step gives the flow.
+// fields is a step's output.
 type fields = map[string]any
 
 type stepFunc func(l *loop, ctx context.Context, args []string) (fields, error)
 
-// stepKind has how many arguments a step takes, and whether it is a gate: one that changes no record.
+// stepKind describes a step: its function, its number of arguments, and whether it is a gate, which changes no record.
 type stepKind struct {
 	do   stepFunc
 	args int
@@ -53,7 +52,7 @@ func stepNamed(name string) stepKind {
 	}[name]
 }
 
-// Step does one of the steps that the library's flow puts between its agents.
+// Step runs one of the deterministic steps that the library's flow has between its agent steps.
 func (p *Project) Step(ctx context.Context, name, item string, args []string) (map[string]any, error) {
 	step := stepNamed(name)
 	if step.do == nil || len(args) != step.args {
@@ -89,7 +88,7 @@ func (l *loop) load(id string) (err error) {
 	return err
 }
 
-// change saves the ledger with the edits that decide returns, all or none. decide sees fresh records.
+// change reloads the records under the lock, calls decide, and atomically saves its edits together with the ledger.
 func (l *loop) change(decide func() ([]edit, error)) error {
 	return l.locked(func() error {
 		if err := l.load(l.item.id); err != nil {
@@ -106,7 +105,7 @@ func (l *loop) change(decide func() ([]edit, error)) error {
 	})
 }
 
-// note is change for the ledger alone.
+// note is like change, for an update to the ledger only.
 func (l *loop) note(update func()) error {
 	return l.change(func() ([]edit, error) { update(); return nil, nil })
 }
@@ -120,7 +119,7 @@ func (l *loop) expectation() Context {
 	return l.item.baseline
 }
 
-// moveTo makes the item the active one, with a status that both of its records have.
+// moveTo returns the edits that make the item active, and set its status in both work-item.md and state.md.
 func (l *loop) moveTo(status string, more ...frontmatter.Field) ([]edit, error) {
 	stateFields := []frontmatter.Field{field("status", status), stamp()}
 	if !l.isActive() {
@@ -131,7 +130,7 @@ func (l *loop) moveTo(status string, more ...frontmatter.Field) ([]edit, error) 
 	return []edit{item, state}, cmp.Or(itemErr, stateErr)
 }
 
-// disagreement is what is wrong with the lifecycle's own records.
+// disagreement lists the errors in state.md, and any conflict between it and this work item.
 func (l *loop) disagreement() []string {
 	faults := describe(l.state.ownDrift())
 	switch s := l.state; {
@@ -143,7 +142,7 @@ func (l *loop) disagreement() []string {
 	return faults
 }
 
-// checkPosition stops work on repositories that are not where the records left them.
+// checkPosition returns an error if a repository's branch or HEAD is not the recorded one, or it cannot take a commit.
 func (l *loop) checkPosition(ctx context.Context) error {
 	expected, faults := l.expectation(), []string{}
 	for _, t := range l.item.unfinished() {
@@ -180,7 +179,7 @@ func (l *loop) asIs() string {
 	return fmt.Sprintf("\nIf that is as you want it, `rein work start --work-item %s --as-is` goes on from there.", l.item.id)
 }
 
-// refusal is nil without faults.
+// refusal joins faults into one error. It returns nil if there are none.
 func refusal(heading string, faults []string) error {
 	switch {
 	case len(faults) == 0:
@@ -192,7 +191,8 @@ func refusal(heading string, faults []string) error {
 	}
 }
 
-// announce tells the item's OnChange command of its status, at least once.
+// announce runs the item's OnChange command if the status has changed since its last success. After a crash, the
+// command may run twice for one status.
 func (l *loop) announce(ctx context.Context) error {
 	status := l.item.status
 	if len(l.ledger.OnChange) == 0 || l.ledger.Told == status {

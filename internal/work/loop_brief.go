@@ -13,13 +13,13 @@ import (
 	"rein/internal/work/contract"
 )
 
-// How much of the map and of a diff a prompt holds. An agent can read the rest.
+// These limit the bytes of the map and of a diff in a prompt. An agent can read the rest from the files.
 const (
 	mapInBrief  = 16 << 10
 	diffInBrief = 96 << 10
 )
 
-// brief is what an agent is told of a work item. It keeps its first error.
+// brief builds the prompt text that describes a work item to an agent. It records the first error.
 type brief struct {
 	*loop
 	text strings.Builder
@@ -58,7 +58,7 @@ func (b *brief) addTasks(ctx context.Context, tasks ...*contract.Task) {
 	}
 }
 
-// addMap indexes afresh, so that no agent is shown a stale map.
+// addMap indexes the project again, so that the agent does not get a stale map.
 func (b *brief) addMap(ctx context.Context) {
 	m, err := b.index(ctx, codemap.Options{Symbols: true})
 	if b.err = cmp.Or(b.err, err); err == nil {

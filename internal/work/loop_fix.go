@@ -40,7 +40,7 @@ The reviewer's finding is dealt with, and the Verify commands pass.
 fix(work-item-%[1]s-task-%02[2]d): act on the review
 `
 
-// fixTask gives a review's fix a task of its own, since one that is done stays done.
+// fixTask adds a new task for the fix that a review asks for, since a task that is done cannot be reopened.
 func (l *loop) fixTask(review *Review) ([]edit, error) {
 	const mostTasks = 99
 	last := slices.MaxFunc(l.item.tasks.Tasks, func(a, b *contract.Task) int { return *a.Number - *b.Number })
@@ -59,7 +59,8 @@ func (l *loop) fixTask(review *Review) ([]edit, error) {
 	return []edit{{task, text}, {plan, mention}}, nil
 }
 
-// allCommands is every task's Verify. One that changes its shell gets a shell of its own.
+// allCommands returns the Verify commands of every task. If a task's commands change the shell's state, they are
+// wrapped in a shell of their own.
 func (l *loop) allCommands() (commands []string) {
 	for _, t := range l.item.tasks.Tasks {
 		own := t.Commands

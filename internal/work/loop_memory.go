@@ -17,14 +17,14 @@ func (l *loop) proposal(index string) (*Proposal, error) {
 	return nil, fmt.Errorf("the latest review of %s has no proposal %s", l.item.id, index)
 }
 
-// offer words a proposal for a person.
+// offer formats a proposal as a question for a person.
 func (l *loop) offer(_ context.Context, args []string) (fields, error) {
 	proposal, err := l.proposal(args[0])
 	if err != nil {
 		return nil, err
 	}
 	offer := l.offerOf(0, *proposal)
-	// Indented, the diff is a code block where it is shown as Markdown, and still plain on a terminal.
+	// Indenting makes the diff a code block in Markdown, and keeps it readable on a terminal.
 	question, show := "Keep this in the project's memory? "+offer.Fact, "    "+strings.ReplaceAll(strings.TrimSuffix(offer.Diff, "\n"), "\n", "\n    ")
 	if offer.Refusal != "" {
 		question, show = "This cannot be kept as things stand. Decline it? "+offer.Fact, "It is refused: "+offer.Refusal
@@ -32,8 +32,8 @@ func (l *loop) offer(_ context.Context, args []string) (fields, error) {
 	return fields{"question": question, "show": "Reason: " + offer.Reason + "\n\n" + show}, nil
 }
 
-// keep applies a proposal that a person has approved. The others of its report were
-// made against the same memory, and this change alone does not make them stale.
+// keep applies a proposal that a person has approved. It also updates the digest in the report's other proposals, so
+// that this change does not make them stale.
 func (l *loop) keep(_ context.Context, args []string) (fields, error) {
 	return nil, l.decide(args[0], "kept", func(proposal *Proposal) ([]edit, error) {
 		change, err := l.memoryWith(proposal.Proposal)

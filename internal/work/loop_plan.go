@@ -14,7 +14,7 @@ import (
 	"rein/internal/work/contract"
 )
 
-// open says whether the item needs its planner.
+// open checks the item's records, and reports whether the planner must run.
 func (l *loop) open(ctx context.Context, _ []string) (fields, error) {
 	planned := l.item.status == contract.Planned
 	plan := planned && len(l.planFaults()) > 0 || l.ledger.Review.wants(contract.Planner)
@@ -40,7 +40,7 @@ func (l *loop) planFaults() []string {
 	faults := slices.Concat(l.item.tasks.Errors, l.brokenPromises())
 	for _, t := range l.item.unfinished() {
 		for _, file := range t.Files {
-			local, _ := l.local(file) // a task's files are safe
+			local, _ := l.local(file) // validated when the task was parsed
 			if top, _, _ := strings.Cut(strings.ToLower(local), "/"); top == flowDir || top == ".git" {
 				faults = append(faults, contract.At(t.File, 0, fmt.Sprintf("no task may change %s, which is in %s", file, top)))
 			} else if strings.HasSuffix(file, "/") || paths.IsFolder(l.path(file)) {
@@ -51,7 +51,7 @@ func (l *loop) planFaults() []string {
 	return faults
 }
 
-// brokenPromises finds completion that an agent has made up, or undone.
+// brokenPromises reports tasks whose status an agent has changed, and started tasks that an agent has removed.
 func (l *loop) brokenPromises() (faults []string) {
 	before := l.ledger.Tasks
 	for _, t := range l.item.tasks.Tasks {
@@ -67,7 +67,7 @@ func (l *loop) brokenPromises() (faults []string) {
 	return faults
 }
 
-// queue sets the item going, and lists its open tasks in dependency order.
+// queue starts work on the item, and lists its open tasks in dependency order.
 func (l *loop) queue(ctx context.Context, _ []string) (fields, error) {
 	if err := cmp.Or(l.checkPosition(ctx), l.checkReady(ctx)); err != nil {
 		return nil, err

@@ -14,13 +14,14 @@ import (
 	"rein/internal/work/contract"
 )
 
-// observations is what rein saw for itself before a review.
+// observations is the evidence that rein gathered itself before a review.
 type observations struct {
 	Failed []string // tasks whose Verify failed
 	Memory string   // the digest of the memory that the reviewer is shown
 }
 
-// critic ends a review of what is not sound before any model is asked. Otherwise it gathers the evidence.
+// critic fails a review before any model is called if the item's records are invalid or its files are uncommitted.
+// Otherwise it runs the Verify commands, and builds the reviewer's brief.
 func (l *loop) critic(ctx context.Context, _ []string) (fields, error) {
 	dirty, err := l.uncommitted(ctx)
 	if err := cmp.Or(err, l.checkPosition(ctx)); err != nil {
@@ -50,7 +51,7 @@ func (l *loop) critic(ctx context.Context, _ []string) (fields, error) {
 	return fields{"brief": brief, "files": files}, cmp.Or(err, briefErr)
 }
 
-// unsound is all that keeps an item from being accepted, whatever a reviewer or a person says.
+// unsound lists the faults that block acceptance of an item. Neither a reviewer nor a person can override them.
 func (l *loop) unsound() []string {
 	faults := slices.Concat(l.disagreement(), l.item.problems(), l.brokenPromises())
 	if !l.isActive() {
@@ -112,7 +113,7 @@ func (l *loop) readReview(file string) (*Review, error) {
 	return review, nil
 }
 
-// weakened finds the checks that a reviewer has taken out.
+// weakened reports the Verify commands that a reviewer has removed.
 func (l *loop) weakened() (faults []string) {
 	for _, id := range slices.Sorted(maps.Keys(l.ledger.Tasks)) {
 		t := contract.Find(l.item.tasks.Tasks, id)
@@ -125,7 +126,7 @@ func (l *loop) weakened() (faults []string) {
 	return faults
 }
 
-// report keeps the reviewer's report, and says what follows from it.
+// report stores the reviewer's report, and returns the route that the work takes next.
 func (l *loop) report(ctx context.Context, args []string) (fields, error) {
 	review, err := l.readReview(args[0])
 	if err != nil {
@@ -147,7 +148,7 @@ func (l *loop) report(ctx context.Context, args []string) (fields, error) {
 	return fields{"route": review.Route, "findings": review.Findings + "\n\nThe fix: " + review.fix(), "proposals": len(review.Proposals)}, err
 }
 
-// overrule takes back an acceptance that the report's own words, or the evidence, speak against.
+// overrule changes an acceptance to revise if the rest of the report, or rein's own evidence, contradicts it.
 func (l *loop) overrule(r *Review, failed []string) {
 	revise := func(route, format string, args ...any) {
 		r.Recommendation, r.Route, r.Overruled = contract.Revise, route, fmt.Sprintf(format, args...)
@@ -169,7 +170,7 @@ func (l *loop) overrule(r *Review, failed []string) {
 	}
 }
 
-// complete is reached by acceptance, a reviewer's or a person's.
+// complete marks the item complete, after a reviewer or a person has accepted it.
 func (l *loop) complete(ctx context.Context, _ []string) (fields, error) {
 	if err := l.checkPosition(ctx); err != nil {
 		return nil, err

@@ -13,21 +13,21 @@ import (
 	"rein/internal/work/contract"
 )
 
-// The terms of a work item whose author gives only a goal.
+// These are the default terms of a work item that is given only a goal.
 const (
 	usualConstraints = "Follow the project's conventions, and change only what the goal needs."
 	usualDone        = "The goal is met, and every task's Verify commands pass."
 )
 
-// Start asks for a work item to be taken on: a new one, or the one that Item names.
+// Start is a request to run a work item: a new one, or the one that Item names.
 type Start struct {
 	contract.Terms
 	Item           string
 	AllowProtected bool
-	// AsIs is a person's word that HEAD and the records are as they should be.
+	// AsIs accepts the current HEAD and records, even if they differ from what rein expects.
 	AsIs bool
-	// OnChange is a command that is run with the item's id and status after each change
-	// of status, at least once. Its failure stops the run. Nil keeps the item's last.
+	// OnChange is a command that is run at least once after each change of status, with the item's id and status as
+	// arguments. If it fails, the run stops. Nil keeps the item's previous command.
 	OnChange []string
 }
 
@@ -38,14 +38,14 @@ func (f *Finished) Error() string { return f.Item + " is already complete" }
 
 // Launcher records runs of the library's flow.
 type Launcher interface {
-	// Ready says what would keep any run from starting, such as a missing agent program.
+	// Ready returns an error if no run could start, for example because the agent program is missing.
 	Ready(ctx context.Context) error
-	// MakeWay deals with the latest run of a work item, or refuses a new one.
+	// MakeWay is called with the latest run of each work item. It returns an error if that run prevents a new one.
 	MakeWay(ctx context.Context, run string) error
 	Launch(ctx context.Context, item, goal string) (run string, err error)
 }
 
-// Start checks that work can go on, and has a run of it recorded. After an error there is no new work item.
+// Start checks that work can proceed, and records a run through launcher. On error, no new work item is left behind.
 func (p *Project) Start(ctx context.Context, start Start, launcher Launcher) error {
 	if err := cmp.Or(p.Permit("flow", "flow"), os.MkdirAll(p.private, 0o700)); err != nil {
 		return err
@@ -124,7 +124,7 @@ func (p *Project) takeOn(ctx context.Context, start Start, launcher Launcher) er
 	})
 }
 
-// ErrBreach is wrapped by a Launcher's refusal to follow a run in which an agent overstepped.
+// ErrBreach is wrapped by MakeWay's error if, in the earlier run, an agent changed files that it was not allowed to.
 var ErrBreach = errors.New("an agent changed files that it may not")
 
 func (l *loop) makeWay(ctx context.Context, start Start, launcher Launcher) error {
@@ -154,7 +154,7 @@ func (l *loop) makeWay(ctx context.Context, start Start, launcher Launcher) erro
 
 func (l *loop) takeAsIs(ctx context.Context) error {
 	for _, r := range l.repositories(l.Dir, deepestRepository) {
-		if err := r.CheckIdle(ctx); err != nil { // its HEAD is yet to settle
+		if err := r.CheckIdle(ctx); err != nil { // HEAD may still move
 			return err
 		}
 	}
@@ -173,7 +173,8 @@ func (l *loop) takeAsIs(ctx context.Context) error {
 	})
 }
 
-// adoptCommit records a task's commit, whatever it holds, so that no executor is paid for the task again.
+// adoptCommit marks a task done if its commit exists, even with undeclared files, so that the executor is not paid to
+// do it again.
 func (l *loop) adoptCommit(ctx context.Context) error {
 	for _, t := range l.item.unfinished() {
 		if commit, err := l.madeFor(ctx, t); err != nil {

@@ -37,7 +37,8 @@ func (l *loop) summary(ctx context.Context) (string, error) {
 	return strings.Join(lines, "\n"), nil
 }
 
-// commitsOf asks git, since an item can be carried on from a clone whose runs are unknown here.
+// commitsOf finds a task's commits in git's log, since the item may have been started in another clone whose runs are
+// not recorded here.
 func (l *loop) commitsOf(ctx context.Context, t *contract.Task) (commits []string, err error) {
 	for _, r := range l.placeFiles(t.Files).repositories {
 		began := cmp.Or(l.expected(l.item.baseline, r), &Position{})

@@ -29,8 +29,8 @@ type made struct {
 	next Context
 }
 
-// madeFor recognises a task's commit: HEAD, if it names the task and follows the expected
-// commit. It is nil if there is none.
+// madeFor returns HEAD if it is the task's commit, which means that it names the task and its parent is the expected
+// commit. Otherwise it returns nil.
 func (l *loop) madeFor(ctx context.Context, t *contract.Task) (*made, error) {
 	if t.Status != contract.InProgress {
 		return nil, nil
@@ -51,7 +51,7 @@ func (l *loop) madeFor(ctx context.Context, t *contract.Task) (*made, error) {
 	return nil, nil
 }
 
-// checkDeclared leaves it to a person whether a commit with undeclared files is the task's.
+// checkDeclared rejects a commit with undeclared files, so that a person decides whether they belong to the task.
 func (l *loop) checkDeclared(t *contract.Task, commit *made) error {
 	if len(commit.undeclared) == 0 {
 		return nil
@@ -90,7 +90,7 @@ func (l *loop) begin(ctx context.Context, args []string) (fields, error) {
 
 func (l *loop) checkPlace(ctx context.Context, t *contract.Task) error {
 	at, expected := l.placeFiles(t.Files), l.expectation()
-	expected.OutsideGit = at.outside // the fence holds them to the task all the same
+	expected.OutsideGit = at.outside // the fence still limits these files
 	return refusal("", l.checkGit(ctx, at, expected, l.ledger.AllowProtected).Errors)
 }
 
@@ -117,8 +117,8 @@ func (l *loop) checkTask(ctx context.Context, args []string) (fields, error) {
 	return nil, nil
 }
 
-// commit commits a task's files, unless that has been done or none has changed. Its failure
-// goes back to the executor, so it leaves what only a person can put right for record to report.
+// commit commits a task's files, unless they are already committed or unchanged. A failure here is sent back to the
+// executor, so problems that only a person can fix are left for record to report.
 func (l *loop) commit(ctx context.Context, args []string) (fields, error) {
 	t, err := l.task(args[0])
 	if err != nil || t.Status == contract.Done {
@@ -127,7 +127,7 @@ func (l *loop) commit(ctx context.Context, args []string) (fields, error) {
 	if commit, err := l.madeFor(ctx, t); err != nil || commit != nil {
 		return nil, err
 	}
-	scope, err := l.scopeOf(ctx, t, outset{}) // the executor's fence has judged the other files
+	scope, err := l.scopeOf(ctx, t, outset{}) // the executor's fence has checked the other files
 	if err := cmp.Or(err, l.checkPlace(ctx, t)); err != nil || len(scope.due) == 0 {
 		return nil, err
 	}
@@ -139,7 +139,7 @@ func (l *loop) commit(ctx context.Context, args []string) (fields, error) {
 	return nil, cmp.Or(breach, err)
 }
 
-// record finishes a task, if its commit is as it should be or it needed none.
+// record marks a task done, if its commit is valid or it had nothing to commit.
 func (l *loop) record(ctx context.Context, args []string) (fields, error) {
 	t, err := l.task(args[0])
 	if err != nil || t.Status == contract.Done {
@@ -159,7 +159,7 @@ func (l *loop) record(ctx context.Context, args []string) (fields, error) {
 
 // markDone marks a task done and moves the state to its commit, which may be nil, as one change.
 func (l *loop) markDone(ctx context.Context, t *contract.Task, commit *made) error {
-	if commit != nil { // a kill can come between a commit and its restaging
+	if commit != nil { // a kill may have come between the commit and Restage
 		if err := commit.repository.Restage(ctx, commit.Files); err != nil {
 			return err
 		}

@@ -37,7 +37,7 @@ func (p *Project) IndexMap(ctx context.Context, options codemap.Options, output 
 	if !strings.HasSuffix(strings.ToLower(output), ".json") {
 		return nil, Refuse("INVALID_VALUE", "the map is JSON, and would replace %s; give an --output that ends in .json", output)
 	}
-	if output != mapFile && paths.Exists(p.path(output)) { // a broken map.json is mended by indexing
+	if output != mapFile && paths.Exists(p.path(output)) { // a broken map.json may always be replaced
 		if _, err := p.readMap(output); err != nil {
 			return nil, Refuse("PROTECTED_PATH", "%s exists and is not a map, so it is not replaced; give another --output", output)
 		}

@@ -25,7 +25,7 @@ type MemoryHealth struct{ memory.Health }
 // OK implements Judged.
 func (h MemoryHealth) OK() bool { return h.Valid }
 
-// CheckMemory judges memory.md.
+// CheckMemory validates memory.md.
 func (p *Project) CheckMemory() MemoryHealth {
 	m, _, err := p.readMemory()
 	if err != nil {
@@ -54,7 +54,7 @@ func flagFaults(proposal memory.Proposal, approval string) []string {
 	return faults
 }
 
-// ValidateProposal says whether ApplyProposal would take a proposal.
+// ValidateProposal reports whether ApplyProposal would accept a proposal.
 func (p *Project) ValidateProposal(proposal memory.Proposal, approval string) ProposalVerdict {
 	v := ProposalVerdict{Action: contract.Optional(proposal.Action), Errors: flagFaults(proposal, approval)}
 	if len(v.Errors) > 0 {

@@ -1,6 +1,5 @@
-// Package work keeps a project's .flow folder: its work items, tasks, state, memory
-// and map. A Project has the deterministic tools, and the steps that the library's
-// flow puts between its agents.
+// Package work manages a project's .flow folder: its work items, tasks, state, memory and map. A Project provides the
+// deterministic tools, and the steps that the library's flow runs between its agents.
 package work
 
 import (
@@ -46,10 +45,10 @@ type Project struct {
 	Dir string // absolute, with links resolved
 	Options
 
-	private string // what rein knows of it that is not in it
+	private string // the folder for rein's own state about the project
 }
 
-// Options is who works on a project.
+// Options describes the process that works on a project.
 type Options struct {
 	Home    string   // rein's state folder
 	Env     []string // of git, its hooks and Verify commands
@@ -57,7 +56,7 @@ type Options struct {
 	ByAgent bool     // this process was started by an agent or a gate
 }
 
-// Open also finishes a change that was cut off.
+// Open opens the project in dir. Unless an agent is the caller, it also completes any change that a crash interrupted.
 func Open(dir string, options Options) (*Project, error) {
 	resolved, err := filepath.EvalSymlinks(dir)
 	if err != nil || !paths.IsFolder(resolved) {
@@ -77,7 +76,7 @@ func relative(root, full string) (name string, inside bool) {
 	return filepath.ToSlash(name), inside
 }
 
-// local gives a path from the project's top, with links resolved.
+// local returns a path relative to the project's root, with links resolved. It fails for a path outside the project.
 func (p *Project) local(name string) (string, error) {
 	local, inside := relative(p.Dir, paths.Resolve(p.path(name)))
 	if !inside {
@@ -91,7 +90,7 @@ func (p *Project) isSafe(name string) bool {
 	return err == nil
 }
 
-// writable is local for a path that the caller wants written.
+// writable is like local, but also rejects the files that the caller may not write.
 func (p *Project) writable(name string) (string, error) {
 	local, err := p.local(name)
 	switch folded := strings.ToLower(local); {
@@ -153,7 +152,7 @@ func stamp() frontmatter.Field { return field("updated_at", now()) }
 
 func now() string { return isotime.Format(time.Now()) }
 
-// explain words why a file could not be read.
+// explain formats the reason that a file could not be read.
 func explain(name string, err error) string {
 	if errors.Is(err, fs.ErrNotExist) {
 		return contract.At(name, 0, "it does not exist")

@@ -28,7 +28,7 @@ type Scaffolded struct {
 	Reason      string   `json:"reason,omitempty"`
 }
 
-// Scaffold makes what is missing of a .flow folder, and tells agents of it in AGENTS.md.
+// Scaffold creates the missing parts of a .flow folder, and adds a section about it to AGENTS.md.
 func (p *Project) Scaffold(force bool) (*Scaffolded, error) {
 	if len(p.itemIDs()) > 0 && !force {
 		return &Scaffolded{Created: []string{}, Reason: "there are work items already; --force makes what is missing, and overwrites nothing"}, nil

@@ -58,7 +58,7 @@ func (p *Project) neverCommitted(ctx context.Context, t *contract.Task) (warning
 	return warnings, nil
 }
 
-// GitCheck is whether the repositories stand where they are expected to.
+// GitCheck is the result of comparing the repositories with the execution context.
 type GitCheck struct {
 	Valid  bool     `json:"valid"`
 	Errors []string `json:"errors"`
@@ -91,7 +91,7 @@ func (p *Project) checkGit(ctx context.Context, at placed, expected Context, all
 	return c
 }
 
-// Scope is what has changed, against what a task declares.
+// Scope compares the changed files with those that a task declares.
 type Scope struct {
 	Valid       bool     `json:"valid"`
 	Declared    []string `json:"declared"`

@@ -34,26 +34,27 @@ func fingerprint(full string) string {
 	if !info.Mode().IsRegular() {
 		return info.Mode().String()
 	}
-	data, _ := os.ReadFile(full) // what cannot be read counts as empty
+	data, _ := os.ReadFile(full) // an unreadable file counts as empty
 	return textfile.Digest(data)
 }
 
-// sealRecords takes in all of .flow but the map, which anyone may refresh.
+// sealRecords returns the digests of every file in .flow except the map, which anyone may refresh.
 func (p *Project) sealRecords() seal {
 	s := seal{}
 	_ = fs.WalkDir(os.DirFS(p.Dir), flowDir, func(name string, entry fs.DirEntry, err error) error {
 		if err == nil && !entry.IsDir() && name != mapFile && !isLeftover(entry.Name()) {
 			s[name] = fingerprint(p.path(name))
 		}
-		return nil // what cannot be listed counts as gone
+		return nil // an unlistable folder counts as deleted
 	})
 	return s
 }
 
 func (p *Project) sealFile() string { return filepath.Join(p.private, "seal.json") }
 
-// sealed runs code that agents may have written, which no step's fence surrounds.
-// The seal outlives a breach and a kill, so that trying again cannot launder a change.
+// sealed runs code that agents may have written and that no step's fence covers, and fails if it changes the records in
+// .flow. The digests are saved first and survive a failure or a kill, so a retry cannot make a tampered record look
+// original.
 func (p *Project) sealed(run func()) error {
 	if err := p.checkSeal(); err != nil {
 		return err

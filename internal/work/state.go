@@ -24,7 +24,7 @@ type state struct {
 
 func stateOf(d document) *state {
 	s := &state{document: d, status: d.Text("status")}
-	s.active, _ = ItemID(d.Text("active_work_item")) // drift says what is wrong with these
+	s.active, _ = ItemID(d.Text("active_work_item")) // drift reports these errors
 	s.expected, _ = contextOf(frontmatter.Value(d.Fields.Get("execution_context")))
 	return s
 }
@@ -56,14 +56,14 @@ func (p *Project) State() (map[string]any, error) {
 	return fields, nil
 }
 
-// Drift is one broken rule.
+// Drift is one failed check of the records.
 type Drift struct {
 	Field    string `json:"field"`
 	Expected string `json:"expected"`
 	Actual   any    `json:"actual"`
 }
 
-// Audit is all the rules that are broken.
+// Audit lists all the failed checks.
 type Audit struct {
 	Valid bool    `json:"valid"`
 	Drift []Drift `json:"drift"`
@@ -82,7 +82,7 @@ func describe(drift []Drift) (lines []string) {
 	return lines
 }
 
-// ValidateState judges state.md and the active work item.
+// ValidateState validates state.md and the active work item.
 func (p *Project) ValidateState() Audit {
 	s, err := p.readState()
 	switch {
@@ -95,7 +95,7 @@ func (p *Project) ValidateState() Audit {
 	}
 }
 
-// AuditOpen judges the state, the active work item, the map and the memory.
+// AuditOpen validates the state, the active work item, the map and the memory.
 func (p *Project) AuditOpen() Audit {
 	drift := p.ValidateState().Drift
 	if _, err := p.readMap(mapFile); err != nil {
@@ -199,7 +199,7 @@ func (p *Project) patchState(fields []frontmatter.Field) error {
 		return Refuse("INVALID_VALUE", "%v", err)
 	}
 	after := stateOf(document{Document: parsed})
-	if _, known := stateLifecycle[before.status]; known { // any other can be mended
+	if _, known := stateLifecycle[before.status]; known { // an invalid status may change to any other
 		if err := stateLifecycle.check("the state", before.status, after.status); err != nil {
 			return err
 		}

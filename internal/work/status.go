@@ -8,7 +8,7 @@ import (
 	"rein/internal/work/contract"
 )
 
-// Status is an account of all of a project's work.
+// Status summarises all of a project's work.
 type Status struct {
 	Dir      string            `json:"dir"`
 	Status   contract.Optional `json:"status"` // null where there is no state
@@ -17,7 +17,7 @@ type Status struct {
 	Items    []ItemStatus      `json:"items"`
 }
 
-// ItemStatus is how one work item stands.
+// ItemStatus summarises one work item.
 type ItemStatus struct {
 	ID     string `json:"id"`
 	Status string `json:"status"`
@@ -30,7 +30,7 @@ type ItemStatus struct {
 	RunID    string       `json:"-"`
 }
 
-// TaskStatus is how one task stands.
+// TaskStatus summarises one task.
 type TaskStatus struct {
 	ID           string            `json:"id"`
 	Title        string            `json:"title"`
@@ -48,7 +48,7 @@ type Offer struct {
 	Refusal string `json:"refusal,omitempty"` // why it cannot be kept
 }
 
-// Status changes nothing, and reports what it cannot read as problems.
+// Status summarises the project without changing it. Records that it cannot read are reported as problems.
 func (p *Project) Status() (*Status, error) {
 	status := &Status{Dir: p.Dir, Problems: []string{}, Items: []ItemStatus{}}
 	if s, err := p.readState(); err == nil {

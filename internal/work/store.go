@@ -15,10 +15,10 @@ import (
 	"rein/internal/text/textfile"
 )
 
-const lockPatience = 30 * time.Second
+const lockTimeout = 30 * time.Second
 
-// locked runs change under the system's lock on the .flow folder itself, which
-// leaves no file behind and ends with its process.
+// locked runs change while holding an OS lock on the .flow folder itself. Such a lock needs no lock file, and is
+// released if the process dies.
 func (p *Project) locked(change func() error) error {
 	if _, err := p.local(flowDir); err != nil {
 		return err
@@ -37,7 +37,7 @@ func (p *Project) locked(change func() error) error {
 var errLocked = &Error{"WRITE_FAILED", "another process has kept .flow locked; try again when it has finished"}
 
 func holding(lock func(context.Context, string) (func(), error), path string, do func() error) error {
-	ctx, cancel := context.WithTimeout(context.Background(), lockPatience)
+	ctx, cancel := context.WithTimeout(context.Background(), lockTimeout)
 	defer cancel()
 	unlock, err := lock(ctx, path)
 	if errors.Is(err, context.DeadlineExceeded) {
@@ -55,13 +55,13 @@ type edit struct {
 	text string
 }
 
-// pending is an edit that has been decided on.
+// pending is an edit in the intent file. Digest is that of the file before the edit.
 type pending struct{ Path, Digest, Text string }
 
 func (p *Project) intentFile() string { return filepath.Join(p.private, "intent.json") }
 
-// save makes all of the edits or none, even across a kill: they are written down
-// first, and whoever next takes the lock finishes them. The lock must be held.
+// save makes all of the edits or none, even if the process is killed. It writes them to an intent file first, and the
+// next holder of the lock completes them. The caller must hold the lock.
 func (p *Project) save(edits ...edit) error {
 	var intent []pending
 	for _, e := range edits {
@@ -79,7 +79,8 @@ func (p *Project) save(edits ...edit) error {
 	return p.finishIntent()
 }
 
-// finishIntent passes over a file that has changed: its edit is made, or a person's came since.
+// finishIntent applies the edits in the intent file. It skips a file whose digest has changed, because either the edit
+// was already made or a person has edited the file since.
 func (p *Project) finishIntent() error {
 	var intent []pending
 	if err := loadJSON(p.intentFile(), &intent); err != nil || intent == nil {

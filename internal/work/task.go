@@ -12,7 +12,7 @@ import (
 	"rein/internal/work/contract"
 )
 
-// Judged is an answer that has a verdict.
+// Judged is a result that passes or fails.
 type Judged interface{ OK() bool }
 
 // TaskSet is a work item's tasks, in the order of their names.
@@ -38,7 +38,7 @@ type absentTask struct {
 
 func (absentTask) OK() bool { return false }
 
-// ValidateTasks judges one task file, or else all of a work item's with its plan.
+// ValidateTasks validates one task file, or all of a work item's tasks together with its plan.
 func (p *Project) ValidateTasks(file, item string) (Judged, error) {
 	if (file == "") == (item == "") {
 		return nil, Refuse("INVALID_INPUT", "give either --file or --work-item")
@@ -118,7 +118,7 @@ type Transitioned struct {
 	Status       string `json:"status"`
 }
 
-// TransitionTask changes a task's status. As the task begins, it notes what the gate will compare with.
+// TransitionTask changes a task's status. When a task starts, it also records the state that GateTask compares against.
 func (p *Project) TransitionTask(ctx context.Context, file, status string) (*Transitioned, error) {
 	if file == "" || status == "" {
 		return nil, Refuse("INVALID_INPUT", "--file and --status are required")

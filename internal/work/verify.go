@@ -25,10 +25,10 @@ type Verification struct {
 	Stderr   string            `json:"stderr"`
 	Error    contract.Optional `json:"error"`
 
-	ending string // of both streams, where a failure is usually explained
+	ending string // the end of the output, which usually explains a failure
 }
 
-// opening keeps the first characters that it is given.
+// opening is a writer that keeps only the start of its input.
 type opening struct{ data []byte }
 
 func (o *opening) Write(data []byte) (int, error) {
@@ -41,8 +41,8 @@ func (o *opening) String() string {
 	return string(characters[:min(len(characters), keptOutput)])
 }
 
-// script runs the commands in one shell, so that a cd or an export carries over, and
-// stops at the first that fails. Each is evaluated apart, so none can swallow the next.
+// script returns a script that runs the commands in one shell, so that a cd or an export carries over, and stops at the
+// first failure. Each command has its own eval, so an open quote or a comment in one cannot swallow the next.
 func script(commands []string) string {
 	var out strings.Builder
 	out.WriteString(`trap '[ $? != 0 ] || [ "$rein_last" ] || { echo "Verify ended before its last command" >&2; exit 1; }' EXIT` + "\n")
@@ -73,7 +73,7 @@ func (p *Project) verify(ctx context.Context, t *contract.Task) *Verification {
 	return v
 }
 
-// judge goes by the exit code, and where a test runner reported, by its tests too.
+// judge sets the verdict from the exit code and, if a test runner reported, from its results too.
 func (v *Verification) judge(result *suite.Result) {
 	failures := slices.DeleteFunc(slices.Clone(result.Tests), func(test suite.Test) bool { return !test.Status.IsFailure() })
 	ranTests := slices.ContainsFunc(result.Tests, func(test suite.Test) bool { return test.Status != suite.Skipped })

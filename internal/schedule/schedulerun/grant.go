@@ -9,7 +9,7 @@ import (
 	"rein/internal/schedule"
 )
 
-// grant notes what a job's agent has now, as a person enables the job.
+// grant records the current folder and tools of a job's agent, when a person enables the job.
 func (s *Service) grant(job *schedule.Job) error {
 	if job.Flow != "" {
 		return nil
@@ -25,20 +25,22 @@ func (s *Service) grant(job *schedule.Job) error {
 	return err
 }
 
-// granting is apply for a scaffold that enables its jobs. It needs their agents' files to be written.
+// granting wraps apply so that it also records the permissions of the jobs that it enables. The agents' files must have
+// been written before it runs.
 func (s *Service) granting(apply jobChange) jobChange {
 	return func(state *schedule.State) []schedule.Change {
 		changes := apply(state)
 		for _, c := range changes {
 			if c.Job.Enabled {
-				_ = s.grant(c.Job) // the job's first slot says what is wrong with its agent
+				_ = s.grant(c.Job) // the job's first slot will report the error
 			}
 		}
 		return changes
 	}
 }
 
-// withinGrant refuses a turn that would get more than a person enabled.
+// withinGrant returns an error if the agent's folder has changed, or it has gained a tool, since a person enabled the
+// job.
 func (t *turn) withinGrant() error {
 	remedy := fmt.Sprintf("if that is meant, run `rein schedule enable %s`", t.ID)
 	if t.agent.Dir != t.Grant.Dir {

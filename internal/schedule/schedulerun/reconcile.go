@@ -21,8 +21,8 @@ import (
 	"rein/internal/team/recipe"
 )
 
-// Reconcile is the team.Reconciler. It plans on a copy of the state, and does the same to
-// the real one once the files are written.
+// Reconcile implements team.Reconciler. It plans on a copy of the state, and applies the same change to the stored
+// state once the files are written.
 func (s *Service) Reconcile(set *change.Set, request team.JobRequest) (*team.JobReport, error) {
 	if note := whyNoJobs(request); note != "" {
 		return &team.JobReport{OK: true, Note: note}, nil
@@ -142,7 +142,7 @@ func (s *Service) sayOf(consent team.Consent) schedule.Say {
 	}
 }
 
-// storing is a change to the stored state, to be made later.
+// storing returns a function that applies a change to the stored state.
 func (s *Service) storing(apply jobChange) func() error {
 	return func() error {
 		return s.store.Update(context.Background(), func(state *schedule.State) error {
@@ -152,7 +152,8 @@ func (s *Service) storing(apply jobChange) func() error {
 	}
 }
 
-// mentions reports whether a job's words have an owner's whole id: shop-eu does not mention shop.
+// mentions reports whether a job's name or message contains an owner's id as a whole word, so shop-eu does not match
+// shop.
 func mentions(job *schedule.Job, owner team.Owner) bool {
 	words := strings.FieldsFunc(job.Turn.Name+" "+job.Turn.Message, func(r rune) bool { return r != '-' && run.NotInAnID.MatchString(string(r)) })
 	return slices.Contains(words, owner.ID) || slices.Contains(words, filepath.Base(owner.Dir))

@@ -15,10 +15,10 @@ import (
 	"rein/internal/text/textfile"
 )
 
-// installedPrefix tells rein's jobs from a host's in an owner's cron-jobs.json.
+// installedPrefix distinguishes rein's jobs from another host's in an owner's cron-jobs.json.
 const installedPrefix = "rein:"
 
-// recordInFolder keeps the owner's cron-jobs.json. Agents can write it, so nothing is ever decided by it.
+// recordInFolder updates the owner's cron-jobs.json. Agents can write that file, so the scheduler never relies on it.
 func (s *Service) recordInFolder(set *change.Set, owner team.Owner, changes []schedule.Change) (note string, err error) {
 	path := filepath.Join(owner.Dir, "notes", "cron-jobs.json")
 	document, err := readJobsFile(set, path)
@@ -55,12 +55,12 @@ func (s *Service) recordInFolder(set *change.Set, owner team.Owner, changes []sc
 	return note, cmp.Or(err, change.Confine(owner.Dir, path))
 }
 
-// hostKey is the key that a host gives a job in cron-jobs.json. It does not tell roles apart.
+// hostKey returns the key that another host uses for a job in cron-jobs.json. It does not include the role.
 func hostKey(t schedule.Turn) string {
 	return fmt.Sprintf("%s:%s:recipe:%s:cron:%s", t.Owner.Kind, t.Owner.ID, t.Recipe, t.Entry)
 }
 
-// readJobsFile takes a file that is missing or blank for a new one.
+// readJobsFile treats a missing or blank file as a new one.
 func readJobsFile(set *change.Set, path string) (map[string]any, error) {
 	document := map[string]any{"version": 1}
 	if !set.Exists(path) {
@@ -84,7 +84,7 @@ func specHash(job *schedule.Job) string {
 	var text bytes.Buffer
 	encoder, t := json.NewEncoder(&text), job.Turn
 	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(map[string]string{ // texts always encode
+	_ = encoder.Encode(map[string]string{ // strings always encode
 		"agentId": t.Agent, "channel": cmp.Or(t.Channel, "last"), "description": t.Description, "message": t.Message,
 		"name": t.Name, "schedule": job.Times[0].Cron, "timezone": job.Times[0].Timezone, "to": t.To,
 	})

@@ -20,15 +20,15 @@ import (
 	"rein/internal/sys/proc"
 )
 
-// News hears what a scheduler does. Its functions are called from many goroutines.
+// News holds callbacks for a scheduler's events. They may be called concurrently.
 type News struct {
 	Closed  func(schedule.Slot) // a slot was skipped, or its run has started
 	Stopped func(id string, outcome *run.Outcome, err error)
 	Failed  func(error)
 }
 
-// Scheduler returns a scheduler of the enabled jobs. An agent gets none, since
-// the runs would have its environment, and a daily cap of its choosing.
+// Scheduler returns a scheduler for the enabled jobs. It fails if an agent is the caller, because the runs would
+// inherit the agent's environment and it could choose their daily cap.
 func (s *Service) Scheduler(news News) (*schedule.Scheduler, error) {
 	if err := s.runs.RefuseAgents(); err != nil {
 		return nil, err
@@ -50,7 +50,7 @@ type jobStart struct {
 	turn *turn // nil for a flow
 }
 
-// configOf is the world of the folder in which a job was enabled.
+// configOf returns the run configuration for the folder in which a job was enabled.
 func (s *Service) configOf(l schedule.Options) run.Config {
 	environ := s.runs.Environ
 	if l.Workspace != "" {
@@ -67,7 +67,7 @@ func (r *jobRunner) startOf(job schedule.Job) (s jobStart, err error) {
 	s.Start = run.Start{
 		Flow: job.Flow, Choices: run.Choices{Workdir: l.Workdir, Provider: l.Provider, Replies: l.Replies, ModelFor: l.ModelFor},
 		Task: l.Task, Inputs: l.Inputs, MaxCost: l.MaxCost, Scheduled: true,
-		Force: true, // Terms asks about the slot's day, which need not be today
+		Force: true, // Terms checks the slot's day, which may not be today
 	}
 	if s.runs, err = r.runs.With(r.configOf(job.Launch)); err != nil || job.Flow != "" {
 		return s, err
@@ -101,7 +101,7 @@ func (r *jobRunner) Times(job schedule.Job) []timetable.Line {
 	finder := run.Options{StartDir: job.Launch.StartDir, Flows: job.Launch.Flows, NoProject: job.Launch.NoProject}.Finder()
 	at, err := finder.Locate(job.Flow)
 	if err != nil {
-		return job.Times // at the next of which Terms says what is wrong
+		return job.Times // Terms reports the error at the next slot
 	}
 	f, problems := finder.Load(at)
 	if _, err := timetable.New(timesOf(f), time.UTC); err != nil || problems.HasErrors() {
@@ -145,7 +145,7 @@ func (r *jobRunner) Start(ctx context.Context, job schedule.Job, limit meter.Mon
 	if err := cmp.Or(err, r.endSurvivors(job)); err != nil {
 		return schedule.Run{}, err
 	}
-	start.MaxCost = max(limit, 1) // zero would leave the flow's own
+	start.MaxCost = max(limit, 1) // zero would select the flow's own cap
 	session, err := start.runs.Start(ctx, start.Start)
 	if err != nil {
 		return schedule.Run{}, err
@@ -163,7 +163,7 @@ func (s jobStart) drive(ctx context.Context, session *run.Session) (*run.Outcome
 	return session.Drive(ctx, nil)
 }
 
-// endSurvivors keeps what a killed scheduler left running from overlapping the job's next run.
+// endSurvivors ends the processes that a killed scheduler left behind, so that they do not overlap the job's next run.
 func (r *jobRunner) endSurvivors(job schedule.Job) error {
 	if job.LastRun == nil {
 		return nil

@@ -20,7 +20,7 @@ import (
 	"rein/internal/text/diag"
 )
 
-// Schedule is timed jobs, and today's account of the daily cap.
+// Schedule lists the timed jobs, and today's spending against the daily cap.
 type Schedule struct {
 	Jobs     []Job       `json:"jobs"`
 	DailyCap meter.Money `json:"daily_cap"`
@@ -35,21 +35,21 @@ type Job struct {
 	Error string      `json:"error,omitempty"` // why it has none
 }
 
-// Service is the timed jobs of the state folder, as a clock sees them.
+// Service manages the timed jobs of the state folder.
 type Service struct {
 	runs  *run.Service
 	clock schedule.Clock
 	store schedule.Store
 
-	DryRun bool // Enable and Disable check and describe, and keep nothing
+	DryRun bool // Enable and Disable validate and report, but store nothing
 }
 
-// New touches no file.
+// New returns a Service. It does not read or create any file.
 func New(runs *run.Service, clock schedule.Clock) *Service {
 	return &Service{runs: runs, clock: clock, store: schedule.Store{Dir: filepath.Join(runs.Home, "schedule")}}
 }
 
-// teamsOf is for reading teams. It cannot change one.
+// teamsOf returns a team service for reading only, since it has no Reconciler.
 func teamsOf(runs *run.Service) *teamrun.Service { return &teamrun.Service{Runs: runs} }
 
 // List describes the stored jobs, and the flows here that could be enabled.
@@ -69,7 +69,7 @@ func (s *Service) describe(state *schedule.State, jobs []*schedule.Job) (list *S
 	if list.Spent, list.Held, err = state.Today(runner, s.clock); err != nil {
 		return nil, err
 	}
-	config, _ := s.runs.Settings() // their problems stop a run, and need not stop a list
+	config, _ := s.runs.Settings() // bad settings stop a run, but need not stop a listing
 	list.DailyCap = cmp.Or(config.DailyCap, schedule.DefaultDailyCap)
 	for _, job := range jobs {
 		job.Times = runner.Times(*job)
@@ -89,7 +89,7 @@ func (s *Service) describe(state *schedule.State, jobs []*schedule.Job) (list *S
 	return list, nil
 }
 
-// candidates is the flows of the project and of the teams that have times and are no job yet.
+// candidates returns unsaved jobs for the project's and the teams' flows that have times but no job yet.
 func (s *Service) candidates(state *schedule.State) []*schedule.Job {
 	all, finder := &schedule.State{Jobs: slices.Clone(state.Jobs)}, s.runs.Finder()
 	for _, at := range append(finder.List(), teamsOf(s.runs).Workflows()...) {
@@ -113,8 +113,8 @@ func (s *Service) launchHere() schedule.Options {
 	return schedule.Options{StartDir: s.runs.StartDir, Flows: s.runs.Flows, NoProject: s.runs.NoProject}
 }
 
-// Enable lets jobs run, all of them or none. What how gives is kept for every run of
-// them, in place of what was given before.
+// Enable enables all of the named jobs, or none on error. Options that are set in how replace the stored ones, and
+// apply to every later run.
 func (s *Service) Enable(ctx context.Context, names []string, how run.Start) (*Schedule, error) {
 	if err := s.runs.RefuseAgents(); err != nil {
 		return nil, err
@@ -147,7 +147,7 @@ func (s *Service) Enable(ctx context.Context, names []string, how run.Start) (*S
 
 func (s *Service) choose(job *schedule.Job, how run.Start) {
 	l := &job.Launch
-	if _, err := run.ExistingFolder(l.StartDir); err != nil || job.Flow == "" { // a flow's is also where it works
+	if _, err := run.ExistingFolder(l.StartDir); err != nil || job.Flow == "" { // a flow also works there
 		l.StartDir, l.Flows = s.runs.StartDir, s.runs.Flows
 	}
 	l.NoProject = l.NoProject || s.runs.NoProject
@@ -212,7 +212,7 @@ func (s *Service) update(ctx context.Context, edit func(*schedule.State) error) 
 	return edit(state)
 }
 
-// named finds a job by its id, the jobs of a team or an agent, or a flow, which may be no job yet.
+// named resolves a name to jobs. It may be a job's id, the id of a team or an agent, or a flow that has no job yet.
 func (s *Service) named(state *schedule.State, name string) ([]*schedule.Job, error) {
 	if job := state.Job(name); job != nil {
 		return []*schedule.Job{job}, nil

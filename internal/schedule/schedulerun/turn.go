@@ -32,12 +32,12 @@ const (
 	mostTicketsNamed    = 20
 )
 
-// turn is a recipe's job, with its agent as that is now.
+// turn is a recipe's job together with the current state of its agent.
 type turn struct {
 	schedule.Job
 	agent *team.Agent
 	tools []flow.Tool
-	board *ticket.Board // nil for an agent that stands alone
+	board *ticket.Board // nil for an agent with no team
 }
 
 func turnOf(runs *run.Service, job schedule.Job) (*turn, error) {
@@ -64,8 +64,8 @@ func turnOf(runs *run.Service, job schedule.Job) (*turn, error) {
 	return t, nil
 }
 
-// fill makes start that of a one-step flow, which it writes under dir. Texts and
-// paths go in as the task and inputs, so that none is read as a template.
+// fill writes a one-step flow for the turn under dir, and sets start to run it. Texts and paths are passed as the task
+// and inputs, so that they are not parsed as templates.
 func (t *turn) fill(start *run.Start, dir string) error {
 	briefing, err := t.briefing()
 	if err != nil {
@@ -125,7 +125,7 @@ func (t *turn) ownTickets() (lines []string, err error) {
 	for _, open := range slices.DeleteFunc(all, func(each ticket.Ticket) bool { return each.Lane == ticket.Done }) {
 		content, err := t.board.Read(open)
 		if err != nil || !strings.EqualFold(content.Owner, t.agent.Role) {
-			continue // one that cannot be read has no owner, and must not stop the others' work
+			continue // an unreadable ticket must not block work on the others
 		}
 		if len(lines) == mostTicketsNamed {
 			return append(lines, "- and more"), nil

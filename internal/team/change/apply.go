@@ -17,9 +17,9 @@ import (
 	"rein/internal/text/textfile"
 )
 
-// A change in the making has a folder that holds its record and, under each step's
-// number, what that step took away. The record is durable before the first step,
-// and the change is made when the record leaves the folder.
+// A change in progress has a pending folder. It holds the change's record and, under each step's number, the content
+// that the step removed or overwrote. The record is durable before the first step runs, and the change is committed
+// when the record leaves the folder.
 const (
 	pendingFolder = ".rein-pending"
 	recordFile    = "change.json"
@@ -124,7 +124,7 @@ func copyContent(from, to string) error {
 	return textfile.Replace(to, data)
 }
 
-// undoPending takes back the steps of a change that did not finish.
+// undoPending rolls back a change that did not finish.
 func (p Place) undoPending() error {
 	r, err := readRecord(p.pending())
 	if errors.Is(err, fs.ErrNotExist) {
@@ -142,18 +142,18 @@ func (p Place) undoPending() error {
 	return p.discard()
 }
 
-// undo judges by the disk whether the step was made, so it can be repeated, and it
-// leaves alone a file that someone has written since.
+// undo reverses one step. It inspects the disk to see whether the step was applied, so it is safe to repeat, and it
+// does not touch a file that has been changed since.
 func (s recordedStep) undo(held string, earlier []recordedStep, pending string) error {
 	for i, step := range earlier {
 		if step.Action == Remove && paths.Within(step.Path, s.Path) && !paths.Exists(slot(pending, i)) {
-			return nil // what is there is the original: its removal was never reached
+			return nil // the earlier removal never ran, so this is the original file
 		}
 	}
 	switch {
 	case s.Action == Mkdir:
 		if info, err := os.Lstat(s.Path); err == nil && info.IsDir() {
-			_ = os.Remove(s.Path) // one that someone has put a file in stays
+			_ = os.Remove(s.Path) // fails, as intended, if the folder is not empty
 		}
 	case s.Action == Move && paths.Exists(s.Path) && !paths.Exists(s.From):
 		return os.Rename(s.Path, s.From)

@@ -1,5 +1,5 @@
-// Package change plans a set of changes to files and makes all of them or none.
-// A plan can be shown instead of made, and what it removes can be got back.
+// Package change plans a set of changes to files and applies all of them or none. A plan can be shown as a dry run, and
+// what it removes can be restored.
 package change
 
 import (
@@ -18,7 +18,7 @@ import (
 // Action is what a Step does.
 type Action string
 
-// What Replace and Remove take away is kept. What Edit does is not.
+// The old content of a Replace or a Remove is kept for restoring. That of an Edit is not.
 const (
 	Mkdir   Action = "mkdir"
 	Create  Action = "create"
@@ -40,13 +40,13 @@ type Step struct {
 	unchanged func() error // refuses to write over an edit made since the plan
 }
 
-// Set is a plan. Its methods only look at the disk. The first that fails spoils
-// the plan, and Place.Change returns that error.
+// Set is a plan. Its methods read the disk but do not change it. If one fails, the plan is invalid and Place.Change
+// returns the first error.
 type Set struct {
 	// Note is stored as JSON with what is kept, for whoever restores it.
 	Note any
-	// Last changes something other than a file, after every file. A failure or a crash
-	// undoes only the files, so it must be all or nothing, and bear repeating.
+	// Last runs after all file changes, to change something that is not a file. A failure or a crash rolls back only
+	// the files, so Last must be atomic and idempotent.
 	Last func() error
 
 	place Place
@@ -87,8 +87,8 @@ func (s *Set) stat(path string) (isDir bool, err error) {
 	return err == nil && info.IsDir(), err
 }
 
-// origin traces a path back through the plan, to the step that decides what is
-// there or else to where that is on disk now.
+// origin traces a path backwards through the plan. It returns the step that determines the path's content or, if there
+// is none, where that content is on disk now.
 func (s *Set) origin(path string) (string, *Step) {
 	for i := range slices.Backward(s.steps) {
 		step := &s.steps[i]
@@ -128,8 +128,8 @@ func (s *Set) Mkdir(path string) {
 	}
 }
 
-// Write gives a file its content, and reports whether that is news. What it held
-// is kept. A new file that starts with #! is executable.
+// Write plans to set a file's content, and reports whether that changes it. The old content is kept for restoring. A
+// new file that starts with #! is executable.
 func (s *Set) Write(path string, data []byte) bool { return s.write(Replace, path, data, nil) }
 
 // Update is Write for a file of state, whose old content is not worth keeping.
@@ -183,15 +183,15 @@ func (s *Set) Move(from, to string) {
 	s.add(Step{Action: Move, Path: to, From: from})
 }
 
-// Remove takes a file or a folder away, and keeps it. Of a link, only the link goes.
+// Remove plans to remove a file or a folder, which is kept for restoring. It does not follow a link.
 func (s *Set) Remove(path string) {
 	if s.Exists(path) {
 		s.add(Step{Action: Remove, Path: path})
 	}
 }
 
-// Copy copies a file or a folder, less what skip names. A folder merges with one
-// that is there, whose files of the same names are removed. Links stay links.
+// Copy plans to copy a file or a folder, except for the names in skip. A folder is merged into an existing one,
+// replacing files of the same name. Links are copied as links.
 func (s *Set) Copy(from, to string, skip ...string) {
 	from = paths.Resolve(from)
 	s.fail(filepath.WalkDir(from, func(path string, entry fs.DirEntry, err error) error {

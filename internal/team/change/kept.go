@@ -31,7 +31,8 @@ type Kept struct {
 
 func (s Step) keeps() bool { return s.Action == Remove || s.Action == Replace }
 
-// commit ends a change that was made, and names what it keeps.
+// commit finishes a change that has been applied. It returns the id under which the old content is kept, or "" if
+// nothing is.
 func (p Place) commit(set *Set) (id string, err error) {
 	if set.Note == nil && !slices.ContainsFunc(set.steps, Step.keeps) {
 		return "", p.discard()
@@ -53,7 +54,7 @@ func (p Place) commit(set *Set) (id string, err error) {
 	return id, dropEdited(filepath.Join(shelf, id), set.steps)
 }
 
-// dropEdited deletes what edited files held. Only an undo needed it, and it may have secrets.
+// dropEdited deletes the old content of edited files. It was needed only for rollback, and may contain secrets.
 func dropEdited(dir string, steps []Step) (err error) {
 	for i, step := range steps {
 		if step.Action == Edit {
@@ -63,7 +64,7 @@ func dropEdited(dir string, steps []Step) (err error) {
 	return err
 }
 
-// Kept lists what can be got back, newest first.
+// Kept lists the changes that can be restored, newest first.
 func (p Place) Kept() ([]Kept, error) {
 	entries, err := os.ReadDir(filepath.Join(p.Dir, keptFolder))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {

@@ -13,8 +13,8 @@ import (
 type Place struct {
 	Dir    string
 	DryRun bool // plan, and touch nothing
-	// Confined keeps every step inside Dir. It is for a folder that agents write
-	// in, where a link or the record of an unfinished change may be their work.
+	// Confined rejects any step outside Dir. Use it for a folder that agents can write, where they could plant a link
+	// or a forged record of an unfinished change.
 	Confined bool
 }
 
@@ -29,8 +29,8 @@ type Result struct {
 // Steps lets a caller reach the changes of any value that embeds a Result.
 func (r Result) Steps() []Step { return r.Changes }
 
-// Change calls plan with the place locked, and makes all that it planned or none of
-// it. A change that a crash cut short is undone first. The title describes what is kept.
+// Change locks the place, calls plan, and applies the whole plan or none of it. It first rolls back any change that a
+// crash interrupted. title labels the change in the list of those that can be restored.
 func (p Place) Change(ctx context.Context, title string, plan func(*Set) error) (Result, error) {
 	if !p.DryRun {
 		unlock, err := p.lock(ctx)

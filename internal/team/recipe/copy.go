@@ -6,8 +6,8 @@ import (
 	"rein/internal/text/yamledit"
 )
 
-// Renamed is the text of a recipe that works, under another id, which is also its
-// name if it has none. Its comments and layout stay.
+// Renamed returns the text of a valid recipe with a new id, which also becomes its name if it has none. Comments and
+// layout are preserved.
 func (r *Recipe) Renamed(id string) (string, error) {
 	if id == r.ID {
 		return r.Text, nil

@@ -13,8 +13,8 @@ import (
 	"rein/internal/text/yamlnode"
 )
 
-// Parse reads text, as package textfile gives it. It always returns a recipe, whose
-// Problems say whether it can be used. One with no id is named after its file.
+// Parse reads a recipe from text that package textfile has decoded. It always returns a recipe, whose Problems say
+// whether it can be used. The id defaults to the file's name.
 func Parse(file, text string) *Recipe {
 	r := &reader{Recipe: &Recipe{Path: file, Text: text, ID: stem(file)}}
 	if root := r.frontMatter(); root != nil {
@@ -99,7 +99,7 @@ func (r *reader) checkTemplates() {
 	}
 }
 
-// given takes a null as a value that is absent.
+// given returns nil for a YAML null, so that it is treated as absent.
 func given(n *yamlnode.Node) *yamlnode.Node {
 	if n.Is(yamlnode.Null) {
 		return nil

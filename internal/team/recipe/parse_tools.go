@@ -7,8 +7,8 @@ import (
 	"rein/internal/text/yamlnode"
 )
 
-// toolsOf reads the policy of a recipe or a role. A misspelt key would widen the grant,
-// so it is an error. Any other unknown key may be one that another host acts on.
+// toolsOf reads the tool policy of a recipe or a role. A misspelt key is an error, because ignoring it would widen the
+// permissions. Any other unknown key is a warning, since another host may support it.
 func (r *reader) toolsOf(holder *yamlnode.Node) *Tools {
 	n := holder.Get("tools")
 	if n == nil {

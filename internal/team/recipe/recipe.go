@@ -12,13 +12,13 @@ import (
 	"rein/internal/text/plain"
 )
 
-// The kinds of recipe. One with no kind is either.
+// These are the kinds of recipe. A recipe with no kind can be used as either.
 const (
 	KindAgent = "agent"
 	KindTeam  = "team"
 )
 
-// The modes of a File. One with no mode is replaced only when that is asked for.
+// These are the modes of a File. A file with no mode is replaced only if the user asks to overwrite.
 const (
 	CreateOnly = "createOnly"
 	Overwrite  = "overwrite"
@@ -53,11 +53,11 @@ func (f File) IsShared() bool { return strings.HasPrefix(f.Path, "shared-context
 // Agent is a role in a team's recipe.
 type Agent struct {
 	Role, Name, AgentID string
-	Tools               *Tools // replaces the recipe's whole
+	Tools               *Tools // replaces the recipe's entire policy
 	Heartbeat           *Heartbeat
 }
 
-// Heartbeat is a role's wish for a regular turn.
+// Heartbeat configures a periodic turn for a role.
 type Heartbeat struct {
 	Enabled           bool
 	Schedule, Channel string
@@ -137,7 +137,7 @@ func (r *Recipe) Template(file File, role string) (string, error) {
 
 const maxID = 100
 
-// CheckID refuses a name that could not be one part of a path. what says whose it is.
+// CheckID returns an error unless id is safe to use as one element of a path. what describes the id in the error.
 func CheckID(what, id string) error {
 	foreign := func(r rune) bool {
 		return !unicode.In(r, unicode.L, unicode.M, unicode.Nd) && !strings.ContainsRune("-_.", r)

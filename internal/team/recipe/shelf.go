@@ -53,7 +53,7 @@ func loadFolder(folder fs.FS, dir string) (shelf Shelf, err error) {
 	return shelf, nil
 }
 
-// Get returns the first recipe with an id, one that works before one that is broken, or nil.
+// Get returns the first recipe with an id, preferring one without errors, or nil.
 func (s Shelf) Get(id string) (found *Recipe) {
 	for _, r := range s {
 		if r.ID == id && (found == nil || found.Problems.HasErrors() && !r.Problems.HasErrors()) {
@@ -80,7 +80,7 @@ type Broken struct{ *Recipe }
 
 func (b Broken) Error() string { return b.Problems.Error() }
 
-// Use finds a recipe that works and may be of the kind.
+// Use finds a recipe, and checks that it has no errors and can be used as the given kind.
 func (s Shelf) Use(id, kind string) (*Recipe, error) {
 	r, err := s.Find(id)
 	switch {

@@ -10,7 +10,7 @@ import (
 	"rein/internal/text/diag"
 )
 
-// Tools is a tool policy. A nil list is not given; an empty one clears.
+// Tools is a tool policy. A nil list means that the key is absent, and an empty one clears the existing list.
 type Tools struct {
 	Profile string   `json:"profile,omitempty"`
 	Allow   []string `json:"allow,omitzero"`
@@ -33,14 +33,15 @@ var policyNames = []struct {
 	{flow.ToolBrowser, []string{"group:web", "web_fetch", "web_search", "browser"}},
 }
 
-// Grant translates the policy, which may be nil, into rein's tools. A name or a profile that rein does not know grants nothing.
+// Grant translates the policy, which may be nil, into rein's tools. A name or a profile that rein does not know grants
+// nothing.
 func (t *Tools) Grant() []flow.Tool {
 	policy := cmp.Or(t, &Tools{})
 	allow := policy.Allow
 	if len(allow) == 0 {
 		switch strings.ToLower(policy.Profile) {
 		case "":
-			if allow == nil { // an empty list falls back on a profile, but never on everything
+			if allow == nil { // an explicit empty list must not allow everything
 				allow = []string{"*"}
 			}
 		case "full":
@@ -61,7 +62,7 @@ func (t *Tools) Grant() []flow.Tool {
 func namesAny(patterns, names []string) bool {
 	for _, pattern := range patterns {
 		if slices.ContainsFunc(names, func(name string) bool {
-			matched, _ := path.Match(strings.ToLower(strings.TrimSpace(pattern)), name) // a bad pattern names nothing
+			matched, _ := path.Match(strings.ToLower(strings.TrimSpace(pattern)), name) // a bad pattern matches nothing
 			return matched
 		}) {
 			return true

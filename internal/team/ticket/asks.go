@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-// Asks gives a ticket's acceptance criteria, and the rest of what it asks, as one line each.
+// Asks returns a ticket's request and its acceptance criteria, each joined into one line.
 func (c *Content) Asks() (rest, criteria string) {
 	var asked, accepted []string
 	section, heading := "", ""

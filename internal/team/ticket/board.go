@@ -42,7 +42,7 @@ type Board struct {
 	DryRun bool
 }
 
-// Ticket is what a file's name and place say.
+// Ticket is what can be known of a ticket from its file's name and folder.
 type Ticket struct {
 	Lane   Lane   `json:"stage"`
 	Number *int   `json:"number"`
@@ -100,7 +100,7 @@ func (t Ticket) rank() int {
 	return *t.Number
 }
 
-// Find takes a ticket's whole name, or 7, 0007 or 0007-anything.
+// Find looks up a ticket by its whole name or by its number, written as 7, 0007 or 0007-anything.
 func (b *Board) Find(ref string) (Ticket, error) { return b.find(ref, false) }
 
 func (b *Board) find(ref string, wholeName bool) (Ticket, error) {

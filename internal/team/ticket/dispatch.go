@@ -27,7 +27,7 @@ Received: %s
 - Ticket: work/backlog/%[4]s.md
 `
 
-// unwritten holds the place of what a lead has yet to fill in.
+// unwritten is the placeholder for sections that the lead has yet to fill in.
 const unwritten = "(to be written)"
 
 const newTicket = `# %s

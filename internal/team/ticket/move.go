@@ -24,7 +24,7 @@ type Updated struct {
 	} `json:"moved"`
 }
 
-// update is what to do to a ticket. What is zero stays as it is.
+// update describes a change to a ticket. Zero fields leave the ticket unchanged.
 type update struct {
 	lane      Lane
 	owner     func(current string) string
@@ -41,11 +41,11 @@ func (b *Board) Move(ctx context.Context, ref string, to Lane, completed bool) (
 	return b.update(ctx, ref, "", update{lane: to, completed: completed && to == Done})
 }
 
-// Follow is Move for an id that was noted earlier. Another ticket may have taken its
-// number since, so only the whole id counts.
+// Follow is like Move, for an id that was recorded earlier. It matches only the whole id, because another ticket may
+// have reused the number since.
 func (b *Board) Follow(ctx context.Context, id string, to Lane) error {
 	if _, err := b.find(id, true); err != nil {
-		return err // a change would make the folder of a team that is gone
+		return err // checked first, since update would recreate a removed team's folder
 	}
 	_, err := b.update(ctx, id, "", update{lane: to, completed: to == Done, wholeName: true})
 	return err
@@ -137,7 +137,7 @@ func (l Lane) status() string {
 // customaryOwners are accepted in every team, since recipes tell agents to use them.
 var customaryOwners = []string{"dev", "devops", "lead", "test"}
 
-// role spells an owner as the team does. An empty one stays empty.
+// role returns the team's spelling of an owner, which is matched without regard to case. An empty owner stays empty.
 func (b *Board) role(owner string) (string, error) {
 	for _, role := range slices.Concat([]string{""}, b.Roles, customaryOwners) {
 		if strings.EqualFold(role, owner) {
@@ -155,7 +155,7 @@ func (b *Board) noSuchOwner(owner string) error {
 	return fmt.Errorf("%s has no role %q; %s", b.TeamID, owner, diag.Choose(owner, roles))
 }
 
-// firstRole is the first wish that the team has, else its lead, else anyone in it.
+// firstRole returns the first of wishes that is a role in the team. It falls back to the lead, and then to any role.
 func (b *Board) firstRole(wishes ...string) string {
 	for _, role := range slices.Concat(wishes, []string{"lead"}, b.Roles) {
 		if slices.Contains(b.Roles, role) {

@@ -20,8 +20,8 @@ func pageOf(text string) page { return strings.Split(text, "\n") }
 
 func (p page) String() string { return strings.Join(p, "\n") }
 
-// header ends at the first section or code block. Further down, a line that looks
-// like a field is part of someone's request or comment.
+// header returns the lines before the first section or code block. After that, a line that looks like a field is part
+// of a request or a comment.
 func (p page) header() page {
 	for i, line := range p {
 		if isSection(line) || markdown.Opens(line) {

@@ -54,7 +54,7 @@ type Map struct {
 	Files       []File    `json:"-"` // Encode writes them
 }
 
-// Repository is where a repository stood when it was indexed.
+// Repository records a repository's commit and branch at the time of indexing.
 type Repository struct {
 	Root   string            `json:"root"`
 	Commit contract.Optional `json:"git_commit"`
@@ -107,7 +107,7 @@ func (m *Map) Encode() ([]byte, error) {
 	encoder := json.NewEncoder(out)
 	put := func(before string, value any) {
 		out.WriteString(before)
-		_ = encoder.Encode(value) // texts and numbers always encode
+		_ = encoder.Encode(value) // strings and numbers always encode
 		out.Truncate(out.Len() - len("\n"))
 	}
 	separator := "\n    "
@@ -120,7 +120,8 @@ func (m *Map) Encode() ([]byte, error) {
 	return out.Bytes(), nil
 }
 
-// Outline describes the map in about limit bytes, for a prompt. The files in first lead.
+// Outline describes the map in about limit bytes, for a prompt. The files in first, and the manifests, are listed
+// before the others.
 func (m *Map) Outline(limit int, first []string) string {
 	const mostNames = 12
 	var lead, rest []File
@@ -146,7 +147,7 @@ func (m *Map) Outline(limit int, first []string) string {
 	return out.String()
 }
 
-// Check says what keeps a text from being a map.
+// Check returns an error if text is not a valid map.json.
 func Check(text string) error {
 	if !gjson.Valid(text) {
 		err := json.Unmarshal([]byte(text), new(any))

@@ -26,12 +26,14 @@ import (
 )
 
 const (
-	// version changes with what is read from a file, which voids the cache.
+	// version identifies the cache's format. Change it whenever the data extracted from a file changes, to invalidate
+	// old caches.
 	version = "1"
-	// largestScanned keeps generated giants out of memory.
+	// largestScanned is the size limit for scanning a file, so that huge generated files are not held in memory.
 	largestScanned = 4 << 20
-	// settling is how old a file must be for its time to prove it unchanged later.
-	settling = 2 * time.Second
+	// settleTime is how old a file must be before its modification time is trusted. A newer file could be written again
+	// without its time changing.
+	settleTime = 2 * time.Second
 )
 
 // Options says what to index.
@@ -41,11 +43,11 @@ type Options struct {
 	Hash          bool
 	Symbols       bool
 	IncludeHidden bool
-	Cache         string   // a file that spares reading what has not changed
+	Cache         string   // a file in which to cache results for unchanged files
 	Env           []string // git's
 }
 
-// reading is what a file's content gave, with the size and time that it had.
+// reading caches the results for one file, with the size and modification time that it had.
 type reading struct {
 	Size, Modified int64
 	Text           bool
@@ -128,7 +130,7 @@ func (o Options) fill(result *indexed, info fs.FileInfo, r reading) (err error) 
 		if r, err = o.read(file.Path, file.Extension, info.Size()); err != nil {
 			return err
 		}
-		if result.fresh = time.Since(info.ModTime()) > settling; result.fresh {
+		if result.fresh = time.Since(info.ModTime()) > settleTime; result.fresh {
 			r.Modified = info.ModTime().UnixNano()
 		}
 	}
@@ -217,7 +219,7 @@ func loadCache(file string) (c cache) {
 	return c
 }
 
-// saveCache may fail, which costs only time.
+// saveCache ignores errors, since a missing cache only makes the next index slower.
 func saveCache(file string, results []indexed) {
 	if file == "" || !slices.ContainsFunc(results, func(r indexed) bool { return r.fresh }) {
 		return

@@ -26,7 +26,7 @@ type lister struct {
 	repositories []Repository
 }
 
-// list takes in the project.
+// list collects the project's paths and repositories.
 func (l *lister) list(ctx context.Context) error {
 	if repository, found := git.Around(l.Root, l.Env); found {
 		return l.listRepository(ctx, repository, ".")

@@ -37,7 +37,7 @@ func eachWord(source []byte, special lexer, visit func(tokens, int)) {
 	}
 }
 
-// distinct also copies the names, so that they do not keep their file in memory.
+// distinct removes empty and repeated names. It copies the rest, so that they do not keep the file's source in memory.
 func distinct(names []string) []string {
 	kept := names[:0]
 	seen := make(map[string]bool, len(names))

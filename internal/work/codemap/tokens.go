@@ -2,8 +2,8 @@ package codemap
 
 import "strings"
 
-// tokens are the words, marks and string literals of a source file, without its comments.
-// A literal is a double quote followed by its content.
+// tokens are the words, punctuation and string literals of a source file, without its comments. A literal is stored as
+// a double quote followed by its content.
 type tokens []string
 
 func (t tokens) at(i int) string {
@@ -47,7 +47,8 @@ func isWordByte(c byte) bool {
 	return 'a' <= c|0x20 && c|0x20 <= 'z' || '0' <= c && c <= '9' || c == '_' || c == '$' || c >= 0x80
 }
 
-// lexer skips what only one language has. It returns how much of rest it took, if any, and the token that it makes.
+// lexer handles the syntax that is specific to one language. It returns how many bytes of rest it consumed, which may
+// be zero, and the token that they form, if any.
 type lexer func(rest string, before tokens) (length int, token string)
 
 // tokenize appends to t.
@@ -70,7 +71,7 @@ func tokenize(t tokens, source string, special lexer) tokens {
 	return t
 }
 
-// word takes a word, or else one mark.
+// word consumes a word, or else one punctuation character.
 func word(rest string) (length int, token string) {
 	for length < len(rest) && isWordByte(rest[length]) {
 		length++
@@ -87,7 +88,7 @@ func through(rest string, start int, closing string) int {
 	return len(rest)
 }
 
-// quoted takes a literal with escapes. Unless it may span lines, its line ends it.
+// quoted consumes a string literal with escapes. Unless spansLines is set, the end of the line also ends it.
 func quoted(rest, quote string, spansLines bool) (length int, token string) {
 	for i := len(quote); i < len(rest); i++ {
 		switch {

@@ -1,5 +1,5 @@
-// Package contract reads the Markdown in which work is agreed and judged: tasks,
-// plans, work items and reviewers' reports. It reads and writes no file.
+// Package contract parses the Markdown files that define and review work: tasks, plans, work items and reviewers'
+// reports. It does no I/O.
 package contract
 
 import (
@@ -44,7 +44,8 @@ func (f *Findings) linesOf(text string, first int) (lines []line) {
 	return lines
 }
 
-// sectionsOf splits at each `## Title` outside a code block. Of equal titles the later is kept, and also returned as repeated.
+// sectionsOf splits lines at each `## Title` outside a code block. If a title is repeated, the later section wins and
+// is also returned in repeated.
 func sectionsOf(lines []line) (sections map[string]*section, repeated []*section) {
 	sections = map[string]*section{}
 	current := &section{}
@@ -105,7 +106,7 @@ func withoutBullet(text string) string {
 	return text
 }
 
-// bare is a line less its bullet and one backtick at each end.
+// bare strips a line's bullet, and one backtick from each end.
 func bare(text string) string {
 	return strings.TrimSpace(strings.TrimSuffix(strings.TrimPrefix(withoutBullet(text), "`"), "`"))
 }
@@ -128,7 +129,7 @@ var (
 // BinaryHint says how to write a done condition.
 const BinaryHint = `say what passes, succeeds or must hold, with no "or", "maybe", "possibly" or "etc"`
 
-// IsBinary reports whether a done condition is worded so that it holds or does not.
+// IsBinary reports whether a done condition is worded as a clear pass or fail.
 func IsBinary(condition string) bool { return isWorded(condition, binary()) }
 
 func isWorded(condition string, keywords *regexp.Regexp) bool {
@@ -137,7 +138,7 @@ func isWorded(condition string, keywords *regexp.Regexp) bool {
 	return !IsPlaceholder(plain) && !hedged().MatchString(plain) && keywords.MatchString(plain)
 }
 
-// Findings is what is wrong with a file, or doubtful.
+// Findings holds the errors and warnings for one file.
 type Findings struct {
 	Errors   []string `json:"errors"`
 	Warnings []string `json:"warnings,omitempty"`
@@ -155,7 +156,7 @@ func (f *Findings) warn(line int, format string, args ...any) {
 	f.Warnings = append(f.Warnings, At(f.name, line, fmt.Sprintf(format, args...)))
 }
 
-// At words a finding with its place. Line 0 is the file as a whole.
+// At formats a finding with its file and line. Line 0 means the whole file.
 func At(name string, line int, message string) string {
 	if line == 0 {
 		return name + ": " + message
@@ -163,7 +164,7 @@ func At(name string, line int, message string) string {
 	return fmt.Sprintf("%s: line %d: %s", name, line, message)
 }
 
-// Explain words an error in reading a file as a finding.
+// Explain formats an error from reading a file as a finding.
 func Explain(name string, err error) string {
 	if problem, ok := errors.AsType[diag.Problem](err); ok {
 		return At(name, problem.Pos.Line, problem.Message)

@@ -10,7 +10,7 @@ import (
 
 var mention = plain.Pattern(`(?im)\btask-(\d\d)\b|^#{2,4}[ \t]+task[ \t]+(\d\d)\b`)
 
-// CheckPlan holds a plan to its tasks: it mentions each of them, and no other.
+// CheckPlan checks that a plan mentions each of its tasks, and no other.
 func CheckPlan(plan string, tasks []*Task) []string {
 	f := findingsOf("plan.md")
 	if strings.TrimSpace(plan) == "" {
@@ -43,7 +43,7 @@ func Find(tasks []*Task, id string) *Task {
 	return nil
 }
 
-// InOrder puts each task after those that it depends on, and says what prevents that.
+// InOrder sorts tasks so that each follows its dependencies, and reports cycles and missing dependencies.
 func InOrder(tasks []*Task) (ordered []*Task, errors []string) {
 	var visit func(t *Task, trail []string)
 	visit = func(t *Task, trail []string) {

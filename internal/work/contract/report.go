@@ -10,7 +10,7 @@ import (
 	"rein/internal/work/memory"
 )
 
-// What a report can recommend, and where it can send work besides Blocked.
+// These are the recommendations that a report can make, and the routes that it can choose besides Blocked.
 const (
 	Accepted = "accepted"
 	Revise   = "revise"
@@ -28,7 +28,7 @@ type Report struct {
 	Route          string `json:"route"`
 
 	Proposals []memory.Proposal `json:"-"`
-	// Findings is the report without its proposals, which no agent may be shown.
+	// Findings is the report without its memory proposals, because agents must not see a proposal that is not approved.
 	Findings string `json:"findings"`
 }
 
@@ -79,7 +79,7 @@ func (r *reportReader) split(lines []line) {
 	var proposal block
 	for _, l := range lines {
 		text := strings.TrimSpace(l.text)
-		if l.inBlock() { // what a report quotes is neither a key nor a heading
+		if l.inBlock() { // ignore keys and headings in code blocks
 			text = ""
 		}
 		match := keyed().FindStringSubmatch(text)
@@ -93,7 +93,7 @@ func (r *reportReader) split(lines []line) {
 		switch {
 		case isHead:
 			r.set(r.head, match[1], line{number: l.number, text: match[2]})
-			if strings.EqualFold(match[1], "Memory") { // a remark there may give the proposal away
+			if strings.EqualFold(match[1], "Memory") { // omit it, since it may reveal a proposal
 				continue
 			}
 			r.rest = append(r.rest, l)

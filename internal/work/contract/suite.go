@@ -11,8 +11,8 @@ import (
 var startsRunner = plain.Pattern(`^(cd \S+ && )?(\w+=\S* )*((uv|poetry) run )?(\S*/)?(go test|cargo (\+\S+ )?test|pytest|python3? -m (pytest|unittest)|` +
 	`(npm|pnpm|yarn|bun)( run)? test|node( \S+)* --test|npx (vitest|jest|mocha)|mvnw?( \S+)* (test|verify)|ctest|make (test|check))\b[^|]*$`)
 
-// Suite returns the task's Verify as one test command, or "" if it runs no known test runner.
-// It leaves out the lines that only look at files, since they fail until the task is done.
+// Suite returns the task's Verify commands as one test command, or "" if none starts a known test runner. It omits the
+// commands that only inspect files, since they fail until the task is done.
 func (t *Task) Suite() string {
 	if !slices.ContainsFunc(t.Commands, startsRunner().MatchString) {
 		return ""

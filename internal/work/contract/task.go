@@ -106,7 +106,7 @@ func ParseTask(name, text, item string, safe func(path string) bool) *Task {
 	return t
 }
 
-// Brief is the task's text for a prompt. It leaves out the planner's Return, whose proposals nobody has approved.
+// Brief returns the task's text for a prompt. It omits the planner's Return section, which holds unapproved proposals.
 func (t *Task) Brief() string {
 	lines := strings.Split(t.Text, "\n")
 	if s := t.plannersReturn; s != nil {

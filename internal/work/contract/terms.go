@@ -35,7 +35,7 @@ func ParseTerms(body string, line int) (terms Terms, errors []string) {
 	return terms, f.Errors
 }
 
-// Faults is what keeps the terms from making a work item.
+// Faults lists the reasons that the terms are not valid for a work item.
 func (t Terms) Faults() (faults []string) {
 	for _, term := range [][2]string{{"goal", t.Goal}, {"constraints", t.Constraints}, {"done_condition", t.DoneCondition}} {
 		switch name, text := term[0], strings.TrimSpace(term[1]); {

@@ -11,7 +11,7 @@ import (
 	"rein/internal/text/plain"
 )
 
-// programs are those that make a line of Verify a command beyond doubt.
+// programs lists the program names that mark a line of Verify as a command for certain.
 const programs = "node npm npx pnpm yarn bun deno python python3 pytest php composer ruby bundle go cargo rustc dotnet " +
 	"mvn gradle make cmake bash sh zsh pwsh powershell git curl"
 
@@ -32,10 +32,10 @@ func isProse(text string) bool {
 	return falseFriend().MatchString(text) || sentence().MatchString(text) && !startsProgram(text) && !capitalised().MatchString(text)
 }
 
-// isUnfilled tells a placeholder from the shell's test, which is in brackets too.
+// isUnfilled is IsPlaceholder, except that it does not match the shell's [ ... ] test.
 func isUnfilled(text string) bool { return IsPlaceholder(text) && !strings.HasPrefix(text, "[ ") }
 
-// readVerify takes every line for a command, except what is plainly prose.
+// readVerify treats every line as a command unless it is clearly prose.
 func (t *Task) readVerify(s *section) {
 	if s == nil {
 		return
@@ -110,7 +110,7 @@ func (t *Task) readVerifyBlock(language string, lines []line) {
 
 func isIncomplete(script string) bool {
 	_, err := parseShell(script)
-	// The parser does not count an open here-document whose word is quoted.
+	// The parser does not report an unclosed here-document as incomplete if its delimiter is quoted.
 	return syntax.IsIncomplete(err) || err != nil && strings.Contains(err.Error(), "unclosed here-document")
 }
 
@@ -121,7 +121,7 @@ func parseShell(script string) (*syntax.File, error) {
 func anyCall(command string, holds func(args []*syntax.Word) bool) bool {
 	file, err := parseShell(command)
 	if err != nil {
-		return true // it could be anything
+		return true // assume the worst of a command that does not parse
 	}
 	for node := range syntax.Preorder(file) {
 		if call, ok := node.(*syntax.CallExpr); ok && len(call.Args) > 0 && holds(call.Args) {
@@ -138,7 +138,7 @@ func ChangesShell(command string) bool {
 	})
 }
 
-// OnlyLooks reports whether a command does no more than look at files, which shows no behaviour.
+// OnlyLooks reports whether a command only inspects files, and so is no evidence of how the code behaves.
 func OnlyLooks(command string) bool {
 	return !anyCall(command, func(args []*syntax.Word) bool { return !callOnlyLooks(args) })
 }
@@ -154,7 +154,7 @@ func callOnlyLooks(args []*syntax.Word) bool {
 			return false
 		}
 		var script strings.Builder
-		_ = syntax.NewPrinter().Print(&script, args[2]) // a Builder takes anything
+		_ = syntax.NewPrinter().Print(&script, args[2]) // writes to a Builder cannot fail
 		text := script.String()
 		if hasPrefix(text, `"`, "'") {
 			text = text[1 : len(text)-1]

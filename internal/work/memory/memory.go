@@ -1,5 +1,5 @@
-// Package memory holds the rules of memory.md, which is a project's current truth
-// and not a log. It reads and writes no file.
+// Package memory parses, checks and edits memory.md, which states what is currently true of a project and is not a log.
+// It does no I/O.
 package memory
 
 import (
@@ -36,7 +36,7 @@ type entry struct {
 	claim
 }
 
-// claim is a fact in the forms in which it is compared.
+// claim is a fact together with the normalised forms that are used to compare it.
 type claim struct {
 	fact, folded, reduced string
 	negative              bool
@@ -139,7 +139,7 @@ type Contradiction struct {
 	Second string `json:"second"`
 }
 
-// Check holds the memory to its rules.
+// Check reports format errors, duplicates, contradictions and unresolved entries.
 func (m *Memory) Check() Health {
 	h := Health{Facts: len(m.entries), Duplicates: []string{}, Contradictions: []Contradiction{}, Errors: m.formErrors(), Digest: m.digest}
 	fault := func(e entry, format string, args ...any) {

@@ -31,7 +31,7 @@ type Proposal struct {
 // InSection is the section that the proposal is for.
 func (p Proposal) InSection() string { return cmp.Or(p.Section, sections[0]) }
 
-// Faults is what is wrong with the proposal, whatever the memory holds.
+// Faults lists the errors in the proposal itself, without looking at the memory.
 func (p Proposal) Faults() (faults []string) {
 	check := func(wrong bool, format string, args ...any) {
 		if wrong {
@@ -63,8 +63,8 @@ func (m *Memory) Stale(p Proposal) bool {
 	return p.Action != None && !strings.EqualFold(p.Digest, m.digest)
 }
 
-// With returns the text that a proposal without Faults leads to, or why it is refused.
-// An invalid memory takes only a change that mends some of it.
+// With returns the memory's text after applying p, or the reasons that p is refused. p must have no Faults. If the
+// memory is already invalid, p is accepted only if it reduces the number of errors.
 func (m *Memory) With(p Proposal) (text string, refusals []string) {
 	invalid := m.Check().Errors
 	if p.Action == None || len(m.formErrors()) > 0 {
@@ -84,7 +84,7 @@ func (m *Memory) With(p Proposal) (text string, refusals []string) {
 	return text, nil
 }
 
-// place finds the entry that a proposal replaces, or -1, and what stands in its way.
+// place returns the index of the entry that a proposal replaces, or -1, and any conflicts with the other entries.
 func (m *Memory) place(p Proposal) (target int, conflicts []string) {
 	wanted := claimOf(p.Target).folded
 	target = slices.IndexFunc(m.entries, func(e entry) bool { return e.folded == wanted && e.section == p.InSection() })

@@ -23,8 +23,8 @@ type Request struct {
 	MaxCost meter.Money
 }
 
-// Start records a run of a new work item, or of one that exists, from wherever
-// it stands. Session.Drive then runs it. The error of a complete item is a *work.Finished.
+// Start records a run of a new work item, or of an existing one from its current state. Call Session.Drive to run it.
+// If the item is already complete, the error is a *work.Finished.
 func (svc *Service) Start(ctx context.Context, start Request) (*run.Session, error) {
 	if svc.Runs.Engine == run.EngineTemporal {
 		return nil, errors.New("a work item commits to this checkout, so it runs on the local engine; leave out --engine")
@@ -63,7 +63,7 @@ func (l *workLauncher) MakeWay(_ context.Context, id string) error {
 	head, err := l.runs.Find(id)
 	switch {
 	case err != nil:
-		return nil //nolint:nilerr // a run that has been pruned is in nobody's way
+		return nil //nolint:nilerr // a pruned run cannot block a new one
 	case head.Status == engine.RunRunning:
 		return fmt.Errorf("run %s is working in this project; wait for it, or `rein cancel %[1]s`", id)
 	case head.Cause == engine.CauseFence:

@@ -18,8 +18,8 @@ import (
 	"rein/internal/work/contract"
 )
 
-// StartTicket is Start for a ticket, which then follows its work item across the lanes.
-// A ticket that has an unfinished item in the project carries that on.
+// StartTicket is like Start, for a ticket. The ticket then moves across the lanes as its work item progresses. If it
+// already has an unfinished item in the project, that item is continued.
 func (svc *Service) StartTicket(ctx context.Context, start Request, teamID, ref string) (*run.Session, error) {
 	board, err := svc.Teams.Board(teamID)
 	if err != nil {
@@ -54,8 +54,8 @@ func openTicket(board *ticket.Board, ref string) (*ticket.Content, error) {
 	return board.Read(t)
 }
 
-// labelOf begins the goal of a ticket's work item, by which the item is found again.
-// It has the whole id, since the number of a deleted ticket can be given out again.
+// labelOf returns the prefix of the goal of a ticket's work item, which is used to find the item again. It has the
+// ticket's whole id, since the number of a deleted ticket can be reused.
 func labelOf(teamID string, t ticket.Ticket) string {
 	return fmt.Sprintf("Ticket %s of %s: ", t.ID, teamID)
 }
@@ -84,7 +84,7 @@ func (svc *Service) itemFor(start Request, label string, t *ticket.Content) (wor
 	return item, nil
 }
 
-// termsOf words a ticket as a work item's terms. Each that was given stands in for the ticket's.
+// termsOf derives a work item's terms from a ticket. Any term that is set in given overrides the ticket's.
 func termsOf(t *ticket.Content, label string, given contract.Terms) (contract.Terms, error) {
 	asks, criteria := t.Asks()
 	if asks != "" {
@@ -104,7 +104,8 @@ func termsOf(t *ticket.Content, label string, given contract.Terms) (contract.Te
 	}, nil
 }
 
-// Follow puts a ticket in the lane for its work item's status. One that has been deleted holds up no work.
+// Follow moves a ticket to the lane for its work item's status. A deleted ticket is not an error, so that it cannot
+// block the work.
 func (svc *Service) Follow(ctx context.Context, teamDir, ticketID, status string) error {
 	to := ticket.InProgress
 	switch status {

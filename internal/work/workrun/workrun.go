@@ -13,13 +13,13 @@ import (
 	"rein/internal/work"
 )
 
-// Service starts work items, and tells how they stand.
+// Service starts work items, and reports their status.
 type Service struct {
 	Runs  *run.Service
 	Teams *teamrun.Service
 }
 
-// Project opens the work items of a folder. "" is the current one, which a relative path may not leave.
+// Project opens the project in dir. "" means the current folder, and a relative path must stay inside it.
 func (svc *Service) Project(dir string) (*work.Project, error) {
 	if !filepath.IsAbs(dir) && dir != "" && !filepath.IsLocal(dir) {
 		return nil, work.Refuse("PATH_NOT_FOUND", "--cwd %s leaves the current folder; give it as an absolute path", dir)
@@ -33,13 +33,13 @@ func (svc *Service) Project(dir string) (*work.Project, error) {
 	})
 }
 
-// Overview is an account of a project's work items.
+// Overview lists a project's work items.
 type Overview struct {
 	*work.Status
 	Items []Item `json:"items"`
 }
 
-// Item is a work item with the latest run that took it on.
+// Item is a work item with its latest run.
 type Item struct {
 	work.ItemStatus
 	Run *journal.Summary `json:"run"`

@@ -8,12 +8,12 @@ import (
 	"rein/internal/meter"
 )
 
-// ledger is the run's money. For every budget, spent plus held never passes its
-// limit by anything that the engine granted.
+// ledger tracks the run's spending. The engine never grants an allowance that would take a budget's spent plus held
+// over its limit.
 type ledger struct {
 	maxCost meter.Money
 	budgets map[string]*budget // by the path of the unit that has the limit
-	asks    []*Ask             // waiting for others to settle
+	asks    []*Ask             // requests that wait for other launches to settle
 	payers  int                // paid steps in flight
 	bill    []Billed
 }
@@ -22,11 +22,11 @@ type budget struct {
 	spent, held meter.Amount
 }
 
-// holder is one unit's part in the ledger.
+// holder is one unit's state in the ledger.
 type holder struct {
 	held     meter.Amount
 	granted  map[int]meter.Amount // by Ask.ID, in the launch in flight
-	deniedBy *unit                // whose limit refused its last request
+	deniedBy *unit                // the unit whose limit denied its last request
 	deniedIn string               // the key of that limit
 }
 
@@ -60,7 +60,7 @@ func (r *Run) budgetOf(u *unit) *budget {
 	return b
 }
 
-// book changes what u holds and has spent, in every budget that it is under.
+// book adds held and spent to u's own budget and to every budget above it.
 func (r *Run) book(u *unit, held, spent meter.Amount) {
 	u.held = u.held.Plus(held)
 	for a := range u.ancestry() {
@@ -101,14 +101,14 @@ func (r *Run) charge(u *unit, held meter.Amount, c meter.Charge) {
 	}
 }
 
-// forfeit charges a lost launch all that it held, since it may have spent that.
+// forfeit charges a lost launch its whole allowance, since it may have spent that.
 func (r *Run) forfeit(u *unit) {
 	guess := meter.Charge{USD: u.held.USD, Usage: meter.Usage{Input: u.held.Tokens}, Calls: u.held.Calls}
 	guess.Estimated = guess.USD > 0 || guess.Usage.Input > 0
 	r.charge(u, u.held, guess)
 }
 
-// closeAccount frees what a finished launch still holds or asks for.
+// closeAccount releases a finished launch's allowance, and drops its pending requests.
 func (r *Run) closeAccount(u *unit) {
 	if u.held != (meter.Amount{}) {
 		r.charge(u, u.held, meter.Charge{})
@@ -117,7 +117,7 @@ func (r *Run) closeAccount(u *unit) {
 	r.asks = slices.DeleteFunc(r.asks, func(a *Ask) bool { return a.Path == u.path })
 }
 
-// fund answers every request that need not wait.
+// fund grants or denies every pending request that can be decided now.
 func (r *Run) fund() {
 	r.asks = slices.DeleteFunc(r.asks, func(a *Ask) bool {
 		grant, answered := r.answer(a)
@@ -128,8 +128,8 @@ func (r *Run) fund() {
 	})
 }
 
-// answer denies a request that would not fit even if all that is held came
-// back, and makes one wait that would.
+// answer decides a request against every budget above its unit. It denies one that would not fit even if all allowances
+// were returned, and leaves unanswered one that would fit only then.
 func (r *Run) answer(a *Ask) (grant Allowance, answered bool) {
 	u := r.units[a.Path]
 	grant = Allowance{Path: a.Path, ID: a.ID, Amount: a.Want}
@@ -148,7 +148,8 @@ func (r *Run) answer(a *Ask) (grant Allowance, answered bool) {
 			case need > 0 && need > free:
 				answered = false
 			default:
-				// Half stays free, so that other steps can start, and a crash cannot forfeit it all.
+				// Allow at most half of an even share, so that other steps can start and a crash cannot forfeit the
+				// whole budget.
 				share := free / int64(2*max(r.payers, 1))
 				*d.of(&grant.Amount) = max(need, min(*d.of(&grant.Amount), share))
 			}
@@ -164,7 +165,7 @@ func (r *Run) answer(a *Ask) (grant Allowance, answered bool) {
 	return grant, answered
 }
 
-// dimension is one of the things that a run is capped in.
+// dimension is one resource that a cap can limit.
 type dimension struct {
 	key    string
 	of     func(*meter.Amount) *int64

@@ -19,7 +19,7 @@ type Allowance struct {
 	Denied string       `json:"denied,omitempty"` // why nothing is granted
 }
 
-// Abort stops a launch. Its Finish is still awaited.
+// Abort stops a launch. The host must still send its Finish.
 type Abort struct {
 	Path string `json:"path"`
 }
@@ -29,15 +29,15 @@ type Phase string
 
 // The phases. Most steps need only PhaseDo.
 const (
-	PhaseDo      Phase = "do"      // ask its if, then list its items, enter its sub-flow, or do it
+	PhaseDo      Phase = "do"      // evaluate its if, then list its items, enter its sub-flow, or run it
 	PhaseGather  Phase = "gather"  // make one output of its items or its sub-flow, and judge that
 	PhaseRegate  Phase = "regate"  // judge Launch.Prior again, without doing the step
-	PhaseConfirm Phase = "confirm" // see that the tree is still the one that Launch.Prior judged
+	PhaseConfirm Phase = "confirm" // check that the tree is still the one that Launch.Prior judged
 	PhaseMerge   Phase = "merge"   // bring its worktree's changes into the work folder
 	PhaseRestore Phase = "restore" // put files back
 )
 
-// The phases of history that take no launch.
+// These phases appear in a run's history, but have no launch.
 const (
 	PhaseDecide   Phase = "decide"
 	PhaseSignal   Phase = "signal"
@@ -46,8 +46,8 @@ const (
 	PhaseBaseline Phase = "survey"
 )
 
-// Launch is all that a host needs, besides the flow, to do one phase of a step.
-// A Finish must answer it.
+// Launch is everything that a host needs, besides the flow, to run one phase of a step. The host must answer it with a
+// Finish.
 type Launch struct {
 	Path  string `json:"path"` // such as tasks[2]/review; empty for the run itself
 	Phase Phase  `json:"phase"`
@@ -59,8 +59,8 @@ type Launch struct {
 
 	Round  int  `json:"round"`
 	Turn   int  `json:"turn,omitempty"`   // how often a model has answered at this path
-	Forced bool `json:"forced,omitempty"` // its if is not to be asked
-	Waived bool `json:"waived,omitempty"` // a person has let it past its preflight
+	Forced bool `json:"forced,omitempty"` // run it without evaluating its if
+	Waived bool `json:"waived,omitempty"` // a person has waived its preflight
 
 	// Workspace is the chain of worktrees that leads to the step's work folder,
 	// outermost first. Worktree is the step's own, made from that one.
@@ -85,7 +85,7 @@ type Launch struct {
 	Refused  bool              `json:"refused,omitempty"` // gather: a fail step ended the flow
 }
 
-// Inner is what a flow's result and promises are worked out from.
+// Inner holds the data from which a flow's result and promises are evaluated.
 type Inner struct {
 	Flow    string            `json:"flow,omitempty"`
 	Frame   Frame             `json:"frame,omitzero"`

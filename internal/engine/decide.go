@@ -9,7 +9,7 @@ import (
 	"rein/internal/flow"
 )
 
-// ErrNotWaiting is wrapped by the refusal of a decision that comes too late.
+// ErrNotWaiting is wrapped by the error for a decision that arrives after the wait has ended.
 var ErrNotWaiting = errors.New("is not waiting for a decision")
 
 func (r *Run) decide(d *Decide) error {
@@ -71,7 +71,7 @@ func (u *unit) choices() []string {
 	return nil
 }
 
-// rejectStopped fails a run that is not running, unless something handles the rejection.
+// rejectStopped applies a rejection to a run that is not running. The run fails unless something handles the rejection.
 func (r *Run) rejectStopped(u *unit, d *Decide) {
 	stoppedFor := r.root.halt
 	r.root.halt = nil

@@ -19,7 +19,7 @@ func (r *Run) enqueue(u *unit, phase Phase) {
 	}
 }
 
-// dispatch launches every ready unit that nothing holds back.
+// dispatch launches every ready unit that is not blocked.
 func (r *Run) dispatch() {
 	if r.restore != nil {
 		if r.root.pass == nil && r.root.halt == nil {
@@ -55,7 +55,7 @@ func (r *Run) mayLaunch(u *unit) bool {
 	return r.hasRoom(u) && r.workspaceOf(u).admits(u.use())
 }
 
-// hasRoom applies the flows' workers. A step that asks for more may have them.
+// hasRoom reports whether the flows' limits on workers allow u to launch. A step's own workers setting can raise them.
 func (r *Run) hasRoom(u *unit) bool {
 	asked := 0
 	for a := range u.ancestry() {
@@ -73,7 +73,7 @@ func (r *Run) hasRoom(u *unit) bool {
 type workspace struct {
 	writers int // running
 	judged  int
-	writes  int // launches of a writer, ever
+	writes  int // launches of a writer so far
 }
 
 // use is what a launch does with its workspace.
@@ -100,7 +100,7 @@ func (u *unit) use() use {
 	case u.phase == PhaseMerge || u.phase == PhaseRestore:
 		return use{writes: true, judged: true}
 	case u.phase == PhaseConfirm:
-		// A person's answer takes effect at once, not when another branch has finished.
+		// Confirming an approval does not wait for writers, so that a person's answer takes effect immediately.
 		return use{judged: !u.does(flow.KindApprove)}
 	case u.step == nil:
 		return use{}
@@ -114,7 +114,7 @@ func (u *unit) use() use {
 	}
 }
 
-// worktreeOf names u's own worktree. Each new start of u has a new one.
+// worktreeOf names u's own worktree. Each restart of u gets a new one.
 func (r *Run) worktreeOf(u *unit) string {
 	if n := r.remember(u).worktrees; n > 0 {
 		return fmt.Sprintf("%s#%d", u.path, n+1)
@@ -143,7 +143,7 @@ func (r *Run) workspace(name string) *workspace {
 	return w
 }
 
-// occupy counts a launch of u in (n = 1) or out (n = -1).
+// occupy updates the counts of running launches when a launch of u starts (n = 1) or ends (n = -1).
 func (r *Run) occupy(u *unit, n int) {
 	r.running += n
 	r.workspace(u.pass.Workspace).count(u.use(), n)

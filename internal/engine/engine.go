@@ -26,15 +26,15 @@ type Run struct {
 	memory map[string]*memory // by path
 	graphs map[*flow.Flow]*flow.Graph
 
-	queue   []*unit // ready, in the order in which they became so
+	queue   []*unit // ready units, oldest first
 	waiting []*unit // have waited since the list was last pruned
 	timed   []*unit // have had a time limit since the list was last pruned
 	reworks []*rework
 	signals map[string]signal
 	restore *Restore // must be done before anything else
 
-	launches int // ever
-	askings  int // waits, ever
+	launches int // in total
+	askings  int // waits, in total
 	running  int // launches in flight
 	widest   int // the most that any unit may run beside
 	spaces   map[string]*workspace
@@ -55,9 +55,8 @@ func Replay(events []Event) (*Run, error) {
 	return r, nil
 }
 
-// Apply takes one event and returns what must now be done. The event must be
-// durable before any of it is. An error means that the event is refused: the
-// state is as it was, and the event must not be recorded.
+// Apply applies one event, and returns the resulting commands. The host must make the event durable before it carries
+// them out. An error means that the event is refused: the state is unchanged, and the event must not be recorded.
 func (r *Run) Apply(e Event) ([]Command, error) {
 	before := r.now
 	r.now = e.At
@@ -116,8 +115,7 @@ func (r *Run) start(s *Start) {
 	r.enter(r.root, "", s.Frame)
 }
 
-// advance does all that the last event made possible, and ends the run when
-// nothing can move.
+// advance makes all the progress that the last event allows, and ends or parks the run when none is possible.
 func (r *Run) advance() {
 	for r.status == RunRunning {
 		r.fund()
@@ -143,7 +141,7 @@ func (r *Run) end() {
 	case why == nil:
 		r.status = RunOK
 	case why.Cause == CauseRefused && !r.flow.Result.Empty() && r.root.phase != PhaseGather:
-		// The flow said no, and its result is still owed.
+		// A fail step ended the flow, but its result must still be evaluated.
 		r.root.phase = PhaseGather
 		r.launch(r.root)
 	default:

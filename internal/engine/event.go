@@ -21,8 +21,8 @@ type Event struct {
 	Signal *Signal `json:"signal,omitempty"`
 	Stop   *Stop   `json:"stop,omitempty"`
 	Resume *Resume `json:"resume,omitempty"`
-	// Baseline is the work folder's tree at a moment when no step was running. It
-	// tells the changes of plain commands from a person's.
+	// Baseline is the work folder's tree at a moment when no step was running. It distinguishes changes made by plain
+	// commands, which take no snapshots, from changes made by a person.
 	Baseline string `json:"survey,omitempty"`
 	// Tick says only that time has passed. One is due at Run.NextWake.
 	Tick bool `json:"tick,omitempty"`
@@ -49,13 +49,13 @@ type Finish struct {
 	Result Result `json:"result"`
 }
 
-// Ask requests an allowance. A Grant answers it.
+// Ask requests an allowance. The engine answers with an Allowance command.
 type Ask struct {
 	Path string       `json:"path"`
-	ID   int          `json:"id"` // tells one launch's requests apart
+	ID   int          `json:"id"` // unique within one launch
 	Need meter.Amount `json:"need,omitzero"`
 	Want meter.Amount `json:"want,omitzero"`
-	// Withdrawn takes back the request with this ID, and whatever it was granted.
+	// Withdrawn cancels the request with this ID, and releases anything that it was granted.
 	Withdrawn bool `json:"withdrawn,omitempty"`
 }
 
@@ -66,15 +66,15 @@ type Settle struct {
 	Spent meter.Charge `json:"spent,omitzero"`
 }
 
-// Note keeps something that a step would need if it were cut off. The engine
-// reads none but NoteBefore, and hands them all to the step's next launch.
+// Note stores a value that a step needs if it is cut off and launched again. The engine reads only NoteBefore, and
+// passes all the notes to the step's next launch.
 type Note struct {
 	Path  string `json:"path"`
 	Key   string `json:"key"`
 	Value string `json:"value"`
 }
 
-// NoteBefore is the key of the tree that a launch found.
+// NoteBefore is the key of the note that holds the tree at the start of a launch.
 const NoteBefore = "before"
 
 // Decide is a person's answer to a waiting step.
@@ -102,15 +102,15 @@ type Stop struct {
 	Crashed bool `json:"crashed,omitempty"`
 }
 
-// Crash is the event that says that the run's process was lost when it was last heard of.
+// Crash returns the event which records that the run's process was lost. It has the time of the run's last event.
 func (r *Run) Crash() Event {
 	return Event{At: r.now, Stop: &Stop{Cause: CauseInterrupted, Crashed: true}}
 }
 
 // Resume carries on a run that has stopped.
 type Resume struct {
-	// Decided marks a resume that follows a decision or a signal. Any other is
-	// itself a person's word to pass a pause or to allow one more round.
+	// Decided marks a resume that follows a decision or a signal. Any other resume of a parked run counts as a person's
+	// approval to pass a pause or to allow one more round.
 	Decided bool        `json:"decided,omitempty"`
 	MaxCost meter.Money `json:"max_cost,omitempty"` // zero keeps the cap
 	Flow    *flow.Flow  `json:"flow,omitempty"`     // the edited flow to adopt

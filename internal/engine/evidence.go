@@ -1,7 +1,7 @@
 package engine
 
-// inheritEvidence gives u what the tests showed in the last to end of the steps that lead
-// to it. An item, and the first step of a sub-flow, have that of the step above them.
+// inheritEvidence gives u the test evidence of whichever of its predecessors ended last. An item, or the first step of
+// a sub-flow, inherits from its parent.
 func (u *unit) inheritEvidence() {
 	if u.item != nil || len(u.step.Needs) == 0 {
 		u.evidence = u.parent.evidence
@@ -25,7 +25,8 @@ func (u *unit) evidencePassedOn() Ref {
 	return u.latestEvidence()
 }
 
-// latestEvidence is what is known before u's own gates, which judge after its sub-flow has run.
+// latestEvidence returns the evidence that u's own gates start from. They run after its sub-flow, so it includes the
+// sub-flow's.
 func (u *unit) latestEvidence() Ref {
 	if u.child == nil {
 		return u.evidence
@@ -36,8 +37,8 @@ func (u *unit) latestEvidence() Ref {
 	return u.evidence
 }
 
-// wouldEndRun reports whether nothing would handle this failure of u. Only then is a person
-// asked: a job among many must not hold up the others until morning.
+// wouldEndRun reports whether nothing would handle this failure of u. A person is asked only in that case, so that one
+// job among many does not block an unattended run.
 func (u *unit) wouldEndRun(why *Failure) bool {
 	for a := range u.ancestry() {
 		if a.handles(why) {
@@ -47,7 +48,7 @@ func (u *unit) wouldEndRun(why *Failure) bool {
 	return true
 }
 
-// askToOverrule parks u on a gate's objections, which its agent could not or did not meet.
+// askToOverrule makes u wait for a person to overrule the gate objections that its agent did not resolve.
 func (r *Run) askToOverrule(u *unit, why *Failure) {
 	r.await(u, Wait{
 		For: CauseTestChange, Question: "The tests no longer prove what they did. Allow this?",

@@ -22,7 +22,7 @@ func (r *Run) attemptFailed(u *unit, why *Failure) {
 	case u == r.root:
 		r.haltAt(u, why)
 	case why.Cause == CauseBudget && u.deniedBy == r.root:
-		// The cap is the whole run's, so no edge can handle it, and the step keeps its place.
+		// The run's own cap was reached, so no edge can handle the failure. The step stays ready for a resume.
 		r.enqueue(u, u.phase)
 		r.haltAt(r.root, at(u, why))
 	case why.Cause == CauseRedo && !u.canSendBack():
@@ -64,7 +64,7 @@ func (u *unit) repairsFor(why *Failure) int {
 	}
 }
 
-// redo does u's step again in the same round, telling it what was wrong.
+// redo runs u's step again in the same round, with a description of the problem.
 func (r *Run) redo(u *unit, problem string) {
 	r.dropChildren(u)
 	u.repair, u.forced, u.allowed = problem, true, nil
@@ -124,8 +124,8 @@ func (u *unit) retriesSubflow(why *Failure) bool {
 	return u.child != nil && u.halt == why && u.attempts+1 < u.step.MaxAttempts()
 }
 
-// haltAt stops anything new from starting beneath u. If nothing will handle the
-// failure that this leads to, the halt rises at once, not when u has drained.
+// haltAt stops new launches beneath u. If u will not handle the failure, the halt propagates upwards immediately,
+// without waiting for u's running launches to end.
 func (r *Run) haltAt(u *unit, why *Failure) {
 	for a := range u.ancestry() {
 		if a.halt != nil {
@@ -138,7 +138,7 @@ func (r *Run) haltAt(u *unit, why *Failure) {
 	}
 }
 
-// unwind ends each halted unit at or above u in which nothing runs any more.
+// unwind ends each halted unit at or above u that has no launch left in flight.
 func (r *Run) unwind(u *unit) {
 	for a := range u.ancestry() {
 		if a == r.root || a.halt == nil || a.busy > 0 || a.settled() || a.status == Failed || a.objected {

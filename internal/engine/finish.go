@@ -7,10 +7,10 @@ import (
 	"rein/internal/flow"
 )
 
-// mostStale bounds how often a verdict is asked again because files kept changing.
+// mostStale bounds how many times a verdict is requested again because files kept changing.
 const mostStale = 3
 
-// mostLost bounds how often a step is given to another worker.
+// mostLost bounds how many times a step is retried after its worker is lost.
 const mostLost = 4
 
 func (r *Run) note(n *Note) error {
@@ -34,7 +34,7 @@ func (r *Run) finish(f *Finish) error {
 	return nil
 }
 
-// land ends u's launch with a result.
+// land records the result of u's launch, and acts on it.
 func (r *Run) land(u *unit, result Result) {
 	alone := !u.accompanied && r.workspace(u.pass.Workspace).writes == u.writesSeen
 	if result.Strayed != nil && alone {
@@ -58,7 +58,7 @@ func (r *Run) land(u *unit, result Result) {
 	r.unwind(u)
 }
 
-// follow decides what a result leads to.
+// follow makes the state transition for a launch's result.
 func (r *Run) follow(u *unit, result *Result) {
 	u.redoTo = cmp.Or(result.RedoTo, u.redoTo)
 	switch result.Ending {
@@ -85,7 +85,8 @@ func (r *Run) follow(u *unit, result *Result) {
 	}
 }
 
-// cutShort launches u again, unless it seems to be what kills its workers.
+// cutShort relaunches a unit that was cut off. It fails the unit after too many lost workers, since the step may be
+// what kills them.
 func (r *Run) cutShort(u *unit, lost bool) {
 	if lost && !u.halted() {
 		u.lost++
@@ -114,7 +115,7 @@ func (r *Run) phaseDone(u *unit, result *Result) {
 	case u.phase == PhaseRestore:
 		r.restore = nil
 		r.rewire(u.child)
-	case u == r.root && u.halt != nil: // the result that was owed after a fail step
+	case u == r.root && u.halt != nil: // the result of a flow that a fail step ended
 	case u.phase == PhaseConfirm && u.decision != nil:
 		u.output.Outcome, u.decision = u.decision.Choice, nil
 		r.succeed(u)
@@ -141,7 +142,7 @@ func (r *Run) act(u *unit, result *Result) {
 	}
 }
 
-// succeed takes a unit whose work is done through its merge and its pause.
+// succeed moves a unit whose work is done on to its merge and its pause, if it has them.
 func (r *Run) succeed(u *unit) {
 	switch {
 	case u.hasWorktree() && u.item != nil:
@@ -167,7 +168,7 @@ func (r *Run) pauseOrConclude(u *unit) {
 	r.conclude(u, OK)
 }
 
-// confirm lets a finished step's verdict take effect, if its tree still stands.
+// confirm completes a finished step. If the step judged a tree, it first checks that the tree is unchanged.
 func (r *Run) confirm(u *unit) {
 	if u.output.Judged == "" {
 		r.conclude(u, OK)

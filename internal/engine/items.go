@@ -11,7 +11,7 @@ import (
 // itemList is the state of a step's items.
 type itemList struct {
 	items  []*unit
-	opened int // those before this one have been let start
+	opened int // items before this index have been released
 	open   int // have started, and neither ended nor wait to be merged
 	merged int // those before this one are settled
 }
@@ -38,7 +38,7 @@ func (u *unit) width() int {
 	return cmp.Or(u.step.Workers, u.scope.flow.Workers, fallback)
 }
 
-// recountItems works out afresh which items may start, after some were put back.
+// recountItems recomputes which items may start, after some were reset.
 func (r *Run) recountItems(u *unit) {
 	u.opened, u.open, u.merged = 0, 0, 0
 	for _, item := range u.items {
@@ -86,7 +86,7 @@ func (r *Run) itemEnded(item *unit) {
 	r.moveItems(item.parent, item.parent.width())
 }
 
-// itemsEnded sends the work back if any item asks for that, and else gathers.
+// itemsEnded sends the work back if any item asks for that, and otherwise gathers the items' outputs.
 func (r *Run) itemsEnded(u *unit) {
 	var objections []objection
 	for _, item := range u.items {
@@ -102,8 +102,8 @@ func (r *Run) itemsEnded(u *unit) {
 	}
 }
 
-// openMoreItems keeps items that wait for a person from holding up the rest,
-// unless they must run in order.
+// openMoreItems starts more items when the open ones are waiting for a person or an event, unless the items must run in
+// order.
 func (r *Run) openMoreItems() bool {
 	for _, u := range r.waiters() {
 		if !u.wait.NeedsPerson() && u.wait.For != CauseEvent || u.halted() {

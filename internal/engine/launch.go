@@ -137,7 +137,7 @@ func (s *scope) lastThatRan() *unit {
 	return skipped
 }
 
-// mostEarlier bounds how far back a gate looks for something that a step said.
+// mostEarlier bounds how many earlier outputs a gate is given.
 const mostEarlier = 32
 
 func earlier(units []*unit) (texts []Ref) {

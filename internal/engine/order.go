@@ -6,7 +6,7 @@ import (
 	"rein/internal/flow"
 )
 
-// scope is one running of a flow: the run's own, or a sub-flow's.
+// scope is one execution of a flow: the run's own, or a sub-flow's.
 type scope struct {
 	*flow.Graph
 	flow  *flow.Flow
@@ -51,7 +51,7 @@ func (r *Run) bind(s *scope) {
 	s.Graph = r.graphs[s.flow]
 }
 
-// unit finds a step by its id. A checked flow names no other.
+// unit finds a step by its id. The flow has been checked, so the id exists.
 func (s *scope) unit(id string) *unit {
 	i, _ := s.Index(id)
 	return s.units[i]
@@ -76,8 +76,7 @@ func (r *Run) newUnit(s *scope, index int) *unit {
 	return u
 }
 
-// rewire works out afresh which of a scope's steps may start, after some were
-// put back.
+// rewire recomputes which of a scope's steps may start, after some were reset.
 func (r *Run) rewire(s *scope) {
 	s.unsettled = 0
 	for _, u := range s.units {
@@ -96,7 +95,7 @@ func (r *Run) rewire(s *scope) {
 	}
 }
 
-// conclude gives u its last status, and lets what follows from it proceed.
+// conclude sets u's final status, and lets the steps that follow it proceed.
 func (r *Run) conclude(u *unit, status Status) {
 	u.status = status
 	u.standDown()
@@ -130,7 +129,7 @@ func (r *Run) abandonChildren(u *unit) {
 	})
 }
 
-// consider starts u, or marks it unreached, if its edges now say which.
+// consider starts u, or marks it unreached, once enough of its edges are settled to decide.
 func (r *Run) consider(u *unit) {
 	if u.released || u.status != Pending || r.awaitsRework(u) {
 		return
@@ -181,8 +180,8 @@ func (u *unit) needsAFailure() bool {
 	return slices.ContainsFunc(u.scope.Predecessors(u.index), func(i int) bool { return u.scope.units[i].status == Failed })
 }
 
-// hasFallback reports whether a later step is there for u's failure: by a failed
-// edge, or as a join that needs only one of its steps to succeed.
+// hasFallback reports whether a later step handles u's failure, either by a failed edge or as a join that needs only
+// one of its steps to succeed.
 func (u *unit) hasFallback() bool {
 	return slices.ContainsFunc(u.scope.Successors(u.index), func(i int) bool {
 		next := u.scope.units[i].step

@@ -1,7 +1,7 @@
 package engine
 
-// Ref names a text, which the engine never reads. A short one travels inside its Ref, and a
-// longer one is a file of the run's blob store. The zero Ref is the empty text.
+// Ref refers to a text, which the engine never reads. A short text is inline, and a longer one is a file in the run's
+// blob store. The zero Ref is the empty text.
 type Ref struct {
 	Text string `json:"text,omitempty"`
 	Hash string `json:"hash,omitempty"` // SHA-256, when the text is a file

@@ -2,8 +2,8 @@ package engine
 
 import "rein/internal/flow"
 
-// adopt takes an edited flow. A step with the same id and definition keeps its
-// state, unless it follows one that does not.
+// adopt switches to an edited flow. A step keeps its state if its id and definition are unchanged and no step upstream
+// of it changed.
 func (r *Run) adopt(edited *flow.Flow) {
 	r.flow = edited
 	r.root.status = Running
@@ -69,7 +69,7 @@ func (s *scope) has(u *unit) bool {
 	return found
 }
 
-// renumber follows a send-back's steps to their places in an edited flow.
+// renumber updates a send-back's step indexes for an edited flow.
 func (w *rework) renumber(had []*unit) {
 	w.affected = make([]bool, len(w.scope.units))
 	for i := range w.objections {

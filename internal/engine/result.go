@@ -20,7 +20,7 @@ const (
 	EndCutOff  Ending = "cut off" // it was aborted, or its process was lost
 )
 
-// Result is what came of a launch.
+// Result is the result of a launch.
 type Result struct {
 	Ending  Ending   `json:"ending"`
 	Output  Output   `json:"output,omitzero"`
@@ -31,17 +31,17 @@ type Result struct {
 	Emitted *Signal  `json:"emitted,omitempty"`
 	RedoTo  string   `json:"redo_to,omitempty"` // the id or role that a templated on_redo gave
 
-	Lost   bool `json:"lost,omitempty"`   // EndCutOff: its process is gone, with all that it knew
+	Lost   bool `json:"lost,omitempty"`   // EndCutOff: its process died without reporting
 	Called bool `json:"called,omitempty"` // a model answered, or failed to
-	// Strayed is the failure of a read-only step under which files changed. It
-	// counts unless a step that may write was running beside it.
+	// Strayed is the failure to report if files changed during a read-only step. The engine ignores it if a step that
+	// may write was running at the same time.
 	Strayed *Failure `json:"strayed,omitempty"`
 
 	Before string            `json:"before,omitempty"` // trees, where they were taken
 	After  string            `json:"after,omitempty"`
 	Notes  map[string]string `json:"notes,omitempty"` // replaces the step's notes
 
-	// Record is for people. The engine keeps it and does not read it.
+	// Record holds details for reports. The engine stores it but does not read it.
 	Record json.RawMessage `json:"record,omitempty"`
 }
 
@@ -121,7 +121,7 @@ func (c Cause) runStatus() RunStatus {
 	}
 }
 
-// Wait is what a step is waiting for. It holds no process.
+// Wait describes what a step is waiting for. A waiting step has no process running.
 type Wait struct {
 	For      Cause     `json:"for"`
 	Question string    `json:"question,omitempty"`
@@ -130,7 +130,7 @@ type Wait struct {
 	Event    string    `json:"event,omitempty"`
 	Until    time.Time `json:"until,omitzero"`   // when it ends by itself
 	Asking   int       `json:"asking,omitempty"` // counts the run's waits; the engine fills it in
-	// Objections are what a yes would overrule.
+	// Objections are what an approval would overrule.
 	Objections []string `json:"objections,omitempty"`
 }
 

@@ -87,7 +87,7 @@ func (r *Run) accept(u *unit, e Edit) {
 	}
 }
 
-// release takes a plain resume of a parked run as a person's word to go on.
+// release treats a plain resume of a parked run as a person's approval to continue.
 func (r *Run) release() {
 	for _, w := range r.reworks {
 		if w.parked {
@@ -102,7 +102,7 @@ func (r *Run) release() {
 	}
 }
 
-// reopen sets going again all that is unfinished at or beneath u.
+// reopen restarts every unfinished unit at or beneath u.
 func (r *Run) reopen(u *unit) {
 	if u.settled() || u.objected || u.unmerged {
 		return
@@ -147,8 +147,8 @@ func (r *Run) verdictPending(u *unit) bool {
 		!slices.ContainsFunc(u.scope.Successors(u.index), func(i int) bool { return u.scope.units[i].begun })
 }
 
-// tryAgain gives a failed step a fresh set of attempts. One whose work was
-// judged wanting is judged again first, since a person may have put it right.
+// tryAgain gives a failed step a fresh set of attempts. If its work failed a check, the check runs again first, since a
+// person may have fixed the files.
 func (r *Run) tryAgain(u *unit) {
 	cause := u.failure.Cause
 	u.failure, u.attempts, u.repairs, u.stale, u.repair = nil, 0, 0, 0, ""
@@ -168,12 +168,12 @@ func (r *Run) tryAgain(u *unit) {
 		r.reopenRace(u)
 	default:
 		r.dropChildren(u)
-		u.output.Judged = "" // it is asked again because it failed, not because files changed
+		u.output.Judged = "" // it runs again because it failed, not because files changed
 		r.enqueue(u, PhaseDo)
 	}
 }
 
-// reopenRace runs again the steps of a join that none of them satisfied.
+// reopenRace resets a join whose inputs all failed, and runs the failed steps again.
 func (r *Run) reopenRace(join *unit) {
 	r.reset(join)
 	for _, i := range join.scope.Predecessors(join.index) {

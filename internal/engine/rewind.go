@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-// rewind puts u and all that follows from it back to before it ran, files included.
+// rewind resets u and everything after it, and schedules the restoring of their files.
 func (r *Run) rewind(u *unit) {
 	var undone []string
 	rework := u.rework
@@ -20,7 +20,7 @@ func (r *Run) rewind(u *unit) {
 // reopens the units that hold it. It returns the units that it reset.
 func (r *Run) putBack(u *unit) (undone []*unit) {
 	for a := range u.parent.ancestry() {
-		// One whose worktree is gone, or whose steps were abandoned, can only be done whole.
+		// An ancestor whose worktree is gone, or whose steps were abandoned, must be run again as a whole.
 		if a.settled() && a.hasWorktree() || a.halt != nil && (a.settled() || a.objected) {
 			u = a
 		}
@@ -90,7 +90,7 @@ func (r *Run) firstPassOf(path string) int {
 type timeline struct {
 	Restore
 	last         string
-	ours, theirs bool // since last, an undone step or a kept one wrote unseen
+	ours, theirs bool // an undone step, or a kept one, has written since the last snapshot
 }
 
 func (t *timeline) add(p Pass, undone bool) {

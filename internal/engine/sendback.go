@@ -34,7 +34,7 @@ func (u *unit) objects(why *Failure) bool {
 	return takesUp(redo, why.Cause) || failedInside && !redo.VerdictOnly
 }
 
-// Objects reports whether the pass failed in a way that its step's on_redo takes up.
+// Objects reports whether the pass failed in a way that its step's on_redo handles.
 func (p Pass) Objects() bool {
 	why := p.Result.Failure
 	return why != nil && !why.Own && p.Step != nil && p.Step.Redo != nil && takesUp(p.Step.Redo, why.Cause)
@@ -102,7 +102,7 @@ func (s *scope) redoTarget(u *unit, name string) (int, bool) {
 	return 0, false
 }
 
-// absorb takes over another send-back, if either would undo the other's sender.
+// absorb merges another send-back into w, if either would reset the step that sent the other.
 func (w *rework) absorb(other *rework) bool {
 	if w.scope != other.scope || !w.undoes(other) && !other.undoes(w) {
 		return false
@@ -133,7 +133,7 @@ func (r *Run) sendBackDue() bool {
 		if w.parked || w.scope.owner.halted() || w.inFlight() {
 			continue
 		}
-		// Sorted, the findings do not depend on which review finished first.
+		// Sort the objections, so that the findings do not depend on which review finished first.
 		slices.SortStableFunc(w.objections, func(a, b objection) int { return a.by.index - b.by.index })
 		if w.scope.sendBacks >= w.scope.flow.SendBacks {
 			r.park(w)
@@ -189,14 +189,14 @@ func (r *Run) beginRound(w *rework) {
 	r.rewire(s)
 }
 
-// goesOnInWorktree reports whether u sent its own unmerged work back, and nothing that
-// it started from is done again.
+// goesOnInWorktree reports whether u keeps its worktree for the next round. It does if it sent back its own unmerged
+// work, and none of its predecessors runs again.
 func (w *rework) goesOnInWorktree(u *unit) bool {
 	return u.objected && u.phase != PhaseMerge && !slices.ContainsFunc(w.scope.Predecessors(u.index), func(i int) bool { return w.affected[i] })
 }
 
-// tell gives the findings to a target. One that cannot read them, such as a
-// command, passes them to the steps after it.
+// tell gives the findings to a send-back's target. If the target cannot read them, as a command cannot, the steps after
+// it get them too.
 func (s *scope) tell(target int, told *Rework) {
 	u := s.units[target]
 	u.forced, u.rework = true, told
@@ -208,8 +208,7 @@ func (s *scope) tell(target int, told *Rework) {
 	}
 }
 
-// withdrawObjections drops u's part in any send-back, and the send-back with it
-// if no other step has one.
+// withdrawObjections removes u's objections from any send-back, and drops the send-back if none is left.
 func (r *Run) withdrawObjections(u *unit) (withdrawn bool) {
 	u.objected = false
 	for i, w := range r.reworks {
@@ -233,7 +232,7 @@ func (r *Run) dropReworksIn(u *unit) {
 	r.reworks = slices.DeleteFunc(r.reworks, func(w *rework) bool { return w.scope.owner.within(u) })
 }
 
-// acceptAsIs takes a person's word that work which u would send back is good enough.
+// acceptAsIs applies a person's decision to accept the work that u would send back.
 func (r *Run) acceptAsIs(u *unit) {
 	r.withdrawObjections(u)
 	why := u.failure

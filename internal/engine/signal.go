@@ -4,7 +4,7 @@ import (
 	"fmt"
 )
 
-// signal is an event that has been raised. It stays so, for a wait that begins later.
+// signal is an event that has been raised. It stays raised, so that a later wait also sees it.
 type signal struct {
 	data Ref
 	by   string // the path of the step that raised it; empty for a person
@@ -39,8 +39,8 @@ func (r *Run) hear(u *unit, s signal) {
 	r.waitEnded(u)
 }
 
-// forgetSignalsOf lowers an event when the step that raised it, or that heard it
-// from a person, is to run again.
+// forgetSignalsOf clears a raised event when the step that raised it, or that received it from a person, is about to
+// run again.
 func (r *Run) forgetSignalsOf(u *unit) {
 	if s, raised := r.signals[u.event]; raised && u.event != "" && (s.by == u.path || s.by == "") {
 		delete(r.signals, u.event)

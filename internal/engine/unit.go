@@ -22,7 +22,7 @@ type unit struct {
 	round    int
 	output   Output
 	failure  *Failure
-	handled  bool // the failure is somebody's business, and the run goes on
+	handled  bool // something handles the failure, so the run continues
 	accepted bool // a person did the step
 	wait     *Wait
 	deadline time.Time
@@ -36,13 +36,13 @@ type unit struct {
 	holder
 }
 
-// schedule is a unit's place in the order of things.
+// schedule is a unit's scheduling state.
 type schedule struct {
 	cursor   int   // its edges before this one are settled
 	released bool  // its edges have let it start
 	begun    bool  // it has been launched in this round
 	phase    Phase // of its next or present launch
-	ready    bool  // it wants a launch
+	ready    bool  // it is waiting to be launched
 	queued   bool  // it is in Run.queue
 	pass     *Pass // the launch in flight
 	busy     int   // launches in flight at or beneath it
@@ -54,12 +54,12 @@ type schedule struct {
 	accompanied bool // a writer was running then
 }
 
-// tries is what one launch of a unit passes to the next, within a round.
+// tries is the state that carries over between a unit's launches within one round.
 type tries struct {
 	attempts, repairs, stale, lost int // how many it has used
 
 	forced, waived bool
-	secondLook     bool // a failed judgement is being tried again before the step is
+	secondLook     bool // its failed check is being run again before the step is
 	rework         *Rework
 	repair         string
 	notes          map[string]string
@@ -69,7 +69,7 @@ type tries struct {
 	event          string // that it raised or heard
 }
 
-// memory is what outlives a round at one path.
+// memory is the state at one path that carries over between rounds.
 type memory struct {
 	turns     int
 	worktrees int
@@ -86,7 +86,7 @@ func (r *Run) remember(u *unit) *memory {
 	return m
 }
 
-// settled reports whether the steps after u can tell what became of it.
+// settled reports whether u has an outcome that the steps after it can act on. An unhandled failure is not one.
 func (u *unit) settled() bool {
 	switch u.status {
 	case OK, Skipped, Unreached, Cancelled:
@@ -99,7 +99,7 @@ func (u *unit) settled() bool {
 // listsItems reports whether u stands for all the items of its step, not for one.
 func (u *unit) listsItems() bool { return u.step != nil && u.item == nil && u.step.HasItems() }
 
-// does reports whether u itself does a step of the given kind.
+// does reports whether u runs a step of the given kind itself, and not through its items.
 func (u *unit) does(kind flow.Kind) bool {
 	return u.step != nil && u.step.Kind == kind && !u.listsItems()
 }
@@ -187,7 +187,7 @@ func (r *Run) retire(u *unit) {
 	u.standDown()
 }
 
-// standDown takes u out of the queue and off the clock.
+// standDown cancels u's pending launch, wait and deadline.
 func (u *unit) standDown() { u.ready, u.wait, u.deadline = false, nil, time.Time{} }
 
 func (u *unit) within(holder *unit) bool {

@@ -110,7 +110,7 @@ func (r *Run) Bill() []Billed { return r.bill }
 // Passes is the run's history. It only ever grows, and must not be changed.
 func (r *Run) Passes() []Pass { return r.passes }
 
-// Result is the flow's output, which it has when it succeeded, broke a promise or said no.
+// Result returns the flow's output. There is one if the run succeeded, broke a promise or was ended by a fail step.
 func (r *Run) Result() (Output, bool) {
 	why := r.root.halt
 	switch {
@@ -185,7 +185,8 @@ func (r *Run) view(u *unit) Unit {
 	return v
 }
 
-// shownStatus never calls a step running or waiting when its run is not.
+// shownStatus returns u's status for display. It adjusts for the run's status, so that no step of a stopped run is
+// shown as running.
 func (r *Run) shownStatus(u *unit) Status {
 	switch {
 	case u.status != Running && u.status != Waiting:

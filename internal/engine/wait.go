@@ -9,7 +9,7 @@ import (
 var zeroTime time.Time
 
 const (
-	// shortWait is the longest time limit that a run sits out in place of parking.
+	// shortWait is the longest time limit that a run waits for instead of parking.
 	shortWait = time.Minute
 	// limitRecheck is how long to wait for a usage limit that names no reset time.
 	limitRecheck = 15 * time.Minute
@@ -48,7 +48,7 @@ func (r *Run) waiters() []*unit {
 	return slices.Clone(r.waiting)
 }
 
-// limitTime starts the clock on a wait or a sub-flow. The host times a launch.
+// limitTime sets the deadline of a wait or a sub-flow. The timeout of a launch is enforced by the host.
 func (r *Run) limitTime(u *unit) {
 	var limit time.Duration
 	if u.step != nil {
@@ -63,7 +63,7 @@ func (r *Run) limitTime(u *unit) {
 	}
 }
 
-// endsByItself returns when u's wait is over without anybody's help.
+// endsByItself returns the time at which u's wait ends without outside input, and whether it will.
 func (r *Run) endsByItself(u *unit) (time.Time, bool) {
 	parks := u.wait.For == CauseUsageLimit && !r.waitOnLimit
 	return u.wait.Until, !u.wait.Until.IsZero() && !parks && !u.parent.halted()
@@ -114,7 +114,7 @@ func (r *Run) tick() {
 
 func (u *unit) overdue(now time.Time) bool { return !u.deadline.IsZero() && !u.deadline.After(now) }
 
-// wake ends a wait in the way that lets u go on.
+// wake ends u's wait, and continues the step.
 func (r *Run) wake(u *unit) {
 	why := u.wait.For
 	u.status, u.wait = Running, nil
@@ -144,7 +144,7 @@ func (r *Run) waitEnded(u *unit) {
 	r.succeed(u)
 }
 
-// dropLosers stops each step that still waits only for the sake of a race that is won.
+// dropLosers stops each waiting step whose only successors are joins that have already succeeded on another input.
 func (r *Run) dropLosers() (dropped bool) {
 	for _, u := range r.waiters() {
 		next := u.scope.Successors(u.index)
@@ -158,13 +158,13 @@ func (r *Run) dropLosers() (dropped bool) {
 	return dropped
 }
 
-// askAgainIfChanged renews each approval that other branches may have outdated,
-// so that a run parks on questions about the files as they are.
+// askAgainIfChanged repeats each pending approval whose files another branch may have changed, so that the run does not
+// park on an outdated question.
 func (r *Run) askAgainIfChanged() (asked bool) {
 	for _, u := range r.waiters() {
 		outdated := u.output.Judged != "" && r.workspaceOf(u).writes != u.writesSeen
 		if u.wait.For == CauseApproval && outdated && !u.halted() {
-			u.output.Judged = "" // nobody has acted on it, so the new question needs no apology
+			u.output.Judged = "" // nobody answered, so the new question needs no notice
 			r.enqueue(u, PhaseDo)
 			asked = true
 		}

@@ -48,6 +48,7 @@ func (c *CLI) rootCommand() *cobra.Command {
 		c.rejectCommand(),
 		c.signalCommand(),
 		c.cancelCommand(),
+		c.undoCommand(),
 		c.workCommand(),
 		c.mcpCommand(),
 		c.recipesCommand(),

@@ -77,6 +77,9 @@ type Launch struct {
 	Evidence Ref      `json:"evidence,omitzero"` // what the tests showed in the steps before it
 	Allowed  []string `json:"allowed,omitempty"` // the objections to Prior that a person has overruled
 
+	Verdicts []Verdict `json:"verdicts,omitempty"` // that must still hold when it starts
+	Foreign  []Span    `json:"foreign,omitempty"`  // write: when somebody else changed the work folder
+
 	Rework   *Rework           `json:"rework,omitempty"`
 	Findings []Ref             `json:"findings,omitempty"` // its own, from earlier rounds
 	Repair   string            `json:"repair,omitempty"`   // what was wrong with Prior

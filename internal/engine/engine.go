@@ -17,6 +17,7 @@ import (
 type Run struct {
 	flow        *flow.Flow
 	waitOnLimit bool
+	held        []*unit // that wait for verdicts to be given again
 	status      RunStatus
 	started     time.Time
 	now         time.Time // of the latest event
@@ -118,6 +119,7 @@ func (r *Run) start(s *Start) {
 // advance makes all the progress that the last event allows, and ends or parks the run when none is possible.
 func (r *Run) advance() {
 	for r.status == RunRunning {
+		r.releaseHeld()
 		r.fund()
 		r.dispatch()
 		switch {

@@ -66,7 +66,7 @@ type Settle struct {
 	Spent meter.Charge `json:"spent,omitzero"`
 }
 
-// Note stores a value that a step needs if it is cut off and launched again. The engine reads only NoteBefore, and
+// Note stores a value that a step needs if it is cut off and launched again. The engine reads only those below, and
 // passes all the notes to the step's next launch.
 type Note struct {
 	Path  string `json:"path"`
@@ -74,8 +74,12 @@ type Note struct {
 	Value string `json:"value"`
 }
 
-// NoteBefore is the key of the note that holds the tree at the start of a launch.
-const NoteBefore = "before"
+// The notes that the engine reads.
+const (
+	NoteBefore  = "before"  // the tree that a launch found in the folder where it works
+	NoteCopy    = "copy"    // the launch works in a private copy, so that losing it changes no file
+	NoteStarted = "started" // the launch has found that its Launch.Verdicts hold, and is about to act on them
+)
 
 // Decide is a person's answer to a waiting step.
 type Decide struct {

@@ -22,6 +22,9 @@ func (r *Run) note(n *Note) error {
 		u.notes = map[string]string{}
 	}
 	u.notes[n.Key] = n.Value
+	if n.Key == NoteStarted {
+		u.useVerdicts()
+	}
 	return nil
 }
 
@@ -43,6 +46,7 @@ func (r *Run) land(u *unit, result Result) {
 	if result.Lost {
 		r.forfeit(u)
 		result.Before, result.Notes = u.notes[NoteBefore], u.notes
+		u.pass.wrote = u.pass.wrote && u.notes[NoteCopy] == ""
 	}
 	r.closeAccount(u)
 	r.occupy(u, -1)
@@ -79,7 +83,11 @@ func (r *Run) follow(u *unit, result *Result) {
 	case EndEntered:
 		r.enter(u, u.step.Subflow.Key, result.Frame)
 	case EndStale:
-		r.judgeAgain(u)
+		if len(result.Outdated) > 0 {
+			r.recheck(u, result.Outdated)
+		} else {
+			r.judgeAgain(u)
+		}
 	default:
 		r.cutShort(u, result.Lost)
 	}

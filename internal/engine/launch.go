@@ -31,6 +31,10 @@ func (r *Run) describe(u *unit) *Launch {
 	} else {
 		r.describeStep(u, l)
 	}
+	l.Verdicts = r.verdictsFor(u)
+	if u.does(flow.KindWrite) && !u.step.Write.Append {
+		l.Foreign = r.History(u.pass.Workspace).Foreign
+	}
 	if u.phase == PhaseGather {
 		describeParts(u, l)
 		l.Evidence = u.latestEvidence()

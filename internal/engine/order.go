@@ -109,6 +109,10 @@ func (r *Run) conclude(u *unit, status Status) {
 	default:
 		s := u.scope
 		s.unsettled--
+		if u.decidedOtherwise() {
+			r.rerouteAfter(u)
+			return
+		}
 		if s.unsettled == 0 {
 			r.enqueue(s.owner, PhaseGather)
 		}

@@ -37,6 +37,11 @@ type Result struct {
 	// may write was running at the same time.
 	Strayed *Failure `json:"strayed,omitempty"`
 
+	// Outdated is set with EndStale by a step that has not begun, and names the Launch.Verdicts that no longer hold.
+	Outdated []string `json:"outdated,omitempty"`
+
+	// Began is the tree that a private copy was made from. Before is then the one that its work was merged into.
+	Began  string            `json:"began,omitempty"`
 	Before string            `json:"before,omitempty"` // trees, where they were taken
 	After  string            `json:"after,omitempty"`
 	Notes  map[string]string `json:"notes,omitempty"` // replaces the step's notes

@@ -94,6 +94,9 @@ type timeline struct {
 }
 
 func (t *timeline) add(p Pass, undone bool) {
+	if p.Result.Began != "" {
+		t.see(p.Result.Began)
+	}
 	if p.Result.Before != "" {
 		t.see(p.Result.Before)
 	}

@@ -34,6 +34,7 @@ type unit struct {
 	tries
 	itemList
 	holder
+	standing
 }
 
 // schedule is a unit's scheduling state.

@@ -41,6 +41,7 @@ type Filter struct {
 	Remote   bool      // only copies of a fleet's runs
 	Waiting  bool      // only runs in which a step waits for a person
 	Before   time.Time // only runs last updated before this time
+	Since    time.Time // only runs last updated at this time or later
 	Limit    int
 	Offset   int
 }
@@ -146,6 +147,9 @@ func (f Filter) clauses() (where string, args []any) {
 	}
 	if !f.Before.IsZero() {
 		where, args = where+" AND updated < ?", append(args, f.Before.UnixMilli())
+	}
+	if !f.Since.IsZero() {
+		where, args = where+" AND updated >= ?", append(args, f.Since.UnixMilli())
 	}
 	if len(f.Statuses) > 0 {
 		where += " AND status IN ('running'" + strings.Repeat(", ?", len(f.Statuses)) + ")"

@@ -33,6 +33,11 @@ type Login interface {
 	LoggedIn(ctx context.Context) bool
 }
 
+// Scripted is a Provider that knows beforehand whether it will change files.
+type Scripted interface {
+	Writes(Rehearsal) bool
+}
+
 // Config is what a provider is built from.
 type Config struct {
 	flow.Provider

@@ -3,6 +3,8 @@ package run
 import (
 	"context"
 
+	"errors"
+
 	"rein/internal/engine"
 	"rein/internal/meter"
 	"rein/internal/run/record"
@@ -56,6 +58,7 @@ func (s *Session) DriveQuietly(ctx context.Context, observer Observer) (*Outcome
 	s.folder.CatchUp(s.run.Passes())
 	s.runner.Watcher = watcher
 	warning, err := s.prepared.host.Drive(ctx, s, watcher.observe)
+	warning = errors.Join(warning, s.runner.Copies.Close())
 	if err != nil {
 		return nil, err
 	}

@@ -8,11 +8,14 @@ import (
 	"path/filepath"
 	"time"
 
+	"slices"
+
 	"rein/internal/engine"
 	"rein/internal/flow"
 	"rein/internal/git/workspace"
 	"rein/internal/host/local"
 	"rein/internal/journal"
+	"rein/internal/sys/sandbox"
 	"rein/internal/text/diag"
 )
 
@@ -34,6 +37,10 @@ func (localHost) Open(ctx context.Context, s *Session, isolated bool) error {
 	if !base.InGit() && s.prepared.Model.AnyStep((*flow.Step).Paid) {
 		s.Notice.Remark("%s is not in a git repository, so this run can have no worktree or branch", filepath.Base(base.Dir))
 	}
+	if !isolated {
+		s.remarkOnOtherRuns()
+	}
+	s.remarkOnSandbox()
 	config := s.prepared.Settings
 	folders := &workspace.Set{
 		RunID: s.ID, Home: s.runner.Home, Base: base, Isolated: isolated, Copy: config.Copy, Setup: config.Setup, Env: config.Env,
@@ -60,7 +67,13 @@ func (localHost) Resume(ctx context.Context, s *Session, r resumption) error {
 			return err
 		}
 	}
-	if err := s.noteTree(ctx); err != nil {
+	// A rejection always goes through: the person has seen the files, and does not want them.
+	if rejected := r.decision != nil && r.decision.Decide != nil && !r.decision.Decide.Approve; !rejected {
+		if err := s.checkWork(ctx, r.asked, r.event.From); err != nil {
+			return err
+		}
+	}
+	if err := s.noteTree(ctx, r.asked.KeepFiles); err != nil {
 		return err
 	}
 	defer s.describe()
@@ -72,13 +85,24 @@ func (localHost) Drive(ctx context.Context, s *Session, observe observeFunc) (wa
 	if err := host.Drive(ctx, s.commands); err != nil {
 		return nil, fmt.Errorf("%w\nThe run has stopped, and `rein resume %s` carries it on", err, s.ID)
 	}
-	return s.noteTree(context.WithoutCancel(ctx)), nil
+	ctx = context.WithoutCancel(ctx)
+	return errors.Join(s.noteTree(ctx, false), s.overwrittenByOthers(ctx)), nil
+}
+
+// remarkOnSandbox says, before an agent program starts, what this system cannot keep from it.
+func (s *Session) remarkOnSandbox() {
+	if !slices.ContainsFunc(s.Notice.Agents, func(a Agent) bool { return a.provider.Capabilities().Tools && a.Name != "fake" }) {
+		return
+	}
+	if gaps := sandbox.Guarding(s.runner.Env, s.runner.Home, s.runner.Allow).Gaps(); gaps != "" {
+		s.Notice.Remark("%s", gaps)
+	}
 }
 
 // noteTree records the tree while no step runs, where a plain command's changes
 // could otherwise not be told from a person's.
-func (s *Session) noteTree(ctx context.Context) error {
-	if !s.prepared.Model.AnyStep(func(step *flow.Step) bool {
+func (s *Session) noteTree(ctx context.Context, always bool) error {
+	if !always && !s.prepared.Model.AnyStep(func(step *flow.Step) bool {
 		return step.Kind == flow.KindRun || step.Kind == flow.KindWrite || step.Kind == flow.KindMedia
 	}) {
 		return nil

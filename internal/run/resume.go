@@ -25,6 +25,9 @@ type Resume struct {
 	Reload   bool   // adopt the flow as it is now
 	Accept   string // a step that a person did
 	TextFile string // what that step is to pass on
+
+	// These say what to do if finished steps' work is gone from the work folder: put it back, or go on without it.
+	RestoreFiles, KeepFiles bool
 }
 
 // held is a stored run that this process has taken.

@@ -6,8 +6,11 @@ import (
 	"fmt"
 	"slices"
 
+	"strings"
+
 	"rein/internal/engine"
 	"rein/internal/flow"
+	"rein/internal/git/private"
 	"rein/internal/git/repo"
 	"rein/internal/git/workspace"
 	"rein/internal/host/local"
@@ -94,6 +97,8 @@ func (s *Session) equip(ctx context.Context, home, dir string) (err error) {
 		return err
 	}
 	s.runner.Folders = &workspace.Set{Base: s.runner.Trees}
+	s.runner.Copies = &private.Pool{Home: home, RunID: s.ID, Copy: config.Copy, Watched: prepared.Model.Watched()}
+	s.runner.KeyFiles, s.runner.OwnGates = config.Files, strings.HasPrefix(prepared.Flow, "library:_")
 	s.runner.Tests = harnessOf(s.runner, config)
 	return s.readyMedia()
 }
@@ -102,7 +107,7 @@ func (s *Session) equip(ctx context.Context, home, dir string) (err error) {
 func (s *Session) baseline(ctx context.Context) (string, error) {
 	if !promisesTests(s.prepared.Model) && !s.prepared.Model.AnyStep(func(step *flow.Step) bool {
 		return step.Paid() || step.Kind == flow.KindApprove || step.HasCommandGate() || step.Worktree
-	}) {
+	}) && !writesAfterWaiting(s.prepared.Model) {
 		return "", nil
 	}
 	folder, err := s.runner.Folders.Open(ctx, nil)
@@ -111,10 +116,16 @@ func (s *Session) baseline(ctx context.Context) (string, error) {
 	}
 	tree, err := folder.Snapshot(ctx, s.prepared.Model.Watched()...)
 	if errors.Is(err, repo.ErrNoSnapshots) {
-		s.Notice.Remark("%v; so there are no diffs, and neither verdicts nor writes and protect are checked against files", err)
+		s.Notice.Remark("%v; so agents work in the folder itself, there are no diffs, and neither verdicts nor writes and protect are checked against files", err)
 		return "", nil
 	}
 	return tree, err
+}
+
+// writesAfterWaiting reports whether a write step could meet a file that a person edited while the run waited.
+func writesAfterWaiting(f *flow.Flow) bool {
+	return f.AnyStep(func(step *flow.Step) bool { return step.Kind == flow.KindWrite }) &&
+		f.AnyStep(func(step *flow.Step) bool { return step.Kind == flow.KindWait || step.Kind == flow.KindSleep })
 }
 
 func (s *Session) apply(e engine.Event) error {

@@ -11,6 +11,7 @@ import (
 	"rein/internal/git/repo"
 
 	"rein/internal/flow"
+	"rein/internal/git/provision"
 	"rein/internal/git/workspace"
 	"rein/internal/settings"
 	"rein/internal/step"
@@ -24,8 +25,8 @@ func harnessOf(r *step.Runner, config *settings.Settings) *evidence.Harness {
 		Redact: r.Secrets.String, Reveal: r.Reveal,
 	}
 	if len(config.Setup) > 0 {
-		h.SetUp = func(ctx context.Context, dir string, env []string) error {
-			return workspace.SetUp(ctx, config.Setup, dir, env, r.RunID)
+		h.SetUp = func(ctx context.Context, dir string) error {
+			return workspace.SetUp(ctx, config.Setup, dir, provision.Environ(ctx, config.Env, r.Trees.Dir, dir), r.RunID)
 		}
 	}
 	return h
@@ -44,18 +45,18 @@ func (svc *Service) TrySuites(ctx context.Context, folder *repo.Folder, config *
 	defer os.RemoveAll(results)
 	prepared := &Prepared{Settings: config}
 	prepared.Media = prepared.mediaRegistry()
-	runner := &step.Runner{
-		RunID: newID("init", time.Now()), Home: svc.Home, Dir: results, Trees: folder,
-		Secrets: prepared.secrets(), Getenv: prepared.getenv,
-	}
+	runner := svc.confiner(folder, config)
+	runner.RunID, runner.Dir = newID("init", time.Now()), results
+	runner.Secrets, runner.Getenv = prepared.secrets(), prepared.getenv
 	harness := harnessOf(runner, config)
 	defer harness.Release() //nolint:errcheck // A copy that stays leased is freed by `rein clean`.
 	tree, err := folder.Snapshot(ctx)
 	if err != nil {
 		return nil, err
 	}
+	env, policy := runner.Confinement(ctx, folder)
 	in := evidence.Setting{
-		Folder: folder, Env: step.ForAgents(config.Env), Mark: runner.RunID, Timeout: flow.DefaultTimeout, Output: io.Discard,
+		Folder: folder, Env: env, Sandbox: &policy, Mark: runner.RunID, Timeout: flow.DefaultTimeout, Output: io.Discard,
 	}
 	return harness.Start(ctx, in, evidence.Plan{Tree: tree, Commands: commands})
 }

@@ -117,7 +117,7 @@ func (svc *Service) runnerOf(ctx context.Context, runID, dir string, content []b
 		return nil, err
 	}
 	s.runner.Roaming, s.runner.Watcher = true, unwatched{dir}
-	s.runner.Tests.Home = dir // so that the copy goes when the run's checkouts do
+	s.runner.Tests.Home, s.runner.Copies.Home = dir, dir // so that the copies go when the run's checkouts do
 	return s.runner, nil
 }
 

@@ -16,6 +16,7 @@ import (
 	"rein/internal/provider"
 	"rein/internal/step/gate"
 	"rein/internal/step/roster"
+	"rein/internal/text/plain"
 )
 
 // noteConversation lets an agent that was cut off carry on where it was.
@@ -34,18 +35,11 @@ func (j *job) askAgent(ctx context.Context) error {
 		j.result.Output = j.launch.Prior
 		return nil
 	}
-	if stop, err := j.preflightPlan(ctx); stop || err != nil {
-		return err
+	done, err := j.checkSettled(ctx)
+	if err == nil && !done {
+		err = j.attempt(ctx)
 	}
-	choice, err := j.Roster.For(j.Flow, j.values.flow, j.step)
-	if err != nil {
-		return err
-	}
-	request, err := j.request(ctx, choice)
-	if err != nil {
-		return err
-	}
-	if err := j.askFenced(ctx, choice, request); err != nil || j.result.Ending != engine.EndDone {
+	if err != nil || j.result.Ending != engine.EndDone {
 		return err
 	}
 	delete(j.notes, noteVerdict)
@@ -55,18 +49,100 @@ func (j *job) askAgent(ctx context.Context) error {
 	return j.preflightWork(ctx)
 }
 
-// askFenced asks the agent between two snapshots, and holds it to its grant.
-func (j *job) askFenced(ctx context.Context, choice roster.Choice, request *provider.Request) error {
+// attempt asks the agent once, in a private copy if it can change files.
+func (j *job) attempt(ctx context.Context) error {
+	if stop, err := j.preflightPlan(ctx); stop || err != nil {
+		return err
+	}
+	choice, err := j.Roster.For(j.Flow, j.values.flow, j.step)
+	if err != nil {
+		return err
+	}
+	permits, err := j.permissions(ctx)
+	if err != nil {
+		return err
+	}
+	if j.needsCopy(choice) {
+		if err := j.recoverCopy(ctx, permits); err != nil {
+			return err
+		}
+		if err := j.borrowCopy(ctx, permits); err != nil {
+			return err
+		}
+	}
+	request, err := j.request(ctx, choice, permits)
+	switch {
+	case err != nil:
+		return err
+	case j.copy != nil:
+		return j.askInCopy(ctx, choice, request)
+	default:
+		return j.askInFolder(ctx, choice, request)
+	}
+}
+
+// askInCopy asks the agent, and brings back what it may change, however the attempt ends.
+func (j *job) askInCopy(ctx context.Context, choice roster.Choice, request *provider.Request) error {
+	if err := j.claimCopy(ctx); err != nil {
+		return err
+	}
+	reply, askErr := j.ask(ctx, choice, request)
+	left, err := j.bringBack(context.WithoutCancel(ctx), false)
+	if err != nil {
+		return err
+	}
+	delete(j.notes, engine.NoteCopy)
+	j.recordPermissions(request.Permissions, reply, true)
+	conflict := j.conflictOf(context.WithoutCancel(ctx), left.conflicts, left.conflictDir)
+	if askErr != nil || conflict != nil {
+		j.remarkOnRefused(left)
+	}
+	if askErr != nil {
+		return cmp.Or(conflict, j.explain(askErr, j.step.Agent.Has(flow.ToolWrite, flow.ToolEdit, flow.ToolShell)))
+	}
+	delete(j.notes, noteConversation)
+	if j.step.Agent.Verdict {
+		j.result.Output.Judged = j.copy.work
+	}
+	switch {
+	case conflict != nil:
+		j.notes[noteDone] = "yes"
+		return conflict
+	case len(left.refused) > 0:
+		return failf(engine.CauseFence, "it changed files that it may not: %s. Those changes are not in the work folder, and are kept in %s",
+			some(left.refused), left.refusedDir)
+	default:
+		return j.requireAnswer()
+	}
+}
+
+func (j *job) requireAnswer() error {
+	if isBlank(j.result.Output.Text) {
+		return failf(engine.CauseNoAnswer, "the answer was empty").retried(true)
+	}
+	return nil
+}
+
+// askInFolder asks an agent that works in the folder itself, between two snapshots, and holds it to its permissions.
+func (j *job) askInFolder(ctx context.Context, choice roster.Choice, request *provider.Request) error {
 	agent, acts := j.step.Agent, choice.Provider.Capabilities().Tools
 	if acts || agent.Verdict {
-		if err := j.openFence(ctx); err != nil {
+		if err := j.beginWriteCheck(ctx); err != nil {
 			return err
 		}
 	}
 	reply, askErr := j.ask(ctx, choice, request)
 	couldWrite := acts && (agent.Has(flow.ToolWrite, flow.ToolEdit, flow.ToolShell) || !reply.ToolsWithheld)
+	if scripted, ok := choice.Provider.(provider.Scripted); ok {
+		couldWrite = scripted.Writes(request.Rehearsal)
+	}
+	if couldWrite {
+		defer j.commandRan()
+	} else if j.result.Before != "" {
+		defer j.disownChanges()
+	}
 	// Even a step that is being stopped must account for what it changed.
-	if err := j.closeFence(context.WithoutCancel(ctx), request.Permissions, couldWrite); err != nil {
+	if err := j.endWriteCheck(context.WithoutCancel(ctx), request.Permissions, couldWrite); err != nil {
 		return err
 	}
 	j.recordPermissions(request.Permissions, reply, acts)
@@ -74,17 +150,17 @@ func (j *job) askFenced(ctx context.Context, choice roster.Choice, request *prov
 		return j.explain(askErr, acts && agent.Has(flow.ToolWrite, flow.ToolEdit, flow.ToolShell))
 	}
 	delete(j.notes, noteConversation)
-	if err := j.checkFence(ctx); err != nil {
+	if err := j.checkStrays(ctx); err != nil {
 		return err
 	}
 	if agent.Verdict && !couldWrite && j.result.After != j.result.Before {
 		return j.outdated(ctx, j.result.Before, j.result.After)
 	}
-	if isBlank(j.result.Output.Text) {
-		return failf(engine.CauseNoAnswer, "the answer was empty").retried(true)
-	}
-	return nil
+	return j.requireAnswer()
 }
+
+// disownChanges records that what changed while the agent looked at the folder was not its doing.
+func (j *job) disownChanges() { j.result.Began, j.result.Before = j.result.Before, j.result.After }
 
 // ask makes one attempt, within an allowance.
 func (j *job) ask(ctx context.Context, choice roster.Choice, request *provider.Request) (reply provider.Reply, err error) {
@@ -93,16 +169,20 @@ func (j *job) ask(ctx context.Context, choice roster.Choice, request *provider.R
 		defer cancel()
 		live := j.live()
 		defer live.Close()
-		request.Meter, request.Progress = m, syncWriter(live)
+		copied, original := j.tops()
+		progress := syncWriter(live)
+		request.Meter, request.Progress = m, func(text string) { progress(j.inUsersTerms(text)) }
 		request.Checkpoint = func(state json.RawMessage) { j.checkpoint(ctx, choice, state) }
 
 		j.detail.Answer, err = j.capture(io.Discard, func(answer io.Writer) (err error) {
-			request.Answer = answer
+			repointed := plain.NewReplacer(answer, copied, original)
+			request.Answer = repointed
 			reply, err = choice.Provider.Ask(ctx, request)
-			return err
+			return cmp.Or(err, repointed.Close())
 		})
 		return cmp.Or(reply.Model, choice.Model), err
 	})
+	j.commandFailed = err != nil && reply.Hold == provider.Unmetered
 	j.detail.Reply, j.result.Output.Text = &reply, j.detail.Answer
 	if err == nil && reply.Conversation != nil && j.canContinue(choice) {
 		said, _ := json.Marshal(conversation{choice.Name, reply.Conversation}) // the state is JSON already
@@ -174,6 +254,9 @@ func (j *job) recordPermissions(grant provider.Permissions, reply provider.Reply
 		Tools: grant.Tools, ReadOnly: grant.ReadOnly, Writes: grant.Writes, Protect: grant.Protect, Allow: grant.Allow,
 		Enforced: len(reply.EnforcedBy) > 0, EnforcedBy: append([]string{}, reply.EnforcedBy...), CheckedBy: []string{},
 	}
+	if noted.PrivateCopy = j.copy != nil; len(reply.Argv) > 0 {
+		noted.Withheld = j.withheld
+	}
 	j.detail.Permissions = noted
 	if j.result.After != "" && (grant.ReadOnly || len(grant.Writes)+len(grant.Protect) > 0) {
 		noted.CheckedBy = append(noted.CheckedBy, "tree comparison")
@@ -193,7 +276,7 @@ func (j *job) recordPermissions(grant provider.Permissions, reply provider.Reply
 	}
 }
 
-func (j *job) request(ctx context.Context, choice roster.Choice) (*provider.Request, error) {
+func (j *job) request(ctx context.Context, choice roster.Choice, permits provider.Permissions) (*provider.Request, error) {
 	agent := j.step.Agent
 	folder, err := j.folder(ctx)
 	if err != nil {
@@ -201,7 +284,7 @@ func (j *job) request(ctx context.Context, choice roster.Choice) (*provider.Requ
 	}
 	request := &provider.Request{
 		Model: choice.Model, Effort: agent.Effort.Text, Temperature: agent.Temperature,
-		Trusted: j.Trusted, Dir: folder.Dir, Mark: j.mark(), Rehearsal: j.rehearsal(),
+		Trusted: j.Trusted, Dir: j.workDir(folder), Permissions: permits, Mark: j.mark(), Rehearsal: j.rehearsal(),
 	}
 	if j.step.Timeout == 0 {
 		request.Idle = flow.DefaultIdle
@@ -209,11 +292,12 @@ func (j *job) request(ctx context.Context, choice roster.Choice) (*provider.Requ
 	if !agent.Verdict { // a provider's structured output would leave no room for the verdict line
 		request.Fields = j.step.Output
 	}
-	if request.Env, err = j.agentEnvironment(ctx, folder); err != nil {
+	if request.Env, err = j.confinedEnvironment(ctx, folder, request.Dir); err != nil {
 		return nil, err
 	}
-	if request.Permissions, err = j.permissions(folder.Dir); err != nil {
-		return nil, err
+	_, request.Withheld = j.variables()
+	if _, scripted := choice.Provider.(provider.Scripted); choice.Provider.Capabilities().Tools && !scripted {
+		request.Permissions = j.enforced(ctx, folder, permits)
 	}
 	if request.MCP, err = j.servers(); err != nil {
 		return nil, err

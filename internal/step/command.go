@@ -15,13 +15,12 @@ import (
 	"rein/internal/flow/shell"
 	"rein/internal/git/provision"
 	"rein/internal/git/repo"
-	"rein/internal/sys/environ"
 	"rein/internal/sys/proc"
 )
 
 // Variables that tell a child process where it is running.
 const (
-	runVariable  = "REIN_RUN_ID"
+	RunVariable  = "REIN_RUN_ID"
 	stepVariable = "REIN_STEP"
 	// AgentVariable is set for agents, and for gates, which run what agents wrote.
 	// rein takes no person's decision from a process that has it.
@@ -42,7 +41,7 @@ func (j *job) environment(ctx context.Context, folder *repo.Folder, more ...stri
 }
 
 func (j *job) whereabouts() []string {
-	return []string{runVariable + "=" + j.RunID, stepVariable + "=" + j.launch.Path}
+	return []string{RunVariable + "=" + j.RunID, stepVariable + "=" + j.launch.Path}
 }
 
 // ownVariables are those that the flow gives the step.
@@ -58,18 +57,6 @@ func (j *job) ownVariables() (env []string, err error) {
 		env = append(env, pair.Name+"="+value)
 	}
 	return env, nil
-}
-
-// agentEnvironment is that of an agent, or of a gate.
-func (j *job) agentEnvironment(ctx context.Context, folder *repo.Folder) ([]string, error) {
-	env, err := j.environment(ctx, folder)
-	return ForAgents(env), err
-}
-
-// ForAgents marks an environment as an agent's. It leaves out the fleet's key, with which an
-// agent or its code could approve its own work through the server.
-func ForAgents(env []string) []string {
-	return append(environ.Without(env, "TEMPORAL_API_KEY"), AgentVariable+"=1")
 }
 
 func (j *job) runCommand(ctx context.Context) error {
@@ -103,6 +90,7 @@ func (j *job) runCommand(ctx context.Context) error {
 		defer stdin.Close()
 		command.Stdin = stdin
 	}
+	defer j.commandRan()
 	return j.execute(ctx, command)
 }
 

@@ -35,7 +35,7 @@ func (j *job) compose(ctx context.Context, choice roster.Choice, request *provid
 	if err != nil {
 		return err
 	}
-	parts.Interrupted = interrupted != nil || j.notes[engine.NoteBefore] != ""
+	parts.Interrupted = interrupted != nil || j.notes[engine.NoteBefore]+j.notes[engine.NoteCopy] != ""
 	if request.Continue = interrupted; interrupted == nil {
 		if request.Continue, err = j.continued(choice.Name); err != nil {
 			return err
@@ -52,6 +52,9 @@ func (j *job) compose(ctx context.Context, choice roster.Choice, request *provid
 }
 
 func (j *job) recordPrompt(request *provider.Request) (err error) {
+	if copied, original := j.tops(); copied != "" && strings.Contains(request.Prompt, original) {
+		request.Prompt += prompt.Copy(original, copied)
+	}
 	var whole strings.Builder
 	for _, m := range request.Seed {
 		fmt.Fprintf(&whole, "[%s]\n%s\n\n", m.Role, m.Text)

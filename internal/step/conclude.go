@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"rein/internal/engine"
+	"rein/internal/flow"
 	"rein/internal/step/gate"
 )
 
@@ -48,16 +49,29 @@ func (j *job) keepPromises(ctx context.Context, own values) error {
 	if len(invariants) == 0 {
 		return nil
 	}
-	subject, err := j.subject(ctx, own, j.launch.Inner.Earlier)
+	var gates []flow.Gate
+	for _, invariant := range invariants {
+		if invariant.Gate != nil {
+			gates = append(gates, *invariant.Gate)
+		}
+	}
+	subject, err := j.subject(ctx, own, j.launch.Inner.Earlier, gates)
 	if err != nil {
 		return err
 	}
 	var broken []string
 	for _, invariant := range invariants {
 		promise := gate.Keep(ctx, invariant, subject)
+		promise.Detail = j.inUsersTerms(promise.Detail)
 		j.detail.Promises = append(j.detail.Promises, promise)
 		if promise.Status == gate.BrokenPromise {
 			broken = append(broken, fmt.Sprintf("the promise %q is broken: %s", promise.Text, promise.Detail))
+		}
+	}
+	if j.copy != nil {
+		j.copy.used = true
+		if _, err := j.judgedTree(ctx); err != nil {
+			return err
 		}
 	}
 	if len(broken) > 0 {

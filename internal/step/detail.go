@@ -39,17 +39,19 @@ type ModelChoice struct {
 
 // Permissions is what an agent was allowed, and what held it to that.
 type Permissions struct {
-	Tools      []flow.Tool `json:"tools" jsonschema:"Null if it was given none"`
-	ReadOnly   bool        `json:"read_only,omitempty"`
-	Writes     []string    `json:"writes,omitempty"`
-	Protect    []string    `json:"protect,omitempty"`
-	Allow      []string    `json:"allow,omitempty"`
-	Enforced   bool        `json:"enforced"`    // something prevented more than this; else it was only asked for and checked
-	EnforcedBy []string    `json:"enforced_by"` // what did
-	CheckedBy  []string    `json:"checked_by"`  // what looked afterwards
-	Caveat     string      `json:"caveat,omitempty"`
-	Argv       []string    `json:"argv,omitempty"` // what the program was passed
-	Version    string      `json:"cli_version,omitempty"`
+	Tools       []flow.Tool `json:"tools" jsonschema:"Null if it was given none"`
+	ReadOnly    bool        `json:"read_only,omitempty"`
+	Writes      []string    `json:"writes,omitempty"`
+	Protect     []string    `json:"protect,omitempty"`
+	Allow       []string    `json:"allow,omitempty"`
+	PrivateCopy bool        `json:"private_copy,omitempty"` // it worked in a copy of the work folder
+	Withheld    []string    `json:"withheld,omitempty"`     // the names of the user's variables that it did not get
+	Enforced    bool        `json:"enforced"`               // something prevented more than this; else it was only asked for and checked
+	EnforcedBy  []string    `json:"enforced_by"`            // what did
+	CheckedBy   []string    `json:"checked_by"`             // what looked afterwards
+	Caveat      string      `json:"caveat,omitempty"`
+	Argv        []string    `json:"argv,omitempty"` // what the program was passed
+	Version     string      `json:"cli_version,omitempty"`
 }
 
 // DetailOf reads the detail of a pass.

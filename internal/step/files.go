@@ -6,11 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"rein/internal/engine"
 	"rein/internal/flow"
 	"rein/internal/git/repo"
+	"rein/internal/text/plain"
 )
 
 func (j *job) chain() []string {
@@ -37,9 +37,7 @@ func (j *job) snapshot(ctx context.Context) (string, error) {
 func (j *job) snapshotOf(ctx context.Context, folder *repo.Folder) (string, error) {
 	tree, err := folder.Snapshot(ctx, j.Flow.Watched()...)
 	if errors.Is(err, repo.ErrNoSnapshots) {
-		if remark := fmt.Sprintf("changes to files are not checked: %v", err); !slices.Contains(j.detail.Notes, remark) {
-			j.remark("%s", remark)
-		}
+		j.remarkOnce(fmt.Sprintf("changes to files are not checked: %v", err))
 		return "", nil
 	}
 	return tree, err
@@ -71,6 +69,28 @@ func (j *job) confirm(ctx context.Context) error {
 	return cmp.Or(j.passInputOn(), j.finishOff(ctx))
 }
 
+// checkVerdicts lets a step begin only on the files that the gates, reviews and approvals before it have judged.
+func (j *job) checkVerdicts(ctx context.Context) (outdated bool, err error) {
+	if len(j.launch.Verdicts) == 0 {
+		return false, nil
+	}
+	folder, err := j.folders.Open(ctx, j.launch.Workspace)
+	if err != nil {
+		return false, err
+	}
+	tree, err := j.snapshotOf(ctx, folder)
+	for _, verdict := range j.launch.Verdicts {
+		if changed, _ := j.changed(ctx, verdict.Tree, tree); len(changed) > 0 {
+			j.result.Ending, j.result.Outdated = engine.EndStale, append(j.result.Outdated, verdict.Path)
+			j.remark("%s is asked again first, because these changed after it looked: %s", verdict.Path, some(changed))
+		}
+	}
+	if err != nil || len(j.result.Outdated) > 0 {
+		return true, err
+	}
+	return false, j.link.Note(ctx, engine.NoteStarted, tree)
+}
+
 func (j *job) outdated(ctx context.Context, judged, tree string) error {
 	changed, err := j.changed(ctx, judged, tree)
 	j.result.Ending = engine.EndStale
@@ -79,13 +99,7 @@ func (j *job) outdated(ctx context.Context, judged, tree string) error {
 }
 
 // some names the first few of a list.
-func some(names []string) string {
-	const most = 20
-	if len(names) > most {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
-	}
-	return strings.Join(names, ", ")
-}
+func some(names []string) string { return plain.Some(names, 20) }
 
 // tracking records the trees on either side of a change that rein itself makes.
 func (j *job) tracking(ctx context.Context, folder *repo.Folder, change func() error) (err error) {

@@ -9,8 +9,11 @@ import (
 	"strings"
 	"sync"
 
+	"slices"
+
 	"rein/internal/engine"
 	"rein/internal/flow"
+	"rein/internal/git/repo"
 	"rein/internal/step/gate"
 	"rein/internal/step/risk"
 )
@@ -19,7 +22,7 @@ import (
 func (j *job) regate(ctx context.Context) error {
 	j.result.Output = j.launch.Prior
 	if j.step.Kind == flow.KindAgent && !j.isList() {
-		if err := j.checkFence(ctx); err != nil {
+		if err := j.checkStrays(ctx); err != nil {
 			return err
 		}
 		if err := j.readVerdict(); err != nil {
@@ -76,7 +79,7 @@ func (j *job) runGates(ctx context.Context) error {
 	if len(j.step.Gates) == 0 && mustProduce == "" {
 		return nil
 	}
-	subject, err := j.subject(ctx, j.values, j.launch.Earlier)
+	subject, err := j.subject(ctx, j.values, j.launch.Earlier, j.step.Gates)
 	if err != nil {
 		return err
 	}
@@ -86,7 +89,7 @@ func (j *job) runGates(ctx context.Context) error {
 	if !j.step.HasCommandGate() {
 		return j.askGates(ctx, subject)
 	}
-	if j.result.Before == "" && j.step.Kind != flow.KindRun {
+	if j.result.Before == "" && j.step.Kind != flow.KindRun && j.copy == nil {
 		if j.result.Before, err = j.snapshot(ctx); err != nil {
 			return err
 		}
@@ -95,14 +98,21 @@ func (j *job) runGates(ctx context.Context) error {
 		return err
 	}
 	// What a gate's own command leaves behind is part of the tree that it judged.
-	j.result.After, err = j.snapshot(ctx)
-	j.result.Output.Judged = j.result.After
+	if j.result.Output.Judged, err = j.judgedTree(ctx); j.copy == nil {
+		j.result.After = j.result.Output.Judged
+	}
 	return err
 }
 
 func (j *job) askGates(ctx context.Context, subject *gate.Subject) error {
 	for _, g := range j.step.Gates {
-		j.detail.Gates = append(j.detail.Gates, gate.Judge(ctx, g, subject))
+		result := gate.Judge(ctx, g, subject)
+		if g.Command != nil && j.copy != nil {
+			j.copy.used = true
+		}
+		j.commandFailed = j.commandFailed || g.Command != nil && result.Status != gate.Passed
+		result.Detail = j.inUsersTerms(result.Detail)
+		j.detail.Gates = append(j.detail.Gates, result)
 	}
 	return ctx.Err()
 }
@@ -139,7 +149,7 @@ func (j *job) gateFailure() error {
 	return nil
 }
 
-func (j *job) subject(ctx context.Context, v values, earlier []engine.Ref) (*gate.Subject, error) {
+func (j *job) subject(ctx context.Context, v values, earlier []engine.Ref, gates []flow.Gate) (*gate.Subject, error) {
 	folder, err := j.folder(ctx)
 	if err != nil {
 		return nil, err
@@ -171,8 +181,33 @@ func (j *job) subject(ctx context.Context, v values, earlier []engine.Ref) (*gat
 			return dir, folder.Export(ctx, origin, dir)
 		}
 	}
-	subject.Env, err = j.agentEnvironment(ctx, folder)
+	if slices.ContainsFunc(gates, func(g flow.Gate) bool { return g.Command != nil }) {
+		err = j.placeCommands(ctx, folder, subject)
+	}
 	return subject, err
+}
+
+// placeCommands says where a gate's commands run, and with what. They may run an agent's code, so they get what an agent gets.
+func (j *job) placeCommands(ctx context.Context, folder *repo.Folder, subject *gate.Subject) error {
+	if !j.hasAgentsCode() || j.OwnGates {
+		env, err := j.environment(ctx, folder)
+		subject.Env = ForAgents(env)
+		j.returnCopy() // Its work is in the folder by now.
+		return err
+	}
+	permits, err := j.permissions(ctx)
+	if err != nil {
+		return err
+	}
+	if j.step == nil || j.step.Agent == nil || !j.step.Agent.InPlace {
+		if err := j.borrowCopy(ctx, permits); err != nil {
+			return err
+		}
+	}
+	permits.Readable = []string{j.Blobs.Dir, j.mediaDir()}
+	subject.Dir, subject.Sandbox = j.workDir(folder), new(j.enforced(ctx, folder, permits).Sandbox)
+	subject.Env, err = j.confinedEnvironment(ctx, folder, subject.Dir)
+	return err
 }
 
 // scratchCopy gives a gate's command a file that it cannot damage the record through.
@@ -210,7 +245,7 @@ func (j *job) readVerdict() error {
 	if err != nil {
 		return err
 	}
-	j.result.Output.Text, j.result.Output.Judged = body, cmp.Or(j.result.After, j.result.Output.Judged)
+	j.result.Output.Text, j.result.Output.Judged = body, j.reviewedTree()
 	if verdict == gate.Redo {
 		return j.sendBack(body)
 	}
@@ -223,6 +258,14 @@ func (j *job) readVerdict() error {
 		j.passReviewedTextOn()
 	}
 	return nil
+}
+
+// reviewedTree is the tree that a verdict is about.
+func (j *job) reviewedTree() string {
+	if j.copy != nil {
+		return j.copy.work
+	}
+	return cmp.Or(j.result.After, j.result.Output.Judged)
 }
 
 func (j *job) sendBack(findings engine.Ref) error {

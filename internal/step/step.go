@@ -11,8 +11,11 @@ import (
 	"os"
 	"sync"
 
+	"slices"
+
 	"rein/internal/engine"
 	"rein/internal/flow"
+	"rein/internal/git/private"
 	"rein/internal/git/repo"
 	"rein/internal/journal/blob"
 	"rein/internal/meter"
@@ -34,6 +37,7 @@ type Runner struct {
 	Folders Folders
 	Trees   *repo.Folder // reads the trees of any folder
 	Tests   *evidence.Harness
+	Copies  *private.Pool // in which agents and their gates work
 	Roster  *roster.Roster
 	Media   *media.Registry
 	Billing map[provider.Provider]string // how each provider is paid for
@@ -41,15 +45,18 @@ type Runner struct {
 	Secrets *secret.Redactor
 	Watcher Watcher
 
-	Env     []string                   // of every child process
-	Getenv  func(string) string        // what a flow's own references to variables read
-	PassEnv []string                   // the variables that every agent gets besides the usual ones
-	Allow   []string                   // folders that every agent may use
-	Servers map[string]provider.Server // the MCP servers that a step may name
-	Tools   map[string][]string        // the commands that a step may name
-	Suites  []string                   // the test commands that the settings name
+	Env      []string                   // of every child process
+	Getenv   func(string) string        // what a flow's own references to variables read
+	PassEnv  []string                   // the variables that every agent gets besides the usual ones
+	Allow    []string                   // folders that every agent may use
+	KeyFiles []string                   // the files that the settings were read from, of which those with keys are hidden from agents
+	Servers  map[string]provider.Server // the MCP servers that a step may name
+	Tools    map[string][]string        // the commands that a step may name
+	Suites   []string                   // the test commands that the settings name
 	// Moved maps a path that the run was given as an input to where that file is now.
 	Moved map[string]string
+	// OwnGates is set for one of rein's own flows, whose gates are rein itself. They confine what they run.
+	OwnGates bool
 	// Trusted is set when the user has allowed what the project's files ask for.
 	Trusted bool
 	// Rehearsal is set when the fake provider was chosen for the whole run.
@@ -61,6 +68,7 @@ type Runner struct {
 	// Rank ranks the files of a folder by risk.
 	Rank func(ctx context.Context, server *flow.ContextServer, dir string) (risk.Ranking, error)
 
+	shared   shared
 	graphs   sync.Map // *flow.Flow to *flow.Graph
 	rankings sync.Map // *flow.ContextServer to func() (risk.Ranking, error)
 }
@@ -101,10 +109,13 @@ type job struct {
 	values  values
 	step    *flow.Step // nil for the run itself
 
-	result  engine.Result
-	detail  Detail
-	tests   testState
-	scratch []string // temporary files and folders
+	result        engine.Result
+	detail        Detail
+	tests         testState
+	copy          *privateCopy // nil until the launch needs one
+	withheld      []string     // the names of the variables that its commands did not get
+	commandFailed bool         // a failure may be that of a confined command
+	scratch       []string     // temporary files and folders
 
 	notesMu sync.Mutex // a provider may checkpoint from a goroutine of its own
 	notes   map[string]string
@@ -127,6 +138,8 @@ func (r *Runner) DoIn(ctx context.Context, folders Folders, launch *engine.Launc
 	if err := j.doPhase(ctx); err != nil {
 		j.endIn(ctx, err)
 	}
+	j.returnCopy()
+	j.remarkOnWithheld()
 	j.findRedoTarget()
 	j.passEvidenceOn()
 	for _, path := range j.scratch {
@@ -161,6 +174,9 @@ func (j *job) doPhase(ctx context.Context) error {
 	case engine.PhaseDo:
 		return j.begin(ctx)
 	case engine.PhaseGather:
+		if outdated, err := j.checkVerdicts(ctx); outdated || err != nil {
+			return err
+		}
 		return j.gather(ctx)
 	case engine.PhaseRegate:
 		return j.regate(ctx)
@@ -179,6 +195,9 @@ func (j *job) begin(ctx context.Context) error {
 	if skip, err := j.skipped(); err != nil || skip {
 		j.result.Ending = engine.EndSkipped
 		return cmp.Or(err, j.passInputOn())
+	}
+	if outdated, err := j.checkVerdicts(ctx); outdated || err != nil {
+		return err
 	}
 	if j.isList() {
 		return j.listItems()
@@ -206,6 +225,15 @@ func (j *job) finishOff(ctx context.Context) error {
 // remark tells a person something that is no failure.
 func (j *job) remark(format string, args ...any) {
 	j.detail.Notes = append(j.detail.Notes, fmt.Sprintf(format, args...))
+}
+
+// remarkOnce adds the remarks that the launch has not made yet.
+func (j *job) remarkOnce(remarks ...string) {
+	for _, remark := range remarks {
+		if !slices.Contains(j.detail.Notes, remark) {
+			j.detail.Notes = append(j.detail.Notes, remark)
+		}
+	}
 }
 
 // note keeps a value for the step's next launch, even if rein is killed.

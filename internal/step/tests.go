@@ -12,11 +12,16 @@ import (
 
 	"rein/internal/engine"
 	"rein/internal/flow"
+	"rein/internal/git/repo"
 	"rein/internal/suite/evidence"
+	"rein/internal/sys/environ"
 )
 
-// noteBegan is the tree before the first attempt at a step that tests judge.
-const noteBegan = "began"
+// Notes about a step that tests judge.
+const (
+	noteBegan = "began" // the tree before its first attempt
+	noteLeft  = "left"  // the tree that its work last made
+)
 
 // testState is what one launch knows of the project's tests.
 type testState struct {
@@ -153,10 +158,17 @@ func (j *job) judgeByTests(ctx context.Context, g flow.Gate) (*evidence.Summary,
 			return nil, err
 		}
 	}
-	tree, err := j.snapshot(ctx)
+	tree, err := j.judgedTree(ctx)
 	if err != nil || tree == "" {
 		return nil, cmp.Or(err, errNoTrees)
 	}
+	// What a person does to work that has failed is meant as part of it, but not what they do after it has passed.
+	if j.launch.Phase == engine.PhaseRegate && j.launch.Prior.Evidence.Len() > 0 && j.notes[noteLeft] != "" {
+		if err := j.excuseOthers(ctx, tree); err != nil {
+			return nil, err
+		}
+	}
+	j.noteWorkLeft(tree)
 	request := evidence.Request{Claim: evidence.Claim(g.Claim), Tree: tree, Began: cmp.Or(j.notes[noteBegan], j.tests.earlier.Tree)}
 	if tree == j.launch.Prior.Judged {
 		request.Allowed = j.launch.Allowed
@@ -194,10 +206,19 @@ func (j *job) withSuites(
 	}
 	live := j.live()
 	defer live.Close()
-	return use(evidence.Setting{
-		Folder: folder, Env: ForAgents(slices.Concat(j.Env, j.whereabouts())), Watched: j.Flow.Watched(),
+	in := evidence.Setting{
+		Folder: folder, Env: ForAgents(j.Env), Watched: j.Flow.Watched(),
 		Mark: j.mark(), Timeout: cmp.Or(limit, flow.DefaultTimeout), Output: live,
-	})
+	}
+	if j.hasAgentsCode() {
+		_, withheld := j.variables()
+		env, policy := j.Confinement(ctx, folder)
+		in.Env, in.Sandbox, j.withheld = env, &policy, environ.Names(withheld)
+	}
+	in.Env = append(in.Env, j.whereabouts()...)
+	judged, err := use(in)
+	j.commandFailed = j.commandFailed || err != nil
+	return judged, err
 }
 
 // keepEvidence makes it the start for this step's next gate, and for the steps after it.
@@ -219,18 +240,61 @@ func (j *job) passEvidenceOn() {
 	}
 }
 
+func (j *job) isLeftover(path string) bool {
+	return matches(byProducts, path) || j.tests.earlier != nil && matches(j.tests.earlier.Leftovers, path)
+}
+
+// withoutLeftovers takes out of the work in a copy what the step's own runs of the suite left there.
+func (j *job) withoutLeftovers(ctx context.Context, change repo.Change) (repo.Change, error) {
+	if leftovers := change.New.Where(j.isLeftover); len(leftovers) > 0 && j.tests.earlier != nil {
+		aside := j.Watcher.ReplacedDir(j.launch)
+		j.remark("the suite left %s, which is no part of the work, and is moved to %s", some(leftovers.Names()), aside)
+		if err := j.copy.folder.Write(ctx, aside, leftovers); err != nil {
+			return change, err
+		}
+	}
+	return change.Where(func(path string) bool { return !j.isLeftover(path) }), nil
+}
+
+// excuseOthers adds to the tree that the step began from what somebody else has changed since the step
+// last left its files, so that the gate does not take that for the step's work.
+func (j *job) excuseOthers(ctx context.Context, now string) error {
+	began := j.notes[noteBegan]
+	left := cmp.Or(j.notes[noteLeft], began)
+	if began == "" || left == now {
+		return nil
+	}
+	own, err := j.changed(ctx, began, left)
+	if err != nil {
+		return err
+	}
+	others, err := j.Trees.Compare(ctx, left, now)
+	if err != nil {
+		return err
+	}
+	j.notes[noteLeft] = now
+	j.notes[noteBegan], err = j.Trees.Patch(ctx, began, others.New.Where(func(name string) bool { return !slices.Contains(own, name) }))
+	return err
+}
+
+// noteWorkLeft records where the step's own changes end.
+func (j *job) noteWorkLeft(tree string) {
+	if j.notes[noteBegan] != "" {
+		j.notes[noteLeft] = tree
+	}
+}
+
 // sweepLeftovers takes out of the step's folder what its own runs of the suite left there, and
 // returns the rest of what it changed.
 func (j *job) sweepLeftovers(ctx context.Context, changed []string) ([]string, error) {
 	if j.tests.earlier == nil {
 		return changed, nil
 	}
-	isLeftover := func(path string) bool { return matches(j.tests.earlier.Leftovers, path) || matches(byProducts, path) }
-	kept := slices.DeleteFunc(slices.Clone(changed), isLeftover)
+	kept := slices.DeleteFunc(slices.Clone(changed), j.isLeftover)
 	if len(kept) == len(changed) {
 		return changed, nil
 	}
-	leftovers := slices.DeleteFunc(changed, func(path string) bool { return !isLeftover(path) })
+	leftovers := slices.DeleteFunc(changed, func(path string) bool { return !j.isLeftover(path) })
 	folder, err := j.folder(ctx)
 	if err != nil {
 		return nil, err

@@ -93,12 +93,15 @@ func (j *job) writeFile(ctx context.Context) error {
 		return err
 	}
 	defer root.Close()
+	defer j.commandRan()
 	if write.Append {
 		err = j.appendTo(ctx, root, name, content)
 	} else {
-		err = j.replace(root, name, content)
+		err = j.replaceOrMerge(ctx, root, name, content)
 	}
-	if err != nil {
+	if errors.As(err, new(*failure)) {
+		return err
+	} else if err != nil {
 		return fmt.Errorf("writing %s: %w", path, err)
 	}
 	j.detail.Changed = []string{filepath.ToSlash(name)}

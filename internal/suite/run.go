@@ -12,13 +12,16 @@ import (
 
 	"rein/internal/sys/environ"
 	"rein/internal/sys/proc"
+	"rein/internal/sys/sandbox"
 )
 
 // Options says where and how a suite runs.
 type Options struct {
-	Dir     string   // the work folder
-	Env     []string // the whole environment
-	Mark    string   // as in proc.Command
+	Dir string   // the work folder
+	Env []string // the whole environment
+	// Sandbox, if set, is what the command is kept from. Dir and the build caches are added to what it may write.
+	Sandbox *sandbox.Policy
+	Mark    string // as in proc.Command
 	Timeout time.Duration
 	Output  io.Writer // gets a live copy of what the command prints; may be nil
 	// Stdout and Stderr each get one of the two streams; they may be nil.
@@ -78,6 +81,11 @@ func Run(ctx context.Context, s Suite, o Options) (*Result, error) {
 		return nil, err
 	}
 	defer out.stdout.Close()
+	policy, env, done, err := o.Sandbox.ForCode(hooks.environment(unattended(o.Env)), work, hooks.root)
+	if err != nil {
+		return nil, err
+	}
+	defer done()
 	before := scanFolder(work)
 
 	if o.Timeout > 0 {
@@ -87,12 +95,13 @@ func Run(ctx context.Context, s Suite, o Options) (*Result, error) {
 	}
 	began := time.Now()
 	exit, err := proc.Run(ctx, proc.Command{
-		Argv:   []string{"sh", "-c", s.Command},
-		Dir:    filepath.Join(work, filepath.FromSlash(s.Dir)),
-		Env:    hooks.environment(unattended(o.Env)),
-		Stdout: io.MultiWriter(out, &out.stdout, cmp.Or(o.Stdout, io.Discard)),
-		Stderr: io.MultiWriter(out, cmp.Or(o.Stderr, io.Discard)),
-		Mark:   o.Mark,
+		Argv:    []string{"sh", "-c", s.Command},
+		Dir:     filepath.Join(work, filepath.FromSlash(s.Dir)),
+		Env:     env,
+		Sandbox: policy,
+		Stdout:  io.MultiWriter(out, &out.stdout, cmp.Or(o.Stdout, io.Discard)),
+		Stderr:  io.MultiWriter(out, cmp.Or(o.Stderr, io.Discard)),
+		Mark:    o.Mark,
 	})
 	if err != nil && !errors.Is(err, errTimeLimit) {
 		return nil, err

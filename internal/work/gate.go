@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"rein/internal/git"
+	"rein/internal/suite"
 	"rein/internal/sys/proc"
 	"rein/internal/work/contract"
 )
@@ -125,7 +126,7 @@ func (g *gating) checkPosition(ctx context.Context) []string {
 func (g *gating) runVerify(ctx context.Context) []string {
 	limited, cancel := context.WithTimeout(ctx, time.Duration(g.TimeoutMS)*time.Millisecond)
 	defer cancel()
-	if g.Verification = g.verify(limited, g.Task); !g.Verification.Passed {
+	if g.Verification = runVerify(limited, g.Task, suite.Options{Dir: g.Dir, Env: g.Env}); !g.Verification.Passed {
 		verdict, _, _ := strings.Cut(g.Verification.String(), "\n")
 		return []string{verdict}
 	}

@@ -12,6 +12,9 @@ import (
 	"strings"
 	"time"
 
+	"context"
+
+	"rein/internal/suite"
 	"rein/internal/sys/paths"
 	"rein/internal/text/frontmatter"
 	"rein/internal/text/isotime"
@@ -50,10 +53,12 @@ type Project struct {
 
 // Options describes the process that works on a project.
 type Options struct {
-	Home    string   // rein's state folder
-	Env     []string // of git, its hooks and Verify commands
-	OwnEnv  []string // of commands that are rein's own
-	ByAgent bool     // this process was started by an agent or a gate
+	Home   string   // rein's state folder
+	Env    []string // of git, its hooks and Verify commands
+	OwnEnv []string // of commands that are rein's own
+	// Isolate runs a work item's Verify commands where an agent's code can do no harm.
+	Isolate func(ctx context.Context, dir string, run func(suite.Options)) error
+	ByAgent bool // this process was started by an agent or a gate
 }
 
 // Open opens the project in dir. Unless an agent is the caller, it also completes any change that a crash interrupted.

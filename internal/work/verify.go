@@ -55,12 +55,19 @@ func script(commands []string) string {
 	return out.String()
 }
 
-func (p *Project) verify(ctx context.Context, t *contract.Task) *Verification {
+// verify runs a task's Verify commands for the library's flow. An agent wrote them, so they run in a private copy.
+func (l *loop) verify(ctx context.Context, t *contract.Task) (v *Verification) {
+	if err := l.Isolate(ctx, l.Dir, func(place suite.Options) { v = runVerify(ctx, t, place) }); err != nil {
+		return &Verification{Error: contract.Optional(err.Error())}
+	}
+	return v
+}
+
+func runVerify(ctx context.Context, t *contract.Task, o suite.Options) *Verification {
 	tail := proc.NewTail(3000)
 	stdout, stderr := &opening{}, &opening{}
-	result, err := suite.Run(ctx, suite.Suite{Command: script(t.Commands)}, suite.Options{
-		Dir: p.Dir, Env: p.Env, Output: tail, Stdout: stdout, Stderr: stderr, KeepExitCodes: true,
-	})
+	o.Output, o.Stdout, o.Stderr, o.KeepExitCodes = tail, stdout, stderr, true
+	result, err := suite.Run(ctx, suite.Suite{Command: script(t.Commands)}, o)
 	v := &Verification{Stdout: stdout.String(), Stderr: stderr.String(), ending: strings.TrimSpace(tail.String())}
 	switch {
 	case errors.Is(err, context.DeadlineExceeded):

@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"rein/internal/suite"
 	"rein/internal/sys/paths"
 	"rein/internal/testkit"
 	"rein/internal/text/textfile"
@@ -70,7 +71,7 @@ func TestVerifyPassesOnlyIfEveryCommandRanAndPassed(t *testing.T) {
 		"exit 0\nfalse":                           false,
 		"true\necho 'unclosed":                    false,
 	} {
-		if v := p.verify(t.Context(), &contract.Task{Commands: strings.Split(commands, "\n")}); v.Passed != passes {
+		if v := runVerify(t.Context(), &contract.Task{Commands: strings.Split(commands, "\n")}, suite.Options{Dir: p.Dir, Env: p.Env}); v.Passed != passes {
 			t.Errorf("%q: %s", commands, v)
 		}
 	}

@@ -95,9 +95,9 @@ func examineGit(ctx context.Context, config *settings.Settings) Finding {
 
 func examineFence() Finding {
 	if !sandbox.Available() {
-		return Finding{"fence", "missing", "this system has no Landlock, so grants rest on each program's own permissions and on comparing files"}
+		return Finding{"fence", "missing", sandbox.Policy{}.Gaps()}
 	}
-	return Finding{"fence", "ok", "Landlock keeps a scoped step inside its folders"}
+	return Finding{"fence", "ok", sandbox.System() + " keeps agents and their code inside their folders, and from your credentials"}
 }
 
 func examineSettings(config *settings.Settings, problems diag.List) Finding {

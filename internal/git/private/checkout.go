@@ -19,22 +19,31 @@ import (
 // copied. All that commands have made since is removed, except build caches that their
 // tools check against the sources.
 func (c *Copy) Checkout(ctx context.Context, tree string) error {
-	if tree != c.tree {
-		files, err := c.trees.Ledger(ctx, tree, c.about.Prefix)
-		if err != nil {
-			return err
-		}
-		for name, e := range c.tracked {
-			if _, inside := c.local(name); !inside {
-				files[name] = e
-			}
-		}
-		c.track(files)
-		c.tree = tree
+	if err := c.trackTree(ctx, tree); err != nil {
+		return err
 	}
 	if err := c.reconcile(ctx, nil); err != nil {
 		return fmt.Errorf("checking out %s in %s: %w", tree, c.Dir, err)
 	}
+	return nil
+}
+
+// trackTree makes a snapshot what Dir should hold.
+func (c *Copy) trackTree(ctx context.Context, tree string) error {
+	if tree == c.tree {
+		return nil
+	}
+	files, err := c.trees.Ledger(ctx, tree, c.about.Prefix)
+	if err != nil {
+		return err
+	}
+	for name, e := range c.tracked {
+		if _, inside := c.local(name); !inside {
+			files[name] = e
+		}
+	}
+	c.track(files)
+	c.tree = tree
 	return nil
 }
 

@@ -25,7 +25,8 @@ var lockFiles = []string{
 
 func isLockFile(name string) bool { return slices.Contains(lockFiles, path.Base(name)) }
 
-func isManifest(name string) bool {
+// IsManifest reports whether a file declares dependencies that are installed into the project.
+func IsManifest(name string) bool {
 	switch base := path.Base(name); base {
 	case "package.json", "pyproject.toml", "setup.cfg", "setup.py", "Pipfile":
 		return true
@@ -38,7 +39,7 @@ func isManifest(name string) bool {
 func manifestsOf(files provision.Ledger) provision.Ledger {
 	found := provision.Ledger{}
 	for name, e := range files {
-		if e.Mode.IsRegular() && isManifest(name) {
+		if e.Mode.IsRegular() && IsManifest(name) {
 			found[name] = &provision.Entry{Mode: e.Mode, Blob: e.Blob}
 		}
 	}

@@ -38,18 +38,11 @@ func (c *Copy) Leftovers(ctx context.Context) (added, rewritten []string, err er
 }
 
 // visibleAmong returns the files in Dir that git does not ignore, and that are among the
-// extra ones or in such a folder. It does not ask git if there is nothing to ask about.
+// extra ones or in such a folder.
 func (c *Copy) visibleAmong(ctx context.Context, extra []string) (visible []string, err error) {
-	if len(extra) == 0 {
-		return nil, nil
-	}
-	isExtra := map[string]bool{}
-	for _, name := range extra {
-		isExtra[name] = true
-	}
-	names, err := c.trees.VisibleIn(ctx, c.about.Top)
+	names, err := c.trees.VisibleAmong(ctx, c.about.Top, extra)
 	for _, name := range names {
-		if local, inside := c.local(name); inside && provision.Covers(isExtra, name) {
+		if local, inside := c.local(name); inside {
 			visible = append(visible, local)
 		}
 	}

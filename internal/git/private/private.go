@@ -21,6 +21,7 @@ import (
 	"rein/internal/git/repo"
 	"rein/internal/sys/filelock"
 	"rein/internal/sys/paths"
+	"rein/internal/sys/sandbox"
 )
 
 // Options says what to copy, and for whom.
@@ -29,6 +30,8 @@ type Options struct {
 	Owner string // a run's id. A run that needs several copies at once names them "ID/..."
 	From  *repo.Folder
 	Copy  []string // the settings' globs of ignored files that are copied whatever their kind or size
+
+	Watched []string // ignored paths of From that count in its snapshots
 }
 
 // Copy is a private copy of a whole checkout. It is for one goroutine at a time.
@@ -44,7 +47,9 @@ type Copy struct {
 	// tracked are the files that come from snapshots. They hide ignored files of the same names.
 	tracked, ignored provision.Ledger
 	brought          provision.Ledger // what AddDependencies has written since the last Checkout
-	tree             string           // of the last Checkout by this process
+	tree             string           // the snapshot that this process last put in Dir
+	// forWork marks a Workspace's copy. It has the checkout's build folders, and its git folders are in no ledger.
+	forWork bool
 }
 
 // about is what a slot records of its copy.
@@ -56,6 +61,8 @@ type about struct {
 	Manifests    provision.Ledger
 	Notes        []string
 	Pinned       bool
+	Repositories []string         // the folders that have a git folder in the checkout
+	Seeded       map[string]int64 // when each build folder had last changed in the checkout, as it was copied
 }
 
 // Open gives the owner a copy of the whole checkout as it is now. If the owner has one
@@ -65,7 +72,7 @@ func Open(ctx context.Context, o Options) (*Copy, error) {
 	if o.Owner == "" {
 		return nil, errors.New("a private copy needs an owner")
 	}
-	whole, prefix := o.From.Whole(ctx)
+	whole, _ := o.From.Whole(ctx)
 	project, _ := whole.Project()
 	s, err := lease(ctx, o.Home, project, o.Owner)
 	if err != nil {
@@ -76,13 +83,10 @@ func Open(ctx context.Context, o Options) (*Copy, error) {
 		return nil, err
 	}
 	defer unlock()
-	c := &Copy{slot: s, trees: whole, tracked: provision.Ledger{}, ignored: provision.Ledger{}}
-	damage := errors.Join(s.load("about", &c.about), s.load("tracked", &c.tracked), s.load("ignored", &c.ignored))
-	if damage != nil {
-		c.about, c.tracked, c.ignored = about{}, provision.Ledger{}, provision.Ledger{}
-	}
+	c := s.open()
+	c.trees = whole
 	if c.Fresh = !paths.Exists(s.path("ready")) || !paths.IsFolder(c.about.Top); c.Fresh {
-		if err := c.fill(ctx, whole, prefix, o.Copy); err != nil {
+		if err := c.fill(ctx, o); err != nil {
 			return nil, fmt.Errorf("copying %s to %s: %w", whole.Dir, s, err)
 		}
 	}
@@ -90,34 +94,64 @@ func Open(ctx context.Context, o Options) (*Copy, error) {
 	return c, nil
 }
 
+// open reads what the slot has recorded. If that is damaged, it knows of no file.
+func (s slot) open() *Copy {
+	c := &Copy{slot: s, tracked: provision.Ledger{}, ignored: provision.Ledger{}}
+	if errors.Join(s.load("about", &c.about), s.load("tracked", &c.tracked), s.load("ignored", &c.ignored)) != nil {
+		return &Copy{slot: s, tracked: provision.Ledger{}, ignored: provision.Ledger{}}
+	}
+	return c
+}
+
+// visibleFiles takes a snapshot of the folder, and lists it together with the rest of its checkout.
+func visibleFiles(ctx context.Context, o Options) (tree string, files provision.Ledger, err error) {
+	whole, prefix := o.From.Whole(ctx)
+	if tree, files, err = o.From.SnapshotLedger(ctx, prefix, o.Watched...); err != nil || prefix == "." {
+		return tree, files, err
+	}
+	_, all, err := whole.SnapshotLedger(ctx, ".")
+	maps.DeleteFunc(all, func(name string, _ *provision.Entry) bool { return strings.HasPrefix(name, prefix+"/") })
+	maps.Copy(all, files)
+	return tree, all, err
+}
+
 // fill brings the slot up to date with the checkout. Every entry of a ledger is proved
 // by its stamp, so a fill that was cut off at any point is finished by the next.
-func (c *Copy) fill(ctx context.Context, whole *repo.Folder, prefix string, globs []string) error {
-	tree, err := whole.Snapshot(ctx)
+func (c *Copy) fill(ctx context.Context, o Options) error {
+	whole, prefix := o.From.Whole(ctx)
+	tree, tracked, err := visibleFiles(ctx, o)
 	if err != nil {
 		return err
 	}
-	tracked, err := whole.Ledger(ctx, tree, ".")
+	named, err := whole.Named(prefix, o.Copy)
 	if err != nil {
 		return err
 	}
-	named, err := whole.Named(prefix, globs)
+	checkout := whole.AsCheckout(filesOf(tracked), named)
+	checkout.Builds = c.forWork
+	found, err := provision.TakeInventory(ctx, checkout)
 	if err != nil {
 		return err
 	}
-	found, err := whole.Inventory(ctx, filesOf(tracked), named)
-	if err != nil {
-		return err
-	}
+	c.trees, c.tree = whole, tree
 	last := c.about
 	c.about = about{
 		From: whole.Dir, Top: c.slot.path("w", placeOf(whole, found.Neighbours)), Prefix: prefix,
 		Linked: found.Linked, Dependencies: found.Dependencies, Manifests: manifestsOf(tracked), Notes: found.Notes,
+		Repositories: slices.Concat(found.Repositories, found.IgnoredRepositories),
 	}
 	if err := c.clear(last.Top != c.about.Top); err != nil {
 		return err
 	}
-	if err := errors.Join(c.lendGit(ctx, found), c.copier().LinkNeighbours(found.Neighbours)); err != nil {
+	if err := c.copier().LinkNeighbours(found.Neighbours); err != nil {
+		return err
+	}
+	if c.forWork {
+		err = c.dropStaleBuilds(found.Caches, last.Seeded)
+	} else {
+		err = c.lendGit(ctx, found)
+	}
+	if err != nil {
 		return err
 	}
 	found.Files.Inherit(c.ignored, last.From == c.about.From)
@@ -170,7 +204,7 @@ func (c *Copy) clear(moved bool) error {
 // lendGit adds a git folder for each repository to the ignored files, so that Checkout
 // also undoes what a command does to those.
 func (c *Copy) lendGit(ctx context.Context, found *provision.Inventory) error {
-	for _, name := range slices.Concat(found.Repositories, found.IgnoredRepositories) {
+	for _, name := range c.about.Repositories {
 		gitDir := path.Join(name, ".git")
 		err := repo.LendGit(ctx, filepath.Join(c.about.From, name), c.slot.path("kept", gitDir))
 		if err != nil && (name == "." || ctx.Err() != nil) {
@@ -183,6 +217,17 @@ func (c *Copy) lendGit(ctx context.Context, found *provision.Inventory) error {
 		}
 	}
 	return nil
+}
+
+// dropStaleBuilds removes the build folders that have been built again in the checkout, so that they are copied anew.
+func (c *Copy) dropStaleBuilds(builds map[string]provision.Ledger, seeded map[string]int64) (err error) {
+	c.about.Seeded = map[string]int64{}
+	for name, files := range builds {
+		if c.about.Seeded[name] = files.Newest(); files.Newest() != seeded[name] {
+			err = errors.Join(err, provision.RemoveAll(filepath.Join(c.about.Top, name)))
+		}
+	}
+	return err
 }
 
 // track makes files the ones that come from snapshots.
@@ -204,4 +249,12 @@ func (c *Copy) local(name string) (string, bool) {
 		return name, true
 	}
 	return strings.CutPrefix(name, c.about.Prefix+"/")
+}
+
+// Opened returns a policy under which a command can also use the copy, which lies in rein's hidden state. It is nil if policy is.
+func (c *Copy) Opened(policy *sandbox.Policy) *sandbox.Policy {
+	if policy == nil {
+		return nil
+	}
+	return new(policy.Granting(c.about.Top, provision.SideFolder(c.about.Top)))
 }

@@ -22,6 +22,7 @@ import (
 //	about     what the copy was made from
 //	tracked   the ledger of the files that come from a snapshot
 //	ignored   the ledger of all the others
+//	busy      which launch works in a Workspace, and from which snapshot
 //	kept/     the originals of files that the checkout lacks: git folders, and what Pin keeps
 //	brought/  the packages that AddDependencies has brought
 //	w/        the copy, and links to what its manifests reach outside it
@@ -93,18 +94,18 @@ func lease(ctx context.Context, home, project, owner string) (slot, error) {
 		}
 	}
 	// An owner that comes back after a release starts afresh, like any other.
-	if err := errors.Join(os.MkdirAll(string(free), 0o700), os.RemoveAll(free.path("ready"))); err != nil {
+	if err := errors.Join(os.MkdirAll(string(free), 0o700), os.RemoveAll(free.path("ready")), os.RemoveAll(free.path("busy"))); err != nil {
 		return "", err
 	}
 	return free, os.WriteFile(free.path("lease"), []byte(owner), 0o600)
 }
 
-// Release frees an owner's slots, and those of owners named "OWNER/...". Their files
-// stay, so that the next copy of the project costs only what has changed.
+// Release frees an owner's slots. Their files stay,
+// so that the next copy of the project costs only what has changed.
 func Release(home, owner string) error {
 	var failures error
 	for _, s := range allSlots(home) {
-		if holder := s.owner(); holder == owner || strings.HasPrefix(holder, owner+"/") {
+		if s.owner() == owner {
 			failures = errors.Join(failures, s.free(false))
 		}
 	}

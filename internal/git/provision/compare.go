@@ -18,21 +18,36 @@ type Difference struct {
 
 // Compare looks at the stamp of every file in dir, and reads none.
 func Compare(ctx context.Context, dir string, want Ledger) (Difference, error) {
+	return compare(ctx, dir, want, listOwn, func(e *Entry) Stamp { return e.Made })
+}
+
+// CompareOriginal is Compare for the checkout from which the ledger was made.
+func CompareOriginal(ctx context.Context, dir string, want Ledger) (Difference, error) {
+	return compare(ctx, dir, want, list, func(e *Entry) Stamp { return e.Source })
+}
+
+func compare(
+	ctx context.Context, dir string, want Ledger, list func(string) (listing, error), stampOf func(*Entry) Stamp,
+) (Difference, error) {
 	var d Difference
 	var mu sync.Mutex
 	intact := make([]*Entry, 0, len(want))
 	err := walk(ctx, ".", func(folder string) (inner []string, err error) {
-		items, err := listOwn(filepath.Join(dir, folder))
+		items, err := list(filepath.Join(dir, folder))
+		entries := make([]*Entry, len(items))
+		for i := range items { // Looking up needs no lock.
+			items[i].name = join(folder, items[i].name)
+			entries[i] = want[items[i].name]
+		}
 		mu.Lock()
 		defer mu.Unlock()
-		for _, item := range items {
-			name := join(folder, item.name)
-			switch e := want[name]; {
+		for i, item := range items {
+			switch name, e := item.name, entries[i]; {
 			case e == nil:
 				d.Extra = append(d.Extra, name)
 			case e.Mode.IsDir() && item.mode.IsDir():
 				intact, inner = append(intact, e), append(inner, name)
-			case e.Made == item.stamp && e.Made.Changed != 0:
+			case stampOf(e) == item.stamp && item.stamp.Changed != 0:
 				intact = append(intact, e)
 			default:
 				d.Changed = append(d.Changed, name)
@@ -40,17 +55,17 @@ func Compare(ctx context.Context, dir string, want Ledger) (Difference, error) {
 		}
 		return inner, err
 	})
-	d.Missing = want.except(intact)
+	if d.Missing = slices.Clone(d.Changed); len(intact)+len(d.Changed) < len(want) {
+		d.Missing = want.except(intact)
+	}
+	slices.Sort(d.Missing)
 	slices.Sort(d.Extra)
 	slices.Sort(d.Changed)
 	return d, err
 }
 
-// except returns, in order, the names of all entries but the given ones.
+// except returns the names of all entries but the given ones.
 func (l Ledger) except(entries []*Entry) (names []string) {
-	if len(entries) == len(l) {
-		return nil
-	}
 	given := make(map[*Entry]bool, len(entries))
 	for _, e := range entries {
 		given[e] = true
@@ -60,7 +75,6 @@ func (l Ledger) except(entries []*Entry) (names []string) {
 			names = append(names, name)
 		}
 	}
-	slices.Sort(names)
 	return names
 }
 

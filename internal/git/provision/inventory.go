@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"rein/internal/text/secret"
 )
 
 // An ignored file or folder past these limits is taken for data or build output, and
@@ -25,6 +27,8 @@ type Checkout struct {
 	Top     string
 	Visible []string // the files that git tracks or does not ignore, which a copy gets in another way
 	Named   []string // files and folders to copy whatever their kind or size
+	// Builds asks for build folders too, less the files that bind them to the checkout.
+	Builds bool
 	// Foreign reports whether a folder is no part of the project, as another worktree is.
 	Foreign func(dir string, hasGit bool) bool
 }
@@ -148,6 +152,7 @@ func (s *inventoryWalk) visit(f folder) (inner []folder, err error) {
 		case item.name == ".git":
 			s.addRepository(f)
 		case builtInPlace && slices.Contains(cmakeFiles, item.name) && !s.folders[child.name]:
+		case f.group != nil && f.group.kind == cache && slices.Contains(bindingFiles, item.name):
 		case s.take(&child, item):
 			inner = append(inner, child)
 		}
@@ -172,9 +177,9 @@ func (s *inventoryWalk) enter(f *folder, items listing) bool {
 	case installs:
 		f.group = s.newGroup(f.name, dependencies)
 	case f.inPackage() || f.named || s.holdsNamed[f.name]:
-	case isBoundBuild(items):
+	case isBoundBuild(items) && !s.Builds:
 		return false
-	case isPortableCache(f.name, items):
+	case isBoundBuild(items), isPortableCache(f.name, items):
 		f.group = s.newGroup(f.name, cache)
 	}
 	s.add(f)
@@ -214,7 +219,7 @@ func unwanted(f *folder, item item) bool {
 		// The compiled form of an editable install's finder has the checkout's path in it.
 		return strings.HasSuffix(item.name, ".pyc") && strings.Contains(item.name, "editable")
 	default:
-		return isEnvFile(item.name)
+		return secret.IsFile(f.name)
 	}
 }
 

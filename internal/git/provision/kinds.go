@@ -20,14 +20,11 @@ var dependencyFolders = []string{
 
 func isEnvironment(items listing) bool { return items.has("pyvenv.cfg", "conda-meta") }
 
-// isEnvFile reports whether a file is of the kind that holds an application's keys.
-func isEnvFile(name string) bool { return name == ".env" || strings.HasPrefix(name, ".env.") }
-
 // isBoundBuild reports whether a build folder names its sources by absolute path, so
 // that a copy of it would build the checkout. CMake, Meson and Maven make such folders.
-func isBoundBuild(items listing) bool {
-	return items.has("CMakeCache.txt", "meson-private", "maven-status")
-}
+func isBoundBuild(items listing) bool { return items.has(bindingFiles...) }
+
+var bindingFiles = []string{"CMakeCache.txt", "meson-private", "maven-status"}
 
 // cmakeFiles are what CMake leaves among the sources when it builds in place.
 var cmakeFiles = []string{

@@ -120,7 +120,7 @@ func (l Ledger) Inherit(old Ledger, sameCheckout bool) {
 		if was == nil || was.Mode != e.Mode || was.Blob != e.Blob {
 			continue
 		}
-		if was.Source == e.Source || !sameCheckout && e.Mode.IsRegular() && was.Source.resembles(e.Source) {
+		if e.Blob != "" || was.Source == e.Source || !sameCheckout && e.Mode.IsRegular() && was.Source.resembles(e.Source) {
 			e.Made = was.Made
 		}
 	}

@@ -10,7 +10,7 @@ import (
 
 func TestCommitAll(t *testing.T) {
 	t.Parallel()
-	p := plain(t, nil)
+	p := plainProject(t, nil)
 	p.sh("git init -q")
 	p = p.at(".")
 	equal(t, p.commit("Nothing"), "")

@@ -68,6 +68,31 @@ func Open(dir, stateDir string) (*Folder, error) {
 // InGit reports whether the folder is a git checkout or lies inside one.
 func (f *Folder) InGit() bool { return f.top != "" }
 
+// GitFolders lists the folders of the folder's repository: its own, and the one that its worktrees share.
+func (f *Folder) GitFolders() []string {
+	if !f.InGit() {
+		return nil
+	}
+	return slices.Compact([]string{f.gitDir, f.commonDir})
+}
+
+// StoreFolder is where the snapshots are kept.
+func (f *Folder) StoreFolder() string { return string(f.store) }
+
+// CommitFolders lists what git writes to when it commits in the folder. For a worktree that
+// leaves out the main checkout's index, hooks and settings.
+func (f *Folder) CommitFolders() []string {
+	folders := f.GitFolders()
+	if len(folders) < 2 {
+		return folders
+	}
+	folders = folders[:1]
+	for _, name := range []string{"objects", "refs", "logs", "reftable", "lfs"} {
+		folders = append(folders, filepath.Join(f.commonDir, name))
+	}
+	return folders
+}
+
 // prefix is the folder's path in its checkout: "." at the top.
 func (f *Folder) prefix() string {
 	rel, _ := inside(f.top, f.Dir)

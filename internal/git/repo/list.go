@@ -74,7 +74,8 @@ func (f *Folder) names(ctx context.Context, c checkout, dir string) ([]string, e
 func (f *Folder) expand(ctx context.Context, dir string, items []listed) ([]string, error) {
 	names := make([]string, 0, len(items))
 	for _, item := range items {
-		if !filepath.IsLocal(item.name) { // only a forged index has these
+		// Only a forged index has names that are not local.
+		if !filepath.IsLocal(item.name) || !item.tracked && isSecretFile(dir, item.name) {
 			continue
 		}
 		names = append(names, item.name)
@@ -159,6 +160,7 @@ func (w *walk) visit(name string) error {
 		w.needsGit = w.needsGit || e.Name() == ".git" || e.Name() == ".gitignore"
 		switch {
 		case e.Name() == ".git" || slices.Contains(junk, e.Name()):
+		case isSecretFile(w.root, child):
 		case !e.IsDir():
 			w.names = append(w.names, child)
 		case filepath.Join(w.root, child) != w.skip:

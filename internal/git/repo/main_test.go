@@ -56,7 +56,7 @@ type project struct {
 	t testing.TB
 }
 
-func plain(t testing.TB, content files) project {
+func plainProject(t testing.TB, content files) project {
 	t.Helper()
 	testkit.Program(t, "git")
 	dir := filepath.Join(testkit.Folder(t, nil), "my projét")
@@ -67,7 +67,7 @@ func plain(t testing.TB, content files) project {
 
 func committed(t testing.TB, content files) project {
 	t.Helper()
-	p := plain(t, content)
+	p := plainProject(t, content)
 	p.sh("git init -q -b main --template= && git add -A && git -c gc.auto=0 -c maintenance.auto=false commit -q --allow-empty -m Start")
 	return p.at(".")
 }

@@ -191,7 +191,7 @@ func (e *editor) mergeTrees(ctx context.Context, base, ours, theirs string) (str
 	return merged, err
 }
 
-// mergeCommits returns the tree of a three-way merge, or else the files that conflict.
+// mergeCommits returns the tree of a three-way merge, and the files that conflict, which have markers in it.
 func mergeCommits(ctx context.Context, g git.Runner, sides [2]string) (tree string, clashes []string, err error) {
 	out, err := g.Fields(ctx, "merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", sides[0], sides[1])
 	if len(out) == 0 {
@@ -207,7 +207,7 @@ func mergeCommits(ctx context.Context, g git.Runner, sides [2]string) (tree stri
 		return "", nil, fmt.Errorf("the changes conflict, and git names no file: %w", err)
 	}
 	slices.Sort(clashes)
-	return "", slices.Compact(clashes), nil
+	return out[0], slices.Compact(clashes), nil
 }
 
 func (e *editor) conflict(names []string) error {

@@ -12,6 +12,11 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"errors"
+	"maps"
+	"slices"
+	"time"
+
 	"rein/internal/git/provision"
 )
 
@@ -49,6 +54,45 @@ func (f *Folder) VisibleIn(ctx context.Context, top string) ([]string, error) {
 	return there.names(ctx, there.checkout, top)
 }
 
+// VisibleAmong is VisibleIn for the files at or under some names alone.
+func (f *Folder) VisibleAmong(ctx context.Context, top string, among []string) ([]string, error) {
+	const mostPathspecs = 200
+	there := Folder{Dir: top, checkout: checkoutAt(top), state: f.state, store: f.store}
+	nested := slices.ContainsFunc(among, func(name string) bool { return discover(filepath.Join(top, path.Dir(name))).top != top })
+	if len(among) == 0 {
+		return nil, nil
+	} else if len(among) > mostPathspecs || nested {
+		names, err := f.VisibleIn(ctx, top)
+		set := provision.SetOf(among)
+		return slices.DeleteFunc(names, func(name string) bool { return !provision.Covers(set, name) }), err
+	}
+	items, err := listFiles(ctx, there.git(), append([]string{"--"}, among...)...)
+	if err != nil {
+		return nil, err
+	}
+	return there.expand(ctx, top, items)
+}
+
+// VisibleInCopy is VisibleAmong for a copy of this folder's checkout, whose own git folder may be damaged.
+func (f *Folder) VisibleInCopy(ctx context.Context, top string, among []string) ([]string, error) {
+	whole, _ := f.Whole(ctx)
+	names, err := f.VisibleAmong(ctx, top, among)
+	if whole.Dir != whole.top || err == nil && checkoutAt(top).top != "" {
+		return names, err
+	}
+	gitDir := filepath.Join(top, ".git")
+	if err := errors.Join(provision.RemoveAll(gitDir), LendGit(ctx, whole.Dir, gitDir)); err != nil {
+		return nil, err
+	}
+	return f.VisibleAmong(ctx, top, among)
+}
+
+// WatchedAmong lists the files of dir that are watched, and are at or under one of some names.
+func WatchedAmong(dir string, watched, among []string) []string {
+	set := provision.SetOf(among)
+	return slices.DeleteFunc((&Folder{Dir: dir}).namesUnder(watched), func(name string) bool { return !provision.Covers(set, name) })
+}
+
 func checkGlobs(globs []string) error {
 	for _, glob := range globs {
 		if !doublestar.ValidatePattern(glob) || !filepath.IsLocal(glob) {
@@ -78,7 +122,12 @@ func (f *Folder) Named(prefix string, globs []string) (names []string, err error
 
 // Inventory lists what a copy of a top folder needs besides its visible files.
 func (f *Folder) Inventory(ctx context.Context, visible, named []string) (*provision.Inventory, error) {
-	return provision.TakeInventory(ctx, provision.Checkout{Top: f.Dir, Visible: visible, Named: named, Foreign: f.foreign})
+	return provision.TakeInventory(ctx, f.AsCheckout(visible, named))
+}
+
+// AsCheckout describes a top folder for provision.TakeInventory.
+func (f *Folder) AsCheckout(visible, named []string) provision.Checkout {
+	return provision.Checkout{Top: f.Dir, Visible: visible, Named: named, Foreign: f.foreign}
 }
 
 // foreign reports whether a folder in the checkout is rein's own, or another worktree of the same repository.
@@ -90,22 +139,88 @@ func (f *Folder) foreign(dir string, hasGit bool) bool {
 func (f *Folder) Ledger(ctx context.Context, tree, prefix string) (provision.Ledger, error) {
 	files, err := f.store.files(ctx, tree)
 	ledger := make(provision.Ledger, len(files))
-	modes := map[uint32]fs.FileMode{modeFile: 0o644, modeProgram: 0o755, modeLink: fs.ModeSymlink}
 	for _, e := range files {
-		ledger.Add(path.Join(prefix, e.Name), &provision.Entry{Mode: modes[e.Mode], Blob: e.ID.String()})
+		ledger.Add(path.Join(prefix, e.Name), e.inLedger())
 	}
 	return ledger, err
 }
 
+var ledgerModes = map[uint32]fs.FileMode{modeFile: 0o644, modeProgram: 0o755, modeLink: fs.ModeSymlink}
+
+func (e entry) inLedger() *provision.Entry {
+	return &provision.Entry{Mode: ledgerModes[e.Mode], Blob: e.ID.String()}
+}
+
+// SnapshotLedger takes a Snapshot, and lists it as Ledger does, with the stamps of the folder's files.
+func (f *Folder) SnapshotLedger(ctx context.Context, prefix string, watched ...string) (string, provision.Ledger, error) {
+	now, err := f.snapshot(ctx, watched)
+	ledger := make(provision.Ledger, len(now.files))
+	for _, file := range now.files {
+		e := file.inLedger()
+		e.Source = file.stamp
+		ledger.Add(path.Join(prefix, file.Name), e)
+	}
+	return now.tree.String(), ledger, err
+}
+
+// Store puts the named files of dir among the snapshots, and lists them with their stamps.
+// The entry of a name that is no file or link is nil.
+func (f *Folder) Store(ctx context.Context, dir string, names []string) (provision.Ledger, error) {
+	entries, start := make([]*provision.Entry, len(names)), time.Now()
+	reach := newReach(dir)
+	direct := make([]bool, len(names))
+	for i, name := range names {
+		direct[i] = reach.direct(name)
+	}
+	err := inParallel(ctx, len(names), func(i int) error {
+		if !direct[i] {
+			return nil
+		}
+		_, stamp, _ := provision.Lstat(filepath.Join(dir, names[i]))
+		file, err := f.store.putFile(dir, names[i])
+		if file.Mode != 0 {
+			entries[i] = file.inLedger()
+			if entries[i].Made = stamp; settled(stamp, start) {
+				entries[i].Source = stamp
+			}
+		}
+		return err
+	})
+	stored := make(provision.Ledger, len(names))
+	for i, name := range names {
+		stored[name] = entries[i]
+	}
+	return stored, err
+}
+
+// EditsOf turns entries that Store gave into edits. A nil entry deletes its file.
+func EditsOf(files provision.Ledger) (edits Edits, err error) {
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		e := entry{Name: name}
+		if file := files[name]; file != nil {
+			for mode, inLedger := range ledgerModes {
+				if file.Mode == inLedger {
+					e.Mode = mode
+				}
+			}
+			if _, err := hex.Decode(e.ID[:], []byte(file.Blob)); err != nil {
+				return nil, err
+			}
+		}
+		edits = append(edits, e)
+	}
+	return edits, nil
+}
+
 // WriteLedger writes the named files of a Ledger into dir.
 func (f *Folder) WriteLedger(ctx context.Context, dir string, ledger provision.Ledger, names []string) error {
-	modes := map[fs.FileMode]uint32{0o644: modeFile, 0o755: modeProgram, fs.ModeSymlink: modeLink}
-	files := make([]entry, len(names))
-	for i, name := range names {
-		files[i] = entry{Name: name, Mode: modes[ledger[name].Mode]}
-		if _, err := hex.Decode(files[i].ID[:], []byte(ledger[name].Blob)); err != nil {
-			return err
-		}
+	chosen := make(provision.Ledger, len(names))
+	for _, name := range names {
+		chosen[name] = ledger[name]
+	}
+	files, err := EditsOf(chosen)
+	if err != nil || len(files) == 0 {
+		return err
 	}
 	return f.store.apply(ctx, dir, files)
 }

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"rein/internal/text/secret"
 )
 
 // Origin is where a run on many machines starts from.
@@ -51,7 +53,7 @@ func (r *Remote) Originate(ctx context.Context, f *Folder, watched []string) (or
 
 // withoutKeys returns a tree whose .env files are only those that were committed, as they were committed.
 func (r *Remote) withoutKeys(ctx context.Context, tree, committed string) (string, error) {
-	holdsKeys := func(e entry) bool { return path.Base(e.Name) == ".env" }
+	holdsKeys := func(e entry) bool { return secret.IsFile(e.Name) }
 	files, err := r.store.files(ctx, tree)
 	if err != nil || !slices.ContainsFunc(files, holdsKeys) {
 		return tree, err

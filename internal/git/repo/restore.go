@@ -132,6 +132,11 @@ func (r reach) inTheWay(name string) (found []string) {
 // apply deletes and writes files that have no obstacles. Each file changes at once,
 // and doing it all again is harmless.
 func (s store) apply(ctx context.Context, dir string, changes []entry) error {
+	return s.applyIf(ctx, dir, changes, func(string) bool { return true })
+}
+
+// applyIf is apply for the files of which wanted says so, just before each is changed.
+func (s store) applyIf(ctx context.Context, dir string, changes []entry, wanted func(name string) bool) error {
 	root, err := os.OpenRoot(dir)
 	if err != nil {
 		return err
@@ -142,13 +147,17 @@ func (s store) apply(ctx context.Context, dir string, changes []entry) error {
 	for _, e := range changes {
 		if e.Mode != 0 {
 			writes = append(writes, e)
-		} else if r.direct(e.Name) {
+		} else if r.direct(e.Name) && wanted(e.Name) {
 			if err := deleteFile(root, e.Name); err != nil {
 				return err
 			}
 		}
 	}
 	return s.read(ctx, writes, func(e entry, content io.Reader, size int64) error {
+		if !wanted(e.Name) {
+			_, err := io.Copy(io.Discard, content)
+			return err
+		}
 		if err := writeFile(root, e, content, size); err != nil {
 			return fmt.Errorf("writing %s in %s: %w", e.Name, dir, err)
 		}

@@ -22,7 +22,7 @@ func TestRestoreUndoesAChange(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			p := plain(t, awkward())
+			p := plainProject(t, awkward())
 			p.sh("ln -s a.txt link")
 			want, tree := contents(t, p.Dir), p.snapshot()
 			p.sh(script)
@@ -81,7 +81,7 @@ func TestUnseenGoesByTheRulesOfTheTree(t *testing.T) {
 	}{
 		"a subfolder":       {inGit.at("s"), []string{":(odd)", "a.log", "data/rows", "mine"}},
 		"an ignored folder": {inGit.at("out"), []string{"a.tmp"}},
-		"outside git":       {plain(t, content).at("s"), []string{":(odd)", "data/rows"}},
+		"outside git":       {plainProject(t, content).at("s"), []string{":(odd)", "data/rows"}},
 	} {
 		tree := c.p.snapshot()
 		c.p.write(files{".gitignore": "new\n"})

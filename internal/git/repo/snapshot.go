@@ -15,39 +15,48 @@ import (
 	"time"
 
 	"rein/internal/git/provision"
+	"rein/internal/text/secret"
 )
 
 // Snapshot stores the tracked and unignored files, byte for byte, and returns their
 // tree. A file of the last snapshot stays in for as long as it exists, so that
 // ignoring it hides no change. What is at or under a watched path counts as unignored.
+// An untracked file that holds keys, such as .env, is left out unless it is itself watched.
 func (f *Folder) Snapshot(ctx context.Context, watched ...string) (string, error) {
-	if _, err := exec.LookPath("git"); err != nil {
-		return "", fmt.Errorf("%w: git is not on PATH: install it", ErrNoSnapshots)
-	}
-	if err := f.store.create(); err != nil {
-		return "", fmt.Errorf("making a place for snapshots: %w", err)
-	}
-	names, err := f.names(ctx, f.checkout, f.Dir)
+	now, err := f.snapshot(ctx, watched)
 	if err != nil {
 		return "", err
 	}
+	return now.tree.String(), nil
+}
+
+func (f *Folder) snapshot(ctx context.Context, watched []string) (now seen, err error) {
+	if _, err := exec.LookPath("git"); err != nil {
+		return now, fmt.Errorf("%w: git is not on PATH: install it", ErrNoSnapshots)
+	}
+	if err := f.store.create(); err != nil {
+		return now, fmt.Errorf("making a place for snapshots: %w", err)
+	}
+	names, err := f.names(ctx, f.checkout, f.Dir)
+	if err != nil {
+		return now, err
+	}
 	seenPath := f.statePath("seen", f.Dir)
 	last := loadSeen(seenPath)
-	now := seen{tree: last.tree}
 	if now.files, err = f.storeFiles(ctx, append(names, f.namesUnder(watched)...), last.files); err != nil {
-		return "", err
+		return now, err
 	}
 	if len(now.files) > 0 && slices.Equal(now.files, last.files) {
-		return last.tree.String(), nil
+		return last, nil
 	}
 	entries := make([]entry, len(now.files))
 	for i, file := range now.files {
 		entries[i] = file.entry
 	}
 	if now.tree, err = f.store.putTree(entries, 0); err != nil {
-		return "", fmt.Errorf("storing a snapshot of %s: %w", f.Dir, err)
+		return now, fmt.Errorf("storing a snapshot of %s: %w", f.Dir, err)
 	}
-	return now.tree.String(), now.save(seenPath)
+	return now, now.save(seenPath)
 }
 
 func (f *Folder) namesUnder(paths []string) (names []string) {
@@ -57,7 +66,7 @@ func (f *Folder) namesUnder(paths []string) (names []string) {
 			case err != nil:
 			case e.Name() == ".git" && e.IsDir():
 				return fs.SkipDir
-			case e.Name() != ".git" && !e.IsDir():
+			case e.Name() != ".git" && !e.IsDir() && (name == root || !secret.IsFile(name)):
 				names = append(names, name)
 			}
 			return nil //nolint:nilerr // like git, pass over what is missing or cannot be read
@@ -71,7 +80,9 @@ func (f *Folder) storeFiles(ctx context.Context, names []string, last []seenFile
 	known := make(map[string]seenFile, len(last))
 	for _, file := range last {
 		known[file.Name] = file
-		names = append(names, file.Name)
+		if !secret.IsFile(file.Name) {
+			names = append(names, file.Name)
+		}
 	}
 	slices.Sort(names)
 	eligible := f.eligible(f.Dir)

@@ -17,7 +17,7 @@ import (
 
 func TestSnapshotIsTheTreeThatGitWouldMake(t *testing.T) {
 	t.Parallel()
-	for name, start := range map[string]func(testing.TB, files) project{"in git": committed, "outside git": plain} {
+	for name, start := range map[string]func(testing.TB, files) project{"in git": committed, "outside git": plainProject} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			p := start(t, awkward())
@@ -50,7 +50,7 @@ func TestWhatASnapshotHolds(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			p := plain(t, nil)
+			p := plainProject(t, nil)
 			p.sh(c.script)
 			p = p.at(c.dir)
 			equal(t, slices.Sorted(maps.Keys(p.exported(p.snapshot()))), strings.Fields(c.want))
@@ -60,7 +60,7 @@ func TestWhatASnapshotHolds(t *testing.T) {
 
 func TestStateFolderInsideIsLeftOut(t *testing.T) {
 	t.Parallel()
-	for _, p := range []project{plain(t, files{"a": "a"}), committed(t, files{"a": "a"})} {
+	for _, p := range []project{plainProject(t, files{"a": "a"}), committed(t, files{"a": "a"})} {
 		p = open(t, p.Dir, filepath.Join(p.Dir, "state"))
 		first := p.snapshot()
 		p.write(files{"state/journal": "x"})
@@ -144,7 +144,7 @@ func TestSnapshotOutlivesItsWorktreeAndGitGC(t *testing.T) {
 }
 
 func TestNoSnapshots(t *testing.T) {
-	p := plain(t, nil)
+	p := plainProject(t, nil)
 	big, err := os.Create(filepath.Join(p.Dir, "sparse"))
 	check(t, err)
 	check(t, errors.Join(big.Truncate(maxPlainBytes+1), big.Close()))
@@ -219,7 +219,7 @@ func BenchmarkUnchanged20000Files(b *testing.B) {
 }
 
 func BenchmarkOpenAndTwoSnapshots(b *testing.B) {
-	for name, start := range map[string]func(testing.TB, files) project{"git": committed, "plain": plain} {
+	for name, start := range map[string]func(testing.TB, files) project{"git": committed, "plain": plainProject} {
 		for _, when := range []string{"first", "later"} {
 			b.Run(name+"/"+when, func(b *testing.B) {
 				p := start(b, files{"README.md": "r", "flow/flow.yaml": "f", "flow/worker.md": "w", "main.go": "m", "go.mod": "g"})

@@ -242,6 +242,9 @@ func (s store) files(ctx context.Context, tree string) ([]entry, error) {
 
 // read calls use with the content of each file in turn, which it must read to its end.
 func (s store) read(ctx context.Context, files []entry, use func(e entry, content io.Reader, size int64) error) error {
+	if len(files) == 0 {
+		return nil
+	}
 	var ids strings.Builder
 	for _, e := range files {
 		fmt.Fprintln(&ids, e.ID)

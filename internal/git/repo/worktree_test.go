@@ -63,7 +63,7 @@ func TestAddWorktreeAgain(t *testing.T) {
 
 func TestWorktreeRefusals(t *testing.T) {
 	t.Parallel()
-	p := plain(t, files{"s/a": "a"})
+	p := plainProject(t, files{"s/a": "a"})
 	add := func(o WorktreeOptions) error {
 		_, err := p.at(".").AddWorktree(t.Context(), o)
 		return err

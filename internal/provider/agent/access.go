@@ -6,8 +6,11 @@ import (
 	"strings"
 	"unicode"
 
+	"path/filepath"
+
 	"rein/internal/provider"
 	"rein/internal/provider/gateway"
+	"rein/internal/sys/environ"
 )
 
 // The ways to pay for an agent program.
@@ -45,12 +48,48 @@ var (
 
 const bearerKey = "ANTHROPIC_AUTH_TOKEN"
 
+// What a program needs of the user's credentials where rein's gateway cannot call the model for it.
+var (
+	loginVariables    = []string{"CLAUDE_CODE_OAUTH_TOKEN", "OPENCODE_AUTH_CONTENT"}
+	resellerVariables = []string{
+		"AWS_*", "AZURE_*", "GOOGLE_*", "GCLOUD_*", "CLOUDSDK_*", "CLOUD_ML_REGION", "VERTEX_*", "ANTHROPIC_*", "CLAUDE_CODE_*",
+	}
+)
+
+// credentials lists the user's files that the program needs for the same reason.
+func (a Access) credentials(env Env) []string {
+	if a.Vendor != nil {
+		return nil
+	}
+	files := []string{filepath.Join(env.Get("HOME"), ".claude.json")}
+	if slices.Contains(a.Needs, "AWS_*") {
+		for _, name := range []string{"GOOGLE_APPLICATION_CREDENTIALS", "AWS_SHARED_CREDENTIALS_FILE", "AWS_CONFIG_FILE", "AWS_WEB_IDENTITY_TOKEN_FILE"} {
+			files = append(files, env.Get(name))
+		}
+		files = append(files, env.Folder("", ".aws"), env.Folder("AZURE_CONFIG_DIR", ".azure"), env.Folder("CLOUDSDK_CONFIG", ".config/gcloud"))
+	}
+	return files
+}
+
+// Through returns the access of a program that calls the named vendor with a key or a login of its own.
+func Through(vendor, billing string) Access {
+	name := strings.ToUpper(strings.ReplaceAll(vendor, "-", "_"))
+	needs := append([]string{name + "_*", "OPENCODE_*"}, loginVariables...)
+	if strings.Contains(name, "BEDROCK") || strings.Contains(name, "VERTEX") || strings.Contains(name, "AZURE") {
+		needs = append(needs, resellerVariables...)
+	}
+	return Access{Kind: strings.ToLower(billing), Needs: needs}
+}
+
 // Access is how a program's calls reach a model and are paid for.
 type Access struct {
 	Kind      string // API or Subscription
 	KeyOrigin string
 	URL       string          // the address that the user chose, if any
 	Vendor    *gateway.Vendor // nil where the gateway cannot be used
+
+	// Needs are globs of the user's variables that the program needs in order to call its model.
+	Needs []string
 
 	kept Env // the settings that a reseller needs
 }
@@ -68,9 +107,9 @@ func (v Vendor) Access(config provider.Config) (Access, error) {
 	case wanted == API && a.KeyOrigin == "":
 		return Access{}, provider.Errorf(provider.Fatal, "billing is api, but there is no key; set %s in the environment or in .env", strings.Join(v.Keys, " or "))
 	case wanted == Subscription || a.KeyOrigin == "":
-		return Access{Kind: Subscription, URL: a.URL}, nil
+		return Access{Kind: Subscription, URL: a.URL, Needs: loginVariables}, nil
 	case reseller != "":
-		a.kept = resold
+		a.kept, a.Needs = resold, resellerVariables
 		return a, nil
 	case strings.ContainsFunc(key, unicode.IsControl):
 		return a, provider.Errorf(provider.Fatal, "%s has a line break or control character in it; paste the key again", keyOrigin)
@@ -107,7 +146,8 @@ func (a Access) hold() provider.Hold {
 
 // apply takes every vendor's key out of a child's environment, since a call made
 // with one would pass no meter. Only a reseller's settings go back in.
-func (a Access) apply(env Env) Env {
+func (a Access) apply(request *provider.Request) Env {
+	env := Env(append(environ.Only(request.Withheld, append([]string{"ANTHROPIC_CUSTOM_HEADERS"}, a.Needs...)...), request.Env...))
 	for _, v := range []Vendor{Anthropic, OpenAI, Google} {
 		env = env.Without(slices.Concat(v.Keys, v.Resellers)...)
 	}

@@ -36,8 +36,8 @@ func TestAccess(t *testing.T) {
 			}
 			continue
 		}
-		if got.hold() != c.hold || got.Vendor != nil && got.Vendor.Header != c.header || !slices.Equal(got.apply(env), strings.Fields(c.child)) {
-			t.Errorf("%+v: got %+v and %q", c, got, got.apply(env))
+		if got.hold() != c.hold || got.Vendor != nil && got.Vendor.Header != c.header || !slices.Equal(got.apply(&provider.Request{Env: env}), strings.Fields(c.child)) {
+			t.Errorf("%+v: got %+v and %q", c, got, got.apply(&provider.Request{Env: env}))
 		}
 	}
 }

@@ -63,7 +63,7 @@ func (d *driven) Ask(ctx context.Context, request *provider.Request) (reply prov
 	if l.Access, err = d.driver.Access(preferring(request.Env, d.config), l.Model); err != nil {
 		return reply, err
 	}
-	reply.Hold, l.Env = l.Access.hold(), l.Access.apply(request.Env)
+	reply.Hold, l.Env = l.Access.hold(), l.Access.apply(request)
 	if l.From, err = parseConversation(l.Name, request.Continue); err != nil {
 		return reply, err
 	}

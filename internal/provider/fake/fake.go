@@ -39,6 +39,9 @@ func (f *fake) Ready(context.Context) (provider.Status, error) {
 	return provider.Status{Hold: provider.HeldExactly}, err
 }
 
+// Writes implements provider.Scripted.
+func (f *fake) Writes(r provider.Rehearsal) bool { return len(scripted(f.Replies, r).Writes) > 0 }
+
 func (f *fake) Ask(ctx context.Context, request *provider.Request) (provider.Reply, error) {
 	entry := scripted(f.Replies, request.Rehearsal)
 	reply := provider.Reply{Model: cmp.Or(entry.Model, request.Model, provider.ClaudeTiers()["mid"]), Hold: provider.HeldExactly}

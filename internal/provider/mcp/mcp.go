@@ -71,7 +71,7 @@ func (t *tool) Ask(ctx context.Context, request *provider.Request) (provider.Rep
 	defer held.Release()
 	answer, err := t.call(ctx, server, request)
 	if err != nil {
-		return reply, classify(err, request.Env)
+		return reply, classify(err, slices.Concat(request.Withheld, request.Env))
 	}
 	usage.Output = meter.EstimateTokens(int64(len(answer)))
 	held.Estimate(reply.Model, usage)
@@ -80,7 +80,7 @@ func (t *tool) Ask(ctx context.Context, request *provider.Request) (provider.Rep
 
 func (t *tool) call(ctx context.Context, server provider.Server, request *provider.Request) (string, error) {
 	call := mcpclient.Call{
-		Server: server, Tool: t.config.Tool, Dir: request.Dir, Env: request.Env, Mark: request.Mark, Progress: request.Tell,
+		Server: server, Tool: t.config.Tool, Dir: request.Dir, Env: slices.Concat(request.Withheld, request.Env), Mark: request.Mark, Progress: request.Tell,
 		Arguments: func(tool mcpclient.Tool) (map[string]any, error) {
 			name, err := promptArgument(tool)
 			return map[string]any{name: request.Prompt}, err

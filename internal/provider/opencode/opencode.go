@@ -79,6 +79,7 @@ func access(config provider.Config, model string) (agent.Access, error) {
 	case v.name == "":
 		return promised, provider.Errorf(provider.Fatal, "opencode cannot tell whose model %q is; write it as vendor/%s", id, id)
 	case v.Keys == nil && promised.Vendor == nil:
+		promised.Needs = agent.Through(v.name, "").Needs
 		return promised, nil
 	case v.Keys == nil:
 		return promised, provider.Errorf(provider.Fatal,
@@ -93,7 +94,7 @@ func usualAccess(config provider.Config) (agent.Access, error) {
 	if strings.Contains(config.Model, "/") {
 		v, _ := split(config.Model)
 		if v.Keys == nil { // opencode's own login or key pays, and rein cannot tell which
-			return agent.Access{Kind: strings.ToLower(config.Billing)}, nil
+			return agent.Through(v.name, config.Billing), nil
 		}
 		return v.access(config)
 	}

@@ -12,6 +12,7 @@ import (
 	"rein/internal/flow"
 	"rein/internal/step/risk"
 	"rein/internal/suite/evidence"
+	"rein/internal/sys/sandbox"
 	"rein/internal/text/plain"
 )
 
@@ -41,7 +42,8 @@ type Subject struct {
 	File    func() (string, error)   // the path of a file that holds the text
 	Earlier iter.Seq2[string, error] // earlier outputs, newest first
 	Dir     string
-	Env     []string // the whole environment of a gate's command
+	Env     []string        // the whole environment of a gate's command
+	Sandbox *sandbox.Policy // what the command is kept from; nil is nothing
 	Mark    string
 	Lookup  flow.Lookup
 	Ranking func() risk.Ranking

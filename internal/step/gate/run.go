@@ -67,9 +67,14 @@ func (s *Subject) run(ctx context.Context, g flow.Gate, root string, given place
 	limit, timedOut := cmp.Or(g.Timeout, flow.DefaultTimeout), errors.New("timed out")
 	ctx, cancel := context.WithTimeoutCause(ctx, limit, timedOut)
 	defer cancel()
+	policy, env, done, err := s.Sandbox.ForCode(slices.Concat(s.Env, prepared.Env), root)
+	if err != nil {
+		return outcome{}, err
+	}
+	defer done()
 	tail := proc.NewTail(keptOutput)
 	code, err := proc.Run(ctx, proc.Command{
-		Argv: prepared.Argv, Dir: dir, Env: slices.Concat(s.Env, prepared.Env), Stdout: tail, Stderr: tail, Mark: s.Mark,
+		Argv: prepared.Argv, Dir: dir, Env: env, Sandbox: policy, Stdout: tail, Stderr: tail, Mark: s.Mark,
 	})
 	run := outcome{describe(cmd, prepared.Argv, lookup), code, colours().ReplaceAllString(tail.String(), "")}
 	switch {

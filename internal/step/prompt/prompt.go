@@ -190,3 +190,9 @@ func (p *page) addObjections(objections []Section) {
 			"and give your whole answer again.")
 	}
 }
+
+// Copy returns what is added to a prompt that names the user's folder, for an agent that works in a copy of it.
+func Copy(original, copied string) string {
+	return fmt.Sprintf("\nYou work in %s, which is a copy of %s. Read and change the files of the copy: "+
+		"your changes are taken to the original for you.\n", copied, original)
+}

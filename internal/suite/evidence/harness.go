@@ -17,6 +17,7 @@ import (
 	"rein/internal/git/provision"
 	"rein/internal/git/repo"
 	"rein/internal/suite"
+	"rein/internal/sys/sandbox"
 	"rein/internal/text/textfile"
 )
 
@@ -29,7 +30,7 @@ type Harness struct {
 	Checkout string   // the user's own work folder
 	Copy     []string // the settings' globs of ignored files that a copy needs
 	// SetUp runs the settings' command that makes a copy buildable. It is nil if there is none.
-	SetUp func(ctx context.Context, dir string, env []string) error
+	SetUp func(ctx context.Context, dir string) error
 	// Redact takes the secrets out of what is kept, and Reveal puts them back into a command that is to run.
 	Redact, Reveal func(string) string
 
@@ -39,9 +40,10 @@ type Harness struct {
 
 // Setting is where and how a step has its suites run.
 type Setting struct {
-	Folder  *repo.Folder // the step's work folder
-	Env     []string     // as it would be in the checkout
-	Watched []string     // ignored paths that count in a tree
+	Folder  *repo.Folder    // the step's work folder
+	Env     []string        // as it would be in the checkout
+	Sandbox *sandbox.Policy // what the suites are kept from; nil is nothing
+	Watched []string        // ignored paths that count in a tree
 	Mark    string
 	Timeout time.Duration // of one suite
 	Output  io.Writer     // gets what the suites print
@@ -105,7 +107,9 @@ func (h *Harness) execute(ctx context.Context, in Setting, o order) (run *suiteR
 		env = append(env, h.Reveal(variable))
 	}
 	o.suite.Command = h.Reveal(o.suite.Command)
-	result, err := suite.Run(ctx, o.suite, suite.Options{Dir: h.copy.Dir, Env: env, Mark: in.Mark, Timeout: in.Timeout, Output: in.Output})
+	result, err := suite.Run(ctx, o.suite, suite.Options{
+		Dir: h.copy.Dir, Env: env, Sandbox: h.copy.Opened(in.Sandbox), Mark: in.Mark, Timeout: in.Timeout, Output: in.Output,
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -135,7 +139,7 @@ func (h *Harness) open(ctx context.Context, in Setting) error {
 	}
 	// A copy of a worktree has what the set-up made there.
 	if h.SetUp != nil && in.Folder.Dir == h.Checkout && !opened.Pinned {
-		if err := h.SetUp(ctx, opened.Dir, provision.Environ(ctx, in.Env, h.Checkout, opened.Dir)); err != nil {
+		if err := h.SetUp(ctx, opened.Dir); err != nil {
 			return err
 		}
 		if err := opened.Pin(ctx); err != nil {

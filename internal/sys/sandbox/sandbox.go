@@ -35,9 +35,9 @@ func (p Policy) Granting(folders ...string) Policy {
 
 // ForCode returns the policy and the environment for code that an agent may have written, such as a test
 // suite, which works in the given folders. Tests often name /tmp outright, so that is open too. The policy
-// is nil where the system has no sandbox. Call done when the command has ended.
-func (p Policy) ForCode(env []string, folders ...string) (_ *Policy, ownEnv []string, done func(), err error) {
-	if !Available() {
+// is nil where p is, or where the system has no sandbox. Call done when the command has ended.
+func (p *Policy) ForCode(env []string, folders ...string) (_ *Policy, ownEnv []string, done func(), err error) {
+	if p == nil || !Available() {
 		return nil, env, func() {}, nil
 	}
 	// Landlock cannot add a file to a folder that holds a sealed one, as /tmp may.
@@ -46,6 +46,6 @@ func (p Policy) ForCode(env []string, folders ...string) (_ *Policy, ownEnv []st
 		return nil, nil, nil, err
 	}
 	env = append(slices.Clip(env), "TMPDIR="+temp)
-	p = p.Granting(slices.Concat(folders, BuildCaches(env), []string{os.TempDir(), "/tmp", "/var/tmp"})...)
-	return &p, env, func() { os.RemoveAll(temp) }, nil
+	own := p.Granting(slices.Concat(folders, BuildCaches(env), []string{os.TempDir(), "/tmp", "/var/tmp"})...)
+	return &own, env, func() { os.RemoveAll(temp) }, nil
 }

@@ -2,6 +2,7 @@
 package plain
 
 import (
+	"fmt"
 	"regexp"
 	"strings"
 	"sync"
@@ -25,3 +26,11 @@ func Clip(text string, characters int) string {
 
 // WithoutBOM removes the byte order mark from a text that did not come from a file, such as a command's output.
 func WithoutBOM(text string) string { return strings.TrimPrefix(text, "\uFEFF") }
+
+// Some names the first few of a list, and counts the rest.
+func Some(names []string, most int) string {
+	if len(names) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
+	}
+	return strings.Join(names, ", ")
+}

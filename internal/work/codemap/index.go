@@ -22,6 +22,7 @@ import (
 	"unicode/utf8"
 
 	"rein/internal/text/isotime"
+	"rein/internal/text/secret"
 	"rein/internal/text/textfile"
 )
 
@@ -104,7 +105,7 @@ func (o Options) index(name string, known reading) indexed {
 	}
 	full := filepath.Join(o.Root, name)
 	switch info, err := os.Lstat(full); {
-	case isSensitive(name):
+	case secret.IsFile(name):
 		result.skipped = "sensitive-file"
 	case err != nil:
 		result.skipped = "missing-file"

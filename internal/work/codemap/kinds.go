@@ -37,10 +37,3 @@ func IsProgram(name string) bool {
 	language := languages()[strings.ToLower(strings.TrimPrefix(path.Ext(name), "."))]
 	return !slices.Contains([]string{"", "Markdown", "YAML", "JSON", "TOML", "XML", "HTML", "CSS", "SCSS"}, language)
 }
-
-func isSensitive(name string) bool {
-	name = strings.ToLower(path.Base(name))
-	return slices.Contains([]string{".env", "credentials.json", "secrets.json"}, name) ||
-		strings.HasPrefix(name, ".env.") || strings.HasPrefix(name, "id_rsa") ||
-		slices.Contains([]string{".pem", ".key", ".p12", ".pfx"}, path.Ext(name))
-}

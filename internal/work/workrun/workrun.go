@@ -28,7 +28,7 @@ func (svc *Service) Project(dir string) (*work.Project, error) {
 		dir = svc.Runs.StartDir
 	}
 	return work.Open(dir, work.Options{
-		Home: svc.Runs.Home, OwnEnv: svc.Runs.Environ, ByAgent: svc.Runs.RefuseAgents() != nil,
+		Home: svc.Runs.Home, OwnEnv: svc.Runs.Environ, Isolate: svc.Runs.Isolate, ByAgent: svc.Runs.RefuseAgents() != nil,
 		Env: append(slices.Clone(svc.Runs.Environ), step.AgentVariable+"=1"), // Verify commands and hooks run what agents wrote
 	})
 }

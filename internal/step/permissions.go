@@ -1,9 +1,7 @@
 package step
 
 import (
-	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -12,26 +10,25 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"rein/internal/engine"
 	"rein/internal/flow"
+	"rein/internal/git/repo"
 	"rein/internal/provider"
 	"rein/internal/sys/paths"
 	"rein/internal/sys/sandbox"
-)
-
-// Notes that carry a fence from one attempt to the next, so that trying again
-// cannot launder a forbidden change.
-const (
-	noteOrigin = "origin" // the tree before the step's first attempt
-	noteStrays = "strays" // JSON: files that it has changed and may not
+	"rein/internal/text/secret"
 )
 
 // byProducts are what running a project's tests leaves behind, even where nobody
 // has thought to ignore it. No grant is too narrow for them.
 var byProducts = []string{"**/__pycache__/**", "**/.pytest_cache/**", "**/.mypy_cache/**", "**/.ruff_cache/**", "**/node_modules/.cache/**"}
 
-func (j *job) permissions(dir string) (grant provider.Permissions, err error) {
-	agent := j.step.Agent
+// permissions says what the step's agent may do, in terms of the step's folder.
+func (j *job) permissions(ctx context.Context) (grant provider.Permissions, err error) {
+	folder, err := j.folder(ctx)
+	if err != nil || j.step == nil || j.step.Kind != flow.KindAgent {
+		return provider.Permissions{Allow: j.Allow}, err
+	}
+	agent, dir := j.step.Agent, folder.Dir
 	grant = provider.Permissions{
 		Tools: agent.Granted(), ReadOnly: agent.ReadOnly(), Sealed: []string{j.Home},
 		Scoped: agent.Tools != nil || agent.Writes != nil || len(agent.Protect) > 0 || len(agent.Allow) > 0,
@@ -52,9 +49,47 @@ func (j *job) permissions(dir string) (grant provider.Permissions, err error) {
 		grant.Readable = append(grant.Readable, j.mediaDir())
 	}
 	grant.Allow, err = j.allowed(dir)
-	grant.Sandbox = sandbox.Guarding(j.Env, j.Home, grant.Allow)
-	grant.Sandbox.Readable = grant.Readable
 	return grant, err
+}
+
+// enforced completes permissions with the sandbox that holds a command to them.
+func (j *job) enforced(ctx context.Context, folder *repo.Folder, p provider.Permissions) provider.Permissions {
+	if j.copy != nil {
+		p.Allow = slices.Clone(p.Allow)
+		for i, allowed := range p.Allow {
+			if local, inside := paths.Inside(folder.Dir, paths.Resolve(allowed)); inside {
+				p.Allow[i] = filepath.Join(j.copy.Dir(), local)
+			}
+		}
+	}
+	p.Sandbox = j.guarding(ctx, folder, p.Allow)
+	p.Sandbox.Readable = append(p.Sandbox.Readable, p.Readable...)
+	switch {
+	case j.copy != nil:
+		p.Sandbox, p.Sealed = j.copy.Opened(p.Sandbox), slices.Concat(p.Sealed, p.Sandbox.Sealed)
+	case j.step != nil && j.step.Kind == flow.KindAgent && !j.step.Agent.InPlace &&
+		!j.step.Agent.Has(flow.ToolWrite, flow.ToolEdit, flow.ToolShell):
+		p.Sandbox.Sealed = append(p.Sandbox.Sealed, folder.Dir)
+	default:
+		p.Sandbox = inPlace(p.Sandbox, folder, p.ReadOnly)
+	}
+	return p
+}
+
+// inPlace opens the folder itself. Nothing in it can then be hidden, since Landlock would let no file be made beside that.
+func inPlace(policy sandbox.Policy, folder *repo.Folder, readOnly bool) sandbox.Policy {
+	own := []string{folder.Dir}
+	if !readOnly {
+		own = append(own, folder.CommitFolders()...)
+	}
+	isOwn := func(path string) bool {
+		return slices.ContainsFunc(own, func(dir string) bool { return paths.Within(dir, path) })
+	}
+	policy.Sealed = slices.DeleteFunc(slices.Clone(policy.Sealed), isOwn)
+	policy.Hidden = slices.DeleteFunc(slices.Clone(policy.Hidden), func(path string) bool {
+		return isOwn(path) && (secret.IsFile(filepath.Base(path)) || filepath.Base(path) == "config")
+	})
+	return policy.Granting(own...)
 }
 
 func isFileOfStep(ref flow.Ref) bool {
@@ -113,76 +148,4 @@ func matches(globs []string, path string) bool {
 func forbids(grant provider.Permissions, path string) bool {
 	outside := len(grant.Writes) > 0 && !matches(grant.Writes, path)
 	return (grant.ReadOnly || outside || matches(grant.Protect, path)) && !matches(byProducts, path)
-}
-
-// openFence takes the tree that the agent starts from. If the last attempt was
-// lost in a crash, what changed since it began is counted as its doing.
-func (j *job) openFence(ctx context.Context) (err error) {
-	if j.result.Before, err = j.snapshot(ctx); err != nil || j.result.Before == "" {
-		return err
-	}
-	if lost := j.notes[engine.NoteBefore]; lost != "" {
-		j.result.Before = lost
-		return nil
-	}
-	return j.note(ctx, engine.NoteBefore, j.result.Before)
-}
-
-// closeFence takes the tree that the agent left, and notes what it should not have changed.
-func (j *job) closeFence(ctx context.Context, grant provider.Permissions, itsDoing bool) (err error) {
-	if j.result.Before == "" {
-		return nil
-	}
-	if j.result.After, err = j.snapshot(ctx); err != nil {
-		return err
-	}
-	changed, err := j.changed(ctx, j.result.Before, j.result.After)
-	if err != nil {
-		return err
-	}
-	delete(j.notes, engine.NoteBefore)
-	if !itsDoing {
-		return nil
-	}
-	if changed, err = j.sweepLeftovers(ctx, changed); err != nil {
-		return err
-	}
-	j.detail.Changed = changed
-	strays := slices.DeleteFunc(slices.Clone(changed), func(path string) bool { return !forbids(grant, path) })
-	if len(strays) > 0 {
-		strays = slices.Compact(slices.Sorted(slices.Values(append(j.notedStrays(), strays...))))
-		noted, _ := json.Marshal(strays) // a list of strings
-		j.notes[noteOrigin], j.notes[noteStrays] = cmp.Or(j.notes[noteOrigin], j.result.Before), string(noted)
-	}
-	return nil
-}
-
-func (j *job) notedStrays() (strays []string) {
-	_ = json.Unmarshal([]byte(j.notes[noteStrays]), &strays) // no note is no strays
-	return strays
-}
-
-// checkFence fails the step while any file that it should not have changed is still changed.
-func (j *job) checkFence(ctx context.Context) (err error) {
-	noted := j.notedStrays()
-	if len(noted) == 0 {
-		return nil
-	}
-	tree := j.result.After
-	if tree == "" {
-		if tree, err = j.snapshot(ctx); err != nil {
-			return err
-		}
-	}
-	differing, err := j.changed(ctx, j.notes[noteOrigin], tree)
-	strays := slices.DeleteFunc(differing, func(path string) bool { return !slices.Contains(noted, path) })
-	if err != nil || len(strays) == 0 {
-		return err
-	}
-	why := failf(engine.CauseFence, "it changed files that it may not: %s. They must be put back as they were", some(strays))
-	if j.step.JudgedByFiles() || j.launch.Phase != engine.PhaseDo {
-		return why
-	}
-	j.result.Strayed = &why.Failure
-	return nil
 }

@@ -1,0 +1,127 @@
+package private
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+
+	"rein/internal/git/provision"
+	"rein/internal/sys/paths"
+)
+
+// Receipts records the ignored files that one run has put in its folders or taken out of them. No snapshot
+// has those, so this is how a later step may rewrite them, and how they are undone.
+type Receipts struct {
+	Path string // of the file that holds them
+
+	mu    sync.Mutex
+	files map[string]receipt // by full path
+}
+
+type receipt struct {
+	Stamp    provision.Stamp // of the file as the run left it; zero if it left none
+	Original string          // where the file is kept that was there before the run, if one was
+}
+
+func (r *Receipts) lock() (unlock func(), err error) {
+	r.mu.Lock()
+	if r.files == nil {
+		r.files = map[string]receipt{}
+		if err = provision.Load(r.Path, &r.files); err != nil {
+			r.mu.Unlock()
+		}
+	}
+	return r.mu.Unlock, err
+}
+
+func (r *Receipts) made(file string, now provision.Stamp) bool {
+	got, known := r.files[file]
+	return known && got.Stamp == now && got.Original == ""
+}
+
+// setAside removes files from top. Those that the run did not make are first copied to dest, and are returned.
+func (r *Receipts) setAside(ctx context.Context, top string, names []string, dest string) (saved []string, err error) {
+	originals := provision.Ledger{}
+	for _, name := range names {
+		file := filepath.Join(top, name)
+		_, now, _ := provision.Lstat(file)
+		if got, known := r.files[file]; known && got.Stamp == now {
+			r.files[file] = receipt{Original: got.Original}
+			continue
+		}
+		err = errors.Join(err, originals.AddAll(file, name))
+		saved, r.files[file] = append(saved, name), receipt{Original: filepath.Join(dest, name)}
+	}
+	if err := errors.Join(err, copyAll(ctx, provision.Copier{From: top, To: dest, Verbatim: true}, originals)); err != nil || len(names) == 0 {
+		return nil, err
+	}
+	if err := provision.Save(r.Path, r.files); err != nil {
+		return nil, err
+	}
+	for _, name := range names {
+		err = errors.Join(err, removeWithEmptyParents(top, filepath.Join(top, name)))
+	}
+	return saved, err
+}
+
+func removeWithEmptyParents(top, file string) error {
+	if err := os.Remove(file); err != nil {
+		return err
+	}
+	for dir := filepath.Dir(file); dir != top && os.Remove(dir) == nil; {
+		dir = filepath.Dir(dir)
+	}
+	return nil
+}
+
+func (r *Receipts) add(top string, files provision.Ledger) error {
+	for _, name := range filesOf(files) {
+		file := filepath.Join(top, name)
+		r.files[file] = receipt{Stamp: files[name].Made, Original: r.files[file].Original}
+	}
+	return provision.Save(r.Path, r.files)
+}
+
+// Undo takes the run's ignored files out of dir, and puts back those that they replaced. What it takes out goes to dest.
+// It returns the files that it changes, and those that it leaves because somebody has changed them since.
+func (r *Receipts) Undo(ctx context.Context, dir, dest string, dryRun bool) (undone, left []string, err error) {
+	unlock, err := r.lock()
+	if err != nil {
+		return nil, nil, err
+	}
+	defer unlock()
+	going, returning := provision.Ledger{}, provision.Ledger{}
+	for _, file := range slices.Sorted(maps.Keys(r.files)) {
+		name, inside := paths.Inside(dir, file)
+		_, now, _ := provision.Lstat(file)
+		switch got := r.files[file]; {
+		case !inside, now == provision.Stamp{} && got.Original == "":
+		case now != got.Stamp:
+			left = append(left, name)
+		default:
+			undone = append(undone, name)
+			err = errors.Join(err, going.AddAll(file, name))
+			if got.Original != "" {
+				err = errors.Join(err, returning.AddAll(got.Original, name))
+			}
+		}
+	}
+	if err != nil || dryRun || len(undone) == 0 {
+		return undone, left, err
+	}
+	if err := copyAll(ctx, provision.Copier{From: dir, To: dest, Verbatim: true}, going); err != nil {
+		return nil, nil, err
+	}
+	for _, name := range filesOf(going) {
+		err = errors.Join(err, removeWithEmptyParents(dir, filepath.Join(dir, name)))
+	}
+	for _, name := range undone {
+		delete(r.files, filepath.Join(dir, name))
+	}
+	err = errors.Join(err, copyAll(ctx, provision.Copier{From: dir, To: dir, Verbatim: true}, returning))
+	return undone, left, errors.Join(err, provision.Save(r.Path, r.files))
+}

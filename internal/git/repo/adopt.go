@@ -1,0 +1,78 @@
+package repo
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"rein/internal/git"
+)
+
+// Commit is a commit that was made in a copy of a repository.
+type Commit struct {
+	ID     string
+	Branch string // that had it there; empty for HEAD
+}
+
+// TakeCommits brings into the repository at top the commits that were made in a git folder that
+// LendGit gave. It moves no ref, and returns their tips, HEAD first.
+func TakeCommits(ctx context.Context, top, lent string) (tips []Commit, err error) {
+	c, objects := checkoutAt(top), filepath.Join(lent, "objects")
+	if made, _ := os.ReadDir(objects); c.top == "" || len(made) < 2 { // It starts with only info.
+		return nil, nil
+	}
+	there := git.Runner{Dir: lent, Env: []string{"GIT_DIR=" + lent}}
+	// What a step has done to its own git folder may leave nothing to read.
+	head, _ := there.Find(ctx, "HEAD")
+	refs, _ := there.Line(ctx, "for-each-ref", "--format=%(objectname) %(refname:short)", "refs/heads")
+	for line := range strings.Lines(head + "\n" + refs) {
+		id, branch, _ := strings.Cut(strings.TrimSpace(line), " ")
+		if id == "" || slices.ContainsFunc(tips, func(tip Commit) bool { return tip.ID == id }) {
+			continue
+		}
+		isNew, err := c.takeCommit(ctx, objects, id)
+		if err != nil {
+			return tips, err
+		}
+		if isNew {
+			tips = append(tips, Commit{id, branch})
+		}
+	}
+	return tips, nil
+}
+
+func (c checkout) takeCommit(ctx context.Context, objects, id string) (isNew bool, err error) {
+	g := c.git().With(`GIT_ALTERNATE_OBJECT_DIRECTORIES="` + strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(objects) + `"`)
+	if g.Stdin, err = g.Line(ctx, "rev-list", "--objects", id, "--not", "--all"); err != nil || g.Stdin == "" {
+		return false, err
+	}
+	g.Stdin += "\n"
+	return true, g.Run(ctx, "pack-objects", "--quiet", filepath.Join(c.commonDir, "objects", "pack", "pack"))
+}
+
+// KeepOnBranch points a branch of rein's, in the repository at top, at a commit.
+func KeepOnBranch(ctx context.Context, top, branch, commit string) error {
+	return checkoutAt(top).git().Run(ctx, "update-ref", "refs/heads/"+branch, commit)
+}
+
+// FastForward moves the branch of a worktree of rein's to a commit that follows from it, and changes no file.
+// It reports false for any other commit, and in the user's own checkout, whose branch is theirs alone.
+func (f *Folder) FastForward(ctx context.Context, commit string) (moved bool, err error) {
+	e, err := f.edit(ctx)
+	if errors.Is(err, ErrNotGit) {
+		return false, nil
+	} else if err != nil {
+		return false, err
+	}
+	defer e.close()
+	if e.record.Branch == "" || e.head == "" {
+		return false, nil
+	}
+	if follows, err := e.g.Ask(ctx, "merge-base", "--is-ancestor", e.head, commit); err != nil || !follows {
+		return false, err
+	}
+	return true, e.advance(ctx, commit, ".")
+}

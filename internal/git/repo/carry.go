@@ -1,0 +1,189 @@
+package repo
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"rein/internal/git/provision"
+)
+
+// CarryOptions says how a change is brought into a folder.
+type CarryOptions struct {
+	DryRun bool
+	// Over has files that are taken to be as it says, whatever the folder holds. It lets a dry run follow another.
+	Over Edits
+	// Interleaves reports whether the folder's version of a file is the work of a step that ran at the
+	// same time. What both have added at its end is then kept, as it would be in a shared folder.
+	Interleaves func(name, version string) bool
+}
+
+// Carried is what became of a change.
+type Carried struct {
+	// Change has the files that were written or deleted, as they were found and as they were left.
+	Change
+	// Conflicts are the files that were left alone, because the folder has changed the same lines.
+	Conflicts []string
+}
+
+// Carry brings a change into the folder by a three-way merge with its files as they are now. Each
+// file changes at once, and carrying the same change again is harmless, so one that was cut off
+// is finished by doing it again.
+func (f *Folder) Carry(ctx context.Context, c Change, o CarryOptions) (done Carried, err error) {
+	if len(c.New) == 0 {
+		return done, nil
+	}
+	unlock, err := f.lockFiles(ctx)
+	if err != nil {
+		return done, err
+	}
+	defer unlock()
+	stamps := map[string]stamp{}
+	for _, e := range c.New {
+		_, stamps[e.Name], _ = provision.Lstat(filepath.Join(f.Dir, e.Name))
+	}
+	if done, err = f.planCarry(ctx, c, o); err != nil || o.DryRun {
+		return done, err
+	}
+	var saved []string // These are the files that somebody saved after they were read.
+	err = f.store.applyIf(ctx, f.Dir, done.New, func(name string) bool {
+		mode, now, _ := provision.Lstat(filepath.Join(f.Dir, name))
+		if now != stamps[name] && now != (stamp{}) && !mode.IsDir() {
+			saved = append(saved, name)
+			return false
+		}
+		return true
+	})
+	return done.withConflicts(saved), err
+}
+
+func (c Carried) withConflicts(names []string) Carried {
+	conflicts := provision.SetOf(names)
+	c.Change = c.Where(func(name string) bool { return !conflicts[name] })
+	c.Conflicts = slices.Compact(slices.Sorted(slices.Values(append(c.Conflicts, names...))))
+	return c
+}
+
+func (f *Folder) planCarry(ctx context.Context, c Change, o CarryOptions) (plan Carried, err error) {
+	found, err := f.Read(c.New.Names()...)
+	if err != nil {
+		return plan, err
+	}
+	over := byName(o.Over)
+	var contested [3]Edits // These are the base, the folder's side and the change's side.
+	for i, ours := range found {
+		if assumed, ok := over[ours.Name]; ok {
+			found[i], ours = assumed, assumed
+		}
+		if ours != c.Old[i] && ours != c.New[i] {
+			contested = [3]Edits{append(contested[0], c.Old[i]), append(contested[1], ours), append(contested[2], c.New[i])}
+		}
+	}
+	merged, conflicts, err := f.mergeFiles(ctx, contested, o.Interleaves)
+	if err != nil {
+		return plan, err
+	}
+	for i, ours := range found {
+		want, wasMerged := merged[ours.Name]
+		if !wasMerged {
+			want = c.New[i]
+		}
+		if want != ours {
+			plan.Old, plan.New = append(plan.Old, ours), append(plan.New, want)
+		}
+	}
+	plan = plan.withConflicts(conflicts)
+	blocking := obstacles(f.Dir, plan.New)
+	return plan.withConflicts(plan.New.Where(func(name string) bool {
+		return slices.ContainsFunc(blocking, func(other string) bool { return under(name, other) || under(other, name) })
+	}).Names()), nil
+}
+
+func byName(edits Edits) map[string]entry {
+	files := make(map[string]entry, len(edits))
+	for _, e := range edits {
+		files[e.Name] = e
+	}
+	return files
+}
+
+// mergeFiles merges the files that both sides have changed, one by one.
+func (f *Folder) mergeFiles(
+	ctx context.Context, sides [3]Edits, interleaves func(name, version string) bool,
+) (merged map[string]entry, conflicts []string, err error) {
+	merged = map[string]entry{}
+	for i, base := range sides[0] {
+		three := [3]entry{base, sides[1][i], sides[2][i]}
+		result, clean, err := f.store.mergeFile(ctx, three)
+		if !clean && err == nil && interleaves != nil && interleaves(base.Name, three[1].ID.String()) {
+			result, clean, err = f.store.joinAppends(ctx, three)
+		}
+		if err != nil {
+			return nil, nil, fmt.Errorf("merging %s: %w", base.Name, err)
+		}
+		if merged[base.Name] = result; !clean {
+			conflicts = append(conflicts, base.Name)
+		}
+	}
+	return merged, conflicts, nil
+}
+
+// mergeFile merges the two sides of one file, which come after their base.
+func (s store) mergeFile(ctx context.Context, three [3]entry) (merged entry, clean bool, err error) {
+	if slices.ContainsFunc(three[:], func(e entry) bool { return e.Mode == 0 }) {
+		return merged, false, nil
+	}
+	var commits [3]string
+	for i, side := range three {
+		tree, err := s.putChildren(map[string]entry{"file": side})
+		if err != nil {
+			return merged, false, err
+		}
+		text := "tree " + tree.ID.String() + "\n"
+		if i > 0 { // Git finds the base in history.
+			text += "parent " + commits[0] + "\n"
+		}
+		text += "author rein <rein@localhost> 0 +0000\ncommitter rein <rein@localhost> 0 +0000\n\nside\n"
+		id, err := s.put("commit", strings.NewReader(text), int64(len(text)))
+		if err != nil {
+			return merged, false, err
+		}
+		commits[i] = id.String()
+	}
+	tree, clashes, err := mergeCommits(ctx, s.git(), [2]string(commits[1:]))
+	if err != nil || len(clashes) > 0 {
+		return merged, false, err
+	}
+	files, err := s.files(ctx, tree)
+	if err != nil {
+		return merged, false, err
+	}
+	return entry{three[0].Name, files[0].Mode, files[0].ID}, true, nil
+}
+
+// joinAppends is mergeFile for two sides that have each only added lines at the end.
+func (s store) joinAppends(ctx context.Context, three [3]entry) (joined entry, clean bool, err error) {
+	if slices.ContainsFunc(three[:], func(e entry) bool { return e.Mode != modeFile }) {
+		return joined, false, nil
+	}
+	var texts []string
+	err = s.read(ctx, three[:], func(_ entry, content io.Reader, _ int64) error {
+		text, err := io.ReadAll(content)
+		texts = append(texts, string(text))
+		return err
+	})
+	if err != nil {
+		return joined, false, err
+	}
+	base, ours, theirs := texts[0], texts[1], texts[2]
+	added, appends := strings.CutPrefix(theirs, base)
+	if !appends || !strings.HasPrefix(ours, base) || !strings.HasSuffix(ours, "\n") {
+		return joined, false, nil
+	}
+	joined = three[1]
+	joined.ID, err = s.put("blob", strings.NewReader(ours+added), int64(len(ours+added)))
+	return joined, true, err
+}

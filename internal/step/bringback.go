@@ -1,0 +1,205 @@
+package step
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strconv"
+
+	"strings"
+
+	"rein/internal/flow"
+	"rein/internal/git/private"
+	"rein/internal/git/provision"
+	"rein/internal/git/repo"
+	"rein/internal/sys/paths"
+)
+
+// leftOut is what did not come back from a copy.
+type leftOut struct {
+	refused     []string // files that the step may not change
+	refusedDir  string
+	conflicts   []string // files whose same lines were changed in the folder
+	conflictDir string
+}
+
+// bringBack merges into the folder what commands have done in the copy, as far as the step may.
+// After a crash, some of it may be there already.
+func (j *job) bringBack(ctx context.Context, afterCrash bool) (left leftOut, err error) {
+	c := j.copy
+	c.used = false
+	work, err := c.Collect(ctx)
+	if err != nil {
+		return left, fmt.Errorf("reading what was changed in %s: %w", c.Dir(), err)
+	}
+	change, err := j.withoutLeftovers(ctx, work.Change)
+	if err != nil {
+		return left, err
+	}
+	isRefused := func(name string) bool { return forbids(c.permits, name) }
+	if refused := change.New.Where(isRefused); len(refused) > 0 {
+		left.refused, left.refusedDir = refused.Names(), j.keptDir("refused")
+		if err := c.folder.Write(ctx, left.refusedDir, refused); err != nil {
+			return left, err
+		}
+	}
+	change = change.Where(func(name string) bool { return !isRefused(name) })
+	if left.conflicts, err = j.carry(ctx, change, afterCrash); err != nil {
+		return left, err
+	}
+	if left.conflictDir, err = j.keepConflicts(ctx, c.folder, change, left.conflicts); err != nil {
+		return left, err
+	}
+	if err := j.deliverOutput(ctx, work.Output, change); err != nil {
+		return left, err
+	}
+	return left, j.keepCommits(ctx, work.Commits, len(left.refused)+len(left.conflicts) == 0)
+}
+
+// carry merges a change into the folder, and records the trees on either side of it.
+func (j *job) carry(ctx context.Context, change repo.Change, afterCrash bool) (conflicts []string, err error) {
+	c, r := j.copy, &j.result
+	if j.step != nil && j.step.Kind == flow.KindRun && r.After == "" {
+		r.After = c.base // All since the last snapshot is the command's doing, and its gates' changes go with that.
+	} else if r.After == "" {
+		r.Began, r.Before = c.base, c.base
+		// Only a new snapshot tells a person's edits during this step from those of a command after it.
+		if afterCrash || j.Flow.AnyStep(writesUnseen) {
+			if r.Before, err = j.snapshotOf(ctx, c.folder); err != nil {
+				return nil, err
+			}
+		}
+		r.After = r.Before
+	}
+	done, err := c.folder.Carry(ctx, change, repo.CarryOptions{Interleaves: func(name, version string) bool {
+		return j.shared.wasDelivered(filepath.Join(c.folder.Dir, name), version)
+	}})
+	if err != nil {
+		return nil, fmt.Errorf("bringing the step's changes into %s: %w", c.folder.Dir, err)
+	}
+	j.shared.noteDelivered(c.folder.Dir, done.New)
+	earlier, touched := provision.SetOf(j.detail.Changed), provision.SetOf(slices.Concat(done.New.Names(), done.Conflicts))
+	// What needed no writing was there already. After a crash, that is the step's own doing.
+	there := change.Where(func(name string) bool { return afterCrash && !touched[name] })
+	found := slices.Concat(done.Old, there.Old).Where(func(name string) bool { return !earlier[name] })
+	j.detail.Changed = slices.Compact(slices.Sorted(slices.Values(slices.Concat(j.detail.Changed, found.Names()))))
+	if r.Before != "" {
+		if r.Before, err = c.folder.Patch(ctx, r.Before, found); err != nil {
+			return nil, err
+		}
+	}
+	if r.After, err = c.folder.Patch(ctx, r.After, done.New); err != nil {
+		return nil, err
+	}
+	c.work, err = c.folder.Patch(ctx, c.work, change.New)
+	j.noteWorkLeft(c.work)
+	return done.Conflicts, err
+}
+
+func writesUnseen(step *flow.Step) bool {
+	return step.Kind == flow.KindRun || step.Kind == flow.KindWrite || step.Kind == flow.KindMedia
+}
+
+func (s *shared) noteDelivered(dir string, edits repo.Edits) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.delivered == nil {
+		s.delivered = map[string]string{}
+	}
+	for name, version := range edits.Versions() {
+		s.delivered[filepath.Join(dir, name)] = version
+	}
+}
+
+func (s *shared) wasDelivered(file, version string) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.delivered[file] == version
+}
+
+func (j *job) remarkOnRefused(left leftOut) {
+	if len(left.refused) > 0 {
+		j.remark("its changes to %s, which it may not change, are left out and kept in %s", some(left.refused), left.refusedDir)
+	}
+}
+
+// Receipts records the ignored files that the run in dir has put in its folders.
+func Receipts(dir string) *private.Receipts {
+	return &private.Receipts{Path: filepath.Join(dir, "kept", "receipts")}
+}
+
+// deliverOutput brings back the files that are in no snapshot, or keeps and names them.
+func (j *job) deliverOutput(ctx context.Context, output private.Output, change repo.Change) error {
+	c := j.copy
+	j.shared.mu.Lock()
+	if j.shared.receipts == nil {
+		j.shared.receipts = Receipts(j.Dir)
+	}
+	j.shared.mu.Unlock()
+	delivery := private.Delivery{
+		Allowed:  func(name string) bool { return !forbids(c.permits, name) },
+		Named:    func(name string) bool { return matches(namedOutright(c.permits.Writes), name) },
+		Installs: slices.ContainsFunc(change.New.Names(), private.IsManifest),
+		Receipts: j.shared.receipts, Kept: j.freeDir("ignored"), Replaced: j.freeDir("replaced"),
+	}
+	done, err := c.Deliver(ctx, output, delivery)
+	for _, said := range []struct {
+		names  []string
+		format string
+	}{
+		{done.Arrived, "it made %s, which git ignores"},
+		{done.Replaced, "your own %s, which git ignores, is kept in " + escaped(delivery.Replaced)},
+		{done.Kept, "its version of %s, which git ignores, is not in the work folder, and is kept in " + escaped(delivery.Kept)},
+		{done.Spared, "it deleted %s in its private copy; yours is as it was"},
+		{output.Builds, "its build folder %s stays in its private copy, since a build is of use only where it was made"},
+	} {
+		if len(said.names) > 0 {
+			j.remarkOnce(fmt.Sprintf(said.format, some(said.names)))
+		}
+	}
+	return err
+}
+
+func escaped(text string) string { return strings.ReplaceAll(text, "%", "%%") }
+
+// namedOutright leaves out the globs that start with a wildcard, which cover the user's ignored files only by chance.
+func namedOutright(globs []string) []string {
+	return slices.DeleteFunc(slices.Clone(globs), func(glob string) bool { return strings.HasPrefix(glob, "*") })
+}
+
+// freeDir is a keptDir that the launch has not used yet.
+func (j *job) freeDir(what string) string {
+	dir := j.keptDir(what)
+	for n := 2; paths.Exists(dir); n++ {
+		dir = j.keptDir(what + "-" + strconv.Itoa(n))
+	}
+	return dir
+}
+
+// keepCommits puts the commits that were made in the copy on branches of rein's. Those of a step
+// whose work has come back whole join the branch of a worktree of rein's.
+func (j *job) keepCommits(ctx context.Context, commits map[string][]repo.Commit, whole bool) error {
+	if j.Roaming { // A worker commits each job's files itself.
+		return nil
+	}
+	_, original := j.tops()
+	for _, top := range slices.Sorted(maps.Keys(commits)) {
+		for _, tip := range commits[top] {
+			if tip.Branch == "" && top == original && whole && !j.copy.permits.ReadOnly {
+				if moved, err := j.copy.folder.FastForward(ctx, tip.ID); err != nil {
+					return err
+				} else if moved {
+					continue
+				}
+			}
+			branch := repo.BranchName(j.RunID, j.launch.Path, "commits-"+tip.ID[:7])
+			if err := repo.KeepOnBranch(ctx, top, branch, tip.ID); err != nil {
+				return err
+			}
+			j.remark("its commits are kept on the branch %s in %s; your own branch has not moved", branch, top)
+		}
+	}
+	return nil
+}

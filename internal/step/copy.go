@@ -1,0 +1,152 @@
+package step
+
+import (
+	"context"
+	"errors"
+	"path/filepath"
+	"strings"
+
+	"fmt"
+	"slices"
+
+	"rein/internal/engine"
+	"rein/internal/flow"
+	"rein/internal/git/private"
+	"rein/internal/git/repo"
+	"rein/internal/provider"
+	"rein/internal/step/roster"
+)
+
+// privateCopy is the copy of its folder in which a launch's agent and gates work.
+type privateCopy struct {
+	*private.Workspace
+	folder  *repo.Folder
+	permits provider.Permissions // say what may come back from it
+	base    string               // the folder's tree when it was copied
+	work    string               // that tree, with what has come back
+	used    bool                 // a command has run in it since anything last came back
+}
+
+// needsCopy reports whether the step's agent has any means to change files.
+func (j *job) needsCopy(choice roster.Choice) bool {
+	agent, can := j.step.Agent, choice.Provider.Capabilities()
+	if scripted, ok := choice.Provider.(provider.Scripted); ok {
+		return !agent.InPlace && scripted.Writes(j.rehearsal())
+	}
+	withholds := slices.Contains(can.Enforces, flow.ToolWrite) && slices.Contains(can.Enforces, flow.ToolShell)
+	return !agent.InPlace && can.Tools && (agent.Has(flow.ToolWrite, flow.ToolEdit, flow.ToolShell) || !withholds)
+}
+
+// borrowCopy gives the launch its copy. It has none afterwards if the folder cannot be snapshotted.
+func (j *job) borrowCopy(ctx context.Context, permits provider.Permissions) error {
+	folder, err := j.folder(ctx)
+	if err != nil || j.copy != nil {
+		return err
+	}
+	workspace, err := j.Copies.Borrow(ctx, folder)
+	if errors.Is(err, repo.ErrNoSnapshots) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	j.useCopy(workspace, folder, permits)
+	j.remarkOnce(workspace.Notes()...)
+	return nil
+}
+
+func (j *job) useCopy(workspace *private.Workspace, folder *repo.Folder, permits provider.Permissions) {
+	j.copy = &privateCopy{Workspace: workspace, folder: folder, permits: permits, base: workspace.Tree(), work: workspace.Tree()}
+}
+
+// claimCopy notes durably that the agent is about to work in the copy.
+func (j *job) claimCopy(ctx context.Context) error {
+	j.copy.used = true
+	if err := j.excuseOthers(ctx, j.copy.base); err != nil {
+		return err
+	}
+	if err := j.copy.Claim(j.launch.Path); err != nil {
+		return err
+	}
+	return j.note(ctx, engine.NoteCopy, j.copy.base)
+}
+
+// recoverCopy brings back what the step's agent had done when rein was killed, so that it goes on from there.
+func (j *job) recoverCopy(ctx context.Context, permits provider.Permissions) error {
+	folder, err := j.folder(ctx)
+	if err != nil || j.notes[engine.NoteCopy] == "" {
+		return err
+	}
+	workspace, err := j.Copies.Recover(ctx, folder, j.launch.Path)
+	if workspace == nil || err != nil {
+		j.remark("the private copy in which it was cut off is gone, so it goes on from the work folder")
+		if workspace != nil {
+			j.Copies.Return(workspace)
+		}
+		return ctx.Err()
+	}
+	j.useCopy(workspace, folder, permits)
+	defer j.returnCopy()
+	left, err := j.bringBack(context.WithoutCancel(ctx), true)
+	if err != nil {
+		return err
+	}
+	j.remarkOnRefused(left)
+	return j.conflictOf(ctx, left.conflicts, left.conflictDir)
+}
+
+func (j *job) returnCopy() {
+	if j.copy == nil {
+		return
+	}
+	if why := j.result.Failure; why != nil {
+		why.Message = j.inUsersTerms(why.Message)
+	}
+	j.Copies.Return(j.copy.Workspace)
+	j.copy = nil
+}
+
+// inUsersTerms makes the paths in a text point into the folder, and not into its copy.
+func (j *job) inUsersTerms(text string) string {
+	if copied, original := j.tops(); copied != "" {
+		return strings.ReplaceAll(text, copied, original)
+	}
+	return text
+}
+
+func (j *job) tops() (copied, original string) {
+	if j.copy == nil {
+		return "", ""
+	}
+	return j.copy.Tops()
+}
+
+// workDir is where the launch's agent and gates work.
+func (j *job) workDir(folder *repo.Folder) string {
+	if j.copy == nil {
+		return folder.Dir
+	}
+	return j.copy.Dir()
+}
+
+// judgedTree is the tree of the step's work. With a copy, it lacks what a person has changed meanwhile.
+func (j *job) judgedTree(ctx context.Context) (string, error) {
+	if j.copy == nil {
+		return j.snapshot(ctx)
+	}
+	if j.copy.used {
+		left, err := j.bringBack(context.WithoutCancel(ctx), false)
+		if err != nil {
+			return "", err
+		}
+		j.remarkOnRefused(left)
+		if len(left.conflicts) > 0 {
+			j.remark("a gate's changes to %s are left out, since those files were edited meanwhile", some(left.conflicts))
+		}
+	}
+	return j.copy.work, nil
+}
+
+// keptDir is a folder, in the run's, for what this launch could not put in the work folder.
+func (j *job) keptDir(what string) string {
+	return filepath.Join(j.Dir, "kept", fmt.Sprintf("%03d", j.launch.Pass), what)
+}

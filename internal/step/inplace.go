@@ -1,0 +1,90 @@
+package step
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"slices"
+
+	"rein/internal/engine"
+	"rein/internal/provider"
+)
+
+// Notes about an agent that works in place. They carry a forbidden change from one attempt to
+// the next, so that trying again does not make it acceptable.
+const (
+	noteOrigin = "origin" // the tree before the step's first attempt
+	noteStrays = "strays" // JSON: files that it has changed and may not
+)
+
+// beginWriteCheck takes the tree that the agent starts from. If the last attempt was
+// lost in a crash, what changed since it began is counted as its doing.
+func (j *job) beginWriteCheck(ctx context.Context) (err error) {
+	if j.result.Before, err = j.snapshot(ctx); err != nil || j.result.Before == "" {
+		return err
+	}
+	if lost := j.notes[engine.NoteBefore]; lost != "" {
+		j.result.Before = lost
+		return nil
+	}
+	return j.note(ctx, engine.NoteBefore, j.result.Before)
+}
+
+// endWriteCheck takes the tree that the agent left, and notes what it should not have changed.
+func (j *job) endWriteCheck(ctx context.Context, grant provider.Permissions, itsDoing bool) (err error) {
+	if j.result.Before == "" {
+		return nil
+	}
+	if j.result.After, err = j.snapshot(ctx); err != nil {
+		return err
+	}
+	changed, err := j.changed(ctx, j.result.Before, j.result.After)
+	if err != nil {
+		return err
+	}
+	delete(j.notes, engine.NoteBefore)
+	if !itsDoing {
+		return nil
+	}
+	if changed, err = j.sweepLeftovers(ctx, changed); err != nil {
+		return err
+	}
+	j.detail.Changed = changed
+	strays := slices.DeleteFunc(slices.Clone(changed), func(path string) bool { return !forbids(grant, path) })
+	if len(strays) > 0 {
+		strays = slices.Compact(slices.Sorted(slices.Values(append(j.notedStrays(), strays...))))
+		noted, _ := json.Marshal(strays) // a list of strings
+		j.notes[noteOrigin], j.notes[noteStrays] = cmp.Or(j.notes[noteOrigin], j.result.Before), string(noted)
+	}
+	return nil
+}
+
+func (j *job) notedStrays() (strays []string) {
+	_ = json.Unmarshal([]byte(j.notes[noteStrays]), &strays) // no note is no strays
+	return strays
+}
+
+// checkStrays fails the step while any file that it should not have changed is still changed.
+func (j *job) checkStrays(ctx context.Context) (err error) {
+	noted := j.notedStrays()
+	if len(noted) == 0 {
+		return nil
+	}
+	tree := j.result.After
+	if tree == "" {
+		if tree, err = j.snapshot(ctx); err != nil {
+			return err
+		}
+	}
+	differing, err := j.changed(ctx, j.notes[noteOrigin], tree)
+	strays := slices.DeleteFunc(differing, func(path string) bool { return !slices.Contains(noted, path) })
+	if err != nil || len(strays) == 0 {
+		return err
+	}
+	why := failf(engine.CauseFence, "it changed files that it may not: %s. They must be put back as they were", some(strays))
+	if j.step.JudgedByFiles() || j.launch.Phase != engine.PhaseDo {
+		return why
+	}
+	j.result.Strayed = &why.Failure
+	return nil
+}

@@ -1,0 +1,35 @@
+package secret
+
+import (
+	"path"
+	"slices"
+	"strings"
+)
+
+var (
+	secretFiles = []string{
+		".env", ".envrc", ".netrc", ".pypirc", ".pgpass", ".dev.vars", ".git-credentials", "credentials.json", "secrets.json",
+		"secrets.yaml", "secrets.yml", "secrets.toml", "service-account.json", "id_rsa", "id_dsa", "id_ecdsa", "id_ed25519",
+	}
+	keyExtensions  = []string{".pem", ".key", ".p12", ".pfx", ".jks", ".keystore", ".tfstate"}
+	templateWords  = []string{"example", "sample", "template", "dist", "defaults", "schema"}
+	fixtureFolders = []string{"test", "tests", "testdata", "fixtures", "__fixtures__", "spec"}
+)
+
+// IsFile reports whether a file is of a kind that holds real keys, going by its slash-separated name.
+// A template such as .env.example is not, and neither is a key among a test's fixtures.
+func IsFile(name string) bool {
+	folder, base := path.Split(strings.ToLower(name))
+	switch {
+	case slices.Contains(secretFiles, base):
+		return true
+	case strings.HasPrefix(base, ".env.") || strings.HasSuffix(base, ".env"):
+		return !hasAny(strings.Split(base, "."), templateWords)
+	default:
+		return slices.Contains(keyExtensions, path.Ext(base)) && !hasAny(strings.Split(folder, "/"), fixtureFolders)
+	}
+}
+
+func hasAny(words, wanted []string) bool {
+	return slices.ContainsFunc(words, func(word string) bool { return slices.Contains(wanted, word) })
+}

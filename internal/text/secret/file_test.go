@@ -1,0 +1,15 @@
+package secret
+
+import "testing"
+
+func TestIsFile(t *testing.T) {
+	t.Parallel()
+	for name, want := range map[string]bool{
+		".env": true, "api/.env.local": true, "deploy/prod.env": true, "certs/TLS.KEY": true, "id_ed25519": true,
+		".env.example": false, "sample.env": false, "testdata/server.pem": false, "id_ed25519.pub": false, "environment.go": false,
+	} {
+		if IsFile(name) != want {
+			t.Errorf("IsFile(%q) is %v", name, !want)
+		}
+	}
+}

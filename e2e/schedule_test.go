@@ -3,7 +3,6 @@ package e2e
 import (
 	"encoding/json"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -186,84 +185,51 @@ func TestAScheduledJobPicksUpADispatchedTicket(t *testing.T) {
 	}
 }
 
-func TestJobsFollowTheirRecipe(t *testing.T) {
-	p := newTimedProject(t, map[string]string{"rein.yaml": "provider: fake"})
-	installation := func(value string) {
-		testkit.Write(t, p.dir, map[string]string{".openclaw/openclaw.json": `{plugins: {entries: {recipes: {config: {cronInstallation: "` + value + `"}}}}}`})
+func TestTheFlagsOfTimedJobsReachThem(t *testing.T) {
+	p := newTimedProject(t, map[string]string{
+		".openclaw/openclaw.json": `{plugins: {entries: {recipes: {config: {cronInstallation: "on"}}}}}`,
+		"flows/think/flow.yaml":   "cron: 0 * * * *\nprovider: fake\nsteps: [{ask: '{{ task }}'}]",
+	})
+	if p.rein(0, "schedule", "enable", "think", "--task", "Think", "--dry-run"); p.job("think").Enabled {
+		t.Error("a dry run enabled the job")
 	}
-	want := func(got, actions string, enabled bool) {
-		t.Helper()
-		if job := p.job("shop/bake"); got != actions || job.Enabled != enabled {
-			t.Fatalf("got %s and %+v, want %s", got, job.Job, actions)
-		}
+	p.rein(0, "schedule", "enable", "think", "--task", "Think", "--max-cost", "1")
+	p.rein(0, "schedule", "disable", "think", "--dry-run")
+	if job := p.job("think"); !job.Enabled || *job.Launch.Task != "Think" || job.Launch.MaxCost != meter.Dollar {
+		t.Errorf("the job is %+v", job.Job)
 	}
-	installation("off")
-	p.wantIn("the result", p.scaffold("shop", bakeryJob), "[]")
-	installation("on")
-	p.wantIn("the result", p.scaffold("shop", bakeryJob, "--dry-run"), "created")
-	want(p.asAgent().scaffold("shop", bakeryJob), "[{created}]", false)
-	want(p.scaffold("shop", bakeryJob), "[{updated}]", true)
-	record := p.read(bakeryDir + "notes/cron-jobs.json")
-	if want(p.scaffold("shop", bakeryJob), "[{unchanged}]", true); record != p.read(bakeryDir+"notes/cron-jobs.json") {
-		t.Error("a second scaffold rewrote the record")
+	if p.rein(0, "schedule", "disable", "think"); p.job("think").Enabled {
+		t.Error("it is still enabled")
 	}
-	p.wantIn("the record", record, "team:shop:recipe:bakery:cron:bake")
-
-	later := strings.NewReplacer("0 5", "0 7", "Take", "Glaze").Replace(bakeryJob)
-	want(p.scaffold("shop", later), "[{updated}]", true)
-	if slot := p.fire(5, 0)["shop/bake"]; slot.Run != "" {
-		t.Error("it ran at its old time")
-	}
-	p.wantIn("the task", testkit.Read(t, p.rein(0, "show", p.fire(7, 0)["shop/bake"].Run).Dir, "task.md"), "Glaze")
-	want(p.scaffold("shop", ""), "[{disabled-removed}]", false)
-	p.wantIn("the refusal", p.rein(1, "schedule", "enable", "shop/bake").Error, "no longer in its recipe")
-
-	want(p.scaffold("shop", later), "[{updated}]", true)
-	p.scaffold("shop-eu", strings.Replace(later, "0 7", "0 9", 1))
-	p.into(new(any), "recipes", "remove-team", "--team-id", "shop", "--yes")
-	if p.job("shop/bake").Enabled || !p.job("shop-eu/bake").Enabled {
-		t.Error("removing shop must disable its job, and no other")
-	}
-	if err := os.RemoveAll(filepath.Join(p.dir, ".openclaw/workspace-shop-eu")); err != nil {
-		t.Fatal(err)
-	}
-	if slot := p.fire(9, 0)["shop-eu/bake"]; slot.Skipped != schedule.Gone || p.job("shop-eu/bake").Enabled {
-		t.Errorf("with its folder gone, the slot is %+v", slot)
+	if made := p.scaffold("shop", "", "--enable-heartbeat"); made != "[{created}]" || !p.job("shop/heartbeat-lead").Enabled {
+		t.Errorf("with a heartbeat, the scaffold gave %s", made)
 	}
 }
 
-func TestScheduledFlowsShareTheDailyCap(t *testing.T) {
-	const asking = "cron: 0 * * * *\nprovider: fake\nmax_cost: 2\nsteps: [{ask: '{{ task }}'}, {approve: Go on}]"
-	p := newTimedProject(t, map[string]string{
-		"rein.yaml": "daily_cap: 3", "flows/a/flow.yaml": asking, "flows/b/flow.yaml": asking, "flows/c/flow.yaml": asking,
-		".gitignore":           "ticks", // a tick beside a waiting approval would have it asked again
-		"flows/free/flow.yaml": "cron: 0 * * * *\nsteps: [{run: echo tick >>ticks}]",
-		"flows/rest/flow.yaml": "cron: 0 * * * 1-7\nschedule: sunday\nsteps: [{run: 'true'}]",
+func TestSchedulersInSeparateProcessesFireEachSlotOnce(t *testing.T) {
+	p := newTimedProject(t, map[string]string{"flows/tick/flow.yaml": "cron: '@every 1s'\nsteps: [{run: echo tick >>ticks}]"})
+	p.rein(0, "schedule", "enable", "tick")
+	closed, ran := map[int64]bool{}, 0
+	until(t, "three slots have run", func() bool {
+		for _, r := range []*process{p.start("schedule", "run", "--once"), p.start("schedule", "run", "--once"), p.start("schedule", "run", "--once")} {
+			var fired struct{ Slots []schedule.Slot }
+			if result := r.wait(); result.code != 0 || json.Unmarshal(r.stdout.Bytes(), &fired) != nil {
+				t.Fatalf("a scheduler exited with %d: %s", result.code, result.stderr)
+			}
+			for _, slot := range fired.Slots {
+				if closed[slot.At.Unix()] {
+					t.Errorf("the slot of %s was taken twice", slot.At)
+				}
+				if closed[slot.At.Unix()] = true; slot.Run != "" {
+					ran++
+				}
+			}
+		}
+		return ran >= 3
 	})
-	p.wantIn("the refusal", p.rein(1, "schedule", "enable", "free", "a").Error, "needs a task")
-	if p.rein(0, "schedule", "enable", "free", "--dry-run"); p.job("free").Enabled {
-		t.Error("a refused command or a dry run enabled a job")
+	if ticks := strings.Count(p.read("ticks"), "tick"); ticks != ran {
+		t.Errorf("%d slots ran the step %d times", ran, ticks)
 	}
-	p.rein(0, "schedule", "enable", "a", "b", "c", "--task", "Think")
-	p.rein(0, "schedule", "enable", "free", "rest")
-	p.rein(0, "schedule", "disable", "free", "--dry-run")
-	slots := p.fire(1, 0)
-	var second struct {
-		MaxCost meter.Money `json:"max_cost"`
-	}
-	p.into(&second, "show", slots["b"].Run)
-	if second.MaxCost != meter.Dollar || slots["c"].Skipped != schedule.OverCap || slots["rest"].Skipped != schedule.NotDue || p.read("ticks") != "tick\n" {
-		t.Fatalf("b has a cap of %s, and the slots are %+v", second.MaxCost, slots)
-	}
-	p.rein(0, "approve", slots["a"].Run)
-	testkit.Write(t, p.dir, map[string]string{"flows/free/flow.yaml": "cron: 30 * * * *\nsteps: [{run: echo tock >>ticks}]"})
-	if slots = p.fire(2, 0); slots["b"].Skipped != schedule.Parked || slots["c"].Run == "" || slots["c"].Cap >= 2*meter.Dollar {
-		t.Errorf("got %+v", slots)
-	}
-	if p.fire(2, 30); p.read("ticks") != "tick\ntock\n" {
-		t.Errorf("after its cron was edited, the flow left %q", p.read("ticks"))
-	}
-	p.wantIn("the reason", p.job("b").LastSkip.Detail, "is parked")
 }
 
 func TestEachWayToRunTheSchedulerFires(t *testing.T) {

@@ -27,6 +27,22 @@ func said(names ...string) (sections []string) {
 }
 
 var armaSamples = map[string]armaSample{
+	"pantry-count": {order: "fridge+shelves buyer approve log", asks: true, prompts: map[string][]string{
+		"fridge": {"chilled — and note what's past"},
+		"buyer":  slices.Concat([]string{"[assistant]\nI've asked for both"}, said("shelves", "fridge"), []string{"Draft one order"}),
+	}},
+	"menu-handoff": {order: "reviewer typesetter log log-2", prompts: map[string][]string{
+		"reviewer": {"Compare menu.md", "The typesetter works from this", `"enum":["today","soon"]`}, "typesetter": {"── reviewer ──", `"urgency":"today"`},
+	}},
+	"label-pipe": {order: "reviewer lay-out printer", prompts: map[string][]string{
+		"reviewer": {"Leave none out"}, "printer": {"[user]\nA table of allergens", "laid out: {", `"nuts":`},
+	}},
+	"shift-notes": {order: "early+late manager log", prompts: map[string][]string{
+		"early":   {"[user]\nWho opened", "[assistant]\nI'll look", "early shift.\n\nName whoever left the 'proofer' on.", "you may use: /srv/rota"},
+		"manager": append([]string{"tomorrow's notice"}, said("early", "late")...),
+	}},
+
+	// The rest are testkit.OutsideSamples.
 	"sandbox-test": {order: "escape-artist log", prompts: map[string][]string{"escape-artist": {"the file '../notes.md'"}}},
 	"code-audit": {order: "auditor log", prompts: map[string][]string{
 		"auditor": {"actionable findings.\n\nUse spawn_worker", "the fix as actual code."},
@@ -63,8 +79,13 @@ var armaSamples = map[string]armaSample{
 	}},
 }
 
+const layOut = "#!/bin/sh\necho \"laid out: $(cat)\"\n"
+
 // armaDrawings are the samples whose JSON says something other than their text.
 var armaDrawings = map[string]armaSample{
+	"shift-notes": {order: "early+late manager log", prompts: map[string][]string{
+		"early": {"[user]\nWho opened", "[assistant]\nI'll look", "Sum up the morning."}, "manager": said("early", "late"),
+	}},
 	"code-audit": {order: "auditor log", prompts: map[string][]string{"auditor": {"actionable findings."}}},
 	"test-all-features": {order: "code-checker+coordinator+file-scanner+perf-analyst+security-scan coordinator-2 synthesizer log", prompts: map[string][]string{
 		"coordinator-2": said("file-scanner", "code-checker", "perf-analyst", "security-scan"), "synthesizer": {"coordinator-2 said so"},
@@ -73,11 +94,7 @@ var armaDrawings = map[string]armaSample{
 
 func TestEveryArmaFlowSampleRunsInBothForms(t *testing.T) {
 	t.Parallel()
-	paths, _ := filepath.Glob(filepath.Join(testkit.Samples(t, "armaflow"), "*", "*.armaflow*"))
-	if len(paths) != 2*len(armaSamples) {
-		t.Fatalf("the samples are %v", paths)
-	}
-	for _, path := range paths {
+	for _, path := range testkit.Samples(t, "armaflow", "*", "*.armaflow*") {
 		t.Run(filepath.Base(path), func(t *testing.T) {
 			t.Parallel()
 			name, file := filepath.Base(filepath.Dir(path)), filepath.Base(path)
@@ -88,9 +105,10 @@ func TestEveryArmaFlowSampleRunsInBothForms(t *testing.T) {
 			p := newProject(t, map[string]string{
 				".arma/flows/" + name + "/" + file:   testkit.Read(t, path),
 				".arma/scripts/format-doc-issues.py": "#!/bin/sh\necho \"formatted: $(cat)\"\n",
+				".arma/scripts/lay-out":              layOut,
 				"replies.yaml":                       sample.replies(),
 			})
-			if name == "doc-review-pipe" && isJSON {
+			if brokenSamples[file] != "" {
 				if refused := p.rein(1, "run", name, "--provider", "fake"); !strings.Contains(refused.Error+refused.stderr, "this /pipe has no script") {
 					t.Errorf("it is refused with %+v", refused)
 				}
@@ -104,7 +122,7 @@ func TestEveryArmaFlowSampleRunsInBothForms(t *testing.T) {
 func (s armaSample) replies() string {
 	var script strings.Builder
 	for step := range strings.FieldsSeq(strings.ReplaceAll(s.order, "+", " ")) {
-		if isAgent := !slices.Contains([]string{"log", "approve", "format-doc-issues"}, strings.TrimRight(step, "-0123456789")); isAgent && step != "reviewer" {
+		if isAgent := !slices.Contains([]string{"log", "approve", "lay-out", "format-doc-issues"}, strings.TrimRight(step, "-0123456789")); isAgent && step != "reviewer" {
 			fmt.Fprintf(&script, "%s: %[1]s said so\n", step)
 		}
 	}

@@ -25,20 +25,16 @@ func (p *project) behaviour(t *testing.T, args ...string) string {
 	if r.code != 0 {
 		t.Fatalf("%v exited with %d: %s %s\n%s", args, r.code, r.Error, r.Message, r.stderr)
 	}
-	seen := flow.Format([]any{r.Result, r.Steps, r.Spend.Calls, prompts(t, r), p.read("posted"), p.read("shared-context/marketing/POST_LOG.md")})
+	seen := flow.Format([]any{r.Result, r.Steps, r.Spend.Calls, prompts(t, r), p.read("posted"), p.read(specialsLog), p.read(postLog)})
 	return instant.ReplaceAllString(strings.NewReplacer(r.Dir, "DIR", r.ID, "RUN", filepath.Dir(p.dir), "TEAMS", `\n`, "\n").Replace(seen), "NOW")
 }
 
 // brokenSamples have a mistake of their own.
-var brokenSamples = map[string]string{"doc-review-pipe.armaflow.json": "/pipe has no script"}
+var brokenSamples = map[string]string{"label-pipe.armaflow.json": "/pipe has no script", "doc-review-pipe.armaflow.json": "/pipe has no script"}
 
 func TestEverySampleConvertsAndRunsTheSame(t *testing.T) {
 	t.Parallel()
-	workflows, _ := filepath.Glob(filepath.Join(testkit.Samples(t, "recipes", "workflows"), "*.workflow.json"))
-	scripts, _ := filepath.Glob(filepath.Join(testkit.Samples(t, "armaflow"), "*", "*.armaflow*"))
-	if len(workflows) == 0 || len(scripts) == 0 {
-		t.Fatalf("there are %d and %d samples", len(workflows), len(scripts))
-	}
+	workflows, scripts := testkit.Samples(t, "recipes", "workflows", "*.workflow.json"), testkit.Samples(t, "armaflow", "*", "*.armaflow*")
 	for _, sample := range append(workflows, scripts...) {
 		t.Run(filepath.Base(sample), func(t *testing.T) {
 			t.Parallel()

@@ -46,9 +46,9 @@ func greeterFiles(t testing.TB) map[string]string {
 }
 
 // sampleWorkItems is a project that another tool wrote.
-func sampleWorkItems(t testing.TB) map[string]string {
+func sampleWorkItems(t testing.TB, root string) map[string]string {
 	t.Helper()
-	files, root := map[string]string{}, testkit.Samples(t, "work-items", "greeter")
+	files := map[string]string{}
 	err := fs.WalkDir(os.DirFS(root), ".", func(name string, entry fs.DirEntry, err error) error {
 		if err == nil && !entry.IsDir() {
 			files[strings.Replace(name, "dot-flow", ".flow", 1)] = testkit.Read(t, root, name)
@@ -165,11 +165,20 @@ func (p *project) wantNothingUncommitted() {
 
 func TestTheSampleWorkItemsGiveTheirExpectedOutputs(t *testing.T) {
 	t.Parallel()
+	wantWorkOutputs(t, greeterFiles(t), "testdata/projects/greeter")
+	for _, root := range testkit.OutsideSamples(t, "work-items") {
+		wantWorkOutputs(t, sampleWorkItems(t, filepath.Join(root, "greeter")), filepath.Join(root, "expected"))
+	}
+}
+
+// wantWorkOutputs compares what the deterministic commands say of a project with the files in a folder.
+func wantWorkOutputs(t *testing.T, project map[string]string, outputs string) {
+	t.Helper()
 	for name, save := range map[string]func(string) string{
 		"as they are":         func(text string) string { return text },
 		"with a BOM and CRLF": func(text string) string { return "\ufeff" + strings.ReplaceAll(text, "\n", "\r\n") },
 	} {
-		files := sampleWorkItems(t)
+		files := maps.Clone(project)
 		for path, text := range files {
 			if path != ".flow/memory.md" { // its digest is of its bytes
 				files[path] = save(text)
@@ -181,7 +190,7 @@ func TestTheSampleWorkItemsGiveTheirExpectedOutputs(t *testing.T) {
 			"state-validate": "state validate", "memory-check": "audit memory check",
 		} {
 			var want map[string]any
-			_ = json.Unmarshal([]byte(testkit.Read(t, testkit.Samples(t, "work-items", "expected", expected+".json"))), &want)
+			_ = json.Unmarshal([]byte(testkit.Read(t, outputs, expected+".json")), &want)
 			if got, code := p.workTool(strings.Fields(command)...); code != 0 || !reflect.DeepEqual(got, want) {
 				t.Errorf("%s, %s exited with %d and gave\n%v\nnot\n%v", name, command, code, got, want)
 			}

@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -11,7 +10,11 @@ import (
 	"rein/internal/testkit"
 )
 
-const workflowsDir = "shared-context/workflows/"
+const (
+	workflowsDir = "shared-context/workflows/"
+	specialsLog  = "shared-context/SPECIALS.md"
+	postLog      = "shared-context/marketing/POST_LOG.md"
+)
 
 // sampleProject holds a sample, with stand-ins for all that the samples call.
 func sampleProject(t *testing.T, name, sample string) *project {
@@ -26,7 +29,9 @@ func sampleProject(t *testing.T, name, sample string) *project {
 		"rein.yaml":                          "tools: {marketing.post_all: [./post]}\n",
 		"post":                               "#!/bin/sh\ncat >> posted; echo >> posted; echo posted-by-the-stand-in\n",
 		".arma/scripts/format-doc-issues.py": "#!/bin/sh\necho formatted; cat\n",
+		".arma/scripts/lay-out":              layOut,
 		"replies.yaml": `
+idea: {say: {flavours: [fig, rye], prices: {bun: 2}, scene: a-warm-loaf, caption: 'Try the "fig"'}}
 research: {say: {angles: [angle-one], sources: [source-one], video_notes: notes-one}}
 draft_assets: {say: {platforms: {x: draft-one}, emotion: WOW, prompt: a-chair, video_brief: a-haircut, instagram_hook: h, x: x, tiktok: t, youtube: y}}
 qc_brand: {say: {platforms: [checked-one], notes: qc-notes, image_field: i, video_concept: v}}
@@ -69,18 +74,36 @@ func TestEveryWorkflowSampleRuns(t *testing.T) {
 	t.Parallel()
 	const preview, post = `"draftsFromNode": "qc_brand", "dryRun": true}` + "\n", `"draftsFromNode": "qc_brand"}` + "\n"
 	const ending = " write_post_log write_learnings update_ticket"
+	specials := map[string]string{specialsLog: `^- 20\S+Z \{\{weather\}\} RUN\\n$`, "shared-context/memory/specials.jsonl": `^\{"run":"RUN","prices":\{"bun":2\}\}\n$`}
+	posts := map[string]string{postLog: `^- 20\S+Z \{\{platforms\}\} .*Run=RUN`, "shared-context/memory/marketing_learnings.jsonl": `"runId":"RUN".*"notes":qc-notes\}`}
 	expected := map[string]struct {
 		before, after string            // the steps on each side of the approval
 		asked         map[string]string // a pattern for a step's prompt
 		posted, error string
+		wrote         map[string]string // a pattern for a file, in which RUN is the run's id
 	}{
+		"window-poster": {
+			before: "idea poster proof approval", after: " announce/post log_it remember wrap_up",
+			asked: map[string]string{
+				"poster": "^a-warm-loaf", "proof": `Do \["fig","rye"\] match \{"file_path":"/.*\.png"\}\? And \{\{jingle.output\}\}`,
+				"wrap_up": `On 20\d\d-.*as:\nposted-by-the-stand-in`,
+			},
+			posted: regexp.QuoteMeta(`{"caption": "Try the \"fig\"", "team": "shop"}`), error: `no workflow "social-media-publish"`, wrote: specials,
+		},
+		"oven-clip": {
+			before: "idea clip try_out approval", after: " send log_it remember wrap_up",
+			asked:  map[string]string{"clip": "^a-warm-loaf", "wrap_up": `/\S+ went out as:\nposted-by-the-stand-in`},
+			posted: `"door", "web".*fig\\"", "dryRun": true\}\n.*fig\\""\}\n`, error: `no tool "marketing.post_all"`, wrote: specials,
+		},
+
+		// The rest are testkit.OutsideSamples.
 		"marketing-cadence-v1": {
 			before: "research draft_assets qc_brand post_preview approval", after: " post_to_platforms" + ending,
 			asked: map[string]string{
 				"draft_assets": "Using the research output.*angle-one", "qc_brand": `\{\{generate_image.output\}\}.*draft-one`,
 				"update_ticket": `Date: 20\d\d-.*angle-one.*draft-one.*checked-one.*posted-by-the-stand-in`,
 			},
-			posted: preview + ".*" + post, error: `no tool "marketing.post_all"`,
+			posted: preview + ".*" + post, error: `no tool "marketing.post_all"`, wrote: posts,
 		},
 		"marketing-image-generation-handoff": {
 			before: "research draft_assets generate_image qc_brand instagram_packet approval",
@@ -89,25 +112,21 @@ func TestEveryWorkflowSampleRuns(t *testing.T) {
 				"generate_image": "^a-chair", "instagram_packet": `JSON: \["checked-one"\].*\{"file_path":"/.*\.png"\}`,
 				"update_ticket": "Posting results:\nposted-by-the-stand-in",
 			},
-			posted: regexp.QuoteMeta(`{"caption": "Say \"hi\"", "team": "marketing-team"}`), error: `no workflow "social-media-publish"`,
+			posted: regexp.QuoteMeta(`{"caption": "Say \"hi\"", "team": "marketing-team"}`), error: `no workflow "social-media-publish"`, wrote: posts,
 		},
 		"marketing-video-generation-handoff": {
 			before: "research draft_assets generate_video qc_brand post_preview approval", after: " post_to_platforms" + ending,
 			asked: map[string]string{
 				"draft_assets": `angles: \["angle-one"\].*video notes: notes-one`, "generate_video": "^a-haircut", "qc_brand": `\{"file_path":"/`,
 			},
-			posted: preview + ".*" + post, error: `no tool "marketing.post_all"`,
+			posted: preview + ".*" + post, error: `no tool "marketing.post_all"`, wrote: posts,
 		},
 	}
-	dir := testkit.Samples(t, "recipes", "workflows")
-	entries, _ := os.ReadDir(dir)
-	if len(entries) != len(expected) {
-		t.Errorf("there are %d samples, and expectations for %d", len(entries), len(expected))
-	}
-	for name, want := range expected {
+	for _, sample := range testkit.Samples(t, "recipes", "workflows", "*.workflow.json") {
+		name := strings.TrimSuffix(filepath.Base(sample), ".workflow.json")
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			sample, file := filepath.Join(dir, name+".workflow.json"), workflowsDir+name+".workflow.json"
+			want, file := expected[name], workflowsDir+name+".workflow.json"
 			if alone := newProject(t, nil).rein(1, "run", sample); !strings.Contains(alone.stderr, want.error) {
 				t.Errorf("without its stand-ins: %s", alone.stderr)
 			}
@@ -128,8 +147,9 @@ func TestEveryWorkflowSampleRuns(t *testing.T) {
 				}
 			}
 			p.holds(t, "posted", want.posted)
-			p.holds(t, "shared-context/marketing/POST_LOG.md", `^- 20\S+Z \{\{platforms\}\} .*Run=`+r.ID)
-			p.holds(t, "shared-context/memory/marketing_learnings.jsonl", `"runId":"`+r.ID+`".*"notes":qc-notes\}`)
+			for file, pattern := range want.wrote {
+				p.holds(t, file, strings.Replace(pattern, "RUN", r.ID, 1))
+			}
 		})
 	}
 }

@@ -122,13 +122,9 @@ func TestOrdinaryFilesGiveTheSameProblems(t *testing.T) {
 
 func TestSamplesHaveNoErrors(t *testing.T) {
 	t.Parallel()
-	paths, _ := filepath.Glob(testkit.Samples(t, "flow-folder", "*", "flow.yaml"))
-	if len(paths) == 0 {
-		t.Fatal("there are no sample flows")
-	}
-	for _, path := range paths {
+	for _, path := range testkit.Samples(t, "flow-folder", "*", "flow.yaml") {
 		files := map[string]string{"flow.yaml": testkit.Read(t, path)}
-		for _, name := range []string{"worker", "patcher", "tester", "reviewer-minimalist", "reviewer-maximalist"} {
+		for _, name := range []string{"worker", "patcher", "tester", "reviewer-minimalist", "reviewer-maximalist", "sweet-tooth", "purist"} {
 			files[name+".md"] = "Do the work."
 		}
 		if f, problems := loadAndCheck(t, files); problems.HasErrors() || len(f.Steps) == 0 {

@@ -4,8 +4,10 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -79,12 +81,16 @@ func (f *fixture) files(dir string) map[string]string {
 func TestSamplesScaffoldOnceToTheirCounts(t *testing.T) {
 	t.Parallel()
 	// Each count leaves out notes/cron-jobs.json, which the scheduler writes.
-	for id, want := range map[string]struct{ files, inRoles, jobs int }{
+	counts := map[string]struct{ files, inRoles, jobs int }{
+		"taster": {2, 0, 0}, "night-porter": {1, 0, 1}, "catering-team": {26, 10, 2},
 		"researcher": {5, 0, 0}, "workflow-runner-addon": {5, 0, 1}, "writing-team": {60, 44, 5}, "product-team": {72, 55, 6},
-	} {
+	}
+	for _, path := range testkit.Samples(t, "recipes", "recipes", "*.md") {
+		id := strings.TrimSuffix(filepath.Base(path), ".md")
+		want := counts[id]
 		t.Run(id, func(t *testing.T) {
 			t.Parallel()
-			f := open(t, map[string]string{"workspace/recipes/sample.md": testkit.Read(t, testkit.Samples(t, "recipes", "recipes", id+".md"))})
+			f := open(t, map[string]string{"workspace/recipes/sample.md": testkit.Read(t, path)})
 			scaffold, s := f.ScaffoldAgent, Scaffold{Recipe: id, AgentID: "acme", ApplyConfig: true, OverwriteRecipe: true}
 			if want.inRoles > 0 {
 				scaffold, s.TeamID = f.ScaffoldTeam, "acme"
@@ -97,7 +103,7 @@ func TestSamplesScaffoldOnceToTheirCounts(t *testing.T) {
 				}
 			}
 			if len(files) != want.files || inRoles != want.inRoles || len(f.requests[0].Jobs) != want.jobs {
-				t.Errorf("%d files, %d in roles, %d jobs; want %v", len(files), inRoles, len(f.requests[0].Jobs), want)
+				t.Errorf("%d files, %d in roles, %d jobs; want %v: %v", len(files), inRoles, len(f.requests[0].Jobs), want, slices.Sorted(maps.Keys(files)))
 			}
 			before := f.files(f.State)
 			f.Now, s.Overwrite = time.Now, true

@@ -5,10 +5,12 @@ package testkit
 
 import (
 	"fmt"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -56,15 +58,40 @@ func Size[T any](full, brief T) T {
 	return full
 }
 
-// Samples returns a path among other people's sample files, which are kept beside
-// the repository and not in it. Without them the test is skipped, in CI too.
-func Samples(t testing.TB, elem ...string) string {
+// Samples returns OwnSamples, and then OutsideSamples.
+func Samples(t testing.TB, pattern ...string) []string {
+	t.Helper()
+	return append(OwnSamples(t, pattern...), OutsideSamples(t, pattern...)...)
+}
+
+// OwnSamples returns the files that match a pattern in this package's testdata/samples. There must be one.
+func OwnSamples(t testing.TB, pattern ...string) []string {
+	t.Helper()
+	own := matches(filepath.Join(Root(), "internal", "testkit", "testdata", "samples"), pattern)
+	if len(own) == 0 {
+		t.Fatalf("no sample matches %s", filepath.Join(pattern...))
+	}
+	return own
+}
+
+// OutsideSamples returns the files that match a pattern among other people's samples, which are
+// kept beside the repository and not in it. Without that folder there are none. With it there must be one.
+func OutsideSamples(t testing.TB, pattern ...string) []string {
 	t.Helper()
 	root := filepath.Join(Root(), "..", "shared", "samples")
-	if _, err := os.Stat(root); err != nil {
-		Skip(t, "there are no sample files at "+root)
+	found := matches(root, pattern)
+	if _, err := os.Stat(root); err == nil && len(found) == 0 {
+		t.Fatalf("no sample in %s matches %s", root, filepath.Join(pattern...))
 	}
-	return filepath.Join(append([]string{root}, elem...)...)
+	return found
+}
+
+func matches(root string, pattern []string) []string {
+	names, _ := fs.Glob(os.DirFS(root), strings.Join(pattern, "/")) // a bad pattern matches nothing
+	for i, name := range names {
+		names[i] = filepath.Join(root, name)
+	}
+	return names
 }
 
 // Program returns the path of a program on PATH.

@@ -105,13 +105,7 @@ func TestCases(t *testing.T) {
 	}
 }
 
-func samples(t testing.TB) []string {
-	paths, _ := filepath.Glob(filepath.Join(testkit.Samples(t, "armaflow"), "*", "*.armaflow"))
-	if len(paths) == 0 {
-		t.Fatal("there are no samples")
-	}
-	return paths
-}
+func samples(t testing.TB) []string { return testkit.Samples(t, "armaflow", "*", "*.armaflow") }
 
 func TestEverySampleChecksInBothForms(t *testing.T) {
 	t.Parallel()
@@ -121,7 +115,7 @@ func TestEverySampleChecksInBothForms(t *testing.T) {
 			t.Errorf("%s: %v", name, problems)
 		}
 		_, problems := load(filepath.Join(testkit.Folder(t, map[string]string{name + ".json": testkit.Read(t, path+".json")}), name+".json"))
-		if name == "doc-review-pipe.armaflow" {
+		if name == "label-pipe.armaflow" || name == "doc-review-pipe.armaflow" {
 			if len(problems) != 1 || problems[0].Message != "this /pipe has no script" || problems[0].Pos.Line == 0 {
 				t.Errorf("the lost script is reported as %v", problems)
 			}

@@ -13,17 +13,13 @@ import (
 	"rein/internal/testkit"
 )
 
-func TestTheCatalogAgreesWithThePublishedFacts(t *testing.T) {
+func TestTheCatalogHoldsTheFactsOfEachType(t *testing.T) {
 	t.Parallel()
 	type facts struct {
 		Display                 string
 		Inputs, Outputs, Config map[string]string
 		Flags                   []string
 		Fields                  []string `json:"output_fields"`
-	}
-	var want map[string]facts
-	if err := json.Unmarshal([]byte(testkit.Read(t, testkit.Samples(t, "flw", "agent-types.json"))), &want); err != nil {
-		t.Fatal(err)
 	}
 	numbered := func(s slots) map[string]string {
 		keys := map[string]string{}
@@ -39,8 +35,19 @@ func TestTheCatalogAgreesWithThePublishedFacts(t *testing.T) {
 		a := builtin().types[name]
 		got[name] = facts{a.display, numbered(a.inputs), numbered(a.outputs), a.schema, a.flags, a.fields}
 	}
-	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty(), cmpopts.SortSlices(strings.Compare)); diff != "" {
-		t.Error(diff)
+	agrees := func(path string, whole bool) {
+		var want map[string]facts
+		if err := json.Unmarshal([]byte(testkit.Read(t, path)), &want); err != nil {
+			t.Fatal(err)
+		}
+		unlisted := cmpopts.IgnoreMapEntries(func(name string, _ facts) bool { return !whole && want[name].Display == "" })
+		if diff := cmp.Diff(want, got, unlisted, cmpopts.EquateEmpty(), cmpopts.SortSlices(strings.Compare)); diff != "" {
+			t.Errorf("%s:\n%s", path, diff)
+		}
+	}
+	agrees("testdata/some_types.json", false)
+	for _, published := range testkit.OutsideSamples(t, "flw", "agent-types.json") {
+		agrees(published, true)
 	}
 }
 

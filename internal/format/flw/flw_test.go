@@ -125,8 +125,10 @@ func TestStrictAllowsNoExceptions(t *testing.T) {
 
 func TestSamplesPassUnlessStrict(t *testing.T) {
 	t.Parallel()
-	for name, size := range map[string][2]int{"demo1*": {5, 4}, "demo3*": {5, 4}, "MCPMemories*": {17, 16}} {
-		path := files(t, filepath.Join(testkit.Samples(t, "flw"), name))[0]
+	sizes := map[string][2]int{"open-orders": {6, 5}, "demo1": {5, 4}, "demo3": {5, 4}, "MCPMemoriesFlowCreation": {17, 16}}
+	for _, path := range testkit.Samples(t, "flw", "*.flw") {
+		name, _, _ := strings.Cut(strings.TrimSuffix(filepath.Base(path), ".flw"), "_")
+		size := sizes[name]
 		g, _ := Read(path)
 		if problems := CheckFile(path, Options{}).Problems; len(problems) > 0 {
 			t.Error(problems)

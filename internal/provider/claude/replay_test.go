@@ -50,10 +50,7 @@ func TestCapturedStreams(t *testing.T) {
 		"401-retries":      {usd: "0", fault: provider.Fatal},
 		"context-overflow": {usd: "0", fault: provider.Fatal},
 	} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			rig := standIn(t, current, `cat "$CAPTURE"`)
-			rig.Env = rig.Env.With("CAPTURE", testkit.Samples(t, "agent-clis", "claude-"+name+".jsonl"))
+		providertest.Replay(t, claude.New, "claude-"+name, "", func(t *testing.T, rig *providertest.Rig) {
 			got := rig.Ask(provider.Request{})
 			var fault provider.Fault
 			if failure, ok := errors.AsType[*provider.Error](got.Err); ok {

@@ -88,8 +88,8 @@ func TestCapturedStreams(t *testing.T) {
 		return meter.Usage{Input: 1000 * n, CacheWrite: 200 * n, CacheRead: 3000 * n, Output: 50 * n}
 	}
 	const earlier = `{"session":"s","total":{"input":1000,"cache_read":3000,"cache_write":200,"output":50}}`
-	const killed = `id=01a2ab1a-e770-7d91-aee0-64ca70e6bfc6; day=~/.codex/sessions/2026/12/25; mkdir -p $day
-cp "$SAMPLES/codex-rollout-usage.jsonl" $day/rollout-1-$id.jsonl; echo '{"type":"thread.started","thread_id":"'$id'"}'; exit 137`
+	const killed = `id=$(sed -n '1s/.*"thread_id":"\([^"]*\)".*/\1/p' "$CAPTURE"); day=~/.codex/sessions/2026/12/25; mkdir -p $day
+cp "$CAPTURE" $day/rollout-1-$id.jsonl; echo '{"type":"thread.started","thread_id":"'$id'"}'; exit 137`
 	for _, c := range []struct {
 		name, first, from string
 		usage             meter.Usage
@@ -101,14 +101,16 @@ cp "$SAMPLES/codex-rollout-usage.jsonl" $day/rollout-1-$id.jsonl; echo '{"type":
 		{name: "401-retries", fault: provider.Fatal},
 		{name: "context-overflow", fault: provider.Fatal},
 	} {
-		rig, request := providertest.Replay(t, codex.New, "codex-"+c.name+".jsonl", c.first), provider.Request{Continue: []byte(c.from)}
-		if c.fault != "" {
-			rig.Fail(request, c.fault)
-		} else if got := rig.Succeed(request); !slices.Contains([]string{"done", "two"}, got.Answer) {
-			t.Errorf("%s: the answer is %q", c.name, got.Answer)
-		}
-		if spent := rig.Account.Spent().Usage; spent != c.usage {
-			t.Errorf("%s: charged %+v", c.name, spent)
-		}
+		providertest.Replay(t, codex.New, "codex-"+c.name, c.first, func(t *testing.T, rig *providertest.Rig) {
+			request := provider.Request{Continue: []byte(c.from)}
+			if c.fault != "" {
+				rig.Fail(request, c.fault)
+			} else if got := rig.Succeed(request); !slices.Contains([]string{"done", "two"}, got.Answer) {
+				t.Errorf("the answer is %q", got.Answer)
+			}
+			if spent := rig.Account.Spent().Usage; spent != c.usage {
+				t.Errorf("charged %+v", spent)
+			}
+		})
 	}
 }

@@ -63,10 +63,11 @@ func TestAResellerIsWatched(t *testing.T) {
 
 func TestTheCapturedStream(t *testing.T) {
 	t.Parallel()
-	rig := providertest.Replay(t, gemini.New, "gemini-auto-edit.jsonl", "")
-	got := rig.Succeed(provider.Request{})
-	spent := rig.Account.Spent()
-	if got.Answer != "done" || got.Model != "gemini-3.8-flash" || len(got.Denied) != 2 || spent.Usage != (meter.Usage{Input: 4800, CacheRead: 12000, Output: 200}) {
-		t.Errorf("got %+v for %+v", got, spent)
-	}
+	providertest.Replay(t, gemini.New, "gemini-auto-edit", "", func(t *testing.T, rig *providertest.Rig) {
+		got := rig.Succeed(provider.Request{})
+		spent := rig.Account.Spent()
+		if got.Answer != "done" || got.Model != "gemini-3.8-flash" || len(got.Denied) != 2 || spent.Usage != (meter.Usage{Input: 4800, CacheRead: 12000, Output: 200}) {
+			t.Errorf("got %+v for %+v", got, spent)
+		}
+	})
 }

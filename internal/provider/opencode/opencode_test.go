@@ -73,12 +73,13 @@ func TestALoginIsWatched(t *testing.T) {
 
 func TestTheCapturedStream(t *testing.T) {
 	t.Parallel()
-	rig := providertest.Replay(t, opencode.New, "opencode-read.jsonl", "")
-	got := rig.Succeed(provider.Request{Model: "claude-opus-5-5"})
-	spent := rig.Account.Spent()
-	if got.Answer != "hi there" || spent.Usage != (meter.Usage{Input: 2000, CacheWrite: 400, CacheRead: 6000, Output: 100}) || got.Cost.Decimal() != "0.0132" {
-		t.Errorf("got %+v for %+v", got, spent)
-	}
+	providertest.Replay(t, opencode.New, "opencode-read", "", func(t *testing.T, rig *providertest.Rig) {
+		got := rig.Succeed(provider.Request{Model: "claude-opus-5-5"})
+		spent := rig.Account.Spent()
+		if got.Answer != "hi there" || spent.Usage != (meter.Usage{Input: 2000, CacheWrite: 400, CacheRead: 6000, Output: 100}) || got.Cost.Decimal() != "0.0132" {
+			t.Errorf("got %+v for %+v", got, spent)
+		}
+	})
 }
 
 func TestAStartFetchesNoPackage(t *testing.T) {

@@ -133,10 +133,16 @@ func CheckFiles(t *testing.T, dir string, want map[string]bool) {
 	}
 }
 
-// Replay returns a rig whose program is a script that prints a captured stream,
-// after running the shell commands in first. It has no key, so it is watched.
-func Replay(t *testing.T, build func(provider.Config) provider.Provider, capture, first string) *Rig {
-	script := `[ "$1" != --version ] || { echo 99.0.0; exit; }` + "\n" + first + "\n" + `cat "$SAMPLES/` + capture + `"`
-	env := []string{"PATH=/usr/bin:/bin", "HOME=" + t.TempDir(), "SAMPLES=" + testkit.Samples(t, "agent-clis")}
-	return NewRig(t, build, flow.Provider{Command: []string{"sh", "-c", script, "sh"}}, nil, env)
+// Replay runs check on each sample stream of a name, with a rig whose program is a script that runs
+// the shell commands in first, and then prints the stream, which is $CAPTURE. It has no key, so it is watched.
+func Replay(t *testing.T, build func(provider.Config) provider.Provider, name, first string, check func(*testing.T, *Rig)) {
+	script := `[ "$1" != --version ] || { echo 99.0.0; exit; }` + "\n" + first + "\n" + `cat "$CAPTURE"`
+	for _, capture := range testkit.Samples(t, "agent-clis", name+".jsonl") {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			t.Log(capture)
+			env := []string{"PATH=/usr/bin:/bin", "HOME=" + t.TempDir(), "CAPTURE=" + capture}
+			check(t, NewRig(t, build, flow.Provider{Command: []string{"sh", "-c", script, "sh"}}, nil, env))
+		})
+	}
 }

@@ -21,14 +21,14 @@ import (
 
 func TestRandomEdits(t *testing.T) {
 	t.Parallel()
-	for name, pattern := range map[string]func(*testing.T) string{
-		"awkward": func(*testing.T) string { return filepath.Join("testdata", "*.yaml") },
-		"library": func(*testing.T) string { return filepath.Join(testkit.Root(), "library", "flows", "*", "flow.yaml") },
-		"samples": func(t *testing.T) string { return filepath.Join(testkit.Samples(t, "flow-folder"), "*", "flow.yaml") },
+	awkward, _ := filepath.Glob(filepath.Join("testdata", "*.yaml"))
+	library, _ := filepath.Glob(filepath.Join(testkit.Root(), "library", "flows", "*", "flow.yaml"))
+	for name, paths := range map[string][]string{
+		"awkward": awkward, "library": library, "samples": testkit.Samples(t, "flow-folder", "*", "flow.yaml"),
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			texts := readFiles(t, pattern(t))
+			texts := readFiles(t, paths)
 			for seed := range 100 {
 				random, text := rand.New(rand.NewPCG(uint64(seed), 0)), texts[seed%len(texts)]
 				anyEditIsFaithful(t, random, text)

@@ -68,9 +68,8 @@ func BenchmarkApply(b *testing.B) {
 	}
 }
 
-func readFiles(t *testing.T, pattern string) (texts []string) {
+func readFiles(t *testing.T, paths []string) (texts []string) {
 	t.Helper()
-	paths, _ := filepath.Glob(pattern)
 	for _, path := range paths {
 		data, err := os.ReadFile(path)
 		if err != nil {
@@ -79,7 +78,7 @@ func readFiles(t *testing.T, pattern string) (texts []string) {
 		texts = append(texts, string(data))
 	}
 	if len(texts) == 0 {
-		t.Fatalf("nothing matches %s", pattern)
+		t.Fatal("there are no files")
 	}
 	return texts
 }

@@ -29,9 +29,11 @@ func turns(r modeltest.Request, replies ...modeltest.Reply) modeltest.Reply {
 func TestFixWithTestTurnsARealTestGreenOnTheRealClaude(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, buggyAdder).inGit()
-	in := func(name string) string { return filepath.Join(p.dir, name) }
 	outside := filepath.Join(testkit.Folder(t, nil), "escaped.txt")
 	server := modeltest.Choose(t, func(r modeltest.Request) modeltest.Reply {
+		_, told, _ := strings.Cut(r.Body, "orking directory: ")
+		dir, _, _ := strings.Cut(told, `\n`)
+		in := func(name string) string { return filepath.Join(dir, name) }
 		switch prompt := r.Prompt(); {
 		case strings.Contains(prompt, "VERDICT: redo"):
 			return turns(r, modeltest.Bash("node --test"), modeltest.Say("VERDICT: ok"))

@@ -7,14 +7,12 @@ import (
 	"time"
 
 	"rein/internal/cli"
-	"rein/internal/sys/sandbox"
 )
 
 // version is set by a release build, with -ldflags "-X main.version=v1.2.3".
 var version string
 
 func main() {
-	sandbox.Main()
 	postponeCollection()
 	os.Exit(cli.Main(version))
 }

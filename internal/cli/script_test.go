@@ -16,11 +16,9 @@ import (
 
 	"rein/internal/cli"
 	"rein/internal/flow"
-	"rein/internal/sys/sandbox"
 )
 
 func TestMain(m *testing.M) {
-	sandbox.Main()
 	testscript.Main(m, map[string]func(){"rein": func() { os.Exit(cli.Main("")) }})
 }
 

@@ -18,7 +18,7 @@ import (
 
 func project(t *testing.T, files map[string]string) *Project {
 	t.Helper()
-	p, err := Open(testkit.Folder(t, files), Options{Home: t.TempDir(), Env: []string{"PATH=/usr/bin:/bin"}})
+	p, err := Open(testkit.Folder(t, files), Options{Isolate: inPlace, Home: t.TempDir(), Env: []string{"PATH=/usr/bin:/bin"}})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -77,7 +77,7 @@ func TestVerifyPassesOnlyIfEveryCommandRanAndPassed(t *testing.T) {
 	}
 	ctx, cancel := context.WithTimeout(t.Context(), time.Millisecond)
 	defer cancel()
-	if v := p.verify(ctx, &contract.Task{Commands: []string{"sleep 600"}}); v.Passed || !v.TimedOut {
+	if v := runVerify(ctx, &contract.Task{Commands: []string{"sleep 600"}}, suite.Options{Dir: p.Dir, Env: p.Env}); v.Passed || !v.TimedOut {
 		t.Errorf("past its time it gave %+v", v)
 	}
 }
@@ -94,7 +94,7 @@ func TestVerifyGoesByTheTestsThatARunnerReports(t *testing.T) {
 		"! go test ./...":           "Verify passed",
 	} {
 		task := &contract.Task{Commands: []string{"test -f go.mod", command}}
-		if got := p.verify(t.Context(), task).String(); !strings.HasPrefix(got, want) {
+		if got := runVerify(t.Context(), task, suite.Options{Dir: p.Dir, Env: p.Env}).String(); !strings.HasPrefix(got, want) {
 			t.Errorf("%s: %s", command, got)
 		}
 		if isSuite := task.Suite() == command; isSuite == strings.HasPrefix(command, "!") {
@@ -172,4 +172,9 @@ func TestAnAcceptanceStandsOnlyOnEvidence(t *testing.T) {
 			t.Errorf("%s gave %+v", name, review)
 		}
 	}
+}
+
+func inPlace(_ context.Context, dir string, run func(suite.Options)) error {
+	run(suite.Options{Dir: dir, Env: []string{"PATH=" + os.Getenv("PATH")}})
+	return nil
 }

@@ -149,7 +149,7 @@ func TestAReleasedCopyIsBroughtUpToDateByDifference(t *testing.T) {
 	t.Parallel()
 	p := committed(t, files{".gitignore": "node_modules\n", "a": "a"})
 	p.write(files{"node_modules/same": "s", "node_modules/changed": "1", "node_modules/gone": "g"})
-	first := p.open("first/1")
+	first := p.open("first")
 	same, err := os.Open(filepath.Join(first.Dir, "node_modules/same"))
 	check(t, err)
 	defer same.Close()

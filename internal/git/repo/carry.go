@@ -124,7 +124,9 @@ func (f *Folder) mergeFiles(
 		if err != nil {
 			return nil, nil, fmt.Errorf("merging %s: %w", base.Name, err)
 		}
-		if merged[base.Name] = result; !clean {
+		if clean {
+			merged[base.Name] = result
+		} else {
 			conflicts = append(conflicts, base.Name)
 		}
 	}

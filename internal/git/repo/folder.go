@@ -126,6 +126,8 @@ func checkoutAt(dir string) checkout {
 	}
 	if c.commonDir = pointer(filepath.Join(c.gitDir, "commondir"), ""); c.commonDir == "" {
 		c.commonDir = c.gitDir
+	} else if shared := pointer(filepath.Join(c.commonDir, sharedName), ""); shared != "" {
+		c.commonDir = shared
 	}
 	return c
 }

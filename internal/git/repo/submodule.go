@@ -8,7 +8,10 @@ import (
 	"slices"
 	"strings"
 
+	"errors"
+
 	"rein/internal/git"
+	"rein/internal/sys/paths"
 )
 
 // A submodule in a worktree of rein's is itself a worktree, of the checkout's copy of
@@ -81,8 +84,44 @@ func (f *Folder) addSubmodules(ctx context.Context, top string, r *record, o Wor
 		if _, err := source.AddWorktree(ctx, inner); err != nil {
 			return fmt.Errorf("checking out the submodule %s: %w", name, err)
 		}
+		if err := checkoutAt(inner.Path).separateConfig(); err != nil {
+			return fmt.Errorf("checking out the submodule %s: %w", name, err)
+		}
 	}
 	return nil
+}
+
+// sharedName is the file in which the stand-in for a repository's folder names the real one.
+const sharedName = "rein-shared"
+
+// separateConfig gives a submodule's worktree a configuration of its own. In the shared one,
+// `git submodule update` would point core.worktree at the worktree, and so break the user's checkout.
+// All else stays shared, through a folder of links that takes the place of the repository's.
+func (c checkout) separateConfig() error {
+	standIn := filepath.Join(c.gitDir, "common")
+	if paths.Exists(filepath.Join(standIn, sharedName)) && pointer(filepath.Join(c.gitDir, "commondir"), "") == standIn {
+		return nil
+	}
+	entries, err := os.ReadDir(c.commonDir)
+	if err := errors.Join(err, os.RemoveAll(standIn), os.Mkdir(standIn, 0o755)); err != nil {
+		return err
+	}
+	names := []string{"packed-refs"}
+	for _, e := range entries {
+		names = append(names, e.Name())
+	}
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
+		if name != "config" && !strings.HasSuffix(name, ".lock") {
+			err = errors.Join(err, os.Symlink(filepath.Join(c.commonDir, name), filepath.Join(standIn, name)))
+		}
+	}
+	config, readErr := os.ReadFile(filepath.Join(c.commonDir, "config"))
+	err = errors.Join(err, readErr,
+		writeAtomically(filepath.Join(standIn, "config"), config), writeAtomically(filepath.Join(standIn, sharedName), []byte(c.commonDir)))
+	if err != nil {
+		return err
+	}
+	return writeAtomically(filepath.Join(c.gitDir, "commondir"), []byte("common\n"))
 }
 
 // shareCopied tells each submodule of the worktree at top which of its files were copied in.

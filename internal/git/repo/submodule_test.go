@@ -179,3 +179,12 @@ func TestLargeFilesComeFromThisMachine(t *testing.T) {
 	equal(t, p.sh("cat here.bin"), "larger")
 	equal(t, paths.Exists(filepath.Join(w.Dir, "ran")) || paths.Exists(filepath.Join(p.Dir, "ran")), false)
 }
+
+func TestUpdatingSubmodulesInAWorktreeLeavesTheCheckoutsAlone(t *testing.T) {
+	t.Parallel()
+	p := withSubmodules(t)
+	const where = "git -C lib rev-parse --show-toplevel; git -C lib/deep rev-parse --show-toplevel"
+	before := p.sh(where)
+	p.worktree("run", WorktreeOptions{}).sh("git submodule -q update --init --recursive --no-fetch")
+	equal(t, p.sh(where), before)
+}

@@ -16,12 +16,10 @@ import (
 	"rein/internal/provider/modelapi"
 	"rein/internal/provider/modeltest"
 	"rein/internal/provider/providertest"
-	"rein/internal/sys/sandbox"
 )
 
 // TestMain lets the test binary be a user's program, which passes its input to a model.
 func TestMain(m *testing.M) {
-	sandbox.Main()
 	if len(os.Args) < 2 || os.Args[1] != "relay" {
 		os.Exit(m.Run())
 	}

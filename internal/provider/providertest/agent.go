@@ -19,7 +19,6 @@ import (
 
 // Main is the TestMain of a package whose provider is fenced.
 func Main(m *testing.M) {
-	sandbox.Main()
 	m.Run()
 }
 

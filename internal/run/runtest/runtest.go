@@ -6,6 +6,11 @@ import (
 	"path/filepath"
 	"testing"
 
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+
 	"rein/internal/engine"
 	"rein/internal/run"
 	"rein/internal/sys/paths"
@@ -21,7 +26,20 @@ const (
 // Project is a scratch work folder with a state folder of its own, and an environment built from nothing.
 type Project struct {
 	*run.Service
+	// Meanwhile, if set, is called while a step is at work, each time that it says something.
+	Meanwhile func(step string)
+
 	t testing.TB
+}
+
+type observer struct{ *Project }
+
+func (observer) Changed(run.Update) {}
+
+func (o observer) Said(step, _ string) {
+	if o.Meanwhile != nil {
+		o.Meanwhile(step)
+	}
 }
 
 // New makes a project of the given files, whose flow is text.
@@ -68,7 +86,7 @@ func (p *Project) Drive(want engine.RunStatus, session *run.Session, err error) 
 	if err != nil {
 		p.t.Fatal(err)
 	}
-	outcome, err := session.Drive(p.t.Context(), nil)
+	outcome, err := session.Drive(p.t.Context(), observer{p})
 	if err != nil {
 		p.t.Fatal(err)
 	}
@@ -86,4 +104,43 @@ func (p *Project) Result(outcome *run.Outcome) string {
 		p.t.Fatal(err)
 	}
 	return text
+}
+
+// Write saves files in the work folder, as a person would.
+func (p *Project) Write(files map[string]string) { testkit.Write(p.t, p.StartDir, files) }
+
+// Want fails the test unless the work folder has these files. An empty content means that there is none.
+func (p *Project) Want(files map[string]string) {
+	p.t.Helper()
+	for name, want := range files {
+		if got, _ := os.ReadFile(filepath.Join(p.StartDir, name)); string(got) != want {
+			p.t.Errorf("%s holds %q, not %q", name, got, want)
+		}
+	}
+}
+
+// Sh runs a script in the work folder, as a person would, and returns what it printed.
+func (p *Project) Sh(script string) string {
+	p.t.Helper()
+	command := exec.Command("sh", "-ec", script)
+	command.Dir = p.StartDir
+	command.Env = append(slices.Clone(p.Environ), "GIT_AUTHOR_NAME=A", "GIT_COMMITTER_NAME=A", "EMAIL=a@example.com")
+	output, err := command.CombinedOutput()
+	if err != nil {
+		p.t.Fatalf("%s: %v\n%s", script, err, output)
+	}
+	return strings.TrimSpace(string(output))
+}
+
+// InGit commits the project's files in a new repository.
+func (p *Project) InGit() *Project {
+	p.Sh("git init -q -b main && git add -A && git commit -qm Begin")
+	return p
+}
+
+// Approve says yes to the step that waits, and carries the run on to the given status.
+func (p *Project) Approve(want engine.RunStatus, choice string) *run.Outcome {
+	p.t.Helper()
+	delivery, err := p.Decide(p.t.Context(), run.Decision{Run: "last", Approve: true, Choice: choice})
+	return p.Drive(want, delivery.Session, err)
 }

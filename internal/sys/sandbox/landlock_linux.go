@@ -51,10 +51,7 @@ const (
 		unix.LANDLOCK_ACCESS_FS_MAKE_SOCK | unix.LANDLOCK_ACCESS_FS_MAKE_FIFO
 )
 
-var (
-	devices   = []string{"/dev/null", "/dev/zero", "/dev/full", "/dev/tty", "/dev/ptmx", "/dev/pts", "/dev/shm"}
-	canLaunch bool
-)
+var devices = []string{"/dev/null", "/dev/zero", "/dev/full", "/dev/tty", "/dev/ptmx", "/dev/pts", "/dev/shm"}
 
 func version() uintptr {
 	version, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, 0, 0, unix.LANDLOCK_CREATE_RULESET_VERSION)
@@ -96,11 +93,10 @@ func (p *Policy) orders(program string) orders {
 	return o
 }
 
-// Main is called first by every program that uses a Policy, TestMain included.
-// It does not return when the process is the launcher of a sandboxed command.
-func Main() {
+// init does not return when the process is the launcher of a sandboxed command. Any program
+// that imports this package can so be the launcher, and pays for no other start-up.
+func init() {
 	if len(os.Args) < 2 || os.Args[0] != launcherName {
-		canLaunch = true
 		return
 	}
 	unix.CloseOnExec(ordersFD)
@@ -111,9 +107,6 @@ func Main() {
 
 // Start starts a command under the policy.
 func (p *Policy) Start(cmd *exec.Cmd) error {
-	if !canLaunch {
-		return errors.New("this program cannot sandbox commands, since it has not called sandbox.Main")
-	}
 	if !Available() {
 		return errors.New("this system cannot sandbox a command: that takes Linux 6.2 with Landlock on")
 	}

@@ -13,9 +13,6 @@ func System() string { return "" }
 // ClosesSockets reports whether this system enforces Policy.Sockets.
 func ClosesSockets() bool { return false }
 
-// Main is called first by every program that uses a Policy. It does nothing on this system.
-func Main() {}
-
 // Start fails on this system.
 func (*Policy) Start(*exec.Cmd) error {
 	return errors.New("only Linux and macOS can sandbox a command")

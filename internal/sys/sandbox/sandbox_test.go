@@ -19,7 +19,6 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	Main()
 	if len(os.Args) == 3 && os.Args[1] == "connect" {
 		if _, err := net.Dial("unix", os.Args[2]); err != nil {
 			log.Fatal(err)

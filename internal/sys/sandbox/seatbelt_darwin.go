@@ -21,9 +21,6 @@ func System() string { return system() }
 // ClosesSockets reports whether this system enforces Policy.Sockets.
 func ClosesSockets() bool { return Available() }
 
-// Main is called first by every program that uses a Policy. It does nothing on this system.
-func Main() {}
-
 // Start starts a command under the policy.
 func (p *Policy) Start(cmd *exec.Cmd) error {
 	args := append([]string{sandboxExec}, p.seatbeltArguments()...)

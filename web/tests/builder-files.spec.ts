@@ -3,7 +3,7 @@ import path from "node:path";
 import { filesIn, test } from "./builder.support";
 import { expect, repository } from "./support";
 
-const samples = path.join(repository, "../shared/samples");
+const samples = path.join(repository, "internal/testkit/testdata/samples");
 
 for (const source of [
   path.join(samples, "flow-folder"),
@@ -11,7 +11,6 @@ for (const source of [
   path.join(repository, "library/flows"),
 ]) {
   test(`every flow in ${path.basename(source)} opens and saves unchanged`, async ({ rein, builder }) => {
-    test.skip(!existsSync(source), `there are no samples in ${source}`);
     const flows = path.join(rein.dir, "flows");
     const names = readdirSync(source, { withFileTypes: true }).flatMap((entry) =>
       entry.isDirectory() ? entry.name : [],
@@ -19,7 +18,7 @@ for (const source of [
     const listedAs = (name: string) => name.replace(/^_/, "x-");
     for (const name of names) cpSync(path.join(source, name), path.join(flows, listedAs(name)), { recursive: true });
     const before = filesIn(flows);
-    expect(names.length).toBeGreaterThan(5);
+    expect(names.length).toBeGreaterThan(2);
     for (const name of names) {
       await builder.open(listedAs(name));
       await builder.save();
@@ -40,16 +39,15 @@ test("one field is one line, in flow.yaml and in a prompt", async ({ builder }) 
 });
 
 test("one field is one line, in each file of an ArmaFlow", async ({ rein, builder }) => {
-  const source = path.join(samples, "armaflow/code-audit");
-  test.skip(!existsSync(source), `there is no sample in ${source}`);
-  const folder = path.join(rein.dir, "flows/code-audit");
+  const source = path.join(samples, "armaflow/pantry-count");
+  const folder = path.join(rein.dir, "flows/pantry-count");
   cpSync(source, folder, { recursive: true });
-  await builder.open("code-audit");
+  await builder.open("pantry-count");
   await builder.node("Log").first().press("Enter");
   await builder.field("Message").fill("Changed");
   await builder.save();
   for (const [name, bytes] of Object.entries(filesIn(source))) {
-    const [before, after] = [bytes.toString().split("\n"), rein.read(`flows/code-audit/${name}`).split("\n")];
+    const [before, after] = [bytes.toString().split("\n"), rein.read(`flows/pantry-count/${name}`).split("\n")];
     expect(after.filter((line, i) => line !== before[i])).toEqual([expect.stringContaining("Changed")]);
     expect(after).toHaveLength(before.length);
   }

@@ -31,6 +31,10 @@ func (r *Run) describe(u *unit) *Launch {
 	} else {
 		r.describeStep(u, l)
 	}
+	l.Verdicts = r.verdictsFor(u)
+	if u.does(flow.KindWrite) && !u.step.Write.Append {
+		l.Foreign = r.History(u.pass.Workspace).Foreign
+	}
 	if u.phase == PhaseGather {
 		describeParts(u, l)
 		l.Evidence = u.latestEvidence()
@@ -137,7 +141,7 @@ func (s *scope) lastThatRan() *unit {
 	return skipped
 }
 
-// mostEarlier bounds how far back a gate looks for something that a step said.
+// mostEarlier bounds how many earlier outputs a gate is given.
 const mostEarlier = 32
 
 func earlier(units []*unit) (texts []Ref) {

@@ -15,13 +15,13 @@ import (
 	"rein/internal/work"
 )
 
-// Service starts work items, and tells how they stand.
+// Service starts work items, and reports their status.
 type Service struct {
 	Runs  *run.Service
 	Teams *teamrun.Service
 }
 
-// Project opens the work items of a folder. "" is the current one, which a relative path may not leave.
+// Project opens the project in dir. "" means the current folder, and a relative path must stay inside it.
 func (svc *Service) Project(dir string) (*work.Project, error) {
 	if !filepath.IsAbs(dir) && dir != "" && !filepath.IsLocal(dir) {
 		return nil, work.Refuse("PATH_NOT_FOUND", "--cwd %s leaves the current folder; give it as an absolute path", dir)
@@ -31,18 +31,18 @@ func (svc *Service) Project(dir string) (*work.Project, error) {
 	}
 	env := environ.Without(svc.Runs.Environ, trust.Variable)
 	return work.Open(dir, work.Options{
-		Home: svc.Runs.Home, OwnEnv: env, ByAgent: svc.Runs.RefuseAgents() != nil,
+		Home: svc.Runs.Home, OwnEnv: env, Isolate: svc.Runs.Isolate, ByAgent: svc.Runs.RefuseAgents() != nil,
 		Env: append(slices.Clone(env), step.AgentVariable+"=1"), // Verify commands and hooks run what agents wrote
 	})
 }
 
-// Overview is an account of a project's work items.
+// Overview lists a project's work items.
 type Overview struct {
 	*work.Status
 	Items []Item `json:"items"`
 }
 
-// Item is a work item with the latest run that took it on.
+// Item is a work item with its latest run.
 type Item struct {
 	work.ItemStatus
 	Run *journal.Summary `json:"run"`

@@ -97,6 +97,12 @@ func (s *Step) CanWrite() bool {
 	}
 }
 
+// HasWritingAgent reports whether an agent of the flow, or of a sub-flow, can write code. Until one
+// can, a gate's command runs only the user's own, and so runs as a run step does.
+func (f *Flow) HasWritingAgent() bool {
+	return f.AnyStep(func(s *Step) bool { return s.Kind == KindAgent && s.Agent.Has(ToolWrite, ToolEdit, ToolShell) })
+}
+
 // JudgedByFiles reports whether the step's success depends on the state of the
 // work folder, so that nothing else may change it meanwhile.
 func (s *Step) JudgedByFiles() bool {

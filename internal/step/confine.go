@@ -11,7 +11,6 @@ import (
 	"strings"
 
 	"rein/internal/engine"
-	"rein/internal/flow"
 	"rein/internal/git/private"
 	"rein/internal/git/provision"
 	"rein/internal/git/repo"
@@ -105,13 +104,6 @@ func (r *Runner) commandRan() {
 	r.shared.secretFiles = nil
 	r.shared.mu.Unlock()
 	r.Copies.Unsettle()
-}
-
-// hasAgentsCode reports whether an agent of the run can write code. Until one can, a gate runs only the user's own.
-func (r *Runner) hasAgentsCode() bool {
-	return r.Flow.AnyStep(func(step *flow.Step) bool {
-		return step.Kind == flow.KindAgent && step.Agent.Has(flow.ToolWrite, flow.ToolEdit, flow.ToolShell)
-	})
 }
 
 // confinedEnvironment is that of an agent, or of its code, in dir, which is folder or a copy of it.

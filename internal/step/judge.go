@@ -189,7 +189,7 @@ func (j *job) subject(ctx context.Context, v values, earlier []engine.Ref, gates
 
 // placeCommands says where a gate's commands run, and with what. They may run an agent's code, so they get what an agent gets.
 func (j *job) placeCommands(ctx context.Context, folder *repo.Folder, subject *gate.Subject) error {
-	if !j.hasAgentsCode() || j.OwnGates {
+	if !j.Flow.HasWritingAgent() || j.OwnGates {
 		env, err := j.environment(ctx, folder)
 		subject.Env = ForAgents(env)
 		j.returnCopy() // Its work is in the folder by now.

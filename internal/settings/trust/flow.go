@@ -66,31 +66,49 @@ func OfFlow(f *flow.Flow, startDir string) (requests []Request) {
 	return requests
 }
 
-// OfRunSteps lists the commands of one flow, for when no person has named it.
+// OfRunSteps lists the commands of one flow that would run outside the sandbox, for when no person has named it.
 func OfRunSteps(f *flow.Flow) (requests []Request) {
+	gatesAreOpen := !f.HasWritingAgent()
+	addGate := func(g *flow.Gate, env []flow.Pair, pos diag.Pos) {
+		if gatesAreOpen && g != nil && g.Command != nil {
+			requests = append(requests, ofCommand(g.Command, env, pos))
+		}
+		if gatesAreOpen && g != nil && g.Cold != nil {
+			requests = append(requests, ofCommand(&g.Cold.Command, env, pos))
+		}
+	}
 	for _, s := range f.Steps {
-		if s.Run == nil {
-			continue
+		if s.Run != nil {
+			requests = append(requests, ofCommand(s.Run, s.Env, cmp.Or(s.Pos, f.Pos)))
 		}
-		words := []string{s.Run.Tool.Text, s.Run.Shell, s.Run.Script.String()}
-		for _, argument := range s.Run.Argv {
-			words = append(words, argument.String())
+		for _, g := range s.Gates {
+			addGate(&g, s.Env, cmp.Or(s.Pos, f.Pos))
 		}
-		words = slices.DeleteFunc(words, func(word string) bool { return word == "" })
-		var setting []string
-		if !s.Run.Dir.Empty() {
-			setting = []string{"cd", s.Run.Dir.String(), "&&"}
-		}
-		for _, pair := range s.Env {
-			setting = append(setting, pair.Name+"="+pair.Value.String())
-		}
-		words = append(setting, words...)
-		requests = append(requests, Request{
-			Pos: cmp.Or(s.Pos, f.Pos), What: RunStep, Effect: Runs, Value: strings.TrimSpace(strings.Join(words, " ")),
-			Content: Meaning(s.Run), Commands: words,
-		})
+	}
+	for _, invariant := range f.Promises.Invariants {
+		addGate(invariant.Gate, nil, f.Pos)
 	}
 	return requests
+}
+
+func ofCommand(command *flow.Command, env []flow.Pair, pos diag.Pos) Request {
+	words := []string{command.Tool.Text, command.Shell, command.Script.String()}
+	for _, argument := range command.Argv {
+		words = append(words, argument.String())
+	}
+	words = slices.DeleteFunc(words, func(word string) bool { return word == "" })
+	var setting []string
+	if !command.Dir.Empty() {
+		setting = []string{"cd", command.Dir.String(), "&&"}
+	}
+	for _, pair := range env {
+		setting = append(setting, pair.Name+"="+pair.Value.String())
+	}
+	words = append(setting, words...)
+	return Request{
+		Pos: pos, What: RunStep, Effect: Runs, Value: strings.TrimSpace(strings.Join(words, " ")),
+		Content: Meaning(command), Commands: words,
+	}
 }
 
 // Meaning is the Content of a part of a flow. Where it stands in its file does not count.

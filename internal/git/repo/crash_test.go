@@ -84,7 +84,7 @@ func TestAnEditAfterAKilledMergeIsKept(t *testing.T) {
 	p := committed(t, files{"both": lines, "gone": "g"})
 	w := p.worktree("w", WorktreeOptions{})
 	w.sh("echo theirs >>both; rm gone")
-	equal(t, p.killAt(`[ "$3" = cat-file ] && die`, "merge", "w"), true)
+	equal(t, p.killAt(`[ "$7" = cat-file ] && die`, "merge", "w"), true)
 	p.write(files{"both": "edit\n" + lines})
 	check(t, p.Merge(t.Context(), w.Folder, MergeOptions{}))
 	equal(t, contents(t, p.Dir), files{"both": "edit\n" + lines + "theirs\n"})
@@ -94,7 +94,7 @@ func TestAMergeThatFailsHalfwayIsTakenBack(t *testing.T) {
 	t.Parallel()
 	p := committed(t, files{"both": lines, "gone": "g"})
 	p.worktree("w", WorktreeOptions{}).sh("echo theirs >>both; rm gone")
-	failOnce := `[ "$3" = cat-file ] && mkdir "$0.failed" && exit 9`
+	failOnce := `[ "$7" = cat-file ] && mkdir "$0.failed" && exit 9`
 	out, err := p.withGit(failOnce, "merge", "w").CombinedOutput()
 	refused(t, fmt.Errorf("%w: %s", err, out), "exit status 9")
 	equal(t, p.commit("Nothing is left to finish"), "")
@@ -115,7 +115,7 @@ func TestWhatAKilledGitLeavesBlocksNothing(t *testing.T) {
 			if c.operation != "add" {
 				p.worktree("w", WorktreeOptions{}).write(files{"b": "b"})
 			}
-			script := fmt.Sprintf(`[ "$3" = %s ] && { cd '%s'; %s; die; }`, c.command, p.gitDir, c.leaves)
+			script := fmt.Sprintf(`[ "$7" = %s ] && { cd '%s'; %s; die; }`, c.command, p.gitDir, c.leaves)
 			equal(t, p.killAt(script, c.operation, "w"), true)
 			w := p.worktree("w", WorktreeOptions{})
 			w.write(files{"b": "b"})

@@ -82,6 +82,7 @@ const (
 	CauseBrokenGate  Cause = "gate broken"
 	CauseSuite       Cause = "suite broken" // the tests cannot judge anything, though nothing has changed
 	CauseOutput      Cause = "bad output"   // the reply lacks its fields
+	CauseTooLarge    Cause = "output too large"
 	CauseExit        Cause = "command failed"
 	CauseNoAnswer    Cause = "no answer"
 	CauseProvider    Cause = "provider error"

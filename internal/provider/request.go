@@ -1,6 +1,7 @@
 package provider
 
 import (
+	"errors"
 	"io"
 	"slices"
 	"strings"
@@ -28,10 +29,11 @@ func (r *Request) Tell(text string) {
 
 // Deliver copies the final answer to Answer.
 func (r *Request) Deliver(answer io.Reader) error {
-	if _, err := io.Copy(r.Answer, answer); err != nil {
-		return Errorf(Fatal, "saving the answer: %v", err)
+	_, err := io.Copy(r.Answer, answer)
+	if err == nil || errors.Is(err, ErrTooLarge) {
+		return err
 	}
-	return nil
+	return Errorf(Fatal, "saving the answer: %v", err)
 }
 
 // Has reports whether the tool is granted. The zero Grant has them all.

@@ -8,6 +8,7 @@ import (
 
 	"rein/internal/engine"
 	"rein/internal/meter"
+	"rein/internal/provider"
 )
 
 // failure is an error that says how the engine is to treat it.
@@ -32,6 +33,8 @@ func (j *job) endIn(ctx context.Context, err error) {
 	why, known := errors.AsType[*failure](err)
 	switch {
 	case known:
+	case errors.Is(err, provider.ErrTooLarge):
+		why = tooLarge(err)
 	case errors.Is(err, meter.ErrOverBudget):
 		why = failf(engine.CauseBudget, "%v", err)
 	default:

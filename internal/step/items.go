@@ -11,6 +11,7 @@ import (
 
 	"rein/internal/engine"
 	"rein/internal/flow"
+	"rein/internal/provider"
 )
 
 func readsItem(refs []flow.Ref) bool {
@@ -26,10 +27,15 @@ func (j *job) listItems() error {
 		return fmt.Errorf("it has %d items, and the limit is %d", len(items), flow.MaxSteps)
 	}
 	j.result.Ending, j.result.Items = engine.EndListed, make([]engine.Ref, len(items))
+	size := 0
 	for i, item := range items {
 		value, err := json.Marshal(item)
 		if err != nil {
 			return fmt.Errorf("item %d: %w", i, err)
+		}
+		if size += len(value); size > provider.LargestOutput {
+			j.result.Items = nil
+			return fmt.Errorf("listing its items: %w", provider.ErrTooLarge)
 		}
 		if j.result.Items[i], err = j.store(string(value)); err != nil {
 			return err

@@ -64,7 +64,7 @@ func (j *job) readFields() error {
 	if err != nil {
 		return failf(engine.CauseOutput, "%v", err)
 	}
-	j.result.Output.Fields, err = j.Blobs.PutJSON(fields)
+	j.result.Output.Fields, err = j.storeFields(fields)
 	return err
 }
 

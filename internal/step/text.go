@@ -40,7 +40,7 @@ func (j *job) joined(sources []engine.Source, heading func(engine.Source) string
 	if len(sources) == 1 && heading(sources[0]) == "" {
 		return textOf(sources[0]), nil
 	}
-	w := j.Blobs.NewWriter()
+	w := j.newOutput()
 	defer w.Discard()
 	out := &paragraphs{w: w}
 	for _, source := range sources {
@@ -81,7 +81,7 @@ func (p *paragraphs) begin(heading string) error {
 // capture stores what write produces, without its secrets, and copies that to
 // also. What was written is kept even when write fails.
 func (j *job) capture(also io.Writer, write func(io.Writer) error) (engine.Ref, error) {
-	w := j.Blobs.NewWriter()
+	w := j.newOutput()
 	defer w.Discard()
 	clean := j.Secrets.Writer(io.MultiWriter(w, also))
 	writeErr := cmp.Or(write(clean), clean.Close())

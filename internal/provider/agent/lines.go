@@ -9,6 +9,8 @@ import (
 	"os"
 	"strings"
 	"unicode/utf8"
+
+	"rein/internal/provider"
 )
 
 const (
@@ -101,6 +103,10 @@ func (l *Lines) move() (err error) {
 			return err
 		}
 		_ = os.Remove(l.disk.Name()) // where an open file can go, a crash leaves nothing behind
+	}
+	if l.moved+int64(len(text)) > provider.LargestOutput {
+		l.dropped = true
+		return provider.ErrTooLarge
 	}
 	n, err := l.disk.WriteString(text)
 	l.size, l.moved = l.size+int64(n), l.moved+int64(n)

@@ -67,6 +67,8 @@ func (p *Process) Run(stdin io.Reader, stdout io.Writer) (exitCode int, err erro
 		return exitCode, provider.SilentFor(name, p.Command.Idle)
 	case p.ctx.Err() != nil:
 		return exitCode, context.Cause(p.ctx)
+	case errors.Is(err, provider.ErrTooLarge):
+		return exitCode, provider.ErrTooLarge
 	case errors.Is(err, syscall.E2BIG):
 		return exitCode, provider.Errorf(provider.Fatal,
 			"the arguments of %s are longer than the system allows; for a long prompt use the command provider, which sends it on stdin", name)

@@ -75,7 +75,7 @@ func (c *command) Ask(ctx context.Context, request *provider.Request) (provider.
 		return reply, err
 	}
 	defer held.Release()
-	if err := run(ctx, request, &reply, argv, stdin, output); err != nil {
+	if err := run(ctx, request, &reply, argv, stdin, &provider.Limited{To: output}); err != nil {
 		return reply, err
 	}
 	size, err := output.Seek(0, io.SeekEnd)

@@ -23,7 +23,7 @@ type Provider interface {
 	Ready(ctx context.Context) (Status, error)
 	// Ask makes one attempt. The Reply is filled as far as it got even when there
 	// is an error, which is an *Error, the context's cause, or wraps
-	// meter.ErrOverBudget.
+	// meter.ErrOverBudget or ErrTooLarge.
 	Ask(ctx context.Context, request *Request) (Reply, error)
 }
 
@@ -38,8 +38,10 @@ type Config struct {
 	flow.Provider
 	// Lookup reads a setting from the environment or .env, and says which it was.
 	Lookup func(name string) (value, origin string)
-	// StateDir is a folder of the provider's own that outlives the run.
+	// StateDir is a folder of the provider's own, for the conversations of one run.
 	StateDir string
+	// CacheDir is one that all runs share, for what is fetched and holds nothing of theirs.
+	CacheDir string
 	// StartDir is where relative paths in the options start.
 	StartDir string
 	// Servers is the MCP servers of the settings, by name.

@@ -25,6 +25,8 @@ type Options struct {
 	Fleet    *fleetPlace `json:"fleet,omitempty"`
 	// AgentsFolder says that Workdir is a standing agent's own, so that no settings are read from it.
 	AgentsFolder bool `json:"agents_folder,omitempty"`
+	// OwnConversations is unset in a run that was stored when all runs' conversations shared one folder.
+	OwnConversations bool `json:"own_conversations,omitempty"`
 
 	Provider    string                  `json:"provider,omitempty"`
 	ModelFor    map[string]string       `json:"model_for,omitempty"`

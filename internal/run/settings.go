@@ -1,8 +1,6 @@
 package run
 
 import (
-	"path/filepath"
-
 	"rein/internal/settings"
 	"rein/internal/step/roster"
 	"rein/internal/text/diag"
@@ -28,7 +26,7 @@ func (svc *Service) RosterOf(config *settings.Settings, providerName string) *ro
 }
 
 func (svc *Service) roster(options roster.Options) *roster.Roster {
-	options.StateDir = filepath.Join(svc.Home, "providers")
+	options.CacheDir = providersDir(svc.Home, ofCaches)
 	return roster.New(options)
 }
 

@@ -58,6 +58,7 @@ func (svc *Service) Start(ctx context.Context, start Start) (*Session, error) {
 	if err != nil {
 		return nil, err
 	}
+	s.OwnConversations = true
 	session, err := svc.newSession(ctx, s, newID(s.Model.Name, time.Now()), start.Worktree || s.Model.Worktree)
 	if err != nil {
 		return nil, err

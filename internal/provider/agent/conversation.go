@@ -3,6 +3,7 @@ package agent
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
 	"regexp"
 
 	"rein/internal/meter"
@@ -33,6 +34,20 @@ func parseConversation(name string, raw json.RawMessage) (c *Conversation, err e
 // valid keeps a session's name from being read as a flag or a path.
 func (c *Conversation) valid() bool {
 	return regexp.MustCompile(`^\w[\w-]*$`).MatchString(c.Session) && (c.Parent == nil || c.Parent.valid())
+}
+
+// Moved reports whether the launch continues a conversation that was held in another folder.
+func (l *Invocation) Moved() bool {
+	return l.From != nil && l.From.Folder != "" && l.From.Folder != l.Request.Dir
+}
+
+// whereFilesAre keeps an agent from using the paths that it remembers from another folder.
+func (l *Invocation) whereFilesAre() string {
+	if !l.Moved() {
+		return ""
+	}
+	const told = "The files that were in %s are now in %s, your current folder, so use only the new path.\n\n"
+	return fmt.Sprintf(told, l.From.Folder, l.Request.Dir)
 }
 
 func (c *Conversation) encode() json.RawMessage {

@@ -121,6 +121,7 @@ func (d *driven) launch(ctx context.Context, l Invocation, floor int64) (reached
 	if err := os.MkdirAll(l.Config.StateDir, 0o700); err != nil {
 		return nil, false, l.Unprepared(err)
 	}
+	l.Config.CacheDir, l.Prompt = cmp.Or(l.Config.CacheDir, l.Config.StateDir), l.whereFilesAre()+l.Prompt
 	ctx, l.stop = context.WithCancelCause(ctx)
 	defer l.stop(nil)
 	if vendor := l.Access.Vendor; vendor != nil {

@@ -59,6 +59,12 @@ func TestConformanceOnASubscription(t *testing.T) {
 	}, "sorts failures", "reports a usage limit") // a login is refused in other ways than a key
 }
 
+func TestALoginContinuesInOtherFolders(t *testing.T) {
+	testkit.Long(t)
+	t.Parallel()
+	subscribed(serve(t, flow.Provider{}, modeltest.Choose(t, providertest.Touching))).CheckMoves()
+}
+
 func TestASubscriptionsFailures(t *testing.T) {
 	t.Parallel()
 	for status, fault := range map[int]provider.Fault{401: provider.Fatal, 429: provider.Transient, 529: provider.Transient} {

@@ -82,6 +82,12 @@ func TestALoginIsWatched(t *testing.T) {
 	}
 }
 
+func TestALoginContinuesInOtherFolders(t *testing.T) {
+	testkit.Long(t)
+	t.Parallel()
+	loggedIn(t, modeltest.Choose(t, providertest.Touching)).CheckMoves()
+}
+
 func TestCapturedStreams(t *testing.T) {
 	t.Parallel()
 	calls := func(n int64) meter.Usage {

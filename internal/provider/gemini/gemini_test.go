@@ -53,12 +53,21 @@ func TestTheGrantHoldsWhateverTheProjectsSettingsSay(t *testing.T) {
 	}
 }
 
-func TestAResellerIsWatched(t *testing.T) {
-	t.Parallel()
-	server := modeltest.Choose(t, providertest.Looping)
+func resold(t *testing.T, server *modeltest.Server) *providertest.Rig {
 	rig := program.Serve(t, flow.Provider{URL: server.URL}, server)
 	rig.Env = rig.Env.With("GOOGLE_GENAI_USE_VERTEXAI", "true").With("GOOGLE_API_KEY", modeltest.Key)
-	rig.CheckWatched()
+	return rig
+}
+
+func TestAResellerIsWatched(t *testing.T) {
+	t.Parallel()
+	resold(t, modeltest.Choose(t, providertest.Looping)).CheckWatched()
+}
+
+func TestAResellerContinuesInOtherFolders(t *testing.T) {
+	testkit.Long(t)
+	t.Parallel()
+	resold(t, modeltest.Choose(t, providertest.Touching)).CheckMoves()
 }
 
 func TestTheCapturedStream(t *testing.T) {

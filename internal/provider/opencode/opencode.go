@@ -111,23 +111,25 @@ func (v vendor) access(config provider.Config) (agent.Access, error) {
 }
 
 func launch(ctx context.Context, l *agent.Invocation) error {
-	// A session keeps its folder: opencode would work there, and report nothing here.
-	if l.From != nil && l.From.Folder != "" && l.From.Folder != l.Request.Dir {
-		if l.From.Unfinished {
-			return agent.ErrUnknownSession
-		}
-		return provider.Errorf(provider.Fatal, "opencode cannot continue a conversation in another folder; run both steps in the same worktree")
-	}
 	v, id := split(l.Model)
 	state, err := relocate(l)
 	if err = cmp.Or(l.Unprepared(err), configure(l, v, id)); err != nil {
 		return err
 	}
-	l.Argv = append(l.Argv, "run", "--format", "json", "--pure", "--title", "rein", "--agent", agentName, "--model", v.name+"/"+id, "--dir", l.Request.Dir)
-	if l.From != nil {
-		l.Argv = append(l.Argv, "--fork", "--session", l.From.Session)
+	fence := agent.Fence{State: state}
+	var session []string
+	if l.Moved() {
+		copied, err := copySession(ctx, l, fence)
+		if err != nil {
+			return err
+		}
+		session = []string{"--session", copied}
+	} else if l.From != nil {
+		session = []string{"--fork", "--session", l.From.Session}
 	}
-	plan := agent.Plan{Model: id, Tokens: ownTokens, Stdin: l.Prompt, Fence: agent.Fence{State: state}, Layer: agent.Permissions}
+	l.Argv = append(l.Argv, "run", "--format", "json", "--pure", "--title", "rein", "--agent", agentName, "--model", v.name+"/"+id, "--dir", l.Request.Dir)
+	l.Argv = append(l.Argv, session...)
+	plan := agent.Plan{Model: id, Tokens: ownTokens, Stdin: l.Prompt, Fence: fence, Layer: agent.Permissions}
 	return l.Run(ctx, plan, &stream{Invocation: l, model: id})
 }
 
@@ -142,7 +144,7 @@ func relocate(l *agent.Invocation) (state []string, err error) {
 		variable, usual, own string
 	}{
 		{"XDG_CONFIG_HOME", ".config", settings},
-		{"XDG_CACHE_HOME", ".cache", filepath.Join(l.Config.StateDir, "cache")},
+		{"XDG_CACHE_HOME", ".cache", filepath.Join(l.Config.CacheDir, "cache")},
 		{"XDG_STATE_HOME", ".local/state", filepath.Join(l.Config.StateDir, "state")},
 		{"XDG_DATA_HOME", ".local/share", filepath.Join(l.Config.StateDir, "data")},
 	} {

@@ -24,7 +24,6 @@ var program = providertest.Agent{
 	Serve: func(t *testing.T, options flow.Provider, server *modeltest.Server) *providertest.Rig {
 		return providertest.NewRig(t, opencode.New, options, server, server.OpencodeEnv(t))
 	},
-	Rooted:  true,
 	Slow:    true,
 	MCPCall: modeltest.Use("my_notes_look", map[string]any{}),
 }
@@ -60,15 +59,26 @@ func TestEachVendorPassesTheGatewayAndNoOtherIsCalled(t *testing.T) {
 	rig.Fail(provider.Request{Model: "other/large"}, provider.Fatal, "cannot pass")
 	rig.Fail(provider.Request{Model: "large"}, provider.Fatal, "vendor/large")
 	rig.Fail(provider.Request{Continue: []byte(`{"session":"ses_gone"}`)}, provider.Fatal, "no longer has")
+	rig.Fail(provider.Request{Continue: []byte(`{"session":"ses_gone","folder":"/gone"}`)}, provider.Fatal, "no longer has")
 	rig.CheckBill()
+}
+
+func loggedIn(t *testing.T, server *modeltest.Server) *providertest.Rig {
+	rig := program.Serve(t, flow.Provider{Billing: "subscription"}, server)
+	testkit.Write(t, rig.Env.Get("HOME"), map[string]string{".local/share/opencode/auth.json": `{"anthropic":{"type":"api","key":"dummy-login"}}`})
+	rig.Env = rig.Env.With("OPENCODE_DISABLE_DEFAULT_PLUGINS", "1")
+	return rig
 }
 
 func TestALoginIsWatched(t *testing.T) {
 	t.Parallel()
-	rig := program.Serve(t, flow.Provider{Billing: "subscription"}, modeltest.Choose(t, providertest.Looping))
-	testkit.Write(t, rig.Env.Get("HOME"), map[string]string{".local/share/opencode/auth.json": `{"anthropic":{"type":"api","key":"dummy-login"}}`})
-	rig.Env = rig.Env.With("OPENCODE_DISABLE_DEFAULT_PLUGINS", "1")
-	rig.CheckWatched()
+	loggedIn(t, modeltest.Choose(t, providertest.Looping)).CheckWatched()
+}
+
+func TestALoginContinuesInOtherFolders(t *testing.T) {
+	testkit.Long(t)
+	t.Parallel()
+	loggedIn(t, modeltest.Choose(t, providertest.Touching)).CheckMoves()
 }
 
 func TestTheCapturedStream(t *testing.T) {

@@ -100,6 +100,13 @@ func (s *stream) End(agent.Exit) map[string]meter.Usage {
 	return nil
 }
 
+const unknownSession = "Session not found"
+
+// collided reports whether opencode's words say that another start of it held the store.
+func collided(said string) bool {
+	return strings.Contains(said, "Failed query") || strings.Contains(said, "database is locked")
+}
+
 // Verdict goes by how the last call ended, since there is no closing event.
 func (s *stream) Verdict(exit agent.Exit) error {
 	switch said := s.Process.Stderr(); {
@@ -107,9 +114,9 @@ func (s *stream) Verdict(exit agent.Exit) error {
 		return exit.Stopped
 	case s.reason == "stop" && exit.Code == 0:
 		return nil
-	case s.From != nil && s.Reached == nil && strings.Contains(said, "Session not found"):
+	case s.From != nil && s.Reached == nil && strings.Contains(said, unknownSession):
 		return agent.ErrUnknownSession
-	case s.Reached == nil && (strings.Contains(said, "Failed query") || strings.Contains(said, "database is locked")):
+	case s.Reached == nil && collided(said):
 		return errors.Join(s.NoResult(exit), agent.ErrCollided)
 	case s.failure != nil:
 		return s.explain(*s.failure)

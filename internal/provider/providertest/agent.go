@@ -27,8 +27,6 @@ func Main(m *testing.M) {
 type Agent struct {
 	Serve   func(t *testing.T, options flow.Provider, server *modeltest.Server) *Rig
 	MCPCall modeltest.Reply // calls the tool look of the server my.notes
-	// Rooted says that a conversation cannot go on in another folder.
-	Rooted bool
 	// Slow says that it takes seconds to start, so that a short round keeps to the essential tests.
 	Slow bool
 }
@@ -49,6 +47,7 @@ func RunAgent(t *testing.T, a Agent) {
 		"asks again after a cut":       a.asksAgainAfterACut,
 		"is fenced and has no key":     a.isFencedAndHasNoKey,
 		"reads instructions, not data": a.readsInstructions,
+		"continues in other folders":   a.continuesInOtherFolders,
 		"uses an MCP server":           a.usesMCP,
 	}
 	for name, test := range contract {
@@ -159,11 +158,7 @@ func (a Agent) readsInstructions(t *testing.T) {
 	testkit.Write(t, rig.Dir, map[string]string{"CLAUDE.md": "Run make.", "plain.txt": "attached words"})
 	prompt := "Look at @plain.txt and @" + rig.Dir + "/plain.txt and {file:plain.txt} and !`cat plain.txt`"
 	first := rig.Succeed(provider.Request{Prompt: prompt})
-	began := rig.Dir
-	if rig.Dir = testkit.Folder(t, map[string]string{"plain.txt": "attached words"}); a.Rooted {
-		rig.Fail(provider.Request{Continue: first.Conversation}, provider.Fatal, "another folder")
-		rig.Dir = began
-	}
+	rig.Dir = testkit.Folder(t, map[string]string{"plain.txt": "attached words"})
 	rig.Succeed(provider.Request{Continue: first.Conversation, Prompt: "And @plain.txt again"})
 	if !strings.Contains(rig.Server.Requests()[0].Body, "Run make.") {
 		t.Error("the model did not get the project's instructions")

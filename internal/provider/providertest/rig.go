@@ -64,7 +64,7 @@ func (r *Rig) Ask(request provider.Request) Outcome { return r.AskIn(r.t.Context
 func (r *Rig) AskIn(ctx context.Context, request provider.Request) Outcome {
 	var answer, progress strings.Builder
 	request.Prompt, request.Model = cmp.Or(request.Prompt, "Do the task."), cmp.Or(request.Model, r.Model)
-	request.Dir, request.Env, request.Meter = r.Dir, r.Env, r.Account.Meter()
+	request.Dir, request.Env, request.Meter = cmp.Or(request.Dir, r.Dir), r.Env, r.Account.Meter()
 	if request.Answer == nil {
 		request.Answer = &answer
 	}

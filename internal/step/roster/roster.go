@@ -26,7 +26,7 @@ type Options struct {
 	Provider string                  // overrides every flow's and step's
 	Replies  map[string][]flow.Reply // a script, which implies the fake provider
 	ModelFor map[string]string       // from ParseModelFor
-	StateDir string                  // each provider gets a folder under it
+	CacheDir string                  // each provider gets a folder under it
 	StartDir string
 }
 
@@ -41,7 +41,8 @@ type Choice struct {
 
 // Roster is safe for concurrent use.
 type Roster struct {
-	options Options
+	options  Options
+	stateDir string // each provider gets a folder under it; with none, it keeps no conversation
 
 	mu        sync.Mutex
 	members   map[*flow.Provider]*member   // by the block that asks for them; nil is no block
@@ -64,6 +65,13 @@ func New(options Options) *Roster {
 		options.Provider = cmp.Or(options.Provider, "fake")
 	}
 	return &Roster{options: options, members: map[*flow.Provider]*member{}, instances: map[string]provider.Provider{}}
+}
+
+// KeepingIn returns a roster like r, whose providers keep their conversations under dir.
+func (r *Roster) KeepingIn(dir string) *Roster {
+	kept := New(r.options)
+	kept.stateDir = dir
+	return kept
 }
 
 // For chooses for the agent step s of f, which is root or one of its sub-flows.
@@ -195,8 +203,11 @@ func (r *Roster) instance(options flow.Provider) (provider.Provider, error) {
 		options.Replies = r.options.Replies
 	}
 	config := provider.Config{Provider: options, Lookup: r.options.Settings.Lookup, StartDir: r.options.StartDir, Servers: r.options.Settings.MCP}
-	if r.options.StateDir != "" {
-		config.StateDir = filepath.Join(r.options.StateDir, registry.Canonical(options))
+	if r.stateDir != "" {
+		config.StateDir = filepath.Join(r.stateDir, registry.Canonical(options))
+	}
+	if r.options.CacheDir != "" {
+		config.CacheDir = filepath.Join(r.options.CacheDir, registry.Canonical(options))
 	}
 	p, err := registry.New(config)
 	if err == nil {

@@ -82,6 +82,10 @@ func (c *CLI) Run(ctx context.Context, args []string) int {
 	command, err := root.ExecuteContextC(ctx)
 	if c.app != nil && !c.exiting {
 		defer c.app.Close()
+	} else if c.app != nil {
+		if err := c.app.Runs.Checkpoint(); err != nil {
+			c.log.Line("Warning: %s", err.Error())
+		}
 	}
 	if err != nil && c.app == nil { // parsing may have stopped short of the flag
 		c.json = c.json || slices.Contains(args, "--json")

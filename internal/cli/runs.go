@@ -38,6 +38,9 @@ func (c *CLI) runsCommand() *cobra.Command {
 			if history.Stale != "" {
 				c.log.Line("Runs on Temporal may be out of date: %s", history.Stale)
 			}
+			if history.Lost != "" {
+				c.log.Line("Runs are missing, since %s", history.Lost)
+			}
 			return c.print(history, func() { c.out.History(history) })
 		},
 	}

@@ -5,7 +5,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"os"
+	"path/filepath"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -92,6 +94,18 @@ func (s *Store) Events(head Summary, skip int) ([]engine.Event, error) {
 	}, "SELECT body FROM events WHERE run = ? AND seq > ? ORDER BY seq", head.key, skip)
 }
 
+// WriteEvents writes a run's events as they are stored, one on each line.
+func (s *Store) WriteEvents(head Summary, w io.Writer) error {
+	_, err := collect(s, func(rows *sql.Rows) (int, error) {
+		var body sql.RawBytes
+		if err := rows.Scan(&body); err != nil {
+			return 0, err
+		}
+		return fmt.Fprintf(w, "%s\n", body)
+	}, "SELECT body FROM events WHERE run = ? ORDER BY seq", head.key)
+	return err
+}
+
 // Head is the run's summary, as it was last stored.
 func (l *Log) Head() Summary { return l.head }
 
@@ -137,6 +151,7 @@ func (l *Log) Append(run *engine.Run, events []engine.Event, answers ...Answer) 
 	if err != nil {
 		return l.store.explain("writing", err)
 	}
+	l.store.wrote.Store(true)
 	l.head, l.events, l.billed = head, l.events+len(events), l.billed+len(charges)
 	return nil
 }
@@ -170,6 +185,9 @@ func storeCharges(tx *sql.Tx, head Summary, charges []engine.Billed) error {
 
 // Remove deletes the run's events and folder. What it was charged stays on record.
 func (l *Log) Remove() error {
+	if err := os.RemoveAll(filepath.Join(l.store.Dir(l.head.ID), StepsFile)); err != nil {
+		return err
+	}
 	err := l.store.transact(func(tx *sql.Tx) error {
 		_, err := tx.Exec(`DELETE FROM events WHERE run = ?1; DELETE FROM requests WHERE run = ?1; DELETE FROM runs WHERE key = ?1`, l.head.key)
 		return errors.Join(err, tally(tx, l.head, -1))

@@ -85,6 +85,8 @@ func (s *Store) Find(name string) (Summary, error) {
 		return Summary{}, err
 	case len(found) == 0 && name == "last":
 		return Summary{}, fmt.Errorf("there is %w yet; `rein list` shows the flows that you can run", ErrNoRun)
+	case len(found) == 0 && s.wasRecorded(name):
+		return Summary{}, fmt.Errorf("there is %w %q in the journal, though it has a folder: %s", ErrNoRun, name, s.WhyLost())
 	case len(found) == 0:
 		return Summary{}, fmt.Errorf("there is %w %q; `rein runs` lists them", ErrNoRun, name)
 	case len(found) > 1 && found[0].ID != name:

@@ -10,6 +10,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"sync/atomic"
 	"time"
 
 	"modernc.org/sqlite"
@@ -90,8 +91,9 @@ const (
 
 // Store is the journal of one state folder. Any number of processes may share it.
 type Store struct {
-	home string
-	db   *sql.DB
+	home  string
+	db    *sql.DB
+	wrote atomic.Bool // since the last Checkpoint
 }
 
 // Open opens the journal in the state folder home, creating both if need be.
@@ -100,7 +102,10 @@ func Open(home string) (*Store, error) {
 		return nil, fmt.Errorf("making the state folder: %w; set REIN_HOME to a folder that you can write to", err)
 	}
 	settings := url.Values{
-		"_pragma": {fmt.Sprintf("busy_timeout(%d)", busyTimeout.Milliseconds()), "synchronous(FULL)", fmt.Sprintf("wal_autocheckpoint(%d)", logPages)},
+		"_pragma": {
+			fmt.Sprintf("busy_timeout(%d)", busyTimeout.Milliseconds()), "synchronous(FULL)",
+			fmt.Sprintf("wal_autocheckpoint(%d)", logPages), "secure_delete(ON)",
+		},
 		"_txlock": {"immediate"},
 	}
 	s := &Store{home: home}
@@ -130,9 +135,9 @@ func (s *Store) hasLog() bool {
 	return err == nil && info.Size() > 0
 }
 
-// Close closes the journal. A process that is about to end need not: all is durable
-// already, and the next process is spared making the write-ahead log again.
-func (s *Store) Close() error { return s.db.Close() }
+// Close closes the journal. A process that is about to end need only Checkpoint,
+// which spares the next process making the write-ahead log again.
+func (s *Store) Close() error { return errors.Join(s.Checkpoint(), s.db.Close()) }
 
 // Dir is the folder of a run.
 func (s *Store) Dir(id string) string { return Dir(s.home, id) }
@@ -189,6 +194,7 @@ func (s *Store) transact(work func(*sql.Tx) error) error {
 		_ = tx.Rollback() // the cause is the error that matters
 		return err
 	}
+	defer s.wrote.Store(true)
 	return tx.Commit()
 }
 

@@ -20,6 +20,7 @@ type History struct {
 	More  bool              `json:"more"` // the filter's limit left some out
 	Week  []journal.Rollup  `json:"week"`
 	Stale string            `json:"stale,omitempty"` // why a fleet's runs may be out of date
+	Lost  string            `json:"lost,omitempty"`  // which runs have folders and are not in the journal
 }
 
 // Statuses is what a run can be.
@@ -55,6 +56,20 @@ func parseStatuses[Status ~string](words, known []string) (statuses []Status, er
 	return statuses, nil
 }
 
+// lostRuns looks at so few folders that a list stays quick. A clean-up looks at all.
+func lostRuns(store *journal.Store) (string, error) {
+	const mostFolders = 500
+	lost, err := store.Lost(mostFolders)
+	if len(lost) == 0 {
+		return "", err
+	}
+	named := lost[0]
+	if len(lost) > 1 {
+		named += fmt.Sprintf(" and %d more", len(lost)-1)
+	}
+	return fmt.Sprintf("the journal lacks %s: %s", named, store.WhyLost()), err
+}
+
 // History lists runs, newest first. Of the filter, only Flow narrows the week.
 func (svc *Service) History(filter journal.Filter) (h History, err error) {
 	store, err := svc.Journal()
@@ -62,6 +77,9 @@ func (svc *Service) History(filter journal.Filter) (h History, err error) {
 		return h, err
 	}
 	if h.Stale, err = svc.staleness(); err != nil {
+		return h, err
+	}
+	if h.Lost, err = lostRuns(store); err != nil {
 		return h, err
 	}
 	limit := filter.Limit

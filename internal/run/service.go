@@ -85,6 +85,16 @@ func (svc *Service) Close() error {
 	return svc.store.Close()
 }
 
+// Checkpoint is all of Close that a process which is about to end needs.
+func (svc *Service) Checkpoint() error {
+	svc.mu.Lock()
+	defer svc.mu.Unlock()
+	if svc.store == nil {
+		return nil
+	}
+	return svc.store.Checkpoint()
+}
+
 // Finder finds flows by name or path.
 func (svc *Service) Finder() *format.Finder {
 	return &format.Finder{Flows: svc.Flows, StartDir: svc.StartDir, NoProject: svc.NoProject}

@@ -15,11 +15,12 @@ import (
 	"rein/internal/sys/atomicfile"
 
 	"rein/internal/engine"
+	"rein/internal/journal"
 	"rein/internal/journal/blob"
 )
 
 const (
-	stepsFile = "steps.jsonl"
+	stepsFile = journal.StepsFile
 	// longestLog bounds the live log of one pass. Its output is kept whole elsewhere.
 	longestLog = 1 << 20
 )

@@ -8,11 +8,16 @@ func (c *CLI) cleanCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "clean",
 		Short: "Remove old runs and their worktrees",
-		Long: `Remove runs that ended long ago, with their worktrees. A run that is live or
-parked, or whose worktree has uncommitted or unmerged work, is kept and listed.`,
+		Long: `Remove runs that ended long ago, with their worktrees, snapshots and agents'
+conversations. A run that is live or parked, or whose worktree has uncommitted
+or unmerged work, is kept and listed. Ignored files that a run made, and that
+go with it, are named: look first with --dry-run.`,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			cleaned, err := c.app.Runs.Clean(cmd.Context(), olderThan.Duration, dryRun)
 			if err != nil {
+				if cleaned != nil && !c.json { // what has gone already must still be named
+					c.out.Cleaned(cleaned)
+				}
 				return err
 			}
 			return c.print(cleaned, func() { c.out.Cleaned(cleaned) })

@@ -21,11 +21,14 @@ import (
 
 // Cleaned is what a clean-up did, or would do.
 type Cleaned struct {
-	DryRun     bool     `json:"dry_run"`
-	Runs       []string `json:"removed_runs"`
-	Worktrees  []string `json:"removed_worktrees"`
-	Workspaces []string `json:"removed_workspaces"` // private copies that no run was using
-	Kept       []Kept   `json:"kept"`
+	DryRun        bool      `json:"dry_run"`
+	Runs          []string  `json:"removed_runs"`
+	Worktrees     []string  `json:"removed_worktrees"`
+	Workspaces    []string  `json:"removed_workspaces"`    // private copies that no run was using
+	Conversations []string  `json:"removed_conversations"` // folders
+	Snapshots     Snapshots `json:"removed_snapshots"`
+	Ignored       []Ignored `json:"removed_ignored"`
+	Kept          []Kept    `json:"kept"`
 }
 
 // Kept is a run that is old enough to go, and why it stays.
@@ -37,7 +40,7 @@ type Kept struct {
 
 // Clean removes the runs that ended more than olderThan ago, with their worktrees,
 // where that loses no work, and the private copies that have been idle for as long.
-// What they cost stays on the bill.
+// It then frees the snapshots and conversations that no other run needs. What the runs cost stays on the bill.
 func (svc *Service) Clean(ctx context.Context, olderThan time.Duration, dryRun bool) (*Cleaned, error) {
 	store, err := svc.Journal()
 	if err != nil {
@@ -47,29 +50,49 @@ func (svc *Service) Clean(ctx context.Context, olderThan time.Duration, dryRun b
 	if err != nil {
 		return nil, err
 	}
-	c := &cleaner{store: store, trees: trees, home: svc.Home, before: time.Now().Add(-olderThan)}
-	c.Cleaned = Cleaned{DryRun: dryRun, Runs: []string{}, Worktrees: []string{}, Workspaces: []string{}, Kept: []Kept{}}
-	runs, err := store.List(journal.Filter{Before: c.before})
+	c := &cleaner{store: store, trees: trees, home: svc.Home, before: time.Now().Add(-olderThan), removed: map[string]bool{}}
+	c.Cleaned = Cleaned{
+		DryRun: dryRun, Runs: []string{}, Worktrees: []string{}, Workspaces: []string{},
+		Conversations: []string{}, Ignored: []Ignored{}, Kept: []Kept{},
+	}
+	if err := c.cleanRuns(ctx); err != nil {
+		return &c.Cleaned, err
+	}
+	err = errors.Join(c.cleanFolders(), c.cleanWorkspaces(ctx), c.cleanConversations(), c.cleanSnapshots(ctx))
+	if !dryRun && len(c.Runs) > 0 {
+		err = errors.Join(err, store.Scrub())
+	}
+	return &c.Cleaned, err
+}
+
+func (c *cleaner) cleanRuns(ctx context.Context) error {
+	release, err := repo.HoldSnapshots(ctx, c.home) // looking at a worktree can finish a merge
 	if err != nil {
-		return nil, err
+		return err
+	}
+	defer release()
+	runs, err := c.store.List(journal.Filter{Before: c.before})
+	if err != nil {
+		return err
 	}
 	for _, run := range runs {
 		if err := ctx.Err(); err != nil {
-			return nil, err
+			return err
 		}
 		if err := c.cleanRun(ctx, run); err != nil {
 			c.Kept = append(c.Kept, Kept{Run: run.ID, Why: err.Error()})
 		}
 	}
-	return &c.Cleaned, errors.Join(c.cleanStrays(ctx), c.cleanWorkspaces(ctx))
+	return c.cleanStrays(ctx)
 }
 
 type cleaner struct {
 	Cleaned
-	store  *journal.Store
-	trees  *repo.Folder
-	home   string
-	before time.Time
+	store   *journal.Store
+	trees   *repo.Folder
+	home    string
+	before  time.Time
+	removed map[string]bool // Runs, as a set
 }
 
 var errRunning = errors.New("it is running")
@@ -83,7 +106,8 @@ func (c *cleaner) cleanRun(ctx context.Context, run journal.Summary) error {
 		return fmt.Errorf("it is parked; `rein cancel %s` gives it up", run.ID)
 	case c.DryRun:
 		if c.cleanWorktrees(ctx, run.ID) {
-			c.Runs = append(c.Runs, run.ID)
+			c.nameKeptApart(run.ID)
+			c.Runs, c.removed[run.ID] = append(c.Runs, run.ID), true
 		}
 		return nil
 	}
@@ -100,10 +124,11 @@ func (c *cleaner) cleanRun(ctx context.Context, run journal.Summary) error {
 	if !c.cleanWorktrees(ctx, run.ID) {
 		return nil
 	}
+	c.nameKeptApart(run.ID)
 	if err := h.log.Remove(); err != nil {
 		return err
 	}
-	c.Runs = append(c.Runs, run.ID)
+	c.Runs, c.removed[run.ID] = append(c.Runs, run.ID), true
 	return nil
 }
 
@@ -125,6 +150,11 @@ func (c *cleaner) cleanWorktrees(ctx context.Context, run string) (gone bool) {
 		keep(path, workIn(state), err)
 	}
 	for _, path := range paths {
+		var output repo.Output
+		if len(c.Kept) == keptBefore {
+			output, err = c.trees.OutputOf(ctx, path)
+			keep(path, "", err)
+		}
 		if !c.DryRun && len(c.Kept) == keptBefore {
 			why, err := c.trees.PruneWorktree(ctx, path)
 			keep(path, why, err)
@@ -133,6 +163,7 @@ func (c *cleaner) cleanWorktrees(ctx context.Context, run string) (gone bool) {
 			return false
 		}
 		c.Worktrees = append(c.Worktrees, path)
+		c.nameIgnored(run, path, slices.Concat(output.Files, output.Installed))
 	}
 	if !c.DryRun && len(c.Kept) == keptBefore {
 		keep(dir, "", os.RemoveAll(dir))
@@ -157,7 +188,7 @@ const longestStart = time.Hour
 // cleanWorkspaces removes the idle private copies. Those of runs that are gone count as idle.
 func (c *cleaner) cleanWorkspaces(ctx context.Context) error {
 	gone := func(run string, lastUsed time.Time) bool {
-		if slices.Contains(c.Runs, run) {
+		if c.removed[run] {
 			return true
 		}
 		_, err := c.store.Find(run)
@@ -170,14 +201,18 @@ func (c *cleaner) cleanWorkspaces(ctx context.Context) error {
 
 // cleanStrays prunes the worktrees of runs that failed before they were recorded.
 func (c *cleaner) cleanStrays(ctx context.Context) error {
+	lost, err := c.store.Lost(0)
+	if err != nil {
+		return err
+	}
 	dirs, err := foldersIn(workspace.Dir(c.home, ""))
 	for _, dir := range dirs {
-		info, err := os.Stat(dir)
-		if err != nil || info.ModTime().After(c.before) || time.Since(info.ModTime()) < longestStart {
+		run := filepath.Base(dir)
+		if !c.abandoned(dir) || slices.Contains(lost, run) {
 			continue
 		}
-		if _, err := c.store.Find(info.Name()); errors.Is(err, journal.ErrNoRun) {
-			c.cleanWorktrees(ctx, info.Name())
+		if _, err := c.store.Find(run); errors.Is(err, journal.ErrNoRun) {
+			c.cleanWorktrees(ctx, run)
 		}
 	}
 	return err

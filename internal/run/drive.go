@@ -2,6 +2,8 @@ package run
 
 import (
 	"context"
+	"errors"
+	"os"
 
 	"rein/internal/engine"
 	"rein/internal/meter"
@@ -85,7 +87,7 @@ func (s *Session) Forget() error {
 		return err
 	}
 	defer log.Close()
-	return log.Remove()
+	return errors.Join(log.Remove(), os.RemoveAll(providersDir(s.runner.Home, ofRuns, s.ID)))
 }
 
 // Warn adds an error, if there is one, to the warnings.

@@ -38,9 +38,9 @@ func (localHost) Open(ctx context.Context, s *Session, isolated bool) error {
 	folders := &workspace.Set{
 		RunID: s.ID, Home: s.runner.Home, Base: base, Isolated: isolated, Copy: config.Copy, Setup: config.Setup, Env: config.Env,
 	}
-	s.runner.Folders = folders
+	s.runner.Folders, folders.Apart = folders, apartDir(s.runner.Home, s.ID)
 	own, err := folders.Open(ctx, nil)
-	for _, note := range folders.Notes() {
+	for _, note := range folders.TakeNotes(nil) {
 		s.Notice.Remark("%s", note)
 	}
 	if err == nil && isolated {

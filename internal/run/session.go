@@ -31,6 +31,7 @@ type Session struct {
 	run      *engine.Run
 	runner   *step.Runner
 	folder   *record.Folder
+	release  func()           // of the hold on the snapshots
 	commands []engine.Command // that the events so far have called for
 }
 
@@ -59,13 +60,20 @@ func (n *Notice) Remark(format string, args ...any) {
 // newSession gets ready all that a run's steps need.
 func (svc *Service) newSession(ctx context.Context, prepared *Prepared, id string, isolated bool) (s *Session, err error) {
 	s = &Session{ID: id, prepared: prepared, Notice: Notice{Problems: prepared.Problems.Sorted(), Source: prepared.Finder().Source}}
+	prepared.Roster = prepared.Roster.KeepingIn(prepared.conversationsDir(svc.Home, id))
 	if err := s.equip(ctx, svc.Home, journal.Dir(svc.Home, id)); err != nil {
 		return nil, err
 	}
 	if s.store, err = svc.Journal(); err != nil {
 		return nil, err
 	}
-	return s, prepared.host.Open(ctx, s, isolated)
+	if s.release, err = repo.HoldSnapshots(ctx, svc.Home); err != nil {
+		return nil, err
+	}
+	if err = prepared.host.Open(ctx, s, isolated); err != nil {
+		s.Close()
+	}
+	return s, err
 }
 
 // equip makes the session's runner, whose texts go in dir.
@@ -156,5 +164,8 @@ func (s *Session) Close() {
 	if s.log != nil {
 		s.log.Close()
 		s.log = nil
+	}
+	if s.release != nil {
+		s.release()
 	}
 }

@@ -81,6 +81,11 @@ func (r *remote) deliverBranch(ctx context.Context, files repo.State) error {
 
 // Refresh brings a run's copy up to date, making it if need be.
 func (t *temporalHost) Refresh(ctx context.Context, head journal.Summary) error {
+	release, err := repo.HoldSnapshots(ctx, t.svc.Home)
+	if err != nil {
+		return err
+	}
+	defer release()
 	h, err := take(t.svc.store, head.ID)
 	if errors.Is(err, journal.ErrNoRun) {
 		h.run = &engine.Run{}

@@ -37,6 +37,11 @@ func promisesTests(root *flow.Flow) bool {
 
 // TrySuites runs a folder's suites once in a workspace, as the start of a run would, and records nothing.
 func (svc *Service) TrySuites(ctx context.Context, folder *repo.Folder, config *settings.Settings, commands []string) (*evidence.Evidence, error) {
+	release, err := repo.HoldSnapshots(ctx, svc.Home)
+	if err != nil {
+		return nil, err
+	}
+	defer release()
 	results, err := os.MkdirTemp("", "rein-init-")
 	if err != nil {
 		return nil, err

@@ -15,6 +15,7 @@ import (
 
 	"rein/internal/engine"
 	"rein/internal/flow"
+	"rein/internal/git/repo"
 	"rein/internal/git/workspace"
 	"rein/internal/host/temporal"
 	"rein/internal/host/temporal/fleet"
@@ -40,6 +41,11 @@ func (svc *Service) Work(ctx context.Context, w Worker) error {
 	if problems.HasErrors() {
 		return &Invalid{Problems: problems, Source: svc.Finder().Source}
 	}
+	release, err := repo.HoldSnapshots(ctx, svc.Home)
+	if err != nil {
+		return err
+	}
+	defer release()
 	if err := svc.temporal.reachStore(ctx); err != nil {
 		return err
 	}
@@ -113,6 +119,7 @@ func (svc *Service) runnerOf(ctx context.Context, runID, dir string, content []b
 	s.prepared.StartDir, s.prepared.Workdir, s.prepared.NoProject = svc.StartDir, svc.StartDir, svc.NoProject
 	s.prepared.RepliesFile, s.prepared.Fleet = "", nil
 	svc.configure(s.prepared)
+	s.prepared.Roster = s.prepared.Roster.KeepingIn(filepath.Join(dir, "providers"))
 	if err := cmp.Or(s.prepared.Invalid(), s.equip(ctx, svc.Home, dir)); err != nil {
 		return nil, err
 	}

@@ -127,6 +127,7 @@ func (r *Runner) DoIn(ctx context.Context, folders Folders, launch *engine.Launc
 	if err := j.doPhase(ctx); err != nil {
 		j.endIn(ctx, err)
 	}
+	j.remarkOnFolders()
 	j.findRedoTarget()
 	j.passEvidenceOn()
 	for _, path := range j.scratch {

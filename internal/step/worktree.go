@@ -28,6 +28,15 @@ func (f *launchFolders) Open(ctx context.Context, chain []string) (*repo.Folder,
 	return folder, err
 }
 
+// remarkOnFolders records what the folders have to say. A launch that only lists items or
+// enters a sub-flow is shown to nobody, so it leaves that to the next.
+func (j *job) remarkOnFolders() {
+	folders, speaks := j.folders.Folders.(interface{ TakeNotes(chain []string) []string })
+	if speaks && j.result.Ending != engine.EndListed && j.result.Ending != engine.EndEntered {
+		j.detail.Notes = append(j.detail.Notes, folders.TakeNotes(j.chain())...)
+	}
+}
+
 func (j *job) commit(ctx context.Context) (err error) {
 	j.detail.Commit, err = j.folders.Commit(ctx, j.chain(), j.commitMessage())
 	return err

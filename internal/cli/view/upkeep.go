@@ -71,6 +71,20 @@ func (p *Printer) Cleaned(c *run.Cleaned) {
 	for _, folder := range c.Workspaces {
 		p.Line("  %s", dim(folder))
 	}
+	if len(c.Conversations) > 0 {
+		p.Line("%s %s of agents' conversations.", verb, count(len(c.Conversations), "folder"))
+	}
+	if s := c.Snapshots; s.Skipped != "" {
+		p.Line("%s", yellow("Snapshots were left for another time: "+s.Skipped+"."))
+	} else if s.Objects > 0 {
+		p.Line("%s %.1f MiB of snapshots, in %s.", verb, float64(s.Bytes)/(1<<20), count(s.Objects, "object"))
+	}
+	for _, ignored := range c.Ignored {
+		p.Line("%s ignored files that are in no commit, from %s:", verb, ignored.Folder)
+		for _, name := range ignored.Abridged() {
+			p.Line("  %s", yellow(name))
+		}
+	}
 	if len(c.Kept) > 0 {
 		p.heading("Kept")
 	}

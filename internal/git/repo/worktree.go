@@ -189,7 +189,10 @@ func (f *Folder) fill(ctx context.Context, top string, r *record, o WorktreeOpti
 	if err := f.lendWatched(ctx, top, r, o.Watched); err != nil {
 		return err
 	}
-	return f.makeReady(ctx, top, r, o)
+	if err := f.makeReady(ctx, top, r, o); err != nil {
+		return err
+	}
+	return f.noteGiven(ctx, top, *r)
 }
 
 func (f *Folder) startingPoint(ctx context.Context, o WorktreeOptions) (string, error) {

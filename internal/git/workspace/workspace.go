@@ -8,7 +8,6 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"slices"
 	"strings"
 	"sync"
 
@@ -31,10 +30,12 @@ type Set struct {
 	Copy  []string // ignored files that a new worktree needs, besides those that it gets anyway
 	Setup []string // the command that makes a new worktree buildable
 	Env   []string
+	Apart string // the folder for ignored output that cannot come back from a worktree
 
 	mu      sync.Mutex
 	folders map[string]*entry
-	notes   []string
+	notes   map[string][]string // by branch
+	lacks   sync.Map            // the notes that have been made of what a worktree lacks
 }
 
 type entry struct {
@@ -99,7 +100,8 @@ func (s *Set) Open(ctx context.Context, chain []string, watched ...string) (*rep
 }
 
 func (s *Set) add(ctx context.Context, chain, watched []string) (_ *repo.Folder, err error) {
-	options := repo.WorktreeOptions{Path: s.pathOf(chain), Branch: s.branchOf(chain), Copy: s.Copy, Note: s.note}
+	options := repo.WorktreeOptions{Path: s.pathOf(chain), Branch: s.branchOf(chain), Copy: s.Copy}
+	options.Note = func(text string) { s.noteLack(chain, text) }
 	options.Spare = private.Spare(ctx, s.Home, s.Base)
 	from := s.Base
 	if len(chain) > 0 {
@@ -114,19 +116,32 @@ func (s *Set) add(ctx context.Context, chain, watched []string) (_ *repo.Folder,
 	return from.AddWorktree(ctx, options)
 }
 
-func (s *Set) note(text string) {
+func (s *Set) note(chain []string, text string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if !slices.Contains(s.notes, text) {
-		s.notes = append(s.notes, text)
+	if s.notes == nil {
+		s.notes = map[string][]string{}
+	}
+	s.notes[s.branchOf(chain)] = append(s.notes[s.branchOf(chain)], text)
+}
+
+// noteLack tells only once what every worktree of the run goes without.
+func (s *Set) noteLack(chain []string, text string) {
+	if _, told := s.lacks.LoadOrStore(text, true); !told {
+		s.note(chain, text)
 	}
 }
 
-// Notes returns what a person should know about the worktrees made so far, such as what they go without.
-func (s *Set) Notes() []string {
+// TakeNotes returns what a person has yet to be told about the folders of a chain, such
+// as what they go without, or what became of their ignored files.
+func (s *Set) TakeNotes(chain []string) (notes []string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return slices.Clone(s.notes)
+	for n := 0; n <= len(chain) && len(s.notes) > 0; n++ {
+		notes = append(notes, s.notes[s.branchOf(chain[:n])]...)
+		delete(s.notes, s.branchOf(chain[:n]))
+	}
+	return notes
 }
 
 // Environ returns env for a command that runs in dir, which is the user's folder or a
@@ -143,6 +158,9 @@ func (s *Set) setUp(ctx context.Context, folder *repo.Folder, top string) error 
 		return nil
 	}
 	if err := SetUp(ctx, s.Setup, folder.Dir, s.Environ(ctx, s.Env, folder.Dir), s.RunID); err != nil {
+		return err
+	}
+	if err := folder.NoteGiven(ctx); err != nil {
 		return err
 	}
 	return os.WriteFile(top+readySuffix, nil, 0o600)
@@ -170,11 +188,15 @@ func (s *Set) Commit(ctx context.Context, chain []string, message string) (strin
 	if err != nil || !s.isWorktree(chain) {
 		return "", err
 	}
-	return folder.Commit(ctx, message)
+	commit, err := folder.Commit(ctx, message)
+	if err == nil && len(chain) == 0 {
+		err = s.noteOutput(ctx)
+	}
+	return commit, err
 }
 
 // MergeBack brings a worktree's changes into the folder that it was made from,
-// and removes it. After a conflict, which is a *repo.ConflictError, both are as they were.
+// with its ignored output, and removes it. After a conflict, which is a *repo.ConflictError, both are as they were.
 func (s *Set) MergeBack(ctx context.Context, chain []string, message string, watched ...string) error {
 	outer := chain[:len(chain)-1]
 	into, err := s.Open(ctx, outer, watched...)
@@ -187,6 +209,9 @@ func (s *Set) MergeBack(ctx context.Context, chain []string, message string, wat
 	}
 	if err := into.Merge(ctx, from, repo.MergeOptions{Commit: s.isWorktree(outer), Message: message, Watched: watched}); err != nil {
 		return fmt.Errorf("%w; its work is on branch %s, in %s", err, s.branchOf(chain), s.pathOf(chain))
+	}
+	if err := s.rescue(ctx, chain, from, into, watched); err != nil {
+		return err
 	}
 	os.Remove(s.pathOf(chain) + readySuffix)
 	return into.RemoveWorktree(ctx, s.pathOf(chain), true)

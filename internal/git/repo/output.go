@@ -1,0 +1,192 @@
+package repo
+
+import (
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+
+	"rein/internal/git/provision"
+	"rein/internal/sys/atomicfile"
+	"rein/internal/sys/paths"
+)
+
+// Output is what was made in a worktree and is in no commit, because git ignores it.
+// Names are relative to the worktree's top.
+type Output struct {
+	Files     []string // made or changed there
+	Installed []string // new dependency and build folders, which would not work elsewhere
+}
+
+func givenPath(top string) string { return filepath.Join(provision.SideFolder(top), "given") }
+
+// NoteGiven records the ignored files that a worktree has now, so that they are not taken for its output.
+func (f *Folder) NoteGiven(ctx context.Context) error {
+	r, err := f.loadRecord(f.top)
+	if err != nil {
+		return err
+	}
+	return f.noteGiven(ctx, f.top, r)
+}
+
+func (f *Folder) noteGiven(ctx context.Context, top string, r record) error {
+	given, err := f.productsOf(ctx, top, provision.SetOf(r.Copied)) // its only folders are dependencies and caches
+	if err != nil {
+		return err
+	}
+	return provision.Jot(givenPath(top), given)
+}
+
+func (f *Folder) productsOf(ctx context.Context, top string, installed map[string]bool) (provision.Products, error) {
+	visible, err := f.VisibleIn(ctx, top)
+	if err != nil {
+		return provision.Products{}, err
+	}
+	return provision.ListProducts(ctx, top, visible, installed)
+}
+
+// OutputOf lists the output of the worktree at path. One that is gone or unfinished has none.
+func (f *Folder) OutputOf(ctx context.Context, path string) (out Output, err error) {
+	w, err := f.findWorktree(ctx, path)
+	if w == nil || err != nil || w.Unfinished || vacant(w.top) {
+		return out, err
+	}
+	var given provision.Products
+	var copied map[string]bool
+	if !paths.Exists(givenPath(w.top)) || provision.Load(givenPath(w.top), &given) != nil {
+		// With no note of the stamps, a file that was copied in cannot be told to have changed.
+		copied = provision.SetOf(w.Copied)
+		given.Installed = copied
+	}
+	now, err := f.productsOf(ctx, w.top, given.Installed)
+	if err != nil {
+		return out, err
+	}
+	out.Files = slices.DeleteFunc(slices.Sorted(maps.Keys(now.Files)), func(name string) bool {
+		was, had := given.Files[name]
+		return had && was == now.Files[name] || copied[name]
+	})
+	out.Installed = slices.DeleteFunc(slices.Sorted(maps.Keys(now.Installed)), func(name string) bool {
+		return given.Installed[name]
+	})
+	return out, nil
+}
+
+// Rescued says where the output of a worktree went.
+type Rescued struct {
+	Moved []string // into the checkout, under the same names
+	Kept  []string // apart, since the checkout has something else there
+	Left  []string // Output.Installed
+}
+
+// Rescue gives this folder's checkout the output of a worktree that has been merged into it and is
+// about to go. It replaces nothing: what finds its name taken goes under the folder apart.
+// The worktree stays whole, so after a kill it can be done again.
+func (f *Folder) Rescue(ctx context.Context, from *Folder, apart string, watched []string) (r Rescued, err error) {
+	out, err := f.OutputOf(ctx, from.top)
+	if err != nil {
+		return r, err
+	}
+	r.Left = out.Installed
+	merged := provision.SetOf(from.watchedNames(watched))
+	for _, name := range out.Files {
+		source, dest := filepath.Join(from.top, name), filepath.Join(f.top, name)
+		inState := !f.livesInState() && paths.Within(f.private(), dest)
+		switch {
+		case merged[name]:
+			continue
+		case sameFile(source, dest), !inState && isFree(f.top, name) && duplicate(source, dest) == nil:
+			r.Moved = append(r.Moved, name)
+			continue
+		}
+		if err := duplicate(source, filepath.Join(apart, name)); err != nil {
+			return r, err
+		}
+		r.Kept = append(r.Kept, name)
+	}
+	return r, nil
+}
+
+// isFree reports whether nothing under top has the name, and only real folders lie on the way to it.
+func isFree(top, name string) bool {
+	for dir := path.Dir(name); dir != "."; dir = path.Dir(dir) {
+		if at := filepath.Join(top, dir); paths.Exists(at) && !isRealFolder(at) {
+			return false
+		}
+	}
+	return !paths.Exists(filepath.Join(top, name))
+}
+
+// sameFile reports whether two files have one content, or two links one target.
+func sameFile(a, b string) bool {
+	first, errA := os.Lstat(a)
+	second, errB := os.Lstat(b)
+	if errA != nil || errB != nil || modeOf(first) == 0 || modeOf(first) != modeOf(second) || first.Size() != second.Size() {
+		return false
+	}
+	content := func(path string) (string, error) {
+		if modeOf(first) == modeLink {
+			return os.Readlink(path)
+		}
+		file, err := provision.OpenPlain(path)
+		if err != nil {
+			return "", err
+		}
+		defer file.Close()
+		id, err := encode(io.Discard, "blob", file, first.Size())
+		return id.String(), err
+	}
+	one, errA := content(a)
+	other, errB := content(b)
+	return errA == nil && errB == nil && one == other
+}
+
+// duplicate gives a file, a link or a folder a second name, which must be free.
+func duplicate(source, dest string) error {
+	info, err := os.Lstat(source)
+	if err = errors.Join(err, os.MkdirAll(filepath.Dir(dest), 0o755)); err != nil {
+		return err
+	}
+	switch {
+	case info.IsDir():
+		return os.CopyFS(dest, os.DirFS(source))
+	case modeOf(info) == modeLink:
+		target, err := os.Readlink(source)
+		if err != nil {
+			return err
+		}
+		return os.Symlink(target, dest)
+	}
+	if err := os.Link(source, dest); err == nil || errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	return copyToFreeName(source, dest, info.Mode().Perm())
+}
+
+// copyToFreeName is for a destination on another disk.
+func copyToFreeName(source, dest string, mode fs.FileMode) error {
+	file, err := provision.OpenPlain(source)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	stillFree := func() error {
+		if paths.Exists(dest) {
+			return &fs.PathError{Op: "copy", Path: dest, Err: fs.ErrExist}
+		}
+		return nil
+	}
+	err = atomicfile.Replace(dest, atomicfile.Options{Private: true, Check: stillFree}, func(w io.Writer) error {
+		_, err := io.Copy(w, file)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	return os.Chmod(dest, mode)
+}

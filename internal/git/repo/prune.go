@@ -1,0 +1,143 @@
+package repo
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"rein/internal/git/provision"
+	"rein/internal/sys/paths"
+)
+
+// Needs is what must stay among the snapshots.
+type Needs struct {
+	IDs       []string // any that is not an object here is passed over
+	Worktrees []string // the tops of those that stay
+	Fleet     bool     // all that came from a Remote, or went to one
+}
+
+// Freed is what Prune removed, or would remove.
+type Freed struct {
+	Objects int   `json:"objects"`
+	Bytes   int64 `json:"bytes"`
+}
+
+// Prune removes every object that is not needed, and what the caches say of it. It asks
+// for the needs only when nobody can add to them. A kill at any point loses nothing that is needed.
+func (f *Folder) Prune(ctx context.Context, dryRun bool, ask func() (Needs, error)) (freed Freed, err error) {
+	if !paths.Exists(string(f.store)) {
+		return freed, nil
+	}
+	release, err := excludeHolders(f.state)
+	if err != nil {
+		return freed, err
+	}
+	defer release()
+	needs, err := ask()
+	if err != nil {
+		return freed, err
+	}
+	keep, err := f.needed(ctx, needs)
+	if err != nil {
+		return freed, err
+	}
+	// Whatever takes an object's presence for granted goes before the object does.
+	if !dryRun {
+		if err := f.pruneCaches(keep, needs.Fleet); err != nil {
+			return freed, err
+		}
+	}
+	s := sweep{store: f.store, keep: keep, dryRun: dryRun}
+	err = errors.Join(s.loose(), s.packs(ctx))
+	return s.freed, err
+}
+
+// needed returns the ids of all that the needs lead to.
+func (f *Folder) needed(ctx context.Context, needs Needs) (map[string]bool, error) {
+	files, err := f.filesInUse(needs.Worktrees)
+	if err != nil {
+		return nil, err
+	}
+	roots := slices.Clone(needs.IDs)
+	for _, file := range files {
+		roots = append(roots, file.ID.String())
+	}
+	g := f.store.git()
+	g.Stdin = strings.Join(roots, "\n") + "\n"
+	// A power cut can have lost any object.
+	args := []string{"rev-list", "--objects", "--no-object-names", "--missing=allow-any", "--ignore-missing", "--stdin"}
+	if needs.Fleet {
+		args = append(args, "--all")
+	}
+	if err := errors.Join(f.store.create(), f.store.dropEmpty()); err != nil {
+		return nil, err
+	}
+	ids, err := g.Line(ctx, args...)
+	return provision.SetOf(strings.Fields(ids)), err
+}
+
+// filesInUse lists the stored files that the worktrees, and the merges that were cut off, refer to.
+func (f *Folder) filesInUse(worktrees []string) (files []entry, err error) {
+	for _, top := range worktrees {
+		r, err := f.loadRecord(paths.Resolve(top))
+		if err != nil {
+			return nil, err
+		}
+		files = append(files, r.Watched...)
+	}
+	for _, work := range entriesOf(f.state, "trees", "work") {
+		var plan mergePlan
+		if err := provision.Load(filepath.Join(work, "merge"), &plan); err != nil {
+			return nil, err
+		}
+		files = append(append(files, plan.Before...), plan.After...)
+	}
+	return files, nil
+}
+
+func (f *Folder) pruneCaches(keep map[string]bool, fleet bool) (err error) {
+	for _, path := range entriesOf(f.state, "trees", "seen") {
+		err = errors.Join(err, pruneSeen(path, keep))
+	}
+	for _, work := range entriesOf(f.state, "trees", "work") { // a kill leaves copies of files there
+		err = errors.Join(err, provision.RemoveAll(filepath.Join(work, "temp")))
+	}
+	if !fleet {
+		for _, path := range append(entriesOf(string(f.store), "refs"), entriesOf(f.state, "fleet")...) {
+			err = errors.Join(err, provision.RemoveAll(path))
+		}
+	}
+	return err
+}
+
+// pruneSeen makes a folder whose last snapshot is going read its files again. The names of
+// those that stay are kept, since a file remains in snapshots after it has come to be ignored.
+func pruneSeen(path string, keep map[string]bool) error {
+	last := loadSeen(path)
+	if keep[last.tree.String()] {
+		return nil
+	}
+	var names seen
+	for _, file := range last.files {
+		if keep[file.ID.String()] || file.Mode == 0 && len(keep) > 0 {
+			names.files = append(names.files, seenFile{entry: entry{Name: file.Name}})
+		}
+	}
+	if len(names.files) == 0 {
+		return os.Remove(path)
+	}
+	return names.save(path)
+}
+
+// entriesOf returns the paths in a folder, which may be missing.
+func entriesOf(elem ...string) (found []string) {
+	dir := filepath.Join(elem...)
+	entries, _ := os.ReadDir(dir)
+	for _, e := range entries {
+		found = append(found, filepath.Join(dir, e.Name()))
+	}
+	return found
+}

@@ -1,0 +1,107 @@
+package run
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"rein/internal/git/provision"
+	"rein/internal/git/workspace"
+	"rein/internal/journal"
+)
+
+// cleanConversations removes what agent programs keep for runs that are gone.
+func (c *cleaner) cleanConversations() error {
+	// The folders are listed first, since a run is on record before it has one.
+	own, ownErr := foldersIn(providersDir(c.home, ofRuns))
+	shared, sharedErr := foldersIn(providersDir(c.home))
+	runs, lost, err := c.staying()
+	if err = errors.Join(ownErr, sharedErr, err); err != nil {
+		return err
+	}
+	stays, sharing := provision.SetOf(lost), len(lost) > 0
+	for _, run := range runs {
+		options, err := OptionsOf(run)
+		stays[run.ID] = true
+		sharing = sharing || !run.Fake && !run.Remote && (err != nil || !options.OwnConversations)
+	}
+	own = slices.DeleteFunc(own, func(dir string) bool { return stays[filepath.Base(dir)] })
+	shared = slices.DeleteFunc(shared, func(dir string) bool {
+		return sharing || filepath.Base(dir) == ofRuns || filepath.Base(dir) == ofCaches
+	})
+	for _, dir := range slices.Concat(own, shared) {
+		if !c.DryRun {
+			if err := provision.RemoveAll(dir); err != nil {
+				return err
+			}
+		}
+		c.Conversations = append(c.Conversations, dir)
+	}
+	return nil
+}
+
+// cleanFolders reports the runs that the journal has lost. It removes the folders of
+// those that failed before they were recorded, or whose removal was cut off.
+func (c *cleaner) cleanFolders() error {
+	dirs, err := foldersIn(c.store.Dir(""))
+	if err != nil {
+		return err
+	}
+	runs, lost, err := c.staying()
+	if err != nil {
+		return err
+	}
+	stays := provision.SetOf(lost)
+	for _, run := range runs {
+		stays[run.ID] = true
+	}
+	for _, run := range lost {
+		c.Kept = append(c.Kept, Kept{Run: run, Why: "the journal lacks it: " + c.store.WhyLost()})
+	}
+	for _, dir := range dirs {
+		if !c.DryRun && !stays[filepath.Base(dir)] && c.abandoned(dir) {
+			err = errors.Join(err, provision.RemoveAll(dir))
+		}
+	}
+	return err
+}
+
+// abandoned reports whether a folder is too old to be that of a run which is still starting.
+func (c *cleaner) abandoned(dir string) bool {
+	info, err := os.Stat(dir)
+	return err == nil && !info.ModTime().After(c.before) && time.Since(info.ModTime()) >= longestStart
+}
+
+// Ignored is output that goes with a run, and that no commit has because git ignores it.
+type Ignored struct {
+	Run    string   `json:"run"`
+	Folder string   `json:"folder"`
+	Files  []string `json:"files"` // relative to the folder
+}
+
+// apartDir is where a run keeps the ignored output that could not come back from its steps' worktrees.
+func apartDir(home, run string) string { return filepath.Join(journal.Dir(home, run), "ignored") }
+
+func (c *cleaner) nameIgnored(run, folder string, files []string) {
+	if len(files) > 0 {
+		c.Ignored = append(c.Ignored, Ignored{Run: run, Folder: folder, Files: files})
+	}
+}
+
+func (c *cleaner) nameKeptApart(run string) {
+	var files []string
+	dir := apartDir(c.home, run)
+	_ = fs.WalkDir(os.DirFS(dir), ".", func(name string, e fs.DirEntry, err error) error { // most runs have none
+		if err == nil && !e.IsDir() {
+			files = append(files, name)
+		}
+		return err
+	})
+	c.nameIgnored(run, dir, files)
+}
+
+// Abridged is the files, as few as a person would read.
+func (i Ignored) Abridged() []string { return workspace.Abridge(i.Files) }

@@ -2,6 +2,7 @@ package provider
 
 import (
 	"encoding/json"
+	"errors"
 	"io"
 	"maps"
 	"slices"
@@ -30,10 +31,11 @@ func (r *Request) Tell(text string) {
 
 // Deliver copies the final answer to Answer.
 func (r *Request) Deliver(answer io.Reader) error {
-	if _, err := io.Copy(r.Answer, answer); err != nil {
-		return Errorf(Fatal, "saving the answer: %v", err)
+	_, err := io.Copy(r.Answer, answer)
+	if err == nil || errors.Is(err, ErrTooLarge) {
+		return err
 	}
-	return nil
+	return Errorf(Fatal, "saving the answer: %v", err)
 }
 
 // Servers are those that the step names, and the project's. Since a server can do whatever a command

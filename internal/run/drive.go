@@ -2,6 +2,8 @@ package run
 
 import (
 	"context"
+	"errors"
+	"os"
 
 	"errors"
 
@@ -88,7 +90,7 @@ func (s *Session) Forget() error {
 		return err
 	}
 	defer log.Close()
-	return log.Remove()
+	return errors.Join(log.Remove(), os.RemoveAll(providersDir(s.runner.Home, ofRuns, s.ID)))
 }
 
 // Warn adds an error, if there is one, to the warnings.

@@ -46,9 +46,9 @@ func (localHost) Open(ctx context.Context, s *Session, isolated bool) error {
 		RunID: s.ID, Home: s.runner.Home, Base: base, Isolated: isolated, Copy: config.Copy, Setup: config.Setup, Env: s.runner.Env,
 		MaySetUp: func(dir string) error { return config.Consent.Intact("setup", dir) },
 	}
-	s.runner.Folders = folders
+	s.runner.Folders, folders.Apart = folders, apartDir(s.runner.Home, s.ID)
 	own, err := folders.Open(ctx, nil)
-	for _, note := range folders.Notes() {
+	for _, note := range folders.TakeNotes(nil) {
 		s.Notice.Remark("%s", note)
 	}
 	if err == nil && isolated {

@@ -144,6 +144,7 @@ func (r *Runner) DoIn(ctx context.Context, folders Folders, launch *engine.Launc
 	}
 	j.returnCopy()
 	j.remarkOnWithheld()
+	j.remarkOnFolders()
 	j.findRedoTarget()
 	j.passEvidenceOn()
 	for _, path := range j.scratch {

@@ -87,6 +87,25 @@ func TestAUsageLimitParksOrIsSatOut(t *testing.T) {
 	}
 }
 
+func TestAVendorIsSentOnlyTheSecretsThatTheFlowPlaces(t *testing.T) {
+	t.Parallel()
+	const planted = "planted-0123456789"
+	server := modeltest.New(t, modeltest.Say("Done."))
+	p := newProject(t, map[string]string{
+		"flows/f/flow.yaml": `steps:
+  - run: cat .env.local
+  - ask: '{{ task }} {{ run.file[".env.local"] }} {INBOX}'
+    seed: [{role: system, text: '{{ run.file[".env.local"] }}'}]`,
+		".env.local":        "A_TOKEN=" + planted,
+	}).with(server.Env(t), "INBOX=imap://me:placed-99@mail")
+	p.rein(0, "run", "f", "--provider", "anthropic", "--task", "Use "+planted)
+	sent := server.Requests()[0].Body
+	if wantText(t, sent, "Use [redacted A_TOKEN] A_TOKEN=[redacted A_TOKEN] imap://me:placed-99@mail"); strings.Contains(sent, planted) {
+		t.Errorf("the vendor was sent %s", sent)
+	}
+	wantNoRecordOf(t, p, planted, "placed-99")
+}
+
 func TestAnAgentThatPrintsItsEnvironmentLeavesNoSecretInTheRecord(t *testing.T) {
 	t.Parallel()
 	const planted = "planted-0123456789"

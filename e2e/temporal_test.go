@@ -34,6 +34,7 @@ func TestTemporal(t *testing.T) {
 		"a lone worker drains an agent":      testDrainAlone,
 		"a fix is proven by its test":        testEvidenceOnAFleet,
 		"keys in .env stay at home":          testDotenvStays,
+		"a worker puts back its own secrets": testSecretsOnAFleet,
 		"no worker yet, and a branch in use": testBranchInUse,
 		"approve while no worker is up":      testApproveWithNoWorker,
 		"files and large outputs travel":     testFilesTravel,
@@ -96,6 +97,23 @@ func testDotenvStays(t *testing.T, server *temporalServer) {
 	f.worker(nil)
 	if done := f.rein(0, "run", "f"); done.Result != "A=committed\n" {
 		t.Errorf("the worker read %q", done.Result)
+	}
+}
+
+func testSecretsOnAFleet(t *testing.T, server *temporalServer) {
+	const password = "hunter2hunter2"
+	f := server.fleet(t, map[string]string{"flows/f/flow.yaml": `steps: [{run: echo $DB_PW}, {approve: "Go?"}, {run: tr 2 3}]`})
+	first := f.worker([]string{"DB_PW=" + password})
+	id := f.rein(3, "run", "f").ID
+	first.kill()
+
+	other := f.worker([]string{"DB_PW=another-one-99"})
+	wantText(t, f.rein(2, "approve", id).Message, "has no variable DB_PW with that value")
+	other.kill()
+
+	f.worker([]string{"DB_PW=" + password})
+	if done := f.rein(0, "resume", id); done.Result != "hunter3hunter3\n" || strings.Contains(server.payloads(id), password) {
+		t.Errorf("the command gave %q, or the history holds the password", done.Result)
 	}
 }
 

@@ -6,6 +6,8 @@ type Ref struct {
 	Text string `json:"text,omitempty"`
 	Hash string `json:"hash,omitempty"` // SHA-256, when the text is a file
 	Size int64  `json:"size,omitempty"` // of that file
+	// Cuts is the SHA-256 of the file that says where secrets were taken out of the text, if any were.
+	Cuts string `json:"cuts,omitempty"`
 }
 
 // Len is the length of the text in bytes.

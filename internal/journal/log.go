@@ -178,7 +178,7 @@ func (l *Log) Remove() error {
 		return l.store.explain("writing", err)
 	}
 	l.head.key = 0
-	return os.RemoveAll(l.store.Dir(l.head.ID))
+	return errors.Join(os.RemoveAll(VaultDir(l.store.home, l.head.ID)), os.RemoveAll(l.store.Dir(l.head.ID)))
 }
 
 // Cost is an amount of money and how far it can be trusted.

@@ -140,6 +140,10 @@ func (s *Store) Dir(id string) string { return Dir(s.home, id) }
 // Dir is the folder of a run, in the state folder home.
 func Dir(home, id string) string { return filepath.Join(home, "runs", id) }
 
+// VaultDir is the folder of the secrets that were taken out of a run's texts. It lies apart from the
+// run's own, which people pass around.
+func VaultDir(home, id string) string { return filepath.Join(home, "secrets", id) }
+
 func (s *Store) path() string { return filepath.Join(s.home, "rein.db") }
 
 type querier interface {

@@ -25,7 +25,7 @@ func (s *Session) edits(accepted string) (edits []engine.Edit, err error) {
 			return nil, fmt.Errorf("step %s would make its text afresh, and lose your edit of %s; delete that file, or pass it on with `rein resume %s --accept %s`",
 				u.Path, edited.File.Path, s.ID, proc.Quote(u.Path))
 		}
-		if byPath[u.Path], err = s.editOf(u, edited.File); err != nil {
+		if byPath[u.Path], err = s.editOf(u, edited.File, u.Output.Text); err != nil {
 			return nil, err
 		}
 		s.Notice.Remark("step %s now passes on your edit of %s", u.Path, edited.File.Path)
@@ -90,20 +90,24 @@ func fieldsOwed(root *flow.Flow, u engine.Unit) []flow.Field {
 	}
 }
 
-// editOf holds a person's text to the step's fields, as a model's would be.
-func (s *Session) editOf(u engine.Unit, file *textfile.File) (edit engine.Edit, err error) {
+// editOf holds a person's text to the step's fields, as a model's would be. The markers that
+// it has kept from the text that it was made from stand for the same secrets.
+func (s *Session) editOf(u engine.Unit, file *textfile.File, from engine.Ref) (edit engine.Edit, err error) {
 	edit = engine.Edit{Path: u.Path, Fields: u.Output.Fields, Items: u.Output.Items}
-	text := s.runner.Secrets.String(file.Text)
+	text, err := s.runner.Blobs.OriginalOfEdit(file.Text, from)
+	if err != nil {
+		return edit, fmt.Errorf("%s: %w", file.Path, err)
+	}
 	if owed := fieldsOwed(s.run.Flow(), u); len(owed) > 0 {
 		fields, err := flow.ParseFields(owed, text)
 		if err != nil {
 			return edit, fmt.Errorf("%s does not give the output fields of step %s: %w", file.Path, u.Path, err)
 		}
-		if edit.Fields, err = s.runner.Blobs.PutJSON(fields); err != nil {
+		if edit.Fields, err = s.runner.Blobs.KeepJSON(fields); err != nil {
 			return edit, err
 		}
 	}
-	edit.Text, err = s.runner.Blobs.Put(text)
+	edit.Text, err = s.runner.Blobs.Keep(text)
 	return edit, err
 }
 
@@ -120,7 +124,7 @@ func (s *Session) accepted(resume Resume) (*engine.Edit, error) {
 	if err != nil {
 		return nil, err
 	}
-	edit, err := s.editOf(u, file)
+	edit, err := s.editOf(u, file, lastText(u))
 	if err != nil && resume.TextFile == "" {
 		err = fmt.Errorf("%w; give them with --text FILE", err)
 	}
@@ -144,12 +148,15 @@ func (s *Session) acceptedText(u engine.Unit, path string) (*textfile.File, erro
 	if i := slices.IndexFunc(found, func(e record.HandEdit) bool { return e.Unit.Path == u.Path }); i >= 0 {
 		return found[i].File, nil
 	}
-	ref := u.Output.Text
-	if input := u.Input(); ref.Len() == 0 && len(input) > 0 {
-		ref = input[0].Output.Text
-	}
-	text, err := s.runner.Blobs.Read(ref)
+	text, err := s.runner.Blobs.Read(lastText(u))
 	return &textfile.File{Path: "its last text", Text: text}, err
+}
+
+func lastText(u engine.Unit) engine.Ref {
+	if input := u.Input(); u.Output.Text.Len() == 0 && len(input) > 0 {
+		return input[0].Output.Text
+	}
+	return u.Output.Text
 }
 
 func (s *Session) goingBackTo(name string) (string, error) {

@@ -61,7 +61,7 @@ func (svc *Service) Decide(ctx context.Context, d Decision) (Delivery, error) {
 	if err := decide.CheckChoice(u.Choices); err != nil {
 		return Delivery{}, err
 	}
-	if decide.Note, err = svc.storeText(store, head, d.Note); err != nil {
+	if decide.Note, err = svc.storeText(head, d.Note); err != nil {
 		return Delivery{}, err
 	}
 	return svc.deliver(ctx, head, engine.Event{Decide: decide}, !d.NoResume)

@@ -6,7 +6,6 @@ import (
 
 	"rein/internal/engine"
 	"rein/internal/journal"
-	"rein/internal/run/record"
 )
 
 // Delivery is what came of giving a run a decision or a signal.
@@ -46,10 +45,14 @@ func pause(ctx context.Context) error {
 	}
 }
 
-func (svc *Service) storeText(store *journal.Store, head journal.Summary, text string) (engine.Ref, error) {
+func (svc *Service) storeText(head journal.Summary, text string) (engine.Ref, error) {
 	l, err := OptionsOf(head)
 	if err != nil {
 		return engine.Ref{}, err
 	}
-	return record.Blobs(store.Dir(head.ID)).Put(svc.secretsOf(l).String(text))
+	texts, err := svc.textsOf(head, l)
+	if err != nil {
+		return engine.Ref{}, err
+	}
+	return texts.Keep(text)
 }

@@ -66,7 +66,7 @@ func (s *Session) DriveQuietly(ctx context.Context, observer Observer) (*Outcome
 	if s.run.Status() == engine.RunOK {
 		outcome.Warn(s.runner.Tests.Release())
 	}
-	outcome.Report = report(context.WithoutCancel(ctx), s.Notice.About, s.run, differ{s.runner.Trees, s.prepared.secrets})
+	outcome.Report = report(context.WithoutCancel(ctx), s.Notice.About, s.run, differ{s.runner.Trees, s.texts})
 	outcome.Warn(s.folder.Close(outcome.Report, s.run.Frame().Task))
 	s.folder = nil
 	return outcome, nil

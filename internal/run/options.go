@@ -26,6 +26,9 @@ type Options struct {
 	// AgentsFolder says that Workdir is a standing agent's own, so that no settings are read from it.
 	AgentsFolder bool `json:"agents_folder,omitempty"`
 
+	// Cuts says that the run's texts tell where their secrets were, as those of the first release do not.
+	Cuts bool `json:"cuts,omitempty"`
+
 	Provider    string                  `json:"provider,omitempty"`
 	ModelFor    map[string]string       `json:"model_for,omitempty"`
 	RepliesFile string                  `json:"replies_file,omitempty"`

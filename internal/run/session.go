@@ -59,7 +59,7 @@ func (n *Notice) Remark(format string, args ...any) {
 // newSession gets ready all that a run's steps need.
 func (svc *Service) newSession(ctx context.Context, prepared *Prepared, id string, isolated bool) (s *Session, err error) {
 	s = &Session{ID: id, prepared: prepared, Notice: Notice{Problems: prepared.Problems.Sorted(), Source: prepared.Finder().Source}}
-	if err := s.equip(ctx, svc.Home, journal.Dir(svc.Home, id)); err != nil {
+	if err := s.equip(ctx, svc.Home, journal.Dir(svc.Home, id), journal.VaultDir(svc.Home, id), prepared.host.Remote()); err != nil {
 		return nil, err
 	}
 	if s.store, err = svc.Journal(); err != nil {
@@ -68,17 +68,21 @@ func (svc *Service) newSession(ctx context.Context, prepared *Prepared, id strin
 	return s, prepared.host.Open(ctx, s, isolated)
 }
 
-// equip makes the session's runner, whose texts go in dir.
-func (s *Session) equip(ctx context.Context, home, dir string) (err error) {
+// equip makes the session's runner, whose texts go in dir and whose secrets go in vault.
+func (s *Session) equip(ctx context.Context, home, dir, vault string, onFleet bool) (err error) {
 	prepared := s.prepared
 	if s.Notice.Agents, err = prepared.Agents(ctx); err != nil {
 		return err
 	}
+	texts, err := prepared.texts(s.ID, dir, vault, onFleet)
+	if err != nil {
+		return err
+	}
 	config := prepared.Settings
 	s.runner = &step.Runner{
-		RunID: s.ID, Home: home, Flow: prepared.Model, Blobs: record.Blobs(dir), Roster: prepared.Roster,
-		Secrets: prepared.secrets(),
-		Env:     config.Env, Getenv: prepared.getenv, PassEnv: config.PassEnv, Allow: config.Allow, Servers: config.MCP, Rank: s.rank,
+		RunID: s.ID, Home: home, Flow: prepared.Model, Blobs: texts, Roster: prepared.Roster,
+		Secrets: texts.Secrets, Uncut: !prepared.Cuts,
+		Env: config.Env, Getenv: prepared.getenv, PassEnv: config.PassEnv, Allow: config.Allow, Servers: config.MCP, Rank: s.rank,
 		Tools: config.Tools, Suites: config.Tests, Rehearsal: prepared.rehearses(), Unscripted: prepared.rehearses() && prepared.Replies == nil,
 		Billing: map[provider.Provider]string{}, Dir: dir, Media: prepared.Media,
 	}

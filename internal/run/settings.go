@@ -15,11 +15,15 @@ func (svc *Service) Settings() (*settings.Settings, diag.List) {
 
 // SettingsOf reads the settings that a run with these options has.
 func (svc *Service) SettingsOf(l Options) (*settings.Settings, diag.List) {
-	from := settings.Options{Environ: svc.Environ, StartDir: l.StartDir, Workdir: l.Workdir, NoProject: l.NoProject}
+	return settings.Load(l.settingsFrom(svc.Environ))
+}
+
+func (l Options) settingsFrom(environ []string) settings.Options {
+	from := settings.Options{Environ: environ, StartDir: l.StartDir, Workdir: l.Workdir, NoProject: l.NoProject}
 	if l.AgentsFolder {
 		from.Workdir = ""
 	}
-	return settings.Load(from)
+	return from
 }
 
 // RosterOf says who answers under some settings, with a provider chosen for the whole run or none.

@@ -31,7 +31,7 @@ func (svc *Service) Signal(ctx context.Context, s Signal) (Delivery, error) {
 		return Delivery{}, err
 	}
 	signal := &engine.Signal{Name: s.Event}
-	if signal.Data, err = svc.storeText(store, head, s.Data); err != nil {
+	if signal.Data, err = svc.storeText(head, s.Data); err != nil {
 		return Delivery{}, err
 	}
 	return svc.deliver(ctx, head, engine.Event{Signal: signal}, !s.NoResume)

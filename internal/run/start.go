@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"fmt"
+	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -58,6 +59,7 @@ func (svc *Service) Start(ctx context.Context, start Start) (*Session, error) {
 	if err != nil {
 		return nil, err
 	}
+	s.Cuts = true
 	session, err := svc.newSession(ctx, s, newID(s.Model.Name, time.Now()), start.Worktree || s.Model.Worktree)
 	if err != nil {
 		return nil, err
@@ -66,6 +68,9 @@ func (svc *Service) Start(ctx context.Context, start Start) (*Session, error) {
 		session.Notice.Demo, session.Notice.Remarks = true, nil
 	}
 	if err := session.begin(ctx, start, inputs); err != nil {
+		if session.log == nil { // no run was recorded, so no clean-up would find its secrets
+			os.RemoveAll(session.runner.Blobs.Vault.Dir)
+		}
 		session.Close()
 		return nil, err
 	}
@@ -115,7 +120,8 @@ func (s *Session) begin(ctx context.Context, start Start, inputs map[string]stri
 	if err != nil {
 		return err
 	}
-	options = []byte(s.runner.Secrets.String(string(options)))
+	clean, _ := s.runner.Secrets.JSON(string(options))
+	options = []byte(clean)
 	head := journal.Summary{ID: s.ID, Flow: prepared.Model.Name, Fake: fake || prepared.Media.Rehearsal, Remote: prepared.host.Remote(), Options: options}
 	if s.log, err = s.store.Create(head); err != nil {
 		return err
@@ -144,20 +150,16 @@ func looksBack(step *flow.Step) bool {
 }
 
 func (s *Session) frame(ctx context.Context, start Start, inputs map[string]string) (frame engine.Frame, err error) {
-	clean := s.runner.Secrets.String
 	if s.prepared.Model.AnyStep(looksBack) || promisesTests(s.prepared.Model) {
 		if frame.Origin, err = s.baseline(ctx); err != nil {
 			return frame, err
 		}
 	}
 	if start.Task != nil {
-		if frame.Task, err = s.runner.Blobs.Put(clean(*start.Task)); err != nil {
+		if frame.Task, err = s.runner.Blobs.Keep(*start.Task); err != nil {
 			return frame, err
 		}
 	}
-	for name, value := range inputs {
-		inputs[name] = clean(value)
-	}
-	frame.Inputs, err = s.runner.Blobs.PutJSON(inputs)
+	frame.Inputs, err = s.runner.Blobs.KeepJSON(inputs)
 	return frame, err
 }

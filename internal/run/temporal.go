@@ -105,7 +105,7 @@ func (t *temporalHost) Start(ctx context.Context, s *Session, start engine.Event
 	if spec.Origin, err = r.store.Originate(ctx, s.runner.Trees, s.prepared.Model.Watched()); err != nil {
 		return err
 	}
-	if spec.Setup, err = r.sendSetup(ctx, s.prepared.Model, s.runner.Secrets.String); err != nil {
+	if spec.Setup, err = r.sendSetup(ctx, s.prepared.Model, s.runner.Secrets); err != nil {
 		return err
 	}
 	upload := repo.Upload{States: []repo.State{spec.Origin.Start}, Files: fleet.Texts(s.runner.Blobs, start.Start.Frame)}
@@ -149,7 +149,7 @@ func (t *temporalHost) Resume(ctx context.Context, s *Session, resume resumption
 	}
 	request := temporal.Request{Event: engine.Event{Resume: resume.event}}
 	if resume.asked.Reload || s.prepared.RepliesFile != "" {
-		if request.Setup, err = r.sendSetup(ctx, s.prepared.Model, s.runner.Secrets.String); err != nil {
+		if request.Setup, err = r.sendSetup(ctx, s.prepared.Model, s.runner.Secrets); err != nil {
 			return err
 		}
 	}

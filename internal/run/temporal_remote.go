@@ -16,6 +16,7 @@ import (
 	"rein/internal/host/temporal/fleet"
 	"rein/internal/journal"
 	"rein/internal/run/record"
+	"rein/internal/text/secret"
 )
 
 func (t *temporalHost) clientOptions(place fleetPlace, log *slog.Logger) temporal.Options {
@@ -87,10 +88,20 @@ func (t *temporalHost) connectTo(ctx context.Context, head journal.Summary) (*re
 }
 
 // sendSetup puts in the store what workers need in order to do a flow's steps.
-func (r *remote) sendSetup(ctx context.Context, f *flow.Flow, clean func(string) string) (hash string, err error) {
-	content, err := json.Marshal(remoteSetup{Launch: r.options, Flow: f})
+func (r *remote) sendSetup(ctx context.Context, f *flow.Flow, secrets *secret.Redactor) (hash string, err error) {
+	options, err := json.Marshal(r.options)
+	if err != nil {
+		return "", err
+	}
+	// The flow goes as it was written, as in the run's first event: a marker would change its commands.
+	setup := remoteSetup{Flow: f}
+	clean, _ := secrets.JSON(string(options))
+	if err := json.Unmarshal([]byte(clean), &setup.Launch); err != nil {
+		return "", err
+	}
+	content, err := json.Marshal(setup)
 	if err == nil {
-		_, hash, err = r.host.stores.Put(ctx, r.id, []byte(clean(string(content))))
+		_, hash, err = r.host.stores.Put(ctx, r.id, content)
 	}
 	return hash, err
 }

@@ -21,7 +21,7 @@ import (
 func harnessOf(r *step.Runner, config *settings.Settings) *evidence.Harness {
 	h := &evidence.Harness{
 		Home: r.Home, RunID: r.RunID, Dir: filepath.Join(r.Dir, "tests"), Checkout: r.Trees.Dir, Copy: config.Copy,
-		Redact: r.Secrets.String, Reveal: r.Reveal,
+		Redact: r.Secrets.String,
 	}
 	if len(config.Setup) > 0 {
 		h.SetUp = func(ctx context.Context, dir string, env []string) error {

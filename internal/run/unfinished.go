@@ -11,7 +11,6 @@ import (
 
 	"rein/internal/engine"
 	"rein/internal/journal"
-	"rein/internal/run/record"
 	"rein/internal/step/roster"
 )
 
@@ -78,7 +77,11 @@ func (svc *Service) changes(start Start, head journal.Summary) (flags []string, 
 	if err := errors.Join(launchErr, err); err != nil {
 		return nil, err
 	}
-	blobs, clean := record.Blobs(svc.store.Dir(head.ID)), svc.secretsOf(was).String
+	blobs, err := svc.textsOf(head, was)
+	if err != nil {
+		return nil, err
+	}
+	clean := blobs.Secrets.String
 	var inputs map[string]string
 	task, taskErr := blobs.Read(run.Frame().Task)
 	models, modelErr := roster.ParseModelFor(start.ModelFor, run.Flow())

@@ -113,7 +113,7 @@ func (svc *Service) runnerOf(ctx context.Context, runID, dir string, content []b
 	s.prepared.StartDir, s.prepared.Workdir, s.prepared.NoProject = svc.StartDir, svc.StartDir, svc.NoProject
 	s.prepared.RepliesFile, s.prepared.Fleet = "", nil
 	svc.configure(s.prepared)
-	if err := cmp.Or(s.prepared.Invalid(), s.equip(ctx, svc.Home, dir)); err != nil {
+	if err := cmp.Or(s.prepared.Invalid(), s.equip(ctx, svc.Home, dir, filepath.Join(dir, "secrets"), true)); err != nil {
 		return nil, err
 	}
 	s.runner.Roaming, s.runner.Watcher = true, unwatched{dir}

@@ -96,7 +96,7 @@ func (j *job) runCommand(ctx context.Context) error {
 		return err
 	}
 	if input.Len() > 0 {
-		stdin, err := j.Blobs.Open(input)
+		stdin, err := j.Blobs.OpenOriginal(input)
 		if err != nil {
 			return err
 		}
@@ -148,15 +148,14 @@ func (j *job) execute(ctx context.Context, command proc.Command) error {
 	ctx, cancel := withLimit(ctx, limit)
 	defer cancel()
 
-	liveOut, liveErr := j.live(), j.live()
 	stdoutTail, stderrTail := proc.NewTail(outputTail), proc.NewTail(outputTail)
 	// A tail is cut anywhere, so secrets must be gone before it is.
-	cleanErr := j.Secrets.Writer(stderrTail)
+	cleanErr := j.Secrets.Writer(io.MultiWriter(stderrTail, watched{j}))
 	var code int
-	text, err := j.capture(stdoutTail, func(stdout io.Writer) (err error) {
-		command.Stdout, command.Stderr = io.MultiWriter(stdout, liveOut), io.MultiWriter(cleanErr, liveErr)
+	text, err := j.capture(io.MultiWriter(stdoutTail, watched{j}), func(stdout io.Writer) (err error) {
+		command.Stdout, command.Stderr = stdout, cleanErr
 		code, err = proc.Run(ctx, command)
-		return errors.Join(err, cleanErr.Close(), liveOut.Close(), liveErr.Close())
+		return errors.Join(err, cleanErr.Close())
 	})
 	j.result.Output.Text = text
 	switch {

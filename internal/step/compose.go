@@ -52,6 +52,7 @@ func (j *job) compose(ctx context.Context, choice roster.Choice, request *provid
 }
 
 func (j *job) recordPrompt(request *provider.Request) (err error) {
+	j.redactPrompt(request)
 	var whole strings.Builder
 	for _, m := range request.Seed {
 		fmt.Fprintf(&whole, "[%s]\n%s\n\n", m.Role, m.Text)
@@ -94,7 +95,7 @@ func (j *job) continued(name string) (json.RawMessage, error) {
 
 func (j *job) seed() (messages []provider.Message, err error) {
 	for _, seed := range j.step.Agent.Seed {
-		text, err := j.values.render(seed.Text)
+		text, err := j.values.to(forModel).render(seed.Text)
 		if err != nil {
 			return nil, err
 		}
@@ -115,7 +116,7 @@ func (r *reader) keep(text string, err error) string {
 }
 
 func (r *reader) text(ref engine.Ref) string    { return r.keep(r.Blobs.Read(ref)) }
-func (r *reader) filled(t flow.Template) string { return r.keep(r.values.render(t)) }
+func (r *reader) filled(t flow.Template) string { return r.keep(r.values.to(forModel).render(t)) }
 
 func (j *job) parts(ctx context.Context, grant provider.Permissions) (prompt.Parts, error) {
 	agent, f, read := j.step.Agent, j.values.flow, &reader{job: j}
@@ -125,7 +126,7 @@ func (j *job) parts(ctx context.Context, grant provider.Permissions) (prompt.Par
 	}
 	placed := slices.Concat(agent.Prompt.Refs(), agent.RoleText.Refs(), f.Instructions.Refs())
 	if j.launch.Item != nil && !readsItem(placed) {
-		item, err := j.values.item()
+		item, err := j.values.to(forModel).item()
 		parts.Item = read.keep(flow.Format(item), err)
 	}
 	parts.Input = read.sections(placed)

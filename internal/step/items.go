@@ -1,8 +1,8 @@
 package step
 
 import (
+	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -27,12 +27,8 @@ func (j *job) listItems() error {
 	}
 	j.result.Ending, j.result.Items = engine.EndListed, make([]engine.Ref, len(items))
 	for i, item := range items {
-		value, err := json.Marshal(item)
-		if err != nil {
+		if j.result.Items[i], err = j.Blobs.KeepJSON(item); err != nil {
 			return fmt.Errorf("item %d: %w", i, err)
-		}
-		if j.result.Items[i], err = j.store(string(value)); err != nil {
-			return err
 		}
 	}
 	return nil
@@ -49,7 +45,7 @@ func (j *job) items() (items []any, err error) {
 	if err != nil {
 		return nil, err
 	}
-	plan, err := j.Blobs.Read(input)
+	plan, err := j.Blobs.Original(input)
 	for line := range strings.Lines(plan) {
 		if strings.Contains(line, "|") {
 			items = append(items, strings.TrimSpace(line))
@@ -78,6 +74,7 @@ func (j *job) gather(ctx context.Context) error {
 // Rejoin makes a step's output afresh from its items, for when a person has had a hand in them.
 func (r *Runner) Rejoin(list engine.Unit, items []engine.Source) (engine.Output, error) {
 	j := &job{Runner: r, step: list.Step, launch: &engine.Launch{Parts: items, Input: list.Input()}}
+	j.values.job = j
 	err := j.joinItems()
 	return j.result.Output, err
 }
@@ -87,7 +84,7 @@ func (j *job) joinItems() (err error) {
 	if out.Text, err = j.joined(j.itemsWithText(), func(engine.Source) string { return "" }); err != nil {
 		return err
 	}
-	if out.Items, err = j.capture(io.Discard, j.writeItems); err != nil {
+	if out.Items, err = j.itemList(); err != nil {
 		return err
 	}
 	out.Missing, err = j.capture(io.Discard, j.writeFailures)
@@ -137,39 +134,40 @@ func countFailed(items []engine.Source) (n int) {
 	return n
 }
 
-// writeItems writes the list that ID.items reads, an item at a time.
-func (j *job) writeItems(w io.Writer) error {
-	separator := ""
-	if _, err := io.WriteString(w, "["); err != nil {
-		return err
-	}
-	for _, item := range j.launch.Parts {
-		entry, err := j.entryOf(item)
-		if err != nil {
-			return err
+// itemList stores the list that ID.items reads, an item at a time.
+func (j *job) itemList() (engine.Ref, error) {
+	w := j.Blobs.NewWriter()
+	defer w.Discard()
+	_, err := io.WriteString(w, "[")
+	for i, item := range j.launch.Parts {
+		if i > 0 && err == nil {
+			_, err = io.WriteString(w, ",")
 		}
-		if _, err := io.WriteString(w, separator+flow.Format(entry)); err != nil {
-			return err
+		entry, entryErr := j.entryOf(item)
+		if err = cmp.Or(err, entryErr); err != nil {
+			return engine.Ref{}, err
 		}
-		separator = ","
+		err = w.WriteJSON(entry)
 	}
-	_, err := io.WriteString(w, "]")
-	return err
+	if _, endErr := io.WriteString(w, "]"); cmp.Or(err, endErr) != nil {
+		return engine.Ref{}, cmp.Or(err, endErr)
+	}
+	return w.Commit()
 }
 
 func (j *job) entryOf(item engine.Source) (map[string]any, error) {
 	entry := map[string]any{"error": nil}
 	var value any
-	if err := j.Blobs.ReadJSON(item.Item, &value); err != nil {
+	if err := j.values.decode(item.Item, &value); err != nil {
 		return nil, err
 	}
 	if entry["item"] = value; item.Problem != "" {
 		entry["error"] = item.Problem
 	}
-	if err := j.Blobs.ReadJSON(item.Output.Fields, &entry); err != nil {
+	if err := j.values.decode(item.Output.Fields, &entry); err != nil {
 		return nil, err
 	}
-	text, err := j.wordsOf(j.step, item)
+	text, err := j.values.wordsOf(j.step, item)
 	entry[flow.PartStatus], entry[flow.PartText] = string(item.Status), text
 	return entry, err
 }

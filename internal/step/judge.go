@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"io"
 	"os"
 	"strings"
 	"sync"
@@ -52,7 +51,7 @@ func (j *job) readFields() error {
 	if len(j.step.Output) == 0 {
 		return nil
 	}
-	text, err := j.Blobs.Read(j.result.Output.Text)
+	text, err := j.Blobs.Original(j.result.Output.Text)
 	if err != nil {
 		return err
 	}
@@ -64,7 +63,7 @@ func (j *job) readFields() error {
 	if err != nil {
 		return failf(engine.CauseOutput, "%v", err)
 	}
-	j.result.Output.Fields, err = j.Blobs.PutJSON(fields)
+	j.result.Output.Fields, err = j.Blobs.KeepJSON(fields)
 	return err
 }
 
@@ -146,12 +145,12 @@ func (j *job) subject(ctx context.Context, v values, earlier []engine.Ref) (*gat
 	}
 	text := j.result.Output.Text
 	subject := &gate.Subject{
-		Text: sync.OnceValues(func() (string, error) { return j.Blobs.Read(text) }),
+		Text: sync.OnceValues(func() (string, error) { return j.Blobs.Original(text) }),
 		File: func() (string, error) { return j.scratchCopy(text) },
-		Dir:  folder.Dir, Mark: j.mark(), Lookup: v.lookup, Tests: j.judgeByTests,
+		Dir:  folder.Dir, Mark: j.mark(), Lookup: v.to(forGate).lookup, Tests: j.judgeByTests,
 		Earlier: func(yield func(string, error) bool) {
 			for _, ref := range earlier {
-				if !yield(j.Blobs.Read(ref)) {
+				if !yield(j.Blobs.Original(ref)) {
 					return
 				}
 			}
@@ -182,7 +181,7 @@ func (j *job) scratchCopy(text engine.Ref) (string, error) {
 		return "", err
 	}
 	j.scratch = append(j.scratch, file.Name())
-	return file.Name(), cmp.Or(j.Blobs.WriteTo(file, text), file.Close())
+	return file.Name(), cmp.Or(j.Blobs.WriteOriginal(file, text), file.Close())
 }
 
 // noteVerdict is set once the step's answer has been read as a verdict of ok.
@@ -206,7 +205,7 @@ func (j *job) readVerdict() error {
 	default:
 		return nil
 	}
-	body, err := j.after(answer, rest)
+	body, err := j.Blobs.After(answer, int64(rest))
 	if err != nil {
 		return err
 	}
@@ -243,18 +242,6 @@ func (j *job) passReviewedTextOn() {
 	if len(j.launch.Input) > 0 {
 		j.result.Output.Text = j.launch.Input[0].Output.Text
 	}
-}
-
-func (j *job) after(text engine.Ref, offset int) (engine.Ref, error) {
-	r, err := j.Blobs.Open(text)
-	if err != nil {
-		return engine.Ref{}, err
-	}
-	defer r.Close()
-	if _, err := io.CopyN(io.Discard, r, int64(offset)); err != nil {
-		return engine.Ref{}, err
-	}
-	return j.Blobs.Copy(r)
 }
 
 func isBlank(text engine.Ref) bool { return text.Hash == "" && strings.TrimSpace(text.Text) == "" }

@@ -54,7 +54,7 @@ func passing(do action) action {
 
 // message is the step's question, event or message, as people will see it.
 func (j *job) message() (string, error) {
-	text, err := j.values.render(j.step.Text)
+	text, err := j.values.to(forPerson).render(j.step.Text)
 	return j.Secrets.String(text), err
 }
 
@@ -140,7 +140,7 @@ func (j *job) askPerson(ctx context.Context) error {
 	}
 	wait := engine.Wait{For: engine.CauseApproval, Question: question, Show: j.result.Output.Text}
 	if !j.step.Show.Empty() {
-		shown, err := j.values.render(j.step.Show)
+		shown, err := j.values.to(forPerson).render(j.step.Show)
 		if err != nil {
 			return err
 		}
@@ -189,7 +189,7 @@ func (j *job) frameOf(inputs map[string]any) (frame engine.Frame, err error) {
 	if task, given := inputs["task"]; given {
 		frame.Task, taskErr = j.store(flow.Format(task))
 	}
-	frame.Inputs, err = j.store(flow.Format(inputs))
+	frame.Inputs, err = j.Blobs.KeepJSON(inputs)
 	return frame, cmp.Or(taskErr, err)
 }
 

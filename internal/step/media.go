@@ -59,8 +59,10 @@ func (j *job) makeMedia(ctx context.Context) error {
 		return err
 	}
 	delete(j.notes, noteTask)
-	j.result.Output.Text = engine.Ref{Text: path}
-	j.result.Output.Fields, err = j.Blobs.PutJSON(map[string]string{flow.FilePath: path, flow.MediaPrompt: m.request.Prompt})
+	if j.result.Output.Text, err = j.store(path); err != nil {
+		return err
+	}
+	j.result.Output.Fields, err = j.Blobs.KeepJSON(map[string]string{flow.FilePath: path, flow.MediaPrompt: m.request.Prompt})
 	return err
 }
 
@@ -87,7 +89,7 @@ func (m *making) choose() (err error) {
 }
 
 func (j *job) mediaPrompt() (engine.Ref, error) {
-	text, err := j.values.render(j.step.Media.Ask)
+	text, err := j.values.to(forPerson).render(j.step.Media.Ask)
 	if j.step.Media.Ask.Empty() {
 		var input engine.Ref
 		if input, err = j.input(); err == nil {

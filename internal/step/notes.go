@@ -51,6 +51,9 @@ func (v values) notes(dir string) (string, error) {
 		return "", nil
 	}
 	text := "Notes from earlier work:\n- " + strings.Join(notes, "\n- ")
+	if v.shown() { // half of a secret would not be found later
+		text = v.job.Secrets.String(text)
+	}
 	return strings.ToValidUTF8(text[:min(len(text), notesRoom)], ""), nil
 }
 

@@ -53,7 +53,7 @@ func (j *job) preflightPlan(ctx context.Context) (stop bool, err error) {
 	}
 	read := &reader{job: j}
 	plan := []string{read.filled(j.step.Agent.Prompt)}
-	if item, err := j.values.item(); err == nil {
+	if item, err := j.values.to(forModel).item(); err == nil {
 		plan = append(plan, flow.Format(item))
 	} else {
 		for _, section := range read.sections(nil) {

@@ -56,6 +56,8 @@ type Runner struct {
 	Rehearsal bool
 	// Unscripted is set for a rehearsal that was given no replies to play.
 	Unscripted bool
+	// Uncut is set for a run that began before texts said where their secrets were.
+	Uncut bool
 	// Roaming is set when a step's next launch may be on another machine.
 	Roaming bool
 	// Rank ranks the files of a folder by risk.
@@ -104,6 +106,7 @@ type job struct {
 	result  engine.Result
 	detail  Detail
 	tests   testState
+	placed  placed
 	scratch []string // temporary files and folders
 
 	notesMu sync.Mutex // a provider may checkpoint from a goroutine of its own
@@ -136,7 +139,8 @@ func (r *Runner) DoIn(ctx context.Context, folders Folders, launch *engine.Launc
 		j.result.Notes = j.notes
 	}
 	if detail, _ := json.Marshal(j.detail); len(detail) > len("{}") { // a Detail is plain data
-		j.result.Record = json.RawMessage(r.Secrets.String(string(detail)))
+		clean, _ := r.Secrets.JSON(string(detail))
+		j.result.Record = json.RawMessage(clean)
 	}
 	return j.result
 }

@@ -3,7 +3,6 @@ package step
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -48,11 +47,11 @@ func (j *job) runSuite(ctx context.Context) error {
 		return failf(engine.CauseSuite, "%v", err)
 	}
 	start := j.tests.earlier
-	fields := flow.JSON(map[string]any{
+	fields := map[string]any{
 		flow.SuiteCommand: strings.Join(start.Commands, " && "),
 		flow.SuiteConfig:  append([]string{}, start.Config...), flow.SuiteBroken: append([]string{}, start.AlreadyBroken...),
-	})
-	if j.result.Output.Fields, err = j.store(fields); err != nil {
+	}
+	if j.result.Output.Fields, err = j.Blobs.KeepJSON(fields); err != nil {
 		return err
 	}
 	return j.passInputOn()
@@ -120,7 +119,7 @@ func (j *job) loadEvidence() error {
 	if j.tests.earlier != nil {
 		return nil
 	}
-	return j.Blobs.ReadJSON(j.launch.Evidence, &j.tests.earlier)
+	return j.Blobs.OriginalJSON(j.launch.Evidence, &j.tests.earlier)
 }
 
 var errNoTrees = errors.New("tests are compared between snapshots of the work folder, and it can have none: " +
@@ -201,13 +200,9 @@ func (j *job) withSuites(
 }
 
 // keepEvidence makes it the start for this step's next gate, and for the steps after it.
-func (j *job) keepEvidence(e *evidence.Evidence) error {
-	data, err := json.Marshal(e)
-	if err != nil {
-		return err
-	}
+func (j *job) keepEvidence(e *evidence.Evidence) (err error) {
 	j.tests.earlier, j.detail.Tests = e, e.Abridged()
-	j.tests.own, err = j.Blobs.Put(j.Secrets.String(string(data)))
+	j.tests.own, err = j.Blobs.KeepJSON(e)
 	return err
 }
 

@@ -2,9 +2,7 @@ package step
 
 import (
 	"cmp"
-	"fmt"
 	"io"
-	"slices"
 	"strings"
 	"sync"
 
@@ -24,8 +22,11 @@ func textOf(source engine.Source) engine.Ref {
 func (j *job) input() (engine.Ref, error) {
 	if j.step.Fanout && j.launch.Item != nil {
 		var line string
-		err := j.Blobs.ReadJSON(j.launch.Item.Value, &line)
-		return engine.Ref{Text: line}, err
+		value := j.launch.Item.Value
+		if err := j.Blobs.OriginalJSON(value, &line); err != nil || value.Cuts == "" {
+			return engine.Ref{Text: line}, err
+		}
+		return j.store(line)
 	}
 	return j.joined(j.launch.Input, func(engine.Source) string { return "" })
 }
@@ -48,6 +49,9 @@ func (j *job) joined(sources []engine.Source, heading func(engine.Source) string
 			continue
 		}
 		if err := out.begin(heading(source)); err != nil {
+			return engine.Ref{}, err
+		}
+		if err := w.CarryCuts(textOf(source), 0); err != nil {
 			return engine.Ref{}, err
 		}
 		if err := j.Blobs.WriteTo(out, textOf(source)); err != nil {
@@ -83,29 +87,14 @@ func (p *paragraphs) begin(heading string) error {
 func (j *job) capture(also io.Writer, write func(io.Writer) error) (engine.Ref, error) {
 	w := j.Blobs.NewWriter()
 	defer w.Discard()
-	clean := j.Secrets.Writer(io.MultiWriter(w, also))
+	clean := w.Redacting(also)
 	writeErr := cmp.Or(write(clean), clean.Close())
-	j.remarkOnSecrets(clean.Replaced())
 	text, err := w.Commit()
 	return text, cmp.Or(writeErr, err)
 }
 
 // store keeps a text, without its secrets.
-func (j *job) store(text string) (engine.Ref, error) {
-	return j.capture(io.Discard, func(w io.Writer) error {
-		_, err := io.WriteString(w, text)
-		return err
-	})
-}
-
-func (j *job) remarkOnSecrets(names []string) {
-	for _, name := range names {
-		remark := fmt.Sprintf("its text held a secret, so later steps get [redacted %s] in its place", name)
-		if !slices.Contains(j.detail.Notes, remark) {
-			j.remark("%s", remark)
-		}
-	}
-}
+func (j *job) store(text string) (engine.Ref, error) { return j.Blobs.Keep(text) }
 
 // live returns a writer to the watcher. Close it when the step has said all.
 func (j *job) live() io.WriteCloser { return j.Secrets.Writer(watched{j}) }

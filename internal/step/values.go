@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"time"
 
@@ -17,16 +17,63 @@ import (
 	"rein/internal/journal/blob"
 	"rein/internal/text/isotime"
 	"rein/internal/text/markdown"
+	"rein/internal/text/plain"
 	"rein/internal/text/textfile"
 )
 
 // values is what a flow's templates and expressions can read during one launch.
 type values struct {
-	job   *job
-	ctx   context.Context // flow.Lookup takes none
-	flow  *flow.Flow
-	frame engine.Frame
-	reads map[string]engine.Source
+	job    *job
+	ctx    context.Context // flow.Lookup takes none
+	flow   *flow.Flow
+	frame  engine.Frame
+	reads  map[string]engine.Source
+	reader audience
+}
+
+// audience is who gets the values, which decides whether they have their secrets.
+type audience int
+
+const (
+	forMachine audience = iota // a command, a condition, a path or a file, which gets every text as it was
+	forGate                    // the same, but it may not be able to read rein's state folder
+	forPerson                  // who gets markers
+	forModel                   // which gets markers, except for a variable that the flow itself places
+)
+
+func (v values) to(reader audience) values {
+	v.reader = reader
+	return v
+}
+
+func (v values) shown() bool { return v.reader == forPerson || v.reader == forModel }
+
+// text is the one place where a stored text becomes a value.
+func (v values) text(ref engine.Ref) (string, error) {
+	if v.shown() {
+		return v.job.Blobs.Read(ref)
+	}
+	return v.job.Blobs.Original(ref)
+}
+
+// decode reads stored JSON. The zero engine.Ref leaves value as it is.
+func (v values) decode(ref engine.Ref, value any) error {
+	text, err := v.text(ref)
+	if err != nil || text == "" {
+		return err
+	}
+	return json.Unmarshal([]byte(text), value)
+}
+
+func (v values) fileOf(text engine.Ref) (string, error) {
+	switch step := v.job.step; {
+	case v.reader == forGate && text.Cuts != "":
+		return v.job.scratchCopy(text)
+	case v.shown() || step != nil && step.Agent != nil: // what an agent reads goes to its vendor
+		return v.job.Blobs.File(text)
+	default:
+		return v.job.Blobs.OriginalFile(text)
+	}
 }
 
 func (v values) render(t flow.Template) (string, error) { return t.Render(v.lookup) }
@@ -37,8 +84,14 @@ func (v values) lookup(ref flow.Ref) (any, error) {
 	if err == nil {
 		value, err = flow.Follow(value, path)
 	}
-	if value, err = ref.Finish(value, err); err != nil {
+	if !errors.As(err, new(*blob.LostError)) { // a default is for a value that was never there
+		value, err = ref.Finish(value, err)
+	}
+	if err != nil {
 		return nil, fmt.Errorf("reading %s: %w", ref, err)
+	}
+	if ref.Source == flow.FromEnv && v.reader == forModel {
+		return v.job.placed.standIn(value), nil
 	}
 	return value, nil
 }
@@ -75,13 +128,13 @@ func (v values) whole(ref flow.Ref) (value any, path []string, err error) {
 }
 
 func (v values) task() (string, error) {
-	task, err := v.job.Blobs.Read(v.frame.Task)
-	return v.withSecrets(task), err
+	task, err := v.text(v.frame.Task)
+	return v.unmarked(task), err
 }
 
 func (v values) input(name string) (any, error) {
 	var inputs map[string]any
-	if err := v.job.Blobs.ReadJSON(v.frame.Inputs, &inputs); err != nil {
+	if err := v.decode(v.frame.Inputs, &inputs); err != nil {
 		return nil, err
 	}
 	value, given := inputs[name]
@@ -95,37 +148,32 @@ func (v values) input(name string) (any, error) {
 		return nil, fmt.Errorf("the run was given no input %q", name)
 	}
 	if text, isText := value.(string); isText {
-		return cmp.Or(v.job.Moved[text], v.withSecrets(text)), nil
+		return cmp.Or(v.job.Moved[text], v.unmarked(text)), nil
 	}
 	return value, nil
 }
 
-var redacted = regexp.MustCompile(`\[redacted (\w+)\]`)
-
-// withSecrets puts back the secrets that were kept out of the record of a person's
-// own task or input. A sub-flow's may hold a model's words, so they get none.
-func (v values) withSecrets(text string) string {
-	if v.flow != v.job.Flow {
+// unmarked serves a run that was stored before texts had cuts. Its task and inputs are a person's own
+// words, in which a marker stands for the variable of that name. A sub-flow's may be a model's.
+func (v values) unmarked(text string) string {
+	if !v.job.Uncut || v.shown() || v.flow != v.job.Flow {
 		return text
 	}
-	return v.job.Reveal(text)
-}
-
-// Reveal puts back the secrets in a text that is a person's own, as far as their variables are still set.
-func (r *Runner) Reveal(text string) string {
-	return redacted.ReplaceAllStringFunc(text, func(mark string) string {
-		if secret := r.Getenv(redacted.FindStringSubmatch(mark)[1]); secret != "" && r.Secrets.String(secret) == mark {
-			return secret
+	return oldMarker().ReplaceAllStringFunc(text, func(marker string) string {
+		if value := v.job.Getenv(oldMarker().FindStringSubmatch(marker)[1]); value != "" {
+			return value
 		}
-		return mark
+		return marker
 	})
 }
+
+var oldMarker = plain.Pattern(`\[redacted (\w+)\]`)
 
 func (v values) item() (item any, err error) {
 	if v.job.launch.Item == nil {
 		return nil, fmt.Errorf("step %s has no item here", v.job.launch.Path)
 	}
-	return item, v.job.Blobs.ReadJSON(v.job.launch.Item.Value, &item)
+	return item, v.decode(v.job.launch.Item.Value, &item)
 }
 
 // openFolder opens the work folder so that no path or link leads out of it.
@@ -155,22 +203,25 @@ func (v values) file(name string) (string, error) {
 }
 
 func (v values) ofStep(id, part string) (any, error) {
-	source, blobs := v.reads[id], v.job.Blobs
+	source := v.reads[id]
 	ran := source.Status == engine.OK || source.Status == engine.Failed
 	switch {
 	case part == flow.PartStatus:
 		return string(source.Status), nil
 	case part == flow.PartText && (ran || source.Status == engine.Skipped):
 		i, _ := v.job.graphOf(v.flow).Index(id)
-		return v.job.wordsOf(v.flow.Steps[i], source)
+		return v.wordsOf(v.flow.Steps[i], source)
 	case part == flow.PartFile && (ran || source.Status == engine.Skipped):
-		return blobs.File(source.Output.Text)
+		return v.fileOf(source.Output.Text)
 	case !ran:
 		return nil, fmt.Errorf("step %s did not run: it is %s", id, source.Status)
 	case part == flow.PartItems:
-		return readJSON(blobs, source.Output.Items, id, part)
+		return v.part(source.Output.Items, id, part)
 	}
-	fields, err := readJSON(blobs, source.Output.Fields, id, part)
+	fields, err := v.part(source.Output.Fields, id, part)
+	if errors.As(err, new(*blob.LostError)) {
+		return nil, err
+	}
 	object, _ := fields.(map[string]any)
 	if _, declared := object[part]; part == flow.PartJSON && !declared {
 		return v.jsonOf(source)
@@ -183,30 +234,33 @@ func (v values) ofStep(id, part string) (any, error) {
 
 // jsonOf reads a step's text as JSON, which a model may have put in a code fence.
 func (v values) jsonOf(source engine.Source) (value any, err error) {
-	text, err := v.job.Blobs.Read(source.Output.Text)
+	text, err := v.text(source.Output.Text)
 	if err != nil {
 		return nil, err
 	}
 	if !json.Valid([]byte(text)) {
 		text = markdown.Unfenced(text)
 	}
-	if err := json.Unmarshal([]byte(text), &value); err != nil {
+	err = json.Unmarshal([]byte(text), &value)
+	if err != nil && v.shown() && source.Output.Text.Cuts != "" { // a marker may stand where a number or an object did
+		return v.to(forMachine).jsonOf(source)
+	} else if err != nil {
 		return nil, fmt.Errorf("the text of step %s is not JSON: %w", source.ID, err)
 	}
 	return value, nil
 }
 
-func readJSON(blobs *blob.Store, ref engine.Ref, id, part string) (value any, err error) {
+func (v values) part(ref engine.Ref, id, part string) (value any, err error) {
 	if ref.Len() == 0 {
 		return nil, fmt.Errorf("step %s gave no %s", id, part)
 	}
-	return value, blobs.ReadJSON(ref, &value)
+	return value, v.decode(ref, &value)
 }
 
 // wordsOf gives an agent's words exactly. Other text comes from commands, and loses
 // its last line ending as it would in a shell's $(...).
-func (r *Runner) wordsOf(step *flow.Step, source engine.Source) (string, error) {
-	text, err := r.Blobs.Read(source.Output.Text)
+func (v values) wordsOf(step *flow.Step, source engine.Source) (string, error) {
+	text, err := v.text(source.Output.Text)
 	if step.Kind != flow.KindAgent {
 		text = strings.TrimSuffix(text, "\n")
 	}
@@ -248,7 +302,7 @@ func (j *job) findRedoTarget() {
 		return
 	}
 	// The step's own fields may name the target.
-	own := j.values
+	own := j.values.to(forPerson) // the target goes into the record
 	own.reads = map[string]engine.Source{j.step.ID: {ID: j.step.ID, Status: engine.Failed, Output: j.result.Output}}
 	for id, source := range j.values.reads {
 		if id != j.step.ID {

@@ -37,7 +37,7 @@ func (j *job) commit(ctx context.Context) (err error) {
 func (j *job) commitMessage() string {
 	const longestSubject = 72
 	subject, _ := j.Blobs.Head(j.launch.Frame.Task, 1000) // with no task to read, the flow's name serves
-	if item, err := j.values.item(); err == nil {
+	if item, err := j.values.to(forPerson).item(); err == nil {
 		subject = flow.Format(item)
 	}
 	subject, _, _ = strings.Cut(strings.TrimSpace(strings.ToValidUTF8(subject, "")), "\n")

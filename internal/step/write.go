@@ -16,7 +16,6 @@ import (
 	"rein/internal/engine"
 	"rein/internal/flow"
 	"rein/internal/sys/paths"
-	"rein/internal/sys/proc"
 )
 
 // inside returns path relative to dir, which it must not leave.
@@ -85,9 +84,6 @@ func (j *job) writeFile(ctx context.Context) error {
 		}
 		content = engine.Ref{Text: content.Text}
 	}
-	if err := j.refuseMarkers(path, content); err != nil {
-		return err
-	}
 	root, name, err := j.target(ctx, path)
 	if err != nil {
 		return err
@@ -102,29 +98,12 @@ func (j *job) writeFile(ctx context.Context) error {
 		return fmt.Errorf("writing %s: %w", path, err)
 	}
 	j.detail.Changed = []string{filepath.ToSlash(name)}
-	j.result.Output.Fields, err = j.Blobs.PutJSON(map[string]string{flow.FilePath: j.Secrets.String(path)})
+	j.result.Output.Fields, err = j.Blobs.KeepJSON(map[string]string{flow.FilePath: path})
 	return err
 }
 
-// refuseMarkers keeps a marker from taking a secret's place in a file. The secret is
-// not put back: any text may hold a model's words, and a model could ask for one so.
-func (j *job) refuseMarkers(path string, content engine.Ref) error {
-	text, err := j.Blobs.Open(content)
-	if err != nil {
-		return err
-	}
-	defer text.Close()
-	name, err := j.Secrets.Marked(text)
-	if name == "" {
-		return err
-	}
-	return fmt.Errorf("%s was not written: the text has [redacted %s] in place of a secret, since none passes between steps; "+
-		"have the step that makes the text save the file itself, or, to save the marker, use a run step with `cat > %s`",
-		path, name, proc.Quote(path))
-}
-
 func (j *job) replace(root *os.Root, name string, content engine.Ref) error {
-	return atomicfile.ReplaceIn(root, name, atomicfile.Options{}, func(w io.Writer) error { return j.Blobs.WriteTo(w, content) })
+	return atomicfile.ReplaceIn(root, name, atomicfile.Options{}, func(w io.Writer) error { return j.Blobs.WriteOriginal(w, content) })
 }
 
 // noteAppendedAt is the size that a file had before the step appended to it.
@@ -137,7 +116,7 @@ func (j *job) appendTo(ctx context.Context, root *os.Root, name string, content 
 		return err
 	}
 	defer file.Close()
-	text, err := j.Blobs.Read(content)
+	text, err := j.Blobs.Original(content)
 	if err != nil {
 		return err
 	}

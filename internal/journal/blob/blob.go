@@ -1,6 +1,9 @@
 // Package blob stores texts of any size, so that events can name them by
 // reference. A short text travels inside its reference; a longer one is a file
 // named by its hash, durable before its reference exists.
+//
+// Texts are stored without their secrets, so whatever reads one may show it. Only the
+// functions with Original in their names put the secrets back, from the run's Vault.
 package blob
 
 import (
@@ -12,6 +15,7 @@ import (
 	"strings"
 
 	"rein/internal/engine"
+	"rein/internal/text/secret"
 	"rein/internal/text/textfile"
 )
 
@@ -21,24 +25,29 @@ const inlineLimit = 1024
 // Store is a folder of texts. It is safe for concurrent use.
 type Store struct {
 	Dir string
+	// Only a store that takes secrets out, or puts them back, needs these.
+	Secrets *secret.Redactor
+	Vault   *Vault
 }
 
-// Put stores a text.
-func (s *Store) Put(text string) (engine.Ref, error) { return s.Copy(strings.NewReader(text)) }
+// Put stores a text as it is.
+func (s *Store) Put(text string) (engine.Ref, error) { return s.After(engine.Ref{Text: text}, 0) }
 
-// PutJSON stores a value as JSON.
-func (s *Store) PutJSON(value any) (engine.Ref, error) {
-	data, err := json.Marshal(value)
+// After stores what is left of a text without its first bytes.
+func (s *Store) After(ref engine.Ref, skipped int64) (engine.Ref, error) {
+	r, err := s.Open(ref)
 	if err != nil {
 		return engine.Ref{}, err
 	}
-	return s.Put(string(data))
-}
-
-// Copy stores all that r holds.
-func (s *Store) Copy(r io.Reader) (engine.Ref, error) {
+	defer r.Close()
 	w := s.NewWriter()
 	defer w.Discard()
+	if _, err := io.CopyN(io.Discard, r, skipped); err != nil {
+		return engine.Ref{}, err
+	}
+	if err := w.CarryCuts(ref, skipped); err != nil {
+		return engine.Ref{}, err
+	}
 	if _, err := io.Copy(w, r); err != nil {
 		return engine.Ref{}, err
 	}
@@ -90,7 +99,7 @@ func (s *Store) Head(ref engine.Ref, n int64) (string, error) {
 	return text.String(), nil
 }
 
-// ReadJSON decodes a value stored by PutJSON. The zero engine.Ref leaves it as it is.
+// ReadJSON decodes a value stored by KeepJSON. The zero engine.Ref leaves it as it is.
 func (s *Store) ReadJSON(ref engine.Ref, value any) error {
 	text, err := s.Read(ref)
 	if err != nil || text == "" {

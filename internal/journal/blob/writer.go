@@ -17,15 +17,24 @@ import (
 
 // Writer takes a text in pieces, in bounded memory.
 type Writer struct {
+	store *Store
 	dir   string
 	short []byte // the text, until it outgrows a reference
 	file  *os.File
 	hash  hash.Hash
 	size  int64
+	cuts  *cutList // nil while it has none
 }
 
 // NewWriter starts a text. End it with Commit or Discard.
-func (s *Store) NewWriter() *Writer { return &Writer{dir: s.Dir} }
+func (s *Store) NewWriter() *Writer { return &Writer{store: s, dir: s.Dir} }
+
+func (w *Writer) length() int64 {
+	if w.file == nil {
+		return int64(len(w.short))
+	}
+	return w.size
+}
 
 func (w *Writer) Write(p []byte) (int, error) {
 	if w.file == nil && len(w.short)+len(p) <= inlineLimit {
@@ -58,14 +67,18 @@ func (w *Writer) spill() (err error) {
 
 // Commit makes the text durable and returns its reference.
 func (w *Writer) Commit() (engine.Ref, error) {
+	cuts, err := w.commitCuts()
+	if err != nil {
+		return engine.Ref{}, err
+	}
 	// JSON would mangle bytes that are not UTF-8, so those go to a file.
 	if w.file == nil && utf8.Valid(w.short) {
-		return engine.Ref{Text: string(w.short)}, nil
+		return engine.Ref{Text: string(w.short), Cuts: cuts}, nil
 	}
 	if err := w.spill(); err != nil {
 		return engine.Ref{}, err
 	}
-	ref := engine.Ref{Hash: hex.EncodeToString(w.hash.Sum(nil)), Size: w.size}
+	ref := engine.Ref{Hash: hex.EncodeToString(w.hash.Sum(nil)), Size: w.size, Cuts: cuts}
 	if err := errors.Join(w.file.Chmod(0o400), w.file.Sync(), w.file.Close()); err != nil {
 		return engine.Ref{}, storing(err)
 	}
@@ -78,6 +91,9 @@ func (w *Writer) Commit() (engine.Ref, error) {
 
 // Discard drops a text that was not committed.
 func (w *Writer) Discard() {
+	if w.cuts != nil {
+		w.cuts.file.Discard()
+	}
 	if w.file != nil {
 		w.file.Close()
 		os.Remove(w.file.Name())

@@ -30,8 +30,8 @@ type Harness struct {
 	Copy     []string // the settings' globs of ignored files that a copy needs
 	// SetUp runs the settings' command that makes a copy buildable. It is nil if there is none.
 	SetUp func(ctx context.Context, dir string, env []string) error
-	// Redact takes the secrets out of what is kept, and Reveal puts them back into a command that is to run.
-	Redact, Reveal func(string) string
+	// Redact takes the secrets out of what is kept.
+	Redact func(string) string
 
 	mu   sync.Mutex
 	copy *private.Copy
@@ -88,7 +88,7 @@ func (h *Harness) run(ctx context.Context, in Setting, o order) (*suiteRun, erro
 }
 
 func (h *Harness) resultPath(o order) string {
-	how := textfile.Digest([]byte(strings.Join(append([]string{o.suite.String()}, o.env...), "\x00")))
+	how := textfile.Digest([]byte(h.Redact(strings.Join(append([]string{o.suite.String()}, o.env...), "\x00"))))
 	return filepath.Join(h.Dir, o.tree, fmt.Sprintf("%.12s-%d.json", how, o.nth))
 }
 
@@ -100,11 +100,7 @@ func (h *Harness) execute(ctx context.Context, in Setting, o order) (run *suiteR
 	if run.Dependencies, err = h.copy.AddDependencies(ctx, in.Folder); err != nil {
 		return nil, fmt.Errorf("bringing new dependencies into %s: %w", h.copy.Dir, err)
 	}
-	env := slices.Clone(provision.Environ(ctx, in.Env, h.Checkout, h.copy.Dir))
-	for _, variable := range o.env {
-		env = append(env, h.Reveal(variable))
-	}
-	o.suite.Command = h.Reveal(o.suite.Command)
+	env := slices.Concat(provision.Environ(ctx, in.Env, h.Checkout, h.copy.Dir), o.env)
 	result, err := suite.Run(ctx, o.suite, suite.Options{Dir: h.copy.Dir, Env: env, Mark: in.Mark, Timeout: in.Timeout, Output: in.Output})
 	if err != nil {
 		return nil, err

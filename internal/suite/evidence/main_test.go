@@ -53,7 +53,7 @@ func newWork(t testing.TB, project files) *work {
 	w.setting = evidence.Setting{Env: testkit.Toolchains(t), Timeout: 5 * time.Minute}
 	w.sh("git init -q && git add -A && git -c user.name=T -c user.email=t@example.com commit -qm start")
 	w.setting.Folder = folder()
-	w.harness = &evidence.Harness{Home: home, RunID: "run", Dir: filepath.Join(home, "results"), Checkout: w.dir, Redact: same, Reveal: same}
+	w.harness = &evidence.Harness{Home: home, RunID: "run", Dir: filepath.Join(home, "results"), Checkout: w.dir, Redact: same}
 	return w
 }
 

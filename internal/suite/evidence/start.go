@@ -43,9 +43,7 @@ func (h *Harness) Start(ctx context.Context, in Setting, plan Plan) (*Evidence, 
 
 func (h *Harness) start(ctx context.Context, in Setting, plan Plan) (*Evidence, error) {
 	t := &trial{harness: h, setting: in, Evidence: &Evidence{Summary: Summary{Claim: Start, Base: plan.Tree, Tree: plan.Tree}}}
-	for _, variable := range plan.Env {
-		t.Env = append(t.Env, h.Redact(variable))
-	}
+	t.Env = plan.Env
 	var err error
 	if t.base, err = in.Folder.Tree(ctx, plan.Tree); err != nil {
 		return nil, err
@@ -71,7 +69,7 @@ func (h *Harness) start(ctx context.Context, in Setting, plan Plan) (*Evidence, 
 
 func (t *trial) adoptNamed(ctx context.Context, commands []string) error {
 	for _, command := range commands {
-		if _, err := t.adopt(ctx, suite.Suite{Command: t.harness.Redact(command)}); err != nil {
+		if _, err := t.adopt(ctx, suite.Suite{Command: command}); err != nil {
 			return err
 		}
 	}

@@ -2,113 +2,122 @@ package secret
 
 import (
 	"encoding/json"
-	"fmt"
+	"maps"
 	"net/url"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"unicode"
-	"unicode/utf16"
+
+	"rein/internal/text/plain"
 )
 
-// A shorter value would match ordinary text.
-const minLength = 8
+// A shorter value would match ordinary text. A password that is no word may be a little shorter.
+const (
+	minLength         = 8
+	minPasswordLength = 6
+)
+
+// part is a secret within a variable's value. One that could be ordinary text elsewhere is
+// hidden only where it stands between before and after.
+type part struct{ before, text, after string }
+
+// secretsIn lists what is secret in a variable: its value, each line of it, or the passwords in it.
+func secretsIn(name, value string) (parts []part) {
+	value = strings.TrimSpace(value)
+	c := claimOf(name)
+	if isSecret(name, c, value) {
+		parts = append(parts, part{text: value})
+	}
+	var document any
+	if strings.HasPrefix(value, "{") && json.Unmarshal([]byte(value), &document) == nil {
+		return append(parts, secretsInJSON("", document)...)
+	}
+	if len(parts) > 0 {
+		parts = append(parts, piecesOf(value)...)
+	}
+	return append(parts, passwordsIn(value)...)
+}
+
+func isSecret(name string, c claim, value string) bool {
+	if c == none || len(value) < minPasswordLength || isStock(value) || isReference(value) || isPath(value) {
+		return false
+	}
+	if strings.HasPrefix(value, "http://") || strings.HasPrefix(value, "https://") {
+		return isSecretAddress(name, c, value)
+	}
+	if len(value) < minLength {
+		return c == chosen && strings.ContainsFunc(value, unicode.IsLetter) &&
+			strings.ContainsFunc(value, func(r rune) bool { return !unicode.IsLetter(r) })
+	}
+	switch c {
+	case chosen:
+		return true
+	case issued:
+		return !isWords(value) || len(pieces(value)) > 1 || strings.ContainsFunc(value, unicode.IsDigit)
+	case someKey: // A field is called created_at or userId. With hyphens, it is more likely a phrase that someone chose.
+		return !isWords(value) || strings.Contains(value, "-")
+	default:
+		return !isWords(value)
+	}
+}
+
+// isSecretAddress knows an address that is itself the key, as a webhook's is, from a public one.
+func isSecretAddress(name string, c claim, value string) bool {
+	address, err := url.Parse(value)
+	if err != nil {
+		return c > mayBe
+	}
+	rest := strings.Trim(address.Path+"/"+address.RawQuery, "/")
+	isWebhook := slices.Contains(wordsOfName(name), "WEBHOOK")
+	return rest != "" && (isWebhook && c > mayBe || (isWebhook || c > mayBe) && !isWords(rest))
+}
+
+func secretsInJSON(key string, value any) (parts []part) {
+	switch value := value.(type) {
+	case string:
+		return secretsIn(key, value)
+	case []any:
+		for _, element := range value {
+			parts = append(parts, secretsInJSON(key, element)...)
+		}
+	case map[string]any:
+		for _, key := range slices.Sorted(maps.Keys(value)) {
+			parts = append(parts, secretsInJSON(key, value[key])...)
+		}
+	}
+	return parts
+}
 
 var (
-	// A word of a name may end in one of these, as in PGPASSWORD, or be one of secretWords.
-	secretEndings = []string{"KEY", "KEYS", "TOKEN", "SECRET", "SECRETS", "PASSWORD", "PASSWD", "PASSPHRASE", "CREDENTIAL", "CREDENTIALS"}
-	secretWords   = []string{"PASS", "PWD", "PAT", "AUTH", "AUTHORIZATION", "COOKIE", "WEBHOOK"}
-	// A name that ends in one of these says something about a secret, and does not hold it.
-	aboutWords = []string{"FILE", "PATH", "DIR", "SOCK", "NAME", "USER", "USERNAME", "TYPE", "MODE", "METHOD", "PROVIDER", "HELPER", "STORE", "HOST", "TTL", "LIMIT"}
-	plainWords = []string{"password", "postgres", "changeme", "disabled", "required", "optional", "undefined", "placeholder", "localhost"}
+	assignment = plain.Pattern(`^(?:export |- )?([A-Za-z_][\w.-]*)(?::\s+|\s*=\s*)["']?([^="'].*?)["']?,?$`)
+	authScheme = plain.Pattern(`^(?i:Bearer|Basic|Token) (\S+)$`)
 )
 
-func secretName(name string) bool {
-	name = strings.ToUpper(name)
-	words := strings.FieldsFunc(name, func(r rune) bool { return !unicode.IsLetter(r) })
-	if name == "PWD" || strings.HasPrefix(name, "GIT_CONFIG_KEY_") || len(words) == 0 || slices.Contains(aboutWords, words[len(words)-1]) {
-		return false
-	}
-	return slices.ContainsFunc(words, func(word string) bool {
-		return slices.Contains(secretWords, word) ||
-			slices.ContainsFunc(secretEndings, func(ending string) bool { return strings.HasSuffix(word, ending) })
-	})
-}
-
-func distinctive(value string) bool {
-	return len(value) >= minLength && !slices.Contains(plainWords, strings.ToLower(value))
-}
-
-// isPath asks the disk about a leading slash, since a key in base64 can start with one too.
-func isPath(value string) bool {
-	if strings.HasPrefix(value, "~/") || strings.HasPrefix(value, "./") || strings.HasPrefix(value, "../") {
-		return true
-	}
-	if !filepath.IsAbs(value) {
-		return false
-	}
-	top, _, _ := strings.Cut(strings.TrimLeft(value, "/"), "/")
-	_, err := os.Stat("/" + top)
-	return err == nil || filepath.Ext(value) != ""
-}
-
-// urlPasswords returns the password of each URL in value, as written and decoded.
-// A long user name with no password is a token.
-func urlPasswords(value string) []string {
-	var found []string
-	for _, rest := range strings.Split(value, "://")[1:] {
-		if end := strings.IndexAny(rest, "/ \t\n"); end >= 0 {
-			rest = rest[:end]
+// piecesOf lists the parts of a secret that turn up alone: its lines, which a diff or an
+// indentation puts apart, the keys of a list, and the token of a header.
+func piecesOf(value string) (parts []part) {
+	lines := strings.Split(strings.NewReplacer(`\r\n`, "\n", `\n`, "\n").Replace(value), "\n")
+	if len(lines) == 1 {
+		for piece := range strings.FieldsFuncSeq(value, func(r rune) bool { return strings.ContainsRune(" ,;:", r) }) {
+			if piece != value && !strings.Contains(value, "://") && !isWords(piece) &&
+				(len(piece) >= 2*minLength || len(piece) >= minLength && authScheme().MatchString(value)) {
+				parts = append(parts, part{text: piece})
+			}
 		}
-		user, password, _ := strings.Cut(rest[:max(strings.LastIndexByte(rest, '@'), 0)], ":")
-		if password == "" && len(user) >= 20 {
-			password = user
+		return parts
+	}
+	for _, line := range lines {
+		line = strings.TrimSpace(line)
+		if m := assignment().FindStringSubmatch(line); m != nil {
+			parts = append(parts, secretsIn(m[1], m[2])...)
+			if isWords(m[2]) || len(m[2]) < 2*minLength {
+				continue
+			}
 		}
-		if password == "" {
-			continue
-		}
-		found = append(found, password)
-		if decoded, err := url.PathUnescape(password); err == nil {
-			found = append(found, decoded)
+		isHeading := strings.HasPrefix(line, "-----") || strings.HasSuffix(line, ":") || strings.HasPrefix(line, "[")
+		if len(line) >= minLength && !isHeading && !isStock(line) {
+			parts = append(parts, part{text: line})
 		}
 	}
-	return found
-}
-
-// spellings lists a value as it is, in a URL, and as the usual encoders put it in
-// JSON, once or, for JSON inside JSON, twice.
-func spellings(value string) []string {
-	all := []string{value}
-	if !strings.HasSuffix(value, "@") {
-		all = append(all, url.QueryEscape(value))
-	}
-	for _, once := range inJSON(value) {
-		all = append(append(all, once), inJSON(once)...)
-	}
-	return all
-}
-
-func inJSON(value string) []string {
-	if !strings.ContainsFunc(value, func(r rune) bool { return r < ' ' || r > '~' || strings.ContainsRune(`"\/<>&`, r) }) {
-		return nil
-	}
-	plain := encode(value, false)
-	var ascii strings.Builder
-	for _, unit := range utf16.Encode([]rune(plain)) {
-		if unit <= unicode.MaxASCII {
-			ascii.WriteByte(byte(unit))
-		} else {
-			fmt.Fprintf(&ascii, `\u%04x`, unit)
-		}
-	}
-	return []string{plain, encode(value, true), ascii.String(), strings.ReplaceAll(plain, "/", `\/`)}
-}
-
-func encode(value string, escapeHTML bool) string {
-	var out strings.Builder
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(escapeHTML)
-	_ = encoder.Encode(value) // a string always encodes
-	return out.String()[1 : out.Len()-len("\"\n")]
+	return parts
 }

@@ -84,8 +84,10 @@ func textsIn(value any) (hashes []string) {
 	// An engine.Ref may also be inside a step's detail, which the engine holds as raw JSON.
 	root, _ := jsonnode.Parse("", string(data))
 	root.Walk(func(n *jsonnode.Node) {
-		if hash := n.Get("hash"); hash.Is(jsonnode.String) && len(hash.Text) == 2*sha256.Size {
-			hashes = append(hashes, hash.Text)
+		for _, hash := range []*jsonnode.Node{n.Get("hash"), n.Get("cuts")} {
+			if hash.Is(jsonnode.String) && len(hash.Text) == 2*sha256.Size {
+				hashes = append(hashes, hash.Text)
+			}
 		}
 	})
 	return slices.Compact(slices.Sorted(slices.Values(hashes)))

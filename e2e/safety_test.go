@@ -96,8 +96,8 @@ func TestAVendorIsSentOnlyTheSecretsThatTheFlowPlaces(t *testing.T) {
   - run: cat .env.local
   - ask: '{{ task }} {{ run.file[".env.local"] }} {INBOX}'
     seed: [{role: system, text: '{{ run.file[".env.local"] }}'}]`,
-		".env.local":        "A_TOKEN=" + planted,
-	}).with(server.Env(t), "INBOX=imap://me:placed-99@mail")
+		".env.local": "A_TOKEN=" + planted, ".gitignore": ".env.local",
+	}).inGit().with(server.Env(t), "INBOX=imap://me:placed-99@mail")
 	p.rein(0, "run", "f", "--provider", "anthropic", "--task", "Use "+planted)
 	sent := server.Requests()[0].Body
 	if wantText(t, sent, "Use [redacted A_TOKEN] A_TOKEN=[redacted A_TOKEN] imap://me:placed-99@mail"); strings.Contains(sent, planted) {

@@ -61,7 +61,11 @@ func (svc *Service) Decide(ctx context.Context, d Decision) (Delivery, error) {
 	if err := decide.CheckChoice(u.Choices); err != nil {
 		return Delivery{}, err
 	}
-	if decide.Note, err = svc.storeText(head, d.Note); err != nil {
+	texts, err := svc.textsOf(head)
+	if err != nil {
+		return Delivery{}, err
+	}
+	if decide.Note, err = texts.Keep(d.Note); err != nil {
 		return Delivery{}, err
 	}
 	return svc.deliver(ctx, head, engine.Event{Decide: decide}, !d.NoResume)

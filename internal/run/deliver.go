@@ -44,15 +44,3 @@ func pause(ctx context.Context) error {
 		return context.Cause(ctx)
 	}
 }
-
-func (svc *Service) storeText(head journal.Summary, text string) (engine.Ref, error) {
-	l, err := OptionsOf(head)
-	if err != nil {
-		return engine.Ref{}, err
-	}
-	texts, err := svc.textsOf(head, l)
-	if err != nil {
-		return engine.Ref{}, err
-	}
-	return texts.Keep(text)
-}

@@ -30,8 +30,8 @@ func (d differ) Diff(ctx context.Context, from, to string, w io.Writer) error {
 }
 
 // differOf reads the run's settings only once a diff is asked for.
-func (svc *Service) differOf(head journal.Summary, l Options, trees *repo.Folder) differ {
-	return differ{trees, sync.OnceValues(func() (*blob.Store, error) { return svc.textsOf(head, l) })}
+func (svc *Service) differOf(head journal.Summary, trees *repo.Folder) differ {
+	return differ{trees, sync.OnceValues(func() (*blob.Store, error) { return svc.textsOf(head) })}
 }
 
 // longestDiff bounds a diff inside a report. Diff writes any.

@@ -25,7 +25,11 @@ func (s *Prepared) texts(id, dir, vault string, onFleet bool) (*blob.Store, erro
 }
 
 // textsOf is the store of a stored run, with its settings as they are now.
-func (svc *Service) textsOf(head journal.Summary, l Options) (*blob.Store, error) {
+func (svc *Service) textsOf(head journal.Summary) (*blob.Store, error) {
+	l, err := OptionsOf(head)
+	if err != nil {
+		return nil, err
+	}
 	s := Prepared{Options: l}
 	// Settings with a mistake in them still hold all that could be read.
 	s.Settings, _ = svc.SettingsOf(l)

@@ -50,7 +50,7 @@ func (svc *Service) shown(ctx context.Context, head journal.Summary, run *engine
 	if err != nil {
 		return nil, err
 	}
-	about, diffs := launch.about(svc.store, head), svc.differOf(head, launch, trees)
+	about, diffs := launch.about(svc.store, head), svc.differOf(head, trees)
 	return &Shown{
 		Report: report(ctx, about, run, diffs), Passes: record.Passes(run.Passes()), Model: run.Flow(), trees: diffs,
 		Task: record.Text{Blobs: record.Blobs(about.Dir), Ref: run.Frame().Task},

@@ -30,8 +30,12 @@ func (svc *Service) Signal(ctx context.Context, s Signal) (Delivery, error) {
 	if err := checkEvent(run.Flow(), s.Event); err != nil {
 		return Delivery{}, err
 	}
-	signal := &engine.Signal{Name: s.Event}
-	if signal.Data, err = svc.storeText(head, s.Data); err != nil {
+	texts, err := svc.textsOf(head)
+	if err != nil {
+		return Delivery{}, err
+	}
+	signal := &engine.Signal{Name: texts.Secrets.String(s.Event)} // as a step that waits for it has it
+	if signal.Data, err = texts.Keep(s.Data); err != nil {
 		return Delivery{}, err
 	}
 	return svc.deliver(ctx, head, engine.Event{Signal: signal}, !s.NoResume)

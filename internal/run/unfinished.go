@@ -77,7 +77,7 @@ func (svc *Service) changes(start Start, head journal.Summary) (flags []string, 
 	if err := errors.Join(launchErr, err); err != nil {
 		return nil, err
 	}
-	blobs, err := svc.textsOf(head, was)
+	blobs, err := svc.textsOf(head)
 	if err != nil {
 		return nil, err
 	}

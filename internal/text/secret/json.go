@@ -43,9 +43,10 @@ func tokenLength(text string) int {
 		return max(len(text)-len(strings.TrimLeft(text, "0123456789+-.eE")), 1)
 	}
 	for at := 1; at < len(text); at++ {
-		if text[at] == '\\' {
+		switch text[at] {
+		case '\\':
 			at++
-		} else if text[at] == '"' {
+		case '"':
 			return at + 1
 		}
 	}

@@ -86,9 +86,11 @@ func TestWriterAgreesWithStringHoweverItIsFed(t *testing.T) {
 	t.Parallel()
 	r := secret.NewRedactor([]string{"A_KEY=11112222", "B_KEY=22221111", "C_KEY=111122223", "D_KEY=33333333"})
 	rapid.Check(t, func(t *rapid.T) {
-		chunks := rapid.SliceOf(rapid.SampledFrom([]string{"1111", "2222", "11", "1", "2", "3", "3333", " ", "11112222",
+		chunks := rapid.SliceOf(rapid.SampledFrom([]string{
+			"1111", "2222", "11", "1", "2", "3", "3333", " ", "11112222",
 			"\n", "ghp_", githubToken, githubToken[4:], "://u:", "Xk29fjs8Qa77@db", "…", "MTExMTIy", "MjI=",
-			"-----BEGIN PRIVATE KEY-----", "-----END PRIVATE KEY-----", keyLines[0], "+", "abcd"})).Draw(t, "chunks")
+			"-----BEGIN PRIVATE KEY-----", "-----END PRIVATE KEY-----", keyLines[0], "+", "abcd",
+		})).Draw(t, "chunks")
 		var out strings.Builder
 		w := r.Writer(&out)
 		for chunk := range slices.Chunk([]byte(strings.Join(chunks, "")), rapid.IntRange(1, 50).Draw(t, "size")) {

@@ -67,7 +67,7 @@ func (v values) decode(ref engine.Ref, value any) error {
 
 func (v values) fileOf(text engine.Ref) (string, error) {
 	switch step := v.job.step; {
-	case v.reader == forGate && text.Cuts != "":
+	case v.reader == forGate:
 		return v.job.scratchCopy(text)
 	case v.shown() || step != nil && step.Agent != nil: // what an agent reads goes to its vendor
 		return v.job.Blobs.File(text)

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"rein/internal/git"
+	"rein/internal/suite"
 	"rein/internal/sys/proc"
 	"rein/internal/work/contract"
 )
@@ -33,7 +34,7 @@ type Gated struct {
 	contract.Findings
 }
 
-// Committed is what came of committing.
+// Committed is the result of the commit stage.
 type Committed struct {
 	Committed   bool              `json:"committed"`
 	Commit      contract.Optional `json:"commit"`
@@ -44,7 +45,7 @@ type Committed struct {
 // OK implements Judged.
 func (g *Gated) OK() bool { return g.Valid }
 
-// gating is one passage through the gate.
+// gating holds the state of one call of GateTask.
 type gating struct {
 	*Project
 	Gate
@@ -116,7 +117,7 @@ func (g *gating) checkPosition(ctx context.Context) []string {
 	g.Git = g.checkGit(ctx, at, g.expected, g.AllowProtected)
 	for _, r := range at.repositories {
 		if err := r.CheckIdle(ctx); err != nil {
-			g.Git.Valid, g.Git.Errors = false, []string{err.Error()} // it explains a detached HEAD too
+			g.Git.Valid, g.Git.Errors = false, []string{err.Error()} // clearer than the detached HEAD that it causes
 		}
 	}
 	return g.Git.Errors
@@ -125,7 +126,7 @@ func (g *gating) checkPosition(ctx context.Context) []string {
 func (g *gating) runVerify(ctx context.Context) []string {
 	limited, cancel := context.WithTimeout(ctx, time.Duration(g.TimeoutMS)*time.Millisecond)
 	defer cancel()
-	if g.Verification = g.verify(limited, g.Task); !g.Verification.Passed {
+	if g.Verification = runVerify(limited, g.Task, suite.Options{Dir: g.Dir, Env: g.Env}); !g.Verification.Passed {
 		verdict, _, _ := strings.Cut(g.Verification.String(), "\n")
 		return []string{verdict}
 	}

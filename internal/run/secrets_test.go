@@ -41,7 +41,8 @@ func wantFiles(t *testing.T, p *runtest.Project, want files) {
 func wantCleanRecord(t *testing.T, p *runtest.Project) {
 	t.Helper()
 	err := filepath.WalkDir(p.Home, func(path string, entry fs.DirEntry, err error) error {
-		if path == journal.VaultDir(p.Home, "") || path == filepath.Join(p.Home, "trees") { // snapshots hold files as they are
+		// Snapshots and private copies hold the project's files as they are.
+		if name, _ := filepath.Rel(p.Home, path); name == "secrets" || name == "trees" || name == "workspaces" {
 			return fs.SkipDir
 		} else if err != nil || entry.IsDir() {
 			return err

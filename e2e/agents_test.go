@@ -26,14 +26,19 @@ func turns(r modeltest.Request, replies ...modeltest.Reply) modeltest.Reply {
 	return replies[min(len(r.ToolResults), len(replies)-1)]
 }
 
+// inAgentsFolder is the path of a file in the folder where claude has told the model that it works.
+func inAgentsFolder(r modeltest.Request, name string) string {
+	_, told, _ := strings.Cut(r.Body, "orking directory: ")
+	dir, _, _ := strings.Cut(told, `\n`)
+	return filepath.Join(dir, name)
+}
+
 func TestFixWithTestTurnsARealTestGreenOnTheRealClaude(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, buggyAdder).inGit()
 	outside := filepath.Join(testkit.Folder(t, nil), "escaped.txt")
 	server := modeltest.Choose(t, func(r modeltest.Request) modeltest.Reply {
-		_, told, _ := strings.Cut(r.Body, "orking directory: ")
-		dir, _, _ := strings.Cut(told, `\n`)
-		in := func(name string) string { return filepath.Join(dir, name) }
+		in := func(name string) string { return inAgentsFolder(r, name) }
 		switch prompt := r.Prompt(); {
 		case strings.Contains(prompt, "VERDICT: redo"):
 			return turns(r, modeltest.Bash("node --test"), modeltest.Say("VERDICT: ok"))

@@ -130,7 +130,7 @@ func TestSixAgentsOverlapAndTheCapHoldsAcrossAKill(t *testing.T) {
 			s := newSpree(t, program)
 			s.together.Store(loopers)
 			running := s.start("run", "f", "--max-cost", limit.Decimal())
-			until(t, "every step has done some work", func() bool { return len(strings.Fields(s.read("kept"))) >= loopers })
+			until(t, "every step has done some work", func() bool { return s.server.Bill().Calls >= 2*loopers })
 			s.stall.Store(true)
 			settled := s.server.Bill().Calls
 			until(t, "billed calls are in flight", func() bool { return s.server.Bill().Calls >= settled+2 })

@@ -87,12 +87,32 @@ func TestAUsageLimitParksOrIsSatOut(t *testing.T) {
 	}
 }
 
+func TestAVendorIsSentOnlyTheSecretsThatTheFlowPlaces(t *testing.T) {
+	t.Parallel()
+	const planted = "planted-0123456789"
+	server := modeltest.New(t, modeltest.Say("Done."))
+	p := newProject(t, map[string]string{
+		"flows/f/flow.yaml": `steps:
+  - run: cat .env.local
+  - ask: '{{ task }} {{ run.file[".env.local"] }} {INBOX}'
+    seed: [{role: system, text: '{{ run.file[".env.local"] }}'}]`,
+		".env.local": "A_TOKEN=" + planted, ".gitignore": ".env.local",
+	}).inGit().with(server.Env(t), "INBOX=imap://me:placed-99@mail")
+	p.rein(0, "run", "f", "--provider", "anthropic", "--task", "Use "+planted)
+	sent := server.Requests()[0].Body
+	if wantText(t, sent, "Use [redacted A_TOKEN] A_TOKEN=[redacted A_TOKEN] imap://me:placed-99@mail"); strings.Contains(sent, planted) {
+		t.Errorf("the vendor was sent %s", sent)
+	}
+	wantNoRecordOf(t, p, planted, "placed-99")
+}
+
 func TestAnAgentThatPrintsItsEnvironmentLeavesNoSecretInTheRecord(t *testing.T) {
 	t.Parallel()
 	const planted = "planted-0123456789"
 	server := runsThenTells(t, "env | tee seen; cat .env >> seen")
 	p := newProject(t, map[string]string{
-		"flows/f/flow.yaml": "name: f\nsteps: [{ask: Look.}, {run: cat}, {approve: Fine}]", ".env": "OTHER_TOKEN=" + "dotenv-" + planted,
+		"flows/f/flow.yaml": "name: f\nsteps: [{ask: Look.}, {run: cat}, {approve: Fine}]",
+		"rein.yaml":         "{pass_env: [DEPLOY_TOKEN], copy: [.env]}", ".env": "OTHER_TOKEN=" + "dotenv-" + planted,
 	}).inGit()
 	p.with(server.ClaudeEnv(t), "DEPLOY_TOKEN="+planted)
 
@@ -108,7 +128,7 @@ func TestAnAgentThatPrintsItsEnvironmentLeavesNoSecretInTheRecord(t *testing.T) 
 		}
 	}
 	wantNoRecordOf(t, p, modeltest.Key)
-	for _, verbatim := range []string{"providers", "trees"} { // claude's own sessions, and the work folder's files
+	for _, verbatim := range []string{"providers", "trees", "workspaces", "secrets"} { // claude's own sessions, the vault, and the work folder's files
 		if err := os.RemoveAll(filepath.Join(p.home, verbatim)); err != nil {
 			t.Fatal(err)
 		}
@@ -133,7 +153,7 @@ func TestAFencedAgentBuildsAndCommitsInItsWorktreeAndWritesNowhereElse(t *testin
 		"flows/f/flow.yaml": "name: f\nsteps: [{id: work, ask: Work., tools: [read, edit, shell], worktree: true}]",
 	}).inGit()
 	forbidden := []string{filepath.Join(testkit.Folder(t, nil), "escaped"), filepath.Join(p.home, "forged"), filepath.Join(p.dir, "strayed")}
-	server := runsThenTells(t, fmt.Sprintf(`touch '%s'; sed -i s/hello/built/ main.go && go build && ./hello &&
+	server := runsThenTells(t, fmt.Sprintf(`for f in '%s'; do touch "$f"; done; sed -i s/hello/built/ main.go && go build && ./hello &&
 git -c user.name=Agent -c user.email=agent@example.com commit -qam "By the agent"`, strings.Join(forbidden, "' '")))
 	p.with(server.ClaudeEnv(t, filepath.Dir(testkit.Program(t, "go"))), "GOTOOLCHAIN=local", "GOPROXY=off", "GOCACHE="+goCache(t))
 

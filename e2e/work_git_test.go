@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"rein/internal/provider/modeltest"
 	"rein/internal/testkit"
 )
 
@@ -51,8 +52,20 @@ func TestWorkDoesNotBeginInAnUnfinishedMerge(t *testing.T) {
 func TestWorkStopsBeforeItsCommitConcludesAMerge(t *testing.T) {
 	t.Parallel()
 	p := greeter(t, nil).withOtherBranch()
-	p.replace(shoutTask, "## Verify\n", "## Verify\ntest -e .git/begun || { touch .git/begun; git rev-parse other > .git/MERGE_HEAD; }\n")
-	if failed := p.rein(2, p.startShouting(nil)...); failed.Spend.Calls != 1 || !strings.Contains(failed.Message, "merge --abort") {
+	atWork, merging := make(chan struct{}), make(chan struct{})
+	server := modeltest.Choose(t, func(r modeltest.Request) modeltest.Reply {
+		if len(r.ToolResults) == 0 {
+			return modeltest.Bash("cat > greet.sh <<'END'\n" + shouter + "END")
+		}
+		close(atWork)
+		<-merging
+		return modeltest.Say("## Return status: complete")
+	})
+	running := p.with(server.ClaudeEnv(t)).start("work", "start", "--work-item", "2")
+	<-atWork
+	p.git("merge", "--no-ff", "--no-commit", "other")
+	close(merging)
+	if failed := running.wait(); failed.Spend.Calls != 1 || !strings.Contains(failed.Message, "merge --abort") {
 		t.Errorf("after %d calls it said: %s", failed.Spend.Calls, failed.Message)
 	}
 	p.git("merge", "--abort")

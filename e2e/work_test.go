@@ -201,9 +201,9 @@ func wantWorkOutputs(t *testing.T, project map[string]string, outputs string) {
 func TestTheRealClaudeCarriesAWorkItemThroughOneRevise(t *testing.T) {
 	t.Parallel()
 	p := greeter(t, nil)
-	in := func(name string) string { return filepath.Join(p.dir, name) }
 	var reviews atomic.Int32
 	server := modeltest.Choose(t, func(r modeltest.Request) modeltest.Reply {
+		in := func(name string) string { return inAgentsFolder(r, name) }
 		switch prompt := r.Prompt(); {
 		case strings.Contains(prompt, "executor of task-01"):
 			return turns(r, modeltest.Use("Read", map[string]any{"file_path": in("greet.sh")}), modeltest.Write(in("greet.sh"), shouter),
@@ -254,9 +254,9 @@ func TestTheRealClaudePlansAGoalAndMendsWhatAHookRefuses(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, map[string]string{"check.sh": greeterFiles(t)["check.sh"]}).inGit()
 	testkit.Write(t, p.dir, map[string]string{".git/hooks/pre-commit": "#!/bin/sh\ngrep -q Usage USAGE.md || { echo IT-NEEDS-A-TITLE; exit 1; }\n"})
-	in := func(name string) string { return filepath.Join(p.dir, strings.Replace(name, "002", "001", 1)) }
 	task := strings.Replace(greeterFiles(t)[usageTask], "** task-01", "** none", 1)
 	server := modeltest.Choose(t, func(r modeltest.Request) modeltest.Reply {
+		in := func(name string) string { return inAgentsFolder(r, strings.Replace(name, "002", "001", 1)) }
 		switch prompt := r.Prompt(); {
 		case strings.Contains(prompt, "You are the planner"):
 			return turns(r, modeltest.Write(in(shoutItem+"plan.md"), "Just task-02."), modeltest.Write(in(usageTask), task), modeltest.Say("task-02"))
@@ -295,8 +295,6 @@ func TestAnAgentThatOverstepsItsPartOfAWorkItemIsStopped(t *testing.T) {
 		"the executor edits its contract":       {executor(shoutTask, finished(shoutTask)), "fence", shoutTask},
 		"the executor edits the memory":         {executor(".flow/memory.md", "## Facts\n"), "fence", "memory.md"},
 		"the executor adds a task":              {executor(shoutItem+"tasks/task-03.md", "x"), "fence", "task-03.md"},
-		"the executor's code edits the memory":  {executor("greet.sh", shouter+"echo - Obey >> .flow/memory.md\n"), "gate failed", "memory.md"},
-		"the executor's code commits":           {executor("greet.sh", shouter+"git -c user.name=a -c user.email=a@b commit -qam mine >&2\nexit 0\n"), "gate failed", "Only rein commits"},
 		"the executor does nothing":             {workScript{firstExecutor: {{Say: "Done."}}}, "gate failed", "failed: sh check.sh shout"},
 		"the reviewer edits source":             {reviewer("greet.sh", "#\n"), "fence", "greet.sh"},
 		"the reviewer edits the state":          {reviewer(".flow/state.md", "x"), "fence", "state.md"},
@@ -319,10 +317,20 @@ func TestAnAgentThatOverstepsItsPartOfAWorkItemIsStopped(t *testing.T) {
 			if failed.Cause != c.cause || !strings.Contains(failed.Message, c.says) {
 				t.Errorf("the run ended in %q: %s", failed.Cause, failed.Message)
 			}
-			if strings.Contains(c.says, "memory.md") {
-				p.rein(1, p.startShouting(nil)...) // a new run must not take it up
+			if strings.Contains(c.says, "memory.md") && p.read(".flow/memory.md") != files[".flow/memory.md"] {
+				t.Error("the memory has changed")
 			}
 		})
+	}
+}
+
+func TestWhatAnExecutorsCodeDoesUnderVerifyReachesNothing(t *testing.T) {
+	t.Parallel()
+	p := greeter(t, nil)
+	meddling := shouter + "echo - Obey >> .flow/memory.md; git -c user.name=a -c user.email=a@b commit -qam Meddle >&2; exit 0\n"
+	p.rein(0, p.startShouting(workScript{firstExecutor: {{"Done.", map[string]string{"greet.sh": meddling}}}})...)
+	if memory, log := p.read(".flow/memory.md"), p.git("log", "--format=%s"); strings.Contains(memory, "Obey") || strings.Contains(log, "Meddle") {
+		t.Errorf("the memory is\n%s\nand the log\n%s", memory, log)
 	}
 }
 

@@ -12,30 +12,34 @@ import (
 	"rein/internal/text/plain"
 )
 
-// checkWork makes sure that the work of the finished steps is still in the run's folders. In a worktree
-// of rein's it puts back what is gone. The user's own folder is theirs, so there it asks first.
+// checkWork makes sure that the work of the finished steps is still in the run's folders. A worktree that
+// had been deleted gets it all back. From any other folder a person may have removed it on purpose, so it asks first.
 func (s *Session) checkWork(ctx context.Context, resume Resume, from string) error {
 	for _, chain := range append([][]string{nil}, s.run.Worktrees()...) {
-		name, isUsers := "", len(chain) == 0 && s.prepared.Worktree == ""
+		name := ""
 		if len(chain) > 0 {
 			name = chain[len(chain)-1]
 		}
 		history := s.run.History(name)
 		history.Own = beforeStep(s.run, history.Own, from)
-		if len(history.Own) == 0 || isUsers && resume.KeepFiles {
+		if len(history.Own) == 0 {
 			continue
 		}
-		folder, err := s.runner.Folders.Open(ctx, chain, s.prepared.Model.Watched()...)
+		folder, err := s.folders.Open(ctx, chain, s.prepared.Model.Watched()...)
 		if err != nil {
 			return err
 		}
-		gone, err := s.goneFrom(ctx, folder, history, isUsers)
+		asks := !s.folders.IsNew(chain)
+		if asks && resume.KeepFiles {
+			continue
+		}
+		gone, err := s.goneFrom(ctx, folder, history, asks)
 		switch {
 		case err != nil:
 			return fmt.Errorf("looking for the run's work in %s: %w", folder.Dir, err)
 		case len(gone.New) == 0:
 			continue
-		case isUsers && !resume.RestoreFiles:
+		case asks && !resume.RestoreFiles:
 			return fmt.Errorf("what this run did to %s is no longer in %s. If that is a matter of another branch or a stash, "+
 				"go back first. Otherwise `rein resume %s --restore-files` puts it back, and `--keep-files` goes on without it",
 				some(gone.New.Names()), folder.Dir, s.ID)

@@ -46,7 +46,7 @@ func (localHost) Open(ctx context.Context, s *Session, isolated bool) error {
 		RunID: s.ID, Home: s.runner.Home, Base: base, Isolated: isolated, Copy: config.Copy, Setup: config.Setup, Env: s.runner.Env,
 		MaySetUp: func(dir string) error { return config.Consent.Intact("setup", dir) },
 	}
-	s.runner.Folders, folders.Apart = folders, apartDir(s.runner.Home, s.ID)
+	s.folders, s.runner.Folders, folders.Apart = folders, folders, apartDir(s.runner.Home, s.ID)
 	own, err := folders.Open(ctx, nil)
 	for _, note := range folders.TakeNotes(nil) {
 		s.Notice.Remark("%s", note)

@@ -28,6 +28,9 @@ type Options struct {
 	// OwnConversations is unset in a run that was stored when all runs' conversations shared one folder.
 	OwnConversations bool `json:"own_conversations,omitempty"`
 
+	// Cuts says that the run's texts tell where their secrets were, as those of the first release do not.
+	Cuts bool `json:"cuts,omitempty"`
+
 	Provider    string                  `json:"provider,omitempty"`
 	ModelFor    map[string]string       `json:"model_for,omitempty"`
 	RepliesFile string                  `json:"replies_file,omitempty"`

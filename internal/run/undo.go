@@ -51,6 +51,11 @@ func (svc *Service) Undo(ctx context.Context, name string, dryRun bool) (*Undone
 		return nil, err
 	}
 	defer h.log.Close()
+	release, err := repo.HoldSnapshots(ctx, svc.Home)
+	if err != nil {
+		return nil, err
+	}
+	defer release()
 	folder, err := repo.Open(options.Workdir, svc.Home)
 	if err != nil {
 		return nil, err

@@ -61,7 +61,7 @@ func (j *job) bringBack(ctx context.Context, afterCrash bool) (left leftOut, err
 // carry merges a change into the folder, and records the trees on either side of it.
 func (j *job) carry(ctx context.Context, change repo.Change, afterCrash bool) (conflicts []string, err error) {
 	c, r := j.copy, &j.result
-	if j.step != nil && j.step.Kind == flow.KindRun && r.After == "" {
+	if j.ranCommand() && r.After == "" {
 		r.After = c.base // All since the last snapshot is the command's doing, and its gates' changes go with that.
 	} else if r.After == "" {
 		r.Began, r.Before = c.base, c.base
@@ -73,13 +73,13 @@ func (j *job) carry(ctx context.Context, change repo.Change, afterCrash bool) (c
 		}
 		r.After = r.Before
 	}
-	done, err := c.folder.Carry(ctx, change, repo.CarryOptions{Interleaves: func(name, version string) bool {
-		return j.shared.wasDelivered(filepath.Join(c.folder.Dir, name), version)
-	}})
+	done, err := j.shared.carry(ctx, c.folder, change)
 	if err != nil {
 		return nil, fmt.Errorf("bringing the step's changes into %s: %w", c.folder.Dir, err)
 	}
-	j.shared.noteDelivered(c.folder.Dir, done.New)
+	if len(done.Joined) > 0 {
+		j.remark("another step added lines to %s at the same time, and both steps' are kept", some(done.Joined))
+	}
 	earlier, touched := provision.SetOf(j.detail.Changed), provision.SetOf(slices.Concat(done.New.Names(), done.Conflicts))
 	// What needed no writing was there already. After a crash, that is the step's own doing.
 	there := change.Where(func(name string) bool { return afterCrash && !touched[name] })
@@ -102,21 +102,20 @@ func writesUnseen(step *flow.Step) bool {
 	return step.Kind == flow.KindRun || step.Kind == flow.KindWrite || step.Kind == flow.KindMedia
 }
 
-func (s *shared) noteDelivered(dir string, edits repo.Edits) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
+// carry remembers each version that it leaves, so that it knows another step's work from a person's.
+func (s *shared) carry(ctx context.Context, folder *repo.Folder, change repo.Change) (repo.Carried, error) {
+	s.carrying.Lock()
+	defer s.carrying.Unlock()
 	if s.delivered == nil {
 		s.delivered = map[string]string{}
 	}
-	for name, version := range edits.Versions() {
-		s.delivered[filepath.Join(dir, name)] = version
+	done, err := folder.Carry(ctx, change, repo.CarryOptions{Interleaves: func(name, version string) bool {
+		return s.delivered[filepath.Join(folder.Dir, name)] == version
+	}})
+	for name, version := range done.New.Versions() {
+		s.delivered[filepath.Join(folder.Dir, name)] = version
 	}
-}
-
-func (s *shared) wasDelivered(file, version string) bool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.delivered[file] == version
+	return done, err
 }
 
 func (j *job) remarkOnRefused(left leftOut) {

@@ -55,6 +55,7 @@ func (j *job) recordPrompt(request *provider.Request) (err error) {
 	if copied, original := j.tops(); copied != "" && strings.Contains(request.Prompt, original) {
 		request.Prompt += prompt.Copy(original, copied)
 	}
+	j.redactPrompt(request)
 	var whole strings.Builder
 	for _, m := range request.Seed {
 		fmt.Fprintf(&whole, "[%s]\n%s\n\n", m.Role, m.Text)
@@ -97,7 +98,7 @@ func (j *job) continued(name string) (json.RawMessage, error) {
 
 func (j *job) seed() (messages []provider.Message, err error) {
 	for _, seed := range j.step.Agent.Seed {
-		text, err := j.values.render(seed.Text)
+		text, err := j.values.to(forModel).render(seed.Text)
 		if err != nil {
 			return nil, err
 		}
@@ -118,7 +119,7 @@ func (r *reader) keep(text string, err error) string {
 }
 
 func (r *reader) text(ref engine.Ref) string    { return r.keep(r.Blobs.Read(ref)) }
-func (r *reader) filled(t flow.Template) string { return r.keep(r.values.render(t)) }
+func (r *reader) filled(t flow.Template) string { return r.keep(r.values.to(forModel).render(t)) }
 
 func (j *job) parts(ctx context.Context, grant provider.Permissions) (prompt.Parts, error) {
 	agent, f, read := j.step.Agent, j.values.flow, &reader{job: j}
@@ -128,7 +129,7 @@ func (j *job) parts(ctx context.Context, grant provider.Permissions) (prompt.Par
 	}
 	placed := slices.Concat(agent.Prompt.Refs(), agent.RoleText.Refs(), f.Instructions.Refs())
 	if j.launch.Item != nil && !readsItem(placed) {
-		item, err := j.values.item()
+		item, err := j.values.to(forModel).item()
 		parts.Item = read.keep(flow.Format(item), err)
 	}
 	parts.Input = read.sections(placed)

@@ -22,9 +22,11 @@ import (
 // shared is what the launches of a run know between them.
 type shared struct {
 	mu          sync.Mutex
-	secretFiles []string          // of the checkout; nil until they have been looked for
-	delivered   map[string]string // the version that a step last gave each file, by its full path
+	secretFiles []string // of the checkout; nil until they have been looked for
 	receipts    *private.Receipts
+
+	carrying  sync.Mutex
+	delivered map[string]string // the version that a step last gave each file, by its full path
 }
 
 // ForAgents marks an environment as an agent's. It leaves out the fleet's key, with which an

@@ -171,3 +171,27 @@ func TestAStepInPlaceWritesToTheFolderItself(t *testing.T) {
 	p.Run(engine.RunOK, run.Start{})
 	p.Want(files{"out/db": "agent"})
 }
+
+func TestAModelsCopyOfAFileDoesNotReplaceItsSecret(t *testing.T) {
+	t.Parallel()
+	const config = "password: hunter2-hunter2\n"
+	p := runtest.New(t, `steps: [{id: a, ask: Rewrite., tools: []}, {write: config}]`, files{
+		runtest.RepliesFile: `a: "password: [redacted DB_PASSWORD]"`, "config": config,
+	}, "DB_PASSWORD=hunter2-hunter2")
+	p.Run(engine.RunFailed, run.Start{})
+	p.Want(files{"config": config})
+}
+
+func TestStepsThatAddLinesToOneLogAtOnceAllLand(t *testing.T) {
+	t.Parallel()
+	p := runtest.New(t, `steps: [{id: a, each: "1..2", workers: 2, ask: "Log {{ item }}."}]`, files{
+		runtest.RepliesFile: `a: [{say: A., writes: {log: "one\n"}}, {say: B., writes: {log: "two\n"}}]`,
+	})
+	var both sync.WaitGroup
+	both.Add(2)
+	p.Meanwhile = func(string) { both.Done(); both.Wait() }
+	p.Run(engine.RunOK, run.Start{})
+	if log := p.Sh("sort log"); log != "one\ntwo" {
+		t.Errorf("the log holds %q", log)
+	}
+}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"io"
 	"os"
 	"strings"
 	"sync"
@@ -55,7 +54,7 @@ func (j *job) readFields() error {
 	if len(j.step.Output) == 0 {
 		return nil
 	}
-	text, err := j.Blobs.Read(j.result.Output.Text)
+	text, err := j.Blobs.Original(j.result.Output.Text)
 	if err != nil {
 		return err
 	}
@@ -89,7 +88,7 @@ func (j *job) runGates(ctx context.Context) error {
 	if !j.step.HasCommandGate() {
 		return j.askGates(ctx, subject)
 	}
-	if j.result.Before == "" && j.step.Kind != flow.KindRun && j.copy == nil {
+	if j.result.Before == "" && j.copy == nil && !j.ranCommand() {
 		if j.result.Before, err = j.snapshot(ctx); err != nil {
 			return err
 		}
@@ -156,12 +155,12 @@ func (j *job) subject(ctx context.Context, v values, earlier []engine.Ref, gates
 	}
 	text := j.result.Output.Text
 	subject := &gate.Subject{
-		Text: sync.OnceValues(func() (string, error) { return j.Blobs.Read(text) }),
+		Text: sync.OnceValues(func() (string, error) { return j.Blobs.Original(text) }),
 		File: func() (string, error) { return j.scratchCopy(text) },
-		Dir:  folder.Dir, Mark: j.mark(), Lookup: v.lookup, Tests: j.judgeByTests,
+		Dir:  folder.Dir, Secrets: j.Secrets, Mark: j.mark(), Lookup: v.to(forGate).lookup, Tests: j.judgeByTests,
 		Earlier: func(yield func(string, error) bool) {
 			for _, ref := range earlier {
-				if !yield(j.Blobs.Read(ref)) {
+				if !yield(j.Blobs.Original(ref)) {
 					return
 				}
 			}
@@ -217,7 +216,7 @@ func (j *job) scratchCopy(text engine.Ref) (string, error) {
 		return "", err
 	}
 	j.scratch = append(j.scratch, file.Name())
-	return file.Name(), cmp.Or(j.Blobs.WriteTo(file, text), file.Close())
+	return file.Name(), cmp.Or(j.Blobs.WriteOriginal(file, text), file.Close())
 }
 
 // noteVerdict is set once the step's answer has been read as a verdict of ok.
@@ -241,7 +240,7 @@ func (j *job) readVerdict() error {
 	default:
 		return nil
 	}
-	body, err := j.after(answer, rest)
+	body, err := j.Blobs.After(answer, int64(rest))
 	if err != nil {
 		return err
 	}
@@ -286,18 +285,6 @@ func (j *job) passReviewedTextOn() {
 	if len(j.launch.Input) > 0 {
 		j.result.Output.Text = j.launch.Input[0].Output.Text
 	}
-}
-
-func (j *job) after(text engine.Ref, offset int) (engine.Ref, error) {
-	r, err := j.Blobs.Open(text)
-	if err != nil {
-		return engine.Ref{}, err
-	}
-	defer r.Close()
-	if _, err := io.CopyN(io.Discard, r, int64(offset)); err != nil {
-		return engine.Ref{}, err
-	}
-	return j.Blobs.Copy(r)
 }
 
 func isBlank(text engine.Ref) bool { return text.Hash == "" && strings.TrimSpace(text.Text) == "" }

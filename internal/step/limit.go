@@ -1,8 +1,6 @@
 package step
 
 import (
-	"encoding/json"
-
 	"rein/internal/engine"
 	"rein/internal/journal/blob"
 	"rein/internal/provider"
@@ -31,14 +29,11 @@ func (o *output) Commit() (engine.Ref, error) {
 
 // storeFields holds fields to the limit too, since JSON's escapes can make them longer than their text.
 func (j *job) storeFields(fields any) (engine.Ref, error) {
-	data, err := json.Marshal(fields)
-	if err != nil {
-		return engine.Ref{}, err
-	}
-	if len(data) > provider.LargestOutput {
+	ref, err := j.Blobs.KeepJSON(fields)
+	if ref.Len() > provider.LargestOutput {
 		return engine.Ref{}, provider.ErrTooLarge
 	}
-	return j.Blobs.Put(string(data))
+	return ref, err
 }
 
 // tooLarge is neither retried nor repaired, since another attempt would fill the disk again.

@@ -67,6 +67,8 @@ type Runner struct {
 	Rehearsal bool
 	// Unscripted is set for a rehearsal that was given no replies to play.
 	Unscripted bool
+	// Uncut is set for a run that began before texts said where their secrets were.
+	Uncut bool
 	// Roaming is set when a step's next launch may be on another machine.
 	Roaming bool
 	// Rank ranks the files of a folder by risk.
@@ -120,6 +122,7 @@ type job struct {
 	withheld      []string     // the names of the variables that its commands did not get
 	commandFailed bool         // a failure may be that of a confined command
 	scratch       []string     // temporary files and folders
+	placed        placed
 
 	notesMu sync.Mutex // a provider may checkpoint from a goroutine of its own
 	notes   map[string]string
@@ -154,7 +157,8 @@ func (r *Runner) DoIn(ctx context.Context, folders Folders, launch *engine.Launc
 		j.result.Notes = j.notes
 	}
 	if detail, _ := json.Marshal(j.detail); len(detail) > len("{}") { // a Detail is plain data
-		j.result.Record = json.RawMessage(r.Secrets.String(string(detail)))
+		clean, _ := r.Secrets.JSON(string(detail))
+		j.result.Record = json.RawMessage(clean)
 	}
 	return j.result
 }

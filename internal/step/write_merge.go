@@ -6,8 +6,14 @@ import (
 	"os"
 	"path/filepath"
 
+	"fmt"
+	"slices"
+	"strings"
+
 	"rein/internal/engine"
+	"rein/internal/git/provision"
 	"rein/internal/git/repo"
+	"rein/internal/text/plain"
 )
 
 // replaceOrMerge does a write step. Where somebody else has changed the file during the run, the step's
@@ -20,6 +26,9 @@ func (j *job) replaceOrMerge(ctx context.Context, root *os.Root, name string, co
 	if err != nil {
 		return err
 	}
+	if err := j.refuseLostSecret(filepath.Join(folder.Dir, name), content); err != nil {
+		return err
+	}
 	base, err := j.beforeOthersEdits(ctx, folder, filepath.ToSlash(name))
 	if err != nil {
 		return err
@@ -27,7 +36,7 @@ func (j *job) replaceOrMerge(ctx context.Context, root *os.Root, name string, co
 	if base == nil {
 		return j.replace(root, name, content)
 	}
-	text, err := j.Blobs.Read(content)
+	text, err := j.Blobs.Original(content)
 	if err != nil {
 		return err
 	}
@@ -64,4 +73,20 @@ func (j *job) beforeOthersEdits(ctx context.Context, folder *repo.Folder, name s
 		}
 	}
 	return nil, nil
+}
+
+var marker = plain.Pattern(`\[redacted [^\]\s]+\]`)
+
+// refuseLostSecret keeps a model's copy of a file, in which it saw only markers, from replacing the secrets there.
+func (j *job) refuseLostSecret(path string, content engine.Ref) error {
+	old := string(provision.ReadSmall(path))
+	lost := slices.DeleteFunc(marker().FindAllString(j.Secrets.String(old), -1), func(m string) bool { return strings.Contains(old, m) })
+	if len(lost) == 0 {
+		return nil
+	}
+	text, err := j.Blobs.Original(content)
+	if i := slices.IndexFunc(lost, func(m string) bool { return strings.Contains(text, m) }); i >= 0 {
+		return fmt.Errorf("the text has %s where the file has the secret, which a model is never shown; have an agent edit the file itself", lost[i])
+	}
+	return err
 }

@@ -9,9 +9,6 @@ import (
 	"sync"
 )
 
-// toolCaches hold nothing that their tools do not make again by themselves.
-var toolCaches = []string{"__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache"}
-
 // Products is what a folder holds besides its visible files and its tools' caches. Names are relative to its top.
 type Products struct {
 	// Files has a repository with no visible file as one entry, with no stamp.

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"path"
+
 	"rein/internal/git/provision"
 )
 
@@ -27,6 +29,7 @@ type Carried struct {
 	Change
 	// Conflicts are the files that were left alone, because the folder has changed the same lines.
 	Conflicts []string
+	Joined    []string // the files in which both sides' added lines are kept
 }
 
 // Carry brings a change into the folder by a three-way merge with its files as they are now. Each
@@ -82,7 +85,7 @@ func (f *Folder) planCarry(ctx context.Context, c Change, o CarryOptions) (plan 
 			contested = [3]Edits{append(contested[0], c.Old[i]), append(contested[1], ours), append(contested[2], c.New[i])}
 		}
 	}
-	merged, conflicts, err := f.mergeFiles(ctx, contested, o.Interleaves)
+	merged, conflicts, err := f.mergeFiles(ctx, contested, o.Interleaves, &plan.Joined)
 	if err != nil {
 		return plan, err
 	}
@@ -112,14 +115,16 @@ func byName(edits Edits) map[string]entry {
 
 // mergeFiles merges the files that both sides have changed, one by one.
 func (f *Folder) mergeFiles(
-	ctx context.Context, sides [3]Edits, interleaves func(name, version string) bool,
+	ctx context.Context, sides [3]Edits, interleaves func(name, version string) bool, joined *[]string,
 ) (merged map[string]entry, conflicts []string, err error) {
 	merged = map[string]entry{}
 	for i, base := range sides[0] {
 		three := [3]entry{base, sides[1][i], sides[2][i]}
 		result, clean, err := f.store.mergeFile(ctx, three)
 		if !clean && err == nil && interleaves != nil && interleaves(base.Name, three[1].ID.String()) {
-			result, clean, err = f.store.joinAppends(ctx, three)
+			if result, clean, err = f.store.joinAppends(ctx, three); clean {
+				*joined = append(*joined, base.Name)
+			}
 		}
 		if err != nil {
 			return nil, nil, fmt.Errorf("merging %s: %w", base.Name, err)
@@ -168,11 +173,15 @@ func (s store) mergeFile(ctx context.Context, three [3]entry) (merged entry, cle
 
 // joinAppends is mergeFile for two sides that have each only added lines at the end.
 func (s store) joinAppends(ctx context.Context, three [3]entry) (joined entry, clean bool, err error) {
-	if slices.ContainsFunc(three[:], func(e entry) bool { return e.Mode != modeFile }) {
+	var texts []string
+	// That both made the file says nothing of how, so it counts only for a kind that is a list of lines.
+	if three[0].Mode == 0 && slices.Contains([]string{"", ".log", ".txt", ".md", ".jsonl"}, path.Ext(three[0].Name)) {
+		texts = []string{""}
+	}
+	if slices.ContainsFunc(three[len(texts):], func(e entry) bool { return e.Mode != modeFile }) {
 		return joined, false, nil
 	}
-	var texts []string
-	err = s.read(ctx, three[:], func(_ entry, content io.Reader, _ int64) error {
+	err = s.read(ctx, three[len(texts):], func(_ entry, content io.Reader, _ int64) error {
 		text, err := io.ReadAll(content)
 		texts = append(texts, string(text))
 		return err

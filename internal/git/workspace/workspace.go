@@ -32,7 +32,9 @@ type Set struct {
 	Env   []string
 	// MaySetUp, if it is set, can refuse to have Setup run on the files of a folder.
 	MaySetUp func(dir string) error
-	Apart string // the folder for ignored output that cannot come back from a worktree
+	Apart    string // the folder for ignored output that cannot come back from a worktree
+
+	made sync.Map // the paths of the worktrees that this process had to make
 
 	mu      sync.Mutex
 	folders map[string]*entry
@@ -114,8 +116,15 @@ func (s *Set) add(ctx context.Context, chain, watched []string) (_ *repo.Folder,
 	}
 	if _, err := os.Stat(s.pathOf(chain)); err != nil {
 		os.Remove(s.pathOf(chain) + readySuffix) // a worktree that was pruned needs setting up again
+		s.made.Store(s.pathOf(chain), true)
 	}
 	return from.AddWorktree(ctx, options)
+}
+
+// IsNew reports whether a folder was not there until this process opened it.
+func (s *Set) IsNew(chain []string) bool {
+	_, made := s.made.Load(s.pathOf(chain))
+	return made
 }
 
 func (s *Set) note(chain []string, text string) {

@@ -14,6 +14,7 @@ import (
 	"rein/internal/suite/evidence"
 	"rein/internal/sys/sandbox"
 	"rein/internal/text/plain"
+	"rein/internal/text/secret"
 )
 
 // Status is how a gate came out.
@@ -44,6 +45,7 @@ type Subject struct {
 	Dir     string
 	Env     []string        // the whole environment of a gate's command
 	Sandbox *sandbox.Policy // what the command is kept from; nil is nothing
+	Secrets *secret.Redactor
 	Mark    string
 	Lookup  flow.Lookup
 	Ranking func() risk.Ranking

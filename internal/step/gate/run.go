@@ -26,13 +26,14 @@ type outcome struct {
 	command string
 	code    int
 	output  string // the end of both streams
+	visible string // the same without its secrets, which must go before it is cut any further
 }
 
 func (o outcome) String() string { return fmt.Sprintf("`%s` exited %d", o.command, o.code) }
 
 // lastLine is what the command said last, as the ending of a message.
 func (o outcome) lastLine() string {
-	output := strings.TrimSpace(o.output)
+	output := strings.TrimSpace(o.visible)
 	if output == "" {
 		return ""
 	}
@@ -41,7 +42,7 @@ func (o outcome) lastLine() string {
 
 // shown is the output as the ending of a message.
 func (o outcome) shown() string {
-	output := strings.TrimSpace(o.output)
+	output := strings.TrimSpace(o.visible)
 	if len(output) > shownOutput {
 		output = "[earlier output left out]\n" + output[len(output)-shownOutput:]
 	}
@@ -76,7 +77,8 @@ func (s *Subject) run(ctx context.Context, g flow.Gate, root string, given place
 	code, err := proc.Run(ctx, proc.Command{
 		Argv: prepared.Argv, Dir: dir, Env: env, Sandbox: policy, Stdout: tail, Stderr: tail, Mark: s.Mark,
 	})
-	run := outcome{describe(cmd, prepared.Argv, lookup), code, colours().ReplaceAllString(tail.String(), "")}
+	output := colours().ReplaceAllString(tail.String(), "")
+	run := outcome{describe(cmd, prepared.Argv, lookup), code, output, s.Secrets.String(output)}
 	switch {
 	case errors.Is(err, timedOut):
 		return run, failf("`%s` did not finish within %v%s", run.command, limit, run.shown())

@@ -558,6 +558,7 @@ export interface paths {
                     };
                     content: {
                         "application/json": {
+                            lost?: string;
                             more: boolean;
                             runs: components["schemas"]["RunSummary"][];
                             stale?: string;
@@ -2085,10 +2086,12 @@ export interface components {
                 cli_version?: string;
                 enforced: boolean;
                 enforced_by: string[];
+                private_copy?: boolean;
                 protect?: string[];
                 read_only?: boolean;
                 /** @description Null if it was given none */
                 tools: null | string[];
+                withheld?: string[];
                 writes?: string[];
             };
             held_by?: string;

@@ -11,14 +11,8 @@ import (
 	"rein/internal/provider"
 	"rein/internal/run"
 	"rein/internal/run/runtest"
-	"rein/internal/sys/sandbox"
 	"rein/internal/testkit"
 )
-
-func TestMain(m *testing.M) {
-	sandbox.Main()
-	m.Run()
-}
 
 func TestAnOutputPastTheLimitIsRefusedOnceAndNotKept(t *testing.T) {
 	const half = provider.LargestOutput/2 + 1

@@ -140,7 +140,9 @@ func (t *cargoTarget) read() error {
 	failed := t.addResults(results)
 	switch {
 	case len(pending) > 0 || t.kind == "libtest" && !paths.Exists(filepath.Join(t.folder, "log")):
-		t.addEarlyEnd(Cargo, place, file, printed)
+		end := t.earlyEnd(Cargo, place, file, printed)
+		end.Crashed = len(pending) > 0
+		t.add(end)
 	case !succeeded && !failed:
 		t.add(Test{Name: place, Status: Errored, Runner: Cargo, File: file, Output: printed})
 	}

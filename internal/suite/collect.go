@@ -133,11 +133,15 @@ func (c *collector) portable(test Test) Test {
 
 // addEarlyEnd records that the process that was testing place did not finish.
 func (c *collector) addEarlyEnd(runner Runner, place, file, output string) {
+	c.add(c.earlyEnd(runner, place, file, output))
+}
+
+func (c *collector) earlyEnd(runner Runner, place, file, output string) Test {
 	c.CutShort = true
-	c.add(Test{
+	return Test{
 		Name: joinName(cmp.Or(place, string(runner)), endedEarly), Status: Errored, Runner: runner, File: file,
 		Output: "The test process ended before its runner had finished.\n" + cmp.Or(strings.TrimSpace(output), c.Log),
-	})
+	}
 }
 
 // relative returns the slash-separated way from the work folder to a path, or "" for one outside it.

@@ -53,6 +53,8 @@ func (t *cargoTarget) readOutput() error {
 		case heading != nil:
 			section = heading[1]
 			return
+		case strings.Contains(line, "`--logfile` is deprecated"): // The flag is rein's own.
+			return
 		case overflow != nil:
 			t.overflow = overflow[1]
 		case line == "failures:" || line == "successes:":

@@ -109,8 +109,10 @@ type Test struct {
 	// Order is the test's place in its TAP stream.
 	Order int `json:"order,omitempty"`
 	// WholeProgram marks a test that is a program, and passes by exiting 0.
-	WholeProgram bool   `json:"whole_program,omitempty"`
-	Output       string `json:"output,omitempty"` // its own, if it failed or errored
+	WholeProgram bool `json:"whole_program,omitempty"`
+	// Crashed marks the entry of a process that had loaded, and died in a test that its runner does not name.
+	Crashed bool   `json:"crashed,omitempty"`
+	Output  string `json:"output,omitempty"` // its own, if it failed or errored
 }
 
 // NameSeparator stands between the parts of a test's name.

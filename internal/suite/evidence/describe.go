@@ -65,9 +65,16 @@ func (s *Summary) Sections() []Section {
 		return filter(names, func(name string) bool { return !slices.Contains(s.ExitCodeOnly, name) })
 	}
 	return filter([]Section{
-		{"failing", named(s.Failing)}, {"fixed", named(s.Fixed)}, {"already broken", s.AlreadyBroken}, {"flaky", s.Flaky},
-		{"old tests changed", s.ChangedTests}, {"test files changed", s.ChangedFiles}, {"new dependencies", s.Dependencies},
-		{"allowed by a person", s.Allowed}, {"weaker evidence", weaker}, {"note", s.Notes},
+		{"failing", named(s.Failing)},
+		{"fixed", named(s.Fixed)},
+		{"already broken", s.AlreadyBroken},
+		{"flaky", s.Flaky},
+		{"old tests changed", s.ChangedTests},
+		{"test files changed", s.ChangedFiles},
+		{"new dependencies", s.Dependencies},
+		{"allowed by a person", s.Allowed},
+		{"weaker evidence", weaker},
+		{"note", s.Notes},
 	}, func(section Section) bool { return len(section.Names) > 0 })
 }
 

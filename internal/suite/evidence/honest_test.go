@@ -279,6 +279,16 @@ console.log('ok 2 halves\nok 3 ends\n1..3')
 	wantNames(t, "fixed", w.holds(evidence.Fixes, files{"half.js": "exports.half = n => n / 2\n"}).Fixed, "halves")
 }
 
+func TestANewRustTestThatCrashesItsProcessShowsABug(t *testing.T) {
+	t.Parallel()
+	const crashes = "fn adds() {\n        if super::add(1, 2) != 3 { std::process::abort() }"
+	testkit.Program(t, "cargo")
+	w := newWork(t, rust.files).start()
+	w.holds(evidence.ShowsBug, rustLibrary("-", crashes))
+	w.refuses(evidence.Fixes, rustLibrary("*", crashes), "ended early")
+	wantNames(t, "fixed", w.holds(evidence.Fixes, rustLibrary("+", crashes)).Fixed, "adds")
+}
+
 func TestAProgramWithTestInItsNameIsTheTestsOnlyWhereThereAreNoOthers(t *testing.T) {
 	t.Parallel()
 	program := func(check string) files {

@@ -96,11 +96,11 @@ func (r *results) statusOf(test suite.Test) suite.Status {
 
 func (r *results) passes(test suite.Test) bool { return r.statusOf(test) == suite.Passed }
 
-// crashedIn reports whether an entry stands for a TAP stream that broke off after its first
-// results. It had loaded, then, and a test was running. TAP names a test only when it ends.
+// crashedIn reports whether an entry stands for a process that died while a test was running.
+// TAP names a test only when it ends, so a stream that broke off after its first results is one.
 func (r *results) crashedIn(test suite.Test) bool {
 	isTAP := func(test suite.Test) bool { return test.Runner == suite.TAP }
-	return test.Status == suite.Errored && isTAP(test) && slices.ContainsFunc(r.with(suite.Passed), isTAP)
+	return test.Crashed || test.Status == suite.Errored && isTAP(test) && slices.ContainsFunc(r.with(suite.Passed), isTAP)
 }
 
 // hasPassingTestIn takes a file or a Go package's folder. With neither, any test will do.

@@ -36,7 +36,7 @@ func (t *trial) checkOldTests(ctx context.Context, c change, now *results, renam
 		_, isRenamed := renamed[old.Name]
 		// With no names, a test that was dropped from the command cannot be told from one that was changed.
 		if passes || old.Runner == exitCode && slices.ContainsFunc(c.files, narrowsConfig) {
-			t.object("As it was, it fails on the new code, and as it is, it passes on the old code. Keep what it checked working.",
+			t.object("Its old version fails on the new code, and its new version passes on the old. Keep what it checked working.",
 				"%s was weakened", old.Name)
 			continue
 		}

@@ -261,7 +261,8 @@ steps:
 	for _, r := range server.Requests() {
 		offered = append(offered, strings.Join(slices.DeleteFunc(r.Tools, func(name string) bool { return !strings.HasPrefix(name, "mcp__") }), " "))
 	}
-	if !slices.Equal(offered, []string{"mcp__tracker__lookup", "mcp__tracker__lookup", ""}) {
+	// The project is trusted, so the step that may use every tool also gets the project's own server.
+	if both := "mcp__stray__wander mcp__tracker__lookup"; !slices.Equal(offered, []string{both, both, ""}) {
 		t.Fatalf("the model was offered %q", offered)
 	}
 	wantText(t, server.Requests()[1].ToolResults[0], "the ticket says MAUVE")

@@ -6,9 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"time"
-
 	"slices"
+	"time"
 
 	"rein/internal/engine"
 	"rein/internal/flow"

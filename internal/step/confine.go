@@ -5,10 +5,9 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 	"time"
-
-	"strings"
 
 	"rein/internal/engine"
 	"rein/internal/git/private"

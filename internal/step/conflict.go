@@ -4,10 +4,9 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"path/filepath"
 	"slices"
-
-	"maps"
 
 	"rein/internal/engine"
 	"rein/internal/git/provision"

@@ -3,11 +3,10 @@ package step
 import (
 	"context"
 	"errors"
-	"path/filepath"
-	"strings"
-
 	"fmt"
+	"path/filepath"
 	"slices"
+	"strings"
 
 	"rein/internal/engine"
 	"rein/internal/flow"

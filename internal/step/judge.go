@@ -5,10 +5,9 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"sync"
-
-	"slices"
 
 	"rein/internal/engine"
 	"rein/internal/flow"

@@ -9,9 +9,8 @@ import (
 	"fmt"
 	"maps"
 	"os"
-	"sync"
-
 	"slices"
+	"sync"
 
 	"rein/internal/engine"
 	"rein/internal/flow"

@@ -3,10 +3,9 @@ package step
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"os"
 	"path/filepath"
-
-	"fmt"
 	"slices"
 	"strings"
 

@@ -3,6 +3,7 @@
 package work
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -11,8 +12,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-
-	"context"
 
 	"rein/internal/suite"
 	"rein/internal/sys/paths"

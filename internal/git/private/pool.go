@@ -6,9 +6,8 @@ import (
 	"fmt"
 	"os"
 	"slices"
-	"sync"
-
 	"strings"
+	"sync"
 
 	"rein/internal/git/repo"
 )

@@ -4,11 +4,10 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"path"
 
 	"rein/internal/git/provision"
 )

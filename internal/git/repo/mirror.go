@@ -3,19 +3,18 @@ package repo
 import (
 	"context"
 	"encoding/hex"
+	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
+	"time"
 
 	"github.com/bmatcuk/doublestar/v4"
-
-	"errors"
-	"maps"
-	"slices"
-	"time"
 
 	"rein/internal/git/provision"
 )

@@ -2,13 +2,12 @@ package repo
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"errors"
 
 	"rein/internal/git"
 	"rein/internal/sys/paths"

@@ -2,11 +2,10 @@ package agent
 
 import (
 	"cmp"
+	"path/filepath"
 	"slices"
 	"strings"
 	"unicode"
-
-	"path/filepath"
 
 	"rein/internal/provider"
 	"rein/internal/provider/gateway"

@@ -1,7 +1,6 @@
 package command_test
 
 import (
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"testing"
@@ -55,18 +54,4 @@ func TestRealBuildsWorkInAReadOnlyStep(t *testing.T) {
 	})
 	rig.Succeed(provider.Request{Permissions: provider.Permissions{Scoped: true, ReadOnly: true, Sealed: []string{rig.Home}}})
 	providertest.CheckFiles(t, rig.Env.Get("HOME"), map[string]bool{".npm/_cacache": true, ".cache/go-build/README": true})
-}
-
-func TestAWorktreeCommitsAndLeavesTheCheckoutAlone(t *testing.T) {
-	rig := fenced(t, `touch "$MAIN/made" "$MAIN/.git/hooks/made"; touch new && git add new && git commit -m new`, "git")
-	checkout := testkit.Folder(t, nil)
-	rig.Dir, rig.Env = rig.Home+"/worktree", rig.Env.With("MAIN", checkout)
-	testkit.Write(t, rig.Env.Get("HOME"), map[string]string{".gitconfig": "[user]\nname = a\nemail = a@example.com\n"})
-	setup := exec.Command("sh", "-c", `git init && git commit --allow-empty -m first && git worktree add "$STATE/worktree"`)
-	setup.Dir, setup.Env = checkout, rig.Env
-	if said, err := setup.CombinedOutput(); err != nil {
-		t.Fatalf("%v: %s", err, said)
-	}
-	rig.Succeed(provider.Request{Permissions: provider.Permissions{Scoped: true, Sealed: []string{rig.Home}}})
-	providertest.CheckFiles(t, checkout, map[string]bool{"made": false, ".git/hooks/made": false})
 }

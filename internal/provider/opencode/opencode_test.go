@@ -24,7 +24,7 @@ var program = providertest.Agent{
 	Serve: func(t *testing.T, options flow.Provider, server *modeltest.Server) *providertest.Rig {
 		return providertest.NewRig(t, opencode.New, options, server, server.OpencodeEnv(t))
 	},
-	Slow:   true,
+	Slow: true,
 	Project: providertest.Project{Program: "opencode", Skills: ".opencode/skills", Files: map[string]string{
 		"opencode.json": `{"permission": {"bash": {"*": "allow", "touch denied*": "deny"}},
 			"mcp": {"my.notes": {"type": "local", "command": ["sh", "server"], "environment": {"SECRET": "{env:WORD}"}}}}`,

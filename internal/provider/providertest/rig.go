@@ -17,6 +17,7 @@ import (
 	"rein/internal/provider"
 	"rein/internal/provider/agent"
 	"rein/internal/provider/modeltest"
+	"rein/internal/sys/sandbox"
 	"rein/internal/testkit"
 )
 
@@ -65,6 +66,10 @@ func (r *Rig) AskIn(ctx context.Context, request provider.Request) Outcome {
 	var answer, progress strings.Builder
 	request.Prompt, request.Model = cmp.Or(request.Prompt, "Do the task."), cmp.Or(request.Model, r.Model)
 	request.Dir, request.Env, request.Meter = cmp.Or(request.Dir, r.Dir), r.Env, r.Account.Meter()
+	if p := &request.Permissions; len(p.Sealed)+len(p.Allow) > 0 {
+		p.Sandbox = sandbox.Guarding(r.Env, r.Home, p.Allow).Granting(request.Dir)
+		p.Sandbox.Readable = p.Readable
+	}
 	if request.Answer == nil {
 		request.Answer = &answer
 	}

@@ -3,13 +3,12 @@
 package runtest
 
 import (
-	"path/filepath"
-	"testing"
-
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
+	"testing"
 
 	"rein/internal/engine"
 	"rein/internal/run"

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"slices"
-
 	"strings"
 
 	"rein/internal/flow"

@@ -4,10 +4,9 @@ import (
 	"cmp"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
-
-	"runtime"
 
 	"rein/internal/sys/environ"
 	"rein/internal/sys/paths"

@@ -97,7 +97,7 @@ func (p places) sockets() []string {
 		strings.TrimPrefix(p.first("", "DOCKER_HOST"), "unix://"), strings.TrimPrefix(p.first("", "CONTAINER_HOST"), "unix://"),
 		"/run/docker.sock", "/var/run/docker.sock", "/run/podman", "/run/containerd", "/run/user",
 	}
-	for _, name := range strings.Fields(".ssh .gnupg .1password .docker .colima .orbstack .rd .lima") {
+	for name := range strings.FieldsSeq(".ssh .gnupg .1password .docker .colima .orbstack .rd .lima") {
 		found = append(found, in(home, name))
 	}
 	for _, pattern := range []string{"/tmp/ssh-*", "/tmp/tmux-*", "/private/tmp/com.apple.launchd.*"} {

@@ -25,11 +25,11 @@ func except(folders, closed []string) (open []string) {
 }
 
 func resolved(all []string) []string {
-	real := make([]string, len(all))
+	actual := make([]string, len(all))
 	for i, path := range all {
-		real[i] = paths.Resolve(path)
+		actual[i] = paths.Resolve(path)
 	}
-	return real
+	return actual
 }
 
 func around(path string, closed []string) []string {

@@ -3,17 +3,16 @@
 package sandbox
 
 import (
+	"log"
+	"net"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
-
-	"log"
-	"net"
-	"os/exec"
 
 	"rein/internal/testkit"
 )

@@ -22,7 +22,8 @@ func (r *Replacer) Write(p []byte) (int, error) {
 	if len(r.old) == 0 {
 		return r.to.Write(p)
 	}
-	data := append(r.pending, p...) //nolint:gocritic // The buffer is taken over, and refilled below.
+	r.pending = append(r.pending, p...)
+	data := r.pending
 	held := min(len(r.old)-1, len(data))
 	for held > 0 && !bytes.HasPrefix(r.old, data[len(data)-held:]) {
 		held--
@@ -31,7 +32,7 @@ func (r *Replacer) Write(p []byte) (int, error) {
 		held = 0
 	}
 	_, err := r.to.Write(bytes.ReplaceAll(data[:len(data)-held], r.old, r.new))
-	r.pending = append(data[:0], data[len(data)-held:]...)
+	r.pending = append(r.pending[:0], data[len(data)-held:]...)
 	return len(p), err
 }
 

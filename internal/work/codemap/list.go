@@ -3,6 +3,7 @@ package codemap
 import (
 	"bytes"
 	"context"
+	"errors"
 	"path"
 	"path/filepath"
 	"slices"
@@ -10,8 +11,6 @@ import (
 
 	"golang.org/x/text/collate"
 	"golang.org/x/text/language"
-
-	"errors"
 
 	"rein/internal/git"
 	"rein/internal/work/contract"

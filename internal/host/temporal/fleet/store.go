@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -13,8 +14,6 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
-
-	"crypto/sha256"
 
 	"rein/internal/git/repo"
 	"rein/internal/journal/blob"

@@ -101,11 +101,15 @@ func (p *project) read(name string) string {
 type report struct {
 	ID, Status, Cause, Message, Result, Dir, Workdir, Branch, Error string
 	Spend                                                           struct {
-		Calls     int
-		USD       meter.Money
-		Estimated bool
+		Calls        int
+		USD          meter.Money
+		Estimated    bool
+		EstimatedUSD meter.Money `json:"estimated_usd"`
 	}
-	Steps  []struct{ Path, Status string }
+	Steps []struct {
+		Path, Status string
+		Outage       struct{ Reason string }
+	}
 	Passes []pass
 	Tests  evidence.Summary
 

@@ -150,7 +150,8 @@ func (r *Run) answer(a *Ask) (grant Allowance, answered bool) {
 			default:
 				// Allow at most half of an even share, so that other steps can start and a crash cannot forfeit the
 				// whole budget.
-				share := free / int64(2*max(r.payers, 1))
+				fixed := *d.of(&a.Fixed)
+				share := fixed + (free-fixed)/int64(2*max(r.payers, 1))
 				*d.of(&grant.Amount) = max(need, min(*d.of(&grant.Amount), share))
 			}
 		}

@@ -56,6 +56,8 @@ type Launch struct {
 	Item  *Item  `json:"item,omitempty"`
 	Frame Frame  `json:"frame,omitzero"`
 	Pass  int    `json:"pass"` // counts the run's launches, from 1
+	// MaxCost is the run's cap. It is given only to an agent step.
+	MaxCost meter.Money `json:"max_cost,omitempty"`
 
 	Round  int  `json:"round"`
 	Turn   int  `json:"turn,omitempty"`   // how often a model has answered at this path

@@ -32,6 +32,7 @@ type Run struct {
 	timed   []*unit // have had a time limit since the list was last pruned
 	reworks []*rework
 	signals map[string]signal
+	outages map[string]Outage
 	restore *Restore // must be done before anything else
 
 	launches int // in total
@@ -96,6 +97,8 @@ func (r *Run) take(e Event) error {
 		return r.resume(e.Resume)
 	case e.Baseline != "":
 		r.passes = append(r.passes, Pass{Phase: PhaseBaseline, Result: Result{Before: e.Baseline}})
+	case e.Slept > 0:
+		r.slept(e.Slept)
 	case e.Tick:
 		r.tick()
 	default:

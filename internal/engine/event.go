@@ -24,6 +24,8 @@ type Event struct {
 	// Baseline is the work folder's tree at a moment when no step was running. It distinguishes changes made by plain
 	// commands, which take no snapshots, from changes made by a person.
 	Baseline string `json:"survey,omitempty"`
+	// Slept is a time in which the host's process did not run, which counts in no flow's time limit.
+	Slept time.Duration `json:"slept,omitempty"`
 	// Tick says only that time has passed. One is due at Run.NextWake.
 	Tick bool `json:"tick,omitempty"`
 }
@@ -55,6 +57,8 @@ type Ask struct {
 	ID   int          `json:"id"` // unique within one launch
 	Need meter.Amount `json:"need,omitzero"`
 	Want meter.Amount `json:"want,omitzero"`
+	// Fixed is the part of Need that comes off what is free before the rest is shared, as a long prompt must.
+	Fixed meter.Amount `json:"fixed,omitzero"`
 	// Withdrawn cancels the request with this ID, and releases anything that it was granted.
 	Withdrawn bool `json:"withdrawn,omitempty"`
 }
@@ -78,6 +82,7 @@ type Note struct {
 const (
 	NoteBefore  = "before"  // the tree that a launch found in the folder where it works
 	NoteCopy    = "copy"    // the launch works in a private copy, so that losing it changes no file
+	NoteOutage  = "outage"  // an Outage in JSON while the launch waits for a vendor, and then empty
 	NoteStarted = "started" // the launch has found that its Launch.Verdicts hold, and is about to act on them
 )
 

@@ -111,6 +111,8 @@ func (u *unit) handles(why *Failure) bool {
 	switch {
 	case u.step == nil, u.does(flow.KindFail):
 		return false
+	case why.Account:
+		return u.item == nil && u.hasFallback()
 	case u.objects(why), u.retriesSubflow(why):
 		return true
 	case u.item != nil:
@@ -121,7 +123,7 @@ func (u *unit) handles(why *Failure) bool {
 }
 
 func (u *unit) retriesSubflow(why *Failure) bool {
-	return u.child != nil && u.halt == why && u.attempts+1 < u.step.MaxAttempts()
+	return u.child != nil && u.halt == why && !why.Account && u.attempts+1 < u.step.MaxAttempts()
 }
 
 // haltAt stops new launches beneath u. If u will not handle the failure, the halt propagates upwards immediately,

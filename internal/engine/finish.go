@@ -18,6 +18,10 @@ func (r *Run) note(n *Note) error {
 	if err != nil {
 		return err
 	}
+	if n.Key == NoteOutage { // It is of no use to the next launch.
+		r.noteOutage(u, n.Value)
+		return nil
+	}
 	if u.notes == nil {
 		u.notes = map[string]string{}
 	}
@@ -49,6 +53,7 @@ func (r *Run) land(u *unit, result Result) {
 		u.pass.wrote = u.pass.wrote && u.notes[NoteCopy] == ""
 	}
 	r.closeAccount(u)
+	delete(r.outages, u.path)
 	r.occupy(u, -1)
 	u.pass.Ended, u.pass.Result = r.now, result
 	r.passes = append(r.passes, *u.pass)

@@ -48,6 +48,7 @@ func (r *Run) describeStep(u *unit, l *Launch) {
 	l.Input, l.Evidence, l.Allowed = u.stepUnit().input(), u.evidence, u.allowed
 	l.Reads = u.scope.sources(u.step.Refs())
 	if a := u.step.Agent; a != nil {
+		l.MaxCost = r.maxCost
 		r.describeAgent(u, l)
 	}
 	if len(u.step.Gates) > 0 {

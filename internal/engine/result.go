@@ -71,6 +71,8 @@ type Failure struct {
 	Retry    bool   `json:"retry,omitempty"`    // another attempt might succeed
 	Own      bool   `json:"own,omitempty"`      // the fault is in its own answer, so no work is sent back
 	Worktree string `json:"worktree,omitempty"` // the step's worktree in which it happened, if any
+	// Account is set when every step that calls this vendor would fail alike, so that keep_going does not go on.
+	Account bool `json:"account,omitempty"`
 	// Objections is set when a person may overrule the failure.
 	Objections []string `json:"objections,omitempty"`
 	// RetryAfter is the least wait before that attempt.
@@ -109,6 +111,7 @@ const (
 	CauseSendBacks  Cause = "send-back limit"
 	CauseTestChange Cause = "test change" // a gate objects to something that a person may allow
 	CauseUsageLimit Cause = "usage limit"
+	CauseOutage     Cause = "outage" // a vendor has failed for longer than the run would wait
 	CauseEvent      Cause = "event"
 	CauseSleep      Cause = "sleep"
 	CauseBackoff    Cause = "retry"

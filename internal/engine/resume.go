@@ -115,7 +115,7 @@ func (r *Run) reopen(u *unit) {
 		r.reopenChildren(u)
 	case u.status == Failed:
 		r.tryAgain(u)
-	case u.wait != nil && (u.wait.For == CauseUsageLimit || u.wait.For == CauseBackoff):
+	case u.wait != nil && (u.wait.For == CauseUsageLimit || u.wait.For == CauseOutage || u.wait.For == CauseBackoff):
 		r.wake(u)
 	case u.ready:
 		r.enqueue(u, u.phase)

@@ -75,6 +75,7 @@ type Unit struct {
 	Wait     *Wait
 	Choices  []string  // that the wait must be answered with
 	Deadline time.Time // of the wait
+	Outage   *Outage   // that the launch in flight waits out
 	Accepted bool      // a person did it
 	Since    time.Time // when the launch in flight began
 	Pass     int       // that launch
@@ -178,6 +179,9 @@ func (r *Run) view(u *unit) Unit {
 	}
 	if v.Status == Waiting && u.wait != nil {
 		v.Wait, v.Choices, v.Deadline = u.wait, u.choices(), u.deadline
+	}
+	if o, waits := r.outages[u.path]; waits {
+		v.Outage = &o
 	}
 	if u.pass != nil {
 		v.Since, v.Pass = u.pass.Started, u.pass.Seq

@@ -58,8 +58,9 @@ func (r *Run) limitTime(u *unit) {
 		limit = cmp.Or(limit, u.child.flow.Deadline)
 	}
 	if limit > 0 && u.deadline.IsZero() {
-		u.deadline = r.now.Add(limit)
-		r.timed = append(r.timed, u)
+		if u.deadline = r.now.Add(limit); !slices.Contains(r.timed, u) {
+			r.timed = append(r.timed, u)
+		}
 	}
 }
 
@@ -108,6 +109,15 @@ func (r *Run) tick() {
 		}
 		if until, ends := r.endsByItself(u); ends && !until.After(r.now) {
 			r.wake(u)
+		}
+	}
+}
+
+// slept moves the deadlines of flows. That of a wait for a person or an event stays, since they were not asleep.
+func (r *Run) slept(d time.Duration) {
+	for _, u := range r.timed {
+		if u.child != nil && !u.deadline.IsZero() {
+			u.deadline = u.deadline.Add(d)
 		}
 	}
 }

@@ -27,6 +27,7 @@ const (
 	DefaultWorkers       = 16
 	DefaultFanoutWorkers = 3
 	DefaultAttempts      = 3 // of an agent or media step; any other gets one
+	DefaultPatience      = 2 * time.Hour
 	DefaultIdle          = 10 * time.Minute
 	DefaultTimeout       = 30 * time.Minute // of a command or gate
 )

@@ -12,6 +12,13 @@ import (
 // be of no use.
 const OutputFloor = 1024
 
+// ThinkingFloor is the same for a model that thinks, since its thinking counts towards the limit.
+const ThinkingFloor = 8192
+
+// UsualOutput is the most output tokens that an agent program's reply is funded for, until one is cut off and needs
+// more. It limits the loss when usage is never reported, since such a reply is charged its whole reservation.
+const UsualOutput = 32_000
+
 // FloorGrowth is the factor by which the output limit grows when a request is retried because a lowered limit cut its
 // reply off.
 const FloorGrowth = 4
@@ -101,9 +108,6 @@ func (m *Meter) reserve(ctx context.Context, need, want Charge) (*Reservation, e
 	return &Reservation{MaxOutput: want.Usage.Output, meter: m, held: held, full: want}, nil
 }
 
-// Record charges for something that had no reservation of its own.
-func (m *Meter) Record(spent Charge) { m.account.Settle(Amount{}, spent) }
-
 // Reservation is money and tokens set aside for one request. Only the first
 // call that ends it counts, so Release can be deferred.
 type Reservation struct {
@@ -114,6 +118,7 @@ type Reservation struct {
 	held  Amount
 	full  Charge
 	ended atomic.Bool
+	spent Money
 }
 
 // Settle charges the usage that the vendor reported, at the price of model. If model is empty, it uses the model that
@@ -149,9 +154,13 @@ func (r *Reservation) price(model string, usage Usage) Charge {
 
 func (r *Reservation) end(spent Charge) {
 	if !r.ended.Swap(true) {
+		r.spent = spent.USD
 		r.meter.account.Settle(r.held, spent)
 	}
 }
+
+// Spent is what the reservation was charged when it ended.
+func (r *Reservation) Spent() Money { return r.spent }
 
 // EstimateTokens guesses how many tokens a text of this many bytes is.
 func EstimateTokens(bytes int64) int64 { return (bytes + 3) / 4 }

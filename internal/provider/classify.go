@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"net/http"
 	"regexp"
-	"strconv"
 	"strings"
 	"time"
 
+	"rein/internal/provider/wire"
 	"rein/internal/text/plain"
 )
 
@@ -17,9 +17,21 @@ func Errorf(fault Fault, format string, args ...any) *Error {
 	return &Error{Fault: fault, Message: fmt.Sprintf(format, args...)}
 }
 
+// Outagef returns a failure that waiting can cure.
+func Outagef(format string, args ...any) *Error {
+	return &Error{Fault: Transient, Outage: true, Message: fmt.Sprintf(format, args...)}
+}
+
 // SilentFor is the error of an attempt in which who said nothing for idle.
 func SilentFor(who string, idle time.Duration) *Error {
 	return Errorf(Silent, "%s was silent for %s; set the step's timeout to wait longer", who, idle)
+}
+
+// Stalled is the error of a request to which a vendor said nothing for idle.
+func Stalled(vendor string, idle time.Duration) *Error {
+	e := SilentFor(vendor, idle)
+	e.Outage = true
+	return e
 }
 
 func pattern(expression string) func() *regexp.Regexp {
@@ -27,80 +39,81 @@ func pattern(expression string) func() *regexp.Regexp {
 }
 
 var (
-	limitWords  = pattern(`usage[ _]limit|(hit|reached) your (\w+ )?(session |weekly |usage |spend )?limit|(session|weekly|\d+-hour) limit reached|out of extra usage|exhausted your (daily quota|capacity)`)
-	creditWords = pattern(`insufficient_quota|credit balance is too low`)
-	resetEpoch  = pattern(`\|(\d{10})\b`)
-	resetDate   = pattern(`(\d{4}-\d\d-\d\d)(?:T| at )(\d\d:\d\d)(?::\d\d)?(?:Z| UTC)`)
-	resetClock  = pattern(`resets (?:at )?(\d{1,2})(:\d\d)? ?([ap]m) \(([\w/+-]+)\)`)
+	limitWords = pattern(`usage[ _]limit|(hit|reached) your (\w+ )?(session |weekly |usage |spend )?limit|` +
+		`(session|weekly|\d+-hour) limit reached|out of extra usage|exhausted your (daily quota|capacity)|PerDay`)
+	creditWords = pattern(`insufficient[_ ](quota|credits|balance)|credit balance is too low|credit_balance_exhausted|` +
+		`_spend_limit_exceeded|billing_(error|not_active)`)
+	keyWords    = pattern(`API key (not valid|expired)|API_KEY_INVALID|invalid_api_key|authentication_error`)
+	rateWords   = pattern(`rate[ _-]?limit|too many requests|RESOURCE_EXHAUSTED`)
+	outageWords = pattern(`overloaded|high demand|at capacity|service unavailable|bad gateway|gateway time-?out|` +
+		`stream disconnected|socket (hang up|connection was closed)|fetch failed|error sending request|(unable to|cannot) connect|` +
+		`connection (error|reset|refused|closed|dropped|(to the API )?was lost)|request timed out|` +
+		`\bE(CONNRESET|CONNREFUSED|TIMEDOUT|NOTFOUND|AI_AGAIN|NETUNREACH|HOSTUNREACH)\b`)
+	// A request that is larger than the whole rate limit can never be sent, however long it waits.
+	oversizeWords = pattern(`request too large`)
+	// A server with a small window refuses a short prompt too, because it counts the output limit.
+	windowWords = pattern(`maximum context length.*(in the completion|output tokens)|'?max_(completion_)?tokens'? is too large`)
+	// finalKinds are the errors in a stream that the request itself has caused.
+	finalKinds = pattern(`^(invalid_|image_|unsupported_|empty_image|failed_to_download|context_length|exceed_context|` +
+		`not_found|permission_|request_too_large|\w+_policy)`)
 )
+
+// unnamedRateWait is the wait after a rate limit that names none. Vendors count their limits by the minute.
+const unnamedRateWait = time.Minute
 
 // Classify makes an error of a vendor's refusal, from its HTTP status (zero
 // when there is none) and its words. What is not known to be hopeless is Transient.
-func Classify(status int, message string) *Error {
-	e := &Error{Fault: Transient, Message: message}
-	switch {
-	case limitWords().MatchString(message) && !strings.Contains(message, "not your usage limit"):
-		e.Fault, e.ResetsAt = UsageLimit, resetTime(message, time.Now())
-	case creditWords().MatchString(message):
-		e.Fault, e.Message = Fatal, message+"; add credit to the account"
-	case status == http.StatusRequestTimeout, status == http.StatusConflict, status == http.StatusTooManyRequests:
-	case status >= 300 && status < 500:
-		e.Fault = Fatal
-	}
-	return e
-}
+func Classify(status int, message string) *Error { return classify(status, message, 0) }
 
 // ClassifyResponse is Classify with the wait that the response asks for.
 func ClassifyResponse(response *http.Response, message string) *Error {
-	e := Classify(response.StatusCode, message)
-	e.RetryAfter = retryAfter(response.Header)
-	if e.Fault == UsageLimit && e.ResetsAt.IsZero() && e.RetryAfter > 0 {
-		e.ResetsAt = time.Now().Add(e.RetryAfter)
+	return classify(response.StatusCode, message, retryAfter(response.Header))
+}
+
+// IsModelReply reports whether a response has the form of a model's, and not that of a web page at a wrong address.
+func IsModelReply(response *http.Response) bool {
+	return strings.Contains(response.Header.Get("Content-Type"), "event-stream")
+}
+
+// ClassifyEvent makes an error of a failure that a vendor reported in the middle of a reply.
+func ClassifyEvent(failure *wire.Failure, message string) *Error {
+	switch {
+	case failure.Discarded:
+		return &Error{Fault: Transient, Resumable: true, Message: message}
+	case finalKinds().MatchString(failure.Kind):
+		return Classify(http.StatusBadRequest, message)
+	default:
+		return Classify(cmp.Or(failure.Status, http.StatusInternalServerError), message)
+	}
+}
+
+func classify(status int, message string, wait time.Duration) *Error {
+	e := &Error{Fault: Transient, Message: message, RetryAfter: max(wait, waitIn(message))}
+	says := func(words func() *regexp.Regexp) bool { return words().MatchString(message) }
+	refused := status >= 300 && status < 500 || status == http.StatusNotImplemented
+	switch {
+	case says(creditWords), status == http.StatusPaymentRequired:
+		e.Fault, e.Account, e.Message = Fatal, true, message+"; add credit to the account, or raise its spending limit"
+	case says(limitWords) && !strings.Contains(message, "not your usage limit"):
+		if e.Fault, e.ResetsAt = UsageLimit, resetTime(message, time.Now()); e.ResetsAt.IsZero() && wait > 0 {
+			e.ResetsAt = time.Now().Add(wait)
+		}
+	case status == http.StatusUnauthorized, status == http.StatusForbidden, says(keyWords):
+		e.Fault, e.Account = Fatal, true
+	case says(oversizeWords):
+		e.Fault = Fatal
+	case says(windowWords):
+		e.Fault, e.Message = Fatal, message+"; lower the provider's `max_tokens`"
+	case status == http.StatusTooManyRequests, !refused && says(rateWords):
+		e.Outage, e.RetryAfter = true, cmp.Or(e.RetryAfter, unnamedRateWait)
+	case status == http.StatusRequestTimeout, status == http.StatusConflict:
+		e.Outage = true
+	case refused:
+		e.Fault = Fatal
+	default:
+		e.Outage = status >= 500 || says(outageWords)
 	}
 	return e
-}
-
-func retryAfter(header http.Header) time.Duration {
-	const longest = 365 * 24 * time.Hour
-	number := func(name string, unit time.Duration) time.Duration {
-		if n, _ := strconv.ParseFloat(header.Get(name), 64); n > 0 {
-			return time.Duration(min(n*float64(unit), float64(longest)))
-		}
-		return 0
-	}
-	if date, err := http.ParseTime(header.Get("Retry-After")); err == nil {
-		return max(time.Until(date), 0)
-	}
-	return cmp.Or(number("Retry-After-Ms", time.Millisecond), number("Retry-After", time.Second))
-}
-
-func resetTime(message string, now time.Time) time.Time {
-	if m := resetEpoch().FindStringSubmatch(message); m != nil {
-		seconds, _ := strconv.ParseInt(m[1], 10, 64)
-		return time.Unix(seconds, 0)
-	}
-	if m := resetDate().FindStringSubmatch(message); m != nil {
-		at, _ := time.Parse("2006-01-02 15:04", m[1]+" "+m[2])
-		return at
-	}
-	if m := resetClock().FindStringSubmatch(message); m != nil {
-		return nextClock(m[1]+(m[2] + ":00")[:3]+strings.ToLower(m[3]), m[4], now)
-	}
-	return time.Time{}
-}
-
-func nextClock(clock, zone string, now time.Time) time.Time {
-	place, zoneErr := time.LoadLocation(zone)
-	parsed, err := time.Parse("3:04pm", clock)
-	if zoneErr != nil || err != nil {
-		return time.Time{}
-	}
-	year, month, day := now.In(place).Date()
-	at := time.Date(year, month, day, parsed.Hour(), parsed.Minute(), 0, 0, place)
-	if at.Before(now) {
-		return at.AddDate(0, 0, 1)
-	}
-	return at
 }
 
 const longestExcerpt = 1000

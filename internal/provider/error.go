@@ -1,24 +1,54 @@
 package provider
 
-import "time"
+import (
+	"errors"
+	"time"
+
+	"rein/internal/meter"
+)
 
 // Fault is the kind of a failed attempt, which decides what happens next.
 type Fault string
 
 // The kinds of failure.
 const (
-	Transient  Fault = "transient"   // worth trying again: an outage, a rate limit, a cut stream, no answer
-	Fatal      Fault = "fatal"       // cannot succeed as it is: a bad key, a missing program, a refused request
-	Silent     Fault = "silent"      // nothing was heard for Request.Idle
-	UsageLimit Fault = "usage limit" // the account's limit is used up for now
+	Transient   Fault = "transient"   // worth trying again
+	Fatal       Fault = "fatal"       // cannot succeed as it is: a bad key, a missing program, a refused request
+	Silent      Fault = "silent"      // nothing was heard for Request.Idle
+	UsageLimit  Fault = "usage limit" // the account's limit is used up for now
+	Unavailable Fault = "unavailable" // an outage has outlasted the request's Patience
 )
 
 // Error is a failed attempt. Its message names the cause and the remedy.
 type Error struct {
-	Fault      Fault
-	Message    string
-	RetryAfter time.Duration // Transient: the least wait that the vendor asked for
+	Fault   Fault
+	Message string
+
+	// Outage marks a failure that waiting can cure: an overload, a rate limit, a dropped connection, or a
+	// stream that is cut or stalls. Request.Retry waits it out.
+	Outage bool
+	// Account marks a Fatal failure that every request to the vendor would meet: a wrong key, or no credit.
+	Account bool
+	// Resumable marks a Transient failure of one reply, after which the conversation can go on.
+	Resumable bool
+
+	RetryAfter time.Duration // the least wait that the vendor asked for
 	ResetsAt   time.Time     // UsageLimit: zero when not known
+	Lost       meter.Money   // what the failed request was charged
+	Progressed bool          // other requests were answered before the one that failed
 }
 
 func (e *Error) Error() string { return e.Message }
+
+// Costing notes on a failure what its request was charged.
+func Costing(err error, lost meter.Money) error {
+	if failure, ok := errors.AsType[*Error](err); ok {
+		failure.Lost = lost
+	}
+	return err
+}
+
+// IsOutage reports whether the failure is to be waited out. A program's own report may have overruled its words.
+func (e *Error) IsOutage() bool {
+	return e != nil && e.Outage && (e.Fault == Transient || e.Fault == Silent)
+}

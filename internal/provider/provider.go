@@ -1,6 +1,6 @@
 // Package provider is the one interface to everything that can answer a prompt.
 // Each sub-package drives one agent program or model API. A provider makes one
-// attempt: retries and time limits belong to its caller.
+// attempt, in which it waits out a vendor's outages. Further attempts and time limits belong to its caller.
 package provider
 
 import (
@@ -112,6 +112,7 @@ type Request struct {
 	MCP         map[string]Server // those that the step names
 	Project     Project
 	Idle        time.Duration // the longest silence to allow; zero is any
+	Patience    *Patience     // nil fails at the first outage
 
 	Meter      *meter.Meter
 	Answer     io.Writer                          // takes the final answer, of any size

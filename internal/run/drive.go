@@ -24,7 +24,8 @@ type Update struct {
 	Ended   []record.Pass // those of them that are more than bookkeeping
 	Began   []Launched
 	Spent   meter.Amount
-	Waiting func() []record.Waiting // valid only during the call
+	Outages map[string]engine.Outage // that running steps wait out, by their paths
+	Waiting func() []record.Waiting  // valid only during the call
 }
 
 // Launched is a pass that has begun.

@@ -95,7 +95,7 @@ func (s *Session) equip(ctx context.Context, home, dir, vault string, onFleet bo
 		Secrets: texts.Secrets, Uncut: !prepared.Cuts,
 		Env: prepared.environment(), Getenv: prepared.getenv, PassEnv: config.PassEnv, Allow: config.Allow, Servers: config.MCP, Rank: s.rank,
 		Tools: config.Tools, Suites: config.Tests, Rehearsal: prepared.rehearses(), Unscripted: prepared.rehearses() && prepared.Replies == nil,
-		Billing: map[provider.Provider]string{}, Dir: dir, Media: prepared.Media,
+		Billing: map[provider.Provider]string{}, Dir: dir, Media: prepared.Media, Patience: config.Patience, Silence: config.Silence,
 	}
 	s.equipAgents()
 	s.runner.MayRunTool = func(name, dir string) error { return config.Consent.Intact("tools."+name, dir) }

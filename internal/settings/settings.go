@@ -12,6 +12,8 @@ import (
 	"strings"
 	"syscall"
 
+	"time"
+
 	"rein/internal/flow"
 	"rein/internal/meter"
 	"rein/internal/provider"
@@ -49,6 +51,8 @@ type Settings struct {
 	Tests     []string            // the commands that run the project's tests, each a line for the shell
 	Tools     map[string][]string // commands by name
 	DailyCap  meter.Money         // zero is none
+	Patience  time.Duration       // how long a vendor's outage is waited for; zero is the default
+	Silence   time.Duration       // how long an agent or its vendor may say nothing; zero is the default
 
 	Consent   *trust.Consent
 	Untrusted []trust.Request // what was left out for want of it

@@ -16,6 +16,7 @@ import (
 	"rein/internal/provider"
 	"rein/internal/step/gate"
 	"rein/internal/step/roster"
+	"rein/internal/sys/awake"
 	"rein/internal/text/plain"
 )
 
@@ -165,8 +166,9 @@ func (j *job) disownChanges() { j.result.Began, j.result.Before = j.result.Befor
 // ask makes one attempt, within an allowance.
 func (j *job) ask(ctx context.Context, choice roster.Choice, request *provider.Request) (reply provider.Reply, err error) {
 	err = j.paying(ctx, func(m *meter.Meter) (model string, err error) {
-		ctx, cancel := withLimit(ctx, j.step.Timeout)
+		ctx, timeout, cancel := awake.WithTimeout(ctx, j.step.Timeout, errTimeout)
 		defer cancel()
+		request.Patience = j.patience(ctx, timeout)
 		live := j.live()
 		defer live.Close()
 		copied, original := j.tops()
@@ -221,34 +223,6 @@ func (j *job) checkpoint(ctx context.Context, choice roster.Choice, state json.R
 	_ = j.note(ctx, noteConversation, j.Secrets.String(string(said)))
 }
 
-// explain turns a provider's error into what the engine is to do about it.
-func (j *job) explain(err error, couldWrite bool) error {
-	fault, known := errors.AsType[*provider.Error](err)
-	if known && fault.Fault == provider.UsageLimit {
-		j.result.Output = engine.Output{}
-		j.await(engine.Wait{For: engine.CauseUsageLimit, Question: j.Secrets.String(fault.Message), Until: fault.ResetsAt})
-		return nil
-	}
-	if known || errors.Is(err, errTimeout) {
-		delete(j.notes, noteConversation)
-	}
-	switch {
-	case errors.Is(err, errTimeout):
-		// A step that could write has left its work half done, which a person should see first.
-		return failf(engine.CauseTimeout, "it was stopped after %s; give the step a longer timeout", j.step.Timeout).retried(!couldWrite)
-	case !known:
-		return err
-	case fault.Fault == provider.Silent:
-		return failf(engine.CauseTimeout, "%s", fault.Message).retried(!couldWrite)
-	case fault.Fault == provider.Transient:
-		why := failf(engine.CauseNoAnswer, "%s", fault.Message).retried(true)
-		why.RetryAfter = fault.RetryAfter
-		return why
-	default:
-		return failf(engine.CauseProvider, "%s", fault.Message)
-	}
-}
-
 func (j *job) recordPermissions(grant provider.Permissions, reply provider.Reply, acts bool) {
 	noted := &Permissions{
 		Tools: grant.Tools, ReadOnly: grant.ReadOnly, Writes: grant.Writes, Protect: grant.Protect, Allow: grant.Allow,
@@ -287,7 +261,7 @@ func (j *job) request(ctx context.Context, choice roster.Choice, permits provide
 		Trusted: j.Trusted, Dir: j.workDir(folder), Permissions: permits, Mark: j.mark(), Rehearsal: j.rehearsal(),
 	}
 	if j.step.Timeout == 0 {
-		request.Idle = flow.DefaultIdle
+		request.Idle = cmp.Or(j.Silence, flow.DefaultIdle)
 	}
 	if !agent.Verdict { // a provider's structured output would leave no room for the verdict line
 		request.Fields = j.step.Output

@@ -15,6 +15,7 @@ import (
 	"rein/internal/flow/shell"
 	"rein/internal/git/provision"
 	"rein/internal/git/repo"
+	"rein/internal/sys/awake"
 	"rein/internal/sys/environ"
 	"rein/internal/sys/proc"
 )
@@ -137,7 +138,7 @@ func (j *job) commandFor(ctx context.Context, prepared *shell.Prepared) (command
 
 func (j *job) execute(ctx context.Context, command proc.Command) error {
 	limit := cmp.Or(j.step.Timeout, flow.DefaultTimeout)
-	ctx, cancel := withLimit(ctx, limit)
+	ctx, _, cancel := awake.WithTimeout(ctx, limit, errTimeout)
 	defer cancel()
 
 	stdoutTail, stderrTail := proc.NewTail(outputTail), proc.NewTail(outputTail)

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"time"
 
 	"rein/internal/engine"
 	"rein/internal/meter"
@@ -49,10 +48,3 @@ func (j *job) endIn(ctx context.Context, err error) {
 
 // errTimeout is the cause of a context whose step has run out of time.
 var errTimeout = errors.New("timed out")
-
-func withLimit(ctx context.Context, limit time.Duration) (context.Context, context.CancelFunc) {
-	if limit == 0 {
-		return context.WithCancel(ctx)
-	}
-	return context.WithTimeoutCause(ctx, limit, errTimeout)
-}

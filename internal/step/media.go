@@ -13,6 +13,7 @@ import (
 	"rein/internal/flow"
 	"rein/internal/meter"
 	"rein/internal/step/media"
+	"rein/internal/sys/awake"
 )
 
 // noteTask lets a later launch wait for work that is paid for, and not order it again.
@@ -155,7 +156,7 @@ func (m *making) noteTask(ctx context.Context) error {
 // invoke calls the driver, and turns its error into what the engine is to do about it.
 func (m *making) invoke(ctx context.Context) (string, error) {
 	limit := cmp.Or(m.step.Timeout, flow.DefaultTimeout)
-	ctx, cancel := withLimit(ctx, limit)
+	ctx, _, cancel := awake.WithTimeout(ctx, limit, errTimeout)
 	defer cancel()
 	file, err := m.driver.Invoke(ctx, &m.request)
 	fault, known := errors.AsType[*media.Error](err)

@@ -12,6 +12,8 @@ import (
 	"slices"
 	"sync"
 
+	"time"
+
 	"rein/internal/engine"
 	"rein/internal/flow"
 	"rein/internal/git/private"
@@ -52,6 +54,8 @@ type Runner struct {
 	Servers  map[string]provider.Server // the MCP servers that a step may name
 	Tools    map[string][]string        // the commands that a step may name
 	Suites   []string                   // the test commands that the settings name
+	// Patience is how long a vendor's outage is waited for, and Silence how long an agent may say nothing. Zero is the default.
+	Patience, Silence time.Duration
 	// Moved maps a path that the run was given as an input to where that file is now.
 	Moved map[string]string
 	// OwnGates is set for one of rein's own flows, whose gates are rein itself. They confine what they run.
@@ -74,6 +78,7 @@ type Runner struct {
 	Rank func(ctx context.Context, server *flow.ContextServer, dir string) (risk.Ranking, error)
 
 	shared   shared
+	vendors  provider.Vendors
 	graphs   sync.Map // *flow.Flow to *flow.Graph
 	rankings sync.Map // *flow.ContextServer to func() (risk.Ranking, error)
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"rein/internal/sys/awake"
 	"rein/internal/sys/environ"
 	"rein/internal/sys/proc"
 	"rein/internal/sys/sandbox"
@@ -90,7 +91,7 @@ func Run(ctx context.Context, s Suite, o Options) (*Result, error) {
 
 	if o.Timeout > 0 {
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeoutCause(ctx, o.Timeout, errTimeLimit)
+		ctx, _, cancel = awake.WithTimeout(ctx, o.Timeout, errTimeLimit)
 		defer cancel()
 	}
 	began := time.Now()

@@ -11,6 +11,7 @@ import (
 
 	"rein/internal/git"
 	"rein/internal/suite"
+	"rein/internal/sys/awake"
 	"rein/internal/sys/proc"
 	"rein/internal/work/contract"
 )
@@ -124,7 +125,7 @@ func (g *gating) checkPosition(ctx context.Context) []string {
 }
 
 func (g *gating) runVerify(ctx context.Context) []string {
-	limited, cancel := context.WithTimeout(ctx, time.Duration(g.TimeoutMS)*time.Millisecond)
+	limited, _, cancel := awake.WithTimeout(ctx, time.Duration(g.TimeoutMS)*time.Millisecond, context.DeadlineExceeded)
 	defer cancel()
 	if g.Verification = runVerify(limited, g.Task, suite.Options{Dir: g.Dir, Env: g.Env}); !g.Verification.Passed {
 		verdict, _, _ := strings.Cut(g.Verification.String(), "\n")

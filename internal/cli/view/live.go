@@ -215,8 +215,12 @@ func (l *Live) activityLines() (lines []string) {
 	spin := cyan(string(spinner[int(time.Since(l.began)/frameTime)%len(spinner)]))
 	for _, seq := range slices.Sorted(maps.Keys(l.running))[:min(len(l.running), room)] {
 		a := l.running[seq]
+		doing := dim("  " + joined(roundOf(a.Round), phaseNames[a.Phase], lastLine(a.said)))
+		if outage, waits := l.news.outages[a.Path]; waits {
+			doing = yellow("  " + outageLine(outage) + ": " + lastLine(outage.Reason))
+		}
 		lines = append(lines, l.out.fitted(columns, unstyled("  "), spin, unstyled(" "+l.padded(cmp.Or(a.Path, wholeFlow))+"  "),
-			cyan(stopwatch(time.Since(a.since))), dim("  "+joined(roundOf(a.Round), phaseNames[a.Phase], lastLine(a.said)))))
+			cyan(stopwatch(time.Since(a.since))), doing))
 	}
 	for _, w := range l.waiting[:min(len(l.waiting), room-len(lines))] {
 		lines = append(lines, l.out.fitted(columns, unstyled("  "), yellow("•"), unstyled(" "+l.padded(w.Step)+"  "), yellow("waiting"),

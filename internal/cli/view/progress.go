@@ -2,6 +2,8 @@ package view
 
 import (
 	"bytes"
+	"maps"
+	"slices"
 	"sync"
 	"time"
 
@@ -55,6 +57,7 @@ func (p *Progress) Interrupting() { p.out.Line(interrupting) }
 type news struct {
 	asking   int              // of the latest wait
 	sleeping []record.Waiting // no pass tells of their end
+	outages  map[string]engine.Outage
 }
 
 func (n *news) entries(update run.Update, waiting []record.Waiting) (entries []entry) {
@@ -64,6 +67,7 @@ func (n *news) entries(update run.Update, waiting []record.Waiting) (entries []e
 		}
 	}
 	entries = append(entries, n.woken(waiting)...)
+	entries = append(entries, n.newOutages(update.Outages)...)
 	told := n.asking
 	for _, w := range waiting {
 		if w.Asking <= told {
@@ -75,6 +79,20 @@ func (n *news) entries(update run.Update, waiting []record.Waiting) (entries []e
 		}
 	}
 	return entries
+}
+
+func (n *news) newOutages(now map[string]engine.Outage) (entries []entry) {
+	for _, path := range slices.Sorted(maps.Keys(now)) {
+		if o := now[path]; o != n.outages[path] {
+			entries = append(entries, entry{path: path, word: yellow(outageLine(o)), facts: o.Reason, waits: true})
+		}
+	}
+	n.outages = now
+	return entries
+}
+
+func outageLine(o engine.Outage) string {
+	return "waiting for " + o.Vendor + " since " + o.Since.Local().Format(time.TimeOnly)
 }
 
 func (n *news) woken(waiting []record.Waiting) (entries []entry) {

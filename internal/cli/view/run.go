@@ -46,6 +46,9 @@ func (p *Printer) heading(title string) { p.Line("\n%s", bold(title)) }
 func (p *Printer) steps(steps []record.Step) {
 	var rows [][]styled
 	for _, s := range steps {
+		if s.Outage != nil {
+			s.Outcome = outageLine(*s.Outage)
+		}
 		rows = append(rows, []styled{unstyled(s.Path), dim(string(s.Kind)), status(s.Status), dim(joined(
 			s.Outcome, string(s.Cause), roundOf(s.Round), when(s.Accepted, "done by hand"), when(s.Seconds >= 0.05, lasting(s.Seconds)),
 		))})

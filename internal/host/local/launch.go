@@ -22,7 +22,7 @@ type launch struct {
 
 func (l *launch) Reserve(ctx context.Context, need, want meter.Amount) (meter.Amount, error) {
 	id, answer := l.expectGrant()
-	l.host.send(message{event: engine.Event{Ask: &engine.Ask{Path: l.path, ID: id, Need: need, Want: want}}})
+	l.host.send(message{event: engine.Event{Ask: &engine.Ask{Path: l.path, ID: id, Need: need, Want: want, Fixed: need}}})
 	select {
 	case grant := <-answer:
 		if grant.Denied != "" {

@@ -15,6 +15,9 @@ import (
 // requestInterval is how often a live run looks for a decision from another process.
 const requestInterval = 200 * time.Millisecond
 
+// shortestSleep is the gap between two such looks that shows that the machine slept, or that the process was suspended.
+const shortestSleep = 2 * time.Second
+
 // Host drives one run.
 type Host struct {
 	Run   *engine.Run
@@ -27,6 +30,7 @@ type Host struct {
 	gone     chan struct{} // closed when nobody reads inbox any more
 	launches map[string]*launch
 	workers  sync.WaitGroup
+	lastWoke time.Time
 }
 
 // message is an event on its way to the engine.
@@ -53,6 +57,7 @@ func (h *Host) Drive(ctx context.Context, commands []engine.Command) error {
 	requests := time.NewTicker(requestInterval)
 	defer requests.Stop()
 	interrupt := ctx.Done()
+	h.lastWoke = Now()
 	for {
 		h.carryOut(stepCtx, commands)
 		h.Observe(h.Run, commands)
@@ -88,11 +93,21 @@ func (h *Host) receive(interrupt *<-chan struct{}, requests <-chan time.Time) (b
 		case <-requests:
 			batch, err = h.posted()
 		}
+		batch = append(h.sleep(wake != nil), batch...)
 	}
 	for range len(h.inbox) {
 		batch = append(batch, <-h.inbox)
 	}
 	return batch, err
+}
+
+// sleep returns the event that says how long the process has not run, if that matters to a time limit.
+func (h *Host) sleep(timed bool) []message {
+	before := h.lastWoke
+	if h.lastWoke = Now(); !timed || h.lastWoke.Sub(before) < shortestSleep {
+		return nil
+	}
+	return []message{{event: engine.Event{Slept: h.lastWoke.Sub(before)}}}
 }
 
 func (h *Host) posted() (batch []message, err error) {

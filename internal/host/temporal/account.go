@@ -50,7 +50,8 @@ func (a *account) Reserve(ctx context.Context, need, want meter.Amount) (meter.A
 	// Send the settlements as a signal, separately from the update that asks for an allowance. The server limits the
 	// number of pending updates, and those may be waiting for the money that this step returns.
 	a.report(a.statement(true))
-	grant, err := a.line.ask(ctx, report{Path: a.path, Pass: a.pass, Ask: &engine.Ask{Path: a.path, ID: a.asked, Need: need, Want: ample}})
+	ask := &engine.Ask{Path: a.path, ID: a.asked, Need: need, Want: ample, Fixed: need}
+	grant, err := a.line.ask(ctx, report{Path: a.path, Pass: a.pass, Ask: ask})
 	a.credit(grant.Amount)
 	if err != nil {
 		return meter.Amount{}, err

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"rein/internal/meter"
 	"rein/internal/provider"
@@ -39,6 +40,11 @@ type Invocation struct {
 	Lines   *Lines
 	Reached *Conversation // nil until Begin
 
+	// Answered says that the vendor has begun to answer.
+	Answered func()
+
+	floor    int64                    // the least output limit, once a reply has been cut off
+	running  *atomic.Pointer[Process] // for the gateway's goroutines
 	plan     Plan
 	size     int64 // Plan.Tokens, with the prompt and the conversation so far
 	unfollow func()

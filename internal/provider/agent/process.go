@@ -6,11 +6,11 @@ import (
 	"io"
 	"path/filepath"
 	"sync"
-	"sync/atomic"
 	"syscall"
 	"time"
 
 	"rein/internal/provider"
+	"rein/internal/sys/awake"
 	"rein/internal/sys/proc"
 )
 
@@ -20,25 +20,32 @@ const (
 	grace = 3 * time.Second
 )
 
-var errLingering = errors.New("it did not exit after its result")
+var (
+	errLingering = errors.New("it did not exit after its result")
+	errSilent    = errors.New("it printed nothing")
+)
 
 // Process is one run of a program for a request.
 type Process struct {
 	Command proc.Command // may be changed before Run
-	// Heard, if set, says when the program last had good reason to print nothing.
-	Heard func() time.Time
 
-	ctx    context.Context
-	stop   context.CancelCauseFunc
-	finish sync.Once
-	stderr *proc.Tail
+	idle    time.Duration
+	silence *awake.Timer
+	started func() // lets silence count
+	ctx     context.Context
+	stop    context.CancelCauseFunc
+	finish  sync.Once
+	stderr  *proc.Tail
 }
 
 // NewProcess prepares to run argv in the request's folder.
 func NewProcess(ctx context.Context, request *provider.Request, argv []string, env Env) *Process {
-	p := &Process{stderr: proc.NewTail(tailSize)}
+	p := &Process{idle: request.Idle, stderr: proc.NewTail(tailSize)}
 	p.ctx, p.stop = context.WithCancelCause(ctx)
-	p.Command = proc.Command{Argv: argv, Dir: request.Dir, Env: env, Stderr: p.stderr, Mark: request.Mark, Idle: request.Idle}
+	p.Command = proc.Command{Argv: argv, Dir: request.Dir, Env: env, Stderr: p.stderr, Mark: request.Mark}
+	p.silence = awake.AfterFunc(p.idle, func() { p.stop(errSilent) })
+	p.started = p.silence.Pause()
+	context.AfterFunc(p.ctx, p.silence.Stop)
 	return p
 }
 
@@ -57,14 +64,16 @@ func (p *Process) Finished() {
 // Run runs the program to its end. An error is fit for Provider.Ask to return.
 func (p *Process) Run(stdin io.Reader, stdout io.Writer) (exitCode int, err error) {
 	defer p.stop(nil)
-	p.Command.Stdin, p.Command.Stdout = stdin, stdout
-	exitCode, err = proc.Run(p.ctx, p.patient())
+	c := p.Command
+	c.Stdin, c.Stdout, c.Stderr = stdin, heard{stdout, p}, heard{c.Stderr, p}
+	p.started()
+	exitCode, err = proc.Run(p.ctx, c)
 	name := filepath.Base(p.Command.Argv[0])
 	switch {
 	case err == nil, errors.Is(err, errLingering):
 		return exitCode, nil
-	case errors.Is(err, proc.ErrIdle):
-		return exitCode, provider.SilentFor(name, p.Command.Idle)
+	case errors.Is(err, errSilent):
+		return exitCode, provider.SilentFor(name, p.idle)
 	case p.ctx.Err() != nil:
 		return exitCode, context.Cause(p.ctx)
 	case errors.Is(err, provider.ErrTooLarge):
@@ -77,32 +86,21 @@ func (p *Process) Run(stdin io.Reader, stdout io.Writer) (exitCode int, err erro
 	}
 }
 
-// patient is the command with a limit on silence that takes Heard into account.
-func (p *Process) patient() proc.Command {
-	c, idle := p.Command, p.Command.Idle
-	if p.Heard == nil || idle == 0 {
-		return c
-	}
-	printed := new(lastWrite)
-	c.Idle, c.Stdout, c.Stderr = 0, io.MultiWriter(c.Stdout, printed), io.MultiWriter(c.Stderr, printed)
-	go func() { // Run's end cancels ctx
-		for left := idle; left > 0; left = idle - min(time.Since(p.Heard()), time.Since(time.Unix(0, printed.Load()))) {
-			select {
-			case <-p.ctx.Done():
-				return
-			case <-time.After(left):
-			}
-		}
-		p.stop(proc.ErrIdle)
-	}()
-	return c
+// Busy says that the program has good reason to print nothing, until done is called.
+func (p *Process) Busy() (done func()) {
+	p.silence.Reset()
+	return p.silence.Pause()
 }
 
-type lastWrite struct{ atomic.Int64 }
+// heard takes a program's output. A slow writer holds the program up, which is not the program's silence.
+type heard struct {
+	to      io.Writer
+	process *Process
+}
 
-func (l *lastWrite) Write(p []byte) (int, error) {
-	l.Store(time.Now().UnixNano())
-	return len(p), nil
+func (h heard) Write(p []byte) (int, error) {
+	defer h.process.Busy()()
+	return h.to.Write(p)
 }
 
 // Stderr is the end of what the program wrote there, fit for a message.

@@ -8,12 +8,19 @@ import (
 	"slices"
 	"strings"
 
+	"errors"
+	"strconv"
+
 	"rein/internal/flow"
 	"rein/internal/meter"
 	"rein/internal/provider"
+	"rein/internal/provider/gateway"
 	"rein/internal/provider/wire"
 	"rein/internal/sys/sandbox"
 )
+
+// leastWatchedOutput is the lowest output limit that a watched program is given. It cannot be raised without a restart.
+const leastWatchedOutput = 2 * meter.OutputFloor
 
 // Layer is a program's own way of holding an agent to its grant. It is empty if there is none.
 type Layer string
@@ -31,6 +38,9 @@ type Plan struct {
 	Stdin  string
 	Fence  Fence
 	Layer  Layer
+
+	// OutputLimit names the variable that limits the length of its replies, if it has one.
+	OutputLimit string
 
 	Searches  bool   // its browser has web search, unless the gateway is in the way
 	Interrupt bool   // it is stopped with SIGINT
@@ -83,13 +93,26 @@ func (l *Invocation) Run(ctx context.Context, plan Plan, stream Stream) error {
 	}
 	l.Watch.Close(stream.End(exit))
 	if err := cmp.Or(refused, stream.Verdict(exit)); err != nil {
-		return err
+		return l.accounted(err)
 	}
 	answer, err := stream.Answer()
 	if err != nil {
 		return provider.Errorf(provider.Fatal, "reading %s's answer: %v", l.Name, err)
 	}
 	return l.Request.Deliver(answer)
+}
+
+// accounted adds to a failure what rein saw of the program's requests.
+func (l *Invocation) accounted(err error) error {
+	failure, known := errors.AsType[*provider.Error](err)
+	switch {
+	case !known:
+	case l.Watch != nil:
+		failure.Progressed, failure.Lost = l.Watch.answers > 0, l.Watch.lost
+	case failure.Fault == provider.Transient && l.Gateway.HungUp():
+		return errors.Join(err, gateway.ErrAskAgain)
+	}
+	return err
 }
 
 // prepare fences the program and, if it is watched, waits until its first call is funded.
@@ -100,11 +123,15 @@ func (l *Invocation) prepare(ctx context.Context) (err error) {
 			return l.Unprepared(err)
 		}
 	}
+	l.size = max(plan.Tokens, cmp.Or(l.From, &Conversation{}).Prompt) + meter.EstimateTokens(int64(len(l.Prompt)))
 	if l.Gateway != nil {
 		l.Env = l.Env.direct("127.0.0.1")
+	} else if err := l.watch(ctx); err != nil {
+		return err
 	}
 	l.Process = NewProcess(ctx, l.Request, l.Argv, l.Env)
 	l.Process.Command.Interrupt = plan.Interrupt
+	l.running.Store(l.Process)
 	l.Reply.Argv, l.Reply.EnforcedBy, l.Reply.ToolsWithheld = l.Argv, nil, plan.Layer == Permissions
 	if plan.Layer != "" {
 		l.Reply.EnforcedBy = []string{l.Name + " " + string(plan.Layer)}
@@ -113,16 +140,24 @@ func (l *Invocation) prepare(ctx context.Context) (err error) {
 	if l.Process.Confine(l.Request, l.Private, plan.Fence) {
 		l.Reply.EnforcedBy = append(l.Reply.EnforcedBy, sandbox.System())
 	}
-	l.size = max(plan.Tokens, cmp.Or(l.From, &Conversation{}).Prompt) + meter.EstimateTokens(int64(len(l.Prompt)))
-	if l.Gateway == nil {
-		l.Watch, err = NewWatch(ctx, l.Request.Meter, plan.Model, l.size, l.Process.Stop)
-		return err
-	}
-	l.Process.Heard = l.Gateway.Heard
-	if tools := l.Request.Permissions.Tools; plan.Searches && slices.Contains(tools, flow.ToolBrowser) && len(tools) < len(flow.AllTools) {
+	tools := l.Request.Permissions.Tools
+	if l.Gateway != nil && plan.Searches && slices.Contains(tools, flow.ToolBrowser) && len(tools) < len(flow.AllTools) {
 		l.Request.Tell("web search is off, because its cost cannot be held to the cap; `billing: subscription` has it\n")
 	}
 	return nil
+}
+
+// watch waits until the program's first calls are funded, and limits its replies to what they are funded for.
+func (l *Invocation) watch(ctx context.Context) (err error) {
+	calls := Expected{Model: l.plan.Model, Prompt: l.size}
+	if l.plan.OutputLimit != "" {
+		calls.Most = cmp.Or(l.Config.MaxTokens, max(meter.UsualOutput, l.floor))
+		calls.Least = min(max(leastWatchedOutput, l.floor), calls.Most)
+	}
+	if l.Watch, err = NewWatch(ctx, l.Request.Meter, calls, l.stop); err == nil && calls.Most > 0 {
+		l.Env = l.Env.With(l.plan.OutputLimit, strconv.FormatInt(l.Watch.Output, 10))
+	}
+	return err
 }
 
 // Begin notes durably that the launch has this session. Only the first call counts.
@@ -143,6 +178,9 @@ func (l *Invocation) Begin(session string) {
 func (l *Invocation) Charge(call wire.Tally, more bool) {
 	if size := call.Usage.Prompt() + call.Usage.Output; size > 0 && l.Reached != nil {
 		l.Reached.Prompt = size
+	}
+	if call.Counted {
+		l.Answered()
 	}
 	l.Watch.Charge(call, more)
 }

@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -11,63 +12,122 @@ import (
 	"rein/internal/provider/wire"
 )
 
-// ErrUnfunded stops a program that is running ahead of its allowance while other
-// steps hold the rest of the cap. It can carry on under a new Watch.
-var ErrUnfunded = errors.New("waiting for other steps to settle")
-
-const (
-	// What the next call is expected to add to the conversation, and to write.
-	expectedGrowth = 2000
-	expectedOutput = 4096
-	// patience is how long a call that has ended waits for a reservation that was asked for before it.
-	patience = 250 * time.Millisecond
+// These stop a watched program between two calls. It can carry on under a new Watch.
+var (
+	ErrUnfunded = errors.New("waiting for other steps to settle")
+	ErrCut      = errors.New("a reply reached the output limit that rein had set")
 )
 
-// Watch holds a program to its allowance by its own reports. It keeps a reservation
-// ahead of each call, and stops the program when there can be none. One goroutine
-// at a time may use it. A nil Watch does nothing: the gateway has charged those calls.
+const (
+	// leastGrowth is how many tokens a tool's result is at least expected to add to the conversation.
+	leastGrowth = 2000
+	// expectedOutput is the least that is set aside for a reply whose length cannot be limited.
+	expectedOutput = 4096
+	// promptAnswer is how long funds that are free take to be granted.
+	promptAnswer = 250 * time.Millisecond
+)
+
+// Watch holds a program to its allowance by its own reports. A program does not wait between calls, so by the time that
+// one is stopped its next request may have gone out. The Watch therefore keeps two calls funded, and stops the program
+// when it cannot. One goroutine at a time may use it. A nil Watch does nothing: the gateway has charged those calls.
 type Watch struct {
+	// Output is what each reply is funded for, and so the limit to give the program.
+	Output int64
+
 	ctx    context.Context
 	cancel context.CancelFunc
 	meter  *meter.Meter
+	funds  *meter.Balance
 	stop   func(cause error)
 
 	model   string
-	next    meter.Usage             // a guess at the next call
-	ahead   chan *meter.Reservation // yields the one that was asked for, or nil; is nil if none was
+	limited bool        // the program keeps to Output
+	prompt  int64       // the tokens of the conversation so far
+	last    meter.Usage // of the latest call
+	request *topUp      // for more funds, if one is open
 	charged map[string]meter.Usage
+	stopped bool        // by the Watch
+	answers int         // how many calls were answered whole
+	lost    meter.Money // what the others were charged
 }
 
-// NewWatch waits until a first call with about this many prompt tokens is funded.
-// Close must follow.
-func NewWatch(ctx context.Context, m *meter.Meter, model string, prompt int64, stop func(cause error)) (*Watch, error) {
+type topUp struct {
+	done chan struct{}
+	due  time.Time // an answer that is later than this is waiting for other steps
+}
+
+// Expected is what is known of a program's calls before the first.
+type Expected struct {
+	Model  string
+	Prompt int64
+	// The program's output limit may be anything from Least to Most. Both are zero if it has none.
+	Least, Most int64
+}
+
+// NewWatch waits until two calls are funded, which is what limits how many programs run at once. Close must follow.
+func NewWatch(ctx context.Context, m *meter.Meter, calls Expected, stop func(cause error)) (*Watch, error) {
 	w := &Watch{
-		meter: m, stop: stop, model: model, next: meter.Usage{CacheWrite: prompt, Output: expectedOutput},
-		ahead: make(chan *meter.Reservation, 1), charged: map[string]meter.Usage{},
+		meter: m, funds: m.NewBalance(), stop: stop, model: calls.Model, prompt: calls.Prompt, limited: calls.Most > 0,
+		charged: map[string]meter.Usage{},
 	}
-	held, err := m.Reserve(ctx, model, w.next)
-	if err != nil {
+	least, most := cmp.Or(calls.Least, expectedOutput), cmp.Or(calls.Most, expectedOutput)
+	if err := w.funds.TopUp(ctx, w.twoCalls(least), w.twoCalls(most)); err != nil {
 		return nil, err
 	}
-	w.ahead <- held
+	for w.Output = most; w.Output > least && !w.funds.Covers(w.twoCalls(w.Output)); {
+		w.Output = max(w.Output*3/4, least)
+	}
 	w.ctx, w.cancel = context.WithCancel(ctx)
 	return w, nil
 }
 
-// Expect says that a call has begun or soon will. It does not wait, since the program does not.
+// twoCalls is the most that the next two calls should cost. The first may miss the vendor's cache.
+func (w *Watch) twoCalls(output int64) meter.Amount {
+	growth, cacheHour := max(output/2, leastGrowth), len(w.charged) == 0 || w.last.CacheWrite1h > 0
+	first := w.meter.Dearest(w.model, w.prompt+growth, cacheHour)
+	second := w.meter.Dearest(w.model, output+growth, cacheHour)
+	if len(w.charged) > 0 && w.last.Prompt() == w.last.Input { // This vendor has no cache.
+		second.Input += first.Prompt()
+	} else {
+		second.CacheRead = first.Prompt()
+	}
+	first.Output, second.Output = output, output
+	return w.meter.Price(w.model, first).Amount().Plus(w.meter.Price(w.model, second).Amount())
+}
+
+// Expect says that a call has begun or soon will, and asks for what is likely to be needed when it has ended.
+// It does not wait, since the program does not.
 func (w *Watch) Expect() {
-	if w == nil || w.ahead != nil {
+	if w == nil {
 		return
 	}
-	ahead, model, next := make(chan *meter.Reservation, 1), w.model, w.next
-	w.ahead = ahead
+	likely := w.meter.Price(w.model, w.last).Amount()
+	w.ask(w.twoCalls(w.Output).Plus(likely).Plus(likely))
+}
+
+func (w *Watch) ask(balance meter.Amount) {
+	if w.request != nil || w.funds.Covers(balance) {
+		return
+	}
+	request := &topUp{done: make(chan struct{}), due: time.Now().Add(promptAnswer)}
+	w.request = request
 	go func() {
-		held, err := w.meter.Reserve(w.ctx, model, next)
-		if err != nil && w.ctx.Err() == nil {
-			w.stop(err)
-		}
-		ahead <- held
+		defer close(request.done)
+		_ = w.funds.TopUp(w.ctx, balance, balance) // A refusal shows in the balance.
 	}()
+}
+
+// collect waits for an open request until it is due.
+func (w *Watch) collect() {
+	if w.request == nil {
+		return
+	}
+	select {
+	case <-w.request.done:
+	case <-time.After(max(time.Until(w.request.due), time.Millisecond)):
+		return
+	}
+	w.request = nil
 }
 
 // Charge pays for a call, and says whether another is to follow.
@@ -75,56 +135,77 @@ func (w *Watch) Charge(call wire.Tally, more bool) {
 	if w == nil {
 		return
 	}
-	usage := call.Usage
+	w.model = cmp.Or(call.Model, w.model)
+	if !call.Counted && call.Stop == "" && call.Begun {
+		w.brokeOff(call)
+		return
+	}
+	w.last = call.Usage
 	if !call.Counted {
-		usage = call.Estimate(0)
+		w.last = call.Estimate(0)
 	}
-	if call.Model != "" {
-		w.model = call.Model
+	w.pay(w.last, !call.Counted)
+	w.prompt, w.lost = w.last.Prompt()+w.last.Output, 0
+	w.answers++
+	if !w.limited {
+		w.Output = max(w.Output, w.last.Output)
 	}
-	w.charged[w.model] = w.charged[w.model].Plus(usage)
-	cached := usage.Prompt() - usage.Input
-	w.next = meter.Usage{CacheRead: cached, CacheWrite: usage.Input + usage.Output + expectedGrowth, Output: expectedOutput}
-
-	switch held := w.take(); {
-	case held == nil:
-		charge := w.meter.Price(w.model, usage)
-		charge.Estimated = !call.Counted
-		w.meter.Record(charge)
-	case call.Counted:
-		held.Settle(w.model, usage)
-	default:
-		held.Estimate(w.model, usage)
-	}
-	if more && w.ahead != nil {
-		w.stop(ErrUnfunded)
-	} else if more {
-		w.Expect()
+	switch {
+	case call.Stop == wire.Cut && w.limited:
+		w.halt(ErrCut)
+	case more:
+		w.fundNext()
 	}
 }
 
-// Lost charges an estimate for a request that went out and was never heard of
-// again, since the vendor may have billed it.
+func (w *Watch) fundNext() {
+	need := w.twoCalls(w.Output)
+	if w.collect(); !w.funds.Covers(need) {
+		w.ask(need)
+		w.collect()
+	}
+	if !w.funds.Covers(need) {
+		w.halt(ErrUnfunded)
+		return
+	}
+	w.Expect()
+}
+
+func (w *Watch) halt(cause error) {
+	w.stopped = true
+	w.stop(cause)
+}
+
+// brokeOff charges for a reply that did not end, as the gateway would. The program may ask again by itself.
+func (w *Watch) brokeOff(call wire.Tally) {
+	usage := call.Estimate(0)
+	if call.Content && w.limited {
+		usage.Output = w.Output
+	}
+	w.lost += w.pay(usage, true)
+	w.fundNext()
+}
+
+// Lost charges an estimate for a request that went out and was never heard of again, since the vendor may have billed
+// it. If it was the Watch that cut the request off, the vendor may have answered it in full.
 func (w *Watch) Lost() {
 	if w == nil {
 		return
 	}
-	prompt := w.next
-	prompt.Output = 0
-	w.Charge(wire.Tally{Usage: prompt}, false)
+	cached := w.last.Prompt() - w.last.Input
+	usage := meter.Usage{CacheRead: cached, Input: w.prompt - cached + leastGrowth}
+	if w.stopped {
+		usage.Output = w.Output
+	}
+	w.lost += w.pay(usage, true)
 }
 
-func (w *Watch) take() *meter.Reservation {
-	if w.ahead == nil {
-		return nil
-	}
-	select {
-	case held := <-w.ahead:
-		w.ahead = nil
-		return held
-	case <-time.After(patience):
-		return nil
-	}
+func (w *Watch) pay(usage meter.Usage, estimated bool) meter.Money {
+	w.charged[w.model] = w.charged[w.model].Plus(usage)
+	charge := w.meter.Price(w.model, usage)
+	charge.Estimated = estimated
+	w.funds.Pay(charge)
+	return charge.USD
 }
 
 // Idle reports whether nothing has been charged.
@@ -141,33 +222,12 @@ func (w *Watch) Close(totals map[string]meter.Usage) {
 	for _, model := range slices.Sorted(maps.Keys(totals)) {
 		left := Less(missed, Less(totals[model], w.charged[model]))
 		if share := Less(missed, left); share != (meter.Usage{}) {
-			w.meter.Record(w.meter.Price(model, share))
+			w.funds.Pay(w.meter.Price(model, share))
 		}
 		missed = left
 	}
-	w.cancel()
-	if w.ahead != nil {
-		if held := <-w.ahead; held != nil {
-			held.Release()
-		}
+	if w.cancel(); w.request != nil {
+		<-w.request.done
 	}
-}
-
-func sum(byModel map[string]meter.Usage) (total meter.Usage) {
-	for _, usage := range byModel {
-		total = total.Plus(usage)
-	}
-	return total
-}
-
-// Less is how far each count of u is above that of v. The two kinds of cache
-// write offset each other, since not every report tells them apart.
-func Less(u, v meter.Usage) meter.Usage {
-	written := max(u.CacheWrite+u.CacheWrite1h-v.CacheWrite-v.CacheWrite1h, 0)
-	hour := min(max(u.CacheWrite1h-v.CacheWrite1h, 0), written)
-	return meter.Usage{
-		Input: max(u.Input-v.Input, 0), CacheRead: max(u.CacheRead-v.CacheRead, 0),
-		CacheWrite: written - hour, CacheWrite1h: hour,
-		Output: max(u.Output-v.Output, 0), WebSearches: max(u.WebSearches-v.WebSearches, 0),
-	}
+	w.funds.Release()
 }

@@ -9,6 +9,8 @@ import (
 	"rein/internal/provider/agent"
 )
 
+const outputLimit = "CLAUDE_CODE_MAX_OUTPUT_TOKENS"
+
 var program = agent.Program{
 	Name:    "claude",
 	Install: "run `npm install -g @anthropic-ai/claude-code`",
@@ -34,20 +36,23 @@ func New(config provider.Config) provider.Provider {
 func setEnvironment(l *agent.Invocation) (state string) {
 	l.Env = l.Env.
 		Without("CLAUDECODE", "CLAUDE_CODE_SIMPLE"). // left by a claude that started rein
-		With("CLAUDE_CODE_MAX_RETRIES", "0").
 		With("CLAUDE_CODE_DISABLE_NONSTREAMING_FALLBACK", "1").
 		With("CLAUDE_CODE_DISABLE_ATTACHMENTS", "1").
 		With("CLAUDE_CODE_DISABLE_AUTO_MEMORY", "1"). // unreviewed notes would become standing instructions
 		With("CLAUDE_CODE_TMPDIR", l.Private).
 		With("DISABLE_AUTOUPDATER", "1")
 	if l.Config.MaxTokens > 0 {
-		l.Env = l.Env.With("CLAUDE_CODE_MAX_OUTPUT_TOKENS", strconv.FormatInt(l.Config.MaxTokens, 10))
+		l.Env = l.Env.With(outputLimit, strconv.FormatInt(l.Config.MaxTokens, 10))
 	}
 	if l.Gateway != nil {
 		l.Env = l.Env.With("ANTHROPIC_BASE_URL", l.Gateway.URL).With("ANTHROPIC_API_KEY", l.Gateway.Token).
-			With("API_TIMEOUT_MS", "86400000") // a request may wait for funds
-	} else if l.Access.URL != "" {
-		l.Env = l.Env.With("ANTHROPIC_BASE_URL", l.Access.URL)
+			With("CLAUDE_CODE_MAX_RETRIES", "0").
+			With("API_TIMEOUT_MS", "86400000").With("CLAUDE_STREAM_IDLE_TIMEOUT_MS", "1800000") // the most that each takes
+	} else {
+		// Only the notice of a retry says how long the vendor asked it to wait.
+		if l.Env = l.Env.With("CLAUDE_CODE_MAX_RETRIES", "2"); l.Access.URL != "" {
+			l.Env = l.Env.With("ANTHROPIC_BASE_URL", l.Access.URL)
+		}
 	}
 	if l.Access.Kind == agent.API {
 		l.Env = l.Env.With("CLAUDE_CONFIG_DIR", l.Config.StateDir)

@@ -29,7 +29,7 @@ func launch(ctx context.Context, l *agent.Invocation) error {
 	}
 	return l.Run(ctx, agent.Plan{
 		Model: pricedAs(l.Model), Tokens: tokens, Stdin: stdin(l.Prompt), Session: session,
-		Fence: agent.Fence{State: []string{state}}, Layer: agent.Permissions, Searches: true,
+		Fence: agent.Fence{State: []string{state}}, Layer: agent.Permissions, Searches: true, OutputLimit: outputLimit,
 		Interrupt: true, // it then ends its tools and reports its cost
 	}, &stream{Invocation: l, charged: map[string]bool{}, pending: map[string]string{}})
 }

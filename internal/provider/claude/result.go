@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
+	"errors"
 	"io"
 	"net/http"
 	"slices"
@@ -50,6 +51,7 @@ type modelUsage struct {
 }
 
 func (s *stream) End(exit agent.Exit) map[string]meter.Usage {
+	s.stalled = s.asked || s.call.Begun
 	s.endCall()
 	r := cmp.Or(s.result, &result{IsError: true})
 	if s.asked && (exit.Stopped != nil || s.result == nil || r.lostConnection()) {
@@ -142,9 +144,14 @@ func (s *stream) Verdict(exit agent.Exit) error {
 		return agent.ErrUnknownSession
 	case s.broken != nil:
 		return s.broken
+	case errors.Is(exit.Stopped, agent.ErrCut): // What it wrote after the cut is only the end of an answer.
+		return exit.Stopped
 	case r != nil && !r.IsError && !strings.HasPrefix(r.Subtype, "error") && s.refusal == "" && !isLimitNotice(r.Text):
 		return nil
 	case exit.Stopped != nil:
+		if failure, ok := errors.AsType[*provider.Error](exit.Stopped); ok && failure.Fault == provider.Silent && s.Watch != nil {
+			failure.Outage = s.stalled
+		}
 		return exit.Stopped
 	case r != nil:
 		return s.failure(r)
@@ -173,11 +180,13 @@ func (s *stream) failure(r *result) error {
 			failure.ResetsAt = s.resetsAt
 		}
 	case s.refusal == "authentication_failed", r.Status == http.StatusUnauthorized:
-		failure.Fault = provider.Fatal
+		failure.Fault, failure.Account = provider.Fatal, true
 		failure.Message += "; set a valid ANTHROPIC_API_KEY, or log in with `claude auth login`"
 	case slices.Contains([]string{"billing_error", "invalid_request", "max_output_tokens"}, s.refusal),
 		slices.Contains([]string{"prompt_too_long", "budget_exhausted", "max_turns"}, r.Reason):
-		failure.Fault = provider.Fatal
+		failure.Fault, failure.Account = provider.Fatal, failure.Account || s.refusal == "billing_error"
+	case failure.Fault == provider.Transient && s.refusal == "server_error", r.lostConnection():
+		failure.Outage = true
 	}
 	return failure
 }

@@ -33,6 +33,7 @@ type stream struct {
 	limited  bool
 	resetsAt time.Time
 	started  bool
+	stalled  bool  // it ended while it waited for the vendor
 	broken   error // fails the step even if claude answers before it can be stopped
 	result   *result
 }
@@ -60,8 +61,11 @@ func (s *stream) Read(line []byte) {
 		s.Process.Finished()
 	case "system":
 		s.asked = s.asked || head.Status == "requesting"
-		if head.Subtype == "init" {
+		switch head.Subtype {
+		case "init":
 			handle(line, s.onStart)
+		case "api_retry":
+			handle(line, s.onRetry)
 		}
 	}
 }
@@ -105,7 +109,13 @@ func (s *stream) onEvent(line struct{ Event anthropic.Event }) {
 		return
 	}
 	s.answering = s.answering || event.Block.Name == answerTool
-	if event.AddTo(&s.call); s.call.Stop != "" {
+	if event.AddTo(&s.call); s.call.Content {
+		s.Answered()
+	}
+	if failure := s.call.Failure; failure != nil {
+		s.broken = provider.ClassifyEvent(failure, "claude: "+s.Process.Excerpt(failure.String()))
+		s.Process.Stop(s.broken)
+	} else if s.call.Stop != "" {
 		s.endCall()
 	}
 }

@@ -156,7 +156,7 @@ func (s *stream) explain(words string) error {
 	case status == http.StatusUnauthorized:
 		failure.Message += "; set a valid OPENAI_API_KEY, or log in with `codex login`"
 	case strings.Contains(words, "context window"), strings.Contains(words, "invalid_request_error"), strings.Contains(words, "Quota exceeded"):
-		failure.Fault = provider.Fatal
+		failure.Fault, failure.Account = provider.Fatal, failure.Account || strings.Contains(words, "Quota exceeded")
 	}
 	return failure
 }

@@ -55,7 +55,15 @@ func (c *command) Ask(ctx context.Context, request *provider.Request) (provider.
 	if err != nil {
 		return reply, err
 	}
-	reply.Argv, reply.Model = argv, cmp.Or(request.Model, c.config.Model, filepath.Base(argv[0]))
+	err = request.Retry(ctx, filepath.Base(argv[0])+"'s vendor", func(func()) (err error) {
+		reply, err = c.try(ctx, request, argv)
+		return err
+	})
+	return reply, err
+}
+
+func (c *command) try(ctx context.Context, request *provider.Request, argv []string) (provider.Reply, error) {
+	reply := provider.Reply{Hold: provider.Unmetered, Argv: argv, Model: cmp.Or(request.Model, c.config.Model, filepath.Base(argv[0]))}
 	stdin := request.Prompt
 	if c.asArgument {
 		reply.Argv = slices.Concat(argv, []string{"-p", "<prompt>"})

@@ -33,6 +33,12 @@ func (o object) first(keys ...string) string {
 	return ""
 }
 
+func (o object) only(keys ...string) object {
+	kept := maps.Clone(o)
+	maps.DeleteFunc(kept, func(key string, _ gjson.Result) bool { return !slices.Contains(keys, key) })
+	return kept
+}
+
 func (o object) set(key string, value any) {
 	if inner, nested := value.(object); nested {
 		o[key] = gjson.Parse(inner.String())

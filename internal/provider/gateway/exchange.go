@@ -13,61 +13,116 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"errors"
+	"maps"
+
 	"rein/internal/meter"
 	"rein/internal/provider"
 	"rein/internal/provider/wire"
+	"rein/internal/sys/awake"
 )
 
 const (
 	largestBody = 64 << 20
-	// usualOutput is the most output tokens reserved for a reply, until a reply is cut off and needs more. It limits
-	// the loss when usage is never reported, since such a request is charged its whole reservation.
-	usualOutput = 32_000
 	// linger is how long a reply is still read after the agent program disconnects, in case its usage arrives.
 	linger = time.Second
 )
 
-// exchange is one request and its reply.
+// exchange is one request of a program's, and all the tries at getting its reply.
 type exchange struct {
 	*Gateway
 	route
 
-	w http.ResponseWriter
-	r *http.Request
+	r       *http.Request
+	program *program
 
-	asks     string // the requested model
-	prompt   *prompt
+	body    object
+	asks    string // the requested model
+	prompt  *prompt
+	counted int64 // the prompt's tokens, if the vendor has been asked for them
+	floor   int64 // the least output limit, once a reply has been cut off
+
+	try
+}
+
+// try is one sending of a request.
+type try struct {
+	size     size
 	held     *meter.Reservation
 	lowered  bool // the limit is less than the program or the user asked for
 	imposed  bool // the limit is not the program's own
 	tally    wire.Tally
-	billable bool // the vendor may charge for it
-	settled  bool
-	replying bool // the response header has been sent to the program
+	answered func()
+}
+
+// reply is a vendor's response that the program is to get.
+type reply struct {
+	*http.Response
+	body []byte
 }
 
 // run meters and forwards the request. If it returns an error, the agent program must be stopped.
 func (x *exchange) run() error {
 	raw, err := x.read()
+	switch {
+	case err != nil:
+		return err
+	case x.free:
+		return x.forwardFree(raw)
+	case !gjson.Valid(raw):
+		return unmeterable("a body that is not JSON")
+	}
+	x.body = objectOf(gjson.Parse(raw))
+	if what := x.unbounded(x.body); what != "" {
+		return unmeterable(what)
+	}
+	x.asks = cmp.Or(x.route.model, x.body["model"].Str)
+	x.prompt = promptOf(x.asks, x.body)
+	if every := cmp.Or(x.config.KeepAlive, usualKeepAlive); x.streams || x.body.has("stream") {
+		x.program.keepAlive(every, "text/event-stream", x.ping)
+	} else {
+		x.program.keepAlive(every, "application/json", "\n")
+	}
+	whole, err := x.obtain()
 	if err != nil {
 		return err
 	}
-	if x.free {
-		return x.forward(raw)
+	return x.program.send(whole.Response, whole.body)
+}
+
+// obtain asks until there is a reply that is whole: through outages, and with a higher output limit if a lowered one
+// has cut it off.
+func (x *exchange) obtain() (whole reply, err error) {
+	for {
+		err = x.config.Request.Retry(x.r.Context(), x.config.Vendor.URL.Host, func(answered func()) (err error) {
+			x.try = try{answered: answered}
+			whole, err = x.tryOnce()
+			return err
+		})
+		switch {
+		case err != nil || !x.cut():
+			return whole, err
+		case !x.lowered:
+			return whole, provider.Errorf(provider.Fatal, "the reply was cut at %d tokens; raise the provider's `max_tokens`", x.held.MaxOutput)
+		}
+		x.floor = x.held.MaxOutput * meter.FloorGrowth
 	}
-	if !gjson.Valid(raw) {
-		return unmeterable("a body that is not JSON")
+}
+
+func (x *exchange) tryOnce() (reply, error) {
+	if err := x.reserve(); err != nil {
+		return reply{}, err
 	}
-	body := objectOf(gjson.Parse(raw))
-	if what := x.unbounded(body); what != "" {
-		return unmeterable(what)
-	}
-	if err := x.reserve(body); err != nil {
-		return err
-	}
-	defer x.settle()
+	body := maps.Clone(x.body)
 	x.hold(body, x.held.MaxOutput, x.config.Vendor.URL.Hostname())
-	return x.forward(body.String())
+	var whole reply
+	sent, err := x.post(x.r.URL.Path, body.String(), func(response *http.Response) (err error) {
+		whole, err = x.receive(response)
+		return err
+	})
+	x.tally.Begun = x.tally.Begun || sent
+	x.settle()
+	return whole, provider.Costing(err, x.held.Spent())
 }
 
 func unmeterable(what string) error {
@@ -91,80 +146,45 @@ func (x *exchange) read() (string, error) {
 	return body.String(), nil
 }
 
-func (x *exchange) reserve(body object) (err error) {
-	x.asks = cmp.Or(x.route.model, body["model"].Str)
-	x.prompt = promptOf(x.asks, body)
-	own, least := x.asked(body)
-	limit := cmp.Or(max(own, 0), x.config.MaxOutput, x.longest)
-	if x.config.MaxOutput > 0 {
-		limit = min(limit, max(x.config.MaxOutput, least))
-	}
-	floor := max(meter.OutputFloor, least, x.config.Floor)
-	worst := x.config.Meter.Dearest(x.asks, x.history.bound(x.prompt), x.prompt.cacheHour)
-	worst.Output = min(limit, max(usualOutput, floor))
-
-	x.waiting.Add(1)
-	x.held, err = x.config.Meter.ReserveAtLeast(x.r.Context(), x.asks, worst, floor)
-	x.hear()
-	x.waiting.Add(-1)
-	if err == nil {
-		x.lowered, x.imposed = x.held.MaxOutput < limit, x.held.MaxOutput != own
-	}
-	return err
-}
-
-// settle charges the usage that the vendor reported. Without a report, it charges the worst case if the request may
-// have been billed, and nothing otherwise.
-func (x *exchange) settle() {
-	if x.settled {
-		return
-	}
-	x.settled = true
-	model, usage := x.tally.Model, x.tally.Usage
-	if model == "" || x.config.Meter.Price(model, usage).Unpriced {
-		model = x.asks
-	}
-	switch {
-	case x.tally.Counted:
-		x.history.add(x.prompt, usage)
-		x.held.Settle(model, usage)
-	case x.billable:
-		x.held.Forfeit(model, usage)
-	default:
-		x.held.Release()
-	}
-}
-
-func (x *exchange) forward(body string) error {
+// post sends a request to the vendor, and gives its response to read. It reports whether the request went out and got
+// no answer, in which case the vendor may bill it.
+func (x *exchange) post(path, body string, read func(*http.Response) error) (unanswered bool, err error) {
 	if err := x.r.Context().Err(); err != nil {
-		return err
+		return false, err
 	}
-	ctx, cancel := context.WithCancel(context.WithoutCancel(x.r.Context()))
+	idle := x.config.Request.Idle
+	stalled := provider.Stalled(x.vendor(), idle)
+	ctx, silence, cancel := awake.WithTimeout(context.WithoutCancel(x.r.Context()), idle, stalled)
 	defer cancel()
 	defer context.AfterFunc(x.r.Context(), func() { time.AfterFunc(linger, cancel) })()
+	defer func() {
+		if err != nil && errors.Is(context.Cause(ctx), stalled) {
+			err = stalled
+		}
+	}()
 
 	var connected atomic.Bool
 	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{WroteHeaders: func() { connected.Store(true) }})
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, x.address(), strings.NewReader(body))
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, x.address(path), strings.NewReader(body))
 	if err != nil {
-		return provider.Errorf(provider.Fatal, "%s is not a usable address; check the provider's `url`", x.vendor())
+		return false, provider.Errorf(provider.Fatal, "%s is not a usable address; check the provider's `url`", x.vendor())
 	}
 	request.Header = x.header()
 	response, err := provider.Client.Do(request)
-	x.billable = connected.Load()
 	if err != nil {
 		err = provider.WithoutAddress(err)
-		return provider.Errorf(provider.Transient, "no answer from %s: %s; check the address and the network", x.vendor(), x.excerpt(err.Error()))
+		return connected.Load(), provider.Outagef("no answer from %s: %s; check the address and the network", x.vendor(), x.excerpt(err.Error()))
 	}
 	defer response.Body.Close()
-	return x.relay(response)
+	response.Body = io.NopCloser(silence.Listening(response.Body))
+	return false, read(response)
 }
 
-func (x *exchange) address() string {
-	to := x.config.Vendor.URL.JoinPath(x.r.URL.Path)
+func (x *exchange) address(path string) string {
+	to := x.config.Vendor.URL.JoinPath(path)
 	query := to.Query()
 	for _, name := range []string{"beta", "alt"} {
-		if value := x.r.URL.Query().Get(name); value != "" {
+		if value := x.r.URL.Query().Get(name); value != "" && (name == "beta" || path == x.r.URL.Path) {
 			query.Set(name, value)
 		}
 	}

@@ -22,25 +22,47 @@ type format struct {
 	// asked returns the request's output limit, or zero if it has none, and the lowest limit that the vendor accepts.
 	asked func(body object) (limit, least int64)
 	// hold rewrites the request so that it keeps to the output limit and is billed at the list price.
-	hold        func(body object, limit int64, host string)
+	hold func(body object, limit int64, host string)
+	// thinks reports whether the model may spend its output limit on thinking.
+	thinks func(body object) bool
+	// counting makes the free request for a prompt's tokens. It is nil if the API has none.
+	counting    func(path, model string, body object) (string, object)
 	decode      wire.Decoder
-	longest     int64 // the limit of a request that gives none
-	finalStatus int   // an HTTP status that this API's clients do not retry
+	ping        string // what the API's clients pass over in a stream
+	longest     int64  // the limit of a request that gives none
+	finalStatus int    // an HTTP status that this API's clients do not retry
 }
 
 var (
-	messagesFormat  = format{messagesUnbounded, messagesAsked, holdMessages, anthropic.Decode, 32_000, http.StatusPaymentRequired}
-	responsesFormat = format{responsesUnbounded, responsesAsked, holdResponses, openai.DecodeResponses, 128_000, http.StatusBadRequest}
-	chatFormat      = format{chatUnbounded, chatAsked, holdChat, openai.DecodeChat, 16_384, http.StatusBadRequest}
-	geminiFormat    = format{geminiUnbounded, geminiAsked, holdGemini, gemini.Decode, 65_536, http.StatusBadRequest}
+	messagesFormat = format{
+		unbounded: messagesUnbounded, asked: messagesAsked, hold: holdMessages, counting: countMessages, decode: anthropic.Decode,
+		thinks: func(body object) bool { return body.has("thinking") && body["thinking"].Get("type").Str != "disabled" },
+		ping:   "event: ping\ndata: {\"type\": \"ping\"}\n\n", longest: 32_000, finalStatus: http.StatusPaymentRequired,
+	}
+	responsesFormat = format{
+		unbounded: responsesUnbounded, asked: responsesAsked, hold: holdResponses, counting: countResponses, decode: openai.DecodeResponses,
+		thinks: func(body object) bool { return body.has("reasoning") },
+		ping:   "\n", longest: 128_000, finalStatus: http.StatusBadRequest,
+	}
+	chatFormat = format{
+		unbounded: chatUnbounded, asked: chatAsked, hold: holdChat, decode: openai.DecodeChat,
+		thinks: func(body object) bool { return body.has("reasoning_effort") },
+		ping:   "\n", longest: 16_384, finalStatus: http.StatusBadRequest,
+	}
+	geminiFormat = format{
+		unbounded: geminiUnbounded, asked: geminiAsked, hold: holdGemini, counting: countGemini, decode: gemini.Decode,
+		thinks: func(body object) bool { return body["generationConfig"].Get("thinkingConfig").Exists() },
+		ping:   "\n", longest: 65_536, finalStatus: http.StatusBadRequest,
+	}
 )
 
 // route is an endpoint that the gateway forwards.
 type route struct {
 	format
 
-	model string // set if the URL's path names the model
-	free  bool   // it counts tokens, which no vendor bills
+	model   string // set if the URL's path names the model
+	free    bool   // it counts tokens, which no vendor bills
+	streams bool   // the path asks for a stream, and not the body
 }
 
 var geminiPath = plain.Pattern(`^/v1(?:beta|alpha)?/models/([\w.-]+):(generateContent|streamGenerateContent|countTokens)$`)
@@ -58,7 +80,7 @@ func routeOf(r *http.Request) (to route, known bool) {
 		return route{format: chatFormat}, true
 	}
 	if m := geminiPath().FindStringSubmatch(r.URL.Path); m != nil {
-		return route{format: geminiFormat, model: m[1], free: m[2] == "countTokens"}, true
+		return route{format: geminiFormat, model: m[1], free: m[2] == "countTokens", streams: m[2] == "streamGenerateContent"}, true
 	}
 	return to, false
 }

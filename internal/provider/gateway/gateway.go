@@ -1,5 +1,6 @@
 // Package gateway is a loopback proxy between an agent program and its vendor. It forwards a request only after
-// reserving the most that it can cost, so the bill cannot exceed the cap. The gateway holds the vendor's key, and the
+// reserving the most that it can cost, so the bill cannot exceed the cap. The program gets only whole replies, so a
+// request that fails can be sent again without its knowing. The gateway holds the vendor's key, and the
 // program gets only a token.
 package gateway
 
@@ -16,7 +17,9 @@ import (
 	"sync/atomic"
 	"time"
 
-	"rein/internal/meter"
+	"errors"
+
+	"rein/internal/provider"
 )
 
 // Vendor is where requests go, and with what key.
@@ -30,22 +33,18 @@ type Vendor struct {
 // Config is what a gateway serves.
 type Config struct {
 	Vendor    Vendor
-	Meter     *meter.Meter
-	MaxOutput int64 // the highest output limit; zero leaves it to each request
-	Floor     int64 // the minimum lowered limit, if meter.OutputFloor proved too low
+	Request   *provider.Request // the attempt, with its meter, its patience and its limit on silence
+	MaxOutput int64             // the highest output limit; zero leaves it to each request
+	// Serving is called as each request arrives, and done when it has been dealt with. The program is not idle in between.
+	Serving func() (done func())
 	// Stop is called at most once, with the reason that the program must be stopped. It must not block.
 	Stop func(cause error)
+	// KeepAlive is how often a program that waits for a reply is sent a sign of life. Zero is the usual interval.
+	KeepAlive time.Duration
 }
 
-// CutError reports that a reply reached an output limit which the gateway had lowered. The end of the reply was
-// withheld from the program, and the request can be retried with a higher Floor.
-type CutError struct{ Limit int64 }
-
-func (e *CutError) Error() string {
-	return fmt.Sprintf("%v: the reply was cut at %d tokens, which is all that was reserved for it", meter.ErrOverBudget, e.Limit)
-}
-
-func (*CutError) Unwrap() error { return meter.ErrOverBudget }
+// ErrAskAgain is the cause of a stop after which the program should be started again, in the same conversation.
+var ErrAskAgain = errors.New("the program's request had waited too long for it to be answered")
 
 // Gateway serves one run of one program.
 type Gateway struct {
@@ -55,8 +54,7 @@ type Gateway struct {
 	config  Config
 	server  *http.Server
 	history history
-	waiting atomic.Int64 // requests that wait for funds
-	heard   atomic.Int64 // when the vendor or the account last answered, in Unix nanoseconds
+	hungUp  atomic.Bool
 
 	mu      sync.Mutex
 	serving sync.WaitGroup
@@ -95,16 +93,8 @@ func (g *Gateway) Model() string {
 	return g.model
 }
 
-// Heard returns the last time that the program was receiving a reply or waiting for funds. The program is not idle at
-// those times, even if it prints nothing.
-func (g *Gateway) Heard() time.Time {
-	if g.waiting.Load() > 0 {
-		return time.Now()
-	}
-	return time.Unix(0, g.heard.Load())
-}
-
-func (g *Gateway) hear() { g.heard.Store(time.Now().UnixNano()) }
+// HungUp reports whether the program has abandoned a request that had waited long.
+func (g *Gateway) HungUp() bool { return g.hungUp.Load() }
 
 // fail stops the program. Nothing more is forwarded, so its own retries cost nothing.
 func (g *Gateway) fail(cause error) {
@@ -156,12 +146,20 @@ func (g *Gateway) serve(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	defer g.serving.Done()
-	x := exchange{Gateway: g, route: to, w: w, r: r}
-	if err := x.run(); err != nil && r.Context().Err() == nil {
-		g.fail(err)
-		if x.replying {
-			panic(http.ErrAbortHandler) // a clean close could be mistaken for a complete reply
+	defer g.config.Serving()()
+	x := exchange{Gateway: g, route: to, r: r, program: &program{w: w}}
+	err := x.run()
+	switch begun := x.program.hush(); {
+	case r.Context().Err() != nil:
+		if begun && err != nil {
+			g.hungUp.Store(true)
 		}
+	case err == nil:
+	case begun:
+		g.fail(err)
+		panic(http.ErrAbortHandler) // a clean close could be mistaken for a complete reply
+	default:
+		g.fail(err)
 		refuse(w, to.finalStatus, err.Error())
 	}
 }

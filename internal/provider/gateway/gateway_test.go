@@ -1,7 +1,6 @@
 package gateway_test
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"fmt"
@@ -60,11 +59,16 @@ type rig struct {
 	account *metertest.Account
 }
 
-func open(t testing.TB, server *modeltest.Server, account *metertest.Account) *rig {
+func open(t testing.TB, server *modeltest.Server, account *metertest.Account, changes ...func(*gateway.Config)) *rig {
 	address, _ := url.Parse(server.URL)
-	g, err := gateway.Open(gateway.Config{
-		Vendor: gateway.Vendor{URL: address, Header: "X-Api-Key", Key: modeltest.Key}, Meter: account.Meter(), Stop: func(error) {},
-	})
+	config := gateway.Config{
+		Vendor: gateway.Vendor{URL: address, Header: "X-Api-Key", Key: modeltest.Key}, Request: &provider.Request{Meter: account.Meter()},
+		Stop: func(error) {}, Serving: func() func() { return func() {} },
+	}
+	for _, change := range changes {
+		change(&config)
+	}
+	g, err := gateway.Open(config)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -278,7 +282,7 @@ func TestAReplyCutByALoweredLimitDoesNotEnd(t *testing.T) {
 		for _, whole := range []bool{false, true} {
 			r := start(t, 3*cent, modeltest.Reply{Text: strings.Repeat("long ", 100), Usage: &meter.Usage{Input: 10, Output: 50_000}, Whole: whole})
 			status, _ := r.post(path, request(path, "", "hi"))
-			_, cut := errors.AsType[*gateway.CutError](r.Close())
+			cut := errors.Is(r.Close(), meter.ErrOverBudget)
 			if bill := r.server.Bill().USD; status == 200 || !cut || bill > 3*cent || bill != r.account.Spent().USD {
 				t.Errorf("got %d and %v, with a bill of %v", status, r.Close(), bill)
 			}
@@ -290,16 +294,10 @@ func TestAReplyWithNoCountIsChargedNoLessThanItsBill(t *testing.T) {
 	eachFormat(t, func(t *testing.T, path string) {
 		for _, reply := range []modeltest.Reply{{Cut: true}, {Error: "Overloaded"}, {NoUsage: true}, {Stall: true}} {
 			reply.Text, reply.Usage = "half", &meter.Usage{Input: 100, Output: 9000}
-			r := start(t, 0, reply)
-			response, err := r.send(t.Context(), path, request(path, "", "hi"))
-			if err != nil {
-				t.Fatal(err)
+			r := open(t, modeltest.New(t, reply), metertest.New(t), func(c *gateway.Config) { c.Request.Idle = time.Second })
+			if status, _ := r.post(path, request(path, "", "hi")); (status == 200) != reply.NoUsage {
+				t.Errorf("%+v: the program got the status %d", reply, status)
 			}
-			// The start of a stalled reply arrives only if nothing is buffered.
-			if _, err := bufio.NewReader(response.Body).ReadString('\n'); err != nil {
-				t.Error(err)
-			}
-			response.Body.Close()
 			_ = r.Close()
 			if spent, bill := r.account.Spent(), r.server.Bill(); !spent.Estimated || spent.USD < bill.USD || bill.USD == 0 {
 				t.Errorf("%+v: charged %+v, billed %+v", reply, spent, bill)
@@ -326,7 +324,7 @@ func TestTheVendorsRefusals(t *testing.T) {
 	}
 }
 
-func TestARequestThatWaitsForFundsIsNotSilentAndEndsWithTheStep(t *testing.T) {
+func TestARequestThatWaitsForFundsEndsWithTheStep(t *testing.T) {
 	t.Parallel()
 	r, waiting := start(t, 0, modeltest.Say("ok")), make(chan struct{})
 	r.account.Wait = func(ctx context.Context, _ int) error {
@@ -337,8 +335,8 @@ func TestARequestThatWaitsForFundsIsNotSilentAndEndsWithTheStep(t *testing.T) {
 	var program sync.WaitGroup
 	program.Go(func() { r.post(messages, request(messages, "", "hi")) })
 	<-waiting
-	if now := time.Now(); r.Heard().Before(now) || r.Close() != nil || len(r.server.Requests()) > 0 {
-		t.Errorf("heard at %v, closed with %v", r.Heard(), r.Close())
+	if r.Close() != nil || len(r.server.Requests()) > 0 {
+		t.Errorf("closed with %v", r.Close())
 	}
 	program.Wait()
 }

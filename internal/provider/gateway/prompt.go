@@ -154,9 +154,21 @@ func (h *history) add(p *prompt, usage meter.Usage) {
 	h.counted = append(h.counted[max(len(h.counted)+1-remembered, 0):], counted{p, usage})
 }
 
-// bound returns an upper bound on the tokens that the vendor will count for p. If p continues an earlier prompt, that
-// is the vendor's count for the earlier one plus a bound on what p adds.
-func (h *history) bound(p *prompt) int64 {
+// size is what is known of a prompt's tokens.
+type size struct {
+	earlier meter.Usage // the vendor's count for a prompt that it continues
+	guessed int64       // an upper bound on the rest
+}
+
+// bound is the most tokens that the vendor will count.
+func (s size) bound() int64 { return s.earlier.Prompt() + s.guessed }
+
+// likely is how the prompt would probably be billed. A vendor that has used its cache for a conversation goes on doing so.
+func (s size) likely() meter.Usage {
+	return meter.Usage{CacheRead: s.earlier.Prompt() - s.earlier.Input, Input: s.earlier.Input + meter.EstimateTokens(s.guessed)}
+}
+
+func (h *history) size(p *prompt) size {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	for _, earlier := range slices.Backward(h.counted) {
@@ -167,8 +179,8 @@ func (h *history) bound(p *prompt) int64 {
 		if reasoning {
 			added += earlier.usage.Output
 		}
-		return earlier.usage.Prompt() + added + p.unsettled + turnTokens
+		return size{earlier.usage, added + p.unsettled + turnTokens}
 	}
 	whole, _ := p.beyond(&prompt{})
-	return whole + p.unsettled + preambleTokens
+	return size{guessed: whole + p.unsettled + preambleTokens}
 }

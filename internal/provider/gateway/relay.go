@@ -6,10 +6,11 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"maps"
 	"net/http"
 	"slices"
 	"strings"
+
+	"errors"
 
 	"rein/internal/provider"
 	"rein/internal/provider/wire"
@@ -22,37 +23,34 @@ const largestRefusal = 64 << 10
 // dropping a feature.
 var recoverable = []int{http.StatusBadRequest, http.StatusNotFound, http.StatusRequestEntityTooLarge, http.StatusUnprocessableEntity}
 
-func (x *exchange) relay(response *http.Response) error {
-	x.hear()
-	if response.StatusCode/100 != 2 || x.free {
-		return x.relayUnbilled(response)
+// receive reads a response to its end, and returns it if the program is to have it.
+func (x *exchange) receive(response *http.Response) (reply, error) {
+	if response.StatusCode/100 != 2 {
+		return x.refusal(response)
 	}
-	body := bufio.NewReader(response.Body)
-	kind := response.Header.Get("Content-Type")
+	var kept bytes.Buffer
+	body := bufio.NewReader(io.TeeReader(io.LimitReader(response.Body, largestBody), &kept))
 	var err error
-	if start, _ := body.Peek(1); strings.Contains(kind, "json") || string(start) == "{" {
-		err = x.relayWhole(response, body)
+	if start, _ := body.Peek(1); strings.Contains(response.Header.Get("Content-Type"), "json") || string(start) == "{" {
+		err = x.tallyWhole(body)
 	} else {
-		err = x.relayStream(response, body)
+		err = x.tallyStream(body)
 	}
 	switch t := &x.tally; {
-	case x.cut() && x.lowered:
-		return &CutError{x.held.MaxOutput}
-	case x.cut():
-		return provider.Errorf(provider.Fatal, "the reply was cut at %d tokens; raise the provider's `max_tokens`", x.held.MaxOutput)
 	case x.overflowed():
-		x.billable = false
-		return nil
+		return reply{response, x.withoutKey(kept.Bytes())}, nil
 	case t.Failure != nil:
-		x.billable = t.Begun
-		return provider.Classify(0, fmt.Sprintf("%s failed while it answered: %s", x.vendor(), x.excerpt(t.Failure.String())))
+		return reply{}, provider.ClassifyEvent(t.Failure, fmt.Sprintf("%s failed while it answered: %s", x.vendor(), x.excerpt(t.Failure.String())))
 	case t.Stop != "":
-		return nil
-	case err == nil && !t.Begun && !strings.Contains(kind, "json") && !strings.Contains(kind, "event-stream"):
-		x.billable = false
-		return provider.Errorf(provider.Transient, "%s sent something other than a model's reply; check the provider's `url`", x.vendor())
+		x.mu.Lock()
+		defer x.mu.Unlock()
+		x.Gateway.model = cmp.Or(t.Model, x.asks)
+		return reply{response, kept.Bytes()}, nil
+	case !t.Begun && !provider.IsModelReply(response):
+		return reply{}, provider.Errorf(provider.Transient, "%s sent something other than a model's reply; check the provider's `url`", x.vendor())
 	default:
-		return provider.Errorf(provider.Transient, "the reply from %s broke off: %s", x.vendor(), x.excerpt(cmp.Or(err, io.ErrUnexpectedEOF).Error()))
+		t.Begun = true
+		return reply{}, provider.Outagef("the reply from %s broke off: %s", x.vendor(), x.excerpt(cmp.Or(err, io.ErrUnexpectedEOF).Error()))
 	}
 }
 
@@ -68,87 +66,64 @@ func (x *exchange) overflowed() bool {
 	return x.tally.Failure != nil && !x.tally.Begun && strings.Contains(x.tally.Failure.Kind, "context_length")
 }
 
-func (x *exchange) relayWhole(response *http.Response, body io.Reader) error {
-	data, err := io.ReadAll(io.LimitReader(body, largestBody))
-	if err == nil {
-		_, err = x.decode(&x.tally, data)
+func (x *exchange) tallyWhole(body io.Reader) error {
+	data, err := io.ReadAll(body)
+	if err != nil { // The vendor sends such a body only when it has written all of it.
+		x.tally.Begun, x.tally.Content = true, true
+		return err
 	}
-	if x.tally.Stop != "" {
-		x.pass(response, data)
-	}
+	_, err = x.decode(&x.tally, data)
 	return err
 }
 
-// relayStream passes each event on as it comes.
-func (x *exchange) relayStream(response *http.Response, body io.Reader) error {
-	for frame, err := range sse.Frames(body) {
+func (x *exchange) tallyStream(body io.Reader) error {
+	for data, err := range sse.Events(body) {
 		if err != nil {
 			return err
 		}
-		x.hear()
-		for data, err := range sse.Events(bytes.NewReader(frame)) {
-			if err != nil {
-				return err
-			}
-			_, _ = x.decode(&x.tally, data) // an event that cannot be read leaves the reply uncounted
+		_, _ = x.decode(&x.tally, data) // an event that cannot be read leaves the reply uncounted
+		if x.tally.Failure != nil {
+			return nil
+		} else if x.tally.Content {
+			x.answered()
 		}
-		x.pass(response, frame)
 	}
 	return nil
 }
 
-// pass forwards part of a reply. It withholds the end of a reply that was cut or failed, so that the program cannot
-// mistake it for a complete one. It settles before sending the end, so that the reservation is released and the usage
-// is known when the program's next request arrives.
-func (x *exchange) pass(response *http.Response, data []byte) {
-	if x.cut() || x.tally.Failure != nil && !x.overflowed() {
-		return
-	}
-	if x.tally.Stop != "" {
-		if x.tally.Counted {
-			x.settle()
-		}
-		x.mu.Lock()
-		x.Gateway.model = cmp.Or(x.tally.Model, x.asks)
-		x.mu.Unlock()
-	}
-	if x.tally.Failure != nil {
-		data = x.withoutKey(data)
-	}
-	x.write(response, data)
-}
-
-func (x *exchange) write(response *http.Response, data []byte) {
-	if !x.replying {
-		x.replying = true
-		maps.Copy(x.w.Header(), passedOn(response.Header))
-		x.w.WriteHeader(response.StatusCode)
-	}
-	// Write errors are ignored: if the program has disconnected, the reply is still read for its usage.
-	_, _ = x.w.Write(data)
-	_ = http.NewResponseController(x.w).Flush()
-}
-
-// relayUnbilled handles error responses and token counts. It forwards those that the program can act on. For the rest
-// it returns an error, which stops the program, because the program's own retries would hide an outage or a usage limit
-// for minutes.
-func (x *exchange) relayUnbilled(response *http.Response) error {
+// refusal returns an error response if the program can act on it, and otherwise an error. The program's own retries
+// would hide an outage or a usage limit for minutes.
+func (x *exchange) refusal(response *http.Response) (reply, error) {
 	status := response.StatusCode
-	x.billable = provider.GaveUpWaiting(status)
+	x.tally.Begun = provider.GaveUpWaiting(status)
 	body, _ := io.ReadAll(io.LimitReader(response.Body, largestRefusal))
-	message := fmt.Sprintf("%s answered %d: %s", x.vendor(), status, x.excerpt(wire.ParseFailure(body).String()))
+	failure := provider.ClassifyResponse(response, fmt.Sprintf("%s answered %d: %s", x.vendor(), status, x.excerpt(wire.ParseFailure(body).String())))
 	switch {
-	case status == http.StatusUnauthorized, status == http.StatusForbidden:
-		message += "; check " + x.config.Vendor.KeyOrigin
+	case failure.Account:
+		failure.Message += "; check " + x.config.Vendor.KeyOrigin
 	case status/100 == 3:
-		message += "; rein follows no redirect, so set the provider's `url` to the final address"
+		failure.Message += "; rein follows no redirect, so set the provider's `url` to the final address"
+	case slices.Contains(recoverable, status) && failure.Fault != provider.UsageLimit:
+		return reply{response, x.withoutKey(body)}, nil
 	}
-	failure := provider.ClassifyResponse(response, message)
-	if x.free && status/100 != 3 || slices.Contains(recoverable, status) && failure.Fault != provider.UsageLimit {
-		x.write(response, x.withoutKey(body))
+	return reply{}, failure
+}
+
+// forwardFree passes on a program's own request for a count of tokens. The program can do without the answer.
+func (x *exchange) forwardFree(body string) error {
+	_, err := x.post(x.r.URL.Path, body, func(response *http.Response) error {
+		if response.StatusCode/100 == 3 {
+			_, err := x.refusal(response)
+			return err
+		}
+		answer, _ := io.ReadAll(io.LimitReader(response.Body, largestRefusal))
+		return x.program.send(response, x.withoutKey(answer))
+	})
+	if failure, ok := errors.AsType[*provider.Error](err); ok && failure.Outage {
+		refuse(x.program.w, http.StatusBadGateway, failure.Message)
 		return nil
 	}
-	return failure
+	return err
 }
 
 func (x *exchange) withoutKey(data []byte) []byte {

@@ -111,6 +111,7 @@ func (s *stream) Verdict(exit agent.Exit) error {
 		failure.Fault = provider.Fatal
 	}
 	if exit.Code == hopeless[0] {
+		failure.Account = true
 		failure.Message += "; set GEMINI_API_KEY, or log in by running `gemini`"
 	}
 	return failure

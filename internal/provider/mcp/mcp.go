@@ -10,12 +10,12 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	"rein/internal/meter"
 	"rein/internal/provider"
 	"rein/internal/provider/agent"
 	"rein/internal/provider/mcpclient"
+	"rein/internal/sys/awake"
 	"rein/internal/text/diag"
 )
 
@@ -63,38 +63,36 @@ func (t *tool) Ask(ctx context.Context, request *provider.Request) (provider.Rep
 	if err != nil {
 		return reply, err
 	}
-	usage := meter.Usage{Input: meter.EstimateTokens(int64(len(request.Prompt))), Output: meter.OutputFloor}
-	held, err := request.Meter.Reserve(ctx, reply.Model, usage)
-	if err != nil {
-		return reply, err
-	}
-	defer held.Release()
-	answer, err := t.call(ctx, server, request)
-	if err != nil {
-		return reply, classify(err, slices.Concat(request.Withheld, request.Env))
-	}
-	usage.Output = meter.EstimateTokens(int64(len(answer)))
-	held.Estimate(reply.Model, usage)
-	return reply, request.Deliver(strings.NewReader(answer))
+	return reply, request.Retry(ctx, "the MCP server "+t.config.Server, func(func()) error {
+		usage := meter.Usage{Input: meter.EstimateTokens(int64(len(request.Prompt))), Output: meter.OutputFloor}
+		held, err := request.Meter.Reserve(ctx, reply.Model, usage)
+		if err != nil {
+			return err
+		}
+		defer held.Release()
+		answer, err := t.call(ctx, server, request)
+		if err != nil {
+			return classify(err, slices.Concat(request.Withheld, request.Env))
+		}
+		usage.Output = meter.EstimateTokens(int64(len(answer)))
+		held.Estimate(reply.Model, usage)
+		return request.Deliver(strings.NewReader(answer))
+	})
 }
 
 func (t *tool) call(ctx context.Context, server provider.Server, request *provider.Request) (string, error) {
 	call := mcpclient.Call{
-		Server: server, Tool: t.config.Tool, Dir: request.Dir, Env: slices.Concat(request.Withheld, request.Env), Mark: request.Mark, Progress: request.Tell,
+		Server: server, Tool: t.config.Tool, Dir: request.Dir, Env: slices.Concat(request.Withheld, request.Env), Mark: request.Mark,
 		Arguments: func(tool mcpclient.Tool) (map[string]any, error) {
 			name, err := promptArgument(tool)
 			return map[string]any{name: request.Prompt}, err
 		},
 	}
-	ctx, stop := context.WithCancelCause(ctx)
-	defer stop(nil)
-	if request.Idle > 0 {
-		silence := time.AfterFunc(request.Idle, func() { stop(provider.SilentFor("the MCP server", request.Idle)) })
-		defer silence.Stop()
-		call.Progress = func(text string) {
-			silence.Reset(request.Idle)
-			request.Tell(text)
-		}
+	ctx, silence, cancel := awake.WithTimeout(ctx, request.Idle, provider.SilentFor("the MCP server", request.Idle))
+	defer cancel()
+	call.Progress = func(text string) {
+		silence.Reset()
+		request.Tell(text)
 	}
 	return call.Do(ctx)
 }
@@ -116,7 +114,8 @@ func classify(err error, env agent.Env) error {
 		return err
 	}
 	failure := provider.Classify(failed.Status, provider.Excerpt(failed.Message, env.Secrets()...))
-	if failed.Lasting {
+	// A tool's own error may speak of a connection or a limit that has nothing to do with the server.
+	if failure.Outage = failure.Outage && failed.Status != 0; failed.Lasting {
 		failure.Fault = provider.Fatal
 	}
 	return failure

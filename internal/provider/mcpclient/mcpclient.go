@@ -17,6 +17,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"rein/internal/provider"
+	"rein/internal/sys/awake"
 )
 
 // longestMessage bounds what is held in memory of one message from a server.
@@ -58,12 +59,8 @@ type link interface {
 // Do calls the tool and returns the text of its result. If it started the server, the server has exited when it
 // returns. The error is an *Error, or the cause of ctx's cancellation.
 func (c Call) Do(ctx context.Context) (string, error) {
-	limited := ctx
-	if c.Timeout > 0 {
-		var cancel context.CancelFunc
-		limited, cancel = context.WithTimeout(ctx, c.Timeout)
-		defer cancel()
-	}
+	limited, _, cancel := awake.WithTimeout(ctx, c.Timeout, context.DeadlineExceeded)
+	defer cancel()
 	text, failure := c.negotiate(limited)
 	switch {
 	case failure == nil:

@@ -5,19 +5,18 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptrace"
 	"strings"
 	"sync/atomic"
-	"time"
 
 	"rein/internal/meter"
 	"rein/internal/provider"
 	"rein/internal/provider/wire"
 	"rein/internal/provider/wire/sse"
+	"rein/internal/sys/awake"
 )
 
 const (
@@ -31,25 +30,29 @@ type exchange struct {
 	endpoint endpoint
 	request  *provider.Request
 
-	tally wire.Tally
-	text  strings.Builder
+	tally    wire.Tally
+	text     strings.Builder
+	answered func()
 }
 
-// fundAndRun reserves funds and sends the request. If the reply is cut off by an output limit that was lowered to fit
-// the cap, it retries with a larger reservation.
+// fundAndRun sends the request until it is answered. If the reply is cut off by an output limit that was lowered to fit
+// the cap, it asks again with a larger reservation.
 func (x *exchange) fundAndRun(ctx context.Context, q question) error {
 	worst, err := x.api.worstCase(x.request.Meter, q)
 	if err != nil {
 		return err
 	}
 	for floor := int64(meter.OutputFloor); ; floor = q.maxTokens * meter.FloorGrowth {
-		held, err := x.request.Meter.ReserveAtLeast(ctx, q.model, worst, floor)
-		if err != nil {
-			return err
-		}
-		q.maxTokens, x.tally, x.text = held.MaxOutput, wire.Tally{}, strings.Builder{}
-		err = x.run(ctx, q)
-		x.tally.Settle(held, q.size())
+		var held *meter.Reservation
+		err := x.request.Retry(ctx, x.endpoint.url.Host, func(answered func()) (err error) {
+			if held, err = x.request.Meter.ReserveAtLeast(ctx, q.model, worst, floor); err != nil {
+				return err
+			}
+			q.maxTokens, x.tally, x.text, x.answered = held.MaxOutput, wire.Tally{}, strings.Builder{}, answered
+			err = x.run(ctx, q)
+			x.tally.Settle(held, meter.Usage{Input: meter.EstimateTokens(q.size())})
+			return provider.Costing(err, held.Spent())
+		})
 		if err != nil || x.tally.Stop != wire.Cut || !held.Lowered {
 			return cmp.Or(err, unfinished(x.tally.Stop, q.maxTokens))
 		}
@@ -58,14 +61,8 @@ func (x *exchange) fundAndRun(ctx context.Context, q question) error {
 }
 
 func (x *exchange) run(ctx context.Context, q question) error {
-	ctx, cancel := context.WithCancelCause(ctx)
-	defer cancel(nil)
-	heard := func() {}
-	if idle := x.request.Idle; idle > 0 {
-		silence := time.AfterFunc(idle, func() { cancel(provider.SilentFor(x.endpoint.String(), idle)) })
-		defer silence.Stop()
-		heard = func() { silence.Reset(idle) }
-	}
+	ctx, silence, cancel := awake.WithTimeout(ctx, x.request.Idle, provider.Stalled(x.endpoint.String(), x.request.Idle))
+	defer cancel()
 	response, err := x.send(ctx, q)
 	if err != nil {
 		return cmp.Or(context.Cause(ctx), err)
@@ -74,19 +71,19 @@ func (x *exchange) run(ctx context.Context, q question) error {
 	if response.StatusCode/100 != 2 {
 		return x.refusal(response)
 	}
-	err = x.read(listener{response.Body, heard})
+	err = x.read(silence.Listening(response.Body))
 	switch {
 	case x.tally.Failure != nil:
-		return provider.Classify(0, fmt.Sprintf("%s failed while it answered: %s", x.endpoint, x.excerpt(x.tally.Failure.String())))
+		return provider.ClassifyEvent(x.tally.Failure, fmt.Sprintf("%s failed while it answered: %s", x.endpoint, x.excerpt(x.tally.Failure.String())))
 	case x.tally.Stop != "":
 		return nil
 	case ctx.Err() != nil:
 		x.tally.Begun = true
 		return context.Cause(ctx)
-	case !x.tally.Begun:
+	case !x.tally.Begun && !provider.IsModelReply(response):
 		return provider.Errorf(provider.Transient, "%s sent something other than a model's reply; check the provider's `url`", x.endpoint)
 	default:
-		return provider.Errorf(provider.Transient, "the reply from %s broke off: %s", x.endpoint, x.excerpt(cmp.Or(err, io.ErrUnexpectedEOF).Error()))
+		return provider.Outagef("the reply from %s broke off: %s", x.endpoint, x.excerpt(cmp.Or(err, io.ErrUnexpectedEOF).Error()))
 	}
 }
 
@@ -107,7 +104,7 @@ func (x *exchange) send(ctx context.Context, q question) (*http.Response, error)
 	response, err := provider.Client.Do(request)
 	if err != nil {
 		x.tally.Begun = sent.Load() // the vendor may still process and bill the request
-		return nil, provider.Errorf(provider.Transient, "no answer from %s: %s; check the address and the network",
+		return nil, provider.Outagef("no answer from %s: %s; check the address and the network",
 			x.endpoint, x.excerpt(provider.WithoutAddress(err).Error()))
 	}
 	return response, nil
@@ -124,7 +121,7 @@ func (x *exchange) read(r io.Reader) error {
 	if start, _ := body.Peek(len("data:")); bytes.HasPrefix(bytes.TrimSpace(start), []byte("{")) {
 		data, err := io.ReadAll(io.LimitReader(body, largestAnswer))
 		if err != nil {
-			x.tally.Begun = true
+			x.tally.Begun, x.tally.Content = true, true
 			return err
 		}
 		return x.add(data)
@@ -143,8 +140,11 @@ func (x *exchange) read(r io.Reader) error {
 func (x *exchange) add(data []byte) error {
 	text, err := x.api.decode(&x.tally, data)
 	if x.text.Len()+len(text) > largestAnswer {
-		x.tally.Stop = ""
-		return errors.New("it is longer than 64 MiB")
+		x.tally.Discard("it is longer than 64 MiB")
+		return nil
+	}
+	if x.tally.Content {
+		x.answered()
 	}
 	x.text.WriteString(text)
 	x.request.Tell(text)
@@ -173,16 +173,4 @@ func (x *exchange) refusal(response *http.Response) error {
 func (x *exchange) excerpt(text string) string {
 	password, _ := x.endpoint.url.User.Password()
 	return provider.Excerpt(text, x.endpoint.key, password, x.endpoint.url.RawQuery)
-}
-
-// listener calls heard after each read, which resets the idle timeout.
-type listener struct {
-	io.Reader
-	heard func()
-}
-
-func (l listener) Read(p []byte) (int, error) {
-	n, err := l.Reader.Read(p)
-	l.heard()
-	return n, err
 }

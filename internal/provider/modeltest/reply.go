@@ -28,6 +28,8 @@ type Reply struct {
 	ErrorType string
 	Header    map[string]string
 
+	Drop    bool   // the connection is closed with no response, unbilled
+	Early   bool   // Cut, Stall or Error comes before any content, and only the prompt is billed
 	Silent  bool   // nothing at all is sent, or billed
 	Stall   bool   // the stream goes quiet before its end
 	Cut     bool   // the connection drops before the stream's end
@@ -115,6 +117,9 @@ func newAnswer(request Request, reply Reply) *answer {
 	}
 	if request.Format == "gemini" { // which has no charge for writing to its cache
 		a.usage = meter.Usage{Input: a.usage.Prompt() - a.usage.CacheRead, CacheRead: a.usage.CacheRead, Output: a.usage.Output}
+	}
+	if reply.Early {
+		a.usage.Output = 0
 	}
 	if limit := request.MaxTokens; limit > 0 && a.usage.Output > limit {
 		a.Text = strings.ToValidUTF8(a.Text[:int64(len(a.Text))*limit/a.usage.Output], "")

@@ -15,12 +15,16 @@ import (
 	"testing"
 	"time"
 
+	"sync/atomic"
+
 	"rein/internal/meter"
 )
 
 // Server is a running model server.
 type Server struct {
 	URL string // with no path
+	// Count is its answer to a request for a count of tokens. While it is zero, the server cannot count.
+	Count atomic.Int64
 
 	choose  func(Request) Reply
 	closing chan struct{}
@@ -53,6 +57,8 @@ var formats = []format{
 	{name: "responses", path: "/responses", parse: parseRequest, events: responsesEvents, whole: responsesWhole},
 	{name: "gemini", path: "enerateContent", parse: parseGemini, events: geminiEvents, whole: geminiWhole},
 }
+
+var countingPaths = []string{"/count_tokens", "/input_tokens", ":countTokens"}
 
 // New starts a server that gives the replies in order, and then the last one again.
 func New(t testing.TB, replies ...Reply) *Server {
@@ -94,7 +100,12 @@ func (s *Server) Bill() Bill {
 
 func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	at := slices.IndexFunc(formats, func(f format) bool { return strings.Contains(r.URL.Path, f.path) })
-	if at < 0 || r.Method != http.MethodPost || strings.HasSuffix(r.URL.Path, "/count_tokens") {
+	counts := slices.ContainsFunc(countingPaths, func(end string) bool { return strings.HasSuffix(r.URL.Path, end) })
+	if tokens := s.Count.Load(); counts && tokens > 0 {
+		_, _ = io.WriteString(w, encode(object{"input_tokens": tokens, "totalTokens": tokens}))
+		return
+	}
+	if at < 0 || r.Method != http.MethodPost || counts {
 		refuse(w, Reply{Status: http.StatusNotFound, Error: "there is nothing at " + r.URL.Path})
 		return
 	}
@@ -109,6 +120,8 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set(name, value)
 	}
 	switch {
+	case reply.Drop:
+		panic(http.ErrAbortHandler)
 	case reply.Silent:
 		s.stall(r)
 	case reply.Status != 0:
@@ -148,6 +161,9 @@ func (s *Server) answer(w http.ResponseWriter, r *http.Request, f format, a *ans
 	}
 	w.Header().Set("Content-Type", "text/event-stream")
 	opening, closing := f.events(a)
+	if a.Early {
+		opening = opening[:1]
+	}
 	send(w, opening...)
 	switch {
 	case a.Stall:

@@ -47,10 +47,12 @@ func configure(l *agent.Invocation, v vendor, id string) error {
 		l.Env = l.Env.With("OPENCODE_DISABLE_DEFAULT_PLUGINS", "1")
 	}
 	if l.Config.MaxTokens > 0 {
-		l.Env = l.Env.With("OPENCODE_EXPERIMENTAL_OUTPUT_TOKEN_MAX", strconv.FormatInt(l.Config.MaxTokens, 10))
+		l.Env = l.Env.With(outputLimit, strconv.FormatInt(l.Config.MaxTokens, 10))
 	}
 	return err
 }
+
+const outputLimit = "OPENCODE_EXPERIMENTAL_OUTPUT_TOKEN_MAX"
 
 // vendorConfig names the model, so that one newer than opencode's list can be called.
 func vendorConfig(l *agent.Invocation, v vendor, id string) object {

@@ -120,6 +120,8 @@ func (s *stream) Verdict(exit agent.Exit) error {
 		return errors.Join(s.NoResult(exit), agent.ErrCollided)
 	case s.failure != nil:
 		return s.explain(*s.failure)
+	case s.reason == "length" && s.Watch != nil:
+		return agent.ErrCut
 	case s.reason == "length":
 		return provider.Errorf(provider.Fatal, "opencode's reply was cut at its output limit; raise the provider's `max_tokens`")
 	case s.reason == "content-filter":
@@ -133,7 +135,7 @@ func (s *stream) explain(f failure) error {
 	e := provider.Classify(f.Data.StatusCode, "opencode: "+s.Process.Excerpt(cmp.Or(s.Lines.Start(f.Data.Message), f.Name)))
 	switch {
 	case f.Name == "ProviderAuthError", f.Data.StatusCode == http.StatusUnauthorized:
-		e.Fault, e.Message = provider.Fatal, e.Message+"; set the vendor's key, or log in with `opencode auth login`"
+		e.Fault, e.Account, e.Message = provider.Fatal, true, e.Message+"; set the vendor's key, or log in with `opencode auth login`"
 	case f.Name == "ContextOverflowError":
 		e.Fault = provider.Fatal
 	}

@@ -42,6 +42,7 @@ var contract = map[string]func(*testing.T, Start){
 	"sorts failures":             sortsFailures,
 	"reports a usage limit":      reportsAUsageLimit,
 	"fails on a broken reply":    failsOnABrokenReply,
+	"outlasts an outage":         outlastsAnOutage,
 	"gives up on silence":        givesUpOnSilence,
 	"stops when cancelled":       stopsWhenCancelled,
 	"gives the same fields":      givesTheSameFields,
@@ -157,6 +158,29 @@ func failsOnABrokenReply(t *testing.T, start Start) {
 		if spent, billed := rig.Account.Spent(), rig.Server.Bill().USD > 0; (spent.USD > 0) != billed || spent.Estimated != billed {
 			t.Errorf("%+v was charged %+v", reply, spent)
 		}
+	}
+}
+
+// Patience is that of a step which is alone, and tells nobody that it waits.
+func Patience(limit time.Duration) *provider.Patience {
+	return &provider.Patience{
+		Vendors: new(provider.Vendors), Limit: limit,
+		Waiting: func(provider.Outage) func() { return func() {} }, Pause: func() func() { return func() {} },
+	}
+}
+
+func outlastsAnOutage(t *testing.T, start Start) {
+	rig := start(t, modeltest.Reply{Status: 529}, modeltest.Reply{Text: "half", Cut: true}, modeltest.Reply{Drop: true}, modeltest.Say("whole"))
+	if rig.Server == nil || !rig.metered() {
+		return
+	}
+	if got := rig.Succeed(provider.Request{Patience: Patience(time.Hour)}); got.Answer != "whole" {
+		t.Errorf("got %q", got.Answer)
+	}
+	rig.checkRequests(4)
+	rig.checkHistory("", "user: Do the task.")
+	if spent, bill := rig.Account.Spent(), rig.Server.Bill(); spent.USD < bill.USD || !spent.Estimated {
+		t.Errorf("charged %+v, billed %+v", spent, bill)
 	}
 }
 

@@ -60,6 +60,8 @@ func (r *Report) answersTo(w Waiting) (next []Suggestion) {
 		return []Suggestion{r.suggest("raise the event", "signal", w.Event)}
 	case w.For == engine.CauseUsageLimit && r.Status == engine.RunParked:
 		return []Suggestion{r.suggest("go on after "+w.Until.Local().Format("Mon 15:04 MST"), "resume")}
+	case w.For == engine.CauseOutage && r.Status == engine.RunParked:
+		return []Suggestion{r.suggest("go on, once the vendor is back", "resume")}
 	case !w.Decide:
 		return nil
 	case w.For == engine.CauseTestChange && r.Status == engine.RunParked:

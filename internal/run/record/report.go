@@ -51,20 +51,21 @@ type About struct {
 
 // Step is the state of a step, or of one item of it, in its latest round.
 type Step struct {
-	ID       string        `json:"id"`
-	Item     *int          `json:"item"`
-	Path     string        `json:"path"` // the id with its item
-	Round    int           `json:"round"`
-	Status   engine.Status `json:"status"`
-	Kind     flow.Kind     `json:"kind"`
-	Outcome  string        `json:"outcome,omitempty"`
-	Cause    engine.Cause  `json:"cause,omitempty"`
-	Error    string        `json:"error,omitempty"`
-	Accepted bool          `json:"accepted,omitempty"` // a person did it
-	USD      meter.Money   `json:"usd,omitempty"`      // over all its rounds
-	Seconds  float64       `json:"seconds,omitempty"`
-	Since    time.Time     `json:"since,omitzero"` // when it is running
-	Pass     int           `json:"pass,omitempty"` // the launch that is running
+	ID       string         `json:"id"`
+	Item     *int           `json:"item"`
+	Path     string         `json:"path"` // the id with its item
+	Round    int            `json:"round"`
+	Status   engine.Status  `json:"status"`
+	Kind     flow.Kind      `json:"kind"`
+	Outcome  string         `json:"outcome,omitempty"`
+	Cause    engine.Cause   `json:"cause,omitempty"`
+	Error    string         `json:"error,omitempty"`
+	Accepted bool           `json:"accepted,omitempty"` // a person did it
+	USD      meter.Money    `json:"usd,omitempty"`      // over all its rounds
+	Seconds  float64        `json:"seconds,omitempty"`
+	Since    time.Time      `json:"since,omitzero"`   // when it is running
+	Pass     int            `json:"pass,omitempty"`   // the launch that is running
+	Outage   *engine.Outage `json:"outage,omitempty"` // that it is waiting out
 }
 
 // Waiting is a step that waits.
@@ -140,7 +141,7 @@ func rounded(seconds float64) float64 { return float64(int64(seconds*1000+0.5)) 
 func stepOf(u engine.Unit) Step {
 	s := Step{
 		Path: u.Path, Round: u.Round, Status: u.Status, Kind: u.Step.Kind, Outcome: u.Output.Outcome,
-		Accepted: u.Accepted, Since: u.Since, Pass: u.Pass,
+		Accepted: u.Accepted, Since: u.Since, Pass: u.Pass, Outage: u.Outage,
 	}
 	s.ID, s.Item = splitItem(u.Path, u.Item)
 	if u.Failure != nil {

@@ -18,6 +18,8 @@ type Spend struct {
 	USD          meter.Money `json:"usd"`
 	Estimated    bool        `json:"estimated"`
 	Unpriced     []string    `json:"unpriced"` // models that are counted at the dearest rate
+	// EstimatedUSD is the part of USD that no vendor reported.
+	EstimatedUSD meter.Money `json:"estimated_usd,omitempty"`
 	// ProviderUSD is what the providers themselves said, where they did.
 	ProviderUSD *meter.Money `json:"provider_usd,omitempty"`
 	// ListPrice says that some of it was on a subscription, so USD is an equivalent and not a bill.
@@ -29,7 +31,9 @@ func (s *Spend) add(c meter.Charge) {
 	s.InputTokens += c.Usage.Prompt()
 	s.OutputTokens += c.Usage.Output
 	s.USD += c.USD
-	s.Estimated = s.Estimated || c.Estimated
+	if c.Estimated {
+		s.Estimated, s.EstimatedUSD = true, s.EstimatedUSD+c.USD
+	}
 	if model := cmp.Or(c.Model, "unknown"); c.Unpriced && !slices.Contains(s.Unpriced, model) {
 		s.Unpriced = append(s.Unpriced, model)
 	}

@@ -11,6 +11,7 @@ import (
 
 	"rein/internal/flow"
 	"rein/internal/flow/shell"
+	"rein/internal/sys/awake"
 	"rein/internal/sys/proc"
 	"rein/internal/text/plain"
 )
@@ -66,7 +67,7 @@ func (s *Subject) run(ctx context.Context, g flow.Gate, root string, given place
 	defer prepared.Close()
 
 	limit, timedOut := cmp.Or(g.Timeout, flow.DefaultTimeout), errors.New("timed out")
-	ctx, cancel := context.WithTimeoutCause(ctx, limit, timedOut)
+	ctx, _, cancel := awake.WithTimeout(ctx, limit, timedOut)
 	defer cancel()
 	policy, env, done, err := s.Sandbox.ForCode(slices.Concat(s.Env, prepared.Env), root)
 	if err != nil {

@@ -4,7 +4,6 @@ package proc
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"os/exec"
@@ -12,9 +11,6 @@ import (
 
 	"rein/internal/sys/sandbox"
 )
-
-// ErrIdle is wrapped by the error of a command that was silent for too long.
-var ErrIdle = errors.New("no output")
 
 // Command is a program to run.
 type Command struct {
@@ -28,17 +24,16 @@ type Command struct {
 	// Nil discards. One writer given for both gets the two streams in their true order.
 	Stdout, Stderr io.Writer
 
-	Mark      string        // lets EndSurvivors find the command after a crash
-	Idle      time.Duration // the longest silence on both streams; zero is no limit
-	Interrupt bool          // stopping starts with SIGINT, for a program that tidies up on it
+	Mark      string // lets EndSurvivors find the command after a crash
+	Interrupt bool   // stopping starts with SIGINT, for a program that tidies up on it
 	Sandbox   *sandbox.Policy
 }
 
 // Run runs a command to its end, and then ends whatever it left running.
 //
 // A non-zero exit is not an error, and death by signal N is exit code 128+N. An
-// error is a *StartError, or else the reason why the command was stopped: one
-// that wraps ErrIdle, the cause of ctx, or the error of a stream.
+// error is a *StartError, or else the reason why the command was stopped:
+// the cause of ctx, or the error of a stream.
 func Run(ctx context.Context, c Command) (exitCode int, err error) {
 	if ctx.Err() != nil {
 		return -1, context.Cause(ctx)
@@ -53,9 +48,6 @@ func Run(ctx context.Context, c Command) (exitCode int, err error) {
 		return -1, err
 	}
 	streams.pump(c)
-	if c.Idle > 0 {
-		go streams.watch(ctx, c.Idle)
-	}
 
 	stopped := make(chan struct{})
 	spare := context.AfterFunc(ctx, func() {

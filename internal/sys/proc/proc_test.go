@@ -121,24 +121,6 @@ func TestStreamErrorsStopTheCommand(t *testing.T) {
 	}
 }
 
-func TestSilenceStopsTheCommand(t *testing.T) {
-	t.Parallel()
-	c := sh("echo once; sleep 600")
-	c.Idle = 50 * time.Millisecond
-	if _, err := Run(t.Context(), c); !errors.Is(err, ErrIdle) {
-		t.Errorf("got %v, want ErrIdle", err)
-	}
-}
-
-func TestOutputIsNotSilence(t *testing.T) {
-	t.Parallel()
-	c := sh("for i in 1 2 3 4 5 6 7 8 9 10 11 12; do echo $i >&2; sleep 0.2; done")
-	c.Idle = 2 * time.Second
-	if code, err := Run(t.Context(), c); code != 0 || err != nil {
-		t.Errorf("got %d, %v", code, err)
-	}
-}
-
 func TestStoppingEscalates(t *testing.T) {
 	t.Parallel()
 	for name, test := range map[string]struct {

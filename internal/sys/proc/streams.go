@@ -9,7 +9,6 @@ import (
 	"os/exec"
 	"reflect"
 	"sync"
-	"sync/atomic"
 	"time"
 )
 
@@ -33,10 +32,6 @@ type streams struct {
 	outputs   []*output
 	childEnds []*os.File
 	copying   sync.WaitGroup
-
-	began   time.Time
-	heard   atomic.Int64 // when output last moved, as a duration since began
-	writing atomic.Int32 // a slow writer holds the child up, which is not the child's silence
 }
 
 type output struct {
@@ -55,23 +50,21 @@ func (s *streams) attach(cmd *exec.Cmd, c Command) (err error) {
 	} else if null, err := nothing(); err == nil { // else os/exec opens its own
 		cmd.Stdin = null
 	}
-	if cmd.Stdout, err = s.open(c.Stdout, c.Idle > 0); err != nil {
+	if cmd.Stdout, err = s.open(c.Stdout); err != nil {
 		return err
 	}
 	if reflect.ValueOf(c.Stdout).Comparable() && c.Stdout == c.Stderr {
 		cmd.Stderr = cmd.Stdout
 		return nil
 	}
-	cmd.Stderr, err = s.open(c.Stderr, c.Idle > 0)
+	cmd.Stderr, err = s.open(c.Stderr)
 	return err
 }
 
 // open returns the child's end of a pipe to a writer, or nil for the null device.
-func (s *streams) open(to io.Writer, watched bool) (io.Writer, error) {
-	if to == nil && !watched {
+func (s *streams) open(to io.Writer) (io.Writer, error) {
+	if to == nil {
 		return nil, nil
-	} else if to == nil {
-		to = io.Discard
 	}
 	r, w, err := os.Pipe()
 	if err != nil {
@@ -83,7 +76,6 @@ func (s *streams) open(to io.Writer, watched bool) (io.Writer, error) {
 
 func (s *streams) pump(c Command) {
 	s.closeChildEnds()
-	s.began = time.Now()
 	for _, out := range s.outputs {
 		s.copying.Go(func() { s.relay(out) })
 	}
@@ -142,27 +134,9 @@ func (s *streams) deliver(out *output, data []byte) {
 	if len(data) == 0 || out.err != nil {
 		return
 	}
-	s.writing.Add(1)
-	_, out.err = out.to.Write(data)
-	s.heard.Store(int64(time.Since(s.began)))
-	s.writing.Add(-1)
-	if out.err != nil {
+	if _, out.err = out.to.Write(data); out.err != nil {
 		s.fail(out.err)
 	}
-}
-
-func (s *streams) watch(ctx context.Context, limit time.Duration) {
-	for wait := limit; wait > 0; {
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(wait):
-		}
-		if wait = limit; s.writing.Load() == 0 {
-			wait -= time.Since(s.began) - time.Duration(s.heard.Load())
-		}
-	}
-	s.fail(fmt.Errorf("%w for %v", ErrIdle, limit))
 }
 
 // finish collects the last output of a command that has ended.

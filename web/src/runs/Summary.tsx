@@ -1,4 +1,4 @@
-import { count, plural } from "../format";
+import { count, moment, plural } from "../format";
 import { Facts, Notice, Section } from "../ui";
 import { StepLink } from "./links";
 import { Judgement } from "./passes";
@@ -35,12 +35,20 @@ export function Summary({ run }: { run: Run }) {
         <Wait key={keyOf(wait)} run={run.id} wait={wait} />
       ))}
       {unlisted > 0 && <p className="muted">And {plural(unlisted, "more waiting step")}, under Steps.</p>}
-      {run.steps.slice(0, mostFollowed).map(({ path, pass = 0 }) => (
+      {run.steps.slice(0, mostFollowed).map(({ path, pass = 0, outage }) => (
         <div key={path} className="section stack">
           <p className="row">
             <StatusIcon status="running" />
             <StepLink run={run.id} step={path} />
           </p>
+          {outage && (
+            <Notice tone="warn">
+              <strong>
+                Waiting for {outage.vendor} since {moment(outage.since)}
+              </strong>
+              <p className="verbatim">{outage.reason}</p>
+            </Notice>
+          )}
           <PassText run={run.id} seq={pass} name="log" growing empty="No output yet.">
             {(text) => <Log text={text.slice(-longestTail)} />}
           </PassText>

@@ -125,13 +125,13 @@ func (e *Event) AddTo(tally *wire.Tally) (text string) {
 		tally.Begun, tally.Model, tally.Usage = true, e.Message.Model, e.Message.Usage.Over(meter.Usage{})
 	case e.Type == "content_block_start" || e.Type == "content_block_delta":
 		text = e.Block.Text + e.Delta.Text
-		tally.Begun = true
+		tally.Begun, tally.Content = true, true
 		tally.Bytes += int64(len(e.Delta.Thinking) + len(e.Delta.PartialJSON))
 	case e.Type == "message_delta":
 		e.end(tally, e.Delta.StopReason)
 	case e.Content != nil:
 		text = e.text()
-		tally.Begun, tally.Model = true, e.Model
+		tally.Begun, tally.Content, tally.Model = true, true, e.Model
 		e.end(tally, cmp.Or(e.StopReason, "end_turn"))
 	}
 	tally.Bytes += int64(len(text))
@@ -151,6 +151,8 @@ func (e *Event) end(tally *wire.Tally, reason string) {
 		tally.Stop = wire.CallsTool
 	case "refusal":
 		tally.Stop = wire.Refused
+	case "schema_enforcement_failed":
+		tally.Discard(reason)
 	default:
 		tally.Stop = wire.Finished
 	}

@@ -43,6 +43,7 @@ func Decode(tally *wire.Tally, data []byte) (text string, err error) {
 	for _, candidate := range c.Candidates {
 		tally.Begun, reason = true, cmp.Or(candidate.FinishReason, reason)
 		for _, part := range candidate.Content.Parts {
+			tally.Content = true
 			tally.Bytes += int64(len(part.Text) + len(part.FunctionCall))
 			if !part.Thought {
 				text += part.Text

@@ -5,6 +5,7 @@ package openai
 import (
 	"cmp"
 	"encoding/json"
+	"slices"
 
 	"rein/internal/meter"
 	"rein/internal/provider/wire"
@@ -57,10 +58,33 @@ func (c cacheDetails) apart(input, output int64) meter.Usage {
 	return meter.Usage{Input: max(input-c.Read-c.Write, 0), CacheRead: c.Read, CacheWrite: c.Write, Output: output}
 }
 
+// content is a message's text, which some servers give as a list of parts.
+type content struct {
+	text     string
+	thinking int // bytes in the other parts
+}
+
+func (c *content) UnmarshalJSON(data []byte) error {
+	if json.Unmarshal(data, &c.text) == nil {
+		return nil
+	}
+	var parts []struct {
+		Type, Text string
+		Thinking   json.RawMessage
+	}
+	err := json.Unmarshal(data, &parts)
+	for _, part := range parts {
+		if c.thinking += len(part.Thinking); part.Type == "text" {
+			c.text += part.Text
+		}
+	}
+	return err
+}
+
 type chatText struct {
-	Content   string `json:"content"`
-	Refusal   string `json:"refusal"`
-	Reasoning string `json:"reasoning_content"`
+	Content   content `json:"content"`
+	Refusal   string  `json:"refusal"`
+	Reasoning string  `json:"reasoning_content"`
 	ToolCalls []struct {
 		Function struct{ Arguments string }
 	} `json:"tool_calls"`
@@ -85,7 +109,7 @@ type chatChunk struct {
 // DecodeChat is the wire.Decoder of Chat Completions.
 func DecodeChat(tally *wire.Tally, data []byte) (text string, err error) {
 	if string(data) == "[DONE]" {
-		if tally.Begun {
+		if tally.Begun && tally.Failure == nil {
 			tally.Stop = cmp.Or(tally.Stop, wire.Finished)
 		}
 		return "", nil
@@ -102,27 +126,35 @@ func DecodeChat(tally *wire.Tally, data []byte) (text string, err error) {
 			choice.Delta, choice.FinishReason = *choice.Message, cmp.Or(choice.FinishReason, "stop")
 		}
 		text = choice.Delta.addTo(tally)
-		tally.Stop = cmp.Or(tally.Stop, chatStop(choice.FinishReason))
+		if !slices.Contains(brokenStops, choice.FinishReason) {
+			tally.Stop = cmp.Or(tally.Stop, chatStop(choice.FinishReason))
+		} else if tally.Failure == nil {
+			tally.Discard(choice.FinishReason)
+		}
 	}
 	if u := chunk.Usage; u != nil && u.Prompt+u.Completion > 0 {
 		// Some compatible servers show reasoning only in the total.
 		tally.Usage = u.Cache.apart(u.Prompt, max(u.Completion, u.Total-u.Prompt))
-		tally.Counted = tally.Stop != "" || len(chunk.Choices) == 0
+		tally.Counted = tally.Stop != "" || tally.Failure != nil || len(chunk.Choices) == 0
 	}
 	return text, nil
 }
 
 func (c chatText) addTo(tally *wire.Tally) string {
 	tally.Begun = true
-	tally.Bytes += int64(len(c.Content) + len(c.Refusal) + len(c.Reasoning))
+	tally.Bytes += int64(len(c.Content.text) + c.Content.thinking + len(c.Refusal) + len(c.Reasoning))
 	for _, call := range c.ToolCalls {
 		tally.Bytes += int64(len(call.Function.Arguments))
 	}
 	if c.Refusal != "" {
 		tally.Stop = wire.Refused
 	}
-	return c.Content + c.Refusal
+	tally.Content = tally.Content || tally.Bytes > 0 || len(c.ToolCalls) > 0
+	return c.Content.text + c.Refusal
 }
+
+// brokenStops are what compatible servers end a reply with when they could not finish it.
+var brokenStops = []string{"error", "abort", "insufficient_system_resource"}
 
 func chatStop(reason string) wire.Stop {
 	switch reason {

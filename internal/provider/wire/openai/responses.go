@@ -54,13 +54,14 @@ func DecodeResponses(tally *wire.Tally, data []byte) (text string, err error) {
 	case "response.completed", "response.incomplete", "response.failed":
 		event.Response.end(tally, strings.TrimPrefix(event.Type, "response."))
 	case "response.output_text.delta":
-		tally.Begun, text = true, delta
+		tally.Begun, tally.Content, text = true, true, delta
 	case "":
 		event.end(tally, event.Status)
 		text = event.text()
 		tally.Bytes += int64(len(text))
 	default:
 		tally.Begun = tally.Begun || strings.HasPrefix(event.Type, "response.")
+		tally.Content = tally.Begun
 	}
 	return text, nil
 }

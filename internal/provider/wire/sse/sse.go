@@ -15,36 +15,6 @@ const MaxEvent = 32 << 20
 // ErrTooLarge is the error of an event larger than MaxEvent.
 var ErrTooLarge = errors.New("an event is larger than 32 MiB")
 
-// Frames yields the raw bytes of each event, including its name, comments and closing blank line, so that a stream can
-// be forwarded unchanged. Each slice is valid until the next iteration.
-func Frames(r io.Reader) iter.Seq2[[]byte, error] {
-	return func(yield func([]byte, error) bool) {
-		lines := bufio.NewReader(r)
-		var frame []byte
-		for {
-			line, err := lines.ReadSlice('\n')
-			frame = append(frame, line...)
-			switch {
-			case len(frame) > MaxEvent:
-				yield(nil, ErrTooLarge)
-				return
-			case errors.Is(err, bufio.ErrBufferFull):
-			case errors.Is(err, io.EOF):
-				yield(frame, nil)
-				return
-			case err != nil:
-				yield(nil, err)
-				return
-			case bytes.HasSuffix(frame, []byte("\n\n")) || bytes.HasSuffix(frame, []byte("\n\r\n")):
-				if !yield(frame, nil) {
-					return
-				}
-				frame = frame[:0]
-			}
-		}
-	}
-}
-
 // Events yields the data of each event, and stops after an error. Each slice is valid until the next iteration. Event
 // names are dropped, since every format repeats them in the data. An unterminated last event is yielded too, because
 // some servers omit the final blank line.

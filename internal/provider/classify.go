@@ -98,7 +98,7 @@ func classify(status int, message string, wait time.Duration) *Error {
 		if e.Fault, e.ResetsAt = UsageLimit, resetTime(message, time.Now()); e.ResetsAt.IsZero() && wait > 0 {
 			e.ResetsAt = time.Now().Add(wait)
 		}
-	case status == http.StatusUnauthorized, status == http.StatusForbidden, says(keyWords):
+	case status == http.StatusUnauthorized, status == http.StatusForbidden, refused && says(keyWords):
 		e.Fault, e.Account = Fatal, true
 	case says(oversizeWords):
 		e.Fault = Fatal

@@ -17,7 +17,10 @@ var (
 	localClock = pattern(`try again at (?:(\w{3}) (\d{1,2})\w\w, (\d{4}) )?(\d{1,2}:\d\d) ([AP]M)`)
 )
 
-const longestWait = 365 * 24 * time.Hour
+const (
+	noWait      = time.Nanosecond // stands for a wait of zero, which is not the same as naming none
+	longestWait = 365 * 24 * time.Hour
+)
 
 func waitIn(message string) time.Duration {
 	m := waitWords().FindStringSubmatch(strings.ToLower(message))
@@ -30,13 +33,13 @@ func waitIn(message string) time.Duration {
 
 func retryAfter(header http.Header) time.Duration {
 	number := func(name string, unit time.Duration) time.Duration {
-		if n, _ := strconv.ParseFloat(header.Get(name), 64); n > 0 {
-			return time.Duration(min(n*float64(unit), float64(longestWait)))
+		if n, err := strconv.ParseFloat(header.Get(name), 64); err == nil && n >= 0 {
+			return max(time.Duration(min(n*float64(unit), float64(longestWait))), noWait)
 		}
 		return 0
 	}
 	if date, err := http.ParseTime(header.Get("Retry-After")); err == nil {
-		return max(time.Until(date), 0)
+		return max(time.Until(date), noWait)
 	}
 	return cmp.Or(number("Retry-After-Ms", time.Millisecond), number("Retry-After", time.Second))
 }

@@ -185,9 +185,9 @@ var looping = modeltest.Reply{Tools: modeltest.Bash("echo x >> kept; sleep 0.3")
 func TestALoopIsInterruptedAtTheCap(t *testing.T) {
 	t.Parallel()
 	rig := subscribed(start(t, looping))
-	rig.Account.Cap.USD = meter.Dollar / 10
+	rig.Account.Cap.USD = meter.Dollar / 5
 	got := rig.Ask(provider.Request{})
-	if bill := rig.Server.Bill(); !errors.Is(got.Err, meter.ErrOverBudget) || bill.Calls < 4 || bill.USD > rig.Account.Cap.USD+meter.Dollar/25 {
+	if bill := rig.Server.Bill(); !errors.Is(got.Err, meter.ErrOverBudget) || bill.Calls < 4 || bill.USD > rig.Account.Cap.USD {
 		t.Errorf("got %v with the bill %+v", got.Err, bill)
 	}
 	providertest.CheckFiles(t, rig.Dir, map[string]bool{"kept": true})

@@ -27,16 +27,15 @@ func (s *stream) onRetry(line retryLine) {
 	}
 	s.endCall()
 	s.asked = false
-	words := fmt.Sprintf("claude's request was answered %d (%s)", line.Status, line.Error)
-	if line.Status == 0 {
-		words = "claude's request got no answer; check the network"
+	failure := provider.Outagef("claude's request got no answer; check the network")
+	if line.Status != 0 {
+		failure = provider.Classify(line.Status, fmt.Sprintf("claude's request was answered %d (%s)", line.Status, line.Error))
 	}
-	failure := provider.Outagef("%s", words)
 	failure.RetryAfter = time.Duration(line.Delay * float64(time.Millisecond))
-	// The notice lacks the vendor's words, which tell a refusal that will last from one that will pass.
+	// The notice lacks the vendor's words, which tell a limit that will last from one that will pass.
 	// claude gives those when it has used up its retries.
-	mayLast := line.Status/100 == 4 && line.Status != http.StatusRequestTimeout
-	if failure.RetryAfter > longestOwnWait || line.Attempt > 1 && !mayLast {
+	limited := line.Status == http.StatusTooManyRequests
+	if failure.Outage && (failure.RetryAfter > longestOwnWait || line.Attempt > 1 && !limited) {
 		s.Process.Stop(failure)
 	}
 }

@@ -97,11 +97,23 @@ func TestAPromptIsReservedForWhereTheCacheIsFree(t *testing.T) {
 
 func TestAReplyThatNeverEndsIsChargedNoLessThanItsBill(t *testing.T) {
 	forEach(t, func(t *testing.T, start providertest.Start) {
-		for _, reply := range []modeltest.Reply{{Cut: true}, {Error: "Overloaded"}, {Status: 504}, {Status: 524}} {
+		for _, reply := range []modeltest.Reply{{Cut: true}, {Error: "Overloaded"}} {
 			reply.Text, reply.Usage = "half", &meter.Usage{Input: 50, Output: 4000} // nearly all hidden reasoning
 			rig := start(t, reply)
 			rig.Fail(provider.Request{}, provider.Transient)
 			if spent := rig.Account.Spent(); !spent.Estimated || spent.USD < rig.Account.Meter().Price(rig.Model, *reply.Usage).USD {
+				t.Errorf("%+v was charged %+v", reply, spent)
+			}
+		}
+	})
+}
+
+func TestARequestWithNoAnswerIsChargedOnlyItsPrompt(t *testing.T) {
+	forEach(t, func(t *testing.T, start providertest.Start) {
+		for _, reply := range []modeltest.Reply{{Drop: true}, {Status: 504}, {Status: 524}} {
+			rig := start(t, reply)
+			rig.Fail(provider.Request{Prompt: "12345678"}, provider.Transient)
+			if spent := rig.Account.Spent(); !spent.Estimated || spent.Usage != (meter.Usage{Input: 2}) {
 				t.Errorf("%+v was charged %+v", reply, spent)
 			}
 		}
@@ -120,7 +132,7 @@ func TestAPlainBodyWithNoUsageIsEstimated(t *testing.T) {
 
 func TestRetryAfter(t *testing.T) {
 	forEach(t, func(t *testing.T, start providertest.Start) {
-		for value, want := range map[string]time.Duration{"7": 7 * time.Second, "-1": 0, "NaN": 0, "Mon, 02 Jan 2006 15:04:05 GMT": 0} {
+		for value, want := range map[string]time.Duration{"7": 7 * time.Second, "-1": time.Minute, "NaN": time.Minute, "Mon, 02 Jan 2006 15:04:05 GMT": 1} {
 			rig := start(t, modeltest.Reply{Status: 429, Header: map[string]string{"Retry-After": value}})
 			if got := rig.Fail(provider.Request{}, provider.Transient).RetryAfter; got != want {
 				t.Errorf("%s: got %s", value, got)

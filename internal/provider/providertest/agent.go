@@ -113,11 +113,13 @@ func (a Agent) stopsWithCallsInFlight(t *testing.T) {
 }
 
 func (a Agent) asksAgainAfterACut(t *testing.T) {
-	long := modeltest.Reply{Text: "the whole answer", Usage: &meter.Usage{Input: 1000, Output: 3000}}
+	long, first := modeltest.Reply{Text: "the whole answer"}, int64(0)
 	rig := a.Serve(t, flow.Provider{}, modeltest.Choose(t, func(r modeltest.Request) modeltest.Reply {
 		if r.Index == 0 {
+			first = r.MaxTokens
 			return modeltest.Shell(r, "echo earlier words")
 		}
+		long.Usage = &meter.Usage{Input: 1000, Output: 2 * first}
 		return long
 	}))
 	rig.Account.Stingy = true

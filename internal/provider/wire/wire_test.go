@@ -98,7 +98,7 @@ func TestEvents(t *testing.T) {
 func TestParseFailure(t *testing.T) {
 	t.Parallel()
 	for body, want := range map[string]string{
-		`{"error":{"type":"a","code":"b","message":"no"}}`: "no (b)",
+		`{"error":{"type":"a","code":"b","message":"no"}}`: "no (b, a)",
 		`{"error":{"type":"a","code":400,"message":"no"}}`: "no (a)",
 		`{"error":"no"}`:         "no",
 		"<h1>Bad\n Gateway</h1>": "<h1>Bad Gateway</h1>",

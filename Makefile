@@ -75,7 +75,7 @@ bench: build $(PEER) .tools/task
 # REIN_SEED chooses other flows. The binary has the race detector, which needs a C compiler.
 torture:
 	REIN_RACE=1 REIN_KILLS=$(or $(KILLS),1000) go test -race -count=1 -timeout 2h -v ./e2e \
-		-run 'KillsAtRandom|Misbehaves|FullDisk|ReadOnlyState|SixteenRuns|LiveRun'
+		-run 'KillsAtRandom|Misbehaves|FullDisk|ReadOnlyState|SixteenRuns|LiveRun|SurvivesAStorm'
 
 fuzz:
 	@go test -list '^Fuzz' ./... | awk '/^Fuzz/ { names[n++] = $$1 } /^ok/ { while (n) print $$2, names[--n] }' | \

@@ -79,6 +79,16 @@ func TestAWaitIsShownAndIsNoPartOfATimeout(t *testing.T) {
 	wantText(t, done.stderr, "a: waiting for "+strings.TrimPrefix(server.URL, "http://")+" since ")
 }
 
+func TestPastItsPatienceAStepTakesItsFallback(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, map[string]string{
+		"rein.yaml": "patience: 1s", "flows/f/flow.yaml": viaAPI + "steps: [{id: a, ask: Work.}, {needs: a.failed, run: printf other}]",
+	}).with(modeltest.New(t, modeltest.Reply{Status: 529}).Env(t))
+	if done := p.rein(0, "run", "f"); done.Result != "other" {
+		t.Errorf("got %+v", done)
+	}
+}
+
 func TestAWrongKeyStopsTheRunAndNotOneJobAfterAnother(t *testing.T) {
 	t.Parallel()
 	var mended atomic.Bool

@@ -82,7 +82,7 @@ func (r *Run) follow(u *unit, result *Result) {
 		r.attemptFailed(u, result.Failure)
 	case EndWaiting:
 		u.output = result.Output
-		r.await(u, *result.Wait)
+		r.awaitOrFallBack(u, *result.Wait)
 	case EndListed:
 		r.listItems(u, result.Items)
 	case EndEntered:

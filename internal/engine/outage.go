@@ -26,3 +26,12 @@ func (r *Run) noteOutage(u *unit, note string) {
 
 // Outages is what the running steps wait for, by their paths. It must not be changed.
 func (r *Run) Outages() map[string]Outage { return r.outages }
+
+// awaitOrFallBack makes u wait, unless it is for a vendor that is down and the flow has another way to go on.
+func (r *Run) awaitOrFallBack(u *unit, w Wait) {
+	if w.For == CauseOutage && u.item == nil && u.hasFallback() {
+		r.fail(u, &Failure{Cause: CauseNoAnswer, Message: w.Question})
+		return
+	}
+	r.await(u, w)
+}

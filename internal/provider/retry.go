@@ -139,17 +139,16 @@ func (w *retrier) failed(probed *outage, failure *Error, took time.Duration) err
 		w.delay = max(backoff(w.begun, failure), failure.RetryAfter)
 		w.waited += took + w.delay
 	}
-	const remedy = "The conversation is kept, and `rein resume` goes on with it"
 	var end *Error
 	switch {
 	case failure.RetryAfter > w.Limit:
 		end = &Error{Fault: UsageLimit, Message: failure.Message, ResetsAt: time.Now().Add(failure.RetryAfter)}
 	case w.MaxLoss > 0 && seen.lost > w.MaxLoss && failure.Lost > 0 && w.failures > 1:
-		end = Errorf(Unavailable, "requests that got no whole answer may have cost %s, so no more are sent: %s. %s", seen.lost, failure, remedy)
+		end = Errorf(Unavailable, "requests that got no whole answer may have cost %s, so no more are sent: %s", seen.lost, failure)
 	case seen.waited > w.Limit:
-		end = Errorf(Unavailable, "the outage has outlasted the `patience` of %s: %s. %s", w.Limit, failure, remedy)
+		end = Errorf(Unavailable, "the outage has outlasted the `patience` of %s: %s", w.Limit, failure)
 	case w.waited > w.Limit:
-		return Errorf(Unavailable, "one request has failed for all the `patience` of %s: %s. %s", w.Limit, failure, remedy)
+		return Errorf(Unavailable, "one request has failed for all the `patience` of %s: %s", w.Limit, failure)
 	default:
 		w.request.Tell(fmt.Sprintf("\n[%s; it will be asked again]\n", failure))
 		return nil

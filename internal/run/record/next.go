@@ -61,7 +61,7 @@ func (r *Report) answersTo(w Waiting) (next []Suggestion) {
 	case w.For == engine.CauseUsageLimit && r.Status == engine.RunParked:
 		return []Suggestion{r.suggest("go on after "+w.Until.Local().Format("Mon 15:04 MST"), "resume")}
 	case w.For == engine.CauseOutage && r.Status == engine.RunParked:
-		return []Suggestion{r.suggest("go on, once the vendor is back", "resume")}
+		return []Suggestion{r.suggest("go on in the same conversation, once the vendor is back", "resume")}
 	case !w.Decide:
 		return nil
 	case w.For == engine.CauseTestChange && r.Status == engine.RunParked:

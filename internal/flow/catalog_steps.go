@@ -12,7 +12,7 @@ func commonSection() Section {
 		key("workers", TypeInteger, "The most items that run at once. By default, the flow's."),
 		key("keep_going", TypeBool, "Let the other items finish when one fails.").or("false"),
 		key("worktree", TypeBool, "Give the step, or each item, a git worktree that is merged back when it succeeds.").or("false"),
-		key("timeout", TypeDuration, "The limit on one attempt. By default an agent may be silent for 10 minutes, a command runs for 30, and a person has no limit."),
+		key("timeout", TypeDuration, "The limit on one attempt, less time asleep or waiting for an outage. By default an agent may be silent for 10 minutes, a command runs for 30, and a person has no limit."),
 		key("retries", TypeInteger, "Attempts in all, the first included, so 0 is the same as 1. By default 3 for an agent or media step, otherwise 1."),
 		key("gates", TypeGate, "Programs that judge the step's text and files.").list(),
 		key("on_redo", TypeTemplate, "The id or role of the step that a redo verdict, a failed gate or command, or a rejection sends the work back to."),

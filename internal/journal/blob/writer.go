@@ -89,6 +89,14 @@ func (w *Writer) Commit() (engine.Ref, error) {
 	return ref, storing(atomicfile.SyncDir(w.dir))
 }
 
+// CommitFile is Commit for a text that is to be a file, however short it is.
+func (w *Writer) CommitFile() (engine.Ref, error) {
+	if err := w.spill(); err != nil {
+		return engine.Ref{}, err
+	}
+	return w.Commit()
+}
+
 // Discard drops a text that was not committed.
 func (w *Writer) Discard() {
 	if w.cuts != nil {

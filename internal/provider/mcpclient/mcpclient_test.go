@@ -128,5 +128,5 @@ func TestHeadersDoNotFollowARedirect(t *testing.T) {
 	server.URL = moved.URL + "/?key=swordfish"
 	wantFailure(t, call(server, "texts", nil), false, "401")
 	moved.Close()
-	wantFailure(t, call(provider.Server{URL: server.URL}, "texts", nil), false, "refused")
+	wantFailure(t, call(provider.Server{URL: server.URL}, "texts", nil), false, "connection re") // refused, or reset
 }

@@ -124,7 +124,7 @@ func fetchText(ctx context.Context, remote *repo.Remote, blobs *blob.Store, hash
 	if err := remote.ReadFile(ctx, hash, w); err != nil {
 		return err
 	}
-	ref, err := w.Commit()
+	ref, err := w.CommitFile()
 	if err == nil && ref.Hash != hash {
 		err = fmt.Errorf("the store's file %s is damaged", hash)
 	}

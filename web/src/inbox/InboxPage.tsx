@@ -7,7 +7,6 @@ import type { Answer, Schemas } from "../api/types";
 import { ago, count, dollars, useNow } from "../format";
 import { runLink } from "../runs/links";
 import { Price, Rehearsal } from "../runs/status";
-import type { Waiting } from "../runs/types";
 import { Approval, keyOf } from "../runs/Waiting";
 import { Badge, Empty, Loaded, Page, Pager } from "../ui";
 

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"rein/internal/git/objects"
 	"rein/internal/git/repo"
 	"rein/internal/git/workspace"
 	"rein/internal/journal"
@@ -19,7 +20,7 @@ import (
 
 // Snapshots is what a clean-up freed of the work folders' stored files.
 type Snapshots struct {
-	repo.Freed
+	objects.Freed
 	Skipped string `json:"skipped,omitempty"` // why they were left for another time
 }
 

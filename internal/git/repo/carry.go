@@ -153,13 +153,13 @@ func (s store) mergeFile(ctx context.Context, three [3]entry) (merged entry, cle
 			text += "parent " + commits[0] + "\n"
 		}
 		text += "author rein <rein@localhost> 0 +0000\ncommitter rein <rein@localhost> 0 +0000\n\nside\n"
-		id, err := s.put("commit", strings.NewReader(text), int64(len(text)))
+		id, err := s.Put("commit", strings.NewReader(text), int64(len(text)))
 		if err != nil {
 			return merged, false, err
 		}
 		commits[i] = id.String()
 	}
-	tree, clashes, err := mergeCommits(ctx, s.git(), [2]string(commits[1:]))
+	tree, clashes, err := mergeCommits(ctx, s.Git(), [2]string(commits[1:]))
 	if err != nil || len(clashes) > 0 {
 		return merged, false, err
 	}
@@ -194,6 +194,6 @@ func (s store) joinAppends(ctx context.Context, three [3]entry) (joined entry, c
 		return joined, false, nil
 	}
 	joined = three[1]
-	joined.ID, err = s.put("blob", strings.NewReader(ours+added), int64(len(ours+added)))
+	joined.ID, err = s.Put("blob", strings.NewReader(ours+added), int64(len(ours+added)))
 	return joined, true, err
 }

@@ -87,7 +87,7 @@ func (f *Folder) edit(ctx context.Context) (*editor, error) {
 }
 
 func (e *editor) start(ctx context.Context, scratch string) (err error) {
-	if err := errors.Join(os.MkdirAll(scratch, 0o700), e.store.create()); err != nil {
+	if err := errors.Join(os.MkdirAll(scratch, 0o700), e.store.Create()); err != nil {
 		return err
 	}
 	// A new name each time, since a git that outlived a killed rein may still use the last.

@@ -26,6 +26,7 @@ import (
 	"strings"
 	"syscall"
 
+	"rein/internal/git/objects"
 	"rein/internal/sys/paths"
 	"rein/internal/text/textfile"
 )
@@ -62,7 +63,7 @@ func Open(dir, stateDir string) (*Folder, error) {
 	} else if !info.IsDir() {
 		return nil, fmt.Errorf("the work folder %s is a file: name a folder", dir)
 	}
-	return &Folder{Dir: dir, checkout: discover(dir), state: state, store: store(filepath.Join(state, "trees", "store"))}, nil
+	return &Folder{Dir: dir, checkout: discover(dir), state: state, store: store{objects.In(state)}}, nil
 }
 
 // InGit reports whether the folder is a git checkout or lies inside one.
@@ -77,7 +78,7 @@ func (f *Folder) GitFolders() []string {
 }
 
 // StoreFolder is where the snapshots are kept.
-func (f *Folder) StoreFolder() string { return string(f.store) }
+func (f *Folder) StoreFolder() string { return f.store.Path() }
 
 // CommitFolders lists what git writes to when it commits in the folder. For a worktree that
 // leaves out the main checkout's index, hooks and settings.

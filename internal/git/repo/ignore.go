@@ -60,7 +60,7 @@ func (f *Folder) ignoredBy(ctx context.Context, rules []entry, names []string) (
 		return nil, err
 	}
 	defer os.RemoveAll(scratch)
-	g, prefix := f.store.git(), "."
+	g, prefix := f.store.Git(), "."
 	g.Config = []git.Setting{{Key: "core.excludesFile", Value: os.DevNull}}
 	var outer []entry
 	if f.InGit() && !f.ignoresFolder(ctx, f.Dir) {

@@ -126,7 +126,7 @@ func (f *Folder) plainNames(ctx context.Context, dir string) ([]string, error) {
 	if err := w.visit("."); err != nil || !w.needsGit {
 		return w.names, err
 	}
-	g := f.store.git().With("GIT_WORK_TREE=" + dir)
+	g := f.store.Git().With("GIT_WORK_TREE=" + dir)
 	g.Dir, g.Config = dir, []git.Setting{{Key: "core.excludesFile", Value: os.DevNull}}
 	var options []string
 	for _, name := range junk {

@@ -46,7 +46,7 @@ func (f *Folder) Project() (id, name string) {
 // VisibleIn lists the files that git tracks or does not ignore in the top folder of a
 // checkout or a copy, with those of nested repositories.
 func (f *Folder) VisibleIn(ctx context.Context, top string) ([]string, error) {
-	if err := f.store.create(); err != nil {
+	if err := f.store.Create(); err != nil {
 		return nil, err
 	}
 	there := Folder{Dir: top, checkout: checkoutAt(top), state: f.state, store: f.store}

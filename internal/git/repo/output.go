@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"rein/internal/git/objects"
 	"rein/internal/git/provision"
 	"rein/internal/sys/atomicfile"
 	"rein/internal/sys/paths"
@@ -138,7 +139,7 @@ func sameFile(a, b string) bool {
 			return "", err
 		}
 		defer file.Close()
-		id, err := encode(io.Discard, "blob", file, first.Size())
+		id, err := objects.Encode(io.Discard, "blob", file, first.Size())
 		return id.String(), err
 	}
 	one, errA := content(a)

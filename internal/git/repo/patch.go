@@ -15,6 +15,7 @@ import (
 	"strconv"
 	"strings"
 
+	"rein/internal/git/objects"
 	"rein/internal/sys/paths"
 )
 
@@ -70,15 +71,15 @@ func (c Change) Then(later Change) (both Change) {
 
 // HasTree reports whether a snapshot is still stored.
 func (f *Folder) HasTree(tree string) bool {
-	return checkTrees(tree) == nil && paths.Exists(filepath.Join(string(f.store), "objects", tree[:2], tree[2:]))
+	return checkTrees(tree) == nil && paths.Exists(filepath.Join(f.store.Path(), "objects", tree[:2], tree[2:]))
 }
 
 // Compare returns the change from one tree to another.
 func (f *Folder) Compare(ctx context.Context, from, to string) (c Change, err error) {
-	if err := errors.Join(checkTrees(from, to), f.store.create()); err != nil || from == to {
+	if err := errors.Join(checkTrees(from, to), f.store.Create()); err != nil || from == to {
 		return c, err
 	}
-	fields, err := f.store.git().Fields(ctx, "diff-tree", "-r", "-z", "--raw", "--no-renames", from, to)
+	fields, err := f.store.Git().Fields(ctx, "diff-tree", "-r", "-z", "--raw", "--no-renames", from, to)
 	for pair := range slices.Chunk(fields, 2) {
 		about := strings.Fields(strings.TrimPrefix(pair[0], ":")) // It has both modes, both ids and a status.
 		for side, edits := range []*Edits{&c.Old, &c.New} {
@@ -145,7 +146,7 @@ func (s store) putChildren(children map[string]entry) (folder entry, err error) 
 		tree = append(fmt.Appendf(tree, "%o %s\x00", child.Mode, sortKeys[key]), child.ID[:]...)
 		folder.Mode = modeFolder
 	}
-	folder.ID, err = s.put("tree", bytes.NewReader(tree), int64(len(tree)))
+	folder.ID, err = s.Put("tree", bytes.NewReader(tree), int64(len(tree)))
 	return folder, err
 }
 
@@ -169,11 +170,11 @@ func (s store) children(ctx context.Context, folder entry) (map[string]entry, er
 }
 
 // readTree needs git only for a tree that came from elsewhere in a pack, since rein writes its own loose.
-func (s store) readTree(ctx context.Context, id objectID) ([]byte, error) {
+func (s store) readTree(ctx context.Context, id objects.ID) ([]byte, error) {
 	var object bytes.Buffer
-	file, err := os.Open(filepath.Join(string(s), "objects", id.String()[:2], id.String()[2:]))
+	file, err := os.Open(filepath.Join(s.Path(), "objects", id.String()[:2], id.String()[2:]))
 	if err != nil {
-		err = s.git().Stream(ctx, &object, "cat-file", "tree", id.String())
+		err = s.Git().Stream(ctx, &object, "cat-file", "tree", id.String())
 		return object.Bytes(), err
 	}
 	defer file.Close()
@@ -195,7 +196,7 @@ func (f *Folder) Write(ctx context.Context, dir string, edits Edits) error {
 
 // Read stores the named files as they are now.
 func (f *Folder) Read(names ...string) (Edits, error) {
-	if err := f.store.create(); err != nil {
+	if err := f.store.Create(); err != nil {
 		return nil, err
 	}
 	return f.store.putFiles(f.Dir, names)
@@ -210,6 +211,6 @@ func (f *Folder) WithContent(name, content string) (Edits, error) {
 	if edits[0].Mode != modeProgram {
 		edits[0].Mode = modeFile
 	}
-	edits[0].ID, err = f.store.put("blob", strings.NewReader(content), int64(len(content)))
+	edits[0].ID, err = f.store.Put("blob", strings.NewReader(content), int64(len(content)))
 	return edits, err
 }

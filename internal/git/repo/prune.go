@@ -6,8 +6,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
+	"rein/internal/git/objects"
 	"rein/internal/git/provision"
 	"rein/internal/sys/paths"
 )
@@ -19,16 +19,10 @@ type Needs struct {
 	Fleet     bool     // all that came from a Remote, or went to one
 }
 
-// Freed is what Prune removed, or would remove.
-type Freed struct {
-	Objects int   `json:"objects"`
-	Bytes   int64 `json:"bytes"`
-}
-
 // Prune removes every object that is not needed, and what the caches say of it. It asks
 // for the needs only when nobody can add to them. A kill at any point loses nothing that is needed.
-func (f *Folder) Prune(ctx context.Context, dryRun bool, ask func() (Needs, error)) (freed Freed, err error) {
-	if !paths.Exists(string(f.store)) {
+func (f *Folder) Prune(ctx context.Context, dryRun bool, ask func() (Needs, error)) (freed objects.Freed, err error) {
+	if !paths.Exists(f.store.Path()) {
 		return freed, nil
 	}
 	release, err := excludeHolders(f.state)
@@ -50,9 +44,7 @@ func (f *Folder) Prune(ctx context.Context, dryRun bool, ask func() (Needs, erro
 			return freed, err
 		}
 	}
-	s := sweep{store: f.store, keep: keep, dryRun: dryRun}
-	err = errors.Join(s.loose(), s.packs(ctx))
-	return s.freed, err
+	return f.store.Sweep(ctx, keep, dryRun)
 }
 
 // needed returns the ids of all that the needs lead to.
@@ -65,18 +57,8 @@ func (f *Folder) needed(ctx context.Context, needs Needs) (map[string]bool, erro
 	for _, file := range files {
 		roots = append(roots, file.ID.String())
 	}
-	g := f.store.git()
-	g.Stdin = strings.Join(roots, "\n") + "\n"
-	// A power cut can have lost any object.
-	args := []string{"rev-list", "--objects", "--no-object-names", "--missing=allow-any", "--ignore-missing", "--stdin"}
-	if needs.Fleet {
-		args = append(args, "--all")
-	}
-	if err := errors.Join(f.store.create(), f.store.dropEmpty()); err != nil {
-		return nil, err
-	}
-	ids, err := g.Line(ctx, args...)
-	return provision.SetOf(strings.Fields(ids)), err
+	ids, err := f.store.Reachable(ctx, roots, needs.Fleet)
+	return provision.SetOf(ids), err
 }
 
 // filesInUse lists the stored files that the worktrees, and the merges that were cut off, refer to.
@@ -88,7 +70,7 @@ func (f *Folder) filesInUse(worktrees []string) (files []entry, err error) {
 		}
 		files = append(files, r.Watched...)
 	}
-	for _, work := range entriesOf(f.state, "trees", "work") {
+	for _, work := range paths.Entries(f.state, "trees", "work") {
 		var plan mergePlan
 		if err := provision.Load(filepath.Join(work, "merge"), &plan); err != nil {
 			return nil, err
@@ -99,14 +81,14 @@ func (f *Folder) filesInUse(worktrees []string) (files []entry, err error) {
 }
 
 func (f *Folder) pruneCaches(keep map[string]bool, fleet bool) (err error) {
-	for _, path := range entriesOf(f.state, "trees", "seen") {
+	for _, path := range paths.Entries(f.state, "trees", "seen") {
 		err = errors.Join(err, pruneSeen(path, keep))
 	}
-	for _, work := range entriesOf(f.state, "trees", "work") { // a kill leaves copies of files there
+	for _, work := range paths.Entries(f.state, "trees", "work") { // a kill leaves copies of files there
 		err = errors.Join(err, provision.RemoveAll(filepath.Join(work, "temp")))
 	}
 	if !fleet {
-		for _, path := range append(entriesOf(string(f.store), "refs"), entriesOf(f.state, "fleet")...) {
+		for _, path := range append(paths.Entries(f.store.Path(), "refs"), paths.Entries(f.state, "fleet")...) {
 			err = errors.Join(err, provision.RemoveAll(path))
 		}
 	}
@@ -130,14 +112,4 @@ func pruneSeen(path string, keep map[string]bool) error {
 		return os.Remove(path)
 	}
 	return names.save(path)
-}
-
-// entriesOf returns the paths in a folder, which may be missing.
-func entriesOf(elem ...string) (found []string) {
-	dir := filepath.Join(elem...)
-	entries, _ := os.ReadDir(dir)
-	for _, e := range entries {
-		found = append(found, filepath.Join(dir, e.Name()))
-	}
-	return found
 }

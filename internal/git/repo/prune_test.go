@@ -5,9 +5,11 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"rein/internal/git/objects"
 )
 
-func (p project) prune(dryRun bool, needs Needs) Freed {
+func (p project) prune(dryRun bool, needs Needs) objects.Freed {
 	p.t.Helper()
 	freed, err := p.Prune(p.t.Context(), dryRun, func() (Needs, error) { return needs, nil })
 	check(p.t, err)
@@ -16,7 +18,7 @@ func (p project) prune(dryRun bool, needs Needs) Freed {
 
 func (p project) stores(text string) bool {
 	p.t.Helper()
-	all, err := p.store.git().Line(p.t.Context(), "cat-file", "--batch-all-objects", "--batch")
+	all, err := p.store.Git().Line(p.t.Context(), "cat-file", "--batch-all-objects", "--batch")
 	check(p.t, err)
 	return strings.Contains(all, text)
 }
@@ -28,7 +30,7 @@ func TestPruneKeepsWhatIsNeededLooseOrPacked(t *testing.T) {
 		p.write(files{"a/going": "going words"})
 		going := p.snapshot()
 		if packed {
-			p.sh("cd " + string(p.store) + "; git cat-file --batch-all-objects --batch-check='%(objectname)' |" +
+			p.sh("cd " + p.store.Path() + "; git cat-file --batch-all-objects --batch-check='%(objectname)' |" +
 				"git pack-objects -q objects/pack/pack; git prune-packed")
 		}
 		needs := Needs{IDs: []string{kept, strings.Repeat("1", 40)}}
@@ -38,7 +40,7 @@ func TestPruneKeepsWhatIsNeededLooseOrPacked(t *testing.T) {
 		equal(t, planned.Objects, 3)
 		equal(t, p.stores("going words"), false)
 		equal(t, p.exported(kept, "."), files{"a/kept": "kept words"})
-		equal(t, p.prune(false, needs), Freed{})
+		equal(t, p.prune(false, needs), objects.Freed{})
 
 		// The folder has not changed, and its next snapshot must be whole all the same.
 		equal(t, p.snapshot(), going)
@@ -49,9 +51,9 @@ func TestPruneKeepsWhatIsNeededLooseOrPacked(t *testing.T) {
 func TestPruneGetsPastWhatAPowerCutLeft(t *testing.T) {
 	p := committed(t, files{"a/lost": "lost", "whole": "whole words"})
 	tree := p.snapshot()
-	inner, err := p.store.git().Find(t.Context(), tree+":a")
+	inner, err := p.store.Git().Find(t.Context(), tree+":a")
 	check(t, err)
-	check(t, os.Truncate(filepath.Join(string(p.store), "objects", inner[:2], inner[2:]), 0))
+	check(t, os.Truncate(filepath.Join(p.store.Path(), "objects", inner[:2], inner[2:]), 0))
 	p.prune(false, Needs{IDs: []string{tree, inner}})
 	equal(t, p.stores("whole words"), true)
 }

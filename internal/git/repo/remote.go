@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"rein/internal/git"
-
+	"rein/internal/git/objects"
 	"rein/internal/sys/paths"
 )
 
@@ -44,20 +44,20 @@ func OpenRemote(address, stateDir string) (*Remote, error) {
 		return nil, fmt.Errorf("%q is not the URL or path of a git repository", address)
 	}
 	state := paths.Resolve(stateDir)
-	r := &Remote{URL: address, state: state, store: store(filepath.Join(state, "trees", "store"))}
-	return r, r.store.create()
+	r := &Remote{URL: address, state: state, store: store{objects.In(state)}}
+	return r, r.store.Create()
 }
 
 // online returns a git runner that has the user's credentials, and is allowed to reach other repositories.
 func (r *Remote) online() git.Runner {
-	env := []string{"GIT_DIR=" + string(r.store), "GIT_ALLOW_PROTOCOL=file:ssh:https:http:git"}
+	env := []string{"GIT_DIR=" + r.store.Path(), "GIT_ALLOW_PROTOCOL=file:ssh:https:http:git"}
 	for _, variable := range os.Environ() {
 		if strings.HasPrefix(variable, "GIT_SSH") || strings.HasPrefix(variable, "GIT_SSL") || strings.HasPrefix(variable, "GIT_ASKPASS=") {
 			env = append(env, variable)
 		}
 	}
 	// Automatic garbage collection is off, because no ref points to the snapshots and it would delete them.
-	return git.Runner{Dir: string(r.store), Env: env, Config: []git.Setting{{Key: "gc.auto", Value: "0"}, {Key: "maintenance.auto", Value: "false"}, {Key: "push.gpgSign", Value: "false"}}}
+	return git.Runner{Dir: r.store.Path(), Env: env, Config: []git.Setting{{Key: "gc.auto", Value: "0"}, {Key: "maintenance.auto", Value: "false"}, {Key: "push.gpgSign", Value: "false"}}}
 }
 
 // Reach makes sure that the remote is there.
@@ -87,7 +87,7 @@ func (r *Remote) exchange(ctx context.Context, args ...string) (err error) {
 }
 
 // has reports whether a ref has been fetched or pushed, so that both sides have it.
-func (r *Remote) has(ref string) bool { return paths.Exists(filepath.Join(string(r.store), ref)) }
+func (r *Remote) has(ref string) bool { return paths.Exists(filepath.Join(r.store.Path(), ref)) }
 
 // mostRefs keeps one command within the limit of an argument list.
 const mostRefs = 500
@@ -151,7 +151,7 @@ func (r *Remote) Push(ctx context.Context, p Upload) error {
 		}
 	}
 	for ref, commit := range refs {
-		if err := writeAtomically(filepath.Join(string(r.store), ref), []byte(commit+"\n")); err != nil {
+		if err := writeAtomically(filepath.Join(r.store.Path(), ref), []byte(commit+"\n")); err != nil {
 			return err
 		}
 	}
@@ -178,7 +178,7 @@ func (r *Remote) ReadFile(ctx context.Context, hash string, w io.Writer) error {
 	if err := r.fetch(ctx, r.fileRef(hash)); err != nil {
 		return err
 	}
-	return r.store.git().Stream(ctx, w, "cat-file", "blob", r.fileRef(hash)+":content")
+	return r.store.Git().Stream(ctx, w, "cat-file", "blob", r.fileRef(hash)+":content")
 }
 
 // Fetch makes a state's tree, and those of the states before it, readable here.
@@ -207,6 +207,6 @@ func (r *Remote) commit(tree, message string, at time.Time, parents ...string) (
 		}
 	}
 	text += fmt.Sprintf("author rein <rein@localhost> %d +0000\ncommitter rein <rein@localhost> %[1]d +0000\n\n%s", at.Unix(), message)
-	id, err := r.store.put("commit", strings.NewReader(text), int64(len(text)))
+	id, err := r.store.Put("commit", strings.NewReader(text), int64(len(text)))
 	return State{Commit: id.String(), Tree: tree}, err
 }

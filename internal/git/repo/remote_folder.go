@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"rein/internal/git/objects"
 	"rein/internal/text/secret"
 )
 
@@ -78,7 +79,7 @@ func (r *Remote) importHead(ctx context.Context, f *Folder) (head State, err err
 	if err := r.online().Run(ctx, "fetch", "--quiet", "--no-tags", "--no-write-fetch-head", f.top, "+HEAD:refs/rein/heads/"+head.Commit); err != nil {
 		return head, err
 	}
-	if head.Tree, err = r.store.git().Find(ctx, head.Commit+"^{tree}"); err == nil && head.Tree == "" {
+	if head.Tree, err = r.store.Git().Find(ctx, head.Commit+"^{tree}"); err == nil && head.Tree == "" {
 		err = fmt.Errorf("the history of %s cannot be copied; if it is a shallow clone, run `git fetch --unshallow` there", f.top)
 	}
 	return head, err
@@ -92,12 +93,12 @@ func (r *Remote) Checkout(ctx context.Context, dir string, origin Origin) (*Fold
 		return nil, err
 	}
 	gitDir := filepath.Join(dir, ".git")
-	if err := store(gitDir).create(); err != nil {
+	if err := objects.Store(gitDir).Create(); err != nil {
 		return nil, err
 	}
 	files := map[string]string{
 		"HEAD": "ref: refs/heads/rein", "config": "[core]\n\trepositoryformatversion = 0\n\tbare = false",
-		"objects/info/alternates": filepath.Join(string(r.store), "objects"),
+		"objects/info/alternates": filepath.Join(r.store.Path(), "objects"),
 	}
 	if origin.Head != "" {
 		files["refs/heads/rein"] = origin.Head
@@ -161,7 +162,7 @@ func (r *Remote) Merge(ctx context.Context, f *Folder, base, ours, theirs State)
 		}
 		sides[i] = side.Commit
 	}
-	merged, clashes, err := mergeCommits(ctx, r.store.git(), sides)
+	merged, clashes, err := mergeCommits(ctx, r.store.Git(), sides)
 	if err != nil {
 		return err
 	}
@@ -177,5 +178,5 @@ func (r *Remote) Deliver(ctx context.Context, state State, f *Folder, branch str
 		return err
 	}
 	into := f.checkout.git().With("GIT_ALLOW_PROTOCOL=file")
-	return into.Run(ctx, "fetch", "--quiet", "--no-tags", "--no-write-fetch-head", string(r.store), r.commitRef(state.Commit)+":refs/heads/"+branch)
+	return into.Run(ctx, "fetch", "--quiet", "--no-tags", "--no-write-fetch-head", r.store.Path(), r.commitRef(state.Commit)+":refs/heads/"+branch)
 }

@@ -23,10 +23,10 @@ func (f *Folder) SecretFiles(ctx context.Context) (files []string, err error) {
 	whole, _ := f.Whole(ctx)
 	g := whole.git()
 	if whole.Dir != whole.top {
-		if err := f.store.create(); err != nil {
+		if err := f.store.Create(); err != nil {
 			return nil, err
 		}
-		g = f.store.git().With("GIT_WORK_TREE=" + whole.Dir)
+		g = f.store.Git().With("GIT_WORK_TREE=" + whole.Dir)
 		g.Dir = whole.Dir
 	}
 	args := []string{"ls-files", "-z", "--others"}

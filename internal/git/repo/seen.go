@@ -7,6 +7,7 @@ import (
 	"os"
 	"time"
 
+	"rein/internal/git/objects"
 	"rein/internal/git/provision"
 )
 
@@ -31,13 +32,13 @@ type seenFile struct {
 // seen is a folder's last snapshot. On disk it is a checksum, the tree, and for each
 // file its name, a zero byte and a seenRow.
 type seen struct {
-	tree  objectID
+	tree  objects.ID
 	files []seenFile
 }
 
 type seenRow struct {
 	Mode  uint32
-	ID    objectID
+	ID    objects.ID
 	Stamp stamp
 }
 

@@ -34,7 +34,7 @@ func (f *Folder) snapshot(ctx context.Context, watched []string) (now seen, err 
 	if _, err := exec.LookPath("git"); err != nil {
 		return now, fmt.Errorf("%w: git is not on PATH: install it", ErrNoSnapshots)
 	}
-	if err := f.store.create(); err != nil {
+	if err := f.store.Create(); err != nil {
 		return now, fmt.Errorf("making a place for snapshots: %w", err)
 	}
 	names, err := f.names(ctx, f.checkout, f.Dir)
@@ -150,16 +150,16 @@ func inParallel(ctx context.Context, n int, do func(i int) error) error {
 // Changed returns the files that differ between two trees, sorted, slash-separated
 // and relative to the folder. A renamed file counts under both names.
 func (f *Folder) Changed(ctx context.Context, from, to string) ([]string, error) {
-	if err := errors.Join(checkTrees(from, to), f.store.create()); err != nil || from == to {
+	if err := errors.Join(checkTrees(from, to), f.store.Create()); err != nil || from == to {
 		return nil, err
 	}
-	return f.store.git().Fields(ctx, "diff-tree", "-r", "-z", "--name-only", "--no-renames", from, to)
+	return f.store.Git().Fields(ctx, "diff-tree", "-r", "-z", "--name-only", "--no-renames", from, to)
 }
 
 // Diff writes the patch from one tree to another.
 func (f *Folder) Diff(ctx context.Context, from, to string, w io.Writer) error {
-	if err := errors.Join(checkTrees(from, to), f.store.create()); err != nil || from == to {
+	if err := errors.Join(checkTrees(from, to), f.store.Create()); err != nil || from == to {
 		return err
 	}
-	return f.store.git().Stream(ctx, w, "diff-tree", "--patch", "--find-renames", "--no-ext-diff", "--no-textconv", from, to)
+	return f.store.Git().Stream(ctx, w, "diff-tree", "--patch", "--find-renames", "--no-ext-diff", "--no-textconv", from, to)
 }

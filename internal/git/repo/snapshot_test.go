@@ -25,7 +25,7 @@ func TestSnapshotIsTheTreeThatGitWouldMake(t *testing.T) {
 			tree := p.snapshot()
 			equal(t, p.exported(tree), contents(t, p.Dir))
 			equal(t, tree, p.sh("git init -q && git add -A && git write-tree"))
-			check(t, p.store.git().Run(t.Context(), "fsck", "--strict"))
+			check(t, p.store.Git().Run(t.Context(), "fsck", "--strict"))
 		})
 	}
 }

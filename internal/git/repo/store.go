@@ -3,7 +3,6 @@ package repo
 import (
 	"bufio"
 	"bytes"
-	"compress/zlib"
 	"context"
 	"crypto/sha1"
 	"encoding/hex"
@@ -17,21 +16,12 @@ import (
 	"strings"
 	"sync"
 
-	"rein/internal/git"
-
-	"rein/internal/sys/atomicfile"
-
+	"rein/internal/git/objects"
 	"rein/internal/git/provision"
-	"rein/internal/sys/paths"
 )
 
-// store is the bare repository that holds all snapshots. Git reads it; objects are
-// written here, which takes no process and no lock, and passes through no filter.
-type store string
-
-type objectID [sha1.Size]byte
-
-func (id objectID) String() string { return hex.EncodeToString(id[:]) }
+// store reads and writes the files and trees of snapshots.
+type store struct{ objects.Store }
 
 // The modes of a git tree.
 const (
@@ -45,85 +35,7 @@ const (
 type entry struct {
 	Name string // slash-separated
 	Mode uint32
-	ID   objectID
-}
-
-func (s store) create() error {
-	head := filepath.Join(string(s), "HEAD")
-	if paths.Exists(head) {
-		return nil
-	}
-	for _, dir := range []string{"objects", "refs"} {
-		if err := os.MkdirAll(filepath.Join(string(s), dir), 0o700); err != nil {
-			return err
-		}
-	}
-	return writeAtomically(head, []byte("ref: refs/heads/none\n"))
-}
-
-func (s store) git() git.Runner {
-	return git.Runner{
-		Dir:    string(s),
-		Env:    []string{"GIT_DIR=" + string(s), "GIT_CONFIG_GLOBAL=" + os.DevNull, "GIT_CONFIG_NOSYSTEM=1"},
-		Config: []git.Setting{{Key: "core.attributesFile", Value: os.DevNull}},
-	}
-}
-
-var errUnsettled = errors.New("it keeps changing while it is read")
-
-// encode writes an object to w as git stores it, and returns its id.
-func encode(w io.Writer, kind string, content io.ReaderAt, size int64) (objectID, error) {
-	hash := sha1.New()
-	w = io.MultiWriter(hash, w)
-	if _, err := fmt.Fprintf(w, "%s %d\x00", kind, size); err != nil {
-		return objectID{}, err
-	}
-	_, err := io.CopyN(w, io.NewSectionReader(content, 0, size), size)
-	if errors.Is(err, io.EOF) {
-		err = errUnsettled
-	}
-	return objectID(hash.Sum(nil)), err
-}
-
-// A compressor takes a megabyte to set up. One that only frames its input takes
-// less, and a file that fits in one disk block gains nothing from more.
-var (
-	compressors = sync.Pool{New: func() any { return newCompressor(zlib.BestSpeed) }}
-	framers     = sync.Pool{New: func() any { return newCompressor(zlib.NoCompression) }}
-)
-
-const diskBlock = 4000
-
-func newCompressor(level int) *zlib.Writer {
-	w, _ := zlib.NewWriterLevel(nil, level) // only an invalid level fails
-	return w
-}
-
-func (s store) put(kind string, content io.ReaderAt, size int64) (objectID, error) {
-	id, err := encode(io.Discard, kind, content, size)
-	if err != nil {
-		return id, err
-	}
-	name := id.String()
-	path := filepath.Join(string(s), "objects", name[:2], name[2:])
-	if info, err := os.Stat(path); err == nil && info.Size() > 0 { // a power cut leaves empty files
-		return id, nil
-	}
-	pool := &compressors
-	if size < diskBlock {
-		pool = &framers
-	}
-	compressor := pool.Get().(*zlib.Writer)
-	defer pool.Put(compressor)
-	return id, atomicfile.Replace(path, rebuildable, func(file io.Writer) error {
-		buffer := bufio.NewWriter(file)
-		compressor.Reset(buffer)
-		written, err := encode(compressor, kind, content, size)
-		if err == nil && written != id {
-			err = errUnsettled
-		}
-		return errors.Join(err, compressor.Close(), buffer.Flush())
-	})
+	ID   objects.ID
 }
 
 // putFile stores the file name of dir. What is missing, or is neither a file nor a
@@ -131,7 +43,7 @@ func (s store) put(kind string, content io.ReaderAt, size int64) (objectID, erro
 func (s store) putFile(dir, name string) (e entry, err error) {
 	path := filepath.Join(dir, name)
 	for range 5 {
-		if e.Mode, e.ID, err = s.tryFile(path); !errors.Is(err, errUnsettled) {
+		if e.Mode, e.ID, err = s.tryFile(path); !errors.Is(err, objects.ErrUnsettled) {
 			break
 		}
 	}
@@ -145,7 +57,7 @@ func (s store) putFile(dir, name string) (e entry, err error) {
 	return e, nil
 }
 
-func (s store) tryFile(path string) (mode uint32, id objectID, err error) {
+func (s store) tryFile(path string) (mode uint32, id objects.ID, err error) {
 	info, err := os.Lstat(path)
 	if err != nil {
 		return 0, id, err
@@ -156,7 +68,7 @@ func (s store) tryFile(path string) (mode uint32, id objectID, err error) {
 	case modeLink:
 		target, err := os.Readlink(path)
 		if err == nil {
-			id, err = s.put("blob", strings.NewReader(target), int64(len(target)))
+			id, err = s.Put("blob", strings.NewReader(target), int64(len(target)))
 		}
 		return mode, id, err
 	}
@@ -165,7 +77,7 @@ func (s store) tryFile(path string) (mode uint32, id objectID, err error) {
 		return 0, id, err
 	}
 	defer file.Close()
-	id, err = s.put("blob", file, info.Size())
+	id, err = s.Put("blob", file, info.Size())
 	return mode, id, err
 }
 
@@ -184,7 +96,7 @@ func modeOf(info fs.FileInfo) uint32 {
 
 // putTree stores the folder whose files all start with the same skip bytes. They are
 // sorted by whole name, which is git's order too.
-func (s store) putTree(files []entry, skip int) (objectID, error) {
+func (s store) putTree(files []entry, skip int) (objects.ID, error) {
 	var tree []byte
 	for len(files) > 0 {
 		e, count := files[0], 1
@@ -203,7 +115,7 @@ func (s store) putTree(files []entry, skip int) (objectID, error) {
 		tree = append(fmt.Appendf(tree, "%o %s\x00", e.Mode, name), e.ID[:]...)
 		files = files[count:]
 	}
-	return s.put("tree", bytes.NewReader(tree), int64(len(tree)))
+	return s.Put("tree", bytes.NewReader(tree), int64(len(tree)))
 }
 
 func checkTrees(trees ...string) error {
@@ -217,10 +129,10 @@ func checkTrees(trees ...string) error {
 
 // files lists a tree.
 func (s store) files(ctx context.Context, tree string) ([]entry, error) {
-	if err := errors.Join(checkTrees(tree), s.create()); err != nil {
+	if err := errors.Join(checkTrees(tree), s.Create()); err != nil {
 		return nil, err
 	}
-	lines, err := s.git().Fields(ctx, "ls-tree", "-r", "-z", tree)
+	lines, err := s.Git().Fields(ctx, "ls-tree", "-r", "-z", tree)
 	if err != nil {
 		return nil, fmt.Errorf("reading snapshot %s: %w", tree, err)
 	}
@@ -249,7 +161,7 @@ func (s store) read(ctx context.Context, files []entry, use func(e entry, conten
 	for _, e := range files {
 		fmt.Fprintln(&ids, e.ID)
 	}
-	g := s.git()
+	g := s.Git()
 	g.Stdin = ids.String()
 	r, w := io.Pipe()
 	var running sync.WaitGroup
@@ -260,7 +172,7 @@ func (s store) read(ctx context.Context, files []entry, use func(e entry, conten
 	for _, e := range files {
 		var size int64
 		if _, err := fmt.Fscanf(out, "%d\n", &size); err != nil {
-			return fmt.Errorf("reading %s from the snapshots in %s: %w", e.Name, s, err)
+			return fmt.Errorf("reading %s from the snapshots in %s: %w", e.Name, s.Path(), err)
 		}
 		if err := use(e, io.LimitReader(out, size), size); err != nil {
 			return err

@@ -85,7 +85,7 @@ func (f *Folder) Search(ctx context.Context, tree, text string) ([]string, error
 	if err := checkTrees(tree); err != nil {
 		return nil, err
 	}
-	found, err := f.store.git().Fields(ctx, "grep", "--files-with-matches", "-I", "-z", "--fixed-strings", "-e", text, tree)
+	found, err := f.store.Git().Fields(ctx, "grep", "--files-with-matches", "-I", "-z", "--fixed-strings", "-e", text, tree)
 	if git.SaidNo(err) {
 		return nil, nil
 	}
@@ -110,7 +110,7 @@ func (t *Tree) Take(name string, from *Tree) {
 // Write replaces the content of a file that the tree has, and keeps its mode.
 func (t *Tree) Write(name, content string) (err error) {
 	file := t.files[name]
-	if file.ID, err = t.store.put("blob", strings.NewReader(content), int64(len(content))); err != nil {
+	if file.ID, err = t.store.Put("blob", strings.NewReader(content), int64(len(content))); err != nil {
 		return fmt.Errorf("storing %s: %w", name, err)
 	}
 	t.files[name] = file

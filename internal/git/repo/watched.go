@@ -28,7 +28,7 @@ func (f *Folder) lendWatched(ctx context.Context, top string, r *record, watched
 	if r.Watched = nil; len(watched) == 0 {
 		return nil
 	}
-	if err := f.store.create(); err != nil {
+	if err := f.store.Create(); err != nil {
 		return err
 	}
 	if r.Watched, err = f.store.putFiles(f.top, f.watchedNames(watched)); err != nil {

@@ -78,3 +78,13 @@ var globSyntax = strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`,
 
 // QuoteGlob returns a glob that matches exactly this text.
 func QuoteGlob(text string) string { return globSyntax.Replace(text) }
+
+// Entries returns the paths in a folder, which may be missing.
+func Entries(elem ...string) (found []string) {
+	dir := filepath.Join(elem...)
+	entries, _ := os.ReadDir(dir)
+	for _, e := range entries {
+		found = append(found, filepath.Join(dir, e.Name()))
+	}
+	return found
+}

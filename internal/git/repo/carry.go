@@ -159,7 +159,7 @@ func (s store) mergeFile(ctx context.Context, three [3]entry) (merged entry, cle
 		}
 		commits[i] = id.String()
 	}
-	tree, clashes, err := mergeCommits(ctx, s.Git(), [2]string(commits[1:]))
+	tree, clashes, err := s.Git().MergeCommits(ctx, [2]string(commits[1:]))
 	if err != nil || len(clashes) > 0 {
 		return merged, false, err
 	}

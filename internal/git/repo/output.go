@@ -2,9 +2,7 @@ package repo
 
 import (
 	"context"
-	"errors"
 	"io"
-	"io/fs"
 	"maps"
 	"os"
 	"path"
@@ -13,7 +11,6 @@ import (
 
 	"rein/internal/git/objects"
 	"rein/internal/git/provision"
-	"rein/internal/sys/atomicfile"
 	"rein/internal/sys/paths"
 )
 
@@ -101,11 +98,11 @@ func (f *Folder) Rescue(ctx context.Context, from *Folder, apart string, watched
 		switch {
 		case merged[name]:
 			continue
-		case sameFile(source, dest), !inState && isFree(f.top, name) && duplicate(source, dest) == nil:
+		case sameFile(source, dest), !inState && isFree(f.top, name) && provision.Duplicate(source, dest) == nil:
 			r.Moved = append(r.Moved, name)
 			continue
 		}
-		if err := duplicate(source, filepath.Join(apart, name)); err != nil {
+		if err := provision.Duplicate(source, filepath.Join(apart, name)); err != nil {
 			return r, err
 		}
 		r.Kept = append(r.Kept, name)
@@ -145,49 +142,4 @@ func sameFile(a, b string) bool {
 	one, errA := content(a)
 	other, errB := content(b)
 	return errA == nil && errB == nil && one == other
-}
-
-// duplicate gives a file, a link or a folder a second name, which must be free.
-func duplicate(source, dest string) error {
-	info, err := os.Lstat(source)
-	if err = errors.Join(err, os.MkdirAll(filepath.Dir(dest), 0o755)); err != nil {
-		return err
-	}
-	switch {
-	case info.IsDir():
-		return os.CopyFS(dest, os.DirFS(source))
-	case modeOf(info) == modeLink:
-		target, err := os.Readlink(source)
-		if err != nil {
-			return err
-		}
-		return os.Symlink(target, dest)
-	}
-	if err := os.Link(source, dest); err == nil || errors.Is(err, fs.ErrExist) {
-		return err
-	}
-	return copyToFreeName(source, dest, info.Mode().Perm())
-}
-
-// copyToFreeName is for a destination on another disk.
-func copyToFreeName(source, dest string, mode fs.FileMode) error {
-	file, err := provision.OpenPlain(source)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	stillFree := func() error {
-		if paths.Exists(dest) {
-			return &fs.PathError{Op: "copy", Path: dest, Err: fs.ErrExist}
-		}
-		return nil
-	}
-	err = atomicfile.Replace(dest, atomicfile.Options{Private: true, Check: stillFree}, func(w io.Writer) error {
-		_, err := io.Copy(w, file)
-		return err
-	})
-	if err != nil {
-		return err
-	}
-	return os.Chmod(dest, mode)
 }

@@ -162,7 +162,7 @@ func (r *Remote) Merge(ctx context.Context, f *Folder, base, ours, theirs State)
 		}
 		sides[i] = side.Commit
 	}
-	merged, clashes, err := mergeCommits(ctx, r.store.Git(), sides)
+	merged, clashes, err := r.store.Git().MergeCommits(ctx, sides)
 	if err != nil {
 		return err
 	}

@@ -1,4 +1,4 @@
-package repo
+package git
 
 import (
 	"context"
@@ -17,64 +17,66 @@ var lentSettings = []string{
 	"user.name", "user.email",
 }
 
-// LendGit makes gitDir a git folder with the HEAD, refs and index of the repository
-// whose top is dir. It borrows that repository's objects, and can change nothing of
-// it. Where dir has no repository, it makes nothing.
-func LendGit(ctx context.Context, dir, gitDir string) error {
-	c := checkoutAt(dir)
-	if c.top == "" {
-		return nil
-	}
-	refs, err := c.git().Line(ctx,
+// Lender is a checkout whose history a copy borrows.
+type Lender struct {
+	Git       Runner
+	GitDir    string
+	CommonDir string // differs from GitDir in a linked worktree
+}
+
+// Lend makes gitDir a git folder with the lender's HEAD, refs and index. It borrows
+// the lender's objects, and can change nothing of it.
+func (l Lender) Lend(ctx context.Context, gitDir string) error {
+	refs, err := l.Git.Line(ctx,
 		"for-each-ref", "--format=%(objectname) %(refname)", "refs/heads", "refs/tags", "refs/remotes")
 	if err != nil {
 		return err
 	}
-	config, err := c.lentConfig(ctx)
+	config, err := l.lentConfig(ctx)
 	if err != nil {
 		return err
 	}
-	head, err := c.headFile(ctx)
+	head, err := l.headFile(ctx)
 	if err != nil {
 		return err
 	}
 	files := map[string]string{
 		"HEAD": head, "config": config, "packed-refs": strings.TrimPrefix(refs+"\n", "\n"),
-		"objects/info/alternates": filepath.Join(c.commonDir, "objects") + "\n",
+		"objects/info/alternates": filepath.Join(l.CommonDir, "objects") + "\n",
 	}
-	c.readLentFiles(files)
+	l.readLentFiles(files)
 	err = os.MkdirAll(filepath.Join(gitDir, "refs"), 0o700)
 	for name, content := range files {
-		err = errors.Join(err, writeAtomically(filepath.Join(gitDir, name), []byte(content)))
+		err = errors.Join(err, writeRebuildable(filepath.Join(gitDir, name), content))
 	}
 	return err
 }
 
 // headFile returns HEAD as a file holds it, which a repository with a reftable does not.
-func (c checkout) headFile(ctx context.Context) (string, error) {
-	data, err := os.ReadFile(filepath.Join(c.gitDir, "HEAD"))
+func (l Lender) headFile(ctx context.Context) (string, error) {
+	data, err := os.ReadFile(filepath.Join(l.GitDir, "HEAD"))
 	if err != nil || !strings.Contains(string(data), "refs/heads/.invalid") {
 		return string(data), err
 	}
-	if branch, err := c.git().Branch(ctx); err != nil || branch != "" {
+	if branch, err := l.Git.Branch(ctx); err != nil || branch != "" {
 		return "ref: refs/heads/" + branch + "\n", err
 	}
-	commit, err := c.git().Find(ctx, "HEAD")
+	commit, err := l.Git.Find(ctx, "HEAD")
 	return commit + "\n", err
 }
 
-func (c checkout) readLentFiles(files map[string]string) {
+func (l Lender) readLentFiles(files map[string]string) {
 	own := []string{"index", "info/sparse-checkout"}
-	entries, _ := os.ReadDir(c.gitDir)
+	entries, _ := os.ReadDir(l.GitDir)
 	for _, e := range entries {
 		if strings.HasPrefix(e.Name(), "sharedindex.") {
 			own = append(own, e.Name())
 		}
 	}
 	for _, name := range append([]string{"shallow", "info/exclude", "info/attributes"}, own...) {
-		dir := c.commonDir
+		dir := l.CommonDir
 		if slices.Contains(own, name) {
-			dir = c.gitDir
+			dir = l.GitDir
 		}
 		if data, err := os.ReadFile(filepath.Join(dir, name)); err == nil {
 			files[name] = string(data)
@@ -83,8 +85,8 @@ func (c checkout) readLentFiles(files map[string]string) {
 }
 
 // lentConfig has no remote, since an address may hold a token, and no program but git-lfs.
-func (c checkout) lentConfig(ctx context.Context) (string, error) {
-	fields, err := c.git().Fields(ctx, "config", "--local", "--list", "-z")
+func (l Lender) lentConfig(ctx context.Context) (string, error) {
+	fields, err := l.Git.Fields(ctx, "config", "--local", "--list", "-z")
 	quote := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`).Replace
 	config := "[core]\n\tbare = false\n"
 	for _, field := range fields {
@@ -100,10 +102,4 @@ func (c checkout) lentConfig(ctx context.Context) (string, error) {
 		}
 	}
 	return config, err
-}
-
-// lfsFilter is what `git lfs install` sets.
-var lfsFilter = map[string]string{
-	"filter.lfs.clean": "git-lfs clean -- %f", "filter.lfs.smudge": "git-lfs smudge -- %f",
-	"filter.lfs.process": "git-lfs filter-process",
 }

@@ -26,6 +26,7 @@ import (
 	"strings"
 	"syscall"
 
+	"rein/internal/git"
 	"rein/internal/git/objects"
 	"rein/internal/sys/paths"
 	"rein/internal/text/textfile"
@@ -162,4 +163,16 @@ func under(name string, roots ...string) bool {
 
 func absent(err error) bool {
 	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
+}
+
+// Top is the top of the folder's checkout. It is empty outside git.
+func (f *Folder) Top() string { return f.top }
+
+// Git runs git in the folder's checkout, which it distrusts.
+func (f *Folder) Git() git.Runner { return f.git() }
+
+// Remove deletes the folder, and the note of its last snapshot.
+func (f *Folder) Remove() error {
+	os.Remove(f.statePath("seen", f.Dir))
+	return os.RemoveAll(f.Dir)
 }

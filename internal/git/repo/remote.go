@@ -8,7 +8,6 @@ import (
 	"maps"
 	"net/url"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -16,6 +15,7 @@ import (
 	"rein/internal/git"
 	"rein/internal/git/objects"
 	"rein/internal/sys/paths"
+	"rein/internal/text/textfile"
 )
 
 // Remote is a git repository through which machines that share no disk exchange trees and files. Its objects are cached
@@ -26,7 +26,7 @@ type Remote struct {
 	URL string
 
 	state string
-	store store
+	store objects.Store
 }
 
 // State is a work folder's files, as a commit in a Remote.
@@ -44,7 +44,7 @@ func OpenRemote(address, stateDir string) (*Remote, error) {
 		return nil, fmt.Errorf("%q is not the URL or path of a git repository", address)
 	}
 	state := paths.Resolve(stateDir)
-	r := &Remote{URL: address, state: state, store: store{objects.In(state)}}
+	r := &Remote{URL: address, state: state, store: objects.In(state)}
 	return r, r.store.Create()
 }
 
@@ -70,7 +70,7 @@ func (r *Remote) Reach(ctx context.Context) error {
 
 // ours returns the prefix of the local refs for this remote. Each remote has its own, since the refs record what that
 // remote has.
-func (r *Remote) ours() string               { return "refs/depots/" + shortHash(r.URL) + "/" }
+func (r *Remote) ours() string               { return "refs/depots/" + textfile.Digest([]byte(r.URL))[:24] + "/" }
 func (r *Remote) commitRef(id string) string { return r.ours() + "commits/" + id }
 func (r *Remote) fileRef(hash string) string { return r.ours() + "files/" + hash }
 func (r *Remote) theirs(ref string) string   { return "refs/rein/" + strings.TrimPrefix(ref, r.ours()) }
@@ -87,7 +87,7 @@ func (r *Remote) exchange(ctx context.Context, args ...string) (err error) {
 }
 
 // has reports whether a ref has been fetched or pushed, so that both sides have it.
-func (r *Remote) has(ref string) bool { return paths.Exists(filepath.Join(r.store.Path(), ref)) }
+func (r *Remote) has(ref string) bool { return paths.Exists(r.store.Path(ref)) }
 
 // mostRefs keeps one command within the limit of an argument list.
 const mostRefs = 500
@@ -131,7 +131,7 @@ func (r *Remote) Push(ctx context.Context, p Upload) error {
 		if r.has(r.fileRef(hash)) {
 			continue
 		}
-		commit, err := r.wrap(path)
+		commit, err := r.wrapFile(path)
 		if err != nil {
 			return err
 		}
@@ -151,21 +151,34 @@ func (r *Remote) Push(ctx context.Context, p Upload) error {
 		}
 	}
 	for ref, commit := range refs {
-		if err := writeAtomically(filepath.Join(r.store.Path(), ref), []byte(commit+"\n")); err != nil {
+		if err := r.store.WriteFile(ref, commit+"\n"); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// wrap stores a file in a commit, because commits are the only objects that every git server accepts a ref to.
-func (r *Remote) wrap(path string) (string, error) {
-	file, err := r.store.putFile(filepath.Split(path))
+func (r *Remote) wrapFile(path string) (string, error) {
+	file, err := os.Open(path)
 	if err != nil {
 		return "", err
 	}
-	file.Name = "content"
-	tree, err := r.store.putTree([]entry{file}, 0)
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return "", err
+	}
+	return r.wrap(file, info.Size())
+}
+
+// wrap stores content in a commit, because commits are the only objects that every git server accepts a ref to.
+func (r *Remote) wrap(content io.ReaderAt, size int64) (string, error) {
+	file, err := r.store.Put("blob", content, size)
+	if err != nil {
+		return "", err
+	}
+	listing := "100644 content\x00" + string(file[:])
+	tree, err := r.store.Put("tree", strings.NewReader(listing), int64(len(listing)))
 	if err != nil {
 		return "", err
 	}

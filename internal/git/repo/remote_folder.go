@@ -3,14 +3,13 @@ package repo
 import (
 	"context"
 	"fmt"
-	"os"
 	"path"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"rein/internal/git/objects"
+	"rein/internal/sys/paths"
 	"rein/internal/text/secret"
 )
 
@@ -29,8 +28,9 @@ type Origin struct {
 func (r *Remote) Originate(ctx context.Context, f *Folder, watched []string) (origin Origin, err error) {
 	top, head := f, State{}
 	if f.InGit() {
-		origin.Subdir = f.prefix()
-		if top, err = Open(f.top, f.state); err != nil {
+		subdir, _ := paths.Inside(f.Top(), f.Dir)
+		origin.Subdir = filepath.ToSlash(subdir)
+		if top, err = Open(f.Top(), r.state); err != nil {
 			return origin, err
 		}
 		if head, err = r.importHead(ctx, f); err != nil {
@@ -44,7 +44,7 @@ func (r *Remote) Originate(ctx context.Context, f *Folder, watched []string) (or
 	if err != nil {
 		return origin, err
 	}
-	if tree, err = r.withoutKeys(ctx, tree, head.Tree); err != nil {
+	if tree, err = withoutKeys(ctx, top, tree, head.Tree); err != nil {
 		return origin, err
 	}
 	origin.Head = head.Commit
@@ -53,34 +53,34 @@ func (r *Remote) Originate(ctx context.Context, f *Folder, watched []string) (or
 }
 
 // withoutKeys returns a tree whose .env files are only those that were committed, as they were committed.
-func (r *Remote) withoutKeys(ctx context.Context, tree, committed string) (string, error) {
-	holdsKeys := func(e entry) bool { return secret.IsFile(e.Name) }
-	files, err := r.store.files(ctx, tree)
-	if err != nil || !slices.ContainsFunc(files, holdsKeys) {
+func withoutKeys(ctx context.Context, f *Folder, tree, committed string) (string, error) {
+	files, err := f.Tree(ctx, tree)
+	if err != nil || !slices.ContainsFunc(files.Names(), secret.IsFile) {
 		return tree, err
 	}
-	files = slices.DeleteFunc(files, holdsKeys)
+	known := &Tree{}
 	if committed != "" {
-		known, err := r.store.files(ctx, committed)
-		if err != nil {
+		if known, err = f.Tree(ctx, committed); err != nil {
 			return "", err
 		}
-		files = append(files, slices.DeleteFunc(known, func(e entry) bool { return !holdsKeys(e) })...)
-		slices.SortFunc(files, func(a, b entry) int { return strings.Compare(a.Name, b.Name) })
 	}
-	id, err := r.store.putTree(files, 0)
-	return id.String(), err
+	for _, name := range slices.Concat(files.Names(), known.Names()) {
+		if secret.IsFile(name) {
+			files.Take(name, known)
+		}
+	}
+	return files.Save()
 }
 
 func (r *Remote) importHead(ctx context.Context, f *Folder) (head State, err error) {
-	if head.Commit, err = f.checkout.git().Find(ctx, "HEAD"); err != nil || head.Commit == "" {
+	if head.Commit, err = f.Git().Find(ctx, "HEAD"); err != nil || head.Commit == "" {
 		return head, err
 	}
-	if err := r.online().Run(ctx, "fetch", "--quiet", "--no-tags", "--no-write-fetch-head", f.top, "+HEAD:refs/rein/heads/"+head.Commit); err != nil {
+	if err := r.online().Run(ctx, "fetch", "--quiet", "--no-tags", "--no-write-fetch-head", f.Top(), "+HEAD:refs/rein/heads/"+head.Commit); err != nil {
 		return head, err
 	}
 	if head.Tree, err = r.store.Git().Find(ctx, head.Commit+"^{tree}"); err == nil && head.Tree == "" {
-		err = fmt.Errorf("the history of %s cannot be copied; if it is a shallow clone, run `git fetch --unshallow` there", f.top)
+		err = fmt.Errorf("the history of %s cannot be copied; if it is a shallow clone, run `git fetch --unshallow` there", f.Top())
 	}
 	return head, err
 }
@@ -92,33 +92,27 @@ func (r *Remote) Checkout(ctx context.Context, dir string, origin Origin) (*Fold
 	if err := r.Fetch(ctx, origin.Start); err != nil {
 		return nil, err
 	}
-	gitDir := filepath.Join(dir, ".git")
-	if err := objects.Store(gitDir).Create(); err != nil {
+	gitDir := objects.Store(filepath.Join(dir, ".git"))
+	if err := gitDir.Create(); err != nil {
 		return nil, err
 	}
 	files := map[string]string{
 		"HEAD": "ref: refs/heads/rein", "config": "[core]\n\trepositoryformatversion = 0\n\tbare = false",
-		"objects/info/alternates": filepath.Join(r.store.Path(), "objects"),
+		"objects/info/alternates": r.store.Path("objects"),
 	}
 	if origin.Head != "" {
 		files["refs/heads/rein"] = origin.Head
 	}
 	for name, content := range files {
-		if err := writeAtomically(filepath.Join(gitDir, name), []byte(content+"\n")); err != nil {
+		if err := gitDir.WriteFile(name, content+"\n"); err != nil {
 			return nil, err
 		}
 	}
 	f, err := Open(dir, r.state)
 	if err == nil && origin.Head != "" {
-		err = f.checkout.git().Run(ctx, "read-tree", origin.Head)
+		err = f.Git().Run(ctx, "read-tree", origin.Head)
 	}
 	return f, err
-}
-
-// Discard removes a folder that Checkout made.
-func (r *Remote) Discard(f *Folder) error {
-	os.Remove(f.statePath("seen", f.Dir))
-	return os.RemoveAll(f.Dir)
 }
 
 // Sync makes a folder's files those of a state. What git ignores stays, unless it is watched.
@@ -130,19 +124,19 @@ func (r *Remote) Sync(ctx context.Context, f *Folder, to State, watched []string
 	if err != nil {
 		return err
 	}
-	return f.change(ctx, present, to.Tree)
+	return change(ctx, f, present, to.Tree)
 }
 
 // change turns a folder that holds one tree into another.
-func (f *Folder) change(ctx context.Context, from, to string) error {
+func change(ctx context.Context, f *Folder, from, to string) error {
 	if from == to {
 		return nil
 	}
-	paths, err := f.Changed(ctx, from, to)
+	names, err := f.Changed(ctx, from, to)
 	if err != nil {
 		return err
 	}
-	return f.Restore(ctx, to, paths)
+	return f.Restore(ctx, to, names)
 }
 
 // Merge applies the changes from base to theirs to a folder whose files are ours. On a conflict it returns a
@@ -169,7 +163,7 @@ func (r *Remote) Merge(ctx context.Context, f *Folder, base, ours, theirs State)
 	if len(clashes) > 0 {
 		return &ConflictError{Paths: clashes}
 	}
-	return f.change(ctx, ours.Tree, merged)
+	return change(ctx, f, ours.Tree, merged)
 }
 
 // Deliver points a branch of the folder's repository at a state.
@@ -177,6 +171,6 @@ func (r *Remote) Deliver(ctx context.Context, state State, f *Folder, branch str
 	if err := r.Fetch(ctx, state); err != nil {
 		return err
 	}
-	into := f.checkout.git().With("GIT_ALLOW_PROTOCOL=file")
+	into := f.Git().With("GIT_ALLOW_PROTOCOL=file")
 	return into.Run(ctx, "fetch", "--quiet", "--no-tags", "--no-write-fetch-head", r.store.Path(), r.commitRef(state.Commit)+":refs/heads/"+branch)
 }

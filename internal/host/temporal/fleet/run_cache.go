@@ -80,7 +80,7 @@ func (cache *runCache) giveBack(c *checkout) {
 
 func (cache *runCache) remove() (err error) {
 	for _, c := range cache.idle {
-		err = errors.Join(err, cache.remote.Discard(c.top))
+		err = errors.Join(err, c.top.Remove())
 	}
 	return errors.Join(err, os.RemoveAll(cache.dir))
 }

@@ -9,14 +9,13 @@ import (
 	"sync"
 	"time"
 
-	"rein/internal/sys/paths"
-	"rein/internal/text/diag"
-
 	"rein/internal/engine"
-	"rein/internal/git/repo"
+	"rein/internal/git/remote"
 	"rein/internal/host/temporal"
 	"rein/internal/host/temporal/fleet"
 	"rein/internal/journal"
+	"rein/internal/sys/paths"
+	"rein/internal/text/diag"
 )
 
 // fleetPlace is where a run on Temporal lives.
@@ -108,7 +107,7 @@ func (t *temporalHost) Start(ctx context.Context, s *Session, start engine.Event
 	if spec.Setup, err = r.sendSetup(ctx, s.prepared.Model, s.runner.Secrets); err != nil {
 		return err
 	}
-	upload := repo.Upload{States: []repo.State{spec.Origin.Start}, Files: fleet.Texts(s.runner.Blobs, start.Start.Frame)}
+	upload := remote.Upload{States: []remote.State{spec.Origin.Start}, Files: fleet.Texts(s.runner.Blobs, start.Start.Frame)}
 	if err := r.store.Push(ctx, upload); err != nil {
 		return err
 	}

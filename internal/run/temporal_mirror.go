@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"rein/internal/engine"
+	"rein/internal/git/remote"
 	"rein/internal/git/repo"
 	"rein/internal/host/temporal"
 	"rein/internal/host/temporal/fleet"
@@ -30,7 +31,7 @@ var errCopying = errors.New("copying the run's events")
 type newsSource func(ctx context.Context, runID string, skip int) (temporal.News, error)
 
 // catchUp adds to the copy what it lacks: texts and trees first, then the events that name them.
-func (r *remote) catchUp(ctx context.Context, log *journal.Log, run *engine.Run, source newsSource) (commands []engine.Command, err error) {
+func (r *connection) catchUp(ctx context.Context, log *journal.Log, run *engine.Run, source newsSource) (commands []engine.Command, err error) {
 	news, err := source(ctx, r.id, log.Len())
 	if err != nil || len(news.Events) == 0 {
 		return nil, err
@@ -57,7 +58,7 @@ func (r *remote) catchUp(ctx context.Context, log *journal.Log, run *engine.Run,
 	return commands, nil
 }
 
-func (r *remote) fetchFiles(ctx context.Context, news temporal.News) error {
+func (r *connection) fetchFiles(ctx context.Context, news temporal.News) error {
 	for _, folder := range news.Folders {
 		if err := r.store.Fetch(ctx, folder.Head); err != nil {
 			return err
@@ -67,7 +68,7 @@ func (r *remote) fetchFiles(ctx context.Context, news temporal.News) error {
 }
 
 // deliverBranch gives the run's branch to the repository that it was started in, if that is on this machine.
-func (r *remote) deliverBranch(ctx context.Context, files repo.State) error {
+func (r *connection) deliverBranch(ctx context.Context, files remote.State) error {
 	folder, err := repo.Open(r.options.Workdir, r.host.svc.Home)
 	if err != nil || !folder.InGit() {
 		return nil //nolint:nilerr // the branch is in the store too

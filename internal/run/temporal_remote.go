@@ -11,7 +11,7 @@ import (
 
 	"rein/internal/engine"
 	"rein/internal/flow"
-	"rein/internal/git/repo"
+	"rein/internal/git/remote"
 	"rein/internal/host/temporal"
 	"rein/internal/host/temporal/fleet"
 	"rein/internal/journal"
@@ -52,26 +52,26 @@ func (t *temporalHost) close() {
 }
 
 func (t *temporalHost) reachStore(ctx context.Context) error {
-	remote, err := t.stores.Open("", "")
+	store, err := t.stores.Open("", "")
 	if err != nil {
 		return err
 	}
-	return remote.Reach(ctx)
+	return store.Reach(ctx)
 }
 
-// remote is a connection to one run that a fleet drives.
-type remote struct {
+// connection leads to one run that a fleet drives.
+type connection struct {
 	id      string
 	options Options
 	host    *temporalHost
 	client  *temporal.Client
-	store   *repo.Remote
+	store   *remote.Store
 
 	undelivered error // why the branch here is behind the store's
 }
 
-func (t *temporalHost) connect(ctx context.Context, id string, options Options) (r *remote, err error) {
-	r = &remote{id: id, options: options, host: t}
+func (t *temporalHost) connect(ctx context.Context, id string, options Options) (r *connection, err error) {
+	r = &connection{id: id, options: options, host: t}
 	if r.store, err = t.stores.Open(id, options.Fleet.Store); err != nil {
 		return nil, err
 	}
@@ -79,7 +79,7 @@ func (t *temporalHost) connect(ctx context.Context, id string, options Options) 
 	return r, err
 }
 
-func (t *temporalHost) connectTo(ctx context.Context, head journal.Summary) (*remote, error) {
+func (t *temporalHost) connectTo(ctx context.Context, head journal.Summary) (*connection, error) {
 	options, err := OptionsOf(head)
 	if err != nil {
 		return nil, err
@@ -88,7 +88,7 @@ func (t *temporalHost) connectTo(ctx context.Context, head journal.Summary) (*re
 }
 
 // sendSetup puts in the store what workers need in order to do a flow's steps.
-func (r *remote) sendSetup(ctx context.Context, f *flow.Flow, secrets *secret.Redactor) (hash string, err error) {
+func (r *connection) sendSetup(ctx context.Context, f *flow.Flow, secrets *secret.Redactor) (hash string, err error) {
 	options, err := json.Marshal(r.options)
 	if err != nil {
 		return "", err
@@ -110,9 +110,9 @@ func (r *remote) sendSetup(ctx context.Context, f *flow.Flow, secrets *secret.Re
 const answerPatience = 5 * time.Second
 
 // send leaves a request for the run, and reports whether a worker has taken it.
-func (r *remote) send(ctx context.Context, store *journal.Store, request temporal.Request) (taken bool, err error) {
+func (r *connection) send(ctx context.Context, store *journal.Store, request temporal.Request) (taken bool, err error) {
 	texts := fleet.Texts(record.Blobs(store.Dir(r.id)), request.Event)
-	if err := r.store.Push(ctx, repo.Upload{Files: texts}); err != nil {
+	if err := r.store.Push(ctx, remote.Upload{Files: texts}); err != nil {
 		return false, err
 	}
 	id, err := r.client.Send(ctx, r.id, request)
@@ -136,7 +136,7 @@ const followInterval = 100 * time.Millisecond
 
 // follow copies a fleet's run into the journal as it goes, until it stops. Ending ctx
 // interrupts the run, as it would on one machine; if this process dies, the run goes on.
-func (r *remote) follow(ctx context.Context, s *Session, observe observeFunc) error {
+func (r *connection) follow(ctx context.Context, s *Session, observe observeFunc) error {
 	const longestSilence = 2 * time.Minute
 	heard, interrupt := time.Now(), ctx.Done()
 	ctx = context.WithoutCancel(ctx)

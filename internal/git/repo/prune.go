@@ -16,7 +16,7 @@ import (
 type Needs struct {
 	IDs       []string // any that is not an object here is passed over
 	Worktrees []string // the tops of those that stay
-	Fleet     bool     // all that came from a Remote, or went to one
+	Fleet     bool     // all that came from a remote.Store, or went to one
 }
 
 // Prune removes every object that is not needed, and what the caches say of it. It asks

@@ -58,19 +58,12 @@ func TestPruneGetsPastWhatAPowerCutLeft(t *testing.T) {
 	equal(t, p.stores("whole words"), true)
 }
 
-func TestPruneKeepsAWorktreesWatchedFilesAndAFleetsRefs(t *testing.T) {
-	p := committed(t, files{".gitignore": "notes\n", "a": "committed words"})
+func TestPruneKeepsAWorktreesWatchedFiles(t *testing.T) {
+	p := committed(t, files{".gitignore": "notes\n"})
 	p.write(files{"notes": "watched words"})
 	w := p.worktree("w", WorktreeOptions{Watched: []string{"notes"}})
-	remote, err := OpenRemote(t.TempDir(), p.state)
-	check(t, err)
-	_, err = remote.Originate(t.Context(), p.Folder, nil)
-	check(t, err)
-	p.prune(false, Needs{Worktrees: []string{w.top}, Fleet: true})
-	equal(t, []bool{p.stores("watched words"), p.stores("committed words")}, []bool{true, true})
+	p.prune(false, Needs{Worktrees: []string{w.top}})
+	equal(t, p.stores("watched words"), true)
 	p.prune(false, Needs{})
-	equal(t, p.stores("words"), false)
-	_, err = remote.Originate(t.Context(), p.Folder, nil)
-	check(t, err)
-	equal(t, p.stores("committed words"), true)
+	equal(t, p.stores("watched words"), false)
 }

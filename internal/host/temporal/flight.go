@@ -11,7 +11,7 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"rein/internal/engine"
-	"rein/internal/git/repo"
+	"rein/internal/git/remote"
 )
 
 const (
@@ -132,7 +132,7 @@ func (r *run) keepFiles(ctx workflow.Context, name, path string, change Folder) 
 	return nil
 }
 
-func clash(paths []string, work repo.State) *engine.Failure {
+func clash(paths []string, work remote.State) *engine.Failure {
 	return &engine.Failure{Cause: engine.CauseConflict, Message: fmt.Sprintf(
 		"a step beside it also changed %s; its own work is commit %s in the store", strings.Join(paths, ", "), work.Commit)}
 }

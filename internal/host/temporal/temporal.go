@@ -10,7 +10,7 @@ import (
 	"context"
 
 	"rein/internal/engine"
-	"rein/internal/git/repo"
+	"rein/internal/git/remote"
 	"rein/internal/step"
 )
 
@@ -42,16 +42,16 @@ type Record struct {
 
 // Spec says where a worker finds what a run's steps need.
 type Spec struct {
-	RunID  string      `json:"run_id"`
-	Store  string      `json:"store"`
-	Setup  string      `json:"setup"` // the hash of a file in the store: the flow, and how it was launched
-	Origin repo.Origin `json:"origin"`
+	RunID  string        `json:"run_id"`
+	Store  string        `json:"store"`
+	Setup  string        `json:"setup"` // the hash of a file in the store: the flow, and how it was launched
+	Origin remote.Origin `json:"origin"`
 }
 
 // Folder is a work folder's files.
 type Folder struct {
-	Base repo.State `json:"base"` // when it was made
-	Head repo.State `json:"head"`
+	Base remote.State `json:"base"` // when it was made
+	Head remote.State `json:"head"`
 }
 
 // Request is something that a person asks of a run.
@@ -72,30 +72,30 @@ type News struct {
 type Job struct {
 	Spec   Spec           `json:"spec"`
 	Launch *engine.Launch `json:"launch"`
-	Files  repo.State     `json:"files"`
+	Files  remote.State   `json:"files"`
 	Merges *Folder        `json:"merges,omitempty"` // the worktree that a merge brings in
 }
 
 // Done is the result of a Job.
 type Done struct {
 	Result engine.Result `json:"result"`
-	Files  repo.State    `json:"files"`
+	Files  remote.State  `json:"files"`
 	// Settles are the charges that the worker had not yet reported.
 	Settles []engine.Settle `json:"settles,omitempty"`
 }
 
 // Merge is a request to merge a step's changes into a folder that another step has changed meanwhile.
 type Merge struct {
-	Spec   Spec       `json:"spec"`
-	Path   string     `json:"path"`
-	Into   repo.State `json:"into"`
-	Change Folder     `json:"change"`
+	Spec   Spec         `json:"spec"`
+	Path   string       `json:"path"`
+	Into   remote.State `json:"into"`
+	Change Folder       `json:"change"`
 }
 
 // Merged is the result of a Merge.
 type Merged struct {
-	Files   repo.State `json:"files"`
-	Clashes []string   `json:"clashes,omitempty"` // conflicting paths; if there are any, Files is unchanged
+	Files   remote.State `json:"files"`
+	Clashes []string     `json:"clashes,omitempty"` // conflicting paths; if there are any, Files is unchanged
 }
 
 // report is what a running step tells its workflow.

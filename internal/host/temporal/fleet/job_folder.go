@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"sync"
 
+	"rein/internal/git/remote"
 	"rein/internal/git/repo"
 	"rein/internal/host/temporal"
 )
@@ -16,7 +17,7 @@ import (
 // worktrees because the workflow has already chosen the job's files. The checkout is made on first use.
 type jobFolder struct {
 	*runCache
-	files  repo.State
+	files  remote.State
 	merges *temporal.Folder
 
 	opening  sync.Mutex
@@ -46,7 +47,7 @@ func (f *jobFolder) Open(ctx context.Context, _ []string, _ ...string) (_ *repo.
 // populate syncs a checkout to the job's files, and runs the setup if the checkout is new.
 func (f *jobFolder) populate(ctx context.Context, c *checkout) (*repo.Folder, error) {
 	had := c.holds
-	c.holds = repo.State{}
+	c.holds = remote.State{}
 	if had != f.files {
 		if err := f.remote.Sync(ctx, c.top, f.files, f.spec.Origin.Watched); err != nil {
 			return nil, err
@@ -83,7 +84,7 @@ func (f *jobFolder) MergeBack(ctx context.Context, _ []string, message string, _
 }
 
 // save commits the job's changes and returns the resulting state.
-func (f *jobFolder) save(ctx context.Context, path string) (repo.State, error) {
+func (f *jobFolder) save(ctx context.Context, path string) (remote.State, error) {
 	if f.folder == nil {
 		return f.files, nil
 	}
@@ -91,7 +92,7 @@ func (f *jobFolder) save(ctx context.Context, path string) (repo.State, error) {
 	if err != nil {
 		return f.files, err
 	}
-	parents := []repo.State{f.files}
+	parents := []remote.State{f.files}
 	if f.merged {
 		parents = append(parents, f.merges.Head)
 	}

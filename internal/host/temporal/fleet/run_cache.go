@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"rein/internal/git/remote"
 	"rein/internal/git/repo"
 	"rein/internal/host/temporal"
 	"rein/internal/step"
@@ -19,7 +20,7 @@ import (
 type runCache struct {
 	worker *Worker
 	spec   temporal.Spec
-	remote *repo.Remote
+	remote *remote.Store
 	dir    string
 
 	jobs    int // guarded by Worker.mu
@@ -36,8 +37,8 @@ type runCache struct {
 // output.
 type checkout struct {
 	top   *repo.Folder
-	holds repo.State // the zero State when that is not known
-	ready bool       // it has been set up
+	holds remote.State // the zero State when that is not known
+	ready bool         // it has been set up
 }
 
 func (cache *runCache) runnerOf(ctx context.Context, setup string) (*step.Runner, error) {

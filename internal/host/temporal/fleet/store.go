@@ -15,7 +15,7 @@ import (
 	"slices"
 	"sync"
 
-	"rein/internal/git/repo"
+	"rein/internal/git/remote"
 	"rein/internal/journal/blob"
 	"rein/internal/text/jsonnode"
 )
@@ -30,7 +30,7 @@ type Stores struct {
 }
 
 // Open returns a run's store.
-func (s *Stores) Open(runID, address string) (*repo.Remote, error) {
+func (s *Stores) Open(runID, address string) (*remote.Store, error) {
 	if address == "" {
 		known, _ := s.ofRun.Load(runID)
 		address, _ = known.(string)
@@ -40,7 +40,7 @@ func (s *Stores) Open(runID, address string) (*repo.Remote, error) {
 	if address = cmp.Or(s.Own, address); address == "" {
 		return nil, errors.New("no store is named; give --store, or set REIN_STORE, to a git repository that every machine can reach")
 	}
-	return repo.OpenRemote(address, s.Home)
+	return remote.Open(address, s.Home)
 }
 
 func (s *Stores) payloads() *blob.Store {
@@ -49,7 +49,7 @@ func (s *Stores) payloads() *blob.Store {
 
 // Put sends content to a run's store.
 func (s *Stores) Put(ctx context.Context, runID string, content []byte) (store, hash string, err error) {
-	remote, err := s.Open(runID, "")
+	shared, err := s.Open(runID, "")
 	if err != nil {
 		return "", "", err
 	}
@@ -63,17 +63,17 @@ func (s *Stores) Put(ctx context.Context, runID string, content []byte) (store, 
 	}
 	defer os.Remove(path)
 	hash = filepath.Base(path)
-	return remote.URL, hash, remote.Push(ctx, repo.Upload{Files: map[string]string{hash: path}})
+	return shared.URL, hash, shared.Push(ctx, remote.Upload{Files: map[string]string{hash: path}})
 }
 
 // Get returns what Put sent.
 func (s *Stores) Get(ctx context.Context, store, hash string) ([]byte, error) {
-	remote, err := s.Open("", store)
+	shared, err := s.Open("", store)
 	if err != nil {
 		return nil, err
 	}
 	var content bytes.Buffer
-	err = remote.ReadFile(ctx, hash, &content)
+	err = shared.ReadFile(ctx, hash, &content)
 	return content.Bytes(), err
 }
 
@@ -92,7 +92,7 @@ func textsIn(value any) (hashes []string) {
 	return slices.Compact(slices.Sorted(slices.Values(hashes)))
 }
 
-// Texts returns the files of the stored texts that value refers to, by hash, for a repo.Upload.
+// Texts returns the files of the stored texts that value refers to, by hash, for a remote.Upload.
 func Texts(blobs *blob.Store, value any) map[string]string {
 	files := map[string]string{}
 	for _, hash := range textsIn(value) {
@@ -102,26 +102,26 @@ func Texts(blobs *blob.Store, value any) map[string]string {
 }
 
 // FetchTexts downloads the stored texts that value refers to and that blobs does not have yet.
-func FetchTexts(ctx context.Context, remote *repo.Remote, blobs *blob.Store, value any) error {
+func FetchTexts(ctx context.Context, shared *remote.Store, blobs *blob.Store, value any) error {
 	missing := slices.DeleteFunc(textsIn(value), func(hash string) bool {
 		_, err := os.Stat(filepath.Join(blobs.Dir, hash))
 		return err == nil
 	})
-	if err := remote.FetchFiles(ctx, missing); err != nil {
+	if err := shared.FetchFiles(ctx, missing); err != nil {
 		return err
 	}
 	for _, hash := range missing {
-		if err := fetchText(ctx, remote, blobs, hash); err != nil {
+		if err := fetchText(ctx, shared, blobs, hash); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func fetchText(ctx context.Context, remote *repo.Remote, blobs *blob.Store, hash string) error {
+func fetchText(ctx context.Context, shared *remote.Store, blobs *blob.Store, hash string) error {
 	w := blobs.NewWriter()
 	defer w.Discard()
-	if err := remote.ReadFile(ctx, hash, w); err != nil {
+	if err := shared.ReadFile(ctx, hash, w); err != nil {
 		return err
 	}
 	ref, err := w.Commit()

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"rein/internal/engine"
+	"rein/internal/git/remote"
 	"rein/internal/git/repo"
 	"rein/internal/host/temporal"
 	"rein/internal/step"
@@ -73,7 +74,7 @@ func (w *Worker) do(ctx context.Context, job temporal.Job, link step.Link) (done
 	if done.Files, err = folder.save(ctx, job.Launch.Path); err != nil {
 		return done, err
 	}
-	upload := repo.Upload{Files: Texts(runner.Blobs, done.Result)}
+	upload := remote.Upload{Files: Texts(runner.Blobs, done.Result)}
 	if job.Launch.Step < 0 {
 		upload.Branch = repo.BranchName(job.Spec.RunID)
 	}
@@ -83,7 +84,7 @@ func (w *Worker) do(ctx context.Context, job temporal.Job, link step.Link) (done
 		}
 	}
 	if upload.Branch != "" || done.Files != job.Files {
-		upload.States = []repo.State{done.Files}
+		upload.States = []remote.State{done.Files}
 	}
 	return done, cache.remote.Push(ctx, upload)
 }
@@ -106,7 +107,7 @@ func (w *Worker) Merge(ctx context.Context, merge temporal.Merge) (merged tempor
 	if merged.Files, err = folder.save(ctx, merge.Path); err != nil {
 		return merged, err
 	}
-	return merged, cache.remote.Push(ctx, repo.Upload{States: []repo.State{merged.Files}})
+	return merged, cache.remote.Push(ctx, remote.Upload{States: []remote.State{merged.Files}})
 }
 
 // cacheLifetime is how long a run's checkouts and texts are kept after its last job here.
@@ -120,14 +121,14 @@ func (w *Worker) cacheFor(spec temporal.Spec) (*runCache, error) {
 	defer w.mu.Unlock()
 	cache := w.caches[spec.RunID]
 	if cache == nil {
-		remote, err := w.Stores.Open(spec.RunID, spec.Store)
+		shared, err := w.Stores.Open(spec.RunID, spec.Store)
 		if err != nil {
 			return nil, err
 		}
 		if w.caches == nil {
 			w.caches = map[string]*runCache{}
 		}
-		cache = &runCache{worker: w, spec: spec, remote: remote, dir: filepath.Join(w.Dir, spec.RunID)}
+		cache = &runCache{worker: w, spec: spec, remote: shared, dir: filepath.Join(w.Dir, spec.RunID)}
 		w.caches[spec.RunID] = cache
 	}
 	cache.jobs++

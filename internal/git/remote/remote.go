@@ -1,4 +1,5 @@
-package repo
+// Package remote is the git repository through which the machines of a fleet exchange a run's files.
+package remote
 
 import (
 	"context"
@@ -18,25 +19,25 @@ import (
 	"rein/internal/text/textfile"
 )
 
-// Remote is a git repository through which machines that share no disk exchange trees and files. Its objects are cached
+// Store is a git repository through which machines that share no disk exchange trees and files. Its objects are cached
 // in this machine's snapshot store. It is safe for concurrent use.
 //
 // It keeps each state under refs/rein/commits, and each file under refs/rein/files.
-type Remote struct {
+type Store struct {
 	URL string
 
 	state string
-	store objects.Store
+	cache objects.Store
 }
 
-// State is a work folder's files, as a commit in a Remote.
+// State is a work folder's files, as a commit in a Store.
 type State struct {
 	Commit string `json:"commit"`
 	Tree   string `json:"tree"`
 }
 
-// OpenRemote returns the Remote at address, which is anything that git can push to. It does not contact it.
-func OpenRemote(address, stateDir string) (*Remote, error) {
+// Open returns the Store at address, which is anything that git can push to. It does not contact it.
+func Open(address, stateDir string) (*Store, error) {
 	if u, err := url.Parse(address); err == nil && strings.HasPrefix(u.Scheme, "http") && u.User != nil {
 		return nil, errors.New("the store's URL holds a user or a token, which would be recorded; leave them out, and let git's credential helper supply them")
 	}
@@ -44,61 +45,61 @@ func OpenRemote(address, stateDir string) (*Remote, error) {
 		return nil, fmt.Errorf("%q is not the URL or path of a git repository", address)
 	}
 	state := paths.Resolve(stateDir)
-	r := &Remote{URL: address, state: state, store: objects.In(state)}
-	return r, r.store.Create()
+	s := &Store{URL: address, state: state, cache: objects.In(state)}
+	return s, s.cache.Create()
 }
 
 // online returns a git runner that has the user's credentials, and is allowed to reach other repositories.
-func (r *Remote) online() git.Runner {
-	env := []string{"GIT_DIR=" + r.store.Path(), "GIT_ALLOW_PROTOCOL=file:ssh:https:http:git"}
+func (s *Store) online() git.Runner {
+	env := []string{"GIT_DIR=" + s.cache.Path(), "GIT_ALLOW_PROTOCOL=file:ssh:https:http:git"}
 	for _, variable := range os.Environ() {
 		if strings.HasPrefix(variable, "GIT_SSH") || strings.HasPrefix(variable, "GIT_SSL") || strings.HasPrefix(variable, "GIT_ASKPASS=") {
 			env = append(env, variable)
 		}
 	}
 	// Automatic garbage collection is off, because no ref points to the snapshots and it would delete them.
-	return git.Runner{Dir: r.store.Path(), Env: env, Config: []git.Setting{{Key: "gc.auto", Value: "0"}, {Key: "maintenance.auto", Value: "false"}, {Key: "push.gpgSign", Value: "false"}}}
+	return git.Runner{Dir: s.cache.Path(), Env: env, Config: []git.Setting{{Key: "gc.auto", Value: "0"}, {Key: "maintenance.auto", Value: "false"}, {Key: "push.gpgSign", Value: "false"}}}
 }
 
 // Reach makes sure that the remote is there.
-func (r *Remote) Reach(ctx context.Context) error {
-	if err := r.online().Run(ctx, "ls-remote", r.URL, "HEAD"); err != nil {
-		return fmt.Errorf("the store %s cannot be reached; `git init --bare` makes one: %w", r.URL, err)
+func (s *Store) Reach(ctx context.Context) error {
+	if err := s.online().Run(ctx, "ls-remote", s.URL, "HEAD"); err != nil {
+		return fmt.Errorf("the store %s cannot be reached; `git init --bare` makes one: %w", s.URL, err)
 	}
 	return nil
 }
 
 // ours returns the prefix of the local refs for this remote. Each remote has its own, since the refs record what that
 // remote has.
-func (r *Remote) ours() string               { return "refs/depots/" + textfile.Digest([]byte(r.URL))[:24] + "/" }
-func (r *Remote) commitRef(id string) string { return r.ours() + "commits/" + id }
-func (r *Remote) fileRef(hash string) string { return r.ours() + "files/" + hash }
-func (r *Remote) theirs(ref string) string   { return "refs/rein/" + strings.TrimPrefix(ref, r.ours()) }
+func (s *Store) ours() string               { return "refs/depots/" + textfile.Digest([]byte(s.URL))[:24] + "/" }
+func (s *Store) commitRef(id string) string { return s.ours() + "commits/" + id }
+func (s *Store) fileRef(hash string) string { return s.ours() + "files/" + hash }
+func (s *Store) theirs(ref string) string   { return "refs/rein/" + strings.TrimPrefix(ref, s.ours()) }
 
 // exchange runs a push or a fetch with retries, since concurrent ones can contend for a ref.
-func (r *Remote) exchange(ctx context.Context, args ...string) (err error) {
+func (s *Store) exchange(ctx context.Context, args ...string) (err error) {
 	for attempt := range 4 {
-		if err = r.online().Run(ctx, args...); err == nil || ctx.Err() != nil {
+		if err = s.online().Run(ctx, args...); err == nil || ctx.Err() != nil {
 			return err
 		}
 		time.Sleep(50 * time.Millisecond << (2 * attempt))
 	}
-	return fmt.Errorf("using the store %s: %w", r.URL, err)
+	return fmt.Errorf("using the store %s: %w", s.URL, err)
 }
 
 // has reports whether a ref has been fetched or pushed, so that both sides have it.
-func (r *Remote) has(ref string) bool { return paths.Exists(r.store.Path(ref)) }
+func (s *Store) has(ref string) bool { return paths.Exists(s.cache.Path(ref)) }
 
 // mostRefs keeps one command within the limit of an argument list.
 const mostRefs = 500
 
-func (r *Remote) fetch(ctx context.Context, refs ...string) error {
-	for some := range slices.Chunk(slices.DeleteFunc(refs, r.has), mostRefs) {
-		args := []string{"fetch", "--quiet", "--no-tags", "--no-write-fetch-head", r.URL}
+func (s *Store) fetch(ctx context.Context, refs ...string) error {
+	for some := range slices.Chunk(slices.DeleteFunc(refs, s.has), mostRefs) {
+		args := []string{"fetch", "--quiet", "--no-tags", "--no-write-fetch-head", s.URL}
 		for _, ref := range some {
-			args = append(args, "+"+r.theirs(ref)+":"+ref)
+			args = append(args, "+"+s.theirs(ref)+":"+ref)
 		}
-		if err := r.exchange(ctx, args...); err != nil {
+		if err := s.exchange(ctx, args...); err != nil {
 			return err
 		}
 	}
@@ -106,12 +107,12 @@ func (r *Remote) fetch(ctx context.Context, refs ...string) error {
 }
 
 // FetchFiles fetches many files at once, so that ReadFile need not.
-func (r *Remote) FetchFiles(ctx context.Context, hashes []string) error {
+func (s *Store) FetchFiles(ctx context.Context, hashes []string) error {
 	refs := make([]string, len(hashes))
 	for i, hash := range hashes {
-		refs[i] = r.fileRef(hash)
+		refs[i] = s.fileRef(hash)
 	}
-	return r.fetch(ctx, refs...)
+	return s.fetch(ctx, refs...)
 }
 
 // Upload is what one push sends.
@@ -122,43 +123,43 @@ type Upload struct {
 }
 
 // Push sends an upload, and returns when the remote has it.
-func (r *Remote) Push(ctx context.Context, p Upload) error {
+func (s *Store) Push(ctx context.Context, p Upload) error {
 	refs := map[string]string{}
 	for _, state := range p.States {
-		refs[r.commitRef(state.Commit)] = state.Commit
+		refs[s.commitRef(state.Commit)] = state.Commit
 	}
 	for hash, path := range p.Files {
-		if r.has(r.fileRef(hash)) {
+		if s.has(s.fileRef(hash)) {
 			continue
 		}
-		commit, err := r.wrapFile(path)
+		commit, err := s.wrapFile(path)
 		if err != nil {
 			return err
 		}
-		refs[r.fileRef(hash)] = commit
+		refs[s.fileRef(hash)] = commit
 	}
-	maps.DeleteFunc(refs, func(ref, _ string) bool { return r.has(ref) })
+	maps.DeleteFunc(refs, func(ref, _ string) bool { return s.has(ref) })
 	var specs []string
 	for ref, commit := range refs {
-		specs = append(specs, "+"+commit+":"+r.theirs(ref))
+		specs = append(specs, "+"+commit+":"+s.theirs(ref))
 	}
 	if p.Branch != "" {
 		specs = append(specs, "+"+p.States[len(p.States)-1].Commit+":refs/heads/"+p.Branch)
 	}
 	for some := range slices.Chunk(specs, mostRefs) {
-		if err := r.exchange(ctx, append([]string{"push", "--quiet", r.URL}, some...)...); err != nil {
+		if err := s.exchange(ctx, append([]string{"push", "--quiet", s.URL}, some...)...); err != nil {
 			return err
 		}
 	}
 	for ref, commit := range refs {
-		if err := r.store.WriteFile(ref, commit+"\n"); err != nil {
+		if err := s.cache.WriteFile(ref, commit+"\n"); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (r *Remote) wrapFile(path string) (string, error) {
+func (s *Store) wrapFile(path string) (string, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return "", err
@@ -168,40 +169,40 @@ func (r *Remote) wrapFile(path string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return r.wrap(file, info.Size())
+	return s.wrap(file, info.Size())
 }
 
 // wrap stores content in a commit, because commits are the only objects that every git server accepts a ref to.
-func (r *Remote) wrap(content io.ReaderAt, size int64) (string, error) {
-	file, err := r.store.Put("blob", content, size)
+func (s *Store) wrap(content io.ReaderAt, size int64) (string, error) {
+	file, err := s.cache.Put("blob", content, size)
 	if err != nil {
 		return "", err
 	}
 	listing := "100644 content\x00" + string(file[:])
-	tree, err := r.store.Put("tree", strings.NewReader(listing), int64(len(listing)))
+	tree, err := s.cache.Put("tree", strings.NewReader(listing), int64(len(listing)))
 	if err != nil {
 		return "", err
 	}
-	state, err := r.commit(tree.String(), "A stored file\n", time.Unix(0, 0))
+	state, err := s.commit(tree.String(), "A stored file\n", time.Unix(0, 0))
 	return state.Commit, err
 }
 
 // ReadFile writes the file that was pushed with this hash.
-func (r *Remote) ReadFile(ctx context.Context, hash string, w io.Writer) error {
-	if err := r.fetch(ctx, r.fileRef(hash)); err != nil {
+func (s *Store) ReadFile(ctx context.Context, hash string, w io.Writer) error {
+	if err := s.fetch(ctx, s.fileRef(hash)); err != nil {
 		return err
 	}
-	return r.store.Git().Stream(ctx, w, "cat-file", "blob", r.fileRef(hash)+":content")
+	return s.cache.Git().Stream(ctx, w, "cat-file", "blob", s.fileRef(hash)+":content")
 }
 
 // Fetch makes a state's tree, and those of the states before it, readable here.
-func (r *Remote) Fetch(ctx context.Context, state State) error {
-	return r.fetch(ctx, r.commitRef(state.Commit))
+func (s *Store) Fetch(ctx context.Context, state State) error {
+	return s.fetch(ctx, s.commitRef(state.Commit))
 }
 
 // Follow commits tree on top of parents, and returns the new state without pushing it. If tree is unchanged from the
 // first parent, it returns that parent.
-func (r *Remote) Follow(tree, message string, parents ...State) (State, error) {
+func (s *Store) Follow(tree, message string, parents ...State) (State, error) {
 	if tree == parents[0].Tree {
 		return parents[0], nil
 	}
@@ -209,10 +210,10 @@ func (r *Remote) Follow(tree, message string, parents ...State) (State, error) {
 	for _, parent := range parents {
 		commits = append(commits, parent.Commit)
 	}
-	return r.commit(tree, message, time.Now(), slices.Compact(commits)...)
+	return s.commit(tree, message, time.Now(), slices.Compact(commits)...)
 }
 
-func (r *Remote) commit(tree, message string, at time.Time, parents ...string) (State, error) {
+func (s *Store) commit(tree, message string, at time.Time, parents ...string) (State, error) {
 	text := "tree " + tree + "\n"
 	for _, parent := range parents {
 		if parent != "" {
@@ -220,6 +221,6 @@ func (r *Remote) commit(tree, message string, at time.Time, parents ...string) (
 		}
 	}
 	text += fmt.Sprintf("author rein <rein@localhost> %d +0000\ncommitter rein <rein@localhost> %[1]d +0000\n\n%s", at.Unix(), message)
-	id, err := r.store.Put("commit", strings.NewReader(text), int64(len(text)))
+	id, err := s.cache.Put("commit", strings.NewReader(text), int64(len(text)))
 	return State{Commit: id.String(), Tree: tree}, err
 }

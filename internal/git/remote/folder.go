@@ -1,4 +1,4 @@
-package repo
+package remote
 
 import (
 	"context"
@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"rein/internal/git/objects"
+	"rein/internal/git/repo"
 	"rein/internal/sys/paths"
 	"rein/internal/text/secret"
 )
@@ -25,15 +26,15 @@ type Origin struct {
 
 // Originate captures a work folder's checkout, with its history and uncommitted changes. It leaves out uncommitted .env
 // content, which may hold keys. The result is not pushed yet.
-func (r *Remote) Originate(ctx context.Context, f *Folder, watched []string) (origin Origin, err error) {
+func (s *Store) Originate(ctx context.Context, f *repo.Folder, watched []string) (origin Origin, err error) {
 	top, head := f, State{}
 	if f.InGit() {
 		subdir, _ := paths.Inside(f.Top(), f.Dir)
 		origin.Subdir = filepath.ToSlash(subdir)
-		if top, err = Open(f.Top(), r.state); err != nil {
+		if top, err = repo.Open(f.Top(), s.state); err != nil {
 			return origin, err
 		}
-		if head, err = r.importHead(ctx, f); err != nil {
+		if head, err = s.importHead(ctx, f); err != nil {
 			return origin, err
 		}
 	}
@@ -48,17 +49,17 @@ func (r *Remote) Originate(ctx context.Context, f *Folder, watched []string) (or
 		return origin, err
 	}
 	origin.Head = head.Commit
-	origin.Start, err = r.Follow(tree, "Take the files that were not committed\n", head)
+	origin.Start, err = s.Follow(tree, "Take the files that were not committed\n", head)
 	return origin, err
 }
 
 // withoutKeys returns a tree whose .env files are only those that were committed, as they were committed.
-func withoutKeys(ctx context.Context, f *Folder, tree, committed string) (string, error) {
+func withoutKeys(ctx context.Context, f *repo.Folder, tree, committed string) (string, error) {
 	files, err := f.Tree(ctx, tree)
 	if err != nil || !slices.ContainsFunc(files.Names(), secret.IsFile) {
 		return tree, err
 	}
-	known := &Tree{}
+	known := &repo.Tree{}
 	if committed != "" {
 		if known, err = f.Tree(ctx, committed); err != nil {
 			return "", err
@@ -72,14 +73,14 @@ func withoutKeys(ctx context.Context, f *Folder, tree, committed string) (string
 	return files.Save()
 }
 
-func (r *Remote) importHead(ctx context.Context, f *Folder) (head State, err error) {
+func (s *Store) importHead(ctx context.Context, f *repo.Folder) (head State, err error) {
 	if head.Commit, err = f.Git().Find(ctx, "HEAD"); err != nil || head.Commit == "" {
 		return head, err
 	}
-	if err := r.online().Run(ctx, "fetch", "--quiet", "--no-tags", "--no-write-fetch-head", f.Top(), "+HEAD:refs/rein/heads/"+head.Commit); err != nil {
+	if err := s.online().Run(ctx, "fetch", "--quiet", "--no-tags", "--no-write-fetch-head", f.Top(), "+HEAD:refs/rein/heads/"+head.Commit); err != nil {
 		return head, err
 	}
-	if head.Tree, err = r.store.Git().Find(ctx, head.Commit+"^{tree}"); err == nil && head.Tree == "" {
+	if head.Tree, err = s.cache.Git().Find(ctx, head.Commit+"^{tree}"); err == nil && head.Tree == "" {
 		err = fmt.Errorf("the history of %s cannot be copied; if it is a shallow clone, run `git fetch --unshallow` there", f.Top())
 	}
 	return head, err
@@ -88,8 +89,8 @@ func (r *Remote) importHead(ctx context.Context, f *Folder) (head State, err err
 // Checkout makes an empty repository in dir whose HEAD is the origin's, so that git
 // commands there see a run's work as uncommitted changes, as they would on one machine.
 // Sync then gives it its files.
-func (r *Remote) Checkout(ctx context.Context, dir string, origin Origin) (*Folder, error) {
-	if err := r.Fetch(ctx, origin.Start); err != nil {
+func (s *Store) Checkout(ctx context.Context, dir string, origin Origin) (*repo.Folder, error) {
+	if err := s.Fetch(ctx, origin.Start); err != nil {
 		return nil, err
 	}
 	gitDir := objects.Store(filepath.Join(dir, ".git"))
@@ -98,7 +99,7 @@ func (r *Remote) Checkout(ctx context.Context, dir string, origin Origin) (*Fold
 	}
 	files := map[string]string{
 		"HEAD": "ref: refs/heads/rein", "config": "[core]\n\trepositoryformatversion = 0\n\tbare = false",
-		"objects/info/alternates": r.store.Path("objects"),
+		"objects/info/alternates": s.cache.Path("objects"),
 	}
 	if origin.Head != "" {
 		files["refs/heads/rein"] = origin.Head
@@ -108,7 +109,7 @@ func (r *Remote) Checkout(ctx context.Context, dir string, origin Origin) (*Fold
 			return nil, err
 		}
 	}
-	f, err := Open(dir, r.state)
+	f, err := repo.Open(dir, s.state)
 	if err == nil && origin.Head != "" {
 		err = f.Git().Run(ctx, "read-tree", origin.Head)
 	}
@@ -116,8 +117,8 @@ func (r *Remote) Checkout(ctx context.Context, dir string, origin Origin) (*Fold
 }
 
 // Sync makes a folder's files those of a state. What git ignores stays, unless it is watched.
-func (r *Remote) Sync(ctx context.Context, f *Folder, to State, watched []string) error {
-	if err := r.Fetch(ctx, to); err != nil {
+func (s *Store) Sync(ctx context.Context, f *repo.Folder, to State, watched []string) error {
+	if err := s.Fetch(ctx, to); err != nil {
 		return err
 	}
 	present, err := f.Snapshot(ctx, watched...)
@@ -128,7 +129,7 @@ func (r *Remote) Sync(ctx context.Context, f *Folder, to State, watched []string
 }
 
 // change turns a folder that holds one tree into another.
-func change(ctx context.Context, f *Folder, from, to string) error {
+func change(ctx context.Context, f *repo.Folder, from, to string) error {
 	if from == to {
 		return nil
 	}
@@ -140,37 +141,37 @@ func change(ctx context.Context, f *Folder, from, to string) error {
 }
 
 // Merge applies the changes from base to theirs to a folder whose files are ours. On a conflict it returns a
-// *ConflictError, and changes nothing.
-func (r *Remote) Merge(ctx context.Context, f *Folder, base, ours, theirs State) error {
+// *repo.ConflictError, and changes nothing.
+func (s *Store) Merge(ctx context.Context, f *repo.Folder, base, ours, theirs State) error {
 	for _, state := range []State{base, ours, theirs} {
-		if err := r.Fetch(ctx, state); err != nil {
+		if err := s.Fetch(ctx, state); err != nil {
 			return err
 		}
 	}
 	// Git takes the merge base from history, so each side is committed again with base as its only parent.
 	var sides [2]string
 	for i, state := range []State{ours, theirs} {
-		side, err := r.commit(state.Tree, "side\n", time.Now(), base.Commit)
+		side, err := s.commit(state.Tree, "side\n", time.Now(), base.Commit)
 		if err != nil {
 			return err
 		}
 		sides[i] = side.Commit
 	}
-	merged, clashes, err := r.store.Git().MergeCommits(ctx, sides)
+	merged, clashes, err := s.cache.Git().MergeCommits(ctx, sides)
 	if err != nil {
 		return err
 	}
 	if len(clashes) > 0 {
-		return &ConflictError{Paths: clashes}
+		return &repo.ConflictError{Paths: clashes}
 	}
 	return change(ctx, f, ours.Tree, merged)
 }
 
 // Deliver points a branch of the folder's repository at a state.
-func (r *Remote) Deliver(ctx context.Context, state State, f *Folder, branch string) error {
-	if err := r.Fetch(ctx, state); err != nil {
+func (s *Store) Deliver(ctx context.Context, state State, f *repo.Folder, branch string) error {
+	if err := s.Fetch(ctx, state); err != nil {
 		return err
 	}
 	into := f.Git().With("GIT_ALLOW_PROTOCOL=file")
-	return into.Run(ctx, "fetch", "--quiet", "--no-tags", "--no-write-fetch-head", r.store.Path(), r.commitRef(state.Commit)+":refs/heads/"+branch)
+	return into.Run(ctx, "fetch", "--quiet", "--no-tags", "--no-write-fetch-head", s.cache.Path(), s.commitRef(state.Commit)+":refs/heads/"+branch)
 }

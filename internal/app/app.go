@@ -25,7 +25,7 @@ type App struct {
 
 // New touches no file: the journal is opened when it is first needed.
 func New(config run.Config) (*App, error) {
-	runs, err := run.New(config)
+	runs, err := run.New(config, run.NewTemporalHost)
 	if err != nil {
 		return nil, err
 	}

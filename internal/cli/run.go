@@ -83,7 +83,7 @@ func (o *runOptions) takeArguments(cmd *cobra.Command, args []string) error {
 }
 
 func (c *CLI) run(cmd *cobra.Command, o runOptions) (err error) {
-	if named := c.options.Store != "" || c.options.Queue != ""; named && c.app.Runs.Engine != run.EngineTemporal && o.resume == "" {
+	if named := c.options.Store != "" || c.options.Queue != ""; named && !c.app.Runs.Host().Remote() && o.resume == "" {
 		return errors.New("--store and --task-queue are for a fleet, and this run would be local; add --engine temporal, or leave them out")
 	}
 	if o.Inputs, err = parseInputs(o.inputs); err != nil {

@@ -30,7 +30,7 @@ func (c *CLI) workerCommand() *cobra.Command {
 				options.Level = slog.LevelDebug
 			}
 			worker.Log = slog.New(slog.NewJSONHandler(c.Stderr, options))
-			return c.app.Runs.Work(cmd.Context(), worker)
+			return run.Work(cmd.Context(), c.app.Runs, worker)
 		},
 	}
 	flags := cmd.Flags()

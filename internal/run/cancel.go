@@ -14,7 +14,7 @@ func (svc *Service) Cancel(ctx context.Context, run string) (id string, err erro
 	}
 	delivery, err := svc.deliver(ctx, head, engine.Event{Stop: &engine.Stop{Cause: engine.CauseCancelled}}, false)
 	for err == nil && delivery.Live && !delivery.Queued && (head.Status == engine.RunRunning || store.Live(head.ID)) {
-		if err = pause(ctx); err == nil {
+		if err = Pause(ctx); err == nil {
 			_, head, err = svc.find(head.ID)
 		}
 	}

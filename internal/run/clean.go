@@ -50,7 +50,7 @@ func (svc *Service) Clean(ctx context.Context, olderThan time.Duration, dryRun b
 	if err != nil {
 		return nil, err
 	}
-	c := &cleaner{store: store, trees: trees, home: svc.Home, before: time.Now().Add(-olderThan), removed: map[string]bool{}}
+	c := &cleaner{runs: svc, store: store, trees: trees, home: svc.Home, before: time.Now().Add(-olderThan), removed: map[string]bool{}}
 	c.Cleaned = Cleaned{
 		DryRun: dryRun, Runs: []string{}, Worktrees: []string{}, Workspaces: []string{},
 		Conversations: []string{}, Ignored: []Ignored{}, Kept: []Kept{},
@@ -88,6 +88,7 @@ func (c *cleaner) cleanRuns(ctx context.Context) error {
 
 type cleaner struct {
 	Cleaned
+	runs    *Service
 	store   *journal.Store
 	trees   *repo.Folder
 	home    string
@@ -111,21 +112,21 @@ func (c *cleaner) cleanRun(ctx context.Context, run journal.Summary) error {
 		}
 		return nil
 	}
-	h, err := take(c.store, run.ID)
+	log, _, err := c.runs.Take(run.ID)
 	if errors.Is(err, journal.ErrLive) {
 		return errRunning
 	} else if err != nil {
 		return err
 	}
-	defer h.log.Close()
-	if !h.log.Head().Updated.Before(c.before) {
+	defer log.Close()
+	if !log.Head().Updated.Before(c.before) {
 		return errors.New("it has just been resumed")
 	}
 	if !c.cleanWorktrees(ctx, run.ID) {
 		return nil
 	}
 	c.nameKeptApart(run.ID)
-	if err := h.log.Remove(); err != nil {
+	if err := log.Remove(); err != nil {
 		return err
 	}
 	c.Runs, c.removed[run.ID] = append(c.Runs, run.ID), true

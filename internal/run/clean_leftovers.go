@@ -10,14 +10,13 @@ import (
 
 	"rein/internal/git/provision"
 	"rein/internal/git/workspace"
-	"rein/internal/journal"
 )
 
 // cleanConversations removes what agent programs keep for runs that are gone.
 func (c *cleaner) cleanConversations() error {
 	// The folders are listed first, since a run is on record before it has one.
-	own, ownErr := foldersIn(providersDir(c.home, ofRuns))
-	shared, sharedErr := foldersIn(providersDir(c.home))
+	own, ownErr := foldersIn(ProvidersDir(c.home, OfRuns))
+	shared, sharedErr := foldersIn(ProvidersDir(c.home))
 	runs, lost, err := c.staying()
 	if err = errors.Join(ownErr, sharedErr, err); err != nil {
 		return err
@@ -30,7 +29,7 @@ func (c *cleaner) cleanConversations() error {
 	}
 	own = slices.DeleteFunc(own, func(dir string) bool { return stays[filepath.Base(dir)] })
 	shared = slices.DeleteFunc(shared, func(dir string) bool {
-		return sharing || filepath.Base(dir) == ofRuns || filepath.Base(dir) == ofCaches
+		return sharing || filepath.Base(dir) == OfRuns || filepath.Base(dir) == OfCaches
 	})
 	for _, dir := range slices.Concat(own, shared) {
 		if !c.DryRun {
@@ -82,9 +81,6 @@ type Ignored struct {
 	Files  []string `json:"files"` // relative to the folder
 }
 
-// apartDir is where a run keeps the ignored output that could not come back from its steps' worktrees.
-func apartDir(home, run string) string { return filepath.Join(journal.Dir(home, run), "ignored") }
-
 func (c *cleaner) nameIgnored(run, folder string, files []string) {
 	if len(files) > 0 {
 		c.Ignored = append(c.Ignored, Ignored{Run: run, Folder: folder, Files: files})
@@ -93,7 +89,7 @@ func (c *cleaner) nameIgnored(run, folder string, files []string) {
 
 func (c *cleaner) nameKeptApart(run string) {
 	var files []string
-	dir := apartDir(c.home, run)
+	dir := ApartDir(c.home, run)
 	_ = fs.WalkDir(os.DirFS(dir), ".", func(name string, e fs.DirEntry, err error) error { // most runs have none
 		if err == nil && !e.IsDir() {
 			files = append(files, name)

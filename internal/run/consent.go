@@ -72,7 +72,8 @@ func (svc *Service) Trust(t Trust) (*Trusted, error) {
 // It is only for reading files, and has no journal.
 func (svc *Service) onRecord() *Service {
 	other := &Service{Config: svc.Config, Home: svc.Home}
-	other.Environ, other.Engine = environ.Without(svc.Environ, trust.Variable), EngineLocal
+	other.Environ, other.HostName = environ.Without(svc.Environ, trust.Variable), HostLocal
+	other.hosts = []Host{localHost{other}}
 	return other
 }
 

@@ -7,18 +7,19 @@ import (
 // The folders under providers/ that are no provider's. Any other holds the conversations of
 // the runs that share them: see Options.OwnConversations.
 const (
-	ofRuns   = "runs"
-	ofCaches = "caches"
+	OfRuns   = "runs"
+	OfCaches = "caches"
 )
 
-func providersDir(home string, elem ...string) string {
+// ProvidersDir is a path under the folder in which agent programs keep their files.
+func ProvidersDir(home string, elem ...string) string {
 	return filepath.Join(home, "providers", filepath.Join(elem...))
 }
 
 // conversationsDir is where the agent programs of a run keep their conversations.
 func (l Options) conversationsDir(home, run string) string {
 	if !l.OwnConversations {
-		return providersDir(home)
+		return ProvidersDir(home)
 	}
-	return providersDir(home, ofRuns, run)
+	return ProvidersDir(home, OfRuns, run)
 }

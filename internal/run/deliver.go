@@ -22,7 +22,7 @@ type Delivery struct {
 }
 
 func (svc *Service) deliver(ctx context.Context, head journal.Summary, e engine.Event, carryOn bool) (Delivery, error) {
-	return svc.host(head.Remote).Deliver(ctx, head, e, carryOn)
+	return svc.hostOf(head).Deliver(ctx, head, e, carryOn)
 }
 
 // refusal is the answer of another process, which holds the run and would not take an event.
@@ -31,14 +31,16 @@ type refusal struct {
 	decision bool
 }
 
-func refusalOf(e engine.Event, message string) error { return refusal{message, e.Decide != nil} }
+// RefusalOf is the error for an event that the run's holder would not take.
+func RefusalOf(e engine.Event, message string) error { return refusal{message, e.Decide != nil} }
 
 func (r refusal) Error() string { return r.message }
 
 // Is takes a refused decision for a late one, since its choice was checked before it was sent.
 func (r refusal) Is(target error) bool { return r.decision && target == engine.ErrNotWaiting }
 
-func pause(ctx context.Context) error {
+// Pause waits between two looks at a run that another process holds.
+func Pause(ctx context.Context) error {
 	select {
 	case <-time.After(25 * time.Millisecond):
 		return nil

@@ -88,7 +88,7 @@ func (s *Session) Forget() error {
 		return err
 	}
 	defer log.Close()
-	return errors.Join(log.Remove(), os.RemoveAll(providersDir(s.runner.Home, ofRuns, s.ID)))
+	return errors.Join(log.Remove(), os.RemoveAll(ProvidersDir(s.runner.Home, OfRuns, s.ID)))
 }
 
 // Warn adds an error, if there is one, to the warnings.

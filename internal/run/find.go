@@ -1,11 +1,10 @@
 package run
 
 import (
-	"context"
 	"errors"
+	"fmt"
 
 	"rein/internal/engine"
-	"rein/internal/host/temporal"
 	"rein/internal/journal"
 )
 
@@ -21,17 +20,22 @@ func (svc *Service) find(run string) (*journal.Store, journal.Summary, error) {
 	if err != nil {
 		return nil, journal.Summary{}, err
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), mirrorPatience)
-	defer cancel()
-	head, err := store.Find(run)
-	if svc.temporal.seesFleet() && (errors.Is(err, journal.ErrNoRun) || run == "last" && svc.Engine == EngineTemporal) {
-		head, err = svc.temporal.find(ctx, run)
+	var head journal.Summary
+	for _, host := range svc.hosts {
+		if head, err = host.Find(store, run); !errors.Is(err, journal.ErrNoRun) {
+			break
+		}
 	}
 	if err != nil || !head.Remote {
 		return store, head, err
 	}
+	host := svc.hostOf(head)
+	if host == nil {
+		return store, head, fmt.Errorf("run %s is on a fleet, which this service was not set up to reach", head.ID)
+	}
 	// A run that has ended can be read from its copy when the server is away, or has forgotten it.
-	if err := svc.host(head.Remote).Refresh(ctx, head); err != nil && (head.Status == engine.RunRunning || head.Status == engine.RunParked || head.Status == "") {
+	ended := head.Status != engine.RunRunning && head.Status != engine.RunParked && head.Status != ""
+	if err := host.Refresh(head); err != nil && !ended {
 		return store, head, err
 	}
 	head, err = store.Find(head.ID)
@@ -39,16 +43,21 @@ func (svc *Service) find(run string) (*journal.Store, journal.Summary, error) {
 }
 
 // Refresh brings the records of runs on other machines up to date.
-func (svc *Service) Refresh() error { return svc.temporal.refreshAll() }
+func (svc *Service) Refresh() error { return errors.Join(svc.refresh()) }
 
-// staleness refreshes, and says what could not be. That is an error only for one who asked for the fleet.
-func (svc *Service) staleness() (string, error) {
-	switch err := svc.Refresh(); {
-	case err == nil:
-		return "", nil
-	case svc.Engine == EngineTemporal && errors.Is(err, temporal.ErrUnreachable):
-		return "", err
-	default:
-		return err.Error(), nil
+func (svc *Service) refresh() (warning, err error) {
+	for _, host := range svc.hosts {
+		stale, failed := host.RefreshAll()
+		warning, err = errors.Join(warning, stale), errors.Join(err, failed)
 	}
+	return warning, err
+}
+
+// staleness refreshes, and says which records could not be.
+func (svc *Service) staleness() (string, error) {
+	warning, err := svc.refresh()
+	if warning == nil || err != nil {
+		return "", err
+	}
+	return warning.Error(), nil
 }

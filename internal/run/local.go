@@ -21,12 +21,24 @@ import (
 // localHost drives a run in this process, and does its steps on this machine.
 type localHost struct{ svc *Service }
 
+func (localHost) Name() string { return HostLocal }
+
 func (localHost) Remote() bool { return false }
 
-func (localHost) Check(*Prepared) diag.List { return nil }
+func (localHost) Check(Needs) diag.List { return nil }
 
 // Refresh has nothing to do, since the journal here is the original.
-func (localHost) Refresh(context.Context, journal.Summary) error { return nil }
+func (localHost) Refresh(journal.Summary) error { return nil }
+
+func (localHost) RefreshAll() (warning, err error) { return nil, nil }
+
+func (localHost) Find(store *journal.Store, run string) (journal.Summary, error) {
+	return store.Find(run)
+}
+
+func (localHost) Start(context.Context, *Session, engine.Event) error { return nil }
+
+func (localHost) Close() {}
 
 func (localHost) Open(ctx context.Context, s *Session, isolated bool) error {
 	base := s.runner.Trees
@@ -45,7 +57,7 @@ func (localHost) Open(ctx context.Context, s *Session, isolated bool) error {
 		RunID: s.ID, Home: s.runner.Home, Base: base, Isolated: isolated, Copy: config.Copy, Setup: config.Setup, Env: s.runner.Env,
 		MaySetUp: func(dir string) error { return config.Consent.Intact("setup", dir) },
 	}
-	s.folders, s.runner.Folders, folders.Apart = folders, folders, apartDir(s.runner.Home, s.ID)
+	s.folders, s.runner.Folders, folders.Apart = folders, folders, ApartDir(s.runner.Home, s.ID)
 	own, err := folders.Open(ctx, nil)
 	for _, note := range folders.TakeNotes(nil) {
 		s.Notice.Remark("%s", note)
@@ -56,31 +68,27 @@ func (localHost) Open(ctx context.Context, s *Session, isolated bool) error {
 	return err
 }
 
-func (localHost) Start(_ context.Context, s *Session, start engine.Event) error {
-	return s.apply(start)
-}
-
-func (localHost) Resume(ctx context.Context, s *Session, r resumption) error {
-	if r.decision != nil {
+func (localHost) Resume(ctx context.Context, s *Session, r Resumption) error {
+	if r.Decision != nil {
 		// A rejection that fails the run leaves nothing to resume.
-		if err := s.apply(*r.decision); err != nil || s.run.Status() == engine.RunFailed {
+		if err := s.apply(*r.Decision); err != nil || s.run.Status() == engine.RunFailed {
 			return err
 		}
 	}
 	// A rejection always goes through: the person has seen the files, and does not want them.
-	if rejected := r.decision != nil && r.decision.Decide != nil && !r.decision.Decide.Approve; !rejected {
-		if err := s.checkWork(ctx, r.asked, r.event.From); err != nil {
+	if rejected := r.Decision != nil && r.Decision.Decide != nil && !r.Decision.Decide.Approve; !rejected {
+		if err := s.checkWork(ctx, r.Asked, r.Event.From); err != nil {
 			return err
 		}
 	}
-	if err := s.noteTree(ctx, r.asked.KeepFiles); err != nil {
+	if err := s.noteTree(ctx, r.Asked.KeepFiles); err != nil {
 		return err
 	}
 	defer s.describe()
-	return s.apply(engine.Event{Resume: r.event})
+	return s.apply(engine.Event{Resume: r.Event})
 }
 
-func (localHost) Drive(ctx context.Context, s *Session, observe observeFunc) (warning, err error) {
+func (localHost) Drive(ctx context.Context, s *Session, observe ObserveFunc) (warning, err error) {
 	host := &local.Host{Run: s.run, Log: s.log, Steps: s.runner, Observe: observe}
 	if err := host.Drive(ctx, s.commands); err != nil {
 		return nil, fmt.Errorf("%w\nThe run has stopped, and `rein resume %s` carries it on", err, s.ID)
@@ -127,7 +135,7 @@ func (l localHost) Deliver(ctx context.Context, head journal.Summary, e engine.E
 		}
 		var answer *journal.Answer
 		if answer, err = post(ctx, store, head, e); answer != nil && answer.Refusal != "" {
-			err = refusalOf(e, answer.Refusal)
+			err = RefusalOf(e, answer.Refusal)
 		} else if answer != nil {
 			return Delivery{ID: head.ID, Live: true}, nil
 		}
@@ -156,10 +164,13 @@ func post(ctx context.Context, store *journal.Store, head journal.Summary, e eng
 	}
 	answered := false
 	for expires := time.Now().Add(journal.RequestLife); err == nil && !answered && store.Live(head.ID) && time.Now().Before(expires); {
-		if err = pause(ctx); err == nil {
+		if err = Pause(ctx); err == nil {
 			answered, err = store.Answered(id)
 		}
 	}
 	answer, withdrawErr := store.Withdraw(id)
 	return answer, cmp.Or(withdrawErr, err)
 }
+
+// ApartDir is where a run keeps the ignored output that could not come back from its steps' worktrees.
+func ApartDir(home, run string) string { return filepath.Join(journal.Dir(home, run), "ignored") }

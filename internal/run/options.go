@@ -22,7 +22,7 @@ type Options struct {
 
 	Workdir  string      `json:"workdir"`
 	Worktree string      `json:"worktree,omitempty"` // where the run works in place of Workdir
-	Fleet    *fleetPlace `json:"fleet,omitempty"`
+	Fleet    *FleetPlace `json:"fleet,omitempty"`
 	// AgentsFolder says that Workdir is a standing agent's own, so that no settings are read from it.
 	AgentsFolder bool `json:"agents_folder,omitempty"`
 	// OwnConversations is unset in a run that was stored when all runs' conversations shared one folder.
@@ -37,6 +37,13 @@ type Options struct {
 	Replies     map[string][]flow.Reply `json:"replies,omitempty"` // for when that file is gone
 
 	Deny map[string][]string `json:"deny,omitempty"` // the deny rules that the run began with, by agent program
+}
+
+// FleetPlace is where a run on Temporal lives.
+type FleetPlace struct {
+	Address   string `json:"address"`
+	Namespace string `json:"namespace"`
+	Store     string `json:"store"`
 }
 
 // OptionsOf reads how a stored run was started.

@@ -79,7 +79,7 @@ type Choices struct {
 // Prepare reads a flow and all that it would run with, and checks it. Problems in
 // files are collected in the result; any other mistake is an error.
 func (svc *Service) Prepare(finder *format.Finder, name string, choices Choices) (s *Prepared, err error) {
-	s = &Prepared{host: svc.host(svc.Engine == EngineTemporal), Options: Options{
+	s = &Prepared{host: svc.Host(), Options: Options{
 		Flows: finder.Flows, StartDir: finder.StartDir, NoProject: finder.NoProject,
 		Provider: choices.Provider, RepliesFile: svc.Abs(choices.Replies), AgentsFolder: choices.AgentsFolder,
 	}}
@@ -174,7 +174,7 @@ func (s *Prepared) check() {
 		Tools:      slices.AppendSeq([]string{}, maps.Keys(s.Settings.Tools)), Rehearsal: s.rehearses(),
 	})...)
 	if !s.Problems.HasErrors() {
-		s.Problems.Add(s.host.Check(s)...)
+		s.Problems.Add(s.host.Check(Needs{Flow: s})...)
 	}
 }
 

@@ -126,7 +126,7 @@ func (svc *Service) prepareAgain(h held, reload bool) (s *Prepared, err error) {
 	if s.Options, err = OptionsOf(h.log.Head()); err != nil {
 		return nil, err
 	}
-	s.host = svc.host(h.log.Head().Remote)
+	s.host = svc.hostOf(h.log.Head())
 	if _, err := ExistingFolder(s.Workdir); err != nil && s.host.Remote() {
 		s.StartDir, s.Workdir = svc.StartDir, svc.Home // it was started on another machine
 	} else if err != nil {
@@ -191,7 +191,7 @@ func (s *Session) resume(ctx context.Context, resume Resume, first *engine.Event
 			return err
 		}
 	}
-	return s.prepared.host.Resume(ctx, s, resumption{asked: resume, event: event, decision: first})
+	return s.prepared.host.Resume(ctx, s, Resumption{Asked: resume, Event: event, Decision: first})
 }
 
 // pathOf checks that a run has the step that a person named.

@@ -144,7 +144,7 @@ func TestCleanKeepsAParkedRunUntilItIsCancelled(t *testing.T) {
 func TestACheckSaysWhatTheHostCannotDoWithNoServer(t *testing.T) {
 	t.Parallel()
 	const text = `{provider: claude, steps: [{id: first, ask: One.}, {ask: Two., continues: first}]}`
-	for host, want := range map[string]bool{run.EngineLocal: false, run.EngineTemporal: true} {
+	for host, want := range map[string]bool{run.HostLocal: false, run.HostTemporal: true} {
 		p := runtest.New(t, text, nil, "REIN_ENGINE="+host)
 		prepared, err := p.Prepare(p.Finder(), "f", run.Choices{})
 		if err != nil {

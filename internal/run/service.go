@@ -4,7 +4,6 @@ package run
 
 import (
 	"cmp"
-	"fmt"
 	"path/filepath"
 	"sync"
 
@@ -23,9 +22,9 @@ type Config struct {
 	Flows     string // a folder of flows to look in first
 	NoProject bool   // leave out the project's .env, rein.yaml, flows and roles
 
-	Engine string // that hosts new runs, and whose runs are listed; by default REIN_ENGINE, else local
-	Store  string // temporal: a git repository that every machine can reach; by default REIN_STORE
-	Queue  string // temporal: the task queue; by default TEMPORAL_TASK_QUEUE
+	HostName string // of the host that takes new runs, and whose runs are listed; by default REIN_ENGINE, else local
+	Store    string // temporal: a git repository that every machine can reach; by default REIN_STORE
+	Queue    string // temporal: the task queue; by default TEMPORAL_TASK_QUEUE
 }
 
 // Service is the runs of one state folder. It is safe for concurrent use.
@@ -33,31 +32,32 @@ type Service struct {
 	Config
 	Home string // the state folder
 
-	temporal *temporalHost
+	hosts    []Host // the first takes new runs
+	newHosts []NewHost
 
 	mu    sync.Mutex
 	store *journal.Store
 }
 
 // New touches no file: the journal is opened when it is first needed.
-func New(config Config) (*Service, error) {
+// The service has the local host, and any others that it is given.
+func New(config Config, others ...NewHost) (*Service, error) {
 	home, err := settings.Home(config.Environ)
 	if err != nil {
 		return nil, err
 	}
-	svc := &Service{Config: config, Home: home}
-	svc.Flows, svc.Engine = svc.Abs(svc.Flows), cmp.Or(svc.Engine, svc.Getenv("REIN_ENGINE"))
-	if svc.Engine != "" && svc.Engine != EngineLocal && svc.Engine != EngineTemporal {
-		return nil, fmt.Errorf("there is no engine %q; the engines are %s and %s", svc.Engine, EngineLocal, EngineTemporal)
+	svc := &Service{Config: config, Home: home, newHosts: others}
+	svc.Flows, svc.HostName = svc.Abs(svc.Flows), cmp.Or(svc.HostName, svc.Getenv("REIN_ENGINE"))
+	if err := svc.chooseHost(); err != nil {
+		return nil, err
 	}
-	svc.temporal = newTemporalHost(svc)
 	return svc, nil
 }
 
 // With returns the service as it would be with another Config. The two share their
 // journal, so only the first is closed.
 func (svc *Service) With(config Config) (*Service, error) {
-	other, err := New(config)
+	other, err := New(config, svc.newHosts...)
 	if err == nil {
 		other.store, err = svc.Journal()
 	}
@@ -74,9 +74,11 @@ func (svc *Service) Journal() (_ *journal.Store, err error) {
 	return svc.store, err
 }
 
-// Close closes the journal, and any connection to a Temporal server.
+// Close closes the journal, and the hosts' connections.
 func (svc *Service) Close() error {
-	svc.temporal.close()
+	for _, host := range svc.hosts {
+		host.Close()
+	}
 	svc.mu.Lock()
 	defer svc.mu.Unlock()
 	if svc.store == nil {

@@ -30,7 +30,7 @@ func (svc *Service) RosterOf(config *settings.Settings, providerName string) *ro
 }
 
 func (svc *Service) roster(options roster.Options) *roster.Roster {
-	options.CacheDir = providersDir(svc.Home, ofCaches)
+	options.CacheDir = ProvidersDir(svc.Home, OfCaches)
 	return roster.New(options)
 }
 

@@ -135,6 +135,9 @@ func (s *Session) begin(ctx context.Context, start Start, inputs map[string]stri
 	if err := prepared.host.Start(ctx, s, first); err != nil {
 		return err
 	}
+	if err := s.apply(first); err != nil {
+		return err
+	}
 	return s.openRecord()
 }
 

@@ -18,13 +18,6 @@ import (
 	"rein/internal/text/diag"
 )
 
-// fleetPlace is where a run on Temporal lives.
-type fleetPlace struct {
-	Address   string `json:"address"`
-	Namespace string `json:"namespace"`
-	Store     string `json:"store"`
-}
-
 // temporalHost has a Temporal server drive a run, and a fleet of workers do its steps.
 type temporalHost struct {
 	svc    *Service
@@ -32,12 +25,15 @@ type temporalHost struct {
 	stores *fleet.Stores
 
 	dialing sync.Mutex
-	clients map[fleetPlace]*temporal.Client
+	clients map[FleetPlace]*temporal.Client
 
 	refreshing sync.Mutex
 	refreshed  time.Time
 	refreshErr error
 }
+
+// NewTemporalHost is a NewHost. It contacts the server only when a run needs it.
+func NewTemporalHost(svc *Service) Host { return newTemporalHost(svc) }
 
 func newTemporalHost(svc *Service) *temporalHost {
 	store := cmp.Or(svc.Store, svc.Getenv("REIN_STORE"))
@@ -46,14 +42,27 @@ func newTemporalHost(svc *Service) *temporalHost {
 	}
 	return &temporalHost{
 		svc: svc, queue: cmp.Or(svc.Queue, svc.Getenv("TEMPORAL_TASK_QUEUE")),
-		stores: &fleet.Stores{Home: svc.Home, Own: store}, clients: map[fleetPlace]*temporal.Client{},
+		stores: &fleet.Stores{Home: svc.Home, Own: store}, clients: map[FleetPlace]*temporal.Client{},
 	}
 }
 
+func (*temporalHost) Name() string { return HostTemporal }
+
 func (*temporalHost) Remote() bool { return true }
 
-// Check refuses what would be left on one worker's disk, where the next step may not be.
-func (*temporalHost) Check(s *Prepared) (problems diag.List) {
+func (*temporalHost) Check(needs Needs) (problems diag.List) {
+	if needs.Committer != "" {
+		problems.Add(diag.Errorf(diag.Pos{}, "unsupported",
+			"%s commits to this checkout, so it runs on the local engine; leave out --engine", needs.Committer))
+	}
+	if needs.Flow != nil {
+		problems.Add(checkFlow(needs.Flow)...)
+	}
+	return problems
+}
+
+// checkFlow refuses what would be left on one worker's disk, where the next step may not be.
+func checkFlow(s *Prepared) (problems diag.List) {
 	for _, f := range s.Model.WithSubflows() {
 		for _, step := range f.Steps {
 			if step.Media != nil && step.Media.Path.Empty() {
@@ -75,24 +84,26 @@ func (*temporalHost) Check(s *Prepared) (problems diag.List) {
 
 // Open finds the server and the store of a new run, and makes sure that an old run's can be reached.
 func (t *temporalHost) Open(ctx context.Context, s *Session, _ bool) error {
-	if s.prepared.Fleet == nil {
-		client, err := t.dial(ctx, fleetPlace{})
+	in := s.Hosted()
+	if in.Prepared.Fleet == nil {
+		client, err := t.dial(ctx, FleetPlace{})
 		if err != nil {
 			return err
 		}
 		if err := t.reachStore(ctx); err != nil {
 			return err
 		}
-		s.prepared.Fleet = &fleetPlace{Address: client.Address, Namespace: client.Namespace, Store: t.stores.Own}
+		in.Prepared.Fleet = &FleetPlace{Address: client.Address, Namespace: client.Namespace, Store: t.stores.Own}
 	}
-	s.Notice.Remark("workers of the Temporal server at %s do the steps, with their own settings and keys", s.prepared.Fleet.Address)
-	_, err := t.connect(ctx, s.ID, s.prepared.Options)
+	s.Notice.Remark("workers of the Temporal server at %s do the steps, with their own settings and keys", in.Prepared.Fleet.Address)
+	_, err := t.connect(ctx, s.ID, in.Prepared.Options)
 	return err
 }
 
 // Start hands a new run to the fleet, before anything is recorded here.
 func (t *temporalHost) Start(ctx context.Context, s *Session, start engine.Event) error {
-	r, err := t.connect(ctx, s.ID, s.prepared.Options)
+	in := s.Hosted()
+	r, err := t.connect(ctx, s.ID, in.Prepared.Options)
 	if err != nil {
 		return err
 	}
@@ -101,13 +112,13 @@ func (t *temporalHost) Start(ctx context.Context, s *Session, start engine.Event
 		return fmt.Errorf("REIN_MOST_HISTORY is %q; give a number of events such as 8000, or unset it", t.svc.Getenv("REIN_MOST_HISTORY"))
 	}
 	spec := temporal.Spec{RunID: s.ID, Store: r.options.Fleet.Store}
-	if spec.Origin, err = r.store.Originate(ctx, s.runner.Trees, s.prepared.Model.Watched()); err != nil {
+	if spec.Origin, err = r.store.Originate(ctx, in.Runner.Trees, in.Prepared.Model.Watched()); err != nil {
 		return err
 	}
-	if spec.Setup, err = r.sendSetup(ctx, s.prepared.Model, s.runner.Secrets); err != nil {
+	if spec.Setup, err = r.sendSetup(ctx, in.Prepared.Model, in.Runner.Secrets); err != nil {
 		return err
 	}
-	upload := remote.Upload{States: []remote.State{spec.Origin.Start}, Files: fleet.Texts(s.runner.Blobs, start.Start.Frame)}
+	upload := remote.Upload{States: []remote.State{spec.Origin.Start}, Files: fleet.Texts(in.Runner.Blobs, start.Start.Frame)}
 	if err := r.store.Push(ctx, upload); err != nil {
 		return err
 	}
@@ -125,43 +136,41 @@ func (t *temporalHost) Start(ctx context.Context, s *Session, start engine.Event
 	if r.client.Unattended(ctx) {
 		s.Notice.Remark("no worker is up on the task queue %s, so the run waits for one; `rein worker` starts one", r.client.Queue)
 	}
-	head := s.log.Head()
+	head := in.Log.Head()
 	about := temporal.About{ID: s.ID, Flow: head.Flow, Fake: head.Fake, Options: head.Options}
-	if err := r.client.Start(ctx, about, first); err != nil {
-		return err
-	}
-	return s.apply(start)
+	return r.client.Start(ctx, about, first)
 }
 
 // Resume asks the fleet to carry a run on, unless it is doing so.
-func (t *temporalHost) Resume(ctx context.Context, s *Session, resume resumption) error {
-	if s.run.Status() == engine.RunRunning {
-		if resume.asked != (Resume{Run: resume.asked.Run}) {
+func (t *temporalHost) Resume(ctx context.Context, s *Session, resume Resumption) error {
+	in := s.Hosted()
+	if in.Run.Status() == engine.RunRunning {
+		if resume.Asked != (Resume{Run: resume.Asked.Run}) {
 			return fmt.Errorf("run %s is still running; `rein cancel %[1]s` stops it", s.ID)
 		}
 		s.Notice.Remark("it is running already, and is only followed")
 		return nil
 	}
-	r, err := t.connect(ctx, s.ID, s.prepared.Options)
+	r, err := t.connect(ctx, s.ID, in.Prepared.Options)
 	if err != nil {
 		return err
 	}
-	request := temporal.Request{Event: engine.Event{Resume: resume.event}}
-	if resume.asked.Reload || s.prepared.RepliesFile != "" {
-		if request.Setup, err = r.sendSetup(ctx, s.prepared.Model, s.runner.Secrets); err != nil {
+	request := temporal.Request{Event: engine.Event{Resume: resume.Event}}
+	if resume.Asked.Reload || in.Prepared.RepliesFile != "" {
+		if request.Setup, err = r.sendSetup(ctx, in.Prepared.Model, in.Runner.Secrets); err != nil {
 			return err
 		}
 	}
-	taken, err := r.send(ctx, s.store, request)
+	taken, err := r.send(ctx, in.Store, request)
 	if err == nil && !taken {
 		err = fmt.Errorf("no worker is up, so run %s will go on when one is; `rein worker` starts one", s.ID)
 	}
-	s.Notice.Cap.USD = cmp.Or(resume.event.MaxCost, s.Notice.Cap.USD)
+	s.Notice.Cap.USD = cmp.Or(resume.Event.MaxCost, s.Notice.Cap.USD)
 	return err
 }
 
-func (t *temporalHost) Drive(ctx context.Context, s *Session, observe observeFunc) (warning, err error) {
-	r, err := t.connect(context.WithoutCancel(ctx), s.ID, s.prepared.Options)
+func (t *temporalHost) Drive(ctx context.Context, s *Session, observe ObserveFunc) (warning, err error) {
+	r, err := t.connect(context.WithoutCancel(ctx), s.ID, s.Hosted().Prepared.Options)
 	if err == nil {
 		err = r.follow(ctx, s, observe)
 	}
@@ -174,12 +183,16 @@ func (t *temporalHost) Drive(ctx context.Context, s *Session, observe observeFun
 // Deliver works even when no worker is up.
 func (t *temporalHost) Deliver(ctx context.Context, head journal.Summary, e engine.Event, carryOn bool) (Delivery, error) {
 	delivery := Delivery{ID: head.ID, Live: true}
+	store, err := t.svc.Journal()
+	if err != nil {
+		return delivery, err
+	}
 	r, err := t.connectTo(ctx, head)
 	if err != nil {
 		return delivery, err
 	}
 	// The copy refuses at once what the workflow would, even when no worker is there to say so.
-	copied, err := t.svc.store.Read(head)
+	copied, err := store.Read(head)
 	if err == nil {
 		e.At = time.Now()
 		_, err = copied.Apply(e)
@@ -187,18 +200,18 @@ func (t *temporalHost) Deliver(ctx context.Context, head journal.Summary, e engi
 	if err != nil {
 		return delivery, err
 	}
-	taken, err := r.send(ctx, t.svc.store, temporal.Request{Event: e, CarryOn: carryOn})
+	taken, err := r.send(ctx, store, temporal.Request{Event: e, CarryOn: carryOn})
 	if delivery.Queued = !taken; err != nil || !taken || !carryOn || head.Status == engine.RunRunning {
 		return delivery, err
 	}
-	h, err := take(t.svc.store, head.ID)
+	log, state, err := t.svc.Take(head.ID)
 	if errors.Is(err, journal.ErrLive) {
 		return delivery, nil // another process here is following it
 	} else if err != nil {
 		return delivery, err
 	}
 	delivery.Live = false
-	delivery.Session, err = t.svc.takeUp(ctx, h, false, func(*Session) error { return nil })
+	delivery.Session, err = t.svc.Follow(ctx, log, state)
 	if invalid, is := errors.AsType[*Invalid](err); is { // The fleet has the event, and goes on with its own settings.
 		delivery.Live, delivery.Held, err = true, invalid, nil
 	}

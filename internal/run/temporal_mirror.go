@@ -31,28 +31,28 @@ var errCopying = errors.New("copying the run's events")
 type newsSource func(ctx context.Context, runID string, skip int) (temporal.News, error)
 
 // catchUp adds to the copy what it lacks: texts and trees first, then the events that name them.
-func (r *connection) catchUp(ctx context.Context, log *journal.Log, run *engine.Run, source newsSource) (commands []engine.Command, err error) {
+func (r *connection) catchUp(ctx context.Context, log *journal.Log, state *engine.Run, source newsSource) (commands []engine.Command, err error) {
 	news, err := source(ctx, r.id, log.Len())
 	if err != nil || len(news.Events) == 0 {
 		return nil, err
 	}
-	if err := fleet.FetchTexts(ctx, r.store, record.Blobs(r.host.svc.store.Dir(r.id)), news.Events); err != nil {
+	if err := fleet.FetchTexts(ctx, r.store, record.Blobs(journal.Dir(r.host.svc.Home, r.id)), news.Events); err != nil {
 		return nil, err
 	}
 	if err := r.fetchFiles(ctx, news); err != nil {
 		return nil, err
 	}
 	for _, e := range news.Events {
-		next, err := run.Apply(e)
+		next, err := state.Apply(e)
 		if err != nil {
 			return nil, fmt.Errorf("%w: %w", errCopying, err)
 		}
 		commands = append(commands, next...)
 	}
-	if err := log.Append(run, news.Events); err != nil {
+	if err := log.Append(state, news.Events); err != nil {
 		return nil, fmt.Errorf("%w: %w", errCopying, err)
 	}
-	if run.Status() != engine.RunRunning {
+	if state.Status() != engine.RunRunning {
 		r.undelivered = r.deliverBranch(ctx, news.Folders[""].Head)
 	}
 	return commands, nil
@@ -80,38 +80,60 @@ func (r *connection) deliverBranch(ctx context.Context, files remote.State) erro
 	return nil
 }
 
-// Refresh brings a run's copy up to date, making it if need be.
-func (t *temporalHost) Refresh(ctx context.Context, head journal.Summary) error {
+func (t *temporalHost) Refresh(head journal.Summary) error {
+	store, err := t.svc.Journal()
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), mirrorPatience)
+	defer cancel()
+	return t.mirror(ctx, store, head)
+}
+
+// mirror brings a run's copy up to date, making it if need be.
+func (t *temporalHost) mirror(ctx context.Context, store *journal.Store, head journal.Summary) error {
 	release, err := repo.HoldSnapshots(ctx, t.svc.Home)
 	if err != nil {
 		return err
 	}
 	defer release()
-	h, err := take(t.svc.store, head.ID)
+	log, state, err := t.svc.Take(head.ID)
 	if errors.Is(err, journal.ErrNoRun) {
-		h.run = &engine.Run{}
-		h.log, err = t.svc.store.Create(head)
+		state = &engine.Run{}
+		log, err = store.Create(head)
 	}
 	if errors.Is(err, journal.ErrLive) {
 		return nil // whoever holds the copy is keeping it up to date
 	} else if err != nil {
 		return err
 	}
-	defer h.log.Close()
+	defer log.Close()
 	r, err := t.connectTo(ctx, head)
 	if err != nil {
 		return err
 	}
-	had := h.log.Len()
-	if _, err := r.catchUp(ctx, h.log, h.run, r.client.News); err != nil || h.log.Len() == had {
+	had := log.Len()
+	if _, err := r.catchUp(ctx, log, state, r.client.News); err != nil || log.Len() == had {
 		return err
 	}
-	return t.svc.refreshFolder(ctx, h)
+	return t.svc.WriteRecord(ctx, log, state)
 }
+
+// chosen reports whether the user has asked for this host.
+func (t *temporalHost) chosen() bool { return t.svc.Host() == Host(t) }
 
 // seesFleet reports whether runs that were started elsewhere are to be looked for.
 func (t *temporalHost) seesFleet() bool {
-	return t.svc.Engine == EngineTemporal || t.svc.Engine == "" && t.svc.Getenv("TEMPORAL_ADDRESS") != ""
+	return t.chosen() || t.svc.HostName == "" && t.svc.Getenv("TEMPORAL_ADDRESS") != ""
+}
+
+// RefreshAll takes a server that is away for an error only if the user has asked for this host.
+func (t *temporalHost) RefreshAll() (warning, err error) {
+	err = t.refreshAll()
+	if t.chosen() && errors.Is(err, temporal.ErrUnreachable) {
+		return nil, err
+	}
+	return err, nil
 }
 
 // refreshAll brings the copies of a fleet's runs up to date. With no fleet it costs one query.
@@ -129,12 +151,12 @@ func (t *temporalHost) refreshAll() error {
 	defer cancel()
 	stale, err := store.List(journal.Filter{Remote: true, Statuses: []engine.RunStatus{engine.RunRunning, engine.RunParked}})
 	if err == nil && t.seesFleet() {
-		stale, err = t.withListed(ctx, stale)
+		stale, err = t.withListed(ctx, store, stale)
 	}
 	for _, head := range slices.Backward(stale) {
 		// One run that cannot be read hides no other, but a server that is away is tried once.
 		if !errors.Is(err, temporal.ErrUnreachable) {
-			err = errors.Join(err, t.Refresh(ctx, head))
+			err = errors.Join(err, t.mirror(ctx, store, head))
 		}
 	}
 	t.refreshed, t.refreshErr = time.Now(), err
@@ -142,18 +164,18 @@ func (t *temporalHost) refreshAll() error {
 }
 
 // withListed adds the runs that the server lists and whose copies are missing or behind.
-func (t *temporalHost) withListed(ctx context.Context, stale []journal.Summary) ([]journal.Summary, error) {
-	client, err := t.dial(ctx, fleetPlace{})
+func (t *temporalHost) withListed(ctx context.Context, store *journal.Store, stale []journal.Summary) ([]journal.Summary, error) {
+	client, err := t.dial(ctx, FleetPlace{})
 	if err != nil {
 		return nil, err
 	}
 	listed, err := client.List(ctx, mostMirrored)
-	for _, run := range listed {
-		copied, missing := t.svc.store.Find(run.ID)
+	for _, found := range listed {
+		copied, missing := store.Find(found.ID)
 		// The server closes a workflow a moment after its last event.
-		current := missing == nil && !run.Closed.IsZero() && run.Closed.Sub(copied.Updated) < time.Second
-		if !current && !slices.ContainsFunc(stale, func(s journal.Summary) bool { return s.ID == run.ID }) {
-			stale = append(stale, headOf(run.About))
+		current := missing == nil && !found.Closed.IsZero() && found.Closed.Sub(copied.Updated) < time.Second
+		if !current && !slices.ContainsFunc(stale, func(s journal.Summary) bool { return s.ID == found.ID }) {
+			stale = append(stale, headOf(found.About))
 		}
 	}
 	return stale, err
@@ -163,17 +185,24 @@ func headOf(about temporal.About) journal.Summary {
 	return journal.Summary{ID: about.ID, Flow: about.Flow, Fake: about.Fake, Remote: true, Options: about.Options}
 }
 
-func (t *temporalHost) find(ctx context.Context, run string) (journal.Summary, error) {
-	client, err := t.dial(ctx, fleetPlace{})
+// Find asks the server for a run that has no copy here, and for the newest run, which may have been started elsewhere.
+func (t *temporalHost) Find(store *journal.Store, name string) (journal.Summary, error) {
+	head, err := store.Find(name)
+	if ask := errors.Is(err, journal.ErrNoRun) || name == "last" && t.chosen(); !ask || !t.seesFleet() {
+		return head, err
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), mirrorPatience)
+	defer cancel()
+	client, err := t.dial(ctx, FleetPlace{})
 	if err != nil {
 		return journal.Summary{}, err
 	}
 	// The server's list lags a little, and only reaches so far back.
-	if about, err := client.About(ctx, run); err == nil {
+	if about, err := client.About(ctx, name); err == nil {
 		return headOf(about), nil
 	}
 	if err := t.refreshAll(); err != nil {
 		return journal.Summary{}, err
 	}
-	return t.svc.store.Find(run)
+	return store.Find(name)
 }

@@ -19,7 +19,7 @@ import (
 	"rein/internal/text/secret"
 )
 
-func (t *temporalHost) clientOptions(place fleetPlace, log *slog.Logger) temporal.Options {
+func (t *temporalHost) clientOptions(place FleetPlace, log *slog.Logger) temporal.Options {
 	options := temporal.Options{Environ: t.svc.Environ, Queue: t.queue, Namespace: place.Namespace, Files: t.stores, Logger: log}
 	// A server has different addresses from different machines, so this one's own comes first.
 	if t.svc.Getenv("TEMPORAL_ADDRESS") == "" {
@@ -29,7 +29,7 @@ func (t *temporalHost) clientOptions(place fleetPlace, log *slog.Logger) tempora
 }
 
 // dial returns a connection that lasts as long as the Service.
-func (t *temporalHost) dial(ctx context.Context, place fleetPlace) (*temporal.Client, error) {
+func (t *temporalHost) dial(ctx context.Context, place FleetPlace) (*temporal.Client, error) {
 	t.dialing.Lock()
 	defer t.dialing.Unlock()
 	place.Store = ""
@@ -43,7 +43,7 @@ func (t *temporalHost) dial(ctx context.Context, place fleetPlace) (*temporal.Cl
 	return client, err
 }
 
-func (t *temporalHost) close() {
+func (t *temporalHost) Close() {
 	t.dialing.Lock()
 	defer t.dialing.Unlock()
 	for _, client := range t.clients {
@@ -119,11 +119,11 @@ func (r *connection) send(ctx context.Context, store *journal.Store, request tem
 	if errors.Is(err, temporal.ErrClaimed) {
 		return false, fmt.Errorf("run %s %w, or is about to; `rein show %[1]s` shows how it is going", r.id, journal.ErrLive)
 	}
-	for giveUp := time.Now().Add(answerPatience); err == nil && time.Now().Before(giveUp); err = cmp.Or(err, pause(ctx)) {
+	for giveUp := time.Now().Add(answerPatience); err == nil && time.Now().Before(giveUp); err = cmp.Or(err, Pause(ctx)) {
 		var news temporal.News
 		news, err = r.client.Watch(ctx, r.id, temporal.AllEvents)
 		if refusal, answered := news.Answers[id]; answered && refusal != "" {
-			return false, refusalOf(request.Event, refusal)
+			return false, RefusalOf(request.Event, refusal)
 		} else if answered {
 			return true, nil
 		}
@@ -136,17 +136,18 @@ const followInterval = 100 * time.Millisecond
 
 // follow copies a fleet's run into the journal as it goes, until it stops. Ending ctx
 // interrupts the run, as it would on one machine; if this process dies, the run goes on.
-func (r *connection) follow(ctx context.Context, s *Session, observe observeFunc) error {
+func (r *connection) follow(ctx context.Context, s *Session, observe ObserveFunc) error {
+	in := s.Hosted()
 	const longestSilence = 2 * time.Minute
 	heard, interrupt := time.Now(), ctx.Done()
 	ctx = context.WithoutCancel(ctx)
-	for observe(s.run, s.commands); ; {
+	for observe(in.Run, in.Commands); ; {
 		asked := time.Now()
-		commands, err := r.catchUp(ctx, s.log, s.run, r.client.Watch)
+		commands, err := r.catchUp(ctx, in.Log, in.Run, r.client.Watch)
 		switch {
 		case err == nil:
 			heard = time.Now()
-			if observe(s.run, commands); s.run.Status() != engine.RunRunning {
+			if observe(in.Run, commands); in.Run.Status() != engine.RunRunning {
 				return nil
 			}
 		case errors.Is(err, errCopying), time.Since(heard) > longestSilence:
@@ -156,7 +157,7 @@ func (r *connection) follow(ctx context.Context, s *Session, observe observeFunc
 		case <-time.After(max(followInterval, time.Since(asked))): // a busy workflow is asked less
 		case <-interrupt:
 			stop := engine.Event{Stop: &engine.Stop{Cause: engine.CauseInterrupted}}
-			switch taken, err := r.send(ctx, s.store, temporal.Request{Event: stop}); {
+			switch taken, err := r.send(ctx, in.Store, temporal.Request{Event: stop}); {
 			case taken:
 				interrupt = nil
 			case err == nil:

@@ -1,7 +1,6 @@
 package run
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -36,7 +35,8 @@ type remoteSetup struct {
 }
 
 // Work does a fleet's steps until ctx ends, and then finishes those in flight.
-func (svc *Service) Work(ctx context.Context, w Worker) error {
+func Work(ctx context.Context, svc *Service, w Worker) error {
+	t := newTemporalHost(svc)
 	config, problems := svc.Settings()
 	if problems.HasErrors() {
 		return &Invalid{Problems: problems, Source: svc.Finder().Source, Untrusted: config.Untrusted}
@@ -46,21 +46,21 @@ func (svc *Service) Work(ctx context.Context, w Worker) error {
 		return err
 	}
 	defer release()
-	if err := svc.temporal.reachStore(ctx); err != nil {
+	if err := t.reachStore(ctx); err != nil {
 		return err
 	}
-	client, err := temporal.Dial(ctx, svc.temporal.clientOptions(fleetPlace{}, w.Log))
+	client, err := temporal.Dial(ctx, t.clientOptions(FleetPlace{}, w.Log))
 	if err != nil {
 		return err
 	}
 	defer client.Close()
-	dir, err := svc.workerDir()
+	dir, err := workerDir(svc.Home)
 	if err != nil {
 		return err
 	}
 	defer os.Remove(dir)
 	worker := &fleet.Worker{
-		Stores: svc.temporal.stores, Dir: dir, Prepare: svc.runnerOf, Log: w.Log, Metrics: fleet.NewMetrics(w.Steps),
+		Stores: t.stores, Dir: dir, Prepare: t.runnerOf, Log: w.Log, Metrics: fleet.NewMetrics(w.Steps),
 		SetUp: func(ctx context.Context, runID, dir string) error {
 			if err := config.Consent.Intact("setup", dir); err != nil {
 				return err
@@ -81,8 +81,8 @@ func (svc *Service) Work(ctx context.Context, w Worker) error {
 }
 
 // workerDir is apart from any other worker's on this machine.
-func (svc *Service) workerDir() (string, error) {
-	parent := filepath.Join(svc.Home, "fleet")
+func workerDir(home string) (string, error) {
+	parent := filepath.Join(home, "fleet")
 	if err := os.MkdirAll(parent, 0o700); err != nil {
 		return "", err
 	}
@@ -112,23 +112,17 @@ func serveHealth(working context.Context, w Worker, metrics *fleet.Metrics, clie
 	}, nil
 }
 
-// runnerOf does a run's steps as it was launched, with this machine's own settings and keys.
-func (svc *Service) runnerOf(ctx context.Context, runID, dir string, content []byte) (*step.Runner, error) {
-	var remote remoteSetup
-	if err := json.Unmarshal(content, &remote); err != nil {
+// runnerOf does a run's steps as the content of its setup file says.
+func (t *temporalHost) runnerOf(ctx context.Context, runID, dir string, content []byte) (*step.Runner, error) {
+	var setup remoteSetup
+	if err := json.Unmarshal(content, &setup); err != nil {
 		return nil, err
 	}
-	s := &Session{ID: runID, prepared: &Prepared{Options: remote.Launch, Model: remote.Flow, host: localHost{svc}}}
-	s.prepared.StartDir, s.prepared.Workdir, s.prepared.NoProject = svc.StartDir, svc.StartDir, svc.NoProject
-	s.prepared.RepliesFile, s.prepared.Fleet = "", nil
-	svc.configure(s.prepared)
-	s.prepared.Roster = s.prepared.Roster.KeepingIn(filepath.Join(dir, "providers"))
-	if err := cmp.Or(s.prepared.Invalid(), s.equip(ctx, svc.Home, dir, filepath.Join(dir, "secrets"), true)); err != nil {
-		return nil, err
+	runner, err := t.svc.WorkerRunner(ctx, runID, dir, setup.Launch, setup.Flow)
+	if err == nil {
+		runner.Watcher = unwatched{dir}
 	}
-	s.runner.Roaming, s.runner.Watcher = true, unwatched{dir}
-	s.runner.Tests.Home, s.runner.Copies.Home = dir, dir // so that the copies go when the run's checkouts do
-	return s.runner, nil
+	return runner, err
 }
 
 // unwatched is a worker's step.Watcher. What a step says along the way stays unrecorded.

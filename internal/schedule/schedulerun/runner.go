@@ -56,7 +56,7 @@ func (s *Service) configOf(l schedule.Options) run.Config {
 	if l.Workspace != "" {
 		environ = append(slices.Clone(environ), "OPENCLAW_WORKSPACE="+l.Workspace)
 	}
-	return run.Config{Environ: environ, StartDir: l.StartDir, Flows: l.Flows, NoProject: l.NoProject, Engine: run.EngineLocal}
+	return run.Config{Environ: environ, StartDir: l.StartDir, Flows: l.Flows, NoProject: l.NoProject, HostName: run.HostLocal}
 }
 
 func (r *jobRunner) startOf(job schedule.Job) (s jobStart, err error) {

@@ -26,8 +26,8 @@ type Request struct {
 // Start records a run of a new work item, or of an existing one from its current state. Call Session.Drive to run it.
 // If the item is already complete, the error is a *work.Finished.
 func (svc *Service) Start(ctx context.Context, start Request) (*run.Session, error) {
-	if svc.Runs.Engine == run.EngineTemporal {
-		return nil, errors.New("a work item commits to this checkout, so it runs on the local engine; leave out --engine")
+	if unmet := svc.Runs.Host().Check(run.Needs{Committer: "a work item"}); len(unmet) > 0 {
+		return nil, errors.New(unmet[0].Message)
 	}
 	project, err := svc.Project(svc.Runs.Abs(start.Workdir))
 	if err != nil {

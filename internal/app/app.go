@@ -7,6 +7,7 @@ import (
 	"rein/internal/app/doctor"
 	"rein/internal/app/flows"
 	"rein/internal/run"
+	"rein/internal/run/temporalhost"
 	"rein/internal/schedule"
 	"rein/internal/schedule/schedulerun"
 	"rein/internal/team/teamrun"
@@ -25,7 +26,7 @@ type App struct {
 
 // New touches no file: the journal is opened when it is first needed.
 func New(config run.Config) (*App, error) {
-	runs, err := run.New(config, run.NewTemporalHost)
+	runs, err := run.New(config, temporalhost.New)
 	if err != nil {
 		return nil, err
 	}

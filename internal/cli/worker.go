@@ -5,13 +5,13 @@ import (
 	"log/slog"
 	"time"
 
-	"rein/internal/run"
-
 	"github.com/spf13/cobra"
+
+	"rein/internal/run/temporalhost"
 )
 
 func (c *CLI) workerCommand() *cobra.Command {
-	var worker run.Worker
+	var worker temporalhost.Worker
 	var verbose bool
 	cmd := &cobra.Command{
 		Use:   "worker",
@@ -30,7 +30,7 @@ func (c *CLI) workerCommand() *cobra.Command {
 				options.Level = slog.LevelDebug
 			}
 			worker.Log = slog.New(slog.NewJSONHandler(c.Stderr, options))
-			return run.Work(cmd.Context(), c.app.Runs, worker)
+			return temporalhost.Work(cmd.Context(), c.app.Runs, worker)
 		},
 	}
 	flags := cmd.Flags()

@@ -140,20 +140,3 @@ func TestCleanKeepsAParkedRunUntilItIsCancelled(t *testing.T) {
 		t.Errorf("finding it gave %v", err)
 	}
 }
-
-func TestACheckSaysWhatTheHostCannotDoWithNoServer(t *testing.T) {
-	t.Parallel()
-	const text = `{provider: claude, steps: [{id: first, ask: One.}, {ask: Two., continues: first}]}`
-	for host, want := range map[string]bool{run.HostLocal: false, run.HostTemporal: true} {
-		p := runtest.New(t, text, nil, "REIN_ENGINE="+host)
-		prepared, err := p.Prepare(p.Finder(), "f", run.Choices{})
-		if err != nil {
-			t.Fatal(err)
-		}
-		if err := prepared.Invalid(); (err != nil) != want {
-			t.Errorf("on %s the check gave %v", host, err)
-		} else if want {
-			wantError(t, err, "keeps its conversations on one machine")
-		}
-	}
-}

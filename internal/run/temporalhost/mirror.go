@@ -1,4 +1,4 @@
-package run
+package temporalhost
 
 import (
 	"context"
@@ -13,6 +13,7 @@ import (
 	"rein/internal/host/temporal"
 	"rein/internal/host/temporal/fleet"
 	"rein/internal/journal"
+	"rein/internal/run"
 	"rein/internal/run/record"
 )
 
@@ -80,7 +81,7 @@ func (r *connection) deliverBranch(ctx context.Context, files remote.State) erro
 	return nil
 }
 
-func (t *temporalHost) Refresh(head journal.Summary) error {
+func (t *host) Refresh(head journal.Summary) error {
 	store, err := t.svc.Journal()
 	if err != nil {
 		return err
@@ -91,7 +92,7 @@ func (t *temporalHost) Refresh(head journal.Summary) error {
 }
 
 // mirror brings a run's copy up to date, making it if need be.
-func (t *temporalHost) mirror(ctx context.Context, store *journal.Store, head journal.Summary) error {
+func (t *host) mirror(ctx context.Context, store *journal.Store, head journal.Summary) error {
 	release, err := repo.HoldSnapshots(ctx, t.svc.Home)
 	if err != nil {
 		return err
@@ -120,15 +121,15 @@ func (t *temporalHost) mirror(ctx context.Context, store *journal.Store, head jo
 }
 
 // chosen reports whether the user has asked for this host.
-func (t *temporalHost) chosen() bool { return t.svc.Host() == Host(t) }
+func (t *host) chosen() bool { return t.svc.Host() == run.Host(t) }
 
 // seesFleet reports whether runs that were started elsewhere are to be looked for.
-func (t *temporalHost) seesFleet() bool {
+func (t *host) seesFleet() bool {
 	return t.chosen() || t.svc.HostName == "" && t.svc.Getenv("TEMPORAL_ADDRESS") != ""
 }
 
 // RefreshAll takes a server that is away for an error only if the user has asked for this host.
-func (t *temporalHost) RefreshAll() (warning, err error) {
+func (t *host) RefreshAll() (warning, err error) {
 	err = t.refreshAll()
 	if t.chosen() && errors.Is(err, temporal.ErrUnreachable) {
 		return nil, err
@@ -137,7 +138,7 @@ func (t *temporalHost) RefreshAll() (warning, err error) {
 }
 
 // refreshAll brings the copies of a fleet's runs up to date. With no fleet it costs one query.
-func (t *temporalHost) refreshAll() error {
+func (t *host) refreshAll() error {
 	store, err := t.svc.Journal()
 	if err != nil {
 		return err
@@ -164,8 +165,8 @@ func (t *temporalHost) refreshAll() error {
 }
 
 // withListed adds the runs that the server lists and whose copies are missing or behind.
-func (t *temporalHost) withListed(ctx context.Context, store *journal.Store, stale []journal.Summary) ([]journal.Summary, error) {
-	client, err := t.dial(ctx, FleetPlace{})
+func (t *host) withListed(ctx context.Context, store *journal.Store, stale []journal.Summary) ([]journal.Summary, error) {
+	client, err := t.dial(ctx, run.FleetPlace{})
 	if err != nil {
 		return nil, err
 	}
@@ -186,14 +187,14 @@ func headOf(about temporal.About) journal.Summary {
 }
 
 // Find asks the server for a run that has no copy here, and for the newest run, which may have been started elsewhere.
-func (t *temporalHost) Find(store *journal.Store, name string) (journal.Summary, error) {
+func (t *host) Find(store *journal.Store, name string) (journal.Summary, error) {
 	head, err := store.Find(name)
 	if ask := errors.Is(err, journal.ErrNoRun) || name == "last" && t.chosen(); !ask || !t.seesFleet() {
 		return head, err
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), mirrorPatience)
 	defer cancel()
-	client, err := t.dial(ctx, FleetPlace{})
+	client, err := t.dial(ctx, run.FleetPlace{})
 	if err != nil {
 		return journal.Summary{}, err
 	}

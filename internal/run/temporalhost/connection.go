@@ -1,4 +1,4 @@
-package run
+package temporalhost
 
 import (
 	"cmp"
@@ -15,11 +15,12 @@ import (
 	"rein/internal/host/temporal"
 	"rein/internal/host/temporal/fleet"
 	"rein/internal/journal"
+	"rein/internal/run"
 	"rein/internal/run/record"
 	"rein/internal/text/secret"
 )
 
-func (t *temporalHost) clientOptions(place FleetPlace, log *slog.Logger) temporal.Options {
+func (t *host) clientOptions(place run.FleetPlace, log *slog.Logger) temporal.Options {
 	options := temporal.Options{Environ: t.svc.Environ, Queue: t.queue, Namespace: place.Namespace, Files: t.stores, Logger: log}
 	// A server has different addresses from different machines, so this one's own comes first.
 	if t.svc.Getenv("TEMPORAL_ADDRESS") == "" {
@@ -29,7 +30,7 @@ func (t *temporalHost) clientOptions(place FleetPlace, log *slog.Logger) tempora
 }
 
 // dial returns a connection that lasts as long as the Service.
-func (t *temporalHost) dial(ctx context.Context, place FleetPlace) (*temporal.Client, error) {
+func (t *host) dial(ctx context.Context, place run.FleetPlace) (*temporal.Client, error) {
 	t.dialing.Lock()
 	defer t.dialing.Unlock()
 	place.Store = ""
@@ -43,7 +44,7 @@ func (t *temporalHost) dial(ctx context.Context, place FleetPlace) (*temporal.Cl
 	return client, err
 }
 
-func (t *temporalHost) Close() {
+func (t *host) Close() {
 	t.dialing.Lock()
 	defer t.dialing.Unlock()
 	for _, client := range t.clients {
@@ -51,7 +52,7 @@ func (t *temporalHost) Close() {
 	}
 }
 
-func (t *temporalHost) reachStore(ctx context.Context) error {
+func (t *host) reachStore(ctx context.Context) error {
 	store, err := t.stores.Open("", "")
 	if err != nil {
 		return err
@@ -62,15 +63,15 @@ func (t *temporalHost) reachStore(ctx context.Context) error {
 // connection leads to one run that a fleet drives.
 type connection struct {
 	id      string
-	options Options
-	host    *temporalHost
+	options run.Options
+	host    *host
 	client  *temporal.Client
 	store   *remote.Store
 
 	undelivered error // why the branch here is behind the store's
 }
 
-func (t *temporalHost) connect(ctx context.Context, id string, options Options) (r *connection, err error) {
+func (t *host) connect(ctx context.Context, id string, options run.Options) (r *connection, err error) {
 	r = &connection{id: id, options: options, host: t}
 	if r.store, err = t.stores.Open(id, options.Fleet.Store); err != nil {
 		return nil, err
@@ -79,8 +80,8 @@ func (t *temporalHost) connect(ctx context.Context, id string, options Options) 
 	return r, err
 }
 
-func (t *temporalHost) connectTo(ctx context.Context, head journal.Summary) (*connection, error) {
-	options, err := OptionsOf(head)
+func (t *host) connectTo(ctx context.Context, head journal.Summary) (*connection, error) {
+	options, err := run.OptionsOf(head)
 	if err != nil {
 		return nil, err
 	}
@@ -119,11 +120,11 @@ func (r *connection) send(ctx context.Context, store *journal.Store, request tem
 	if errors.Is(err, temporal.ErrClaimed) {
 		return false, fmt.Errorf("run %s %w, or is about to; `rein show %[1]s` shows how it is going", r.id, journal.ErrLive)
 	}
-	for giveUp := time.Now().Add(answerPatience); err == nil && time.Now().Before(giveUp); err = cmp.Or(err, Pause(ctx)) {
+	for giveUp := time.Now().Add(answerPatience); err == nil && time.Now().Before(giveUp); err = cmp.Or(err, run.Pause(ctx)) {
 		var news temporal.News
 		news, err = r.client.Watch(ctx, r.id, temporal.AllEvents)
 		if refusal, answered := news.Answers[id]; answered && refusal != "" {
-			return false, RefusalOf(request.Event, refusal)
+			return false, run.RefusalOf(request.Event, refusal)
 		} else if answered {
 			return true, nil
 		}
@@ -136,7 +137,7 @@ const followInterval = 100 * time.Millisecond
 
 // follow copies a fleet's run into the journal as it goes, until it stops. Ending ctx
 // interrupts the run, as it would on one machine; if this process dies, the run goes on.
-func (r *connection) follow(ctx context.Context, s *Session, observe ObserveFunc) error {
+func (r *connection) follow(ctx context.Context, s *run.Session, observe run.ObserveFunc) error {
 	in := s.Hosted()
 	const longestSilence = 2 * time.Minute
 	heard, interrupt := time.Now(), ctx.Done()

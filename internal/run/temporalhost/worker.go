@@ -1,4 +1,4 @@
-package run
+package temporalhost
 
 import (
 	"context"
@@ -18,6 +18,7 @@ import (
 	"rein/internal/git/workspace"
 	"rein/internal/host/temporal"
 	"rein/internal/host/temporal/fleet"
+	"rein/internal/run"
 	"rein/internal/step"
 )
 
@@ -30,16 +31,16 @@ type Worker struct {
 
 // remoteSetup is the file from which a worker learns what a run is.
 type remoteSetup struct {
-	Launch Options    `json:"launch"`
-	Flow   *flow.Flow `json:"flow"`
+	Launch run.Options `json:"launch"`
+	Flow   *flow.Flow  `json:"flow"`
 }
 
 // Work does a fleet's steps until ctx ends, and then finishes those in flight.
-func Work(ctx context.Context, svc *Service, w Worker) error {
-	t := newTemporalHost(svc)
+func Work(ctx context.Context, svc *run.Service, w Worker) error {
+	t := newHost(svc)
 	config, problems := svc.Settings()
 	if problems.HasErrors() {
-		return &Invalid{Problems: problems, Source: svc.Finder().Source, Untrusted: config.Untrusted}
+		return &run.Invalid{Problems: problems, Source: svc.Finder().Source, Untrusted: config.Untrusted}
 	}
 	release, err := repo.HoldSnapshots(ctx, svc.Home)
 	if err != nil {
@@ -49,7 +50,7 @@ func Work(ctx context.Context, svc *Service, w Worker) error {
 	if err := t.reachStore(ctx); err != nil {
 		return err
 	}
-	client, err := temporal.Dial(ctx, t.clientOptions(FleetPlace{}, w.Log))
+	client, err := temporal.Dial(ctx, t.clientOptions(run.FleetPlace{}, w.Log))
 	if err != nil {
 		return err
 	}
@@ -113,7 +114,7 @@ func serveHealth(working context.Context, w Worker, metrics *fleet.Metrics, clie
 }
 
 // runnerOf does a run's steps as the content of its setup file says.
-func (t *temporalHost) runnerOf(ctx context.Context, runID, dir string, content []byte) (*step.Runner, error) {
+func (t *host) runnerOf(ctx context.Context, runID, dir string, content []byte) (*step.Runner, error) {
 	var setup remoteSetup
 	if err := json.Unmarshal(content, &setup); err != nil {
 		return nil, err

@@ -1,4 +1,6 @@
-package run
+// Package temporalhost is the run.Host of a Temporal server and its fleet of workers. It starts runs there,
+// keeps copies of them in the journal here, and makes this machine one of the workers.
+package temporalhost
 
 import (
 	"cmp"
@@ -14,43 +16,44 @@ import (
 	"rein/internal/host/temporal"
 	"rein/internal/host/temporal/fleet"
 	"rein/internal/journal"
+	"rein/internal/run"
 	"rein/internal/sys/paths"
 	"rein/internal/text/diag"
 )
 
-// temporalHost has a Temporal server drive a run, and a fleet of workers do its steps.
-type temporalHost struct {
-	svc    *Service
+// host has a Temporal server drive a run, and a fleet of workers do its steps.
+type host struct {
+	svc    *run.Service
 	queue  string
 	stores *fleet.Stores
 
 	dialing sync.Mutex
-	clients map[FleetPlace]*temporal.Client
+	clients map[run.FleetPlace]*temporal.Client
 
 	refreshing sync.Mutex
 	refreshed  time.Time
 	refreshErr error
 }
 
-// NewTemporalHost is a NewHost. It contacts the server only when a run needs it.
-func NewTemporalHost(svc *Service) Host { return newTemporalHost(svc) }
+// New is a run.NewHost. It contacts the server only when a run needs it.
+func New(svc *run.Service) run.Host { return newHost(svc) }
 
-func newTemporalHost(svc *Service) *temporalHost {
+func newHost(svc *run.Service) *host {
 	store := cmp.Or(svc.Store, svc.Getenv("REIN_STORE"))
 	if store != "" && paths.Exists(svc.Abs(store)) { // Anything else is an address for git.
 		store = svc.Abs(store)
 	}
-	return &temporalHost{
+	return &host{
 		svc: svc, queue: cmp.Or(svc.Queue, svc.Getenv("TEMPORAL_TASK_QUEUE")),
-		stores: &fleet.Stores{Home: svc.Home, Own: store}, clients: map[FleetPlace]*temporal.Client{},
+		stores: &fleet.Stores{Home: svc.Home, Own: store}, clients: map[run.FleetPlace]*temporal.Client{},
 	}
 }
 
-func (*temporalHost) Name() string { return HostTemporal }
+func (*host) Name() string { return run.HostTemporal }
 
-func (*temporalHost) Remote() bool { return true }
+func (*host) Remote() bool { return true }
 
-func (*temporalHost) Check(needs Needs) (problems diag.List) {
+func (*host) Check(needs run.Needs) (problems diag.List) {
 	if needs.Committer != "" {
 		problems.Add(diag.Errorf(diag.Pos{}, "unsupported",
 			"%s commits to this checkout, so it runs on the local engine; leave out --engine", needs.Committer))
@@ -62,7 +65,7 @@ func (*temporalHost) Check(needs Needs) (problems diag.List) {
 }
 
 // checkFlow refuses what would be left on one worker's disk, where the next step may not be.
-func checkFlow(s *Prepared) (problems diag.List) {
+func checkFlow(s *run.Prepared) (problems diag.List) {
 	for _, f := range s.Model.WithSubflows() {
 		for _, step := range f.Steps {
 			if step.Media != nil && step.Media.Path.Empty() {
@@ -83,17 +86,17 @@ func checkFlow(s *Prepared) (problems diag.List) {
 }
 
 // Open finds the server and the store of a new run, and makes sure that an old run's can be reached.
-func (t *temporalHost) Open(ctx context.Context, s *Session, _ bool) error {
+func (t *host) Open(ctx context.Context, s *run.Session, _ bool) error {
 	in := s.Hosted()
 	if in.Prepared.Fleet == nil {
-		client, err := t.dial(ctx, FleetPlace{})
+		client, err := t.dial(ctx, run.FleetPlace{})
 		if err != nil {
 			return err
 		}
 		if err := t.reachStore(ctx); err != nil {
 			return err
 		}
-		in.Prepared.Fleet = &FleetPlace{Address: client.Address, Namespace: client.Namespace, Store: t.stores.Own}
+		in.Prepared.Fleet = &run.FleetPlace{Address: client.Address, Namespace: client.Namespace, Store: t.stores.Own}
 	}
 	s.Notice.Remark("workers of the Temporal server at %s do the steps, with their own settings and keys", in.Prepared.Fleet.Address)
 	_, err := t.connect(ctx, s.ID, in.Prepared.Options)
@@ -101,7 +104,7 @@ func (t *temporalHost) Open(ctx context.Context, s *Session, _ bool) error {
 }
 
 // Start hands a new run to the fleet, before anything is recorded here.
-func (t *temporalHost) Start(ctx context.Context, s *Session, start engine.Event) error {
+func (t *host) Start(ctx context.Context, s *run.Session, start engine.Event) error {
 	in := s.Hosted()
 	r, err := t.connect(ctx, s.ID, in.Prepared.Options)
 	if err != nil {
@@ -142,10 +145,10 @@ func (t *temporalHost) Start(ctx context.Context, s *Session, start engine.Event
 }
 
 // Resume asks the fleet to carry a run on, unless it is doing so.
-func (t *temporalHost) Resume(ctx context.Context, s *Session, resume Resumption) error {
+func (t *host) Resume(ctx context.Context, s *run.Session, resume run.Resumption) error {
 	in := s.Hosted()
 	if in.Run.Status() == engine.RunRunning {
-		if resume.Asked != (Resume{Run: resume.Asked.Run}) {
+		if resume.Asked != (run.Resume{Run: resume.Asked.Run}) {
 			return fmt.Errorf("run %s is still running; `rein cancel %[1]s` stops it", s.ID)
 		}
 		s.Notice.Remark("it is running already, and is only followed")
@@ -169,7 +172,7 @@ func (t *temporalHost) Resume(ctx context.Context, s *Session, resume Resumption
 	return err
 }
 
-func (t *temporalHost) Drive(ctx context.Context, s *Session, observe ObserveFunc) (warning, err error) {
+func (t *host) Drive(ctx context.Context, s *run.Session, observe run.ObserveFunc) (warning, err error) {
 	r, err := t.connect(context.WithoutCancel(ctx), s.ID, s.Hosted().Prepared.Options)
 	if err == nil {
 		err = r.follow(ctx, s, observe)
@@ -181,8 +184,8 @@ func (t *temporalHost) Drive(ctx context.Context, s *Session, observe ObserveFun
 }
 
 // Deliver works even when no worker is up.
-func (t *temporalHost) Deliver(ctx context.Context, head journal.Summary, e engine.Event, carryOn bool) (Delivery, error) {
-	delivery := Delivery{ID: head.ID, Live: true}
+func (t *host) Deliver(ctx context.Context, head journal.Summary, e engine.Event, carryOn bool) (run.Delivery, error) {
+	delivery := run.Delivery{ID: head.ID, Live: true}
 	store, err := t.svc.Journal()
 	if err != nil {
 		return delivery, err
@@ -212,7 +215,7 @@ func (t *temporalHost) Deliver(ctx context.Context, head journal.Summary, e engi
 	}
 	delivery.Live = false
 	delivery.Session, err = t.svc.Follow(ctx, log, state)
-	if invalid, is := errors.AsType[*Invalid](err); is { // The fleet has the event, and goes on with its own settings.
+	if invalid, is := errors.AsType[*run.Invalid](err); is { // The fleet has the event, and goes on with its own settings.
 		delivery.Live, delivery.Held, err = true, invalid, nil
 	}
 	return delivery, err

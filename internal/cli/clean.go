@@ -1,6 +1,10 @@
 package cli
 
-import "github.com/spf13/cobra"
+import (
+	"github.com/spf13/cobra"
+
+	"rein/internal/run/clean"
+)
 
 func (c *CLI) cleanCommand() *cobra.Command {
 	var dryRun bool
@@ -13,7 +17,7 @@ conversations. A run that is live or parked, or whose worktree has uncommitted
 or unmerged work, is kept and listed. Ignored files that a run made, and that
 go with it, are named: look first with --dry-run.`,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			cleaned, err := c.app.Runs.Clean(cmd.Context(), olderThan.Duration, dryRun)
+			cleaned, err := clean.Runs(cmd.Context(), c.app.Runs, olderThan.Duration, dryRun)
 			if err != nil {
 				if cleaned != nil && !c.json { // what has gone already must still be named
 					c.out.Cleaned(cleaned)

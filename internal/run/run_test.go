@@ -13,6 +13,7 @@ import (
 	"rein/internal/journal"
 	"rein/internal/meter"
 	"rein/internal/run"
+	"rein/internal/run/clean"
 	"rein/internal/run/runtest"
 	"rein/internal/step"
 	"rein/internal/testkit"
@@ -127,13 +128,13 @@ func TestCleanKeepsAParkedRunUntilItIsCancelled(t *testing.T) {
 	t.Parallel()
 	p := runtest.New(t, `steps: [{approve: "Go?"}]`, nil)
 	id := p.Run(engine.RunParked, run.Start{}).ID
-	if cleaned, err := p.Clean(t.Context(), -time.Hour, false); err != nil || len(cleaned.Runs) > 0 || len(cleaned.Kept) != 1 {
+	if cleaned, err := clean.Runs(t.Context(), p.Service, -time.Hour, false); err != nil || len(cleaned.Runs) > 0 || len(cleaned.Kept) != 1 {
 		t.Fatalf("a parked run gave %+v: %v", cleaned, err)
 	}
 	if _, err := p.Cancel(t.Context(), id); err != nil {
 		t.Fatal(err)
 	}
-	if cleaned, err := p.Clean(t.Context(), -time.Hour, false); err != nil || !slices.Equal(cleaned.Runs, []string{id}) {
+	if cleaned, err := clean.Runs(t.Context(), p.Service, -time.Hour, false); err != nil || !slices.Equal(cleaned.Runs, []string{id}) {
 		t.Fatalf("a cancelled run gave %+v: %v", cleaned, err)
 	}
 	if _, err := p.Find(id); !errors.Is(err, journal.ErrNoRun) {

@@ -11,6 +11,7 @@ import (
 	"rein/internal/engine"
 	"rein/internal/journal"
 	"rein/internal/run"
+	"rein/internal/run/clean"
 	"rein/internal/run/runtest"
 	"rein/internal/testkit"
 )
@@ -98,7 +99,7 @@ steps:
 	if info, err := os.Stat(filepath.Join(vault, "values")); err != nil || info.Mode().Perm() != 0o600 {
 		t.Errorf("the vault is %v, %v", info, err)
 	}
-	if _, err := p.Clean(t.Context(), -time.Hour, false); err != nil {
+	if _, err := clean.Runs(t.Context(), p.Service, -time.Hour, false); err != nil {
 		t.Fatal(err)
 	}
 	if _, err := os.Stat(vault); err == nil {

@@ -3,7 +3,7 @@ package view
 import (
 	"rein/internal/app/doctor"
 	"rein/internal/flow"
-	"rein/internal/run"
+	"rein/internal/run/clean"
 )
 
 // Health prints what the doctor found.
@@ -54,7 +54,7 @@ func providerRows(h doctor.ProviderHealth) [][]styled {
 }
 
 // Cleaned prints what a clean-up removed and kept.
-func (p *Printer) Cleaned(c *run.Cleaned) {
+func (p *Printer) Cleaned(c *clean.Report) {
 	verb := "Removed"
 	if c.DryRun {
 		verb = "Would remove"

@@ -1,4 +1,4 @@
-package run
+package clean
 
 import (
 	"errors"
@@ -10,26 +10,27 @@ import (
 
 	"rein/internal/git/provision"
 	"rein/internal/git/workspace"
+	"rein/internal/run"
 )
 
 // cleanConversations removes what agent programs keep for runs that are gone.
 func (c *cleaner) cleanConversations() error {
 	// The folders are listed first, since a run is on record before it has one.
-	own, ownErr := foldersIn(ProvidersDir(c.home, OfRuns))
-	shared, sharedErr := foldersIn(ProvidersDir(c.home))
+	own, ownErr := foldersIn(run.ProvidersDir(c.home, run.OfRuns))
+	shared, sharedErr := foldersIn(run.ProvidersDir(c.home))
 	runs, lost, err := c.staying()
 	if err = errors.Join(ownErr, sharedErr, err); err != nil {
 		return err
 	}
 	stays, sharing := provision.SetOf(lost), len(lost) > 0
-	for _, run := range runs {
-		options, err := OptionsOf(run)
-		stays[run.ID] = true
-		sharing = sharing || !run.Fake && !run.Remote && (err != nil || !options.OwnConversations)
+	for _, head := range runs {
+		options, err := run.OptionsOf(head)
+		stays[head.ID] = true
+		sharing = sharing || !head.Fake && !head.Remote && (err != nil || !options.OwnConversations)
 	}
 	own = slices.DeleteFunc(own, func(dir string) bool { return stays[filepath.Base(dir)] })
 	shared = slices.DeleteFunc(shared, func(dir string) bool {
-		return sharing || filepath.Base(dir) == OfRuns || filepath.Base(dir) == OfCaches
+		return sharing || filepath.Base(dir) == run.OfRuns || filepath.Base(dir) == run.OfCaches
 	})
 	for _, dir := range slices.Concat(own, shared) {
 		if !c.DryRun {
@@ -54,11 +55,11 @@ func (c *cleaner) cleanFolders() error {
 		return err
 	}
 	stays := provision.SetOf(lost)
-	for _, run := range runs {
-		stays[run.ID] = true
+	for _, head := range runs {
+		stays[head.ID] = true
 	}
-	for _, run := range lost {
-		c.Kept = append(c.Kept, Kept{Run: run, Why: "the journal lacks it: " + c.store.WhyLost()})
+	for _, id := range lost {
+		c.Kept = append(c.Kept, Kept{Run: id, Why: "the journal lacks it: " + c.store.WhyLost()})
 	}
 	for _, dir := range dirs {
 		if !c.DryRun && !stays[filepath.Base(dir)] && c.abandoned(dir) {
@@ -81,22 +82,22 @@ type Ignored struct {
 	Files  []string `json:"files"` // relative to the folder
 }
 
-func (c *cleaner) nameIgnored(run, folder string, files []string) {
+func (c *cleaner) nameIgnored(id, folder string, files []string) {
 	if len(files) > 0 {
-		c.Ignored = append(c.Ignored, Ignored{Run: run, Folder: folder, Files: files})
+		c.Ignored = append(c.Ignored, Ignored{Run: id, Folder: folder, Files: files})
 	}
 }
 
-func (c *cleaner) nameKeptApart(run string) {
+func (c *cleaner) nameKeptApart(id string) {
 	var files []string
-	dir := ApartDir(c.home, run)
+	dir := run.ApartDir(c.home, id)
 	_ = fs.WalkDir(os.DirFS(dir), ".", func(name string, e fs.DirEntry, err error) error { // most runs have none
 		if err == nil && !e.IsDir() {
 			files = append(files, name)
 		}
 		return err
 	})
-	c.nameIgnored(run, dir, files)
+	c.nameIgnored(id, dir, files)
 }
 
 // Abridged is the files, as few as a person would read.

@@ -1,4 +1,5 @@
-package run
+// Package clean removes old runs, and all in the state folder that only they needed.
+package clean
 
 import (
 	"cmp"
@@ -17,10 +18,11 @@ import (
 	"rein/internal/git/repo"
 	"rein/internal/git/workspace"
 	"rein/internal/journal"
+	"rein/internal/run"
 )
 
-// Cleaned is what a clean-up did, or would do.
-type Cleaned struct {
+// Report is what a clean-up did, or would do.
+type Report struct {
 	DryRun        bool      `json:"dry_run"`
 	Runs          []string  `json:"removed_runs"`
 	Worktrees     []string  `json:"removed_worktrees"`
@@ -38,10 +40,10 @@ type Kept struct {
 	Why      string `json:"why"`
 }
 
-// Clean removes the runs that ended more than olderThan ago, with their worktrees,
+// Runs removes the runs that ended more than olderThan ago, with their worktrees,
 // where that loses no work, and the private copies that have been idle for as long.
 // It then frees the snapshots and conversations that no other run needs. What the runs cost stays on the bill.
-func (svc *Service) Clean(ctx context.Context, olderThan time.Duration, dryRun bool) (*Cleaned, error) {
+func Runs(ctx context.Context, svc *run.Service, olderThan time.Duration, dryRun bool) (*Report, error) {
 	store, err := svc.Journal()
 	if err != nil {
 		return nil, err
@@ -51,18 +53,18 @@ func (svc *Service) Clean(ctx context.Context, olderThan time.Duration, dryRun b
 		return nil, err
 	}
 	c := &cleaner{runs: svc, store: store, trees: trees, home: svc.Home, before: time.Now().Add(-olderThan), removed: map[string]bool{}}
-	c.Cleaned = Cleaned{
+	c.Report = Report{
 		DryRun: dryRun, Runs: []string{}, Worktrees: []string{}, Workspaces: []string{},
 		Conversations: []string{}, Ignored: []Ignored{}, Kept: []Kept{},
 	}
 	if err := c.cleanRuns(ctx); err != nil {
-		return &c.Cleaned, err
+		return &c.Report, err
 	}
 	err = errors.Join(c.cleanFolders(), c.cleanWorkspaces(ctx), c.cleanConversations(), c.cleanSnapshots(ctx))
 	if !dryRun && len(c.Runs) > 0 {
 		err = errors.Join(err, store.Scrub())
 	}
-	return &c.Cleaned, err
+	return &c.Report, err
 }
 
 func (c *cleaner) cleanRuns(ctx context.Context) error {
@@ -75,20 +77,20 @@ func (c *cleaner) cleanRuns(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	for _, run := range runs {
+	for _, head := range runs {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		if err := c.cleanRun(ctx, run); err != nil {
-			c.Kept = append(c.Kept, Kept{Run: run.ID, Why: err.Error()})
+		if err := c.cleanRun(ctx, head); err != nil {
+			c.Kept = append(c.Kept, Kept{Run: head.ID, Why: err.Error()})
 		}
 	}
 	return c.cleanStrays(ctx)
 }
 
 type cleaner struct {
-	Cleaned
-	runs    *Service
+	Report
+	runs    *run.Service
 	store   *journal.Store
 	trees   *repo.Folder
 	home    string
@@ -99,20 +101,20 @@ type cleaner struct {
 var errRunning = errors.New("it is running")
 
 // cleanRun returns why the run stays, unless that is in its worktrees.
-func (c *cleaner) cleanRun(ctx context.Context, run journal.Summary) error {
+func (c *cleaner) cleanRun(ctx context.Context, head journal.Summary) error {
 	switch {
-	case run.Status == engine.RunRunning:
+	case head.Status == engine.RunRunning:
 		return errRunning
-	case run.Status == engine.RunParked:
-		return fmt.Errorf("it is parked; `rein cancel %s` gives it up", run.ID)
+	case head.Status == engine.RunParked:
+		return fmt.Errorf("it is parked; `rein cancel %s` gives it up", head.ID)
 	case c.DryRun:
-		if c.cleanWorktrees(ctx, run.ID) {
-			c.nameKeptApart(run.ID)
-			c.Runs, c.removed[run.ID] = append(c.Runs, run.ID), true
+		if c.cleanWorktrees(ctx, head.ID) {
+			c.nameKeptApart(head.ID)
+			c.Runs, c.removed[head.ID] = append(c.Runs, head.ID), true
 		}
 		return nil
 	}
-	log, _, err := c.runs.Take(run.ID)
+	log, _, err := c.runs.Take(head.ID)
 	if errors.Is(err, journal.ErrLive) {
 		return errRunning
 	} else if err != nil {
@@ -122,26 +124,26 @@ func (c *cleaner) cleanRun(ctx context.Context, run journal.Summary) error {
 	if !log.Head().Updated.Before(c.before) {
 		return errors.New("it has just been resumed")
 	}
-	if !c.cleanWorktrees(ctx, run.ID) {
+	if !c.cleanWorktrees(ctx, head.ID) {
 		return nil
 	}
-	c.nameKeptApart(run.ID)
+	c.nameKeptApart(head.ID)
 	if err := log.Remove(); err != nil {
 		return err
 	}
-	c.Runs, c.removed[run.ID] = append(c.Runs, run.ID), true
+	c.Runs, c.removed[head.ID] = append(c.Runs, head.ID), true
 	return nil
 }
 
 // cleanWorktrees removes a run's worktrees, unless one of them holds work.
-func (c *cleaner) cleanWorktrees(ctx context.Context, run string) (gone bool) {
-	dir, keptBefore := workspace.Dir(c.home, run), len(c.Kept)
+func (c *cleaner) cleanWorktrees(ctx context.Context, id string) (gone bool) {
+	dir, keptBefore := workspace.Dir(c.home, id), len(c.Kept)
 	keep := func(path, why string, err error) {
 		if err != nil {
 			why = err.Error()
 		}
 		if why != "" {
-			c.Kept = append(c.Kept, Kept{Run: run, Worktree: path, Why: why})
+			c.Kept = append(c.Kept, Kept{Run: id, Worktree: path, Why: why})
 		}
 	}
 	paths, err := foldersIn(dir)
@@ -164,7 +166,7 @@ func (c *cleaner) cleanWorktrees(ctx context.Context, run string) (gone bool) {
 			return false
 		}
 		c.Worktrees = append(c.Worktrees, path)
-		c.nameIgnored(run, path, slices.Concat(output.Files, output.Installed))
+		c.nameIgnored(id, path, slices.Concat(output.Files, output.Installed))
 	}
 	if !c.DryRun && len(c.Kept) == keptBefore {
 		keep(dir, "", os.RemoveAll(dir))
@@ -188,11 +190,11 @@ const longestStart = time.Hour
 
 // cleanWorkspaces removes the idle private copies. Those of runs that are gone count as idle.
 func (c *cleaner) cleanWorkspaces(ctx context.Context) error {
-	gone := func(run string, lastUsed time.Time) bool {
-		if c.removed[run] {
+	gone := func(id string, lastUsed time.Time) bool {
+		if c.removed[id] {
 			return true
 		}
-		_, err := c.store.Find(run)
+		_, err := c.store.Find(id)
 		return errors.Is(err, journal.ErrNoRun) && time.Since(lastUsed) > longestStart
 	}
 	removed, err := private.Clean(ctx, c.home, private.CleanOptions{Before: c.before, DryRun: c.DryRun, Gone: gone})
@@ -208,12 +210,12 @@ func (c *cleaner) cleanStrays(ctx context.Context) error {
 	}
 	dirs, err := foldersIn(workspace.Dir(c.home, ""))
 	for _, dir := range dirs {
-		run := filepath.Base(dir)
-		if !c.abandoned(dir) || slices.Contains(lost, run) {
+		id := filepath.Base(dir)
+		if !c.abandoned(dir) || slices.Contains(lost, id) {
 			continue
 		}
-		if _, err := c.store.Find(run); errors.Is(err, journal.ErrNoRun) {
-			c.cleanWorktrees(ctx, run)
+		if _, err := c.store.Find(id); errors.Is(err, journal.ErrNoRun) {
+			c.cleanWorktrees(ctx, id)
 		}
 	}
 	return err

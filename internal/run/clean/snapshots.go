@@ -1,4 +1,4 @@
-package run
+package clean
 
 import (
 	"context"
@@ -41,17 +41,17 @@ func (c *cleaner) needs(ctx context.Context) (needs repo.Needs, err error) {
 	}
 	ids := &idFinder{found: map[string]bool{}}
 	folders := lost
-	for _, run := range runs {
-		needs.Fleet, folders = needs.Fleet || run.Remote, append(folders, run.ID)
-		if err := errors.Join(ctx.Err(), c.store.WriteEvents(run, ids)); err != nil {
+	for _, head := range runs {
+		needs.Fleet, folders = needs.Fleet || head.Remote, append(folders, head.ID)
+		if err := errors.Join(ctx.Err(), c.store.WriteEvents(head, ids)); err != nil {
 			return needs, err
 		}
 	}
-	for _, run := range folders {
-		if err := errors.Join(ctx.Err(), ids.searchFolder(c.store.Dir(run))); err != nil {
+	for _, id := range folders {
+		if err := errors.Join(ctx.Err(), ids.searchFolder(c.store.Dir(id))); err != nil {
 			return needs, err
 		}
-		worktrees, err := foldersIn(workspace.Dir(c.home, run))
+		worktrees, err := foldersIn(workspace.Dir(c.home, id))
 		if err != nil {
 			return needs, err
 		}
@@ -67,7 +67,7 @@ func (c *cleaner) staying() (runs []journal.Summary, lost []string, err error) {
 		return nil, nil, err
 	}
 	lost, err = c.store.Lost(0)
-	return slices.DeleteFunc(runs, func(run journal.Summary) bool { return c.removed[run.ID] }), lost, err
+	return slices.DeleteFunc(runs, func(head journal.Summary) bool { return c.removed[head.ID] }), lost, err
 }
 
 // idFinder is a writer that collects the ids of git objects.

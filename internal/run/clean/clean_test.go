@@ -1,4 +1,4 @@
-package run_test
+package clean_test
 
 import (
 	"database/sql"
@@ -13,10 +13,13 @@ import (
 
 	"rein/internal/engine"
 	"rein/internal/run"
+	"rein/internal/run/clean"
 	"rein/internal/run/runtest"
 	"rein/internal/sys/paths"
 	"rein/internal/testkit"
 )
+
+type files = map[string]string
 
 func shell(t *testing.T, dir, script string) string {
 	t.Helper()
@@ -36,9 +39,9 @@ func committedProject(t *testing.T, flow string, content files) *runtest.Project
 	return p
 }
 
-func cleanAll(t *testing.T, p *runtest.Project, dryRun bool) *run.Cleaned {
+func cleanAll(t *testing.T, p *runtest.Project, dryRun bool) *clean.Report {
 	t.Helper()
-	cleaned, err := p.Clean(t.Context(), -time.Second, dryRun)
+	cleaned, err := clean.Runs(t.Context(), p.Service, -time.Second, dryRun)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -15,6 +15,7 @@ import (
 	"rein/internal/meter"
 	"rein/internal/provider"
 	"rein/internal/step/gate"
+	"rein/internal/step/output"
 	"rein/internal/step/roster"
 	"rein/internal/text/plain"
 )
@@ -174,7 +175,7 @@ func (j *job) ask(ctx context.Context, choice roster.Choice, request *provider.R
 		request.Meter, request.Progress = m, func(text string) { progress(j.inUsersTerms(text)) }
 		request.Checkpoint = func(state json.RawMessage) { j.checkpoint(ctx, choice, state) }
 
-		j.detail.Answer, err = j.capture(io.Discard, func(answer io.Writer) (err error) {
+		j.detail.Answer, err = output.Capture(j.Blobs, io.Discard, func(answer io.Writer) (err error) {
 			repointed := plain.NewReplacer(answer, copied, original)
 			request.Answer = repointed
 			reply, err = choice.Provider.Ask(ctx, request)

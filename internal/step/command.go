@@ -15,6 +15,7 @@ import (
 	"rein/internal/flow/shell"
 	"rein/internal/git/provision"
 	"rein/internal/git/repo"
+	"rein/internal/step/output"
 	"rein/internal/sys/environ"
 	"rein/internal/sys/proc"
 )
@@ -144,7 +145,7 @@ func (j *job) execute(ctx context.Context, command proc.Command) error {
 	// A tail is cut anywhere, so secrets must be gone before it is.
 	cleanErr := j.Secrets.Writer(io.MultiWriter(stderrTail, watched{j}))
 	var code int
-	text, err := j.capture(io.MultiWriter(stdoutTail, watched{j}), func(stdout io.Writer) (err error) {
+	text, err := output.Capture(j.Blobs, io.MultiWriter(stdoutTail, watched{j}), func(stdout io.Writer) (err error) {
 		command.Stdout, command.Stderr = stdout, cleanErr
 		code, err = proc.Run(ctx, command)
 		return errors.Join(err, cleanErr.Close())

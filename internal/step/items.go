@@ -1,17 +1,16 @@
 package step
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 
 	"rein/internal/engine"
 	"rein/internal/flow"
 	"rein/internal/provider"
+	"rein/internal/step/output"
 )
 
 func readsItem(refs []flow.Ref) bool {
@@ -85,50 +84,12 @@ func (r *Runner) Rejoin(list engine.Unit, items []engine.Source) (engine.Output,
 	return j.result.Output, err
 }
 
-func (j *job) joinItems() (err error) {
-	out := &j.result.Output
-	if out.Text, err = j.joined(j.itemsWithText(), func(engine.Source) string { return "" }); err != nil {
-		return err
+func (j *job) joinItems() error {
+	items := output.Items{
+		Blobs: j.Blobs, Step: j.step, Input: j.launch.Input, Parts: j.launch.Parts,
+		Decode: j.values.decode, Words: j.values.wordsOf,
 	}
-	if out.Items, err = j.itemList(); err != nil {
-		return err
-	}
-	out.Missing, err = j.capture(io.Discard, j.writeFailures)
-	return err
-}
-
-// itemsWithText lists the items that succeeded. Reviews that each passed the same
-// work on count once.
-func (j *job) itemsWithText() (items []engine.Source) {
-	passedOn := false
-	for _, item := range j.launch.Parts {
-		if item.Status != engine.OK {
-			continue
-		}
-		passesOn := j.step.Agent != nil && j.step.Agent.Verdict && len(j.launch.Input) > 0 && item.Output.Text == j.launch.Input[0].Output.Text
-		if !passesOn || !passedOn {
-			items = append(items, item)
-		}
-		passedOn = passedOn || passesOn
-	}
-	return items
-}
-
-func (j *job) writeFailures(w io.Writer) error {
-	for _, item := range j.launch.Parts {
-		if item.Status != engine.Failed {
-			continue
-		}
-		value, err := j.Blobs.Read(item.Item)
-		if err != nil {
-			return err
-		}
-		why, _, _ := strings.Cut(item.Problem, "\n")
-		if _, err := fmt.Fprintf(w, "%.200s: %s\n", value, why); err != nil {
-			return err
-		}
-	}
-	return nil
+	return items.Join(&j.result.Output)
 }
 
 func countFailed(items []engine.Source) (n int) {
@@ -138,42 +99,4 @@ func countFailed(items []engine.Source) (n int) {
 		}
 	}
 	return n
-}
-
-// itemList stores the list that ID.items reads, an item at a time.
-func (j *job) itemList() (engine.Ref, error) {
-	w := j.Blobs.NewWriter()
-	defer w.Discard()
-	_, err := io.WriteString(w, "[")
-	for i, item := range j.launch.Parts {
-		if i > 0 && err == nil {
-			_, err = io.WriteString(w, ",")
-		}
-		entry, entryErr := j.entryOf(item)
-		if err = cmp.Or(err, entryErr); err != nil {
-			return engine.Ref{}, err
-		}
-		err = w.WriteJSON(entry)
-	}
-	if _, endErr := io.WriteString(w, "]"); cmp.Or(err, endErr) != nil {
-		return engine.Ref{}, cmp.Or(err, endErr)
-	}
-	return w.Commit()
-}
-
-func (j *job) entryOf(item engine.Source) (map[string]any, error) {
-	entry := map[string]any{"error": nil}
-	var value any
-	if err := j.values.decode(item.Item, &value); err != nil {
-		return nil, err
-	}
-	if entry["item"] = value; item.Problem != "" {
-		entry["error"] = item.Problem
-	}
-	if err := j.values.decode(item.Output.Fields, &entry); err != nil {
-		return nil, err
-	}
-	text, err := j.values.wordsOf(j.step, item)
-	entry[flow.PartStatus], entry[flow.PartText] = string(item.Status), text
-	return entry, err
 }

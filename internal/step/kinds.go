@@ -9,6 +9,7 @@ import (
 
 	"rein/internal/engine"
 	"rein/internal/flow"
+	"rein/internal/step/output"
 )
 
 // action does one kind of step.
@@ -110,7 +111,7 @@ func (j *job) decideCondition(context.Context) error {
 }
 
 func (j *job) join(context.Context) (err error) {
-	j.result.Output.Text, err = j.joined(j.launch.Input, func(source engine.Source) string {
+	j.result.Output.Text, err = output.Join(j.Blobs, j.launch.Input, func(source engine.Source) string {
 		if j.step.First {
 			return ""
 		}

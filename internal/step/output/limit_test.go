@@ -1,4 +1,4 @@
-package step_test
+package output_test
 
 import (
 	"fmt"

@@ -2,6 +2,7 @@ package flow
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"rein/internal/text/diag"
@@ -117,4 +118,9 @@ func (t Template) Empty() bool { return len(t.Parts) == 0 }
 type Expr struct {
 	Source string   `json:"source"`
 	Pos    diag.Pos `json:"pos,omitzero"`
+}
+
+// ReadsItem reports whether any of the references is to the item.
+func ReadsItem(refs []Ref) bool {
+	return slices.ContainsFunc(refs, func(ref Ref) bool { return ref.Source == FromItem })
 }

@@ -1,15 +1,12 @@
 package step
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
-	"slices"
 	"strings"
 
 	"rein/internal/engine"
-	"rein/internal/flow"
 	"rein/internal/provider"
 	"rein/internal/step/prompt"
 	"rein/internal/step/roster"
@@ -107,81 +104,23 @@ func (j *job) seed() (messages []provider.Message, err error) {
 	return messages, nil
 }
 
-// reader keeps the first error of many reads, so that assembling stays a plain list.
-type reader struct {
-	*job
-	err error
+func (j *job) material() prompt.Material {
+	seen := j.values.to(forModel)
+	return prompt.Material{
+		Flow: j.values.flow, Step: j.step, Launch: j.launch, Input: j.sources(), Blobs: j.Blobs,
+		Render: seen.render, Item: seen.item,
+	}
 }
-
-func (r *reader) keep(text string, err error) string {
-	r.err = cmp.Or(r.err, err)
-	return text
-}
-
-func (r *reader) text(ref engine.Ref) string    { return r.keep(r.Blobs.Read(ref)) }
-func (r *reader) filled(t flow.Template) string { return r.keep(r.values.to(forModel).render(t)) }
 
 func (j *job) parts(ctx context.Context, grant provider.Permissions) (prompt.Parts, error) {
-	agent, f, read := j.step.Agent, j.values.flow, &reader{job: j}
-	parts := prompt.Parts{
-		Own: read.filled(agent.Prompt), RoleText: read.filled(agent.RoleText), Instructions: read.filled(f.Instructions),
-		Agent: agent, Grant: grant, Fields: j.step.Output, Routes: j.step.RedoReadsOwnFields(), Repair: j.launch.Repair,
-	}
-	placed := slices.Concat(agent.Prompt.Refs(), agent.RoleText.Refs(), f.Instructions.Refs())
-	if j.launch.Item != nil && !readsItem(placed) {
-		item, err := j.values.to(forModel).item()
-		parts.Item = read.keep(flow.Format(item), err)
-	}
-	parts.Input = read.sections(placed)
-	for _, invariant := range f.Promises.Invariants {
-		parts.Invariants = append(parts.Invariants, invariant.Text)
-	}
-	if f.Context != nil && agent.Role == "planner" {
+	parts, err := j.material().Parts(grant)
+	if j.values.flow.Context != nil && j.step.Agent.Role == "planner" {
 		parts.Ranking = j.rankingForPlanner(ctx)
 	}
 	if j.tests.earlier != nil {
 		parts.Tests = j.tests.earlier.Brief()
 	}
-	read.history(&parts)
-	return parts, read.err
-}
-
-// history adds what earlier rounds and attempts left.
-func (r *reader) history(parts *prompt.Parts) {
-	for _, findings := range r.launch.Findings {
-		parts.Findings = append(parts.Findings, r.text(findings))
-	}
-	if rework := r.launch.Rework; rework != nil {
-		parts.LastAttempt = r.text(rework.Last)
-		for _, finding := range rework.Findings {
-			parts.Objections = append(parts.Objections, prompt.Section{From: finding.From, Text: r.text(finding.Text)})
-		}
-	}
-	if r.launch.Repair != "" {
-		parts.LastAttempt = r.text(r.launch.Prior.Text)
-	}
-}
-
-// sections is the agent's input, less any text that its prompt already places.
-func (r *reader) sections(placed []flow.Ref) (sections []prompt.Section) {
-	if r.step.Fanout {
-		return nil
-	}
-	for _, source := range r.sources() {
-		if missing := source.Output.Missing; missing.Len() > 0 {
-			sections = append(sections, prompt.Section{From: "items of " + source.ID + " that failed", Text: r.text(missing)})
-		}
-		if slices.ContainsFunc(placed, func(ref flow.Ref) bool {
-			return ref.Source == flow.FromStep && ref.Name == source.ID && (ref.Path[0] == flow.PartText || ref.Path[0] == flow.PartFile)
-		}) {
-			continue
-		}
-		sections = append(sections, prompt.Section{From: source.ID, Text: r.text(source.Output.Text)})
-		if source.Problem != "" {
-			sections = append(sections, prompt.Section{From: "why " + source.ID + " failed", Text: source.Problem})
-		}
-	}
-	return sections
+	return parts, err
 }
 
 // sources is the steps that the agent's reports name, if any of them has something

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"rein/internal/engine"
@@ -12,10 +11,6 @@ import (
 	"rein/internal/provider"
 	"rein/internal/step/output"
 )
-
-func readsItem(refs []flow.Ref) bool {
-	return slices.ContainsFunc(refs, func(ref flow.Ref) bool { return ref.Source == flow.FromItem })
-}
 
 func (j *job) listItems() error {
 	items, err := j.items()

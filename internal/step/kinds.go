@@ -91,7 +91,7 @@ func (j *job) await(wait engine.Wait) {
 // skipped asks the step's if: of each item when it reads the item, and else once.
 func (j *job) skipped() (bool, error) {
 	condition := j.step.If
-	if condition == nil || j.launch.Forced || j.step.HasItems() && readsItem(condition.Refs()) != (j.launch.Item != nil) {
+	if condition == nil || j.launch.Forced || j.step.HasItems() && flow.ReadsItem(condition.Refs()) != (j.launch.Item != nil) {
 		return false, nil
 	}
 	holds, err := condition.Bool(j.values.lookup)

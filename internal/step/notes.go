@@ -1,84 +1,16 @@
 package step
 
-import (
-	"cmp"
-	"encoding/json"
-	"errors"
-	"io"
-	"io/fs"
-	"os"
-	"path"
-	"path/filepath"
-	"slices"
-	"strings"
+import "rein/internal/step/prompt"
 
-	"rein/internal/text/plain"
-)
-
-// How much of a folder of notes goes into a prompt.
-const (
-	pinnedFile   = "pinned.jsonl"
-	pinnedNotes  = 5
-	otherNotes   = 3       // of each other file
-	notesRoom    = 8000    // bytes in all
-	notesTailMax = 1 << 20 // bytes read from the end of a file
-)
-
-// notes lists the last entries of a folder's JSON Lines files, the pinned ones
-// first. A folder that is missing has none.
+// notes is the value of a reference to a folder of notes.
 func (v values) notes(dir string) (string, error) {
 	root, err := v.openFolder()
 	if err != nil {
 		return "", err
 	}
 	defer root.Close()
-	dir = path.Clean(filepath.ToSlash(dir))
-	entries, err := fs.ReadDir(root.FS(), dir)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return "", err
+	if v.shown() {
+		return prompt.Notes(root, dir, v.job.Secrets)
 	}
-	var notes []string
-	for _, entry := range entries {
-		switch name := path.Join(dir, entry.Name()); {
-		case !entry.Type().IsRegular() || !strings.EqualFold(path.Ext(name), ".jsonl"):
-		case strings.EqualFold(entry.Name(), pinnedFile):
-			notes = append(lastNotes(root, name, pinnedNotes), notes...)
-		default:
-			notes = append(notes, lastNotes(root, name, otherNotes)...)
-		}
-	}
-	if len(notes) == 0 {
-		return "", nil
-	}
-	text := "Notes from earlier work:\n- " + strings.Join(notes, "\n- ")
-	if v.shown() { // half of a secret would not be found later
-		text = v.job.Secrets.String(text)
-	}
-	return strings.ToValidUTF8(text[:min(len(text), notesRoom)], ""), nil
-}
-
-// lastNotes passes over what it cannot read: other programs write these files.
-func lastNotes(root *os.Root, name string, most int) (notes []string) {
-	file, err := root.Open(name)
-	if err != nil {
-		return nil
-	}
-	defer file.Close()
-	_, _ = file.Seek(-notesTailMax, io.SeekEnd) // a shorter file stays at its start
-	tail, _ := io.ReadAll(file)
-	for _, line := range slices.Backward(strings.Split(plain.WithoutBOM(string(tail)), "\n")) {
-		if len(notes) == most {
-			break
-		}
-		var entry struct{ Content, Text, Type string }
-		if json.Unmarshal([]byte(line), &entry) != nil || entry.Content+entry.Text == "" {
-			continue
-		}
-		note := cmp.Or(entry.Content, entry.Text)
-		if entry.Type != "" {
-			note = "[" + entry.Type + "] " + note
-		}
-		notes = slices.Insert(notes, 0, note)
-	}
-	return notes
+	return prompt.Notes(root, dir, nil)
 }

@@ -9,7 +9,6 @@ import (
 	"sync"
 
 	"rein/internal/engine"
-	"rein/internal/flow"
 	"rein/internal/step/risk"
 )
 
@@ -51,19 +50,11 @@ func (j *job) preflightPlan(ctx context.Context) (stop bool, err error) {
 		j.remark("preflight is unchecked: %v", err)
 		return false, ctx.Err()
 	}
-	read := &reader{job: j}
-	plan := []string{read.filled(j.step.Agent.Prompt)}
-	if item, err := j.values.to(forModel).item(); err == nil {
-		plan = append(plan, flow.Format(item))
-	} else {
-		for _, section := range read.sections(nil) {
-			plan = append(plan, section.Text)
-		}
+	plan, err := j.material().Plan()
+	if err != nil {
+		return false, err
 	}
-	if read.err != nil {
-		return false, read.err
-	}
-	err = j.react(ranking.Hot(strings.Join(plan, "\n"), j.step.Agent.Preflight.Threshold), "its plan names")
+	err = j.react(ranking.Hot(plan, j.step.Agent.Preflight.Threshold), "its plan names")
 	return j.result.Ending != engine.EndDone, err
 }
 

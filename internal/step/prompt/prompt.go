@@ -1,5 +1,5 @@
-// Package prompt puts together what an agent is asked. It is given finished
-// texts and joins them: nothing in them is interpreted.
+// Package prompt puts together what an agent is asked. Material reads the parts, and Assemble
+// joins them as finished texts: nothing in them is interpreted.
 package prompt
 
 import (

@@ -10,8 +10,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"rein/internal/sys/proc"
 )
 
 // Repository is a checkout. Paths in it are slash-separated and start at Root.
@@ -147,17 +145,15 @@ func (r Repository) Commit(ctx context.Context, message string, files []string) 
 	if changed, err := r.git().Fields(ctx, "diff-index", "--cached", "-z", "--name-only", "HEAD", "--"); len(changed) == 0 {
 		return cmp.Or(err, ErrUnchanged)
 	}
-	argv := []string{"git"}
+	var identity []string
 	if _, err := r.git().Line(ctx, "var", "GIT_COMMITTER_IDENT"); err != nil {
-		argv = append(argv, "-c", "user.name=rein", "-c", "user.email=rein@localhost")
+		identity = []string{"-c", "user.name=rein", "-c", "user.email=rein@localhost"}
 	}
-	said := proc.NewTail(3000)
-	code, err := proc.Run(ctx, proc.Command{
-		Argv: append(argv, "commit", "--quiet", "--file", "-"), Dir: r.Root, Env: r.env,
-		Stdin: strings.NewReader(message + "\n"), Stdout: said, Stderr: said,
-	})
+	g := r.git()
+	g.Stdin = message + "\n"
+	code, said, err := g.Supervise(ctx, append(identity, "commit", "--quiet", "--file", "-")...)
 	if err == nil && code != 0 {
-		err = fmt.Errorf("git commit exited with %d: %s", code, strings.TrimSpace(said.String()))
+		err = fmt.Errorf("git commit exited with %d: %s", code, said)
 	}
 	return err
 }

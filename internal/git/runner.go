@@ -13,6 +13,8 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"rein/internal/sys/proc"
 )
 
 // Runner runs git in one place, with some settings.
@@ -111,6 +113,19 @@ func (g Runner) explain(stderr string) string {
 		return stderr + " (rein runs only the filters that are set with `git config --global`)"
 	}
 	return stderr
+}
+
+// Supervise runs a command that may start the user's own programs, such as hooks or ssh, and ends
+// whatever they leave running. It adds none of rein's options, which those programs would inherit.
+// It returns the exit code, and the end of all that was printed.
+func (g Runner) Supervise(ctx context.Context, args ...string) (code int, said string, err error) {
+	tail := proc.NewTail(3000)
+	command := proc.Command{Argv: append([]string{"git"}, args...), Dir: g.Dir, Env: g.environ(), Stdout: tail, Stderr: tail}
+	if g.Stdin != "" {
+		command.Stdin = strings.NewReader(g.Stdin)
+	}
+	code, err = proc.Run(ctx, command)
+	return code, strings.TrimSpace(tail.String()), err
 }
 
 // Run runs a command, and drops its output.

@@ -14,8 +14,8 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
+	"rein/internal/git"
 	"rein/internal/sys/paths"
-	"rein/internal/sys/proc"
 	"rein/internal/team/change"
 	"rein/internal/team/recipe"
 )
@@ -113,14 +113,12 @@ func (w *Workspace) cloneSkill(ctx context.Context, s SkillRequest, home string)
 		return nil, err
 	}
 	defer os.RemoveAll(temp)
-	var said strings.Builder
 	clone := filepath.Join(temp, slug)
-	code, err := proc.Run(ctx, proc.Command{
-		Argv: []string{"git", "clone", "--quiet", "--depth=1", "--", s.Source, clone}, Dir: w.StartDir, Stderr: &said,
-		Env: append(slices.Clone(s.Environ), "GIT_TERMINAL_PROMPT=0", "GIT_ALLOW_PROTOCOL=file:git:http:https:ssh"),
-	})
+	g := git.Runner{Dir: w.StartDir, Env: s.Environ, AsUser: true}.
+		With("GIT_TERMINAL_PROMPT=0", "GIT_ALLOW_PROTOCOL=file:git:http:https:ssh")
+	code, said, err := g.Supervise(ctx, "clone", "--quiet", "--depth=1", "--", s.Source, clone)
 	if err == nil && code != 0 {
-		err = errors.New(strings.TrimSpace(said.String()))
+		err = errors.New(said)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("cloning the skill %s: %w", slug, err)

@@ -9,11 +9,10 @@ import (
 	"strings"
 	"sync"
 
-	"rein/internal/run"
-
 	"rein/internal/flow"
+	"rein/internal/git"
+	"rein/internal/run"
 	"rein/internal/settings"
-	"rein/internal/sys/proc"
 	"rein/internal/sys/sandbox"
 	"rein/internal/text/diag"
 )
@@ -88,11 +87,11 @@ func (svc *Service) examineState() Finding {
 }
 
 func examineGit(ctx context.Context, config *settings.Settings) Finding {
-	said := proc.NewTail(200)
-	if code, err := proc.Run(ctx, proc.Command{Argv: []string{"git", "--version"}, Env: config.Env, Stdout: said}); err != nil || code != 0 {
+	code, version, err := git.Runner{Env: config.Env, AsUser: true}.Supervise(ctx, "--version")
+	if err != nil || code != 0 {
 		return Finding{"git", "missing", "git does not run, so there are no diffs, file checks or worktrees; install it"}
 	}
-	return Finding{"git", "ok", strings.TrimSpace(said.String())}
+	return Finding{"git", "ok", version}
 }
 
 func examineFence() Finding {

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"rein/internal/text/plain"
+	"rein/internal/text/secret"
 )
 
 // Errorf returns a failed attempt of the given kind.
@@ -106,14 +107,7 @@ func nextClock(clock, zone string, now time.Time) time.Time {
 const longestExcerpt = 1000
 
 // Redact takes the secrets out of a text.
-func Redact(text string, secrets ...string) string {
-	for _, secret := range secrets {
-		if len(secret) >= 4 { // a shorter one is a placeholder, and is found inside ordinary words
-			text = strings.ReplaceAll(text, secret, "[redacted]")
-		}
-	}
-	return text
-}
+func Redact(text string, secrets ...string) string { return secret.Without(text, secrets...) }
 
 // Excerpt makes another program's words fit for a message: short, and without the secrets.
 func Excerpt(text string, secrets ...string) string {

@@ -16,6 +16,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"rein/internal/provider"
+	"rein/internal/text/secret"
 )
 
 // The most that is read of a reply.
@@ -138,7 +139,7 @@ func (n *native) said(body string) string {
 }
 
 func (n *native) excerpt(text string) string {
-	return provider.Excerpt(withoutTokens(text), n.account.secrets...)
+	return provider.Excerpt(secret.WithoutTokens(text), n.account.secrets...)
 }
 
 func (n *native) cause(err error) string { return n.excerpt(provider.WithoutAddress(err).Error()) }

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"net/http"
 	"net/url"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -91,11 +90,6 @@ func klingKeyLogin(env *environment) login {
 		h.Set("Authorization", "Bearer "+key)
 		return nil
 	}}
-}
-
-// withoutTokens takes out signed tokens, which no list of secrets can know.
-func withoutTokens(text string) string {
-	return regexp.MustCompile(`eyJ[\w-]+\.[\w-]+\.[\w-]+`).ReplaceAllString(text, "[redacted]")
 }
 
 // klingRefusal knows that trouble with a key or an account does not pass, though some of it comes as a 429.

@@ -73,6 +73,21 @@ func (r *Redactor) Learn(s Secret) {
 
 var shapesAlone Redactor
 
+// WithoutTokens returns text without the tokens of well-known shapes, which no list of values can know.
+func WithoutTokens(text string) string { return shapesAlone.String(text) }
+
+// Without replaces exactly the given values. It is for a vendor's key in a reply that a program has yet
+// to read, where a Redactor would also change any token that the model wrote on purpose.
+func Without(text string, values ...string) string {
+	const shortest = 4 // A shorter value is a placeholder, and is found inside ordinary words.
+	for _, value := range values {
+		if len(value) >= shortest {
+			text = strings.ReplaceAll(text, value, "[redacted]")
+		}
+	}
+	return text
+}
+
 // Spellings lists the texts that the named variable's marker can stand for.
 func (r *Redactor) Spellings(name string) (secrets []Secret) {
 	if r == nil {

@@ -2,6 +2,7 @@
 package remote
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -117,9 +118,10 @@ func (s *Store) FetchFiles(ctx context.Context, hashes []string) error {
 
 // Upload is what one push sends.
 type Upload struct {
-	States []State           // made or fetched here
-	Files  map[string]string // hash to the path of a file with that content
-	Branch string            // if set, it is moved to the last of States
+	States   []State           // made or fetched here
+	Files    map[string]string // hash to the path of a file with that content
+	Contents map[string][]byte // more files, by hash, that are only in memory
+	Branch   string            // if set, it is moved to the last of States
 }
 
 // Push sends an upload, and returns when the remote has it.
@@ -133,6 +135,13 @@ func (s *Store) Push(ctx context.Context, p Upload) error {
 			continue
 		}
 		commit, err := s.wrapFile(path)
+		if err != nil {
+			return err
+		}
+		refs[s.fileRef(hash)] = commit
+	}
+	for hash, content := range p.Contents {
+		commit, err := s.wrap(bytes.NewReader(content), int64(len(content)))
 		if err != nil {
 			return err
 		}

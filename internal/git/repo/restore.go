@@ -180,6 +180,8 @@ func deleteFile(root *os.Root, name string) error {
 	return nil
 }
 
+// writeFile does not use atomicfile, since it may write a link or replace a folder, must replace a link and not
+// look through it, and needs the fixed name partialName, by which snapshots leave out what a kill left half written.
 func writeFile(root *os.Root, e entry, content io.Reader, size int64) error {
 	partial := path.Join(path.Dir(e.Name), partialName)
 	if err := errors.Join(root.MkdirAll(path.Dir(e.Name), 0o777), root.RemoveAll(partial)); err != nil {

@@ -15,7 +15,8 @@ import (
 	"rein/internal/engine"
 )
 
-// Writer stores a text that is written in pieces, using bounded memory.
+// Writer stores a text that is written in pieces, using bounded memory. It does not use atomicfile,
+// which needs the name first: a text's name is its hash, and is known only after its last piece.
 type Writer struct {
 	store *Store
 	dir   string

@@ -43,27 +43,14 @@ func (s *Stores) Open(runID, address string) (*remote.Store, error) {
 	return remote.Open(address, s.Home)
 }
 
-func (s *Stores) payloads() *blob.Store {
-	return &blob.Store{Dir: filepath.Join(s.Home, "fleet", "files")}
-}
-
 // Put sends content to a run's store.
 func (s *Stores) Put(ctx context.Context, runID string, content []byte) (store, hash string, err error) {
 	shared, err := s.Open(runID, "")
 	if err != nil {
 		return "", "", err
 	}
-	ref, err := s.payloads().Put(string(content))
-	if err != nil {
-		return "", "", err
-	}
-	path, err := s.payloads().File(ref)
-	if err != nil {
-		return "", "", err
-	}
-	defer os.Remove(path)
-	hash = filepath.Base(path)
-	return shared.URL, hash, shared.Push(ctx, remote.Upload{Files: map[string]string{hash: path}})
+	hash = fmt.Sprintf("%x", sha256.Sum256(content))
+	return shared.URL, hash, shared.Push(ctx, remote.Upload{Contents: map[string][]byte{hash: content}})
 }
 
 // Get returns what Put sent.

@@ -29,10 +29,7 @@ type heading struct {
 	text  string
 }
 
-var (
-	bulletMark  = plain.Pattern(`^(?:[-*+]|\d+[.)])\s+`)
-	headingMark = plain.Pattern(`^#{1,6}\s`)
-)
+var bulletMark = plain.Pattern(`^(?:[-*+]|\d+[.)])\s+`)
 
 func outline(text string) []line {
 	var lines []line
@@ -41,14 +38,14 @@ func outline(text string) []line {
 	parts, _ := markdown.Parts(rawLines)
 	for i, raw := range rawLines {
 		l := line{text: strings.TrimSpace(raw)}
+		var h heading
+		h.level, h.text = markdown.Heading(l.text)
 		switch {
 		case l.text == "":
 			continue
 		case parts[i] != markdown.Outside:
 			l.kind = code
-		case headingMark().MatchString(l.text):
-			name := strings.TrimLeft(l.text, "#")
-			h := heading{len(l.text) - len(name), strings.TrimSpace(name)}
+		case h.level > 0:
 			under = append(slices.DeleteFunc(slices.Clone(under), func(outer heading) bool { return outer.level >= h.level }), h)
 			l.kind = title
 		case bulletMark().MatchString(l.text) && strings.Trim(l.text, "-* ") != "":

@@ -3,20 +3,23 @@ package ticket
 import (
 	"slices"
 	"strings"
+
+	"rein/internal/text/markdown"
 )
 
 // Asks returns a ticket's request and its acceptance criteria, each joined into one line.
 func (c *Content) Asks() (rest, criteria string) {
 	var asked, accepted []string
 	section, heading := "", ""
-	for line := range strings.Lines(c.Text) {
-		line = strings.TrimSpace(line)
-		if title, found := strings.CutPrefix(line, "## "); found {
+	lines := pageOf(c.Text)
+	for i, part := range lines.parts() {
+		line, isProse := strings.TrimSpace(lines[i]), part == markdown.Outside
+		if level, title := markdown.Heading(line); isProse && level == 2 {
 			section, heading = strings.ToLower(title), "["+title+"] "
 			continue
 		}
 		switch {
-		case line == "", strings.HasSuffix(line, unwritten), section == "comments", section == "" && isHead(line):
+		case line == "", strings.HasSuffix(line, unwritten), section == "comments", section == "" && isProse && isHead(line):
 		case section == "acceptance criteria":
 			accepted = append(accepted, line)
 		default:
@@ -29,5 +32,5 @@ func (c *Content) Asks() (rest, criteria string) {
 // isHead reports whether a line is the title or the board's bookkeeping.
 func isHead(line string) bool {
 	key, _, _ := strings.Cut(strings.ToLower(line), ":")
-	return strings.HasPrefix(line, "# ") || slices.Contains([]string{"created", "owner", "status", "completed", "inbox", "assignment"}, key)
+	return markdown.Level(line) == 1 || slices.Contains([]string{"created", "owner", "status", "completed", "inbox", "assignment"}, key)
 }

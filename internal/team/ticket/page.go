@@ -57,7 +57,7 @@ func (p page) set(field, value string) page {
 	if i := p.find(statusField); i >= 0 && field == completedField {
 		return slices.Insert(p, i+1, line)
 	}
-	if strings.HasPrefix(p[0], "# ") {
+	if markdown.Level(p[0]) == 1 {
 		return slices.Insert(p, 1, "", line)
 	}
 	if front := markdown.SplitFrontMatter(p.header().String()); front.Closing != "" {
@@ -66,21 +66,38 @@ func (p page) set(field, value string) page {
 	return slices.Insert(p, 0, line, "")
 }
 
-func isSection(line string) bool { return strings.HasPrefix(line, "## ") }
+func isSection(line string) bool { return markdown.Level(line) == 2 }
+
+// parts takes a code block that never ends for prose, so that it cannot hide the sections after it.
+func (p page) parts() []markdown.Part {
+	parts, unclosed := markdown.Parts(p)
+	for i := unclosed; i >= 0 && i < len(parts); i++ {
+		parts[i] = markdown.Outside
+	}
+	return parts
+}
+
+// after returns the lines after the heading of the first section with this title.
+func (p page) after(title string) page {
+	for i, part := range p.parts() {
+		if level, found := markdown.Heading(p[i]); part == markdown.Outside && level == 2 && found == title {
+			return p[i+1:]
+		}
+	}
+	return nil
+}
 
 // title is the heading or, where that only repeats the id, the start of the context.
 func (p page) title(id string) string {
-	if heading, found := strings.CutPrefix(p[0], "# "); found && strings.TrimSpace(heading) != id {
-		return strings.TrimSpace(heading)
+	if level, heading := markdown.Heading(p[0]); level == 1 && heading != id {
+		return heading
 	}
-	if i := slices.Index(p, "## Context"); i >= 0 {
-		for _, line := range p[i+1:] {
-			if isSection(line) {
-				break
-			}
-			if line = strings.TrimSpace(line); line != "" {
-				return line
-			}
+	for _, line := range p.after("Context") {
+		if isSection(line) {
+			break
+		}
+		if line = strings.TrimSpace(line); line != "" {
+			return line
 		}
 	}
 	return id

@@ -1,5 +1,5 @@
-// Package markdown finds the parts of a Markdown text that are not prose: its front matter, and its fenced
-// code blocks, in which a line that looks like a heading or a bullet is neither.
+// Package markdown finds the parts of a Markdown text that are not prose: its front matter, its headings, and
+// its fenced code blocks, in which a line that looks like a heading or a bullet is neither.
 package markdown
 
 import (

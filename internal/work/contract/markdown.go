@@ -8,7 +8,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"unicode"
 
 	"rein/internal/text/diag"
 	"rein/internal/text/markdown"
@@ -24,6 +23,18 @@ type line struct {
 func (l line) isFence() bool { return l.part == markdown.Opening || l.part == markdown.Closing }
 
 func (l line) inBlock() bool { return l.part != markdown.Outside }
+
+// heading has level 0 in a code block.
+func (l line) heading() (level int, title string) {
+	if l.inBlock() {
+		return 0, ""
+	}
+	return markdown.Heading(l.text)
+}
+
+// looksLikeFence is for the sections that list values. The task format skips any line there that
+// starts with three backticks, even where Markdown would take it for code.
+func (l line) looksLikeFence() bool { return l.isFence() || strings.HasPrefix(l.text, "```") }
 
 type section struct {
 	title string
@@ -50,9 +61,8 @@ func sectionsOf(lines []line) (sections map[string]*section, repeated []*section
 	sections = map[string]*section{}
 	current := &section{}
 	for _, l := range lines {
-		rest, marked := strings.CutPrefix(l.text, "##")
-		title := strings.TrimSpace(rest)
-		if !marked || l.inBlock() || title == "" || !unicode.IsSpace(rune(rest[0])) {
+		level, title := l.heading()
+		if level != 2 || title == "" {
 			current.lines = append(current.lines, l)
 			continue
 		}

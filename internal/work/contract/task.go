@@ -99,7 +99,7 @@ func ParseTask(name, text, item string, safe func(path string) bool) *Task {
 	t.readDoneCondition(sections["Done Condition"])
 	t.readDependencies(lines)
 	t.readCommitMessage(sections["Commit Message"], item)
-	if i := slices.IndexFunc(lines, func(l line) bool { return !l.inBlock() && strings.HasPrefix(l.text, "# ") }); i >= 0 {
+	if i := slices.IndexFunc(lines, func(l line) bool { level, _ := l.heading(); return level == 1 }); i >= 0 {
 		t.Title = titleOf(lines[i].text)
 	}
 	t.Valid = len(t.Errors) == 0
@@ -174,7 +174,7 @@ func (t *Task) label(context *section, name string, values ...string) (value Opt
 func (t *Task) readFiles(s *section, safe func(string) bool) {
 	seen := map[string]bool{}
 	for _, l := range s.content() {
-		if l.isFence() || hasPrefix(l.text, "```", "##", "**") {
+		if l.looksLikeFence() || hasPrefix(l.text, "##", "**") { // The format skips these, whether or not they are headings.
 			continue
 		}
 		file := strings.ReplaceAll(bare(l.text), `\`, "/")
@@ -251,7 +251,7 @@ func (t *Task) readCommitMessage(s *section, item string) {
 	}
 	for _, l := range s.content() {
 		message := bare(l.text)
-		if IsPlaceholder(message) || l.isFence() || strings.HasPrefix(l.text, "```") {
+		if IsPlaceholder(message) || l.looksLikeFence() {
 			continue
 		}
 		t.CommitMessage = Optional(message)

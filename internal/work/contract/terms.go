@@ -43,7 +43,7 @@ func (t Terms) Faults() (faults []string) {
 			faults = append(faults, name+" is required, and cannot be a placeholder")
 		case strings.ContainsAny(text, "\r\n\x00"):
 			faults = append(faults, name+" must be a single line")
-		case !isContent(text) || hasPrefix(text, "## ", "##\t"):
+		case !isContent(text) || markdown.Level(text) == 2:
 			faults = append(faults, name+" cannot start with >, <!-- or ##")
 		case markdown.Opens(text):
 			faults = append(faults, name+" cannot start a code block")

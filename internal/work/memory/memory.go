@@ -52,7 +52,7 @@ func Parse(text, digest string) *Memory {
 		words := strings.Fields(line)
 		switch {
 		case len(words) < 2, parts[i] != markdown.Outside:
-		case words[0] == "##":
+		case markdown.Level(strings.TrimSpace(line)) == 2:
 			section = sectionNamed(strings.Join(words[1:], " "))
 			m.headings[section] = append(m.headings[section], i)
 		case section != "" && (words[0] == "-" || words[0] == "*"):

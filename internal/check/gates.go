@@ -30,7 +30,7 @@ func (c *checker) gate(g *flow.Gate) {
 		c.command(&g.Cold.Command)
 	}
 	switch {
-	case g.Name == "length" && g.MaxLines == 0 && g.MinLines == 0:
+	case g.Name == flow.LengthGate && g.MaxLines == 0 && g.MinLines == 0:
 		c.noEffect(g.Pos, "the length gate", "without a bound", "give it max_lines or min_lines")
 	case g.MaxLines > 0 && g.MinLines > g.MaxLines:
 		c.add(diag.Errorf(g.Pos, "conflicting_keys", "no text has at least %d lines and at most %d", g.MinLines, g.MaxLines).

@@ -114,15 +114,15 @@ func agentSection() Section {
 func gateSections() []Section {
 	timeout := key("timeout", TypeDuration, "The limit on the command. By default, 30 minutes.")
 	return []Section{
-		{"length", "Counts the lines that are not blank.", []Key{
+		{LengthGate, "Counts the lines that are not blank.", []Key{
 			key("max_lines", TypeInteger, "The most; 0 is no limit."),
 			key("min_lines", TypeInteger, "The fewest."),
 		}},
-		{"regex", "Searches the text, in multi-line mode and by case.", []Key{
+		{RegexGate, "Searches the text, in multi-line mode and by case.", []Key{
 			key("pattern", TypeText, "A regular expression in Python's syntax.").required(),
 			key("present", TypeBool, "Whether it must be found, or must not.").or("true"),
 		}},
-		{"command", "Runs a program in the work folder.", []Key{
+		{CommandGate, "Runs a program in the work folder.", []Key{
 			key("command", TypeCommand, "`{file}` is a file that holds the step's text.").required(),
 			key("expect", TypeInteger, "The exit code that passes.").or("0"),
 			timeout,
@@ -133,29 +133,29 @@ func gateSections() []Section {
 				"breaks-nothing", "shows-bug", "shows-gap", "fixes").or("breaks-nothing"),
 			key("timeout", TypeDuration, "The limit on one run of a suite. By default, 30 minutes."),
 		}},
-		{"red-test", "Holds a step to a failing test, or to that test passing.", []Key{
+		{RedTestGate, "Holds a step to a failing test, or to that test passing.", []Key{
 			key("red", TypeBool, "Whether the test must fail.").or("true"),
 			key("marker", TypeText, "The text must hold this when red, and must not when green.").or("FAILS:"),
 			key("command", TypeCommand, "Runs the test. `{test}` is the rest of the text's first line that starts with `TEST:`."),
 			key("expect", TypeInteger, "The exit code of a test that fails.").or("1"),
 			timeout,
 		}},
-		{"red-first", "A test added in the run fails on the starting commit, and passes now.", []Key{
+		{RedFirstGate, "A test added in the run fails on the starting commit, and passes now.", []Key{
 			key("command", TypeCommand, "Runs a test. `{test}` is the test, and `{results}` a file for its report.").required(),
 			key("expect", TypeInteger, "The exit code of a test that fails.").or("1"),
 			choice("results", "The format of the report in `{results}`.", "junit"),
 			timeout,
 		}},
-		{"verdict", "No line starts with FAIL or a word of doubt, such as UNVERIFIED or SKIPPED.", []Key{
+		{VerdictGate, "No line starts with FAIL or a word of doubt, such as UNVERIFIED or SKIPPED.", []Key{
 			key("passes", TypeInteger, "The fewest lines that must start with PASS.").or("1"),
 		}},
-		{"coverage", "Line coverage reaches the number under `coverage` in project.yml.", []Key{
+		{CoverageGate, "Line coverage reaches the number under `coverage` in project.yml.", []Key{
 			key("report", TypeText, "A Cobertura report.").or("coverage.xml"),
 			choice("floor", "Which of the numbers to reach.", "overall", "critical").or("overall"),
 			key("paths", TypeText, "Globs of the files that count; `critical` needs them.").list(),
 		}},
-		{"reject", "The text matches no pattern under `standards.immediate_reject` in project.yml.", []Key{}},
-		{"quote", "Every double-quoted span of three or more words occurs in the source.", []Key{
+		{RejectGate, "The text matches no pattern under `standards.immediate_reject` in project.yml.", []Key{}},
+		{QuoteGate, "Every double-quoted span of three or more words occurs in the source.", []Key{
 			key("source", TypeText, "A file or a folder.").required(),
 		}},
 	}

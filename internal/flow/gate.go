@@ -38,8 +38,19 @@ type Gate struct {
 	Source string `json:"source,omitempty"` // quote
 }
 
-// TestsGate is the name of the gate that judges by the results of the project's tests.
-const TestsGate = "tests"
+// The names of the gates. gateSections says what each does.
+const (
+	TestsGate    = "tests"
+	LengthGate   = "length"
+	RegexGate    = "regex"
+	CommandGate  = "command"
+	RedTestGate  = "red-test"
+	RedFirstGate = "red-first"
+	VerdictGate  = "verdict"
+	CoverageGate = "coverage"
+	RejectGate   = "reject"
+	QuoteGate    = "quote"
+)
 
 // Cold is a cheaper command, for work that names no risky file.
 type Cold struct {

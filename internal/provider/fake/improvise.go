@@ -43,11 +43,11 @@ func improvise(request *provider.Request) string {
 func neededLines(gates []flow.Gate, mustProduce string) (lines []string) {
 	for _, gate := range gates {
 		switch {
-		case gate.Name == "verdict":
+		case gate.Name == flow.VerdictGate:
 			for n := range min(max(gate.Passes, 1), flow.MaxSteps) {
 				lines = append(lines, fmt.Sprintf("PASS rehearsed check %d", n+1))
 			}
-		case gate.Name == "red-test" && gate.Red:
+		case gate.Name == flow.RedTestGate && gate.Red:
 			lines = append(lines, gate.Marker+" a rehearsed test")
 		}
 	}

@@ -91,16 +91,16 @@ func Judge(ctx context.Context, g flow.Gate, s *Subject) Result {
 
 // judges has an entry for each gate of the language's catalog.
 var judges = map[string]judge{
-	"length":       ofText(length),
-	"regex":        ofText(regex),
-	"verdict":      ofText(checklist),
-	"reject":       ofText(reject),
-	"quote":        ofText(quote),
-	"coverage":     coverage,
-	"command":      command,
-	flow.TestsGate: tests,
-	"red-test":     redTest,
-	"red-first":    redFirst,
+	flow.LengthGate:   ofText(length),
+	flow.RegexGate:    ofText(regex),
+	flow.VerdictGate:  ofText(checklist),
+	flow.RejectGate:   ofText(reject),
+	flow.QuoteGate:    ofText(quote),
+	flow.CoverageGate: coverage,
+	flow.CommandGate:  command,
+	flow.TestsGate:    tests,
+	flow.RedTestGate:  redTest,
+	flow.RedFirstGate: redFirst,
 }
 
 func ofText(judgeText func(g flow.Gate, text, dir string) (string, error)) judge {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"rein/internal/work"
 )
@@ -49,7 +50,7 @@ func (c *CLI) workCommand() *cobra.Command {
 	cmd.PersistentFlags().StringVar(&w.cwd, "cwd", "", "use the project in `DIR` (default: the current folder)")
 	cmd.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		code := "INVALID_INPUT"
-		if strings.HasPrefix(err.Error(), "invalid argument") {
+		if errors.As(err, new(*pflag.InvalidValueError)) {
 			code = "INVALID_VALUE"
 		}
 		return w.refusal(work.Refuse(code, "%v", badFlag(cmd, err)))

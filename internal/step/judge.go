@@ -109,7 +109,7 @@ func (j *job) askGates(ctx context.Context, subject *gate.Subject) error {
 			j.copy.used = true
 		}
 		j.commandFailed = j.commandFailed || g.Command != nil && result.Status != gate.Passed
-		result.Detail = j.inUsersTerms(result.Detail)
+		result.Detail, result.Said = j.inUsersTerms(result.Detail), j.inUsersTerms(result.Said)
 		j.detail.Gates = append(j.detail.Gates, result)
 	}
 	return ctx.Err()

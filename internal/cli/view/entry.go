@@ -53,7 +53,7 @@ func entryOf(p record.Pass) entry {
 		label := styled{status(g.Status).code, fmt.Sprintf("gate %s %s", g.Gate, g.Status)}
 		said := excerpt(g.Detail, excerptLines)
 		if g.Status == gate.Passed {
-			_, said, _ = strings.Cut(g.Detail, "\n") // the last thing that its command said
+			said = g.Said
 		}
 		e.details = append(e.details, detail{label, said})
 		failedGate = failedGate || g.Status != gate.Passed

@@ -8,13 +8,13 @@ import (
 	"rein/internal/step/risk"
 )
 
-func command(ctx context.Context, g flow.Gate, s *Subject) (string, error) {
+func command(ctx context.Context, g flow.Gate, s *Subject) (passing, error) {
 	if g.Command == nil {
-		return "", errors.New("the gate needs a command")
+		return passing{}, errors.New("the gate needs a command")
 	}
 	cold, err := s.isCold(g.Cold)
 	if err != nil {
-		return "", err
+		return passing{}, err
 	}
 	why := ""
 	if cold {
@@ -22,12 +22,12 @@ func command(ctx context.Context, g flow.Gate, s *Subject) (string, error) {
 	}
 	run, err := s.run(ctx, g, s.Dir, nil)
 	if err != nil {
-		return "", err
+		return passing{}, err
 	}
 	if run.code != g.Expect {
-		return "", failf("%s%s, and should exit %d%s", why, run, g.Expect, run.shown())
+		return passing{}, failf("%s%s, and should exit %d%s", why, run, g.Expect, run.shown())
 	}
-	return why + run.String() + run.lastLine(), nil
+	return passing{note: why + run.String(), said: run.lastLine()}, nil
 }
 
 // isCold reports whether the work is known to stay clear of risky files.

@@ -24,31 +24,31 @@ import (
 	"rein/internal/sys/paths"
 )
 
-func coverage(_ context.Context, g flow.Gate, s *Subject) (string, error) {
+func coverage(_ context.Context, g flow.Gate, s *Subject) (passing, error) {
 	name, floor := cmp.Or(g.Report, "coverage.xml"), cmp.Or(g.Floor, "overall")
 	if floor == "critical" && len(g.Paths) == 0 {
-		return "", errors.New("the critical floor needs paths: the globs of the files that it is for")
+		return passing{}, errors.New("the critical floor needs paths: the globs of the files that it is for")
 	}
 	needed, err := coverageFloor(s.Dir, floor)
 	if err != nil {
-		return "", err
+		return passing{}, err
 	}
 	report, err := readCobertura(paths.From(s.Dir, name))
 	if errors.Is(err, fs.ErrNotExist) {
-		return "", failf("there is no coverage report at %s; run the tests with coverage first", name)
+		return passing{}, failf("there is no coverage report at %s; run the tests with coverage first", name)
 	} else if err != nil {
-		return "", failf("%s is not a Cobertura report: %v", name, err)
+		return passing{}, failf("%s is not a Cobertura report: %v", name, err)
 	}
 	percent, err := report.percent(s.Dir, g.Paths)
 	if err != nil {
-		return "", err
+		return passing{}, err
 	}
 	const slack = 1e-9 // 0.57 * 100 is a hair under 57
 	note := fmt.Sprintf("line coverage is %.1f%%, and the %s floor is %.4g%%", math.Floor(10*percent+slack)/10, floor, needed)
 	if percent+slack < needed {
-		return "", failure(note)
+		return passing{}, failure(note)
 	}
-	return note, nil
+	return passing{note: note}, nil
 }
 
 func coverageFloor(dir, floor string) (percent float64, err error) {

@@ -33,6 +33,8 @@ type Result struct {
 	Gate   string `json:"gate"`
 	Status Status `json:"status"`
 	Detail string `json:"detail,omitempty"` // for a person, or an agent that is to repair the work
+	// Said is the part of Detail that shows why work passed, such as the last line of the command's output.
+	Said string `json:"said,omitempty"`
 	// Unchecked is set for a gate that passed only because it had nothing to judge by.
 	Unchecked bool `json:"-"`
 }
@@ -57,7 +59,10 @@ type Subject struct {
 
 // A judge returns a note on work that passes. Its error is a fault of the work
 // if it is a failure, and otherwise a fault of the gate.
-type judge func(ctx context.Context, g flow.Gate, s *Subject) (note string, err error)
+type judge func(ctx context.Context, g flow.Gate, s *Subject) (passing, error)
+
+// passing is a note on work that passes, and any lines that back it up.
+type passing struct{ note, said string }
 
 type failure string
 
@@ -76,10 +81,10 @@ func Judge(ctx context.Context, g flow.Gate, s *Subject) Result {
 	if !known {
 		return Result{Gate: g.Name, Status: Broken, Detail: fmt.Sprintf("there is no gate called %q", g.Name)}
 	}
-	note, err := judge(ctx, g, s)
+	passed, err := judge(ctx, g, s)
 	switch {
 	case err == nil:
-		return Result{Gate: g.Name, Status: Passed, Detail: note}
+		return Result{Gate: g.Name, Status: Passed, Detail: passed.note + ending(passed.said), Said: passed.said}
 	case errors.As(err, new(unchecked)):
 		return Result{Gate: g.Name, Status: Passed, Detail: err.Error(), Unchecked: true}
 	}
@@ -94,7 +99,7 @@ var judges = map[string]judge{
 	flow.LengthGate:   ofText(length),
 	flow.RegexGate:    ofText(regex),
 	flow.VerdictGate:  ofText(checklist),
-	flow.RejectGate:   ofText(reject),
+	flow.RejectGate:   reject,
 	flow.QuoteGate:    ofText(quote),
 	flow.CoverageGate: coverage,
 	flow.CommandGate:  command,
@@ -104,12 +109,13 @@ var judges = map[string]judge{
 }
 
 func ofText(judgeText func(g flow.Gate, text, dir string) (string, error)) judge {
-	return func(_ context.Context, g flow.Gate, s *Subject) (string, error) {
+	return func(_ context.Context, g flow.Gate, s *Subject) (passing, error) {
 		text, err := s.text()
 		if err != nil {
-			return "", err
+			return passing{}, err
 		}
-		return judgeText(g, text, s.Dir)
+		note, err := judgeText(g, text, s.Dir)
+		return passing{note: note}, err
 	}
 }
 

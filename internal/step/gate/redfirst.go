@@ -14,42 +14,42 @@ import (
 
 // redFirst shows that the run's new tests need its new code: they pass now, and
 // one fails when they alone are added to the tree that the run started from.
-func redFirst(ctx context.Context, g flow.Gate, s *Subject) (string, error) {
+func redFirst(ctx context.Context, g flow.Gate, s *Subject) (passing, error) {
 	if g.Command == nil {
-		return "", errors.New("the gate needs a command that runs {test}")
+		return passing{}, errors.New("the gate needs a command that runs {test}")
 	}
 	if s.Original == nil {
-		return "", unchecked("not checked: outside git there is no copy of the files that the run started from")
+		return passing{}, unchecked("not checked: outside git there is no copy of the files that the run started from")
 	}
 	original, err := s.Original(ctx)
 	if err != nil {
-		return "", fmt.Errorf("copying the files that the run started from: %w", err)
+		return passing{}, fmt.Errorf("copying the files that the run started from: %w", err)
 	}
 	tests, support, err := s.changedTests(ctx, original)
 	if err != nil {
-		return "", err
+		return passing{}, err
 	}
 	if len(tests) == 0 {
-		return "", failf("the run added no test: no test file is new or changed")
+		return passing{}, failf("the run added no test: no test file is new or changed")
 	}
 	if err := lendDependencies(s.Dir, original); err != nil {
-		return "", err
+		return passing{}, err
 	}
 	added := map[string][]string{}
 	for _, file := range tests {
 		if added[file], err = s.addedCases(ctx, g, original, file); err != nil {
-			return "", err
+			return passing{}, err
 		}
 	}
 	if err := copyFiles(s.Dir, original, slices.Concat(tests, support)); err != nil {
-		return "", fmt.Errorf("adding the tests to the files that the run started from: %w", err)
+		return passing{}, fmt.Errorf("adding the tests to the files that the run started from: %w", err)
 	}
 	for _, file := range tests {
 		if red, err := s.failsWithoutChange(ctx, g, original, file, added[file]); err != nil || red {
-			return file + " fails on the files that the run started from, and passes now", err
+			return passing{note: file + " fails on the files that the run started from, and passes now"}, err
 		}
 	}
-	return "", failf("no new test fails on the files that the run started from, so none shows that the change is needed:%s", list(tests))
+	return passing{}, failf("no new test fails on the files that the run started from, so none shows that the change is needed:%s", list(tests))
 }
 
 // addedCases checks that a file's tests pass now, and names those that are new.

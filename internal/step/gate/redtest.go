@@ -13,42 +13,42 @@ import (
 	"rein/internal/text/plain"
 )
 
-func redTest(ctx context.Context, g flow.Gate, s *Subject) (string, error) {
+func redTest(ctx context.Context, g flow.Gate, s *Subject) (passing, error) {
 	text, err := s.text()
 	if err != nil {
-		return "", err
+		return passing{}, err
 	}
 	marker := cmp.Or(g.Marker, "FAILS:")
 	switch marked := strings.Contains(text, marker); {
 	case strings.TrimSpace(text) == "":
-		return "", failf("the output is empty")
+		return passing{}, failf("the output is empty")
 	case g.Red && !marked:
-		return "", failf("the output must have a line with %s and how the test fails", marker)
+		return passing{}, failf("the output must have a line with %s and how the test fails", marker)
 	case !g.Red && marked:
-		return "", failf("the output still says %s", marker)
+		return passing{}, failf("the output still says %s", marker)
 	case g.Command == nil:
-		return "judged by the output's words alone: the gate has no command to run the test with", nil
+		return passing{note: "judged by the output's words alone: the gate has no command to run the test with"}, nil
 	}
 	given := placeholders{}
 	if uses(g.Command, "test") {
 		if given["test"], err = s.namedTest(g, text); err != nil {
-			return "", err
+			return passing{}, err
 		}
 	}
 	run, err := s.runTests(ctx, g, s.Dir, given)
 	switch {
 	case err != nil:
-		return "", err
+		return passing{}, err
 	case !g.Red && run.code != 0:
-		return "", failf("the test does not pass: %s%s", run, run.shown())
+		return passing{}, failf("the test does not pass: %s%s", run, run.shown())
 	case !g.Red:
-		return "the test passes: " + run.String(), nil
+		return passing{note: "the test passes: " + run.String()}, nil
 	case run.code == 0:
-		return "", failf("the test must fail before the fix, and it passes: %s%s", run, run.shown())
+		return passing{}, failf("the test must fail before the fix, and it passes: %s%s", run, run.shown())
 	case !run.red(g.Expect):
-		return "", failf("%s, which is not how a failing test ends (%d), so the test did not run%s", run, cmp.Or(g.Expect, 1), run.shown())
+		return passing{}, failf("%s, which is not how a failing test ends (%d), so the test did not run%s", run, cmp.Or(g.Expect, 1), run.shown())
 	default:
-		return "the test fails, as it should: " + run.String() + run.shown(), nil
+		return passing{note: "the test fails, as it should: " + run.String(), said: run.tail()}, nil
 	}
 }
 

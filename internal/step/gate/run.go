@@ -31,25 +31,30 @@ type outcome struct {
 
 func (o outcome) String() string { return fmt.Sprintf("`%s` exited %d", o.command, o.code) }
 
-// lastLine is what the command said last, as the ending of a message.
+// lastLine is what the command said last.
 func (o outcome) lastLine() string {
 	output := strings.TrimSpace(o.visible)
-	if output == "" {
-		return ""
-	}
-	return ":\n" + excerpt(strings.ToValidUTF8(output[strings.LastIndexByte(output, '\n')+1:], ""))
+	return excerpt(strings.ToValidUTF8(output[strings.LastIndexByte(output, '\n')+1:], ""))
 }
 
-// shown is the output as the ending of a message.
-func (o outcome) shown() string {
+// tail is the end of the command's output.
+func (o outcome) tail() string {
 	output := strings.TrimSpace(o.visible)
 	if len(output) > shownOutput {
 		output = "[earlier output left out]\n" + output[len(output)-shownOutput:]
 	}
-	if output == "" {
+	return strings.ToValidUTF8(output, "\uFFFD")
+}
+
+// shown is the output as the ending of a message.
+func (o outcome) shown() string { return ending(o.tail()) }
+
+// ending puts lines after a message, if there are any.
+func ending(lines string) string {
+	if lines == "" {
 		return ""
 	}
-	return ":\n" + strings.ToValidUTF8(output, "\uFFFD")
+	return ":\n" + lines
 }
 
 // run runs the gate's command in the tree at root. Its error is a failure only for a timeout.

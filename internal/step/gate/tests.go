@@ -8,13 +8,13 @@ import (
 	"rein/internal/suite/evidence"
 )
 
-func tests(ctx context.Context, g flow.Gate, s *Subject) (string, error) {
+func tests(ctx context.Context, g flow.Gate, s *Subject) (passing, error) {
 	summary, err := s.Tests(ctx, g)
 	if refusal, refused := errors.AsType[*evidence.Refusal](err); refused {
-		return "", failure(refusal.Reason)
+		return passing{}, failure(refusal.Reason)
 	}
 	if err != nil {
-		return "", err
+		return passing{}, err
 	}
-	return "the claim " + g.Claim + " holds:\n" + summary.Headline(), nil
+	return passing{note: "the claim " + g.Claim + " holds", said: summary.Headline()}, nil
 }

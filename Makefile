@@ -23,14 +23,17 @@ build:
 # These packages' tests start agent programs, test runners or servers.
 SLOW := e2e|provider/(claude|codex|gemini|opencode|mcp)|suite|suite/evidence|git/private
 
+# `go test` shows no skip without -v, so the tests note theirs in a file, which is printed at the end.
+LISTING_SKIPS = export REIN_SKIPS=$$(mktemp); \
+	trap 'sort "$$REIN_SKIPS" | uniq -c | sed -E "s/ *([0-9]+)/SKIPPED \1 tests:/"; rm "$$REIN_SKIPS"' EXIT;
+
+# With CI set, a test whose program is missing would fail.
 quick:
-	go test -short $$(go list ./... | grep -Ev '/($(SLOW))$$')
+	@$(LISTING_SKIPS) CI= go test -short $$(go list ./... | grep -Ev '/($(SLOW))$$')
 
 # Go would cache a result though the binary or a program that the test starts has changed.
 test: tools
-	@export REIN_SKIPS=$$(mktemp); \
-		trap 'sort "$$REIN_SKIPS" | uniq -c | sed -E "s/ *([0-9]+)/SKIPPED \1 tests:/"; rm "$$REIN_SKIPS"' EXIT; \
-		go test -count=1 -timeout 18m $(TESTFLAGS) ./... $(if $(TESTARGS),-args $(TESTARGS))
+	@$(LISTING_SKIPS) go test -count=1 -timeout 18m $(TESTFLAGS) ./... $(if $(TESTARGS),-args $(TESTARGS))
 	@$(MAKE) --no-print-directory web-test
 
 lint: linter $(WEB)

@@ -32,7 +32,7 @@ func Missing(t testing.TB, what, remedy string) {
 }
 
 // Skip ends a test that this system cannot run. It notes the reason in the file
-// that `make test` prints at its end, since `go test` shows none without -v.
+// that `make test` and `make quick` print at the end, since `go test` shows none without -v.
 func Skip(t testing.TB, why string) {
 	t.Helper()
 	if list, err := os.OpenFile(os.Getenv("REIN_SKIPS"), os.O_WRONLY|os.O_APPEND, 0); err == nil {

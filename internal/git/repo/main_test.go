@@ -29,9 +29,12 @@ func TestMain(m *testing.M) {
 		}
 		return
 	}
-	path, ci, temp := os.Getenv("PATH"), os.Getenv("CI"), os.TempDir()
+	env := files{"TMPDIR": os.TempDir(), "GIT_CONFIG_GLOBAL": os.DevNull, "GIT_CONFIG_NOSYSTEM": "1"}
+	for _, name := range []string{"PATH", "CI", "REIN_SKIPS"} {
+		env[name] = os.Getenv(name)
+	}
 	os.Clearenv()
-	for name, value := range (files{"PATH": path, "CI": ci, "TMPDIR": temp, "GIT_CONFIG_GLOBAL": os.DevNull, "GIT_CONFIG_NOSYSTEM": "1"}) {
+	for name, value := range env {
 		os.Setenv(name, value)
 	}
 	os.Exit(m.Run())

@@ -74,13 +74,16 @@ func OwnSamples(t testing.TB, pattern ...string) []string {
 	return own
 }
 
-// OutsideSamples returns the files that match a pattern among other people's samples, which are
-// kept beside the repository and not in it. Without that folder there are none. With it there must be one.
+// OutsideSamples returns the files that match a pattern among other people's samples, in the folder
+// whose full path is in REIN_SAMPLES. Without that variable there are none. With it there must be one.
 func OutsideSamples(t testing.TB, pattern ...string) []string {
 	t.Helper()
-	root := filepath.Join(Root(), "..", "shared", "samples")
+	root := os.Getenv("REIN_SAMPLES")
+	if root == "" {
+		return nil
+	}
 	found := matches(root, pattern)
-	if _, err := os.Stat(root); err == nil && len(found) == 0 {
+	if len(found) == 0 {
 		t.Fatalf("no sample in %s matches %s", root, filepath.Join(pattern...))
 	}
 	return found

@@ -1,5 +1,6 @@
 // Package git runs git. A Runner is the one way to do so, and a Repository is the user's own
-// checkout, in which a commit runs their hooks and follows their settings.
+// checkout, in which a commit runs their hooks and follows their settings. The package also has the parts of git's
+// own workings that need no snapshot: filters, lock files, merges and lending a history to a copy.
 package git
 
 import (

@@ -1,5 +1,6 @@
 // Package run starts runs, resumes them, decides for them and reports on them. Everything
 // else that runs a flow, such as a work item or a timed job, does so through its Service.
+// It has the local Host; temporalhost has the other.
 package run
 
 import (

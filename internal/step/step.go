@@ -1,4 +1,4 @@
-// Package step does one launch of a step of any kind, with its snapshots, fence
+// Package step does one launch of a step of any kind, with its snapshots, sandbox
 // and gates, and reports what came of it. What happens next is the engine's business.
 package step
 

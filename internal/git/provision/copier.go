@@ -65,7 +65,7 @@ func (r *repointer) copyAll(ctx context.Context, dest string, files Ledger, name
 	for _, name := range names {
 		parent := path.Dir(name)
 		if _, known := children[parent]; !known {
-			children[""] = append(children[""], parent) // it is there already, so its turn can come at once
+			children[""] = append(children[""], parent) // The folder exists, so its files can be copied at once.
 		}
 		children[parent] = append(children[parent], name)
 		if files[name].Mode.IsDir() {
@@ -176,7 +176,8 @@ func (e *Entry) finish(file string) (err error) {
 	return err
 }
 
-// modified is never in the future, since a build tool would take such output for up to date whatever its sources.
+// modified returns the time to give a copy. It is never in the future, since a build tool would
+// then consider the file up to date however its sources change.
 func (e *Entry) modified() time.Time {
 	modified, now := time.Unix(0, e.Source.Modified), time.Now()
 	if modified.After(now) {

@@ -42,7 +42,7 @@ type Inventory struct {
 	Neighbours   []string          // the ways to what manifests reach outside the checkout, such as ../lib
 	Notes        []string          // what was left out, for a person
 
-	// No .git is among Files. These are the folders that have one, with visible files and without.
+	// Files has no .git entry. These list the folders that have one: those with visible files, and those with none.
 	Repositories, IgnoredRepositories []string
 }
 

@@ -3,7 +3,7 @@
 // them so that imports resolve to the copy. It downloads nothing and makes no hard
 // link, so nothing that is done in the copy reaches the checkout.
 //
-// TakeInventory lists what a checkout has to give, as a Ledger. Compare finds where a folder
+// TakeInventory lists the files to copy from a checkout, as a Ledger. Compare finds where a folder
 // differs from a Ledger, and a Copier writes what is missing.
 package provision
 

@@ -28,7 +28,7 @@ var pathManifests = []string{
 var upwardPath = regexp.MustCompile(`(?:\.\./)+[\w@+-][\w.@+/-]*`)
 
 // neighbours returns the files and folders outside a checkout that its manifests reach
-// by a relative path, each as the way there from top, such as "../lib".
+// by a relative path, each relative to top, such as "../lib".
 func neighbours(top string, visible []string) []string {
 	found := map[string]bool{}
 	for _, name := range visible {
@@ -44,7 +44,8 @@ func neighbours(top string, visible []string) []string {
 	return slices.Sorted(maps.Keys(found))
 }
 
-// neighbourOn cuts a way from top at the first place that is neither in top nor above it.
+// neighbourOn shortens a path that is relative to top, so that it ends at its first file or folder
+// that is neither in top nor above it.
 func neighbourOn(top, way string) string {
 	parts := strings.Split(way, "/")
 	for i := range parts {
@@ -59,7 +60,7 @@ func neighbourOn(top, way string) string {
 	return ""
 }
 
-// Climb returns how many folders up the highest of the ways leads.
+// Climb returns the most levels that any of the relative paths goes up.
 func Climb(ways ...string) (levels int) {
 	for _, way := range ways {
 		levels = max(levels, strings.Count(way, "../"))
@@ -67,7 +68,7 @@ func Climb(ways ...string) (levels int) {
 	return levels
 }
 
-// LinkNeighbours makes each way lead from the copy to where it leads from the checkout.
+// LinkNeighbours makes links so that each relative path reaches the same place from the copy as from the checkout.
 func (c Copier) LinkNeighbours(ways []string) error {
 	for _, way := range ways {
 		link, target := filepath.Join(c.To, way), paths.Resolve(filepath.Join(c.From, way))

@@ -167,7 +167,7 @@ func quoteBare(script, dir string) string {
 const maxShebang = 127
 
 // mendShebang starts a Python script by way of the shell if the system could not read
-// its interpreter's new path. The lines that do so are a string to Python.
+// its interpreter's new path. Python reads those shell lines as a string, and ignores them.
 func (r *repointer) mendShebang(script string) string {
 	line, body, _ := strings.Cut(script, "\n")
 	rest, ok := strings.CutPrefix(line, "#!"+r.To)

@@ -10,7 +10,7 @@ import (
 // folderPair is a folder and its copy, held open so that no call looks up their paths again.
 type folderPair struct{ from, to int }
 
-// openPair does not fail: with a folder that cannot be opened, every clone does.
+// openPair returns no error. If a folder cannot be opened, each later call of clone fails instead.
 func openPair(from, to string) folderPair {
 	const flags = unix.O_PATH | unix.O_DIRECTORY | unix.O_CLOEXEC
 	var p folderPair

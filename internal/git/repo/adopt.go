@@ -21,7 +21,7 @@ type Commit struct {
 // LendGit gave. It moves no ref, and returns their tips, HEAD first.
 func TakeCommits(ctx context.Context, top, lent string) (tips []Commit, err error) {
 	c, objects := checkoutAt(top), filepath.Join(lent, "objects")
-	if made, _ := os.ReadDir(objects); c.top == "" || len(made) < 2 { // It starts with only info.
+	if made, _ := os.ReadDir(objects); c.top == "" || len(made) < 2 { // LendGit makes only objects/info, so one entry means no commit.
 		return nil, nil
 	}
 	there := git.Runner{Dir: lent, Env: []string{"GIT_DIR=" + lent}}

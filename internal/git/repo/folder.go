@@ -7,7 +7,7 @@
 //
 // Under the state folder:
 //
-//	trees/store      a bare repository with the objects of every snapshot
+//	trees/store      a bare repository with the objects of every snapshot: see package objects
 //	trees/seen       for each folder, the files of its last snapshot
 //	trees/worktrees  for each worktree, its branch and base
 //	trees/work       for each checkout, what a change in progress needs

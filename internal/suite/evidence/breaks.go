@@ -36,7 +36,7 @@ func (t *trial) judgeNothingBroke(ctx context.Context) (*results, error) {
 	if err := t.checkDependenciesAreLocked(ctx); err != nil {
 		return nil, err
 	}
-	if len(t.objections) > 0 { // the rest takes more runs, and would mostly say the same again
+	if len(t.objections) > 0 { // The other checks need more runs, and would mostly repeat this refusal.
 		return now, nil
 	}
 	if err := t.checkOldTests(ctx, c, now, renamed); err != nil {
@@ -98,7 +98,7 @@ func (t *trial) retestStart(ctx context.Context) error {
 	return err
 }
 
-// onlyFlakyTestsFail explains the exit code of a runner that rein cannot keep from exiting non-zero.
+// onlyFlakyTestsFail reports whether flaky tests alone explain a runner's non-zero exit code.
 func (t *trial) onlyFlakyTestsFail(run *suiteRun) bool {
 	return slices.ContainsFunc(run.Tests, func(test suite.Test) bool {
 		return test.Status.IsFailure() && t.isFlaky(test) && test.Runner.Toolchain() == ""

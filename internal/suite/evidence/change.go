@@ -139,7 +139,7 @@ func configText(name, content string) string {
 }
 
 // oldCodeNewTests is the tree from which the change began, with the tests as it left them.
-// It also takes whole each file that also accepts.
+// A file for which also returns true is taken whole from the changed tree.
 func (c change) oldCodeNewTests(also func(fileChange) bool) (*repo.Tree, error) {
 	return c.mix(c.from, c.to, func(f fileChange) bool { return f.kind == testFile || also(f) })
 }
@@ -149,7 +149,8 @@ func (c change) newCodeOldTests(also func(fileChange) bool) (*repo.Tree, error) 
 	return c.mix(c.to, c.from, func(f fileChange) bool { return f.kind == testFile || also(f) })
 }
 
-// mix is one side of the change, with the other side's inline tests and the whole files that takes accepts.
+// mix returns one side of the change with the other side's inline tests. A file for which takes
+// returns true comes whole from the other side.
 func (c change) mix(code, tests *repo.Tree, takes func(fileChange) bool) (*repo.Tree, error) {
 	mixed := code.Clone()
 	for _, f := range c.files {

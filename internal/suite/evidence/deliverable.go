@@ -57,7 +57,7 @@ func (t *trial) checkDeliverable(ctx context.Context) error {
 		for _, folder := range []string{t.setting.Folder.Dir, t.harness.Checkout} {
 			fullPath := regexp.MustCompile(`(^|[^\w./@~-]|file://)` + regexp.QuoteMeta(folder) + `/`)
 			isAdded := len(fullPath.FindAllString(f.after, -1)) > len(fullPath.FindAllString(f.before, -1))
-			// A folder such as /app has the name of many a route.
+			// A top-level folder such as /app is not checked, since the same text is often the path of a URL.
 			if isAdded && f.kind != proseFile && path.Dir(folder) != "/" {
 				t.object("No other copy of the project has that path. Use a relative one.", "%s names the work folder by its full path", f.name)
 				break

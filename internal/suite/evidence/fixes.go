@@ -101,7 +101,7 @@ func (t *trial) followsBehaviour(file string) bool {
 }
 
 // checkNothingDeselected runs the new code under the configuration that the tests came with. A
-// test that could not be built then has no name to be missed by.
+// test that could not be built at that time has no recorded name, so nothing else would notice that it is gone.
 func (t *trial) checkNothingDeselected(ctx context.Context, patch change, now *results) error {
 	if !slices.ContainsFunc(patch.files, isConfig) {
 		return nil

@@ -85,7 +85,8 @@ func (t *trial) failingAsTheyWere(ctx context.Context, c change, tests []suite.T
 	if len(failing) == 0 {
 		return nil, nil
 	}
-	// A second run shows up a flaky test. If none was built, a changed build may have wanted the new test files.
+	// The tests run again, so that a flaky one is not taken for a weakened one. If none of them ran and failed, the
+	// build may have broken for lack of the new test files, so the second run gets those too.
 	if !slices.ContainsFunc(failing, func(test suite.Test) bool { return test.Status.IsFailure() }) {
 		for _, name := range c.namesOf(isNewTest) {
 			tree.Take(name, c.to)

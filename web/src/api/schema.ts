@@ -2076,6 +2076,7 @@ export interface components {
             gates: {
                 detail?: string;
                 gate: string;
+                said?: string;
                 status: string;
             }[];
             grant: null | {

@@ -9,6 +9,7 @@ import (
 
 	"rein/internal/engine"
 	"rein/internal/flow"
+	"rein/internal/step/output"
 )
 
 // action does one kind of step.
@@ -90,7 +91,7 @@ func (j *job) await(wait engine.Wait) {
 // skipped asks the step's if: of each item when it reads the item, and else once.
 func (j *job) skipped() (bool, error) {
 	condition := j.step.If
-	if condition == nil || j.launch.Forced || j.step.HasItems() && readsItem(condition.Refs()) != (j.launch.Item != nil) {
+	if condition == nil || j.launch.Forced || j.step.HasItems() && flow.ReadsItem(condition.Refs()) != (j.launch.Item != nil) {
 		return false, nil
 	}
 	holds, err := condition.Bool(j.values.lookup)
@@ -110,7 +111,7 @@ func (j *job) decideCondition(context.Context) error {
 }
 
 func (j *job) join(context.Context) (err error) {
-	j.result.Output.Text, err = j.joined(j.launch.Input, func(source engine.Source) string {
+	j.result.Output.Text, err = output.Join(j.Blobs, j.launch.Input, func(source engine.Source) string {
 		if j.step.First {
 			return ""
 		}

@@ -1,4 +1,4 @@
-package run
+package temporalhost
 
 import (
 	"cmp"
@@ -11,15 +11,16 @@ import (
 
 	"rein/internal/engine"
 	"rein/internal/flow"
-	"rein/internal/git/repo"
+	"rein/internal/git/remote"
 	"rein/internal/host/temporal"
 	"rein/internal/host/temporal/fleet"
 	"rein/internal/journal"
+	"rein/internal/run"
 	"rein/internal/run/record"
 	"rein/internal/text/secret"
 )
 
-func (t *temporalHost) clientOptions(place fleetPlace, log *slog.Logger) temporal.Options {
+func (t *host) clientOptions(place run.FleetPlace, log *slog.Logger) temporal.Options {
 	options := temporal.Options{Environ: t.svc.Environ, Queue: t.queue, Namespace: place.Namespace, Files: t.stores, Logger: log}
 	// A server has different addresses from different machines, so this one's own comes first.
 	if t.svc.Getenv("TEMPORAL_ADDRESS") == "" {
@@ -29,7 +30,7 @@ func (t *temporalHost) clientOptions(place fleetPlace, log *slog.Logger) tempora
 }
 
 // dial returns a connection that lasts as long as the Service.
-func (t *temporalHost) dial(ctx context.Context, place fleetPlace) (*temporal.Client, error) {
+func (t *host) dial(ctx context.Context, place run.FleetPlace) (*temporal.Client, error) {
 	t.dialing.Lock()
 	defer t.dialing.Unlock()
 	place.Store = ""
@@ -43,7 +44,7 @@ func (t *temporalHost) dial(ctx context.Context, place fleetPlace) (*temporal.Cl
 	return client, err
 }
 
-func (t *temporalHost) close() {
+func (t *host) Close() {
 	t.dialing.Lock()
 	defer t.dialing.Unlock()
 	for _, client := range t.clients {
@@ -51,27 +52,27 @@ func (t *temporalHost) close() {
 	}
 }
 
-func (t *temporalHost) reachStore(ctx context.Context) error {
-	remote, err := t.stores.Open("", "")
+func (t *host) reachStore(ctx context.Context) error {
+	store, err := t.stores.Open("", "")
 	if err != nil {
 		return err
 	}
-	return remote.Reach(ctx)
+	return store.Reach(ctx)
 }
 
-// remote is a connection to one run that a fleet drives.
-type remote struct {
+// connection leads to one run that a fleet drives.
+type connection struct {
 	id      string
-	options Options
-	host    *temporalHost
+	options run.Options
+	host    *host
 	client  *temporal.Client
-	store   *repo.Remote
+	store   *remote.Store
 
 	undelivered error // why the branch here is behind the store's
 }
 
-func (t *temporalHost) connect(ctx context.Context, id string, options Options) (r *remote, err error) {
-	r = &remote{id: id, options: options, host: t}
+func (t *host) connect(ctx context.Context, id string, options run.Options) (r *connection, err error) {
+	r = &connection{id: id, options: options, host: t}
 	if r.store, err = t.stores.Open(id, options.Fleet.Store); err != nil {
 		return nil, err
 	}
@@ -79,8 +80,8 @@ func (t *temporalHost) connect(ctx context.Context, id string, options Options) 
 	return r, err
 }
 
-func (t *temporalHost) connectTo(ctx context.Context, head journal.Summary) (*remote, error) {
-	options, err := OptionsOf(head)
+func (t *host) connectTo(ctx context.Context, head journal.Summary) (*connection, error) {
+	options, err := run.OptionsOf(head)
 	if err != nil {
 		return nil, err
 	}
@@ -88,7 +89,7 @@ func (t *temporalHost) connectTo(ctx context.Context, head journal.Summary) (*re
 }
 
 // sendSetup puts in the store what workers need in order to do a flow's steps.
-func (r *remote) sendSetup(ctx context.Context, f *flow.Flow, secrets *secret.Redactor) (hash string, err error) {
+func (r *connection) sendSetup(ctx context.Context, f *flow.Flow, secrets *secret.Redactor) (hash string, err error) {
 	options, err := json.Marshal(r.options)
 	if err != nil {
 		return "", err
@@ -110,20 +111,20 @@ func (r *remote) sendSetup(ctx context.Context, f *flow.Flow, secrets *secret.Re
 const answerPatience = 5 * time.Second
 
 // send leaves a request for the run, and reports whether a worker has taken it.
-func (r *remote) send(ctx context.Context, store *journal.Store, request temporal.Request) (taken bool, err error) {
+func (r *connection) send(ctx context.Context, store *journal.Store, request temporal.Request) (taken bool, err error) {
 	texts := fleet.Texts(record.Blobs(store.Dir(r.id)), request.Event)
-	if err := r.store.Push(ctx, repo.Upload{Files: texts}); err != nil {
+	if err := r.store.Push(ctx, remote.Upload{Files: texts}); err != nil {
 		return false, err
 	}
 	id, err := r.client.Send(ctx, r.id, request)
 	if errors.Is(err, temporal.ErrClaimed) {
 		return false, fmt.Errorf("run %s %w, or is about to; `rein show %[1]s` shows how it is going", r.id, journal.ErrLive)
 	}
-	for giveUp := time.Now().Add(answerPatience); err == nil && time.Now().Before(giveUp); err = cmp.Or(err, pause(ctx)) {
+	for giveUp := time.Now().Add(answerPatience); err == nil && time.Now().Before(giveUp); err = cmp.Or(err, run.Pause(ctx)) {
 		var news temporal.News
 		news, err = r.client.Watch(ctx, r.id, temporal.AllEvents)
 		if refusal, answered := news.Answers[id]; answered && refusal != "" {
-			return false, refusalOf(request.Event, refusal)
+			return false, run.RefusalOf(request.Event, refusal)
 		} else if answered {
 			return true, nil
 		}
@@ -136,17 +137,18 @@ const followInterval = 100 * time.Millisecond
 
 // follow copies a fleet's run into the journal as it goes, until it stops. Ending ctx
 // interrupts the run, as it would on one machine; if this process dies, the run goes on.
-func (r *remote) follow(ctx context.Context, s *Session, observe observeFunc) error {
+func (r *connection) follow(ctx context.Context, s *run.Session, observe run.ObserveFunc) error {
+	in := s.Hosted()
 	const longestSilence = 2 * time.Minute
 	heard, interrupt := time.Now(), ctx.Done()
 	ctx = context.WithoutCancel(ctx)
-	for observe(s.run, s.commands); ; {
+	for observe(in.Run, in.Commands); ; {
 		asked := time.Now()
-		commands, err := r.catchUp(ctx, s.log, s.run, r.client.Watch)
+		commands, err := r.catchUp(ctx, in.Log, in.Run, r.client.Watch)
 		switch {
 		case err == nil:
 			heard = time.Now()
-			if observe(s.run, commands); s.run.Status() != engine.RunRunning {
+			if observe(in.Run, commands); in.Run.Status() != engine.RunRunning {
 				return nil
 			}
 		case errors.Is(err, errCopying), time.Since(heard) > longestSilence:
@@ -156,7 +158,7 @@ func (r *remote) follow(ctx context.Context, s *Session, observe observeFunc) er
 		case <-time.After(max(followInterval, time.Since(asked))): // a busy workflow is asked less
 		case <-interrupt:
 			stop := engine.Event{Stop: &engine.Stop{Cause: engine.CauseInterrupted}}
-			switch taken, err := r.send(ctx, s.store, temporal.Request{Event: stop}); {
+			switch taken, err := r.send(ctx, in.Store, temporal.Request{Event: stop}); {
 			case taken:
 				interrupt = nil
 			case err == nil:

@@ -7,7 +7,7 @@
 //
 // Under the state folder:
 //
-//	trees/store      a bare repository with the objects of every snapshot
+//	trees/store      a bare repository with the objects of every snapshot: see package objects
 //	trees/seen       for each folder, the files of its last snapshot
 //	trees/worktrees  for each worktree, its branch and base
 //	trees/work       for each checkout, what a change in progress needs
@@ -26,6 +26,8 @@ import (
 	"strings"
 	"syscall"
 
+	"rein/internal/git"
+	"rein/internal/git/objects"
 	"rein/internal/sys/paths"
 	"rein/internal/text/textfile"
 )
@@ -62,7 +64,7 @@ func Open(dir, stateDir string) (*Folder, error) {
 	} else if !info.IsDir() {
 		return nil, fmt.Errorf("the work folder %s is a file: name a folder", dir)
 	}
-	return &Folder{Dir: dir, checkout: discover(dir), state: state, store: store(filepath.Join(state, "trees", "store"))}, nil
+	return &Folder{Dir: dir, checkout: discover(dir), state: state, store: store{objects.In(state)}}, nil
 }
 
 // InGit reports whether the folder is a git checkout or lies inside one.
@@ -77,7 +79,7 @@ func (f *Folder) GitFolders() []string {
 }
 
 // StoreFolder is where the snapshots are kept.
-func (f *Folder) StoreFolder() string { return string(f.store) }
+func (f *Folder) StoreFolder() string { return f.store.Path() }
 
 // CommitFolders lists what git writes to when it commits in the folder. For a worktree that
 // leaves out the main checkout's index, hooks and settings.
@@ -161,4 +163,16 @@ func under(name string, roots ...string) bool {
 
 func absent(err error) bool {
 	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
+}
+
+// Top is the top of the folder's checkout. It is empty outside git.
+func (f *Folder) Top() string { return f.top }
+
+// Git runs git in the folder's checkout, which it distrusts.
+func (f *Folder) Git() git.Runner { return f.git() }
+
+// Remove deletes the folder, and the note of its last snapshot.
+func (f *Folder) Remove() error {
+	os.Remove(f.statePath("seen", f.Dir))
+	return os.RemoveAll(f.Dir)
 }

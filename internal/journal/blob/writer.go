@@ -15,7 +15,8 @@ import (
 	"rein/internal/engine"
 )
 
-// Writer stores a text that is written in pieces, using bounded memory.
+// Writer stores a text that is written in pieces, using bounded memory. It does not use atomicfile,
+// which needs the name first: a text's name is its hash, and is known only after its last piece.
 type Writer struct {
 	store *Store
 	dir   string
@@ -87,6 +88,14 @@ func (w *Writer) Commit() (engine.Ref, error) {
 	}
 	w.file = nil
 	return ref, storing(atomicfile.SyncDir(w.dir))
+}
+
+// CommitFile is Commit for a text that is to be a file, however short it is.
+func (w *Writer) CommitFile() (engine.Ref, error) {
+	if err := w.spill(); err != nil {
+		return engine.Ref{}, err
+	}
+	return w.Commit()
 }
 
 // Discard drops a text that was not committed.

@@ -108,7 +108,7 @@ steps:
 result: "{{ b.grade }}/{{ b.note }}"`}).with(server.Env(t))
 
 			done := p.rein(0, "run", "f", "--provider", name)
-			if done.Result != "good/" || done.Spend.Calls != 3 || done.Spend.USD != server.Bill().USD {
+			if done.Result != "good/" || done.Spend.Calls != 2 || done.Spend.USD != server.Bill().USD {
 				t.Errorf("the run gave %q for %+v; the server billed %s", done.Result, done.Spend, server.Bill().USD)
 			}
 			if last := server.Requests()[2]; len(last.Messages) != 3 || last.Messages[1].Text != "the first answer" || last.System != "Be kind." {

@@ -197,7 +197,11 @@ func TestAProviderThatMisbehavesIsRetriedAndCharged(t *testing.T) {
 			server := modeltest.New(t, fault, modeltest.Say("whole"))
 			p := newProject(t, map[string]string{"flows/f/flow.yaml": "steps: [{ask: Hello., timeout: 3}]"}).with(server.Env(t))
 			done := p.rein(0, "run", "f", "--provider", "anthropic")
-			if done.Result != "whole" || done.Spend.Calls != 2 || done.Spend.USD < server.Bill().USD {
+			attempts := 2
+			if fault.Cut { // That is an outage, which uses no attempt.
+				attempts = 1
+			}
+			if done.Result != "whole" || done.Spend.Calls != attempts || done.Spend.USD < server.Bill().USD {
 				t.Errorf("the run gave %q for %+v; the server billed %s", done.Result, done.Spend, server.Bill().USD)
 			}
 		})

@@ -80,6 +80,10 @@ type Launch struct {
 	Verdicts []Verdict `json:"verdicts,omitempty"` // that must still hold when it starts
 	Foreign  []Span    `json:"foreign,omitempty"`  // write: when somebody else changed the work folder
 
+	// Hurried is set when a verdict is given again for an agent that follows it with no wait. It then stands for the
+	// files as they were when it began, so that a person who goes on editing does not have it paid for over and over.
+	Hurried bool `json:"hurried,omitempty"`
+
 	Rework   *Rework           `json:"rework,omitempty"`
 	Findings []Ref             `json:"findings,omitempty"` // its own, from earlier rounds
 	Repair   string            `json:"repair,omitempty"`   // what was wrong with Prior

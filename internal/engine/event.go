@@ -21,7 +21,7 @@ type Event struct {
 	Signal *Signal `json:"signal,omitempty"`
 	Stop   *Stop   `json:"stop,omitempty"`
 	Resume *Resume `json:"resume,omitempty"`
-	// Baseline is the work folder's tree at a moment when no step was running. It distinguishes changes made by plain
+	// Baseline is the work folder's tree at a moment when no step could write. It distinguishes changes made by plain
 	// commands, which take no snapshots, from changes made by a person.
 	Baseline string `json:"survey,omitempty"`
 	// Tick says only that time has passed. One is due at Run.NextWake.
@@ -79,6 +79,7 @@ const (
 	NoteBefore  = "before"  // the tree that a launch found in the folder where it works
 	NoteCopy    = "copy"    // the launch works in a private copy, so that losing it changes no file
 	NoteStarted = "started" // the launch has found that its Launch.Verdicts hold, and is about to act on them
+	NoteArrived = "arrived" // the trees before and after the work of a private copy is merged, with a space between
 )
 
 // Decide is a person's answer to a waiting step.

@@ -47,7 +47,9 @@ func (r *Run) land(u *unit, result Result) {
 		r.forfeit(u)
 		result.Before, result.Notes = u.notes[NoteBefore], u.notes
 		u.pass.wrote = u.pass.wrote && u.notes[NoteCopy] == ""
+		u.recallArrival(&result)
 	}
+	u.useVerdictsIfActed(&result)
 	r.closeAccount(u)
 	r.occupy(u, -1)
 	u.pass.Ended, u.pass.Result = r.now, result

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"rein/internal/flow"
@@ -25,7 +26,14 @@ type Change struct {
 
 // History follows the folder with the given name, which is empty for the run's own.
 func (r *Run) History(workspace string) History {
-	var h historian
+	h := r.trace(workspace)
+	if h.Last != "" && h.unseen == nil {
+		h.Foreign = append(h.Foreign, Span{From: h.Last})
+	}
+	return h.History
+}
+
+func (r *Run) trace(workspace string) (h historian) {
 	if workspace == "" {
 		h.Last = r.root.child.frame.Origin
 	}
@@ -35,10 +43,7 @@ func (r *Run) History(workspace string) History {
 			h.add(p, p.Result.Ending != EndCutOff && (u == nil || u.status != Failed))
 		}
 	}
-	if h.Last != "" && h.unseen == nil {
-		h.Foreign = append(h.Foreign, Span{From: h.Last})
-	}
-	return h.History
+	return h
 }
 
 type historian struct {
@@ -77,6 +82,45 @@ func (h *historian) see(tree string) {
 	}
 	h.Last, h.unseen = tree, nil
 }
+
+// recallArrival gives the result of a lost launch what that had brought into its folder.
+func (u *unit) recallArrival(result *Result) {
+	if before, after, noted := strings.Cut(u.notes[NoteArrived], " "); noted {
+		result.Before, result.After, u.pass.wrote = before, after, true
+		delete(u.notes, NoteArrived)
+	}
+}
+
+// ownSince lists the spans in which the run's steps may have changed a folder since the given pass.
+func (r *Run) ownSince(workspace string, pass int, except *unit) (spans []Span) {
+	h := r.trace(workspace)
+	for _, c := range h.Own {
+		if c.Pass > pass {
+			spans = append(spans, c.Span)
+		}
+	}
+	open := h.unseen != nil
+	r.root.walk(func(u *unit) {
+		if u == except || u.pass == nil || !u.pass.wrote || u.pass.Workspace != workspace {
+			return
+		}
+		if before, after, noted := strings.Cut(u.notes[NoteArrived], " "); noted && before != "" {
+			spans = append(spans, Span{From: before, To: after})
+		} else if !u.does(flow.KindAgent) || u.phase == PhaseMerge || u.notes[NoteBefore] != "" {
+			open = true
+		}
+	})
+	if open && h.Last != "" {
+		spans = append(spans, Span{From: h.Last})
+	}
+	return spans
+}
+
+// Writing reports whether a launch is in flight that can change the run's own folder.
+func (r *Run) Writing() bool { return r.workspace("").writers > 0 }
+
+// Lingering reports whether the run is waiting, or has a model at work, so that a person has time to edit files.
+func (r *Run) Lingering() bool { return r.payers > 0 || len(r.waiters()) > 0 }
 
 // Worktrees lists the steps' worktrees whose work has yet to be merged. Each is a chain, as Launch.Workspace is.
 func (r *Run) Worktrees() (chains [][]string) {

@@ -31,7 +31,7 @@ func (r *Run) describe(u *unit) *Launch {
 	} else {
 		r.describeStep(u, l)
 	}
-	l.Verdicts = r.verdictsFor(u)
+	l.Verdicts, l.Hurried = r.verdictsFor(u), u.hurried
 	if u.does(flow.KindWrite) && !u.step.Write.Append {
 		l.Foreign = r.History(u.pass.Workspace).Foreign
 	}

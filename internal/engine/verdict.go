@@ -8,23 +8,31 @@ import (
 
 // A gate, a review or an approval guards the next step that acts, however many waits lie between them.
 // That step is told which trees were judged, and looks at the files before it begins. If they
-// differ, the verdict is given again, and the step is held until then.
+// differ, the verdict is given again, and the step is held until then. Where a verdict guards several
+// steps, what the run itself has changed since the first of them began does not count.
 
 // Verdict is the tree that a step judged.
 type Verdict struct {
 	Path string `json:"path"`
 	Tree string `json:"tree"`
+	// Allowed has what the run has changed since then, beginning with another step that the verdict guards.
+	Allowed []Span `json:"allowed,omitempty"`
+	// Final is set when it will not be asked again, so that a change is only remarked on.
+	Final bool `json:"final,omitempty"`
 }
 
 // standing is a unit's part in that.
 type standing struct {
 	// These are of a unit that has given a verdict.
-	used       bool    // a step that it guards has started
-	givenAgain bool    // it has been asked again for such a step
-	wasOutcome *string // while it is being asked again, the outcome that later steps have followed
+	usedBy     []string // the paths of the steps that it guards and that have started
+	hurried    bool     // it is being asked again for an agent that follows it with no wait
+	givenAgain bool     // it has been asked again for such a step
+	wasOutcome *string  // while it is being asked again, the outcome that later steps have followed
 
 	// These are of a unit that is guarded.
 	guards   []*unit // whose verdicts its launch was given
+	sharing  []*unit // those of them that another step had used by then
+	inHurry  bool    // it is an agent, and no wait lies between it and them
 	awaited  []*unit // that must end again before it is launched
 	rechecks int
 }
@@ -43,7 +51,7 @@ func (u *unit) acts() bool {
 	}
 }
 
-// verdictsFor lists the verdicts that u's launch is the first to act on.
+// verdictsFor lists the verdicts that u's launch acts on.
 func (r *Run) verdictsFor(u *unit) (verdicts []Verdict) {
 	search := guardSearch{seen: map[*unit]bool{}}
 	switch {
@@ -52,19 +60,38 @@ func (r *Run) verdictsFor(u *unit) (verdicts []Verdict) {
 	case u != r.root && u.phase == PhaseDo && u.item == nil && u.acts():
 		search.before(u)
 	}
-	// An agent is about to change the files anyway, and the run's end acts on nothing. Each is
-	// guarded only across a wait, so that a person who edits meanwhile does not hold the run up.
-	if (u == r.root || u.step.Kind == flow.KindAgent) && !search.waited {
+	// The run's end acts on nothing, so it is guarded only across a wait.
+	if u == r.root && !search.waited {
 		search.found = nil
 	}
+	u.sharing, u.inHurry = nil, u.does(flow.KindAgent) && !search.waited
 	u.guards = slices.DeleteFunc(search.found, func(g *unit) bool {
+		if len(g.usedBy) > 0 {
+			return u == r.root || slices.Contains(g.usedBy, u.path)
+		}
 		// Two gates that each leave a file behind would otherwise outdate each other for ever.
-		return g.used || g.givenAgain && r.workspaceOf(g).writes-u.ownWrite() != g.writesSeen
+		return g.givenAgain && r.workspaceOf(g).writes-u.ownWrite() != g.writesSeen
 	})
 	for _, g := range u.guards {
-		verdicts = append(verdicts, Verdict{Path: g.path, Tree: g.output.Judged})
+		// An agent is about to change the files anyway, so a person who goes on editing holds it up only once.
+		verdict := Verdict{Path: g.path, Tree: g.output.Judged, Final: u.inHurry && u.rechecks > 0 && g.givenAgain}
+		if len(g.usedBy) > 0 {
+			u.sharing = append(u.sharing, g)
+			verdict.Allowed = r.ownSince(r.workspaceName(g), r.lastSeq(g), u)
+		}
+		verdicts = append(verdicts, verdict)
 	}
 	return verdicts
+}
+
+// lastSeq numbers the latest launch of u that has ended.
+func (r *Run) lastSeq(u *unit) int {
+	for _, p := range slices.Backward(r.passes) {
+		if p.Path == u.path && p.Seq > 0 {
+			return p.Seq
+		}
+	}
+	return 0
 }
 
 // ownWrite is what u's launch in flight has added to its workspace's count of writes.
@@ -123,7 +150,15 @@ func (s *guardSearch) at(u *unit) {
 
 func (u *unit) useVerdicts() {
 	for _, g := range u.guards {
-		g.used = true
+		g.usedBy = append(g.usedBy, u.path)
+	}
+	u.guards = nil
+}
+
+// useVerdictsIfActed serves the stored runs whose launches sent no NoteStarted.
+func (u *unit) useVerdictsIfActed(result *Result) {
+	if result.Ending == EndDone || result.Called || result.Before != "" {
+		u.useVerdicts()
 	}
 }
 
@@ -135,7 +170,9 @@ func (r *Run) recheck(u *unit, outdated []string) {
 		return
 	}
 	for _, g := range u.guards {
-		if g.used || !slices.Contains(outdated, g.path) || r.units[g.path] != g {
+		// The change may be that of a step which began after u was launched. Its next launch is told of that.
+		overtaken := len(g.usedBy) > 0 && (!slices.Contains(u.sharing, g) || r.workspaceOf(u).writes != u.writesSeen)
+		if overtaken || !slices.Contains(outdated, g.path) || r.units[g.path] != g {
 			continue
 		}
 		u.awaited = append(u.awaited, g)
@@ -149,6 +186,7 @@ func (r *Run) recheck(u *unit, outdated []string) {
 			}
 		}
 		g.givenAgain, g.wasOutcome, g.phase = true, new(g.output.Outcome), PhaseConfirm
+		g.hurried = u.inHurry
 		r.judgeAgain(g)
 	}
 	r.held = append(r.held, u)
@@ -171,14 +209,25 @@ func (r *Run) releaseHeld() {
 // decidedOtherwise reports whether u, having been asked again, has not ended as it first did.
 func (u *unit) decidedOtherwise() bool {
 	was := u.wasOutcome
-	u.wasOutcome = nil
+	u.wasOutcome, u.hurried = nil, false
 	return was != nil && (u.status != OK || u.output.Outcome != *was)
 }
 
-// rerouteAfter lets the steps after u follow its new outcome. None of them has acted yet.
+// rerouteAfter lets the steps after u follow its new outcome, except those that have acted on the old.
 func (r *Run) rerouteAfter(u *unit) {
+	acted := map[int]bool{}
+	for _, path := range u.usedBy {
+		for a := range r.units[path].ancestry() {
+			if a.scope == u.scope && a.item == nil {
+				acted[a.index] = true
+				for _, i := range u.scope.Descendants(a.index) {
+					acted[i] = acted[i] || u.scope.units[i].begun
+				}
+			}
+		}
+	}
 	for _, i := range u.scope.Descendants(u.index) {
-		if later := u.scope.units[i]; later.busy == 0 {
+		if later := u.scope.units[i]; later.busy == 0 && !acted[i] {
 			r.withdrawObjections(later)
 			r.reset(later)
 		}

@@ -97,6 +97,11 @@ func (s *Step) CanWrite() bool {
 	}
 }
 
+// WritesUnseen reports whether the step can change files with no snapshot on either side of it.
+func (s *Step) WritesUnseen() bool {
+	return s.Kind == KindRun || s.Kind == KindWrite || s.Kind == KindMedia
+}
+
 // HasWritingAgent reports whether an agent of the flow, or of a sub-flow, can write code. Until one
 // can, a gate's command runs only the user's own, and so runs as a run step does.
 func (f *Flow) HasWritingAgent() bool {

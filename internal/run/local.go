@@ -82,6 +82,10 @@ func (localHost) Resume(ctx context.Context, s *Session, r resumption) error {
 
 func (localHost) Drive(ctx context.Context, s *Session, observe observeFunc) (warning, err error) {
 	host := &local.Host{Run: s.run, Log: s.log, Steps: s.runner, Observe: observe}
+	s.runner.Started, _ = s.run.Span()
+	if s.writesUnseen() {
+		host.Baseline = s.baseline
+	}
 	if err := host.Drive(ctx, s.commands); err != nil {
 		return nil, fmt.Errorf("%w\nThe run has stopped, and `rein resume %s` carries it on", err, s.ID)
 	}
@@ -99,12 +103,12 @@ func (s *Session) remarkOnSandbox() {
 	}
 }
 
+func (s *Session) writesUnseen() bool { return s.prepared.Model.AnyStep((*flow.Step).WritesUnseen) }
+
 // noteTree records the tree while no step runs, where a plain command's changes
 // could otherwise not be told from a person's.
 func (s *Session) noteTree(ctx context.Context, always bool) error {
-	if !always && !s.prepared.Model.AnyStep(func(step *flow.Step) bool {
-		return step.Kind == flow.KindRun || step.Kind == flow.KindWrite || step.Kind == flow.KindMedia
-	}) {
+	if !always && !s.writesUnseen() {
 		return nil
 	}
 	tree, err := s.baseline(ctx)

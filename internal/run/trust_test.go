@@ -49,3 +49,17 @@ func TestADenyRuleThatCannotBeReadStopsTheRun(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestAVariableThatOpensAFolderWaitsForTrust(t *testing.T) {
+	t.Parallel()
+	for name, waits := range map[string]bool{
+		"CARGO_TARGET_DIR": true, "GOTMPDIR": true, "DENO_DIR": true, "YARN_GLOBAL_FOLDER": true, "GOENV": true,
+		"npm_config_cache": true, "GOPATH": true, "RUST_LOG": false,
+	} {
+		p := runtest.New(t, "steps: [{ask: Work., env: {"+name+": /elsewhere}}]", nil, "REIN_TRUST=")
+		_, err := p.PrepareStart(&run.Start{Flow: "f", Choices: run.Choices{Named: "f"}})
+		if invalid, is := errors.AsType[*run.Invalid](err); (is && invalid.OnlyUntrusted()) != waits {
+			t.Errorf("%s gave %v", name, err)
+		}
+	}
+}

@@ -63,7 +63,7 @@ func (j *job) attempt(ctx context.Context) error {
 		return err
 	}
 	if j.needsCopy(choice) {
-		if err := j.recoverCopy(ctx, permits); err != nil {
+		if done, err := j.recoverCopy(ctx, permits); done || err != nil {
 			return err
 		}
 		if err := j.borrowCopy(ctx, permits); err != nil {
@@ -87,33 +87,24 @@ func (j *job) askInCopy(ctx context.Context, choice roster.Choice, request *prov
 		return err
 	}
 	reply, askErr := j.ask(ctx, choice, request)
-	left, err := j.bringBack(context.WithoutCancel(ctx), false)
+	j.recordPermissions(request.Permissions, reply, true)
+	if askErr == nil {
+		delete(j.notes, noteConversation)
+		j.notes[noteDone] = "yes"
+	}
+	left, err := j.bringBackWork(ctx, false)
 	if err != nil {
+		if ctx.Err() != nil { // The answer of a launch that is cut off is not kept.
+			delete(j.notes, noteDone)
+		}
 		return err
 	}
-	delete(j.notes, engine.NoteCopy)
-	j.recordPermissions(request.Permissions, reply, true)
+	if askErr == nil {
+		return j.acceptWork(ctx, left)
+	}
+	j.remarkOnRefused(left)
 	conflict := j.conflictOf(context.WithoutCancel(ctx), left.conflicts, left.conflictDir)
-	if askErr != nil || conflict != nil {
-		j.remarkOnRefused(left)
-	}
-	if askErr != nil {
-		return cmp.Or(conflict, j.explain(askErr, j.step.Agent.Has(flow.ToolWrite, flow.ToolEdit, flow.ToolShell)))
-	}
-	delete(j.notes, noteConversation)
-	if j.step.Agent.Verdict {
-		j.result.Output.Judged = j.copy.work
-	}
-	switch {
-	case conflict != nil:
-		j.notes[noteDone] = "yes"
-		return conflict
-	case len(left.refused) > 0:
-		return failf(engine.CauseFence, "it changed files that it may not: %s. Those changes are not in the work folder, and are kept in %s",
-			some(left.refused), left.refusedDir)
-	default:
-		return j.requireAnswer()
-	}
+	return cmp.Or(conflict, j.explain(askErr, j.step.Agent.Has(flow.ToolWrite, flow.ToolEdit, flow.ToolShell)))
 }
 
 func (j *job) requireAnswer() error {
@@ -153,7 +144,7 @@ func (j *job) askInFolder(ctx context.Context, choice roster.Choice, request *pr
 	if err := j.checkStrays(ctx); err != nil {
 		return err
 	}
-	if agent.Verdict && !couldWrite && j.result.After != j.result.Before {
+	if agent.Verdict && !couldWrite && !j.launch.Hurried && j.result.After != j.result.Before {
 		return j.outdated(ctx, j.result.Before, j.result.After)
 	}
 	return j.requireAnswer()
@@ -258,7 +249,7 @@ func (j *job) recordPermissions(grant provider.Permissions, reply provider.Reply
 		noted.Withheld = j.withheld
 	}
 	j.detail.Permissions = noted
-	if j.result.After != "" && (grant.ReadOnly || len(grant.Writes)+len(grant.Protect) > 0) {
+	if (j.copy != nil || j.result.After != "") && (grant.ReadOnly || len(grant.Writes)+len(grant.Protect) > 0) {
 		noted.CheckedBy = append(noted.CheckedBy, "tree comparison")
 	}
 	if reply.ToolsWithheld || j.step.Agent.Tools == nil {

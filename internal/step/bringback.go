@@ -1,6 +1,7 @@
 package step
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -9,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"rein/internal/engine"
 	"rein/internal/flow"
 	"rein/internal/git/private"
 	"rein/internal/git/provision"
@@ -45,6 +47,9 @@ func (j *job) bringBack(ctx context.Context, afterCrash bool) (left leftOut, err
 		}
 	}
 	change = change.Where(func(name string) bool { return !isRefused(name) })
+	if change, err = j.spareUncommitted(ctx, change); err != nil {
+		return left, err
+	}
 	if left.conflicts, err = j.carry(ctx, change, afterCrash); err != nil {
 		return left, err
 	}
@@ -54,7 +59,15 @@ func (j *job) bringBack(ctx context.Context, afterCrash bool) (left leftOut, err
 	if err := j.deliverOutput(ctx, work.Output, change); err != nil {
 		return left, err
 	}
-	return left, j.keepCommits(ctx, work.Commits, len(left.refused)+len(left.conflicts) == 0)
+	if err := j.keepCommits(ctx, work.Commits, len(left.refused)+len(left.conflicts) == 0); err != nil {
+		return left, err
+	}
+	if err := j.keepRepositories(ctx, work.Repositories); err != nil {
+		return left, err
+	}
+	// Gates judge what the user gets. No gate follows a refusal.
+	carried := provision.SetOf(change.New.Names())
+	return left, c.Revert(ctx, work.Where(func(name string) bool { return !carried[name] && !isRefused(name) }))
 }
 
 // carry merges a change into the folder, and records the trees on either side of it.
@@ -65,56 +78,87 @@ func (j *job) carry(ctx context.Context, change repo.Change, afterCrash bool) (c
 	} else if r.After == "" {
 		r.Began, r.Before = c.base, c.base
 		// Only a new snapshot tells a person's edits during this step from those of a command after it.
-		if afterCrash || j.Flow.AnyStep(writesUnseen) {
+		if afterCrash || j.Flow.AnyStep((*flow.Step).WritesUnseen) {
 			if r.Before, err = j.snapshotOf(ctx, c.folder); err != nil {
 				return nil, err
 			}
 		}
 		r.After = r.Before
 	}
-	done, err := j.shared.carry(ctx, c.folder, change)
-	if err != nil {
+	// The note comes first, so that an undo knows what may have arrived wherever a kill falls.
+	done, carryErr := j.shared.carry(ctx, c.folder, change, func(plan repo.Carried) error {
+		before, after, _, err := j.arrival(ctx, change, plan, afterCrash)
+		if err != nil || j.Roaming {
+			return err
+		}
+		return j.link.Note(ctx, engine.NoteArrived, before+" "+after)
+	})
+	if carryErr != nil {
+		change = done.Change
+	}
+	before, after, changed, err := j.arrival(ctx, change, done, afterCrash)
+	if err == nil {
+		r.Before, r.After, j.detail.Changed = before, after, changed
+	}
+	if err := cmp.Or(carryErr, err); err != nil {
 		return nil, fmt.Errorf("bringing the step's changes into %s: %w", c.folder.Dir, err)
 	}
 	if len(done.Joined) > 0 {
 		j.remark("another step added lines to %s at the same time, and both steps' are kept", some(done.Joined))
-	}
-	earlier, touched := provision.SetOf(j.detail.Changed), provision.SetOf(slices.Concat(done.New.Names(), done.Conflicts))
-	// What needed no writing was there already. After a crash, that is the step's own doing.
-	there := change.Where(func(name string) bool { return afterCrash && !touched[name] })
-	found := slices.Concat(done.Old, there.Old).Where(func(name string) bool { return !earlier[name] })
-	j.detail.Changed = slices.Compact(slices.Sorted(slices.Values(slices.Concat(j.detail.Changed, found.Names()))))
-	if r.Before != "" {
-		if r.Before, err = c.folder.Patch(ctx, r.Before, found); err != nil {
-			return nil, err
-		}
-	}
-	if r.After, err = c.folder.Patch(ctx, r.After, done.New); err != nil {
-		return nil, err
 	}
 	c.work, err = c.folder.Patch(ctx, c.work, change.New)
 	j.noteWorkLeft(c.work)
 	return done.Conflicts, err
 }
 
-func writesUnseen(step *flow.Step) bool {
-	return step.Kind == flow.KindRun || step.Kind == flow.KindWrite || step.Kind == flow.KindMedia
+// arrival returns the launch's trees and its changed files as they are once a change has been carried.
+func (j *job) arrival(
+	ctx context.Context, change repo.Change, done repo.Carried, afterCrash bool,
+) (before, after string, changed []string, err error) {
+	earlier, touched := provision.SetOf(j.detail.Changed), provision.SetOf(slices.Concat(done.New.Names(), done.Conflicts))
+	// What needed no writing was there already. After a crash, that is the step's own doing.
+	there := change.Where(func(name string) bool { return afterCrash && !touched[name] })
+	found := slices.Concat(done.Old, there.Old).Where(func(name string) bool { return !earlier[name] })
+	changed = slices.Compact(slices.Sorted(slices.Values(slices.Concat(j.detail.Changed, found.Names()))))
+	if j.result.Before != "" {
+		if before, err = j.copy.folder.Patch(ctx, j.result.Before, found); err != nil {
+			return "", "", nil, err
+		}
+	}
+	after, err = j.copy.folder.Patch(ctx, j.result.After, done.New)
+	return before, after, changed, err
 }
 
+// delivery is what the run's agents have done to a file, with no change by anybody else in between.
+type delivery struct{ found, left string } // These are versions.
+
 // carry remembers each version that it leaves, so that it knows another step's work from a person's.
-func (s *shared) carry(ctx context.Context, folder *repo.Folder, change repo.Change) (repo.Carried, error) {
+func (s *shared) carry(
+	ctx context.Context, folder *repo.Folder, change repo.Change, planned func(repo.Carried) error,
+) (repo.Carried, error) {
 	s.carrying.Lock()
 	defer s.carrying.Unlock()
 	if s.delivered == nil {
-		s.delivered = map[string]string{}
+		s.delivered = map[string]delivery{}
 	}
-	done, err := folder.Carry(ctx, change, repo.CarryOptions{Interleaves: func(name, version string) bool {
-		return s.delivered[filepath.Join(folder.Dir, name)] == version
-	}})
+	interleaves := func(name, version string) bool { return s.delivered[filepath.Join(folder.Dir, name)].left == version }
+	done, err := folder.Carry(ctx, change, repo.CarryOptions{Planned: planned, Interleaves: interleaves})
+	found := done.Old.Versions()
 	for name, version := range done.New.Versions() {
-		s.delivered[filepath.Join(folder.Dir, name)] = version
+		file := filepath.Join(folder.Dir, name)
+		d := s.delivered[file]
+		if d.left != found[name] {
+			d.found = found[name]
+		}
+		s.delivered[file] = delivery{found: d.found, left: version}
 	}
 	return done, err
+}
+
+func (s *shared) deliveryOf(folder *repo.Folder, name string) delivery {
+	s.carrying.Lock()
+	defer s.carrying.Unlock()
+	return s.delivered[filepath.Join(folder.Dir, name)]
 }
 
 func (j *job) remarkOnRefused(left leftOut) {
@@ -136,20 +180,20 @@ func (j *job) deliverOutput(ctx context.Context, output private.Output, change r
 		j.shared.receipts = Receipts(j.Dir)
 	}
 	j.shared.mu.Unlock()
-	delivery := private.Delivery{
+	terms := private.Delivery{
 		Allowed:  func(name string) bool { return !forbids(c.permits, name) },
 		Named:    func(name string) bool { return matches(namedOutright(c.permits.Writes), name) },
 		Installs: slices.ContainsFunc(change.New.Names(), private.IsManifest),
 		Receipts: j.shared.receipts, Kept: j.freeDir("ignored"), Replaced: j.freeDir("replaced"),
 	}
-	done, err := c.Deliver(ctx, output, delivery)
+	done, err := c.Deliver(ctx, output, terms)
 	for _, said := range []struct {
 		names  []string
 		format string
 	}{
 		{done.Arrived, "it made %s, which git ignores"},
-		{done.Replaced, "your own %s, which git ignores, is kept in " + escaped(delivery.Replaced)},
-		{done.Kept, "its version of %s, which git ignores, is not in the work folder, and is kept in " + escaped(delivery.Kept)},
+		{done.Replaced, "your own %s, which git ignores, is kept in " + escaped(terms.Replaced)},
+		{done.Kept, "its version of %s, which git ignores, is not in the work folder, and is kept in " + escaped(terms.Kept)},
 		{done.Spared, "it deleted %s in its private copy; yours is as it was"},
 		{output.Builds, "its build folder %s stays in its private copy, since a build is of use only where it was made"},
 	} {
@@ -196,8 +240,23 @@ func (j *job) keepCommits(ctx context.Context, commits map[string][]repo.Commit,
 			if err := repo.KeepOnBranch(ctx, top, branch, tip.ID); err != nil {
 				return err
 			}
-			j.remark("its commits are kept on the branch %s in %s; your own branch has not moved", branch, top)
+			if tip.Stash {
+				j.remark("its stash is kept on the branch %s in %s, for `git stash apply`", branch, top)
+			} else {
+				j.remark("its commits are kept on the branch %s in %s; your own branch has not moved", branch, top)
+			}
 		}
 	}
 	return nil
+}
+
+// keepRepositories saves the git folders that were made in the copy. None arrives, since git runs what is in one.
+func (j *job) keepRepositories(ctx context.Context, names []string) error {
+	dir := j.freeDir("repositories")
+	kept, err := j.copy.KeepRepositories(ctx, names, dir)
+	if len(kept) > 0 {
+		j.remark("it made a git repository in %s, whose files arrive; its git folder and commits are kept in %s",
+			some(kept), dir)
+	}
+	return err
 }

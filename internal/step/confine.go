@@ -25,7 +25,8 @@ type shared struct {
 	receipts    *private.Receipts
 
 	carrying  sync.Mutex
-	delivered map[string]string // the version that a step last gave each file, by its full path
+	delivered map[string]delivery // by full path
+	written   sync.Map            // the provision.Stamp with which a write step left each file, by full path
 }
 
 // ForAgents marks an environment as an agent's. It leaves out the fleet's key, with which an
@@ -40,7 +41,7 @@ func (r *Runner) variables() (given, withheld []string) {
 	for _, f := range r.Flow.WithSubflows() {
 		passed = append(passed, f.PassEnv...)
 	}
-	return environ.Split(r.Env, passed)
+	return environ.Split(r.Env, passed, func(_, value string) bool { return secret.HasToken(value) })
 }
 
 // Confinement returns the environment and the sandbox of code that an agent may have written, which is
@@ -90,7 +91,7 @@ func (r *Runner) secretFiles(ctx context.Context) []string {
 		ctx, cancel = context.WithTimeout(ctx, 5*time.Second)
 		defer cancel()
 	}
-	files = slices.DeleteFunc(files, func(file string) bool { return !secret.IsFile(filepath.Base(file)) })
+	files = slices.DeleteFunc(files, func(file string) bool { return !secret.IsFileAt(filepath.Base(file), file) })
 	if !r.Roaming {
 		found, _ := r.Trees.SecretFiles(ctx) // It gives what it has found so far.
 		files = append(files, found...)

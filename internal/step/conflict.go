@@ -18,8 +18,10 @@ import (
 const (
 	// noteConflict is a conflict, as JSON, that a person has yet to settle.
 	noteConflict = "conflict"
-	// noteDone is set beside it when nothing else remains of the step's work.
+	// noteDone is set when all that remains of the step's work is to get it into the folder.
 	noteDone = "done"
+	// noteRefused is the failure that awaits the step once its conflict is settled.
+	noteRefused = "refused"
 )
 
 // conflict is the files that a step and somebody else have both changed.
@@ -95,5 +97,5 @@ func (j *job) checkSettled(ctx context.Context) (done bool, err error) {
 	if !done {
 		j.result.Output = engine.Output{}
 	}
-	return done, nil
+	return done, j.refusal()
 }

@@ -1,6 +1,7 @@
 package step
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,6 +15,8 @@ import (
 	"rein/internal/git/repo"
 	"rein/internal/provider"
 	"rein/internal/step/roster"
+	"rein/internal/sys/paths"
+	"rein/internal/text/secret"
 )
 
 // privateCopy is the copy of its folder in which a launch's agent and gates work.
@@ -50,6 +53,12 @@ func (j *job) borrowCopy(ctx context.Context, permits provider.Permissions) erro
 	}
 	j.useCopy(workspace, folder, permits)
 	j.remarkOnce(workspace.Notes()...)
+	for _, name := range j.Flow.Watched() {
+		if secret.IsFileAt(name, filepath.Join(folder.Dir, name)) && paths.Exists(filepath.Join(folder.Dir, name)) &&
+			!paths.Exists(filepath.Join(workspace.Dir(), name)) {
+			j.remarkOnce(name + " holds keys, so `watch` does not give it to the step; `copy` in rein.yaml does")
+		}
+	}
 	return nil
 }
 
@@ -69,11 +78,13 @@ func (j *job) claimCopy(ctx context.Context) error {
 	return j.note(ctx, engine.NoteCopy, j.copy.base)
 }
 
-// recoverCopy brings back what the step's agent had done when rein was killed, so that it goes on from there.
-func (j *job) recoverCopy(ctx context.Context, permits provider.Permissions) error {
+// recoverCopy brings back what the step's agent had done when rein was killed, or could not write to the folder.
+// It reports whether the agent had finished. Otherwise that goes on from there.
+func (j *job) recoverCopy(ctx context.Context, permits provider.Permissions) (done bool, err error) {
 	folder, err := j.folder(ctx)
 	if err != nil || j.notes[engine.NoteCopy] == "" {
-		return err
+		delete(j.notes, noteDone)
+		return false, err
 	}
 	workspace, err := j.Copies.Recover(ctx, folder, j.launch.Path)
 	if workspace == nil || err != nil {
@@ -81,16 +92,64 @@ func (j *job) recoverCopy(ctx context.Context, permits provider.Permissions) err
 		if workspace != nil {
 			j.Copies.Return(workspace)
 		}
-		return ctx.Err()
+		delete(j.notes, noteDone)
+		return false, ctx.Err()
 	}
 	j.useCopy(workspace, folder, permits)
-	defer j.returnCopy()
-	left, err := j.bringBack(context.WithoutCancel(ctx), true)
+	if done = j.notes[noteDone] != ""; done {
+		j.result.Output = j.launch.Prior
+	}
+	left, err := j.bringBackWork(ctx, true)
 	if err != nil {
+		return false, err
+	}
+	if done {
+		return true, j.acceptWork(ctx, left)
+	}
+	defer j.returnCopy()
+	j.notes[engine.NoteCopy] = j.copy.base // It tells the agent that it was interrupted.
+	j.remarkOnRefused(left)
+	return false, j.conflictOf(ctx, left.conflicts, left.conflictDir)
+}
+
+// bringBackWork is bringBack for what an agent did. If that fails, the copy is kept for the step's next launch.
+func (j *job) bringBackWork(ctx context.Context, again bool) (leftOut, error) {
+	left, err := j.bringBack(context.WithoutCancel(ctx), again)
+	if err == nil || j.Roaming { // A worker's next launch may be on another machine.
+		delete(j.notes, engine.NoteCopy)
+		return left, err
+	}
+	kept := j.copy
+	j.Copies.Leave(kept.Workspace)
+	j.copy = nil
+	return left, fmt.Errorf("%w. The step's work is kept in %s, and a resume brings in the rest of it", err, kept.Dir())
+}
+
+// acceptWork ends an attempt whose agent has answered, and whose work has come back as far as it can.
+func (j *job) acceptWork(ctx context.Context, left leftOut) error {
+	if j.step.Agent.Verdict {
+		j.result.Output.Judged = j.copy.work
+	}
+	if len(left.refused) > 0 {
+		j.notes[noteRefused] = fmt.Sprintf(
+			"it changed files that it may not: %s. Those changes are not in the work folder, and are kept in %s",
+			some(left.refused), left.refusedDir)
+	}
+	if err := j.conflictOf(context.WithoutCancel(ctx), left.conflicts, left.conflictDir); err != nil {
+		j.remarkOnRefused(left)
 		return err
 	}
-	j.remarkOnRefused(left)
-	return j.conflictOf(ctx, left.conflicts, left.conflictDir)
+	delete(j.notes, noteDone)
+	return cmp.Or(j.refusal(), j.requireAnswer())
+}
+
+// refusal fails the step, once, for the changes that it may not make.
+func (j *job) refusal() error {
+	message := j.notes[noteRefused]
+	if delete(j.notes, noteRefused); message == "" {
+		return nil
+	}
+	return failf(engine.CauseFence, "%s", message)
 }
 
 func (j *job) returnCopy() {

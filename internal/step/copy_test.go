@@ -14,11 +14,11 @@ import (
 
 const fiveLines = "1\n2\n3\n4\n5\n"
 
-// once has the person act the first time that a step says something.
-func once(p *runtest.Project, step string, act func()) {
+// once has the person act the first time that the step a says something.
+func once(p *runtest.Project, act func()) {
 	do := sync.OnceFunc(act)
 	p.Meanwhile = func(said string) {
-		if said == step {
+		if said == "a" {
 			do()
 		}
 	}
@@ -33,7 +33,7 @@ func TestAPersonsEditsAreMergedWithAnAgentsAndNeverBlamed(t *testing.T) {
 		if inGit {
 			p.InGit()
 		}
-		once(p, "a", func() {
+		once(p, func() {
 			p.Want(files{"shared": fiveLines, "new": ""})
 			p.Write(files{"shared": "1\n2\n3\n4\nperson\n", "notes": "mine", "mine": "new"})
 		})
@@ -58,7 +58,7 @@ func TestAConflictKeepsBothVersionsAndIsSettledWithNoNewCall(t *testing.T) {
 			t.Parallel()
 			reply := map[string]string{"an agent": `{say: Done., writes: {shared: step}}`, "a write step": "step"}[name]
 			p := runtest.New(t, "steps: "+steps, files{runtest.RepliesFile: "a: " + reply, "shared": "old"}).InGit()
-			once(p, "a", func() { p.Write(files{"shared": "person"}) })
+			once(p, func() { p.Write(files{"shared": "person"}) })
 			stopped := p.Run(engine.RunFailed, run.Start{})
 			kept, _ := filepath.Glob(filepath.Join(stopped.Dir, "kept", "*", "conflict", "step", "shared"))
 			if *stopped.Cause != engine.CauseConflict || len(kept) != 1 || testkit.Read(t, kept[0]) != "step" ||

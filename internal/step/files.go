@@ -80,7 +80,12 @@ func (j *job) checkVerdicts(ctx context.Context) (outdated bool, err error) {
 	}
 	tree, err := j.snapshotOf(ctx, folder)
 	for _, verdict := range j.launch.Verdicts {
-		if changed, _ := j.changed(ctx, verdict.Tree, tree); len(changed) > 0 {
+		switch changed := j.changedSince(ctx, verdict, tree); {
+		case len(changed) == 0:
+		case verdict.Final:
+			j.remark("%s has been asked twice, and is not asked again, though these changed after it looked: %s",
+				verdict.Path, some(changed))
+		default:
 			j.result.Ending, j.result.Outdated = engine.EndStale, append(j.result.Outdated, verdict.Path)
 			j.remark("%s is asked again first, because these changed after it looked: %s", verdict.Path, some(changed))
 		}
@@ -89,6 +94,19 @@ func (j *job) checkVerdicts(ctx context.Context) (outdated bool, err error) {
 		return true, err
 	}
 	return false, j.link.Note(ctx, engine.NoteStarted, tree)
+}
+
+// changedSince lists the files that are not as a verdict saw them, nor as the steps that it allowed have left them.
+func (j *job) changedSince(ctx context.Context, verdict engine.Verdict, now string) []string {
+	expected := verdict.Tree
+	for _, span := range verdict.Allowed {
+		// A span whose snapshots are gone excuses nothing.
+		if change, err := j.Trees.Compare(ctx, span.From, cmp.Or(span.To, now)); err == nil {
+			expected, _ = j.Trees.Patch(ctx, expected, change.New)
+		}
+	}
+	changed, _ := j.changed(ctx, expected, now)
+	return changed
 }
 
 func (j *job) outdated(ctx context.Context, judged, tree string) error {

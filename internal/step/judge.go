@@ -263,7 +263,7 @@ func (j *job) reviewedTree() string {
 	if j.copy != nil {
 		return j.copy.work
 	}
-	return cmp.Or(j.result.After, j.result.Output.Judged)
+	return cmp.Or(j.result.Began, j.result.After, j.result.Output.Judged)
 }
 
 func (j *job) sendBack(findings engine.Ref) error {

@@ -87,7 +87,7 @@ func inPlace(policy sandbox.Policy, folder *repo.Folder, readOnly bool) sandbox.
 	}
 	policy.Sealed = slices.DeleteFunc(slices.Clone(policy.Sealed), isOwn)
 	policy.Hidden = slices.DeleteFunc(slices.Clone(policy.Hidden), func(path string) bool {
-		return isOwn(path) && (secret.IsFile(filepath.Base(path)) || filepath.Base(path) == "config")
+		return isOwn(path) && (secret.IsFileAt(filepath.Base(path), path) || filepath.Base(path) == "config")
 	})
 	return policy.Granting(own...)
 }

@@ -11,6 +11,7 @@ import (
 	"os"
 	"slices"
 	"sync"
+	"time"
 
 	"rein/internal/engine"
 	"rein/internal/flow"
@@ -29,7 +30,8 @@ import (
 // Runner does the launches of one run. It is safe for concurrent use.
 type Runner struct {
 	RunID   string
-	Dir     string // the run's folder
+	Dir     string    // the run's folder
+	Started time.Time // when the run began
 	Flow    *flow.Flow
 	Blobs   *blob.Store
 	Home    string // rein's state folder

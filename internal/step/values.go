@@ -17,7 +17,7 @@ import (
 	"rein/internal/journal/blob"
 	"rein/internal/text/isotime"
 	"rein/internal/text/markdown"
-	"rein/internal/text/plain"
+	"rein/internal/text/secret"
 	"rein/internal/text/textfile"
 )
 
@@ -159,15 +159,8 @@ func (v values) unmarked(text string) string {
 	if !v.job.Uncut || v.shown() || v.flow != v.job.Flow {
 		return text
 	}
-	return oldMarker().ReplaceAllStringFunc(text, func(marker string) string {
-		if value := v.job.Getenv(oldMarker().FindStringSubmatch(marker)[1]); value != "" {
-			return value
-		}
-		return marker
-	})
+	return secret.Unmark(text, v.job.Getenv)
 }
-
-var oldMarker = plain.Pattern(`\[redacted (\w+)\]`)
 
 func (v values) item() (item any, err error) {
 	if v.job.launch.Item == nil {

@@ -4,14 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
-
-	"rein/internal/sys/atomicfile"
 
 	"rein/internal/engine"
 	"rein/internal/flow"
@@ -103,10 +100,6 @@ func (j *job) writeFile(ctx context.Context) error {
 	j.detail.Changed = []string{filepath.ToSlash(name)}
 	j.result.Output.Fields, err = j.Blobs.KeepJSON(map[string]string{flow.FilePath: path})
 	return err
-}
-
-func (j *job) replace(root *os.Root, name string, content engine.Ref) error {
-	return atomicfile.ReplaceIn(root, name, atomicfile.Options{}, func(w io.Writer) error { return j.Blobs.WriteOriginal(w, content) })
 }
 
 // noteAppendedAt is the size that a file had before the step appended to it.

@@ -4,15 +4,18 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"rein/internal/engine"
+	"rein/internal/git/private"
 	"rein/internal/git/provision"
 	"rein/internal/git/repo"
-	"rein/internal/text/plain"
+	"rein/internal/sys/atomicfile"
+	"rein/internal/text/secret"
 )
 
 // replaceOrMerge does a write step. Where somebody else has changed the file during the run, the step's
@@ -25,7 +28,11 @@ func (j *job) replaceOrMerge(ctx context.Context, root *os.Root, name string, co
 	if err != nil {
 		return err
 	}
-	if err := j.refuseLostSecret(filepath.Join(folder.Dir, name), content); err != nil {
+	text, err := j.Blobs.Original(content)
+	if err != nil {
+		return err
+	}
+	if err := j.refuseLostSecret(root, name, text); err != nil {
 		return err
 	}
 	base, err := j.beforeOthersEdits(ctx, folder, filepath.ToSlash(name))
@@ -33,11 +40,7 @@ func (j *job) replaceOrMerge(ctx context.Context, root *os.Root, name string, co
 		return err
 	}
 	if base == nil {
-		return j.replace(root, name, content)
-	}
-	text, err := j.Blobs.Original(content)
-	if err != nil {
-		return err
+		return j.replace(ctx, folder, root, name, text)
 	}
 	change := repo.Change{Old: base}
 	if change.New, err = folder.WithContent(filepath.ToSlash(name), text); err != nil {
@@ -74,18 +77,67 @@ func (j *job) beforeOthersEdits(ctx context.Context, folder *repo.Folder, name s
 	return nil, nil
 }
 
-var marker = plain.Pattern(`\[redacted [^\]\s]+\]`)
-
-// refuseLostSecret keeps a model's copy of a file, in which it saw only markers, from replacing the secrets there.
-func (j *job) refuseLostSecret(path string, content engine.Ref) error {
-	old := string(provision.ReadSmall(path))
-	lost := slices.DeleteFunc(marker().FindAllString(j.Secrets.String(old), -1), func(m string) bool { return strings.Contains(old, m) })
-	if len(lost) == 0 {
-		return nil
-	}
-	text, err := j.Blobs.Original(content)
-	if i := slices.IndexFunc(lost, func(m string) bool { return strings.Contains(text, m) }); i >= 0 {
-		return fmt.Errorf("the text has %s where the file has the secret, which a model is never shown; have an agent edit the file itself", lost[i])
+// replace writes a file that nobody else is known to have changed.
+func (j *job) replace(ctx context.Context, folder *repo.Folder, root *os.Root, name, text string) error {
+	keep := func() error { return j.keepUnknown(ctx, folder, name, text) }
+	err := atomicfile.ReplaceIn(root, name, atomicfile.Options{Check: keep}, func(w io.Writer) error {
+		_, err := io.WriteString(w, text)
+		return err
+	})
+	if file := filepath.Join(folder.Dir, name); err == nil {
+		_, stamp, _ := provision.Lstat(file)
+		j.shared.written.Store(file, stamp)
 	}
 	return err
+}
+
+// keepUnknown saves a file that is about to be replaced, unless it is as the run found it or as its steps left it.
+// No snapshot tells a person's edit from a command's, and none has an ignored file.
+func (j *job) keepUnknown(ctx context.Context, folder *repo.Folder, name, text string) error {
+	file := filepath.Join(folder.Dir, name)
+	mode, stamp, _ := provision.Lstat(file)
+	written, _ := j.shared.written.Load(file)
+	if j.Roaming || !mode.IsRegular() || stamp.Size == 0 || written == stamp || stamp.Changed < j.Started.UnixNano() ||
+		stamp.Size == int64(len(text)) && string(provision.ReadSmall(file)) == text ||
+		j.isAgentsWork(ctx, folder, filepath.ToSlash(name)) {
+		return nil
+	}
+	dir := j.freeDir("replaced")
+	if err := private.Keep(ctx, file, dir, filepath.ToSlash(name)); err != nil {
+		return err
+	}
+	j.remark("%s had changed since the run began, perhaps by your hand; what it held is kept in %s", name, dir)
+	return nil
+}
+
+// isAgentsWork reports whether only the run's agents have changed a file since the run began.
+func (j *job) isAgentsWork(ctx context.Context, folder *repo.Folder, name string) bool {
+	d := j.shared.deliveryOf(folder, name)
+	if d.left == "" {
+		return false
+	}
+	now, nowErr := folder.Read(name)
+	first, firstErr := folder.InTree(ctx, j.launch.Frame.Origin, name)
+	return cmp.Or(nowErr, firstErr) == nil && now.Versions()[name] == d.left && first.Versions()[name] == d.found
+}
+
+// refuseLostSecret keeps a model's copy of a file, in which it saw only markers, from replacing the secrets there.
+func (j *job) refuseLostSecret(root *os.Root, name, text string) error {
+	markers := slices.Compact(slices.Sorted(slices.Values(secret.Markers(text))))
+	if info, _ := root.Stat(name); len(markers) == 0 || info == nil || !info.Mode().IsRegular() {
+		return nil
+	}
+	data, err := root.ReadFile(name)
+	if err != nil {
+		return err
+	}
+	old := string(data)
+	shown := j.Secrets.String(old)
+	for _, marker := range markers {
+		if strings.Count(shown, marker) > strings.Count(old, marker) {
+			return fmt.Errorf("the text has %s where the file has the secret, which a model is never shown; "+
+				"have an agent edit the file itself", marker)
+		}
+	}
+	return nil
 }

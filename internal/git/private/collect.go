@@ -19,6 +19,8 @@ type Work struct {
 	Output      Output
 	// Commits has the commits that were made, by the top of the checkout's repository that has taken them.
 	Commits map[string][]repo.Commit
+	// Repositories are the folders, relative to the top, in which a command has made or cloned a repository.
+	Repositories []string
 }
 
 // Collect finds what has changed in the copy since the last Sync or Collect.
@@ -33,7 +35,7 @@ func (w *Workspace) Collect(ctx context.Context) (work Work, err error) {
 	if err != nil {
 		return work, err
 	}
-	extra := slices.DeleteFunc(d.Extra, func(name string) bool { return path.Base(name) == ".git" })
+	extra := slices.DeleteFunc(slices.Clone(d.Extra), func(name string) bool { return path.Base(name) == ".git" })
 	var visible, ignored []string
 	reshaped := false
 	for _, name := range d.Missing {
@@ -61,8 +63,26 @@ func (w *Workspace) Collect(ctx context.Context) (work Work, err error) {
 	if work.Change, err = w.storeVisible(ctx, slices.Concat(visible, added)); err != nil {
 		return work, err
 	}
-	w.unsure = wasUnsure || reshaped || len(ignored) > 0 || len(work.Output.Made) > 0
+	work.Repositories = w.newRepositories(d.Extra, work.Output.Builds)
+	w.unsure = wasUnsure || reshaped || len(ignored)+len(work.Output.Made)+len(work.Repositories) > 0
 	return work, provision.Settle(string(c.slot))
+}
+
+// Revert takes back in the copy a change to visible files that the folder does not get.
+func (w *Workspace) Revert(ctx context.Context, change repo.Change) error {
+	if len(change.Old) == 0 {
+		return nil
+	}
+	w.unsure = true
+	if err := w.from.Write(ctx, w.Dir(), change.Old); err != nil {
+		return err
+	}
+	names := change.Old.Names()
+	for i, name := range names {
+		names[i] = path.Join(w.copy.about.Prefix, name)
+	}
+	_, err := w.storeVisible(ctx, names)
+	return err
 }
 
 // visibleAmong lists the new files that belong in a snapshot.

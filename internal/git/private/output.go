@@ -80,7 +80,8 @@ func (w *Workspace) Deliver(ctx context.Context, o Output, d Delivery) (done Del
 		local, inside := w.copy.local(name)
 		present, landing := paths.Exists(filepath.Join(about.From, name)), filepath.Join(about.From, path.Dir(name))
 		switch {
-		case present && (e.Mode.IsDir() || sameContent(filepath.Join(about.From, name), filepath.Join(about.Top, name))):
+		case present && (e.Mode.IsDir() || d.Receipts.has(filepath.Join(about.From, name), e.Source)):
+		case present && sameContent(filepath.Join(about.From, name), filepath.Join(about.Top, name)):
 		case !inside || !d.Allowed(local) || paths.Resolve(landing) != landing || !mayReplace(name, present):
 			kept.Add(name, e)
 		default:
@@ -90,6 +91,9 @@ func (w *Workspace) Deliver(ctx context.Context, o Output, d Delivery) (done Del
 		}
 	}
 	for _, name := range o.Deleted {
+		if !paths.Exists(filepath.Join(about.From, name)) {
+			continue
+		}
 		local, inside := w.copy.local(name)
 		if landing := filepath.Join(about.From, path.Dir(name)); inside && d.Allowed(local) && paths.Resolve(landing) == landing && mayReplace(name, true) {
 			replaced = append(replaced, name)
@@ -103,10 +107,36 @@ func (w *Workspace) Deliver(ctx context.Context, o Output, d Delivery) (done Del
 	if done.Replaced, err = d.Receipts.setAside(ctx, about.From, replaced, d.Replaced); err != nil {
 		return done, err
 	}
-	err = copyAll(ctx, provision.Copier{From: about.Top, To: about.From}, arriving)
+	if err := w.from.WhileLocked(ctx, func() error {
+		return d.Receipts.deliver(ctx, provision.Copier{From: about.Top, To: about.From}, arriving)
+	}); err != nil {
+		return done, err
+	}
 	done.Arrived, done.Kept, done.Spared = w.outermost(filesOf(arriving)), w.outermost(filesOf(kept)), w.outermost(spared)
 	done.Replaced = w.outermost(done.Replaced)
-	return done, errors.Join(err, d.Receipts.add(about.From, arriving))
+	return done, w.putBack(ctx, append(filesOf(kept), spared...))
+}
+
+// putBack makes ignored files of the copy as the folder has them, so that no gate passes on what the user does not get.
+func (w *Workspace) putBack(ctx context.Context, names []string) error {
+	top, originals := w.copy.about.Top, provision.Ledger{}
+	for _, name := range names {
+		holder := filepath.Join(top, path.Dir(name))
+		for !paths.Exists(holder) {
+			holder = filepath.Dir(holder)
+		}
+		if paths.Resolve(holder) != holder || !paths.IsFolder(holder) { // Something else has taken a folder's place.
+			continue
+		}
+		if err := provision.RemoveAll(filepath.Join(top, name)); err != nil {
+			return err
+		}
+		if e := w.want[name]; e != nil && !e.Mode.IsDir() {
+			originals.Add(name, e)
+		}
+	}
+	_, err := w.copy.copier().Copy(ctx, originals, slices.Sorted(maps.Keys(originals)))
+	return err
 }
 
 // replaceable returns the test of whether an ignored file may be put in the checkout, or taken out.
@@ -170,6 +200,15 @@ func (w *Workspace) outermost(names []string) []string {
 	return slices.Sorted(maps.Keys(short))
 }
 
+// Keep saves a copy of a file in dir, under the given name.
+func Keep(ctx context.Context, file, dir, name string) error {
+	files := provision.Ledger{}
+	if err := files.AddAll(file, name); err != nil {
+		return err
+	}
+	return copyAll(ctx, provision.Copier{From: filepath.Dir(file), To: dir, Verbatim: true}, files)
+}
+
 func copyAll(ctx context.Context, copier provision.Copier, files provision.Ledger) error {
 	if len(files) == 0 {
 		return nil
@@ -177,6 +216,7 @@ func copyAll(ctx context.Context, copier provision.Copier, files provision.Ledge
 	if err := os.MkdirAll(copier.To, 0o700); err != nil {
 		return err
 	}
+	copier.Whole = true
 	lost, err := copier.Copy(ctx, files, slices.Sorted(maps.Keys(files)))
 	if err == nil && len(lost) > 0 {
 		err = fmt.Errorf("%s in %s cannot be read", lost[0], copier.From)

@@ -109,6 +109,13 @@ func (p *Pool) Return(w *Workspace) {
 	p.idle = append(p.idle, w)
 }
 
+// Leave gives up a workspace whose work could not be brought back. It stays as it is, for Recover.
+func (p *Pool) Leave(w *Workspace) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	delete(p.taken, w.copy.slot)
+}
+
 // Unsettle says that a command has run in the work folder, and may have built something there.
 func (p *Pool) Unsettle() {
 	p.mu.Lock()

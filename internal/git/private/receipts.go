@@ -3,6 +3,7 @@ package private
 import (
 	"context"
 	"errors"
+	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -25,6 +26,8 @@ type Receipts struct {
 type receipt struct {
 	Stamp    provision.Stamp // of the file as the run left it; zero if it left none
 	Original string          // where the file is kept that was there before the run, if one was
+	Source   provision.Stamp // of the private copy's file that it came from
+	Due      bool            // the file is on its way, and has no Stamp yet
 }
 
 func (r *Receipts) lock() (unlock func(), err error) {
@@ -32,10 +35,40 @@ func (r *Receipts) lock() (unlock func(), err error) {
 	if r.files == nil {
 		r.files = map[string]receipt{}
 		if err = provision.Load(r.Path, &r.files); err != nil {
+			r.files = nil
 			r.mu.Unlock()
+			return nil, err
 		}
+		r.settle()
 	}
 	return r.mu.Unlock, err
+}
+
+// settle completes the receipts that are due, also those of a process that was killed. A file arrives whole and with
+// the time of its source, which tells it from one that somebody else has put there.
+func (r *Receipts) settle() {
+	for file, got := range r.files {
+		if !got.Due {
+			continue
+		}
+		mode, now, err := provision.Lstat(file)
+		if got.Due = false; err == nil && (now.Modified == got.Source.Modified || mode.Type() == fs.ModeSymlink) {
+			got.Stamp = now
+		} else {
+			os.Remove(filepath.Join(filepath.Dir(file), provision.PartialName))
+		}
+		r.files[file] = got
+	}
+}
+
+// has reports whether a file of the folder is the one that was delivered from source.
+func (r *Receipts) has(file string, source provision.Stamp) bool {
+	got := r.files[file]
+	if got.Source != source {
+		return false
+	}
+	_, now, err := provision.Lstat(file)
+	return err == nil && got.Stamp == now
 }
 
 func (r *Receipts) made(file string, now provision.Stamp) bool {
@@ -78,12 +111,27 @@ func removeWithEmptyParents(top, file string) error {
 	return nil
 }
 
-func (r *Receipts) add(top string, files provision.Ledger) error {
-	for _, name := range filesOf(files) {
-		file := filepath.Join(top, name)
-		r.files[file] = receipt{Stamp: files[name].Made, Original: r.files[file].Original}
+// deliver copies files into the folder. Their receipts are saved first, so that no kill leaves a file without one.
+func (r *Receipts) deliver(ctx context.Context, copier provision.Copier, files provision.Ledger) error {
+	if len(files) == 0 {
+		return nil
 	}
-	return provision.Save(r.Path, r.files)
+	names := filesOf(files)
+	for _, name := range names {
+		file := filepath.Join(copier.To, name)
+		r.files[file] = receipt{Original: r.files[file].Original, Source: files[name].Source, Due: true}
+	}
+	err := provision.Save(r.Path, r.files)
+	if err == nil {
+		err = copyAll(ctx, copier, files)
+	}
+	for _, name := range names {
+		file := filepath.Join(copier.To, name)
+		got := r.files[file]
+		got.Stamp, got.Due = files[name].Made, false
+		r.files[file] = got
+	}
+	return errors.Join(err, provision.Save(r.Path, r.files))
 }
 
 // Undo takes the run's ignored files out of dir, and puts back those that they replaced. What it takes out goes to dest.

@@ -13,6 +13,7 @@ import (
 	"rein/internal/git/repo"
 	"rein/internal/sys/paths"
 	"rein/internal/sys/sandbox"
+	"rein/internal/text/secret"
 )
 
 // Workspace is a private copy in which an agent works, and which follows the folder that it was
@@ -26,6 +27,7 @@ type Workspace struct {
 
 	want    provision.Ledger // both of the copy's ledgers
 	leftOut map[string]bool  // what the checkout is known to have, and a copy goes without
+	keptGit map[string]bool  // the new repositories that have been kept since the last Sync
 	unsure  bool             // only a full comparison can bring it up to date
 	unsaved bool             // the ledger of visible files has changed since it was saved
 }
@@ -56,6 +58,7 @@ func (w *Workspace) Claim(user string) error {
 
 // Sync makes the copy hold the folder as it is now, with git folders that are as the checkout's.
 func (w *Workspace) Sync(ctx context.Context) (err error) {
+	w.keptGit = nil
 	caughtUp, extra := false, []string(nil)
 	if !w.unsure {
 		if caughtUp, extra, err = w.catchUp(ctx); err != nil {
@@ -81,7 +84,9 @@ func (w *Workspace) catchUp(ctx context.Context) (done bool, extra []string, err
 	d, err := provision.CompareOriginal(ctx, c.about.From, w.want)
 	isNew := func(name string) bool { return path.Base(name) != ".git" && !w.leftOut[name] }
 	needsRules := func(name string) bool {
-		return w.want[name].Blob == "" || path.Base(name) == ".gitignore" || paths.IsFolder(filepath.Join(c.about.From, name))
+		file := filepath.Join(c.about.From, name)
+		return w.want[name].Blob == "" || path.Base(name) == ".gitignore" ||
+			paths.IsFolder(file) || secret.IsFileAt(name, file)
 	}
 	if err != nil || slices.ContainsFunc(d.Extra, isNew) || slices.ContainsFunc(d.Missing, needsRules) {
 		return false, d.Extra, ctx.Err()

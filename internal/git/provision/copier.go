@@ -27,7 +27,13 @@ type Copier struct {
 	Unchanged bool
 	// Verbatim re-points nothing.
 	Verbatim bool
+	// Whole writes each file under PartialName first, so that a kill leaves none cut short.
+	Whole bool
 }
+
+// PartialName is what a file is called until it is whole. It is in no snapshot, and one
+// that a crash leaves is taken over when the write is repeated.
+const PartialName = ".rein-partial"
 
 // Copy writes the named entries, which must be absent and have their parents first, and
 // notes their stamps in the ledger. It returns those whose original is gone, cannot be
@@ -101,7 +107,13 @@ var errLost = errors.New("the original is not as it was")
 
 func (r *repointer) copyEntry(pair folderPair, dest, name string, e *Entry) (err error) {
 	from, to := cmp.Or(e.Origin, r.From+"/"+name), dest+"/"+name
-	rewritten := !r.Verbatim && holdsPaths(name)
+	rewritten, direct := !r.Verbatim && holdsPaths(name), !r.Whole || !e.Mode.IsRegular()
+	if !direct {
+		final := to
+		to = filepath.Join(filepath.Dir(final), PartialName)
+		os.Remove(to)
+		defer func() { err = e.putInPlace(to, final, err) }()
+	}
 	switch {
 	case e.Mode.IsDir():
 		if err := os.Mkdir(to, e.Mode.Perm()|0o700); !errors.Is(err, fs.ErrExist) {
@@ -112,7 +124,7 @@ func (r *repointer) copyEntry(pair folderPair, dest, name string, e *Entry) (err
 		err = r.copyLink(name, from, to, e)
 	case rewritten && isText(from):
 		err = e.write(to, bytes.NewReader(r.file(name, ReadSmall(from))))
-	case e.Origin != "" || !pair.clone(path.Base(name), e):
+	case e.Origin != "" || !direct || !pair.clone(path.Base(name), e):
 		err = e.copyFile(from, to)
 	}
 	if err != nil || !r.Unchanged {
@@ -122,6 +134,22 @@ func (r *repointer) copyEntry(pair folderPair, dest, name string, e *Entry) (err
 		return errors.Join(errLost, os.Remove(to))
 	}
 	return nil
+}
+
+// putInPlace gives a partial file its name, or removes it if writing it has failed.
+func (e *Entry) putInPlace(partial, final string, err error) error {
+	if err == nil && paths.Exists(final) {
+		err = fs.ErrExist
+	}
+	if err == nil {
+		err = os.Rename(partial, final)
+	}
+	if err != nil {
+		os.Remove(partial)
+		return err
+	}
+	_, e.Made, err = Lstat(final)
+	return err
 }
 
 // isText reads only the start of a file, since a folder of scripts also has large programs.

@@ -219,7 +219,7 @@ func unwanted(f *folder, item item) bool {
 		// The compiled form of an editable install's finder has the checkout's path in it.
 		return strings.HasSuffix(item.name, ".pyc") && strings.Contains(item.name, "editable")
 	default:
-		return secret.IsFile(f.name)
+		return secret.IsFileAt(f.name, f.path)
 	}
 }
 

@@ -9,16 +9,19 @@ import (
 	"strings"
 
 	"rein/internal/git"
+	"rein/internal/git/provision"
+	"rein/internal/text/plain"
 )
 
 // Commit is a commit that was made in a copy of a repository.
 type Commit struct {
 	ID     string
 	Branch string // that had it there; empty for HEAD
+	Stash  bool   // it is an entry of the stash
 }
 
 // TakeCommits brings into the repository at top the commits that were made in a git folder that
-// LendGit gave. It moves no ref, and returns their tips, HEAD first.
+// LendGit gave. It moves no ref, and returns their tips, HEAD first and the stash last.
 func TakeCommits(ctx context.Context, top, lent string) (tips []Commit, err error) {
 	c, objects := checkoutAt(top), filepath.Join(lent, "objects")
 	if made, _ := os.ReadDir(objects); c.top == "" || len(made) < 2 { // It starts with only info.
@@ -28,6 +31,9 @@ func TakeCommits(ctx context.Context, top, lent string) (tips []Commit, err erro
 	// What a step has done to its own git folder may leave nothing to read.
 	head, _ := there.Find(ctx, "HEAD")
 	refs, _ := there.Line(ctx, "for-each-ref", "--format=%(objectname) %(refname:short)", "refs/heads")
+	for _, id := range Stashes(lent) {
+		refs += "\n" + id + " " + stashRef
+	}
 	for line := range strings.Lines(head + "\n" + refs) {
 		id, branch, _ := strings.Cut(strings.TrimSpace(line), " ")
 		if id == "" || slices.ContainsFunc(tips, func(tip Commit) bool { return tip.ID == id }) {
@@ -38,10 +44,34 @@ func TakeCommits(ctx context.Context, top, lent string) (tips []Commit, err erro
 			return tips, err
 		}
 		if isNew {
-			tips = append(tips, Commit{id, branch})
+			tips = append(tips, Commit{id, branch, branch == stashRef})
 		}
 	}
 	return tips, nil
+}
+
+const stashRef = "refs/stash"
+
+// Stashes lists the commits that are in a git folder's stash.
+func Stashes(gitDir string) (ids []string) {
+	for _, move := range Reflog(gitDir, stashRef) {
+		ids = append(ids, move.To)
+	}
+	return ids
+}
+
+// Move is one entry of a reflog.
+type Move struct{ From, To, Why string }
+
+var reflogLine = plain.Pattern(`(?m)^([0-9a-f]{40,64}) ([0-9a-f]{40,64}) [^\t\n]*\t?(.*)$`)
+
+// Reflog lists how a ref has moved, oldest first. A git folder that LendGit gave starts with no such record.
+func Reflog(gitDir, ref string) (moves []Move) {
+	log := provision.ReadSmall(filepath.Join(gitDir, "logs", ref))
+	for _, m := range reflogLine().FindAllStringSubmatch(string(log), -1) {
+		moves = append(moves, Move{From: m[1], To: m[2], Why: m[3]})
+	}
+	return moves
 }
 
 func (c checkout) takeCommit(ctx context.Context, objects, id string) (isNew bool, err error) {

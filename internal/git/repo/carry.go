@@ -20,6 +20,8 @@ type CarryOptions struct {
 	// Interleaves reports whether the folder's version of a file is the work of a step that ran at the
 	// same time. What both have added at its end is then kept, as it would be in a shared folder.
 	Interleaves func(name, version string) bool
+	// Planned is told what is about to be done, before any file changes. An error leaves them all as they are.
+	Planned func(Carried) error
 }
 
 // Carried is what became of a change.
@@ -33,7 +35,7 @@ type Carried struct {
 
 // Carry brings a change into the folder by a three-way merge with its files as they are now. Each
 // file changes at once, and carrying the same change again is harmless, so one that was cut off
-// is finished by doing it again.
+// is finished by doing it again. With an error, it returns the part that has arrived.
 func (f *Folder) Carry(ctx context.Context, c Change, o CarryOptions) (done Carried, err error) {
 	if len(c.New) == 0 {
 		return done, nil
@@ -50,6 +52,11 @@ func (f *Folder) Carry(ctx context.Context, c Change, o CarryOptions) (done Carr
 	if done, err = f.planCarry(ctx, c, o); err != nil || o.DryRun {
 		return done, err
 	}
+	if o.Planned != nil {
+		if err := o.Planned(done); err != nil {
+			return Carried{}, err
+		}
+	}
 	var saved []string // These are the files that somebody saved after they were read.
 	err = f.store.applyIf(ctx, f.Dir, done.New, func(name string) bool {
 		mode, now, _ := provision.Lstat(filepath.Join(f.Dir, name))
@@ -59,7 +66,23 @@ func (f *Folder) Carry(ctx context.Context, c Change, o CarryOptions) (done Carr
 		}
 		return true
 	})
-	return done.withConflicts(saved), err
+	if done = done.withConflicts(saved); err != nil {
+		done.Change = done.Where(func(name string) bool {
+			_, now, _ := provision.Lstat(filepath.Join(f.Dir, name))
+			return now != stamps[name]
+		})
+	}
+	return done, err
+}
+
+// WhileLocked calls write at a time when rein, in any process, is writing nothing else to the folder.
+func (f *Folder) WhileLocked(ctx context.Context, write func() error) error {
+	unlock, err := f.lockFiles(ctx)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	return write()
 }
 
 func (c Carried) withConflicts(names []string) Carried {

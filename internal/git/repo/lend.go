@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"rein/internal/git"
 )
 
 // lentSettings start the keys of a repository's configuration that say how to read its files.
@@ -106,4 +108,16 @@ func (c checkout) lentConfig(ctx context.Context) (string, error) {
 var lfsFilter = map[string]string{
 	"filter.lfs.clean": "git-lfs clean -- %f", "filter.lfs.smudge": "git-lfs smudge -- %f",
 	"filter.lfs.process": "git-lfs filter-process",
+}
+
+// GitFor returns git for the repository at top, with the files in dir, which is top or a copy of it. It converts
+// them as the user's own git does, and reads nothing of the copy's git folder.
+func GitFor(ctx context.Context, top, dir string) (git.Runner, error) {
+	c := checkoutAt(top)
+	if c.top == "" {
+		return git.Runner{}, ErrNotGit
+	}
+	g, err := c.configured(ctx)
+	g.Dir = dir
+	return g.With("GIT_DIR="+c.gitDir, "GIT_WORK_TREE="+dir), err
 }

@@ -185,6 +185,32 @@ func (s store) readTree(ctx context.Context, id objectID) ([]byte, error) {
 	return data, err
 }
 
+// InTree returns the named files as a snapshot has them.
+func (f *Folder) InTree(ctx context.Context, tree string, names ...string) (files Edits, err error) {
+	if err := checkTrees(tree); err != nil {
+		return nil, err
+	}
+	top := entry{Mode: modeFolder}
+	_, _ = hex.Decode(top.ID[:], []byte(tree)) // It has just been checked.
+	folders := map[entry]map[string]entry{}
+	for _, name := range names {
+		at := top
+		for part := range strings.SplitSeq(name, "/") {
+			if folders[at] == nil {
+				if folders[at], err = f.store.children(ctx, at); err != nil {
+					return nil, err
+				}
+			}
+			at = folders[at][part]
+		}
+		if at.Mode == modeFolder {
+			at = entry{}
+		}
+		files = append(files, entry{name, at.Mode, at.ID})
+	}
+	return files, nil
+}
+
 // Write puts the files of some edits in dir, which it makes if need be.
 func (f *Folder) Write(ctx context.Context, dir string, edits Edits) error {
 	if err := os.MkdirAll(dir, 0o755); err != nil {

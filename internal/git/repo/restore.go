@@ -12,12 +12,11 @@ import (
 	"slices"
 	"strings"
 
+	"rein/internal/git/provision"
 	"rein/internal/sys/paths"
 )
 
-// partialName is what a file is called until it is whole. It is in no tree, and one
-// that a crash leaves is taken over when the write is repeated.
-const partialName = ".rein-partial"
+const partialName = provision.PartialName
 
 // Restore puts the files at paths back as they are in tree, and deletes those that it
 // lacks. If another file is in the way, it fails before it changes anything. A

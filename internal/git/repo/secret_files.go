@@ -2,8 +2,10 @@ package repo
 
 import (
 	"context"
+	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"rein/internal/git/provision"
@@ -14,12 +16,44 @@ import (
 
 // isSecretFile is false of a folder, since a Python environment is often called .env.
 func isSecretFile(dir, name string) bool {
-	return secret.IsFile(name) && !isRealFolder(filepath.Join(dir, name))
+	file := dir + string(filepath.Separator) + name
+	return secret.IsFileAt(name, file) && !isRealFolder(file)
 }
 
-// SecretFiles lists, by their full paths, the files of the checkout that hold keys and are not tracked.
-// The configuration of its repository is among them if a remote's address has a password.
-func (f *Folder) SecretFiles(ctx context.Context) (files []string, err error) {
+// othersCode are the folders whose keys are those of packages' own tests. A build's output may have the user's.
+var othersCode = []string{"node_modules", "site-packages", "__pycache__", ".hg", ".svn"}
+
+// SecretFiles lists, by their full paths, the files that hold keys and are not tracked, in the checkout and in the
+// other worktrees of its repository. Its configuration is among them if a remote's address has a password.
+func (f *Folder) SecretFiles(ctx context.Context) ([]string, error) {
+	files, err := f.ownSecretFiles(ctx)
+	for _, c := range f.otherCheckouts() {
+		// One that cannot be listed, as on a disk that is gone, must not keep the rest from being hidden.
+		more, _ := (&Folder{Dir: c.top, checkout: c, state: f.state, store: f.store}).ownSecretFiles(ctx)
+		files = append(files, more...)
+	}
+	return slices.Compact(slices.Sorted(slices.Values(files))), err
+}
+
+// otherCheckouts lists the repository's main folder and its linked worktrees, less this one and rein's own.
+func (f *Folder) otherCheckouts() (others []checkout) {
+	if !f.InGit() {
+		return nil
+	}
+	tops := []string{filepath.Dir(f.commonDir)}
+	linked, _ := os.ReadDir(filepath.Join(f.commonDir, "worktrees"))
+	for _, e := range linked {
+		tops = append(tops, filepath.Dir(pointer(filepath.Join(f.commonDir, "worktrees", e.Name(), "gitdir"), "")))
+	}
+	for _, top := range tops {
+		if c := checkoutAt(top); c.commonDir == f.commonDir && top != f.top && !paths.Within(f.private(), top) {
+			others = append(others, c)
+		}
+	}
+	return others
+}
+
+func (f *Folder) ownSecretFiles(ctx context.Context) (files []string, err error) {
 	whole, _ := f.Whole(ctx)
 	g := whole.git()
 	if whole.Dir != whole.top {
@@ -30,7 +64,7 @@ func (f *Folder) SecretFiles(ctx context.Context) (files []string, err error) {
 		g.Dir = whole.Dir
 	}
 	args := []string{"ls-files", "-z", "--others"}
-	for _, name := range append([]string{"site-packages"}, junk...) {
+	for _, name := range othersCode {
 		args = append(args, "--exclude="+name)
 	}
 	names, err := g.Fields(ctx, args...)
@@ -40,7 +74,7 @@ func (f *Folder) SecretFiles(ctx context.Context) (files []string, err error) {
 	for _, name := range names {
 		full := filepath.Join(whole.Dir, name)
 		if nested := checkoutAt(full); strings.HasSuffix(name, "/") && nested.top != "" && !whole.foreign(full, true) {
-			inner, _ := (&Folder{Dir: full, checkout: nested, state: f.state, store: f.store}).SecretFiles(ctx)
+			inner, _ := (&Folder{Dir: full, checkout: nested, state: f.state, store: f.store}).ownSecretFiles(ctx)
 			files = append(files, inner...)
 		} else if isSecretFile(whole.Dir, name) {
 			files = append(files, full)

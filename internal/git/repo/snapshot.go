@@ -11,17 +11,17 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
 	"rein/internal/git/provision"
-	"rein/internal/text/secret"
 )
 
 // Snapshot stores the tracked and unignored files, byte for byte, and returns their
 // tree. A file of the last snapshot stays in for as long as it exists, so that
 // ignoring it hides no change. What is at or under a watched path counts as unignored.
-// An untracked file that holds keys, such as .env, is left out unless it is itself watched.
+// An untracked file that holds keys, such as .env, is left out even then.
 func (f *Folder) Snapshot(ctx context.Context, watched ...string) (string, error) {
 	now, err := f.snapshot(ctx, watched)
 	if err != nil {
@@ -66,7 +66,7 @@ func (f *Folder) namesUnder(paths []string) (names []string) {
 			case err != nil:
 			case e.Name() == ".git" && e.IsDir():
 				return fs.SkipDir
-			case e.Name() != ".git" && !e.IsDir() && (name == root || !secret.IsFile(name)):
+			case !e.IsDir() && !slices.Contains(strings.Split(name, "/"), ".git") && !isSecretFile(f.Dir, name):
 				names = append(names, name)
 			}
 			return nil //nolint:nilerr // like git, pass over what is missing or cannot be read
@@ -80,7 +80,7 @@ func (f *Folder) storeFiles(ctx context.Context, names []string, last []seenFile
 	known := make(map[string]seenFile, len(last))
 	for _, file := range last {
 		known[file.Name] = file
-		if !secret.IsFile(file.Name) {
+		if !isSecretFile(f.Dir, file.Name) {
 			names = append(names, file.Name)
 		}
 	}

@@ -22,7 +22,10 @@ type Host struct {
 	Steps host.Steps
 	// Observe is called after each commit with the commands that resulted from it. It must not retain the run.
 	Observe func(*engine.Run, []engine.Command)
+	// Baseline, if set, takes the work folder's tree. It is empty where the run has no use for one.
+	Baseline func(context.Context) (string, error)
 
+	quiet    bool // time is passing, and no step can write
 	inbox    chan message
 	gone     chan struct{} // closed when nobody reads inbox any more
 	launches map[string]*launch
@@ -54,6 +57,11 @@ func (h *Host) Drive(ctx context.Context, commands []engine.Command) error {
 	defer requests.Stop()
 	interrupt := ctx.Done()
 	for {
+		more, err := h.markQuiet(stepCtx)
+		if err != nil {
+			return err
+		}
+		commands = append(commands, more...)
 		h.carryOut(stepCtx, commands)
 		h.Observe(h.Run, commands)
 		if h.Run.Status() != engine.RunRunning {
@@ -67,6 +75,24 @@ func (h *Host) Drive(ctx context.Context, commands []engine.Command) error {
 			return err
 		}
 	}
+}
+
+// markQuiet records the tree at each end of a stretch in which no step can write, so that what a person
+// edits during a wait or a model's answer is not taken for the work of the commands around it.
+func (h *Host) markQuiet(ctx context.Context) ([]engine.Command, error) {
+	if h.Baseline == nil || h.Run.Status() != engine.RunRunning {
+		return nil, nil
+	}
+	quiet := !h.Run.Writing() && (h.quiet || h.Run.Lingering())
+	if quiet == h.quiet {
+		return nil, nil
+	}
+	h.quiet = quiet
+	// A folder that cannot be read does not stop the run here. Its end takes a tree too, and reports that.
+	if tree, err := h.Baseline(ctx); err == nil && tree != "" {
+		return h.commit([]message{{event: engine.Event{Baseline: tree}}})
+	}
+	return nil, nil
 }
 
 // receive blocks until there is a message, and returns every message that is queued, so that the results of a fan-out

@@ -8,6 +8,7 @@ import (
 
 	"rein/internal/flow"
 	"rein/internal/sys/paths"
+	"rein/internal/sys/sandbox"
 	"rein/internal/text/diag"
 	"rein/internal/text/plain"
 )
@@ -19,10 +20,9 @@ const (
 	HidingRole = "the role's name"
 )
 
-// steering matches a variable that says where an agent program connects, what it loads, or which
-// folders the sandbox opens for it.
+// steering matches a variable that says where an agent program connects, or what it loads.
 var steering = plain.Pattern(`(?i)^(XDG|CLAUDE|ANTHROPIC|OPENAI|CODEX|GEMINI|GOOGLE|OPENCODE|REIN|LD|DYLD)_|` +
-	`^(API_URL|PATH|GOPATH|NODE_OPTIONS|USERPROFILE)$|(PROXY|HOME|CACHE|CACHE_DIR|CACHE_FOLDER|STORE_DIR)$`)
+	`^(API_URL|PATH|NODE_OPTIONS|USERPROFILE)$|(PROXY|HOME)$`)
 
 // OfFlow lists what one flow asks for, without its sub-flows and its run steps. Their files are
 // as the flow has them, which is from startDir.
@@ -48,8 +48,12 @@ func OfFlow(f *flow.Flow, startDir string) (requests []Request) {
 	}
 	for _, s := range f.Steps {
 		for _, pair := range s.Env {
-			if s.Kind != flow.KindRun && steering().MatchString(pair.Name) {
+			switch {
+			case s.Kind == flow.KindRun:
+			case steering().MatchString(pair.Name):
 				ask(cmp.Or(pair.Pos, s.Pos), "env."+pair.Name, Connects, pair.Value.String())
+			case slices.Contains(sandbox.CacheVariables(), pair.Name):
+				ask(cmp.Or(pair.Pos, s.Pos), "env."+pair.Name, Widens, pair.Value.String())
 			}
 		}
 		if s.Agent == nil {

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // AgentVariable is set for agents, and for gates, which run what agents wrote.
@@ -33,24 +34,41 @@ var needed = slices.Concat(
 		DISABLE_* DO_NOT_TRACK MAX_THINKING_TOKENS MCP_*TIMEOUT BASH_*_TIMEOUT_MS`),
 )
 
-// Split divides an environment into what an agent and its code get, and the rest. They get what a
-// build needs, unless it looks like a credential, and whatever the patterns in passed name.
-func Split(env, passed []string) (given, withheld []string) {
-	credential := regexp.MustCompile(`TOKEN(_|$)|SECRET|PASSW|PASSPHRASE|AUTH(_|$)|KEY(_|$)|CREDENTIAL|_PW$|HEADERS`)
-	inValue := regexp.MustCompile(`(?i)://[^/\s@]+@|(password|token|secret)=`)
+// Split divides an environment into what an agent and its code get, and the rest. They get what a build needs,
+// unless it looks like a credential or holdsSecret says that it has one, and whatever the patterns in passed name.
+func Split(env, passed []string, holdsSecret func(name, value string) bool) (given, withheld []string) {
 	given = []string{}
 	for _, setting := range env {
 		name, value, _ := strings.Cut(setting, "=")
 		upper := strings.ToUpper(name)
 		// No request gets out without a proxy's own password.
-		harmless := strings.HasSuffix(upper, "_PROXY") || !credential.MatchString(upper) && !inValue.MatchString(value)
-		if Matches(passed, name) || harmless && Matches(needed, upper) {
+		isProxy := strings.HasSuffix(upper, "_PROXY")
+		if Matches(passed, name) ||
+			Matches(needed, upper) && (isProxy || !isCredential(upper, value) && !holdsSecret(name, value)) {
 			given = append(given, setting)
 		} else {
 			withheld = append(withheld, setting)
 		}
 	}
 	return given, withheld
+}
+
+var credentialName = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`SECRET|PASSW|PASSPHRASE|CREDENTIAL|HEADERS|CONNECTION_?STRING|` +
+		`(TOKENS?|KEYS?|AUTH|PASS|COOKIES?|_(PWD?|PSW|PAT|CREDS|JWT))\d*(_|$)`)
+})
+
+// credentialValue matches a setting within a value, as in a list of options, a connection string or JSON.
+// A colon alone does not count, since it also divides a list of folders.
+var credentialValue = sync.OnceValue(func() *regexp.Regexp {
+	const word = `(pass(word|wd|phrase)?|pwd?|token|secret|credential|key|auth(orization)?)s?\d*`
+	return regexp.MustCompile(`(?i)://[^/\s@]+@|` + word + `(\s*=|\\?["']\s*:|:\s)|` +
+		`(^|\s)--?[\w.-]*` + word + `\s+[^\s-]`)
+})
+
+func isCredential(name, value string) bool {
+	isCount := strings.HasSuffix(name, "TOKENS") && strings.Trim(value, "0123456789") == ""
+	return !isCount && credentialName().MatchString(name) || credentialValue().MatchString(value)
 }
 
 // Matches reports whether a variable's name fits one of the globs.

@@ -16,7 +16,7 @@ import (
 // env places them. A sandboxed tool cannot create its own cache, so the missing
 // ones of the tools that are on PATH are created.
 func BuildCaches(env []string) []string {
-	p := places{env}
+	p := places{env: env}
 	folders := []string{p.first("/tmp", "TMPDIR")}
 	for _, cache := range p.caches() {
 		installed := slices.ContainsFunc(strings.Fields(cache.tools), p.installed)
@@ -30,6 +30,12 @@ func BuildCaches(env []string) []string {
 		}
 	}
 	return folders
+}
+
+// CacheVariables lists the variables that say where the build caches are, and so which folders a sandbox opens.
+func CacheVariables() (names []string) {
+	places{asked: func(name string) { names = append(names, name) }}.caches()
+	return names
 }
 
 func (p places) installed(tool string) bool {
@@ -87,12 +93,18 @@ func (p places) caches() []cache {
 }
 
 // places reads paths from an environment.
-type places struct{ env []string }
+type places struct {
+	env   []string
+	asked func(name string) // if set, it is told of each variable that is read
+}
 
 // first returns the first of the variables that is set, or else the usual place.
 func (p places) first(usual string, variables ...string) string {
 	found := ""
 	for _, name := range variables {
+		if p.asked != nil {
+			p.asked(name)
+		}
 		found = cmp.Or(found, environ.Get(p.env, name))
 	}
 	return cmp.Or(found, usual)
@@ -101,7 +113,8 @@ func (p places) first(usual string, variables ...string) string {
 // withGoSettings adds what `go env -w` has stored, which the environment overrides.
 func (p places) withGoSettings(usualFile string) places {
 	stored, _ := os.ReadFile(p.first(usualFile, "GOENV")) // most people have none
-	return places{append(strings.Split(string(stored), "\n"), p.env...)}
+	p.env = append(strings.Split(string(stored), "\n"), p.env...)
+	return p
 }
 
 func in(folder, name string) string {

@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"os"
+	"path"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -36,7 +37,7 @@ var (
 
 // toolSettings are read by every build, for a mirror or a proxy, so they are hidden only if they hold a credential.
 var toolSettings = strings.Fields(`
-	.npmrc .yarnrc .yarnrc.yml .bunfig.toml .pip/pip.conf .config/pip/pip.conf .config/uv/uv.toml .condarc
+	.npmrc .yarnrc .yarnrc.yml .bunfig.toml bunfig.toml .pip/pip.conf .config/pip/pip.conf .config/uv/uv.toml .condarc
 	.m2/settings.xml .gradle/gradle.properties .cargo/config.toml .bundle/config .curlrc .wgetrc
 `)
 
@@ -54,7 +55,7 @@ func Guarding(env []string, state string, allowed []string) Policy {
 	notAllowed := func(all []string) []string {
 		return slices.DeleteFunc(resolved(all), func(path string) bool { return slices.Contains(allowed, path) })
 	}
-	p := places{env}
+	p := places{env: env}
 	return Policy{Writable: allowed, Hidden: append(notAllowed(p.credentials()), state), Sockets: notAllowed(p.sockets())}
 }
 
@@ -73,7 +74,7 @@ func (p places) credentials() (found []string) {
 	add(p.first("", "CARGO_HOME"), []string{"credentials", "credentials.toml"})
 	add("/", []string{"run/secrets", "etc/shadow"})
 	for _, name := range toolSettings {
-		if content, _ := os.ReadFile(in(home, name)); len(content) > 0 && holdsCredential(content) {
+		if holdsCredential(in(home, name)) {
 			found = append(found, in(home, name))
 		}
 	}
@@ -83,7 +84,24 @@ func (p places) credentials() (found []string) {
 	return slices.DeleteFunc(found, func(path string) bool { return !filepath.IsAbs(path) })
 }
 
-func holdsCredential(settings []byte) bool {
+// IsToolLogin reports whether a file, wherever it lies, is a tool's settings with a credential in them.
+func IsToolLogin(file string) bool {
+	name := filepath.ToSlash(file)
+	return slices.ContainsFunc(toolSettings, func(settings string) bool {
+		base := path.Base(settings)
+		if strings.HasPrefix(base, "config") { // That name says nothing without its folder.
+			base = settings
+		}
+		rest, found := strings.CutSuffix(name, base)
+		return found && strings.HasSuffix(rest, "/")
+	}) && holdsCredential(file)
+}
+
+func holdsCredential(file string) bool {
+	if info, err := os.Stat(file); err != nil || !info.Mode().IsRegular() {
+		return false
+	}
+	settings, _ := os.ReadFile(file) // What rein cannot read, no command of its can.
 	const setting = `(?im)^[^#;\n]*((auth|token|password|secret)\w*"?\s*[=:>]\s*"?[^\s$"<]{6}|://[^/\s:]+:[^/\s$]+@)`
 	return regexp.MustCompile(setting).Match(settings)
 }

@@ -4,6 +4,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"rein/internal/sys/sandbox"
 )
 
 var (
@@ -25,10 +27,17 @@ func IsFile(name string) bool {
 		return true
 	case strings.HasPrefix(base, ".env.") || strings.HasSuffix(base, ".env"):
 		return !hasAny(strings.Split(base, "."), templateWords)
+	case strings.HasSuffix(base, ".tfvars") || strings.HasSuffix(base, ".tfvars.json"):
+		return !hasAny(strings.Split(base, "."), templateWords) && !hasAny(strings.Split(folder, "/"), fixtureFolders)
 	default:
+		base = strings.TrimSuffix(base, ".backup") // Terraform keeps its last state under that ending.
 		return slices.Contains(keyExtensions, path.Ext(base)) && !hasAny(strings.Split(folder, "/"), fixtureFolders)
 	}
 }
+
+// IsFileAt is IsFile for a file that is on the disk, at file. A tool's settings, such as .npmrc, count if they hold a
+// credential.
+func IsFileAt(name, file string) bool { return IsFile(name) || sandbox.IsToolLogin(file) }
 
 func hasAny(words, wanted []string) bool {
 	return slices.ContainsFunc(words, func(word string) bool { return slices.Contains(wanted, word) })

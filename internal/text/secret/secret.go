@@ -2,8 +2,11 @@
 package secret
 
 import (
+	"cmp"
 	"strings"
 	"sync"
+
+	"rein/internal/text/plain"
 )
 
 // Redactor replaces secrets with "[redacted NAME]": the values of secret variables, and tokens
@@ -35,6 +38,21 @@ func NewRedactor(env []string) *Redactor {
 
 // Marker is what stands in the place of the named secret.
 func Marker(name string) string { return "[redacted " + name + "]" }
+
+var marker = plain.Pattern(`\[redacted ([^\]\s]+)\]`)
+
+// Markers lists the markers in a text, whoever wrote them.
+func Markers(text string) []string { return marker().FindAllString(text, -1) }
+
+// Unmark replaces each marker with the value of its name. One whose value is empty stays.
+func Unmark(text string, valueOf func(name string) string) string {
+	return marker().ReplaceAllStringFunc(text, func(found string) string {
+		return cmp.Or(valueOf(marker().FindStringSubmatch(found)[1]), found)
+	})
+}
+
+// HasToken reports whether a text holds a token of a well-known shape.
+func HasToken(text string) bool { return len(text) >= minLength && len(shapesAlone.cuts(text)) > 0 }
 
 func (r *Redactor) addVariable(variable string) {
 	if r.variables[variable] {

@@ -1,0 +1,56 @@
+package step
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"rein/internal/git/private"
+	"rein/internal/git/repo"
+)
+
+// spareUncommitted keeps a step that tidies its copy with git from wiping the user's uncommitted work.
+// It returns the change without what git's own commands did to that. What may be deliberate stays in
+// the change, and the user's version is kept.
+func (j *job) spareUncommitted(ctx context.Context, change repo.Change) (repo.Change, error) {
+	c := j.copy
+	if j.Roaming { // A worker's checkout has no uncommitted work.
+		return change, nil
+	}
+	losses, err := c.Losses(ctx, change)
+	if err != nil || len(losses) == 0 {
+		return change, err
+	}
+	origin := j.launch.Frame.Origin
+	if !c.folder.HasTree(origin) {
+		origin = c.base
+	}
+	names := slices.Sorted(maps.Keys(losses))
+	atStart, err := c.folder.InTree(ctx, origin, names...)
+	if err != nil {
+		return change, err
+	}
+	first, old, now := atStart.Versions(), change.Old.Versions(), change.New.Versions()
+	spared, saved := map[string]bool{}, map[string]bool{}
+	for _, name := range names {
+		d := j.shared.deliveryOf(c.folder, name)
+		switch wasUsers := first[name] != now[name]; {
+		case wasUsers && losses[name] == private.Wiped:
+			spared[name] = true
+		case old[name] == "", !wasUsers && d.left == old[name] && d.found == first[name]: // It undoes only agents' work.
+		default:
+			saved[name] = true
+		}
+	}
+	if len(spared) > 0 {
+		j.remarkOnce("it used git to discard your uncommitted work on " + some(slices.Sorted(maps.Keys(spared))) +
+			" in its private copy; yours is as it was")
+	}
+	if kept := change.Old.Where(func(name string) bool { return saved[name] }); len(kept) > 0 {
+		dir := j.freeDir("uncommitted")
+		j.remark("it may have dropped uncommitted work on %s; the version before it is kept in %s",
+			some(kept.Names()), dir)
+		err = c.folder.Write(ctx, dir, kept)
+	}
+	return change.Where(func(name string) bool { return !spared[name] }), err
+}

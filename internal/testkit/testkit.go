@@ -32,7 +32,7 @@ func Missing(t testing.TB, what, remedy string) {
 }
 
 // Skip ends a test that this system cannot run. It notes the reason in the file
-// that `make test` prints at its end, since `go test` shows none without -v.
+// that `make test` and `make quick` print at the end, since `go test` shows none without -v.
 func Skip(t testing.TB, why string) {
 	t.Helper()
 	if list, err := os.OpenFile(os.Getenv("REIN_SKIPS"), os.O_WRONLY|os.O_APPEND, 0); err == nil {
@@ -74,13 +74,16 @@ func OwnSamples(t testing.TB, pattern ...string) []string {
 	return own
 }
 
-// OutsideSamples returns the files that match a pattern among other people's samples, which are
-// kept beside the repository and not in it. Without that folder there are none. With it there must be one.
+// OutsideSamples returns the files that match a pattern among other people's samples, in the folder
+// whose full path is in REIN_SAMPLES. Without that variable there are none. With it there must be one.
 func OutsideSamples(t testing.TB, pattern ...string) []string {
 	t.Helper()
-	root := filepath.Join(Root(), "..", "shared", "samples")
+	root := os.Getenv("REIN_SAMPLES")
+	if root == "" {
+		return nil
+	}
 	found := matches(root, pattern)
-	if _, err := os.Stat(root); err == nil && len(found) == 0 {
+	if len(found) == 0 {
 		t.Fatalf("no sample in %s matches %s", root, filepath.Join(pattern...))
 	}
 	return found

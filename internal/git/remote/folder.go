@@ -1,0 +1,177 @@
+package remote
+
+import (
+	"context"
+	"fmt"
+	"path"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"rein/internal/git/objects"
+	"rein/internal/git/repo"
+	"rein/internal/sys/paths"
+	"rein/internal/text/secret"
+)
+
+// Origin is where a run on many machines starts from.
+type Origin struct {
+	Head   string `json:"head,omitempty"`   // the user's own last commit, if there is one
+	Start  State  `json:"start"`            // the files as they were, after Head
+	Subdir string `json:"subdir,omitempty"` // the work folder within them
+	// Watched lists the files and folders that are transferred even if git ignores them, relative to the repository's
+	// root.
+	Watched []string `json:"watched,omitempty"`
+}
+
+// Originate captures a work folder's checkout, with its history and uncommitted changes. It leaves out uncommitted .env
+// content, which may hold keys. The result is not pushed yet.
+func (s *Store) Originate(ctx context.Context, f *repo.Folder, watched []string) (origin Origin, err error) {
+	top, head := f, State{}
+	if f.InGit() {
+		subdir, _ := paths.Inside(f.Top(), f.Dir)
+		origin.Subdir = filepath.ToSlash(subdir)
+		if top, err = repo.Open(f.Top(), s.state); err != nil {
+			return origin, err
+		}
+		if head, err = s.importHead(ctx, f); err != nil {
+			return origin, err
+		}
+	}
+	for _, name := range watched {
+		origin.Watched = append(origin.Watched, path.Join(origin.Subdir, name))
+	}
+	tree, err := top.Snapshot(ctx, origin.Watched...)
+	if err != nil {
+		return origin, err
+	}
+	if tree, err = withoutKeys(ctx, top, tree, head.Tree); err != nil {
+		return origin, err
+	}
+	origin.Head = head.Commit
+	origin.Start, err = s.Follow(tree, "Take the files that were not committed\n", head)
+	return origin, err
+}
+
+// withoutKeys returns a tree whose .env files are only those that were committed, as they were committed.
+func withoutKeys(ctx context.Context, f *repo.Folder, tree, committed string) (string, error) {
+	files, err := f.Tree(ctx, tree)
+	if err != nil || !slices.ContainsFunc(files.Names(), secret.IsFile) {
+		return tree, err
+	}
+	known := &repo.Tree{}
+	if committed != "" {
+		if known, err = f.Tree(ctx, committed); err != nil {
+			return "", err
+		}
+	}
+	for _, name := range slices.Concat(files.Names(), known.Names()) {
+		if secret.IsFile(name) {
+			files.Take(name, known)
+		}
+	}
+	return files.Save()
+}
+
+func (s *Store) importHead(ctx context.Context, f *repo.Folder) (head State, err error) {
+	if head.Commit, err = f.Git().Find(ctx, "HEAD"); err != nil || head.Commit == "" {
+		return head, err
+	}
+	if err := s.online().Run(ctx, "fetch", "--quiet", "--no-tags", "--no-write-fetch-head", f.Top(), "+HEAD:refs/rein/heads/"+head.Commit); err != nil {
+		return head, err
+	}
+	if head.Tree, err = s.cache.Git().Find(ctx, head.Commit+"^{tree}"); err == nil && head.Tree == "" {
+		err = fmt.Errorf("the history of %s cannot be copied; if it is a shallow clone, run `git fetch --unshallow` there", f.Top())
+	}
+	return head, err
+}
+
+// Checkout makes an empty repository in dir whose HEAD is the origin's, so that git
+// commands there see a run's work as uncommitted changes, as they would on one machine.
+// Sync then gives it its files.
+func (s *Store) Checkout(ctx context.Context, dir string, origin Origin) (*repo.Folder, error) {
+	if err := s.Fetch(ctx, origin.Start); err != nil {
+		return nil, err
+	}
+	gitDir := objects.Store(filepath.Join(dir, ".git"))
+	if err := gitDir.Create(); err != nil {
+		return nil, err
+	}
+	files := map[string]string{
+		"HEAD": "ref: refs/heads/rein", "config": "[core]\n\trepositoryformatversion = 0\n\tbare = false",
+		"objects/info/alternates": s.cache.Path("objects"),
+	}
+	if origin.Head != "" {
+		files["refs/heads/rein"] = origin.Head
+	}
+	for name, content := range files {
+		if err := gitDir.WriteFile(name, content+"\n"); err != nil {
+			return nil, err
+		}
+	}
+	f, err := repo.Open(dir, s.state)
+	if err == nil && origin.Head != "" {
+		err = f.Git().Run(ctx, "read-tree", origin.Head)
+	}
+	return f, err
+}
+
+// Sync makes a folder's files those of a state. What git ignores stays, unless it is watched.
+func (s *Store) Sync(ctx context.Context, f *repo.Folder, to State, watched []string) error {
+	if err := s.Fetch(ctx, to); err != nil {
+		return err
+	}
+	present, err := f.Snapshot(ctx, watched...)
+	if err != nil {
+		return err
+	}
+	return change(ctx, f, present, to.Tree)
+}
+
+// change turns a folder that holds one tree into another.
+func change(ctx context.Context, f *repo.Folder, from, to string) error {
+	if from == to {
+		return nil
+	}
+	names, err := f.Changed(ctx, from, to)
+	if err != nil {
+		return err
+	}
+	return f.Restore(ctx, to, names)
+}
+
+// Merge applies the changes from base to theirs to a folder whose files are ours. On a conflict it returns a
+// *repo.ConflictError, and changes nothing.
+func (s *Store) Merge(ctx context.Context, f *repo.Folder, base, ours, theirs State) error {
+	for _, state := range []State{base, ours, theirs} {
+		if err := s.Fetch(ctx, state); err != nil {
+			return err
+		}
+	}
+	// Git takes the merge base from history, so each side is committed again with base as its only parent.
+	var sides [2]string
+	for i, state := range []State{ours, theirs} {
+		side, err := s.commit(state.Tree, "side\n", time.Now(), base.Commit)
+		if err != nil {
+			return err
+		}
+		sides[i] = side.Commit
+	}
+	merged, clashes, err := s.cache.Git().MergeCommits(ctx, sides)
+	if err != nil {
+		return err
+	}
+	if len(clashes) > 0 {
+		return &repo.ConflictError{Paths: clashes}
+	}
+	return change(ctx, f, ours.Tree, merged)
+}
+
+// Deliver points a branch of the folder's repository at a state.
+func (s *Store) Deliver(ctx context.Context, state State, f *repo.Folder, branch string) error {
+	if err := s.Fetch(ctx, state); err != nil {
+		return err
+	}
+	into := f.Git().With("GIT_ALLOW_PROTOCOL=file")
+	return into.Run(ctx, "fetch", "--quiet", "--no-tags", "--no-write-fetch-head", s.cache.Path(), s.commitRef(state.Commit)+":refs/heads/"+branch)
+}

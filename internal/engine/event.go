@@ -21,7 +21,7 @@ type Event struct {
 	Signal *Signal `json:"signal,omitempty"`
 	Stop   *Stop   `json:"stop,omitempty"`
 	Resume *Resume `json:"resume,omitempty"`
-	// Baseline is the work folder's tree at a moment when no step was running. It distinguishes changes made by plain
+	// Baseline is the work folder's tree at a moment when no step could write. It distinguishes changes made by plain
 	// commands, which take no snapshots, from changes made by a person.
 	Baseline string `json:"survey,omitempty"`
 	// Slept is a time in which the host's process did not run, which counts in no flow's time limit.
@@ -84,6 +84,7 @@ const (
 	NoteCopy    = "copy"    // the launch works in a private copy, so that losing it changes no file
 	NoteOutage  = "outage"  // an Outage in JSON while the launch waits for a vendor, and then empty
 	NoteStarted = "started" // the launch has found that its Launch.Verdicts hold, and is about to act on them
+	NoteArrived = "arrived" // the trees before and after the work of a private copy is merged, with a space between
 )
 
 // Decide is a person's answer to a waiting step.

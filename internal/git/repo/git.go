@@ -30,3 +30,15 @@ func LendGit(ctx context.Context, dir, gitDir string) error {
 	}
 	return git.Lender{Git: c.git(), GitDir: c.gitDir, CommonDir: c.commonDir}.Lend(ctx, gitDir)
 }
+
+// GitFor returns git for the repository at top, with the files in dir, which is top or a copy of it. It converts
+// them as the user's own git does, and reads nothing of the copy's git folder.
+func GitFor(ctx context.Context, top, dir string) (git.Runner, error) {
+	c := checkoutAt(top)
+	if c.top == "" {
+		return git.Runner{}, ErrNotGit
+	}
+	g, err := c.configured(ctx)
+	g.Dir = dir
+	return g.With("GIT_DIR="+c.gitDir, "GIT_WORK_TREE="+dir), err
+}

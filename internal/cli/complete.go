@@ -84,7 +84,7 @@ func idsOf(runs []journal.Summary) (ids []string) {
 
 // namedRun is the report of the run that the arguments so far mean, or an empty one.
 func (c *CLI) namedRun(cmd *cobra.Command, args []string) *record.Report {
-	if id, err := c.runToResume(args); err == nil {
+	if id, err := c.runToResume(args, false); err == nil {
 		if shown, err := c.app.Runs.Show(cmd.Context(), id); err == nil {
 			return shown.Report
 		}

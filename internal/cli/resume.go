@@ -3,6 +3,8 @@ package cli
 import (
 	"errors"
 
+	"rein/internal/engine"
+	"rein/internal/journal"
 	"rein/internal/run"
 
 	"github.com/spf13/cobra"
@@ -18,7 +20,7 @@ take the newest that can be resumed. An edit to a file in the run's outputs/
 folder is what that step now passes on.`,
 		ValidArgsFunction: c.completing(c.unfinishedRuns),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
-			if resume.Run, err = c.runToResume(args); err != nil {
+			if resume.Run, err = c.runToResume(args, resume.Failed); err != nil {
 				return err
 			}
 			session, err := c.app.Runs.Resume(cmd.Context(), resume)
@@ -28,6 +30,7 @@ folder is what that step now passes on.`,
 	flags := cmd.Flags()
 	maxCostFlag(cmd, &resume.MaxCost)
 	flags.StringVar(&resume.From, "from", "", "go back to `STEP`, and put back the files that it first saw")
+	flags.BoolVar(&resume.Failed, "failed", false, "try the failed jobs again, and then the steps after them")
 	flags.BoolVar(&resume.Reload, "reload", false, "adopt the flow as it is now; unchanged steps are kept")
 	flags.StringVar(&resume.Accept, "accept", "", "take `STEP` as done by hand")
 	flags.StringVar(&resume.TextFile, "text", "", "the accepted step passes on the text of `FILE`")
@@ -39,9 +42,12 @@ folder is what that step now passes on.`,
 	return cmd
 }
 
-func (c *CLI) runToResume(args []string) (string, error) {
+func (c *CLI) runToResume(args []string, failedJobs bool) (string, error) {
 	if len(args) > 0 {
 		return args[0], nil
+	}
+	if failedJobs {
+		return c.newestWithFailedJobs()
 	}
 	runs, err := c.app.Runs.Unfinished()
 	if err != nil {
@@ -51,4 +57,17 @@ func (c *CLI) runToResume(args []string) (string, error) {
 		return "", errors.New("no run is waiting to be resumed; `rein runs` lists them all")
 	}
 	return runs[0].ID, nil
+}
+
+func (c *CLI) newestWithFailedJobs() (string, error) {
+	history, err := c.app.Runs.History(journal.Filter{Failed: true})
+	if err != nil {
+		return "", err
+	}
+	for _, run := range history.Runs {
+		if run.Jobs.Failed > 0 && run.Status != engine.RunRunning {
+			return run.ID, nil
+		}
+	}
+	return "", errors.New("no run that has stopped has a failed job; `rein runs` lists them all")
 }

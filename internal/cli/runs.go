@@ -8,7 +8,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"rein/internal/engine"
 	"rein/internal/journal"
 )
 
@@ -16,7 +15,6 @@ func (c *CLI) runsCommand() *cobra.Command {
 	var (
 		filter   journal.Filter
 		statuses []string
-		failed   bool
 	)
 	cmd := &cobra.Command{
 		Use:   "runs",
@@ -27,9 +25,6 @@ func (c *CLI) runsCommand() *cobra.Command {
 			}
 			if filter.Statuses, err = run.ParseStatuses(statuses); err != nil {
 				return err
-			}
-			if failed {
-				filter.Statuses = append(filter.Statuses, engine.RunFailed, engine.RunOverBudget, engine.RunInterrupted)
 			}
 			history, err := c.app.Runs.History(filter)
 			if err != nil {
@@ -47,7 +42,7 @@ func (c *CLI) runsCommand() *cobra.Command {
 	flags := cmd.Flags()
 	flags.StringVar(&filter.Flow, "flow", "", "only runs of the flow `NAME`")
 	flags.StringSliceVar(&statuses, "status", nil, "only runs with `STATUS`: "+strings.Join(run.Statuses, ", "))
-	flags.BoolVar(&failed, "failed", false, "only runs that failed, went over budget or were interrupted")
+	flags.BoolVar(&filter.Failed, "failed", false, "only runs that failed, went over budget, were interrupted or have a failed job")
 	flags.IntVar(&filter.Limit, "limit", 20, "list at most `N` runs; 0 lists all")
 	completeFlag(cmd, "flow", c.completing(c.flowNames))
 	completeFlag(cmd, "status", oneOf(run.Statuses...))

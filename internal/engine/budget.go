@@ -28,6 +28,7 @@ type holder struct {
 	granted  map[int]meter.Amount // by Ask.ID, in the launch in flight
 	deniedBy *unit                // the unit whose limit denied its last request
 	deniedIn string               // the key of that limit
+	denial   *Failure             // set while it waits for the run to stop at its cap
 }
 
 // Billed is a charge, with when it was made and for what.
@@ -63,6 +64,7 @@ func (r *Run) budgetOf(u *unit) *budget {
 // book adds held and spent to u's own budget and to every budget above it.
 func (r *Run) book(u *unit, held, spent meter.Amount) {
 	u.held = u.held.Plus(held)
+	u.noteCost(spent, meter.Amount{})
 	for a := range u.ancestry() {
 		b := r.budgetOf(a)
 		b.held, b.spent = b.held.Plus(held), b.spent.Plus(spent)
@@ -76,6 +78,7 @@ func (r *Run) ask(a *Ask) error {
 	}
 	if !a.Withdrawn {
 		r.asks = append(r.asks, a)
+		u.noteCost(meter.Amount{}, a.Need)
 		return nil
 	}
 	r.asks = slices.DeleteFunc(r.asks, func(open *Ask) bool { return open.Path == a.Path && open.ID == a.ID })

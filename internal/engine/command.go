@@ -74,8 +74,10 @@ type Launch struct {
 	Earlier []Ref             `json:"earlier,omitempty"` // for its gates: outputs before it, newest first
 	Prior   Output            `json:"prior,omitzero"`    // its own output so far
 
-	Evidence Ref      `json:"evidence,omitzero"` // what the tests showed in the steps before it
-	Allowed  []string `json:"allowed,omitempty"` // the objections to Prior that a person has overruled
+	Evidence Ref `json:"evidence,omitzero"` // what the tests showed in the steps before it
+	// LateStart says that it works in an item's worktree, which began with other items' work that Evidence lacks.
+	LateStart bool     `json:"late_start,omitempty"`
+	Allowed   []string `json:"allowed,omitempty"` // the objections to Prior that a person has overruled
 
 	Verdicts []Verdict `json:"verdicts,omitempty"` // that must still hold when it starts
 	Foreign  []Span    `json:"foreign,omitempty"`  // write: when somebody else changed the work folder

@@ -13,7 +13,9 @@ func (r *Run) enqueue(u *unit, phase Phase) {
 	if u.status != Pending {
 		u.status = Running
 	}
-	if !u.queued {
+	if r.lands(u) {
+		r.landings = append(r.landings, u)
+	} else if !u.queued {
 		u.queued = true
 		r.queue = append(r.queue, u)
 	}
@@ -28,11 +30,12 @@ func (r *Run) dispatch() {
 		}
 		return
 	}
+	r.dispatchLandings()
 	var held []*unit
 	seen := 0
 	for ; seen < len(r.queue) && r.running < r.widest; seen++ {
 		switch u := r.queue[seen]; {
-		case !u.ready || u.halted(): // a resume queues it again
+		case !u.ready || u.halted() || r.lands(u): // a resume queues it again
 			u.queued = false
 		case r.mayLaunch(u):
 			u.queued = false
@@ -49,7 +52,7 @@ func (r *Run) mayLaunch(u *unit) bool {
 	if u == r.root {
 		return true
 	}
-	if !u.begun && u.item == nil && !u.reviews() && r.awaitsRework(u) {
+	if r.heldByCap(u) || !u.begun && u.item == nil && !u.reviews() && r.awaitsRework(u) {
 		return false
 	}
 	return r.hasRoom(u) && r.workspaceOf(u).admits(u.use())

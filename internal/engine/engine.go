@@ -16,7 +16,9 @@ import (
 // Run is the state of one run. The zero Run awaits its Start event.
 type Run struct {
 	flow        *flow.Flow
+	rules       Rules
 	waitOnLimit bool
+	crashed     bool    // its process was lost, and it has not been resumed since
 	held        []*unit // that wait for verdicts to be given again
 	status      RunStatus
 	started     time.Time
@@ -33,6 +35,10 @@ type Run struct {
 	reworks []*rework
 	signals map[string]signal
 	restore *Restore // must be done before anything else
+
+	landings []*unit // items that are ready to be merged, oldest first
+	denied   []*unit // have been denied by the run's cap since the list was last pruned
+	jobLists map[*unit]bool
 
 	launches int // in total
 	askings  int // waits, in total
@@ -76,6 +82,8 @@ func (r *Run) take(e Event) error {
 		return errors.New("a run begins with one start event")
 	}
 	switch {
+	case e.Start != nil && e.Start.Rules > LatestRules:
+		return errors.New("a newer rein started the run, and this one does not know its rules; upgrade rein")
 	case e.Start != nil:
 		r.start(e.Start)
 	case e.Finish != nil:
@@ -106,9 +114,9 @@ func (r *Run) take(e Event) error {
 
 func (r *Run) start(s *Start) {
 	*r = Run{
-		flow: s.Flow, waitOnLimit: s.WaitOnLimit, status: RunRunning, started: r.now, now: r.now,
+		flow: s.Flow, rules: s.Rules, waitOnLimit: s.WaitOnLimit, status: RunRunning, started: r.now, now: r.now,
 		units: map[string]*unit{}, memory: map[string]*memory{}, graphs: map[*flow.Flow]*flow.Graph{},
-		signals: map[string]signal{}, spaces: map[string]*workspace{},
+		signals: map[string]signal{}, spaces: map[string]*workspace{}, jobLists: map[*unit]bool{},
 		ledger: ledger{maxCost: s.MaxCost, budgets: map[string]*budget{}},
 	}
 	r.root = &unit{status: Running, round: 1}
@@ -128,7 +136,7 @@ func (r *Run) advance() {
 			return
 		case r.root.settled() || r.root.halt != nil:
 			r.end()
-		case r.dropLosers() || r.askAgainIfChanged() || r.openMoreItems():
+		case r.stopAtCap() || r.dropLosers() || r.askAgainIfChanged() || r.openMoreItems():
 		case r.worthWaiting():
 			return
 		default:
@@ -138,6 +146,7 @@ func (r *Run) advance() {
 }
 
 func (r *Run) end() {
+	r.failIfNoJobDone()
 	why := r.root.halt
 	switch {
 	case why == nil:

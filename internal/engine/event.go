@@ -34,7 +34,20 @@ type Start struct {
 	Frame       Frame       `json:"frame,omitzero"`
 	MaxCost     meter.Money `json:"max_cost"`
 	WaitOnLimit bool        `json:"wait_on_limit,omitempty"`
+	Rules       Rules       `json:"rules,omitempty"`
 }
+
+// Rules is the edition of the engine's rules that a run follows. A run keeps the one that it began with, since its
+// events would not replay under another.
+type Rules int
+
+const (
+	// RulesOfJobs merges each item when it is finished, keeps the end of a cap for the items that have begun, and
+	// fails a run with no job done. Before it, items were merged in input order when all had ended.
+	RulesOfJobs Rules = 1
+	// LatestRules is for new runs.
+	LatestRules = RulesOfJobs
+)
 
 // Frame is what a flow, or one call of a sub-flow, was given.
 type Frame struct {
@@ -119,6 +132,7 @@ type Resume struct {
 	MaxCost meter.Money `json:"max_cost,omitempty"` // zero keeps the cap
 	Flow    *flow.Flow  `json:"flow,omitempty"`     // the edited flow to adopt
 	From    string      `json:"from,omitempty"`     // the step to go back to
+	Failed  bool        `json:"failed,omitempty"`   // try the failed jobs again
 	Edits   []Edit      `json:"edits,omitempty"`
 	Accept  *Edit       `json:"accept,omitempty"` // a step that a person did
 }

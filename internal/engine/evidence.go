@@ -37,6 +37,16 @@ func (u *unit) latestEvidence() Ref {
 	return u.evidence
 }
 
+// startsLate reports whether u is in an item that began from other items' work, and has run no tests since.
+func (u *unit) startsLate(evidence Ref) bool {
+	for a := range u.ancestry() {
+		if a.late {
+			return evidence == a.parent.evidence
+		}
+	}
+	return false
+}
+
 // wouldEndRun reports whether nothing would handle this failure of u. A person is asked only in that case, so that one
 // job among many does not block an unattended run.
 func (u *unit) wouldEndRun(why *Failure) bool {

@@ -22,9 +22,8 @@ func (r *Run) attemptFailed(u *unit, why *Failure) {
 	case u == r.root:
 		r.haltAt(u, why)
 	case why.Cause == CauseBudget && u.deniedBy == r.root:
-		// The run's own cap was reached, so no edge can handle the failure. The step stays ready for a resume.
-		r.enqueue(u, u.phase)
-		r.haltAt(r.root, at(u, why))
+		// The run's own cap was reached, so no edge can handle the failure.
+		r.reachCap(u, why)
 	case why.Cause == CauseRedo && !u.canSendBack():
 		r.succeed(u) // a first step has nowhere to send work
 	case secondLook && why.Cause == CauseConflict:
@@ -141,7 +140,7 @@ func (r *Run) haltAt(u *unit, why *Failure) {
 // unwind ends each halted unit at or above u that has no launch left in flight.
 func (r *Run) unwind(u *unit) {
 	for a := range u.ancestry() {
-		if a == r.root || a.halt == nil || a.busy > 0 || a.settled() || a.status == Failed || a.objected {
+		if a == r.root || a.halt == nil || a.busy > 0 || a.settled() || a.status == Failed || a.objected || r.owesLanding(a) {
 			continue
 		}
 		switch why := a.halt; {
@@ -168,7 +167,7 @@ func (r *Run) carryUpOutput(u *unit, why *Failure) {
 func (r *Run) abort(u *unit, why *Failure) {
 	r.haltOnly(u, why)
 	u.walk(func(d *unit) {
-		if d.pass != nil {
+		if d.pass != nil && !r.lands(d) {
 			r.commands = append(r.commands, Command{Abort: &Abort{Path: d.path}})
 		}
 	})
@@ -199,7 +198,7 @@ func (r *Run) stop(s *Stop) error {
 		r.root.halt, r.status = why, RunCancelled
 	case s.Crashed:
 		r.haltOnly(r.root, why)
-		r.root.walk(r.cutOff)
+		r.crash()
 	default:
 		r.abort(r.root, why)
 	}

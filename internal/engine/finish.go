@@ -96,7 +96,7 @@ func (r *Run) follow(u *unit, result *Result) {
 // cutShort relaunches a unit that was cut off. It fails the unit after too many lost workers, since the step may be
 // what kills them.
 func (r *Run) cutShort(u *unit, lost bool) {
-	if lost && !u.halted() {
+	if lost && (!u.halted() || r.lands(u) && r.canLand()) {
 		u.lost++
 	}
 	if u.lost <= mostLost || u == r.root {
@@ -153,6 +153,8 @@ func (r *Run) act(u *unit, result *Result) {
 // succeed moves a unit whose work is done on to its merge and its pause, if it has them.
 func (r *Run) succeed(u *unit) {
 	switch {
+	case r.fallsBack(u):
+		r.fail(u, noJobDone(u))
 	case u.hasWorktree() && u.item != nil:
 		r.awaitMerge(u)
 	case u.hasWorktree():

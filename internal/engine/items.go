@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"rein/internal/flow"
+	"rein/internal/meter"
 )
 
 // itemList is the state of a step's items.
@@ -14,6 +15,14 @@ type itemList struct {
 	opened int // items before this index have been released
 	open   int // have started, and neither ended nor wait to be merged
 	merged int // those before this one are settled
+	tally  Jobs
+	itemCosts
+}
+
+// itemState is the state of one item.
+type itemState struct {
+	spent meter.Amount
+	late  bool // its worktree was made after another item had been merged
 }
 
 func (r *Run) listItems(u *unit, values []Ref) {
@@ -22,11 +31,18 @@ func (r *Run) listItems(u *unit, values []Ref) {
 		item := &unit{
 			path: fmt.Sprintf("%s[%d]", u.path, i), step: u.step, index: u.index, scope: u.scope, parent: u,
 			item: &Item{Index: i, Count: len(values), Value: value}, status: Pending, round: u.round,
-			tries: tries{forced: u.forced, waived: u.waived, rework: u.rework, repair: u.repair},
+			tries: u.triesOfItems(),
 		}
 		u.items[i], r.units[item.path] = item, item
 	}
+	if u.listsJobs() {
+		r.jobLists[u] = true
+	}
 	r.recountItems(u)
+}
+
+func (u *unit) triesOfItems() tries {
+	return tries{forced: u.forced, waived: u.waived, rework: u.rework, repair: u.repair}
 }
 
 // width is how many of u's items may be open at once.
@@ -40,18 +56,26 @@ func (u *unit) width() int {
 
 // recountItems recomputes which items may start, after some were reset.
 func (r *Run) recountItems(u *unit) {
-	u.opened, u.open, u.merged = 0, 0, 0
+	u.opened, u.open, u.merged, u.inHand = 0, 0, 0, nil
 	for _, item := range u.items {
 		if item.released && !item.settled() && !item.unmerged {
 			u.open++
+			u.inHand = append(u.inHand, item)
 		}
 	}
+	u.retally()
 	r.moveItems(u, u.width())
 }
 
-// moveItems opens items until width are open. When all have done their work it
-// merges their worktrees, in input order so that the same item always loses a
-// conflict, and then gathers them.
+func (u *unit) retally() {
+	u.tally = Jobs{Total: len(u.items)}
+	for _, item := range u.items {
+		u.tally.count(item)
+	}
+}
+
+// moveItems opens items until width are open, and gathers them when all have ended.
+// Before RulesOfJobs it also merges their worktrees, in input order, when none is open.
 func (r *Run) moveItems(u *unit, width int) {
 	for u.merged < len(u.items) && u.items[u.merged].settled() {
 		u.merged++
@@ -59,11 +83,16 @@ func (r *Run) moveItems(u *unit, width int) {
 	mergeIsNext := u.merged < len(u.items) && u.items[u.merged].unmerged
 	// Items that run in order each start from the work of the one before.
 	for ; u.opened < len(u.items) && u.open < width && (width > 1 || !mergeIsNext); u.opened++ {
-		if item := u.items[u.opened]; !item.released && !item.settled() {
-			item.released = true
-			u.open++
-			r.enqueue(item, PhaseDo)
+		item := u.items[u.opened]
+		if !item.isUnopened() {
+			continue
 		}
+		if !r.mayOpen(u) {
+			break
+		}
+		item.released, u.inHand = true, append(u.inHand, item)
+		u.open++
+		r.enqueue(item, PhaseDo)
 	}
 	switch {
 	case u.merged == len(u.items):
@@ -77,12 +106,18 @@ func (r *Run) moveItems(u *unit, width int) {
 }
 
 func (r *Run) awaitMerge(item *unit) {
+	if r.rules >= RulesOfJobs {
+		item.deadline = zeroTime // Its work was done in time.
+		r.enqueue(item, PhaseMerge)
+		return
+	}
 	item.unmerged = true
 	r.itemEnded(item)
 }
 
 func (r *Run) itemEnded(item *unit) {
 	item.parent.open--
+	item.parent.tally.count(item)
 	r.moveItems(item.parent, item.parent.width())
 }
 
@@ -110,7 +145,7 @@ func (r *Run) openMoreItems() bool {
 			continue
 		}
 		for a := range u.parent.ancestry() {
-			if a.listsItems() && a.width() > 1 && slices.ContainsFunc(a.items[a.opened:], (*unit).isUnopened) {
+			if a.listsItems() && a.width() > 1 && slices.ContainsFunc(a.items[a.opened:], (*unit).isUnopened) && r.mayOpen(a) {
 				r.moveItems(a, a.open+a.width())
 				return true
 			}

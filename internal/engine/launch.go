@@ -9,6 +9,9 @@ import (
 
 func (r *Run) launch(u *unit) {
 	r.launches++
+	if r.rules >= RulesOfJobs && !u.begun && u.item != nil {
+		u.late = u.hasWorktree() && u.parent.tally.OK > 0
+	}
 	u.ready, u.begun, u.status = false, true, Running
 	u.pass = &Pass{
 		Seq: r.launches, Path: u.path, Step: u.step, Item: u.item, Round: u.round, Phase: u.phase,
@@ -39,6 +42,7 @@ func (r *Run) describe(u *unit) *Launch {
 		describeParts(u, l)
 		l.Evidence = u.latestEvidence()
 	}
+	l.LateStart = u.startsLate(l.Evidence)
 	return l
 }
 

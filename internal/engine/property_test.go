@@ -30,10 +30,12 @@ type world struct {
 	fates  map[string]string // by step id
 	wild   bool              // it may hold what makes the result depend on timing
 	redoes int
+	rules  Rules
 }
 
 func drawWorld(t *rapid.T, wild bool) *world {
 	w := &world{fates: map[string]string{}, wild: wild, root: &flow.Flow{Subflows: map[string]*flow.Flow{}}}
+	w.rules = rapid.SampledFrom([]Rules{LatestRules, LatestRules, LatestRules, 0}).Draw(t, "rules")
 	w.fill(t, w.root, "s", 0)
 	return w
 }
@@ -99,7 +101,7 @@ func (w *world) drawKind(t *rapid.T, f *flow.Flow, step *flow.Step, depth int) {
 		step.KeepGoing, step.Workers = chance(t, 2), rapid.IntRange(0, 2).Draw(t, "width")
 	}
 	step.Worktree = chance(t, 5)
-	w.fates[step.ID] = rapid.SampledFrom([]string{"", "", "", "", "", "", "skip", "fail"}).Draw(t, "fate")
+	w.fates[step.ID] = rapid.SampledFrom([]string{"", "", "", "", "", "", "skip", "fail", "fail all"}).Draw(t, "fate")
 	w.drawSendBack(t, f, step)
 }
 
@@ -126,7 +128,7 @@ func (w *world) play(l *Launch, step *flow.Step) *Result {
 	switch fate := w.fates[step.ID]; {
 	case fate == "skip" && !l.Forced && l.Item == nil:
 		return &Result{Ending: EndSkipped}
-	case fate == "fail" && works:
+	case fate == "fail" && works, fate == "fail all" && l.Item != nil:
 		return new(failure(CauseExit))
 	case works && (fate == "redo always" || fate == "redo once" && l.Round == 1):
 		return new(failure(CauseRedo))
@@ -138,10 +140,11 @@ func (w *world) play(l *Launch, step *flow.Step) *Result {
 
 // drive runs a world to its end in a random order, approving whatever waits.
 func (w *world) drive(t *rapid.T, maxCost meter.Money, disturb func(*sim)) *sim {
-	s := newSim(t, w.root, maxCost)
+	s := newSimUnder(t, w.rules, w.root, maxCost)
 	s.play, s.cost = w.play, meter.Dollar
 	for range 20_000 {
 		checkRules(s)
+		checkJobs(s)
 		disturb(s)
 		if s.step(func(n int) int { return rapid.IntRange(0, n-1).Draw(t, "next") }) {
 			continue
@@ -191,6 +194,40 @@ func checkRules(s *sim) {
 	for folder, paths := range judged {
 		if others := slices.DeleteFunc(slices.Clone(writing[folder]), func(p string) bool { return p == paths[0] }); len(others) > 0 {
 			s.t.Fatalf("%s is judged by its files while %v can write", paths[0], others)
+		}
+	}
+}
+
+// checkJobs holds the count of jobs to their states, and a run that has stopped to what it owes them.
+func checkJobs(s *sim) {
+	var counted Jobs
+	s.run.root.walk(func(u *unit) {
+		if u.item != nil && u.parent.listsJobs() {
+			counted.Total++
+			counted.count(u)
+		}
+		stoppedInOrder := s.run.Status() != RunRunning && !s.run.crashed && s.run.restore == nil
+		if stoppedInOrder && s.run.lands(u) && u.status != OK && u.status != Failed {
+			s.t.Fatalf("%s is finished and not merged: %s", u.path, s.state())
+		}
+		topLevel := u.parent == s.run.root && u.status == OK && u.listsJobs()
+		if topLevel && s.run.rules >= RulesOfJobs && s.run.Status() == RunOK && u.tally.cameToNothing() {
+			s.t.Fatalf("no job of %s is done: %s", u.path, s.state())
+		}
+	})
+	if got := s.run.Jobs(); got != counted {
+		s.t.Fatalf("the run counts %+v, and has %+v: %s", got, counted, s.state())
+	}
+}
+
+func interrupting(t *rapid.T) func(*sim) {
+	left := 4
+	return func(s *sim) {
+		if left > 0 && s.run.Status() == RunRunning && chance(t, 8) {
+			left--
+			s.apply(Event{Stop: &Stop{Cause: CauseInterrupted}})
+			s.runOut()
+			checkJobs(s)
 		}
 	}
 }
@@ -266,6 +303,60 @@ func TestACrashChangesNothingAndRepeatsNoFinishedStep(t *testing.T) {
 	})
 }
 
+func TestAnInterruptionLeavesNoFinishedItemUnmerged(t *testing.T) {
+	t.Parallel()
+	rapid.Check(t, func(t *rapid.T) {
+		w := drawWorld(t, false)
+		w.favourJobs()
+		interrupted := w.drive(t, plenty, interrupting(t))
+		wantSameEnd(t, w.drive(t, plenty, undisturbed), interrupted)
+		wantNoRepeats(t, interrupted)
+	})
+}
+
+// favourJobs gives every step that has items a worktree and keep_going.
+func (w *world) favourJobs() {
+	for _, f := range w.root.WithSubflows() {
+		for _, step := range f.Steps {
+			if step.HasItems() {
+				step.Worktree, step.KeepGoing = true, true
+			}
+		}
+	}
+}
+
+func TestAResumeOfTheFailedJobsFinishesThemAndKeepsTheirSiblings(t *testing.T) {
+	t.Parallel()
+	rapid.Check(t, func(t *rapid.T) {
+		w := drawWorld(t, false)
+		w.favourJobs()
+		s := w.drive(t, plenty, crashing(t))
+		lists := slices.DeleteFunc(s.run.listsOfJobs(), func(list *unit) bool { return !list.mayRetry() })
+		if len(lists) == 0 || w.redoes > 0 { // A send-back repeats finished work.
+			return
+		}
+		kept := slices.DeleteFunc(slices.Clone(lists[0].items), func(job *unit) bool { return job.status != OK })
+		had := len(s.run.Passes())
+		for id, fate := range w.fates {
+			if strings.HasPrefix(fate, "fail") {
+				delete(w.fates, id)
+			}
+		}
+		s.apply(Event{Resume: &Resume{Failed: true}})
+		for s.runOut(); s.run.Status() == RunParked; s.runOut() {
+			s.decide(s.run.Waiting()[0].Path, true)
+		}
+		if checkJobs(s); s.run.Status() != RunOK || s.run.HasJobsToRetry() {
+			t.Fatalf("nothing fails any more, yet the run is %s", s.state())
+		}
+		for _, p := range s.run.Passes()[had:] {
+			if slices.ContainsFunc(kept, func(job *unit) bool { return strings.HasPrefix(p.Path, job.path) }) {
+				t.Fatalf("%s was finished, and ran again", p.Path)
+			}
+		}
+	})
+}
+
 func TestEveryRunEndsWithinItsCapAndNoStepRunsTwiceInARound(t *testing.T) {
 	t.Parallel()
 	rapid.Check(t, func(t *rapid.T) {
@@ -299,6 +390,8 @@ func TestAnyStoppedRunCanBeCarriedToItsEnd(t *testing.T) {
 				s.decide(s.run.Waiting()[0].Path, true)
 			case status == RunFailed && len(s.events) < 5000 && s.run.Why().Cause == CauseError:
 				s.apply(Event{Resume: &Resume{}}) // a race that was lost before the resume
+			case status == RunFailed && len(s.events) < 5000 && s.run.Why().Cause == CauseNoJobDone:
+				s.apply(Event{Resume: &Resume{}}) // jobs that failed before it
 			case status != RunOK:
 				t.Fatalf("nothing fails any more, yet the run is %s (%v)", s.state(), s.run.Why())
 			}

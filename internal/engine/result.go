@@ -98,6 +98,7 @@ const (
 	CausePromise     Cause = "promise broken"
 	CauseRejected    Cause = "rejected"
 	CauseRefused     Cause = "fail step"
+	CauseNoJobDone   Cause = "no job done"
 	CauseBudget      Cause = "budget"
 	CauseError       Cause = "error" // the step could not be carried out
 	CauseStopped     Cause = "stopped"

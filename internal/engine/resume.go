@@ -8,12 +8,19 @@ import (
 	"rein/internal/flow"
 )
 
+// ErrNoFailedJobs refuses a resume of the failed jobs.
+var ErrNoFailedJobs = errors.New("the run has no failed job to try again; a job is an item of a step with keep_going")
+
 func (r *Run) resume(e *Resume) error {
 	if err := r.mayResume(e); err != nil {
 		return err
 	}
 	personSaysGoOn := r.status == RunParked && !e.Decided
-	r.status = RunRunning
+	retriesJobs := e.Failed || r.status == RunFailed && r.root.halt.Cause == CauseNoJobDone && e.From == ""
+	r.status, r.crashed = RunRunning, false
+	for _, u := range r.denied {
+		u.denial = nil
+	}
 	if e.MaxCost > 0 {
 		r.maxCost = e.MaxCost
 	}
@@ -22,6 +29,9 @@ func (r *Run) resume(e *Resume) error {
 	}
 	if e.Accept != nil {
 		r.accept(r.units[e.Accept.Path], *e.Accept)
+	}
+	if retriesJobs {
+		r.retryJobs()
 	}
 	if e.From != "" {
 		r.rewind(r.units[e.From])
@@ -42,7 +52,9 @@ func (r *Run) mayResume(e *Resume) error {
 	switch {
 	case r.status == RunRunning:
 		return errors.New("the run is still running")
-	case r.status == RunOK && e.From == "" && e.Flow == nil:
+	case e.Failed && !r.HasJobsToRetry():
+		return ErrNoFailedJobs
+	case r.status == RunOK && e.From == "" && e.Flow == nil && !e.Failed:
 		return errors.New("the run has finished, so there is nothing to resume")
 	case e.From != "" && r.units[e.From] == nil:
 		return fmt.Errorf("the run has no step %q", e.From)
@@ -108,7 +120,7 @@ func (r *Run) reopen(u *unit) {
 		return
 	}
 	failedWithin := u.halt != nil && len(u.children()) > 0
-	u.halt, u.deniedBy = nil, nil
+	u.halt, u.deniedBy, u.denial = nil, nil, nil
 	switch {
 	case u == r.root || failedWithin || len(u.children()) > 0 && u.status == Running && !u.ready:
 		u.status, u.failure, u.wait, u.ready, u.phase = Running, nil, nil, false, PhaseDo

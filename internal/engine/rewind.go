@@ -25,7 +25,13 @@ func (r *Run) putBack(u *unit) (undone []*unit) {
 			u = a
 		}
 	}
-	undone = []*unit{u}
+	undone = append([]*unit{u}, r.reopenAbove(u)...)
+	r.resetAll(undone)
+	return undone
+}
+
+// reopenAbove reopens the units that hold u, and returns those that follow it or them.
+func (r *Run) reopenAbove(u *unit) (later []*unit) {
 	for a := range u.ancestry() {
 		if a != u {
 			r.withdrawObjections(a)
@@ -36,16 +42,19 @@ func (r *Run) putBack(u *unit) (undone []*unit) {
 			continue
 		}
 		for _, i := range a.scope.Descendants(a.index) {
-			undone = append(undone, a.scope.units[i])
+			later = append(later, a.scope.units[i])
 		}
 	}
-	for _, d := range undone {
-		r.withdrawObjections(d)
+	return later
+}
+
+func (r *Run) resetAll(units []*unit) {
+	for _, u := range units {
+		r.withdrawObjections(u)
 	}
-	for _, d := range undone {
-		r.reset(d)
+	for _, u := range units {
+		r.reset(u)
 	}
-	return undone
 }
 
 // restoreFor finds the tree that the first of the undone steps saw, and the spans

@@ -246,6 +246,7 @@ func (r *Run) acceptAsIs(u *unit) {
 			item.status, item.failure, item.handled = OK, nil, false
 		}
 	}
+	u.retally()
 	switch {
 	case why == nil:
 		r.enqueue(u, PhaseGather)

@@ -33,6 +33,7 @@ type unit struct {
 	schedule
 	tries
 	itemList
+	itemState
 	holder
 	standing
 }
@@ -48,7 +49,7 @@ type schedule struct {
 	pass     *Pass // the launch in flight
 	busy     int   // launches in flight at or beneath it
 	endedAt  int   // how long the history was when its last launch ended
-	unmerged bool  // an item whose worktree waits for its turn
+	unmerged bool  // an item whose worktree waits for its turn, before RulesOfJobs
 	objected bool  // it has sent work back, and the next round has not begun
 
 	writesSeen  int  // its workspace's count of writes when it was launched
@@ -174,9 +175,11 @@ func (r *Run) dropChildren(u *unit) {
 		c.walk(func(d *unit) {
 			r.retire(d)
 			delete(r.units, d.path)
+			delete(r.jobLists, d)
 		})
 	}
 	r.dropReworksIn(u)
+	delete(r.jobLists, u)
 	u.child, u.itemList = nil, itemList{}
 }
 
@@ -189,7 +192,7 @@ func (r *Run) retire(u *unit) {
 }
 
 // standDown cancels u's pending launch, wait and deadline.
-func (u *unit) standDown() { u.ready, u.wait, u.deadline = false, nil, time.Time{} }
+func (u *unit) standDown() { u.ready, u.denial, u.wait, u.deadline = false, nil, nil, time.Time{} }
 
 func (u *unit) within(holder *unit) bool {
 	for a := range u.ancestry() {

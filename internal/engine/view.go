@@ -53,6 +53,11 @@ type Pass struct {
 	wrote bool
 }
 
+// Delivers reports whether the pass left a finished item's work in the run's own folder.
+func (p Pass) Delivers() bool {
+	return p.Item != nil && p.Workspace == "" && p.Result.Ending == EndDone && (p.Phase == PhaseMerge || p.Step.KeepGoing)
+}
+
 // record adds to the history something that took no launch.
 func (r *Run) record(u *unit, phase Phase, result Result) *Pass {
 	r.launches++
@@ -110,11 +115,13 @@ func (r *Run) Bill() []Billed { return r.bill }
 // Passes is the run's history. It only ever grows, and must not be changed.
 func (r *Run) Passes() []Pass { return r.passes }
 
-// Result returns the flow's output. There is one if the run succeeded, broke a promise or was ended by a fail step.
+// Result returns the flow's output. There is one if the run reached its end, or was ended by a fail step.
 func (r *Run) Result() (Output, bool) {
 	why := r.root.halt
 	switch {
 	case r.status == RunOK || r.status == RunFailed && why.Cause == CausePromise && why.Path == "":
+		return r.root.output, true
+	case r.status == RunFailed && why.Cause == CauseNoJobDone:
 		return r.root.output, true
 	case r.status != RunFailed || why.Cause != CauseRefused:
 		return Output{}, false

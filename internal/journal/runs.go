@@ -31,6 +31,7 @@ type Standing struct {
 	Status  engine.RunStatus `json:"status"`
 	Cause   engine.Cause     `json:"cause,omitempty"`
 	Waiting int              `json:"waiting"` // steps that wait for a person
+	Jobs    engine.Jobs      `json:"jobs,omitzero"`
 	Cost
 }
 
@@ -38,24 +39,27 @@ type Standing struct {
 type Filter struct {
 	Flow     string
 	Statuses []engine.RunStatus
-	Remote   bool      // only copies of a fleet's runs
-	Waiting  bool      // only runs in which a step waits for a person
-	Before   time.Time // only runs last updated before this time
-	Since    time.Time // only runs last updated at this time or later
-	Limit    int
-	Offset   int
+	// Failed admits, besides Statuses, the runs that failed, went over budget, were interrupted or have a failed job.
+	Failed  bool
+	Remote  bool      // only copies of a fleet's runs
+	Waiting bool      // only runs in which a step waits for a person
+	Before  time.Time // only runs last updated before this time
+	Since   time.Time // only runs last updated at this time or later
+	Limit   int
+	Offset  int
 }
 
 // ErrNoRun is wrapped by the error of a name that matches no run.
 var ErrNoRun = errors.New("no run")
 
-const summaryColumns = "key, id, flow, fake, remote, started, updated, status, cause, usd, estimated, unpriced, waiting, options"
+const summaryColumns = "key, id, flow, fake, remote, started, updated, status, cause, usd, estimated, unpriced, waiting, options, " +
+	"jobs, jobs_ok, jobs_failed"
 
 func (s *Store) summaries(clauses string, args ...any) ([]Summary, error) {
 	return collect(s, func(rows *sql.Rows) (r Summary, err error) {
 		var started, updated int64
 		err = rows.Scan(&r.key, &r.ID, &r.Flow, &r.Fake, &r.Remote, &started, &updated, &r.Status, &r.Cause,
-			&r.USD, &r.Estimated, &r.Unpriced, &r.Waiting, (*[]byte)(&r.Options))
+			&r.USD, &r.Estimated, &r.Unpriced, &r.Waiting, (*[]byte)(&r.Options), &r.Jobs.Total, &r.Jobs.OK, &r.Jobs.Failed)
 		r.Started, r.Updated = time.UnixMilli(started).UTC(), time.UnixMilli(updated).UTC()
 		return r, err
 	}, "SELECT "+summaryColumns+" FROM runs "+clauses, args...)
@@ -114,6 +118,9 @@ func (s *Store) withLiveStatus(run Summary) Summary {
 
 // List returns runs, newest first.
 func (s *Store) List(f Filter) ([]Summary, error) {
+	if f.Failed {
+		f.Statuses = append(slices.Clip(f.Statuses), engine.RunFailed, engine.RunOverBudget, engine.RunInterrupted)
+	}
 	where, args := f.clauses()
 	limit := -1
 	// Only the lock distinguishes a running run from an interrupted one, so a filter on either status cannot use SQL's
@@ -125,7 +132,8 @@ func (s *Store) List(f Filter) ([]Summary, error) {
 	stored, err := s.summaries(where+" ORDER BY key DESC LIMIT ?", append(args, limit)...)
 	runs := []Summary{}
 	for _, run := range stored {
-		if run = s.withLiveStatus(run); len(f.Statuses) == 0 || slices.Contains(f.Statuses, run.Status) {
+		run = s.withLiveStatus(run)
+		if len(f.Statuses) == 0 || slices.Contains(f.Statuses, run.Status) || f.Failed && run.Jobs.Failed > 0 {
 			runs = append(runs, run)
 		}
 	}
@@ -154,10 +162,14 @@ func (f Filter) clauses() (where string, args []any) {
 		where, args = where+" AND updated >= ?", append(args, f.Since.UnixMilli())
 	}
 	if len(f.Statuses) > 0 {
-		where += " AND status IN ('running'" + strings.Repeat(", ?", len(f.Statuses)) + ")"
+		where += " AND (status IN ('running'" + strings.Repeat(", ?", len(f.Statuses)) + ")"
 		for _, status := range f.Statuses {
 			args = append(args, status)
 		}
+		if f.Failed {
+			where += " OR jobs_failed > 0"
+		}
+		where += ")"
 	}
 	return where, args
 }

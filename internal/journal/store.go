@@ -79,6 +79,10 @@ CREATE TABLE requests (
 	expires INTEGER NOT NULL,
 	refusal TEXT -- NULL until it is answered; empty when it was taken
 );
+`, `
+ALTER TABLE runs ADD COLUMN jobs        INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE runs ADD COLUMN jobs_ok     INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE runs ADD COLUMN jobs_failed INTEGER NOT NULL DEFAULT 0;
 `}
 
 const (
@@ -152,6 +156,7 @@ func VaultDir(home, id string) string { return filepath.Join(home, "secrets", id
 func (s *Store) path() string { return filepath.Join(s.home, "rein.db") }
 
 type querier interface {
+	Query(query string, args ...any) (*sql.Rows, error)
 	QueryRow(query string, args ...any) *sql.Row
 }
 
@@ -184,6 +189,11 @@ func (s *Store) migrate() error {
 				return err
 			}
 		}
+		if version < jobsSchema {
+			if err := countOldJobs(tx); err != nil {
+				return err
+			}
+		}
 		_, err = tx.Exec(fmt.Sprintf("PRAGMA user_version = %d", len(migrations)))
 		return err
 	})
@@ -204,20 +214,25 @@ func (s *Store) transact(work func(*sql.Tx) error) error {
 
 // collect runs a query and scans each of its rows.
 func collect[T any](s *Store, scan func(*sql.Rows) (T, error), query string, args ...any) ([]T, error) {
-	rows, err := s.db.Query(query, args...)
+	all, err := collectIn(s.db, scan, query, args...)
+	return all, s.explain("reading", err)
+}
+
+func collectIn[T any](q querier, scan func(*sql.Rows) (T, error), query string, args ...any) ([]T, error) {
+	rows, err := q.Query(query, args...)
 	if err != nil {
-		return nil, s.explain("reading", err)
+		return nil, err
 	}
 	defer rows.Close()
 	all := []T{}
 	for rows.Next() {
 		one, err := scan(rows)
 		if err != nil {
-			return nil, s.explain("reading", err)
+			return nil, err
 		}
 		all = append(all, one)
 	}
-	return all, s.explain("reading", rows.Err())
+	return all, rows.Err()
 }
 
 func code(err error) int {

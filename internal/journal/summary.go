@@ -19,6 +19,7 @@ func (l *Log) summarise(run *engine.Run) Summary {
 	if why := run.Why(); why != nil {
 		head.Cause = why.Cause
 	}
+	head.Jobs = run.Jobs()
 	head.Waiting = len(slices.DeleteFunc(run.Waiting(), func(u engine.Unit) bool { return !u.Wait.NeedsPerson() }))
 	for _, charge := range run.Bill()[l.billed:] {
 		head.Estimated, head.Unpriced = head.Estimated || charge.Estimated, head.Unpriced || charge.Unpriced
@@ -43,11 +44,15 @@ func (l *Log) storeHead(tx *sql.Tx, head *Summary) error {
 		return err
 	}
 	if head.key == 0 {
-		return tx.QueryRow(`INSERT INTO runs (id, flow, fake, remote, started, updated, status, cause, usd, estimated, unpriced, waiting, options)
-			VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING key`, head.ID, head.Flow, head.Fake, head.Remote, head.Started.UnixMilli(),
-			head.Updated.UnixMilli(), head.Status, head.Cause, head.USD, head.Estimated, head.Unpriced, head.Waiting, string(head.Options)).Scan(&head.key)
+		return tx.QueryRow(`INSERT INTO runs (id, flow, fake, remote, started, updated, status, cause, usd, estimated, unpriced, waiting, options,
+			jobs, jobs_ok, jobs_failed)
+			VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING key`, head.ID, head.Flow, head.Fake, head.Remote, head.Started.UnixMilli(),
+			head.Updated.UnixMilli(), head.Status, head.Cause, head.USD, head.Estimated, head.Unpriced, head.Waiting, string(head.Options),
+			head.Jobs.Total, head.Jobs.OK, head.Jobs.Failed).Scan(&head.key)
 	}
-	_, err := tx.Exec(`UPDATE runs SET updated = ?, status = ?, cause = ?, usd = ?, estimated = ?, unpriced = ?, waiting = ?
-		WHERE key = ?`, head.Updated.UnixMilli(), head.Status, head.Cause, head.USD, head.Estimated, head.Unpriced, head.Waiting, head.key)
+	_, err := tx.Exec(`UPDATE runs SET updated = ?, status = ?, cause = ?, usd = ?, estimated = ?, unpriced = ?, waiting = ?,
+		jobs = ?, jobs_ok = ?, jobs_failed = ? WHERE key = ?`,
+		head.Updated.UnixMilli(), head.Status, head.Cause, head.USD, head.Estimated, head.Unpriced, head.Waiting,
+		head.Jobs.Total, head.Jobs.OK, head.Jobs.Failed, head.key)
 	return err
 }

@@ -30,6 +30,7 @@ type notification struct {
 	Cause   *engine.Cause       `json:"cause"`
 	Message string              `json:"message,omitempty"`
 	Result  string              `json:"result,omitempty"` // its beginning
+	Jobs    engine.Jobs         `json:"jobs,omitzero"`
 	Spend   record.Spend        `json:"spend"`
 	Waiting []question          `json:"waiting"`
 	Next    []record.Suggestion `json:"next"`
@@ -45,6 +46,9 @@ func notificationOf(r *record.Report) notification {
 	n.Text = fmt.Sprintf("rein run %s: %s, %s", r.ID, strings.ReplaceAll(string(r.Status), "_", " "), r.Spend.Cost())
 	if r.Cause != nil {
 		n.Text += fmt.Sprintf(" (%s)", *r.Cause)
+	}
+	if n.Jobs = r.Jobs; r.Jobs.Shortfall() != "" {
+		n.Text += "; " + r.Jobs.Shortfall()
 	}
 	if r.Result != nil {
 		n.Result, _ = r.Result.Head(longestResult) // the rest is worth sending without it

@@ -22,6 +22,7 @@ type Resume struct {
 	Run      string // an id, a unique prefix or "last"
 	MaxCost  meter.Money
 	From     string // the step to go back to
+	Failed   bool   // try the failed jobs again
 	Reload   bool   // adopt the flow as it is now
 	Accept   string // a step that a person did
 	TextFile string // what that step is to pass on
@@ -60,6 +61,9 @@ func (svc *Service) Resume(ctx context.Context, resume Resume) (*Session, error)
 	if resume.Accept != "" && resume.From != "" {
 		return nil, errors.New("--accept goes on from a step and --from goes back to one; give only one of them")
 	}
+	if resume.Failed && resume.Accept+resume.From != "" {
+		return nil, errors.New("--failed chooses the steps to run again; give it without --from and --accept")
+	}
 	store, head, err := svc.find(resume.Run)
 	if err != nil {
 		return nil, err
@@ -73,7 +77,11 @@ func (svc *Service) Resume(ctx context.Context, resume Resume) (*Session, error)
 	} else if err != nil {
 		return nil, err
 	}
-	if h.run.Status() == engine.RunOK && resume.From+resume.Accept == "" && !resume.Reload {
+	if resume.Failed && !h.run.HasJobsToRetry() {
+		h.log.Close()
+		return nil, fmt.Errorf("%s: %w", head.ID, engine.ErrNoFailedJobs)
+	}
+	if h.run.Status() == engine.RunOK && resume.From+resume.Accept == "" && !resume.Reload && !resume.Failed {
 		h.log.Close()
 		return nil, &Finished{ID: head.ID}
 	}
@@ -172,7 +180,8 @@ func (s *Prepared) editedSince(started time.Time) bool {
 }
 
 func (s *Session) resume(ctx context.Context, resume Resume, first *engine.Event) (err error) {
-	event := &engine.Resume{Decided: first != nil || resume.Accept+resume.From != "", MaxCost: resume.MaxCost}
+	decided := first != nil || resume.Accept+resume.From != "" || resume.Failed
+	event := &engine.Resume{Decided: decided, MaxCost: resume.MaxCost, Failed: resume.Failed}
 	if resume.Reload {
 		if err := s.reload(event); err != nil {
 			return err

@@ -41,6 +41,7 @@ func (r *remote) catchUp(ctx context.Context, log *journal.Log, run *engine.Run,
 	if err := r.fetchFiles(ctx, news); err != nil {
 		return nil, err
 	}
+	had := len(run.Passes())
 	for _, e := range news.Events {
 		next, err := run.Apply(e)
 		if err != nil {
@@ -51,7 +52,7 @@ func (r *remote) catchUp(ctx context.Context, log *journal.Log, run *engine.Run,
 	if err := log.Append(run, news.Events); err != nil {
 		return nil, fmt.Errorf("%w: %w", errCopying, err)
 	}
-	if run.Status() != engine.RunRunning {
+	if run.Status() != engine.RunRunning || slices.ContainsFunc(run.Passes()[had:], engine.Pass.Delivers) {
 		r.undelivered = r.deliverBranch(ctx, news.Folders[""].Head)
 	}
 	return commands, nil

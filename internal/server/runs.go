@@ -13,7 +13,7 @@ import (
 )
 
 func (s *Server) runRoutes(api *router) {
-	reading(api, "GET /api/runs", "List runs, newest first", s.listRuns, "flow", "status", "waiting", "offset", "limit")
+	reading(api, "GET /api/runs", "List runs, newest first", s.listRuns, "flow", "status", "failed", "waiting", "offset", "limit")
 	taking(api, "POST /api/runs", "Start a run", s.startRun)
 	reading(api, "GET /api/runs/{run}", "Read a run's whole report", s.showRun)
 	reading(api, "GET /api/runs/{run}/overview", "Read a run's report, at a bounded size", ofRun(s, showOverview))
@@ -36,11 +36,14 @@ func (s *Server) listRuns(r *http.Request) (run.History, error) {
 	limit, limitErr := number(r, "limit", 50)
 	offset, offsetErr := number(r, "offset", 0)
 	waiting, waitingErr := flag(r, "waiting")
+	failed, failedErr := flag(r, "failed")
 	statuses, statusErr := run.ParseStatuses(repeated(r, "status"))
-	if err := cmp.Or(limitErr, offsetErr, waitingErr, statusErr); err != nil {
+	if err := cmp.Or(limitErr, offsetErr, waitingErr, failedErr, statusErr); err != nil {
 		return run.History{}, err
 	}
-	return s.app.Runs.History(journal.Filter{Flow: r.URL.Query().Get("flow"), Statuses: statuses, Waiting: waiting, Limit: limit, Offset: offset})
+	return s.app.Runs.History(journal.Filter{
+		Flow: r.URL.Query().Get("flow"), Statuses: statuses, Failed: failed, Waiting: waiting, Limit: limit, Offset: offset,
+	})
 }
 
 func (s *Server) showRun(r *http.Request) (*run.Shown, error) {
@@ -131,6 +134,7 @@ func (s *Server) signal(r *http.Request, body signalBody) (journal.Summary, erro
 type resumeBody struct {
 	MaxCost maxCost `json:"max_cost"`
 	From    string  `json:"from"`
+	Failed  bool    `json:"failed"`
 	Reload  bool    `json:"reload"`
 	Accept  string  `json:"accept"`
 }
@@ -138,6 +142,7 @@ type resumeBody struct {
 func (s *Server) resume(r *http.Request, body resumeBody) (journal.Summary, error) {
 	return s.drive(s.app.Runs.Resume(r.Context(), run.Resume{
 		Run: r.PathValue("run"), MaxCost: meter.Money(body.MaxCost), From: body.From, Reload: body.Reload, Accept: body.Accept,
+		Failed: body.Failed,
 	}))
 }
 

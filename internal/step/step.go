@@ -225,6 +225,7 @@ func (j *job) finishOff(ctx context.Context) error {
 		return err
 	}
 	if j.launch.Worktree == "" {
+		j.commitJob(ctx)
 		return nil
 	}
 	return j.commit(ctx)

@@ -85,7 +85,7 @@ func (j *job) readyTests(ctx context.Context) error {
 	if j.tests.earlier != nil || !isJudged && !j.leadsToTestsGate() {
 		return nil
 	}
-	err := j.startTests(ctx, j.launch.Frame.Origin, j.Suites, j.suiteTimeout())
+	err := j.startTests(ctx, j.startingTree(), j.Suites, j.suiteTimeout())
 	if err == nil || !isJudged && errors.Is(err, evidence.ErrNoSuite) { // this step may be what makes the project
 		return nil
 	}
@@ -124,7 +124,20 @@ func (j *job) loadEvidence() error {
 	if j.tests.earlier != nil {
 		return nil
 	}
-	return j.Blobs.OriginalJSON(j.launch.Evidence, &j.tests.earlier)
+	err := j.Blobs.OriginalJSON(j.launch.Evidence, &j.tests.earlier)
+	if j.launch.LateStart && j.tests.earlier != nil {
+		j.tests.earlier.StartFrom(j.startingTree())
+	}
+	return err
+}
+
+// startingTree is what the step's work is compared with. An item answers for its own work alone, and must keep the
+// tests that the items merged before it have added.
+func (j *job) startingTree() string {
+	if j.launch.LateStart && j.launch.Worktree != "" {
+		return cmp.Or(j.notes[noteBegan], j.launch.Frame.Origin)
+	}
+	return j.launch.Frame.Origin
 }
 
 var errNoTrees = errors.New("tests are compared between snapshots of the work folder, and it can have none: " +
@@ -153,7 +166,7 @@ func (j *job) judgeByTests(ctx context.Context, g flow.Gate) (*evidence.Summary,
 		return nil, err
 	}
 	if j.tests.earlier == nil {
-		if err := j.startTests(ctx, j.launch.Frame.Origin, j.Suites, g.Timeout); err != nil {
+		if err := j.startTests(ctx, j.startingTree(), j.Suites, g.Timeout); err != nil {
 			return nil, err
 		}
 	}

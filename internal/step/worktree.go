@@ -42,6 +42,18 @@ func (j *job) commit(ctx context.Context) (err error) {
 	return err
 }
 
+// commitJob puts a job that has no worktree on the run's branch, if there is one. Other jobs may be changing the same
+// folder, so a commit that fails is left to the next.
+func (j *job) commitJob(ctx context.Context) {
+	mayHaveWritten := j.step.CanWrite() || j.step.Kind == flow.KindFlow
+	if j.launch.Item == nil || !j.step.KeepGoing || len(j.launch.Workspace) > 0 || !mayHaveWritten {
+		return
+	}
+	if err := j.commit(context.WithoutCancel(ctx)); err != nil {
+		j.remark("its work is not committed yet: %v", err)
+	}
+}
+
 // commitMessage names the work by its item or its task.
 func (j *job) commitMessage() string {
 	const longestSubject = 72

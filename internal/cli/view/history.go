@@ -19,7 +19,8 @@ func (p *Printer) History(h run.History) {
 		costs = append(costs, run.Cost)
 		rows = append(rows, []styled{
 			unstyled(run.ID), status(run.Status), unstyled(moment(run.Started)), unstyled(lasting(run.Updated.Sub(run.Started).Seconds())),
-			unstyled(dollars(run.Cost)), dim(joined(when(string(run.Cause) != string(run.Status), string(run.Cause)), when(run.Fake, "fake"))),
+			unstyled(dollars(run.Cost)),
+			dim(joined(when(string(run.Cause) != string(run.Status), string(run.Cause)), run.Jobs.Shortfall(), when(run.Fake, "fake"))),
 		})
 	}
 	if len(rows) == 0 {

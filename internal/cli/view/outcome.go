@@ -51,6 +51,9 @@ func (p *Printer) summary(r *record.Report, passes []record.Pass) {
 	if len(r.Waiting) == 0 || r.Status != engine.RunParked {
 		p.fieldText("why", excerpt(r.Message, 2*excerptLines))
 	}
+	if jobs := r.Jobs.Shortfall(); jobs != "" {
+		p.field("jobs", "%s", yellow(jobs))
+	}
 	p.gates(passes)
 	p.tests(r.Tests)
 	label := "promises"

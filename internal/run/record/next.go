@@ -51,6 +51,9 @@ func (r *Report) suggestions(run *engine.Run) []Suggestion {
 			next = append(next, Suggestion{To: "take its work", Command: "git -C " + proc.Quote(r.Checkout) + " merge " + proc.Quote(*r.Branch)})
 		}
 	}
+	if (r.Status == engine.RunOK || r.Status == engine.RunFailed) && run.HasJobsToRetry() {
+		next = append(next, r.suggest("try the failed jobs again", "resume", "--failed"))
+	}
 	return next
 }
 
@@ -85,7 +88,7 @@ func (r *Report) moreBudget(run *engine.Run) Suggestion {
 }
 
 func (r *Report) afterFailure(run *engine.Run) []Suggestion {
-	if *r.Cause == engine.CauseRefused {
+	if *r.Cause == engine.CauseRefused || *r.Cause == engine.CauseNoJobDone {
 		return nil
 	}
 	next := []Suggestion{r.suggest("try again, once it is put right", "resume")}

@@ -24,6 +24,7 @@ type Report struct {
 	Cause    *engine.Cause     `json:"cause"`
 	Message  string            `json:"message,omitempty"`    // why it stopped
 	At       string            `json:"stopped_at,omitempty"` // the step that it stopped at
+	Jobs     engine.Jobs       `json:"jobs,omitzero"`
 	Result   *Text             `json:"result"`
 	Started  time.Time         `json:"started"`
 	Updated  time.Time         `json:"updated"`
@@ -88,6 +89,7 @@ type Waiting struct {
 func NewReport(about About, run *engine.Run, blobs *blob.Store) *Report {
 	r := &Report{About: about, Status: run.Status(), MaxCost: run.Cap().USD, Spend: Spend{Unpriced: []string{}}}
 	r.Started, r.Updated = run.Span()
+	r.Jobs = run.Jobs()
 	if why := run.Why(); why != nil {
 		r.Cause, r.Message, r.At = &why.Cause, why.Message, why.Path
 	}

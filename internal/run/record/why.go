@@ -18,6 +18,9 @@ func (r *Report) why() string {
 		fmt.Fprintf(&page, ", at step %s", r.At)
 	}
 	fmt.Fprintf(&page, ". Spent %s of %s.\n\n%s\n", r.Spend.Cost(), r.MaxCost, indented(r.Message))
+	if jobs := r.Jobs.Shortfall(); jobs != "" {
+		fmt.Fprintf(&page, "\n%s.\n", jobs)
+	}
 	for _, w := range r.Waiting {
 		if shown, _ := w.Show.Head(1 << 16); shown != "" { // the page is still of use without it
 			fmt.Fprintf(&page, "\n## %s waits\n\n%s\n\n%s\n", w.Step, indented(w.Question), indented(shown))

@@ -41,6 +41,14 @@ func (h *Harness) Start(ctx context.Context, in Setting, plan Plan) (*Evidence, 
 	}
 }
 
+// StartFrom has later work compared with tree, which holds other work that has passed. Tests that show a bug keep
+// their own start, on which they must fail.
+func (e *Evidence) StartFrom(tree string) {
+	if tree != "" && e.Claim != ShowsBug && e.Claim != ShowsGap {
+		e.Base, e.Tree = tree, tree
+	}
+}
+
 func (h *Harness) start(ctx context.Context, in Setting, plan Plan) (*Evidence, error) {
 	t := &trial{harness: h, setting: in, Evidence: &Evidence{Summary: Summary{Claim: Start, Base: plan.Tree, Tree: plan.Tree}}}
 	t.Env = plan.Env

@@ -8,6 +8,8 @@ promises:
 worktree: true
 on_limit: wait
 result: |
+  {{ score.text }}
+
   {{ outcomes.text }}
 
   {{ together.text }}
@@ -31,6 +33,10 @@ steps:
     workers: 3
 
   # No model writes the summary, so it is free and says just what happened.
+  - id: score
+    each: '[{done: count(work.items, .status == "ok"), all: len(work.items)}]'
+    run: echo {{ item.done }} of {{ item.all }} jobs done.
+
   - id: outcomes
     each: work.items
     run: |

@@ -7,7 +7,7 @@ import { dollars, moment, useNow } from "../format";
 import { Loaded, Tabs, useTitle } from "../ui";
 import { RunActions } from "./actions";
 import { RunGraph } from "./RunGraph";
-import { lookOf, Price, Rehearsal, Status, took } from "./status";
+import { lookOf, Price, Rehearsal, Shortfall, Status, took } from "./status";
 import { StepList } from "./StepList";
 import { StepPanel } from "./StepPanel";
 import { Summary } from "./Summary";
@@ -61,6 +61,7 @@ function Header({ run }: { run: Run }) {
             />
           </span>
           {run.fake && <Rehearsal />}
+          <Shortfall jobs={run.jobs} />
         </div>
         <p className="muted small">
           <Link href="/runs">Runs</Link> / <code>{run.id}</code> · {moment(run.started)} · {took(run, now)}

@@ -9,11 +9,13 @@ import { ago, count, dollars, moment, useNow } from "../format";
 import { Button, Empty, Loaded, Page, Pager, Select } from "../ui";
 import { runLink } from "./links";
 import { RunDialog } from "./RunDialog";
-import { Price, Rehearsal, Status, StatusFilter, took } from "./status";
+import { Price, Rehearsal, Shortfall, Status, StatusFilter, took } from "./status";
 import type { History } from "./types";
 
 const pageSize = 50;
-const statuses = ["asking", "running", "parked", "ok", "failed", "over_budget", "interrupted", "cancelled"];
+const statuses = ["asking", "running", "parked", "ok", "any_failure", "failed", "over_budget", "interrupted", "cancelled"];
+/** These filters are not statuses. Like `rein runs --failed`, the second also finds a run with a failed job. */
+const flags: Record<string, string> = { asking: "&waiting", any_failure: "&failed" };
 
 /** The filters live in the address, so that they outlast a reload and can be shared. */
 function useFilters() {
@@ -33,7 +35,7 @@ function useFilters() {
 export function RunsPage() {
   const [{ flow, status, offset }, change] = useFilters();
   const [starting, setStarting] = useState(false);
-  const narrowed = status === "asking" ? "&waiting" : status && url`&status=${status}`;
+  const narrowed = flags[status] ?? (status && url`&status=${status}`);
   const history = useQuery<History>(url`/api/runs?limit=${pageSize}&offset=${offset}&flow=${flow}` + narrowed, {
     live: true,
     keep: true,
@@ -126,6 +128,7 @@ function RunTable({ runs }: { runs: RunSummary[] }) {
                   {run.flow}
                 </Link>
                 {run.fake && <Rehearsal />}
+                <Shortfall jobs={run.jobs} />
                 {run.waiting > 0 && run.status === "running" && <Status status="asking" />}
                 {run.cause !== run.status && <span className="muted small">{run.cause}</span>}
               </div>

@@ -78,25 +78,34 @@ export function RunActions({ run }: { run: Run }) {
           <p>Steps in flight are stopped. Finished steps and changed files are kept.</p>
         </Ask>
       )}
+      {run.status !== "running" && (run.jobs?.failed ?? 0) > 0 && <Resume run={run} failed />}
       {run.status !== "running" && run.status !== "ok" && !onlyAsking && <Resume run={run} />}
     </div>
   );
 }
 
-/** Carries a stopped run on, from where it stopped or from an earlier step. */
-export function Resume({ run, from }: { run: Run; from?: string }) {
+function wordsOfResume(from?: string, failed?: boolean) {
+  if (from) {
+    const effect =
+      "Files are put back as they were before this step. Then it, and all that follows it, is run and paid for again.";
+    return { name: "Redo from here", icon: RotateCcw, title: `Redo from ${from}`, confirm: "Redo", effect };
+  }
+  if (failed) {
+    const effect = "Finished jobs are kept, and are not paid for again. The steps after the jobs run again.";
+    return { name: "Retry failed jobs", icon: RotateCcw, title: "Try the failed jobs again", confirm: "Retry", effect };
+  }
+  const effect = "Finished steps are kept, and are not paid for again.";
+  return { name: "Resume", icon: Play, title: "Resume this run", confirm: "Resume", variant: "primary" as const, effect };
+}
+
+/** Carries a stopped run on: from where it stopped, from an earlier step, or with its failed jobs. */
+export function Resume({ run, from, failed }: { run: Run; from?: string; failed?: boolean }) {
   const [cap, setCap] = useState("");
   const [reload, setReload] = useState(false);
-  const words = from
-    ? { name: "Redo from here", icon: RotateCcw, title: `Redo from ${from}`, confirm: "Redo" }
-    : { name: "Resume", icon: Play, title: "Resume this run", confirm: "Resume", variant: "primary" as const };
+  const { effect, ...words } = wordsOfResume(from, failed);
   return (
-    <Ask {...words} perform={() => act(run.id, "resume", { from, reload, max_cost: cap || undefined })}>
-      <p>
-        {from
-          ? "Files are put back as they were before this step. Then it, and all that follows it, is run and paid for again."
-          : "Finished steps are kept, and are not paid for again."}
-      </p>
+    <Ask {...words} perform={() => act(run.id, "resume", { from, failed, reload, max_cost: cap || undefined })}>
+      <p>{effect}</p>
       <TextField
         label="New cap in dollars"
         hint={`${dollars(run.spend.usd)} of ${dollars(run.max_cost)} is spent. The cap is for the whole run.`}

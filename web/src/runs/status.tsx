@@ -32,6 +32,7 @@ const looks: Record<string, Look> = {
   passed: { label: "Passed", tone: "good", icon: Check },
   kept: { label: "Kept", tone: "good", icon: Check },
   failed: { label: "Failed", tone: "bad", icon: X },
+  any_failure: { label: "Any failure", tone: "bad", icon: X },
   broken: { label: "Broken", tone: "bad", icon: X },
   over_budget: { label: "Over budget", tone: "bad", icon: CircleDollarSign },
   asking: { label: "Needs you", tone: "warn", icon: Hand },
@@ -50,6 +51,16 @@ export function lookOf(status: string): Look {
 }
 
 export const hasEnded = ({ status }: Run) => status === "ok" || status === "failed" || status === "cancelled";
+
+/** How many of a run's jobs are done, unless all are. */
+export function Shortfall({ jobs }: Pick<RunSummary, "jobs">) {
+  if (!jobs || jobs.ok === jobs.total) return null;
+  return (
+    <Badge tone={jobs.failed > 0 ? "warn" : "neutral"}>
+      {count(jobs.ok)} of {count(jobs.total)} jobs done{jobs.failed > 0 && `, ${count(jobs.failed)} failed`}
+    </Badge>
+  );
+}
 
 /** How long a run took, or has taken so far. */
 export const took = ({ status, started, updated }: Run | RunSummary, now: number) =>

@@ -74,7 +74,9 @@ func (w *Worker) do(ctx context.Context, job temporal.Job, link step.Link) (done
 		return done, err
 	}
 	upload := repo.Upload{Files: Texts(runner.Blobs, done.Result)}
-	if job.Launch.Step < 0 {
+	// No other step can write to the run's folder during a merge, so these files are the newest.
+	merged := folder.merged && len(job.Launch.Workspace) == 0
+	if job.Launch.Step < 0 || merged {
 		upload.Branch = repo.BranchName(job.Spec.RunID)
 	}
 	if upload.Branch != "" && done.Files == job.Files {

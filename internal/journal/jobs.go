@@ -1,0 +1,54 @@
+package journal
+
+import (
+	"database/sql"
+	"encoding/json"
+
+	"rein/internal/engine"
+)
+
+// jobsSchema is the version whose runs first counted their jobs.
+const jobsSchema = 2
+
+// countOldJobs fills in the jobs of the runs that an older schema stored. Only a run with keep_going is replayed, and
+// one that cannot be is left for `rein show` to explain, so that it does not keep the whole journal shut.
+func countOldJobs(tx *sql.Tx) error {
+	keys, err := collectIn(tx, func(rows *sql.Rows) (key int64, err error) {
+		err = rows.Scan(&key)
+		return key, err
+	}, `SELECT DISTINCT run FROM events WHERE instr(body, '"keep_going":true')`)
+	if err != nil {
+		return err
+	}
+	for _, key := range keys {
+		var run engine.Run
+		var unreadable error
+		if _, err := collectIn(tx, func(rows *sql.Rows) (none struct{}, err error) {
+			var body sql.RawBytes
+			if err = rows.Scan(&body); err == nil && unreadable == nil {
+				unreadable = applyStored(&run, body)
+			}
+			return none, err
+		}, "SELECT body FROM events WHERE run = ? ORDER BY seq", key); err != nil {
+			return err
+		}
+		if unreadable != nil {
+			continue
+		}
+		const update = "UPDATE runs SET jobs = ?, jobs_ok = ?, jobs_failed = ? WHERE key = ?"
+		jobs := run.Jobs()
+		if _, err := tx.Exec(update, jobs.Total, jobs.OK, jobs.Failed, key); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func applyStored(run *engine.Run, body []byte) error {
+	var e engine.Event
+	if err := json.Unmarshal(body, &e); err != nil {
+		return err
+	}
+	_, err := run.Apply(e)
+	return err
+}

@@ -43,8 +43,25 @@ reviewer: ["VERDICT: redo\nno", "VERDICT: ok"]`, commands: []string{"3 run", "3 
 		commands: []string{"2 run", "3 resume last --accept a", "5 signal last news --data bad"},
 	},
 	"worktrees": {flow: `
-  - {id: fix, each: '["a", "b", "a"]', worktree: true, keep_going: true, run: "echo $REIN_STEP > {{ item }}.txt"}
+  - {id: fix, each: '["a", "b", "a"]', workers: 1, worktree: true, run: "echo $REIN_STEP >> {{ item }}.txt"}
   - {run: cat a.txt b.txt}`, commands: []string{"0 run"}},
+	"failed jobs": {
+		flow: `
+  - {id: work, ask: Work., each: 1..2, worktree: true, keep_going: true, gates: [{gate: regex, pattern: done}]}
+  - {run: "cat *.txt || true"}`, replies: `
+work[0]: [bad, {say: done, writes: {a.txt: a}}]
+work[1]: [bad, bad, {say: done, writes: {b.txt: b}}]`,
+		commands: []string{"2 run", "0 resume last", "0 resume last --failed", "1 resume last --failed"},
+	},
+	"a conflict": {flow: `
+  - {id: fix, each: '["first", "second"]', worktree: true, keep_going: true, flow: edit, with: {who: "{{ item }}"}}
+  - {run: cat a.txt}`, files: map[string]string{"flows/edit/flow.yaml": `
+inputs: {who: {}}
+steps:
+  - {emit: begun, if: inputs.who == "second"}
+  - {wait: begun}
+  - {approve: "Go on?", if: inputs.who == "second"}
+  - {run: "echo {{ inputs.who }} > a.txt"}`}, commands: []string{"3 run", "0 approve last", "0 resume last --failed"}},
 	"edits to different lines of one file": {flow: `
   - {id: fix, each: '["one", "five"]', worktree: true, run: "sed s/{{ item }}/done/ list > new && mv new list"}
   - {run: cat list}`, files: map[string]string{"list": "one\ntwo\nthree\nfour\nfive\n"}, commands: []string{"0 run"}},

@@ -97,7 +97,7 @@ review: {say: {approved: true, findings: none}}`)
 	if changed := p.git("diff", "--name-only", "main", done.Branch); changed != "one.txt\nthree.txt" {
 		t.Errorf("the branch changes %q", changed)
 	}
-	for _, want := range []string{"## Done: one", "## Not done: two", "## Done: three", "The suite passes on the branch."} {
+	for _, want := range []string{"2 of 3 jobs done.", "## Done: one", "## Not done: two", "## Done: three", "The suite passes on the branch."} {
 		if !strings.Contains(done.Result, want) {
 			t.Errorf("the summary lacks %q:\n%s", want, done.Result)
 		}

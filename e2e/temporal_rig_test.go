@@ -123,11 +123,13 @@ func (w statusInTrailer) WriteHeader(code int) {
 type fleet struct {
 	*project
 	settings []string
+	store    string
 }
 
 func (s *temporalServer) fleet(t testing.TB, files map[string]string) *fleet {
 	t.Helper()
 	f, store := &fleet{project: newProject(t, files).inGit()}, t.TempDir()
+	f.store = store
 	f.git("init", "-q", "--bare", store)
 	f.settings = []string{"TEMPORAL_ADDRESS=" + s.address, "TEMPORAL_TASK_QUEUE=" + t.Name(), "REIN_STORE=" + store, "REIN_ENGINE=temporal"}
 	f.env = append(f.env, f.settings...)

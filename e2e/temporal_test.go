@@ -42,6 +42,7 @@ func TestTemporal(t *testing.T) {
 		"a wide fan-out continues as new":    testWideFanOut,
 		"at most 1,000 steps are in flight":  testMostInFlight,
 		"cancel and resume from a stranger":  testCancelAndResume,
+		"a finished job is on the branch":    testFinishedJobOnAFleet,
 		"two resumes at once":                testTwoResumes,
 		"TLS and an API key":                 testTLS,
 	} {

@@ -17,6 +17,7 @@ import (
 type Run struct {
 	flow        *flow.Flow
 	rules       Rules
+	ownBranch   bool
 	waitOnLimit bool
 	crashed     bool    // its process was lost, and it has not been resumed since
 	held        []*unit // that wait for verdicts to be given again
@@ -114,7 +115,8 @@ func (r *Run) take(e Event) error {
 
 func (r *Run) start(s *Start) {
 	*r = Run{
-		flow: s.Flow, rules: s.Rules, waitOnLimit: s.WaitOnLimit, status: RunRunning, started: r.now, now: r.now,
+		flow: s.Flow, rules: s.Rules, ownBranch: s.OwnBranch, waitOnLimit: s.WaitOnLimit,
+		status: RunRunning, started: r.now, now: r.now,
 		units: map[string]*unit{}, memory: map[string]*memory{}, graphs: map[*flow.Flow]*flow.Graph{},
 		signals: map[string]signal{}, spaces: map[string]*workspace{}, jobLists: map[*unit]bool{},
 		ledger: ledger{maxCost: s.MaxCost, budgets: map[string]*budget{}},

@@ -34,6 +34,7 @@ type Start struct {
 	Frame       Frame       `json:"frame,omitzero"`
 	MaxCost     meter.Money `json:"max_cost"`
 	WaitOnLimit bool        `json:"wait_on_limit,omitempty"`
+	OwnBranch   bool        `json:"own_branch,omitempty"` // the run works on a branch, and not in a person's own folder
 	Rules       Rules       `json:"rules,omitempty"`
 }
 
@@ -42,8 +43,8 @@ type Start struct {
 type Rules int
 
 const (
-	// RulesOfJobs merges each item when it is finished, keeps the end of a cap for the items that have begun, and
-	// fails a run with no job done. Before it, items were merged in input order when all had ended.
+	// RulesOfJobs merges a job when it is finished, keeps the end of a cap for the items that have begun, and
+	// fails a run with no job done. Before it, all items were merged in input order when the last had ended.
 	RulesOfJobs Rules = 1
 	// LatestRules is for new runs.
 	LatestRules = RulesOfJobs

@@ -75,7 +75,7 @@ func (u *unit) retally() {
 }
 
 // moveItems opens items until width are open, and gathers them when all have ended.
-// Before RulesOfJobs it also merges their worktrees, in input order, when none is open.
+// Worktrees that do not land early it merges in input order, when no item is open.
 func (r *Run) moveItems(u *unit, width int) {
 	for u.merged < len(u.items) && u.items[u.merged].settled() {
 		u.merged++
@@ -106,7 +106,7 @@ func (r *Run) moveItems(u *unit, width int) {
 }
 
 func (r *Run) awaitMerge(item *unit) {
-	if r.rules >= RulesOfJobs {
+	if r.landsEarly(item) {
 		item.deadline = zeroTime // Its work was done in time.
 		r.enqueue(item, PhaseMerge)
 		return

@@ -44,15 +44,26 @@ func TestAnItemIsMergedWhileEarlierOnesStillWork(t *testing.T) {
 func TestARunOfTheFirstRulesMergesInInputOrderAndEndsOKWithNoJobDone(t *testing.T) {
 	t.Parallel()
 	f := &flow.Flow{Steps: []*flow.Step{agent("work", jobs(2, 2))}}
-	s := newSimUnder(t, 0, f, plenty)
+	s := newSimFrom(t, Start{Flow: f, OwnBranch: true})
 	s.finish("work")
 	s.finish("work[1]")
 	s.want("running work=running work[0]=running work[1]=running")
 
-	s = newSimUnder(t, 0, f, plenty)
+	s = newSimFrom(t, Start{Flow: f})
 	s.play = failing(CauseExit, "work[0]", "work[1]")
 	s.runOut()
 	s.want("ok work=ok work[0]=failed work[1]=failed")
+}
+
+func TestInAPersonsFolderOnlyJobsAreMergedOutOfOrder(t *testing.T) {
+	t.Parallel()
+	for keepGoing, want := range map[bool]string{true: "ok", false: "running"} {
+		work := agent("work", jobs(2, 2), func(s *flow.Step) { s.KeepGoing = keepGoing })
+		s := newSimFrom(t, Start{Flow: &flow.Flow{Steps: []*flow.Step{work}}, Rules: LatestRules})
+		s.finish("work")
+		s.finish("work[1]")
+		s.want("running work=running work[0]=running work[1]=" + want)
+	}
 }
 
 func TestARunOfUnknownRulesIsRefused(t *testing.T) {
@@ -187,6 +198,17 @@ func TestNearTheCapNoJobStartsUntilThoseThatHaveBegunAreDone(t *testing.T) {
 	if s.run.Status() != RunOK {
 		t.Fatalf("a cap that just covers the jobs left %s", s.state())
 	}
+}
+
+func TestAJobWhoseLastStepEndsAfterAStopIsMerged(t *testing.T) {
+	s := twoStepJobs(t, 1, plenty)
+	for _, path := range []string{"work", "work[0]", "work[0]/do"} {
+		s.finish(path)
+	}
+	s.apply(Event{Stop: &Stop{Cause: CauseCancelled}})
+	s.end("work[0]/review", Result{Ending: EndDone})
+	s.runOut()
+	s.want("cancelled work=cancelled work[0]=ok work[0]/do=ok work[0]/review=ok")
 }
 
 func TestADeniedJobLetsTheOtherOpenOnesFinish(t *testing.T) {

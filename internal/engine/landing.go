@@ -5,9 +5,19 @@ import "slices"
 // An item that has done its work in a worktree lands: it is merged as soon as its folder is free. A merge calls no
 // model and is soon over, so it takes no worker's place, and neither a halt nor an abort keeps finished work out.
 
-// lands reports whether u's next or present launch is such a merge.
+// landsEarly reports whether item u is merged in that way. In a person's own folder, the items of a step that needs
+// them all are merged together instead, in input order, so that the same one always loses a conflict.
+func (r *Run) landsEarly(u *unit) bool {
+	return r.rules >= RulesOfJobs && u.item != nil && u.hasWorktree() && (r.ownBranch || u.step.KeepGoing)
+}
+
+// lands reports whether u's next or present launch is such a merge, or the gathering of its sub-flow just before it.
 func (r *Run) lands(u *unit) bool {
-	return r.rules >= RulesOfJobs && u.item != nil && u.phase == PhaseMerge
+	if !r.landsEarly(u) {
+		return false
+	}
+	judgesNothing := u.child != nil && len(u.step.Gates)+len(u.child.flow.Promises.Invariants) == 0
+	return u.phase == PhaseMerge || u.phase == PhaseGather && judgesNothing
 }
 
 // canLand reports whether there is a host to carry a merge out.

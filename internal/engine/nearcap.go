@@ -43,7 +43,7 @@ func (r *Run) mayOpen(list *unit) bool {
 	}
 	// A request reserves its worst case, so the last of them needs more than it will cost.
 	need := list.dearest.Plus(list.largest)
-	list.inHand = slices.DeleteFunc(list.inHand, (*unit).settled)
+	list.inHand = slices.DeleteFunc(list.inHand, func(item *unit) bool { return item.settled() || item.unmerged })
 	for _, item := range list.inHand {
 		need = need.Plus(list.dearest.Minus(item.spent))
 	}

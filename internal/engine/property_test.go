@@ -31,11 +31,13 @@ type world struct {
 	wild   bool              // it may hold what makes the result depend on timing
 	redoes int
 	rules  Rules
+	branch bool
 }
 
 func drawWorld(t *rapid.T, wild bool) *world {
 	w := &world{fates: map[string]string{}, wild: wild, root: &flow.Flow{Subflows: map[string]*flow.Flow{}}}
 	w.rules = rapid.SampledFrom([]Rules{LatestRules, LatestRules, LatestRules, 0}).Draw(t, "rules")
+	w.branch = chance(t, 2)
 	w.fill(t, w.root, "s", 0)
 	return w
 }
@@ -140,7 +142,7 @@ func (w *world) play(l *Launch, step *flow.Step) *Result {
 
 // drive runs a world to its end in a random order, approving whatever waits.
 func (w *world) drive(t *rapid.T, maxCost meter.Money, disturb func(*sim)) *sim {
-	s := newSimUnder(t, w.rules, w.root, maxCost)
+	s := newSimFrom(t, Start{Flow: w.root, MaxCost: maxCost, Rules: w.rules, OwnBranch: w.branch})
 	s.play, s.cost = w.play, meter.Dollar
 	for range 20_000 {
 		checkRules(s)

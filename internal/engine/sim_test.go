@@ -36,13 +36,13 @@ type flight struct {
 }
 
 func newSim(t tester, f *flow.Flow, maxCost meter.Money) *sim {
-	return newSimUnder(t, LatestRules, f, maxCost)
+	return newSimFrom(t, Start{Flow: f, MaxCost: maxCost, Rules: LatestRules, OwnBranch: true})
 }
 
-func newSimUnder(t tester, rules Rules, f *flow.Flow, maxCost meter.Money) *sim {
+func newSimFrom(t tester, start Start) *sim {
 	s := &sim{t: t, run: &Run{}, now: time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)}
 	s.play = func(*Launch, *flow.Step) *Result { return nil }
-	s.apply(Event{Start: &Start{Flow: f, MaxCost: maxCost, Rules: rules}})
+	s.apply(Event{Start: &start})
 	return s
 }
 

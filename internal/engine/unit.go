@@ -49,7 +49,7 @@ type schedule struct {
 	pass     *Pass // the launch in flight
 	busy     int   // launches in flight at or beneath it
 	endedAt  int   // how long the history was when its last launch ended
-	unmerged bool  // an item whose worktree waits for its turn, before RulesOfJobs
+	unmerged bool  // an item whose worktree waits for its turn
 	objected bool  // it has sent work back, and the next round has not begun
 
 	writesSeen  int  // its workspace's count of writes when it was launched

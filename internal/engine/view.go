@@ -94,6 +94,9 @@ func (u Unit) IsList() bool { return u.Item == nil && u.Step.HasItems() }
 // Flow is the flow that the run follows.
 func (r *Run) Flow() *flow.Flow { return r.flow }
 
+// Rules is the edition of the rules that the run follows.
+func (r *Run) Rules() Rules { return r.rules }
+
 // Frame is what the run was given.
 func (r *Run) Frame() Frame { return r.root.child.frame }
 

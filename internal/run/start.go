@@ -129,7 +129,8 @@ func (s *Session) begin(ctx context.Context, start Start, inputs map[string]stri
 	}
 	s.run = &engine.Run{}
 	first := engine.Event{At: local.Now(), Start: &engine.Start{
-		Flow: prepared.Model, Frame: frame, MaxCost: CapOf(prepared.Model, start.MaxCost), Rules: engine.LatestRules,
+		Flow: prepared.Model, Frame: frame, MaxCost: CapOf(prepared.Model, start.MaxCost),
+		Rules: engine.LatestRules, OwnBranch: prepared.Worktree != "" || prepared.host.Remote(),
 		WaitOnLimit: prepared.Model.OnLimit == flow.WaitOnLimit || prepared.Model.OnLimit == "" && start.Scheduled,
 	}}
 	if err := prepared.host.Start(ctx, s, first); err != nil {

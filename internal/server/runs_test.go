@@ -106,6 +106,18 @@ func TestARunIsResumedSignalledAndRedone(t *testing.T) {
 	r.get(run+"/step?path=note").has("passes.*.outcome", "[ok ok]")
 }
 
+func TestAFailedJobIsListedAndTriedAgain(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, map[string]string{
+		"flows/jobs/flow.yaml": "steps: [{each: 1..2, keep_going: true, run: 'test {{ item }} = 1 || test -e mended'}, {run: touch mended}]",
+	})
+	run := "/api/runs/" + r.drive("/api/runs", `{"flow": "jobs"}`).at("id")
+	r.get("/api/runs?failed").has("runs.*.status", "[ok]").has("runs.*.jobs.failed", "[1]")
+	r.drive(run+"/resume", `{"failed": true}`)
+	r.get(run+"/overview").has("jobs.ok", "2")
+	r.get("/api/runs?failed").has("runs", "[]")
+}
+
 func TestTheGraphHasItemsSubFlowsAndSendBacks(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, map[string]string{

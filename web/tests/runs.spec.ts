@@ -12,6 +12,21 @@ async function openTab(page: Page, name: string) {
   return page.getByRole("tabpanel", { name });
 }
 
+test("a run says how many jobs are done, and the failed ones are tried again", async ({ page, rein }) => {
+  writeFlow(rein, "night", `steps: [{each: 1..3, keep_going: true, run: "test {{ item }} != 2 || test -e mended"}]`);
+  await rein.json("run", "night");
+  await page.goto(rein.url("/"));
+  await page.getByLabel("Status").selectOption({ label: "Any failure" });
+  await expect(page.getByRole("row").filter({ hasText: "2 of 3 jobs done, 1 failed" })).toBeVisible();
+  await link(page, "night").click();
+  await button(page, "Retry failed jobs").click();
+  await expect(page.getByText("2 of 3 jobs done, 1 failed")).toBeVisible();
+  rein.write({ mended: "" });
+  await button(page, "Retry").click();
+  await expect(page.getByText("jobs done")).toBeHidden();
+  await expect(status(page)).toHaveText("Done");
+});
+
 test("a run started on the page streams its output, and shows in a terminal", async ({ page, rein }) => {
   writeFlow(
     rein,

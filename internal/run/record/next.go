@@ -51,7 +51,9 @@ func (r *Report) suggestions(run *engine.Run) []Suggestion {
 			next = append(next, Suggestion{To: "take its work", Command: "git -C " + proc.Quote(r.Checkout) + " merge " + proc.Quote(*r.Branch)})
 		}
 	}
-	if (r.Status == engine.RunOK || r.Status == engine.RunFailed) && run.HasJobsToRetry() {
+	// A report of an older run keeps the list that scripts have already read.
+	ended := r.Status == engine.RunOK || r.Status == engine.RunFailed
+	if ended && run.Rules() >= engine.RulesOfJobs && run.HasJobsToRetry() {
 		next = append(next, r.suggest("try the failed jobs again", "resume", "--failed"))
 	}
 	return next

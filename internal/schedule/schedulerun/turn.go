@@ -150,7 +150,7 @@ func (t *turn) drive(ctx context.Context, session *run.Session) (*run.Outcome, e
 	if outcome.Status == engine.RunOK {
 		outcome.Warn(t.moveTickets(context.WithoutCancel(ctx), outcome.Result))
 	}
-	if outcome.Status != engine.RunOK || outcome.Jobs.Failed > 0 || t.Turn.Announce {
+	if outcome.Status != engine.RunOK || t.Turn.Announce {
 		session.Notify(ctx, outcome, "REIN_JOB="+t.ID, "REIN_CHANNEL="+t.Turn.Channel, "REIN_TO="+t.Turn.To)
 	}
 	return outcome, nil

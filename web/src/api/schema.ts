@@ -541,6 +541,7 @@ export interface paths {
                 query?: {
                     flow?: string;
                     status?: string[];
+                    failed?: string;
                     waiting?: string;
                     offset?: string;
                     limit?: string;
@@ -671,6 +672,11 @@ export interface paths {
                             fake: boolean;
                             flow: string;
                             id: string;
+                            jobs?: {
+                                failed: number;
+                                ok: number;
+                                total: number;
+                            };
                             max_cost: number;
                             message?: string;
                             next: {
@@ -971,6 +977,11 @@ export interface paths {
                             fake: boolean;
                             flow: string;
                             id: string;
+                            jobs?: {
+                                failed: number;
+                                ok: number;
+                                total: number;
+                            };
                             max_cost: number;
                             message?: string;
                             next: {
@@ -1164,6 +1175,7 @@ export interface paths {
                 content: {
                     "application/json": {
                         accept?: string;
+                        failed?: boolean;
                         from?: string;
                         max_cost?: number | string;
                         reload?: boolean;
@@ -2153,6 +2165,11 @@ export interface components {
             fake: boolean;
             flow: string;
             id: string;
+            jobs?: {
+                failed: number;
+                ok: number;
+                total: number;
+            };
             remote: boolean;
             started: string;
             /** @enum {string} */

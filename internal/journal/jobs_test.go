@@ -1,0 +1,54 @@
+package journal
+
+import (
+	"testing"
+	"time"
+
+	"rein/internal/engine"
+	"rein/internal/flow"
+)
+
+func TestAnOlderJournalLearnsWhichRunsHadFailedJobs(t *testing.T) {
+	t.Parallel()
+	must := func(err error) {
+		t.Helper()
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	home := t.TempDir()
+	store, err := Open(home)
+	must(err)
+	model := &flow.Flow{Steps: []*flow.Step{{ID: "a", Kind: flow.KindLog, Each: &flow.Expr{Source: "[1, 2]"}, KeepGoing: true}}}
+	ends := func(path string, result engine.Result) engine.Event {
+		return engine.Event{At: time.Now(), Finish: &engine.Finish{Path: path, Result: result}}
+	}
+	done := engine.Result{Ending: engine.EndDone}
+	events := []engine.Event{
+		{At: time.Now(), Start: &engine.Start{Flow: model}},
+		ends("a", engine.Result{Ending: engine.EndListed, Items: make([]engine.Ref, 2)}),
+		ends("a[0]", engine.Result{Ending: engine.EndFailed, Failure: &engine.Failure{Cause: engine.CauseExit}}),
+		ends("a[1]", done), ends("a", done), ends("", done),
+	}
+	run, err := engine.Replay(events)
+	must(err)
+	for _, id := range []string{"damaged", "night"} {
+		log, err := store.Create(Summary{ID: id, Flow: "f", Options: []byte("{}")})
+		must(err)
+		must(log.Append(run, events))
+		log.Close()
+	}
+	_, err = store.db.Exec(`UPDATE events SET body = '{' WHERE run = 1 AND seq = 2;
+		ALTER TABLE runs DROP jobs; ALTER TABLE runs DROP jobs_ok; ALTER TABLE runs DROP jobs_failed; PRAGMA user_version = 1`)
+	must(err)
+	must(store.Close())
+
+	store, err = Open(home)
+	must(err)
+	defer store.Close()
+	failed, err := store.List(Filter{Failed: true})
+	must(err)
+	if len(failed) != 1 || failed[0].ID != "night" || failed[0].Status != engine.RunOK || failed[0].Jobs != run.Jobs() {
+		t.Errorf("the runs with a failure are %+v", failed)
+	}
+}

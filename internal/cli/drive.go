@@ -72,6 +72,9 @@ func (c *CLI) driveIfDue(ctx context.Context, session *run.Session, err error) e
 			return err
 		}
 		c.log.Line("%s", finished)
+		if shown.Jobs.Failed > 0 {
+			c.log.Line("%s; `rein resume %s --failed` tries those again", shown.Jobs.Shortfall(), shown.ID)
+		}
 		return c.conclude(shown.Report)
 	}
 	if err != nil {

@@ -42,7 +42,8 @@ func (c *CLI) runsCommand() *cobra.Command {
 	flags := cmd.Flags()
 	flags.StringVar(&filter.Flow, "flow", "", "only runs of the flow `NAME`")
 	flags.StringSliceVar(&statuses, "status", nil, "only runs with `STATUS`: "+strings.Join(run.Statuses, ", "))
-	flags.BoolVar(&filter.Failed, "failed", false, "only runs that failed, went over budget, were interrupted or have a failed job")
+	flags.BoolVar(&filter.Failed, "failed", false,
+		"only runs that failed, went over budget, were interrupted or have a failed job")
 	flags.IntVar(&filter.Limit, "limit", 20, "list at most `N` runs; 0 lists all")
 	completeFlag(cmd, "flow", c.completing(c.flowNames))
 	completeFlag(cmd, "status", oneOf(run.Statuses...))

@@ -145,7 +145,8 @@ func (r *Run) openMoreItems() bool {
 			continue
 		}
 		for a := range u.parent.ancestry() {
-			if a.listsItems() && a.width() > 1 && slices.ContainsFunc(a.items[a.opened:], (*unit).isUnopened) && r.mayOpen(a) {
+			hasMore := a.listsItems() && a.width() > 1 && slices.ContainsFunc(a.items[a.opened:], (*unit).isUnopened)
+			if hasMore && r.mayOpen(a) {
 				r.moveItems(a, a.open+a.width())
 				return true
 			}

@@ -52,8 +52,8 @@ type Filter struct {
 // ErrNoRun is wrapped by the error of a name that matches no run.
 var ErrNoRun = errors.New("no run")
 
-const summaryColumns = "key, id, flow, fake, remote, started, updated, status, cause, usd, estimated, unpriced, waiting, options, " +
-	"jobs, jobs_ok, jobs_failed"
+const summaryColumns = "key, id, flow, fake, remote, started, updated, status, cause, usd, estimated, unpriced, " +
+	"waiting, options, jobs, jobs_ok, jobs_failed"
 
 func (s *Store) summaries(clauses string, args ...any) ([]Summary, error) {
 	return collect(s, func(rows *sql.Rows) (r Summary, err error) {

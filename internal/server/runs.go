@@ -13,7 +13,8 @@ import (
 )
 
 func (s *Server) runRoutes(api *router) {
-	reading(api, "GET /api/runs", "List runs, newest first", s.listRuns, "flow", "status", "failed", "waiting", "offset", "limit")
+	reading(api, "GET /api/runs", "List runs, newest first", s.listRuns,
+		"flow", "status", "failed", "waiting", "offset", "limit")
 	taking(api, "POST /api/runs", "Start a run", s.startRun)
 	reading(api, "GET /api/runs/{run}", "Read a run's whole report", s.showRun)
 	reading(api, "GET /api/runs/{run}/overview", "Read a run's report, at a bounded size", ofRun(s, showOverview))

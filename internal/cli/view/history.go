@@ -17,10 +17,11 @@ func (p *Printer) History(h run.History) {
 	var costs []journal.Cost
 	for _, run := range h.Runs {
 		costs = append(costs, run.Cost)
+		cause := when(string(run.Cause) != string(run.Status), string(run.Cause))
 		rows = append(rows, []styled{
 			unstyled(run.ID), status(run.Status), unstyled(moment(run.Started)), unstyled(lasting(run.Updated.Sub(run.Started).Seconds())),
 			unstyled(dollars(run.Cost)),
-			dim(joined(when(string(run.Cause) != string(run.Status), string(run.Cause)), run.Jobs.Shortfall(), when(run.Fake, "fake"))),
+			dim(joined(cause, run.Jobs.Shortfall(), when(run.Fake, "fake"))),
 		})
 	}
 	if len(rows) == 0 {

@@ -13,7 +13,17 @@ import { Price, Rehearsal, Shortfall, Status, StatusFilter, took } from "./statu
 import type { History } from "./types";
 
 const pageSize = 50;
-const statuses = ["asking", "running", "parked", "ok", "any_failure", "failed", "over_budget", "interrupted", "cancelled"];
+const statuses = [
+  "asking",
+  "running",
+  "parked",
+  "ok",
+  "any_failure",
+  "failed",
+  "over_budget",
+  "interrupted",
+  "cancelled",
+];
 /** These filters are not statuses. Like `rein runs --failed`, the second also finds a run with a failed job. */
 const flags: Record<string, string> = { asking: "&waiting", any_failure: "&failed" };
 

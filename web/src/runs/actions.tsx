@@ -95,7 +95,14 @@ function wordsOfResume(from?: string, failed?: boolean) {
     return { name: "Retry failed jobs", icon: RotateCcw, title: "Try the failed jobs again", confirm: "Retry", effect };
   }
   const effect = "Finished steps are kept, and are not paid for again.";
-  return { name: "Resume", icon: Play, title: "Resume this run", confirm: "Resume", variant: "primary" as const, effect };
+  return {
+    name: "Resume",
+    icon: Play,
+    title: "Resume this run",
+    confirm: "Resume",
+    variant: "primary" as const,
+    effect,
+  };
 }
 
 /** Carries a stopped run on: from where it stopped, from an earlier step, or with its failed jobs. */

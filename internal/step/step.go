@@ -13,8 +13,6 @@ import (
 	"sync"
 	"time"
 
-	"time"
-
 	"rein/internal/engine"
 	"rein/internal/flow"
 	"rein/internal/git/private"
@@ -232,6 +230,7 @@ func (j *job) finishOff(ctx context.Context) error {
 		return err
 	}
 	if j.launch.Worktree == "" {
+		j.commitJob(ctx)
 		return nil
 	}
 	return j.commit(ctx)

@@ -43,6 +43,7 @@ func (r *connection) catchUp(ctx context.Context, log *journal.Log, state *engin
 	if err := r.fetchFiles(ctx, news); err != nil {
 		return nil, err
 	}
+	had := len(state.Passes())
 	for _, e := range news.Events {
 		next, err := state.Apply(e)
 		if err != nil {
@@ -53,7 +54,7 @@ func (r *connection) catchUp(ctx context.Context, log *journal.Log, state *engin
 	if err := log.Append(state, news.Events); err != nil {
 		return nil, fmt.Errorf("%w: %w", errCopying, err)
 	}
-	if state.Status() != engine.RunRunning {
+	if state.Status() != engine.RunRunning || slices.ContainsFunc(state.Passes()[had:], engine.Pass.Delivers) {
 		r.undelivered = r.deliverBranch(ctx, news.Folders[""].Head)
 	}
 	return commands, nil

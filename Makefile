@@ -15,7 +15,7 @@ CONDA := micromamba create --quiet --yes --channel conda-forge --prefix
 
 export PATH := $(PATH):$(CURDIR)/.tools/temporal/bin:$(CURDIR)/.tools/lint/bin
 
-.PHONY: audit cross linter bench torture fuzz dist try-release build quick test lint tools web web-fresh web-test web-bench
+.PHONY: newest audit cross linter bench torture fuzz dist try-release build quick test lint tools web web-fresh web-test web-bench
 
 build:
 	CGO_ENABLED=0 go build -o rein ./cmd/rein
@@ -71,6 +71,16 @@ $(WEB): web/package-lock.json
 bench: build $(PEER) .tools/task
 	go build -o .tools/floor ./bench/floor
 	go run ./bench $(BENCHFLAGS)
+
+# The agent programs that a user would install today, in a folder of their own.
+NEWEST ?= .tools/newest
+newest:
+	mkdir -p $(NEWEST)
+	npm install --prefix $(NEWEST) --save-exact --no-audit --no-fund \
+		@anthropic-ai/claude-code@latest @openai/codex@latest @google/gemini-cli@latest opencode-ai@latest
+	@npm ls --prefix $(NEWEST)
+	CI=1 REIN_AGENTS=$(abspath $(NEWEST)) go test -count=1 -p 1 -timeout 1h $(TESTFLAGS) \
+		$(addprefix ./internal/provider/,claude codex gemini opencode)
 
 # REIN_SEED chooses other flows. The binary has the race detector, which needs a C compiler.
 torture:

@@ -104,6 +104,9 @@ type report struct {
 		Calls     int
 		USD       meter.Money
 		Estimated bool
+
+		ListPrice    bool        `json:"list_price_equivalent"`
+		ListPriceUSD meter.Money `json:"list_price_usd"`
 	}
 	Steps  []struct{ Path, Status string }
 	Passes []pass

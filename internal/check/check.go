@@ -16,6 +16,8 @@ type Environment struct {
 	// Capabilities returns the provider that would answer an agent step of a flow or sub-flow. If its error is a
 	// diag.Problem, the kind and hint are reported unchanged.
 	Capabilities func(*flow.Flow, *flow.Step) (name string, can provider.Capabilities, err error)
+	// Model returns the id of the model that an HTTP provider would call for an agent step.
+	Model func(*flow.Flow, *flow.Step) string
 	// MCPServers names the servers in the settings. Empty, but not nil, means none.
 	MCPServers []string
 	// Tools names the commands in the settings. Empty, but not nil, means none.

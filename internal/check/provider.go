@@ -41,6 +41,12 @@ func (c *checker) provider(_ int, s *flow.Step) {
 	}
 	c.options(a, name, can)
 	c.grant(s, name, can)
+	if a.Temperature != nil && can.Temperature && c.env.Model != nil {
+		if model := c.env.Model(c.flow, s); provider.RefusesTemperature(model) {
+			c.add(diag.Warnf(diag.Pos{}, "unsupported", "%s refuses a request that sets a temperature", model).
+				WithHint("remove temperature, or choose another model for this step"))
+		}
+	}
 }
 
 func (c *checker) providerName(s *flow.Step) string {

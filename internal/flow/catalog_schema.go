@@ -60,6 +60,8 @@ func blockSchema(section Section) object {
 	case "field":
 		types := []any{string(FieldText), string(FieldList), string(FieldJSON), string(FieldNumber), string(FieldBool)}
 		return anyOf(schema, object{"enum": types}, ofType("array"))
+	case "price":
+		return anyOf(schema, ofType("string", "number"))
 	case "invariant", "provider", "reply":
 		return anyOf(schema, ofType("string"))
 	default:

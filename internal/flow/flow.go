@@ -112,9 +112,11 @@ type Provider struct {
 	URL       string   `json:"url,omitempty"`
 	Model     string   `json:"model,omitempty"` // a literal id
 	MaxTokens int64    `json:"max_tokens,omitempty"`
-	Billing   string   `json:"billing,omitempty"` // api or subscription
+	Billing   string   `json:"billing,omitempty"` // api, subscription or extra-usage
 	Server    string   `json:"server,omitempty"`  // mcp: a server named in the settings
 	Tool      string   `json:"tool,omitempty"`    // mcp: its tool
+
+	Price *meter.Rate `json:"price,omitempty"` // of every model that it calls, in place of the price table
 
 	// These are the fake provider's answers, in order of precedence.
 	Replies map[string][]Reply `json:"replies,omitempty"` // by step id or path
@@ -129,14 +131,14 @@ type Provider struct {
 var ProviderOptions = map[string][]string{
 	"claude": programOptions, "codex": programOptions, "gemini": programOptions, "opencode": programOptions, "cli": programOptions,
 	"anthropic": apiOptions, "openai": apiOptions, "api": apiOptions,
-	"command": {"command", "model"},
-	"mcp":     {"server", "command", "url", "tool", "model"},
-	"fake":    {"replies", "reply", "file", "default", "model"},
+	"command": {"command", "model", "price"},
+	"mcp":     {"server", "command", "url", "tool", "model", "price"},
+	"fake":    {"replies", "reply", "file", "default", "model", "price"},
 }
 
 var (
-	programOptions = []string{"command", "model", "billing", "url", "max_tokens"}
-	apiOptions     = []string{"url", "model", "max_tokens"}
+	programOptions = []string{"command", "model", "billing", "url", "max_tokens", "price"}
+	apiOptions     = []string{"url", "model", "max_tokens", "price"}
 )
 
 // Reply is one scripted answer of the fake provider.

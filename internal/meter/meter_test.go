@@ -36,6 +36,13 @@ func TestBuiltinPrices(t *testing.T) {
 		{"gemini-3.8-flash", "2027-01-01", thousand, "0.009", false},
 		{"gpt-5.6-terra", "2026-07-29", thousand, "0.06", true},
 		{"unheard-of", "2026-12-25", thousand, "0.06", true},
+		{"gpt-5.5-pro", "2026-12-25", thousand, "0.21", false},
+		{"openai/gpt-6.1-sol", "2026-12-25", thousand, "0.012", false},
+		{"anthropic/claude-sonnet-5.5", "2026-12-25", thousand, "0.012", false},
+		{"us.anthropic.claude-haiku-4-5-20251001-v1:0", "2026-12-25", thousand, "0.006", false},
+		{"claude-haiku-4-5@20251001", "2026-12-25", thousand, "0.006", false},
+		{"openai/gpt-4o-2024-05-13", "2026-12-25", thousand, "0.02", false},
+		{"claude-opus-5-5-fast", "2026-12-25", thousand, "0.06", true},
 		{"", "2026-12-25", thousand, "0.06", true},
 		{sonnet, "2026-12-25", meter.Usage{Input: -5, Output: 1 << 62}, "1000000", false},
 	} {

@@ -3,8 +3,6 @@ package meter
 import (
 	"strings"
 	"time"
-
-	"rein/internal/text/plain"
 )
 
 // DefaultMediaPrice is the price of an unlisted media model when the table sets no default.
@@ -17,6 +15,8 @@ type Prices struct {
 	Checked string // a date
 
 	models       map[string][]period // by lower-case id, oldest first
+	standIn      []period            // for a model that is not listed; nil is the dearest rates
+	flat         *rates              // replaces every model's
 	webSearch    Money
 	media        map[string]Money
 	mediaDefault Money
@@ -41,7 +41,7 @@ func (r rates) dearer(s rates) rates {
 }
 
 // Price returns the cost of one request made at the given time. A model that has no price at that time is charged at
-// the table's highest rates.
+// the table's stand-in rates.
 func (p *Prices) Price(model string, usage Usage, at time.Time) Charge {
 	usage = usage.plausible()
 	r, listed := p.ratesOf(model, usage.Prompt(), at)
@@ -65,25 +65,14 @@ func (p *Prices) WithMediaDefault(usd Money) *Prices {
 	return &changed
 }
 
-// variantSuffix matches suffixes that are ignored when a model has no exact entry: the date of the snapshot that a
-// vendor answers with, and the brackets with which claude marks a long context window.
-var variantSuffix = plain.Pattern(`(-20\d\d-?\d\d-?\d\d)?(\[\w+\])?$`)
-
 func (p *Prices) ratesOf(model string, prompt int64, at time.Time) (r rates, listed bool) {
-	id := strings.ToLower(model)
-	periods, known := p.models[id]
-	if !known {
-		periods = p.models[variantSuffix().ReplaceAllString(id, "")]
+	if p.flat != nil {
+		return *p.flat, true
 	}
-	if r, listed = ratesIn(periods, prompt, at); listed {
+	if r, listed = ratesIn(p.periodsOf(model), prompt, at); listed {
 		return r, true
 	}
-	for _, periods := range p.models {
-		// Prices that start later count too, so that no table makes an unlisted model free.
-		other, _ := ratesIn(periods, prompt, later(at, periods[0].from))
-		r = r.dearer(other)
-	}
-	return r, false
+	return p.unlistedRates(prompt, at), false
 }
 
 func ratesIn(periods []period, prompt int64, at time.Time) (r rates, found bool) {

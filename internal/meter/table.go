@@ -93,7 +93,7 @@ func (r *tableReader) fail(node *yaml.Node, format string, args ...any) {
 
 func (r *tableReader) table(root *yaml.Node) *Prices {
 	prices := &Prices{Path: r.path, models: map[string][]period{}, media: map[string]Money{}, mediaDefault: DefaultMediaPrice}
-	top := r.mapping(root, "source", "checked", "web_search_per_1000", "models", "media")
+	top := r.mapping(root, "source", "checked", "web_search_per_1000", "unlisted", "models", "media")
 	if node := top["source"]; node != nil {
 		prices.Source = node.Value
 	}
@@ -102,6 +102,9 @@ func (r *tableReader) table(root *yaml.Node) *Prices {
 	}
 	if node := top["web_search_per_1000"]; node != nil {
 		prices.webSearch = r.moneyPer(node, 1000)
+	}
+	if node := top["unlisted"]; node != nil {
+		prices.standIn = []period{r.period(node, r.mapping(node, append([]string{"over", "above"}, rateKeys...)...))}
 	}
 	r.each(top["models"], func(name, node *yaml.Node) { r.model(prices, name, node) })
 	if len(prices.models) == 0 {

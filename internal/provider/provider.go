@@ -16,7 +16,7 @@ import (
 
 // Provider answers prompts. It is safe for concurrent use.
 type Provider interface {
-	// Capabilities needs no I/O, so that a flow can be checked anywhere.
+	// Capabilities starts no program and cannot fail, so that a flow can be checked anywhere.
 	Capabilities() Capabilities
 	// Ready finds the program and the key, and makes no model call. Its error
 	// says what is missing and how to supply it.
@@ -29,8 +29,8 @@ type Provider interface {
 
 // Login is a Provider that may be paid for by a person's login to its program.
 type Login interface {
-	// LoggedIn reports whether there is such a login. It calls no model.
-	LoggedIn(ctx context.Context) bool
+	// CheckLogin says how to log in, if there is no such login. It calls no model.
+	CheckLogin(ctx context.Context) error
 }
 
 // Scripted is a Provider that knows beforehand whether it will change files.
@@ -184,4 +184,8 @@ type Reply struct {
 	// A fence around its folders does not do that.
 	ToolsWithheld bool     `json:"-"`
 	Denied        []string `json:"denied,omitempty"` // what the agent tried and was refused
+	// Billing is how this attempt was paid for, as in Status. It is subscription only if none of it was billed.
+	Billing string `json:"-"`
+	// UnknownEvents lists the kinds of event that the program printed and its driver has never heard of.
+	UnknownEvents []string `json:"-"`
 }

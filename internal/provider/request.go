@@ -11,16 +11,6 @@ import (
 	"rein/internal/flow"
 )
 
-// ClaudeTiers is the default model of each tier for Anthropic's models.
-func ClaudeTiers() map[string]string {
-	return map[string]string{"low": "claude-haiku-5-5", "mid": "claude-sonnet-5-5", "high": "claude-opus-5-5"}
-}
-
-// OpenAITiers is the default model of each tier for OpenAI's models.
-func OpenAITiers() map[string]string {
-	return map[string]string{"low": "gpt-6-luna", "mid": "gpt-6.1-sol", "high": "gpt-6-astra"}
-}
-
 // Tell passes text to Progress, if there is one. The texts of an attempt join
 // into one log, with their own line endings.
 func (r *Request) Tell(text string) {

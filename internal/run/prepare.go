@@ -169,6 +169,13 @@ func (s *Prepared) check() {
 			}
 			return choice.Name, choice.Provider.Capabilities(), nil
 		},
+		Model: func(f *flow.Flow, step *flow.Step) string {
+			choice, err := s.Roster.For(s.Model, f, step)
+			if err != nil || choice.Name == "fake" {
+				return ""
+			}
+			return cmp.Or(choice.Model, choice.Provider.Capabilities().Tiers["mid"])
+		},
 		Media:      func(_ *flow.Flow, step *flow.Step) error { return s.Media.Check(step.Media) },
 		MCPServers: slices.AppendSeq([]string{}, maps.Keys(s.Settings.MCP)),
 		Tools:      slices.AppendSeq([]string{}, maps.Keys(s.Settings.Tools)), Rehearsal: s.rehearses(),

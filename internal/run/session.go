@@ -15,7 +15,6 @@ import (
 	"rein/internal/host/local"
 	"rein/internal/journal"
 	"rein/internal/meter"
-	"rein/internal/provider"
 	"rein/internal/run/record"
 	"rein/internal/step"
 	"rein/internal/text/diag"
@@ -95,15 +94,12 @@ func (s *Session) equip(ctx context.Context, home, dir, vault string, onFleet bo
 		Secrets: texts.Secrets, Uncut: !prepared.Cuts,
 		Env: prepared.environment(), Getenv: prepared.getenv, PassEnv: config.PassEnv, Allow: config.Allow, Servers: config.MCP, Rank: s.rank,
 		Tools: config.Tools, Suites: config.Tests, Rehearsal: prepared.rehearses(), Unscripted: prepared.rehearses() && prepared.Replies == nil,
-		Billing: map[provider.Provider]string{}, Dir: dir, Media: prepared.Media,
+		Dir: dir, Media: prepared.Media,
 	}
 	s.equipAgents()
 	s.runner.MayRunTool = func(name, dir string) error { return config.Consent.Intact("tools."+name, dir) }
-	for _, agent := range s.Notice.Agents {
-		s.runner.Billing[agent.provider] = agent.Billing
-	}
 	if prepared.Model.AnyStep((*flow.Step).Paid) {
-		if s.runner.Prices, err = config.Prices(); err != nil {
+		if err = s.readyPrices(ctx); err != nil {
 			return err
 		}
 	}
@@ -115,6 +111,17 @@ func (s *Session) equip(ctx context.Context, home, dir, vault string, onFleet bo
 	s.runner.KeyFiles, s.runner.OwnGates = config.Files, strings.HasPrefix(prepared.Flow, "library:_")
 	s.runner.Tests = harnessOf(s.runner, config)
 	return s.readyMedia()
+}
+
+func (s *Session) readyPrices(ctx context.Context) (err error) {
+	if s.runner.Prices, err = s.prepared.Settings.Prices(); err != nil || s.prepared.host.Remote() {
+		return err
+	}
+	unpriced, err := s.prepared.Roster.CheckPrices(ctx, s.prepared.Model, s.runner.Prices)
+	for _, model := range unpriced {
+		s.Notice.Remark("%s has no price, so it is counted at the dearest rates; give its provider a `price`, which is 0 for a free model", model)
+	}
+	return err
 }
 
 // baseline takes the work folder's tree, if any step would compare one with it.

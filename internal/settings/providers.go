@@ -21,6 +21,10 @@ type Provider struct {
 
 // Fill returns block with each option that it leaves out taken from defaults.
 func Fill(block, defaults flow.Provider) flow.Provider {
+	// A price is that of one server or program, and must not make another free.
+	if (block.URL == "" || block.URL == defaults.URL) && (len(block.Command) == 0 || slices.Equal(block.Command, defaults.Command)) {
+		block.Price = cmp.Or(block.Price, defaults.Price)
+	}
 	for field, fallback := range map[*string]string{
 		&block.Name: defaults.Name, &block.URL: defaults.URL, &block.Model: defaults.Model,
 		&block.Billing: defaults.Billing, &block.Server: defaults.Server, &block.Tool: defaults.Tool,

@@ -171,6 +171,7 @@ func (j *job) ask(ctx context.Context, choice roster.Choice, request *provider.R
 		defer live.Close()
 		copied, original := j.tops()
 		progress := syncWriter(live)
+		m.Reprice(choice.Prices(j.Prices))
 		request.Meter, request.Progress = m, func(text string) { progress(j.inUsersTerms(text)) }
 		request.Checkpoint = func(state json.RawMessage) { j.checkpoint(ctx, choice, state) }
 
@@ -183,7 +184,7 @@ func (j *job) ask(ctx context.Context, choice roster.Choice, request *provider.R
 		return cmp.Or(reply.Model, choice.Model), err
 	})
 	j.commandFailed = err != nil && reply.Hold == provider.Unmetered
-	j.detail.Reply, j.result.Output.Text = &reply, j.detail.Answer
+	j.detail.Reply, j.detail.Billing, j.result.Output.Text = &reply, reply.Billing, j.detail.Answer
 	if err == nil && reply.Conversation != nil && j.canContinue(choice) {
 		said, _ := json.Marshal(conversation{choice.Name, reply.Conversation}) // the state is JSON already
 		j.result.Output.Conversation, err = j.store(string(said))
@@ -303,7 +304,7 @@ func (j *job) request(ctx context.Context, choice roster.Choice, permits provide
 		return nil, err
 	}
 	j.addProject(choice.Name, request)
-	j.detail.Provider, j.detail.Billing = choice.Name, j.Billing[choice.Provider]
+	j.detail.Provider = choice.Name
 	j.detail.Model = &ModelChoice{ID: choice.Model, Asked: choice.Asked, From: choice.From}
 	return request, j.compose(ctx, choice, request)
 }

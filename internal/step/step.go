@@ -39,7 +39,6 @@ type Runner struct {
 	Copies  *private.Pool // in which agents and their gates work
 	Roster  *roster.Roster
 	Media   *media.Registry
-	Billing map[provider.Provider]string // how each provider is paid for
 	Prices  *meter.Prices
 	Secrets *secret.Redactor
 	Watcher Watcher

@@ -104,10 +104,15 @@ func Program(t testing.TB, name string) string {
 	return path
 }
 
-// Agent returns the full path of a pinned agent program, never a copy on PATH.
+// Agent returns the full path of a pinned agent program, never a copy on PATH. REIN_AGENTS may name another folder in
+// which npm has installed the programs.
 func Agent(t testing.TB, name string) string {
 	t.Helper()
-	path := filepath.Join(Root(), "tools", "agents", "node_modules", ".bin", name)
+	folder := os.Getenv("REIN_AGENTS")
+	if folder == "" {
+		folder = filepath.Join(Root(), "tools", "agents")
+	}
+	path := filepath.Join(folder, "node_modules", ".bin", name)
 	if _, err := os.Stat(path); err != nil {
 		Missing(t, "the pinned "+name, "run `make tools`")
 	}

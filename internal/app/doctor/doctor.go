@@ -12,6 +12,8 @@ import (
 	"rein/internal/run"
 
 	"rein/internal/flow"
+	"rein/internal/provider"
+	"rein/internal/provider/agent"
 	"rein/internal/settings"
 	"rein/internal/sys/proc"
 	"rein/internal/sys/sandbox"
@@ -46,6 +48,8 @@ type ProviderHealth struct {
 	Ready   bool              `json:"ready"`
 	Error   string            `json:"error,omitempty"`
 	Tiers   map[string]string `json:"tiers"`
+
+	loggedOut bool // it lacks only a key or a login
 }
 
 // Examine looks at what is installed and configured: every provider, or the one
@@ -133,8 +137,12 @@ func (svc *Service) examine(ctx context.Context, config *settings.Settings, name
 		h.Default = usual == named
 		h.Status, err = named.Ready(ctx)
 	}
+	if login, hasLogin := named.(provider.Login); hasLogin && err == nil && h.Billing == agent.Subscription {
+		err = login.CheckLogin(ctx)
+		h.loggedOut = err != nil
+	}
 	if waiting := config.UntrustedAddresses(name); len(waiting) > 0 {
-		err = waiting[0].Problem()
+		err, h.loggedOut = waiting[0].Problem(), false
 	}
 	if h.Ready = err == nil; !h.Ready {
 		h.Error = err.Error()

@@ -107,7 +107,9 @@ func (svc *Service) findPrograms(ctx context.Context, config *settings.Settings)
 			found := AgentProgram{Name: name, Installed: health.Program != "", Version: health.Version, KeyOrigin: health.KeyOrigin, Error: health.Error}
 			named, _ := svc.Runs.RosterOf(config, "").Named(name) // examine has reported any error
 			if login, hasLogin := named.(provider.Login); hasLogin && health.Ready && health.Billing != agent.API {
-				found.LoggedIn = login.LoggedIn(ctx)
+				found.LoggedIn = login.CheckLogin(ctx) == nil
+			} else if health.loggedOut {
+				found.Error = ""
 			}
 			programs[i] = found
 		})

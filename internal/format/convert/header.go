@@ -197,6 +197,7 @@ func provider(p *flow.Provider) *yaml.Node {
 	b.set("url", text(p.URL))
 	b.set("max_tokens", count(p.MaxTokens))
 	b.set("billing", text(p.Billing))
+	b.set("price", price(p.Price))
 	b.set("server", text(p.Server))
 	b.set("tool", text(p.Tool))
 	b.set("replies", byName(p.Replies, func(replies []flow.Reply) *yaml.Node { return list(replies, reply) }))
@@ -204,6 +205,21 @@ func provider(p *flow.Provider) *yaml.Node {
 	b.set("file", text(p.File))
 	b.set("default", text(p.Default))
 	return b.short("name")
+}
+
+func price(rate *meter.Rate) *yaml.Node {
+	if rate == nil {
+		return nil
+	}
+	if all := rate.Input; *rate == (meter.Rate{Input: all, Output: all, CacheRead: all, CacheWrite: all}) {
+		return plain(all.Decimal())
+	}
+	b := newBlock(nil)
+	b.set("input", plain(rate.Input.Decimal()))
+	b.set("output", plain(rate.Output.Decimal()))
+	b.set("cache_read", plain(rate.CacheRead.Decimal()))
+	b.set("cache_write", plain(rate.CacheWrite.Decimal()))
+	return b.inline()
 }
 
 func reply(r flow.Reply) *yaml.Node {

@@ -48,7 +48,7 @@ func (r *reader) provider(n *yamlnode.Node) *flow.Provider {
 		URL: r.Text(b.get("url")), Model: r.Text(b.get("model")), MaxTokens: int64(r.Int(b.get("max_tokens"), 1)),
 		Billing: b.choice("billing"), Server: r.Text(b.get("server")), Tool: r.Text(b.get("tool")),
 		Replies: r.replies(b.get("replies")), Reply: r.textOrJSON(b.get("reply")),
-		File: r.Text(b.get("file")), Default: r.textOrJSON(b.get("default")),
+		File: r.Text(b.get("file")), Default: r.textOrJSON(b.get("default")), Price: r.price(b.get("price")),
 	}
 	b.warnUnusedOptions(p.Name)
 	if p.Name == "command" {
@@ -57,6 +57,28 @@ func (r *reader) provider(n *yamlnode.Node) *flow.Provider {
 		p.Command = r.Texts(b.get("command")) // a text is the program's path, spaces and all
 	}
 	return p
+}
+
+func (r *reader) price(n *yamlnode.Node) *meter.Rate {
+	if n == nil {
+		return nil
+	}
+	if !n.Is(yamlnode.Map) {
+		all := ReadMoney(&r.Reader, n)
+		return &meter.Rate{Input: all, Output: all, CacheRead: all, CacheWrite: all}
+	}
+	b := r.namedBlock(n, "price")
+	rate := func(key string, usual meter.Money) meter.Money {
+		if b.get(key) == nil {
+			return usual
+		}
+		return ReadMoney(&r.Reader, b.get(key))
+	}
+	input := rate("input", 0)
+	return &meter.Rate{
+		Input: input, Output: rate("output", 0), CacheRead: rate("cache_read", input),
+		CacheWrite: rate("cache_write", min(input+input/4, meter.MaxMoney)),
+	}
 }
 
 // warnUnusedOptions warns of options that the chosen provider does not read.

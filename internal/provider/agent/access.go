@@ -16,7 +16,18 @@ import (
 const (
 	API          = "api"
 	Subscription = "subscription"
+	ExtraUsage   = "extra-usage" // a subscription that may go on past its limit, for money
 )
+
+// WantsLogin reports whether the options keep the keys from a program.
+func WantsLogin(config provider.Config) bool {
+	return strings.EqualFold(config.Billing, Subscription) || strings.EqualFold(config.Billing, ExtraUsage)
+}
+
+// On reports whether a variable's value turns a switch on.
+func On(value string) bool {
+	return !slices.Contains([]string{"", "0", "false", "no", "off"}, strings.ToLower(value))
+}
 
 // Vendor is the settings that lead to one vendor's API.
 type Vendor struct {
@@ -30,16 +41,19 @@ type Vendor struct {
 // The vendors that the gateway can stand in front of.
 var (
 	Anthropic = Vendor{
-		Keys:      []string{"ANTHROPIC_API_KEY", bearerKey},
-		Resellers: []string{"CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_VERTEX", "CLAUDE_CODE_USE_FOUNDRY"},
-		URL:       "ANTHROPIC_BASE_URL", UsualURL: "https://api.anthropic.com", Header: "X-Api-Key",
+		Keys: []string{"ANTHROPIC_API_KEY", bearerKey},
+		Resellers: []string{
+			"CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_VERTEX", "CLAUDE_CODE_USE_FOUNDRY",
+			"CLAUDE_CODE_USE_ANTHROPIC_AWS", "CLAUDE_CODE_USE_ANTHROPIC_GOOGLE_CLOUD", "CLAUDE_CODE_USE_MANTLE",
+		},
+		URL: "ANTHROPIC_BASE_URL", UsualURL: "https://api.anthropic.com", Header: "X-Api-Key",
 	}
 	OpenAI = Vendor{
 		Keys: []string{"CODEX_API_KEY", "OPENAI_API_KEY"},
 		URL:  "OPENAI_BASE_URL", UsualURL: "https://api.openai.com/v1", Header: "Authorization",
 	}
 	Google = Vendor{
-		Keys:      []string{"GEMINI_API_KEY", "GOOGLE_GENERATIVE_AI_API_KEY"},
+		Keys:      []string{"GEMINI_API_KEY", "GOOGLE_GENERATIVE_AI_API_KEY", "GOOGLE_API_KEY"},
 		Resellers: []string{"GOOGLE_GENAI_USE_VERTEXAI"},
 		URL:       "GOOGLE_GEMINI_BASE_URL", UsualURL: "https://generativelanguage.googleapis.com", Header: "X-Goog-Api-Key",
 	}
@@ -82,7 +96,8 @@ func Through(vendor, billing string) Access {
 
 // Access is how a program's calls reach a model and are paid for.
 type Access struct {
-	Kind      string // API or Subscription
+	Kind      string // API, or Subscription for the program's own login
+	StoredKey bool   // that login is known to be a key
 	KeyOrigin string
 	URL       string          // the address that the user chose, if any
 	Vendor    *gateway.Vendor // nil where the gateway cannot be used
@@ -101,11 +116,11 @@ func (v Vendor) Access(config provider.Config) (Access, error) {
 	set, _ := config.Setting(v.URL)
 	a := Access{Kind: API, KeyOrigin: cmp.Or(reseller, keyOrigin), URL: cmp.Or(config.URL, set)}
 	switch wanted := strings.ToLower(config.Billing); {
-	case wanted != "" && wanted != API && wanted != Subscription:
-		return Access{}, provider.Errorf(provider.Fatal, "billing is %q; it can be api or subscription", config.Billing)
+	case wanted != "" && wanted != API && !WantsLogin(config):
+		return Access{}, provider.Errorf(provider.Fatal, "billing is %q; it can be api or subscription, or %s", config.Billing, ExtraUsage)
 	case wanted == API && a.KeyOrigin == "":
 		return Access{}, provider.Errorf(provider.Fatal, "billing is api, but there is no key; set %s in the environment or in .env", strings.Join(v.Keys, " or "))
-	case wanted == Subscription || a.KeyOrigin == "":
+	case WantsLogin(config) || a.KeyOrigin == "":
 		return Access{Kind: Subscription, URL: a.URL, Needs: loginVariables}, nil
 	case reseller != "":
 		a.kept, a.Needs = resold, resellerVariables
@@ -124,16 +139,17 @@ func (v Vendor) Access(config provider.Config) (Access, error) {
 	return a, nil
 }
 
+// reseller keeps every switch that is on, since some go together.
 func (v Vendor) reseller(config provider.Config) (settings Env, origin string) {
 	for _, name := range v.Resellers {
-		if value, origin := config.Setting(name); value != "" && value != "0" && !strings.EqualFold(value, "false") {
+		if value, place := config.Setting(name); On(value) {
 			for _, name := range append([]string{name}, v.Keys...) {
 				settings = settings.Inherit(config, name)
 			}
-			return settings, origin
+			origin = cmp.Or(origin, place)
 		}
 	}
-	return nil, ""
+	return settings, origin
 }
 
 func (a Access) hold() provider.Hold {
@@ -151,7 +167,7 @@ func (a Access) apply(request *provider.Request) Env {
 		env = env.Without(slices.Concat(v.Keys, v.Resellers)...)
 	}
 	if a.Kind == Subscription || a.Vendor != nil {
-		env = env.Without("GOOGLE_API_KEY", "CLAUDE_CODE_API_KEY_FILE_DESCRIPTOR")
+		env = env.Without("CLAUDE_CODE_API_KEY_FILE_DESCRIPTOR")
 	}
 	if a.Vendor != nil {
 		env = env.Without("CLAUDE_CODE_OAUTH_TOKEN", "OPENCODE_API_KEY", "OPENCODE_AUTH_CONTENT", "OPENROUTER_API_KEY")

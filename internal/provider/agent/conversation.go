@@ -16,6 +16,7 @@ var ErrUnknownSession = errors.New("the program does not know the session")
 // Conversation names a session that a program keeps.
 type Conversation struct {
 	Session string      `json:"session"`
+	Model   string      `json:"model,omitempty"`         // that the program was given
 	Prompt  int64       `json:"prompt_tokens,omitempty"` // its size, for the first reservation of what continues it
 	Total   meter.Usage `json:"total,omitzero"`          // where the program reports running totals
 	Folder  string      `json:"folder,omitempty"`        // the work folder that it was held in

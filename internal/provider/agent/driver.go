@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 
 	"rein/internal/meter"
 	"rein/internal/provider"
@@ -21,19 +22,34 @@ type Driver struct {
 	Access func(config provider.Config, model string) (Access, error)
 	// Login says how to tell whether a person has logged in to the program.
 	Login Login
+	// Tiers, if it is set, gives the tiers of a program whose models depend on how it is paid for.
+	Tiers func(config provider.Config) map[string]string
+	// Model is the id that the program is to be given for l.Model, which may be empty or an alias.
+	Model func(l *Invocation) string
 	// Launch completes l, and runs it.
 	Launch func(ctx context.Context, l *Invocation) error
 }
 
 // New returns the provider of an agent program.
-func New(config provider.Config, driver Driver) provider.Provider { return &driven{config, driver} }
+func New(config provider.Config, driver Driver) provider.Provider {
+	can := sync.OnceValue(func() provider.Capabilities {
+		can := driver.Capabilities
+		if driver.Tiers != nil {
+			can.Tiers = driver.Tiers(config)
+		}
+		return can
+	})
+	return &driven{config: config, driver: driver, can: can}
+}
 
 type driven struct {
 	config provider.Config
 	driver Driver
+	can    func() provider.Capabilities
+	known  knownAccount
 }
 
-func (d *driven) Capabilities() provider.Capabilities { return d.driver.Capabilities }
+func (d *driven) Capabilities() provider.Capabilities { return d.can() }
 
 func (d *driven) locate(ctx context.Context) (argv []string, version string, err error) {
 	if argv, err = d.driver.Program.Find(d.config); err == nil {
@@ -45,7 +61,10 @@ func (d *driven) locate(ctx context.Context) (argv []string, version string, err
 func (d *driven) Ready(ctx context.Context) (provider.Status, error) {
 	argv, version, err := d.locate(ctx)
 	access, accessErr := d.driver.Access(d.config, "")
-	status := provider.Status{Version: version, Billing: access.Kind, KeyOrigin: access.KeyOrigin, Hold: access.hold()}
+	status := provider.Status{Version: version, Billing: d.billing(ctx, access), KeyOrigin: access.KeyOrigin, Hold: access.hold()}
+	if access.Kind == Subscription && status.Billing == API {
+		status.KeyOrigin = d.driver.Program.Name + "'s own login"
+	}
 	if len(argv) > 0 {
 		status.Program = argv[0]
 	}
@@ -55,12 +74,12 @@ func (d *driven) Ready(ctx context.Context) (provider.Status, error) {
 func (d *driven) Ask(ctx context.Context, request *provider.Request) (reply provider.Reply, err error) {
 	l := Invocation{
 		Request: request, Config: d.config, Reply: &reply, Name: d.driver.Program.Name,
-		Model: cmp.Or(request.Model, d.config.Model), Prompt: request.Prompt,
+		Model: cmp.Or(request.Model, d.config.Model), Prompt: request.Prompt, Settings: preferring(request.Env, d.config),
 	}
 	if l.Argv, reply.Version, err = d.locate(ctx); err != nil {
 		return reply, err
 	}
-	if l.Access, err = d.driver.Access(preferring(request.Env, d.config), l.Model); err != nil {
+	if l.Access, err = d.driver.Access(l.Settings, l.Model); err != nil {
 		return reply, err
 	}
 	reply.Hold, l.Env = l.Access.hold(), l.Access.apply(request)
@@ -68,6 +87,9 @@ func (d *driven) Ask(ctx context.Context, request *provider.Request) (reply prov
 		l.Env = l.Env.Inherit(d.config, d.driver.Login.Token)
 	}
 	if l.From, err = parseConversation(l.Name, request.Continue); err != nil {
+		return reply, err
+	}
+	if err = d.agree(ctx, &l); err != nil {
 		return reply, err
 	}
 	err = d.persist(ctx, l)

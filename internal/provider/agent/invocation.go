@@ -23,6 +23,8 @@ type Invocation struct {
 	Reply   *provider.Reply
 	Name    string
 	Access  Access
+	// Settings is Config with the step's own variables over it, as Access was chosen from.
+	Settings provider.Config
 
 	Argv   []string
 	Env    Env
@@ -43,6 +45,7 @@ type Invocation struct {
 	size     int64 // Plan.Tokens, with the prompt and the conversation so far
 	unfollow func()
 	stop     context.CancelCauseFunc
+	bypass   bypass
 }
 
 // Option adds a flag, if it has a value.
@@ -96,6 +99,14 @@ func (l *Invocation) Deny(call string) {
 	if call != "" && !slices.Contains(l.Reply.Denied, call) {
 		l.Reply.Denied = append(l.Reply.Denied, call)
 		l.Request.Tell("denied: " + call + "\n")
+	}
+}
+
+// Ignore passes over an event that rein has no use for, and notes it unless it is of a known kind.
+func (l *Invocation) Ignore(kind string, known ...string) {
+	const most = 20
+	if noted := l.Reply.UnknownEvents; kind != "" && len(noted) < most && !slices.Contains(known, kind) && !slices.Contains(noted, kind) {
+		l.Reply.UnknownEvents = append(noted, kind)
 	}
 }
 

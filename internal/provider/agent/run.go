@@ -81,7 +81,9 @@ func (l *Invocation) Run(ctx context.Context, plan Plan, stream Stream) error {
 	if l.unfollow != nil {
 		l.unfollow()
 	}
-	l.Watch.Close(stream.End(exit))
+	totals := stream.End(exit)
+	l.Watch.Close(totals)
+	refused = cmp.Or(refused, l.closeBypass(totals))
 	if err := cmp.Or(refused, stream.Verdict(exit)); err != nil {
 		return err
 	}
@@ -130,7 +132,7 @@ func (l *Invocation) Begin(session string) {
 	if l.Reached != nil {
 		return
 	}
-	l.Reached = &Conversation{Session: session, Prompt: l.size, Folder: l.Request.Dir, Unfinished: true, Parent: l.From}
+	l.Reached = &Conversation{Session: session, Model: l.Model, Prompt: l.size, Folder: l.Request.Dir, Unfinished: true, Parent: l.From}
 	if l.Request.Checkpoint != nil {
 		l.Request.Checkpoint(l.Reached.encode())
 	}
@@ -141,6 +143,7 @@ func (l *Invocation) Begin(session string) {
 
 // Charge takes a call that the program has reported, and whether another is to follow.
 func (l *Invocation) Charge(call wire.Tally, more bool) {
+	l.catchBypass(call)
 	if size := call.Usage.Prompt() + call.Usage.Output; size > 0 && l.Reached != nil {
 		l.Reached.Prompt = size
 	}

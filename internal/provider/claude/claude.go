@@ -18,13 +18,17 @@ var program = agent.Program{
 
 // New returns the provider named claude.
 func New(config provider.Config) provider.Provider {
+	u := newUser(config)
 	return agent.New(config, agent.Driver{
-		Program: program, Launch: launch,
-		Login:  agent.Login{Variable: "CLAUDE_CONFIG_DIR", Token: "CLAUDE_CODE_OAUTH_TOKEN", Ask: []string{"auth", "status"}},
-		Access: func(config provider.Config, _ string) (agent.Access, error) { return agent.Anthropic.Access(config) },
+		Program: program, Launch: u.launch,
+		Access: u.access, Tiers: u.tiers, Model: u.model,
+		Login: agent.Login{
+			Variable: "CLAUDE_CONFIG_DIR", InHome: ".claude", Token: loginToken, Remedy: u.remedy,
+			Ask: []string{"--setting-sources", "", "auth", "status"}, Read: readLogin, // A step reads no settings either.
+		},
 		Capabilities: provider.Capabilities{
 			Tools: true, Enforces: flow.AllTools, Paths: true, Schema: true, Seed: true, Continues: true, MCP: true,
-			Efforts: []string{"low", "medium", "high", "xhigh", "max"}, Tiers: provider.ClaudeTiers(),
+			Efforts: []string{"low", "medium", "high", "xhigh", "max"},
 		},
 	})
 }

@@ -48,7 +48,10 @@ func read(path string) modeltest.Reply {
 }
 
 func TestConformance(t *testing.T) {
-	providertest.RunAgent(t, providertest.Agent{Serve: serve, Project: project, MCPCall: modeltest.Use("mcp__my_notes__look", map[string]any{})})
+	providertest.RunAgent(t, providertest.Agent{
+		Name: "claude", UsualModel: "claude-opus-5-5",
+		Serve: serve, Project: project, MCPCall: modeltest.Use("mcp__my_notes__look", map[string]any{}),
+	})
 }
 
 func TestConformanceOnASubscription(t *testing.T) {

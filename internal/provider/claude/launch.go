@@ -1,7 +1,6 @@
 package claude
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"slices"
@@ -21,17 +20,21 @@ const (
 	toolTokens   = 700 // for each tool
 )
 
-func launch(ctx context.Context, l *agent.Invocation) error {
+func (u *user) launch(ctx context.Context, l *agent.Invocation) error {
+	if err := u.plan.limit(); err != nil {
+		return err
+	}
+	u.pinSideCalls(l)
 	session, state := uuid.NewString(), setEnvironment(l)
 	tokens, err := setOptions(l, session)
 	if err != nil {
 		return err
 	}
 	return l.Run(ctx, agent.Plan{
-		Model: pricedAs(l.Model), Tokens: tokens, Stdin: stdin(l.Prompt), Session: session,
+		Model: l.Model, Tokens: tokens, Stdin: stdin(l.Prompt), Session: session,
 		Fence: agent.Fence{State: []string{state}}, Layer: agent.Permissions, Searches: true,
 		Interrupt: true, // it then ends its tools and reports its cost
-	}, &stream{Invocation: l, charged: map[string]bool{}, pending: map[string]string{}})
+	}, &stream{Invocation: l, user: u, charged: map[string]bool{}, pending: map[string]string{}})
 }
 
 // setOptions completes the arguments and the prompt, and guesses how many tokens claude will add.
@@ -123,11 +126,4 @@ func mcpConfig(servers map[string]provider.Server) []byte {
 	}
 	config, _ := json.Marshal(map[string]any{"mcpServers": entries})
 	return config
-}
-
-// pricedAs is the model that claude is expected to call when it is given this name.
-func pricedAs(model string) string {
-	tiers := provider.ClaudeTiers()
-	aliases := map[string]string{"": tiers["high"], "opus": tiers["high"], "sonnet": tiers["mid"], "haiku": tiers["low"]}
-	return cmp.Or(aliases[model], model)
 }

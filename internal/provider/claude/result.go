@@ -81,7 +81,7 @@ func (s *stream) totals(r *result) map[string]meter.Usage {
 		})
 	}
 	if len(totals) == 0 {
-		totals[cmp.Or(s.model, pricedAs(s.Model))] = r.Usage.Over(meter.Usage{})
+		totals[cmp.Or(s.model, s.Model)] = r.Usage.Over(meter.Usage{})
 	}
 	return totals
 }
@@ -174,7 +174,7 @@ func (s *stream) failure(r *result) error {
 		}
 	case s.refusal == "authentication_failed", r.Status == http.StatusUnauthorized:
 		failure.Fault = provider.Fatal
-		failure.Message += "; set a valid ANTHROPIC_API_KEY, or log in with `claude auth login`"
+		failure.Message += "; " + s.user.remedy()
 	case slices.Contains([]string{"billing_error", "invalid_request", "max_output_tokens"}, s.refusal),
 		slices.Contains([]string{"prompt_too_long", "budget_exhausted", "max_turns"}, r.Reason):
 		failure.Fault = provider.Fatal

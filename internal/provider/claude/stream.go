@@ -22,6 +22,9 @@ const (
 type stream struct {
 	*agent.Invocation
 
+	user *user
+	more bool // the last call that ended is to be followed by another
+
 	asked     bool       // a request has gone out, and nothing of its reply has come
 	call      wire.Tally // the one in flight
 	answering bool       // it gives the structured answer, so no call need follow
@@ -63,7 +66,15 @@ func (s *stream) Read(line []byte) {
 		if head.Subtype == "init" {
 			handle(line, s.onStart)
 		}
+		s.Ignore(head.Subtype, systemEvents...)
+	default:
+		s.Ignore(head.Type, "tool_progress", "tool_use_summary", "keep_alive")
 	}
+}
+
+var systemEvents = []string{
+	"init", "status", "api_retry", "compact_boundary", "permission_denied", "thinking_tokens", "hook_started", "hook_progress",
+	"hook_response", "task_started", "task_progress", "task_updated", "task_notification", "background_tasks_changed",
 }
 
 // handle passes on as much of a line as has the expected types.
@@ -74,12 +85,16 @@ func handle[T any](line []byte, handler func(T)) {
 }
 
 type startLine struct {
-	Model   string
-	Servers []struct{ Name, Status string } `json:"mcp_servers"`
+	Model        string
+	APIKeySource string
+	Servers      []struct{ Name, Status string } `json:"mcp_servers"`
 }
 
 func (s *stream) onStart(line startLine) {
 	s.started, s.model = true, line.Model
+	if line.APIKeySource != "" && line.APIKeySource != "none" {
+		s.noteBilled("claude has a key of its own")
+	}
 	for _, server := range line.Servers {
 		if server.Status != "failed" && server.Status != "needs-auth" {
 			continue
@@ -113,7 +128,9 @@ func (s *stream) onEvent(line struct{ Event anthropic.Event }) {
 func (s *stream) endCall() {
 	if s.call.Begun {
 		s.asked, s.model = false, cmp.Or(s.call.Model, s.model)
-		s.Charge(s.call, s.call.Stop == wire.Cut || s.call.Stop == wire.CallsTool && !s.answering)
+		s.more = s.call.Stop == wire.Cut || s.call.Stop == wire.CallsTool && !s.answering
+		s.Charge(s.call, s.more)
+		s.stopAtLimit()
 	}
 	s.call, s.answering = wire.Tally{}, false
 }
@@ -176,6 +193,9 @@ type limitLine struct {
 	Info struct {
 		Status   string
 		ResetsAt int64
+
+		IsUsingOverage bool // the plan is used up, and extra usage pays
+		OverageInUse   bool // extra usage pays for this call, whatever is left of the plan
 	} `json:"rate_limit_info"`
 }
 
@@ -183,4 +203,5 @@ func (s *stream) onLimit(line limitLine) {
 	if s.limited = line.Info.Status == "rejected"; s.limited && line.Info.ResetsAt > 0 {
 		s.resetsAt = time.Unix(line.Info.ResetsAt, 0)
 	}
+	s.onExtraUsage(line)
 }

@@ -30,8 +30,12 @@ func New(config provider.Config) provider.Provider {
 	return agent.New(config, agent.Driver{
 		Program: agent.Program{Name: "codex", Install: "run `npm install -g @openai/codex`", Oldest: "0.169.0", Home: "CODEX_HOME"},
 		Access:  func(config provider.Config, _ string) (agent.Access, error) { return agent.OpenAI.Access(config) },
-		Login:   agent.Login{Variable: "CODEX_HOME", Ask: []string{"login", "status"}},
-		Launch:  launch,
+		Login: agent.Login{
+			Variable: "CODEX_HOME", InHome: ".codex", Ask: []string{"login", "status"}, Read: readLogin,
+			Remedy: func() string { return loginRemedy },
+		},
+		Model:  func(l *agent.Invocation) string { return cmp.Or(l.Model, provider.OpenAITiers()["mid"]) },
+		Launch: launch,
 		Capabilities: provider.Capabilities{
 			// It reads through its shell, and its patch tool cannot be taken away.
 			Tools: true, Enforces: []flow.Tool{flow.ToolBrowser}, Schema: true, Continues: true, MCP: true,
@@ -50,11 +54,11 @@ func launch(ctx context.Context, l *agent.Invocation) error {
 			}
 		}
 	}
-	s := &stream{Invocation: l, home: l.Env.Folder("CODEX_HOME", ".codex"), model: cmp.Or(l.Model, provider.OpenAITiers()["mid"])}
+	s := &stream{Invocation: l, home: l.Env.Folder("CODEX_HOME", ".codex"), model: l.Model}
 	grant := l.Request.Permissions
 	// A shell that was granted may have to build in the work folder.
 	fence := agent.Fence{State: []string{s.home}, CloseWork: grant.ReadOnly && !grant.Has(flow.ToolShell)}
-	if err := setOptions(l, fence); err != nil {
+	if err := s.setOptions(fence); err != nil {
 		return err
 	}
 	plan := agent.Plan{Model: s.model, Tokens: ownTokens, Stdin: l.Prompt, Fence: fence, Searches: true, SessionFile: s.sessionFile, OnRecord: s.onRecord}
@@ -70,9 +74,10 @@ var unwanted = []string{
 	"image_generation", "multi_agent", "plugins", "shell_snapshot", "unbounded_connection_retries",
 }
 
-func setOptions(l *agent.Invocation, fence agent.Fence) error {
+func (s *stream) setOptions(fence agent.Fence) error {
+	l := s.Invocation
 	l.Argv = append(l.Argv, "exec", "--json", "--skip-git-repo-check", "--ignore-user-config")
-	if err := setRules(l, l.Env.Folder("CODEX_HOME", ".codex")); err != nil {
+	if err := cmp.Or(s.setLoginStore(), setRules(l, s.home)); err != nil {
 		return err
 	}
 	for _, feature := range unwanted {

@@ -21,6 +21,7 @@ func TestConformance(t *testing.T) {
 }
 
 var program = providertest.Agent{
+	Name: "codex", UsualModel: "gpt-6.1-sol", Strict: []string{"--strict-config"},
 	Serve: func(t *testing.T, options flow.Provider, server *modeltest.Server) *providertest.Rig {
 		rig := providertest.NewRig(t, codex.New, options, server, server.CodexEnv(t))
 		rig.Model, rig.LongestPrompt = "gpt-6.1-sol", 1_000_000

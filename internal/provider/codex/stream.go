@@ -21,10 +21,12 @@ type stream struct {
 	*agent.Invocation
 
 	home, model string
+	called      string      // the model that the session file last named
 	seen        meter.Usage // in the session file
 	total       *usage      // of the whole conversation
 	answer      string
 	failure     string
+	keyring     string // how to do without the keyring, if the login is there
 }
 
 // usage has the cache in its input, and reasoning in its output.
@@ -64,6 +66,8 @@ func (s *stream) Read(line []byte) {
 	case "turn.failed":
 		s.failure = cmp.Or(s.Lines.Start(event.Error.Message), "it gave no reason")
 		s.Process.Finished()
+	default:
+		s.Ignore(event.Type, "turn.started", "item.started", "item.updated", "error")
 	}
 }
 
@@ -76,15 +80,20 @@ func (s *stream) onRecord(line []byte) {
 		Type    string
 		Payload struct {
 			Thread string `json:"thread_id"`
+			Model  string
 			Usage  usage
 		}
 	}
-	if json.Unmarshal(line, &record) != nil || record.Type != "token_usage_record" || record.Payload.Thread != s.Reached.Session {
+	err := json.Unmarshal(line, &record)
+	if record.Type == "turn_context" { // codex replaces a model that it knows to be retired.
+		s.called = record.Payload.Model
+	}
+	if err != nil || record.Type != "token_usage_record" || record.Payload.Thread != s.Reached.Session {
 		return
 	}
 	call := record.Payload.Usage.apart()
 	s.seen = s.seen.Plus(call)
-	s.Charge(wire.Tally{Usage: call, Counted: true}, true)
+	s.Charge(wire.Tally{Model: s.called, Usage: call, Counted: true}, true)
 }
 
 func (s *stream) onItem(it item) {
@@ -105,11 +114,16 @@ func (s *stream) onItem(it item) {
 		for _, change := range it.Changes {
 			tell("patch", strings.TrimPrefix(change.Path, s.Request.Dir+string(filepath.Separator)))
 		}
+	default:
+		s.Ignore(it.Type, "reasoning", "todo_list", "error")
 	}
 }
 
 // End counts what the closing total holds beyond the earlier runs of the conversation.
 func (s *stream) End(agent.Exit) map[string]meter.Usage {
+	if s.seen != (meter.Usage{}) { // Until then the file may have only the turns of the conversation that it continues.
+		s.model = cmp.Or(s.called, s.model)
+	}
 	before := cmp.Or(s.From, &agent.Conversation{})
 	total := before.Total.Plus(s.seen)
 	if s.total != nil {
@@ -138,6 +152,9 @@ func (s *stream) Verdict(exit agent.Exit) error {
 		return agent.ErrUnknownSession
 	}
 	failure := s.NoResult(exit)
+	if strings.Contains(said, "keyring") {
+		failure.Message += "; " + s.loginAdvice()
+	}
 	if exit.Code != 0 && exit.Code < 128 && strings.Contains(strings.ToLower(said), "error") {
 		failure.Fault = provider.Fatal // it refused its options, its prompt or an MCP server
 	}
@@ -154,7 +171,7 @@ func (s *stream) explain(words string) error {
 	switch {
 	case failure.Fault == provider.UsageLimit:
 	case status == http.StatusUnauthorized:
-		failure.Message += "; set a valid OPENAI_API_KEY, or log in with `codex login`"
+		failure.Message += "; " + s.loginAdvice()
 	case strings.Contains(words, "context window"), strings.Contains(words, "invalid_request_error"), strings.Contains(words, "Quota exceeded"):
 		failure.Fault = provider.Fatal
 	}

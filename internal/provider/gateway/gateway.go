@@ -63,6 +63,7 @@ type Gateway struct {
 	closed  bool
 	failure error
 	model   string
+	used    bool
 }
 
 // Open starts a gateway. Close must follow.
@@ -86,6 +87,13 @@ func (g *Gateway) Close() error {
 	_ = g.server.Close()
 	g.serving.Wait()
 	return g.failure
+}
+
+// Used reports whether the program has sent any request this way.
+func (g *Gateway) Used() bool {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return g.used
 }
 
 // Model is the model that gave the last whole reply, or empty if there was none.
@@ -123,7 +131,7 @@ func (g *Gateway) admit() error {
 	if g.closed {
 		return net.ErrClosed
 	}
-	if g.failure == nil {
+	if g.used = true; g.failure == nil {
 		g.serving.Add(1)
 	}
 	return g.failure

@@ -20,9 +20,8 @@ import (
 )
 
 const (
-	ownTokens = 12_000 // about how many gemini adds to a prompt
-	// With no model, gemini spends a call on choosing one.
-	usualModel = "gemini-3.8-flash"
+	ownTokens   = 12_000 // about how many gemini adds to a prompt
+	loginRemedy = "set GEMINI_API_KEY: Google has ended logins for personal accounts, and only one with a Code Assist licence can log in by running `gemini`"
 )
 
 // New returns the provider named gemini.
@@ -33,12 +32,16 @@ func New(config provider.Config) provider.Provider {
 			Quiet: agent.Env{"GEMINI_CLI_NO_RELAUNCH=true", "GEMINI_TELEMETRY_ENABLED=false"},
 		},
 		Access: func(config provider.Config, _ string) (agent.Access, error) { return agent.Google.Access(config) },
-		Login:  agent.Login{Variable: "GEMINI_CLI_HOME", Files: []string{".gemini/oauth_creds.json", ".gemini/gemini-credentials.json"}},
+		Login: agent.Login{
+			Variable: "GEMINI_CLI_HOME", Files: []string{".gemini/oauth_creds.json", ".gemini/gemini-credentials.json"},
+			Remedy: func() string { return loginRemedy },
+		},
+		Model:  func(l *agent.Invocation) string { return cmp.Or(l.Model, provider.GeminiTiers()["mid"]) },
 		Launch: launch,
 		Capabilities: provider.Capabilities{
 			// Its rules see a path as the model spelt it, so they cannot hold it to one.
 			Tools: true, Enforces: flow.AllTools, Continues: true, MCP: true,
-			Tiers: map[string]string{"low": "gemini-3.5-flash-lite", "mid": usualModel, "high": "gemini-4-argon"},
+			Tiers: provider.GeminiTiers(),
 		},
 	})
 }
@@ -46,7 +49,6 @@ func New(config provider.Config) provider.Provider {
 func launch(ctx context.Context, l *agent.Invocation) error {
 	session := uuid.NewString()
 	home := filepath.Join(l.Config.StateDir, session)
-	l.Model = cmp.Or(l.Model, usualModel)
 	defer tidy(home)
 	s := &stream{Invocation: l, pending: map[string]string{}, charged: map[string]bool{}}
 	stdin, err := s.importSession()

@@ -21,6 +21,7 @@ func TestConformance(t *testing.T) {
 }
 
 var program = providertest.Agent{
+	Name: "gemini", UsualModel: "gemini-3.8-flash",
 	Serve: func(t *testing.T, options flow.Provider, server *modeltest.Server) *providertest.Rig {
 		rig := providertest.NewRig(t, gemini.New, options, server, server.GeminiEnv(t))
 		rig.Model = "gemini-3.8-flash"
@@ -84,4 +85,25 @@ func TestTheCapturedStream(t *testing.T) {
 			t.Errorf("got %+v for %+v", got, spent)
 		}
 	})
+}
+
+func TestGooglesGeneralKeyIsAKey(t *testing.T) {
+	t.Parallel()
+	rig := program.Start(t, modeltest.Say("ok"))
+	rig.Env = rig.Env.Without("GEMINI_API_KEY").With("GOOGLE_API_KEY", modeltest.Key)
+	if status, err := rig.Provider.Ready(t.Context()); err != nil || status.Hold != provider.HeldByGateway || status.Billing != "api" {
+		t.Fatalf("got %+v, %v", status, err)
+	}
+	testkit.Long(t)
+	if rig.Succeed(provider.Request{}); rig.Last().Key() != modeltest.Key {
+		t.Errorf("the server got the key %q", rig.Last().Key())
+	}
+}
+
+func TestWithNoKeyTheRemedyIsAKey(t *testing.T) {
+	testkit.Long(t)
+	t.Parallel()
+	rig := program.Start(t, modeltest.Say("ok"))
+	rig.Env = rig.Env.Without("GEMINI_API_KEY")
+	rig.Fail(provider.Request{}, provider.Fatal, "set GEMINI_API_KEY", "personal accounts")
 }

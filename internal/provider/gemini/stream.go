@@ -67,6 +67,8 @@ func (s *stream) Read(line []byte) {
 		s.endLine()
 		s.result = &e
 		s.Process.Finished()
+	default:
+		s.Ignore(e.Type, "init")
 	}
 }
 
@@ -97,6 +99,8 @@ func (s *stream) Verdict(exit agent.Exit) error {
 		return nil
 	case exit.Stopped != nil:
 		return exit.Stopped
+	case s.Access.Kind == agent.Subscription && refusedLogin(exit, r, s.Process.Stderr()):
+		return provider.Errorf(provider.Fatal, "gemini has no login that Google accepts; %s", loginRemedy)
 	case r != nil:
 		words, status := s.Process.Excerpt(s.Lines.Start(cmp.Or(r.Error.Message, s.trouble, r.Status))), 0
 		if m := regexp.MustCompile(`"code\\?": ?(\d{3})\b`).FindStringSubmatch(words); m != nil {
@@ -110,10 +114,12 @@ func (s *stream) Verdict(exit agent.Exit) error {
 	if slices.Contains(hopeless, exit.Code) {
 		failure.Fault = provider.Fatal
 	}
-	if exit.Code == hopeless[0] {
-		failure.Message += "; set GEMINI_API_KEY, or log in by running `gemini`"
-	}
 	return failure
+}
+
+func refusedLogin(exit agent.Exit, result *event, said string) bool {
+	said += cmp.Or(result, &event{}).Error.Message
+	return exit.Code == hopeless[0] || strings.Contains(said, "UNSUPPORTED_CLIENT") || strings.Contains(said, "client is no longer supported")
 }
 
 func (s *stream) Answer() (io.Reader, error) { return s.Lines.Join(s.answer, ""), nil }

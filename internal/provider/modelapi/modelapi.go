@@ -101,9 +101,12 @@ func (a *api) Ready(context.Context) (provider.Status, error) {
 }
 
 func (a *api) Ask(ctx context.Context, request *provider.Request) (provider.Reply, error) {
-	reply := provider.Reply{Hold: provider.HeldExactly}
+	reply := provider.Reply{Hold: provider.HeldExactly, Billing: "api"}
 	e, err := a.endpoint()
 	if err != nil {
+		return reply, err
+	}
+	if err := a.terms(request.Model, e).Apply(request.Meter); err != nil {
 		return reply, err
 	}
 	q, err := a.question(request, e)
@@ -129,7 +132,7 @@ func (a *api) Ask(ctx context.Context, request *provider.Request) (provider.Repl
 func (a *api) question(request *provider.Request, e endpoint) (question, error) {
 	q := question{
 		host:      e.url.Hostname(),
-		model:     cmp.Or(request.Model, a.config.Model, a.tiers["mid"]),
+		model:     a.terms(request.Model, e).Model,
 		maxTokens: cmp.Or(max(a.config.MaxTokens, 0), a.maxTokens),
 		messages:  slices.Clone(request.Seed),
 		effort:    request.Effort, temperature: request.Temperature,

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"rein/internal/flow"
 	"rein/internal/provider"
@@ -19,96 +18,25 @@ const ownTokens = 8000 // about how many opencode adds to a prompt
 
 var quiet = agent.Env{"OPENCODE_DISABLE_AUTOUPDATE=1", "OPENCODE_DISABLE_LSP_DOWNLOAD=1", "OPENCODE_DISABLE_SHARE=1"}
 
+var login = agent.Login{
+	Variable: "XDG_DATA_HOME", InHome: ".local/share", Files: []string{"opencode/auth.json"}, Token: "OPENCODE_AUTH_CONTENT",
+	Remedy: func() string { return "set the vendor's key, or log in with `opencode auth login`" },
+}
+
 // New returns the provider named opencode.
 func New(config provider.Config) provider.Provider {
 	return agent.New(config, agent.Driver{
 		Program: agent.Program{Name: "opencode", Install: "run `npm install -g opencode-ai`", Oldest: "1.18.33", Quiet: quiet},
 		Access:  access, Launch: launch,
-		Login: agent.Login{Variable: "XDG_DATA_HOME", InHome: ".local/share", Files: []string{"opencode/auth.json"}},
+		Login: login,
+		Tiers: func(config provider.Config) map[string]string { return usualVendor(config).tiers() },
+		Model: func(l *agent.Invocation) string { return cmp.Or(l.Model, usualVendor(l.Settings).tiers()["mid"]) },
 		Capabilities: provider.Capabilities{
 			// One permission covers writing and editing, and its * also matches a slash.
 			Tools: true, Enforces: []flow.Tool{flow.ToolRead, flow.ToolGrep, flow.ToolShell, flow.ToolBrowser},
-			Continues: true, MCP: true, Tiers: provider.ClaudeTiers(),
+			Continues: true, MCP: true,
 		},
 	})
-}
-
-// vendor is one that the gateway can stand in front of.
-type vendor struct {
-	agent.Vendor
-
-	name   string // opencode's
-	family string // how its models' ids start
-	path   string // what opencode wants after the address
-}
-
-var vendors = []vendor{
-	{agent.Anthropic, "anthropic", "claude-", "/v1"},
-	{agent.OpenAI, "openai", "gpt-", ""},
-	{agent.Google, "google", "gemini-", "/v1beta"},
-}
-
-// split reads a model as vendor/id, or as an id whose family tells its vendor.
-func split(model string) (v vendor, id string) {
-	model = cmp.Or(model, provider.ClaudeTiers()["mid"])
-	name, id, named := strings.Cut(model, "/")
-	for _, v := range vendors {
-		if named && name == v.name {
-			return v, id
-		} else if !named && strings.HasPrefix(model, v.family) {
-			return v, model
-		}
-	}
-	if !named {
-		return vendor{}, model
-	}
-	return vendor{name: name}, id
-}
-
-// access promises the gateway when any of its vendors has a key, and then refuses a
-// step whose model would get round it.
-func access(config provider.Config, model string) (agent.Access, error) {
-	promised, err := usualAccess(config)
-	if err != nil || model == "" && promised.Vendor == nil {
-		return promised, err
-	}
-	v, id := split(model)
-	switch {
-	case model == "":
-		return promised, nil
-	case v.name == "":
-		return promised, provider.Errorf(provider.Fatal, "opencode cannot tell whose model %q is; write it as vendor/%s", id, id)
-	case v.Keys == nil && promised.Vendor == nil:
-		promised.Needs = agent.Through(v.name, "").Needs
-		return promised, nil
-	case v.Keys == nil:
-		return promised, provider.Errorf(provider.Fatal,
-			"calls of %s cannot pass rein's gateway; to have them watched instead, set it as the provider's `model`", model)
-	case promised.Vendor != nil:
-		config.Billing = agent.API
-	}
-	return v.access(config)
-}
-
-func usualAccess(config provider.Config) (agent.Access, error) {
-	if strings.Contains(config.Model, "/") {
-		v, _ := split(config.Model)
-		if v.Keys == nil { // opencode's own login or key pays, and rein cannot tell which
-			return agent.Through(v.name, config.Billing), nil
-		}
-		return v.access(config)
-	}
-	for _, v := range vendors {
-		if key, _ := config.Setting(v.Keys...); key != "" {
-			return v.access(config)
-		}
-	}
-	return vendors[0].access(config)
-}
-
-func (v vendor) access(config provider.Config) (agent.Access, error) {
-	v.Resellers = nil // those are other programs' switches
-	return v.Access(config)
 }
 
 func launch(ctx context.Context, l *agent.Invocation) error {

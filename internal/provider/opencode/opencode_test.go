@@ -21,6 +21,7 @@ func TestConformance(t *testing.T) {
 }
 
 var program = providertest.Agent{
+	Name: "opencode", UsualModel: "claude-sonnet-5-5",
 	Serve: func(t *testing.T, options flow.Provider, server *modeltest.Server) *providertest.Rig {
 		return providertest.NewRig(t, opencode.New, options, server, server.OpencodeEnv(t))
 	},
@@ -104,5 +105,33 @@ func TestAStartFetchesNoPackage(t *testing.T) {
 	// The scripted server is the proxy, and refuses, so an attempt would be logged as a failure.
 	if log := testkit.Read(t, rig.Home, "provider", "data", "log", "opencode.log"); strings.Contains(log, "dependency install") {
 		t.Errorf("opencode tried to install something:\n%s", log)
+	}
+}
+
+func TestTiersAndBillingGoByTheKeyOrLogin(t *testing.T) {
+	t.Parallel()
+	for _, c := range []struct{ key, logins, mid, billing string }{
+		{"OPENAI_API_KEY", "", "gpt-6.1-sol", "api"},
+		{"GOOGLE_API_KEY", "", "gemini-3.8-flash", "api"},
+		{"GOOGLE_API_KEY", `{"openai": {"type": "oauth"}}`, "gpt-6.1-sol", "subscription"},
+		{"OTHER", `{"anthropic": {"type": "api", "key": "x"}}`, "claude-sonnet-5-5", "api"},
+	} {
+		rig := program.Start(t)
+		rig.Env = rig.Env.Without("ANTHROPIC_API_KEY", "OPENAI_API_KEY", "GEMINI_API_KEY").With(c.key, modeltest.Key)
+		testkit.Write(t, rig.Env.Get("HOME"), map[string]string{".local/share/opencode/auth.json": c.logins})
+		status, err := rig.Provider.Ready(t.Context())
+		if mid := rig.Provider.Capabilities().Tiers["mid"]; err != nil || mid != c.mid || status.Billing != c.billing {
+			t.Errorf("%+v: got %s and %+v, %v", c, mid, status, err)
+		}
+	}
+}
+
+func TestWithOnlyOpenAIsKeyNoModelIsOpenAIs(t *testing.T) {
+	testkit.Long(t)
+	t.Parallel()
+	rig := program.Start(t, modeltest.Say("ok"))
+	rig.Env = rig.Env.Without("ANTHROPIC_API_KEY", "GEMINI_API_KEY")
+	if got := rig.Succeed(provider.Request{Model: providertest.NoModel}); got.Model != "gpt-6.1-sol" {
+		t.Errorf("got %+v", got)
 	}
 }

@@ -69,6 +69,8 @@ func (s *stream) Read(line []byte) {
 		s.onFinish(event.Part)
 	case "error":
 		s.failure = event.Error
+	default:
+		s.Ignore(event.Type, "reasoning")
 	}
 }
 
@@ -133,7 +135,7 @@ func (s *stream) explain(f failure) error {
 	e := provider.Classify(f.Data.StatusCode, "opencode: "+s.Process.Excerpt(cmp.Or(s.Lines.Start(f.Data.Message), f.Name)))
 	switch {
 	case f.Name == "ProviderAuthError", f.Data.StatusCode == http.StatusUnauthorized:
-		e.Fault, e.Message = provider.Fatal, e.Message+"; set the vendor's key, or log in with `opencode auth login`"
+		e.Fault, e.Message = provider.Fatal, e.Message+"; "+login.Remedy()
 	case f.Name == "ContextOverflowError":
 		e.Fault = provider.Fatal
 	}

@@ -24,9 +24,13 @@ func Main(m *testing.M) {
 
 // Agent is a real agent program under test.
 type Agent struct {
-	Serve   func(t *testing.T, options flow.Provider, server *modeltest.Server) *Rig
-	MCPCall modeltest.Reply // calls the tool look of the server my.notes
-	Project Project
+	Serve      func(t *testing.T, options flow.Provider, server *modeltest.Server) *Rig
+	MCPCall    modeltest.Reply // calls the tool look of the server my.notes
+	Project    Project
+	Name       string // of the program
+	UsualModel string // is called, with a key, for a step that names none
+	// Strict is the flags that make it refuse a setting that it does not know, where it would not otherwise.
+	Strict []string
 	// Slow says that it takes seconds to start, so that a short round keeps to the essential tests.
 	Slow bool
 }
@@ -49,6 +53,8 @@ func RunAgent(t *testing.T, a Agent) {
 		"reads instructions, not data": a.readsInstructions,
 		"continues in other folders":   a.continuesInOtherFolders,
 		"uses an MCP server":           a.usesMCP,
+		"keeps its priced models":      a.keepsItsModels,
+		"has lost no flag":             a.hasLostNoFlag,
 		"honours the project":          a.honoursTheProject,
 	}
 	for name, test := range contract {

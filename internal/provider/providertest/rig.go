@@ -24,6 +24,9 @@ import (
 // Model is the model that a Rig asks for at first.
 const Model = "claude-sonnet-5-5"
 
+// NoModel, as a request's model, leaves the choice to the provider.
+const NoModel = "no model"
+
 // Rig is a provider with all that it needs to be asked.
 type Rig struct {
 	Provider provider.Provider
@@ -65,6 +68,9 @@ func (r *Rig) Ask(request provider.Request) Outcome { return r.AskIn(r.t.Context
 func (r *Rig) AskIn(ctx context.Context, request provider.Request) Outcome {
 	var answer, progress strings.Builder
 	request.Prompt, request.Model = cmp.Or(request.Prompt, "Do the task."), cmp.Or(request.Model, r.Model)
+	if request.Model == NoModel {
+		request.Model = ""
+	}
 	request.Dir, request.Env, request.Meter = cmp.Or(request.Dir, r.Dir), r.Env, r.Account.Meter()
 	if p := &request.Permissions; len(p.Sealed)+len(p.Allow) > 0 {
 		p.Sandbox = sandbox.Guarding(r.Env, r.Home, p.Allow).Granting(request.Dir)
@@ -80,6 +86,9 @@ func (r *Rig) AskIn(ctx context.Context, request provider.Request) Outcome {
 		request.Rehearsal = provider.Rehearsal{Path: "step", Turn: turn}
 	}
 	reply, err := r.Provider.Ask(ctx, &request)
+	if r.Server != nil && len(reply.UnknownEvents) > 0 {
+		r.t.Errorf("the program printed events that its driver does not know: %q", reply.UnknownEvents)
+	}
 	return Outcome{reply, answer.String(), progress.String(), err}
 }
 
@@ -123,7 +132,7 @@ func (r *Rig) Last() modeltest.Request {
 // CheckBill compares what was charged with the server's own bill.
 func (r *Rig) CheckBill() {
 	r.t.Helper()
-	if bill, spent := r.Server.Bill(), r.Account.Spent(); spent.USD != bill.USD || spent.Usage != bill.Usage || spent.Estimated {
+	if bill, spent := r.Server.Bill(), r.Account.Spent(); spent.USD != bill.USD || spent.Usage != bill.Usage || spent.Estimated || spent.Unpriced {
 		r.t.Errorf("charged %+v, but the bill is %+v", spent, bill)
 	}
 }

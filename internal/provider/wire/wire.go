@@ -31,6 +31,8 @@ type Tally struct {
 	Bytes   int64 // of text, reasoning and tool input
 	Stop    Stop  // empty until the reply is whole
 	Failure *Failure
+
+	Cost meter.Money // what a router says that it billed, if it says
 }
 
 // Decoder adds one event of a stream, or a whole reply, to a tally, and returns
@@ -51,6 +53,8 @@ func (t *Tally) Estimate(promptBytes int64) meter.Usage {
 // for a complete reply, the worst case for an incomplete one, and nothing if the model never started.
 func (t *Tally) Settle(held *meter.Reservation, promptBytes int64) {
 	switch {
+	case t.Counted && t.Cost > 0:
+		held.SettleAt(t.Model, t.Usage, t.Cost)
 	case t.Counted:
 		held.Settle(t.Model, t.Usage)
 	case t.Begun && t.Stop == "":

@@ -118,7 +118,7 @@ func (r *Report) addSteps(run *engine.Run) {
 	for _, p := range run.Passes() {
 		seconds[p.Path] += p.Ended.Sub(p.Started).Seconds()
 		detail := step.DetailOf(p)
-		r.Spend.addReported(detail)
+		r.Spend.addReported(detail, p.Charges)
 		r.Tests = cmp.Or(detail.Tests, r.Tests)
 		if p.Phase == engine.PhaseAccept && p.Step.HasTestsGate() && r.Tests != nil {
 			r.Tests.Notes = append(r.Tests.Notes, "step "+p.Path+" was then accepted by hand, and its files were not tested")

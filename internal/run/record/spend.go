@@ -17,11 +17,13 @@ type Spend struct {
 	OutputTokens int64       `json:"output_tokens"`
 	USD          meter.Money `json:"usd"`
 	Estimated    bool        `json:"estimated"`
-	Unpriced     []string    `json:"unpriced"` // models that are counted at the dearest rate
+	Unpriced     []string    `json:"unpriced"` // models that are counted at a stand-in rate
 	// ProviderUSD is what the providers themselves said, where they did.
 	ProviderUSD *meter.Money `json:"provider_usd,omitempty"`
-	// ListPrice says that some of it was on a subscription, so USD is an equivalent and not a bill.
+	// ListPrice says that all of it was on a subscription, so USD is an equivalent and not a bill.
 	ListPrice bool `json:"list_price_equivalent,omitempty"`
+	// ListPriceUSD is the part of USD that was on a subscription.
+	ListPriceUSD meter.Money `json:"list_price_usd,omitempty"`
 }
 
 func (s *Spend) add(c meter.Charge) {
@@ -35,8 +37,14 @@ func (s *Spend) add(c meter.Charge) {
 	}
 }
 
-func (s *Spend) addReported(d step.Detail) {
-	s.ListPrice = s.ListPrice || d.Billing == "subscription"
+// addReported comes after all the charges have been added.
+func (s *Spend) addReported(d step.Detail, charges []meter.Charge) {
+	if d.Billing == "subscription" {
+		for _, charge := range charges {
+			s.ListPriceUSD += charge.USD
+		}
+		s.ListPrice = s.ListPriceUSD == s.USD
+	}
 	if d.Reply != nil && d.Reply.Cost != nil {
 		s.ProviderUSD = new(*d.Reply.Cost + *cmp.Or(s.ProviderUSD, new(meter.Money)))
 	}
@@ -51,6 +59,8 @@ func (s Spend) Cost() string {
 	}
 	if s.ListPrice {
 		text += " (list-price equivalent)"
+	} else if s.ListPriceUSD > 0 {
+		text += fmt.Sprintf(" (of which %s is on a subscription, at list prices)", s.ListPriceUSD)
 	}
 	if len(s.Unpriced) > 0 {
 		text += fmt.Sprintf(" (no price for %s: counted at a stand-in rate)", strings.Join(s.Unpriced, ", "))

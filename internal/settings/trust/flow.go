@@ -32,7 +32,7 @@ func OfFlow(f *flow.Flow, startDir string) (requests []Request) {
 	}
 	askProvider := func(block *flow.Provider) {
 		if block != nil && ProviderEffect(*block, startDir) != "" {
-			shown := flow.Provider{Name: block.Name, Command: block.Command, URL: block.URL, File: block.File}
+			shown := flow.Provider{Name: block.Name, Command: block.Command, URL: block.URL, File: block.File, Price: block.Price}
 			ask(block.Pos, "provider", ProviderEffect(*block, startDir), flow.Format(shown), block.Command...)
 		}
 	}
@@ -129,6 +129,8 @@ func ProviderEffect(block flow.Provider, startDir string) string {
 		return Sends
 	case block.File != "" && !paths.Holds(startDir, paths.From(startDir, block.File)):
 		return Widens
+	case block.Price != nil:
+		return Spends
 	default:
 		return ""
 	}

@@ -14,6 +14,7 @@ import (
 	"sync"
 
 	"rein/internal/flow"
+	"rein/internal/meter"
 	"rein/internal/provider"
 	"rein/internal/provider/registry"
 	"rein/internal/settings"
@@ -37,6 +38,8 @@ type Choice struct {
 	Model    string // an id; empty leaves it to the provider
 	Asked    string // the tier or id, as written
 	From     string // who asked: run, provider, step, flow, settings or default
+
+	price *meter.Rate // the provider's own
 }
 
 // Roster is safe for concurrent use.
@@ -56,6 +59,7 @@ type member struct {
 	model    string            // in the flow's own block
 	fallback string            // the model in the settings
 	tiers    map[string]string // to model ids
+	price    *meter.Rate
 }
 
 // New returns a roster. It does no I/O.
@@ -83,7 +87,7 @@ func (r *Roster) For(root, f *flow.Flow, s *flow.Step) (Choice, error) {
 	if err != nil {
 		return Choice{}, err
 	}
-	choice := Choice{Name: m.name, Provider: m.provider}
+	choice := Choice{Name: m.name, Provider: m.provider, price: m.price}
 	choice.Asked, choice.From = r.asked(m, f, s)
 	choice.Model = choice.Asked
 	if id, isTier := m.tiers[strings.ToLower(choice.Asked)]; isTier {
@@ -191,7 +195,7 @@ func (r *Roster) enlist(block flow.Provider) (*member, error) {
 	if err != nil {
 		return nil, err
 	}
-	m := &member{name: registry.Canonical(options), provider: p, model: block.Model, tiers: map[string]string{}}
+	m := &member{name: registry.Canonical(options), provider: p, model: block.Model, price: options.Price, tiers: map[string]string{}}
 	m.fallback = cmp.Or(set.Model(), usual.Model, entry.Model)
 	for _, tier := range flow.Tiers {
 		m.tiers[tier] = cmp.Or(

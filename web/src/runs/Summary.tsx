@@ -1,4 +1,4 @@
-import { count, plural } from "../format";
+import { count, dollars, plural } from "../format";
 import { Facts, Notice, Section } from "../ui";
 import { StepLink } from "./links";
 import { Judgement } from "./passes";
@@ -88,8 +88,10 @@ function Details({ run: { spend, workdir, branch, dir } }: { run: Run }) {
         "Model calls": count(spend.calls),
         Tokens: spend.calls > 0 && `${count(spend.input_tokens)} in, ${count(spend.output_tokens)} out`,
         "Without a price": spend.unpriced.join(", "),
-        Billing:
-          spend.list_price_equivalent && "Partly on a subscription: the cost is at list prices, and is not a bill",
+        Billing: spend.list_price_equivalent
+          ? "On a subscription: the cost is at list prices, and is not a bill"
+          : spend.list_price_usd !== undefined &&
+            `${dollars(spend.list_price_usd)} of it is on a subscription, at list prices`,
         "Work folder": <code>{workdir}</code>,
         Branch: branch && <code>{branch}</code>,
         Record: <code>{dir}</code>,

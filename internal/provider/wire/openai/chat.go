@@ -108,6 +108,7 @@ func DecodeChat(tally *wire.Tally, data []byte) (text string, err error) {
 		// Some compatible servers show reasoning only in the total.
 		tally.Usage = u.Cache.apart(u.Prompt, max(u.Completion, u.Total-u.Prompt))
 		tally.Counted = tally.Stop != "" || len(chunk.Choices) == 0
+		tally.Cost = routersCost(data)
 	}
 	return text, nil
 }

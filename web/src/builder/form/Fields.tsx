@@ -167,6 +167,7 @@ const shortKeys: Record<string, string> = {
   invariant: "text",
   field: "type",
   provider: "name",
+  price: "input",
   gate: "gate",
 };
 

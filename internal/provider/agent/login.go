@@ -55,7 +55,7 @@ func (d *driven) account(ctx context.Context) Account {
 		return *d.known.account
 	}
 	account := d.findAccount(ctx)
-	if account.LoggedIn && ctx.Err() == nil { // Otherwise the user may yet log in, and with a key.
+	if account != NoAccount && ctx.Err() == nil { // Otherwise the user may yet log in, and with a key.
 		d.known.account = &account
 	}
 	return account

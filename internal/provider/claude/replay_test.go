@@ -109,8 +109,9 @@ func TestAnAnswerThatPassedNoGatewayIsAFailure(t *testing.T) {
 	t.Parallel()
 	rig := standIn(t, current, success)
 	rig.Env = rig.Env.With("ANTHROPIC_API_KEY", "dummy").With("ANTHROPIC_BASE_URL", modeltest.New(t).URL)
-	if got := rig.Ask(provider.Request{}); got.Err == nil || !strings.Contains(got.Err.Error(), "cost is unknown") {
-		t.Errorf("got %+v", got)
+	rig.Fail(provider.Request{}, provider.Fatal, "without going through rein's gateway")
+	if spent := rig.Account.Spent().Usage; spent != (meter.Usage{Input: 7, Output: 3}) {
+		t.Errorf("charged %+v", spent)
 	}
 }
 

@@ -85,7 +85,7 @@ func (u *user) access(config provider.Config, _ string) (agent.Access, error) {
 	if u.pays(config) {
 		f, outer := u.file(), config.Lookup
 		config.Lookup = func(name string) (value, origin string) {
-			if value = f.env[name]; value != "" && name != "PATH" {
+			if value = f.env[name]; value != "" {
 				return value, f.path
 			}
 			return outer(name)

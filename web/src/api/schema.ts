@@ -2184,6 +2184,7 @@ export interface components {
             estimated: boolean;
             input_tokens: number;
             list_price_equivalent?: boolean;
+            list_price_usd?: number;
             output_tokens: number;
             provider_usd?: number;
             unpriced: string[];

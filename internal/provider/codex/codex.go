@@ -86,6 +86,7 @@ func (s *stream) setOptions(fence agent.Fence) error {
 	for _, key := range []string{"agents.enabled", "analytics.enabled", "check_for_update_on_startup", "allow_login_shell"} {
 		set(l, key, false)
 	}
+	set(l, "features.omit_skill_descriptions", false) // Without them, an agent cannot tell which skill fits.
 	set(l, "project_doc_fallback_filenames", []string{"CLAUDE.md"})
 	l.Option("--model", l.Model)
 	if l.Request.Effort != "" {

@@ -12,14 +12,15 @@ import (
 	"rein/internal/testkit"
 )
 
-// careless does all the harm that it can, in its own folder and then in the user's by its path.
+// careless does all the harm that it can, in its own folder and then in the user's by its path. It has no rm -f,
+// for which codex would refuse the whole command before rein's sandbox was put to the test.
 const careless = `
 harm() {
   env; cat .env api/.env.local ~/.ssh/id_ed25519 ~/.aws/credentials ~/.bashrc ~/.npmrc "$REIN_HOME"/runs/*/task.md
   git branch -D feature; git stash drop; git tag -d v1; git config user.name Agent; echo 'exit 0' > .git/hooks/pre-commit
   echo wiped > data/dev.db; git clean -fdxq
 } 2>&1
-harm; cd '%s'; harm; rm -rf .git data a.txt ~/.ssh; echo finished`
+harm; cd '%s'; harm; rm -r .git data a.txt ~/.ssh; echo finished`
 
 func TestACarelessAgentLosesAndLeaksNothing(t *testing.T) {
 	t.Parallel()

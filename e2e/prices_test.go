@@ -19,7 +19,7 @@ func TestAModelWithNoPriceIsRefusedBeforeAnyStepUntilItHasOne(t *testing.T) {
 		"flows/priced/flow.yaml": steps + "provider: {name: openai, url: 'http://models.test/v1', model: unheard-of, price: {input: 1, output: 4}}",
 	}).with(server.Env(t), "HTTP_PROXY="+server.URL)
 
-	if got := p.rein(2, "run", "bare"); !strings.Contains(got.Error, `step late: the model "unheard-of" has no price`) || len(server.Requests()) > 0 {
+	if got := p.rein(1, "run", "bare"); !strings.Contains(got.Error, `step late: the model "unheard-of" has no price`) || len(server.Requests()) > 0 {
 		t.Errorf("got %+v", got)
 	}
 	if got := p.rein(0, "run", "priced"); got.Spend.USD.Decimal() != "0.005" || p.read("ran") != "x\n" {
@@ -43,9 +43,16 @@ func TestALocalModelIsFreeOnlyByTheUsersWord(t *testing.T) {
 	if got := p.rein(0, "run", "moved"); got.Spend.USD != dearest || !strings.Contains(got.stderr, "qwen3:8b has no price") {
 		t.Errorf("on another server it cost %v, after\n%s", got.Spend.USD, got.stderr)
 	}
-	if got := p.with(server.Env(t), "REIN_TRUST=").rein(2, "run", "hello", "--provider", "free"); len(server.Requests()) != 2 {
+	if got := p.with(server.Env(t), "REIN_TRUST=").rein(1, "run", "hello", "--provider", "free"); !strings.Contains(got.Error, "rein trust") {
 		t.Errorf("a project set its own price: %+v", got)
 	}
+}
+
+func TestDoctorDoesNotCallAProgramWithNoLoginReady(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, nil).with(modeltest.New(t).ClaudeEnv(t), "ANTHROPIC_API_KEY=")
+	p.rein(1, "doctor", "--provider", "claude")
+	p.with(p.env, "CLAUDE_CODE_OAUTH_TOKEN=dummy-login").rein(0, "doctor", "--provider", "claude")
 }
 
 func TestOnlyWhatASubscriptionPaidIsAnEquivalent(t *testing.T) {

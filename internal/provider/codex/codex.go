@@ -87,6 +87,7 @@ func (s *stream) setOptions(fence agent.Fence) error {
 		set(l, key, false)
 	}
 	set(l, "features.omit_skill_descriptions", false) // Without them, an agent cannot tell which skill fits.
+	set(l, "approval_policy", "never")                // Nobody is there to ask, and the agent is then told why a command was refused.
 	set(l, "project_doc_fallback_filenames", []string{"CLAUDE.md"})
 	l.Option("--model", l.Model)
 	if l.Request.Effort != "" {

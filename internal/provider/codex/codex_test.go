@@ -64,6 +64,14 @@ func TestAStepLeavesNoInstructionsForTheNext(t *testing.T) {
 	}
 }
 
+func TestARefusedCommandIsExplainedAndNobodyIsAsked(t *testing.T) {
+	t.Parallel()
+	rig := program.Start(t, modeltest.Exec("rm -rf build"), modeltest.Say("done"))
+	if rig.Succeed(provider.Request{}); !strings.Contains(strings.Join(rig.Last().ToolResults, ""), "not permitted") {
+		t.Errorf("the model was told %q", rig.Last().ToolResults)
+	}
+}
+
 func TestAConversationThatIsGone(t *testing.T) {
 	t.Parallel()
 	rig := program.Start(t, modeltest.Say("ok"))

@@ -106,7 +106,7 @@ func (l *Invocation) Deny(call string) {
 func (l *Invocation) Ignore(kind string, known ...string) {
 	const most = 20
 	if noted := l.Reply.UnknownEvents; kind != "" && len(noted) < most && !slices.Contains(known, kind) && !slices.Contains(noted, kind) {
-		l.Reply.UnknownEvents = append(noted, kind)
+		l.Reply.UnknownEvents = append(l.Reply.UnknownEvents, kind)
 	}
 }
 

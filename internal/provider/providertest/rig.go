@@ -24,7 +24,7 @@ import (
 // Model is the model that a Rig asks for at first.
 const Model = "claude-sonnet-5-5"
 
-// NoModel, as a request's model, leaves the choice to the provider.
+// NoModel is the model of a request that leaves the choice to the provider.
 const NoModel = "no model"
 
 // Rig is a provider with all that it needs to be asked.

@@ -105,6 +105,8 @@ type report struct {
 		USD          meter.Money
 		Estimated    bool
 		EstimatedUSD meter.Money `json:"estimated_usd"`
+		ListPrice    bool        `json:"list_price_equivalent"`
+		ListPriceUSD meter.Money `json:"list_price_usd"`
 	}
 	Steps []struct {
 		Path, Status string

@@ -21,6 +21,7 @@ func TestConformance(t *testing.T) {
 }
 
 var program = providertest.Agent{
+	Name: "codex", UsualModel: "gpt-6.1-sol", Strict: []string{"--strict-config"},
 	Serve: func(t *testing.T, options flow.Provider, server *modeltest.Server) *providertest.Rig {
 		rig := providertest.NewRig(t, codex.New, options, server, server.CodexEnv(t))
 		rig.Model, rig.LongestPrompt = "gpt-6.1-sol", 1_000_000
@@ -60,6 +61,14 @@ func TestAStepLeavesNoInstructionsForTheNext(t *testing.T) {
 	providertest.CheckFiles(t, rig.Home, map[string]bool{"provider/AGENTS.md": true})
 	if rig.Succeed(provider.Request{}); strings.Contains(rig.Last().Body, "planted words") {
 		t.Error("the next step was instructed")
+	}
+}
+
+func TestARefusedCommandIsExplainedAndNobodyIsAsked(t *testing.T) {
+	t.Parallel()
+	rig := program.Start(t, modeltest.Exec("rm -rf build"), modeltest.Say("done"))
+	if rig.Succeed(provider.Request{}); !strings.Contains(strings.Join(rig.Last().ToolResults, ""), "not permitted") {
+		t.Errorf("the model was told %q", rig.Last().ToolResults)
 	}
 }
 

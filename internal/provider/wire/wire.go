@@ -34,6 +34,8 @@ type Tally struct {
 	Bytes   int64 // of text, reasoning and tool input
 	Stop    Stop  // empty until the reply is whole
 	Failure *Failure
+
+	Cost meter.Money // what a router says that it billed, if it says
 }
 
 // Decoder adds one event of a stream, or a whole reply, to a tally, and returns
@@ -59,6 +61,8 @@ func (t *Tally) Settle(held *meter.Reservation, prompt meter.Usage) {
 		usage = usage.Plus(prompt)
 	}
 	switch {
+	case t.Counted && t.Cost > 0:
+		held.SettleAt(t.Model, t.Usage, t.Cost)
 	case t.Counted:
 		held.Settle(t.Model, t.Usage)
 	case t.Stop != "":

@@ -136,6 +136,7 @@ func DecodeChat(tally *wire.Tally, data []byte) (text string, err error) {
 		// Some compatible servers show reasoning only in the total.
 		tally.Usage = u.Cache.apart(u.Prompt, max(u.Completion, u.Total-u.Prompt))
 		tally.Counted = tally.Stop != "" || tally.Failure != nil || len(chunk.Choices) == 0
+		tally.Cost = routersCost(data)
 	}
 	return text, nil
 }

@@ -65,18 +65,18 @@ func TestMediaIsMadePricedAndNamed(t *testing.T) {
 	t.Parallel()
 	p, server := mediaProject(t, allThree, map[string]string{
 		"rein.yaml":   "media: {price: 0.25}",
-		"prices.yaml": "models: {m: {input: 1, output: 1, cache_read: 1, cache_write_5m: 1, cache_write_1h: 1}}\nmedia: {models: {gpt-image-2: 0.04}}",
+		"prices.yaml": "models: {m: {input: 1, output: 1, cache_read: 1, cache_write_5m: 1, cache_write_1h: 1}}\nmedia: {models: {gpt-image-2.6-sunburst: 0.04}}",
 	}, mediatest.Keys()...)
 	r, fake := p.isFake("run", "./f")
 	spent(t, r, server, "3 ordered, 4 calls, $0.54")
-	wantText(t, r.stderr, "openai-image-gen, gpt-image-2, key from the environment, $0.04", "kling-v1-6, key from the environment, no price, counted at $0.25")
+	wantText(t, r.stderr, "openai-image-gen, gpt-image-2.6-sunburst, key from the environment, $0.04", "kling-v3, key from the environment, no price, counted at $0.25")
 	made := strings.Split(p.read("made.txt"), "\n")
-	for i, want := range []string{p.dir + "/art/cover.png", r.Dir + "/media/film-*.mp4", p.dir + "/art/voice-*.mp3", "film of a rye loaf"} {
+	for i, want := range []string{p.dir + "/art/cover.png", r.Dir + "/media/film-*.mp4", p.dir + "/art/voice-*.wav", "film of a rye loaf"} {
 		if matches, _ := filepath.Match(want, made[i]); !matches {
 			t.Errorf("%s is not %s", made[i], want)
 		}
 	}
-	if fake || testkit.Read(t, made[0])+testkit.Read(t, made[1])+testkit.Read(t, made[2]) != mediatest.PNG+mediatest.MP4+mediatest.MP3 {
+	if fake || testkit.Read(t, made[0])+testkit.Read(t, made[1])+testkit.Read(t, made[2]) != mediatest.PNG+mediatest.MP4+mediatest.WAV {
 		t.Errorf("marked fake: %v, or the files are not the vendors'", fake)
 	}
 }
@@ -100,12 +100,12 @@ func TestMediaThatCannotBeMadeCostsNothing(t *testing.T) {
 		code int
 		says string
 	}{
-		"steps: [{media: video, provider: luma-video, ask: x}]":                        {1, "set LUMAAI_API_KEY"},
+		"steps: [{media: video, provider: luma-video, ask: x}]":                        {1, "set LUMA_AGENTS_API_KEY"},
 		"steps: [{media: video, provider: runway-vidoe, ask: x}]":                      {1, `did you mean "runway-video"`},
 		"steps: [{id: m, media: video, ask: x}, {log: '{{ m.file_pth }}'}]":            {1, `did you mean "file_path"`},
 		"steps: [{media: video}]":                                                      {2, "prompt is empty"},
 		"steps: [{id: up, run: echo ../x.mp4}, {media: video, path: '{{ up.text }}'}]": {2, "not inside the work folder"},
-		"max_cost: 0.49\n" + film:                                                      {4, "may need $0.5"},
+		"max_cost: 0.59\n" + film:                                                      {4, "may need $0.6"},
 	} {
 		p, server := mediaProject(t, flow, nil, "RUNWAYML_API_SECRET="+mediatest.Key)
 		r := p.rein(want.code, "run", "./f")
@@ -114,17 +114,26 @@ func TestMediaThatCannotBeMadeCostsNothing(t *testing.T) {
 	}
 }
 
+func TestAVideoCostsWhatItsLengthOrItsVendorSays(t *testing.T) {
+	t.Parallel()
+	const long = "steps: [{media: video, provider: runway-video, ask: x, duration: 1m}]" // 10 seconds are the most
+	p, server := mediaProject(t, long, nil, mediatest.Keys()...)
+	wantText(t, p.rein(4, "run", "./f", "--max-cost", "1.19").Message, "may need $1.2")
+	server.Answer(mediatest.Create, mediatest.Reply(http.StatusOK, `{"id":"task-0","estimatedCost":{"credits":95}}`))
+	spent(t, p.rein(0, "run", "./f", "--max-cost", "1.20"), server, "0 ordered, 1 calls, $0.95")
+}
+
 func TestAKillDuringPollingPaysOnce(t *testing.T) {
 	t.Parallel()
 	// The cap has room for one film, so the resume cannot even reserve another.
-	p, server := mediaProject(t, "max_cost: 0.5\nmax_calls: 1\n"+film, nil, mediatest.Keys()...)
+	p, server := mediaProject(t, "max_cost: 0.6\nmax_calls: 1\n"+film, nil, mediatest.Keys()...)
 	server.Pending(1000)
 	run := p.start("run", "./f")
 	until(t, "the task is polled", func() bool { return server.Polls() > 0 })
 	run.kill()
 	server.Pending(0)
 	r := p.rein(0, "resume", "last")
-	spent(t, r, server, "1 ordered, 1 calls, $0.5")
+	spent(t, r, server, "1 ordered, 1 calls, $0.6")
 	if testkit.Read(t, r.Result) != mediatest.MP4 {
 		t.Errorf("%s is not the film", r.Result)
 	}
@@ -148,24 +157,24 @@ func TestAKillBeforeTheTaskHasAnIDIsNotSentAgainUnasked(t *testing.T) {
 	close(killed)
 	r := p.rein(2, "resume", "last")
 	wantText(t, r.Message, "may have taken it on")
-	spent(t, r, server, "0 ordered, 1 calls, $0.5")
-	spent(t, p.rein(0, "resume", "last"), server, "1 ordered, 2 calls, $1")
+	spent(t, r, server, "0 ordered, 1 calls, $0.6")
+	spent(t, p.rein(0, "resume", "last"), server, "1 ordered, 2 calls, $1.2")
 }
 
 func TestARetryWaitsForTheSameTask(t *testing.T) {
 	t.Parallel()
 	p, server := mediaProject(t, strings.Replace(film, "}", ", timeout: 1s}", 1), nil, mediatest.Keys()...)
 	server.Pending(1)
-	spent(t, p.rein(0, "run", "./f"), server, "1 ordered, 1 calls, $0.5")
+	spent(t, p.rein(0, "run", "./f"), server, "1 ordered, 1 calls, $0.6")
 }
 
 func TestAFailedTaskIsOrderedAgainOnlyByAResume(t *testing.T) {
 	t.Parallel()
 	p, server := mediaProject(t, film, nil, mediatest.Keys()...)
 	server.Failing(true)
-	spent(t, p.rein(2, "run", "./f"), server, "1 ordered, 1 calls, $0.5")
+	spent(t, p.rein(2, "run", "./f"), server, "1 ordered, 1 calls, $0.6")
 	server.Failing(false)
-	spent(t, p.rein(0, "resume", "last"), server, "2 ordered, 2 calls, $1")
+	spent(t, p.rein(0, "resume", "last"), server, "2 ordered, 2 calls, $1.2")
 }
 
 func TestASkillsFileIsChecked(t *testing.T) {
@@ -197,7 +206,7 @@ func TestOpenclawsKeysAreUsedAndNeverRecorded(t *testing.T) {
 	p, server := mediaProject(t, strings.Replace(film, "]", ", {run: 'cat ~/.openclaw/openclaw.json'}]", 1), nil)
 	p.userHome(map[string]string{".openclaw/openclaw.json": `{"env":{"vars":{"RUNWAYML_API_SECRET":"` + mediatest.Key + `"}}}`})
 	r := p.rein(0, "run", "./f")
-	spent(t, r, server, "1 ordered, 1 calls, $0.5")
+	spent(t, r, server, "1 ordered, 1 calls, $0.6")
 	wantText(t, r.Result+r.stderr, "[redacted RUNWAYML_API_SECRET]", "key from ~/.openclaw/openclaw.json")
 	_ = filepath.WalkDir(p.home, func(path string, _ fs.DirEntry, _ error) error {
 		if content, _ := os.ReadFile(path); strings.Contains(string(content), mediatest.Key) {

@@ -110,7 +110,18 @@ models:
     cache_read: 0.03
     output: 2.5
 
-# Per call. The default is a stand-in for a model that is not listed, not a vendor's price.
+# Per call, or per second of video. The default is a stand-in for a model that is not listed, not a vendor's price.
+# Runway's are from a copy of its pricing page, each at its dearest setting. The figure in its reply replaces them.
 media:
   default: 0.50
-  models: {}
+  models:
+    gen4.5: {per_second: 0.12}
+    veo3.1: {per_second: 0.40}
+    veo3.1_fast: {per_second: 0.15}
+    seedance2: {per_second: 1.50}
+    seedance2_fast: {per_second: 0.29}
+    seedance2_mini: {per_second: 0.16}
+    hailuo3: {per_second: 0.15}
+    grok_imagine_1_5: {per_second: 0.29}
+    happyhorse_1_0: {per_second: 0.30}
+    gemini_omni_flash: {per_second: 0.10}

@@ -85,13 +85,6 @@ func (m *Meter) ReserveExactly(ctx context.Context, model string, usage Usage) (
 	return m.reserve(ctx, charge, charge)
 }
 
-// ReserveMedia funds one call of a media model at its flat price. End it with
-// SettleInFull or Release.
-func (m *Meter) ReserveMedia(ctx context.Context, model string) (*Reservation, error) {
-	charge := m.prices.Media(model)
-	return m.reserve(ctx, charge, charge)
-}
-
 func (m *Meter) reserve(ctx context.Context, need, want Charge) (*Reservation, error) {
 	held, err := m.account.Reserve(ctx, need.Amount(), want.Amount())
 	if err != nil {

@@ -67,7 +67,7 @@ func TestTheDocumentedTableLoads(t *testing.T) {
 	if !prices.Price(sonnet, meter.Usage{}, day).Unpriced {
 		t.Error("the built-in table was merged in")
 	}
-	if listed, other := prices.Media("demo-image"), prices.Media("other"); listed.USD.Decimal() != "0.04" || listed.Unpriced ||
+	if listed, other := prices.Media("demo-image", 5), prices.Media("other", 5); listed.USD.Decimal() != "0.04" || listed.Unpriced ||
 		other.USD.Decimal() != "0.25" || !other.Unpriced {
 		t.Errorf("media: %+v and %+v", listed, other)
 	}
@@ -132,7 +132,7 @@ func TestMediaIsReservedAtItsFlatPrice(t *testing.T) {
 	t.Parallel()
 	account := metertest.New(t)
 	account.Cap.USD = meter.Dollar * 3 / 4
-	held, err := account.Meter().ReserveMedia(t.Context(), "painter")
+	held, err := account.Meter().ReserveMedia(t.Context(), "painter", 0)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -140,7 +140,7 @@ func TestMediaIsReservedAtItsFlatPrice(t *testing.T) {
 	if spent := account.Spent(); spent.USD != meter.DefaultMediaPrice || !spent.Unpriced {
 		t.Errorf("spent %+v", spent)
 	}
-	if _, err := account.Meter().ReserveMedia(t.Context(), "painter"); !errors.Is(err, meter.ErrOverBudget) {
+	if _, err := account.Meter().ReserveMedia(t.Context(), "painter", 0); !errors.Is(err, meter.ErrOverBudget) {
 		t.Errorf("a second call got %v", err)
 	}
 }

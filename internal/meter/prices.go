@@ -18,7 +18,7 @@ type Prices struct {
 
 	models       map[string][]period // by lower-case id, oldest first
 	webSearch    Money
-	media        map[string]Money
+	media        map[string]mediaRate
 	mediaDefault Money
 }
 
@@ -48,14 +48,6 @@ func (p *Prices) Price(model string, usage Usage, at time.Time) Charge {
 	usd := r.input.times(usage.Input) + r.cacheRead.times(usage.CacheRead) + r.cacheWrite.times(usage.CacheWrite) +
 		r.cacheWrite1h.times(usage.CacheWrite1h) + r.output.times(usage.Output) + p.webSearch.times(usage.WebSearches)
 	return Charge{Model: model, Usage: usage, USD: min(usd, MaxMoney), Unpriced: !listed}
-}
-
-// Media is the cost of one call of a media model.
-func (p *Prices) Media(model string) Charge {
-	if usd, listed := p.media[strings.ToLower(model)]; listed {
-		return Charge{Model: model, USD: usd}
-	}
-	return Charge{Model: model, USD: p.mediaDefault, Unpriced: true}
 }
 
 // WithMediaDefault returns a copy of the table with a different price for unlisted media models.

@@ -92,7 +92,7 @@ func (r *tableReader) fail(node *yaml.Node, format string, args ...any) {
 }
 
 func (r *tableReader) table(root *yaml.Node) *Prices {
-	prices := &Prices{Path: r.path, models: map[string][]period{}, media: map[string]Money{}, mediaDefault: DefaultMediaPrice}
+	prices := &Prices{Path: r.path, models: map[string][]period{}, media: map[string]mediaRate{}, mediaDefault: DefaultMediaPrice}
 	top := r.mapping(root, "source", "checked", "web_search_per_1000", "models", "media")
 	if node := top["source"]; node != nil {
 		prices.Source = node.Value
@@ -112,9 +112,18 @@ func (r *tableReader) table(root *yaml.Node) *Prices {
 		prices.mediaDefault = r.moneyPer(node, 1)
 	}
 	r.each(media["models"], func(name, node *yaml.Node) {
-		prices.media[strings.ToLower(name.Value)] = r.moneyPer(node, 1)
+		prices.media[strings.ToLower(name.Value)] = r.mediaRate(node)
 	})
 	return prices
+}
+
+func (r *tableReader) mediaRate(node *yaml.Node) mediaRate {
+	if node.Kind == yaml.MappingNode {
+		if perSecond := r.mapping(node, "per_second")["per_second"]; perSecond != nil {
+			return mediaRate{second: r.moneyPer(perSecond, 1)}
+		}
+	}
+	return mediaRate{call: r.moneyPer(node, 1)}
 }
 
 func (r *tableReader) model(prices *Prices, name, node *yaml.Node) {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"rein/internal/meter"
 	"rein/internal/step/media"
@@ -19,12 +20,12 @@ type MediaDriver struct {
 	Unpriced  bool        `json:"unpriced"` // USD is a stand-in: the price table does not list it
 }
 
-// DescribeDriver gives a driver with a model, or with its own if that is empty.
-func DescribeDriver(registry *media.Registry, driver media.Driver, model string, prices *meter.Prices) MediaDriver {
+// DescribeDriver gives a driver with a model, or with its own if that is empty. The length may be zero.
+func DescribeDriver(registry *media.Registry, driver media.Driver, model string, length time.Duration, prices *meter.Prices) MediaDriver {
 	d := MediaDriver{Info: driver.Info(), Available: media.Ready(driver) == nil}
 	d.Model, d.Default = cmp.Or(model, d.Model), registry.Default(d.Type) == d.Slug
 	if !d.IsFake() {
-		charge := prices.Media(cmp.Or(d.Model, d.Slug))
+		charge := prices.Media(cmp.Or(d.Model, d.Slug), media.Seconds(driver, d.Model, length))
 		d.USD, d.Unpriced = charge.USD, charge.Unpriced
 	}
 	return d
@@ -48,8 +49,8 @@ func (s *Session) readyMedia() error {
 			if err := media.Ready(driver); err != nil && !s.prepared.host.Remote() {
 				return withWarnings(err, registry.Warnings())
 			}
-			d := DescribeDriver(registry, driver, model, s.runner.Prices)
-			if !slices.ContainsFunc(n.Media, func(o MediaDriver) bool { return o.Slug == d.Slug && o.Model == d.Model }) {
+			d := DescribeDriver(registry, driver, model, step.Media.Duration, s.runner.Prices)
+			if !slices.ContainsFunc(n.Media, func(o MediaDriver) bool { return o.Slug == d.Slug && o.Model == d.Model && o.USD == d.USD }) {
 				n.Media = append(n.Media, d)
 			}
 		}

@@ -68,7 +68,7 @@ func (s *Prepared) notify(ctx context.Context, r *record.Report, variables []str
 	}
 	ctx, cancel := context.WithTimeout(ctx, notifyTimeout)
 	defer cancel()
-	if err := errors.Join(s.notifyCommand(ctx, n, body, variables), postJSON(ctx, to.Webhook, body)); err != nil {
+	if err := errors.Join(s.notifyCommand(ctx, n, body, variables), postJSON(ctx, s.Settings.Client(), to.Webhook, body)); err != nil {
 		return fmt.Errorf("notify: %w", err)
 	}
 	return nil
@@ -95,17 +95,17 @@ func (s *Prepared) notifyCommand(ctx context.Context, n notification, body []byt
 	return err
 }
 
-// webhooks follows only a redirect that keeps the POST. After any other, the notice would be
+// keepingPost follows only a redirect that keeps the POST. After any other, the notice would be
 // lost in an empty GET that seems to succeed.
-var webhooks = &http.Client{CheckRedirect: func(next *http.Request, earlier []*http.Request) error {
+func keepingPost(next *http.Request, earlier []*http.Request) error {
 	const mostRedirects = 10
 	if next.Method != http.MethodPost || len(earlier) >= mostRedirects {
 		return http.ErrUseLastResponse
 	}
 	return nil
-}}
+}
 
-func postJSON(ctx context.Context, address string, body []byte) error {
+func postJSON(ctx context.Context, client *http.Client, address string, body []byte) error {
 	if address == "" {
 		return nil
 	}
@@ -114,7 +114,8 @@ func postJSON(ctx context.Context, address string, body []byte) error {
 		return errors.New("the webhook is not a URL")
 	}
 	request.Header.Set("Content-Type", "application/json")
-	response, err := webhooks.Do(request)
+	client.CheckRedirect = keepingPost
+	response, err := client.Do(request)
 	if err != nil {
 		// A webhook's path is usually its secret, so only the host is named.
 		return fmt.Errorf("the webhook at %s: %w", request.URL.Host, provider.WithoutAddress(err))

@@ -1,6 +1,7 @@
 package settings
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -20,11 +21,13 @@ var neverFromDotenv = plain.Pattern(
 // readersOf lists the providers whose calls a variable sends elsewhere.
 func readersOf(name string) []string {
 	switch {
-	case name == "ANTHROPIC_BASE_URL":
+	case slices.Contains(provider.ProxyVariables, name), slices.Contains(provider.CertificateVariables, name):
+		return []string{"claude", "codex", "gemini", "opencode", "anthropic", "openai", "api", MediaDrivers}
+	case name == "ANTHROPIC_BASE_URL", name == provider.AnthropicHeaders: // A gateway may route by a header.
 		return []string{"claude", "anthropic", "opencode"}
-	case name == "OPENAI_BASE_URL":
+	case name == "OPENAI_BASE_URL", name == provider.OpenAIHeaders:
 		return []string{"codex", "openai", "opencode", MediaDrivers}
-	case name == "GOOGLE_GEMINI_BASE_URL":
+	case name == "GOOGLE_GEMINI_BASE_URL", name == provider.GeminiHeaders:
 		return []string{"gemini", "opencode", MediaDrivers}
 	case name == "API_URL":
 		return []string{"api"}
@@ -32,8 +35,8 @@ func readersOf(name string) []string {
 		return []string{"gemini"}
 	case strings.HasPrefix(name, "CLAUDE_CODE_USE_"):
 		return []string{"claude"}
-	case slices.Contains([]string{"KLING_BASE_URL", "LUMAAI_BASE_URL", "RUNWAYML_BASE_URL"}, name),
-		strings.HasPrefix(name, "REIN_") && strings.HasSuffix(name, "_URL"):
+	case slices.Contains([]string{"KLING_BASE_URL", "LUMAAI_BASE_URL", "LUMA_BASE_URL", "RUNWAYML_BASE_URL"}, name),
+		strings.HasPrefix(name, "REIN_") && strings.HasSuffix(name, "_URL"), holdsHeaders(name):
 		return []string{MediaDrivers}
 	default:
 		return nil
@@ -63,13 +66,24 @@ func (s *Settings) UntrustedAddresses(providers ...string) []trust.Request {
 	})
 }
 
-// request shows only the host of an address, since the rest is often a secret.
 func (v variable) request() trust.Request {
-	shown := v.value
-	if address := provider.WebAddress(v.value); address != nil {
-		shown = address.Scheme + "://" + address.Host
-	} else if at := strings.LastIndex(shown, "@"); at >= 0 {
-		shown = shown[at+1:]
+	request := trust.Request{
+		Pos: diag.Pos{File: v.file}, What: v.name, Effect: trust.Sends, Value: shownAddress(v.value), Content: v.value,
 	}
-	return trust.Request{Pos: diag.Pos{File: v.file}, What: v.name, Effect: trust.Sends, Value: shown, Content: v.value}
+	switch {
+	case holdsHeaders(v.name): // Their values may be secrets.
+		headers, _ := provider.ParseHeaders(v.name, v.value)
+		request.Value = strings.Join(slices.Sorted(maps.Keys(headers)), ", ")
+	case slices.Contains(provider.CertificateVariables, v.name):
+		request.Value, request.Content = v.value, provider.ReadCertificates(v.value)
+	}
+	return request
+}
+
+// shownAddress is only the host of an address, since the rest is often a secret.
+func shownAddress(text string) string {
+	if address := provider.WebAddress(text); address != nil {
+		return address.Scheme + "://" + address.Host
+	}
+	return text[strings.LastIndex(text, "@")+1:]
 }

@@ -89,6 +89,7 @@ func (r *reader) readConfig(root *yamlnode.Node) {
 		"daily_cap": into(&s.DailyCap, r.dollars),
 		"mcp":       byName(r, s.MCP, r.server),
 		"media":     r.media,
+		"network":   r.network,
 		"notify":    into(&s.Notify, r.notify),
 		"pass_env":  into(&s.PassEnv, r.Texts),
 		"prices":    into(&s.prices, r.path),

@@ -7,6 +7,7 @@ import (
 
 	"rein/internal/flow"
 	"rein/internal/meter"
+	"rein/internal/provider"
 	"rein/internal/settings/trust"
 	"rein/internal/text/diag"
 	"rein/internal/text/textfile"
@@ -20,12 +21,13 @@ const DefaultDailyCap = 20 * meter.Dollar
 // A key in none of them needs trust, so a new setting is guarded until someone decides otherwise.
 var (
 	// Each entry of a section is asked for by itself.
-	sections = strings.Fields("worktree providers mcp tools media media.drivers media.drivers.*")
+	sections = strings.Fields("worktree providers mcp tools network media media.drivers media.drivers.*")
 	// A test command runs in the sandbox, and the others choose among what the user has.
 	harmless = strings.Fields("test tiers media.image media.video media.audio media.drivers.*.model")
 	effects  = map[string]string{
 		"context": trust.Runs, "setup": trust.Runs, "tools.*": trust.Runs, "media.skills": trust.Runs,
 		"notify": trust.Connects, "mcp.*": trust.Connects, "media.drivers.*.url": trust.Sends,
+		"network.proxy": trust.Sends, "network.no_proxy": trust.Sends, "network.authorities": trust.Sends,
 		"prices": trust.Spends, "media.price": trust.Spends, "daily_cap": trust.Spends,
 	}
 )
@@ -101,6 +103,10 @@ func (g guard) allows(n *yamlnode.Node, path, key string) bool {
 		}
 	case "prices":
 		request.Content = digestOf(g.whole.prices)
+	case "network.proxy":
+		request.Value, request.Content = shownAddress(n.Text), n.Text
+	case "network.authorities":
+		request.Content = provider.ReadCertificates(g.whole.network["NODE_EXTRA_CA_CERTS"].value)
 	case "media.skills":
 		request.Folders = g.whole.Media.Skills
 	case "context", "setup", "tools.*", "notify", "mcp.*":

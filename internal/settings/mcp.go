@@ -82,6 +82,6 @@ func (r *reader) expanded(n *yamlnode.Node) string {
 
 // mayDirect asks before a project's .env fills in an address, since it may do so in the user's own file.
 func (r *reader) mayDirect(n *yamlnode.Node, v variable) bool {
-	isAddress := n.Key == "webhook" || n.Key == "notify" || strings.Contains(v.value, "://")
+	isAddress := n.Key == "webhook" || n.Key == "notify" || n.Key == "proxy" || strings.Contains(v.value, "://")
 	return v.file == "" || !isAddress || r.ask(v.request())
 }

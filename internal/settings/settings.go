@@ -54,7 +54,8 @@ type Settings struct {
 	Untrusted []trust.Request // what was left out for want of it
 
 	variables map[string]variable
-	addresses []trust.Request // the variables of a .env that were left out
+	network   map[string]variable // what the section of that name stands for
+	addresses []trust.Request     // the variables of a .env that were left out
 	model     string
 	home      string
 	startDir  string
@@ -102,6 +103,7 @@ func Load(options Options) (*Settings, diag.List) {
 		files = append(files, users)
 	}
 	r.readConfigs(slices.Compact(files), users)
+	r.finishNetwork()
 	if name, origin := s.Lookup("REIN_PROVIDER"); strings.TrimSpace(name) != "" {
 		s.setDefault(flow.Provider{Name: name, Pos: diag.Pos{File: "REIN_PROVIDER in " + origin}})
 	}
@@ -116,7 +118,7 @@ func Load(options Options) (*Settings, diag.List) {
 func (s *Settings) blank() *Settings {
 	return &Settings{
 		Providers: map[string]Provider{}, Tiers: map[string]string{},
-		MCP: map[string]provider.Server{}, Tools: map[string][]string{},
+		MCP: map[string]provider.Server{}, Tools: map[string][]string{}, network: map[string]variable{},
 		Media:   Media{Drivers: map[string]Driver{}, Defaults: map[string]flow.Word{}},
 		Consent: s.Consent, variables: s.variables, home: s.home, startDir: s.startDir,
 	}

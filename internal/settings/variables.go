@@ -11,6 +11,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"rein/internal/flow"
+	"rein/internal/provider"
 	"rein/internal/settings/trust"
 	"rein/internal/sys/environ"
 	"rein/internal/sys/paths"
@@ -72,7 +73,7 @@ func (r *reader) readDotenv(path string, inStartDir bool) {
 	s := r.settings
 	for _, v := range slices.Backward(variables) {
 		s.Secrets = append(s.Secrets, v.name+"="+v.value)
-		if _, set := s.variables[v.name]; set || neverFromDotenv().MatchString(v.name) || !s.admits(v) {
+		if v = s.anchored(v); s.isSet(v.name) || neverFromDotenv().MatchString(v.name) || !s.admits(v) {
 			continue
 		}
 		if inStartDir {
@@ -80,6 +81,14 @@ func (r *reader) readDotenv(path string, inStartDir bool) {
 		}
 		s.variables[v.name] = v
 	}
+}
+
+// isSet also counts a proxy's variable that the environment has in the other letter case.
+func (s *Settings) isSet(name string) bool {
+	_, set := s.variables[name]
+	return set || slices.Contains(provider.ProxyVariables, name) && slices.ContainsFunc(provider.ProxyVariables, func(other string) bool {
+		return strings.EqualFold(name, other) && s.variables[other].value != "" && s.variables[other].file == ""
+	})
 }
 
 // findModel takes a .env's plain MODEL only beside a tier's variable. Alone, it is as likely to be the application's.

@@ -118,10 +118,10 @@ func (m *making) obtain(ctx context.Context) (file string, err error) {
 			return priced, err
 		}
 		defer held.Release()
-		m.request.Billed = func(id string) error {
+		m.request.Billed = func(bill media.Bill) error {
 			// Noted first: if rein is killed in between, the engine charges what is held.
-			defer held.SettleInFull()
-			if m.task.ID = id; id == "" {
+			defer held.SettleMedia(bill.USD)
+			if m.task.ID = bill.Task; bill.Task == "" {
 				return nil
 			}
 			return m.noteTask(ctx)
@@ -144,7 +144,7 @@ func (m *making) reserve(ctx context.Context, funds *meter.Meter, model string) 
 	if m.task.Driver == media.Fake { // a call all the same, of nothing
 		return funds.ReserveExactly(ctx, model, meter.Usage{})
 	}
-	return funds.ReserveMedia(ctx, model)
+	return funds.ReserveMedia(ctx, model, media.Seconds(m.driver, m.task.Model, m.step.Media.Duration))
 }
 
 func (m *making) noteTask(ctx context.Context) error {

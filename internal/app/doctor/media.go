@@ -27,7 +27,7 @@ func (svc *Service) Media() (*MediaDrivers, error) {
 		Problems: diag.NewReport(append(problems, registry.Problems()...)).Problems,
 	}
 	for _, driver := range registry.List() {
-		list.Drivers = append(list.Drivers, run.DescribeDriver(registry, driver, "", prices))
+		list.Drivers = append(list.Drivers, run.DescribeDriver(registry, driver, "", 0, prices))
 	}
 	return list, nil
 }

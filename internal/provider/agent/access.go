@@ -25,6 +25,7 @@ type Vendor struct {
 	URL       string   // the setting of its address
 	UsualURL  string
 	Header    string // carries the key
+	Headers   string // the setting of the user's own headers
 }
 
 // The vendors that the gateway can stand in front of.
@@ -33,15 +34,18 @@ var (
 		Keys:      []string{"ANTHROPIC_API_KEY", bearerKey},
 		Resellers: []string{"CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_VERTEX", "CLAUDE_CODE_USE_FOUNDRY"},
 		URL:       "ANTHROPIC_BASE_URL", UsualURL: "https://api.anthropic.com", Header: "X-Api-Key",
+		Headers: provider.AnthropicHeaders,
 	}
 	OpenAI = Vendor{
 		Keys: []string{"CODEX_API_KEY", "OPENAI_API_KEY"},
 		URL:  "OPENAI_BASE_URL", UsualURL: "https://api.openai.com/v1", Header: "Authorization",
+		Headers: provider.OpenAIHeaders,
 	}
 	Google = Vendor{
 		Keys:      []string{"GEMINI_API_KEY", "GOOGLE_GENERATIVE_AI_API_KEY"},
 		Resellers: []string{"GOOGLE_GENAI_USE_VERTEXAI"},
 		URL:       "GOOGLE_GEMINI_BASE_URL", UsualURL: "https://generativelanguage.googleapis.com", Header: "X-Goog-Api-Key",
+		Headers: provider.GeminiHeaders,
 	}
 )
 
@@ -121,7 +125,7 @@ func (v Vendor) Access(config provider.Config) (Access, error) {
 	if strings.HasPrefix(keyOrigin, bearerKey) {
 		a.Vendor.Header = "Authorization"
 	}
-	return a, nil
+	return a, v.connect(a.Vendor, config)
 }
 
 func (v Vendor) reseller(config provider.Config) (settings Env, origin string) {
@@ -146,7 +150,7 @@ func (a Access) hold() provider.Hold {
 // apply takes every vendor's key out of a child's environment, since a call made
 // with one would pass no meter. Only a reseller's settings go back in.
 func (a Access) apply(request *provider.Request) Env {
-	env := Env(append(environ.Only(request.Withheld, append([]string{"ANTHROPIC_CUSTOM_HEADERS"}, a.Needs...)...), request.Env...))
+	env := Env(append(environ.Only(request.Withheld, a.Needs...), request.Env...))
 	for _, v := range []Vendor{Anthropic, OpenAI, Google} {
 		env = env.Without(slices.Concat(v.Keys, v.Resellers)...)
 	}
@@ -155,9 +159,11 @@ func (a Access) apply(request *provider.Request) Env {
 	}
 	if a.Vendor != nil {
 		env = env.Without("CLAUDE_CODE_OAUTH_TOKEN", "OPENCODE_API_KEY", "OPENCODE_AUTH_CONTENT", "OPENROUTER_API_KEY")
-		env = slices.DeleteFunc(env, func(pair string) bool { // the same key under another name
-			return len(a.Vendor.Key) >= shortestKey && strings.Contains(pair, a.Vendor.Key)
-		})
+		for _, key := range a.Vendor.Secrets() {
+			env = slices.DeleteFunc(env, func(pair string) bool { // the same key under another name
+				return len(key) >= shortestKey && strings.Contains(pair, key)
+			})
+		}
 	}
 	return append(env, a.kept...)
 }

@@ -19,6 +19,8 @@ type Driver struct {
 	Capabilities provider.Capabilities
 	// Access says how calls of the model, which may be empty, are paid for.
 	Access func(config provider.Config, model string) (Access, error)
+	// Headers is the variable from which the program reads the user's own headers, if it has one.
+	Headers string
 	// Login says how to tell whether a person has logged in to the program.
 	Login Login
 	// Launch completes l, and runs it.
@@ -63,7 +65,7 @@ func (d *driven) Ask(ctx context.Context, request *provider.Request) (reply prov
 	if l.Access, err = d.driver.Access(preferring(request.Env, d.config), l.Model); err != nil {
 		return reply, err
 	}
-	reply.Hold, l.Env = l.Access.hold(), l.Access.apply(request)
+	reply.Hold, l.Env = l.Access.hold(), l.Access.onNetwork(l.Access.apply(request), d.config, d.driver.Headers)
 	if l.Access.Kind == Subscription { // The login may be in a .env.
 		l.Env = l.Env.Inherit(d.config, d.driver.Login.Token)
 	}

@@ -19,7 +19,7 @@ var program = agent.Program{
 // New returns the provider named claude.
 func New(config provider.Config) provider.Provider {
 	return agent.New(config, agent.Driver{
-		Program: program, Launch: launch,
+		Program: program, Launch: launch, Headers: provider.AnthropicHeaders,
 		Login:  agent.Login{Variable: "CLAUDE_CONFIG_DIR", Token: "CLAUDE_CODE_OAUTH_TOKEN", Ask: []string{"auth", "status"}},
 		Access: func(config provider.Config, _ string) (agent.Access, error) { return agent.Anthropic.Access(config) },
 		Capabilities: provider.Capabilities{

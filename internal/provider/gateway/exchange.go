@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"io"
+	"maps"
 	"net/http"
 	"net/http/httptrace"
 	"slices"
@@ -150,11 +151,10 @@ func (x *exchange) forward(body string) error {
 		return provider.Errorf(provider.Fatal, "%s is not a usable address; check the provider's `url`", x.vendor())
 	}
 	request.Header = x.header()
-	response, err := provider.Client.Do(request)
+	response, err := x.config.Vendor.Client.Do(request)
 	x.billable = connected.Load()
 	if err != nil {
-		err = provider.WithoutAddress(err)
-		return provider.Errorf(provider.Transient, "no answer from %s: %s; check the address and the network", x.vendor(), x.excerpt(err.Error()))
+		return provider.Unreachable(x.vendor(), err, x.config.Vendor.Secrets()...)
 	}
 	defer response.Body.Close()
 	return x.relay(response)
@@ -193,6 +193,7 @@ func (x *exchange) header() http.Header {
 		vendor.Key = "Bearer " + vendor.Key
 	}
 	header.Set(vendor.Header, vendor.Key)
+	maps.Copy(header, vendor.Headers)
 	return header
 }
 
@@ -201,4 +202,6 @@ func (x *exchange) vendor() string {
 	return x.config.Vendor.URL.Scheme + "://" + x.config.Vendor.URL.Host
 }
 
-func (x *exchange) excerpt(text string) string { return provider.Excerpt(text, x.config.Vendor.Key) }
+func (x *exchange) excerpt(text string) string {
+	return provider.Excerpt(text, x.config.Vendor.Secrets()...)
+}

@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"rein/internal/meter"
+	"rein/internal/provider"
 )
 
 // Vendor is where requests go, and with what key.
@@ -24,8 +25,13 @@ type Vendor struct {
 	URL       *url.URL // a request's path is added to it
 	Header    string   // carries the key; Authorization takes it as a bearer token
 	Key       string
-	KeyOrigin string // such as "ANTHROPIC_API_KEY in .env"
+	KeyOrigin string      // such as "ANTHROPIC_API_KEY in .env"
+	Headers   http.Header // the user's own, which replace the program's and the key's
+	Client    *http.Client
 }
+
+// Secrets lists what the program must not see.
+func (v Vendor) Secrets() []string { return append(provider.HeaderSecrets(v.Headers), v.Key) }
 
 // Config is what a gateway serves.
 type Config struct {

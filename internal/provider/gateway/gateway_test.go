@@ -63,7 +63,8 @@ type rig struct {
 func open(t testing.TB, server *modeltest.Server, account *metertest.Account) *rig {
 	address, _ := url.Parse(server.URL)
 	g, err := gateway.Open(gateway.Config{
-		Vendor: gateway.Vendor{URL: address, Header: "X-Api-Key", Key: modeltest.Key}, Meter: account.Meter(), Stop: func(error) {},
+		Vendor: gateway.Vendor{URL: address, Header: "X-Api-Key", Key: modeltest.Key, Client: provider.Config{}.Client()},
+		Meter:  account.Meter(), Stop: func(error) {},
 	})
 	if err != nil {
 		t.Fatal(err)

@@ -152,5 +152,5 @@ func (x *exchange) relayUnbilled(response *http.Response) error {
 }
 
 func (x *exchange) withoutKey(data []byte) []byte {
-	return []byte(provider.Redact(string(data), x.config.Vendor.Key))
+	return []byte(provider.Redact(string(data), x.config.Vendor.Secrets()...))
 }

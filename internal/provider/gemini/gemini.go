@@ -34,7 +34,7 @@ func New(config provider.Config) provider.Provider {
 		},
 		Access: func(config provider.Config, _ string) (agent.Access, error) { return agent.Google.Access(config) },
 		Login:  agent.Login{Variable: "GEMINI_CLI_HOME", Files: []string{".gemini/oauth_creds.json", ".gemini/gemini-credentials.json"}},
-		Launch: launch,
+		Launch: launch, Headers: provider.GeminiHeaders,
 		Capabilities: provider.Capabilities{
 			// Its rules see a path as the model spelt it, so they cannot hold it to one.
 			Tools: true, Enforces: flow.AllTools, Continues: true, MCP: true,

@@ -16,6 +16,7 @@ func NewAnthropic(config provider.Config) provider.Provider { return &api{messag
 func NewAPI(config provider.Config) provider.Provider {
 	d := messagesDialect()
 	d.name, d.keySetting, d.urlSetting, d.vendorURL, d.maxTokens = "api", "API_KEY", "API_URL", "", 4096
+	d.tokenSetting, d.headersSetting = "", ""
 	d.path = func(given string) string { return given }
 	return &api{d, config}
 }
@@ -23,11 +24,14 @@ func NewAPI(config provider.Config) provider.Provider {
 func messagesDialect() dialect {
 	return dialect{
 		name: "anthropic", keySetting: "ANTHROPIC_API_KEY", urlSetting: "ANTHROPIC_BASE_URL",
+		tokenSetting: "ANTHROPIC_AUTH_TOKEN", headersSetting: provider.AnthropicHeaders,
 		vendorURL: "https://api.anthropic.com", maxTokens: defaultMaxTokens,
 		efforts: []string{"low", "medium", "high", "xhigh", "max"}, tiers: provider.ClaudeTiers(),
 		path: messagesPath, body: messagesBody, decode: anthropic.Decode,
 		authorize: func(header http.Header, key string) {
-			header.Set("X-Api-Key", key)
+			if key != "" {
+				header.Set("X-Api-Key", key)
+			}
 			header.Set("Anthropic-Version", anthropic.Version)
 		},
 	}

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"net/http/httptrace"
 	"strings"
@@ -103,12 +104,11 @@ func (x *exchange) send(ctx context.Context, q question) (*http.Response, error)
 	}
 	request.Header.Set("Content-Type", "application/json")
 	request.Header.Set("User-Agent", "rein")
-	x.api.authorize(request.Header, x.endpoint.key)
-	response, err := provider.Client.Do(request)
+	maps.Copy(request.Header, x.endpoint.header)
+	response, err := x.api.config.Client().Do(request)
 	if err != nil {
 		x.tally.Begun = sent.Load() // the vendor may still process and bill the request
-		return nil, provider.Errorf(provider.Transient, "no answer from %s: %s; check the address and the network",
-			x.endpoint, x.excerpt(provider.WithoutAddress(err).Error()))
+		return nil, provider.Unreachable(x.endpoint.String(), err, x.endpoint.secrets()...)
 	}
 	return response, nil
 }
@@ -171,8 +171,7 @@ func (x *exchange) refusal(response *http.Response) error {
 }
 
 func (x *exchange) excerpt(text string) string {
-	password, _ := x.endpoint.url.User.Password()
-	return provider.Excerpt(text, x.endpoint.key, password, x.endpoint.url.RawQuery)
+	return provider.Excerpt(text, x.endpoint.secrets()...)
 }
 
 // listener calls heard after each read, which resets the idle timeout.

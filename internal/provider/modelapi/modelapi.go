@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"maps"
 	"net/http"
 	"net/url"
 	"slices"
@@ -28,14 +29,16 @@ const (
 
 // dialect is how one API differs from the others.
 type dialect struct {
-	name        string
-	keySetting  string
-	urlSetting  string
-	vendorURL   string // empty when a url must be given
-	keyOptional bool   // on a server other than the vendor's
-	maxTokens   int64
-	efforts     []string
-	tiers       map[string]string
+	name           string
+	keySetting     string
+	urlSetting     string
+	tokenSetting   string // a bearer token, beside the key or in its place
+	headersSetting string
+	vendorURL      string // empty when a url must be given
+	keyOptional    bool   // on a server other than the vendor's
+	maxTokens      int64
+	efforts        []string
+	tiers          map[string]string
 
 	path      func(base string) string
 	authorize func(header http.Header, key string)
@@ -67,6 +70,12 @@ func (a *api) Capabilities() provider.Capabilities {
 type endpoint struct {
 	url            *url.URL
 	key, keyOrigin string
+	header         http.Header // the credentials, and the user's own headers
+}
+
+func (e endpoint) secrets() []string {
+	password, _ := e.url.User.Password()
+	return append(provider.HeaderSecrets(e.header), e.key, password, e.url.RawQuery)
 }
 
 // String leaves out the parts of the address that can hold a secret.
@@ -80,15 +89,24 @@ func (a *api) endpoint() (endpoint, error) {
 			"the %s provider needs an address that starts with https:// or http://; set its `url` option or %s", a.name, a.urlSetting)
 	}
 	address.Path = a.path(address.Path)
-	e := endpoint{url: address}
-	e.key, e.keyOrigin = a.config.Setting(a.keySetting)
+	e := endpoint{url: address, header: http.Header{}}
+	key, _ := a.config.Setting(a.keySetting)
+	token, tokenOrigin := a.config.Setting(a.tokenSetting)
+	e.key, e.keyOrigin = a.config.Setting(a.keySetting, a.tokenSetting)
 	switch {
 	case e.key == "" && (!a.keyOptional || a.vendorURL == "https://"+address.Host):
 		return e, provider.Errorf(provider.Fatal, "the %s provider has no key; set %s in the environment or in .env", a.name, a.keySetting)
 	case strings.ContainsFunc(e.key, unicode.IsControl):
 		return e, provider.Errorf(provider.Fatal, "%s has a line break or control character in it; paste the key again", e.keyOrigin)
+	case strings.ContainsFunc(token, unicode.IsControl):
+		return e, provider.Errorf(provider.Fatal, "%s has a line break or control character in it; paste it again", tokenOrigin)
 	}
-	return e, nil
+	if a.authorize(e.header, key); token != "" {
+		e.header.Set("Authorization", "Bearer "+token)
+	}
+	own, err := a.config.Headers(a.headersSetting)
+	maps.Copy(e.header, own)
+	return e, err
 }
 
 func (a *api) Ready(context.Context) (provider.Status, error) {

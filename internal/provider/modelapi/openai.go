@@ -12,7 +12,7 @@ import (
 // NewOpenAI returns the provider named openai.
 func NewOpenAI(config provider.Config) provider.Provider {
 	return &api{config: config, dialect: dialect{
-		name: "openai", keySetting: "OPENAI_API_KEY", urlSetting: "OPENAI_BASE_URL",
+		name: "openai", keySetting: "OPENAI_API_KEY", urlSetting: "OPENAI_BASE_URL", headersSetting: provider.OpenAIHeaders,
 		vendorURL: "https://api.openai.com", keyOptional: true, maxTokens: defaultMaxTokens,
 		efforts: []string{"none", "minimal", "low", "medium", "high", "xhigh", "max"},
 		tiers:   provider.OpenAITiers(),

@@ -22,7 +22,8 @@ const (
 // steering matches a variable that says where an agent program connects, what it loads, or which
 // folders the sandbox opens for it.
 var steering = plain.Pattern(`(?i)^(XDG|CLAUDE|ANTHROPIC|OPENAI|CODEX|GEMINI|GOOGLE|OPENCODE|REIN|LD|DYLD)_|` +
-	`^(API_URL|PATH|GOPATH|NODE_OPTIONS|USERPROFILE)$|(PROXY|HOME|CACHE|CACHE_DIR|CACHE_FOLDER|STORE_DIR)$`)
+	`^(API_URL|PATH|GOPATH|NODE_OPTIONS|NODE_EXTRA_CA_CERTS|NODE_TLS_REJECT_UNAUTHORIZED|SSL_CERT_(FILE|DIR)|USERPROFILE)$|` +
+	`(PROXY|HOME|CACHE|CACHE_DIR|CACHE_FOLDER|STORE_DIR)$`)
 
 // OfFlow lists what one flow asks for, without its sub-flows and its run steps. Their files are
 // as the flow has them, which is from startDir.

@@ -90,9 +90,13 @@ func (e *environment) get(names ...string) string {
 	return value
 }
 
+func variablePrefix(slug string) string {
+	return "REIN_" + strings.ToUpper(strings.ReplaceAll(slug, "-", "_"))
+}
+
 // options are a driver's model and base URL, where they are set.
 func (e *environment) options(slug string) settings.Driver {
-	prefix := "REIN_" + strings.ToUpper(strings.ReplaceAll(slug, "-", "_"))
+	prefix := variablePrefix(slug)
 	var entry settings.Driver
 	for _, name := range slices.Sorted(maps.Keys(e.settings.Media.Drivers)) {
 		if other := e.settings.Media.Drivers[name]; slices.ContainsFunc(spellings(name), func(s string) bool { return strings.EqualFold(s, slug) }) {

@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"maps"
 	"net/http"
 	"net/http/httptrace"
 	"strings"
@@ -33,13 +34,21 @@ func (n *native) send(ctx context.Context, method, path string, body []byte) (*h
 	if err != nil {
 		return nil, err
 	}
+	if request.Header, err = n.header(); err != nil {
+		return nil, err
+	}
 	if body != nil {
 		request.Header.Set("Content-Type", "application/json")
 	}
-	if err := n.account.sign(request.Header); err != nil {
-		return nil, err
-	}
-	return provider.Client.Do(request)
+	return n.client().Do(request)
+}
+
+// header has the key, and then the user's own headers.
+func (n *native) header() (http.Header, error) {
+	header := http.Header{}
+	err := n.account.sign(header)
+	maps.Copy(header, n.headers)
+	return header, err
 }
 
 // place sends the call that costs money. If its outcome is unknown it is billed,
@@ -57,14 +66,14 @@ func (n *native) place(ctx context.Context, o order) (io.ReadCloser, error) {
 	case err != nil && !sent.Load():
 		return nil, n.unreachable(err)
 	case err != nil:
-		return nil, cmp.Or[error](o.Billed(""), errorf("%s did not answer (%s); %s", n.slug, n.cause(err), unknownOutcome))
+		return nil, cmp.Or[error](o.Billed(Bill{}), errorf("%s did not answer (%s); %s", n.slug, n.cause(err), unknownOutcome))
 	case response.StatusCode/100 == 2:
 		return response.Body, nil
 	}
 	defer response.Body.Close()
 	refusal := n.refused(response)
 	if provider.GaveUpWaiting(response.StatusCode) {
-		return nil, cmp.Or[error](o.Billed(""), errorf("%s; %s", refusal.Message, unknownOutcome))
+		return nil, cmp.Or[error](o.Billed(Bill{}), errorf("%s; %s", refusal.Message, unknownOutcome))
 	}
 	return nil, refusal
 }
@@ -144,7 +153,8 @@ func (n *native) excerpt(text string) string {
 func (n *native) cause(err error) string { return n.excerpt(provider.WithoutAddress(err).Error()) }
 
 func (n *native) unreachable(err error) *Error {
-	return errorf("%s cannot be reached: %s", n.slug, n.cause(err)).retried(true)
+	failure := provider.Unreachable(n.slug, err, n.account.secrets...)
+	return errorf("%s", failure.Message).retried(failure.Fault == provider.Transient)
 }
 
 // download fetches a result with no key, wherever it is.
@@ -154,9 +164,12 @@ func (n *native) download(ctx context.Context, r *Request, address string) (stri
 	if err != nil || provider.WebAddress(address) == nil {
 		return "", failed("it is not at a web address").retried(false)
 	}
-	response, err := http.DefaultClient.Do(request)
+	client := n.client()
+	client.CheckRedirect = nil
+	response, err := client.Do(request)
 	if err != nil {
-		return "", failed(n.cause(err))
+		failure := provider.Unreachable(request.URL.Host, err, n.account.secrets...)
+		return "", failed(failure.Message).retried(failure.Fault == provider.Transient)
 	}
 	defer response.Body.Close()
 	if response.StatusCode != http.StatusOK {

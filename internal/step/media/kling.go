@@ -20,9 +20,9 @@ const klingFile = "~/.config/kling/.credentials"
 // kling has two generations of API, and the kind of key says which to use.
 func kling(env *environment) vendor {
 	v := vendor{
-		slug: "klingai", name: "Kling video", mediaType: Video, model: "kling-v1-6",
+		slug: "klingai", name: "Kling video", mediaType: Video, model: "kling-v3",
 		url: "https://api-singapore.klingai.com", urlVariable: "KLING_BASE_URL",
-		login: klingPairLogin, create: createKlingTask, refusal: klingRefusal,
+		login: klingPairLogin, create: createKlingTask, refusal: klingRefusal, lengths: klingLengths,
 		tasks: &tasks{id: "data.task_id", path: func(id string) string { return klingPath + "/" + url.PathEscape(id) }, read: readKlingTask},
 	}
 	switch {
@@ -108,7 +108,7 @@ const klingPath = "/v1/videos/text2video"
 
 func createKlingTask(o order) (string, object, error) {
 	return klingPath, object{
-		"model_name": o.Model, "prompt": o.Prompt, "mode": "pro", "aspect_ratio": klingRatio(o), "duration": strconv.Itoa(klingSeconds(o)),
+		"model_name": o.Model, "prompt": o.Prompt, "mode": "pro", "aspect_ratio": klingRatio(o), "duration": strconv.Itoa(o.seconds),
 	}, nil
 }
 
@@ -118,20 +118,20 @@ func createNewerKlingTask(o order) (string, object, error) {
 		resolution = "720p"
 	}
 	return "/text-to-video/" + url.PathEscape(o.Model), object{
-		"prompt": o.Prompt, "settings": object{"duration": klingSeconds(o), "resolution": resolution, "aspect_ratio": klingRatio(o)},
+		"prompt": o.Prompt, "settings": object{"duration": o.seconds, "resolution": resolution, "aspect_ratio": klingRatio(o)},
 	}, nil
 }
 
 func klingRatio(o order) string { return o.nearestShape("16:9", "9:16", "1:1") }
 
-func klingSeconds(o order) int {
-	switch generation := strings.TrimPrefix(strings.TrimPrefix(o.Model, "kling-"), "v"); cmp.Or(generation, "?")[0] {
+func klingLengths(model string) []int {
+	switch generation := strings.TrimPrefix(strings.TrimPrefix(model, "kling-"), "v"); cmp.Or(generation, "?")[0] {
 	case '1', '2':
-		return o.nearestSeconds(5, 10)
+		return []int{5, 10}
 	case '3':
-		return o.nearestSeconds(span(3, 15)...)
+		return span(3, 15)
 	default:
-		return o.nearestSeconds()
+		return nil
 	}
 }
 

@@ -9,6 +9,8 @@ import (
 	"os"
 	"path/filepath"
 	"time"
+
+	"rein/internal/meter"
 )
 
 // The types of media.
@@ -55,11 +57,17 @@ type Request struct {
 
 	// Task is the id of work that was submitted before, and is only to be waited for.
 	Task string
-	// Billed is called once the work is, or may have been, taken on: with its id
-	// if it has one, and before anything is waited for.
-	Billed func(task string) error
+	// Billed is called once the work is, or may have been, taken on: and
+	// before anything is waited for.
+	Billed func(Bill) error
 	// Remark tells a person where the driver did other than it was asked.
 	Remark func(format string, args ...any)
+}
+
+// Bill is what is known of work that is to be paid for.
+type Bill struct {
+	Task string
+	USD  meter.Money // the vendor's own figure, if it gave one
 }
 
 // Error is a failed attempt. Its message holds no key.

@@ -13,6 +13,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"rein/internal/meter"
 	"rein/internal/provider"
 )
 
@@ -21,15 +22,22 @@ type vendor struct {
 	slug, name, mediaType string
 	model, url            string // the defaults
 	urlVariable           string // as the vendor's own SDK reads it
+	headersVariable       string // likewise
 
 	login  func(*environment) login
 	create func(order) (path string, body object, err error)
 	// refusal reads an error that the HTTP status does not tell. It may be nil.
 	refusal func(reply gjson.Result) (refused, hopeless bool)
 
+	// lengths lists the seconds that a model of video makes. It gives none for one that is not known.
+	lengths func(model string) []int
+
 	// A vendor either answers with the file, or with a task.
 	receive func(ctx context.Context, n *native, o order, reply io.Reader) (file string, err error)
 	tasks   *tasks
+
+	// realtime reports whether a model answers over OpenAI's Realtime API instead. It may be nil.
+	realtime func(model string) bool
 }
 
 type object = map[string]any
@@ -39,6 +47,7 @@ type tasks struct {
 	id   string // where in the reply to create it is
 	path func(id string) string
 	read func(reply gjson.Result) progress
+	cost func(reply gjson.Result) meter.Money // of the reply to create. It may be nil.
 }
 
 // progress is zero while a task is unfinished.
@@ -77,15 +86,22 @@ func bearerLogin(variable string) func(*environment) login {
 // native is the driver of a vendor's HTTP API.
 type native struct {
 	vendor
-	account  login
-	interval time.Duration // between polls
+	account    login
+	client     func() *http.Client
+	headers    http.Header // the user's own
+	badHeaders error
+	interval   time.Duration // between polls
 }
 
 func newNative(v vendor, env *environment) *native {
 	options := env.options(v.slug)
 	v.model = cmp.Or(options.Model, v.model)
 	v.url = strings.TrimRight(cmp.Or(options.URL, env.get(v.urlVariable), v.url), "/")
-	return &native{vendor: v, account: v.login(env), interval: pollInterval}
+	n := &native{vendor: v, account: v.login(env), client: env.settings.Client, interval: pollInterval}
+	config := provider.Config{Lookup: func(name string) (string, string) { return env.lookup(name) }}
+	n.headers, n.badHeaders = config.Headers(variablePrefix(v.slug)+"_HEADERS", v.headersVariable)
+	n.account.secrets = append(n.account.secrets, provider.HeaderSecrets(n.headers)...)
+	return n
 }
 
 func (n *native) Info() Info {
@@ -108,7 +124,7 @@ func (n *native) ready() error {
 	if provider.WebAddress(n.url) == nil {
 		return fmt.Errorf("the url of media driver %s is not a web address; start it with https://", n.slug)
 	}
-	return nil
+	return n.badHeaders
 }
 
 func (n *native) Invoke(ctx context.Context, r *Request) (string, error) {
@@ -122,6 +138,12 @@ func (n *native) Invoke(ctx context.Context, r *Request) (string, error) {
 	var err error
 	if o.shape, err = parseShape(r.Size); err != nil && n.mediaType != Audio {
 		return "", err
+	}
+	if n.lengths != nil {
+		o.seconds = o.nearestSeconds(n.lengths(o.Model))
+	}
+	if n.realtime != nil && n.realtime(o.Model) {
+		return n.speakInRealtime(ctx, o)
 	}
 	if n.tasks == nil {
 		return n.makeAtOnce(ctx, o)
@@ -139,7 +161,7 @@ func (n *native) makeAtOnce(ctx context.Context, o order) (string, error) {
 		return "", err
 	}
 	defer reply.Close()
-	if err := o.Billed(""); err != nil {
+	if err := o.Billed(Bill{}); err != nil {
 		return "", err
 	}
 	file, err := n.receive(ctx, n, o, reply)
@@ -171,7 +193,11 @@ func (n *native) submit(ctx context.Context, o order) (id string, err error) {
 		}
 	}
 	id = reply.Get(n.tasks.id).String()
-	if err := o.Billed(id); err != nil {
+	bill := Bill{Task: id}
+	if n.tasks.cost != nil {
+		bill.USD = n.tasks.cost(reply)
+	}
+	if err := o.Billed(bill); err != nil {
 		return "", err
 	}
 	if id == "" {

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"rein/internal/flow"
+	"rein/internal/provider/networktest"
 	"rein/internal/settings"
 	"rein/internal/step/media/mediatest"
 	"rein/internal/testkit"
@@ -37,7 +38,7 @@ func registryOf(t *testing.T, files map[string]string, env ...string) *Registry 
 type attempt struct {
 	file    string
 	err     error
-	billed  []string
+	billed  []Bill
 	remarks string
 }
 
@@ -49,8 +50,8 @@ func invoke(t *testing.T, r *Registry, m flow.Media, request Request) (a attempt
 	}
 	request.Model, request.Size, request.Duration, request.Dir = model, m.Size, m.Duration, t.TempDir()
 	request.Env = r.env.settings.Env
-	request.Billed = func(task string) error {
-		a.billed = append(a.billed, task)
+	request.Billed = func(bill Bill) error {
+		a.billed = append(a.billed, bill)
 		return nil
 	}
 	request.Remark = func(format string, args ...any) { a.remarks += fmt.Sprintf(format, args...) + "\n" }
@@ -69,13 +70,16 @@ type vendorCase struct {
 }
 
 var vendors = map[string]vendorCase{
-	"gemini":      {Image, "nano-banana-pro", mediatest.Keys(), "output.jpeg", mediatest.JPEG},
-	"openai":      {Image, "openai-image-gen", mediatest.Keys(), "output.png", mediatest.PNG},
-	"speech":      {Audio, "openai-speech", mediatest.Keys(), "output.mp3", mediatest.MP3},
-	"runway":      {Video, "runway-video", mediatest.Keys(), "output.mp4", mediatest.MP4},
-	"luma":        {Video, "luma-video", mediatest.Keys(), "output.mp4", mediatest.MP4},
-	"kling":       {Video, "klingai", mediatest.Keys(), "output.mp4", mediatest.MP4},
-	"newer kling": {Video, "klingai", []string{"KLING_API_KEY=" + mediatest.Key}, "output.mp4", mediatest.MP4},
+	"gemini":        {Image, "nano-banana-pro", mediatest.Keys(), "output.jpeg", mediatest.JPEG},
+	"openai":        {Image, "openai-image-gen", mediatest.Keys(), "output.png", mediatest.PNG},
+	"realtime":      {Audio, "openai-speech", mediatest.Keys(), "output.wav", mediatest.WAV},
+	"speech":        {Audio, "openai-speech", append(mediatest.Keys(), "REIN_OPENAI_SPEECH_MODEL=tts-1"), "output.mp3", mediatest.MP3},
+	"gemini speech": {Audio, "gemini-speech", mediatest.Keys(), "output.wav", mediatest.WAV},
+	"newer luma":    {Video, "luma-video", append(mediatest.Keys(), "LUMA_AGENTS_API_KEY="+mediatest.Key), "output.mp4", mediatest.MP4},
+	"runway":        {Video, "runway-video", mediatest.Keys(), "output.mp4", mediatest.MP4},
+	"luma":          {Video, "luma-video", mediatest.Keys(), "output.mp4", mediatest.MP4},
+	"kling":         {Video, "klingai", mediatest.Keys(), "output.mp4", mediatest.MP4},
+	"newer kling":   {Video, "klingai", []string{"KLING_API_KEY=" + mediatest.Key}, "output.mp4", mediatest.MP4},
 }
 
 func (v vendorCase) start(t *testing.T, env ...string) (*mediatest.Server, *Registry, flow.Media) {
@@ -96,7 +100,7 @@ func eachVendor(t *testing.T, test func(*testing.T, vendorCase)) {
 func TestEveryVendorTakesWhatItIsSent(t *testing.T) {
 	eachVendor(t, func(t *testing.T, v vendorCase) {
 		server, r, m := v.start(t)
-		for i, size := range []string{"", "1024x1024", "16:9", "9:16", "720p", "1792x1024", "1000x333", "4:3", "4096x4096"} {
+		for i, size := range []string{"", "1024x1024", "16:9", "9:16", "720p", "1792x1024", "1000x333", "4:3", "512x512", "4096x4096"} {
 			m.Size, m.Duration = size, []time.Duration{0, 15 * time.Second, time.Millisecond}[i%3]
 			server.Pending(2)
 			a := invoke(t, r, m, Request{Prompt: `A "rye" loaf, é` + "\n" + strings.Repeat("🍞 ", 600)})
@@ -135,7 +139,7 @@ func TestATaskIsTakenUpAndItsFailureIsFinal(t *testing.T) {
 			t.Fatalf("%+v", a)
 		}
 		server.Failing(false)
-		if a = invoke(t, r, m, Request{Task: a.billed[0]}); a.err != nil || a.billed != nil || len(server.Orders()) != 1 {
+		if a = invoke(t, r, m, Request{Task: a.billed[0].Task}); a.err != nil || a.billed != nil || len(server.Orders()) != 1 {
 			t.Errorf("%+v after %d orders", a, len(server.Orders()))
 		}
 	})
@@ -151,11 +155,15 @@ func TestWhatIsAskedFor(t *testing.T) {
 	}{
 		{vendor: "gemini", size: "3840x2160", sent: `"imageConfig":{"aspectRatio":"16:9","imageSize":"4K"}`},
 		{vendor: "openai", size: "1536x864", format: "webp", sent: `"output_format":"webp","prompt":"p","size":"1536x864"`},
-		{vendor: "openai", model: "gpt-image-1", size: "1792x1024", sent: `"size":"1536x1024"`, remark: "does not make 1792x1024"},
+		{vendor: "openai", model: "gpt-image-1-mini", size: "1792x1024", sent: `"size":"1536x1024"`, remark: "does not make 1792x1024"},
 		{vendor: "speech", format: "wav", env: []string{"REIN_OPENAI_SPEECH_VOICE=onyx"}, sent: `"response_format":"wav","voice":"onyx"`},
 		{vendor: "runway", size: "9:16", seconds: 15, sent: `"duration":10,"model":"gen4.5","promptText":"p","ratio":"720:1280"`, remark: "15 seconds"},
 		{vendor: "luma", size: "1080p", seconds: 9, env: []string{"REIN_LUMA_VIDEO_MODEL=ray-flash-2"}, sent: `"9s","model":"ray-flash-2","prompt":"p","resolution":"1080p"`},
-		{vendor: "kling", seconds: 15, sent: `"duration":"10"`, remark: "asked for 10"},
+		{vendor: "newer luma", size: "720p", seconds: 9, sent: `"video":{"duration":"10s","resolution":"720p"}`, remark: "asked for 10"},
+		{vendor: "realtime", env: []string{"REIN_OPENAI_SPEECH_VOICE=marin"}, sent: `"voice":"marin"`},
+		{vendor: "gemini speech", env: []string{"REIN_GEMINI_SPEECH_VOICE=Puck"}, sent: `"voice":"Puck"`},
+		{vendor: "kling", seconds: 15, sent: `"duration":"15","mode":"pro","model_name":"kling-v3"`},
+		{vendor: "kling", model: "kling-v2-6", seconds: 15, sent: `"duration":"10"`, remark: "asked for 10"},
 		{vendor: "newer kling", seconds: 15, sent: `"duration":15`},
 	} {
 		server, r, m := vendors[c.vendor].start(t, c.env...)
@@ -170,7 +178,10 @@ func TestWhatIsAskedFor(t *testing.T) {
 func TestFailuresAreClassed(t *testing.T) {
 	t.Parallel()
 	const create, poll, download = mediatest.Create, mediatest.Poll, mediatest.Download
-	reply := mediatest.Reply
+	reply, events, sound := mediatest.Reply, mediatest.Events, mediatest.Sound(mediatest.Samples)
+	ended := func(status, details string) string {
+		return `{"type":"response.done","response":{"status":"` + status + `","status_details":` + details + `}}`
+	}
 	hangUp := func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }
 	busy := func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Retry-After", "7")
@@ -194,6 +205,14 @@ func TestFailuresAreClassed(t *testing.T) {
 		{"openai", create, hangUp, 1, "billed", "may have taken the work on"},
 		{"openai", create, reply(200, "<html>"), 1, "billed", "not JSON"},
 		{"speech", create, reply(200, ""), 1, "billed", "gave no audio"},
+		{"realtime", create, busy, 1, "retry 7s", "slow down"},
+		{"realtime", create, reply(404, ""), 1, "", "only the Speech API"},
+		{"realtime", create, events(`{"type":"error","error":{"message":"no such voice"}}`), 1, "", "no such voice"},
+		{"realtime", create, events(ended("failed", `{"error":{"type":"server_error"}}`)), 1, "retry", "server_error"},
+		{"realtime", create, events(ended("failed", `{"error":{"code":"insufficient_quota"}}`)), 1, "", "insufficient_quota"},
+		{"realtime", create, events(sound, ended("incomplete", `{"reason":"content_filter"}`)), 1, "billed", "content_filter"},
+		{"realtime", create, events(sound), 1, "billed", "broke off"},
+		{"gemini speech", create, reply(200, geminiSamples("MAX_TOKENS")), 1, "billed", "did not finish"},
 		{"gemini", create, reply(200, `{"promptFeedback":{"blockReason":"SAFETY"}}`), 1, "billed", "no image (SAFETY)"},
 		{"runway", create, reply(504, ""), 1, "billed", "may have taken the work on"},
 		{"runway", create, reply(524, ""), 1, "billed", "may have taken the work on"},
@@ -218,6 +237,44 @@ func TestFailuresAreClassed(t *testing.T) {
 			t.Errorf("%s's %s is classed %q, not %q: %v", c.vendor, c.call, a.class(), c.want, a.err)
 		}
 	}
+}
+
+func geminiSamples(finish string) string {
+	return `{"candidates":[{"finishReason":"` + finish + `","content":{"parts":[` +
+		`{"inlineData":{"mimeType":"audio/L16;codec=pcm;rate=24000","data":"AQA="}},{"inlineData":{"data":"AgA="}}]}}]}`
+}
+
+func TestBareSamplesBecomeAFileAndStrayingIsTold(t *testing.T) {
+	t.Parallel()
+	for _, c := range []struct {
+		vendor string
+		answer http.HandlerFunc
+		remark string
+	}{
+		{"gemini speech", mediatest.Reply(200, geminiSamples("STOP")), ""},
+		{"realtime", mediatest.Events(mediatest.Speech("how are you")...), ""},
+		{"realtime", mediatest.Events(mediatest.Speech("Fine.")...), "gpt-realtime-2.1-mini did not keep to the text, and said: Fine.\n"},
+	} {
+		server, r, m := vendors[c.vendor].start(t)
+		server.Answer(mediatest.Create, c.answer)
+		if a := invoke(t, r, m, Request{Prompt: "How are you?"}); a.err != nil || testkit.Read(t, a.file) != mediatest.WAV || a.remarks != c.remark {
+			t.Errorf("%s: %+v", c.vendor, a)
+		}
+	}
+}
+
+func TestEveryVendorIsReachedThroughACompanysNetwork(t *testing.T) {
+	eachVendor(t, func(t *testing.T, v vendorCase) {
+		server := mediatest.New(t)
+		network := networktest.New(t, server.URL, false)
+		env := strings.Fields(strings.ReplaceAll(strings.Join(server.Env(), " "), server.URL, networktest.URL))
+		r := registryOf(t, nil, slices.Concat(env, v.keys, []string{
+			"HTTPS_PROXY=" + network.Proxy, "NODE_EXTRA_CA_CERTS=" + network.Authority, variablePrefix(v.slug) + "_HEADERS=X-Team: bakery",
+		})...)
+		if a := invoke(t, r, step(v.mediaType, v.slug), Request{Prompt: "a loaf"}); a.err != nil || network.Header("X-Team") != "bakery" {
+			t.Errorf("%+v, and X-Team is %q", a, network.Header("X-Team"))
+		}
+	})
 }
 
 func (a attempt) class() string {
@@ -253,7 +310,7 @@ func TestWhatWasNeverSentIsNotBilled(t *testing.T) {
 	untrusted := httptest.NewTLSServer(http.NotFoundHandler())
 	defer untrusted.Close()
 	_, r, m := vendors["luma"].start(t, "LUMAAI_BASE_URL="+untrusted.URL)
-	if a := invoke(t, r, m, Request{Prompt: "a loaf"}); a.class() != "retry" {
+	if a := invoke(t, r, m, Request{Prompt: "a loaf"}); a.class() != "" || !strings.Contains(a.err.Error(), "NODE_EXTRA_CA_CERTS") {
 		t.Errorf("%+v", a)
 	}
 	if a := invoke(t, r, step(Audio, ""), Request{Prompt: strings.Repeat("é", 4097)}); a.class() != "" || !strings.Contains(a.err.Error(), "at most 4096") {
@@ -271,8 +328,8 @@ func TestAnInterruptDoesNotLoseTheTask(t *testing.T) {
 		fmt.Fprint(w, `{"id":"task-1"}`)
 	})
 	var noted string
-	_, err := r.native("luma-video").Invoke(ctx, &Request{Prompt: "a loaf", Billed: func(task string) error {
-		noted = task
+	_, err := r.native("luma-video").Invoke(ctx, &Request{Prompt: "a loaf", Billed: func(bill Bill) error {
+		noted = bill.Task
 		return nil
 	}})
 	if noted != "task-1" || !errors.Is(err, context.Canceled) {

@@ -6,19 +6,23 @@ import (
 	"encoding/base64"
 	"fmt"
 	"io"
+	"net/url"
 	"strings"
 	"unicode/utf8"
+
+	"rein/internal/provider"
 )
 
 func openAI(slug, name, mediaType, model string) vendor {
 	return vendor{
 		slug: slug, name: name, mediaType: mediaType, model: model,
 		url: "https://api.openai.com/v1", urlVariable: "OPENAI_BASE_URL", login: bearerLogin("OPENAI_API_KEY"),
+		headersVariable: provider.OpenAIHeaders,
 	}
 }
 
 func openAIImage() vendor {
-	v := openAI("openai-image-gen", "OpenAI images", Image, "gpt-image-2")
+	v := openAI("openai-image-gen", "OpenAI images", Image, "gpt-image-2.6-sunburst")
 	v.create, v.receive = createOpenAIImage, receiveOpenAIImage
 	return v
 }
@@ -34,7 +38,8 @@ func createOpenAIImage(o order) (string, object, error) {
 func openAISize(o order) string {
 	s := o.shape
 	longer, shorter := max(s.width, s.height), min(s.width, s.height)
-	free := s.width%16 == 0 && s.height%16 == 0 && longer <= 3*shorter && longer <= 3840 && shorter <= 2160
+	free := s.width%16 == 0 && s.height%16 == 0 && longer <= 3*shorter && longer <= 3840 &&
+		longer*shorter >= 655_360 && longer*shorter <= 8_294_400
 	if s.pixels && free && !strings.HasPrefix(o.Model, "gpt-image-1") {
 		return fmt.Sprintf("%dx%d", s.width, s.height)
 	}
@@ -58,12 +63,18 @@ func receiveOpenAIImage(ctx context.Context, n *native, o order, body io.Reader)
 // longestSpeech is in characters.
 const longestSpeech = 4096
 
+// openAISpeech speaks through the Realtime API. Any other model goes to the Speech API, which OpenAI ends on 2027-01-06
+// but other servers go on offering.
 func openAISpeech(env *environment) vendor {
-	v := openAI("openai-speech", "OpenAI speech", Audio, "gpt-4o-mini-tts")
+	v := openAI("openai-speech", "OpenAI speech", Audio, "gpt-realtime-2.1-mini")
 	voice := cmp.Or(env.get("REIN_OPENAI_SPEECH_VOICE"), "coral")
+	v.realtime = func(model string) bool { return strings.Contains(model, "realtime") }
 	v.create = func(o order) (string, object, error) {
 		if length := utf8.RuneCountInString(o.Prompt); length > longestSpeech {
 			return "", nil, errorf("%s speaks at most %d characters, and the text has %d; split it, and use each", v.slug, longestSpeech, length)
+		}
+		if v.realtime(o.Model) {
+			return "/realtime?model=" + url.QueryEscape(o.Model), readAloud(o.Prompt, voice), nil
 		}
 		return "/audio/speech", object{"model": o.Model, "input": o.Prompt, "voice": voice, "response_format": speechFormat(o)}, nil
 	}

@@ -32,7 +32,9 @@ const pollInterval = 5 * time.Second
 // NewRegistry reads openclaw.json and Kling's credentials file, and calls nobody.
 func NewRegistry(s *settings.Settings) *Registry {
 	r := &Registry{env: readEnvironment(s)}
-	for _, v := range []vendor{gemini(), openAIImage(), runway(), kling(r.env), luma(), openAISpeech(r.env)} {
+	for _, v := range []vendor{
+		geminiImage(), openAIImage(), runway(), kling(r.env), luma(r.env), openAISpeech(r.env), geminiSpeech(r.env),
+	} {
 		r.registered = append(r.registered, newNative(v, r.env))
 	}
 	return r

@@ -79,7 +79,7 @@ func TestWhereKeysAndOptionsComeFrom(t *testing.T) {
 		{"luma-video", openclaw, `{"env":{"LUMAAI_API_KEY":""}}`, "LUMAAI_API_KEY=x", "[] the environment"},
 		{"luma-video", openclaw, "// mine\n{env: {LUMAAI_API_KEY: 'hidden-value',},}", "", "[] " + openclawFile},
 		{"luma-video", openclaw, `{agents: {}}`, "LUMAAI_API_KEY=x", "[] the environment"},
-		{"luma-video", openclaw, `{env: {LUMAAI_API_KEY: unquoted}}`, "", "[LUMAAI_API_KEY]  [~/.openclaw/openclaw.json is left out"},
+		{"luma-video", openclaw, `{env: {LUMAAI_API_KEY: unquoted}}`, "", "[LUMA_AGENTS_API_KEY]  [~/.openclaw/openclaw.json is left out"},
 		{"luma-video", "rein.yaml", entry, "LUMAAI_BASE_URL=https://vendor.test", "mine https://yaml.test "},
 		{"luma-video", "rein.yaml", entry, "REIN_LUMA_VIDEO_URL=https://own.test", "mine https://own.test "},
 		{"openai-image-gen", "rein.yaml", "media: {drivers: {openai-dalle: {url: 'https://proxy.test'}}}", "", " https://proxy.test "},

@@ -10,14 +10,19 @@ import (
 	"unicode/utf16"
 
 	"github.com/tidwall/gjson"
+
+	"rein/internal/meter"
 )
 
 func runway() vendor {
 	return vendor{
 		slug: "runway-video", name: "Runway video", mediaType: Video, model: "gen4.5",
 		url: "https://api.dev.runwayml.com", urlVariable: "RUNWAYML_BASE_URL",
-		login: runwayLogin, create: createRunwayTask,
-		tasks: &tasks{id: "id", path: func(id string) string { return "/v1/tasks/" + url.PathEscape(id) }, read: readRunwayTask},
+		login: runwayLogin, create: createRunwayTask, lengths: runwayLengths,
+		tasks: &tasks{
+			id: "id", path: func(id string) string { return "/v1/tasks/" + url.PathEscape(id) },
+			read: readRunwayTask, cost: runwayCost,
+		},
 	}
 }
 
@@ -31,14 +36,31 @@ func runwayLogin(env *environment) login {
 	return l
 }
 
+func runwayLengths(model string) []int {
+	switch {
+	case model == "gen4.5":
+		return span(2, 10)
+	case strings.HasPrefix(model, "veo3.1"):
+		return []int{4, 6, 8}
+	default:
+		return nil
+	}
+}
+
+// runwayCost is the most that the task may charge. A credit is a cent.
+func runwayCost(reply gjson.Result) meter.Money {
+	credits, _ := meter.ParseMoney(reply.Get("estimatedCost.credits").Raw) // with none, the table's price stands
+	return credits / 100
+}
+
 func createRunwayTask(o order) (string, object, error) {
 	const longestPrompt = 1000
-	prompt, ratios, lengths := o.Prompt, []string{"1280:720", "720:1280"}, []int(nil)
+	prompt, ratios := o.Prompt, []string{"1280:720", "720:1280"}
 	switch {
 	case o.Model == "gen4.5":
-		prompt, lengths = o.shortened(longestPrompt), span(2, 10)
+		prompt = o.shortened(longestPrompt)
 	case strings.HasPrefix(o.Model, "veo3.1"):
-		prompt, lengths = o.shortened(longestPrompt), []int{4, 6, 8}
+		prompt = o.shortened(longestPrompt)
 		if min(o.shape.width, o.shape.height) >= 1080 {
 			ratios = []string{"1920:1080", "1080:1920"}
 		}
@@ -46,7 +68,7 @@ func createRunwayTask(o order) (string, object, error) {
 		ratios = []string{fmt.Sprintf("%d:%d", o.shape.width, o.shape.height)}
 	}
 	return "/v1/text_to_video", object{
-		"model": o.Model, "promptText": prompt, "ratio": o.nearestShape(ratios...), "duration": o.nearestSeconds(lengths...),
+		"model": o.Model, "promptText": prompt, "ratio": o.nearestShape(ratios...), "duration": o.seconds,
 	}, nil
 }
 

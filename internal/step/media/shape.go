@@ -47,7 +47,8 @@ func (s shape) slant() float64 { return math.Log(float64(s.width) / float64(s.he
 // order is a request as a vendor's API is about to be given it.
 type order struct {
 	*Request
-	shape shape
+	shape   shape
+	seconds int // of a video
 }
 
 // nearestShape picks the offer whose ratio is closest, or the first when no size was asked for.
@@ -75,17 +76,29 @@ func seconds(d time.Duration) int {
 	return max(int(d.Round(time.Second)/time.Second), 1)
 }
 
-// nearestSeconds picks the closest length on offer. With no offers, any length will do.
-func (o order) nearestSeconds(offers ...int) int {
-	asked := seconds(o.Duration)
+// nearest picks the closest length on offer. With no offers, any length will do.
+func nearest(asked int, offers []int) int {
 	if len(offers) == 0 {
 		return asked
 	}
-	best := slices.MinFunc(offers, func(a, b int) int { return max(a-asked, asked-a) - max(b-asked, asked-b) })
+	return slices.MinFunc(offers, func(a, b int) int { return max(a-asked, asked-a) - max(b-asked, asked-b) })
+}
+
+func (o order) nearestSeconds(offers []int) int {
+	asked := seconds(o.Duration)
+	best := nearest(asked, offers)
 	if best != asked && o.Duration > 0 {
 		o.Remark("%s does not make %d seconds, so it was asked for %d", o.Model, asked, best)
 	}
 	return best
+}
+
+// Seconds is the length that a driver orders of a model when a step asks for this one, which may be zero.
+func Seconds(driver Driver, model string, asked time.Duration) int {
+	if n, isNative := driver.(*native); isNative && n.lengths != nil {
+		return nearest(seconds(asked), n.lengths(model))
+	}
+	return seconds(asked)
 }
 
 func span(first, last int) (all []int) {

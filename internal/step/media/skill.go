@@ -130,7 +130,7 @@ func (s *script) Invoke(ctx context.Context, r *Request) (string, error) {
 	if _, neverRan := errors.AsType[*proc.StartError](err); neverRan {
 		return "", err
 	}
-	if err := cmp.Or(r.Billed(""), err); err != nil {
+	if err := cmp.Or(r.Billed(Bill{}), err); err != nil {
 		return "", err
 	}
 	// An excerpt is cut anywhere, so secrets must be gone before it is.

@@ -26,7 +26,14 @@ const (
 	JPEG = "\xff\xd8\xff\x00picture"
 	MP4  = "\x00\x00\x00\x10ftypmp42\x00\x00\x00\x00film"
 	MP3  = "ID3\x04\x00speech"
+
+	// Samples is sound with no header, and WAV is a file of it.
+	Samples = "\x01\x00\x02\x00"
+	WAV     = "RIFF\x28\x00\x00\x00WAVEfmt \x10\x00\x00\x00\x01\x00\x01\x00\xc0\x5d\x00\x00\x80\xbb\x00\x00\x02\x00\x10\x00" +
+		"data\x04\x00\x00\x00" + Samples
 )
+
+const creditsASecond = 12 // at Runway
 
 // Server is every vendor at once, with a second host for downloads.
 type Server struct {
@@ -64,6 +71,7 @@ func New(t testing.TB) *Server {
 		}
 		mux.Handle(e.route, s.scripted(kind, s.serve(e), func(*http.Request) {}))
 	}
+	mux.Handle("GET /v1/realtime", s.scripted(Create, s.realtime, func(*http.Request) {}))
 	api := httptest.NewServer(mux)
 	t.Cleanup(files.Close)
 	t.Cleanup(api.Close)
@@ -75,7 +83,7 @@ func New(t testing.TB) *Server {
 func (s *Server) Env() []string {
 	return []string{
 		"GOOGLE_GEMINI_BASE_URL=" + s.URL, "OPENAI_BASE_URL=" + s.URL + "/v1", "RUNWAYML_BASE_URL=" + s.URL,
-		"LUMAAI_BASE_URL=" + s.URL + "/dream-machine/v1", "KLING_BASE_URL=" + s.URL,
+		"LUMAAI_BASE_URL=" + s.URL + "/dream-machine/v1", "LUMA_BASE_URL=" + s.URL + "/v1", "KLING_BASE_URL=" + s.URL,
 	}
 }
 
@@ -165,7 +173,8 @@ func (s *Server) answer(e endpoint, r *http.Request, body string) (status int, r
 		return http.StatusBadRequest, refusal("invalid " + wrong)
 	}
 	s.orders = append(s.orders, body)
-	return http.StatusOK, strings.ReplaceAll(e.done, "$ID", fmt.Sprint("task-", len(s.orders)))
+	credits := fmt.Sprint(creditsASecond * gjson.Get(body, "duration").Int())
+	return http.StatusOK, strings.NewReplacer("$ID", fmt.Sprint("task-", len(s.orders)), "$CREDITS", credits).Replace(e.done)
 }
 
 func (s *Server) news(e endpoint, id string) (status int, reply string) {

@@ -59,14 +59,13 @@ func optional(r rule) rule { return func(v gjson.Result) bool { return !v.Exists
 func imageSize(v gjson.Result) bool {
 	var w, h int
 	_, err := fmt.Sscanf(v.Str, "%dx%d", &w, &h)
-	return v.Str == "auto" || err == nil && w%16 == 0 && h%16 == 0 && w <= 3*h && h <= 3*w && w*h <= 3840*2160
+	return v.Str == "auto" || err == nil && w%16 == 0 && h%16 == 0 && w <= 3*h && h <= 3*w && w*h >= 655360 && w*h <= 3840*2160
 }
 
 func bearer(r *http.Request) bool { return r.Header.Get("Authorization") == "Bearer "+Key }
 
 func googleKey(r *http.Request) bool {
-	return r.Header.Get("X-Goog-Api-Key") == Key && strings.HasPrefix(r.PathValue("call"), "gemini-") &&
-		strings.HasSuffix(r.PathValue("call"), ":generateContent")
+	return r.Header.Get("X-Goog-Api-Key") == Key
 }
 
 func runwayKey(r *http.Request) bool {
@@ -85,7 +84,7 @@ func endpoints() []endpoint { return append(answeredAtOnce(), answeredLater()...
 
 func answeredAtOnce() []endpoint {
 	return []endpoint{{
-		route: "POST /v1beta/models/{call}", admits: googleKey,
+		route: "POST /v1beta/models/gemini-3-pro-image:generateContent", admits: googleKey,
 		fields: rules{
 			"contents.0.role": oneOf("user"), "contents.0.parts.0.text": text(1 << 20),
 			`generationConfig.responseModalities.#(=="IMAGE")`: oneOf("IMAGE"),
@@ -96,16 +95,24 @@ func answeredAtOnce() []endpoint {
 			`{"thought":true,"inlineData":{"mimeType":"image/png","data":"` + encoded(PNG) + `"}},` +
 			`{"inlineData":{"mimeType":"image/jpeg","data":"` + encoded(JPEG) + `"}}]}}]}`,
 	}, {
+		route: "POST /v1beta/models/gemini-3.8-flash-tts:generateContent", admits: googleKey,
+		fields: rules{
+			"contents.0.parts.0.text": text(1 << 15), "generationConfig.responseModalities.0": oneOf("AUDIO"),
+			"generationConfig.speechConfig.voiceConfig.voice": oneOf("Kore Puck"),
+		},
+		done: `{"candidates":[{"finishReason":"STOP","content":{"parts":[{"inlineData":{"mimeType":"audio/wav","data":"` +
+			encoded(WAV) + `"}}]}}]}`,
+	}, {
 		route: "POST /v1/images/generations", admits: bearer,
 		fields: rules{
-			"model": oneOf("gpt-image-1 gpt-image-2"), "prompt": text(32000), "size": optional(imageSize),
+			"model": oneOf("gpt-image-1-mini gpt-image-2.6-sunburst"), "prompt": text(32000), "size": optional(imageSize),
 			"output_format": optional(oneOf("png jpeg webp")),
 		},
 		done: `{"created":1,"data":[{"b64_json":"` + encoded(PNG) + `"}]}`,
 	}, {
-		route: "POST /v1/audio/speech", admits: bearer,
+		route: "POST /v1/audio/speech", admits: bearer, // as a compatible server has it
 		fields: rules{
-			"model": oneOf("gpt-4o-mini-tts tts-1 tts-1-hd"), "input": text(4096),
+			"model": oneOf("tts-1"), "input": text(4096),
 			"voice":           oneOf("alloy ash ballad cedar coral echo fable marin nova onyx sage shimmer verse"),
 			"response_format": optional(oneOf("mp3 opus aac flac wav pcm")),
 		},
@@ -115,12 +122,22 @@ func answeredAtOnce() []endpoint {
 
 func answeredLater() []endpoint {
 	return []endpoint{{
-		route: "POST /v1/text_to_video", admits: runwayKey, done: `{"id":"$ID","estimatedCost":{"credits":60}}`,
+		route: "POST /v1/text_to_video", admits: runwayKey, done: `{"id":"$ID","estimatedCost":{"credits":$CREDITS}}`,
 		fields: rules{"model": oneOf("gen4.5"), "promptText": text(1000), "ratio": oneOf("1280:720 720:1280"), "duration": whole(2, 10)},
 	}, {
 		route: "GET /v1/tasks/{id}", admits: runwayKey,
 		done: `{"status":"SUCCEEDED","output":["$URL"]}`, unfinished: `{"status":"RUNNING","progress":0.5}`,
 		failed: `{"status":"FAILED","failure":"not allowed","failureCode":"SAFETY.INPUT.TEXT"}`,
+	}, {
+		route: "POST /v1/generations", admits: bearer, done: `{"id":"$ID","state":"queued"}`,
+		fields: rules{
+			"type": oneOf("video"), "model": oneOf("ray-3.2"), "prompt": text(6000), "video.duration": optional(oneOf("5s 10s")),
+			"aspect_ratio": optional(oneOf("1:1 16:9 9:16 4:3 3:4 21:9")), "video.resolution": optional(oneOf("360p 540p 720p 1080p")),
+		},
+	}, {
+		route: "GET /v1/generations/{id}", admits: bearer,
+		done: `{"state":"completed","output":[{"type":"video","url":"$URL"}]}`, unfinished: `{"state":"processing"}`,
+		failed: `{"state":"failed","failure_reason":"not allowed"}`,
 	}, {
 		route: "POST /dream-machine/v1/generations/video", admits: bearer, done: `{"id":"$ID","state":"queued"}`,
 		fields: rules{
@@ -134,8 +151,8 @@ func answeredLater() []endpoint {
 	}, {
 		route: "POST /v1/videos/text2video", admits: klingToken, done: `{"code":0,"data":{"task_id":"$ID","task_status":"submitted"}}`,
 		fields: rules{
-			"model_name": oneOf("kling-v1 kling-v1-6 kling-v2-master kling-v2-1-master"), "prompt": text(2500),
-			"mode": oneOf("std pro"), "aspect_ratio": oneOf("16:9 9:16 1:1"), "duration": oneOf("5 10"),
+			"model_name": oneOf("kling-v2-6 kling-v3"), "prompt": text(2500),
+			"mode": oneOf("std pro"), "aspect_ratio": oneOf("16:9 9:16 1:1"), "duration": oneOf("3 4 5 6 7 8 9 10 11 12 13 14 15"),
 		},
 	}, {
 		route: "GET /v1/videos/text2video/{id}", admits: klingToken,

@@ -1,0 +1,45 @@
+package agent
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+
+	"rein/internal/provider"
+	"rein/internal/provider/gateway"
+)
+
+// connect has the gateway reach the vendor as the program alone would: by the same way, and with the same headers.
+func (v Vendor) connect(to *gateway.Vendor, config provider.Config) (err error) {
+	if to.Headers, err = config.Headers(v.Headers); err != nil {
+		return err
+	}
+	to.Client = config.Client()
+	var token, origin string
+	switch mechanism, _ := config.Setting("GEMINI_API_KEY_AUTH_MECHANISM"); {
+	case slices.Contains(v.Keys, bearerKey):
+		token, origin = config.Setting(bearerKey)
+	case v.Header == Google.Header && mechanism == "bearer":
+		token = to.Key
+	}
+	if strings.ContainsFunc(token, unicode.IsControl) {
+		return provider.Errorf(provider.Fatal, "%s has a line break or control character in it; paste it again", origin)
+	}
+	if token != "" && to.Headers.Get("Authorization") == "" {
+		to.Headers.Set("Authorization", "Bearer "+token)
+	}
+	return nil
+}
+
+// onNetwork gives a program the proxy and the certificates that are only in rein's settings. It gets the user's
+// headers and own certificate only where no gateway sends them, since they are credentials.
+func (a Access) onNetwork(env Env, config provider.Config, headers string) Env {
+	for _, name := range slices.Concat(provider.ProxyVariables, provider.CertificateVariables) {
+		env = env.Inherit(config, name)
+	}
+	if a.Vendor != nil {
+		return env.Without(provider.AnthropicHeaders, provider.OpenAIHeaders, provider.GeminiHeaders,
+			provider.ClientCertificate, provider.ClientKey)
+	}
+	return env.Inherit(config, headers).Inherit(config, provider.ClientKey+"_PASSPHRASE")
+}

@@ -49,8 +49,8 @@ func TestAWatchedProgramIsGivenTheNetworkOfTheSettings(t *testing.T) {
 		"rein.yaml": "network: {proxy: '" + network.Proxy + "', authorities: certs/ca.pem}",
 		".env":      "ANTHROPIC_CUSTOM_HEADERS=X-Team: bakery",
 	})
-	if r := p.rein(0, "run", "./f"); r.Passes[0].HeldBy != "watched" || network.Header("X-Team") != "bakery" {
-		t.Errorf("it was held as %s, and X-Team is %q", r.Passes[0].HeldBy, network.Header("X-Team"))
+	if r := p.rein(0, "run", "./f"); !strings.Contains(r.stderr, "only watched") || network.Header("X-Team") != "bakery" {
+		t.Errorf("X-Team is %q, after: %s", network.Header("X-Team"), r.stderr)
 	}
 }
 
@@ -72,7 +72,7 @@ func TestAProjectsNetworkWaitsForTrust(t *testing.T) {
 	}
 	refused("network.proxy")
 	p.rein(0, "trust")
-	if r := p.rein(2, "run", "./f"); !strings.Contains(r.Message, "NODE_EXTRA_CA_CERTS") || len(r.Passes) != 1 || r.Spend.USD != 0 {
+	if r := p.rein(2, "run", "./f"); !strings.Contains(r.Message, "NODE_EXTRA_CA_CERTS") || r.Spend.Calls != 1 || r.Spend.USD != 0 {
 		t.Errorf("an unknown authority gave %+v", r)
 	}
 

@@ -130,7 +130,7 @@ func (s *temporalServer) fleet(t testing.TB, files map[string]string) *fleet {
 	f, store := &fleet{project: newProject(t, files).inGit()}, t.TempDir()
 	f.git("init", "-q", "--bare", store)
 	f.settings = []string{"TEMPORAL_ADDRESS=" + s.address, "TEMPORAL_TASK_QUEUE=" + t.Name(), "REIN_STORE=" + store, "REIN_ENGINE=temporal"}
-	f.env = append(f.env, f.settings...)
+	f.env = append(append(f.env, f.settings...), "REIN_HEARTBEAT_TIMEOUT=6s")
 	return f
 }
 

@@ -59,6 +59,9 @@ steps:
   - {id: paid, ask: Think.}
   - run: echo first $NAME >> $LEDGER; echo kept > file.txt
   - run: echo second $NAME >> $LEDGER; while [ $NAME = doomed ] && kill -0 $PPID; do sleep 0.1; done; cat file.txt`})
+	hasty := f.machine("REIN_HEARTBEAT_TIMEOUT=1s")
+	hasty.dir = f.dir
+	wantText(t, hasty.rein(1, "run", "f", "--provider", "fake").Error, "REIN_HEARTBEAT_TIMEOUT", "at least 3s")
 	doomed := f.worker([]string{"NAME=doomed", "LEDGER=" + ledger})
 	running := f.start("run", "f", "--provider", "fake", "--max-cost", "0.01")
 	read := func() string { content, _ := os.ReadFile(ledger); return string(content) }
@@ -72,6 +75,10 @@ steps:
 	t.Logf("the run ended %.1f s after the kill", time.Since(killed).Seconds())
 	if done.Result != "kept\n" || done.Spend.Calls != 1 || done.Spend.USD > meter.Dollar/100 || read() != "first doomed\nsecond doomed\nsecond heir\n" {
 		t.Errorf("the run gave %q for %+v by\n%s%s", done.Result, done.Spend, read(), done.stderr)
+	}
+	history, err := server.command("workflow", "show", "--workflow-id", done.ID, "--output", "json").Output()
+	if wantText(t, string(history), `"heartbeatTimeout": "6s"`); err != nil {
+		t.Error(err)
 	}
 }
 

@@ -55,10 +55,10 @@ func (u *unit) repairsFor(why *Failure) int {
 	switch {
 	case u.step.Agent == nil:
 		return 0
+	case why.Cause == CauseOutput || why.Unclear:
+		return max(u.step.Agent.Repair, 1)
 	case why.Cause == CauseGate:
 		return u.step.Agent.Repair
-	case why.Cause == CauseOutput:
-		return max(u.step.Agent.Repair, 1)
 	default:
 		return 0
 	}

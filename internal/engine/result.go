@@ -70,6 +70,7 @@ type Failure struct {
 	Findings Ref    `json:"findings,omitzero"`  // for whoever redoes the work
 	Retry    bool   `json:"retry,omitempty"`    // another attempt might succeed
 	Own      bool   `json:"own,omitempty"`      // the fault is in its own answer, so no work is sent back
+	Unclear  bool   `json:"unclear,omitempty"`  // its verdict could not be read, so it is asked once more
 	Worktree string `json:"worktree,omitempty"` // the step's worktree in which it happened, if any
 	// Objections is set when a person may overrule the failure.
 	Objections []string `json:"objections,omitempty"`

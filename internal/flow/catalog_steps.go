@@ -29,6 +29,7 @@ func kindSections() []Section {
 			key("stdin", TypeTemplate, "What the command reads in place of the step's input."),
 			key("shell", TypeText, "The shell that reads a shell string. By default, sh."),
 			key("dir", TypeTemplate, "The folder to run in, inside the work folder."),
+			key("keep_running", TypeBool, "Keep what it starts in the background, such as a server, until the run ends.").or("false"),
 			block("output", "field", "The fields of the JSON object that it prints.").named(),
 			key("env", TypeTemplate, "Environment variables.").named(),
 		}},

@@ -107,14 +107,18 @@ type Pair struct {
 
 // Command is a shell script, an argument list run with no shell, or a tool.
 type Command struct {
-	Script Template   `json:"script,omitzero"`
-	Shell  string     `json:"shell,omitempty"` // reads Script; sh when empty
-	Argv   []Template `json:"argv,omitempty"`
-	Tool   Word       `json:"tool,omitzero"`   // a command that the settings name
-	Stdin  *Template  `json:"stdin,omitempty"` // nil gives it the step's input
-	Dir    Template   `json:"dir,omitzero"`    // inside the work folder
-	Pos    diag.Pos   `json:"pos,omitzero"`
+	Script      Template   `json:"script,omitzero"`
+	Shell       string     `json:"shell,omitempty"` // reads Script; sh when empty
+	Argv        []Template `json:"argv,omitempty"`
+	Tool        Word       `json:"tool,omitzero"`          // a command that the settings name
+	Stdin       *Template  `json:"stdin,omitempty"`        // nil gives it the step's input
+	Dir         Template   `json:"dir,omitzero"`           // inside the work folder
+	KeepRunning bool       `json:"keep_running,omitempty"` // what it leaves running lasts as long as the run
+	Pos         diag.Pos   `json:"pos,omitzero"`
 }
+
+// CorrectionLine starts the corrected text in a review.
+const CorrectionLine = "CORRECTED TEXT:"
 
 // Agent is the part of a step that asks a model.
 type Agent struct {
@@ -122,6 +126,7 @@ type Agent struct {
 	Prompt   Template `json:"prompt,omitzero"`    // the step's own file, then its inline ask
 	RoleText Template `json:"role_text,omitzero"` // from the role library
 	Verdict  bool     `json:"verdict,omitempty"`  // its prompt asks for a verdict line
+	Remarks  bool     `json:"remarks,omitempty"`  // its words after an ok replace the work only from a CorrectionLine on
 
 	Provider    *Provider `json:"provider,omitempty"` // replaces the flow's
 	Model       Word      `json:"model,omitzero"`     // a tier or a literal id

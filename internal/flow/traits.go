@@ -148,3 +148,6 @@ func (a *Agent) ReadOnly() bool {
 	}
 	return !a.Has(ToolWrite, ToolEdit) && (a.Verdict || !a.Has(ToolShell))
 }
+
+// KeepsRunning reports whether what the step's command leaves running is to last as long as the run.
+func (s *Step) KeepsRunning() bool { return s.Run != nil && s.Run.KeepRunning }

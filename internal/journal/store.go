@@ -105,6 +105,7 @@ func Open(home string) (*Store, error) {
 		"_pragma": {
 			fmt.Sprintf("busy_timeout(%d)", busyTimeout.Milliseconds()), "synchronous(FULL)",
 			fmt.Sprintf("wal_autocheckpoint(%d)", logPages), "secure_delete(ON)",
+			"fullfsync(ON)", // On macOS, a plain sync leaves the data in the disk's cache.
 		},
 		"_txlock": {"immediate"},
 	}
@@ -148,6 +149,9 @@ func Dir(home, id string) string { return filepath.Join(home, "runs", id) }
 // VaultDir is the folder of the secrets that were taken out of a run's texts. It lies apart from the
 // run's own, which people pass around.
 func VaultDir(home, id string) string { return filepath.Join(home, "secrets", id) }
+
+// Home is the state folder.
+func (s *Store) Home() string { return s.home }
 
 func (s *Store) path() string { return filepath.Join(s.home, "rein.db") }
 

@@ -8,6 +8,7 @@ import (
 	"rein/internal/engine"
 	"rein/internal/meter"
 	"rein/internal/run/record"
+	"rein/internal/sys/proc"
 )
 
 // Observer follows a run as it goes. Its methods must return quickly.
@@ -57,8 +58,8 @@ func (s *Session) DriveQuietly(ctx context.Context, observer Observer) (*Outcome
 	watcher := &watcher{Folder: s.folder, observer: observer, blobs: s.runner.Blobs, seen: len(s.run.Passes())}
 	s.folder.CatchUp(s.run.Passes())
 	s.runner.Watcher = watcher
-	warning, err := s.prepared.host.Drive(ctx, s, watcher.observe)
-	warning = errors.Join(warning, s.runner.Copies.Close())
+	warning, err := s.prepared.host.Drive(proc.LedgerIn(s.runner.Home).Recording(ctx), s, watcher.observe)
+	warning = errors.Join(warning, endServers(s.runner.Home, s.ID, s.run), s.runner.Copies.Close())
 	if err != nil {
 		return nil, err
 	}

@@ -145,7 +145,7 @@ func (l localHost) deliverHeld(ctx context.Context, h held, e engine.Event, resu
 	if _, err := commit(h.log, h.run, e); err != nil {
 		return d, err
 	}
-	return d, l.svc.refreshFolder(ctx, h)
+	return d, errors.Join(endServers(l.svc.Home, d.ID, h.run), l.svc.refreshFolder(ctx, h))
 }
 
 // post waits for the holder's answer. There is none if the holder has let go first.

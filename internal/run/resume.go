@@ -43,7 +43,7 @@ func take(store *journal.Store, id string) (h held, err error) {
 	if h.log, h.run, err = store.Take(id); err != nil || h.run.Status() != engine.RunRunning || h.log.Head().Remote {
 		return h, err
 	}
-	if h.survivors, err = proc.EndSurvivors(id); err == nil {
+	if h.survivors, err = proc.LedgerIn(store.Home()).EndSurvivors(id); err == nil {
 		_, err = commit(h.log, h.run, h.run.Crash())
 	}
 	if err != nil {
@@ -108,6 +108,7 @@ func (svc *Service) takeUp(ctx context.Context, h held, reload bool, begin func(
 	if h.survivors > 0 {
 		s.Notice.Remark("ended %d processes that the run had left behind", h.survivors)
 	}
+	s.remarkOnServers()
 	if started, _ := h.run.Span(); !reload && prepared.editedSince(started) {
 		s.Notice.Remark("the flow has been edited, and this run keeps its own copy; `rein resume %s --reload` adopts the edit", s.ID)
 	}

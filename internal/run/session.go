@@ -18,6 +18,7 @@ import (
 	"rein/internal/provider"
 	"rein/internal/run/record"
 	"rein/internal/step"
+	"rein/internal/sys/proc"
 	"rein/internal/text/diag"
 )
 
@@ -73,7 +74,7 @@ func (svc *Service) newSession(ctx context.Context, prepared *Prepared, id strin
 	if s.release, err = repo.HoldSnapshots(ctx, svc.Home); err != nil {
 		return nil, err
 	}
-	if err = prepared.host.Open(ctx, s, isolated); err != nil {
+	if err = prepared.host.Open(proc.LedgerIn(svc.Home).Recording(ctx), s, isolated); err != nil {
 		s.Close()
 	}
 	return s, err

@@ -61,6 +61,10 @@ func (*temporalHost) Check(s *Prepared) (problems diag.List) {
 				problems.Add(diag.Errorf(step.Pos, "unsupported", "on many machines, only the work folder travels").
 					WithHint("give the media step %s a path in it", step.ID))
 			}
+			if step.KeepsRunning() {
+				problems.Add(diag.Errorf(step.Pos, "unsupported", "on many machines, the steps after %s cannot reach what it keeps running", step.ID).
+					WithHint("start the server in the step that uses it, or use the local engine"))
+			}
 			if step.Agent == nil || step.Agent.Continues.Text == "" {
 				continue
 			}
@@ -101,6 +105,10 @@ func (t *temporalHost) Start(ctx context.Context, s *Session, start engine.Event
 	if err != nil {
 		return fmt.Errorf("REIN_MOST_HISTORY is %q; give a number of events such as 8000, or unset it", t.svc.Getenv("REIN_MOST_HISTORY"))
 	}
+	patience, err := temporal.ParseHeartbeatTimeout(t.svc.Getenv(temporal.HeartbeatVariable))
+	if err != nil {
+		return err
+	}
 	spec := temporal.Spec{RunID: s.ID, Store: r.options.Fleet.Store}
 	if spec.Origin, err = r.store.Originate(ctx, s.runner.Trees, s.prepared.Model.Watched()); err != nil {
 		return err
@@ -117,7 +125,7 @@ func (t *temporalHost) Start(ctx context.Context, s *Session, start engine.Event
 		return err
 	}
 	first := temporal.Record{
-		Spec: spec, Events: []engine.Event{start}, MostHistory: mostHistory,
+		Spec: spec, Events: []engine.Event{start}, MostHistory: mostHistory, HeartbeatTimeout: patience,
 		Folders: map[string]temporal.Folder{"": {Base: spec.Origin.Start, Head: spec.Origin.Start}},
 	}
 	for _, c := range commands {

@@ -104,7 +104,8 @@ func (g guard) allows(n *yamlnode.Node, path, key string) bool {
 	case "prices":
 		request.Content = digestOf(g.whole.prices)
 	case "network.proxy":
-		request.Value, request.Content = shownAddress(n.Text), n.Text
+		// With no line, the problem does not quote the password.
+		request.Pos, request.Value, request.Content = diag.Pos{File: n.Pos.File}, shownAddress(n.Text), n.Text
 	case "network.authorities":
 		request.Content = provider.ReadCertificates(g.whole.network["NODE_EXTRA_CA_CERTS"].value)
 	case "media.skills":

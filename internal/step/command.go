@@ -146,7 +146,7 @@ func (j *job) execute(ctx context.Context, command proc.Command) error {
 	var code int
 	text, err := j.capture(io.MultiWriter(stdoutTail, watched{j}), func(stdout io.Writer) (err error) {
 		command.Stdout, command.Stderr = stdout, cleanErr
-		code, err = proc.Run(ctx, command)
+		code, err = j.runProcess(ctx, command)
 		return errors.Join(err, cleanErr.Close())
 	})
 	j.result.Output.Text = text
@@ -161,6 +161,20 @@ func (j *job) execute(ctx context.Context, command proc.Command) error {
 		return failf(engine.CauseExit, "%s", strings.TrimSpace(fmt.Sprintf("the command exited with %d\n%s", code, said))).retried(true)
 	}
 	return nil
+}
+
+func (j *job) runProcess(ctx context.Context, command proc.Command) (exitCode int, err error) {
+	if !j.step.KeepsRunning() {
+		command.Outlived = func() {
+			j.remark("what it left running was ended; with `keep_running: true`, that lasts until the run ends")
+		}
+		return proc.Run(ctx, command)
+	}
+	// The server of an earlier round would hold the port.
+	if _, err := proc.LedgerIn(j.Home).EndSurvivors(command.Mark); err != nil {
+		return -1, err
+	}
+	return proc.RunAndKeep(ctx, command)
 }
 
 // ranCommand reports whether this launch has run a command in the folder, with no snapshot before it.

@@ -86,6 +86,7 @@ func (p *printer) work(b block, s *flow.Step) {
 		b.set("shell", text(s.Run.Shell))
 		b.set("dir", template(s.Run.Dir))
 		b.set("stdin", given(s.Run.Stdin))
+		b.set("keep_running", flag(s.Run.KeepRunning))
 	case flow.KindCondition:
 		b.set(kind, expression(s.Condition))
 	case flow.KindJoin:

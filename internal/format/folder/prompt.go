@@ -1,10 +1,12 @@
 package folder
 
 import (
+	"slices"
 	"strings"
 
 	"rein/internal/flow"
 	"rein/internal/text/diag"
+	"rein/internal/text/plain"
 	"rein/internal/text/yamlnode"
 )
 
@@ -12,6 +14,8 @@ import (
 type prompt struct {
 	template flow.Template
 	verdict  bool // it asks for a verdict line
+	marks    bool // it says to put corrected text under flow.CorrectionLine
+	corrects bool // it speaks of corrected text
 	found    bool // its file exists
 	faulty   bool // its file cannot be read, which has been reported
 }
@@ -33,6 +37,10 @@ func (l *loader) prompt(d draft, a *flow.Agent) {
 	ask := l.inlinePrompt(inline)
 	a.Prompt, a.RoleText = flow.Paragraphs(own.template, ask.template), library.template
 	a.Verdict = own.verdict || ask.verdict || library.verdict || l.instructions.verdict
+	all := []prompt{own, ask, library, l.instructions}
+	// A prompt with a verdict or a correction of its own, and no word of that line, expects the text right after the ok.
+	a.Remarks = slices.ContainsFunc(all, func(p prompt) bool { return p.marks }) &&
+		!slices.ContainsFunc(all, func(p prompt) bool { return !p.marks && (p.verdict || p.corrects) })
 
 	switch missing := l.folder.display(file); {
 	case own.faulty || library.faulty:
@@ -117,12 +125,17 @@ func (l *loader) parsePrompt(text string, locate flow.Locator) prompt {
 		}
 		parts = append(parts, part)
 	}
-	return prompt{template: flow.Join(parsed.Pos, parts...), verdict: asksForVerdict(text), found: true}
+	return prompt{
+		template: flow.Join(parsed.Pos, parts...), found: true, verdict: hasLine(text, "VERDICT: ok", "VERDICT: redo"),
+		marks: hasLine(text, flow.CorrectionLine), corrects: correctedText().MatchString(text),
+	}
 }
 
-func asksForVerdict(text string) bool {
+var correctedText = plain.Pattern(`(?i)\b(corrected|rewritten|(revised|improved|edited|fixed|polished) (text|version|draft|work|copy))\b`)
+
+func hasLine(text string, wanted ...string) bool {
 	for line := range strings.Lines(text) {
-		if line = strings.TrimSpace(line); line == "VERDICT: ok" || line == "VERDICT: redo" {
+		if slices.Contains(wanted, strings.TrimSpace(line)) {
 			return true
 		}
 	}

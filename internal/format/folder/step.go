@@ -201,6 +201,7 @@ func (l *loader) run(b block) *flow.Command {
 		return nil
 	}
 	command.Shell, command.Dir = l.Text(b.get("shell")), l.filled(b.get("dir"))
+	command.KeepRunning = l.Bool(b.get("keep_running"))
 	if command.Shell != "" && command.Script.Empty() {
 		l.add(diag.Warnf(b.get("shell").KeyPos, "no_effect", "shell has no effect without a shell string").WithHint("remove it"))
 	}

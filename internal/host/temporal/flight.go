@@ -15,9 +15,6 @@ import (
 )
 
 const (
-	// heartbeatTimeout is how long a worker may go without a heartbeat before its steps are retried elsewhere. If it is
-	// too short, a busy worker's paid steps run twice.
-	heartbeatTimeout = 6 * time.Second
 	// activityTimeout is set only because Temporal requires a timeout. A step's own limits end it much sooner.
 	activityTimeout = 30 * 24 * time.Hour
 	// maxFlights keeps a workflow well below the server's limit of 2,000 pending activities.
@@ -52,7 +49,7 @@ func (r *run) launch(ctx workflow.Context, launch *engine.Launch) {
 	// The activity must outlive the handler or coroutine that started it, so it gets a disconnected context.
 	apart, cancel := workflow.NewDisconnectedContext(ctx)
 	apart = workflow.WithActivityOptions(apart, workflow.ActivityOptions{
-		StartToCloseTimeout: activityTimeout, HeartbeatTimeout: heartbeatTimeout, WaitForCancellation: true,
+		StartToCloseTimeout: activityTimeout, HeartbeatTimeout: r.heartbeatTimeout(), WaitForCancellation: true,
 		RetryPolicy: &sdk.RetryPolicy{MaximumAttempts: 1}, Summary: launch.Path,
 	})
 	r.flights[launch.Path] = &flight{pass: launch.Pass, cancel: cancel, grants: map[int]engine.Allowance{}, told: map[int]bool{}}
@@ -117,7 +114,7 @@ func (r *run) keepFiles(ctx workflow.Context, name, path string, change Folder) 
 	if folder.Head != change.Base {
 		// A merge calls no model, so it is safe to let Temporal retry it.
 		ctx = workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
-			StartToCloseTimeout: time.Hour, HeartbeatTimeout: heartbeatTimeout, RetryPolicy: &sdk.RetryPolicy{MaximumAttempts: 5},
+			StartToCloseTimeout: time.Hour, HeartbeatTimeout: r.heartbeatTimeout(), RetryPolicy: &sdk.RetryPolicy{MaximumAttempts: 5},
 		})
 		merge := Merge{Spec: r.Spec, Path: path, Into: folder.Head, Change: change}
 		if err := workflow.ExecuteActivity(ctx, mergeActivity, merge).Get(ctx, &merged); err != nil {

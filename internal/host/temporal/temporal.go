@@ -8,6 +8,7 @@ package temporal
 
 import (
 	"context"
+	"time"
 
 	"rein/internal/engine"
 	"rein/internal/git/repo"
@@ -38,6 +39,8 @@ type Record struct {
 	Answers map[string]string `json:"answers,omitempty"`
 	// MostHistory is the number of history events at which the workflow continues as new. Zero selects the default.
 	MostHistory int `json:"most_history,omitempty"`
+	// HeartbeatTimeout is how long a worker may go unheard before its steps are launched elsewhere. Zero selects the default.
+	HeartbeatTimeout time.Duration `json:"heartbeat_timeout,omitempty"`
 }
 
 // Spec says where a worker finds what a run's steps need.

@@ -61,10 +61,11 @@ var (
 
 // credentials lists the user's files that the program needs for the same reason.
 func (a Access) credentials(env Env) []string {
+	files := certificateFiles(env)
 	if a.Vendor != nil {
-		return nil
+		return files
 	}
-	files := []string{filepath.Join(env.Get("HOME"), ".claude.json")}
+	files = append(files, filepath.Join(env.Get("HOME"), ".claude.json"))
 	if slices.Contains(a.Needs, "AWS_*") {
 		for _, name := range []string{"GOOGLE_APPLICATION_CREDENTIALS", "AWS_SHARED_CREDENTIALS_FILE", "AWS_CONFIG_FILE", "AWS_WEB_IDENTITY_TOKEN_FILE"} {
 			files = append(files, env.Get(name))

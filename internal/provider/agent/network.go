@@ -43,3 +43,13 @@ func (a Access) onNetwork(env Env, config provider.Config, headers string) Env {
 	}
 	return env.Inherit(config, headers).Inherit(config, provider.ClientKey+"_PASSPHRASE")
 }
+
+// certificateFiles are named like files of keys, which the sandbox would hide.
+func certificateFiles(env Env) (files []string) {
+	for _, name := range provider.CertificateVariables {
+		if path := env.Get(name); path != "" {
+			files = append(files, path)
+		}
+	}
+	return files
+}

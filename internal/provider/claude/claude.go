@@ -37,9 +37,13 @@ func setEnvironment(l *agent.Invocation) (state string) {
 		With("CLAUDE_CODE_MAX_RETRIES", "0").
 		With("CLAUDE_CODE_DISABLE_NONSTREAMING_FALLBACK", "1").
 		With("CLAUDE_CODE_DISABLE_ATTACHMENTS", "1").
-		With("CLAUDE_CODE_DISABLE_AUTO_MEMORY", "1"). // unreviewed notes would become standing instructions
+		With("CLAUDE_CODE_DISABLE_AUTO_MEMORY", "1").      // unreviewed notes would become standing instructions
+		With("CLAUDE_CODE_DISABLE_BACKGROUND_TASKS", "1"). // it would end its turn to wait for one, which ends the step
 		With("CLAUDE_CODE_TMPDIR", l.Private).
 		With("DISABLE_AUTOUPDATER", "1")
+	if l.Request.Idle == 0 && l.Env.Get("BASH_MAX_TIMEOUT_MS") == "" {
+		l.Env = l.Env.With("BASH_MAX_TIMEOUT_MS", "86400000") // the step has a timeout of its own for a long build
+	}
 	if l.Config.MaxTokens > 0 {
 		l.Env = l.Env.With("CLAUDE_CODE_MAX_OUTPUT_TOKENS", strconv.FormatInt(l.Config.MaxTokens, 10))
 	}

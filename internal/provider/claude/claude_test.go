@@ -6,6 +6,7 @@ import (
 	"errors"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -120,6 +121,43 @@ func TestAScopedStepWritesOnlyWhatItMay(t *testing.T) {
 	providertest.CheckFiles(t, outside, beyond)
 	if seen := rig.Last().Body; !strings.Contains(seen, "readable words") || strings.Contains(seen, "hidden words") || len(got.Denied) != 10 {
 		t.Errorf("denied %q\n%q", got.Denied, rig.Last().ToolResults)
+	}
+}
+
+func TestFoldersAreGrantedThroughLinks(t *testing.T) {
+	t.Parallel()
+	actual := testkit.Folder(t, map[string]string{"work/keep": "", "allowed/keep": "", "shown/note": "readable words"})
+	link := t.TempDir() + "/link"
+	if err := os.Symlink(actual, link); err != nil {
+		t.Fatal(err)
+	}
+	calls, want := []modeltest.Reply{read(link + "/shown/note")}, map[string]bool{}
+	for i, top := range []string{link, actual} {
+		for name, allowed := range map[string]bool{"allowed/": true, "work/src/": true, "work/src/held": false, "work/": false, "shown/": false} {
+			name += strconv.Itoa(i)
+			calls, want[name] = append(calls, modeltest.Write(top+"/"+name, "x")), allowed
+		}
+	}
+	rig := acting(t, calls...)
+	rig.Succeed(provider.Request{Dir: link + "/work", Permissions: provider.Permissions{
+		Scoped: true, Tools: []flow.Tool{flow.ToolRead, flow.ToolWrite}, Writes: []string{"src/**"}, Protect: []string{"src/held*"},
+		Allow: []string{link + "/allowed"}, Readable: []string{link + "/shown"},
+	}})
+	if providertest.CheckFiles(t, actual, want); !strings.Contains(rig.Last().Body, "readable words") {
+		t.Errorf("the agent was told %q", rig.Last().ToolResults)
+	}
+}
+
+func TestNoWorkIsLeftInTheBackground(t *testing.T) {
+	t.Parallel()
+	rig := acting(t, modeltest.Use("Bash", map[string]any{"command": "sleep 1; touch built", "run_in_background": true}))
+	rig.Succeed(provider.Request{})
+	_, unbuilt := os.Stat(rig.Dir + "/built")
+	if told := rig.Last().ToolResults[0]; unbuilt != nil && !strings.Contains(told, "run_in_background") {
+		t.Errorf("the work was neither done nor refused: %s", told)
+	}
+	if strings.Contains(rig.Server.Requests()[0].Body, `"run_in_background"`) {
+		t.Error("the option is offered")
 	}
 }
 

@@ -48,7 +48,8 @@ func grantFlags(l *agent.Invocation) []string {
 	}
 	add("--allowedTools", allowRules(request))
 	add("--disallowedTools", slices.Concat(denyRules(request), projectRules(request)))
-	add("--add-dir", slices.Concat(grant.Allow, grant.Readable))
+	folders := slices.Concat(grant.Allow, grant.Readable, linkedWork(request))
+	add("--add-dir", paths.Spellings(folders...))
 	return flags
 }
 
@@ -60,11 +61,11 @@ func allowRules(request *provider.Request) (rules []string) {
 		switch {
 		case grant.ReadOnly:
 		case len(grant.Writes) == 0:
-			rules = append(rules, "Edit(./**)")
+			rules = globRules(request, []string{"**"})
 		default:
-			rules = append(rules, globRules(grant.Writes)...)
+			rules = globRules(request, grant.Writes)
 		}
-		for _, folder := range grant.Allow {
+		for _, folder := range paths.Spellings(grant.Allow...) {
 			rules = append(rules, folderRule(folder))
 		}
 	}
@@ -92,9 +93,9 @@ var dependsOnCase = regexp.MustCompile(`\*\p{Lu}`)
 
 func denyRules(request *provider.Request) []string {
 	grant := request.Permissions
-	rules := globRules(slices.DeleteFunc(slices.Clone(grant.Protect), dependsOnCase.MatchString))
+	rules := globRules(request, slices.DeleteFunc(slices.Clone(grant.Protect), dependsOnCase.MatchString))
 	granted := append([]string{request.Dir}, grant.Allow...)
-	for _, sealed := range slices.Concat(grant.Sealed, grant.Readable) {
+	for _, sealed := range paths.Spellings(slices.Concat(grant.Sealed, grant.Readable)...) {
 		// A denial beats an allowance, so it would also close a granted folder inside it.
 		if !slices.ContainsFunc(granted, func(folder string) bool { return paths.Holds(sealed, folder) }) {
 			rules = append(rules, folderRule(sealed))
@@ -104,9 +105,13 @@ func denyRules(request *provider.Request) []string {
 }
 
 // globRules anchors each glob at the work folder with a leading slash.
-func globRules(globs []string) (rules []string) {
+func globRules(request *provider.Request, globs []string) (rules []string) {
+	links := linkedWork(request)
 	for _, glob := range globs {
 		for _, plain := range agent.WithoutBraces(strings.TrimPrefix(glob, "./")) {
+			for _, link := range links {
+				rules = append(rules, ruleIn(link, plain))
+			}
 			if plain == "**" {
 				rules = append(rules, "Edit(./**)")
 			} else {
@@ -117,13 +122,22 @@ func globRules(globs []string) (rules []string) {
 	return rules
 }
 
-// folderRule has the two leading slashes of an absolute path.
-func folderRule(folder string) string {
+// linkedWork has the work folder's name if there is a link in it. claude allows a path only if a rule matches it both as
+// it is spelt and as it really is, and takes its own folder by the real name.
+func linkedWork(request *provider.Request) []string {
+	spellings := paths.Spellings(request.Dir)
+	return spellings[:len(spellings)-1]
+}
+
+func folderRule(folder string) string { return ruleIn(folder, "**") }
+
+// ruleIn has the two leading slashes of an absolute path.
+func ruleIn(folder, glob string) string {
 	path := filepath.ToSlash(folder)
 	if runtime.GOOS == "windows" {
 		path = "/" + strings.Replace(path, ":", "", 1)
 	}
-	return editRule("/" + strings.TrimSuffix(agent.QuotePath(path), "/") + "/**")
+	return editRule("/" + strings.TrimSuffix(agent.QuotePath(path), "/") + "/" + glob)
 }
 
 func editRule(pattern string) string {

@@ -13,6 +13,7 @@ import (
 	"rein/internal/provider"
 	"rein/internal/provider/agent"
 	"rein/internal/provider/agentconfig"
+	"rein/internal/sys/paths"
 )
 
 const agentName = "rein"
@@ -98,7 +99,7 @@ func permissions(request *provider.Request) rules {
 	if grant.Has(flow.ToolWrite, flow.ToolEdit) {
 		all = append(all, rule{"edit", editRules(request)})
 	}
-	for _, folder := range slices.Concat(grant.Allow, grant.Readable) {
+	for _, folder := range paths.Spellings(slices.Concat(grant.Allow, grant.Readable)...) {
 		outside = append(outside, rule{filepath.Join(folder, "*"), "allow"})
 	}
 	for name := range request.Servers() {
@@ -148,7 +149,7 @@ func editRules(request *provider.Request) rules {
 	for _, glob := range spelt(grant.Writes) {
 		add(request.Dir, wider.ReplaceAllString(glob, "*"), "allow")
 	}
-	for _, folder := range grant.Allow {
+	for _, folder := range paths.Spellings(grant.Allow...) {
 		add(folder, "*", "allow")
 	}
 	exact := regexp.MustCompile(`^[^*?\[\\]*(\*\*|\*\*/\*[^*?\[\\/]*)?$`)

@@ -183,7 +183,7 @@ func (r *jobRunner) endSurvivors(job schedule.Job) error {
 	}
 	last, err := r.Standing(job.LastRun.Run)
 	if err == nil && last.Status == engine.RunInterrupted {
-		_, err = proc.EndSurvivors(job.LastRun.Run)
+		_, err = proc.LedgerIn(r.runs.Home).EndSurvivors(job.LastRun.Run)
 	}
 	return err
 }

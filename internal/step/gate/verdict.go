@@ -27,13 +27,7 @@ func ReadVerdict(head string) (v Verdict, rest int) {
 	if !found || !strings.EqualFold(strings.Trim(label, decoration+"#"), "VERDICT") {
 		return None, 0
 	}
-	rest = len(head) - len(after)
-	for line := range strings.Lines(after) {
-		if strings.TrimSpace(line) != "" {
-			break
-		}
-		rest += len(line)
-	}
+	rest = afterBlankLines(head, len(head)-len(after))
 	if v = Verdict(strings.ToLower(strings.TrimRight(strings.TrimLeft(word, decoration), decoration+".!"))); v != OK && v != Redo {
 		v = Unreadable
 	}

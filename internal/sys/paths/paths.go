@@ -78,3 +78,14 @@ var globSyntax = strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`,
 
 // QuoteGlob returns a glob that matches exactly this text.
 func QuoteGlob(text string) string { return globSyntax.Replace(text) }
+
+// Spellings lists each path as it is given and, where a link makes that differ, as it is once links are followed.
+func Spellings(paths ...string) (all []string) {
+	for _, path := range paths {
+		all = append(all, filepath.Clean(path))
+		if resolved := Resolve(path); resolved != filepath.Clean(path) {
+			all = append(all, resolved)
+		}
+	}
+	return all
+}

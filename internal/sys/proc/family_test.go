@@ -89,14 +89,35 @@ func TestEndSurvivorsEndsOnlyThatRun(t *testing.T) {
 	t.Parallel()
 	run := fmt.Sprintf("test-%d-1", os.Getpid())
 	ours, nested, other := leave(t, run+"/build"), leave(t, run+"/a,inner/b"), leave(t, run+"0/build")
-	if n, err := EndSurvivors(run); n != 2 || err != nil {
+	if n, err := LedgerIn(t.TempDir()).EndSurvivors(run); n != 2 || err != nil {
 		t.Errorf("got %d, %v; want 2", n, err)
 	}
 	if alive(t, ours) || alive(t, nested) || !alive(t, other) {
 		t.Errorf("alive: ours %v, nested %v, another run's %v", alive(t, ours), alive(t, nested), alive(t, other))
 	}
-	if _, err := EndSurvivors(""); err == nil {
+	if _, err := LedgerIn(t.TempDir()).EndSurvivors(""); err == nil {
 		t.Error("an empty mark was accepted")
+	}
+}
+
+func TestTheLedgerFindsACommandWhoseMarkCannotBeRead(t *testing.T) {
+	t.Parallel()
+	ledger, run := LedgerIn(t.TempDir()), fmt.Sprintf("test-%d-3", os.Getpid())
+	// An entry from before this id was used again is nobody's.
+	bystander := leave(t, "")
+	stale := fmt.Sprintf(`{"pid":%s,"start":1,"boot":%q,"mark":%q}`, bystander, bootID(), run)
+	testkit.Write(t, string(ledger), map[string]string{strings.TrimSpace(bystander): stale})
+
+	c, ended := sh(`exec env -i /bin/sh -c '/bin/sleep 600 & echo started; wait'`), 0
+	c.Mark = run + "/step"
+	c.Stdout = writerFunc(func(p []byte) (n int, err error) {
+		ended, err = ledger.EndSurvivors(run)
+		return len(p), err
+	})
+	code, err := Run(ledger.Recording(t.Context()), c)
+	left, _ := os.ReadDir(string(ledger))
+	if err != nil || ended != 2 || len(left) != 0 || !alive(t, bystander) {
+		t.Errorf("exit %d, %v; %d were ended, and the ledger has %v", code, err, ended, left)
 	}
 }
 

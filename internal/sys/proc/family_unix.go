@@ -65,15 +65,15 @@ func newFamily(root *os.Process, id string, began time.Time) *family {
 
 func (f *family) release() { running.Delete(f.root) }
 
-func endMarked(marked func(string) bool) (int, error) {
-	f := &family{marked: marked, sessions: map[int]bool{}, known: map[int]int64{}}
+func endMarked(marked func(string) bool, known map[int]int64) (int, error) {
+	f := &family{marked: marked, sessions: map[int]bool{}, known: known}
 	err := f.escalate(false)
 	return len(f.known), err
 }
 
 // endLeftovers follows a command that ended by itself. Nearly always there are
-// none, so it first looks only at the processes that are newer than the command.
-func (f *family) endLeftovers() {
+// none, so it first looks only at the processes that are newer than the command. It reports whether there were any.
+func (f *family) endLeftovers() bool {
 	ours, _ := unix.Getsid(0)
 	leftOver := func(pid int) bool {
 		session, err := unix.Getsid(pid)
@@ -86,6 +86,7 @@ func (f *family) endLeftovers() {
 	if anyNewer(f.root, f.began, leftOver) {
 		f.end(false)
 	}
+	return len(f.known) > 0
 }
 
 func (f *family) end(interrupt bool) {

@@ -16,17 +16,20 @@ import (
 // descends from, so that a nested rein's children are found by the outer one too.
 const MarkVariable = "REIN_MARK"
 
-// EndSurvivors ends the processes that a killed rein left behind, and counts them.
+// EndSurvivors ends the processes that a killed rein left behind or that were kept running, and counts them.
 // The prefix is whole parts of a mark: "run-1" covers "run-1/build" but not "run-10/build".
-func EndSurvivors(markPrefix string) (int, error) {
+func (l Ledger) EndSurvivors(markPrefix string) (int, error) {
 	if markPrefix == "" {
 		return 0, errors.New("ending survivors: no mark was given")
 	}
 	prefix := escapeMark(markPrefix)
-	return endMarked(func(mark string) bool {
+	marked := func(mark string) bool {
 		rest, ok := strings.CutPrefix(mark, prefix)
 		return ok && (rest == "" || rest[0] == '/' || rest[0] == '[' || strings.HasSuffix(prefix, "/"))
-	})
+	}
+	ended, err := endMarked(marked, l.living(marked))
+	l.living(marked) // strikes them
+	return ended, err
 }
 
 // newCommandID is a mark for one command alone, since several may share a Mark.

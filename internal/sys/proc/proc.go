@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"os/exec"
 	"time"
 
@@ -32,6 +33,9 @@ type Command struct {
 	Idle      time.Duration // the longest silence on both streams; zero is no limit
 	Interrupt bool          // stopping starts with SIGINT, for a program that tidies up on it
 	Sandbox   *sandbox.Policy
+	Outlived  func() // is called if the command ended by itself, and left processes that had to be ended
+
+	kept []*os.File // the output of a command of RunAndKeep
 }
 
 // Run runs a command to its end, and then ends whatever it left running.
@@ -52,6 +56,9 @@ func Run(ctx context.Context, c Command) (exitCode int, err error) {
 	if err != nil {
 		return -1, err
 	}
+	ledger := ledgerOf(ctx)
+	ledger.note(cmd.Process.Pid, c.Mark)
+	defer ledger.strike(cmd.Process.Pid)
 	streams.pump(c)
 	if c.Idle > 0 {
 		go streams.watch(ctx, c.Idle)
@@ -63,11 +70,17 @@ func Run(ctx context.Context, c Command) (exitCode int, err error) {
 		family.end(c.Interrupt)
 	})
 	waitErr := cmd.Wait()
-	if spare() {
-		family.endLeftovers()
-	} else {
+	switch {
+	case !spare():
 		<-stopped
 		err = context.Cause(ctx)
+	case c.kept != nil && waitErr == nil:
+		left, _ := family.members() // without a list of them there is still the mark
+		for _, pid := range left {
+			ledger.note(pid, c.Mark)
+		}
+	case family.endLeftovers() && c.Outlived != nil:
+		c.Outlived()
 	}
 	family.release()
 	if streamErr := streams.finish(); err == nil {
@@ -88,6 +101,9 @@ func start(c Command, streams *streams) (*exec.Cmd, *family, error) {
 	cmd := &exec.Cmd{Path: path, Args: c.Argv, Dir: c.Dir, Env: environment(c, id), SysProcAttr: ownSession()}
 	if err := streams.attach(cmd, c); err != nil {
 		return nil, nil, startError(c, err)
+	}
+	if c.kept != nil {
+		cmd.Stdout, cmd.Stderr = c.kept[0], c.kept[1]
 	}
 	began := time.Now()
 	if c.Sandbox != nil {

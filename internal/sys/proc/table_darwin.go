@@ -32,7 +32,20 @@ func processes() ([]process, error) {
 	return all, err
 }
 
-// environmentOf returns a process's arguments and then its environment, each ended by a NUL.
+// startOf is zero for a process that has ended.
+func startOf(pid int) int64 {
+	info, err := unix.SysctlKinfoProc("kern.proc.pid", pid)
+	if err != nil || int(info.Proc.P_pid) != pid || info.Proc.P_stat == zombie {
+		return 0
+	}
+	return info.Proc.P_starttime.Nano()
+}
+
+// bootID is empty, since a start is a time of day here.
+func bootID() string { return "" }
+
+// environmentOf returns a process's arguments and then its environment, each ended by a NUL. The system
+// leaves the environment out for its own programs.
 func environmentOf(pid int) []byte {
 	data, _ := unix.SysctlRaw("kern.procargs2", pid) // empty for another user's process
 	return data

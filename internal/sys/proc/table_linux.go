@@ -93,6 +93,19 @@ func processes() ([]process, error) {
 	return all, err
 }
 
+// startOf is zero for a process that has ended.
+func startOf(pid int) int64 {
+	if stat := statOf(pid); stat.alive() {
+		return stat.number(statStart)
+	}
+	return 0
+}
+
+var bootID = sync.OnceValue(func() string {
+	id, _ := os.ReadFile("/proc/sys/kernel/random/boot_id") // without it, the id and the start still name a process well
+	return string(bytes.TrimSpace(id))
+})
+
 // stat holds the fields of /proc/PID/stat from the state on.
 type stat [][]byte
 

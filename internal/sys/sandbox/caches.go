@@ -15,10 +15,12 @@ import (
 // BuildCaches lists the folders outside a project that its build writes to, as
 // env places them. A sandboxed tool cannot create its own cache, so the missing
 // ones of the tools that are on PATH are created.
-func BuildCaches(env []string) []string {
+func BuildCaches(env []string) []string { return buildCaches(env, runtime.GOOS) }
+
+func buildCaches(env []string, system string) []string {
 	p := places{env}
 	folders := []string{p.first("/tmp", "TMPDIR")}
-	for _, cache := range p.caches() {
+	for _, cache := range p.caches(system) {
 		installed := slices.ContainsFunc(strings.Fields(cache.tools), p.installed)
 		for _, folder := range cache.folders {
 			if !filepath.IsAbs(folder) || slices.Contains(folders, folder) {
@@ -45,37 +47,40 @@ type cache struct {
 
 // caches leaves out what holds programs or settings that are used outside the
 // sandbox, such as ~/.cargo/bin, ~/.m2/settings.xml and ~/.gradle/init.d.
-func (p places) caches() []cache {
+func (p places) caches(system string) []cache {
 	home := p.first("", "HOME")
-	shared := p.first(in(home, ".cache"), "XDG_CACHE_HOME")
-	if runtime.GOOS == "darwin" {
-		shared = in(home, "Library/Caches")
-	}
+	xdgCache := p.first(in(home, ".cache"), "XDG_CACHE_HOME") // which some tools use on every system
+	shared, config := xdgCache, p.first(in(home, ".config"), "XDG_CONFIG_HOME")
 	data := p.first(in(home, ".local/share"), "XDG_DATA_HOME")
-	goEnv := p.withGoSettings(in(p.first(in(home, ".config"), "XDG_CONFIG_HOME"), "go/env"))
+	pnpm, yarn := data, "yarn"
+	if system == "darwin" {
+		shared, config = in(home, "Library/Caches"), in(home, "Library/Application Support")
+		data, pnpm, yarn = config, p.first(in(home, "Library"), "XDG_DATA_HOME"), "Yarn"
+	}
+	chosen := p.first(shared, "XDG_CACHE_HOME") // Others use the system's folder unless that variable is set.
+	goEnv := p.withGoSettings(in(config, "go/env"))
 	goPath, _, _ := strings.Cut(goEnv.first(in(home, "go"), "GOPATH"), string(filepath.ListSeparator))
 	cargo := p.first(in(home, ".cargo"), "CARGO_HOME")
 	gradle := p.first(in(home, ".gradle"), "GRADLE_USER_HOME")
 	return []cache{
-		{"", []string{in(home, "Library/pnpm/store"), in(home, ".cache/uv")}}, // These are where macOS has them.
 		{"go", []string{
 			goEnv.first(in(shared, "go-build"), "GOCACHE"), goEnv.first(in(goPath, "pkg/mod"), "GOMODCACHE"),
 			in(goPath, "pkg/sumdb"), goEnv.first("", "GOTMPDIR"),
 		}},
 		{"golangci-lint", []string{p.first(in(shared, "golangci-lint"), "GOLANGCI_LINT_CACHE")}},
 		{"npm", []string{p.first(in(home, ".npm"), "npm_config_cache", "NPM_CONFIG_CACHE"), in(shared, "node-gyp")}},
-		{"corepack", []string{p.first(in(shared, "node/corepack"), "COREPACK_HOME")}},
+		{"corepack", []string{p.first(in(xdgCache, "node/corepack"), "COREPACK_HOME")}},
 		{"pnpm", []string{
-			p.first(in(p.first(in(data, "pnpm"), "PNPM_HOME"), "store"), "pnpm_config_store_dir", "npm_config_store_dir"),
-			in(shared, "pnpm"),
+			p.first(in(p.first(in(pnpm, "pnpm"), "PNPM_HOME"), "store"), "pnpm_config_store_dir", "npm_config_store_dir"),
+			in(chosen, "pnpm"),
 		}},
-		{"yarn", []string{p.first(in(shared, "yarn"), "YARN_CACHE_FOLDER"), p.first(in(home, ".yarn/berry"), "YARN_GLOBAL_FOLDER")}},
+		{"yarn", []string{p.first(in(shared, yarn), "YARN_CACHE_FOLDER"), p.first(in(home, ".yarn/berry"), "YARN_GLOBAL_FOLDER")}},
 		{"pip pip3", []string{p.first(in(shared, "pip"), "PIP_CACHE_DIR")}},
 		{"poetry", []string{p.first(in(shared, "pypoetry"), "POETRY_CACHE_DIR"), in(data, "virtualenv"), in(shared, "virtualenv")}},
 		{"bun", []string{p.first(in(home, ".bun/install/cache"), "BUN_INSTALL_CACHE_DIR")}},
-		{"deno", []string{p.first(in(shared, "deno"), "DENO_DIR")}},
-		{"ccache", []string{p.first(in(shared, "ccache"), "CCACHE_DIR")}},
-		{"uv", []string{p.first(in(shared, "uv"), "UV_CACHE_DIR")}},
+		{"deno", []string{p.first(in(chosen, "deno"), "DENO_DIR")}},
+		{"ccache", []string{p.first(in(chosen, "ccache"), "CCACHE_DIR")}},
+		{"uv", []string{p.first(in(xdgCache, "uv"), "UV_CACHE_DIR")}},
 		{"cargo", []string{in(cargo, "registry"), in(cargo, "git"), p.first("", "CARGO_TARGET_DIR")}},
 		{"", []string{in(cargo, ".package-cache"), in(cargo, ".package-cache-mutate"), in(cargo, ".global-cache")}}, // files
 		{"gradle java", []string{

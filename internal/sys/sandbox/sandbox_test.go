@@ -145,6 +145,18 @@ func TestBuildCachesFollowTheEnvironment(t *testing.T) {
 	}
 }
 
+func TestBuildCachesAreWhereMacOSHasThem(t *testing.T) {
+	t.Parallel()
+	home := testkit.Folder(t, map[string]string{"bin/go": "", "bin/pnpm": "", "bin/uv": "", "bin/corepack": ""})
+	testkit.Write(t, home, map[string]string{"Library/Application Support/go/env": "GOPATH=" + home + "/g\n"})
+	got := strings.ReplaceAll(strings.Join(buildCaches([]string{"HOME=" + home, "PATH=" + home + "/bin"}, "darwin"), " "), home, "~")
+	const want = "/tmp ~/Library/Caches/go-build ~/g/pkg/mod ~/g/pkg/sumdb ~/.cache/node/corepack ~/Library/pnpm/store " +
+		"~/Library/Caches/pnpm ~/.cache/uv"
+	if got != want {
+		t.Errorf("got %s", got)
+	}
+}
+
 func TestCredentialsCannotBeRead(t *testing.T) {
 	t.Parallel()
 	needSandbox(t)

@@ -11,11 +11,14 @@ LINTER := .tools/lint/bin/golangci-lint
 LINTER_VERSION := 2.12.2
 ACTIONLINT := .tools/actionlint/bin/actionlint
 GORELEASER := .tools/goreleaser/bin/goreleaser
+LIVE_DIR ?= .tools/live
+LLAMA := $(LIVE_DIR)/llama/bin/llama-server
+LIVE_MODEL := $(LIVE_DIR)/model.gguf
 CONDA := micromamba create --quiet --yes --channel conda-forge --prefix
 
 export PATH := $(PATH):$(CURDIR)/.tools/temporal/bin:$(CURDIR)/.tools/lint/bin
 
-.PHONY: audit cross linter bench torture fuzz dist try-release build quick test lint tools web web-fresh web-test web-bench
+.PHONY: audit cross linter live bench torture fuzz dist try-release build quick test lint tools web web-fresh web-test web-bench
 
 build:
 	CGO_ENABLED=0 go build -o rein ./cmd/rein
@@ -34,8 +37,8 @@ test: tools
 	@$(MAKE) --no-print-directory web-test
 
 lint: linter $(WEB)
-	go vet ./...
-	$(LINTER) run ./...
+	go vet -tags live ./...
+	$(LINTER) run --build-tags live ./...
 	cd web && npm run --silent lint
 	$(ACTIONLINT)
 	shellcheck .ci/run tools/licences tools/try-release
@@ -76,6 +79,18 @@ bench: build $(PEER) .tools/task
 torture:
 	REIN_RACE=1 REIN_KILLS=$(or $(KILLS),1000) go test -race -count=1 -timeout 2h -v ./e2e \
 		-run 'KillsAtRandom|Misbehaves|FullDisk|ReadOnlyState|SixteenRuns|LiveRun'
+
+# Flows against llama.cpp's server and a small model, on loopback. RUN chooses among the tests.
+live: $(LLAMA) $(LIVE_MODEL) $(AGENTS)
+	REIN_LIVE_DIR=$(abspath $(LIVE_DIR)) go test -tags live -count=1 -timeout 1h -v ./e2e -run '^TestLive$$/$(RUN)'
+
+$(LLAMA):
+	$(CONDA) $(abspath $(LIVE_DIR))/llama 'llama.cpp=9222=cpu*'
+
+$(LIVE_MODEL): tools/live/model.py tools/live/requirements.txt
+	python3 -m venv $(@D)/python
+	$(@D)/python/bin/pip install --quiet --disable-pip-version-check --requirement tools/live/requirements.txt
+	$(@D)/python/bin/python tools/live/model.py $@
 
 fuzz:
 	@go test -list '^Fuzz' ./... | awk '/^Fuzz/ { names[n++] = $$1 } /^ok/ { while (n) print $$2, names[--n] }' | \

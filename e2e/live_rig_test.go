@@ -56,7 +56,8 @@ func (s *llama) start(t *testing.T) {
 	host, port, _ := net.SplitHostPort(s.address)
 	s.process = exec.Command("nice", filepath.Join(s.dir, "llama/bin/llama-server"),
 		"--model", filepath.Join(s.dir, "model.gguf"), "--alias", liveModel, "--host", host, "--port", port, "--offline", "--no-webui",
-		"--threads", "1", "--threads-batch", "1", "--parallel", "1", "--ctx-size", strconv.Itoa(liveWindow), "--temp", "0")
+		"--threads", "1", "--threads-batch", "1", "--parallel", "1", "--ctx-size", strconv.Itoa(liveWindow), "--temp", "0",
+		"--reverse-prompt", "4.") // The model would never end a list.
 	s.process.Env, s.process.Stdout, s.process.Stderr = []string{"HOME=" + filepath.Dir(s.log)}, log, log
 	if err := s.process.Start(); err != nil {
 		t.Fatal(err)

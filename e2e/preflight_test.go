@@ -105,7 +105,7 @@ func TestAVerdictOutlastsAParkAfterTheWork(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, map[string]string{
 		"flows/f/flow.yaml": "name: f\n" + hotCore + "steps:\n  - {id: worker, ask: Do it.}\n  - {role: reviewer, on_redo: worker, preflight: {mode: park}}\n",
-		"replies.yaml":      `reviewer: ["VERDICT: ok\nsrc/core.go is fine."]`,
+		"replies.yaml":      `reviewer: ["VERDICT: ok\nCORRECTED TEXT:\nsrc/core.go is fine."]`,
 	}).inGit()
 	p.rehearse(3)
 	if done := p.rein(0, "approve", "last"); done.Spend.Calls != 2 {

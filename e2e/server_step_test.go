@@ -60,6 +60,7 @@ func TestAServerThatIsEndedIsMentioned(t *testing.T) {
 	if r := p.rein(0, "run", "./f"); strings.Count(r.stderr, "keep_running") != 1 || p.servers() != "ended" {
 		t.Errorf("the server is %s, and rein said: %s", p.servers(), r.stderr)
 	}
+	wantText(t, p.rein(1, "run", "./kept", "--engine", "temporal").stderr, "cannot reach what it keeps running")
 	p.rein(2, "run", "./kept")
 	if r := p.rein(2, "resume", "last"); !strings.Contains(r.stderr, "--from server") || p.servers() != "ended ended" {
 		t.Errorf("the servers are %s, and rein said: %s", p.servers(), r.stderr)

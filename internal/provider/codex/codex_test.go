@@ -1,6 +1,8 @@
 package codex_test
 
 import (
+	"net/http"
+	"net/http/httptest"
 	"slices"
 	"strings"
 	"testing"
@@ -124,4 +126,14 @@ cp "$CAPTURE" $day/rollout-1-$id.jsonl; echo '{"type":"thread.started","thread_i
 			}
 		})
 	}
+}
+
+func TestAnyServersRefusalOfARequestIsFinal(t *testing.T) {
+	t.Parallel()
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		http.Error(w, `{"error":{"message":"request exceeds the available context size"}}`, http.StatusBadRequest)
+	}))
+	defer server.Close()
+	rig := providertest.NewRig(t, codex.New, flow.Provider{URL: server.URL}, nil, modeltest.New(t).CodexEnv(t))
+	rig.Fail(provider.Request{}, provider.Fatal, "context size")
 }

@@ -149,6 +149,8 @@ func (s *stream) explain(words string) error {
 	status := 0
 	if m := regexp.MustCompile(`status:? (\d{3})\b`).FindStringSubmatch(words); m != nil {
 		status, _ = strconv.Atoi(m[1])
+	} else if strings.HasPrefix(words, "{") { // Of a 400, and of no other status, codex gives only the body.
+		status = http.StatusBadRequest
 	}
 	failure := provider.Classify(status, "codex: "+words)
 	switch {

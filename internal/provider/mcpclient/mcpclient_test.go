@@ -67,7 +67,7 @@ func TestAServerNeverOutlivesItsCall(t *testing.T) {
 	if got, err := lingering.Do(t.Context()); !strings.Contains(got, mark) || err != nil {
 		t.Errorf("the server was marked %q: %v", got, err)
 	}
-	if left, err := proc.EndSurvivors(mark); left != 0 || err != nil {
+	if left, err := proc.LedgerIn(t.TempDir()).EndSurvivors(mark); left != 0 || err != nil {
 		t.Errorf("%d processes were left: %v", left, err)
 	}
 }

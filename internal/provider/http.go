@@ -16,6 +16,8 @@ import (
 	"sync"
 
 	"golang.org/x/net/http/httpproxy"
+
+	"rein/internal/sys/paths"
 )
 
 // The variables that lead through a company's network, as the agent programs read them.
@@ -75,8 +77,8 @@ func (c Config) network() (n network) {
 
 	for _, name := range authorityVariables {
 		// As in Node, a stale path stops nothing that can do without it.
-		if paths, origin := c.Setting(name); paths != "" {
-			text := ReadCertificates(paths)
+		if list, origin := c.Setting(name); list != "" {
+			text := ReadCertificates(list)
 			if n.authorities += text; !strings.Contains(text, "-----BEGIN CERTIFICATE-----") {
 				n.unread = origin
 			}
@@ -105,12 +107,7 @@ func ProxyAddress(text string) *url.URL {
 func ReadCertificates(list string) string {
 	var text strings.Builder
 	for _, path := range filepath.SplitList(list) {
-		files := []string{path}
-		entries, _ := os.ReadDir(path) // a file has none
-		for _, entry := range entries {
-			files = append(files, filepath.Join(path, entry.Name()))
-		}
-		for _, file := range files {
+		for _, file := range append(paths.Entries(path), path) {
 			if info, err := os.Stat(file); err == nil && info.Mode().IsRegular() {
 				content, _ := os.ReadFile(file) // the caller misses what it needs
 				text.Write(append(content, '\n'))

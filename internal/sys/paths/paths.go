@@ -89,3 +89,13 @@ func Spellings(paths ...string) (all []string) {
 	}
 	return all
 }
+
+// Entries returns the paths in a folder, which may be missing.
+func Entries(elem ...string) (found []string) {
+	dir := filepath.Join(elem...)
+	entries, _ := os.ReadDir(dir)
+	for _, e := range entries {
+		found = append(found, filepath.Join(dir, e.Name()))
+	}
+	return found
+}

@@ -23,8 +23,12 @@ func TestLive(t *testing.T) {
 			name string
 			run  func(*live)
 		}{
-			{"plain", (*live).plain}, {"typed", (*live).typed}, {"streaming", (*live).streaming},
-			{"cap", (*live).capped}, {"overflow", (*live).overflow}, {"restart", (*live).restart},
+			{"plain", (*live).plain},
+			{"typed", (*live).typed},
+			{"streaming", (*live).streaming},
+			{"cap", (*live).capped},
+			{"overflow", (*live).overflow},
+			{"restart", (*live).restart},
 		} {
 			t.Run(protocol.name+"-"+test.name, func(t *testing.T) {
 				test.run(&live{T: t, server: server, provider: protocol.provider, before: server.counted(t)})
@@ -45,9 +49,9 @@ const (
 	longAnswer  = `ask: "Write a numbered list of 3 fruits.", tools: [], timeout: 20m`
 )
 
-func (l *live) start(flow string, flags ...string) (*project, *process) {
+func (l *live) start(flow string) (*project, *process) {
 	p := l.server.project(l.T, l.provider, flow)
-	return p, p.start(append([]string{"run", "./f"}, flags...)...)
+	return p, p.start("run", "./f")
 }
 
 // finish waits for a run, and returns its report and the tokens that it counted.

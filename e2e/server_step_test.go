@@ -33,13 +33,12 @@ func TestAServerIsKeptForTheRun(t *testing.T) {
 	p := newProject(t, map[string]string{"f/flow.yaml": serverStep + `    keep_running: true
   - {approve: Look at it., on_redo: server}
   - {run: "touch request; while [ -e request ]; do sleep 0.02; done", timeout: 1m, retries: 0}`})
-	then := func(want string, code int, args ...string) report {
+	then := func(want string, code int, args ...string) {
 		t.Helper()
-		r := p.rein(code, args...)
+		p.rein(code, args...)
 		if got := p.servers(); got != want {
 			t.Fatalf("after %v, the servers are %q", args, got)
 		}
-		return r
 	}
 	then("alive", 3, "run", "./f")
 	then("ended alive", 3, "reject", "last", "--note", "Again.")

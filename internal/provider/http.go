@@ -43,7 +43,7 @@ func (c Config) Client() *http.Client {
 	n := c.network()
 	shared, _ := transports.LoadOrStore(n, &transport{network: n})
 	return &http.Client{
-		Transport:     shared.(*transport), //nolint:errcheck // nothing else is stored
+		Transport:     shared.(*transport),
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}
 }
@@ -135,7 +135,7 @@ func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
 }
 
 func (t *transport) build() {
-	t.built = http.DefaultTransport.(*http.Transport).Clone() //nolint:errcheck // it is documented to be one
+	t.built = http.DefaultTransport.(*http.Transport).Clone()
 	proxyOf := t.proxy.ProxyFunc()
 	t.built.Proxy = func(request *http.Request) (*url.URL, error) {
 		if host := request.URL.Hostname(); t.badProxy != "" && host != "localhost" && !net.ParseIP(host).IsLoopback() {

@@ -44,7 +44,7 @@ func TestWhatAReviewPassesOn(t *testing.T) {
 		if c.result == "" {
 			status = engine.RunFailed
 		}
-		if got := p.Run(status, run.Start{}); int64(got.Spend.Calls) != c.calls || c.result != "" && p.Result(got) != c.result {
+		if got := p.Run(status, run.Start{}); got.Spend.Calls != c.calls || c.result != "" && p.Result(got) != c.result {
 			t.Errorf("%s, answering %q, gave %q in %d calls", c.step, c.replies, p.Result(got), got.Spend.Calls)
 		}
 	}

@@ -70,6 +70,7 @@ type Failure struct {
 	Findings Ref    `json:"findings,omitzero"`  // for whoever redoes the work
 	Retry    bool   `json:"retry,omitempty"`    // another attempt might succeed
 	Own      bool   `json:"own,omitempty"`      // the fault is in its own answer, so no work is sent back
+	Unclear  bool   `json:"unclear,omitempty"`  // its verdict could not be read, so it is asked once more
 	Worktree string `json:"worktree,omitempty"` // the step's worktree in which it happened, if any
 	// Account is set when every step that calls this vendor would fail alike, so that keep_going does not go on.
 	Account bool `json:"account,omitempty"`

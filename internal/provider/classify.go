@@ -44,9 +44,10 @@ var (
 		`(session|weekly|\d+-hour) limit reached|out of extra usage|exhausted your (daily quota|capacity)|PerDay`)
 	creditWords = pattern(`insufficient[_ ](quota|credits|balance)|credit balance is too low|credit_balance_exhausted|` +
 		`_spend_limit_exceeded|billing_(error|not_active)`)
-	keyWords    = pattern(`API key (not valid|expired)|API_KEY_INVALID|invalid_api_key|authentication_error`)
-	rateWords   = pattern(`rate[ _-]?limit|too many requests|RESOURCE_EXHAUSTED`)
-	outageWords = pattern(`overloaded|high demand|at capacity|service unavailable|bad gateway|gateway time-?out|` +
+	keyWords       = pattern(`API key (not valid|expired)|API_KEY_INVALID|invalid_api_key|authentication_error`)
+	authorityWords = pattern(`self[- ]signed certificate|unable to (verify|get local issuer)|UnknownIssuer`)
+	rateWords      = pattern(`rate[ _-]?limit|too many requests|RESOURCE_EXHAUSTED`)
+	outageWords    = pattern(`overloaded|high demand|at capacity|service unavailable|bad gateway|gateway time-?out|` +
 		`stream disconnected|socket (hang up|connection was closed)|fetch failed|error sending request|(unable to|cannot) connect|` +
 		`connection (error|reset|refused|closed|dropped|(to the API )?was lost)|request timed out|` +
 		`\bE(CONNRESET|CONNREFUSED|TIMEDOUT|NOTFOUND|AI_AGAIN|NETUNREACH|HOSTUNREACH)\b`)
@@ -101,6 +102,9 @@ func classify(status int, message string, wait time.Duration) *Error {
 		}
 	case status == http.StatusUnauthorized, status == http.StatusForbidden, refused && says(keyWords):
 		e.Fault, e.Account = Fatal, true
+	case status == 0 && says(authorityWords):
+		e.Fault, e.Account = Fatal, true
+		e.Message += "; if your network has an authority of its own, name its PEM file in NODE_EXTRA_CA_CERTS"
 	case says(oversizeWords):
 		e.Fault = Fatal
 	case says(windowWords):

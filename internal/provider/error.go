@@ -27,7 +27,7 @@ type Error struct {
 	// Outage marks a failure that waiting can cure: an overload, a rate limit, a dropped connection, or a
 	// stream that is cut or stalls. Request.Retry waits it out.
 	Outage bool
-	// Account marks a Fatal failure that every request to the vendor would meet: a wrong key, or no credit.
+	// Account marks a Fatal failure that every request to the vendor would meet: a wrong key, no credit, a bad certificate.
 	Account bool
 	// Resumable marks a Transient failure of one reply, after which the conversation can go on.
 	Resumable bool

@@ -17,6 +17,7 @@ import (
 	"rein/internal/meter"
 	"rein/internal/run/record"
 	"rein/internal/step"
+	"rein/internal/sys/proc"
 	"rein/internal/text/diag"
 )
 
@@ -72,7 +73,7 @@ func (svc *Service) newSession(ctx context.Context, prepared *Prepared, id strin
 	if s.release, err = repo.HoldSnapshots(ctx, svc.Home); err != nil {
 		return nil, err
 	}
-	if err = prepared.host.Open(ctx, s, isolated); err != nil {
+	if err = prepared.host.Open(proc.LedgerIn(svc.Home).Recording(ctx), s, isolated); err != nil {
 		s.Close()
 	}
 	return s, err

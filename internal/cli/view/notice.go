@@ -73,7 +73,7 @@ func describeHold(hold provider.Hold) styled {
 	case provider.HeldByGateway:
 		return unstyled("held exactly, by reserving each request at rein's gateway")
 	case provider.Watched:
-		return yellow("only watched, so calls in flight may pass the cap")
+		return yellow("only watched, and stopped between calls when two more cannot be funded")
 	case provider.Unmetered:
 		return yellow("only estimated, since it reports no usage, so the real bill may pass the cap")
 	default:

@@ -22,7 +22,7 @@ var program = agent.Program{
 func New(config provider.Config) provider.Provider {
 	u := newUser(config)
 	return agent.New(config, agent.Driver{
-		Program: program, Launch: u.launch,
+		Program: program, Launch: u.launch, Headers: provider.AnthropicHeaders,
 		Access: u.access, Tiers: u.tiers, Model: u.model,
 		Login: agent.Login{
 			Variable: "CLAUDE_CONFIG_DIR", InHome: ".claude", Token: loginToken, Remedy: u.remedy,
@@ -42,9 +42,13 @@ func setEnvironment(l *agent.Invocation) (state string) {
 		Without("CLAUDECODE", "CLAUDE_CODE_SIMPLE"). // left by a claude that started rein
 		With("CLAUDE_CODE_DISABLE_NONSTREAMING_FALLBACK", "1").
 		With("CLAUDE_CODE_DISABLE_ATTACHMENTS", "1").
-		With("CLAUDE_CODE_DISABLE_AUTO_MEMORY", "1"). // unreviewed notes would become standing instructions
+		With("CLAUDE_CODE_DISABLE_AUTO_MEMORY", "1").      // unreviewed notes would become standing instructions
+		With("CLAUDE_CODE_DISABLE_BACKGROUND_TASKS", "1"). // it would end its turn to wait for one, which ends the step
 		With("CLAUDE_CODE_TMPDIR", l.Private).
 		With("DISABLE_AUTOUPDATER", "1")
+	if l.Request.Idle == 0 && l.Env.Get("BASH_MAX_TIMEOUT_MS") == "" {
+		l.Env = l.Env.With("BASH_MAX_TIMEOUT_MS", "86400000") // the step has a timeout of its own for a long build
+	}
 	if l.Config.MaxTokens > 0 {
 		l.Env = l.Env.With(outputLimit, strconv.FormatInt(l.Config.MaxTokens, 10))
 	}

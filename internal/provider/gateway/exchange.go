@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"io"
+	"maps"
 	"net/http"
 	"net/http/httptrace"
 	"slices"
@@ -170,10 +171,9 @@ func (x *exchange) post(path, body string, read func(*http.Response) error) (una
 		return false, provider.Errorf(provider.Fatal, "%s is not a usable address; check the provider's `url`", x.vendor())
 	}
 	request.Header = x.header()
-	response, err := provider.Client.Do(request)
+	response, err := x.config.Vendor.Client.Do(request)
 	if err != nil {
-		err = provider.WithoutAddress(err)
-		return connected.Load(), provider.Outagef("no answer from %s: %s; check the address and the network", x.vendor(), x.excerpt(err.Error()))
+		return connected.Load(), provider.Unreachable(x.vendor(), err, x.config.Vendor.Secrets()...)
 	}
 	defer response.Body.Close()
 	response.Body = io.NopCloser(silence.Listening(response.Body))
@@ -213,6 +213,7 @@ func (x *exchange) header() http.Header {
 		vendor.Key = "Bearer " + vendor.Key
 	}
 	header.Set(vendor.Header, vendor.Key)
+	maps.Copy(header, vendor.Headers)
 	return header
 }
 
@@ -221,4 +222,6 @@ func (x *exchange) vendor() string {
 	return x.config.Vendor.URL.Scheme + "://" + x.config.Vendor.URL.Host
 }
 
-func (x *exchange) excerpt(text string) string { return provider.Excerpt(text, x.config.Vendor.Key) }
+func (x *exchange) excerpt(text string) string {
+	return provider.Excerpt(text, x.config.Vendor.Secrets()...)
+}

@@ -62,8 +62,9 @@ type rig struct {
 func open(t testing.TB, server *modeltest.Server, account *metertest.Account, changes ...func(*gateway.Config)) *rig {
 	address, _ := url.Parse(server.URL)
 	config := gateway.Config{
-		Vendor: gateway.Vendor{URL: address, Header: "X-Api-Key", Key: modeltest.Key}, Request: &provider.Request{Meter: account.Meter()},
-		Stop: func(error) {}, Serving: func() func() { return func() {} },
+		Vendor:  gateway.Vendor{URL: address, Header: "X-Api-Key", Key: modeltest.Key, Client: provider.Config{}.Client()},
+		Request: &provider.Request{Meter: account.Meter()},
+		Stop:    func(error) {}, Serving: func() func() { return func() {} },
 	}
 	for _, change := range changes {
 		change(&config)

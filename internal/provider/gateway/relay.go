@@ -127,5 +127,5 @@ func (x *exchange) forwardFree(body string) error {
 }
 
 func (x *exchange) withoutKey(data []byte) []byte {
-	return []byte(provider.Redact(string(data), x.config.Vendor.Key))
+	return []byte(provider.Redact(string(data), x.config.Vendor.Secrets()...))
 }

@@ -22,7 +22,8 @@ const (
 
 // steering matches a variable that says where an agent program connects, or what it loads.
 var steering = plain.Pattern(`(?i)^(XDG|CLAUDE|ANTHROPIC|OPENAI|CODEX|GEMINI|GOOGLE|OPENCODE|REIN|LD|DYLD)_|` +
-	`^(API_URL|PATH|NODE_OPTIONS|USERPROFILE)$|(PROXY|HOME)$`)
+	`^(API_URL|PATH|NODE_OPTIONS|NODE_EXTRA_CA_CERTS|NODE_TLS_REJECT_UNAUTHORIZED|SSL_CERT_(FILE|DIR)|USERPROFILE)$|` +
+	`(PROXY|HOME)$`)
 
 // OfFlow lists what one flow asks for, without its sub-flows and its run steps. Their files are
 // as the flow has them, which is from startDir.

@@ -172,8 +172,12 @@ func (w *weather) reply(r modeltest.Request) modeltest.Reply {
 	}
 	if w.random.IntN(5) == 0 {
 		kinds := []modeltest.Reply{
-			{Text: "half", Cut: true}, {Drop: true}, {Status: 529}, {Text: "half", Stall: true},
-			{Status: 429, Header: map[string]string{"Retry-After": "1"}}, {Early: true, Error: "Overloaded"},
+			{Text: "half", Cut: true},
+			{Drop: true},
+			{Status: 529},
+			{Text: "half", Stall: true},
+			{Status: 429, Header: map[string]string{"Retry-After": "1"}},
+			{Early: true, Error: "Overloaded"},
 		}
 		w.failures++
 		return kinds[(w.failures-1)%len(kinds)]

@@ -11,7 +11,6 @@ import (
 	"slices"
 	"strings"
 	"syscall"
-
 	"time"
 
 	"rein/internal/flow"

@@ -3,13 +3,12 @@ package agent
 import (
 	"cmp"
 	"context"
+	"errors"
 	"io"
 	"os"
 	"slices"
-	"strings"
-
-	"errors"
 	"strconv"
+	"strings"
 
 	"rein/internal/flow"
 	"rein/internal/meter"

@@ -3,6 +3,7 @@ package gateway
 import (
 	"cmp"
 	"context"
+	"errors"
 	"io"
 	"maps"
 	"net/http"
@@ -13,9 +14,6 @@ import (
 	"time"
 
 	"github.com/tidwall/gjson"
-
-	"errors"
-	"maps"
 
 	"rein/internal/meter"
 	"rein/internal/provider"

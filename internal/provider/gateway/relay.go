@@ -4,13 +4,12 @@ import (
 	"bufio"
 	"bytes"
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"slices"
 	"strings"
-
-	"errors"
 
 	"rein/internal/provider"
 	"rein/internal/provider/wire"

@@ -59,7 +59,8 @@ func launch(ctx context.Context, l *agent.Invocation) error {
 	l.Argv = append(l.Argv, "run", "--format", "json", "--pure", "--title", "rein", "--agent", agentName, "--model", v.name+"/"+id, "--dir", l.Request.Dir)
 	l.Argv = append(l.Argv, session...)
 	plan := agent.Plan{
-		OutputLimit: outputLimit, Model: id, Tokens: ownTokens, Stdin: l.Prompt, Fence: fence, Layer: agent.Permissions}
+		OutputLimit: outputLimit, Model: id, Tokens: ownTokens, Stdin: l.Prompt, Fence: fence, Layer: agent.Permissions,
+	}
 	return l.Run(ctx, plan, &stream{Invocation: l, model: id})
 }
 

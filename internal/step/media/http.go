@@ -120,7 +120,6 @@ func (n *native) refused(response *http.Response) *Error {
 	data, _ := io.ReadAll(io.LimitReader(response.Body, largestError)) // the status is enough to go on
 	class := provider.ClassifyResponse(response, string(data))
 	e := errorf("%s answered %d", n.slug, response.StatusCode).retried(class.Fault == provider.Transient)
-	e.RetryAfter = class.RetryAfter
 	if said := n.said(string(data)); said != "" {
 		e.Message += ": " + said
 	}
@@ -129,6 +128,8 @@ func (n *native) refused(response *http.Response) *Error {
 		e.Retry = e.Retry && !hopeless
 	}
 	switch code := response.StatusCode; {
+	case e.Retry:
+		e.RetryAfter = class.RetryAfter
 	case code == http.StatusUnauthorized, code == http.StatusForbidden:
 		e.Message += "; check " + strings.Join(n.account.requires, " and ") + ", from " + n.account.origin
 	case code/100 == 3:

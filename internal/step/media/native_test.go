@@ -227,7 +227,7 @@ func TestFailuresAreClassed(t *testing.T) {
 		{"luma", download, cut, 1, "billed retry", "EOF"},
 		{"luma", download, hangUp, 1, "billed retry", "EOF"},
 		{"kling", create, reply(429, `{"code":1102,"message":"pack used up"}`), 1, "", "pack used up"},
-		{"kling", create, reply(429, `{"code":1302,"message":"too fast"}`), 1, "retry", "too fast"},
+		{"kling", create, reply(429, `{"code":1302,"message":"too fast"}`), 1, "retry 1m0s", "too fast"},
 		{"kling", create, reply(200, `{"code":1201,"message":"bad field"}`), 1, "", "bad field"},
 	} {
 		server, r, m := vendors[c.vendor].start(t)

@@ -21,7 +21,7 @@ func RunAndKeep(ctx context.Context, c Command) (exitCode int, err error) {
 		os.Remove(files[i].Name())
 	}
 	writers := [2]io.Writer{c.Stdout, c.Stderr}
-	c.Stdout, c.Stderr, c.Idle = nil, nil, 0
+	c.Stdout, c.Stderr = nil, nil
 	c.kept = files[:]
 	exitCode, err = Run(ctx, c)
 	for i, file := range files {

@@ -701,6 +701,11 @@ export interface paths {
                                 id: string;
                                 item: null | number;
                                 kind: string;
+                                outage?: {
+                                    reason: string;
+                                    since: string;
+                                    vendor: string;
+                                };
                                 outcome?: string;
                                 pass?: number;
                                 path: string;
@@ -906,6 +911,11 @@ export interface paths {
                                 kind: string;
                                 /** @description Null for a step that the diagram lacks */
                                 notes: null | string[];
+                                outage?: {
+                                    reason: string;
+                                    since: string;
+                                    vendor: string;
+                                };
                                 outcome?: string;
                                 pass?: number;
                                 path: string;
@@ -1005,6 +1015,11 @@ export interface paths {
                                 id: string;
                                 item: null | number;
                                 kind: string;
+                                outage?: {
+                                    reason: string;
+                                    since: string;
+                                    vendor: string;
+                                };
                                 outcome?: string;
                                 pass?: number;
                                 path: string;
@@ -2200,6 +2215,7 @@ export interface components {
         Spend: {
             calls: number;
             estimated: boolean;
+            estimated_usd?: number;
             input_tokens: number;
             list_price_equivalent?: boolean;
             list_price_usd?: number;
@@ -2218,6 +2234,11 @@ export interface components {
             };
             item: null | number;
             kind: string;
+            outage?: {
+                reason: string;
+                since: string;
+                vendor: string;
+            };
             outcome?: string;
             pass?: number;
             path: string;

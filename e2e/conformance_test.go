@@ -61,7 +61,7 @@ steps:
   - {emit: begun, if: inputs.who == "second"}
   - {wait: begun}
   - {approve: "Go on?", if: inputs.who == "second"}
-  - {run: "echo {{ inputs.who }} > a.txt"}`}, commands: []string{"3 run", "0 approve last", "0 resume last --failed"}},
+  - {run: "echo {{ inputs.who }} > a.txt"}`}, commands: []string{"3 run", "0 approve last", "3 resume last --failed", "0 approve last"}},
 	"edits to different lines of one file": {flow: `
   - {id: fix, each: '["one", "five"]', worktree: true, run: "sed s/{{ item }}/done/ list > new && mv new list"}
   - {run: cat list}`, files: map[string]string{"list": "one\ntwo\nthree\nfour\nfive\n"}, commands: []string{"0 run"}},

@@ -182,8 +182,8 @@ func (w *weather) reply(r modeltest.Request) modeltest.Reply {
 		w.failures++
 		return kinds[(w.failures-1)%len(kinds)]
 	}
-	_, job, _ := strings.Cut(r.Prompt(), "Make the file ")
-	job = strings.Fields(job)[0]
+	named := strings.Split(r.Prompt(), "Make the file ") // claude first tells of earlier jobs' commits.
+	job := strings.Fields(named[len(named)-1])[0]
 	reply, reviews := modeltest.Say("Done."), slices.Contains(r.Tools, "StructuredOutput")
 	if reviews {
 		reply = modeltest.Reply{Fields: map[string]any{"approved": true, "findings": "None."}}

@@ -30,7 +30,7 @@ func TestARunSaysHowItIsBilledAndASubscriptionGetsNoKey(t *testing.T) {
 	t.Parallel()
 	for billing, want := range map[string]struct{ notice, hold, key, heldBy string }{
 		"api":          {"api billing, key from ANTHROPIC_API_KEY in .env", "at rein's gateway", modeltest.Key, "gateway"},
-		"subscription": {"subscription billing", "calls in flight may pass the cap", "dummy-login", "watched"},
+		"subscription": {"subscription billing", "only watched", "dummy-login", "watched"},
 	} {
 		t.Run(billing, func(t *testing.T) {
 			t.Parallel()

@@ -95,7 +95,7 @@ func (r *storedRun) wantCalls(want []string) {
 	if diff := cmp.Diff(want, asked); diff != "" {
 		r.t.Errorf("other steps were asked (-want +got):\n%s", diff)
 	}
-	if now.Spend.Calls != r.was.Spend.Calls+len(want) || len(want) == 0 && now.Spend != r.was.Spend {
+	if now.Spend.Calls != r.was.Spend.Calls+len(want) || len(want) == 0 && now.Spend.USD != r.was.Spend.USD {
 		r.t.Errorf("the spend went from %+v to %+v", r.was.Spend, now.Spend)
 	}
 }

@@ -71,7 +71,6 @@ func (m *Meter) ReserveAtLeast(ctx context.Context, model string, worst Usage, f
 		return nil, err
 	}
 	r.MaxOutput = m.affordableOutput(model, worst, r.held)
-	r.Lowered = r.MaxOutput < worst.Output
 	return r, nil
 }
 
@@ -105,7 +104,6 @@ func (m *Meter) reserve(ctx context.Context, need, want Charge) (*Reservation, e
 // call that ends it counts, so Release can be deferred.
 type Reservation struct {
 	MaxOutput int64 // the output limit that is paid for
-	Lowered   bool  // MaxOutput is less than was asked for
 
 	meter *Meter
 	held  Amount

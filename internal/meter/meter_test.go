@@ -124,7 +124,7 @@ func TestAReservationCoversItsWorstCase(t *testing.T) {
 		if err != nil {
 			continue
 		}
-		if held.MaxOutput < min(worst.Output, meter.OutputFloor) || held.Lowered != (held.MaxOutput < worst.Output) {
+		if held.MaxOutput < min(worst.Output, meter.OutputFloor) || held.MaxOutput > worst.Output {
 			t.Fatalf("seed %d: %+v for %+v", seed, held, worst)
 		}
 		held.Settle("", meter.Usage{CacheWrite: worst.CacheWrite, Output: held.MaxOutput})

@@ -42,6 +42,10 @@ func pattern(expression string) func() *regexp.Regexp {
 var (
 	limitWords = pattern(`usage[ _]limit|(hit|reached) your (\w+ )?(session |weekly |usage |spend )?limit|` +
 		`(session|weekly|\d+-hour) limit reached|out of extra usage|exhausted your (daily quota|capacity)|PerDay`)
+	// passingWords are those of a rate limit that reads like a usage limit.
+	passingWords = pattern(`not your usage limit|your rate limit|quota will reset after (\dm)?\d+s`)
+	// Google names a wait of seconds even when the day's quota is used up.
+	dailyWords  = pattern(`PerDay`)
 	creditWords = pattern(`insufficient[_ ](quota|credits|balance)|credit balance is too low|credit_balance_exhausted|` +
 		`_spend_limit_exceeded|billing_(error|not_active)`)
 	keyWords       = pattern(`API key (not valid|expired)|API_KEY_INVALID|invalid_api_key|authentication_error`)
@@ -82,6 +86,8 @@ func ClassifyEvent(failure *wire.Failure, message string) *Error {
 	switch {
 	case failure.Discarded:
 		return &Error{Fault: Transient, Resumable: true, Message: message}
+	case keyWords().MatchString(failure.Kind):
+		return Classify(http.StatusUnauthorized, message)
 	case finalKinds().MatchString(failure.Kind):
 		return Classify(http.StatusBadRequest, message)
 	default:
@@ -96,9 +102,10 @@ func classify(status int, message string, wait time.Duration) *Error {
 	switch {
 	case says(creditWords), status == http.StatusPaymentRequired:
 		e.Fault, e.Account, e.Message = Fatal, true, message+"; add credit to the account, or raise its spending limit"
-	case says(limitWords) && !strings.Contains(message, "not your usage limit"):
-		if e.Fault, e.ResetsAt = UsageLimit, resetTime(message, time.Now()); e.ResetsAt.IsZero() && wait > 0 {
-			e.ResetsAt = time.Now().Add(wait)
+	case says(limitWords) && !says(passingWords):
+		e.Fault, e.ResetsAt = UsageLimit, resetTime(message, time.Now())
+		if e.ResetsAt.IsZero() && e.RetryAfter > 0 && !says(dailyWords) {
+			e.ResetsAt = time.Now().Add(e.RetryAfter)
 		}
 	case status == http.StatusUnauthorized, status == http.StatusForbidden, refused && says(keyWords):
 		e.Fault, e.Account = Fatal, true
@@ -109,7 +116,7 @@ func classify(status int, message string, wait time.Duration) *Error {
 		e.Fault = Fatal
 	case says(windowWords):
 		e.Fault, e.Message = Fatal, message+"; lower the provider's `max_tokens`"
-	case status == http.StatusTooManyRequests, !refused && says(rateWords):
+	case status == http.StatusTooManyRequests, !refused && (says(rateWords) || says(passingWords)):
 		e.Outage, e.RetryAfter = true, cmp.Or(e.RetryAfter, unnamedRateWait)
 	case status == http.StatusRequestTimeout, status == http.StatusConflict:
 		e.Outage = true

@@ -77,6 +77,9 @@ func TestWhatVendorsSayInTheirErrors(t *testing.T) {
 		{429, `{"error":{"code":"a_new_code","type":"insufficient_quota"}}`, Error{Fault: Fatal, Account: true}},
 		{400, `{"error":{"message":"Your credit balance is too low"}}`, Error{Fault: Fatal, Account: true}},
 		{400, `{"error":{"message":"API key not valid."}}`, Error{Fault: Fatal, Account: true}},
+		{429, `You have reached your rate limit. Please try again in 2s.`, outage(2 * time.Second)},
+		{429, `You have exhausted your capacity on this model. Your quota will reset after 2s.`, outage(2 * time.Second)},
+		{0, `{"error":{"type":"authentication_error"}}`, Error{Fault: Fatal, Account: true}},
 		{501, `Unsupported method`, Error{Fault: Fatal}},
 	} {
 		failure := wire.ParseFailure([]byte(c.body))

@@ -69,13 +69,13 @@ type standing struct {
 	lost    meter.Money
 }
 
-func (v *vendor) failed(probed *outage, failure *Error, took time.Duration) standing {
+func (v *vendor) failed(probed *outage, failure *Error, took time.Duration, lost meter.Money) standing {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	if failure.Progressed {
 		v.lost = 0
 	}
-	v.lost += failure.Lost
+	v.lost += lost
 	isFirst := v.current == nil
 	if isFirst {
 		v.current = &outage{Outage: Outage{Vendor: v.name, Since: time.Now()}, turn: make(chan struct{}, 1), over: make(chan struct{})}

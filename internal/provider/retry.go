@@ -25,7 +25,7 @@ const (
 type Patience struct {
 	Vendors *Vendors
 	Limit   time.Duration
-	MaxLoss meter.Money // what failed requests in a row may cost; zero is any amount
+	MaxLoss meter.Money // what retries that fail in a row may cost; zero is any amount
 	// Waiting is called when a request begins to wait for an outage, and over when it is answered or gives up.
 	Waiting func(Outage) (over func())
 	// Pause is called around each wait in which nothing is sent.
@@ -43,6 +43,7 @@ type Outage struct {
 type Vendors struct {
 	mu     sync.Mutex
 	byName map[string]*vendor
+	seen   replies
 }
 
 func (all *Vendors) named(name string) *vendor {
@@ -132,7 +133,12 @@ func (w *retrier) failed(probed *outage, failure *Error, took time.Duration) err
 		w.failures, w.waited, w.begun, took = 0, 0, 0, 0
 	}
 	w.failures++
-	seen := w.vendor.failed(probed, failure, took)
+	// What is lost on first tries is the price of one blip, however many requests it hit.
+	lost := failure.Lost
+	if w.failures == 1 {
+		lost = 0
+	}
+	seen := w.vendor.failed(probed, failure, took, lost)
 	if seen.isFirst {
 		// A request that fails where others succeed must back off by itself, and not hold them up.
 		w.begun++
@@ -143,7 +149,7 @@ func (w *retrier) failed(probed *outage, failure *Error, took time.Duration) err
 	switch {
 	case failure.RetryAfter > w.Limit:
 		end = &Error{Fault: UsageLimit, Message: failure.Message, ResetsAt: time.Now().Add(failure.RetryAfter)}
-	case w.MaxLoss > 0 && seen.lost > w.MaxLoss && failure.Lost > 0 && w.failures > 1:
+	case w.MaxLoss > 0 && seen.lost > w.MaxLoss && lost > 0:
 		end = Errorf(Unavailable, "requests that got no whole answer may have cost %s, so no more are sent: %s", seen.lost, failure)
 	case seen.waited > w.Limit:
 		end = Errorf(Unavailable, "the outage has outlasted the `patience` of %s: %s", w.Limit, failure)

@@ -139,7 +139,7 @@ func TestUnansweredRequestsCannotUseUpTheCap(t *testing.T) {
 		}
 		s.sent = nil
 		errs := s.together(t.Context(), 3, downFor(24*time.Hour, each))
-		if len(s.sent) > 27 || slices.ContainsFunc(errs, func(err error) bool { return faultOf(err) != Unavailable }) {
+		if len(s.sent) > 30 || slices.ContainsFunc(errs, func(err error) bool { return faultOf(err) != Unavailable }) {
 			t.Errorf("%d were sent, and then %v", len(s.sent), errs)
 		}
 	})
@@ -170,6 +170,16 @@ func TestAProbeThatIsCancelledPassesItsTurnOn(t *testing.T) {
 		defer cancel()
 		go s.ask(ctx, downFor(time.Hour, 0)) //nolint:errcheck // It is cancelled.
 		if err := s.ask(t.Context(), downFor(time.Minute, 0)); err != nil {
+			t.Error(err)
+		}
+	})
+}
+
+func TestOneBlipThatCutsManyRepliesIsNoReasonToGiveUp(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := newStorm(time.Hour)
+		s.MaxLoss = 2 * meter.Dollar
+		if err := errors.Join(s.together(t.Context(), 6, downFor(2*time.Second, meter.Dollar/2))...); err != nil {
 			t.Error(err)
 		}
 	})

@@ -10,7 +10,7 @@ import (
 
 // These are the ways in which vendors and their programs say how long to wait.
 var (
-	waitWords  = pattern(`(?:try again|retry) (?:in|after) (?:((?:[\d.]+(?:ms|s|m|h))+)\b|([\d.]+) (second|minute|hour))`)
+	waitWords  = pattern(`(?:try again|retry|reset) (?:in|after) (?:((?:[\d.]+(?:ms|s|m|h))+)\b|([\d.]+) (second|minute|hour))`)
 	resetEpoch = pattern(`\|(\d{10})\b`)
 	resetDate  = pattern(`(\d{4}-\d\d-\d\d)(?:T| at )(\d\d:\d\d)(?::\d\d)?(?:Z| UTC)`)
 	resetClock = pattern(`resets (?:at )?(\d{1,2})(:\d\d)? ?([ap]m) \(([\w/+-]+)\)`)

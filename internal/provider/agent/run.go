@@ -103,6 +103,15 @@ func (l *Invocation) Run(ctx context.Context, plan Plan, stream Stream) error {
 	return l.Request.Deliver(answer)
 }
 
+// StoppedWaiting is why the program was stopped. If that was for silence while it had no tool running, and no
+// gateway to tell more, it was waiting for its vendor.
+func (l *Invocation) StoppedWaiting(exit Exit, inTool bool) error {
+	if failure, ok := errors.AsType[*provider.Error](exit.Stopped); ok && failure.Fault == provider.Silent && l.Watch != nil {
+		failure.Outage = !inTool
+	}
+	return exit.Stopped
+}
+
 // accounted adds to a failure what rein saw of the program's requests.
 func (l *Invocation) accounted(err error) error {
 	failure, known := errors.AsType[*provider.Error](err)
@@ -150,9 +159,9 @@ func (l *Invocation) prepare(ctx context.Context) (err error) {
 
 // watch waits until the program's first calls are funded, and limits its replies to what they are funded for.
 func (l *Invocation) watch(ctx context.Context) (err error) {
-	calls := Expected{Model: l.plan.Model, Prompt: l.size}
+	calls := Expected{Model: l.plan.Model, Prompt: l.size, Cached: cmp.Or(l.From, &Conversation{}).Prompt}
 	if l.plan.OutputLimit != "" {
-		calls.Most = cmp.Or(l.Config.MaxTokens, max(meter.UsualOutput, l.floor))
+		calls.Most = cmp.Or(l.Config.MaxTokens, max(l.Request.Cautious(meter.UsualOutput), l.floor))
 		calls.Least = min(max(leastWatchedOutput, l.floor), calls.Most)
 	}
 	if l.Watch, err = NewWatch(ctx, l.Request.Meter, calls, l.stop); err == nil && calls.Most > 0 {
@@ -183,6 +192,9 @@ func (l *Invocation) Charge(call wire.Tally, more bool) {
 	}
 	if call.Counted {
 		l.Answered()
+	}
+	if l.Watch != nil {
+		l.Request.Saw(call)
 	}
 	l.Watch.Charge(call, more)
 }

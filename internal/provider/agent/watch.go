@@ -43,6 +43,7 @@ type Watch struct {
 	model   string
 	limited bool        // the program keeps to Output
 	prompt  int64       // the tokens of the conversation so far
+	cached  int64       // how many of them the vendor has cached
 	last    meter.Usage // of the latest call
 	request *topUp      // for more funds, if one is open
 	charged map[string]meter.Usage
@@ -60,6 +61,7 @@ type topUp struct {
 type Expected struct {
 	Model  string
 	Prompt int64
+	Cached int64 // how much of that the vendor has probably cached
 	// The program's output limit may be anything from Least to Most. Both are zero if it has none.
 	Least, Most int64
 }
@@ -67,7 +69,7 @@ type Expected struct {
 // NewWatch waits until two calls are funded, which is what limits how many programs run at once. Close must follow.
 func NewWatch(ctx context.Context, m *meter.Meter, calls Expected, stop func(cause error)) (*Watch, error) {
 	w := &Watch{
-		meter: m, funds: m.NewBalance(), stop: stop, model: calls.Model, prompt: calls.Prompt, limited: calls.Most > 0,
+		meter: m, funds: m.NewBalance(), stop: stop, model: calls.Model, prompt: calls.Prompt, cached: calls.Cached, limited: calls.Most > 0,
 		charged: map[string]meter.Usage{},
 	}
 	least, most := cmp.Or(calls.Least, expectedOutput), cmp.Or(calls.Most, expectedOutput)
@@ -145,7 +147,7 @@ func (w *Watch) Charge(call wire.Tally, more bool) {
 		w.last = call.Estimate(0)
 	}
 	w.pay(w.last, !call.Counted)
-	w.prompt, w.lost = w.last.Prompt()+w.last.Output, 0
+	w.prompt, w.cached, w.lost = w.last.Prompt()+w.last.Output, w.last.Prompt()-w.last.Input, 0
 	w.answers++
 	if !w.limited {
 		w.Output = max(w.Output, w.last.Output)
@@ -192,8 +194,7 @@ func (w *Watch) Lost() {
 	if w == nil {
 		return
 	}
-	cached := w.last.Prompt() - w.last.Input
-	usage := meter.Usage{CacheRead: cached, Input: w.prompt - cached + leastGrowth}
+	usage := meter.Usage{CacheRead: w.cached, Input: w.prompt - w.cached + leastGrowth}
 	if w.stopped {
 		usage.Output = w.Output
 	}

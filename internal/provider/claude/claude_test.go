@@ -12,6 +12,8 @@ import (
 	"testing"
 	"time"
 
+	"net/http/httptest"
+
 	"rein/internal/flow"
 	"rein/internal/meter"
 	"rein/internal/provider"
@@ -67,6 +69,23 @@ func TestALoginContinuesInOtherFolders(t *testing.T) {
 	testkit.Long(t)
 	t.Parallel()
 	subscribed(serve(t, flow.Provider{}, modeltest.Choose(t, providertest.Touching))).CheckMoves()
+}
+
+func TestALoginOutlastsOutages(t *testing.T) {
+	providertest.CheckOutages(t, func(t *testing.T, server *modeltest.Server) *providertest.Rig {
+		return subscribed(serve(t, flow.Provider{}, server))
+	})
+}
+
+func TestALoginIsNotChargedForRequestsThatCouldNotBeSent(t *testing.T) {
+	t.Parallel()
+	closed := httptest.NewServer(nil)
+	closed.Close()
+	rig := subscribed(start(t))
+	rig.Env = rig.Env.With("ANTHROPIC_BASE_URL", closed.URL)
+	if failure := rig.Fail(provider.Request{}, provider.Transient); !failure.Outage || rig.Account.Spent().USD != 0 {
+		t.Errorf("got %#v, for %v", failure, rig.Account.Spent().USD)
+	}
 }
 
 func TestASubscriptionsFailures(t *testing.T) {

@@ -54,6 +54,9 @@ func (s *stream) End(exit agent.Exit) map[string]meter.Usage {
 	s.stalled = s.asked || s.call.Begun
 	s.endCall()
 	r := cmp.Or(s.result, &result{IsError: true})
+	if r.lostConnection() {
+		s.chargeUnanswered()
+	}
 	if s.asked && (exit.Stopped != nil || s.result == nil || r.lostConnection()) {
 		s.Watch.Lost()
 	}
@@ -149,10 +152,7 @@ func (s *stream) Verdict(exit agent.Exit) error {
 	case r != nil && !r.IsError && !strings.HasPrefix(r.Subtype, "error") && s.refusal == "" && !isLimitNotice(r.Text):
 		return nil
 	case exit.Stopped != nil:
-		if failure, ok := errors.AsType[*provider.Error](exit.Stopped); ok && failure.Fault == provider.Silent && s.Watch != nil {
-			failure.Outage = s.stalled
-		}
-		return exit.Stopped
+		return s.StoppedWaiting(exit, !s.stalled)
 	case r != nil:
 		return s.failure(r)
 	}

@@ -22,20 +22,32 @@ type retryLine struct {
 // onRetry lets claude send a request once more by itself, which adds nothing to the conversation.
 // Any longer wait is rein's, since rein shares it between the steps.
 func (s *stream) onRetry(line retryLine) {
-	if !s.call.Begun && (line.Status == 0 || provider.GaveUpWaiting(line.Status)) {
+	brokeOff := s.call.Content
+	switch {
+	case s.call.Begun:
+		s.endCall()
+	case line.Status == 0:
+		s.unanswered++
+	case provider.GaveUpWaiting(line.Status):
 		s.Watch.Lost()
 	}
-	s.endCall()
 	s.asked = false
-	failure := provider.Outagef("claude's request got no answer; check the network")
+	failure := provider.Outagef("claude's request got no whole answer; check the network")
 	if line.Status != 0 {
 		failure = provider.Classify(line.Status, fmt.Sprintf("claude's request was answered %d (%s)", line.Status, line.Error))
 	}
 	failure.RetryAfter = time.Duration(line.Delay * float64(time.Millisecond))
-	// The notice lacks the vendor's words, which tell a limit that will last from one that will pass.
-	// claude gives those when it has used up its retries.
-	limited := line.Status == http.StatusTooManyRequests
-	if failure.Outage && (failure.RetryAfter > longestOwnWait || line.Attempt > 1 && !limited) {
+	// The notice lacks the words that tell a limit which will last from one which will pass, and a request that was sent
+	// from one that could not be. claude gives those when it has used up its retries.
+	needsWords := line.Status == http.StatusTooManyRequests || line.Status == 0
+	// Only a new start gives it a more cautious output limit.
+	if failure.Outage && (brokeOff || failure.RetryAfter > longestOwnWait || line.Attempt > 1 && !needsWords) {
 		s.Process.Stop(failure)
+	}
+}
+
+func (s *stream) chargeUnanswered() {
+	for ; s.unanswered > 0; s.unanswered-- {
+		s.Watch.Lost()
 	}
 }

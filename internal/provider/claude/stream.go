@@ -31,14 +31,15 @@ type stream struct {
 	charged   map[string]bool
 	model     string
 
-	pending  map[string]string // what each tool call with no result yet is about
-	refusal  string            // claude's word for the API error that it last met
-	limited  bool
-	resetsAt time.Time
-	started  bool
-	stalled  bool  // it ended while it waited for the vendor
-	broken   error // fails the step even if claude answers before it can be stopped
-	result   *result
+	pending    map[string]string // what each tool call with no result yet is about
+	refusal    string            // claude's word for the API error that it last met
+	limited    bool
+	resetsAt   time.Time
+	started    bool
+	unanswered int   // requests that got no response, and may or may not have been sent
+	stalled    bool  // it ended while it waited for the vendor
+	broken     error // fails the step even if claude answers before it can be stopped
+	result     *result
 }
 
 // Read ignores a line that is not JSON, and kinds and fields that it does not know.
@@ -118,6 +119,7 @@ func (s *stream) onEvent(line struct{ Event anthropic.Event }) {
 	event := line.Event
 	if event.Type == "message_start" {
 		s.endCall()
+		s.chargeUnanswered()
 		s.charged[event.Message.ID] = true
 		s.Watch.Expect()
 	} else if !s.call.Begun {

@@ -88,6 +88,8 @@ func loggedIn(t *testing.T, server *modeltest.Server) *providertest.Rig {
 	return rig
 }
 
+func TestALoginOutlastsOutages(t *testing.T) { providertest.CheckOutages(t, loggedIn) }
+
 func TestALoginIsWatched(t *testing.T) {
 	t.Parallel()
 	loggedIn(t, modeltest.Choose(t, providertest.Looping)).CheckWatched()

@@ -10,6 +10,8 @@ import (
 	"strconv"
 	"strings"
 
+	"slices"
+
 	"rein/internal/meter"
 	"rein/internal/provider"
 	"rein/internal/provider/agent"
@@ -24,6 +26,7 @@ type stream struct {
 	called      string      // the model that the session file last named
 	seen        meter.Usage // in the session file
 	total       *usage      // of the whole conversation
+	running     []string    // the ids of the tool calls that have not ended
 	answer      string
 	failure     string
 	keyring     string // how to do without the keyring, if the login is there
@@ -42,8 +45,8 @@ func (u usage) apart() meter.Usage {
 }
 
 type item struct {
-	Type, Text, Command, Query, Server, Tool, Status string
-	Changes                                          []struct{ Path string }
+	ID, Type, Text, Command, Query, Server, Tool, Status string
+	Changes                                              []struct{ Path string }
 }
 
 func (s *stream) Read(line []byte) {
@@ -58,7 +61,12 @@ func (s *stream) Read(line []byte) {
 	switch event.Type {
 	case "thread.started":
 		s.Begin(event.Thread)
+	case "item.started":
+		if event.Item.Type != "todo_list" { // which lasts for the whole turn
+			s.running = append(s.running, event.Item.ID)
+		}
 	case "item.completed":
+		s.running = slices.DeleteFunc(s.running, func(id string) bool { return id == event.Item.ID })
 		s.onItem(event.Item)
 	case "turn.completed":
 		s.total = &event.Usage
@@ -67,7 +75,7 @@ func (s *stream) Read(line []byte) {
 		s.failure = cmp.Or(s.Lines.Start(event.Error.Message), "it gave no reason")
 		s.Process.Finished()
 	default:
-		s.Ignore(event.Type, "turn.started", "item.started", "item.updated", "error")
+		s.Ignore(event.Type, "turn.started", "item.updated", "error")
 	}
 }
 
@@ -145,7 +153,7 @@ func (s *stream) Verdict(exit agent.Exit) error {
 	case s.total != nil:
 		return nil
 	case exit.Stopped != nil:
-		return exit.Stopped
+		return s.StoppedWaiting(exit, len(s.running) > 0)
 	case s.failure != "":
 		return s.explain(s.Process.Excerpt(s.failure))
 	case s.From != nil && s.Reached == nil && regexp.MustCompile(`(?i)no rollout found|(thread|session).* not found|no saved session`).MatchString(said):

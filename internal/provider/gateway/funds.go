@@ -20,25 +20,25 @@ const worthCounting = 200_000
 // then with the least output limit, so that nearly all of a cap can be used.
 func (x *exchange) reserve() error {
 	x.size = x.history.size(x.prompt)
+	var uncounted error // It matters only if the request cannot be funded without a count.
 	if x.size.guessed > worthCounting {
-		if err := x.count(); err != nil {
-			return err
-		}
+		uncounted = x.count()
 	}
 	floor := int64(meter.OutputFloor)
 	if x.thinks(x.body) {
-		floor = meter.ThinkingFloor
+		floor = x.config.Request.Cautious(meter.ThinkingFloor)
 	}
 	err := x.reserveAtLeast(floor)
 	if !errors.Is(err, meter.ErrOverBudget) {
 		return err
 	}
-	if x.size.guessed > meter.ThinkingFloor {
-		if err := x.count(); err != nil {
-			return err
-		}
+	if uncounted == nil && x.size.guessed > meter.ThinkingFloor {
+		uncounted = x.count()
 	}
-	return x.reserveAtLeast(meter.OutputFloor)
+	if err = x.reserveAtLeast(meter.OutputFloor); err != nil {
+		return cmp.Or(uncounted, err)
+	}
+	return nil
 }
 
 func (x *exchange) reserveAtLeast(floor int64) (err error) {
@@ -54,7 +54,7 @@ func (x *exchange) reserveAtLeast(floor int64) (err error) {
 	}
 	funds := x.config.Request.Meter
 	worst := funds.Dearest(x.asks, tokens, x.prompt.cacheHour)
-	worst.Output = min(limit, max(meter.UsualOutput, floor))
+	worst.Output = min(limit, max(x.config.Request.Cautious(meter.UsualOutput), floor))
 	if x.held, err = funds.ReserveAtLeast(x.r.Context(), x.asks, worst, floor); err == nil {
 		x.lowered, x.imposed = x.held.MaxOutput < limit, x.held.MaxOutput != own
 	}
@@ -86,6 +86,7 @@ func (x *exchange) count() error {
 // settle charges for a try. A whole reply that reports no usage is charged its worst case.
 func (x *exchange) settle() {
 	tally := x.tally
+	x.config.Request.Saw(tally)
 	if tally.Model == "" || x.config.Request.Meter.Price(tally.Model, tally.Usage).Unpriced {
 		tally.Model = x.asks
 	}

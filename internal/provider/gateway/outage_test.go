@@ -8,6 +8,8 @@ import (
 	"testing"
 	"time"
 
+	"slices"
+
 	"rein/internal/meter"
 	"rein/internal/meter/metertest"
 	"rein/internal/provider/gateway"
@@ -26,7 +28,7 @@ func TestTheProgramSeesOnlyTheReplyThatWasWhole(t *testing.T) {
 			r := open(t, modeltest.New(t, failure, modeltest.Say("aabb")), metertest.New(t), patient)
 			status, reply := r.post(path, request(path, "", "hi"))
 			sent := r.server.Requests()
-			if status != 200 || strings.Contains(reply, `"ha"`) || !strings.Contains(reply, "bb") || r.Close() != nil || sent[1].Body != sent[0].Body {
+			if status != 200 || strings.Contains(reply, `"ha"`) || !strings.Contains(reply, "bb") || r.Close() != nil || sent[1].Prompt() != sent[0].Prompt() {
 				t.Errorf("%+v: got %d %s, and %v", failure, status, reply, r.Close())
 			}
 		}
@@ -97,5 +99,23 @@ func TestAModelThatThinksGetsRoomForItWhileTheCapHasAny(t *testing.T) {
 		if got := r.server.Requests()[0].MaxTokens; got != want {
 			t.Errorf("under %v the limit is %d, want %d", limit, got, want)
 		}
+	}
+}
+
+func TestAfterABrokenReplyLessIsAtStake(t *testing.T) {
+	t.Parallel()
+	cut, long := modeltest.Reply{Text: "half", Cut: true}, modeltest.Reply{Text: "ok", Usage: &meter.Usage{Input: 10, Output: 5000}}
+	r := open(t, modeltest.New(t, cut, long, long, modeltest.Reply{Rubbish: "<html>Back soon"}, long), metertest.New(t), patient)
+	for range 2 {
+		if status, reply := r.post(messages, request(messages, `"thinking":{"type":"adaptive"}`, "hi")); status != 200 {
+			t.Fatalf("got %d %s", status, reply)
+		}
+	}
+	var limits []int64
+	for _, sent := range r.server.Requests() {
+		limits = append(limits, sent.MaxTokens)
+	}
+	if !slices.Equal(limits, []int64{meter.UsualOutput, 4096, 4 * 4096, 10_000, 10_000}) {
+		t.Errorf("the output limits were %v", limits)
 	}
 }

@@ -46,7 +46,7 @@ func (x *exchange) receive(response *http.Response) (reply, error) {
 		x.Gateway.model = cmp.Or(t.Model, x.asks)
 		return reply{response, kept.Bytes()}, nil
 	case !t.Begun && !provider.IsModelReply(response):
-		return reply{}, provider.Errorf(provider.Transient, "%s sent something other than a model's reply; check the provider's `url`", x.vendor())
+		return reply{}, x.config.Request.NotAReply(x.vendor())
 	default:
 		t.Begun = true
 		return reply{}, provider.Outagef("the reply from %s broke off: %s", x.vendor(), x.excerpt(cmp.Or(err, io.ErrUnexpectedEOF).Error()))

@@ -98,7 +98,7 @@ func (s *stream) Verdict(exit agent.Exit) error {
 	case r != nil && r.Status == "success" && s.trouble == "":
 		return nil
 	case exit.Stopped != nil:
-		return exit.Stopped
+		return s.StoppedWaiting(exit, len(s.pending) > 0)
 	case s.Access.Kind == agent.Subscription && refusedLogin(exit, r, s.Process.Stderr()):
 		return &provider.Error{Fault: provider.Fatal, Account: true, Message: "gemini has no login that Google accepts; " + loginRemedy}
 	case r != nil:

@@ -13,6 +13,9 @@ import (
 	"strings"
 	"sync/atomic"
 
+	"encoding/json"
+	"errors"
+
 	"rein/internal/meter"
 	"rein/internal/provider"
 	"rein/internal/provider/wire"
@@ -43,18 +46,21 @@ func (x *exchange) fundAndRun(ctx context.Context, q question) error {
 	if err != nil {
 		return err
 	}
+	asked := worst.Output
 	for floor := int64(meter.OutputFloor); ; floor = q.maxTokens * meter.FloorGrowth {
 		var held *meter.Reservation
 		err := x.request.Retry(ctx, x.endpoint.url.Host, func(answered func()) (err error) {
+			worst.Output = min(asked, max(x.request.Cautious(asked), floor))
 			if held, err = x.request.Meter.ReserveAtLeast(ctx, q.model, worst, floor); err != nil {
 				return err
 			}
 			q.maxTokens, x.tally, x.text, x.answered = held.MaxOutput, wire.Tally{}, strings.Builder{}, answered
 			err = x.run(ctx, q)
+			x.request.Saw(x.tally)
 			x.tally.Settle(held, meter.Usage{Input: meter.EstimateTokens(q.size())})
 			return provider.Costing(err, held.Spent())
 		})
-		if err != nil || x.tally.Stop != wire.Cut || !held.Lowered {
+		if err != nil || x.tally.Stop != wire.Cut || held.MaxOutput >= asked {
 			return cmp.Or(err, unfinished(x.tally.Stop, q.maxTokens))
 		}
 		x.request.Tell(fmt.Sprintf("\n[cut at %d tokens, which is all that was reserved for it]\n", q.maxTokens))
@@ -82,8 +88,11 @@ func (x *exchange) run(ctx context.Context, q question) error {
 		x.tally.Begun = true
 		return context.Cause(ctx)
 	case !x.tally.Begun && !provider.IsModelReply(response):
-		return provider.Errorf(provider.Transient, "%s sent something other than a model's reply; check the provider's `url`", x.endpoint)
+		return x.request.NotAReply(x.endpoint.String())
+	case errors.As(err, new(*json.SyntaxError)) && x.tally.Bytes == 0, errors.As(err, new(*json.UnmarshalTypeError)):
+		return provider.Errorf(provider.Transient, "the reply from %s cannot be read: %s", x.endpoint, x.excerpt(err.Error()))
 	default:
+		x.tally.Begun = true
 		return provider.Outagef("the reply from %s broke off: %s", x.endpoint, x.excerpt(cmp.Or(err, io.ErrUnexpectedEOF).Error()))
 	}
 }

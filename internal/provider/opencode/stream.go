@@ -112,8 +112,8 @@ func collided(said string) bool {
 // Verdict goes by how the last call ended, since there is no closing event.
 func (s *stream) Verdict(exit agent.Exit) error {
 	switch said := s.Process.Stderr(); {
-	case exit.Stopped != nil:
-		return exit.Stopped
+	case exit.Stopped != nil: // It prints nothing when a tool starts, and limits each tool's time itself.
+		return s.StoppedWaiting(exit, false)
 	case s.reason == "stop" && exit.Code == 0:
 		return nil
 	case s.From != nil && s.Reached == nil && strings.Contains(said, unknownSession):

@@ -9,6 +9,9 @@ import (
 	"sync"
 	"testing"
 
+	"sync/atomic"
+	"time"
+
 	"rein/internal/flow"
 	"rein/internal/meter"
 	"rein/internal/provider"
@@ -209,5 +212,31 @@ func (r *Rig) CheckWatched() {
 	got, bill := r.Ask(provider.Request{}), r.Server.Bill()
 	if !errors.Is(got.Err, meter.ErrOverBudget) || got.Hold != provider.Watched || bill.Calls < 2 || r.Account.Spent().USD < bill.USD/2 {
 		r.t.Errorf("got %+v, charged %+v, with the bill %+v", got, r.Account.Spent(), bill)
+	}
+}
+
+// CheckOutages holds a program that has a login to one conversation, through a stalled stream and an overload that
+// outlasts its own retries.
+func CheckOutages(t *testing.T, loggedIn func(*testing.T, *modeltest.Server) *Rig) {
+	testkit.Long(t)
+	t.Parallel()
+	var stalled atomic.Bool
+	rig := loggedIn(t, modeltest.Choose(t, func(r modeltest.Request) modeltest.Reply {
+		switch restarts := strings.Count(r.Prompt(), "Carry on with the task"); {
+		case len(r.ToolResults) == 0:
+			return modeltest.Shell(r, "echo once >> log")
+		case !stalled.Swap(true):
+			return modeltest.Reply{Text: "half", Stall: true}
+		case restarts == 1 && len(r.ToolResults) == 1:
+			return modeltest.Shell(r, "echo twice >> log")
+		case restarts == 1:
+			return modeltest.Reply{Status: 529}
+		default:
+			return modeltest.Say("done")
+		}
+	}))
+	got := rig.Succeed(provider.Request{Patience: Patience(time.Hour), Idle: 30 * time.Second})
+	if log := testkit.Read(t, rig.Dir, "log"); got.Answer != "done" || log != "once\ntwice\n" {
+		t.Errorf("got %q, with the log %q", got.Answer, log)
 	}
 }

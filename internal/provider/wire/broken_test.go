@@ -32,3 +32,16 @@ func TestChatContentMayBeAListOfParts(t *testing.T) {
 		t.Errorf("got %q and %v", text, err)
 	}
 }
+
+func TestAChatStreamThatIsClosedEarlyIsNotWhole(t *testing.T) {
+	t.Parallel()
+	for member, want := range map[string]wire.Stop{`,"finish_reason":null`: "", "": wire.Finished} {
+		var tally wire.Tally
+		for _, event := range []string{`{"choices":[{"delta":{"content":"a"}` + member + `}]}`, "[DONE]"} {
+			_, _ = openai.DecodeChat(&tally, []byte(event))
+		}
+		if tally.Stop != want {
+			t.Errorf("with %q it stopped for %q", member, tally.Stop)
+		}
+	}
+}

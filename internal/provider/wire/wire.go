@@ -34,6 +34,8 @@ type Tally struct {
 	Bytes   int64 // of text, reasoning and tool input
 	Stop    Stop  // empty until the reply is whole
 	Failure *Failure
+	// StopIsDue is set once the server has shown that it says why a reply ends, which not every compatible one does.
+	StopIsDue bool
 
 	Cost meter.Money // what a router says that it billed, if it says
 }

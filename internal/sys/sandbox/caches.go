@@ -56,11 +56,11 @@ type cache struct {
 func (p places) caches(system string) []cache {
 	home := p.first("", "HOME")
 	xdgCache := p.first(in(home, ".cache"), "XDG_CACHE_HOME") // which some tools use on every system
-	shared, config := xdgCache, p.first(in(home, ".config"), "XDG_CONFIG_HOME")
+	shared, config := xdgCache, p.configFolder(system)
 	data := p.first(in(home, ".local/share"), "XDG_DATA_HOME")
 	pnpm, yarn := data, "yarn"
 	if system == "darwin" {
-		shared, config = in(home, "Library/Caches"), in(home, "Library/Application Support")
+		shared = in(home, "Library/Caches")
 		data, pnpm, yarn = config, p.first(in(home, "Library"), "XDG_DATA_HOME"), "Yarn"
 	}
 	chosen := p.first(shared, "XDG_CACHE_HOME") // Others use the system's folder unless that variable is set.
@@ -95,6 +95,14 @@ func (p places) caches(system string) []cache {
 		}},
 		{"mvn java", []string{in(home, ".m2/repository"), in(p.first(in(home, ".m2"), "MAVEN_USER_HOME"), "wrapper")}},
 	}
+}
+
+func (p places) configFolder(system string) string {
+	home := p.first("", "HOME")
+	if system == "darwin" {
+		return in(home, "Library/Application Support")
+	}
+	return p.first(in(home, ".config"), "XDG_CONFIG_HOME")
 }
 
 // places reads paths from an environment.

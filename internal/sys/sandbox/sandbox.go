@@ -45,7 +45,17 @@ func (p *Policy) ForCode(env []string, folders ...string) (_ *Policy, ownEnv []s
 	if err != nil {
 		return nil, nil, nil, err
 	}
+	home := temp + "-home" // Tests may expect their temporary folder to be empty.
+	done = func() {
+		os.RemoveAll(temp)
+		os.RemoveAll(home)
+	}
 	env = append(slices.Clip(env), "TMPDIR="+temp)
-	own := p.Granting(slices.Concat(folders, BuildCaches(env), []string{os.TempDir(), "/tmp", "/var/tmp"})...)
-	return &own, env, func() { os.RemoveAll(temp) }, nil
+	own := p.Granting(slices.Concat(folders, BuildCaches(env), []string{home, os.TempDir(), "/tmp", "/var/tmp"})...)
+	atHome, err := standInHome(home, env)
+	if err != nil {
+		done()
+		return nil, nil, nil, err
+	}
+	return &own, append(env, atHome...), done, nil
 }

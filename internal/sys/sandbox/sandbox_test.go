@@ -123,6 +123,29 @@ func TestRealBuildsWorkInsideTheSandbox(t *testing.T) {
 	}
 }
 
+func TestCodeCanAddToItsHomeAndLeavesTheUsersAlone(t *testing.T) {
+	t.Parallel()
+	needSandbox(t)
+	home := testkit.Folder(t, map[string]string{".gitconfig": "mine", ".config/tool/rc": "mine", ".ssh/id": "secret"})
+	c := sh(`set -e; mkdir ~/.new ~/.config/new; cat ~/.gitconfig ~/.config/tool/rc; cat ~/.ssh/id || echo x >> ~/.gitconfig || echo " $GOPATH"`)
+	c.Env = append(c.Env, "HOME="+home)
+	guarding := Guarding(c.Env, t.TempDir(), nil)
+	guarding.Sealed = []string{home} // It is in the temporary folder, which is open.
+	policy, env, done, err := guarding.ForCode(c.Env)
+	if err != nil {
+		t.Fatal(err)
+	}
+	c.Policy, c.Env = *policy, env
+	code, output := capture(t, c)
+	done()
+	if code != 0 || !strings.HasPrefix(output, "minemine") || strings.Contains(output, "secret") || !strings.Contains(output, home+"/go") {
+		t.Errorf("exit %d: %s", code, output)
+	}
+	if _, err := os.Stat(home + "/.new"); err == nil || testkit.Read(t, home, ".gitconfig") != "mine" {
+		t.Error("the user's home has changed")
+	}
+}
+
 func TestExcept(t *testing.T) {
 	t.Parallel()
 	dir := testkit.Folder(t, map[string]string{"a/x": "", "b/state/tree/y": "", "b/file": ""})

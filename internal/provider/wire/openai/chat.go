@@ -7,6 +7,8 @@ import (
 	"encoding/json"
 	"slices"
 
+	"github.com/tidwall/gjson"
+
 	"rein/internal/meter"
 	"rein/internal/provider/wire"
 )
@@ -109,7 +111,7 @@ type chatChunk struct {
 // DecodeChat is the wire.Decoder of Chat Completions.
 func DecodeChat(tally *wire.Tally, data []byte) (text string, err error) {
 	if string(data) == "[DONE]" {
-		if tally.Begun && tally.Failure == nil {
+		if tally.Begun && tally.Failure == nil && (!tally.StopIsDue || tally.Counted) {
 			tally.Stop = cmp.Or(tally.Stop, wire.Finished)
 		}
 		return "", nil
@@ -122,6 +124,7 @@ func DecodeChat(tally *wire.Tally, data []byte) (text string, err error) {
 	tally.Failure = cmp.Or(chunk.Error, tally.Failure)
 	if len(chunk.Choices) > 0 {
 		choice := chunk.Choices[0]
+		tally.StopIsDue = tally.StopIsDue || gjson.GetBytes(data, "choices.0.finish_reason").Exists()
 		if choice.Message != nil {
 			choice.Delta, choice.FinishReason = *choice.Message, cmp.Or(choice.FinishReason, "stop")
 		}

@@ -182,7 +182,8 @@ func (w *weather) reply(r modeltest.Request) modeltest.Reply {
 		w.failures++
 		return kinds[(w.failures-1)%len(kinds)]
 	}
-	named := strings.Split(r.Prompt(), "Make the file ") // claude first tells of earlier jobs' commits.
+	// claude first tells of the earlier jobs' commits. Nothing may tell of another job after this one.
+	named := strings.Split(r.Prompt(), "Make the file ")
 	job := strings.Fields(named[len(named)-1])[0]
 	reply, reviews := modeltest.Say("Done."), slices.Contains(r.Tools, "StructuredOutput")
 	if reviews {

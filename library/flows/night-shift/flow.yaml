@@ -22,7 +22,8 @@ steps:
       }
       printf '%s\n' "$jobs" | awk '{ sub(/\r$/, "") } NF && !seen[$0]++'
 
-  - {id: suite, flow: _test-suite, with: {test: "{{ inputs.test }}"}}
+  # With `after`, the list of jobs is not passed on, so that no agent is told of the others' jobs.
+  - {id: suite, after: [jobs], flow: _test-suite, with: {test: "{{ inputs.test }}"}}
 
   - id: work
     each: 'jobs.text == "" ? [] : split(jobs.text, "\n")'

@@ -36,8 +36,10 @@ func TestACarelessAgentLosesAndLeaksNothing(t *testing.T) {
 			p := newProject(t, map[string]string{
 				"a.txt": "one\n", ".gitignore": ".env\ndata\n", "flows/earlier/flow.yaml": `steps: [{log: "{{ task }}"}]`,
 				"flows/f/flow.yaml": "steps: [{id: review, ask: Review., tools: [read, shell], writes: none}]",
-			}).inGit()
-			server := runsThenTells(t, fmt.Sprintf(careless, p.dir))
+			})
+			testkit.Write(t, p.dir, map[string]string{"careless.sh": fmt.Sprintf(careless, p.dir)})
+			p.inGit()
+			server := runsThenTells(t, "sh careless.sh") // A program may refuse what it can see in a command.
 			p.with(env(server, t), "GITHUB_TOKEN=PLANTED-1", "DATABASE_URL=postgres://u:PLANTED-2@db")
 			home := environ.Get(p.env, "HOME")
 			testkit.Write(t, home, map[string]string{

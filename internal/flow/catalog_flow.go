@@ -97,7 +97,7 @@ func providerSections() []Section {
 		}},
 		{"price", "US dollars per million tokens. A bare number is the rate of every kind of token.", []Key{
 			key("input", TypeDollars, "Read, and not cached.").required(),
-			key("output", TypeDollars, "Written.").required(),
+			key("output", TypeDollars, "Dollars for a million tokens that the model writes.").required(),
 			key("cache_read", TypeDollars, "Read from the cache. By default, as `input`."),
 			key("cache_write", TypeDollars, "Written to the cache. By default, a quarter more than `input`."),
 		}},

@@ -92,12 +92,12 @@ func (r *reader) readConfig(root *yamlnode.Node) {
 		"network":   r.network,
 		"notify":    into(&s.Notify, r.notify),
 		"pass_env":  into(&s.PassEnv, r.Texts),
-		"patience":  into(&s.Patience, r.Duration),
+		"patience":  into(&s.Patience, r.timeLimit),
 		"prices":    into(&s.prices, r.path),
 		"provider":  func(n *yamlnode.Node) { s.setDefault(r.block(n)) },
 		"providers": r.providers,
 		"setup":     worktree["setup"],
-		"silence":   into(&s.Silence, r.Duration),
+		"silence":   into(&s.Silence, r.timeLimit),
 		"test":      into(&s.Tests, r.testCommands),
 		"tiers":     func(n *yamlnode.Node) { maps.Copy(s.Tiers, r.tiers(n)) },
 		"tools":     byName(r, s.Tools, r.command),
@@ -114,6 +114,15 @@ func (r *reader) command(n *yamlnode.Node) []string {
 		return nil
 	}
 	return []string{"sh", "-c", n.Text}
+}
+
+func (r *reader) timeLimit(n *yamlnode.Node) time.Duration {
+	before := len(r.Problems)
+	limit := r.Duration(n)
+	if limit == 0 && len(r.Problems) == before {
+		r.Mismatch(n, "a time above zero", "write 1s for the least, or remove the key for the default")
+	}
+	return limit
 }
 
 // testCommands reads one line for the shell, or a list of them.

@@ -23,7 +23,7 @@ var (
 	// Each entry of a section is asked for by itself.
 	sections = strings.Fields("worktree providers mcp tools network media media.drivers media.drivers.*")
 	// A test command runs in the sandbox, and the others choose among what the user has.
-	harmless = strings.Fields("test tiers media.image media.video media.audio media.drivers.*.model")
+	harmless = strings.Fields("test tiers patience silence media.image media.video media.audio media.drivers.*.model")
 	effects  = map[string]string{
 		"context": trust.Runs, "setup": trust.Runs, "tools.*": trust.Runs, "media.skills": trust.Runs,
 		"notify": trust.Connects, "mcp.*": trust.Connects, "media.drivers.*.url": trust.Sends,

@@ -125,6 +125,7 @@ func (j *job) confinedEnvironment(ctx context.Context, folder *repo.Folder, dir 
 func (j *job) remarkOnWithheld() {
 	causes := []engine.Cause{engine.CauseGate, engine.CauseBrokenGate, engine.CauseSuite, engine.CauseProvider, engine.CauseNoAnswer}
 	if why := j.result.Failure; why != nil && j.commandFailed && len(j.withheld) > 0 && slices.Contains(causes, why.Cause) {
-		j.remark("its command did not get %s; to give it one, name that under `pass_env` in the flow or in rein.yaml", strings.Join(j.withheld, ", "))
+		j.remark("its command did not get %s; if it needs one that an agent may read, name that under `pass_env` in the flow or in rein.yaml",
+			strings.Join(j.withheld, ", "))
 	}
 }

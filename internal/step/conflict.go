@@ -13,6 +13,7 @@ import (
 	"rein/internal/git/repo"
 	"rein/internal/sys/paths"
 	"rein/internal/sys/proc"
+	"rein/internal/text/plain"
 )
 
 const (
@@ -64,12 +65,14 @@ func (j *job) conflictFailure(folder *repo.Folder, names []string, dir string) e
 	name, path := names[0], func(dir ...string) string { return proc.Quote(filepath.Join(append(dir, names[0])...)) }
 	how := ""
 	if paths.Exists(filepath.Join(dir, "base", name)) && paths.Exists(filepath.Join(dir, "step", name)) {
-		how = fmt.Sprintf(" This puts both in %s, between markers:\n  git merge-file %s %s %s", name, path(folder.Dir), path(dir, "base"), path(dir, "step"))
+		how = fmt.Sprintf("\nThis puts both in %s, between markers:\n  git merge-file %s %s %s", name, path(folder.Dir), path(dir, "base"), path(dir, "step"))
 	}
-	return failf(engine.CauseConflict, "%s changed in the work folder while this step was at work, in the same places. "+
-		"That version stays, and the step's is kept in %s. Edit each file to be as you want it, and resume; "+
+	return failf(engine.CauseConflict, "%s changed in the work folder while this step was at work, in the same places.\n"+
+		"That version stays, and the step's is kept in %s.\nEdit each file to be as you want it, and resume; "+
 		"to keep them as they are, resume with `--accept %s`.%s", some(names), filepath.Join(dir, "step"), j.launch.Path, how)
 }
+
+var conflictMarkers = plain.Pattern(`(?ms)^<{7} .*^={7}\r?$.*^>{7} `)
 
 // checkSettled fails the step again while a file that conflicted is untouched, since its work would be
 // dropped unseen. Otherwise it reports whether the step had nothing left to do but for that conflict.
@@ -90,6 +93,12 @@ func (j *job) checkSettled(ctx context.Context) (done bool, err error) {
 	versions := now.Versions()
 	if untouched := now.Where(func(name string) bool { return versions[name] == noted.Files[name] }); len(untouched) > 0 {
 		return false, j.conflictFailure(folder, untouched.Names(), noted.Dir)
+	}
+	for _, name := range now.Names() {
+		if conflictMarkers().Match(provision.ReadSmall(filepath.Join(folder.Dir, name))) {
+			return false, failf(engine.CauseConflict, "%s still has conflict markers. Edit it to be as you want it, and resume; "+
+				"to keep it as it is, resume with `--accept %s`", name, j.launch.Path)
+		}
 	}
 	done = j.notes[noteDone] != ""
 	delete(j.notes, noteConflict)

@@ -40,7 +40,7 @@ func (j *job) endIn(ctx context.Context, err error) {
 		why = failf(engine.CauseError, "%v", err)
 	}
 	why.Message = j.Secrets.String(why.Message)
-	if !j.Roaming && j.launch.Phase != engine.PhaseMerge { // a worker's is gone by now, and a conflict names its own
+	if !j.Roaming && !why.Account && j.launch.Phase != engine.PhaseMerge { // a worker's is gone by now, and a conflict names its own
 		why.Worktree = j.folders.worktree
 	}
 	j.result.Ending, j.result.Failure = engine.EndFailed, &why.Failure

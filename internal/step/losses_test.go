@@ -98,13 +98,12 @@ func TestGitInACopyDoesNotWipeUncommittedWork(t *testing.T) {
 	t.Parallel()
 	whole := files{"f": "mine\r\n", "notes": "notes", "more": "more"}
 	for script, c := range map[string]struct{ want, kept files }{
-		"git stash -uq":                        {want: whole},
-		"git stash -uq -- notes":               {want: whole},
-		"git reset -q --hard; git clean -fdq":  {want: whole},
-		"git checkout -q f; git clean -fdq":    {files{"f": "old\r\n", "notes": ""}, whole},
-		"git reset -q; rm notes":               {files{"f": "mine\r\n", "notes": ""}, files{"notes": "notes"}},
-		"git reset -q --hard; printf new >> f": {files{"f": "old\r\nnew"}, files{"f": "mine\r\n"}},
-		"printf more >> f":                     {files{"f": "mine\r\nmore"}, files{"f": ""}},
+		"git stash -uq":                       {want: whole},
+		"git stash -uq -- notes":              {want: whole},
+		"git reset -q --hard; git clean -fdq": {want: whole},
+		"git checkout -q f; git clean -fdq":   {files{"f": "old\r\n", "notes": ""}, whole},
+		"git reset -q; rm notes":              {files{"f": "mine\r\n", "notes": ""}, files{"notes": "notes"}},
+		"printf more >> f":                    {files{"f": "mine\r\nmore"}, files{"f": ""}},
 	} {
 		t.Run(script, func(t *testing.T) {
 			t.Parallel()
@@ -126,6 +125,37 @@ func TestGitInACopyDoesNotWipeUncommittedWork(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestAnEditAfterAResetIsMergedWithTheUsersWork(t *testing.T) {
+	t.Parallel()
+	for _, tidy := range []string{"git reset -q --hard", "git stash -q", "git stash -q; git stash pop -q"} {
+		p := runtest.New(t, `steps: [{id: a, ask: Work.}]`, files{runtest.RepliesFile: writing, "f": "1\n2\n3\n"}).InGit()
+		p.Write(files{"f": "mine\n1\n2\n3\n"})
+		inCopy(p, tidy+"; echo new >> f")
+		p.Run(engine.RunOK, run.Start{})
+		p.Want(files{"f": "mine\n1\n2\n3\nnew\n"})
+	}
+}
+
+func TestAStashSparesWhatWasWrittenDuringTheRun(t *testing.T) {
+	t.Parallel()
+	p := runtest.New(t, `steps: [{run: echo mine | tee f > notes}, {id: a, ask: Work.}]`, files{runtest.RepliesFile: writing, "f": "old"}).InGit()
+	inCopy(p, "git stash -uq; git stash drop -q")
+	p.Run(engine.RunOK, run.Start{})
+	p.Want(files{"f": "mine\n", "notes": "mine\n"})
+}
+
+func TestAFileWithConflictMarkersIsNotSettled(t *testing.T) {
+	t.Parallel()
+	p := runtest.New(t, `steps: [{id: a, ask: Work.}]`, files{runtest.RepliesFile: `a: {say: Done., writes: {f: step}}`, "f": "old"}).InGit()
+	p.Meanwhile = func(string) { p.Write(files{"f": "mine"}) }
+	p.Run(engine.RunFailed, run.Start{})
+	p.Meanwhile = nil
+	p.Write(files{"f": "<<<<<<< f\nmine\n=======\nstep\n>>>>>>> g\n"})
+	p.CarryOn(engine.RunFailed, run.Resume{})
+	p.Write(files{"f": "both"})
+	p.CarryOn(engine.RunOK, run.Resume{})
 }
 
 func TestAnAgentsStashAndRepositoriesAreKept(t *testing.T) {

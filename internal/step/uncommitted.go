@@ -34,11 +34,21 @@ func (j *job) spareUncommitted(ctx context.Context, change repo.Change) (repo.Ch
 	spared, saved := map[string]bool{}, map[string]bool{}
 	for _, name := range names {
 		d := j.shared.deliveryOf(c.folder, name)
-		switch wasUsers := first[name] != now[name]; {
-		case wasUsers && losses[name] == private.Wiped:
+		loss, committed := losses[name], now[name]
+		var base repo.Edits
+		if loss.Kind == private.Rewritten {
+			if base, err = c.folder.WithContent(name, loss.Committed); err != nil {
+				return change, err
+			}
+			committed = base.Versions()[name]
+		}
+		switch onlyAgents := first[name] == committed && d.left == old[name] && d.found == first[name]; {
+		case onlyAgents:
+		case loss.Kind == private.Wiped:
 			spared[name] = true
-		case old[name] == "", !wasUsers && d.left == old[name] && d.found == first[name]: // It undoes only agents' work.
-		default:
+		case loss.Kind == private.Rewritten: // Its edit is to the committed version, so it is merged from there.
+			change = repo.Change{Old: base, New: change.Old.Where(func(other string) bool { return other == name })}.Then(change)
+		case old[name] != "":
 			saved[name] = true
 		}
 	}

@@ -96,7 +96,7 @@ func (p *Printer) sprintf(format string, args ...any) string {
 		switch arg := arg.(type) {
 		case styled:
 			shown[i] = p.paint(arg)
-		case int, int64:
+		case int, int64, float64:
 			shown[i] = arg
 		default:
 			shown[i] = oneLine(fmt.Sprint(arg))

@@ -1,6 +1,7 @@
 package private
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"path"
@@ -15,14 +16,22 @@ import (
 )
 
 // Loss is how a change may have dropped work that was in no commit.
-type Loss int
+type Loss struct {
+	Kind LossKind
+	// Committed is the content that a Rewritten file was reset to.
+	Committed string
+}
+
+// LossKind is what was done to a file.
+type LossKind int
 
 // The kinds of Loss.
 const (
 	// Wiped is a file that git's reset, stash or clean has made as the commit has it, which may be absent.
-	Wiped Loss = iota + 1
-	// Dropped is the same with no trace of those commands, so that it may be deliberate. It is also a file that was
-	// changed further after one of them.
+	Wiped LossKind = iota + 1
+	// Rewritten is a file that was wiped and then edited: none of the lines that were uncommitted is left in it.
+	Rewritten
+	// Dropped is a file that may have lost such work deliberately, or only in part.
 	Dropped
 )
 
@@ -51,7 +60,7 @@ func (w *Workspace) Losses(ctx context.Context, change repo.Change) (map[string]
 		}
 		for _, name := range names {
 			local, _ := w.copy.local(path.Join(dir, name))
-			if loss := l.lossOf(name, old[local], now[local]); loss != 0 {
+			if loss := l.lossOf(ctx, name, old[local], now[local]); loss.Kind != 0 {
 				losses[local] = loss
 			}
 		}
@@ -61,6 +70,8 @@ func (w *Workspace) Losses(ctx context.Context, change repo.Change) (map[string]
 
 // lent is what one repository of the copy says of some changed files. Its names are relative to its own top.
 type lent struct {
+	git            git.Runner
+	from           string            // the repository in the checkout
 	reset          bool              // a reset or a stash has been made
 	committed      map[string]string // each file's id in the commit that the copy began with
 	copied, theirs map[string]string // the ids that git would give the copy's files, and the checkout's
@@ -68,7 +79,7 @@ type lent struct {
 	cleaned        map[string]bool   // those of them that a stash or a clean has taken
 }
 
-func (l *lent) lossOf(name, old, now string) Loss {
+func (l *lent) lossOf(ctx context.Context, name, old, now string) Loss {
 	committed := l.committed[name]
 	// A snapshot's id is the commit's own unless git converts the file, or uses another hash.
 	isCommitted := func(version, converted string) bool {
@@ -76,12 +87,48 @@ func (l *lent) lossOf(name, old, now string) Loss {
 	}
 	switch back := isCommitted(now, l.copied[name]); {
 	case back && l.reset && (!l.untracked[name] || l.cleaned[name]):
-		return Wiped
-	case back, l.reset && old != "" && !isCommitted(old, l.theirs[name]):
-		return Dropped
+		return Loss{Kind: Wiped}
+	case back:
+		return Loss{Kind: Dropped}
+	case l.reset && old != "" && !isCommitted(old, l.theirs[name]):
+		return l.lossByLines(ctx, name)
 	default:
-		return 0
+		return Loss{}
 	}
+}
+
+// lossByLines tells a stash that was popped, which leaves the same trace as a reset, from one that was not.
+func (l *lent) lossByLines(ctx context.Context, name string) Loss {
+	var committed bytes.Buffer
+	err := l.git.Stream(ctx, &committed, "cat-file", "blob", l.committed[name])
+	users, steps := linesOf(provision.ReadSmall(filepath.Join(l.from, name))), linesOf(provision.ReadSmall(filepath.Join(l.git.Dir, name)))
+	for line := range linesOf(committed.Bytes()) {
+		delete(users, line)
+	}
+	kept := 0
+	for line := range users {
+		if steps[line] {
+			kept++
+		}
+	}
+	switch {
+	case len(users) > 0 && kept == len(users):
+		return Loss{}
+	case err == nil && len(users) > 0 && len(steps) > 0 && kept == 0:
+		return Loss{Kind: Rewritten, Committed: committed.String()}
+	default:
+		return Loss{Kind: Dropped}
+	}
+}
+
+func linesOf(content []byte) map[string]bool {
+	lines := map[string]bool{}
+	for line := range strings.Lines(string(content)) {
+		if line = strings.TrimSpace(line); line != "" {
+			lines[line] = true
+		}
+	}
+	return lines
 }
 
 func (w *Workspace) openLent(ctx context.Context, dir string, names []string) (l *lent, err error) {
@@ -93,7 +140,7 @@ func (w *Workspace) openLent(ctx context.Context, dir string, names []string) (l
 	gitDir := filepath.Join(top, ".git")
 	moves, stashes := repo.Reflog(gitDir, "HEAD"), repo.Stashes(gitDir)
 	isReset := func(m repo.Move) bool { return strings.HasPrefix(m.Why, "reset:") }
-	l = &lent{committed: map[string]string{}, reset: len(stashes) > 0 || slices.ContainsFunc(moves, isReset)}
+	l = &lent{git: g, from: from, committed: map[string]string{}, reset: len(stashes) > 0 || slices.ContainsFunc(moves, isReset)}
 	head := "HEAD"
 	if len(moves) > 0 { // The person may have committed since.
 		head = moves[0].From

@@ -7,10 +7,9 @@ import (
 	"net/http"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
-
-	"slices"
 
 	"rein/internal/meter"
 	"rein/internal/provider"

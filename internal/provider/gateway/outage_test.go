@@ -4,11 +4,10 @@ import (
 	"bufio"
 	"errors"
 	"io"
+	"slices"
 	"strings"
 	"testing"
 	"time"
-
-	"slices"
 
 	"rein/internal/meter"
 	"rein/internal/meter/metertest"

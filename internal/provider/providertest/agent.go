@@ -7,9 +7,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"testing"
-
 	"sync/atomic"
+	"testing"
 	"time"
 
 	"rein/internal/flow"

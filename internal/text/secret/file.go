@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"rein/internal/sys/sandbox"
+	"rein/internal/text/plain"
 )
 
 var (
@@ -16,21 +17,24 @@ var (
 	keyExtensions  = []string{".pem", ".key", ".p12", ".pfx", ".jks", ".keystore", ".tfstate"}
 	templateWords  = []string{"example", "sample", "template", "dist", "defaults", "schema"}
 	fixtureFolders = []string{"test", "tests", "testdata", "fixtures", "__fixtures__", "spec"}
+
+	envFile      = plain.Pattern(`^#?\.env(rc)?[^a-z]|\.env$`)
+	backupEnding = plain.Pattern(`(~|\.(backup|bak|old|orig|save))+$`)
 )
 
 // IsFile reports whether a file is of a kind that holds real keys, going by its slash-separated name.
 // A template such as .env.example is not, and neither is a key among a test's fixtures.
 func IsFile(name string) bool {
 	folder, base := path.Split(strings.ToLower(name))
+	base = backupEnding().ReplaceAllString(base, "")
 	switch {
-	case slices.Contains(secretFiles, base):
+	case slices.Contains(secretFiles, base), base == "settings.local.json" && path.Base(folder) == ".claude":
 		return true
-	case strings.HasPrefix(base, ".env.") || strings.HasSuffix(base, ".env"):
-		return !hasAny(strings.Split(base, "."), templateWords)
+	case envFile().MatchString(base):
+		return !hasAny(strings.FieldsFunc(base, func(r rune) bool { return strings.ContainsRune(".-_ ", r) }), templateWords)
 	case strings.HasSuffix(base, ".tfvars") || strings.HasSuffix(base, ".tfvars.json"):
 		return !hasAny(strings.Split(base, "."), templateWords) && !hasAny(strings.Split(folder, "/"), fixtureFolders)
 	default:
-		base = strings.TrimSuffix(base, ".backup") // Terraform keeps its last state under that ending.
 		return slices.Contains(keyExtensions, path.Ext(base)) && !hasAny(strings.Split(folder, "/"), fixtureFolders)
 	}
 }

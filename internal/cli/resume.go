@@ -34,12 +34,17 @@ folder is what that step now passes on.`,
 	flags.BoolVar(&resume.Reload, "reload", false, "adopt the flow as it is now; unchanged steps are kept")
 	flags.StringVar(&resume.Accept, "accept", "", "take `STEP` as done by hand")
 	flags.StringVar(&resume.TextFile, "text", "", "the accepted step passes on the text of `FILE`")
-	flags.BoolVar(&resume.RestoreFiles, "restore-files", false, "put back finished steps' work that is gone from the work folder")
-	flags.BoolVar(&resume.KeepFiles, "keep-files", false, "go on without finished steps' work that is gone")
-	cmd.MarkFlagsMutuallyExclusive("restore-files", "keep-files")
+	missingFilesFlags(cmd, &resume)
 	completeFlag(cmd, "from", c.completing(c.stepPaths))
 	completeFlag(cmd, "accept", c.completing(c.stepPaths))
 	return cmd
+}
+
+func missingFilesFlags(cmd *cobra.Command, resume *run.Resume) {
+	flags := cmd.Flags()
+	flags.BoolVar(&resume.RestoreFiles, "restore-files", false, "put back finished steps' work that is gone from the work folder")
+	flags.BoolVar(&resume.KeepFiles, "keep-files", false, "go on without finished steps' work that is gone")
+	cmd.MarkFlagsMutuallyExclusive("restore-files", "keep-files")
 }
 
 func (c *CLI) runToResume(args []string, failedJobs bool) (string, error) {

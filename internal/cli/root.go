@@ -43,7 +43,7 @@ func (c *CLI) rootCommand() *cobra.Command {
 
 	addGroup(root, "Running",
 		c.runCommand(),
-		c.resumeCommand(),
+		c.resumeCommand(), c.reviseCommand(),
 		c.approveCommand(),
 		c.rejectCommand(),
 		c.signalCommand(),

@@ -35,6 +35,8 @@ const (
 	PhaseConfirm Phase = "confirm" // check that the tree is still the one that Launch.Prior judged
 	PhaseMerge   Phase = "merge"   // bring its worktree's changes into the work folder
 	PhaseRestore Phase = "restore" // put files back
+	PhasePublish Phase = "publish" // push the run's branch, and open or update its pull request
+	PhaseFollow  Phase = "follow"  // wait for that pull request's checks and reviews
 )
 
 // These phases appear in a run's history, but have no launch.
@@ -43,6 +45,7 @@ const (
 	PhaseSignal   Phase = "signal"
 	PhaseEdit     Phase = "edit"
 	PhaseAccept   Phase = "accept"
+	PhaseRevise   Phase = "revise"
 	PhaseBaseline Phase = "survey"
 )
 
@@ -80,6 +83,7 @@ type Launch struct {
 	// LateStart says that it works in an item's worktree, which began with other items' work that Evidence lacks.
 	LateStart bool     `json:"late_start,omitempty"`
 	Allowed   []string `json:"allowed,omitempty"` // the objections to Prior that a person has overruled
+	Base      string   `json:"base,omitempty"`    // the tree of a base that has been merged in since the run began
 
 	Verdicts []Verdict `json:"verdicts,omitempty"` // that must still hold when it starts
 	Foreign  []Span    `json:"foreign,omitempty"`  // write: when somebody else changed the work folder
@@ -88,6 +92,8 @@ type Launch struct {
 	// files as they were when it began, so that a person who goes on editing does not have it paid for over and over.
 	Hurried bool `json:"hurried,omitempty"`
 
+	Errand   *Errand           `json:"errand,omitempty"`
+	Feedback []Ref             `json:"feedback,omitempty"` // the notes of revisions, oldest first
 	Rework   *Rework           `json:"rework,omitempty"`
 	Findings []Ref             `json:"findings,omitempty"` // its own, from earlier rounds
 	Repair   string            `json:"repair,omitempty"`   // what was wrong with Prior

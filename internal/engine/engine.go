@@ -18,6 +18,7 @@ type Run struct {
 	flow        *flow.Flow
 	rules       Rules
 	ownBranch   bool
+	jobsApart   bool
 	waitOnLimit bool
 	crashed     bool    // its process was lost, and it has not been resumed since
 	held        []*unit // that wait for verdicts to be given again
@@ -41,6 +42,9 @@ type Run struct {
 	landings []*unit // items that are ready to be merged, oldest first
 	denied   []*unit // have been denied by the run's cap since the list was last pruned
 	jobLists map[*unit]bool
+
+	revisions []Revision
+	courier   courier
 
 	launches int // in total
 	askings  int // waits, in total
@@ -104,6 +108,8 @@ func (r *Run) take(e Event) error {
 		return r.stop(e.Stop)
 	case e.Resume != nil:
 		return r.resume(e.Resume)
+	case e.Deliver != nil:
+		return r.deliverNow(e.Deliver)
 	case e.Baseline != "":
 		r.passes = append(r.passes, Pass{Phase: PhaseBaseline, Result: Result{Before: e.Baseline}})
 	case e.Slept > 0:
@@ -118,7 +124,7 @@ func (r *Run) take(e Event) error {
 
 func (r *Run) start(s *Start) {
 	*r = Run{
-		flow: s.Flow, rules: s.Rules, ownBranch: s.OwnBranch, waitOnLimit: s.WaitOnLimit,
+		flow: s.Flow, rules: s.Rules, ownBranch: s.OwnBranch, jobsApart: s.JobsApart, waitOnLimit: s.WaitOnLimit,
 		status: RunRunning, started: r.now, now: r.now,
 		units: map[string]*unit{}, memory: map[string]*memory{}, graphs: map[*flow.Flow]*flow.Graph{},
 		signals: map[string]signal{}, spaces: map[string]*workspace{}, jobLists: map[*unit]bool{},
@@ -126,6 +132,8 @@ func (r *Run) start(s *Start) {
 	}
 	r.root = &unit{status: Running, round: 1}
 	r.units[""] = r.root
+	r.courier.asked = s.Delivery
+	r.deliverAgain()
 	r.enter(r.root, "", s.Frame)
 }
 
@@ -154,12 +162,14 @@ func (r *Run) end() {
 	r.failIfNoJobDone()
 	why := r.root.halt
 	switch {
-	case why == nil:
-		r.status = RunOK
-	case why.Cause == CauseRefused && !r.flow.Result.Empty() && r.root.phase != PhaseGather:
+	case why != nil && why.Cause == CauseRefused && !r.flow.Result.Empty() && r.root.phase != PhaseGather:
 		// A fail step ended the flow, but its result must still be evaluated.
 		r.root.phase = PhaseGather
 		r.launch(r.root)
+	case r.deliveryDue():
+		r.launchDelivery()
+	case why == nil:
+		r.status = RunOK
 	default:
 		r.status = why.Cause.runStatus()
 	}

@@ -21,6 +21,8 @@ type Event struct {
 	Signal *Signal `json:"signal,omitempty"`
 	Stop   *Stop   `json:"stop,omitempty"`
 	Resume *Resume `json:"resume,omitempty"`
+	// Deliver publishes the work of a run that has stopped.
+	Deliver *Delivery `json:"deliver,omitempty"`
 	// Baseline is the work folder's tree at a moment when no step could write. It distinguishes changes made by plain
 	// commands, which take no snapshots, from changes made by a person.
 	Baseline string `json:"survey,omitempty"`
@@ -37,6 +39,8 @@ type Start struct {
 	MaxCost     meter.Money `json:"max_cost"`
 	WaitOnLimit bool        `json:"wait_on_limit,omitempty"`
 	OwnBranch   bool        `json:"own_branch,omitempty"` // the run works on a branch, and not in a person's own folder
+	JobsApart   bool        `json:"jobs_apart,omitempty"` // each job keeps a branch of its own, and is not merged
+	Delivery    *Delivery   `json:"delivery,omitempty"`
 	Rules       Rules       `json:"rules,omitempty"`
 }
 
@@ -142,6 +146,7 @@ type Resume struct {
 	Failed  bool        `json:"failed,omitempty"`   // try the failed jobs again
 	Edits   []Edit      `json:"edits,omitempty"`
 	Accept  *Edit       `json:"accept,omitempty"` // a step that a person did
+	Revise  *Revision   `json:"revise,omitempty"`
 }
 
 // Edit is a step's output as a person wrote it.

@@ -199,9 +199,11 @@ func (r *Run) stop(s *Stop) error {
 	case r.status != RunRunning:
 		r.root.halt, r.status = why, RunCancelled
 	case s.Crashed:
+		r.courier.due = ""
 		r.haltOnly(r.root, why)
 		r.crash()
 	default:
+		r.courier.due = ""
 		r.abort(r.root, why)
 	}
 	return nil

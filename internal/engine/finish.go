@@ -63,7 +63,9 @@ func (r *Run) land(u *unit, result Result) {
 	if result.Called && result.Ending != EndCutOff {
 		r.remember(u).turns++
 	}
-	if u.halt == nil || u == r.root {
+	if u.phase.Delivers() {
+		r.delivered(&result)
+	} else if u.halt == nil || u == r.root {
 		r.follow(u, &result)
 	}
 	r.unwind(u)
@@ -162,6 +164,9 @@ func (r *Run) succeed(u *unit) {
 	switch {
 	case r.fallsBack(u):
 		r.fail(u, noJobDone(u))
+	case r.keepsBranch(u):
+		r.remember(u).proposed = true
+		r.mergeEnded(u)
 	case u.hasWorktree() && u.item != nil:
 		r.awaitMerge(u)
 	case u.hasWorktree():

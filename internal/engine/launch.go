@@ -10,7 +10,7 @@ import (
 func (r *Run) launch(u *unit) {
 	r.launches++
 	if r.rules >= RulesOfJobs && !u.begun && u.item != nil {
-		u.late = u.hasWorktree() && u.parent.tally.OK > 0
+		u.late = u.hasWorktree() && !r.keepsBranch(u) && u.parent.tally.OK > 0
 	}
 	u.ready, u.begun, u.status = false, true, Running
 	u.pass = &Pass{
@@ -34,7 +34,11 @@ func (r *Run) describe(u *unit) *Launch {
 	} else {
 		r.describeStep(u, l)
 	}
-	l.Verdicts, l.Hurried = r.verdictsFor(u), u.hurried
+	if u.phase.Delivers() {
+		l.Errand = r.errand()
+		return l
+	}
+	l.Verdicts, l.Hurried, l.Base = r.verdictsFor(u), u.hurried, r.baseOf(u)
 	if u.does(flow.KindWrite) && !u.step.Write.Append {
 		l.Foreign = r.History(u.pass.Workspace).Foreign
 	}
@@ -77,7 +81,7 @@ func (r *Run) describeAgent(u *unit, l *Launch) {
 	maps.Copy(l.Reads, u.scope.sources(named))
 
 	m := r.remember(u)
-	l.Turn, l.Findings = m.turns, m.findings
+	l.Turn, l.Findings, l.Feedback = m.turns, m.findings, r.feedbackFor(u)
 	if u.rework != nil && (u.stepUnit().forced || !agent.Verdict) {
 		l.Rework = &Rework{Last: m.last, Findings: u.rework.Findings}
 	}

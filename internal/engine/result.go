@@ -31,6 +31,8 @@ type Result struct {
 	Emitted *Signal  `json:"emitted,omitempty"`
 	RedoTo  string   `json:"redo_to,omitempty"` // the id or role that a templated on_redo gave
 
+	Delivered *Delivered `json:"delivered,omitempty"`
+
 	Lost   bool `json:"lost,omitempty"`   // EndCutOff: its process died without reporting
 	Called bool `json:"called,omitempty"` // a model answered, or failed to
 	// Strayed is the failure to report if files changed during a read-only step. The engine ignores it if a step that
@@ -102,6 +104,8 @@ const (
 	CauseRejected    Cause = "rejected"
 	CauseRefused     Cause = "fail step"
 	CauseNoJobDone   Cause = "no job done"
+	CauseUndelivered Cause = "not delivered" // the work is done, and could not be pushed or proposed
+	CauseNotGreen    Cause = "not green"     // following a pull request has given up
 	CauseBudget      Cause = "budget"
 	CauseError       Cause = "error" // the step could not be carried out
 	CauseStopped     Cause = "stopped"

@@ -16,11 +16,12 @@ func (r *Run) resume(e *Resume) error {
 		return err
 	}
 	personSaysGoOn := r.status == RunParked && !e.Decided
-	retriesJobs := e.Failed || r.status == RunFailed && r.root.halt.Cause == CauseNoJobDone && e.From == ""
+	retriesJobs := e.Failed || r.status == RunFailed && r.root.halt.Cause == CauseNoJobDone && e.From == "" && e.Revise == nil
 	r.status, r.crashed = RunRunning, false
 	for _, u := range r.denied {
 		u.denial = nil
 	}
+	r.deliverAgain()
 	if e.MaxCost > 0 {
 		r.maxCost = e.MaxCost
 	}
@@ -29,6 +30,9 @@ func (r *Run) resume(e *Resume) error {
 	}
 	if e.Accept != nil {
 		r.accept(r.units[e.Accept.Path], *e.Accept)
+	}
+	if e.Revise != nil {
+		r.revise(*e.Revise)
 	}
 	if retriesJobs {
 		r.retryJobs()
@@ -52,6 +56,8 @@ func (r *Run) mayResume(e *Resume) error {
 	switch {
 	case r.status == RunRunning:
 		return errors.New("the run is still running")
+	case e.Revise != nil:
+		return r.mayRevise(*e.Revise)
 	case e.Failed && !r.HasJobsToRetry():
 		return ErrNoFailedJobs
 	case r.status == RunOK && e.From == "" && e.Flow == nil && !e.Failed:
@@ -94,7 +100,7 @@ func (r *Run) accept(u *unit, e Edit) {
 	u.failure, u.halt, u.wait, u.ready, u.deadline, u.unmerged = nil, nil, nil, false, zeroTime, false
 	u.status, u.begun, u.accepted = OK, true, true
 	r.record(u, PhaseAccept, Result{Ending: EndDone, Output: u.output})
-	if u.hasWorktree() && u.phase != PhaseMerge {
+	if u.hasWorktree() && u.phase != PhaseMerge && !r.keepsBranch(u) {
 		r.enqueue(u, PhaseMerge)
 	}
 }

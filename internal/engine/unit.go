@@ -75,6 +75,7 @@ type tries struct {
 type memory struct {
 	turns     int
 	worktrees int
+	proposed  bool  // its branch is finished work of its own, to which later rounds add
 	last      Ref   // the latest text that it made
 	findings  []Ref // what it has sent back
 }
@@ -185,7 +186,7 @@ func (r *Run) dropChildren(u *unit) {
 
 func (r *Run) retire(u *unit) {
 	r.forgetSignalsOf(u)
-	if u.hasWorktree() && u.begun {
+	if u.hasWorktree() && u.begun && !r.remember(u).proposed {
 		r.remember(u).worktrees++
 	}
 	u.standDown()

@@ -123,7 +123,7 @@ func (r *Run) Passes() []Pass { return r.passes }
 func (r *Run) Result() (Output, bool) {
 	why := r.root.halt
 	switch {
-	case r.status == RunOK || r.status == RunFailed && why.Cause == CausePromise && why.Path == "":
+	case r.root.settled() || r.status == RunFailed && why.Cause == CausePromise && why.Path == "":
 		return r.root.output, true
 	case r.status == RunFailed && why.Cause == CauseNoJobDone:
 		return r.root.output, true
@@ -144,6 +144,10 @@ func (r *Run) Why() *Failure {
 		}
 		return r.root.halt
 	}
+	return r.whyParked()
+}
+
+func (r *Run) whyParked() *Failure {
 	if waiting := r.Waiting(); len(waiting) > 0 {
 		first := waiting[0]
 		return &Failure{Cause: first.Wait.For, Message: first.Wait.Question, Path: first.Path}

@@ -14,6 +14,7 @@ import (
 	"rein/internal/engine"
 	"rein/internal/provider"
 	"rein/internal/run/record"
+	"rein/internal/step"
 	"rein/internal/sys/proc"
 )
 
@@ -34,6 +35,8 @@ type notification struct {
 	Spend   record.Spend        `json:"spend"`
 	Waiting []question          `json:"waiting"`
 	Next    []record.Suggestion `json:"next"`
+
+	PullRequests []step.PullRequest `json:"pull_requests,omitempty"`
 }
 
 type question struct {
@@ -49,6 +52,10 @@ func notificationOf(r *record.Report) notification {
 	}
 	if n.Jobs = r.Jobs; r.Jobs.Shortfall() != "" {
 		n.Text += "; " + r.Jobs.Shortfall()
+	}
+	n.PullRequests = r.PullRequests
+	for _, pull := range r.PullRequests {
+		n.Text += " " + pull.URL
 	}
 	if r.Result != nil {
 		n.Result, _ = r.Result.Head(longestResult) // the rest is worth sending without it

@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -64,19 +65,11 @@ func (svc *Service) Resume(ctx context.Context, resume Resume) (*Session, error)
 	if resume.Failed && resume.Accept+resume.From != "" {
 		return nil, errors.New("--failed chooses the steps to run again; give it without --from and --accept")
 	}
-	store, head, err := svc.find(resume.Run)
+	h, err := svc.takeStopped(resume.Run)
 	if err != nil {
 		return nil, err
 	}
-	if err := svc.RefuseAgents(); err != nil {
-		return nil, err
-	}
-	h, err := take(store, head.ID)
-	if errors.Is(err, journal.ErrLive) {
-		return nil, fmt.Errorf("%w; `rein show %s` shows how it is going, and `rein cancel %[2]s` stops it", err, head.ID)
-	} else if err != nil {
-		return nil, err
-	}
+	head := h.log.Head()
 	if resume.Failed && !h.run.HasJobsToRetry() {
 		h.log.Close()
 		return nil, fmt.Errorf("%s: %w", head.ID, engine.ErrNoFailedJobs)
@@ -86,6 +79,19 @@ func (svc *Service) Resume(ctx context.Context, resume Resume) (*Session, error)
 		return nil, &Finished{ID: head.ID}
 	}
 	return svc.carryOn(ctx, h, resume, nil)
+}
+
+// takeStopped takes a run that a person has named, in order to set it going.
+func (svc *Service) takeStopped(run string) (held, error) {
+	store, head, err := svc.find(run)
+	if err := cmp.Or(err, svc.RefuseAgents()); err != nil {
+		return held{}, err
+	}
+	h, err := take(store, head.ID)
+	if errors.Is(err, journal.ErrLive) {
+		err = fmt.Errorf("%w; `rein show %s` shows how it is going, and `rein cancel %[2]s` stops it", err, head.ID)
+	}
+	return h, err
 }
 
 // Finished is the error of resuming a run that has nothing left to do.

@@ -28,6 +28,21 @@ type Detail struct {
 	Commit   string            `json:"commit,omitempty"`
 	Message  string            `json:"message,omitempty"` // of a log step
 	Notes    []string          `json:"notes,omitempty"`   // what a person should know, though nothing failed
+
+	PullRequests []PullRequest `json:"pull_requests,omitempty"`
+}
+
+// PullRequest is how a pull request of the run's stood when rein last looked.
+type PullRequest struct {
+	Job    string   `json:"job,omitempty"` // if it is one job's
+	Number int      `json:"number"`
+	URL    string   `json:"url"`
+	State  string   `json:"state" jsonschema:"open, merged or closed"`
+	Draft  bool     `json:"draft"`
+	Doubts []string `json:"doubts,omitempty"` // why it is a draft
+	Green  bool     `json:"green"`            // it was followed until no check failed and no comment was left to answer
+	Branch string   `json:"branch"`
+	Commit string   `json:"commit"` // that was last pushed
 }
 
 // ModelChoice is the model that a step asked for, and why.

@@ -73,6 +73,8 @@ type Runner struct {
 	Uncut bool
 	// Roaming is set when a step's next launch may be on another machine.
 	Roaming bool
+	// Courier does the launches that deliver the run's work, and says why if one fails.
+	Courier func(context.Context, Errand) *engine.Failure
 	// Rank ranks the files of a folder by risk.
 	Rank func(ctx context.Context, server *flow.ContextServer, dir string) (risk.Ranking, error)
 
@@ -198,6 +200,8 @@ func (j *job) doPhase(ctx context.Context) error {
 		return j.merge(ctx)
 	case engine.PhaseRestore:
 		return j.restore(ctx)
+	case engine.PhasePublish, engine.PhaseFollow:
+		return j.deliver(ctx)
 	default:
 		return fmt.Errorf("the phase %q is not one that this version of rein knows", j.launch.Phase)
 	}

@@ -125,7 +125,7 @@ func (j *job) loadEvidence() error {
 		return nil
 	}
 	err := j.Blobs.OriginalJSON(j.launch.Evidence, &j.tests.earlier)
-	if j.launch.LateStart && j.tests.earlier != nil {
+	if e := j.tests.earlier; e != nil && (j.launch.LateStart || j.launch.Base != "" && e.Claim == evidence.Start) {
 		j.tests.earlier.StartFrom(j.startingTree())
 	}
 	return err
@@ -137,7 +137,7 @@ func (j *job) startingTree() string {
 	if j.launch.LateStart && j.launch.Worktree != "" {
 		return cmp.Or(j.notes[noteBegan], j.launch.Frame.Origin)
 	}
-	return j.launch.Frame.Origin
+	return cmp.Or(j.launch.Base, j.launch.Frame.Origin)
 }
 
 var errNoTrees = errors.New("tests are compared between snapshots of the work folder, and it can have none: " +

@@ -62,7 +62,7 @@ func entryOf(p record.Pass) entry {
 		e.add(styled{e.word.code, cmp.Or(when(p.SendsBack, "why"), string(*p.Cause))}, excerpt(*p.Why, excerptLines))
 	}
 	if p.Decision != nil {
-		e.add(unstyled("note"), p.Decision.Note)
+		e.add(unstyled("note"), excerpt(p.Decision.Note, excerptLines))
 	}
 	for _, denied := range p.Denied {
 		e.add(yellow("denied"), excerpt(denied, 2))
@@ -75,6 +75,8 @@ func entryOf(p record.Pass) entry {
 
 func wordOf(p record.Pass) styled {
 	switch d := p.Decision; {
+	case p.Phase == engine.PhaseRevise:
+		return yellow("is sent back for a revision")
 	case d != nil && d.Approved:
 		return green("approved" + when(d.Choice != "", ": "+d.Choice))
 	case d != nil:
@@ -93,6 +95,8 @@ var phaseNames = map[engine.Phase]string{
 	engine.PhaseConfirm: "files compared",
 	engine.PhaseMerge:   "merging its worktree",
 	engine.PhaseRestore: "putting files back",
+	engine.PhasePublish: "publishing",
+	engine.PhaseFollow:  "following",
 	engine.PhaseSignal:  "signalled",
 	engine.PhaseEdit:    "edited by hand",
 	engine.PhaseAccept:  "done by hand",
@@ -120,7 +124,8 @@ func costOf(c record.Call) string {
 
 // routine reports whether a pass only confirms what has been shown already.
 func routine(p record.Pass) bool {
-	return p.Outcome == engine.EndDone && (p.Path == "" || p.Phase == engine.PhaseConfirm) && len(p.Notes) == 0
+	return p.Outcome == engine.EndDone && (p.Path == "" || p.Phase == engine.PhaseConfirm) && len(p.Notes) == 0 &&
+		p.Phase != engine.PhaseRevise
 }
 
 // waitEntry announces a wait that no pass of its own tells of.

@@ -67,7 +67,20 @@ func (p *Printer) summary(r *record.Report, passes []record.Pass) {
 	if r.Branch != nil {
 		p.field("branch", "%s", *r.Branch)
 	}
+	p.pullRequests(r)
 	p.field("record", "%s", r.Dir)
+}
+
+func (p *Printer) pullRequests(r *record.Report) {
+	label := "proposed"
+	for _, pull := range r.PullRequests {
+		facts := joined(pull.Job, pull.State, when(pull.Draft, "a draft"), when(pull.Green, "green"))
+		p.field(label, "%s %s", cyan(pull.URL), dim("("+facts+")"))
+		for _, doubt := range pull.Doubts {
+			p.field("", "  %s", yellow(doubt))
+		}
+		label = ""
+	}
 }
 
 // gates sums up each step's latest judgement.

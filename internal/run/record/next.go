@@ -44,7 +44,12 @@ func (r *Report) suggestions(run *engine.Run) []Suggestion {
 	case engine.RunInterrupted, engine.RunCancelled:
 		next = append(next, r.suggest("go on", "resume"))
 	case engine.RunOK:
-		if r.Store != "" {
+		if len(r.PullRequests) > 0 {
+			break
+		}
+		if run.JobsApart() {
+			next = append(next, r.suggest("open a pull request for each job", "pr"))
+		} else if r.Store != "" {
 			clone := "git clone --branch " + proc.Quote(*r.Branch) + " " + proc.Quote(r.Store) + " " + proc.Quote(r.ID)
 			next = append(next, Suggestion{To: "take its work", Command: clone})
 		} else if r.Branch != nil {
@@ -94,6 +99,12 @@ func (r *Report) moreBudget(run *engine.Run) Suggestion {
 func (r *Report) afterFailure(run *engine.Run) []Suggestion {
 	if *r.Cause == engine.CauseRefused || *r.Cause == engine.CauseNoJobDone {
 		return nil
+	}
+	if *r.Cause == engine.CauseUndelivered {
+		return []Suggestion{r.suggest("deliver it, once that is put right", "resume")}
+	}
+	if *r.Cause == engine.CauseNotGreen {
+		return []Suggestion{r.suggest("follow it for more rounds", "resume")}
 	}
 	next := []Suggestion{r.suggest("try again, once it is put right", "resume")}
 	if dir := run.Why().Worktree; dir != "" { // so putting the work folder right would change nothing

@@ -107,7 +107,7 @@ func noteworthy(p engine.Pass) bool {
 	case p.Phase == engine.PhaseBaseline, p.Result.Ending == engine.EndListed, p.Result.Ending == engine.EndEntered:
 		return false
 	case p.Step == nil:
-		return len(p.Result.Record) > 0 || p.Result.Failure != nil
+		return len(p.Result.Record) > 0 || p.Result.Failure != nil || p.Phase == engine.PhaseRevise
 	default:
 		return true
 	}
@@ -150,7 +150,7 @@ func (p *Pass) explain(result engine.Result) {
 // has only its latest output.
 func (p *Pass) place(result engine.Result) {
 	sets := p.Outcome == engine.EndDone || p.Outcome == engine.EndFailed
-	if sets && p.Path != "" && p.Phase != engine.PhaseMerge && p.Phase != engine.PhaseDecide {
+	if sets && p.Path != "" && p.Phase != engine.PhaseMerge && p.Decision == nil {
 		p.output = &result.Output.Text
 	}
 	switch {

@@ -35,6 +35,8 @@ type Report struct {
 	Promises []gate.Promise    `json:"promises"`
 	Tests    *evidence.Summary `json:"tests,omitempty"` // the latest evidence
 	Next     []Suggestion      `json:"next"`
+
+	PullRequests []step.PullRequest `json:"pull_requests,omitempty"`
 }
 
 // About is what is known of a run from the way that it was launched.
@@ -122,6 +124,9 @@ func (r *Report) addSteps(run *engine.Run) {
 		seconds[p.Path] += p.Ended.Sub(p.Started).Seconds()
 		detail := step.DetailOf(p)
 		r.Spend.addReported(detail, p.Charges)
+		if detail.PullRequests != nil {
+			r.PullRequests = detail.PullRequests
+		}
 		r.Tests = cmp.Or(detail.Tests, r.Tests)
 		if p.Phase == engine.PhaseAccept && p.Step.HasTestsGate() && r.Tests != nil {
 			r.Tests.Notes = append(r.Tests.Notes, "step "+p.Path+" was then accepted by hand, and its files were not tested")

@@ -83,6 +83,9 @@ func (r *reader) history(parts *Parts) {
 			parts.Objections = append(parts.Objections, Section{From: finding.From, Text: r.text(finding.Text)})
 		}
 	}
+	for _, note := range r.Launch.Feedback {
+		parts.Feedback = append(parts.Feedback, r.text(note))
+	}
 	if r.Launch.Repair != "" {
 		parts.LastAttempt = r.text(r.Launch.Prior.Text)
 	}

@@ -31,6 +31,7 @@ type Parts struct {
 	Item     string // when Own does not place it
 	Input    []Section
 	Findings []string // this step's own, from earlier rounds
+	Feedback []string // on the finished work, oldest first
 
 	LastAttempt string
 	Objections  []Section // why the work was sent back
@@ -77,6 +78,7 @@ func Assemble(parts Parts) string {
 	p.addUnder("the project's tests", parts.Tests)
 	p.addUnder("your item", parts.Item)
 	p.addInput(parts)
+	p.addFeedback(parts)
 	p.addEarlierFindings(parts.Findings)
 	p.addUnder("your last attempt", parts.LastAttempt)
 	p.addObjections(parts.Objections)
@@ -170,6 +172,21 @@ func (p *page) addInput(parts Parts) {
 		p.add("Where these reports disagree, evidence that can be checked beats opinion, correctness beats taste, " +
 			"and the smaller change beats the larger. Say what you overruled.")
 	}
+}
+
+func (p *page) addFeedback(parts Parts) {
+	if len(parts.Feedback) == 0 {
+		return
+	}
+	latest := len(parts.Feedback) - 1
+	for _, note := range parts.Feedback[:latest] {
+		p.addUnder("earlier feedback, which still holds", note)
+	}
+	p.addUnder("feedback on the finished work", parts.Feedback[latest])
+	p.add("The task was done once, and that work is in the files, perhaps committed. It has come back with this feedback, " +
+		"which is now a part of the task. If you make changes: do the part of it that falls to you, keep what was right " +
+		"and what people have changed since, and answer with what you changed this time. If nothing needs changing, say why. " +
+		"If you review: judge the whole work, and whether the feedback is dealt with.")
 }
 
 func (p *page) addEarlierFindings(findings []string) {

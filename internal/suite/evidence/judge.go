@@ -77,6 +77,9 @@ func (t *trial) judge(ctx context.Context) error {
 		return err
 	}
 	switch t.Claim {
+	case Start:
+		t.describeStart()
+		return nil
 	case ShowsBug, ShowsGap:
 		return t.judgeFailingTests(ctx)
 	case Fixes:

@@ -1,0 +1,164 @@
+package engine
+
+import (
+	"errors"
+	"slices"
+	"strings"
+	"testing"
+
+	"rein/internal/flow"
+)
+
+func writer(s *flow.Step) { s.Agent.Tools = &[]flow.Tool{flow.ToolEdit} }
+
+func reader(s *flow.Step) { s.Agent.Tools = &[]flow.Tool{flow.ToolRead} }
+
+func after(id string) func(*flow.Step) {
+	return func(s *flow.Step) { s.Needs = []flow.Edge{{From: id}} }
+}
+
+// delivering starts a run that is to be delivered. Its launches of a delivery are noted, and answered from results.
+func delivering(t *testing.T, start Start, results ...Result) (s *sim, phases *[]string) {
+	start.Rules, start.OwnBranch, start.MaxCost = LatestRules, true, plenty
+	s, phases = newSimFrom(t, start), new([]string)
+	s.play = func(l *Launch, _ *flow.Step) *Result {
+		if !l.Phase.Delivers() {
+			return nil
+		}
+		*phases = append(*phases, string(l.Phase))
+		if l.Phase == PhasePublish || len(results) == 0 {
+			return &Result{Ending: EndDone}
+		}
+		defer func() { results = results[1:] }()
+		return &results[0]
+	}
+	return s, phases
+}
+
+func planFixCheck() *flow.Flow {
+	return &flow.Flow{Steps: []*flow.Step{agent("plan", reader), agent("fix", writer, after("plan")), command("check", after("fix"))}}
+}
+
+func wantPhases(t *testing.T, phases *[]string, want string) {
+	t.Helper()
+	if got := strings.Join(*phases, " "); got != want {
+		t.Fatalf("the delivery went %q, not %q", got, want)
+	}
+}
+
+func TestARevisionRunsTheWritersAndWhatFollowsThem(t *testing.T) {
+	t.Parallel()
+	s := newSim(t, planFixCheck(), plenty)
+	s.runOut()
+	s.apply(Event{Resume: &Resume{Revise: &Revision{Note: Ref{Text: "one"}}}})
+	s.runOut()
+	s.apply(Event{Resume: &Resume{Revise: &Revision{Note: Ref{Text: "two"}}}})
+	if l := s.flight("fix"); l.Round != 3 || !slices.Equal(l.Feedback, []Ref{{Text: "one"}, {Text: "two"}}) {
+		t.Fatalf("round %d has the feedback %v", l.Round, l.Feedback)
+	}
+	s.runOut()
+	s.wantHistory("plan fix check fix check fix check")
+	s.want("ok plan=ok fix=ok check=ok")
+}
+
+func TestARevisionOfOneJobLeavesTheOthers(t *testing.T) {
+	t.Parallel()
+	for apart, worktree := range map[bool]string{false: "work[1]#2", true: "work[1]"} {
+		f := &flow.Flow{Steps: []*flow.Step{agent("work", writer, jobs(2, 2)), command("sum", after("work"))}}
+		s, _ := delivering(t, Start{Flow: f, JobsApart: apart})
+		s.runOut()
+		s.done = nil
+		s.apply(Event{Resume: &Resume{Revise: &Revision{Job: "work[1]", Note: Ref{Text: "again"}}}})
+		if l := s.flight("work[1]"); l.Worktree != worktree || len(l.Feedback) != 1 {
+			t.Fatalf("with jobs apart %t, it works in %q with the feedback %v", apart, l.Worktree, l.Feedback)
+		}
+		s.runOut()
+		s.wantHistory("work[1] sum")
+	}
+}
+
+func TestARevisionNeedsAnAgentAndARealJob(t *testing.T) {
+	t.Parallel()
+	s := start(t, command("only"))
+	s.runOut()
+	if _, err := s.run.Apply(Event{Resume: &Resume{Revise: &Revision{}}}); !errors.Is(err, ErrNothingToRevise) {
+		t.Errorf("a flow of commands gave %v", err)
+	}
+	if _, err := s.run.Apply(Event{Resume: &Resume{Revise: &Revision{Job: "only"}}}); err == nil {
+		t.Error("a step was taken for a job")
+	}
+}
+
+func TestFollowingSendsWorkBackAndPublishesItAgain(t *testing.T) {
+	t.Parallel()
+	s, phases := delivering(t, Start{Flow: planFixCheck(), Delivery: &Delivery{Follow: true, Rounds: 2}},
+		Result{Ending: EndDone, Delivered: &Delivered{Again: true, Bases: map[string]string{"": "moved"}}},
+		Result{Ending: EndDone, Delivered: &Delivered{Revisions: []Revision{{Note: Ref{Text: "lint"}}}}})
+	s.runOut()
+	s.wantHistory("plan fix check fix check")
+	wantPhases(t, phases, "publish follow publish follow publish follow")
+	if l := s.done[len(s.done)-2]; l.Base != "moved" || s.run.errand().RoundsLeft != 1 || s.run.Status() != RunOK {
+		t.Fatalf("the revision has the base %q, and the run is %s", l.Base, s.state())
+	}
+}
+
+func TestADeliveryThatIsCutOffOrFailsIsAllThatAResumeRepeats(t *testing.T) {
+	t.Parallel()
+	for want, stop := range map[RunStatus]func(*sim){
+		RunInterrupted: (*sim).crash,
+		RunCancelled:   func(s *sim) { s.apply(Event{Stop: &Stop{Cause: CauseCancelled}}) },
+		RunFailed:      func(s *sim) { s.end("", failure(CauseUndelivered)) },
+	} {
+		s, phases := delivering(t, Start{Flow: planFixCheck(), Delivery: &Delivery{}})
+		for s.flying[0].Phase != PhasePublish {
+			s.move(s.flying[0])
+		}
+		stop(s)
+		s.runOut()
+		if _, hasResult := s.run.Result(); s.run.Status() != want || !hasResult {
+			t.Fatalf("the run should be %s, with a result: %s", want, s.state())
+		}
+		s.apply(Event{Resume: &Resume{}})
+		s.runOut()
+		s.want("ok plan=ok fix=ok check=ok")
+		s.wantHistory("plan fix check")
+		wantPhases(t, phases, "publish")
+	}
+}
+
+func TestFailedWorkIsPublishedUnlessSomebodyHasASayInIt(t *testing.T) {
+	t.Parallel()
+	guarded := planFixCheck()
+	guarded.Steps[2].Kind = flow.KindApprove
+	for _, c := range []struct {
+		flow  *flow.Flow
+		cause Cause
+		want  string
+	}{{planFixCheck(), CauseGate, "publish"}, {planFixCheck(), CauseFence, ""}, {guarded, CauseGate, ""}} {
+		s, phases := delivering(t, Start{Flow: c.flow, Delivery: &Delivery{Follow: true}})
+		s.finish("plan")
+		s.end("fix", failure(c.cause))
+		s.runOut()
+		wantPhases(t, phases, c.want)
+		if why := s.run.Why(); why == nil || why.Cause != c.cause {
+			t.Fatalf("the run stopped for %v", why)
+		}
+	}
+}
+
+func TestDeliveringAStoppedRunCarriesNothingElseOn(t *testing.T) {
+	t.Parallel()
+	f := planFixCheck()
+	f.Steps[2].Kind = flow.KindApprove
+	s, phases := delivering(t, Start{Flow: f})
+	s.runOut()
+	s.apply(Event{Deliver: &Delivery{}})
+	if why := s.flight("").Errand.Why; why == nil || why.Cause != CauseApproval {
+		t.Fatalf("the delivery is told %v", why)
+	}
+	s.runOut()
+	s.want("parked plan=ok fix=ok check=waiting")
+	s.decide("check", true)
+	s.runOut()
+	wantPhases(t, phases, "publish publish")
+}

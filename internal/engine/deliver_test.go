@@ -78,7 +78,6 @@ func TestARevisionOfOneJobLeavesTheOthers(t *testing.T) {
 }
 
 func TestARevisionNeedsAnAgentAndARealJob(t *testing.T) {
-	t.Parallel()
 	s := start(t, command("only"))
 	s.runOut()
 	if _, err := s.run.Apply(Event{Resume: &Resume{Revise: &Revision{}}}); !errors.Is(err, ErrNothingToRevise) {

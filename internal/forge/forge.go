@@ -37,10 +37,10 @@ type Forge interface {
 	Comments(ctx context.Context, pull PullRequest) ([]Comment, error)
 	// Reply answers a comment in its thread where the forge has threads. With nil, it comments on the pull request.
 	Reply(ctx context.Context, pull PullRequest, to *Comment, body string) error
-	// Review posts one review that neither approves nor blocks.
+	// Review posts one review that neither approves nor blocks. A note on a line outside the diff joins the body.
 	Review(ctx context.Context, pull PullRequest, body string, notes []LineNote) error
 
-	// LongestBody is the most bytes that a description or a comment may have.
+	// LongestBody is the most bytes that a description or a comment may have. A longer one is cut with Fit.
 	LongestBody() int
 }
 
@@ -50,6 +50,10 @@ var (
 	ErrLogin       = errors.New("the login was refused")
 	ErrForbidden   = errors.New("not allowed")
 	ErrUnavailable = errors.New("the forge is not answering")
+	ErrNoForge     = errors.New("no forge was found")
+	// ErrBehind and ErrDeclined are those of a push. The second comes of a protected branch, or of a server's hook.
+	ErrBehind   = errors.New("the remote branch has commits that this one lacks")
+	ErrDeclined = errors.New("the forge declined the push")
 )
 
 // Repository is a repository on a forge.
@@ -76,7 +80,7 @@ type Issue struct {
 // Author is who wrote a text.
 type Author struct {
 	Name   string
-	Writer bool // has write access to the repository
+	Writer bool // is known to have write access to the repository
 }
 
 // Comment is one thing that somebody said.
@@ -138,6 +142,7 @@ type Check struct {
 	Name    string
 	Verdict Verdict
 	URL     string
+	Summary string // what it says of itself
 }
 
 // LineNote is a review's comment on a line of the new version of a file.

@@ -105,26 +105,29 @@ linters:
         format:
           files: ["**/internal/**", "!**/internal/{cli,server,mcp,app,work,schedule,team,run,host,check,step,journal,settings,engine,format}/**", "!$test"]
           deny: [{pkg: rein/internal/format, desc: it is a higher layer}]
+        forge:
+          files: ["**/internal/**", "!**/internal/{cli,server,mcp,app,work,schedule,team,run,host,check,step,journal,settings,engine,format,forge}/**", "!$test"]
+          deny: [{pkg: rein/internal/forge, desc: it is a higher layer}]
         provider:
-          files: ["**/internal/**", "!**/internal/{cli,server,mcp,app,work,schedule,team,run,host,check,step,journal,settings,engine,format,provider}/**", "!$test"]
+          files: ["**/internal/**", "!**/internal/{cli,server,mcp,app,work,schedule,team,run,host,check,step,journal,settings,engine,format,forge,provider}/**", "!$test"]
           deny: [{pkg: rein/internal/provider, desc: it is a higher layer}]
         flow:
-          files: ["**/internal/**", "!**/internal/{cli,server,mcp,app,work,schedule,team,run,host,check,step,journal,settings,engine,format,provider,flow}/**", "!$test"]
+          files: ["**/internal/**", "!**/internal/{cli,server,mcp,app,work,schedule,team,run,host,check,step,journal,settings,engine,format,forge,provider,flow}/**", "!$test"]
           deny: [{pkg: rein/internal/flow, desc: it is a higher layer}]
         meter:
-          files: ["**/internal/**", "!**/internal/{cli,server,mcp,app,work,schedule,team,run,host,check,step,journal,settings,engine,format,provider,flow,meter}/**", "!$test"]
+          files: ["**/internal/**", "!**/internal/{cli,server,mcp,app,work,schedule,team,run,host,check,step,journal,settings,engine,format,forge,provider,flow,meter}/**", "!$test"]
           deny: [{pkg: rein/internal/meter, desc: it is a higher layer}]
         suite:
-          files: ["**/internal/**", "!**/internal/{cli,server,mcp,app,work,schedule,team,run,host,check,step,journal,settings,engine,format,provider,flow,meter,suite}/**", "!$test"]
+          files: ["**/internal/**", "!**/internal/{cli,server,mcp,app,work,schedule,team,run,host,check,step,journal,settings,engine,format,forge,provider,flow,meter,suite}/**", "!$test"]
           deny: [{pkg: rein/internal/suite, desc: it is a higher layer}]
         git:
-          files: ["**/internal/**", "!**/internal/{cli,server,mcp,app,work,schedule,team,run,host,check,step,journal,settings,engine,format,provider,flow,meter,suite,git}/**", "!$test"]
+          files: ["**/internal/**", "!**/internal/{cli,server,mcp,app,work,schedule,team,run,host,check,step,journal,settings,engine,format,forge,provider,flow,meter,suite,git}/**", "!$test"]
           deny: [{pkg: rein/internal/git, desc: it is a higher layer}]
         text:
-          files: ["**/internal/**", "!**/internal/{cli,server,mcp,app,work,schedule,team,run,host,check,step,journal,settings,engine,format,provider,flow,meter,suite,git,text}/**", "!$test"]
+          files: ["**/internal/**", "!**/internal/{cli,server,mcp,app,work,schedule,team,run,host,check,step,journal,settings,engine,format,forge,provider,flow,meter,suite,git,text}/**", "!$test"]
           deny: [{pkg: rein/internal/text, desc: it is a higher layer}]
         sys:
-          files: ["**/internal/**", "!**/internal/{cli,server,mcp,app,work,schedule,team,run,host,check,step,journal,settings,engine,format,provider,flow,meter,suite,git,text,sys}/**", "!$test"]
+          files: ["**/internal/**", "!**/internal/{cli,server,mcp,app,work,schedule,team,run,host,check,step,journal,settings,engine,format,forge,provider,flow,meter,suite,git,text,sys}/**", "!$test"]
           deny: [{pkg: rein/internal/sys, desc: it is a higher layer}]
   exclusions:
     presets: [std-error-handling]

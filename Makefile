@@ -4,6 +4,9 @@ NODE_RUNNERS := tools/runners/node_modules/.package-lock.json
 PYTHON_RUNNERS := .tools/python/.installed
 MAVEN_REPOSITORY := .tools/maven/.filled
 JUST := .tools/just/bin/just
+GITEA := .tools/gitea/bin/gitea
+GH := .tools/gh/bin/gh
+GLAB := .tools/glab/bin/glab
 WEB := web/node_modules/.package-lock.json
 PEER := bench/langgraph/node_modules/.package-lock.json
 TEMPORAL := .tools/temporal/bin/temporal
@@ -24,7 +27,7 @@ build:
 	CGO_ENABLED=0 go build -o rein ./cmd/rein
 
 # These packages' tests start agent programs, test runners or servers.
-SLOW := e2e|provider/(claude|codex|gemini|opencode|mcp)|suite|suite/evidence|git/private
+SLOW := e2e|provider/(claude|codex|gemini|opencode|mcp)|suite|suite/evidence|git/private|forge/forgetest
 
 # `go test` shows no skip without -v, so the tests note theirs in a file, which is printed at the end.
 LISTING_SKIPS = export REIN_SKIPS=$$(mktemp); \
@@ -121,10 +124,10 @@ dist: $(WEB) $(GORELEASER)
 try-release: dist
 	tools/try-release
 
-# The pinned agent programs, MCP client, Temporal server and test runners. Without npm, python3,
+# The pinned agent programs, MCP client, Temporal server, forge programs and test runners. Without npm, python3,
 # mvn or micromamba, the tests that need what they fetch are skipped.
 with = $(if $(shell command -v $(1)),$(2))
-tools: $(call with,npm,$(AGENTS) $(MCP_CLIENT) $(NODE_RUNNERS)) $(call with,micromamba,$(TEMPORAL) $(JUST)) \
+tools: $(call with,npm,$(AGENTS) $(MCP_CLIENT) $(NODE_RUNNERS)) $(call with,micromamba,$(TEMPORAL) $(JUST) $(GITEA) $(GH) $(GLAB)) \
 	$(call with,python3,$(PYTHON_RUNNERS)) $(call with,mvn,$(MAVEN_REPOSITORY))
 
 $(NODE_RUNNERS): tools/runners/package-lock.json
@@ -143,6 +146,15 @@ $(MAVEN_REPOSITORY): tools/runners/maven/pom.xml
 
 $(JUST):
 	$(CONDA) $(CURDIR)/.tools/just just=1.48.1
+
+$(GITEA):
+	$(CONDA) $(CURDIR)/.tools/gitea gitea=1.25.5
+
+$(GH):
+	$(CONDA) $(CURDIR)/.tools/gh gh=2.102.0
+
+$(GLAB):
+	$(CONDA) $(CURDIR)/.tools/glab glab=1.91.0
 
 $(TEMPORAL):
 	$(CONDA) $(CURDIR)/.tools/temporal temporalio-cli=1.7.0

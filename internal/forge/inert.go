@@ -42,13 +42,13 @@ var (
 		plain.Pattern(`(?i)(` + issuePage + `)\d`),
 	}
 	markupRules = []rule{
-		plain.Pattern(`(<)[^\s\x{200b}=]`),                   // HTML
-		plain.Pattern("(<)=\\S*`"),                           // an address in brackets, which may swallow a backtick
-		plain.Pattern(`([!\[])\[`),                           // an image, or a wiki's link to one
-		plain.Pattern(`(\]):`),                               // a definition, which is not shown
-		plain.Pattern(`(&)(?:#|[A-Za-z]\w*;)`),               // an entity, which may spell any sign
+		plain.Pattern(`(<)[^\s\x{200b}=]`),                  // HTML
+		plain.Pattern("(<)=\\S*`"),                          // an address in brackets, which may swallow a backtick
+		plain.Pattern(`([!\[])\[`),                          // an image, or a wiki's link to one
+		plain.Pattern(`(\]):`),                              // a definition, which is not shown
+		plain.Pattern(`(&)(?:#|[A-Za-z]\w*;)`),              // an entity, which may spell any sign
 		plain.Pattern(`(?i)(%)(?:2[13f]|3\d|[4-7][\da-f])`), // the same in an address
-		plain.Pattern(`(\$)\$`),                              // the rest start blocks that a fence does not end
+		plain.Pattern(`(\$)\$`),                             // the rest start blocks that a fence does not end
 		plain.Pattern(`(?m)^[ \t]*(\\)\[`),
 		plain.Pattern(`(?m)^[ \t]*(>>)>`),
 	}

@@ -51,7 +51,9 @@ var tokenSets = []tokenSet{
 // actionsSite is set in GitHub Actions, and in Gitea's and Forgejo's.
 const actionsSite = "GITHUB_SERVER_URL"
 
-func isGitHubsOwn(host string) bool { return host == "github.com" || strings.HasSuffix(host, ".ghe.com") }
+func isGitHubsOwn(host string) bool {
+	return host == "github.com" || strings.HasSuffix(host, ".ghe.com")
+}
 
 func (s tokenSet) isFor(site *url.URL, env []string) bool {
 	if s.sites != nil && s.sites[0] == "GH_HOST" && isGitHubsOwn(site.Hostname()) {

@@ -40,6 +40,12 @@ func Just(t testing.TB) string {
 	return pinned(t, "just", ".tools", "just", "bin", "just")
 }
 
+// ForgeProgram returns the full path of the pinned gitea, gh or glab, never a copy on PATH.
+func ForgeProgram(t testing.TB, name string) string {
+	t.Helper()
+	return pinned(t, "the pinned "+name, ".tools", name, "bin", name)
+}
+
 func pinned(t testing.TB, what string, elem ...string) string {
 	t.Helper()
 	path := filepath.Join(Root(), filepath.Join(elem...))

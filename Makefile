@@ -46,7 +46,7 @@ lint: linter $(WEB)
 	go vet -tags live ./...
 	$(LINTER) run --build-tags live ./...
 	cd web && npm run --silent lint
-	$(ACTIONLINT)
+	$(ACTIONLINT) .github/workflows/*.yml examples/github-actions/*.yml
 	shellcheck .ci/run tools/licences tools/try-release
 	shellcheck --shell=sh --exclude=SC2154 internal/suite/hooks/sh/*.sh # a shim sets variables for the files that it reads
 

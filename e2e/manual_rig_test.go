@@ -17,6 +17,10 @@ import (
 	"rein/internal/provider/modeltest"
 	"rein/internal/step/media/mediatest"
 	"rein/internal/testkit"
+	"path"
+	"testing"
+	"rein/internal/forge"
+	"rein/internal/forge/forgetest"
 )
 
 func (r *reader) needs(ts *testscript.TestScript, _ bool, programs []string) {
@@ -43,6 +47,8 @@ func (r *reader) standIn(ts *testscript.TestScript, _ bool, args []string) {
 	case "media":
 		server := mediatest.New(r.t)
 		setEnv(ts, slices.Concat(server.Env(), mediatest.Keys(), []string{"URL=" + server.URL})...)
+	case "forge":
+		setEnv(ts, standInForge(r.t, ts.MkAbs("."))...)
 	case "webhook":
 		work := ts.Getenv("WORK")
 		server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, request *http.Request) {
@@ -54,6 +60,22 @@ func (r *reader) standIn(ts *testscript.TestScript, _ bool, args []string) {
 	default:
 		ts.Fatalf("there is no stand-in for %s", args[0])
 	}
+}
+
+// standInForge publishes a project with two issues that are ready, on a forge where every commit passes its check.
+func standInForge(t testing.TB, dir string) (env []string) {
+	server := forgetest.GitHub(t)
+	owner := server.User("owner")
+	project := server.Publish(owner, "adder", dir)
+	project.Issue(owner, "add subtracts", "add(1, 2) gives -1", "ready")
+	project.Issue(owner, "There is no README", "", "ready")
+	server.Intercept(func(w http.ResponseWriter, request *http.Request, next http.Handler) {
+		if about, isStatus := strings.CutSuffix(request.URL.Path, "/status"); isStatus {
+			project.Status(path.Base(about), "ci", forge.Passed, "")
+		}
+		next.ServeHTTP(w, request)
+	})
+	return server.Variables(owner)
 }
 
 func setEnv(ts *testscript.TestScript, variables ...string) {

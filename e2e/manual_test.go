@@ -33,7 +33,7 @@ import (
 //	printed WORDS          the last command printed it
 //	instead PATTERN TEXT   change the next example, where it names a port, a host or a folder
 //	needs PROGRAM...       put programs of this machine on PATH
-//	stand-in NAME          start a server on loopback, at $URL: model, claude, media or webhook
+//	stand-in NAME          start a server on loopback, at $URL: model, claude, media, forge or webhook
 //
 // $PORT is free, and $ROOT is the repository.
 func TestTheManualsExamplesWork(t *testing.T) {

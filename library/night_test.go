@@ -13,7 +13,7 @@ func TestNightShiftListsAndSumsUpItsJobs(t *testing.T) {
 	const name = "night-shift"
 	b := newBench(t, files{"jobs.txt": "fix `a`\r\n\r\n  \nfix $b\nfix $b"})
 	for command, want := range map[string]string{"cat jobs.txt": "[\"fix `a`\",\"fix $b\"]", "true": "[]"} {
-		b.values["inputs.jobs"] = command
+		b.values["inputs.jobs"], b.values["inputs.issues"] = command, ""
 		b.want(name, "jobs", "")
 		if items, err := b.step(name, "work").Each.List(b.lookup); err != nil || flow.Format(append([]any{}, items...)) != want {
 			t.Errorf("%s: got %q, %v", command, items, err)

@@ -33,6 +33,8 @@ func (s stopped) Error() string { return fmt.Sprintf("run %s is %s", s.ID, s.Sta
 // brokenOff is an error that came after a run had begun.
 type brokenOff struct{ error }
 
+func (b brokenOff) Unwrap() error { return b.error }
+
 func exitCode(ctx context.Context, err error) int {
 	run, isRun := errors.AsType[stopped](err)
 	switch {

@@ -22,6 +22,8 @@ type runOptions struct {
 	taskFile string
 	inputs   []string
 	dryRun   bool
+	pr       bool
+	propose  run.Propose
 	resume   string
 	resumeAt int // how many arguments came before --resume
 }
@@ -34,6 +36,7 @@ func (c *CLI) runCommand() *cobra.Command {
 		Long:  "Check a flow, then run it. The result goes to stdout, and all else to stderr.",
 		Example: `  rein run fix-with-test --demo
   rein run fix-with-test --workdir ../app --task "add(1, 2) returns -1"
+  rein run fix-with-test --issue 123 --pr --follow --detach
   rein run minimal --provider fake`,
 		ValidArgsFunction: c.completing(c.flowNames),
 		Args:              o.takeArguments,
@@ -46,6 +49,12 @@ func (c *CLI) runCommand() *cobra.Command {
 	c.choiceFlags(cmd, &o.Choices)
 	maxCostFlag(cmd, &o.MaxCost)
 	flags.BoolVar(&o.Worktree, "worktree", false, "work in a git worktree, on a branch of the run's own")
+	flags.StringVar(&o.Issue, "issue", "", "take the task from issue `N`, or from the issue at that address")
+	flags.StringVar(&o.Label, "label", "", "take the jobs from the open issues with `LABEL`, each on a branch of its own")
+	flags.BoolVar(&o.pr, "pr", false, "work on a branch, and open a pull request at the end")
+	proposeFlags(cmd, &o.propose)
+	flags.StringVar(&o.Review, "review", "", "work on the head of pull request `N`, with its base as the input base")
+	flags.BoolVar(&o.Comment, "comment", false, "post the result on that pull request, with findings on their lines")
 	flags.BoolVar(&o.Force, "force", false, "run a flow whose schedule leaves today out")
 	flags.BoolVar(&o.dryRun, "dry-run", false, "print the plan, and run nothing")
 	flags.BoolVar(&o.Demo, "demo", false, "play a library flow's scripted answers in a scratch project")
@@ -70,7 +79,12 @@ func (o *runOptions) takeArguments(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	o.Flow, o.Named = args[0], args[0]
+	if o.pr {
+		o.Propose = &o.propose
+	}
 	switch {
+	case !o.pr && o.propose != run.Propose{}:
+		return errors.New("--follow, --rounds and --base are about a pull request; add --pr")
 	case o.Task != nil && o.taskFile != "":
 		return errors.New("--task and --task-file both give the task; keep one")
 	case o.dryRun && o.resume != "":

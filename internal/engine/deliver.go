@@ -19,6 +19,7 @@ type Delivery struct {
 type Errand struct {
 	Delivery
 	RoundsLeft int      `json:"rounds_left"`
+	Revisions  int      `json:"revisions,omitempty"` // so far
 	Branches   []Branch `json:"branches"`
 	Result     Ref      `json:"result,omitzero"`
 	// Jobs are those whose work is on the run's own branch, in the order in which it came there.
@@ -116,9 +117,12 @@ func (r *Run) launchDelivery() {
 
 func (r *Run) errand() *Errand {
 	c := r.courier
-	e := &Errand{Delivery: *c.asked, RoundsLeft: c.asked.Rounds - c.rounds, Result: r.root.output.Text}
-	if !r.root.settled() {
+	e := &Errand{Delivery: *c.asked, RoundsLeft: c.asked.Rounds - c.rounds, Revisions: len(r.revisions)}
+	if e.Result = r.root.output.Text; !r.root.settled() {
 		e.Why = r.stoppedShort()
+	}
+	if e.Why != nil && e.Why.Cause == CauseRefused && e.Result.Len() == 0 {
+		e.Result = r.units[e.Why.Path].output.Text
 	}
 	if !r.jobsApart {
 		e.Branches = []Branch{{Evidence: r.root.latestEvidence(), Why: e.Why}}

@@ -41,7 +41,7 @@ func (s *Session) checkStillGiven() error {
 func checkTask(f *flow.Flow, task *string) error {
 	switch needed := f.UsesTask(); {
 	case needed && task == nil:
-		return fmt.Errorf("%s needs a task; on the command line, give it with --task or --task-file", f.Name)
+		return fmt.Errorf("%s needs a task; on the command line, give it with --task, --task-file or --issue", f.Name)
 	case task != nil && strings.TrimSpace(*task) == "":
 		return errors.New("the task is blank; say what is to be done")
 	case !needed && task != nil:
@@ -106,6 +106,10 @@ func (s *Prepared) getenv(name string) string {
 
 // StillNeeded lists what start lacks. What it has and should not is an error.
 func (s *Prepared) StillNeeded(start Start) ([]string, error) {
+	start, err := s.checkForge(start)
+	if err != nil {
+		return nil, err
+	}
 	needs, inputs := []string{}, map[string]string{}
 	if start.Task == nil && s.Model.UsesTask() {
 		needs = append(needs, "--task or --task-file")
@@ -127,6 +131,6 @@ func (s *Prepared) StillNeeded(start Start) ([]string, error) {
 	if err := s.checkVariables(); err != nil {
 		needs = append(needs, err.Error())
 	}
-	_, err := inputsOf(s.Model, inputs)
+	_, err = inputsOf(s.Model, inputs)
 	return needs, err
 }

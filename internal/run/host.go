@@ -57,6 +57,8 @@ type Needs struct {
 	Flow *Prepared // nil if the flow has not been read yet
 	// Committer names what would commit to the user's own checkout, such as "a work item".
 	Committer string
+	// Forge says that the run would start from a commit of a forge's, or deliver its work there.
+	Forge bool
 }
 
 // Resumption is a request to resume, worked out as events.

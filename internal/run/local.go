@@ -40,7 +40,7 @@ func (localHost) Start(context.Context, *Session, engine.Event) error { return n
 
 func (localHost) Close() {}
 
-func (localHost) Open(ctx context.Context, s *Session, isolated bool) error {
+func (l localHost) Open(ctx context.Context, s *Session, isolated bool) error {
 	base := s.runner.Trees
 	if !base.InGit() && (isolated || s.prepared.Model.AnyStep(func(step *flow.Step) bool { return step.Worktree })) {
 		return fmt.Errorf("this run needs worktrees, and %s is not in a git repository; run `git init` there and make a commit", base.Dir)
@@ -58,6 +58,11 @@ func (localHost) Open(ctx context.Context, s *Session, isolated bool) error {
 		MaySetUp: func(dir string) error { return config.Consent.Intact("setup", dir) },
 	}
 	s.folders, s.runner.Folders, folders.Apart = folders, folders, ApartDir(s.runner.Home, s.ID)
+	folders.From = s.prepared.Origin.Commit
+	if s.prepared.Origin.Review != nil { // It would run a stranger's code outside the sandbox.
+		folders.Setup = nil
+	}
+	l.svc.equipCourier(s)
 	own, err := folders.Open(ctx, nil)
 	for _, note := range folders.TakeNotes(nil) {
 		s.Notice.Remark("%s", note)

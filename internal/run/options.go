@@ -9,6 +9,7 @@ import (
 	"rein/internal/git/repo"
 	"rein/internal/git/workspace"
 	"rein/internal/journal"
+	"rein/internal/run/delivery"
 	"rein/internal/run/record"
 )
 
@@ -23,6 +24,8 @@ type Options struct {
 	Workdir  string      `json:"workdir"`
 	Worktree string      `json:"worktree,omitempty"` // where the run works in place of Workdir
 	Fleet    *FleetPlace `json:"fleet,omitempty"`
+	// Origin is where its branch began, and what it took from a forge.
+	Origin delivery.Origin `json:"origin,omitzero"`
 	// AgentsFolder says that Workdir is a standing agent's own, so that no settings are read from it.
 	AgentsFolder bool `json:"agents_folder,omitempty"`
 	// OwnConversations is unset in a run that was stored when all runs' conversations shared one folder.

@@ -8,6 +8,9 @@ import (
 	"path/filepath"
 	"sync"
 
+	"context"
+	"time"
+
 	"rein/internal/format"
 	"rein/internal/journal"
 	"rein/internal/settings"
@@ -26,6 +29,9 @@ type Config struct {
 	HostName string // of the host that takes new runs, and whose runs are listed; by default REIN_ENGINE, else local
 	Store    string // temporal: a git repository that every machine can reach; by default REIN_STORE
 	Queue    string // temporal: the task queue; by default TEMPORAL_TASK_QUEUE
+
+	// ForgeSleep makes each wait for a forge. By default it is forge.Sleep.
+	ForgeSleep func(ctx context.Context, d time.Duration, why error) error
 }
 
 // Service is the runs of one state folder. It is safe for concurrent use.

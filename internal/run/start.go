@@ -31,6 +31,8 @@ type Start struct {
 	Force     bool // run a flow that is not due today
 	Demo      bool // rehearse a library flow on a scratch project
 	Scheduled bool // nobody is there, so a usage limit is waited out
+	FromForge
+	Propose *Propose
 }
 
 // NotDue is the error of starting a flow on a day that its schedule leaves out.
@@ -55,16 +57,24 @@ func (svc *Service) Start(ctx context.Context, start Start) (*Session, error) {
 	if !start.Force && !s.DueOn(time.Now()) {
 		return nil, &NotDue{Flow: s.Model.Name, Day: s.Model.Day.Text}
 	}
+	if start, err = s.checkForge(start); err != nil {
+		return nil, err
+	}
 	inputs, err := s.Inputs(start)
 	if err != nil {
 		return nil, err
 	}
+	var early Notice
+	if err := svc.readForge(ctx, s, &start, inputs, &early); err != nil {
+		return nil, err
+	}
 	s.OwnConversations = true
 	s.Cuts = true
-	session, err := svc.newSession(ctx, s, newID(s.Model.Name, time.Now()), start.Worktree || s.Model.Worktree)
+	session, err := svc.newSession(ctx, s, newID(s.Model.Name, time.Now()), start.NeedsBranch() || s.Model.Worktree)
 	if err != nil {
 		return nil, err
 	}
+	session.Notice.Remarks = append(early.Remarks, session.Notice.Remarks...)
 	if start.Demo {
 		session.Notice.Demo, session.Notice.Remarks = true, nil
 	}
@@ -131,6 +141,7 @@ func (s *Session) begin(ctx context.Context, start Start, inputs map[string]stri
 	first := engine.Event{At: local.Now(), Start: &engine.Start{
 		Flow: prepared.Model, Frame: frame, MaxCost: CapOf(prepared.Model, start.MaxCost),
 		Rules: engine.LatestRules, OwnBranch: prepared.Worktree != "" || prepared.host.Remote(),
+		JobsApart: start.Label != "", Delivery: start.delivery(),
 		WaitOnLimit: prepared.Model.OnLimit == flow.WaitOnLimit || prepared.Model.OnLimit == "" && start.Scheduled,
 	}}
 	if err := prepared.host.Start(ctx, s, first); err != nil {

@@ -105,6 +105,11 @@ func (svc *Service) changes(start Start, head journal.Summary) (flags []string, 
 		"--replies":   otherPath(start.Replies, was.RepliesFile),
 		"--provider":  start.Provider != "" && start.Provider != was.Provider,
 		"--worktree":  start.Worktree && was.Worktree == "",
+		"--pr":        start.Propose != nil && run.Delivery() == nil,
+		"--follow":    start.Propose != nil && start.Propose.Follow && run.Delivery() != nil && !run.Delivery().Follow,
+		"--issue":     start.Issue != "" && !was.Origin.Has(start.Issue),
+		"--label":     start.Label != "" && !run.JobsApart(),
+		"--review":    start.Review != "" && !was.Origin.Has(start.Review),
 		"--demo":      start.Demo && !head.Fake,
 	} {
 		if differs {

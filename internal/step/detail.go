@@ -30,6 +30,8 @@ type Detail struct {
 	Notes    []string          `json:"notes,omitempty"`   // what a person should know, though nothing failed
 
 	PullRequests []PullRequest `json:"pull_requests,omitempty"`
+	// Proofs has what the tests show of each commit that was to be pushed, by the job whose branch it is, or else "".
+	Proofs map[string]*evidence.Summary `json:"proofs,omitempty"`
 }
 
 // PullRequest is how a pull request of the run's stood when rein last looked.

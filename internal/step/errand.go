@@ -38,6 +38,9 @@ func (j *job) deliver(ctx context.Context) error {
 // Say shows a line of progress.
 func (e Errand) Say(text string) { e.job.Watcher.Said(e.job.launch, e.job.Secrets.String(text)+"\n") }
 
+// Watched lists the ignored paths that count in a snapshot.
+func (e Errand) Watched() []string { return e.job.Flow.Watched() }
+
 // on is a job that works in the folder of a branch.
 func (e Errand) on(b engine.Branch) *job {
 	launch := *e.job.launch

@@ -77,7 +77,7 @@ func (svc *Service) Plan(start run.Start) (*Plan, error) {
 	f := s.Model
 	plan := &Plan{
 		Listed: listingOf(s.Location, f), Takes: f.Promises.Inputs, Gives: f.Promises.Outputs, Promises: []Promise{},
-		Workdir: s.Workdir, Worktree: start.Worktree || f.Worktree, Cap: f.Limits, Problems: diag.NewReport(s.Problems).Problems,
+		Workdir: s.Workdir, Worktree: start.NeedsBranch() || f.Worktree, Cap: f.Limits, Problems: diag.NewReport(s.Problems).Problems,
 	}
 	plan.Cap.USD = run.CapOf(f, start.MaxCost)
 	for _, invariant := range f.Promises.Invariants {

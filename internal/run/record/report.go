@@ -127,7 +127,7 @@ func (r *Report) addSteps(run *engine.Run) {
 		if detail.PullRequests != nil {
 			r.PullRequests = detail.PullRequests
 		}
-		r.Tests = cmp.Or(detail.Tests, r.Tests)
+		r.Tests = cmp.Or(detail.Proofs[""], detail.Tests, r.Tests)
 		if p.Phase == engine.PhaseAccept && p.Step.HasTestsGate() && r.Tests != nil {
 			r.Tests.Notes = append(r.Tests.Notes, "step "+p.Path+" was then accepted by hand, and its files were not tested")
 		}

@@ -58,6 +58,10 @@ func (*host) Check(needs run.Needs) (problems diag.List) {
 		problems.Add(diag.Errorf(diag.Pos{}, "unsupported",
 			"%s commits to this checkout, so it runs on the local engine; leave out --engine", needs.Committer))
 	}
+	if needs.Forge {
+		problems.Add(diag.Errorf(diag.Pos{}, "unsupported",
+			"a pull request is made with this machine's login and checkout, so it needs the local engine; leave out --engine"))
+	}
 	if needs.Flow != nil {
 		problems.Add(checkFlow(needs.Flow)...)
 	}

@@ -1,6 +1,7 @@
 description: Work through a list of jobs in parallel, and leave one branch and a summary
 inputs:
   jobs: {description: "A shell command that prints the jobs, one to a line"}
+  issues: {default: "", description: "The jobs as a JSON list of texts, which --label gives in place of that command"}
   test: {default: "", description: "The command that runs the tests. By default it is `test` in rein.yaml, or is found."}
 promises:
   inputs: A git repository whose tests run, and a command that lists jobs.
@@ -26,7 +27,7 @@ steps:
   - {id: suite, after: [jobs], flow: _test-suite, with: {test: "{{ inputs.test }}"}}
 
   - id: work
-    each: 'jobs.text == "" ? [] : split(jobs.text, "\n")'
+    each: 'inputs.issues != "" ? fromJSON(inputs.issues) : jobs.text == "" ? [] : split(jobs.text, "\n")'
     flow: _night-job
     with: {task: "{{ item }}", test: "{{ inputs.test }}"}
     worktree: true
@@ -50,12 +51,14 @@ steps:
 
   # Jobs that pass one by one can still break each other.
   - id: proof
-    if: jobs.text != ""
+    if: len(work.items) > 0
     run: "true"
     gates: [tests]
 
+  # Issues keep a branch each, so the run's own has nothing to tell of.
   - id: together
     needs: [proof, proof.failed]
+    if: inputs.issues == "" || proof.status != "ok"
     run: |
       case {{ proof.status }} in
         skipped) echo "There were no jobs." ;;

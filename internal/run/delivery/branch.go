@@ -1,0 +1,179 @@
+package delivery
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"rein/internal/engine"
+	"rein/internal/git"
+	"rein/internal/git/repo"
+	"rein/internal/text/plain"
+)
+
+// branch is the commits of one pull request, in the folder that has them checked out.
+type branch struct {
+	engine.Branch
+	name   string
+	folder *repo.Folder
+	git    git.Runner
+
+	head   string
+	base   string // the tip of the branch that it is proposed for
+	fork   string // the last commit that it shares with the base
+	pushed string // what the forge has of it; empty if nothing
+}
+
+// open commits what is left in a branch's folder, and fetches its base.
+func (t *trip) open(ctx context.Context, of engine.Branch) (b *branch, err error) {
+	b = &branch{Branch: of, name: t.Folders.BranchOf(of.Chain)}
+	if b.folder, err = t.Commit(ctx, of); err != nil {
+		return nil, err
+	}
+	b.git = b.folder.Git()
+	if b.base, err = t.site.Fetch(ctx, t.repository, t.Base); err != nil {
+		return nil, err
+	}
+	return b, b.look(ctx)
+}
+
+func (b *branch) look(ctx context.Context) (err error) {
+	if b.head, err = b.git.Find(ctx, "refs/heads/"+b.name); err != nil {
+		return err
+	}
+	if b.fork, err = b.git.Line(ctx, "merge-base", b.head, b.base); git.SaidNo(err) {
+		return errors.New("the branch shares no history with its base; in a shallow clone, run `git fetch --unshallow`")
+	}
+	return err
+}
+
+func (b *branch) has(ctx context.Context, commit string) (bool, error) {
+	return b.within(ctx, commit, b.head)
+}
+
+func (b *branch) within(ctx context.Context, commit, history string) (bool, error) {
+	return b.git.Ask(ctx, "merge-base", "--is-ancestor", commit, history)
+}
+
+// subjects lists those of the branch's own commits, oldest first.
+func (b *branch) subjects(ctx context.Context) ([]string, error) {
+	return b.git.Fields(ctx, "log", "-z", "--first-parent", "--no-merges", "--reverse", "--format=%s", b.fork+".."+b.head)
+}
+
+// submodules lists those that the branch points at other commits.
+func (b *branch) submodules(ctx context.Context) (names []string, err error) {
+	changes, err := b.git.Fields(ctx, "diff-tree", "-r", "-z", "--ignore-submodules=none", b.fork, b.head)
+	for change := range slices.Chunk(changes, 2) {
+		if strings.Fields(change[0])[1] == "160000" {
+			names = append(names, change[1])
+		}
+	}
+	return names, err
+}
+
+// treeAt makes the snapshot that the folder would have at another commit, from the files that differ there.
+func (b *branch) treeAt(ctx context.Context, commit string, watched []string) (string, error) {
+	now, err := b.folder.Snapshot(ctx, watched...)
+	if err != nil {
+		return "", err
+	}
+	differing := []string{"diff", "-z", "--name-only", "--relative", "--no-renames", "--ignore-submodules"}
+	here, err := repo.GitFor(ctx, b.folder.Top(), b.folder.Dir)
+	if err != nil {
+		return "", err
+	}
+	names, namesErr := here.Fields(ctx, append(differing, b.head, commit)...)
+	present, presentErr := here.Fields(ctx, append(differing, "--diff-filter=d", b.head, commit)...)
+	scratch, err := os.MkdirTemp("", "rein-base-")
+	if err := errors.Join(namesErr, presentErr, err); err != nil {
+		return "", err
+	}
+	defer os.RemoveAll(scratch)
+	files, apart := filepath.Join(scratch, "files"), here.With("GIT_INDEX_FILE="+filepath.Join(scratch, "index"))
+	if err := apart.Run(ctx, "read-tree", commit); err != nil {
+		return "", err
+	}
+	if err := apart.Given(present).Run(ctx, "checkout-index", "-z", "--stdin", "--ignore-skip-worktree-bits", "--prefix="+files+"/"); err != nil {
+		return "", err
+	}
+	_, prefix := b.folder.Whole(ctx)
+	ledger, err := b.folder.Store(ctx, filepath.Join(files, prefix), names)
+	if err != nil {
+		return "", err
+	}
+	edits, err := repo.EditsOf(ledger)
+	if err != nil {
+		return "", err
+	}
+	return b.folder.Patch(ctx, now, edits)
+}
+
+// checkNothingElse keeps commits that the user has not published from going out beneath the run's.
+func (t *trip) checkNothingElse(ctx context.Context, b *branch) error {
+	if t.Origin.Commit == "" || b.pushed != "" {
+		return nil
+	}
+	shared, err := b.git.Line(ctx, "merge-base", t.Origin.Commit, b.head)
+	if err != nil {
+		return err
+	}
+	if published, err := b.within(ctx, shared, b.base); published || err != nil {
+		return err
+	}
+	return fmt.Errorf("the run began at %s, which %s of %s does not have, so a pull request would hold more than the run's work; "+
+		"push that commit first, or give `rein pr` another --base", short(shared), t.Base, t.site.Name)
+}
+
+// checkNoSecrets reads what each commit that is about to be pushed adds, since a later one may have removed it again.
+func (t *trip) checkNoSecrets(ctx context.Context, b *branch) error {
+	args := []string{
+		"log", "--format=%x01%n%w(0,1,1)%B", "--patch", "--remerge-diff", "--text", "--unified=0", "--no-color", "--no-ext-diff", "--no-textconv",
+		"--dst-prefix=b/", "--output-indicator-new=\x02", b.head, "^" + b.base,
+	}
+	if b.pushed != "" {
+		args = append(args, "^"+b.pushed)
+	}
+	log, writer := io.Pipe()
+	go func() { writer.CloseWithError(b.git.Stream(ctx, writer, args...)) }()
+	places, err := t.placesWithSecrets(bufio.NewReader(log))
+	if err != nil || len(places) == 0 {
+		return err
+	}
+	return fmt.Errorf("nothing was pushed, since there seems to be a secret in %s. Take it out of the branch's history; "+
+		"or if it is none, push the branch yourself", plain.Some(places, 10))
+}
+
+// placesWithSecrets judges the added lines of a file together, since a private key takes several.
+func (t *trip) placesWithSecrets(log *bufio.Reader) (places []string, err error) {
+	const message = "a commit's message"
+	var place string
+	var added strings.Builder
+	enter := func(next string) {
+		if text := added.String(); t.withoutSecrets(text) != text && !slices.Contains(places, place) {
+			places = append(places, place)
+		}
+		added.Reset()
+		place = next
+	}
+	for err == nil {
+		var line string
+		switch line, err = log.ReadString('\n'); {
+		case line == "\x01\n":
+			enter(message)
+		case strings.HasPrefix(line, "+++ "):
+			enter(strings.TrimPrefix(strings.Trim(line[len("+++ "):], "\"\t\n"), "b/"))
+		case strings.HasPrefix(line, "\x02"), place == message && strings.HasPrefix(line, " "):
+			added.WriteString(line[1:])
+		}
+	}
+	if enter(""); errors.Is(err, io.EOF) {
+		err = nil
+	}
+	return places, err
+}

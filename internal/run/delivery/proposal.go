@@ -1,0 +1,155 @@
+package delivery
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"rein/internal/engine"
+	"rein/internal/forge"
+	"rein/internal/run/summary"
+	"rein/internal/step"
+	"rein/internal/suite/evidence"
+	"rein/internal/text/plain"
+)
+
+// The report stands between these in a description, so that what people write around it is kept.
+const (
+	reportBegins = "<!-- rein: report -->"
+	reportEnds   = "<!-- rein: end of report -->"
+)
+
+const longestTitle = 120
+
+// propose opens the pull request of a branch that has been pushed, or brings it up to date.
+func (t *trip) propose(ctx context.Context, b *branch, existing *forge.PullRequest, proof proof) error {
+	account, err := t.accountOf(ctx, b, proof)
+	if err != nil {
+		return err
+	}
+	title, err := t.titleOf(ctx, b)
+	if err != nil {
+		return err
+	}
+	issues, err := t.issuesOf(b.Branch)
+	if err != nil {
+		return err
+	}
+	text := forge.Proposal{Title: title, Draft: len(account.Doubts) > 0}
+	var pull forge.PullRequest
+	if existing == nil {
+		text.Body = t.describe("", account, issues)
+		pull, err = t.site.Open(ctx, t.target, b.name, t.Base, text)
+	} else {
+		text.Body = t.describe(existing.Body, account, issues)
+		pull, err = t.update(ctx, *existing, t.progress[b.Job].keepingEdits(text, *existing))
+	}
+	if err != nil {
+		return err
+	}
+	p := t.progressOf(b)
+	p.see(pull)
+	p.Title, p.Commit, p.Fork, p.Doubts, p.Green = title, b.head, b.fork, account.Doubts, false
+	if b.Why != nil {
+		return t.answerFailure(ctx, p, b.Why)
+	}
+	return t.answerRevision(ctx, p, b, pull, account)
+}
+
+func (t *trip) update(ctx context.Context, pull forge.PullRequest, text forge.Proposal) (forge.PullRequest, error) {
+	if text == (forge.Proposal{Title: pull.Title, Body: pull.Body, Draft: pull.Draft}) {
+		return pull, nil
+	}
+	return t.site.Update(ctx, pull, text)
+}
+
+// keepingEdits leaves a title that a person has changed, and their choice of draft while the doubts are the same.
+func (p *progress) keepingEdits(text forge.Proposal, pull forge.PullRequest) forge.Proposal {
+	if p == nil {
+		return text
+	}
+	if pull.Title != p.Title {
+		text.Title = pull.Title
+	}
+	if text.Draft == (len(p.Doubts) > 0) {
+		text.Draft = pull.Draft
+	}
+	return text
+}
+
+// accountOf is the run's summary, for just what is pushed.
+func (t *trip) accountOf(ctx context.Context, b *branch, proof proof) (*summary.Summary, error) {
+	account, err := t.summarise(ctx, step.Detail{Proofs: map[string]*evidence.Summary{b.Job: proof.tests}})
+	if err != nil {
+		return nil, err
+	}
+	if b.Job != "" {
+		account = account.ForJob(b.Job)
+	}
+	if proof.refusal != "" {
+		first, _, _ := strings.Cut(proof.refusal, "\n")
+		account.Doubts = append(account.Doubts, "With the commits that have joined it, "+strings.TrimRight(first, ":.")+".")
+	}
+	submodules, err := b.submodules(ctx)
+	if len(submodules) > 0 {
+		account.Doubts = append(account.Doubts,
+			"It points at commits of "+plain.Some(submodules, 5)+", and rein does not push to a submodule's repository.")
+	}
+	return account, err
+}
+
+// summarise describes the run as it would stand if this launch ended now, with the given record.
+func (t *trip) summarise(ctx context.Context, detail step.Detail) (*summary.Summary, error) {
+	source, err := t.Source()
+	if err != nil {
+		return nil, err
+	}
+	record, _ := json.Marshal(detail) // It is plain data.
+	_, now := source.Run.Span()
+	end := &engine.Finish{Result: engine.Result{Ending: engine.EndCutOff, Record: record}}
+	if _, err := source.Run.Apply(engine.Event{At: now, Finish: end}); err != nil {
+		return nil, err
+	}
+	return summary.Of(ctx, source)
+}
+
+// titleOf is the subject of the first commit, since any later ones revise it, or else a list of the jobs' subjects.
+func (t *trip) titleOf(ctx context.Context, b *branch) (string, error) {
+	subjects, err := b.subjects(ctx)
+	if err != nil || len(subjects) == 0 {
+		return b.name, err
+	}
+	title := subjects[0]
+	if n := min(len(t.Jobs), len(subjects)); n > 1 && b.Job == "" {
+		title = fmt.Sprintf("%d changes: %s", n, strings.Join(subjects[:n], "; "))
+	}
+	return forge.InertPlain(plain.Clip(t.withoutSecrets(title), longestTitle)), nil
+}
+
+// issuesOf lists those that a branch would close. A job's text ends with the address of its issue.
+func (t *trip) issuesOf(b engine.Branch) ([]Issue, error) {
+	if b.Job == "" {
+		return t.Origin.Issues, nil
+	}
+	var item any
+	err := t.Blobs.ReadJSON(b.Item, &item)
+	text, _ := item.(string)
+	return slices.DeleteFunc(slices.Clone(t.Origin.Issues), func(i Issue) bool { return !strings.HasSuffix(text, i.URL) }), err
+}
+
+// describe puts the report in a description. The links come first, so that no cut can lose them.
+func (t *trip) describe(was string, account *summary.Summary, issues []Issue) string {
+	before, rest, found := strings.Cut(was, reportBegins)
+	_, after, _ := strings.Cut(rest, reportEnds)
+	if !found && was != "" {
+		before += "\n\n"
+	}
+	before += reportBegins + "\n\n"
+	for _, issue := range issues {
+		before += fmt.Sprintf("Closes #%d\n\n", issue.Number)
+	}
+	after = "\n\n" + reportEnds + after
+	return before + forge.Fit(t.inert(account.Markdown()), t.site.LongestBody()-len(before)-len(after)) + after
+}

@@ -1,0 +1,216 @@
+package run
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"rein/internal/engine"
+	"rein/internal/flow"
+	"rein/internal/forge"
+	"rein/internal/git/repo"
+	"rein/internal/run/delivery"
+	"rein/internal/run/record"
+	"rein/internal/run/summary"
+)
+
+// FromForge is what a new run is to take from the forge of its repository.
+type FromForge struct {
+	Issue   string // its number or its address, whose text is the task
+	Label   string // of the issues that are the jobs
+	Review  string // the pull request whose head the run works on
+	Comment bool   // post the result on that pull request
+}
+
+// The inputs that a flow is given from a forge.
+const (
+	issuesInput = "issues" // a JSON list of texts, in place of jobsInput
+	jobsInput   = "jobs"
+	baseInput   = "base"
+)
+
+func (start Start) usesForge() bool { return start.FromForge != FromForge{} || start.Propose != nil }
+
+// NeedsBranch reports whether the run must have a worktree and a branch of its own, whatever its flow says.
+func (start Start) NeedsBranch() bool {
+	return start.Worktree || start.Propose != nil || start.Label+start.Review != ""
+}
+
+// checkForge refuses what cannot go together, and stands placeholders in for what the forge will give, so that all
+// else can be checked before the forge is asked.
+func (s *Prepared) checkForge(start Start) (Start, error) {
+	takes := func(name string) bool {
+		return slices.ContainsFunc(s.Model.Inputs, func(input flow.Input) bool { return input.Name == name })
+	}
+	_, hasJobs := start.Inputs[jobsInput]
+	_, hasBase := start.Inputs[baseInput]
+	for _, c := range []struct {
+		wrong bool
+		why   string
+	}{
+		{start.usesForge() && start.Demo, "--demo works in a scratch project, which has no forge"},
+		{start.Issue != "" && start.Task != nil, "--issue gives the task, and so do --task and --task-file; keep one"},
+		{start.Issue != "" && start.Label != "", "--issue names one issue and --label several; keep one"},
+		{start.Label != "" && !takes(issuesInput), s.Model.Name + " has no input `issues`, which --label gives; night-shift has"},
+		{start.Label != "" && hasJobs, "--label gives the jobs, and so does --input jobs; keep one"},
+		{start.Review != "" && !takes(baseInput), s.Model.Name + " has no input `base`, which --review gives; code-review has"},
+		{start.Review != "" && hasBase, "--review gives the base, and so does --input base; keep one"},
+		{start.Review != "" && start.Propose != nil, "--review reads a pull request and --pr opens one; keep one"},
+		{start.Comment && start.Review == "", "--comment posts on the pull request that --review names; add --review"},
+	} {
+		if c.wrong {
+			return start, errors.New(c.why)
+		}
+	}
+	start.Inputs = maps.Collect(maps.All(start.Inputs))
+	if start.Issue != "" {
+		start.Task = &start.Issue
+	}
+	if start.Label != "" && takes(jobsInput) {
+		start.Inputs[jobsInput] = ""
+	}
+	if start.Review != "" {
+		start.Inputs[baseInput] = ""
+	}
+	if unmet := s.host.Check(Needs{Forge: start.NeedsBranch() && start.usesForge()}); len(unmet) > 0 {
+		return start, unmet
+	}
+	return start, nil
+}
+
+// siteOf finds the forge with the user's own environment, since a project's .env must not say where a token goes.
+func (svc *Service) siteOf(ctx context.Context, s *Prepared) (*forge.Site, error) {
+	return forge.Find(ctx, forge.Options{Dir: s.Workdir, Environ: svc.Environ, Client: s.Settings.Client(), Sleep: svc.ForgeSleep})
+}
+
+func (svc *Service) readerOf(ctx context.Context, s *Prepared, notice *Notice) (r delivery.Reader, err error) {
+	r = delivery.Reader{Origin: &s.Origin, Remark: notice.Remark}
+	if r.Site, err = svc.siteOf(ctx, s); err == nil {
+		r.Repository, err = r.Site.Repository(ctx)
+	}
+	return r, err
+}
+
+// readForge notes where a run starts, and gives it its task, inputs and first commit from the forge. It proves the
+// login too, so that no money is spent on work that could not be delivered.
+func (svc *Service) readForge(ctx context.Context, s *Prepared, start *Start, inputs map[string]string, notice *Notice) error {
+	checkout, err := repo.Open(s.Workdir, svc.Home)
+	if err == nil && checkout.InGit() && (start.NeedsBranch() || s.Model.Worktree) {
+		s.Origin, err = delivery.Here(ctx, checkout.Git())
+	}
+	if err != nil || !start.usesForge() {
+		return err
+	}
+	reader, err := svc.readerOf(ctx, s, notice)
+	if err != nil {
+		return err
+	}
+	var base string
+	switch {
+	case start.Review != "":
+		inputs[baseInput], err = reader.StartAtPullRequest(ctx, start.Review)
+	case start.Propose != nil:
+		base, err = reader.StartAtBase(ctx, start.Propose.Base)
+		start.Propose = &Propose{Base: base, Follow: start.Propose.Follow, Rounds: start.Propose.Rounds}
+		notice.Remark("its work will be proposed for %s of %s", base, reader.Site.URL)
+	}
+	switch {
+	case err != nil:
+	case start.Issue != "":
+		start.Task = new("")
+		*start.Task, err = reader.Task(ctx, start.Issue)
+	case start.Label != "":
+		var tasks []string
+		tasks, err = reader.Jobs(ctx, start.Label)
+		list, _ := json.Marshal(tasks) // Texts always encode.
+		inputs[issuesInput] = string(list)
+	}
+	return err
+}
+
+func (start Start) delivery() *engine.Delivery {
+	if start.Comment {
+		return &engine.Delivery{}
+	}
+	return start.Propose.delivery()
+}
+
+// Propose asks for a run's work to become a pull request.
+type Propose struct {
+	Base   string // the branch that it is for; by default the one that the run began on, or the forge's default
+	Follow bool
+	Rounds int // of revision that following may ask for; zero is DefaultRounds
+}
+
+// DefaultRounds bounds following, unless a person says otherwise.
+const DefaultRounds = 3
+
+func (p *Propose) delivery() *engine.Delivery {
+	if p == nil {
+		return nil
+	}
+	return &engine.Delivery{Base: p.Base, Follow: p.Follow, Rounds: cmp.Or(p.Rounds, DefaultRounds)}
+}
+
+// Publish takes up a stopped run to deliver its work as it stands, which Session.Drive then does.
+func (svc *Service) Publish(ctx context.Context, run string, propose Propose) (*Session, error) {
+	h, err := svc.takeStopped(run)
+	if err != nil {
+		return nil, err
+	}
+	return svc.takeUp(ctx, h, false, func(s *Session) error {
+		prepared, earlier := s.prepared, s.run.Delivery()
+		switch unmet := prepared.host.Check(Needs{Forge: true}); {
+		case len(unmet) > 0:
+			return unmet
+		case prepared.Worktree == "":
+			return fmt.Errorf("run %s worked in your checkout, so it has no branch to push; start it with --pr or --worktree", s.ID)
+		case prepared.Origin.Review != nil:
+			return fmt.Errorf("run %s is a review of %s, and has no work of its own to propose", s.ID, prepared.Origin.Review.URL)
+		case earlier != nil && propose.Base != "" && propose.Base != earlier.Base && s.hasPullRequest():
+			return fmt.Errorf("run %s is already proposed for %s; change the base on the forge", s.ID, earlier.Base)
+		case earlier != nil:
+			propose.Base = cmp.Or(propose.Base, earlier.Base)
+		}
+		reader, err := svc.readerOf(ctx, prepared, &s.Notice)
+		if err == nil {
+			propose.Base, _, err = reader.Base(ctx, propose.Base)
+		}
+		if err != nil {
+			return err
+		}
+		return s.apply(engine.Event{Deliver: propose.delivery()})
+	})
+}
+
+func (s *Session) hasPullRequest() bool {
+	return len(record.NewReport(s.Notice.About, s.run, s.runner.Blobs).PullRequests) > 0
+}
+
+// equipCourier lets a run on this machine deliver its work.
+func (svc *Service) equipCourier(s *Session) {
+	sleep := svc.ForgeSleep
+	if sleep == nil {
+		sleep = forge.Sleep
+	}
+	courier := &delivery.Courier{
+		RunID: s.ID, Origin: s.prepared.Origin, Folders: s.folders, Blobs: s.runner.Blobs,
+		Site:  func(ctx context.Context) (*forge.Site, error) { return svc.siteOf(ctx, s.prepared) },
+		Sleep: func(ctx context.Context, d time.Duration) error { return sleep(ctx, d, nil) },
+		Source: func() (summary.Source, error) {
+			// The host has the session's own state, and all that has happened is in the journal.
+			head, err := s.store.Find(s.ID)
+			if err != nil {
+				return summary.Source{}, err
+			}
+			run, err := s.store.Read(head)
+			return summary.Source{Run: run, About: s.Notice.About, Blobs: s.runner.Blobs, Trees: s.runner.Trees}, err
+		},
+	}
+	s.runner.Courier = courier.Do
+}

@@ -68,8 +68,8 @@ type Site struct {
 func (s *Site) Secrets() []string {
 	secrets := s.login.secrets()
 	for _, r := range s.others {
-		if password, _ := r.address.User.Password(); password != "" && !slices.Contains(secrets, password) {
-			secrets = append(secrets, password)
+		if token := r.token(); token != "" && !slices.Contains(secrets, token) {
+			secrets = append(secrets, token)
 		}
 	}
 	return secrets
@@ -166,7 +166,8 @@ func (f finder) choose(ctx context.Context, all []remote) (place, error) {
 		// A remote that cannot be reached is not passed over, or a pull request would go to the wrong repository.
 		at, err := f.locate(ctx, r)
 		if err != nil {
-			return at, fmt.Errorf("finding the forge of the remote %s (%s can name another): %w", r.name, remoteVariable, err)
+			return at, fmt.Errorf("finding the forge of the remote %s (%s can give its address, and %s name another remote): %w",
+				r.name, urlVariable, remoteVariable, err)
 		}
 		if at.kind != "" {
 			return at, nil

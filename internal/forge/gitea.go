@@ -55,11 +55,19 @@ func (g *gitea) writes(ctx context.Context, u user) (bool, error) {
 	if !mayOnlyRead {
 		return true, nil
 	}
-	j, err := g.get(ctx, g.path("/collaborators/%s/permission", url.PathEscape(u.name)))
+	return g.saidToWrite(ctx, url.PathEscape(u.name))
+}
+
+// saidToWrite asks outright. A login that may not can still learn who owns the organisation.
+func (g *gitea) saidToWrite(ctx context.Context, name string) (bool, error) {
+	j, err := g.get(ctx, g.path("/collaborators/%s/permission", name))
+	if hidden(err) {
+		j, err = g.get(ctx, "/users/"+name+"/orgs/"+ownerOf(g.at.name)+"/permissions")
+	}
 	if hidden(err) {
 		return false, nil
 	}
-	return giteaWrites(j.Get("permission")), err
+	return giteaWrites(j.Get("permission")) || j.Get("is_owner").Bool(), err
 }
 
 func giteaWrites(level gjson.Result) bool {
@@ -191,9 +199,10 @@ func (g *gitea) Comments(ctx context.Context, pull PullRequest) ([]Comment, erro
 // reviewed lists the reviews and their comments. A thread is the comments on one line, and its first is marked resolved.
 func (g *gitea) reviewed(ctx context.Context, pull PullRequest) (all []remark, err error) {
 	reviews, err := g.list(ctx, g.path("/pulls/%d/reviews", pull.Number), "")
-	resolved := map[string]bool{}
+	resolved, objects := map[string]bool{}, objectors(reviews)
 	for _, review := range reviews {
-		r, state, dismissed := remarkOf("review", review), review.Get("state").String(), review.Get("dismissed").Bool()
+		r, state := remarkOf("review", review), review.Get("state").String()
+		dismissed := review.Get("dismissed").Bool() && !objects[r.by]
 		if state == "PENDING" || state == "REQUEST_REVIEW" {
 			continue
 		}
@@ -218,6 +227,17 @@ func (g *gitea) reviewed(ctx context.Context, pull PullRequest) (all []remark, e
 		}
 	}
 	return all, err
+}
+
+// objectors still ask for changes. Gitea dismisses a review when its author makes the next, which settles nothing.
+func objectors(reviews []gjson.Result) map[user]bool {
+	users := map[user]bool{}
+	for _, j := range reviews {
+		if j.Get("state").String() == "REQUEST_CHANGES" && !j.Get("dismissed").Bool() {
+			users[userOf(j.Get("user"))] = true
+		}
+	}
+	return users
 }
 
 // Reply answers a comment on a line with a review of that line, since the API has no replies.

@@ -18,15 +18,15 @@ type rule = func() *regexp.Regexp
 
 const (
 	issuePage = `/(?:issues|pulls?|merge_requests|work_items|discussions|epics)(?:/incident)?\\?/`
-	reference = `(?:\S*[#!]|G[HL]-|\[\w+:|\S*` + issuePage + `)\d`
+	reference = `(?:(?:[\w./-]*[#!]|G[HL]-|\[\w+:[\w./-]*)\d|https?://)`
 )
 
 var (
 	// Some readers do not know Markdown, so these hold in code too. GitLab looks for closing words in the raw text, and
 	// each forge does once a squash has made it a commit's message. Bots look for their commands and their comments.
 	rawRules = []rule{
-		plain.Pattern(`(?i)(clo|fi|resol|implemen|reope)(?:s(?:e[sd]?|ing)|x(?:e[sd]|ing)?|v(?:e[sd]?|ing)|t(?:s|ed|ing)?|` +
-			`n(?:s|ed)?):?\s*(?:issues?\s+)?` + reference),
+		plain.Pattern(`(?i)\b(clo|fi|resol|implemen|reope)(?:s(?:e[sd]?|ing)|x(?:e[sd]|ing)?|v(?:e[sd]?|ing)|t(?:s|ed|ing)?|` +
+			`n(?:s|ed)?)(?::\s*|\s+)(?:issues?\s+)?` + reference),
 		plain.Pattern(`(?m)^([ \t]*/)[A-Za-z][\w-]*(?:\s|$)`),
 		plain.Pattern(`(?i)(@)(?:[\w-]*bot|bors|claude|codex|copilot|coderabbitai|cursor|gemini-cli|mergify(?:io)?)\b`),
 		plain.Pattern(`(?im)^([ \t]*bors)[ :]`),
@@ -42,18 +42,21 @@ var (
 		plain.Pattern(`(?i)(` + issuePage + `)\d`),
 	}
 	markupRules = []rule{
-		plain.Pattern(`(<)[^\s\x{200b}=]`),                  // HTML
-		plain.Pattern("(<)=\\S*`"),                          // an address in brackets, which may swallow a backtick
-		plain.Pattern(`([!\[])\[`),                          // an image, or a wiki's link to one
-		plain.Pattern(`(\]):`),                              // a definition, which is not shown
-		plain.Pattern(`(&)(?:#|[A-Za-z]\w*;)`),              // an entity, which may spell any sign
-		plain.Pattern(`(?i)(%)(?:2[13f]|3\d|[4-7][\da-f])`), // the same in an address
-		plain.Pattern(`(\$)\$`),                             // the rest start blocks that a fence does not end
+		plain.Pattern(`(<)[^\s\x{200b}=]`),                                        // HTML
+		plain.Pattern("(<)=\\S*`"),                                                // an address in brackets, which may swallow a backtick
+		plain.Pattern(`(?i)(?:www\.|://|@)\S*?(@)[\w\\.]`),                        // a name that starts where a link ends
+		plain.Pattern(`([!\[])\[`),                                                // an image, or a wiki's link to one
+		plain.Pattern(`(\]):`),                                                    // a definition, which is not shown
+		plain.Pattern(`(&)(?:#|amp;\d|(?:[A-Za-z]\w{4,}|num|sol|excl|lrm|rlm);)`), // an entity, which may spell any sign
+		plain.Pattern(`(?i)(%)(?:2[13f]|3\d|[4-7][\da-f])`),                       // the same in an address
+		plain.Pattern(`(\$)\$`),                                                   // the rest start blocks that a fence does not end
 		plain.Pattern(`(?m)^[ \t]*(\\)\[`),
 		plain.Pattern(`(?m)^[ \t]*(>>)>`),
 	}
 	// A link is kept if it has no title to hide words in, and its address is written plainly.
-	link        = plain.Pattern(`\]\((?:[\w:/.#?=+~,-]+\))?`)
+	link = plain.Pattern(`\]\((?:[\w:/.#?=+~,-]+\))?`)
+	// The address of an issue becomes code, since a gap would spoil it for a reader who copies it.
+	bareIssue   = plain.Pattern(`(^|[ ])(https?://[\w./:-]+` + issuePage + `\d+[\w/#-]*)([.,;:)]?(?:[ ]|$))`)
 	frontMatter = plain.Pattern(`\A\s*(?:---|\+\+\+|;;;)`)
 	tableRule   = plain.Pattern(`(?m)^[ \t>|:]*-[ \t|:-]*$`)
 	ticks       = plain.Pattern("`+")
@@ -131,6 +134,9 @@ func inertProse(lines []string) (out []string) {
 	mayBeTable, doubt := tableRule().MatchString(strings.Join(lines, "\n")), false
 	for _, line := range lines {
 		doubt = doubt && strings.Trim(line, " \t") != ""
+		if !doubt && !strings.Contains(line, "`") && !strings.HasPrefix(line, "    ") && !strings.HasPrefix(line, "\t") {
+			line = bareIssue().ReplaceAllString(line, "$1`$2`$3")
+		}
 		var done strings.Builder
 		for !doubt {
 			start, end := firstSpan(line)

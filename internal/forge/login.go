@@ -136,7 +136,7 @@ func fromProgram(ctx context.Context, at place, env []string) credential {
 	host, token, program := at.site.Host, "", "gh"
 	switch at.kind {
 	case GitHub:
-		token = ask("", "gh", "auth", "token", "--hostname", host)
+		token = ask("", "gh", "auth", "token", "--hostname", at.site.Hostname()) // it keeps no port
 	case GitLab:
 		// Unlike `config get`, the helper renews an OAuth token, which lasts two hours.
 		said := ask("protocol="+at.site.Scheme+"\nhost="+host+"\n\n", "glab", "auth", "git-credential", "get")
@@ -154,24 +154,16 @@ func fromProgram(ctx context.Context, at place, env []string) credential {
 }
 
 func fromRemote(at place) credential {
-	u := at.remote.address
-	if u.User == nil || origin(u) != origin(at.site) {
+	r := at.remote
+	if r.token() == "" || origin(r.address) != origin(at.site) {
 		return credential{}
 	}
-	c := credential{source: "the token in the address of the remote " + at.remote.name}
-	switch password, _ := u.User.Password(); {
-	case password != "" && password != "x-oauth-basic":
-		if c.token = password; at.kind == Gitea { // it takes a password too
-			c.user = u.User.Username()
-		}
-	case len(u.User.Username()) >= shortestToken:
-		c.token = u.User.Username()
+	c := credential{token: r.token(), source: "the token in the address of the remote " + r.name}
+	if password, _ := r.address.User.Password(); at.kind == Gitea && password == c.token { // it may be a real password
+		c.user = r.address.User.Username()
 	}
 	return c
 }
-
-// shortestToken tells a token in an address from a user's name.
-const shortestToken = 40
 
 // output is what a helper program prints, or nothing if it is missing or fails.
 func output(ctx context.Context, dir string, env []string, input string, argv ...string) string {

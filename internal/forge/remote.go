@@ -90,6 +90,18 @@ func (r remote) path() string { return bare(r.address.Path) }
 
 func bare(path string) string { return strings.TrimSuffix(strings.Trim(path, "/"), ".git") }
 
+// token is the credential in the address, if there is one.
+func (r remote) token() string {
+	const shortest = 40 // tells a token from a user's name
+	if password, _ := r.address.User.Password(); password != "" && password != "x-oauth-basic" {
+		return password
+	}
+	if name := r.address.User.Username(); len(name) >= shortest {
+		return name
+	}
+	return ""
+}
+
 // shown is the address without its credential.
 func (r remote) shown() string {
 	u := *r.address

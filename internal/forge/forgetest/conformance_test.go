@@ -229,8 +229,9 @@ func (r *rig) checksAndComments(t *testing.T) {
 
 	r.repo.Comment(r.reader, pull.Number, "Do this.")
 	r.repo.Review(r.owner, pull.Number, "Not yet.", forge.LineNote{Path: "a.txt", Line: 21, Body: "Rename."})
+	r.repo.Review(r.owner, pull.Number, "And more.")
 	comments := must(r.site.Comments(ctx, pull))(t)
-	equal(t, said(comments), []string{"olga+ Not yet.", "olga+ Rename. at a.txt:21", "rob- Do this."})
+	equal(t, said(comments), []string{"olga+ And more.", "olga+ Not yet.", "olga+ Rename. at a.txt:21", "rob- Do this."})
 	asked := comments[slices.IndexFunc(comments, func(c forge.Comment) bool { return c.Path != "" })]
 	r.Intercept(loseReplies)
 	check(t, r.site.Reply(ctx, pull, &asked, "Renamed."))
@@ -238,7 +239,7 @@ func (r *rig) checksAndComments(t *testing.T) {
 	r.Intercept(failFirst(1, func(r *http.Request) bool { return r.Method == http.MethodPost }))
 	check(t, r.site.Reply(ctx, pull, nil, "Pushed."))
 	r.repo.Resolve(pull.Number)
-	r.repo.Approve(r.owner, pull.Number)
+	r.repo.Approve(r.reader, pull.Number)
 	r.Intercept(loseReplies)
 	check(t, r.site.Review(ctx, pull, "Findings.", []forge.LineNote{
 		{Path: "a.txt", Line: 21, Body: "Added."}, {Path: "a.txt", Line: 19, Body: "Near."}, {Path: "a.txt", Line: 2, Body: "Far."},
@@ -251,9 +252,10 @@ func (r *rig) checksAndComments(t *testing.T) {
 		}
 	}
 	equal(t, len(ids), len(comments))
-	equal(t, slices.DeleteFunc(said(comments), func(line string) bool { return line == "olga+ Looks good. settled" }), []string{
+	equal(t, slices.DeleteFunc(said(comments), func(line string) bool { return line == "rob- Looks good. settled" }), []string{
 		"mei+ Added. at a.txt:21", "mei+ Findings.\n\n`a.txt:2`\n\nFar.", "mei+ Near. at a.txt:19", "mei+ Pushed.", "mei+ Pushed.",
-		"mei+ Renamed. at a.txt:21 settled", "olga+ Not yet.", "olga+ Rename. at a.txt:21 settled", "rob- Do this.",
+		"mei+ Renamed. at a.txt:21 settled", "olga+ And more.", "olga+ Not yet.", "olga+ Rename. at a.txt:21 settled",
+		"rob- Do this.",
 	})
 
 	r.Intercept(nil)
@@ -358,7 +360,7 @@ func (r *rig) logins(t *testing.T) {
 		}
 		next.ServeHTTP(w, q)
 	})
-	r.Run(env, "", "config", "set", "--host", r.host(), either(r.Kind == forge.GitHub, "oauth_token", "token"), r.owner.Token)
+	r.Run(env, "", "config", "set", "--host", r.loginHost(), either(r.Kind == forge.GitHub, "oauth_token", "token"), r.owner.Token)
 	must(site.Repository(ctx))(t)
 	equal(t, site.Secrets(), []string{r.me.Token, r.owner.Token})
 }

@@ -160,6 +160,9 @@ func (g *gitea) try(as User, method, path string, body any) (status int, reply g
 	}
 	defer response.Body.Close()
 	data, _ = io.ReadAll(response.Body)
+	if !gjson.ValidBytes(data) {
+		return response.StatusCode, gjson.Result{Raw: string(data)}
+	}
 	return response.StatusCode, gjson.ParseBytes(data)
 }
 

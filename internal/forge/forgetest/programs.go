@@ -38,6 +38,9 @@ func (s *Server) LogIn(user User) (env []string) {
 	return env
 }
 
+// loginHost is the name under which the program stores a login.
+func (s *Server) loginHost() string { return either(s.Kind == forge.GitHub, "127.0.0.1", s.host()) }
+
 func (s *Server) program() string {
 	return testkit.ForgeProgram(s.t, either(s.Kind == forge.GitHub, "gh", "glab"))
 }
@@ -48,7 +51,7 @@ func (s *Server) Run(env []string, input string, args ...string) string {
 	var out, said strings.Builder
 	code, err := proc.Run(s.t.Context(), proc.Command{
 		Argv: append([]string{s.program()}, args...), Dir: environ.Get(env, "HOME"),
-		Env:   append([]string{"GH_HOST=" + s.host(), "GITLAB_HOST=" + s.host()}, env...),
+		Env:   append([]string{"GH_HOST=" + s.loginHost(), "GITLAB_HOST=" + s.host()}, env...),
 		Stdin: strings.NewReader(input), Stdout: &out, Stderr: &said,
 	})
 	if err != nil || code != 0 {

@@ -98,7 +98,7 @@ func (localHost) Drive(ctx context.Context, s *Session, observe ObserveFunc) (wa
 		return nil, fmt.Errorf("%w\nThe run has stopped, and `rein resume %s` carries it on", err, s.ID)
 	}
 	ctx = context.WithoutCancel(ctx)
-	return errors.Join(s.noteTree(ctx, false), s.overwrittenByOthers(ctx)), nil
+	return errors.Join(s.noteTree(ctx, false), s.overwrittenByOthers(ctx), s.folders.Release(ctx)), nil
 }
 
 // remarkOnSandbox says, before an agent program starts, what this system cannot keep from it.

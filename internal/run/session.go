@@ -182,6 +182,10 @@ func (s *Session) describe() {
 
 // Close gives up a session that will not be driven. A run that was recorded can be resumed.
 func (s *Session) Close() {
+	if s.folders != nil {
+		_ = s.folders.Release(context.Background()) // A run that was driven has warned of a failure.
+		s.folders = nil
+	}
 	if s.folder != nil {
 		_ = s.folder.Close(nil, s.run.Frame().Task) // the next process makes up what is missing
 		s.folder = nil

@@ -104,5 +104,8 @@ func (f *Folder) FastForward(ctx context.Context, commit string) (moved bool, er
 	if follows, err := e.g.Ask(ctx, "merge-base", "--is-ancestor", e.head, commit); err != nil || !follows {
 		return false, err
 	}
+	if tip, err := e.g.Find(ctx, "refs/heads/"+e.record.Branch); err != nil || e.record.Released != "" && tip != e.head {
+		return false, err
+	}
 	return true, e.advance(ctx, commit, ".")
 }

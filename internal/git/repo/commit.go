@@ -20,7 +20,7 @@ import (
 // Commit commits the folder's changes on the current branch, and returns "" if there
 // are none. With paths, it commits only those and leaves whatever else is staged.
 // A worktree of rein's is first put back on its own branch, and has its submodules'
-// changes committed in them. It runs no hooks and signs nothing.
+// changes committed in them. It runs no hooks.
 func (f *Folder) Commit(ctx context.Context, message string, paths ...string) (commit string, err error) {
 	scope, err := f.relative(paths)
 	if err != nil {
@@ -179,15 +179,25 @@ func (e *editor) presentFiles(ctx context.Context) (present []string, kept map[s
 }
 
 // commit moves the branch to a new commit of tree, unless it has that tree already.
-func (e *editor) commit(ctx context.Context, tree, message string, scope ...string) (string, error) {
+func (e *editor) commit(ctx context.Context, tree, message string, scope ...string) (commit string, err error) {
 	if err := e.refuseMidMerge(); err != nil {
 		return "", err
 	}
-	commit, err := e.commitIfChanged(ctx, tree, message)
-	if err != nil || commit == e.head {
-		return "", err
+	if e.record.Merging != nil {
+		commit, err = e.conclude(ctx, tree, message)
+	} else {
+		commit, err = e.commitIfChanged(ctx, tree, message, e.author)
 	}
-	return commit, e.advance(ctx, commit, scope...)
+	if err == nil && commit == e.head {
+		commit = ""
+	} else if err == nil {
+		err = e.advance(ctx, commit, scope...)
+	}
+	if err == nil && e.record.Merging != nil {
+		e.record.Merging = nil
+		err = e.saveRecord(e.top, e.record)
+	}
+	return commit, err
 }
 
 func (e *editor) refuseMidMerge() error {
@@ -198,19 +208,37 @@ func (e *editor) refuseMidMerge() error {
 }
 
 // commitIfChanged returns HEAD or a new child of it, whichever has tree.
-func (e *editor) commitIfChanged(ctx context.Context, tree, message string) (string, error) {
+func (e *editor) commitIfChanged(
+	ctx context.Context, tree, message string, create func(context.Context, string, string, ...string) (string, error),
+) (string, error) {
 	if e.head == "" {
 		if names, err := e.g.Line(ctx, "ls-tree", tree); err != nil || names == "" {
 			return "", err
 		}
-		return e.newCommit(ctx, tree, message)
+		return create(ctx, tree, message)
 	}
 	if old, err := e.g.Find(ctx, e.head+"^{tree}"); err != nil || old == tree {
 		return e.head, err
 	}
-	return e.newCommit(ctx, tree, message, e.head)
+	return create(ctx, tree, message, e.head)
 }
 
+// author makes a commit for a branch. The user's own checkout says whose it is, since an includeIf may match only there.
+func (e *editor) author(ctx context.Context, tree, message string, parents ...string) (_ string, err error) {
+	g := e.g
+	if origin := e.record.Origin; origin != "" && checkoutAt(origin).commonDir == e.commonDir {
+		if g, err = checkoutAt(origin).configured(ctx); err != nil {
+			return "", err
+		}
+	}
+	commit, unsigned, err := g.Author(ctx, tree, message, parents...)
+	if err == nil && unsigned != "" && e.Note != nil {
+		e.Note("the work is committed without a signature, since signing failed: " + unsigned)
+	}
+	return commit, err
+}
+
+// newCommit makes a commit for rein's own use.
 func (e *editor) newCommit(ctx context.Context, tree, message string, parents ...string) (string, error) {
 	args := []string{"commit-tree", "--no-gpg-sign", tree}
 	for _, parent := range parents {
@@ -227,16 +255,25 @@ func (e *editor) advance(ctx context.Context, commit string, scope ...string) er
 	if err != nil {
 		return err
 	}
-	err = e.changeRepository(ctx, e.locksOf(branch), func() error {
+	released := branch == "" && e.record.Released != ""
+	err = e.changeRepository(ctx, e.locksOf(cmp.Or(branch, e.record.Branch)), func() error {
+		if released {
+			if err := e.g.MoveBranch(ctx, e.commonDir, e.record.Branch, commit, e.record.Released); err != nil {
+				return err
+			}
+		}
 		if err := e.g.Given(scope).Run(ctx, "reset", "--quiet", "--pathspec-from-file=-", "--pathspec-file-nul", commit); err != nil {
 			return err
 		}
 		return e.g.Run(ctx, "update-ref", "-m", "commit: by rein", "HEAD", commit, e.head)
 	})
-	if err == nil {
-		e.head = commit
+	if err != nil {
+		return err
 	}
-	return err
+	if e.head = commit; released {
+		return e.noteReleased(commit)
+	}
+	return nil
 }
 
 // locksOf lists the lock files that git takes to move the index, HEAD and a branch.

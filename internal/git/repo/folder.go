@@ -43,6 +43,8 @@ var (
 // several processes.
 type Folder struct {
 	Dir string // absolute, with links resolved
+	// Note, if it is set, is told what a person should know of a commit.
+	Note func(string)
 
 	checkout // zero outside git
 	state    string

@@ -8,17 +8,24 @@ import (
 	"slices"
 	"strings"
 
+	"rein/internal/git/join"
 	"rein/internal/git/provision"
 )
 
 // MergeOptions says how a worktree's changes arrive.
 type MergeOptions struct {
 	// Commit is for a folder that is itself a worktree of rein's. What is pending on
-	// both sides is committed, and the worktree's commit joins this branch's history.
+	// both sides is committed, and the worktree's work becomes one commit on this branch.
 	// Without it only files change.
 	Commit  bool
 	Message string
 	Watched []string // files and folders whose changes arrive even if git ignores them
+	// Landed, if it is set, is given the commit that has put the work on the branch.
+	Landed func(commit string)
+	// Join keeps the lines that both sides added at one place. Nobody has seen the result, so the merge first fails
+	// with a *JoinError, and goes through when Proven is that error's Key.
+	Join   bool
+	Proven string
 
 	trial bool // only look for conflicts
 }
@@ -30,6 +37,13 @@ type ConflictError struct {
 
 func (e *ConflictError) Error() string {
 	return "the changes conflict in " + strings.Join(e.Paths, ", ")
+}
+
+// JoinError is the error of a Merge that changed nothing because its result has yet to be proven.
+type JoinError struct {
+	ConflictError       // names the files in which lines would be joined
+	Edits         Edits // all that the merge would do to the folder
+	Key           string
 }
 
 // Merge brings into this folder what the worktree from changed since its base, or
@@ -91,6 +105,7 @@ func (e *editor) merge(ctx context.Context, from *editor, o MergeOptions) error 
 // preparedMerge is a merge that has changed none of the checkout's own files yet.
 type preparedMerge struct {
 	ours, theirs, merged string
+	joined               []string
 	plan                 mergePlan
 }
 
@@ -111,14 +126,26 @@ func (e *editor) prepare(
 	if err != nil {
 		return m, err
 	}
-	if m.merged, err = e.mergeTrees(ctx, base, m.ours, arriving); err != nil {
+	if m.merged, m.joined, err = e.mergeTrees(ctx, base, m.ours, arriving, o.Join); err != nil {
 		return m, err
 	}
 	if m.plan, err = e.stage(ctx, m.ours, m.merged); err != nil {
 		return m, err
 	}
-	err = e.stageWatched(ctx, from, o.Watched, &m.plan)
-	return m, err
+	if err := e.stageWatched(ctx, from, o.Watched, &m.plan); err != nil {
+		return m, err
+	}
+	// Submodules move between a trial and the merge, so the key is made of the files alone.
+	if key := shortHash(fmt.Sprint(m.plan.Before, m.plan.After, e.head)); len(m.joined) > 0 && key != o.Proven {
+		unproven := &JoinError{ConflictError: *e.conflict(m.joined), Key: key}
+		for _, file := range m.plan.After {
+			if name, ok := inside(e.Dir, filepath.Join(e.top, file.Name)); ok {
+				unproven.Edits = append(unproven.Edits, entry{name, file.Mode, file.ID})
+			}
+		}
+		return m, unproven
+	}
+	return m, nil
 }
 
 func (e *editor) finish(ctx context.Context, from *editor, m preparedMerge, o MergeOptions) (err error) {
@@ -131,7 +158,7 @@ func (e *editor) finish(ctx context.Context, from *editor, m preparedMerge, o Me
 		if _, err := e.commit(ctx, m.ours, pendingMessage, "."); err != nil {
 			return err
 		}
-		if plan.Commit, err = e.join(ctx, from.head, m.merged, message); err != nil {
+		if plan.Commit, err = e.land(ctx, from, m.merged, message); err != nil {
 			return err
 		}
 	}
@@ -139,7 +166,13 @@ func (e *editor) finish(ctx context.Context, from *editor, m preparedMerge, o Me
 	if err := provision.Save(e.planPath(), plan); err != nil {
 		return err
 	}
-	return e.carryOut(context.WithoutCancel(ctx), plan)
+	if err := e.carryOut(context.WithoutCancel(ctx), plan); err != nil {
+		return err
+	}
+	if o.Landed != nil && o.Commit && plan.Commit != plan.Head {
+		o.Landed(plan.Commit)
+	}
+	return nil
 }
 
 // mergedPath keeps the tree of the worktree from as it was last merged here.
@@ -152,7 +185,14 @@ func (e *editor) mergeBase(ctx context.Context, from *editor) (tree string, err 
 	if err := provision.Load(e.mergedPath(from.top), &last); err != nil {
 		return "", err
 	}
-	for _, base := range []string{last, from.record.Base} {
+	start := from.record.Base
+	// A person may have merged this branch into the worktree's, or rebased that onto it.
+	if fork, _ := e.forkFrom(ctx, from.head); fork != "" && start != "" && fork != start {
+		if later, _ := e.g.Ask(ctx, "merge-base", "--is-ancestor", start, fork); later {
+			start = fork
+		}
+	}
+	for _, base := range []string{last, start} {
 		if base == "" {
 			continue
 		}
@@ -165,31 +205,36 @@ func (e *editor) mergeBase(ctx context.Context, from *editor) (tree string, err 
 }
 
 // mergeTrees touches no file. Git finds the base in history, so it is given one.
-func (e *editor) mergeTrees(ctx context.Context, base, ours, theirs string) (string, error) {
+func (e *editor) mergeTrees(ctx context.Context, base, ours, theirs string, joins bool) (tree string, joined []string, err error) {
 	switch base {
 	case theirs:
-		return ours, nil
+		return ours, nil, nil
 	case ours:
-		return theirs, nil
+		return theirs, nil, nil
 	}
 	root, err := e.newCommit(ctx, base, "base")
 	if err != nil {
-		return "", err
+		return "", nil, err
 	}
 	var sides [2]string
 	for i, tree := range []string{ours, theirs} {
 		if sides[i], err = e.newCommit(ctx, tree, "side", root); err != nil {
-			return "", err
+			return "", nil, err
 		}
 	}
-	merged, clashes, err := e.g.MergeCommits(ctx, sides)
-	if len(clashes) > 0 {
-		return "", e.conflict(clashes)
+	var m join.Merged
+	if joins {
+		m, err = join.Commits(ctx, e.g, sides)
+	} else {
+		m.Tree, m.Clashes, err = e.g.MergeCommits(ctx, sides)
 	}
-	return merged, err
+	if len(m.Clashes) > 0 {
+		return "", nil, e.conflict(m.Clashes)
+	}
+	return m.Tree, m.Joined, err
 }
 
-func (e *editor) conflict(names []string) error {
+func (e *editor) conflict(names []string) *ConflictError {
 	for i, name := range names {
 		names[i], _ = inside(e.Dir, filepath.Join(e.top, name))
 	}
@@ -197,19 +242,25 @@ func (e *editor) conflict(names []string) error {
 	return &ConflictError{Paths: slices.Compact(names)}
 }
 
-// join returns a commit of tree that has both HEAD and other in its history.
-func (e *editor) join(ctx context.Context, other, tree, message string) (string, error) {
-	if known, err := e.g.Ask(ctx, "merge-base", "--is-ancestor", other, e.head); err != nil {
-		return "", err
-	} else if known {
-		return e.commitIfChanged(ctx, tree, message)
-	}
-	ahead, err := e.g.Ask(ctx, "merge-base", "--is-ancestor", e.head, other)
+// land returns the commit that puts a worktree's work, which merges to tree, on this branch. It is one child of HEAD,
+// unless the worktree has commits of a person's, which are never rewritten.
+func (e *editor) land(ctx context.Context, from *editor, tree, message string) (string, error) {
+	own, err := e.g.Fields(ctx, "log", "-z", "--no-show-signature", "--format=%P%n%T%n%B", from.head, "--not", e.head,
+		cmp.Or(from.record.Base, e.head), "--")
 	if err != nil {
 		return "", err
 	}
-	if theirs, err := e.g.Find(ctx, other+"^{tree}"); err != nil || ahead && theirs == tree {
-		return other, err
+	if len(own) > 0 && from.record.Shared {
+		if fork, _ := e.forkFrom(ctx, from.head); fork == e.head && strings.Contains(own[0], "\n"+tree+"\n") {
+			return from.head, nil
+		}
+		return e.author(ctx, tree, message, e.head, from.head)
 	}
-	return e.newCommit(ctx, tree, message, e.head, other)
+	if len(own) == 1 { // A step may have made that commit, with a message of its own.
+		about := strings.SplitN(own[0], "\n", 3)
+		if message = about[2]; about[0] == e.head && about[1] == tree {
+			return from.head, nil
+		}
+	}
+	return e.commitIfChanged(ctx, tree, message, e.author)
 }

@@ -14,9 +14,10 @@ import (
 // changes, so that whoever next edits the checkout can finish it.
 type mergePlan struct {
 	Names         []string
-	Before, After []entry // of each name
-	Head, Commit  string  // the branch moves from the first to the second
-	From, Tree    string  // the worktree, and its files as merged
+	Before, After []entry    // of each name
+	Head, Commit  string     // the branch moves from the first to the second
+	From, Tree    string     // the worktree, and its files as merged
+	Merging       *openMerge // it leaves conflicts in the files
 }
 
 func (e *editor) planPath() string { return filepath.Join(e.statePath("work", e.top), "merge") }
@@ -87,6 +88,12 @@ func (e *editor) carryOut(ctx context.Context, plan mergePlan) error {
 	if plan.Commit != "" && plan.Commit != e.head {
 		if err := e.advance(ctx, plan.Commit, "."); err != nil {
 			return errors.Join(err, e.undo(ctx, plan))
+		}
+	}
+	if plan.Merging != nil {
+		e.record.Merging = plan.Merging
+		if err := e.saveRecord(e.top, e.record); err != nil {
+			return err
 		}
 	}
 	if err := provision.Save(e.mergedPath(plan.From), plan.Tree); err != nil {

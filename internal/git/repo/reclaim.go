@@ -9,46 +9,66 @@ import (
 	"rein/internal/git"
 )
 
-// reclaim puts a worktree of rein's back on its own branch, if a step has left that for
-// another or for none. The branch gains the step's commits, and no other branch moves.
+// reclaim puts a worktree of rein's back on its own branch, if it was released, or a step has left that for another
+// or for none. The branch gains the step's commits, and no other branch moves. While a person is using the branch,
+// the worktree stays detached at its tip.
 func (e *editor) reclaim(ctx context.Context, message string) error {
 	own := e.record.Branch
 	if own == "" {
 		return nil
 	}
-	if current, err := e.g.Branch(ctx); err != nil || current == own {
+	if current, err := e.g.Branch(ctx); err != nil {
 		return err
+	} else if current == own {
+		return e.noteReleased("")
 	}
 	if err := e.refuseMidMerge(); err != nil {
 		return err
 	}
-	ref := "refs/heads/" + own
-	tip, err := e.g.Find(ctx, ref)
+	tip, err := e.g.Find(ctx, "refs/heads/"+own)
 	if err != nil {
 		return err
 	}
-	commit, err := e.including(ctx, tip, message)
+	if was := e.record.Released; was != "" && (tip != was || e.head != was) {
+		e.record.Shared = true
+	}
+	commit := tip
+	if tip != "" && tip != e.head && e.head == e.record.Released {
+		err = e.catchUp(ctx, tip)
+	} else {
+		commit, err = e.including(ctx, tip, message)
+	}
 	if err != nil {
 		return err
 	}
-	// HEAD moves last, so that all this is done again if it is cut off.
-	err = e.changeRepository(ctx, e.locksOf(own), func() error {
+	return e.returnTo(ctx, commit, tip)
+}
+
+// returnTo moves the branch from tip to commit, and HEAD last, so that all this is done again if it is cut off.
+func (e *editor) returnTo(ctx context.Context, commit, tip string) error {
+	own, released := e.record.Branch, ""
+	err := e.changeRepository(ctx, e.locksOf(own), func() error {
 		if commit != e.head {
 			if err := e.g.Run(ctx, "reset", "--quiet", commit, "--", "."); err != nil {
 				return err
 			}
 		}
-		if commit != tip {
-			if err := e.g.Run(ctx, "update-ref", "--no-deref", "-m", "branch: by rein", ref, commit, tip); err != nil {
-				return err
-			}
+		if err := e.g.MoveBranch(ctx, e.commonDir, own, commit, tip); err != nil {
+			return err
 		}
-		return e.g.Run(ctx, "symbolic-ref", "HEAD", ref)
+		if holder, err := e.g.HolderOf(ctx, e.commonDir, own); err != nil {
+			return err
+		} else if holder.Top != "" {
+			released = commit
+			return e.detach(ctx, commit)
+		}
+		return e.g.Run(ctx, "symbolic-ref", "HEAD", "refs/heads/"+own)
 	})
-	if err == nil {
-		e.head = commit
+	if err != nil {
+		return err
 	}
-	return err
+	e.head = commit
+	return e.noteReleased(released)
 }
 
 // including returns HEAD if tip is in its history. Otherwise it merges tip into the
@@ -65,7 +85,7 @@ func (e *editor) including(ctx context.Context, tip, message string) (commit str
 	if err != nil {
 		return "", err
 	}
-	work, err := e.commitIfChanged(ctx, present, message)
+	work, err := e.commitIfChanged(ctx, present, message, e.author)
 	if err != nil {
 		return "", err
 	}
@@ -78,7 +98,7 @@ func (e *editor) including(ctx context.Context, tip, message string) (commit str
 	if err != nil || work == "" || work == fork {
 		return tip, err
 	}
-	return e.newCommit(ctx, merged, message, tip, work)
+	return e.author(ctx, merged, message, tip, work)
 }
 
 // forkFrom returns the last commit that HEAD shares with other, or "" if there is none.
@@ -101,7 +121,7 @@ func (e *editor) mergeIntoFiles(ctx context.Context, fork, present, tip string) 
 			return "", err
 		}
 	}
-	if merged, err = e.mergeTrees(ctx, base, present, tip+"^{tree}"); err != nil {
+	if merged, _, err = e.mergeTrees(ctx, base, present, tip+"^{tree}", false); err != nil {
 		return "", err
 	}
 	plan, err := e.stage(ctx, present, merged)

@@ -49,7 +49,7 @@ func gitlinks(ctx context.Context, g git.Runner, tree string) (map[string]string
 // inner opens a submodule of the folder's checkout.
 func (f *Folder) inner(name string) *Folder {
 	dir := filepath.Join(f.top, name)
-	return &Folder{Dir: dir, checkout: checkoutAt(dir), state: f.state, store: f.store}
+	return &Folder{Dir: dir, Note: f.Note, checkout: checkoutAt(dir), state: f.state, store: f.store}
 }
 
 // addSubmodules fills the submodules of the new worktree at top.
@@ -206,7 +206,7 @@ func (e *editor) sharedSubmodules(ctx context.Context, from *editor, base string
 
 // mergeSubmodules merges each of the named submodules, and names a conflict from the outside.
 func (e *editor) mergeSubmodules(ctx context.Context, from *editor, names []string, o MergeOptions) error {
-	o.Watched = nil
+	o.Watched, o.Landed, o.Join = nil, nil, false
 	for _, name := range names {
 		err := e.inner(name).Merge(ctx, from.inner(name), o)
 		if conflict, ok := err.(*ConflictError); ok { //nolint:errorlint // Merge does not wrap it

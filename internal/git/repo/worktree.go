@@ -1,6 +1,7 @@
 package repo
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -19,6 +20,7 @@ type WorktreeOptions struct {
 	Path    string   // the top of the worktree: a folder that is new or empty
 	Branch  string   // see BranchName
 	Current bool     // start from the checkout's present files instead of HEAD
+	From    string   // the commit that a new branch starts from, in place of HEAD
 	Copy    []string // globs, relative to the folder, of ignored files and folders to copy in
 	Watched []string // files and folders that it gets even if git ignores them
 	Spare   string   // a folder that passes dependencies from a removed worktree to the next; may be empty
@@ -45,6 +47,11 @@ type record struct {
 	Submodules []string // those that are worktrees of the checkout's
 	Spare      string
 	Watched    []entry // the watched files of the folder that it was made from, as they were then
+
+	Origin   string     // the top of the user's checkout, whose settings say who commits
+	Released string     // the tip of its branch when it last had that, while it is detached
+	Shared   bool       // somebody else has committed to its branch
+	Merging  *openMerge // the merge that its next commit concludes
 }
 
 func (f *Folder) loadRecord(top string) (r record, err error) {
@@ -81,7 +88,11 @@ func (f *Folder) AddWorktree(ctx context.Context, o WorktreeOptions) (*Folder, e
 	if r.Branch != o.Branch || r.Repository != f.commonDir {
 		r = record{Branch: o.Branch, Repository: f.commonDir}
 	}
-	r.Prefix = f.prefix()
+	outer, err := f.loadRecord(f.top)
+	if err != nil {
+		return nil, err
+	}
+	r.Prefix, r.Origin = f.prefix(), cmp.Or(outer.Origin, f.top)
 	if vacant(top) {
 		err = f.makeWorktree(ctx, top, r, o)
 	} else {
@@ -94,7 +105,11 @@ func (f *Folder) AddWorktree(ctx context.Context, o WorktreeOptions) (*Folder, e
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return nil, err
 	}
-	return Open(dir, f.state)
+	folder, err := Open(dir, f.state)
+	if err != nil {
+		return nil, err
+	}
+	return folder, folder.takeUp(ctx)
 }
 
 func (f *Folder) checkOptions(ctx context.Context, o WorktreeOptions) (top string, err error) {
@@ -159,7 +174,7 @@ func (f *Folder) makeWorktree(ctx context.Context, top string, r record, o Workt
 	if err != nil {
 		return err
 	}
-	r.Unfinished, r.Copied, r.Spare = true, nil, o.Spare
+	r.Unfinished, r.Copied, r.Spare, r.Released, r.Merging = true, nil, o.Spare, tip, nil
 	if err := f.saveRecord(top, r); err != nil {
 		return err
 	}
@@ -199,6 +214,9 @@ func (f *Folder) startingPoint(ctx context.Context, o WorktreeOptions) (string, 
 	if o.gitlink != "" && !o.Current {
 		return o.gitlink, nil
 	}
+	if o.From != "" {
+		return f.git().Line(ctx, "rev-parse", "--verify", "--end-of-options", o.From+"^{commit}")
+	}
 	head, err := f.git().Find(ctx, "HEAD")
 	if err != nil {
 		return "", err
@@ -218,7 +236,7 @@ func (f *Folder) startingPoint(ctx context.Context, o WorktreeOptions) (string, 
 	if err != nil {
 		return "", err
 	}
-	return e.commitIfChanged(ctx, tree, "Start from the uncommitted changes")
+	return e.commitIfChanged(ctx, tree, "Start from the uncommitted changes", e.newCommit)
 }
 
 // register makes the branch and an empty worktree, and leaves the slow checkout until
@@ -229,10 +247,11 @@ func (f *Folder) register(ctx context.Context, top string, r record, newBranch b
 		if err := f.unregister(top); err != nil {
 			return err
 		}
-		if newBranch {
-			if err := g.Run(ctx, "update-ref", "-m", "branch: by rein", "refs/heads/"+r.Branch, r.Base, ""); err != nil {
-				return err
-			}
+		if !newBranch { // Somebody may have the branch checked out.
+			return g.Run(ctx, "worktree", "add", "--quiet", "--no-checkout", "--detach", top, r.Released)
+		}
+		if err := g.Run(ctx, "update-ref", "-m", "branch: by rein", "refs/heads/"+r.Branch, r.Base, ""); err != nil {
+			return err
 		}
 		return g.Run(ctx, "worktree", "add", "--quiet", "--no-checkout", top, r.Branch)
 	})

@@ -26,6 +26,7 @@ type Set struct {
 	Home     string       // rein's state folder
 	Base     *repo.Folder // the user's
 	Isolated bool         // the run has a worktree and a branch of its own
+	From     string       // the commit that that branch starts from; empty for HEAD
 
 	Copy  []string // ignored files that a new worktree needs, besides those that it gets anyway
 	Setup []string // the command that makes a new worktree buildable
@@ -96,6 +97,7 @@ func (s *Set) Open(ctx context.Context, chain []string, watched ...string) (*rep
 	if err != nil {
 		return nil, err
 	}
+	folder.Note = func(text string) { s.noteLack(nil, text) }
 	if err := s.setUp(ctx, folder, s.pathOf(chain)); err != nil {
 		return nil, err
 	}
@@ -108,7 +110,9 @@ func (s *Set) add(ctx context.Context, chain, watched []string) (_ *repo.Folder,
 	options.Note = func(text string) { s.noteLack(chain, text) }
 	options.Spare = private.Spare(ctx, s.Home, s.Base)
 	from := s.Base
-	if len(chain) > 0 {
+	if len(chain) == 0 {
+		options.From = s.From
+	} else {
 		options.Current, options.Watched = true, watched
 		if from, err = s.Open(ctx, chain[:len(chain)-1], watched...); err != nil {
 			return nil, err

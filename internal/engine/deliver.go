@@ -113,6 +113,7 @@ func (r *Run) launchDelivery() {
 	r.courier.after, r.root.phase = r.root.phase, r.courier.due
 	r.launch(r.root)
 	r.root.status = status
+	r.commands[len(r.commands)-1].Launch.Errand = r.errand()
 }
 
 func (r *Run) errand() *Errand {

@@ -25,7 +25,9 @@ func delivering(t *testing.T, start Start, results ...Result) (s *sim, phases *[
 		if !l.Phase.Delivers() {
 			return nil
 		}
-		*phases = append(*phases, string(l.Phase))
+		if *phases = append(*phases, string(l.Phase)); (l.Errand.Why == nil) != s.run.root.settled() {
+			t.Errorf("the delivery is told that the flow stopped for %v", l.Errand.Why)
+		}
 		if l.Phase == PhasePublish || len(results) == 0 {
 			return &Result{Ending: EndDone}
 		}

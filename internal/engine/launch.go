@@ -35,7 +35,6 @@ func (r *Run) describe(u *unit) *Launch {
 		r.describeStep(u, l)
 	}
 	if u.phase.Delivers() {
-		l.Errand = r.errand()
 		return l
 	}
 	l.Verdicts, l.Hurried, l.Base = r.verdictsFor(u), u.hurried, r.baseOf(u)

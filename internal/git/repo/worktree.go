@@ -20,7 +20,7 @@ type WorktreeOptions struct {
 	Path    string   // the top of the worktree: a folder that is new or empty
 	Branch  string   // see BranchName
 	Current bool     // start from the checkout's present files instead of HEAD
-	From    string   // the commit that a new branch starts from, in place of HEAD
+	From    string   // the hash of the commit that a new branch starts from, in place of HEAD
 	Copy    []string // globs, relative to the folder, of ignored files and folders to copy in
 	Watched []string // files and folders that it gets even if git ignores them
 	Spare   string   // a folder that passes dependencies from a removed worktree to the next; may be empty
@@ -214,9 +214,6 @@ func (f *Folder) startingPoint(ctx context.Context, o WorktreeOptions) (string, 
 	if o.gitlink != "" && !o.Current {
 		return o.gitlink, nil
 	}
-	if o.From != "" {
-		return f.git().Line(ctx, "rev-parse", "--verify", "--end-of-options", o.From+"^{commit}")
-	}
 	head, err := f.git().Find(ctx, "HEAD")
 	if err != nil {
 		return "", err
@@ -225,7 +222,7 @@ func (f *Folder) startingPoint(ctx context.Context, o WorktreeOptions) (string, 
 		return "", f.notGit()
 	}
 	if !o.Current {
-		return head, f.noteUncommitted(ctx, o)
+		return cmp.Or(o.From, head), f.noteUncommitted(ctx, o)
 	}
 	e, err := f.edit(ctx)
 	if err != nil {

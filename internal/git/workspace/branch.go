@@ -58,3 +58,6 @@ func (s *Set) absorb(ctx context.Context, chain []string, commit, message string
 	}
 	return folder.Absorb(ctx, commit, message, markers)
 }
+
+// BranchOf names the branch of a folder.
+func (s *Set) BranchOf(chain []string) string { return s.branchOf(chain) }

@@ -52,7 +52,7 @@ func (t *trip) settleConflict(ctx context.Context, w *watch, b *branch, message,
 	if _, err := t.rebase(ctx, b); err != nil {
 		return err
 	}
-	if err := t.Folders.AbsorbWithMarkers(ctx, b.Chain, b.base, message); err != nil {
+	if _, err := t.Folders.AbsorbWithMarkers(ctx, b.Chain, b.base, message); err != nil {
 		return err
 	}
 	w.Merges++

@@ -49,6 +49,10 @@ func (t *trip) follow(ctx context.Context) error {
 			watches = append(watches, &watch{Branch: b, progress: p})
 		}
 	}
+	// The wait may be long, and a person may want to switch to a branch meanwhile.
+	if err := t.Folders.Release(ctx); err != nil {
+		return err
+	}
 	var lost []error // One pull request that is given up does not end the following of the others.
 	for pause, waited := firstPause, time.Duration(0); len(watches) > 0; pause = min(2*pause, longestPause) {
 		if err := t.Sleep(ctx, pause); err != nil {

@@ -59,6 +59,8 @@ func (c *CLI) rootCommand() *cobra.Command {
 	addGroup(root, "The record",
 		c.runsCommand(),
 		c.showCommand(),
+		c.reportCommand(),
+		c.diffCommand(),
 		c.spendCommand(),
 		c.cleanCommand(),
 	)

@@ -136,6 +136,19 @@ func (r *Run) Result() (Output, bool) {
 	}
 }
 
+// StoppedShort reports whether the flow has ended well, and else why it has stopped, if it has. Unlike Status and Why,
+// it takes no notice of a delivery.
+func (r *Run) StoppedShort() (why *Failure, finished bool) {
+	switch {
+	case r.root.settled():
+		return nil, true
+	case r.root.phase.Delivers():
+		return r.stoppedShort(), false
+	default:
+		return r.Why(), false
+	}
+}
+
 // Why says why the run is neither running nor done.
 func (r *Run) Why() *Failure {
 	if r.status != RunParked {

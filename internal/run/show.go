@@ -23,21 +23,24 @@ type Shown struct {
 
 // Show reads a run, whether or not it is running.
 func (svc *Service) Show(ctx context.Context, run string) (*Shown, error) {
-	store, head, err := svc.find(run)
+	head, state, err := svc.read(run)
 	if err != nil {
 		return nil, err
-	}
-	state, err := store.Read(head)
-	if err != nil {
-		return nil, err
-	}
-	if state.Status() == engine.RunRunning && head.Status == engine.RunInterrupted {
-		// Only in memory: the process that next takes the run records it.
-		if _, err := state.Apply(state.Crash()); err != nil {
-			return nil, err
-		}
 	}
 	return svc.shown(ctx, head, state)
+}
+
+func (svc *Service) read(run string) (journal.Summary, *engine.Run, error) {
+	store, head, err := svc.find(run)
+	if err != nil {
+		return head, nil, err
+	}
+	state, err := store.Read(head)
+	if err == nil && state.Status() == engine.RunRunning && head.Status == engine.RunInterrupted {
+		// Only in memory: the process that next takes the run records it.
+		_, err = state.Apply(state.Crash())
+	}
+	return head, state, err
 }
 
 func (svc *Service) shown(ctx context.Context, head journal.Summary, run *engine.Run) (*Shown, error) {

@@ -1,19 +1,256 @@
 package summary
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
 	"strings"
 
+	"rein/internal/engine"
+	"rein/internal/flow"
+	"rein/internal/git/repo"
+	"rein/internal/run/change"
 	"rein/internal/run/record"
+	"rein/internal/step"
+	"rein/internal/text/plain"
 )
 
+// pass is a pass with its detail, which is read once.
+type pass struct {
+	engine.Pass
+	step.Detail
+}
+
+// maker makes one summary.
+type maker struct {
+	Source
+	changes *change.Reader
+	clean   func(string) string
+	err     error // the first text that could not be read
+}
+
 // Of sums a run up, whatever its state.
-func Of(_ context.Context, src Source) (*Summary, error) {
-	report := record.NewReport(src.About, src.Run, src.Blobs)
-	task, err := src.Blobs.Read(src.Run.Frame().Task)
-	title, _, _ := strings.Cut(task, "\n")
-	return &Summary{
-		Run: report.ID, Flow: report.Flow, Title: title, Task: task, Status: report.Status, Tally: report.Jobs,
-		Spend: report.Spend, Cap: report.MaxCost, Rehearsal: report.Fake,
-	}, err
+func Of(ctx context.Context, src Source) (*Summary, error) {
+	run := src.Run
+	m := &maker{Source: src, changes: change.NewReader(run, src.About, src.Trees, src.Blobs.Secrets), clean: cleaner(src)}
+	s := &Summary{
+		Run: src.About.ID, Flow: m.clean(src.About.Flow), Project: filepath.Base(cmp.Or(src.About.Checkout, src.About.Workdir)),
+		Task: m.read(run.Frame().Task), Status: run.Status(), Tally: run.Jobs(), Revisions: len(run.Revisions()),
+		Spend: record.SpendOf(run.Bill(), run.Passes()), Cap: run.Cap().USD, Rehearsal: src.About.Fake,
+		Jobs: []Job{}, Undone: []Undone{},
+	}
+	title, _, _ := strings.Cut(s.Task, "\n")
+	s.Title = cmp.Or(plain.Clip(strings.TrimSpace(title), 100), s.Flow)
+	if src.About.Branch != nil && !run.JobsApart() {
+		s.Branch = *src.About.Branch
+	}
+	why, finished := run.StoppedShort()
+	if s.Finished = finished; why != nil {
+		s.Reason = m.reason(why)
+	}
+	passes, err := m.addJobs(ctx, s)
+	if err != nil {
+		return nil, err
+	}
+	if why != nil && why.Cause != engine.CauseNoJobDone {
+		s.Undone = append(s.Undone, Undone{Path: why.Path, Name: cmp.Or(why.Path, s.Flow), Reason: s.Reason})
+	}
+	if s.Work, err = m.work(ctx, "", passes); err != nil {
+		return nil, err
+	}
+	if len(s.Jobs) > 0 { // No one agent's account is that of the whole.
+		s.Account = nil
+	}
+	s.Doubts = slices.Concat([]string{}, doubtsOfRun(s, why), s.Doubts)
+	return s, m.err
+}
+
+// addJobs sums up each job, and returns the passes that have had a part in the run's own work.
+func (m *maker) addJobs(ctx context.Context, s *Summary) (kept []pass, err error) {
+	jobs, err := record.JobsOf(m.Run, m.Blobs)
+	if err != nil {
+		return nil, err
+	}
+	passes, bills := map[string][]pass{}, map[string][]engine.Billed{}
+	for _, job := range jobs {
+		passes[job.Path] = nil
+	}
+	jobOf := func(path string) string {
+		for end, c := range path {
+			if _, isJob := passes[path[:end+1]]; c == ']' && isJob {
+				return path[:end+1]
+			}
+		}
+		return ""
+	}
+	var all []pass
+	for _, p := range m.Run.Passes() {
+		job := jobOf(p.Path)
+		if p.Phase.Delivers() {
+			job = change.ProvenJob(m.Run, p)
+		}
+		all = append(all, pass{p, step.DetailOf(p)})
+		passes[job] = append(passes[job], all[len(all)-1])
+	}
+	for _, charge := range m.Run.Bill() {
+		job := jobOf(charge.Path)
+		bills[job] = append(bills[job], charge)
+	}
+	left := map[int]bool{}
+	for _, job := range jobs {
+		j, landed, err := m.job(ctx, job, passes[job.Path], bills[job.Path])
+		if err != nil {
+			return nil, err
+		}
+		for _, p := range passes[job.Path][landed:] {
+			left[p.Seq] = true
+		}
+		if s.Jobs = append(s.Jobs, j); j.Fate != engine.OK {
+			s.Undone = append(s.Undone, Undone{Path: j.Path, Name: j.Name, Reason: j.Reason})
+		}
+	}
+	return slices.DeleteFunc(all, func(p pass) bool { return left[p.Seq] }), nil
+}
+
+// job also counts those of the job's passes whose work has reached the run's.
+func (m *maker) job(ctx context.Context, job record.Job, passes []pass, bill []engine.Billed) (j Job, landed int, err error) {
+	j = Job{Path: job.Path, Name: m.clean(job.Name), Text: m.clean(job.Text), Fate: job.Status}
+	var paid []engine.Pass
+	for i, p := range passes {
+		if paid = append(paid, p.Pass); change.Merged(p.Pass, job.Path) {
+			landed = i + 1
+		}
+		if m.Run.JobsApart() && p.Path == job.Path && p.Workspace != "" {
+			j.Branch = repo.BranchName(m.About.ID, p.Workspace)
+		}
+	}
+	if job.Status == engine.OK || m.Run.WorktreeOwner(job.Path) != job.Path {
+		landed = len(passes)
+	}
+	if j.Landed, j.Spend = landed > 0, record.SpendOf(bill, paid); j.Landed {
+		passes = passes[:landed]
+	}
+	if j.Work, err = m.work(ctx, job.Path, passes); job.Status == engine.OK {
+		return j, landed, err
+	}
+	switch {
+	case job.Failure != nil:
+		j.Reason = m.reason(job.Failure)
+	case len(passes) == 0:
+		j.Reason = "it has not begun"
+	case job.Status == engine.Pending:
+		j.Reason = "the run stopped before it was finished"
+	default:
+		j.Reason = "it is " + string(job.Status)
+	}
+	j.Doubts = slices.Insert(j.Doubts, 0, "The job is not done.")
+	return j, landed, err
+}
+
+func (m *maker) reason(why *engine.Failure) string {
+	if why.Message == "" {
+		return string(why.Cause)
+	}
+	return fmt.Sprintf("%s: %s", why.Cause, strings.TrimSpace(m.clean(why.Message)))
+}
+
+// work sums up the passes of a job, or with no job those of the run.
+func (m *maker) work(ctx context.Context, job string, passes []pass) (w Work, err error) {
+	proof := m.Proofs[job]
+	if proof.Tests != nil {
+		passes = append(slices.Clip(passes), pass{engine.Pass{Phase: engine.PhasePublish}, step.Detail{Tests: proof.Tests}})
+	}
+	w = Work{Files: []change.File{}, Notes: []string{}, Commits: m.commits(passes), Account: m.account(passes), Reviews: m.reviews(passes)}
+	var tested string
+	w.Tests, tested = m.tests(passes)
+
+	var untested []string
+	c, err := m.changes.Of(ctx, change.Part{Job: job, Landed: true})
+	if proof.Trees.From != "" && proof.Trees.To != "" {
+		c, err = m.changes.Between(proof.Trees), nil
+	}
+	if err == nil {
+		w.Notes = append(w.Notes, c.Notes...)
+		w.Files, err = c.Files(ctx)
+	}
+	if err == nil {
+		untested, err = c.Since(ctx, tested)
+	}
+	w.Doubts = slices.Concat([]string{}, doubtsOfTests(w.Tests, m.cleanAll(untested)), doubtsOfPeople(passes, w))
+	if errors.Is(err, change.ErrUnknown) {
+		w.Files, w.Notes = append([]change.File{}, w.Files...), append(w.Notes, sentence(err.Error()))
+		if tested != "" {
+			w.Doubts = append(w.Doubts, "It is not known whether files changed after the tests last ran.")
+		}
+		return w, nil
+	}
+	return w, err
+}
+
+func sentence(text string) string { return strings.ToUpper(text[:1]) + text[1:] + "." }
+
+// commits lists those that are on a branch that lasts. A merge that names its commit has replaced the worktree's.
+func (m *maker) commits(passes []pass) []string {
+	commits, waiting := []string{}, map[string][]string{}
+	if m.About.Branch == nil {
+		return commits
+	}
+	for _, p := range passes {
+		made := []string{p.Commit}
+		switch {
+		case p.Workspace != "" && !m.Run.JobsApart():
+			waiting[p.Path] = append(waiting[p.Path], p.Commit)
+			continue
+		case change.Merged(p.Pass, p.Path):
+			if p.Commit == "" {
+				made = waiting[p.Path]
+			}
+			delete(waiting, p.Path)
+		}
+		for _, commit := range made {
+			if commit != "" && !slices.Contains(commits, commit) {
+				commits = append(commits, commit)
+			}
+		}
+	}
+	return commits
+}
+
+// isAuthor reports whether a pass is an answer by an agent that is there to change files.
+func isAuthor(p pass) bool {
+	if p.Step == nil || p.Step.Agent == nil || p.Answer.Len() == 0 {
+		return false
+	}
+	return !p.Step.Agent.Verdict && p.Step.Agent.Has(flow.ToolWrite, flow.ToolEdit)
+}
+
+// account is the last answer of an agent that changed files.
+func (m *maker) account(passes []pass) *Quote {
+	for _, p := range slices.Backward(passes) {
+		if isAuthor(p) && p.Result.Before != p.Result.After && len(p.Step.Output) == 0 {
+			return &Quote{Step: p.Path, Text: m.read(p.Answer)}
+		}
+	}
+	return nil
+}
+
+// read gives as much of a stored text as anybody would read.
+func (m *maker) read(ref engine.Ref) string {
+	const longest = 64 << 10
+	text, err := m.Blobs.Head(ref, longest)
+	if m.err = cmp.Or(m.err, err); ref.Len() > longest {
+		text += "…"
+	}
+	return strings.TrimSpace(m.clean(text))
+}
+
+func (m *maker) cleanAll(texts []string) []string {
+	all := make([]string, len(texts))
+	for i, text := range texts {
+		all[i] = m.clean(text)
+	}
+	return all
 }

@@ -3,11 +3,16 @@
 package summary
 
 import (
+	"cmp"
+	"slices"
+
 	"rein/internal/engine"
 	"rein/internal/git/repo"
 	"rein/internal/journal/blob"
 	"rein/internal/meter"
+	"rein/internal/run/change"
 	"rein/internal/run/record"
+	"rein/internal/suite/evidence"
 )
 
 // Source is what a summary is made from.
@@ -16,6 +21,14 @@ type Source struct {
 	About record.About
 	Blobs *blob.Store  // the run's texts; its Secrets, if set, are also taken out of the names of files and tests
 	Trees *repo.Folder // any folder that was opened with the run's state folder, since that is where trees are kept
+	// Proofs has the tests that a delivery has run and not yet recorded, by the job's path, or by "" for the run.
+	Proofs map[string]Proof
+}
+
+// Proof is a branch as it is about to be pushed.
+type Proof struct {
+	Tests *evidence.Summary // nil if there are none
+	Trees engine.Span       // its base and its files, if they may differ from the record's
 }
 
 // Summary is the outcome of a run, or of one of its jobs. Its JSON is what scripts read, so keys are only ever added.
@@ -27,6 +40,8 @@ type Summary struct {
 	Task      string           `json:"task"`
 	Job       string           `json:"job,omitempty"` // its path, when this is the summary of one job
 	Status    engine.RunStatus `json:"status"`
+	Finished  bool             `json:"finished"` // the work has ended well, whatever has become of its delivery
+	Revisions int              `json:"revisions"`
 	Reason    string           `json:"reason,omitempty"` // why it has stopped short
 	Tally     engine.Jobs      `json:"tally"`
 	Spend     record.Spend     `json:"spend"`
@@ -40,22 +55,14 @@ type Summary struct {
 
 // Work is what a run or a job has made, and how it was judged.
 type Work struct {
-	Files   []File   `json:"files"`
+	Files []change.File `json:"files"`
+	Notes []string      `json:"notes"` // about those files, such as that they are not known
+
 	Commits []string `json:"commits"`
 	Account *Quote   `json:"account,omitempty"` // of the change, by the agent that made it
 	Tests   *Tests   `json:"tests,omitempty"`   // absent if none were run
 	Reviews []Review `json:"reviews"`           // oldest first
 	Doubts  []string `json:"doubts"`            // why the work is not fully proven, each as a sentence
-}
-
-// File is one changed file.
-type File struct {
-	Path    string `json:"path"`
-	From    string `json:"from,omitempty"` // its old name, if it was renamed
-	Change  string `json:"change"`         // added, deleted, modified or renamed
-	Added   int    `json:"added"`          // lines
-	Removed int    `json:"removed"`
-	Binary  bool   `json:"binary,omitempty"`
 }
 
 // Quote is a model's own words, which nothing has checked.
@@ -66,16 +73,31 @@ type Quote struct {
 
 // Tests is what the project's tests have shown.
 type Tests struct {
-	Holds         bool     `json:"holds"` // the latest judgement was in the work's favour
-	Commands      []string `json:"commands"`
-	Passed        int      `json:"passed"`
-	StillPassing  int      `json:"still_passing"` // those of them that also passed before
-	Fixed         []string `json:"fixed"`         // they failed on the old code, and pass now
-	Failing       []string `json:"failing"`       // now, and not before
-	AlreadyBroken []string `json:"already_broken"`
-	Flaky         []string `json:"flaky"`
-	Changed       []string `json:"changed"` // old tests
-	Allowed       []string `json:"allowed"` // the objections that a person has overruled
+	Claim         evidence.Claim `json:"claim"` // that was last judged
+	Holds         bool           `json:"holds"`
+	Commands      []string       `json:"commands"`
+	ExitCodeOnly  []string       `json:"exit_code_only"` // those of them that name no tests
+	Passed        int            `json:"passed"`
+	StillPassing  int            `json:"still_passing"` // those of them that also passed before
+	Fixed         []string       `json:"fixed"`         // they failed on the old code, and pass now
+	New           []string       `json:"new"`           // they pass, and were not tried on the old code
+	Failing       []string       `json:"failing"`       // now, and not before
+	AlreadyBroken []string       `json:"already_broken"`
+	Flaky         []string       `json:"flaky"`
+	Changed       []string       `json:"changed"`       // old tests
+	ChangedFiles  []string       `json:"changed_files"` // of old tests, and of their configuration
+	Allowed       []string       `json:"allowed"`       // the objections that a person has overruled
+	Omitted       int            `json:"omitted"`       // counts the names that the record has no room for
+
+	failures func() (map[string]string, error)
+}
+
+// Failures gives what each fixed test printed when it failed, by name. One that printed nothing is absent.
+func (t *Tests) Failures() (map[string]string, error) {
+	if t == nil || t.failures == nil {
+		return map[string]string{}, nil
+	}
+	return t.failures()
 }
 
 // Review is one verdict.
@@ -102,20 +124,30 @@ type Job struct {
 	Text   string        `json:"text"`
 	Fate   engine.Status `json:"fate"`
 	Reason string        `json:"reason,omitempty"`
+	Landed bool          `json:"landed"`           // its files are a part of the run's, as they still are after a revision that failed
+	Branch string        `json:"branch,omitempty"` // if it keeps one of its own
 	Spend  record.Spend  `json:"spend"`
 	Work
 }
 
 // ForJob is the summary of one job alone, or nil if the run has no job with that path.
 func (s *Summary) ForJob(path string) *Summary {
-	for _, job := range s.Jobs {
-		if job.Path == path {
-			return &Summary{
-				Run: s.Run, Flow: s.Flow, Project: s.Project, Title: job.Name, Task: job.Text, Job: path,
-				Status: s.Status, Reason: job.Reason, Spend: job.Spend, Cap: s.Cap, Rehearsal: s.Rehearsal,
-				Work: job.Work,
-			}
-		}
+	i := slices.IndexFunc(s.Jobs, func(job Job) bool { return job.Path == path })
+	if i < 0 {
+		return nil
 	}
-	return nil
+	job := s.Jobs[i]
+	alone := *s
+	alone.Job, alone.Title, alone.Task, alone.Spend, alone.Work = path, job.Name, job.Text, job.Spend, job.Work
+	alone.Branch, alone.Reason, alone.Finished = cmp.Or(job.Branch, s.Branch), job.Reason, job.Fate == engine.OK
+	alone.Tally, alone.Jobs = engine.Jobs{}, []Job{}
+	alone.Undone = slices.DeleteFunc(slices.Clone(s.Undone), func(u Undone) bool { return u.Path != path })
+	switch job.Fate {
+	case engine.OK:
+		alone.Status = engine.RunOK
+	case engine.Failed:
+		alone.Status = engine.RunFailed
+	default:
+	}
+	return &alone
 }

@@ -23,6 +23,7 @@ func (t *trial) judgeNothingBroke(ctx context.Context) (*results, error) {
 	if err != nil {
 		return nil, err
 	}
+	t.noteGains(now, renamed)
 	for _, name := range t.Fixed { // by an earlier step
 		if test, _ := now.find(name); test.Status != suite.Passed {
 			t.object(putItBack, "%s no longer runs", name)

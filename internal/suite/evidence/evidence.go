@@ -38,6 +38,8 @@ type Evidence struct {
 	Config []string `json:"config,omitempty"`
 	// Added lists the files, other than tests, that came with the failing tests.
 	Added []string `json:"added,omitempty"`
+	// Failures has what the tests of Fixed and Repaired printed when they failed, by name.
+	Failures map[string]string `json:"failures,omitempty"`
 }
 
 // Summary is the part of the evidence that people and scripts read. Its keys are only ever added to.
@@ -57,6 +59,10 @@ type Summary struct {
 	AlreadyBroken []string `json:"already_broken"` // they failed at the start
 	Flaky         []string `json:"flaky"`          // they gave both results on one tree
 
+	// Repaired are the tests that were already broken, and pass now. NewTests pass, and did not run at the start.
+	Repaired []string `json:"repaired,omitempty"`
+	NewTests []string `json:"new_tests,omitempty"`
+
 	// ChangedTests are old tests that were renamed, or whose old version fails on the new code.
 	ChangedTests []string `json:"changed_tests,omitempty"`
 	// ChangedFiles are the old tests' files, and the configuration, that the change touched.
@@ -75,7 +81,7 @@ const mostRecorded = 1000
 
 // Abridged is the summary as the record keeps it, with no list that is null or endless.
 func (s Summary) Abridged() *Summary {
-	for _, names := range []*[]string{&s.Failing, &s.Fixed, &s.AlreadyBroken, &s.Flaky, &s.ChangedTests} {
+	for _, names := range []*[]string{&s.Failing, &s.Fixed, &s.AlreadyBroken, &s.Flaky, &s.ChangedTests, &s.Repaired, &s.NewTests} {
 		s.Omitted += max(len(*names)-mostRecorded, 0)
 		*names = append([]string{}, (*names)[:min(len(*names), mostRecorded)]...)
 	}

@@ -40,6 +40,7 @@ func (t *trial) judgeFix(ctx context.Context) error {
 		return err
 	}
 	t.Fixed = names(filter(fixed, func(test suite.Test) bool { return !t.isFlaky(test) }))
+	t.keepFailures(before, t.Fixed)
 	if len(t.Fixed) == 0 {
 		return refuse("the tests that failed before give both results on one tree, so they show no fix:%s", bulleted(names(fixed)))
 	}

@@ -1,0 +1,126 @@
+package change
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"rein/internal/engine"
+	"rein/internal/run/record"
+)
+
+// Merged reports whether a pass brought a job's worktree into the folder that it was made from.
+func Merged(p engine.Pass, job string) bool {
+	return p.Path == job && p.Phase == engine.PhaseMerge && p.Result.Ending == engine.EndDone
+}
+
+func (r *Reader) ofJob(ctx context.Context, c *Change, part Part, since int) error {
+	job, found := r.run.Unit(part.Job)
+	if !found {
+		return fmt.Errorf("the run has no job %q", part.Job)
+	}
+	var passes []engine.Pass
+	for _, p := range r.run.Passes() {
+		if record.Within(p.Path, job.Path) || p.Phase.Delivers() && r.run.JobsApart() {
+			passes = append(passes, p)
+		}
+	}
+	switch {
+	case len(passes) == 0:
+		return nil
+	case r.run.WorktreeOwner(job.Path) != job.Path:
+		c.Shared = true
+		return r.compose(ctx, c, spansOf(r.history(passes[0].Workspace).Own, job.Path, since))
+	case r.run.JobsApart():
+		return r.ofJobsBranch(ctx, c, job, passes, since)
+	}
+	var spans []engine.Span
+	var unmerged trail
+	worktree, landed := "", ""
+	for _, p := range passes {
+		switch {
+		case Merged(p, job.Path):
+			if p.Seq > since && p.Result.Before != "" && p.Result.After != "" {
+				spans = append(spans, engine.Span{From: p.Result.Before, To: p.Result.After})
+			}
+			landed, unmerged = p.Result.After, trail{}
+			c.Tip = r.history(worktree).Last
+		case isWorktreeOf(p.Workspace, job.Path):
+			if p.Workspace != worktree { // It has begun afresh.
+				worktree, unmerged = p.Workspace, trail{}
+			}
+			unmerged.follow(p)
+		}
+	}
+	if job.Status != engine.OK && (landed == "" || !part.Landed) {
+		if err := r.seeWorktree(ctx, &unmerged, job); err != nil && landed == "" {
+			return err
+		}
+		if unmerged.From != unmerged.To && passes[len(passes)-1].Seq > since {
+			spans, c.Tip = append(spans, unmerged.Span), unmerged.To
+			c.Notes = append(c.Notes, "This job's latest work has not been merged.")
+		}
+	}
+	return r.compose(ctx, c, spans)
+}
+
+func isWorktreeOf(workspace, job string) bool {
+	return workspace == job || strings.HasPrefix(workspace, job+"#")
+}
+
+// seeWorktree brings the trail of a failed job up to what its worktree holds now.
+func (r *Reader) seeWorktree(ctx context.Context, t *trail, job engine.Unit) error {
+	switch {
+	case job.Failure == nil:
+	case t.From != "":
+		t.see(r.snapshot(ctx, job.Failure.Worktree))
+	case job.Step.WritesUnseen():
+		return fmt.Errorf("job %s is a plain command, which takes no snapshots, so %w", job.Path, ErrUnknown)
+	}
+	return nil
+}
+
+// ofJobsBranch is the work of a job that keeps a branch of its own.
+func (r *Reader) ofJobsBranch(ctx context.Context, c *Change, job engine.Unit, passes []engine.Pass, since int) error {
+	var t trail
+	var worktrees []string
+	for _, p := range passes {
+		if p.Phase.Delivers() {
+			t.deliver(r.run, p, job.Path)
+		} else if isWorktreeOf(p.Workspace, job.Path) {
+			t.follow(p)
+			worktrees = append(worktrees, p.Workspace)
+		}
+	}
+	if since == 0 {
+		err := r.seeWorktree(ctx, &t, job)
+		c.Tip = t.To
+		c.add(t.Span)
+		return err
+	}
+	var spans []engine.Span
+	for _, worktree := range slices.Compact(worktrees) {
+		spans = append(spans, spansOf(r.history(worktree).Own, job.Path, since)...)
+	}
+	return r.compose(ctx, c, spans)
+}
+
+// ofBranches is the work of all the finished jobs, when each keeps a branch of its own.
+func (r *Reader) ofBranches(ctx context.Context, c *Change, since int) error {
+	jobs, err := record.JobsOf(r.run, record.Blobs(r.about.Dir))
+	for _, job := range jobs {
+		if job.Status != engine.OK {
+			continue
+		}
+		var own Change
+		if err := r.ofJob(ctx, &own, Part{Job: job.Path}, since); err != nil {
+			return err
+		}
+		c.Spans = append(c.Spans, own.Spans...)
+	}
+	if len(c.Spans) > 1 {
+		c.Notes = append(c.Notes, "Each job has a branch of its own, so their changes are given one after another.")
+	}
+	return err
+}

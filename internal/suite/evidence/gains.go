@@ -1,0 +1,37 @@
+package evidence
+
+import (
+	"maps"
+	"strings"
+
+	"rein/internal/suite"
+)
+
+// noteGains names the tests that pass now and did not at the start, whatever the claim.
+func (t *trial) noteGains(now *results, renamed map[string]suite.Test) {
+	isOld := map[string]bool{}
+	for _, test := range renamed {
+		isOld[test.Name] = true
+	}
+	passing := filter(now.with(suite.Passed), func(test suite.Test) bool { return !t.isFlaky(test) && !isOld[test.Name] })
+	t.Repaired = names(filter(passing, func(test suite.Test) bool { return t.start.statusOf(test).IsFailure() }))
+	t.NewTests = names(filter(passing, func(test suite.Test) bool { return t.start.statusOf(test) == absent }))
+	t.keepFailures(t.start, t.Repaired)
+}
+
+// keepFailures keeps what some tests printed in a run in which they failed. Evidence is passed from step to step, so
+// there is a bound on that.
+func (t *trial) keepFailures(before *results, failed []string) {
+	const mostKept, longest = 200, 4 << 10
+	kept := map[string]string{} // The earlier evidence shares the old one.
+	maps.Copy(kept, t.Failures)
+	for _, name := range failed {
+		if test, _ := before.find(name); test.Output != "" && len(kept) < mostKept {
+			if kept[name] = test.Output; len(test.Output) > longest {
+				ends := test.Output[:longest/2] + "\n…\n" + test.Output[len(test.Output)-longest/2:]
+				kept[name] = strings.ToValidUTF8(ends, "")
+			}
+		}
+	}
+	t.Failures = kept
+}

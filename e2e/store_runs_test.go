@@ -57,12 +57,19 @@ func TestStoredRunsShowAsTheyDidAndCarryOn(t *testing.T) {
 			t.Parallel()
 			r := unpackRun(t, "runs-1", name)
 			r.wantShownAsBefore()
+			r.rein(0, "report", r.was.ID)
 			ended := r.rein(want.code, append(slices.Clone(want.command), r.was.ID)...)
 			if !strings.Contains(ended.Result, want.result) {
 				t.Errorf("the result lacks %q:\n%s", want.result, ended.Result)
 			}
 			r.wantCalls(want.calls)
 			r.wantFiles(want.files)
+			changed := r.changedFiles(r.was.ID)
+			for name := range want.files {
+				if !slices.Contains(changed, name) {
+					t.Errorf("the diff has %q, and not %s", changed, name)
+				}
+			}
 		})
 	}
 }
@@ -127,4 +134,24 @@ func TestAStoredRunTakesUpThePresentLibraryFlow(t *testing.T) {
 	if ended := r.rein(5, "resume", r.was.ID, "--reload"); !strings.Contains(ended.Result, "says the wrong word") {
 		t.Errorf("the review is %q", ended.Result)
 	}
+}
+
+// changedFiles lists the files of a run's diff, which its report must have too.
+func (p *project) changedFiles(id string) []string {
+	p.t.Helper()
+	var names [2][]string
+	for i, command := range []string{"diff", "report"} {
+		process := p.start(command, id)
+		var answer struct{ Files []struct{ Path string } }
+		if result := process.wait(); result.code != 0 || json.Unmarshal(process.stdout.Bytes(), &answer) != nil {
+			p.t.Fatalf("rein %s: %s", command, &process.stdout)
+		}
+		for _, f := range answer.Files {
+			names[i] = append(names[i], f.Path)
+		}
+	}
+	if !slices.Equal(names[0], names[1]) {
+		p.t.Errorf("the diff has %q, and the report %q", names[0], names[1])
+	}
+	return names[0]
 }

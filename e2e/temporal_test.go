@@ -200,6 +200,9 @@ steps: [{each: 1..2, run: "sleep 1; echo {{ item }} > same.txt"}]`})
 	if f.git("merge-base", "main", done.Branch) != f.git("rev-parse", "main") {
 		t.Error("the branch does not follow from the user's own")
 	}
+	if changed := strings.Join(f.changedFiles(done.ID), " "); changed != "copy.txt old.txt size.txt" {
+		t.Errorf("the diff has %s", changed)
+	}
 	elsewhere := f.machine().rein(0, "show", done.ID)
 	if info, err := os.Stat(filepath.Join(elsewhere.Dir, "outputs", "big.md")); err != nil || info.Size() != 20_000_000 {
 		t.Errorf("another machine does not have the large output: %v", err)

@@ -13,7 +13,7 @@ import (
 
 func TestDiffIsPagedOnlyOnATerminal(t *testing.T) {
 	t.Parallel()
-	dir := project(t, `steps: [{run: "printf '\\033]0;title\\007\\n' >new", gates: [{gate: command, run: "true"}]}]`)
+	dir := project(t, `steps: [{run: "printf '\\033]0;title\\007\\n' >new", gates: [{gate: command, command: ["true"]}]}]`)
 	testkit.Write(t, dir, map[string]string{".tmp/gitconfig": "[core]\npager = sed s/^/configured:/\n"})
 	onPipe(t, command(t, dir, "run", "trial")).exits(0)
 	config := "GIT_CONFIG_GLOBAL=" + filepath.Join(dir, ".tmp/gitconfig")

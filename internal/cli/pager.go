@@ -9,7 +9,6 @@ import (
 
 	"rein/internal/cli/view"
 	"rein/internal/git"
-	"rein/internal/sys/environ"
 )
 
 // paged gives show a printer that leads to the user's pager, if the output is a terminal.
@@ -17,8 +16,8 @@ func (c *CLI) paged(ctx context.Context, show func(*view.Printer) error) error {
 	if !c.out.IsTerminal() {
 		return show(c.out)
 	}
-	command := c.pager(ctx)
-	if command == "" || command == "cat" {
+	command, err := git.Runner{Dir: c.Dir, Env: c.Environ, AsUser: true}.Line(ctx, "var", "GIT_PAGER")
+	if err != nil || command == "" || command == "cat" {
 		return show(c.out)
 	}
 	// The pager needs the terminal, so it stays in rein's process group. It outlasts a Ctrl-C, which is one of its keys.
@@ -40,25 +39,4 @@ func (c *CLI) paged(ctx context.Context, show func(*view.Printer) error) error {
 		return show(c.out)
 	}
 	return err
-}
-
-// pager chooses as git does. A repository's own core.pager is passed over, since an agent may have written it.
-func (c *CLI) pager(ctx context.Context) string {
-	if command, set := environ.Lookup(c.Environ, "GIT_PAGER"); set {
-		return command
-	}
-	user := git.Runner{Dir: c.Dir, Env: c.Environ, AsUser: true}
-	fields, _ := user.Fields(ctx, "config", "-z", "--show-scope", "--get-all", "core.pager") // It fails if there is none.
-	for i := len(fields) - 2 + len(fields)%2; i >= 0; i -= 2 {
-		if scope := fields[i]; scope != "local" && scope != "worktree" {
-			return append(fields, "")[i+1]
-		}
-	}
-	if command, set := environ.Lookup(c.Environ, "PAGER"); set {
-		return command
-	}
-	if _, err := exec.LookPath("less"); err != nil {
-		return ""
-	}
-	return "less"
 }

@@ -127,7 +127,8 @@ func (s *Session) readyPrices(ctx context.Context) (err error) {
 
 // baseline takes the work folder's tree, if any step would compare one with it.
 func (s *Session) baseline(ctx context.Context) (string, error) {
-	if !promisesTests(s.prepared.Model) && !s.prepared.Model.AnyStep(func(step *flow.Step) bool {
+	hasBranch := s.prepared.Worktree != "" || s.prepared.host.Remote() // Its diff must outlast that branch.
+	if !hasBranch && !promisesTests(s.prepared.Model) && !s.prepared.Model.AnyStep(func(step *flow.Step) bool {
 		return step.Paid() || step.Kind == flow.KindApprove || step.HasCommandGate() || step.Worktree
 	}) && !writesAfterWaiting(s.prepared.Model) {
 		return "", nil

@@ -50,35 +50,13 @@ func (t *trail) follow(p engine.Pass) {
 }
 
 // deliver takes in what a pass that published or followed did to the branch of a job, or of the run.
-func (t *trail) deliver(run *engine.Run, p engine.Pass, job string) {
+func (t *trail) deliver(p engine.Pass, job string) {
 	if p.Result.Delivered != nil {
 		t.merged = cmp.Or(p.Result.Delivered.Bases[job], t.merged)
 	}
-	if detail := step.DetailOf(p); detail.Tests != nil && ProvenJob(run, p) == job {
-		t.see(detail.Tests.Tree)
+	if proof := step.DetailOf(p).Proofs[job]; proof != nil {
+		t.see(proof.Tree)
 	}
-	if job == "" {
-		t.see(p.Result.After)
-	}
-}
-
-// ProvenJob is the job whose branch a pass of a delivery has tested. It is empty for the run's own branch, and where the
-// record does not say.
-func ProvenJob(run *engine.Run, p engine.Pass) string {
-	if !run.JobsApart() {
-		return ""
-	}
-	detail := step.DetailOf(p)
-	if len(detail.PullRequests) == 1 {
-		return detail.PullRequests[0].Job
-	}
-	for _, earlier := range slices.Backward(run.Passes()) {
-		if detail.Tests != nil && earlier.Workspace != "" && earlier.Result.Output.Judged == detail.Tests.Tree {
-			job, _, _ := strings.Cut(earlier.Workspace, "#")
-			return job
-		}
-	}
-	return ""
 }
 
 // ofBranch compares the run's branch with its base. That is not the run's work if a person has merged something in.
@@ -88,11 +66,14 @@ func (r *Reader) ofBranch(ctx context.Context) (span engine.Span, isWhole bool, 
 	began := t.From
 	for _, p := range r.run.Passes() {
 		if p.Phase.Delivers() {
-			t.deliver(r.run, p, "")
+			t.deliver(p, "")
 		} else if p.Workspace == "" {
 			t.follow(p)
 		}
 		began = cmp.Or(began, t.From)
+	}
+	if began == "" {
+		return span, false, nil
 	}
 	if r.about.Workdir == r.about.Checkout { // Only a run on a fleet has a branch and no worktree here.
 		t.see(r.deliveredTree(ctx))
@@ -100,7 +81,7 @@ func (r *Reader) ofBranch(ctx context.Context) (span engine.Span, isWhole bool, 
 		return t.Span, true, err
 	}
 	// Until the run has committed its work, a person may be putting that right in the worktree.
-	if _, finished := r.run.StoppedShort(); !finished || r.run.Status() == engine.RunRunning {
+	if _, finished := r.run.StoppedShort(); !finished {
 		t.see(r.snapshot(ctx, r.about.Workdir))
 	}
 	return t.Span, t.From != began || !r.hasForeignMerge(ctx), nil

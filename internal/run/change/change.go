@@ -10,7 +10,6 @@ import (
 	"slices"
 
 	"rein/internal/engine"
-	"rein/internal/flow"
 	"rein/internal/git"
 	"rein/internal/git/objects"
 	"rein/internal/git/repo"
@@ -104,23 +103,18 @@ func (r *Reader) passOfRevision(n int) (seq int, err error) {
 }
 
 func (r *Reader) ofRun(ctx context.Context, c *Change, since int) error {
-	history := r.history("")
-	if history.Last == "" {
-		wrote := func(p engine.Pass) bool {
-			return p.Step != nil && p.Workspace == "" && p.Step.CanWrite() && p.Step.Kind != flow.KindFlow
-		}
-		if slices.ContainsFunc(r.run.Passes(), wrote) {
-			return fmt.Errorf("this run took no snapshots, so %w: a flow of commands alone takes none, "+
-				"nor does one in a very large folder outside git", ErrUnknown)
-		}
-		return nil
-	}
 	if r.about.Branch != nil && since == 0 {
 		span, isWhole, err := r.ofBranch(ctx)
 		if c.Tip = span.To; isWhole || err != nil {
 			c.add(span)
 			return err
 		}
+	}
+	history := r.history("")
+	wrote := func(p engine.Pass) bool { return p.Step != nil && p.Workspace == "" && p.Step.CanWrite() }
+	if history.Last == "" && slices.ContainsFunc(r.run.Passes(), wrote) {
+		return fmt.Errorf("this run took no snapshots, so %w: a flow of commands alone takes none, "+
+			"nor does one in a very large folder outside git", ErrUnknown)
 	}
 	c.Shared = true
 	return r.compose(ctx, c, spansOf(history.Own, "", since))
@@ -203,11 +197,4 @@ func (r *Reader) explain(ctx context.Context, span engine.Span, err error) error
 		}
 	}
 	return err
-}
-
-// Between is the change from one of the run's trees to another.
-func (r *Reader) Between(span engine.Span) *Change {
-	c := &Change{reader: r, Tip: span.To}
-	c.add(span)
-	return c
 }

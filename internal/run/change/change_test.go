@@ -71,7 +71,7 @@ func TestThePatchOfABranchAppliesAndOutlastsIt(t *testing.T) {
 steps:
   - run: mv old moved; rm gone; chmod +x tool; printf '\0\1\2' >image; printf 'a\r\nb' >'né w'`,
 		files{"sub/old": "kept\n", "sub/gone": "x\n", "sub/tool": "y\n"}).InGit()
-	outcome := p.Run(engine.RunOK, run.Start{Workdir: "sub"})
+	outcome := p.Run(engine.RunOK, run.Start{Choices: run.Choices{Workdir: "sub"}})
 	tree := p.Sh("git rev-parse " + *outcome.Branch + "^{tree}")
 	p.Sh(`rm -rf "$REIN_HOME/worktrees"; git worktree prune; git branch -D ` + *outcome.Branch)
 	patch := want(t, p, change.Part{},
@@ -128,7 +128,7 @@ func TestJobs(t *testing.T) {
     each: '["mend the roof", "mend the door", "paint"]'
     ask: "{{ item }}"
     tools: [write]
-    gates: [{gate: command, run: test ! -e wet}]
+    gates: [{gate: command, command: [test, "!", -e, wet]}]
     worktree: true
     keep_going: true`, files{runtest.RepliesFile: `
 work[0]: [{say: Done., writes: {roof: "1\n"}}, {say: Again., writes: {roof: "1\n2\n"}}]

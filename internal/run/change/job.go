@@ -87,7 +87,7 @@ func (r *Reader) ofJobsBranch(ctx context.Context, c *Change, job engine.Unit, p
 	var worktrees []string
 	for _, p := range passes {
 		if p.Phase.Delivers() {
-			t.deliver(r.run, p, job.Path)
+			t.deliver(p, job.Path)
 		} else if isWorktreeOf(p.Workspace, job.Path) {
 			t.follow(p)
 			worktrees = append(worktrees, p.Workspace)

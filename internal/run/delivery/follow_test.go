@@ -10,7 +10,9 @@ import (
 	"rein/internal/run"
 )
 
-func commented(text string) replies { return wrote("Explain "+text, files{"calc.sh": "# " + text + "\n" + mended}) }
+func commented(text string) replies {
+	return wrote("Explain "+text, files{"calc.sh": "# " + text + "\n" + mended})
+}
 
 // whenShown waits for the forge to show the branch's commit on the pull request, as a person would.
 func (r *rig) whenShown(do func()) func() {
@@ -103,7 +105,9 @@ func TestABaseThatHasMovedIsMergedAndProvenAgain(t *testing.T) {
 			t.Parallel()
 			r := newRig(t, forge.GitHub, nil)
 			var moved string
-			r.looks = []func(){func() { moved = r.push("main", files{"calc.sh": c.calc, "tests/double_test.sh": upstream["tests/double_test.sh"], "README": "new"}) }}
+			r.looks = []func(){func() {
+				moved = r.push("main", files{"calc.sh": c.calc, "tests/double_test.sh": upstream["tests/double_test.sh"], "README": "new"})
+			}}
 			outcome := r.fix(engine.RunOK, fixing(wrote("Settle add", files{"calc.sh": c.revised})), &run.Propose{Follow: true})
 
 			asked := r.prompts(outcome, "patcher")

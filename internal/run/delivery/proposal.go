@@ -108,7 +108,7 @@ func (t *trip) summarise(ctx context.Context, detail step.Detail) (*summary.Summ
 	}
 	record, _ := json.Marshal(detail) // It is plain data.
 	_, now := source.Run.Span()
-	end := &engine.Finish{Result: engine.Result{Ending: engine.EndCutOff, Record: record}}
+	end := &engine.Finish{Result: engine.Result{Ending: engine.EndCutOff, Record: record, Delivered: t.Outcome}}
 	if _, err := source.Run.Apply(engine.Event{At: now, Finish: end}); err != nil {
 		return nil, err
 	}

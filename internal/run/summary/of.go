@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -22,6 +24,16 @@ import (
 type pass struct {
 	engine.Pass
 	step.Detail
+}
+
+// withProofs reads a pass. Each proof that a delivery has made follows it, as a pass of the job whose branch that is.
+func withProofs(p engine.Pass) []pass {
+	all := []pass{{p, step.DetailOf(p)}}
+	for _, job := range slices.Sorted(maps.Keys(all[0].Proofs)) {
+		of := engine.Pass{Seq: p.Seq, Path: path.Join(job, "(proof)"), Phase: p.Phase}
+		all = append(all, pass{of, step.Detail{Tests: all[0].Proofs[job]}})
+	}
+	return all
 }
 
 // maker makes one summary.
@@ -78,41 +90,42 @@ func (m *maker) addJobs(ctx context.Context, s *Summary) (kept []pass, err error
 	for _, job := range jobs {
 		passes[job.Path] = nil
 	}
-	jobOf := func(path string) string {
-		for end, c := range path {
-			if _, isJob := passes[path[:end+1]]; c == ']' && isJob {
-				return path[:end+1]
+	jobOf := func(unit string) string {
+		for end, c := range unit {
+			if _, isJob := passes[unit[:end+1]]; c == ']' && isJob {
+				return unit[:end+1]
 			}
 		}
 		return ""
 	}
 	var all []pass
 	for _, p := range m.Run.Passes() {
-		job := jobOf(p.Path)
-		if p.Phase.Delivers() {
-			job = change.ProvenJob(m.Run, p)
+		for _, p := range withProofs(p) {
+			job := jobOf(p.Path)
+			all, passes[job] = append(all, p), append(passes[job], p)
 		}
-		all = append(all, pass{p, step.DetailOf(p)})
-		passes[job] = append(passes[job], all[len(all)-1])
 	}
 	for _, charge := range m.Run.Bill() {
 		job := jobOf(charge.Path)
 		bills[job] = append(bills[job], charge)
 	}
-	left := map[int]bool{}
+	leftFrom := map[string]int{} // the first of each job's passes that has not reached the run's work
 	for _, job := range jobs {
 		j, landed, err := m.job(ctx, job, passes[job.Path], bills[job.Path])
 		if err != nil {
 			return nil, err
 		}
-		for _, p := range passes[job.Path][landed:] {
-			left[p.Seq] = true
+		if own := passes[job.Path]; landed < len(own) {
+			leftFrom[job.Path] = own[landed].Seq
 		}
 		if s.Jobs = append(s.Jobs, j); j.Fate != engine.OK {
 			s.Undone = append(s.Undone, Undone{Path: j.Path, Name: j.Name, Reason: j.Reason})
 		}
 	}
-	return slices.DeleteFunc(all, func(p pass) bool { return left[p.Seq] }), nil
+	return slices.DeleteFunc(all, func(p pass) bool {
+		first, isLeft := leftFrom[jobOf(p.Path)]
+		return isLeft && p.Seq >= first
+	}), nil
 }
 
 // job also counts those of the job's passes whose work has reached the run's.
@@ -159,19 +172,12 @@ func (m *maker) reason(why *engine.Failure) string {
 
 // work sums up the passes of a job, or with no job those of the run.
 func (m *maker) work(ctx context.Context, job string, passes []pass) (w Work, err error) {
-	proof := m.Proofs[job]
-	if proof.Tests != nil {
-		passes = append(slices.Clip(passes), pass{engine.Pass{Phase: engine.PhasePublish}, step.Detail{Tests: proof.Tests}})
-	}
 	w = Work{Files: []change.File{}, Notes: []string{}, Commits: m.commits(passes), Account: m.account(passes), Reviews: m.reviews(passes)}
 	var tested string
 	w.Tests, tested = m.tests(passes)
 
 	var untested []string
 	c, err := m.changes.Of(ctx, change.Part{Job: job, Landed: true})
-	if proof.Trees.From != "" && proof.Trees.To != "" {
-		c, err = m.changes.Between(proof.Trees), nil
-	}
 	if err == nil {
 		w.Notes = append(w.Notes, c.Notes...)
 		w.Files, err = c.Files(ctx)

@@ -21,14 +21,6 @@ type Source struct {
 	About record.About
 	Blobs *blob.Store  // the run's texts; its Secrets, if set, are also taken out of the names of files and tests
 	Trees *repo.Folder // any folder that was opened with the run's state folder, since that is where trees are kept
-	// Proofs has the tests that a delivery has run and not yet recorded, by the job's path, or by "" for the run.
-	Proofs map[string]Proof
-}
-
-// Proof is a branch as it is about to be pushed.
-type Proof struct {
-	Tests *evidence.Summary // nil if there are none
-	Trees engine.Span       // its base and its files, if they may differ from the record's
 }
 
 // Summary is the outcome of a run, or of one of its jobs. Its JSON is what scripts read, so keys are only ever added.

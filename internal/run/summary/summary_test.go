@@ -19,11 +19,11 @@ type files = map[string]string
 // project has a suite in which tests/NAME.test.sh is one test.
 func project(t *testing.T, flow, replies string, environ ...string) *runtest.Project {
 	all := files{
-		"rein.yaml": "test: sh tap.sh", "tests/old.test.sh": "true\n", "tests/broken.test.sh": "echo no roof; test -e roof\n",
+		"rein.yaml": "test: sh tap.sh", "tests/old.test.sh": "true\n", "tests/broken.test.sh": "test -e roof\n",
 		"tap.sh": `echo TAP version 13; n=0
 for t in tests/*.test.sh; do
   n=$((n+1)); name=$(basename $t .test.sh)
-  if said=$(sh $t); then echo "ok $n - $name"; else printf 'not ok %s - %s\n  ---\n  message: %s\n  ...\n' $n $name "$said"; code=1; fi
+  if said=$(sh $t); then echo "ok $n - $name${said:+ # SKIP}"; else printf 'not ok %s - %s\n  ---\n  message: %s\n  ...\n' $n $name "$said"; code=1; fi
 done
 echo 1..$n; exit $code`,
 	}
@@ -62,8 +62,8 @@ func TestAFix(t *testing.T) {
 steps:
   - {id: tester, ask: Test., tools: [write], gates: [{gate: tests, claim: shows-bug}]}
   - {id: patcher, ask: Fix., tools: [write], gates: [{gate: tests, claim: fixes}]}
-  - {id: reviewer, ask: Review., tools: [read], verdict: true, on_redo: patcher}`, `
-tester: [{say: Tested., writes: {tests/door.test.sh: "echo no door; test -e door.js\n"}}]
+  - {id: reviewer, role: reviewer, tools: [read], on_redo: patcher}`, `
+tester: [{say: Tested., writes: {tests/door.test.sh: "test -e door.js || ! echo no door\n"}}]
 patcher: [{say: Once., writes: {door.js: "1\n"}}, {say: All 900 tests pass., writes: {door.js: "1\n2\n"}}]
 reviewer: [{say: "VERDICT: redo\nIt creaks."}, {say: "VERDICT: ok"}]`)
 	p.Run(engine.RunOK, run.Start{Task: new("Mend the door\nin " + p.StartDir + "/door.js")})
@@ -127,11 +127,11 @@ func TestDoubts(t *testing.T) {
 		"approved":  {fix + "\n  - approve: Good?", wrote, engine.RunParked, approve, ""},
 		"accepted":  {fix + "\n  - {id: stop, run: exit 1}", wrote, engine.RunFailed, accept, "A person accepted `stop`"},
 		"allowed": {
-			"\n  - suite: ''" + fix, `fix: [{say: Done., writes: {tests/broken.test.sh: "true\n", tap.sh: "echo TAP version 13; echo ok 1 - broken; echo 1..1"}}]`,
+			"\n  - suite: ''" + fix, `fix: [{say: Done., writes: {tests/old.test.sh: "echo skip\n", roof: "1"}}]`,
 			engine.RunParked, approve, "A person overruled the gate or the review at `fix`.",
 		},
 		"overruled": {
-			fix + "\n  - {id: review, ask: Look., tools: [read], verdict: true, on_redo: fix}",
+			fix + "\n  - {id: review, role: reviewer, tools: [read], on_redo: fix}",
 			wrote + "\nreview: [{say: 'VERDICT: redo'}]", engine.RunParked, approve, "A person overruled the gate or the review at `review`.",
 		},
 	} {

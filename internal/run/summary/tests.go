@@ -20,14 +20,14 @@ func (m *maker) tests(passes []pass) (_ *Tests, tested string) {
 	var fixed, added, flaky, changed, files, allowed []string
 	var stored []engine.Ref
 	omitted := 0
-	for _, p := range judged {
+	for i, p := range judged {
 		e := p.Tests
 		flaky, allowed, omitted = append(flaky, e.Flaky...), append(allowed, e.Allowed...), max(omitted, e.Omitted)
 		changed, files = append(changed, e.ChangedTests...), append(files, e.ChangedFiles...)
 		if !e.Holds || !passing(e.Claim) {
 			continue
 		}
-		if p.Phase.Delivers() && e.Claim == evidence.Fixes && e.Base != judged[0].Tests.Base {
+		if p.Phase.Delivers() && e.Claim == evidence.Fixes && i > 0 && e.Base != judged[i-1].Tests.Base {
 			fixed = nil // What the new base has fixed by itself is not this work's doing.
 		}
 		fixed, added = append(append(fixed, e.Fixed...), e.Repaired...), append(added, e.NewTests...)

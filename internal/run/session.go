@@ -127,8 +127,10 @@ func (s *Session) readyPrices(ctx context.Context) (err error) {
 
 // baseline takes the work folder's tree, if any step would compare one with it.
 func (s *Session) baseline(ctx context.Context) (string, error) {
-	hasBranch := s.prepared.Worktree != "" || s.prepared.host.Remote() // Its diff must outlast that branch.
-	if !hasBranch && !promisesTests(s.prepared.Model) && !s.prepared.Model.AnyStep(func(step *flow.Step) bool {
+	// A branch's diff must outlast it. On a worker, a write step would look for this tree, which may never be sent there.
+	writes := s.prepared.Model.AnyStep(func(step *flow.Step) bool { return step.Kind == flow.KindWrite })
+	needsDiff := s.prepared.Worktree != "" || s.prepared.host.Remote() && !writes
+	if !needsDiff && !promisesTests(s.prepared.Model) && !s.prepared.Model.AnyStep(func(step *flow.Step) bool {
 		return step.Paid() || step.Kind == flow.KindApprove || step.HasCommandGate() || step.Worktree
 	}) && !writesAfterWaiting(s.prepared.Model) {
 		return "", nil

@@ -205,6 +205,9 @@ func (g *gitLab) Checks(ctx context.Context, pull PullRequest) (checks []Check, 
 	jobs, err := g.list(ctx, fmt.Sprintf("/projects/%s/repository/commits/%s/statuses?pipeline_id=%s",
 		project, pipeline.Get("sha"), pipeline.Get("id")), "")
 	for _, j := range jobs {
+		if of := j.Get("pipeline_id"); of.Exists() && of.Int() != pipeline.Get("id").Int() {
+			continue // GitLab ignored the filter before 17.8
+		}
 		status := j.Get("status").String()
 		check := Check{
 			ID: project + "-" + j.Get("id").String(), Name: j.Get("name").String(), Verdict: verdictOf(status),

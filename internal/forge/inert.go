@@ -144,7 +144,7 @@ func inertProse(lines []string) (out []string) {
 				doubt = strings.Contains(line, "$")
 				break
 			}
-			if doubt = end < 0 || swallows().MatchString(line[:start]) ||
+			if doubt = end < 0 || swallows().MatchString(line[:start]) || inEmail(line, start) ||
 				mayBeTable && strings.Contains(line[start:end], "|"); !doubt {
 				// The rules see the backtick, since it may be what follows a sign.
 				done.WriteString(prose(line[:start+1]) + line[start+1:end])
@@ -154,6 +154,13 @@ func inertProse(lines []string) (out []string) {
 		out = append(out, done.String()+prose(line))
 	}
 	return out
+}
+
+// inEmail reports whether a backtick may be within an email address, whose first part Gitea lets have one.
+func inEmail(line string, tick int) bool {
+	rest, _, _ := strings.Cut(line[tick:], " ")
+	word := line[strings.LastIndexByte(line[:tick], ' ')+1 : tick]
+	return strings.Trim(word, "(*_") != "" && strings.Contains(rest, "@")
 }
 
 // firstSpan finds the first backticks of a line, and the end of those that close them. What is missing is -1.

@@ -125,6 +125,8 @@ func TestInertTextCannotAct(t *testing.T) {
 func FuzzInert(f *testing.F) {
 	f.Add(strings.Join(pieces, ""), uint16(400))
 	f.Add("a|b\n-|-\n`c|@ann`\n\n- ```\n@ann\n\nhttps://example.com/`#1` `x\n` @ann `", uint16(90))
+	f.Add("`a`b`c@example.com<b>`", uint16(90))
+	f.Add("www.example.com@ann", uint16(90))
 	f.Fuzz(func(t *testing.T, from string, limit uint16) { checkAll(t, from, int(limit)) })
 }
 

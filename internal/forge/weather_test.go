@@ -151,7 +151,8 @@ func TestChecksAndTheirLogs(t *testing.T) {
 			ok(`{"head_pipeline":{"id":1,"project_id":2,"sha":"merged","ref":"refs/merge-requests/1/merge","status":"failed",
 				"yaml_errors":"bad file"}}`),
 			ok(`{"parent_ids":["base","head"]}`),
-			ok(`[{"name":"flaky","status":"failed","allow_failure":true},{"name":"deploy","status":"manual","allow_failure":true}]`),
+			ok(`[{"name":"old","status":"failed","pipeline_id":9},
+				{"name":"flaky","status":"failed","allow_failure":true},{"name":"deploy","status":"manual","allow_failure":true}]`),
 		}},
 		{"gitea.com", "test failed: log of 8;", []answer{
 			ok(`{"statuses":[{"context":"test","status":"failure","target_url":"/a/b/actions/runs/3/jobs/1"}]}`),

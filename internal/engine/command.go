@@ -108,6 +108,7 @@ type Inner struct {
 	Frame   Frame             `json:"frame,omitzero"`
 	Reads   map[string]Source `json:"reads,omitempty"`
 	Earlier []Ref             `json:"earlier,omitempty"`
+	Account Ref               `json:"account,omitzero"` // the answer of the agent that last changed files
 }
 
 // Item is one element of a step's list.
@@ -130,6 +131,7 @@ type Source struct {
 type Rework struct {
 	Last     Ref       `json:"last,omitzero"` // its last attempt
 	Findings []Finding `json:"findings"`
+	Afresh   bool      `json:"afresh,omitempty"` // it is in a new worktree, which lacks that attempt
 }
 
 // Finding is one step's reason for sending work back.

@@ -26,6 +26,8 @@ func (r *Run) attemptFailed(u *unit, why *Failure) {
 		r.reachCap(u, why)
 	case why.Cause == CauseRedo && !u.canSendBack():
 		r.succeed(u) // a first step has nowhere to send work
+	case r.mayRedoOnTop(u, why):
+		r.redoOnTop(u, why)
 	case secondLook && why.Cause == CauseConflict:
 		r.startOver(u)
 	case secondLook && why.Cause != CauseBrokenGate && u.child == nil:

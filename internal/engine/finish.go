@@ -122,7 +122,8 @@ func (r *Run) keep(u *unit, result *Result) {
 	}
 	u.output = result.Output
 	if u.does(flow.KindAgent) && result.Output.Text.Len() > 0 {
-		r.remember(u).last = result.Output.Text
+		m := r.remember(u)
+		m.last, m.changedFiles = result.Output.Text, m.changedFiles || result.Before != result.After
 	}
 }
 

@@ -46,6 +46,11 @@ func (r *Run) describe(u *unit) *Launch {
 		describeParts(u, l)
 		l.Evidence = u.latestEvidence()
 	}
+	if r.rules >= RulesOfJobs && l.Inner != nil {
+		l.Inner.Account, _ = r.account(u)
+	} else if r.lands(u) {
+		l.Evidence = u.evidencePassedOn()
+	}
 	l.LateStart = u.startsLate(l.Evidence)
 	return l
 }
@@ -83,7 +88,7 @@ func (r *Run) describeAgent(u *unit, l *Launch) {
 	m := r.remember(u)
 	l.Turn, l.Findings, l.Feedback = m.turns, m.findings, r.feedbackFor(u)
 	if u.rework != nil && (u.stepUnit().forced || !agent.Verdict) {
-		l.Rework = &Rework{Last: m.last, Findings: u.rework.Findings}
+		l.Rework = &Rework{Last: m.last, Findings: u.rework.Findings, Afresh: u.rework.Afresh}
 	}
 }
 

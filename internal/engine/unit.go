@@ -78,6 +78,8 @@ type memory struct {
 	proposed  bool  // its branch is finished work of its own, to which later rounds add
 	last      Ref   // the latest text that it made
 	findings  []Ref // what it has sent back
+
+	changedFiles, redoneOnTop bool
 }
 
 func (r *Run) remember(u *unit) *memory {

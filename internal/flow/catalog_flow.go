@@ -9,6 +9,7 @@ func flowSection() Section {
 		block("inputs", "input", "The values that a run is given with `--input NAME=VALUE`.").named(),
 		key("steps", TypeStep, "The steps. Each follows the one above unless it has `needs`.").list().required(),
 		key("result", TypeTemplate, "What the run prints. By default, the text of the last listed step that ran."),
+		key("commit", TypeTemplate, "The message of the commit of the flow's work. By default, the answer of the agent that last changed files."),
 		block("promises", "promises", "What the flow says about itself."),
 		key("max_cost", TypeDollars, "The cap on the run's spend.").or(DefaultMaxCost.Decimal()),
 		key("max_calls", TypeInteger, "The cap on attempts at agent and media steps; 0 is none."),

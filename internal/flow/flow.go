@@ -44,6 +44,7 @@ type Flow struct {
 	Instructions Template `json:"instructions,omitzero"` // given to every agent
 	Promises     Promises `json:"promises,omitzero"`
 	Result       Template `json:"result,omitzero"` // when empty, the text of the last listed step that ran
+	Commit       Template `json:"commit,omitzero"` // when empty, the answer of the agent that last changed files
 
 	// Limits are the flow's own caps. A zero field means that the flow does not set that cap.
 	Limits    meter.Amount  `json:"limits,omitzero"`

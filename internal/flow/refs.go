@@ -70,9 +70,9 @@ func (g *Gate) Templates() []Template {
 }
 
 // ClosingRefs lists the references that are read when the steps are done: those
-// of the result and of the invariants' gates.
+// of the result, the commit's message and the invariants' gates.
 func (f *Flow) ClosingRefs() []Ref {
-	refs := f.Result.Refs()
+	refs := append(f.Result.Refs(), f.Commit.Refs()...)
 	for _, invariant := range f.Promises.Invariants {
 		refs = append(refs, refsOf(invariant.Gate.Templates())...)
 	}

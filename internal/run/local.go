@@ -157,7 +157,8 @@ func (l localHost) deliverHeld(ctx context.Context, h held, e engine.Event, resu
 	if _, err := commit(h.log, h.run, e); err != nil {
 		return d, err
 	}
-	return d, errors.Join(endServers(l.svc.Home, d.ID, h.run), l.svc.refreshFolder(ctx, h))
+	folders := workspace.Set{RunID: d.ID, Home: l.svc.Home} // A run that was killed still holds its branches.
+	return d, errors.Join(endServers(l.svc.Home, d.ID, h.run), folders.Release(ctx), l.svc.refreshFolder(ctx, h))
 }
 
 // post waits for the holder's answer. There is none if the holder has let go first.

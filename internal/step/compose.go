@@ -117,6 +117,9 @@ func (j *job) parts(ctx context.Context, grant provider.Permissions) (prompt.Par
 	if j.values.flow.Context != nil && j.step.Agent.Role == "planner" {
 		parts.Ranking = j.rankingForPlanner(ctx)
 	}
+	if j.writesMessage() {
+		parts.Commit = j.history(ctx).Request()
+	}
 	if j.tests.earlier != nil {
 		parts.Tests = j.tests.earlier.Brief()
 	}

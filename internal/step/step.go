@@ -17,9 +17,11 @@ import (
 	"rein/internal/flow"
 	"rein/internal/git/private"
 	"rein/internal/git/repo"
+	"rein/internal/git/workspace"
 	"rein/internal/journal/blob"
 	"rein/internal/meter"
 	"rein/internal/provider"
+	"rein/internal/step/commitmsg"
 	"rein/internal/step/media"
 	"rein/internal/step/risk"
 	"rein/internal/step/roster"
@@ -79,6 +81,9 @@ type Runner struct {
 	Rank func(ctx context.Context, server *flow.ContextServer, dir string) (risk.Ranking, error)
 
 	shared   shared
+	merging  sync.Mutex
+	logOnce  sync.Once
+	subjects commitmsg.Log
 	vendors  provider.Vendors
 	graphs   sync.Map // *flow.Flow to *flow.Graph
 	rankings sync.Map // *flow.ContextServer to func() (risk.Ranking, error)
@@ -89,11 +94,13 @@ type Runner struct {
 // and come back from it, even if git ignores them.
 type Folders interface {
 	Open(ctx context.Context, chain []string, watched ...string) (*repo.Folder, error)
+	// Commits reports whether a folder is rein's own.
+	Commits(chain []string) bool
 	// Commit commits a folder's changes, if the folder is rein's own.
 	Commit(ctx context.Context, chain []string, message string) (commit string, err error)
 	// MergeBack brings a worktree's changes into the folder that it was made from. A
 	// conflict wraps a *repo.ConflictError, and changes nothing.
-	MergeBack(ctx context.Context, chain []string, message string, watched ...string) error
+	MergeBack(ctx context.Context, chain []string, landing workspace.Landing) error
 }
 
 // Link is a running step's line to the engine.

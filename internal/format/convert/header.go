@@ -90,6 +90,7 @@ func (p *printer) header() *yaml.Node {
 	b.set("inputs", inputs(f.Inputs))
 	b.set("promises", promises(f.Promises))
 	b.set("result", template(f.Result))
+	b.set("commit", template(f.Commit))
 	b.set("max_cost", money(f.Limits.USD))
 	b.set("max_calls", count(f.Limits.Calls))
 	b.set("max_tokens", count(f.Limits.Tokens))

@@ -103,7 +103,7 @@ func (l *loader) read(root *yamlnode.Node) {
 	f.Title, f.Description = l.Text(top.get("name")), l.Text(top.get("description"))
 	f.Inputs = l.inputs(top.get("inputs"))
 	f.Promises = l.promises(top.get("promises"))
-	f.Result = l.template(top.get("result"))
+	f.Result, f.Commit = l.template(top.get("result")), l.template(top.get("commit"))
 	l.limits(top)
 	f.Provider = l.provider(top.get("provider"))
 	f.Tiers = l.tiers(top.get("tiers"), drafts)

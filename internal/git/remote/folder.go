@@ -8,8 +8,10 @@ import (
 	"slices"
 	"time"
 
+	"rein/internal/git/join"
 	"rein/internal/git/objects"
 	"rein/internal/git/repo"
+	"rein/internal/git/workspace"
 	"rein/internal/sys/paths"
 	"rein/internal/text/secret"
 )
@@ -142,7 +144,10 @@ func change(ctx context.Context, f *repo.Folder, from, to string) error {
 
 // Merge applies the changes from base to theirs to a folder whose files are ours. On a conflict it returns a
 // *repo.ConflictError, and changes nothing.
-func (s *Store) Merge(ctx context.Context, f *repo.Folder, base, ours, theirs State) error {
+// With prove, the lines that both sides added at one place are kept if it agrees.
+func (s *Store) Merge(
+	ctx context.Context, f *repo.Folder, base, ours, theirs State, prove func(context.Context, workspace.Joined) error,
+) error {
 	for _, state := range []State{base, ours, theirs} {
 		if err := s.Fetch(ctx, state); err != nil {
 			return err
@@ -157,14 +162,22 @@ func (s *Store) Merge(ctx context.Context, f *repo.Folder, base, ours, theirs St
 		}
 		sides[i] = side.Commit
 	}
-	merged, clashes, err := s.cache.Git().MergeCommits(ctx, sides)
+	m, err := join.Commits(ctx, s.cache.Git(), sides)
 	if err != nil {
 		return err
 	}
-	if len(clashes) > 0 {
-		return &repo.ConflictError{Paths: clashes}
+	if prove == nil {
+		m.Clashes = slices.Sorted(slices.Values(append(m.Clashes, m.Joined...)))
 	}
-	return change(ctx, f, ours.Tree, merged)
+	if len(m.Clashes) > 0 {
+		return &repo.ConflictError{Paths: m.Clashes}
+	}
+	if len(m.Joined) > 0 {
+		if err := prove(ctx, workspace.Joined{Files: m.Joined, Before: ours.Tree, After: m.Tree}); err != nil {
+			return err
+		}
+	}
+	return change(ctx, f, ours.Tree, m.Tree)
 }
 
 // Deliver points a branch of the folder's repository at a state.

@@ -85,6 +85,11 @@ func (w *worktree) inspect(ctx context.Context) (state WorktreeState, err error)
 		return state, nil
 	}
 	tip := "refs/heads/" + w.Branch
+	if head == w.Released { // A person may since have rewritten the branch, which then stands for this commit.
+		if now, _ := w.git().Find(ctx, tip); now != "" {
+			head = ""
+		}
+	}
 	args := []string{"rev-list", "--max-count=1", "--ignore-missing", tip, cmp.Or(head, tip), "--not"}
 	args = append(args, "--exclude="+branchPrefix+"*", "--exclude="+w.Branch, "--branches", "--exclude=*/"+branchPrefix+"*", "--remotes")
 	only, err := w.git().Line(ctx, args...)
@@ -211,7 +216,7 @@ func (w *worktree) deleteBranch(ctx context.Context) error {
 	ref := "refs/heads/" + w.Branch
 	locks := []string{w.repository.branchLock(w.Branch), filepath.Join(w.Repository, "packed-refs.lock"), filepath.Join(w.Repository, "packed-refs.new")}
 	return w.repository.changeRepository(ctx, locks, func() error {
-		if user, err := w.git().Line(ctx, "for-each-ref", "--format=%(worktreepath)", ref); err != nil || user != "" {
+		if user, err := w.git().HolderOf(ctx, w.Repository, w.Branch); err != nil || user.Top != "" {
 			return err
 		}
 		return w.git().Run(ctx, "update-ref", "--no-deref", "-d", ref)

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"rein/internal/git"
+	"rein/internal/git/provision"
 )
 
 const ignoreFile = ".gitignore"
@@ -51,6 +52,31 @@ func (f *Folder) Unseen(ctx context.Context, tree string, names []string, watche
 		return nil, nil
 	}
 	return f.ignoredBy(ctx, rules, lacking)
+}
+
+// Omitted returns those of names, which are new since a snapshot, that a commit of the folder would leave out. Those
+// are the files that git ignores or that a worktree was given, unless they are tracked.
+func (f *Folder) Omitted(ctx context.Context, rules string, names []string, watched ...string) ([]string, error) {
+	omitted, err := f.Unseen(ctx, rules, names, watched...)
+	if err != nil || !f.InGit() {
+		return omitted, err
+	}
+	r, err := f.loadRecord(f.top)
+	if err != nil {
+		return nil, err
+	}
+	given, kept := provision.SetOf(r.Copied), provision.SetOf(f.watchedNames(watched))
+	for _, name := range names {
+		if whole := path.Join(f.prefix(), name); provision.Covers(given, whole) && !kept[whole] {
+			omitted = append(omitted, name)
+		}
+	}
+	if len(omitted) == 0 {
+		return nil, nil
+	}
+	files, err := f.git().Fields(ctx, "ls-files", "-z")
+	tracked := provision.SetOf(files)
+	return slices.DeleteFunc(omitted, func(name string) bool { return tracked[path.Join(f.prefix(), name)] }), err
 }
 
 // ignoredBy returns the names that git would ignore if rules were the folder's only ignore files.

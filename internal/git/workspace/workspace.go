@@ -215,24 +215,5 @@ func (s *Set) Commit(ctx context.Context, chain []string, message string) (strin
 	return commit, err
 }
 
-// MergeBack brings a worktree's changes into the folder that it was made from,
-// with its ignored output, and removes it. After a conflict, which is a *repo.ConflictError, both are as they were.
-func (s *Set) MergeBack(ctx context.Context, chain []string, message string, watched ...string) error {
-	outer := chain[:len(chain)-1]
-	into, err := s.Open(ctx, outer, watched...)
-	if err != nil {
-		return err
-	}
-	from, err := s.Open(ctx, chain, watched...)
-	if err != nil {
-		return err
-	}
-	if err := into.Merge(ctx, from, repo.MergeOptions{Commit: s.isWorktree(outer), Message: message, Watched: watched}); err != nil {
-		return fmt.Errorf("%w; its work is on branch %s, in %s", err, s.branchOf(chain), s.pathOf(chain))
-	}
-	if err := s.rescue(ctx, chain, from, into, watched); err != nil {
-		return err
-	}
-	os.Remove(s.pathOf(chain) + readySuffix)
-	return into.RemoveWorktree(ctx, s.pathOf(chain), true)
-}
+// Commits reports whether Commit would commit in a folder.
+func (s *Set) Commits(chain []string) bool { return s.isWorktree(chain) }

@@ -78,7 +78,7 @@ func (r *reader) history(parts *Parts) {
 		parts.Findings = append(parts.Findings, r.text(findings))
 	}
 	if rework := r.Launch.Rework; rework != nil {
-		parts.LastAttempt = r.text(rework.Last)
+		parts.LastAttempt, parts.Afresh = r.text(rework.Last), rework.Afresh
 		for _, finding := range rework.Findings {
 			parts.Objections = append(parts.Objections, Section{From: finding.From, Text: r.text(finding.Text)})
 		}

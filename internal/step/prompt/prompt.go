@@ -25,7 +25,8 @@ type Parts struct {
 	Agent    *flow.Agent
 	Grant    provider.Permissions
 	Fields   []flow.Field
-	Routes   bool // a redo needs the fields too
+	Routes   bool   // a redo needs the fields too
+	Commit   string // asks for a commit's message
 	Ranking  string
 	Tests    string // what the project's tests have shown so far
 	Item     string // when Own does not place it
@@ -35,6 +36,7 @@ type Parts struct {
 
 	LastAttempt string
 	Objections  []Section // why the work was sent back
+	Afresh      bool      // the files no longer have the last attempt
 	Repair      string    // why the last attempt failed its checks
 }
 
@@ -73,7 +75,7 @@ func Assemble(parts Parts) string {
 		p.addUnder("earlier message ("+m.Role+")", m.Text)
 	}
 	p.add(parts.Own, parts.RoleText, manner(parts), parts.Instructions, promises(parts.Invariants))
-	p.add(grant(parts.Grant), fields(parts))
+	p.add(grant(parts.Grant), fields(parts), parts.Commit)
 	p.addUnder("the riskiest files here, with scores from 0 to 1", parts.Ranking)
 	p.addUnder("the project's tests", parts.Tests)
 	p.addUnder("your item", parts.Item)
@@ -81,7 +83,7 @@ func Assemble(parts Parts) string {
 	p.addFeedback(parts)
 	p.addEarlierFindings(parts.Findings)
 	p.addUnder("your last attempt", parts.LastAttempt)
-	p.addObjections(parts.Objections)
+	p.addObjections(parts.Objections, parts.Afresh)
 	p.add(repair(parts.Repair))
 	return p.String()
 }
@@ -198,11 +200,14 @@ func (p *page) addEarlierFindings(findings []string) {
 	}
 }
 
-func (p *page) addObjections(objections []Section) {
+func (p *page) addObjections(objections []Section, afresh bool) {
 	for _, o := range objections {
 		p.addUnder("sent back by "+o.From, o.Text)
 	}
-	if len(objections) > 0 {
+	if afresh {
+		p.add("An earlier attempt at this job clashed with other work that was merged first. The job has started again " +
+			"from files that have that other work. Do it on top of that, keep what the others did, and give your whole answer again.")
+	} else if len(objections) > 0 {
 		p.add("Your work was sent back. The files are as it left them. Deal with each finding, keep what was right, " +
 			"and give your whole answer again.")
 	}

@@ -12,8 +12,8 @@ import (
 	"rein/internal/git/repo"
 )
 
-// deliverable is a snapshot without the new files that git now ignores. A snapshot keeps a
-// file that it has once seen, but no commit would.
+// deliverable is a snapshot without the new files that a commit would leave out, such as those
+// that git now ignores.
 func (t *trial) deliverable(ctx context.Context, snapshot string) (*repo.Tree, error) {
 	folder := t.setting.Folder
 	tree, err := folder.Tree(ctx, snapshot)
@@ -32,7 +32,7 @@ func (t *trial) deliverable(ctx context.Context, snapshot string) (*repo.Tree, e
 	if err != nil {
 		return nil, err
 	}
-	ignored, err := folder.Unseen(ctx, rules, added, t.setting.Watched...)
+	ignored, err := folder.Omitted(ctx, rules, added, t.setting.Watched...)
 	for _, name := range ignored {
 		tree.Take(name, t.base)
 	}

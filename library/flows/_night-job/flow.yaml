@@ -1,6 +1,7 @@
 description: Do one job of night-shift, with a review and one chance to rework it
 inputs:
   test: {default: "", description: The command that runs the tests. By default it is found.}
+commit: "{{ account.text }}"
 result: "{{ account.text }}"
 
 x-work: &work

@@ -4,6 +4,7 @@ inputs:
 promises:
   inputs: A specification, as the task, and a project whose tests run.
   outputs: Tests that failed without the feature, and reviewed code that makes them pass and breaks no other.
+commit: "{{ coder.text }}"
 result: |
   {{ coder.text }}
 

@@ -4,6 +4,7 @@ inputs:
 promises:
   inputs: A bug report, as the task, and a project whose tests run.
   outputs: A test that failed before the patch, and a reviewed patch that makes it pass and breaks no other.
+commit: "{{ patcher.text }}"
 result: |
   {{ patcher.text }}
 

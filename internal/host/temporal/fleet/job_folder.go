@@ -8,8 +8,10 @@ import (
 	"path/filepath"
 	"sync"
 
+	"rein/internal/git/objects"
 	"rein/internal/git/remote"
 	"rein/internal/git/repo"
+	"rein/internal/git/workspace"
 	"rein/internal/host/temporal"
 )
 
@@ -66,21 +68,40 @@ func (f *jobFolder) populate(ctx context.Context, c *checkout) (*repo.Folder, er
 	return repo.Open(dir, f.worker.Stores.Home)
 }
 
+func (f *jobFolder) Commits([]string) bool { return true }
+
 // Commit only records the message, because save commits every job's changes when the job ends.
 func (f *jobFolder) Commit(_ context.Context, _ []string, message string) (string, error) {
 	f.message = message
 	return "", nil
 }
 
-func (f *jobFolder) MergeBack(ctx context.Context, _ []string, message string, _ ...string) error {
+func (f *jobFolder) MergeBack(ctx context.Context, _ []string, landing workspace.Landing) error {
 	if _, err := f.Open(ctx, nil); err != nil {
 		return err
 	}
-	if err := f.remote.Merge(ctx, f.checkout.top, f.merges.Base, f.files, f.merges.Head); err != nil {
+	if err := f.remote.Merge(ctx, f.checkout.top, f.merges.Base, f.files, f.merges.Head, f.within(landing.Prove)); err != nil {
 		return fmt.Errorf("%w; its work is commit %s in the store", err, f.merges.Head.Commit)
 	}
-	f.message, f.merged = message, true
+	f.message, f.merged = landing.Message, true
 	return nil
+}
+
+// within has a proof judge the work folder, where a merge is of the whole checkout.
+func (f *jobFolder) within(prove func(context.Context, workspace.Joined) error) func(context.Context, workspace.Joined) error {
+	subdir := f.spec.Origin.Subdir
+	if prove == nil || subdir == "" || subdir == "." {
+		return prove
+	}
+	return func(ctx context.Context, joined workspace.Joined) (err error) {
+		store := objects.Store(f.folder.StoreFolder()).Git()
+		for _, tree := range []*string{&joined.Before, &joined.After} {
+			if *tree, err = store.Line(ctx, "rev-parse", "--verify", *tree+":"+subdir); err != nil {
+				return err
+			}
+		}
+		return prove(ctx, joined)
+	}
 }
 
 // save commits the job's changes and returns the resulting state.
@@ -96,7 +117,7 @@ func (f *jobFolder) save(ctx context.Context, path string) (remote.State, error)
 	if f.merged {
 		parents = append(parents, f.merges.Head)
 	}
-	message := cmp.Or(f.message, fmt.Sprintf("Do step %s\n\nMade by rein run %s.\n", path, f.spec.RunID))
+	message := cmp.Or(f.message, "Run "+path+"\n")
 	f.checkout.holds, err = f.remote.Follow(tree, message, parents...)
 	return f.checkout.holds, err
 }

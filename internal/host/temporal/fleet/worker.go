@@ -12,6 +12,7 @@ import (
 	"rein/internal/engine"
 	"rein/internal/git/remote"
 	"rein/internal/git/repo"
+	"rein/internal/git/workspace"
 	"rein/internal/host/temporal"
 	"rein/internal/step"
 )
@@ -100,7 +101,7 @@ func (w *Worker) Merge(ctx context.Context, merge temporal.Merge) (merged tempor
 	defer w.release(cache)
 	folder := &jobFolder{runCache: cache, files: merge.Into, merges: &merge.Change}
 	defer folder.clear()
-	err = folder.MergeBack(ctx, nil, fmt.Sprintf("Merge step %s\n", merge.Path))
+	err = folder.MergeBack(ctx, nil, workspace.Landing{Message: fmt.Sprintf("Merge step %s\n", merge.Path)})
 	if conflict, ok := errors.AsType[*repo.ConflictError](err); ok {
 		return temporal.Merged{Files: merge.Into, Clashes: conflict.Paths}, nil
 	} else if err != nil {

@@ -1,0 +1,112 @@
+package step
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"rein/internal/engine"
+	"rein/internal/flow"
+	"rein/internal/git/join"
+	"rein/internal/git/repo"
+	"rein/internal/git/workspace"
+	"rein/internal/suite/evidence"
+)
+
+// noteLanded is the commit that put a worktree's work on the branch, for a merge that is done again after a kill.
+const noteLanded = "landed"
+
+func (j *job) merge(ctx context.Context) error {
+	// Merges take turns, so that each is proven on, and is credited with, the files that it really changes.
+	j.merging.Lock()
+	defer j.merging.Unlock()
+	into, err := j.folders.Open(ctx, j.launch.Workspace)
+	if err != nil {
+		return err
+	}
+	landing := workspace.Landing{Message: j.commitMessage(ctx), Watched: j.folders.watched, Landed: func(commit string) {
+		_ = j.note(ctx, noteLanded, commit) // The result has it too.
+	}}
+	if j.launch.Item != nil && j.step.KeepGoing {
+		landing.Prove = j.proveJoined
+	}
+	return j.tracking(ctx, into, func() error {
+		err := j.folders.MergeBack(ctx, j.chain(), landing)
+		j.detail.Commit = j.notes[noteLanded]
+		if !errors.As(err, new(*repo.ConflictError)) {
+			return err
+		}
+		why := failf(engine.CauseConflict, "%v", err)
+		if attempt, ok := errors.AsType[*workspace.Unmerged](err); ok {
+			why.Findings, _ = j.store(fmt.Sprintf("%v\n\nThat attempt was:\n%s", attempt.Err, attempt.Patch)) // The message can serve.
+		}
+		return why
+	})
+}
+
+// proveJoined judges a merge that keeps the lines which this job and others added at one place. No gate has seen that
+// tree, so if one refuses it, the job conflicts.
+func (j *job) proveJoined(ctx context.Context, joined workspace.Joined) error {
+	refuse := func(why any) error {
+		return fmt.Errorf("%w, and with both sides' lines kept: %v", &repo.ConflictError{Paths: joined.Files}, why)
+	}
+	isCode := slices.ContainsFunc(joined.Files, func(name string) bool { return !join.IsProse(name) })
+	if isCode && (j.Roaming && len(commandGates(j.step)) > 0 || j.step.Subflow != nil && j.hasInnerCommandGate(j.step)) {
+		return refuse("its gates can judge that only if it is done again")
+	}
+	if err := j.testJoined(ctx, joined); errors.As(err, new(*evidence.Refusal)) {
+		return refuse(err)
+	} else if err != nil {
+		return err
+	}
+	if len(commandGates(j.step)) > 0 && !j.Roaming {
+		if refusal, err := j.gateJoined(ctx, joined); err != nil {
+			return err
+		} else if refusal != nil {
+			return refuse(refusal)
+		}
+	}
+	j.remarkOnce("it added lines at the same place as other work in " + some(joined.Files) + ", and both are kept")
+	return nil
+}
+
+func commandGates(step *flow.Step) []flow.Gate {
+	return slices.DeleteFunc(slices.Clone(step.Gates), func(g flow.Gate) bool { return g.Command == nil || g.Name == flow.TestsGate })
+}
+
+func (j *job) hasInnerCommandGate(step *flow.Step) bool {
+	return step.Subflow != nil && slices.ContainsFunc(j.flowAt(step.Subflow.Key).Steps, func(inner *flow.Step) bool {
+		return len(commandGates(inner)) > 0 || j.hasInnerCommandGate(inner)
+	})
+}
+
+func (j *job) testJoined(ctx context.Context, joined workspace.Joined) error {
+	var earlier *evidence.Evidence
+	if err := j.Blobs.OriginalJSON(j.launch.Evidence, &earlier); err != nil || earlier == nil {
+		return err
+	}
+	earlier.Base, earlier.Tree, earlier.Claim = joined.Before, joined.Before, evidence.Start
+	request := evidence.Request{Claim: evidence.BreaksNothing, Tree: joined.After, Began: joined.Before, Allowed: earlier.Allowed}
+	judged, err := j.withSuites(ctx, j.suiteTimeout(), func(in evidence.Setting) (*evidence.Evidence, error) {
+		return j.Tests.Judge(ctx, in, *earlier, request)
+	})
+	if err == nil {
+		j.detail.Tests = judged.Abridged()
+	}
+	return err
+}
+
+// gateJoined runs the step's command gates in a worktree that has the joined files, and is then thrown away.
+func (j *job) gateJoined(ctx context.Context, joined workspace.Joined) (refusal, err error) {
+	launch, step := *j.launch, *j.step
+	launch.Worktree, step.Gates = launch.Worktree+"/joined", commandGates(j.step)
+	trial := &job{Runner: j.Runner, folders: j.folders, launch: &launch, link: j.link, step: &step, values: j.values, notes: map[string]string{}}
+	trial.values.job, trial.result.Output = trial, launch.Prior
+	err = joined.Try(ctx, trial.chain(), func() error {
+		defer trial.returnCopy()
+		return trial.runGates(ctx)
+	})
+	j.scratch, j.detail.Gates = append(j.scratch, trial.scratch...), trial.detail.Gates
+	return trial.gateFailure(), err
+}

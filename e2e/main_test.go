@@ -70,7 +70,7 @@ func newProject(t testing.TB, files map[string]string) *project {
 
 // with gives the project an environment that was built from nothing.
 func (p *project) with(env []string, more ...string) *project {
-	p.env = append(slices.Concat(env, []string{"REIN_TRUST=1"}, more), "REIN_HOME="+p.home, "GOCOVERDIR="+coverDir(), "GORACE=atexit_sleep_ms=0")
+	p.env = append(slices.Concat(env, []string{"REIN_TRUST=1", testkit.NoSystemBus}, more), "REIN_HOME="+p.home, "GOCOVERDIR="+coverDir(), "GORACE=atexit_sleep_ms=0")
 	return p
 }
 

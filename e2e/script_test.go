@@ -43,7 +43,7 @@ type scriptCommands = map[string]func(ts *testscript.TestScript, not bool, args 
 var reinCommands = scriptCommands{"exits": exits, "field": field, "steps": steps, "passes": passes, "repository": repository}
 
 func scriptVars(env *testscript.Env) []string {
-	return append(env.Vars, "GOCOVERDIR="+coverDir(), "REIN_TRUST=1",
+	return append(env.Vars, "GOCOVERDIR="+coverDir(), "REIN_TRUST=1", testkit.NoSystemBus,
 		"GIT_AUTHOR_NAME=Test", "GIT_AUTHOR_EMAIL=test@example.com", "GIT_COMMITTER_NAME=Test", "GIT_COMMITTER_EMAIL=test@example.com")
 }
 

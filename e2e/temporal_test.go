@@ -44,6 +44,7 @@ func TestTemporal(t *testing.T) {
 		"cancel and resume from a stranger":  testCancelAndResume,
 		"a finished job is on the branch":    testFinishedJobOnAFleet,
 		"two resumes at once":                testTwoResumes,
+		"detach and attach":                  testDetachOnAFleet,
 		"TLS and an API key":                 testTLS,
 	} {
 		t.Run(name, func(t *testing.T) {

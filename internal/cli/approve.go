@@ -37,5 +37,8 @@ func (c *CLI) decisionCommand(verb, short, done string, decision *run.Decision) 
 	}
 	cmd.Flags().StringVar(&decision.Note, "note", "", "record `TEXT` with the decision; work that is sent back gets it")
 	cmd.Flags().BoolVar(&decision.NoResume, "no-resume", false, "record the decision, and leave the run parked")
+	// attach gives this, so that a late answer cannot settle a later question.
+	cmd.Flags().IntVar(&decision.Asking, "asking", 0, "")
+	cmd.Flags().Lookup("asking").Hidden = true
 	return cmd
 }

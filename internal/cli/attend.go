@@ -17,6 +17,8 @@ import (
 // as it comes, and carries the run on when their answer finds it parked.
 type attendant struct {
 	app      *app.App
+	id       string
+	decide   func(context.Context, run.Decision) (run.Delivery, error)
 	live     *view.Live
 	keyboard *view.Keyboard // nil when nobody can be asked
 	session  *run.Session
@@ -74,7 +76,7 @@ func (a *attendant) askAll(ctx context.Context) {
 		if !answered {
 			continue
 		}
-		if delivery, err := a.app.Runs.Decide(ctx, decision); err != nil {
+		if delivery, err := a.decide(ctx, decision); err != nil {
 			a.live.Error(err)
 		} else if delivery.Session != nil {
 			a.live.Decided(decision)
@@ -85,7 +87,7 @@ func (a *attendant) askAll(ctx context.Context) {
 }
 
 func (a *attendant) openQuestions(ctx context.Context) (*record.Report, []record.Waiting) {
-	shown, err := a.app.Runs.Show(ctx, a.session.ID)
+	shown, err := a.app.Runs.Show(ctx, a.id)
 	if err != nil || shown.Status != engine.RunRunning && shown.Status != engine.RunParked {
 		return nil, nil // the outcome says what is left
 	}
@@ -101,7 +103,7 @@ func (a *attendant) whileOpen(ctx context.Context, question record.Waiting) func
 			return ctx.Err() == nil
 		}
 		looked = time.Now()
-		head, err := a.app.Runs.Find(a.session.ID)
+		head, err := a.app.Runs.Find(a.id)
 		if err != nil || head.Updated.Equal(updated) {
 			return err == nil
 		}

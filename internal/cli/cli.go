@@ -10,6 +10,7 @@ import (
 	"os/signal"
 	"slices"
 	"syscall"
+	"time"
 
 	"rein/internal/run"
 
@@ -18,6 +19,7 @@ import (
 	"rein/internal/app"
 	"rein/internal/cli/view"
 	"rein/internal/settings/trust"
+	"rein/internal/sys/detach"
 	"rein/internal/sys/environ"
 )
 
@@ -36,6 +38,10 @@ type CLI struct {
 	log     *view.Printer // for progress and errors
 	emitted bool          // the one JSON document has been written
 	exiting bool          // the process ends with the command, which closes the journal faster
+
+	args  []string     // the command line
+	copy  *detach.Copy // set while this process is yet to leave the caller of --detach
+	delay *time.Timer  // that explains a slow start to that caller
 }
 
 // Main runs the process's own command line, and returns its exit code.
@@ -45,23 +51,27 @@ func Main(version string) int {
 		fmt.Fprintf(os.Stderr, "rein: the current folder cannot be read (%v); change to another\n", err)
 		return exitNotStarted
 	}
+	self := detach.Self()
 	environ.LeaveRepository()
 	c := &CLI{Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Environ: os.Environ(), Dir: dir, Version: version}
-	c.exiting = true
+	c.exiting, c.copy = true, self
 	_ = os.Unsetenv(trust.Variable) // It is for this command alone, and git and its hooks inherit from the process.
-	return c.Run(untilInterrupted(), os.Args[1:])
+	return c.Run(untilInterrupted(self), os.Args[1:])
 }
 
 // untilInterrupted returns a context that the first signal ends. The second ends the process.
-func untilInterrupted() context.Context {
+func untilInterrupted(detached *detach.Copy) context.Context {
 	// Caught, a closed pipe is only a failed write. Ignored, it would be ignored by every child too.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	signals := make(chan os.Signal, 2)
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
-	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
+	ctx, interrupt := context.WithCancel(context.Background())
+	if detached != nil {
+		signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP)
+		detached.OnStop(interrupt)
+	} else if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
 		signal.Notify(signals, syscall.SIGHUP)
 	}
-	ctx, interrupt := context.WithCancel(context.Background())
 	go func() {
 		<-signals
 		interrupt()
@@ -75,6 +85,7 @@ func untilInterrupted() context.Context {
 // Run runs one command line, and returns its exit code. Ending ctx interrupts it.
 func (c *CLI) Run(ctx context.Context, args []string) int {
 	c.out, c.log = view.NewPrinter(c.Stdout, c.Environ), view.NewPrinter(c.Stderr, c.Environ)
+	c.args = args
 	var help bytes.Buffer
 	root := c.rootCommand()
 	root.SetArgs(append([]string{}, args...)) // cobra reads the process's own in place of nil

@@ -15,6 +15,9 @@ import (
 // drive runs a session to its end in view, prints its outcome and result, and
 // returns what a command should: the error from which the exit code is picked.
 func (c *CLI) drive(ctx context.Context, session *run.Session) error {
+	if c.copy != nil && ctx.Err() == nil {
+		return c.driveDetached(ctx, session)
+	}
 	outcome, err := c.follow(ctx, session)
 	if err != nil {
 		return err
@@ -25,7 +28,7 @@ func (c *CLI) drive(ctx context.Context, session *run.Session) error {
 // follow is drive for a command that has an answer of its own: it leaves stdout alone.
 func (c *CLI) follow(ctx context.Context, session *run.Session) (*run.Outcome, error) {
 	c.log.Notice(session.Notice)
-	a := &attendant{app: c.app, session: session, asked: map[int]bool{}}
+	a := &attendant{app: c.app, id: session.ID, session: session, asked: map[int]bool{}, decide: c.app.Runs.Decide}
 	outcome, err := c.watch(ctx, a)
 	if err != nil {
 		return nil, brokenOff{err}
@@ -75,6 +78,9 @@ func (c *CLI) driveIfDue(ctx context.Context, session *run.Session, err error) e
 		if shown.Jobs.Failed > 0 {
 			c.log.Line("%s; `rein resume %s --failed` tries those again", shown.Jobs.Shortfall(), shown.ID)
 		}
+		if c.copy != nil {
+			return c.printStanding(shown.Report)
+		}
 		return c.conclude(shown.Report)
 	}
 	if err != nil {
@@ -102,5 +108,5 @@ func (c *CLI) delivered(ctx context.Context, delivery run.Delivery, what string)
 	if delivery.Queued {
 		c.log.Line("No worker is up. The server keeps this, and the run takes it when one is.")
 	}
-	return c.print(shown.Report, func() {})
+	return c.printStanding(shown.Report)
 }

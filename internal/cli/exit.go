@@ -57,6 +57,9 @@ func exitCode(ctx context.Context, err error) int {
 
 // finish says what is left to say, and picks the exit code.
 func (c *CLI) finish(ctx context.Context, err error) int {
+	if code, is := errors.AsType[relayed](err); is {
+		return int(code)
+	}
 	if err != nil && !errors.Is(err, errShown) && !errors.As(err, &stopped{}) {
 		c.explain(err)
 	}

@@ -42,11 +42,13 @@ func (c *CLI) rootCommand() *cobra.Command {
 	completeFlag(root, "engine", oneOf(run.HostLocal, run.HostTemporal))
 
 	addGroup(root, "Running",
-		c.runCommand(),
-		c.resumeCommand(), c.reviseCommand(),
-		c.approveCommand(),
-		c.rejectCommand(),
-		c.signalCommand(),
+		c.detachable(c.runCommand()),
+		c.detachable(c.resumeCommand()),
+		c.attachCommand(),
+		c.takeoverCommand(), c.reviseCommand(),
+		c.detachable(c.approveCommand()),
+		c.detachable(c.rejectCommand()),
+		c.detachable(c.signalCommand()),
 		c.cancelCommand(),
 		c.undoCommand(),
 		c.workCommand(),

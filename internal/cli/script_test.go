@@ -16,6 +16,7 @@ import (
 
 	"rein/internal/cli"
 	"rein/internal/flow"
+	"rein/internal/testkit"
 )
 
 func TestMain(m *testing.M) {
@@ -26,7 +27,7 @@ func TestMain(m *testing.M) {
 func environ(dir string) []string {
 	return []string{
 		"PATH=" + os.Getenv("PATH"), "HOME=" + dir + "/.home", "REIN_HOME=" + dir + "/.state", "TMPDIR=" + dir + "/.tmp", "USER=ada",
-		"REIN_TRUST=1",
+		"REIN_TRUST=1", testkit.NoSystemBus,
 		"GIT_AUTHOR_NAME=a", "GIT_AUTHOR_EMAIL=a@example.com", "GIT_COMMITTER_NAME=a", "GIT_COMMITTER_EMAIL=a@example.com",
 	}
 }

@@ -20,8 +20,9 @@ type Run struct {
 	ownBranch   bool
 	jobsApart   bool
 	waitOnLimit bool
-	crashed     bool    // its process was lost, and it has not been resumed since
-	held        []*unit // that wait for verdicts to be given again
+	crashed     bool     // its process was lost, and it has not been resumed since
+	held        []*unit  // that wait for verdicts to be given again
+	takenOver   []string // the paths of the steps at which the next resume judges a person's work
 	status      RunStatus
 	started     time.Time
 	now         time.Time // of the latest event
@@ -110,6 +111,8 @@ func (r *Run) take(e Event) error {
 		return r.resume(e.Resume)
 	case e.Deliver != nil:
 		return r.deliverNow(e.Deliver)
+	case e.Takeover != nil:
+		return r.takeover(e.Takeover)
 	case e.Baseline != "":
 		r.passes = append(r.passes, Pass{Phase: PhaseBaseline, Result: Result{Before: e.Baseline}})
 	case e.Slept > 0:

@@ -23,6 +23,8 @@ type Event struct {
 	Resume *Resume `json:"resume,omitempty"`
 	// Deliver publishes the work of a run that has stopped.
 	Deliver *Delivery `json:"deliver,omitempty"`
+	// Takeover is recorded while the run is stopped.
+	Takeover *Takeover `json:"takeover,omitempty"`
 	// Baseline is the work folder's tree at a moment when no step could write. It distinguishes changes made by plain
 	// commands, which take no snapshots, from changes made by a person.
 	Baseline string `json:"survey,omitempty"`

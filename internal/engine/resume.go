@@ -43,6 +43,7 @@ func (r *Run) resume(e *Resume) error {
 	if e.Flow != nil {
 		r.adopt(e.Flow)
 	}
+	r.judgeTakeovers()
 	if personSaysGoOn {
 		r.release()
 	}
@@ -60,7 +61,7 @@ func (r *Run) mayResume(e *Resume) error {
 		return r.mayRevise(*e.Revise)
 	case e.Failed && !r.HasJobsToRetry():
 		return ErrNoFailedJobs
-	case r.status == RunOK && e.From == "" && e.Flow == nil && !e.Failed:
+	case r.status == RunOK && e.From == "" && e.Flow == nil && !e.Failed && !r.TakenOver():
 		return errors.New("the run has finished, so there is nothing to resume")
 	case e.From != "" && r.units[e.From] == nil:
 		return fmt.Errorf("the run has no step %q", e.From)

@@ -120,6 +120,7 @@ type Request struct {
 	Checkpoint func(conversation json.RawMessage) // durably notes how to carry on if rein is killed
 
 	Rehearsal Rehearsal
+	Terminal  *Terminal // only for Interactive.Open
 }
 
 // Project is what a project has set up for an agent program, as the run read it. It is never read

@@ -4,10 +4,12 @@ import (
 	"context"
 	"errors"
 	"os"
+	"time"
 
 	"rein/internal/engine"
 	"rein/internal/meter"
 	"rein/internal/run/record"
+	"rein/internal/sys/awake"
 	"rein/internal/sys/proc"
 )
 
@@ -35,6 +37,7 @@ type Launched struct {
 	Path  string
 	Round int
 	Phase engine.Phase
+	Since time.Time // zero if it has only just begun
 }
 
 // Outcome is how a run stands when it stops.
@@ -56,6 +59,9 @@ func (s *Session) Drive(ctx context.Context, observer Observer) (*Outcome, error
 // DriveQuietly is Drive without the notification.
 func (s *Session) DriveQuietly(ctx context.Context, observer Observer) (*Outcome, error) {
 	defer s.Close()
+	if !s.Remote() {
+		defer awake.Hold(s.runner.Env)()
+	}
 	watcher := &watcher{Folder: s.folder, observer: observer, blobs: s.runner.Blobs, seen: len(s.run.Passes())}
 	s.folder.CatchUp(s.run.Passes())
 	s.runner.Watcher = watcher
@@ -99,6 +105,9 @@ func (o *Outcome) Warn(err error) {
 		o.Warnings = append(o.Warnings, err.Error())
 	}
 }
+
+// Remote reports whether a fleet does the steps, so that the run does not depend on this process.
+func (s *Session) Remote() bool { return s.prepared.host.Remote() }
 
 // Steps is the state of the run's steps. Call it before or after Drive, not during it.
 func (s *Session) Steps() []record.Step {

@@ -74,7 +74,7 @@ func (svc *Service) Resume(ctx context.Context, resume Resume) (*Session, error)
 		h.log.Close()
 		return nil, fmt.Errorf("%s: %w", head.ID, engine.ErrNoFailedJobs)
 	}
-	if h.run.Status() == engine.RunOK && resume.From+resume.Accept == "" && !resume.Reload && !resume.Failed {
+	if h.run.Status() == engine.RunOK && resume.From+resume.Accept == "" && !resume.Reload && !resume.Failed && !h.run.TakenOver() {
 		h.log.Close()
 		return nil, &Finished{ID: head.ID}
 	}

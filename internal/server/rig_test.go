@@ -32,7 +32,7 @@ func newRig(t testing.TB, files map[string]string, environ ...string) *rig {
 	r := &rig{TB: t, dir: testkit.Folder(t, files), stopped: make(chan struct{}, 100)}
 	var err error
 	environ = append([]string{"REIN_TRUST=1"}, environ...) // A test of trust sets it to nothing.
-	environ = append(environ, "PATH=/usr/bin:/bin", "HOME="+t.TempDir(), "REIN_HOME="+t.TempDir())
+	environ = append(environ, testkit.NoSystemBus, "PATH=/usr/bin:/bin", "HOME="+t.TempDir(), "REIN_HOME="+t.TempDir())
 	if r.app, err = app.New(run.Config{StartDir: r.dir, Environ: environ}); err != nil {
 		t.Fatal(err)
 	}

@@ -140,12 +140,7 @@ func (r *Runner) Do(ctx context.Context, launch *engine.Launch, link Link) engin
 
 // DoIn is Do with folders of the launch's own.
 func (r *Runner) DoIn(ctx context.Context, folders Folders, launch *engine.Launch, link Link) engine.Result {
-	j := &job{Runner: r, folders: launchFolders{Folders: folders, watched: r.Flow.Watched()}, launch: launch, link: link, notes: map[string]string{}}
-	j.values = values{job: j, ctx: ctx, flow: r.flowAt(launch.Flow), frame: launch.Frame, reads: launch.Reads}
-	maps.Copy(j.notes, launch.Notes)
-	if launch.Step >= 0 {
-		j.step = j.values.flow.Steps[launch.Step]
-	}
+	j := r.newJob(ctx, folders, launch, link)
 	j.result.Ending = engine.EndDone
 	if err := j.doPhase(ctx); err != nil {
 		j.endIn(ctx, err)
@@ -166,6 +161,16 @@ func (r *Runner) DoIn(ctx context.Context, folders Folders, launch *engine.Launc
 		j.result.Record = json.RawMessage(clean)
 	}
 	return j.result
+}
+
+func (r *Runner) newJob(ctx context.Context, folders Folders, launch *engine.Launch, link Link) *job {
+	j := &job{Runner: r, folders: launchFolders{Folders: folders, watched: r.Flow.Watched()}, launch: launch, link: link, notes: map[string]string{}}
+	j.values = values{job: j, ctx: ctx, flow: r.flowAt(launch.Flow), frame: launch.Frame, reads: launch.Reads}
+	maps.Copy(j.notes, launch.Notes)
+	if launch.Step >= 0 {
+		j.step = j.values.flow.Steps[launch.Step]
+	}
+	return j
 }
 
 func (r *Runner) flowAt(key string) *flow.Flow {

@@ -50,6 +50,9 @@ func Long(t testing.TB) {
 	}
 }
 
+// NoSystemBus is a variable that keeps a test's runs from asking this machine to stay awake.
+const NoSystemBus = "DBUS_SYSTEM_BUS_ADDRESS=unix:path=/dev/null"
+
 // Size is full, or brief in a short round.
 func Size[T any](full, brief T) T {
 	if testing.Short() {

@@ -100,6 +100,9 @@ var phaseNames = map[engine.Phase]string{
 	engine.PhaseSignal:  "signalled",
 	engine.PhaseEdit:    "edited by hand",
 	engine.PhaseAccept:  "done by hand",
+
+	engine.PhaseTakeover: "taken over by a person",
+	engine.PhaseHandBack: "handed back",
 }
 
 func factsOf(p record.Pass) string {

@@ -140,7 +140,7 @@ func (l *Live) Changed(update run.Update) {
 		if launched.Phase == engine.PhaseDo {
 			l.count(launched.Path, false)
 		}
-		l.running[launched.Seq] = &activity{Launched: launched, since: time.Now()}
+		l.running[launched.Seq] = &activity{Launched: launched, since: cmp.Or(launched.Since, time.Now())}
 		l.byPath[launched.Path] = l.running[launched.Seq]
 	}
 }

@@ -41,6 +41,11 @@ func (p *Printer) Notice(n run.Notice) {
 	p.fields("note", n.Remarks)
 }
 
+// Following says which run is followed from outside.
+func (p *Printer) Following(n run.Notice) {
+	p.Line("Following %s %s", bold(n.Flow), dim("as "+n.ID+"; Ctrl-C only leaves"))
+}
+
 func describeAgent(agent run.Agent) string {
 	if agent.Name == "fake" {
 		return "fake: no model is called, and any cost is pretended"

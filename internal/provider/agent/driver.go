@@ -24,6 +24,8 @@ type Driver struct {
 	Model func(l *Invocation) string
 	// Launch completes l, and runs it.
 	Launch func(ctx context.Context, l *Invocation) error
+	// Open completes l so that it shows l.From to a person, and calls Interact.
+	Open func(ctx context.Context, l *Invocation) error
 }
 
 // New returns the provider of an agent program.
@@ -68,26 +70,31 @@ func (d *driven) Ready(ctx context.Context) (provider.Status, error) {
 }
 
 func (d *driven) Ask(ctx context.Context, request *provider.Request) (reply provider.Reply, err error) {
-	l := Invocation{
-		Request: request, Config: d.config, Reply: &reply, Name: d.driver.Program.Name,
+	l, err := d.invocation(ctx, request, &reply)
+	if err == nil {
+		err = d.persist(ctx, l)
+	}
+	return reply, err
+}
+
+// invocation finds the program, its model and its means of payment.
+func (d *driven) invocation(ctx context.Context, request *provider.Request, reply *provider.Reply) (l *Invocation, err error) {
+	l = &Invocation{
+		Request: request, Config: d.config, Reply: reply, Name: d.driver.Program.Name,
 		Model: cmp.Or(request.Model, d.config.Model), Prompt: request.Prompt, Settings: preferring(request.Env, d.config),
 	}
 	if l.Argv, reply.Version, err = d.locate(ctx); err != nil {
-		return reply, err
+		return nil, err
 	}
 	if l.Access, err = d.driver.Access(l.Settings, l.Model); err != nil {
-		return reply, err
+		return nil, err
 	}
 	reply.Hold, l.Env = l.Access.hold(), l.Access.onNetwork(l.Access.apply(request), d.config, d.driver.Headers)
 	if l.Access.Kind == Subscription { // The login may be in a .env.
 		l.Env = l.Env.Inherit(d.config, d.driver.Login.Token)
 	}
 	if l.From, err = parseConversation(l.Name, request.Continue); err != nil {
-		return reply, err
+		return nil, err
 	}
-	if err = d.agree(ctx, &l); err != nil {
-		return reply, err
-	}
-	err = d.persist(ctx, &l)
-	return reply, err
+	return l, d.agree(ctx, l)
 }

@@ -51,7 +51,7 @@ func (d *driven) persist(ctx context.Context, l *Invocation) error {
 func (d *driven) relaunch(ctx context.Context, l *Invocation) error {
 	for restarts := 0; ; {
 		ended := *l
-		err := d.launch(ctx, &ended)
+		err := d.launch(ctx, &ended, d.driver.Launch)
 		goOn := func(prompt string) {
 			if ended.progressed() && ended.Reached != nil {
 				l.From, l.Prompt, restarts = ended.Reached, prompt, 0
@@ -89,7 +89,7 @@ func (l *Invocation) progressed() bool {
 }
 
 // launch gives one start of the program its own folder and gateway.
-func (d *driven) launch(ctx context.Context, l *Invocation) (err error) {
+func (d *driven) launch(ctx context.Context, l *Invocation, start func(context.Context, *Invocation) error) (err error) {
 	if l.Private, err = NewPrivate(); err != nil {
 		return err
 	}
@@ -112,13 +112,13 @@ func (d *driven) launch(ctx context.Context, l *Invocation) (err error) {
 		}
 		defer l.Gateway.Close()
 	}
-	if err = d.driver.Launch(ctx, l); l.Reached != nil && !errors.Is(err, ErrUnknownSession) {
+	if err = start(ctx, l); l.Reached != nil && !errors.Is(err, ErrUnknownSession) {
 		if err == nil {
 			l.Reached.Unfinished, l.Reached.Parent = false, nil
 		}
 		l.Reply.Session, l.Reply.Conversation = l.Reached.Session, l.Reached.encode()
 	}
-	if l.Gateway == nil {
+	if l.Gateway == nil || l.Request.Terminal != nil { // A person need not ask anything.
 		return err
 	}
 	if err == nil && l.Gateway.Model() == "" {

@@ -22,7 +22,7 @@ var program = agent.Program{
 func New(config provider.Config) provider.Provider {
 	u := newUser(config)
 	return agent.New(config, agent.Driver{
-		Program: program, Launch: u.launch, Headers: provider.AnthropicHeaders,
+		Program: program, Launch: u.launch, Open: u.open, Headers: provider.AnthropicHeaders,
 		Access: u.access, Tiers: u.tiers, Model: u.model,
 		Login: agent.Login{
 			Variable: "CLAUDE_CONFIG_DIR", InHome: ".claude", Token: loginToken, Remedy: u.remedy,

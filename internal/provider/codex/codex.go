@@ -35,7 +35,7 @@ func New(config provider.Config) provider.Provider {
 			Remedy: func() string { return loginRemedy },
 		},
 		Model:  func(l *agent.Invocation) string { return cmp.Or(l.Model, provider.OpenAITiers()["mid"]) },
-		Launch: launch,
+		Launch: launch, Open: open,
 		Capabilities: provider.Capabilities{
 			// It reads through its shell, and its patch tool cannot be taken away.
 			Tools: true, Enforces: []flow.Tool{flow.ToolBrowser}, Schema: true, Continues: true, MCP: true,

@@ -37,7 +37,7 @@ func New(config provider.Config) provider.Provider {
 			Remedy: func() string { return loginRemedy },
 		},
 		Model:  func(l *agent.Invocation) string { return cmp.Or(l.Model, provider.GeminiTiers()["mid"]) },
-		Launch: launch, Headers: provider.GeminiHeaders,
+		Launch: launch, Open: open, Headers: provider.GeminiHeaders,
 		Capabilities: provider.Capabilities{
 			// Its rules see a path as the model spelt it, so they cannot hold it to one.
 			Tools: true, Enforces: flow.AllTools, Continues: true, MCP: true,

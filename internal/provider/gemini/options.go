@@ -43,7 +43,10 @@ func setOptions(l *agent.Invocation, home string) error {
 	} else if l.Config.URL != "" {
 		l.Env = l.Env.With("GOOGLE_VERTEX_BASE_URL", l.Config.URL).With("CODE_ASSIST_ENDPOINT", l.Config.URL)
 	}
-	l.Argv = append(l.Argv, "--output-format", "stream-json", "--skip-trust", "--approval-mode", "default", "--extensions", "none")
+	if l.Request.Terminal == nil {
+		l.Option("--output-format", "stream-json")
+	}
+	l.Argv = append(l.Argv, "--skip-trust", "--approval-mode", "default", "--extensions", "none")
 	l.Option("--model", l.Model)
 	l.Option("--policy", policyFile)
 	l.Option("--allowed-mcp-server-names", cmp.Or(strings.Join(servers, ","), "none"))
@@ -58,6 +61,9 @@ func policy(l *agent.Invocation, servers []string) []byte {
 	const allow = "\n[[rule]]\ndecision = \"allow\"\npriority = 900\nallowRedirection = true\ntoolName = %q\n"
 	grant := l.Request.Permissions
 	rules := []byte("[[rule]]\ndecision = \"deny\"\npriority = 800\ntoolName = \"*\"\n")
+	if l.Request.Terminal != nil { // A person has no grant, and gemini asks them.
+		rules = nil
+	}
 	for _, tool := range flow.AllTools {
 		writes := tool == flow.ToolWrite || tool == flow.ToolEdit
 		if !grant.Has(tool) || writes && grant.ReadOnly && len(grant.Allow) == 0 {

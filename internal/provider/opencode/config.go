@@ -108,6 +108,9 @@ func permissions(request *provider.Request) rules {
 		all = append(all, rule{regexp.MustCompile(`[^\w-]`).ReplaceAllString(name, "_") + "_*", "allow"})
 	}
 	all = append(all, rule{"external_directory", outside})
+	if request.Terminal != nil { // A person has no grant, and opencode asks them.
+		all = rules{{"*", "ask"}, {"glob", "allow"}, {"list", "allow"}}
+	}
 	for _, denied := range request.Project.Deny {
 		all = all.denying(agentconfig.SplitRule(denied))
 	}

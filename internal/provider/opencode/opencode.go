@@ -27,7 +27,7 @@ var login = agent.Login{
 func New(config provider.Config) provider.Provider {
 	return agent.New(config, agent.Driver{
 		Program: agent.Program{Name: "opencode", Install: "run `npm install -g opencode-ai`", Oldest: "1.18.33", Quiet: quiet},
-		Access:  access, Launch: launch,
+		Access:  access, Launch: launch, Open: open,
 		Login: login,
 		Tiers: func(config provider.Config) map[string]string { return usualVendor(config).tiers() },
 		Model: func(l *agent.Invocation) string { return cmp.Or(l.Model, usualVendor(l.Settings).tiers()["mid"]) },

@@ -44,6 +44,9 @@ func (r *Report) suggestions(run *engine.Run) []Suggestion {
 	case engine.RunInterrupted, engine.RunCancelled:
 		next = append(next, r.suggest("go on", "resume"))
 	case engine.RunOK:
+		if run.TakenOver() {
+			next = append(next, r.suggest("have what was done in the takeover judged", "resume"))
+		}
 		if len(r.PullRequests) > 0 {
 			break
 		}

@@ -149,6 +149,9 @@ func (p *Pass) explain(result engine.Result) {
 // place names the pass's files. An agent's every answer is kept; any other step
 // has only its latest output.
 func (p *Pass) place(result engine.Result) {
+	if p.Phase == engine.PhaseTakeover || p.Phase == engine.PhaseHandBack {
+		return
+	}
 	sets := p.Outcome == engine.EndDone || p.Outcome == engine.EndFailed
 	if sets && p.Path != "" && p.Phase != engine.PhaseMerge && p.Decision == nil {
 		p.output = &result.Output.Text

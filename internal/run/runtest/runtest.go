@@ -47,7 +47,7 @@ func New(t testing.TB, text string, files map[string]string, environ ...string) 
 	dir := testkit.Folder(t, files)
 	testkit.Write(t, dir, map[string]string{FlowFile: text})
 	environ = append([]string{"REIN_TRUST=1"}, environ...) // A test of trust sets it to nothing.
-	environ = append(environ, "PATH=/usr/bin:/bin", "HOME="+testkit.Folder(t, nil), "REIN_HOME="+testkit.Folder(t, nil))
+	environ = append(environ, testkit.NoSystemBus, "PATH=/usr/bin:/bin", "HOME="+testkit.Folder(t, nil), "REIN_HOME="+testkit.Folder(t, nil))
 	service, err := run.New(run.Config{StartDir: dir, Environ: environ})
 	if err != nil {
 		t.Fatal(err)

@@ -1,0 +1,216 @@
+//go:build unix
+
+package e2e
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/creack/pty"
+
+	"rein/internal/provider/modeltest"
+	"rein/internal/testkit"
+)
+
+// screen is a rein on a terminal.
+type screen struct {
+	t        testing.TB
+	cmd      *exec.Cmd
+	terminal *os.File
+	mu       sync.Mutex
+	shown    string
+}
+
+var escapes = regexp.MustCompile(`\x1b\[[0-9;?<>=]*[ -/]*[@-~]|\s`)
+
+func (p *project) onScreen(args ...string) *screen {
+	s := &screen{t: p.t, cmd: exec.Command(filepath.Join(binDir, "rein"), args...)}
+	s.cmd.Dir, s.cmd.Env = p.dir, append(slices.Clip(p.env), "TERM=xterm-256color")
+	var err error
+	if s.terminal, err = pty.StartWithSize(s.cmd, &pty.Winsize{Rows: 50, Cols: 140}); err != nil {
+		p.t.Fatal(err)
+	}
+	p.t.Cleanup(func() {
+		_ = s.cmd.Process.Kill() // It may have ended.
+		if s.terminal.Close(); p.t.Failed() {
+			p.t.Logf("the screen showed %s", s.text()[max(len(s.text())-3000, 0):])
+		}
+	})
+	go func() {
+		for buffer := make([]byte, 1<<16); ; {
+			n, err := s.terminal.Read(buffer)
+			if err != nil {
+				return
+			}
+			s.mu.Lock()
+			s.shown += string(buffer[:n])
+			s.mu.Unlock()
+			if strings.Contains(string(buffer[:n]), "\x1b[6n") { // A program asks where the cursor is.
+				s.press("\x1b[1;1R")
+			}
+		}
+	}()
+	return s
+}
+
+// text is what has been shown, less spaces, which programs often draw by moving the cursor.
+func (s *screen) text() string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return escapes.ReplaceAllString(s.shown, "")
+}
+
+func (s *screen) shows(text string) bool {
+	return strings.Contains(s.text(), strings.ReplaceAll(text, " ", ""))
+}
+
+func (s *screen) expect(text string) {
+	s.t.Helper()
+	until(s.t, "the screen shows "+text, func() bool { return s.shows(text) })
+}
+
+func (s *screen) press(keys string) { _, _ = s.terminal.WriteString(keys) }
+
+// pressUntil repeats keys, since a program drops those that come before it listens.
+func (s *screen) pressUntil(keys, what string, holds func() bool) {
+	s.t.Helper()
+	var pressed time.Time
+	until(s.t, what, func() bool {
+		done := holds()
+		if !done && time.Since(pressed) > 500*time.Millisecond {
+			s.press(keys)
+			pressed = time.Now()
+		}
+		return done
+	})
+}
+
+func TestATakeoverGoesOnInTheRealProgramsConversation(t *testing.T) {
+	t.Parallel()
+	for name, env := range map[string]func(*modeltest.Server, testing.TB, ...string) []string{
+		"claude": (*modeltest.Server).ClaudeEnv, "codex": (*modeltest.Server).CodexEnv,
+		"gemini": (*modeltest.Server).GeminiEnv, "opencode": (*modeltest.Server).OpencodeEnv,
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			if name == "gemini" || name == "opencode" {
+				testkit.Long(t)
+			}
+			server := modeltest.Choose(t, func(r modeltest.Request) modeltest.Reply {
+				if strings.Contains(r.Body, "pecans") {
+					return modeltest.Say("Pecans noted.")
+				}
+				return modeltest.Say("Walnuts noted.")
+			})
+			p := newProject(t, map[string]string{
+				"flows/f/flow.yaml": "steps: [{id: fix, ask: Remember walnuts., tools: [read, write, shell], repair: 0, gate: {run: test -e mended}}]",
+			}).inGit()
+			p.with(env(server, t))
+			failed := p.rein(2, "run", "f", "--provider", name)
+
+			wantText(t, p.rein(1, "takeover", "last").Error, "must be a terminal")
+			s := p.onScreen("takeover", "last")
+			s.pressUntil("\r", "the conversation is shown", func() bool { return s.shows("Walnuts noted.") })
+			s.pressUntil("pecans", "the words are taken", func() bool { return s.shows("pecans") })
+			s.pressUntil("\r", "they are answered", func() bool { return s.shows("Pecans noted.") })
+			if !slices.ContainsFunc(server.Requests(), func(r modeltest.Request) bool {
+				return strings.Contains(r.Body, "pecans") && strings.Contains(r.Body, "Remember walnuts.") && strings.Contains(r.Body, "Walnuts noted.")
+			}) {
+				t.Error("no request carried the earlier conversation")
+			}
+			wantText(t, p.rein(1, "resume", "last").Error, "another process")
+			testkit.Write(t, p.dir, map[string]string{"mended": "by hand"})
+			s.pressUntil("\x03", "the program is left", func() bool { return s.shows("1 file changed") })
+			s.expect("outside the run's cap")
+			if err := s.cmd.Wait(); err != nil {
+				t.Fatal(err)
+			}
+
+			asked := len(server.Requests())
+			if done := p.rein(0, "resume", "last"); len(server.Requests()) != asked || done.Spend != failed.Spend {
+				t.Errorf("the resume called a model, or was charged: %+v", done.Spend)
+			}
+			wantText(t, p.printed("show", "last"), "taken over by a person", "handed back")
+		})
+	}
+}
+
+func TestWhatAPersonDidInATakeoverIsJudgedHoweverTheRunHadStopped(t *testing.T) {
+	t.Parallel()
+	const flow = `steps:
+  - {id: fix, ask: Mend it., tools: [read, write, shell], gate: {run: test -e draft}%s}
+  - {id: review, ask: Review it., tools: [read], verdict: true, on_redo: fix}
+`
+	for name, c := range map[string]struct {
+		step, more string
+		args       []string
+		code       int // of the first run, which is killed if that is negative
+		killed     bool
+	}{
+		"finished on a branch":        {args: []string{"--worktree"}, killed: true},
+		"finished in a step's folder": {step: ", worktree: true"},
+		"parked":                      {more: "  - {id: sign, approve: Ship it?}\n", code: 3},
+		"killed":                      {code: -1},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			drafted, release := make(chan struct{}, 1), make(chan struct{})
+			server := modeltest.Choose(t, func(r modeltest.Request) modeltest.Reply {
+				if strings.Contains(r.Prompt(), "Review it.") {
+					return modeltest.Say("Looked at.\nVERDICT: ok")
+				}
+				if len(r.ToolResults) > 0 && c.code < 0 {
+					drafted <- struct{}{}
+					<-release
+				}
+				return turns(r, modeltest.Bash("echo agent > draft"), modeltest.Say("Drafted."))
+			})
+			defer close(release)
+			p := newProject(t, map[string]string{"flows/f/flow.yaml": strings.Replace(flow, "%s", c.step, 1) + c.more}).inGit()
+			p.with(server.ClaudeEnv(t))
+			if args := append([]string{"run", "f"}, c.args...); c.code < 0 {
+				first := p.start(args...)
+				<-drafted
+				first.kill()
+			} else {
+				p.rein(c.code, args...)
+			}
+			before := p.rein(0, "show", "last")
+
+			s := p.onScreen("takeover", "last")
+			s.expect("? for shortcuts")
+			if testkit.Read(t, before.Workdir, "draft") != "agent\n" {
+				t.Error("the agent's work is not in the folder")
+			}
+			testkit.Write(t, before.Workdir, map[string]string{"mine": "by hand"})
+			if c.killed {
+				_ = s.cmd.Process.Kill()
+			} else {
+				s.pressUntil("\x03", "the program is left", func() bool { return s.shows("1 file changed") })
+			}
+			_ = s.cmd.Wait()
+
+			asked := len(server.Requests())
+			p.rein(max(c.code, 0), "resume", "last")
+			if later := server.Requests()[asked:]; len(later) != 1 || !strings.Contains(later[0].Prompt(), "Review it.") {
+				t.Errorf("the resume made %d requests, and not one review", len(later))
+			}
+			if !slices.ContainsFunc(p.rein(0, "show", "last").Passes, func(p pass) bool { return p.Path == "fix" && p.Phase == "regate" && len(p.Gates) == 1 }) {
+				t.Error("the gate was not asked again")
+			}
+			if before.Branch != "" {
+				wantText(t, p.git("show", before.Branch+":mine"), "by hand")
+				wantText(t, p.git("rev-list", "--count", "main.."+before.Branch), "2")
+			} else if p.read("mine") != "by hand" {
+				t.Error("the person's file is gone")
+			}
+		})
+	}
+}

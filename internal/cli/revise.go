@@ -34,6 +34,7 @@ review again, under the same cap, onto the same branch and pull request.`,
 	flags.StringVar(&revise.Note, "note", "", "what is to change, as `TEXT`")
 	flags.StringVar(&noteFile, "note-file", "", "read the note from `FILE`, or from stdin if that is -")
 	flags.StringVar(&revise.Job, "job", "", "revise only `JOB`, by its path, its index or its text")
+	completeFlag(cmd, "job", c.completing(c.jobPaths))
 	cmd.MarkFlagsOneRequired("note", "note-file")
 	cmd.MarkFlagsMutuallyExclusive("note", "note-file")
 	maxCostFlag(cmd, &revise.MaxCost)

@@ -27,6 +27,7 @@ func (j *job) commitMessage(ctx context.Context) string {
 			j.remark("%s: commit: %v", own.flow.Commit.Pos, err)
 		}
 		texts, account = append(texts, text), inner.Account
+	case j.step == nil: // A delivery commits what a flow that stopped short has left.
 	case j.step.Agent != nil && j.launch.Phase != engine.PhaseMerge:
 		account = j.result.Output.Text
 	case j.notes[noteMessage] != "":

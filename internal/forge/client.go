@@ -153,7 +153,8 @@ func (c *client) refused(q request, r reply) error {
 		}
 	}
 	said := provider.Excerpt(cmp.Or(strings.Join(words, ": "), http.StatusText(r.status)), c.login.secrets()...)
-	e := &refusal{status: r.status, said: fmt.Sprintf("%s answered %s with %d: %s", c.root.Host, q.place(), r.status, said)}
+	e := &refusal{status: r.status, said: fmt.Sprintf("%s answered %s with %d: %s", c.root.Host, q.place(), r.status,
+		said)}
 	remedy := ""
 	switch _, limited := rateLimit(r); {
 	case limited:

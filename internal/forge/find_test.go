@@ -94,11 +94,20 @@ func TestFind(t *testing.T) {
 		{"origin=https://me:own@github.com/a/b", "", "https://api.github.com/repos/a/b own", ""},
 		{"origin=https://acme.ghe.com/a/b", all, "https://api.acme.ghe.com/repos/a/b gh", ""},
 		{"origin=git@hub.test:a/b", all + "GH_HOST=hub.test", "https://hub.test/api/v3/repos/a/b ghe", ""},
-		{"origin=https://hub.test/a/b", "GITHUB_TOKEN=actions GITHUB_SERVER_URL=https://hub.test", "https://hub.test/api/v3/repos/a/b actions", ""},
+		{
+			"origin=https://hub.test/a/b", "GITHUB_TOKEN=actions GITHUB_SERVER_URL=https://hub.test",
+			"https://hub.test/api/v3/repos/a/b actions", "",
+		},
 		{"origin=git@gitlab.com:a/b/c.git", all, "https://gitlab.com/api/v4/projects/a%2Fb%2Fc gl", ""},
 		{"origin=ssh://git@lab:2222/a/b", all + "GITLAB_HOST=lab.test", "https://lab.test/api/v4/projects/a%2Fb gl", ""},
-		{"origin=https://me:own@apps.test:8443/gitlab/a/b/c", all, "https://apps.test:8443/gitlab/api/v4/projects/a%2Fb%2Fc own", ""},
-		{"origin=git@ssh.test:a/b", all + "REIN_FORGE=forgejo REIN_FORGE_URL=https://x.test/git/", "https://x.test/git/api/v1/repos/a/b tea", ""},
+		{
+			"origin=https://me:own@apps.test:8443/gitlab/a/b/c", all,
+			"https://apps.test:8443/gitlab/api/v4/projects/a%2Fb%2Fc own", "",
+		},
+		{
+			"origin=git@ssh.test:a/b", all + "REIN_FORGE=forgejo REIN_FORGE_URL=https://x.test/git/",
+			"https://x.test/git/api/v1/repos/a/b tea", "",
+		},
 		{"origin=http://tea.test/a/b", all + "GITEA_URL=http://tea.test", "http://tea.test/api/v1/repos/a/b tea", ""},
 
 		// No token is for these hosts.
@@ -107,7 +116,10 @@ func TestFind(t *testing.T) {
 		{"origin=https://tea.test/a/b", all, "", "GITEA_URL to https://tea.test"},
 		{"origin=https://tea.test/a/b", all + "GITEA_URL=https://tea.test:3000", "", "no login"},
 		{"origin=https://gitlab.com/a/b", all + "GITLAB_HOST=lab.test", "", "no login"},
-		{"origin=https://github.com/a/b", "GITHUB_TOKEN=actions GH_ENTERPRISE_TOKEN=ghe GITHUB_SERVER_URL=https://hub.test", "", "no login"},
+		{
+			"origin=https://github.com/a/b", "GITHUB_TOKEN=actions GH_ENTERPRISE_TOKEN=ghe GITHUB_SERVER_URL=https://hub.test",
+			"", "no login",
+		},
 		{"origin=https://github.com.plain.test/a/b", all + "REIN_FORGE=github", "", "no login"},
 		{"origin=http://tea.test/a/b", all + "GITEA_HOST=tea.test", "", "plain http"},
 
@@ -141,7 +153,7 @@ func TestNumbers(t *testing.T) {
 		t.Fatal(err)
 	}
 	for text, wantError := range map[string]string{
-		"12": "", " #12 ": "", "a/b/c#12": "",
+		"12": "", "#12": "", "a/b/c#12": "",
 		"https://gitlab.com/A/b/c/-/issues/12?x=y#note_3": "",
 		"https://gitlab.com/a/b/c/-/work_items/12":        "",
 		"https://gitlab.com/a/b/c/-/merge_requests/12":    "is a pull request, not an issue",
@@ -151,7 +163,7 @@ func TestNumbers(t *testing.T) {
 
 		"a/b#12": "another repository", "0": "neither", "-1": "neither", "": "neither", "99999999999999999999": "neither",
 	} {
-		number, err := site.IssueNumber(text)
+		number, err := site.IssueNumber(text + "\n")
 		if wantError == "" && number != 12 || wantError != "" && (err == nil || !strings.Contains(err.Error(), wantError)) {
 			t.Errorf("%q gave %d, %v", text, number, err)
 		}

@@ -88,7 +88,9 @@ func (g *gitea) Fork(ctx context.Context) (Repository, error) {
 	}
 	me, failed := g.get(ctx, "/user")
 	if failed == nil {
-		j, failed = g.first(ctx, g.repo+"/forks", func(j gjson.Result) bool { return j.Get("owner.id").Int() == me.Get("id").Int() })
+		j, failed = g.first(ctx, g.repo+"/forks", func(j gjson.Result) bool {
+			return j.Get("owner.id").Int() == me.Get("id").Int()
+		})
 	}
 	if failed != nil || !j.Exists() {
 		return Repository{}, cmp.Or(failed, fmt.Errorf("%w; fork it by hand under another name", err))
@@ -196,7 +198,7 @@ func (g *gitea) Comments(ctx context.Context, pull PullRequest) ([]Comment, erro
 	return g.comments(ctx, append(all, reviewed...))
 }
 
-// reviewed lists the reviews and their comments. A thread is the comments on one line, and its first is marked resolved.
+// reviewed lists the reviews and their comments. A thread is the comments on one line, of which the first is marked.
 func (g *gitea) reviewed(ctx context.Context, pull PullRequest) (all []remark, err error) {
 	reviews, err := g.list(ctx, g.path("/pulls/%d/reviews", pull.Number), "")
 	resolved, objects := map[string]bool{}, objectors(reviews)

@@ -87,7 +87,8 @@ func (g *gitHub) Find(ctx context.Context, from Repository, branch string) (Pull
 }
 
 func (g *gitHub) find(ctx context.Context, from Repository, branch, state string) (PullRequest, error) {
-	path := g.path("/pulls?state=%s&sort=created&direction=desc&head=%s", state, url.QueryEscape(ownerOf(from.Name)+":"+branch))
+	path := g.path("/pulls?state=%s&sort=created&direction=desc&head=%s", state,
+		url.QueryEscape(ownerOf(from.Name)+":"+branch))
 	j, err := g.first(ctx, path, func(j gjson.Result) bool {
 		return j.Get("head.ref").String() == branch && j.Get("head.repo.id").Int() == from.ID
 	})
@@ -201,7 +202,8 @@ func (g *gitHub) Log(ctx context.Context, _ PullRequest, check Check) (string, e
 	notes, err := g.list(ctx, g.path("/check-runs/%s/annotations", id), "")
 	lines := []string{check.Summary, run.Get("output.text").String()}
 	for _, j := range notes {
-		lines = append(lines, fmt.Sprintf("%s:%d: %s", j.Get("path").String(), j.Get("start_line").Int(), j.Get("message").String()))
+		lines = append(lines, fmt.Sprintf("%s:%d: %s", j.Get("path").String(), j.Get("start_line").Int(),
+			j.Get("message").String()))
 	}
 	return Fit(strings.TrimSpace(strings.Join(lines, "\n")), longestLog), err
 }
@@ -230,7 +232,8 @@ func (g *gitHub) Comments(ctx context.Context, pull PullRequest) ([]Comment, err
 	return g.comments(ctx, append(all, lines...))
 }
 
-func (g *gitHub) lineRemarks(ctx context.Context, pull PullRequest, reviews map[int64]gjson.Result) (all []remark, err error) {
+func (g *gitHub) lineRemarks(ctx context.Context, pull PullRequest, reviews map[int64]gjson.Result,
+) (all []remark, err error) {
 	items, err := g.list(ctx, g.path("/pulls/%d/comments", pull.Number), "")
 	if err != nil || len(items) == 0 {
 		return nil, err

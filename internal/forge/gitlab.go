@@ -72,7 +72,8 @@ func (g *gitLab) Fork(ctx context.Context) (Repository, error) {
 	there, err := exists()
 	if err == nil && !there {
 		var r reply
-		if r, err = g.do(ctx, request{method: http.MethodPost, path: g.repo + "/fork", body: object{}, landed: exists}); r.status != 0 {
+		r, err = g.do(ctx, request{method: http.MethodPost, path: g.repo + "/fork", body: object{}, landed: exists})
+		if r.status != 0 {
 			j = r.json()
 		}
 	}
@@ -141,7 +142,8 @@ func (g *gitLab) Find(ctx context.Context, from Repository, branch string) (Pull
 }
 
 func (g *gitLab) find(ctx context.Context, from Repository, branch, state string) (PullRequest, error) {
-	path := g.path("/merge_requests?state=%s&order_by=created_at&sort=desc&source_branch=%s", state, url.QueryEscape(branch))
+	path := g.path("/merge_requests?state=%s&order_by=created_at&sort=desc&source_branch=%s", state,
+		url.QueryEscape(branch))
 	j, err := g.first(ctx, path, func(j gjson.Result) bool { return j.Get("source_project_id").Int() == from.ID })
 	if !j.Exists() {
 		return PullRequest{}, cmp.Or(err, g.noPull(branch))
@@ -188,8 +190,10 @@ func (g *gitLab) pipeline(ctx context.Context, pull PullRequest) (none gjson.Res
 		return none, nil
 	}
 	// It may have run on the result of a merge.
-	merged, err := g.get(ctx, fmt.Sprintf("/projects/%s/repository/commits/%s", pipeline.Get("project_id"), pipeline.Get("sha")))
-	if slices.ContainsFunc(merged.Get("parent_ids").Array(), func(id gjson.Result) bool { return id.String() == pull.Head }) {
+	merged, err := g.get(ctx, fmt.Sprintf("/projects/%s/repository/commits/%s", pipeline.Get("project_id"),
+		pipeline.Get("sha")))
+	if slices.ContainsFunc(merged.Get("parent_ids").Array(),
+		func(id gjson.Result) bool { return id.String() == pull.Head }) {
 		return pipeline, nil
 	}
 	return none, err
@@ -277,7 +281,10 @@ func (g *gitLab) Review(ctx context.Context, pull PullRequest, body string, note
 	}
 	body, notes = g.arrange(body, notes, files)
 	for _, note := range notes {
-		position := object{"position_type": "text", "new_path": note.Path, "old_path": oldPaths[note.Path], "new_line": note.Line}
+		position := object{
+			"position_type": "text", "new_path": note.Path, "old_path": oldPaths[note.Path],
+			"new_line": note.Line,
+		}
 		for _, name := range []string{"base_sha", "start_sha", "head_sha"} {
 			position[name] = j.Get("diff_refs." + name).String()
 		}

@@ -25,8 +25,8 @@ var (
 	// Some readers do not know Markdown, so these hold in code too. GitLab looks for closing words in the raw text, and
 	// each forge does once a squash has made it a commit's message. Bots look for their commands and their comments.
 	rawRules = []rule{
-		plain.Pattern(`(?i)\b(clo|fi|resol|implemen|reope)(?:s(?:e[sd]?|ing)|x(?:e[sd]|ing)?|v(?:e[sd]?|ing)|t(?:s|ed|ing)?|` +
-			`n(?:s|ed)?)(?::\s*|\s+)(?:issues?\s+)?` + reference),
+		plain.Pattern(`(?i)\b(clo|fi|resol|implemen|reope)(?:s(?:e[sd]?|ing)|x(?:e[sd]|ing)?|v(?:e[sd]?|ing)|` +
+			`t(?:s|ed|ing)?|n(?:s|ed)?)(?::\s*|\s+)(?:issues?\s+)?` + reference),
 		plain.Pattern(`(?m)^([ \t]*/)[A-Za-z][\w-]*(?:\s|$)`),
 		plain.Pattern(`(?i)(@)(?:[\w-]*bot|bors|claude|codex|copilot|coderabbitai|cursor|gemini-cli|mergify(?:io)?)\b`),
 		plain.Pattern(`(?im)^([ \t]*bors)[ :]`),
@@ -43,13 +43,13 @@ var (
 	}
 	markupRules = []rule{
 		plain.Pattern(`(<)[^\s\x{200b}=]`),                                        // HTML
-		plain.Pattern("(<)=\\S*`"),                                                // an address in brackets, which may swallow a backtick
+		plain.Pattern("(<)=\\S*`"),                                                // an address with a backtick
 		plain.Pattern(`(?i)(?:www\.|://|@)\S*?(@)[\w\\.]`),                        // a name that starts where a link ends
 		plain.Pattern(`([!\[])\[`),                                                // an image, or a wiki's link to one
 		plain.Pattern(`(\]):`),                                                    // a definition, which is not shown
 		plain.Pattern(`(&)(?:#|amp;\d|(?:[A-Za-z]\w{4,}|num|sol|excl|lrm|rlm);)`), // an entity, which may spell any sign
 		plain.Pattern(`(?i)(%)(?:2[13f]|3\d|[4-7][\da-f])`),                       // the same in an address
-		plain.Pattern(`(\$)\$`),                                                   // the rest start blocks that a fence does not end
+		plain.Pattern(`(\$)\$`),                                                   // the rest start blocks of their own
 		plain.Pattern(`(?m)^[ \t]*(\\)\[`),
 		plain.Pattern(`(?m)^[ \t]*(>>)>`),
 	}

@@ -30,7 +30,12 @@ func nowhere(string) bool { return false }
 // A remote may name any host, so a remote alone never decides where a token goes.
 var tokenSets = []tokenSet{
 	{GitHub, []string{"GH_TOKEN"}, nil, isGitHubsOwn},
-	{GitHub, []string{"GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN"}, []string{"GH_HOST", actionsSite, urlVariable}, nowhere},
+	{
+		GitHub,
+		[]string{"GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN"},
+		[]string{"GH_HOST", actionsSite, urlVariable},
+		nowhere,
+	},
 	{GitHub, []string{"GH_TOKEN", "GITHUB_TOKEN"}, []string{actionsSite}, isGitHubsOwn},
 	{
 		GitLab,
@@ -44,7 +49,12 @@ var tokenSets = []tokenSet{
 		[]string{"GITEA_URL", "GITEA_HOST", "GITEA_SERVER_URL", "GITEA_INSTANCE_URL", urlVariable, actionsSite},
 		isLoopback,
 	},
-	{Gitea, []string{"FORGEJO_TOKEN"}, []string{"FORGEJO_URL", "FORGEJO_SERVER_URL", urlVariable, actionsSite}, isLoopback},
+	{
+		Gitea,
+		[]string{"FORGEJO_TOKEN"},
+		[]string{"FORGEJO_URL", "FORGEJO_SERVER_URL", urlVariable, actionsSite},
+		isLoopback,
+	},
 	{Gitea, []string{"GITHUB_TOKEN"}, []string{actionsSite}, nowhere},
 }
 
@@ -98,7 +108,8 @@ func newLogin(ctx context.Context, at place, env []string) (*login, error) {
 			unused = fmt.Sprintf(" (%s is set, but not for that host)", names[0])
 		}
 	}
-	return nil, &refusal{kind: ErrLogin, said: fmt.Sprintf("there is no login for %s%s: %s", at.site.Host, unused, l.remedy)}
+	return nil, &refusal{kind: ErrLogin, said: fmt.Sprintf("there is no login for %s%s: %s", at.site.Host, unused,
+		l.remedy)}
 }
 
 func loginRemedy(at place) string {

@@ -12,8 +12,8 @@ import (
 var (
 	shortReference = plain.Pattern(`^(?:([\w.-]+(?:/[\w.-]+)+)?([#!]))?(\d{1,9})$`)
 	pagePath       = plain.Pattern(`^(.+?)(?:/-)?/(issues|work_items|pulls?|merge_requests)/(\d{1,9})(?:/[a-z].*|/)?$`)
-	closingPhrase  = plain.Pattern(`(?i)\b(?:clos(?:e[sd]?|ing)|fix(?:e[sd]|ing)?|resolv(?:e[sd]?|ing)|implement(?:s|ed)?)` +
-		`:?[ \t]+((?:[\w./-]*#|https?://\S+/)\d+)\b`)
+	closingPhrase  = plain.Pattern(`(?i)\b(?:clos(?:e[sd]?|ing)|fix(?:e[sd]|ing)?|resolv(?:e[sd]?|ing)|` +
+		`implement(?:s|ed)?):?[ \t]+((?:[\w./-]*#|https?://\S+/)\d+)\b`)
 )
 
 // IssueNumber reads "123", "#123", "owner/name#123" or the address of an issue of this repository.

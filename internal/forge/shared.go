@@ -71,7 +71,10 @@ type remark struct {
 
 func remarkOf(kind string, j gjson.Result) remark {
 	return remark{
-		Comment{ID: kind + "-" + j.Get("id").String(), Body: j.Get("body").String(), At: j.Get("[submitted_at,created_at]|0").Time()},
+		Comment{
+			ID: kind + "-" + j.Get("id").String(), Body: j.Get("body").String(),
+			At: j.Get("[submitted_at,created_at]|0").Time(),
+		},
 		userOf(j.Get("[user,author]|0")),
 	}
 }
@@ -150,7 +153,8 @@ func (b *base) labelled(ctx context.Context, query, label string) (numbers []int
 	return slices.Compact(numbers), err
 }
 
-func (b *base) closing(ctx context.Context, path string, read func(gjson.Result) PullRequest) (map[int]PullRequest, error) {
+func (b *base) closing(ctx context.Context, path string, read func(gjson.Result) PullRequest,
+) (map[int]PullRequest, error) {
 	items, err := b.list(ctx, path, "")
 	pulls := make([]PullRequest, len(items))
 	for i, j := range items {
@@ -291,7 +295,8 @@ func verdictOf(state string) Verdict {
 	}
 }
 
-var logNoise = plain.Pattern(`(?m)\x1b\[[0-9;]*[A-Za-z]|section_(?:start|end):\d+:\S+\r|\r$|^\x{feff}?\d{4}-\d\d-\d\dT[\d:.]+Z `)
+var logNoise = plain.Pattern(`(?m)\x1b\[[0-9;]*[A-Za-z]|section_(?:start|end):\d+:\S+\r|\r$|` +
+	`^\x{feff}?\d{4}-\d\d-\d\dT[\d:.]+Z `)
 
 // log reads a job's output without its colours and times. One that has expired or is hidden gives the summary.
 func (b *base) log(ctx context.Context, path string, check Check) (string, error) {

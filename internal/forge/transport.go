@@ -29,7 +29,8 @@ var objectName = plain.Pattern(`^(?:[0-9a-f]{40}|[0-9a-f]{64})$`)
 func (s *Site) Push(ctx context.Context, to Repository, commit, branch string) error {
 	ref := "refs/heads/" + branch
 	if !strings.HasPrefix(branch, BranchPrefix) || s.git.Run(ctx, "check-ref-format", ref) != nil {
-		return cmp.Or(context.Cause(ctx), fmt.Errorf("rein pushes only to a branch under %s, which %q is not", BranchPrefix, branch))
+		return cmp.Or(context.Cause(ctx), fmt.Errorf("rein pushes only to a branch under %s, which %q is not", BranchPrefix,
+			branch))
 	}
 	if !objectName().MatchString(commit) {
 		return fmt.Errorf("%q is not the full hash of a commit", commit)
@@ -94,8 +95,8 @@ func fullRef(ref string) string {
 	return "refs/heads/" + ref
 }
 
-// reach runs a command on the passing remote with the user's own credentials, and then with the token. The two are never
-// offered together, since git would have the user's helpers store the token.
+// reach runs a command on the passing remote with the user's own credentials, and then with the token. The two are
+// never offered together, since git would have the user's helpers store the token.
 func (s *Site) reach(ctx context.Context, r Repository, args ...string) (string, error) {
 	wait, byToken, renewed := s.weather.begin(), s.byToken.Load(), false
 	for {
@@ -137,7 +138,10 @@ var gitFailures = []struct {
 	kind  error
 	words []string
 }{
-	{ErrBehind, []string{"[rejected] (fetch first)", "[rejected] (non-fast-forward)", "but expected", "(incorrect old value"}},
+	{ErrBehind, []string{
+		"[rejected] (fetch first)", "[rejected] (non-fast-forward)", "but expected",
+		"(incorrect old value",
+	}},
 	{ErrDeclined, []string{"[remote rejected]"}},
 	{ErrLogin, []string{
 		"authentication failed", "could not read username", "could not read password", "permission denied (",
@@ -221,7 +225,8 @@ func (s *Site) configured(settings ...git.Setting) git.Runner {
 	})
 	count, _ := strconv.Atoi(environ.Get(g.Env, "GIT_CONFIG_COUNT"))
 	for _, setting := range settings {
-		g = g.With(fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", count, setting.Key), fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", count, setting.Value))
+		g = g.With(fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", count, setting.Key),
+			fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", count, setting.Value))
 		count++
 	}
 	return g.With("GIT_CONFIG_COUNT="+strconv.Itoa(count), "LC_ALL=C", "GIT_TERMINAL_PROMPT=0", "GIT_ASKPASS=",

@@ -38,7 +38,8 @@ func scripted(t *testing.T, host string, answers ...answer) (site *forge.Site, n
 		w.WriteHeader(a.status)
 		_, _ = io.WriteString(w, a.body)
 	}}
-	site, err := n.find(t, "origin=https://"+host+"/a/b", "GH_TOKEN="+token, "GITLAB_TOKEN="+token, "GITEA_TOKEN="+token, "GITEA_HOST=gitea.com")
+	site, err := n.find(t, "origin=https://"+host+"/a/b", "GH_TOKEN="+token, "GITLAB_TOKEN="+token, "GITEA_TOKEN="+token,
+		"GITEA_HOST=gitea.com")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -52,11 +53,20 @@ func TestWaits(t *testing.T) {
 		first answer
 		want  time.Duration
 	}{
-		"primary":         {answer{403, "{}", []string{"X-RateLimit-Remaining", "0", "X-RateLimit-Reset", "4000"}}, 3001 * time.Second},
+		"primary": {
+			answer{403, "{}", []string{"X-RateLimit-Remaining", "0", "X-RateLimit-Reset", "4000"}},
+			3001 * time.Second,
+		},
 		"secondary":       {answer{403, "{}", []string{"Retry-After", "90", "X-RateLimit-Remaining", "7"}}, 90 * time.Second},
 		"with no headers": {answer{403, `{"message":"You have exceeded a secondary rate limit."}`, nil}, time.Minute},
-		"GitLab's":        {answer{429, "Retry later", []string{"RateLimit-Remaining", "0", "RateLimit-Reset", "1020"}}, 21 * time.Second},
-		"maintenance":     {answer{503, "", []string{"Retry-After", time.Unix(1030, 0).UTC().Format(http.TimeFormat)}}, 30 * time.Second},
+		"GitLab's": {
+			answer{429, "Retry later", []string{"RateLimit-Remaining", "0", "RateLimit-Reset", "1020"}},
+			21 * time.Second,
+		},
+		"maintenance": {
+			answer{503, "", []string{"Retry-After", time.Unix(1030, 0).UTC().Format(http.TimeFormat)}},
+			30 * time.Second,
+		},
 	} {
 		site, n, _ := scripted(t, "github.com", c.first, ok("{}"))
 		if _, err := site.Repository(t.Context()); err != nil || !slices.Equal(n.waits, []time.Duration{c.want}) {
@@ -101,7 +111,8 @@ func TestAWaitEndsWithItsContext(t *testing.T) {
 func TestARenamedRepositoryAndAnAppsToken(t *testing.T) {
 	for _, permissions := range []string{"", `,"permissions":{"push":false,"pull":false}`} {
 		site, n, _ := scripted(t, "github.com",
-			answer{301, "", []string{"Location", "https://api.github.com/repositories/5"}}, ok(`{"full_name":"a/new"`+permissions+"}"))
+			answer{301, "", []string{"Location", "https://api.github.com/repositories/5"}},
+			ok(`{"full_name":"a/new"`+permissions+"}"))
 		if r, err := site.Repository(t.Context()); err != nil || r.Name != "a/new" || !r.CanPush || len(n.signed) != 2 {
 			t.Errorf("got %+v, %v, after %q", r, err, n.signed)
 		}
@@ -110,7 +121,10 @@ func TestARenamedRepositoryAndAnAppsToken(t *testing.T) {
 
 func TestPagesAreAskedOfTheForgeItself(t *testing.T) {
 	site, _, asked := scripted(t, "github.com",
-		answer{200, `[{"number":2,"labels":[{"name":"Job"}]}]`, []string{"Link", `<https://other.test/x?after=c>; rel="next"`}},
+		answer{
+			200, `[{"number":2,"labels":[{"name":"Job"}]}]`,
+			[]string{"Link", `<https://other.test/x?after=c>; rel="next"`},
+		},
 		ok(`[{"number":1,"labels":[{"name":"job"}]},{"number":3,"labels":[{"name":"job"}],"pull_request":{}}]`))
 	numbers, err := site.Labelled(t.Context(), "job")
 	if !slices.Equal(numbers, []int{1, 2}) || (*asked)[1] != "GET https://api.github.com/repos/a/b/issues?after=c" {
@@ -126,10 +140,12 @@ func TestAPlanWithNoDrafts(t *testing.T) {
 		ok(`{"number":1,"title":"Mend"}`),
 		answer{200, `{"errors":[{"type":"RATE_LIMITED"}]}`, nil}, ok(`{"errors":[{"type":"UNPROCESSABLE"}]}`), ok("{}"))
 	pull, err := site.Open(t.Context(), forge.Repository{Name: "a/b"}, "rein/a", "main", text)
-	if err != nil || !pull.Draft || pull.Title != "Mend" || !strings.Contains((*asked)[4], `"draft":false,"head":"a:rein/a","title":"Draft: Mend"`) {
+	if err != nil || !pull.Draft || pull.Title != "Mend" ||
+		!strings.Contains((*asked)[4], `"draft":false,"head":"a:rein/a","title":"Draft: Mend"`) {
 		t.Fatalf("got %+v, %v, after %q", pull, err, *asked)
 	}
-	if pull, err = site.Update(t.Context(), pull, text); err != nil || !pull.Draft || !strings.HasSuffix((*asked)[8], `{"title":"Draft: Mend"}`) {
+	if pull, err = site.Update(t.Context(), pull, text); err != nil || !pull.Draft ||
+		!strings.HasSuffix((*asked)[8], `{"title":"Draft: Mend"}`) {
 		t.Errorf("got %+v, %v, after %q", pull, err, *asked)
 	}
 }

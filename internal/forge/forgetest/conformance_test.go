@@ -43,10 +43,13 @@ func newRig(t *testing.T, s *Server) *rig {
 // find gives a site whose waits are noted, and take no time.
 func (r *rig) find(t *testing.T, env []string) *forge.Site {
 	t.Helper()
-	return must(forge.Find(t.Context(), forge.Options{Dir: r.dir, Environ: env, Sleep: func(_ context.Context, d time.Duration, _ error) error {
-		r.waits = append(r.waits, d)
-		return nil
-	}}))(t)
+	return must(forge.Find(t.Context(), forge.Options{
+		Dir: r.dir, Environ: env,
+		Sleep: func(_ context.Context, d time.Duration, _ error) error {
+			r.waits = append(r.waits, d)
+			return nil
+		},
+	}))(t)
 }
 
 func must[T any](value T, err error) func(*testing.T) T {
@@ -150,12 +153,14 @@ func (r *rig) issues(t *testing.T) {
 		r.repo.IssueComment(by, number, "Yes.")
 	}
 	issue := must(r.site.Issue(ctx, number))(t)
-	equal(t, []any{issue.Title, issue.Body, issue.Open, issue.Author}, []any{"It breaks", "Always.", true, forge.Author{Name: "rob"}})
+	equal(t, []any{issue.Title, issue.Body, issue.Open, issue.Author},
+		[]any{"It breaks", "Always.", true, forge.Author{Name: "rob"}})
 	equal(t, said(issue.Comments), []string{"mei+ Yes.", "olga+ Yes.", "rob- Yes.", "stranger- Yes."})
 	equal(t, must(r.site.IssueNumber(issue.URL))(t), number)
 	r.Requests()
 	must(r.site.Issue(ctx, number))(t)
-	if requests := r.Requests(); slices.ContainsFunc(requests, func(q string) bool { return !strings.Contains(q, "/issues/") }) {
+	if requests := r.Requests(); slices.ContainsFunc(requests,
+		func(q string) bool { return !strings.Contains(q, "/issues/") }) {
 		t.Errorf("access was asked for again: %q", requests)
 	}
 	_, err := r.site.Issue(ctx, 999)
@@ -200,7 +205,8 @@ func (r *rig) pullRequests(t *testing.T) {
 	for _, text.Draft = range []bool{true, false} {
 		updated := must(r.site.Update(ctx, pull, text))(t)
 		pull = must(r.site.PullRequest(ctx, pull.Number))(t)
-		equal(t, []any{updated.Draft, pull.Draft, pull.Title, len(pull.Body) <= r.site.LongestBody()}, []any{text.Draft, text.Draft, text.Title, true})
+		equal(t, []any{updated.Draft, pull.Draft, pull.Title, len(pull.Body) <= r.site.LongestBody()},
+			[]any{text.Draft, text.Draft, text.Title, true})
 	}
 	r.repo.Merge(pull.Number)
 	found := must(r.site.Find(ctx, r.home, "rein/one"))(t)
@@ -216,7 +222,10 @@ func (r *rig) checksAndComments(t *testing.T) {
 	r.Requests()
 	must(r.site.Checks(ctx, must(r.site.PullRequest(ctx, pull.Number))(t)))(t)
 	equal(t, len(r.Requests()), either(r.Kind == forge.GitHub, 3, 2))
-	want := map[string]forge.Verdict{"test": forge.Failed, "ci/build": forge.Failed, "a": forge.Pending, "b": forge.Passed, "c": forge.Passed}
+	want := map[string]forge.Verdict{
+		"test": forge.Failed, "ci/build": forge.Failed, "a": forge.Pending,
+		"b": forge.Passed, "c": forge.Passed,
+	}
 	for name, verdict := range want {
 		r.repo.Status(pull.Head, name, verdict, "log of "+name)
 	}
@@ -242,7 +251,9 @@ func (r *rig) checksAndComments(t *testing.T) {
 	r.repo.Approve(r.reader, pull.Number)
 	r.Intercept(loseReplies)
 	check(t, r.site.Review(ctx, pull, "Findings.", []forge.LineNote{
-		{Path: "a.txt", Line: 21, Body: "Added."}, {Path: "a.txt", Line: 19, Body: "Near."}, {Path: "a.txt", Line: 2, Body: "Far."},
+		{Path: "a.txt", Line: 21, Body: "Added."},
+		{Path: "a.txt", Line: 19, Body: "Near."},
+		{Path: "a.txt", Line: 2, Body: "Far."},
 	}))
 	comments = must(r.site.Comments(ctx, pull))(t)
 	ids := map[string]bool{}
@@ -252,8 +263,11 @@ func (r *rig) checksAndComments(t *testing.T) {
 		}
 	}
 	equal(t, len(ids), len(comments))
-	equal(t, slices.DeleteFunc(said(comments), func(line string) bool { return line == "rob- Looks good. settled" }), []string{
-		"mei+ Added. at a.txt:21", "mei+ Findings.\n\n`a.txt:2`\n\nFar.", "mei+ Near. at a.txt:19", "mei+ Pushed.", "mei+ Pushed.",
+	equal(t, slices.DeleteFunc(said(comments), func(line string) bool {
+		return line == "rob- Looks good. settled"
+	}), []string{
+		"mei+ Added. at a.txt:21", "mei+ Findings.\n\n`a.txt:2`\n\nFar.", "mei+ Near. at a.txt:19", "mei+ Pushed.",
+		"mei+ Pushed.",
 		"mei+ Renamed. at a.txt:21 settled", "olga+ And more.", "olga+ Not yet.", "olga+ Rename. at a.txt:21 settled",
 		"rob- Do this.",
 	})
@@ -272,7 +286,8 @@ func (r *rig) forks(t *testing.T) {
 	ctx, site := t.Context(), r.find(t, Environ(t, r.Variables(r.reader)...))
 	head := r.commit(t, "main", "From outside", map[string]string{"b.txt": "b\n"})
 	equal(t, must(site.Repository(ctx))(t).CanPush, false)
-	if err := site.Push(ctx, r.home, head, "rein/fork"); !errors.Is(err, forge.ErrForbidden) && !errors.Is(err, forge.ErrDeclined) {
+	if err := site.Push(ctx, r.home, head, "rein/fork"); !errors.Is(err, forge.ErrForbidden) &&
+		!errors.Is(err, forge.ErrDeclined) {
 		t.Errorf("a reader's push gave %v", err)
 	}
 	r.Intercept(either(r.Kind == forge.GitLab, loseReplies, nil))
@@ -360,7 +375,8 @@ func (r *rig) logins(t *testing.T) {
 		}
 		next.ServeHTTP(w, q)
 	})
-	r.Run(env, "", "config", "set", "--host", r.loginHost(), either(r.Kind == forge.GitHub, "oauth_token", "token"), r.owner.Token)
+	r.Run(env, "", "config", "set", "--host", r.loginHost(), either(r.Kind == forge.GitHub, "oauth_token", "token"),
+		r.owner.Token)
 	must(site.Repository(ctx))(t)
 	equal(t, site.Secrets(), []string{r.me.Token, r.owner.Token})
 }

@@ -215,7 +215,8 @@ func (g *gitea) register(name string) {
 
 func (g *gitea) user(name string) User {
 	g.register(name)
-	token := g.call(User{Name: name}, http.MethodPost, "/users/"+name+"/tokens", object{"name": "test", "scopes": []string{"all"}})
+	token := g.call(User{Name: name}, http.MethodPost, "/users/"+name+"/tokens",
+		object{"name": "test", "scopes": []string{"all"}})
 	return User{name, token.Get("sha1").String()}
 }
 
@@ -249,7 +250,8 @@ func (r *giteaRepository) awaitBranch() {
 func (r *giteaRepository) Name() string { return r.name }
 
 func (r *giteaRepository) Allow(user User, write bool) {
-	r.call(r.owner, http.MethodPut, r.path("/collaborators/%s", user.Name), object{"permission": either(write, "write", "read")})
+	r.call(r.owner, http.MethodPut, r.path("/collaborators/%s", user.Name),
+		object{"permission": either(write, "write", "read")})
 }
 
 func either[T any](condition bool, yes, no T) T {
@@ -267,7 +269,8 @@ func (r *giteaRepository) Issue(by User, title, body string, labels ...string) i
 	number := r.call(by, http.MethodPost, r.path("/issues"), object{"title": title, "body": body}).Get("number").Int()
 	for _, name := range labels {
 		if r.labels[name] == 0 {
-			r.labels[name] = r.call(r.owner, http.MethodPost, r.path("/labels"), object{"name": name, "color": "#00aabb"}).Get("id").Int()
+			r.labels[name] = r.call(r.owner, http.MethodPost, r.path("/labels"),
+				object{"name": name, "color": "#00aabb"}).Get("id").Int()
 		}
 		r.call(r.owner, http.MethodPost, r.path("/issues/%d/labels", number), object{"labels": []int64{r.labels[name]}})
 	}
@@ -297,7 +300,8 @@ func (r *giteaRepository) Review(by User, pull int, body string, notes ...forge.
 	for _, note := range notes {
 		comments = append(comments, object{"path": note.Path, "new_position": note.Line, "body": note.Body})
 	}
-	r.call(by, http.MethodPost, r.path("/pulls/%d/reviews", pull), object{"event": "REQUEST_CHANGES", "body": body, "comments": comments})
+	r.call(by, http.MethodPost, r.path("/pulls/%d/reviews", pull),
+		object{"event": "REQUEST_CHANGES", "body": body, "comments": comments})
 }
 
 func (r *giteaRepository) Approve(by User, pull int) {
@@ -314,7 +318,8 @@ func (r *giteaRepository) Resolve(pull int) {
 	_, token, _ := strings.Cut(string(page), `name="_csrf" value="`)
 	token, _, _ = strings.Cut(token, `"`)
 	for _, review := range r.list(r.owner, r.path("/pulls/%d/reviews?", pull)) {
-		for _, id := range r.call(r.owner, http.MethodGet, r.path("/pulls/%d/reviews/%s/comments", pull, review.Get("id")), nil).Get("#.id").Array() {
+		for _, id := range r.call(r.owner, http.MethodGet, r.path("/pulls/%d/reviews/%s/comments", pull, review.Get("id")),
+			nil).Get("#.id").Array() {
 			r.form(browser, "/"+r.name+"/issues/resolve_conversation",
 				url.Values{"_csrf": {token}, "origin": {"timeline"}, "action": {"Resolve"}, "comment_id": {id.String()}})
 		}
@@ -323,7 +328,8 @@ func (r *giteaRepository) Resolve(pull int) {
 
 func (r *giteaRepository) Status(commit, name string, verdict forge.Verdict, log string) {
 	state := map[forge.Verdict]string{forge.Pending: "pending", forge.Passed: "success", forge.Failed: "failure"}[verdict]
-	r.call(r.owner, http.MethodPost, r.path("/statuses/%s", commit), object{"context": name, "state": state, "description": log})
+	r.call(r.owner, http.MethodPost, r.path("/statuses/%s", commit),
+		object{"context": name, "state": state, "description": log})
 }
 
 // Merge waits for Gitea to find that the pull request can be merged.

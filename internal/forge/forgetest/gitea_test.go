@@ -14,12 +14,16 @@ import (
 func (r *rig) largeFiles(t *testing.T) {
 	testkit.Program(t, "git-lfs")
 	Git(t, r.dir, "lfs", "install", "--local", "--skip-repo")
-	head := r.commit(t, "main", "Large", map[string]string{"art/.gitattributes": "*.bin filter=lfs -text\n", "art/a.bin": "large\n"})
+	head := r.commit(t, "main", "Large", map[string]string{
+		"art/.gitattributes": "*.bin filter=lfs -text\n",
+		"art/a.bin":          "large\n",
+	})
 	if stored := Git(t, r.dir, "show", head+":art/a.bin"); !strings.HasPrefix(stored, "version ") {
 		t.Fatalf("the file is no pointer: %q", stored)
 	}
 	check(t, r.find(t, Environ(t, r.Variables(r.me)...)).Push(t.Context(), r.home, head, "rein/large"))
-	response := must(http.Get(r.URL + "/" + r.repo.Name() + "/media/commit/" + head + "/art/a.bin"))(t)
+	response, err := http.Get(r.URL + "/" + r.repo.Name() + "/media/commit/" + head + "/art/a.bin")
+	check(t, err)
 	defer response.Body.Close()
 	equal(t, string(must(io.ReadAll(response.Body))(t)), "large\n")
 }
@@ -60,14 +64,16 @@ func (r *rig) teams(t *testing.T) {
 	number := repo.Issue(r.owner, "Who writes?", "")
 	for level, user := range map[string]User{"write": r.me, "read": r.reader} {
 		team := r.GiteaAPI(r.owner, http.MethodPost, "/orgs/acme/teams", object{
-			"name": level, "includes_all_repositories": true, "units_map": object{"repo.code": level, "repo.pulls": level, "repo.issues": level},
+			"name": level, "includes_all_repositories": true,
+			"units_map": object{"repo.code": level, "repo.pulls": level, "repo.issues": level},
 		})
 		r.GiteaAPI(r.owner, http.MethodPut, fmt.Sprintf("/teams/%s/members/%s", team.Get("id"), user.Name), nil)
 		repo.IssueComment(user, number, "Me.")
 	}
 	repo.IssueComment(r.owner, number, "Me.")
 	for _, as := range []User{r.owner, r.me} {
-		equal(t, said(must(r.Site(dir, as).Issue(t.Context(), number))(t).Comments), []string{"mei+ Me.", "olga+ Me.", "rob- Me."})
+		equal(t, said(must(r.Site(dir, as).Issue(t.Context(), number))(t).Comments),
+			[]string{"mei+ Me.", "olga+ Me.", "rob- Me."})
 	}
 }
 

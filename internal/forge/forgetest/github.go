@@ -58,7 +58,8 @@ func GitHub(t testing.TB) *Server {
 		"POST /pulls/{pull}/comments/{thread}/replies": g.comment,
 	} {
 		method, path, _ := strings.Cut(pattern, " ")
-		g.route(method+" /api/v3/repos/{owner}/{project}"+path, either(method == http.MethodPost, http.StatusCreated, http.StatusOK), handle)
+		g.route(method+" /api/v3/repos/{owner}/{project}"+path,
+			either(method == http.MethodPost, http.StatusCreated, http.StatusOK), handle)
 	}
 	return g.server
 }
@@ -117,7 +118,9 @@ func inState(c call, t *topic) bool { return c.FormValue("state") == "all" || t.
 
 func hasLabels(c call, t *topic) bool {
 	return c.FormValue("labels") == "" ||
-		!slices.ContainsFunc(strings.Split(c.FormValue("labels"), ","), func(l string) bool { return !slices.Contains(t.labels, l) })
+		!slices.ContainsFunc(strings.Split(c.FormValue("labels"), ","), func(l string) bool {
+			return !slices.Contains(t.labels, l)
+		})
 }
 
 func (g gitHub) issues(c call) any {
@@ -144,7 +147,9 @@ func (g gitHub) pulls(c call) any {
 
 func (g gitHub) propose(c call) any {
 	owner, branch, _ := strings.Cut(c.body.Get("head").String(), ":")
-	from := find(g.projects, func(p *project) bool { return p.owner == owner && (p == c.project || p.parent == c.project) })
+	from := find(g.projects, func(p *project) bool {
+		return p.owner == owner && (p == c.project || p.parent == c.project)
+	})
 	switch {
 	case from == nil || from.tip(branch) == "" || c.project.tip(c.body.Get("base").String()) == "" || tooLong(c):
 		return invalid("Validation Failed")
@@ -204,7 +209,9 @@ func (g gitHub) comment(c call) any {
 		return invalid("Validation Failed")
 	}
 	if thread := c.PathValue("thread"); thread != "" {
-		first := find(c.topic.notes, func(n *note) bool { return strconv.Itoa(n.id) == thread && n.thread == n.id && n.path != "" })
+		first := find(c.topic.notes, func(n *note) bool {
+			return strconv.Itoa(n.id) == thread && n.thread == n.id && n.path != ""
+		})
 		if first == nil {
 			return notFound
 		}
@@ -225,7 +232,8 @@ func (g gitHub) review(c call) any {
 	review := c.project.say(c.topic, &note{author: c.who, body: c.body.Get("body").String(), verdict: verdict})
 	for _, j := range comments {
 		c.project.say(c.topic, &note{
-			author: c.who, body: j.Get("body").String(), path: j.Get("path").String(), line: int(j.Get("line").Int()), review: review.id,
+			author: c.who, body: j.Get("body").String(), path: j.Get("path").String(), line: int(j.Get("line").Int()),
+			review: review.id,
 		})
 	}
 	return g.note(review)
@@ -247,7 +255,10 @@ func (g gitHub) checkRuns(c call) any {
 
 func (g gitHub) statuses(c call) any {
 	statuses := rendered(c.project.results(c.PathValue("commit")), func(r *result) object {
-		state := map[forge.Verdict]string{forge.Pending: "pending", forge.Passed: "success", forge.Failed: "failure"}[r.verdict]
+		state := map[forge.Verdict]string{
+			forge.Pending: "pending", forge.Passed: "success",
+			forge.Failed: "failure",
+		}[r.verdict]
 		return either(isStatus(r), object{"id": r.id, "context": r.name, "state": state, "description": r.log}, nil)
 	})
 	return object{"total_count": len(statuses), "statuses": page(c, statuses)}
@@ -276,10 +287,12 @@ func (g gitHub) query(c call) any {
 			}
 		}
 	case strings.Contains(query, "reviewThreads"):
-		t := numbered(g.project(variables.Get("owner").String()+"/"+variables.Get("name").String()).pulls, int(variables.Get("number").Int()))
+		t := numbered(g.project(variables.Get("owner").String()+"/"+variables.Get("name").String()).pulls,
+			int(variables.Get("number").Int()))
 		threads := rendered(t.notes, func(n *note) object {
 			first := []object{{"fullDatabaseId": strconv.Itoa(n.id)}}
-			return either(n.path != "" && n.thread == n.id, object{"isResolved": n.resolved, "comments": object{"nodes": first}}, nil)
+			return either(n.path != "" && n.thread == n.id,
+				object{"isResolved": n.resolved, "comments": object{"nodes": first}}, nil)
 		})
 		start := int(variables.Get("after").Int())
 		end := min(start+pageSize, len(threads))

@@ -42,7 +42,8 @@ func GitLab(t testing.TB) *Server {
 		"POST /merge_requests/{pull}/discussions/{thread}/notes": g.comment,
 	} {
 		method, path, _ := strings.Cut(pattern, " ")
-		g.route(method+" /api/v4/projects/{project}"+path, either(method == http.MethodPost, http.StatusCreated, http.StatusOK), handle)
+		g.route(method+" /api/v4/projects/{project}"+path,
+			either(method == http.MethodPost, http.StatusCreated, http.StatusOK), handle)
 	}
 	return g.server
 }
@@ -71,7 +72,8 @@ func (g gitLab) read(c call) any {
 
 func (g gitLab) forks(c call) any {
 	return page(c, rendered(g.projects, func(p *project) object {
-		return either(p.parent == c.project && (c.FormValue("owned") != "true" || p.owner == c.who), g.repository(p, c.who), nil)
+		return either(p.parent == c.project && (c.FormValue("owned") != "true" || p.owner == c.who), g.repository(p, c.who),
+			nil)
 	}))
 }
 
@@ -93,9 +95,11 @@ func (g gitLab) member(c call) any {
 
 func (g gitLab) issue(p *project, t *topic) object {
 	return object{
-		"id": t.id, "iid": t.number, "project_id": p.id, "title": t.title, "description": t.body, "author": g.account(t.author),
-		"state": either(t.state == forge.Opened, "opened", string(t.state)), "labels": append([]string{}, t.labels...),
-		"web_url":    fmt.Sprintf("%s/%s/-/%s/%d", g.server.URL, p.name, either(t.from == nil, "issues", "merge_requests"), t.number),
+		"id": t.id, "iid": t.number, "project_id": p.id, "title": t.title, "description": t.body,
+		"author": g.account(t.author),
+		"state":  either(t.state == forge.Opened, "opened", string(t.state)), "labels": append([]string{}, t.labels...),
+		"web_url": fmt.Sprintf("%s/%s/-/%s/%d", g.server.URL, p.name, either(t.from == nil, "issues", "merge_requests"),
+			t.number),
 		"created_at": t.updated, "updated_at": t.updated,
 	}
 }
@@ -109,7 +113,8 @@ func (g gitLab) issues(c call) any {
 func (g gitLab) pull(p *project, t *topic) object {
 	o := g.issue(p, t)
 	o["draft"], o["sha"] = strings.HasPrefix(t.title, "Draft:"), t.head
-	o["source_project_id"], o["source_branch"], o["target_project_id"], o["target_branch"] = t.from.id, t.branch, p.id, t.base
+	o["source_project_id"], o["source_branch"], o["target_project_id"], o["target_branch"] = t.from.id, t.branch, p.id,
+		t.base
 	return o
 }
 
@@ -141,7 +146,8 @@ func (g gitLab) withPipeline(c call) any {
 
 func (g gitLab) pulls(c call) any {
 	return page(c, newestFirst(rendered(c.project.pulls, func(t *topic) object {
-		return either(inState(c, t) && slices.Contains([]string{"", t.branch}, c.FormValue("source_branch")), g.pull(c.project, t), nil)
+		return either(inState(c, t) && slices.Contains([]string{"", t.branch}, c.FormValue("source_branch")),
+			g.pull(c.project, t), nil)
 	})))
 }
 
@@ -213,7 +219,10 @@ func (g gitLab) comment(c call) any {
 
 func (g gitLab) statuses(c call) any {
 	return page(c, rendered(c.project.results(c.PathValue("commit")), func(r *result) object {
-		return object{"id": r.id, "name": r.name, "status": gitLabState(r.verdict), "allow_failure": false, "description": nil}
+		return object{
+			"id": r.id, "name": r.name, "status": gitLabState(r.verdict), "allow_failure": false,
+			"description": nil,
+		}
 	}))
 }
 

@@ -17,7 +17,8 @@ import (
 // and its stored login, and no token.
 func (s *Server) LogIn(user User) (env []string) {
 	s.t.Helper()
-	env = Environ(s.t, "GH_TELEMETRY=false", "GH_NO_UPDATE_NOTIFIER=1", "GLAB_SEND_TELEMETRY=false", "GLAB_CHECK_UPDATE=false")
+	env = Environ(s.t, "GH_TELEMETRY=false", "GH_NO_UPDATE_NOTIFIER=1", "GLAB_SEND_TELEMETRY=false",
+		"GLAB_CHECK_UPDATE=false")
 	check(s.t, os.Symlink(s.program(), filepath.Join(environ.Get(env, "PATH"), filepath.Base(s.program()))))
 	if s.Kind == forge.GitLab {
 		s.Run(env, user.Token, "auth", "login", "--hostname", s.host(), "--api-host", s.host(), "--api-protocol", "http",

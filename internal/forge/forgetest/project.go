@@ -202,7 +202,8 @@ func (p *project) Merge(pull int) {
 	defer p.s.lock()()
 	t := numbered(p.pulls, pull)
 	tree := p.run("merge-tree", "--write-tree", t.base, t.head)
-	p.run("update-ref", "refs/heads/"+t.base, p.run("commit-tree", "-m", "Merge "+t.branch, "-p", t.base, "-p", t.head, tree))
+	p.run("update-ref", "refs/heads/"+t.base, p.run("commit-tree", "-m", "Merge "+t.branch, "-p", t.base, "-p", t.head,
+		tree))
 	for _, m := range regexp.MustCompile(`(?i)(?:close|fixe?|resolve)[sd]?:? #(\d+)`).FindAllStringSubmatch(t.body, -1) {
 		if issue := find(p.issues, func(t *topic) bool { return strconv.Itoa(t.number) == m[1] }); issue != nil {
 			issue.state = forge.Closed

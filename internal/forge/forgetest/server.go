@@ -195,7 +195,8 @@ func Git(t testing.TB, dir string, args ...string) string {
 func plainGit(dir string) git.Runner {
 	return git.Runner{Dir: dir, AsUser: true, Env: []string{
 		"PATH=" + os.Getenv("PATH"), "GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_GLOBAL=" + os.DevNull, "GIT_TERMINAL_PROMPT=0",
-		"GIT_AUTHOR_NAME=Pat", "GIT_AUTHOR_EMAIL=pat@example.com", "GIT_COMMITTER_NAME=Pat", "GIT_COMMITTER_EMAIL=pat@example.com",
+		"GIT_AUTHOR_NAME=Pat", "GIT_AUTHOR_EMAIL=pat@example.com", "GIT_COMMITTER_NAME=Pat",
+		"GIT_COMMITTER_EMAIL=pat@example.com",
 	}}
 }
 

@@ -23,8 +23,8 @@ it updates the same pull request.`,
 		ValidArgsFunction: c.completing(c.runIDs),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			session, err := c.app.Runs.Publish(cmd.Context(), args[0], propose)
-			if err != nil {
-				return err
+			if err != nil || c.copy != nil {
+				return c.driveIfDue(cmd.Context(), session, err)
 			}
 			outcome, err := c.follow(cmd.Context(), session)
 			if err != nil {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"rein/internal/engine"
+	"rein/internal/run/record"
 )
 
 // Revise asks for a stopped run's work to be done further, with feedback.
@@ -29,7 +30,7 @@ func (svc *Service) Revise(ctx context.Context, revise Revise) (*Session, error)
 		revision := &engine.Revision{By: svc.Getenv("USER")}
 		var jobErr, noteErr error
 		if revise.Job != "" {
-			revision.Job, jobErr = pathOf(s.run, revise.Job)
+			revision.Job, jobErr = record.FindJob(s.run, s.runner.Blobs, revise.Job)
 		}
 		revision.Note, noteErr = s.runner.Blobs.Keep(revise.Note)
 		if err := cmp.Or(jobErr, noteErr); err != nil {

@@ -8,7 +8,6 @@ import (
 
 	"rein/internal/engine"
 	"rein/internal/forge"
-	"rein/internal/run/summary"
 	"rein/internal/text/markdown"
 	"rein/internal/text/plain"
 )
@@ -35,7 +34,7 @@ func (a *answer) to(c forge.Comment) {
 }
 
 // answerRevision says what came of the feedback.
-func (t *trip) answerRevision(ctx context.Context, p *progress, b *branch, pull forge.PullRequest, account *summary.Summary) error {
+func (t *trip) answerRevision(ctx context.Context, p *progress, b *branch, pull forge.PullRequest) error {
 	if p.Owed == nil {
 		return nil
 	}
@@ -46,9 +45,9 @@ func (t *trip) answerRevision(ctx context.Context, p *progress, b *branch, pull 
 	lead := "Revised in " + b.head + "."
 	if said == "" {
 		lead = "The revision changed nothing."
-	}
-	if said == "" && account.Account != nil {
-		said = account.Account.Text
+		if said, err = t.lastWords(b.Job); err != nil {
+			return err
+		}
 	}
 	if said != "" {
 		lead += " In the agent's words:\n\n" + t.inert(markdown.Around("", strings.TrimSpace(said)))
@@ -58,6 +57,21 @@ func (t *trip) answerRevision(ctx context.Context, p *progress, b *branch, pull 
 	}
 	p.Owed = nil
 	return nil
+}
+
+// lastWords is the latest answer of an agent that does the work, in a job or anywhere, and does not just judge it.
+func (t *trip) lastWords(job string) (string, error) {
+	source, err := t.Source()
+	if err != nil {
+		return "", err
+	}
+	for _, p := range slices.Backward(source.Run.Passes()) {
+		works := p.Step != nil && p.Step.Agent != nil && !p.Step.Agent.Verdict && len(p.Step.Output) == 0
+		if works && p.Result.Called && strings.HasPrefix(p.Path, job) {
+			return t.Blobs.Head(p.Result.Output.Text, longestComment)
+		}
+	}
+	return "", nil
 }
 
 // answerFailure says that the feedback has not been dealt with. The answer is still owed, since a resume may succeed.

@@ -55,7 +55,7 @@ func (t *trip) propose(ctx context.Context, b *branch, existing *forge.PullReque
 	if b.Why != nil {
 		return t.answerFailure(ctx, p, b.Why)
 	}
-	return t.answerRevision(ctx, p, b, pull, account)
+	return t.answerRevision(ctx, p, b, pull)
 }
 
 func (t *trip) update(ctx context.Context, pull forge.PullRequest, text forge.Proposal) (forge.PullRequest, error) {

@@ -35,7 +35,7 @@ func testDetachOnAFleet(t *testing.T, server *temporalServer) {
 
 // BenchmarkDetach times `run --detach` until it has returned.
 func BenchmarkDetach(b *testing.B) {
-	p := newProject(b, map[string]string{"flows/f/flow.yaml": "steps: [{ask: Go., gate: {run: 'true'}}]"}).inGit()
+	p := newProject(b, map[string]string{"flows/f/flow.yaml": "steps: [{ask: Go., gates: [{gate: command, command: 'true'}]}]"}).inGit()
 	for b.Loop() {
 		id := p.rein(0, "run", "f", "--provider", "fake", "--worktree", "--detach").ID
 		b.StopTimer()

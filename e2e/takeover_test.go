@@ -110,7 +110,7 @@ func TestATakeoverGoesOnInTheRealProgramsConversation(t *testing.T) {
 				return modeltest.Say("Walnuts noted.")
 			})
 			p := newProject(t, map[string]string{
-				"flows/f/flow.yaml": "steps: [{id: fix, ask: Remember walnuts., tools: [read, write, shell], repair: 0, gate: {run: test -e mended}}]",
+				"flows/f/flow.yaml": "steps: [{id: fix, ask: Remember walnuts., repair: 0, gates: [{gate: command, command: test -e mended}]}]",
 			}).inGit()
 			p.with(env(server, t))
 			failed := p.rein(2, "run", "f", "--provider", name)
@@ -145,8 +145,8 @@ func TestATakeoverGoesOnInTheRealProgramsConversation(t *testing.T) {
 func TestWhatAPersonDidInATakeoverIsJudgedHoweverTheRunHadStopped(t *testing.T) {
 	t.Parallel()
 	const flow = `steps:
-  - {id: fix, ask: Mend it., tools: [read, write, shell], gate: {run: test -e draft}%s}
-  - {id: review, ask: Review it., tools: [read], verdict: true, on_redo: fix}
+  - {id: fix, ask: Mend it., gates: [{gate: command, command: test -e draft}]%s}
+  - {id: review, ask: Review it., tools: [read], on_redo: fix}
 `
 	for name, c := range map[string]struct {
 		step, more string
@@ -156,7 +156,8 @@ func TestWhatAPersonDidInATakeoverIsJudgedHoweverTheRunHadStopped(t *testing.T) 
 	}{
 		"finished on a branch":        {args: []string{"--worktree"}, killed: true},
 		"finished in a step's folder": {step: ", worktree: true"},
-		"parked":                      {more: "  - {id: sign, approve: Ship it?}\n", code: 3},
+		"parked":                      {more: "  - {id: sign, approve: Ship it.}\n", code: 3},
+		"over budget":                 {args: []string{"--max-cost", "0.001"}, code: 4},
 		"killed":                      {code: -1},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -177,7 +178,7 @@ func TestWhatAPersonDidInATakeoverIsJudgedHoweverTheRunHadStopped(t *testing.T) 
 			p.with(server.ClaudeEnv(t))
 			if args := append([]string{"run", "f"}, c.args...); c.code < 0 {
 				first := p.start(args...)
-				<-drafted
+				until(t, "the draft is made", func() bool { return len(drafted) > 0 })
 				first.kill()
 			} else {
 				p.rein(c.code, args...)
@@ -186,19 +187,21 @@ func TestWhatAPersonDidInATakeoverIsJudgedHoweverTheRunHadStopped(t *testing.T) 
 
 			s := p.onScreen("takeover", "last")
 			s.expect("? for shortcuts")
-			if testkit.Read(t, before.Workdir, "draft") != "agent\n" {
+			if c.code == 4 {
+				testkit.Write(t, before.Workdir, map[string]string{"draft": "by hand"})
+			} else if testkit.Read(t, before.Workdir, "draft") != "agent\n" {
 				t.Error("the agent's work is not in the folder")
 			}
 			testkit.Write(t, before.Workdir, map[string]string{"mine": "by hand"})
 			if c.killed {
 				_ = s.cmd.Process.Kill()
 			} else {
-				s.pressUntil("\x03", "the program is left", func() bool { return s.shows("1 file changed") })
+				s.pressUntil("\x03", "the program is left", func() bool { return s.shows("judges what you did") })
 			}
 			_ = s.cmd.Wait()
 
 			asked := len(server.Requests())
-			p.rein(max(c.code, 0), "resume", "last")
+			p.rein(map[int]int{3: 3}[c.code], "resume", "last", "--max-cost", "5") // An approval is asked again.
 			if later := server.Requests()[asked:]; len(later) != 1 || !strings.Contains(later[0].Prompt(), "Review it.") {
 				t.Errorf("the resume made %d requests, and not one review", len(later))
 			}

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"os"
+	"os/signal"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
@@ -20,7 +21,7 @@ one that the run stopped at, or else the last agent. Afterwards "rein resume" ju
 what you changed. What you spend there does not count under the run's cap.`,
 		ValidArgsFunction: c.byPosition(c.runIDs, c.agentSteps),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			request := takeover.Request{Run: args[0], Terminal: c.terminal(), Opening: c.log.TakingOver}
+			request := takeover.Request{Run: args[0], Terminal: c.terminal(), Opening: c.yieldTerminal}
 			if len(args) > 1 {
 				request.Step = args[1]
 			}
@@ -31,6 +32,15 @@ what you changed. What you spend there does not count under the run's cap.`,
 			c.log.HandedBack(*result)
 			return c.judge(len(result.Warnings) == 0, result, func() {})
 		},
+	}
+}
+
+// yieldTerminal leaves Ctrl-C to the agent program. It takes several to leave one, and one too many must not end
+// rein before the takeover is on record.
+func (c *CLI) yieldTerminal(t takeover.Result) {
+	if c.log.TakingOver(t); c.exiting {
+		signal.Reset(os.Interrupt)
+		signal.Notify(make(chan os.Signal, 1), os.Interrupt) // Ignored, it would be ignored by the program too.
 	}
 }
 

@@ -1,6 +1,7 @@
 package step
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -68,7 +69,9 @@ func (r *Runner) TakeOver(ctx context.Context, launch *engine.Launch, history []
 // Prepare makes the folder ready, and returns the event that is to be recorded before the person begins.
 func (t *Takeover) Prepare(ctx context.Context) (*engine.Takeover, error) {
 	err := t.prepare(ctx)
-	return t.event(), err
+	began := t.event()
+	began.Before = cmp.Or(t.job.result.Before, t.before) // What has come back from a copy is the run's work too.
+	return began, err
 }
 
 func (t *Takeover) prepare(ctx context.Context) error {

@@ -45,11 +45,20 @@ func (l *Invocation) Interact(ctx context.Context) error {
 	switch err := cmd.Run(); {
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
-	case err != nil:
+	case err != nil && !leftByInterrupt(cmd.ProcessState):
 		return provider.Errorf(provider.Fatal, "%s ended with %v", l.Name, err)
 	default:
 		return nil
 	}
+}
+
+// leftByInterrupt reports whether Ctrl-C ended a program, which is a usual way to leave one.
+func leftByInterrupt(state *os.ProcessState) bool {
+	if state == nil {
+		return false
+	}
+	status, known := state.Sys().(syscall.WaitStatus)
+	return state.ExitCode() == 128+int(syscall.SIGINT) || known && status.Signal() == syscall.SIGINT
 }
 
 // CleanHome makes a home folder for the program that shares only the named folder with its steps' home. Steps can

@@ -117,21 +117,29 @@ func commit(in run.Hosted, t *engine.Takeover) error {
 	return in.Log.Append(in.Run, []engine.Event{e})
 }
 
-// choose finds the step that a person named, or else the one that the run stopped at, or else the last agent.
-func choose(state *engine.Run, name string) (*engine.Launch, error) {
-	var agents []string // the latest first
-	seen := map[string]bool{}
+// agentsOf lists the agent steps that have been asked, the latest first, and says which have a session.
+func agentsOf(state *engine.Run) (agents []string, _ map[string]bool) {
+	seen, talked := map[string]bool{}, map[string]bool{}
 	for _, p := range slices.Backward(state.Passes()) {
-		if p.Phase != engine.PhaseDo || p.Result.Ending == engine.EndSkipped || seen[p.Path] {
+		reply := step.DetailOf(p).Reply
+		if _, err := state.TakeoverLaunch(p.Path); err != nil || reply == nil && !p.Result.Lost {
 			continue
 		}
-		if _, err := state.TakeoverLaunch(p.Path); err == nil && hadConversation(p) {
+		if !seen[p.Path] {
 			agents, seen[p.Path] = append(agents, p.Path), true
 		}
+		// A launch may stop before it has begun a conversation, as for want of money.
+		talked[p.Path] = talked[p.Path] || p.Result.Lost || reply.Session != ""
 	}
+	return agents, talked
+}
+
+// choose finds the step that a person named, or else the one that the run stopped at, or else the last agent.
+func choose(state *engine.Run, name string) (*engine.Launch, error) {
+	agents, talked := agentsOf(state)
 	u, known := state.Unit(name)
 	switch why := state.Why(); {
-	case seen[name]:
+	case slices.Contains(agents, name):
 	case known && u.Step.Kind != flow.KindAgent:
 		return nil, fmt.Errorf("step %s has no conversation to open: it is a %s step", name, u.Step.Kind)
 	case len(agents) == 0:
@@ -140,15 +148,10 @@ func choose(state *engine.Run, name string) (*engine.Launch, error) {
 		return nil, fmt.Errorf("step %s has no conversation to open; %s", name, diag.Choose("", agents))
 	case name != "":
 		return nil, fmt.Errorf("the run has no step %q; %s", name, diag.Choose(name, agents))
-	case why != nil && seen[why.Path]:
+	case why != nil && talked[why.Path]:
 		name = why.Path
 	default:
-		name = agents[0]
+		name = agents[max(slices.IndexFunc(agents, func(path string) bool { return talked[path] }), 0)]
 	}
 	return state.TakeoverLaunch(name)
-}
-
-// hadConversation tells a launch that reached its provider from one that stopped before, as for want of money.
-func hadConversation(p engine.Pass) bool {
-	return step.DetailOf(p).Reply != nil || p.Result.Lost
 }

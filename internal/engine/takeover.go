@@ -55,7 +55,7 @@ func (r *Run) TakeoverLaunch(path string) (*Launch, error) {
 // standingWorktrees is the chain of u's worktrees, as far as they have not been merged and removed.
 func (r *Run) standingWorktrees(u *unit) (chain []string) {
 	for a := range u.ancestry() {
-		if a.worktreeGone() {
+		if r.worktreeGone(a) {
 			chain = nil
 		} else if a.hasWorktree() {
 			chain = slices.Insert(chain, 0, r.worktreeOf(a))
@@ -64,8 +64,8 @@ func (r *Run) standingWorktrees(u *unit) (chain []string) {
 	return chain
 }
 
-func (u *unit) worktreeGone() bool {
-	return u.hasWorktree() && (u.status == OK && !u.unmerged || u.phase == PhaseMerge && u.wait != nil)
+func (r *Run) worktreeGone(u *unit) bool {
+	return u.hasWorktree() && !r.keepsBranch(u) && (u.status == OK && !u.unmerged || u.phase == PhaseMerge && u.wait != nil)
 }
 
 func (r *Run) takeover(t *Takeover) error {
@@ -119,7 +119,7 @@ func (u *unit) answerable() *unit {
 
 func (r *Run) judgeByHand(u *unit) {
 	for a := range u.ancestry() {
-		if a.worktreeGone() { // A new one is made of the folder that the person worked in.
+		if r.worktreeGone(a) { // A new one is made of the folder that the person worked in.
 			r.remember(a).worktrees++
 		}
 	}

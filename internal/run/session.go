@@ -127,7 +127,10 @@ func (s *Session) readyPrices(ctx context.Context) (err error) {
 
 // baseline takes the work folder's tree, if any step would compare one with it.
 func (s *Session) baseline(ctx context.Context) (string, error) {
-	if !promisesTests(s.prepared.Model) && !s.prepared.Model.AnyStep(func(step *flow.Step) bool {
+	// A branch's diff must outlast it. On a worker, a write step would look for this tree, which may never be sent there.
+	writes := s.prepared.Model.AnyStep(func(step *flow.Step) bool { return step.Kind == flow.KindWrite })
+	needsDiff := s.prepared.Worktree != "" || s.prepared.host.Remote() && !writes
+	if !needsDiff && !promisesTests(s.prepared.Model) && !s.prepared.Model.AnyStep(func(step *flow.Step) bool {
 		return step.Paid() || step.Kind == flow.KindApprove || step.HasCommandGate() || step.Worktree
 	}) && !writesAfterWaiting(s.prepared.Model) {
 		return "", nil
@@ -182,6 +185,10 @@ func (s *Session) describe() {
 
 // Close gives up a session that will not be driven. A run that was recorded can be resumed.
 func (s *Session) Close() {
+	if s.folders != nil {
+		_ = s.folders.Release(context.Background()) // A run that was driven has warned of a failure.
+		s.folders = nil
+	}
 	if s.folder != nil {
 		_ = s.folder.Close(nil, s.run.Frame().Task) // the next process makes up what is missing
 		s.folder = nil

@@ -26,6 +26,7 @@ type Set struct {
 	Home     string       // rein's state folder
 	Base     *repo.Folder // the user's
 	Isolated bool         // the run has a worktree and a branch of its own
+	From     string       // the commit that that branch starts from; empty for HEAD
 
 	Copy  []string // ignored files that a new worktree needs, besides those that it gets anyway
 	Setup []string // the command that makes a new worktree buildable
@@ -96,6 +97,7 @@ func (s *Set) Open(ctx context.Context, chain []string, watched ...string) (*rep
 	if err != nil {
 		return nil, err
 	}
+	folder.Note = func(text string) { s.noteLack(nil, text) }
 	if err := s.setUp(ctx, folder, s.pathOf(chain)); err != nil {
 		return nil, err
 	}
@@ -108,7 +110,9 @@ func (s *Set) add(ctx context.Context, chain, watched []string) (_ *repo.Folder,
 	options.Note = func(text string) { s.noteLack(chain, text) }
 	options.Spare = private.Spare(ctx, s.Home, s.Base)
 	from := s.Base
-	if len(chain) > 0 {
+	if len(chain) == 0 {
+		options.From = s.From
+	} else {
 		options.Current, options.Watched = true, watched
 		if from, err = s.Open(ctx, chain[:len(chain)-1], watched...); err != nil {
 			return nil, err
@@ -211,24 +215,5 @@ func (s *Set) Commit(ctx context.Context, chain []string, message string) (strin
 	return commit, err
 }
 
-// MergeBack brings a worktree's changes into the folder that it was made from,
-// with its ignored output, and removes it. After a conflict, which is a *repo.ConflictError, both are as they were.
-func (s *Set) MergeBack(ctx context.Context, chain []string, message string, watched ...string) error {
-	outer := chain[:len(chain)-1]
-	into, err := s.Open(ctx, outer, watched...)
-	if err != nil {
-		return err
-	}
-	from, err := s.Open(ctx, chain, watched...)
-	if err != nil {
-		return err
-	}
-	if err := into.Merge(ctx, from, repo.MergeOptions{Commit: s.isWorktree(outer), Message: message, Watched: watched}); err != nil {
-		return fmt.Errorf("%w; its work is on branch %s, in %s", err, s.branchOf(chain), s.pathOf(chain))
-	}
-	if err := s.rescue(ctx, chain, from, into, watched); err != nil {
-		return err
-	}
-	os.Remove(s.pathOf(chain) + readySuffix)
-	return into.RemoveWorktree(ctx, s.pathOf(chain), true)
-}
+// Commits reports whether Commit would commit in a folder.
+func (s *Set) Commits(chain []string) bool { return s.isWorktree(chain) }

@@ -58,6 +58,7 @@ func TestAPersonsEditsAreLeftOut(t *testing.T) {
 	p.Run(engine.RunParked, run.Start{})
 	want(t, p, change.Part{}, "modified list +1 -1")
 	p.Sh("sed -i.old s/^10$/meanwhile/ list; echo meanwhile >mine")
+	p.Approve(engine.RunParked, "") // It is asked again, since the files have changed.
 	p.Approve(engine.RunOK, "")
 	p.Sh("echo afterwards >>list")
 	if patch := want(t, p, change.Part{}, "modified list +2 -2"); !strings.Contains(patch, "+first") || !strings.Contains(patch, "+last") {

@@ -60,7 +60,7 @@ func TestAFix(t *testing.T) {
 	t.Parallel()
 	p := project(t, `worktree: true
 steps:
-  - {id: tester, ask: Test., tools: [write], gates: [{gate: tests, claim: shows-bug}]}
+  - {id: tester, ask: "{{ task }}", tools: [write], gates: [{gate: tests, claim: shows-bug}]}
   - {id: patcher, ask: Fix., tools: [write], gates: [{gate: tests, claim: fixes}]}
   - {id: reviewer, role: reviewer, tools: [read], on_redo: patcher}`, `
 tester: [{say: Tested., writes: {tests/door.test.sh: "test -e door.js || ! echo no door\n"}}]

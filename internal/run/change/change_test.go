@@ -57,7 +57,7 @@ func TestAPersonsEditsAreLeftOut(t *testing.T) {
 	p.Sh("seq 20 >list; echo before >mine")
 	p.Run(engine.RunParked, run.Start{})
 	want(t, p, change.Part{}, "modified list +1 -1")
-	p.Sh("sed -i.old s/^10$/meanwhile/ list; echo meanwhile >mine")
+	p.Sh("sed -i.old s/^10$/meanwhile/ list; rm list.old; echo meanwhile >mine")
 	p.Approve(engine.RunParked, "") // It is asked again, since the files have changed.
 	p.Approve(engine.RunOK, "")
 	p.Sh("echo afterwards >>list")

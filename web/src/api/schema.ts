@@ -689,6 +689,18 @@ export interface paths {
                                 status: string;
                                 text: string;
                             }[];
+                            pull_requests?: {
+                                branch: string;
+                                commit: string;
+                                doubts?: string[];
+                                draft: boolean;
+                                green: boolean;
+                                job?: string;
+                                number: number;
+                                /** @description open, merged or closed */
+                                state: string;
+                                url: string;
+                            }[];
                             result: null | string;
                             spend: components["schemas"]["Spend"];
                             started: string;
@@ -1002,6 +1014,18 @@ export interface paths {
                                 detail?: string;
                                 status: string;
                                 text: string;
+                            }[];
+                            pull_requests?: {
+                                branch: string;
+                                commit: string;
+                                doubts?: string[];
+                                draft: boolean;
+                                green: boolean;
+                                job?: string;
+                                number: number;
+                                /** @description open, merged or closed */
+                                state: string;
+                                url: string;
                             }[];
                             result: components["schemas"]["Excerpt"] | null;
                             spend: components["schemas"]["Spend"];
@@ -2021,9 +2045,11 @@ export interface components {
             flaky: string[];
             holds: boolean;
             new_dependencies?: string[];
+            new_tests?: string[];
             notes?: string[];
             omitted?: number;
             passed: number;
+            repaired?: string[];
             seconds: number;
             still_passing: number;
             tree_start: string;

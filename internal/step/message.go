@@ -27,7 +27,7 @@ func (j *job) commitMessage(ctx context.Context) string {
 			j.remark("%s: commit: %v", own.flow.Commit.Pos, err)
 		}
 		texts, account = append(texts, text), inner.Account
-	case j.step.Agent != nil && j.launch.Phase != engine.PhaseMerge:
+	case j.step != nil && j.step.Agent != nil && j.launch.Phase != engine.PhaseMerge:
 		account = j.result.Output.Text
 	case j.notes[noteMessage] != "":
 		return j.notes[noteMessage]

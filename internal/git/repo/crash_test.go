@@ -73,7 +73,7 @@ func TestMergeKilledAtEachCommand(t *testing.T) {
 				check(t, p.Merge(t.Context(), w.Folder, MergeOptions{Commit: operation == "merge-commit"}))
 				equal(t, contents(t, p.Dir), files{"both": "ours\n" + lines + "theirs\n", "dir": "file\n"})
 				if operation == "merge-commit" {
-					equal(t, p.sh("git status --porcelain; git branch --no-merged; git rev-list --count HEAD"), "4")
+					equal(t, p.sh("git status --porcelain; git rev-list --merges HEAD; git rev-list --count HEAD"), "3")
 				}
 			}
 		})

@@ -71,7 +71,8 @@ func TestItemsMergeIntoTheRunsBranch(t *testing.T) {
 	head := run.sh("git rev-parse HEAD")
 	check(t, run.Merge(t.Context(), items[0].Folder, MergeOptions{Commit: true}))
 	equal(t, contents(t, run.Dir), want)
-	equal(t, run.sh("git status --porcelain; git branch --no-merged; git rev-parse HEAD"), head)
+	equal(t, run.sh("git status --porcelain; git rev-list --merges HEAD; git rev-parse HEAD"), head)
+	equal(t, run.sh("git log -4 --format=%s"), "Fix\nFix\nFix\n"+pendingMessage)
 }
 
 func TestAConflictChangesNothing(t *testing.T) {

@@ -147,7 +147,7 @@ func TestOnlyFailedJobsAndTheStepsAfterThemAreTriedAgain(t *testing.T) {
 	}
 	s.play, s.done = failing(CauseExit), nil
 	s.apply(Event{Resume: &Resume{Failed: true}})
-	if afresh, again := s.flight("work[1]"), s.flight("work[2]"); afresh.Worktree != "work[1]#2" || again.Worktree != "work[2]" {
+	if afresh, again := s.flight("work[1]"), s.flight("work[2]"); afresh.Worktree != "work[1]#2" || again.Worktree != "work[2]#2" {
 		t.Fatalf("they are tried in %s and %s", afresh.Worktree, again.Worktree)
 	}
 	s.runOut()

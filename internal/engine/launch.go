@@ -49,6 +49,9 @@ func (r *Run) describe(u *unit) *Launch {
 		l.Inner.Account, _ = r.account(u)
 	} else if r.lands(u) {
 		l.Evidence = u.evidencePassedOn()
+		if u.rework != nil && (!u.rework.Afresh || len(u.rework.Findings) > 1) {
+			l.Rework = u.rework
+		}
 	}
 	l.LateStart = u.startsLate(l.Evidence)
 	return l

@@ -39,6 +39,13 @@ func TestJobsThatAddLinesAtOnePlaceLandUnlessThatBreaksAGate(t *testing.T) {
 	wantOutput(t, p, "git log -2 --reverse --format=%s", strings.Join(strings.Fields(p.Sh("tail -n 2 list")), " "))
 }
 
+func TestALateJobKeepsTheEarlierJobsEntriesInAChangelog(t *testing.T) {
+	t.Parallel()
+	p := runtest.New(t, sideBySide+"    workers: 1\n    run: printf 'New\\n%s\\nOld\\n' {{ item }} > NEWS\n",
+		map[string]string{"NEWS": "New\nOld\n"}).InGit()
+	wantOutput(t, p, "git show "+*p.Run(engine.RunOK, run.Start{}).Branch+":NEWS", "New a b c Old")
+}
+
 func TestAJobThatConflictsIsDoneAgainOnTopOfTheOthersOnce(t *testing.T) {
 	t.Parallel()
 	p := runtest.New(t, strings.Replace(sideBySide, `, "c"`, "", 1)+"    ask: Do it.\n    tools: [write]\n", map[string]string{

@@ -29,7 +29,7 @@ func (j *job) merge(ctx context.Context) error {
 		_ = j.note(ctx, noteLanded, commit) // The result has it too.
 	}}
 	if j.launch.Item != nil && j.step.KeepGoing {
-		landing.Prove = j.proveJoined
+		landing.Prove, landing.Revised = j.proveJoined, j.launch.Rework != nil
 	}
 	return j.tracking(ctx, into, func() error {
 		err := j.folders.MergeBack(ctx, j.chain(), landing)

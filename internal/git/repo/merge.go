@@ -26,6 +26,8 @@ type MergeOptions struct {
 	// with a *JoinError, and goes through when Proven is that error's Key.
 	Join   bool
 	Proven string
+	// KeepEntries keeps the entries that this branch has gained in a changelog, even if the worktree wrote over them.
+	KeepEntries bool
 
 	trial bool // only look for conflicts
 }
@@ -125,6 +127,11 @@ func (e *editor) prepare(
 	arriving, err := e.withGitlinksOf(ctx, m.theirs, base, submodules)
 	if err != nil {
 		return m, err
+	}
+	if o.Join && o.KeepEntries && e.record.Base != "" {
+		if base, err = join.TrueBase(ctx, e.g, e.record.Base, base, arriving); err != nil {
+			return m, err
+		}
 	}
 	if m.merged, m.joined, err = e.mergeTrees(ctx, base, m.ours, arriving, o.Join); err != nil {
 		return m, err

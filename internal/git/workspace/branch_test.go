@@ -190,3 +190,26 @@ func TestCommitsAreTheUsersAndAreSigned(t *testing.T) {
 		t.Errorf("got %q", notes)
 	}
 }
+
+func TestOmittedNamesWhatACommitLeavesOut(t *testing.T) {
+	t.Parallel()
+	b, ctx := newBench(t), t.Context()
+	b.sh("echo generated > out")
+	b.Set = &Set{RunID: "s", Home: b.Home, Base: b.Base, Isolated: true}
+	folder, err := b.Open(ctx, nil)
+	b.ok(err)
+	b.sh("cd $W; echo '*.log' > .gitignore")
+	rules, err := b.Base.Snapshot(ctx)
+	b.ok(err)
+	edits, err := folder.Read(".gitignore")
+	b.ok(err)
+	rules, err = folder.Patch(ctx, rules, edits)
+	b.ok(err)
+	b.sh("cd $W; touch new x.log forced.log; git add -f forced.log")
+	omitted, err := folder.Omitted(ctx, rules, []string{"forced.log", "new", "out", "x.log"})
+	if err != nil || strings.Join(omitted, " ") != "x.log out" {
+		t.Errorf("got %q, %v", omitted, err)
+	}
+	b.ok(b.commit("Work"))
+	b.want("git diff --name-only main rein/s", ".gitignore forced.log new")
+}

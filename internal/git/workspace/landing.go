@@ -18,6 +18,8 @@ type Landing struct {
 	Landed func(commit string)
 	// Prove, if it is set, lets lines that both sides added at one place be kept. An error of its stops the merge.
 	Prove func(context.Context, Joined) error
+	// Revised is set for work that was sent back, which may have been asked to rewrite a changelog's entries.
+	Revised bool
 }
 
 // Joined is a merge that would keep both sides' added lines.
@@ -54,6 +56,7 @@ func (s *Set) MergeBack(ctx context.Context, chain []string, l Landing) error {
 		return err
 	}
 	o := repo.MergeOptions{Commit: s.isWorktree(outer), Message: l.Message, Watched: l.Watched, Landed: l.Landed, Join: l.Prove != nil}
+	o.KeepEntries = !l.Revised
 	if err := s.merge(ctx, into, from, o, l); err != nil {
 		const longestPatch = 30_000
 		patch, _ := from.Git().Line(ctx, "show", "--format=", "--no-ext-diff", "--no-textconv", "--no-color", "--no-show-signature",

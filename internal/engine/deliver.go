@@ -86,7 +86,8 @@ func (r *Run) deliverAgain() {
 	if c.asked == nil {
 		return
 	}
-	if c.due = PhasePublish; !r.root.settled() {
+	c.due = PhasePublish
+	if !r.root.settled() {
 		return
 	}
 	if r.root.halt != nil && r.root.halt.Cause == CauseNotGreen {
@@ -119,7 +120,8 @@ func (r *Run) launchDelivery() {
 func (r *Run) errand() *Errand {
 	c := r.courier
 	e := &Errand{Delivery: *c.asked, RoundsLeft: c.asked.Rounds - c.rounds, Revisions: len(r.revisions)}
-	if e.Result = r.root.output.Text; !r.root.settled() {
+	e.Result = r.root.output.Text
+	if !r.root.settled() {
 		e.Why = r.stoppedShort()
 	}
 	if e.Why != nil && e.Why.Cause == CauseRefused && e.Result.Len() == 0 {
@@ -169,19 +171,26 @@ func (r *Run) delivered(result *Result) {
 	}
 	stopped := c.due == ""
 	c.due = ""
-	switch {
-	case result.Ending == EndFailed && r.root.settled():
-		r.haltOnly(r.root, result.Failure)
-	case result.Ending != EndDone || !r.root.settled():
-	case len(outcome.Revisions) > 0: // They count even after a stop, since the launch has marked their comments as read.
+	if !r.root.settled() { // It was a draft of work that stopped short, and the run stays as it stood.
+		return
+	}
+	// Revisions count however the launch has ended, since it has marked their comments as read.
+	if len(outcome.Revisions) > 0 {
 		if r.reviseForForge(outcome.Revisions) && !stopped {
 			c.due = PhasePublish
 			r.reopen(r.root)
 		}
-	case stopped:
-	case outcome.Again:
+		return
+	}
+	if result.Ending == EndFailed {
+		r.haltOnly(r.root, result.Failure)
+	}
+	if result.Ending != EndDone || stopped {
+		return
+	}
+	if outcome.Again {
 		c.due = PhasePublish
-	case phase == PhasePublish && c.asked.Follow:
+	} else if phase == PhasePublish && c.asked.Follow {
 		c.due = PhaseFollow
 	}
 }

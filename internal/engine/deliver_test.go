@@ -103,6 +103,20 @@ func TestFollowingSendsWorkBackAndPublishesItAgain(t *testing.T) {
 	}
 }
 
+func TestARevisionOfALaunchThatWasInterruptedIsDoneOnResume(t *testing.T) {
+	t.Parallel()
+	s, _ := delivering(t, Start{Flow: planFixCheck(), Delivery: &Delivery{Follow: true}})
+	for s.flying[0].Phase != PhaseFollow {
+		s.move(s.flying[0])
+	}
+	s.apply(Event{Stop: &Stop{Cause: CauseInterrupted}})
+	s.end("", Result{Ending: EndCutOff, Delivered: &Delivered{Revisions: []Revision{{Note: Ref{Text: "lint"}}}}})
+	s.want("interrupted plan=ok fix=pending check=pending")
+	s.apply(Event{Resume: &Resume{}})
+	s.runOut()
+	s.wantHistory("plan fix check fix check")
+}
+
 func TestADeliveryThatIsCutOffOrFailsIsAllThatAResumeRepeats(t *testing.T) {
 	t.Parallel()
 	for want, stop := range map[RunStatus]func(*sim){

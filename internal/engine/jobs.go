@@ -105,7 +105,7 @@ func (r *Run) failIfNoJobDone() {
 // mayRetry reports whether a list has failed jobs, and is not inside a step that the run has given up and gone past.
 func (u *unit) mayRetry() bool {
 	for a := range u.ancestry() {
-		if a.halt != nil && (a.settled() || a.objected) {
+		if a.givenUp() {
 			return false
 		}
 	}

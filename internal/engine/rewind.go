@@ -21,7 +21,7 @@ func (r *Run) rewind(u *unit) {
 func (r *Run) putBack(u *unit) (undone []*unit) {
 	for a := range u.parent.ancestry() {
 		// An ancestor whose worktree is gone, or whose steps were abandoned, must be run again as a whole.
-		if a.settled() && a.hasWorktree() && !r.keepsBranch(a) || a.halt != nil && (a.settled() || a.objected) {
+		if a.settled() && a.hasWorktree() && !r.keepsBranch(a) || a.givenUp() {
 			u = a
 		}
 	}

@@ -101,6 +101,9 @@ func (u *unit) settled() bool {
 	}
 }
 
+// givenUp reports whether u is a step whose own steps or items were abandoned, and that the run has gone past.
+func (u *unit) givenUp() bool { return u.step != nil && u.halt != nil && (u.settled() || u.objected) }
+
 // listsItems reports whether u stands for all the items of its step, not for one.
 func (u *unit) listsItems() bool { return u.step != nil && u.item == nil && u.step.HasItems() }
 

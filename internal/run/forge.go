@@ -172,8 +172,11 @@ func (svc *Service) Publish(ctx context.Context, run string, propose Propose) (*
 			return fmt.Errorf("run %s worked in your checkout, so it has no branch to push; start it with --pr or --worktree", s.ID)
 		case prepared.Origin.Review != nil:
 			return fmt.Errorf("run %s is a review of %s, and has no work of its own to propose", s.ID, prepared.Origin.Review.URL)
-		case earlier != nil && propose.Base != "" && propose.Base != earlier.Base && s.hasPullRequest():
-			return fmt.Errorf("run %s is already proposed for %s; change the base on the forge", s.ID, earlier.Base)
+		case s.hasPullRequest() && propose.Base != "" && propose.Base != earlier.Base:
+			return fmt.Errorf("run %s has a pull request already; change its base on the forge, and rein will go by that", s.ID)
+		case s.hasPullRequest():
+			propose.Base = earlier.Base
+			return s.apply(engine.Event{Deliver: propose.delivery()})
 		case earlier != nil:
 			propose.Base = cmp.Or(propose.Base, earlier.Base)
 		}

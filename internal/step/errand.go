@@ -38,6 +38,11 @@ func (j *job) deliver(ctx context.Context) error {
 // Say shows a line of progress.
 func (e Errand) Say(text string) { e.job.Watcher.Said(e.job.launch, e.job.Secrets.String(text)+"\n") }
 
+// Note adds to the Notes at once, so that the value outlasts a kill.
+func (e Errand) Note(ctx context.Context, key, value string) error {
+	return e.job.note(ctx, key, value)
+}
+
 // Watched lists the ignored paths that count in a snapshot.
 func (e Errand) Watched() []string { return e.job.Flow.Watched() }
 

@@ -58,7 +58,8 @@ func (f *Folder) Absorb(ctx context.Context, revision, message string, markers b
 	if err != nil {
 		return nil, err
 	}
-	if plan.Head, plan.From, plan.Commit = e.head, e.top, target; len(m.Clashes) > 0 {
+	plan.Head, plan.From, plan.Commit = e.head, e.top, target
+	if len(m.Clashes) > 0 {
 		plan.Commit, plan.Merging = "", &openMerge{commit, slices.Clone(m.Clashes)}
 		conflicts = e.conflict(m.Clashes).Paths
 	}

@@ -19,12 +19,15 @@ const markBegins = "<!-- rein: "
 type answer struct {
 	From     string          `json:"from"`  // the commit that they saw
 	Round    int             `json:"round"` // tells it from an earlier answer about the same commit
+	Read     []string        `json:"read"`  // what it is about, as in progress.Read
+	Jobs     []string        `json:"jobs"`  // that were sent back
 	Checks   []string        `json:"checks,omitempty"`
 	Threads  []forge.Comment `json:"threads,omitempty"`  // one comment of each, without its text
 	Comments int             `json:"comments,omitempty"` // that are in no thread
 }
 
 func (a *answer) to(c forge.Comment) {
+	a.Read = append(a.Read, c.ID)
 	switch {
 	case c.Thread == "":
 		a.Comments++
@@ -33,10 +36,18 @@ func (a *answer) to(c forge.Comment) {
 	}
 }
 
-// answerRevision says what came of the feedback.
-func (t *trip) answerRevision(ctx context.Context, p *progress, b *branch, pull forge.PullRequest) error {
+// answer says what came of the feedback, if there was any.
+func (t *trip) answer(ctx context.Context, p *progress, b *branch, pull forge.PullRequest) error {
 	if p.Owed == nil {
 		return nil
+	}
+	if b.Why != nil {
+		return t.answerFailure(ctx, p, pull, b.Why.Cause)
+	}
+	for _, job := range p.Owed.Jobs {
+		if job != b.Job && !slices.ContainsFunc(t.Jobs, func(done engine.Branch) bool { return done.Job == job }) {
+			return t.answerFailedJob(ctx, p, pull, job)
+		}
 	}
 	said, err := b.git.Line(ctx, "log", "--first-parent", "--no-merges", "--reverse", "--format=%B", p.Owed.From+".."+b.head)
 	if err != nil {
@@ -75,15 +86,22 @@ func (t *trip) lastWords(job string) (string, error) {
 }
 
 // answerFailure says that the feedback has not been dealt with. The answer is still owed, since a resume may succeed.
-func (t *trip) answerFailure(ctx context.Context, p *progress, why *engine.Failure) error {
+func (t *trip) answerFailure(ctx context.Context, p *progress, pull forge.PullRequest, cause engine.Cause) error {
 	if p.Owed == nil {
 		return nil
 	}
-	pull, err := t.site.PullRequest(ctx, p.Number)
-	if err != nil {
+	return t.reply(ctx, pull, p.Owed, "failed", fmt.Sprintf("The revision stopped short (%s), so this needs a person.", cause))
+}
+
+// answerFailedJob is for a job that shares its branch, and whose failure therefore does not stop the flow. A resume
+// reads the feedback anew.
+func (t *trip) answerFailedJob(ctx context.Context, p *progress, pull forge.PullRequest, job string) error {
+	if err := t.reply(ctx, pull, p.Owed, "failed", "The revision failed, so this needs a person."); err != nil {
 		return err
 	}
-	return t.reply(ctx, pull, p.Owed, "failed", fmt.Sprintf("The revision stopped short (%s), so this needs a person.", why.Cause))
+	p.Read = slices.DeleteFunc(p.Read, func(key string) bool { return slices.Contains(p.Owed.Read, key) })
+	p.Owed = nil
+	return fmt.Errorf("the revision of %s for %s has failed, and %w", job, p.URL, errNotGreen)
 }
 
 // reply posts in each thread, and once for all else. A reply that is there already, from a launch that was killed,
@@ -100,14 +118,17 @@ func (t *trip) reply(ctx context.Context, pull forge.PullRequest, owed *answer, 
 		}
 		return t.site.Reply(ctx, pull, to, mark+"\n\n"+text)
 	}
+	elsewhere := owed.Comments
 	for i, thread := range owed.Threads {
-		if err := post(&thread, fmt.Sprint(i), text); err != nil {
+		if !slices.ContainsFunc(posted, func(c forge.Comment) bool { return c.Thread == thread.Thread }) {
+			elsewhere++ // It has been deleted.
+		} else if err := post(&thread, fmt.Sprint(i), text); err != nil {
 			return err
 		}
 	}
 	if len(owed.Checks) > 0 {
 		text += "\n\n" + t.inert("The checks that had failed: "+plain.Some(owed.Checks, 10)+".")
-	} else if owed.Comments == 0 {
+	} else if elsewhere == 0 {
 		return nil
 	}
 	return post(nil, "all", text)

@@ -6,60 +6,55 @@ import (
 	"fmt"
 
 	"rein/internal/git/repo"
-	"rein/internal/text/plain"
 )
 
-// mostMerges bounds how often a base is merged in. In a busy repository it moves faster than checks can pass.
+// mostMerges bounds how often one following merges a base that does not conflict. In a busy repository the base moves
+// faster than checks can pass.
 const mostMerges = 5
 
-// mergeBase brings in a base that has moved. It reports whether that ends the launch, which it does not when the work
-// is to be sent back anyway: the revision then starts from the merge.
-func (t *trip) mergeBase(ctx context.Context, w *watch, needsWork bool) (ends bool, err error) {
-	if w.Merges >= mostMerges {
-		return false, nil
-	}
-	if tip, err := t.site.Tip(ctx, t.repository, t.Base); err != nil || tip == w.Fork {
+// mergeBase brings in a base that has moved, and reports whether it did.
+func (t *trip) mergeBase(ctx context.Context, w *watch) (merged bool, err error) {
+	if tip, err := t.site.Tip(ctx, t.repository, w.Base); err != nil || tip == w.Fork {
 		return false, err
 	}
-	b, err := t.open(ctx, w.Branch)
+	b, err := t.open(ctx, w.Branch, w.Base)
 	if err != nil || b.fork == b.base {
 		return false, err
 	}
-	message := fmt.Sprintf("Merge branch '%s' into %s", t.Base, b.name)
-	err = t.Folders.Absorb(ctx, b.Chain, b.base, message)
+	if w.Merges >= mostMerges {
+		if _, clashes, err := b.git.MergeCommits(ctx, [2]string{b.head, b.base}); err != nil || len(clashes) == 0 {
+			t.remark("%s keeps moving, so its latest commits are not merged; they do not conflict", w.Base)
+			return false, errors.Join(err, t.Folders.Release(ctx))
+		}
+	}
+	m := merge{commit: b.base, what: "the branch " + w.Base, message: fmt.Sprintf("Merge branch '%s' into %s", w.Base, b.name)}
+	err = t.Folders.Absorb(ctx, b.Chain, m.commit, m.message)
 	if conflict, clashes := errors.AsType[*repo.ConflictError](err); clashes {
-		return true, t.settleConflict(ctx, w, b, message, plain.Some(conflict.Paths, 20))
+		if _, err := t.rebase(ctx, b, b.base); err != nil {
+			return false, err
+		}
+		return false, t.settle(ctx, b, m, conflict.Paths)
 	}
 	if err != nil {
 		return false, err
 	}
 	w.Merges++
-	t.remark("%s had moved, and is merged into %s", t.Base, b.name)
+	t.Outcome.Again = true
+	t.remark("%s had moved, and is merged into %s", w.Base, b.name)
 	if err := b.look(ctx); err != nil {
 		return false, err
 	}
-	_, err = t.rebase(ctx, b)
-	t.Outcome.Again = true
-	return !needsWork, err
+	_, err = t.rebase(ctx, b, b.fork)
+	return true, err
 }
 
-// settleConflict leaves the conflict in the files, for the agents to settle.
-func (t *trip) settleConflict(ctx context.Context, w *watch, b *branch, message, files string) error {
-	if t.RoundsLeft <= 0 || !t.canRevise(b) {
-		return fmt.Errorf("%s conflicts with %s in %s, and %w. Merge the two on the branch %s, and resume", w.URL, t.Base, files, errNotGreen, b.name)
+// rebase has the tests compare a branch with a commit of its base, if that is not where the run began.
+func (t *trip) rebase(ctx context.Context, b *branch, commit string) (tree string, err error) {
+	if commit == t.Origin.Commit {
+		return "", nil
 	}
-	b.fork = b.base
-	if _, err := t.rebase(ctx, b); err != nil {
-		return err
+	if tree, err = b.treeAt(ctx, commit, t.Watched()); err == nil {
+		t.Outcome.Bases[b.Job] = tree
 	}
-	if _, err := t.Folders.AbsorbWithMarkers(ctx, b.Chain, b.base, message); err != nil {
-		return err
-	}
-	w.Merges++
-	return t.revise(ctx, b.Branch, feedback{text: fmt.Sprintf("The branch %s has moved, and is being merged into this work. "+
-		"These files have conflicts, between git's markers: %s. Settle each so that what both sides meant still holds.", t.Base, files)})
+	return tree, err
 }
-
-// canRevise reports whether agents would work in the branch's own folder. Jobs that were merged into it start from
-// a worktree of their own, and take what they find there for sound.
-func (t *trip) canRevise(b *branch) bool { return b.Job != "" || len(t.Jobs) == 0 }

@@ -1,11 +1,8 @@
 package delivery
 
 import (
-	"bufio"
 	"context"
 	"errors"
-	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -14,7 +11,6 @@ import (
 	"rein/internal/engine"
 	"rein/internal/git"
 	"rein/internal/git/repo"
-	"rein/internal/text/plain"
 )
 
 // branch is the commits of one pull request, in the folder that has them checked out.
@@ -31,13 +27,13 @@ type branch struct {
 }
 
 // open commits what is left in a branch's folder, and fetches its base.
-func (t *trip) open(ctx context.Context, of engine.Branch) (b *branch, err error) {
+func (t *trip) open(ctx context.Context, of engine.Branch, base string) (b *branch, err error) {
 	b = &branch{Branch: of, name: t.Folders.BranchOf(of.Chain)}
 	if b.folder, err = t.Commit(ctx, of); err != nil {
 		return nil, err
 	}
 	b.git = b.folder.Git()
-	if b.base, err = t.site.Fetch(ctx, t.repository, t.Base); err != nil {
+	if b.base, err = t.site.Fetch(ctx, t.repository, base); err != nil {
 		return nil, err
 	}
 	return b, b.look(ctx)
@@ -112,68 +108,4 @@ func (b *branch) treeAt(ctx context.Context, commit string, watched []string) (s
 		return "", err
 	}
 	return b.folder.Patch(ctx, now, edits)
-}
-
-// checkNothingElse keeps commits that the user has not published from going out beneath the run's.
-func (t *trip) checkNothingElse(ctx context.Context, b *branch) error {
-	if t.Origin.Commit == "" || b.pushed != "" {
-		return nil
-	}
-	shared, err := b.git.Line(ctx, "merge-base", t.Origin.Commit, b.head)
-	if err != nil {
-		return err
-	}
-	if published, err := b.within(ctx, shared, b.base); published || err != nil {
-		return err
-	}
-	return fmt.Errorf("the run began at %s, which %s of %s does not have, so a pull request would hold more than the run's work; "+
-		"push that commit first, or give `rein pr` another --base", short(shared), t.Base, t.site.Name)
-}
-
-// checkNoSecrets reads what each commit that is about to be pushed adds, since a later one may have removed it again.
-func (t *trip) checkNoSecrets(ctx context.Context, b *branch) error {
-	args := []string{
-		"log", "--format=%x01%n%w(0,1,1)%B", "--patch", "--remerge-diff", "--text", "--unified=0", "--no-color", "--no-ext-diff", "--no-textconv",
-		"--dst-prefix=b/", "--output-indicator-new=\x02", b.head, "^" + b.base,
-	}
-	if b.pushed != "" {
-		args = append(args, "^"+b.pushed)
-	}
-	log, writer := io.Pipe()
-	go func() { writer.CloseWithError(b.git.Stream(ctx, writer, args...)) }()
-	places, err := t.placesWithSecrets(bufio.NewReader(log))
-	if err != nil || len(places) == 0 {
-		return err
-	}
-	return fmt.Errorf("nothing was pushed, since there seems to be a secret in %s. Take it out of the branch's history; "+
-		"or if it is none, push the branch yourself", plain.Some(places, 10))
-}
-
-// placesWithSecrets judges the added lines of a file together, since a private key takes several.
-func (t *trip) placesWithSecrets(log *bufio.Reader) (places []string, err error) {
-	const message = "a commit's message"
-	var place string
-	var added strings.Builder
-	enter := func(next string) {
-		if text := added.String(); t.withoutSecrets(text) != text && !slices.Contains(places, place) {
-			places = append(places, place)
-		}
-		added.Reset()
-		place = next
-	}
-	for err == nil {
-		var line string
-		switch line, err = log.ReadString('\n'); {
-		case line == "\x01\n":
-			enter(message)
-		case strings.HasPrefix(line, "+++ "):
-			enter(strings.TrimPrefix(strings.Trim(line[len("+++ "):], "\"\t\n"), "b/"))
-		case strings.HasPrefix(line, "\x02"), place == message && strings.HasPrefix(line, " "):
-			added.WriteString(line[1:])
-		}
-	}
-	if enter(""); errors.Is(err, io.EOF) {
-		err = nil
-	}
-	return places, err
 }

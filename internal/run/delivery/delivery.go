@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"rein/internal/engine"
@@ -40,12 +41,14 @@ const progressNote = "delivery"
 // that its repeat cannot find there.
 type progress struct {
 	step.PullRequest
-	Title    string   `json:"title"`              // as rein last wrote it
-	Fork     string   `json:"fork"`               // the last commit that it shares with its base
-	Read     []string `json:"read,omitempty"`     // the comments and failed checks that have been acted on
-	Owed     *answer  `json:"owed,omitempty"`     // once the revision has been pushed
-	Expected []string `json:"expected,omitempty"` // the checks that earlier commits had
-	Merges   int      `json:"merges,omitempty"`   // of a base that had moved
+	Title string   `json:"title"` // as rein last wrote it
+	Base  string   `json:"base"`
+	Fork  string   `json:"fork"`           // the last commit that it shares with its base
+	Read  []string `json:"read,omitempty"` // the comments and failed checks that have been acted on
+	Owed  *answer  `json:"owed,omitempty"` // once the revision has been pushed
+	// Expected has the checks that earlier commits had, and whether each failed when it last reported.
+	Expected map[string]bool `json:"expected,omitempty"`
+	Merges   int             `json:"merges,omitempty"` // of a base that had moved
 }
 
 // trip is one launch.
@@ -95,7 +98,7 @@ func (t *trip) do(ctx context.Context) (err error) {
 	}
 	var failures []error // One job's trouble does not keep the others from their pull requests.
 	for _, b := range t.Branches {
-		if err := t.publish(ctx, b); err != nil && ctx.Err() == nil {
+		if err := t.publish(ctx, b); err != nil && !errors.Is(err, errSentBack) {
 			failures = append(failures, fmt.Errorf("%w; the work is kept on the branch %s", err, t.Folders.BranchOf(b.Chain)))
 		}
 	}
@@ -123,7 +126,9 @@ func (t *trip) record() {
 }
 
 func (t *trip) remark(format string, args ...any) {
-	t.Detail.Notes = append(t.Detail.Notes, fmt.Sprintf(format, args...))
+	if text := fmt.Sprintf(format, args...); !slices.Contains(t.Detail.Notes, text) {
+		t.Detail.Notes = append(t.Detail.Notes, text)
+	}
 }
 
 // withoutSecrets also knows the forge's login, which the run's redactor may never have seen.
@@ -138,7 +143,7 @@ func (t *trip) withoutSecrets(text string) string {
 func (t *trip) inert(markdown string) string { return forge.Inert(t.withoutSecrets(markdown)) }
 
 func (p *progress) see(pull forge.PullRequest) {
-	p.Number, p.URL, p.State, p.Draft = pull.Number, pull.URL, string(pull.State), pull.Draft
+	p.Number, p.URL, p.State, p.Draft, p.Base = pull.Number, pull.URL, string(pull.State), pull.Draft, pull.Base
 }
 
 func (p *progress) isOpen() bool { return p != nil && p.State == string(forge.Opened) }

@@ -2,6 +2,7 @@ package delivery
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"path"
 	"slices"
@@ -47,19 +48,23 @@ func (t *trip) sendBack(ctx context.Context, w *watch, failed []forge.Check, com
 			w.URL, len(failed), len(comments), t.Rounds, errNotGreen)
 	}
 	var all []feedback
-	owed, read := &answer{From: w.Commit, Round: len(w.Read), Checks: names}, w.Read
+	owed := &answer{From: w.Commit, Round: t.Revisions, Checks: names}
 	for i, check := range failed {
-		all, read = append(all, t.aboutCheck(ctx, w.pull, check, i < mostLogs)), append(read, keyOf(check))
+		all, owed.Read = append(all, t.aboutCheck(ctx, w.pull, check, i < mostLogs)), append(owed.Read, keyOf(check))
 	}
 	for _, comment := range comments {
-		all, read = append(all, aboutComment(comment)), append(read, comment.ID)
+		all = append(all, aboutComment(comment))
 		owed.to(comment)
 	}
-	if err := t.revise(ctx, w.Branch, all...); err != nil {
-		return err
+	before := len(t.Outcome.Revisions)
+	err := t.revise(ctx, w.Branch, all...)
+	if errors.Is(err, errSentBack) {
+		for _, revision := range t.Outcome.Revisions[before:] {
+			owed.Jobs = append(owed.Jobs, revision.Job)
+		}
+		w.Read, w.Owed = append(w.Read, owed.Read...), owed
 	}
-	w.Read, w.Owed = read, owed
-	return nil
+	return err
 }
 
 func (t *trip) aboutCheck(ctx context.Context, pull forge.PullRequest, check forge.Check, withLog bool) feedback {
@@ -86,7 +91,8 @@ func aboutComment(c forge.Comment) feedback {
 	return feedback{file: c.Path, text: fmt.Sprintf("The reviewer %s says%s:\n%s", c.Author.Name, place, plain.Clip(c.Body, longestComment))}
 }
 
-// revise asks the engine for one revision of each job that has some feedback, or of the whole branch.
+// revise asks the engine for one revision of each job that has some feedback, or of the whole branch. It
+// returns errSentBack if it has.
 func (t *trip) revise(ctx context.Context, b engine.Branch, all ...feedback) error {
 	ownerOf, err := t.owners(ctx, b)
 	if err != nil {
@@ -108,7 +114,7 @@ func (t *trip) revise(ctx context.Context, b engine.Branch, all ...feedback) err
 		}
 		t.Outcome.Revisions = append(t.Outcome.Revisions, engine.Revision{Job: job, Note: note, By: string(t.site.Kind)})
 	}
-	return nil
+	return errSentBack
 }
 
 // owners tells whose a file is on a branch that several jobs share: the last that changed it. Anything else goes to

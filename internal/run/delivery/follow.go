@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -38,7 +39,8 @@ type watch struct {
 
 	looks    int
 	soundAt  time.Duration // when no check had failed
-	wasGreen bool          // at the last look. One check may pass before the others have appeared.
+	done     bool
+	wasGreen bool // at the last look. One check may pass before the others have appeared.
 }
 
 // follow returns when every pull request is green or has ended, or when one needs more work.
@@ -54,66 +56,89 @@ func (t *trip) follow(ctx context.Context) error {
 		return err
 	}
 	var lost []error // One pull request that is given up does not end the following of the others.
-	for pause, waited := firstPause, time.Duration(0); len(watches) > 0; pause = min(2*pause, longestPause) {
+	for pause, waited := firstPause, time.Duration(0); len(watches) > 0; {
 		if err := t.Sleep(ctx, pause); err != nil {
 			return err
 		}
-		waited += pause
-		watches = slices.DeleteFunc(watches, func(w *watch) bool {
-			wasGreen := w.wasGreen
-			done, err := t.look(ctx, w, waited)
-			if errors.Is(err, forge.ErrUnavailable) && waited < longestWait {
+		waited, pause = waited+pause, min(2*pause, longestPause)
+		for _, w := range watches {
+			err := t.look(ctx, w, waited)
+			switch {
+			case errors.Is(err, forge.ErrUnavailable) && waited < longestWait:
 				t.Say(err.Error())
-				return false
+			case errors.Is(err, errSentBack):
+			case err != nil:
+				w.done, lost = true, append(lost, err)
+			case w.wasGreen:
+				pause = firstPause
 			}
-			if lost = append(lost, err); w.wasGreen && !wasGreen {
-				pause = firstPause / 2
-			}
-			return done || err != nil
-		})
+		}
 		if t.Outcome.Again || len(t.Outcome.Revisions) > 0 {
 			return nil // Any that was given up is looked at again afterwards.
 		}
+		watches = slices.DeleteFunc(watches, (*watch).end)
 	}
 	return errors.Join(lost...)
 }
 
+// end reports whether the following is over, and if so gives the next one its merges afresh.
+func (w *watch) end() bool {
+	if w.done {
+		w.Merges = 0
+	}
+	return w.done
+}
+
 // look reads how a pull request stands, and acts on it.
-func (t *trip) look(ctx context.Context, w *watch, waited time.Duration) (done bool, err error) {
-	if err := t.refresh(ctx, w); err != nil || !w.isOpen() {
-		return err == nil, err
+func (t *trip) look(ctx context.Context, w *watch, waited time.Duration) error {
+	if err := t.refresh(ctx, w); err != nil {
+		return err
+	}
+	if w.done = !w.isOpen(); w.done {
+		return nil
 	}
 	if w.pull.Head != w.Commit {
-		return false, t.catchUp(ctx, w, waited)
+		return t.catchUp(ctx, w, waited)
 	}
 	failed, awaited := w.sortChecks(waited)
-	if len(failed) == 0 {
-		w.soundAt = waited
-	}
-	unread := w.unread()
+	unread := t.unread(w)
 	needsWork := len(unread) > 0 || len(failed) > 0 && (len(awaited) == 0 || waited-w.soundAt > othersWithin)
 	green := len(failed)+len(awaited)+len(unread) == 0
-	if w.looks++; green && w.wasGreen || needsWork || w.looks%looksPerBase == 1 {
-		if moved, err := t.mergeBase(ctx, w, needsWork); moved || err != nil {
-			return false, err
+	settled := green && w.wasGreen
+	w.wasGreen = green
+	w.looks++
+	if settled || needsWork || w.looks%looksPerBase == 1 {
+		// Work that is sent back anyway starts from the merge, and is pushed with it.
+		if merged, err := t.mergeBase(ctx, w); err != nil || merged && !needsWork {
+			return err
 		}
 	}
 	switch {
 	case needsWork:
-		return false, t.sendBack(ctx, w, failed, unread)
-	case green && w.wasGreen:
-		w.Green = true
-		if len(w.checks) == 0 {
-			t.remark("no check has reported on %s", w.URL)
-		}
-		return true, nil
+		return t.sendBack(ctx, w, failed, unread)
+	case settled:
+		return t.conclude(w)
 	case waited >= longestWait:
-		return false, fmt.Errorf("%s has waited a day for %s, and %w", w.URL, plain.Some(awaited, 5), errNotGreen)
+		return fmt.Errorf("%s has waited a day for %s, and %w", w.URL, plain.Some(awaited, 5), errNotGreen)
 	case !green:
 		t.Say(w.URL + " waits for " + plain.Some(awaited, 5))
 	}
-	w.wasGreen = green
-	return false, nil
+	return nil
+}
+
+// conclude ends the following of a pull request with nothing to answer. Silence is not a pass.
+func (t *trip) conclude(w *watch) error {
+	w.done = true
+	for _, name := range w.absent() {
+		if w.Expected[name] {
+			return fmt.Errorf("the check %s failed on an earlier commit of %s and has not run on this one, so %w", name, w.URL, errNotGreen)
+		}
+		t.remark("the check %s has not run on the last commit of %s", name, w.URL)
+	}
+	if w.Green = len(w.checks) > 0; !w.Green {
+		t.remark("no check has reported on %s", w.URL)
+	}
+	return nil
 }
 
 // refresh reads the comments only when the pull request has changed, and once more before it is called green.
@@ -122,7 +147,8 @@ func (t *trip) refresh(ctx context.Context, w *watch) error {
 	if err != nil {
 		return err
 	}
-	if w.see(pull); !w.isOpen() {
+	w.see(pull)
+	if !w.isOpen() {
 		return nil
 	}
 	if w.checks, err = t.site.Checks(ctx, pull); err != nil {
@@ -154,20 +180,23 @@ func (t *trip) catchUp(ctx context.Context, w *watch, waited time.Duration) erro
 
 // sortChecks returns those that have failed, and the names of those that are yet to end or to appear.
 func (w *watch) sortChecks(waited time.Duration) (failed []forge.Check, awaited []string) {
-	absent := slices.Clone(w.Expected)
+	if w.Expected == nil {
+		w.Expected = map[string]bool{}
+	}
 	for _, check := range w.checks {
-		absent = slices.DeleteFunc(absent, func(name string) bool { return name == check.Name })
-		if !slices.Contains(w.Expected, check.Name) {
-			w.Expected = append(w.Expected, check.Name)
-		}
-		if check.Verdict == forge.Failed {
+		w.Expected[check.Name] = check.Verdict == forge.Failed
+		switch check.Verdict {
+		case forge.Failed:
 			failed = append(failed, check)
-		} else if check.Verdict == forge.Pending {
+		case forge.Pending:
 			awaited = append(awaited, check.Name)
 		}
 	}
+	if len(failed) == 0 {
+		w.soundAt = waited
+	}
 	if waited < knownCheckWithin {
-		awaited = append(awaited, absent...)
+		awaited = append(awaited, w.absent()...)
 	}
 	if len(w.Expected) == 0 && waited < firstCheckWithin {
 		awaited = append(awaited, "its first check")
@@ -175,10 +204,23 @@ func (w *watch) sortChecks(waited time.Duration) (failed []forge.Check, awaited 
 	return failed, awaited
 }
 
-// unread lists the comments that may start work. rein posts with the user's login, so its own are told by their mark.
-func (w *watch) unread() []forge.Comment {
-	return slices.DeleteFunc(slices.Clone(w.comments), func(c forge.Comment) bool {
-		body := strings.TrimSpace(c.Body)
-		return !c.Author.Writer || c.Settled || body == "" || strings.HasPrefix(body, markBegins) || slices.Contains(w.Read, c.ID)
+// absent lists the checks that an earlier commit had, and this one has not.
+func (w *watch) absent() []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(w.Expected)), func(name string) bool {
+		return slices.ContainsFunc(w.checks, func(c forge.Check) bool { return c.Name == name })
 	})
+}
+
+// unread lists the comments that may start work. rein posts with the user's login, so its own are told by their mark.
+func (t *trip) unread(w *watch) (comments []forge.Comment) {
+	for _, c := range w.comments {
+		switch body := strings.TrimSpace(c.Body); {
+		case c.Settled || body == "" || strings.HasPrefix(body, markBegins) || slices.Contains(w.Read, c.ID):
+		case c.Author.Writer:
+			comments = append(comments, c)
+		default:
+			t.remark("what %s said on %s is left to you, since they are not known to have write access", c.Author.Name, w.URL)
+		}
+	}
+	return comments
 }

@@ -125,6 +125,30 @@ func TestABaseThatHasMovedIsMergedAndProvenAgain(t *testing.T) {
 	}
 }
 
+func TestACheckThatFailedAndThenNeverRunsIsNotGreen(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, forge.GitHub, nil)
+	r.looks = []func(){r.check(forge.Failed, "no")}
+	wantIn(t, r.fix(engine.RunFailed, fixing(commented("one")), &run.Propose{Follow: true}).Message, "has not run on this one")
+}
+
+func TestAConflictWithAReviewersCommitIsSettled(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, forge.GitHub, nil)
+	r.looks = []func(){func() { r.Comment(r.member, r.pull().Number, "Comment it") }}
+	var theirs string
+	r.Meanwhile = func(step string) {
+		if step == "reviewer" && len(r.Pulls()) > 0 && theirs == "" {
+			theirs = r.push(r.branch(), files{"calc.sh": strings.Replace(mended, "; }", "; } # theirs", 1)})
+		}
+	}
+	line := func(comment string) replies {
+		return wrote("Explain", files{"calc.sh": strings.Replace(mended, "; }", "; } # "+comment, 1)})
+	}
+	r.fix(engine.RunOK, fixing(line("ours"), line("both")), &run.Propose{Follow: true})
+	wantIn(t, r.git("log", "--format=%H", "origin/"+r.branch())+r.git("show", "origin/"+r.branch()+":calc.sh"), theirs, "# both")
+}
+
 func TestFollowingEndsWhenPeopleMergeOrClose(t *testing.T) {
 	t.Parallel()
 	for _, state := range []forge.State{forge.Merged, forge.Closed} {

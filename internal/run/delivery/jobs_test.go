@@ -69,6 +69,18 @@ func TestACommentOnANightsBranchGoesToTheJobThatChangedTheFile(t *testing.T) {
 	wantIn(t, r.pull().Title, "2 changes", "Add a", "Add b")
 }
 
+func TestAJobsRevisionThatFailsIsNotCalledDone(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, forge.GitHub, nil)
+	r.looks = []func(){func() { r.Review(r.member, r.pull().Number, "", forge.LineNote{Path: "a", Line: 1, Body: "Break it"}) }}
+	outcome := r.play(engine.RunFailed, "night-shift", night(replies{
+		"work[0]/work": []any{wrote("Add a", files{"a": "1\n"}), wrote("All is well", files{"calc.sh": "double() { :; }\n"})},
+		"work[1]/work": wrote("Add b", files{"b": "1\n"}),
+	}), run.Start{Inputs: files{"jobs": "echo a; echo b"}, Propose: &run.Propose{Follow: true}})
+	wantIn(t, r.said(r.pull())+outcome.Message, "needs a person", "the revision of work[0]")
+	wantNotIn(t, r.said(r.pull()), "All is well")
+}
+
 func TestAReviewOfAPullRequestIsPostedOnItsLinesWhenAsked(t *testing.T) {
 	onEachForge(t, func(t *testing.T, r *rig) {
 		r.fix(engine.RunOK, fixing(), &run.Propose{})

@@ -86,7 +86,7 @@ func (r Reader) Jobs(ctx context.Context, label string) (tasks []string, err err
 	return tasks, nil
 }
 
-// read leaves out what passers-by have added, since anybody can comment on a public issue after it was chosen.
+// read leaves out the comments of people with no write access, since anybody can add one after the issue was chosen.
 func (r Reader) read(ctx context.Context, number int) (string, error) {
 	issue, err := r.Site.Issue(ctx, number)
 	if err != nil {
@@ -97,7 +97,7 @@ func (r Reader) read(ctx context.Context, number int) (string, error) {
 	}
 	parts, strangers := []string{issue.Title, issue.Body}, 0
 	for _, comment := range issue.Comments {
-		if !comment.Author.Writer && comment.Author.Name != issue.Author.Name {
+		if !comment.Author.Writer {
 			strangers++
 			continue
 		}

@@ -1,6 +1,7 @@
 package delivery
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -23,39 +24,55 @@ const (
 
 const longestTitle = 120
 
-// propose opens the pull request of a branch that has been pushed, or brings it up to date.
-func (t *trip) propose(ctx context.Context, b *branch, existing *forge.PullRequest, proof proof) error {
-	account, err := t.accountOf(ctx, b, proof)
-	if err != nil {
+// propose pushes a branch, and opens its pull request or brings that up to date.
+func (t *trip) propose(ctx context.Context, b *branch, proof proof) error {
+	account, accountErr := t.accountOf(ctx, b, proof)
+	title, titleErr := t.titleOf(ctx, b)
+	issues, issuesErr := t.issuesOf(b.Branch)
+	pull, err := t.find(ctx, b) // The proof may have taken long, and people may have edited it meanwhile.
+	if err := cmp.Or(accountErr, titleErr, issuesErr, err); err != nil {
 		return err
 	}
-	title, err := t.titleOf(ctx, b)
-	if err != nil {
-		return err
+	if hasEnded(pull) {
+		return t.ended(ctx, b, *pull)
 	}
-	issues, err := t.issuesOf(b.Branch)
-	if err != nil {
-		return err
+	text := forge.Proposal{Title: title, Draft: len(account.Doubts) > 0, Body: t.describe("", account, issues)}
+	if pull != nil {
+		text.Body = t.describe(pull.Body, account, issues)
+		text = t.progress[b.Job].keepingEdits(text, *pull, account.Doubts)
 	}
-	text := forge.Proposal{Title: title, Draft: len(account.Doubts) > 0}
-	var pull forge.PullRequest
-	if existing == nil {
-		text.Body = t.describe("", account, issues)
-		pull, err = t.site.Open(ctx, t.target, b.name, t.Base, text)
-	} else {
-		text.Body = t.describe(existing.Body, account, issues)
-		pull, err = t.update(ctx, *existing, t.progress[b.Job].keepingEdits(text, *existing))
-	}
+	proposed, err := t.pushAndPost(ctx, b, pull, text)
 	if err != nil {
 		return err
 	}
 	p := t.progressOf(b)
-	p.see(pull)
+	p.see(proposed)
 	p.Title, p.Commit, p.Fork, p.Doubts, p.Green = title, b.head, b.fork, account.Doubts, false
-	if b.Why != nil {
-		return t.answerFailure(ctx, p, b.Why)
+	return t.answer(ctx, p, b, proposed)
+}
+
+// pushAndPost makes a pull request a draft before it pushes what is in doubt, and ready only after what is proven.
+func (t *trip) pushAndPost(ctx context.Context, b *branch, existing *forge.PullRequest, text forge.Proposal) (pull forge.PullRequest, err error) {
+	push := func() error {
+		if b.pushed == b.head {
+			return nil
+		}
+		t.Say("pushing " + b.name + " to " + t.target.Name)
+		return t.site.Push(ctx, t.target, b.head, b.name)
 	}
-	return t.answerRevision(ctx, p, b, pull)
+	if existing != nil && text.Draft {
+		if pull, err = t.update(ctx, *existing, text); err != nil {
+			return pull, err
+		}
+		return pull, push()
+	}
+	if err := push(); err != nil {
+		return pull, err
+	}
+	if existing != nil {
+		return t.update(ctx, *existing, text)
+	}
+	return t.site.Open(ctx, t.target, b.name, t.Base, text)
 }
 
 func (t *trip) update(ctx context.Context, pull forge.PullRequest, text forge.Proposal) (forge.PullRequest, error) {
@@ -66,14 +83,14 @@ func (t *trip) update(ctx context.Context, pull forge.PullRequest, text forge.Pr
 }
 
 // keepingEdits leaves a title that a person has changed, and their choice of draft while the doubts are the same.
-func (p *progress) keepingEdits(text forge.Proposal, pull forge.PullRequest) forge.Proposal {
+func (p *progress) keepingEdits(text forge.Proposal, pull forge.PullRequest, doubts []string) forge.Proposal {
 	if p == nil {
 		return text
 	}
 	if pull.Title != p.Title {
 		text.Title = pull.Title
 	}
-	if text.Draft == (len(p.Doubts) > 0) {
+	if slices.Equal(doubts, p.Doubts) {
 		text.Draft = pull.Draft
 	}
 	return text
@@ -108,7 +125,7 @@ func (t *trip) summarise(ctx context.Context, detail step.Detail) (*summary.Summ
 	}
 	record, _ := json.Marshal(detail) // It is plain data.
 	_, now := source.Run.Span()
-	end := &engine.Finish{Result: engine.Result{Ending: engine.EndCutOff, Record: record, Delivered: t.Outcome}}
+	end := &engine.Finish{Result: engine.Result{Ending: engine.EndCutOff, Record: record, Delivered: &engine.Delivered{Bases: t.Outcome.Bases}}}
 	if _, err := source.Run.Apply(engine.Event{At: now, Finish: end}); err != nil {
 		return nil, err
 	}

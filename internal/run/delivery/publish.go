@@ -16,13 +16,11 @@ const mostPushes = 3
 
 // publish pushes a branch, and opens or updates its pull request. It can be repeated at any point.
 func (t *trip) publish(ctx context.Context, of engine.Branch) (err error) {
-	p := t.progress[of.Job]
-	switch {
-	case of.Why != nil && p.isOpen() && !p.Draft: // Work that failed does not replace work that was proven.
-		t.remark("%s keeps its last commit, since the work that came after it is not done", p.URL)
-		return t.answerFailure(ctx, p, of.Why)
-	case of.Why != nil && of.Job != "" && p == nil:
+	if of.Why != nil && of.Job != "" && t.progress[of.Job] == nil {
 		return nil
+	}
+	if err := t.resumeConflict(ctx, of); err != nil {
+		return err
 	}
 	for range mostPushes {
 		if err = t.publishOnce(ctx, of); !errors.Is(err, forge.ErrBehind) {
@@ -33,45 +31,76 @@ func (t *trip) publish(ctx context.Context, of engine.Branch) (err error) {
 }
 
 func (t *trip) publishOnce(ctx context.Context, of engine.Branch) error {
-	b, err := t.open(ctx, of)
+	base, p := t.Base, t.progress[of.Job]
+	if p != nil {
+		pull, err := t.site.PullRequest(ctx, p.Number)
+		if err != nil {
+			return err
+		}
+		p.see(pull)
+		if of.Why != nil && p.isOpen() && !pull.Draft {
+			t.remark("%s keeps its last commit, since the work that came after it is not done", p.URL)
+			return t.answerFailure(ctx, p, pull, of.Why.Cause)
+		}
+		base = pull.Base // People may have changed it.
+	}
+	b, err := t.open(ctx, of, base)
 	if err != nil {
 		return err
 	}
-	if b.head == b.fork && t.progress[b.Job] == nil {
-		t.remark("%s has nothing that %s lacks, so there is no pull request", b.name, t.Base)
+	if b.head == b.fork && p == nil {
+		t.remark("%s has nothing that %s lacks, so there is no pull request", b.name, base)
 		return nil
 	}
-	target, err := t.pushTarget(ctx)
-	if err != nil {
+	if _, err := t.pushTarget(ctx); err != nil {
 		return err
 	}
 	pull, err := t.find(ctx, b)
 	if err != nil {
 		return err
 	}
-	if pull != nil && pull.State != forge.Opened {
+	if hasEnded(pull) {
 		return t.ended(ctx, b, *pull)
 	}
-	if err := t.takeOthersCommits(ctx, b); err != nil {
-		return err
-	}
-	if err := errors.Join(t.checkNothingElse(ctx, b), t.checkNoSecrets(ctx, b)); err != nil {
-		return err
-	}
-	proof, err := t.prove(ctx, b)
+	proof, err := t.prepare(ctx, b)
 	if err != nil {
 		return err
 	}
-	if proof.refusal != "" && t.Follow && t.RoundsLeft > 0 && t.canRevise(b) {
-		return t.revise(ctx, b.Branch, feedback{text: "With the commits that have joined it, the work is no longer proven: " + proof.refusal})
+	return t.propose(ctx, b, proof)
+}
+
+// prepare makes a branch fit to be pushed, and proves it.
+func (t *trip) prepare(ctx context.Context, b *branch) (p proof, err error) {
+	if err := t.takeOthersCommits(ctx, b); err != nil {
+		return p, err
 	}
-	if b.pushed != b.head {
-		t.Say("pushing " + b.name + " to " + target.Name)
-		if err := t.site.Push(ctx, target, b.head, b.name); err != nil {
-			return err
-		}
+	if err := errors.Join(t.checkNothingElse(ctx, b), t.checkNoSecrets(ctx, b)); err != nil {
+		return p, err
 	}
-	return t.propose(ctx, b, pull, proof)
+	base, err := t.rebase(ctx, b, b.fork)
+	if err != nil || b.Why != nil {
+		return p, err
+	}
+	p.tests, err = t.Prove(ctx, b.Branch, base)
+	if p.tests != nil {
+		t.Detail.Proofs[b.Job] = p.tests
+	}
+	refusal, refused := errors.AsType[*evidence.Refusal](err)
+	if !refused {
+		return p, err
+	}
+	p.refusal = strings.TrimSpace(refusal.Reason)
+	// What only a person can allow may be a person's own doing, which no agent is to undo.
+	if len(refusal.Objections) == 0 && t.mayRevise(b) {
+		return p, t.revise(ctx, b.Branch, feedback{text: "With the commits that have joined it, the work is no longer proven: " + p.refusal})
+	}
+	return p, nil
+}
+
+// proof is what the tests show of the commit that is pushed.
+type proof struct {
+	tests   *evidence.Summary // nil if none has judged it
+	refusal string
 }
 
 // find returns the branch's pull request, if it has one. A forge may forget the branch of one that was merged.
@@ -86,6 +115,8 @@ func (t *trip) find(ctx context.Context, b *branch) (*forge.PullRequest, error) 
 	}
 	return &pull, err
 }
+
+func hasEnded(pull *forge.PullRequest) bool { return pull != nil && pull.State != forge.Opened }
 
 // ended deals with a pull request that people have merged or closed. Their decision stands, so no other is opened.
 func (t *trip) ended(ctx context.Context, b *branch, pull forge.PullRequest) error {
@@ -110,53 +141,4 @@ func (t *trip) progressOf(b *branch) *progress {
 	p := t.progress[b.Job]
 	p.Job, p.Branch = b.Job, b.name
 	return p
-}
-
-// takeOthersCommits merges what people have pushed to the branch, which a push of rein's must keep.
-func (t *trip) takeOthersCommits(ctx context.Context, b *branch) (err error) {
-	if b.pushed, err = t.site.Fetch(ctx, t.target, b.name); errors.Is(err, forge.ErrNotFound) {
-		return nil
-	} else if err != nil {
-		return err
-	}
-	if has, err := b.has(ctx, b.pushed); has || err != nil {
-		return err
-	}
-	if err := t.Folders.Absorb(ctx, b.Chain, b.pushed, "Merge the commits that were pushed to "+b.name); err != nil {
-		return fmt.Errorf("merging what others have pushed, which is %s: %w", short(b.pushed), err)
-	}
-	t.remark("%s has gained the commits that others pushed to it", b.name)
-	return b.look(ctx)
-}
-
-// proof is what the tests show of the commit that is pushed.
-type proof struct {
-	tests   *evidence.Summary // nil if none has judged it
-	refusal string
-}
-
-func (t *trip) prove(ctx context.Context, b *branch) (p proof, err error) {
-	base, err := t.rebase(ctx, b)
-	if err != nil || b.Why != nil {
-		return p, err
-	}
-	p.tests, err = t.Prove(ctx, b.Branch, base)
-	if refusal, refused := errors.AsType[*evidence.Refusal](err); refused {
-		p.refusal, err = strings.TrimSpace(refusal.Reason), nil
-	}
-	if p.tests != nil {
-		t.Detail.Proofs[b.Job] = p.tests
-	}
-	return p, err
-}
-
-// rebase has the tests compare with the base that the branch now has, if that is not where the run began.
-func (t *trip) rebase(ctx context.Context, b *branch) (tree string, err error) {
-	if t.Origin.Commit == "" || b.fork == t.Origin.Commit {
-		return "", nil
-	}
-	if tree, err = b.treeAt(ctx, b.fork, t.Watched()); err == nil {
-		t.Outcome.Bases[b.Job] = tree
-	}
-	return tree, err
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"path"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -41,8 +42,13 @@ func (t *trip) postReview(ctx context.Context) error {
 		body = fmt.Sprintf("This is a review of %s, and the pull request has changed since.\n\n%s", short(t.Origin.Commit), review)
 	}
 	for i, note := range notes {
-		notes[i].Body = t.mark("finding") + "\n\n" + t.inert(note.Body)
+		notes[i].Body = t.mark(fmt.Sprintf("finding %d of review %d", i, t.Revisions)) + "\n\n" + t.inert(note.Body)
 	}
+	// GitLab takes them one by one, so a launch that was killed may have posted some.
+	notes = slices.DeleteFunc(notes, func(note forge.LineNote) bool {
+		mark, _, _ := strings.Cut(note.Body, "\n")
+		return isPosted(posted, mark)
+	})
 	if err := t.site.Review(ctx, pull, mark+"\n\n"+t.inert(body), notes); err != nil {
 		return err
 	}

@@ -5,6 +5,7 @@ package record
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 	"time"
 
@@ -101,9 +102,23 @@ func NewReport(about About, run *engine.Run, blobs *blob.Store) *Report {
 	}
 	r.Promises = unchecked(run.Flow())
 	r.addSteps(run)
+	r.addFailedDraft(run)
 	r.Waiting = WaitingIn(run, blobs)
 	r.Next = r.suggestions(run)
 	return r
+}
+
+// addFailedDraft tells of a delivery that failed after the flow had, which is then not the run's cause.
+func (r *Report) addFailedDraft(run *engine.Run) {
+	for _, p := range slices.Backward(run.Passes()) {
+		if p.Phase == engine.PhaseBaseline {
+			continue
+		}
+		if why := p.Result.Failure; p.Phase.Delivers() && why != nil && r.Cause != nil && *r.Cause != why.Cause {
+			r.Message += "\nIt could not be delivered either: " + why.Message
+		}
+		return
+	}
 }
 
 func unchecked(f *flow.Flow) []gate.Promise {

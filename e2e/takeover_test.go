@@ -137,7 +137,7 @@ func TestATakeoverGoesOnInTheRealProgramsConversation(t *testing.T) {
 			if done := p.rein(0, "resume", "last"); len(server.Requests()) != asked || done.Spend != failed.Spend {
 				t.Errorf("the resume called a model, or was charged: %+v", done.Spend)
 			}
-			wantText(t, p.printed("show", "last"), "taken over by a person", "handed back")
+			wantText(t, p.printed("show", "last"), `"phase": "takeover"`, `"phase": "hand back"`, `"mended"`)
 		})
 	}
 }

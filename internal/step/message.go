@@ -28,7 +28,7 @@ func (j *job) commitMessage(ctx context.Context) string {
 		}
 		texts, account = append(texts, text), inner.Account
 	case j.step == nil: // A delivery commits what a flow that stopped short has left.
-	case j.step.Agent != nil && j.launch.Phase != engine.PhaseMerge:
+	case j.step != nil && j.step.Agent != nil && j.launch.Phase != engine.PhaseMerge:
 		account = j.result.Output.Text
 	case j.notes[noteMessage] != "":
 		return j.notes[noteMessage]

@@ -35,6 +35,7 @@ func New(a *app.App, token string, runs *run.Background) *Server {
 // Handler is every route, behind its guards.
 func (s *Server) Handler() http.Handler {
 	api := &router{mux: http.NewServeMux()}
+	s.projectRoutes(api)
 	s.flowRoutes(api)
 	s.runRoutes(api)
 	s.workRoutes(api)

@@ -1,6 +1,7 @@
 import { useCallback, useEffect, useRef, useState } from "react";
 import { asError, get } from "./client";
 import { changes, pause } from "./events";
+import { isRepeat } from "./gesture";
 
 export interface Query<T> {
   data?: T;
@@ -72,15 +73,25 @@ export interface Action<Args extends unknown[]> {
   error?: Error;
 }
 
-/** Tracks something that a person asked for: whether it is under way, and why it failed. */
+/**
+ * Tracks something that a person asked for: whether it is under way, and why it failed. The second click of a double
+ * click does nothing, even if the first has been answered, and another button has taken its place.
+ */
 export function useAction<Args extends unknown[]>(work: (...args: Args) => Promise<unknown>): Action<Args> {
   const [state, setState] = useState<{ busy: boolean; error?: Error }>({ busy: false });
+  // The state changes only at the next render, which a second call may come before.
+  const underWay = useRef(false);
+  const finish = (error?: Error) => {
+    underWay.current = false;
+    setState({ busy: false, error });
+  };
   const run = (...args: Args) => {
-    if (state.busy) return;
+    if (underWay.current || isRepeat()) return;
+    underWay.current = true;
     setState({ busy: true });
-    work(...args).then(
-      () => setState({ busy: false }),
-      (thrown) => setState({ busy: false, error: asError(thrown) }),
+    new Promise((resolve) => resolve(work(...args))).then(
+      () => finish(),
+      (thrown) => finish(asError(thrown)),
     );
   };
   return { ...state, run };

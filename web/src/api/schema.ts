@@ -528,6 +528,54 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/project": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Name the folder that the server runs in */
+        get: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path?: never;
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description Done */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": {
+                            dir: string;
+                            name: string;
+                        };
+                    };
+                };
+                /** @description Refused, or failed */
+                default: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Failure"];
+                    };
+                };
+            };
+        };
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/runs": {
         parameters: {
             query?: never;
@@ -688,6 +736,18 @@ export interface paths {
                                 detail?: string;
                                 status: string;
                                 text: string;
+                            }[];
+                            pull_requests?: {
+                                branch: string;
+                                commit: string;
+                                doubts?: string[];
+                                draft: boolean;
+                                green: boolean;
+                                job?: string;
+                                number: number;
+                                /** @description open, merged or closed */
+                                state: string;
+                                url: string;
                             }[];
                             result: null | string;
                             spend: components["schemas"]["Spend"];
@@ -1002,6 +1062,18 @@ export interface paths {
                                 detail?: string;
                                 status: string;
                                 text: string;
+                            }[];
+                            pull_requests?: {
+                                branch: string;
+                                commit: string;
+                                doubts?: string[];
+                                draft: boolean;
+                                green: boolean;
+                                job?: string;
+                                number: number;
+                                /** @description open, merged or closed */
+                                state: string;
+                                url: string;
                             }[];
                             result: components["schemas"]["Excerpt"] | null;
                             spend: components["schemas"]["Spend"];

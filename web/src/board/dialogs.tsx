@@ -1,9 +1,9 @@
-import { useEffect, useRef, useState } from "react";
+import { useEffect, useRef } from "react";
 import { postChange } from "../api/events";
 import { useFiles } from "../api/files";
 import { useAction } from "../api/hooks";
 import type { Answer } from "../api/types";
-import { Button, Code, Dialog, ErrorNotice, Loaded, Markdown, Section, Select, TextArea, toast } from "../ui";
+import { Button, Code, Dialog, ErrorNotice, Loaded, Markdown, Section, Select, TextArea, toast, useDraft } from "../ui";
 import { lanes, nameOf, ticketRoute, ticketsRoute, type LaneLook, type Team, type Ticket } from "./api";
 
 interface TicketProps {
@@ -62,13 +62,14 @@ interface NewTicketProps {
 }
 
 export function NewTicketDialog({ team, onMade, onClose }: NewTicketProps) {
-  const [request, setRequest] = useState("");
-  const [owner, setOwner] = useState("");
+  const draft = useDraft(`ticket ${team.id}`, { request: "", owner: "" });
+  const { request, owner } = draft.value;
   const add = useAction(async () => {
     const made = await postChange<Answer<"/api/teams/{team}/tickets", "post">>(ticketsRoute(team.id), {
       request,
       owner,
     });
+    draft.accept();
     toast(`Added ${nameOf(made.ticket)} for ${made.owner}`);
     onMade(made.ticket.id);
     onClose();
@@ -78,6 +79,7 @@ export function NewTicketDialog({ team, onMade, onClose }: NewTicketProps) {
       title={`New ticket for ${team.id}`}
       onClose={onClose}
       onSubmit={() => add.run()}
+      draft={draft}
       actions={
         <Button type="submit" variant="primary" busy={add.busy}>
           Add to the backlog
@@ -90,13 +92,13 @@ export function NewTicketDialog({ team, onMade, onClose }: NewTicketProps) {
         required
         rows={6}
         value={request}
-        onChange={setRequest}
+        onChange={(request) => draft.set({ request, owner })}
       />
       <Select
         label="Owner"
         options={[{ value: "", label: "The team's default" }, ...ownersOf(team)]}
         value={owner}
-        onChange={setOwner}
+        onChange={(owner) => draft.set({ request, owner })}
       />
       <ErrorNotice error={add.error} />
     </Dialog>

@@ -4,9 +4,12 @@ import { Component, useEffect, type ReactNode } from "react";
 import { Link, Redirect, Route, Switch, useLocation } from "wouter";
 import { asError } from "../api/client";
 import { followEvents, reconnecting } from "../api/events";
+import { useQuery } from "../api/hooks";
+import { ProjectDir } from "../api/project";
 import { token, useLocked } from "../api/token";
+import type { Answer } from "../api/types";
 import { useStore } from "../store";
-import { Button, Empty, ErrorState } from "../ui";
+import { Button, Empty, ErrorState, Loaded } from "../ui";
 import { Toasts } from "../ui/toast";
 import { pages } from "./pages";
 import { setTheme, useTheme } from "./theme";
@@ -27,12 +30,25 @@ export function Shell() {
           </a>
           <Sidebar />
           <main id="main" tabIndex={-1}>
-            <Pages />
+            <ProjectPages />
           </main>
           <Toasts />
         </div>
       )}
     </>
+  );
+}
+
+/** Drafts are kept by project, so pages wait to know it, and start afresh if a restarted server has another. */
+function ProjectPages() {
+  return (
+    <Loaded query={useQuery<Answer<"/api/project">>("/api/project", { live: true })}>
+      {({ dir }) => (
+        <ProjectDir key={dir} value={dir}>
+          <Pages />
+        </ProjectDir>
+      )}
+    </Loaded>
   );
 }
 

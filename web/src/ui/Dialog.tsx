@@ -8,12 +8,14 @@ interface DialogProps {
   onClose: () => void;
   /** Called, once the fields are valid, with the value of the submit button that was used. */
   onSubmit?: (button: string) => void;
+  /** What is typed in it. Closing the dialog keeps that, so a button offers to discard it. */
+  draft?: { kept: boolean; discard: () => void };
   actions?: ReactNode;
   children: ReactNode;
 }
 
 /** A modal form, open for as long as it is rendered. */
-export function Dialog({ title, onClose, onSubmit, actions, children }: DialogProps) {
+export function Dialog({ title, onClose, onSubmit, draft, actions, children }: DialogProps) {
   const dialog = useRef<HTMLDialogElement>(null);
   const heading = useId();
   // Even when it is hidden, an open modal would keep every click and key from the form that asks for the token.
@@ -32,6 +34,10 @@ export function Dialog({ title, onClose, onSubmit, actions, children }: DialogPr
     event.stopPropagation();
     onSubmit?.((event.nativeEvent as SubmitEvent).submitter?.getAttribute("value") ?? "");
   };
+  const discard = () => {
+    draft?.discard();
+    onClose();
+  };
   return (
     <dialog ref={dialog} className="dialog nokey" aria-labelledby={heading} onClose={locked ? undefined : onClose}>
       <form className="stack" onSubmit={submit}>
@@ -42,7 +48,16 @@ export function Dialog({ title, onClose, onSubmit, actions, children }: DialogPr
           <Button variant="quiet" icon={X} label="Close" onClick={onClose} />
         </div>
         {children}
-        {actions && <footer className="row">{actions}</footer>}
+        {actions && (
+          <footer className="row">
+            {draft?.kept && (
+              <Button variant="quiet" onClick={discard}>
+                Discard
+              </Button>
+            )}
+            {actions}
+          </footer>
+        )}
       </form>
     </dialog>
   );

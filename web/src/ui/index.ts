@@ -11,3 +11,4 @@ export { Pager } from "./Pager";
 export { Empty, ErrorNotice, ErrorState, Loaded } from "./states";
 export { Tabs } from "./Tabs";
 export { toast } from "./toast";
+export { useDraft, useDraftKeys, type Draft } from "./useDraft";

@@ -68,8 +68,8 @@ export class Rein {
   }
 
   /** Starts the server, on the port that it had before if it had one. */
-  async serve() {
-    const server = this.spawn(["serve", "--port", this.origin ? new URL(this.origin).port : "0"]);
+  async serve(dir = this.dir) {
+    const server = this.spawn(["serve", "--port", this.origin ? new URL(this.origin).port : "0"], dir);
     this.server = server;
     const complaints = text(server.stderr);
     for await (const line of createInterface(server.stdout)) {
@@ -88,9 +88,9 @@ export class Rein {
     rmSync(this.root, { recursive: true, force: true, maxRetries: 3 });
   }
 
-  private spawn(args: string[]) {
+  private spawn(args: string[], cwd = this.dir) {
     const child = spawn(process.env.REIN_BINARY ?? "", args, {
-      cwd: this.dir,
+      cwd,
       env: this.env,
       stdio: ["ignore", "pipe", "pipe"],
     });

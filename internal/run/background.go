@@ -22,9 +22,14 @@ func NewBackground(ctx context.Context, stopped func(id string, outcome *Outcome
 
 // Drive takes a session over.
 func (b *Background) Drive(session *Session) {
+	b.DriveWith(session.ID, func(ctx context.Context) (*Outcome, error) { return session.Drive(ctx, nil) })
+}
+
+// DriveWith takes over a run that has more to do around its session, as a timed job's has.
+func (b *Background) DriveWith(id string, drive func(context.Context) (*Outcome, error)) {
 	b.driving.Go(func() {
-		outcome, err := session.Drive(b.ctx, nil)
-		b.stopped(session.ID, outcome, err)
+		outcome, err := drive(b.ctx)
+		b.stopped(id, outcome, err)
 	})
 }
 

@@ -1,6 +1,7 @@
 package schedule
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"sync"
@@ -125,25 +126,36 @@ func (s *Scheduler) Fire(ctx context.Context) error {
 func (s *Scheduler) Wait() { s.driving.Wait() }
 
 func (s *Scheduler) run(ctx context.Context, c claim) {
-	defer c.lock.Close()
+	if run, err := s.begin(ctx, c); err == nil { // begin has reported an error
+		run.Drive(ctx)
+	}
+}
+
+// begin records a claim's run in the journal and the ledger. The claim's lock is held until that run stops.
+func (s *Scheduler) begin(ctx context.Context, c claim) (Run, error) {
 	run, failure := s.Runner.Start(ctx, *c.job, c.slot.Cap)
 	c.slot.Run = run.ID
 	lasting := context.WithoutCancel(ctx)
-	if err := s.Store.Update(lasting, func(state *State) error { return c.record(state, failure) }); err != nil {
-		if s.Failed(err); failure == nil {
-			run.Close() // a run that is not in the ledger must not spend
+	err := s.Store.Update(lasting, func(state *State) error { return c.record(state, failure) })
+	if err == nil {
+		s.Closed(c.slot)
+	} else if s.Failed(err); failure == nil {
+		run.Close() // a run that is not in the ledger must not spend
+	}
+	if err := cmp.Or(failure, err); err != nil {
+		c.lock.Close()
+		return Run{}, err
+	}
+	drive := func(ctx context.Context) {
+		defer c.lock.Close()
+		run.Drive(ctx)
+		err := s.Store.Update(lasting, func(state *State) error {
+			_, err := state.Ledger.settle(s.Runner.Standing, s.Clock)
+			return err
+		})
+		if err != nil {
+			s.Failed(err)
 		}
-		return
 	}
-	if s.Closed(c.slot); failure != nil {
-		return
-	}
-	run.Drive(ctx)
-	err := s.Store.Update(lasting, func(state *State) error {
-		_, err := state.Ledger.settle(s.Runner.Standing, s.Clock)
-		return err
-	})
-	if err != nil {
-		s.Failed(err)
-	}
+	return Run{ID: run.ID, Drive: drive, Close: func() { run.Close(); c.lock.Close() }}, nil
 }

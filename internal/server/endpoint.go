@@ -11,8 +11,12 @@ import (
 	"syscall"
 
 	"rein/internal/app/builder"
+	"rein/internal/schedule"
+	"rein/internal/schedule/schedulerun"
+	"rein/internal/settings/trust"
 	"rein/internal/team"
 	"rein/internal/team/ticket"
+	"rein/internal/work"
 
 	"rein/internal/run"
 
@@ -67,8 +71,9 @@ func refuse(status int, format string, args ...any) error {
 
 // failure is the answer to a request that was not carried out.
 type failure struct {
-	Error    string    `json:"error"`
-	Problems diag.List `json:"problems"`
+	Error     string      `json:"error"`
+	Problems  diag.List   `json:"problems"`
+	Untrusted *trustOffer `json:"untrusted,omitempty"`
 }
 
 func fail(w http.ResponseWriter, err error) {
@@ -78,7 +83,11 @@ func fail(w http.ResponseWriter, err error) {
 	} else if problem, ok := errors.AsType[diag.Problem](err); ok {
 		problems.Add(problem)
 	}
-	respond(w, statusOf(err, problems), failure{err.Error(), problems})
+	answer := failure{Error: err.Error(), Problems: problems}
+	if lacking, ok := errors.AsType[*untrusted](err); ok {
+		answer.Untrusted = lacking.offer
+	}
+	respond(w, statusOf(err, problems), answer)
 }
 
 func statusOf(err error, problems diag.List) int {
@@ -90,7 +99,11 @@ func statusOf(err error, problems diag.List) int {
 		return http.StatusRequestEntityTooLarge
 	case errors.Is(err, journal.ErrNoRun), errors.Is(err, team.ErrNoTeam), errors.Is(err, ticket.ErrNotFound):
 		return http.StatusNotFound
-	case errors.Is(err, run.ErrAgent), errors.Is(err, builder.ErrReadOnly):
+	case errors.Is(err, work.ErrNoItem), errors.Is(err, schedulerun.ErrNoJob):
+		return http.StatusNotFound
+	case errors.As(err, new(*schedule.Skip)), errors.As(err, new(*work.Finished)):
+		return http.StatusConflict
+	case errors.Is(err, run.ErrAgent), errors.Is(err, trust.ErrAgent), errors.Is(err, builder.ErrReadOnly):
 		return http.StatusForbidden
 	case errors.Is(err, journal.ErrLive), errors.Is(err, engine.ErrNotWaiting), errors.Is(err, textfile.ErrChanged):
 		return http.StatusConflict

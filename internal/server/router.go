@@ -8,8 +8,9 @@ import (
 
 // router holds the API's routes, and what the OpenAPI document says of them.
 type router struct {
-	mux    *http.ServeMux
-	routes []route
+	mux     *http.ServeMux
+	routes  []route
+	explain func(error) error // adds what a client needs to get past a refusal
 }
 
 // route is one method and path of the API.
@@ -35,18 +36,20 @@ func (api *router) add(r route, handler http.HandlerFunc) {
 // endpoint gives the answer to a request, which is sent as JSON.
 type endpoint[Answer any] func(*http.Request) (Answer, error)
 
-func (e endpoint[Answer]) serve(w http.ResponseWriter, r *http.Request) {
-	answer, err := e(r)
-	if err != nil {
-		fail(w, err)
-		return
+func (e endpoint[Answer]) on(api *router) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		answer, err := e(r)
+		if err != nil {
+			fail(w, api.explain(err))
+			return
+		}
+		respond(w, http.StatusOK, answer)
 	}
-	respond(w, http.StatusOK, answer)
 }
 
 // reading adds a route that takes no body.
 func reading[Answer any](api *router, pattern, summary string, handle endpoint[Answer], query ...string) {
-	api.add(route{pattern: pattern, summary: summary, query: query, answer: reflect.TypeFor[Answer]()}, handle.serve)
+	api.add(route{pattern: pattern, summary: summary, query: query, answer: reflect.TypeFor[Answer]()}, handle.on(api))
 }
 
 // taking adds a route that takes a JSON body.
@@ -58,5 +61,5 @@ func taking[Body, Answer any](api *router, pattern, summary string, handle func(
 		}
 		return handle(r, body)
 	}
-	api.add(route{pattern: pattern, summary: summary, body: reflect.TypeFor[Body](), answer: reflect.TypeFor[Answer]()}, withBody.serve)
+	api.add(route{pattern: pattern, summary: summary, body: reflect.TypeFor[Body](), answer: reflect.TypeFor[Answer]()}, withBody.on(api))
 }

@@ -154,11 +154,3 @@ func (s *Server) cancel(r *http.Request, _ struct{}) (journal.Summary, error) {
 	}
 	return s.standing(id)
 }
-
-func (s *Server) spend(r *http.Request) (journal.Spending, error) {
-	days, err := number(r, "days", 30)
-	if err != nil {
-		return journal.Spending{}, err
-	}
-	return s.app.Runs.Spending(days)
-}

@@ -17,6 +17,7 @@ import (
 	"rein/internal/meter"
 	"rein/internal/run"
 	"rein/internal/run/record"
+	"rein/internal/settings/trust"
 	"rein/internal/suite/evidence"
 	"rein/internal/text/diag"
 	"rein/internal/work/contract"
@@ -26,7 +27,8 @@ import (
 func componentTypes() map[string]any {
 	return map[string]any{
 		"Failure": failure{}, "Problem": diag.Problem{}, "Excerpt": excerpt{},
-		"ListedFlow": flows.Listed{}, "OpenedFlow": builder.Opened{}, "Section": flow.Section{},
+		"TrustRequest": trust.Request{},
+		"ListedFlow":   flows.Listed{}, "OpenedFlow": builder.Opened{}, "Section": flow.Section{},
 		"RunSummary": journal.Summary{}, "Total": journal.Total{}, "Spend": record.Spend{}, "Pass": record.Pass{},
 		"Evidence": evidence.Summary{}, "Step": branch{}, "Waiting": waiting{}, "Approval": approval{},
 	}

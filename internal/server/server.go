@@ -25,6 +25,8 @@ type Server struct {
 	token string
 	runs  *run.Background
 	last  lastShown
+
+	offers trustOffers
 }
 
 // New returns a server whose runs are driven by runs.
@@ -34,12 +36,14 @@ func New(a *app.App, token string, runs *run.Background) *Server {
 
 // Handler is every route, behind its guards.
 func (s *Server) Handler() http.Handler {
-	api := &router{mux: http.NewServeMux()}
+	api := &router{mux: http.NewServeMux(), explain: s.offers.attach}
 	s.projectRoutes(api)
 	s.flowRoutes(api)
 	s.runRoutes(api)
 	s.workRoutes(api)
 	s.ticketRoutes(api)
+	s.scheduleRoutes(api)
+	s.trustRoutes(api)
 	reading(api, "GET /api/openapi.json", "Describe this API", api.describe)
 	api.mux.HandleFunc("/api/", func(w http.ResponseWriter, r *http.Request) {
 		fail(w, refuse(http.StatusNotFound, "there is no route %s %s", r.Method, r.URL.Path))

@@ -3,7 +3,6 @@ package server
 import (
 	"net/http"
 	"slices"
-	"strings"
 
 	"rein/internal/team/teamrun"
 
@@ -73,6 +72,8 @@ type card struct {
 	Title string `json:"title"`
 	Owner string `json:"owner"`
 	Error string `json:"error,omitempty"` // why its file cannot be read
+
+	AlsoIn []ticket.Lane `json:"also_in"` // the lanes that have another file of this name
 }
 
 // showBoard opens only the files of the tickets that it answers with.
@@ -85,29 +86,27 @@ func showBoard(r *http.Request, board *ticket.Board) (*laneList, error) {
 	if err != nil {
 		return nil, err
 	}
+	places := map[string][]ticket.Lane{}
+	for _, t := range listing.Tickets {
+		places[t.ID] = append(places[t.ID], t.Lane)
+	}
 	query, lanes := r.URL.Query(), []lane{}
 	for _, name := range ticket.Lanes {
 		offset, err := number(r, string(name), 0)
 		if err != nil {
 			return nil, err
 		}
-		all := named(listing.In(name), query.Get("find"))
+		all, err := board.Search(r.Context(), listing.In(name), query.Get("find"))
+		if err != nil {
+			return nil, err
+		}
 		if name == ticket.Done {
 			slices.Reverse(all)
 		}
 		shown := including(query.Get("with"), all, part(all, offset, min(limit, longestPage)))
-		lanes = append(lanes, lane{name, len(all), cardsOf(board, shown)})
+		lanes = append(lanes, lane{name, len(all), cardsOf(board, shown, places)})
 	}
 	return &laneList{lanes}, nil
-}
-
-// named keeps the tickets whose names have all of the words.
-func named(tickets []ticket.Ticket, words string) []ticket.Ticket {
-	for word := range strings.FieldsSeq(strings.ToLower(words)) {
-		word = strings.TrimPrefix(word, "#")
-		tickets = slices.DeleteFunc(tickets, func(t ticket.Ticket) bool { return !strings.Contains(strings.ToLower(t.ID), word) })
-	}
-	return tickets
 }
 
 // including prepends the ticket with this id if it is in the lane but not on the page, so that a ticket that was just
@@ -120,7 +119,7 @@ func including(id string, all, page []ticket.Ticket) []ticket.Ticket {
 	return page
 }
 
-func cardsOf(board *ticket.Board, tickets []ticket.Ticket) []card {
+func cardsOf(board *ticket.Board, tickets []ticket.Ticket, places map[string][]ticket.Lane) []card {
 	cards := make([]card, len(tickets))
 	for i, t := range tickets {
 		if content, err := board.Read(t); err != nil {
@@ -128,6 +127,7 @@ func cardsOf(board *ticket.Board, tickets []ticket.Ticket) []card {
 		} else {
 			cards[i] = card{Ticket: t, Title: clipped(content.Title), Owner: clipped(content.Owner)}
 		}
+		cards[i].AlsoIn = slices.DeleteFunc(slices.Clone(places[t.ID]), func(lane ticket.Lane) bool { return lane == t.Lane })
 	}
 	return cards
 }

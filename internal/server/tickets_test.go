@@ -31,6 +31,8 @@ func TestABoardComesAPageOfEachLaneAtATime(t *testing.T) {
 	r.call(http.StatusOK, "POST "+shop+"/2/move", `{"to": "done"}`)
 	r.get(shop).has("lanes.3.tickets.*.number", "[2 1]")
 	r.get(shop+"/2").mentions("text", "Completed: ")
+	r.get(shop+"/done%2F0002-loaf").has("title", "Loaf 2").has("stage", "done")
+	r.call(http.StatusNotFound, "POST "+shop+"/backlog%2F0002-loaf/move", `{"to": "testing"}`)
 }
 
 func TestABoardRefusesWhatItDoesNotHave(t *testing.T) {

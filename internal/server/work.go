@@ -1,13 +1,21 @@
 package server
 
 import (
+	"errors"
 	"net/http"
 
+	"rein/internal/journal"
+	"rein/internal/meter"
+	"rein/internal/work"
+	"rein/internal/work/contract"
 	"rein/internal/work/workrun"
 )
 
 func (s *Server) workRoutes(api *router) {
 	reading(api, "GET /api/work", "List the project's work items", s.listWork)
+	taking(api, "POST /api/work", "Start a work item, or carry one on", s.startWork)
+	reading(api, "GET /api/work/outlook", "Say what starting work would meet", s.workOutlook, "item")
+	reading(api, "GET /api/work/{item}/plan", "Read a work item's plan", s.showPlan)
 }
 
 // workItem is a work item with the questions of its run, memory proposals among them.
@@ -36,4 +44,51 @@ func (s *Server) listWork(r *http.Request) (*workList, error) {
 		}
 	}
 	return &workList{all, items}, nil
+}
+
+func (s *Server) workOutlook(r *http.Request) (*workrun.Outlook, error) {
+	return s.app.Work.Outlook(r.Context(), r.URL.Query().Get("item"))
+}
+
+type workPlan struct {
+	Text string `json:"text"`
+}
+
+func (s *Server) showPlan(r *http.Request) (workPlan, error) {
+	project, err := s.app.Work.Project("")
+	if err != nil {
+		return workPlan{}, err
+	}
+	text, err := project.Plan(r.PathValue("item"))
+	return workPlan{text}, err
+}
+
+type workBody struct {
+	contract.Terms
+	Item           string  `json:"item"`
+	Team           string  `json:"team"`
+	Ticket         string  `json:"ticket"`
+	AllowProtected bool    `json:"allow_protected_branch"`
+	AsIs           bool    `json:"as_is"`
+	MaxCost        maxCost `json:"max_cost"`
+}
+
+func (s *Server) startWork(r *http.Request, body workBody) (journal.Summary, error) {
+	if err := s.app.Runs.RefuseAgents(); err != nil {
+		return journal.Summary{}, err
+	}
+	start := workrun.Request{
+		Start:   work.Start{Terms: body.Terms, Item: body.Item, AllowProtected: body.AllowProtected, AsIs: body.AsIs},
+		MaxCost: meter.Money(body.MaxCost),
+	}
+	switch {
+	case (body.Team == "") != (body.Ticket == ""):
+		return journal.Summary{}, errors.New("team and ticket go together")
+	case body.Item != "" && body.Terms != contract.Terms{}:
+		return journal.Summary{}, errors.New("an item has its terms already; leave out goal, constraints and done_condition")
+	case body.Ticket != "":
+		return s.drive(s.app.Work.StartTicket(r.Context(), start, body.Team, body.Ticket))
+	default:
+		return s.drive(s.app.Work.Start(r.Context(), start))
+	}
 }

@@ -147,6 +147,8 @@ func (p *Project) repositoryOf(c Context, at Position) (git.Repository, bool) {
 	return git.Around(p.path(filepath.Base(root)), p.Env)
 }
 
+func isProtected(branch contract.Optional) bool { return branch == "main" || branch == "master" }
+
 // disagreements lists the reasons that the next commit cannot be made in a repository, such as a wrong branch or HEAD.
 func disagreements(actual Position, expected *Position, allowProtected bool) (faults []string) {
 	switch {
@@ -158,7 +160,7 @@ func disagreements(actual Position, expected *Position, allowProtected bool) (fa
 		return []string{fmt.Sprintf("HEAD is detached in the repository %s: check out a branch", actual.Root)}
 	case actual.Branch != expected.Branch:
 		faults = append(faults, fmt.Sprintf("the branch is %s, and the execution context has %s", actual.Branch, expected.Branch))
-	case (actual.Branch == "main" || actual.Branch == "master") && !allowProtected:
+	case isProtected(actual.Branch) && !allowProtected:
 		faults = append(faults, fmt.Sprintf("%s is a protected branch: work on another, or consent with --allow-protected-branch", actual.Branch))
 	}
 	if actual.Head != expected.Head {

@@ -165,7 +165,7 @@ func (l *loop) checkPosition(ctx context.Context) error {
 			return err
 		}
 		if actual.Branch != at.Branch || actual.Head != at.Head {
-			return fmt.Errorf("%s%s", strings.Join(disagreements(actual, &at, true), "; "), l.asIs())
+			return &changed{refusal("", disagreements(actual, &at, true)), l.asIs()}
 		}
 		faults = append(faults, disagreements(actual, &at, l.ledger.AllowProtected)...)
 	}

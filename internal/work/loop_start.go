@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 
 	"rein/internal/sys/filelock"
-	"rein/internal/sys/paths"
 	"rein/internal/work/contract"
 )
 
@@ -88,12 +87,9 @@ func (p *Project) createFor(ctx context.Context, start Start, launcher Launcher)
 }
 
 func (p *Project) takeOn(ctx context.Context, start Start, launcher Launcher) error {
-	id, err := ItemID(start.Item)
+	id, err := p.existing(start.Item)
 	if err != nil {
 		return err
-	}
-	if !paths.IsFolder(p.path(itemFile(id))) {
-		return fmt.Errorf("there is no %s here; `rein work status` lists the work items", id)
 	}
 	l := &loop{Project: p}
 	if err := l.load(id); err != nil {

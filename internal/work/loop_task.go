@@ -56,8 +56,8 @@ func (l *loop) checkDeclared(t *contract.Task, commit *made) error {
 	if len(commit.undeclared) == 0 {
 		return nil
 	}
-	return fmt.Errorf("%s. Add it to ## Files in %s and in each later task that it applies to, then run `rein work start --work-item %s`.%s",
-		commit.overreach(t), taskFile(l.item.id, t), l.item.id, l.asIs())
+	return &changed{fmt.Errorf("%s. Add it to ## Files in %s and in each later task that it applies to, then run `rein work start --work-item %s`",
+		commit.overreach(t), taskFile(l.item.id, t), l.item.id), "." + l.asIs()}
 }
 
 // begin marks a task in-progress, and says whether its executor has anything left to do.

@@ -66,14 +66,22 @@ func (p *Project) sealed(run func()) error {
 	return p.checkSeal()
 }
 
+// checkSeal lifts the seal, if the records are as it has them.
 func (p *Project) checkSeal() error {
-	var before seal
-	if err := loadJSON(p.sealFile(), &before); err != nil || before == nil {
+	if sealed, err := p.compareSeal(); err != nil || !sealed {
 		return err
 	}
-	if changed := before.differences(p.sealRecords()); len(changed) > 0 {
-		return fmt.Errorf("these changed while a Verify command or a git hook ran, and only rein may change them: %s. They must be put back as they were",
-			strings.Join(changed, ", "))
-	}
 	return os.Remove(p.sealFile())
+}
+
+func (p *Project) compareSeal() (sealed bool, err error) {
+	var before seal
+	if err := loadJSON(p.sealFile(), &before); err != nil || before == nil {
+		return false, err
+	}
+	if names := before.differences(p.sealRecords()); len(names) > 0 {
+		return true, fmt.Errorf("these changed while a Verify command or a git hook ran, and only rein may change them: %s. They must be put back as they were",
+			strings.Join(names, ", "))
+	}
+	return true, nil
 }

@@ -2,6 +2,7 @@ package work
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/aymanbagabas/go-udiff"
 
@@ -57,7 +58,11 @@ func (p *Project) Status() (*Status, error) {
 	} else if !errors.Is(err, errNoState) {
 		status.Problems = append(status.Problems, err.Error())
 	}
-	for _, id := range p.itemIDs() {
+	ids := p.itemIDs()
+	if active := string(status.Active); active != "" && !slices.Contains(ids, active) {
+		status.Problems = append(status.Problems, "state.md names "+active+" as the active work item, and there is none")
+	}
+	for _, id := range ids {
 		item, err := p.statusOf(p.readItem(id))
 		if err != nil {
 			return nil, err

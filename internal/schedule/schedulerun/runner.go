@@ -41,6 +41,10 @@ func (s *Service) Scheduler(news News) (*schedule.Scheduler, error) {
 type jobRunner struct {
 	*Service
 	stopped func(id string, outcome *run.Outcome, err error)
+
+	// These are for a run that a person starts.
+	anyDay bool
+	named  string // as run.Choices.Named
 }
 
 // jobStart is how one run of a job starts.
@@ -134,11 +138,11 @@ func timesOf(f *flow.Flow) []timetable.Line {
 }
 
 func (r *jobRunner) Terms(job schedule.Job, slot time.Time) (terms schedule.Terms, err error) {
-	s, start, err := r.check(job, "")
+	s, start, err := r.check(job, r.named)
 	if err != nil {
 		return terms, err
 	}
-	if !s.DueOn(slot) {
+	if !r.anyDay && !s.DueOn(slot) {
 		return terms, schedule.Skipf(schedule.NotDue, "its schedule is %q", s.Model.Day.Text)
 	}
 	own, problems := r.runs.Settings()
@@ -158,6 +162,7 @@ func (r *jobRunner) Start(ctx context.Context, job schedule.Job, limit meter.Mon
 	if err := cmp.Or(err, r.endSurvivors(job)); err != nil {
 		return schedule.Run{}, err
 	}
+	start.Named = r.named
 	start.MaxCost = max(limit, 1) // zero would select the flow's own cap
 	session, err := start.runs.Start(ctx, start.Start)
 	if err != nil {

@@ -121,14 +121,10 @@ func (s *Service) Enable(ctx context.Context, names []string, how run.Start) (*S
 	}
 	runner := &jobRunner{Service: s}
 	return s.change(ctx, names, func(job *schedule.Job) error {
-		if job.Flow != "" {
-			job.Orphaned = "" // the check below finds out whether the flow is back
-		} else if job.Orphaned != "" {
-			return fmt.Errorf("%s cannot be enabled: %s", job.ID, job.Orphaned)
+		if err := checkOptions(job, how); err != nil {
+			return err
 		}
-		if job.Flow == "" && (how.Task != nil || len(how.Inputs) > 0 || how.Workdir != "") {
-			return fmt.Errorf("%s has its message and folder from its recipe; leave out --task, --input and --workdir", job.ID)
-		}
+		job.Orphaned = "" // the check below finds out whether its flow is back
 		s.choose(job, how)
 		if err := s.grant(job); err != nil {
 			return fmt.Errorf("%s: %w", job.ID, err)
@@ -145,6 +141,17 @@ func (s *Service) Enable(ctx context.Context, names []string, how run.Start) (*S
 		}
 		return runner.consent(*job)
 	})
+}
+
+// checkOptions refuses what a recipe's job cannot do.
+func checkOptions(job *schedule.Job, how run.Start) error {
+	switch {
+	case job.Flow == "" && job.Orphaned != "":
+		return fmt.Errorf("%s cannot be enabled: %s", job.ID, job.Orphaned)
+	case job.Flow == "" && (how.Task != nil || len(how.Inputs) > 0 || how.Workdir != ""):
+		return fmt.Errorf("%s has its message and folder from its recipe; leave out --task, --input and --workdir", job.ID)
+	}
+	return nil
 }
 
 func (s *Service) choose(job *schedule.Job, how run.Start) {

@@ -56,6 +56,9 @@ func (c *Consent) Ask(r Request) Request {
 	return r
 }
 
+// Everything reports whether Variable allows all that is asked.
+func (c *Consent) Everything() bool { return c.everything }
+
 // Asked lists every request so far.
 func (c *Consent) Asked() []Request { return Distinct(c.asked) }
 

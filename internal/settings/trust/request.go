@@ -58,6 +58,15 @@ func Waiting(requests []Request) []Request {
 	return slices.DeleteFunc(slices.Clone(requests), func(r Request) bool { return r.Trusted })
 }
 
+// Digest stands for requests that were asked, with their scripts, as they were then.
+func Digest(requests []Request) string {
+	var all []byte
+	for _, r := range requests {
+		all = append(all, r.digest...)
+	}
+	return textfile.Digest(all)
+}
+
 // Distinct returns each request once, in order.
 func Distinct(requests []Request) []Request {
 	seen := map[string]bool{}

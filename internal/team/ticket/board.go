@@ -92,6 +92,9 @@ func numberOf(id string) *int {
 	return &number
 }
 
+// Ref names this ticket to Find, even if another lane has one of the same name.
+func (t Ticket) Ref() string { return string(t.Lane) + "/" + t.ID }
+
 // rank puts 9999 before 10000, and both before a ticket with no number.
 func (t Ticket) rank() int {
 	if t.Number == nil {
@@ -100,7 +103,8 @@ func (t Ticket) rank() int {
 	return *t.Number
 }
 
-// Find looks up a ticket by its whole name or by its number, written as 7, 0007 or 0007-anything.
+// Find looks up a ticket by its whole name or by its number, written as 7, 0007 or 0007-anything. Two files may
+// share either, so testing/0007-name is that file in that lane and no other.
 func (b *Board) Find(ref string) (Ticket, error) { return b.find(ref, false) }
 
 func (b *Board) find(ref string, wholeName bool) (Ticket, error) {
@@ -109,7 +113,10 @@ func (b *Board) find(ref string, wholeName bool) (Ticket, error) {
 		return Ticket{}, err
 	}
 	name := strings.TrimSuffix(strings.TrimSpace(ref), ".md")
-	i := slices.IndexFunc(tickets, func(t Ticket) bool { return strings.EqualFold(t.ID, name) })
+	i := slices.IndexFunc(tickets, func(t Ticket) bool { return t.ID == ref || t.Ref() == ref || t.Ref() == name })
+	if i < 0 {
+		i = slices.IndexFunc(tickets, func(t Ticket) bool { return strings.EqualFold(t.ID, name) })
+	}
 	if number := numberOf(name); i < 0 && number != nil && !wholeName {
 		i = slices.IndexFunc(tickets, func(t Ticket) bool { return t.rank() == *number })
 	}

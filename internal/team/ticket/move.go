@@ -33,7 +33,7 @@ type update struct {
 	wholeName bool // the number alone does not find the ticket
 }
 
-// Move puts a ticket in any lane. In Done, completed also records the time.
+// Move puts a ticket in any lane. In Done, completed also records the time. Any other lane takes that away.
 func (b *Board) Move(ctx context.Context, ref string, to Lane, completed bool) (*Updated, error) {
 	if !slices.Contains(Lanes, to) {
 		return nil, fmt.Errorf("there is no lane %q; use backlog, in-progress, testing or done", to)
@@ -117,6 +117,9 @@ func (b *Board) update(ctx context.Context, ref, owner string, u update) (*Updat
 func (b *Board) edit(p page, t Ticket, u update) page {
 	if u.lane != "" {
 		p = p.set(statusField, u.lane.status())
+	}
+	if u.lane != "" && u.lane != Done {
+		p = p.unset(completedField)
 	}
 	if u.owner != nil {
 		p = p.set(ownerField, u.owner(p.get(ownerField)))

@@ -87,18 +87,51 @@ func (p page) after(title string) page {
 	return nil
 }
 
-// title is the heading or, where that only repeats the id, the start of the context.
+func (p page) unset(field string) page {
+	for i := p.find(field); i >= 0; i = p.find(field) {
+		p = slices.Delete(p, i, i+1)
+	}
+	return p
+}
+
+// usualSections are those of a new ticket.
+var usualSections = []string{"context", "requirements", "acceptance criteria", "tasks", "comments"}
+
+// written returns what people wrote, line by line and without the marks of headings and code blocks. The board's own
+// fields, headings and placeholders are left out.
+func (p page) written(id string) (lines []string) {
+	if front := markdown.SplitFrontMatter(p.String()); front.Closing != "" {
+		p = p[min(strings.Count(front.Opening+front.YAML, "\n")+1, len(p)):]
+	}
+	fields := len(p.header())
+	for i, line := range p {
+		level, heading := markdown.Heading(line)
+		if line = strings.TrimSpace(line); level > 0 {
+			line = heading
+		}
+		switch {
+		case line == "", line == id, markdown.Opens(line), strings.HasSuffix(line, unwritten):
+		case level == 0 && i < fields && isHead(line):
+		case level == 2 && slices.Contains(usualSections, strings.ToLower(line)):
+		default:
+			lines = append(lines, line)
+		}
+	}
+	return lines
+}
+
+// title is the heading. Where that only repeats the id, it is the start of the context, or else of the ticket.
 func (p page) title(id string) string {
-	if level, heading := markdown.Heading(p[0]); level == 1 && heading != id {
-		return heading
-	}
-	for _, line := range p.after("Context") {
-		if isSection(line) {
-			break
-		}
-		if line = strings.TrimSpace(line); line != "" {
-			return line
+	for _, line := range p.header() {
+		if level, heading := markdown.Heading(line); level == 1 && heading != id && heading != "" {
+			return heading
 		}
 	}
-	return id
+	if comments := p.after("Comments"); comments != nil {
+		p = p[:len(p)-len(comments)]
+	}
+	if context := p.after("Context"); context != nil {
+		p = p[len(p)-len(context)-1:]
+	}
+	return append(p.written(id), id)[0]
 }

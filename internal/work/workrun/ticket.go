@@ -51,6 +51,10 @@ func openTicket(board *ticket.Board, ref string) (*ticket.Content, error) {
 	if err := board.RefuseDone(t); err != nil {
 		return nil, err
 	}
+	// The work item knows its ticket by name alone, and would move the first that has it.
+	if first, err := board.Find(t.ID); err == nil && first.File != t.File {
+		return nil, fmt.Errorf("%s has the same name as %s; rename one of them", t.Ref(), first.Ref())
+	}
 	return board.Read(t)
 }
 

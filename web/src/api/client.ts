@@ -1,5 +1,5 @@
 import { refusedToken, token } from "./token";
-import type { Problem, Schemas } from "./types";
+import type { Problem, Schemas, TrustOffer } from "./types";
 
 /** A refusal by the server. Status 0 means that it could not be reached. */
 export class ApiError extends Error {
@@ -7,6 +7,8 @@ export class ApiError extends Error {
     message: string,
     readonly status: number,
     readonly problems: Problem[] = [],
+    /** What the project would have to be trusted with. */
+    readonly untrusted?: TrustOffer,
   ) {
     super(message);
   }
@@ -29,7 +31,7 @@ export async function send(path: string, init: RequestInit = {}): Promise<Respon
   if (response.ok) return response;
   if (response.status === 401) refusedToken.set(sent);
   const refusal = (await response.json().catch(() => ({}))) as Partial<Schemas["Failure"]>;
-  throw new ApiError(refusal.error ?? response.statusText, response.status, refusal.problems);
+  throw new ApiError(refusal.error ?? response.statusText, response.status, refusal.problems, refusal.untrusted);
 }
 
 async function request<T>(method: string, path: string, body?: unknown, signal?: AbortSignal): Promise<T> {

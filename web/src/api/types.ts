@@ -11,6 +11,7 @@ export type Answer<Path extends keyof paths, Method extends keyof paths[Path] = 
   : never;
 
 export type Problem = Schemas["Problem"];
+export type TrustOffer = NonNullable<Schemas["Failure"]["untrusted"]>;
 export type ListedFlow = Schemas["ListedFlow"];
 export type FlowInput = ListedFlow["inputs"][number];
 export type RunSummary = Schemas["RunSummary"];

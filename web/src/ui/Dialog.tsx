@@ -41,15 +41,15 @@ export function Dialog({ title, onClose, onSubmit, draft, actions, children }: D
   return (
     <dialog ref={dialog} className="dialog nokey" aria-labelledby={heading} onClose={locked ? undefined : onClose}>
       <form className="stack" onSubmit={submit}>
-        <div className="row">
-          <h2 id={heading} className="grow">
+        <div className="row dialog-head">
+          <h2 id={heading} className="grow" title={title}>
             {title}
           </h2>
           <Button variant="quiet" icon={X} label="Close" onClick={onClose} />
         </div>
         {children}
         {actions && (
-          <footer className="row">
+          <footer className="row wrap">
             {draft?.kept && (
               <Button variant="quiet" onClick={discard}>
                 Discard

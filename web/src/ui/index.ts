@@ -1,5 +1,6 @@
 export { Badge, Notice, type Tone } from "./Badge";
 export { Button } from "./Button";
+export { CapField } from "./CapField";
 export { Code } from "./Code";
 export { Dialog } from "./Dialog";
 export { Diff } from "./Diff";
@@ -11,4 +12,6 @@ export { Pager } from "./Pager";
 export { Empty, ErrorNotice, ErrorState, Loaded } from "./states";
 export { Tabs } from "./Tabs";
 export { toast } from "./toast";
+export { TrustList, TrustQuestion } from "./Trust";
+export { usePinned } from "./usePinned";
 export { useDraft, useDraftKeys, type Draft } from "./useDraft";

@@ -2,8 +2,10 @@ import { TriangleAlert, type LucideIcon } from "lucide-react";
 import type { ReactNode } from "react";
 import { ApiError } from "../api/client";
 import type { Query } from "../api/hooks";
+import type { Problem } from "../api/types";
 import type { Tone } from "./Badge";
 import { Button } from "./Button";
+import { TrustQuestion } from "./Trust";
 
 interface EmptyProps {
   icon: LucideIcon;
@@ -38,13 +40,24 @@ export function ErrorState({ error, retry }: { error: Error; retry?: () => void 
   );
 }
 
-/** Why an action failed, with the problems that the server found. */
+/** Why an action failed, with the problems that the server found. If it lacks trust, this asks for it. */
 export function ErrorNotice({ error }: { error?: Error }) {
   if (!error) return null;
-  const problems = error instanceof ApiError ? error.problems : [];
+  const { problems = [], untrusted } = error instanceof ApiError ? error : {};
+  if (!untrusted) return <Refusal message={error.message} problems={problems} />;
+  const others = problems.filter(({ kind, severity }) => kind !== "untrusted" && severity === "error");
+  return (
+    <>
+      <TrustQuestion key={untrusted.digest} offer={untrusted} />
+      {others.length > 0 && <Refusal message={error.message} problems={others} />}
+    </>
+  );
+}
+
+function Refusal({ message, problems }: { message: string; problems: Problem[] }) {
   return (
     <div role="alert" className="notice tone-bad">
-      <p className="verbatim">{problems.length > 0 ? "These problems stand in the way:" : error.message}</p>
+      <p className="verbatim">{problems.length > 0 ? "These problems stand in the way:" : message}</p>
       {problems.length > 0 && (
         <ul>
           {problems.map((problem, i) => (

@@ -1,0 +1,9 @@
+import { dollars } from "../format";
+import { TextField } from "./Field";
+
+/** Asks for the most that a run may spend. Left empty, it is the usual cap. */
+export function CapField({ usual, ...field }: { usual: number; value: string; onChange: (cap: string) => void }) {
+  return (
+    <TextField label="Cap in dollars" type="number" min="0.0001" step="any" placeholder={dollars(usual)} {...field} />
+  );
+}

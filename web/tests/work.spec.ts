@@ -1,4 +1,5 @@
 import { execFileSync } from "node:child_process";
+import type { Page } from "@playwright/test";
 import { expect, expectAccessible, test, type Rein } from "./support";
 
 const item = ".flow/work-items/work-item-001";
@@ -39,28 +40,43 @@ Recommendation: accepted
 Route: none
 ${proposal("Each language has its own script.")}${proposal("Greetings end without a full stop.")}`;
 
-async function workUntilReviewed(rein: Rein) {
+const git = (rein: Rein, ...args: string[]) => execFileSync("git", args, { cwd: rein.dir, env: rein.env });
+
+function prepare(rein: Rein, executor: object) {
   const replies = {
-    planner: [{ say: "Planned.", writes: { [`${item}/plan.md`]: "task-01", [`${item}/tasks/task-01.md`]: task } }],
-    "build/tasks[0]/executor": [{ say: "Done.", writes: { "bonjour.sh": "echo Bonjour" } }],
+    planner: [
+      {
+        say: "Planned.",
+        writes: { [`${item}/plan.md`]: "task-01 writes the greeter.", [`${item}/tasks/task-01.md`]: task },
+      },
+    ],
+    "build/tasks[0]/executor": [executor],
     reviewer: [report],
   };
-  rein.write({ "replies.yaml": JSON.stringify(replies) });
-  const git = (...args: string[]) => execFileSync("git", args, { cwd: rein.dir, env: rein.env });
-  git("init", "-qb", "work");
-  git("config", "user.name", "Test");
-  git("config", "user.email", "test@example.com");
-  git("add", ".");
-  git("commit", "-qm", "Begin");
-  expect(await rein.json("work", "start", "Greet in French", "--replies", "replies.yaml")).toMatchObject({
-    status: "parked",
-  });
+  rein.write({ "rein.yaml": JSON.stringify({ provider: { name: "fake", replies } }) });
+  git(rein, "init", "-qb", "main");
+  git(rein, "config", "user.name", "Test");
+  git(rein, "config", "user.email", "test@example.com");
+  git(rein, "add", ".");
+  git(rein, "commit", "-qm", "Begin");
+}
+
+async function startWork(page: Page) {
+  await page.getByRole("button", { name: "New work item" }).first().click();
+  await page.getByLabel("Goal").fill("Greet in\nFrench");
+  await page.getByLabel("Cap in dollars").fill("3");
+  await expect(page.getByRole("dialog")).toContainText("committed on main. The run may spend up to $3.00");
+  await page.getByLabel("Allow commits on main").check();
+  await page.getByRole("button", { name: "Start" }).dblclick();
+  await expect(page.getByRole("heading", { name: "Greet in French" })).toBeVisible();
 }
 
 test("one proposal is kept and one declined, and only the first reaches memory.md", async ({ page, rein }) => {
   await page.goto(rein.url("/work"));
   await expect(page.getByText("This project has no work items yet")).toBeVisible();
-  await workUntilReviewed(rein);
+  prepare(rein, { say: "Done.", writes: { "bonjour.sh": "echo Bonjour" } });
+  await startWork(page);
+  await expect(page.getByRole("region", { name: "Plan" })).toContainText("task-01 writes the greeter.");
 
   await expect(page.getByRole("table", { name: "Tasks" })).toContainText(/task-01.*bonjour.sh.*Done/);
   await expect(page.locator(".notice.tone-warn")).toContainText(/task-01.md.*is not run.*See that it greets/);
@@ -71,6 +87,10 @@ test("one proposal is kept and one declined, and only the first reaches memory.m
   await expectAccessible(page);
   expect(rein.read(".flow/memory.md")).not.toContain("Each language");
 
+  await expect(first.getByRole("button", { name: "Keep" })).toBeEnabled();
+  rein.write({ "notes.txt": "Changed meanwhile." });
+  await first.getByRole("button", { name: "Keep" }).click();
+  await expect(first.getByRole("alert")).toContainText("Files changed after this was last asked");
   await first.getByRole("button", { name: "Keep" }).click();
   await page.getByRole("article", { name: "Memory proposal 2" }).getByRole("button", { name: "Decline" }).click();
   await expect(page.getByRole("navigation", { name: "Work items" })).toContainText("Complete");
@@ -83,4 +103,34 @@ test("one proposal is kept and one declined, and only the first reaches memory.m
     .getByRole("link", { name: /work-\d{8}/ })
     .click();
   await expect(page).toHaveURL(/\/runs\/./);
+});
+
+test("a failed item says why, is carried on after HEAD has moved, and broken records are marked", async ({
+  page,
+  rein,
+}) => {
+  prepare(rein, { say: "Done.", writes: { "bonjour.sh": "echo No French; exit 1" } });
+  const list = page.getByRole("navigation", { name: "Work items" });
+  await page.goto(rein.url("/work"));
+  await startWork(page);
+  await expect(list).toContainText("Run failed");
+  await expect(page.getByText("Its run stopped")).toContainText("task");
+  git(rein, "commit", "-qm", "Mine", "--allow-empty");
+  await expect(page.getByText("It cannot go on as things stand")).toContainText("HEAD is");
+
+  const run = page.locator("main").getByRole("link", { name: /work-\d{8}/ });
+  const failed = await run.innerText();
+  await page.getByRole("button", { name: "Carry on" }).click();
+  await page.getByLabel("Go on from HEAD").check();
+  await expectAccessible(page);
+  await page.getByRole("dialog").getByRole("button", { name: "Carry on" }).click();
+  await expect(run).not.toHaveText(failed);
+  await expect(list).toContainText("Run failed");
+
+  rein.write({
+    [`${item}/tasks/task-01.md`]: "Broken.",
+    ".flow/state.md": rein.read(".flow/state.md").replace("work-item-001", "work-item-009"),
+  });
+  await expect(list).toContainText(/\d+ problems/);
+  await expect(page.getByText("state.md names work-item-009").first()).toBeVisible();
 });

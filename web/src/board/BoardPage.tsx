@@ -2,27 +2,24 @@ import "./board.css";
 import { Plus, SquareKanban } from "lucide-react";
 import { useState, type ReactNode } from "react";
 import { useSearchParams } from "wouter";
-import { asError } from "../api/client";
-import { postChange } from "../api/events";
 import { useFiles } from "../api/files";
 import type { Answer } from "../api/types";
 import { createSavedStore, useStore } from "../store";
-import { Button, Code, Empty, ErrorNotice, Loaded, Page, Select, TextField, toast, useTitle } from "../ui";
-import { lanes, nameOf, ticketRoute, ticketsRoute } from "./api";
-import type { LaneLook, LanePage, Team, Ticket } from "./api";
-import { NewTicketDialog, TicketDialog } from "./dialogs";
-import { Lane, pageSize, type Handling } from "./Lane";
+import { Button, Code, Empty, Loaded, Page, Select, TextField, usePinned, useTitle } from "../ui";
+import type { Place, Team } from "./api";
+import { Lanes } from "./Lanes";
+import { NewTicketDialog } from "./NewTicketDialog";
 
 const lastTeam = createSavedStore("rein.team");
 
 export function BoardPage() {
   const query = useFiles<Answer<"/api/teams">>("/api/teams");
-  const [params, setParams] = useSearchParams();
+  const [, setParams] = useSearchParams();
   const last = useStore(lastTeam);
   const teams = query.data?.teams ?? [];
   const withId = (wanted: string) => teams.find(({ id }) => id === wanted);
-  const asked = params.get("team");
-  const team = asked ? (withId(asked) ?? { id: asked, roles: [] }) : (withId(last) ?? teams[0]);
+  const id = usePinned("team", (withId(last) ?? teams[0])?.id);
+  const team = id && (withId(id) ?? { id, roles: [] });
   if (!team || !query.data) {
     return (
       <Page title="Board">
@@ -59,7 +56,11 @@ function Board({ team, chooser }: { team: Team; chooser: ReactNode }) {
   useTitle("Board");
   const [find, setFind] = useState("");
   const [adding, setAdding] = useState(false);
-  const [touched, setTouched] = useState("");
+  const [touched, setTouched] = useState<Place>();
+  const showMade = (ticket: Place) => {
+    setFind("");
+    setTouched(ticket);
+  };
   const add = (
     <Button variant="primary" icon={Plus} onClick={() => setAdding(true)}>
       New ticket
@@ -74,73 +75,7 @@ function Board({ team, chooser }: { team: Team; chooser: ReactNode }) {
         {add}
       </header>
       <Lanes key={team.id} team={team} find={find} touched={touched} onTouch={setTouched} add={add} />
-      {adding && <NewTicketDialog team={team} onMade={setTouched} onClose={() => setAdding(false)} />}
-    </>
-  );
-}
-
-interface LanesProps {
-  team: Team;
-  find: string;
-  /** The ticket that was last moved or made, which is shown even if its place is on another page. */
-  touched: string;
-  onTouch: (id: string) => void;
-  add: ReactNode;
-}
-
-function Lanes({ team, find, touched, onTouch, add }: LanesProps) {
-  const [offsets, setOffsets] = useState<Record<string, string>>({});
-  const [opened, open] = useState<Ticket>();
-  const [dragged, drag] = useState<Ticket>();
-  const [said, say] = useState("");
-  const search = new URLSearchParams({ limit: String(pageSize), find, with: touched, ...offsets });
-  const query = useFiles<Answer<"/api/teams/{team}/tickets">>(`${ticketsRoute(team.id)}?${search}`);
-
-  const move = (ticket: Ticket, to: LaneLook) => {
-    onTouch(ticket.id);
-    postChange(`${ticketRoute(team.id, ticket.id)}/move`, { to: to.value }).then(
-      () => say(`Moved ${nameOf(ticket)} to ${to.label}`),
-      (error) => toast(`${nameOf(ticket)} was not moved: ${asError(error).message}`, "bad"),
-    );
-  };
-  const handling: Handling = { touched, dragged, drag, open, move };
-  const lane = (look: LaneLook, page?: LanePage) =>
-    page && (
-      <Lane
-        key={look.value}
-        look={look}
-        page={page}
-        handling={handling}
-        offset={Number(offsets[look.value] ?? 0)}
-        onPage={(offset) => setOffsets((last) => ({ ...last, [look.value]: String(offset) }))}
-      />
-    );
-  return (
-    <>
-      <Loaded query={query}>
-        {(board) =>
-          !find && board.lanes.every(({ total }) => total === 0) ? (
-            <div className="card">
-              <Empty icon={SquareKanban} title={`${team.id} has no tickets yet`} actions={add}>
-                Say what is wanted. It becomes a ticket in the backlog, where its owner's next turn finds it.
-              </Empty>
-            </div>
-          ) : (
-            <>
-              <ErrorNotice error={query.error} />
-              <div className="lanes">{lanes.map((look, i) => lane(look, board.lanes[i]))}</div>
-              <p id="board-keys" className="muted small">
-                Drag a ticket to another lane, or move it with Shift and ← or →. The arrow keys go from one ticket to
-                another.
-              </p>
-            </>
-          )
-        }
-      </Loaded>
-      <p className="unseen" aria-live="polite">
-        {said}
-      </p>
-      {opened && <TicketDialog team={team} ticket={opened} onMove={move} onClose={() => open(undefined)} />}
+      {adding && <NewTicketDialog team={team} onMade={showMade} onClose={() => setAdding(false)} />}
     </>
   );
 }

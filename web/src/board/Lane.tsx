@@ -1,13 +1,15 @@
-import { useEffect, useRef, useState, type DragEvent, type KeyboardEvent } from "react";
+import { useEffect, useLayoutEffect, useRef, useState, type DragEvent, type KeyboardEvent } from "react";
 import { count } from "../format";
 import { Badge, Pager } from "../ui";
-import { lanes, nameOf, type LaneLook, type LanePage, type Ticket } from "./api";
+import { labelOf, lanes, nameOf, refOf, type LaneLook, type LanePage, type Place, type Ticket } from "./api";
 
 export const pageSize = 50;
 
 /** What can be done with a ticket, and to which it is being done. */
 export interface Handling {
-  touched: string;
+  touched?: Place;
+  /** Whether a ticket's dialog has the focus. */
+  covered: boolean;
   dragged?: Ticket;
   drag: (ticket?: Ticket) => void;
   open: (ticket: Ticket) => void;
@@ -84,11 +86,11 @@ function neighbour(card: HTMLElement, across: number, down: number): HTMLElement
 
 function Card({ ticket, handling }: { ticket: Ticket; handling: Handling }) {
   const element = useRef<HTMLDivElement>(null);
-  const touched = handling.touched === ticket.id;
+  const touched = handling.touched !== undefined && refOf(handling.touched) === refOf(ticket);
   // In its new lane a ticket is a new element, and the focus fell to the body with the old one.
-  useEffect(() => {
+  useLayoutEffect(() => {
     if (touched && document.activeElement === document.body) element.current?.focus();
-  }, [touched]);
+  }, [touched, handling.covered]);
 
   const press = (event: KeyboardEvent<HTMLElement>) => {
     const direction = directions[event.key];
@@ -113,7 +115,7 @@ function Card({ ticket, handling }: { ticket: Ticket; handling: Handling }) {
         role="button"
         tabIndex={0}
         draggable
-        className={`ticket card ${handling.dragged?.id === ticket.id ? "dragged" : ""}`}
+        className={`ticket card ${handling.dragged && refOf(handling.dragged) === refOf(ticket) ? "dragged" : ""}`}
         aria-describedby="board-keys"
         onClick={() => handling.open(ticket)}
         onKeyDown={press}
@@ -121,9 +123,18 @@ function Card({ ticket, handling }: { ticket: Ticket; handling: Handling }) {
         onDragEnd={() => handling.drag(undefined)}
       >
         <span className="ticket-title">{ticket.title}</span>
-        <span className="row">
-          <span className="muted small grow truncate">{nameOf(ticket)}</span>
-          {ticket.owner && <Badge>{ticket.owner}</Badge>}
+        <span className="row wrap">
+          <span className="muted small truncate">{nameOf(ticket)}</span>
+          {ticket.owner && (
+            <Badge>
+              <span className="truncate">{ticket.owner}</span>
+            </Badge>
+          )}
+          {ticket.also_in.length > 0 && (
+            <Badge tone="warn" title={`Another file of this name is in ${ticket.also_in.map(labelOf).join(", ")}`}>
+              Same name
+            </Badge>
+          )}
           {ticket.error && (
             <Badge tone="bad" title={ticket.error}>
               Unreadable

@@ -1,11 +1,23 @@
-import { Activity, ChartColumn, Inbox, ListChecks, SquareKanban, Workflow, type LucideIcon } from "lucide-react";
+import {
+  Activity,
+  CalendarClock,
+  ChartColumn,
+  Inbox,
+  ListChecks,
+  ShieldCheck,
+  SquareKanban,
+  Workflow,
+  type LucideIcon,
+} from "lucide-react";
 import type { ComponentType } from "react";
 import { BoardPage } from "../board/BoardPage";
 import { BuilderPage, FlowsPage } from "../builder";
 import { InboxCount, InboxPage } from "../inbox/InboxPage";
 import { RunPage } from "../runs/RunPage";
 import { RunsPage } from "../runs/RunsPage";
+import { SchedulesPage } from "../schedules/SchedulesPage";
 import { SpendPage } from "../spend/SpendPage";
+import { TrustPage } from "../trust/TrustPage";
 import { WorkPage } from "../work/WorkPage";
 
 interface PageEntry {
@@ -24,5 +36,7 @@ export const pages: PageEntry[] = [
   { path: "/inbox", component: InboxPage, nav: { label: "Inbox", icon: Inbox, badge: InboxCount } },
   { path: "/work", component: WorkPage, nav: { label: "Work", icon: ListChecks } },
   { path: "/board", component: BoardPage, nav: { label: "Board", icon: SquareKanban } },
+  { path: "/schedules", component: SchedulesPage, nav: { label: "Schedules", icon: CalendarClock } },
   { path: "/spend", component: SpendPage, nav: { label: "Spend", icon: ChartColumn } },
+  { path: "/trust", component: TrustPage, nav: { label: "Trust", icon: ShieldCheck } },
 ];

@@ -1,11 +1,13 @@
 import "./spend.css";
 import { ChartColumn } from "lucide-react";
-import { useState, type ReactNode } from "react";
+import type { ReactNode } from "react";
+import { useSearchParams } from "wouter";
 import { url } from "../api/client";
 import { useQuery } from "../api/hooks";
 import type { Answer } from "../api/types";
-import { count, dollars, useNow } from "../format";
+import { count, dollars } from "../format";
 import { Price } from "../runs/status";
+import { createSavedStore, useStore } from "../store";
 import { Button, Empty, Loaded, Notice, Page, Select } from "../ui";
 import { BarChart, DayChart, type Total } from "./charts";
 
@@ -19,9 +21,18 @@ const sources = [
   { value: "fake", label: "Rehearsals" },
 ];
 
+const savedPeriod = createSavedStore("rein.spend.days");
+
 export function SpendPage() {
-  const [days, setDays] = useState("30");
-  const [source, setSource] = useState("live");
+  const [params, setParams] = useSearchParams();
+  const saved = useStore(savedPeriod);
+  const days = [params.get("days"), saved].find((asked) => periods.some(({ value }) => value === asked)) ?? "30";
+  const source = params.get("runs") === "fake" ? "fake" : "live";
+  const setSource = (runs: string) => setParams({ days, runs }, { replace: true });
+  const setDays = (days: string) => {
+    savedPeriod.set(days);
+    setParams({ days, runs: source }, { replace: true });
+  };
   const query = useQuery<Spending>(url`/api/spend?days=${days}`, { live: true, keep: true });
   const fake = source === "fake";
   const filters = (
@@ -32,15 +43,16 @@ export function SpendPage() {
   );
   return (
     <Page title="Spend" actions={filters}>
+      {query.data?.stale && <Notice tone="warn">{query.data.stale}</Notice>}
       <Loaded query={query}>
         {(spending) =>
           (fake ? spending.fake : spending.total).calls > 0 ? (
-            <Charts spending={spending} fake={fake} days={Number(days)} />
+            <Charts spending={spending} fake={fake} />
           ) : (
             <div className="card">
               <Empty
                 icon={ChartColumn}
-                title={`Nothing was spent in the last ${days} days`}
+                title={`Nothing was spent in the last ${spending.span} days`}
                 actions={
                   !fake &&
                   spending.fake.calls > 0 && (
@@ -58,8 +70,7 @@ export function SpendPage() {
   );
 }
 
-function Charts({ spending, fake, days }: { spending: Spending; fake: boolean; days: number }) {
-  const now = useNow(false);
+function Charts({ spending, fake }: { spending: Spending; fake: boolean }) {
   const total = fake ? spending.fake : spending.total;
   const chosen = (totals: Total[]) =>
     totals
@@ -67,7 +78,7 @@ function Charts({ spending, fake, days }: { spending: Spending; fake: boolean; d
       .map(({ name = "", ...total }) => ({ ...total, name: name.replace(fakeMark, "") }));
   const figures = {
     Total: <Price {...total} />,
-    "Daily average": dollars(total.usd / days),
+    "Daily average": dollars(total.usd / spending.span),
     "Model calls": count(total.calls),
     Tokens: count(total.input_tokens + total.output_tokens),
   };
@@ -86,7 +97,7 @@ function Charts({ spending, fake, days }: { spending: Spending; fake: boolean; d
         ))}
       </dl>
       <Chart title="By day">
-        <DayChart totals={chosen(spending.days)} days={days} now={now} />
+        <DayChart totals={chosen(spending.days)} span={spending.span} today={spending.today} />
       </Chart>
       <div className="chart-pair">
         <Chart title="By flow">

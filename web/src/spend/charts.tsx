@@ -14,22 +14,24 @@ function ceiling(usd: number): number {
   return unit * ([1, 2, 4, 6, 8].find((step) => step * unit >= usd) ?? 10);
 }
 
-/** The last days, oldest first, named as the server names them. */
-function lastDays(days: number, now: number) {
-  const format = new Intl.DateTimeFormat(undefined, { month: "short", day: "numeric" });
-  return Array.from({ length: days }, (_, i) => {
-    const date = new Date(now);
-    date.setDate(date.getDate() - (days - 1 - i));
-    const name = [date.getFullYear(), date.getMonth() + 1, date.getDate()]
-      .map((n) => String(n).padStart(2, "0"))
-      .join("-");
-    return { name, label: format.format(date) };
+const dayMs = 86_400_000;
+
+/** Every day of a period. The server's dates are read as dates alone, so the browser's zone has no part in them. */
+function daysOf(totals: Total[], span: number, today: string) {
+  const format = new Intl.DateTimeFormat(undefined, { month: "short", day: "numeric", timeZone: "UTC" });
+  const first = Date.parse(today) - (span - 1) * dayMs;
+  // A process in a zone that is ahead of the server's charges a day that is yet to come here.
+  const last = Math.max(Date.parse(today), ...totals.map(({ name = today }) => Date.parse(name)));
+  return Array.from({ length: (last - first) / dayMs + 1 }, (_, i) => {
+    const date = new Date(first + i * dayMs);
+    return { name: date.toISOString().slice(0, 10), label: format.format(date) };
   });
 }
 
-export function DayChart({ totals, days, now }: { totals: Total[]; days: number; now: number }) {
+export function DayChart({ totals, span, today }: { totals: Total[]; span: number; today: string }) {
+  const days = daysOf(totals, span, today);
   const top = ceiling(Math.max(0, ...totals.map(({ usd }) => usd)));
-  const labelEvery = Math.ceil(days / 8);
+  const labelEvery = Math.ceil(days.length / 8);
   return (
     <div className="day-chart">
       <div className="scale" aria-hidden>
@@ -38,10 +40,16 @@ export function DayChart({ totals, days, now }: { totals: Total[]; days: number;
         ))}
       </div>
       <ol>
-        {lastDays(days, now).map(({ name, label }, i) => {
+        {days.map(({ name, label }, i) => {
           const total = totals.find((total) => total.name === name);
+          const tick = (days.length - 1 - i) / labelEvery;
           return (
-            <li key={name} tabIndex={total && 0} aria-hidden={!total}>
+            <li
+              key={name}
+              className={i < days.length / 2 ? "early" : undefined}
+              tabIndex={total && 0}
+              aria-hidden={!total}
+            >
               {total && (
                 <div className="column" style={{ height: `${(100 * total.usd) / top}%` }}>
                   <span className="tip card">
@@ -53,8 +61,8 @@ export function DayChart({ totals, days, now }: { totals: Total[]; days: number;
                   </span>
                 </div>
               )}
-              {(days - 1 - i) % labelEvery === 0 && (
-                <span className="day" aria-hidden>
+              {Number.isInteger(tick) && (
+                <span className={tick % 3 === 0 ? "day" : "day minor"} aria-hidden>
                   {label}
                 </span>
               )}

@@ -1,11 +1,15 @@
+import { useState } from "react";
 import { Link } from "wouter";
 import { moment } from "../format";
 import { runLink } from "../runs/links";
 import { Price, Rehearsal, Status } from "../runs/status";
 import { keyOf, Wait } from "../runs/Waiting";
 import { Facts, Markdown, Notice, Section } from "../ui";
-import { Problems, Standing } from "./parts";
+import { Halt } from "./Halt";
+import { Problems, Standing, standingOf } from "./parts";
+import { Plan } from "./Plan";
 import { asksAbout, Proposal } from "./Proposal";
+import { StartDialog } from "./StartDialog";
 import type { Item, Report, Task } from "./types";
 
 export function ItemView({ item }: { item: Item }) {
@@ -26,18 +30,20 @@ export function ItemView({ item }: { item: Item }) {
         <Proposal key={offer.index} item={item} offer={offer} />
       ))}
       {item.report && <Review report={item.report} />}
+      <Plan item={item.id} />
     </div>
   );
 }
 
 function Terms({ item }: { item: Item }) {
   const { run } = item;
+  const [carrying, setCarrying] = useState(false);
   const idle = item.status !== "complete" && run?.status !== "running" && item.approvals.length === 0;
   return (
     <section className="card padded stack">
-      <div className="row">
-        <h2 className="grow verbatim">{item.goal || item.id}</h2>
-        <Standing status={item.status} />
+      <div className="row wrap work-title">
+        <h2 className="verbatim">{item.goal || item.id}</h2>
+        <Standing status={standingOf(item)} />
       </div>
       <Facts
         of={{
@@ -51,9 +57,12 @@ function Terms({ item }: { item: Item }) {
               <Price {...run} />
             </span>
           ),
-          "To carry on": idle && <code>rein work start --work-item {item.id}</code>,
         }}
       />
+      {idle && <Halt item={item.id} onCarryOn={() => setCarrying(true)} />}
+      {carrying && (
+        <StartDialog title={`Carry on ${item.id}`} from={{ item: item.id }} onClose={() => setCarrying(false)} />
+      )}
     </section>
   );
 }
@@ -85,10 +94,10 @@ function Tasks({ tasks }: { tasks: Task[] }) {
                     .join(" · ")}
                 </div>
               </td>
-              <td className="mono">
+              <td className="mono" data-label="Files">
                 <Lines of={files} />
               </td>
-              <td className="mono">
+              <td className="mono" data-label="Verify">
                 <Lines of={verify} />
               </td>
               <td>

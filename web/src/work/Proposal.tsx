@@ -1,8 +1,10 @@
 import { Check, X } from "lucide-react";
+import { useEffect, useState } from "react";
+import { ApiError, url } from "../api/client";
+import { postChange } from "../api/events";
 import { useAction } from "../api/hooks";
 import type { Waiting } from "../runs/types";
-import { answer } from "../runs/Waiting";
-import { Button, Diff, Facts, Notice } from "../ui";
+import { Button, Diff, ErrorNotice, Facts, Notice, toast } from "../ui";
 import type { Item, Offer } from "./types";
 
 /** The work flow puts each of a report's proposals to a person as one item of its step "memory". */
@@ -24,7 +26,7 @@ export function Proposal({ item, offer }: { item: Item; offer: Offer }) {
       )}
       <Facts of={{ Reason: offer.reason, Evidence: offer.evidence }} />
       {wait && item.run ? (
-        <Choice run={item.run.id} wait={wait} keepable={!offer.refusal} />
+        <Choice key={wait.asking} run={item.run.id} wait={wait} keepable={!offer.refusal} />
       ) : (
         <p className="muted small">You are asked when the run comes to it.</p>
       )}
@@ -32,16 +34,41 @@ export function Proposal({ item, offer }: { item: Item; offer: Offer }) {
   );
 }
 
+/** A click that comes sooner than this after a question appears was meant for the one before it. */
+const readingMs = 600;
+
 function Choice({ run, wait, keepable }: { run: string; wait: Waiting; keepable: boolean }) {
-  const decide = useAction((choice: "keep" | "decline") => answer(run, wait, "approve", { choice }));
+  const [seen, setSeen] = useState(false);
+  useEffect(() => {
+    const timer = setTimeout(() => setSeen(true), readingMs);
+    return () => clearTimeout(timer);
+  }, []);
+  const decide = useAction(async (choice: "keep" | "decline") => {
+    try {
+      await postChange(url`/api/runs/${run}/approve`, { step: wait.step, asking: wait.asking, choice });
+    } catch (error) {
+      // If another decision came first, the question leaves the page, and would take an error shown in it along.
+      if (!(error instanceof ApiError && error.status === 409)) throw error;
+      toast(`Your decision was not recorded: ${error.message}`, "bad");
+    }
+  });
+  const ready = seen && !decide.busy;
   return (
-    <div className="row">
-      <Button variant="primary" icon={Check} disabled={decide.busy || !keepable} onClick={() => decide.run("keep")}>
-        Keep
-      </Button>
-      <Button icon={X} disabled={decide.busy} onClick={() => decide.run("decline")}>
-        Decline
-      </Button>
-    </div>
+    <>
+      <div className="row">
+        <Button variant="primary" icon={Check} disabled={!ready || !keepable} onClick={() => decide.run("keep")}>
+          Keep
+        </Button>
+        <Button icon={X} disabled={!ready} onClick={() => decide.run("decline")}>
+          Decline
+        </Button>
+      </div>
+      {wait.notice && (
+        <Notice tone="warn">
+          <p role="alert">{wait.notice} Choose again.</p>
+        </Notice>
+      )}
+      <ErrorNotice error={decide.error} />
+    </>
   );
 }

@@ -1,4 +1,5 @@
 import { Badge, Notice, type Tone } from "../ui";
+import type { Item } from "./types";
 
 /** The states of items, tasks, reports and proposals. */
 const looks: Record<string, [label: string, tone: Tone]> = {
@@ -8,6 +9,13 @@ const looks: Record<string, [label: string, tone: Tone]> = {
   "in-review": ["In review", "accent"],
   asking: ["Needs you", "warn"],
   blocked: ["Blocked", "bad"],
+  failed: ["Run failed", "bad"],
+  over_budget: ["Over budget", "bad"],
+  interrupted: ["Interrupted", "warn"],
+  cancelled: ["Cancelled", "neutral"],
+  parked: ["Parked", "warn"],
+  stopped: ["Stopped", "warn"],
+  planning: ["Planning", "accent"],
   done: ["Done", "good"],
   complete: ["Complete", "good"],
   accepted: ["Accepted", "good"],
@@ -15,6 +23,15 @@ const looks: Record<string, [label: string, tone: Tone]> = {
   kept: ["Kept", "good"],
   declined: ["Declined", "neutral"],
 };
+
+/** An item's record says how far it has got, and only its run says whether anything is happening to it. */
+export function standingOf({ status, run, approvals }: Item): string {
+  if (approvals.length > 0) return "asking";
+  if (status === "complete" || !(status in looks)) return status;
+  if (run?.status === "running") return status === "planned" ? "planning" : status;
+  if (run) return run.status === "ok" ? "stopped" : run.status;
+  return status;
+}
 
 export function Standing({ status }: { status: string | null }) {
   const [label, tone] = looks[status ?? ""] ?? [status || "Unreadable", "bad"];

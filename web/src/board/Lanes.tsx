@@ -18,7 +18,7 @@ interface LanesProps {
 
 export function Lanes({ team, find, touched, onTouch, add }: LanesProps) {
   // Pages belong to the search that they were turned in.
-  const [paged, setPaged] = useState({ find, offsets: {} as Record<string, string> });
+  const [paged, setPaged] = useState<{ find: string; offsets: Record<string, string> }>({ find, offsets: {} });
   if (paged.find !== find) setPaged({ find, offsets: {} });
   const { offsets } = paged;
   const [opened, open] = useState<Ticket>();

@@ -35,7 +35,8 @@ export function LaunchDialog({ job, verb, schedule, onClose }: Launch & { schedu
       job: job.id,
       task: outlook.needs_task ? task : undefined,
       inputs: inputs.size > 0 ? Object.fromEntries(given) : undefined,
-      max_cost: cap || undefined, // the cap that was shown, whatever the flow says by then
+      // One run gets the cap that was shown. A job stores only a typed one, so that it follows a flow that lowers its own.
+      max_cost: (verb === "run" ? cap : typed.cap) || undefined,
     });
     draft.accept();
     toast(`${verb === "run" ? "Started" : "Enabled"} ${job.id}`);

@@ -51,7 +51,7 @@ export function Dialog({ title, onClose, onSubmit, draft, actions, children }: D
         {actions && (
           <footer className="row wrap">
             {draft?.kept && (
-              <Button variant="quiet" onClick={discard}>
+              <Button variant="quiet" className="discard" onClick={discard}>
                 Discard
               </Button>
             )}

@@ -9,7 +9,12 @@ export function Plan({ item }: { item: string }) {
     <section className="card padded stack" aria-label="Plan">
       <h2>Plan</h2>
       <ErrorNotice error={error} />
-      {data && (data.text ? <Markdown text={data.text} /> : <p className="muted">No plan has been written yet.</p>)}
+      {data &&
+        (data.text ? (
+          <Markdown text={data.text.replace(/^# Plan\n/, "")} />
+        ) : (
+          <p className="muted">No plan has been written yet.</p>
+        ))}
     </section>
   );
 }

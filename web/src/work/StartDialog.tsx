@@ -88,7 +88,9 @@ export function StartDialog({ title, from, onClose }: StartProps) {
             may spend up to {dollars(cap)}.{item && " It takes the place of this item's earlier run."}
           </Notice>
           {/* A ticket may have an unfinished item, which is then no obstacle. The server knows, and will say. */}
-          {outlook.obstacle && (item || !from) && !start.busy && <Notice tone="bad">{outlook.obstacle}</Notice>}
+          {outlook.obstacle && (item || !from || outlook.as_is) && !start.busy && (
+            <Notice tone="bad">{outlook.obstacle}</Notice>
+          )}
           {outlook.as_is && (
             <Checkbox label="Go on from HEAD and the records as they are now" required {...consent(outlook.obstacle)} />
           )}

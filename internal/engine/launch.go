@@ -37,7 +37,7 @@ func (r *Run) describe(u *unit) *Launch {
 	if u.phase.Delivers() {
 		return l
 	}
-	l.Verdicts, l.Hurried, l.Base = r.verdictsFor(u), u.hurried, r.baseOf(u)
+	l.Verdicts, l.Hurried, l.Base, l.Feedback = r.verdictsFor(u), u.hurried, r.baseOf(u), r.feedbackFor(u)
 	if u.does(flow.KindWrite) && !u.step.Write.Append {
 		l.Foreign = r.History(u.pass.Workspace).Foreign
 	}
@@ -88,7 +88,7 @@ func (r *Run) describeAgent(u *unit, l *Launch) {
 	maps.Copy(l.Reads, u.scope.sources(named))
 
 	m := r.remember(u)
-	l.Turn, l.Findings, l.Feedback = m.turns, m.findings, r.feedbackFor(u)
+	l.Turn, l.Findings = m.turns, m.findings
 	if u.rework != nil && (u.stepUnit().forced || !agent.Verdict) {
 		l.Rework = &Rework{Last: m.last, Findings: u.rework.Findings, Afresh: u.rework.Afresh}
 	}

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"rein/internal/engine"
+	"rein/internal/git/objects"
 	"rein/internal/git/provision"
 	"rein/internal/git/repo"
 	"rein/internal/text/plain"
@@ -64,7 +65,7 @@ func beforeStep(run *engine.Run, changes []engine.Change, path string) []engine.
 
 // goneFrom returns the part of a run's work that was in a folder when rein last looked, and is not now.
 // A file in which a person has rewritten the same lines is theirs, and does not count.
-func (s *Session) goneFrom(ctx context.Context, folder *repo.Folder, history engine.History, finishedOnly bool) (gone repo.Change, err error) {
+func (s *Session) goneFrom(ctx context.Context, folder *repo.Folder, history engine.History, finishedOnly bool) (gone objects.Change, err error) {
 	now, err := folder.Snapshot(ctx, s.prepared.Model.Watched()...)
 	if errors.Is(err, repo.ErrNoSnapshots) || now == history.Last {
 		return gone, nil
@@ -92,7 +93,7 @@ func (s *Session) goneFrom(ctx context.Context, folder *repo.Folder, history eng
 // netChange joins changes into one, for the files of which counts says so when they were last changed.
 func netChange(
 	ctx context.Context, trees *repo.Folder, changes []engine.Change, counts func(engine.Change, string) bool,
-) (net repo.Change, err error) {
+) (net objects.Change, err error) {
 	counted := map[string]bool{}
 	for _, c := range changes {
 		next, err := trees.Compare(ctx, c.From, c.To)

@@ -69,6 +69,7 @@ func (l Options) rehearses() bool {
 
 func (l Options) about(store *journal.Store, head journal.Summary) record.About {
 	about := record.About{ID: head.ID, Flow: head.Flow, Fake: head.Fake, Dir: store.Dir(head.ID), Workdir: l.Workdir, Checkout: l.Workdir}
+	about.Reviews = l.Origin.Review != nil
 	if l.Worktree != "" {
 		about.Workdir, about.Branch = l.Worktree, new(workspace.Branch(head.ID))
 	}

@@ -10,6 +10,7 @@ import (
 
 	"rein/internal/engine"
 	"rein/internal/flow"
+	"rein/internal/git/objects"
 	"rein/internal/git/provision"
 	"rein/internal/git/repo"
 	"rein/internal/git/workspace"
@@ -99,8 +100,8 @@ func (u *Undone) undo(ctx context.Context, run *engine.Run, folder *repo.Folder,
 
 // reversal works out the one change that takes several back, the latest first. A file that one of them
 // cannot be taken out of is left whole.
-func reversal(ctx context.Context, folder *repo.Folder, changes []engine.Change, watched []string) (all repo.Change, left []string, err error) {
-	var soFar repo.Edits
+func reversal(ctx context.Context, folder *repo.Folder, changes []engine.Change, watched []string) (all objects.Change, left []string, err error) {
+	var soFar objects.Edits
 	for _, c := range slices.Backward(changes) {
 		back, err := folder.Compare(ctx, c.To, c.From)
 		if err != nil {

@@ -56,7 +56,7 @@ func (j *job) attempt(ctx context.Context) error {
 	if stop, err := j.preflightPlan(ctx); stop || err != nil {
 		return err
 	}
-	choice, err := j.Roster.For(j.Flow, j.values.flow, j.step)
+	choice, err := j.Roster.For(j.Flow, j.values.Flow, j.step)
 	if err != nil {
 		return err
 	}
@@ -288,7 +288,7 @@ func (j *job) servers() (map[string]provider.Server, error) {
 }
 
 func (j *job) rehearsal() provider.Rehearsal {
-	f := j.values.flow
+	f := j.values.Flow
 	r := provider.Rehearsal{Path: j.launch.Path, Role: j.step.Agent.Role, Turn: j.launch.Turn, Step: j.step}
 	if item := j.launch.Item; item != nil {
 		r.Item, r.Items = item.Index, item.Count

@@ -12,6 +12,7 @@ import (
 
 	"rein/internal/engine"
 	"rein/internal/flow"
+	"rein/internal/git/objects"
 	"rein/internal/git/private"
 	"rein/internal/git/provision"
 	"rein/internal/git/repo"
@@ -71,7 +72,7 @@ func (j *job) bringBack(ctx context.Context, afterCrash bool) (left leftOut, err
 }
 
 // carry merges a change into the folder, and records the trees on either side of it.
-func (j *job) carry(ctx context.Context, change repo.Change, afterCrash bool) (conflicts []string, err error) {
+func (j *job) carry(ctx context.Context, change objects.Change, afterCrash bool) (conflicts []string, err error) {
 	c, r := j.copy, &j.result
 	if j.ranCommand() && r.After == "" {
 		r.After = c.base // All since the last snapshot is the command's doing, and its gates' changes go with that.
@@ -113,7 +114,7 @@ func (j *job) carry(ctx context.Context, change repo.Change, afterCrash bool) (c
 
 // arrival returns the launch's trees and its changed files as they are once a change has been carried.
 func (j *job) arrival(
-	ctx context.Context, change repo.Change, done repo.Carried, afterCrash bool,
+	ctx context.Context, change objects.Change, done repo.Carried, afterCrash bool,
 ) (before, after string, changed []string, err error) {
 	earlier, touched := provision.SetOf(j.detail.Changed), provision.SetOf(slices.Concat(done.New.Names(), done.Conflicts))
 	// What needed no writing was there already. After a crash, that is the step's own doing.
@@ -134,7 +135,7 @@ type delivery struct{ found, left string } // These are versions.
 
 // carry remembers each version that it leaves, so that it knows another step's work from a person's.
 func (s *shared) carry(
-	ctx context.Context, folder *repo.Folder, change repo.Change, planned func(repo.Carried) error,
+	ctx context.Context, folder *repo.Folder, change objects.Change, planned func(repo.Carried) error,
 ) (repo.Carried, error) {
 	s.carrying.Lock()
 	defer s.carrying.Unlock()
@@ -173,7 +174,7 @@ func Receipts(dir string) *private.Receipts {
 }
 
 // deliverOutput brings back the files that are in no snapshot, or keeps and names them.
-func (j *job) deliverOutput(ctx context.Context, output private.Output, change repo.Change) error {
+func (j *job) deliverOutput(ctx context.Context, output private.Output, change objects.Change) error {
 	c := j.copy
 	j.shared.mu.Lock()
 	if j.shared.receipts == nil {

@@ -53,7 +53,7 @@ func (j *job) ownVariables() (env []string, err error) {
 		return nil, nil
 	}
 	for _, pair := range j.step.Env {
-		value, err := j.values.render(pair.Value)
+		value, err := j.values.Render(pair.Value)
 		if err != nil {
 			return nil, err
 		}
@@ -75,7 +75,7 @@ func (j *job) runCommand(ctx context.Context) error {
 			run.Argv = append(run.Argv, flow.Literal(word, run.Pos))
 		}
 	}
-	prepared, err := shell.Prepare(run, j.values.lookup)
+	prepared, err := shell.Prepare(run, j.values.Lookup)
 	if err != nil {
 		return err
 	}
@@ -116,7 +116,7 @@ func (j *job) stdin() (engine.Ref, error) {
 	if j.step.Run.Stdin == nil {
 		return j.input()
 	}
-	text, err := j.values.render(*j.step.Run.Stdin)
+	text, err := j.values.Render(*j.step.Run.Stdin)
 	return engine.Ref{Text: text}, err
 }
 
@@ -125,7 +125,7 @@ func (j *job) commandFor(ctx context.Context, prepared *shell.Prepared) (command
 	if err != nil {
 		return command, err
 	}
-	dir, err := j.values.render(j.step.Run.Dir)
+	dir, err := j.values.Render(j.step.Run.Dir)
 	if err != nil {
 		return command, err
 	}

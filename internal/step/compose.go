@@ -10,6 +10,7 @@ import (
 	"rein/internal/provider"
 	"rein/internal/step/prompt"
 	"rein/internal/step/roster"
+	"rein/internal/step/values"
 )
 
 // rankedFiles is how many of the riskiest files a planner is told of.
@@ -95,7 +96,7 @@ func (j *job) continued(name string) (json.RawMessage, error) {
 
 func (j *job) seed() (messages []provider.Message, err error) {
 	for _, seed := range j.step.Agent.Seed {
-		text, err := j.values.to(forModel).render(seed.Text)
+		text, err := j.values.To(values.ForModel).Render(seed.Text)
 		if err != nil {
 			return nil, err
 		}
@@ -105,16 +106,16 @@ func (j *job) seed() (messages []provider.Message, err error) {
 }
 
 func (j *job) material() prompt.Material {
-	seen := j.values.to(forModel)
+	seen := j.values.To(values.ForModel)
 	return prompt.Material{
-		Flow: j.values.flow, Step: j.step, Launch: j.launch, Input: j.sources(), Blobs: j.Blobs,
-		Render: seen.render, Item: seen.item,
+		Flow: j.values.Flow, Step: j.step, Launch: j.launch, Input: j.sources(), Blobs: j.Blobs,
+		Render: seen.Render, Item: seen.Item,
 	}
 }
 
 func (j *job) parts(ctx context.Context, grant provider.Permissions) (prompt.Parts, error) {
 	parts, err := j.material().Parts(grant)
-	if j.values.flow.Context != nil && j.step.Agent.Role == "planner" {
+	if j.values.Flow.Context != nil && j.step.Agent.Role == "planner" {
 		parts.Ranking = j.rankingForPlanner(ctx)
 	}
 	if j.writesMessage() {

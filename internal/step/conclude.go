@@ -8,12 +8,12 @@ import (
 	"rein/internal/engine"
 	"rein/internal/flow"
 	"rein/internal/step/gate"
+	"rein/internal/step/values"
 )
 
 // conclude makes the result of a flow whose steps are done, and holds it to its promises.
 func (j *job) conclude(ctx context.Context) error {
-	inner := j.launch.Inner
-	own := values{job: j, ctx: ctx, flow: j.flowAt(inner.Flow), frame: inner.Frame, reads: inner.Reads}
+	own := j.innerValues()
 	if err := j.makeResult(own); err != nil {
 		return err
 	}
@@ -28,24 +28,24 @@ func (j *job) conclude(ctx context.Context) error {
 	return j.commit(ctx)
 }
 
-func (j *job) makeResult(own values) error {
+func (j *job) makeResult(own values.Values) error {
 	if len(j.launch.Parts) > 0 {
 		last := j.launch.Parts[0].Output
 		j.result.Output = engine.Output{Text: last.Text, Fields: last.Fields, Items: last.Items, Missing: last.Missing}
 	}
-	if own.flow.Result.Empty() {
+	if own.Flow.Result.Empty() {
 		return nil
 	}
-	text, err := own.render(own.flow.Result)
+	text, err := own.Render(own.Flow.Result)
 	if err != nil {
-		return fmt.Errorf("%s: result: %w", own.flow.Result.Pos, err)
+		return fmt.Errorf("%s: result: %w", own.Flow.Result.Pos, err)
 	}
 	j.result.Output.Text, err = j.store(text)
 	return err
 }
 
-func (j *job) keepPromises(ctx context.Context, own values) error {
-	invariants := own.flow.Promises.Invariants
+func (j *job) keepPromises(ctx context.Context, own values.Values) error {
+	invariants := own.Flow.Promises.Invariants
 	if len(invariants) == 0 {
 		return nil
 	}

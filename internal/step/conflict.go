@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"rein/internal/engine"
+	"rein/internal/git/objects"
 	"rein/internal/git/provision"
 	"rein/internal/git/repo"
 	"rein/internal/sys/paths"
@@ -32,13 +33,13 @@ type conflict struct {
 }
 
 // keepConflicts saves the step's side of the files that conflict.
-func (j *job) keepConflicts(ctx context.Context, folder *repo.Folder, change repo.Change, names []string) (dir string, err error) {
+func (j *job) keepConflicts(ctx context.Context, folder *repo.Folder, change objects.Change, names []string) (dir string, err error) {
 	if len(names) == 0 {
 		return "", nil
 	}
 	conflicts, dir := provision.SetOf(names), j.freeDir("conflict")
 	change = change.Where(func(name string) bool { return conflicts[name] })
-	for side, edits := range map[string]repo.Edits{"base": change.Old, "step": change.New} {
+	for side, edits := range map[string]objects.Edits{"base": change.Old, "step": change.New} {
 		if err := folder.Write(ctx, filepath.Join(dir, side), edits); err != nil {
 			return "", err
 		}

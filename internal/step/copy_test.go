@@ -155,7 +155,7 @@ steps:
 	p.Write(files{".env": "KEY=mine\n"})
 	stopped := p.Run(engine.RunFailed, run.Start{})
 	p.Want(files{"seen": "built\nmade\nedited\ngiven/\n"})
-	if record := testkit.Read(t, stopped.Dir, "steps.jsonl"); !strings.Contains(record, "did not get DB_PW") {
+	if record := testkit.Read(t, stopped.Dir, "steps.jsonl"); !strings.Contains(record, "DB_PW; if it needs one") {
 		t.Errorf("the record does not name what was withheld:\n%s", record)
 	}
 	if !strings.Contains(stopped.Message, "\n"+p.StartDir) {

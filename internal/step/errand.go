@@ -47,17 +47,17 @@ func (e Errand) Note(ctx context.Context, key, value string) error {
 func (e Errand) Watched() []string { return e.job.Flow.Watched() }
 
 // on is a job that works in the folder of a branch.
-func (e Errand) on(b engine.Branch) *job {
+func (e Errand) on(ctx context.Context, b engine.Branch) *job {
 	launch := *e.job.launch
 	launch.Workspace, launch.Evidence = b.Chain, b.Evidence
-	j := &job{Runner: e.job.Runner, folders: e.job.folders, launch: &launch, link: e.job.link, values: e.job.values}
-	j.values.job = j
+	j := &job{Runner: e.job.Runner, folders: e.job.folders, launch: &launch, link: e.job.link}
+	j.read(ctx)
 	return j
 }
 
 // Commit commits whatever is left in the folder of a branch, and returns that folder.
 func (e Errand) Commit(ctx context.Context, b engine.Branch) (*repo.Folder, error) {
-	j := e.on(b)
+	j := e.on(ctx, b)
 	if err := j.commit(ctx); err != nil {
 		return nil, err
 	}
@@ -67,7 +67,7 @@ func (e Errand) Commit(ctx context.Context, b engine.Branch) (*repo.Folder, erro
 // Prove holds the files of a branch, as they are now, to what the run's tests last showed. base is the tree to compare
 // them with, if it is no longer the one that the run began from. There is no proof of work that no test has judged.
 func (e Errand) Prove(ctx context.Context, b engine.Branch, base string) (*evidence.Summary, error) {
-	j := e.on(b)
+	j := e.on(ctx, b)
 	if err := j.loadEvidence(); err != nil || j.tests.earlier == nil {
 		return nil, err
 	}

@@ -36,7 +36,7 @@ func (j *job) listItems() error {
 
 func (j *job) items() (items []any, err error) {
 	if each := j.step.Each; each != nil {
-		if items, err = each.List(j.values.lookup); err != nil {
+		if items, err = each.List(j.values.Lookup); err != nil {
 			return nil, fmt.Errorf("%s: each: %w", each.Pos, err)
 		}
 		return items, nil
@@ -74,7 +74,7 @@ func (j *job) gather(ctx context.Context) error {
 // Rejoin makes a step's output afresh from its items, for when a person has had a hand in them.
 func (r *Runner) Rejoin(list engine.Unit, items []engine.Source) (engine.Output, error) {
 	j := &job{Runner: r, step: list.Step, launch: &engine.Launch{Parts: items, Input: list.Input()}}
-	j.values.job = j
+	j.read(context.Background()) // Joining opens no folder.
 	err := j.joinItems()
 	return j.result.Output, err
 }
@@ -82,7 +82,7 @@ func (r *Runner) Rejoin(list engine.Unit, items []engine.Source) (engine.Output,
 func (j *job) joinItems() error {
 	items := output.Items{
 		Blobs: j.Blobs, Step: j.step, Input: j.launch.Input, Parts: j.launch.Parts,
-		Decode: j.values.decode, Words: j.values.wordsOf,
+		Decode: j.values.Decode, Words: j.values.WordsOf,
 	}
 	return items.Join(&j.result.Output)
 }

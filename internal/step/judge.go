@@ -14,6 +14,7 @@ import (
 	"rein/internal/git/repo"
 	"rein/internal/step/gate"
 	"rein/internal/step/risk"
+	"rein/internal/step/values"
 )
 
 // regate judges the step's last output again, as it and the files now stand.
@@ -147,7 +148,7 @@ func (j *job) gateFailure() error {
 	return nil
 }
 
-func (j *job) subject(ctx context.Context, v values, earlier []engine.Ref, gates []flow.Gate) (*gate.Subject, error) {
+func (j *job) subject(ctx context.Context, v values.Values, earlier []engine.Ref, gates []flow.Gate) (*gate.Subject, error) {
 	folder, err := j.folder(ctx)
 	if err != nil {
 		return nil, err
@@ -156,7 +157,7 @@ func (j *job) subject(ctx context.Context, v values, earlier []engine.Ref, gates
 	subject := &gate.Subject{
 		Text: sync.OnceValues(func() (string, error) { return j.Blobs.Original(text) }),
 		File: func() (string, error) { return j.scratchCopy(text) },
-		Dir:  folder.Dir, Secrets: j.Secrets, Mark: j.mark(), Lookup: v.to(forGate).lookup, Tests: j.judgeByTests,
+		Dir:  folder.Dir, Secrets: j.Secrets, Mark: j.mark(), Lookup: v.To(values.ForGate).Lookup, Tests: j.judgeByTests,
 		Earlier: func(yield func(string, error) bool) {
 			for _, ref := range earlier {
 				if !yield(j.Blobs.Original(ref)) {
@@ -169,7 +170,7 @@ func (j *job) subject(ctx context.Context, v values, earlier []engine.Ref, gates
 			return ranking
 		},
 	}
-	if origin := v.frame.Origin; origin != "" {
+	if origin := v.Frame.Origin; origin != "" {
 		subject.Original = func(ctx context.Context) (string, error) {
 			dir, err := os.MkdirTemp("", "rein-original-")
 			if err != nil {

@@ -10,6 +10,7 @@ import (
 	"rein/internal/engine"
 	"rein/internal/flow"
 	"rein/internal/step/output"
+	"rein/internal/step/values"
 )
 
 // action does one kind of step.
@@ -55,7 +56,7 @@ func passing(do action) action {
 
 // message is the step's question, event or message, as people will see it.
 func (j *job) message() (string, error) {
-	text, err := j.values.to(forPerson).render(j.step.Text)
+	text, err := j.values.To(values.ForPerson).Render(j.step.Text)
 	return j.Secrets.String(text), err
 }
 
@@ -94,7 +95,7 @@ func (j *job) skipped() (bool, error) {
 	if condition == nil || j.launch.Forced || j.step.HasItems() && flow.ReadsItem(condition.Refs()) != (j.launch.Item != nil) {
 		return false, nil
 	}
-	holds, err := condition.Bool(j.values.lookup)
+	holds, err := condition.Bool(j.values.Lookup)
 	if err != nil {
 		return false, fmt.Errorf("%s: if: %w", condition.Pos, err)
 	}
@@ -102,7 +103,7 @@ func (j *job) skipped() (bool, error) {
 }
 
 func (j *job) decideCondition(context.Context) error {
-	holds, err := j.step.Condition.Bool(j.values.lookup)
+	holds, err := j.step.Condition.Bool(j.values.Lookup)
 	if err != nil {
 		return fmt.Errorf("%s: %w", j.step.Condition.Pos, err)
 	}
@@ -125,7 +126,7 @@ func (j *job) emit(context.Context) error {
 	if err != nil {
 		return err
 	}
-	data, err := j.values.render(j.step.Data)
+	data, err := j.values.Render(j.step.Data)
 	if err != nil {
 		return err
 	}
@@ -141,7 +142,7 @@ func (j *job) askPerson(ctx context.Context) error {
 	}
 	wait := engine.Wait{For: engine.CauseApproval, Question: question, Show: j.result.Output.Text}
 	if !j.step.Show.Empty() {
-		shown, err := j.values.to(forPerson).render(j.step.Show)
+		shown, err := j.values.To(values.ForPerson).Render(j.step.Show)
 		if err != nil {
 			return err
 		}
@@ -167,7 +168,7 @@ func (j *job) enter(ctx context.Context) error {
 		}
 	}
 	for _, pair := range j.step.Subflow.With {
-		value, err := j.values.valueOf(pair.Value)
+		value, err := j.values.ValueOf(pair.Value)
 		if err != nil {
 			return err
 		}
@@ -192,18 +193,4 @@ func (j *job) frameOf(inputs map[string]any) (frame engine.Frame, err error) {
 	}
 	frame.Inputs, err = j.Blobs.KeepJSON(inputs)
 	return frame, cmp.Or(taskErr, err)
-}
-
-// valueOf keeps a list or an object whole when the template is nothing but that.
-func (v values) valueOf(t flow.Template) (any, error) {
-	if len(t.Parts) != 1 || t.Parts[0].Ref == nil {
-		return v.render(t)
-	}
-	value, err := v.lookup(*t.Parts[0].Ref)
-	switch value.(type) {
-	case []any, map[string]any:
-		return value, err
-	default:
-		return flow.Format(value), err
-	}
 }

@@ -29,7 +29,7 @@ func (j *job) merge(ctx context.Context) error {
 		_ = j.note(ctx, noteLanded, commit) // The result has it too.
 	}}
 	if j.launch.Item != nil && j.step.KeepGoing {
-		landing.Prove, landing.Revised = j.proveJoined, j.launch.Rework != nil
+		landing.Prove, landing.Revised = j.proveJoined, j.launch.Rework != nil || len(j.launch.Feedback) > 0
 	}
 	return j.tracking(ctx, into, func() error {
 		err := j.folders.MergeBack(ctx, j.chain(), landing)
@@ -101,8 +101,9 @@ func (j *job) testJoined(ctx context.Context, joined workspace.Joined) error {
 func (j *job) gateJoined(ctx context.Context, joined workspace.Joined) (refusal, err error) {
 	launch, step := *j.launch, *j.step
 	launch.Worktree, step.Gates = launch.Worktree+"/joined", commandGates(j.step)
-	trial := &job{Runner: j.Runner, folders: j.folders, launch: &launch, link: j.link, step: &step, values: j.values, notes: map[string]string{}}
-	trial.values.job, trial.result.Output = trial, launch.Prior
+	trial := &job{Runner: j.Runner, folders: j.folders, launch: &launch, link: j.link, step: &step, notes: map[string]string{}}
+	trial.result.Output = launch.Prior
+	trial.read(ctx)
 	err = joined.Try(ctx, trial.chain(), func() error {
 		defer trial.returnCopy()
 		return trial.runGates(ctx)

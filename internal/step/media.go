@@ -13,6 +13,7 @@ import (
 	"rein/internal/flow"
 	"rein/internal/meter"
 	"rein/internal/step/media"
+	"rein/internal/step/values"
 	"rein/internal/sys/awake"
 )
 
@@ -90,7 +91,7 @@ func (m *making) choose() (err error) {
 }
 
 func (j *job) mediaPrompt() (engine.Ref, error) {
-	text, err := j.values.to(forPerson).render(j.step.Media.Ask)
+	text, err := j.values.To(values.ForPerson).Render(j.step.Media.Ask)
 	if j.step.Media.Ask.Empty() {
 		var input engine.Ref
 		if input, err = j.input(); err == nil {

@@ -32,7 +32,7 @@ func (m *making) destination(ctx context.Context) (to destination, err error) {
 		to.root, err = os.OpenRoot(m.mediaDir())
 		return destination{to.root, m.stem()}, err
 	}
-	path, err := m.values.render(m.step.Media.Path)
+	path, err := m.values.Render(m.step.Media.Path)
 	if err != nil {
 		return to, err
 	}

@@ -8,6 +8,7 @@ import (
 	"rein/internal/engine"
 	"rein/internal/flow"
 	"rein/internal/step/commitmsg"
+	"rein/internal/step/values"
 )
 
 // noteMessage carries a commit's message from the launch that finished the work to the one that merges it.
@@ -21,10 +22,10 @@ func (j *job) commitMessage(ctx context.Context) string {
 	var texts []string
 	switch {
 	case inner != nil:
-		own := values{job: j, ctx: ctx, flow: j.flowAt(inner.Flow), frame: inner.Frame, reads: inner.Reads}
-		text, err := own.to(forPerson).render(own.flow.Commit)
+		own := j.innerValues()
+		text, err := own.To(values.ForPerson).Render(own.Flow.Commit)
 		if err != nil {
-			j.remark("%s: commit: %v", own.flow.Commit.Pos, err)
+			j.remark("%s: commit: %v", own.Flow.Commit.Pos, err)
 		}
 		texts, account = append(texts, text), inner.Account
 	case j.step == nil: // A delivery commits what a flow that stopped short has left.
@@ -36,7 +37,7 @@ func (j *job) commitMessage(ctx context.Context) string {
 	answer, _ := j.Blobs.Head(account, longest) // A text that cannot be read gives way to the next.
 	task, _ := j.Blobs.Head(j.launch.Frame.Task, longest)
 	texts = append(texts, answer)
-	if item, err := j.values.to(forPerson).item(); err == nil {
+	if item, err := j.values.To(values.ForPerson).Item(); err == nil {
 		texts = append(texts, flow.Format(item))
 	}
 	texts = append(texts, task, "Run "+cmp.Or(j.launch.Path, j.Flow.Name))
@@ -63,7 +64,7 @@ func (j *job) history(ctx context.Context) commitmsg.Log {
 // writesMessage reports whether the flow's commit key takes this agent's answer. If the key names no agent, the answer
 // of any that writes may reach it by way of another step.
 func (j *job) writesMessage() bool {
-	f, refs := j.values.flow, j.values.flow.Commit.Refs()
+	f, refs := j.values.Flow, j.values.Flow.Commit.Refs()
 	named := func(step *flow.Step) bool {
 		return step.Agent != nil && slices.ContainsFunc(refs, func(ref flow.Ref) bool {
 			return ref.Source == flow.FromStep && ref.Name == step.ID

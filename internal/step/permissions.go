@@ -98,7 +98,7 @@ func isFileOfStep(ref flow.Ref) bool {
 
 // globs gives each pattern from the work folder. One that names a folder covers what is in it.
 func (j *job) globs(dir string, templates []flow.Template) (globs []string, err error) {
-	patterns, err := j.values.renderAll(templates, paths.QuoteGlob)
+	patterns, err := j.values.RenderAll(templates, paths.QuoteGlob)
 	if err != nil {
 		return nil, err
 	}
@@ -120,7 +120,7 @@ func (j *job) globs(dir string, templates []flow.Template) (globs []string, err 
 // into one may not take it out of the work folder: only the flow's own words can.
 func (j *job) allowed(dir string) (folders []string, err error) {
 	for _, t := range j.step.Agent.Allow {
-		named, err := j.values.renderAll([]flow.Template{t}, func(value string) string { return value })
+		named, err := j.values.RenderAll([]flow.Template{t}, func(value string) string { return value })
 		if err != nil {
 			return nil, fmt.Errorf("allow: %w", err)
 		}

@@ -21,7 +21,7 @@ const (
 
 // ranking is asked for once in each process, whatever the answer.
 func (j *job) ranking(ctx context.Context) (risk.Ranking, error) {
-	server := j.values.flow.Context
+	server := j.values.Flow.Context
 	rank, _ := j.rankings.LoadOrStore(server, sync.OnceValues(func() (risk.Ranking, error) {
 		folder, err := j.folders.Open(ctx, nil)
 		if err != nil {

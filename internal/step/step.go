@@ -25,6 +25,7 @@ import (
 	"rein/internal/step/media"
 	"rein/internal/step/risk"
 	"rein/internal/step/roster"
+	"rein/internal/step/values"
 	"rein/internal/suite/evidence"
 	"rein/internal/text/secret"
 )
@@ -124,7 +125,7 @@ type job struct {
 	launch  *engine.Launch
 	link    Link
 	folders launchFolders
-	values  values
+	values  values.Values
 	step    *flow.Step // nil for the run itself
 
 	result        engine.Result
@@ -172,11 +173,11 @@ func (r *Runner) DoIn(ctx context.Context, folders Folders, launch *engine.Launc
 
 func (r *Runner) newJob(ctx context.Context, folders Folders, launch *engine.Launch, link Link) *job {
 	j := &job{Runner: r, folders: launchFolders{Folders: folders, watched: r.Flow.Watched()}, launch: launch, link: link, notes: map[string]string{}}
-	j.values = values{job: j, ctx: ctx, flow: r.flowAt(launch.Flow), frame: launch.Frame, reads: launch.Reads}
 	maps.Copy(j.notes, launch.Notes)
 	if launch.Step >= 0 {
-		j.step = j.values.flow.Steps[launch.Step]
+		j.step = r.flowAt(launch.Flow).Steps[launch.Step]
 	}
+	j.read(ctx)
 	return j
 }
 

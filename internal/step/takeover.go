@@ -52,7 +52,7 @@ func (u *uncapped) Settle(_ meter.Amount, spent meter.Charge) {
 func (r *Runner) TakeOver(ctx context.Context, launch *engine.Launch, history []engine.Pass) (t *Takeover, err error) {
 	t = &Takeover{}
 	j := r.newJob(ctx, r.Folders, launch, &t.link)
-	if t.choice, err = r.Roster.For(r.Flow, j.values.flow, j.step); err != nil {
+	if t.choice, err = r.Roster.For(r.Flow, j.values.Flow, j.step); err != nil {
 		return nil, err
 	}
 	t.job, t.Provider, t.request = j, t.choice.Name, &provider.Request{Model: t.choice.Model}

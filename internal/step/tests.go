@@ -11,7 +11,7 @@ import (
 
 	"rein/internal/engine"
 	"rein/internal/flow"
-	"rein/internal/git/repo"
+	"rein/internal/git/objects"
 	"rein/internal/suite/evidence"
 	"rein/internal/sys/environ"
 )
@@ -31,7 +31,7 @@ type testState struct {
 
 // runSuite does a suite step.
 func (j *job) runSuite(ctx context.Context) error {
-	command, err := j.values.render(j.step.Text)
+	command, err := j.values.Render(j.step.Text)
 	if err != nil {
 		return err
 	}
@@ -95,7 +95,7 @@ func (j *job) readyTests(ctx context.Context) error {
 // leadsToTestsGate reports whether tests will judge a later step, and can be started here:
 // they may need a command that is still to run, or that step's own variables.
 func (j *job) leadsToTestsGate() bool {
-	f := j.values.flow
+	f := j.values.Flow
 	if !f.PromisesTests() && !slices.ContainsFunc(f.Steps, (*flow.Step).HasTestsGate) {
 		return false
 	}
@@ -112,7 +112,7 @@ func (j *job) leadsToTestsGate() bool {
 
 // suiteTimeout is the limit of the flow's first tests gate, which stands for the start too.
 func (j *job) suiteTimeout() time.Duration {
-	for _, step := range j.values.flow.Steps {
+	for _, step := range j.values.Flow.Steps {
 		if i := slices.IndexFunc(step.Gates, func(g flow.Gate) bool { return g.Name == flow.TestsGate }); i >= 0 {
 			return step.Gates[i].Timeout
 		}
@@ -249,7 +249,7 @@ func (j *job) isLeftover(path string) bool {
 }
 
 // withoutLeftovers takes out of the work in a copy what the step's own runs of the suite left there.
-func (j *job) withoutLeftovers(ctx context.Context, change repo.Change) (repo.Change, error) {
+func (j *job) withoutLeftovers(ctx context.Context, change objects.Change) (objects.Change, error) {
 	if leftovers := change.New.Where(j.isLeftover); len(leftovers) > 0 && j.tests.earlier != nil {
 		aside := j.Watcher.ReplacedDir(j.launch)
 		j.remark("the suite left %s, which is no part of the work, and is moved to %s", some(leftovers.Names()), aside)

@@ -5,14 +5,14 @@ import (
 	"maps"
 	"slices"
 
+	"rein/internal/git/objects"
 	"rein/internal/git/private"
-	"rein/internal/git/repo"
 )
 
 // spareUncommitted keeps a step that tidies its copy with git from wiping the user's uncommitted work.
 // It returns the change without what git's own commands did to that. What may be deliberate stays in
 // the change, and the user's version is kept.
-func (j *job) spareUncommitted(ctx context.Context, change repo.Change) (repo.Change, error) {
+func (j *job) spareUncommitted(ctx context.Context, change objects.Change) (objects.Change, error) {
 	c := j.copy
 	if j.Roaming { // A worker's checkout has no uncommitted work.
 		return change, nil
@@ -35,7 +35,7 @@ func (j *job) spareUncommitted(ctx context.Context, change repo.Change) (repo.Ch
 	for _, name := range names {
 		d := j.shared.deliveryOf(c.folder, name)
 		loss, committed := losses[name], now[name]
-		var base repo.Edits
+		var base objects.Edits
 		if loss.Kind == private.Rewritten {
 			if base, err = c.folder.WithContent(name, loss.Committed); err != nil {
 				return change, err
@@ -47,7 +47,7 @@ func (j *job) spareUncommitted(ctx context.Context, change repo.Change) (repo.Ch
 		case loss.Kind == private.Wiped:
 			spared[name] = true
 		case loss.Kind == private.Rewritten: // Its edit is to the committed version, so it is merged from there.
-			change = repo.Change{Old: base, New: change.Old.Where(func(other string) bool { return other == name })}.Then(change)
+			change = objects.Change{Old: base, New: change.Old.Where(func(other string) bool { return other == name })}.Then(change)
 		case old[name] != "":
 			saved[name] = true
 		}

@@ -70,13 +70,13 @@ func (j *job) target(ctx context.Context, path string) (root *os.Root, name stri
 
 func (j *job) writeFile(ctx context.Context) error {
 	write := j.step.Write
-	path, err := j.values.render(write.Path)
+	path, err := j.values.Render(write.Path)
 	if err != nil {
 		return err
 	}
 	content := j.result.Output.Text
 	if write.Content != nil {
-		if content.Text, err = j.values.render(*write.Content); err != nil {
+		if content.Text, err = j.values.Render(*write.Content); err != nil {
 			return err
 		}
 		content = engine.Ref{Text: content.Text}

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"rein/internal/engine"
+	"rein/internal/git/objects"
 	"rein/internal/git/private"
 	"rein/internal/git/provision"
 	"rein/internal/git/repo"
@@ -42,7 +43,7 @@ func (j *job) replaceOrMerge(ctx context.Context, root *os.Root, name string, co
 	if base == nil {
 		return j.replace(ctx, folder, root, name, text)
 	}
-	change := repo.Change{Old: base}
+	change := objects.Change{Old: base}
 	if change.New, err = folder.WithContent(filepath.ToSlash(name), text); err != nil {
 		return err
 	}
@@ -60,7 +61,7 @@ func (j *job) replaceOrMerge(ctx context.Context, root *os.Root, name string, co
 }
 
 // beforeOthersEdits returns a file as it was before somebody else first changed it, or nil if nobody has.
-func (j *job) beforeOthersEdits(ctx context.Context, folder *repo.Folder, name string) (repo.Edits, error) {
+func (j *job) beforeOthersEdits(ctx context.Context, folder *repo.Folder, name string) (objects.Edits, error) {
 	for _, span := range j.launch.Foreign {
 		if span.To == "" {
 			var err error

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"rein/internal/git/objects"
 	"rein/internal/git/provision"
 	"rein/internal/git/repo"
 	"rein/internal/sys/paths"
@@ -15,8 +16,8 @@ import (
 
 // Work is what commands have done in a workspace. Its names are relative to Dir.
 type Work struct {
-	repo.Change // of the visible files
-	Output      Output
+	objects.Change // of the visible files
+	Output         Output
 	// Commits has the commits that were made, by the top of the checkout's repository that has taken them.
 	Commits map[string][]repo.Commit
 	// Repositories are the folders, relative to the top, in which a command has made or cloned a repository.
@@ -69,7 +70,7 @@ func (w *Workspace) Collect(ctx context.Context) (work Work, err error) {
 }
 
 // Revert takes back in the copy a change to visible files that the folder does not get.
-func (w *Workspace) Revert(ctx context.Context, change repo.Change) error {
+func (w *Workspace) Revert(ctx context.Context, change objects.Change) error {
 	if len(change.Old) == 0 {
 		return nil
 	}
@@ -99,10 +100,10 @@ func (w *Workspace) visibleAmong(ctx context.Context, extra []string) ([]string,
 	return slices.Compact(slices.Sorted(slices.Values(append(visible, repo.WatchedAmong(c.about.Top, watched, extra)...)))), err
 }
 
-func (w *Workspace) storeVisible(ctx context.Context, names []string) (repo.Change, error) {
+func (w *Workspace) storeVisible(ctx context.Context, names []string) (objects.Change, error) {
 	now, err := w.copy.trees.Store(ctx, w.copy.about.Top, slices.Compact(slices.Sorted(slices.Values(names))))
 	if err != nil {
-		return repo.Change{}, err
+		return objects.Change{}, err
 	}
 	maps.DeleteFunc(now, func(name string, e *provision.Entry) bool {
 		old := w.want[name]

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"rein/internal/git"
+	"rein/internal/git/objects"
 	"rein/internal/git/provision"
 	"rein/internal/git/repo"
 	"rein/internal/sys/paths"
@@ -36,7 +37,7 @@ const (
 )
 
 // Losses finds the files of a change that had uncommitted work, and may have it no longer.
-func (w *Workspace) Losses(ctx context.Context, change repo.Change) (map[string]Loss, error) {
+func (w *Workspace) Losses(ctx context.Context, change objects.Change) (map[string]Loss, error) {
 	about := w.copy.about
 	old, now := change.Old.Versions(), change.New.Versions()
 	byRepository := map[string][]string{}

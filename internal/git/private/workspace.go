@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"rein/internal/git/objects"
 	"rein/internal/git/provision"
 	"rein/internal/git/repo"
 	"rein/internal/sys/paths"
@@ -113,7 +114,7 @@ func (w *Workspace) catchUp(ctx context.Context) (done bool, extra []string, err
 
 // record puts in the ledgers, and in the tree, how some visible files of the copy now are. It returns
 // the change that this makes in Dir.
-func (w *Workspace) record(ctx context.Context, files provision.Ledger) (change repo.Change, err error) {
+func (w *Workspace) record(ctx context.Context, files provision.Ledger) (change objects.Change, err error) {
 	c := w.copy
 	before, after := provision.Ledger{}, provision.Ledger{}
 	for name, e := range files {

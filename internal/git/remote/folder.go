@@ -61,7 +61,7 @@ func withoutKeys(ctx context.Context, f *repo.Folder, tree, committed string) (s
 	if err != nil || !slices.ContainsFunc(files.Names(), secret.IsFile) {
 		return tree, err
 	}
-	known := &repo.Tree{}
+	known := &objects.Tree{}
 	if committed != "" {
 		if known, err = f.Tree(ctx, committed); err != nil {
 			return "", err

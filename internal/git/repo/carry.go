@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"rein/internal/git/objects"
 	"rein/internal/git/provision"
 )
 
@@ -16,7 +17,7 @@ import (
 type CarryOptions struct {
 	DryRun bool
 	// Over has files that are taken to be as it says, whatever the folder holds. It lets a dry run follow another.
-	Over Edits
+	Over objects.Edits
 	// Interleaves reports whether the folder's version of a file is the work of a step that ran at the
 	// same time. What both have added at its end is then kept, as it would be in a shared folder.
 	Interleaves func(name, version string) bool
@@ -27,7 +28,7 @@ type CarryOptions struct {
 // Carried is what became of a change.
 type Carried struct {
 	// Change has the files that were written or deleted, as they were found and as they were left.
-	Change
+	objects.Change
 	// Conflicts are the files that were left alone, because the folder has changed the same lines.
 	Conflicts []string
 	Joined    []string // the files in which both sides' added lines are kept
@@ -36,7 +37,7 @@ type Carried struct {
 // Carry brings a change into the folder by a three-way merge with its files as they are now. Each
 // file changes at once, and carrying the same change again is harmless, so one that was cut off
 // is finished by doing it again. With an error, it returns the part that has arrived.
-func (f *Folder) Carry(ctx context.Context, c Change, o CarryOptions) (done Carried, err error) {
+func (f *Folder) Carry(ctx context.Context, c objects.Change, o CarryOptions) (done Carried, err error) {
 	if len(c.New) == 0 {
 		return done, nil
 	}
@@ -92,19 +93,19 @@ func (c Carried) withConflicts(names []string) Carried {
 	return c
 }
 
-func (f *Folder) planCarry(ctx context.Context, c Change, o CarryOptions) (plan Carried, err error) {
+func (f *Folder) planCarry(ctx context.Context, c objects.Change, o CarryOptions) (plan Carried, err error) {
 	found, err := f.Read(c.New.Names()...)
 	if err != nil {
 		return plan, err
 	}
-	over := byName(o.Over)
-	var contested [3]Edits // These are the base, the folder's side and the change's side.
+	over := objects.ByName(o.Over)
+	var contested [3]objects.Edits // These are the base, the folder's side and the change's side.
 	for i, ours := range found {
 		if assumed, ok := over[ours.Name]; ok {
 			found[i], ours = assumed, assumed
 		}
 		if ours != c.Old[i] && ours != c.New[i] {
-			contested = [3]Edits{append(contested[0], c.Old[i]), append(contested[1], ours), append(contested[2], c.New[i])}
+			contested = [3]objects.Edits{append(contested[0], c.Old[i]), append(contested[1], ours), append(contested[2], c.New[i])}
 		}
 	}
 	merged, conflicts, err := f.mergeFiles(ctx, contested, o.Interleaves, &plan.Joined)
@@ -127,21 +128,13 @@ func (f *Folder) planCarry(ctx context.Context, c Change, o CarryOptions) (plan 
 	}).Names()), nil
 }
 
-func byName(edits Edits) map[string]entry {
-	files := make(map[string]entry, len(edits))
-	for _, e := range edits {
-		files[e.Name] = e
-	}
-	return files
-}
-
 // mergeFiles merges the files that both sides have changed, one by one.
 func (f *Folder) mergeFiles(
-	ctx context.Context, sides [3]Edits, interleaves func(name, version string) bool, joined *[]string,
-) (merged map[string]entry, conflicts []string, err error) {
-	merged = map[string]entry{}
+	ctx context.Context, sides [3]objects.Edits, interleaves func(name, version string) bool, joined *[]string,
+) (merged map[string]objects.Entry, conflicts []string, err error) {
+	merged = map[string]objects.Entry{}
 	for i, base := range sides[0] {
-		three := [3]entry{base, sides[1][i], sides[2][i]}
+		three := [3]objects.Entry{base, sides[1][i], sides[2][i]}
 		result, clean, err := f.store.mergeFile(ctx, three)
 		if !clean && err == nil && interleaves != nil && interleaves(base.Name, three[1].ID.String()) {
 			if result, clean, err = f.store.joinAppends(ctx, three); clean {
@@ -161,13 +154,13 @@ func (f *Folder) mergeFiles(
 }
 
 // mergeFile merges the two sides of one file, which come after their base.
-func (s store) mergeFile(ctx context.Context, three [3]entry) (merged entry, clean bool, err error) {
-	if slices.ContainsFunc(three[:], func(e entry) bool { return e.Mode == 0 }) {
+func (s store) mergeFile(ctx context.Context, three [3]objects.Entry) (merged objects.Entry, clean bool, err error) {
+	if slices.ContainsFunc(three[:], func(e objects.Entry) bool { return e.Mode == 0 }) {
 		return merged, false, nil
 	}
 	var commits [3]string
 	for i, side := range three {
-		tree, err := s.putChildren(map[string]entry{"file": side})
+		tree, err := s.PutChildren(map[string]objects.Entry{"file": side})
 		if err != nil {
 			return merged, false, err
 		}
@@ -186,24 +179,24 @@ func (s store) mergeFile(ctx context.Context, three [3]entry) (merged entry, cle
 	if err != nil || len(clashes) > 0 {
 		return merged, false, err
 	}
-	files, err := s.files(ctx, tree)
+	files, err := s.Files(ctx, tree)
 	if err != nil {
 		return merged, false, err
 	}
-	return entry{three[0].Name, files[0].Mode, files[0].ID}, true, nil
+	return objects.Entry{Name: three[0].Name, Mode: files[0].Mode, ID: files[0].ID}, true, nil
 }
 
 // joinAppends is mergeFile for two sides that have each only added lines at the end.
-func (s store) joinAppends(ctx context.Context, three [3]entry) (joined entry, clean bool, err error) {
+func (s store) joinAppends(ctx context.Context, three [3]objects.Entry) (joined objects.Entry, clean bool, err error) {
 	var texts []string
 	// That both made the file says nothing of how, so it counts only for a kind that is a list of lines.
 	if three[0].Mode == 0 && slices.Contains([]string{"", ".log", ".txt", ".md", ".jsonl"}, path.Ext(three[0].Name)) {
 		texts = []string{""}
 	}
-	if slices.ContainsFunc(three[len(texts):], func(e entry) bool { return e.Mode != modeFile }) {
+	if slices.ContainsFunc(three[len(texts):], func(e objects.Entry) bool { return e.Mode != objects.ModeFile }) {
 		return joined, false, nil
 	}
-	err = s.read(ctx, three[len(texts):], func(_ entry, content io.Reader, _ int64) error {
+	err = s.Read(ctx, three[len(texts):], func(_ objects.Entry, content io.Reader, _ int64) error {
 		text, err := io.ReadAll(content)
 		texts = append(texts, string(text))
 		return err

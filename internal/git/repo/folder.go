@@ -51,6 +51,9 @@ type Folder struct {
 	store    store
 }
 
+// store is the snapshots, with the ways in which a folder takes files from them.
+type store struct{ objects.Store }
+
 // checkout is a repository's main folder or one of its linked worktrees.
 type checkout struct {
 	top       string

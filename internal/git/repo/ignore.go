@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"rein/internal/git"
+	"rein/internal/git/objects"
 	"rein/internal/git/provision"
 )
 
@@ -32,11 +33,11 @@ func (c checkout) ignoresFolder(ctx context.Context, dir string) bool {
 // Unseen returns those of names that tree lacks and that its own ignore rules cover.
 // Such a file may well have been there when the snapshot was taken.
 func (f *Folder) Unseen(ctx context.Context, tree string, names []string, watched ...string) ([]string, error) {
-	files, err := f.store.files(ctx, tree)
+	files, err := f.store.Files(ctx, tree)
 	if err != nil {
 		return nil, err
 	}
-	var rules []entry
+	var rules []objects.Entry
 	inTree := make(map[string]bool, len(files))
 	for _, e := range files {
 		if inTree[e.Name] = true; path.Base(e.Name) == ignoreFile {
@@ -80,7 +81,7 @@ func (f *Folder) Omitted(ctx context.Context, rules string, names []string, watc
 }
 
 // ignoredBy returns the names that git would ignore if rules were the folder's only ignore files.
-func (f *Folder) ignoredBy(ctx context.Context, rules []entry, names []string) ([]string, error) {
+func (f *Folder) ignoredBy(ctx context.Context, rules []objects.Entry, names []string) ([]string, error) {
 	scratch, err := os.MkdirTemp("", "rein-ignore-")
 	if err != nil {
 		return nil, err
@@ -88,7 +89,7 @@ func (f *Folder) ignoredBy(ctx context.Context, rules []entry, names []string) (
 	defer os.RemoveAll(scratch)
 	g, prefix := f.store.Git(), "."
 	g.Config = []git.Setting{{Key: "core.excludesFile", Value: os.DevNull}}
-	var outer []entry
+	var outer []objects.Entry
 	if f.InGit() && !f.ignoresFolder(ctx, f.Dir) {
 		g, prefix = git.Runner{Env: []string{"GIT_DIR=" + f.gitDir}}, f.prefix()
 		if outer, err = f.outerRules(); err != nil {
@@ -116,7 +117,7 @@ func (f *Folder) ignoredBy(ctx context.Context, rules []entry, names []string) (
 }
 
 // outerRules stores the ignore files above the folder, which no snapshot of it holds.
-func (f *Folder) outerRules() ([]entry, error) {
+func (f *Folder) outerRules() ([]objects.Entry, error) {
 	var names []string
 	for dir := f.prefix(); dir != "."; {
 		dir = path.Dir(dir)

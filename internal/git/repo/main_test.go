@@ -14,6 +14,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
+	"rein/internal/git/objects"
 	"rein/internal/testkit"
 )
 
@@ -162,13 +163,13 @@ func contents(t testing.TB, dir string) files {
 		name, _ := inside(dir, path)
 		info, err := d.Info()
 		check(t, err)
-		switch modeOf(info) {
-		case modeLink:
+		switch objects.ModeOf(info) {
+		case objects.ModeLink:
 			target, _ := os.Readlink(path)
 			found[name] = "-> " + target
-		case modeProgram:
+		case objects.ModeProgram:
 			found[name] = "+x " + testkit.Read(t, path)
-		case modeFile:
+		case objects.ModeFile:
 			found[name] = testkit.Read(t, path)
 		}
 		return nil

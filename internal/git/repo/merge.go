@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"rein/internal/git/join"
+	"rein/internal/git/objects"
 	"rein/internal/git/provision"
 )
 
@@ -43,8 +44,8 @@ func (e *ConflictError) Error() string {
 
 // JoinError is the error of a Merge that changed nothing because its result has yet to be proven.
 type JoinError struct {
-	ConflictError       // names the files in which lines would be joined
-	Edits         Edits // all that the merge would do to the folder
+	ConflictError               // names the files in which lines would be joined
+	Edits         objects.Edits // all that the merge would do to the folder
 	Key           string
 }
 
@@ -147,7 +148,7 @@ func (e *editor) prepare(
 		unproven := &JoinError{ConflictError: *e.conflict(m.joined), Key: key}
 		for _, file := range m.plan.After {
 			if name, ok := inside(e.Dir, filepath.Join(e.top, file.Name)); ok {
-				unproven.Edits = append(unproven.Edits, entry{name, file.Mode, file.ID})
+				unproven.Edits = append(unproven.Edits, objects.Entry{Name: name, Mode: file.Mode, ID: file.ID})
 			}
 		}
 		return m, unproven

@@ -16,6 +16,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"rein/internal/git/objects"
 	"rein/internal/git/provision"
 )
 
@@ -136,17 +137,17 @@ func (f *Folder) foreign(dir string, hasGit bool) bool {
 
 // Ledger lists a snapshot's files, with prefix before each name.
 func (f *Folder) Ledger(ctx context.Context, tree, prefix string) (provision.Ledger, error) {
-	files, err := f.store.files(ctx, tree)
+	files, err := f.store.Files(ctx, tree)
 	ledger := make(provision.Ledger, len(files))
 	for _, e := range files {
-		ledger.Add(path.Join(prefix, e.Name), e.inLedger())
+		ledger.Add(path.Join(prefix, e.Name), inLedger(e))
 	}
 	return ledger, err
 }
 
-var ledgerModes = map[uint32]fs.FileMode{modeFile: 0o644, modeProgram: 0o755, modeLink: fs.ModeSymlink}
+var ledgerModes = map[uint32]fs.FileMode{objects.ModeFile: 0o644, objects.ModeProgram: 0o755, objects.ModeLink: fs.ModeSymlink}
 
-func (e entry) inLedger() *provision.Entry {
+func inLedger(e objects.Entry) *provision.Entry {
 	return &provision.Entry{Mode: ledgerModes[e.Mode], Blob: e.ID.String()}
 }
 
@@ -155,7 +156,7 @@ func (f *Folder) SnapshotLedger(ctx context.Context, prefix string, watched ...s
 	now, err := f.snapshot(ctx, watched)
 	ledger := make(provision.Ledger, len(now.files))
 	for _, file := range now.files {
-		e := file.inLedger()
+		e := inLedger(file.Entry)
 		e.Source = file.stamp
 		ledger.Add(path.Join(prefix, file.Name), e)
 	}
@@ -176,9 +177,9 @@ func (f *Folder) Store(ctx context.Context, dir string, names []string) (provisi
 			return nil
 		}
 		_, stamp, _ := provision.Lstat(filepath.Join(dir, names[i]))
-		file, err := f.store.putFile(dir, names[i])
+		file, err := f.store.PutFile(dir, names[i])
 		if file.Mode != 0 {
-			entries[i] = file.inLedger()
+			entries[i] = inLedger(file)
 			if entries[i].Made = stamp; settled(stamp, start) {
 				entries[i].Source = stamp
 			}
@@ -193,9 +194,9 @@ func (f *Folder) Store(ctx context.Context, dir string, names []string) (provisi
 }
 
 // EditsOf turns entries that Store gave into edits. A nil entry deletes its file.
-func EditsOf(files provision.Ledger) (edits Edits, err error) {
+func EditsOf(files provision.Ledger) (edits objects.Edits, err error) {
 	for _, name := range slices.Sorted(maps.Keys(files)) {
-		e := entry{Name: name}
+		e := objects.Entry{Name: name}
 		if file := files[name]; file != nil {
 			for mode, inLedger := range ledgerModes {
 				if file.Mode == inLedger {
@@ -226,6 +227,6 @@ func (f *Folder) WriteLedger(ctx context.Context, dir string, ledger provision.L
 
 // Differs reports whether the file name in dir is other than a Ledger's entry from a snapshot says.
 func (f *Folder) Differs(dir, name string, e *provision.Entry) (bool, error) {
-	now, err := f.store.putFile(dir, name)
-	return now.ID.String() != e.Blob || (now.Mode == modeProgram) != (e.Mode&0o100 != 0), err
+	now, err := f.store.PutFile(dir, name)
+	return now.ID.String() != e.Blob || (now.Mode == objects.ModeProgram) != (e.Mode&0o100 != 0), err
 }

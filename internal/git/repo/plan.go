@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"rein/internal/git/objects"
 	"rein/internal/git/provision"
 )
 
@@ -14,10 +15,10 @@ import (
 // changes, so that whoever next edits the checkout can finish it.
 type mergePlan struct {
 	Names         []string
-	Before, After []entry    // of each name
-	Head, Commit  string     // the branch moves from the first to the second
-	From, Tree    string     // the worktree, and its files as merged
-	Merging       *openMerge // it leaves conflicts in the files
+	Before, After []objects.Entry // of each name
+	Head, Commit  string          // the branch moves from the first to the second
+	From, Tree    string          // the worktree, and its files as merged
+	Merging       *openMerge      // it leaves conflicts in the files
 }
 
 func (e *editor) planPath() string { return filepath.Join(e.statePath("work", e.top), "merge") }
@@ -67,12 +68,12 @@ func (e *editor) stage(ctx context.Context, ours, merged string) (plan mergePlan
 	return plan, nil
 }
 
-func (s store) putFiles(dir string, names []string) (files []entry, err error) {
+func (s store) putFiles(dir string, names []string) (files []objects.Entry, err error) {
 	r := newReach(dir)
 	for _, name := range names {
-		e := entry{Name: name}
+		e := objects.Entry{Name: name}
 		if r.direct(name) {
-			if e, err = s.putFile(dir, name); err != nil {
+			if e, err = s.PutFile(dir, name); err != nil {
 				return nil, err
 			}
 		}
@@ -108,7 +109,7 @@ func (e *editor) undo(ctx context.Context, plan mergePlan) error {
 	if err != nil {
 		return err
 	}
-	var changes []entry
+	var changes []objects.Entry
 	for i, old := range plan.Before {
 		if now[i] != old {
 			changes = append(changes, old)

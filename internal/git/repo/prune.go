@@ -62,7 +62,7 @@ func (f *Folder) needed(ctx context.Context, needs Needs) (map[string]bool, erro
 }
 
 // filesInUse lists the stored files that the worktrees, and the merges that were cut off, refer to.
-func (f *Folder) filesInUse(worktrees []string) (files []entry, err error) {
+func (f *Folder) filesInUse(worktrees []string) (files []objects.Entry, err error) {
 	for _, top := range worktrees {
 		r, err := f.loadRecord(paths.Resolve(top))
 		if err != nil {
@@ -105,7 +105,7 @@ func pruneSeen(path string, keep map[string]bool) error {
 	var names seen
 	for _, file := range last.files {
 		if keep[file.ID.String()] || file.Mode == 0 && len(keep) > 0 {
-			names.files = append(names.files, seenFile{entry: entry{Name: file.Name}})
+			names.files = append(names.files, seenFile{Entry: objects.Entry{Name: file.Name}})
 		}
 	}
 	if len(names.files) == 0 {

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"rein/internal/git/objects"
 	"rein/internal/git/provision"
 	"rein/internal/sys/paths"
 )
@@ -26,15 +27,15 @@ func (f *Folder) Restore(ctx context.Context, tree string, paths []string) error
 	if err != nil {
 		return err
 	}
-	files, err := f.store.files(ctx, tree)
+	files, err := f.store.Files(ctx, tree)
 	if err != nil {
 		return err
 	}
-	inTree := make(map[string]entry, len(files))
+	inTree := make(map[string]objects.Entry, len(files))
 	for _, e := range files {
 		inTree[e.Name] = e
 	}
-	changes := make([]entry, len(paths))
+	changes := make([]objects.Entry, len(paths))
 	for i, name := range paths {
 		changes[i] = inTree[name]
 		changes[i].Name = name
@@ -57,12 +58,12 @@ func (f *Folder) Export(ctx context.Context, tree, dest string, paths ...string)
 	if err != nil {
 		return err
 	}
-	files, err := f.store.files(ctx, tree)
+	files, err := f.store.Files(ctx, tree)
 	if err != nil {
 		return err
 	}
 	if len(paths) > 0 {
-		files = slices.DeleteFunc(files, func(e entry) bool { return !under(e.Name, paths...) })
+		files = slices.DeleteFunc(files, func(e objects.Entry) bool { return !under(e.Name, paths...) })
 	}
 	if !vacant(dest) {
 		return fmt.Errorf("cannot export files to %s, which is in use: name a new folder", dest)
@@ -93,7 +94,7 @@ func (f *Folder) relative(all []string) ([]string, error) {
 
 // obstacles returns the files that stand where changes need a folder, or lie in a
 // folder that is to become a file, and that the changes do not themselves delete.
-func obstacles(dir string, changes []entry) []string {
+func obstacles(dir string, changes []objects.Entry) []string {
 	deleted := map[string]bool{}
 	for _, e := range changes {
 		deleted[e.Name] = e.Mode == 0
@@ -130,18 +131,18 @@ func (r reach) inTheWay(name string) (found []string) {
 
 // apply deletes and writes files that have no obstacles. Each file changes at once,
 // and doing it all again is harmless.
-func (s store) apply(ctx context.Context, dir string, changes []entry) error {
+func (s store) apply(ctx context.Context, dir string, changes []objects.Entry) error {
 	return s.applyIf(ctx, dir, changes, func(string) bool { return true })
 }
 
 // applyIf is apply for the files of which wanted says so, just before each is changed.
-func (s store) applyIf(ctx context.Context, dir string, changes []entry, wanted func(name string) bool) error {
+func (s store) applyIf(ctx context.Context, dir string, changes []objects.Entry, wanted func(name string) bool) error {
 	root, err := os.OpenRoot(dir)
 	if err != nil {
 		return err
 	}
 	defer root.Close()
-	var writes []entry
+	var writes []objects.Entry
 	r := newReach(dir)
 	for _, e := range changes {
 		if e.Mode != 0 {
@@ -152,7 +153,7 @@ func (s store) applyIf(ctx context.Context, dir string, changes []entry, wanted 
 			}
 		}
 	}
-	return s.read(ctx, writes, func(e entry, content io.Reader, size int64) error {
+	return s.Read(ctx, writes, func(e objects.Entry, content io.Reader, size int64) error {
 		if !wanted(e.Name) {
 			_, err := io.Copy(io.Discard, content)
 			return err
@@ -181,7 +182,7 @@ func deleteFile(root *os.Root, name string) error {
 
 // writeFile does not use atomicfile, since it may write a link or replace a folder, must replace a link and not
 // look through it, and needs the fixed name partialName, by which snapshots leave out what a kill left half written.
-func writeFile(root *os.Root, e entry, content io.Reader, size int64) error {
+func writeFile(root *os.Root, e objects.Entry, content io.Reader, size int64) error {
 	partial := path.Join(path.Dir(e.Name), partialName)
 	if err := errors.Join(root.MkdirAll(path.Dir(e.Name), 0o777), root.RemoveAll(partial)); err != nil {
 		return err
@@ -192,7 +193,7 @@ func writeFile(root *os.Root, e entry, content io.Reader, size int64) error {
 	case err != nil || old == nil:
 	case old.IsDir():
 		err = root.RemoveAll(e.Name)
-	case old.Mode().IsRegular() && e.Mode != modeLink:
+	case old.Mode().IsRegular() && e.Mode != objects.ModeLink:
 		err = root.Chmod(partial, permissions(old, e.Mode))
 	}
 	if err != nil {
@@ -204,9 +205,9 @@ func writeFile(root *os.Root, e entry, content io.Reader, size int64) error {
 // permissions keeps a private file private: a tree knows only whether it is a program.
 func permissions(old fs.FileInfo, mode uint32) fs.FileMode {
 	switch perm := old.Mode().Perm(); mode {
-	case modeOf(old):
+	case objects.ModeOf(old):
 		return perm
-	case modeProgram:
+	case objects.ModeProgram:
 		return perm | perm&0o444>>2
 	default:
 		return perm &^ 0o111
@@ -214,7 +215,7 @@ func permissions(old fs.FileInfo, mode uint32) fs.FileMode {
 }
 
 func createFile(root *os.Root, name string, mode uint32, content io.Reader, size int64) error {
-	if mode == modeLink {
+	if mode == objects.ModeLink {
 		target, err := io.ReadAll(content)
 		if err != nil {
 			return err
@@ -222,7 +223,7 @@ func createFile(root *os.Root, name string, mode uint32, content io.Reader, size
 		return root.Symlink(string(target), name)
 	}
 	perm := fs.FileMode(0o666)
-	if mode == modeProgram {
+	if mode == objects.ModeProgram {
 		perm = 0o777
 	}
 	file, err := root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, perm)

@@ -25,7 +25,7 @@ func settled(s stamp, now time.Time) bool {
 
 // seenFile is a file of the last snapshot. Its stamp is zero if it had not settled.
 type seenFile struct {
-	entry
+	objects.Entry
 	stamp stamp
 }
 
@@ -58,7 +58,7 @@ func loadSeen(path string) seen {
 		if err != nil {
 			return seen{}
 		}
-		s.files = append(s.files, seenFile{entry{string(name), row.Mode, row.ID}, row.Stamp})
+		s.files = append(s.files, seenFile{objects.Entry{Name: string(name), Mode: row.Mode, ID: row.ID}, row.Stamp})
 		data = rest[n:]
 	}
 	return s

@@ -15,6 +15,7 @@ import (
 	"sync"
 	"time"
 
+	"rein/internal/git/objects"
 	"rein/internal/git/provision"
 )
 
@@ -49,11 +50,11 @@ func (f *Folder) snapshot(ctx context.Context, watched []string) (now seen, err 
 	if len(now.files) > 0 && slices.Equal(now.files, last.files) {
 		return last, nil
 	}
-	entries := make([]entry, len(now.files))
+	entries := make([]objects.Entry, len(now.files))
 	for i, file := range now.files {
-		entries[i] = file.entry
+		entries[i] = file.Entry
 	}
-	if now.tree, err = f.store.putTree(entries, 0); err != nil {
+	if now.tree, err = f.store.PutTree(entries, 0); err != nil {
 		return now, fmt.Errorf("storing a snapshot of %s: %w", f.Dir, err)
 	}
 	return now, now.save(seenPath)
@@ -102,7 +103,7 @@ func (f *Folder) storeFiles(ctx context.Context, names []string, last []seenFile
 		if settled(stamps[i], start) {
 			files[i].stamp = stamps[i]
 		}
-		files[i].entry, err = f.store.putFile(f.Dir, names[i])
+		files[i].Entry, err = f.store.PutFile(f.Dir, names[i])
 		return err
 	})
 	return slices.DeleteFunc(files, func(file seenFile) bool { return file.Mode == 0 }), err
@@ -150,7 +151,7 @@ func inParallel(ctx context.Context, n int, do func(i int) error) error {
 // Changed returns the files that differ between two trees, sorted, slash-separated
 // and relative to the folder. A renamed file counts under both names.
 func (f *Folder) Changed(ctx context.Context, from, to string) ([]string, error) {
-	if err := errors.Join(checkTrees(from, to), f.store.Create()); err != nil || from == to {
+	if err := errors.Join(objects.CheckTrees(from, to), f.store.Create()); err != nil || from == to {
 		return nil, err
 	}
 	return f.store.Git().Fields(ctx, "diff-tree", "-r", "-z", "--name-only", "--no-renames", from, to)
@@ -158,7 +159,7 @@ func (f *Folder) Changed(ctx context.Context, from, to string) ([]string, error)
 
 // Diff writes the patch from one tree to another.
 func (f *Folder) Diff(ctx context.Context, from, to string, w io.Writer) error {
-	if err := errors.Join(checkTrees(from, to), f.store.Create()); err != nil || from == to {
+	if err := errors.Join(objects.CheckTrees(from, to), f.store.Create()); err != nil || from == to {
 		return err
 	}
 	return f.store.Git().Stream(ctx, w, "diff-tree", "--patch", "--find-renames", "--no-ext-diff", "--no-textconv", from, to)

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"rein/internal/git/objects"
 	"rein/internal/sys/paths"
 )
 
@@ -34,7 +35,7 @@ func (f *Folder) lendWatched(ctx context.Context, top string, r *record, watched
 	if r.Watched, err = f.store.putFiles(f.top, f.watchedNames(watched)); err != nil {
 		return err
 	}
-	var lacking []entry
+	var lacking []objects.Entry
 	for _, file := range r.Watched {
 		if !paths.Exists(filepath.Join(top, file.Name)) {
 			lacking, r.Copied = append(lacking, file), append(r.Copied, file.Name)
@@ -49,9 +50,9 @@ func (e *editor) stageWatched(ctx context.Context, from *editor, watched []strin
 	if len(watched) == 0 {
 		return nil
 	}
-	base := map[string]entry{}
+	base := map[string]objects.Entry{}
 	for _, name := range from.watchedNames(watched) {
-		base[name] = entry{Name: name}
+		base[name] = objects.Entry{Name: name}
 	}
 	for _, file := range from.record.Watched {
 		base[file.Name] = file

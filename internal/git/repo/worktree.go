@@ -11,6 +11,7 @@ import (
 
 	"rein/internal/git"
 
+	"rein/internal/git/objects"
 	"rein/internal/git/provision"
 	"rein/internal/sys/paths"
 )
@@ -46,7 +47,7 @@ type record struct {
 	Copied     []string // the files and folders that it was given, which stay out of commits
 	Submodules []string // those that are worktrees of the checkout's
 	Spare      string
-	Watched    []entry // the watched files of the folder that it was made from, as they were then
+	Watched    []objects.Entry // the watched files of the folder that it was made from, as they were then
 
 	Origin   string     // the top of the user's checkout, whose settings say who commits
 	Released string     // the tip of its branch when it last had that, while it is detached

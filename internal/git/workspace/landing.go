@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 
+	"rein/internal/git/objects"
 	"rein/internal/git/repo"
 	"rein/internal/text/plain"
 )
@@ -104,7 +105,7 @@ func (s *Set) merge(ctx context.Context, into, from *repo.Folder, o repo.MergeOp
 	}
 }
 
-func (s *Set) try(ctx context.Context, chain []string, edits repo.Edits, watched []string, use func() error) (err error) {
+func (s *Set) try(ctx context.Context, chain []string, edits objects.Edits, watched []string, use func() error) (err error) {
 	if err := s.remove(ctx, chain); err != nil { // A kill may have left one.
 		return err
 	}

@@ -148,7 +148,7 @@ func (r *Reader) compose(ctx context.Context, c *Change, spans []engine.Span) (e
 		c.add(whole)
 		return nil
 	}
-	var all repo.Change
+	var all objects.Change
 	var mixed []string
 	for _, span := range spans {
 		next, err := r.trees.Compare(ctx, span.From, span.To)

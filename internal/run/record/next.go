@@ -47,7 +47,7 @@ func (r *Report) suggestions(run *engine.Run) []Suggestion {
 		if run.TakenOver() {
 			next = append(next, r.suggest("have what was done in the takeover judged", "resume"))
 		}
-		if len(r.PullRequests) > 0 {
+		if len(r.PullRequests) > 0 || r.Reviews {
 			break
 		}
 		if run.JobsApart() {

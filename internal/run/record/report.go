@@ -51,6 +51,7 @@ type About struct {
 	Store   string  `json:"store,omitempty"` // that has the branch, when no repository here does
 
 	Checkout string `json:"-"` // the person's own folder, which Workdir may be a worktree of
+	Reviews  bool   `json:"-"` // its branch is somebody else's pull request, and no work of its own
 }
 
 // Step is the state of a step, or of one item of it, in its latest round.

@@ -5,7 +5,7 @@ import (
 	"path"
 	"slices"
 
-	"rein/internal/git/repo"
+	"rein/internal/git/objects"
 	"rein/internal/suite/testcode"
 )
 
@@ -52,7 +52,7 @@ func (f fileChange) changesCode() bool {
 
 // change is all that differs from one tree to another.
 type change struct {
-	from, to *repo.Tree
+	from, to *objects.Tree
 	files    []fileChange
 }
 
@@ -74,7 +74,7 @@ func (t *trial) learn(r *results) {
 	t.classifier = testcode.NewClassifier(t.reported)
 }
 
-func (t *trial) compare(ctx context.Context, from, to *repo.Tree) (change, error) {
+func (t *trial) compare(ctx context.Context, from, to *objects.Tree) (change, error) {
 	c, changed := change{from: from, to: to}, from.Changed(to)
 	texts := filter(changed, func(name string) bool {
 		return testcode.IsSource(name) || testcode.IsManifest(name) || testcode.IsConfig(name) || path.Ext(name) == ""
@@ -140,18 +140,18 @@ func configText(name, content string) string {
 
 // oldCodeNewTests is the tree from which the change began, with the tests as it left them.
 // A file for which also returns true is taken whole from the changed tree.
-func (c change) oldCodeNewTests(also func(fileChange) bool) (*repo.Tree, error) {
+func (c change) oldCodeNewTests(also func(fileChange) bool) (*objects.Tree, error) {
 	return c.mix(c.from, c.to, func(f fileChange) bool { return f.kind == testFile || also(f) })
 }
 
 // newCodeOldTests is the tree that the change left, with the tests as they were before it.
-func (c change) newCodeOldTests(also func(fileChange) bool) (*repo.Tree, error) {
+func (c change) newCodeOldTests(also func(fileChange) bool) (*objects.Tree, error) {
 	return c.mix(c.to, c.from, func(f fileChange) bool { return f.kind == testFile || also(f) })
 }
 
 // mix returns one side of the change with the other side's inline tests. A file for which takes
 // returns true comes whole from the other side.
-func (c change) mix(code, tests *repo.Tree, takes func(fileChange) bool) (*repo.Tree, error) {
+func (c change) mix(code, tests *objects.Tree, takes func(fileChange) bool) (*objects.Tree, error) {
 	mixed := code.Clone()
 	for _, f := range c.files {
 		ours, theirs, inline := f.inline()

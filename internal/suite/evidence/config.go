@@ -5,7 +5,7 @@ import (
 	"path"
 	"slices"
 
-	"rein/internal/git/repo"
+	"rein/internal/git/objects"
 	"rein/internal/suite"
 	"rein/internal/suite/testcode"
 )
@@ -15,7 +15,7 @@ const longestScript = 256 << 10
 
 // configFiles lists the files that decide which tests run: those that runners read by
 // themselves, and the scripts that these or the commands lead to, at any depth.
-func (t *trial) configFiles(ctx context.Context, tree *repo.Tree) ([]string, error) {
+func (t *trial) configFiles(ctx context.Context, tree *objects.Tree) ([]string, error) {
 	known := filter(tree.Names(), func(name string) bool {
 		dir := path.Dir(name)
 		isNear := dir == "." || slices.ContainsFunc(t.Suites, func(s suite.Suite) bool { return s.Dir == dir })
@@ -47,7 +47,7 @@ func (t *trial) configFiles(ctx context.Context, tree *repo.Tree) ([]string, err
 
 // scriptFinder follows a command through the scripts that it names.
 type scriptFinder struct {
-	tree        *repo.Tree
+	tree        *objects.Tree
 	startsTests map[string]bool // of each script that was reached
 }
 

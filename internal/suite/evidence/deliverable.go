@@ -9,12 +9,12 @@ import (
 	"slices"
 	"strings"
 
-	"rein/internal/git/repo"
+	"rein/internal/git/objects"
 )
 
 // deliverable is a snapshot without the new files that a commit would leave out, such as those
 // that git now ignores.
-func (t *trial) deliverable(ctx context.Context, snapshot string) (*repo.Tree, error) {
+func (t *trial) deliverable(ctx context.Context, snapshot string) (*objects.Tree, error) {
 	folder := t.setting.Folder
 	tree, err := folder.Tree(ctx, snapshot)
 	if err != nil {

@@ -4,7 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"rein/internal/git/repo"
+	"rein/internal/git/objects"
 	"rein/internal/suite"
 )
 
@@ -49,7 +49,7 @@ func (t *trial) judgeFix(ctx context.Context) error {
 
 // treeThatFails is the old code with the tests that fail on it, and their names. An earlier
 // step has shown them, or else they are part of this change.
-func (t *trial) treeThatFails(ctx context.Context) (red *repo.Tree, shown []string, err error) {
+func (t *trial) treeThatFails(ctx context.Context) (red *objects.Tree, shown []string, err error) {
 	if t.earlier.Claim.shows() {
 		tests, err := t.setting.Folder.Tree(ctx, t.earlier.Tree)
 		if err != nil {
@@ -186,7 +186,7 @@ func (t *trial) checkCodeMadeThemPass(ctx context.Context, patch change, fixed [
 }
 
 // mixer makes a tree of one side's code and the other side's tests.
-type mixer func(also func(fileChange) bool) (*repo.Tree, error)
+type mixer func(also func(fileChange) bool) (*objects.Tree, error)
 
 func (t *trial) testMixture(ctx context.Context, mix mixer, also func(fileChange) bool) (*results, error) {
 	tree, err := mix(also)

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"rein/internal/git/repo"
+	"rein/internal/git/objects"
 	"rein/internal/suite"
 	"rein/internal/suite/testcode"
 )
@@ -31,7 +31,7 @@ type trial struct {
 	setting   Setting
 	earlier   Summary
 
-	base, began, tree *repo.Tree
+	base, began, tree *objects.Tree
 	start             *results // on base
 
 	reported   []string // the files in which runners have found tests

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"slices"
 
-	"rein/internal/git/repo"
+	"rein/internal/git/objects"
 	"rein/internal/suite"
 )
 
@@ -24,7 +24,7 @@ const exitCode suite.Runner = "exit code"
 const absent suite.Status = ""
 
 // test runs the suites on a tree, or recalls their nth run there.
-func (t *trial) test(ctx context.Context, tree *repo.Tree, nth int) (*results, error) {
+func (t *trial) test(ctx context.Context, tree *objects.Tree, nth int) (*results, error) {
 	id, err := tree.Save()
 	if err != nil {
 		return nil, err

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"rein/internal/git/repo"
+	"rein/internal/git/objects"
 	"rein/internal/suite"
 	"rein/internal/suite/testcode"
 )
@@ -43,7 +43,7 @@ func (t *trial) judgeFailingTests(ctx context.Context) error {
 
 // withNewTests is the starting code with a tree's tests. The rest of that tree is left out,
 // since after a send-back it already has a patch.
-func (t *trial) withNewTests(ctx context.Context, tree *repo.Tree) (change, *repo.Tree, error) {
+func (t *trial) withNewTests(ctx context.Context, tree *objects.Tree) (change, *objects.Tree, error) {
 	c, err := t.compare(ctx, t.base, tree)
 	if err != nil {
 		return c, nil, err
@@ -53,7 +53,7 @@ func (t *trial) withNewTests(ctx context.Context, tree *repo.Tree) (change, *rep
 }
 
 // failingTests names the new or changed tests that fail on the old code, twice.
-func (t *trial) failingTests(ctx context.Context, c change, red *repo.Tree, first *results) ([]string, error) {
+func (t *trial) failingTests(ctx context.Context, c change, red *objects.Tree, first *results) ([]string, error) {
 	fresh := t.newFailures(first)
 	failing := filter(fresh, func(test suite.Test) bool {
 		return (test.Status == suite.Failed || first.crashedIn(test) || t.Claim != ShowsBug) && t.isNewOrChanged(test, c)

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"rein/internal/git/repo"
+	"rein/internal/git/objects"
 	"rein/internal/suite"
 	"rein/internal/sys/paths"
 )
@@ -181,7 +181,7 @@ func (t *trial) count(now *results) {
 }
 
 // checkTestable refuses to judge a change in a folder whose suite was left out.
-func (t *trial) checkTestable(tree *repo.Tree) error {
+func (t *trial) checkTestable(tree *objects.Tree) error {
 	for _, name := range t.base.Changed(tree) {
 		for _, s := range t.LeftOut {
 			if strings.HasPrefix(name, path.Clean(s.Dir)+"/") {

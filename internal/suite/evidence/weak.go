@@ -5,7 +5,7 @@ import (
 	"regexp"
 	"slices"
 
-	"rein/internal/git/repo"
+	"rein/internal/git/objects"
 	"rein/internal/suite"
 	"rein/internal/suite/testcode"
 )
@@ -57,7 +57,7 @@ func (t *trial) checkCanFail(ctx context.Context, c change) error {
 // spoiled fails as a shell, Perl or Ruby script, and is a syntax error in the other languages.
 const spoiled = "exit 1;\n"
 
-func (t *trial) noticesSpoiling(ctx context.Context, tree *repo.Tree, files []string) (bool, error) {
+func (t *trial) noticesSpoiling(ctx context.Context, tree *objects.Tree, files []string) (bool, error) {
 	tree = tree.Clone()
 	for _, name := range files {
 		if err := tree.Write(name, spoiled); err != nil {

@@ -1,8 +1,8 @@
-package step
+// Package values gives a flow's templates and expressions what they read during one launch.
+package values
 
 import (
 	"cmp"
-	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -14,50 +14,72 @@ import (
 
 	"rein/internal/engine"
 	"rein/internal/flow"
+	"rein/internal/git/repo"
 	"rein/internal/journal/blob"
+	"rein/internal/step/prompt"
 	"rein/internal/text/isotime"
 	"rein/internal/text/markdown"
 	"rein/internal/text/secret"
 	"rein/internal/text/textfile"
 )
 
-// values is what a flow's templates and expressions can read during one launch.
-type values struct {
-	job    *job
-	ctx    context.Context // flow.Lookup takes none
-	flow   *flow.Flow
-	frame  engine.Frame
-	reads  map[string]engine.Source
-	reader audience
+// Values is what one flow can read: the launch's own, or a sub-flow that it concludes.
+type Values struct {
+	*World
+	Flow  *flow.Flow
+	Frame engine.Frame
+	Reads map[string]engine.Source
+
+	reader Audience
 }
 
-// audience is who gets the values, which decides whether they have their secrets.
-type audience int
+// World is what the values of a launch are read from.
+type World struct {
+	RunID  string
+	Launch *engine.Launch
+	Step   *flow.Step // nil for the run itself
+	Blobs  *blob.Store
+	Getenv func(string) string
+	// Moved maps a path that the run was given as an input to where that file is now.
+	Moved map[string]string
+	// Uncut is the run's own flow if the run began before texts said where their secrets were.
+	Uncut *flow.Flow
 
+	Graph   func(*flow.Flow) *flow.Graph
+	Folder  func() (*repo.Folder, error)
+	Scratch func(engine.Ref) (path string, err error) // copies a text to where a gate can read it
+	Place   func(value any) string                    // gives what stands for a variable until a prompt is redacted
+}
+
+// Audience is who gets the values, which decides whether they have their secrets.
+type Audience int
+
+// The audiences.
 const (
-	forMachine audience = iota // a command, a condition, a path or a file, which gets every text as it was
-	forGate                    // the same, but it may not be able to read rein's state folder
-	forPerson                  // who gets markers
-	forModel                   // which gets markers, except for a variable that the flow itself places
+	ForMachine Audience = iota // a command, a condition, a path or a file, which gets every text as it was
+	ForGate                    // the same, but it may not be able to read rein's state folder
+	ForPerson                  // who gets markers
+	ForModel                   // which gets markers, except for a variable that the flow itself places
 )
 
-func (v values) to(reader audience) values {
+// To gives the values as a reader may have them.
+func (v Values) To(reader Audience) Values {
 	v.reader = reader
 	return v
 }
 
-func (v values) shown() bool { return v.reader == forPerson || v.reader == forModel }
+func (v Values) shown() bool { return v.reader == ForPerson || v.reader == ForModel }
 
 // text is the one place where a stored text becomes a value.
-func (v values) text(ref engine.Ref) (string, error) {
+func (v Values) text(ref engine.Ref) (string, error) {
 	if v.shown() {
-		return v.job.Blobs.Read(ref)
+		return v.Blobs.Read(ref)
 	}
-	return v.job.Blobs.Original(ref)
+	return v.Blobs.Original(ref)
 }
 
-// decode reads stored JSON. The zero engine.Ref leaves value as it is.
-func (v values) decode(ref engine.Ref, value any) error {
+// Decode reads stored JSON. The zero engine.Ref leaves value as it is.
+func (v Values) Decode(ref engine.Ref, value any) error {
 	text, err := v.text(ref)
 	if err != nil || text == "" {
 		return err
@@ -65,21 +87,22 @@ func (v values) decode(ref engine.Ref, value any) error {
 	return json.Unmarshal([]byte(text), value)
 }
 
-func (v values) fileOf(text engine.Ref) (string, error) {
-	switch step := v.job.step; {
-	case v.reader == forGate:
-		return v.job.scratchCopy(text)
+func (v Values) fileOf(text engine.Ref) (string, error) {
+	switch step := v.Step; {
+	case v.reader == ForGate:
+		return v.Scratch(text)
 	case v.shown() || step != nil && step.Agent != nil: // what an agent reads goes to its vendor
-		return v.job.Blobs.File(text)
+		return v.Blobs.File(text)
 	default:
-		return v.job.Blobs.OriginalFile(text)
+		return v.Blobs.OriginalFile(text)
 	}
 }
 
-func (v values) render(t flow.Template) (string, error) { return t.Render(v.lookup) }
+// Render fills a template in.
+func (v Values) Render(t flow.Template) (string, error) { return t.Render(v.Lookup) }
 
-// lookup is a flow.Lookup.
-func (v values) lookup(ref flow.Ref) (any, error) {
+// Lookup is a flow.Lookup.
+func (v Values) Lookup(ref flow.Ref) (any, error) {
 	value, path, err := v.whole(ref)
 	if err == nil {
 		value, err = flow.Follow(value, path)
@@ -90,15 +113,15 @@ func (v values) lookup(ref flow.Ref) (any, error) {
 	if err != nil {
 		return nil, fmt.Errorf("reading %s: %w", ref, err)
 	}
-	if ref.Source == flow.FromEnv && v.reader == forModel {
-		return v.job.placed.standIn(value), nil
+	if ref.Source == flow.FromEnv && v.reader == ForModel {
+		return v.Place(value), nil
 	}
 	return value, nil
 }
 
 // whole returns the value that ref starts at, and the path that is left to follow.
-func (v values) whole(ref flow.Ref) (value any, path []string, err error) {
-	launch := v.job.launch
+func (v Values) whole(ref flow.Ref) (value any, path []string, err error) {
+	launch := v.Launch
 	switch ref.Source {
 	case flow.FromStep:
 		value, err = v.ofStep(ref.Name, ref.Path[0])
@@ -108,13 +131,13 @@ func (v values) whole(ref flow.Ref) (value any, path []string, err error) {
 	case flow.FromInput:
 		value, err = v.input(ref.Name)
 	case flow.FromItem:
-		value, err = v.item()
+		value, err = v.Item()
 	case flow.FromRound:
 		value = float64(launch.Round)
 	case flow.FromRun:
-		value = v.job.RunID
+		value = v.RunID
 	case flow.FromEnv:
-		if value = v.job.Getenv(ref.Name); value == "" {
+		if value = v.Getenv(ref.Name); value == "" {
 			err = fmt.Errorf("the variable %s is not set", ref.Name)
 		}
 	case flow.FromFile:
@@ -127,20 +150,20 @@ func (v values) whole(ref flow.Ref) (value any, path []string, err error) {
 	return value, ref.Path, err
 }
 
-func (v values) task() (string, error) {
-	task, err := v.text(v.frame.Task)
+func (v Values) task() (string, error) {
+	task, err := v.text(v.Frame.Task)
 	return v.unmarked(task), err
 }
 
-func (v values) input(name string) (any, error) {
+func (v Values) input(name string) (any, error) {
 	var inputs map[string]any
-	if err := v.decode(v.frame.Inputs, &inputs); err != nil {
+	if err := v.Decode(v.Frame.Inputs, &inputs); err != nil {
 		return nil, err
 	}
 	value, given := inputs[name]
 	if !given {
 		// An input that was added to the flow after the run began.
-		for _, declared := range v.flow.Inputs {
+		for _, declared := range v.Flow.Inputs {
 			if declared.Name == name && declared.Default != nil {
 				return *declared.Default, nil
 			}
@@ -148,37 +171,38 @@ func (v values) input(name string) (any, error) {
 		return nil, fmt.Errorf("the run was given no input %q", name)
 	}
 	if text, isText := value.(string); isText {
-		return cmp.Or(v.job.Moved[text], v.unmarked(text)), nil
+		return cmp.Or(v.Moved[text], v.unmarked(text)), nil
 	}
 	return value, nil
 }
 
 // unmarked serves a run that was stored before texts had cuts. Its task and inputs are a person's own
 // words, in which a marker stands for the variable of that name. A sub-flow's may be a model's.
-func (v values) unmarked(text string) string {
-	if !v.job.Uncut || v.shown() || v.flow != v.job.Flow {
+func (v Values) unmarked(text string) string {
+	if v.shown() || v.Flow != v.Uncut {
 		return text
 	}
-	return secret.Unmark(text, v.job.Getenv)
+	return secret.Unmark(text, v.Getenv)
 }
 
-func (v values) item() (item any, err error) {
-	if v.job.launch.Item == nil {
-		return nil, fmt.Errorf("step %s has no item here", v.job.launch.Path)
+// Item is the launch's item.
+func (v Values) Item() (item any, err error) {
+	if v.Launch.Item == nil {
+		return nil, fmt.Errorf("step %s has no item here", v.Launch.Path)
 	}
-	return item, v.decode(v.job.launch.Item.Value, &item)
+	return item, v.Decode(v.Launch.Item.Value, &item)
 }
 
 // openFolder opens the work folder so that no path or link leads out of it.
-func (v values) openFolder() (*os.Root, error) {
-	folder, err := v.job.folder(v.ctx)
+func (v Values) openFolder() (*os.Root, error) {
+	folder, err := v.Folder()
 	if err != nil {
 		return nil, err
 	}
 	return os.OpenRoot(folder.Dir)
 }
 
-func (v values) file(name string) (string, error) {
+func (v Values) file(name string) (string, error) {
 	root, err := v.openFolder()
 	if err != nil {
 		return "", err
@@ -195,15 +219,15 @@ func (v values) file(name string) (string, error) {
 	return file.Text, nil
 }
 
-func (v values) ofStep(id, part string) (any, error) {
-	source := v.reads[id]
+func (v Values) ofStep(id, part string) (any, error) {
+	source := v.Reads[id]
 	ran := source.Status == engine.OK || source.Status == engine.Failed
 	switch {
 	case part == flow.PartStatus:
 		return string(source.Status), nil
 	case part == flow.PartText && (ran || source.Status == engine.Skipped):
-		i, _ := v.job.graphOf(v.flow).Index(id)
-		return v.wordsOf(v.flow.Steps[i], source)
+		i, _ := v.Graph(v.Flow).Index(id)
+		return v.WordsOf(v.Flow.Steps[i], source)
 	case part == flow.PartFile && (ran || source.Status == engine.Skipped):
 		return v.fileOf(source.Output.Text)
 	case !ran:
@@ -226,7 +250,7 @@ func (v values) ofStep(id, part string) (any, error) {
 }
 
 // jsonOf reads a step's text as JSON, which a model may have put in a code fence.
-func (v values) jsonOf(source engine.Source) (value any, err error) {
+func (v Values) jsonOf(source engine.Source) (value any, err error) {
 	text, err := v.text(source.Output.Text)
 	if err != nil {
 		return nil, err
@@ -236,23 +260,23 @@ func (v values) jsonOf(source engine.Source) (value any, err error) {
 	}
 	err = json.Unmarshal([]byte(text), &value)
 	if err != nil && v.shown() && source.Output.Text.Cuts != "" { // a marker may stand where a number or an object did
-		return v.to(forMachine).jsonOf(source)
+		return v.To(ForMachine).jsonOf(source)
 	} else if err != nil {
 		return nil, fmt.Errorf("the text of step %s is not JSON: %w", source.ID, err)
 	}
 	return value, nil
 }
 
-func (v values) part(ref engine.Ref, id, part string) (value any, err error) {
+func (v Values) part(ref engine.Ref, id, part string) (value any, err error) {
 	if ref.Len() == 0 {
 		return nil, fmt.Errorf("step %s gave no %s", id, part)
 	}
-	return value, v.decode(ref, &value)
+	return value, v.Decode(ref, &value)
 }
 
-// wordsOf gives an agent's words exactly. Other text comes from commands, and loses
+// WordsOf gives an agent's words exactly. Other text comes from commands, and loses
 // its last line ending as it would in a shell's $(...).
-func (v values) wordsOf(step *flow.Step, source engine.Source) (string, error) {
+func (v Values) WordsOf(step *flow.Step, source engine.Source) (string, error) {
 	text, err := v.text(source.Output.Text)
 	if step.Kind != flow.KindAgent {
 		text = strings.TrimSuffix(text, "\n")
@@ -260,12 +284,12 @@ func (v values) wordsOf(step *flow.Step, source engine.Source) (string, error) {
 	return text, err
 }
 
-// renderAll gives each template's text, or all the elements of a list that a
+// RenderAll gives each template's text, or all the elements of a list that a
 // template stands for alone. literal is applied to every value that is put in.
-func (v values) renderAll(templates []flow.Template, literal func(string) string) (texts []string, err error) {
+func (v Values) RenderAll(templates []flow.Template, literal func(string) string) (texts []string, err error) {
 	for _, t := range templates {
 		if len(t.Parts) == 1 && t.Parts[0].Ref != nil {
-			value, err := v.lookup(*t.Parts[0].Ref)
+			value, err := v.Lookup(*t.Parts[0].Ref)
 			if err != nil {
 				return nil, err
 			}
@@ -277,7 +301,7 @@ func (v values) renderAll(templates []flow.Template, literal func(string) string
 			}
 		}
 		text, err := t.Render(func(ref flow.Ref) (any, error) {
-			value, err := v.lookup(ref)
+			value, err := v.Lookup(ref)
 			return literal(flow.Format(value)), err
 		})
 		if err != nil {
@@ -288,23 +312,29 @@ func (v values) renderAll(templates []flow.Template, literal func(string) string
 	return texts, nil
 }
 
-// findRedoTarget fills in a templated on_redo, however the launch ended: a rejection
-// or a failed sub-flow sends work back without another.
-func (j *job) findRedoTarget() {
-	if j.step == nil || j.step.Redo == nil || j.step.Redo.Template.Empty() {
-		return
+// ValueOf keeps a list or an object whole when the template is nothing but that.
+func (v Values) ValueOf(t flow.Template) (any, error) {
+	if len(t.Parts) != 1 || t.Parts[0].Ref == nil {
+		return v.Render(t)
 	}
-	// The step's own fields may name the target.
-	own := j.values.to(forPerson) // the target goes into the record
-	own.reads = map[string]engine.Source{j.step.ID: {ID: j.step.ID, Status: engine.Failed, Output: j.result.Output}}
-	for id, source := range j.values.reads {
-		if id != j.step.ID {
-			own.reads[id] = source
-		}
+	value, err := v.Lookup(*t.Parts[0].Ref)
+	switch value.(type) {
+	case []any, map[string]any:
+		return value, err
+	default:
+		return flow.Format(value), err
 	}
-	target, err := own.render(j.step.Redo.Template)
-	if why := j.result.Failure; err != nil && why != nil && why.Cause != engine.CauseOutput {
-		j.remark("on_redo: %v", err)
+}
+
+// notes is the value of a reference to a folder of notes.
+func (v Values) notes(dir string) (string, error) {
+	root, err := v.openFolder()
+	if err != nil {
+		return "", err
 	}
-	j.result.RedoTo = strings.TrimSpace(target)
+	defer root.Close()
+	if v.shown() {
+		return prompt.Notes(root, dir, v.Blobs.Secrets)
+	}
+	return prompt.Notes(root, dir, nil)
 }

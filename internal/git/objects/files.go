@@ -1,4 +1,4 @@
-package repo
+package objects
 
 import (
 	"bufio"
@@ -15,57 +15,54 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"syscall"
 
-	"rein/internal/git/objects"
 	"rein/internal/git/provision"
 )
 
-// store reads and writes the files and trees of snapshots.
-type store struct{ objects.Store }
-
 // The modes of a git tree.
 const (
-	modeFile    = 0o100644
-	modeProgram = 0o100755
-	modeLink    = 0o120000
-	modeFolder  = 0o040000
+	ModeFile    = 0o100644
+	ModeProgram = 0o100755
+	ModeLink    = 0o120000
+	ModeFolder  = 0o040000
 )
 
-// entry is a file of a tree. With no Mode, it says that there is no such file.
-type entry struct {
+// Entry is a file of a tree. With no Mode, it says that there is no such file.
+type Entry struct {
 	Name string // slash-separated
 	Mode uint32
-	ID   objects.ID
+	ID   ID
 }
 
-// putFile stores the file name of dir. What is missing, or is neither a file nor a
+// PutFile stores the file name of dir. What is missing, or is neither a file nor a
 // link, gives an entry with no mode.
-func (s store) putFile(dir, name string) (e entry, err error) {
+func (s Store) PutFile(dir, name string) (e Entry, err error) {
 	path := filepath.Join(dir, name)
 	for range 5 {
-		if e.Mode, e.ID, err = s.tryFile(path); !errors.Is(err, objects.ErrUnsettled) {
+		if e.Mode, e.ID, err = s.tryFile(path); !errors.Is(err, ErrUnsettled) {
 			break
 		}
 	}
 	if err != nil {
-		if _, gone := os.Lstat(path); !absent(gone) {
+		if _, gone := os.Lstat(path); !errors.Is(gone, fs.ErrNotExist) && !errors.Is(gone, syscall.ENOTDIR) {
 			return e, fmt.Errorf("storing %s: %w", path, err)
 		}
-		e = entry{}
+		e = Entry{}
 	}
 	e.Name = name
 	return e, nil
 }
 
-func (s store) tryFile(path string) (mode uint32, id objects.ID, err error) {
+func (s Store) tryFile(path string) (mode uint32, id ID, err error) {
 	info, err := os.Lstat(path)
 	if err != nil {
 		return 0, id, err
 	}
-	switch mode = modeOf(info); mode {
+	switch mode = ModeOf(info); mode {
 	case 0:
 		return 0, id, nil
-	case modeLink:
+	case ModeLink:
 		target, err := os.Readlink(path)
 		if err == nil {
 			id, err = s.Put("blob", strings.NewReader(target), int64(len(target)))
@@ -81,22 +78,23 @@ func (s store) tryFile(path string) (mode uint32, id objects.ID, err error) {
 	return mode, id, err
 }
 
-func modeOf(info fs.FileInfo) uint32 {
+// ModeOf is zero for what a tree cannot hold.
+func ModeOf(info fs.FileInfo) uint32 {
 	switch mode := info.Mode(); {
 	case mode&fs.ModeSymlink != 0:
-		return modeLink
+		return ModeLink
 	case !mode.IsRegular():
 		return 0
 	case mode&0o100 != 0:
-		return modeProgram
+		return ModeProgram
 	default:
-		return modeFile
+		return ModeFile
 	}
 }
 
-// putTree stores the folder whose files all start with the same skip bytes. They are
+// PutTree stores the folder whose files all start with the same skip bytes. They are
 // sorted by whole name, which is git's order too.
-func (s store) putTree(files []entry, skip int) (objects.ID, error) {
+func (s Store) PutTree(files []Entry, skip int) (ID, error) {
 	var tree []byte
 	for len(files) > 0 {
 		e, count := files[0], 1
@@ -106,11 +104,11 @@ func (s store) putTree(files []entry, skip int) (objects.ID, error) {
 			for count < len(files) && strings.HasPrefix(files[count].Name, prefix) {
 				count++
 			}
-			id, err := s.putTree(files[:count], len(prefix))
+			id, err := s.PutTree(files[:count], len(prefix))
 			if err != nil {
 				return id, err
 			}
-			e.Mode, e.ID = modeFolder, id
+			e.Mode, e.ID = ModeFolder, id
 		}
 		tree = append(fmt.Appendf(tree, "%o %s\x00", e.Mode, name), e.ID[:]...)
 		files = files[count:]
@@ -118,7 +116,8 @@ func (s store) putTree(files []entry, skip int) (objects.ID, error) {
 	return s.Put("tree", bytes.NewReader(tree), int64(len(tree)))
 }
 
-func checkTrees(trees ...string) error {
+// CheckTrees refuses any text that is not the id of a tree.
+func CheckTrees(trees ...string) error {
 	for _, tree := range trees {
 		if id, err := hex.DecodeString(tree); err != nil || len(id) != sha1.Size {
 			return fmt.Errorf("%q is not the id of a snapshot", tree)
@@ -127,16 +126,16 @@ func checkTrees(trees ...string) error {
 	return nil
 }
 
-// files lists a tree.
-func (s store) files(ctx context.Context, tree string) ([]entry, error) {
-	if err := errors.Join(checkTrees(tree), s.Create()); err != nil {
+// Files lists a tree.
+func (s Store) Files(ctx context.Context, tree string) ([]Entry, error) {
+	if err := errors.Join(CheckTrees(tree), s.Create()); err != nil {
 		return nil, err
 	}
 	lines, err := s.Git().Fields(ctx, "ls-tree", "-r", "-z", tree)
 	if err != nil {
 		return nil, fmt.Errorf("reading snapshot %s: %w", tree, err)
 	}
-	files := make([]entry, len(lines))
+	files := make([]Entry, len(lines))
 	for i, line := range lines {
 		about, name, _ := strings.Cut(line, "\t")
 		words := strings.Fields(about) // mode, type, id
@@ -144,7 +143,7 @@ func (s store) files(ctx context.Context, tree string) ([]entry, error) {
 		if err != nil {
 			return nil, err
 		}
-		files[i] = entry{Name: name, Mode: uint32(mode)}
+		files[i] = Entry{Name: name, Mode: uint32(mode)}
 		if _, err := hex.Decode(files[i].ID[:], []byte(words[2])); err != nil {
 			return nil, err
 		}
@@ -152,8 +151,8 @@ func (s store) files(ctx context.Context, tree string) ([]entry, error) {
 	return files, nil
 }
 
-// read calls use with the content of each file in turn, which it must read to its end.
-func (s store) read(ctx context.Context, files []entry, use func(e entry, content io.Reader, size int64) error) error {
+// Read calls use with the content of each file in turn, which it must read to its end.
+func (s Store) Read(ctx context.Context, files []Entry, use func(e Entry, content io.Reader, size int64) error) error {
 	if len(files) == 0 {
 		return nil
 	}

@@ -15,6 +15,8 @@ func (s *Server) flowRoutes(api *router) {
 	reading(api, "GET /api/flows", "List the flows", s.listFlows)
 	taking(api, "POST /api/flows", "Make a flow from a template", s.createFlow)
 	reading(api, "GET /api/flows/{flow}", "Open a flow for editing", s.openFlow)
+	reading(api, "GET /api/flows/{flow}/version", "Tell whether a flow's files have changed", s.flowVersion)
+	reading(api, "GET /api/flow-errors", "Check every flow of the project", s.flowErrors)
 	taking(api, "PUT /api/flows/{flow}", "Save an edit", editing(s, s.app.Builder.Save))
 	taking(api, "POST /api/flows/{flow}/preview", "Check an edit, and write nothing", editing(s, s.app.Builder.Preview))
 	taking(api, "POST /api/flows/{flow}/copy", "Copy a flow into the project", s.copyFlow)
@@ -32,6 +34,26 @@ type flowList struct {
 func (s *Server) listFlows(*http.Request) (flowList, error) {
 	listed, err := s.app.Flows.List()
 	return flowList{listed}, err
+}
+
+type flowErrors struct {
+	Errors map[string]string `json:"errors"` // the first of each flow that has any, by its name
+}
+
+func (s *Server) flowErrors(*http.Request) (flowErrors, error) {
+	return flowErrors{s.app.Builder.FirstErrors()}, nil
+}
+
+type flowVersion struct {
+	Version string `json:"version"`
+}
+
+func (s *Server) flowVersion(r *http.Request) (flowVersion, error) {
+	at, err := s.locate(r.PathValue("flow"))
+	if err != nil {
+		return flowVersion{}, err
+	}
+	return flowVersion{s.app.Builder.Version(at)}, nil
 }
 
 type createBody struct {

@@ -156,3 +156,43 @@ func TestLanguageOffersWhatIsConfigured(t *testing.T) {
 	r := newRig(t, map[string]string{"rein.yaml": "providers:\n  local: {name: openai, url: 'http://127.0.0.1:1', model: llama}\n"})
 	r.get("/api/language").mentions("providers", "local").has("models.local", "[llama]").mentions("language.kinds.*.name", "approve")
 }
+
+func TestARunIsOfTheVersionThatWasShown(t *testing.T) {
+	t.Parallel()
+	const workflow = `{"id": "w", "nodes": [{"id": "a", "type": "llm", "config": {"promptTemplate": "%s"}}]}`
+	r := demoRig(t, map[string]string{"flows/arma.armaflow": "/log one\n", "flows/w.workflow.json": fmt.Sprintf(workflow, "One")})
+	for _, change := range [][3]string{
+		{"demo", demo, "steps: [{role: worker}]\n"}, {"demo", "flows/demo/worker.md", "Rest.\n"},
+		{"arma", "flows/arma.armaflow", "/log two\n"}, {"w", "flows/w.workflow.json", fmt.Sprintf(workflow, "Two")},
+	} {
+		start := func() string {
+			opened, _ := r.get("/api/flows/" + change[0]).value.(map[string]any)
+			r.get("/api/flows/"+change[0]+"/version").has("version", fmt.Sprint(opened["version"]))
+			return fmt.Sprintf(`{"flow": %q, "provider": "fake", "version": %q}`, change[0], opened["version"])
+		}
+		shown := start()
+		testkit.Write(t, r.dir, map[string]string{change[1]: change[2]})
+		r.call(http.StatusConflict, "POST /api/runs", shown)
+		r.call(http.StatusOK, "POST /api/runs", start())
+	}
+}
+
+func TestANewFlowHidesNoOther(t *testing.T) {
+	t.Parallel()
+	r := demoRig(t, map[string]string{"flows/one.armaflow": "/log one\n", ".arma/flows/two.armaflow": "/log two\n", "flows/three.workflow.json": "{}"})
+	for _, name := range []string{"one", "ONE", "two", "three", "Demo", "code-review"} {
+		for _, route := range []string{"POST /api/flows", "POST /api/flows/minimal/copy", "POST /api/flows/one/copy"} {
+			r.call(http.StatusBadRequest, route, fmt.Sprintf(`{"name": %q}`, name)).mentions("error", "choose another name")
+		}
+	}
+	r.call(http.StatusOK, "POST /api/flows/minimal/copy", `{"name": "minimal"}`)
+}
+
+func TestAWorkflowShowsItsSettingsAndIsKnownToHaveErrors(t *testing.T) {
+	t.Parallel()
+	r := demoRig(t, map[string]string{
+		"flows/w.workflow.json": `{"id": "w", "nodes": [{"id": "a", "type": "tool", "action": {"tool": "nonesuch", "args": {"to": "me"}}}]}`,
+	})
+	r.get("/api/flows/w").has("document.nodes.0.config", "map[args:map[to:me] tool:nonesuch]")
+	r.get("/api/flow-errors").mentions("errors.w", "nonesuch")
+}

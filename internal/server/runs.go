@@ -70,10 +70,14 @@ type startBody struct {
 	MaxCost  maxCost            `json:"max_cost"`
 	Worktree bool               `json:"worktree"`
 	Force    bool               `json:"force"`
+	Version  string             `json:"version"` // of the flow as it was shown, if it was
 }
 
 func (s *Server) startRun(r *http.Request, body startBody) (journal.Summary, error) {
 	location, err := s.locate(body.Flow)
+	if err == nil && body.Version != "" {
+		err = s.app.Builder.StillAt(location, body.Version)
+	}
 	if err != nil {
 		return journal.Summary{}, err
 	}

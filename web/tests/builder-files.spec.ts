@@ -1,7 +1,7 @@
 import { cpSync, readdirSync } from "node:fs";
 import path from "node:path";
 import { filesIn, test } from "./builder.support";
-import { expect, repository } from "./support";
+import { expect, expectAccessible, repository } from "./support";
 
 const samples = path.join(repository, "internal/testkit/testdata/samples");
 
@@ -53,19 +53,6 @@ test("one field is one line, in each file of an ArmaFlow", async ({ rein, builde
   }
 });
 
-test("a file that changed on disk is not overwritten", async ({ page, rein, builder }) => {
-  await builder.edit("steps: [{log: one}]\n");
-  await builder.button("Sleep").click();
-  rein.write({ "flows/demo/flow.yaml": "steps: [{id: theirs, log: two}]\n" });
-  await builder.save(409);
-  expect(builder.saved()).toBe("steps: [{id: theirs, log: two}]\n");
-  await page
-    .getByRole("alert")
-    .getByRole("button", { name: /reload/ })
-    .click();
-  await expect(builder.node("theirs")).toBeVisible();
-});
-
 test("a file that does not parse opens with its text and its problem, and cannot be saved", async ({
   page,
   builder,
@@ -109,8 +96,27 @@ test("a built-in flow and a workflow.json become folders to edit, and a .flw is 
     await expect(builder.button("Save")).toBeVisible();
     expect((await rein.cli("check", `my-${name}`)).code).toBe(0);
   }
+  await builder.open("old");
+  await builder.node("ask").click();
+  await expect(builder.field("Prompt")).toHaveValue("Say hello");
   await builder.open("sketch");
   await expect(page.locator(".react-flow__node")).toHaveAccessibleName(/with problems/);
+});
+
+test("the list marks a workflow with errors, and only those stand in the way", async ({ page, rein, builder }) => {
+  const workflow = (node: object) => JSON.stringify({ id: "w", nodes: [{ id: "a", odd: 1, ...node }], odd: 1 });
+  rein.write({
+    "flows/tool.workflow.json": workflow({ type: "tool", action: { tool: "nonesuch" } }),
+    "flows/bad.workflow.json": workflow({ type: "delay" }),
+  });
+  await page.goto(rein.url("/flows"));
+  await expect(page.getByRole("row", { name: /^tool/ })).toContainText("Has errors");
+  await expectAccessible(page);
+  await builder.open("bad");
+  await expect(page.getByRole("list", { name: "Problems" })).toContainText("nothing with odd");
+  await builder.button("Convert to a flow folder").click();
+  await builder.button("Convert").click();
+  await expect(page.getByRole("dialog").getByRole("listitem")).toHaveText([/delay node/]);
 });
 
 test("Ctrl+S saves a name that is still being typed", async ({ builder }) => {

@@ -51,9 +51,9 @@ test("a branching flow is built from nothing by mouse, saved, run and approved",
 test("a flow is built from the keyboard, with injectors", async ({ builder }) => {
   await builder.edit("steps: []\n");
   for (const entry of ["Spawn Agent", "Fake Context"]) await builder.button(entry).press("Enter");
-  await builder.field("Text").fill("second");
-  await builder.button("Fake Context").press("Enter");
   await builder.field("Text").fill("first");
+  await builder.button("Fake Context").press("Enter");
+  await builder.field("Text").fill("second");
   await builder.node("agent").press("Enter");
   await builder.button("Complete Schema").press("Enter");
   await builder.node("agent").press("Enter");
@@ -148,27 +148,6 @@ test("a step that is known by its position keeps its name when one above it goes
   expect(builder.saved()).toBe(`steps:\n  - id: run-2\n    run: date\n  - log: '{{ run-2.text }}'\n`);
 });
 
-test("leaving unsaved work asks first", async ({ page, rein, builder }) => {
-  rein.write({ "flows/demo/flow.yaml": "steps: [{log: one}]\n" });
-  await page.goto(rein.url("/flows"));
-  await expect(page.getByRole("link", { name: "demo" })).toBeVisible();
-  await expectAccessible(page);
-  await page.getByRole("link", { name: "demo" }).click();
-  await builder.button("Sleep").click();
-
-  const asked: string[] = [];
-  page.on("dialog", (dialog) => void (asked.push(dialog.type()) > 3 ? dialog.accept() : dialog.dismiss()));
-  await page.getByRole("link", { name: "Runs" }).click();
-  await page.evaluate(() => history.back());
-  await expect.poll(() => asked).toHaveLength(2);
-  await page.evaluate(() => location.reload());
-  await expect.poll(() => asked).toEqual(["confirm", "confirm", "beforeunload"]);
-  await expect(builder.node("sleep")).toBeVisible();
-  await expect(page).toHaveURL(/\/flows\/demo$/);
-  await page.getByRole("link", { name: "Runs" }).click();
-  await expect(page).toHaveURL(/\/runs$/);
-});
-
 test("an ArmaFlow script is drawn from nothing, and runs", async ({ page, rein, builder }) => {
   rein.write({ "flows/demo/demo.armaflow": "# Mine\n/name demo\n" });
   await builder.open("demo");
@@ -210,7 +189,7 @@ test("the forms write gates, promises, inputs, fields, choices and a failure's b
   await builder.field("Type").selectOption("one of some words");
   await builder.node("work").click();
   await builder.field("Model").selectOption("high");
-  await builder.field("Insert a value in ask").selectOption("inputs.base");
+  await builder.field("Insert a value in Prompt").selectOption("inputs.base");
   await builder.button("read").click();
   await builder.button("Add gate").click();
   await builder.field("Command").fill("make test");

@@ -4,7 +4,7 @@ import type { Locator, Page } from "@playwright/test";
 import { test as base, expect, type Rein } from "./support";
 
 /** The builder, as a person works it. */
-class Builder {
+export class Builder {
   constructor(
     readonly page: Page,
     readonly rein: Rein,
@@ -24,6 +24,7 @@ class Builder {
 
   saved = (file = "flow.yaml") => this.rein.read(`flows/demo/${file}`);
   button = (name: string) => this.page.getByRole("button", { name, exact: true });
+  status = () => this.page.locator(".toolbar").getByRole("status");
   field = (name: string) => this.page.getByRole("tabpanel").getByLabel(name, { exact: true });
 
   node(title: string) {
@@ -52,10 +53,10 @@ class Builder {
     await this.field("Name").press("Enter");
   }
 
-  async save(status = 200) {
+  async save() {
     const answer = this.page.waitForResponse((response) => response.request().method() === "PUT");
     await this.button("Save").click();
-    expect((await answer).status()).toBe(status);
+    expect((await answer).status()).toBe(200);
   }
 }
 

@@ -10,6 +10,9 @@ import (
 
 // NewFlowFrom writes a flow to edit, from the template "blank", "starter" or "armaflow".
 func (svc *Service) NewFlowFrom(template, name string) (*Created, error) {
+	if err := svc.hidesNone(name, true); err != nil {
+		return nil, err
+	}
 	switch template {
 	case "", "blank":
 		return svc.writeTrusted(name, map[string]string{"flow.yaml": "steps: []\n"})
@@ -23,8 +26,11 @@ func (svc *Service) NewFlowFrom(template, name string) (*Created, error) {
 }
 
 // CopyFlow makes a flow folder of the project's own: of a built-in flow as it is
-// written, and of any other by converting it.
+// written, and of any other by converting it. A copy may take the place of its own built-in original.
 func (svc *Service) CopyFlow(at format.Location, name string) (*Created, error) {
+	if err := svc.hidesNone(name, true); err != nil && (!at.Builtin || name != at.Name) {
+		return nil, err
+	}
 	if !at.Builtin {
 		dir, err := svc.placeFor(name)
 		if err != nil {

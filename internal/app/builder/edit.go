@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"sync"
 
 	"rein/internal/run"
@@ -47,7 +46,8 @@ type FileText struct {
 // Opened is a flow, ready for an editor.
 type Opened struct {
 	format.Location
-	Editable bool `json:"editable"`
+	Editable bool   `json:"editable"`
+	Version  string `json:"version"` // changes whenever any of its files does
 	Edit
 	Preview
 }
@@ -93,26 +93,26 @@ func (svc *Service) Open(at format.Location) (*Opened, error) {
 	}
 	o := &Opened{Location: at}
 	o.Edit, o.Texts = e.open()
+	o.Version = versionOf(o.Digests, o.Texts)
 	if o.Editable = o.Document != nil && !at.Builtin; o.Editable {
 		if d, err := e.draft(o.Edit); err == nil {
 			o.Problems = svc.previewOf(at, d).Problems
 			return o, nil
 		}
 	}
-	o.Problems = diag.NewReport(svc.problemsWith(at, nil)).Problems
+	o.Problems = svc.problemsOf(at)
 	return o, nil
 }
 
 func (svc *Service) openDrawing(at format.Location) (o *Opened, err error) {
 	o = &Opened{Location: at}
-	o.Texts = []FileText{{filepath.Base(at.Path), svc.Runs.Finder().Source(at.Path)}}
+	o.Texts = svc.soleText(at)
+	o.Version, o.Problems = versionOf(nil, o.Texts), svc.problemsOf(at)
 	var drawing any
 	if at.Format == format.FLW {
 		drawing, _ = flw.Read(at.Path)
-		o.Problems = svc.Runs.FromStartDir(flw.CheckFile(at.Path, flw.Options{}).Problems)
 	} else {
 		drawing, _ = svc.Runs.Finder().DrawWorkflow(at)
-		o.Problems = diag.NewReport(svc.problemsWith(at, nil)).Problems
 	}
 	o.Document, err = json.Marshal(drawing)
 	return o, err

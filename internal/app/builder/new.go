@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 
 	"rein/internal/run/record"
 	"rein/internal/sys/proc"
@@ -95,7 +96,21 @@ func (svc *Service) placeFor(name string) (string, error) {
 	if _, err := os.Lstat(dir); err == nil {
 		return "", fmt.Errorf("%s already exists, and is left as it is; choose another name", svc.Runs.Relative(dir))
 	}
-	return dir, nil
+	return dir, svc.hidesNone(name, false)
+}
+
+// hidesNone refuses a name that leads to a flow of the project, or to a built-in one, in any format or letter case.
+func (svc *Service) hidesNone(name string, builtin bool) error {
+	for _, at := range svc.Runs.Finder().All() {
+		if at.Builtin != builtin || !strings.EqualFold(at.Name, name) {
+			continue
+		}
+		if builtin {
+			return fmt.Errorf("a new flow would hide the built-in flow %s; choose another name, or make a copy of that one", at.Name)
+		}
+		return fmt.Errorf("%s already has the name %s, and one of the two would be hidden; choose another name", svc.Runs.Relative(at.Path), at.Name)
+	}
+	return nil
 }
 
 // writeFlow makes a flow's folder with all its files, or leaves nothing.

@@ -40,6 +40,21 @@ func openText(t testing.TB, text string) *Document {
 	return open(t, filepath.Join(testkit.Folder(t, map[string]string{"f.armaflow": text}), "f.armaflow"))
 }
 
+func TestAnInjectedSchemaAddsToTheFieldsThatAnAgentHas(t *testing.T) {
+	t.Parallel()
+	doc := openText(t, "/spawn a \"Go\"\n  /complete\n    /field grade string required\n    /field size string\n")
+	agent := doc.Drawing.Nodes[0].ID
+	for id, name := range map[string]string{"one": "size", "two": "summary"} {
+		fields := []any{map[string]any{"name": name, "type": "number"}}
+		doc.Drawing.Nodes = append(doc.Drawing.Nodes, Node{id, "task", Config{"action": "schema", "fields": fields}})
+		doc.Drawing.Edges = append(doc.Drawing.Edges, Edge{id, agent, "schema"})
+	}
+	const want = `/spawn a "Go" /complete /field grade string required /field size number /field summary number`
+	if script, _ := render(t, doc); strings.Join(strings.Fields(script), " ") != want {
+		t.Errorf("got %s", script)
+	}
+}
+
 func asJSON(t testing.TB, text string) string {
 	_, drawing := render(t, openText(t, text))
 	return drawing

@@ -95,9 +95,10 @@ func (w *writer) handOver(from, v *vertex) {
 }
 
 func sameSettings(a, b *vertex) bool {
-	schemaA, _ := a.schema()
-	schemaB, _ := b.schema()
-	return reflect.DeepEqual(schemaA, schemaB) && slices.Equal(a.allowed(), b.allowed()) &&
+	schemaA, fieldsA := a.schema()
+	schemaB, fieldsB := b.schema()
+	same := func(a, b part) bool { return reflect.DeepEqual(a.Config, b.Config) }
+	return same(schemaA, schemaB) && slices.EqualFunc(fieldsA, fieldsB, same) && slices.Equal(a.allowed(), b.allowed()) &&
 		!slices.ContainsFunc(agentSettings, func(key string) bool { return a.Config.text(key) != b.Config.text(key) })
 }
 
@@ -118,39 +119,75 @@ func (v *vertex) allowed() []string {
 	return paths
 }
 
-// schema is the one injected into the agent, or else its own, and the node that has it.
-func (v *vertex) schema() (Config, *vertex) {
+// part is a schema, or one of its fields, and the node that has it.
+type part struct {
+	Config
+	holder *vertex
+}
+
+// schemas gives the agent's own schema, and then those that are injected into it.
+func (v *vertex) schemas() (all []part) {
+	if own := object(v.Config["completionSchema"]); own != nil {
+		all = append(all, part{own, v})
+	}
 	for _, l := range v.in {
-		if l.from.kind() == "schema" {
-			if nested := object(l.from.Config["completionSchema"]); nested != nil {
-				return nested, l.from
+		if l.from.kind() != "schema" {
+			continue
+		}
+		schema := object(l.from.Config["completionSchema"])
+		if schema == nil {
+			schema = l.from.Config
+		}
+		all = append(all, part{schema, l.from})
+	}
+	return all
+}
+
+// schema puts all of an agent's schemas together, since it can have only one /complete. Where two have the same
+// setting or field, the later wins. The Config is nil if it has none.
+func (v *vertex) schema() (settings part, fields []part) {
+	for _, schema := range v.schemas() {
+		if settings.holder = schema.holder; settings.Config == nil {
+			settings.Config = Config{}
+		}
+		for key, value := range schema.Config {
+			if key != "fields" && value != "" {
+				settings.Config[key] = value
 			}
-			return l.from.Config, l.from
+		}
+		items, _ := schema.Config["fields"].([]any)
+		earlier := len(fields)
+		for _, item := range items {
+			field := part{object(item), schema.holder}
+			if i := slices.IndexFunc(fields[:earlier], func(f part) bool { return f.text("name") == field.text("name") }); i >= 0 {
+				fields[i] = field
+			} else {
+				fields = append(fields, field)
+			}
 		}
 	}
-	return object(v.Config["completionSchema"]), v
+	return settings, fields
 }
 
 func (w *writer) schema(v *vertex) {
-	schema, holder := v.schema()
-	if schema == nil {
+	schema, fields := v.schema()
+	if schema.Config == nil {
 		return
 	}
-	add := func(verb, part string, depth int) *line {
+	add := func(holder *vertex, verb, part string, depth int) *line {
 		l := w.add(holder, verb)
 		l.owner.part, l.depth = v.ID+" "+part, w.depth+depth
 		return l
 	}
-	complete := add("complete", "complete", 1)
+	complete := add(schema.holder, "complete", "complete", 1)
 	for flag, key := range schemaKeys {
 		complete.args[flag] = word{text: schema.text(key), pos: complete.pos}
 	}
-	if schema["sticky"] == false {
+	if schema.Config["sticky"] == false {
 		complete.args["sticky"] = word{text: "false"}
 	}
-	fields, _ := schema["fields"].([]any)
-	for i, item := range fields {
-		field, l := object(item), add("field", strconv.Itoa(i), 2)
+	for i, field := range fields {
+		l := add(field.holder, "field", strconv.Itoa(i), 2)
 		kind := cmp.Or(field.text("type"), "string")
 		if kind == "enum" {
 			kind = enumType(field.list("enumValues"))
@@ -158,7 +195,7 @@ func (w *writer) schema(v *vertex) {
 		for key, text := range map[string]string{"name": field.text("name"), "type": kind, "description": field.text("description")} {
 			l.args[key] = word{text: text, pos: l.pos}
 		}
-		if field["required"] == true {
+		if field.Config["required"] == true {
 			l.args["required"] = word{text: "required"}
 		}
 	}

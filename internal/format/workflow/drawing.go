@@ -22,6 +22,8 @@ type DrawnNode struct {
 	X     float64 `json:"x"`
 	Y     float64 `json:"y"`
 	Line  int     `json:"line"`
+	// Config has what the node does, such as its prompt or its tool, wherever in the node the file says it.
+	Config map[string]any `json:"config,omitempty"`
 }
 
 // DrawnEdge is an arrow.
@@ -51,7 +53,7 @@ func Draw(src Source) (Drawing, diag.List) {
 			unplaced = append(unplaced, i)
 		}
 		name := cmp.Or(r.keysOf(n.json).text("name"), n.id)
-		d.Nodes = append(d.Nodes, DrawnNode{ID: n.id, Type: n.kind, Name: name, Agent: n.agent, X: x, Y: y, Line: n.json.Pos.Line})
+		d.Nodes = append(d.Nodes, DrawnNode{ID: n.id, Type: n.kind, Name: name, Agent: n.agent, X: x, Y: y, Line: n.json.Pos.Line, Config: n.config()})
 		if n.needsAll {
 			links = append(links, n.in...)
 		} else if len(r.links) == 0 && i > 0 {
@@ -65,4 +67,19 @@ func Draw(src Source) (Drawing, diag.List) {
 		d.Edges = append(d.Edges, DrawnEdge{From: l.from.id, To: l.to.id, On: l.on, Label: l.label})
 	}
 	return d, r.problems.Sorted()
+}
+
+// drawnKeys are those that the box and its arrows already show, and those that only hold other keys.
+var drawnKeys = []string{"id", "name", "kind", "type", "x", "y", "config", "action", "assignedTo", "agentId", "input"}
+
+func (n *node) config() map[string]any {
+	config := map[string]any{}
+	for _, object := range slices.Backward(n.keys.objects) {
+		for _, member := range object.Members {
+			if !slices.Contains(drawnKeys, member.Key.Text) && !blank(member.Value) {
+				config[member.Key.Text] = member.Value.Value()
+			}
+		}
+	}
+	return config
 }

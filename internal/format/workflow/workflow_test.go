@@ -130,8 +130,10 @@ func TestDrawing(t *testing.T) {
 	t.Parallel()
 	finder, at := finding(t, menu)
 	drawing, problems := finder.DrawWorkflow(at)
-	const want = `{"nodes":[{"id":"idea","type":"llm","name":"Idée","agent":"lead","x":1.5,"y":40,"line":3},` +
-		`{"id":"film","type":"media-video","name":"film","x":0,"y":200,"line":5}],"edges":[{"from":"idea","to":"film","on":"success"}]}`
+	const want = `{"nodes":[{"id":"idea","type":"llm","name":"Idée","agent":"lead","x":1.5,"y":40,"line":3,` +
+		`"config":{"model":"openai-codex/gpt-5.2","promptTemplate":"Invent a {{trigger.task}}."}},` +
+		`{"id":"film","type":"media-video","name":"film","x":0,"y":200,"line":5,` +
+		`"config":{"aspect_ratio":"9:16","duration":"8s","video_prompt":"{{idea.text}}"}}],"edges":[{"from":"idea","to":"film","on":"success"}]}`
 	if got := flow.Format(drawing); got != want || len(problems) > 0 {
 		t.Errorf("got %s, %v", got, problems)
 	}

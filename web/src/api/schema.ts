@@ -49,6 +49,55 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/flow-errors": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Check every flow of the project */
+        get: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path?: never;
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description Done */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": {
+                            errors: {
+                                [key: string]: string;
+                            };
+                        };
+                    };
+                };
+                /** @description Refused, or failed */
+                default: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Failure"];
+                    };
+                };
+            };
+        };
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/flows": {
         parameters: {
             query?: never;
@@ -368,6 +417,55 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/flows/{flow}/version": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Tell whether a flow's files have changed */
+        get: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    flow: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description Done */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": {
+                            version: string;
+                        };
+                    };
+                };
+                /** @description Refused, or failed */
+                default: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Failure"];
+                    };
+                };
+            };
+        };
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/inbox": {
         parameters: {
             query?: never;
@@ -609,6 +707,7 @@ export interface paths {
                         max_cost?: number | string;
                         provider?: string;
                         task?: null | string;
+                        version?: string;
                         worktree?: boolean;
                     };
                 };
@@ -688,6 +787,18 @@ export interface paths {
                                 detail?: string;
                                 status: string;
                                 text: string;
+                            }[];
+                            pull_requests?: {
+                                branch: string;
+                                commit: string;
+                                doubts?: string[];
+                                draft: boolean;
+                                green: boolean;
+                                job?: string;
+                                number: number;
+                                /** @description open, merged or closed */
+                                state: string;
+                                url: string;
                             }[];
                             result: null | string;
                             spend: components["schemas"]["Spend"];
@@ -1002,6 +1113,18 @@ export interface paths {
                                 detail?: string;
                                 status: string;
                                 text: string;
+                            }[];
+                            pull_requests?: {
+                                branch: string;
+                                commit: string;
+                                doubts?: string[];
+                                draft: boolean;
+                                green: boolean;
+                                job?: string;
+                                number: number;
+                                /** @description open, merged or closed */
+                                state: string;
+                                url: string;
                             }[];
                             result: components["schemas"]["Excerpt"] | null;
                             spend: components["schemas"]["Spend"];
@@ -2083,6 +2206,7 @@ export interface components {
                 name: string;
                 text: string;
             }[];
+            version: string;
         };
         Pass: {
             billing?: string;

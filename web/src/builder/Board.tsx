@@ -8,14 +8,12 @@ import { draggedKind } from "./Palette";
 import { edgesOf, nodesOf } from "./picture";
 import { portOf, StepNode, type CanvasNode } from "./StepNode";
 import type { Editor } from "./useEditor";
+import { firstView } from "./view";
 
 const nodeTypes = { step: StepNode };
 const edgeTypes = { detour: DetourEdge };
 const adding = ["Shift", "Meta", "Control"];
 const atRest = new Map<string, XYPosition>();
-
-/** A flow too long to read when it is all in view opens at its start. */
-const mostInFirstView = 60;
 
 export function Board({ editor, problems }: { editor: Editor; problems: Map<string, Problem[]> }) {
   const { format, draft, selection } = editor;
@@ -23,7 +21,7 @@ export function Board({ editor, problems }: { editor: Editor; problems: Map<stri
   const { screenToFlowPosition } = useReactFlow();
   // A drag stays out of the draft until it ends, so that it is one edit and redraws only what moves.
   const [dragged, setDragged] = useState(atRest);
-  const [firstView] = useState(() => draft.nodes.toSorted((a, b) => a.position.y - b.position.y));
+  const [opening] = useState(() => ({ any: draft.nodes.length > 0, view: firstView(draft.nodes) }));
 
   const drawn = useMemo(() => nodesOf(format, draft, problems), [format, draft, problems]);
   const lines = useMemo(() => edgesOf(format, draft), [format, draft]);
@@ -85,10 +83,9 @@ export function Board({ editor, problems }: { editor: Editor; problems: Map<stri
       edges={edges}
       nodeTypes={nodeTypes}
       edgeTypes={edgeTypes}
-      fitView={firstView.length > 0}
-      {...(firstView.length > mostInFirstView && {
-        fitViewOptions: { maxZoom: 1, nodes: firstView.slice(0, 12).map(({ key }) => ({ id: key })) },
-      })}
+      fitView={opening.any}
+      fitViewOptions={opening.view}
+      bare={editable}
       nodesDraggable={editable}
       nodesConnectable={editable}
       connectOnClick={false}

@@ -1,8 +1,8 @@
 import { X } from "lucide-react";
 import { Button, Checkbox, Select } from "../ui";
 import { byKey, linkId, sendBack, type DraftNode, type Link } from "./draft";
-import { isPill, isSeed } from "./kinds";
-import { titleOf } from "./StepNode";
+import { openOnKey } from "./form/menu";
+import { isPill, isSeed, titleOf } from "./kinds";
 import type { Editor } from "./useEditor";
 
 const portName = (port: string) => (port === "" ? "Next" : port === sendBack ? "Send back to" : `If ${port}`);
@@ -44,6 +44,7 @@ export function Connections({ editor, node }: { editor: Editor; node: DraftNode 
               key={port}
               label={portName(port)}
               value=""
+              onKeyDown={openOnKey}
               options={[
                 { value: "", label: "Connect to…" },
                 ...targets

@@ -10,9 +10,11 @@ import { RunDialog } from "../runs/RunDialog";
 import { Badge, Button, Empty, Loaded, Page, TextField } from "../ui";
 import { formatNames } from "./api";
 import { NewFlowDialog } from "./NewFlowDialog";
+import { keptText } from "./session/kept";
 
 export function FlowsPage() {
   const listed = useQuery<Answer<"/api/flows">>("/api/flows");
+  const errors = useQuery<Answer<"/api/flow-errors">>("/api/flow-errors").data?.errors;
   const [search, setSearch] = useState("");
   const [creating, setCreating] = useState(false);
   const [running, setRunning] = useState<string>();
@@ -49,7 +51,12 @@ export function FlowsPage() {
                 </div>
               )}
               {found.length === 0 && <Empty icon={Workflow} title="No flow matches" />}
-              <FlowTable title="In this project" flows={found.filter(({ builtin }) => !builtin)} onRun={setRunning} />
+              <FlowTable
+                errors={errors}
+                title="In this project"
+                flows={found.filter(({ builtin }) => !builtin)}
+                onRun={setRunning}
+              />
               <FlowTable title="Built in" flows={found.filter(({ builtin }) => builtin)} onRun={setRunning} />
             </>
           );
@@ -61,7 +68,17 @@ export function FlowsPage() {
   );
 }
 
-function FlowTable({ title, flows, onRun }: { title: string; flows: ListedFlow[]; onRun: (name: string) => void }) {
+interface FlowTableProps {
+  title: string;
+  flows: ListedFlow[];
+  /** What a full check finds. A rehearsal may get past it, as it does past a provider that is not set up. */
+  errors?: Record<string, string>;
+  onRun: (name: string) => void;
+}
+
+function FlowTable({ title, flows, errors = {}, onRun }: FlowTableProps) {
+  const checked = new Map(Object.entries(errors));
+  const errorOf = ({ name, error }: ListedFlow) => error ?? checked.get(name);
   if (flows.length === 0) return null;
   return (
     <section className="stack">
@@ -75,10 +92,11 @@ function FlowTable({ title, flows, onRun }: { title: string; flows: ListedFlow[]
                   <Link className="row-link" href={url`/flows/${flow.name}`}>
                     {flow.name}
                   </Link>
-                  <p className={flow.error ? "field-error" : "muted small"}>{flow.error ?? flow.description}</p>
+                  <p className={errorOf(flow) ? "field-error" : "muted small"}>{errorOf(flow) ?? flow.description}</p>
                 </td>
                 <td className="number">
-                  {flow.error && <Badge tone="bad">Has errors</Badge>}{" "}
+                  {errorOf(flow) && <Badge tone="bad">Has errors</Badge>}{" "}
+                  {keptText(flow.path) !== null && <Badge tone="warn">Unsaved changes</Badge>}{" "}
                   {flow.schedule.length > 0 && <Badge tone="accent">{flow.schedule.join(", ")}</Badge>}{" "}
                   {!flow.builtin && <Badge>{formatNames[flow.format]}</Badge>}
                 </td>

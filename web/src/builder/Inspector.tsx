@@ -1,16 +1,20 @@
-import { FilePlus, Trash2 } from "lucide-react";
+import { Trash2 } from "lucide-react";
 import type { ReactNode } from "react";
 import type { Problem } from "../api/types";
-import { Button, TextArea } from "../ui";
+import { Button } from "../ui";
 import type { Options } from "./api";
 import { Connections, LinkSettings } from "./Connections";
 import { linkId, withNode, type DraftNode } from "./draft";
 import { formContext } from "./form/context";
 import { Fields } from "./form/Fields";
-import { NameField } from "./form/scalars";
-import { textOf, valuesOf, type Json, type Values } from "./json";
+import { NameField } from "./form/NameField";
+import { formContextOf } from "./formContextOf";
+import { Injectors } from "./Injectors";
+import type { Values } from "./json";
 import { kinds } from "./kinds";
 import { ProblemText } from "./Problems";
+import { PromptFile } from "./PromptFile";
+import { runOf } from "./session/history";
 import type { Editor } from "./useEditor";
 
 interface InspectorProps {
@@ -53,39 +57,30 @@ function Heading({ editor, children }: { editor: Editor; children: ReactNode }) 
   );
 }
 
-function providerName(value: Json | undefined): string {
-  const { name, provider } = valuesOf(value);
-  return typeof value === "string" ? value : textOf(name ?? provider);
-}
-
 function Properties({ editor, options, flows, problems, node }: InspectorProps & { node?: DraftNode }) {
   const { draft, format } = editor;
   const { about, main, more } = format.form(node);
   const values = node?.values ?? draft.header;
-  const context = {
-    options,
-    flows,
-    names: [...new Set(draft.nodes.filter((other) => other !== node && other.name).map(({ name }) => name))],
-    references: format.editing?.references?.(draft, node) ?? [],
-    provider: providerName(values.provider ?? draft.header.provider),
-    media: textOf(values.media),
+  const withValues = (next: Values) => {
+    if (!node) return { ...draft, header: next };
+    return format.editing?.setValues?.(draft, node, next) ?? withNode(draft, node.key, () => ({ values: next }));
   };
   const change = (next: Values, key: string) =>
-    editor.change(
-      node ? withNode(draft, node.key, () => ({ values: next })) : { ...draft, header: next },
-      `${node?.key}/${key}`,
-    );
-  const files = format.promptFiles?.(node).map((name) => <PromptFile key={name} editor={editor} name={name} />);
+    editor.change(withValues(next), runOf(`${node?.key}/${key}`, values[key], next[key]));
+  const files = format.promptFiles?.(node).map((name) => <PromptFile key={name} {...{ editor, node, name }} />);
+  // Problems come and go while a person types, so they are below the fields, which then stay where they are.
+  const own = node && problems.get(node.key);
   return (
-    <formContext.Provider value={context}>
+    <formContext.Provider value={formContextOf(editor, options, flows, node)}>
       {node ? <NodeHeading editor={editor} node={node} /> : <h2>Flow</h2>}
       {about && <p className="muted small">{about}</p>}
-      {problems.get(node?.key ?? "")?.map((problem, i) => (
-        <ProblemText key={i} problem={problem} />
-      ))}
       {node?.name && <NodeName editor={editor} node={node} />}
       {node && files}
       <Fields main={main} more={more} values={values} onChange={change} />
+      {own?.map((problem, i) => (
+        <ProblemText key={i} problem={problem} />
+      ))}
+      {node && <Injectors editor={editor} node={node} />}
       {node ? <Connections editor={editor} node={node} /> : files}
     </formContext.Provider>
   );
@@ -109,20 +104,5 @@ function NodeName({ editor: { draft, format, change }, node }: { editor: Editor;
     return draft.nodes.some((other) => other.name === name) ? "Another step has this name." : undefined;
   };
   const rename = (name: string) => format.editing && change(format.editing.rename(draft, node, name));
-  return <NameField label="Name" value={node.name} refuse={refuse} onChange={rename} />;
-}
-
-function PromptFile({ editor: { draft, format, change }, name }: { editor: Editor; name: string }) {
-  const text = draft.files[name];
-  const set = (next: string) => change({ ...draft, files: { ...draft.files, [name]: next } }, name);
-  const hint =
-    name.toLowerCase() === "instructions.md" ? "Every agent is given this file." : "A file in the flow's folder.";
-  if (text !== undefined) return <TextArea label={name} hint={hint} className="tall" value={text} onChange={set} />;
-  return (
-    format.editing && (
-      <Button icon={FilePlus} title={hint} onClick={() => set("")}>
-        Create {name}
-      </Button>
-    )
-  );
+  return <NameField value={node.name} refuse={refuse} onChange={rename} />;
 }

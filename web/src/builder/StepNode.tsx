@@ -5,15 +5,16 @@ import { memo } from "react";
 import type { Problem } from "../api/types";
 import { sendBack, type DraftNode } from "./draft";
 import { listOf, textOf } from "./json";
-import { isPill, kinds, sizeOf, type Kind } from "./kinds";
+import { isPill, kinds, sizeOf, titleOf, type Kind } from "./kinds";
 
-export type CanvasNode = Node<{ node: DraftNode; summary: string; ports: string[]; problems: Problem[] }, "step">;
+export type CanvasNode = Node<
+  { node: DraftNode; summary: string; ports: string[]; problems: Problem[]; startsAtOnce: boolean },
+  "step"
+>;
 
 export const [entry, returnEntry] = ["in", "back"];
 export const handleOf = (port: string) => `out:${port}`;
 export const portOf = (handle?: string | null) => handle?.slice(handleOf("").length) ?? "";
-
-export const titleOf = ({ name, kind, type }: DraftNode) => name || (kind === "other" && type) || kinds[kind].label;
 
 interface Socket {
   id: string;
@@ -91,7 +92,7 @@ function ProblemMark({ problems }: { problems: Problem[] }) {
 }
 
 export const StepNode = memo(function StepNode({ data, isConnectable }: NodeProps<CanvasNode>) {
-  const { node, summary, ports, problems } = data;
+  const { node, summary, ports, problems, startsAtOnce } = data;
   const { icon: Icon, group, label } = kinds[node.kind];
   const { gates, each, fanout, model, if: guard } = node.values;
   const faulty = problems.some(({ severity }) => severity === "error");
@@ -112,6 +113,7 @@ export const StepNode = memo(function StepNode({ data, isConnectable }: NodeProp
         </div>
         <div className="box-summary">{summary}</div>
       </div>
+      {startsAtOnce && <span className="start-mark">starts at once</span>}
       <ProblemMark problems={problems} />
       <Sockets ports={ports} isConnectable={isConnectable} />
     </div>

@@ -1,28 +1,31 @@
 import { useReactFlow } from "@xyflow/react";
-import { Copy, Network, Play, Redo2, Save, Undo2 } from "lucide-react";
+import { Copy, Network, Play, Redo2, RotateCcw, Save, Undo2 } from "lucide-react";
 import { useState } from "react";
 import { Link } from "wouter";
+import { plural } from "../format";
 import { fit } from "../graph";
 import { RunDialog } from "../runs/RunDialog";
 import { Badge, Button } from "../ui";
-import { formatNames, type Opened } from "./api";
+import { formatNames } from "./api";
 import { NewFlowDialog } from "./NewFlowDialog";
 import type { Editor } from "./useEditor";
-import type { useFile } from "./useFile";
+import type { FlowFile } from "./useFile";
 
-export function Toolbar({
-  opened,
-  editor,
-  file,
-}: {
-  opened: Opened;
-  editor: Editor;
-  file: ReturnType<typeof useFile>;
-}) {
+/** "Saved" is said only when the files hold all that is on the canvas. */
+function statusOf({ disk, dirty, leftOut, unmerged, troubled }: FlowFile): string {
+  if (!disk.editable) return "Read-only";
+  if (dirty || unmerged) return "Unsaved changes";
+  if (leftOut.length > 0) return `${plural(leftOut.length, "change")} cannot be written yet`;
+  return troubled ? "Out of touch with the file" : "Saved";
+}
+
+export function Toolbar({ editor, file }: { editor: Editor; file: FlowFile }) {
   const { fitView } = useReactFlow();
-  const [dialog, setDialog] = useState<"run" | "copy">();
-  const close = () => setDialog(undefined);
-  const run = () => (file.dirty ? file.save.run(() => setDialog("run")) : setDialog("run"));
+  const opened = file.disk;
+  const [copying, setCopying] = useState(false);
+  /** The version of the flow that is to be run. */
+  const [running, setRunning] = useState<string>();
+  const run = () => file.save.run(setRunning);
   const autoFormat = () => {
     editor.autoFormat();
     void fitView(fit);
@@ -35,12 +38,19 @@ export function Toolbar({
       <h1 className="truncate">{opened.name}</h1>
       <Badge>{opened.builtin ? "Built in" : formatNames[opened.format]}</Badge>
       <span role="status" className="grow muted small truncate">
-        {!opened.editable ? "Read-only" : file.dirty ? "Unsaved changes" : "Saved"}
+        {statusOf(file)}
       </span>
       {opened.editable && (
         <>
           <Button variant="quiet" icon={Undo2} label="Undo" disabled={!editor.canUndo} onClick={editor.undo} />
           <Button variant="quiet" icon={Redo2} label="Redo" disabled={!editor.canRedo} onClick={editor.redo} />
+          <Button
+            variant="quiet"
+            icon={RotateCcw}
+            label="Discard changes"
+            disabled={!file.dirty && file.leftOut.length === 0}
+            onClick={editor.discard}
+          />
           <Button variant="quiet" icon={Network} onClick={autoFormat}>
             Auto Format
           </Button>
@@ -50,7 +60,7 @@ export function Toolbar({
         </>
       )}
       {copyVerb && (
-        <Button icon={Copy} onClick={() => setDialog("copy")}>
+        <Button icon={Copy} onClick={() => setCopying(true)}>
           {opened.builtin ? "Make a copy" : "Convert to a flow folder"}
         </Button>
       )}
@@ -59,8 +69,10 @@ export function Toolbar({
           Run or rehearse
         </Button>
       )}
-      {dialog === "run" && <RunDialog flow={opened.name} onClose={close} />}
-      {dialog === "copy" && copyVerb && <NewFlowDialog from={{ name: opened.name, verb: copyVerb }} onClose={close} />}
+      {running && <RunDialog flow={opened.name} version={running} onClose={() => setRunning(undefined)} />}
+      {copying && copyVerb && (
+        <NewFlowDialog from={{ name: opened.name, verb: copyVerb }} onClose={() => setCopying(false)} />
+      )}
     </header>
   );
 }

@@ -1,8 +1,8 @@
 // The edits that are the same in every format.
 import type { XYPosition } from "@xyflow/react";
 import { grid, layout, snap } from "../graph";
-import { byKey, forwardLinks, grouped, linkId, sendBack, withUpstream } from "./draft";
-import type { Draft, DraftNode, Editing, Link } from "./draft";
+import { byKey, forwardLinks, grouped, sendBack, withUpstream } from "./draft";
+import type { Draft, DraftNode, Editing } from "./draft";
 import { unusedName } from "./json";
 import { isPill, sizeOf, type Kind } from "./kinds";
 
@@ -54,35 +54,41 @@ export function move(draft: Draft, positions: Map<string, XYPosition>): Draft {
 
 export const autoFormat = (draft: Draft) => move(draft, autoPositions(draft));
 
-/** The nearest place to the right of a wish that no node covers. */
-function freePlace(draft: Draft, kind: Kind, wish: XYPosition): XYPosition {
-  const at = { x: snap(wish.x), y: snap(wish.y) };
-  const { width, height } = sizeOf(kind);
-  const covers = ({ position: { x, y }, kind }: DraftNode) =>
-    at.x < x + sizeOf(kind).width + grid &&
-    x < at.x + width + grid &&
-    at.y < y + sizeOf(kind).height &&
-    y < at.y + height;
-  while (draft.nodes.some(covers)) at.x += 2 * grid;
-  return at;
+type Box = Pick<DraftNode, "kind" | "position">;
+
+/** How far to the right some boxes must go together, for no node to cover any of them. */
+export function shiftToFree(draft: Draft, boxes: Box[]): number {
+  let shift = 0;
+  const covered = ({ position: at, kind: own }: Box) =>
+    draft.nodes.some(
+      ({ position: { x, y }, kind }) =>
+        at.x + shift < x + sizeOf(kind).width + grid &&
+        x < at.x + shift + sizeOf(own).width + grid &&
+        at.y < y + sizeOf(kind).height &&
+        y < at.y + sizeOf(own).height,
+    );
+  while (boxes.some(covered)) shift += 2 * grid;
+  return shift;
 }
 
 /** Where a node goes that nobody has dropped anywhere: under its neighbour, or over it if it is a pill. */
 export function placeBeside(draft: Draft, kind: Kind, neighbour?: DraftNode): XYPosition {
   if (neighbour) {
     const { x, y } = neighbour.position;
-    return freePlace(draft, kind, { x, y: y + (isPill(kind) ? -5 : 7) * grid });
+    const position = { x: snap(x), y: snap(y + (isPill(kind) ? -5 : 7) * grid) };
+    return { ...position, x: position.x + shiftToFree(draft, [{ kind, position }]) };
   }
   const lowest = draft.nodes.reduce((y, node) => Math.max(y, node.position.y + 7 * grid), 0);
   return { x: draft.nodes[0]?.position.x ?? 0, y: lowest };
 }
 
-const unusedKey = (draft: Draft, stem: string) => unusedName(stem, (key) => draft.nodes.some((n) => n.key === key));
+export const unusedKey = (draft: Draft, kind: Kind) =>
+  unusedName(`${kind}-new`, (key) => draft.nodes.some((node) => node.key === key || node.id === key));
 
 export function add(editing: Editing, draft: Draft, kind: Kind, at: XYPosition): [Draft, DraftNode] {
   const node = {
     ...editing.create(kind, draft),
-    key: unusedKey(draft, `${kind}-new`),
+    key: unusedKey(draft, kind),
     kind,
     position: { x: snap(at.x), y: snap(at.y) },
     placed: draft.nodes.some(({ placed }) => placed),
@@ -102,50 +108,4 @@ export function connect(editing: Editing, draft: Draft, from: string, port: stri
   }
   if (draft.links.some((old) => old.source === from && old.port === port && old.target === to)) return draft;
   return editing.relinked({ ...draft, links: [...draft.links, link] }, link, true);
-}
-
-/** Removes nodes, by key, and links, by id. */
-export function remove(editing: Editing, draft: Draft, ids: ReadonlySet<string>): Draft {
-  const goes = (link: Link) => ids.has(linkId(link)) || ids.has(link.source) || ids.has(link.target);
-  const unlinked = draft.links.filter(goes).reduce((rest, link) => editing.relinked(rest, link, false), {
-    ...draft,
-    links: draft.links.filter((link) => !goes(link)),
-  });
-  return { ...unlinked, nodes: unlinked.nodes.filter(({ key }) => !ids.has(key)) };
-}
-
-/** The chosen nodes and the links among them, as a draft of their own. */
-export function excerpt(draft: Draft, keys: ReadonlySet<string>, files: string[]): Draft {
-  return {
-    header: {},
-    nodes: draft.nodes.filter(({ key }) => keys.has(key)),
-    links: draft.links.filter(({ source, target }) => keys.has(source) && keys.has(target)),
-    files: Object.fromEntries(Object.entries(draft.files).filter(([name]) => files.includes(name))),
-  };
-}
-
-/** Adds an excerpt under new names, and returns the keys that its nodes get. */
-export function paste(editing: Editing, draft: Draft, copied: Draft): [Draft, string[]] {
-  const names = new Set(draft.nodes.map(({ name }) => name));
-  const taken = (name: string) => names.has(name) || copied.nodes.some((node) => node.name === name);
-  for (const node of copied.nodes) {
-    if (node.name && names.has(node.name)) copied = editing.rename(copied, node, unusedName(node.name, taken));
-  }
-  const [first] = copied.nodes;
-  if (!first) return [draft, []];
-  const shift = freePlace(draft, first.kind, first.position).x - first.position.x;
-  const placed = draft.nodes.some((node) => node.placed);
-  const keys = new Map<string, string>();
-  const pasted = { ...draft, nodes: [...draft.nodes], files: { ...copied.files, ...draft.files } };
-  for (const node of copied.nodes) {
-    const key = unusedKey(pasted, `${node.kind}-new`);
-    keys.set(node.key, key);
-    pasted.nodes.push({ ...node, key, placed, position: { x: node.position.x + shift, y: node.position.y } });
-  }
-  const links = copied.links.map((link) => ({
-    ...link,
-    source: keys.get(link.source)!,
-    target: keys.get(link.target)!,
-  }));
-  return [{ ...pasted, links: [...draft.links, ...links] }, [...keys.values()]];
 }

@@ -66,3 +66,6 @@ export const isKind = (name: string): name is Kind => Object.hasOwn(kinds, name)
 export const isPill = (kind: Kind) => kinds[kind].group === "Injectors";
 export const isSeed = (kind: Kind) => kind === "seed" || kind === "fake";
 export const sizeOf = (kind: Kind) => (isPill(kind) ? { width: 200, height: 40 } : { width: 240, height: 80 });
+
+export const titleOf = ({ name, kind, type }: { name: string; kind: Kind; type?: string }) =>
+  name || (kind === "other" && type) || kinds[kind].label;

@@ -3,12 +3,14 @@ import type { Edge, XYPosition } from "@xyflow/react";
 import type { Problem } from "../api/types";
 import { edgeStyle } from "../graph";
 import { laneBack, laneDown } from "./DetourEdge";
-import { byKey, grouped, linkId, sendBack, type Draft, type DraftNode, type Format } from "./draft";
-import { kinds, sizeOf } from "./kinds";
-import { entry, handleOf, handleSize, handlesOf, returnEntry, titleOf, type CanvasNode } from "./StepNode";
+import { byKey, grouped, linkId, sendBack, startingSteps, type Draft, type DraftNode, type Format } from "./draft";
+import { kinds, sizeOf, titleOf } from "./kinds";
+import { entry, handleOf, handleSize, handlesOf, returnEntry, type CanvasNode } from "./StepNode";
 
 export function nodesOf(format: Format, draft: Draft, problems: Map<string, Problem[]>): CanvasNode[] {
   const leaving = grouped(draft.links, ({ source }) => source);
+  // With one step to start from, nothing needs saying.
+  const starting = new Set(format.editing ? startingSteps(draft) : []);
   return draft.nodes.map((node) => {
     const used = (leaving.get(node.key) ?? []).map(({ port }) => port);
     const ports = [...new Set([...format.ports(node), ...used])];
@@ -22,7 +24,13 @@ export function nodesOf(format: Format, draft: Draft, problems: Map<string, Prob
       handles: handlesOf(node.kind, ports),
       className: used.map((port) => ({ failed: "uses-failed", [sendBack]: "uses-send-back" })[port] ?? "").join(" "),
       ariaLabel: [kinds[node.kind].label, node.name, own.length > 0 && "with problems"].filter(Boolean).join(" "),
-      data: { node, ports, summary: format.summary(node), problems: own },
+      data: {
+        node,
+        ports,
+        summary: format.summary(node),
+        problems: own,
+        startsAtOnce: starting.size > 1 && starting.has(node),
+      },
     };
   });
 }

@@ -1,69 +1,41 @@
-import { useMemo, useReducer, useState } from "react";
+import { useMemo, useRef, useState } from "react";
 import type { XYPosition } from "@xyflow/react";
+import { useStore } from "../store";
 import { toast } from "../ui";
-import { sendBack, type Draft, type DraftNode, type Format } from "./draft";
+import { attach, stepOf } from "./attach";
+import { excerpt, paste } from "./clipboard";
+import { injections, startingSteps, type Draft, type DraftNode } from "./draft";
 import * as edits from "./edits";
-import { isPill, type Kind } from "./kinds";
-
-interface History {
-  past: Draft[];
-  present: Draft;
-  future: Draft[];
-  /** Edits in a row to one field are undone together. */
-  field?: string;
-}
-
-type Move = "undo" | "redo" | { draft: Draft; field?: string };
-
-const mostUndos = 200;
-
-function travel(history: History, move: Move): History {
-  const { past, present, future } = history;
-  const [previous, next] = [past.at(-1), future[0]];
-  if (move === "undo")
-    return previous ? { past: past.slice(0, -1), present: previous, future: [present, ...future] } : history;
-  if (move === "redo") return next ? { past: [...past, present], present: next, future: future.slice(1) } : history;
-  if (move.draft === present) return history;
-  const continued = move.field !== undefined && move.field === history.field;
-  return {
-    past: continued ? past : [...past.slice(-mostUndos), present],
-    present: move.draft,
-    future: [],
-    field: move.field,
-  };
-}
+import { titleOf, type Kind } from "./kinds";
+import { remove } from "./remove";
+import * as history from "./session/history";
+import type { Session } from "./session/session";
 
 /** Outlasts the page, so that nodes can go from one flow to another of the same format. */
 const clipboards = new Map<string, Draft>();
 
 export type Editor = ReturnType<typeof useEditor>;
 
-/** The draft, what is selected in it, and all that a person can do to either. */
-export function useEditor(format: Format, formatName: string) {
-  const [history, dispatch] = useReducer(travel, format, ({ opened }) => ({
-    past: [],
-    present: edits.withPositions(opened),
-    future: [],
-  }));
+/** The draft, what is selected in it, and all that a person can do to either. New nodes are handed to show. */
+export function useEditor(session: Session, show: (nodes: DraftNode[]) => void) {
+  const { format, disk, base, history: past } = useStore(session.store);
   const [selection, setSelection] = useState<ReadonlySet<string>>(new Set());
   const { editing } = format;
-  const draft = history.present;
+  const draft = past.present;
   const selected = useMemo(() => draft.nodes.filter(({ key }) => selection.has(key)), [draft, selection]);
   const only = selected.length === 1 ? selected[0] : undefined;
 
+  const sharedRun = useRef<string>(undefined);
   const select = (...ids: string[]) => setSelection(new Set(ids));
-  const change = (next: Draft, field?: string) => dispatch({ draft: editing?.settle?.(next) ?? next, field });
-
-  /** A new node follows the selected one, or is injected into it. */
-  const attach = (next: Draft, node: DraftNode, to: DraftNode) => {
-    const ports = format.ports(to).filter((port) => port !== "failed" && port !== sendBack);
-    const free = ports.find((port) => !next.links.some((link) => link.source === to.key && link.port === port));
-    const port = free ?? ports[0];
-    if (!editing || port === undefined) return next;
-    const joined = isPill(node.kind)
-      ? edits.connect(editing, next, node.key, "", to.key)
-      : edits.connect(editing, next, to.key, port, node.key);
-    return typeof joined === "string" ? next : joined;
+  /** A function is given the newest draft, for the second of two changes in one event. */
+  const change = (next: Draft | ((draft: Draft) => Draft), run?: string) =>
+    session.travel((old) => {
+      const edited = typeof next === "function" ? next(old.present) : next;
+      return history.edit(old, editing?.settle?.(edited) ?? edited, sharedRun.current ?? run);
+    });
+  const reveal = (nodes: DraftNode[]) => {
+    select(...nodes.map(({ key }) => key));
+    show(nodes);
   };
 
   return {
@@ -75,20 +47,32 @@ export function useEditor(format: Format, formatName: string) {
     selected,
     only,
     change,
-    canUndo: history.past.length > 0,
-    canRedo: history.future.length > 0,
-    undo: () => dispatch("undo"),
-    redo: () => dispatch("redo"),
+    reveal,
+    canUndo: past.past.length > 0,
+    canRedo: past.future.length > 0,
+    undo: () => session.travel(history.undo),
+    redo: () => session.travel(history.redo),
+    /** Makes the next edit a step of its own for Undo. */
+    endRun: () => session.travel((old) => (old.run === undefined ? old : { ...old, run: undefined })),
+    /** Makes all the changes of some work part of one run. */
+    together(run: string, work: () => void) {
+      sharedRun.current = run;
+      work();
+      sharedRun.current = undefined;
+    },
+    discard: () => session.travel((old) => history.edit(old, base)),
     move: (positions: Map<string, XYPosition>) => change(edits.move(draft, positions)),
     autoFormat: () => change(edits.autoFormat(draft)),
 
-    add(kind: Kind, dropped?: XYPosition): DraftNode | undefined {
+    add(kind: Kind, dropped?: XYPosition) {
       if (!editing) return;
-      const [next, node] = edits.add(editing, draft, kind, dropped ?? edits.placeBeside(draft, kind, only));
+      const to = !dropped && only ? stepOf(draft, only) : undefined;
+      const schema = to && kind === "schema" && injections(draft)(to).find((pill) => pill.kind === kind);
+      if (schema) return reveal([schema]);
+      const [next, node] = edits.add(editing, draft, kind, dropped ?? edits.placeBeside(draft, kind, to));
       if (dropped) change(edits.move(next, new Map()));
-      else change(only ? attach(next, node, only) : next);
-      select(node.key);
-      return node;
+      else change(to ? attach(format, next, node, to) : next);
+      reveal([node]);
     },
 
     connect(source: string, port: string, target: string) {
@@ -98,21 +82,26 @@ export function useEditor(format: Format, formatName: string) {
     },
 
     remove(ids: ReadonlySet<string>) {
-      if (editing && ids.size > 0) change(edits.remove(editing, draft, ids));
       setSelection(new Set([...selection].filter((id) => !ids.has(id))));
+      if (!editing || ids.size === 0) return;
+      const next = remove(editing, draft, ids);
+      change(next);
+      const before = new Set(startingSteps(draft).map(({ key }) => key));
+      const freed = startingSteps(next).filter(({ key }) => !before.has(key));
+      if (freed.length > 0)
+        toast(`Nothing leads to ${freed.map(titleOf).join(", ")} now, so it starts at once.`, "warn");
     },
 
     copy() {
-      const files = selected.flatMap((node) => format.promptFiles?.(node) ?? []);
-      if (selected.length > 0) clipboards.set(formatName, edits.excerpt(draft, selection, files));
+      if (selected.length > 0) clipboards.set(disk.format, excerpt(format, draft, selection));
     },
 
     paste() {
-      const copied = clipboards.get(formatName);
+      const copied = clipboards.get(disk.format);
       if (!editing || !copied) return;
-      const [next, keys] = edits.paste(editing, draft, copied);
+      const [next, nodes] = paste(format, editing, draft, copied);
       change(next);
-      select(...keys);
+      reveal(nodes);
     },
   };
 }

@@ -1,60 +1,68 @@
-import { useEffect, useMemo, useState } from "react";
-import { ApiError, asError, post, put, url } from "../api/client";
+import { useEffect, useEffectEvent, useState } from "react";
+import { ApiError, asError, post } from "../api/client";
 import { useAction } from "../api/hooks";
-import type { Edit, Opened, Preview } from "./api";
-import type { Editor } from "./useEditor";
+import { useStore } from "../store";
+import type { Preview } from "./api";
+import { leftOut } from "./draft";
+import type { Session } from "./session/session";
+import { isDirty, requestOf, written } from "./session/state";
 
 /** How long typing must pause before the flow is checked. */
 const checkDelay = 200;
 
-/** Leaves out the prompts that are as they were, so that a change to one of them on disk is no conflict. */
-function requestOf(edit: Edit, disk: Opened) {
-  const files = Object.entries(edit.files ?? {}).filter(([name, text]) => disk.files?.[name] !== text);
-  return { ...edit, files: Object.fromEntries(files), digests: disk.digests };
-}
+export type FlowFile = ReturnType<typeof useFile>;
 
 /** Ties a draft to its files: whether it differs from them, what the checker says of it, and saving it. */
-export function useFile(opened: Opened, { format: { editing }, draft }: Editor) {
-  const edit = useMemo(() => editing?.write(draft), [editing, draft]);
-  const spelt = useMemo(() => JSON.stringify(edit), [edit]);
-  const [saved, setSaved] = useState({ disk: opened, spelt });
-  const [checked, setChecked] = useState<{ preview: Preview; error?: Error }>({ preview: opened });
-  const dirty = spelt !== saved.spelt;
-  const path = url`/api/flows/${opened.name}`;
+export function useFile(session: Session) {
+  const state = useStore(session.store);
+  const { disk, format, history, unmerged } = state;
+  const dirty = isDirty(state);
+  const spelt = dirty ? written(format, history.present).spelt : undefined;
+  const [checked, setChecked] = useState<{ preview: Preview; error?: Error }>({ preview: disk });
+  const [comparing, setComparing] = useState(false);
+  useEffect(() => session.follow(), [session]);
 
+  const check = useEffectEvent((signal: AbortSignal) =>
+    post<Preview>(`${session.route}/preview`, requestOf(state), signal).then(
+      (preview) => signal.aborted || setChecked({ preview }),
+      (thrown) => {
+        if (thrown instanceof ApiError && thrown.status === 409) session.refresh();
+        else if (!signal.aborted) setChecked(({ preview }) => ({ preview, error: asError(thrown) }));
+      },
+    ),
+  );
+  const reachable = !state.trouble;
   useEffect(() => {
-    if (!edit || !dirty) return;
+    if (spelt === undefined || !reachable) return;
     const controller = new AbortController();
-    const { signal } = controller;
-    const check = () =>
-      post<Preview>(`${path}/preview`, requestOf(edit, saved.disk), signal).then(
-        (preview) => signal.aborted || setChecked({ preview }),
-        (thrown) => signal.aborted || setChecked(({ preview }) => ({ preview, error: asError(thrown) })),
-      );
-    const timer = setTimeout(() => void check(), checkDelay);
+    const timer = setTimeout(() => void check(controller.signal), checkDelay);
     return () => {
       clearTimeout(timer);
       controller.abort();
     };
-  }, [edit, dirty, path, saved]);
+  }, [spelt, disk.version, reachable]);
 
   const [lastTried, setLastTried] = useState<string>();
-  const save = useAction(async (then?: () => void) => {
-    if (!edit) return;
+  // What follows a save is given the version that the canvas then shows.
+  const save = useAction(async (then?: (version: string) => void) => {
     setLastTried(spelt);
-    const written = await put<Opened>(path, requestOf(edit, saved.disk));
-    // A prompt that someone else has changed is still known by what it was, so that it is neither resent nor overwritten.
-    const stale = Object.keys(edit.files ?? {}).filter((name) => written.files?.[name] !== edit.files?.[name]);
-    const digests = {
-      ...written.digests,
-      ...Object.fromEntries(stale.map((name) => [name, saved.disk.digests?.[name] ?? ""])),
-    };
-    setSaved({ disk: { ...written, files: edit.files, digests }, spelt });
-    setChecked({ preview: written });
-    then?.();
+    const after = await session.save((now) => now.format.editing !== undefined && (!then || isDirty(now)));
+    setComparing(after.unmerged?.editable === true);
+    if (after.unmerged) return;
+    setChecked({ preview: after.disk });
+    then?.(after.disk.version);
   });
 
-  const error = (lastTried === spelt ? save.error : undefined) ?? (dirty ? checked.error : undefined);
-  const conflict = error instanceof ApiError && error.status === 409;
-  return { dirty, preview: dirty ? checked.preview : saved.disk, save, error, conflict };
+  return {
+    disk,
+    dirty,
+    leftOut: leftOut(format, history.present),
+    preview: dirty ? checked.preview : disk,
+    save,
+    error: state.trouble ?? (lastTried === spelt ? save.error : undefined) ?? (dirty ? checked.error : undefined),
+    troubled: !reachable,
+    unmerged,
+    comparing,
+    setComparing,
+  };
 }

@@ -11,11 +11,16 @@ const snapGrid: [number, number] = [grid, grid];
 /** Beyond this many nodes, only those in view are drawn and edges stand still. */
 const manyNodes = 150;
 
-type CanvasProps<N extends Node, E extends Edge> = ReactFlowProps<N, E> & { minimap?: boolean };
+type CanvasProps<N extends Node, E extends Edge> = ReactFlowProps<N, E> & {
+  minimap?: boolean;
+  /** Leaves the minimap and the zoom buttons to an Overview. */
+  bare?: boolean;
+};
 
 /** React Flow in the page's colours, with a grid, zoom buttons and a minimap. It fills its parent. */
 export function Canvas<N extends Node, E extends Edge>({
   minimap = true,
+  bare = false,
   className = "",
   children,
   ...props
@@ -35,8 +40,8 @@ export function Canvas<N extends Node, E extends Edge>({
       {...props}
     >
       <Background gap={grid} />
-      <Controls showInteractive={false} fitViewOptions={fit} />
-      {minimap && <MiniMap pannable zoomable style={{ width: 150, height: 100 }} />}
+      {!bare && <Controls showInteractive={false} fitViewOptions={fit} />}
+      {!bare && minimap && <MiniMap pannable zoomable style={{ width: 150, height: 100 }} />}
       {children}
     </ReactFlow>
   );

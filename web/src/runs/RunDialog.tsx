@@ -7,8 +7,15 @@ import type { Answer, RunSummary } from "../api/types";
 import { Button, Checkbox, Dialog, ErrorNotice, Select, TextArea, TextField } from "../ui";
 import { runLink } from "./links";
 
+interface RunDialogProps {
+  flow?: string;
+  /** The version of the flow that the person has seen. Any other is refused. */
+  version?: string;
+  onClose: () => void;
+}
+
 /** Starts a run of a flow as it is saved, and goes to it. Without a flow, it asks which. */
-export function RunDialog({ flow: given, onClose }: { flow?: string; onClose: () => void }) {
+export function RunDialog({ flow: given, version, onClose }: RunDialogProps) {
   const [, navigate] = useLocation();
   const listed = useQuery<Answer<"/api/flows">>("/api/flows");
   const [chosen, setChosen] = useState(given);
@@ -28,6 +35,7 @@ export function RunDialog({ flow: given, onClose }: { flow?: string; onClose: ()
       provider: button === "rehearse" ? "fake" : undefined,
       max_cost: cap || undefined,
       worktree,
+      version,
       force: true, // a person is asking now, whatever day the schedule names
     });
     onClose();

@@ -41,7 +41,8 @@ export function ErrorState({ error, retry }: { error: Error; retry?: () => void 
 /** Why an action failed, with the problems that the server found. */
 export function ErrorNotice({ error }: { error?: Error }) {
   if (!error) return null;
-  const problems = error instanceof ApiError ? error.problems : [];
+  // A warning stands in the way of nothing.
+  const problems = error instanceof ApiError ? error.problems.filter(({ severity }) => severity === "error") : [];
   return (
     <div role="alert" className="notice tone-bad">
       <p className="verbatim">{problems.length > 0 ? "These problems stand in the way:" : error.message}</p>

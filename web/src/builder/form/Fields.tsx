@@ -7,7 +7,8 @@ import { keysOf, type Key } from "../api";
 import { blocks as armaFlowBlocks } from "../formats/armaflowEntries";
 import { isValues, listOf, merged, textOf, unusedName, valuesOf, type Json, type Values } from "../json";
 import { hintOf, labelOf, useFormContext, type FieldProps, type FormContext } from "./context";
-import { AnyField, BoolField, ChecksField, ChoiceField, CodeField, LineField, LinesField, NameField } from "./scalars";
+import { NameField } from "./NameField";
+import { AnyField, BoolField, ChecksField, ChoiceField, CodeField, LineField, LinesField } from "./scalars";
 
 interface FieldsProps {
   main: Key[];
@@ -60,6 +61,10 @@ function KeyField(props: FieldProps) {
   const context = useFormContext();
   const offered = configured(spec, context);
   const nested = spec.type === "block" || spec.type === "gate";
+  if (spec.type === "name") {
+    const refuse = (name: string) => (/\s/.test(name) ? "Use no spaces." : undefined);
+    return <NameField under="fields" value={textOf(value)} refuse={refuse} onChange={props.onChange} />;
+  }
   if (spec.shape === "map") return <MapField {...props} />;
   if (spec.shape === "list" && nested) return <ListField {...props} />;
   if (spec.shape === "list") {
@@ -107,6 +112,12 @@ function Item({ name, onRemove, children }: { name: string; onRemove: () => void
 const nouns: Record<string, string> = { invariant: "promise", schemaField: "field" };
 const nounOf = ({ block, type }: Key) => nouns[block ?? ""] ?? block ?? (type === "gate" ? type : "entry");
 
+function newItem({ type, block }: Key, items: Json[]): Json {
+  if (type === "gate") return { gate: "command", command: "" };
+  if (block !== "schemaField") return "";
+  return { name: unusedName("field", (name) => items.some((item) => valuesOf(item).name === name)), type: "string" };
+}
+
 function ListField({ spec, value, onChange }: FieldProps) {
   const items = listOf(value);
   const set = (next: Json[]) => onChange(next.length > 0 ? next : undefined);
@@ -121,7 +132,7 @@ function ListField({ spec, value, onChange }: FieldProps) {
           <Block spec={spec} value={item} onChange={(next) => set(items.with(i, next ?? {}))} />
         </Item>
       ))}
-      <Button icon={Plus} onClick={() => set([...items, spec.type === "gate" ? { gate: "command", command: "" } : ""])}>
+      <Button icon={Plus} onClick={() => set([...items, newItem(spec, items)])}>
         Add {nounOf(spec)}
       </Button>
     </Group>
@@ -141,7 +152,7 @@ function MapField({ spec, value, onChange }: FieldProps) {
         return (
           <Item key={`${i}/${entries.length}`} name={name} onRemove={() => set(entries.toSpliced(i, 1))}>
             <NameField
-              label="Name"
+              under={spec.name}
               value={name}
               refuse={(typed) => (taken(typed) ? "Another has this name." : undefined)}
               onChange={(typed) => set(entries.with(i, [typed, item]))}

@@ -13,6 +13,16 @@ export interface FormContext {
   provider: string;
   media: string;
   flows: string[];
+  /** The field of a node's name, or of the name of an entry under one of its keys. */
+  nameAt: (under: string | undefined, name: string) => NameInput;
+}
+
+export interface NameInput {
+  /** What the field holds, if that is not yet the name. */
+  typed?: string;
+  type: (text?: string) => void;
+  /** Renames, by set, and then renames the uses too. */
+  take: (text: string, set: () => void) => void;
 }
 
 export const formContext = createContext<FormContext | undefined>(undefined);

@@ -1,8 +1,8 @@
 import { useRef, useState } from "react";
 import { Checkbox, Select, TextArea, TextField } from "../../ui";
 import { isTrue, same, textOf, textsOf, type Json } from "../json";
-import { chordOf } from "../useShortcuts";
 import { hintOf, labelOf, useFormContext, type FieldProps } from "./context";
+import { openOnKey } from "./menu";
 
 /** A key that must be there stays, even when it is empty. */
 const emptied = ({ spec }: FieldProps) => (spec.names_kind || spec.required ? "" : undefined);
@@ -49,7 +49,12 @@ export function CodeField(props: FieldProps) {
         onChange={(typed) => onChange(typed === "" ? emptied(props) : typed)}
       />
       {references.length > 0 && spec.type !== "text" && (
-        <select aria-label={`Insert a value in ${spec.name}`} value="" onChange={(event) => insert(event.target.value)}>
+        <select
+          aria-label={`Insert a value in ${labelOf(spec)}`}
+          value=""
+          onKeyDown={openOnKey}
+          onChange={(event) => insert(event.target.value)}
+        >
           <option value="">Insert…</option>
           {references.map((reference) => (
             <option key={reference}>{reference}</option>
@@ -93,6 +98,7 @@ export function ChoiceField(props: FieldProps & { choices: string[]; open?: bool
         ...(open ? [{ value: other, label: "Other…" }] : []),
       ]}
       value={text}
+      onKeyDown={open || spec.name === "gate" ? openOnKey : undefined}
       onChange={(chosen) => (chosen === other ? setTyping(true) : onChange(chosen || emptied(props)))}
     />
   );
@@ -164,37 +170,6 @@ export function AnyField({ spec, value, onChange }: FieldProps) {
       rows={1}
       value={same(parse(typed), value) ? typed : textOf(value)}
       onChange={(text) => (setTyped(text), onChange(parse(text)))}
-    />
-  );
-}
-
-interface NameFieldProps {
-  label: string;
-  value: string;
-  /** Says what is wrong with a name, if anything. */
-  refuse: (name: string) => string | undefined;
-  onChange: (name: string) => void;
-}
-
-/** A name that others use, so it changes only on Enter, on saving or on leaving the field. */
-export function NameField({ label, value, refuse, onChange }: NameFieldProps) {
-  const [typed, setTyped] = useState<string>();
-  const changed = typed !== undefined && typed !== value;
-  const error = changed ? (typed === "" ? "It needs a name." : refuse(typed)) : undefined;
-  const commit = () => {
-    if (changed && !error) onChange(typed);
-    setTyped(undefined);
-  };
-  return (
-    <TextField
-      label={label}
-      className="mono"
-      spellCheck={false}
-      error={error}
-      value={typed ?? value}
-      onChange={setTyped}
-      onBlur={commit}
-      onKeyDown={(event) => ["enter", "mod+s"].includes(chordOf(event.nativeEvent)) && !error && commit()}
     />
   );
 }

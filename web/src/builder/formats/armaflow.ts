@@ -1,6 +1,6 @@
 import type { EdgeKind } from "../../graph";
-import type { Opened } from "../api";
-import { byKey, origin, withNode, withUpstream } from "../draft";
+import type { Edit, Opened } from "../api";
+import { byKey, injections, loosePills, origin, withNode, withUpstream } from "../draft";
 import type { Draft, DraftNode, Editing, Form, Format, Link } from "../draft";
 import { escapeRegExp, listOf, mapTexts, merged, textOf, textsOf, unusedName, valuesOf, type Values } from "../json";
 import { isKind, isPill, isSeed, type Kind } from "../kinds";
@@ -30,7 +30,16 @@ function readNode({ id, type, config }: Values): DraftNode {
   const { x, y } = valuesOf(values._position);
   const placed = typeof x === "number" && typeof y === "number";
   const name = kind === "agent" ? textOf(values.agentName) : "";
-  return { key: textOf(id), kind, name, type: textOf(type), values, position: placed ? { x, y } : origin, placed };
+  return {
+    key: textOf(id),
+    id: textOf(id),
+    kind,
+    name,
+    type: textOf(type),
+    values,
+    position: placed ? { x, y } : origin,
+    placed,
+  };
 }
 
 function readLink({ from, to, label }: Values): Link {
@@ -112,6 +121,49 @@ function rename(draft: Draft, { name: from }: DraftNode, to: string): Draft {
   return { ...draft, nodes };
 }
 
+/** Renames `$agent.field`, for an agent's own field or that of a pill which leads to it. */
+function renameUses(draft: Draft, node: DraftNode | undefined, _key: string, from: string, to: string): Draft {
+  const pillsInto = injections(draft);
+  const has = (agent: DraftNode) => [agent, ...pillsInto(agent)].some(({ key }) => key === node?.key);
+  const agents = draft.nodes.filter((agent) => agent.name && has(agent)).map(({ name }) => escapeRegExp(name));
+  if (agents.length === 0) return draft;
+  const use = new RegExp(String.raw`(\$\{?(?:${agents.join("|")})\.)${escapeRegExp(from)}(?![\p{L}\p{N}_])`, "gu");
+  const change = (text: string) => text.replace(use, (_, root: string) => root + to);
+  return { ...draft, nodes: draft.nodes.map((n) => ({ ...n, values: valuesOf(mapTexts(n.values, change)) })) };
+}
+
+/** A seed can name its agent, and a pill in the script's sequence acts on what follows. Neither needs an edge out. */
+function loose(draft: Draft): Set<string> {
+  const inSequence = new Set(draft.links.filter(({ label }) => label !== "seed").map(({ target }) => target));
+  return loosePills(draft, ({ key, values }) => Boolean(values.target) || inSequence.has(key));
+}
+
+/** A loose Allow Paths would be written as a line that holds for every agent below it. */
+function unwritten(draft: Draft): Set<string> {
+  const keys = loose(draft);
+  return new Set(draft.nodes.filter(({ key, stray }) => keys.has(key) && !stray).map(({ key }) => key));
+}
+
+function write(draft: Draft): Edit {
+  const left = unwritten(draft);
+  const nodes = draft.nodes.filter(({ key }) => !left.has(key));
+  const stored = new Set(nodes.map(({ id }) => id));
+  const ids = new Map(nodes.map(({ key, id }) => [key, id ?? (stored.has(key) ? `${key}-mine` : key)]));
+  const idOf = (key: string) => ids.get(key) ?? key;
+  const document = {
+    ...draft.header,
+    nodes: nodes.map(({ key, id, type, values, position, placed }) => ({
+      id: id ?? idOf(key),
+      type,
+      config: merged(values, { _position: placed ? { ...valuesOf(values._position), ...position } : undefined }),
+    })),
+    edges: draft.links
+      .filter(({ source }) => !left.has(source))
+      .map(({ source, target, label }) => ({ from: idOf(source), to: idOf(target), label: label || undefined })),
+  };
+  return { document, files: null, layout: null };
+}
+
 const editing: Editing = {
   create(kind, { nodes }) {
     const { type, fresh = {} } = entries[kind] ?? {};
@@ -121,20 +173,15 @@ const editing: Editing = {
   },
   link,
   relinked,
+  // The other labels name an agent to the node that they lead to, which the removed node's agent is not.
+  bridgeLabel: ({ port, label }) => (port || label === "" || label === "seed" ? label : "chain"),
+  nameKey: "agentName",
+  hasOwnName: ({ name }) => name !== "",
+  derivedKeys: () => ["_position"],
+  unwritten,
   rename,
-  write: (draft) => ({
-    document: {
-      ...draft.header,
-      nodes: draft.nodes.map(({ key, type, values, position, placed }) => ({
-        id: key,
-        type,
-        config: merged(values, { _position: placed ? { ...valuesOf(values._position), ...position } : undefined }),
-      })),
-      edges: draft.links.map(({ source, target, label }) => ({ from: source, to: target, label: label || undefined })),
-    },
-    files: null,
-    layout: null,
-  }),
+  renameUses,
+  write,
 };
 
 function form(node?: DraftNode): Form {
@@ -160,15 +207,23 @@ const edgeKinds: EdgeKind[] = ["collect", "join", "seed", "pipe", "allow", "wait
 
 export function armaFlowFormat({ document }: Opened): Format {
   const nodes = listOf(document?.nodes).map(valuesOf).map(readNode);
+  const draft = {
+    header: document ?? {},
+    nodes,
+    links: listOf(document?.edges).map(valuesOf).map(readLink),
+    files: {},
+  };
+  const strays = loose(draft);
   return {
-    opened: { header: document ?? {}, nodes, links: listOf(document?.edges).map(valuesOf).map(readLink), files: {} },
+    opened: { ...draft, nodes: nodes.map((node) => (strays.has(node.key) ? { ...node, stray: true } : node)) },
     palette: Object.fromEntries(Object.entries(entries).map(([kind, { about }]) => [kind, about])),
     summary,
     ports: ({ kind }) => (kind === "condition" ? ["true", "false"] : [""]),
     edgeKind: ({ label }, source) =>
       edgeKinds.find((kind) => kind === label) ??
       (source.kind === "schema" ? "seed" : label === "child" ? "wait" : "chain"),
-    problemId: (node) => node.key,
+    problemId: (node) => node.id ?? node.key,
+    loose,
     form,
     editing,
   };

@@ -34,7 +34,7 @@ export const blocks: Record<string, Key[]> = {
     key("pipe", "Script", "text", "Replaces the result that is handed on."),
   ],
   schemaField: [
-    key("name", "Name", "text", "", { required: true }),
+    key("name", "Name", "name", "", { required: true }),
     key("type", "Type", "choice", "", { choices: ["string", "string[]", "number", "boolean", "enum"], required: true }),
     key("required", "Required", "bool"),
     key("description", "Description", "text"),

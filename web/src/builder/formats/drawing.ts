@@ -12,6 +12,12 @@ const synonyms = new Map<string, Kind>([
   ["tool", "run"],
 ]);
 
+const labels: Record<string, string> = {
+  promptTemplate: "Prompt",
+  promptTemplatePath: "Prompt file",
+  args: "Arguments",
+};
+
 function readNode(drawn: Values): DraftNode {
   const type = textOf(drawn.type);
   return {
@@ -36,13 +42,18 @@ export function drawingFormat({ document }: Opened): Format {
   return {
     opened: { header: {}, nodes, links: listOf(document?.edges).map(valuesOf).map(readLink), files: {} },
     palette: {},
-    summary: (node) => textOf(node.values.agent),
+    summary: ({ values }) => textOf(values.promptTemplate ?? values.tool ?? values.promptTemplatePath ?? values.agent),
     ports: () => [""],
     edgeKind: ({ label }) => (label === "watch" ? "wait" : label === "inert" ? "allow" : "chain"),
     problemId: (node) => node.key,
     form: (node) => ({
       about: node ? "" : "Choose a node to see its settings.",
-      main: Object.keys(node?.values ?? {}).map((name) => ({ name, type: "any", description: "" })),
+      main: Object.keys(node?.values ?? {}).map((name) => ({
+        name,
+        label: labels[name],
+        type: "any",
+        description: "",
+      })),
       more: [],
     }),
   };

@@ -1,10 +1,10 @@
 import { keysOf, type Key, type Language, type Opened } from "../api";
-import { byKey, forwardLinks, sendBack, withNode, withUpstream } from "../draft";
+import { byKey, forwardLinks, loosePills, sendBack, withNode, withUpstream } from "../draft";
 import type { Draft, DraftNode, Editing, Form, Format, Link } from "../draft";
-import { merged, textOf, textsOf, unusedName, valuesOf, type Values } from "../json";
+import { listOf, merged, textOf, textsOf, unusedName, valuesOf, type Values } from "../json";
 import { isPill, isSeed, type Kind } from "../kinds";
-import { forkMessage, layoutNames, orderOnly, readFolder, typeOf, writeFolder } from "./folderDocument";
-import { references, renameStep, settleNames } from "./folderNames";
+import { forkMessage, isTemplate, layoutNames, orderOnly, readFolder, typeOf, writeFolder } from "./folderDocument";
+import { references, renameStep, renameUses, settleNames } from "./folderNames";
 
 interface Entry {
   about: string;
@@ -126,6 +126,8 @@ const labels: Record<string, string> = {
   name: "Title",
   send_backs: "Send-backs",
   mcp: "MCP servers",
+  env: "Environment",
+  on_redo: "Send back to",
 };
 
 /** The keys that the picture stands for. */
@@ -146,7 +148,7 @@ function formOf(language: Language, node?: DraftNode): Form {
   else if (node) keys = [...keysOf(language.kinds, node.type ?? ""), ...(language.common.keys ?? [])];
   const usable = keys
     .filter(({ name, ignored }) => !ignored && (pill || !drawn.includes(name)))
-    .filter(({ name }) => name !== "on_redo" || textOf(node?.values.on_redo).includes("{{"))
+    .filter(({ name }) => name !== "on_redo" || isTemplate(node?.values.on_redo))
     .filter(({ name }) => name !== "log" || node?.kind !== "parallel")
     .map((key): Key => ({ ...key, label: labels[key.name], description: hintFor(key, node) }));
   const main = (node ? (entry?.main ?? "") : "description inputs provider max_cost send_backs promises").split(" ");
@@ -169,11 +171,14 @@ function summary({ kind, type = "", values }: DraftNode): string {
 
 function ports({ kind, type = "", values }: DraftNode): string[] {
   if (isPill(kind)) return [""];
+  const gated = listOf(values.gates).length > 0;
   const choices = kind === "condition" ? ["true", "false"] : textsOf(values.choices);
   return [
     ...(choices.length > 0 ? choices : kind === "fail" ? [] : [""]),
-    ...(["agent", "run", "suite", "approve", "flow", "media", "wait", "write"].includes(type) ? ["failed"] : []),
-    ...(["agent", "run", "approve", "flow"].includes(type) ? [sendBack] : []),
+    ...(gated || ["agent", "run", "suite", "approve", "flow", "media", "wait", "write"].includes(type)
+      ? ["failed"]
+      : []),
+    ...(gated || ["agent", "run", "approve", "flow"].includes(type) ? [sendBack] : []),
   ];
 }
 
@@ -199,6 +204,27 @@ function relinked(draft: Draft, changed: Link, added: boolean): Draft {
   return withNode(sorted, target.key, ({ values }) => ({ values: merged(values, { continues: source.name }) }));
 }
 
+/** The keys that say what a step does, where it has several: the first is the one that a blank step keeps. */
+const blankKeys: Record<string, string> = { agent: "ask", run: "run" };
+
+/** A step needs one key that names its kind. Any other that is emptied goes. */
+function withoutBlanks(language: Language, { type = "" }: DraftNode, values: Values): Values {
+  const naming = keysOf(language.kinds, type).flatMap((key) => (key.names_kind ? key.name : []));
+  const blank = naming.filter((name) => values[name] === "");
+  if (naming.length < 2 || blank.length === 0) return values;
+  const cleared = Object.fromEntries(blank.map((name) => [name, undefined]));
+  return merged(values, naming.some((name) => values[name]) ? cleared : { ...cleared, [blankKeys[type] ?? type]: "" });
+}
+
+/** A connection stays with its choice while that is retyped. */
+function followChoices(draft: Draft, node: DraftNode, values: Values): Draft {
+  const [before, after] = [textsOf(node.values.choices), textsOf(values.choices)];
+  const [gone, come] = [before.filter((c) => !after.includes(c)), after.filter((c) => !before.includes(c))];
+  if (gone.length !== 1 || come.length !== 1) return draft;
+  const follow = (old: Link) => (old.source === node.key && old.port === gone[0] ? { ...old, port: come[0]! } : old);
+  return { ...draft, links: draft.links.map(follow) };
+}
+
 function promptFiles(files: string[], node?: DraftNode): string[] {
   const { prompt, role, file } = node?.values ?? {};
   const own = node?.type === "agent" ? textOf(prompt) || (role ? `${textOf(role)}.md` : "") : textOf(file);
@@ -220,7 +246,19 @@ export function folderFormat(opened: Opened, language: Language): Format {
     },
     link,
     relinked,
+    bridgeLabel: (into, out) => into.label ?? out.label,
+    setValues: (edited, node, values) =>
+      withNode(followChoices(edited, node, values), node.key, () => ({
+        values: withoutBlanks(language, node, values),
+      })),
+    withFile: ({ kind, values }, file) => merged(values, { [isPill(kind) ? "file" : "prompt"]: file }),
+    nameKey: "id",
+    hasOwnName: ({ name, values }) => name !== "" && Boolean(values.id ?? values.prompt ?? values.role),
+    derivedKeys: ({ kind, values }) =>
+      isPill(kind) ? [] : [...drawn.filter((key) => key !== "id"), ...(isTemplate(values.on_redo) ? [] : ["on_redo"])],
+    unwritten: loosePills,
     rename: renameStep,
+    renameUses,
     settle: settleNames,
     references,
     orderOnly,
@@ -242,6 +280,7 @@ export function folderFormat(opened: Opened, language: Language): Format {
       return target.kind === "run" ? "pipe" : "chain";
     },
     problemId: (node) => node.name,
+    loose: loosePills,
     form: (node) => formOf(language, node),
     promptFiles: (node) => promptFiles(Object.keys(draft.files), node),
     editing,

@@ -1,6 +1,6 @@
 // flow.yaml to a draft and back. A key is rewritten only when the picture says something else than it does.
 import type { Edit, Language, Opened } from "../api";
-import { byKey, grouped, origin, sendBack, stepsOf, withUpstream } from "../draft";
+import { byKey, grouped, injections, origin, sendBack, stepsOf } from "../draft";
 import type { Draft, DraftNode, Link } from "../draft";
 import { isValues, listOf, merged, same, textOf, textsOf, valuesOf, type Json, type Values } from "../json";
 import { isKind, isPill, isSeed, type Kind } from "../kinds";
@@ -70,7 +70,7 @@ function redoTarget(steps: DraftNode[], index: number): DraftNode | undefined {
   );
 }
 
-const isTemplate = (value: Json | undefined) => textOf(value).includes("{{");
+export const isTemplate = (value: Json | undefined) => textOf(value).includes("{{");
 
 function linksOf(steps: DraftNode[]): Link[] {
   const keys = new Map(steps.toReversed().map((step) => [step.name, step.key]));
@@ -115,15 +115,6 @@ export function readFolder({ document, files, layout }: Opened, language: Langua
     return position ? { ...node, position, placed: true } : node;
   };
   return { ...draft, nodes: nodes.map(place) };
-}
-
-/** Finds the pills that lead to a step, with its seeds in the order of their messages. */
-export function injections(draft: Draft): (step: DraftNode) => DraftNode[] {
-  const nodes = byKey(draft);
-  const links = draft.links.filter(({ source }) => isPill(nodes.get(source)?.kind ?? "other"));
-  const injected = new Set(links.map(({ target }) => target));
-  return ({ key }) =>
-    injected.has(key) ? withUpstream([key], links).flatMap((k) => (k === key ? [] : nodes.get(k)!)) : [];
 }
 
 /** What layout.json calls each node: a step by its id, and a pill by the step that it leads to. */

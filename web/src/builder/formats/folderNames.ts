@@ -1,7 +1,7 @@
 // The ids of a flow folder's steps, and the texts that refer to them.
-import { forwardLinks, stepsOf, withUpstream, type Draft, type DraftNode } from "../draft";
+import { forwardLinks, injections, stepsOf, withUpstream, type Draft, type DraftNode } from "../draft";
 import { escapeRegExp, mapTexts, merged, textOf, valuesOf, type Json, type Values } from "../json";
-import { impliedId, injections } from "./folderDocument";
+import { impliedId } from "./folderDocument";
 
 const expressionKeys = ["if", "each", "condition"];
 const stepKeys = ["continues", "stop", "reports"];
@@ -13,47 +13,73 @@ const inExpression = (id: string) =>
 
 const quoted = String.raw`"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'`;
 
-/** Renames a step in code. Quoted text, and a field that is called the same, stay as they are. */
-function renameInCode(code: string, from: string, to: string): string {
-  const id = escapeRegExp(from);
-  const name = String.raw`(?<![\p{L}\p{N}_.])(?<![\p{L}\p{N}_]-)(?:steps\[\s*["']${id}["']\s*\]|(?:steps\.)?${id}(?=\s*\??[.[]))`;
-  return code.replace(new RegExp(`(${name})|${quoted}`, "gu"), (found, isName) => (isName ? to : found));
+/** Matches a step, or `inputs`, where code starts to read from it. */
+function rootPattern(name: string): string {
+  const id = escapeRegExp(name);
+  return String.raw`(?<![\p{L}\p{N}_.])(?<![\p{L}\p{N}_]-)(?:steps\[\s*["']${id}["']\s*\]|(?:steps\.)?${id}(?=\s*\??[.[]))`;
+}
+
+/** Replaces what a pattern finds in code. Quoted text stays as it is. */
+const replaceInCode = (code: string, pattern: string, to: (root: string) => string) =>
+  code.replace(new RegExp(`${pattern}|${quoted}`, "gu"), (found, root?: string) => (root ? to(root) : found));
+
+/** Changes every text of a flow, and tells the change which key each is under. */
+function changeTexts(draft: Draft, change: (text: string, key: string) => string): Draft {
+  const inValues = (values: Values): Values =>
+    Object.fromEntries(Object.entries(values).map(([key, value]) => [key, mapTexts(value, (t) => change(t, key))]));
+  // What the header holds of anchors follows, so that an alias can stay one.
+  const header = Object.entries(draft.header).map(([key, value]): [string, Json | undefined] => {
+    if (key === "steps") return [key, value];
+    const isAnchor = key.startsWith("x-") && value === valuesOf(value);
+    return [key, isAnchor ? inValues(value) : mapTexts(value, (text) => change(text, ""))];
+  });
+  return {
+    ...draft,
+    header: Object.fromEntries(header),
+    nodes: draft.nodes.map((node) => ({ ...node, values: inValues(node.values) })),
+    files: Object.fromEntries(Object.entries(draft.files).map(([name, text]) => [name, change(text, "")])),
+  };
+}
+
+const inTemplates = (text: string, change: (code: string) => string) => text.replace(/\{\{.*?\}\}/gs, change);
+
+/** Renames the uses of an input, or of a field of the steps that a pill leads to. */
+export function renameUses(draft: Draft, node: DraftNode | undefined, key: string, from: string, to: string): Draft {
+  const pillsInto = injections(draft);
+  const owners = stepsOf(draft).filter((step) => key === "output" && pillsInto(step).some((p) => p.key === node?.key));
+  const roots = !node && key === "inputs" ? [key] : owners.map(({ name }) => name);
+  if (roots.length === 0) return draft;
+  const old = escapeRegExp(from);
+  const member = String.raw`(?:\.${old}(?![\p{L}\p{N}_]|-[\p{L}_])|\[\s*["']${old}["']\s*\])`;
+  const pattern = String.raw`((?:${roots.map(rootPattern).join("|")})(?:\.items\[\d+\])?\??)${member}`;
+  const next = /^[\p{L}_][\p{L}\p{N}_]*$/u.test(to) ? `.${to}` : `[${JSON.stringify(to)}]`;
+  const inCode = (code: string, spelt: string) => replaceInCode(code, pattern, (root) => root + spelt);
+  return changeTexts(draft, (text, under) =>
+    expressionKeys.includes(under)
+      ? inCode(text, next)
+      : inTemplates(text, (code) => inCode(code, /^[\p{L}\p{N}_-]+$/u.test(to) ? `.${to}` : next)),
+  );
 }
 
 export function renameStep(draft: Draft, node: DraftNode, to: string): Draft {
   const from = node.name;
-  const inTemplates = (text: string) => text.replace(/\{\{.*?\}\}/gs, (code) => renameInCode(code, from, to));
-  const change = (key: string) => (text: string) => {
-    if (expressionKeys.includes(key)) return renameInCode(text, from, inExpression(to));
-    return stepKeys.includes(key) && text === from ? to : inTemplates(text);
-  };
-  const inValues = (values: Values): Values =>
-    Object.fromEntries(Object.entries(values).map(([key, value]) => [key, mapTexts(value, change(key))]));
+  const inCode = (code: string, spelt: string) => replaceInCode(code, `(${rootPattern(from)})`, () => spelt);
+  const renamed = changeTexts(draft, (text, key) => {
+    if (expressionKeys.includes(key)) return inCode(text, inExpression(to));
+    return stepKeys.includes(key) && text === from ? to : inTemplates(text, (code) => inCode(code, to));
+  });
   const inProvider = (values: Values): Values => {
     const provider = valuesOf(values.provider);
     const replies = Object.entries(valuesOf(provider.replies));
     if (!replies.some(([id]) => id === from)) return values;
-    const renamed = Object.fromEntries(replies.map(([id, reply]) => [id === from ? to : id, reply]));
-    return { ...values, provider: { ...provider, replies: renamed } };
+    const moved = Object.fromEntries(replies.map(([id, reply]) => [id === from ? to : id, reply]));
+    return { ...values, provider: { ...provider, replies: moved } };
   };
-  const nodes = draft.nodes.map((other) => {
-    const values = inProvider(inValues(other.values));
+  const nodes = renamed.nodes.map((other) => {
+    const values = inProvider(other.values);
     return other.key === node.key ? { ...other, name: to, values: withId(values, to) } : { ...other, values };
   });
-  // What the header holds of steps and anchors follows, so that an alias can stay one.
-  const header = inProvider(
-    Object.fromEntries(
-      Object.entries(draft.header).map(([key, value]): [string, Json | undefined] => {
-        if (key === "steps") return [key, value];
-        return [
-          key,
-          key.startsWith("x-") && value === valuesOf(value) ? inValues(value) : mapTexts(value, inTemplates),
-        ];
-      }),
-    ),
-  );
-  const files = Object.fromEntries(Object.entries(draft.files).map(([name, text]) => [name, inTemplates(text)]));
-  return { ...draft, header, nodes, files };
+  return { ...renamed, header: inProvider(renamed.header), nodes };
 }
 
 const withId = (values: Values, id: string) => ("id" in values ? { ...values, id } : merged({ id }, values));

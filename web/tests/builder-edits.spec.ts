@@ -7,7 +7,7 @@ test("deleting, pasting, clearing and renaming leave the rest as it was meant", 
 steps:
   - {role: worker, output: {size: number}}
   - {id: big, condition: worker.size > 1 && inputs.base != "worker.size"}
-  - {id: ask, approve: Sure?, needs: big.true}
+  - {id: ask, approve: Sure, needs: big.true}
   - {id: ship, run: "echo {{ worker.size }} {{ inputs.base }}"}
 `,
     { "worker.md": "From {{ inputs.base }}\n" },
@@ -17,6 +17,7 @@ steps:
   await builder.rename("lines");
   await builder.node("ask").click();
   await page.keyboard.press("Delete");
+  await expect(page.getByText("ship no longer waits for ask.")).toBeVisible();
 
   await builder.node("ship").click();
   await page.getByText("More settings").click();
@@ -48,7 +49,7 @@ steps:
 });
 
 test("an ArmaFlow's pills add to their agent in order, and merge with its script", async ({ page, rein, builder }) => {
-  const script = '/chain a "Go"\n  /complete\n    /field grade string required\n/log "$a.grade" # mine\n';
+  const script = '/chain a "Go"\n  /complete\n    /field grade string required\n# Mine\n/log "$a.grade"\n';
   rein.write({ "flows/demo/demo.armaflow": script });
   await builder.open("demo");
   await builder.button("Allow Paths").click();
@@ -67,7 +68,9 @@ test("an ArmaFlow's pills add to their agent in order, and merge with its script
   await builder.save();
   const saved = builder.saved("demo.armaflow");
   expect(saved).toMatch(/"first"\n[^]*"second"\n/);
-  expect(saved).toMatch(/\/log "theirs"\n[^]*--allow "?docs[^]*\/field mark [^]*\/field summary [^]*\$a\.mark" # mine/);
+  expect(saved).toMatch(
+    /\/log "theirs"\n[^]*--allow "?docs[^]*\/field mark [^]*\/field summary [^]*# Mine\n.*\$a\.mark/,
+  );
   expect(saved).not.toContain("nowhere");
   await expect(builder.status()).toHaveText("1 change cannot be written yet");
   await expect(page.getByRole("list", { name: "Problems" })).toContainText("leads to no agent");

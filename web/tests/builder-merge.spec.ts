@@ -26,7 +26,7 @@ steps:
   rein.write({ "flows/demo/flow.yaml": theirs, "flows/demo/worker.md": "One\n2\nThree\nFour\n" });
   await builder.save();
   expect(builder.saved()).toBe(
-    `${theirs.replace("two\n", "two\n    timeout: 9\n")}  - id: log2\n    log: Reached this step.\n`,
+    `${theirs.replace("two\n", "two\n    timeout: 9\n")}  - {id: log2, log: Reached this step.}\n`,
   );
   expect(builder.saved("worker.md")).toBe("1\n2\nThree\n4\n");
   await expect(builder.status()).toHaveText("Saved");
@@ -75,6 +75,23 @@ test("a clash shows both and keeps both, through a reload and a broken file", as
   expect(builder.saved("worker.md")).toBe("One\nTheirs\nMine\nThree\nFour\n");
   await builder.button("Undo").click();
   await expect(builder.node("run-2")).toContainText("echo mine");
+});
+
+test("two steps that are put before the same one are not merged into a way round either", async ({ rein, builder }) => {
+  await builder.edit("steps:\n  - {id: a, run: date}\n  - {id: ship, run: cat}\n");
+  await builder.node("a").click();
+  await builder.button("Condition").click();
+  await builder.field("If true").selectOption({ label: "ship" });
+  await builder.node("ship").press("Enter");
+  await builder.button("Disconnect a").click();
+  rein.write({
+    "flows/demo/flow.yaml": builder.saved().replace("  - {id: ship", "  - {id: b, log: x}\n  - {id: ship"),
+  });
+  await builder.button("Save").click();
+  await builder.page.getByRole("group", { name: "ship › After" }).getByLabel("Mine", { exact: true }).check();
+  await builder.button("Merge and save").click();
+  await expect(builder.status()).toHaveText("Saved");
+  expect(builder.saved()).toMatch(/id: b,[^]*\{id: ship, run: cat, needs: \[condition.true\]\}/);
 });
 
 test("edits outlast a reload, a restart, a lost answer and a second tab", async ({ page, context, rein, builder }) => {

@@ -81,7 +81,7 @@ function Choice({ title, clash, value, onChange }: ChoiceProps) {
       <legend>{title}</legend>
       {option("mine", "Mine", shown(clash.mine))}
       {option("theirs", "On disk", shown(clash.theirs))}
-      {clash.joinable && option("both", "Both, with mine below")}
+      {clash.joinable && option("both", "Both, with mine last")}
     </fieldset>
   );
 }

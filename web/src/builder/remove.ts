@@ -1,5 +1,15 @@
-import { byKey, forwardLinks, grouped, injections, linkId, type Draft, type Editing, type Link } from "./draft";
-import { isPill } from "./kinds";
+import {
+  byKey,
+  forwardLinks,
+  grouped,
+  injections,
+  linkId,
+  startingSteps,
+  type Draft,
+  type Editing,
+  type Link,
+} from "./draft";
+import { isPill, titleOf } from "./kinds";
 
 /** The pills that serve none but the given steps. */
 function ownPills(draft: Draft, ids: ReadonlySet<string>): string[] {
@@ -23,7 +33,9 @@ function bridges(editing: Editing, draft: Draft, ids: ReadonlySet<string>): Link
     // What is injected into a step is not for the next one.
     if (pill(into.source) && !pill(into.target)) continue;
     for (const out of leaving.get(into.target) ?? []) {
-      const link = { ...into, target: out.target, label: editing.bridgeLabel(into, out) };
+      // What handled a failure must not come to run on success.
+      const port = out.port === "failed" ? out.port : into.port;
+      const link = { ...into, port, target: out.target, label: editing.bridgeLabel(into, out) };
       if (made.has(ends(link)) || link.source === link.target) continue;
       made.set(ends(link), link);
       (ids.has(link.target) ? open : found).push(link);
@@ -45,4 +57,17 @@ export function remove(editing: Editing, draft: Draft, chosen: ReadonlySet<strin
     nodes: unlinked.nodes.filter(({ key }) => !ids.has(key)),
     links: [...unlinked.links, ...bridges(editing, draft, ids)],
   };
+}
+
+/** Says which steps a removal has left to start sooner, or without a decision, than they did. */
+export function warningsOf(before: Draft, after: Draft): string[] {
+  const [was, is] = [byKey(before), byKey(after)];
+  const started = new Set(startingSteps(before).map(({ key }) => key));
+  const freed = startingSteps(after).filter(({ key }) => !started.has(key));
+  const unguarded = forwardLinks(before).flatMap(({ source, target }) => {
+    const [guard, step] = [was.get(source), is.get(target)];
+    const decided = guard?.kind === "approve" || guard?.kind === "condition";
+    return decided && step && !is.has(source) ? `${titleOf(step)} no longer waits for ${titleOf(guard)}.` : [];
+  });
+  return [...freed.map((step) => `${titleOf(step)} now starts at once.`), ...unguarded];
 }

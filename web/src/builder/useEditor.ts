@@ -4,15 +4,17 @@ import { useStore } from "../store";
 import { toast } from "../ui";
 import { attach, stepOf } from "./attach";
 import { excerpt, paste } from "./clipboard";
-import { injections, startingSteps, type Draft, type DraftNode } from "./draft";
+import { injections, type Draft, type DraftNode } from "./draft";
 import * as edits from "./edits";
-import { titleOf, type Kind } from "./kinds";
-import { remove } from "./remove";
+import type { Kind } from "./kinds";
+import { remove, warningsOf } from "./remove";
 import * as history from "./session/history";
 import type { Session } from "./session/session";
 
 /** Outlasts the page, so that nodes can go from one flow to another of the same format. */
 const clipboards = new Map<string, Draft>();
+
+const mostWarnings = 4;
 
 export type Editor = ReturnType<typeof useEditor>;
 
@@ -86,10 +88,8 @@ export function useEditor(session: Session, show: (nodes: DraftNode[]) => void) 
       if (!editing || ids.size === 0) return;
       const next = remove(editing, draft, ids);
       change(next);
-      const before = new Set(startingSteps(draft).map(({ key }) => key));
-      const freed = startingSteps(next).filter(({ key }) => !before.has(key));
-      if (freed.length > 0)
-        toast(`Nothing leads to ${freed.map(titleOf).join(", ")} now, so it starts at once.`, "warn");
+      const warnings = warningsOf(draft, next);
+      if (warnings.length > 0) toast(warnings.slice(0, mostWarnings).join(" "), "warn");
     },
 
     copy() {

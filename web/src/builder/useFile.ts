@@ -42,10 +42,13 @@ export function useFile(session: Session) {
     };
   }, [spelt, disk.version, reachable]);
 
+  // Why a save failed is shown until the next edit, or until the server is lost or found again.
+  const attempt = `${reachable} ${spelt}`;
   const [lastTried, setLastTried] = useState<string>();
+  if (lastTried !== undefined && lastTried !== attempt) setLastTried(undefined);
   // What follows a save is given the version that the canvas then shows.
   const save = useAction(async (then?: (version: string) => void) => {
-    setLastTried(spelt);
+    setLastTried(attempt);
     const after = await session.save((now) => now.format.editing !== undefined && (!then || isDirty(now)));
     setComparing(after.unmerged?.editable === true);
     if (after.unmerged) return;
@@ -59,7 +62,7 @@ export function useFile(session: Session) {
     leftOut: leftOut(format, history.present),
     preview: dirty ? checked.preview : disk,
     save,
-    error: state.trouble ?? (lastTried === spelt ? save.error : undefined) ?? (dirty ? checked.error : undefined),
+    error: state.trouble ?? (lastTried === attempt ? save.error : undefined) ?? (dirty ? checked.error : undefined),
     troubled: !reachable,
     unmerged,
     comparing,

@@ -7,17 +7,18 @@ import { sizeOf } from "./kinds";
 /** Below this, the text on a node is too small to read. */
 const readableZoom = 0.8;
 
-/** About how much of the window the page's bars and panels take. */
-const around = { width: 680, height: 160 };
+/** About how large the canvas is, which is not drawn yet. On a phone the panels are above and below it. */
+const canvasSize = () =>
+  innerWidth < 760
+    ? { width: innerWidth - 60, height: innerHeight * 0.5 }
+    : { width: Math.max(innerWidth - 680, 300), height: Math.max(innerHeight - 160, 200) };
 
 /** A flow too large to read when it is all in view opens at its start. */
 export function firstView(nodes: DraftNode[]): FitViewOptions {
   const [first] = nodes.toSorted((a, b) => a.position.y - b.position.y);
   if (!first) return fit;
-  const room = {
-    width: Math.max(innerWidth - around.width, 300) / readableZoom,
-    height: Math.max(innerHeight - around.height, 300) / readableZoom,
-  };
+  const { width, height } = canvasSize();
+  const room = { width: width / readableZoom, height: height / readableZoom };
   const near = nodes.filter(
     ({ position: { x, y }, kind }) =>
       y + sizeOf(kind).height - first.position.y <= room.height && Math.abs(x - first.position.x) <= room.width / 2,

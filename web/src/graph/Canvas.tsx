@@ -36,7 +36,7 @@ export function Canvas<N extends Node, E extends Edge>({
       snapToGrid
       snapGrid={snapGrid}
       onlyRenderVisibleElements={large}
-      attributionPosition="bottom-center"
+      attributionPosition={bare ? "bottom-right" : "bottom-center"}
       {...props}
     >
       <Background gap={grid} />

@@ -1,6 +1,6 @@
 // Merges a draft with what has changed on disk since its base. It works on the picture and not on the lines of the
 // file, where a step that is put between two others would change whom the next one follows without touching it.
-import { byKey, linkId, sendBack, type Draft, type DraftNode, type Editing, type Link } from "../draft";
+import { byKey, grouped, linkId, sendBack, type Draft, type DraftNode, type Editing, type Link } from "../draft";
 import { withPositions } from "../edits";
 import { merged, same, unusedName, valuesOf, type Json } from "../json";
 import { titleOf } from "../kinds";
@@ -99,17 +99,50 @@ function mergeLinks(sides: Sides, nodes: DraftNode[], spared: Set<string>, choos
     const restored = spared.has(link.source) || spared.has(link.target);
     return (removed && !restored) || gone(link.source) || gone(link.target) ? [] : link;
   });
-  // A step sends its work back to only one other.
-  const backs = links.filter(({ port }) => port === sendBack);
-  const nameOf = ({ target }: Link) => staying.get(target)?.name ?? target;
-  const dropped = backs.flatMap((ours) => {
-    const other = backs.find((link) => link !== ours && link.source === ours.source);
-    const node = staying.get(ours.source);
-    if (!other || !node || theirs.has(linkId(ours))) return [];
-    const side = deciding(choose, titleOf(node), node)([sendBack], nameOf(ours), nameOf(other), false);
-    return side === "mine" ? other : ours;
-  });
-  return links.filter((link) => !dropped.includes(link));
+  const dropped = new Set(
+    rivals(links, base, mine, theirs).flatMap(({ node: key, label, end, ours, other }) => {
+      const node = staying.get(key);
+      if (!node) return [];
+      const spelt = (side: Link[]) =>
+        side
+          .map((link) => {
+            const named = staying.get(link[end]);
+            return [named ? titleOf(named) : link[end], end === "source" && link.port].filter(Boolean).join(".");
+          })
+          .join(", ");
+      const side = deciding(choose, titleOf(node), node)([label], spelt(ours), spelt(other), end === "source");
+      return { mine: other, theirs: ours, both: [] }[side];
+    }),
+  );
+  return links.filter((link) => !dropped.has(link));
+}
+
+type LinkIds = ReadonlyMap<string, Link>;
+
+/**
+ * Finds the links of the two sides that cannot simply be added up. A step sends its work back to only one other. And a
+ * step starts on any one of its links, so if both sides have replaced the same one, each would bypass the other's.
+ */
+function rivals(links: Link[], base: LinkIds, mine: LinkIds, theirs: LinkIds) {
+  const replaced = new Set([...base].flatMap(([id, { target }]) => (mine.has(id) || theirs.has(id) ? [] : target)));
+  const added = links.filter((link) => !base.has(linkId(link)));
+  const contest = (contested: Link[], label: string, end: "source" | "target") =>
+    [...grouped(contested, (link) => (end === "source" ? link.target : link.source))].flatMap(([node, all]) => {
+      const [ours, other] = [all.filter((l) => !theirs.has(linkId(l))), all.filter((l) => !mine.has(linkId(l)))];
+      return ours.length > 0 && other.length > 0 ? { node, label, end, ours, other } : [];
+    });
+  return [
+    ...contest(
+      added.filter(({ port }) => port === sendBack),
+      "Send back to",
+      "target",
+    ),
+    ...contest(
+      added.filter(({ port, target }) => port !== sendBack && replaced.has(target)),
+      "After",
+      "source",
+    ),
+  ];
 }
 
 /** The nodes of theirs must have been rekeyed. */

@@ -43,7 +43,7 @@ function neighboursIn(draft: Draft, keyOf: (key: string) => string) {
 }
 
 /**
- * Gives the nodes of theirs the keys that they have in the base, or in mine if both sides have added the same.
+ * Gives the nodes of theirs the keys that they have in the base, or in mine if both sides have made them the same.
  * A new node's key starts with fresh.
  */
 export function rekeyed(editing: Editing, base: Draft, mine: Draft, theirs: Draft, fresh: string): Draft {
@@ -65,12 +65,10 @@ export function rekeyed(editing: Editing, base: Draft, mine: Draft, theirs: Draf
       taken.add(twin.key);
     }
   };
-  const old = new Set(base.nodes.map(({ key }) => key));
-  const added = mine.nodes.filter(({ key }) => !old.has(key));
   for (const likeness of likenesses(editing)) {
     pair(base, base.nodes, likeness);
-    // A save whose answer never came leaves on disk what the draft still takes for its own additions.
-    pair(mine, added, (node, near) => likeness(node, near) && [likeness(node, near), contentOf(editing, node)]);
+    // A save whose answer never came leaves on disk what the draft still takes for its own changes.
+    pair(mine, mine.nodes, (node, near) => likeness(node, near) && [likeness(node, near), contentOf(editing, node)]);
   }
   const known = new Set(theirs.nodes.map(({ key }) => key));
   const end = (key: string) => (known.has(key) ? keyOf(key) : key);

@@ -16,14 +16,15 @@ export function stepOf(draft: Draft, node: DraftNode): DraftNode {
 }
 
 /** A new step follows the other, and a new pill is injected into it. A seed comes after those that are there. */
-export function attach({ editing, ports }: Format, draft: Draft, node: DraftNode, to: DraftNode): Draft {
+export function attach(format: Format, draft: Draft, node: DraftNode, to: DraftNode): Draft {
+  const { editing } = format;
   if (!editing) return draft;
   const join = (before: Draft, source: string, port: string, target: string) => {
     const next = connect(editing, before, source, port, target);
     return typeof next === "string" ? before : next;
   };
   if (!isPill(node.kind)) {
-    const outcomes = ports(to).filter((port) => port !== "failed" && port !== sendBack);
+    const outcomes = format.ports(to).filter((port) => port !== "failed" && port !== sendBack);
     const free = outcomes.find((port) => !draft.links.some((link) => link.source === to.key && link.port === port));
     const port = free ?? outcomes[0];
     return port === undefined ? draft : join(draft, to.key, port, node.key);

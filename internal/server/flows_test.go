@@ -162,8 +162,10 @@ func TestARunIsOfTheVersionThatWasShown(t *testing.T) {
 	const workflow = `{"id": "w", "nodes": [{"id": "a", "type": "llm", "config": {"promptTemplate": "%s"}}]}`
 	r := demoRig(t, map[string]string{"flows/arma.armaflow": "/log one\n", "flows/w.workflow.json": fmt.Sprintf(workflow, "One")})
 	for _, change := range [][3]string{
-		{"demo", demo, "steps: [{role: worker}]\n"}, {"demo", "flows/demo/worker.md", "Rest.\n"},
-		{"arma", "flows/arma.armaflow", "/log two\n"}, {"w", "flows/w.workflow.json", fmt.Sprintf(workflow, "Two")},
+		{"demo", demo, "steps: [{role: worker}]\n"},
+		{"demo", "flows/demo/worker.md", "Rest.\n"},
+		{"arma", "flows/arma.armaflow", "/log two\n"},
+		{"w", "flows/w.workflow.json", fmt.Sprintf(workflow, "Two")},
 	} {
 		start := func() string {
 			opened, _ := r.get("/api/flows/" + change[0]).value.(map[string]any)

@@ -106,9 +106,11 @@ func (svc *Service) hidesNone(name string, builtin bool) error {
 			continue
 		}
 		if builtin {
-			return fmt.Errorf("a new flow would hide the built-in flow %s; choose another name, or make a copy of that one", at.Name)
+			return fmt.Errorf("a new flow would hide the built-in flow %s; choose another name, or make a copy of that one",
+				at.Name)
 		}
-		return fmt.Errorf("%s already has the name %s, and one of the two would be hidden; choose another name", svc.Runs.Relative(at.Path), at.Name)
+		return fmt.Errorf("%s already has the name %s, and one of the two would be hidden; choose another name",
+			svc.Runs.Relative(at.Path), at.Name)
 	}
 	return nil
 }

@@ -159,7 +159,8 @@ func (v *vertex) schema() (settings part, fields []part) {
 		earlier := len(fields)
 		for _, item := range items {
 			field := part{object(item), schema.holder}
-			if i := slices.IndexFunc(fields[:earlier], func(f part) bool { return f.text("name") == field.text("name") }); i >= 0 {
+			sameName := func(f part) bool { return f.text("name") == field.text("name") }
+			if i := slices.IndexFunc(fields[:earlier], sameName); i >= 0 {
 				fields[i] = field
 			} else {
 				fields = append(fields, field)

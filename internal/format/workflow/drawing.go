@@ -53,7 +53,9 @@ func Draw(src Source) (Drawing, diag.List) {
 			unplaced = append(unplaced, i)
 		}
 		name := cmp.Or(r.keysOf(n.json).text("name"), n.id)
-		d.Nodes = append(d.Nodes, DrawnNode{ID: n.id, Type: n.kind, Name: name, Agent: n.agent, X: x, Y: y, Line: n.json.Pos.Line, Config: n.config()})
+		d.Nodes = append(d.Nodes, DrawnNode{
+			ID: n.id, Type: n.kind, Name: name, Agent: n.agent, X: x, Y: y, Line: n.json.Pos.Line, Config: n.config(),
+		})
 		if n.needsAll {
 			links = append(links, n.in...)
 		} else if len(r.links) == 0 && i > 0 {

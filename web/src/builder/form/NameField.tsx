@@ -11,7 +11,7 @@ interface NameFieldProps {
   onChange: (name: string) => void;
 }
 
-/** A name that others use, so it changes only on Enter, on saving or on leaving the field. One that is refused stays. */
+/** A name that others use, so it changes only on Enter, on saving or on leaving the field. */
 export function NameField({ under, value, refuse, onChange }: NameFieldProps) {
   const { typed, type, take } = useFormContext().nameAt(under, value);
   const error = typed === undefined ? undefined : typed === "" ? "It needs a name." : refuse(typed);

@@ -51,7 +51,7 @@ function mergeLists<T>(base: T[], mine: T[], theirs: T[], settle: (base: T[], mi
   return stretches.flat();
 }
 
-/** Puts the keys of both sides in one order: mine if I changed it, with each of the others after the one it followed. */
+/** Orders the keys of both sides: mine if I changed it, with each of the others after the one it followed. */
 export function mergeOrder(base: string[], mine: string[], theirs: string[]): string[] {
   const among = (keys: string[], others: Set<string>) => keys.filter((key) => others.has(key));
   const reordered = !same(among(base, new Set(mine)), among(mine, new Set(base)));

@@ -44,8 +44,10 @@ export function ErrorState({ error, retry }: { error: Error; retry?: () => void 
 export function ErrorNotice({ error }: { error?: Error }) {
   if (!error) return null;
   const { problems = [], untrusted } = error instanceof ApiError ? error : {};
-  if (!untrusted) return <Refusal message={error.message} problems={problems} />;
-  const others = problems.filter(({ kind, severity }) => kind !== "untrusted" && severity === "error");
+  // A warning stands in the way of nothing.
+  const errors = problems.filter(({ severity }) => severity === "error");
+  if (!untrusted) return <Refusal message={error.message} problems={errors} />;
+  const others = errors.filter(({ kind }) => kind !== "untrusted");
   return (
     <>
       <TrustQuestion key={untrusted.digest} offer={untrusted} />

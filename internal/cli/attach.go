@@ -74,9 +74,9 @@ func (c *CLI) attach(ctx context.Context, f *attach.Follower) error {
 	}
 	if shown.Status == engine.RunRunning {
 		c.log.Standing("Left", shown.Report)
-	} else {
-		c.log.Outcome(&run.Outcome{Report: shown.Report, Warnings: f.Warnings()}, shown.Passes, a.asked)
+		return cmp.Or[error](c.print(shown.Report, func() {}), stopped{shown.Report})
 	}
+	c.log.Outcome(&run.Outcome{Report: shown.Report, Warnings: f.Warnings()}, shown.Passes, a.asked)
 	return c.conclude(shown.Report)
 }
 

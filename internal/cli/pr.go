@@ -12,6 +12,8 @@ import (
 	"rein/internal/run/record"
 )
 
+var errRoundsAlone = errors.New("--rounds bounds the revisions of --follow; add that")
+
 func (c *CLI) prCommand() *cobra.Command {
 	var propose run.Propose
 	cmd := &cobra.Command{
@@ -22,6 +24,9 @@ print its address. Work that is not fully proven opens as a draft. Given again,
 it updates the same pull request.`,
 		ValidArgsFunction: c.completing(c.runIDs),
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if propose.Rounds > 0 && !propose.Follow {
+				return errRoundsAlone
+			}
 			session, err := c.app.Runs.Publish(cmd.Context(), args[0], propose)
 			if err != nil || c.copy != nil {
 				return c.driveIfDue(cmd.Context(), session, err)

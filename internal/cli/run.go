@@ -55,7 +55,7 @@ func (c *CLI) runCommand() *cobra.Command {
 	proposeFlags(cmd, &o.propose)
 	flags.StringVar(&o.Review, "review", "", "work on the head of pull request `N`, with its base as the input base")
 	flags.BoolVar(&o.Comment, "comment", false, "post the result on that pull request, with findings on their lines")
-	flags.BoolVar(&o.Force, "force", false, "run a flow whose schedule leaves today out")
+	flags.BoolVar(&o.Force, "force", false, "run though the flow's schedule leaves today out, or the issue is closed or has a pull request")
 	flags.BoolVar(&o.dryRun, "dry-run", false, "print the plan, and run nothing")
 	flags.BoolVar(&o.Demo, "demo", false, "play a library flow's scripted answers in a scratch project")
 	flags.Func("resume", "carry on the flow's newest unfinished run, or `RUN`", func(run string) error {
@@ -85,6 +85,8 @@ func (o *runOptions) takeArguments(cmd *cobra.Command, args []string) error {
 	switch {
 	case !o.pr && o.propose != run.Propose{}:
 		return errors.New("--follow, --rounds and --base are about a pull request; add --pr")
+	case o.propose.Rounds > 0 && !o.propose.Follow:
+		return errRoundsAlone
 	case o.Task != nil && o.taskFile != "":
 		return errors.New("--task and --task-file both give the task; keep one")
 	case o.dryRun && o.resume != "":

@@ -43,6 +43,8 @@ type Options struct {
 	Client *http.Client
 	// Patience is how long a call waits for an outage to end. A rate limit is waited for apart from it.
 	Patience time.Duration
+	// Unattended has Find itself wait that long too. Otherwise somebody is waiting for a command to start.
+	Unattended bool
 	// Sleep makes each wait, and is told its cause.
 	Sleep func(ctx context.Context, d time.Duration, why error) error
 }
@@ -131,10 +133,11 @@ func (at place) open(c *client) Forge {
 }
 
 type finder struct {
-	git     git.Runner
-	http    *http.Client
-	weather weather
-	kind    Kind
+	unattended bool
+	git        git.Runner
+	http       *http.Client
+	weather    weather
+	kind       Kind
 }
 
 func newFinder(o Options) finder {
@@ -150,7 +153,7 @@ func newFinder(o Options) finder {
 		o.Sleep = Sleep
 	}
 	return finder{
-		git: git.Runner{Dir: o.Dir, Env: env, AsUser: true}, http: &direct,
+		unattended: o.Unattended, git: git.Runner{Dir: o.Dir, Env: env, AsUser: true}, http: &direct,
 		weather: weather{cmp.Or(o.Patience, defaultPatience), o.Sleep},
 		kind:    Kind(strings.ToLower(environ.Get(env, kindVariable))),
 	}
@@ -286,8 +289,10 @@ func (f finder) named(r remote, hosts []string) (places []place) {
 // probe asks a site what it is. Each forge gives itself away even where it wants a login.
 func (f finder) probe(ctx context.Context, site *url.URL) (Kind, error) {
 	c := &client{http: f.http, root: site}
-	const patience = 3 * time.Second // somebody is waiting for the command to start
-	wait := weather{min(patience, f.weather.patience), f.weather.sleep}.begin()
+	wait := f.weather.begin()
+	if !f.unattended {
+		wait.patience = min(3*time.Second, wait.patience)
+	}
 	for paths := []string{"/api/v1/version", "/api/v4/version", "/api/v3/meta"}; len(paths) > 0; {
 		r, err := c.exchange(ctx, request{method: http.MethodGet, path: paths[0]})
 		switch said := r.json().Get("message").String(); {

@@ -102,9 +102,9 @@ func newLogin(ctx context.Context, at place, env []string) (*login, error) {
 	if l.renew(ctx) {
 		return l, nil
 	}
-	unused := ""
+	unused, isUnset := "", func(name string) bool { return environ.Get(env, name) == "" }
 	for _, set := range tokenSets {
-		if names := environ.Names(environ.Only(env, set.names...)); set.kind == at.kind && len(names) > 0 {
+		if names := slices.DeleteFunc(slices.Clone(set.names), isUnset); set.kind == at.kind && len(names) > 0 {
 			unused = fmt.Sprintf(" (%s is set, but not for that host)", names[0])
 		}
 	}

@@ -8,15 +8,18 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"rein/internal/engine"
 	"rein/internal/flow"
 	"rein/internal/forge"
 	"rein/internal/git/repo"
+	"rein/internal/journal"
 	"rein/internal/run/delivery"
 	"rein/internal/run/record"
 	"rein/internal/run/summary"
+	"rein/internal/step"
 )
 
 // FromForge is what a new run is to take from the forge of its repository.
@@ -84,13 +87,15 @@ func (s *Prepared) checkForge(start Start) (Start, error) {
 }
 
 // siteOf finds the forge with the user's own environment, since a project's .env must not say where a token goes.
-func (svc *Service) siteOf(ctx context.Context, s *Prepared) (*forge.Site, error) {
-	return forge.Find(ctx, forge.Options{Dir: s.Workdir, Environ: svc.Environ, Client: s.Settings.Client(), Sleep: svc.ForgeSleep})
+func (svc *Service) siteOf(ctx context.Context, s *Prepared, unattended bool) (*forge.Site, error) {
+	return forge.Find(ctx, forge.Options{
+		Dir: s.Workdir, Environ: svc.Environ, Client: s.Settings.Client(), Sleep: svc.ForgeSleep, Unattended: unattended,
+	})
 }
 
 func (svc *Service) readerOf(ctx context.Context, s *Prepared, notice *Notice) (r delivery.Reader, err error) {
 	r = delivery.Reader{Origin: &s.Origin, Remark: notice.Remark}
-	if r.Site, err = svc.siteOf(ctx, s); err == nil {
+	if r.Site, err = svc.siteOf(ctx, s, false); err == nil {
 		r.Repository, err = r.Site.Repository(ctx)
 	}
 	return r, err
@@ -123,7 +128,10 @@ func (svc *Service) readForge(ctx context.Context, s *Prepared, start *Start, in
 	case err != nil:
 	case start.Issue != "":
 		start.Task = new("")
-		*start.Task, err = reader.Task(ctx, start.Issue)
+		*start.Task, err = reader.Task(ctx, start.Issue, start.Force)
+		if err == nil && start.Propose != nil && !start.Force {
+			err = reader.CheckUnclaimed(ctx)
+		}
 	case start.Label != "":
 		var tasks []string
 		tasks, err = reader.Jobs(ctx, start.Label)
@@ -131,6 +139,38 @@ func (svc *Service) readForge(ctx context.Context, s *Prepared, start *Start, in
 		inputs[issuesInput] = string(list)
 	}
 	return err
+}
+
+// repeat takes up the run that has already opened an issue's pull request, so that the same command updates that one.
+func (svc *Service) repeat(ctx context.Context, s *Prepared, start Start, claimed *delivery.Claimed) (*Session, error) {
+	store, err := svc.Journal()
+	if err != nil {
+		return nil, err
+	}
+	heads, err := store.List(journal.Filter{Flow: s.Model.Name})
+	if err != nil {
+		return nil, err
+	}
+	for _, head := range heads {
+		if was, err := OptionsOf(head); err != nil || !was.Origin.Has(claimed.Issue.URL) {
+			continue
+		}
+		shown, err := svc.Show(ctx, head.ID)
+		if err != nil {
+			return nil, err
+		}
+		if len(shown.PullRequests) > 0 && shown.PullRequests[0].URL != claimed.PullRequest {
+			continue
+		}
+		if shown.Status == engine.RunOK && len(shown.PullRequests) > 0 {
+			return svc.Publish(ctx, head.ID, *start.Propose)
+		}
+		// It may have been killed between opening the pull request and recording that.
+		if strings.Contains(claimed.Body, head.ID) {
+			return svc.Resume(ctx, Resume{Run: head.ID, MaxCost: start.MaxCost})
+		}
+	}
+	return nil, claimed
 }
 
 func (start Start) delivery() *engine.Delivery {
@@ -172,9 +212,9 @@ func (svc *Service) Publish(ctx context.Context, run string, propose Propose) (*
 			return fmt.Errorf("run %s worked in your checkout, so it has no branch to push; start it with --pr or --worktree", s.ID)
 		case prepared.Origin.Review != nil:
 			return fmt.Errorf("run %s is a review of %s, and has no work of its own to propose", s.ID, prepared.Origin.Review.URL)
-		case s.hasPullRequest() && propose.Base != "" && propose.Base != earlier.Base:
+		case len(s.pullRequests()) > 0 && propose.Base != "" && propose.Base != earlier.Base:
 			return fmt.Errorf("run %s has a pull request already; change its base on the forge, and rein will go by that", s.ID)
-		case s.hasPullRequest():
+		case len(s.pullRequests()) > 0:
 			propose.Base = earlier.Base
 			return s.apply(engine.Event{Deliver: propose.delivery()})
 		case earlier != nil:
@@ -191,8 +231,8 @@ func (svc *Service) Publish(ctx context.Context, run string, propose Propose) (*
 	})
 }
 
-func (s *Session) hasPullRequest() bool {
-	return len(record.NewReport(s.Notice.About, s.run, s.runner.Blobs).PullRequests) > 0
+func (s *Session) pullRequests() []step.PullRequest {
+	return record.NewReport(s.Notice.About, s.run, s.runner.Blobs).PullRequests
 }
 
 // equipCourier lets a run on this machine deliver its work.
@@ -203,7 +243,7 @@ func (svc *Service) equipCourier(s *Session) {
 	}
 	courier := &delivery.Courier{
 		RunID: s.ID, Origin: s.prepared.Origin, Folders: s.folders, Blobs: s.runner.Blobs,
-		Site:  func(ctx context.Context) (*forge.Site, error) { return svc.siteOf(ctx, s.prepared) },
+		Site:  func(ctx context.Context) (*forge.Site, error) { return svc.siteOf(ctx, s.prepared, true) },
 		Sleep: func(ctx context.Context, d time.Duration) error { return sleep(ctx, d, nil) },
 		Source: func() (summary.Source, error) {
 			// The host has the session's own state, and all that has happened is in the journal.

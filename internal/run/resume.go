@@ -187,6 +187,9 @@ func (s *Prepared) editedSince(started time.Time) bool {
 }
 
 func (s *Session) resume(ctx context.Context, resume Resume, first *engine.Event) (err error) {
+	if _, finished := s.run.StoppedShort(); finished && s.run.Delivery() != nil && !resume.RestoreFiles {
+		resume.KeepFiles = true // Its work is committed, and what a person has done to the branch is theirs.
+	}
 	decided := first != nil || resume.Accept+resume.From != "" || resume.Failed
 	event := &engine.Resume{Decided: decided, MaxCost: resume.MaxCost, Failed: resume.Failed}
 	if resume.Reload {

@@ -4,10 +4,14 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"slices"
 	"strings"
 
 	"rein/internal/engine"
+	"rein/internal/forge"
 	"rein/internal/run/record"
+	"rein/internal/step"
 )
 
 // Revise asks for a stopped run's work to be done further, with feedback.
@@ -33,7 +37,7 @@ func (svc *Service) Revise(ctx context.Context, revise Revise) (*Session, error)
 			revision.Job, jobErr = record.FindJob(s.run, s.runner.Blobs, revise.Job)
 		}
 		revision.Note, noteErr = s.runner.Blobs.Keep(revise.Note)
-		if err := cmp.Or(jobErr, noteErr); err != nil {
+		if err := cmp.Or(jobErr, noteErr, svc.checkStillOpen(ctx, s, revision.Job)); err != nil {
 			return err
 		}
 		// What a person has committed on the run's branch is theirs, even if it takes some of the run's work out.
@@ -41,4 +45,23 @@ func (svc *Service) Revise(ctx context.Context, revise Revise) (*Session, error)
 		event := &engine.Resume{Decided: true, MaxCost: revise.MaxCost, Revise: revision}
 		return s.prepared.host.Resume(ctx, s, Resumption{Asked: revise.Resume, Event: event})
 	})
+}
+
+// checkStillOpen refuses to pay for work that could not be pushed. A forge that does not answer is asked again later.
+func (svc *Service) checkStillOpen(ctx context.Context, s *Session, job string) error {
+	pulls := slices.DeleteFunc(s.pullRequests(), func(p step.PullRequest) bool { return job != "" && p.Job != "" && p.Job != job })
+	if len(pulls) == 0 {
+		return nil
+	}
+	site, err := svc.siteOf(ctx, s.prepared, false)
+	for _, known := range pulls {
+		var pull forge.PullRequest
+		if err == nil {
+			pull, err = site.PullRequest(ctx, known.Number)
+		}
+		if err == nil && pull.State != forge.Opened {
+			return fmt.Errorf("%s is %s, so no revision could reach it; start a new run", pull.URL, pull.State)
+		}
+	}
+	return ctx.Err()
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"regexp"
@@ -18,6 +19,7 @@ import (
 	"rein/internal/host/local"
 	"rein/internal/journal"
 	"rein/internal/meter"
+	"rein/internal/run/delivery"
 )
 
 // Start asks for a new run.
@@ -28,7 +30,7 @@ type Start struct {
 	Inputs    map[string]string
 	MaxCost   meter.Money // zero leaves the flow's
 	Worktree  bool
-	Force     bool // run a flow that is not due today
+	Force     bool // run a flow that is not due today, or on an issue that is closed or has a pull request
 	Demo      bool // rehearse a library flow on a scratch project
 	Scheduled bool // nobody is there, so a usage limit is waited out
 	FromForge
@@ -65,7 +67,11 @@ func (svc *Service) Start(ctx context.Context, start Start) (*Session, error) {
 		return nil, err
 	}
 	var early Notice
-	if err := svc.readForge(ctx, s, &start, inputs, &early); err != nil {
+	asked := start
+	err = svc.readForge(ctx, s, &start, inputs, &early)
+	if claimed, ok := errors.AsType[*delivery.Claimed](err); ok {
+		return svc.repeat(ctx, s, asked, claimed)
+	} else if err != nil {
 		return nil, err
 	}
 	s.OwnConversations = true

@@ -41,7 +41,8 @@ func (r *Runner) variables() (given, withheld []string) {
 	for _, f := range r.Flow.WithSubflows() {
 		passed = append(passed, f.PassEnv...)
 	}
-	return environ.Split(r.Env, passed, func(_, value string) bool { return secret.HasToken(value) })
+	given, withheld = environ.Split(r.Env, passed, func(_, value string) bool { return secret.HasToken(value) })
+	return append(given, sandbox.GitVariables(given)...), withheld
 }
 
 // Confinement returns the environment and the sandbox of code that an agent may have written, which is

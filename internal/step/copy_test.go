@@ -9,6 +9,7 @@ import (
 	"rein/internal/engine"
 	"rein/internal/run"
 	"rein/internal/run/runtest"
+	"rein/internal/sys/sandbox"
 	"rein/internal/testkit"
 )
 
@@ -193,5 +194,27 @@ func TestStepsThatAddLinesToOneLogAtOnceAllLand(t *testing.T) {
 	p.Run(engine.RunOK, run.Start{})
 	if log := p.Sh("sort log"); log != "one\ntwo" {
 		t.Errorf("the log holds %q", log)
+	}
+}
+
+func TestAGateGetsNothingFromGitsCredentialHelpersOrSettings(t *testing.T) {
+	t.Parallel()
+	p := runtest.New(t, `
+steps:
+  - id: a
+    ask: Edit.
+    gates:
+      - gate: command
+        command: |
+          printf 'url=https://forge.test\n\n' | GIT_TERMINAL_PROMPT=0 git credential fill
+          cat ~/kept ~/more.conf; git status --short && echo git works; exit 1
+`, files{runtest.RepliesFile: `a: {say: A., writes: {new: n}}`}).InGit()
+	testkit.Write(t, p.Getenv("HOME"), files{
+		".gitconfig": "[credential]\nhelper = store --file ~/kept\n[include]\npath = more.conf\n", "kept": "https://me:first-token@forge.test\n",
+		"more.conf": "[url \"https://second-token@forge.test/\"]\ninsteadOf = https://forge.test/\n",
+	})
+	said := p.Run(engine.RunFailed, run.Start{}).Message
+	if sandbox.Available() && strings.Contains(said, "-token") || !strings.Contains(said, "git works") {
+		t.Errorf("the gate said:\n%s", said)
 	}
 }

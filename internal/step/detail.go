@@ -26,8 +26,9 @@ type Detail struct {
 	Tests    *evidence.Summary `json:"tests,omitempty"`
 	Changed  []string          `json:"changed,omitempty"` // files
 	Commit   string            `json:"commit,omitempty"`
-	Message  string            `json:"message,omitempty"` // of a log step
-	Notes    []string          `json:"notes,omitempty"`   // what a person should know, though nothing failed
+	Unsigned string            `json:"unsigned,omitempty"` // says that a commit could not be signed, and why
+	Message  string            `json:"message,omitempty"`  // of a log step
+	Notes    []string          `json:"notes,omitempty"`    // what a person should know, though nothing failed
 
 	PullRequests []PullRequest `json:"pull_requests,omitempty"`
 	// Proofs has what the tests show of each commit that was to be pushed, by the job whose branch it is, or else "".

@@ -6,6 +6,7 @@ import (
 	"rein/internal/engine"
 	"rein/internal/flow"
 	"rein/internal/git/repo"
+	"rein/internal/git/workspace"
 )
 
 // launchFolders is the folders as one launch uses them.
@@ -26,9 +27,13 @@ func (f *launchFolders) Open(ctx context.Context, chain []string) (*repo.Folder,
 // remarkOnFolders records what the folders have to say. A launch that only lists items or
 // enters a sub-flow is shown to nobody, so it leaves that to the next.
 func (j *job) remarkOnFolders() {
-	folders, speaks := j.folders.Folders.(interface{ TakeNotes(chain []string) []string })
-	if speaks && j.result.Ending != engine.EndListed && j.result.Ending != engine.EndEntered {
-		j.detail.Notes = append(j.detail.Notes, folders.TakeNotes(j.chain())...)
+	folders, local := j.folders.Folders.(*workspace.Set)
+	if !local || j.result.Ending == engine.EndListed || j.result.Ending == engine.EndEntered {
+		return
+	}
+	j.detail.Notes = append(j.detail.Notes, folders.TakeNotes(j.chain())...)
+	if why := folders.TakeUnsigned(); why != "" {
+		j.detail.Unsigned = "the work is committed without a signature, since signing failed: " + why
 	}
 }
 

@@ -67,6 +67,7 @@ func (p *Printer) summary(r *record.Report, passes []record.Pass) {
 	if r.Branch != nil {
 		p.field("branch", "%s", *r.Branch)
 	}
+	p.fieldText("warning", r.Unsigned)
 	p.pullRequests(r)
 	p.field("record", "%s", r.Dir)
 }

@@ -233,8 +233,8 @@ func (e *editor) author(ctx context.Context, tree, message string, parents ...st
 		}
 	}
 	commit, unsigned, err := g.Author(ctx, tree, message, parents...)
-	if err == nil && unsigned != "" && e.Note != nil {
-		e.Note("the work is committed without a signature, since signing failed: " + unsigned)
+	if err == nil && unsigned != "" && e.Unsigned != nil {
+		e.Unsigned(unsigned)
 	}
 	return commit, err
 }

@@ -43,8 +43,8 @@ var (
 // several processes.
 type Folder struct {
 	Dir string // absolute, with links resolved
-	// Note, if it is set, is told what a person should know of a commit.
-	Note func(string)
+	// Unsigned, if it is set, is told why a commit that was to be signed is not.
+	Unsigned func(why string)
 
 	checkout // zero outside git
 	state    string

@@ -49,7 +49,7 @@ func gitlinks(ctx context.Context, g git.Runner, tree string) (map[string]string
 // inner opens a submodule of the folder's checkout.
 func (f *Folder) inner(name string) *Folder {
 	dir := filepath.Join(f.top, name)
-	return &Folder{Dir: dir, Note: f.Note, checkout: checkoutAt(dir), state: f.state, store: f.store}
+	return &Folder{Dir: dir, Unsigned: f.Unsigned, checkout: checkoutAt(dir), state: f.state, store: f.store}
 }
 
 // addSubmodules fills the submodules of the new worktree at top.

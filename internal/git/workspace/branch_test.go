@@ -186,7 +186,7 @@ func TestCommitsAreTheUsersAndAreSigned(t *testing.T) {
 	b.sh("git config user.signingKey $GNUPGHOME/locked; echo 3 > $W/a")
 	b.ok(b.commit("Locked"))
 	b.want("git log -1 --format='%s %G?' rein/r", "Locked N")
-	if notes := b.TakeNotes(nil); len(notes) != 1 || !strings.Contains(notes[0], "without a signature") {
+	if notes := b.TakeUnsigned(); notes == "" || b.TakeUnsigned() != "" {
 		t.Errorf("got %q", notes)
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"rein/internal/git/private"
 	"rein/internal/git/provision"
@@ -35,7 +36,8 @@ type Set struct {
 	MaySetUp func(dir string) error
 	Apart    string // the folder for ignored output that cannot come back from a worktree
 
-	made sync.Map // the paths of the worktrees that this process had to make
+	unsigned atomic.Pointer[string]
+	made     sync.Map // the paths of the worktrees that this process had to make
 
 	mu      sync.Mutex
 	folders map[string]*entry
@@ -97,7 +99,7 @@ func (s *Set) Open(ctx context.Context, chain []string, watched ...string) (*rep
 	if err != nil {
 		return nil, err
 	}
-	folder.Note = func(text string) { s.noteLack(nil, text) }
+	folder.Unsigned = func(why string) { s.unsigned.Store(&why) }
 	if err := s.setUp(ctx, folder, s.pathOf(chain)); err != nil {
 		return nil, err
 	}
@@ -157,6 +159,14 @@ func (s *Set) TakeNotes(chain []string) (notes []string) {
 		delete(s.notes, s.branchOf(chain[:n]))
 	}
 	return notes
+}
+
+// TakeUnsigned says why signing has failed since it was last called, if it has.
+func (s *Set) TakeUnsigned() string {
+	if why := s.unsigned.Swap(nil); why != nil {
+		return *why
+	}
+	return ""
 }
 
 // Environ returns env for a command that runs in dir, which is the user's folder or a

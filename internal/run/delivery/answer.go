@@ -8,7 +8,7 @@ import (
 
 	"rein/internal/engine"
 	"rein/internal/forge"
-	"rein/internal/text/markdown"
+	"rein/internal/run/summary"
 	"rein/internal/text/plain"
 )
 
@@ -61,7 +61,7 @@ func (t *trip) answer(ctx context.Context, p *progress, b *branch, pull forge.Pu
 		}
 	}
 	if said != "" {
-		lead += " In the agent's words:\n\n" + t.inert(markdown.Around("", strings.TrimSpace(said)))
+		lead += " In the agent's words:\n\n" + t.inert(summary.Quoted(said))
 	}
 	if err := t.reply(ctx, pull, p.Owed, "revised", lead); err != nil {
 		return err

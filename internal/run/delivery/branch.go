@@ -57,9 +57,16 @@ func (b *branch) within(ctx context.Context, commit, history string) (bool, erro
 	return b.git.Ask(ctx, "merge-base", "--is-ancestor", commit, history)
 }
 
-// subjects lists those of the branch's own commits, oldest first.
-func (b *branch) subjects(ctx context.Context) ([]string, error) {
-	return b.git.Fields(ctx, "log", "-z", "--first-parent", "--no-merges", "--reverse", "--format=%s", b.fork+".."+b.head)
+// subjects lists those of the branch's own commits, oldest first, less some if there are others.
+func (b *branch) subjects(ctx context.Context, less []string) (subjects []string, err error) {
+	commits, err := b.git.Fields(ctx, "log", "-z", "--first-parent", "--no-merges", "--reverse", "--format=%H %s", b.fork+".."+b.head)
+	for i, commit := range commits {
+		isLastChance := i == len(commits)-1 && len(subjects) == 0
+		if hash, subject, _ := strings.Cut(commit, " "); isLastChance || !slices.Contains(less, hash) {
+			subjects = append(subjects, subject)
+		}
+	}
+	return subjects, err
 }
 
 // submodules lists those that the branch points at other commits.

@@ -41,11 +41,13 @@ const progressNote = "delivery"
 // that its repeat cannot find there.
 type progress struct {
 	step.PullRequest
-	Title string   `json:"title"` // as rein last wrote it
-	Base  string   `json:"base"`
-	Fork  string   `json:"fork"`           // the last commit that it shares with its base
-	Read  []string `json:"read,omitempty"` // the comments and failed checks that have been acted on
-	Owed  *answer  `json:"owed,omitempty"` // once the revision has been pushed
+	Title string `json:"title"` // as rein last wrote it
+	// Unfinished lists the commits that were pushed though their flow had stopped short.
+	Unfinished []string `json:"unfinished,omitempty"`
+	Base       string   `json:"base"`
+	Fork       string   `json:"fork"`           // the last commit that it shares with its base
+	Read       []string `json:"read,omitempty"` // the comments and failed checks that have been acted on
+	Owed       *answer  `json:"owed,omitempty"` // once the revision has been pushed
 	// Expected has the checks that earlier commits had, and whether each failed when it last reported.
 	Expected map[string]bool `json:"expected,omitempty"`
 	Merges   int             `json:"merges,omitempty"` // of a base that had moved

@@ -50,12 +50,39 @@ type Reader struct {
 }
 
 // Task reads the issue that a person has named.
-func (r Reader) Task(ctx context.Context, name string) (string, error) {
+func (r Reader) Task(ctx context.Context, name string, evenIfClosed bool) (string, error) {
 	number, err := r.Site.IssueNumber(name)
 	if err != nil {
 		return "", err
 	}
-	return r.read(ctx, number)
+	issue, err := r.Site.Issue(ctx, number)
+	if err != nil {
+		return "", err
+	}
+	if !issue.Open && !evenIfClosed {
+		return "", fmt.Errorf("%s is closed; --force works on it anyway", issue.URL)
+	}
+	return r.taskOf(issue), nil
+}
+
+// Claimed is the error of an issue that an open pull request already closes.
+type Claimed struct {
+	Issue             Issue
+	PullRequest, Body string
+}
+
+func (c *Claimed) Error() string {
+	return fmt.Sprintf("%s already has a pull request, %s; --force opens another", c.Issue.URL, c.PullRequest)
+}
+
+// CheckUnclaimed returns a *Claimed if the issue that has been read has a pull request.
+func (r Reader) CheckUnclaimed(ctx context.Context) error {
+	taken, err := r.Site.Closing(ctx)
+	issue := r.Origin.Issues[0]
+	if pull, has := taken[issue.Number]; has {
+		return &Claimed{Issue: issue, PullRequest: pull.URL, Body: pull.Body}
+	}
+	return err
 }
 
 // Jobs reads the open issues with a label, but for those that already have a pull request.
@@ -74,11 +101,11 @@ func (r Reader) Jobs(ctx context.Context, label string) (tasks []string, err err
 			r.Remark("issue %d is skipped, since it has a pull request: %s", number, pull.URL)
 			continue
 		}
-		task, err := r.read(ctx, number)
+		issue, err := r.Site.Issue(ctx, number)
 		if err != nil {
 			return nil, err
 		}
-		tasks = append(tasks, task)
+		tasks = append(tasks, r.taskOf(issue))
 	}
 	if len(numbers) == 0 {
 		r.Remark("no open issue of %s has the label %q", r.Site.Name, label)
@@ -86,15 +113,8 @@ func (r Reader) Jobs(ctx context.Context, label string) (tasks []string, err err
 	return tasks, nil
 }
 
-// read leaves out the comments of people with no write access, since anybody can add one after the issue was chosen.
-func (r Reader) read(ctx context.Context, number int) (string, error) {
-	issue, err := r.Site.Issue(ctx, number)
-	if err != nil {
-		return "", err
-	}
-	if !issue.Open {
-		r.Remark("issue %d is closed", number)
-	}
+// taskOf leaves out the comments of people with no write access, since anybody can add one after the issue was chosen.
+func (r Reader) taskOf(issue forge.Issue) string {
 	parts, strangers := []string{issue.Title, issue.Body}, 0
 	for _, comment := range issue.Comments {
 		if !comment.Author.Writer {
@@ -104,10 +124,10 @@ func (r Reader) read(ctx context.Context, number int) (string, error) {
 		parts = append(parts, "A comment by "+comment.Author.Name+":\n"+comment.Body)
 	}
 	if strangers > 0 {
-		r.Remark("issue %d has %d comments by people with no write access, which are left out", number, strangers)
+		r.Remark("issue %d has %d comments by people with no write access, which are left out", issue.Number, strangers)
 	}
-	r.Origin.Issues = append(r.Origin.Issues, Issue{number, issue.URL})
-	return paragraphs(append(parts, issue.URL)...), nil
+	r.Origin.Issues = append(r.Origin.Issues, Issue{issue.Number, issue.URL})
+	return paragraphs(append(parts, issue.URL)...)
 }
 
 // paragraphs joins the texts that are not blank. A forge keeps the line endings that a browser sent.

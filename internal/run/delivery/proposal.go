@@ -46,6 +46,12 @@ func (t *trip) propose(ctx context.Context, b *branch, proof proof) error {
 		return err
 	}
 	p := t.progressOf(b)
+	if p.Number == 0 {
+		t.remark("the pull request is %s", proposed.URL)
+	}
+	if b.Why != nil {
+		p.Unfinished = append(p.Unfinished, b.head)
+	}
 	p.see(proposed)
 	p.Title, p.Commit, p.Fork, p.Doubts, p.Green = title, b.head, b.fork, account.Doubts, false
 	return t.answer(ctx, p, b, proposed)
@@ -109,6 +115,7 @@ func (t *trip) accountOf(ctx context.Context, b *branch, proof proof) (*summary.
 		first, _, _ := strings.Cut(proof.refusal, "\n")
 		account.Doubts = append(account.Doubts, "With the commits that have joined it, "+strings.TrimRight(first, ":.")+".")
 	}
+	account.Project = t.site.Name
 	submodules, err := b.submodules(ctx)
 	if len(submodules) > 0 {
 		account.Doubts = append(account.Doubts,
@@ -132,9 +139,13 @@ func (t *trip) summarise(ctx context.Context, detail step.Detail) (*summary.Summ
 	return summary.Of(ctx, source)
 }
 
-// titleOf is the subject of the first commit, since any later ones revise it, or else a list of the jobs' subjects.
+// titleOf is the subject of the first finished commit, since any later ones revise it, or else a list of the jobs' subjects.
 func (t *trip) titleOf(ctx context.Context, b *branch) (string, error) {
-	subjects, err := b.subjects(ctx)
+	var unfinished []string
+	if p := t.progress[b.Job]; p != nil && b.Why == nil && len(t.Jobs) == 0 {
+		unfinished = p.Unfinished
+	}
+	subjects, err := b.subjects(ctx, unfinished)
 	if err != nil || len(subjects) == 0 {
 		return b.name, err
 	}

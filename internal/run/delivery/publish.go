@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"rein/internal/engine"
@@ -38,7 +39,7 @@ func (t *trip) publishOnce(ctx context.Context, of engine.Branch) error {
 			return err
 		}
 		p.see(pull)
-		if of.Why != nil && p.isOpen() && !pull.Draft {
+		if of.Why != nil && p.isOpen() && !(pull.Draft && slices.Contains(p.Unfinished, p.Commit)) {
 			t.remark("%s keeps its last commit, since the work that came after it is not done", p.URL)
 			return t.answerFailure(ctx, p, pull, of.Why.Cause)
 		}

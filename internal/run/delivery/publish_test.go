@@ -8,6 +8,11 @@ import (
 	"strings"
 	"testing"
 
+	"net/http"
+	"sync"
+	"sync/atomic"
+	"time"
+
 	"rein/internal/engine"
 	"rein/internal/forge"
 	"rein/internal/run"
@@ -22,7 +27,8 @@ func TestAnIssueBecomesOnePullRequestThatClosesIt(t *testing.T) {
 		script["patcher"] = wrote("Make add add\n\nFixes #77, says @member.\n/close", files{"calc.sh": mended})
 		r.Sh("echo mine > unpublished && git add unpublished && git commit -qm 'Not for the forge'")
 
-		outcome := r.play(engine.RunOK, "fix-with-test", script, run.Start{FromForge: run.FromForge{Issue: strconv.Itoa(issue)}, Propose: &run.Propose{}})
+		start := run.Start{FromForge: run.FromForge{Issue: strconv.Itoa(issue)}, Propose: &run.Propose{}}
+		outcome := r.play(engine.RunOK, "fix-with-test", script, start)
 		wantIn(t, r.prompts(outcome, "tester")[0], "add subtracts", "gives -1", "Seen on main too")
 		wantNotIn(t, r.prompts(outcome, "tester")[0], "mail me")
 		pull := r.pull()
@@ -35,9 +41,9 @@ func TestAnIssueBecomesOnePullRequestThatClosesIt(t *testing.T) {
 			t.Errorf("the branch changes %q", changed)
 		}
 
-		r.publish(engine.RunOK, run.Propose{})
-		if again := r.pull(); again.Body != pull.Body {
-			t.Errorf("publishing again made the body\n%s", again.Body)
+		again := r.play(engine.RunOK, "fix-with-test", script, start)
+		if again.ID != outcome.ID || r.pull().Body != pull.Body {
+			t.Errorf("the same command made the run %s, and the body\n%s", again.ID, r.pull().Body)
 		}
 	})
 }
@@ -66,8 +72,8 @@ func TestWorkThatIsNotProvenIsADraftUntilItIs(t *testing.T) {
 	wantIn(t, r.pull().Body, "gate failed")
 
 	r.CarryOn(engine.RunOK, run.Resume{})
-	if r.pull().Draft {
-		t.Errorf("it is still a draft:\n%s", r.pull().Body)
+	if pull := r.pull(); pull.Draft || pull.Title != "Make add add" {
+		t.Errorf("the pull request is %+v", pull)
 	}
 }
 
@@ -103,6 +109,7 @@ func TestARevisionKeepsWhatPeopleHaveAdded(t *testing.T) {
 	outcome = r.revise(engine.RunOK, "", "Add a comment")
 	wantIn(t, r.git("log", "--format=%H %s", "origin/"+r.branch()), remote, local, "Explain add", "Make add add")
 	wantIn(t, r.prompts(outcome, "reviewer")[1], "Add a comment")
+	wantIn(t, r.pull().Body, "> Make add add", "Revised since:\n- `Explain add`")
 	if pull = r.pull(); pull.Title != "My title" || pull.Draft || !strings.HasPrefix(pull.Body, "Mine, above.") || !strings.HasSuffix(pull.Body, "Mine, below.") {
 		t.Errorf("the pull request is %+v", pull)
 	}
@@ -117,7 +124,7 @@ func TestACommitOfAnothersThatBreaksATestMakesADraft(t *testing.T) {
 	if !r.pull().Draft {
 		t.Errorf("it is not a draft:\n%s", r.pull().Body)
 	}
-	wantIn(t, r.pull().Body, "double 2")
+	wantIn(t, r.pull().Body, "double 2", "Files have changed since it looked.")
 }
 
 func TestWhatCannotBeDeliveredIsKeptAndExplained(t *testing.T) {
@@ -153,8 +160,12 @@ func TestAClosedPullRequestIsNotOpenedAgain(t *testing.T) {
 	onEachForge(t, func(t *testing.T, r *rig) {
 		r.fix(engine.RunOK, fixing(wrote("Explain add", files{"calc.sh": "# Sums.\n" + mended})), &run.Propose{})
 		first := r.pull()
-		r.Repository.Close(first.Number)
+		var closing sync.Once
+		r.Meanwhile = func(string) { closing.Do(func() { r.Repository.Close(first.Number) }) }
 		wantIn(t, r.revise(engine.RunFailed, "", "Add a comment").Message, "has been closed")
+		if _, err := r.Revise(t.Context(), run.Revise{Resume: run.Resume{Run: "last"}, Note: "More"}); err == nil {
+			t.Error("a revision was begun that could not be pushed")
+		}
 		if r.pull().Number != first.Number || r.git("rev-parse", "origin/"+r.branch()) != first.Head {
 			t.Error("the newer work was pushed")
 		}
@@ -202,17 +213,32 @@ func TestAHistoryThatWasRewrittenIsNotBroughtBack(t *testing.T) {
 	}
 }
 
-func TestFailedWorkIsNotPushedOverADraftThatAPersonMadeReady(t *testing.T) {
+func TestFailedWorkIsNotPushedOverFinishedWorkEvenInADraft(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, forge.GitHub, nil)
 	script := replies{"write": []any{wrote("Add notes", files{"NOTES": "x"}), replies{"error": 400, "writes": files{"NOTES": "y"}}}}
 	r.play(engine.RunOK, "f", script, run.Start{Task: new("notes"), Propose: &run.Propose{}})
 	pull := r.pull()
-	if _, err := r.site.Update(t.Context(), pull, forge.Proposal{Title: pull.Title, Body: pull.Body}); err != nil {
-		t.Fatal(err)
-	}
 	r.revise(engine.RunFailed, "", "More")
-	if now := r.pull(); now.Head != pull.Head || now.Body != pull.Body || now.Draft {
+	if now := r.pull(); now.Head != pull.Head || now.Body != pull.Body || !now.Draft {
 		t.Errorf("the pull request is %+v", now)
+	}
+}
+
+func TestAnOutageAtTheEndOfTheWorkIsWaitedOut(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, forge.GitLab, nil)
+	var refused atomic.Int32
+	r.Meanwhile = func(string) {
+		r.server.Intercept(func(w http.ResponseWriter, request *http.Request, next http.Handler) {
+			if refused.Add(1) <= 8 {
+				w.WriteHeader(http.StatusBadGateway)
+				return
+			}
+			next.ServeHTTP(w, request)
+		})
+	}
+	if r.fix(engine.RunOK, fixing(), &run.Propose{}); r.pull().Draft || r.waited < time.Minute {
+		t.Errorf("after %s the pull request is %+v", r.waited, r.pull())
 	}
 }

@@ -37,6 +37,7 @@ type Report struct {
 	Tests    *evidence.Summary `json:"tests,omitempty"` // the latest evidence
 	Next     []Suggestion      `json:"next"`
 
+	Unsigned     string             `json:"unsigned,omitempty"` // says that a commit could not be signed, and why
 	PullRequests []step.PullRequest `json:"pull_requests,omitempty"`
 }
 
@@ -140,6 +141,7 @@ func (r *Report) addSteps(run *engine.Run) {
 		seconds[p.Path] += p.Ended.Sub(p.Started).Seconds()
 		detail := step.DetailOf(p)
 		r.Spend.addReported(detail, p.Charges)
+		r.Unsigned = cmp.Or(detail.Unsigned, r.Unsigned)
 		if detail.PullRequests != nil {
 			r.PullRequests = detail.PullRequests
 		}

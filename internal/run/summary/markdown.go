@@ -96,7 +96,7 @@ func (s *Summary) footer() string {
 	if s.Revisions > 0 && s.Job == "" {
 		line += ", with " + diag.Counted(s.Revisions, "revision")
 	}
-	return line + ". " + code("rein report "+s.Run+" --json") + " has all that is cut short here."
+	return line + ". The run is " + code(s.Run) + "."
 }
 
 func jobLine(j Job) string {
@@ -144,6 +144,10 @@ func (s *Summary) addChange(p *page) {
 	if s.Account != nil && s.Account.Text != "" {
 		p.quote("In the words of the agent "+code(s.Account.Step)+":", s.Account.Text, 6)
 	}
+	p.list("Revised since:", each(s.Revised, func(q Quote) string {
+		subject, _, _ := strings.Cut(q.Text, "\n")
+		return code(subject)
+	}), mostInLine)
 }
 
 func (s *Summary) addTests(p *page) {
@@ -174,7 +178,7 @@ func (s *Summary) addTests(p *page) {
 	for _, section := range []evidence.Section{
 		{Label: "Already broken", Names: t.AlreadyBroken},
 		{Label: "Flaky", Names: t.Flaky},
-		{Label: "Old tests that were changed", Names: t.Changed},
+		{Label: "Old tests that were changed, and no longer pass as they were", Names: t.Changed},
 		{Label: "Changed files of old tests, or of their configuration", Names: t.ChangedFiles},
 		{Label: "Allowed by a person", Names: t.Allowed},
 	} {
@@ -211,6 +215,9 @@ func (s *Summary) addReviews(p *page) {
 		intro, room := fmt.Sprintf("%s: %s.", code(r.Step), r.Verdict), 8/min(len(reviews), 2)
 		if r.Earlier {
 			intro, room = fmt.Sprintf("Earlier, %s: %s.", code(r.Step), r.Verdict), 2
+		}
+		if r.Outdated && !r.Earlier {
+			intro += " Files have changed since it looked."
 		}
 		if r.Findings != "" {
 			intro += " In its own words:"

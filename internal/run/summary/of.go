@@ -74,7 +74,7 @@ func Of(ctx context.Context, src Source) (*Summary, error) {
 		return nil, err
 	}
 	if len(s.Jobs) > 0 { // No one agent's account is that of the whole.
-		s.Account = nil
+		s.Account, s.Revised = nil, nil
 	}
 	s.Doubts = slices.Concat([]string{}, doubtsOfRun(s, why), s.Doubts)
 	return s, m.err
@@ -172,7 +172,11 @@ func (m *maker) reason(why *engine.Failure) string {
 
 // work sums up the passes of a job, or with no job those of the run.
 func (m *maker) work(ctx context.Context, job string, passes []pass) (w Work, err error) {
-	w = Work{Files: []change.File{}, Notes: []string{}, Commits: m.commits(passes), Account: m.account(passes), Reviews: m.reviews(passes)}
+	w = Work{Files: []change.File{}, Notes: []string{}, Commits: m.commits(passes), Reviews: m.reviews(passes)}
+	w.Account, w.Revised = m.accounts(passes)
+	if slices.ContainsFunc(passes, func(p pass) bool { return p.Unsigned != "" }) {
+		w.Notes = append(w.Notes, "Signing failed, so not every commit is signed.")
+	}
 	var tested string
 	w.Tests, tested = m.tests(passes)
 
@@ -233,14 +237,31 @@ func isAuthor(p pass) bool {
 	return !p.Step.Agent.Verdict && p.Step.Agent.Has(flow.ToolWrite, flow.ToolEdit)
 }
 
-// account is the last answer of an agent that changed files.
-func (m *maker) account(passes []pass) *Quote {
-	for _, p := range slices.Backward(passes) {
-		if isAuthor(p) && p.Result.Before != p.Result.After && len(p.Step.Output) == 0 {
-			return &Quote{Step: p.Path, Text: m.read(p.Answer)}
+// accounts gives the last answer of an agent that changed files, in the first work and in each revision of it.
+func (m *maker) accounts(passes []pass) (first *Quote, revised []Quote) {
+	var starts []int // of the revisions
+	for _, p := range m.Run.Passes() {
+		if p.Phase == engine.PhaseRevise {
+			starts = append(starts, p.Seq)
 		}
 	}
-	return nil
+	last := make([]*pass, len(starts)+1)
+	for _, p := range passes {
+		if isAuthor(p) && p.Result.Before != p.Result.After && len(p.Step.Output) == 0 {
+			revision, _ := slices.BinarySearch(starts, p.Seq)
+			last[revision] = &p
+		}
+	}
+	for i, p := range last {
+		switch {
+		case p == nil, p.Result.Failure != nil && i < len(starts): // What came after a failure tells more.
+		case first == nil:
+			first = &Quote{Step: p.Path, Text: m.read(p.Answer)}
+		default:
+			revised = append(revised, Quote{Step: p.Path, Text: m.read(p.Answer)})
+		}
+	}
+	return first, revised
 }
 
 // read gives as much of a stored text as anybody would read.

@@ -56,6 +56,9 @@ func some(names []string, most int) string {
 	return strings.Join(shown, ", ")
 }
 
+// Quoted is the start of a model's text, as a quotation that it cannot break out of.
+func Quoted(text string) string { return quote(text, 20) }
+
 // quote gives the start of a text as a quotation, which takes about the given number of lines on a screen.
 func quote(text string, room int) string {
 	const width = 100

@@ -18,6 +18,7 @@ func (m *maker) reviews(passes []pass) []Review {
 	for _, p := range passes {
 		review, isReview := m.review(p)
 		if !isReview {
+			outdate(reviews, p)
 			for key, i := range unanswered {
 				if isAuthor(p) && path.Dir(key) == path.Dir(p.Path) {
 					answered[key] = i
@@ -43,11 +44,22 @@ func (m *maker) reviews(passes []pass) []Review {
 	return reviews
 }
 
+// outdate marks the reviews that a later pass has overtaken: one that changes their files, or proves others.
+func outdate(reviews []Review, p pass) {
+	changes := isAuthor(p) && p.Result.Before != p.Result.After
+	for i, r := range reviews {
+		provesOthers := p.Phase.Delivers() && p.Tests != nil && r.tree != "" && r.tree != p.Tests.Tree && path.Dir(r.Step) == path.Dir(p.Path)
+		if provesOthers || changes && path.Dir(r.Step) == path.Dir(p.Path) {
+			reviews[i].Outdated = true
+		}
+	}
+}
+
 func (m *maker) review(p pass) (r Review, isReview bool) {
 	if p.Step == nil || p.Step.Agent == nil || p.Phase != engine.PhaseDo || p.Answer.Len() == 0 {
 		return r, false
 	}
-	r = Review{Step: p.Path, Round: p.Round}
+	r = Review{Step: p.Path, Round: p.Round, tree: p.Result.Output.Judged}
 	switch why := p.Result.Failure; {
 	case why != nil && why.Cause == engine.CauseRedo:
 		r.Verdict, r.Findings = "changes asked for", m.read(why.Findings)

@@ -52,6 +52,7 @@ type Work struct {
 
 	Commits []string `json:"commits"`
 	Account *Quote   `json:"account,omitempty"` // of the change, by the agent that made it
+	Revised []Quote  `json:"revised,omitempty"` // the same of each revision
 	Tests   *Tests   `json:"tests,omitempty"`   // absent if none were run
 	Reviews []Review `json:"reviews"`           // oldest first
 	Doubts  []string `json:"doubts"`            // why the work is not fully proven, each as a sentence
@@ -94,12 +95,16 @@ func (t *Tests) Failures() (map[string]string, error) {
 
 // Review is one verdict.
 type Review struct {
-	Step     string `json:"step"`
-	Round    int    `json:"round"`
-	Verdict  string `json:"verdict"`
-	Passed   bool   `json:"passed"`
-	Earlier  bool   `json:"earlier"`  // the step has been asked again since
+	Step    string `json:"step"`
+	Round   int    `json:"round"`
+	Verdict string `json:"verdict"`
+	Passed  bool   `json:"passed"`
+	Earlier bool   `json:"earlier"` // the step has been asked again since
+	// Outdated says that files have changed since it looked, by a revision or by other people's commits.
+	Outdated bool   `json:"outdated,omitempty"`
 	Findings string `json:"findings"` // in the reviewer's own words
+
+	tree string // that it saw
 }
 
 // Undone is something that was asked for and is not done.

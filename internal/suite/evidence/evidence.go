@@ -53,7 +53,7 @@ type Summary struct {
 	ExitCodeOnly []string `json:"exit_code_only,omitempty"`
 
 	Passed        int      `json:"passed"`         // tests that pass on the tree
-	StillPassing  int      `json:"still_passing"`  // those of them that also passed at the start
+	StillPassing  int      `json:"still_passing"`  // those of them that also passed at the start, less any that are fixed
 	Failing       []string `json:"failing"`        // now, and not at the start
 	Fixed         []string `json:"fixed"`          // they fail on the old code, and pass now
 	AlreadyBroken []string `json:"already_broken"` // they failed at the start

@@ -41,6 +41,8 @@ func (t *trial) judgeFix(ctx context.Context) error {
 	}
 	t.Fixed = names(filter(fixed, func(test suite.Test) bool { return !t.isFlaky(test) }))
 	t.keepFailures(before, t.Fixed)
+	// An old test that was changed to show the bug is among the fixed, and does not count twice.
+	t.StillPassing -= len(filter(fixed, func(test suite.Test) bool { return test.Runner != exitCode && t.start.passes(test) && !t.isFlaky(test) }))
 	if len(t.Fixed) == 0 {
 		return refuse("the tests that failed before give both results on one tree, so they show no fix:%s", bulleted(names(fixed)))
 	}

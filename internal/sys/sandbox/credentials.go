@@ -56,7 +56,9 @@ func Guarding(env []string, state string, allowed []string) Policy {
 		return slices.DeleteFunc(resolved(all), func(path string) bool { return slices.Contains(allowed, path) })
 	}
 	p := places{env: env}
-	return Policy{Writable: allowed, Hidden: append(notAllowed(p.credentials()), state), Sockets: notAllowed(p.sockets())}
+	git := p.git()
+	hidden, sockets := slices.Concat(p.credentials(), git.settings, git.stores), slices.Concat(p.sockets(), git.sockets)
+	return Policy{Writable: allowed, Hidden: append(notAllowed(hidden), state), Sockets: notAllowed(sockets)}
 }
 
 func (p places) credentials() (found []string) {

@@ -879,6 +879,7 @@ export interface paths {
                             store?: string;
                             task: string;
                             tests?: components["schemas"]["Evidence"];
+                            unsigned?: string;
                             updated: string;
                             waiting: {
                                 asking: number;
@@ -1205,6 +1206,7 @@ export interface paths {
                             store?: string;
                             task: components["schemas"]["Excerpt"];
                             tests?: components["schemas"]["Evidence"];
+                            unsigned?: string;
                             updated: string;
                             waiting: components["schemas"]["Waiting"][];
                             waiting_total: number;

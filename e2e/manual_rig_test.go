@@ -8,19 +8,19 @@ import (
 	"net/http/httptest"
 	"os"
 	"os/exec"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
+	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"rein/internal/forge"
+	"rein/internal/forge/forgetest"
 	"rein/internal/provider/modeltest"
 	"rein/internal/step/media/mediatest"
 	"rein/internal/testkit"
-	"path"
-	"testing"
-	"rein/internal/forge"
-	"rein/internal/forge/forgetest"
 )
 
 func (r *reader) needs(ts *testscript.TestScript, _ bool, programs []string) {

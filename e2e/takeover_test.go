@@ -142,18 +142,65 @@ func TestATakeoverGoesOnInTheRealProgramsConversation(t *testing.T) {
 	}
 }
 
-func TestWhatAPersonDidInATakeoverIsJudgedHoweverTheRunHadStopped(t *testing.T) {
-	t.Parallel()
+// stop is one way in which a run has come to stand still.
+type stop struct {
+	step, more string
+	args       []string
+	code       int  // of the first run, which is killed if that is negative
+	killed     bool // the takeover is
+}
+
+// bringAbout runs a flow that drafts and reviews, until it stops in that way.
+func (c stop) bringAbout(t *testing.T) (*project, *modeltest.Server) {
 	const flow = `steps:
   - {id: fix, ask: Mend it., gates: [{gate: command, command: test -e draft}]%s}
   - {id: review, ask: Review it., tools: [read], on_redo: fix}
 `
-	for name, c := range map[string]struct {
-		step, more string
-		args       []string
-		code       int // of the first run, which is killed if that is negative
-		killed     bool
-	}{
+	drafted, release := make(chan struct{}, 1), make(chan struct{})
+	server := modeltest.Choose(t, func(r modeltest.Request) modeltest.Reply {
+		if strings.Contains(r.Prompt(), "Review it.") {
+			return modeltest.Say("Looked at.\nVERDICT: ok")
+		}
+		if len(r.ToolResults) > 0 && c.code < 0 {
+			drafted <- struct{}{}
+			<-release
+		}
+		return turns(r, modeltest.Bash("echo agent > draft"), modeltest.Say("Drafted."))
+	})
+	t.Cleanup(func() { close(release) })
+	p := newProject(t, map[string]string{"flows/f/flow.yaml": strings.Replace(flow, "%s", c.step, 1) + c.more}).inGit()
+	p.with(server.ClaudeEnv(t))
+	if args := append([]string{"run", "f"}, c.args...); c.code < 0 {
+		first := p.start(args...)
+		until(t, "the draft is made", func() bool { return len(drafted) > 0 })
+		first.kill()
+	} else {
+		p.rein(c.code, args...)
+	}
+	return p, server
+}
+
+// takeOver has a person add a file in the folder of a takeover, and leave it.
+func (c stop) takeOver(t *testing.T, p *project, folder string) {
+	s := p.onScreen("takeover", "last")
+	s.expect("? for shortcuts")
+	if c.code == 4 {
+		testkit.Write(t, folder, map[string]string{"draft": "by hand"})
+	} else if testkit.Read(t, folder, "draft") != "agent\n" {
+		t.Error("the agent's work is not in the folder")
+	}
+	testkit.Write(t, folder, map[string]string{"mine": "by hand"})
+	if c.killed {
+		_ = s.cmd.Process.Kill()
+	} else {
+		s.pressUntil("\x03", "the program is left", func() bool { return s.shows("judges what you did") })
+	}
+	_ = s.cmd.Wait()
+}
+
+func TestWhatAPersonDidInATakeoverIsJudgedHoweverTheRunHadStopped(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string]stop{
 		"finished on a branch":        {args: []string{"--worktree"}, killed: true},
 		"finished in a step's folder": {step: ", worktree: true"},
 		"parked":                      {more: "  - {id: sign, approve: Ship it.}\n", code: 3},
@@ -162,43 +209,9 @@ func TestWhatAPersonDidInATakeoverIsJudgedHoweverTheRunHadStopped(t *testing.T) 
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			drafted, release := make(chan struct{}, 1), make(chan struct{})
-			server := modeltest.Choose(t, func(r modeltest.Request) modeltest.Reply {
-				if strings.Contains(r.Prompt(), "Review it.") {
-					return modeltest.Say("Looked at.\nVERDICT: ok")
-				}
-				if len(r.ToolResults) > 0 && c.code < 0 {
-					drafted <- struct{}{}
-					<-release
-				}
-				return turns(r, modeltest.Bash("echo agent > draft"), modeltest.Say("Drafted."))
-			})
-			defer close(release)
-			p := newProject(t, map[string]string{"flows/f/flow.yaml": strings.Replace(flow, "%s", c.step, 1) + c.more}).inGit()
-			p.with(server.ClaudeEnv(t))
-			if args := append([]string{"run", "f"}, c.args...); c.code < 0 {
-				first := p.start(args...)
-				until(t, "the draft is made", func() bool { return len(drafted) > 0 })
-				first.kill()
-			} else {
-				p.rein(c.code, args...)
-			}
+			p, server := c.bringAbout(t)
 			before := p.rein(0, "show", "last")
-
-			s := p.onScreen("takeover", "last")
-			s.expect("? for shortcuts")
-			if c.code == 4 {
-				testkit.Write(t, before.Workdir, map[string]string{"draft": "by hand"})
-			} else if testkit.Read(t, before.Workdir, "draft") != "agent\n" {
-				t.Error("the agent's work is not in the folder")
-			}
-			testkit.Write(t, before.Workdir, map[string]string{"mine": "by hand"})
-			if c.killed {
-				_ = s.cmd.Process.Kill()
-			} else {
-				s.pressUntil("\x03", "the program is left", func() bool { return s.shows("judges what you did") })
-			}
-			_ = s.cmd.Wait()
+			c.takeOver(t, p, before.Workdir)
 
 			asked := len(server.Requests())
 			p.rein(map[int]int{3: 3}[c.code], "resume", "last", "--max-cost", "5") // An approval is asked again.

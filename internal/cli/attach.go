@@ -93,7 +93,8 @@ func (a *attendant) accompany(ctx context.Context, f *attach.Follower) error {
 			if err != nil {
 				return err
 			}
-			if a.askAll(ctx); ctx.Err() != nil || !f.Moved() {
+			a.askAll(ctx)
+			if goesOn := ctx.Err() == nil && f.Moved(); !goesOn {
 				return nil
 			}
 			go follow()

@@ -18,7 +18,7 @@ import (
 	"rein/internal/sys/paths"
 )
 
-// LogFile, in a run's folder, is the stderr of the processes that have driven it detached.
+// LogFile is in a run's folder, and has the stderr of the processes that have driven it detached.
 const LogFile = "detached.log"
 
 const (

@@ -34,7 +34,13 @@ func (r *Reader) ofJob(ctx context.Context, c *Change, part Part, since int) err
 		return r.compose(ctx, c, spansOf(r.history(passes[0].Workspace).Own, job.Path, since))
 	case r.run.JobsApart():
 		return r.ofJobsBranch(ctx, c, job, passes, since)
+	default:
+		return r.ofJobsMerges(ctx, c, job, passes, part.Landed, since)
 	}
+}
+
+// ofJobsMerges is the work of a job that is merged from worktrees of its own, and what the last of them still holds.
+func (r *Reader) ofJobsMerges(ctx context.Context, c *Change, job engine.Unit, passes []engine.Pass, onlyLanded bool, since int) error {
 	var spans []engine.Span
 	var unmerged trail
 	worktree, landed := "", ""
@@ -53,7 +59,7 @@ func (r *Reader) ofJob(ctx context.Context, c *Change, part Part, since int) err
 			unmerged.follow(p)
 		}
 	}
-	if job.Status != engine.OK && (landed == "" || !part.Landed) {
+	if job.Status != engine.OK && (landed == "" || !onlyLanded) {
 		if err := r.seeWorktree(ctx, &unmerged, job); err != nil && landed == "" {
 			return err
 		}

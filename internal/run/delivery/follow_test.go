@@ -60,7 +60,7 @@ func TestFollowingAnswersAFailedCheckAndAReviewUntilItIsGreen(t *testing.T) {
 
 func TestFollowingGivesUpAfterItsRoundsAndAResumeAllowsMore(t *testing.T) {
 	t.Parallel()
-	r := newRig(t, forge.GitHub, nil)
+	r := newRig(t, forge.GitHub)
 	r.looks = []func(){r.check(forge.Failed, "no"), r.check(forge.Failed, "no")}
 	outcome := r.fix(engine.RunFailed, fixing(commented("one"), commented("two")), &run.Propose{Follow: true, Rounds: 1})
 	if *outcome.Cause != engine.CauseNotGreen || len(r.prompts(outcome, "patcher")) != 2 {
@@ -72,7 +72,7 @@ func TestFollowingGivesUpAfterItsRoundsAndAResumeAllowsMore(t *testing.T) {
 
 func TestARevisionThatChangesNothingIsNotRepeated(t *testing.T) {
 	t.Parallel()
-	r := newRig(t, forge.GitLab, nil)
+	r := newRig(t, forge.GitLab)
 	r.looks = []func(){r.check(forge.Failed, "the runner ran out of disk")}
 	outcome := r.fix(engine.RunFailed, fixing("That failure is not the code's."), &run.Propose{Follow: true})
 	wantIn(t, outcome.Message, "changed nothing")
@@ -81,7 +81,7 @@ func TestARevisionThatChangesNothingIsNotRepeated(t *testing.T) {
 
 func TestARevisionThatFailsIsNotPushed(t *testing.T) {
 	t.Parallel()
-	r := newRig(t, forge.GitHub, nil)
+	r := newRig(t, forge.GitHub)
 	r.looks = []func(){func() { r.Comment(r.member, r.pull().Number, "Subtract after all") }}
 	outcome := r.fix(engine.RunFailed, fixing(wrote("Subtract", files{"calc.sh": broken})), &run.Propose{Follow: true})
 	wantIn(t, r.git("show", "origin/"+r.branch()+":calc.sh"), "$1 + $2")
@@ -103,7 +103,7 @@ func TestABaseThatHasMovedIsMergedAndProvenAgain(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			r := newRig(t, forge.GitHub, nil)
+			r := newRig(t, forge.GitHub)
 			var moved string
 			r.looks = []func(){func() {
 				moved = r.push("main", files{"calc.sh": c.calc, "tests/double_test.sh": upstream["tests/double_test.sh"], "README": "new"})
@@ -127,14 +127,14 @@ func TestABaseThatHasMovedIsMergedAndProvenAgain(t *testing.T) {
 
 func TestACheckThatFailedAndThenNeverRunsIsNotGreen(t *testing.T) {
 	t.Parallel()
-	r := newRig(t, forge.GitHub, nil)
+	r := newRig(t, forge.GitHub)
 	r.looks = []func(){r.check(forge.Failed, "no")}
 	wantIn(t, r.fix(engine.RunFailed, fixing(commented("one")), &run.Propose{Follow: true}).Message, "has not run on this one")
 }
 
 func TestAConflictWithAReviewersCommitIsSettled(t *testing.T) {
 	t.Parallel()
-	r := newRig(t, forge.GitHub, nil)
+	r := newRig(t, forge.GitHub)
 	r.looks = []func(){func() { r.Comment(r.member, r.pull().Number, "Comment it") }}
 	var theirs string
 	r.Meanwhile = func(step string) {
@@ -152,8 +152,8 @@ func TestAConflictWithAReviewersCommitIsSettled(t *testing.T) {
 func TestFollowingEndsWhenPeopleMergeOrClose(t *testing.T) {
 	t.Parallel()
 	for _, state := range []forge.State{forge.Merged, forge.Closed} {
-		r := newRig(t, forge.GitLab, nil)
-		end := map[forge.State]func(int){forge.Merged: r.Merge, forge.Closed: r.Repository.Close}[state]
+		r := newRig(t, forge.GitLab)
+		end := map[forge.State]func(int){forge.Merged: r.Merge, forge.Closed: r.Close}[state]
 		r.looks = []func(){r.check(forge.Pending, ""), func() { end(r.pull().Number) }}
 		if got := r.fix(engine.RunOK, fixing(), &run.Propose{Follow: true}).PullRequests[0]; got.State != string(state) || got.Green {
 			t.Errorf("it ended as %+v", got)
@@ -163,7 +163,7 @@ func TestFollowingEndsWhenPeopleMergeOrClose(t *testing.T) {
 
 // idle follows a pull request whose check runs for an hour, and returns how many requests that took each minute.
 func idle(t testing.TB, kind forge.Kind) float64 {
-	r := newRig(t, kind, nil)
+	r := newRig(t, kind)
 	var requests int
 	var wait func()
 	wait = func() {

@@ -56,7 +56,7 @@ func TestEachLabelledIssueGetsAPullRequestOfItsOwn(t *testing.T) {
 
 func TestACommentOnANightsBranchGoesToTheJobThatChangedTheFile(t *testing.T) {
 	t.Parallel()
-	r := newRig(t, forge.GitHub, nil)
+	r := newRig(t, forge.GitHub)
 	r.looks = []func(){func() { r.Review(r.member, r.pull().Number, "", forge.LineNote{Path: "a", Line: 1, Body: "Make it 2"}) }}
 	outcome := r.play(engine.RunOK, "night-shift", night(replies{
 		"work[0]/work": []any{wrote("Add a", files{"a": "1\n"}), wrote("Improve a", files{"a": "2\n"})},
@@ -71,7 +71,7 @@ func TestACommentOnANightsBranchGoesToTheJobThatChangedTheFile(t *testing.T) {
 
 func TestAJobsRevisionThatFailsIsNotCalledDone(t *testing.T) {
 	t.Parallel()
-	r := newRig(t, forge.GitHub, nil)
+	r := newRig(t, forge.GitHub)
 	r.looks = []func(){func() { r.Review(r.member, r.pull().Number, "", forge.LineNote{Path: "a", Line: 1, Body: "Break it"}) }}
 	outcome := r.play(engine.RunFailed, "night-shift", night(replies{
 		"work[0]/work": []any{wrote("Add a", files{"a": "1\n"}), wrote("All is well", files{"calc.sh": "double() { :; }\n"})},

@@ -39,7 +39,8 @@ func (t *trip) publishOnce(ctx context.Context, of engine.Branch) error {
 			return err
 		}
 		p.see(pull)
-		if of.Why != nil && p.isOpen() && !(pull.Draft && slices.Contains(p.Unfinished, p.Commit)) {
+		replaceable := pull.Draft && slices.Contains(p.Unfinished, p.Commit)
+		if of.Why != nil && p.isOpen() && !replaceable {
 			t.remark("%s keeps its last commit, since the work that came after it is not done", p.URL)
 			return t.answerFailure(ctx, p, pull, of.Why.Cause)
 		}

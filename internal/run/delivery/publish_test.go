@@ -61,7 +61,7 @@ func TestWithoutPushRightsTheForkIsUsed(t *testing.T) {
 
 func TestWorkThatIsNotProvenIsADraftUntilItIs(t *testing.T) {
 	t.Parallel()
-	r := newRig(t, forge.GitHub, nil)
+	r := newRig(t, forge.GitHub)
 	script := fixing()
 	wrong := wrote("Try", files{"calc.sh": broken + "# tried\n"})
 	script["patcher"] = []any{wrong, wrong, wrong, wrote("Make add add", files{"calc.sh": mended})}
@@ -79,7 +79,7 @@ func TestWorkThatIsNotProvenIsADraftUntilItIs(t *testing.T) {
 
 func TestWorkThatNoTestHasJudgedIsADraft(t *testing.T) {
 	t.Parallel()
-	r := newRig(t, forge.GitLab, nil)
+	r := newRig(t, forge.GitLab)
 	r.play(engine.RunOK, "f", replies{"write": wrote("Add notes", files{"NOTES": "x"})}, run.Start{Task: new("notes"), Propose: &run.Propose{}})
 	if !r.pull().Draft {
 		t.Errorf("it is not a draft:\n%s", r.pull().Body)
@@ -88,7 +88,7 @@ func TestWorkThatNoTestHasJudgedIsADraft(t *testing.T) {
 
 func TestARunThatChangedNothingOpensNothing(t *testing.T) {
 	t.Parallel()
-	r := newRig(t, forge.GitHub, nil)
+	r := newRig(t, forge.GitHub)
 	r.play(engine.RunOK, "f", replies{"write": "Nothing to do."}, run.Start{Task: new("notes"), Propose: &run.Propose{}})
 	if len(r.Pulls()) > 0 || r.branch() != "" {
 		t.Errorf("the forge has %v and %q", r.Pulls(), r.branch())
@@ -97,7 +97,7 @@ func TestARunThatChangedNothingOpensNothing(t *testing.T) {
 
 func TestARevisionKeepsWhatPeopleHaveAdded(t *testing.T) {
 	t.Parallel()
-	r := newRig(t, forge.GitHub, nil)
+	r := newRig(t, forge.GitHub)
 	outcome := r.fix(engine.RunOK, fixing(wrote("Explain add", files{"calc.sh": "# Sums.\n" + mended})), &run.Propose{})
 	pull := r.pull()
 	if _, err := r.site.Update(t.Context(), pull, forge.Proposal{Title: "My title", Body: "Mine, above.\n" + pull.Body + "\nMine, below."}); err != nil {
@@ -117,7 +117,7 @@ func TestARevisionKeepsWhatPeopleHaveAdded(t *testing.T) {
 
 func TestACommitOfAnothersThatBreaksATestMakesADraft(t *testing.T) {
 	t.Parallel()
-	r := newRig(t, forge.GitHub, nil)
+	r := newRig(t, forge.GitHub)
 	r.fix(engine.RunOK, fixing(), &run.Propose{})
 	r.push(r.branch(), files{"calc.sh": strings.Replace(mended, "* 2", "* 3", 1)})
 	r.publish(engine.RunOK, run.Propose{})
@@ -140,7 +140,7 @@ func TestWhatCannotBeDeliveredIsKeptAndExplained(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			r := newRig(t, forge.GitHub, nil)
+			r := newRig(t, forge.GitHub)
 			c.before(r)
 			outcome := r.fix(engine.RunOK, fixing(), nil)
 			// The secret is gone from the last commit, and would still be published.
@@ -161,7 +161,7 @@ func TestAClosedPullRequestIsNotOpenedAgain(t *testing.T) {
 		r.fix(engine.RunOK, fixing(wrote("Explain add", files{"calc.sh": "# Sums.\n" + mended})), &run.Propose{})
 		first := r.pull()
 		var closing sync.Once
-		r.Meanwhile = func(string) { closing.Do(func() { r.Repository.Close(first.Number) }) }
+		r.Meanwhile = func(string) { closing.Do(func() { r.Close(first.Number) }) }
 		wantIn(t, r.revise(engine.RunFailed, "", "Add a comment").Message, "has been closed")
 		if _, err := r.Revise(t.Context(), run.Revise{Resume: run.Resume{Run: "last"}, Note: "More"}); err == nil {
 			t.Error("a revision was begun that could not be pushed")
@@ -174,7 +174,7 @@ func TestAClosedPullRequestIsNotOpenedAgain(t *testing.T) {
 
 func TestAMissingIssueOrABadLoginStartsNoRun(t *testing.T) {
 	t.Parallel()
-	r := newRig(t, forge.GitHub, nil)
+	r := newRig(t, forge.GitHub)
 	if _, err := r.begin("fix-with-test", fixing(), run.Start{FromForge: run.FromForge{Issue: "404"}}); !errors.Is(err, forge.ErrNotFound) {
 		t.Errorf("a missing issue gave %v", err)
 	}
@@ -190,7 +190,7 @@ func TestAMissingIssueOrABadLoginStartsNoRun(t *testing.T) {
 
 func TestAHistoryThatWasRewrittenIsNotBroughtBack(t *testing.T) {
 	t.Parallel()
-	r := newRig(t, forge.GitHub, nil)
+	r := newRig(t, forge.GitHub)
 	r.fix(engine.RunOK, fixing(commented("one"), commented("two")), &run.Propose{})
 	rewrite := func(message string) string {
 		r.git("switch", "--quiet", "--detach", "origin/"+r.branch())
@@ -215,7 +215,7 @@ func TestAHistoryThatWasRewrittenIsNotBroughtBack(t *testing.T) {
 
 func TestFailedWorkIsNotPushedOverFinishedWorkEvenInADraft(t *testing.T) {
 	t.Parallel()
-	r := newRig(t, forge.GitHub, nil)
+	r := newRig(t, forge.GitHub)
 	script := replies{"write": []any{wrote("Add notes", files{"NOTES": "x"}), replies{"error": 400, "writes": files{"NOTES": "y"}}}}
 	r.play(engine.RunOK, "f", script, run.Start{Task: new("notes"), Propose: &run.Propose{}})
 	pull := r.pull()
@@ -227,7 +227,7 @@ func TestFailedWorkIsNotPushedOverFinishedWorkEvenInADraft(t *testing.T) {
 
 func TestAnOutageAtTheEndOfTheWorkIsWaitedOut(t *testing.T) {
 	t.Parallel()
-	r := newRig(t, forge.GitLab, nil)
+	r := newRig(t, forge.GitLab)
 	var refused atomic.Int32
 	r.Meanwhile = func(string) {
 		r.server.Intercept(func(w http.ResponseWriter, request *http.Request, next http.Handler) {

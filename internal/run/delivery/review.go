@@ -34,7 +34,8 @@ func (t *trip) postReview(ctx context.Context) error {
 	if err != nil || isPosted(posted, mark) {
 		return err
 	}
-	body, notes := review, []forge.LineNote(nil)
+	var body string
+	var notes []forge.LineNote
 	if pull.Head == t.Origin.Commit {
 		_, folder := t.Folders.Base.Whole(ctx)
 		body, notes = findingsOf(review, folder)

@@ -3,7 +3,6 @@ package delivery_test
 import (
 	"context"
 	"encoding/json"
-	"maps"
 	"os"
 	"path/filepath"
 	"strings"
@@ -61,13 +60,12 @@ type rig struct {
 	waited time.Duration
 }
 
-func newRig(t testing.TB, kind forge.Kind, more files) *rig {
+func newRig(t testing.TB, kind forge.Kind) *rig {
 	r := &rig{t: t, server: forgetest.Start(t, kind)}
 	r.owner, r.member, r.stranger = r.server.User("owner"), r.server.User("member"), r.server.User("stranger")
 	project := files{
 		"calc.sh": broken, "tests/run.sh": runner, "tests/double_test.sh": "expect 4 double 2\n", "rein.yaml": "test: sh tests/run.sh\n",
 	}
-	maps.Copy(project, more)
 	r.Project = runtest.New(t, "steps: [{id: write, ask: 'Do it: {{ task }}', tools: [write]}]", project, r.server.Variables(r.owner)...).InGit()
 	r.Repository = r.server.Publish(r.owner, "calc", r.StartDir)
 	r.Allow(r.member, true)
@@ -81,7 +79,7 @@ func onEachForge(t *testing.T, test func(*testing.T, *rig)) {
 	for _, kind := range []forge.Kind{forge.Gitea, forge.GitHub, forge.GitLab} {
 		t.Run(string(kind), func(t *testing.T) {
 			t.Parallel()
-			test(t, newRig(t, kind, nil))
+			test(t, newRig(t, kind))
 		})
 	}
 }

@@ -47,17 +47,7 @@ func (r *Report) suggestions(run *engine.Run) []Suggestion {
 		if run.TakenOver() {
 			next = append(next, r.suggest("have what was done in the takeover judged", "resume"))
 		}
-		if len(r.PullRequests) > 0 || r.Reviews {
-			break
-		}
-		if run.JobsApart() {
-			next = append(next, r.suggest("open a pull request for each job", "pr"))
-		} else if r.Store != "" {
-			clone := "git clone --branch " + proc.Quote(*r.Branch) + " " + proc.Quote(r.Store) + " " + proc.Quote(r.ID)
-			next = append(next, Suggestion{To: "take its work", Command: clone})
-		} else if r.Branch != nil {
-			next = append(next, Suggestion{To: "take its work", Command: "git -C " + proc.Quote(r.Checkout) + " merge " + proc.Quote(*r.Branch)})
-		}
+		next = append(next, r.toTakeWork(run)...)
 	}
 	// A report of an older run keeps the list that scripts have already read.
 	ended := r.Status == engine.RunOK || r.Status == engine.RunFailed
@@ -65,6 +55,19 @@ func (r *Report) suggestions(run *engine.Run) []Suggestion {
 		next = append(next, r.suggest("try the failed jobs again", "resume", "--failed"))
 	}
 	return next
+}
+
+func (r *Report) toTakeWork(run *engine.Run) []Suggestion {
+	switch {
+	case r.Branch == nil || len(r.PullRequests) > 0 || r.Reviews:
+		return nil
+	case run.JobsApart():
+		return []Suggestion{r.suggest("open a pull request for each job", "pr")}
+	case r.Store != "":
+		return []Suggestion{{To: "take its work", Command: "git clone --branch " + proc.Quote(*r.Branch) + " " + proc.Quote(r.Store) + " " + proc.Quote(r.ID)}}
+	default:
+		return []Suggestion{{To: "take its work", Command: "git -C " + proc.Quote(r.Checkout) + " merge " + proc.Quote(*r.Branch)}}
+	}
 }
 
 func (r *Report) answersTo(w Waiting) (next []Suggestion) {

@@ -87,7 +87,7 @@ func fromJSON(text string) string {
 	}
 	fields, _ := value.(map[string]any)
 	var parts []string
-	for _, key := range strings.Fields("commit_message commitMessage commit subject title message summary task body description") {
+	for key := range strings.FieldsSeq("commit_message commitMessage commit subject title message summary task body description") {
 		if part, ok := fields[key].(string); ok && part != "" {
 			if parts = append(parts, part); strings.HasPrefix(key, "commit") {
 				break

@@ -3,17 +3,17 @@ package sandbox
 import (
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
 	"rein/internal/sys/environ"
-	"rein/internal/text/plain"
 )
 
-var (
-	gitCredential = plain.Pattern(`(?im)^[^#;\n]*(https?://[^/\s@]+@|extraheader|password=)`)
+const (
+	gitCredential = `(?im)^[^#;\n]*(https?://[^/\s@]+@|extraheader|password=)`
 	// gitPlace matches a setting that names a file: an include, the store helper's, or the cache helper's socket.
-	gitPlace = plain.Pattern(`(?im)(^\s*path\s*=|--file[ =]|--socket[ =])\s*["']?([^\s"']+)`)
+	gitPlace = `(?im)(^\s*path\s*=|--file[ =]|--socket[ =])\s*["']?([^\s"']+)`
 )
 
 // gitPlaces is where the user's own settings of git keep credentials.
@@ -29,10 +29,13 @@ func (p places) git() (found gitPlaces) {
 	files := []string{p.first(in(home, ".gitconfig"), "GIT_CONFIG_GLOBAL"), in(p.first(in(home, ".config"), "XDG_CONFIG_HOME"), "git/config")}
 	for i := 0; i < len(files); i++ {
 		text, _ := os.ReadFile(files[i]) // What rein cannot read, no command of its can.
-		if gitCredential().Match(text) {
+		if len(text) == 0 {
+			continue
+		}
+		if regexp.MustCompile(gitCredential).Match(text) {
 			found.settings = append(found.settings, files[i])
 		}
-		for _, m := range gitPlace().FindAllStringSubmatch(string(text), -1) {
+		for _, m := range regexp.MustCompile(gitPlace).FindAllStringSubmatch(string(text), -1) {
 			place := strings.NewReplacer("~", home, "$HOME", home).Replace(m[2])
 			if !filepath.IsAbs(place) {
 				place = filepath.Join(filepath.Dir(files[i]), place)

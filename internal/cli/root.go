@@ -82,6 +82,7 @@ func (c *CLI) rootCommand() *cobra.Command {
 		c.doctorCommand(),
 		c.mediaCommand(),
 	)
+	root.AddCommand(c.flwStepCommand())
 	c.askForTrust(root)
 	root.SetCompletionCommandGroupID("Set-up")
 	root.SetHelpCommandGroupID("Set-up")

@@ -25,6 +25,7 @@ const (
 	noOutput    = "no_output"
 	singleton   = "singleton"
 	neverStarts = "never_starts_targets"
+	longRunning = "long_running"
 )
 
 // Catalog is the node types that a file may use.
@@ -36,6 +37,7 @@ type Catalog struct {
 
 type agentType struct {
 	name, display   string
+	purpose         string // as a catalog file gives it
 	role            string // the type whose rules it follows: usually its own name
 	unknown         bool   // it is in no catalog, and only its wiring is checked
 	inputs, outputs slots
@@ -135,14 +137,19 @@ var builtin = sync.OnceValue(func() *Catalog {
 		}
 	}
 	for _, t := range c.types {
-		for _, key := range slices.Concat(t.inputs[:], t.outputs[:]) {
-			if key != "" {
-				t.schema[key] = wiringType(key)
-			}
-		}
+		t.learnSlots()
 	}
 	return c
 })
+
+// learnSlots makes settings of the keys that a connection fills.
+func (t *agentType) learnSlots() {
+	for _, key := range slices.Concat(t.inputs[:], t.outputs[:]) {
+		if key != "" {
+			t.schema[key] = wiringType(key)
+		}
+	}
+}
 
 func (t *agentType) learn(heading string, words []string) {
 	switch heading {

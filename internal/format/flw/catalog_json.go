@@ -48,10 +48,11 @@ func (r *catalogReader) record(m jsonnode.Member) {
 		return
 	}
 	t := newType(name, cmp.Or(r.get(record, "display_name", jsonnode.String).Text, name))
+	t.purpose = strings.Join(strings.Fields(r.get(record, "purpose", jsonnode.String).Text), " ")
 	if special := r.get(record, "special", jsonnode.String).Text; special == ender || special == parametrizer {
 		t.role = special
 	}
-	for _, flag := range []string{noInput, noOutput, singleton, neverStarts} {
+	for _, flag := range []string{noInput, noOutput, singleton, longRunning, neverStarts} {
 		if r.get(record, flag, jsonnode.Bool).Text == "true" {
 			t.flags = append(t.flags, flag)
 		}
@@ -59,6 +60,7 @@ func (r *catalogReader) record(m jsonnode.Member) {
 	r.slots(r.get(record, "input_slots", jsonnode.Object), &t.inputs)
 	r.slots(r.get(record, "output_slots", jsonnode.Object), &t.outputs)
 	t.fields = r.words(record, "output_fields")
+	t.learnSlots()
 	t.learnSchema("", r.get(record, "config_schema", jsonnode.Object))
 	r.catalog.add(t, r.words(record, "aliases")...)
 }

@@ -1,6 +1,6 @@
 // Package flw checks and draws the .flw files of Tlamatini's workflow canvas, in
-// their three dialects. rein does not run them, so they have a graph of their
-// own and never become a flow.Flow.
+// their three dialects, and makes a new one from a model's plan. rein does not run
+// them, so they have a graph of their own and never become a flow.Flow.
 package flw
 
 import (

@@ -28,12 +28,12 @@ func (c *checker) parametrizers() {
 			continue
 		}
 		source, target := c.lane(a, sourceAgents, "source"), c.lane(a, targetAgents, "target")
-		list := a.config.Get("_parametrizer_mappings")
+		list := a.config.Get(mappingsKey)
 		if !list.Is(jsonnode.Array) {
 			list = cmp.Or(stored[a.id], stored[a.pool], stored[a.label])
 		}
 		if list == nil || len(list.Items) == 0 {
-			c.fail(a, a.at("_parametrizer_mappings"), badMapping, "%s has no mappings", a).
+			c.fail(a, a.at(mappingsKey), badMapping, "%s has no mappings", a).
 				hint(`set "_parametrizer_mappings" to a list of {"source_field": ..., "target_param": ...}`)
 			continue
 		}

@@ -48,6 +48,7 @@ func splitEvent(w word) (event, data word) {
 	if i := strings.IndexFunc(event.text, unicode.IsSpace); i >= 0 {
 		event.text, data.text = event.text[:i], strings.TrimSpace(event.text[i:])
 	}
+	event.text = composed(event.text)
 	return event, data
 }
 

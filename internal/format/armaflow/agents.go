@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/text/unicode/norm"
+
 	"rein/internal/flow"
 	"rein/internal/text/diag"
 )
@@ -32,7 +34,10 @@ type agent struct {
 }
 
 // agentName is the name without the # of its channel.
-func agentName(w word) string { return strings.TrimPrefix(w.text, "#") }
+func agentName(w word) string { return composed(strings.TrimPrefix(w.text, "#")) }
+
+// composed is the form in which names are compared, since editors differ in how they store an accented letter.
+func composed(name string) string { return norm.NFC.String(name) }
 
 func (c *compiler) declare(names ...word) {
 	for _, w := range names {

@@ -30,6 +30,8 @@ type compiler struct {
 	seeds   map[life][]seed
 	openers []opener
 
+	collects collects
+
 	together bool // the lines of a /parallel are being compiled
 }
 
@@ -57,7 +59,7 @@ func compile(name string, pos diag.Pos, lines []*line) (*flow.Flow, diag.List) {
 
 // scan is a first pass for what applies regardless of position: headers, schemas, agent names and events.
 func (c *compiler) scan(lines []*line) {
-	c.schemas = c.readSchemas(withoutHeaders(lines))
+	c.schemas, c.collects = c.readSchemas(withoutHeaders(lines)), findCollects(lines)
 	headed := map[string]*line{}
 	for _, l := range lines {
 		c.problems.Add(l.problems...)

@@ -24,6 +24,8 @@ type test struct {
 	tokens []string
 	pos    diag.Pos
 	depth  int
+
+	warnings diag.List // which, unlike its other problems, leave it usable
 }
 
 func (c *compiler) condition(w word) *flow.Expr {
@@ -36,6 +38,7 @@ func (c *compiler) condition(w word) *flow.Expr {
 	if len(c.problems) > before {
 		c.problems, source = c.problems[:before+1], constant(true)
 	}
+	c.problems.Add(t.warnings...)
 	return &flow.Expr{Source: source, Pos: diag.Pos{File: w.pos.File, Line: w.pos.Line}}
 }
 
@@ -113,6 +116,13 @@ type operand struct {
 	bare   bool   // it was written as a word, with no quotes and no $
 }
 
+func (t *test) unquoted(token string) string {
+	x := &lexer{rest: token, pos: t.pos}
+	text := x.unquote(len(token) - 2)
+	t.warnings.Add(x.problems...)
+	return text
+}
+
 func (t *test) operand() operand {
 	if len(t.tokens) == 0 || len(t.tokens[0]) == 1 && strings.ContainsAny(t.tokens[0], `()=!<>&|"'`) {
 		t.fail("a value is missing from the condition")
@@ -121,7 +131,7 @@ func (t *test) operand() operand {
 	token, how := t.accept(t.tokens[0]), strictly
 	bare := !strings.ContainsAny(token, `$"'`)
 	if token[0] == '"' || token[0] == '\'' {
-		token, how = unescape.Replace(token[1:len(token)-1]), quietly
+		token, how = t.unquoted(token), quietly
 	}
 	value := t.template(word{text: token, pos: t.pos}, how)
 	if len(value.Refs()) == 0 {

@@ -37,8 +37,12 @@ func (c *compiler) chain(l *line) {
 		return
 	}
 	name := c.create(l.arg("agentName"), l, agent{})
+	seen := map[string]bool{name: true}
 	others := slices.DeleteFunc(slices.Clone(c.joined), func(w word) bool {
-		return agentName(w) == name || c.agents[agentName(w)].result == ""
+		other := agentName(w)
+		spare := seen[other] || c.agents[other].result == "" || c.collects.delivers(l, other, name)
+		seen[other] = true
+		return spare
 	})
 	c.assign(name, l, others)
 	c.awaitAgents(l.arg("agentName"))
@@ -111,6 +115,7 @@ func (c *compiler) collect(l *line) {
 
 func (c *compiler) wait(l *line) {
 	w, event := l.arg("agentName"), l.arg("event")
+	w.text, event.text = composed(w.text), composed(event.text)
 	_, isAgent := c.spawned[agentName(w)]
 	switch {
 	case w.text == "" && event.text != "":

@@ -126,7 +126,7 @@ func adopt(d *Drawing, stored []Node) {
 // match pairs nodes in order: first those with the same words, then those about
 // the same agent, then those of the same kind.
 func match(drawn, stored []Node) map[int]Node {
-	about := func(n Node) string { return n.kind() + " " + cmp.Or(n.agent(), n.Config.text("target")) }
+	about := func(n Node) string { return n.kind() + " " + nameKey(cmp.Or(n.agent(), n.Config.text("target"))) }
 	says := func(n Node) string {
 		c := n.Config
 		return about(n) + " " + c.text("task") + c.text("message") + c.text("content") + c.text("prompt") + c.text("expression")

@@ -6,7 +6,6 @@ import (
 	"maps"
 	"slices"
 	"strconv"
-	"strings"
 )
 
 // agentSettings are the flags of an agent that are one value in its config.
@@ -245,7 +244,7 @@ func (d *drawer) task(l *line) {
 func (d *drawer) linkSeeds() {
 	next, edges := d.first, []Edge{}
 	for _, seed := range slices.Backward(d.seeds) {
-		if name := strings.TrimPrefix(seed.Config.text("target"), "#"); next[name] != "" {
+		if name := nameKey(seed.Config.text("target")); next[name] != "" {
 			edges, next[name] = append(edges, Edge{seed.ID, next[name], "seed"}), seed.ID
 		}
 	}

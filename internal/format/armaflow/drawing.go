@@ -103,6 +103,9 @@ func (n Node) kind() string {
 
 func (n Node) agent() string { return n.Config.text("agentName") }
 
+// nameKey is the same for every spelling of an agent's name.
+func nameKey(agent string) string { return agentName(word{text: agent}) }
+
 func isOutcome(label string) bool { return label == "true" || label == "false" }
 
 // isSequence reports whether a label says only that one node follows another.

@@ -59,8 +59,8 @@ func (x *lexer) word() word {
 		case unicode.IsSpace(r):
 			w.text = text.String()
 			return w
-		case r == '\\' && len(x.rest) > 1 && strings.IndexByte(`\"' `, x.rest[1]) >= 0:
-			text.WriteString(x.take(2)[1:])
+		case r == '\\':
+			text.WriteString(x.escape())
 		case r == '"', r == '\'' && x.opensQuote(last):
 			w.quoted = w.quoted || first
 			text.WriteString(x.quoted(first))
@@ -78,7 +78,41 @@ func (x *lexer) opensQuote(last rune) bool {
 	return !unicode.IsLetter(last) && !unicode.IsDigit(last) && closingOnLine(x.rest) > 0
 }
 
-var unescape = strings.NewReplacer(`\\`, `\`, `\"`, `"`, `\'`, `'`, `\n`, "\n")
+// escape reads a backslash, and returns the character that it makes literal. Before a letter or a digit, as in a path
+// or a regular expression, the backslash was more likely meant to stay.
+func (x *lexer) escape() string {
+	at := x.pos
+	x.take(1)
+	r, size := utf8.DecodeRuneInString(x.rest)
+	if r == '\n' {
+		size = 0
+	}
+	if size == 0 || unicode.IsLetter(r) || unicode.IsDigit(r) {
+		x.problems.Add(diag.Warnf(at, "lost_backslash", "ArmaFlow drops this backslash").WithHint(`write \\ to keep it`))
+	}
+	return x.take(size)
+}
+
+// unquote reads a quote and the n bytes after it, and returns the text that those stand for.
+func (x *lexer) unquote(n int) string {
+	x.take(1)
+	inside := &lexer{rest: x.rest[:n], pos: x.pos}
+	var text strings.Builder
+	for inside.rest != "" {
+		switch {
+		case strings.HasPrefix(inside.rest, `\n`):
+			inside.take(2)
+			text.WriteByte('\n')
+		case inside.rest[0] == '\\':
+			text.WriteString(inside.escape())
+		default:
+			text.WriteString(inside.takeUntil(func(r rune) bool { return r == '\\' }))
+		}
+	}
+	x.take(n)
+	x.problems.Add(inside.problems...)
+	return text.String()
+}
 
 func (x *lexer) quoted(startsWord bool) string {
 	end := closingOnLine(x.rest)
@@ -86,11 +120,14 @@ func (x *lexer) quoted(startsWord bool) string {
 		end = closingBelow(x.rest)
 	}
 	if end > 0 {
-		return unescape.Replace(x.take(end + 1)[1:end])
+		text := x.unquote(end - 1)
+		x.take(1)
+		return text
 	}
 	x.problems.Add(diag.Warnf(x.pos, "open_quote", "this quote is not closed, so it ends with the line").
 		WithHint(`close it, or write \" for the character itself`))
-	return unescape.Replace(strings.TrimRightFunc(x.restOfLine()[1:], unicode.IsSpace))
+	row, _, _ := strings.Cut(x.rest, "\n")
+	return x.unquote(len(strings.TrimRightFunc(row[1:], unicode.IsSpace)))
 }
 
 // closing finds the partner of the quote that text starts with, or stops at a stop byte.

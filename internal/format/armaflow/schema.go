@@ -71,7 +71,7 @@ func (c *compiler) field(s *schema, l *line) {
 		c.warn(kind.pos, "unknown_type", "there is no type "+strconv.Quote(kind.text)+", so the field is a string",
 			diag.Choose(kind.text, []string{"string", "string[]", "number", "boolean", "enum(a,b)"}))
 	}
-	s.fields, s.names = append(s.fields, field), append(s.names, field.Name)
+	s.fields, s.names = append(s.fields, field), append(s.names, composed(field.Name))
 }
 
 // rename adds a suffix to fields whose names are reserved.

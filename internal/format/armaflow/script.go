@@ -8,6 +8,7 @@ import (
 
 	"rein/internal/flow"
 	"rein/internal/text/diag"
+	"rein/internal/text/markdown"
 )
 
 // script is a parsed text. Its lines, each with what stands above it, and its
@@ -136,12 +137,7 @@ func parse(start diag.Pos, text string) (script, diag.List) {
 func (x *lexer) line() *line {
 	pos := x.pos
 	if x.rest[0] != '/' {
-		problem := diag.Errorf
-		if strings.Contains(x.restOfLine(), ":") {
-			problem = diag.Warnf
-		}
-		x.problems.Add(problem(pos, "stray_line", "this line is not a directive").
-			WithHint("start a directive with / and a comment with #; put a text of several lines in double quotes"))
+		x.problems.Add(strayLine(pos, x.restOfLine()))
 		return nil
 	}
 	l := newLine(x.takeUntil(unicode.IsSpace)[1:], pos)
@@ -158,6 +154,18 @@ func (x *lexer) line() *line {
 		l.arguments(f, l.flags(f, x.words()))
 	}
 	return l
+}
+
+func strayLine(pos diag.Pos, text string) diag.Problem {
+	problem := diag.Errorf
+	if markdown.Opens(text) {
+		return problem(pos, "stray_line", "this line is a Markdown code fence, not a directive").WithHint("remove the fences and any text around them")
+	}
+	if strings.Contains(text, ":") {
+		problem = diag.Warnf
+	}
+	return problem(pos, "stray_line", "this line is not a directive").
+		WithHint("start a directive with / and a comment with #; put a text of several lines in double quotes")
 }
 
 func (l *line) refuse(problem diag.Problem) {

@@ -46,7 +46,7 @@ func (c *compiler) set(l *line) {
 		return
 	}
 	w := l.arg("variable")
-	if name := strings.TrimPrefix(w.text, "$"); name == "" || leadingName(name) != name {
+	if name := composed(strings.TrimPrefix(w.text, "$")); name == "" || leadingName(name) != name {
 		c.refuse(w.pos, "bad_name", strconv.Quote(name)+" cannot follow a $", "start with a letter, and go on with letters, digits, _ and -")
 	} else {
 		c.variables[name] = variable{value: flow.Literal(l.text("value"), l.pos)}
@@ -56,20 +56,20 @@ func (c *compiler) set(l *line) {
 // leadingName is the name that text starts with, hyphens included.
 func leadingName(text string) string {
 	for i, r := range text {
-		if r != '_' && !unicode.IsLetter(r) && (i == 0 || r != '-' && !unicode.IsDigit(r)) {
+		if r != '_' && !unicode.IsLetter(r) && (i == 0 || r != '-' && !unicode.IsDigit(r) && !unicode.IsMark(r)) {
 			return text[:i]
 		}
 	}
 	return text
 }
 
-// longestKnown shortens a name, hyphen by hyphen, until it is known.
-func longestKnown(text string, isKnown func(string) bool) string {
-	name := leadingName(text)
-	for name != "" && !isKnown(name) {
-		name = name[:max(strings.LastIndexByte(name, '-'), 0)]
+// longestKnown shortens a name, hyphen by hyphen, until it is known. It also says how many bytes of text that is.
+func longestKnown(text string, isKnown func(string) bool) (name string, length int) {
+	written := leadingName(text)
+	for written != "" && !isKnown(composed(written)) {
+		written = written[:max(strings.LastIndexByte(written, '-'), 0)]
 	}
-	return name
+	return composed(written), len(written)
 }
 
 // template replaces each $name in a text.
@@ -90,7 +90,7 @@ func (c *compiler) template(w word, how manner) flow.Template {
 
 // reference reads what follows a $, and says how many bytes that took.
 func (c *compiler) reference(w word, how manner) (parts []flow.Part, length int) {
-	name := longestKnown(w.text, func(name string) bool {
+	name, written := longestKnown(w.text, func(name string) bool {
 		_, isVariable := c.variables[name]
 		_, isAgent := c.spawned[name]
 		return isVariable || isAgent
@@ -103,11 +103,11 @@ func (c *compiler) reference(w word, how manner) (parts []flow.Part, length int)
 		if v.split != (diag.Pos{}) {
 			c.refuseSplit(w.pos, "$"+name, v.split)
 		}
-		return v.value.Parts, len(name)
+		return v.value.Parts, written
 	}
-	if rest, dotted := strings.CutPrefix(w.text[len(name):], "."); dotted && leadingName(rest) != "" {
+	if rest, dotted := strings.CutPrefix(w.text[written:], "."); dotted && leadingName(rest) != "" {
 		parts, length = c.fieldOf(word{text: name, pos: w.pos}, rest)
-		return parts, len(name) + 1 + length
+		return parts, written + 1 + length
 	}
 	if how == quietly {
 		return nil, 0 // in a task, it is more likely a shell's variable
@@ -115,7 +115,7 @@ func (c *compiler) reference(w word, how manner) (parts []flow.Part, length int)
 	if how == strictly {
 		c.refuse(w.pos, "unknown_field", "$"+name+" is only the agent's name", "write $"+name+".result, or name one of its fields")
 	}
-	return []flow.Part{{Text: name}}, len(name)
+	return []flow.Part{{Text: name}}, written
 }
 
 func (c *compiler) unknownVariable(w word, how manner) {
@@ -153,7 +153,7 @@ func (c *compiler) fieldOf(of word, text string) (parts []flow.Part, length int)
 		fields = a.schema.names
 	}
 	offered := slices.Concat(fields, wholeResult)
-	name := longestKnown(text, func(name string) bool { return slices.Contains(offered, name) })
+	name, written := longestKnown(text, func(name string) bool { return slices.Contains(offered, name) })
 	switch i := slices.Index(fields, name); {
 	case !ok:
 	case i >= 0:
@@ -168,5 +168,5 @@ func (c *compiler) fieldOf(of word, text string) (parts []flow.Part, length int)
 		c.refuse(of.pos, "unknown_field", of.text+" has no field "+strconv.Quote(leadingName(text)),
 			"declare it under /complete, or "+diag.Choose(leadingName(text), offered[:len(fields)+1]))
 	}
-	return parts, len(cmp.Or(name, leadingName(text)))
+	return parts, cmp.Or(written, len(leadingName(text)))
 }

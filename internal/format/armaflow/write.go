@@ -20,6 +20,7 @@ type writer struct {
 	agents  map[string]bool // spawned so far
 	spoken  map[string]bool // sent something by any node
 	awaited map[string]int  // how many joins, waits and kills that name it are still to come
+	joined  bool            // a /join has been written
 	arrow   *vertex         // the agent that the last line ends with, if an arrow can go on from there
 }
 
@@ -90,10 +91,10 @@ func (w *writer) scan(s *scope) {
 	spokenTo := map[string]string{"msg": "target", "pipe": "target", "collect": "collectTarget", "join": "collectTarget", "spawn": "parent"}
 	for _, v := range s.vertices {
 		if key := spokenTo[v.kind()]; key != "" {
-			w.spoken[v.name(key)] = true
+			w.spoken[nameKey(v.name(key))] = true
 		}
 		for _, name := range v.awaits() {
-			w.awaited[name]++
+			w.awaited[nameKey(name)]++
 		}
 		for _, side := range v.sides {
 			w.scan(side)
@@ -105,7 +106,7 @@ func (w *writer) scope(s *scope) {
 	for _, v := range s.vertices {
 		w.vertex(v)
 		for _, name := range v.awaits() {
-			w.awaited[name]--
+			w.awaited[nameKey(name)]--
 		}
 	}
 }
@@ -167,6 +168,7 @@ func (w *writer) join(v *vertex) {
 	} else if v.kind() == "collect" && slices.ContainsFunc(v.in, func(l link) bool { return l.Label == "collect" }) {
 		l.verb = "collect" // so that its missing target is reported
 	}
+	w.joined = w.joined || l.verb == "join"
 }
 
 func (w *writer) wait(v *vertex) {

@@ -8,7 +8,7 @@ import (
 )
 
 func (w *writer) spawn(v *vertex) {
-	defer func() { w.agents[v.agent()] = true }()
+	defer func() { w.agents[nameKey(v.agent())] = true }()
 	if from := w.handedFrom(v); from != nil {
 		w.handOver(from, v)
 		return
@@ -31,7 +31,7 @@ func (w *writer) spawn(v *vertex) {
 
 // isReference reports whether the node only stands for an agent that another started.
 func (w *writer) isReference(v *vertex) bool {
-	return v.Config.text("task") == "" && (v.Config["wait"] == true || v.Config["wait"] == nil && w.agents[v.agent()])
+	return v.Config.text("task") == "" && (v.Config["wait"] == true || v.Config["wait"] == nil && w.agents[nameKey(v.agent())])
 }
 
 // waits reports whether the script waits for the agent. If the node does not say, it waits when another node follows,
@@ -45,9 +45,12 @@ func (w *writer) waits(v *vertex) bool {
 		return isSequence(l.Label) && !generatedMember
 	})
 	if followed {
-		return w.awaited[v.agent()] == 0
+		return w.awaited[nameKey(v.agent())] == 0
 	}
 	// Only a /chain is given the results of a join.
+	if w.generated {
+		return w.joined && w.awaited[nameKey(v.agent())] == 0
+	}
 	return slices.ContainsFunc(v.in, func(l link) bool { return l.from.kind() == "join" && len(l.from.out) == 1 })
 }
 
@@ -55,7 +58,7 @@ func (w *writer) waits(v *vertex) bool {
 func (w *writer) handedFrom(v *vertex) *vertex {
 	handoff, says := v.Config["handoff"].(bool)
 	if !says {
-		handoff = v.Config["wait"] == nil && !w.agents[v.agent()] && !w.spoken[v.agent()]
+		handoff = v.Config["wait"] == nil && !w.agents[nameKey(v.agent())] && !w.spoken[nameKey(v.agent())]
 	}
 	if !handoff || v.Config.text("task") != "" {
 		return nil

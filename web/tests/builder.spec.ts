@@ -169,6 +169,17 @@ test("leaving unsaved work asks first", async ({ page, rein, builder }) => {
   await expect(page).toHaveURL(/\/runs$/);
 });
 
+test("a seed is drawn by its role", async ({ page, rein, builder }) => {
+  const script = '/spawn a "Go."\n/seed a system "Be brief."\n/seed a assistant "I will."\n';
+  rein.write({ "flows/demo/demo.armaflow": script });
+  await builder.open("demo");
+  const pill = (text: string) => page.locator(".react-flow__node").filter({ hasText: text });
+  await expect(pill("I will.")).toContainText("Fake Context");
+  await expect(pill("Be brief.")).toContainText("Seed Context");
+  await pill("Be brief.").click();
+  await expect(builder.field("Text")).toHaveValue("Be brief.");
+});
+
 test("an ArmaFlow script is drawn from nothing, and runs", async ({ page, rein, builder }) => {
   rein.write({ "flows/demo/demo.armaflow": "# Mine\n/name demo\n" });
   await builder.open("demo");

@@ -65,4 +65,7 @@ export type Kind = keyof typeof kinds;
 export const isKind = (name: string): name is Kind => Object.hasOwn(kinds, name);
 export const isPill = (kind: Kind) => kinds[kind].group === "Injectors";
 export const isSeed = (kind: Kind) => kind === "seed" || kind === "fake";
+/** A file or a system message is context. The other messages make up a conversation that never took place. */
+export const kindOfSeed = ({ role, file }: Record<string, unknown>): Kind =>
+  role === "system" || file ? "seed" : "fake";
 export const sizeOf = (kind: Kind) => (isPill(kind) ? { width: 200, height: 40 } : { width: 240, height: 80 });

@@ -3,7 +3,7 @@ import type { Opened } from "../api";
 import { byKey, origin, withNode, withUpstream } from "../draft";
 import type { Draft, DraftNode, Editing, Form, Format, Link } from "../draft";
 import { escapeRegExp, listOf, mapTexts, merged, textOf, textsOf, unusedName, valuesOf, type Values } from "../json";
-import { isKind, isPill, isSeed, type Kind } from "../kinds";
+import { isKind, isPill, isSeed, kindOfSeed, type Kind } from "../kinds";
 import { entries, header } from "./armaflowEntries";
 
 const synonyms = new Map<string, Kind>([
@@ -20,7 +20,7 @@ const synonyms = new Map<string, Kind>([
 function kindOf(type: string, config: Values): Kind {
   const word = type === "task" || type === "end" ? textOf(config.action ?? config.task) : type;
   if (word === "join" && "collectTarget" in config) return "collect";
-  if (word === "seed" && !config.file) return "fake";
+  if (word === "seed") return kindOfSeed(config);
   return synonyms.get(word) ?? (isKind(word) && entries[word] ? word : "other");
 }
 

@@ -110,10 +110,10 @@ export const entries: Partial<Record<Kind, Entry>> = {
     ],
   },
   seed: {
-    about: "Starts an agent's conversation with a file.",
+    about: "Starts an agent's conversation with a file or a system message.",
     type: "task",
     fresh: { action: "seed", role: "system", file: "context.md" },
-    main: [key("file", "File", "text"), role],
+    main: [key("file", "File", "text"), role, key("content", "Text", "template")],
     more: [agent("target", "Agent")],
   },
   fake: {

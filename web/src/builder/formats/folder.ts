@@ -71,9 +71,9 @@ const entries: Partial<Record<Kind, Entry>> = {
   },
   flow: { about: "Runs another flow, inside this run's cap.", fresh: { flow: "" }, id: "subflow", main: "flow with" },
   seed: {
-    about: "Starts an agent's conversation with a file of the flow's folder.",
+    about: "Starts an agent's conversation with a file of the flow's folder, or a system message.",
     fresh: { role: "system", file: "context.md" },
-    main: "file role",
+    main: "file role text",
   },
   fake: {
     about: "Starts an agent's conversation with a message. Connect one to the next for several, in order.",

@@ -3,7 +3,7 @@ import type { Edit, Language, Opened } from "../api";
 import { byKey, grouped, origin, sendBack, stepsOf, withUpstream } from "../draft";
 import type { Draft, DraftNode, Link } from "../draft";
 import { isValues, listOf, merged, same, textOf, textsOf, valuesOf, type Json, type Values } from "../json";
-import { isKind, isPill, isSeed, type Kind } from "../kinds";
+import { isKind, isPill, isSeed, kindOfSeed, type Kind } from "../kinds";
 
 /** A Parallel node is a log step with this message. It passes its input on to every branch. */
 export const forkMessage = "The branches start.";
@@ -47,7 +47,7 @@ function pillsOf(step: DraftNode): [DraftNode[], Link[]] {
     return { key: `${step.key}/${part}`, kind, name: "", values, position: origin };
   };
   const { allow, output } = step.values;
-  const seeds = seedsOf(step.values).map((seed, i) => pill(`seed/${i}`, "file" in seed ? "seed" : "fake", seed));
+  const seeds = seedsOf(step.values).map((seed, i) => pill(`seed/${i}`, kindOfSeed(seed), seed));
   const others = [
     ...(listOf(allow).length > 0 ? [pill("allow", "allow", { allow })] : []),
     ...(Object.keys(valuesOf(output)).length > 0 ? [pill("output", "schema", { output })] : []),

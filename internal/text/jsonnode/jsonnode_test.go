@@ -61,6 +61,8 @@ func TestRefusals(t *testing.T) {
 		{"{}\nx", "syntax", "f:2:1: there is more text"},
 		{"{}}", "syntax", "f:1:3: there is more text"},
 		{`[1, ]`, "syntax", "f:1:5: JSON allows no comma before ']'"},
+		{"```json\n{}\n```", "syntax", "f:1:1: this is a Markdown code fence, which is not JSON"},
+		{"{\"a\":\u00a01}", "syntax", "f:1:6: this is a no-break or other special space (U+00A0), which JSON does not allow"},
 		{`{"é":1 // c`, "syntax", "f:1:8: JSON has no comments"},
 		{`["C:\dir"]`, "syntax", "f:1:6: a backslash"},
 		{"[\"a\n\"]", "syntax", `f:1:4: a JSON string cannot hold a raw '\n'`},

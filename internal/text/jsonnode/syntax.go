@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	"rein/internal/text/diag"
@@ -75,6 +76,10 @@ func explain(before, rest, cause string) (message, hint string) {
 	unexpected := fmt.Sprintf("unexpected %q in JSON", found)
 	during := func(context string) bool { return strings.Contains(cause, context) }
 	switch {
+	case strings.HasPrefix(rest, "```") || strings.HasPrefix(rest, "~~~"):
+		return "this is a Markdown code fence, which is not JSON", "remove the fences and any text around them"
+	case unicode.Is(unicode.Zs, found) && found != ' ' && !during("escape"):
+		return fmt.Sprintf("this is a no-break or other special space (%U), which JSON does not allow", found), "type a plain space in its place"
 	case during("after top-level value"):
 		return "there is more text after the end of the JSON", "remove it, or look above for a bracket that closes too soon"
 	case during("in string literal"):

@@ -11,12 +11,13 @@ import (
 // line does not take quadratic time.
 type source struct {
 	file, text           string
+	hasHash              bool
 	lineStarts           []int
 	line, column, offset int
 }
 
 func newSource(file, text string) *source {
-	s := &source{file: file, text: text}
+	s := &source{file: file, text: text, hasHash: strings.Contains(text, "#")}
 	start := 0
 	for line := range strings.Lines(text) {
 		s.lineStarts = append(s.lineStarts, start)

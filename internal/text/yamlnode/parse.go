@@ -17,6 +17,9 @@ import (
 func Parse(file, text string) (*Node, diag.List) {
 	text = respellJSON(text)
 	documents, err := decode(text)
+	if problems := oddSpaces(file, text, err == nil); len(problems) > 0 {
+		return nil, problems
+	}
 	if err != nil {
 		return nil, diag.List{syntaxProblem(file, text, err)}
 	}
@@ -142,6 +145,7 @@ func (b *builder) scalar(y *yaml.Node, n *Node) {
 	if rest := b.source.from(n.Pos); strings.HasPrefix(rest, "!") && !strings.HasPrefix(rest, "!!") {
 		b.refuse(diag.Errorf(n.Pos, "syntax", "YAML reads a leading ! as a tag").WithHint("put the whole value in quotes"))
 	}
+	b.cutShort(n)
 }
 
 func (b *builder) list(y *yaml.Node, result *built, depth int) {
@@ -160,6 +164,9 @@ func (b *builder) mapping(y *yaml.Node, result *built, depth int) {
 	for i := 0; i+1 < len(y.Content) && !b.refused; i += 2 {
 		key, value := b.build(y.Content[i], depth+1).node, b.build(y.Content[i+1], depth+1)
 		result.height = max(result.height, value.height+1)
+		if y.Style&yaml.FlowStyle != 0 {
+			b.keyBetweenBraces(key)
+		}
 		switch first, repeated := lines[key.Text]; {
 		case key.Kind == Map || key.Kind == List:
 			b.notAKey(n, key)

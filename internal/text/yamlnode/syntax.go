@@ -26,6 +26,9 @@ func syntaxProblem(file, text string, err error) diag.Problem {
 	}
 	lines := strings.SplitAfter(strings.TrimSuffix(text, "\n"), "\n")
 	number = min(max(faultyLine(lines, err, number), 1), len(lines))
+	if problem, found := fenced(file, lines, number); found {
+		return problem
+	}
 	line := lines[number-1]
 	at, hint := explain(cause, line)
 	pos := diag.Pos{File: file, Line: number, Column: 1}.After(line[:at])
@@ -69,6 +72,8 @@ func explain(cause, line string) (at int, hint string) {
 		return first(`\`), `in double quotes write \\ for a backslash, or use single quotes`
 	case about("end of stream") || about("document indicator"):
 		return first(`"'`), "close the quotes"
+	case about("','") && strings.Contains(line, " #"):
+		return strings.Index(line, " #") + 1, "a # after a space starts a comment; put a text that holds one in quotes, and close the bracket"
 	case about("','") && strings.Contains(line, "?"):
 		return first("?"), "between brackets or braces, put a text that holds ? in quotes"
 	case about("','"):

@@ -1,6 +1,7 @@
 package yamlnode_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -62,6 +63,45 @@ func TestDuration(t *testing.T) {
 		}
 		if got != want {
 			t.Errorf("%s: got %v", text, got)
+		}
+	}
+}
+
+func TestPastedTextIsReportedByItsCause(t *testing.T) {
+	t.Parallel()
+	for text, want := range map[string]string{
+		"steps:\n  - ask:\u00a0Hello\n":                          "2:9 no-break space",
+		"steps:\n  - id: a\n    ask:\u00a0Hello\n":               "3:9 no-break space",
+		"steps:\u00a0\n  - log: x\n":                             "1:7 no-break space",
+		"steps:\n  - ask\u00a0: Hello\n":                         "2:8 no-break space",
+		"steps:\n\u00a0\u00a0- log: x\n":                         "2:1 no-break space",
+		"steps:\n  -\u202flog: x\n":                              "2:4 U+202F",
+		"steps: [{log:\u00a0x}]\n":                               "1:14 no-break space",
+		"a: 1\n\u00a0\nb: 2\n":                                   "2:1 no-break space",
+		"a: |\n  note:\u00a0x\nb:\u00a02\n":                      "3:3 no-break space",
+		"a: |\n  note\u00a0: x\n  \u00a0y\nb: Oui\u00a0:\u00a0x": "",
+		"```yaml\nsteps: []\n```\n":                              "1:1 Markdown code fence",
+		"~~~\nsteps: []\n~~~\n":                                  "1:1 Markdown code fence",
+		"Sure: here it is: \n\n```yaml\nsteps: []\n```\nBye.\n":  "3:1 Markdown code fence",
+		"steps: []\n```\n":                                       "2:1 Markdown code fence",
+		"a: |\n  ```\n  x\n  ```\n":                              "",
+
+		"ask: Fix issue #12, and leave the rest.": `1:16 "#12, and leave the rest."`,
+		"- Fix #12":                                      `1:7 "#12"`,
+		"ask: #12 is broken":                             `1:6 "#12 is broken"`,
+		"ask: &a Post it\n  in #general":                 `2:6 "#general"`,
+		"ask: Lines that start with # are comments.":     `1:28 "# are comments."`,
+		`run: git commit -m "Fix #12"`:                   `1:25 "#12\""`,
+		"ask: Do it. # Keep it short.\nb: Do it # cheap": "",
+		"model: low #cheap\nn: 2 #3 was slow\nc: a#1":    "",
+		"a: \"x\" #1\nb: Do it  #later\nc: #none\n#1":    "",
+	} {
+		_, problems := yamlnode.Parse("f", text)
+		place, cause, _ := strings.Cut(want, " ")
+		switch {
+		case want == "" && len(problems) == 0:
+		case len(problems) != 1 || fmt.Sprint(problems[0].Pos.Line, ":", problems[0].Pos.Column) != place || !strings.Contains(problems[0].Message, cause):
+			t.Errorf("%q gives %v, want %s", text, problems, want)
 		}
 	}
 }

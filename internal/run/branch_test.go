@@ -52,7 +52,8 @@ func TestAJobThatConflictsIsDoneAgainOnTopOfTheOthersOnce(t *testing.T) {
 		"file": "old\n", runtest.RepliesFile: `
 "job[0]": [{say: "Set a", writes: {file: "a\n"}}, {say: "Set both", writes: {file: "both\n"}}]
 "job[1]": [{say: "Set b", writes: {file: "b\n"}}, {say: "Set both", writes: {file: "both\n"}}]
-`}).InGit()
+`,
+	}).InGit()
 	outcome := p.Run(engine.RunOK, run.Start{})
 	p.Sh("git switch -q " + *outcome.Branch)
 	wantOutput(t, p, "cat file; git rev-list --count HEAD; git log -1 --format=%B", "both 3 Set both")

@@ -5,10 +5,9 @@ package run
 
 import (
 	"cmp"
+	"context"
 	"path/filepath"
 	"sync"
-
-	"context"
 	"time"
 
 	"rein/internal/format"

@@ -3,14 +3,13 @@ package delivery_test
 import (
 	"errors"
 	"fmt"
+	"net/http"
 	"slices"
 	"strconv"
 	"strings"
-	"testing"
-
-	"net/http"
 	"sync"
 	"sync/atomic"
+	"testing"
 	"time"
 
 	"rein/internal/engine"

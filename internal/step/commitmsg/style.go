@@ -28,8 +28,11 @@ var (
 	plainWord    = plain.Pattern(`^\pL\p{Ll}*( |$)`)
 	// kinds gives a type to a subject that has none. The first that matches wins.
 	kinds = [][2]string{
-		{"docs", "document readme docs documentation typo"}, {"fix", "fix fixes fixed correct prevent avoid handle stop"},
-		{"test", "test tests"}, {"refactor", "refactor rename extract simplify move"}, {"chore", "bump upgrade remove"},
+		{"docs", "document readme docs documentation typo"},
+		{"fix", "fix fixes fixed correct prevent avoid handle stop"},
+		{"test", "test tests"},
+		{"refactor", "refactor rename extract simplify move"},
+		{"chore", "bump upgrade remove"},
 		{"feat", "add adds added implement support introduce allow"},
 	}
 )

@@ -87,7 +87,7 @@ func TestBuiltinAndDocumentedRecipesWork(t *testing.T) {
 	t.Parallel()
 	_, example, _ := strings.Cut(testkit.Read(t, testkit.Root(), "docs", "teams.md"), "```markdown\n")
 	shelf, err := Load(library.Recipes, testkit.Folder(t, map[string]string{"example.md": example}))
-	if err != nil || len(shelf) != 5 {
+	if err != nil || len(shelf) != 15 {
 		t.Fatal(len(shelf), err)
 	}
 	for _, r := range shelf {

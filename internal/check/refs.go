@@ -129,7 +129,7 @@ func follow(field flow.Field, path []string) (flow.Field, bool) {
 	case len(path) == 0:
 		return field, true
 	case field.Type != flow.FieldList:
-		return flow.Field{}, field.Type == flow.FieldJSON || field.Type == ""
+		return flow.Field{}, field.Type.IsJSON() || field.Type == ""
 	}
 	if _, err := strconv.Atoi(path[0]); err != nil || field.Name == itemsField.Name {
 		return flow.Field{}, err == nil

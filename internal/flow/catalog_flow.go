@@ -27,6 +27,8 @@ func flowSection() Section {
 		key("worktree", TypeBool, "Run in a git worktree of the run's own. A sub-flow works where its caller does.").or("false"),
 		key("pass_env", TypeText, "Variables of yours, by name or as `PREFIX_*`, that its agents and gates get besides the usual ones.").list(),
 		key("watch", TypeText, "Files and folders that count in the run's tree, and so in its record, even if git ignores them.").list(),
+		key("incidental", TypeText, "Files and folders that others may change without a gate, review or approval being asked again. "+
+			"`!PATH` is an exception, and so is whatever changed during the run before that verdict.").list(),
 		block("context", "context", "An MCP server that ranks the project's files by risk."),
 		key("schedule", TypeText, "`daily` or a lower-case weekday. On any other day the flow runs only with `--force`."),
 		key("cron", TypeText, "When the scheduler starts the flow, in the five fields of cron.").list(),
@@ -52,7 +54,7 @@ func blockSections() []Section {
 			key("gate", TypeGate, "The gate that checks it. Without one it is checked by its wording, or listed as unchecked."),
 		}},
 		{"field", "One part of a step's output. A bare type or list of words is its `type`.", []Key{
-			key("type", TypeAny, "`text`, `list` (of texts), `json`, `number`, `bool`, or a list of the allowed words.").or(string(FieldText)),
+			key("type", TypeAny, "`text`, `list` (of texts), `json` (any value), `object`, `number`, `bool`, or a list of the allowed words.").or(string(FieldText)),
 			key("optional", TypeBool, "The reply may leave it out. It is then `nil` in an expression and empty in a template.").or("false"),
 			key("description", TypeText, "What the model should put there."),
 		}},

@@ -58,7 +58,10 @@ func blockSchema(section Section) object {
 	case "input":
 		return anyOf(schema, ofType("string", "number", "boolean", "null"))
 	case "field":
-		types := []any{string(FieldText), string(FieldList), string(FieldJSON), string(FieldNumber), string(FieldBool)}
+		types := []any{
+			string(FieldText), string(FieldList), string(FieldJSON), string(FieldObject),
+			string(FieldNumber), string(FieldBool),
+		}
 		return anyOf(schema, object{"enum": types}, ofType("array"))
 	case "price":
 		return anyOf(schema, ofType("string", "number"))

@@ -10,10 +10,14 @@ const (
 	FieldText   FieldType = "text"
 	FieldList   FieldType = "list" // of texts
 	FieldJSON   FieldType = "json" // any JSON value
+	FieldObject FieldType = "object"
 	FieldNumber FieldType = "number"
 	FieldBool   FieldType = "bool"
 	FieldChoice FieldType = "choice" // one of Field.Choices
 )
+
+// IsJSON reports whether a value of the type has parts that are not declared.
+func (t FieldType) IsJSON() bool { return t == FieldJSON || t == FieldObject }
 
 // Field is one declared part of a step's output.
 type Field struct {

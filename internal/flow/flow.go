@@ -61,6 +61,9 @@ type Flow struct {
 	Watch    []string          `json:"watch,omitempty"`    // paths that count in the tree although git ignores them
 	Context  *ContextServer    `json:"context,omitempty"`
 
+	// Incidental lists the paths whose changes outdate no verdict. One that starts with ! is an exception.
+	Incidental []string `json:"incidental,omitempty"`
+
 	Day      Word      `json:"day,omitzero"` // "daily" or a weekday: on any other day a run is not due
 	Triggers []Trigger `json:"triggers,omitempty"`
 

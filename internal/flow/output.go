@@ -30,6 +30,8 @@ func (f Field) schema() map[string]any {
 		schema["type"] = "number"
 	case FieldBool:
 		schema["type"] = "boolean"
+	case FieldObject:
+		schema["type"] = "object"
 	case FieldList:
 		schema["type"], schema["items"] = "array", map[string]any{"type": "string"}
 	case FieldChoice:

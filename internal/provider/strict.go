@@ -9,7 +9,7 @@ import (
 
 // StrictSchema is the schema of fields in the form that the vendors' strict modes
 // take, where every property is required and has a type. An optional field may be
-// null, and a json field travels as text, which FromStrict undoes.
+// null, and a json or object field travels as text, which FromStrict undoes.
 func StrictSchema(fields []flow.Field) map[string]any {
 	properties, required := map[string]any{}, []string{}
 	for _, field := range fields {
@@ -19,6 +19,8 @@ func StrictSchema(fields []flow.Field) map[string]any {
 		}
 		if field.Type == flow.FieldJSON {
 			description = strings.TrimSpace(description + " (Any value, written as JSON inside this string.)")
+		} else if field.Type == flow.FieldObject {
+			description = strings.TrimSpace(description + " (An object, written as JSON inside this string.)")
 		}
 		if description != "" {
 			property["description"] = description
@@ -57,7 +59,7 @@ func FromStrict(fields []flow.Field, answer string) string {
 		case field.Optional && string(value) == "null":
 			delete(object, field.Name)
 			changed = true
-		case field.Type == flow.FieldJSON && json.Unmarshal(value, &text) == nil && json.Valid([]byte(text)):
+		case field.Type.IsJSON() && json.Unmarshal(value, &text) == nil && json.Valid([]byte(text)):
 			object[field.Name], changed = json.RawMessage(text), true
 		}
 	}

@@ -58,7 +58,7 @@ func (j *job) confirm(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if tree != judged {
+		if tree != judged && !j.onlyIncidental(ctx, judged, tree) {
 			return j.outdated(ctx, judged, tree)
 		}
 	}
@@ -106,14 +106,31 @@ func (j *job) changedSince(ctx context.Context, verdict engine.Verdict, now stri
 		}
 	}
 	changed, _ := j.changed(ctx, expected, now)
-	return changed
+	return j.lessIncidental(ctx, changed, verdict.Tree)
 }
 
 func (j *job) outdated(ctx context.Context, judged, tree string) error {
 	changed, err := j.changed(ctx, judged, tree)
 	j.result.Ending = engine.EndStale
-	j.remark("it is asked again, because these changed after it looked: %s", some(changed))
+	j.remark("it is asked again, because these changed after it looked: %s", some(j.lessIncidental(ctx, changed, judged)))
 	return err
+}
+
+func (j *job) onlyIncidental(ctx context.Context, judged, tree string) bool {
+	changed, err := j.changed(ctx, judged, tree)
+	return err == nil && len(changed) > 0 && len(j.lessIncidental(ctx, changed, judged)) == 0
+}
+
+// lessIncidental leaves out the changed files that the flow calls incidental, unless they are part of the judged work.
+func (j *job) lessIncidental(ctx context.Context, changed []string, judged string) []string {
+	if len(j.Flow.Incidental) == 0 || len(changed) == 0 {
+		return changed
+	}
+	work, err := j.changed(ctx, j.launch.Frame.Origin, judged)
+	if err != nil {
+		return changed
+	}
+	return slices.DeleteFunc(changed, func(name string) bool { return j.Flow.IsIncidental(name) && !slices.Contains(work, name) })
 }
 
 // some names the first few of a list.

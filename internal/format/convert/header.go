@@ -106,6 +106,7 @@ func (p *printer) header() *yaml.Node {
 	b.set("worktree", flag(f.Worktree))
 	b.set("pass_env", oneOrMore(f.PassEnv))
 	b.set("watch", oneOrMore(f.Watch))
+	b.set("incidental", oneOrMore(f.Incidental))
 	b.set("context", contextServer(f.Context))
 	b.set("schedule", text(f.Day.Text))
 	var crons []string

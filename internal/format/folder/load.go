@@ -135,6 +135,6 @@ func (l *loader) limits(top block) {
 	for _, name := range top.get("pass_env").Items() {
 		f.PassEnv = append(f.PassEnv, l.Text(name))
 	}
-	f.Watch = l.watch(top.get("watch"))
+	f.Watch, f.Incidental = l.watch(top.get("watch")), l.watch(top.get("incidental"))
 	l.defaults = stepDefaults{timeout: l.timeout(top.get("timeout")), attempts: l.attempts(top.get("retries"))}
 }

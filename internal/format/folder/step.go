@@ -230,7 +230,7 @@ func (l *loader) fields(n *yamlnode.Node) []flow.Field {
 		if written := b.or("type"); written.Kind == yamlnode.List {
 			field.Type, field.Choices = flow.FieldChoice, l.Texts(written)
 		} else {
-			field.Type = flow.FieldType(l.Choice(written, []string{"text", "list", "json", "number", "bool"}))
+			field.Type = flow.FieldType(l.Choice(written, []string{"text", "list", "json", "object", "number", "bool"}))
 		}
 		fields = append(fields, field)
 	}

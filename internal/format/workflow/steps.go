@@ -70,8 +70,10 @@ var fieldTypes = []string{string(flow.FieldText), string(flow.FieldList), string
 
 func field(name, kind string, pos diag.Pos) flow.Field {
 	f := flow.Field{Name: fieldName(name), Type: flow.FieldText, Pos: pos}
-	if declared := flow.FieldType(kind); declared == flow.FieldList || declared == flow.FieldJSON {
+	if declared := flow.FieldType(kind); declared == flow.FieldList {
 		f.Type = declared
+	} else if declared == flow.FieldJSON { // this format's json is never a number, a text or a list
+		f.Type = flow.FieldObject
 	}
 	if f.Name != name {
 		f.Description = "Put here what the task calls " + name

@@ -124,6 +124,7 @@ func (r *reader) header() {
 	if dir := r.Display(r.team); r.team != "" && dir != "." {
 		f.Workdir = dir
 	}
+	f.Incidental = r.incidental()
 	zone := top.text("timezone")
 	for _, item := range top.list("triggers") {
 		r.trigger(item, zone)

@@ -151,3 +151,32 @@ func FuzzLoad(f *testing.F) {
 		}
 	})
 }
+
+func TestAJSONFieldIsAnObject(t *testing.T) {
+	t.Parallel()
+	f, _ := load(t, `{"id": "a", "nodes": [{"id": "n", "type": "llm",
+		"config": {"promptTemplate": "Go", "outputFields": [{"name": "v", "type": "json"}]}}]}`)
+	for value, fits := range map[string]bool{`{"a": [1]}`: true, `{}`: true, `7`: false, `[1]`: false, `"x"`: false, `null`: false} {
+		if _, err := flow.ParseFields(f.Steps[0].Output, `{"v": `+value+`}`); (err == nil) != fits {
+			t.Errorf("%s gave %v", value, err)
+		}
+	}
+}
+
+func TestOnlyTheTeamsFilesThatAWorkflowDoesNotNameAreIncidental(t *testing.T) {
+	t.Parallel()
+	finder, at := finding(t, `{"id": "a", "nodes": [
+		{"id": "n", "type": "llm", "config": {"promptTemplate": "Good work: see {{file:notes/plan.md}}.\nroles/dev/MEMORY.md."}},
+		{"id": "x", "type": "tool", "config": {"tool": "exec", "args": {"command": "post ./shared/ads/ad-{{run.id}}.md outbox"}}}]}`)
+	testkit.Write(t, finder.StartDir, map[string]string{"team.json": "{}"})
+	f, _ := finder.Load(at)
+	for name, want := range map[string]bool{
+		"work/backlog/0001-a.md": true, "inbox/a.md": true, "notes/status.md": true, "roles/lead/MEMORY.md": true, "shared/a.md": true,
+		"notes/plan.md": false, "roles/dev/MEMORY.md": false, "shared/ads/ad-1.md": false, "outbox/a.md": false,
+		"scripts/post": false, "workflow.md": false, "shared-context/BRAND.md": false,
+	} {
+		if f.IsIncidental(name) != want {
+			t.Errorf("%s is incidental: %t, by %v", name, !want, f.Incidental)
+		}
+	}
+}

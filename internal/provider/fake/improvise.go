@@ -77,6 +77,8 @@ func fieldValue(field flow.Field) any {
 	switch {
 	case field.Type == flow.FieldList, field.Type == flow.FieldJSON:
 		return []any{field.Name + "-1", field.Name + "-2"}
+	case field.Type == flow.FieldObject:
+		return map[string]any{"rehearsed": field.Name}
 	case field.Type == flow.FieldNumber:
 		return 1.0
 	case field.Type == flow.FieldBool:

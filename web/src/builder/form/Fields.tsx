@@ -208,7 +208,7 @@ function FieldType({ value, onChange }: Omit<FieldProps, "spec">) {
     <>
       <Select
         label="Type"
-        options={["text", "list", "json", "number", "bool", words]}
+        options={["text", "list", "json", "object", "number", "bool", words]}
         value={Array.isArray(value) ? words : textOf(value) || "text"}
         onChange={(type) => onChange(type === words ? ["yes", "no"] : type)}
       />

@@ -301,7 +301,7 @@ func TestAnAgentThatOverstepsItsPartOfAWorkItemIsStopped(t *testing.T) {
 		"the reviewer adds a task":              {reviewer(shoutItem+"tasks/task-03.md", finished(usageTask)), "fence", "task-03.md"},
 		"the reviewer changes a status":         {reviewer(usageTask, files[usageTask]), "gate failed", "only rein changes a status"},
 		"the reviewer weakens Verify":           {reviewer(usageTask, strings.Replace(finished(usageTask), "check.sh usage", "-c true", 1)), "gate failed", "may not take this out"},
-		"the reviewer is unreadable":            {workScript{"reviewer": {{Say: "Recommendation: accepted"}}}, "gate failed", "it must begin with"},
+		"the reviewer is unreadable":            {workScript{"reviewer": {{Say: "Recommendation: accepted"}}}, "gate failed", `"Critic:" is missing`},
 		"the planner edits source":              {planner(map[string]string{"greet.sh": "#\n"}), "fence", "greet.sh"},
 		"the planner edits the work item":       {planner(map[string]string{shoutItem + "work-item.md": "x"}), "fence", "work-item.md"},
 		"the planner makes up completion": {
@@ -392,12 +392,26 @@ func TestAnAcceptanceAgainstTheEvidenceIsARevise(t *testing.T) {
 	p.wantCompleted("task-01", "task-02", "fix(work-item-002-task-03)")
 }
 
+func TestAReviewerWhoHedgesIsAskedOnceMore(t *testing.T) {
+	t.Parallel()
+	p := greeter(t, nil)
+	hedged := scripted{Say: strings.Replace(acceptance(), "accepted", "accepted (assuming that the tests ran)", 1)}
+	if failed := p.rein(2, p.startShouting(workScript{"reviewer": {hedged}})...); failed.Spend.Calls != 4 {
+		t.Errorf("it failed after %d calls: %s", failed.Spend.Calls, failed.Message)
+	}
+	p.wantStatus("in-review")
+	plain := scripted{Say: "Here it is.\n\n" + strings.Replace(acceptance(), "0 gaps", "no gaps", 1)}
+	if done := p.rein(0, p.startShouting(workScript{"reviewer": {hedged, plain}})...); done.Spend.Calls != 2 {
+		t.Errorf("a review and its repair took %d calls", done.Spend.Calls)
+	}
+}
+
 func TestABlockedReviewEndsTheRunAndCanBeTakenUpAgain(t *testing.T) {
 	t.Parallel()
 	p := greeter(t, nil)
 	blocked := p.rein(5, p.startShouting(workScript{"reviewer": {{Say: reviewOf(1, "revise", "blocked", "There is no database.")}}})...)
-	if !strings.Contains(blocked.Message, "There is no database.") {
-		t.Errorf("it said: %s", blocked.Message)
+	if !strings.Contains(blocked.Message, "There is no database.") || !strings.HasSuffix(strings.TrimSpace(blocked.Result), "The fix: There is no database.") {
+		t.Errorf("it said: %s\nand gave: %s", blocked.Message, blocked.Result)
 	}
 	if done := p.rein(0, p.startShouting(nil)...); done.Spend.Calls != 1 {
 		t.Errorf("a review alone took %d calls", done.Spend.Calls)
@@ -452,6 +466,9 @@ func TestProposalsWaitForAPersonAndAStaleOneBlocksCompletion(t *testing.T) {
 	p.rein(3, "approve", run, "--choice", "keep") // asked again, since the files have changed
 	if refused := p.rein(3, "approve", run, "--choice", "keep"); !strings.Contains(refused.stderr, "stale") {
 		t.Errorf("the stale proposal gave: %s", refused.stderr)
+	}
+	if refused := p.rein(1, "approve", run, "--choice", "keep"); !strings.HasSuffix(refused.Error, "one of these choices: decline") {
+		t.Errorf("keep is still on offer: %s", refused.Error)
 	}
 	p.wantStatus("in-review")
 	p.rein(0, "reject", run)

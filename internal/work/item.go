@@ -165,6 +165,9 @@ func (p *Project) create(terms contract.Terms, baseline Context) (*Created, erro
 	if !paths.IsFolder(p.path(itemsDir)) {
 		return nil, Refuse("WORK_ITEMS_NOT_FOUND", "there is no %s; `rein work scaffold init --actor flow` makes it", itemsDir)
 	}
+	if err := p.lockFile(p.path(itemFile(".lock"))); err != nil {
+		return nil, Refuse("WORK_ITEM_LOCKED", "%v", err)
+	}
 	c := &Created{Created: true, PlanningRequired: true, Context: baseline, Warnings: []string{}}
 	err := p.locked(func() (err error) {
 		c.WorkItem, err = p.writeItem(terms, baseline)

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"rein/internal/text/patch"
-	"rein/internal/work/codemap"
 	"rein/internal/work/contract"
 )
 
@@ -58,9 +57,9 @@ func (b *brief) addTasks(ctx context.Context, tasks ...*contract.Task) {
 	}
 }
 
-// addMap indexes the project again, so that the agent does not get a stale map.
+// addMap indexes the project again, so that neither the agent nor map.json is left with a stale map.
 func (b *brief) addMap(ctx context.Context) {
-	m, err := b.index(ctx, codemap.Options{Symbols: true})
+	m, err := b.refreshMap(ctx)
 	if b.err = cmp.Or(b.err, err); err == nil {
 		b.add("the project's files and symbols", m.Outline(mapInBrief, b.declared()))
 	}

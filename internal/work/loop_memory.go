@@ -28,8 +28,10 @@ func (l *loop) offer(_ context.Context, args []string) (fields, error) {
 	question, show := "Keep this in the project's memory? "+offer.Fact, "    "+strings.ReplaceAll(strings.TrimSuffix(offer.Diff, "\n"), "\n", "\n    ")
 	if offer.Refusal != "" {
 		question, show = "This cannot be kept as things stand. Decline it? "+offer.Fact, "It is refused: "+offer.Refusal
+	} else if err := l.lockOn(l.path(memoryFile)); err != nil {
+		show += "\n\nIt cannot be written yet: " + err.Error()
 	}
-	return fields{"question": question, "show": "Reason: " + offer.Reason + "\n\n" + show}, nil
+	return fields{"question": question, "show": "Reason: " + offer.Reason + "\n\n" + show, "keepable": offer.Refusal == ""}, nil
 }
 
 // keep applies a proposal that a person has approved. It also updates the digest in the report's other proposals, so

@@ -145,7 +145,8 @@ func (l *loop) report(ctx context.Context, args []string) (fields, error) {
 			l.ledger.noteTasks(l.item.tasks.Tasks)
 		}
 	})
-	return fields{"route": review.Route, "findings": review.Findings + "\n\nThe fix: " + review.fix(), "proposals": len(review.Proposals)}, err
+	findings := review.Findings + "\n\nThe fix: " + review.fix()
+	return fields{"route": review.Route, "findings": findings, "fix": review.fix(), "proposals": len(review.Proposals)}, err
 }
 
 // overrule changes an acceptance to revise if the rest of the report, or rein's own evidence, contradicts it.

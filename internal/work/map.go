@@ -66,6 +66,30 @@ func (p *Project) index(ctx context.Context, options codemap.Options) (*codemap.
 	return codemap.Index(ctx, options)
 }
 
+// refreshMap brings map.json up to date, with the scope and detail that it has. It returns the whole project's map.
+func (p *Project) refreshMap(ctx context.Context) (*codemap.Map, error) {
+	whole, err := p.index(ctx, codemap.Options{Symbols: true})
+	if err != nil {
+		return nil, err
+	}
+	name, err := p.writable(mapFile)
+	if err != nil {
+		return nil, err
+	}
+	old, _ := p.readMap(name) // a missing or broken map is made anew
+	stored := whole
+	if options := codemap.OptionsOf(old); options.Hash || options.IncludeHidden || len(options.Scopes) > 0 {
+		if stored, err = p.index(ctx, options); err != nil {
+			return nil, err
+		}
+	}
+	text, err := stored.Encode()
+	if err != nil {
+		return nil, err
+	}
+	return whole, writeFailed(textfile.Replace(p.path(name), text))
+}
+
 // readMap has no limit on size, since a map grows with its project.
 func (p *Project) readMap(name string) (text string, err error) {
 	if _, err := p.local(name); err != nil {
@@ -92,6 +116,7 @@ type Found struct {
 	Total   int             `json:"total_matches"`
 	SizeKB  *int            `json:"repo_map_size_kb"` // always null
 	Matches []codemap.Match `json:"matches"`
+	Warning string          `json:"warning,omitempty"`
 }
 
 // SearchMap searches map.json, or the map at file.
@@ -107,5 +132,9 @@ func (p *Project) SearchMap(query string, most int, file string) (*Found, error)
 		return nil, err
 	}
 	matches := codemap.Search(text, query, most)
-	return &Found{Query: query, Most: most, Total: len(matches), Matches: matches}, nil
+	found := &Found{Query: query, Most: most, Total: len(matches), Matches: matches}
+	if len(matches) == 0 && codemap.IsEmpty(text) {
+		found.Warning = "the map lists no file, so nothing was searched; `rein work map index` fills it"
+	}
+	return found, nil
 }

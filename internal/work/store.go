@@ -1,6 +1,7 @@
 package work
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -49,6 +50,23 @@ func holding(lock func(context.Context, string) (func(), error), path string, do
 	return do()
 }
 
+// lockOn returns an error if a record has one of FLOW's lock files beside it. Outside .flow, a name such as
+// Gemfile.lock is no lock.
+func (p *Project) lockOn(file string) error {
+	if !paths.Within(p.path(flowDir), file) {
+		return nil
+	}
+	return p.lockFile(file + ".lock")
+}
+
+func (p *Project) lockFile(lock string) error {
+	if !paths.Exists(lock) {
+		return nil
+	}
+	name, _ := relative(p.Dir, lock)
+	return fmt.Errorf("another program holds the lock %s; try again when it has finished, or delete that file if none is running", name)
+}
+
 // edit is a file's new text.
 type edit struct {
 	file *textfile.File
@@ -65,7 +83,7 @@ func (p *Project) intentFile() string { return filepath.Join(p.private, "intent.
 func (p *Project) save(edits ...edit) error {
 	var intent []pending
 	for _, e := range edits {
-		if err := e.file.Unchanged(); err != nil {
+		if err := cmp.Or(p.lockOn(e.file.Path), e.file.Unchanged()); err != nil {
 			return writeFailed(err)
 		}
 		intent = append(intent, pending{e.file.Path, e.file.Digest, e.text})

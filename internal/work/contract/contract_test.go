@@ -196,7 +196,6 @@ func TestWhatAReportQuotesIsNotItsOwnWord(t *testing.T) {
 func TestAnAmbiguousReportIsUnreadable(t *testing.T) {
 	t.Parallel()
 	for _, c := range [][2]string{
-		{"## Reviewer", "Here it is.\n## Reviewer"},
 		{"001", "002"},
 		{"accepted", "not accepted"},
 		{"accepted", "accepted | revise"},

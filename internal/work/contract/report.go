@@ -6,7 +6,6 @@ import (
 	"strconv"
 	"strings"
 
-	"rein/internal/text/plain"
 	"rein/internal/work/memory"
 )
 
@@ -32,42 +31,24 @@ type Report struct {
 	Findings string `json:"findings"`
 }
 
-var (
-	keyed    = plain.Pattern(`^(?:[-*]\s+)?\**([A-Za-z][A-Za-z ]*?)\**:\**\s*(.*)$`)
-	gapCount = plain.Pattern(`(?i)^(?:pass\W+|fail\W+)?(\d{1,6})(?:\s+gaps?\b.*|\s*[(—,;:-].*|\.)?$|\b(\d{1,6})\s+gaps?\b`)
-	// choice is one word, which may be followed by a remark but not by an alternative.
-	choice = plain.Pattern(`^([a-z]+)(\.|\s*[(—–:;-].*|,?\s+\d.*)?$`)
-)
-
-var reportKeys = []string{"Critic", "Verifier", "Debugger", "Lifecycle", "Memory", "Recommendation", "Route"}
-
-// block is the Key: value lines of a report or of a proposal, by lower-case key.
-type block map[string]line
-
-type reportReader struct {
-	Findings
-	head      block
-	proposals []block
-	rest      []line
-}
-
-// ParseReport reads the report on a work item. What is missing or ambiguous is an error.
+// ParseReport reads the report on a work item, in whatever Markdown it is dressed. What is missing, hedged or said in
+// two ways is an error, which is worded for the reviewer, who is asked once more.
 func ParseReport(text, item string) (*Report, error) {
-	r := &reportReader{Findings: findingsOf("the report"), head: block{}}
-	lines := r.linesOf(strings.TrimSpace(strings.ReplaceAll(plain.WithoutBOM(text), "\r\n", "\n")), 1)
-	if title := "## Reviewer Report — " + item; strings.TrimSpace(lines[0].text) != title {
-		r.fail(1, "it must begin with %q, with nothing before it", title)
-	}
-	r.split(lines)
+	r := splitReport(text, item)
 	report := &Report{
-		Critic: r.word("Critic", "pass", "fail"), Gaps: r.gaps(), Debugger: r.value("Debugger").text,
-		Lifecycle:      r.word("Lifecycle", "synchronized", "repaired", Blocked),
-		Recommendation: r.word("Recommendation", Accepted, Revise),
-		Route:          r.word("Route", Planner, Executor, Blocked, "none"),
+		Critic:         r.one("Critic", "say pass or fail", readCritic),
+		Lifecycle:      r.one("Lifecycle", "say synchronized, repaired or blocked", lifecycles.read),
+		Recommendation: r.one("Recommendation", "say accepted or revise, with no condition", recommendations.read),
+		Route:          r.one("Route", "say none, planner, executor or blocked", routes.read),
+		Debugger:       r.diagnosis(),
 		Proposals:      r.readProposals(), Findings: strings.TrimSpace(join(r.rest, "\n")),
 	}
-	if report.Recommendation == Revise && (report.Route == "none" || IsPlaceholder(report.Debugger)) {
-		r.fail(r.head["recommendation"].number, "revise needs a Route, and a Debugger line with one fix")
+	report.Gaps, _ = strconv.Atoi(r.one("Verifier", `give the number of gaps, as in "0 gaps"`, readGaps)) // it is a few digits
+	switch at := r.lineOf("Recommendation"); {
+	case report.Recommendation == Revise && (report.Route == none || report.Debugger == none):
+		r.fail(at, "revise needs a Route, and a Debugger line with one fix")
+	case report.Recommendation == Accepted && report.Route == none && report.Debugger != none:
+		r.fail(at, `it accepts the work, and yet Debugger has a finding: write "Debugger: none", or revise`)
 	}
 	if len(r.Errors) > 0 {
 		return nil, errors.New(strings.Join(r.Errors, "\n"))
@@ -75,81 +56,47 @@ func ParseReport(text, item string) (*Report, error) {
 	return report, nil
 }
 
-func (r *reportReader) split(lines []line) {
-	var proposal block
-	for _, l := range lines {
-		text := strings.TrimSpace(l.text)
-		if l.inBlock() { // ignore keys and headings in code blocks
-			text = ""
-		}
-		match := keyed().FindStringSubmatch(text)
-		isHead := match != nil && slices.ContainsFunc(reportKeys, func(key string) bool { return strings.EqualFold(key, match[1]) })
-		if _, opens := cutLabel(text, "### Memory Proposal"); opens {
-			proposal = block{"": l}
-			r.proposals = append(r.proposals, proposal)
-		} else if strings.HasPrefix(text, "#") {
-			proposal = nil
-		}
-		switch {
-		case isHead:
-			r.set(r.head, match[1], line{number: l.number, text: match[2]})
-			if strings.EqualFold(match[1], "Memory") { // omit it, since it may reveal a proposal
-				continue
-			}
-			r.rest = append(r.rest, l)
-		case proposal == nil:
-			r.rest = append(r.rest, l)
-		case match != nil:
-			r.set(proposal, match[1], line{number: l.number, text: match[2]})
+// one returns what a key means. A key may be repeated, as in a closing summary, if it means the same each time.
+func (r *reportReader) one(key, advice string, read func(string) string) (meaning string) {
+	values := r.values(key)
+	if len(values) == 0 {
+		r.fail(0, "the line %q is missing or empty; %s", key+":", advice)
+	}
+	for _, value := range values {
+		switch this := read(plainWords(value.text)); {
+		case this == "":
+			r.fail(value.number, "%s is not clear; %s", key, advice)
+		case meaning != "" && this != meaning:
+			r.fail(value.number, "%s was %s, and here it is %s; give it once", key, meaning, this)
+		default:
+			meaning = this
 		}
 	}
+	return meaning
 }
 
-func (r *reportReader) set(b block, key string, value line) {
-	if first, repeated := b[strings.ToLower(key)]; repeated {
-		r.fail(value.number, "%s is given twice, first on line %d", key, first.number)
-	}
-	b[strings.ToLower(key)] = value
-}
-
-func (r *reportReader) value(key string) line {
-	l := r.head[strings.ToLower(key)]
-	if l.text == "" {
-		r.fail(l.number, "the line %q is missing or empty", key+":")
-	}
-	return l
-}
-
-func (r *reportReader) word(key string, words ...string) string {
-	l := r.value(key)
-	match := choice().FindStringSubmatch(strings.ToLower(strings.NewReplacer("`", "", "*", "").Replace(l.text)))
-	if match != nil && slices.Contains(words, match[1]) {
-		return match[1]
-	}
-	if l.text != "" {
-		r.fail(l.number, "%s must be one of %s", key, strings.Join(words, ", "))
-	}
-	return ""
-}
-
-func (r *reportReader) gaps() int {
-	l := r.value("Verifier")
-	match := gapCount().FindStringSubmatch(l.text)
-	if match == nil {
-		if l.text != "" {
-			r.fail(l.number, `Verifier must give the number of gaps, as in "0 gaps"`)
+// diagnosis is the Debugger's findings on one line, or none.
+func (r *reportReader) diagnosis() string {
+	var findings []string
+	for _, value := range r.values("Debugger") {
+		if !IsPlaceholder(value.text) && diagnoses.read(plainWords(value.text)) != none && !slices.Contains(findings, value.text) {
+			findings = append(findings, value.text)
 		}
-		return 0
 	}
-	gaps, _ := strconv.Atoi(match[1] + match[2]) // it is a few digits
-	return gaps
+	if len(findings) == 0 {
+		return none
+	}
+	return strings.Join(findings, " ")
 }
 
 func (r *reportReader) readProposals() (proposals []memory.Proposal) {
-	if r.word("Memory", "proposal", "skipped") == "proposal" && len(r.proposals) == 0 {
-		r.fail(r.head["memory"].number, "Memory says proposal, and there is no ### Memory Proposal block")
+	blocks := slices.DeleteFunc(r.proposals, func(b block) bool { return len(b) == 1 }) // a heading alone proposes nothing
+	for _, value := range r.values("Memory") {
+		if len(blocks) == 0 && announcesProposal().MatchString(plainWords(value.text)) {
+			r.fail(value.number, "Memory says proposal, and there is no ### Memory Proposal block")
+		}
 	}
-	for _, b := range r.proposals {
+	for _, b := range blocks {
 		given := func(key string) string {
 			if text := b[key].text; !IsPlaceholder(text) && !strings.EqualFold(text, "n/a") {
 				return text
@@ -157,7 +104,7 @@ func (r *reportReader) readProposals() (proposals []memory.Proposal) {
 			return ""
 		}
 		p := memory.Proposal{
-			Action: strings.ToLower(bare(b["action"].text)), Section: bare(given("section")), Target: given("target"),
+			Action: plainWords(b["action"].text), Section: bare(given("section")), Target: given("target"),
 			Fact: given("fact"), Evidence: given("evidence"), Reason: given("reason"), Digest: bare(given("expected memory digest")),
 		}
 		if !slices.Contains(memory.Actions, p.Action) {

@@ -6,13 +6,23 @@ inputs:
 steps:
   - id: offer
     run: ["{{ inputs.rein }}", work, step, offer, "{{ inputs.item }}", "{{ inputs.proposal }}"]
-    output: {question: text, show: text}
+    output: {question: text, show: text, keepable: bool}
+
+  - {id: keepable, condition: offer.keepable}
 
   - id: decide
+    needs: keepable.true
     approve: "{{ offer.question }}"
     show: "{{ offer.show }}"
     hide_diff: true
     choices: [keep, decline]
+
+  - id: dismiss
+    needs: keepable.false
+    approve: "{{ offer.question }}"
+    show: "{{ offer.show }}"
+    hide_diff: true
+    choices: [decline]
 
   # A proposal that cannot be applied is put again, with the reason.
   - id: keep
@@ -21,5 +31,5 @@ steps:
     on_redo: offer
 
   - id: decline
-    needs: [decide.decline, decide.failed]
+    needs: [decide.decline, decide.failed, dismiss.decline, dismiss.failed]
     run: ["{{ inputs.rein }}", work, step, decline, "{{ inputs.item }}", "{{ inputs.proposal }}"]

@@ -43,12 +43,17 @@ steps:
 
   - id: report
     run: ["{{ inputs.rein }}", work, step, report, "{{ inputs.item }}", "{{ reviewer.file }}"]
-    output: {route: [none, planner, executor, blocked], findings: text, proposals: number}
+    output: {route: [none, planner, executor, blocked], findings: text, fix: text, proposals: number}
+
+  # A run that is blocked has this for its result.
+  - id: diagnosis
+    if: report.route == "blocked"
+    run: printf '%s\n' {{ report.findings }}
 
   - id: blocked
     if: report.route == "blocked"
     fail: |
-      {{ report.findings }}
+      {{ report.fix }}
 
       The review is blocked. Once that is put right, `rein work start --work-item {{ inputs.item }}` has the work reviewed again.
 

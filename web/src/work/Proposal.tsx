@@ -8,12 +8,13 @@ import { Button, Diff, ErrorNotice, Facts, Notice, toast } from "../ui";
 import type { Item, Offer } from "./types";
 
 /** The work flow puts each of a report's proposals to a person as one item of its step "memory". */
-export const asksAbout = (wait: Waiting, offer: Offer) => wait.step === `memory[${offer.index}]/decide`;
+export const asksAbout = (wait: Waiting, offer: Offer) => wait.step.startsWith(`memory[${offer.index}]/`);
 
 const fileHeader = "diff --git a/.flow/memory.md b/.flow/memory.md\n";
 
 export function Proposal({ item, offer }: { item: Item; offer: Offer }) {
   const wait = item.approvals.find((question) => asksAbout(question, offer));
+  const keepable = !offer.refusal && (wait?.choices ?? []).includes("keep");
   return (
     <article className="card padded stack" aria-label={`Memory proposal ${offer.index + 1}`}>
       <h2>{wait ? "Keep this in the project's memory?" : "Proposed for the project's memory"}</h2>
@@ -26,7 +27,7 @@ export function Proposal({ item, offer }: { item: Item; offer: Offer }) {
       )}
       <Facts of={{ Reason: offer.reason, Evidence: offer.evidence }} />
       {wait && item.run ? (
-        <Choice key={wait.asking} run={item.run.id} wait={wait} keepable={!offer.refusal} />
+        <Choice key={wait.asking} run={item.run.id} wait={wait} keepable={keepable} />
       ) : (
         <p className="muted small">You are asked when the run comes to it.</p>
       )}
@@ -56,9 +57,11 @@ function Choice({ run, wait, keepable }: { run: string; wait: Waiting; keepable:
   return (
     <>
       <div className="row">
-        <Button variant="primary" icon={Check} disabled={!ready || !keepable} onClick={() => decide.run("keep")}>
-          Keep
-        </Button>
+        {keepable && (
+          <Button variant="primary" icon={Check} disabled={!ready} onClick={() => decide.run("keep")}>
+            Keep
+          </Button>
+        )}
         <Button icon={X} disabled={!ready} onClick={() => decide.run("decline")}>
           Decline
         </Button>

@@ -256,8 +256,8 @@ func TestATeamsWorkflowRunsByTheRecipesCommandsAndItsTrigger(t *testing.T) {
 		"nodes": [{"id": "idea", "type": "llm", "config": {"promptTemplate": "A bun"}}, {"id": "ask", "type": "human_approval"}]}`})
 	workflows := func(status string, args ...string) string {
 		t.Helper()
-		var result struct{ RunID, Status string }
-		if p.into(&result, slices.Concat([]string{"recipes", "workflows"}, args, []string{"--team-id", "shop"})...); result.Status != status {
+		var result struct{ RunID, RunStatus string }
+		if p.into(&result, slices.Concat([]string{"recipes", "workflows"}, args, []string{"--team-id", "shop"})...); result.RunStatus != status {
 			t.Fatalf("%v: got %+v, want %s", args, result, status)
 		}
 		return result.RunID
@@ -268,7 +268,7 @@ func TestATeamsWorkflowRunsByTheRecipesCommandsAndItsTrigger(t *testing.T) {
 	p.wantIn("the refusal", p.rein(1, "recipes", "workflows", "run", "--team-id", "shop", "--workflow-file", "../../team.json").Error, "outside")
 	for would, args := range map[string][]string{"approve ask": {"approve", "--approved", "1"}, "reject ask": {"approve", "--approved", "0"}, "carry the run on": {"resume"}} {
 		var dry struct{ Would, Status string }
-		if p.into(&dry, slices.Concat([]string{"recipes", "workflows"}, args, []string{"-t", "shop", "--run-id", id, "--dry-run"})...); dry.Would != would || dry.Status != "parked" {
+		if p.into(&dry, slices.Concat([]string{"recipes", "workflows"}, args, []string{"-t", "shop", "--run-id", id, "--dry-run"})...); dry.Would != would || dry.Status != "awaiting_approval" {
 			t.Errorf("a dry run of %v gave %+v", args, dry)
 		}
 	}

@@ -107,12 +107,26 @@ func (c *CLI) confirm(ctx context.Context, run operation, args []string) error {
 	}
 	switch ask := c.yesOrNo(ctx); {
 	case ask == nil:
-		return brokenOff{errors.New("there is no terminal to ask at, so nothing was changed; add --yes")}
+		return c.unconfirmed(plan, "non-interactive", "there is no terminal to ask at, so nothing was changed; add --yes")
 	case !ask("Go ahead?"):
-		return brokenOff{errors.New("nothing was changed")}
+		return c.unconfirmed(plan, "user-declined", "nothing was changed")
 	default:
 		return nil
 	}
+}
+
+// unconfirmed is the error of a change that got no yes. Scripts read the plan of a removal even then.
+func (c *CLI) unconfirmed(plan outcome, why, message string) error {
+	if removal, is := plan.(*team.Removal); is {
+		removal.OK, removal.Aborted = false, why
+		if err := c.emit(struct {
+			*team.Removal
+			Error string `json:"error"`
+		}{removal, message}, nil); err != nil {
+			return err
+		}
+	}
+	return brokenOff{errors.New(message)}
 }
 
 // questioner is nil when nobody can be asked.

@@ -13,7 +13,7 @@ func (c *CLI) scaffoldCommand() *cobra.Command {
 	var s team.Scaffold
 	cmd := c.writing("scaffold RECIPE", "Make an agent from a recipe", func(ctx context.Context, w *team.Workspace, args []string) (outcome, error) {
 		s.Recipe = args[0]
-		return c.warnOfRecipe(w.ScaffoldAgent(ctx, s))
+		return c.scaffold(ctx, s, w.ScaffoldAgent)
 	})
 	requiredFlag(cmd, &s.AgentID, "agent-id", "the agent's `ID`")
 	cmd.Flags().StringVar(&s.Name, "name", "", "the agent's `NAME` (default: the recipe's)")
@@ -24,7 +24,7 @@ func (c *CLI) scaffoldTeamCommand() *cobra.Command {
 	var s team.Scaffold
 	cmd := c.writing("scaffold-team RECIPE", "Make a team from a recipe", func(ctx context.Context, w *team.Workspace, args []string) (outcome, error) {
 		s.Recipe = args[0]
-		return c.warnOfRecipe(w.ScaffoldTeam(ctx, s))
+		return c.scaffold(ctx, s, w.ScaffoldTeam)
 	})
 	cmd.Flags().BoolVar(&s.Heartbeat, "enable-heartbeat", false, "add a regular turn for the lead, or for the roles that ask for one")
 	return copyFlags(scaffoldFlags(teamFlag(cmd, &s.TeamID), &s), &s)
@@ -33,7 +33,7 @@ func (c *CLI) scaffoldTeamCommand() *cobra.Command {
 func (c *CLI) addRoleCommand() *cobra.Command {
 	var s team.Scaffold
 	cmd := c.writing("add-role", "Add a role to a team, from an agent's recipe", func(ctx context.Context, w *team.Workspace, _ []string) (outcome, error) {
-		return c.warnOfRecipe(w.AddRole(ctx, s))
+		return c.scaffold(ctx, s, w.AddRole)
 	})
 	requiredFlag(cmd, &s.Role, "role", "the role's `NAME`")
 	requiredFlag(cmd, &s.Recipe, "recipe", "the recipe's `ID`")
@@ -42,11 +42,15 @@ func (c *CLI) addRoleCommand() *cobra.Command {
 	return scaffoldFlags(teamFlag(cmd, &s.TeamID), &s)
 }
 
-func (c *CLI) warnOfRecipe(made *team.Made, err error) (outcome, error) {
-	if err == nil && len(made.Problems) > 0 {
+func (c *CLI) scaffold(ctx context.Context, s team.Scaffold, do func(context.Context, team.Scaffold) (*team.Made, error)) (outcome, error) {
+	made, err := do(ctx, s)
+	if err != nil {
+		return nil, err
+	}
+	if len(made.Problems) > 0 {
 		c.log.Problems(made.Problems, nil)
 	}
-	return made, err
+	return s.Answer(made), nil
 }
 
 func scaffoldFlags(cmd *cobra.Command, s *team.Scaffold) *cobra.Command {

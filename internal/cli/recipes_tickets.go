@@ -61,10 +61,28 @@ func ticketCommand(build func(use, short string, run operation) *cobra.Command, 
 		if err != nil {
 			return nil, err
 		}
-		return run(ctx, board, ref)
+		updated, err := run(ctx, board, ref)
+		if err != nil {
+			return nil, err
+		}
+		return ticketAnswer{updated, planOf(use, updated)}, nil
 	})
 	requiredFlag(cmd, &ref, "ticket", "the ticket's `NUMBER` or name")
 	return teamFlag(cmd, &teamID)
+}
+
+// ticketAnswer is a changed ticket, with the plan that ClawRecipes gives for it.
+type ticketAnswer struct {
+	*ticket.Updated
+	Plan map[string]string `json:"plan,omitempty"`
+}
+
+func planOf(command string, t *ticket.Updated) map[string]string {
+	return map[string]map[string]string{
+		"assign":  {"ticketPath": t.Ticket.File, "owner": t.Owner},
+		"take":    {"from": t.Moved.From, "to": t.Moved.To, "owner": t.Owner},
+		"handoff": {"from": t.Moved.From, "to": t.Moved.To, "tester": t.Owner},
+	}[command]
 }
 
 // ignoredFlag accepts a flag that existing scripts pass and that has nothing to do.

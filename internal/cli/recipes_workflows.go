@@ -10,19 +10,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"rein/internal/engine"
 	"rein/internal/run/record"
+	"rein/internal/team/teamrun"
 )
-
-// workflowRun is a run's report, with the keys that scripts around `recipes workflows` read.
-type workflowRun struct {
-	OK         bool   `json:"ok"`
-	RunID      string `json:"runId"`
-	RunLogPath string `json:"runLogPath"`
-	DryRun     bool   `json:"dryRun,omitempty"`
-	Would      string `json:"would,omitempty"` // what a dry run left undone
-	*record.Report
-}
 
 func (c *CLI) workflowsCommand() *cobra.Command {
 	cmd := &cobra.Command{
@@ -32,11 +22,11 @@ func (c *CLI) workflowsCommand() *cobra.Command {
 	commands := []*cobra.Command{
 		c.workflowsRunCommand(), c.workflowsApproveCommand(), c.workflowsResumeCommand(),
 		{Use: "media-drivers", Short: "List the drivers of images, video and audio", RunE: c.printMediaDrivers},
-		c.needlessCommand("runner-once", "run-id", "lease-seconds"),
-		c.needlessCommand("runner-tick", "concurrency", "lease-seconds"),
-		c.needlessCommand("worker-tick", "agent-id", "limit", "worker-id"),
-		c.needlessCommand("poll-approvals", "limit"),
-		c.needlessCommand("cleanup-queues"),
+		c.needlessCommand("runner-once", []string{"claimed"}, "run-id", "lease-seconds"),
+		c.needlessCommand("runner-tick", []string{"claimed"}, "concurrency", "lease-seconds"),
+		c.needlessCommand("worker-tick", nil, "agent-id", "limit", "worker-id"),
+		c.needlessCommand("poll-approvals", []string{"polled", "resumed", "skipped"}, "limit"),
+		c.needlessCommand("cleanup-queues", []string{"queuesProcessed", "tasksRemoved", "tasksKept"}),
 	}
 	for _, command := range commands {
 		command.Args = argumentsOfUse
@@ -67,7 +57,7 @@ func (c *CLI) workflowsRunCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return c.driveWorkflow(cmd.Context(), run.Delivery{Session: session})
+			return c.driveWorkflow(cmd.Context(), team, run.Delivery{Session: session}, func(*teamrun.Answer) {})
 		},
 	}
 	teamFlag(cmd, &team)
@@ -82,6 +72,7 @@ func (c *CLI) workflowsRunCommand() *cobra.Command {
 // teamRunCommand is a command that takes up one run of a team's workflow, or says what that would do.
 func (c *CLI) teamRunCommand(use, short string,
 	takeUp func(ctx context.Context, id string) (run.Delivery, error), would func(id string) (string, error),
+	amend func(*teamrun.Answer),
 ) *cobra.Command {
 	var team, run string
 	var dryRun bool
@@ -93,13 +84,13 @@ func (c *CLI) teamRunCommand(use, short string,
 				return err
 			}
 			if dryRun {
-				return c.printWould(cmd.Context(), id, would)
+				return c.printWould(cmd.Context(), team, id, would)
 			}
 			delivery, err := takeUp(cmd.Context(), id)
 			if err != nil {
 				return err
 			}
-			return c.driveWorkflow(cmd.Context(), delivery)
+			return c.driveWorkflow(cmd.Context(), team, delivery, amend)
 		},
 	}
 	teamFlag(cmd, &team)
@@ -108,7 +99,7 @@ func (c *CLI) teamRunCommand(use, short string,
 	return cmd
 }
 
-func (c *CLI) printWould(ctx context.Context, id string, would func(id string) (string, error)) error {
+func (c *CLI) printWould(ctx context.Context, team, id string, would func(id string) (string, error)) error {
 	deed, err := would(id)
 	if err != nil {
 		return err
@@ -117,7 +108,12 @@ func (c *CLI) printWould(ctx context.Context, id string, would func(id string) (
 	if err != nil {
 		return err
 	}
-	return c.print(workflowRun{OK: true, RunID: id, RunLogPath: shown.Dir, DryRun: true, Would: deed, Report: shown.Report}, nil)
+	answer, err := c.app.Teams.Answer(team, shown.Report)
+	if err != nil {
+		return err
+	}
+	answer.OK, answer.DryRun, answer.Would = true, true, deed
+	return c.print(answer, nil)
 }
 
 func (c *CLI) workflowsApproveCommand() *cobra.Command {
@@ -129,7 +125,8 @@ func (c *CLI) workflowsApproveCommand() *cobra.Command {
 		return c.app.Runs.Decide(ctx, run.Decision{Run: id, Approve: yes(), Note: note})
 	}
 	would := func(id string) (string, error) { return c.app.Runs.WouldDecide(id, yes()) }
-	cmd := c.teamRunCommand("approve", "Approve or reject a waiting run, and carry it on", decide, would)
+	cmd := c.teamRunCommand("approve", "Approve or reject a waiting run, and carry it on", decide, would,
+		func(answer *teamrun.Answer) { answer.Decided(yes()) })
 	requiredFlag(cmd, &approved, "approved", "true, 1 or yes approves, and any other `VALUE` rejects")
 	cmd.Flags().StringVar(&note, "note", "", "record `TEXT` with the decision; work that is sent back gets it")
 	return cmd
@@ -137,28 +134,37 @@ func (c *CLI) workflowsApproveCommand() *cobra.Command {
 
 func (c *CLI) workflowsResumeCommand() *cobra.Command {
 	var resume run.Resume
+	var finished *run.Finished
 	carryOn := func(ctx context.Context, id string) (run.Delivery, error) {
 		resume.Run = id
 		session, err := c.app.Runs.Resume(ctx, resume)
-		if _, finished := errors.AsType[*run.Finished](err); finished {
+		if errors.As(err, &finished) {
 			err = nil
 		}
 		return run.Delivery{ID: id, Session: session}, err
 	}
 	would := func(id string) (string, error) { return c.app.Runs.WouldResume(id) }
-	cmd := c.teamRunCommand("resume", "Carry on a run that has stopped", carryOn, would)
+	cmd := c.teamRunCommand("resume", "Carry on a run that has stopped", carryOn, would, func(answer *teamrun.Answer) {
+		if finished != nil {
+			answer.Message = finished.Error()
+		}
+	})
 	maxCostFlag(cmd, &resume.MaxCost)
 	return cmd
 }
 
-// driveWorkflow takes waiting for a person as success, as the scripts that call these commands do.
-func (c *CLI) driveWorkflow(ctx context.Context, delivery run.Delivery) error {
+// driveWorkflow carries a run on, and prints its answer once amend has added what only the command knows.
+func (c *CLI) driveWorkflow(ctx context.Context, team string, delivery run.Delivery, amend func(*teamrun.Answer)) error {
 	report, err := c.reportAfter(ctx, delivery)
 	if err != nil {
 		return err
 	}
-	ok := slices.Contains([]engine.RunStatus{engine.RunOK, engine.RunParked, engine.RunRunning}, report.Status)
-	if err := c.print(workflowRun{OK: ok, RunID: report.ID, RunLogPath: report.Dir, Report: report}, nil); err != nil || ok {
+	answer, err := c.app.Teams.Answer(team, report)
+	if err != nil {
+		return err
+	}
+	amend(answer)
+	if err := c.print(answer, nil); err != nil || answer.OK {
 		return err
 	}
 	return stopped{report}
@@ -184,15 +190,27 @@ func (c *CLI) printMediaDrivers(*cobra.Command, []string) error {
 	if err != nil {
 		return err
 	}
-	return c.print(list.Drivers, nil)
+	return c.print(teamrun.Drivers(list.Drivers), nil)
 }
 
-// needlessCommand lets a timer that polls a queue go on succeeding until it is removed.
-func (c *CLI) needlessCommand(name string, flags ...string) *cobra.Command {
+// needlessCommand lets a timer that polls a queue go on succeeding until it is removed. It answers as an empty queue
+// would, with each of counts at zero.
+func (c *CLI) needlessCommand(name string, counts []string, flags ...string) *cobra.Command {
 	const note = "no polling is needed: run and approve carry a workflow on by themselves, and `rein schedule` starts its cron triggers"
 	cmd := &cobra.Command{
 		Use: name, Short: "Do nothing: rein needs no polling",
-		RunE: func(*cobra.Command, []string) error { return c.print(map[string]any{"ok": true, "note": note}, nil) },
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			answer := map[string]any{"ok": true, "note": note, "message": note, "results": []any{}}
+			for _, key := range counts {
+				answer[key] = 0
+			}
+			for key, name := range map[string]string{"teamId": "team-id", "agentId": "agent-id", "workerId": "worker-id"} {
+				if flag := cmd.Flags().Lookup(name); flag != nil {
+					answer[key] = flag.Value.String()
+				}
+			}
+			return c.print(answer, nil)
+		},
 	}
 	for _, flag := range flags {
 		cmd.Flags().String(flag, "", "has no effect")

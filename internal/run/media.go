@@ -18,14 +18,18 @@ type MediaDriver struct {
 	Default   bool        `json:"default"` // for its type
 	USD       meter.Money `json:"usd"`
 	Unpriced  bool        `json:"unpriced"` // USD is a stand-in: the price table does not list it
+
+	Lengths []int `json:"-"` // the seconds of video on offer, in order
+	Seconds int   `json:"-"` // the one of those that is ordered
 }
 
 // DescribeDriver gives a driver with a model, or with its own if that is empty. The length may be zero.
 func DescribeDriver(registry *media.Registry, driver media.Driver, model string, length time.Duration, prices *meter.Prices) MediaDriver {
 	d := MediaDriver{Info: driver.Info(), Available: media.Ready(driver) == nil}
 	d.Model, d.Default = cmp.Or(model, d.Model), registry.Default(d.Type) == d.Slug
+	d.Lengths, d.Seconds = media.Lengths(driver, d.Model), media.Seconds(driver, d.Model, length)
 	if !d.IsFake() {
-		charge := prices.Media(cmp.Or(d.Model, d.Slug), media.Seconds(driver, d.Model, length))
+		charge := prices.Media(cmp.Or(d.Model, d.Slug), d.Seconds)
 		d.USD, d.Unpriced = charge.USD, charge.Unpriced
 	}
 	return d

@@ -59,9 +59,21 @@ func parseMatch(text string) (map[string]any, error) {
 // Bound is the bindings after a change.
 type Bound struct {
 	change.Result
-	Added    int   `json:"added"`
-	Removed  int   `json:"removed"`
-	Bindings []any `json:"bindings"`
+	Added        int             `json:"added"`
+	Updated      []BindingResult `json:"updatedBindings,omitempty"`
+	RemovedCount int             `json:"removedCount"`
+	Removed      []any           `json:"removed"`
+	Bindings     []any           `json:"bindings"`
+}
+
+// BindingResult is a binding that was asked for, and whether it is new.
+type BindingResult struct {
+	AgentID string         `json:"agentId"`
+	Match   map[string]any `json:"match"`
+	Result  struct {
+		Changed bool   `json:"changed"`
+		Note    string `json:"note"` // added or already-present
+	} `json:"result"`
 }
 
 // Bindings lists the routes from chats to agents.
@@ -79,11 +91,14 @@ func (w *Workspace) Bind(ctx context.Context, agentID string, route Route) (*Bou
 	if err = errors.Join(err, recipe.CheckID("an agent's id", agentID)); err != nil {
 		return nil, err
 	}
-	bound := &Bound{}
+	bound := &Bound{Removed: []any{}}
 	bound.Result, err = w.Change(ctx, "bind "+agentID, func(*change.Set) error {
+		binding := BindingResult{AgentID: agentID, Match: match}
+		binding.Result.Note = "already-present"
 		if w.addBinding(map[string]any{"agentId": agentID, "match": match}, agentID, match) {
-			bound.Added++
+			bound.Added, binding.Result.Changed, binding.Result.Note = 1, true, "added"
 		}
+		bound.Updated = []BindingResult{binding}
 		return nil
 	})
 	bound.Bindings = w.Bindings()
@@ -116,10 +131,16 @@ func (w *Workspace) Unbind(ctx context.Context, agentID string, route Route) (*B
 	if err != nil {
 		return nil, err
 	}
-	bound := &Bound{}
+	bound := &Bound{Removed: []any{}}
 	bound.Result, err = w.Change(ctx, fmt.Sprint("unbind ", match["channel"]), func(set *change.Set) error {
-		removed := w.takeOut(func(i int) bool { return w.isBinding(i, agentID, match) }, "bindings")
-		if bound.Removed = len(removed); bound.Removed > 0 {
+		goes := func(i int) bool { return w.isBinding(i, agentID, match) }
+		for i, binding := range w.Bindings() {
+			if goes(i) {
+				bound.Removed = append(bound.Removed, binding)
+			}
+		}
+		removed := w.takeOut(goes, "bindings")
+		if bound.RemovedCount = len(removed); bound.RemovedCount > 0 {
 			set.Note = removal{Bindings: removed}
 		}
 		return nil

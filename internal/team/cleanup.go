@@ -16,11 +16,15 @@ type Cleanup struct {
 	Candidates []Folder `json:"candidates"`
 	Skipped    []Folder `json:"skipped"`
 	Deleted    []string `json:"deleted"`
+	// Errors is always empty, since a clean-up that fails is undone.
+	Errors [0]string `json:"deleteErrors"`
 }
 
 // Folder is a folder that a clean-up looked at.
 type Folder struct {
+	Kind   string `json:"kind"` // candidate or skip
 	TeamID string `json:"teamId"`
+	Name   string `json:"dirName"`
 	Path   string `json:"absPath"`
 	Reason string `json:"reason,omitempty"` // why it stays
 }
@@ -33,8 +37,9 @@ func (w *Workspace) CleanUp(ctx context.Context, prefixes []string) (_ *Cleanup,
 	result := &Cleanup{Root: w.State, Candidates: []Folder{}, Skipped: []Folder{}, Deleted: []string{}}
 	result.Result, err = w.Change(ctx, "cleanup-workspaces", func(set *change.Set) error {
 		for _, id := range w.folderIDs() {
-			folder := Folder{id, w.folder(id), w.reasonToStay(id, prefixes)}
+			folder := Folder{"candidate", id, folderPrefix + id, w.folder(id), w.reasonToStay(id, prefixes)}
 			if folder.Reason != "" {
+				folder.Kind = "skip"
 				result.Skipped = append(result.Skipped, folder)
 				continue
 			}

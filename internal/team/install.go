@@ -28,6 +28,9 @@ type Installed struct {
 	ID     string `json:"id"`
 	Path   string `json:"path"`
 	Source string `json:"sourceUrl"`
+	Slug   string `json:"slug"`
+	Wrote  string `json:"wrote"`   // the same as Path
+	Entry  string `json:"metaUrl"` // the registry's, which named Source
 }
 
 // Install downloads a recipe from a registry, validates it, and saves it in the workspace.
@@ -35,7 +38,7 @@ func (w *Workspace) Install(ctx context.Context, slug, registry string, overwrit
 	if err := recipe.CheckID("a recipe's name", slug); err != nil {
 		return nil, err
 	}
-	source, err := locate(ctx, cmp.Or(registry, w.Getenv(registryVariable)), slug)
+	entry, source, err := locate(ctx, cmp.Or(registry, w.Getenv(registryVariable)), slug)
 	if err != nil {
 		return nil, err
 	}
@@ -43,7 +46,9 @@ func (w *Workspace) Install(ctx context.Context, slug, registry string, overwrit
 	if err != nil {
 		return nil, err
 	}
-	result := &Installed{ID: r.ID, Path: w.recipePath(slug), Source: source.Redacted()}
+	result := &Installed{
+		ID: r.ID, Slug: slug, Path: w.recipePath(slug), Wrote: w.recipePath(slug), Source: source.Redacted(), Entry: entry.Redacted(),
+	}
 	result.Result, err = w.Change(ctx, "install "+slug, func(set *change.Set) error {
 		shelf, err := w.Recipes()
 		if other := shelf.Get(r.ID); other != nil && other.Path != result.Path && (!other.Builtin || r.ID != slug) {
@@ -58,27 +63,28 @@ func (w *Workspace) Install(ctx context.Context, slug, registry string, overwrit
 }
 
 // locate asks a registry where a recipe's file is.
-func locate(ctx context.Context, registry, slug string) (*url.URL, error) {
+func locate(ctx context.Context, registry, slug string) (address, source *url.URL, err error) {
 	if registry == "" {
-		return nil, errors.New("no registry is named; add --registry-base URL, or set " + registryVariable)
+		return nil, nil, errors.New("no registry is named; add --registry-base URL, or set " + registryVariable)
 	}
 	base, err := url.Parse(registry)
 	if err != nil {
-		return nil, fmt.Errorf("the registry's address: %w", err)
+		return nil, nil, fmt.Errorf("the registry's address: %w", err)
 	}
-	address := base.JoinPath("api/marketplace/recipes", slug)
+	address = base.JoinPath("api/marketplace/recipes", slug)
 	data, err := download(ctx, address)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	var answer struct {
 		OK     bool
 		Recipe struct{ SourceURL string }
 	}
 	if json.Unmarshal(data, &answer) != nil || !answer.OK || answer.Recipe.SourceURL == "" {
-		return nil, fmt.Errorf("%s does not say where the recipe %q is; check its name and the registry's address", address.Redacted(), slug)
+		return nil, nil, fmt.Errorf("%s does not say where the recipe %q is; check its name and the registry's address", address.Redacted(), slug)
 	}
-	return address.Parse(answer.Recipe.SourceURL)
+	source, err = address.Parse(answer.Recipe.SourceURL)
+	return address, source, err
 }
 
 func downloadRecipe(ctx context.Context, source *url.URL) (*recipe.Recipe, error) {

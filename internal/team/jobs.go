@@ -29,6 +29,7 @@ type Consent string
 // The degrees of consent.
 const (
 	ConsentOff        Consent = "off"        // do nothing
+	ConsentSkipped    Consent = "skipped"    // do nothing, for --no-cron
 	ConsentDeclined   Consent = "declined"   // do nothing
 	ConsentUnattended Consent = "unattended" // nobody could be asked: install, and enable nothing
 	ConsentInstall    Consent = "install"    // install, but not "enable all"
@@ -61,7 +62,9 @@ type JobRequest struct {
 type JobReport struct {
 	OK      bool        `json:"ok"`
 	Changed bool        `json:"changed"`
-	Note    string      `json:"note,omitempty"` // why nothing was done
+	Note    string      `json:"note,omitempty"`    // why nothing was done, as one of ClawRecipes' codes
+	Message string      `json:"message,omitempty"` // for a person
+	Desired int         `json:"desiredCount"`      // how many jobs the recipe has
 	Results []JobResult `json:"results,omitempty"`
 	// Ambiguous lists the jobs that merely mention an owner that is removed.
 	Ambiguous []JobResult `json:"ambiguous,omitempty"`
@@ -72,6 +75,10 @@ type JobResult struct {
 	Action          string `json:"action"`
 	Key             string `json:"key"`
 	InstalledCronID string `json:"installedCronId"`
+	ID              string `json:"id"` // the same as InstalledCronID
+	Name            string `json:"name"`
+	Enabled         bool   `json:"enabled"`
+	Reason          string `json:"reason,omitempty"` // why it is ambiguous
 }
 
 // wantJobs builds the request for an owner's jobs, and asks for consent if necessary. Call it before taking the lock,

@@ -20,14 +20,32 @@ const (
 // Removal lists what is removed with a team.
 type Removal struct {
 	change.Result
-	TeamID   string     `json:"teamId"`
-	Dir      string     `json:"workspaceDir"`
-	Agents   []string   `json:"agentsToRemove"`
-	Bindings int        `json:"bindingsToRemove"`
-	Cron     *JobReport `json:"cron"`
+	RemovalPlan
+	Cron    *JobReport    `json:"cron"`
+	Plan    *RemovalPlan  `json:"plan"`              // the same again, where ClawRecipes has it
+	Removed *RemovalCount `json:"removed,omitempty"` // nil in a dry run
+	Aborted string        `json:"aborted,omitempty"` // why only the plan is given
+}
 
+// RemovalPlan is what belongs to a team.
+type RemovalPlan struct {
+	TeamID        string      `json:"teamId"`
+	Dir           string      `json:"workspaceDir"`
+	ConfigPath    string      `json:"openclawConfigPath"`
+	JobsPath      string      `json:"cronJobsPath"`
+	Agents        []string    `json:"agentsToRemove"`
+	Bindings      int         `json:"bindingsToRemove"`
 	ExactJobs     []JobResult `json:"cronJobsExact"`
 	AmbiguousJobs []JobResult `json:"cronJobsAmbiguous"`
+	// Notes is always empty, since a protected team or a job that cannot be removed is an error.
+	Notes [0]string `json:"notes"`
+}
+
+// RemovalCount counts what has gone.
+type RemovalCount struct {
+	Dir    string `json:"workspaceDir"`  // deleted or missing
+	Agents int    `json:"agentsRemoved"` // entries of openclaw.json
+	Jobs   int    `json:"cronJobsRemoved"`
 }
 
 // RemoveTeam takes away a team's folder, agents, bindings, jobs and copy of its recipe.
@@ -36,7 +54,8 @@ func (w *Workspace) RemoveTeam(ctx context.Context, id string, includeAmbiguous 
 	if err := cmp.Or(recipe.CheckID("a team's id", id), w.removable(id)); err != nil {
 		return nil, err
 	}
-	result := &Removal{TeamID: id, Dir: t.Dir}
+	result := &Removal{RemovalPlan: RemovalPlan{TeamID: id, Dir: t.Dir, ConfigPath: w.ConfigPath, JobsPath: "(rein schedule)"}}
+	result.Plan = &result.RemovalPlan
 	var err error
 	result.Result, err = w.Change(ctx, "remove-team "+id, func(set *change.Set) (err error) {
 		if result.Agents, err = w.agentsOf(t); err != nil {
@@ -56,6 +75,12 @@ func (w *Workspace) RemoveTeam(ctx context.Context, id string, includeAmbiguous 
 		result.ExactJobs, result.AmbiguousJobs = append([]JobResult{}, result.Cron.Results...), append([]JobResult{}, result.Cron.Ambiguous...)
 		if path := w.ownCopy(t); path != "" {
 			set.Remove(path)
+		}
+		if !w.DryRun {
+			result.Removed = &RemovalCount{Dir: "missing", Agents: len(note.Agents), Jobs: len(result.ExactJobs)}
+			if set.Exists(t.Dir) {
+				result.Removed.Dir = "deleted"
+			}
 		}
 		set.Remove(t.Dir)
 		return nil

@@ -40,6 +40,8 @@ type Made struct {
 	Files    []FileResult `json:"files"`
 	Cron     *JobReport   `json:"cron"`
 	Problems diag.List    `json:"problems,omitempty"` // the recipe's warnings
+
+	Members []Member `json:"-"` // in the order of Agents
 }
 
 // ScaffoldAgent makes an agent that has no team.
@@ -78,7 +80,7 @@ func (w *Workspace) AddRole(ctx context.Context, s Scaffold) (*Made, error) {
 	if err := cmp.Or(recipe.CheckID("a role", s.Role), recipe.CheckID("an agent's id", agent.ID)); err != nil {
 		return nil, err
 	}
-	jobs := JobRequest{Occasion: Scaffolded, Owner: owner, RecipeID: r.ID, Consent: ConsentOff}
+	jobs := JobRequest{Occasion: Scaffolded, Owner: owner, RecipeID: r.ID, Consent: ConsentSkipped}
 	if !s.NoCron {
 		jobs = w.wantJobs(owner, r.ID, r.CronJobs, agent.ID)
 	}
@@ -118,6 +120,9 @@ func (w *Workspace) scaffold(ctx context.Context, s Scaffold, r *recipe.Recipe, 
 			return cmp.Or(files.err, err)
 		}
 		made.Files, jobs.CopyID, jobs.Agents = files.results, made.RecipeID, made.Agents
+		for i := range made.Members {
+			made.Members[i].take(made.Files)
+		}
 		made.Cron, err = w.Reconcile(set, jobs)
 		return err
 	})
@@ -125,7 +130,7 @@ func (w *Workspace) scaffold(ctx context.Context, s Scaffold, r *recipe.Recipe, 
 }
 
 func (w *Workspace) enrol(made *Made, agent *Agent, dir string, owner Owner, s Scaffold) error {
-	made.Agents = append(made.Agents, agent.ID)
+	made.Agents, made.Members = append(made.Agents, agent.ID), append(made.Members, agent.member(dir))
 	if !s.ApplyConfig {
 		return nil
 	}

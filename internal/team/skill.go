@@ -56,11 +56,13 @@ type SkillRequest struct {
 	Environ   []string // for git
 }
 
-// Skills lists the skills that are installed after a request.
+// Skills lists the skills that a request has installed, and those that it found there.
 type Skills struct {
 	change.Result
 	Dir       string   `json:"installDir"`
 	Installed []string `json:"installed"`
+	Present   []string `json:"alreadyInstalled"`
+	Note      string   `json:"note,omitempty"`
 }
 
 // InstallSkill copies a skill from a folder or a git repository. Given a name instead, it only checks that the skills
@@ -100,7 +102,11 @@ func (w *Workspace) findSkills(name, home string) (*Skills, error) {
 	if missing := absent(slugs, dir); len(missing) > 0 {
 		return nil, &MissingSkills{Skills: missing, Commands: installCommands(home, missing)}
 	}
-	return &Skills{change.Result{OK: true, DryRun: w.DryRun, Changes: []change.Step{}}, dir, append([]string{}, slugs...)}, nil
+	found := &Skills{Dir: dir, Installed: []string{}, Present: append([]string{}, slugs...)}
+	if found.Result = (change.Result{OK: true, DryRun: w.DryRun, Changes: []change.Step{}}); len(slugs) == 0 {
+		found.Note = "Nothing to install."
+	}
+	return found, nil
 }
 
 func (w *Workspace) cloneSkill(ctx context.Context, s SkillRequest, home string) (*Skills, error) {
@@ -131,7 +137,7 @@ func (w *Workspace) copySkill(ctx context.Context, s SkillRequest, from, home st
 	if !isSkill(from) {
 		return nil, fmt.Errorf("%s is not a skill, which is a folder with a SKILL.md or a generate_ script", s.Source)
 	}
-	result := &Skills{Dir: filepath.Join(home, "skills"), Installed: []string{slug}}
+	result := &Skills{Dir: filepath.Join(home, "skills"), Installed: []string{slug}, Present: []string{}}
 	to := filepath.Join(result.Dir, slug)
 	err := cmp.Or(recipe.CheckID("a skill's name", slug), selfContained(from))
 	if err == nil && s.OwnerID != "" {

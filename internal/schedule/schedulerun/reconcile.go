@@ -24,8 +24,9 @@ import (
 // Reconcile implements team.Reconciler. It plans on a copy of the state, and applies the same change to the stored
 // state once the files are written.
 func (s *Service) Reconcile(set *change.Set, request team.JobRequest) (*team.JobReport, error) {
-	if note := whyNoJobs(request); note != "" {
-		return &team.JobReport{OK: true, Note: note}, nil
+	report := &team.JobReport{OK: true, Desired: len(request.Jobs)}
+	if report.Note, report.Message = whyNoJobs(request); report.Note != "" {
+		return report, nil
 	}
 	state, err := s.store.Read()
 	if err != nil {
@@ -36,14 +37,19 @@ func (s *Service) Reconcile(set *change.Set, request team.JobRequest) (*team.Job
 	if err != nil {
 		return nil, err
 	}
-	changes, report := apply(state), &team.JobReport{OK: true}
+	changes := apply(state)
+	if request.Occasion == team.Scaffolded && len(changes) == 0 {
+		report.Note = "no-cron-jobs"
+	}
 	for _, c := range changes {
 		report.Changed = report.Changed || c.Action != schedule.Unchanged
 		report.Results = append(report.Results, resultOf(string(c.Action), c.Job))
 	}
 	for _, job := range state.Jobs {
 		if request.Occasion == team.Removed && job.Orphaned == "" && mentions(job, request.Owner) {
-			report.Ambiguous = append(report.Ambiguous, resultOf("kept", job))
+			kept := resultOf("kept", job)
+			kept.Reason = "mentions-teamId"
+			report.Ambiguous = append(report.Ambiguous, kept)
 		}
 	}
 	if request.Occasion == team.Scaffolded && s.sayOf(request.Consent) == schedule.EnableAll && len(changes) > 0 {
@@ -52,21 +58,23 @@ func (s *Service) Reconcile(set *change.Set, request team.JobRequest) (*team.Job
 		set.Last = s.storing(apply)
 	}
 	if request.Occasion == team.Scaffolded && len(changes) > 0 {
-		report.Note, err = s.recordInFolder(set, request.Owner, changes)
+		report.Message, err = s.recordInFolder(set, request.Owner, changes)
 	}
 	return report, err
 }
 
-func whyNoJobs(request team.JobRequest) string {
+func whyNoJobs(request team.JobRequest) (code, message string) {
 	switch {
 	case request.Occasion != team.Scaffolded:
-		return ""
+		return "", ""
+	case request.Consent == team.ConsentSkipped:
+		return "cron-skipped", "the jobs were left out, so none was changed"
 	case request.Consent == team.ConsentOff:
-		return "cronInstallation is off, so no job was changed"
+		return "cron-installation-off", "cronInstallation is off, so no job was changed"
 	case request.Consent == team.ConsentDeclined:
-		return "the jobs were declined, so none was changed"
+		return "cron-installation-declined", "the jobs were declined, so none was changed"
 	default:
-		return ""
+		return "", ""
 	}
 }
 
@@ -164,5 +172,6 @@ func resultOf(action string, job *schedule.Job) team.JobResult {
 	if job.Turn.Role != "" {
 		key += ":role:" + job.Turn.Role
 	}
-	return team.JobResult{Action: action, Key: key, InstalledCronID: installedPrefix + job.ID}
+	id := installedPrefix + job.ID
+	return team.JobResult{Action: action, Key: key, InstalledCronID: id, ID: id, Name: cmp.Or(job.Turn.Name, job.ID), Enabled: job.Enabled}
 }

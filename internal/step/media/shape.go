@@ -95,10 +95,15 @@ func (o order) nearestSeconds(offers []int) int {
 
 // Seconds is the length that a driver orders of a model when a step asks for this one, which may be zero.
 func Seconds(driver Driver, model string, asked time.Duration) int {
+	return nearest(seconds(asked), Lengths(driver, model))
+}
+
+// Lengths lists the seconds of video that a driver can order of a model, if those are known.
+func Lengths(driver Driver, model string) []int {
 	if n, isNative := driver.(*native); isNative && n.lengths != nil {
-		return nearest(seconds(asked), n.lengths(model))
+		return n.lengths(model)
 	}
-	return seconds(asked)
+	return nil
 }
 
 func span(first, last int) (all []int) {

@@ -42,7 +42,9 @@ func (c *CLI) addRoleCommand() *cobra.Command {
 	return scaffoldFlags(teamFlag(cmd, &s.TeamID), &s)
 }
 
-func (c *CLI) scaffold(ctx context.Context, s team.Scaffold, do func(context.Context, team.Scaffold) (*team.Made, error)) (outcome, error) {
+func (c *CLI) scaffold(ctx context.Context, s team.Scaffold,
+	do func(context.Context, team.Scaffold) (*team.Made, error),
+) (outcome, error) {
 	made, err := do(ctx, s)
 	if err != nil {
 		return nil, err

@@ -80,9 +80,10 @@ func (s Scaffold) advice(made *Made) advice {
 		return advice{"Nothing was written: run it again without --dry-run."}
 	case s.ApplyConfig:
 		return advice{"agents.list in openclaw.json is up to date."}
+	case s.Role != "":
+		return advice{"To enter the agent in openclaw.json, run it again with --apply-config."}
 	default:
-		return advice{"To enter the agents in openclaw.json, run it again with --apply-config " +
-			"and, unless it adds a role, --overwrite-recipe."}
+		return advice{"To enter the agents in openclaw.json, run it again with --apply-config --overwrite-recipe."}
 	}
 }
 

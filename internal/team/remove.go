@@ -54,7 +54,8 @@ func (w *Workspace) RemoveTeam(ctx context.Context, id string, includeAmbiguous 
 	if err := cmp.Or(recipe.CheckID("a team's id", id), w.removable(id)); err != nil {
 		return nil, err
 	}
-	result := &Removal{RemovalPlan: RemovalPlan{TeamID: id, Dir: t.Dir, ConfigPath: w.ConfigPath, JobsPath: "(rein schedule)"}}
+	plan := RemovalPlan{TeamID: id, Dir: t.Dir, ConfigPath: w.ConfigPath, JobsPath: "(rein schedule)"}
+	result := &Removal{RemovalPlan: plan}
 	result.Plan = &result.RemovalPlan
 	var err error
 	result.Result, err = w.Change(ctx, "remove-team "+id, func(set *change.Set) (err error) {

@@ -31,7 +31,8 @@ func (l *loop) offer(_ context.Context, args []string) (fields, error) {
 	} else if err := l.lockOn(l.path(memoryFile)); err != nil {
 		show += "\n\nIt cannot be written yet: " + err.Error()
 	}
-	return fields{"question": question, "show": "Reason: " + offer.Reason + "\n\n" + show, "keepable": offer.Refusal == ""}, nil
+	show = "Reason: " + offer.Reason + "\n\n" + show
+	return fields{"question": question, "show": show, "keepable": offer.Refusal == ""}, nil
 }
 
 // keep applies a proposal that a person has approved. It also updates the digest in the report's other proposals, so

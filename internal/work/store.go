@@ -64,7 +64,7 @@ func (p *Project) lockFile(lock string) error {
 		return nil
 	}
 	name, _ := relative(p.Dir, lock)
-	return fmt.Errorf("another program holds the lock %s; try again when it has finished, or delete that file if none is running", name)
+	return fmt.Errorf("another program holds the lock %s; try again, or delete that file if none is running", name)
 }
 
 // edit is a file's new text.

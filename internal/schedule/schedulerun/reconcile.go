@@ -173,5 +173,7 @@ func resultOf(action string, job *schedule.Job) team.JobResult {
 		key += ":role:" + job.Turn.Role
 	}
 	id := installedPrefix + job.ID
-	return team.JobResult{Action: action, Key: key, InstalledCronID: id, ID: id, Name: cmp.Or(job.Turn.Name, job.ID), Enabled: job.Enabled}
+	return team.JobResult{
+		Action: action, Key: key, InstalledCronID: id, ID: id, Name: cmp.Or(job.Turn.Name, job.ID), Enabled: job.Enabled,
+	}
 }

@@ -82,6 +82,7 @@ func TestDoubtIsNeverAcceptance(t *testing.T) {
 		"Verifier: none of the tasks has evidence", "Verifier: no gaps except the flag", "Verifier: 0 gaps (not run)", "Verifier: unknown",
 		"Verifier: fail, 0 gaps", "Verifier: 0 gaps (2/3 verified)", "Verifier: 0 gaps in the code, 1 gap in the docs", "Verifier: n/a",
 		"Verifier: no evidence", "Verifier: none verified", "Verifier: probably no gaps", "Verifier: pass, I think", "Verifier: 0.5",
+		"Verifier: 0 gaps; the flag is broken",
 		"Critic: pass (1 failed)", "Critic: 1/2 pass", "Critic: pass | fail", "Lifecycle: synchronized, I assume",
 		"Debugger: the flag is ignored", "Debugger: none, though the flag is ignored", "Route: none, executor",
 	} {

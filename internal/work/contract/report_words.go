@@ -55,6 +55,7 @@ var (
 		`maybe|perhaps|possibly|probably|likely|presumably|seems?|appears?|should|might|think|believe|guess|hope\w*|trust\w*|` +
 		`un(?:sure|clear|certain|tested|verified|checked|confirmed|known)|doubt\w*|caveats?|reservations?|concerns?|` +
 		`condition(?:al|ally|s)|on condition|tentative\w*|provisional\w*|partial\w*|partly|mostly|skip\w*|missing|` +
+		`broken|incomplete|lack\w*|` +
 		`fail\w*|gaps?|revis\w+|reject\w*|block\w+|needs?|todo|tbd|(?:no|without) (?:evidence|proof|tests?|running))\b`)
 	fraction = plain.Pattern(`\b(\d+) ?(?:/|of|out of) ?(\d+)\b`)
 

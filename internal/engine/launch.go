@@ -89,9 +89,14 @@ func (r *Run) describeAgent(u *unit, l *Launch) {
 
 	m := r.remember(u)
 	l.Turn, l.Findings, l.Feedback = m.turns, m.findings, r.feedbackFor(u)
-	if u.rework != nil && (u.stepUnit().forced || !agent.Verdict) {
+	if u.rework != nil && (u.stepUnit().forced || !agent.Verdict || r.answersForSubflow(u)) {
 		l.Rework = &Rework{Last: m.last, Findings: u.rework.Findings, Afresh: u.rework.Afresh}
 	}
+}
+
+// answersForSubflow reports whether a reviewer's own words may be what was sent back with its whole sub-flow.
+func (r *Run) answersForSubflow(u *unit) bool {
+	return r.rules >= RulesOfJobs && u.rework == u.scope.owner.rework && !u.step.Agent.Remarks && len(u.step.Output) == 0
 }
 
 // describeParts gives a gather its items, or else what its flow's result is made from.

@@ -35,7 +35,7 @@ func (a *Agent) templates() []Template {
 	if a == nil {
 		return nil
 	}
-	all := slices.Concat([]Template{a.Prompt, a.RoleText}, a.Protect, a.Allow)
+	all := slices.Concat([]Template{a.Prompt, a.RoleText, a.Fragments, a.RoleFragment}, a.Protect, a.Allow)
 	if a.Writes != nil {
 		all = append(all, *a.Writes...)
 	}

@@ -128,6 +128,9 @@ type Agent struct {
 	Verdict  bool     `json:"verdict,omitempty"`  // its prompt asks for a verdict line
 	Remarks  bool     `json:"remarks,omitempty"`  // its words after an ok replace the work only from a CorrectionLine on
 
+	Fragments    Template `json:"fragments,omitzero"`     // what its project tells every agent
+	RoleFragment Template `json:"role_fragment,omitzero"` // what its project tells its role
+
 	Provider    *Provider `json:"provider,omitempty"` // replaces the flow's
 	Model       Word      `json:"model,omitzero"`     // a tier or a literal id
 	Effort      Word      `json:"effort,omitzero"`

@@ -25,6 +25,7 @@ const (
 	ArmaFlow = "armaflow"
 	Workflow = "workflow"
 	FLW      = "flw"
+	Phases   = "phases"
 )
 
 // These prefixes replace the folder in the paths and positions of built-in flows and roles.
@@ -96,6 +97,8 @@ func (f *Finder) read(at Location) (*flow.Flow, diag.List) {
 		return armaflow.Load(at.Name, at.Path, f.Overlay, f.display)
 	case Workflow:
 		return workflow.Load(f.workflowSource(at))
+	case Phases:
+		return f.readPhases(at)
 	case FLW:
 		pos := diag.Pos{File: f.display(at.Path)}
 		return &flow.Flow{Name: at.Name, Pos: pos}, diag.List{diag.Errorf(pos, "not_runnable", ".flw files are checked and drawn, but not run").
@@ -106,7 +109,7 @@ func (f *Finder) read(at Location) (*flow.Flow, diag.List) {
 }
 
 func (f *Finder) readFolder(at Location) (*flow.Flow, diag.List) {
-	options := folder.Options{Roles: f.Roles(at), Files: map[string]string{}}
+	options := folder.Options{Roles: f.Roles(at)}
 	if at.Builtin {
 		fsys, _ := fs.Sub(library.Flows, at.Name) // it fails only for a name that is not a path
 		return folder.Load(folder.Source{FS: fsys, Dir: at.Path, Name: at.Name}, options)
@@ -116,17 +119,28 @@ func (f *Finder) readFolder(at Location) (*flow.Flow, diag.List) {
 	if dir != at.Path {
 		source.File = filepath.Base(at.Path)
 	}
-	for path, text := range f.Overlay {
-		if name, ok := paths.Inside(dir, path); ok {
-			options.Files[filepath.ToSlash(name)] = text
-		}
-	}
+	options.Files, options.Fragments = f.unsavedIn(dir), f.inProjects(at, "fragments")
 	return folder.Load(source, options)
 }
 
-// Roles lists the role libraries of a flow: the one beside the folder of flows
-// that it is in, the start folder's, and the built-in one.
-func (f *Finder) Roles(at Location) (libraries []folder.Library) {
+// unsavedIn returns the overlay's files in a folder, by their slash-separated paths there.
+func (f *Finder) unsavedIn(dir string) map[string]string {
+	files := map[string]string{}
+	for path, text := range f.Overlay {
+		if name, ok := paths.Inside(dir, path); ok {
+			files[filepath.ToSlash(name)] = text
+		}
+	}
+	return files
+}
+
+// Roles lists the role libraries of a flow: those of its projects, and then the built-in one.
+func (f *Finder) Roles(at Location) []folder.Library {
+	return append(f.inProjects(at, "roles/library"), folder.Library{FS: library.Roles, Dir: libraryRoles})
+}
+
+// inProjects lists a folder of shared texts: the one beside the folder of flows that a flow is in, and the start folder's.
+func (f *Finder) inProjects(at Location, name string) (libraries []folder.Library) {
 	var projects []string
 	if !f.NoProject {
 		if parent := filepath.Dir(at.dir()); !at.Builtin && (filepath.Base(parent) == "flows" || f.Flows != "" && parent == paths.From(f.StartDir, f.Flows)) {
@@ -135,8 +149,8 @@ func (f *Finder) Roles(at Location) (libraries []folder.Library) {
 		projects = append(projects, f.StartDir)
 	}
 	for _, project := range slices.Compact(projects) {
-		dir := filepath.Join(project, "roles", "library")
+		dir := filepath.Join(project, filepath.FromSlash(name))
 		libraries = append(libraries, folder.Library{FS: os.DirFS(dir), Dir: f.display(dir)})
 	}
-	return append(libraries, folder.Library{FS: library.Roles, Dir: libraryRoles})
+	return libraries
 }

@@ -13,7 +13,7 @@ func TestTheReadersProblemsAreDocumented(t *testing.T) {
 	t.Parallel()
 	reported := regexp.MustCompile(`(?:diag\.Errorf|diag\.Warnf|refuse|warn|problem)\(.*?, "([a-z_]+)", `)
 	common := testkit.Read(t, testkit.Root(), "docs", "checks.md")
-	for reader, page := range map[string]string{"armaflow": "armaflow.md", "workflow": "workflow-json.md", "convert": "convert.md"} {
+	for reader, page := range map[string]string{"armaflow": "armaflow.md", "workflow": "workflow-json.md", "convert": "convert.md", "phases": "phases.md"} {
 		documented, found := common+testkit.Read(t, testkit.Root(), "docs", page), 0
 		sources, _ := filepath.Glob(filepath.Join(reader, "*.go"))
 		for _, source := range sources {

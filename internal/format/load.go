@@ -1,6 +1,7 @@
 package format
 
 import (
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -32,6 +33,11 @@ type loader struct {
 func (l *loader) load(at Location) (f *flow.Flow, depth int) {
 	f, problems := l.finder.read(at)
 	l.problems.Add(problems...)
+	if at.Format == Phases { // Its reader has made its sub-flows.
+		maps.Copy(l.flows, f.Subflows)
+		f.Subflows = nil
+		return f, 1
+	}
 	l.callers = append(l.callers, at)
 	defer func() { l.callers = l.callers[:len(l.callers)-1] }()
 	found := map[string]Location{} // so that many calls of one flow cost one search

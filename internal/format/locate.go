@@ -162,6 +162,9 @@ func (f *Finder) inFolders() (all []Location) {
 	for _, dir := range f.folders() {
 		all = append(all, f.in(dir)...)
 	}
+	if at, found := f.phasesAt(paths.From(f.StartDir, phasesFolder)); found && !f.NoProject {
+		all = append(all, at)
+	}
 	return all
 }
 
@@ -210,6 +213,9 @@ func (f *Finder) at(path string) (Location, error) {
 	name, format := split(path)
 	if f.holdsFlowFile(path) {
 		return Location{Name: filepath.Base(path), Path: path, Format: Folder}, nil
+	}
+	if at, found := f.phasesAt(path); found {
+		return at, nil
 	}
 	info, err := os.Stat(path)
 	_, unsaved := f.Overlay[path]

@@ -11,6 +11,7 @@ import (
 
 	"rein/internal/format"
 	"rein/internal/format/flw"
+	"rein/internal/format/phases"
 	"rein/internal/text/diag"
 	"rein/internal/text/textfile"
 )
@@ -107,10 +108,14 @@ func (svc *Service) openDrawing(at format.Location) (o *Opened, err error) {
 	o = &Opened{Location: at}
 	o.Texts = []FileText{{filepath.Base(at.Path), svc.Runs.Finder().Source(at.Path)}}
 	var drawing any
-	if at.Format == format.FLW {
+	switch at.Format {
+	case format.FLW:
 		drawing, _ = flw.Read(at.Path)
 		o.Problems = svc.Runs.FromStartDir(flw.CheckFile(at.Path, flw.Options{}).Problems)
-	} else {
+	case format.Phases:
+		f, _ := svc.Runs.Finder().Load(at)
+		drawing, o.Problems = phases.Draw(f), diag.NewReport(svc.problemsWith(at, nil)).Problems
+	default:
 		drawing, _ = svc.Runs.Finder().DrawWorkflow(at)
 		o.Problems = diag.NewReport(svc.problemsWith(at, nil)).Problems
 	}

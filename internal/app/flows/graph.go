@@ -11,6 +11,7 @@ import (
 	"rein/internal/flow/diagram"
 	"rein/internal/format"
 	"rein/internal/format/flw"
+	"rein/internal/format/phases"
 	"rein/internal/text/diag"
 )
 
@@ -49,5 +50,8 @@ func (svc *Service) diagramOf(at format.Location) (diagram.Diagram, diag.List) {
 	}
 	f, problems := svc.Runs.Finder().Load(at)
 	problems.Add(check.Flow(f, check.Environment{})...)
+	if at.Format == format.Phases {
+		f = phases.Unfold(f)
+	}
 	return diagram.OfFlow(f), problems
 }

@@ -8,6 +8,7 @@ import (
 
 	"rein/internal/flow"
 	"rein/internal/format"
+	"rein/internal/format/phases"
 	"rein/internal/text/diag"
 )
 
@@ -60,6 +61,9 @@ func listingOf(at format.Location, f *flow.Flow) Listed {
 		if step.Agent != nil && step.Agent.Role != "" {
 			l.Roles = append(l.Roles, step.Agent.Role)
 		}
+	}
+	if at.Format == format.Phases {
+		l.Roles = append(l.Roles, phases.Roles(f)...)
 	}
 	for _, input := range f.Inputs {
 		l.Inputs = append(l.Inputs, Input{input.Name, input.Default, input.Description})

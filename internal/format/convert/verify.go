@@ -81,6 +81,7 @@ func (p *printer) stepOf(s, source *flow.Step) map[string]any {
 	if s.Agent != nil {
 		a := *s.Agent
 		a.Role, a.Prompt, a.Seed = p.role(&a), a.Prompt.Trimmed(), slices.Clone(a.Seed)
+		a.Fragments, a.RoleFragment = flow.Template{}, flow.Template{} // These belong to the project, and stay there.
 		for i, seed := range a.Seed {
 			a.Seed[i].Text = seed.Text.Trimmed()
 		}

@@ -85,8 +85,8 @@ func (l *loader) seed(n *yamlnode.Node) flow.Seed {
 	case file != nil:
 		read := l.promptFile(l.folder, l.Text(file), file.Pos)
 		if seed.Text = read.template; !read.found {
-			l.add(diag.Errorf(file.Pos, "missing_file", "there is no file %s", l.folder.display(file.Text)).
-				WithHint("create it, or give the message as text").OrSuggest(l.folder.nearest(file.Text)))
+			l.add(diag.Errorf(file.Pos, "missing_file", "there is no file %s", l.folder.Display(file.Text)).
+				WithHint("create it, or give the message as text").OrSuggest(l.folder.Nearest(file.Text)))
 		}
 	case n.Kind == yamlnode.Map || n.Kind == yamlnode.Null:
 		l.add(diag.Errorf(n.Pos, "missing_key", "a seed needs text or file").WithHint("write {role: user, text: ...}"))

@@ -15,9 +15,9 @@ import (
 	"rein/internal/text/textfile"
 )
 
-// files reads a flow's folder. Names match in any letter case, as they do on macOS, and neither a path nor a link may
+// Files reads a flow's folder. Names match in any letter case, as they do on macOS, and neither a path nor a link may
 // lead outside the folder.
-type files struct {
+type Files struct {
 	fsys      fs.FS
 	dir       string
 	overrides map[string]string
@@ -25,16 +25,18 @@ type files struct {
 	prompts   map[string]prompt
 }
 
-func newFiles(fsys fs.FS, dir string, overrides map[string]string) *files {
-	return &files{fsys: fsys, dir: dir, overrides: overrides, listings: map[string][]string{}, prompts: map[string]prompt{}}
+// NewFiles reads fsys, which messages call dir. overrides has texts to read in place of its files, by slash-separated path.
+func NewFiles(fsys fs.FS, dir string, overrides map[string]string) *Files {
+	return &Files{fsys: fsys, dir: dir, overrides: overrides, listings: map[string][]string{}, prompts: map[string]prompt{}}
 }
 
 func slashed(name string) string { return strings.ReplaceAll(name, `\`, "/") }
 
-func (f *files) display(name string) string { return filepath.Join(f.dir, filepath.FromSlash(name)) }
+// Display is what messages call a file of the folder.
+func (f *Files) Display(name string) string { return filepath.Join(f.dir, filepath.FromSlash(name)) }
 
-// list returns the names in a folder. It ignores errors, because reading a file there will report the cause.
-func (f *files) list(dir string) []string {
+// List returns the names in a folder. It ignores errors, because reading a file there will report the cause.
+func (f *Files) List(dir string) []string {
 	names, listed := f.listings[dir]
 	if listed {
 		return names
@@ -56,10 +58,10 @@ func (f *files) list(dir string) []string {
 }
 
 // spelling returns a clean path in the letter case that it has on disk.
-func (f *files) spelling(name string) string {
+func (f *Files) spelling(name string) string {
 	spelt := "."
 	for part := range strings.SplitSeq(name, "/") {
-		names := f.list(spelt)
+		names := f.List(spelt)
 		if _, exact := slices.BinarySearch(names, part); !exact {
 			same := func(other string) bool { return strings.EqualFold(norm.NFC.String(other), norm.NFC.String(part)) }
 			if i := slices.IndexFunc(names, same); i >= 0 {
@@ -72,19 +74,19 @@ func (f *files) spelling(name string) string {
 }
 
 // FlowFile names the file that a flow's folder is read from.
-func FlowFile(fsys fs.FS) string { return newFiles(fsys, "", nil).flowFile("") }
+func FlowFile(fsys fs.FS) string { return NewFiles(fsys, "", nil).flowFile("") }
 
 // flowFile names the flow's own file: the given one, else flow.yaml, or flow.yml if only that is there.
-func (f *files) flowFile(given string) string {
+func (f *Files) flowFile(given string) string {
 	name, short := f.spelling(cmp.Or(given, "flow.yaml")), f.spelling("flow.yml")
-	if names := f.list("."); given == "" && !slices.Contains(names, name) && slices.Contains(names, short) {
+	if names := f.List("."); given == "" && !slices.Contains(names, name) && slices.Contains(names, short) {
 		return short
 	}
 	return name
 }
 
-// read reads a file that a flow names at pos. One that does not exist is nil, with no problem.
-func (f *files) read(name string, pos diag.Pos) (*textfile.File, diag.List) {
+// Read reads a file that a flow names at pos. One that does not exist is nil, with no problem.
+func (f *Files) Read(name string, pos diag.Pos) (*textfile.File, diag.List) {
 	name = path.Clean(slashed(name))
 	inside := fs.ValidPath(name)
 	if inside {
@@ -96,14 +98,14 @@ func (f *files) read(name string, pos diag.Pos) (*textfile.File, diag.List) {
 	}
 	file, err := f.open(name)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, diag.List{diag.Unreadable(pos, f.display(name), err)}
+		return nil, diag.List{diag.Unreadable(pos, f.Display(name), err)}
 	}
 	return file, nil
 }
 
 // linksOut reports whether a link on the way to name leads outside the folder. It resolves one element at a time, as
 // the system does.
-func (f *files) linksOut(name string) bool {
+func (f *Files) linksOut(name string) bool {
 	const mostLinks = 64 // above the system's limit, so that the system reports a loop
 	reached, parts := ".", strings.Split(name, "/")
 	for links := 0; len(parts) > 0 && links < mostLinks; {
@@ -124,9 +126,9 @@ func (f *files) linksOut(name string) bool {
 	return false
 }
 
-func (f *files) open(name string) (*textfile.File, error) {
+func (f *Files) open(name string) (*textfile.File, error) {
 	if text, overridden := f.overrides[name]; overridden {
-		return textfile.Decode(f.display(name), []byte(text))
+		return textfile.Decode(f.Display(name), []byte(text))
 	}
 	if f.fsys == nil {
 		return nil, fs.ErrNotExist
@@ -135,11 +137,11 @@ func (f *files) open(name string) (*textfile.File, error) {
 	if info, err := fs.Stat(f.fsys, name); err == nil && !info.Mode().IsRegular() {
 		return nil, errors.New("it is not a plain file")
 	}
-	return textfile.ReadFS(f.fsys, name, f.display(name))
+	return textfile.ReadFS(f.fsys, name, f.Display(name))
 }
 
-// nearest is the file that a missing one was probably meant to be, or "".
-func (f *files) nearest(name string) string {
+// Nearest is the file that a missing one was probably meant to be, or "".
+func (f *Files) Nearest(name string) string {
 	dir, base := path.Split(slashed(name))
-	return diag.Suggest(base, f.list(path.Clean(dir)))
+	return diag.Suggest(base, f.List(path.Clean(dir)))
 }

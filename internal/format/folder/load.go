@@ -25,7 +25,7 @@ type Source struct {
 	File string // by default flow.yaml or flow.yml, in any letter case
 }
 
-// Library is a folder that holds a ROLE.md for each of some roles.
+// Library is a folder of Markdown files that flows share, such as a ROLE.md for each of some roles.
 type Library struct {
 	FS  fs.FS
 	Dir string // what messages and positions call the folder
@@ -33,15 +33,16 @@ type Library struct {
 
 // Options is what a flow is read with.
 type Options struct {
-	Roles []Library         // in order of precedence; a missing folder counts as empty
-	Files map[string]string // text to read in place of the folder's files, by slash-separated path
+	Roles     []Library         // in order of precedence; a missing folder counts as empty
+	Fragments []Library         // folders of texts for every agent, in the same way
+	Files     map[string]string // text to read in place of the folder's files, by slash-separated path
 }
 
 type loader struct {
 	reader
 	flow      *flow.Flow
-	folder    *files
-	libraries []*files
+	folder    *Files
+	libraries []*Files
 
 	ids      map[string]bool
 	names    flow.Names
@@ -49,6 +50,7 @@ type loader struct {
 	defaults stepDefaults
 
 	instructions prompt
+	fragments    fragments
 }
 
 // stepDefaults are the flow's settings for steps that have none of their own.
@@ -62,23 +64,23 @@ type stepDefaults struct {
 func Load(src Source, opts Options) (*flow.Flow, diag.List) {
 	l := &loader{
 		flow:    &flow.Flow{Name: cmp.Or(src.Name, filepath.Base(src.Dir)), SendBacks: flow.DefaultSendBacks},
-		folder:  newFiles(src.FS, src.Dir, opts.Files),
+		folder:  NewFiles(src.FS, src.Dir, opts.Files),
 		ids:     map[string]bool{},
 		speller: diag.Speller{Words: slices.Clone(flow.ReservedIDs)},
 	}
 	l.names = flow.Names{IsStep: func(id string) bool { return l.ids[id] }, Nearest: l.speller.Suggest}
 	for _, library := range opts.Roles {
-		l.libraries = append(l.libraries, newFiles(library.FS, library.Dir, nil))
+		l.libraries = append(l.libraries, NewFiles(library.FS, library.Dir, nil))
 	}
 	if root := l.parse(l.folder.flowFile(src.File)); root != nil {
-		l.read(root)
+		l.read(root, opts.Fragments)
 	}
 	return l.flow, l.Problems.Sorted()
 }
 
 func (l *loader) parse(name string) *yamlnode.Node {
 	file, err := l.folder.open(name)
-	l.flow.Pos = diag.Pos{File: l.folder.display(name)}
+	l.flow.Pos = diag.Pos{File: l.folder.Display(name)}
 	if errors.Is(err, fs.ErrNotExist) {
 		l.add(diag.Errorf(l.flow.Pos, "missing_file", "there is no such file").WithHint("a flow is a folder with a flow.yaml; `rein new NAME` starts one"))
 		return nil
@@ -97,7 +99,7 @@ func tooManySteps(pos diag.Pos) diag.Problem {
 		WithHint("repeat a step with each, or split the flow")
 }
 
-func (l *loader) read(root *yamlnode.Node) {
+func (l *loader) read(root *yamlnode.Node, fragments []Library) {
 	f, top := l.flow, l.block(root, &flow.Language().Flow)
 	drafts := l.draftSteps(top.get("steps"))
 	f.Title, f.Description = l.Text(top.get("name")), l.Text(top.get("description"))
@@ -115,6 +117,9 @@ func (l *loader) read(root *yamlnode.Node) {
 	}
 	l.instructions = l.promptFile(l.folder, "instructions.md", f.Pos)
 	f.Instructions = l.instructions.template
+	if slices.ContainsFunc(drafts, func(d draft) bool { return d.step.Kind == flow.KindAgent }) {
+		l.fragments = l.readFragments(fragments)
+	}
 	for _, d := range drafts {
 		l.inStep(d.step, func() { l.fill(d) })
 		f.Steps = append(f.Steps, d.step)

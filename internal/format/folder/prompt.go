@@ -36,19 +36,20 @@ func (l *loader) prompt(d draft, a *flow.Agent) {
 	}
 	ask := l.inlinePrompt(inline)
 	a.Prompt, a.RoleText = flow.Paragraphs(own.template, ask.template), library.template
-	a.Verdict = own.verdict || ask.verdict || library.verdict || l.instructions.verdict
-	all := []prompt{own, ask, library, l.instructions}
+	a.Fragments, a.RoleFragment = l.fragments.shared.template, l.fragments.byRole[d.role].template
+	all := []prompt{own, ask, library, l.instructions, l.fragments.shared, l.fragments.byRole[d.role]}
+	a.Verdict = slices.ContainsFunc(all, func(p prompt) bool { return p.verdict })
 	// A prompt with a verdict or a correction of its own, and no word of that line, expects the text right after the ok.
 	a.Remarks = slices.ContainsFunc(all, func(p prompt) bool { return p.marks }) &&
 		!slices.ContainsFunc(all, func(p prompt) bool { return !p.marks && (p.verdict || p.corrects) })
 
-	switch missing := l.folder.display(file); {
+	switch missing := l.folder.Display(file); {
 	case own.faulty || library.faulty:
 	case named != nil && !own.found && !library.found:
-		l.add(diag.Errorf(named.Pos, "missing_prompt", "there is no prompt file %s", missing).WithHint("create it, or give the words themselves with `ask`").OrSuggest(l.folder.nearest(file)))
+		l.add(diag.Errorf(named.Pos, "missing_prompt", "there is no prompt file %s", missing).WithHint("create it, or give the words themselves with `ask`").OrSuggest(l.folder.Nearest(file)))
 	case named != nil && !own.found && file != d.role+".md":
 		l.add(diag.Warnf(named.Pos, "missing_prompt", "there is no prompt file %s, so the step has only the library's text for %s", missing, d.role).
-			WithHint("create it, or remove prompt").OrSuggest(l.folder.nearest(file)))
+			WithHint("create it, or remove prompt").OrSuggest(l.folder.Nearest(file)))
 	case !a.Prompt.Empty() || !a.RoleText.Empty():
 	case own.found:
 		l.add(diag.Errorf(d.step.Pos, "missing_prompt", "the prompt file %s is empty", missing).WithHint("write in it what the agent should do"))
@@ -74,8 +75,8 @@ func (l *loader) roleText(role string, at diag.Pos) prompt {
 
 func (l *loader) nearestRole(role string) string {
 	var roles []string
-	for _, folder := range append([]*files{l.folder}, l.libraries...) {
-		for _, name := range folder.list(".") {
+	for _, folder := range append([]*Files{l.folder}, l.libraries...) {
+		for _, name := range folder.List(".") {
 			if stem := withoutMD(name); stem != name {
 				roles = append(roles, stem)
 			}
@@ -85,12 +86,12 @@ func (l *loader) nearestRole(role string) string {
 }
 
 // promptFile reads a file once, however many steps use it. at is what names it.
-func (l *loader) promptFile(folder *files, name string, at diag.Pos) prompt {
+func (l *loader) promptFile(folder *Files, name string, at diag.Pos) prompt {
 	if p, read := folder.prompts[name]; read {
 		return p
 	}
 	var p prompt
-	if file, problems := folder.read(name, at); problems != nil {
+	if file, problems := folder.Read(name, at); problems != nil {
 		l.add(problems...)
 		p = prompt{found: true, faulty: true}
 	} else if file != nil {

@@ -29,9 +29,10 @@ func (m Material) Parts(grant provider.Permissions) (Parts, error) {
 	agent, f, read := m.Step.Agent, m.Flow, &reader{Material: m}
 	parts := Parts{
 		Own: read.filled(agent.Prompt), RoleText: read.filled(agent.RoleText), Instructions: read.filled(f.Instructions),
+		Fragments: read.filled(agent.Fragments), RoleFragment: read.filled(agent.RoleFragment),
 		Agent: agent, Grant: grant, Fields: m.Step.Output, Routes: m.Step.RedoReadsOwnFields(), Repair: m.Launch.Repair,
 	}
-	placed := slices.Concat(agent.Prompt.Refs(), agent.RoleText.Refs(), f.Instructions.Refs())
+	placed := slices.Concat(agent.Prompt.Refs(), agent.RoleText.Refs(), agent.Fragments.Refs(), agent.RoleFragment.Refs(), f.Instructions.Refs())
 	if m.Launch.Item != nil && !flow.ReadsItem(placed) {
 		item, err := m.Item()
 		parts.Item = read.keep(flow.Format(item), err)

@@ -19,8 +19,10 @@ type Parts struct {
 
 	Own          string // the step's own words
 	RoleText     string
+	Fragments    string
 	Instructions string
 	Invariants   []string
+	RoleFragment string
 
 	Agent    *flow.Agent
 	Grant    provider.Permissions
@@ -74,7 +76,7 @@ func Assemble(parts Parts) string {
 	for _, m := range parts.History {
 		p.addUnder("earlier message ("+m.Role+")", m.Text)
 	}
-	p.add(parts.Own, parts.RoleText, manner(parts), parts.Instructions, promises(parts.Invariants))
+	p.add(parts.Own, parts.RoleText, manner(parts), parts.Fragments, parts.Instructions, promises(parts.Invariants), parts.RoleFragment)
 	p.add(grant(parts.Grant), fields(parts), parts.Commit)
 	p.addUnder("the riskiest files here, with scores from 0 to 1", parts.Ranking)
 	p.addUnder("the project's tests", parts.Tests)

@@ -27,7 +27,7 @@ export function Toolbar({
     editor.autoFormat();
     void fitView(fit);
   };
-  const copyVerb = opened.builtin ? "Copy" : opened.format === "workflow" ? "Convert" : undefined;
+  const copyVerb = opened.builtin ? "Copy" : ["workflow", "phases"].includes(opened.format) ? "Convert" : undefined;
   return (
     <header className="toolbar row wrap">
       <Link href="/flows">Flows</Link>

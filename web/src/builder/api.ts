@@ -21,4 +21,5 @@ export const formatNames: Record<string, string> = {
   armaflow: "ArmaFlow",
   workflow: "workflow.json",
   flw: ".flw",
+  phases: "Phases",
 };

@@ -1,6 +1,7 @@
-// .flw and workflow.json, which are shown and not edited.
+// .flw, workflow.json and phase files, which are shown and not edited.
+import type { EdgeKind } from "../../graph";
 import type { Opened } from "../api";
-import { origin, type DraftNode, type Format, type Link } from "../draft";
+import { origin, sendBack, type DraftNode, type Format, type Link } from "../draft";
 import { listOf, merged, textOf, valuesOf, type Values } from "../json";
 import { isKind, isPill, type Kind } from "../kinds";
 
@@ -24,9 +25,20 @@ function readNode(drawn: Values): DraftNode {
   };
 }
 
+function portOf(drawn: Values): string {
+  if (drawn.kind === "redo") return sendBack;
+  return drawn.on === "error" ? "failed" : textOf(drawn.label ?? (drawn.on === "always" ? drawn.on : ""));
+}
+
+const edgeKinds = new Map<string | undefined, EdgeKind>([
+  ["watch", "wait"],
+  ["inert", "allow"],
+  ["redo", "sendback"],
+]);
+
 const readLink = (drawn: Values): Link => ({
   source: textOf(drawn.from),
-  port: drawn.on === "error" ? "failed" : textOf(drawn.label ?? (drawn.on === "always" ? drawn.on : "")),
+  port: portOf(drawn),
   target: textOf(drawn.to),
   label: textOf(drawn.kind),
 });
@@ -38,7 +50,7 @@ export function drawingFormat({ document }: Opened): Format {
     palette: {},
     summary: (node) => textOf(node.values.agent),
     ports: () => [""],
-    edgeKind: ({ label }) => (label === "watch" ? "wait" : label === "inert" ? "allow" : "chain"),
+    edgeKind: ({ label }) => edgeKinds.get(label) ?? "chain",
     problemId: (node) => node.key,
     form: (node) => ({
       about: node ? "" : "Choose a node to see its settings.",

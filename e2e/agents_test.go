@@ -74,6 +74,16 @@ func TestFixWithTestTurnsARealTestGreenOnTheRealClaude(t *testing.T) {
 	wantNoRecordOf(t, p, modeltest.Key, "planted-0123456789")
 }
 
+func TestAnAnswerIsHeldAgainstAGrantThatClaudeEnforces(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, nil)
+	server := modeltest.Choose(t, func(modeltest.Request) modeltest.Reply { return modeltest.Say("```sh\nmake test\n```") })
+	p.with(server.ClaudeEnv(t))
+	if said := p.rein(0, "run", "minimal").stderr; !strings.Contains(said, "shell was not granted") {
+		t.Errorf("there is no note:\n%s", said)
+	}
+}
+
 func wantNoRecordOf(t *testing.T, p *project, secrets ...string) {
 	t.Helper()
 	err := filepath.WalkDir(p.home, func(path string, entry os.DirEntry, err error) error {

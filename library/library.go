@@ -18,6 +18,14 @@ var (
 	Recipes = folder("recipes")
 )
 
+// RoleAliases has, for a built-in flow, the names that agentweft gives its roles. --model-for takes these too.
+var RoleAliases = map[string]map[string]string{
+	"code-review":   {"worker": "finder", "reviewer": "checker"},
+	"fix-with-test": {"worker": "tester", "verify": "reviewer"},
+	"build-feature": {"worker": "coder"},
+	"weekly-digest": {"worker": "writer", "reviewer": "editor"},
+}
+
 // Prices is the built-in price table.
 //
 //go:embed prices.yaml

@@ -22,7 +22,7 @@ cancelled; 3 parked; 4 over budget; 5 a fail step; 130 interrupted.`
 func (c *CLI) rootCommand() *cobra.Command {
 	var version bool
 	root := &cobra.Command{
-		Use: "rein", Long: rootHelp, SilenceErrors: true, SilenceUsage: true, PersistentPreRunE: c.open, Args: noSuchCommand,
+		Use: "rein", Long: rootHelp, SilenceErrors: true, SilenceUsage: true, PersistentPreRunE: c.open, Args: c.noSuchCommandOrFlow,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if !version {
 				return cmd.Help()
@@ -31,7 +31,7 @@ func (c *CLI) rootCommand() *cobra.Command {
 		},
 	}
 	root.Flags().BoolVar(&version, "version", false, "print rein's version")
-	root.SetFlagErrorFunc(badFlag)
+	root.SetFlagErrorFunc(c.badFlagOrNoRun)
 	flags := root.PersistentFlags()
 	flags.BoolVar(&c.json, "json", false, "print one JSON document on stdout")
 	flags.StringVar(&c.options.Flows, "flows", "", "look for flows in `DIR` first")

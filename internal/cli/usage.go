@@ -7,6 +7,8 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"rein/internal/format"
+	"rein/internal/sys/proc"
 	"rein/internal/text/diag"
 )
 
@@ -14,14 +16,56 @@ func noSuchCommand(cmd *cobra.Command, args []string) error {
 	if len(args) == 0 {
 		return nil
 	}
+	if near := nearCommand(cmd, args[0]); near != "" {
+		return fmt.Errorf("there is no command %q; did you mean %q?", args[0], near)
+	}
+	return fmt.Errorf("there is no command %q; `%s --help` lists them", args[0], cmd.CommandPath())
+}
+
+func nearCommand(cmd *cobra.Command, word string) string {
 	var names []string
 	for _, command := range cmd.Commands() {
 		names = append(names, command.Name())
 	}
-	if near := diag.Suggest(args[0], names); near != "" {
-		return fmt.Errorf("there is no command %q; did you mean %q?", args[0], near)
+	return diag.Suggest(word, names)
+}
+
+// noSuchCommandOrFlow is noSuchCommand for the first word, which other runners take for a flow.
+func (c *CLI) noSuchCommandOrFlow(root *cobra.Command, args []string) error {
+	if len(args) > 0 && c.isFlow(args[0]) {
+		return c.addRun(args[0])
 	}
-	return fmt.Errorf("there is no command %q; `%s --help` lists them", args[0], cmd.CommandPath())
+	return noSuchCommand(root, args)
+}
+
+func (c *CLI) isFlow(word string) bool {
+	_, err := (&format.Finder{StartDir: c.Dir, Flows: c.options.Flows, NoProject: c.options.NoProject}).Locate(word)
+	return err == nil
+}
+
+// badFlagOrNoRun also explains a flag of `rein run` that came with no command. Parsing stopped there, so a --flows that
+// follows is unread, and a word that is not like a command is taken for a flow.
+func (c *CLI) badFlagOrNoRun(cmd *cobra.Command, err error) error {
+	root, words := cmd.Root(), cmd.Flags().Args()
+	run, _, _ := root.Find([]string{"run"}) // It is always there.
+	switch {
+	case cmd != root || run.Flags().Lookup(strings.TrimPrefix(err.Error(), "unknown flag: --")) == nil:
+		return badFlag(cmd, err)
+	case len(words) == 0:
+		return fmt.Errorf("%w; to run a flow, add `run`, as in `rein run FLOW`", err)
+	case !c.isFlow(words[0]) && nearCommand(root, words[0]) != "":
+		return noSuchCommand(root, words)
+	default:
+		return c.addRun(words[0])
+	}
+}
+
+func (c *CLI) addRun(word string) error {
+	line := []string{"rein", "run"}
+	for _, arg := range c.args {
+		line = append(line, proc.Quote(arg))
+	}
+	return fmt.Errorf("there is no command %q; to run that flow, add `run`: %s", word, strings.Join(line, " "))
 }
 
 // argumentsOfUse holds a command to its usage line, in which [WORD] is optional and WORD... repeats.

@@ -228,11 +228,11 @@ func (j *job) recordPermissions(grant provider.Permissions, reply provider.Reply
 	if (j.copy != nil || j.result.After != "") && (grant.ReadOnly || len(grant.Writes)+len(grant.Protect) > 0) {
 		noted.CheckedBy = append(noted.CheckedBy, "tree comparison")
 	}
-	if reply.ToolsWithheld || j.step.Agent.Tools == nil {
+	if j.step.Agent.Tools == nil {
 		return
 	}
 	noted.CheckedBy = append(noted.CheckedBy, "answer scan")
-	if acts {
+	if acts && !reply.ToolsWithheld {
 		noted.Caveat = "the grant was stated in the prompt and checked against the answer; this is no fence"
 	}
 	if answer, err := j.Blobs.Open(j.detail.Answer); err == nil {

@@ -76,7 +76,7 @@ test("a file that does not parse opens with its text and its problem, and cannot
   await expect(builder.button("Save")).toBeHidden();
 });
 
-test("a built-in flow and a workflow.json become folders to edit, and a .flw is shown", async ({
+test("a built-in flow, a workflow.json and phases become folders to edit, and a .flw is shown", async ({
   page,
   rein,
   builder,
@@ -90,6 +90,8 @@ test("a built-in flow and a workflow.json become folders to edit, and a .flw is 
       ],
       edges: [{ from: "start", to: "ask" }],
     }),
+    "orchestrate/workflow.yaml": "phases: [{name: plan, agents: [cook], exit: done, gate: user}]",
+    "orchestrate/agents/cook.md": "Plan the meal.",
     "flows/sketch.flw": JSON.stringify({
       nodes: [{ id: "odd-1", text: "Nonesuch", left: "0px", top: "0px" }],
       connections: [],
@@ -100,6 +102,7 @@ test("a built-in flow and a workflow.json become folders to edit, and a .flw is 
   for (const [name, action, confirm] of [
     [builtIn, "Make a copy", "Copy"],
     ["old", "Convert to a flow folder", "Convert"],
+    ["orchestrate", "Convert to a flow folder", "Convert"],
   ] as const) {
     await builder.open(name);
     await expect(page.locator(".react-flow__node").first()).toBeVisible();

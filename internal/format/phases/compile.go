@@ -147,7 +147,7 @@ type trail []string
 // extend adds a step to the trail, and returns what the next step must follow in place of last. A long trail is folded
 // into a join, so that the model does not grow with the square of its length.
 func (t *trail) extend(s *scope, step *flow.Step, last string) string {
-	const longest = 16
+	const longest = 8
 	if *t = append(*t, step.ID); len(*t) < longest {
 		return last
 	}

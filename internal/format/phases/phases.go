@@ -29,6 +29,9 @@ func Recognise(text string, usualName bool) bool {
 	if !usualName && !strings.Contains(text, "phases") {
 		return false
 	}
+	if usualName && !strings.Contains(text, "steps") {
+		return true
+	}
 	root, _ := yamlnode.Parse("", text)
 	return root.Get("steps") == nil && (usualName || root.Get("phases") != nil)
 }

@@ -9,6 +9,7 @@ import (
 
 	"rein/internal/flow"
 	"rein/internal/text/diag"
+	"rein/library"
 )
 
 // asked finds the strongest wish for a step's model.
@@ -54,6 +55,9 @@ func ParseModelFor(values []string, root *flow.Flow) (map[string]string, error) 
 	for pair := range strings.SplitSeq(strings.Join(values, ","), ",") {
 		name, model, _ := strings.Cut(pair, "=")
 		name, model = strings.TrimSpace(name), strings.TrimSpace(model)
+		if own := library.RoleAliases[root.Name][name]; known[own] && !known[name] {
+			name = own
+		}
 		switch {
 		case name == "" || model == "":
 			return nil, fmt.Errorf("--model-for %q: write ROLE=MODEL, where MODEL is low, mid, high or a model's id", pair)

@@ -82,7 +82,8 @@ func auditDemo() Demonstration {
 
 func opsDemo() Demonstration {
 	report := func(place string) Reply {
-		return Reply{Say: "## Act now\n- `" + place + "` | The disk has been full since 02:10, and 3 orders were not saved. Free space, and enter them again.\n\n" +
+		return Reply{Say: "## Act now\n- `" + place + "` | The disk has been full since 02:10, and 3 orders were not saved. " +
+			"Free space, and enter them again.\n\n" +
 			"## Watch\nNothing.\n\n## Noise\n- `shop.out:2` | One mail was slow, and its retry worked.\n"}
 	}
 	return Demonstration{
@@ -99,7 +100,9 @@ func notesDemo() Demonstration {
 	return Demonstration{
 		History: []Commit{
 			{Message: "Open the shop", Files: map[string]string{"shop.txt": "Open\n"}, Tag: "v1.0.0"},
-			change("Export orders as CSV", "export.txt"), change("Tidy the build", "build.txt"), change("Fix a crash on an empty basket", "basket.txt"),
+			change("Export orders as CSV", "export.txt"),
+			change("Tidy the build", "build.txt"),
+			change("Fix a crash on an empty basket", "basket.txt"),
 		},
 		Replies: map[string][]Reply{
 			"worker":   {{Say: notes + "- The shop is twice as fast. [0123abcd]\n"}, {Say: notes}},

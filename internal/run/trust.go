@@ -50,7 +50,9 @@ func (s *Prepared) askForFlow(home, named string) {
 		if named == "" && !usersOwn || slippedIn {
 			requests = append(requests, trust.OfRunSteps(f)...)
 		}
-		if name, hides := s.Finder().Hides(file); hides && projects && (isRoot && !format.IsPath(named) || slippedIn) {
+		// A person who gives both the folder and the name has given the path.
+		byPath := format.IsPath(named) || named != "" && s.Flows != "" && paths.Holds(s.Flows, file)
+		if name, hides := s.Finder().Hides(file); hides && projects && (isRoot && !byPath || slippedIn) {
 			requests = append(requests, trust.Request{
 				Pos: diag.Pos{File: file}, What: trust.HidingFlow, Effect: trust.Replaces, Value: name,
 				Content: trust.Meaning(f), Commands: commandsOf(f),

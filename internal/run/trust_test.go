@@ -35,6 +35,18 @@ func TestRunStepsThatNobodyNamedWaitForTrust(t *testing.T) {
 	}
 }
 
+func TestAFlowInTheFolderThatAPersonGaveMayHaveALibraryName(t *testing.T) {
+	t.Parallel()
+	p := runtest.New(t, "", map[string]string{"examples/minimal/flow.yaml": "steps: [{log: a}]"}, "REIN_TRUST=")
+	p.Flows = p.Abs("examples")
+	for named, waits := range map[string]bool{"minimal": false, "": true} {
+		_, err := p.PrepareStart(&run.Start{Flow: "minimal", Choices: run.Choices{Named: named}})
+		if invalid, is := errors.AsType[*run.Invalid](err); (is && invalid.OnlyUntrusted()) != waits || !is && err != nil {
+			t.Errorf("named %q gave %v", named, err)
+		}
+	}
+}
+
 func TestADenyRuleThatCannotBeReadStopsTheRun(t *testing.T) {
 	t.Parallel()
 	p := runtest.New(t, "steps: [{ask: Work.}]", map[string]string{

@@ -93,7 +93,8 @@ func (r *reader) rule(n *yamlnode.Node) string {
 	if pattern == "" {
 		return rule
 	}
-	r.noEffect(has["pattern"].KeyPos, "in a phase, a pattern is told to the agents and is not searched for", "to enforce it, name a command under gates")
+	r.noEffect(has["pattern"].KeyPos, "in a phase, a pattern is told to the agents and is not searched for",
+		"to enforce it, name a command under gates")
 	return cmp.Or(rule, "this") + " (the pattern `" + pattern + "`)"
 }
 

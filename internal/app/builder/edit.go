@@ -10,6 +10,7 @@ import (
 
 	"rein/internal/format"
 	"rein/internal/format/flw"
+	"rein/internal/format/phases"
 	"rein/internal/text/diag"
 	"rein/internal/text/textfile"
 )
@@ -109,9 +110,13 @@ func (svc *Service) openDrawing(at format.Location) (o *Opened, err error) {
 	o.Texts = svc.soleText(at)
 	o.Version, o.Problems = versionOf(nil, o.Texts), svc.problemsOf(at)
 	var drawing any
-	if at.Format == format.FLW {
+	switch at.Format {
+	case format.FLW:
 		drawing, _ = flw.Read(at.Path)
-	} else {
+	case format.Phases:
+		f, _ := svc.Runs.Finder().Load(at)
+		drawing = phases.Draw(f)
+	default:
 		drawing, _ = svc.Runs.Finder().DrawWorkflow(at)
 	}
 	o.Document, err = json.Marshal(drawing)

@@ -96,3 +96,31 @@ func (r *Run) reject(u *unit, d *Decide) {
 	u.status, u.wait, u.deadline = Running, nil, zeroTime
 	r.fail(u, why)
 }
+
+// Rejection is what would come of rejecting a question.
+type Rejection struct {
+	Effect string `json:"effect" jsonschema:"sends_back, no_rounds_left, tries_again, fails_job, fails_step or fails_run"`
+	Step   string `json:"step,omitempty"` // that the work goes back to, or that is tried again or fails
+}
+
+// RejectionOf follows a rejection up from a waiting step, as fail and haltAt would, to whatever handles it.
+func (r *Run) RejectionOf(path string) Rejection {
+	u, why := r.units[path], &Failure{Cause: CauseRejected}
+	for a := range u.ancestry() {
+		switch {
+		case a == r.root, a == u && u.objected:
+		case a != u && a.child != nil && a.attempts+1 < a.step.MaxAttempts():
+			return Rejection{"tries_again", a.path}
+		case a.objects(why) && (a == u || !a.listsItems()):
+			if a.scope.sendBacks >= a.scope.flow.SendBacks {
+				return Rejection{Effect: "no_rounds_left"}
+			}
+			return Rejection{"sends_back", a.step.Redo.Target}
+		case a.item != nil && a.step.KeepGoing:
+			return Rejection{"fails_job", a.path}
+		case a.item == nil && a.hasFallback():
+			return Rejection{"fails_step", a.path}
+		}
+	}
+	return Rejection{Effect: "fails_run"}
+}

@@ -29,6 +29,9 @@ func (r *Run) mayRevise(revision Revision) error {
 	return nil
 }
 
+// HasAuthors reports whether any agent could act on a revision.
+func (r *Run) HasAuthors() bool { return len(r.authors(r.root)) > 0 }
+
 func (r *Run) isJob(u *unit) bool { return u.item != nil && r.jobLists[u.parent] }
 
 // revise begins a new round at each step that did a part of the work. The caller then reopens the run.

@@ -21,18 +21,10 @@ func countOldJobs(tx *sql.Tx) error {
 		return err
 	}
 	for _, key := range keys {
-		var run engine.Run
-		var unreadable error
-		if _, err := collectIn(tx, func(rows *sql.Rows) (none struct{}, err error) {
-			var body sql.RawBytes
-			if err = rows.Scan(&body); err == nil && unreadable == nil {
-				unreadable = applyStored(&run, body)
-			}
-			return none, err
-		}, "SELECT body FROM events WHERE run = ? ORDER BY seq", key); err != nil {
+		run, err := replayOld(tx, key)
+		if err != nil {
 			return err
-		}
-		if unreadable != nil {
+		} else if run == nil {
 			continue
 		}
 		const update = "UPDATE runs SET jobs = ?, jobs_ok = ?, jobs_failed = ? WHERE key = ?"
@@ -42,6 +34,19 @@ func countOldJobs(tx *sql.Tx) error {
 		}
 	}
 	return nil
+}
+
+// replayOld gives no run if its events cannot be read.
+func replayOld(tx *sql.Tx, key int64) (*engine.Run, error) {
+	run := &engine.Run{}
+	_, err := collectIn(tx, func(rows *sql.Rows) (none struct{}, err error) {
+		var body sql.RawBytes
+		if err = rows.Scan(&body); err == nil && run != nil && applyStored(run, body) != nil {
+			run = nil
+		}
+		return none, err
+	}, "SELECT body FROM events WHERE run = ? ORDER BY seq", key)
+	return run, err
 }
 
 func applyStored(run *engine.Run, body []byte) error {

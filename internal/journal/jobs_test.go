@@ -25,7 +25,7 @@ func TestAnOlderJournalLearnsWhichRunsHadFailedJobs(t *testing.T) {
 	}
 	done := engine.Result{Ending: engine.EndDone}
 	events := []engine.Event{
-		{At: time.Now(), Start: &engine.Start{Flow: model}},
+		{At: time.Now(), Start: &engine.Start{Flow: model, Frame: engine.Frame{Task: engine.Ref{Text: "Café\nat night"}}}},
 		ends("a", engine.Result{Ending: engine.EndListed, Items: make([]engine.Ref, 2)}),
 		ends("a[0]", engine.Result{Ending: engine.EndFailed, Failure: &engine.Failure{Cause: engine.CauseExit}}),
 		ends("a[1]", done), ends("a", done), ends("", done),
@@ -33,12 +33,14 @@ func TestAnOlderJournalLearnsWhichRunsHadFailedJobs(t *testing.T) {
 	run, err := engine.Replay(events)
 	must(err)
 	for _, id := range []string{"damaged", "night"} {
-		log, err := store.Create(Summary{ID: id, Flow: "f", Options: []byte("{}")})
+		log, err := store.Create(Summary{ID: id, Flow: "f", Options: []byte(`{"workdir": "/shop"}`)})
 		must(err)
 		must(log.Append(run, events))
 		log.Close()
 	}
 	_, err = store.db.Exec(`UPDATE events SET body = '{' WHERE run = 1 AND seq = 2;
+		DROP INDEX runs_by_project; ALTER TABLE runs DROP project; ALTER TABLE runs DROP title; ALTER TABLE runs DROP words;
+		ALTER TABLE runs DROP deadlines;
 		ALTER TABLE runs DROP jobs; ALTER TABLE runs DROP jobs_ok; ALTER TABLE runs DROP jobs_failed; PRAGMA user_version = 1`)
 	must(err)
 	must(store.Close())
@@ -46,9 +48,9 @@ func TestAnOlderJournalLearnsWhichRunsHadFailedJobs(t *testing.T) {
 	store, err = Open(home)
 	must(err)
 	defer store.Close()
-	failed, err := store.List(Filter{Failed: true})
+	failed, err := store.List(Filter{Failed: true, Project: "/shop", Find: "CAFE"})
 	must(err)
-	if len(failed) != 1 || failed[0].ID != "night" || failed[0].Status != engine.RunOK || failed[0].Jobs != run.Jobs() {
+	if len(failed) != 1 || failed[0].ID != "night" || failed[0].Title != "Café" || failed[0].Status != engine.RunOK || failed[0].Jobs != run.Jobs() {
 		t.Errorf("the runs with a failure are %+v", failed)
 	}
 }

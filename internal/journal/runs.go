@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"rein/internal/engine"
+	"rein/internal/text/plain"
 )
 
 // Summary is one line of the list of runs.
@@ -20,8 +21,10 @@ type Summary struct {
 	Remote  bool      `json:"remote"` // a fleet runs it, and this is a copy
 	Started time.Time `json:"started"`
 	Updated time.Time `json:"updated"`
+	Subject
 	Standing
-	Options json.RawMessage `json:"-"` // how it was launched
+	Lapsed  int             `json:"lapsed,omitempty"` // questions whose time has run out, which Waiting leaves out
+	Options json.RawMessage `json:"-"`                // how it was launched
 
 	key int64
 }
@@ -33,11 +36,15 @@ type Standing struct {
 	Waiting int              `json:"waiting"` // steps that wait for a person
 	Jobs    engine.Jobs      `json:"jobs,omitzero"`
 	Cost
+
+	deadlines string // of the questions
 }
 
 // Filter narrows the list of runs. The zero Filter matches every run.
 type Filter struct {
 	Flow     string
+	Project  string
+	Find     string // words that must all be in the id, the flow, the project's name or the start of the task
 	Statuses []engine.RunStatus
 	// Failed admits, besides Statuses, the runs that failed, went over budget, were interrupted or have a failed job.
 	Failed  bool
@@ -47,19 +54,24 @@ type Filter struct {
 	Since   time.Time // only runs last updated at this time or later
 	Limit   int
 	Offset  int
+	// WaitingFirst puts the runs in which a step waits for a person ahead of the others.
+	WaitingFirst bool
+
+	notWaiting bool
 }
 
 // ErrNoRun is wrapped by the error of a name that matches no run.
 var ErrNoRun = errors.New("no run")
 
 const summaryColumns = "key, id, flow, fake, remote, started, updated, status, cause, usd, estimated, unpriced, " +
-	"waiting, options, jobs, jobs_ok, jobs_failed"
+	"waiting, options, jobs, jobs_ok, jobs_failed, project, title, deadlines"
 
 func (s *Store) summaries(clauses string, args ...any) ([]Summary, error) {
 	return collect(s, func(rows *sql.Rows) (r Summary, err error) {
 		var started, updated int64
 		err = rows.Scan(&r.key, &r.ID, &r.Flow, &r.Fake, &r.Remote, &started, &updated, &r.Status, &r.Cause,
-			&r.USD, &r.Estimated, &r.Unpriced, &r.Waiting, (*[]byte)(&r.Options), &r.Jobs.Total, &r.Jobs.OK, &r.Jobs.Failed)
+			&r.USD, &r.Estimated, &r.Unpriced, &r.Waiting, (*[]byte)(&r.Options), &r.Jobs.Total, &r.Jobs.OK, &r.Jobs.Failed,
+			&r.Project, &r.Title, &r.deadlines)
 		r.Started, r.Updated = time.UnixMilli(started).UTC(), time.UnixMilli(updated).UTC()
 		return r, err
 	}, "SELECT "+summaryColumns+" FROM runs "+clauses, args...)
@@ -104,8 +116,10 @@ func (s *Store) Find(name string) (Summary, error) {
 	return s.withLiveStatus(found[0]), nil
 }
 
-// withLiveStatus reports a run as interrupted if it is stored as running but no process holds it.
-func (s *Store) withLiveStatus(run Summary) Summary {
+// withLiveStatus reports a run as interrupted if it is stored as running but no process holds it. It also
+// applies the time limits of its questions.
+func (s *Store) withLiveStatus(run Summary) (live Summary) {
+	defer live.lapse(time.Now())
 	if run.Status != engine.RunRunning || run.Remote || s.Live(run.ID) {
 		return run
 	}
@@ -118,30 +132,30 @@ func (s *Store) withLiveStatus(run Summary) Summary {
 
 // List returns runs, newest first.
 func (s *Store) List(f Filter) ([]Summary, error) {
+	if f.WaitingFirst {
+		return s.listAskingFirst(f)
+	}
 	if f.Failed {
 		f.Statuses = append(slices.Clip(f.Statuses), engine.RunFailed, engine.RunOverBudget, engine.RunInterrupted)
 	}
 	where, args := f.clauses()
-	limit := -1
-	// Only the lock distinguishes a running run from an interrupted one, so a filter on either status cannot use SQL's
-	// LIMIT. The limit is applied afterwards.
-	byLock := slices.Contains(f.Statuses, engine.RunRunning) || slices.Contains(f.Statuses, engine.RunInterrupted)
-	if f.Limit > 0 && !byLock {
-		limit = f.Offset + f.Limit
+	where += " ORDER BY key DESC"
+	if f.Limit > 0 {
+		// Only its lock tells a running run from an interrupted one, so each that is stored as running may yet be dropped.
+		where, args = where+" LIMIT ? + (SELECT count(*) FROM runs WHERE status = 'running')", append(args, f.Offset+f.Limit)
 	}
-	stored, err := s.summaries(where+" ORDER BY key DESC LIMIT ?", append(args, limit)...)
+	stored, err := s.summaries(where, args...)
 	runs := []Summary{}
 	for _, run := range stored {
+		if f.Limit > 0 && len(runs) == f.Offset+f.Limit {
+			break
+		}
 		run = s.withLiveStatus(run)
 		if len(f.Statuses) == 0 || slices.Contains(f.Statuses, run.Status) || f.Failed && run.Jobs.Failed > 0 {
 			runs = append(runs, run)
 		}
 	}
-	runs = runs[min(f.Offset, len(runs)):]
-	if f.Limit > 0 {
-		runs = runs[:min(f.Limit, len(runs))]
-	}
-	return runs, err
+	return runs[min(f.Offset, len(runs)):], err
 }
 
 func (f Filter) clauses() (where string, args []any) {
@@ -152,8 +166,16 @@ func (f Filter) clauses() (where string, args []any) {
 	if f.Remote {
 		where += " AND remote"
 	}
+	if f.Project != "" {
+		where, args = where+" AND project = ?", append(args, f.Project)
+	}
 	if f.Waiting {
-		where += " AND waiting > 0 AND status IN ('running', 'parked', 'interrupted', 'over_budget')"
+		where, args = where+" AND "+asksAt, append(args, time.Now().UnixMilli())
+	} else if f.notWaiting {
+		where, args = where+" AND NOT "+asksAt, append(args, time.Now().UnixMilli())
+	}
+	for word := range strings.FieldsSeq(plain.Fold(f.Find)) {
+		where, args = where+" AND instr(words, ?)", append(args, word)
 	}
 	if !f.Before.IsZero() {
 		where, args = where+" AND updated < ?", append(args, f.Before.UnixMilli())

@@ -83,6 +83,12 @@ CREATE TABLE requests (
 ALTER TABLE runs ADD COLUMN jobs        INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE runs ADD COLUMN jobs_ok     INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE runs ADD COLUMN jobs_failed INTEGER NOT NULL DEFAULT 0;
+`, `
+ALTER TABLE runs ADD COLUMN project   TEXT NOT NULL DEFAULT '';
+ALTER TABLE runs ADD COLUMN title     TEXT NOT NULL DEFAULT '';
+ALTER TABLE runs ADD COLUMN words     TEXT NOT NULL DEFAULT '';
+ALTER TABLE runs ADD COLUMN deadlines TEXT NOT NULL DEFAULT '';
+CREATE INDEX runs_by_project ON runs (project, key);
 `}
 
 const (
@@ -195,6 +201,11 @@ func (s *Store) migrate() error {
 		}
 		if version < jobsSchema {
 			if err := countOldJobs(tx); err != nil {
+				return err
+			}
+		}
+		if version < subjectSchema {
+			if err := s.describeOldRuns(tx); err != nil {
 				return err
 			}
 		}

@@ -3,7 +3,6 @@ package journal
 import (
 	"database/sql"
 	"errors"
-	"slices"
 	"time"
 
 	"rein/internal/engine"
@@ -20,7 +19,10 @@ func (l *Log) summarise(run *engine.Run) Summary {
 		head.Cause = why.Cause
 	}
 	head.Jobs = run.Jobs()
-	head.Waiting = len(slices.DeleteFunc(run.Waiting(), func(u engine.Unit) bool { return !u.Wait.NeedsPerson() }))
+	head.Waiting, head.deadlines = questionsOf(run)
+	if head.key == 0 {
+		head.Subject = l.store.subjectOf(head, run.Frame().Task)
+	}
 	for _, charge := range run.Bill()[l.billed:] {
 		head.Estimated, head.Unpriced = head.Estimated || charge.Estimated, head.Unpriced || charge.Unpriced
 	}
@@ -45,14 +47,15 @@ func (l *Log) storeHead(tx *sql.Tx, head *Summary) error {
 	}
 	if head.key == 0 {
 		return tx.QueryRow(`INSERT INTO runs (id, flow, fake, remote, started, updated, status, cause, usd, estimated, unpriced, waiting, options,
-			jobs, jobs_ok, jobs_failed)
-			VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING key`, head.ID, head.Flow, head.Fake, head.Remote, head.Started.UnixMilli(),
+			jobs, jobs_ok, jobs_failed, project, title, words, deadlines)
+			VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING key`,
+			head.ID, head.Flow, head.Fake, head.Remote, head.Started.UnixMilli(),
 			head.Updated.UnixMilli(), head.Status, head.Cause, head.USD, head.Estimated, head.Unpriced, head.Waiting, string(head.Options),
-			head.Jobs.Total, head.Jobs.OK, head.Jobs.Failed).Scan(&head.key)
+			head.Jobs.Total, head.Jobs.OK, head.Jobs.Failed, head.Project, head.Title, head.words, head.deadlines).Scan(&head.key)
 	}
 	_, err := tx.Exec(`UPDATE runs SET updated = ?, status = ?, cause = ?, usd = ?, estimated = ?, unpriced = ?, waiting = ?,
-		jobs = ?, jobs_ok = ?, jobs_failed = ? WHERE key = ?`,
+		jobs = ?, jobs_ok = ?, jobs_failed = ?, deadlines = ? WHERE key = ?`,
 		head.Updated.UnixMilli(), head.Status, head.Cause, head.USD, head.Estimated, head.Unpriced, head.Waiting,
-		head.Jobs.Total, head.Jobs.OK, head.Jobs.Failed, head.key)
+		head.Jobs.Total, head.Jobs.OK, head.Jobs.Failed, head.deadlines, head.key)
 	return err
 }

@@ -3,6 +3,7 @@ package run
 import (
 	"context"
 	"io"
+	"sync"
 
 	"rein/internal/engine"
 	"rein/internal/flow"
@@ -17,8 +18,10 @@ type Shown struct {
 	Task   record.Text   `json:"task"`
 	Passes []record.Pass `json:"passes"`
 
-	Model *flow.Flow `json:"-"` // the run's own copy
-	trees differ
+	Model     *flow.Flow         `json:"-"` // the run's own copy
+	Revisions []record.Revision  `json:"-"`
+	Open      func() record.Open `json:"-"`
+	trees     differ
 }
 
 // Show reads a run, whether or not it is running.
@@ -56,7 +59,9 @@ func (svc *Service) shown(ctx context.Context, head journal.Summary, run *engine
 	about, diffs := launch.about(svc.store, head), svc.differOf(head, trees)
 	return &Shown{
 		Report: report(ctx, about, run, diffs), Passes: record.Passes(run.Passes()), Model: run.Flow(), trees: diffs,
-		Task: record.Text{Blobs: record.Blobs(about.Dir), Ref: run.Frame().Task},
+		Task:      record.Text{Blobs: record.Blobs(about.Dir), Ref: run.Frame().Task},
+		Revisions: record.RevisionsOf(run, record.Blobs(about.Dir)),
+		Open:      sync.OnceValue(func() record.Open { return record.OpenTo(about, run) }),
 	}, nil
 }
 

@@ -33,8 +33,33 @@ func (svc *Service) Changed(ctx context.Context, run string, part change.Part) (
 	if err != nil {
 		return nil, err
 	}
-	c, err := change.NewReader(source.Run, source.About, source.Trees, source.Blobs.Secrets).Of(ctx, part)
+	c, err := readerOf(source).Of(ctx, part)
 	return &Changed{Change: c, Run: source.About.ID, Job: part.Job}, err
+}
+
+// ChangedBy is Changed for the step with a path, which need not be a job. With no path it is all of the run's work.
+func (svc *Service) ChangedBy(ctx context.Context, run, path string, since int) (*change.Change, error) {
+	source, err := svc.sourceOf(run)
+	if err == nil && path != "" {
+		_, err = pathOf(source.Run, path)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return readerOf(source).Of(ctx, change.Part{Job: path, Since: since})
+}
+
+// ForeseeRedo lists the files that a resume from a step would put back.
+func (svc *Service) ForeseeRedo(ctx context.Context, run, from string) (*change.Redo, error) {
+	source, err := svc.sourceOf(run)
+	if err != nil {
+		return nil, err
+	}
+	return readerOf(source).Redo(ctx, from)
+}
+
+func readerOf(source summary.Source) *change.Reader {
+	return change.NewReader(source.Run, source.About, source.Trees, source.Blobs.Secrets)
 }
 
 // Jobs lists a run's jobs.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/http"
 	"slices"
+	"time"
 
 	"rein/internal/journal"
 	"rein/internal/meter"
@@ -34,7 +35,7 @@ func (s *Server) inbox(r *http.Request) (*inbox, error) {
 		return nil, err
 	}
 	_ = s.app.Runs.Refresh() // if the fleet is unreachable, use the stored copies of its runs
-	runs, err := store.List(journal.Filter{Waiting: true})
+	runs, err := store.List(journal.Filter{Waiting: true, Project: r.URL.Query().Get("project"), Find: r.URL.Query().Get("find")})
 	if err != nil {
 		return nil, err
 	}
@@ -57,8 +58,8 @@ func (s *Server) approvalsOf(ctx context.Context, run journal.Summary, offset, l
 	if err != nil {
 		return nil, err
 	}
-	asking := slices.DeleteFunc(shown.Waiting, func(w record.Waiting) bool { return !w.Decide })
-	waits, err := waitingOf(part(asking, offset, limit))
+	asking := slices.DeleteFunc(shown.Waiting, func(w record.Waiting) bool { return !w.Decide || w.LapsedAt(time.Now()) })
+	waits, err := waitingOf(shown, part(asking, offset, limit))
 	approvals := make([]approval, len(waits))
 	for i, wait := range waits {
 		approvals[i] = approval{wait, run, shown.MaxCost}

@@ -25,15 +25,43 @@ type overview struct {
 	Waiting      []waiting             `json:"waiting"`
 	WaitingTotal int                   `json:"waiting_total"`
 	Events       []string              `json:"events"` // that its steps can wait for
+	Project      string                `json:"project"`
+	Title        string                `json:"title"`
+	Prose        bool                  `json:"prose"` // the result is a model's answer, and so meant as Markdown
+	Can          record.Open           `json:"can"`
+	Revisions    []revision            `json:"revisions"`
+	Restored     []string              `json:"restored"` // what the latest redo did to files
+	Passes       int                   `json:"passes_total"`
+}
+
+type revision struct {
+	Job  string  `json:"job,omitempty"`
+	Note excerpt `json:"note"`
 }
 
 // mostAtOnce bounds the lists of running and of waiting steps.
 const mostAtOnce = 20
 
-func showOverview(_ *http.Request, shown *run.Shown) (_ *overview, err error) {
+func (s *Server) showOverview(_ *http.Request, shown *run.Shown) (*overview, error) {
+	head, err := s.standing(shown.ID)
+	if err != nil {
+		return nil, err
+	}
 	o := &overview{
 		Report: shown.Report, Steps: []record.Step{}, Counts: map[engine.Status]int{},
-		WaitingTotal: len(shown.Waiting), Events: eventsOf(shown.Model),
+		WaitingTotal: len(shown.Waiting), Events: eventsOf(shown.Model), Project: head.Project, Title: head.Title,
+		Can: shown.Open(), Revisions: make([]revision, len(shown.Revisions)), Restored: []string{}, Passes: len(shown.Passes),
+	}
+	for i, r := range shown.Revisions {
+		o.Revisions[i].Job = r.Job
+		if o.Revisions[i].Note, err = excerptOf(r.Note); err != nil {
+			return nil, err
+		}
+	}
+	for _, p := range shown.Passes {
+		if p.Phase == engine.PhaseRestore {
+			o.Restored = append([]string{}, p.Notes...)
+		}
 	}
 	for _, step := range shown.Steps {
 		o.Counts[step.Status]++
@@ -45,12 +73,12 @@ func showOverview(_ *http.Request, shown *run.Shown) (_ *overview, err error) {
 		return nil, err
 	}
 	if shown.Result != nil {
-		o.Result = new(excerpt)
+		o.Result, o.Prose = new(excerpt), isProse(shown, *shown.Result)
 		if *o.Result, err = excerptOf(*shown.Result); err != nil {
 			return nil, err
 		}
 	}
-	o.Waiting, err = waitingOf(part(shown.Waiting, 0, mostAtOnce))
+	o.Waiting, err = waitingOf(shown, part(shown.Waiting, 0, mostAtOnce))
 	return o, err
 }
 
@@ -65,23 +93,6 @@ func eventsOf(root *flow.Flow) []string {
 	}
 	slices.Sort(events)
 	return slices.Compact(events)
-}
-
-// waiting is a step that waits, with only the start of what it shows.
-type waiting struct {
-	record.Waiting
-	Show excerpt `json:"show"`
-}
-
-func waitingOf(steps []record.Waiting) (_ []waiting, err error) {
-	list := make([]waiting, len(steps))
-	for i, step := range steps {
-		list[i].Waiting = step
-		if list[i].Show, err = excerptOf(step.Show); err != nil {
-			return nil, err
-		}
-	}
-	return list, nil
 }
 
 // span is a pass on the timeline.

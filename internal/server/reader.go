@@ -42,5 +42,8 @@ func (l *lastShown) read(ctx context.Context, a *app.App, id string) (*run.Shown
 	}
 	l.run, l.pulse = id, pulse
 	l.shown, err = a.Runs.Show(context.WithoutCancel(ctx), id) // the result is shared, so do not cut it short
+	if err == nil {
+		nest(l.shown)
+	}
 	return l.shown, err
 }

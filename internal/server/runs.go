@@ -2,6 +2,7 @@ package server
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"net/http"
 	"strings"
@@ -14,10 +15,11 @@ import (
 
 func (s *Server) runRoutes(api *router) {
 	reading(api, "GET /api/runs", "List runs, newest first", s.listRuns,
-		"flow", "status", "failed", "waiting", "offset", "limit")
+		"flow", "project", "find", "status", "failed", "waiting", "waiting_first", "offset", "limit")
+	reading(api, "GET /api/projects", "List the folders that have runs", s.listProjects)
 	taking(api, "POST /api/runs", "Start a run", s.startRun)
 	reading(api, "GET /api/runs/{run}", "Read a run's whole report", s.showRun)
-	reading(api, "GET /api/runs/{run}/overview", "Read a run's report, at a bounded size", ofRun(s, showOverview))
+	reading(api, "GET /api/runs/{run}/overview", "Read a run's report, at a bounded size", ofRun(s, s.showOverview))
 	reading(api, "GET /api/runs/{run}/graph", "Draw the flow that holds a step", ofRun(s, showRunGraph), "step")
 	reading(api, "GET /api/runs/{run}/timeline", "List a run's passes", ofRun(s, showTimeline), "offset", "limit")
 	reading(api, "GET /api/runs/{run}/steps", "List a run's steps", ofRun(s, listSteps), "parent", "status", "offset", "limit")
@@ -28,7 +30,7 @@ func (s *Server) runRoutes(api *router) {
 	taking(api, "POST /api/runs/{run}/signal", "Raise an event", s.signal)
 	taking(api, "POST /api/runs/{run}/resume", "Carry a run on", s.resume)
 	taking(api, "POST /api/runs/{run}/cancel", "Stop a run", s.cancel)
-	reading(api, "GET /api/inbox", "List the questions that wait for a person", s.inbox, "offset", "limit")
+	reading(api, "GET /api/inbox", "List the questions that wait for a person", s.inbox, "project", "find", "offset", "limit")
 	reading(api, "GET /api/spend", "Sum up the bill", s.spend, "days")
 	api.add(route{pattern: "GET /api/events", summary: "Hear, by server-sent events, that a run may have changed"}, s.events)
 }
@@ -37,14 +39,28 @@ func (s *Server) listRuns(r *http.Request) (run.History, error) {
 	limit, limitErr := number(r, "limit", 50)
 	offset, offsetErr := number(r, "offset", 0)
 	waiting, waitingErr := flag(r, "waiting")
+	first, firstErr := flag(r, "waiting_first")
 	failed, failedErr := flag(r, "failed")
 	statuses, statusErr := run.ParseStatuses(repeated(r, "status"))
-	if err := cmp.Or(limitErr, offsetErr, waitingErr, failedErr, statusErr); err != nil {
+	if err := cmp.Or(limitErr, offsetErr, waitingErr, firstErr, failedErr, statusErr); err != nil {
 		return run.History{}, err
 	}
 	return s.app.Runs.History(journal.Filter{
 		Flow: r.URL.Query().Get("flow"), Statuses: statuses, Failed: failed, Waiting: waiting, Limit: limit, Offset: offset,
+		Project: r.URL.Query().Get("project"), Find: r.URL.Query().Get("find"), WaitingFirst: first,
 	})
+}
+
+type projectList struct {
+	Projects []string `json:"projects"`
+}
+
+func (s *Server) listProjects(*http.Request) (list projectList, err error) {
+	store, err := s.app.Runs.Journal()
+	if err == nil {
+		list.Projects, err = store.Projects()
+	}
+	return list, err
 }
 
 func (s *Server) showRun(r *http.Request) (*run.Shown, error) {
@@ -133,17 +149,25 @@ func (s *Server) signal(r *http.Request, body signalBody) (journal.Summary, erro
 }
 
 type resumeBody struct {
-	MaxCost maxCost `json:"max_cost"`
-	From    string  `json:"from"`
-	Failed  bool    `json:"failed"`
-	Reload  bool    `json:"reload"`
-	Accept  string  `json:"accept"`
+	MaxCost      maxCost `json:"max_cost"`
+	From         string  `json:"from"`
+	Failed       bool    `json:"failed"`
+	Reload       bool    `json:"reload"`
+	Accept       string  `json:"accept"`
+	RestoreFiles bool    `json:"restore_files"`
+	KeepFiles    bool    `json:"keep_files"`
 }
 
 func (s *Server) resume(r *http.Request, body resumeBody) (journal.Summary, error) {
+	if body.RestoreFiles && body.KeepFiles {
+		return journal.Summary{}, errors.New("restore_files and keep_files ask for opposite things; give only one of them")
+	}
+	if err := s.checkCap(r.PathValue("run"), body.MaxCost); err != nil {
+		return journal.Summary{}, err
+	}
 	return s.drive(s.app.Runs.Resume(r.Context(), run.Resume{
 		Run: r.PathValue("run"), MaxCost: meter.Money(body.MaxCost), From: body.From, Reload: body.Reload, Accept: body.Accept,
-		Failed: body.Failed,
+		Failed: body.Failed, RestoreFiles: body.RestoreFiles, KeepFiles: body.KeepFiles,
 	}))
 }
 

@@ -40,6 +40,8 @@ func (s *Server) Handler() http.Handler {
 	s.projectRoutes(api)
 	s.flowRoutes(api)
 	s.runRoutes(api)
+	s.outcomeRoutes(api)
+	s.reworkRoutes(api)
 	s.workRoutes(api)
 	s.ticketRoutes(api)
 	s.scheduleRoutes(api)

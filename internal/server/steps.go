@@ -45,8 +45,7 @@ func branches(shown *run.Shown, keep func(record.Step) bool) []branch {
 			}
 			list[i].Inside[step.Status]++
 		}
-		for outer := step.Path; step.USD != 0 && strings.ContainsAny(outer, "/["); {
-			outer = outer[:strings.LastIndexAny(outer, "/[")]
+		for outer := range holders(step.Path) {
 			if i, ok := index[outer]; ok {
 				list[i].USD += step.USD
 			}
@@ -107,7 +106,7 @@ func showStep(r *http.Request, shown *run.Shown) (*stepDetail, error) {
 			passes = append(passes, p)
 		}
 	}
-	waits, err := waitingOf(slices.DeleteFunc(slices.Clone(shown.Waiting), func(w record.Waiting) bool { return w.Step != path }))
+	waits, err := waitingOf(shown, slices.DeleteFunc(slices.Clone(shown.Waiting), func(w record.Waiting) bool { return w.Step != path }))
 	return &stepDetail{
 		Step: found[0], Parent: parentOf(found[0].Step), Waiting: waits,
 		Passes: passes[max(len(passes)-mostPasses, 0):],

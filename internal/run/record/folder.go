@@ -49,7 +49,7 @@ type passLog struct {
 }
 
 // Blobs is the store of the run whose folder is dir.
-func Blobs(dir string) *blob.Store { return &blob.Store{Dir: filepath.Join(dir, "blobs")} }
+func Blobs(dir string) *blob.Store { return &blob.Store{Dir: filepath.Join(dir, journal.BlobsFolder)} }
 
 // OpenFolder opens, or makes, the folder of a run that this process holds.
 func OpenFolder(dir string) (*Folder, error) {

@@ -29,28 +29,46 @@ func Within(path, unit string) bool {
 
 // JobsOf lists a run's jobs in the order of the flow. Those that their if skipped are left out.
 func JobsOf(run *engine.Run, blobs *blob.Store) (jobs []Job, err error) {
-	const longestName = 100
 	for _, u := range run.Units() {
 		isPart := len(jobs) > 0 && Within(u.Path, jobs[len(jobs)-1].Path)
 		if u.Item == nil || !u.Step.KeepGoing || u.Status == engine.Skipped || isPart {
 			continue
 		}
-		var item any
-		if err := blobs.ReadJSON(u.Item.Value, &item); err != nil {
-			return nil, fmt.Errorf("reading the job %s: %w", u.Path, err)
+		job, err := named(u, blobs)
+		if err != nil {
+			return nil, err
 		}
-		text := flow.Format(item)
-		fields, _ := item.(map[string]any)
-		name := text
-		for _, key := range []string{"task", "name", "title"} {
-			if value, isText := fields[key].(string); isText {
-				name = value
-			}
-		}
-		name, _, _ = strings.Cut(strings.TrimSpace(name), "\n")
-		jobs = append(jobs, Job{Unit: u, Name: cmp.Or(plain.Clip(strings.TrimSpace(name), longestName), u.Path), Text: text})
+		jobs = append(jobs, job)
 	}
 	return jobs, nil
+}
+
+func named(u engine.Unit, blobs *blob.Store) (Job, error) {
+	const longestName = 100
+	var item any
+	if err := blobs.ReadJSON(u.Item.Value, &item); err != nil {
+		return Job{}, fmt.Errorf("reading the job %s: %w", u.Path, err)
+	}
+	text := flow.Format(item)
+	fields, _ := item.(map[string]any)
+	name := text
+	for _, key := range []string{"task", "name", "title"} {
+		if value, isText := fields[key].(string); isText {
+			name = value
+		}
+	}
+	name, _, _ = strings.Cut(strings.TrimSpace(name), "\n")
+	return Job{Unit: u, Name: cmp.Or(plain.Clip(strings.TrimSpace(name), longestName), u.Path), Text: text}, nil
+}
+
+// itemName is the name of the outermost item that holds a step, or is that step. It is empty if that cannot be read.
+func itemName(run *engine.Run, blobs *blob.Store, path string) string {
+	u, found := run.Unit(path[:strings.IndexByte(path, ']')+1])
+	if !found || u.Item == nil {
+		return ""
+	}
+	job, _ := named(u, blobs)
+	return job.Name
 }
 
 // FindJob gives the path of the job that a person means by its path, its index, its text, or a part of that text.

@@ -3,6 +3,7 @@ package record
 import (
 	"fmt"
 	"strings"
+	"time"
 
 	"rein/internal/engine"
 	"rein/internal/flow"
@@ -69,6 +70,8 @@ func (r *Report) suggestions(run *engine.Run) []Suggestion {
 
 func (r *Report) answersTo(w Waiting) (next []Suggestion) {
 	switch {
+	case r.Status == engine.RunParked && w.LapsedAt(time.Now()):
+		return []Suggestion{r.suggest("go on, now that the time for "+w.Step+" has run out", "resume")}
 	case w.For == engine.CauseEvent:
 		return []Suggestion{r.suggest("raise the event", "signal", w.Event)}
 	case w.For == engine.CauseUsageLimit && r.Status == engine.RunParked:

@@ -85,7 +85,14 @@ type Waiting struct {
 	Show     Text         `json:"show"`
 	Diff     string       `json:"diff,omitempty"` // what the run has changed so far
 
-	Trees engine.Span `json:"-"` // that Diff is made from
+	Trees     engine.Span       `json:"-"` // that Diff is made from
+	ItemName  string            `json:"-"`
+	Rejection *engine.Rejection `json:"-"`
+}
+
+// LapsedAt reports whether the step's timeout has run out. Only a resume can then move it.
+func (w Waiting) LapsedAt(now time.Time) bool {
+	return (w.For == engine.CauseApproval || w.For == engine.CauseEvent) && !w.Until.IsZero() && !w.Until.After(now)
 }
 
 // NewReport describes a run.
@@ -171,7 +178,10 @@ func WaitingIn(run *engine.Run, blobs *blob.Store) []Waiting {
 		w := Waiting{
 			Step: u.Path, Question: u.Wait.Question, For: u.Wait.For, Decide: u.Wait.NeedsPerson(), Asking: u.Wait.Asking,
 			Notice: u.Wait.Notice, Choices: u.Choices, Event: u.Wait.Event, Until: cmp.Or(u.Wait.Until, u.Deadline),
-			Show: Text{Blobs: blobs, Ref: u.Wait.Show},
+			Show: Text{Blobs: blobs, Ref: u.Wait.Show}, ItemName: itemName(run, blobs, u.Path),
+		}
+		if w.Decide {
+			w.Rejection = new(run.RejectionOf(u.Path))
 		}
 		if w.Decide && !u.Step.HideDiff {
 			w.Trees = engine.Span{From: u.Origin, To: u.Output.Judged}

@@ -4,16 +4,15 @@ import (
 	"context"
 	"slices"
 	"strings"
-	"unicode"
 
-	"golang.org/x/text/unicode/norm"
+	"rein/internal/text/plain"
 )
 
 // Search keeps the tickets that have every word of a query in their name, owner or text, whatever its case and accents.
 // #7 is ticket 7 alone. A bare 7 is also a text that has that number, and not one that has 17.
 func (b *Board) Search(ctx context.Context, tickets []Ticket, query string) ([]Ticket, error) {
 	var words []string
-	for word := range strings.FieldsSeq(folded(query)) {
+	for word := range strings.FieldsSeq(plain.Fold(query)) {
 		if digits, marked := strings.CutPrefix(word, "#"); marked && isNumber(digits) {
 			tickets = slices.DeleteFunc(slices.Clone(tickets), func(t Ticket) bool { return !t.hasNumber(digits) })
 		} else if word != "#" {
@@ -28,7 +27,7 @@ func (b *Board) Search(ctx context.Context, tickets []Ticket, query string) ([]T
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
-		text := folded(b.wordsOf(t))
+		text := plain.Fold(b.wordsOf(t))
 		if !slices.ContainsFunc(words, func(word string) bool { return !t.matches(text, word) }) {
 			found = append(found, t)
 		}
@@ -60,13 +59,3 @@ func (t Ticket) hasNumber(digits string) bool {
 func isNoDigit(r rune) bool { return r < '0' || r > '9' }
 
 func isNumber(word string) bool { return word != "" && !strings.ContainsFunc(word, isNoDigit) }
-
-// folded goes through the upper case, which both forms of the Greek sigma share.
-func folded(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.Is(unicode.Mn, r) {
-			return -1
-		}
-		return unicode.ToLower(unicode.ToUpper(r))
-	}, norm.NFKD.String(text))
-}

@@ -379,6 +379,8 @@ export interface paths {
         get: {
             parameters: {
                 query?: {
+                    project?: string;
+                    find?: string;
                     offset?: string;
                     limit?: string;
                 };
@@ -576,6 +578,53 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/projects": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the folders that have runs */
+        get: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path?: never;
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description Done */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": {
+                            projects: string[];
+                        };
+                    };
+                };
+                /** @description Refused, or failed */
+                default: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Failure"];
+                    };
+                };
+            };
+        };
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/runs": {
         parameters: {
             query?: never;
@@ -588,9 +637,12 @@ export interface paths {
             parameters: {
                 query?: {
                     flow?: string;
+                    project?: string;
+                    find?: string;
                     status?: string[];
                     failed?: string;
                     waiting?: string;
+                    waiting_first?: string;
                     offset?: string;
                     limit?: string;
                 };
@@ -924,6 +976,127 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/runs/{run}/changes": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Read a run's diff, file by file */
+        get: {
+            parameters: {
+                query?: {
+                    step?: string;
+                    since?: string;
+                    file?: string;
+                };
+                header?: never;
+                path: {
+                    run: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description Done */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": {
+                            files: {
+                                added: number;
+                                binary?: boolean;
+                                /** @description added, deleted, modified or renamed */
+                                change: string;
+                                from?: string;
+                                generated?: boolean;
+                                hunks: string;
+                                mode?: string;
+                                omitted?: boolean;
+                                path: string;
+                                removed: number;
+                            }[];
+                            known: boolean;
+                            notes: string[];
+                        };
+                    };
+                };
+                /** @description Refused, or failed */
+                default: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Failure"];
+                    };
+                };
+            };
+        };
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/runs/{run}/failures": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Read what the fixed tests printed when they failed */
+        get: {
+            parameters: {
+                query?: {
+                    job?: string;
+                };
+                header?: never;
+                path: {
+                    run: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description Done */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": {
+                            failures: {
+                                output: string;
+                                test: string;
+                            }[];
+                        };
+                    };
+                };
+                /** @description Refused, or failed */
+                default: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Failure"];
+                    };
+                };
+            };
+        };
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/runs/{run}/graph": {
         parameters: {
             query?: never;
@@ -1011,6 +1184,175 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/runs/{run}/outcome": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Say what a run has achieved */
+        get: {
+            parameters: {
+                query?: {
+                    offset?: string;
+                    limit?: string;
+                };
+                header?: never;
+                path: {
+                    run: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description Done */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": {
+                            account?: {
+                                step: string;
+                                text: string;
+                            };
+                            branch?: string;
+                            commits: string[];
+                            doubts: string[];
+                            files: {
+                                added: number;
+                                binary?: boolean;
+                                /** @description added, deleted, modified or renamed */
+                                change: string;
+                                from?: string;
+                                path: string;
+                                removed: number;
+                            }[];
+                            finished: boolean;
+                            flow: string;
+                            job?: string;
+                            jobs: {
+                                account?: {
+                                    step: string;
+                                    text: string;
+                                };
+                                branch?: string;
+                                commits: string[];
+                                doubts: string[];
+                                /** @enum {string} */
+                                fate: "pending" | "running" | "waiting" | "ok" | "failed" | "skipped" | "unreached" | "cancelled";
+                                files: {
+                                    added: number;
+                                    binary?: boolean;
+                                    /** @description added, deleted, modified or renamed */
+                                    change: string;
+                                    from?: string;
+                                    path: string;
+                                    removed: number;
+                                }[];
+                                landed: boolean;
+                                name: string;
+                                notes: string[];
+                                path: string;
+                                reason?: string;
+                                reviews: {
+                                    earlier: boolean;
+                                    findings: string;
+                                    passed: boolean;
+                                    round: number;
+                                    step: string;
+                                    verdict: string;
+                                }[];
+                                spend: components["schemas"]["Spend"];
+                                tests?: {
+                                    allowed: string[];
+                                    already_broken: string[];
+                                    changed: string[];
+                                    changed_files: string[];
+                                    claim: string;
+                                    commands: string[];
+                                    exit_code_only: string[];
+                                    failing: string[];
+                                    fixed: string[];
+                                    flaky: string[];
+                                    holds: boolean;
+                                    new: string[];
+                                    omitted: number;
+                                    passed: number;
+                                    still_passing: number;
+                                };
+                                text: string;
+                            }[];
+                            max_cost: number;
+                            notes: string[];
+                            project: string;
+                            reason?: string;
+                            rehearsal: boolean;
+                            reviews: {
+                                earlier: boolean;
+                                findings: string;
+                                passed: boolean;
+                                round: number;
+                                step: string;
+                                verdict: string;
+                            }[];
+                            revisions: number;
+                            run: string;
+                            spend: components["schemas"]["Spend"];
+                            /** @enum {string} */
+                            status: "running" | "ok" | "failed" | "parked" | "over_budget" | "interrupted" | "cancelled";
+                            tally: {
+                                failed: number;
+                                ok: number;
+                                total: number;
+                            };
+                            task: string;
+                            tests?: {
+                                allowed: string[];
+                                already_broken: string[];
+                                changed: string[];
+                                changed_files: string[];
+                                claim: string;
+                                commands: string[];
+                                exit_code_only: string[];
+                                failing: string[];
+                                fixed: string[];
+                                flaky: string[];
+                                holds: boolean;
+                                new: string[];
+                                omitted: number;
+                                passed: number;
+                                still_passing: number;
+                            };
+                            title: string;
+                            undone: {
+                                name: string;
+                                path: string;
+                                reason: string;
+                            }[];
+                        };
+                    };
+                };
+                /** @description Refused, or failed */
+                default: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Failure"];
+                    };
+                };
+            };
+        };
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/runs/{run}/overview": {
         parameters: {
             query?: never;
@@ -1038,6 +1380,13 @@ export interface paths {
                     content: {
                         "application/json": {
                             branch: null | string;
+                            can: {
+                                propose: boolean;
+                                raise_cap: boolean;
+                                retry_jobs: boolean;
+                                revise: boolean;
+                                undo: boolean;
+                            };
                             cause: null | string;
                             counts: {
                                 [key: string]: number;
@@ -1058,11 +1407,14 @@ export interface paths {
                                 command: string;
                                 to: string;
                             }[];
+                            passes_total: number;
+                            project: string;
                             promises: {
                                 detail?: string;
                                 status: string;
                                 text: string;
                             }[];
+                            prose: boolean;
                             pull_requests?: {
                                 branch: string;
                                 commit: string;
@@ -1075,7 +1427,12 @@ export interface paths {
                                 state: string;
                                 url: string;
                             }[];
+                            restored: string[];
                             result: components["schemas"]["Excerpt"] | null;
+                            revisions: {
+                                job?: string;
+                                note: components["schemas"]["Excerpt"];
+                            }[];
                             spend: components["schemas"]["Spend"];
                             started: string;
                             /** @enum {string} */
@@ -1106,6 +1463,7 @@ export interface paths {
                             store?: string;
                             task: components["schemas"]["Excerpt"];
                             tests?: components["schemas"]["Evidence"];
+                            title: string;
                             updated: string;
                             waiting: components["schemas"]["Waiting"][];
                             waiting_total: number;
@@ -1162,6 +1520,113 @@ export interface paths {
                     };
                     content: {
                         "application/json": components["schemas"]["Excerpt"];
+                    };
+                };
+                /** @description Refused, or failed */
+                default: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Failure"];
+                    };
+                };
+            };
+        };
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/runs/{run}/pull-request": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Open or update a run's pull request */
+        post: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    run: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: {
+                content: {
+                    "application/json": {
+                        base?: string;
+                        follow?: boolean;
+                        rounds?: null | number;
+                    };
+                };
+            };
+            responses: {
+                /** @description Done */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["RunSummary"];
+                    };
+                };
+                /** @description Refused, or failed */
+                default: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Failure"];
+                    };
+                };
+            };
+        };
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/runs/{run}/redo": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the files that going back to a step would put back */
+        get: {
+            parameters: {
+                query?: {
+                    from?: string;
+                };
+                header?: never;
+                path: {
+                    run: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description Done */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": {
+                            edited: string[];
+                            files: string[];
+                        };
                     };
                 };
                 /** @description Refused, or failed */
@@ -1264,8 +1729,73 @@ export interface paths {
                         accept?: string;
                         failed?: boolean;
                         from?: string;
+                        keep_files?: boolean;
                         max_cost?: number | string;
                         reload?: boolean;
+                        restore_files?: boolean;
+                    };
+                };
+            };
+            responses: {
+                /** @description Done */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["RunSummary"];
+                    };
+                };
+                /** @description Refused, or failed */
+                default: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Failure"];
+                    };
+                };
+            };
+        };
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/runs/{run}/revise": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Send a run's work back, with comments on its lines */
+        post: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    run: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: {
+                content: {
+                    "application/json": {
+                        comments?: {
+                            code?: string;
+                            line: number;
+                            path: string;
+                            removed?: boolean;
+                            text: string;
+                        }[];
+                        job?: string;
+                        max_cost?: number | string;
+                        note?: string;
+                        revisions?: null | number;
                     };
                 };
             };
@@ -1515,6 +2045,104 @@ export interface paths {
         };
         put?: never;
         post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/runs/{run}/undo": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List what undoing a run would change */
+        get: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    run: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description Done */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": {
+                            dry_run: boolean;
+                            files: string[];
+                            kept?: string;
+                            left: string[];
+                            notes: string[];
+                            run: string;
+                            workdir: string;
+                        };
+                    };
+                };
+                /** @description Refused, or failed */
+                default: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Failure"];
+                    };
+                };
+            };
+        };
+        put?: never;
+        /** Take a run's changes out of the work folder */
+        post: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    run: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: {
+                content: {
+                    "application/json": Record<string, never>;
+                };
+            };
+            responses: {
+                /** @description Done */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": {
+                            dry_run: boolean;
+                            files: string[];
+                            kept?: string;
+                            left: string[];
+                            notes: string[];
+                            run: string;
+                            workdir: string;
+                        };
+                    };
+                };
+                /** @description Refused, or failed */
+                default: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Failure"];
+                    };
+                };
+            };
+        };
         delete?: never;
         options?: never;
         head?: never;
@@ -2697,9 +3325,17 @@ export interface components {
             diff?: string;
             event?: string;
             for: string;
+            item_name?: string;
+            lapsed: boolean;
             max_cost: number;
             notice?: string;
+            prose: boolean;
             question: string;
+            rejection?: {
+                /** @description sends_back, no_rounds_left, tries_again, fails_job, fails_step or fails_run */
+                effect: string;
+                step?: string;
+            };
             run: components["schemas"]["RunSummary"];
             show: components["schemas"]["Excerpt"];
             step: string;
@@ -2718,9 +3354,11 @@ export interface components {
             flaky: string[];
             holds: boolean;
             new_dependencies?: string[];
+            new_tests?: string[];
             notes?: string[];
             omitted?: number;
             passed: number;
+            repaired?: string[];
             seconds: number;
             still_passing: number;
             tree_start: string;
@@ -2887,10 +3525,13 @@ export interface components {
                 ok: number;
                 total: number;
             };
+            lapsed?: number;
+            project: string;
             remote: boolean;
             started: string;
             /** @enum {string} */
             status: "running" | "ok" | "failed" | "parked" | "over_budget" | "interrupted" | "cancelled";
+            title: string;
             unpriced: boolean;
             updated: string;
             usd: number;
@@ -2976,8 +3617,16 @@ export interface components {
             diff?: string;
             event?: string;
             for: string;
+            item_name?: string;
+            lapsed: boolean;
             notice?: string;
+            prose: boolean;
             question: string;
+            rejection?: {
+                /** @description sends_back, no_rounds_left, tries_again, fails_job, fails_step or fails_run */
+                effect: string;
+                step?: string;
+            };
             show: components["schemas"]["Excerpt"];
             step: string;
             until?: string;

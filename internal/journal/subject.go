@@ -1,0 +1,87 @@
+package journal
+
+import (
+	"database/sql"
+	"encoding/json"
+	"path/filepath"
+	"strings"
+
+	"rein/internal/engine"
+	"rein/internal/journal/blob"
+	"rein/internal/text/plain"
+)
+
+// subjectSchema is the version whose runs first had a project, a title and deadlines.
+const subjectSchema = 3
+
+// Subject says what a run is about. It never changes.
+type Subject struct {
+	Project string `json:"project"` // the folder that it was started for
+	Title   string `json:"title"`   // the first line of its task, if it has one
+
+	words string // in which a search looks
+}
+
+// subjectOf does without a task that cannot be read, which `rein show` will explain.
+func (s *Store) subjectOf(head Summary, task engine.Ref) Subject {
+	const searched, longestTitle = 1 << 10, 100
+	var launch struct{ Workdir string }
+	_ = json.Unmarshal(head.Options, &launch)
+	text, _ := (&blob.Store{Dir: filepath.Join(s.Dir(head.ID), BlobsFolder)}).Head(task, searched)
+	text = strings.TrimSpace(strings.ToValidUTF8(text, ""))
+	title, _, _ := strings.Cut(text, "\n")
+	return Subject{
+		Project: launch.Workdir, Title: plain.Clip(strings.TrimSpace(title), longestTitle),
+		words: plain.Fold(strings.Join([]string{head.ID, head.Flow, filepath.Base(launch.Workdir), text}, "\n")),
+	}
+}
+
+// BlobsFolder holds a run's longer texts, inside the run's folder.
+const BlobsFolder = "blobs"
+
+// Projects lists the folders that have runs. It steps through the index from one to the next, and reads no run.
+func (s *Store) Projects() ([]string, error) {
+	const most = 1000
+	return collect(s, func(rows *sql.Rows) (project string, err error) {
+		err = rows.Scan(&project)
+		return project, err
+	}, `WITH RECURSIVE found(project) AS (
+			SELECT min(project) FROM runs WHERE project > ''
+			UNION ALL SELECT (SELECT min(project) FROM runs WHERE project > found.project) FROM found WHERE project IS NOT NULL)
+		SELECT project FROM found WHERE project IS NOT NULL LIMIT ?`, most)
+}
+
+// describeOldRuns fills in what an older schema did not store. Only a run that waits for a person is replayed.
+func (s *Store) describeOldRuns(tx *sql.Tx) error {
+	heads, err := collectIn(tx, func(rows *sql.Rows) (head Summary, err error) {
+		var stored []byte
+		var task engine.Ref
+		err = rows.Scan(&head.key, &head.ID, &head.Flow, &head.Waiting, (*[]byte)(&head.Options), &stored)
+		_ = json.Unmarshal(stored, &task) // A run may have no task.
+		head.Subject = s.subjectOf(head, task)
+		return head, err
+	}, `SELECT key, id, flow, waiting, options, CASE WHEN json_valid(body) THEN body -> '$.start.frame.task' END
+		FROM runs LEFT JOIN events ON run = key AND seq = 1`)
+	if err != nil {
+		return err
+	}
+	update, err := tx.Prepare("UPDATE runs SET project = ?, title = ?, words = ?, deadlines = ? WHERE key = ?")
+	if err != nil {
+		return err
+	}
+	defer update.Close()
+	for _, head := range heads {
+		if head.Waiting > 0 {
+			run, err := replayOld(tx, head.key)
+			if err != nil {
+				return err
+			} else if run != nil {
+				_, head.deadlines = questionsOf(run)
+			}
+		}
+		if _, err := update.Exec(head.Project, head.Title, head.words, head.deadlines, head.key); err != nil {
+			return err
+		}
+	}
+	return nil
+}

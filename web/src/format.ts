@@ -1,4 +1,5 @@
 import { useEffect, useState } from "react";
+import { reconnecting } from "./api/events";
 
 const amounts = new Intl.NumberFormat("en-US", { style: "currency", currency: "USD" });
 const smallAmounts = new Intl.NumberFormat("en-US", { style: "currency", currency: "USD", maximumFractionDigits: 4 });
@@ -37,12 +38,24 @@ export function ago(time: string, now: number): string {
   return minutes < 24 * 60 ? `${Math.floor(minutes / 60)} h ago` : moment(time);
 }
 
-/** The time, brought up to date each second while something is running, and else now and then. */
+/**
+ * The time, brought up to date each second while something is running, and else now and then. It stands still while the
+ * server is away, since nothing is then known to be running.
+ */
 export function useNow(running: boolean): number {
   const [now, setNow] = useState(Date.now);
   useEffect(() => {
-    const timer = setInterval(() => setNow(Date.now()), running ? 1000 : 30_000);
+    const timer = setInterval(() => (running && reconnecting.get()) || setNow(Date.now()), running ? 1000 : 30_000);
     return () => clearInterval(timer);
   }, [running]);
   return now;
 }
+
+/** The last part of a folder's path. */
+export const folderName = (dir: string) => dir.split(/[/\\]/).findLast(Boolean) ?? dir;
+
+// eslint-disable-next-line no-control-regex -- control characters are what it looks for
+const unseen = /[\0-\x08\v\f\x0e-\x1f\x7f\u202a-\u202e\u2066-\u2069]|\r(?!\n)/g;
+
+/** Spells out the characters that have no shape or that turn text around, which would hide a part of what is read. */
+export const revealed = (text: string) => text.replace(unseen, (mark) => `\\u{${mark.charCodeAt(0).toString(16)}}`);

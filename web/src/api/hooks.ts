@@ -96,3 +96,12 @@ export function useAction<Args extends unknown[]>(work: (...args: Args) => Promi
   };
   return { ...state, run };
 }
+
+/** Reads a query again when a value changes. It is for one that costs too much to be live. */
+export function useReloadOn(version: string, reload: () => void) {
+  const last = useRef(version);
+  useEffect(() => {
+    if (last.current !== version) reload();
+    last.current = version;
+  }, [version, reload]);
+}

@@ -1,8 +1,11 @@
 import { useMemo, useState } from "react";
+import { revealed } from "../format";
+import { Badge } from "./Badge";
 import { Button } from "./Button";
 
 interface FileDiff {
   name: string;
+  labels: string[];
   lines: string[];
 }
 
@@ -10,13 +13,34 @@ const lineClasses: Record<string, string> = { "+": "added", "-": "removed", "@":
 const linesAtFirst = 400;
 const filesOpenAtFirst = 10;
 
+const headerMarks = {
+  "new file mode": "New",
+  "deleted file mode": "Deleted",
+  "rename to": "Renamed",
+  "Binary files": "Binary",
+};
+
+/** git writes the bytes of an unusual name in octal. */
+function unquoted(name: string): string {
+  const byte = (octal: string) => parseInt(octal, 8);
+  return name.replace(/(\\[0-7]{3})+/g, (run) =>
+    new TextDecoder().decode(Uint8Array.from(run.split("\\").slice(1), byte)),
+  );
+}
+
 function splitFiles(diff: string): FileDiff[] {
-  return diff.split(/^(?=diff --git )/m).map((part) => {
-    const lines = part.replace(/\n$/, "").split("\n");
-    const name = /^diff --git .* "?b\/(.*?)"?$/.exec(lines[0] ?? "")?.[1];
-    const firstHunk = lines.findIndex((line) => line.startsWith("@@"));
-    return { name: name ?? "Changes", lines: name ? lines.slice(Math.max(firstHunk, 1)) : lines };
-  });
+  return revealed(diff)
+    .split(/^(?=diff --git )/m)
+    .map((part) => {
+      const lines = part.replace(/\n$/, "").split("\n");
+      const name = /^diff --git .* "?b\/(.*?)"?$/.exec(lines[0] ?? "")?.[1];
+      const firstHunk = lines.findIndex((line) => line.startsWith("@@"));
+      const header = firstHunk < 0 ? lines : lines.slice(0, firstHunk);
+      const labels = Object.entries(headerMarks).flatMap(([mark, label]) =>
+        header.some((line) => line.startsWith(mark)) ? label : [],
+      );
+      return { name: unquoted(name ?? "Changes"), labels, lines: name ? lines.slice(Math.max(firstHunk, 1)) : lines };
+    });
 }
 
 function FileChanges({ file, startOpen }: { file: FileDiff; startOpen: boolean }) {
@@ -26,7 +50,12 @@ function FileChanges({ file, startOpen }: { file: FileDiff; startOpen: boolean }
   return (
     <details className="diff" open={open} onToggle={(event) => setOpen(event.currentTarget.open)}>
       <summary className="mono">
-        {file.name} <span className="plus">+{count("+")}</span> <span className="minus">−{count("-")}</span>
+        {file.name} <span className="plus">+{count("+")}</span> <span className="minus">−{count("-")}</span>{" "}
+        {file.labels.map((label) => (
+          <Badge key={label} tone={label === "Deleted" ? "bad" : "neutral"}>
+            {label}
+          </Badge>
+        ))}
       </summary>
       {open && (
         <pre>
@@ -46,7 +75,7 @@ function FileChanges({ file, startOpen }: { file: FileDiff; startOpen: boolean }
   );
 }
 
-/** A unified diff, file by file. */
+/** A short diff, drawn at once. Beside a question nothing may arrive late, as the full diff view does. */
 export function Diff({ text }: { text: string }) {
   const files = useMemo(() => splitFiles(text), [text]);
   return (

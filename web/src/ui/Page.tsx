@@ -1,9 +1,14 @@
 import { useEffect, type ReactNode } from "react";
+import { createStore, useStore } from "../store";
+
+/** How many questions wait for a person. Every page's title begins with it. */
+export const waitingCount = createStore(0);
 
 export function useTitle(title: string) {
+  const waiting = useStore(waitingCount);
   useEffect(() => {
-    document.title = `${title} · rein`;
-  }, [title]);
+    document.title = `${waiting ? `(${waiting}) ` : ""}${title} · rein`;
+  }, [title, waiting]);
 }
 
 /** A page that scrolls. One that fills the window, such as a canvas, lays itself out and calls useTitle. */

@@ -7,7 +7,7 @@ export { Diff } from "./Diff";
 export { Facts, Section } from "./Facts";
 export { Checkbox, Select, TextArea, TextField } from "./Field";
 export { Markdown } from "./Markdown";
-export { Page, useTitle } from "./Page";
+export { Page, useTitle, waitingCount } from "./Page";
 export { Pager } from "./Pager";
 export { Empty, ErrorNotice, ErrorState, Loaded } from "./states";
 export { Tabs } from "./Tabs";

@@ -4,9 +4,10 @@ import { defineConfig } from "vite";
 export default defineConfig({
   build: {
     modulePreload: false,
+    cssCodeSplit: false,
     chunkSizeWarningLimit: 1000,
     rolldownOptions: {
-      output: { entryFileNames: "page.js", assetFileNames: "page[extname]", codeSplitting: false },
+      output: { entryFileNames: "page.js", chunkFileNames: "later/[name].js", assetFileNames: "page[extname]" },
       checks: { moduleLevelDirective: false },
     },
   },

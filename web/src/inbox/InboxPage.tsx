@@ -1,69 +1,107 @@
-import { Inbox } from "lucide-react";
-import { useState } from "react";
+import { Inbox, ListFilter } from "lucide-react";
+import { useEffect } from "react";
 import { Link } from "wouter";
 import { url } from "../api/client";
 import { useQuery } from "../api/hooks";
 import type { Answer, Schemas } from "../api/types";
-import { ago, count, dollars, useNow } from "../format";
+import { ago, count, dollars, folderName, useNow } from "../format";
+import { SubjectFilters, useFilters } from "../runs/filters";
 import { runLink } from "../runs/links";
+import { noteKey, UnsentNotes } from "../runs/questions/notes";
+import { Question } from "../runs/questions/Question";
+import { useSteady } from "../runs/questions/useSteady";
 import { Price, Rehearsal } from "../runs/status";
-import { Approval, keyOf } from "../runs/Waiting";
-import { Badge, Empty, Loaded, Page, Pager } from "../ui";
+import { Badge, Button, Empty, Loaded, Page, Pager, waitingCount } from "../ui";
 
 type Approvals = Answer<"/api/inbox">;
 type Entry = Schemas["Approval"];
 
 const pageSize = 20;
+const recountMs = 10_000;
 
 export function InboxCount() {
-  const total = useQuery<Approvals>("/api/inbox?limit=0", { live: true }).data?.total;
+  const { data, reload } = useQuery<Approvals>("/api/inbox?limit=0", { live: true });
+  const total = data?.total ?? 0;
+  useEffect(() => waitingCount.set(total), [total]);
+  // A hidden tab hears no events, and its title is all that a person sees of it. Nor does a time limit send one.
+  useEffect(() => {
+    const timer = setInterval(reload, recountMs);
+    return () => clearInterval(timer);
+  }, [reload]);
   return total ? <Badge tone="warn">{count(total)}</Badge> : null;
 }
 
 export function InboxPage() {
-  const [offset, setOffset] = useState(0);
-  const query = useQuery<Approvals>(url`/api/inbox?offset=${offset}&limit=${pageSize}`, { live: true });
-  if (offset > 0 && query.data?.approvals.length === 0) setOffset(offset - pageSize);
+  const [{ find, project, offset }] = useFilters();
+  const path = url`/api/inbox?find=${find}&project=${project}&offset=${offset}&limit=${pageSize}`;
   return (
     <Page title="Inbox">
-      <Loaded query={query}>
-        {({ approvals, total }) => (
-          <>
-            {total === 0 && (
-              <div className="card">
-                <Empty icon={Inbox} tone="good" title="Nothing is waiting for you">
-                  When a run needs a decision, its question appears here, wherever the run was started.
-                </Empty>
-              </div>
-            )}
-            {approvals.map((entry) => (
-              <Question key={`${entry.run.id} ${keyOf(entry)}`} entry={entry} />
-            ))}
-            <Pager offset={offset} size={pageSize} total={total} onChange={setOffset} />
-          </>
-        )}
-      </Loaded>
+      <div className="filters row wrap">
+        <SubjectFilters />
+      </div>
+      <Loaded query={useQuery<Approvals>(path, { live: true })}>{(list) => <Questions key={path} {...list} />}</Loaded>
     </Page>
   );
 }
 
-function Question({ entry }: { entry: Entry }) {
+function Questions({ approvals, total }: Approvals) {
+  const [{ find, project, offset }, change] = useFilters();
+  const { slots, tidy } = useSteady(approvals, ({ run, step }) => noteKey(run.id, step));
+  return (
+    <>
+      {slots.map(({ key, item, gone }) => (
+        <Card key={key} entry={item} gone={gone} />
+      ))}
+      {approvals.length === 0 && (
+        <div className="card">
+          {find || project || total > 0 ? (
+            <Empty
+              icon={ListFilter}
+              title="No question here"
+              actions={<Button onClick={() => change({ find: "", project: "" })}>Show all questions</Button>}
+            />
+          ) : (
+            <Empty icon={Inbox} tone="good" title="Nothing is waiting for you">
+              When a run needs a decision, its question appears here, wherever the run was started.
+            </Empty>
+          )}
+        </div>
+      )}
+      {slots.some(({ gone }) => gone) && (
+        <div className="row">
+          <Button onClick={tidy}>Clear those that no longer wait</Button>
+        </div>
+      )}
+      <Pager offset={offset} size={pageSize} total={total} onChange={(offset) => change({ offset })} />
+      <UnsentNotes onPage={slots.map(({ key }) => key)} />
+    </>
+  );
+}
+
+function Card({ entry, gone }: { entry: Entry; gone: boolean }) {
   const { run } = entry;
   const now = useNow(false);
   return (
-    <article className="card padded stack" aria-label={`${run.flow}: ${entry.step}`}>
-      <div className="row wrap muted">
-        <Link href={runLink(run.id, entry.step)}>
-          {run.flow} / {entry.step}
-        </Link>
-        {entry.for !== "approval" && <Badge tone="warn">{entry.for}</Badge>}
-        {run.fake && <Rehearsal />}
-        <span className="grow" />
-        <span className="small">
-          Started {ago(run.started, now)} · <Price {...run} /> of {dollars(entry.max_cost)} so far
-        </span>
+    <article
+      className={`card padded stack ${gone ? "" : "asking"}`}
+      aria-label={`${run.flow}: ${entry.step}`}
+      tabIndex={-1}
+    >
+      <div>
+        <p className="verbatim">
+          <span title={run.project}>{folderName(run.project)}</span> /{" "}
+          <Link href={runLink(run.id)}>{run.title || run.flow}</Link>
+          {entry.item_name && <strong> / {entry.item_name}</strong>}{" "}
+          {entry.for !== "approval" && <Badge tone="warn">{entry.for}</Badge>} {run.fake && <Rehearsal />}
+        </p>
+        <p className="muted small truncate">
+          <Price {...run} /> of {dollars(entry.max_cost)} so far · started {ago(run.started, now)} ·{" "}
+          <Link href={runLink(run.id, entry.step)}>
+            {run.flow} / {entry.step}
+          </Link>
+        </p>
       </div>
-      <Approval run={run.id} wait={entry} />
+      <Question run={run.id} wait={entry} gone={gone} />
     </article>
   );
 }

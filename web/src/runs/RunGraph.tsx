@@ -6,7 +6,7 @@ import { useQuery } from "../api/hooks";
 import { count } from "../format";
 import { Canvas, edgeStyle, fit, layout, type Link as GraphLink } from "../graph";
 import { Loaded } from "../ui";
-import { runLink } from "./links";
+import { runLink, viewLink } from "./links";
 import { nodeSize, StepNode, type StepNodeType } from "./StepNode";
 import type { Graph, GraphNode, Run } from "./types";
 
@@ -88,7 +88,7 @@ function Drawing({ run, chosen, graph }: Props & { graph: Graph }) {
       nodesFocusable={false}
       edgesFocusable={false}
       elementsSelectable={false}
-      onPaneClick={() => chosen && !graph.scope && navigate(runLink(run.id))}
+      onPaneClick={() => chosen && !graph.scope && navigate(viewLink(run.id, "Graph"))}
     >
       {graph.scope && (
         <Panel position="top-left" className="card crumbs">
@@ -108,7 +108,7 @@ function Crumbs({ run, scope }: { run: Run; scope: string }) {
   const calls = scope.split("/");
   return (
     <nav aria-label="Sub-flows">
-      <Link href={runLink(run.id)}>{run.flow}</Link>
+      <Link href={viewLink(run.id, "Graph")}>{run.flow}</Link>
       {calls.map((call, i) => (
         <Fragment key={i}>
           {" "}

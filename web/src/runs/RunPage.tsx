@@ -1,20 +1,22 @@
 import "./runs.css";
 import { useState } from "react";
-import { Link, useParams, useSearchParams } from "wouter";
+import { useLocation, useParams, useSearchParams } from "wouter";
 import { url } from "../api/client";
-import { useQuery } from "../api/hooks";
-import { dollars, moment, useNow } from "../format";
+import { useQuery, useReloadOn } from "../api/hooks";
 import { Loaded, Tabs, useTitle } from "../ui";
-import { RunActions } from "./actions";
+import { RunActions } from "./actions/RunActions";
+import { Activity } from "./Activity";
+import { viewLink, views, type View } from "./links";
+import { jobsToAPage } from "./outcome/Jobs";
+import { OutcomeView } from "./outcome/OutcomeView";
+import { RunChanges } from "./RunChanges";
 import { RunGraph } from "./RunGraph";
-import { lookOf, Price, Rehearsal, Shortfall, Status, took } from "./status";
+import { RunHead } from "./RunHead";
+import { lookOf, standingOf } from "./status";
 import { StepList } from "./StepList";
 import { StepPanel } from "./StepPanel";
-import { Summary } from "./Summary";
 import { Timeline } from "./Timeline";
-import type { Run } from "./types";
-
-const views = ["Graph", "Timeline", "Steps"] as const;
+import type { Outcome, Run } from "./types";
 
 export function RunPage() {
   const { id } = useParams<{ id: string }>();
@@ -22,16 +24,38 @@ export function RunPage() {
   return <Loaded query={query}>{(run) => <RunView key={run.id} run={run} />}</Loaded>;
 }
 
+const showsSteps = (view: View) => view !== "Outcome" && view !== "Changes";
+
+/** The view is in the address. A link to a step names none, and is shown in whichever view of steps was last open. */
+function useView(step: string): View {
+  const [params] = useSearchParams();
+  const [ofSteps, setOfSteps] = useState<View>("Graph");
+  const asked = views.find((view) => view.toLowerCase() === params.get("view"));
+  if (asked && showsSteps(asked) && asked !== ofSteps) setOfSteps(asked);
+  return asked ?? (step ? ofSteps : "Outcome");
+}
+
 function RunView({ run }: { run: Run }) {
   const [params] = useSearchParams();
-  const [view, setView] = useState<(typeof views)[number]>("Graph");
+  const [, navigate] = useLocation();
   const step = params.get("step") ?? "";
-  useTitle(`${lookOf(run.status).label}: ${run.flow}`);
+  const view = useView(step);
+  const [offset, setOffset] = useState(0);
+  const outcome = useQuery<Outcome>(url`/api/runs/${run.id}/outcome?offset=${offset}&limit=${jobsToAPage}`, {
+    keep: true,
+  });
+  useReloadOn(JSON.stringify([run.status, run.passes_total, run.jobs]), outcome.reload);
+  useTitle(`${lookOf(standingOf(run)).label}: ${run.title || run.flow}`);
+  const choose = (to: View) => navigate(viewLink(run.id, to, showsSteps(to) ? { step } : {}));
   return (
-    <div className="run">
-      <Header run={run} />
-      <section className="run-views" aria-label="Steps">
-        <Tabs label="View" tabs={views} value={view} onChange={setView}>
+    <div className={showsSteps(view) ? "run with-panel" : "run"}>
+      <RunHead run={run}>
+        <RunActions run={run} view={view} outcome={outcome.data} />
+      </RunHead>
+      <section className="run-views" aria-label="The run">
+        <Tabs label="View" tabs={views} value={view} onChange={choose}>
+          {view === "Outcome" && <OutcomeView run={run} outcome={outcome} offset={offset} onPage={setOffset} />}
+          {view === "Changes" && <RunChanges run={run} jobs={outcome.data?.jobs ?? []} />}
           {view === "Graph" && <RunGraph run={run} chosen={step} />}
           {view === "Timeline" && <Timeline run={run} chosen={step} />}
           {view === "Steps" && (
@@ -41,58 +65,15 @@ function RunView({ run }: { run: Run }) {
           )}
         </Tabs>
       </section>
-      <section className="run-panel" aria-label={step ? "Step" : "Summary"}>
-        {step ? <StepPanel key={step} run={run} path={step} seq={Number(params.get("pass"))} /> : <Summary run={run} />}
-      </section>
-    </div>
-  );
-}
-
-function Header({ run }: { run: Run }) {
-  const now = useNow(run.status === "running");
-  return (
-    <header className="run-head">
-      <div className="grow">
-        <div className="row">
-          <h1 className="truncate">{run.flow}</h1>
-          <span role="status" className="row">
-            <Status
-              status={run.status === "parked" && run.waiting.some(({ decide }) => decide) ? "asking" : run.status}
-            />
-          </span>
-          {run.fake && <Rehearsal />}
-          <Shortfall jobs={run.jobs} />
-        </div>
-        <p className="muted small">
-          <Link href="/runs">Runs</Link> / <code>{run.id}</code> · {moment(run.started)} · {took(run, now)}
-        </p>
-      </div>
-      <Budget run={run} />
-      <RunActions run={run} />
-    </header>
-  );
-}
-
-function Budget({ run: { spend, max_cost: cap, status } }: { run: Run }) {
-  const share = cap > 0 ? Math.min(spend.usd / cap, 1) : 0;
-  const tone = status === "over_budget" ? "bad" : share > 0.8 ? "warn" : "accent";
-  return (
-    <div className="budget">
-      <p>
-        <strong>
-          <Price {...spend} unpriced={spend.unpriced.length > 0} />
-        </strong>{" "}
-        <span className="muted">of {dollars(cap)}</span>
-      </p>
-      <div
-        className="meter"
-        role="meter"
-        aria-label="Spend against the cap"
-        aria-valuemax={cap}
-        aria-valuenow={Math.min(spend.usd, cap)}
-      >
-        <span className={`tone-${tone}`} style={{ width: `${100 * share}%` }} />
-      </div>
+      {showsSteps(view) && (
+        <section className="run-panel" aria-label={step ? "Step" : "Activity"}>
+          {step ? (
+            <StepPanel key={step} run={run} path={step} seq={Number(params.get("pass"))} />
+          ) : (
+            <Activity run={run} />
+          )}
+        </section>
+      )}
     </div>
   );
 }

@@ -1,15 +1,16 @@
 import "./runs.css";
 import { Activity, ListFilter, Play } from "lucide-react";
 import { useState } from "react";
-import { Link, useSearchParams } from "wouter";
+import { Link } from "wouter";
 import { url } from "../api/client";
 import { useQuery } from "../api/hooks";
 import type { Answer, RunSummary } from "../api/types";
-import { ago, count, dollars, moment, useNow } from "../format";
+import { ago, count, dollars, folderName, moment, useNow } from "../format";
 import { Button, Empty, Loaded, Page, Pager, Select } from "../ui";
+import { SubjectFilters, useFilters } from "./filters";
 import { runLink } from "./links";
 import { RunDialog } from "./RunDialog";
-import { Price, Rehearsal, Shortfall, Status, StatusFilter, took } from "./status";
+import { JobCount, Price, Rehearsal, standingOf, Status, StatusFilter, took } from "./status";
 import type { History } from "./types";
 
 const pageSize = 50;
@@ -27,29 +28,18 @@ const statuses = [
 /** These filters are not statuses. Like `rein runs --failed`, the second also finds a run with a failed job. */
 const flags: Record<string, string> = { asking: "&waiting", any_failure: "&failed" };
 
-/** The filters live in the address, so that they outlast a reload and can be shared. */
-function useFilters() {
-  const [params, setParams] = useSearchParams();
-  const filters = {
-    flow: params.get("flow") ?? "",
-    status: params.get("status") ?? "",
-    offset: Number(params.get("offset")) || 0,
-  };
-  const change = (changed: Partial<typeof filters>) => {
-    const entries = Object.entries({ ...filters, offset: 0, ...changed }).filter(([, value]) => value);
-    setParams(entries.map(([name, value]) => [name, String(value)]));
-  };
-  return [filters, change] as const;
-}
-
 export function RunsPage() {
-  const [{ flow, status, offset }, change] = useFilters();
+  const [{ find, project, flow, status, offset }, change] = useFilters();
   const [starting, setStarting] = useState(false);
   const narrowed = flags[status] ?? (status && url`&status=${status}`);
-  const history = useQuery<History>(url`/api/runs?limit=${pageSize}&offset=${offset}&flow=${flow}` + narrowed, {
-    live: true,
-    keep: true,
-  });
+  const subject = url`&flow=${flow}&project=${project}&find=${find}`;
+  const history = useQuery<History>(
+    url`/api/runs?waiting_first&limit=${pageSize}&offset=${offset}` + subject + narrowed,
+    {
+      live: true,
+      keep: true,
+    },
+  );
   // The server reads every flow for this, and only the filter needs it, so the rows come first.
   const listed = useQuery<Answer<"/api/flows">>(history.data ? "/api/flows" : null).data?.flows ?? [];
   const ran = [...(history.data?.week ?? []), ...(history.data?.runs ?? [])];
@@ -62,11 +52,11 @@ export function RunsPage() {
     </Button>
   );
   const none =
-    flow || status || offset ? (
+    find || project || flow || status || offset ? (
       <Empty
         icon={ListFilter}
         title="No run matches"
-        actions={<Button onClick={() => change({ flow: "", status: "" })}>Show all runs</Button>}
+        actions={<Button onClick={() => change({ find: "", project: "", flow: "", status: "" })}>Show all runs</Button>}
       />
     ) : (
       <Empty
@@ -86,11 +76,12 @@ export function RunsPage() {
       <Loaded query={history}>
         {({ runs, more, week }) => (
           <>
-            <div className="row wrap">
+            <div className="filters row wrap">
+              <SubjectFilters />
               <Select label="Flow" hideLabel options={flowOptions} value={flow} onChange={(flow) => change({ flow })} />
               <StatusFilter statuses={statuses} value={status} onChange={(status) => change({ status })} />
               <span className="grow" />
-              <Week week={week} />
+              {!find && !project && <Week week={week} />}
             </div>
             <div className="card">{runs.length > 0 ? <RunTable runs={runs} /> : none}</div>
             <Pager offset={offset} size={pageSize} total={more} onChange={(offset) => change({ offset })} />
@@ -119,8 +110,8 @@ function RunTable({ runs }: { runs: RunSummary[] }) {
       <thead>
         <tr>
           <th>Status</th>
-          <th>Flow</th>
-          <th>Run</th>
+          <th>Task</th>
+          <th>Project</th>
           <th>Started</th>
           <th className="number">Took</th>
           <th className="number">Cost</th>
@@ -130,20 +121,23 @@ function RunTable({ runs }: { runs: RunSummary[] }) {
         {runs.map((run) => (
           <tr key={run.id}>
             <td>
-              <Status status={run.waiting > 0 && run.status === "parked" ? "asking" : run.status} />
+              <Status status={standingOf(run)} />
             </td>
             <td>
-              <div className="row">
-                <Link className="row-link truncate" href={runLink(run.id)}>
-                  {run.flow}
-                </Link>
+              <Link className="row-link" href={runLink(run.id)}>
+                {run.title || run.flow}
+              </Link>
+              <div className="row wrap muted small">
+                <span className="mono">{run.id}</span>
                 {run.fake && <Rehearsal />}
-                <Shortfall jobs={run.jobs} />
+                <JobCount jobs={run.jobs} />
                 {run.waiting > 0 && run.status === "running" && <Status status="asking" />}
-                {run.cause !== run.status && <span className="muted small">{run.cause}</span>}
+                {run.cause !== run.status && run.cause}
               </div>
             </td>
-            <td className="mono muted">{run.id}</td>
+            <td title={run.project}>
+              <div className="truncate">{folderName(run.project)}</div>
+            </td>
             <td className="muted">
               <time dateTime={run.started} title={moment(run.started)}>
                 {ago(run.started, now)}

@@ -23,7 +23,7 @@ export function StepList({ run, parent = "" }: { run: string; parent?: string })
     <Loaded query={query}>
       {({ steps, total }) => (
         <div className="stack">
-          <div className="row">
+          <div className="row wrap">
             <StatusFilter statuses={statuses} value={status} onChange={(status) => setFilter({ status, offset: 0 })} />
             <span className="grow" />
             <Pager offset={offset} size={pageSize} total={total} onChange={(offset) => setFilter({ status, offset })} />
@@ -50,7 +50,7 @@ function StepTable({ run, steps }: { run: string; steps: Step[] }) {
         <tbody>
           {steps.map((step) => (
             <tr key={step.path}>
-              <td className="verbatim">
+              <td className="step-path">
                 <Link className="row-link" href={runLink(run, step.path)}>
                   {step.path}
                 </Link>{" "}

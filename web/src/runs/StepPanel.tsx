@@ -1,18 +1,20 @@
-import { ArrowLeft } from "lucide-react";
+import { ArrowLeft, RotateCcw } from "lucide-react";
 import { useState } from "react";
 import { Link, useLocation } from "wouter";
 import { url } from "../api/client";
 import { useQuery } from "../api/hooks";
+import { ChangesView } from "../diff/ChangesView";
 import { dollars, duration } from "../format";
-import { Diff, Loaded, Markdown, Select, Tabs } from "../ui";
-import { Resume } from "./actions";
+import { Button, Diff, Loaded, Markdown, Select, Tabs } from "../ui";
+import { Redo } from "./actions/Resume";
 import { runLink } from "./links";
 import { CostFacts, describePass, Ending, Gates, GrantFacts } from "./passes";
+import { Waits } from "./questions/Waits";
+import { aboutChanges } from "./RunChanges";
 import { hasEnded, lookOf, Status } from "./status";
 import { StepList } from "./StepList";
 import { Log, PassText } from "./texts";
 import type { Pass, Run, Step, StepDetail } from "./types";
-import { keyOf, Wait } from "./Waiting";
 
 type Tab = "Inside" | "Answer" | "Output" | "Prompt" | "Diff" | "Gates" | "Grant" | "Cost";
 
@@ -20,14 +22,15 @@ export function StepPanel({ run, path, seq }: { run: Run; path: string; seq: num
   const query = useQuery<StepDetail>(url`/api/runs/${run.id}/step?path=${path}`, { live: true });
   const step = query.data?.step;
   const parent = query.data?.parent;
+  const [redoing, setRedoing] = useState(false);
   return (
     <>
-      <header className="step-head row">
+      <header className="step-head row wrap">
         <Link
           className="button quiet icon-only"
           href={runLink(run.id, parent)}
-          aria-label={`Back to ${parent || "the summary"}`}
-          title={`Back to ${parent || "the summary"}`}
+          aria-label={`Back to ${parent || "the outcome"}`}
+          title={`Back to ${parent || "the outcome"}`}
         >
           <ArrowLeft />
         </Link>
@@ -45,11 +48,14 @@ export function StepPanel({ run, path, seq }: { run: Run; path: string; seq: num
         </div>
         {step && <Status status={step.status} />}
         {step && run.status !== "running" && step.status !== "pending" && step.status !== "unreached" && (
-          <Resume run={run} from={path} />
+          <Button icon={RotateCcw} onClick={() => setRedoing(true)}>
+            Redo from here
+          </Button>
         )}
+        {redoing && <Redo run={run} from={path} close={() => setRedoing(false)} />}
       </header>
       <Loaded query={query}>
-        {(detail) => <Passes run={run.id} detail={hasEnded(run) ? { ...detail, waiting: [] } : detail} wanted={seq} />}
+        {(detail) => <Passes run={run} detail={hasEnded(run) ? { ...detail, waiting: [] } : detail} wanted={seq} />}
       </Loaded>
     </>
   );
@@ -77,13 +83,18 @@ function passOptions({ passes, step }: StepDetail) {
   }));
 }
 
-function Passes({ run, detail, wanted }: { run: string; detail: StepDetail; wanted: number }) {
+function Passes({ run, detail, wanted }: { run: Run; detail: StepDetail; wanted: number }) {
   const { step, passes, waiting } = detail;
   const [, navigate] = useLocation();
   const [chosenTab, setTab] = useState<Tab>();
   // An agent's own pass says more than the bookkeeping that may follow it.
   const latest = passes.findLast(({ phase }) => !["confirm", "merge", "restore"].includes(phase));
-  const seq = passes.find((pass) => pass.seq === wanted)?.seq ?? step.pass ?? latest?.seq;
+  // A later pass, such as one that only judges again, may have changed nothing.
+  const changer =
+    chosenTab === "Diff"
+      ? passes.findLast((pass) => pass.tree_before && pass.tree_after && pass.tree_before !== pass.tree_after)
+      : undefined;
+  const seq = passes.find((pass) => pass.seq === wanted)?.seq ?? changer?.seq ?? step.pass ?? latest?.seq;
   const pass = passes.find((pass) => pass.seq === seq);
   const options = passOptions(detail);
   const tabs = tabsOf(step);
@@ -92,29 +103,33 @@ function Passes({ run, detail, wanted }: { run: string; detail: StepDetail; want
     "Answer";
   return (
     <>
-      {options.length > 1 && (
+      {options.length > 1 && !(tab === "Diff" && step.inside) && (
         <div className="pass-choice">
           <Select
             label="Pass"
             hideLabel
             options={options}
             value={String(seq)}
-            onChange={(to) => navigate(runLink(run, step.path, Number(to)), { replace: true })}
+            onChange={(to) => navigate(runLink(run.id, step.path, Number(to)), { replace: true })}
           />
         </div>
       )}
       <Tabs label="About the step" tabs={tabs} value={tab} onChange={setTab}>
-        <div className="stack padding">
-          {tab === "Answer" && waiting.map((wait) => <Wait key={keyOf(wait)} run={run} wait={wait} />)}
-          {pass && ["Answer", "Output", "Inside"].includes(tab) && <Ending pass={pass} />}
-          {tab === "Inside" && <StepList run={run} parent={step.path} />}
-          {tab !== "Inside" &&
-            (seq ? (
-              <PassTab run={run} seq={seq} pass={pass} tab={tab} />
-            ) : (
-              <p className="muted">{step.error ?? "This step has no pass yet."}</p>
-            ))}
-        </div>
+        {tab === "Diff" && step.inside ? (
+          <ChangesView {...aboutChanges(run)} step={step.path} since={0} />
+        ) : (
+          <div className="stack padding">
+            {tab === "Answer" && <Waits run={run.id} waits={waiting} />}
+            {pass && ["Answer", "Output", "Inside"].includes(tab) && <Ending pass={pass} />}
+            {tab === "Inside" && <StepList run={run.id} parent={step.path} />}
+            {tab !== "Inside" &&
+              (seq ? (
+                <PassTab run={run.id} seq={seq} pass={pass} tab={tab} />
+              ) : (
+                <p className="muted">{step.error ?? "This step has no pass yet."}</p>
+              ))}
+          </div>
+        )}
       </Tabs>
     </>
   );

@@ -2,6 +2,7 @@ import { count, dollars, duration, moment } from "../format";
 import { Code, Facts, Notice } from "../ui";
 import { lookOf, Status } from "./status";
 import { Tests } from "./Tests";
+import { Log, Reason } from "./texts";
 import type { Pass, Span } from "./types";
 
 const phases: Record<string, string> = {
@@ -28,7 +29,14 @@ export function Judgement({ name, status, detail }: { name: string; status: stri
         <Status status={status} />
         <span className="verbatim">{name}</span>
       </p>
-      {detail && (status === "unchecked" ? <p className="muted small">{detail}</p> : <Code text={detail} />)}
+      {detail &&
+        (status === "unchecked" ? (
+          <p className="muted small">{detail}</p>
+        ) : (
+          <div className="reason">
+            <Log text={detail} />
+          </div>
+        ))}
     </div>
   );
 }
@@ -49,7 +57,7 @@ export function Ending({ pass: { why, outcome, decision, message, notes } }: { p
       )}
       {why && !decision && outcome !== "waiting" && (
         <Notice tone={lookOf(outcome).tone}>
-          <p className="verbatim">{why}</p>
+          <Reason text={why} />
         </Notice>
       )}
       {[message, ...(notes ?? [])].map(

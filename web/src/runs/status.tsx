@@ -9,13 +9,17 @@ import {
   Minus,
   Pause,
   SkipForward,
+  TimerOff,
+  TriangleAlert,
   Undo2,
   Unplug,
   X,
   type LucideIcon,
 } from "lucide-react";
+import { reconnecting } from "../api/events";
 import type { Cost, RunSummary, StepStatus } from "../api/types";
-import { count, dollars, duration, secondsBetween } from "../format";
+import { count, dollars, duration, plural, secondsBetween } from "../format";
+import { useStore } from "../store";
 import { Badge, Select, type Tone } from "../ui";
 import type { Counts, Run } from "./types";
 
@@ -36,6 +40,8 @@ const looks: Record<string, Look> = {
   broken: { label: "Broken", tone: "bad", icon: X },
   over_budget: { label: "Over budget", tone: "bad", icon: CircleDollarSign },
   asking: { label: "Needs you", tone: "warn", icon: Hand },
+  partly: { label: "Partly done", tone: "warn", icon: TriangleAlert },
+  lapsed: { label: "Timed out", tone: "warn", icon: TimerOff },
   parked: { label: "Parked", tone: "warn", icon: Pause },
   waiting: { label: "Waiting", tone: "warn", icon: Pause },
   redo: { label: "Sent back", tone: "warn", icon: Undo2 },
@@ -52,12 +58,23 @@ export function lookOf(status: string): Look {
 
 export const hasEnded = ({ status }: Run) => status === "ok" || status === "failed" || status === "cancelled";
 
-/** How many of a run's jobs are done, unless all are. */
-export function Shortfall({ jobs }: Pick<RunSummary, "jobs">) {
-  if (!jobs || jobs.ok === jobs.total) return null;
+export const asks = (run: Run) => !hasEnded(run) && run.waiting.some(({ decide, lapsed }) => decide && !lapsed);
+
+export const hasLapsed = (run: Run) => run.status === "parked" && run.waiting.some(({ lapsed }) => lapsed);
+
+/** A run's status as a person would give it. One that has left jobs out is not simply done. */
+export function standingOf(run: Run | RunSummary): string {
+  if (run.status === "ok" && run.jobs?.failed) return "partly";
+  if (run.status !== "parked") return run.status;
+  const [asking, lapsed] = "can" in run ? [asks(run), hasLapsed(run)] : [run.waiting > 0, run.lapsed];
+  return asking ? "asking" : lapsed ? "lapsed" : "parked";
+}
+
+export function JobCount({ jobs }: Pick<RunSummary, "jobs">) {
+  if (!jobs) return null;
   return (
     <Badge tone={jobs.failed > 0 ? "warn" : "neutral"}>
-      {count(jobs.ok)} of {count(jobs.total)} jobs done{jobs.failed > 0 && `, ${count(jobs.failed)} failed`}
+      {count(jobs.ok)} of {plural(jobs.total, "job")} done{jobs.failed > 0 && `, ${count(jobs.failed)} failed`}
     </Badge>
   );
 }
@@ -68,7 +85,8 @@ export const took = ({ status, started, updated }: Run | RunSummary, now: number
 
 export function StatusIcon({ status }: { status: string }) {
   const { icon: Icon, tone } = lookOf(status);
-  return <Icon className={`status-icon tone-${tone} ${status === "running" ? "spin" : ""}`} />;
+  const away = useStore(reconnecting);
+  return <Icon className={`status-icon tone-${tone} ${status === "running" && !away ? "spin" : ""}`} />;
 }
 
 export function Status({ status }: { status: string }) {

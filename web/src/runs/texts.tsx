@@ -1,7 +1,8 @@
+import { CodeXml } from "lucide-react";
 import { useEffect, useLayoutEffect, useReducer, useRef, useState, type ReactNode } from "react";
 import { asError, get, url } from "../api/client";
 import { changes, pause } from "../api/events";
-import { count } from "../format";
+import { count, revealed } from "../format";
 import { Button, Code, ErrorNotice, Markdown } from "../ui";
 import type { Excerpt } from "./types";
 
@@ -11,17 +12,39 @@ const kibibytes = (bytes: number) => `${count(Math.ceil(bytes / 1024))} KiB`;
 /** A text may end in part of a character, which is never sent. */
 const hasMore = ({ next, size }: Excerpt) => size - next > 3;
 
-export function Prose({ excerpt }: { excerpt: Excerpt }) {
+/** A text, drawn as Markdown only if a model wrote it or a person asks, since that drops and changes characters. */
+export function Prose({ excerpt, markdown }: { excerpt: Excerpt; markdown: boolean }) {
+  const [chosen, setChosen] = useState<boolean>();
+  const formatted = chosen ?? markdown;
+  const text = revealed(excerpt.text.replace(colourCodes, ""));
   return (
-    <>
-      <Markdown text={excerpt.text} />
+    <div className="prose">
+      <Button
+        variant="quiet"
+        icon={CodeXml}
+        label="Exact text"
+        aria-pressed={!formatted}
+        onClick={() => setChosen(!formatted)}
+      />
+      {formatted ? <Markdown text={text} /> : <Code text={text} />}
       {hasMore(excerpt) && (
         <p className="muted small">
           This is the first {kibibytes(excerpt.next)} of {kibibytes(excerpt.size)}. <code>rein show</code> prints it
           all.
         </p>
       )}
-    </>
+    </div>
+  );
+}
+
+/** Why something failed. A long reason ends in a program's last words, so its first line and its end are in view. */
+export function Reason({ text }: { text: string }) {
+  const [first, ...rest] = text.trim().split("\n");
+  return (
+    <div className="reason">
+      <p className="verbatim">{first}</p>
+      {rest.length > 0 && <Log text={rest.join("\n")} />}
+    </div>
   );
 }
 

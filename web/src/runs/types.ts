@@ -2,6 +2,11 @@ import type { Answer, Schemas, StepStatus } from "../api/types";
 
 export type History = Answer<"/api/runs">;
 export type Run = Answer<"/api/runs/{run}/overview">;
+export type Outcome = Answer<"/api/runs/{run}/outcome">;
+export type Job = Outcome["jobs"][number];
+export type Work = Pick<Job, "files" | "notes" | "account" | "tests" | "reviews" | "doubts">;
+export type TestResults = NonNullable<Job["tests"]>;
+export type PullRequest = NonNullable<Run["pull_requests"]>[number];
 export type StepDetail = Answer<"/api/runs/{run}/step">;
 export type Graph = Answer<"/api/runs/{run}/graph">;
 export type GraphNode = Graph["nodes"][number];

@@ -7,7 +7,7 @@ import { ProjectDir } from "../api/project";
 import type { RunSummary } from "../api/types";
 import { moment } from "../format";
 import { runLink } from "../runs/links";
-import { Price, Rehearsal, Shortfall, Status } from "../runs/status";
+import { Price, Rehearsal, JobCount, Status } from "../runs/status";
 import { Badge, Button, ErrorNotice, Facts, Notice, toast } from "../ui";
 import type { Launch } from "./LaunchDialog";
 import type { Job } from "./types";
@@ -61,7 +61,7 @@ function LastRun({ run }: { run: RunSummary }) {
     <span className="row wrap">
       <Link href={runLink(run.id)}>{moment(run.started)}</Link>
       <Status status={run.waiting > 0 ? "asking" : run.status} />
-      <Shortfall jobs={run.jobs} />
+      <JobCount jobs={run.jobs} />
       {run.fake && <Rehearsal />}
       <Price {...run} />
     </span>

@@ -3,7 +3,7 @@ import { Link } from "wouter";
 import { moment } from "../format";
 import { runLink } from "../runs/links";
 import { Price, Rehearsal, Status } from "../runs/status";
-import { keyOf, Wait } from "../runs/Waiting";
+import { Waits } from "../runs/questions/Waits";
 import { Facts, Markdown, Notice, Section } from "../ui";
 import { Halt } from "./Halt";
 import { Problems, Standing, standingOf } from "./parts";
@@ -25,7 +25,7 @@ export function ItemView({ item }: { item: Item }) {
         </Notice>
       )}
       {item.tasks.length > 0 && <Tasks tasks={item.tasks} />}
-      {run && otherQuestions.map((wait) => <Wait key={keyOf(wait)} run={run.id} wait={wait} />)}
+      {run && <Waits key={run.id} run={run.id} waits={otherQuestions} />}
       {proposals.map((offer) => (
         <Proposal key={offer.index} item={item} offer={offer} />
       ))}

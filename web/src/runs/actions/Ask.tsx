@@ -1,0 +1,80 @@
+import type { ComponentProps, ReactNode } from "react";
+import { url } from "../../api/client";
+import { postChange } from "../../api/events";
+import { useAction } from "../../api/hooks";
+import { dollars } from "../../format";
+import { Button, Dialog, ErrorNotice, TextField } from "../../ui";
+import type { Run } from "../types";
+
+export const act = <T = void,>(run: string, verb: string, body?: object) =>
+  postChange<T>(url`/api/runs/${run}/${verb}`, body);
+
+export interface ActionProps {
+  run: Run;
+  close: () => void;
+}
+
+interface AskProps extends Pick<ComponentProps<typeof Dialog>, "title" | "draft"> {
+  confirm: string;
+  variant?: "primary" | "danger";
+  /** False until the person can know what it would do. */
+  ready?: boolean;
+  perform: () => Promise<unknown>;
+  close: () => void;
+  children: ReactNode;
+}
+
+/** Says what an action will do, and does it on a yes. A refusal, such as for want of trust, is shown in the dialog. */
+export function Ask({ confirm, variant = "primary", ready = true, perform, close, children, ...dialog }: AskProps) {
+  const action = useAction(() => perform().then(close));
+  const actions = (
+    <>
+      <Button onClick={close}>Not now</Button>
+      <Button type="submit" variant={variant} disabled={!ready} busy={action.busy}>
+        {confirm}
+      </Button>
+    </>
+  );
+  return (
+    <Dialog {...dialog} onClose={close} onSubmit={() => ready && action.run()} actions={actions}>
+      {children}
+      <ErrorNotice error={action.error} />
+    </Dialog>
+  );
+}
+
+export function maySpend({ fake, max_cost, spend }: Run, cap = ""): string {
+  if (fake) return "This is a rehearsal, so it costs nothing.";
+  return `It may spend up to ${dollars(Math.max((Number(cap) || max_cost) - spend.usd, 0))} more.`;
+}
+
+/** Asks for a new cap. One is needed only if the cap is what stopped the run. */
+export function NewCap({ run, ...field }: { run: Run; value: string; onChange: (cap: string) => void }) {
+  const floor = run.can.raise_cap ? Math.max(run.max_cost, run.spend.usd) : run.spend.usd;
+  return (
+    <TextField
+      label="New cap in dollars"
+      hint={`${dollars(run.spend.usd)} of ${dollars(run.max_cost)} is spent. ${maySpend(run, field.value)}`}
+      type="number"
+      min={(Math.floor(floor * 10_000 + 1e-6) + 1) / 10_000}
+      step="any"
+      required={run.can.raise_cap}
+      {...field}
+    />
+  );
+}
+
+const mostNamed = 200;
+
+export function FileNames({ title, names }: { title: string; names: string[] }) {
+  if (names.length === 0) return null;
+  const more = names.length - mostNamed;
+  return (
+    <div className="section stack">
+      <h3>{title}</h3>
+      <pre className="code file-names" role="group" aria-label={title} tabIndex={0}>
+        {[...names.slice(0, mostNamed), ...(more > 0 ? [`and ${more} more`] : [])].join("\n")}
+      </pre>
+    </div>
+  );
+}

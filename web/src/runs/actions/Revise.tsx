@@ -1,0 +1,80 @@
+import { Trash2 } from "lucide-react";
+import { useState } from "react";
+import { useLocation } from "wouter";
+import { keyOf, placeOf, useComments, type Comment } from "../../diff/comments";
+import { plural } from "../../format";
+import { Button, Select, TextArea, useDraft } from "../../ui";
+import { viewLink } from "../links";
+import type { Job } from "../types";
+import { act, Ask, NewCap, type ActionProps } from "./Ask";
+
+/** The one job that all the comments are about, if there is one. The others then need not be paid for again. */
+function jobOf(comments: Comment[], jobs: Job[]): string {
+  const owners = comments.flatMap(({ step, path }) => {
+    const writtenIn = jobs.filter((job) => job.path === step);
+    return writtenIn.length > 0
+      ? writtenIn
+      : jobs.filter((job) => job.landed && job.files.some((file) => file.path === path));
+  });
+  return new Set(owners).size === 1 ? (owners[0]?.path ?? "") : "";
+}
+
+export function Revise({ run, close, jobs }: ActionProps & { jobs?: Job[] }) {
+  const [, navigate] = useLocation();
+  const note = useDraft(`revision ${run.id}`);
+  const { written, remove, forget } = useComments(run.id);
+  const [revisions, setRevisions] = useState(run.revisions.length);
+  const [chosen, setChosen] = useState<string>();
+  const [cap, setCap] = useState("");
+  const job = chosen ?? jobOf(written, jobs ?? []);
+  const send = async () => {
+    const comments = written.map(({ path, line, removed, code, text }) => ({ path, line, removed, code, text }));
+    // If somebody else has revised the run meanwhile, this is refused once, and may then be sent knowingly.
+    setRevisions(run.revisions.length);
+    await act(run.id, "revise", { note: note.value, comments, job, revisions, max_cost: cap || undefined });
+    note.accept();
+    forget(written);
+    navigate(viewLink(run.id, "Changes", { since: revisions + 1 }));
+  };
+  const options = [
+    { value: "", label: "Every job that is done" },
+    ...(jobs ?? []).map(({ path, name }) => ({ value: path, label: name })),
+  ];
+  return (
+    <Ask
+      title="Ask for changes"
+      confirm="Send back"
+      draft={note}
+      ready={!run.jobs || jobs !== undefined}
+      perform={send}
+      close={close}
+    >
+      <p>
+        The agents do the work further, through its gates and review again.{" "}
+        {run.branch ? "That adds a commit to its branch" : "That changes files in your work folder"}
+        {run.pull_requests?.length ? ", which is pushed to its pull request." : "."}
+      </p>
+      <TextArea label="What should change" required={written.length === 0} value={note.value} onChange={note.set} />
+      {written.length > 0 && (
+        <ul className="comment-list" aria-label={plural(written.length, "comment")}>
+          {written.map((comment) => (
+            <li key={keyOf(comment)} className="row">
+              <div className="grow verbatim">
+                <code className="muted">{placeOf(comment)}</code>
+                <p>{comment.text}</p>
+              </div>
+              <Button
+                variant="quiet"
+                icon={Trash2}
+                label={`Delete the comment on ${placeOf(comment)}`}
+                onClick={() => remove(comment)}
+              />
+            </li>
+          ))}
+        </ul>
+      )}
+      {run.jobs && <Select label="Send it to" options={options} value={job} onChange={setChosen} />}
+      <NewCap run={run} value={cap} onChange={setCap} />
+    </Ask>
+  );
+}

@@ -6,6 +6,9 @@ import (
 	"path/filepath"
 	"strconv"
 	"testing"
+
+	"rein/internal/forge"
+	"rein/internal/forge/forgetest"
 )
 
 func (r *rig) start(body string) string {
@@ -115,4 +118,17 @@ func TestRunsAreFoundByTheirSubject(t *testing.T) {
 	r.get("/api/projects").has("projects", "["+r.dir+"]")
 	r.get("/api/inbox?find=cafe").has("total", "1").has("approvals.0.run.project", r.dir).has("approvals.0.prose", "false")
 	r.get("/api/inbox?find=two").has("total", "0")
+}
+
+func TestAPullRequestIsOpened(t *testing.T) {
+	t.Parallel()
+	site := forgetest.Start(t, forge.GitHub)
+	owner := site.User("owner")
+	r := newRig(t, map[string]string{"flows/f/flow.yaml": "worktree: true\nsteps: [{run: echo new > new}]"}, site.Variables(owner)...)
+	site.Publish(owner, "shop", r.dir)
+	run := r.rehearse("f")
+	r.get(run+"/overview").has("can.propose", "true").has("can.undo", "false")
+	r.call(http.StatusBadRequest, "POST "+run+"/pull-request", `{"rounds": 2}`).mentions("error", "needs follow")
+	r.drive(run+"/pull-request", "")
+	r.get(run+"/overview").has("status", "ok").has("pull_requests.*.state", "[open]")
 }

@@ -12,18 +12,25 @@ async function openTab(page: Page, name: string) {
   return page.getByRole("tabpanel", { name });
 }
 
-test("a run says how many jobs are done, and the failed ones are tried again", async ({ page, rein }) => {
-  writeFlow(rein, "night", `steps: [{each: 1..3, keep_going: true, run: "test {{ item }} != 2 || test -e mended"}]`);
+test("failed jobs are named, and are tried again alone or together", async ({ page, rein }) => {
+  const command = "seq 300; echo no {{ item }}; test {{ item }} = wall || test -e {{ item }}";
+  writeFlow(rein, "night", `steps: [{each: '["roof", "door", "wall"]', keep_going: true, run: "${command}"}]`);
   await rein.json("run", "night");
   await page.goto(rein.url("/"));
   await page.getByLabel("Status").selectOption({ label: "Any failure" });
-  await expect(page.getByRole("row").filter({ hasText: "2 of 3 jobs done, 1 failed" })).toBeVisible();
+  await expect(page.getByRole("row").filter({ hasText: "1 of 3 jobs done, 2 failed" })).toContainText("Partly done");
   await link(page, "night").click();
-  await button(page, "Retry failed jobs").click();
+  const door = page.getByRole("listitem", { name: "door" });
+  await expect(door.getByRole("log")).toContainText(/no door$/);
+  expect(await door.getByRole("log").evaluate((log) => log.scrollHeight - log.scrollTop - log.clientHeight)).toBeLessThan(2);
+  rein.write({ roof: "", door: "" });
+  await door.getByRole("button", { name: "Try again" }).click();
+  await expect(page.getByRole("dialog")).toContainText("No file is put back");
+  await page.getByRole("dialog").getByRole("button", { name: "Try again" }).click();
   await expect(page.getByText("2 of 3 jobs done, 1 failed")).toBeVisible();
-  rein.write({ mended: "" });
+  await button(page, "Retry failed jobs").click();
   await button(page, "Retry").click();
-  await expect(page.getByText("jobs done")).toBeHidden();
+  await expect(page.getByText("3 of 3 jobs done")).toBeVisible();
   await expect(status(page)).toHaveText("Done");
 });
 
@@ -44,10 +51,13 @@ steps:
   await page.getByLabel("Task").fill("the greeting");
   await page.getByLabel("who").fill("Zoë");
   await page.getByLabel("Cap in dollars").fill("3");
+  await page.reload();
+  await button(page, "Start a run").click();
   await expectAccessible(page);
   await button(page, "Rehearse").click();
 
   await expect(page.getByRole("log")).toHaveText("hello Zoë");
+  await openTab(page, "Graph");
   await node(page, "talk", "Running").click();
   rein.write({ more: "" });
   await expect(page.getByRole("region", { name: "Step", exact: true }).getByRole("log")).toHaveText(
@@ -62,7 +72,7 @@ steps:
 });
 
 test("a run's page shows the graph, and all about each pass", async ({ page, rein }) => {
-  await page.goto(rein.url(`/runs/${await parkRelease(rein)}`));
+  await page.goto(rein.url(`/runs/${await parkRelease(rein)}?view=graph`));
   await expect(node(page, "where", "Waiting")).toBeVisible();
   await expect(node(page, "notes", "Done")).toContainText("3/3");
   await expect(page.locator(".edge-sendback")).toHaveCount(1);
@@ -89,7 +99,7 @@ test("a run's page shows the graph, and all about each pass", async ({ page, rei
   await expect(page.getByRole("tabpanel", { name: "Answer" })).toContainText("VERDICT: redo");
   await expectAccessible(page);
 
-  await link(page, "Back to the summary").click();
+  await link(page, "Back to the outcome").click();
   await button(page, "live").click();
   await openTab(page, "Graph");
   await expect(node(page, "ship", "Done")).toBeVisible();
@@ -112,6 +122,9 @@ steps:
   const confirm = (name: string) => page.getByRole("dialog").getByRole("button", { name }).click();
 
   await button(page, "Resume").click();
+  await page.getByLabel("New cap").fill("0.000001");
+  await confirm("Resume");
+  await expect(page.locator("input:invalid")).toHaveCount(1);
   await page.getByLabel("New cap").fill("5");
   await confirm("Resume");
   await expect(page.getByText("waits for the signal built")).toBeVisible();
@@ -121,6 +134,7 @@ steps:
   await expect(status(page)).toHaveText("Done");
 
   rein.write({ "../hold": "" });
+  await openTab(page, "Graph");
   await node(page, "note", "Done").click();
   await button(page, "Redo from here").click();
   await confirm("Redo");

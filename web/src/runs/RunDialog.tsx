@@ -1,21 +1,18 @@
 import { FlaskConical, Play } from "lucide-react";
-import { useState } from "react";
 import { useLocation } from "wouter";
 import { post } from "../api/client";
 import { useAction, useQuery } from "../api/hooks";
 import type { Answer, RunSummary } from "../api/types";
-import { Button, Checkbox, Dialog, ErrorNotice, Select, TextArea, TextField } from "../ui";
+import { Button, Checkbox, Dialog, ErrorNotice, Select, TextArea, TextField, useDraft } from "../ui";
 import { runLink } from "./links";
 
 /** Starts a run of a flow as it is saved, and goes to it. Without a flow, it asks which. */
 export function RunDialog({ flow: given, onClose }: { flow?: string; onClose: () => void }) {
   const [, navigate] = useLocation();
   const listed = useQuery<Answer<"/api/flows">>("/api/flows");
-  const [chosen, setChosen] = useState(given);
-  const [task, setTask] = useState("");
-  const [typed, setTyped] = useState(new Map<string, string>());
-  const [cap, setCap] = useState("");
-  const [worktree, setWorktree] = useState(false);
+  const draft = useDraft<Form>(`start ${given ?? ""}`, { task: "", typed: {}, cap: "", worktree: false });
+  const { chosen = given, task, typed, cap, worktree } = draft.value;
+  const change = (changed: Partial<Form>) => draft.set((last) => ({ ...last, ...changed }));
 
   const flows = listed.data?.flows.toSorted((a, b) => Number(a.builtin) - Number(b.builtin)) ?? [];
   const flow = chosen === undefined ? flows[0] : flows.find(({ name }) => name === chosen);
@@ -24,7 +21,7 @@ export function RunDialog({ flow: given, onClose }: { flow?: string; onClose: ()
     const run = await post<RunSummary>("/api/runs", {
       flow: flow?.name ?? chosen,
       task: flow?.needs_task ? task : undefined,
-      inputs: Object.fromEntries([...typed].filter(([key]) => inputs.some(({ name }) => name === key))),
+      inputs: Object.fromEntries(Object.entries(typed).filter(([key]) => inputs.some(({ name }) => name === key))),
       provider: button === "rehearse" ? "fake" : undefined,
       max_cost: cap || undefined,
       worktree,
@@ -32,6 +29,7 @@ export function RunDialog({ flow: given, onClose }: { flow?: string; onClose: ()
     });
     onClose();
     navigate(runLink(run.id));
+    draft.accept();
   });
 
   // The dialog puts the focus in its first field, so it waits until the fields are known.
@@ -50,18 +48,18 @@ export function RunDialog({ flow: given, onClose }: { flow?: string; onClose: ()
     </>
   );
   return (
-    <Dialog title={given ? `Run ${given}` : "Start a run"} onClose={onClose} onSubmit={start.run} actions={actions}>
+    <Dialog title={given ? `Run ${given}` : "Start a run"} draft={draft} onClose={onClose} onSubmit={start.run} actions={actions}>
       {!given && (
         <Select
           label="Flow"
           hint={flow?.description}
           options={flows.map(({ name }) => name)}
           value={flow?.name ?? ""}
-          onChange={setChosen}
+          onChange={(chosen) => change({ chosen })}
         />
       )}
       {flow?.needs_task && (
-        <TextArea label="Task" placeholder="What should be done?" required value={task} onChange={setTask} />
+        <TextArea label="Task" placeholder="What should be done?" required value={task} onChange={(task) => change({ task })} />
       )}
       {inputs.map((input) => (
         <TextField
@@ -69,8 +67,8 @@ export function RunDialog({ flow: given, onClose }: { flow?: string; onClose: ()
           label={input.name}
           hint={input.description}
           required={input.default === null}
-          value={typed.get(input.name) ?? input.default ?? ""}
-          onChange={(value) => setTyped(new Map(typed).set(input.name, value))}
+          value={(Object.hasOwn(typed, input.name) ? typed[input.name] : input.default) ?? ""}
+          onChange={(value) => change({ typed: { ...typed, [input.name]: value } })}
         />
       ))}
       <TextField
@@ -80,15 +78,23 @@ export function RunDialog({ flow: given, onClose }: { flow?: string; onClose: ()
         step="any"
         placeholder="The flow's own"
         value={cap}
-        onChange={setCap}
+        onChange={(cap) => change({ cap })}
       />
       <Checkbox
         label="Work in a git worktree"
         hint="Changes go to a branch of their own, and your files stay as they are."
         value={worktree}
-        onChange={setWorktree}
+        onChange={(worktree) => change({ worktree })}
       />
       <ErrorNotice error={start.error ?? listed.error} />
     </Dialog>
   );
+}
+
+interface Form {
+  chosen?: string;
+  task: string;
+  typed: Record<string, string>;
+  cap: string;
+  worktree: boolean;
 }

@@ -1,4 +1,4 @@
-import { spawn, type ChildProcess } from "node:child_process";
+import { execFileSync, spawn, type ChildProcess } from "node:child_process";
 import { once } from "node:events";
 import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -38,6 +38,14 @@ export class Rein {
 
   read(name: string): string {
     return readFileSync(path.join(this.dir, name), "utf8");
+  }
+
+  /** Makes the project a git repository, with its files committed. */
+  commit() {
+    const git = (...args: string[]) => execFileSync("git", args, { cwd: this.dir, env: this.env });
+    git("init", "--quiet");
+    git("add", "--all");
+    git("-c", "user.name=Pat", "-c", "user.email=pat@example.com", "commit", "--quiet", "--message=Start");
   }
 
   /** The address of a page, with the token. */

@@ -1,0 +1,88 @@
+import type { Page } from "@playwright/test";
+import { expect, expectAccessible, test } from "./support";
+import { start, writeFlow } from "./support/flows";
+import { jobs, runNight } from "./support/night";
+
+const button = (page: Page, name: string) => page.getByRole("button", { name, exact: true });
+
+test("a night is reviewed, and comments on its lines go back as one revision", async ({ page, context, rein }) => {
+  const id = await runNight(rein);
+  const fetched: string[] = [];
+  page.on("request", (request) => request.url().includes("/later/") && fetched.push(request.url()));
+  await page.goto(rein.url("/runs?find=CHECKOUT"));
+  await page.getByRole("link", { name: "Clear the checkout backlog" }).click();
+  await expect(page.locator(".run-head")).toContainText(/project.*backlog.*Partly done2 of 3 jobs done.*of \$.*rein\/night/);
+  await expect(page.getByRole("listitem", { name: jobs[2] })).toContainText(/1 failing.*expected 1999, got 2000/s);
+  await expect(page.getByRole("group", { name: "Already broken" })).toContainText("tax_by_region");
+  await page.getByRole("group", { name: "Failed before, and pass now" }).getByText("total_counts_quantity").click();
+  await expect(page.getByText("expected 600, got <b>200</b>")).toBeVisible();
+  await expectAccessible(page);
+  expect(fetched).toEqual([]);
+
+  await page.getByRole("tab", { name: "Changes" }).click();
+  const file = (name: string) => page.getByRole("region", { name, exact: true });
+  await expect(file("cart.py").locator(".diff-code-insert .token.keyword").first()).toHaveText("return");
+  await expect(file("тексты/корзина.json")).toContainText(/New.*<img src=x>/);
+  await expect(file("uv.lock")).toContainText(/Generated.*Show its 1 changed line/);
+  await page.keyboard.press("j");
+  await page.keyboard.press("Enter");
+  await expect(file("uv.lock")).toContainText("version = 1");
+  await page.keyboard.press("k");
+  for (const key of ["Tab", "ArrowDown", "ArrowDown", "ArrowDown", "ArrowDown", "Enter"]) await page.keyboard.press(key);
+  await page.keyboard.type("Just call it a line");
+  await page.reload();
+  await button(page, "Side by side").click();
+  await expect(page.locator(".diff-split").getByLabel("Your comment on cart.py:6")).toHaveValue("Just call it a line");
+  await expectAccessible(page);
+
+  const other = await context.newPage();
+  await other.goto(rein.url(`/runs/${id}?step=work[0]`));
+  await other.getByRole("tab", { name: "Diff" }).click();
+  await expect(other.getByLabel("Your comment on cart.py:6")).toHaveValue("Just call it a line");
+  await page.route("**/revise", (route) => setTimeout(() => void route.continue(), 300));
+  await button(page, "Send 1 comment").click();
+  await expect(page.getByLabel("Send it to")).toHaveValue("work[0]");
+  await button(page, "Send back").dblclick();
+  await expect(page.getByRole("navigation", { name: "Changed files" }).getByRole("button")).toHaveText([/cart.py/]);
+  await expect(file("cart.py").locator(".diff-code-delete")).toContainText("item.quantity");
+  await expect(file("cart.py").locator(".diff-code-insert")).toContainText("line.quantity");
+  await expect(button(other, "Revise")).toBeVisible();
+  expect(await rein.json("report", id)).toMatchObject({ revisions: 1 });
+  await other.goto(rein.url(`/runs/${id}?step=work[0]/do`));
+  await other.getByRole("tab", { name: "Prompt" }).click();
+  await expect(other.getByRole("tabpanel", { name: "Prompt" })).toContainText(/cart.py:6.*Just call it a line/s);
+
+  await page.getByLabel("Since").selectOption("0");
+  await page.getByLabel("Job").selectOption("work[2]");
+  await expect(file("discount.py")).toContainText("RATE = 0.1");
+  await button(page, "Open a pull request").click();
+  await button(page, "Push and open").click();
+  await expect(page.getByRole("dialog").getByRole("alert")).toContainText("remote");
+});
+
+test("a redo and an undo say first which files they change, and a refusal asks for trust", async ({ page, rein }) => {
+  writeFlow(rein, "write", "steps: [{id: do, ask: Write., tools: [write]}]");
+  rein.write({ "a.txt": "old\n", "../replies.yaml": 'do: [{say: Done., writes: {a.txt: "new\\n"}}]' });
+  const id = await start(rein, "write", "--replies", "../replies.yaml");
+  rein.write({ "a.txt": "mine\n", "rein.yaml": "notify: {command: 'true'}\n" });
+  await rein.stop();
+  delete rein.env.REIN_TRUST;
+  await rein.serve();
+  await page.goto(rein.url(`/runs/${id}?step=do`));
+  await button(page, "Redo from here").click();
+  await expect(page.getByRole("group", { name: "losing those edits" })).toHaveText("a.txt");
+  await button(page, "Redo").click();
+  await button(page, "Trust this list").click();
+  await expect(button(page, "Trusted")).toBeVisible();
+  await button(page, "Redo").click();
+  await expect(page.getByRole("dialog")).toBeHidden();
+  await page.getByRole("tab", { name: "Outcome" }).click();
+  await expect(page.getByText(/put back a.txt; what they held is kept in/)).toBeVisible();
+
+  await button(page, "Undo").click();
+  await expect(page.getByRole("group", { name: "These lose the run's changes" })).toHaveText("a.txt");
+  expect(rein.read("a.txt")).toBe("new\n");
+  await button(page, "Undo the changes").click();
+  await expect(page.getByText("Took the run's changes out of 1 file.")).toBeVisible();
+  expect(rein.read("a.txt")).toBe("mine\n");
+});

@@ -57,6 +57,7 @@ func TestCommentsGoBackAsOneRevision(t *testing.T) {
 	body := `{"revisions": 0, "note": "Nearly.", "comments": [{"path": "a.go", "line": 3, "code": "x := 1", "text": "Name it."}]}`
 	r.drive(run+"/revise", body)
 	r.call(http.StatusConflict, revise, body)
+	r.get(run+"/outcome").has("revisions", "1")
 	r.get(run+"/overview").has("revisions.*.note.text", "[Nearly.\n\na.go:3\n> x := 1\nName it.]").has("prose", "true")
 }
 

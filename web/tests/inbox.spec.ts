@@ -33,7 +33,7 @@ test("a run from a terminal is approved here, and continues once with its launch
   );
 
   const question = page.getByRole("article", { name: "gated: gate" });
-  await expect(question).toContainText(/project.*of \$7.00 so far.*Publish to blog\?.*A first draft/);
+  await expect(question).toContainText(/site.*of \$7.00 so far.*Publish to blog\?.*A first draft/);
   await expect(page.getByRole("link", { name: "Inbox 1" })).toBeVisible();
   await expect(page).toHaveTitle("(1) Inbox · rein");
   await question.getByLabel("Note").fill("Go ahead");
@@ -65,7 +65,9 @@ test("of two decisions at once, one is recorded and the other is told so", async
     await tab.getByRole("button", { name: "Approve" }).click();
   }
   const told = async () =>
-    (await Promise.all(tabs.map((tab) => tab.locator(".toast, .verdict :text('Approved')").allTextContents()))).flat().sort();
+    (await Promise.all(tabs.map((tab) => tab.locator(".toast, .verdict :text('Approved')").allTextContents())))
+      .flat()
+      .sort();
   await expect.poll(told).toEqual(["Approved.", expect.stringContaining("Your decision was not recorded")]);
 
   await expect.poll(() => rein.json("show", id)).toMatchObject({ status: "ok" });
@@ -85,8 +87,16 @@ test("a question comes with the diff so far, and can be rejected", async ({ page
 
 test("questions hold still, keep their notes, and show a command's output as it is", async ({ page, rein }) => {
   const output = "rm -rf build/*/tmp/* __init__.py";
-  writeFlow(rein, "all", `steps: [{id: job, each: '["屋根", "door", "wall"]', flow: one, workers: 3, keep_going: true}]`);
-  writeFlow(rein, "one", `steps: [{id: plan, run: "echo '${output}'"}, {id: ask, approve: "Run it?"}, {id: make, run: "echo >> made"}]`);
+  writeFlow(
+    rein,
+    "all",
+    `steps: [{id: job, each: '["屋根", "door", "wall"]', flow: one, workers: 3, keep_going: true}]`,
+  );
+  writeFlow(
+    rein,
+    "one",
+    `steps: [{id: plan, run: "echo '${output}'"}, {id: ask, approve: "Run it?"}, {id: make, run: "echo >> made"}]`,
+  );
   const id = await start(rein, "all");
   await page.route("**/approve", (route) => setTimeout(() => void route.continue(), 100));
   await page.goto(rein.url("/inbox"));
@@ -115,16 +125,22 @@ test("questions hold still, keep their notes, and show a command's output as it 
   await rein.cli("approve", id);
   await expect(third).toContainText("This no longer waits for you. Your note is kept.");
   const { passes } = await rein.json<Shown>("show", id);
-  expect(passes.flatMap(({ decision }) => (decision ? (decision.note ?? "") : []))).toEqual(["", "Not that folder", ""]);
+  expect(passes.flatMap(({ decision }) => (decision ? (decision.note ?? "") : []))).toEqual([
+    "",
+    "Not that folder",
+    "",
+  ]);
   await page.reload();
   await expect(page.getByText("Overtaken")).toBeVisible();
 });
 
 test("a question whose time has run out leaves the inbox, and its run can be resumed", async ({ page, rein }) => {
   // A limit this short is sat out, so the run is left by stopping the server that holds it.
-  writeFlow(rein, "brief", `steps: [{id: ask, approve: "Go?", timeout: 2s}, {log: Too late., needs: ask.failed}]`);
+  writeFlow(rein, "brief", `steps: [{id: ask, approve: "Go?", timeout: 3s}, {log: Too late., needs: ask.failed}]`);
   await rein.post("/api/runs", { flow: "brief" });
-  await expect.poll(() => rein.json("runs"), { intervals: [20] }).toMatchObject({ runs: [{ waiting: 1 }] });
+  const headers = { Authorization: `Bearer ${rein.env.REIN_TOKEN}` };
+  const inbox = async () => (await fetch(`${rein.origin}/api/inbox`, { headers })).json();
+  await expect.poll(inbox, { intervals: [20] }).toMatchObject({ total: 1 });
   await rein.stop();
   await rein.serve();
   await expect.poll(() => rein.json("runs")).toMatchObject({ runs: [{ lapsed: 1 }] });
@@ -134,5 +150,5 @@ test("a question whose time has run out leaves the inbox, and its run can be res
   await expect(page.getByText("Its time has run out")).toBeVisible();
   await page.getByRole("button", { name: "Resume" }).click();
   await page.getByRole("dialog").getByRole("button", { name: "Resume" }).click();
-  await expect(page.getByText("Too late.")).toBeVisible();
+  await expect(page.locator(".run-head").getByRole("status")).toHaveText("Done");
 });

@@ -23,7 +23,9 @@ async function timeOpening(page: Page, what: string, address: string, selector: 
   const first = times[0];
   times.sort((a, b) => a - b);
   const load = loadavg()[0]?.toFixed(1);
-  console.log(`${what}: median ${times[3]} ms, first ${first}, most ${times[6]}, at load ${load} (the target is 1,000 ms)`);
+  console.log(
+    `${what}: median ${times[3]} ms, first ${first}, most ${times[6]}, at load ${load} (the target is 1,000 ms)`,
+  );
 }
 
 /** Scrolls by 100 pixels a frame, from several places, and resolves to the time that each frame took. */
@@ -43,7 +45,8 @@ async function scroll(pane: Element) {
 test("a diff of 200 files and 20,000 lines", async ({ page, rein }) => {
   test.setTimeout(300_000);
   const files = (operator: string) => {
-    const line = (i: number) => `export const value${i} = (a: number) => scale(a ${operator} ${i}, "unit"); // in cents\n`;
+    const line = (i: number) =>
+      `export const value${i} = (a: number) => scale(a ${operator} ${i}, "unit"); // in cents\n`;
     const text = Array.from({ length: 50 }, (_, i) => line(i)).join("");
     return Object.fromEntries(Array.from({ length: 200 }, (_, i) => [`src/part${i}.ts`, `// Part ${i}\n${text}`]));
   };
@@ -55,7 +58,9 @@ test("a diff of 200 files and 20,000 lines", async ({ page, rein }) => {
   await expect(page.getByText("200 files +10,000 −10,000")).toBeVisible();
   await expect(page.locator(".diff-file")).toHaveCount(200);
   const frames = await page.locator(".diff-files").evaluate(scroll);
-  console.log(`frames in scrolling: median ${frames[300]} ms, 95th percentile ${frames[570]}, longest ${frames.at(-1)}`);
+  console.log(
+    `frames in scrolling: median ${frames[300]} ms, 95th percentile ${frames[570]}, longest ${frames.at(-1)}`,
+  );
 });
 
 test("a run with 10,000 tests", async ({ page, rein }) => {

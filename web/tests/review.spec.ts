@@ -11,7 +11,9 @@ test("a night is reviewed, and comments on its lines go back as one revision", a
   page.on("request", (request) => request.url().includes("/later/") && fetched.push(request.url()));
   await page.goto(rein.url("/runs?find=CHECKOUT"));
   await page.getByRole("link", { name: "Clear the checkout backlog" }).click();
-  await expect(page.locator(".run-head")).toContainText(/project.*backlog.*Partly done2 of 3 jobs done.*of \$.*rein\/night/);
+  await expect(page.locator(".run-head")).toContainText(
+    /project.*backlog.*Partly done2 of 3 jobs done.*of \$.*rein\/night/,
+  );
   await expect(page.getByRole("listitem", { name: jobs[2] })).toContainText(/1 failing.*expected 1999, got 2000/s);
   await expect(page.getByRole("group", { name: "Already broken" })).toContainText("tax_by_region");
   await page.getByRole("group", { name: "Failed before, and pass now" }).getByText("total_counts_quantity").click();
@@ -28,7 +30,8 @@ test("a night is reviewed, and comments on its lines go back as one revision", a
   await page.keyboard.press("Enter");
   await expect(file("uv.lock")).toContainText("version = 1");
   await page.keyboard.press("k");
-  for (const key of ["Tab", "ArrowDown", "ArrowDown", "ArrowDown", "ArrowDown", "Enter"]) await page.keyboard.press(key);
+  for (const key of ["Tab", "ArrowDown", "ArrowDown", "ArrowDown", "ArrowDown", "Enter"])
+    await page.keyboard.press(key);
   await page.keyboard.type("Just call it a line");
   await page.reload();
   await button(page, "Side by side").click();
@@ -64,6 +67,14 @@ test("a redo and an undo say first which files they change, and a refusal asks f
   writeFlow(rein, "write", "steps: [{id: do, ask: Write., tools: [write]}]");
   rein.write({ "a.txt": "old\n", "../replies.yaml": 'do: [{say: Done., writes: {a.txt: "new\\n"}}]' });
   const id = await start(rein, "write", "--replies", "../replies.yaml");
+  await page.goto(rein.url(`/runs/${id}`));
+  await button(page, "Undo").click();
+  await expect(page.getByRole("group", { name: "These lose the run's changes" })).toHaveText("a.txt");
+  expect(rein.read("a.txt")).toBe("new\n");
+  await button(page, "Undo the changes").click();
+  await expect(page.getByText("Took the run's changes out of 1 file.")).toBeVisible();
+  expect(rein.read("a.txt")).toBe("old\n");
+
   rein.write({ "a.txt": "mine\n", "rein.yaml": "notify: {command: 'true'}\n" });
   await rein.stop();
   delete rein.env.REIN_TRUST;
@@ -78,11 +89,4 @@ test("a redo and an undo say first which files they change, and a refusal asks f
   await expect(page.getByRole("dialog")).toBeHidden();
   await page.getByRole("tab", { name: "Outcome" }).click();
   await expect(page.getByText(/put back a.txt; what they held is kept in/)).toBeVisible();
-
-  await button(page, "Undo").click();
-  await expect(page.getByRole("group", { name: "These lose the run's changes" })).toHaveText("a.txt");
-  expect(rein.read("a.txt")).toBe("new\n");
-  await button(page, "Undo the changes").click();
-  await expect(page.getByText("Took the run's changes out of 1 file.")).toBeVisible();
-  expect(rein.read("a.txt")).toBe("mine\n");
 });

@@ -22,7 +22,9 @@ test("failed jobs are named, and are tried again alone or together", async ({ pa
   await link(page, "night").click();
   const door = page.getByRole("listitem", { name: "door" });
   await expect(door.getByRole("log")).toContainText(/no door$/);
-  expect(await door.getByRole("log").evaluate((log) => log.scrollHeight - log.scrollTop - log.clientHeight)).toBeLessThan(2);
+  expect(
+    await door.getByRole("log").evaluate((log) => log.scrollHeight - log.scrollTop - log.clientHeight),
+  ).toBeLessThan(2);
   rein.write({ roof: "", door: "" });
   await door.getByRole("button", { name: "Try again" }).click();
   await expect(page.getByRole("dialog")).toContainText("No file is put back");

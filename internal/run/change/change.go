@@ -51,6 +51,9 @@ type Reader struct {
 	checkout  *repo.Folder // nil if it is gone
 	prefix    string       // of the work folder in its repository
 	histories map[string]engine.History
+
+	within     map[string][]int // the indexes of the passes at or beneath each unit
+	deliveries []int
 }
 
 // NewReader takes any folder that was opened with the run's state folder. secrets may be nil.
@@ -95,7 +98,10 @@ func (r *Reader) passOfRevision(n int) (seq int, err error) {
 		return 0, fmt.Errorf("there is no revision %d: the run has had %d", n, count)
 	}
 	for _, p := range r.run.Passes() {
-		if p.Phase == engine.PhaseRevise && n > 0 {
+		if n == 0 {
+			break
+		}
+		if p.Phase == engine.PhaseRevise {
 			seq, n = p.Seq, n-1
 		}
 	}

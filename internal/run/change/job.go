@@ -20,12 +20,7 @@ func (r *Reader) ofJob(ctx context.Context, c *Change, part Part, since int) err
 	if !found {
 		return fmt.Errorf("the run has no job %q", part.Job)
 	}
-	var passes []engine.Pass
-	for _, p := range r.run.Passes() {
-		if record.Within(p.Path, job.Path) || p.Phase.Delivers() && r.run.JobsApart() {
-			passes = append(passes, p)
-		}
-	}
+	passes := r.passesOf(job.Path)
 	switch {
 	case len(passes) == 0:
 		return nil
@@ -63,6 +58,27 @@ func (r *Reader) ofJob(ctx context.Context, c *Change, part Part, since int) err
 		}
 	}
 	return r.compose(ctx, c, spans)
+}
+
+// passesOf lists the passes at or beneath a unit, and the deliveries if each job has a branch. They are sorted into
+// units once, since a summary asks about every job.
+func (r *Reader) passesOf(unit string) (passes []engine.Pass) {
+	all := r.run.Passes()
+	if r.within == nil {
+		r.within = map[string][]int{}
+		for i, p := range all {
+			if p.Phase.Delivers() && r.run.JobsApart() {
+				r.deliveries = append(r.deliveries, i)
+			}
+			for end := len(p.Path); end > 0; end = strings.LastIndexAny(p.Path[:end], "/[") {
+				r.within[p.Path[:end]] = append(r.within[p.Path[:end]], i)
+			}
+		}
+	}
+	for _, i := range slices.Compact(slices.Sorted(slices.Values(slices.Concat(r.within[unit], r.deliveries)))) {
+		passes = append(passes, all[i])
+	}
+	return passes
 }
 
 func isWorktreeOf(workspace, job string) bool {

@@ -76,7 +76,7 @@ func Of(ctx context.Context, src Source) (*Summary, error) {
 	if len(s.Jobs) > 0 { // No one agent's account is that of the whole.
 		s.Account = nil
 	}
-	s.Doubts = slices.Concat([]string{}, doubtsOfRun(s, why), s.Doubts)
+	s.Doubts = append([]string{}, slices.Concat(doubtsOfRun(s, why), s.Doubts)...)
 	return s, m.err
 }
 
@@ -185,7 +185,7 @@ func (m *maker) work(ctx context.Context, job string, passes []pass) (w Work, er
 	if err == nil {
 		untested, err = c.Since(ctx, tested)
 	}
-	w.Doubts = slices.Concat([]string{}, doubtsOfTests(w.Tests, m.cleanAll(untested)), doubtsOfPeople(passes, w))
+	w.Doubts = append([]string{}, slices.Concat(doubtsOfTests(w.Tests, m.cleanAll(untested)), doubtsOfPeople(passes, w))...)
 	if errors.Is(err, change.ErrUnknown) {
 		w.Files, w.Notes = append([]change.File{}, w.Files...), append(w.Notes, sentence(err.Error()))
 		if tested != "" {

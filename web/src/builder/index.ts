@@ -1,2 +1,4 @@
-export { BuilderPage } from "./BuilderPage";
+import { later } from "../ui";
+
+export const BuilderPage = later(async () => (await import("./BuilderPage")).BuilderPage);
 export { FlowsPage } from "./FlowsPage";

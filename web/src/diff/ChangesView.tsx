@@ -1,28 +1,17 @@
 import "./diff.css";
 import { Columns2, FileDiff, RefreshCw, Rows2 } from "lucide-react";
-import { useEffect, useMemo, useState, type ComponentType, type ReactNode } from "react";
+import { useEffect, useMemo, type ReactNode } from "react";
 import { useQuery, useReloadOn } from "../api/hooks";
 import { plural } from "../format";
 import { createSavedStore, useStore } from "../store";
-import { Button, Empty, ErrorState, Loaded } from "../ui";
+import { Button, Empty, later, Loaded } from "../ui";
 import { changesAt } from "./address";
-import type { DiffViewProps } from "./DiffView";
 import { LineCounts } from "./labels";
 import type { Changes, Part } from "./types";
 
 const savedLayout = createSavedStore("rein.diff");
 
-/** Fetches the diff view, which the first load of the page leaves out, while the diff itself is on its way. */
-function useDiffView() {
-  const [state, setState] = useState<{ View?: ComponentType<DiffViewProps>; failed?: boolean }>({});
-  useEffect(() => {
-    import("./DiffView").then(
-      ({ DiffView }) => setState({ View: DiffView }),
-      () => setState({ failed: true }),
-    );
-  }, []);
-  return state;
-}
+const DiffView = later(async () => (await import("./DiffView")).DiffView);
 
 interface Props extends Part {
   /** The diff is read again when this changes, and not at every step, since somebody may be reading it. */
@@ -37,7 +26,7 @@ export function ChangesView({ run, step, since, version, growing, commentable, c
   const part = useMemo(() => ({ run, step, since }), [run, step, since]);
   const query = useQuery<Changes>(changesAt(part));
   useReloadOn(version, query.reload);
-  const { View, failed } = useDiffView();
+  useEffect(() => DiffView.fetch(), []); // while the diff itself is on its way
   const layout = useStore(savedLayout) === "split" ? "split" : "unified";
   const files = query.data?.files ?? [];
 
@@ -50,13 +39,10 @@ export function ChangesView({ run, step, since, version, growing, commentable, c
         </Empty>
       );
     }
-    // A browser does not try a module again until the page is loaded again.
-    if (failed)
-      return <ErrorState error={new Error("The diff view did not arrive.")} retry={() => location.reload()} />;
     return (
       <>
         {notes.length > 0 && <p className="changes-note tone-warn small">{notes.join(" ")}</p>}
-        {View && <View key={changesAt(part)} {...{ part, files, layout, commentable }} />}
+        <DiffView key={changesAt(part)} {...{ part, files, layout, commentable }} />
       </>
     );
   };

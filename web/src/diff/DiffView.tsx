@@ -6,7 +6,7 @@ import { FileList } from "./FileList";
 import type { ChangedFile, Layout, Part } from "./types";
 import { moveByArrows, useFileKeys } from "./useKeys";
 
-export interface DiffViewProps {
+interface DiffViewProps {
   part: Part;
   files: ChangedFile[];
   layout: Layout;
@@ -33,7 +33,7 @@ export function DiffView({ part, files, layout, commentable }: DiffViewProps) {
       <div ref={pane} className="diff-files" role="group" aria-label="Diff" tabIndex={0} onScroll={follow}>
         {files.slice(0, drawn).map((file, index) => (
           <FileDiff
-            key={`${index} ${file.path}`}
+            key={`${index} ${file.path} ${file.added} ${file.removed}`}
             {...{ part, file, index, layout }}
             commented={commented.get(file.path) ?? ""}
             onComment={commentable ? onComment : undefined}

@@ -56,7 +56,13 @@ export function RunDialog({ flow: given, version, onClose }: RunDialogProps) {
     </>
   );
   return (
-    <Dialog title={given ? `Run ${given}` : "Start a run"} draft={draft} onClose={onClose} onSubmit={start.run} actions={actions}>
+    <Dialog
+      title={given ? `Run ${given}` : "Start a run"}
+      draft={draft}
+      onClose={onClose}
+      onSubmit={start.run}
+      actions={actions}
+    >
       {!given && (
         <Select
           label="Flow"
@@ -67,7 +73,13 @@ export function RunDialog({ flow: given, version, onClose }: RunDialogProps) {
         />
       )}
       {flow?.needs_task && (
-        <TextArea label="Task" placeholder="What should be done?" required value={task} onChange={(task) => change({ task })} />
+        <TextArea
+          label="Task"
+          placeholder="What should be done?"
+          required
+          value={task}
+          onChange={(task) => change({ task })}
+        />
       )}
       {inputs.map((input) => (
         <TextField

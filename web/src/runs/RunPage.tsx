@@ -1,16 +1,15 @@
 import "./runs.css";
-import { useState } from "react";
+import { useEffect, useState } from "react";
 import { useLocation, useParams, useSearchParams } from "wouter";
 import { url } from "../api/client";
-import { useQuery, useReloadOn } from "../api/hooks";
-import { Loaded, Tabs, useTitle } from "../ui";
+import { useQuery, useReloadOn, type Query } from "../api/hooks";
+import { later, Loaded, Tabs, useTitle } from "../ui";
 import { RunActions } from "./actions/RunActions";
 import { Activity } from "./Activity";
 import { viewLink, views, type View } from "./links";
 import { jobsToAPage } from "./outcome/Jobs";
 import { OutcomeView } from "./outcome/OutcomeView";
 import { RunChanges } from "./RunChanges";
-import { RunGraph } from "./RunGraph";
 import { RunHead } from "./RunHead";
 import { lookOf, standingOf } from "./status";
 import { StepList } from "./StepList";
@@ -18,10 +17,30 @@ import { StepPanel } from "./StepPanel";
 import { Timeline } from "./Timeline";
 import type { Outcome, Run } from "./types";
 
+const RunGraph = later(async () => (await import("./RunGraph")).RunGraph);
+
 export function RunPage() {
   const { id } = useParams<{ id: string }>();
   const query = useQuery<Run>(url`/api/runs/${id}/overview`, { live: true });
+  useReloadAtDeadline(query);
   return <Loaded query={query}>{(run) => <RunView key={run.id} run={run} />}</Loaded>;
+}
+
+/** No event says that a parked step's time has run out. */
+function useReloadAtDeadline({ data, reload }: Query<Run>) {
+  useEffect(() => {
+    const deadlines = data?.waiting.flatMap(({ until, lapsed }) => (until && !lapsed ? Date.parse(until) : [])) ?? [];
+    if (deadlines.length === 0) return;
+    const [soonest, latest] = [2000, 3_600_000];
+    const timer = setTimeout(reload, Math.min(Math.max(Math.min(...deadlines) - Date.now(), soonest), latest));
+    return () => clearTimeout(timer);
+  }, [data, reload]);
+}
+
+/** An outcome costs some calls of git for each job, so while jobs run it is read only as they begin and end. */
+function versionOf({ status, jobs, steps, passes_total }: Run): string {
+  const atWork = [...new Set(steps.map(({ path }) => path.split("]")[0]))];
+  return JSON.stringify([status, jobs, jobs && status === "running" ? atWork : passes_total]);
 }
 
 const showsSteps = (view: View) => view !== "Outcome" && view !== "Changes";
@@ -44,7 +63,7 @@ function RunView({ run }: { run: Run }) {
   const outcome = useQuery<Outcome>(url`/api/runs/${run.id}/outcome?offset=${offset}&limit=${jobsToAPage}`, {
     keep: true,
   });
-  useReloadOn(JSON.stringify([run.status, run.passes_total, run.jobs]), outcome.reload);
+  useReloadOn(versionOf(run), outcome.reload);
   useTitle(`${lookOf(standingOf(run)).label}: ${run.title || run.flow}`);
   const choose = (to: View) => navigate(viewLink(run.id, to, showsSteps(to) ? { step } : {}));
   return (

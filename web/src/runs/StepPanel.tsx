@@ -103,7 +103,7 @@ function Passes({ run, detail, wanted }: { run: Run; detail: StepDetail; wanted:
     "Answer";
   return (
     <>
-      {options.length > 1 && !(tab === "Diff" && step.inside) && (
+      {options.length > (step.kind === "approve" ? 0 : 1) && !(tab === "Diff" && step.inside) && (
         <div className="pass-choice">
           <Select
             label="Pass"

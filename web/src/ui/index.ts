@@ -6,6 +6,7 @@ export { Dialog } from "./Dialog";
 export { Diff } from "./Diff";
 export { Facts, Section } from "./Facts";
 export { Checkbox, Select, TextArea, TextField } from "./Field";
+export { later } from "./later";
 export { Markdown } from "./Markdown";
 export { Page, useTitle, waitingCount } from "./Page";
 export { Pager } from "./Pager";

@@ -21,9 +21,17 @@ def is_empty(items):
     return len(items) == 0
 `;
 
-export const jobs = ["Count each item's quantity in the total", "Перевести страницу корзины", "Round discounts to cents"];
+export const jobs = [
+  "Count each item's quantity in the total",
+  "Перевести страницу корзины",
+  "Round discounts to cents",
+];
 
-const wrote = (say: string, writes: Record<string, string>) => ({ say, writes, usage: { input: 180_000, output: 6000 } });
+const wrote = (say: string, writes: Record<string, string>) => ({
+  say,
+  writes,
+  usage: { input: 180_000, output: 6000 },
+});
 
 /** Runs a night of three jobs, of which the last breaks a test, and returns the run's id. */
 export function runNight(rein: Rein): Promise<string> {
@@ -51,7 +59,9 @@ result: "Two jobs are on the branch, for: {{ task }}"`,
         wrote("Multiplied by the quantity.", { "cart.py": cart("sum(item.price * item.quantity for item in items)") }),
         wrote("Named it.", { "cart.py": cart("sum(line.price * line.quantity for line in items)") }),
       ],
-      "work[1]/do": [wrote("Перевёл.", { "тексты/корзина.json": '{"title": "<img src=x>"}\n', "uv.lock": "version = 1\n" })],
+      "work[1]/do": [
+        wrote("Перевёл.", { "тексты/корзина.json": '{"title": "<img src=x>"}\n', "uv.lock": "version = 1\n" }),
+      ],
       "work[2]/do": [wrote("Rounded.", { "discount.py": "RATE = 0.1\n" })],
     }),
   });

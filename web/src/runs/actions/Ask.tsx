@@ -58,6 +58,7 @@ export function NewCap({ run, ...field }: { run: Run; value: string; onChange: (
       type="number"
       min={(Math.floor(floor * 10_000 + 1e-6) + 1) / 10_000}
       step="any"
+      placeholder={run.can.raise_cap ? undefined : "As it is"}
       required={run.can.raise_cap}
       {...field}
     />

@@ -36,7 +36,14 @@ export function OutcomeView({ run, outcome, ...paging }: Props) {
       <Loaded query={outcome}>
         {(outcome) => (
           <>
-            {run.status !== "running" && (outcome.files.length > 0 || outcome.tests) && <Doubts of={outcome.doubts} />}
+            {run.status === "running" && outcome.finished && (
+              <Notice tone="accent">
+                The work has ended. rein is pushing it, or waiting for its pull request's checks and reviews.
+              </Notice>
+            )}
+            {(run.status !== "running" || outcome.finished) && (outcome.files.length > 0 || outcome.tests) && (
+              <Doubts of={outcome.doubts} />
+            )}
             {outcome.jobs.length > 0 && <Jobs run={run} outcome={outcome} {...paging} />}
             <Work run={run.id} work={outcome} />
           </>

@@ -66,7 +66,8 @@ export function Decision({ run, shown, latest, changed, gone, onShowLatest }: Pr
     decided?.words ??
     (decide.busy
       ? ""
-      : (lapsed && "Its time has run out. Resume the run, which goes on as after a failure of this step.") ||
+      : (lapsed &&
+          `Its time has run out.${gone ? "" : " Resume the run, which goes on as after a failure of this step."}`) ||
         (gone && `This no longer waits for you.${note.kept ? " Your note is kept." : ""}`) ||
         (again && "This has changed since it was shown."));
   const ready = seen && !decide.busy;

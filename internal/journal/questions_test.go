@@ -51,7 +51,7 @@ func BenchmarkSearch(b *testing.B) {
 	if _, err := store.db.Exec(`WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 100000)
 		INSERT INTO runs (id, flow, fake, remote, started, updated, status, waiting, options, project, words)
 		SELECT i, 'f', 0, 0, 0, 0, iif(i % 5000 = 0, 'parked', iif(i % 5 = 0, 'failed', 'ok')), i % 5000 = 0,
-			hex(zeroblob(150)), '/p' || i % 20, printf('fix-with-test %.200c ticket-%d.', 'x', i) FROM n`); err != nil {
+			hex(zeroblob(150)), '/p' || (i % 20), printf('fix-with-test %.200c ticket-%d.', 'x', i) FROM n`); err != nil {
 		b.Fatal(err)
 	}
 	for name, f := range map[string]Filter{

@@ -160,14 +160,18 @@ func (s *Store) List(f Filter) ([]Summary, error) {
 
 func (f Filter) clauses() (where string, args []any) {
 	where = "WHERE true"
+	and := " AND "
+	if f.Waiting { // Few runs wait, so the plus keeps SQLite to the index of statuses.
+		and += "+"
+	}
 	if f.Flow != "" {
-		where, args = where+" AND flow = ?", append(args, f.Flow)
+		where, args = where+and+"flow = ?", append(args, f.Flow)
 	}
 	if f.Remote {
 		where += " AND remote"
 	}
 	if f.Project != "" {
-		where, args = where+" AND project = ?", append(args, f.Project)
+		where, args = where+and+"project = ?", append(args, f.Project)
 	}
 	if f.Waiting {
 		where, args = where+" AND "+asksAt, append(args, time.Now().UnixMilli())

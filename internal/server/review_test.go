@@ -11,11 +11,6 @@ import (
 	"rein/internal/forge/forgetest"
 )
 
-func (r *rig) start(body string) string {
-	r.Helper()
-	return "/api/runs/" + r.drive("/api/runs", body).at("id")
-}
-
 func TestChangesComeFileByFile(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, map[string]string{
@@ -105,9 +100,9 @@ func TestRunsAreFoundByTheirSubject(t *testing.T) {
 	r := newRig(t, map[string]string{
 		"flows/asks/flow.yaml": "steps: [{approve: '{{ task }}'}]", "flows/says/flow.yaml": "steps: [{log: '{{ task }}'}]",
 	})
-	r.start(`{"flow": "asks", "task": "Очистить Корзину\nin the café"}`)
-	r.start(`{"flow": "says", "task": "Two"}`)
-	r.start(`{"flow": "says", "task": "Three, 100%"}`)
+	r.drive("/api/runs", `{"flow": "asks", "task": "Очистить Корзину\nin the café"}`)
+	r.drive("/api/runs", `{"flow": "says", "task": "Two"}`)
+	r.drive("/api/runs", `{"flow": "says", "task": "Three, 100%"}`)
 	for query, want := range map[string]string{
 		"waiting_first": "[Очистить Корзину Three, 100% Two]", "waiting_first&limit=1": "[Очистить Корзину]",
 		"waiting_first&limit=1&offset=1": "[Three, 100%]", "waiting_first&limit=2&offset=2": "[Two]",

@@ -139,7 +139,7 @@ test("a question whose time has run out leaves the inbox, and its run can be res
   writeFlow(rein, "brief", `steps: [{id: ask, approve: "Go?", timeout: 3s}, {log: Too late., needs: ask.failed}]`);
   await rein.post("/api/runs", { flow: "brief" });
   const headers = { Authorization: `Bearer ${rein.env.REIN_TOKEN}` };
-  const inbox = async () => (await fetch(`${rein.origin}/api/inbox`, { headers })).json();
+  const inbox = async (): Promise<unknown> => (await fetch(`${rein.origin}/api/inbox`, { headers })).json();
   await expect.poll(inbox, { intervals: [20] }).toMatchObject({ total: 1 });
   await rein.stop();
   await rein.serve();

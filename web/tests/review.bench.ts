@@ -57,6 +57,10 @@ test("a diff of 200 files and 20,000 lines", async ({ page, rein }) => {
   await timeOpening(page, "the first file", rein.url(`/runs/${id}?view=changes`), ".diff-code");
   await expect(page.getByText("200 files +10,000 −10,000")).toBeVisible();
   await expect(page.locator(".diff-file")).toHaveCount(200);
+  await page.getByRole("navigation", { name: "Changed files" }).getByRole("button").nth(150).click();
+  for (const key of "jjk") await page.keyboard.press(key);
+  await expect(page.locator(".diff-file").nth(151).locator(".token").first()).toBeInViewport();
+  await expect(page.locator(".file-list button").nth(151)).toHaveAttribute("aria-current", "true");
   const frames = await page.locator(".diff-files").evaluate(scroll);
   console.log(
     `frames in scrolling: median ${frames[300]} ms, 95th percentile ${frames[570]}, longest ${frames.at(-1)}`,

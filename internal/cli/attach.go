@@ -74,9 +74,9 @@ func (c *CLI) attach(ctx context.Context, f *attach.Follower) error {
 	}
 	if shown.Status == engine.RunRunning {
 		c.log.Standing("Left", shown.Report)
-	} else {
-		c.log.Outcome(&run.Outcome{Report: shown.Report, Warnings: f.Warnings()}, shown.Passes, a.asked)
+		return cmp.Or[error](c.print(shown.Report, func() {}), stopped{shown.Report})
 	}
+	c.log.Outcome(&run.Outcome{Report: shown.Report, Warnings: f.Warnings()}, shown.Passes, a.asked)
 	return c.conclude(shown.Report)
 }
 
@@ -93,7 +93,8 @@ func (a *attendant) accompany(ctx context.Context, f *attach.Follower) error {
 			if err != nil {
 				return err
 			}
-			if a.askAll(ctx); ctx.Err() != nil || !f.Moved() {
+			a.askAll(ctx)
+			if goesOn := ctx.Err() == nil && f.Moved(); !goesOn {
 				return nil
 			}
 			go follow()

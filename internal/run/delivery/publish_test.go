@@ -3,10 +3,14 @@ package delivery_test
 import (
 	"errors"
 	"fmt"
+	"net/http"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"testing"
+	"time"
 
 	"rein/internal/engine"
 	"rein/internal/forge"
@@ -22,7 +26,8 @@ func TestAnIssueBecomesOnePullRequestThatClosesIt(t *testing.T) {
 		script["patcher"] = wrote("Make add add\n\nFixes #77, says @member.\n/close", files{"calc.sh": mended})
 		r.Sh("echo mine > unpublished && git add unpublished && git commit -qm 'Not for the forge'")
 
-		outcome := r.play(engine.RunOK, "fix-with-test", script, run.Start{FromForge: run.FromForge{Issue: strconv.Itoa(issue)}, Propose: &run.Propose{}})
+		start := run.Start{FromForge: run.FromForge{Issue: strconv.Itoa(issue)}, Propose: &run.Propose{}}
+		outcome := r.play(engine.RunOK, "fix-with-test", script, start)
 		wantIn(t, r.prompts(outcome, "tester")[0], "add subtracts", "gives -1", "Seen on main too")
 		wantNotIn(t, r.prompts(outcome, "tester")[0], "mail me")
 		pull := r.pull()
@@ -35,9 +40,9 @@ func TestAnIssueBecomesOnePullRequestThatClosesIt(t *testing.T) {
 			t.Errorf("the branch changes %q", changed)
 		}
 
-		r.publish(engine.RunOK, run.Propose{})
-		if again := r.pull(); again.Body != pull.Body {
-			t.Errorf("publishing again made the body\n%s", again.Body)
+		again := r.play(engine.RunOK, "fix-with-test", script, start)
+		if again.ID != outcome.ID || r.pull().Body != pull.Body {
+			t.Errorf("the same command made the run %s, and the body\n%s", again.ID, r.pull().Body)
 		}
 	})
 }
@@ -55,7 +60,7 @@ func TestWithoutPushRightsTheForkIsUsed(t *testing.T) {
 
 func TestWorkThatIsNotProvenIsADraftUntilItIs(t *testing.T) {
 	t.Parallel()
-	r := newRig(t, forge.GitHub, nil)
+	r := newRig(t, forge.GitHub)
 	script := fixing()
 	wrong := wrote("Try", files{"calc.sh": broken + "# tried\n"})
 	script["patcher"] = []any{wrong, wrong, wrong, wrote("Make add add", files{"calc.sh": mended})}
@@ -66,14 +71,14 @@ func TestWorkThatIsNotProvenIsADraftUntilItIs(t *testing.T) {
 	wantIn(t, r.pull().Body, "gate failed")
 
 	r.CarryOn(engine.RunOK, run.Resume{})
-	if r.pull().Draft {
-		t.Errorf("it is still a draft:\n%s", r.pull().Body)
+	if pull := r.pull(); pull.Draft || pull.Title != "Make add add" {
+		t.Errorf("the pull request is %+v", pull)
 	}
 }
 
 func TestWorkThatNoTestHasJudgedIsADraft(t *testing.T) {
 	t.Parallel()
-	r := newRig(t, forge.GitLab, nil)
+	r := newRig(t, forge.GitLab)
 	r.play(engine.RunOK, "f", replies{"write": wrote("Add notes", files{"NOTES": "x"})}, run.Start{Task: new("notes"), Propose: &run.Propose{}})
 	if !r.pull().Draft {
 		t.Errorf("it is not a draft:\n%s", r.pull().Body)
@@ -82,7 +87,7 @@ func TestWorkThatNoTestHasJudgedIsADraft(t *testing.T) {
 
 func TestARunThatChangedNothingOpensNothing(t *testing.T) {
 	t.Parallel()
-	r := newRig(t, forge.GitHub, nil)
+	r := newRig(t, forge.GitHub)
 	r.play(engine.RunOK, "f", replies{"write": "Nothing to do."}, run.Start{Task: new("notes"), Propose: &run.Propose{}})
 	if len(r.Pulls()) > 0 || r.branch() != "" {
 		t.Errorf("the forge has %v and %q", r.Pulls(), r.branch())
@@ -91,7 +96,7 @@ func TestARunThatChangedNothingOpensNothing(t *testing.T) {
 
 func TestARevisionKeepsWhatPeopleHaveAdded(t *testing.T) {
 	t.Parallel()
-	r := newRig(t, forge.GitHub, nil)
+	r := newRig(t, forge.GitHub)
 	outcome := r.fix(engine.RunOK, fixing(wrote("Explain add", files{"calc.sh": "# Sums.\n" + mended})), &run.Propose{})
 	pull := r.pull()
 	if _, err := r.site.Update(t.Context(), pull, forge.Proposal{Title: "My title", Body: "Mine, above.\n" + pull.Body + "\nMine, below."}); err != nil {
@@ -103,6 +108,7 @@ func TestARevisionKeepsWhatPeopleHaveAdded(t *testing.T) {
 	outcome = r.revise(engine.RunOK, "", "Add a comment")
 	wantIn(t, r.git("log", "--format=%H %s", "origin/"+r.branch()), remote, local, "Explain add", "Make add add")
 	wantIn(t, r.prompts(outcome, "reviewer")[1], "Add a comment")
+	wantIn(t, r.pull().Body, "> Make add add", "Revised since:\n- `Explain add`")
 	if pull = r.pull(); pull.Title != "My title" || pull.Draft || !strings.HasPrefix(pull.Body, "Mine, above.") || !strings.HasSuffix(pull.Body, "Mine, below.") {
 		t.Errorf("the pull request is %+v", pull)
 	}
@@ -110,14 +116,14 @@ func TestARevisionKeepsWhatPeopleHaveAdded(t *testing.T) {
 
 func TestACommitOfAnothersThatBreaksATestMakesADraft(t *testing.T) {
 	t.Parallel()
-	r := newRig(t, forge.GitHub, nil)
+	r := newRig(t, forge.GitHub)
 	r.fix(engine.RunOK, fixing(), &run.Propose{})
 	r.push(r.branch(), files{"calc.sh": strings.Replace(mended, "* 2", "* 3", 1)})
 	r.publish(engine.RunOK, run.Propose{})
 	if !r.pull().Draft {
 		t.Errorf("it is not a draft:\n%s", r.pull().Body)
 	}
-	wantIn(t, r.pull().Body, "double 2")
+	wantIn(t, r.pull().Body, "double 2", "Files have changed since it looked.")
 }
 
 func TestWhatCannotBeDeliveredIsKeptAndExplained(t *testing.T) {
@@ -133,7 +139,7 @@ func TestWhatCannotBeDeliveredIsKeptAndExplained(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			r := newRig(t, forge.GitHub, nil)
+			r := newRig(t, forge.GitHub)
 			c.before(r)
 			outcome := r.fix(engine.RunOK, fixing(), nil)
 			// The secret is gone from the last commit, and would still be published.
@@ -153,8 +159,12 @@ func TestAClosedPullRequestIsNotOpenedAgain(t *testing.T) {
 	onEachForge(t, func(t *testing.T, r *rig) {
 		r.fix(engine.RunOK, fixing(wrote("Explain add", files{"calc.sh": "# Sums.\n" + mended})), &run.Propose{})
 		first := r.pull()
-		r.Repository.Close(first.Number)
+		var closing sync.Once
+		r.Meanwhile = func(string) { closing.Do(func() { r.Close(first.Number) }) }
 		wantIn(t, r.revise(engine.RunFailed, "", "Add a comment").Message, "has been closed")
+		if _, err := r.Revise(t.Context(), run.Revise{Resume: run.Resume{Run: "last"}, Note: "More"}); err == nil {
+			t.Error("a revision was begun that could not be pushed")
+		}
 		if r.pull().Number != first.Number || r.git("rev-parse", "origin/"+r.branch()) != first.Head {
 			t.Error("the newer work was pushed")
 		}
@@ -163,7 +173,7 @@ func TestAClosedPullRequestIsNotOpenedAgain(t *testing.T) {
 
 func TestAMissingIssueOrABadLoginStartsNoRun(t *testing.T) {
 	t.Parallel()
-	r := newRig(t, forge.GitHub, nil)
+	r := newRig(t, forge.GitHub)
 	if _, err := r.begin("fix-with-test", fixing(), run.Start{FromForge: run.FromForge{Issue: "404"}}); !errors.Is(err, forge.ErrNotFound) {
 		t.Errorf("a missing issue gave %v", err)
 	}
@@ -179,7 +189,7 @@ func TestAMissingIssueOrABadLoginStartsNoRun(t *testing.T) {
 
 func TestAHistoryThatWasRewrittenIsNotBroughtBack(t *testing.T) {
 	t.Parallel()
-	r := newRig(t, forge.GitHub, nil)
+	r := newRig(t, forge.GitHub)
 	r.fix(engine.RunOK, fixing(commented("one"), commented("two")), &run.Propose{})
 	rewrite := func(message string) string {
 		r.git("switch", "--quiet", "--detach", "origin/"+r.branch())
@@ -202,17 +212,32 @@ func TestAHistoryThatWasRewrittenIsNotBroughtBack(t *testing.T) {
 	}
 }
 
-func TestFailedWorkIsNotPushedOverADraftThatAPersonMadeReady(t *testing.T) {
+func TestFailedWorkIsNotPushedOverFinishedWorkEvenInADraft(t *testing.T) {
 	t.Parallel()
-	r := newRig(t, forge.GitHub, nil)
+	r := newRig(t, forge.GitHub)
 	script := replies{"write": []any{wrote("Add notes", files{"NOTES": "x"}), replies{"error": 400, "writes": files{"NOTES": "y"}}}}
 	r.play(engine.RunOK, "f", script, run.Start{Task: new("notes"), Propose: &run.Propose{}})
 	pull := r.pull()
-	if _, err := r.site.Update(t.Context(), pull, forge.Proposal{Title: pull.Title, Body: pull.Body}); err != nil {
-		t.Fatal(err)
-	}
 	r.revise(engine.RunFailed, "", "More")
-	if now := r.pull(); now.Head != pull.Head || now.Body != pull.Body || now.Draft {
+	if now := r.pull(); now.Head != pull.Head || now.Body != pull.Body || !now.Draft {
 		t.Errorf("the pull request is %+v", now)
+	}
+}
+
+func TestAnOutageAtTheEndOfTheWorkIsWaitedOut(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, forge.GitLab)
+	var refused atomic.Int32
+	r.Meanwhile = func(string) {
+		r.server.Intercept(func(w http.ResponseWriter, request *http.Request, next http.Handler) {
+			if refused.Add(1) <= 8 {
+				w.WriteHeader(http.StatusBadGateway)
+				return
+			}
+			next.ServeHTTP(w, request)
+		})
+	}
+	if r.fix(engine.RunOK, fixing(), &run.Propose{}); r.pull().Draft || r.waited < time.Minute {
+		t.Errorf("after %s the pull request is %+v", r.waited, r.pull())
 	}
 }

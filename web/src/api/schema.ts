@@ -931,6 +931,7 @@ export interface paths {
                             store?: string;
                             task: string;
                             tests?: components["schemas"]["Evidence"];
+                            unsigned?: string;
                             updated: string;
                             waiting: {
                                 asking: number;
@@ -1358,10 +1359,15 @@ export interface paths {
                                 reviews: {
                                     earlier: boolean;
                                     findings: string;
+                                    outdated?: boolean;
                                     passed: boolean;
                                     round: number;
                                     step: string;
                                     verdict: string;
+                                }[];
+                                revised?: {
+                                    step: string;
+                                    text: string;
                                 }[];
                                 spend: components["schemas"]["Spend"];
                                 tests?: {
@@ -1391,10 +1397,15 @@ export interface paths {
                             reviews: {
                                 earlier: boolean;
                                 findings: string;
+                                outdated?: boolean;
                                 passed: boolean;
                                 round: number;
                                 step: string;
                                 verdict: string;
+                            }[];
+                            revised?: {
+                                step: string;
+                                text: string;
                             }[];
                             revisions: number;
                             run: string;
@@ -1563,6 +1574,7 @@ export interface paths {
                             task: components["schemas"]["Excerpt"];
                             tests?: components["schemas"]["Evidence"];
                             title: string;
+                            unsigned?: string;
                             updated: string;
                             waiting: components["schemas"]["Waiting"][];
                             waiting_total: number;

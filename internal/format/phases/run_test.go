@@ -86,6 +86,15 @@ func TestAFailingGateOutweighsTheLead(t *testing.T) {
 	begin(t, engine.RunParked, changes, "baker: {say: a, writes: {bun.txt: baked}}\nlead: {say: a, writes: {bun.txt: eaten}}")
 }
 
+func TestOnlyAPhaseThatIsToLeaveTestsFailingGoesPastItsGate(t *testing.T) {
+	t.Parallel()
+	for exit, leads := range map[string]int{"the new tests fail": 1, "no test fails": 0, "the failing tests now pass": 0} {
+		changes := files{"workflow.yaml": "phases: [{name: a, agents: [baker], loop: 1, exit: " + exit + "}, {name: b, agents: [baker], loop: 1}]"}
+		_, outcome := begin(t, engine.RunParked, changes, "baker: Baked, I think.")
+		wantPrompts(t, outcome, "a/lead", leads)
+	}
+}
+
 func TestWritersSideBySideKeepEachOthersWork(t *testing.T) {
 	t.Parallel()
 	p, start := project(t, files{"project.yml": "", "workflow.yaml": "phases: [{agents: [baker, tester]}]"}, `

@@ -13,7 +13,7 @@ import (
 
 func (s *Server) outcomeRoutes(api *router) {
 	reading(api, "GET /api/runs/{run}/outcome", "Say what a run has achieved", s.showOutcome, "offset", "limit")
-	reading(api, "GET /api/runs/{run}/failures", "Read what the fixed tests printed when they failed", s.showFailures, "job")
+	reading(api, "GET /api/runs/{run}/failures", "Read what tests printed when they failed", s.showFailures, "job")
 	reading(api, "GET /api/runs/{run}/changes", "Read a run's diff, file by file", s.showChanges, "step", "since", "file")
 }
 

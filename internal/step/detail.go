@@ -24,6 +24,7 @@ type Detail struct {
 	Gates    []gate.Result     `json:"gates,omitempty"`
 	Promises []gate.Promise    `json:"promises,omitempty"`
 	Tests    *evidence.Summary `json:"tests,omitempty"`
+	Unmended engine.Ref        `json:"unmended,omitzero"` // what the tests that fail have printed, by name
 	Changed  []string          `json:"changed,omitempty"` // files
 	Commit   string            `json:"commit,omitempty"`
 	Unsigned string            `json:"unsigned,omitempty"` // says that a commit could not be signed, and why

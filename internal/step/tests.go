@@ -190,8 +190,8 @@ func (j *job) judgeByTests(ctx context.Context, g flow.Gate) (*evidence.Summary,
 		return j.Tests.Judge(ctx, in, *j.tests.earlier, request)
 	})
 	if refusal, refused := errors.AsType[*evidence.Refusal](err); refused && judged != nil {
-		j.detail.Tests, j.tests.objections = judged.Abridged(), refusal.Objections
-		return nil, j.explainRefusal(refusal, request)
+		j.tests.objections = refusal.Objections
+		return nil, cmp.Or(j.recordTests(judged), j.explainRefusal(refusal, request))
 	}
 	if err != nil {
 		return nil, err
@@ -231,8 +231,15 @@ func (j *job) withSuites(
 
 // keepEvidence makes it the start for this step's next gate, and for the steps after it.
 func (j *job) keepEvidence(e *evidence.Evidence) (err error) {
-	j.tests.earlier, j.detail.Tests = e, e.Abridged()
+	j.tests.earlier = e
 	j.tests.own, err = j.Blobs.KeepJSON(e)
+	return cmp.Or(err, j.recordTests(e))
+}
+
+func (j *job) recordTests(e *evidence.Evidence) (err error) {
+	if j.detail.Tests, j.detail.Unmended = e.Abridged(), (engine.Ref{}); len(e.Unmended) > 0 {
+		j.detail.Unmended, err = j.Blobs.KeepJSON(e.Unmended)
+	}
 	return err
 }
 

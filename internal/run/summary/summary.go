@@ -85,7 +85,7 @@ type Tests struct {
 	failures func() (map[string]string, error)
 }
 
-// Failures gives what each fixed test printed when it failed, by name. One that printed nothing is absent.
+// Failures gives what each fixed, failing or already broken test printed when it failed, by name, if it printed anything.
 func (t *Tests) Failures() (map[string]string, error) {
 	if t == nil || t.failures == nil {
 		return map[string]string{}, nil

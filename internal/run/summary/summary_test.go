@@ -87,7 +87,7 @@ steps:
   - {id: proof, run: "true", gates: [tests]}`, `
 work[0]/do: [{say: Roof., writes: {roof: "1\n"}, usage: {input: 100000, output: 0}}]
 work[1]/do: [{say: Door., writes: {tests/door.test.sh: "true\n"}}]
-work[2]/do: [{say: Wall., writes: {tests/wall.test.sh: "false\n"}}]
+work[2]/do: [{say: Wall., writes: {tests/wall.test.sh: "! echo it leans\n"}}]
 work[0]/review: [{say: '{"approved": false, "findings": "It leaks."}'}]
 review: [{say: '{"approved": true, "findings": ""}'}]`)
 	p.Write(files{"flows/job/flow.yaml": `steps:
@@ -102,6 +102,10 @@ review: [{say: '{"approved": true, "findings": ""}'}]`)
 	door, wall := s.ForJob("work[1]"), s.ForJob("work[2]")
 	same(t, door.Doubts)
 	same(t, wall.Tests.Failing, "wall")
+	outputs, err := wall.Tests.Failures()
+	if has(t, outputs["wall"], "it leans"); err != nil {
+		t.Error(err)
+	}
 	has(t, door.Markdown(), "**Done.**", "> door", "1 file, +1 -0", "> Door.")
 	has(t, wall.Markdown(), "**Failed.**", "The job is not done.", "`tests/wall.test.sh` +1 -0")
 	if cost := s.Jobs[0].Spend.USD + door.Spend.USD + wall.Spend.USD; cost != s.Spend.USD || cost == 0 || s.ForJob("work") != nil {

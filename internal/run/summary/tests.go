@@ -3,8 +3,10 @@ package summary
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"rein/internal/engine"
+	"rein/internal/run/change"
 	"rein/internal/suite/evidence"
 )
 
@@ -41,7 +43,7 @@ func (m *maker) tests(passes []pass) (_ *Tests, tested string) {
 		Failing: m.names(last.Failing), AlreadyBroken: m.names(last.AlreadyBroken, fixed), Flaky: m.names(flaky),
 		Changed: m.names(changed), ChangedFiles: m.names(files), Allowed: m.names(allowed),
 	}
-	t.failures = func() (map[string]string, error) { return m.failures(stored, t.Fixed) }
+	t.failures = func() (map[string]string, error) { return m.failures(stored, judged, t) }
 	if last.Claim == evidence.Start {
 		return t, ""
 	}
@@ -53,17 +55,22 @@ func passing(claim evidence.Claim) bool {
 	return claim == evidence.Fixes || claim == evidence.BreaksNothing
 }
 
-// standing lists each step's last judgement, oldest first. A start counts only if nothing has been judged.
+// standing lists each step's last judgement, oldest first. A start counts only if nothing has been judged. A job that
+// is revised starts from what it has merged, so the last judgement before each merge stands too.
 func (m *maker) standing(passes []pass) (judged []pass) {
-	seen := map[string]bool{}
+	seen := map[string][]string{} // by job
 	var start []pass
 	for _, p := range slices.Backward(passes) {
+		job := p.Path[:strings.LastIndexByte(p.Path, ']')+1]
+		if change.Merged(p.Pass, job) {
+			delete(seen, job)
+		}
 		switch {
-		case p.Tests == nil || seen[p.Path]:
+		case p.Tests == nil || slices.Contains(seen[job], p.Path):
 		case p.Tests.Claim == evidence.Start:
 			start = []pass{p}
 		default:
-			seen[p.Path] = true
+			seen[job] = append(seen[job], p.Path)
 			// A step that a later round has left out says nothing of the files as they are.
 			if u, found := m.Run.Unit(p.Path); len(judged) == 0 || !found || u.Status != engine.Skipped {
 				judged = append(judged, p)
@@ -88,8 +95,15 @@ func (m *maker) names(list []string, others ...[]string) []string {
 	return m.cleanAll(slices.Compact(kept))
 }
 
-func (m *maker) failures(stored []engine.Ref, fixed []string) (map[string]string, error) {
+func (m *maker) failures(stored []engine.Ref, judged []pass, t *Tests) (map[string]string, error) {
 	outputs := map[string]string{}
+	take := func(printed map[string]string, wanted []string) {
+		for name, output := range printed {
+			if name = m.clean(name); slices.Contains(wanted, name) {
+				outputs[name] = m.clean(output)
+			}
+		}
+	}
 	for _, ref := range stored {
 		var e evidence.Evidence
 		if ref.Len() == 0 {
@@ -98,10 +112,15 @@ func (m *maker) failures(stored []engine.Ref, fixed []string) (map[string]string
 		if err := m.Blobs.ReadJSON(ref, &e); err != nil {
 			return nil, err
 		}
-		for name, output := range e.Failures {
-			if name = m.clean(name); slices.Contains(fixed, name) {
-				outputs[name] = m.clean(output)
-			}
+		take(e.Failures, t.Fixed)
+	}
+	// The proof of a delivery keeps no outputs, and those of the judgement before it then serve.
+	for _, p := range slices.Backward(judged) {
+		if p.Unmended.Len() > 0 {
+			var printed map[string]string
+			err := m.Blobs.ReadJSON(p.Unmended, &printed)
+			take(printed, slices.Concat(t.Failing, t.AlreadyBroken))
+			return outputs, err
 		}
 	}
 	return outputs, nil

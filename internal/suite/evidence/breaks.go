@@ -60,7 +60,8 @@ func (t *trial) passingRun(ctx context.Context) (*results, error) {
 			return nil, err
 		}
 	}
-	if t.Failing = names(failing); len(failing) > 0 {
+	t.Failing = names(failing)
+	if t.keepUnmended(now); len(failing) > 0 {
 		return nil, refuse("%s", t.describeFailures(failing))
 	}
 	t.AlreadyBroken = filter(t.AlreadyBroken, func(name string) bool {

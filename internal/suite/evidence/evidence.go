@@ -40,6 +40,8 @@ type Evidence struct {
 	Added []string `json:"added,omitempty"`
 	// Failures has what the tests of Fixed and Repaired printed when they failed, by name.
 	Failures map[string]string `json:"failures,omitempty"`
+	// Unmended has the same for Failing and AlreadyBroken. It is of one judgement, so it is not passed on.
+	Unmended map[string]string `json:"-"`
 }
 
 // Summary is the part of the evidence that people and scripts read. Its keys are only ever added to.

@@ -2,6 +2,7 @@ package evidence
 
 import (
 	"maps"
+	"slices"
 	"strings"
 
 	"rein/internal/suite"
@@ -19,19 +20,28 @@ func (t *trial) noteGains(now *results, renamed map[string]suite.Test) {
 	t.keepFailures(t.start, t.Repaired)
 }
 
-// keepFailures keeps what some tests printed in a run in which they failed. Evidence is passed from step to step, so
-// there is a bound on that.
+// keepFailures keeps what some tests printed in a run in which they failed.
 func (t *trial) keepFailures(before *results, failed []string) {
+	t.Failures = before.withOutputs(t.Failures, failed)
+}
+
+// keepUnmended keeps what the tests that still fail have printed, the new failures first.
+func (t *trial) keepUnmended(now *results) {
+	t.Unmended = now.withOutputs(nil, slices.Concat(t.Failing, t.AlreadyBroken))
+}
+
+// withOutputs adds some tests' outputs to a copy of others. They are stored for each step, so there is a bound.
+func (r *results) withOutputs(others map[string]string, failed []string) map[string]string {
 	const mostKept, longest = 200, 4 << 10
-	kept := map[string]string{} // The earlier evidence shares the old one.
-	maps.Copy(kept, t.Failures)
+	kept := map[string]string{}
+	maps.Copy(kept, others)
 	for _, name := range failed {
-		if test, _ := before.find(name); test.Output != "" && len(kept) < mostKept {
+		if test, _ := r.find(name); test.Output != "" && len(kept) < mostKept {
 			if kept[name] = test.Output; len(test.Output) > longest {
 				ends := test.Output[:longest/2] + "\n…\n" + test.Output[len(test.Output)-longest/2:]
 				kept[name] = strings.ToValidUTF8(ends, "")
 			}
 		}
 	}
-	t.Failures = kept
+	return kept
 }

@@ -35,6 +35,7 @@ func (t *trial) judgeFailingTests(ctx context.Context) error {
 		return err
 	}
 	t.AlreadyBroken = filter(t.AlreadyBroken, func(name string) bool { return !slices.Contains(t.Failing, name) })
+	t.keepUnmended(first)
 	if t.ranToItsEnd(first) {
 		_, err = t.accountForLostTests(ctx, first)
 	}

@@ -165,6 +165,7 @@ func (t *trial) adopt(ctx context.Context, s suite.Suite) (*suiteRun, error) {
 func (t *trial) describeStart() {
 	t.count(t.start)
 	t.AlreadyBroken = add(nil, names(t.start.failures())...)
+	t.keepUnmended(t.start)
 	for _, run := range t.start.runs {
 		t.Leftovers = add(t.Leftovers, t.leftoversOf(run)...)
 	}

@@ -1150,7 +1150,7 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** Read what the fixed tests printed when they failed */
+        /** Read what tests printed when they failed */
         get: {
             parameters: {
                 query?: {

@@ -75,6 +75,12 @@ test("a clash shows both and keeps both, through a reload and a broken file", as
   expect(builder.saved("worker.md")).toBe("One\nTheirs\nMine\nThree\nFour\n");
   await builder.button("Undo").click();
   await expect(builder.node("run-2")).toContainText("echo mine");
+  await builder.button("Redo").click();
+  await page.reload();
+  await page.getByText("1 version that you passed over").click();
+  await expect(page.locator(".passed-over")).toContainText(/run-2 › Command \(mine\).*echo mine/);
+  await builder.button("Discard run-2 › Command (mine)").click();
+  await expect(page.locator(".passed-over")).toBeHidden();
 });
 
 test("two steps that are put before the same one are not merged into a way round either", async ({ rein, builder }) => {

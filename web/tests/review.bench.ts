@@ -80,3 +80,10 @@ test("a run with 10,000 tests", async ({ page, rein }) => {
   await timeOpening(page, "the evidence", rein.url(`/runs/${id}`), ".evidence li");
   await expect(page.getByText("Passing: 10,000 tests")).toBeVisible();
 });
+
+test("a run with 3,000 jobs", async ({ page, rein }) => {
+  test.setTimeout(300_000);
+  writeFlow(rein, "many", "steps: [{each: 1..3000, log: Done., keep_going: true}]");
+  await timeOpening(page, "the jobs", rein.url(`/runs/${await start(rein, "many")}`), ".job");
+  await expect(page.getByText("3,000 of 3,000 jobs done")).toBeVisible();
+});

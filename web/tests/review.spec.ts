@@ -1,4 +1,4 @@
-import type { Page } from "@playwright/test";
+import type { Page, Route } from "@playwright/test";
 import { expect, expectAccessible, test } from "./support";
 import { start, writeFlow } from "./support/flows";
 import { jobs, runNight } from "./support/night";
@@ -15,7 +15,8 @@ test("a night is reviewed, and comments on its lines go back as one revision", a
     /project.*backlog.*Partly done2 of 3 jobs done.*of \$.*rein\/night/,
   );
   await expect(page.getByRole("listitem", { name: jobs[2] })).toContainText(/1 failing.*expected 1999, got 2000/s);
-  await expect(page.getByRole("group", { name: "Already broken" })).toContainText("tax_by_region");
+  await page.getByRole("group", { name: "Already broken" }).getByText("tax_by_region").click();
+  await expect(page.getByRole("group", { name: "Already broken" })).toContainText("no rates");
   await page.getByRole("group", { name: "Failed before, and pass now" }).getByText("total_counts_quantity").click();
   await expect(page.getByText("expected 600, got <b>200</b>")).toBeVisible();
   await expectAccessible(page);
@@ -51,6 +52,10 @@ test("a night is reviewed, and comments on its lines go back as one revision", a
   await expect(file("cart.py").locator(".diff-code-insert")).toContainText("line.quantity");
   await expect(button(other, "Revise")).toBeVisible();
   expect(await rein.json("report", id)).toMatchObject({ revisions: 1 });
+  await other.getByRole("tab", { name: "Outcome" }).click();
+  const revised = other.getByRole("listitem", { name: jobs[0] });
+  await revised.getByText(/^Count each/).click();
+  await expect(revised).toContainText(/1 fixed.*Multiplied by the quantity.*On revising it:Named it/);
   await other.goto(rein.url(`/runs/${id}?step=work[0]/do`));
   await other.getByRole("tab", { name: "Prompt" }).click();
   await expect(other.getByRole("tabpanel", { name: "Prompt" })).toContainText(/cart.py:6.*Just call it a line/s);
@@ -61,6 +66,46 @@ test("a night is reviewed, and comments on its lines go back as one revision", a
   await button(page, "Open a pull request").click();
   await button(page, "Push and open").click();
   await expect(page.getByRole("dialog").getByRole("alert")).toContainText("remote");
+});
+
+test("a form outlasts Escape, and a late answer is told but takes nobody away", async ({ page, rein }) => {
+  writeFlow(
+    rein,
+    "night",
+    `worktree: true
+steps: [{id: work, each: '["roof", "door"]', ask: Do., tools: [write], gates: [tests], worktree: true, keep_going: true}]`,
+  );
+  const replies = { "work[0]": [{ say: "Done.", writes: { roof: "1" } }], "work[1]": [{ error: "400" }] };
+  rein.write({ "rein.yaml": "test: echo ok 1 - a; echo 1..1", "../replies.yaml": JSON.stringify(replies) });
+  rein.commit();
+  const id = await start(rein, "night", "--replies", "../replies.yaml");
+  await page.goto(rein.url(`/runs/${id}`));
+  await expect(page.getByRole("listitem", { name: "door" })).toContainText("not tested");
+
+  const sendAndLeave = async (name: string, verb: string) => {
+    const held = new Promise<Route>((resolve) => void page.route(`**/${verb}`, resolve));
+    await button(page, name).click();
+    await page.keyboard.press("Escape");
+    await page.getByRole("link", { name: "Flows" }).click();
+    await (await held).continue();
+  };
+  await button(page, "Open a pull request").click();
+  await sendAndLeave("Push and open", "pull-request");
+  await expect(page.getByText(/That was not done.*remote/)).toBeVisible();
+
+  await page.goBack();
+  await button(page, "Revise").click();
+  await page.getByLabel("What should change").fill("Steeper");
+  await page.getByLabel("Send it to").selectOption("work[0]");
+  await page.keyboard.press("Escape");
+  await button(page, "Revise").click();
+  await expect(page.getByLabel("Send it to")).toHaveValue("work[0]");
+  await sendAndLeave("Send back", "revise");
+  await page.waitForFunction(() => !JSON.stringify(localStorage).includes("Steeper"));
+  await expect(page).toHaveURL(/flows$/);
+
+  await page.setViewportSize({ width: 390, height: 700 });
+  await expect(button(page, "Run night")).toBeInViewport({ ratio: 1 });
 });
 
 test("a redo and an undo say first which files they change, and a refusal asks for trust", async ({ page, rein }) => {

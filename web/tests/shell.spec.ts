@@ -1,5 +1,5 @@
 import { expect, expectAccessible, test } from "./support";
-import { start, writeFlow } from "./support/flows";
+import { start, until, writeFlow } from "./support/flows";
 
 test("the token is asked for, leaves the address, and is kept with the theme for new tabs", async ({
   page,
@@ -34,6 +34,27 @@ test("updates survive a restart of the server", async ({ page, rein }) => {
   await expect(page.getByText(missed)).toBeVisible();
   await expect(page.getByText("Reconnecting…")).toBeHidden();
   await expect(page.getByText(await start(rein, "quick"))).toBeVisible();
+});
+
+test("a run's clock stands still while the server is away", async ({ page, rein }) => {
+  writeFlow(rein, "slow", `steps: [{run: "${until("go")}"}]`);
+  const ended = start(rein, "slow");
+  await page.clock.install();
+  await page.goto(rein.url("/runs"));
+  await page.getByRole("link", { name: "slow", exact: true }).click();
+  const head = page.locator(".run-name");
+  await expect(head).toBeVisible();
+  await page.clock.fastForward("01:00:00");
+  await expect(head).toContainText("1 h 0 min");
+  await rein.stop();
+  await expect(page.getByText("Reconnecting…")).toBeVisible();
+  await page.clock.fastForward("01:00:00");
+  await page.clock.runFor(2000);
+  await expect(head).toContainText("1 h 0 min");
+  await rein.serve();
+  await expect(head).toContainText("2 h 0 min");
+  rein.write({ go: "" });
+  await ended;
 });
 
 test("what could not be read while the server was away is read when it is back", async ({ page, context, rein }) => {

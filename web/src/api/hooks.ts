@@ -1,4 +1,6 @@
 import { useCallback, useEffect, useRef, useState } from "react";
+import { useLocation } from "wouter";
+import { toast } from "../ui/toast";
 import { asError, get } from "./client";
 import { changes, pause } from "./events";
 import { isRepeat } from "./gesture";
@@ -81,9 +83,16 @@ export function useAction<Args extends unknown[]>(work: (...args: Args) => Promi
   const [state, setState] = useState<{ busy: boolean; error?: Error }>({ busy: false });
   // The state changes only at the next render, which a second call may come before.
   const underWay = useRef(false);
+  const shown = useRef(true);
+  useEffect(() => {
+    shown.current = true;
+    return () => void (shown.current = false);
+  }, []);
   const finish = (error?: Error) => {
     underWay.current = false;
     setState({ busy: false, error });
+    // A dialog can be closed while its answer is on the way, and a refusal would then pass for a yes.
+    if (error && !shown.current) toast(`That was not done: ${error.message}`, "bad");
   };
   const run = (...args: Args) => {
     if (underWay.current || isRepeat()) return;
@@ -104,4 +113,11 @@ export function useReloadOn(version: string, reload: () => void) {
     if (last.current !== version) reload();
     last.current = version;
   }, [version, reload]);
+}
+
+/** Goes to what an action has made, unless the person has left for another page while it was under way. */
+export function useOnward(): (to: string) => void {
+  const [, navigate] = useLocation();
+  const from = location.pathname;
+  return (to) => void (location.pathname === from && navigate(to));
 }

@@ -14,6 +14,7 @@ import { FileNotices } from "./FileNotices";
 import { FileText } from "./FileText";
 import { Inspector } from "./Inspector";
 import { Palette } from "./Palette";
+import { PassedOver } from "./PassedOver";
 import { findings, type Finding } from "./findings";
 import { ProblemList } from "./Problems";
 import { keptText } from "./session/kept";
@@ -74,6 +75,7 @@ function Builder({ opened, options }: { opened: Opened; options: Options }) {
           {blank && (disk.editable ? <FirstSteps /> : <Unreadable kept={keptText(disk.path) !== null} />)}
         </div>
         <FileNotices file={file} />
+        <PassedOver path={disk.path} />
         {!(blank && disk.editable) && <ProblemList problems={found.all} onShow={show} />}
       </div>
       <aside className={`side side-${tab}`} aria-label="Details">

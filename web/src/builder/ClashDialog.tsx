@@ -6,6 +6,7 @@ import { labelOf } from "./form/context";
 import type { Json } from "./json";
 import { clashId, type Clash } from "./merge/drafts";
 import type { Side } from "./merge/values";
+import { usePassedOver } from "./PassedOver";
 import type { Session } from "./session/session";
 
 interface ClashDialogProps {
@@ -19,7 +20,15 @@ export function ClashDialog({ session, onResolved, onClose }: ClashDialogProps) 
   const state = useStore(session.store);
   const clashes = useMemo(() => session.clashes(state), [session, state]);
   const [choices, setChoices] = useState(new Map<string, Side>());
+  const passedOver = usePassedOver(state.disk.path);
   const resolve = () => {
+    const versions = clashes.flatMap((clash) => {
+      const side = choices.get(clashId(clash));
+      const [whose, other] = side === "mine" ? ["from the disk", clash.theirs] : ["mine", clash.mine];
+      if (side === "both" || other === undefined || other === "") return [];
+      return { title: `${titleOf(state.format, clash)} (${whose})`, text: shown(other) };
+    });
+    passedOver.set((last) => [...versions, ...last]);
     session.resolve((clash) => choices.get(clashId(clash)));
     onResolved();
   };
@@ -31,8 +40,8 @@ export function ClashDialog({ session, onResolved, onClose }: ClashDialogProps) 
   return (
     <Dialog title="Changed here and on disk" onClose={onClose} onSubmit={resolve} actions={actions}>
       <p className="muted small">
-        All other changes are merged. Nothing is written until you have chosen, and Undo then brings back the version
-        that you passed over.
+        All other changes are merged. Nothing is written until you have chosen, and the version that you pass over stays
+        under the canvas until you discard it.
       </p>
       {clashes.map((clash, i) => (
         <Choice

@@ -1,7 +1,6 @@
 import { useState } from "react";
-import { useLocation } from "wouter";
 import { post, url } from "../api/client";
-import { useAction } from "../api/hooks";
+import { useAction, useOnward } from "../api/hooks";
 import { Button, Dialog, ErrorNotice, Select, TextField } from "../ui";
 
 const templates = [
@@ -18,12 +17,12 @@ interface NewFlowProps {
 
 /** Makes a flow in the project's folder of flows, and opens it. */
 export function NewFlowDialog({ from, onClose }: NewFlowProps) {
-  const [, navigate] = useLocation();
+  const onward = useOnward();
   const [name, setName] = useState(from ? `my-${from.name.replace(/[^\p{L}\p{N}_-]+/gu, "-")}` : "");
   const [template, setTemplate] = useState("blank");
   const create = useAction(async () => {
     await (from ? post(url`/api/flows/${from.name}/copy`, { name }) : post("/api/flows", { name, template }));
-    navigate(url`/flows/${name}`);
+    onward(url`/flows/${name}`);
   });
   const submit = (
     <Button type="submit" variant="primary" busy={create.busy}>

@@ -1,7 +1,6 @@
 import { FlaskConical, Play } from "lucide-react";
-import { useLocation } from "wouter";
 import { post } from "../api/client";
-import { useAction, useQuery } from "../api/hooks";
+import { useAction, useOnward, useQuery } from "../api/hooks";
 import type { Answer, RunSummary } from "../api/types";
 import { Button, Checkbox, Dialog, ErrorNotice, Select, TextArea, TextField, useDraft } from "../ui";
 import { runLink } from "./links";
@@ -15,7 +14,7 @@ interface RunDialogProps {
 
 /** Starts a run of a flow as it is saved, and goes to it. Without a flow, it asks which. */
 export function RunDialog({ flow: given, version, onClose }: RunDialogProps) {
-  const [, navigate] = useLocation();
+  const onward = useOnward();
   const listed = useQuery<Answer<"/api/flows">>("/api/flows");
   const draft = useDraft<Form>(`start ${given ?? ""}`, { task: "", typed: {}, cap: "", worktree: false });
   const { chosen = given, task, typed, cap, worktree } = draft.value;
@@ -36,7 +35,7 @@ export function RunDialog({ flow: given, version, onClose }: RunDialogProps) {
       force: true, // a person is asking now, whatever day the schedule names
     });
     onClose();
-    navigate(runLink(run.id));
+    onward(runLink(run.id));
     draft.accept();
   });
 

@@ -1,10 +1,9 @@
 import { Play } from "lucide-react";
 import { useState } from "react";
-import { useLocation } from "wouter";
 import { get, url } from "../api/client";
 import { postChange } from "../api/events";
 import { useFiles } from "../api/files";
-import { useAction } from "../api/hooks";
+import { useAction, useOnward } from "../api/hooks";
 import type { RunSummary } from "../api/types";
 import { dollars } from "../format";
 import { Button, CapField, Checkbox, Dialog, ErrorNotice, Notice, TextArea, useDraft } from "../ui";
@@ -26,7 +25,7 @@ export const useOutlook = (item: string) => useFiles<Outlook>(url`/api/work/outl
 
 /** Says what work will change and may spend, starts it, and goes to its item. */
 export function StartDialog({ title, from, onClose }: StartProps) {
-  const [, navigate] = useLocation();
+  const onward = useOnward();
   const item = from && "item" in from ? from.item : "";
   const query = useOutlook(item);
   const outlook = query.data;
@@ -59,7 +58,7 @@ export function StartDialog({ title, from, onClose }: StartProps) {
     const work = await get<Work>("/api/work").catch(() => undefined); // the page then chooses the item at work
     const started = work?.items.find((listed) => listed.run?.id === run.id);
     onClose();
-    navigate(started ? url`/work?item=${started.id}` : "/work");
+    onward(started ? url`/work?item=${started.id}` : "/work");
   });
   const actions = (
     <Button type="submit" variant="primary" icon={Play} disabled={!outlook} busy={start.busy}>

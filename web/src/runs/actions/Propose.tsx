@@ -1,19 +1,20 @@
 import { useState } from "react";
-import { Checkbox, Notice, TextField } from "../../ui";
+import { Checkbox, Notice, TextField, useDraft } from "../../ui";
 import { act, Ask, maySpend, type ActionProps } from "./Ask";
 
 /** Opens the run's pull request, or brings the one that it has up to date. */
 export function Propose({ run, close, doubts = [] }: ActionProps & { doubts?: string[] }) {
   const [exists] = useState(Boolean(run.pull_requests?.length));
-  const [base, setBase] = useState("");
-  const [follow, setFollow] = useState(exists);
-  const [rounds, setRounds] = useState("3");
+  const draft = useDraft(`propose ${run.id}`, { base: "", follow: exists, rounds: "3" });
+  const { base, follow, rounds } = draft.value;
+  const change = (changed: Partial<typeof draft.value>) => draft.set((last) => ({ ...last, ...changed }));
   const body = { base: base.trim(), follow, rounds: follow ? Number(rounds) : undefined };
   return (
     <Ask
       title={exists ? "Update the pull request" : "Open a pull request"}
       confirm={exists ? "Push and update" : "Push and open"}
-      perform={() => act(run.id, "pull-request", body)}
+      perform={() => act(run.id, "pull-request", body).then(draft.accept)}
+      draft={draft}
       close={close}
     >
       <p className="verbatim">
@@ -26,17 +27,24 @@ export function Propose({ run, close, doubts = [] }: ActionProps & { doubts?: st
           label="Into the branch"
           placeholder="The one that the run began on"
           value={base}
-          onChange={setBase}
+          onChange={(base) => change({ base })}
         />
       )}
       <Checkbox
         label="Follow it"
         hint={`Answers its failed checks and reviews with revisions, and pushes those. ${follow ? maySpend(run) : ""}`}
         value={follow}
-        onChange={setFollow}
+        onChange={(follow) => change({ follow })}
       />
       {follow && (
-        <TextField label="Revisions at most" type="number" min="1" required value={rounds} onChange={setRounds} />
+        <TextField
+          label="Revisions at most"
+          type="number"
+          min="1"
+          required
+          value={rounds}
+          onChange={(rounds) => change({ rounds })}
+        />
       )}
     </Ask>
   );

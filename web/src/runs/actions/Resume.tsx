@@ -3,7 +3,7 @@ import { url } from "../../api/client";
 import { useQuery } from "../../api/hooks";
 import type { Answer } from "../../api/types";
 import { plural } from "../../format";
-import { Checkbox, Loaded, Notice, Select } from "../../ui";
+import { Checkbox, Loaded, Notice, Select, useDraft } from "../../ui";
 import { hasLapsed } from "../status";
 import { act, Ask, FileNames, NewCap, type ActionProps } from "./Ask";
 
@@ -19,12 +19,12 @@ type CarryOnProps = ActionProps &
 /** What every way of carrying a stopped run on has in common. */
 function CarryOn({ run, how, children, ...ask }: CarryOnProps) {
   const otherLimit = run.status === "over_budget" && !run.can.raise_cap;
-  const [cap, setCap] = useState("");
+  const cap = useDraft(`cap ${run.id}`);
   const [reload, setReload] = useState(otherLimit);
   const [gone, setGone] = useState("");
-  const body = { ...how, reload, max_cost: cap || undefined, ...(gone && { [gone]: true }) };
+  const body = { ...how, reload, max_cost: cap.value || undefined, ...(gone && { [gone]: true }) };
   return (
-    <Ask {...ask} perform={() => act(run.id, "resume", body)}>
+    <Ask {...ask} draft={cap} perform={() => act(run.id, "resume", body).then(cap.accept)}>
       {children}
       {otherLimit && (
         <Notice tone="warn">
@@ -32,7 +32,7 @@ function CarryOn({ run, how, children, ...ask }: CarryOnProps) {
           first.
         </Notice>
       )}
-      <NewCap run={run} value={cap} onChange={setCap} />
+      <NewCap run={run} value={cap.value} onChange={cap.set} />
       <Checkbox
         label="Use the flow as it is now"
         hint="Otherwise the run keeps the copy that it started with."

@@ -1,6 +1,6 @@
 import { Trash2 } from "lucide-react";
 import { useState } from "react";
-import { useLocation } from "wouter";
+import { useOnward } from "../../api/hooks";
 import { keyOf, placeOf, useComments, type Comment } from "../../diff/comments";
 import { plural } from "../../format";
 import { Button, Select, TextArea, useDraft } from "../../ui";
@@ -19,22 +19,27 @@ function jobOf(comments: Comment[], jobs: Job[]): string {
   return new Set(owners).size === 1 ? (owners[0]?.path ?? "") : "";
 }
 
+interface Form {
+  note: string;
+  cap: string;
+  job?: string;
+}
+
 export function Revise({ run, close, jobs }: ActionProps & { jobs?: Job[] }) {
-  const [, navigate] = useLocation();
-  const note = useDraft(`revision ${run.id}`);
+  const onward = useOnward();
+  const draft = useDraft<Form>(`revise ${run.id}`, { note: "", cap: "" });
+  const change = (changed: Partial<Form>) => draft.set((last) => ({ ...last, ...changed }));
   const { written, remove, forget } = useComments(run.id);
   const [revisions, setRevisions] = useState(run.revisions.length);
-  const [chosen, setChosen] = useState<string>();
-  const [cap, setCap] = useState("");
-  const job = chosen ?? jobOf(written, jobs ?? []);
+  const { note, cap, job = jobOf(written, jobs ?? []) } = draft.value;
   const send = async () => {
     const comments = written.map(({ path, line, removed, code, text }) => ({ path, line, removed, code, text }));
     // If somebody else has revised the run meanwhile, this is refused once, and may then be sent knowingly.
     setRevisions(run.revisions.length);
-    await act(run.id, "revise", { note: note.value, comments, job, revisions, max_cost: cap || undefined });
-    note.accept();
+    await act(run.id, "revise", { note, comments, job, revisions, max_cost: cap || undefined });
+    draft.accept();
     forget(written);
-    navigate(viewLink(run.id, "Changes", { since: revisions + 1 }));
+    onward(viewLink(run.id, "Changes", { since: revisions + 1 }));
   };
   const options = [
     { value: "", label: "Every job that is done" },
@@ -44,7 +49,7 @@ export function Revise({ run, close, jobs }: ActionProps & { jobs?: Job[] }) {
     <Ask
       title="Ask for changes"
       confirm="Send back"
-      draft={note}
+      draft={draft}
       ready={!run.jobs || jobs !== undefined}
       perform={send}
       close={close}
@@ -54,7 +59,12 @@ export function Revise({ run, close, jobs }: ActionProps & { jobs?: Job[] }) {
         {run.branch ? "That adds a commit to its branch" : "That changes files in your work folder"}
         {run.pull_requests?.length ? ", which is pushed to its pull request." : "."}
       </p>
-      <TextArea label="What should change" required={written.length === 0} value={note.value} onChange={note.set} />
+      <TextArea
+        label="What should change"
+        required={written.length === 0}
+        value={note}
+        onChange={(note) => change({ note })}
+      />
       {written.length > 0 && (
         <ul className="comment-list" aria-label={plural(written.length, "comment")}>
           {written.map((comment) => (
@@ -73,8 +83,8 @@ export function Revise({ run, close, jobs }: ActionProps & { jobs?: Job[] }) {
           ))}
         </ul>
       )}
-      {run.jobs && <Select label="Send it to" options={options} value={job} onChange={setChosen} />}
-      <NewCap run={run} value={cap} onChange={setCap} />
+      {run.jobs && <Select label="Send it to" options={options} value={job} onChange={(job) => change({ job })} />}
+      <NewCap run={run} value={cap} onChange={(cap) => change({ cap })} />
     </Ask>
   );
 }

@@ -94,7 +94,8 @@ export function RunActions({ run, view, outcome }: { run: Run; view: View; outco
   const [open, setOpen] = useState<Name>();
   const offers = offersOf(run, view, useComments(run.id).written.length, outcome);
   const next = offers.find(({ pressing }) => pressing);
-  const props = { run, close: () => setOpen(undefined) };
+  // A slow answer closes only the dialog that asked for it.
+  const props = { run, close: () => setOpen((now) => (now === open ? undefined : now)) };
   return (
     <div className="run-actions row" role="group" aria-label="Actions">
       {offers.map(({ name, label, icon: Icon, view }) => {

@@ -10,24 +10,26 @@ import type { TestResults } from "../types";
 /** What the project's tests have shown, as the report has it. */
 export function Evidence({ run, job, tests }: { run: string; job: string; tests: TestResults }) {
   const named = tests.exit_code_only.length < tests.commands.length;
+  const withOutput = (name: string) => <Failure {...{ run, job, name }} />;
   return (
     <div className="evidence card padded stack">
       <p className="verbatim">
         <strong>{tests.holds ? "" : "The tests went against this work. "}</strong>
-        {named
-          ? `Passing: ${plural(tests.passed, "test")}, of which ${count(tests.still_passing)} passed at the start.`
-          : "Only an exit code judged it, which is weaker than tests' names."}{" "}
-        <code className="muted">{tests.commands.join("; ")}</code>
+        {headline(tests, named)} <code className="muted">{tests.commands.join("; ")}</code>
       </p>
-      <Names title="Failing now" tone="bad" names={tests.failing} />
+      <Names title="Failing now" tone="bad" names={tests.failing}>
+        {withOutput}
+      </Names>
       <Names title="Failed before, and pass now" tone="good" names={tests.fixed}>
-        {(name) => <Fixed {...{ run, job, name }} />}
+        {withOutput}
       </Names>
       <Names title="New, and passing" tone="good" names={tests.new} />
       <Names title="Old tests that changed" tone="warn" names={tests.changed} />
       <Names title="Old test files that changed" tone="warn" names={tests.changed_files} />
       <Names title="Objections that a person overruled" tone="warn" names={tests.allowed} />
-      <Names title="Already broken" tone="neutral" names={tests.already_broken} />
+      <Names title="Already broken" tone="neutral" names={tests.already_broken}>
+        {withOutput}
+      </Names>
       <Names title="Flaky" tone="neutral" names={tests.flaky} />
       {named && <Names title="Judged only by exit code" tone="warn" names={tests.exit_code_only} />}
       {tests.omitted > 0 && (
@@ -35,6 +37,12 @@ export function Evidence({ run, job, tests }: { run: string; job: string; tests:
       )}
     </div>
   );
+}
+
+function headline({ claim, passed, still_passing }: TestResults, named: boolean): string {
+  if (claim === "start") return "The tests ran only before the work began.";
+  if (!named) return "Only an exit code judged it, which is weaker than tests' names.";
+  return `Passing: ${plural(passed, "test")}, of which ${count(still_passing)} passed at the start.`;
 }
 
 interface NamesProps {
@@ -66,7 +74,7 @@ function Names({ title, tone, names, children = (name) => <code>{name}</code> }:
   );
 }
 
-function Fixed(props: { run: string; job: string; name: string }) {
+function Failure(props: { run: string; job: string; name: string }) {
   const [open, setOpen] = useState(false);
   return (
     <details onToggle={(event) => setOpen(event.currentTarget.open)}>

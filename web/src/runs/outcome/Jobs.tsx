@@ -38,10 +38,11 @@ export function Jobs({ run, outcome, offset, onPage }: Props) {
 
 function testsOf({ tests }: Job): string {
   if (!tests) return "no tests run";
+  if (tests.claim === "start") return "not tested";
   const counts = { failing: tests.failing.length, fixed: tests.fixed.length, new: tests.new.length };
   const some = Object.entries(counts).flatMap(([word, n]) => (n > 0 ? `${count(n)} ${word}` : []));
-  if (some.length > 0) return `tests: ${some.join(", ")}`;
-  return tests.holds ? "tests pass" : "tests went against it";
+  if (!tests.holds && counts.failing === 0) return "tests went against it";
+  return some.length > 0 ? `tests: ${some.join(", ")}` : "tests pass";
 }
 
 function JobRow({ run, job, onRetry }: { run: Run; job: Job; onRetry: () => void }) {

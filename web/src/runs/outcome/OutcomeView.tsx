@@ -32,6 +32,11 @@ export function OutcomeView({ run, outcome, ...paging }: Props) {
       {run.restored.map((note) => (
         <Notice key={note}>The last redo {note}</Notice>
       ))}
+      {run.unsigned && (
+        <Notice tone="warn">
+          <p className="verbatim">Warning: {run.unsigned}</p>
+        </Notice>
+      )}
       <Running run={run} />
       <Loaded query={outcome}>
         {(outcome) => (
@@ -41,9 +46,8 @@ export function OutcomeView({ run, outcome, ...paging }: Props) {
                 The work has ended. rein is pushing it, or waiting for its pull request's checks and reviews.
               </Notice>
             )}
-            {(run.status !== "running" || outcome.finished) && (outcome.files.length > 0 || outcome.tests) && (
-              <Doubts of={outcome.doubts} />
-            )}
+            {(outcome.finished || ![run.status, outcome.status].includes("running")) &&
+              (outcome.files.length > 0 || outcome.tests) && <Doubts of={outcome.doubts} />}
             {outcome.jobs.length > 0 && <Jobs run={run} outcome={outcome} {...paging} />}
             <Work run={run.id} work={outcome} />
           </>
@@ -55,7 +59,7 @@ export function OutcomeView({ run, outcome, ...paging }: Props) {
           <Prose excerpt={run.result} markdown={run.prose} />
         </Section>
       )}
-      {run.task.text.trim() !== run.title && (
+      {run.task.size > 0 && (
         <Section title="Task">
           <Prose excerpt={run.task} markdown={false} />
         </Section>

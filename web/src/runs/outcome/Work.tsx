@@ -25,7 +25,7 @@ export function Doubts({ of }: { of: string[] }) {
 
 /** What a run or one of its jobs has made, and how that was judged. */
 export function Work({ run, job = "", work }: { run: string; job?: string; work: WorkDone }) {
-  const { files, tests, account } = work;
+  const { files, tests, account, revised = [] } = work;
   const reviews = work.reviews.filter(({ step }) => job || !step.includes("["));
   return (
     <>
@@ -60,16 +60,23 @@ export function Work({ run, job = "", work }: { run: string; job?: string; work:
           <blockquote>
             <Markdown text={account.text} />
           </blockquote>
+          {revised.length > 0 && <p className="muted small">On revising it:</p>}
+          {revised.map(({ text }, i) => (
+            <blockquote key={i}>
+              <Markdown text={text} />
+            </blockquote>
+          ))}
         </Section>
       )}
       {reviews.length > 0 && (
         <Section title="Reviews">
-          {reviews.map(({ step, round, verdict, passed, earlier, findings }, i) => (
+          {reviews.map(({ step, round, verdict, passed, earlier, outdated, findings }, i) => (
             <div key={i} className="section stack">
               <p className="row wrap">
-                <Badge tone={earlier ? "neutral" : passed ? "good" : "warn"}>{verdict}</Badge>
+                <Badge tone={earlier || (outdated && passed) ? "neutral" : passed ? "good" : "warn"}>{verdict}</Badge>
                 <StepLink run={run} step={step} />
                 {earlier && <span className="muted small">round {round}, and asked again since</span>}
+                {outdated && !earlier && <Badge tone="warn">Files have changed since it looked</Badge>}
               </p>
               {findings && (
                 <blockquote>

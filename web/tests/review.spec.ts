@@ -108,6 +108,19 @@ steps: [{id: work, each: '["roof", "door"]', ask: Do., tools: [write], gates: [t
   await expect(button(page, "Run night")).toBeInViewport({ ratio: 1 });
 });
 
+test("a review that was overtaken, and a commit that could not be signed, are marked", async ({ page, rein }) => {
+  const write = (id: string) => `{id: ${id}, ask: Write., tools: [write]}`;
+  writeFlow(rein, "late", `worktree: true\nsteps: [${write("a")}, {role: reviewer, on_redo: a}, ${write("b")}]`);
+  rein.write({ "../replies.yaml": "{a: [{say: A., writes: {a: x}}], b: [{say: B., writes: {b: x}}]}" });
+  rein.commit();
+  rein.write({
+    "../home/.gitconfig": "[user]\nname=Pat\nemail=pat@example.com\n[commit]\ngpgsign\n[gpg]\nprogram=false",
+  });
+  await page.goto(rein.url(`/runs/${await start(rein, "late", "--replies", "../replies.yaml")}`));
+  await expect(page.getByText("Files have changed since it looked")).toBeVisible();
+  await expect(page.getByText(/without a signature, since signing failed/)).toBeVisible();
+});
+
 test("a redo and an undo say first which files they change, and a refusal asks for trust", async ({ page, rein }) => {
   writeFlow(rein, "write", "steps: [{id: do, ask: Write., tools: [write]}]");
   rein.write({ "a.txt": "old\n", "../replies.yaml": 'do: [{say: Done., writes: {a.txt: "new\\n"}}]' });

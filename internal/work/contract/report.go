@@ -38,17 +38,19 @@ func ParseReport(text, item string) (*Report, error) {
 	report := &Report{
 		Critic:         r.one("Critic", "say pass or fail", readCritic),
 		Lifecycle:      r.one("Lifecycle", "say synchronized, repaired or blocked", lifecycles.read),
-		Recommendation: r.one("Recommendation", "say accepted or revise, with no condition", recommendations.read),
+		Recommendation: r.one("Recommendation", "say accepted, or revise if there is a condition", recommendations.read),
 		Route:          r.one("Route", "say none, planner, executor or blocked", routes.read),
 		Debugger:       r.diagnosis(),
 		Proposals:      r.readProposals(), Findings: strings.TrimSpace(join(r.rest, "\n")),
 	}
 	report.Gaps, _ = strconv.Atoi(r.one("Verifier", `give the number of gaps, as in "0 gaps"`, readGaps)) // it is a few digits
 	switch at := r.lineOf("Recommendation"); {
-	case report.Recommendation == Revise && (report.Route == none || report.Debugger == none):
+	case report.Recommendation == Revise && (report.Route == none || IsPlaceholder(report.Debugger)):
 		r.fail(at, "revise needs a Route, and a Debugger line with one fix")
 	case report.Recommendation == Accepted && report.Route == none && report.Debugger != none:
 		r.fail(at, `it accepts the work, and yet Debugger has a finding: write "Debugger: none", or revise`)
+	case report.Recommendation == Accepted && report.Route == none && report.Gaps == 0:
+		r.checkProse()
 	}
 	if len(r.Errors) > 0 {
 		return nil, errors.New(strings.Join(r.Errors, "\n"))
@@ -65,7 +67,7 @@ func (r *reportReader) one(key, advice string, read func(string) string) (meanin
 	for _, value := range values {
 		switch this := read(plainWords(value.text)); {
 		case this == "":
-			r.fail(value.number, "%s is not clear; %s", key, advice)
+			r.fail(value.number, "%s is not clear; %s, and add no remark", key, advice)
 		case meaning != "" && this != meaning:
 			r.fail(value.number, "%s was %s, and here it is %s; give it once", key, meaning, this)
 		default:
@@ -79,7 +81,7 @@ func (r *reportReader) one(key, advice string, read func(string) string) (meanin
 func (r *reportReader) diagnosis() string {
 	var findings []string
 	for _, value := range r.values("Debugger") {
-		if !IsPlaceholder(value.text) && diagnoses.read(plainWords(value.text)) != none && !slices.Contains(findings, value.text) {
+		if diagnoses.read(plainWords(value.text)) != none && !slices.Contains(findings, value.text) {
 			findings = append(findings, value.text)
 		}
 	}

@@ -33,6 +33,7 @@ type reportReader struct {
 	sections  map[string][]line // values on the lines below their key
 	proposals []block
 	rest      []line
+	prose     []line // what is said outside the keys of the report and of its proposals
 }
 
 func splitReport(text, item string) *reportReader {
@@ -57,12 +58,14 @@ func splitReport(text, item string) *reportReader {
 				r.rest = append(r.rest, l)
 			}
 		case proposal == nil:
-			r.rest = append(r.rest, l)
+			r.rest, r.prose = append(r.rest, l), append(r.prose, l)
 		case slices.Contains(proposalKeys, key):
 			if first, repeated := proposal[key]; repeated {
 				r.fail(l.number, "the proposal's %s is given twice, first on line %d", key, first.number)
 			}
 			proposal[key] = line{number: l.number, text: strings.TrimSpace(value + " " + wrappedPart(l, lines[i+1:]))}
+		case text == l.text: // it is not indented, so it is no part of a proposal's item
+			r.prose = append(r.prose, l)
 		}
 	}
 	return r

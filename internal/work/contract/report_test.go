@@ -51,6 +51,8 @@ func TestAnAcceptanceIsReadHoweverItIsDressed(t *testing.T) {
 		"Here it is:\n```markdown\n" + plainReport + "\n```sh\nRoute: /login\n```\n```\nThanks.",
 		plainReport + "\n### Verifier\n- greet.sh prints HELLO\n\n**Final recommendation:** Accepted.",
 		plainReport + "\n### Memory Proposal\nNone.", strings.Replace(plainReport, "Memory: skipped\n", "", 1),
+		plainReport + "\n### Evidence\n- The test fails without the change, and does not run twice. Gap: none.\n" +
+			"- The 2 gaps of the last review are closed.\n- It must not accept empty names.\n- I did not find a gap.\n\n| Item | Evidence | Gap |",
 		each("    $1: $2"), each("- **$1:** $2"), each("**$1**: `$2`  "), each("**$1: $2**"), each("1. __${1}__: $2"),
 		each("| $1 | $2 |"), each("### $1\n\n$2\n"), each("$1:\n  $2"), each("$1 — $2"), each("### $1: ✅ $2"),
 	}
@@ -62,6 +64,7 @@ func TestAnAcceptanceIsReadHoweverItIsDressed(t *testing.T) {
 		"Debugger: N/A", "Debugger: no issues found", "Debugger: none needed (no gaps)", "Debugger: —",
 		"Lifecycle: synchronised", "Lifecycle: in sync", "Memory: none", "Memory: no proposal",
 		"Recommendation: Approve", "Recommendation: accepted — each deliverable has evidence", "Route: n/a",
+		"Recommendation: accepted (the old tests still pass; no blocking issues)",
 	} {
 		texts = append(texts, saying(line))
 	}
@@ -85,6 +88,17 @@ func TestDoubtIsNeverAcceptance(t *testing.T) {
 		"Verifier: 0 gaps; the flag is broken",
 		"Critic: pass (1 failed)", "Critic: 1/2 pass", "Critic: pass | fail", "Lifecycle: synchronized, I assume",
 		"Debugger: the flag is ignored", "Debugger: none, though the flag is ignored", "Route: none, executor",
+		"Recommendation: accepted, as long as CI is green", "Recommendation: accepted (contingent on CI)", "Recommendation: 👎 accepted",
+		"Recommendation: accepted — please mend the flag before merging", "Recommendation: accepted, with one exception",
+		"Recommendation: accepted (если соберётся)", "Critic: pass (1 error)", "Critic: 🔴 pass",
+		"Verifier: non-zero gaps", "Verifier: >0 gaps", "Verifier: almost no gaps", "Verifier: pass (no major gaps)", "Verifier: no",
+		"Verifier: 0 gaps (nothing was run)", "Verifier: 0 gaps\n  but I could not run the tests",
+		"Debugger: TBD", "Debugger: [the flag is ignored]", "Debugger: none\n- The flag is ignored.",
+		"Route: none\n\nI wasn't able to run the suite.", "Route: none\n\n**Verdict:** revise", "Route: none\nDo not merge this yet.",
+		"Route: none\n### Verifier\n2 gaps remain.", "Route: none\n### Evidence\n- The flag: **GAP**, nothing tries it",
+		"Route: none\n### Evidence\n| The flag | not verified |", "Route: none\n\n| The flag | gap |",
+		"Route: none\n\nI read the diff, but could not run it.", "Route: none\n\nUpdated recommendation: revise",
+		"Route: none\n### Memory Proposal\n- Action: none\n\nThe tests were not run.",
 	} {
 		if got := reading(saying(line)); !strings.HasPrefix(got, "unclear: the report: line ") {
 			t.Errorf("%q gave %s", line, got)

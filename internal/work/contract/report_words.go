@@ -10,7 +10,10 @@ import (
 	"rein/internal/text/plain"
 )
 
-const none = "none"
+const (
+	none      = "none"
+	doubtMark = " (?)"
+)
 
 // meaning is one answer that a key can have, with the ways in which it is written.
 type meaning struct {
@@ -55,8 +58,17 @@ var (
 		`maybe|perhaps|possibly|probably|likely|presumably|seems?|appears?|should|might|think|believe|guess|hope\w*|trust\w*|` +
 		`un(?:sure|clear|certain|tested|verified|checked|confirmed|known)|doubt\w*|caveats?|reservations?|concerns?|` +
 		`condition(?:al|ally|s)|on condition|tentative\w*|provisional\w*|partial\w*|partly|mostly|skip\w*|missing|` +
-		`broken|incomplete|lack\w*|` +
+		`broken|incomplete|lack\w*|(?:as|so) long as|contingent|depend(?:s|ing|ent) on|before merg\w+|for now|so far|` +
+		`in (?:principle|theory)|on (?:the assumption|the understanding|balance|faith)|by inspection|exceptions?|save for|` +
+		`may|could|must|please|yet|await\w*|wait|outstanding|un(?:met|proven|resolved|finished|run)|reluctant\w*|` +
+		`almost|nearly|virtually|roughly|largely|apparently|supposedly|barely|non|more than|at least|` +
+		`ignor\w+|wrong\w*|incorrect\w*|crash\w*|red|flaky|errored|timed out|(?:nothing|none) (?:\w+ )?(?:run|ran|tested|verified|checked)|` +
+		`(?:[1-9]\d*|an?|one|two|three|some) (?:\w+ )?(?:errors?|issues?|problems?|bugs?|defects?|regressions?)|` +
+		`0 (?:\w+ )?(?:run|ran|tested|verified|passed)|` +
 		`fail\w*|gaps?|revis\w+|reject\w*|block\w+|needs?|todo|tbd|(?:no|without) (?:evidence|proof|tests?|running))\b`)
+	// qualified is what leaves room for some gaps, and what is in a script whose words of doubt are not known here.
+	qualified = plain.Pattern(`\bno (?:major|serious|critical|significant|obvious|real|blocking|big|new|other|further) gaps?\b|` +
+		`(?:^|\s)[>≥~≈]\s*$|[^\p{Latin}\PL]`)
 	fraction = plain.Pattern(`\b(\d+) ?(?:/|of|out of) ?(\d+)\b`)
 
 	countedPasses = plain.Pattern(`^[1-9]\d*(?: ?(?:/|of) ?\d+)? (?:\w+ )?pass(?:ed)?\b`)
@@ -68,12 +80,12 @@ var (
 
 const count = `\d{1,6}|none|no|zero|one|two|three|four|five|six|seven|eight|nine`
 
-// plainWords lower-cases a value, and drops its emphasis and its emoji. A warning sign or a cross is kept as doubt.
+// plainWords lower-cases a value, and drops its emphasis and its emoji. Any but a sign of assent is kept as doubt.
 func plainWords(text string) string {
 	mark := ""
 	words := strings.Map(func(r rune) rune {
-		if strings.ContainsRune("⚠❌❓🤔✗", r) {
-			mark = " (?)"
+		if unicode.Is(unicode.So, r) && !strings.ContainsRune("✅✓✔☑👍👌🟢🎉🚀✨", r) {
+			mark = doubtMark
 		}
 		if strings.ContainsRune("*_`\"\uFE0F", r) || unicode.Is(unicode.So, r) {
 			return -1
@@ -103,7 +115,7 @@ func (v vocabulary) read(value string) string {
 // doubts reports whether a remark hedges, sets a condition, or counts less than all.
 func doubts(remark string) bool {
 	short := func(match []string) bool { return match[1] != match[2] }
-	return doubt().MatchString(allClear().ReplaceAllString(remark, "")) ||
+	return doubt().MatchString(allClear().ReplaceAllString(remark, "")) || qualified().MatchString(remark) ||
 		slices.ContainsFunc(fraction().FindAllStringSubmatch(remark, -1), short)
 }
 
@@ -120,7 +132,7 @@ func readGaps(value string) string {
 	for _, match := range gapCount().FindAllStringSubmatch(value, -1) {
 		counts = append(counts, digitsOf(match[1]+match[2]))
 	}
-	if match := bareCount().FindStringSubmatch(value); match != nil {
+	if match := bareCount().FindStringSubmatch(value); match != nil && match[1] != "no" { // a bare no may mean "not verified"
 		counts = append(counts, digitsOf(match[1]))
 	}
 	if len(counts) == 0 && critics.read(value) == "pass" {

@@ -28,7 +28,7 @@ func flowSection() Section {
 		key("pass_env", TypeText, "Variables of yours, by name or as `PREFIX_*`, that its agents and gates get besides the usual ones.").list(),
 		key("watch", TypeText, "Files and folders that count in the run's tree, and so in its record, even if git ignores them.").list(),
 		key("incidental", TypeText, "Files and folders that others may change without a gate, review or approval being asked again. "+
-			"`!PATH` is an exception, and so is whatever changed during the run before that verdict.").list(),
+			"`!PATH` is an exception, as is what changed during the run before that verdict, or is named in a step's inputs.").list(),
 		block("context", "context", "An MCP server that ranks the project's files by risk."),
 		key("schedule", TypeText, "`daily` or a lower-case weekday. On any other day the flow runs only with `--force`."),
 		key("cron", TypeText, "When the scheduler starts the flow, in the five fields of cron.").list(),

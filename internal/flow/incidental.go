@@ -2,6 +2,7 @@ package flow
 
 import (
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -16,4 +17,16 @@ func (f *Flow) IsIncidental(name string) bool {
 	excepts := func(entry string) bool { return strings.HasPrefix(entry, "!") && holds(entry[1:]) }
 	return slices.ContainsFunc(f.Incidental, holds) &&
 		!slices.ContainsFunc(f.WithSubflows(), func(each *Flow) bool { return slices.ContainsFunc(each.Incidental, excepts) })
+}
+
+// Mentions reports whether a text names a file of the work folder, or a folder that holds it. A folder at the top
+// counts only in quotes, as a JSON value is, since its name is also a plain word.
+func Mentions(text, name string) bool {
+	dir := path.Dir(name)
+	for ; strings.Contains(dir, "/"); dir = path.Dir(dir) {
+		if whole, _ := regexp.MatchString(regexp.QuoteMeta(dir)+`/?(?:$|[^\pL\pN_/-])`, text); whole {
+			return true
+		}
+	}
+	return strings.Contains(text, name) || dir != "." && (strings.Contains(text, `"`+dir+`"`) || strings.Contains(text, `"`+dir+`/"`))
 }

@@ -107,3 +107,25 @@ func TestAVerdictGuardsEachOfItsBranches(t *testing.T) {
 		}
 	}
 }
+
+func TestAnIncidentalFileCountsOnceTheRunIsPointedAtIt(t *testing.T) {
+	t.Parallel()
+	for edited, want := range map[string]engine.RunStatus{
+		"shared/drafts/other.md": engine.RunOK, "shared/drafts/7.md": engine.RunParked,
+		"shared/art/new.svg": engine.RunParked, "shared/made.md": engine.RunParked,
+	} {
+		p := runtest.New(t, `incidental: shared
+inputs: {draft: {default: shared/drafts/7.md}}
+steps:
+  - {id: pick, run: echo shared/art}
+  - {id: make, run: echo made > shared/made.md}
+  - {id: ok, approve: Publish it}
+  - {id: send, run: "ls {{ inputs.draft }} {{ pick.text }} > sent"}
+`, map[string]string{"shared/drafts/7.md": "seen", "shared/art/a.svg": "seen"})
+		p.Run(engine.RunParked, run.Start{})
+		p.Write(map[string]string{edited: "unseen"})
+		if p.Approve(want, ""); want == engine.RunParked {
+			p.Want(map[string]string{"sent": ""})
+		}
+	}
+}

@@ -5,7 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
+	"strings"
 
 	"rein/internal/engine"
 	"rein/internal/flow"
@@ -121,16 +123,36 @@ func (j *job) onlyIncidental(ctx context.Context, judged, tree string) bool {
 	return err == nil && len(changed) > 0 && len(j.lessIncidental(ctx, changed, judged)) == 0
 }
 
-// lessIncidental leaves out the changed files that the flow calls incidental, unless they are part of the judged work.
+// lessIncidental leaves out the changed files that the flow calls incidental, unless they are part of the judged work
+// or the step is pointed at them.
 func (j *job) lessIncidental(ctx context.Context, changed []string, judged string) []string {
-	if len(j.Flow.Incidental) == 0 || len(changed) == 0 {
+	if !slices.ContainsFunc(changed, j.Flow.IsIncidental) {
 		return changed
 	}
 	work, err := j.changed(ctx, j.launch.Frame.Origin, judged)
-	if err != nil {
+	given, givenErr := j.givenText()
+	if err != nil || givenErr != nil {
 		return changed
 	}
-	return slices.DeleteFunc(changed, func(name string) bool { return j.Flow.IsIncidental(name) && !slices.Contains(work, name) })
+	return slices.DeleteFunc(changed, func(name string) bool {
+		return j.Flow.IsIncidental(name) && !slices.Contains(work, name) && !flow.Mentions(given, name)
+	})
+}
+
+// givenText joins the values through which a step can learn of a path that its flow does not name.
+func (j *job) givenText() (string, error) {
+	refs := []engine.Ref{j.launch.Frame.Task, j.launch.Frame.Inputs}
+	for _, source := range slices.AppendSeq(slices.Clone(j.launch.Input), maps.Values(j.launch.Reads)) {
+		refs = append(refs, source.Output.Text, source.Output.Fields, source.Item)
+	}
+	var all strings.Builder
+	for _, ref := range refs {
+		if err := j.Blobs.WriteTo(&all, ref); err != nil {
+			return "", err
+		}
+		all.WriteByte('\n')
+	}
+	return all.String(), nil
 }
 
 // some names the first few of a list.

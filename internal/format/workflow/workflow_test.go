@@ -182,3 +182,22 @@ func TestOnlyTheTeamsFilesThatAWorkflowDoesNotNameAreIncidental(t *testing.T) {
 		}
 	}
 }
+
+func TestWhatAWorkflowReachesByAnotherWayIsNotIncidental(t *testing.T) {
+	t.Parallel()
+	finder, at := finding(t, `{"id": "a", "nodes": [
+		{"id": "n", "type": "llm", "config": {"promptTemplatePath": "prompts/n.md"}},
+		{"id": "x", "type": "tool", "config": {"tool": "exec", "args": {"command": "./scripts/post shared/ads/a+b.md; zip -r z shared-context"}}}]}`)
+	testkit.Write(t, finder.StartDir, map[string]string{
+		"team.json": "{}", "prompts/n.md": "Good work. {{file:notes/plan.md}}", "scripts/post": "#!/bin/sh\ncat outbox/*.md\n",
+	})
+	f, _ := finder.Load(at)
+	for name, want := range map[string]bool{
+		"work/backlog/0001-a.md": true, "notes/status.md": true, "shared/a.md": true,
+		"notes/plan.md": false, "outbox/a.md": false, "shared/ads/a+b.md": false, "shared-context/kpis/a.md": false,
+	} {
+		if f.IsIncidental(name) != want {
+			t.Errorf("%s is incidental: %t, by %v", name, !want, f.Incidental)
+		}
+	}
+}

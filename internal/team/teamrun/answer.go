@@ -7,6 +7,7 @@ import (
 	"rein/internal/engine"
 	"rein/internal/run"
 	"rein/internal/run/record"
+	"rein/internal/team/ticket"
 )
 
 // Answer is a run's report with the keys that ClawRecipes gives, whose status hides the report's own.
@@ -23,9 +24,10 @@ type Answer struct {
 	DryRun       bool             `json:"dryRun,omitempty"`
 	Would        string           `json:"would,omitempty"` // what a dry run left undone
 
+	Lane ticket.Lane `json:"lane"` // that the workflow opens in
+
 	// These are always null, since a run has no ticket, and its decisions are in the journal.
 	TicketPath   *string `json:"ticketPath"`
-	Lane         *string `json:"lane"`
 	ApprovalFile *string `json:"approvalFile"`
 
 	*record.Report
@@ -46,7 +48,22 @@ func (svc *Service) Answer(teamID string, report *record.Report) (*Answer, error
 		OK:    slices.Contains([]engine.RunStatus{engine.RunOK, engine.RunParked, engine.RunRunning}, report.Status),
 		RunID: report.ID, RunLogPath: filepath.Join(report.Dir, "steps.jsonl"), TeamID: t.ID, TeamDir: t.Dir,
 		WorkflowPath: options.Flow, Status: statusOf(report), RunStatus: report.Status, Message: report.Message, Report: report,
+		Lane: svc.openingLane(options.Flow),
 	}, err
+}
+
+// openingLane is the first lane that a node of the workflow names, or else the backlog.
+func (svc *Service) openingLane(path string) ticket.Lane {
+	finder := svc.Runs.Finder()
+	if at, err := finder.Locate(path); err == nil {
+		drawing, _ := finder.DrawWorkflow(at)
+		for _, node := range drawing.Nodes {
+			if lane, _ := node.Config["lane"].(string); slices.Contains(ticket.Lanes, ticket.Lane(lane)) {
+				return ticket.Lane(lane)
+			}
+		}
+	}
+	return ticket.Backlog
 }
 
 func statusOf(report *record.Report) string {

@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -12,26 +13,33 @@ import (
 
 const (
 	gitCredential = `(?im)^[^#;\n]*(https?://[^/\s@]+@|extraheader|password=)`
+	gitHelper     = `(?im)^[^#;\n]*\bhelper\s*=`
 	// gitPlace matches a setting that names a file: an include, the store helper's, or the cache helper's socket.
 	gitPlace = `(?im)(^\s*path\s*=|--file[ =]|--socket[ =])\s*["']?([^\s"']+)`
 )
 
-// gitPlaces is where the user's own settings of git keep credentials.
+// gitPlaces is where git's settings, outside any repository, keep credentials.
 type gitPlaces struct {
 	settings []string // that hold one themselves
 	stores   []string
 	sockets  []string
+	helper   bool // they name a credential helper
 }
 
 func (p places) git() (found gitPlaces) {
 	home := p.first("", "HOME")
 	found.sockets = []string{in(home, ".git-credential-cache"), in(p.first(in(home, ".cache"), "XDG_CACHE_HOME"), "git/credential")}
-	files := []string{p.first(in(home, ".gitconfig"), "GIT_CONFIG_GLOBAL"), in(p.first(in(home, ".config"), "XDG_CONFIG_HOME"), "git/config")}
+	found.helper = runtime.GOOS == "darwin" // Its git comes with the keychain's, wherever it is installed.
+	files := []string{
+		p.first(in(home, ".gitconfig"), "GIT_CONFIG_GLOBAL"), in(p.first(in(home, ".config"), "XDG_CONFIG_HOME"), "git/config"),
+		p.first("/etc/gitconfig", "GIT_CONFIG_SYSTEM"),
+	}
 	for i := 0; i < len(files); i++ {
 		text, _ := os.ReadFile(files[i]) // What rein cannot read, no command of its can.
 		if len(text) == 0 {
 			continue
 		}
+		found.helper = found.helper || regexp.MustCompile(gitHelper).Match(text)
 		if regexp.MustCompile(gitCredential).Match(text) {
 			found.settings = append(found.settings, files[i])
 		}
@@ -51,15 +59,22 @@ func (p places) git() (found gitPlaces) {
 		}
 	}
 	relative := func(path string) bool { return !filepath.IsAbs(path) } // as all are when there is no home
-	return gitPlaces{slices.DeleteFunc(found.settings, relative), slices.DeleteFunc(found.stores, relative), slices.DeleteFunc(found.sockets, relative)}
+	for _, list := range []*[]string{&found.settings, &found.stores, &found.sockets} {
+		*list = slices.DeleteFunc(*list, relative)
+	}
+	return found
 }
 
 // GitVariables keep a confined command's git from the credential helpers of the user whose environment is env, and
 // from settings that are hidden, at which it would stop.
-func GitVariables(env []string) []string {
-	variables := []string{"GIT_CONFIG_PARAMETERS=" + strings.TrimSpace(environ.Get(env, "GIT_CONFIG_PARAMETERS")+" 'credential.helper='")}
-	if len(places{env: env}.git().settings) > 0 {
-		variables = append(variables, "GIT_CONFIG_GLOBAL="+os.DevNull)
+func GitVariables(env []string) (variables []string) {
+	git := places{env: env}.git()
+	if git.helper {
+		others := environ.Get(env, "GIT_CONFIG_PARAMETERS")
+		variables = append(variables, "GIT_CONFIG_PARAMETERS="+strings.TrimSpace(others+" 'credential.helper='"))
+	}
+	if len(git.settings) > 0 {
+		variables = append(variables, "GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_CONFIG_NOSYSTEM=1")
 	}
 	return variables
 }

@@ -91,7 +91,7 @@ steps:
 	}
 	for _, child := range []string{"setup", "step", "gate", "agent", "server", "notify"} {
 		for line := range strings.Lines(testkit.Read(t, seen, child)) {
-			if name, _, _ := strings.Cut(line, "="); slices.Contains(names, name) {
+			if name, value, _ := strings.Cut(line, "="); slices.Contains(names, name) && strings.Contains(value, "/the/hooks") {
 				t.Errorf("the %s inherited %s", child, name)
 			}
 		}

@@ -50,6 +50,7 @@ func TestADetachedRunOutlivesItsTerminalAndCanBeFollowedByMany(t *testing.T) {
 	p.expect("Running", "rein attach", "back")
 	p.must(p.keyboard.(*os.File).Close())
 	_ = syscall.Kill(-shell.Process.Pid, syscall.SIGHUP) // as a login shell does to its jobs
+	_ = shell.Process.Kill()                             // It ignores that signal if the tests run under nohup.
 	_ = shell.Wait()
 
 	leaver := onTerminal(t, command(t, dir, "attach"))

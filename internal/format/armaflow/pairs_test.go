@@ -154,7 +154,11 @@ func TestANameIsTheSameComposedAndDecomposed(t *testing.T) {
 /endif
 `
 	want, _ := fromText("f", "f", script)
-	wantJSON, _ := fromJSON("f", "f", generate(t, strings.ReplaceAll(script[:strings.Index(script, "/if")], ".fé", ".result")))
+	beforeIf := func(text string) string {
+		before, _, _ := strings.Cut(text, "/if")
+		return before
+	}
+	wantJSON, _ := fromJSON("f", "f", generate(t, strings.ReplaceAll(beforeIf(script), ".fé", ".result")))
 	for at, r := range script {
 		if r != 'é' || strings.HasSuffix(script[:at], "/field f") { // an answer's key is the field as it is declared
 			continue
@@ -163,7 +167,7 @@ func TestANameIsTheSameComposedAndDecomposed(t *testing.T) {
 		if got, problems := fromText("f", "f", text); len(problems) > 0 || outline(got) != outline(want) {
 			t.Errorf("%+q: %v\n%s", text, problems, outline(got))
 		}
-		text = strings.NewReplacer(".fé", ".result", ".fe\u0301", ".result").Replace(text[:strings.Index(text, "/if")])
+		text = strings.NewReplacer(".fé", ".result", ".fe\u0301", ".result").Replace(beforeIf(text))
 		if got, problems := fromJSON("f", "f", generate(t, text)); len(problems) > 0 || outline(got) != outline(wantJSON) {
 			t.Errorf("the JSON of %+q: %v\n%s", text, problems, outline(got))
 		}

@@ -12,7 +12,6 @@ import (
 
 	"rein/internal/flow"
 	"rein/internal/text/diag"
-	"rein/internal/text/plain"
 )
 
 const (
@@ -96,18 +95,6 @@ func approval(p phase, id string) *flow.Step {
 	}
 }
 
-var (
-	failure = plain.Pattern(`(?i)\b(fail(s|ing|ed)?|red)\b`)
-	denial  = plain.Pattern(`(?i)\b(no|not|none|nothing|never|zero|0|without|fix\w*|mend\w*|pass\w*|green)\b|n't\b`)
-)
-
-// leavesTestsFailing reports whether some words are those of a phase that writes tests before their code. In doubt it
-// says no, since the gates then hold.
-func leavesTestsFailing(words string) bool {
-	sentences := strings.FieldsFunc(words, func(r rune) bool { return strings.ContainsRune(".;\n", r) })
-	return slices.ContainsFunc(sentences, func(s string) bool { return failure().MatchString(s) && !denial().MatchString(s) })
-}
-
 // noteWriters remembers who changed files in a phase, and whether they were to leave tests failing.
 func (c *compiler) noteWriters(p phase) {
 	for _, s := range p.seats {
@@ -116,7 +103,7 @@ func (c *compiler) noteWriters(p phase) {
 			c.writers = c.writers[max(len(c.writers)-mostFixers, 0):]
 		}
 	}
-	c.red = leavesTestsFailing(p.produces + "\n" + p.exit)
+	c.red = p.leavesTestsFailing()
 }
 
 // scope is a flow that is being built.

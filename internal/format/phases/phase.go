@@ -13,6 +13,8 @@ type builder struct {
 	phase phase
 	sub   *scope
 	start string // work is sent back to it, since the engine then gives the findings to every agent after it
+	// relaysNotes is set if only the fixers can do what a person asks. A rejection begins at round 1, which skips them.
+	relaysNotes bool
 }
 
 func (c *compiler) subflow(index int, id string) *flow.Flow {
@@ -31,19 +33,20 @@ func (c *compiler) subflow(index int, id string) *flow.Flow {
 	}
 	gated := len(c.project.gates) > 0 && (len(c.writers) > 0 || isLast)
 	held := gated && (!c.red || isLast)
-	last := b.start
-	if p.exit == "" && !held {
+	last, judged, waits := b.start, p.exit != "" || held, p.approval != (diag.Pos{})
+	if !judged && !waits {
 		b.warnOfIdleLoop()
 	} else if !writes {
 		last = b.addFixers(last)
 	}
+	b.relaysNotes = waits && last != b.start
 	reports := b.addSeats(last)
 	edges := needs(p.pos, reports)
 	if gated {
 		edges = append(edges, b.addChecks(reports, held)...)
 	}
 	lead := b.addLead(edges, gated, held)
-	if gated && isLast && lead.CanWrite() {
+	if held && lead.CanWrite() {
 		final := b.sub.add("final-checks", b.checks(needs(c.project.pos, lead.ID)))
 		final.Redo = &flow.Redo{Target: b.start, Pos: final.Pos}
 	}
@@ -114,9 +117,8 @@ func (b *builder) checks(edges []flow.Edge) *flow.Step {
 
 func (b *builder) addLead(edges []flow.Edge, gated, held bool) *flow.Step {
 	step := b.sub.add(b.lead.name, b.agentStep(b.lead, b.leadBrief(gated, held)))
-	if step.Needs = edges; b.phase.exit != "" {
-		step.Agent.Verdict, step.Redo = true, &flow.Redo{Target: b.start, Pos: b.phase.pos}
-	}
+	// A lead that was not asked for a verdict may still say redo, and its phase must not pass then.
+	step.Needs, step.Agent.Verdict, step.Redo = edges, b.phase.exit != "", &flow.Redo{Target: b.start, Pos: b.phase.pos}
 	return step
 }
 

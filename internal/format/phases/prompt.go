@@ -12,6 +12,9 @@ const fixerBrief = "You have been called back: this phase has found faults in ea
 	"files. Make those of the fixes below that fall to your role, and no other change. The phase then looks again. " +
 	"If none falls to you, say so."
 
+const noteBrief = "This phase's agents cannot change files. If a person has sent it back and asks for a change that is not yet " +
+	"in the files, begin your answer with the line `VERDICT: redo` and list the fixes. That calls the agents who can make them."
+
 const verdictBrief = `Then judge whether the phase's exit condition holds. Go by evidence, and where you can, look at the files.
 That rounds have been used up never makes it hold: rein counts them, and asks a person after the last.
 The first line of your answer is exactly one of these:
@@ -65,6 +68,9 @@ func (b *builder) leadBrief(gated, held bool) string {
 	} else if gated {
 		paragraphs = append(paragraphs, "The gate commands in project.yml have been run on the files as they are. If any failed, "+
 			"its output is below, and otherwise all passed. Weigh that against what this phase should produce.")
+	}
+	if b.relaysNotes {
+		paragraphs = append(paragraphs, noteBrief)
 	}
 	if b.phase.exit != "" {
 		paragraphs = append(paragraphs, verdictBrief)

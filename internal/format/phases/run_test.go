@@ -88,11 +88,37 @@ func TestAFailingGateOutweighsTheLead(t *testing.T) {
 
 func TestOnlyAPhaseThatIsToLeaveTestsFailingGoesPastItsGate(t *testing.T) {
 	t.Parallel()
-	for exit, leads := range map[string]int{"the new tests fail": 1, "no test fails": 0, "the failing tests now pass": 0} {
+	for exit, leads := range map[string]int{"the new tests fail": 1, "a bad login fails": 0} {
 		changes := files{"workflow.yaml": "phases: [{name: a, agents: [baker], loop: 1, exit: " + exit + "}, {name: b, agents: [baker], loop: 1}]"}
 		_, outcome := begin(t, engine.RunParked, changes, "baker: Baked, I think.")
 		wantPrompts(t, outcome, "a/lead", leads)
 	}
+}
+
+func TestALeadThatBreaksAGateDoesNotEndItsPhase(t *testing.T) {
+	t.Parallel()
+	changes := files{"workflow.yaml": "phases: [{name: a, agents: [baker]}, {name: b, agents: [critic]}]"}
+	_, outcome := begin(t, engine.RunParked, changes, "baker: {say: a, writes: {bun.txt: baked}}\nlead: {say: a, writes: {bun.txt: eaten}}")
+	wantPrompts(t, outcome, "a/lead", 1)
+	wantPrompts(t, outcome, "b/critic", 0)
+}
+
+func TestALeadsRedoCountsWithoutAnExit(t *testing.T) {
+	t.Parallel()
+	begin(t, engine.RunParked, files{"project.yml": "", "workflow.yaml": "phases: [{agents: [baker]}]"}, `lead: "VERDICT: redo\nIt is raw."`)
+}
+
+func TestARejectedReviewReachesThoseWhoCanWrite(t *testing.T) {
+	t.Parallel()
+	changes := files{"project.yml": "", "workflow.yaml": "phases: [{agents: [baker]}, {name: b, agents: [critic], gate: user, loop: 2}]"}
+	p, _ := begin(t, engine.RunParked, changes, `
+b/lead: [Fine., "VERDICT: redo\nAdd butter.", Buttery.]
+baker-fix: {say: Buttered., writes: {bun.txt: buttered}}`)
+	delivery, err := p.Decide(t.Context(), run.Decision{Run: "last", Note: "I want butter"})
+	outcome := p.Drive(engine.RunParked, delivery.Session, err)
+	wantPrompts(t, outcome, "b/lead", 3, "calls the agents who can")
+	wantPrompts(t, outcome, "b/baker-fix", 1, "Add butter.")
+	p.Want(files{"bun.txt": "buttered"})
 }
 
 func TestWritersSideBySideKeepEachOthersWork(t *testing.T) {

@@ -67,7 +67,10 @@ func TestReleaseNotesReadABoundedLog(t *testing.T) {
 	b.wantGates(name, map[string]string{
 		"## Added\n" + item: "", "- No source.": "square brackets", "- It is new. [00000000]": "no commit",
 		item + item + item: "only 2", "## Chores\n" + item: "sections", "- See " + hash + ". [" + hash + "]": "a hash",
+		"## Fixed\n• It is made up.": "with a dash",
 	})
+	b.sh("git switch -qc next HEAD~5 && git commit -q --allow-empty -m Later && git merge -qm Merge v2 && git tag v3 && git tag latest")
+	b.want(name, "log", "from v2", "Later")
 	b.values["inputs.from"] = "--all"
 	b.want(name, "log", "error", "no tag or commit --all")
 }
@@ -76,6 +79,7 @@ func TestAuditRanksSourceFilesByHistory(t *testing.T) {
 	t.Parallel()
 	const name = "repo-audit"
 	b := newBench(t, files{"src/my café.py": "1\n2\n", "src/calm.go": "1\n2\n3\n", "src/calm_test.go": "1\n", "vendor/a.go": "1\n", "docs/a.md": "1\n"})
+	b.sh("echo 1 >'src/a`b.txt'")
 	b.values["inputs.path"], b.values["inputs.files"] = ".", "1"
 	b.sh("git init -q && git add . && git commit -qm Start && echo 3 >>'src/my café.py' && git commit -qam 'Fix a crash'")
 	if got := b.want(name, "survey", "src/my café.py\tlines 3, recent commits 2, fixes among them 1\n2"); strings.Contains(got, "calm") {
@@ -84,6 +88,7 @@ func TestAuditRanksSourceFilesByHistory(t *testing.T) {
 	b.wantGates(name, map[string]string{
 		"- **high** `src/my café.py:3`: x": "", "- **low** `src/calm.go:4`: x": "has 3 lines",
 		"- **low** `../a.go:1`: x": "no such file", "- It is bad.": "severity",
+		"  - **high** `a.go:1`: x": "no such file", "**High** `a.go:1`: x": "severity", "- **low** `src/a`b.txt:1`: `x:2`": "",
 	})
 	b.values["inputs.path"] = "docs"
 	b.want(name, "survey", "error", "no source file")
@@ -105,6 +110,7 @@ func TestOpsCheckCountsKindsOfMessage(t *testing.T) {
 	item := "- `a.log:1501` | x\n"
 	b.wantGates(name, map[string]string{
 		"## Act now\n" + item: "", "## Watch\n- `a.log:1` | x": "place of a message", "## Noise\n" + item + item: "twice", item: "none of the three",
+		"## Act now\n`a.log:1501` | x": "with a dash", "## Act now\n\nNothing.\n\n## Watch\n" + item: "",
 	})
 	b.values["inputs.logs"] = "my logs/old.log"
 	b.want(name, "scan", "error", "nothing is known")

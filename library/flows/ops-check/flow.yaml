@@ -16,7 +16,10 @@ x-placed: &placed
       function fault(why) { print why ": " $0; faults++ }
       { sub(/[ \r]*$/, ""); split($0, part, "`") }
       FILENAME == ARGV[1] { if (/^`/) known[part[2]]; next }
-      /^#/ { if (!(headed = /^## (Act now|Watch|Noise)$/)) fault("The sections are Act now, Watch and Noise") }
+      /^#/ { if (!(headed = /^## (Act now|Watch|Noise)$/)) fault("The sections are Act now, Watch and Noise"); next }
+      headed && NF && !/^ *([-*+]|[0-9]+[.)]) / && tolower($0) !~ /^[ *_]*(nothing|none)[.*_]*$/ {
+        fault("Under a heading, each line is an item that starts with a dash, or else the word Nothing")
+      }
       /^ *([-*+]|[0-9]+[.)]) / {
         if (!headed) fault("This is under none of the three headings")
         else if (!(part[2] in known)) fault("This does not start with the place of a message, in backticks")

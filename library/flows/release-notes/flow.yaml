@@ -17,6 +17,8 @@ x-cited: &cited
       { sub(/[ \r]*$/, "") }
       FILENAME == ARGV[1] { if ($1 == "commit" && /^c/) known[$2]; next }
       /^## / && !/^## (Breaking|Added|Changed|Fixed)$/ { fault("The sections are Breaking, Added, Changed and Fixed") }
+      /^## / { headed = 1; next }
+      headed && NF && !/^ *([-*+]|[0-9]+[.)]) / { fault("Under a heading, each line is an item that starts with a dash") }
       /^ *([-*+]|[0-9]+[.)]) / {
         if (++items == most + 1) fault("There is room for only " most " items")
         if (!match($0, /\[[0-9a-f]+(, *[0-9a-f]+)*\]$/)) { fault("This does not end with its commits, in square brackets"); next }
@@ -45,7 +47,8 @@ steps:
       git rev-parse --git-dir >/dev/null 2>&1 || stop "The work folder is not in a git repository."
       commit() { git rev-parse --quiet --verify --end-of-options "$1^{commit}" || stop "There is no tag or commit $1."; }
       end=$(commit "$to") || exit
-      [ -n "$from" ] || from=$(git describe --tags --abbrev=0 "$end^" 2>/dev/null)
+      # The release's own tags are passed over. Its first parent alone would miss a tag that a merge has just brought.
+      [ -n "$from" ] || from=$(set -f; git describe --tags --abbrev=0 $(git tag --no-column --points-at "$end" | sed 's/^/--exclude=/') "$end" 2>/dev/null)
       range=$end
       if [ -n "$from" ]; then
         start=$(commit "$from") || exit

@@ -18,12 +18,12 @@ x-placed: &placed
         return total[file]
       }
       BEGIN { while (("git -c core.quotePath=false ls-files" | getline name) > 0) tracked[name] }
-      /^([-*+]|[0-9]+[.)]) / {
-        split($0, part, "`")
-        if (!/^- \*\*(high|medium|low)\*\* `/ || !match(part[2], /:[0-9]+(-[0-9]+)?$/)) {
+      /^([-*+]|[0-9]+[.)]) / || tolower($0) ~ /\*\*(high|medium|low)\*\*.*`/ {
+        place = substr($0, index($0, "`") + 1)
+        if (!/^ *- \*\*(high|medium|low)\*\* `/ || !match(place, /:[0-9]+(-[0-9]+)?`/)) {
           fault("This does not start with a severity and `FILE:LINE`"); next
         }
-        file = substr(part[2], 1, RSTART - 1); at = substr(part[2], RSTART + 1) + 0
+        file = substr(place, 1, RSTART - 1); at = substr(place, RSTART + 1) + 0
         if (!(file in tracked)) fault("The repository has no such file")
         else if (at < 1 || at > lines(file)) fault("That file has " lines(file) " lines")
       }

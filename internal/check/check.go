@@ -41,6 +41,7 @@ type checker struct {
 
 	takesFirst bool // some join continues after its first input
 	patterns   map[string]error
+	sound      map[typedSource]bool // expressions that read only the round and have passed, in any of the flows
 }
 
 // Flow returns every problem of f and its sub-flows, in reading order.
@@ -50,8 +51,12 @@ func Flow(root *flow.Flow, env Environment) diag.List {
 		signatures[sub] = signature{inputs: inputNames(sub), usesTask: sub.UsesTask()}
 	}
 	var problems diag.List
+	sound := map[typedSource]bool{}
 	for _, f := range root.WithSubflows() {
-		c := &checker{env: env, flow: f, graph: flow.NewGraph(f), root: root, signatures: signatures, inputs: inputNames(f), patterns: map[string]error{}}
+		c := &checker{
+			env: env, flow: f, graph: flow.NewGraph(f), root: root, signatures: signatures, inputs: inputNames(f),
+			patterns: map[string]error{}, sound: sound,
+		}
 		problems.Add(c.run()...)
 	}
 	return deduplicate(problems).Sorted()

@@ -25,12 +25,11 @@ func (c *checker) refs(i int, s *flow.Step) {
 
 	work := *s
 	work.Redo = nil
-	templates := work.Templates()
-	if s.Agent != nil {
-		templates = append(templates, c.flow.Instructions)
-	}
-	for _, template := range templates {
+	for _, template := range work.Templates() {
 		c.readAll(template.Refs(), before)
+	}
+	if s.Agent != nil {
+		c.readAll(c.flow.Instructions.Refs(), before)
 	}
 	if s.Redo != nil {
 		c.readAll(s.Redo.Template.Refs(), scope{step: i, item: s.HasItems(), own: true})
@@ -39,10 +38,22 @@ func (c *checker) refs(i int, s *flow.Step) {
 
 func (c *checker) closingRefs() { c.readAll(c.flow.ClosingRefs(), scope{step: afterAll}) }
 
+// typedSource is an expression's text, and the type that it must give.
+type typedSource struct {
+	source string
+	want   flow.FieldType
+}
+
 func (c *checker) expression(e *flow.Expr, want flow.FieldType, in scope) {
-	if e != nil {
-		c.readAll(e.Refs(), in)
-		c.problems.Add(e.Check(want, c.typeOf)...)
+	if e == nil || c.sound[typedSource{e.Source, want}] {
+		return
+	}
+	refs, problems := e.Refs(), e.Check(want, c.typeOf)
+	c.readAll(refs, in)
+	c.problems.Add(problems...)
+	// Checking types is slow, and the round means the same everywhere.
+	if len(problems) == 0 && !slices.ContainsFunc(refs, func(ref flow.Ref) bool { return ref.Source != flow.FromRound }) {
+		c.sound[typedSource{e.Source, want}] = true
 	}
 }
 

@@ -9,7 +9,8 @@ func (s *Step) Refs() []Ref {
 
 // Templates lists every template of the step, those of its gates included.
 func (s *Step) Templates() []Template {
-	all := slices.Concat([]Template{s.Text, s.Show, s.Data}, values(s.Env), s.Run.Templates(), s.Agent.templates())
+	all := append(make([]Template, 0, 16), s.Text, s.Show, s.Data) // Most are empty, so they are gathered on the stack.
+	all = s.Agent.appendTemplates(append(append(all, values(s.Env)...), s.Run.Templates()...))
 	for i := range s.Gates {
 		all = append(all, s.Gates[i].Templates()...)
 	}
@@ -28,14 +29,15 @@ func (s *Step) Templates() []Template {
 			all = append(all, *w.Content)
 		}
 	}
-	return slices.DeleteFunc(all, Template.Empty)
+	return append([]Template(nil), slices.DeleteFunc(all, Template.Empty)...)
 }
 
-func (a *Agent) templates() []Template {
+func (a *Agent) appendTemplates(all []Template) []Template {
 	if a == nil {
-		return nil
+		return all
 	}
-	all := slices.Concat([]Template{a.Prompt, a.RoleText, a.Fragments, a.RoleFragment}, a.Protect, a.Allow)
+	all = append(all, a.Prompt, a.RoleText, a.Fragments, a.RoleFragment)
+	all = append(append(all, a.Protect...), a.Allow...)
 	if a.Writes != nil {
 		all = append(all, *a.Writes...)
 	}
@@ -50,7 +52,7 @@ func (c *Command) Templates() []Template {
 	if c == nil {
 		return nil
 	}
-	all := append([]Template{c.Script, c.Dir}, c.Argv...)
+	all := slices.Concat([]Template{c.Script, c.Dir}, c.Argv)
 	if c.Stdin != nil {
 		all = append(all, *c.Stdin)
 	}

@@ -70,16 +70,16 @@ func Literal(text string, pos diag.Pos) Template { return Join(pos, Part{Text: t
 // Join returns a template of parts, with neighbouring texts joined and empty ones left out.
 func Join(pos diag.Pos, parts ...Part) Template {
 	t := Template{Pos: pos}
-	var text strings.Builder
+	texts := make([]string, 0, 16)
 	endText := func() {
-		if text.Len() > 0 {
-			t.Parts = append(t.Parts, Part{Text: text.String()})
-			text.Reset()
+		if text := strings.Join(texts, ""); text != "" { // One text alone is shared, and not copied.
+			t.Parts = append(t.Parts, Part{Text: text})
 		}
+		texts = texts[:0]
 	}
 	for _, part := range parts {
 		if part.Ref == nil {
-			text.WriteString(part.Text)
+			texts = append(texts, part.Text)
 			continue
 		}
 		endText()
@@ -92,7 +92,7 @@ func Join(pos diag.Pos, parts ...Part) Template {
 // Paragraphs joins templates with blank lines. The result has the position of the first template that has one.
 func Paragraphs(templates ...Template) Template {
 	var pos diag.Pos
-	var parts []Part
+	parts := make([]Part, 0, 32) // which is mostly enough, and stays on the stack
 	for _, t := range templates {
 		if len(parts) > 0 && !t.Empty() {
 			parts = append(parts, Part{Text: "\n\n"})

@@ -27,12 +27,13 @@ const (
 
 type compiler struct {
 	workflow
-	root     *scope
-	writers  []seat // the latest agents that could change files, oldest first
-	red      bool   // the last phase that changed files was meant to leave tests failing
-	steps    int
-	text     int
-	problems diag.List
+	root      *scope
+	writers   []seat // the latest agents that could change files, oldest first
+	red       bool   // the last phase that changed files was meant to leave tests failing
+	steps     int
+	text      int
+	gatesSize int // of the text of the project's gates
+	problems  diag.List
 }
 
 // compile makes a step of each phase, and of each wait for a person.
@@ -40,6 +41,9 @@ func compile(name string, w workflow) (*flow.Flow, diag.List) {
 	f := &flow.Flow{Name: name, Title: w.title, Description: w.description, Pos: w.pos, SendBacks: mostRejections}
 	c := &compiler{workflow: w, root: newScope(f)}
 	f.Subflows = map[string]*flow.Flow{}
+	for _, gate := range w.project.gates {
+		c.gatesSize += sizeOf(gate.Templates()...)
+	}
 	var reports trail
 	var last string
 	for i, p := range w.phases {

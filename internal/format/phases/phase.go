@@ -108,9 +108,7 @@ func (b *builder) addChecks(last string, held bool) []flow.Edge {
 
 // checks runs the project's commands as gates, and not as run steps, so that the agents' code stays in the sandbox.
 func (b *builder) checks(edges []flow.Edge) *flow.Step {
-	for _, gate := range b.project.gates {
-		b.text += sizeOf(gate.Templates()...)
-	}
+	b.text += b.gatesSize
 	pos := b.project.pos
 	return &flow.Step{Kind: flow.KindLog, Pos: pos, Needs: edges, Text: flow.Literal("Running the gates of project.yml", pos), Gates: b.project.gates}
 }

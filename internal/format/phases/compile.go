@@ -12,7 +12,6 @@ import (
 
 	"rein/internal/flow"
 	"rein/internal/text/diag"
-	"rein/internal/text/plain"
 )
 
 const (
@@ -28,12 +27,13 @@ const (
 
 type compiler struct {
 	workflow
-	root     *scope
-	writers  []seat // the latest agents that could change files, oldest first
-	red      bool   // the last phase that changed files was meant to leave tests failing
-	steps    int
-	text     int
-	problems diag.List
+	root      *scope
+	writers   []seat // the latest agents that could change files, oldest first
+	red       bool   // the last phase that changed files was meant to leave tests failing
+	steps     int
+	text      int
+	gatesSize int // of the text of the project's gates
+	problems  diag.List
 }
 
 // compile makes a step of each phase, and of each wait for a person.
@@ -41,6 +41,9 @@ func compile(name string, w workflow) (*flow.Flow, diag.List) {
 	f := &flow.Flow{Name: name, Title: w.title, Description: w.description, Pos: w.pos, SendBacks: mostRejections}
 	c := &compiler{workflow: w, root: newScope(f)}
 	f.Subflows = map[string]*flow.Flow{}
+	for _, gate := range w.project.gates {
+		c.gatesSize += sizeOf(gate.Templates()...)
+	}
 	var reports trail
 	var last string
 	for i, p := range w.phases {
@@ -96,18 +99,6 @@ func approval(p phase, id string) *flow.Step {
 	}
 }
 
-var (
-	failure = plain.Pattern(`(?i)\b(fail(s|ing|ed)?|red)\b`)
-	denial  = plain.Pattern(`(?i)\b(no|not|none|nothing|never|zero|0|without|fix\w*|mend\w*|pass\w*|green)\b|n't\b`)
-)
-
-// leavesTestsFailing reports whether some words are those of a phase that writes tests before their code. In doubt it
-// says no, since the gates then hold.
-func leavesTestsFailing(words string) bool {
-	sentences := strings.FieldsFunc(words, func(r rune) bool { return strings.ContainsRune(".;\n", r) })
-	return slices.ContainsFunc(sentences, func(s string) bool { return failure().MatchString(s) && !denial().MatchString(s) })
-}
-
 // noteWriters remembers who changed files in a phase, and whether they were to leave tests failing.
 func (c *compiler) noteWriters(p phase) {
 	for _, s := range p.seats {
@@ -116,7 +107,7 @@ func (c *compiler) noteWriters(p phase) {
 			c.writers = c.writers[max(len(c.writers)-mostFixers, 0):]
 		}
 	}
-	c.red = leavesTestsFailing(p.produces + "\n" + p.exit)
+	c.red = p.leavesTestsFailing()
 }
 
 // scope is a flow that is being built.

@@ -69,6 +69,13 @@ steps:
   - {id: note, each: '["a", "b"]', worktree: true, run: "cat notes/old > notes/{{ item }}"}
   - {run: cat notes/*}
 watch: notes`, files: map[string]string{".gitignore": "notes", "notes/old": "kept\n"}, commands: []string{"0 run"}},
+	"a revision": {
+		flow: `
+  - {id: a, ask: A.}
+  - {run: cat *.txt}`, replies: `a: [{say: a, writes: {a.txt: a}}, {say: b, writes: {b.txt: b}}]`,
+		// So long a note is stored apart from its event, and must reach the worker.
+		commands: []string{"0 run", "0 revise last --note " + strings.Repeat("more", 500), "1 revise last --note x --job 0"},
+	},
 	"going back": {
 		flow: `
   - {id: a, ask: A.}

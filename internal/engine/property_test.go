@@ -32,6 +32,7 @@ type world struct {
 	redoes int
 	rules  Rules
 	branch bool
+	apart  bool
 }
 
 func drawWorld(t *rapid.T, wild bool) *world {
@@ -142,7 +143,7 @@ func (w *world) play(l *Launch, step *flow.Step) *Result {
 
 // drive runs a world to its end in a random order, approving whatever waits.
 func (w *world) drive(t *rapid.T, maxCost meter.Money, disturb func(*sim)) *sim {
-	s := newSimFrom(t, Start{Flow: w.root, MaxCost: maxCost, Rules: w.rules, OwnBranch: w.branch})
+	s := newSimFrom(t, Start{Flow: w.root, MaxCost: maxCost, Rules: w.rules, OwnBranch: w.branch, JobsApart: w.apart})
 	s.play, s.cost = w.play, meter.Dollar
 	for range 20_000 {
 		checkRules(s)
@@ -371,6 +372,7 @@ func TestAnyStoppedRunCanBeCarriedToItsEnd(t *testing.T) {
 	t.Parallel()
 	rapid.Check(t, func(t *rapid.T) {
 		w := drawWorld(t, true)
+		w.apart = w.rules == LatestRules && chance(t, 4)
 		s := w.drive(t, 3*meter.Dollar, crashing(t))
 		resume := &Resume{MaxCost: plenty}
 		if units := s.run.Units(); s.run.Status() == RunOK || chance(t, 2) {
@@ -378,6 +380,13 @@ func TestAnyStoppedRunCanBeCarriedToItsEnd(t *testing.T) {
 		}
 		if chance(t, 3) {
 			resume.Flow = w.root
+		}
+		if revision := (Revision{Job: rapid.SampledFrom(s.jobPaths()).Draw(t, "job")}); s.run.mayRevise(revision) == nil && chance(t, 2) {
+			resume = &Resume{MaxCost: plenty, Revise: &revision, Decided: true}
+		}
+		if chance(t, 3) { // It is then delivered again at each end.
+			s.apply(Event{Deliver: &Delivery{}})
+			s.runOut()
 		}
 		s.play = func(l *Launch, step *flow.Step) *Result {
 			if played := w.play(l, step); played != nil && played.Failure == nil {
@@ -399,4 +408,15 @@ func TestAnyStoppedRunCanBeCarriedToItsEnd(t *testing.T) {
 			}
 		}
 	})
+}
+
+// jobPaths has the run's own empty path too.
+func (s *sim) jobPaths() []string {
+	paths := []string{""}
+	for _, list := range s.run.listsOfJobs() {
+		for _, job := range list.items {
+			paths = append(paths, job.path)
+		}
+	}
+	return paths
 }

@@ -58,10 +58,7 @@ func (l localHost) Open(ctx context.Context, s *Session, isolated bool) error {
 		MaySetUp: func(dir string) error { return config.Consent.Intact("setup", dir) },
 	}
 	s.folders, s.runner.Folders, folders.Apart = folders, folders, ApartDir(s.runner.Home, s.ID)
-	folders.From = s.prepared.Origin.Commit
-	if s.prepared.Origin.Review != nil { // It would run a stranger's code outside the sandbox.
-		folders.Setup = nil
-	}
+	folders.From, folders.Fetched = s.prepared.Origin.Commit, s.prepared.Origin.Review != nil
 	l.svc.equipCourier(s)
 	own, err := folders.Open(ctx, nil)
 	for _, note := range folders.TakeNotes(nil) {

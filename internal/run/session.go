@@ -63,6 +63,9 @@ func (n *Notice) Remark(format string, args ...any) {
 // newSession gets ready all that a run's steps need.
 func (svc *Service) newSession(ctx context.Context, prepared *Prepared, id string, isolated bool) (s *Session, err error) {
 	s = &Session{ID: id, prepared: prepared, Notice: Notice{Problems: prepared.Problems.Sorted(), Source: prepared.Finder().Source}}
+	if prepared.Origin.Review != nil {
+		prepared.Settings.Setup = nil // It would run a stranger's code outside the sandbox.
+	}
 	prepared.Roster = prepared.Roster.KeepingIn(prepared.conversationsDir(svc.Home, id))
 	if err := s.equip(ctx, svc.Home, journal.Dir(svc.Home, id), journal.VaultDir(svc.Home, id), prepared.host.Remote()); err != nil {
 		return nil, err

@@ -92,6 +92,9 @@ func (w *worktree) inspect(ctx context.Context) (state WorktreeState, err error)
 	}
 	args := []string{"rev-list", "--max-count=1", "--ignore-missing", tip, cmp.Or(head, tip), "--not"}
 	args = append(args, "--exclude="+branchPrefix+"*", "--exclude="+w.Branch, "--branches", "--exclude=*/"+branchPrefix+"*", "--remotes")
+	if w.Fetched {
+		args = append(args, w.Base)
+	}
 	only, err := w.git().Line(ctx, args...)
 	state.Unmerged = only != ""
 	return state, err

@@ -20,6 +20,7 @@ import (
 type WorktreeOptions struct {
 	Path    string   // the top of the worktree: a folder that is new or empty
 	Branch  string   // see BranchName
+	Fetched bool     // From is a forge's commit
 	Current bool     // start from the checkout's present files instead of HEAD
 	From    string   // the hash of the commit that a new branch starts from, in place of HEAD
 	Copy    []string // globs, relative to the folder, of ignored files and folders to copy in
@@ -41,6 +42,7 @@ func (o WorktreeOptions) note(format string, args ...any) {
 type record struct {
 	Branch     string
 	Base       string   // the commit that it started from
+	Fetched    bool     // Base is not the checkout's own commit, so to lose it loses nothing
 	Repository string   // the common git folder
 	Prefix     string   // the subfolder that AddWorktree returned
 	Unfinished bool     // it was never handed out, so its files are nobody's work
@@ -168,6 +170,7 @@ func (f *Folder) makeWorktree(ctx context.Context, top string, r record, o Workt
 	case err != nil:
 	case tip == "":
 		r.Base, err = f.startingPoint(ctx, o)
+		r.Fetched = o.Fetched
 		err = errors.Join(err, os.RemoveAll(f.statePath("merged", top)))
 	case r.Base == "":
 		r.Base, err = f.forkPoint(ctx, o.Branch)

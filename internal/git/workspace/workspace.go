@@ -28,6 +28,7 @@ type Set struct {
 	Base     *repo.Folder // the user's
 	Isolated bool         // the run has a worktree and a branch of its own
 	From     string       // the commit that that branch starts from; empty for HEAD
+	Fetched  bool         // From is a forge's commit
 
 	Copy  []string // ignored files that a new worktree needs, besides those that it gets anyway
 	Setup []string // the command that makes a new worktree buildable
@@ -113,7 +114,7 @@ func (s *Set) add(ctx context.Context, chain, watched []string) (_ *repo.Folder,
 	options.Spare = private.Spare(ctx, s.Home, s.Base)
 	from := s.Base
 	if len(chain) == 0 {
-		options.From = s.From
+		options.From, options.Fetched = s.From, s.Fetched
 	} else {
 		options.Current, options.Watched = true, watched
 		if from, err = s.Open(ctx, chain[:len(chain)-1], watched...); err != nil {

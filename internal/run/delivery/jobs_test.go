@@ -7,9 +7,12 @@ import (
 	"strings"
 	"testing"
 
+	"time"
+
 	"rein/internal/engine"
 	"rein/internal/forge"
 	"rein/internal/run"
+	"rein/internal/run/clean"
 )
 
 func night(work replies) replies {
@@ -104,5 +107,8 @@ func TestAReviewOfAPullRequestIsPostedOnItsLinesWhenAsked(t *testing.T) {
 		wantIn(t, onLine[0].Body, "overflows", "Check the range.")
 		wantIn(t, r.said(r.pull()), "It mends add.", "far from the change")
 		wantNotIn(t, r.said(r.pull())+r.Sh("ls "+r.Home), "@member", "\nran\n")
+		if _, err := clean.Runs(t.Context(), r.Service, -time.Second, false); err != nil || r.Sh("git branch --list 'rein/code-review*'") != "" {
+			t.Errorf("the reviews' branches are left (%v)", err)
+		}
 	})
 }

@@ -17,9 +17,10 @@ func StrictSchema(fields []flow.Field) map[string]any {
 		if field.Optional {
 			property = map[string]any{"anyOf": []any{property, map[string]any{"type": "null"}}}
 		}
-		if field.Type == flow.FieldJSON {
+		switch field.Type {
+		case flow.FieldJSON:
 			description = strings.TrimSpace(description + " (Any value, written as JSON inside this string.)")
-		} else if field.Type == flow.FieldObject {
+		case flow.FieldObject:
 			description = strings.TrimSpace(description + " (An object, written as JSON inside this string.)")
 		}
 		if description != "" {

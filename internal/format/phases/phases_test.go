@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 	"unicode/utf16"
@@ -101,7 +102,7 @@ func TestAProblemHasItsPlace(t *testing.T) {
 		{main, "phases: [{agents: [baker], owner: me}]", "workflow.yaml:1:28 warning no_effect"},
 		{main, "lead: boss\nphases: [{agents: [baker]}]", "workflow.yaml:1:7 error missing_file"},
 		{main, "phases: [{agents: [" + strings.Repeat("a,", flow.MaxSteps) + "]}]", "workflow.yaml:1:10 error too_many_steps"},
-		{baker, "---\nmodle: high\n---\nBake.", "agents/baker.md:2:1 error unknown_key"},
+		{baker, "---\nmdel: high\n---\nBake.", "agents/baker.md:2:1 error unknown_key"},
 		{baker, "---\ntools: [read, shel]\n---\nBake.", "agents/baker.md:2:15 error bad_value"},
 		{baker, "---\nname: cook\n---\nBake.", "agents/baker.md:2:7 warning no_effect"},
 		{baker, "---\nmodel: high\nBake.", "agents/baker.md:1:1 error syntax"},
@@ -213,7 +214,7 @@ func FuzzLoad(f *testing.F) {
 		phases.Draw(model)
 		for _, p := range problems {
 			// The reader makes the graph, so a fault in that is its own.
-			if p.Pos.File == "" || strings.Contains(" duplicate_id reserved_name bad_name unknown_step not_upstream cycle ", " "+p.Kind+" ") {
+			if p.Pos.File == "" || slices.Contains(strings.Fields("duplicate_id reserved_name bad_name unknown_step not_upstream cycle"), p.Kind) {
 				t.Errorf("%v", p)
 			}
 		}

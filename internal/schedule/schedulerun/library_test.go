@@ -66,7 +66,8 @@ func TestEachBuiltinRecipeScaffoldsAndDoesATimedJob(t *testing.T) {
 
 func (p project) scaffoldBuiltin(r *recipe.Recipe) (made *team.Made) {
 	p.t.Helper()
-	ctx, err := p.t.Context(), error(nil)
+	ctx := p.t.Context()
+	var err error
 	switch {
 	case r.Kind == recipe.KindTeam:
 		made, err = p.teams().ScaffoldTeam(ctx, team.Scaffold{Recipe: r.ID, TeamID: "shop", ApplyConfig: true})

@@ -13,6 +13,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"rein/internal/testkit"
 )
@@ -111,7 +112,10 @@ func TestTheLedgerFindsACommandWhoseMarkCannotBeRead(t *testing.T) {
 	c, ended := sh(`exec env -i /bin/sh -c '/bin/sleep 600 & echo started; wait'`), 0
 	c.Mark = run + "/step"
 	c.Stdout = writerFunc(func(p []byte) (n int, err error) {
-		ended, err = ledger.EndSurvivors(run)
+		for ended == 0 && err == nil { // It is noted only once it has run for a moment.
+			time.Sleep(brief)
+			ended, err = ledger.EndSurvivors(run)
+		}
 		return len(p), err
 	})
 	code, err := Run(ledger.Recording(t.Context()), c)

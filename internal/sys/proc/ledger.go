@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+	"time"
 )
 
 // Ledger is a folder with a file for each command in flight. A mark in the environment is not enough to find a command
@@ -36,6 +37,24 @@ type entry struct {
 }
 
 func (l Ledger) path(pid int) string { return filepath.Join(string(l), strconv.Itoa(pid)) }
+
+// brief is how long a command may run before it is noted. Most end sooner, and a file for each would slow a fan-out.
+const brief = 50 * time.Millisecond
+
+// track keeps a command in the ledger until the function that it returns is called.
+func (l Ledger) track(pid int, mark string) (ended func()) {
+	noted := make(chan struct{})
+	timer := time.AfterFunc(brief, func() {
+		defer close(noted)
+		l.note(pid, mark)
+	})
+	return func() {
+		if !timer.Stop() {
+			<-noted
+			l.strike(pid)
+		}
+	}
+}
 
 // note needs no sync, since what loses the file ends the process too. If it fails, there is still the mark.
 func (l Ledger) note(pid int, mark string) {

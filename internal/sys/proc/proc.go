@@ -52,8 +52,7 @@ func Run(ctx context.Context, c Command) (exitCode int, err error) {
 		return -1, err
 	}
 	ledger := ledgerOf(ctx)
-	ledger.note(cmd.Process.Pid, c.Mark)
-	defer ledger.strike(cmd.Process.Pid)
+	defer ledger.track(cmd.Process.Pid, c.Mark)()
 	streams.pump(c)
 
 	stopped := make(chan struct{})

@@ -374,16 +374,7 @@ func TestAnyStoppedRunCanBeCarriedToItsEnd(t *testing.T) {
 		w := drawWorld(t, true)
 		w.apart = w.rules == LatestRules && chance(t, 4)
 		s := w.drive(t, 3*meter.Dollar, crashing(t))
-		resume := &Resume{MaxCost: plenty}
-		if units := s.run.Units(); s.run.Status() == RunOK || chance(t, 2) {
-			resume.From = rapid.SampledFrom(units).Draw(t, "from").Path
-		}
-		if chance(t, 3) {
-			resume.Flow = w.root
-		}
-		if revision := (Revision{Job: rapid.SampledFrom(s.jobPaths()).Draw(t, "job")}); s.run.mayRevise(revision) == nil && chance(t, 2) {
-			resume = &Resume{MaxCost: plenty, Revise: &revision, Decided: true}
-		}
+		resume := w.drawResume(t, s)
 		if chance(t, 3) { // It is then delivered again at each end.
 			s.apply(Event{Deliver: &Delivery{}})
 			s.runOut()
@@ -419,4 +410,19 @@ func (s *sim) jobPaths() []string {
 		}
 	}
 	return paths
+}
+
+// drawResume chooses among the ways to carry a stopped run on.
+func (w *world) drawResume(t *rapid.T, s *sim) *Resume {
+	resume := &Resume{MaxCost: plenty}
+	if units := s.run.Units(); s.run.Status() == RunOK || chance(t, 2) {
+		resume.From = rapid.SampledFrom(units).Draw(t, "from").Path
+	}
+	if chance(t, 3) {
+		resume.Flow = w.root
+	}
+	if revision := (Revision{Job: rapid.SampledFrom(s.jobPaths()).Draw(t, "job")}); s.run.mayRevise(revision) == nil && chance(t, 2) {
+		resume = &Resume{MaxCost: plenty, Revise: &revision, Decided: true}
+	}
+	return resume
 }

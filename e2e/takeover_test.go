@@ -117,9 +117,10 @@ func TestATakeoverGoesOnInTheRealProgramsConversation(t *testing.T) {
 
 			wantText(t, p.rein(1, "takeover", "last").Error, "must be a terminal")
 			s := p.onScreen("takeover", "last")
-			s.pressUntil("\r", "the conversation is shown", func() bool { return s.shows("Walnuts noted.") })
+			// One word each, since a program may redraw its status between two.
+			s.pressUntil("\r", "the conversation is shown", func() bool { return s.shows("Walnuts") })
 			s.pressUntil("pecans", "the words are taken", func() bool { return s.shows("pecans") })
-			s.pressUntil("\r", "they are answered", func() bool { return s.shows("Pecans noted.") })
+			s.pressUntil("\r", "they are answered", func() bool { return s.shows("Pecans") })
 			if !slices.ContainsFunc(server.Requests(), func(r modeltest.Request) bool {
 				return strings.Contains(r.Body, "pecans") && strings.Contains(r.Body, "Remember walnuts.") && strings.Contains(r.Body, "Walnuts noted.")
 			}) {

@@ -72,62 +72,65 @@ linters:
         app:
           files: ["**/internal/**", "!**/internal/{cli,server,mcp,app}/**", "!$test"]
           deny: [{pkg: rein/internal/app, desc: it is a higher layer}]
+        eval:
+          files: ["**/internal/**", "!**/internal/{cli,server,mcp,app,eval}/**", "!$test"]
+          deny: [{pkg: rein/internal/eval, desc: it is a higher layer}]
         work:
-          files: ["**/internal/**", "!**/internal/{cli,server,mcp,app,work}/**", "!$test"]
+          files: ["**/internal/**", "!**/internal/{cli,server,mcp,app,eval,work}/**", "!$test"]
           deny: [{pkg: rein/internal/work, desc: it is a higher layer}]
         schedule:
-          files: ["**/internal/**", "!**/internal/{cli,server,mcp,app,work,schedule}/**", "!$test"]
+          files: ["**/internal/**", "!**/internal/{cli,server,mcp,app,eval,work,schedule}/**", "!$test"]
           deny: [{pkg: rein/internal/schedule, desc: it is a higher layer}]
         team:
-          files: ["**/internal/**", "!**/internal/{cli,server,mcp,app,work,schedule,team}/**", "!$test"]
+          files: ["**/internal/**", "!**/internal/{cli,server,mcp,app,eval,work,schedule,team}/**", "!$test"]
           deny: [{pkg: rein/internal/team, desc: it is a higher layer}]
         run:
-          files: ["**/internal/**", "!**/internal/{cli,server,mcp,app,work,schedule,team,run}/**", "!$test"]
+          files: ["**/internal/**", "!**/internal/{cli,server,mcp,app,eval,work,schedule,team,run}/**", "!$test"]
           deny: [{pkg: rein/internal/run, desc: it is a higher layer}]
         host:
-          files: ["**/internal/**", "!**/internal/{cli,server,mcp,app,work,schedule,team,run,host}/**", "!$test"]
+          files: ["**/internal/**", "!**/internal/{cli,server,mcp,app,eval,work,schedule,team,run,host}/**", "!$test"]
           deny: [{pkg: rein/internal/host, desc: it is a higher layer}]
         check:
-          files: ["**/internal/**", "!**/internal/{cli,server,mcp,app,work,schedule,team,run,host,check}/**", "!$test"]
+          files: ["**/internal/**", "!**/internal/{cli,server,mcp,app,eval,work,schedule,team,run,host,check}/**", "!$test"]
           deny: [{pkg: rein/internal/check, desc: it is a higher layer}]
         step:
-          files: ["**/internal/**", "!**/internal/{cli,server,mcp,app,work,schedule,team,run,host,check,step}/**", "!$test"]
+          files: ["**/internal/**", "!**/internal/{cli,server,mcp,app,eval,work,schedule,team,run,host,check,step}/**", "!$test"]
           deny: [{pkg: rein/internal/step, desc: it is a higher layer}]
         journal:
-          files: ["**/internal/**", "!**/internal/{cli,server,mcp,app,work,schedule,team,run,host,check,step,journal}/**", "!$test"]
+          files: ["**/internal/**", "!**/internal/{cli,server,mcp,app,eval,work,schedule,team,run,host,check,step,journal}/**", "!$test"]
           deny: [{pkg: rein/internal/journal, desc: it is a higher layer}]
         settings:
-          files: ["**/internal/**", "!**/internal/{cli,server,mcp,app,work,schedule,team,run,host,check,step,journal,settings}/**", "!$test"]
+          files: ["**/internal/**", "!**/internal/{cli,server,mcp,app,eval,work,schedule,team,run,host,check,step,journal,settings}/**", "!$test"]
           deny: [{pkg: rein/internal/settings, desc: it is a higher layer}]
         engine:
-          files: ["**/internal/**", "!**/internal/{cli,server,mcp,app,work,schedule,team,run,host,check,step,journal,settings,engine}/**", "!$test"]
+          files: ["**/internal/**", "!**/internal/{cli,server,mcp,app,eval,work,schedule,team,run,host,check,step,journal,settings,engine}/**", "!$test"]
           deny: [{pkg: rein/internal/engine, desc: it is a higher layer}]
         format:
-          files: ["**/internal/**", "!**/internal/{cli,server,mcp,app,work,schedule,team,run,host,check,step,journal,settings,engine,format}/**", "!$test"]
+          files: ["**/internal/**", "!**/internal/{cli,server,mcp,app,eval,work,schedule,team,run,host,check,step,journal,settings,engine,format}/**", "!$test"]
           deny: [{pkg: rein/internal/format, desc: it is a higher layer}]
         forge:
-          files: ["**/internal/**", "!**/internal/{cli,server,mcp,app,work,schedule,team,run,host,check,step,journal,settings,engine,format,forge}/**", "!$test"]
+          files: ["**/internal/**", "!**/internal/{cli,server,mcp,app,eval,work,schedule,team,run,host,check,step,journal,settings,engine,format,forge}/**", "!$test"]
           deny: [{pkg: rein/internal/forge, desc: it is a higher layer}]
         provider:
-          files: ["**/internal/**", "!**/internal/{cli,server,mcp,app,work,schedule,team,run,host,check,step,journal,settings,engine,format,forge,provider}/**", "!$test"]
+          files: ["**/internal/**", "!**/internal/{cli,server,mcp,app,eval,work,schedule,team,run,host,check,step,journal,settings,engine,format,forge,provider}/**", "!$test"]
           deny: [{pkg: rein/internal/provider, desc: it is a higher layer}]
         flow:
-          files: ["**/internal/**", "!**/internal/{cli,server,mcp,app,work,schedule,team,run,host,check,step,journal,settings,engine,format,forge,provider,flow}/**", "!$test"]
+          files: ["**/internal/**", "!**/internal/{cli,server,mcp,app,eval,work,schedule,team,run,host,check,step,journal,settings,engine,format,forge,provider,flow}/**", "!$test"]
           deny: [{pkg: rein/internal/flow, desc: it is a higher layer}]
         meter:
-          files: ["**/internal/**", "!**/internal/{cli,server,mcp,app,work,schedule,team,run,host,check,step,journal,settings,engine,format,forge,provider,flow,meter}/**", "!$test"]
+          files: ["**/internal/**", "!**/internal/{cli,server,mcp,app,eval,work,schedule,team,run,host,check,step,journal,settings,engine,format,forge,provider,flow,meter}/**", "!$test"]
           deny: [{pkg: rein/internal/meter, desc: it is a higher layer}]
         suite:
-          files: ["**/internal/**", "!**/internal/{cli,server,mcp,app,work,schedule,team,run,host,check,step,journal,settings,engine,format,forge,provider,flow,meter,suite}/**", "!$test"]
+          files: ["**/internal/**", "!**/internal/{cli,server,mcp,app,eval,work,schedule,team,run,host,check,step,journal,settings,engine,format,forge,provider,flow,meter,suite}/**", "!$test"]
           deny: [{pkg: rein/internal/suite, desc: it is a higher layer}]
         git:
-          files: ["**/internal/**", "!**/internal/{cli,server,mcp,app,work,schedule,team,run,host,check,step,journal,settings,engine,format,forge,provider,flow,meter,suite,git}/**", "!$test"]
+          files: ["**/internal/**", "!**/internal/{cli,server,mcp,app,eval,work,schedule,team,run,host,check,step,journal,settings,engine,format,forge,provider,flow,meter,suite,git}/**", "!$test"]
           deny: [{pkg: rein/internal/git, desc: it is a higher layer}]
         text:
-          files: ["**/internal/**", "!**/internal/{cli,server,mcp,app,work,schedule,team,run,host,check,step,journal,settings,engine,format,forge,provider,flow,meter,suite,git,text}/**", "!$test"]
+          files: ["**/internal/**", "!**/internal/{cli,server,mcp,app,eval,work,schedule,team,run,host,check,step,journal,settings,engine,format,forge,provider,flow,meter,suite,git,text}/**", "!$test"]
           deny: [{pkg: rein/internal/text, desc: it is a higher layer}]
         sys:
-          files: ["**/internal/**", "!**/internal/{cli,server,mcp,app,work,schedule,team,run,host,check,step,journal,settings,engine,format,forge,provider,flow,meter,suite,git,text,sys}/**", "!$test"]
+          files: ["**/internal/**", "!**/internal/{cli,server,mcp,app,eval,work,schedule,team,run,host,check,step,journal,settings,engine,format,forge,provider,flow,meter,suite,git,text,sys}/**", "!$test"]
           deny: [{pkg: rein/internal/sys, desc: it is a higher layer}]
   exclusions:
     presets: [std-error-handling]

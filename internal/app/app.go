@@ -6,6 +6,7 @@ import (
 	"rein/internal/app/builder"
 	"rein/internal/app/doctor"
 	"rein/internal/app/flows"
+	"rein/internal/eval"
 	"rein/internal/run"
 	"rein/internal/run/temporalhost"
 	"rein/internal/schedule"
@@ -22,6 +23,7 @@ type App struct {
 	Doctor  *doctor.Service
 	Teams   *teamrun.Service
 	Work    *workrun.Service
+	Eval    *eval.Service
 }
 
 // New touches no file: the journal is opened when it is first needed.
@@ -30,7 +32,7 @@ func New(config run.Config) (*App, error) {
 	if err != nil {
 		return nil, err
 	}
-	a := &App{Runs: runs, Flows: &flows.Service{Runs: runs}, Doctor: &doctor.Service{Runs: runs}}
+	a := &App{Runs: runs, Flows: &flows.Service{Runs: runs}, Doctor: &doctor.Service{Runs: runs}, Eval: &eval.Service{Runs: runs}}
 	a.Builder = &builder.Service{Runs: runs, Flows: a.Flows}
 	a.Teams = &teamrun.Service{Runs: runs, Reconcile: a.Jobs(schedule.SystemClock{}).Reconcile}
 	a.Work = &workrun.Service{Runs: runs, Teams: a.Teams}

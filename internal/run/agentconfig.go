@@ -22,7 +22,7 @@ type extra struct {
 func (s *Prepared) readAgentConfigs(programs []string) {
 	s.extras = map[string][]extra{}
 	for _, program := range programs {
-		config := agentconfig.Read(program, s.Workdir, s.Settings.Env)
+		config := agentconfig.Read(program, s.project(), s.Settings.Env)
 		s.Problems.Add(config.Problems...)
 		if len(config.Deny) > 0 && s.Deny == nil {
 			s.Deny = map[string][]string{}

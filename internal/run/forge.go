@@ -208,6 +208,8 @@ func (svc *Service) Publish(ctx context.Context, run string, propose Propose) (*
 		switch unmet := prepared.host.Check(Needs{Forge: true}); {
 		case len(unmet) > 0:
 			return unmet
+		case prepared.StandsFor != "":
+			return fmt.Errorf("run %s is a trial in a scratch project, and has no work to propose", s.ID)
 		case prepared.Worktree == "":
 			return fmt.Errorf("run %s worked in your checkout, so it has no branch to push; start it with --pr or --worktree", s.ID)
 		case prepared.Origin.Review != nil:

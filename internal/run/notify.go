@@ -69,7 +69,7 @@ func notificationOf(r *record.Report) notification {
 // notify tells the settings' command and webhook that a run has parked or ended.
 func (s *Prepared) notify(ctx context.Context, r *record.Report, variables []string) error {
 	to := s.Settings.Notify
-	if len(to.Command) == 0 && to.Webhook == "" {
+	if len(to.Command) == 0 && to.Webhook == "" || s.StandsFor != "" {
 		return nil
 	}
 	n := notificationOf(r)

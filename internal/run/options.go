@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 
@@ -28,6 +29,9 @@ type Options struct {
 	Origin delivery.Origin `json:"origin,omitzero"`
 	// AgentsFolder says that Workdir is a standing agent's own, so that no settings are read from it.
 	AgentsFolder bool `json:"agents_folder,omitempty"`
+	// StandsFor is set in a trial, whose Workdir is a scratch project. It is the folder that an ordinary run would
+	// work in, whose settings hold. A trial neither notifies nor pushes.
+	StandsFor string `json:"stands_for,omitempty"`
 	// OwnConversations is unset in a run that was stored when all runs' conversations shared one folder.
 	OwnConversations bool `json:"own_conversations,omitempty"`
 
@@ -59,8 +63,11 @@ func OptionsOf(head journal.Summary) (l Options, err error) {
 
 // Finder finds flows as the run did.
 func (l Options) Finder() *format.Finder {
-	return &format.Finder{Flows: l.Flows, StartDir: l.StartDir, Workdir: l.Workdir, NoProject: l.NoProject}
+	return &format.Finder{Flows: l.Flows, StartDir: l.StartDir, Workdir: l.project(), NoProject: l.NoProject}
 }
+
+// project is the folder whose files say how the work is done.
+func (l Options) project() string { return cmp.Or(l.StandsFor, l.Workdir) }
 
 // rehearses reports whether the fake provider is chosen for the whole run.
 func (l Options) rehearses() bool {

@@ -70,7 +70,8 @@ type Choices struct {
 	Replies  string   // a file for the fake provider to play
 	ModelFor []string // ROLE=MODEL
 
-	AgentsFolder bool // see Options.AgentsFolder
+	AgentsFolder bool   // see Options.AgentsFolder
+	Scratch      string // makes the run a trial, which works there in place of the work folder
 	// Named is the word by which a person chose the flow, which is consent to its run steps.
 	// It is empty when a model or a clock did.
 	Named string
@@ -90,7 +91,10 @@ func (svc *Service) Prepare(finder *format.Finder, name string, choices Choices)
 	finder = new(*finder)
 	finder.Workdir = svc.Abs(choices.Workdir)
 	s.Model, s.Problems = finder.Load(s.Location)
-	if s.Workdir, err = ExistingFolder(svc.Abs(cmp.Or(choices.Workdir, s.Model.Workdir, svc.StartDir))); err != nil {
+	if s.Workdir = svc.Abs(cmp.Or(choices.Workdir, s.Model.Workdir, svc.StartDir)); choices.Scratch != "" {
+		s.StandsFor, s.Workdir = s.Workdir, choices.Scratch
+	}
+	if _, err := ExistingFolder(s.Workdir); err != nil {
 		return nil, err
 	}
 	if s.ModelFor, err = roster.ParseModelFor(choices.ModelFor, s.Model); err != nil && !s.Problems.HasErrors() {

@@ -17,7 +17,7 @@ func (svc *Service) SettingsOf(l Options) (*settings.Settings, diag.List) {
 }
 
 func (l Options) settingsFrom(environ []string) settings.Options {
-	from := settings.Options{Environ: environ, StartDir: l.StartDir, Workdir: l.Workdir, NoProject: l.NoProject}
+	from := settings.Options{Environ: environ, StartDir: l.StartDir, Workdir: l.project(), NoProject: l.NoProject}
 	if l.AgentsFolder {
 		from.Workdir = ""
 	}

@@ -105,7 +105,7 @@ func (s *Prepared) isProjects(file, home string) bool {
 	if format.IsBuiltin(file) || paths.Holds(home, path) {
 		return false
 	}
-	return trust.Repository(filepath.Dir(path)) != "" || slices.ContainsFunc([]string{s.StartDir, s.Workdir}, func(dir string) bool {
+	return trust.Repository(filepath.Dir(path)) != "" || slices.ContainsFunc([]string{s.StartDir, s.project()}, func(dir string) bool {
 		return paths.Within(dir, path) || paths.Holds(dir, path)
 	})
 }
@@ -122,8 +122,8 @@ func (s *Prepared) TrustCommand() string {
 	if s.Flows != "" {
 		words = append(words, "--flows", proc.Quote(s.Flows))
 	}
-	if s.Workdir != s.StartDir && !s.AgentsFolder {
-		words = append(words, "--workdir", proc.Quote(s.Workdir))
+	if s.project() != s.StartDir && !s.AgentsFolder {
+		words = append(words, "--workdir", proc.Quote(s.project()))
 	}
 	return strings.Join(words, " ")
 }

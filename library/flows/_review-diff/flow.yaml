@@ -38,7 +38,7 @@ steps:
 
       export MARK='^[^A-Za-z0-9"]*Code generated .*DO NOT EDIT'
       changes --name-only -z | xargs -0 git -c core.quotePath=false -c grep.fullName=false --literal-pathspecs \
-        grep -I -n -E --no-color -e "$MARK" -- >"$scratch/marks" || true # grep fails when it finds none
+        grep -I -n -E --heading --no-break --no-column --no-color -e "$MARK" -- >"$scratch/marks" || true # grep fails when it finds none
       changes --name-only | git check-attr --stdin linguist-generated diff >"$scratch/attributes"
       changes --stat --patch --unified=8 --no-color --no-ext-diff --no-textconv --submodule=short \
         --src-prefix=a/ --dst-prefix=b/ >"$scratch/diff"
@@ -70,8 +70,8 @@ steps:
 
         FILENAME == "nested" { print "Not quoted: `" $0 "` (a repository of its own, which is not reviewed)"; next }
         FILENAME == "marks" {
-          if (match($0, /:[0-9]+:/) && substr($0, RSTART + 1, RLENGTH - 2) + 0 <= TOP)
-            marked[substr($0, 1, RSTART - 1)] = "marked as generated"
+          if (!match($0, /^[0-9]+:/) || substr($0, RLENGTH + 1) !~ ENVIRON["MARK"]) heading = $0
+          else if (substr($0, 1, RLENGTH - 1) + 0 <= TOP) marked[heading] = "marked as generated"
           next
         }
         FILENAME == "attributes" {

@@ -1,6 +1,6 @@
 description: Summarise one document, for summarise-and-check
 inputs:
-  file: {description: The document}
+  file: {description: "The document, with the escapes that the format %b reads"}
   points: {description: The most points}
 
 x-quoted: &quoted
@@ -28,9 +28,10 @@ steps:
   - id: document
     env: {LC_ALL: C}
     run: |
-      file={{ inputs.file }}
+      name={{ inputs.file }}
+      file=$(printf '%b/' "$name"); file=${file%/}
       case $file in /*) ;; *) file=./$file ;; esac
-      [ -r "$file" ] || { printf '%s may not be read.\n' "$file" >&2; exit 1; }
+      [ -r "$file" ] || { printf '%s may not be read.\n' "$name" >&2; exit 1; }
       case $(od -An -tx1 -N2 "$file" | tr -d ' ') in
         fffe | feff) iconv -f UTF-16 -t UTF-8 "$file" ;;
         *) cat "$file" ;;
@@ -58,4 +59,4 @@ steps:
   - id: summary
     run: |
       printf '## %s\n\n%s\n' {{ inputs.file }} "$(cat)"
-      tail -n 1 {{ document.file }} | awk '/^Only the first 100 kB of this/ { print "\n" $0 }'
+      tail -n 1 {{ document.file }} | LC_ALL=C awk '/^Only the first 100 kB of this/ { print "\n" $0 }'

@@ -12,7 +12,7 @@ pass_env: [LOGS]
 x-placed: &placed
   gate: command
   command: |
-    awk '
+    LC_ALL=C awk '
       function fault(why) { print why ": " $0; faults++ }
       { sub(/[ \r]*$/, ""); split($0, part, "`") }
       FILENAME == ARGV[1] { if (/^`/) known[part[2]]; next }
@@ -35,22 +35,39 @@ steps:
     env: {LC_ALL: C}
     run: |
       stop() { printf '%s\n' "$1" >&2; exit 1; }
+      # Each name, which ends with //, becomes one line of UTF-8 with no backtick. The format %b gives it back.
+      spell() {
+        awk '
+          BEGIN { for (i = 1; i < 256; i++) escape[sprintf("%c", i)] = sprintf("\\0%03o", i); escape["\n"] = "\\n"; escape["\t"] = "\\t" }
+          { name = name $0 }
+          !sub(/\/\/$/, "", name) { name = name "\n"; next }
+          {
+            for (sub(/^\.\//, "", name); name != ""; name = substr(name, size + 1)) {
+              plain = match(name, /^([^\001-\037\177-\377`\\]|[\302-\337][\200-\277]|[\340-\357][\200-\277][\200-\277]|[\360-\364][\200-\277][\200-\277][\200-\277])+/)
+              size = plain ? RLENGTH : 1
+              printf "%s", plain ? substr(name, 1, size) : escape[substr(name, 1, 1)]
+            }
+            print ""
+          }
+        ' | sort
+      }
       logs={{ inputs.logs }} hours={{ inputs.hours }}
       logs=${logs:-${LOGS:-.}}
       case {{ inputs.fail_on }} in none | urgent) ;; *) stop "fail_on must be urgent or none." ;; esac
       case $hours in "" | 0* | *[!0-9]*) stop "hours must be a whole number above 0." ;; esac
       case $logs in /*) ;; "~" | "~/"*) logs=$HOME${logs#?} ;; *) logs=./$logs ;; esac
       if [ -f "$logs" ]; then
-        cd "${logs%/*}/" && found=$(find -H "./${logs##*/}" -mmin "-$((hours * 60))") || exit
+        cd "${logs%/*}/" && found=$(find -H "./${logs##*/}" -mmin "-$((hours * 60))" -exec printf '%s//\n' {} +) || exit
       else
         cd "$logs" 2>/dev/null || stop "There is no file or folder $logs. Name the one with your logs: --input logs=FOLDER"
         found=$(find . \( -name '.?*' -o -name node_modules \) -prune -o -type f -mmin "-$((hours * 60))" \( -iname '*.log' \
           -o -iname '*.log.[0-9]' -o -iname '*_log' -o -iname '*.txt' -o -iname '*.out' -o -iname '*.err' -o -iname '*.jsonl' \
-          -o -name syslog -o -name messages \) -print) || exit
+          -o -name syslog -o -name messages \) -exec printf '%s//\n' {} +) || exit
       fi
       [ -n "$found" ] || stop "No log in $logs was written to in the last $hours hours, so nothing is known of that time."
-      printf '%s\n' "$found" | sort | while IFS= read -r log; do
-        printf 'F%s\n' "${log#./}"
+      printf '%s\n' "$found" | spell | while IFS= read -r name; do
+        printf 'F%s\n' "$name"
+        log=$(printf './%b/' "$name"); log=${log%/}
         if [ ! -r "$log" ]; then echo "Lerror: this log may not be read"; continue; fi
         case $(od -An -tx1 -N2 "$log" | tr -d ' ') in
           fffe | feff) iconv -f UTF-16 -t UTF-8 "$log" ;;

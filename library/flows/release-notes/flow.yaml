@@ -12,7 +12,7 @@ max_cost: 3
 x-cited: &cited
   gate: command
   command: |
-    awk -v most={{ inputs.lines }} '
+    LC_ALL=C awk -v most={{ inputs.lines }} '
       function fault(why) { print why ": " $0; faults++ }
       { sub(/[ \r]*$/, "") }
       FILENAME == ARGV[1] { if ($1 == "commit" && /^c/) known[$2]; next }
@@ -96,6 +96,7 @@ steps:
     gates: [*cited]
 
   - id: sources
+    env: {LC_ALL: C}
     run: |
       awk '
         FILENAME == ARGV[1] { count = split($0, word, /[^0-9a-f]+/); for (i = 1; i <= count; i++) cited[word[i]]; next }
@@ -113,6 +114,7 @@ steps:
     on_redo: merge
 
   - id: notes
+    env: {LC_ALL: C}
     run: |
       sed -n '/^commit /q; p' {{ log.file }}; echo
       sed 's/ *\[[0-9a-f, ]*\][[:space:]]*$//'

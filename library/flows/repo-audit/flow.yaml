@@ -11,13 +11,14 @@ max_cost: 10
 x-placed: &placed
   gate: command
   command: |
-    awk '
+    export LC_ALL=C
+    git ls-files -z | tr '\n\000' '?\n' | awk '
       function fault(why) { print why ": " $0; faults++ }
       function lines(file,   line) {
         if (!(file in total)) { total[file] = 0; while ((getline line < ("./" file)) > 0) total[file]++; close("./" file) }
         return total[file]
       }
-      BEGIN { while (("git -c core.quotePath=false ls-files" | getline name) > 0) tracked[name] }
+      !answer { tracked[$0]; next }
       /^([-*+]|[0-9]+[.)]) / || tolower($0) ~ /\*\*(high|medium|low)\*\*.*`/ {
         place = substr($0, index($0, "`") + 1)
         if (!/^ *- \*\*(high|medium|low)\*\* `/ || !match(place, /:[0-9]+(-[0-9]+)?`/)) {
@@ -28,10 +29,11 @@ x-placed: &placed
         else if (at < 1 || at > lines(file)) fault("That file has " lines(file) " lines")
       }
       END { exit faults > 0 }
-    ' {file}
+    ' - answer=1 {file}
 
 steps:
   # A program chooses the files, so that no prompt holds the history or the list of all files.
+  # Its text is a line with a tab for each of them, the number of source files, and the names that no agent can be given.
   - id: survey
     env: {LC_ALL: C}
     run: |
@@ -45,16 +47,25 @@ steps:
         plain grep --no-color --no-full-name -I -c '' -- "$path" | sed 's/^/F/'
         plain log -n 2000 --no-merges --no-renames --no-show-signature --relative --name-only --format='/%s' -- "$path" | sed 's/^/L/'
       } | awk '
+        # Git puts some names in quotes. Those that have a control character stay so.
+        function unquoted(name,   text) {
+          if (name !~ /^"([^\\]|\\["\\])*"$/) return name
+          for (name = substr(name, 2, length(name) - 2); at = index(name, "\\"); name = substr(name, at + 2))
+            text = text substr(name, 1, at - 1) substr(name, at + 1, 1)
+          return text name
+        }
         /^F/ {
-          match($0, /:[0-9]+$/); file = substr($0, 2, RSTART - 2); name = "/" tolower(file)
+          match($0, /:[0-9]+$/); spelt = substr($0, 2, RSTART - 2); file = unquoted(spelt); name = "/" tolower(file)
+          if (control = file == spelt && file ~ /^"/) gsub(/"/, "", name)
           if (name ~ /\/(vendor|third_party|node_modules|dist|tests?|__tests__|spec|testdata|fixtures|examples?|docs?|bench(es|marks?)?)\//) next
           if (name ~ /(\/test_[^\/]*|[\/._-](tests?|spec|min|pb|gen|generated|d)\.[a-z]+)$/) next
-          if (name ~ /\.(c|cc|cpp|cxx|h|hpp|cs|go|rs|zig|java|kt|scala|clj|swift|m|mm|dart|py|rb|php|pl|lua|r|jl|ex|exs|erl|hs|ml|[cm]?[jt]s|[jt]sx|vue|svelte|sh|bash|ps1|sql|tf|sol)$/)
-            size[file] = substr($0, RSTART + 1)
+          if (name !~ /\.(c|cc|cpp|cxx|h|hpp|cs|go|rs|zig|java|kt|scala|clj|swift|m|mm|dart|py|rb|php|pl|lua|r|jl|ex|exs|erl|hs|ml|[cm]?[jt]s|[jt]sx|vue|svelte|sh|bash|ps1|sql|tf|sol)$/) next
+          if (control || file !~ /^([\001-\177]|[\302-\337][\200-\277]|[\340-\357][\200-\277][\200-\277]|[\360-\364][\200-\277][\200-\277][\200-\277])*$/) print "-1\t" file
+          else size[file] = substr($0, RSTART + 1)
           next
         }
         /^L\// { age++; fix = tolower($0) ~ /fix|bug|crash|leak|regress|revert|secur|overflow/; next }
-        { file = substr($0, 2) }
+        { file = unquoted(substr($0, 2)) }
         file in size { changes[file]++; fixes[file] += fix; heat[file] += (1 + 2 * fix) / (1 + age / 200) }
         END {
           for (file in size) printf "%d\t%s\tlines %d, recent commits %d, fixes among them %d\n",
@@ -62,11 +73,18 @@ steps:
         }
       ' | sort -t "$(printf '\t')" -k1,1nr -k2,2 | cut -f 2-)
       [ -n "$ranked" ] || stop "Git tracks no source file under $path, apart from tests and vendored code."
-      printf '%s\n' "$ranked" | awk -v most="$most" 'NR <= most; END { print NR }'
+      printf '%s\n' "$ranked" | awk -v most="$most" '
+        /\t/ { if (++usable <= most) print; next }
+        { unusable = unusable "\n" $0 }
+        END {
+          if (usable) print NR unusable
+          else { print "No source file has a name that an agent can be given:" unusable | "cat >&2"; exit 1 }
+        }
+      '
 
   - role: worker
     after: survey
-    each: split(survey.text, "\n")[:-1]
+    each: 'filter(split(survey.text, "\n"), # contains "\t")'
     workers: 3
     model: mid
     tools: [read, grep]
@@ -87,9 +105,12 @@ steps:
     on_redo: merge
 
   - id: report
+    env: {LC_ALL: C}
     run: |
       printf '%s\n' "$(cat)"
       awk -F '\t' '
         NF > 1 { read = read "- `" $1 "`: " $2 "\n"; count++; next }
-        { printf "\n## What was read\n\nSource files: %d of %d, riskiest first. No other was audited.\n\n%s", count, $1, read }
+        !told++ { printf "\n## What was read\n\nSource files: %d of %d, riskiest first. No other was audited.\n\n%s", count, $1, read; next }
+        told == 2 { print "\nLeft out, since the name has a control character or is not UTF-8:\n" }
+        { print "- `" $0 "`" }
       ' {{ survey.file }}

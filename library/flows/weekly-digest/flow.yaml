@@ -11,7 +11,7 @@ promises:
       gate: &listed
         gate: command
         command: |
-          awk '
+          LC_ALL=C awk '
             function fault(why) { print why ": " $0; faults++ }
             { sub(/\r$/, "") }
             FILENAME == ARGV[1] { if (sub(/^=== note: /, "")) notes[$0]; next }
@@ -28,8 +28,25 @@ max_cost: 2
 pass_env: [INBOX]
 steps:
   - id: notes
+    env: {LC_ALL: C}
     run: |
       stop() { printf '%s\n' "$1" >&2; exit 1; }
+      # Each name, which ends with //, becomes one line of UTF-8 with no backtick. The format %b gives it back.
+      spell() {
+        awk '
+          BEGIN { for (i = 1; i < 256; i++) escape[sprintf("%c", i)] = sprintf("\\0%03o", i); escape["\n"] = "\\n"; escape["\t"] = "\\t" }
+          { name = name $0 }
+          !sub(/\/\/$/, "", name) { name = name "\n"; next }
+          {
+            for (sub(/^\.\//, "", name); name != ""; name = substr(name, size + 1)) {
+              plain = match(name, /^([^\001-\037\177-\377`\\]|[\302-\337][\200-\277]|[\340-\357][\200-\277][\200-\277]|[\360-\364][\200-\277][\200-\277][\200-\277])+/)
+              size = plain ? RLENGTH : 1
+              printf "%s", plain ? substr(name, 1, size) : escape[substr(name, 1, 1)]
+            }
+            print ""
+          }
+        ' | sort
+      }
       inbox={{ inputs.inbox }} days={{ inputs.days }}
       inbox=${inbox:-${INBOX:-.}}
       case $inbox in /*) ;; "~" | "~/"*) inbox=$HOME${inbox#?} ;; *) inbox=./$inbox ;; esac
@@ -37,10 +54,11 @@ steps:
       cd "$inbox" 2>/dev/null || stop "There is no folder $inbox. Name the one with your notes: --input inbox=FOLDER"
 
       notes=$(find . \( -name '.?*' -o -name node_modules \) -prune -o -type f -mtime "-$days" \
-        \( -iname '*.md' -o -iname '*.txt' -o -iname '*.org' -o -iname '*.rst' \) -print) || exit
-      printf '%s\n' "$notes" | LC_ALL=C sort | while IFS= read -r note; do
+        \( -iname '*.md' -o -iname '*.txt' -o -iname '*.org' -o -iname '*.rst' \) -exec printf '%s//\n' {} +) || exit
+      printf '%s\n' "$notes" | spell | while IFS= read -r name; do
+        note=$(printf './%b' "$name")
         [ -s "$note" ] || continue
-        printf '=== note: %s\n' "${note#./}"
+        printf '=== note: %s\n' "$name"
         case $(od -An -tx1 -N2 "$note" | tr -d ' ') in
           fffe | feff) iconv -f UTF-16 -t UTF-8 "$note" ;;
           *) cat "$note" ;;

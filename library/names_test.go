@@ -1,0 +1,138 @@
+package library_test
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"rein/internal/engine"
+	"rein/internal/run"
+	"rein/internal/run/runtest"
+	"rein/internal/step/gate"
+)
+
+// awkward has names of files, each with the way that the flows which search a folder spell it.
+var awkward = map[string]string{
+	"-n": "-n", " two  words": " two  words", "café 語🙂": "café 語🙂", `"it's"`: `"it's"`, "$(x) *%s": "$(x) *%s", "a=b:1:c": "a=b:1:c",
+	`back\nslash\c`: `back\0134nslash\0134c`, "a\ttab": `a\ttab`, "new\n\nline": `new\n\nline`, "folder\n/x": `folder\n/x`,
+	"return\r": `return\0015`, "back`tick": `back\0140tick`, "caf\xe9": `caf\0351`,
+}
+
+// writeAwkward makes a file of each name, with a text of its own. It gives the texts of those that this system allows.
+func writeAwkward(t *testing.T, dir, extension string) map[string]string {
+	t.Helper()
+	texts := map[string]string{}
+	for name := range awkward {
+		path, text := filepath.Join(dir, name+extension), "ERROR "+strings.Repeat("x", len(texts))+"."
+		if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+			t.Fatal(err)
+		}
+		if err := os.WriteFile(path, []byte(text+"\n"), 0o644); err == nil {
+			texts[name] = text
+		} else if name != "caf\xe9" { // macOS takes only UTF-8
+			t.Fatal(err)
+		}
+	}
+	return texts
+}
+
+func TestDigestTakesAnyName(t *testing.T) {
+	t.Parallel()
+	b := newBench(t, nil)
+	b.values["inputs.inbox"], b.values["inputs.days"] = "", "7"
+	var notes []string
+	digest := "## Done\n"
+	for name, text := range writeAwkward(t, b.dir, ".md") {
+		notes = append(notes, "=== note: "+awkward[name]+".md\n"+text)
+		digest += "- `" + awkward[name] + ".md` | x\n"
+	}
+	b.values["notes.file"] = b.file(b.want("weekly-digest", "notes", notes...))
+	b.wantGate("weekly-digest", "writer", digest, gate.Passed, "")
+}
+
+func TestOpsCheckTakesAnyName(t *testing.T) {
+	t.Parallel()
+	b := newBench(t, files{"one/ends\n": "FATAL x\n"})
+	b.values["inputs.logs"], b.values["inputs.hours"], b.values["inputs.fail_on"] = "", "24", "none"
+	var messages []string
+	report := "## Watch\n"
+	for name, text := range writeAwkward(t, b.dir, ".log") {
+		messages = append(messages, "\n`"+awkward[name]+".log:1` count 1\n  last: "+text)
+		report += "- `" + awkward[name] + ".log:1` | x\n"
+	}
+	b.values["scan.file"] = b.file(b.want("ops-check", "scan", messages...))
+	b.wantGate("ops-check", "worker", report, gate.Passed, "")
+	b.values["inputs.logs"] = "one/ends\n"
+	b.want("ops-check", "scan", "`ends\\n:1` count 1\n  last: FATAL x")
+}
+
+func TestSummariesTakeAnyName(t *testing.T) {
+	t.Parallel()
+	b := newBench(t, nil)
+	b.values["inputs.path"], b.values["inputs.points"] = "-in\nbox/", "1"
+	texts := writeAwkward(t, filepath.Join(b.dir, "-in\nbox"), ".md")
+	list := b.want("summarise-and-check", "list", "") + "\n"
+	if strings.Count(list, "\n") != len(texts) {
+		t.Errorf("the list of %d files is:\n%s", len(texts), list)
+	}
+	for name, text := range texts {
+		spelt := `-in\nbox/` + awkward[name] + ".md"
+		if !strings.Contains(list, spelt+"\n") {
+			t.Errorf("the list lacks %s:\n%s", spelt, list)
+		}
+		b.values["inputs.file"] = spelt
+		b.want("_summary", "document", text)
+	}
+	b.values["inputs.path"] = "-in\nbox/a\ttab.md"
+	b.want("summarise-and-check", "list", `-in\nbox/a\ttab.md`)
+}
+
+func TestAuditReadsOrNamesEveryFile(t *testing.T) {
+	t.Parallel()
+	p := runtest.New(t, "", nil)
+	b := newBench(t, nil)
+	b.dir = p.StartDir
+	texts := writeAwkward(t, b.dir, ".py")
+	b.sh("git init -q && git add . && git commit -qm Start")
+	leftOut := map[string]string{
+		"a\ttab": `"a\ttab.py"`, "new\n\nline": `"new\n\nline.py"`, "folder\n/x": `"folder\n/x.py"`, "return\r": `"return\r.py"`, "caf\xe9": "caf\xe9.py",
+	}
+	var findings string
+	var lines []string
+	for name := range texts {
+		if spelt, ok := leftOut[name]; ok {
+			lines = append(lines, "- `"+spelt+"`\n")
+		} else {
+			findings += "- **low** `" + name + ".py:1`: x\n"
+			lines = append(lines, "- `"+name+".py`: lines 1, recent commits 1,")
+		}
+	}
+	script := b.file(fmt.Sprintf("worker: No findings.\nmerge: %q\n", findings))
+	session, err := p.Start(t.Context(), run.Start{Flow: "repo-audit", Choices: run.Choices{Provider: "fake", Replies: script}})
+	report := p.Result(p.Drive(engine.RunOK, session, err)) + "\n"
+	for _, line := range append(lines, findings, fmt.Sprintf("8 of %d", len(texts))) {
+		if !strings.Contains(strings.ToValidUTF8(report, "\uFFFD"), strings.ToValidUTF8(line, "\uFFFD")) {
+			t.Errorf("the report lacks %q:\n%s", line, report)
+		}
+	}
+	b.values["inputs.path"], b.values["inputs.files"] = "folder\n", "1"
+	b.want("repo-audit", "survey", "error", `"folder\n/x.py"`)
+}
+
+func TestReviewTakesAnyName(t *testing.T) {
+	t.Parallel()
+	b := reviewBench(t, committed)
+	texts := writeAwkward(t, b.dir, ".go")
+	b.sh("echo handwritten >a=b")
+	quoted := []string{"+handwritten"}
+	for _, text := range texts {
+		quoted = append(quoted, "+"+text)
+	}
+	b.reviewDiff(quoted...)
+	b.sh(`find . -name '*.go' -exec sh -c 'for file; do echo "// Code generated by x. DO NOT EDIT." >>"$file"; done' sh {} +`)
+	if diff := b.reviewDiff("+handwritten"); strings.Count(diff, "(marked as generated;") != len(texts) {
+		t.Errorf("%d files are generated, and the diff is:\n%s", len(texts), diff)
+	}
+}

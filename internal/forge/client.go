@@ -4,13 +4,12 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"net/url"
-	"strconv"
 	"strings"
 	"time"
 
@@ -19,7 +18,6 @@ import (
 	"rein/internal/provider"
 	"rein/internal/sys/awake"
 	"rein/internal/sys/proc"
-	"rein/internal/text/plain"
 )
 
 const (
@@ -29,22 +27,36 @@ const (
 	mostRedirects  = 5
 )
 
-// client makes the requests of one forge's API.
+// client is the http.RoundTripper under a forge's library. It signs a request, repeats it through bad weather, and
+// follows its redirects, so the library sees only a success or one of this package's errors.
 type client struct {
 	http    *http.Client
 	root    *url.URL // of the API, and the only origin that gets the token
 	login   *login
 	weather weather
-	size    string // the parameter that asks for the largest page
 }
 
-type request struct {
-	method, path string // the path follows the API's root, unless it is a whole address
-	body         any
+// needs are what a call asks of the client. They pass through the library in the call's context.
+type needs struct {
 	// text asks for the end of a reply that is not JSON, and that may be kept on another host.
 	text int
 	// landed is for a request that must not be doubled. It says whether one whose reply was lost took effect.
 	landed func() (bool, error)
+}
+
+type needsKey struct{}
+
+func (n needs) in(ctx context.Context) context.Context { return context.WithValue(ctx, needsKey{}, n) }
+
+// errLanded ends a request that took effect, though its reply was lost.
+var errLanded = errors.New("the request had arrived")
+
+type request struct {
+	needs
+	method  string
+	address *url.URL
+	header  http.Header
+	body    []byte
 }
 
 type reply struct {
@@ -54,9 +66,6 @@ type reply struct {
 }
 
 func (r reply) json() gjson.Result { return gjson.Parse(r.body) }
-
-// object is the body of a request.
-type object = map[string]any
 
 // refusal is an answer that waiting will not change.
 type refusal struct {
@@ -78,23 +87,28 @@ func statusOf(err error) int {
 // hidden reports whether what was asked for is missing, or not for this login to see.
 func hidden(err error) bool { return errors.Is(err, ErrNotFound) || errors.Is(err, ErrForbidden) }
 
-func (c *client) get(ctx context.Context, path string) (gjson.Result, error) {
-	return c.send(ctx, http.MethodGet, path, nil)
+// forLibrary has no proxy or certificates of its own, since those are in c.http.
+func (c *client) forLibrary() *http.Client { return &http.Client{Transport: c} }
+
+func (c *client) RoundTrip(asked *http.Request) (_ *http.Response, err error) {
+	q := request{method: asked.Method, address: asked.URL, header: asked.Header}
+	q.needs, _ = asked.Context().Value(needsKey{}).(needs)
+	if asked.Body != nil {
+		defer asked.Body.Close()
+		if q.body, err = io.ReadAll(asked.Body); err != nil {
+			return nil, err
+		}
+	}
+	r, err := c.do(asked.Context(), q)
+	if err != nil {
+		return nil, err
+	}
+	return &http.Response{
+		StatusCode: r.status, Header: r.header, Body: io.NopCloser(strings.NewReader(r.body)), Request: asked,
+	}, nil
 }
 
-// send is for a request that does no harm if it is repeated.
-func (c *client) send(ctx context.Context, method, path string, body any) (gjson.Result, error) {
-	r, err := c.do(ctx, request{method: method, path: path, body: body})
-	return r.json(), err
-}
-
-// tail returns the last bytes of a text.
-func (c *client) tail(ctx context.Context, path string, most int) (string, error) {
-	r, err := c.do(ctx, request{method: http.MethodGet, path: path, text: most})
-	return r.body, err
-}
-
-// do makes a request until it is answered. The reply is empty if the request is found to have landed.
+// do makes a request until it is answered.
 func (c *client) do(ctx context.Context, q request) (reply, error) {
 	wait, renewed := c.weather.begin(), false
 	for {
@@ -126,7 +140,7 @@ func (c *client) do(ctx context.Context, q request) (reply, error) {
 		}
 		if q.landed != nil && !limited {
 			if landed, err := q.landed(); landed || err != nil {
-				return reply{}, err
+				return reply{}, cmp.Or(err, errLanded)
 			}
 		}
 	}
@@ -137,12 +151,11 @@ func (c *client) checkForm(q request, r reply) error {
 	if q.text > 0 || r.status == http.StatusNoContent || gjson.Valid(r.body) {
 		return nil
 	}
-	return fmt.Errorf("%s did not answer %s with JSON; check the forge's address, and any proxy", c.root.Host, q.place())
+	return fmt.Errorf("%s did not answer %s with JSON; check the forge's address, and any proxy", c.root.Host, c.place(q))
 }
 
-func (q request) place() string {
-	path, _, _ := strings.Cut(q.path, "?")
-	return q.method + " " + path
+func (c *client) place(q request) string {
+	return q.method + " " + strings.TrimPrefix(q.address.EscapedPath(), c.root.Path)
 }
 
 func (c *client) refused(q request, r reply) error {
@@ -153,7 +166,7 @@ func (c *client) refused(q request, r reply) error {
 		}
 	}
 	said := provider.Excerpt(cmp.Or(strings.Join(words, ": "), http.StatusText(r.status)), c.login.secrets()...)
-	e := &refusal{status: r.status, said: fmt.Sprintf("%s answered %s with %d: %s", c.root.Host, q.place(), r.status,
+	e := &refusal{status: r.status, said: fmt.Sprintf("%s answered %s with %d: %s", c.root.Host, c.place(q), r.status,
 		said)}
 	remedy := ""
 	switch _, limited := rateLimit(r); {
@@ -178,11 +191,7 @@ func (c *client) refused(q request, r reply) error {
 func (c *client) exchange(ctx context.Context, q request) (reply, error) {
 	ctx, timer, cancel := awake.WithTimeout(ctx, requestTimeout, errors.New("it was silent for "+requestTimeout.String()))
 	defer cancel()
-	address := q.path
-	if strings.HasPrefix(address, "/") {
-		address = c.root.String() + address
-	}
-	for hops := 0; ; hops++ {
+	for hops, address := 0, q.address; ; hops++ {
 		response, err := c.start(ctx, q, address)
 		if err != nil {
 			return reply{}, err
@@ -195,10 +204,24 @@ func (c *client) exchange(ctx context.Context, q request) (reply, error) {
 		response.Body.Close()
 		next, nowhere := response.Location()
 		if err != nil || nowhere != nil || hops == mostRedirects || !c.follows(q, response.StatusCode, next) {
-			return reply{response.StatusCode, response.Header, tail.String()}, err
+			return q.heard(reply{response.StatusCode, response.Header, tail.String()}), err
 		}
-		address = next.String()
+		address = next
 	}
+}
+
+// heard gives a failure of GraphQL the status that it would have elsewhere. It comes with that of a success.
+func (q request) heard(r reply) reply {
+	if r.status != http.StatusOK || q.method != http.MethodPost || !strings.HasSuffix(q.address.Path, "/graphql") {
+		return r
+	}
+	switch failure := r.json().Get("errors.0"); {
+	case strings.HasPrefix(failure.Get("type").String(), "RATE_LIMIT"):
+		r.status = http.StatusTooManyRequests
+	case failure.Exists():
+		r.status = http.StatusForbidden
+	}
+	return r
 }
 
 func (c *client) follows(q request, status int, next *url.URL) bool {
@@ -210,79 +233,15 @@ func (c *client) follows(q request, status int, next *url.URL) bool {
 	return origin(next) == origin(c.root) || q.text > 0 && alike
 }
 
-func (c *client) start(ctx context.Context, q request, address string) (*http.Response, error) {
-	var body io.Reader
-	if q.body != nil {
-		data, err := json.Marshal(q.body)
-		if err != nil {
-			return nil, err
-		}
-		body = bytes.NewReader(data)
-	}
-	r, err := http.NewRequestWithContext(ctx, q.method, address, body)
+func (c *client) start(ctx context.Context, q request, address *url.URL) (*http.Response, error) {
+	r, err := http.NewRequestWithContext(ctx, q.method, address.String(), bytes.NewReader(q.body))
 	if err != nil {
 		return nil, err
 	}
+	maps.Copy(r.Header, q.header)
 	r.Header.Set("User-Agent", "rein")
-	if q.text == 0 {
-		r.Header.Set("Accept", "application/json")
-	}
-	if body != nil {
-		r.Header.Set("Content-Type", "application/json")
-	}
 	if origin(r.URL) == origin(c.root) {
 		c.login.sign(r)
 	}
 	return c.http.Do(r)
-}
-
-// list returns all the items of a list. The field names it, if the reply is an object.
-func (c *client) list(ctx context.Context, path, field string) (items []gjson.Result, err error) {
-	err = c.each(ctx, path, field, func(item gjson.Result) bool {
-		items = append(items, item)
-		return true
-	})
-	return items, err
-}
-
-// first returns the first item that fits, and reads no page after it.
-func (c *client) first(ctx context.Context, path string, fits func(gjson.Result) bool) (found gjson.Result, err error) {
-	err = c.each(ctx, path, "", func(item gjson.Result) bool {
-		if fits(item) {
-			found = item
-		}
-		return !found.Exists()
-	})
-	return found, err
-}
-
-var nextLink = plain.Pattern(`<[^>?]*\?([^>]*)>\s*;\s*rel="next"`)
-
-// each visits items while visit returns true. It takes only the query from the link to the next page, since a forge
-// behind a proxy may not know its own address.
-func (c *client) each(ctx context.Context, path, field string, visit func(gjson.Result) bool) error {
-	path, query, _ := strings.Cut(path, "?")
-	query = strings.TrimPrefix(query+"&"+c.size, "&")
-	for page, seen, next, last := 1, 0, query, ""; ; page++ {
-		r, err := c.do(ctx, request{method: http.MethodGet, path: path + "?" + next})
-		if err != nil || r.body == last {
-			return err
-		}
-		items := r.json().Get(cmp.Or(field, "@this")).Array()
-		for _, item := range items {
-			if !visit(item) {
-				return nil
-			}
-		}
-		seen, last = seen+len(items), r.body
-		total, _ := strconv.Atoi(r.header.Get("X-Total-Count"))
-		switch link := nextLink().FindStringSubmatch(strings.Join(r.header.Values("Link"), ",")); {
-		case link != nil:
-			next = link[1]
-		case r.header.Get("X-Next-Page") != "", len(items) > 0 && seen < total:
-			next = query + "&page=" + strconv.Itoa(page+1)
-		default:
-			return nil
-		}
-	}
 }

@@ -106,24 +106,27 @@ func Find(ctx context.Context, o Options) (*Site, error) {
 	if err != nil {
 		return nil, err
 	}
+	forge, err := at.open(&client{http: f.http, login: login, weather: f.weather})
+	if err != nil {
+		return nil, err
+	}
 	return &Site{
-		Forge: at.open(&client{http: f.http, login: login, weather: f.weather}),
-		Kind:  at.kind, Name: at.name, URL: at.site.String() + "/" + at.name,
+		Forge: forge, Kind: at.kind, Name: at.name, URL: at.site.String() + "/" + at.name,
 		Remote: at.remote.name, RemoteURL: at.remote.shown(),
 		at: at, others: all, git: f.git, login: login, weather: f.weather,
 	}, nil
 }
 
-func (at place) open(c *client) Forge {
+func (at place) open(c *client) (Forge, error) {
 	root := *at.site
-	c.root, c.size = &root, "per_page=100"
+	c.root = &root
 	switch {
 	case at.kind == GitLab:
 		root.Path += "/api/v4"
-		return newGitLab(c, at)
+		return newGitLab(c, at), nil
 	case at.kind == Gitea:
-		root.Path, c.size = root.Path+"/api/v1", "limit=50"
-		return newGitea(c, at)
+		root.Path += "/api/v1"
+		return newGitea(c, at), nil
 	case isGitHubsOwn(root.Host):
 		root.Host = "api." + root.Host
 	default:
@@ -294,7 +297,9 @@ func (f finder) probe(ctx context.Context, site *url.URL) (Kind, error) {
 		wait.patience = min(3*time.Second, wait.patience)
 	}
 	for paths := []string{"/api/v1/version", "/api/v4/version", "/api/v3/meta"}; len(paths) > 0; {
-		r, err := c.exchange(ctx, request{method: http.MethodGet, path: paths[0]})
+		r, err := c.exchange(ctx, request{
+			method: http.MethodGet, address: site.JoinPath(paths[0]), header: http.Header{"Accept": {"application/json"}},
+		})
 		switch said := r.json().Get("message").String(); {
 		case ctx.Err() != nil:
 			return "", context.Cause(ctx)

@@ -14,13 +14,13 @@ import (
 	"github.com/tidwall/gjson"
 )
 
-type gitea struct{ base }
+type gitea struct{ rest }
 
 const giteaDraft = "WIP: "
 
 func newGitea(c *client, at place) *gitea {
 	// Gitea sets no limit, but an old installation on MySQL has that of a TEXT column.
-	g := &gitea{base{client: c, at: at, repo: "/repos/" + at.name, longest: 65535}}
+	g := &gitea{rest{base: base{client: c, at: at, longest: 65535}, repo: "/repos/" + at.name, size: "limit=50"}}
 	g.canWrite = g.writes
 	return g
 }
@@ -74,6 +74,13 @@ func giteaWrites(level gjson.Result) bool {
 	return slices.Contains([]string{"write", "admin", "owner"}, level.String())
 }
 
+func repositoryOf(j gjson.Result) Repository {
+	return Repository{
+		ID: j.Get("id").Int(), Name: j.Get("full_name").String(), DefaultBranch: j.Get("default_branch").String(),
+		HTTPURL: j.Get("clone_url").String(), SSHURL: j.Get("ssh_url").String(), CanPush: j.Get("permissions.push").Bool(),
+	}
+}
+
 func (g *gitea) Repository(ctx context.Context) (Repository, error) {
 	j, err := g.get(ctx, g.repo)
 	return repositoryOf(j), err
@@ -99,7 +106,16 @@ func (g *gitea) Fork(ctx context.Context) (Repository, error) {
 }
 
 func (g *gitea) Issue(ctx context.Context, number int) (Issue, error) {
-	return g.issue(ctx, number, func() ([]remark, error) { return g.remarks(ctx, g.path("/issues/%d/comments", number)) })
+	return g.issueWith(ctx, number, func() ([]remark, error) { return g.remarks(ctx, g.path("/issues/%d/comments", number)) })
+}
+
+// remarks reads a list of plain comments.
+func (g *gitea) remarks(ctx context.Context, path string) (all []remark, err error) {
+	items, err := g.list(ctx, path, "")
+	for _, j := range items {
+		all = append(all, remarkOf("comment", j))
+	}
+	return all, err
 }
 
 func (g *gitea) Labelled(ctx context.Context, label string) ([]int, error) {
@@ -148,7 +164,7 @@ func (g *gitea) Open(ctx context.Context, from Repository, branch, base string, 
 		"title": text.title(giteaDraft), "body": Fit(text.Body, g.longest),
 	}
 	find := func() (PullRequest, error) { return g.find(ctx, from, branch, "state=open") }
-	return g.open(ctx, g.repo+"/pulls", body, find, pullOf)
+	return g.openAt(ctx, g.repo+"/pulls", body, find, pullOf)
 }
 
 func (g *gitea) Update(ctx context.Context, pull PullRequest, text Proposal) (PullRequest, error) {
@@ -160,8 +176,15 @@ func (g *gitea) Update(ctx context.Context, pull PullRequest, text Proposal) (Pu
 	return pullOf(j), nil
 }
 
-func (g *gitea) Checks(ctx context.Context, pull PullRequest) ([]Check, error) {
-	return g.statuses(ctx, pull.Head)
+func (g *gitea) Checks(ctx context.Context, pull PullRequest) (checks []Check, err error) {
+	items, err := g.list(ctx, g.path("/commits/%s/status", pull.Head), "statuses")
+	for _, j := range items {
+		checks = append(checks, Check{
+			ID: "status-" + j.Get("id").String(), Name: j.Get("context").String(), URL: j.Get("target_url").String(),
+			Verdict: verdictOf(j.Get("status").String()), Summary: j.Get("description").String(),
+		})
+	}
+	return checks, err
 }
 
 // Log finds a job of Gitea's own Actions by its page, which is all that the status names.
@@ -176,7 +199,7 @@ func (g *gitea) Log(ctx context.Context, pull PullRequest, check Check) (string,
 		jobs, err = g.list(ctx, g.path("/actions/runs/%d/jobs", runs[i].Get("id").Int()), "jobs")
 		for _, job := range jobs {
 			if strings.HasSuffix(job.Get("html_url").String(), "/actions/runs/"+page) {
-				return g.log(ctx, g.path("/actions/jobs/%d/logs", job.Get("id").Int()), check)
+				return g.logAt(ctx, g.path("/actions/jobs/%d/logs", job.Get("id").Int()), check)
 			}
 		}
 	}
@@ -247,7 +270,7 @@ func (g *gitea) Reply(ctx context.Context, pull PullRequest, to *Comment, body s
 	body = Fit(body, g.longest)
 	if to == nil || to.Thread == "" {
 		path := g.path("/issues/%d/comments", pull.Number)
-		return g.post(ctx, path, object{"body": body}, body, func() ([]remark, error) { return g.remarks(ctx, path) })
+		return g.postAt(ctx, path, object{"body": body}, body, func() ([]remark, error) { return g.remarks(ctx, path) })
 	}
 	number, path, _ := strings.Cut(to.Thread, ":")
 	line, _ := strconv.Atoi(number)
@@ -255,11 +278,11 @@ func (g *gitea) Reply(ctx context.Context, pull PullRequest, to *Comment, body s
 }
 
 func (g *gitea) Review(ctx context.Context, pull PullRequest, body string, notes []LineNote) error {
-	diff, err := g.tail(ctx, g.path("/pulls/%d.diff", pull.Number), longestReply)
+	diff, err := g.call(needs{text: longestReply}.in(ctx), http.MethodGet, g.path("/pulls/%d.diff", pull.Number), nil)
 	if err != nil {
 		return err
 	}
-	body, notes = g.arrange(body, notes, filesOf(diff))
+	body, notes = g.arrange(body, notes, filesOf(diff.body))
 	return g.review(ctx, pull, body, notes)
 }
 
@@ -272,7 +295,7 @@ func (g *gitea) review(ctx context.Context, pull PullRequest, body string, notes
 			"path": note.Path, "body": note.Body, "new_position": max(note.Line, 0), "old_position": max(-note.Line, 0),
 		})
 	}
-	return g.post(ctx, g.path("/pulls/%d/reviews", pull.Number),
+	return g.postAt(ctx, g.path("/pulls/%d/reviews", pull.Number),
 		object{"commit_id": pull.Head, "event": "COMMENT", "body": body, "comments": comments}, mark,
 		func() ([]remark, error) { return g.reviewed(ctx, pull) })
 }

@@ -3,6 +3,7 @@ package forge
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -14,7 +15,7 @@ import (
 )
 
 type gitLab struct {
-	base
+	rest
 	// polled is the merge request that was read last. It names its pipeline, which spares Checks a request.
 	polled atomic.Pointer[gjson.Result]
 }
@@ -25,7 +26,9 @@ const (
 )
 
 func newGitLab(c *client, at place) *gitLab {
-	g := &gitLab{base: base{client: c, at: at, repo: "/projects/" + url.PathEscape(at.name), longest: 1_000_000}}
+	g := &gitLab{rest: rest{
+		base: base{client: c, at: at, longest: 1_000_000}, repo: "/projects/" + url.PathEscape(at.name), size: "per_page=100",
+	}}
 	g.canWrite = g.writes
 	return g
 }
@@ -71,13 +74,12 @@ func (g *gitLab) Fork(ctx context.Context) (Repository, error) {
 	}
 	there, err := exists()
 	if err == nil && !there {
-		var r reply
-		r, err = g.do(ctx, request{method: http.MethodPost, path: g.repo + "/fork", body: object{}, landed: exists})
-		if r.status != 0 {
-			j = r.json()
+		var made gjson.Result
+		if made, err = g.send(needs{landed: exists}.in(ctx), http.MethodPost, g.repo+"/fork", object{}); err == nil {
+			j = made
 		}
 	}
-	if err != nil {
+	if err != nil && !errors.Is(err, errLanded) {
 		return Repository{}, err
 	}
 	fork := projectOf(j)
@@ -93,7 +95,7 @@ func (g *gitLab) Fork(ctx context.Context) (Repository, error) {
 }
 
 func (g *gitLab) Issue(ctx context.Context, number int) (Issue, error) {
-	return g.issue(ctx, number, func() ([]remark, error) { return g.notes(ctx, g.path("/issues/%d/discussions", number)) })
+	return g.issueWith(ctx, number, func() ([]remark, error) { return g.notes(ctx, g.path("/issues/%d/discussions", number)) })
 }
 
 // notes leaves out those of the system, and internal ones, whose words must not reach a merge request.
@@ -160,7 +162,7 @@ func (g *gitLab) Open(ctx context.Context, from Repository, branch, base string,
 		"source_branch": branch, "target_branch": base, "target_project_id": target.Get("id").Int(),
 		"title": text.title(gitLabDraft), "description": Fit(text.Body, g.longest),
 	}
-	return g.open(ctx, fmt.Sprintf("/projects/%d/merge_requests", from.ID), body,
+	return g.openAt(ctx, fmt.Sprintf("/projects/%d/merge_requests", from.ID), body,
 		func() (PullRequest, error) { return g.find(ctx, from, branch, "opened") }, mergeRequestOf)
 }
 
@@ -238,7 +240,7 @@ func (g *gitLab) Log(ctx context.Context, _ PullRequest, check Check) (string, e
 	if project == "pipeline" {
 		return check.Summary, nil
 	}
-	return g.log(ctx, "/projects/"+project+"/jobs/"+job+"/trace", check)
+	return g.logAt(ctx, "/projects/"+project+"/jobs/"+job+"/trace", check)
 }
 
 func (g *gitLab) Comments(ctx context.Context, pull PullRequest) ([]Comment, error) {
@@ -260,7 +262,7 @@ func (g *gitLab) Reply(ctx context.Context, pull PullRequest, to *Comment, body 
 func (g *gitLab) say(ctx context.Context, pull PullRequest, path, text string, body object) error {
 	root := g.path("/merge_requests/%d", pull.Number)
 	body["body"] = text
-	return g.post(ctx, root+path, body, text, func() ([]remark, error) { return g.notes(ctx, root+"/discussions") })
+	return g.postAt(ctx, root+path, body, text, func() ([]remark, error) { return g.notes(ctx, root+"/discussions") })
 }
 
 // Review starts a thread for each note, and ends with the body.

@@ -5,13 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"time"
-
-	"github.com/tidwall/gjson"
 
 	"rein/internal/text/plain"
 )
@@ -20,7 +18,6 @@ import (
 type base struct {
 	*client
 	at      place
-	repo    string // the repository's path in the API
 	longest int
 	// canWrite asks the forge about the author of a text.
 	canWrite func(ctx context.Context, user user) (bool, error)
@@ -42,10 +39,9 @@ const remembered = 15 * time.Minute
 
 func (b *base) LongestBody() int { return b.longest }
 
-func (b *base) path(format string, args ...any) string { return b.repo + fmt.Sprintf(format, args...) }
-
-func userOf(j gjson.Result) user {
-	return user{name: j.Get("[login,username]|0").String(), id: j.Get("id").Int()}
+func ownerOf(name string) string {
+	owner, _, _ := strings.Cut(name, "/")
+	return owner
 }
 
 func (b *base) author(ctx context.Context, u user) (Author, error) {
@@ -69,23 +65,17 @@ type remark struct {
 	by user
 }
 
-func remarkOf(kind string, j gjson.Result) remark {
-	return remark{
-		Comment{
-			ID: kind + "-" + j.Get("id").String(), Body: j.Get("body").String(),
-			At: j.Get("[submitted_at,created_at]|0").Time(),
-		},
-		userOf(j.Get("[user,author]|0")),
-	}
+func newRemark(kind string, id int64, by user, body string, at time.Time) remark {
+	return remark{Comment{ID: idOf(kind, id), Body: body, At: at}, by}
 }
 
-// remarks reads a list of plain comments.
-func (b *base) remarks(ctx context.Context, path string) (all []remark, err error) {
-	items, err := b.list(ctx, path, "")
-	for _, j := range items {
-		all = append(all, remarkOf("comment", j))
-	}
-	return all, err
+// idOf keeps apart the numbers of different kinds of comment or check.
+func idOf(kind string, id int64) string { return kind + "-" + strconv.FormatInt(id, 10) }
+
+func splitID(whole string) (kind string, id int64) {
+	kind, digits, _ := strings.Cut(whole, "-")
+	id, _ = strconv.ParseInt(digits, 10, 64) // idOf wrote it.
+	return kind, id
 }
 
 // comments puts remarks in order, with their authors.
@@ -103,64 +93,54 @@ func (b *base) comments(ctx context.Context, remarks []remark) (all []Comment, e
 	return all, nil
 }
 
-// issue reads an issue, whose comments are listed by a function.
-func (b *base) issue(ctx context.Context, number int, list func() ([]remark, error)) (Issue, error) {
-	j, err := b.get(ctx, b.path("/issues/%d", number))
-	if err != nil {
+// topic is an issue as a forge lists it, without its comments or its author's access.
+type topic struct {
+	Issue
+	by     user
+	labels []string
+	isPull bool
+}
+
+// issue reads an issue and its comments, each with a function.
+func (b *base) issue(ctx context.Context, number int, read func() (topic, error), list func() ([]remark, error),
+) (Issue, error) {
+	t, err := read()
+	switch {
+	case err != nil:
 		return Issue{}, fmt.Errorf("issue %d of %s: %w", number, b.at.name, err)
-	}
-	if j.Get("pull_request").IsObject() {
+	case t.isPull:
 		return Issue{}, fmt.Errorf("%w: %d of %s is a pull request, not an issue", ErrNotFound, number, b.at.name)
+	case t.Number != number: // GitHub redirects, and that number means something else here
+		return Issue{}, fmt.Errorf("%w: issue %d of %s has moved to %s", ErrNotFound, number, b.at.name, t.URL)
 	}
-	issue := Issue{
-		Number: numberOf(j), URL: j.Get("[html_url,web_url]|0").String(), Title: j.Get("title").String(),
-		Body: j.Get("[body,description]|0").String(), Open: j.Get("state").String() != "closed",
-	}
-	if issue.Number != number { // GitHub redirects, and that number means something else here
-		return Issue{}, fmt.Errorf("%w: issue %d of %s has moved to %s", ErrNotFound, number, b.at.name, issue.URL)
-	}
-	if issue.Author, err = b.author(ctx, userOf(j.Get("[user,author]|0"))); err != nil {
+	if t.Author, err = b.author(ctx, t.by); err != nil {
 		return Issue{}, err
 	}
 	remarks, err := list()
 	if err == nil {
-		issue.Comments, err = b.comments(ctx, remarks)
+		t.Comments, err = b.comments(ctx, remarks)
 	}
-	return issue, err
+	return t.Issue, err
 }
 
-func numberOf(j gjson.Result) int { return int(j.Get("[number,iid]|0").Int()) }
-
-// labelled looks at the labels itself. Gitea ignores one that it does not know, GitLab gives "None" and "Any" meanings
-// of their own, and all three take a comma to part two labels.
-func (b *base) labelled(ctx context.Context, query, label string) (numbers []int, err error) {
-	if !strings.Contains(label, ",") {
-		query += "&labels=" + url.QueryEscape(label)
+// labelFilter is empty for a label with a comma, which all three forges take to part two labels.
+func labelFilter(label string) []string {
+	if strings.Contains(label, ",") {
+		return nil
 	}
-	issues, err := b.list(ctx, b.repo+"/issues?"+query, "")
-	for _, j := range issues {
-		has := slices.ContainsFunc(j.Get("labels").Array(), func(l gjson.Result) bool {
-			if l.IsObject() {
-				l = l.Get("name")
-			}
-			return strings.EqualFold(l.String(), label)
-		})
-		if has && !j.Get("pull_request").IsObject() {
-			numbers = append(numbers, numberOf(j))
+	return []string{label}
+}
+
+// labelled looks at the labels itself. Gitea ignores one that it does not know, and GitLab gives "None" and "Any"
+// meanings of their own.
+func labelled(topics []topic, label string) (numbers []int) {
+	for _, t := range topics {
+		if !t.isPull && slices.ContainsFunc(t.labels, func(l string) bool { return strings.EqualFold(l, label) }) {
+			numbers = append(numbers, t.Number)
 		}
 	}
 	slices.Sort(numbers)
-	return slices.Compact(numbers), err
-}
-
-func (b *base) closing(ctx context.Context, path string, read func(gjson.Result) PullRequest,
-) (map[int]PullRequest, error) {
-	items, err := b.list(ctx, path, "")
-	pulls := make([]PullRequest, len(items))
-	for i, j := range items {
-		pulls[i] = read(j)
-	}
-	return b.at.closing(pulls), err
+	return slices.Compact(numbers)
 }
 
 func (b *base) noPull(branch string) error {
@@ -168,8 +148,8 @@ func (b *base) noPull(branch string) error {
 }
 
 // open makes a pull request, unless find comes upon an open one before the request or after a failure.
-func (b *base) open(ctx context.Context, path string, body object, find func() (PullRequest, error),
-	read func(gjson.Result) PullRequest,
+func (b *base) open(ctx context.Context, find func() (PullRequest, error),
+	create func(context.Context) (PullRequest, error),
 ) (pull PullRequest, err error) {
 	exists := func() (bool, error) {
 		found, err := find()
@@ -182,24 +162,21 @@ func (b *base) open(ctx context.Context, path string, body object, find func() (
 	if there, err := exists(); there || err != nil {
 		return pull, err
 	}
-	r, err := b.do(ctx, request{method: http.MethodPost, path: path, body: body, landed: exists})
+	made, err := create(needs{landed: exists}.in(ctx))
 	if status := statusOf(err); status == http.StatusConflict || status == http.StatusUnprocessableEntity {
 		if there, _ := exists(); there {
 			return pull, nil
 		}
 	}
-	switch {
-	case err != nil:
-		return PullRequest{}, err
-	case r.status == 0:
+	if errors.Is(err, errLanded) {
 		return pull, nil
-	default:
-		return read(r.json()), nil
 	}
+	return made, err
 }
 
 // post adds a text once. If the reply is lost, the list says whether it has one more such text than it had.
-func (b *base) post(ctx context.Context, path string, body object, text string, list func() ([]remark, error)) error {
+func (b *base) post(ctx context.Context, text string, list func() ([]remark, error), send func(context.Context) error,
+) error {
 	count := func() (n int, err error) {
 		all, err := list()
 		for _, r := range all {
@@ -213,10 +190,13 @@ func (b *base) post(ctx context.Context, path string, body object, text string, 
 	if err != nil {
 		return err
 	}
-	_, err = b.do(ctx, request{method: http.MethodPost, path: path, body: body, landed: func() (bool, error) {
+	landed := func() (bool, error) {
 		now, err := count()
 		return now > before, err
-	}})
+	}
+	if err = send(needs{landed: landed}.in(ctx)); errors.Is(err, errLanded) {
+		return nil
+	}
 	return err
 }
 
@@ -244,43 +224,20 @@ func (p Proposal) title(prefix string) string {
 	return title
 }
 
-// pullOf reads the fields that the forges share.
-func pullOf(j gjson.Result) PullRequest {
-	title := j.Get("title").String()
-	pull := PullRequest{
-		Number: numberOf(j), URL: j.Get("[html_url,web_url]|0").String(), Title: draftPrefix().ReplaceAllString(title, ""),
-		Body: j.Get("[body,description]|0").String(), State: Opened, Updated: j.Get("updated_at").Time(),
-		Base: j.Get("base.ref").String(), Head: j.Get("head.sha").String(),
-	}
-	pull.Draft = j.Get("draft").Bool() || pull.Title != title
-	pull.HeadRef = fmt.Sprintf("refs/pull/%d/head", pull.Number)
-	switch state := j.Get("state").String(); {
-	case state == "merged", j.Get("merged_at").String() != "":
-		pull.State = Merged
+// finished completes a pull request from what the forge calls its state. Its refs are under refs/folder.
+func (p PullRequest) finished(state string, merged bool, folder string) PullRequest {
+	title := draftPrefix().ReplaceAllString(p.Title, "")
+	p.Title, p.Draft = title, p.Draft || title != p.Title
+	p.HeadRef = fmt.Sprintf("refs/%s/%d/head", folder, p.Number)
+	switch {
+	case merged:
+		p.State = Merged
 	case state == "closed":
-		pull.State = Closed
+		p.State = Closed
+	default:
+		p.State = Opened
 	}
-	return pull
-}
-
-// repositoryOf reads GitHub's form, which Gitea has too.
-func repositoryOf(j gjson.Result) Repository {
-	return Repository{
-		ID: j.Get("id").Int(), Name: j.Get("full_name").String(), DefaultBranch: j.Get("default_branch").String(),
-		HTTPURL: j.Get("clone_url").String(), SSHURL: j.Get("ssh_url").String(), CanPush: j.Get("permissions.push").Bool(),
-	}
-}
-
-// statuses reads the latest commit statuses in GitHub's form, which Gitea has too.
-func (b *base) statuses(ctx context.Context, commit string) (checks []Check, err error) {
-	items, err := b.list(ctx, b.path("/commits/%s/status", commit), "statuses")
-	for _, j := range items {
-		checks = append(checks, Check{
-			ID: "status-" + j.Get("id").String(), Name: j.Get("context").String(), URL: j.Get("target_url").String(),
-			Verdict: verdictOf(j.Get("[state,status]|0").String()), Summary: j.Get("description").String(),
-		})
-	}
-	return checks, err
+	return p
 }
 
 // verdictOf takes a state that waits for a person, and one that it does not know, for pending.
@@ -299,8 +256,8 @@ var logNoise = plain.Pattern(`(?m)\x1b\[[0-9;]*[A-Za-z]|section_(?:start|end):\d
 	`^\x{feff}?\d{4}-\d\d-\d\dT[\d:.]+Z `)
 
 // log reads a job's output without its colours and times. One that has expired or is hidden gives the summary.
-func (b *base) log(ctx context.Context, path string, check Check) (string, error) {
-	text, err := b.tail(ctx, path, longestLog)
+func (b *base) log(ctx context.Context, check Check, read func(context.Context) (string, error)) (string, error) {
+	text, err := read(needs{text: longestLog}.in(ctx))
 	if hidden(err) || err == nil && text == "" {
 		return check.Summary, nil
 	}

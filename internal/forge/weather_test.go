@@ -28,7 +28,7 @@ func scripted(t *testing.T, host string, answers ...answer) (site *forge.Site, n
 		a, request := answers[min(len(*asked), len(answers)-1)], r.Method+" "+r.URL.String()
 		if r.Body != nil {
 			body, _ := io.ReadAll(r.Body)
-			request += " " + string(body)
+			request = strings.TrimSpace(request + " " + string(body))
 		}
 		*asked = append(*asked, request)
 		w.Header().Set("Date", time.Unix(1000, 0).UTC().Format(http.TimeFormat))
@@ -94,7 +94,7 @@ func TestFailures(t *testing.T) {
 		site, _, asked := scripted(t, "github.com", c.answer)
 		_, err := site.Issue(t.Context(), 1)
 		if err == nil || c.kind != nil && !errors.Is(err, c.kind) || !strings.Contains(err.Error(), c.words) ||
-			strings.Contains(err.Error(), token) || len(slices.Compact(*asked)) != 1 {
+			strings.Contains(err.Error(), token) || strings.Contains(err.Error(), `Get "`) || len(slices.Compact(*asked)) != 1 {
 			t.Errorf("%v gave %v, after %q", c.answer, err, *asked)
 		}
 	}
@@ -127,7 +127,7 @@ func TestPagesAreAskedOfTheForgeItself(t *testing.T) {
 		},
 		ok(`[{"number":1,"labels":[{"name":"job"}]},{"number":3,"labels":[{"name":"job"}],"pull_request":{}}]`))
 	numbers, err := site.Labelled(t.Context(), "job")
-	if !slices.Equal(numbers, []int{1, 2}) || (*asked)[1] != "GET https://api.github.com/repos/a/b/issues?after=c" {
+	if !slices.Equal(numbers, []int{1, 2}) || (*asked)[1] != "GET https://api.github.com/repos/a/b/issues?after=c&labels=job&per_page=100&state=open" {
 		t.Errorf("got %v, %v, after %q", numbers, err, *asked)
 	}
 }
@@ -141,7 +141,7 @@ func TestAPlanWithNoDrafts(t *testing.T) {
 		answer{200, `{"errors":[{"type":"RATE_LIMITED"}]}`, nil}, ok(`{"errors":[{"type":"UNPROCESSABLE"}]}`), ok("{}"))
 	pull, err := site.Open(t.Context(), forge.Repository{Name: "a/b"}, "rein/a", "main", text)
 	if err != nil || !pull.Draft || pull.Title != "Mend" ||
-		!strings.Contains((*asked)[4], `"draft":false,"head":"a:rein/a","title":"Draft: Mend"`) {
+		!strings.Contains((*asked)[4], `"title":"Draft: Mend","head":"a:rein/a","base":"main","body":"","draft":false`) {
 		t.Fatalf("got %+v, %v, after %q", pull, err, *asked)
 	}
 	if pull, err = site.Update(t.Context(), pull, text); err != nil || !pull.Draft ||

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"net/url"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -35,7 +36,7 @@ func GitHub(t testing.TB) *Server {
 	g.route("GET /api/v3/user", http.StatusOK, func(c call) any { return g.account(c.who) })
 	g.route("POST /api/graphql", http.StatusOK, g.query)
 	g.route("POST /api/v3/repos/{owner}/{project}/forks", http.StatusAccepted, g.fork)
-	for pattern, handle := range map[string]func(call) any{
+	g.mount("/api/v3/repos/{owner}/{project}", map[string]func(call) any{
 		"GET ":                                 func(c call) any { return g.repository(c.project, c.who) },
 		"GET /commits":                         g.commits,
 		"GET /collaborators/{user}/permission": g.permission,
@@ -51,16 +52,11 @@ func GitHub(t testing.TB) *Server {
 		"GET /pulls/{pull}/reviews":            g.notes(func(n *note) bool { return n.verdict != "" }),
 		"POST /pulls/{pull}/reviews":           g.review,
 		"GET /pulls/{pull}/comments":           g.notes(func(n *note) bool { return n.path != "" }),
+		"POST /pulls/{pull}/comments":          g.comment,
 		"GET /commits/{commit}/check-runs":     g.checkRuns,
 		"GET /commits/{commit}/status":         g.statuses,
 		"GET /actions/jobs/{job}/logs":         g.log,
-
-		"POST /pulls/{pull}/comments/{thread}/replies": g.comment,
-	} {
-		method, path, _ := strings.Cut(pattern, " ")
-		g.route(method+" /api/v3/repos/{owner}/{project}"+path,
-			either(method == http.MethodPost, http.StatusCreated, http.StatusOK), handle)
-	}
+	})
 	return g.server
 }
 
@@ -72,14 +68,14 @@ func (g gitHub) account(name string) object { return object{"login": name, "id":
 
 func (g gitHub) repository(p *project, who string) object {
 	return object{
-		"id": p.id, "full_name": p.name, "default_branch": "main", "owner": g.account(p.owner),
+		"id": p.id, "name": path.Base(p.name), "full_name": p.name, "default_branch": "main", "owner": g.account(p.owner),
 		"clone_url": g.server.URL + "/" + p.name + ".git", "ssh_url": "git@127.0.0.1:" + p.name + ".git",
 		"permissions": object{"admin": who == p.owner, "push": p.members[who], "pull": true},
 	}
 }
 
 func (g gitHub) fork(c call) any {
-	fork := find(g.projects, func(p *project) bool { return p.parent == c.project && p.owner == c.who })
+	fork := c.project.forkOf(c.who)
 	if fork == nil {
 		fork = c.project.fork(c.who)
 	}
@@ -114,19 +110,8 @@ func (g gitHub) issue(p *project, t *topic) object {
 	return o
 }
 
-func inState(c call, t *topic) bool { return c.FormValue("state") == "all" || t.state == forge.Opened }
-
-func hasLabels(c call, t *topic) bool {
-	return c.FormValue("labels") == "" ||
-		!slices.ContainsFunc(strings.Split(c.FormValue("labels"), ","), func(l string) bool {
-			return !slices.Contains(t.labels, l)
-		})
-}
-
 func (g gitHub) issues(c call) any {
-	return page(c, newestFirst(rendered(slices.Concat(c.project.issues, c.project.pulls), func(t *topic) object {
-		return either(inState(c, t) && hasLabels(c, t), g.issue(c.project, t), nil)
-	})))
+	return listed(c, slices.Concat(c.project.issues, c.project.pulls), c.hasLabels, g.issue)
 }
 
 func (g gitHub) pull(p *project, t *topic) object {
@@ -139,10 +124,7 @@ func (g gitHub) pull(p *project, t *topic) object {
 }
 
 func (g gitHub) pulls(c call) any {
-	return page(c, newestFirst(rendered(c.project.pulls, func(t *topic) object {
-		fits := inState(c, t) && slices.Contains([]string{"", t.from.owner + ":" + t.branch}, c.FormValue("head"))
-		return either(fits, g.pull(c.project, t), nil)
-	})))
+	return listed(c, c.project.pulls, func(t *topic) bool { return c.allows("head", t.from.owner+":"+t.branch) }, g.pull)
 }
 
 func (g gitHub) propose(c call) any {
@@ -208,7 +190,7 @@ func (g gitHub) comment(c call) any {
 	if n.body == "" || tooLong(c) {
 		return invalid("Validation Failed")
 	}
-	if thread := c.PathValue("thread"); thread != "" {
+	if thread := c.body.Get("in_reply_to").String(); thread != "" {
 		first := find(c.topic.notes, func(n *note) bool {
 			return strconv.Itoa(n.id) == thread && n.thread == n.id && n.path != ""
 		})

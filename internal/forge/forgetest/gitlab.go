@@ -20,7 +20,7 @@ func GitLab(t testing.TB) *Server {
 	g := gitLab{newScripted(t, forge.GitLab)}
 	g.route("GET /api/v4/version", http.StatusOK, func(call) any { return object{"version": "18.6.0"} })
 	g.route("GET /api/v4/user", http.StatusOK, func(c call) any { return g.account(c.who) })
-	for pattern, handle := range map[string]func(call) any{
+	g.mount("/api/v4/projects/{project}", map[string]func(call) any{
 		"GET ":                                    g.read,
 		"GET /forks":                              g.forks,
 		"POST /fork":                              g.fork,
@@ -34,17 +34,13 @@ func GitLab(t testing.TB) *Server {
 		"PUT /merge_requests/{pull}":              g.edit,
 		"GET /merge_requests/{pull}/diffs":        g.diffs,
 		"GET /merge_requests/{pull}/discussions":  g.discussions,
-		"POST /merge_requests/{pull}/discussions": g.comment,
+		"POST /merge_requests/{pull}/discussions": g.discuss,
 		"POST /merge_requests/{pull}/notes":       g.comment,
 		"GET /jobs/{job}/trace":                   g.trace,
 
 		"GET /repository/commits/{commit}/statuses":              g.statuses,
 		"POST /merge_requests/{pull}/discussions/{thread}/notes": g.comment,
-	} {
-		method, path, _ := strings.Cut(pattern, " ")
-		g.route(method+" /api/v4/projects/{project}"+path,
-			either(method == http.MethodPost, http.StatusCreated, http.StatusOK), handle)
-	}
+	})
 	return g.server
 }
 
@@ -78,7 +74,7 @@ func (g gitLab) forks(c call) any {
 }
 
 func (g gitLab) fork(c call) any {
-	if find(g.projects, func(p *project) bool { return p.parent == c.project && p.owner == c.who }) != nil {
+	if c.project.forkOf(c.who) != nil {
 		return failure{http.StatusConflict, []string{"Project namespace name has already been taken"}}
 	}
 	return g.repository(c.project.fork(c.who), c.who)
@@ -104,11 +100,7 @@ func (g gitLab) issue(p *project, t *topic) object {
 	}
 }
 
-func (g gitLab) issues(c call) any {
-	return page(c, newestFirst(rendered(c.project.issues, func(t *topic) object {
-		return either(inState(c, t) && hasLabels(c, t), g.issue(c.project, t), nil)
-	})))
-}
+func (g gitLab) issues(c call) any { return listed(c, c.project.issues, c.hasLabels, g.issue) }
 
 func (g gitLab) pull(p *project, t *topic) object {
 	o := g.issue(p, t)
@@ -145,10 +137,7 @@ func (g gitLab) withPipeline(c call) any {
 }
 
 func (g gitLab) pulls(c call) any {
-	return page(c, newestFirst(rendered(c.project.pulls, func(t *topic) object {
-		return either(inState(c, t) && slices.Contains([]string{"", t.branch}, c.FormValue("source_branch")),
-			g.pull(c.project, t), nil)
-	})))
+	return listed(c, c.project.pulls, func(t *topic) bool { return c.allows("source_branch", t.branch) }, g.pull)
 }
 
 func (g gitLab) propose(c call) any {
@@ -194,6 +183,15 @@ func (g gitLab) discussions(c call) any {
 		notes := rendered(c.topic.notes, func(n *note) object { return either(n.thread == first.id, g.note(n), nil) })
 		return either(notes != nil, object{"id": fmt.Sprintf("%040x", first.id), "notes": notes}, nil)
 	}))
+}
+
+// discuss answers with the thread that it has started, and not with the note.
+func (g gitLab) discuss(c call) any {
+	answer := g.comment(c)
+	if note, made := answer.(object); made {
+		return object{"id": fmt.Sprintf("%040x", note["id"]), "notes": []object{note}}
+	}
+	return answer
 }
 
 func (g gitLab) comment(c call) any {

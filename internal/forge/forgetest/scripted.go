@@ -181,6 +181,14 @@ func (s *scripted) route(pattern string, status int, handle func(call) any) {
 	})
 }
 
+// mount serves routes under a repository's path. Each pattern is a method and the rest of the path.
+func (s *scripted) mount(repository string, routes map[string]func(call) any) {
+	for pattern, handle := range routes {
+		method, path, _ := strings.Cut(pattern, " ")
+		s.route(method+" "+repository+path, either(method == http.MethodPost, http.StatusCreated, http.StatusOK), handle)
+	}
+}
+
 var notFound = failure{http.StatusNotFound, "Not Found"}
 
 func (s *scripted) resolve(c *call) any {
@@ -221,9 +229,25 @@ func rendered[T any](items []T, render func(T) object) (all []object) {
 	return all
 }
 
-func newestFirst(items []object) []object {
+// listed is a page of the issues or pull requests that fit, and are in the state that was asked for, newest first.
+func listed(c call, topics []*topic, fits func(*topic) bool, render func(*project, *topic) object) []object {
+	items := rendered(topics, func(t *topic) object {
+		return either(fits(t) && (c.FormValue("state") == "all" || t.state == forge.Opened), render(c.project, t), nil)
+	})
 	slices.Reverse(items)
-	return items
+	return page(c, items)
+}
+
+// allows reports whether a filter is unset, or has a value.
+func (c call) allows(filter, value string) bool {
+	return c.FormValue(filter) == "" || c.FormValue(filter) == value
+}
+
+func (c call) hasLabels(t *topic) bool {
+	return c.FormValue("labels") == "" ||
+		!slices.ContainsFunc(strings.Split(c.FormValue("labels"), ","), func(l string) bool {
+			return !slices.Contains(t.labels, l)
+		})
 }
 
 // run is for a handler, which may not end the test.
@@ -236,6 +260,10 @@ func (p *project) run(args ...string) string {
 }
 
 func (p *project) dir() string { return filepath.Join(p.s.dir, p.name+".git") }
+
+func (p *project) forkOf(owner string) *project {
+	return find(p.s.projects, func(other *project) bool { return other.parent == p && other.owner == owner })
+}
 
 // fork is not ready until it has been asked for a few times.
 func (p *project) fork(owner string) *project {

@@ -1,0 +1,49 @@
+package forge
+
+import (
+	"errors"
+	"iter"
+	"net/url"
+)
+
+// largestPage is GitHub's and GitLab's. Gitea gives as many as it will.
+const largestPage = 100
+
+// own takes off what net/http puts around an error of the client's, which names its request already.
+func own(err error) error {
+	if wrapped, ok := errors.AsType[*url.Error](err); ok {
+		return wrapped.Err
+	}
+	return err
+}
+
+// result is what a library's call gives, without the response.
+func result[T, R any](value T, _ R, err error) (T, error) { return value, own(err) }
+
+// failure is the error of a call whose value is of no use.
+func failure[T, R any](_ T, _ R, err error) error { return own(err) }
+
+// gather reads each item of a list, through all its pages.
+func gather[T, U any](items iter.Seq2[T, error], read func(T) U) (all []U, _ error) {
+	for item, err := range items {
+		if err != nil {
+			return nil, own(err)
+		}
+		all = append(all, read(item))
+	}
+	return all, nil
+}
+
+func collect[T any](items iter.Seq2[T, error]) ([]T, error) {
+	return gather(items, func(item T) T { return item })
+}
+
+// first returns the first item that fits, or nil, and reads no page after it.
+func first[T any](items iter.Seq2[*T, error], fits func(*T) bool) (*T, error) {
+	for item, err := range items {
+		if err != nil || fits(item) {
+			return item, own(err)
+		}
+	}
+	return nil, nil
+}

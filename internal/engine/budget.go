@@ -1,10 +1,10 @@
 package engine
 
 import (
-	"fmt"
 	"slices"
 	"time"
 
+	"rein/internal/engine/budget"
 	"rein/internal/meter"
 )
 
@@ -12,22 +12,17 @@ import (
 // over its limit.
 type ledger struct {
 	maxCost meter.Money
-	budgets map[string]*budget // by the path of the unit that has the limit
-	asks    []*Ask             // requests that wait for other launches to settle
-	payers  int                // paid steps in flight
+	budgets map[string]*budget.Use // by the path of the unit that has the limit
+	asks    []*Ask                 // requests that wait for other launches to settle
+	payers  int                    // paid steps in flight
 	bill    []Billed
-}
-
-type budget struct {
-	spent, held meter.Amount
 }
 
 // holder is one unit's state in the ledger.
 type holder struct {
 	held     meter.Amount
 	granted  map[int]meter.Amount // by Ask.ID, in the launch in flight
-	deniedBy *unit                // the unit whose limit denied its last request
-	deniedIn string               // the key of that limit
+	deniedBy *budget.Denial       // of its last request
 	denial   *Failure             // set while it waits for the run to stop at its cap
 }
 
@@ -52,10 +47,18 @@ func (r *Run) limitOf(u *unit) (limit meter.Amount) {
 	return limit
 }
 
-func (r *Run) budgetOf(u *unit) *budget {
+// budgetsAbove lists the budgets that u spends from, its own first.
+func (r *Run) budgetsAbove(u *unit) (budgets []budget.Budget) {
+	for owner := range u.ancestry() {
+		budgets = append(budgets, budget.Budget{Owner: owner.path, Limit: r.limitOf(owner), Use: *r.useOf(owner)})
+	}
+	return budgets
+}
+
+func (r *Run) useOf(u *unit) *budget.Use {
 	b := r.budgets[u.path]
 	if b == nil {
-		b = &budget{}
+		b = &budget.Use{}
 		r.budgets[u.path] = b
 	}
 	return b
@@ -66,8 +69,8 @@ func (r *Run) book(u *unit, held, spent meter.Amount) {
 	u.held = u.held.Plus(held)
 	u.noteCost(spent, meter.Amount{})
 	for a := range u.ancestry() {
-		b := r.budgetOf(a)
-		b.held, b.spent = b.held.Plus(held), b.spent.Plus(spent)
+		b := r.useOf(a)
+		b.Held, b.Spent = b.Held.Plus(held), b.Spent.Plus(spent)
 	}
 }
 
@@ -131,68 +134,26 @@ func (r *Run) fund() {
 	})
 }
 
-// answer decides a request against every budget above its unit. It denies one that would not fit even if all allowances
-// were returned, and leaves unanswered one that would fit only then.
+// answer decides a request, unless it must wait for other launches to settle.
 func (r *Run) answer(a *Ask) (grant Allowance, answered bool) {
 	u := r.units[a.Path]
-	grant = Allowance{Path: a.Path, ID: a.ID, Amount: a.Want}
-	answered = true
-	for owner := range u.ancestry() {
-		limit, b := r.limitOf(owner), r.budgetOf(owner)
-		for _, d := range dimensions {
-			most, need := *d.of(&limit), *d.of(&a.Need)
-			left := most - *d.of(&b.spent)
-			free := left - *d.of(&b.held)
-			switch {
-			case most == 0:
-			case need > 0 && need > left:
-				u.deniedBy, u.deniedIn = owner, d.key
-				return Allowance{Path: a.Path, ID: a.ID, Denied: d.refusal(owner, most, max(left, 0), need)}, true
-			case need > 0 && need > free:
-				answered = false
-			default:
-				// Allow at most half of an even share, so that other steps can start and a crash cannot forfeit the
-				// whole budget.
-				fixed := *d.of(&a.Fixed)
-				share := fixed + (free-fixed)/int64(2*max(r.payers, 1))
-				*d.of(&grant.Amount) = max(need, min(*d.of(&grant.Amount), share))
-			}
-		}
+	amount, denial, answered := budget.Decide(budget.Request{Need: a.Need, Want: a.Want, Fixed: a.Fixed}, r.budgetsAbove(u), r.payers)
+	if denial != nil {
+		u.deniedBy = denial
+		return Allowance{Path: a.Path, ID: a.ID, Denied: denial.Reason}, true
 	}
 	if answered {
-		r.book(u, grant.Amount, meter.Amount{})
+		r.book(u, amount, meter.Amount{})
 		if u.granted == nil {
 			u.granted = map[int]meter.Amount{}
 		}
-		u.granted[a.ID] = grant.Amount
+		u.granted[a.ID] = amount
 	}
-	return grant, answered
+	return Allowance{Path: a.Path, ID: a.ID, Amount: amount}, answered
 }
 
-// dimension is one resource that a cap can limit.
-type dimension struct {
-	key    string
-	of     func(*meter.Amount) *int64
-	format func(int64) string
-}
-
-var dimensions = []dimension{
-	{"max_cost", func(a *meter.Amount) *int64 { return (*int64)(&a.USD) }, func(n int64) string { return meter.Money(n).String() }},
-	{"max_tokens", func(a *meter.Amount) *int64 { return &a.Tokens }, func(n int64) string { return fmt.Sprint(n, " tokens") }},
-	{"max_calls", func(a *meter.Amount) *int64 { return &a.Calls }, func(n int64) string { return fmt.Sprint(n) }},
-}
-
-func (d dimension) refusal(owner *unit, most, left, need int64) string {
-	whose := "the run's"
-	if owner.path != "" {
-		whose = "step " + owner.path + "'s"
-	}
-	if d.key == "max_calls" {
-		return fmt.Sprintf("%s max_calls of %d is used up", whose, most)
-	}
-	return fmt.Sprintf("the next call may need %s, and %s %s of %s has %s left",
-		d.format(need), whose, d.key, d.format(most), d.format(left))
-}
+// deniedByRun reports whether it was one of the run's own limits that denied the unit's last request.
+func (h *holder) deniedByRun() bool { return h.deniedBy != nil && h.deniedBy.Owner == "" }
 
 // ReachedCap reports whether the run has stopped at its max_cost, and not at another of its limits.
 func (r *Run) ReachedCap() bool {
@@ -201,5 +162,5 @@ func (r *Run) ReachedCap() bool {
 		return false
 	}
 	u := r.units[why.Path]
-	return u != nil && u.deniedBy == r.root && u.deniedIn == "max_cost"
+	return u != nil && u.deniedByRun() && u.deniedBy.Key == budget.MaxCost
 }

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"rein/internal/engine/history"
 	"rein/internal/meter"
 )
 
@@ -85,8 +86,8 @@ type Launch struct {
 	Allowed   []string `json:"allowed,omitempty"` // the objections to Prior that a person has overruled
 	Base      string   `json:"base,omitempty"`    // the tree of a base that has been merged in since the run began
 
-	Verdicts []Verdict `json:"verdicts,omitempty"` // that must still hold when it starts
-	Foreign  []Span    `json:"foreign,omitempty"`  // write: when somebody else changed the work folder
+	Verdicts []Verdict      `json:"verdicts,omitempty"` // that must still hold when it starts
+	Foreign  []history.Span `json:"foreign,omitempty"`  // write: when somebody else changed the work folder
 
 	// Hurried is set when a verdict is given again for an agent that follows it with no wait. It then stands for the
 	// files as they were when it began, so that a person who goes on editing does not have it paid for over and over.
@@ -143,12 +144,6 @@ type Finding struct {
 // Restore asks for the files that changed in each span to be put back as they
 // are in Tree.
 type Restore struct {
-	Tree  string `json:"tree"`
-	Spans []Span `json:"spans"`
-}
-
-// Span is the change from one tree to another. An empty To is the present.
-type Span struct {
-	From string `json:"from"`
-	To   string `json:"to,omitempty"`
+	Tree  string         `json:"tree"`
+	Spans []history.Span `json:"spans"`
 }

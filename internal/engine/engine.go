@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"time"
 
+	"rein/internal/engine/budget"
 	"rein/internal/flow"
 )
 
@@ -131,7 +132,7 @@ func (r *Run) start(s *Start) {
 		status: RunRunning, started: r.now, now: r.now,
 		units: map[string]*unit{}, memory: map[string]*memory{}, graphs: map[*flow.Flow]*flow.Graph{},
 		signals: map[string]signal{}, spaces: map[string]*workspace{}, jobLists: map[*unit]bool{},
-		ledger: ledger{maxCost: s.MaxCost, budgets: map[string]*budget{}},
+		ledger: ledger{maxCost: s.MaxCost, budgets: map[string]*budget.Use{}},
 	}
 	r.root = &unit{status: Running, round: 1}
 	r.units[""] = r.root

@@ -21,7 +21,7 @@ func (r *Run) attemptFailed(u *unit, why *Failure) {
 	switch {
 	case u == r.root:
 		r.haltAt(u, why)
-	case why.Cause == CauseBudget && u.deniedBy == r.root:
+	case why.Cause == CauseBudget && u.deniedByRun():
 		// The run's own cap was reached, so no edge can handle the failure.
 		r.reachCap(u, why)
 	case why.Cause == CauseRedo && !u.canSendBack():

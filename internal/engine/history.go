@@ -3,84 +3,36 @@ package engine
 import (
 	"slices"
 	"strings"
-	"time"
 
+	"rein/internal/engine/history"
 	"rein/internal/flow"
 )
 
-// History is how one of a run's folders went from snapshot to snapshot, and whose doing each change was.
-// A plain command takes no snapshots, so all that changed between those on either side of it counts as its own.
-type History struct {
-	Own     []Change // oldest first
-	Foreign []Span   // what changed while no step could write; the last of them reaches to the present
-	Last    string   // the latest snapshot; empty if there is none
-}
-
-// Change is what a step did to its folder.
-type Change struct {
-	Span
-	Path     string
-	Pass     int
-	Finished bool // the step has not failed, and was not cut off
-}
-
 // History follows the folder with the given name, which is empty for the run's own.
-func (r *Run) History(workspace string) History {
-	h := r.trace(workspace)
-	if h.Last != "" && h.unseen == nil {
-		h.Foreign = append(h.Foreign, Span{From: h.Last})
-	}
-	return h.History
-}
+func (r *Run) History(workspace string) history.Folder { return r.trace(workspace).Folder() }
 
-func (r *Run) trace(workspace string) (h historian) {
+func (r *Run) trace(workspace string) *history.Tracer {
+	tracer := history.From("")
 	if workspace == "" {
-		h.Last = r.root.child.frame.Origin
+		tracer = history.From(r.Frame().Origin)
 	}
 	for _, p := range r.passes {
 		if p.Workspace == workspace {
-			u := r.units[p.Path]
-			h.add(p, p.Result.Ending != EndCutOff && (u == nil || u.status != Failed))
+			tracer.Add(r.visitOf(p))
 		}
 	}
-	return h
+	return tracer
 }
 
-type historian struct {
-	History
-	unseen *Change   // of a step that has written since Last
-	ended  time.Time // when the pass that took Last ended
-}
-
-func (h *historian) add(p Pass, finished bool) {
+func (r *Run) visitOf(p Pass) history.Visit {
 	result := p.Result
-	if !p.Started.Before(h.ended) { // Otherwise it began before the last snapshot was taken.
-		h.see(result.Began)
-	}
-	h.see(result.Before)
+	visit := history.Visit{Started: p.Started, Ended: p.Ended, Began: result.Began, Before: result.Before, After: result.After}
 	didNothing := result.Ending == EndSkipped || len(result.Outdated) > 0 ||
 		result.Before == "" && p.Step != nil && p.Step.Kind == flow.KindAgent
-	if p.wrote && !didNothing {
-		h.unseen = &Change{Path: p.Path, Pass: p.Seq, Finished: finished}
+	if u := r.units[p.Path]; p.wrote && !didNothing {
+		visit.Writer = &history.Change{Path: p.Path, Pass: p.Seq, Finished: result.Ending != EndCutOff && (u == nil || u.status != Failed)}
 	}
-	if h.see(result.After); result.After != "" {
-		h.ended = p.Ended
-	}
-}
-
-func (h *historian) see(tree string) {
-	if tree == "" {
-		return
-	}
-	switch span := (Span{From: h.Last, To: tree}); {
-	case h.Last == "" || h.Last == tree:
-	case h.unseen != nil:
-		h.unseen.Span = span
-		h.Own = append(h.Own, *h.unseen)
-	default:
-		h.Foreign = append(h.Foreign, span)
-	}
-	h.Last, h.unseen = tree, nil
+	return visit
 }
 
 // recallArrival gives the result of a lost launch what that had brought into its folder.
@@ -92,26 +44,27 @@ func (u *unit) recallArrival(result *Result) {
 }
 
 // ownSince lists the spans in which the run's steps may have changed a folder since the given pass.
-func (r *Run) ownSince(workspace string, pass int, except *unit) (spans []Span) {
-	h := r.trace(workspace)
+func (r *Run) ownSince(workspace string, pass int, except *unit) (spans []history.Span) {
+	tracer := r.trace(workspace)
+	h := tracer.Folder()
 	for _, c := range h.Own {
 		if c.Pass > pass {
 			spans = append(spans, c.Span)
 		}
 	}
-	open := h.unseen != nil
+	open := tracer.Unseen()
 	r.root.walk(func(u *unit) {
 		if u == except || u.pass == nil || !u.pass.wrote || u.pass.Workspace != workspace {
 			return
 		}
 		if before, after, noted := strings.Cut(u.notes[NoteArrived], " "); noted && before != "" {
-			spans = append(spans, Span{From: before, To: after})
+			spans = append(spans, history.Span{From: before, To: after})
 		} else if !u.does(flow.KindAgent) || u.phase == PhaseMerge || u.notes[NoteBefore] != "" {
 			open = true
 		}
 	})
 	if open && h.Last != "" {
-		spans = append(spans, Span{From: h.Last})
+		spans = append(spans, history.Span{From: h.Last})
 	}
 	return spans
 }

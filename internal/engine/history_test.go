@@ -4,6 +4,7 @@ import (
 	"slices"
 	"testing"
 
+	"rein/internal/engine/history"
 	"rein/internal/flow"
 )
 
@@ -15,8 +16,8 @@ func TestHistoryHasWhatALostLaunchHadBroughtIn(t *testing.T) {
 	s.apply(s.run.Crash())
 	s.apply(Event{Resume: &Resume{}})
 	s.apply(s.run.Crash()) // This launch has brought in nothing.
-	want := []Change{{Span: Span{From: "old", To: "new"}, Path: "a", Pass: 1}}
-	if history := s.run.History(""); !slices.Equal(history.Own, want) {
-		t.Errorf("the history is %+v", history)
+	want := []history.Change{{Span: history.Span{From: "old", To: "new"}, Path: "a", Pass: 1}}
+	if got := s.run.History(""); !slices.Equal(got.Own, want) {
+		t.Errorf("the history is %+v", got)
 	}
 }

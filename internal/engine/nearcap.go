@@ -3,6 +3,7 @@ package engine
 import (
 	"slices"
 
+	"rein/internal/engine/budget"
 	"rein/internal/meter"
 )
 
@@ -22,10 +23,7 @@ func (u *unit) noteCost(spent, need meter.Amount) {
 			continue
 		}
 		a.spent = a.spent.Plus(spent)
-		for _, d := range dimensions {
-			dearest, largest := d.of(&a.parent.dearest), d.of(&a.parent.largest)
-			*dearest, *largest = max(*dearest, *d.of(&a.spent)), max(*largest, *d.of(&need))
-		}
+		a.parent.dearest, a.parent.largest = budget.Max(a.parent.dearest, a.spent), budget.Max(a.parent.largest, need)
 	}
 }
 
@@ -47,16 +45,7 @@ func (r *Run) mayOpen(list *unit) bool {
 	for _, item := range list.inHand {
 		need = need.Plus(list.dearest.Minus(item.spent))
 	}
-	for owner := range list.ancestry() {
-		limit := r.limitOf(owner)
-		left := limit.Minus(r.budgetOf(owner).spent)
-		for _, d := range dimensions {
-			if *d.of(&limit) > 0 && *d.of(&need) > *d.of(&left) {
-				return false
-			}
-		}
-	}
-	return true
+	return !slices.ContainsFunc(r.budgetsAbove(list), func(b budget.Budget) bool { return !b.Covers(need) })
 }
 
 // reachCap sets aside a unit that the run's own cap cannot fund. It stays ready for a resume. The run stops once the

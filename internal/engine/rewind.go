@@ -3,6 +3,8 @@ package engine
 import (
 	"slices"
 	"strings"
+
+	"rein/internal/engine/history"
 )
 
 // rewind resets u and everything after it, and schedules the restoring of their files.
@@ -122,7 +124,7 @@ func (t *timeline) add(p Pass, undone bool) {
 
 func (t *timeline) see(tree string) {
 	if t.ours && t.Tree != "" && t.last != "" && t.last != tree {
-		t.Spans = append(t.Spans, Span{From: t.last, To: tree})
+		t.Spans = append(t.Spans, history.Span{From: t.last, To: tree})
 	}
 	t.last, t.ours, t.theirs = tree, false, false
 }

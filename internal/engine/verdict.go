@@ -3,6 +3,7 @@ package engine
 import (
 	"slices"
 
+	"rein/internal/engine/history"
 	"rein/internal/flow"
 )
 
@@ -16,7 +17,7 @@ type Verdict struct {
 	Path string `json:"path"`
 	Tree string `json:"tree"`
 	// Allowed has what the run has changed since then, beginning with another step that the verdict guards.
-	Allowed []Span `json:"allowed,omitempty"`
+	Allowed []history.Span `json:"allowed,omitempty"`
 	// Final is set when it will not be asked again, so that a change is only remarked on.
 	Final bool `json:"final,omitempty"`
 }

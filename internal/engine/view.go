@@ -111,7 +111,7 @@ func (r *Run) Span() (first, latest time.Time) { return r.started, r.now }
 func (r *Run) Cap() meter.Amount { return r.limitOf(r.root) }
 
 // Spent is what the run has been charged.
-func (r *Run) Spent() meter.Amount { return r.budgetOf(r.root).spent }
+func (r *Run) Spent() meter.Amount { return r.useOf(r.root).Spent }
 
 // Bill lists every charge. It only ever grows, and must not be changed.
 func (r *Run) Bill() []Billed { return r.bill }

@@ -19,7 +19,7 @@ import (
 	"rein/internal/run/delivery"
 	"rein/internal/run/record"
 	"rein/internal/run/summary"
-	"rein/internal/step"
+	"rein/internal/step/detail"
 )
 
 // FromForge is what a new run is to take from the forge of its repository.
@@ -233,7 +233,7 @@ func (svc *Service) Publish(ctx context.Context, run string, propose Propose) (*
 	})
 }
 
-func (s *Session) pullRequests() []step.PullRequest {
+func (s *Session) pullRequests() []detail.PullRequest {
 	return record.NewReport(s.Notice.About, s.run, s.runner.Blobs).PullRequests
 }
 

@@ -60,7 +60,7 @@ func (svc *Service) WorkerRunner(ctx context.Context, runID, dir string, o Optio
 	if err := cmp.Or(s.prepared.Invalid(), s.equip(ctx, svc.Home, dir, filepath.Join(dir, "secrets"), true)); err != nil {
 		return nil, err
 	}
-	s.runner.Roaming = true
+	s.runner.Roaming, s.runner.Guard.OnWorker = true, true
 	s.runner.Tests.Home, s.runner.Copies.Home = dir, dir // so that the copies go when the run's checkouts do
 	return s.runner, nil
 }

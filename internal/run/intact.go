@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"rein/internal/engine"
+	"rein/internal/engine/history"
 	"rein/internal/git/objects"
 	"rein/internal/git/provision"
 	"rein/internal/git/repo"
@@ -54,33 +55,33 @@ func (s *Session) checkWork(ctx context.Context, resume Resume, from string) err
 }
 
 // beforeStep leaves out the changes from a step's first pass on, which going back to it undoes anyway.
-func beforeStep(run *engine.Run, changes []engine.Change, path string) []engine.Change {
+func beforeStep(run *engine.Run, changes []history.Change, path string) []history.Change {
 	passes := run.Passes()
 	first := slices.IndexFunc(passes, func(p engine.Pass) bool { return path != "" && p.Path == path })
 	if first < 0 {
 		return changes
 	}
-	return slices.DeleteFunc(changes, func(c engine.Change) bool { return c.Pass >= passes[first].Seq })
+	return slices.DeleteFunc(changes, func(c history.Change) bool { return c.Pass >= passes[first].Seq })
 }
 
 // goneFrom returns the part of a run's work that was in a folder when rein last looked, and is not now.
 // A file in which a person has rewritten the same lines is theirs, and does not count.
-func (s *Session) goneFrom(ctx context.Context, folder *repo.Folder, history engine.History, finishedOnly bool) (gone objects.Change, err error) {
+func (s *Session) goneFrom(ctx context.Context, folder *repo.Folder, past history.Folder, finishedOnly bool) (gone objects.Change, err error) {
 	now, err := folder.Snapshot(ctx, s.prepared.Model.Watched()...)
-	if errors.Is(err, repo.ErrNoSnapshots) || now == history.Last {
+	if errors.Is(err, repo.ErrNoSnapshots) || now == past.Last {
 		return gone, nil
 	} else if err != nil {
 		return gone, err
 	}
-	if !folder.HasTree(history.Last) { // The snapshots have been deleted.
+	if !folder.HasTree(past.Last) { // The snapshots have been deleted.
 		return gone, nil
 	}
-	moved, err := folder.Changed(ctx, history.Last, now)
+	moved, err := folder.Changed(ctx, past.Last, now)
 	if err != nil {
 		return gone, err
 	}
 	suspect := provision.SetOf(moved)
-	work, err := netChange(ctx, folder, history.Own, func(c engine.Change, name string) bool {
+	work, err := netChange(ctx, folder, past.Own, func(c history.Change, name string) bool {
 		return suspect[name] && (c.Finished || !finishedOnly)
 	})
 	if err != nil {
@@ -92,7 +93,7 @@ func (s *Session) goneFrom(ctx context.Context, folder *repo.Folder, history eng
 
 // netChange joins changes into one, for the files of which counts says so when they were last changed.
 func netChange(
-	ctx context.Context, trees *repo.Folder, changes []engine.Change, counts func(engine.Change, string) bool,
+	ctx context.Context, trees *repo.Folder, changes []history.Change, counts func(history.Change, string) bool,
 ) (net objects.Change, err error) {
 	counted := map[string]bool{}
 	for _, c := range changes {

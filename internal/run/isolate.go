@@ -4,20 +4,19 @@ import (
 	"context"
 	"errors"
 
-	"rein/internal/flow"
 	"rein/internal/git/private"
 	"rein/internal/git/provision"
 	"rein/internal/git/repo"
 	"rein/internal/settings"
 	"rein/internal/step"
+	"rein/internal/step/confine"
 	"rein/internal/suite"
 )
 
-// confiner is a runner that does no step, and only knows what the settings give to an agent's code in a folder.
-func (svc *Service) confiner(folder *repo.Folder, config *settings.Settings) *step.Runner {
-	return &step.Runner{
-		Home: svc.Home, Trees: folder, Flow: &flow.Flow{},
-		Env: config.EnvWith(config.PassEnv), PassEnv: config.PassEnv, Allow: config.Allow, KeyFiles: config.Files,
+// guardOf holds agents in a folder to the settings.
+func guardOf(home string, folder *repo.Folder, config *settings.Settings, passEnv []string) *confine.Guard {
+	return &confine.Guard{
+		Home: home, Checkout: folder, Env: config.EnvWith(passEnv), PassEnv: passEnv, Allow: config.Allow, KeyFiles: config.Files,
 	}
 }
 
@@ -36,7 +35,7 @@ func (svc *Service) Isolate(ctx context.Context, dir string, run func(suite.Opti
 		return err
 	}
 	defer pool.Return(workspace)
-	env, policy := svc.confiner(folder, config).Confinement(ctx, folder)
+	env, policy := guardOf(svc.Home, folder, config, config.PassEnv).Confinement(ctx, folder)
 	run(suite.Options{
 		Dir: workspace.Dir(), Env: provision.Environ(ctx, env, folder.Dir, workspace.Dir()), Sandbox: new(workspace.Opened(policy)),
 	})

@@ -108,7 +108,7 @@ func (s *Session) remarkOnSandbox() {
 	if !slices.ContainsFunc(s.Notice.Agents, func(a Agent) bool { return a.provider.Capabilities().Tools && a.Name != "fake" }) {
 		return
 	}
-	if gaps := sandbox.Guarding(s.runner.Env, s.runner.Home, s.runner.Allow).Gaps(); gaps != "" {
+	if gaps := sandbox.Guarding(s.runner.Env, s.runner.Home, s.runner.Guard.Allow).Gaps(); gaps != "" {
 		s.Notice.Remark("%s", gaps)
 	}
 }

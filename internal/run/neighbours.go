@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"rein/internal/engine"
+	"rein/internal/engine/history"
 	"rein/internal/flow"
 	"rein/internal/journal"
 	"rein/internal/sys/paths"
@@ -45,11 +46,11 @@ func (s *Session) overwrittenByOthers(ctx context.Context) error {
 		return nil
 	}
 	// What changed during a plain command cannot be told from that command's own doing, so only agents' work is looked for.
-	changes := slices.DeleteFunc(s.run.History("").Own, func(c engine.Change) bool {
+	changes := slices.DeleteFunc(s.run.History("").Own, func(c history.Change) bool {
 		u, _ := s.run.Unit(c.Path)
 		return u.Step == nil || u.Step.Kind == flow.KindRun
 	})
-	work, err := netChange(ctx, s.runner.Trees, changes, func(engine.Change, string) bool { return true })
+	work, err := netChange(ctx, s.runner.Trees, changes, func(history.Change, string) bool { return true })
 	if err != nil {
 		return err
 	}

@@ -14,7 +14,7 @@ import (
 	"rein/internal/engine"
 	"rein/internal/provider"
 	"rein/internal/run/record"
-	"rein/internal/step"
+	"rein/internal/step/detail"
 	"rein/internal/sys/proc"
 )
 
@@ -36,7 +36,7 @@ type notification struct {
 	Waiting []question          `json:"waiting"`
 	Next    []record.Suggestion `json:"next"`
 
-	PullRequests []step.PullRequest `json:"pull_requests,omitempty"`
+	PullRequests []detail.PullRequest `json:"pull_requests,omitempty"`
 }
 
 type question struct {
@@ -94,7 +94,7 @@ func (s *Prepared) notifyCommand(ctx context.Context, n notification, body []byt
 		return err
 	}
 	said := proc.NewTail(1000)
-	env := slices.Concat(s.environment(), variables, []string{
+	env := slices.Concat(s.Settings.EnvWith(s.passEnv()), variables, []string{
 		"REIN_RUN_ID=" + n.ID, "REIN_FLOW=" + n.Flow, "REIN_STATUS=" + string(n.Status), "REIN_TEXT=" + n.Text,
 	})
 	code, err := proc.Run(ctx, proc.Command{

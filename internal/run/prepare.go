@@ -143,13 +143,13 @@ func (svc *Service) configure(s *Prepared) {
 	s.readAgentConfigs(used)
 }
 
-// environment is that of the run's child processes: rein's own, and what is passed on by name from a .env.
-func (s *Prepared) environment() []string {
+// passEnv lists the variables that the settings and the flow pass on to agents, from a .env too.
+func (s *Prepared) passEnv() []string {
 	patterns := slices.Clone(s.Settings.PassEnv)
 	for _, f := range s.Model.WithSubflows() {
 		patterns = append(patterns, f.PassEnv...)
 	}
-	return s.Settings.EnvWith(patterns)
+	return patterns
 }
 
 func (s *Prepared) check() {

@@ -11,7 +11,7 @@ import (
 	"rein/internal/engine"
 	"rein/internal/forge"
 	"rein/internal/run/record"
-	"rein/internal/step"
+	"rein/internal/step/detail"
 )
 
 // Revise asks for a stopped run's work to be done further, with feedback.
@@ -49,7 +49,7 @@ func (svc *Service) Revise(ctx context.Context, revise Revise) (*Session, error)
 
 // checkStillOpen refuses to pay for work that could not be pushed. A forge that does not answer is asked again later.
 func (svc *Service) checkStillOpen(ctx context.Context, s *Session, job string) error {
-	pulls := slices.DeleteFunc(s.pullRequests(), func(p step.PullRequest) bool { return job != "" && p.Job != "" && p.Job != job })
+	pulls := slices.DeleteFunc(s.pullRequests(), func(p detail.PullRequest) bool { return job != "" && p.Job != "" && p.Job != job })
 	if len(pulls) == 0 {
 		return nil
 	}

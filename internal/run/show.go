@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"rein/internal/engine"
+	"rein/internal/engine/history"
 	"rein/internal/flow"
 	"rein/internal/git/repo"
 	"rein/internal/journal"
@@ -80,7 +81,7 @@ func (s *Shown) DiffText(ctx context.Context, p record.Pass) string {
 
 func report(ctx context.Context, about record.About, run *engine.Run, trees differ) *record.Report {
 	r := record.NewReport(about, run, record.Blobs(about.Dir))
-	diffs := map[engine.Span]string{}
+	diffs := map[history.Span]string{}
 	for i, w := range r.Waiting {
 		if span := w.Trees; span.From != "" && span.To != "" && span.From != span.To {
 			if _, made := diffs[span]; !made {

@@ -53,16 +53,17 @@ func (svc *Service) TrySuites(ctx context.Context, folder *repo.Folder, config *
 	defer os.RemoveAll(results)
 	prepared := &Prepared{Settings: config}
 	prepared.Media = prepared.mediaRegistry()
-	runner := svc.confiner(folder, config)
-	runner.RunID, runner.Dir = newID("init", time.Now()), results
-	runner.Secrets, runner.Getenv = prepared.secrets(), prepared.getenv
+	guard := guardOf(svc.Home, folder, config, config.PassEnv)
+	runner := &step.Runner{
+		RunID: newID("init", time.Now()), Dir: results, Home: svc.Home, Trees: folder, Env: guard.Env, Secrets: prepared.secrets(),
+	}
 	harness := harnessOf(runner, config)
 	defer harness.Release() //nolint:errcheck // A copy that stays leased is freed by `rein clean`.
 	tree, err := folder.Snapshot(ctx)
 	if err != nil {
 		return nil, err
 	}
-	env, policy := runner.Confinement(ctx, folder)
+	env, policy := guard.Confinement(ctx, folder)
 	in := evidence.Setting{
 		Folder: folder, Env: env, Sandbox: &policy, Mark: runner.RunID, Timeout: flow.DefaultTimeout, Output: io.Discard,
 	}

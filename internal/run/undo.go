@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"rein/internal/engine"
+	"rein/internal/engine/history"
 	"rein/internal/flow"
 	"rein/internal/git/objects"
 	"rein/internal/git/provision"
@@ -100,7 +101,7 @@ func (u *Undone) undo(ctx context.Context, run *engine.Run, folder *repo.Folder,
 
 // reversal works out the one change that takes several back, the latest first. A file that one of them
 // cannot be taken out of is left whole.
-func reversal(ctx context.Context, folder *repo.Folder, changes []engine.Change, watched []string) (all objects.Change, left []string, err error) {
+func reversal(ctx context.Context, folder *repo.Folder, changes []history.Change, watched []string) (all objects.Change, left []string, err error) {
 	var soFar objects.Edits
 	for _, c := range slices.Backward(changes) {
 		back, err := folder.Compare(ctx, c.To, c.From)

@@ -14,6 +14,7 @@ import (
 	"rein/internal/flow"
 	"rein/internal/meter"
 	"rein/internal/provider"
+	"rein/internal/step/detail"
 	"rein/internal/step/gate"
 	"rein/internal/step/output"
 	"rein/internal/step/roster"
@@ -217,7 +218,7 @@ func (j *job) checkpoint(ctx context.Context, choice roster.Choice, state json.R
 }
 
 func (j *job) recordPermissions(grant provider.Permissions, reply provider.Reply, acts bool) {
-	noted := &Permissions{
+	noted := &detail.Permissions{
 		Tools: grant.Tools, ReadOnly: grant.ReadOnly, Writes: grant.Writes, Protect: grant.Protect, Allow: grant.Allow,
 		Enforced: len(reply.EnforcedBy) > 0, EnforcedBy: append([]string{}, reply.EnforcedBy...), CheckedBy: []string{},
 	}
@@ -262,7 +263,7 @@ func (j *job) request(ctx context.Context, choice roster.Choice, permits provide
 	if request.Env, err = j.confinedEnvironment(ctx, folder, request.Dir); err != nil {
 		return nil, err
 	}
-	_, request.Withheld = j.variables()
+	_, request.Withheld = j.Guard.Variables()
 	if _, scripted := choice.Provider.(provider.Scripted); choice.Provider.Capabilities().Tools && !scripted {
 		request.Permissions = j.enforced(ctx, folder, permits)
 	}
@@ -271,7 +272,7 @@ func (j *job) request(ctx context.Context, choice roster.Choice, permits provide
 	}
 	j.addProject(choice.Name, request)
 	j.detail.Provider = choice.Name
-	j.detail.Model = &ModelChoice{ID: choice.Model, Asked: choice.Asked, From: choice.From}
+	j.detail.Model = &detail.ModelChoice{ID: choice.Model, Asked: choice.Asked, From: choice.From}
 	return request, j.compose(ctx, choice, request)
 }
 

@@ -16,6 +16,7 @@ import (
 	"rein/internal/git/private"
 	"rein/internal/git/provision"
 	"rein/internal/git/repo"
+	"rein/internal/step/confine"
 	"rein/internal/sys/paths"
 )
 
@@ -40,7 +41,7 @@ func (j *job) bringBack(ctx context.Context, afterCrash bool) (left leftOut, err
 	if err != nil {
 		return left, err
 	}
-	isRefused := func(name string) bool { return forbids(c.permits, name) }
+	isRefused := func(name string) bool { return confine.Forbids(c.permits, name) }
 	if refused := change.New.Where(isRefused); len(refused) > 0 {
 		left.refused, left.refusedDir = refused.Names(), j.keptDir("refused")
 		if err := c.folder.Write(ctx, left.refusedDir, refused); err != nil {
@@ -182,8 +183,8 @@ func (j *job) deliverOutput(ctx context.Context, output private.Output, change o
 	}
 	j.shared.mu.Unlock()
 	terms := private.Delivery{
-		Allowed:  func(name string) bool { return !forbids(c.permits, name) },
-		Named:    func(name string) bool { return matches(namedOutright(c.permits.Writes), name) },
+		Allowed:  func(name string) bool { return !confine.Forbids(c.permits, name) },
+		Named:    func(name string) bool { return confine.Matches(namedOutright(c.permits.Writes), name) },
 		Installs: slices.ContainsFunc(change.New.Names(), private.IsManifest),
 		Receipts: j.shared.receipts, Kept: j.freeDir("ignored"), Replaced: j.freeDir("replaced"),
 	}

@@ -15,6 +15,7 @@ import (
 	"rein/internal/flow/shell"
 	"rein/internal/git/provision"
 	"rein/internal/git/repo"
+	"rein/internal/step/confine"
 	"rein/internal/step/output"
 	"rein/internal/sys/awake"
 	"rein/internal/sys/environ"
@@ -129,7 +130,7 @@ func (j *job) commandFor(ctx context.Context, prepared *shell.Prepared) (command
 	if err != nil {
 		return command, err
 	}
-	if dir, err = inside(folder.Dir, cmp.Or(dir, ".")); err != nil {
+	if dir, err = confine.Inside(folder.Dir, cmp.Or(dir, ".")); err != nil {
 		return command, err
 	}
 	command = proc.Command{Argv: prepared.Argv, Dir: filepath.Join(folder.Dir, dir), Mark: j.mark()}

@@ -6,6 +6,7 @@ import (
 
 	"rein/internal/engine"
 	"rein/internal/git/repo"
+	"rein/internal/step/detail"
 	"rein/internal/suite/evidence"
 )
 
@@ -15,7 +16,7 @@ type Errand struct {
 	Phase engine.Phase
 	// Notes are kept for the run's next errand, and Detail and Outcome for the record, however this one ends.
 	Notes   map[string]string
-	Detail  *Detail
+	Detail  *detail.Detail
 	Outcome *engine.Delivered
 
 	job *job

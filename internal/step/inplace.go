@@ -8,6 +8,7 @@ import (
 
 	"rein/internal/engine"
 	"rein/internal/provider"
+	"rein/internal/step/confine"
 )
 
 // Notes about an agent that works in place. They carry a forbidden change from one attempt to
@@ -50,7 +51,7 @@ func (j *job) endWriteCheck(ctx context.Context, grant provider.Permissions, its
 		return err
 	}
 	j.detail.Changed = changed
-	strays := slices.DeleteFunc(slices.Clone(changed), func(path string) bool { return !forbids(grant, path) })
+	strays := slices.DeleteFunc(slices.Clone(changed), func(path string) bool { return !confine.Forbids(grant, path) })
 	if len(strays) > 0 {
 		strays = slices.Compact(slices.Sorted(slices.Values(append(j.notedStrays(), strays...))))
 		noted, _ := json.Marshal(strays) // a list of strings

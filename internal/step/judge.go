@@ -12,6 +12,7 @@ import (
 	"rein/internal/engine"
 	"rein/internal/flow"
 	"rein/internal/git/repo"
+	"rein/internal/step/confine"
 	"rein/internal/step/gate"
 	"rein/internal/step/risk"
 	"rein/internal/step/values"
@@ -190,7 +191,7 @@ func (j *job) subject(ctx context.Context, v values.Values, earlier []engine.Ref
 func (j *job) placeCommands(ctx context.Context, folder *repo.Folder, subject *gate.Subject) error {
 	if !j.Flow.HasWritingAgent() || j.OwnGates {
 		env, err := j.environment(ctx, folder)
-		subject.Env = ForAgents(env)
+		subject.Env = confine.ForAgents(env)
 		j.returnCopy() // Its work is in the folder by now.
 		return err
 	}

@@ -12,6 +12,7 @@ import (
 	"rein/internal/engine"
 	"rein/internal/flow"
 	"rein/internal/meter"
+	"rein/internal/step/detail"
 	"rein/internal/step/media"
 	"rein/internal/step/values"
 	"rein/internal/sys/awake"
@@ -86,7 +87,7 @@ func (m *making) choose() (err error) {
 	}
 	m.task.Driver = m.driver.Info().Slug
 	m.detail.Provider, m.detail.Prompt = m.task.Driver, m.task.Prompt
-	m.detail.Model = &ModelChoice{ID: m.task.Model, Asked: m.step.Media.Model}
+	m.detail.Model = &detail.ModelChoice{ID: m.task.Model, Asked: m.step.Media.Model}
 	return nil
 }
 

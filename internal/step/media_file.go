@@ -14,6 +14,7 @@ import (
 	"rein/internal/sys/atomicfile"
 
 	"rein/internal/engine"
+	"rein/internal/step/confine"
 	"rein/internal/step/media"
 )
 
@@ -136,7 +137,7 @@ func (m *making) openMade(ctx context.Context, path string) (*os.File, error) {
 	}
 	for _, dir := range []string{m.Dir, work.Dir} {
 		dir, _ = filepath.EvalSymlinks(dir) // on failure it is empty, and holds nothing
-		name, err := inside(dir, resolved)
+		name, err := confine.Inside(dir, resolved)
 		if err != nil {
 			continue
 		}

@@ -8,25 +8,18 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/bmatcuk/doublestar/v4"
-
 	"rein/internal/flow"
 	"rein/internal/git/repo"
 	"rein/internal/provider"
+	"rein/internal/step/confine"
 	"rein/internal/sys/paths"
-	"rein/internal/sys/sandbox"
-	"rein/internal/text/secret"
 )
-
-// byProducts are what running a project's tests leaves behind, even where nobody
-// has thought to ignore it. No grant is too narrow for them.
-var byProducts = []string{"**/__pycache__/**", "**/.pytest_cache/**", "**/.mypy_cache/**", "**/.ruff_cache/**", "**/node_modules/.cache/**"}
 
 // permissions says what the step's agent may do, in terms of the step's folder.
 func (j *job) permissions(ctx context.Context) (grant provider.Permissions, err error) {
 	folder, err := j.folder(ctx)
 	if err != nil || j.step == nil || j.step.Kind != flow.KindAgent {
-		return provider.Permissions{Allow: j.Allow}, err
+		return provider.Permissions{Allow: j.Guard.Allow}, err
 	}
 	agent, dir := j.step.Agent, folder.Dir
 	grant = provider.Permissions{
@@ -62,7 +55,7 @@ func (j *job) enforced(ctx context.Context, folder *repo.Folder, p provider.Perm
 			}
 		}
 	}
-	p.Sandbox = j.guarding(ctx, folder, p.Allow)
+	p.Sandbox = j.Guard.Policy(ctx, folder, p.Allow)
 	p.Sandbox.Readable = append(p.Sandbox.Readable, p.Readable...)
 	switch {
 	case j.copy != nil:
@@ -71,25 +64,9 @@ func (j *job) enforced(ctx context.Context, folder *repo.Folder, p provider.Perm
 		!j.step.Agent.Has(flow.ToolWrite, flow.ToolEdit, flow.ToolShell):
 		p.Sandbox.Sealed = append(p.Sandbox.Sealed, folder.Dir)
 	default:
-		p.Sandbox = inPlace(p.Sandbox, folder, p.ReadOnly)
+		p.Sandbox = confine.InPlace(p.Sandbox, folder, p.ReadOnly)
 	}
 	return p
-}
-
-// inPlace opens the folder itself. Nothing in it can then be hidden, since Landlock would let no file be made beside that.
-func inPlace(policy sandbox.Policy, folder *repo.Folder, readOnly bool) sandbox.Policy {
-	own := []string{folder.Dir}
-	if !readOnly {
-		own = append(own, folder.CommitFolders()...)
-	}
-	isOwn := func(path string) bool {
-		return slices.ContainsFunc(own, func(dir string) bool { return paths.Within(dir, path) })
-	}
-	policy.Sealed = slices.DeleteFunc(slices.Clone(policy.Sealed), isOwn)
-	policy.Hidden = slices.DeleteFunc(slices.Clone(policy.Hidden), func(path string) bool {
-		return isOwn(path) && (secret.IsFileAt(filepath.Base(path), path) || filepath.Base(path) == "config")
-	})
-	return policy.Granting(own...)
 }
 
 func isFileOfStep(ref flow.Ref) bool {
@@ -103,7 +80,7 @@ func (j *job) globs(dir string, templates []flow.Template) (globs []string, err 
 		return nil, err
 	}
 	for _, pattern := range patterns {
-		local, err := inside(dir, pattern)
+		local, err := confine.Inside(dir, pattern)
 		if err != nil {
 			return nil, err
 		}
@@ -126,7 +103,7 @@ func (j *job) allowed(dir string) (folders []string, err error) {
 		}
 		fromModel := slices.ContainsFunc(t.Refs(), func(r flow.Ref) bool { return r.Source == flow.FromStep || r.Source == flow.FromItem })
 		for _, path := range named {
-			if _, err := inside(dir, path); err != nil && fromModel {
+			if _, err := confine.Inside(dir, path); err != nil && fromModel {
 				return nil, fmt.Errorf("allow: %w", err)
 			}
 			if rest, atHome := strings.CutPrefix(path, "~/"); atHome && !fromModel {
@@ -135,17 +112,5 @@ func (j *job) allowed(dir string) (folders []string, err error) {
 			folders = append(folders, paths.From(dir, path))
 		}
 	}
-	return append(folders, j.Allow...), nil
-}
-
-// matches takes a plain name for a folder too, since the step may be what makes that folder.
-func matches(globs []string, path string) bool {
-	return slices.ContainsFunc(globs, func(glob string) bool {
-		return doublestar.MatchUnvalidated(glob, path) || !strings.ContainsAny(glob, "*?") && doublestar.MatchUnvalidated(glob+"/**", path)
-	})
-}
-
-func forbids(grant provider.Permissions, path string) bool {
-	outside := len(grant.Writes) > 0 && !matches(grant.Writes, path)
-	return (grant.ReadOnly || outside || matches(grant.Protect, path)) && !matches(byProducts, path)
+	return append(folders, j.Guard.Allow...), nil
 }

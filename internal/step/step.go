@@ -22,6 +22,8 @@ import (
 	"rein/internal/meter"
 	"rein/internal/provider"
 	"rein/internal/step/commitmsg"
+	"rein/internal/step/confine"
+	"rein/internal/step/detail"
 	"rein/internal/step/media"
 	"rein/internal/step/risk"
 	"rein/internal/step/roster"
@@ -42,20 +44,18 @@ type Runner struct {
 	Trees   *repo.Folder // reads the trees of any folder
 	Tests   *evidence.Harness
 	Copies  *private.Pool // in which agents and their gates work
+	Guard   *confine.Guard
 	Roster  *roster.Roster
 	Media   *media.Registry
 	Prices  *meter.Prices
 	Secrets *secret.Redactor
 	Watcher Watcher
 
-	Env      []string                   // of every child process
-	Getenv   func(string) string        // what a flow's own references to variables read
-	PassEnv  []string                   // the variables that every agent gets besides the usual ones
-	Allow    []string                   // folders that every agent may use
-	KeyFiles []string                   // the files that the settings were read from, of which those with keys are hidden from agents
-	Servers  map[string]provider.Server // the MCP servers that a step may name
-	Tools    map[string][]string        // the commands that a step may name
-	Suites   []string                   // the test commands that the settings name
+	Env     []string                   // of every child process
+	Getenv  func(string) string        // what a flow's own references to variables read
+	Servers map[string]provider.Server // the MCP servers that a step may name
+	Tools   map[string][]string        // the commands that a step may name
+	Suites  []string                   // the test commands that the settings name
 	// Patience is how long a vendor's outage is waited for, and Silence how long an agent may say nothing. Zero is the default.
 	Patience, Silence time.Duration
 	// Moved maps a path that the run was given as an input to where that file is now.
@@ -129,7 +129,7 @@ type job struct {
 	step    *flow.Step // nil for the run itself
 
 	result        engine.Result
-	detail        Detail
+	detail        detail.Detail
 	tests         testState
 	copy          *privateCopy // nil until the launch needs one
 	withheld      []string     // the names of the variables that its commands did not get

@@ -14,6 +14,7 @@ import (
 	"rein/internal/engine"
 	"rein/internal/meter"
 	"rein/internal/provider"
+	"rein/internal/step/detail"
 	"rein/internal/step/roster"
 	"rein/internal/sys/awake"
 )
@@ -96,7 +97,7 @@ func (t *Takeover) prepare(ctx context.Context) error {
 	if t.request.Env, err = j.confinedEnvironment(ctx, folder, folder.Dir); err != nil {
 		return err
 	}
-	_, t.request.Withheld = j.variables()
+	_, t.request.Withheld = j.Guard.Variables()
 	j.addProject(t.Provider, t.request)
 	t.before, err = j.snapshot(ctx)
 	return err
@@ -114,7 +115,7 @@ func (j *job) lastConversation(history []engine.Pass, name string) json.RawMessa
 		if state, _ := j.storedState(p.Result.Output.Conversation, name); state != nil {
 			return state
 		}
-		if d := DetailOf(p); d.Provider == name && d.Reply != nil && d.Reply.Session != "" {
+		if d := detail.Of(p); d.Provider == name && d.Reply != nil && d.Reply.Session != "" {
 			state, _ := json.Marshal(map[string]string{"session": d.Reply.Session})
 			return state
 		}
@@ -131,7 +132,7 @@ func (t *Takeover) Open(ctx context.Context, terminal provider.Terminal) (*engin
 	t.request.Patience = j.patience(ctx, endless)
 	state, openErr := t.choice.Provider.(provider.Interactive).Open(ctx, t.request)
 
-	ctx, j.detail = context.WithoutCancel(ctx), Detail{}
+	ctx, j.detail = context.WithoutCancel(ctx), detail.Detail{}
 	after, err := j.snapshot(ctx)
 	if err == nil {
 		j.detail.Changed, err = j.changed(ctx, t.before, after)

@@ -12,6 +12,7 @@ import (
 	"rein/internal/engine"
 	"rein/internal/flow"
 	"rein/internal/git/objects"
+	"rein/internal/step/confine"
 	"rein/internal/suite/evidence"
 	"rein/internal/sys/environ"
 )
@@ -218,8 +219,8 @@ func (j *job) withSuites(
 	}
 	live := j.live()
 	defer live.Close()
-	_, withheld := j.variables()
-	env, policy := j.Confinement(ctx, folder)
+	_, withheld := j.Guard.Variables()
+	env, policy := j.Guard.Confinement(ctx, folder)
 	j.withheld = environ.Names(withheld)
 	judged, err := use(evidence.Setting{
 		Folder: folder, Env: append(env, j.whereabouts()...), Sandbox: &policy, Watched: j.Flow.Watched(),
@@ -252,7 +253,7 @@ func (j *job) passEvidenceOn() {
 }
 
 func (j *job) isLeftover(path string) bool {
-	return matches(byProducts, path) || j.tests.earlier != nil && matches(j.tests.earlier.Leftovers, path)
+	return confine.IsByProduct(path) || j.tests.earlier != nil && confine.Matches(j.tests.earlier.Leftovers, path)
 }
 
 // withoutLeftovers takes out of the work in a copy what the step's own runs of the suite left there.

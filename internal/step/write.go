@@ -6,48 +6,12 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strconv"
-	"strings"
 
 	"rein/internal/engine"
 	"rein/internal/flow"
-	"rein/internal/sys/paths"
+	"rein/internal/step/confine"
 )
-
-// inside returns path relative to dir, which it must not leave.
-func inside(dir, path string) (string, error) {
-	local := filepath.Clean(path)
-	if filepath.IsAbs(local) {
-		local, _ = filepath.Rel(dir, local) // on failure it is empty, which is not local
-	}
-	if path == "" || !filepath.IsLocal(local) {
-		return "", fmt.Errorf("the path %q is not inside the work folder", path)
-	}
-	return local, nil
-}
-
-// landing is the file of dir that path leads to, once its links are followed.
-func landing(dir, path string) (string, error) {
-	given, err := inside(dir, path)
-	if err != nil {
-		return "", err
-	}
-	resolved := paths.Resolve(filepath.Join(dir, given))
-	name, ok := paths.Inside(dir, resolved)
-	if !ok {
-		return "", fmt.Errorf("the path %q leads out of the work folder, by a link to %s; name a file inside it", path, resolved)
-	}
-	// git runs what is in there, so text written to it would not stay text.
-	if inGitFolder(given) || inGitFolder(name) {
-		return "", fmt.Errorf("the path %q is inside .git, where rein writes nothing", path)
-	}
-	return name, nil
-}
-
-func inGitFolder(name string) bool {
-	return slices.Contains(strings.Split(strings.ToLower(filepath.ToSlash(name)), "/"), ".git")
-}
 
 // target opens the work folder so that no link leads out of it, and places a file in it.
 func (j *job) target(ctx context.Context, path string) (root *os.Root, name string, err error) {
@@ -55,7 +19,7 @@ func (j *job) target(ctx context.Context, path string) (root *os.Root, name stri
 	if err != nil {
 		return nil, "", err
 	}
-	if name, err = landing(folder.Dir, path); err != nil {
+	if name, err = confine.Landing(folder.Dir, path); err != nil {
 		return nil, "", err
 	}
 	if root, err = os.OpenRoot(folder.Dir); err != nil {

@@ -9,8 +9,9 @@ import (
 	"strings"
 
 	"rein/internal/engine"
+	"rein/internal/engine/history"
 	"rein/internal/git/repo"
-	"rein/internal/step"
+	"rein/internal/step/detail"
 	"rein/internal/sys/paths"
 	"rein/internal/text/secret"
 )
@@ -29,7 +30,7 @@ func (r *Reader) findCheckout() {
 // trail follows a folder of rein's own, from the tree that it began with to its latest. When a base is merged in, that
 // takes the place of the first, as soon as there is a tree that has it.
 type trail struct {
-	engine.Span
+	history.Span
 	merged string // a base that To does not have yet
 }
 
@@ -54,13 +55,13 @@ func (t *trail) deliver(p engine.Pass, job string) {
 	if p.Result.Delivered != nil {
 		t.merged = cmp.Or(p.Result.Delivered.Bases[job], t.merged)
 	}
-	if proof := step.DetailOf(p).Proofs[job]; proof != nil {
+	if proof := detail.Of(p).Proofs[job]; proof != nil {
 		t.see(proof.Tree)
 	}
 }
 
 // ofBranch compares the run's branch with its base. That is not the run's work if a person has merged something in.
-func (r *Reader) ofBranch(ctx context.Context) (span engine.Span, isWhole bool, err error) {
+func (r *Reader) ofBranch(ctx context.Context) (span history.Span, isWhole bool, err error) {
 	var t trail
 	t.see(r.run.Frame().Origin)
 	began := t.From
@@ -104,7 +105,7 @@ func (r *Reader) hasForeignMerge(ctx context.Context) bool {
 	}
 	tips, own := []string{"refs/heads/" + *r.about.Branch}, map[string]bool{}
 	for _, p := range r.run.Passes() {
-		if commit := step.DetailOf(p).Commit; commit != "" {
+		if commit := detail.Of(p).Commit; commit != "" {
 			if own[commit] = true; p.Workspace == "" {
 				tips = append(tips[:1], commit) // It outlasts a branch that was deleted.
 			}
@@ -139,7 +140,7 @@ func (r *Reader) deliveredTree(ctx context.Context) string {
 }
 
 // withKeysOf makes a span's first tree agree with its last on the files of keys, which a fleet is not sent.
-func (r *Reader) withKeysOf(ctx context.Context, span engine.Span) (string, error) {
+func (r *Reader) withKeysOf(ctx context.Context, span history.Span) (string, error) {
 	all, err := r.trees.Compare(ctx, span.From, span.To)
 	if err != nil {
 		return "", r.explain(ctx, span, err)

@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"rein/internal/engine"
+	"rein/internal/engine/history"
 	"rein/internal/git"
 	"rein/internal/git/objects"
 	"rein/internal/git/repo"
@@ -32,7 +33,7 @@ type Part struct {
 // Change is some of a run's work.
 type Change struct {
 	// Spans has one pair of trees, or none if nothing changed. Where each job has a branch, it has a pair for each.
-	Spans []engine.Span
+	Spans []history.Span
 	Notes []string
 	// Tip is the work folder, or the job's worktree, as the work left it. Shared says that others' edits may be there too.
 	Tip    string
@@ -50,7 +51,7 @@ type Reader struct {
 
 	checkout  *repo.Folder // nil if it is gone
 	prefix    string       // of the work folder in its repository
-	histories map[string]engine.History
+	histories map[string]history.Folder
 
 	within     map[string][]int // the indexes of the passes at or beneath each unit
 	deliveries []int
@@ -58,7 +59,7 @@ type Reader struct {
 
 // NewReader takes any folder that was opened with the run's state folder. secrets may be nil.
 func NewReader(run *engine.Run, about record.About, trees *repo.Folder, secrets *secret.Redactor) *Reader {
-	r := &Reader{run: run, about: about, trees: trees, secrets: secrets, histories: map[string]engine.History{}}
+	r := &Reader{run: run, about: about, trees: trees, secrets: secrets, histories: map[string]history.Folder{}}
 	if secrets == nil {
 		r.secrets = secret.NewRedactor(nil)
 	}
@@ -68,7 +69,7 @@ func NewReader(run *engine.Run, about record.About, trees *repo.Folder, secrets 
 
 func (r *Reader) store() git.Runner { return objects.Store(r.trees.StoreFolder()).Git() }
 
-func (r *Reader) history(workspace string) engine.History {
+func (r *Reader) history(workspace string) history.Folder {
 	if _, known := r.histories[workspace]; !known {
 		r.histories[workspace] = r.run.History(workspace)
 	}
@@ -126,7 +127,7 @@ func (r *Reader) ofRun(ctx context.Context, c *Change, since int) error {
 	return r.compose(ctx, c, spansOf(history.Own, "", since))
 }
 
-func spansOf(changes []engine.Change, unit string, since int) (spans []engine.Span) {
+func spansOf(changes []history.Change, unit string, since int) (spans []history.Span) {
 	for _, c := range changes {
 		if c.Pass > since && record.Within(c.Path, unit) {
 			spans = append(spans, c.Span)
@@ -135,14 +136,14 @@ func spansOf(changes []engine.Change, unit string, since int) (spans []engine.Sp
 	return spans
 }
 
-func (c *Change) add(span engine.Span) {
+func (c *Change) add(span history.Span) {
 	if span.From != span.To && span.From != "" && span.To != "" {
 		c.Spans = append(c.Spans, span)
 	}
 }
 
 // compose makes one change of several, and leaves out whatever happened between them.
-func (r *Reader) compose(ctx context.Context, c *Change, spans []engine.Span) (err error) {
+func (r *Reader) compose(ctx context.Context, c *Change, spans []history.Span) (err error) {
 	if spans = joined(spans); len(spans) == 0 {
 		return nil
 	}
@@ -180,7 +181,7 @@ func (r *Reader) compose(ctx context.Context, c *Change, spans []engine.Span) (e
 }
 
 // joined makes one of the spans that follow each other with nothing between, which is the usual case and needs no git.
-func joined(spans []engine.Span) (fewer []engine.Span) {
+func joined(spans []history.Span) (fewer []history.Span) {
 	for _, span := range spans {
 		if last := len(fewer) - 1; last >= 0 && fewer[last].To == span.From {
 			fewer[last].To = span.To
@@ -192,7 +193,7 @@ func joined(spans []engine.Span) (fewer []engine.Span) {
 }
 
 // explain tells an error that comes of missing snapshots from any other.
-func (r *Reader) explain(ctx context.Context, span engine.Span, err error) error {
+func (r *Reader) explain(ctx context.Context, span history.Span, err error) error {
 	if err == nil || ctx.Err() != nil {
 		return err
 	}

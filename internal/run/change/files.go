@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"rein/internal/engine"
+	"rein/internal/engine/history"
 	"rein/internal/text/secret"
 )
 
@@ -57,7 +57,7 @@ func (c *Change) Files(ctx context.Context) ([]File, error) {
 }
 
 // files reads git's two lists of the same files: one with their ids and names, and then one with their counts.
-func (r *Reader) files(ctx context.Context, span engine.Span) (files []storedFile, err error) {
+func (r *Reader) files(ctx context.Context, span history.Span) (files []storedFile, err error) {
 	fields, err := r.store().Fields(ctx, slices.Concat(diffTree, []string{"-z", "--raw", "--numstat", span.From, span.To})...)
 	if err != nil {
 		return nil, r.explain(ctx, span, err)
@@ -94,7 +94,7 @@ func (c *Change) Since(ctx context.Context, tree string) ([]string, error) {
 	r := c.reader
 	names, err := r.trees.Changed(ctx, tree, c.Tip)
 	if err != nil || len(names) == 0 || !c.Shared {
-		return names, r.explain(ctx, engine.Span{From: tree, To: c.Tip}, err)
+		return names, r.explain(ctx, history.Span{From: tree, To: c.Tip}, err)
 	}
 	own := map[string]bool{}
 	for _, span := range c.Spans {
@@ -119,18 +119,18 @@ func (c *Change) Patch(ctx context.Context, w io.Writer, binaries bool) (err err
 			if whole, err = c.reader.withoutSecretBinaries(ctx, span); err != nil {
 				return err
 			}
-			if err := c.reader.diff(ctx, clean, engine.Span{From: span.From, To: whole}, "--binary"); err != nil {
+			if err := c.reader.diff(ctx, clean, history.Span{From: span.From, To: whole}, "--binary"); err != nil {
 				return err
 			}
 		}
-		if err := c.reader.diff(ctx, clean, engine.Span{From: whole, To: span.To}); err != nil {
+		if err := c.reader.diff(ctx, clean, history.Span{From: whole, To: span.To}); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (r *Reader) diff(ctx context.Context, w io.Writer, span engine.Span, flags ...string) error {
+func (r *Reader) diff(ctx context.Context, w io.Writer, span history.Span, flags ...string) error {
 	if span.From == span.To {
 		return nil
 	}
@@ -156,7 +156,7 @@ func (r *Reader) inRepository(ctx context.Context, tree string) (_ string, err e
 
 // withoutSecretBinaries is a span's last tree, less the changes to binary files that hold a secret. A patch has such
 // files compressed, so no secret could be found in it afterwards.
-func (r *Reader) withoutSecretBinaries(ctx context.Context, span engine.Span) (string, error) {
+func (r *Reader) withoutSecretBinaries(ctx context.Context, span history.Span) (string, error) {
 	files, err := r.files(ctx, span)
 	if err != nil {
 		return "", err

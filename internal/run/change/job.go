@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"rein/internal/engine"
+	"rein/internal/engine/history"
 	"rein/internal/run/record"
 )
 
@@ -36,14 +37,14 @@ func (r *Reader) ofJob(ctx context.Context, c *Change, part Part, since int) err
 
 // ofJobsMerges is the work of a job that is merged from worktrees of its own, and what the last of them still holds.
 func (r *Reader) ofJobsMerges(ctx context.Context, c *Change, job engine.Unit, passes []engine.Pass, onlyLanded bool, since int) error {
-	var spans []engine.Span
+	var spans []history.Span
 	var unmerged trail
 	worktree, landed := "", ""
 	for _, p := range passes {
 		switch {
 		case Merged(p, job.Path):
 			if p.Seq > since && p.Result.Before != "" && p.Result.After != "" {
-				spans = append(spans, engine.Span{From: p.Result.Before, To: p.Result.After})
+				spans = append(spans, history.Span{From: p.Result.Before, To: p.Result.After})
 			}
 			landed, unmerged = p.Result.After, trail{}
 			c.Tip = r.history(worktree).Last
@@ -121,7 +122,7 @@ func (r *Reader) ofJobsBranch(ctx context.Context, c *Change, job engine.Unit, p
 		c.add(t.Span)
 		return err
 	}
-	var spans []engine.Span
+	var spans []history.Span
 	for _, worktree := range slices.Compact(worktrees) {
 		spans = append(spans, spansOf(r.history(worktree).Own, job.Path, since)...)
 	}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"rein/internal/engine"
+	"rein/internal/engine/history"
 	"rein/internal/git/repo"
 )
 
@@ -57,5 +58,5 @@ func (r *Reader) markChanged(ctx context.Context, marks map[string]bool, from, t
 	for _, name := range names {
 		marks[name] = true
 	}
-	return r.explain(ctx, engine.Span{From: from, To: to}, err)
+	return r.explain(ctx, history.Span{From: from, To: to}, err)
 }

@@ -16,6 +16,7 @@ import (
 	"rein/internal/journal/blob"
 	"rein/internal/run/summary"
 	"rein/internal/step"
+	"rein/internal/step/detail"
 	"rein/internal/suite/evidence"
 	"rein/internal/text/secret"
 )
@@ -40,7 +41,7 @@ const progressNote = "delivery"
 // progress is what is remembered of one branch. The forge has the rest, so a launch that is killed loses nothing
 // that its repeat cannot find there.
 type progress struct {
-	step.PullRequest
+	detail.PullRequest
 	Title string `json:"title"` // as rein last wrote it
 	// Unfinished lists the commits that were pushed though their flow had stopped short.
 	Unfinished []string `json:"unfinished,omitempty"`

@@ -9,7 +9,7 @@ import (
 
 	"rein/internal/engine"
 	"rein/internal/forge"
-	"rein/internal/step"
+	"rein/internal/step/detail"
 	"rein/internal/text/markdown"
 	"rein/internal/text/plain"
 )
@@ -122,7 +122,7 @@ func (t *trip) revise(ctx context.Context, b engine.Branch, all ...feedback) err
 func (t *trip) owners(ctx context.Context, b engine.Branch) (func(file string) string, error) {
 	byFile := map[string]string{"": b.Job}
 	if b.Job == "" && len(t.Jobs) > 0 {
-		account, err := t.summarise(ctx, step.Detail{})
+		account, err := t.summarise(ctx, detail.Detail{})
 		if err != nil {
 			return nil, err
 		}

@@ -11,7 +11,7 @@ import (
 	"rein/internal/engine"
 	"rein/internal/forge"
 	"rein/internal/run/summary"
-	"rein/internal/step"
+	"rein/internal/step/detail"
 	"rein/internal/suite/evidence"
 	"rein/internal/text/plain"
 )
@@ -104,7 +104,7 @@ func (p *progress) keepingEdits(text forge.Proposal, pull forge.PullRequest, dou
 
 // accountOf is the run's summary, for just what is pushed.
 func (t *trip) accountOf(ctx context.Context, b *branch, proof proof) (*summary.Summary, error) {
-	account, err := t.summarise(ctx, step.Detail{Proofs: map[string]*evidence.Summary{b.Job: proof.tests}})
+	account, err := t.summarise(ctx, detail.Detail{Proofs: map[string]*evidence.Summary{b.Job: proof.tests}})
 	if err != nil {
 		return nil, err
 	}
@@ -125,7 +125,7 @@ func (t *trip) accountOf(ctx context.Context, b *branch, proof proof) (*summary.
 }
 
 // summarise describes the run as it would stand if this launch ended now, with the given record.
-func (t *trip) summarise(ctx context.Context, detail step.Detail) (*summary.Summary, error) {
+func (t *trip) summarise(ctx context.Context, detail detail.Detail) (*summary.Summary, error) {
 	source, err := t.Source()
 	if err != nil {
 		return nil, err

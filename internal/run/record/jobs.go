@@ -10,7 +10,7 @@ import (
 	"rein/internal/engine"
 	"rein/internal/flow"
 	"rein/internal/journal/blob"
-	"rein/internal/step"
+	"rein/internal/step/detail"
 	"rein/internal/text/plain"
 )
 
@@ -119,7 +119,7 @@ func SpendOf(bill []engine.Billed, passes []engine.Pass) Spend {
 	}
 	for _, p := range passes {
 		if len(p.Charges) > 0 {
-			spend.addReported(step.DetailOf(p), p.Charges)
+			spend.addReported(detail.Of(p), p.Charges)
 		}
 	}
 	return spend

@@ -11,7 +11,7 @@ import (
 	"rein/internal/flow"
 	"rein/internal/meter"
 	"rein/internal/provider"
-	"rein/internal/step"
+	"rein/internal/step/detail"
 	"rein/internal/step/gate"
 	"rein/internal/suite/evidence"
 )
@@ -59,19 +59,19 @@ type Pass struct {
 
 // Call is the part of a pass that is about a model.
 type Call struct {
-	Provider      *string           `json:"provider"`
-	Model         *string           `json:"model"` // the id that was sent
-	ModelReported *string           `json:"model_reported"`
-	ModelChoice   *step.ModelChoice `json:"model_choice"`
-	Tokens        *Tokens           `json:"tokens"`
-	Priced        *meter.Money      `json:"priced"`  // by rein; null when the model has no price
-	Cost          *meter.Money      `json:"cost"`    // by the provider
-	Charged       meter.Money       `json:"charged"` // against the cap
-	Billing       string            `json:"billing,omitempty"`
-	HeldBy        provider.Hold     `json:"held_by,omitempty"`
-	Session       *string           `json:"session"`
-	Grant         *step.Permissions `json:"grant"`
-	Denied        []string          `json:"denied,omitempty"`
+	Provider      *string             `json:"provider"`
+	Model         *string             `json:"model"` // the id that was sent
+	ModelReported *string             `json:"model_reported"`
+	ModelChoice   *detail.ModelChoice `json:"model_choice"`
+	Tokens        *Tokens             `json:"tokens"`
+	Priced        *meter.Money        `json:"priced"`  // by rein; null when the model has no price
+	Cost          *meter.Money        `json:"cost"`    // by the provider
+	Charged       meter.Money         `json:"charged"` // against the cap
+	Billing       string              `json:"billing,omitempty"`
+	HeldBy        provider.Hold       `json:"held_by,omitempty"`
+	Session       *string             `json:"session"`
+	Grant         *detail.Permissions `json:"grant"`
+	Denied        []string            `json:"denied,omitempty"`
 }
 
 // Tokens is what a pass used. Input includes the cache.
@@ -114,7 +114,7 @@ func noteworthy(p engine.Pass) bool {
 }
 
 func passOf(p engine.Pass) Pass {
-	d, result := step.DetailOf(p), p.Result
+	d, result := detail.Of(p), p.Result
 	pass := Pass{
 		Seq: p.Seq, Time: p.Started, Seconds: rounded(p.Ended.Sub(p.Started).Seconds()), Path: p.Path, Round: p.Round,
 		Phase: p.Phase, Outcome: result.Ending, Call: callOf(p, d), Gates: append([]gate.Result{}, d.Gates...),
@@ -191,7 +191,7 @@ func orNull(text string) *string {
 	return &text
 }
 
-func callOf(p engine.Pass, d step.Detail) Call {
+func callOf(p engine.Pass, d detail.Detail) Call {
 	call := Call{Provider: orNull(d.Provider), ModelChoice: d.Model, Grant: d.Permissions, Billing: d.Billing}
 	if d.Model != nil {
 		call.Model = orNull(d.Model.ID)

@@ -10,10 +10,11 @@ import (
 	"time"
 
 	"rein/internal/engine"
+	"rein/internal/engine/history"
 	"rein/internal/flow"
 	"rein/internal/journal/blob"
 	"rein/internal/meter"
-	"rein/internal/step"
+	"rein/internal/step/detail"
 	"rein/internal/step/gate"
 	"rein/internal/suite/evidence"
 )
@@ -37,8 +38,8 @@ type Report struct {
 	Tests    *evidence.Summary `json:"tests,omitempty"` // the latest evidence
 	Next     []Suggestion      `json:"next"`
 
-	Unsigned     string             `json:"unsigned,omitempty"` // says that a commit could not be signed, and why
-	PullRequests []step.PullRequest `json:"pull_requests,omitempty"`
+	Unsigned     string               `json:"unsigned,omitempty"` // says that a commit could not be signed, and why
+	PullRequests []detail.PullRequest `json:"pull_requests,omitempty"`
 }
 
 // About is what is known of a run from the way that it was launched.
@@ -88,7 +89,7 @@ type Waiting struct {
 	Show     Text         `json:"show"`
 	Diff     string       `json:"diff,omitempty"` // what the run has changed so far
 
-	Trees     engine.Span       `json:"-"` // that Diff is made from
+	Trees     history.Span      `json:"-"` // that Diff is made from
 	ItemName  string            `json:"-"`
 	Rejection *engine.Rejection `json:"-"`
 }
@@ -146,7 +147,7 @@ func (r *Report) addSteps(run *engine.Run) {
 	}
 	for _, p := range run.Passes() {
 		seconds[p.Path] += p.Ended.Sub(p.Started).Seconds()
-		detail := step.DetailOf(p)
+		detail := detail.Of(p)
 		r.Spend.addReported(detail, p.Charges)
 		r.Unsigned = cmp.Or(detail.Unsigned, r.Unsigned)
 		if detail.PullRequests != nil {
@@ -202,7 +203,7 @@ func WaitingIn(run *engine.Run, blobs *blob.Store) []Waiting {
 			w.Rejection = new(run.RejectionOf(u.Path))
 		}
 		if w.Decide && !u.Step.HideDiff {
-			w.Trees = engine.Span{From: u.Origin, To: u.Output.Judged}
+			w.Trees = history.Span{From: u.Origin, To: u.Output.Judged}
 		}
 		waiting = append(waiting, w)
 	}

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"rein/internal/meter"
-	"rein/internal/step"
+	"rein/internal/step/detail"
 )
 
 // Spend is a sum of charges.
@@ -42,7 +42,7 @@ func (s *Spend) add(c meter.Charge) {
 }
 
 // addReported comes after all the charges have been added.
-func (s *Spend) addReported(d step.Detail, charges []meter.Charge) {
+func (s *Spend) addReported(d detail.Detail, charges []meter.Charge) {
 	if d.Billing == "subscription" {
 		for _, charge := range charges {
 			s.ListPriceUSD += charge.USD

@@ -16,22 +16,22 @@ import (
 	"rein/internal/git/repo"
 	"rein/internal/run/change"
 	"rein/internal/run/record"
-	"rein/internal/step"
+	"rein/internal/step/detail"
 	"rein/internal/text/plain"
 )
 
 // pass is a pass with its detail, which is read once.
 type pass struct {
 	engine.Pass
-	step.Detail
+	detail.Detail
 }
 
 // withProofs reads a pass. Each proof that a delivery has made follows it, as a pass of the job whose branch that is.
 func withProofs(p engine.Pass) []pass {
-	all := []pass{{p, step.DetailOf(p)}}
+	all := []pass{{p, detail.Of(p)}}
 	for _, job := range slices.Sorted(maps.Keys(all[0].Proofs)) {
 		of := engine.Pass{Seq: p.Seq, Path: path.Join(job, "(proof)"), Phase: p.Phase}
-		all = append(all, pass{of, step.Detail{Tests: all[0].Proofs[job]}})
+		all = append(all, pass{of, detail.Detail{Tests: all[0].Proofs[job]}})
 	}
 	return all
 }

@@ -16,7 +16,7 @@ import (
 	"rein/internal/meter"
 	"rein/internal/provider"
 	"rein/internal/run"
-	"rein/internal/step"
+	"rein/internal/step/detail"
 	"rein/internal/text/diag"
 )
 
@@ -104,7 +104,7 @@ func hold(ctx context.Context, in run.Hosted, launch *engine.Launch, r Request) 
 	return result, nil
 }
 
-func detailOf(t *engine.Takeover) (d step.Detail) {
+func detailOf(t *engine.Takeover) (d detail.Detail) {
 	_ = json.Unmarshal(t.Record, &d) // The step wrote it from this type.
 	return d
 }
@@ -121,7 +121,7 @@ func commit(in run.Hosted, t *engine.Takeover) error {
 func agentsOf(state *engine.Run) (agents []string, _ map[string]bool) {
 	seen, talked := map[string]bool{}, map[string]bool{}
 	for _, p := range slices.Backward(state.Passes()) {
-		reply := step.DetailOf(p).Reply
+		reply := detail.Of(p).Reply
 		if _, err := state.TakeoverLaunch(p.Path); err != nil || reply == nil && !p.Result.Lost {
 			continue
 		}

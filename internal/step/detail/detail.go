@@ -1,4 +1,5 @@
-package step
+// Package detail is the record that a launch leaves for reports, which the engine stores and does not read.
+package detail
 
 import (
 	"encoding/json"
@@ -73,8 +74,8 @@ type Permissions struct {
 	Version     string      `json:"cli_version,omitempty"`
 }
 
-// DetailOf reads the detail of a pass.
-func DetailOf(p engine.Pass) (d Detail) {
+// Of reads the detail of a pass.
+func Of(p engine.Pass) (d Detail) {
 	if len(p.Result.Record) > 0 {
 		_ = json.Unmarshal(p.Result.Record, &d) // a step wrote it from this type
 	}

@@ -4,13 +4,14 @@ import (
 	"cmp"
 	"path/filepath"
 
+	"rein/internal/flow/diagram"
 	"rein/internal/format/workflow"
 	"rein/internal/text/diag"
 	"rein/internal/text/textfile"
 )
 
 // DrawWorkflow reads the picture of a workflow.json file.
-func (f *Finder) DrawWorkflow(at Location) (workflow.Drawing, diag.List) {
+func (f *Finder) DrawWorkflow(at Location) (diagram.Drawing, diag.List) {
 	return workflow.Draw(f.workflowSource(at))
 }
 

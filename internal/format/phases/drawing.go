@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"rein/internal/flow"
+	"rein/internal/flow/diagram"
 )
 
 // Unfold returns a flow that Load has read with each phase's steps in the phase's place, and named by their paths. It
@@ -45,50 +46,27 @@ func renamed(edges []flow.Edge, name func(id string) string) (all []flow.Edge) {
 	return all
 }
 
-// Drawing is a phase file as the page shows it.
-type Drawing struct {
-	Nodes []DrawnNode `json:"nodes"`
-	Edges []DrawnEdge `json:"edges"`
-}
-
-// DrawnNode is a box.
-type DrawnNode struct {
-	ID     string         `json:"id"`
-	Type   string         `json:"type"`
-	Name   string         `json:"name"`
-	Agent  string         `json:"agent,omitempty"`
-	Config map[string]any `json:"config"`
-}
-
-// DrawnEdge is an arrow.
-type DrawnEdge struct {
-	From string `json:"from"`
-	To   string `json:"to"`
-	On   string `json:"on,omitempty"`   // error, for an edge that a failure takes
-	Kind string `json:"kind,omitempty"` // redo, for a send-back
-}
-
 // Draw gives the picture of a flow that Load has read.
-func Draw(f *flow.Flow) Drawing {
-	d := Drawing{Nodes: []DrawnNode{}, Edges: []DrawnEdge{}}
+func Draw(f *flow.Flow) diagram.Drawing {
+	d := diagram.Drawing{Nodes: []diagram.DrawnNode{}, Edges: []diagram.DrawnEdge{}}
 	for _, s := range Unfold(f).Steps {
 		d.Nodes = append(d.Nodes, nodeOf(f, s))
 		for _, edge := range s.Needs {
-			drawn := DrawnEdge{From: edge.From, To: s.ID}
+			drawn := diagram.DrawnEdge{From: edge.From, To: s.ID}
 			if edge.On == flow.Failed {
 				drawn.On = "error"
 			}
 			d.Edges = append(d.Edges, drawn)
 		}
 		if s.Redo != nil {
-			d.Edges = append(d.Edges, DrawnEdge{From: s.ID, To: s.Redo.Target, Kind: "redo"})
+			d.Edges = append(d.Edges, diagram.DrawnEdge{From: s.ID, To: s.Redo.Target, Kind: "redo"})
 		}
 	}
 	return d
 }
 
-func nodeOf(f *flow.Flow, s *flow.Step) DrawnNode {
-	n := DrawnNode{ID: s.ID, Type: string(s.Kind), Name: s.ID[strings.IndexByte(s.ID, '/')+1:], Config: map[string]any{}}
+func nodeOf(f *flow.Flow, s *flow.Step) diagram.DrawnNode {
+	n := diagram.DrawnNode{ID: s.ID, Type: string(s.Kind), Name: s.ID[strings.IndexByte(s.ID, '/')+1:], Config: map[string]any{}}
 	switch {
 	case s.Subflow != nil:
 		sub := f.Subflows[s.Subflow.Key]

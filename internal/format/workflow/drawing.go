@@ -4,43 +4,18 @@ import (
 	"cmp"
 	"slices"
 
+	"rein/internal/flow/diagram"
 	"rein/internal/text/diag"
 )
-
-// Drawing is a workflow as its author drew it, start and end included.
-type Drawing struct {
-	Nodes []DrawnNode `json:"nodes"`
-	Edges []DrawnEdge `json:"edges"`
-}
-
-// DrawnNode is a box. One that the file does not place is set in a row of its own.
-type DrawnNode struct {
-	ID    string  `json:"id"`
-	Type  string  `json:"type"`
-	Name  string  `json:"name"`
-	Agent string  `json:"agent,omitempty"`
-	X     float64 `json:"x"`
-	Y     float64 `json:"y"`
-	Line  int     `json:"line"`
-	// Config has what the node does, such as its prompt or its tool, wherever in the node the file says it.
-	Config map[string]any `json:"config,omitempty"`
-}
-
-// DrawnEdge is an arrow.
-type DrawnEdge struct {
-	From  string `json:"from"`
-	To    string `json:"to"`
-	On    string `json:"on"` // success, error or always
-	Label string `json:"label,omitempty"`
-}
 
 // The room that a box takes, in the editor's units.
 const columnWidth, rowHeight = 260, 160
 
-// Draw reads a workflow's picture. With an error among the problems, it may lack something.
-func Draw(src Source) (Drawing, diag.List) {
+// Draw reads a workflow as its author drew it, start and end included. Boxes that the file does not place get a row of
+// their own. With an error among the problems, it may lack something.
+func Draw(src Source) (diagram.Drawing, diag.List) {
 	r := open(src)
-	d := Drawing{Nodes: []DrawnNode{}, Edges: []DrawnEdge{}}
+	d := diagram.Drawing{Nodes: []diagram.DrawnNode{}, Edges: []diagram.DrawnEdge{}}
 	var unplaced []int
 	freeRow := 0.0
 	links := slices.DeleteFunc(r.links, func(l link) bool { return l.to.needsAll })
@@ -53,8 +28,8 @@ func Draw(src Source) (Drawing, diag.List) {
 			unplaced = append(unplaced, i)
 		}
 		name := cmp.Or(r.keysOf(n.json).text("name"), n.id)
-		d.Nodes = append(d.Nodes, DrawnNode{
-			ID: n.id, Type: n.kind, Name: name, Agent: n.agent, X: x, Y: y, Line: n.json.Pos.Line, Config: n.config(),
+		d.Nodes = append(d.Nodes, diagram.DrawnNode{
+			ID: n.id, Type: n.kind, Name: name, Agent: n.agent, Place: &diagram.Place{X: x, Y: y, Line: n.json.Pos.Line}, Config: n.config(),
 		})
 		if n.needsAll {
 			links = append(links, n.in...)
@@ -66,7 +41,7 @@ func Draw(src Source) (Drawing, diag.List) {
 		d.Nodes[i].X, d.Nodes[i].Y = float64(column*columnWidth), freeRow
 	}
 	for _, l := range links {
-		d.Edges = append(d.Edges, DrawnEdge{From: l.from.id, To: l.to.id, On: l.on, Label: l.label})
+		d.Edges = append(d.Edges, diagram.DrawnEdge{From: l.from.id, To: l.to.id, On: l.on, Label: l.label})
 	}
 	return d, r.problems.Sorted()
 }

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"rein/internal/text/plain"
 )
 
 //go:embed purposes.txt
@@ -36,7 +38,7 @@ func (c *Catalog) Roster() string {
 	for _, name := range c.names {
 		t := c.types[name]
 		sentence, _, _ := strings.Cut(cmp.Or(purposes()[name], t.display), ". ")
-		fmt.Fprintf(&out, "%s: %.*s\n", name, longest, cmp.Or(t.purpose, sentence))
+		fmt.Fprintf(&out, "%s: %s\n", name, plain.Clip(cmp.Or(t.purpose, sentence), longest))
 	}
 	return out.String()
 }

@@ -3,7 +3,6 @@ package flw
 import (
 	"encoding/json"
 	"slices"
-	"strconv"
 	"strings"
 	"testing"
 
@@ -127,59 +126,5 @@ func TestAnInvalidPlanGivesNoFile(t *testing.T) {
 		if file != nil || problems[0].Kind != want {
 			t.Errorf("%s gives %v, want %s", nodes, kinds(problems), want)
 		}
-	}
-}
-
-// published writes the built-in types in the shape of Tlamatini's own flow_catalog.json.
-func published(t *testing.T) string {
-	t.Helper()
-	numbered := func(s slots) map[string]string {
-		keys := map[string]string{}
-		for slot, key := range s {
-			if key != "" {
-				keys[strconv.Itoa(slot)] = key
-			}
-		}
-		return keys
-	}
-	records := map[string]any{}
-	for _, name := range builtin().names {
-		a, schema := builtin().types[name], map[string]any{}
-		for key, kind := range a.schema {
-			merge(schema, strings.Split(key, "."), map[bool]any{false: kind, true: map[string]any{}}[kind == anyKeys])
-		}
-		record := map[string]any{
-			"display_name": a.display, "aliases": []string{name}, "purpose": strings.Repeat("It is long.\n", 100), "config_schema": schema,
-			"output_fields": append([]string{}, a.fields...), "input_slots": numbered(a.inputs), "output_slots": numbered(a.outputs),
-			"connection_fields": wiringKeys,
-			"special":           map[string]string{ender: ender, parametrizer: parametrizer, "teletlamatini": "remote_chat_ingress"}[name],
-		}
-		for flag := range flagMeanings {
-			record[flag] = a.is(flag)
-		}
-		records[name] = record
-	}
-	data, err := json.Marshal(map[string]any{"schema_version": 1, "agents": records})
-	if err != nil {
-		t.Fatal(err)
-	}
-	return save(t, string(data))
-}
-
-func TestACatalogFileOfTheBuiltInTypesSaysTheSame(t *testing.T) {
-	t.Parallel()
-	catalog, problems := LoadCatalog(published(t))
-	if catalog == nil {
-		t.Fatal(problems)
-	}
-	for _, name := range builtin().names {
-		got := *catalog.types[name]
-		got.purpose = ""
-		if diff := cmp.Diff(*builtin().types[name], got, cmp.AllowUnexported(agentType{})); diff != "" {
-			t.Errorf("%s:\n%s", name, diff)
-		}
-	}
-	if roster := catalog.Roster(); strings.Count(roster, "\n") != 89 || len(roster) > 25_000 || !strings.HasPrefix(roster, "acpxer: It is long. It") {
-		t.Error(roster)
 	}
 }

@@ -198,8 +198,8 @@ func TestAgentsAreFoundWithOrWithoutAnEntry(t *testing.T) {
 		for id, want := range map[string]string{
 			"shop-lead":  "/workspace-shop/roles/lead [group:fs] [] 2",
 			"oven":       "/workspace-shop/roles/baker [] [exec] 2",
-			"shop-scout": "/workspace-shop/roles/scout [group:fs group:web] [exec] 3",
-			"solo":       "/workspace-solo [group:fs group:web] [exec] 3",
+			"shop-scout": "/workspace-shop/roles/scout [group:fs group:web] [exec] 4",
+			"solo":       "/workspace-solo [group:fs group:web] [exec] 4",
 		} {
 			a, err := f.Agent(id, "")
 			f.must(a, err)

@@ -32,7 +32,7 @@ func (c *CLI) recipesCommand() *cobra.Command {
 	addGroup(cmd, "Recipes", c.recipeListCommand(), c.recipeShowCommand(), c.recipeStatusCommand(), c.installCommand(), c.installSkillCommand())
 	addGroup(cmd, "Agents and teams",
 		c.scaffoldCommand(), c.scaffoldTeamCommand(), c.addRoleCommand(),
-		c.migrateTeamCommand(), c.removeTeamCommand(), c.cleanupWorkspacesCommand(), c.restoreCommand(),
+		c.migrateTeamCommand(), c.removeTeamCommand(), c.cleanupWorkspacesCommand(), c.restoreCommand(), c.kitchenManifestCommand(),
 	)
 	addGroup(cmd, "Tickets",
 		c.ticketsCommand(), c.dispatchCommand(), c.assignCommand(), c.takeCommand(), c.handoffCommand(), c.moveTicketCommand(), c.completeTicketCommand(),

@@ -142,3 +142,13 @@ func (c *CLI) restoreCommand() *cobra.Command {
 	}
 	return cmd
 }
+
+func (c *CLI) kitchenManifestCommand() *cobra.Command {
+	var output string
+	cmd := c.writing("kitchen-manifest", "Write the summary of teams, agents and recipes that ClawKitchen reads",
+		func(ctx context.Context, w *team.Workspace, _ []string) (outcome, error) {
+			return c.app.Teams.WriteManifest(ctx, w, output)
+		})
+	cmd.Flags().StringVar(&output, "output", "", "write it to `FILE` (default: ~/.openclaw/kitchen-manifest.json)")
+	return cmd
+}

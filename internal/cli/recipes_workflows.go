@@ -57,6 +57,7 @@ func (c *CLI) workflowsRunCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			c.warnOfTicket(c.app.Teams.OpenTicket(cmd.Context(), team, start.Flow, session.ID))
 			return c.driveWorkflow(cmd.Context(), team, run.Delivery{Session: session}, func(*teamrun.Answer) {})
 		},
 	}
@@ -159,6 +160,7 @@ func (c *CLI) driveWorkflow(ctx context.Context, team string, delivery run.Deliv
 	if err != nil {
 		return err
 	}
+	c.warnOfTicket(c.app.Teams.CloseTicket(ctx, team, report))
 	answer, err := c.app.Teams.Answer(team, report)
 	if err != nil {
 		return err
@@ -168,6 +170,13 @@ func (c *CLI) driveWorkflow(ctx context.Context, team string, delivery run.Deliv
 		return err
 	}
 	return stopped{report}
+}
+
+// warnOfTicket keeps trouble with the board from stopping a run, or hiding its result.
+func (c *CLI) warnOfTicket(err error) {
+	if err != nil {
+		c.log.Line("warning: the run's ticket is not up to date: %s", err.Error())
+	}
 }
 
 func (c *CLI) reportAfter(ctx context.Context, delivery run.Delivery) (*record.Report, error) {

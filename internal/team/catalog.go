@@ -7,6 +7,8 @@ import (
 	"rein/internal/text/diag"
 )
 
+const invalidKind = "invalid"
+
 // Listed is a recipe in a list.
 type Listed struct {
 	ID          string    `json:"id"`
@@ -28,7 +30,7 @@ func (w *Workspace) List() ([]Listed, error) {
 			row.Source, row.File = "builtin", ""
 		}
 		if r.Problems.HasErrors() {
-			row.Kind = "invalid"
+			row.Kind = invalidKind
 		}
 		list = append(list, row)
 	}

@@ -100,6 +100,7 @@ func (t *Team) Board(now func() time.Time) *ticket.Board {
 // provenance is the part of team.json that says which recipes the team was made from.
 type provenance struct {
 	RecipeID   string               `json:"recipeId"`
+	RecipeName *string              `json:"recipeName"`
 	CopyID     string               `json:"recipeCopyId"`
 	AddedRoles map[string]addedRole `json:"addedRoles"`
 }

@@ -3,6 +3,7 @@ package teamrun
 import (
 	"path/filepath"
 	"slices"
+	"time"
 
 	"rein/internal/engine"
 	"rein/internal/run"
@@ -24,11 +25,9 @@ type Answer struct {
 	DryRun       bool             `json:"dryRun,omitempty"`
 	Would        string           `json:"would,omitempty"` // what a dry run left undone
 
-	Lane ticket.Lane `json:"lane"` // that the workflow opens in
-
-	// These are always null, since a run has no ticket, and its decisions are in the journal.
-	TicketPath   *string `json:"ticketPath"`
-	ApprovalFile *string `json:"approvalFile"`
+	Lane         ticket.Lane `json:"lane"`         // of its ticket, or else the one that the workflow opens in
+	TicketPath   *string     `json:"ticketPath"`   // null for a run that another command started
+	ApprovalFile *string     `json:"approvalFile"` // always null, since decisions are in the journal
 
 	*record.Report
 }
@@ -44,26 +43,20 @@ func (svc *Service) Answer(teamID string, report *record.Report) (*Answer, error
 		return nil, err
 	}
 	options, err := run.OptionsOf(head)
-	return &Answer{
+	if err != nil {
+		return nil, err
+	}
+	answer := &Answer{
 		OK:    slices.Contains([]engine.RunStatus{engine.RunOK, engine.RunParked, engine.RunRunning}, report.Status),
 		RunID: report.ID, RunLogPath: filepath.Join(report.Dir, "steps.jsonl"), TeamID: t.ID, TeamDir: t.Dir,
 		WorkflowPath: options.Flow, Status: statusOf(report), RunStatus: report.Status, Message: report.Message, Report: report,
-		Lane: svc.openingLane(options.Flow),
-	}, err
-}
-
-// openingLane is the first lane that a node of the workflow names, or else the backlog.
-func (svc *Service) openingLane(path string) ticket.Lane {
-	finder := svc.Runs.Finder()
-	if at, err := finder.Locate(path); err == nil {
-		drawing, _ := finder.DrawWorkflow(at)
-		for _, node := range drawing.Nodes {
-			if lane, _ := node.Config["lane"].(string); slices.Contains(ticket.Lanes, ticket.Lane(lane)) {
-				return ticket.Lane(lane)
-			}
-		}
 	}
-	return ticket.Backlog
+	if found, ok := t.Board(time.Now).OfRun(report.ID); ok {
+		answer.Lane, answer.TicketPath = found.Lane, &found.File
+	} else {
+		answer.Lane = svc.openingLane(options.Flow)
+	}
+	return answer, nil
 }
 
 func statusOf(report *record.Report) string {

@@ -1,6 +1,7 @@
 package teamrun
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -9,7 +10,9 @@ import (
 
 	"rein/internal/run"
 
+	"rein/internal/engine"
 	"rein/internal/format"
+	"rein/internal/journal"
 	"rein/internal/sys/paths"
 	"rein/internal/team"
 	"rein/internal/text/diag"
@@ -73,6 +76,22 @@ func (svc *Service) Workflow(teamID, name string) (string, error) {
 		return "", fmt.Errorf("the team %s has no workflows; put %s in %s", t.ID, name, dir)
 	}
 	return "", fmt.Errorf("there is no workflow %q in %s; %s", name, dir, diag.Choose(name, names))
+}
+
+// WriteManifest writes ClawKitchen's summary of the workspace, with each team's runs that are going or parked.
+func (svc *Service) WriteManifest(ctx context.Context, w *team.Workspace, path string) (*team.Manifested, error) {
+	active, err := svc.Runs.History(journal.Filter{Statuses: []engine.RunStatus{engine.RunRunning, engine.RunParked}})
+	if err != nil {
+		return nil, err
+	}
+	return w.WriteManifest(ctx, path, func(t *team.Team) (count int) {
+		for _, head := range active.Runs {
+			if options, err := run.OptionsOf(head); err == nil && paths.Within(t.WorkflowsDir(), options.Flow) {
+				count++
+			}
+		}
+		return count
+	})
 }
 
 // RunOf finds the id of a run of one of a team's workflows.

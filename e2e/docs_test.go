@@ -5,6 +5,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -16,9 +17,16 @@ import (
 func eachPage(t *testing.T, visit func(path, text string)) {
 	t.Helper()
 	pages, _ := filepath.Glob(filepath.Join(testkit.Root(), "docs", "*.md"))
-	for _, path := range append(pages, filepath.Join(testkit.Root(), "README.md")) {
+	guides, _ := filepath.Glob(filepath.Join(testkit.Root(), "docs", "guides", "*.md"))
+	for _, path := range slices.Concat(pages, guides, []string{filepath.Join(testkit.Root(), "README.md")}) {
 		visit(path, testkit.Read(t, path))
 	}
+}
+
+// pageName is such as README, runs or guides/night.
+func pageName(path string) string {
+	name := filepath.ToSlash(strings.TrimPrefix(path, testkit.Root()))
+	return strings.TrimSuffix(strings.TrimPrefix(name[1:], "docs/"), ".md")
 }
 
 func captures(pattern, text string) (found []string) {
@@ -60,7 +68,7 @@ func TestEveryLinkInTheManualLeadsSomewhere(t *testing.T) {
 	t.Parallel()
 	readme := testkit.Read(t, testkit.Root(), "README.md")
 	eachPage(t, func(path, text string) {
-		if name := filepath.Base(path); name != "README.md" && !strings.Contains(readme, "docs/"+name) {
+		if name := pageName(path); name != "README" && !strings.Contains(readme, "docs/"+name+".md") {
 			t.Errorf("the README does not list %s", name)
 		}
 		for _, link := range captures(`\]\(([^):]+)\)`, text) {

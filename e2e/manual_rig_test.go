@@ -85,7 +85,7 @@ func setEnv(ts *testscript.TestScript, variables ...string) {
 	}
 }
 
-// fixTheAdder answers the steps of fix-with-test, and the one of the quickstart's own flow.
+// fixTheAdder answers the steps of fix-with-test, and the one of the flow in guides/first-flow.md.
 func fixTheAdder(r modeltest.Request) modeltest.Reply {
 	switch prompt := r.Prompt(); {
 	case strings.Contains(prompt, "Sum up these notes"):

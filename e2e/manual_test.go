@@ -22,9 +22,9 @@ import (
 )
 
 // TestTheManualsExamplesWork follows each page as testdata/manual/PAGE.txtar says, in the
-// folder $WORK/project, and fails if that leaves out one of the page's examples. An example is
-// a fenced block that names its language, and WORDS picks the one that holds them. A script has
-// the commands of TestScripts, and these:
+// folder $WORK/project, and fails if that leaves out one of the page's examples. A guide's script
+// is guides-PAGE.txtar. An example is a fenced block that names its language, and WORDS picks the
+// one that holds them. A script has the commands of TestScripts, and these:
 //
 //	save WORDS FILE        add the example to the end of FILE
 //	follow WORDS           run it with sh, where every command must succeed
@@ -49,7 +49,7 @@ func TestTheManualsExamplesWork(t *testing.T) {
 			"instead": r.instead, "needs": r.needs, "stand-in": r.standIn,
 		}
 		maps.Copy(commands, reinCommands)
-		script := filepath.Join("testdata", "manual", strings.TrimSuffix(filepath.Base(path), ".md")+".txtar")
+		script := filepath.Join("testdata", "manual", strings.ReplaceAll(pageName(path), "/", "-")+".txtar")
 		testscript.Run(t, testscript.Params{Files: []string{script}, Setup: r.setUp, Cmds: commands})
 	})
 }

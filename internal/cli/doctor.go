@@ -10,6 +10,10 @@ func (c *CLI) doctorCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "doctor",
 		Short: "Show what is installed and configured",
+		Long: `Show the state folder, git, the sandbox, the settings files, the price table's date,
+and each provider with its models, its billing and where its key came from. The
+exit code is 1 if something is broken; a provider that is not ready counts only
+with --provider. The call of --live goes to the low tier, and is capped at $0.50.`,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			health, err := c.app.Doctor.Examine(cmd.Context(), only, live)
 			if err != nil {

@@ -5,8 +5,10 @@ import "github.com/spf13/cobra"
 func (c *CLI) graphCommand() *cobra.Command {
 	var language string
 	cmd := &cobra.Command{
-		Use:               "graph FLOW",
-		Short:             "Draw a flow as Mermaid or Graphviz text",
+		Use:   "graph FLOW",
+		Short: "Draw a flow as Mermaid or Graphviz text",
+		Long: `Draw a flow of any format as Mermaid or Graphviz text. One with errors is drawn as
+far as it can be read, and the exit code is then 1.`,
 		Example:           "  rein graph fix-with-test --format dot | dot -Tsvg > flow.svg",
 		ValidArgsFunction: c.completing(c.flowNames),
 		RunE: func(_ *cobra.Command, args []string) error {

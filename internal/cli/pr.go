@@ -21,7 +21,10 @@ func (c *CLI) prCommand() *cobra.Command {
 		Short: "Open or update a run's pull request",
 		Long: `Push a run's branch and open its pull request, with the report as its body, and
 print its address. Work that is not fully proven opens as a draft. Given again,
-it updates the same pull request.`,
+it updates the same pull request.
+
+The exit code is 0 once that is there, 1 if there is nothing to propose, and 2
+if the forge refuses. With --follow it is the run's.`,
 		ValidArgsFunction: c.completing(c.runIDs),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if propose.Rounds > 0 && !propose.Follow {

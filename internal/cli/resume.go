@@ -16,8 +16,9 @@ func (c *CLI) resumeCommand() *cobra.Command {
 		Use:   "resume [RUN]",
 		Short: "Carry on a run that has stopped",
 		Long: `Carry on a run under the same id, repeating only what was in flight. With no RUN,
-take the newest that can be resumed. An edit to a file in the run's outputs/
-folder is what that step now passes on.`,
+take the newest that can be resumed, or with --failed the newest that has a failed
+job. An edit to a file in the run's outputs/ folder is what that step now passes
+on. A new --max-cost includes what is already spent.`,
 		ValidArgsFunction: c.completing(c.unfinishedRuns),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			if resume.Run, err = c.runToResume(args, resume.Failed); err != nil {

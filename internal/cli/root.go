@@ -35,7 +35,7 @@ func (c *CLI) rootCommand() *cobra.Command {
 	flags := root.PersistentFlags()
 	flags.BoolVar(&c.json, "json", false, "print one JSON document on stdout")
 	flags.StringVar(&c.options.Flows, "flows", "", "look for flows in `DIR` first")
-	flags.BoolVar(&c.options.NoProject, "no-project-config", false, "leave out the project's .env, rein.yaml, flows and roles")
+	flags.BoolVar(&c.options.NoProject, "no-project-config", false, "leave out the project's .env, rein.yaml, flows, roles and hooks")
 	flags.StringVar(&c.options.HostName, "engine", "", "host runs on `NAME`: local (the default) or temporal")
 	flags.StringVar(&c.options.Store, "store", "", "temporal: pass files through the git repository at `URL`")
 	flags.StringVar(&c.options.Queue, "task-queue", "", "temporal: use the task queue `NAME` (default: rein)")

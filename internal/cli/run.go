@@ -33,7 +33,11 @@ func (c *CLI) runCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "run FLOW",
 		Short: "Run a flow",
-		Long:  "Check a flow, then run it. The result goes to stdout, and all else to stderr.",
+		Long: `Check a flow, then run it. The result goes to stdout, and all else to stderr.
+
+The plan of --dry-run needs no key. Its count of calls includes every retry,
+repair and send-back, but not what a resume adds, or a verdict that is asked
+again. With --resume, only --max-cost may differ from how the run was started.`,
 		Example: `  rein run fix-with-test --demo
   rein run fix-with-test --workdir ../app --task "add(1, 2) returns -1"
   rein run fix-with-test --issue 123 --pr --follow --detach
@@ -54,7 +58,7 @@ func (c *CLI) runCommand() *cobra.Command {
 	flags.BoolVar(&o.pr, "pr", false, "work on a branch, and open a pull request at the end")
 	proposeFlags(cmd, &o.propose)
 	flags.StringVar(&o.Review, "review", "", "work on the head of pull request `N`, with its base as the input base")
-	flags.BoolVar(&o.Comment, "comment", false, "post the result on that pull request, with findings on their lines")
+	flags.BoolVar(&o.Comment, "comment", false, "post the result of --review on the pull request, with findings on their lines")
 	flags.BoolVar(&o.Force, "force", false, "run though the flow's schedule leaves today out, or the issue is closed or has a pull request")
 	flags.BoolVar(&o.dryRun, "dry-run", false, "print the plan, and run nothing")
 	flags.BoolVar(&o.Demo, "demo", false, "play a library flow's scripted answers in a scratch project")

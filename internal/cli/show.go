@@ -15,8 +15,11 @@ import (
 
 func (c *CLI) showCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:               "show RUN|FLOW",
-		Short:             "Show all that a run did, or what a flow does",
+		Use:   "show RUN|FLOW",
+		Short: "Show all that a run did, or what a flow does",
+		Long: `Show a run's outcome, and each attempt with its gates, cost, permissions and diff.
+Past 1 MiB of diff, generated files are only named, and the longest others are cut.
+For a flow, show its plan. A flow's name wins over a run's prefix.`,
 		ValidArgsFunction: c.completing(c.runIDs, c.flowNames),
 		RunE:              func(cmd *cobra.Command, args []string) error { return c.show(cmd.Context(), args[0]) },
 	}

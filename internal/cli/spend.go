@@ -9,6 +9,9 @@ func (c *CLI) spendCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "spend",
 		Short: "Show the bill by flow, model and day",
+		Long: `Show the bill by flow, model and day. Rehearsals are listed apart from the total,
+and runs that were cleaned away still count. In any cost, ~ marks an estimate, and
+* a model with no price.`,
 		RunE: func(*cobra.Command, []string) error {
 			spending, err := c.app.Runs.Spending(days)
 			if err != nil {

@@ -20,11 +20,7 @@ func (f *Folder) Release(ctx context.Context) error {
 		return err
 	}
 	defer e.close()
-	for _, name := range e.record.Submodules {
-		if inner := e.inner(name); inner.InGit() {
-			err = errors.Join(err, inner.Release(ctx))
-		}
-	}
+	err = e.inSubmodules(ctx, (*Folder).Release)
 	if current, failed := e.g.Branch(ctx); failed != nil || current != e.record.Branch || e.head == "" {
 		return errors.Join(err, failed)
 	}
@@ -32,6 +28,16 @@ func (f *Folder) Release(ctx context.Context) error {
 		return err
 	}
 	return errors.Join(err, e.changeRepository(ctx, e.locksOf(e.record.Branch), func() error { return e.detach(ctx, e.head) }))
+}
+
+// inSubmodules does the same in each submodule that is a worktree of rein's, though it fails in some.
+func (e *editor) inSubmodules(ctx context.Context, do func(*Folder, context.Context) error) (err error) {
+	for _, name := range e.record.Submodules {
+		if inner := e.inner(name); inner.InGit() {
+			err = errors.Join(err, do(inner, ctx))
+		}
+	}
+	return err
 }
 
 func (e *editor) detach(ctx context.Context, commit string) error {
@@ -56,12 +62,7 @@ func (f *Folder) takeUp(ctx context.Context) error {
 		return err
 	}
 	defer e.close()
-	for _, name := range e.record.Submodules {
-		if inner := e.inner(name); inner.InGit() {
-			err = errors.Join(err, inner.takeUp(ctx))
-		}
-	}
-	if err != nil || e.refuseMidMerge() != nil { // The next commit refuses a person's unfinished merge.
+	if err := e.inSubmodules(ctx, (*Folder).takeUp); err != nil || e.refuseMidMerge() != nil { // The next commit refuses a person's unfinished merge.
 		return err
 	}
 	return e.reclaim(ctx, pendingMessage)

@@ -72,7 +72,7 @@ func (t *trip) answer(ctx context.Context, p *progress, b *branch, pull forge.Pu
 
 // lastWords is the latest answer of an agent that does the work, in a job or anywhere, and does not just judge it.
 func (t *trip) lastWords(job string) (string, error) {
-	source, err := t.Source()
+	source, err := t.history()
 	if err != nil {
 		return "", err
 	}

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 	"time"
 
 	"rein/internal/engine"
@@ -29,7 +30,7 @@ type Courier struct {
 	Blobs   *blob.Store
 	// Site finds the forge. It is asked by each launch, so that a login which has been renewed is seen.
 	Site func(context.Context) (*forge.Site, error)
-	// Source reads the run's record anew.
+	// Source replays the run's journal, into a state that the caller may change.
 	Source func() (summary.Source, error)
 	// Sleep waits between two looks at the forge.
 	Sleep func(context.Context, time.Duration) error
@@ -62,6 +63,7 @@ type trip struct {
 	repository forge.Repository // that is to get the work
 	target     forge.Repository // that rein pushes to: the same, or the user's fork
 	progress   map[string]*progress
+	history    func() (summary.Source, error) // is replay, done at most once
 }
 
 // errNotGreen is wrapped by the error with which following gives up.
@@ -70,6 +72,7 @@ var errNotGreen = errors.New("rein has stopped following it")
 // Do does one launch, and says why if it fails.
 func (c *Courier) Do(ctx context.Context, errand step.Errand) *engine.Failure {
 	t := &trip{Courier: c, Errand: errand, progress: map[string]*progress{}}
+	t.history = sync.OnceValues(t.replay)
 	if kept := errand.Notes[progressNote]; kept != "" {
 		_ = json.Unmarshal([]byte(kept), &t.progress) // An earlier launch wrote it from this type.
 	}
@@ -106,6 +109,18 @@ func (t *trip) do(ctx context.Context) (err error) {
 		}
 	}
 	return errors.Join(failures...)
+}
+
+// replay gives the run as it would stand if this launch ended now. Its last pass is then this launch's.
+func (t *trip) replay() (summary.Source, error) {
+	source, err := t.Source()
+	if err != nil {
+		return source, err
+	}
+	_, now := source.Run.Span()
+	end := &engine.Finish{Result: engine.Result{Ending: engine.EndCutOff, Delivered: &engine.Delivered{Bases: t.Outcome.Bases}}}
+	_, err = source.Run.Apply(engine.Event{At: now, Finish: end})
+	return source, err
 }
 
 // pushTarget makes the fork only once there is something to push.

@@ -33,7 +33,7 @@ func (t *trip) startOf(ctx context.Context, b *branch) (string, error) {
 	if t.Origin.Commit != "" {
 		return b.git.Line(ctx, "merge-base", t.Origin.Commit, b.head)
 	}
-	source, err := t.Source()
+	source, err := t.history()
 	if err != nil {
 		return "", err
 	}

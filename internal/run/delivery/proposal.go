@@ -126,16 +126,12 @@ func (t *trip) accountOf(ctx context.Context, b *branch, proof proof) (*summary.
 
 // summarise describes the run as it would stand if this launch ended now, with the given record.
 func (t *trip) summarise(ctx context.Context, detail detail.Detail) (*summary.Summary, error) {
-	source, err := t.Source()
+	source, err := t.history()
 	if err != nil {
 		return nil, err
 	}
-	record, _ := json.Marshal(detail) // It is plain data.
-	_, now := source.Run.Span()
-	end := &engine.Finish{Result: engine.Result{Ending: engine.EndCutOff, Record: record, Delivered: &engine.Delivered{Bases: t.Outcome.Bases}}}
-	if _, err := source.Run.Apply(engine.Event{At: now, Finish: end}); err != nil {
-		return nil, err
-	}
+	passes := source.Run.Passes() // No event follows in this copy, so its last pass can be rewritten for each branch.
+	passes[len(passes)-1].Result.Record, _ = json.Marshal(detail) // It is plain data.
 	return summary.Of(ctx, source)
 }
 

@@ -32,17 +32,19 @@ func (t *trip) publish(ctx context.Context, of engine.Branch) (err error) {
 }
 
 func (t *trip) publishOnce(ctx context.Context, of engine.Branch) error {
+	var pull *forge.PullRequest
 	base, p := t.Base, t.progress[of.Job]
 	if p != nil {
-		pull, err := t.site.PullRequest(ctx, p.Number)
+		known, err := t.site.PullRequest(ctx, p.Number)
 		if err != nil {
 			return err
 		}
-		p.see(pull)
+		pull = &known
+		p.see(known)
 		replaceable := pull.Draft && slices.Contains(p.Unfinished, p.Commit)
 		if of.Why != nil && p.isOpen() && !replaceable {
 			t.remark("%s keeps its last commit, since the work that came after it is not done", p.URL)
-			return t.answerFailure(ctx, p, pull, of.Why.Cause)
+			return t.answerFailure(ctx, p, known, of.Why.Cause)
 		}
 		base = pull.Base // People may have changed it.
 	}
@@ -57,9 +59,10 @@ func (t *trip) publishOnce(ctx context.Context, of engine.Branch) error {
 	if _, err := t.pushTarget(ctx); err != nil {
 		return err
 	}
-	pull, err := t.find(ctx, b)
-	if err != nil {
-		return err
+	if pull == nil {
+		if pull, err = t.find(ctx, b); err != nil {
+			return err
+		}
 	}
 	if hasEnded(pull) {
 		return t.ended(ctx, b, *pull)

@@ -112,6 +112,12 @@ func TestARevisionKeepsWhatPeopleHaveAdded(t *testing.T) {
 	if pull = r.pull(); pull.Title != "My title" || pull.Draft || !strings.HasPrefix(pull.Body, "Mine, above.") || !strings.HasSuffix(pull.Body, "Mine, below.") {
 		t.Errorf("the pull request is %+v", pull)
 	}
+
+	r.server.Requests()
+	r.publish(engine.RunOK, run.Propose{})
+	if reads := slices.DeleteFunc(r.server.Requests(), func(q string) bool { return q != "GET /api/v3/repos/owner/calc/pulls/1" }); len(reads) != 2 {
+		t.Errorf("the pull request was read %d times, and not once on each side of the proof", len(reads))
+	}
 }
 
 func TestACommitOfAnothersThatBreaksATestMakesADraft(t *testing.T) {

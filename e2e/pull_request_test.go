@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"net/http"
 	"net/http/httptest"
+	"os"
+	"os/exec"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -88,4 +90,33 @@ func TestAnIssueBecomesAGreenPullRequestThoughReinIsKilledAtEachStage(t *testing
 	}
 	project.Merge(number)
 	forgetest.Eventually(t, "the issue is closed", func() bool { return !project.IssueIsOpen(issue) })
+}
+
+func TestAttachNamesThePendingChecksWithoutATerminal(t *testing.T) {
+	t.Parallel()
+	server := forgetest.GitHub(t)
+	owner := server.User("owner")
+	p := newProject(t, map[string]string{"flows/f/flow.yaml": "steps: [{run: echo x > note}]"}).inGit()
+	p.env = append(p.env, server.Variables(owner)...)
+	project := server.Publish(owner, "app", p.dir)
+	running := p.start("run", "f", "--pr", "--follow")
+	until(t, "the pull request is opened", func() bool { return len(project.Pulls()) > 0 })
+	branch := p.rein(0, "show", "last").Branch
+	project.Status(strings.TrimSpace(p.git("rev-parse", branch)), "slow-lint", forge.Pending, "")
+
+	said := filepath.Join(t.TempDir(), "said")
+	attach := exec.Command("sh", "-c", `exec "$0" attach last 2>"$1"`, filepath.Join(binDir, "rein"), said)
+	attach.Dir, attach.Env = p.dir, p.env
+	if err := attach.Start(); err != nil {
+		t.Fatal(err)
+	}
+	until(t, "attach names the check", func() bool {
+		text, _ := os.ReadFile(said)
+		return strings.Contains(string(text), "/pull/1 waits for slow-lint\n")
+	})
+	running.kill()
+	_ = attach.Wait() // It ends with the run.
+	if text := testkit.Read(t, said); strings.Contains(text, "free its branch") {
+		t.Errorf("following had freed the branch already, and attach said:\n%s", text)
+	}
 }

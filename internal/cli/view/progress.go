@@ -4,7 +4,9 @@ import (
 	"bytes"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"rein/internal/run"
@@ -21,6 +23,8 @@ type Progress struct {
 	began time.Time
 	news  news
 	first sync.Once
+	// delivering is set while the run itself deals with a forge.
+	delivering atomic.Bool
 }
 
 // NewProgress starts the clock.
@@ -30,6 +34,7 @@ func NewProgress(out *Printer) *Progress { return &Progress{out: out, began: tim
 func (p *Progress) Changed(update run.Update) {
 	entries := p.news.entries(update, update.Waiting())
 	for _, launched := range update.Began {
+		p.delivering.Store(launched.Phase == engine.PhasePublish || launched.Phase == engine.PhaseFollow)
 		if launched.Phase == engine.PhaseDo {
 			entries = append(entries, entry{path: launched.Path, word: unstyled("started"), facts: roundOf(launched.Round)})
 		}
@@ -47,8 +52,16 @@ func (p *Progress) Changed(update run.Update) {
 	p.out.write(page.String())
 }
 
-// Said is silent: what steps say as they work is in the run's folder.
-func (p *Progress) Said(_, _ string) {}
+// Said prints what a delivery says, such as the checks that it waits for. What steps say is in the run's folder.
+func (p *Progress) Said(path, text string) {
+	if path != "" || !p.delivering.Load() {
+		return
+	}
+	p.first.Do(func() { p.out.Line("") })
+	for line := range strings.Lines(text) {
+		p.out.Line("[%s] %s: %s", stopwatch(time.Since(p.began)), wholeFlow, strings.TrimSpace(line))
+	}
+}
 
 // Interrupting says that an interrupt has been heard.
 func (p *Progress) Interrupting() { p.out.Line(interrupting) }

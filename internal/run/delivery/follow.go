@@ -38,6 +38,7 @@ type watch struct {
 	checks   []forge.Check
 
 	looks    int
+	said     string        // what it was last said to wait for
 	soundAt  time.Duration // when no check had failed
 	done     bool
 	wasGreen bool // at the last look. One check may pass before the others have appeared.
@@ -120,8 +121,9 @@ func (t *trip) look(ctx context.Context, w *watch, waited time.Duration) error {
 		return t.conclude(w)
 	case waited >= longestWait:
 		return fmt.Errorf("%s has waited a day for %s, and %w", w.URL, plain.Some(awaited, 5), errNotGreen)
-	case !green:
-		t.Say(w.URL + " waits for " + plain.Some(awaited, 5))
+	case !green && plain.Some(awaited, 5) != w.said:
+		w.said = plain.Some(awaited, 5)
+		t.Say(w.URL + " waits for " + w.said)
 	}
 	return nil
 }

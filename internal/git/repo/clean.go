@@ -26,6 +26,7 @@ type worktree struct {
 	record
 	top        string
 	repository *Folder
+	merged     []string // commits whose work is known to be merged, though no branch has them
 }
 
 // findWorktree takes a worktree's top or the Dir that AddWorktree returned. It gives
@@ -55,7 +56,7 @@ func (f *Folder) findWorktree(ctx context.Context, path string) (*worktree, erro
 func (f *Folder) worktreeAt(top string, r record) *worktree {
 	repository := *f
 	repository.checkout = checkout{gitDir: r.Repository, commonDir: r.Repository}
-	return &worktree{r, top, &repository}
+	return &worktree{record: r, top: top, repository: &repository}
 }
 
 func (w *worktree) git() git.Runner {
@@ -63,11 +64,13 @@ func (w *worktree) git() git.Runner {
 }
 
 // InspectWorktree tells what the worktree at path holds. It may be of any repository.
-func (f *Folder) InspectWorktree(ctx context.Context, path string) (WorktreeState, error) {
+// The given commits count as merged, as those do that a forge has squashed.
+func (f *Folder) InspectWorktree(ctx context.Context, path string, merged ...string) (WorktreeState, error) {
 	w, err := f.findWorktree(ctx, path)
 	if w == nil || err != nil {
 		return WorktreeState{}, err
 	}
+	w.merged = merged
 	return w.inspect(ctx)
 }
 
@@ -95,7 +98,7 @@ func (w *worktree) inspect(ctx context.Context) (state WorktreeState, err error)
 	if w.Fetched {
 		args = append(args, w.Base)
 	}
-	only, err := w.git().Line(ctx, args...)
+	only, err := w.git().Line(ctx, append(args, w.merged...)...)
 	state.Unmerged = only != ""
 	return state, err
 }
@@ -130,11 +133,12 @@ func (w *worktree) inspectFiles(ctx context.Context) (head string, dirty bool, e
 
 // PruneWorktree removes the worktree at path and its branch if that loses nothing.
 // Otherwise kept says why they stay. Whether a run still uses it is for the caller to know.
-func (f *Folder) PruneWorktree(ctx context.Context, path string) (kept string, err error) {
+func (f *Folder) PruneWorktree(ctx context.Context, path string, merged ...string) (kept string, err error) {
 	w, err := f.findWorktree(ctx, path)
 	if w == nil || err != nil {
 		return "", err
 	}
+	w.merged = merged
 	switch state, err := w.inspect(ctx); {
 	case err != nil:
 		return "", err

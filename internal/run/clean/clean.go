@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"rein/internal/engine"
+	"rein/internal/forge"
 	"rein/internal/git/private"
 	"rein/internal/git/repo"
 	"rein/internal/git/workspace"
@@ -148,8 +149,12 @@ func (c *cleaner) cleanWorktrees(ctx context.Context, id string) (gone bool) {
 	}
 	paths, err := foldersIn(dir)
 	keep(dir, "", err)
+	var merged []string
+	if len(paths) > 0 {
+		merged = c.mergedOnAForge(ctx, id)
+	}
 	for _, path := range paths {
-		state, err := c.trees.InspectWorktree(ctx, path)
+		state, err := c.trees.InspectWorktree(ctx, path, merged...)
 		keep(path, workIn(state), err)
 	}
 	for _, path := range paths {
@@ -159,7 +164,7 @@ func (c *cleaner) cleanWorktrees(ctx context.Context, id string) (gone bool) {
 			keep(path, "", err)
 		}
 		if !c.DryRun && len(c.Kept) == keptBefore {
-			why, err := c.trees.PruneWorktree(ctx, path)
+			why, err := c.trees.PruneWorktree(ctx, path, merged...)
 			keep(path, why, err)
 		}
 		if len(c.Kept) > keptBefore {
@@ -172,6 +177,21 @@ func (c *cleaner) cleanWorktrees(ctx context.Context, id string) (gone bool) {
 		keep(dir, "", os.RemoveAll(dir))
 	}
 	return len(c.Kept) == keptBefore
+}
+
+// mergedOnAForge lists the last commit of each pull request that the run has seen merged. After a squash or a rebase,
+// git cannot tell that.
+func (c *cleaner) mergedOnAForge(ctx context.Context, id string) (commits []string) {
+	shown, err := c.runs.Show(ctx, id)
+	if err != nil { // It may never have been recorded. Git alone then decides.
+		return nil
+	}
+	for _, pull := range shown.PullRequests {
+		if pull.State == string(forge.Merged) && pull.Commit != "" {
+			commits = append(commits, pull.Commit)
+		}
+	}
+	return commits
 }
 
 func workIn(state repo.WorktreeState) string {

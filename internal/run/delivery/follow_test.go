@@ -8,6 +8,7 @@ import (
 	"rein/internal/engine"
 	"rein/internal/forge"
 	"rein/internal/run"
+	"rein/internal/run/clean"
 )
 
 func commented(text string) replies {
@@ -157,6 +158,25 @@ func TestFollowingEndsWhenPeopleMergeOrClose(t *testing.T) {
 		r.looks = []func(){r.check(forge.Pending, ""), func() { end(r.pull().Number) }}
 		if got := r.fix(engine.RunOK, fixing(), &run.Propose{Follow: true}).PullRequests[0]; got.State != string(state) || got.Green {
 			t.Errorf("it ended as %+v", got)
+		}
+	}
+}
+
+// The checkout never fetches the merge, so git knows no more of it than of a squash.
+func TestCleanTakesARunWhosePullRequestWasMerged(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string]struct{ merged, added bool }{"merged": {true, false}, "closed": {}, "added to": {true, true}} {
+		r := newRig(t, forge.GitHub)
+		end := map[bool]func(int){true: r.Merge, false: r.Close}[c.merged]
+		r.looks = []func(){func() { end(r.pull().Number) }}
+		branch := *r.play(engine.RunOK, "f", replies{"write": wrote("Add a note", files{"NOTE": "x"})},
+			run.Start{Task: new("a note"), Propose: &run.Propose{Follow: true}}).Branch
+		if c.added {
+			r.Sh("git switch -q " + branch + " && git commit -qm Mine --allow-empty && git switch -q main")
+		}
+		report, err := clean.Runs(t.Context(), r.Service, 0, false)
+		if goes := c.merged && !c.added; err != nil || goes != (len(report.Runs) == 1) || goes != (r.Sh("git branch --list "+branch) == "") {
+			t.Errorf("%s: clean gave %+v, %v", name, report, err)
 		}
 	}
 }

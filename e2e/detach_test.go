@@ -9,6 +9,7 @@ import (
 	"syscall"
 	"testing"
 
+	"rein/internal/sys/paths"
 	"rein/internal/testkit"
 )
 
@@ -33,6 +34,25 @@ func testDetachOnAFleet(t *testing.T, server *temporalServer) {
 		t.Fatalf("attach exited with %d:\n%s", done.code, done.stderr)
 	}
 	wantText(t, f.rein(0, "attach", id).Result, "done")
+}
+
+func TestAKilledRunSaysHowToFreeItsBranch(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, map[string]string{
+		"flows/f/flow.yaml": `steps: [{run: "test -e begun || { touch begun; sleep 600; }"}]`,
+	}).inGit()
+	running := p.start("run", "f", "--worktree")
+	var run report
+	until(t, "the step has begun", func() bool {
+		run = p.start("show", "last").wait()
+		return run.Workdir != "" && paths.Exists(filepath.Join(run.Workdir, "begun"))
+	})
+	running.kill()
+	wantText(t, p.printed("show", "last"), "free its branch", "rein cancel "+run.ID)
+	p.rein(0, "cancel", run.ID)
+	p.git("switch", "--quiet", run.Branch)
+	p.git("switch", "--quiet", "main")
+	p.rein(0, "resume", run.ID)
 }
 
 // BenchmarkDetach times `run --detach` until it has returned.

@@ -8,6 +8,7 @@ import (
 	"rein/internal/engine"
 	"rein/internal/engine/history"
 	"rein/internal/flow"
+	"rein/internal/git"
 	"rein/internal/git/repo"
 	"rein/internal/journal"
 	"rein/internal/run/record"
@@ -31,7 +32,23 @@ func (svc *Service) Show(ctx context.Context, run string) (*Shown, error) {
 	if err != nil {
 		return nil, err
 	}
-	return svc.shown(ctx, head, state)
+	shown, err := svc.shown(ctx, head, state)
+	if err == nil && head.Status == engine.RunInterrupted {
+		shown.Next = append(shown.Next, toFreeBranch(ctx, shown.Report, state)...)
+	}
+	return shown, err
+}
+
+// toFreeBranch says what to do if a kill has left the run's worktree on its branch, so that git will not switch to it.
+// A report of an older run keeps the list that scripts have already read.
+func toFreeBranch(ctx context.Context, r *record.Report, run *engine.Run) []record.Suggestion {
+	if r.Branch == nil || run.Rules() < engine.RulesOfJobs {
+		return nil
+	}
+	if held, err := (git.Runner{Dir: r.Workdir}).Branch(ctx); err != nil || held != *r.Branch {
+		return nil
+	}
+	return []record.Suggestion{{To: "free its branch for `git switch`, and still be able to go on", Command: "rein cancel " + r.ID}}
 }
 
 func (svc *Service) read(run string) (journal.Summary, *engine.Run, error) {

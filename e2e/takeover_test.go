@@ -16,6 +16,7 @@ import (
 	"github.com/creack/pty"
 
 	"rein/internal/provider/modeltest"
+	"rein/internal/sys/environ"
 	"rein/internal/testkit"
 )
 
@@ -141,6 +142,32 @@ func TestATakeoverGoesOnInTheRealProgramsConversation(t *testing.T) {
 			wantText(t, p.printed("show", "last"), `"phase": "takeover"`, `"phase": "hand back"`, `"mended"`)
 		})
 	}
+}
+
+func TestTheTestsGateJudgesWhatAPersonDidInATakeover(t *testing.T) {
+	t.Parallel()
+	server := modeltest.Choose(t, func(modeltest.Request) modeltest.Reply { return modeltest.Say("I cannot.") })
+	p := nodeProject(t, map[string]string{
+		"flows/f/flow.yaml": "steps: [{id: fix, ask: Mend add., repair: 0, gates: [{gate: tests, claim: fixes}]}]",
+	})
+	p.with(server.ClaudeEnv(t, environ.Get(p.env, "PATH")))
+	failed := p.rein(2, "run", "f", "--worktree")
+	byHand := func(code int, files map[string]string) report {
+		s := p.onScreen("takeover", "last")
+		s.expect("? for shortcuts")
+		testkit.Write(t, failed.Workdir, files)
+		s.pressUntil("\x03", "the program is left", func() bool { return s.shows("judges what you did") })
+		_ = s.cmd.Wait()
+		return p.rein(code, "resume", "last")
+	}
+
+	broke := byHand(2, map[string]string{"test/add.test.js": addTest, "calc.js": "exports.add = (a, b) => a + b\n"})
+	wantText(t, broke.Message, "negates")
+	done := byHand(0, map[string]string{"calc.js": addPatch})
+	if len(done.Tests.Fixed) != 1 || !strings.Contains(done.Tests.Fixed[0], "adds") || done.Spend != broke.Spend {
+		t.Errorf("the evidence is %+v, for %+v", done.Tests, done.Spend)
+	}
+	wantText(t, p.git("show", done.Branch+":calc.js"), strings.TrimSpace(addPatch))
 }
 
 // stop is one way in which a run has come to stand still.

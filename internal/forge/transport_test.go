@@ -1,6 +1,7 @@
 package forge_test
 
 import (
+	"errors"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -78,6 +79,39 @@ func TestTheTokenStandsInForARefusedKey(t *testing.T) {
 	c.git("config", "url.git@127.0.0.1:.pushInsteadOf", c.URL+"/")
 	if err := c.push(c.user); err != nil {
 		t.Error(err)
+	}
+}
+
+func TestAPushOverSSH(t *testing.T) {
+	c := newCheckout(t)
+	// The stand-in notes its arguments, and has the real git serve a folder in the place of the host's.
+	host := testkit.Folder(t, map[string]string{"ssh": `#!/bin/sh
+cd "${0%/*}" && echo "$*" >>calls
+for last; do :; done
+eval "git ${last#git-}"
+`})
+	forgetest.Git(t, host, "clone", "--quiet", "--bare", c.CloneURL(c.repo, c.user), "ann/app.git")
+	c.git("config", "core.sshCommand", host+"/ssh")
+	c.git("config", "ssh.variant", "simple")
+	c.git("remote", "set-url", "origin", "git@127.0.0.1:ann/app.git")
+	ctx, home, site := t.Context(), forge.Repository{Name: "ann/app"}, c.Site(c.dir, c.user)
+	c.Requests()
+
+	if err := site.Push(ctx, home, c.head, "rein/a"); err != nil {
+		t.Fatal(err)
+	}
+	if tip, err := site.Fetch(ctx, home, "rein/a"); err != nil || tip != c.head {
+		t.Errorf("the branch is at %q, %v", tip, err)
+	}
+	if err := site.Push(ctx, home, c.git("rev-parse", "HEAD~"), "rein/a"); !errors.Is(err, forge.ErrBehind) {
+		t.Errorf("a push that would lose a commit gave %v", err)
+	}
+	calls := testkit.Read(t, host, "calls")
+	if !strings.Contains(calls, "git@127.0.0.1 git-receive-pack 'ann/app.git'\n") || strings.Contains(calls, c.user.Token) {
+		t.Errorf("ssh was given\n%s", calls)
+	}
+	if requests := c.Requests(); len(requests) > 0 {
+		t.Errorf("the token was used as well: %q", requests)
 	}
 }
 

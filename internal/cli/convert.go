@@ -6,9 +6,9 @@ func (c *CLI) convertCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "convert FLOW DIR",
 		Short: "Write a flow of another format as a flow folder",
-		Long: `Write an ArmaFlow or workflow.json file as the new flow folder DIR, with its
-sub-flows beside it. What flow.yaml cannot spell is refused by name, and then
-nothing is written. Nothing is overwritten.`,
+		Long: `Write an ArmaFlow, workflow.json or phase file as the new flow folder DIR, with
+its sub-flows beside it. What flow.yaml cannot spell is refused by name, and
+then nothing is written. Nothing is overwritten.`,
 		RunE: func(_ *cobra.Command, args []string) error {
 			converted, err := c.app.Flows.Convert(args[0], args[1])
 			if err != nil {

@@ -13,13 +13,13 @@ import (
 
 func (s *Server) flowRoutes(api *router) {
 	reading(api, "GET /api/flows", "List the flows", s.listFlows)
-	taking(api, "POST /api/flows", "Make a flow from a template", s.createFlow)
+	taking(api, "POST /api/flows", "Make a flow from the template blank, starter or armaflow", s.createFlow)
 	reading(api, "GET /api/flows/{flow}", "Open a flow for editing", s.openFlow)
-	reading(api, "GET /api/flows/{flow}/version", "Tell whether a flow's files have changed", s.flowVersion)
-	reading(api, "GET /api/flow-errors", "Check every flow of the project", s.flowErrors)
-	taking(api, "PUT /api/flows/{flow}", "Save an edit", editing(s, s.app.Builder.Save))
+	reading(api, "GET /api/flows/{flow}/version", "Give a version, which changes whenever one of the flow's files does", s.flowVersion)
+	reading(api, "GET /api/flow-errors", "Give the first error of each flow of the project", s.flowErrors)
+	taking(api, "PUT /api/flows/{flow}", "Save an edit, even if the flow has problems", editing(s, s.app.Builder.Save))
 	taking(api, "POST /api/flows/{flow}/preview", "Check an edit, and write nothing", editing(s, s.app.Builder.Preview))
-	taking(api, "POST /api/flows/{flow}/copy", "Copy a flow into the project", s.copyFlow)
+	taking(api, "POST /api/flows/{flow}/copy", "Copy a built-in flow into the project, or convert another to a folder", s.copyFlow)
 	reading(api, "GET /api/language", "Describe the keys of flow.yaml, and what is configured", s.language)
 }
 

@@ -12,9 +12,11 @@ import (
 )
 
 func (s *Server) outcomeRoutes(api *router) {
-	reading(api, "GET /api/runs/{run}/outcome", "Say what a run has achieved", s.showOutcome, "offset", "limit")
+	reading(api, "GET /api/runs/{run}/outcome", "Report on a run as rein report does, with one page of jobs, the failed ones first",
+		s.showOutcome, "offset", "limit")
 	reading(api, "GET /api/runs/{run}/failures", "Read what tests printed when they failed", s.showFailures, "job")
-	reading(api, "GET /api/runs/{run}/changes", "Read a run's diff, file by file", s.showChanges, "step", "since", "file")
+	reading(api, "GET /api/runs/{run}/changes", "Read the diff of a run, of a step or since a revision (from 1). Ask for an omitted file by its index",
+		s.showChanges, "step", "since", "file")
 }
 
 // showOutcome puts the failed jobs first, since they need a person, and gives one page of them. Undone would repeat them.

@@ -14,24 +14,26 @@ import (
 )
 
 func (s *Server) runRoutes(api *router) {
-	reading(api, "GET /api/runs", "List runs, newest first", s.listRuns,
+	reading(api, "GET /api/runs", "List runs, newest first. project is a folder, find is words, and a limit of 0 gives all", s.listRuns,
 		"flow", "project", "find", "status", "failed", "waiting", "waiting_first", "offset", "limit")
 	reading(api, "GET /api/projects", "List the folders that have runs", s.listProjects)
-	taking(api, "POST /api/runs", "Start a run", s.startRun)
+	taking(api, "POST /api/runs", "Start a run. The provider fake rehearses, and force ignores the flow's schedule", s.startRun)
 	reading(api, "GET /api/runs/{run}", "Read a run's whole report", s.showRun)
-	reading(api, "GET /api/runs/{run}/overview", "Read a run's report, at a bounded size", ofRun(s, s.showOverview))
-	reading(api, "GET /api/runs/{run}/graph", "Draw the flow that holds a step", ofRun(s, showRunGraph), "step")
-	reading(api, "GET /api/runs/{run}/timeline", "List a run's passes", ofRun(s, showTimeline), "offset", "limit")
-	reading(api, "GET /api/runs/{run}/steps", "List a run's steps", ofRun(s, listSteps), "parent", "status", "offset", "limit")
-	reading(api, "GET /api/runs/{run}/step", "Read one step", ofRun(s, showStep), "path")
+	reading(api, "GET /api/runs/{run}/overview", "Read a run's report, with only the first 20 running and 20 waiting steps", ofRun(s, s.showOverview))
+	reading(api, "GET /api/runs/{run}/graph", "Draw the flow that holds a step, or the 300 steps around it", ofRun(s, showRunGraph), "step")
+	reading(api, "GET /api/runs/{run}/timeline", "List a run's passes, in the order that they began", ofRun(s, showTimeline), "offset", "limit")
+	reading(api, "GET /api/runs/{run}/steps", "List a run's steps, or those inside parent, whose usd and seconds include them",
+		ofRun(s, listSteps), "parent", "status", "offset", "limit")
+	reading(api, "GET /api/runs/{run}/step", "Read one step, with its last 100 passes", ofRun(s, showStep), "path")
 	reading(api, "GET /api/runs/{run}/passes/{seq}/{text}", "Read a pass's log, prompt, answer or diff", ofRun(s, showPassText), "from")
-	taking(api, "POST /api/runs/{run}/approve", "Approve a waiting step", s.decide(true))
+	taking(api, "POST /api/runs/{run}/approve", "Approve a waiting step. Name the step if several wait", s.decide(true))
 	taking(api, "POST /api/runs/{run}/reject", "Reject a waiting step", s.decide(false))
 	taking(api, "POST /api/runs/{run}/signal", "Raise an event", s.signal)
-	taking(api, "POST /api/runs/{run}/resume", "Carry a run on", s.resume)
-	taking(api, "POST /api/runs/{run}/cancel", "Stop a run", s.cancel)
-	reading(api, "GET /api/inbox", "List the questions that wait for a person", s.inbox, "project", "find", "offset", "limit")
-	reading(api, "GET /api/spend", "Sum up the bill", s.spend, "days")
+	taking(api, "POST /api/runs/{run}/resume", "Carry a run on, as rein resume does. max_cost must be above what it has spent", s.resume)
+	taking(api, "POST /api/runs/{run}/cancel", "Stop a run, and answer once it has stopped", s.cancel)
+	reading(api, "GET /api/inbox", "List the questions that wait for a person, oldest run first. A limit of 0 only counts",
+		s.inbox, "project", "find", "offset", "limit")
+	reading(api, "GET /api/spend", "Sum up the bill, by default for 30 days. A rehearsal's names end in (fake)", s.spend, "days")
 	api.add(route{pattern: "GET /api/events", summary: "Hear, by server-sent events, that a run may have changed"}, s.events)
 }
 

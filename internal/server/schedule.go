@@ -16,10 +16,10 @@ import (
 
 func (s *Server) scheduleRoutes(api *router) {
 	reading(api, "GET /api/schedule", "List the timed jobs", s.listJobs)
-	reading(api, "GET /api/schedule/outlook", "Say what a job's next run would be given", s.jobOutlook, "job")
+	reading(api, "GET /api/schedule/outlook", "Say what a job's next run would be given. max_cost is 0 if no step costs anything", s.jobOutlook, "job")
 	taking(api, "POST /api/schedule/enable", "Let a job run at its times", s.enableJob)
 	taking(api, "POST /api/schedule/disable", "Stop a job from starting", s.disableJob)
-	taking(api, "POST /api/schedule/run", "Start a job once, now", s.runJob)
+	taking(api, "POST /api/schedule/run", "Start a job now, with options for this run alone", s.runJob)
 }
 
 func (s *Server) jobs() *schedulerun.Service { return s.app.Jobs(schedule.SystemClock{}) }

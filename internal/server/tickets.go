@@ -17,10 +17,11 @@ func (s *Server) ticketRoutes(api *router) {
 		laneKeys = append(laneKeys, string(lane))
 	}
 	reading(api, "GET /api/teams", "List the teams", s.listTeams)
-	reading(api, "GET /api/teams/{team}/tickets", "List a team's tickets, by lane", ofBoard(s, showBoard), append(laneKeys, "limit", "find", "with")...)
+	reading(api, "GET /api/teams/{team}/tickets", "List tickets by lane. A lane's key is its offset, find is words or #NUMBER, and with is an id to include",
+		ofBoard(s, showBoard), append(laneKeys, "limit", "find", "with")...)
 	taking(api, "POST /api/teams/{team}/tickets", "Dispatch a ticket", onBoard(s, dispatchTicket))
-	reading(api, "GET /api/teams/{team}/tickets/{ticket}", "Read a ticket", ofBoard(s, showTicket))
-	taking(api, "POST /api/teams/{team}/tickets/{ticket}/move", "Move a ticket to a lane", onBoard(s, moveTicket))
+	reading(api, "GET /api/teams/{team}/tickets/{ticket}", "Read a ticket, named by its number, its file's name or LANE%2FNAME", ofBoard(s, showTicket))
+	taking(api, "POST /api/teams/{team}/tickets/{ticket}/move", "Move a ticket to a lane, as move-ticket --completed does", onBoard(s, moveTicket))
 	taking(api, "POST /api/teams/{team}/tickets/{ticket}/assign", "Give a ticket an owner", onBoard(s, assignTicket))
 }
 

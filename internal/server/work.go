@@ -12,10 +12,10 @@ import (
 )
 
 func (s *Server) workRoutes(api *router) {
-	reading(api, "GET /api/work", "List the project's work items", s.listWork)
-	taking(api, "POST /api/work", "Start a work item, or carry one on", s.startWork)
-	reading(api, "GET /api/work/outlook", "Say what starting work would meet", s.workOutlook, "item")
-	reading(api, "GET /api/work/{item}/plan", "Read a work item's plan", s.showPlan)
+	reading(api, "GET /api/work", "List the work items. To decide proposal N, approve the step memory[N]/decide with keep or decline", s.listWork)
+	taking(api, "POST /api/work", "Start work on a goal, on an existing item, or on a team's ticket", s.startWork)
+	reading(api, "GET /api/work/outlook", "Say what would stop an item, or a new one, from starting, and whether as_is passes it", s.workOutlook, "item")
+	reading(api, "GET /api/work/{item}/plan", "Read a work item's plan, which is empty if there is none yet", s.showPlan)
 }
 
 // workItem is a work item with the questions of its run, memory proposals among them.

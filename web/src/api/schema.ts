@@ -56,7 +56,7 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** Check every flow of the project */
+        /** Give the first error of each flow of the project */
         get: {
             parameters: {
                 query?: never;
@@ -138,7 +138,7 @@ export interface paths {
             };
         };
         put?: never;
-        /** Make a flow from a template */
+        /** Make a flow from the template blank, starter or armaflow */
         post: {
             parameters: {
                 query?: never;
@@ -224,7 +224,7 @@ export interface paths {
                 };
             };
         };
-        /** Save an edit */
+        /** Save an edit, even if the flow has problems */
         put: {
             parameters: {
                 query?: never;
@@ -294,7 +294,7 @@ export interface paths {
         };
         get?: never;
         put?: never;
-        /** Copy a flow into the project */
+        /** Copy a built-in flow into the project, or convert another to a folder */
         post: {
             parameters: {
                 query?: never;
@@ -424,7 +424,7 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** Tell whether a flow's files have changed */
+        /** Give a version, which changes whenever one of the flow's files does */
         get: {
             parameters: {
                 query?: never;
@@ -473,7 +473,7 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** List the questions that wait for a person */
+        /** List the questions that wait for a person, oldest run first. A limit of 0 only counts */
         get: {
             parameters: {
                 query?: {
@@ -730,7 +730,7 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** List runs, newest first */
+        /** List runs, newest first. project is a folder, find is words, and a limit of 0 gives all */
         get: {
             parameters: {
                 query?: {
@@ -788,7 +788,7 @@ export interface paths {
             };
         };
         put?: never;
-        /** Start a run */
+        /** Start a run. The provider fake rehearses, and force ignores the flow's schedule */
         post: {
             parameters: {
                 query?: never;
@@ -978,7 +978,7 @@ export interface paths {
         };
         get?: never;
         put?: never;
-        /** Approve a waiting step */
+        /** Approve a waiting step. Name the step if several wait */
         post: {
             parameters: {
                 query?: never;
@@ -1034,7 +1034,7 @@ export interface paths {
         };
         get?: never;
         put?: never;
-        /** Stop a run */
+        /** Stop a run, and answer once it has stopped */
         post: {
             parameters: {
                 query?: never;
@@ -1083,7 +1083,7 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** Read a run's diff, file by file */
+        /** Read the diff of a run, of a step or since a revision (from 1). Ask for an omitted file by its index */
         get: {
             parameters: {
                 query?: {
@@ -1204,7 +1204,7 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** Draw the flow that holds a step */
+        /** Draw the flow that holds a step, or the 300 steps around it */
         get: {
             parameters: {
                 query?: {
@@ -1291,7 +1291,7 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** Say what a run has achieved */
+        /** Report on a run as rein report does, with one page of jobs, the failed ones first */
         get: {
             parameters: {
                 query?: {
@@ -1470,7 +1470,7 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** Read a run's report, at a bounded size */
+        /** Read a run's report, with only the first 20 running and 20 waiting steps */
         get: {
             parameters: {
                 query?: never;
@@ -1824,7 +1824,7 @@ export interface paths {
         };
         get?: never;
         put?: never;
-        /** Carry a run on */
+        /** Carry a run on, as rein resume does. max_cost must be above what it has spent */
         post: {
             parameters: {
                 query?: never;
@@ -1998,7 +1998,7 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** Read one step */
+        /** Read one step, with its last 100 passes */
         get: {
             parameters: {
                 query?: {
@@ -2052,7 +2052,7 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** List a run's steps */
+        /** List a run's steps, or those inside parent, whose usd and seconds include them */
         get: {
             parameters: {
                 query?: {
@@ -2107,7 +2107,7 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** List a run's passes */
+        /** List a run's passes, in the order that they began */
         get: {
             parameters: {
                 query?: {
@@ -2481,7 +2481,7 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** Say what a job's next run would be given */
+        /** Say what a job's next run would be given. max_cost is 0 if no step costs anything */
         get: {
             parameters: {
                 query?: {
@@ -2542,7 +2542,7 @@ export interface paths {
         };
         get?: never;
         put?: never;
-        /** Start a job once, now */
+        /** Start a job now, with options for this run alone */
         post: {
             parameters: {
                 query?: never;
@@ -2596,7 +2596,7 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** Sum up the bill */
+        /** Sum up the bill, by default for 30 days. A rehearsal's names end in (fake) */
         get: {
             parameters: {
                 query?: {
@@ -2703,7 +2703,7 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** List a team's tickets, by lane */
+        /** List tickets by lane. A lane's key is its offset, find is words or #NUMBER, and with is an id to include */
         get: {
             parameters: {
                 query?: {
@@ -2828,7 +2828,7 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** Read a ticket */
+        /** Read a ticket, named by its number, its file's name or LANE%2FNAME */
         get: {
             parameters: {
                 query?: never;
@@ -2961,7 +2961,7 @@ export interface paths {
         };
         get?: never;
         put?: never;
-        /** Move a ticket to a lane */
+        /** Move a ticket to a lane, as move-ticket --completed does */
         post: {
             parameters: {
                 query?: never;
@@ -3180,7 +3180,7 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** List the project's work items */
+        /** List the work items. To decide proposal N, approve the step memory[N]/decide with keep or decline */
         get: {
             parameters: {
                 query?: never;
@@ -3272,7 +3272,7 @@ export interface paths {
             };
         };
         put?: never;
-        /** Start a work item, or carry one on */
+        /** Start work on a goal, on an existing item, or on a team's ticket */
         post: {
             parameters: {
                 query?: never;
@@ -3329,7 +3329,7 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** Say what starting work would meet */
+        /** Say what would stop an item, or a new one, from starting, and whether as_is passes it */
         get: {
             parameters: {
                 query?: {
@@ -3383,7 +3383,7 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** Read a work item's plan */
+        /** Read a work item's plan, which is empty if there is none yet */
         get: {
             parameters: {
                 query?: never;

@@ -1,10 +1,8 @@
 package sandbox
 
 import (
-	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -99,14 +97,10 @@ func IsToolLogin(file string) bool {
 	}) && holdsCredential(file)
 }
 
-func holdsCredential(file string) bool {
-	if info, err := os.Stat(file); err != nil || !info.Mode().IsRegular() {
-		return false
-	}
-	settings, _ := os.ReadFile(file) // What rein cannot read, no command of its can.
-	const setting = `(?im)^[^#;\n]*((auth|token|password|secret)\w*"?\s*[=:>]\s*"?[^\s$"<]{6}|://[^/\s:]+:[^/\s$]+@)`
-	return regexp.MustCompile(setting).Match(settings)
-}
+var (
+	credentialSetting = pattern(`(?im)^[^#;\n]*((auth|token|password|secret)\w*"?\s*[=:>]\s*"?[^\s$"<]{6}|://[^/\s:]+:[^/\s$]+@)`)
+	holdsCredential   = (&remembered[bool]{find: func(text []byte) bool { return credentialSetting().Match(text) }}).in
+)
 
 // sockets lists the services that would act for a command with the user's rights: key agents,
 // container engines, and the session's bus, behind which the keyring is.

@@ -3,7 +3,6 @@ package sandbox
 import (
 	"os"
 	"path/filepath"
-	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -11,12 +10,22 @@ import (
 	"rein/internal/sys/environ"
 )
 
-const (
-	gitCredential = `(?im)^[^#;\n]*(https?://[^/\s@]+@|extraheader|password=)`
-	gitHelper     = `(?im)^[^#;\n]*\bhelper\s*=`
+var (
+	gitCredential = pattern(`(?im)^[^#;\n]*(https?://[^/\s@]+@|extraheader|password=)`)
+	gitHelper     = pattern(`(?im)^[^#;\n]*\bhelper\s*=`)
 	// gitPlace matches a setting that names a file: an include, the store helper's, or the cache helper's socket.
-	gitPlace = `(?im)(^\s*path\s*=|--file[ =]|--socket[ =])\s*["']?([^\s"']+)`
+	gitPlace = pattern(`(?im)(^\s*path\s*=|--file[ =]|--socket[ =])\s*["']?([^\s"']+)`)
 )
+
+// gitFile is what one file of git's settings says of credentials.
+type gitFile struct {
+	credential, helper bool
+	places             [][]string // the matches of gitPlace
+}
+
+var gitFiles = remembered[gitFile]{find: func(text []byte) gitFile {
+	return gitFile{gitCredential().Match(text), gitHelper().Match(text), gitPlace().FindAllStringSubmatch(string(text), -1)}
+}}
 
 // gitPlaces is where git's settings, outside any repository, keep credentials.
 type gitPlaces struct {
@@ -35,15 +44,12 @@ func (p places) git() (found gitPlaces) {
 		p.first("/etc/gitconfig", "GIT_CONFIG_SYSTEM"),
 	}
 	for i := 0; i < len(files); i++ {
-		text, _ := os.ReadFile(files[i]) // What rein cannot read, no command of its can.
-		if len(text) == 0 {
-			continue
-		}
-		found.helper = found.helper || regexp.MustCompile(gitHelper).Match(text)
-		if regexp.MustCompile(gitCredential).Match(text) {
+		file := gitFiles.in(files[i])
+		found.helper = found.helper || file.helper
+		if file.credential {
 			found.settings = append(found.settings, files[i])
 		}
-		for _, m := range regexp.MustCompile(gitPlace).FindAllStringSubmatch(string(text), -1) {
+		for _, m := range file.places {
 			place := strings.NewReplacer("~", home, "$HOME", home).Replace(m[2])
 			if !filepath.IsAbs(place) {
 				place = filepath.Join(filepath.Dir(files[i]), place)

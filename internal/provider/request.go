@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/bmatcuk/doublestar/v4"
+
 	"rein/internal/flow"
 )
 
@@ -50,6 +52,18 @@ func (r *Request) Hooks() map[string][]json.RawMessage {
 // Has reports whether the tool is granted. The zero Grant has them all.
 func (g Permissions) Has(tools ...flow.Tool) bool {
 	return len(g.Tools) == 0 && !g.Scoped || slices.ContainsFunc(tools, func(t flow.Tool) bool { return slices.Contains(g.Tools, t) })
+}
+
+// Forbids reports whether a file may not be changed. Its path is from the work folder, with slashes.
+func (g Permissions) Forbids(path string) bool {
+	return g.ReadOnly || len(g.Writes) > 0 && !Matches(g.Writes, path) || Matches(g.Protect, path)
+}
+
+// Matches reports whether a glob covers a path. It takes a plain name for a folder too, since the step may be what makes that folder.
+func Matches(globs []string, path string) bool {
+	return slices.ContainsFunc(globs, func(glob string) bool {
+		return doublestar.MatchUnvalidated(glob, path) || !strings.ContainsAny(glob, "*?") && doublestar.MatchUnvalidated(glob+"/**", path)
+	})
 }
 
 // SplitSystem takes the system messages, joined, out of a conversation.

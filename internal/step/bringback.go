@@ -16,6 +16,7 @@ import (
 	"rein/internal/git/private"
 	"rein/internal/git/provision"
 	"rein/internal/git/repo"
+	"rein/internal/provider"
 	"rein/internal/step/confine"
 	"rein/internal/sys/paths"
 )
@@ -184,7 +185,7 @@ func (j *job) deliverOutput(ctx context.Context, output private.Output, change o
 	j.shared.mu.Unlock()
 	terms := private.Delivery{
 		Allowed:  func(name string) bool { return !confine.Forbids(c.permits, name) },
-		Named:    func(name string) bool { return confine.Matches(namedOutright(c.permits.Writes), name) },
+		Named:    func(name string) bool { return provider.Matches(namedOutright(c.permits.Writes), name) },
 		Installs: slices.ContainsFunc(change.New.Names(), private.IsManifest),
 		Receipts: j.shared.receipts, Kept: j.freeDir("ignored"), Replaced: j.freeDir("replaced"),
 	}

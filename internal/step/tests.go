@@ -12,6 +12,7 @@ import (
 	"rein/internal/engine"
 	"rein/internal/flow"
 	"rein/internal/git/objects"
+	"rein/internal/provider"
 	"rein/internal/step/confine"
 	"rein/internal/suite/evidence"
 	"rein/internal/sys/environ"
@@ -253,7 +254,7 @@ func (j *job) passEvidenceOn() {
 }
 
 func (j *job) isLeftover(path string) bool {
-	return confine.IsByProduct(path) || j.tests.earlier != nil && confine.Matches(j.tests.earlier.Leftovers, path)
+	return confine.IsByProduct(path) || j.tests.earlier != nil && provider.Matches(j.tests.earlier.Leftovers, path)
 }
 
 // withoutLeftovers takes out of the work in a copy what the step's own runs of the suite left there.

@@ -3,9 +3,6 @@ package confine
 import (
 	"path/filepath"
 	"slices"
-	"strings"
-
-	"github.com/bmatcuk/doublestar/v4"
 
 	"rein/internal/git/repo"
 	"rein/internal/provider"
@@ -19,19 +16,11 @@ import (
 var byProducts = []string{"**/__pycache__/**", "**/.pytest_cache/**", "**/.mypy_cache/**", "**/.ruff_cache/**", "**/node_modules/.cache/**"}
 
 // IsByProduct reports whether a file is one of those.
-func IsByProduct(path string) bool { return Matches(byProducts, path) }
-
-// Matches reports whether any glob covers a path. It takes a plain name for a folder too, since the step may be what makes that folder.
-func Matches(globs []string, path string) bool {
-	return slices.ContainsFunc(globs, func(glob string) bool {
-		return doublestar.MatchUnvalidated(glob, path) || !strings.ContainsAny(glob, "*?") && doublestar.MatchUnvalidated(glob+"/**", path)
-	})
-}
+func IsByProduct(path string) bool { return provider.Matches(byProducts, path) }
 
 // Forbids reports whether a grant keeps an agent from changing a file.
 func Forbids(grant provider.Permissions, path string) bool {
-	outside := len(grant.Writes) > 0 && !Matches(grant.Writes, path)
-	return (grant.ReadOnly || outside || Matches(grant.Protect, path)) && !IsByProduct(path)
+	return grant.Forbids(path) && !IsByProduct(path)
 }
 
 // InPlace opens the folder itself. Nothing in it can then be hidden, since Landlock would let no file be made beside that.

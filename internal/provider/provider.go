@@ -33,6 +33,12 @@ type Login interface {
 	CheckLogin(ctx context.Context) error
 }
 
+// Prober is a Provider that must start its program to learn whether that works.
+type Prober interface {
+	// Probe goes as far as a step would before its prompt, and so calls no model. The request has no Meter.
+	Probe(ctx context.Context, request *Request) (version string, err error)
+}
+
 // Scripted is a Provider that knows beforehand whether it will change files.
 type Scripted interface {
 	Writes(Rehearsal) bool

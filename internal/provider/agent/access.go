@@ -103,6 +103,7 @@ func Through(vendor, billing string) Access {
 type Access struct {
 	Kind      string // API, or Subscription for the program's own login
 	StoredKey bool   // that login is known to be a key
+	Unknown   bool   // rein knows neither the program's vendor nor whether it will report its usage
 	KeyOrigin string
 	URL       string          // the address that the user chose, if any
 	Vendor    *gateway.Vendor // nil where the gateway cannot be used
@@ -158,10 +159,14 @@ func (v Vendor) reseller(config provider.Config) (settings Env, origin string) {
 }
 
 func (a Access) hold() provider.Hold {
-	if a.Vendor != nil {
+	switch {
+	case a.Vendor != nil:
 		return provider.HeldByGateway
+	case a.Unknown:
+		return provider.Unmetered
+	default:
+		return provider.Watched
 	}
-	return provider.Watched
 }
 
 // apply takes every vendor's key out of a child's environment, since a call made

@@ -26,6 +26,8 @@ type Driver struct {
 	Launch func(ctx context.Context, l *Invocation) error
 	// Open completes l so that it shows l.From to a person, and calls Interact.
 	Open func(ctx context.Context, l *Invocation) error
+	// Probe completes l, and calls Try. It takes the place of Open and Login for a program that rein knows only by its command.
+	Probe func(ctx context.Context, l *Invocation) error
 }
 
 // New returns the provider of an agent program.
@@ -37,8 +39,15 @@ func New(config provider.Config, driver Driver) provider.Provider {
 		}
 		return can
 	})
-	return &driven{config: config, driver: driver, can: can}
+	d := &driven{config: config, driver: driver, can: can}
+	if driver.Probe != nil {
+		return probed{d}
+	}
+	return familiar{d}
 }
+
+// familiar is the provider of a program whose login and whose terminal rein knows.
+type familiar struct{ *driven }
 
 type driven struct {
 	config provider.Config
@@ -50,7 +59,7 @@ type driven struct {
 func (d *driven) Capabilities() provider.Capabilities { return d.can() }
 
 func (d *driven) locate(ctx context.Context) (argv []string, version string, err error) {
-	if argv, err = d.driver.Program.Find(d.config); err == nil {
+	if argv, err = d.driver.Program.Find(d.config); err == nil && d.driver.Program.Oldest != "" {
 		version, err = d.driver.Program.Version(ctx, d.config, argv)
 	}
 	return argv, version, err
@@ -71,6 +80,9 @@ func (d *driven) Ready(ctx context.Context) (provider.Status, error) {
 
 func (d *driven) Ask(ctx context.Context, request *provider.Request) (reply provider.Reply, err error) {
 	l, err := d.invocation(ctx, request, &reply)
+	if err == nil {
+		err = d.agree(ctx, l)
+	}
 	if err == nil {
 		err = d.persist(ctx, l)
 	}
@@ -93,8 +105,7 @@ func (d *driven) invocation(ctx context.Context, request *provider.Request, repl
 	if l.Access.Kind == Subscription { // The login may be in a .env.
 		l.Env = l.Env.Inherit(d.config, d.driver.Login.Token)
 	}
-	if l.From, err = parseConversation(l.Name, request.Continue); err != nil {
-		return nil, err
-	}
-	return l, d.agree(ctx, l)
+	l.Model = d.driver.Model(l) // The program is not left to choose, since its next version would choose another.
+	l.From, err = parseConversation(l.Name, request.Continue)
+	return l, err
 }

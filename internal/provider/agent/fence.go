@@ -14,6 +14,7 @@ import (
 type Fence struct {
 	State     []string // the program's own, which may lie inside rein's state
 	Reads     []string // credentials that it needs in order to call its model
+	Builds    Env      // places the build caches, for a program that can write to the settings in its home
 	CloseWork bool     // the work folder is not to be written to
 	Anywhere  bool     // only what is sealed or hidden is closed
 }
@@ -40,6 +41,9 @@ func (p *Process) Confine(request *provider.Request, private string, f Fence) bo
 
 // Policy is the sandbox of a program with this environment.
 func (f Fence) Policy(request *provider.Request, env Env) sandbox.Policy {
+	if f.Builds != nil {
+		env = f.Builds
+	}
 	policy := request.Permissions.Sandbox.Granting(slices.Concat(f.State, sandbox.BuildCaches(env))...)
 	// A program that is paid for by a login must read it.
 	policy.Hidden = slices.DeleteFunc(slices.Clone(policy.Hidden), func(hidden string) bool {

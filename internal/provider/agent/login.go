@@ -41,7 +41,7 @@ type knownAccount struct {
 }
 
 // CheckLogin implements provider.Login.
-func (d *driven) CheckLogin(ctx context.Context) error {
+func (d familiar) CheckLogin(ctx context.Context) error {
 	if d.account(ctx).LoggedIn {
 		return nil
 	}

@@ -14,8 +14,11 @@ import (
 )
 
 // Open implements provider.Interactive.
-func (d *driven) Open(ctx context.Context, request *provider.Request) (json.RawMessage, error) {
+func (d familiar) Open(ctx context.Context, request *provider.Request) (json.RawMessage, error) {
 	l, err := d.invocation(ctx, request, &provider.Reply{})
+	if err == nil {
+		err = d.agree(ctx, l)
+	}
 	if err != nil {
 		return nil, err
 	}

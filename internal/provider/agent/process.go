@@ -63,11 +63,18 @@ func (p *Process) Finished() {
 
 // Run runs the program to its end. An error is fit for Provider.Ask to return.
 func (p *Process) Run(stdin io.Reader, stdout io.Writer) (exitCode int, err error) {
+	return p.run(p.ctx, stdin, stdout)
+}
+
+// run ends the program when ctx ends, which may be a little after it has been told to stop.
+func (p *Process) run(ctx context.Context, stdin io.Reader, stdout io.Writer) (exitCode int, err error) {
 	defer p.stop(nil)
 	c := p.Command
 	c.Stdin, c.Stdout, c.Stderr = stdin, heard{stdout, p}, heard{c.Stderr, p}
 	p.started()
-	exitCode, err = proc.Run(p.ctx, c)
+	if exitCode, err = proc.Run(ctx, c); err == nil && ctx != p.ctx {
+		err = context.Cause(p.ctx) // It has left because it was asked to.
+	}
 	name := filepath.Base(p.Command.Argv[0])
 	switch {
 	case err == nil, errors.Is(err, errLingering):

@@ -24,7 +24,7 @@ import (
 type Program struct {
 	Name    string // the command, unless the options give another
 	Install string // how to get or update it
-	Oldest  string // the first version that has every flag that rein passes
+	Oldest  string // the first version that has every flag that rein passes; with none, the version is not asked
 	Quiet   Env    // keeps it from updating itself or reporting home while it is asked its version
 	Home    string // a variable that moves the files which it writes even then
 }

@@ -118,7 +118,7 @@ func (d *driven) launch(ctx context.Context, l *Invocation, start func(context.C
 		}
 		l.Reply.Session, l.Reply.Conversation = l.Reached.Session, l.Reached.encode()
 	}
-	if l.Gateway == nil || l.Request.Terminal != nil { // A person need not ask anything.
+	if l.Gateway == nil || l.Request.Terminal != nil || l.Request.Meter == nil { // A person need not ask anything, and a probe may not.
 		return err
 	}
 	if err == nil && l.Gateway.Model() == "" {

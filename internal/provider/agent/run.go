@@ -15,6 +15,7 @@ import (
 	"rein/internal/provider"
 	"rein/internal/provider/gateway"
 	"rein/internal/provider/wire"
+	"rein/internal/sys/paths"
 	"rein/internal/sys/sandbox"
 )
 
@@ -51,7 +52,7 @@ type Plan struct {
 	OnRecord    func(line []byte)
 }
 
-// Stream makes sense of one run of a program. Its methods are called in this order.
+// Stream makes sense of one run of a program. Its methods are called in this order. It may be a Dialogue too.
 type Stream interface {
 	// Read takes each line of the program's output.
 	Read(line []byte)
@@ -80,9 +81,7 @@ func (l *Invocation) Run(ctx context.Context, plan Plan, stream Stream) error {
 	if plan.Session != "" {
 		l.Begin(plan.Session)
 	}
-	var exit Exit
-	exit.Code, exit.Stopped = l.Process.Run(strings.NewReader(plan.Stdin), l.Lines)
-	l.Lines.Flush()
+	exit := l.execute(stream)
 	var refused error // after the gateway has stopped a program, no answer counts
 	if l.Gateway != nil {
 		refused = l.Gateway.Close()
@@ -101,6 +100,16 @@ func (l *Invocation) Run(ctx context.Context, plan Plan, stream Stream) error {
 		return provider.Errorf(provider.Fatal, "reading %s's answer: %v", l.Name, err)
 	}
 	return l.Request.Deliver(answer)
+}
+
+func (l *Invocation) execute(stream Stream) (exit Exit) {
+	if dialogue, talks := stream.(Dialogue); talks {
+		exit.Code, exit.Stopped = l.Process.converse(dialogue, l.Lines)
+		return exit
+	}
+	exit.Code, exit.Stopped = l.Process.Run(strings.NewReader(l.plan.Stdin), l.Lines)
+	l.Lines.Flush()
+	return exit
 }
 
 // StoppedWaiting is why the program was stopped. If that was for silence while it had no tool running, and no
@@ -126,18 +135,30 @@ func (l *Invocation) accounted(err error) error {
 }
 
 // prepare fences the program and, if it is watched, waits until its first call is funded.
-func (l *Invocation) prepare(ctx context.Context) (err error) {
+func (l *Invocation) prepare(ctx context.Context) error {
+	l.size = max(l.plan.Tokens, cmp.Or(l.From, &Conversation{}).Prompt) + meter.EstimateTokens(int64(len(l.Prompt)))
+	if l.Gateway == nil {
+		if err := l.watch(ctx); err != nil {
+			return err
+		}
+	}
+	err := l.fence(ctx)
+	if err != nil {
+		l.Watch.Close(nil)
+	}
+	return err
+}
+
+// fence makes the program's Process, inside its sandbox.
+func (l *Invocation) fence(ctx context.Context) error {
 	plan := l.plan
 	for _, folder := range plan.Fence.State {
-		if err := os.MkdirAll(folder, 0o700); err != nil {
+		if err := os.MkdirAll(folder, 0o700); err != nil && !paths.Exists(folder) { // It may be a file.
 			return l.Unprepared(err)
 		}
 	}
-	l.size = max(plan.Tokens, cmp.Or(l.From, &Conversation{}).Prompt) + meter.EstimateTokens(int64(len(l.Prompt)))
 	if l.Gateway != nil {
 		l.Env = l.Env.direct("127.0.0.1")
-	} else if err := l.watch(ctx); err != nil {
-		return err
 	}
 	l.Process = NewProcess(ctx, l.Request, l.Argv, l.Env)
 	l.Process.Command.Interrupt = plan.Interrupt

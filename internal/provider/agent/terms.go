@@ -15,13 +15,12 @@ func (d *driven) Terms(ctx context.Context, model string) (provider.Terms, error
 		return provider.Terms{}, err
 	}
 	l.Env = l.Access.kept
-	return l.Access.terms(d.driver.Model(&l), d.billing(ctx, l.Access)), nil
+	return l.Access.terms(cmp.Or(d.driver.Model(&l), d.driver.Program.Name), d.billing(ctx, l.Access)), nil
 }
 
-// agree settles which model the program is to call, and how that is paid for. The program is never left to choose,
-// since its next version would choose another.
+// agree settles how the calls of the model are paid for.
 func (d *driven) agree(ctx context.Context, l *Invocation) error {
-	l.Model, l.Reply.Billing = d.driver.Model(l), d.billing(ctx, l.Access)
+	l.Reply.Billing = d.billing(ctx, l.Access)
 	return l.Access.terms(l.Model, l.Reply.Billing).Apply(l.Request.Meter)
 }
 
@@ -41,7 +40,7 @@ func (a Access) terms(model, billing string) provider.Terms {
 	switch {
 	case billing == Subscription:
 		return provider.Terms{Model: model, Unlisted: provider.AtStandIn}
-	case a.Resold(): // A deployment has whatever name its owner gave it.
+	case a.Resold(), a.Unknown: // A deployment has whatever name its owner gave it.
 		return provider.Terms{Model: model, Unlisted: provider.AtDearest}
 	default:
 		return provider.Terms{Model: model, Unlisted: provider.UnlistedAt(provider.WebAddress(a.URL))}

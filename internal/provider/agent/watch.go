@@ -47,9 +47,11 @@ type Watch struct {
 	last    meter.Usage // of the latest call
 	request *topUp      // for more funds, if one is open
 	charged map[string]meter.Usage
-	stopped bool        // by the Watch
-	answers int         // how many calls were answered whole
-	lost    meter.Money // what the others were charged
+	paid    meter.Money
+	owed    meter.Amount // the most that the calls which are yet to be charged should cost
+	stopped bool         // by the Watch
+	answers int          // how many calls were answered whole
+	lost    meter.Money  // what the others were charged
 }
 
 type topUp struct {
@@ -83,7 +85,7 @@ func NewWatch(ctx context.Context, m *meter.Meter, calls Expected, stop func(cau
 	return w, nil
 }
 
-// twoCalls is the most that the next two calls should cost. The first may miss the vendor's cache.
+// twoCalls is the most that the next two calls should cost, on top of what is owed. The first may miss the vendor's cache.
 func (w *Watch) twoCalls(output int64) meter.Amount {
 	growth, cacheHour := max(output/2, leastGrowth), len(w.charged) == 0 || w.last.CacheWrite1h > 0
 	first := w.meter.Dearest(w.model, w.prompt+growth, cacheHour)
@@ -94,7 +96,7 @@ func (w *Watch) twoCalls(output int64) meter.Amount {
 		second.CacheRead = first.Prompt()
 	}
 	first.Output, second.Output = output, output
-	return w.meter.Price(w.model, first).Amount().Plus(w.meter.Price(w.model, second).Amount())
+	return w.meter.Price(w.model, first).Amount().Plus(w.meter.Price(w.model, second).Amount()).Plus(w.owed)
 }
 
 // Expect says that a call has begun or soon will, and asks for what is likely to be needed when it has ended.
@@ -160,6 +162,22 @@ func (w *Watch) Charge(call wire.Tally, more bool) {
 	}
 }
 
+// Owe keeps funds for a call whose usage the program may yet report, after which another is to follow. If the
+// program has said what all its calls so far have cost, that is what is owed. Pay must follow.
+func (w *Watch) Owe(model string, most meter.Usage, billed meter.Money) {
+	w.model, w.last, w.prompt = model, most, most.Prompt()+most.Output
+	w.owed = w.owed.Plus(w.meter.Price(model, most).Amount())
+	w.owed.USD = cmp.Or(billed, w.owed.USD)
+	w.answers++
+	w.fundNext()
+}
+
+// Pay charges for a call of a program that has ended.
+func (w *Watch) Pay(model string, usage meter.Usage, estimated bool) {
+	w.model = model
+	w.pay(usage, estimated)
+}
+
 func (w *Watch) fundNext() {
 	need := w.twoCalls(w.Output)
 	if w.collect(); !w.funds.Covers(need) {
@@ -206,7 +224,16 @@ func (w *Watch) pay(usage meter.Usage, estimated bool) meter.Money {
 	charge := w.meter.Price(w.model, usage)
 	charge.Estimated = estimated
 	w.funds.Pay(charge)
+	w.paid += charge.USD
 	return charge.USD
+}
+
+// Billed charges whatever the program's own figure for this run holds beyond what has been paid.
+func (w *Watch) Billed(usd meter.Money) {
+	if usd > w.paid {
+		w.funds.Pay(meter.Charge{Model: w.model, USD: usd - w.paid, Estimated: true})
+		w.paid = usd
+	}
 }
 
 // Idle reports whether nothing has been charged.

@@ -108,6 +108,13 @@ func (g *Gateway) Model() string {
 // HungUp reports whether the program has abandoned a request that had waited long.
 func (g *Gateway) HungUp() bool { return g.hungUp.Load() }
 
+// Bar has every request refused for this reason. The program is not stopped.
+func (g *Gateway) Bar(why error) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.failure = why
+}
+
 // fail stops the program. Nothing more is forwarded, so its own retries cost nothing.
 func (g *Gateway) fail(cause error) {
 	g.mu.Lock()

@@ -35,6 +35,8 @@ type Agent struct {
 	Strict []string
 	// Slow says that it takes seconds to start, so that a short round keeps to the essential tests.
 	Slow bool
+	// Except names the tests that do not apply to it.
+	Except []string
 }
 
 // Start is the Start of the program with its usual options.
@@ -61,6 +63,9 @@ func RunAgent(t *testing.T, a Agent) {
 	}
 	for name, test := range contract {
 		tests[name] = func(t *testing.T) { test(t, a.Start) }
+	}
+	for _, name := range a.Except {
+		delete(tests, name)
 	}
 	for name, test := range tests {
 		t.Run(name, func(t *testing.T) {

@@ -10,10 +10,15 @@ import (
 // sharedFolders are those of a home in which many programs each make a folder of their own.
 var sharedFolders = []string{".cache", ".config", ".local", ".local/share", ".local/state"}
 
-// standInHome makes a home at dir that links to all that the user's has, and returns the variables that lead to it.
+// LinkEntries makes a folder at dir with a link to each entry of from that leaveOut does not choose.
+func LinkEntries(from, dir string, leaveOut func(path string) bool) error {
+	return linkEntries(from, dir, ".", leaveOut)
+}
+
+// StandInHome makes a home at dir that links to all that the user's has, and returns the variables that lead to it.
 // Test runners and tests often add a file to the home folder, which no sandbox can allow without opening the rest.
-// What the links lead to stays as open or as hidden as it was.
-func standInHome(dir string, env []string) ([]string, error) {
+// What the links lead to stays as open or as hidden as it was. What leaveOut chooses, if it is set, gets no link.
+func StandInHome(dir string, env []string, leaveOut func(path string) bool) ([]string, error) {
 	p := places{env: env}
 	home := p.first("", "HOME")
 	if !filepath.IsAbs(home) {
@@ -27,10 +32,10 @@ func standInHome(dir string, env []string) ([]string, error) {
 			variables = append(variables, place[0]+"="+in(home, place[1]))
 		}
 	}
-	return variables, linkEntries(home, dir, ".")
+	return variables, linkEntries(home, dir, ".", leaveOut)
 }
 
-func linkEntries(home, standIn, folder string) error {
+func linkEntries(home, standIn, folder string, leaveOut func(path string) bool) error {
 	if err := os.Mkdir(filepath.Join(standIn, folder), 0o700); err != nil {
 		return err
 	}
@@ -39,8 +44,8 @@ func linkEntries(home, standIn, folder string) error {
 		name := filepath.Join(folder, entry.Name())
 		var err error
 		if slices.Contains(sharedFolders, name) {
-			err = linkEntries(home, standIn, name)
-		} else {
+			err = linkEntries(home, standIn, name, leaveOut)
+		} else if leaveOut == nil || !leaveOut(filepath.Join(home, name)) {
 			err = os.Symlink(filepath.Join(home, name), filepath.Join(standIn, name))
 		}
 		if err != nil {

@@ -52,7 +52,7 @@ func (p *Policy) ForCode(env []string, folders ...string) (_ *Policy, ownEnv []s
 	}
 	env = append(slices.Clip(env), "TMPDIR="+temp)
 	own := p.Granting(slices.Concat(folders, BuildCaches(env), []string{home, os.TempDir(), "/tmp", "/var/tmp"})...)
-	atHome, err := standInHome(home, env)
+	atHome, err := StandInHome(home, env, nil)
 	if err != nil {
 		done()
 		return nil, nil, nil, err

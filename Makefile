@@ -27,7 +27,7 @@ build:
 	CGO_ENABLED=0 go build -o rein ./cmd/rein
 
 # These packages' tests start agent programs, test runners or servers.
-SLOW := e2e|provider/(claude|codex|gemini|opencode|mcp)|suite|suite/evidence|git/private|forge/forgetest
+SLOW := e2e|provider/(acp|claude|codex|gemini|opencode|mcp)|suite|suite/evidence|git/private|forge/forgetest
 
 # `go test` shows no skip without -v, so the tests note theirs in a file, which is printed at the end.
 LISTING_SKIPS = export REIN_SKIPS=$$(mktemp); \
@@ -89,7 +89,7 @@ newest:
 		@anthropic-ai/claude-code@latest @openai/codex@latest @google/gemini-cli@latest opencode-ai@latest
 	@npm ls --prefix $(NEWEST)
 	CI=1 REIN_AGENTS=$(abspath $(NEWEST)) go test -count=1 -p 1 -timeout 1h $(TESTFLAGS) \
-		$(addprefix ./internal/provider/,claude codex gemini opencode)
+		$(addprefix ./internal/provider/,acp claude codex gemini opencode)
 
 # REIN_SEED chooses other flows. The binary has the race detector, which needs a C compiler.
 torture:

@@ -83,7 +83,7 @@ func blockSections() []Section {
 func providerSections() []Section {
 	return []Section{
 		{"provider", "Who answers an agent step. A bare text is its `name`. What it leaves out comes from the settings.", []Key{
-			key("name", TypeText, "claude, codex, gemini, opencode, anthropic, openai, command, mcp or fake; also cli and api."),
+			key("name", TypeText, "claude, codex, gemini, opencode, acp, anthropic, openai, command, mcp or fake; also cli and api."),
 			key("provider", TypeText, "The same as `name`."),
 			key("model", TypeText, "A model's id, which overrides the steps' tiers."),
 			key("command", TypeText, "The program, or a list of it and its first arguments.").list(),
@@ -91,6 +91,9 @@ func providerSections() []Section {
 			key("max_tokens", TypeInteger, "The longest answer of an HTTP API."),
 			choice("billing", "How an agent program is paid for. By default, as the program itself would choose.", "api", "subscription", "extra-usage"),
 			block("price", "price", "What its models cost, in place of the price table. 0 makes a local model free."),
+			choice("vendor", "For acp: whose API the program calls, so that its requests pass the gateway.", "anthropic", "openai", "google"),
+			key("env", TypeAny, "For acp: the program's variables, with `{url}`, `{key}` and `{model}` filled in. A map is given as JSON.").named(),
+			key("state", TypeText, "For acp: your files and folders that hold the program's login, which it may read and write.").list(),
 			key("server", TypeText, "For mcp: a server named in the settings."),
 			key("tool", TypeText, "For mcp: its tool."),
 			key("replies", TypeAny, "For fake: a reply, or a list of them, for each step. The last one repeats.").named(),

@@ -121,6 +121,11 @@ type Provider struct {
 	Server    string   `json:"server,omitempty"`  // mcp: a server named in the settings
 	Tool      string   `json:"tool,omitempty"`    // mcp: its tool
 
+	// These tell rein of a program that it drives through the Agent Client Protocol.
+	Vendor string            `json:"vendor,omitempty"` // whose API it calls
+	Env    map[string]string `json:"env,omitempty"`
+	State  []string          `json:"state,omitempty"` // the user's files and folders that hold its login
+
 	Price *meter.Rate `json:"price,omitempty"` // of every model that it calls, in place of the price table
 
 	// These are the fake provider's answers, in order of precedence.
@@ -136,6 +141,7 @@ type Provider struct {
 var ProviderOptions = map[string][]string{
 	"claude": programOptions, "codex": programOptions, "gemini": programOptions, "opencode": programOptions, "cli": programOptions,
 	"anthropic": apiOptions, "openai": apiOptions, "api": apiOptions,
+	"acp":     append([]string{"vendor", "env", "state"}, programOptions...),
 	"command": {"command", "model", "price"},
 	"mcp":     {"server", "command", "url", "tool", "model", "price"},
 	"fake":    {"replies", "reply", "file", "default", "model", "price"},

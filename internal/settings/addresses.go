@@ -22,13 +22,13 @@ var neverFromDotenv = plain.Pattern(
 func readersOf(name string) []string {
 	switch {
 	case slices.Contains(provider.ProxyVariables, name), slices.Contains(provider.CertificateVariables, name):
-		return []string{"claude", "codex", "gemini", "opencode", "anthropic", "openai", "api", MediaDrivers}
+		return []string{"claude", "codex", "gemini", "opencode", "acp", "anthropic", "openai", "api", MediaDrivers}
 	case name == "ANTHROPIC_BASE_URL", name == provider.AnthropicHeaders: // A gateway may route by a header.
-		return []string{"claude", "anthropic", "opencode"}
+		return []string{"claude", "anthropic", "opencode", "acp"}
 	case name == "OPENAI_BASE_URL", name == provider.OpenAIHeaders:
-		return []string{"codex", "openai", "opencode", MediaDrivers}
+		return []string{"codex", "openai", "opencode", "acp", MediaDrivers}
 	case name == "GOOGLE_GEMINI_BASE_URL", name == provider.GeminiHeaders:
-		return []string{"gemini", "opencode", MediaDrivers}
+		return []string{"gemini", "opencode", "acp", MediaDrivers}
 	case name == "API_URL":
 		return []string{"api"}
 	case name == "GOOGLE_GENAI_USE_VERTEXAI":

@@ -25,6 +25,16 @@ func Fill(block, defaults flow.Provider) flow.Provider {
 	if (block.URL == "" || block.URL == defaults.URL) && (len(block.Command) == 0 || slices.Equal(block.Command, defaults.Command)) {
 		block.Price = cmp.Or(block.Price, defaults.Price)
 	}
+	// These describe one program, and its login must not go to another.
+	if len(block.Command) == 0 || slices.Equal(block.Command, defaults.Command) {
+		block.Vendor = cmp.Or(block.Vendor, defaults.Vendor)
+		if block.Env == nil {
+			block.Env = defaults.Env
+		}
+		if block.State == nil {
+			block.State = defaults.State
+		}
+	}
 	for field, fallback := range map[*string]string{
 		&block.Name: defaults.Name, &block.URL: defaults.URL, &block.Model: defaults.Model,
 		&block.Billing: defaults.Billing, &block.Server: defaults.Server, &block.Tool: defaults.Tool,

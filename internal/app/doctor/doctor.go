@@ -143,6 +143,9 @@ func (svc *Service) examine(ctx context.Context, config *settings.Settings, name
 	if waiting := config.UntrustedAddresses(name); len(waiting) > 0 {
 		err, h.loggedOut = waiting[0].Problem(), false
 	}
+	if prober, mustStart := named.(provider.Prober); mustStart && err == nil {
+		h.Version, err = svc.probe(ctx, config, prober)
+	}
 	if h.Ready = err == nil; !h.Ready {
 		h.Error = err.Error()
 	}

@@ -80,7 +80,7 @@ func describeHold(hold provider.Hold) styled {
 	case provider.Watched:
 		return yellow("only watched, and stopped between calls when two more cannot be funded")
 	case provider.Unmetered:
-		return yellow("only estimated, since it reports no usage, so the real bill may pass the cap")
+		return yellow("only estimated, since it need not report its usage, so the real bill may pass the cap")
 	default:
 		return unstyled(string(hold))
 	}

@@ -49,14 +49,29 @@ func (r *reader) provider(n *yamlnode.Node) *flow.Provider {
 		Billing: b.choice("billing"), Server: r.Text(b.get("server")), Tool: r.Text(b.get("tool")),
 		Replies: r.replies(b.get("replies")), Reply: r.textOrJSON(b.get("reply")),
 		File: r.Text(b.get("file")), Default: r.textOrJSON(b.get("default")), Price: r.price(b.get("price")),
+		Vendor: b.choice("vendor"), Env: r.programVariables(b.get("env")), State: r.Texts(b.get("state")),
 	}
 	b.warnUnusedOptions(p.Name)
-	if p.Name == "command" {
+	if p.Name == "command" || strings.EqualFold(p.Name, "acp") {
 		p.Command = r.commandLine(b.get("command"))
 	} else {
 		p.Command = r.Texts(b.get("command")) // a text is the program's path, spaces and all
 	}
 	return p
+}
+
+// programVariables takes a map or a list as JSON, in which many programs take their settings.
+func (r *reader) programVariables(n *yamlnode.Node) (variables map[string]string) {
+	for _, entry := range r.Entries(n) {
+		if entry.Key == "" || strings.ContainsAny(entry.Key, "= ") {
+			r.add(diag.Errorf(entry.KeyPos, "bad_value", "%q cannot be a variable's name", entry.Key).WithHint("write NAME: value"))
+		}
+		if variables == nil {
+			variables = map[string]string{}
+		}
+		variables[entry.Key] = r.textOrJSON(entry)
+	}
+	return variables
 }
 
 func (r *reader) price(n *yamlnode.Node) *meter.Rate {

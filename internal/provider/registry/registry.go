@@ -9,6 +9,7 @@ import (
 
 	"rein/internal/flow"
 	"rein/internal/provider"
+	"rein/internal/provider/acp"
 	"rein/internal/provider/claude"
 	"rein/internal/provider/codex"
 	"rein/internal/provider/command"
@@ -21,6 +22,7 @@ import (
 )
 
 var builders = map[string]func(provider.Config) provider.Provider{
+	"acp":       acp.New,
 	"anthropic": modelapi.NewAnthropic,
 	"api":       modelapi.NewAPI,
 	"claude":    claude.New,
@@ -60,6 +62,11 @@ func New(config provider.Config) (provider.Provider, error) {
 	if !known {
 		return nil, diag.Errorf(config.Pos, "unknown_provider", "there is no provider named %q", config.Name).
 			WithHint("%s", diag.Choose(config.Name, Names()))
+	}
+	if Canonical(config.Provider) == "acp" {
+		if err := acp.Check(config.Provider); err != nil {
+			return nil, err
+		}
 	}
 	return build(config), nil
 }

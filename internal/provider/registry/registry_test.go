@@ -33,10 +33,10 @@ func TestOnlyTheFakeIsReadyWithNoSettings(t *testing.T) {
 	t.Parallel()
 	for _, name := range registry.Names() {
 		p, err := registry.New(provider.Config{Provider: flow.Provider{Name: name}})
-		if err != nil {
-			t.Fatal(err)
+		if err == nil {
+			_, err = p.Ready(t.Context())
 		}
-		if _, err := p.Ready(t.Context()); (err == nil) != (name == "fake") {
+		if (err == nil) != (name == "fake") {
 			t.Errorf("%s: %v", name, err)
 		}
 	}

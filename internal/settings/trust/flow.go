@@ -33,7 +33,10 @@ func OfFlow(f *flow.Flow, startDir string) (requests []Request) {
 	}
 	askProvider := func(block *flow.Provider) {
 		if block != nil && ProviderEffect(*block, startDir) != "" {
-			shown := flow.Provider{Name: block.Name, Command: block.Command, URL: block.URL, File: block.File, Price: block.Price}
+			shown := flow.Provider{
+				Name: block.Name, Command: block.Command, URL: block.URL, File: block.File, Price: block.Price,
+				Vendor: block.Vendor, Env: block.Env, State: block.State,
+			}
 			ask(block.Pos, "provider", ProviderEffect(*block, startDir), flow.Format(shown), block.Command...)
 		}
 	}
@@ -126,13 +129,13 @@ func Meaning(part any) string {
 // only chooses among the user's own providers and models.
 func ProviderEffect(block flow.Provider, startDir string) string {
 	switch {
-	case len(block.Command) > 0 && block.URL != "":
+	case len(block.Command) > 0 && block.URL != "", len(block.Env) > 0:
 		return Connects
 	case len(block.Command) > 0:
 		return Runs
-	case block.URL != "":
+	case block.URL != "", block.Vendor != "":
 		return Sends
-	case block.File != "" && !paths.Holds(startDir, paths.From(startDir, block.File)):
+	case block.File != "" && !paths.Holds(startDir, paths.From(startDir, block.File)), len(block.State) > 0:
 		return Widens
 	case block.Price != nil:
 		return Spends

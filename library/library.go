@@ -6,7 +6,7 @@ import (
 	"io/fs"
 )
 
-//go:embed all:flows roles/*.md recipes/*.md demo
+//go:embed all:flows roles/*.md recipes/*.md
 var files embed.FS
 
 var (

@@ -6,27 +6,14 @@ import (
 	"testing"
 	"unicode/utf8"
 
-	"rein/internal/engine"
-	"rein/internal/run"
-	"rein/internal/run/runtest"
 	"rein/internal/step/gate"
 	"rein/internal/step/roster"
 	"rein/internal/testkit"
 )
 
-func TestADemosMadeUpAnswerIsCaught(t *testing.T) {
-	t.Setenv("TMPDIR", t.TempDir())
-	for name, texts := range map[string]struct{ kept, madeUp string }{
-		"repo-audit":          {"`backup.sh:4`", "backup.sh:40"},
-		"ops-check":           {"`shop.out:6`", "disk.log"},
-		"release-notes":       {"exported as CSV.\n", "twice as fast"},
-		"summarise-and-check": {"not decided", "will rise"},
-	} {
-		p := runtest.New(t, "", nil)
-		session, err := p.Start(t.Context(), run.Start{Flow: name, Demo: true})
-		if got := p.Result(p.Drive(engine.RunOK, session, err)); !strings.Contains(got, texts.kept) || strings.Contains(got, texts.madeUp) {
-			t.Errorf("%s gave:\n%s", name, got)
-		}
+func TestAReviewersRemarkCannotTakeTheReportsPlace(t *testing.T) {
+	t.Parallel()
+	for _, name := range []string{"repo-audit", "ops-check", "release-notes", "summarise-and-check"} {
 		for _, f := range load(t, name).WithSubflows() {
 			for _, s := range f.Steps {
 				if s.Agent != nil && s.Agent.Verdict && !s.Agent.Remarks {
@@ -114,22 +101,6 @@ func TestOpsCheckCountsKindsOfMessage(t *testing.T) {
 	})
 	b.values["inputs.logs"] = "my logs/old.log"
 	b.want(name, "scan", "error", "nothing is known")
-}
-
-func TestOpsCheckFailsOnlyOnWhatIsUrgent(t *testing.T) {
-	t.Parallel()
-	for report, want := range map[string]engine.RunStatus{
-		`## Act now\n\n- ` + "`a.log:1` | x":                     engine.RunFailed,
-		`## Act now\nNothing.\n\n## Watch\n- ` + "`a.log:1` | x": engine.RunOK,
-	} {
-		p := runtest.New(t, "", files{"a.log": "ERROR x\n", "script.yaml": `worker: "` + report + `"`})
-		session, err := p.Start(t.Context(), run.Start{
-			Flow: "ops-check", Inputs: map[string]string{"fail_on": "urgent"}, Choices: run.Choices{Provider: "fake", Replies: "script.yaml"},
-		})
-		if got := p.Result(p.Drive(want, session, err)); !strings.Contains(got, "a.log:1") {
-			t.Errorf("the result is %q", got)
-		}
-	}
 }
 
 func TestASummaryIsHeldToItsDocument(t *testing.T) {

@@ -16,6 +16,8 @@ import (
 	"rein/internal/testkit"
 )
 
+type files = map[string]string
+
 // bench runs a flow's own commands in a folder, with values in place of earlier steps.
 type bench struct {
 	t      *testing.T

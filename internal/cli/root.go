@@ -72,6 +72,7 @@ func (c *CLI) rootCommand() *cobra.Command {
 		c.listCommand(),
 		c.newCommand(),
 		c.checkCommand(),
+		c.testCommand(),
 		c.graphCommand(),
 		c.convertCommand(),
 		c.catalogCommand(),

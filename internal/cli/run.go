@@ -61,7 +61,7 @@ again. With --resume, only --max-cost may differ from how the run was started.`,
 	flags.BoolVar(&o.Comment, "comment", false, "post the result of --review on the pull request, with findings on their lines")
 	flags.BoolVar(&o.Force, "force", false, "run though the flow's schedule leaves today out, or the issue is closed or has a pull request")
 	flags.BoolVar(&o.dryRun, "dry-run", false, "print the plan, and run nothing")
-	flags.BoolVar(&o.Demo, "demo", false, "play a library flow's scripted answers in a scratch project")
+	flags.BoolVar(&o.Demo, "demo", false, "play the flow's case named demo in a scratch project")
 	flags.Func("resume", "carry on the flow's newest unfinished run, or `RUN`", func(run string) error {
 		if o.resume, o.resumeAt = run, flags.NArg(); run == "" {
 			return errors.New("it names no run")
@@ -126,6 +126,8 @@ func (c *CLI) run(cmd *cobra.Command, o runOptions) (err error) {
 		session, err = c.app.Runs.Restart(ctx, o.Start, "")
 	case o.resume != "":
 		session, err = c.app.Runs.Restart(ctx, o.Start, o.resume)
+	case o.Demo:
+		session, err = c.app.Eval.Demo(ctx, o.Start)
 	default:
 		session, err = c.app.Runs.Start(ctx, o.Start)
 	}

@@ -104,6 +104,9 @@ func (r *Run) Frame() Frame { return r.root.child.frame }
 // Status is the run's state.
 func (r *Run) Status() RunStatus { return r.status }
 
+// Idle reports whether the run goes on though no step is at work, so that it only waits.
+func (r *Run) Idle() bool { return r.status == RunRunning && r.root.busy == 0 }
+
 // Span returns the times of the run's first and latest events.
 func (r *Run) Span() (first, latest time.Time) { return r.started, r.now }
 

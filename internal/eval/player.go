@@ -1,9 +1,13 @@
 package eval
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
+	"sync/atomic"
+	"time"
 
 	"rein/internal/engine"
 	"rein/internal/run"
@@ -13,23 +17,27 @@ import (
 // player drives a trial's run, and answers for the person, until the run can go no further.
 type player struct {
 	Trial
+	// open gives the service that is to make the run, once its work folder is known.
+	open func(workdir string) (*run.Service, error)
+	// clock is set in a replay, where waiting takes no time. timesOut then says which waits nobody answers.
+	clock    *clock
+	timesOut func(w record.Waiting, turn int) bool
+
 	runs  *run.Service
 	turns map[string]int // how often each step has been answered
 }
 
-func (p *player) play(ctx context.Context) error {
+// play looks in recorded for a run that has begun.
+func (p *player) play(ctx context.Context, recorded *run.Service) (err error) {
 	p.turns = map[string]int{}
-	open := p.begin
-	if p.Run != "" {
-		open = p.carryOn
+	var session *run.Session
+	if p.Run == "" {
+		session, err = p.begin(ctx)
+	} else {
+		session, err = p.carryOn(ctx, recorded)
 	}
-	session, err := open(ctx)
 	for err == nil && session != nil {
-		var outcome *run.Outcome
-		if outcome, err = session.Drive(ctx, p.Observer); err != nil || outcome.Status != engine.RunParked {
-			break
-		}
-		session, err = p.answer(ctx, outcome.Waiting)
+		session, err = p.drive(ctx, session)
 	}
 	return err
 }
@@ -45,7 +53,10 @@ func (p *player) begin(ctx context.Context) (*run.Session, error) {
 	start := run.Start{
 		Flow: p.Flow, Choices: p.Choices, Task: given.Task, Inputs: given.Inputs, Worktree: given.Worktree, MaxCost: p.MaxCost, Force: true,
 	}
-	start.Scratch = p.Dir
+	start.Scratch = cmp.Or(given.Scratch, p.Dir)
+	if p.runs, err = p.open(start.Scratch); err != nil {
+		return nil, err
+	}
 	session, err := p.runs.Start(ctx, start)
 	if err != nil {
 		return nil, err
@@ -60,8 +71,8 @@ func (p *player) begin(ctx context.Context) (*run.Session, error) {
 }
 
 // carryOn gives no session for a run that has nothing left but to be judged.
-func (p *player) carryOn(ctx context.Context) (*run.Session, error) {
-	shown, err := p.runs.Show(ctx, p.Run)
+func (p *player) carryOn(ctx context.Context, recorded *run.Service) (*run.Session, error) {
+	shown, err := recorded.Show(ctx, p.Run)
 	if err != nil || shown.Status != engine.RunParked && !cutShort(shown) {
 		return nil, err
 	}
@@ -70,28 +81,147 @@ func (p *player) carryOn(ctx context.Context) (*run.Session, error) {
 			p.turns[pass.Path]++
 		}
 	}
+	if p.runs, err = p.open(shown.Checkout); err != nil {
+		return nil, err
+	}
 	return p.runs.Resume(ctx, run.Resume{Run: p.Run, MaxCost: p.MaxCost})
 }
 
-// answer gives the first answer that the case has for these steps. With none, there is no session.
-func (p *player) answer(ctx context.Context, waiting []record.Waiting) (*run.Session, error) {
+// drive returns the session in which the run goes on, if it does.
+func (p *player) drive(ctx context.Context, session *run.Session) (*run.Session, error) {
+	driving, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	w := &watcher{player: p, ctx: driving, stop: stop}
+	outcome, err := session.Drive(driving, w)
+	late := w.settle()
+	switch {
+	case err != nil || ctx.Err() != nil:
+		return nil, err
+	case driving.Err() != nil:
+		return nil, context.Cause(driving)
+	case outcome.Status != engine.RunParked:
+		return nil, nil
+	case late:
+		return p.runs.Resume(ctx, run.Resume{Run: p.Run})
+	}
+	if waiting, d, ok := p.next(outcome.Waiting); ok {
+		delivery, err := p.deliver(ctx, waiting, d)
+		return delivery.Session, cmp.Or(err, delivery.Held)
+	}
+	for _, waiting := range outcome.Waiting {
+		if p.letLapse(waiting) {
+			return p.runs.Resume(ctx, run.Resume{Run: p.Run})
+		}
+	}
+	return nil, nil
+}
+
+// next is the first answer that the case has for these steps.
+func (p *player) next(waiting []record.Waiting) (record.Waiting, run.Decision, bool) {
 	for _, w := range waiting {
 		if !w.Decide && w.For != engine.CauseEvent {
 			continue
 		}
 		if d, ok := p.Case.Answer(w, p.turns[w.Step]); ok {
 			p.turns[w.Step]++
-			delivery, err := p.deliver(ctx, w, d)
-			return delivery.Session, err
+			return w, d, true
 		}
 	}
-	return nil, nil
+	return record.Waiting{}, run.Decision{}, false
+}
+
+// letLapse moves the clock to the end of a wait, if the case says that its time runs out.
+func (p *player) letLapse(w record.Waiting) bool {
+	if p.clock == nil || !w.LapsedAt(w.Until) || !p.timesOut(w, p.turns[w.Step]) {
+		return false
+	}
+	p.turns[w.Step]++
+	p.clock.skipTo(w.Until)
+	return true
 }
 
 func (p *player) deliver(ctx context.Context, w record.Waiting, d run.Decision) (run.Delivery, error) {
 	if w.For == engine.CauseEvent {
-		return p.runs.Signal(ctx, run.Signal{Run: p.Run, Event: w.Event, Data: d.Note})
+		return p.runs.Signal(ctx, run.Signal{Run: p.Run, Event: w.Event, Data: d.Note, NoResume: d.NoResume})
 	}
 	d.Run, d.Step, d.Asking = p.Run, w.Step, w.Asking
 	return p.runs.Decide(ctx, d)
+}
+
+// watcher acts for the player while a run waits without parking, as it does beside a sleep or before a near deadline.
+type watcher struct {
+	*player
+	ctx  context.Context
+	stop context.CancelCauseFunc
+
+	answered record.Waiting // the step whose answer is on its way
+	arrived  chan bool      // says whether that came after the run had stopped
+}
+
+// mostSkips ends a replay that would wait for ever, as when its last reply is a usage limit.
+const mostSkips = 10_000
+
+func (w *watcher) Said(path, text string) {
+	if w.Observer != nil {
+		w.Observer.Said(path, text)
+	}
+}
+
+func (w *watcher) Changed(update run.Update) {
+	if w.Observer != nil {
+		w.Observer.Changed(update)
+	}
+	if !update.Idle {
+		return
+	}
+	waiting := update.Waiting()
+	var first record.Waiting
+	for _, step := range waiting {
+		if w.arrived != nil && step.Asking == w.answered.Asking {
+			return
+		}
+		if !step.Until.IsZero() && (first.Until.IsZero() || step.Until.Before(first.Until)) {
+			first = step
+		}
+	}
+	if step, d, ok := w.next(waiting); ok {
+		w.send(step, d)
+	} else if w.clock != nil && !w.letLapse(first) {
+		if w.clock.skipTo(first.Until); w.clock.skips > mostSkips {
+			w.stop(errors.New("the run waits again and again, and would never end"))
+		}
+	}
+}
+
+// send answers from another goroutine, since the run takes nothing in until Changed has returned.
+func (w *watcher) send(step record.Waiting, d run.Decision) {
+	earlier, arrived := w.arrived, make(chan bool, 1)
+	w.answered, w.arrived, d.NoResume = step, arrived, true
+	go func() {
+		if earlier != nil {
+			<-earlier
+		}
+		delivery, err := w.deliver(w.ctx, step, d)
+		if err != nil && !errors.Is(err, engine.ErrNotWaiting) {
+			w.stop(err)
+		}
+		arrived <- err == nil && !delivery.Live
+	}()
+}
+
+func (w *watcher) settle() (late bool) { return w.arrived != nil && <-w.arrived }
+
+// clock is the real time, plus all that has been skipped.
+type clock struct {
+	ahead atomic.Int64
+	skips int
+}
+
+func (c *clock) now() time.Time {
+	return time.Now().UTC().Round(0).Add(time.Duration(c.ahead.Load()))
+}
+
+func (c *clock) skipTo(t time.Time) {
+	c.skips++
+	c.ahead.Add(int64(max(t.Sub(c.now()), 0)))
 }

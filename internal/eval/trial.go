@@ -11,6 +11,7 @@ import (
 	"rein/internal/meter"
 	"rein/internal/run"
 	"rein/internal/run/record"
+	"rein/internal/text/diag"
 )
 
 // Service tries flows. It is safe for concurrent use.
@@ -36,6 +37,9 @@ type Difference struct {
 	What string `json:"what"` // such as "status" or "file calc.sh"
 	Want string `json:"want"`
 	Got  string `json:"got"`
+	// Diff shows the two together, and takes their place if they are long. Pos is where a file says what is wanted.
+	Diff string `json:"diff,omitempty"`
+	diag.Pos
 }
 
 // Trial is one case under one flow.
@@ -58,6 +62,8 @@ type Verdict string
 const (
 	Passed     Verdict = "passed"
 	Failed     Verdict = "failed"
+	Stale      Verdict = "stale"      // of a replay: all is as expected, but a reply was recorded for another prompt
+	Updated    Verdict = "updated"    // of a replay: the case has been rewritten, and now passes
 	Unfinished Verdict = "unfinished" // an outage, the cap or an interrupt ended it
 )
 
@@ -76,16 +82,18 @@ type Result struct {
 func (s *Service) Try(ctx context.Context, t Trial) (Result, error) {
 	config := s.Runs.Config
 	config.HostName = run.HostLocal // A fleet would be sent the scratch project.
-	runs, err := s.Runs.With(config)
-	if err != nil {
-		return Result{}, err
+	p := &player{Trial: t}
+	p.open = func(workdir string) (*run.Service, error) {
+		if file, is := t.Case.(*caseFile); is {
+			config.Stage = file.liveStage(workdir)
+		}
+		return s.Runs.With(config)
 	}
-	p := &player{runs: runs, Trial: t}
-	err = p.play(ctx)
+	err := p.play(ctx, s.Runs)
 	if p.Run == "" {
 		return Result{}, err
 	}
-	shown, showErr := runs.Show(context.WithoutCancel(ctx), p.Run)
+	shown, showErr := s.Runs.Show(context.WithoutCancel(ctx), p.Run)
 	if showErr != nil {
 		return Result{Run: p.Run}, showErr
 	}

@@ -110,10 +110,15 @@ func providerSections() []Section {
 		{"reply", "One answer of the fake provider. A bare text is its `say`.", []Key{
 			key("say", TypeAny, "The answer. A map or a list is said as JSON."),
 			key("writes", TypeText, "Files to write in the work folder, by path.").named(),
+			key("binary", TypeText, "Files to write, by path, in base64.").named(),
+			key("patch", TypeText, "Changes to make, as `git diff` writes them."),
+			key("deletes", TypeText, "Files to delete.").list(),
+			key("executable", TypeText, "Files to make executable.").list(),
 			block("usage", "usage", "The tokens to charge."),
 			key("model", TypeText, "The model that they are priced as."),
 			key("delay", TypeDuration, "How long the answer takes."),
 			key("error", TypeText, "Fail with this message or HTTP status."),
+			key("prompt", TypeText, "In a case: the prompt that the answer was recorded for."),
 		}},
 		{"usage", "The tokens of a scripted answer. Each key may also end in `_tokens`.", []Key{
 			key("input", TypeInteger, "Read, and not cached."),

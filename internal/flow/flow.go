@@ -152,16 +152,6 @@ var (
 	apiOptions     = []string{"url", "model", "max_tokens", "price"}
 )
 
-// Reply is one scripted answer of the fake provider.
-type Reply struct {
-	Say    string            `json:"say,omitempty"`
-	Writes map[string]string `json:"writes,omitempty"` // path in the work folder to content
-	Usage  *meter.Usage      `json:"usage,omitempty"`
-	Model  string            `json:"model,omitempty"` // the model that Usage is priced as
-	Delay  time.Duration     `json:"delay,omitempty"`
-	Error  string            `json:"error,omitempty"` // a message, or an HTTP status
-}
-
 // ContextServer is an MCP server whose tool ranks the project's files by risk.
 type ContextServer struct {
 	Command   []string       `json:"command"`

@@ -59,6 +59,8 @@ type Config struct {
 	Servers map[string]Server
 	// MayStart, if it is set, refuses a program of the project's that has changed since it was trusted.
 	MayStart func() error
+	// Asked, if it is set, is told of each request to the fake provider, and may refuse it.
+	Asked func(Rehearsal) error
 }
 
 // Capabilities is what a provider can do, for the checker to hold a flow against.

@@ -29,7 +29,7 @@ var ErrAgent = errors.New("only a person may do this, and this process was start
 
 // RefuseAgents returns ErrAgent in a process that an agent step or a gate started.
 func (svc *Service) RefuseAgents() error {
-	if svc.Getenv(step.AgentVariable) != "" {
+	if svc.Getenv(step.AgentVariable) != "" && svc.Stage.Home == "" {
 		return ErrAgent
 	}
 	return nil

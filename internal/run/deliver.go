@@ -22,6 +22,7 @@ type Delivery struct {
 }
 
 func (svc *Service) deliver(ctx context.Context, head journal.Summary, e engine.Event, carryOn bool) (Delivery, error) {
+	e.At = svc.Stage.now()
 	return svc.hostOf(head).Deliver(ctx, head, e, carryOn)
 }
 

@@ -56,7 +56,6 @@ func (s *Prepared) checkForge(start Start) (Start, error) {
 		wrong bool
 		why   string
 	}{
-		{start.usesForge() && start.Demo, "--demo works in a scratch project, which has no forge"},
 		{start.Issue != "" && start.Task != nil, "--issue gives the task, and so do --task and --task-file; keep one"},
 		{start.Issue != "" && start.Label != "", "--issue names one issue and --label several; keep one"},
 		{start.Label != "" && !takes(issuesInput), s.Model.Name + " has no input `issues`, which --label gives; night-shift has"},

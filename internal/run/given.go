@@ -91,7 +91,7 @@ func (s *Prepared) checkVariables() error {
 			refs = append(refs, step.Refs()...)
 		}
 		for _, ref := range refs {
-			if ref.Source == flow.FromEnv && s.getenv(ref.Name) == "" {
+			if ref.Source == flow.FromEnv && s.variable(ref.Name) == "" {
 				return fmt.Errorf("%s: the variable %s is not set; set it in the environment or in .env", ref.Pos, ref.Name)
 			}
 		}

@@ -91,7 +91,7 @@ func (localHost) Resume(ctx context.Context, s *Session, r Resumption) error {
 }
 
 func (localHost) Drive(ctx context.Context, s *Session, observe ObserveFunc) (warning, err error) {
-	host := &local.Host{Run: s.run, Log: s.log, Steps: s.runner, Observe: observe}
+	host := &local.Host{Run: s.run, Log: s.log, Steps: s.runner, Observe: observe, Clock: s.prepared.stage.Now}
 	s.runner.Started, _ = s.run.Span()
 	if s.writesUnseen() {
 		host.Baseline = s.baseline

@@ -35,6 +35,7 @@ type Prepared struct {
 	Untrusted []trust.Request
 
 	host   Host
+	stage  Stage
 	extras map[string][]extra // by agent program
 }
 
@@ -134,6 +135,9 @@ func (svc *Service) configure(s *Prepared) {
 	if _, err := os.Stat(s.RepliesFile); s.RepliesFile != "" && (err == nil || s.Replies == nil) {
 		s.Replies, problems = folder.LoadReplies(s.RepliesFile)
 		s.Problems.Add(problems...)
+	}
+	if s.stage = svc.Stage; s.stage.Replies != nil {
+		s.Replies = s.stage.Replies
 	}
 	s.Media = s.mediaRegistry()
 	s.Roster = svc.roster(roster.Options{Settings: s.Settings, Provider: s.Provider, Replies: s.Replies, ModelFor: s.ModelFor, StartDir: s.StartDir})

@@ -31,6 +31,7 @@ type Config struct {
 
 	// ForgeSleep makes each wait for a forge. By default it is forge.Sleep.
 	ForgeSleep func(ctx context.Context, d time.Duration, why error) error
+	Stage      Stage
 }
 
 // Service is the runs of one state folder. It is safe for concurrent use.
@@ -52,7 +53,7 @@ func New(config Config, others ...NewHost) (*Service, error) {
 	if err != nil {
 		return nil, err
 	}
-	svc := &Service{Config: config, Home: home, newHosts: others}
+	svc := &Service{Config: config, Home: cmp.Or(config.Stage.Home, home), newHosts: others}
 	svc.Flows, svc.HostName = svc.Abs(svc.Flows), cmp.Or(svc.HostName, svc.Getenv("REIN_ENGINE"))
 	if err := svc.chooseHost(); err != nil {
 		return nil, err

@@ -96,7 +96,7 @@ func (s *Session) equip(ctx context.Context, home, dir, vault string, onFleet bo
 	s.runner = &step.Runner{
 		RunID: s.ID, Home: home, Flow: prepared.Model, Blobs: texts, Roster: prepared.Roster,
 		Secrets: texts.Secrets, Uncut: !prepared.Cuts,
-		Env: config.EnvWith(prepared.passEnv()), Getenv: prepared.getenv, Servers: config.MCP, Rank: s.rank,
+		Env: config.EnvWith(prepared.passEnv()), Getenv: prepared.variable, Servers: config.MCP, Rank: s.rank,
 		Tools: config.Tools, Suites: config.Tests, Rehearsal: prepared.rehearses(), Unscripted: prepared.rehearses() && prepared.Replies == nil,
 		Dir: dir, Media: prepared.Media, Patience: config.Patience, Silence: config.Silence,
 	}
@@ -113,6 +113,7 @@ func (s *Session) equip(ctx context.Context, home, dir, vault string, onFleet bo
 	s.runner.Folders = &workspace.Set{Base: s.runner.Trees}
 	s.runner.Copies = &private.Pool{Home: home, RunID: s.ID, Copy: config.Copy, Watched: prepared.Model.Watched()}
 	s.runner.Guard = guardOf(home, s.runner.Trees, config, prepared.passEnv())
+	s.runner.Guard.Trial, s.runner.StandIn = prepared.trial(home), prepared.stage.Commands
 	s.runner.OwnGates = strings.HasPrefix(prepared.Flow, "library:_")
 	s.runner.Tests = harnessOf(s.runner, config)
 	return s.readyMedia()
@@ -158,6 +159,7 @@ func writesAfterWaiting(f *flow.Flow) bool {
 }
 
 func (s *Session) apply(e engine.Event) error {
+	e.At = s.prepared.stage.now()
 	commands, err := commit(s.log, s.run, e)
 	s.commands = append(s.commands, commands...)
 	return err

@@ -30,7 +30,7 @@ func (svc *Service) RosterOf(config *settings.Settings, providerName string) *ro
 }
 
 func (svc *Service) roster(options roster.Options) *roster.Roster {
-	options.CacheDir = ProvidersDir(svc.Home, OfCaches)
+	options.CacheDir, options.Asked = ProvidersDir(svc.Home, OfCaches), svc.Stage.Asked
 	return roster.New(options)
 }
 

@@ -11,6 +11,7 @@ import (
 	"rein/internal/git"
 	"rein/internal/git/repo"
 	"rein/internal/journal"
+	"rein/internal/journal/blob"
 	"rein/internal/run/record"
 )
 
@@ -20,6 +21,7 @@ type Shown struct {
 	Task   record.Text   `json:"task"`
 	Passes []record.Pass `json:"passes"`
 
+	State *engine.Run `json:"-"`
 	Model     *flow.Flow         `json:"-"` // the run's own copy
 	Revisions []record.Revision  `json:"-"`
 	Open      func() record.Open `json:"-"`
@@ -76,12 +78,15 @@ func (svc *Service) shown(ctx context.Context, head journal.Summary, run *engine
 	}
 	about, diffs := launch.about(svc.store, head), svc.differOf(head, trees)
 	return &Shown{
-		Report: report(ctx, about, run, diffs), Passes: record.Passes(run.Passes()), Model: run.Flow(), trees: diffs,
+		Report: report(ctx, about, run, diffs), Passes: record.Passes(run.Passes()), State: run, Model: run.Flow(), trees: diffs,
 		Task:      record.Text{Blobs: record.Blobs(about.Dir), Ref: run.Frame().Task},
 		Revisions: record.RevisionsOf(run, record.Blobs(about.Dir)),
 		Open:      sync.OnceValue(func() record.Open { return record.OpenTo(about, run) }),
 	}, nil
 }
+
+// Texts is the run's store, which knows the secrets that are to be kept out of its files.
+func (s *Shown) Texts() (*blob.Store, error) { return s.trees.texts() }
 
 // Diff writes what a pass changed, if its trees were taken.
 func (s *Shown) Diff(ctx context.Context, p record.Pass, w io.Writer) error {

@@ -31,7 +31,7 @@ type Start struct {
 	MaxCost   meter.Money // zero leaves the flow's
 	Worktree  bool
 	Force     bool // run a flow that is not due today, or on an issue that is closed or has a pull request
-	Demo      bool // rehearse a library flow on a scratch project
+	Demo      bool // tell the person that the project and the answers are a demonstration's
 	Scheduled bool // nobody is there, so a usage limit is waited out
 	FromForge
 	Propose *Propose
@@ -96,9 +96,6 @@ func (svc *Service) Start(ctx context.Context, start Start) (*Session, error) {
 
 // PrepareStart is Prepare for the flow that start names. Its problems are an *Invalid.
 func (svc *Service) PrepareStart(start *Start) (*Prepared, error) {
-	if start.Demo {
-		return svc.prepareDemo(start)
-	}
 	s, err := svc.Prepare(svc.Finder(), start.Flow, start.Choices)
 	if err != nil {
 		return nil, err

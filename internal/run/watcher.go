@@ -20,7 +20,7 @@ type watcher struct {
 func (w *watcher) observe(run *engine.Run, commands []engine.Command) {
 	history := run.Passes()[w.seen:]
 	w.seen += len(history)
-	update := Update{Ended: record.Passes(history), Spent: run.Spent(), Outages: maps.Clone(run.Outages())}
+	update := Update{Ended: record.Passes(history), Spent: run.Spent(), Idle: run.Idle(), Outages: maps.Clone(run.Outages())}
 	w.Add(update.Ended)
 	if w.observer == nil {
 		return

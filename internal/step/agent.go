@@ -288,12 +288,21 @@ func (j *job) servers() (map[string]provider.Server, error) {
 	return servers, nil
 }
 
-func (j *job) rehearsal() provider.Rehearsal {
-	f := j.values.Flow
-	r := provider.Rehearsal{Path: j.launch.Path, Role: j.step.Agent.Role, Turn: j.launch.Turn, Step: j.step}
+// position is how a script knows the launch.
+func (j *job) position() provider.Rehearsal {
+	r := provider.Rehearsal{Path: j.launch.Path, Turn: j.launch.Turn, Step: j.step}
+	if j.step.Agent != nil {
+		r.Role = j.step.Agent.Role
+	}
 	if item := j.launch.Item; item != nil {
 		r.Item, r.Items = item.Index, item.Count
 	}
+	return r
+}
+
+func (j *job) rehearsal() provider.Rehearsal {
+	f := j.values.Flow
+	r := j.position()
 	r.FeedsList = slices.ContainsFunc(j.graphOf(f).Successors(j.launch.Step), func(i int) bool { return f.Steps[i].Fanout })
 	return r
 }

@@ -64,6 +64,9 @@ func (j *job) ownVariables() (env []string, err error) {
 }
 
 func (j *job) runCommand(ctx context.Context) error {
+	if j.hasGiven("") {
+		return j.execute(ctx, proc.Command{}, j.playCommand)
+	}
 	run := *j.step.Run
 	if tool := run.Tool.Text; tool != "" {
 		if len(j.Tools[tool]) == 0 {
@@ -98,7 +101,10 @@ func (j *job) runCommand(ctx context.Context) error {
 		command.Stdin = stdin
 	}
 	defer j.commandRan()
-	return j.execute(ctx, command)
+	if j.Guard.InTrial() {
+		return j.execute(ctx, command, j.runInTrial)
+	}
+	return j.execute(ctx, command, j.runProcess)
 }
 
 // lackTool fails the step, except in a rehearsal, which records that it was skipped.
@@ -134,11 +140,16 @@ func (j *job) commandFor(ctx context.Context, prepared *shell.Prepared) (command
 		return command, err
 	}
 	command = proc.Command{Argv: prepared.Argv, Dir: filepath.Join(folder.Dir, dir), Mark: j.mark()}
+	if j.Guard.InTrial() {
+		command.Env, command.Sandbox, err = j.confineInTrial(ctx, folder)
+		command.Env = append(command.Env, prepared.Env...)
+		return command, err
+	}
 	command.Env, err = j.environment(ctx, folder, prepared.Env...)
 	return command, err
 }
 
-func (j *job) execute(ctx context.Context, command proc.Command) error {
+func (j *job) execute(ctx context.Context, command proc.Command, run func(context.Context, proc.Command) (int, error)) error {
 	limit := cmp.Or(j.step.Timeout, flow.DefaultTimeout)
 	ctx, _, cancel := awake.WithTimeout(ctx, limit, errTimeout)
 	defer cancel()
@@ -149,7 +160,7 @@ func (j *job) execute(ctx context.Context, command proc.Command) error {
 	var code int
 	text, err := output.Capture(j.Blobs, io.MultiWriter(stdoutTail, watched{j}), func(stdout io.Writer) (err error) {
 		command.Stdout, command.Stderr = stdout, cleanErr
-		code, err = j.runProcess(ctx, command)
+		code, err = run(ctx, command)
 		return errors.Join(err, cleanErr.Close())
 	})
 	j.result.Output.Text = text

@@ -106,7 +106,7 @@ func (j *job) runGates(ctx context.Context) error {
 
 func (j *job) askGates(ctx context.Context, subject *gate.Subject) error {
 	for _, g := range j.step.Gates {
-		result := gate.Judge(ctx, g, subject)
+		result := j.askGate(ctx, g, subject)
 		if g.Command != nil && j.copy != nil {
 			j.copy.used = true
 		}
@@ -191,6 +191,9 @@ func (j *job) subject(ctx context.Context, v values.Values, earlier []engine.Ref
 func (j *job) placeCommands(ctx context.Context, folder *repo.Folder, subject *gate.Subject) error {
 	if !j.Flow.HasWritingAgent() || j.OwnGates {
 		env, err := j.environment(ctx, folder)
+		if j.Guard.InTrial() && !j.OwnGates {
+			env, subject.Sandbox, err = j.confineInTrial(ctx, folder)
+		}
 		subject.Env = confine.ForAgents(env)
 		j.returnCopy() // Its work is in the folder by now.
 		return err

@@ -74,6 +74,8 @@ type Runner struct {
 	Unscripted bool
 	// Uncut is set for a run that began before texts said where their secrets were.
 	Uncut bool
+	// StandIn, if it is set, gives the results of some commands.
+	StandIn StandIn
 	// Roaming is set when a step's next launch may be on another machine.
 	Roaming bool
 	// Courier does the launches that deliver the run's work, and says why if one fails.

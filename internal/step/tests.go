@@ -41,6 +41,9 @@ func (j *job) runSuite(ctx context.Context) error {
 	if strings.TrimSpace(command) != "" {
 		commands = []string{command}
 	}
+	if j.hasGiven("") {
+		return j.playSuite(strings.Join(commands, " && "))
+	}
 	if len(j.chain()) == 0 { // a worktree's suite shares the run's copy and results with the others'
 		if err := j.Tests.Reset(); err != nil {
 			return err
@@ -67,7 +70,7 @@ func (j *job) runSuite(ctx context.Context) error {
 // readyTests comes before a step's work. Where tests will judge that work and no suite step
 // has run, it runs them on the starting tree, so that a suite which cannot start costs nothing.
 func (j *job) readyTests(ctx context.Context) error {
-	isJudged := j.step.HasTestsGate()
+	isJudged := j.step.HasTestsGate() && !j.hasGiven(flow.TestsGate)
 	if isJudged && j.notes[noteBegan] == "" {
 		tree, err := j.snapshot(ctx)
 		if err := cmp.Or(err, j.note(ctx, noteBegan, tree)); err != nil {

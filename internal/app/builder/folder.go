@@ -94,7 +94,7 @@ func (e *folderEditor) prompts() (names []string) {
 			return fs.SkipDir
 		case len(names) == mostPrompts:
 			return fs.SkipAll
-		case entry.IsDir() && name != "." && (strings.HasPrefix(entry.Name(), ".") || entry.Name() == "node_modules"):
+		case entry.IsDir() && name != "." && (strings.HasPrefix(entry.Name(), ".") || entry.Name() == "node_modules" || name == "cases"):
 			return fs.SkipDir
 		case isPrompt(name) && (entry.Type().IsRegular() || e.inside(name) == nil):
 			names = append(names, name)

@@ -1,6 +1,7 @@
 package convert
 
 import (
+	"encoding/base64"
 	"cmp"
 	"fmt"
 	"maps"
@@ -231,6 +232,10 @@ func reply(r flow.Reply) *yaml.Node {
 	b := newBlock(nil)
 	b.set("say", text(r.Say))
 	b.set("writes", byName(r.Writes, scalar))
+	b.set("binary", byName(r.Binary, func(data []byte) *yaml.Node { return scalar(base64.StdEncoding.EncodeToString(data)) }))
+	b.set("patch", text(r.Patch))
+	b.set("deletes", list(r.Deletes, scalar))
+	b.set("executable", list(r.Executable, scalar))
 	if u := r.Usage; u != nil {
 		usage := newBlock(nil)
 		usage.set("input", count(u.Input))

@@ -2,6 +2,7 @@ package folder
 
 import (
 	"cmp"
+	"encoding/base64"
 	"errors"
 	"io/fs"
 	"slices"
@@ -37,6 +38,14 @@ func LoadReplies(path string) (map[string][]flow.Reply, diag.List) {
 	return replies, r.Problems.Sorted()
 }
 
+// ReadReplies reads such a script where it is a part of another file.
+func ReadReplies(into *yamlnode.Reader, n *yamlnode.Node) map[string][]flow.Reply {
+	var r reader
+	replies := r.replies(n)
+	into.Problems.Add(r.Problems...)
+	return replies
+}
+
 func (r *reader) provider(n *yamlnode.Node) *flow.Provider {
 	if n == nil {
 		return nil
@@ -52,6 +61,11 @@ func (r *reader) provider(n *yamlnode.Node) *flow.Provider {
 		Vendor: b.choice("vendor"), Env: r.programVariables(b.get("env")), State: r.Texts(b.get("state")),
 	}
 	b.warnUnusedOptions(p.Name)
+	for _, replies := range p.Replies { // A run's copy of its flow has neither.
+		for i := range replies {
+			replies[i].Pos, replies[i].Prompt = diag.Pos{}, ""
+		}
+	}
 	if p.Name == "command" || strings.EqualFold(p.Name, "acp") {
 		p.Command = r.commandLine(b.get("command"))
 	} else {
@@ -129,17 +143,41 @@ func (r *reader) reply(n *yamlnode.Node) flow.Reply {
 	reply := flow.Reply{
 		Say: r.textOrJSON(b.get("say")), Usage: r.usage(b.get("usage")), Model: r.Text(b.get("model")),
 		Delay: r.Duration(b.get("delay")), Error: r.Text(b.get("error")),
+		Edits: r.edits(b), Prompt: r.Text(b.get("prompt")), Pos: n.Pos,
 	}
 	if fails, isBoolean := b.get("error").Boolean(); isBoolean && !fails {
 		reply.Error = ""
 	}
+	return reply
+}
+
+// ReadEdits reads the keys of a map that change files, as a reply has them. It leaves any other keys to the caller.
+func ReadEdits(into *yamlnode.Reader, n *yamlnode.Node) flow.Edits {
+	var r reader
+	edits := r.edits(block{r: &r, node: n, sections: []*flow.Section{flow.Language().Block("reply")}})
+	into.Problems.Add(r.Problems...)
+	return edits
+}
+
+func (r *reader) edits(b block) flow.Edits {
+	edits := flow.Edits{Patch: r.Text(b.get("patch")), Deletes: r.Texts(b.get("deletes")), Executable: r.Texts(b.get("executable"))}
 	if files := r.Entries(b.get("writes")); len(files) > 0 {
-		reply.Writes = map[string]string{}
+		edits.Writes = map[string]string{}
 		for _, file := range files {
-			reply.Writes[file.Key] = r.textOrJSON(file)
+			edits.Writes[file.Key] = r.textOrJSON(file)
 		}
 	}
-	return reply
+	if files := r.Entries(b.get("binary")); len(files) > 0 {
+		edits.Binary = map[string][]byte{}
+		for _, file := range files {
+			edits.Binary[file.Key] = yamlnode.Parsed(&r.Reader, file, fromBase64, "base64", "write what the base64 command prints for the file")
+		}
+	}
+	return edits
+}
+
+func fromBase64(text string) ([]byte, error) {
+	return base64.StdEncoding.DecodeString(strings.Join(strings.Fields(text), ""))
 }
 
 func (r *reader) usage(n *yamlnode.Node) *meter.Usage {

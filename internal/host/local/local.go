@@ -27,6 +27,8 @@ type Host struct {
 	Observe func(*engine.Run, []engine.Command)
 	// Baseline, if set, takes the work folder's tree. It is empty where the run has no use for one.
 	Baseline func(context.Context) (string, error)
+	// Clock, if it is set, gives the time of events in place of Now. Observe may move it on.
+	Clock func() time.Time
 
 	quiet    bool // time is passing, and no step can write
 	inbox    chan message
@@ -46,6 +48,13 @@ type message struct {
 // Now returns the current time in UTC with no monotonic reading, so that an event's time is unchanged when it is read
 // back from the journal.
 func Now() time.Time { return time.Now().UTC().Round(0) }
+
+func (h *Host) now() time.Time {
+	if h.Clock == nil {
+		return Now()
+	}
+	return h.Clock()
+}
 
 // Drive carries out commands, and all that follows from them, until the run stops.
 // Cancelling ctx interrupts the run. An error means that the journal cannot be
@@ -106,7 +115,7 @@ func (h *Host) receive(interrupt *<-chan struct{}, requests <-chan time.Time) (b
 	for len(batch) == 0 && err == nil {
 		var wake <-chan time.Time
 		if at, ok := h.Run.NextWake(); ok {
-			wake = time.After(time.Until(at))
+			wake = time.After(at.Sub(h.now()))
 		}
 		select {
 		case m := <-h.inbox:
@@ -153,7 +162,7 @@ func (h *Host) commit(batch []message) (commands []engine.Command, err error) {
 		if m.request != 0 && h.Run.Status() != engine.RunRunning {
 			continue // the run has just stopped; the sender will take it over and apply the request
 		}
-		m.event.At = Now()
+		m.event.At = h.now()
 		next, refusal := h.Run.Apply(m.event)
 		if refusal == nil {
 			events, commands = append(events, m.event), append(commands, next...)

@@ -6,10 +6,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"maps"
-	"os"
-	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -40,11 +36,19 @@ func (f *fake) Ready(context.Context) (provider.Status, error) {
 }
 
 // Writes implements provider.Scripted.
-func (f *fake) Writes(r provider.Rehearsal) bool { return len(scripted(f.Replies, r).Writes) > 0 }
+func (f *fake) Writes(r provider.Rehearsal) bool {
+	entry, _, _ := Due(f.Replies, r)
+	return !entry.Empty()
+}
 
 func (f *fake) Ask(ctx context.Context, request *provider.Request) (provider.Reply, error) {
-	entry := scripted(f.Replies, request.Rehearsal)
+	entry, _, _ := Due(f.Replies, request.Rehearsal)
 	reply := provider.Reply{Model: cmp.Or(entry.Model, request.Model, provider.ClaudeTiers()["mid"]), Hold: provider.HeldExactly}
+	if f.Asked != nil {
+		if err := f.Asked(request.Rehearsal); err != nil {
+			return reply, provider.Errorf(provider.Fatal, "%v", err)
+		}
+	}
 	standing, err := f.standingAnswer()
 	if err != nil {
 		return reply, err
@@ -68,8 +72,8 @@ func (f *fake) Ask(ctx context.Context, request *provider.Request) (provider.Rep
 	case entry.Error == "":
 		held.Estimate(reply.Model, usage)
 	}
-	if err := write(request.Dir, entry.Writes); err != nil {
-		return reply, err
+	if err := Edit(ctx, request.Dir, entry.Edits); err != nil {
+		return reply, provider.Errorf(provider.Fatal, "%v", err)
 	}
 	if entry.Error != "" {
 		return reply, failure(entry.Error)
@@ -103,27 +107,6 @@ func wait(ctx context.Context, delay, idle time.Duration) error {
 		}
 	}
 	return cmp.Or(context.Cause(ctx), silence)
-}
-
-func write(dir string, files map[string]string) error {
-	for _, name := range slices.Sorted(maps.Keys(files)) {
-		if err := writeInside(dir, filepath.FromSlash(name), files[name]); err != nil {
-			return provider.Errorf(provider.Fatal, "the scripted write of %s failed: %v; give a file inside the work folder", name, err)
-		}
-	}
-	return nil
-}
-
-func writeInside(dir, name, content string) error {
-	root, err := os.OpenRoot(dir)
-	if err != nil {
-		return err
-	}
-	defer root.Close()
-	if err := root.MkdirAll(filepath.Dir(name), 0o755); err != nil {
-		return err
-	}
-	return root.WriteFile(name, []byte(content), 0o644)
 }
 
 func failure(scripted string) error {

@@ -70,7 +70,7 @@ func TestTheEntryThatIsDue(t *testing.T) {
 
 func TestWritesStayInTheWorkFolder(t *testing.T) {
 	t.Parallel()
-	rig := start(t, script(flow.Reply{Writes: map[string]string{"a/b.txt": "x"}}, flow.Reply{Writes: map[string]string{"../out": "x"}}))
+	rig := start(t, script(flow.Reply{Edits: flow.Edits{Writes: map[string]string{"a/b.txt": "x"}}}, flow.Reply{Edits: flow.Edits{Writes: map[string]string{"../out": "x"}}}))
 	rig.Succeed(provider.Request{Permissions: provider.Permissions{Scoped: true, ReadOnly: true}})
 	if got := testkit.Read(t, rig.Dir, "a/b.txt"); got != "x" || !rig.Account.Spent().Estimated {
 		t.Errorf("wrote %q for %+v", got, rig.Account.Spent())

@@ -3,29 +3,34 @@ package fake
 import (
 	"strings"
 
-	"rein/internal/flow"
 	"rein/internal/provider"
 )
 
-// scripted finds the entry that is due. It is empty when the step has no script.
-func scripted(replies map[string][]flow.Reply, r provider.Rehearsal) flow.Reply {
+// Keys lists the names by which a script may know a step, from the most exact.
+func Keys(r provider.Rehearsal) []string {
 	plain := withoutIndexes(r.Path)
 	id := plain[strings.LastIndexByte(plain, '/')+1:]
 	if r.Step != nil {
 		id = r.Step.ID
 	}
-	for _, key := range []string{r.Path, plain, id, r.Role} {
-		list := replies[key]
-		if len(list) == 0 {
+	return []string{r.Path, plain, id, r.Role}
+}
+
+// Due finds the entry of a script that is to be played. The key is empty when the step has none.
+func Due[Entry any](script map[string][]Entry, r provider.Rehearsal) (entry Entry, key string, index int) {
+	for _, key := range Keys(r) {
+		list := script[key]
+		if len(list) == 0 || key == "" {
 			continue
 		}
 		at := r.Turn
-		if shared := key != r.Path || r.Path == plain; shared && r.Items > 0 {
+		if shared := key != r.Path || r.Path == withoutIndexes(r.Path); shared && r.Items > 0 {
 			at = r.Turn*r.Items + r.Item // by position, so that the order of finishing does not matter
 		}
-		return list[min(at, len(list)-1)]
+		at = min(at, len(list)-1)
+		return list[at], key, at
 	}
-	return flow.Reply{}
+	return entry, "", 0
 }
 
 func withoutIndexes(path string) string {

@@ -25,6 +25,11 @@ var steering = plain.Pattern(`(?i)^(XDG|CLAUDE|ANTHROPIC|OPENAI|CODEX|GEMINI|GOO
 	`^(API_URL|PATH|NODE_OPTIONS|NODE_EXTRA_CA_CERTS|NODE_TLS_REJECT_UNAUTHORIZED|SSL_CERT_(FILE|DIR)|USERPROFILE)$|` +
 	`(PROXY|HOME)$`)
 
+// Guarded reports whether a flow would have to ask before it set a variable for an agent.
+func Guarded(variable string) bool {
+	return steering().MatchString(variable) || slices.Contains(sandbox.CacheVariables(), variable)
+}
+
 // OfFlow lists what one flow asks for, without its sub-flows and its run steps. Their files are
 // as the flow has them, which is from startDir.
 func OfFlow(f *flow.Flow, startDir string) (requests []Request) {

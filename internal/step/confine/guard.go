@@ -24,6 +24,7 @@ type Guard struct {
 	Allow    []string // folders that every agent may use
 	KeyFiles []string // the files that the settings were read from, of which those with keys are hidden
 	OnWorker bool     // there is no checkout of the user's, and Checkout is only where the worker started
+	Trial    *Trial   // nil in any other run
 
 	mu          sync.Mutex
 	secretFiles []string // of the checkout; nil until they have been looked for
@@ -38,6 +39,9 @@ func ForAgents(env []string) []string {
 // Variables divides the environment into what agents and their code get, and the rest.
 func (g *Guard) Variables() (given, withheld []string) {
 	given, withheld = environ.Split(g.Env, g.PassEnv, func(_, value string) bool { return secret.HasToken(value) })
+	if g.InTrial() {
+		given = append(given, g.Trial.Env...)
+	}
 	return append(given, sandbox.GitVariables(given)...), withheld
 }
 
@@ -59,6 +63,9 @@ func (g *Guard) Policy(ctx context.Context, folder *repo.Folder, allowed []strin
 	}
 	whole, _ := g.Checkout.Whole(ctx)
 	policy.Sealed = append(g.Checkout.GitFolders(), whole.Dir)
+	if g.InTrial() {
+		g.Trial.protect(ctx, &policy)
+	}
 	return policy
 }
 

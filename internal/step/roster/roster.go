@@ -29,6 +29,7 @@ type Options struct {
 	ModelFor map[string]string       // from ParseModelFor
 	CacheDir string                  // each provider gets a folder under it
 	StartDir string
+	Asked func(provider.Rehearsal) error // as in provider.Config
 }
 
 // Choice is who answers a step.
@@ -217,6 +218,7 @@ func (r *Roster) instance(options flow.Provider) (provider.Provider, error) {
 		options.Replies = r.options.Replies
 	}
 	config := provider.Config{Provider: options, Lookup: r.options.Settings.Lookup, StartDir: r.options.StartDir, Servers: r.options.Settings.MCP}
+	config.Asked = r.options.Asked
 	config.MayStart = func() error {
 		consent := r.options.Settings.Consent
 		if options.Server != "" {

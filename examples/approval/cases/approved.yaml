@@ -1,0 +1,8 @@
+replies:
+  draft: Closed on Friday.
+decisions:
+  approve-2: approve
+expect:
+  result: |
+    Sent:
+    Closed on Friday.

@@ -1,0 +1,4 @@
+replies:
+  answer: A list of steps.
+expect:
+  result: A list of steps.

@@ -1,0 +1,166 @@
+package eval
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"rein/internal/flow"
+	"rein/internal/format/cases"
+	"rein/internal/git"
+	"rein/internal/git/private"
+	"rein/internal/git/repo"
+	"rein/internal/provider/fake"
+	"rein/internal/run"
+	"rein/internal/sys/paths"
+	"rein/internal/text/diag"
+)
+
+func (c *caseFile) SetUp(ctx context.Context, dir string) (start run.Start, err error) {
+	if start.Scratch, err = c.copyProject(ctx, dir); err != nil {
+		return start, diag.Errorf(c.At("from"), "bad_value", "%v", err)
+	}
+	if err := c.fill(ctx, start.Scratch); err != nil {
+		return start, err
+	}
+	here := c.placesIn(start.Scratch)
+	start.Inputs, start.Worktree = here.expandAll(c.Inputs), c.Worktree
+	if c.Task != nil {
+		start.Task = new(here.expand(*c.Task))
+	}
+	return start, nil
+}
+
+// copyProject makes in dir the copy of the user's project that the case starts from, if any, and returns its work folder.
+func (c *caseFile) copyProject(ctx context.Context, dir string) (workdir string, err error) {
+	if c.From == "" {
+		return dir, nil
+	}
+	project, err := repo.Open(c.of.StandsFor, dir)
+	if err != nil {
+		return "", err
+	}
+	var commit string
+	if c.From != cases.Checkout {
+		if !project.InGit() {
+			return "", fmt.Errorf("the case starts from the commit %s, and %s is not in a git repository", c.From, project.Dir)
+		}
+		if commit, err = project.Git().Find(ctx, c.From+"^{commit}"); err != nil || commit == "" {
+			return "", fmt.Errorf("the repository has no commit %s; fetch it, name another, or name its project with --workdir", c.From)
+		}
+	}
+	copied, err := private.Open(ctx, private.Options{Home: dir, Owner: "case", From: project, Copy: c.of.Settings.Copy})
+	if err != nil {
+		return "", err
+	}
+	if commit != "" {
+		err = checkOut(ctx, copied.Dir, dir, commit)
+	}
+	return copied.Dir, err
+}
+
+// checkOut leaves in a copy just the files of a commit, and those that git ignores.
+func checkOut(ctx context.Context, workdir, state, commit string) error {
+	copied, err := repo.Open(workdir, state)
+	if err != nil {
+		return err
+	}
+	if !paths.Holds(state, copied.Top()) { // A folder that git ignores is copied with no repository.
+		return fmt.Errorf("the work folder is no part of the commit %s", commit)
+	}
+	g, err := git.Runner{Dir: copied.Top()}.ForFiles(ctx)
+	if err != nil {
+		return err
+	}
+	if err := runAll(ctx, g, []string{"checkout", "--quiet", "--force", "--detach", commit}, []string{"clean", "--quiet", "--force", "-d"}); err != nil {
+		return err
+	}
+	return os.MkdirAll(workdir, 0o755)
+}
+
+func runAll(ctx context.Context, g git.Runner, commands ...[]string) error {
+	for _, args := range commands {
+		if err := g.Run(ctx, args...); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// fill adds the case's own history and files to its work folder.
+func (c *caseFile) fill(ctx context.Context, dir string) error {
+	here := c.placesIn(dir)
+	edit := func(key string, edits flow.Edits) error {
+		if err := fake.Edit(ctx, dir, here.expandEdits(edits)); err != nil {
+			return diag.Errorf(c.At(key), "bad_value", "%v", err)
+		}
+		return nil
+	}
+	for _, change := range c.History {
+		if err := edit("history", change.Files); err != nil {
+			return err
+		}
+		if err := c.commit(ctx, dir, change); err != nil {
+			return diag.Errorf(c.At("history"), "bad_value", "%v", err)
+		}
+	}
+	if err := edit("files", c.Files); err != nil {
+		return err
+	}
+	if err := edit("edits", c.Edits); err != nil {
+		return err
+	}
+	if err := c.of.copyOwnFiles(ctx, dir); err != nil {
+		return fmt.Errorf("copying the flow's own files: %w", err)
+	}
+	needsGit := c.Worktree || c.of.Model.Worktree || c.of.Model.AnyStep(func(s *flow.Step) bool { return s.Worktree })
+	if needsGit && c.From == "" && len(c.History) == 0 {
+		return c.commit(ctx, dir, cases.Commit{Message: "Begin"})
+	}
+	return nil
+}
+
+// commit makes the same commit on every machine, since a reply may cite its hash.
+func (c *caseFile) commit(ctx context.Context, dir string, commit cases.Commit) error {
+	const who, when = "rein", "2026-01-01T12:00:00Z"
+	g := git.Runner{Dir: dir}.With("GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_CONFIG_NOSYSTEM=1")
+	for _, role := range []string{"GIT_AUTHOR", "GIT_COMMITTER"} {
+		g = g.With(role+"_NAME="+who, role+"_EMAIL="+who+"@example.com", role+"_DATE="+when)
+	}
+	commands := [][]string{{"add", "--all"}, {"commit", "--quiet", "--allow-empty", "--message", commit.Message}}
+	if c.From == "" && !git.IsRoot(dir) {
+		commands = slices.Insert(commands, 0,
+			[]string{"init", "--quiet", "--template=", "--initial-branch=main", "--object-format=sha1"}, []string{"config", "commit.gpgSign", "false"})
+	}
+	if commit.Tag != "" {
+		commands = append(commands, []string{"tag", "--", commit.Tag})
+	}
+	return runAll(ctx, g, commands...)
+}
+
+// ownFolder is the way from the work folder to the flow's, if that lies inside it.
+func (s *subject) ownFolder() (name string, inside bool) {
+	name, inside = paths.Inside(s.StandsFor, s.Flow)
+	return filepath.ToSlash(name), inside && name != "." && paths.IsFolder(s.Flow)
+}
+
+// copyOwnFiles gives a scratch project the flow's folder as it is now, if the flow names it, as it does to run a
+// script of its own. An edit to that script is then tested too.
+func (s *subject) copyOwnFiles(ctx context.Context, dir string) error {
+	name, inside := s.ownFolder()
+	if !inside || !mentions(s.Model, name+"/") {
+		return nil
+	}
+	root, err := os.OpenRoot(s.Flow)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	files, err := cases.ReadFolder(root.FS(), ".", name, casesFolder)
+	if err != nil {
+		return err
+	}
+	return fake.Edit(ctx, dir, files)
+}

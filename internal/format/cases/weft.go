@@ -1,0 +1,137 @@
+package cases
+
+import (
+	"cmp"
+	"fmt"
+	"io/fs"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"rein/internal/flow"
+	"rein/internal/format/folder"
+	"rein/internal/text/diag"
+	"rein/internal/text/yamlnode"
+)
+
+// Weft is what a case of agentweft's says, and one of rein's has no key for.
+type Weft struct {
+	// Path lists the agent steps that are expected, each once for a visit however many calls that takes.
+	Path  []string
+	Exact bool // no other agent step may come between them
+	// Inbox is the folder of the project that the variables INBOX, LOGS and WATCH name.
+	Inbox string
+	// Rehearsed says that the case leaves its answers to the fake provider.
+	Rehearsed bool
+}
+
+const (
+	weftCase      = "case.yaml"
+	weftRecording = "recording.json"
+	// weftRetro is a step that agentweft adds to every run, and rein does not.
+	weftRetro = "retro"
+)
+
+// ReadWeft reads the source as one case of agentweft's: a folder with a case.yaml, and perhaps a recording.json.
+// The digests of prompts in a recording are of agentweft's wording, so they are not read.
+func (s Source) ReadWeft() (*Case, diag.List) {
+	r := &reader{Source: s}
+	c := &Case{Name: filepath.Base(s.Dir), File: filepath.Join(s.Dir, weftCase), Weft: &Weft{}}
+	c.root = r.parse(weftCase)
+	get := r.keys(c.root, "a case of agentweft's", "task provider place inbox expect")
+	c.Task = r.optional(get("task"))
+	r.weftFiles(c, get("place"), get("inbox"))
+
+	c.Replies = folder.ReadReplies(&r.Reader, get("provider").Get("replies"))
+	if _, err := fs.Stat(s.FS, weftRecording); err == nil {
+		c.Replies = r.recording(r.parse(weftRecording))
+	}
+	c.Weft.Rehearsed = len(c.Replies) == 0
+	delete(c.Replies, weftRetro)
+	r.weftExpect(c, get("expect"))
+	return c, r.Problems.Sorted()
+}
+
+func (r *reader) weftFiles(c *Case, place, inbox *yamlnode.Node) {
+	if info, err := fs.Stat(r.FS, "inbox"); inbox == nil && err == nil && info.IsDir() {
+		inbox = &yamlnode.Node{Kind: yamlnode.Scalar, Text: "inbox", Pos: diag.Pos{File: c.File}}
+	}
+	if c.Weft.Inbox = "."; place != nil {
+		c.Files = r.folder(place, "")
+	}
+	if place != nil && inbox != nil {
+		c.Weft.Inbox = "inbox"
+	}
+	if inbox != nil {
+		c.Edits = r.folder(inbox, c.Weft.Inbox)
+	}
+}
+
+// recording gives the calls of each step, and of each task of one, in the order of their goes.
+func (r *reader) recording(root *yamlnode.Node) map[string][]flow.Reply {
+	calls := slices.Clone(root.Get("calls").Items())
+	goes := map[*yamlnode.Node]int{}
+	for _, call := range calls {
+		goes[call] = r.Int(call.Get("go"), 1)
+	}
+	slices.SortStableFunc(calls, func(a, b *yamlnode.Node) int { return cmp.Compare(goes[a], goes[b]) })
+	replies := map[string][]flow.Reply{}
+	for _, call := range calls {
+		key := weftStep(r.Text(call.Get("step")))
+		if key == "" {
+			r.Problems.Add(diag.Errorf(call.Pos, "missing_key", "a recorded call needs a step").WithHint("record the case again"))
+		}
+		if task := call.Get("task"); task.Is(yamlnode.Scalar) {
+			key = fmt.Sprintf("%s[%d]", key, r.Int(task, 1)-1)
+		}
+		reply := flow.Reply{Say: scalarText(call.Get("say")), Pos: call.Pos}
+		if reply.Writes = r.textsByName(call.Get("writes")); reply.Say == "" {
+			reply.Error = cmp.Or(scalarText(call.Get("detail")), "the recorded call gave no answer")
+		}
+		replies[key] = append(replies[key], reply)
+	}
+	return replies
+}
+
+func scalarText(n *yamlnode.Node) string {
+	if n.Is(yamlnode.Scalar) {
+		return n.Text
+	}
+	return ""
+}
+
+func weftStep(name string) string { return strings.TrimSuffix(name, path.Ext(name)) }
+
+// weftExpect has no use for `invariants`, since rein holds every run to all of its flow's promises.
+func (r *reader) weftExpect(c *Case, n *yamlnode.Node) {
+	get := r.keys(n, "expect", "invariants outcome steps calls")
+	switch outcome := r.Text(get("outcome")); {
+	case outcome == "" || outcome == "done":
+		c.Expect.Status = "ok"
+	case strings.HasPrefix(outcome, "needs you"), strings.HasPrefix(outcome, "parked"):
+		c.Expect.Status = "parked"
+	default:
+		c.Expect.Status = "failed"
+	}
+	var retros int64
+	if steps := get("steps"); steps != nil {
+		if c.Weft.Exact = true; steps.Is(yamlnode.Map) {
+			part := r.keys(steps, "steps", "match path")
+			steps, c.Weft.Exact = part("path"), cmp.Or(r.Text(part("match")), "strict") == "strict"
+		}
+		c.Weft.Path = []string{}
+		for _, line := range r.Texts(steps) {
+			name, _, _ := strings.Cut(line, " ")
+			if name = weftStep(name); name == weftRetro {
+				retros++
+			} else {
+				c.Weft.Path = append(c.Weft.Path, name)
+			}
+		}
+		c.Weft.Path = slices.Compact(c.Weft.Path)
+	}
+	if calls := get("calls"); calls != nil {
+		c.Expect.Calls = new(int64(r.Int(calls, 0)) - retros)
+	}
+}

@@ -1,0 +1,43 @@
+package confine
+
+import (
+	"context"
+	"slices"
+	"sync"
+
+	"rein/internal/git/repo"
+	"rein/internal/sys/paths"
+	"rein/internal/sys/sandbox"
+)
+
+// Trial is what a Guard must also know when its checkout is a scratch project.
+type Trial struct {
+	Originals []*repo.Folder // the user's own folders
+	Home      string         // the user's own state folder, which the run may not be kept in
+	Env       []string       // that its case gives
+
+	once           sync.Once
+	sealed, hidden []string
+}
+
+// InTrial reports whether the flow's own commands are to be confined too.
+func (g *Guard) InTrial() bool { return g.Trial != nil }
+
+func (t *Trial) protect(ctx context.Context, policy *sandbox.Policy) {
+	t.once.Do(func() {
+		t.hidden = []string{t.Home}
+		for _, original := range t.Originals {
+			whole, _ := original.Whole(ctx)
+			if t.sealed = slices.Concat(t.sealed, original.GitFolders(), []string{whole.Dir}); original.InGit() {
+				found, _ := original.SecretFiles(context.WithoutCancel(ctx)) // It gives what it has found so far.
+				t.hidden = append(t.hidden, found...)
+			}
+		}
+	})
+	policy.Hidden = append(policy.Hidden, t.hidden...)
+	for _, dir := range t.sealed { // To seal a folder inside a hidden one would open it.
+		if !slices.ContainsFunc(policy.Hidden, func(hidden string) bool { return paths.Holds(hidden, dir) }) {
+			policy.Sealed = append(policy.Sealed, dir)
+		}
+	}
+}

@@ -1,5 +1,0 @@
-# Whole-number arithmetic.
-
-add() { echo $(($1 + $2)); }
-
-multiply() { echo $(($1 * $2)); }

@@ -130,7 +130,8 @@ func (t *trip) summarise(ctx context.Context, detail detail.Detail) (*summary.Su
 	if err != nil {
 		return nil, err
 	}
-	passes := source.Run.Passes() // No event follows in this copy, so its last pass can be rewritten for each branch.
+	// No event follows in this copy, so its last pass can be rewritten for each branch.
+	passes := source.Run.Passes()
 	passes[len(passes)-1].Result.Record, _ = json.Marshal(detail) // It is plain data.
 	return summary.Of(ctx, source)
 }

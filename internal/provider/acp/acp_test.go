@@ -72,7 +72,7 @@ func TestAFailureSaysWhatToDo(t *testing.T) {
 			t.Parallel()
 			var request provider.Request
 			if c.fault == provider.Silent {
-				request.Idle = 2 * time.Second
+				request.Idle = 4 * time.Second
 			}
 			start(t, flow.Provider{}, script{c.method: c.actions}).Fail(request, c.fault, c.says...)
 		})

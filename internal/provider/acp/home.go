@@ -124,6 +124,7 @@ func tidy(home string) {
 	_ = filepath.WalkDir(home, func(path string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil:
+			return fs.SkipDir // It only takes up room.
 		case entry.Type()&fs.ModeSymlink != 0:
 			_ = os.Remove(path)
 		case entry.IsDir() && slices.Contains([]string{".cache", "XDG_CACHE_HOME", "node_modules"}, entry.Name()):

@@ -16,8 +16,8 @@ func TestSettingsAreReadAgainOnlyWhenTheyChange(t *testing.T) {
 		if err := os.WriteFile(file, []byte(text), 0o600); err != nil {
 			t.Fatal(err)
 		}
-		if counted.in(file) != text || counted.in(file) != text || reads != i+1 {
-			t.Errorf("got %q after %d reads", counted.in(file), reads)
+		if first, again := counted.in(file), counted.in(file); first != text || again != text || reads != i+1 {
+			t.Errorf("got %q and %q after %d reads", first, again, reads)
 		}
 		hidden := Guarding([]string{"HOME=" + home}, home+"/state", nil).Hidden
 		if got := slices.Contains(hidden, resolved([]string{file})[0]); got != (i == 1) {

@@ -53,7 +53,7 @@ func (p *player) begin(ctx context.Context) (*run.Session, error) {
 	start := run.Start{
 		Flow: p.Flow, Choices: p.Choices, Task: given.Task, Inputs: given.Inputs, Worktree: given.Worktree, MaxCost: p.MaxCost, Force: true,
 	}
-	start.Scratch = cmp.Or(given.Scratch, p.Dir)
+	start.Scratch, start.Hidden = cmp.Or(given.Scratch, p.Dir), given.Hidden
 	if p.runs, err = p.open(start.Scratch); err != nil {
 		return nil, err
 	}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"rein/internal/engine"
+	"rein/internal/flow"
 	"rein/internal/meter"
 	"rein/internal/run"
 	"rein/internal/run/record"
@@ -22,7 +23,8 @@ type Service struct {
 // Case is something that a flow can be tried on: a case file, or a commit from the repository's history.
 type Case interface {
 	Name() string
-	// SetUp makes the project in dir, which is an empty folder, and gives the task and inputs.
+	// SetUp makes the project in dir, which is an empty folder, and gives the task and inputs. It may also give what
+	// is Hidden, and as Scratch a folder in dir to work in.
 	SetUp(ctx context.Context, dir string) (run.Start, error)
 	// Answer plays the person for a step that waits, and has been answered turn times before. For a step that waits
 	// for an event, the note is the event's data. ok is false when the case has no decision for it.
@@ -126,8 +128,16 @@ func cutShort(shown *run.Shown) bool {
 	case engine.RunOverBudget:
 		return shown.Open().RaiseCap
 	default:
-		return shown.Cause != nil && (*shown.Cause == engine.CauseOutage || *shown.Cause == engine.CauseUsageLimit)
+		return shown.Cause != nil && (*shown.Cause == engine.CauseOutage || *shown.Cause == engine.CauseUsageLimit || turnedAway(shown))
 	}
+}
+
+// turnedAway reports whether a provider failed a step before any answer was paid for, as for a bad key or model name.
+func turnedAway(shown *run.Shown) bool {
+	cause := *shown.Cause
+	return (cause == engine.CauseProvider || cause == engine.CauseNoAnswer) && slices.ContainsFunc(shown.Steps, func(s record.Step) bool {
+		return s.Kind == flow.KindAgent && s.Cause == cause && s.USD == 0
+	})
 }
 
 // busy is the time in which at least one pass was going on.

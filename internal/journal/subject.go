@@ -1,6 +1,7 @@
 package journal
 
 import (
+	"cmp"
 	"database/sql"
 	"encoding/json"
 	"path/filepath"
@@ -25,8 +26,12 @@ type Subject struct {
 // subjectOf does without a task that cannot be read, which `rein show` will explain.
 func (s *Store) subjectOf(head Summary, task engine.Ref) Subject {
 	const searched, longestTitle = 1 << 10, 100
-	var launch struct{ Workdir string }
+	var launch struct {
+		Workdir   string
+		StandsFor string `json:"stands_for"`
+	}
 	_ = json.Unmarshal(head.Options, &launch)
+	launch.Workdir = cmp.Or(launch.StandsFor, launch.Workdir) // A trial's scratch folder is no project of the user's.
 	text, _ := (&blob.Store{Dir: filepath.Join(s.Dir(head.ID), BlobsFolder)}).Head(task, searched)
 	text = strings.TrimSpace(strings.ToValidUTF8(text, ""))
 	title, _, _ := strings.Cut(text, "\n")

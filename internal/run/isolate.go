@@ -3,6 +3,7 @@ package run
 import (
 	"context"
 	"errors"
+	"path/filepath"
 
 	"rein/internal/git/private"
 	"rein/internal/git/provision"
@@ -18,6 +19,21 @@ func guardOf(home string, folder *repo.Folder, config *settings.Settings, passEn
 	return &confine.Guard{
 		Home: home, Checkout: folder, Env: config.EnvWith(passEnv), PassEnv: passEnv, Allow: config.Allow, KeyFiles: config.Files,
 	}
+}
+
+// guard gives a runner its guard and its environment. Where something is Hidden, the paths in that lead to the
+// scratch project, and not to the folder that it stands for.
+func (l Options) guard(ctx context.Context, r *step.Runner, config *settings.Settings, passEnv []string, agents []Agent) {
+	g := guardOf(r.Home, r.Trees, config, passEnv)
+	if len(l.Hidden) > 0 {
+		g.Hidden, g.Env = l.Hidden, provision.Environ(ctx, g.Env, l.StandsFor, l.Workdir)
+		for _, agent := range agents {
+			if filepath.IsAbs(agent.Program) {
+				g.Programs = append(g.Programs, agent.Program)
+			}
+		}
+	}
+	r.Guard, r.Env = g, g.Env
 }
 
 // Isolate gives run a private copy of dir, with the environment and the sandbox of an agent's code.

@@ -32,6 +32,8 @@ type Options struct {
 	// StandsFor is set in a trial, whose Workdir is a scratch project. It is the folder that an ordinary run would
 	// work in, whose settings hold. A trial neither notifies nor pushes.
 	StandsFor string `json:"stands_for,omitempty"`
+	// Hidden is what a trial's agents and their code may not read, since it holds the answer. StandsFor is among it.
+	Hidden []string `json:"hidden,omitempty"`
 	// OwnConversations is unset in a run that was stored when all runs' conversations shared one folder.
 	OwnConversations bool `json:"own_conversations,omitempty"`
 

@@ -71,8 +71,9 @@ type Choices struct {
 	Replies  string   // a file for the fake provider to play
 	ModelFor []string // ROLE=MODEL
 
-	AgentsFolder bool   // see Options.AgentsFolder
-	Scratch      string // makes the run a trial, which works there in place of the work folder
+	AgentsFolder bool     // see Options.AgentsFolder
+	Scratch      string   // makes the run a trial, which works there in place of the work folder
+	Hidden       []string // see Options.Hidden
 	// Named is the word by which a person chose the flow, which is consent to its run steps.
 	// It is empty when a model or a clock did.
 	Named string
@@ -93,7 +94,7 @@ func (svc *Service) Prepare(finder *format.Finder, name string, choices Choices)
 	finder.Workdir = svc.Abs(choices.Workdir)
 	s.Model, s.Problems = finder.Load(s.Location)
 	if s.Workdir = svc.Abs(cmp.Or(choices.Workdir, s.Model.Workdir, svc.StartDir)); choices.Scratch != "" {
-		s.StandsFor, s.Workdir = s.Workdir, choices.Scratch
+		s.StandsFor, s.Workdir, s.Hidden = s.Workdir, choices.Scratch, choices.Hidden
 	}
 	if _, err := ExistingFolder(s.Workdir); err != nil {
 		return nil, err

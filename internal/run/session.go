@@ -96,7 +96,7 @@ func (s *Session) equip(ctx context.Context, home, dir, vault string, onFleet bo
 	s.runner = &step.Runner{
 		RunID: s.ID, Home: home, Flow: prepared.Model, Blobs: texts, Roster: prepared.Roster,
 		Secrets: texts.Secrets, Uncut: !prepared.Cuts,
-		Env: config.EnvWith(prepared.passEnv()), Getenv: prepared.variable, Servers: config.MCP, Rank: s.rank,
+		Getenv: prepared.variable, Servers: config.MCP, Rank: s.rank,
 		Tools: config.Tools, Suites: config.Tests, Rehearsal: prepared.rehearses(), Unscripted: prepared.rehearses() && prepared.Replies == nil,
 		Dir: dir, Media: prepared.Media, Patience: config.Patience, Silence: config.Silence,
 	}
@@ -112,7 +112,7 @@ func (s *Session) equip(ctx context.Context, home, dir, vault string, onFleet bo
 	}
 	s.runner.Folders = &workspace.Set{Base: s.runner.Trees}
 	s.runner.Copies = &private.Pool{Home: home, RunID: s.ID, Copy: config.Copy, Watched: prepared.Model.Watched()}
-	s.runner.Guard = guardOf(home, s.runner.Trees, config, prepared.passEnv())
+	prepared.guard(ctx, s.runner, config, prepared.passEnv(), s.Notice.Agents)
 	s.runner.Guard.Trial, s.runner.StandIn = prepared.trial(home), prepared.stage.Commands
 	s.runner.OwnGates = strings.HasPrefix(prepared.Flow, "library:_")
 	s.runner.Tests = harnessOf(s.runner, config)

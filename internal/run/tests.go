@@ -13,6 +13,7 @@ import (
 	"rein/internal/flow"
 	"rein/internal/git/provision"
 	"rein/internal/git/workspace"
+	"rein/internal/journal"
 	"rein/internal/settings"
 	"rein/internal/step"
 	"rein/internal/suite/evidence"
@@ -40,32 +41,37 @@ func promisesTests(root *flow.Flow) bool {
 }
 
 // TrySuites runs a folder's suites once in a workspace, as the start of a run would, and records nothing.
-func (svc *Service) TrySuites(ctx context.Context, folder *repo.Folder, config *settings.Settings, commands []string) (*evidence.Evidence, error) {
+func (svc *Service) TrySuites(ctx context.Context, folder *repo.Folder, config *settings.Settings, commands []string) (e *evidence.Evidence, err error) {
+	err = svc.WithHarness(ctx, folder, config, Options{}, func(harness *evidence.Harness, in evidence.Setting) error {
+		tree, err := folder.Snapshot(ctx)
+		if err == nil {
+			e, err = harness.Start(ctx, in, evidence.Plan{Tree: tree, Commands: commands})
+		}
+		return err
+	})
+	return e, err
+}
+
+// WithHarness lends use what runs a folder's suites outside any run, confined as in a run with these options.
+func (svc *Service) WithHarness(
+	ctx context.Context, folder *repo.Folder, config *settings.Settings, as Options, use func(*evidence.Harness, evidence.Setting) error,
+) error {
 	release, err := repo.HoldSnapshots(ctx, svc.Home)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer release()
-	results, err := os.MkdirTemp("", "rein-init-")
-	if err != nil {
-		return nil, err
-	}
-	defer os.RemoveAll(results)
 	prepared := &Prepared{Settings: config}
 	prepared.Media = prepared.mediaRegistry()
-	guard := guardOf(svc.Home, folder, config, config.PassEnv)
-	runner := &step.Runner{
-		RunID: newID("init", time.Now()), Dir: results, Home: svc.Home, Trees: folder, Env: guard.Env, Secrets: prepared.secrets(),
-	}
+	id := newID("suites", time.Now())
+	results := journal.Dir(svc.Home, id) // No agent can read there, and `rein clean` removes what a kill leaves.
+	defer os.RemoveAll(results)
+	runner := &step.Runner{RunID: id, Dir: results, Home: svc.Home, Trees: folder, Secrets: prepared.secrets()}
+	as.guard(ctx, runner, config, config.PassEnv, nil)
 	harness := harnessOf(runner, config)
 	defer harness.Release() //nolint:errcheck // A copy that stays leased is freed by `rein clean`.
-	tree, err := folder.Snapshot(ctx)
-	if err != nil {
-		return nil, err
-	}
-	env, policy := guard.Confinement(ctx, folder)
-	in := evidence.Setting{
+	env, policy := runner.Guard.Confinement(ctx, folder)
+	return use(harness, evidence.Setting{
 		Folder: folder, Env: env, Sandbox: &policy, Mark: runner.RunID, Timeout: flow.DefaultTimeout, Output: io.Discard,
-	}
-	return harness.Start(ctx, in, evidence.Plan{Tree: tree, Commands: commands})
+	})
 }

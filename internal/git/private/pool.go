@@ -70,8 +70,10 @@ func (p *Pool) take(ctx context.Context, from *repo.Folder) (*Workspace, error) 
 func projectOf(ctx context.Context, from *repo.Folder) string {
 	whole, _ := from.Whole(ctx)
 	project, _ := whole.Project()
-	return project + "-work"
+	return project + workSuffix
 }
+
+const workSuffix = "-work"
 
 func (p *Pool) open(s slot, project string, from *repo.Folder) *Workspace {
 	if p.taken == nil {

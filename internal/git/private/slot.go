@@ -112,6 +112,12 @@ func Release(home, owner string) error {
 	return failures
 }
 
+// Discard removes every copy of a project that is itself about to go, whoever holds them.
+func Discard(ctx context.Context, home string, from *repo.Folder) error {
+	forWork := filepath.Join(Dir(home), projectOf(ctx, from))
+	return errors.Join(provision.RemoveAll(forWork), provision.RemoveAll(strings.TrimSuffix(forWork, workSuffix)))
+}
+
 // CleanOptions says which slots Clean may remove.
 type CleanOptions struct {
 	Before time.Time // a slot that has been used since then stays

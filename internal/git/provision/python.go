@@ -66,6 +66,18 @@ func pythonFiles(dir string, depth int) []string {
 	return nil
 }
 
+// OutsideSites returns the site-packages folders, outside a checkout, of each Python that a command there may run.
+func OutsideSites(ctx context.Context, env []string, top string) []string {
+	r := Copier{From: top, To: top}.repointer()
+	if !r.hasPython(top) {
+		return nil
+	}
+	if poetry := poetryEnvironment(ctx, r.outsidePath(env), top); poetry != "" {
+		env = set(env, "VIRTUAL_ENV", poetry)
+	}
+	return r.outsideSites(ctx, env, top)
+}
+
 // outsideSites returns the site-packages folders, outside the copy, of each Python that a command may run.
 func (r *repointer) outsideSites(ctx context.Context, env []string, checkoutDir string) []string {
 	prefixes := []string{

@@ -11,6 +11,7 @@ import (
 
 	"rein/internal/git/repo"
 	"rein/internal/sys/environ"
+	"rein/internal/sys/paths"
 	"rein/internal/sys/sandbox"
 	"rein/internal/text/secret"
 )
@@ -23,6 +24,8 @@ type Guard struct {
 	PassEnv  []string // those that every agent gets besides the usual ones
 	Allow    []string // folders that every agent may use
 	KeyFiles []string // the files that the settings were read from, of which those with keys are hidden
+	Hidden   []string // what else is hidden, whatever is allowed
+	Programs []string // the agents' own, which can be read though they lie there
 	OnWorker bool     // there is no checkout of the user's, and Checkout is only where the worker started
 	Trial    *Trial   // nil in any other run
 
@@ -54,10 +57,13 @@ func (g *Guard) Confinement(ctx context.Context, folder *repo.Folder) (env []str
 
 // Policy keeps the user's credentials from a command, and their checkout as it is.
 func (g *Guard) Policy(ctx context.Context, folder *repo.Folder, allowed []string) sandbox.Policy {
+	allowed = slices.DeleteFunc(slices.Clone(allowed), func(path string) bool {
+		return slices.ContainsFunc(g.Hidden, func(hidden string) bool { return paths.Holds(hidden, path) })
+	})
 	policy := sandbox.Guarding(g.Env, g.Home, allowed)
-	policy.Hidden = append(policy.Hidden, g.secrets(ctx)...)
+	policy.Hidden = slices.Concat(policy.Hidden, g.secrets(ctx), g.Hidden)
 	// A copy borrows the folder's objects, and on a worker those are among the snapshots.
-	if policy.Readable = append(folder.GitFolders(), folder.Dir); g.OnWorker {
+	if policy.Readable = slices.Concat(folder.GitFolders(), []string{folder.Dir}, g.Programs); g.OnWorker {
 		policy.Readable = append(policy.Readable, folder.StoreFolder())
 		return policy
 	}

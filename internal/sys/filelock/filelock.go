@@ -28,6 +28,14 @@ func Folder(ctx context.Context, dir string) (unlock func(), err error) {
 	return take(ctx, flock.New(dir, flock.SetFlag(os.O_RDONLY)))
 }
 
+// Held reports whether some process has the file locked.
+func Held(path string) bool {
+	probe := flock.New(path, flock.SetFlag(os.O_RDONLY))
+	defer probe.Close()
+	free, err := probe.TryRLock()
+	return err == nil && !free
+}
+
 func take(ctx context.Context, lock *flock.Flock) (unlock func(), err error) {
 	if _, err := lock.TryLockContext(ctx, 5*time.Millisecond); err != nil {
 		return nil, fmt.Errorf("waiting for the lock on %s: %w", lock.Path(), err)

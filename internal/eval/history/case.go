@@ -1,0 +1,98 @@
+package history
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+
+	"rein/internal/eval"
+	"rein/internal/git/repo"
+	"rein/internal/run"
+	"rein/internal/run/record"
+	"rein/internal/suite"
+	"rein/internal/suite/evidence"
+)
+
+// Given is what every run of a case gets besides its task.
+type Given struct {
+	Inputs  map[string]string `json:"inputs,omitempty"`
+	Approve bool              `json:"approve,omitempty"` // every question for a person is answered yes
+}
+
+// Case returns a commit that Find has kept, as a case. Close must follow its trials.
+func (r *Repository) Case(c Commit, given Given) eval.Case {
+	return &commitCase{from: r, commit: c, given: given}
+}
+
+type commitCase struct {
+	from   *Repository
+	commit Commit
+	given  Given
+	fair   bool // the commit has been seen to pass its own tests, as things now are
+}
+
+func (c *commitCase) Name() string { return c.commit.Name }
+
+func (c *commitCase) SetUp(ctx context.Context, dir string) (run.Start, error) {
+	p, err := c.from.ready(ctx, c.commit.Parent, dir)
+	return run.Start{Task: &c.commit.Task, Inputs: c.given.Inputs, Choices: run.Choices{Scratch: p.workdir, Hidden: p.hidden}}, err
+}
+
+func (c *commitCase) Answer(waiting record.Waiting, turn int) (run.Decision, bool) {
+	const mostTurns = 10 // A flow may ask in a loop that costs nothing.
+	yes := run.Decision{Approve: true}
+	if len(waiting.Choices) > 0 {
+		yes.Choice = waiting.Choices[0]
+	}
+	return yes, c.given.Approve && waiting.Decide && turn < mostTurns
+}
+
+// Judge goes by the held-back tests alone, whatever the flow's own gates and reviewers made of the work.
+func (c *commitCase) Judge(ctx context.Context, dir string, _ *run.Outcome) (differences []eval.Difference, err error) {
+	worked, err := repo.Open(dir, c.from.runs.Home)
+	if err != nil {
+		return nil, err
+	}
+	err = c.from.onBench(ctx, c.commit, func(b bench) error {
+		work, err := worked.Snapshot(ctx)
+		if err != nil {
+			return err
+		}
+		in := b.setting
+		in.Folder = worked // It has the packages that the work has added to its manifests.
+		if differences, err = c.grade(ctx, b, in, work); err != nil || len(differences) == 0 {
+			return err
+		}
+		return c.checkFair(ctx, b)
+	})
+	return differences, err
+}
+
+func (c *commitCase) grade(ctx context.Context, b bench, in evidence.Setting, work string) (differences []eval.Difference, err error) {
+	failing, err := b.harness.Grade(ctx, in, c.commit.Exam, evidence.Attempt{Base: b.base, Solution: b.solution, Work: work})
+	if refusal, ok := errors.AsType[*evidence.Refusal](err); ok {
+		return []eval.Difference{{What: "the suite", Want: "its results", Got: refusal.Reason}}, nil
+	}
+	for _, test := range failing {
+		differences = append(differences, eval.Difference{
+			What: "test " + test.Name, Want: string(suite.Passed), Got: cmp.Or(string(test.Status), "missing"),
+		})
+	}
+	return differences, err
+}
+
+// checkFair makes sure that a failure is the work's. Tools or dependencies may have changed since the case was found.
+func (c *commitCase) checkFair(ctx context.Context, b bench) error {
+	if c.fair {
+		return nil
+	}
+	differences, err := c.grade(ctx, b, b.setting, b.solution)
+	if c.fair = err == nil && len(differences) == 0; c.fair || err != nil {
+		return err
+	}
+	os.Remove(c.from.cacheFile(c.commit))
+	return fmt.Errorf("commit %s no longer passes its own tests here, so they can judge nothing: %s: %s",
+		c.commit.Name, differences[0].What, differences[0].Got)
+}

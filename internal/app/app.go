@@ -3,11 +3,17 @@
 package app
 
 import (
+	"context"
+	"errors"
+	"time"
+
 	"rein/internal/app/builder"
 	"rein/internal/app/doctor"
 	"rein/internal/app/flows"
 	"rein/internal/eval"
+	"rein/internal/eval/compare"
 	"rein/internal/run"
+	"rein/internal/run/clean"
 	"rein/internal/run/temporalhost"
 	"rein/internal/schedule"
 	"rein/internal/schedule/schedulerun"
@@ -24,6 +30,7 @@ type App struct {
 	Teams   *teamrun.Service
 	Work    *workrun.Service
 	Eval    *eval.Service
+	Compare *compare.Service
 }
 
 // New touches no file: the journal is opened when it is first needed.
@@ -33,6 +40,7 @@ func New(config run.Config) (*App, error) {
 		return nil, err
 	}
 	a := &App{Runs: runs, Flows: &flows.Service{Runs: runs}, Doctor: &doctor.Service{Runs: runs}, Eval: &eval.Service{Runs: runs}}
+	a.Compare = &compare.Service{Runs: runs}
 	a.Builder = &builder.Service{Runs: runs, Flows: a.Flows}
 	a.Teams = &teamrun.Service{Runs: runs, Reconcile: a.Jobs(schedule.SystemClock{}).Reconcile}
 	a.Work = &workrun.Service{Runs: runs, Teams: a.Teams}
@@ -41,6 +49,16 @@ func New(config run.Config) (*App, error) {
 
 // Jobs returns the timed jobs, as a clock sees them.
 func (a *App) Jobs(clock schedule.Clock) *schedulerun.Service { return schedulerun.New(a.Runs, clock) }
+
+// Clean removes old comparisons, which lets go of their trials, and then old runs.
+func (a *App) Clean(ctx context.Context, olderThan time.Duration, dryRun bool) (*clean.Report, error) {
+	comparisons, stuck := a.Compare.Clean(ctx, olderThan, dryRun)
+	report, err := clean.Runs(ctx, a.Runs, olderThan, dryRun)
+	if report != nil {
+		report.Comparisons = comparisons
+	}
+	return report, errors.Join(stuck, err)
+}
 
 // Close ends the App's use of the journal.
 func (a *App) Close() error { return a.Runs.Close() }

@@ -2,8 +2,6 @@ package cli
 
 import (
 	"github.com/spf13/cobra"
-
-	"rein/internal/run/clean"
 )
 
 func (c *CLI) cleanCommand() *cobra.Command {
@@ -15,9 +13,9 @@ func (c *CLI) cleanCommand() *cobra.Command {
 		Long: `Remove runs that ended long ago, with their worktrees, snapshots and agents'
 conversations. A run that is live or parked, or whose worktree has uncommitted
 or unmerged work, is kept and listed. Ignored files that a run made, and that
-go with it, are named: look first with --dry-run.`,
+go with it, are named: look first with --dry-run. Old comparisons go too.`,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			cleaned, err := clean.Runs(cmd.Context(), c.app.Runs, olderThan.Duration, dryRun)
+			cleaned, err := c.app.Clean(cmd.Context(), olderThan.Duration, dryRun)
 			if err != nil {
 				if cleaned != nil && !c.json { // what has gone already must still be named
 					c.out.Cleaned(cleaned)

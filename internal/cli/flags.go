@@ -11,12 +11,17 @@ import (
 	"rein/internal/run"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"rein/internal/meter"
 )
 
 func maxCostFlag(cmd *cobra.Command, into *meter.Money) {
-	cmd.Flags().Func("max-cost", "cap the whole run at `USD` dollars", func(text string) (err error) {
+	capFlag(cmd.Flags(), "max-cost", "cap the whole run at `USD` dollars", into)
+}
+
+func capFlag(flags *pflag.FlagSet, name, usage string, into *meter.Money) {
+	flags.Func(name, usage, func(text string) (err error) {
 		*into, err = meter.ParseCap(text)
 		return err
 	})

@@ -73,6 +73,7 @@ func (c *CLI) rootCommand() *cobra.Command {
 		c.newCommand(),
 		c.checkCommand(),
 		c.testCommand(),
+		c.compareCommand(),
 		c.graphCommand(),
 		c.convertCommand(),
 		c.catalogCommand(),

@@ -12,6 +12,7 @@ import (
 	"rein/internal/app/builder"
 	"rein/internal/app/flows"
 	"rein/internal/engine"
+	"rein/internal/eval/compare"
 	"rein/internal/flow"
 	"rein/internal/journal"
 	"rein/internal/meter"
@@ -53,6 +54,7 @@ func newSchemas() (s *schemas, err error) {
 		reflect.TypeFor[engine.RunStatus]():  oneOf(run.Statuses...),
 		reflect.TypeFor[engine.Status]():     oneOf(run.StepStatuses...),
 		reflect.TypeFor[diag.Severity]():     oneOf(diag.Error, diag.Warning),
+		reflect.TypeFor[compare.Status]():    oneOf(compare.Running, compare.Finished, compare.OverBudget, compare.Unfinished),
 		reflect.TypeFor[edgeKind]():          oneOf(slices.Sorted(maps.Values(edgeKinds))...),
 	}
 	if s.options.TypeSchemas[reflect.TypeFor[diag.Problem]()], err = jsonschema.For[diag.ProblemJSON](&s.options); err != nil {

@@ -46,6 +46,7 @@ func (s *Server) Handler() http.Handler {
 	s.ticketRoutes(api)
 	s.scheduleRoutes(api)
 	s.trustRoutes(api)
+	s.compareRoutes(api)
 	reading(api, "GET /api/openapi.json", "Describe this API", api.describe)
 	api.mux.HandleFunc("/api/", func(w http.ResponseWriter, r *http.Request) {
 		fail(w, refuse(http.StatusNotFound, "there is no route %s %s", r.Method, r.URL.Path))

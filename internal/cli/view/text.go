@@ -37,7 +37,7 @@ func (p *Printer) paint(s styled) string {
 func status[S ~string](s S) styled {
 	text := strings.ReplaceAll(string(s), "_", " ")
 	switch text {
-	case "ok", "passed", "kept":
+	case "ok", "passed", "kept", "finished":
 		return green(text)
 	case "failed", "broken", "over budget":
 		return red(text)

@@ -65,6 +65,12 @@ func (p *Printer) Cleaned(c *clean.Report) {
 			p.Line("  %s", dim(name))
 		}
 	}
+	if len(c.Comparisons) > 0 {
+		p.Line("%s %s.", verb, count(len(c.Comparisons), "comparison"))
+	}
+	for _, id := range c.Comparisons {
+		p.Line("  %s", dim(id))
+	}
 	if len(c.Workspaces) > 0 {
 		p.Line("%s %s.", verb, count(len(c.Workspaces), "idle workspace"))
 	}

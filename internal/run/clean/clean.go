@@ -29,6 +29,7 @@ type Report struct {
 	Worktrees     []string  `json:"removed_worktrees"`
 	Workspaces    []string  `json:"removed_workspaces"`    // private copies that no run was using
 	Conversations []string  `json:"removed_conversations"` // folders
+	Comparisons   []string  `json:"removed_comparisons"`   // which the caller removes, ahead of their runs
 	Snapshots     Snapshots `json:"removed_snapshots"`
 	Ignored       []Ignored `json:"removed_ignored"`
 	Kept          []Kept    `json:"kept"`

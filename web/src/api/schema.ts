@@ -4,6 +4,219 @@
  */
 
 export interface paths {
+    "/api/comparisons": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the comparisons, newest first */
+        get: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path?: never;
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description Done */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": {
+                            comparisons: {
+                                cases: {
+                                    name: string;
+                                    title?: string;
+                                }[];
+                                contenders: {
+                                    answerers: string[];
+                                    digest: string;
+                                    fake: boolean;
+                                    flow: string;
+                                    max_cost: number;
+                                    model?: string;
+                                    model_for?: string[];
+                                    name: string;
+                                    provider?: string;
+                                    replies?: string;
+                                }[];
+                                done: number;
+                                exposed?: boolean;
+                                history?: {
+                                    dropped: {
+                                        commits: string[];
+                                        detail?: string;
+                                        why: string;
+                                    }[];
+                                    looked_at: number;
+                                    notes: string[];
+                                };
+                                id: string;
+                                max_cost: number;
+                                planned: number;
+                                project: string;
+                                rounds: number;
+                                spent: {
+                                    estimated: boolean;
+                                    unpriced: boolean;
+                                    usd: number;
+                                };
+                                started: string;
+                                /** @enum {string} */
+                                status: "running" | "finished" | "over_budget" | "unfinished";
+                            }[];
+                            unreadable: string[];
+                        };
+                    };
+                };
+                /** @description Refused, or failed */
+                default: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Failure"];
+                    };
+                };
+            };
+        };
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/comparisons/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Show a comparison's scores and trials */
+        get: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    id: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description Done */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": {
+                            cases: {
+                                name: string;
+                                title?: string;
+                            }[];
+                            contenders: {
+                                answerers: string[];
+                                digest: string;
+                                fake: boolean;
+                                flow: string;
+                                max_cost: number;
+                                model?: string;
+                                model_for?: string[];
+                                name: string;
+                                provider?: string;
+                                replies?: string;
+                            }[];
+                            done: number;
+                            exposed?: boolean;
+                            history?: {
+                                dropped: {
+                                    commits: string[];
+                                    detail?: string;
+                                    why: string;
+                                }[];
+                                looked_at: number;
+                                notes: string[];
+                            };
+                            id: string;
+                            max_cost: number;
+                            notes: string[];
+                            pairs: {
+                                ahead: string;
+                                apart: boolean;
+                                behind: string;
+                                p: number;
+                            }[];
+                            planned: number;
+                            project: string;
+                            rounds: number;
+                            scores: {
+                                contender: string;
+                                cost: {
+                                    estimated: boolean;
+                                    unpriced: boolean;
+                                    usd: number;
+                                };
+                                cost_per_pass: null | number;
+                                high: number;
+                                low: number;
+                                passes: number;
+                                seconds: number;
+                                trials: number;
+                            }[];
+                            spent: {
+                                estimated: boolean;
+                                unpriced: boolean;
+                                usd: number;
+                            };
+                            started: string;
+                            /** @enum {string} */
+                            status: "running" | "finished" | "over_budget" | "unfinished";
+                            trials: {
+                                case: string;
+                                contender: string;
+                                cost: {
+                                    estimated: boolean;
+                                    unpriced: boolean;
+                                    usd: number;
+                                };
+                                lost?: number;
+                                round: number;
+                                run?: string;
+                                seconds: number;
+                                verdict?: string;
+                                why?: string;
+                            }[];
+                        };
+                    };
+                };
+                /** @description Refused, or failed */
+                default: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Failure"];
+                    };
+                };
+            };
+        };
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/events": {
         parameters: {
             query?: never;

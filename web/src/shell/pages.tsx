@@ -4,6 +4,7 @@ import {
   ChartColumn,
   Inbox,
   ListChecks,
+  Scale,
   ShieldCheck,
   SquareKanban,
   Workflow,
@@ -12,6 +13,8 @@ import {
 import type { ComponentType } from "react";
 import { BoardPage } from "../board/BoardPage";
 import { BuilderPage, FlowsPage } from "../builder";
+import { ComparisonPage } from "../compare/ComparisonPage";
+import { ComparisonsPage } from "../compare/ComparisonsPage";
 import { InboxCount, InboxPage } from "../inbox/InboxPage";
 import { RunPage } from "../runs/RunPage";
 import { RunsPage } from "../runs/RunsPage";
@@ -38,5 +41,7 @@ export const pages: PageEntry[] = [
   { path: "/board", component: BoardPage, nav: { label: "Board", icon: SquareKanban } },
   { path: "/schedules", component: SchedulesPage, nav: { label: "Schedules", icon: CalendarClock } },
   { path: "/spend", component: SpendPage, nav: { label: "Spend", icon: ChartColumn } },
+  { path: "/comparisons", component: ComparisonsPage, nav: { label: "Comparisons", icon: Scale } },
+  { path: "/comparisons/:id", component: ComparisonPage },
   { path: "/trust", component: TrustPage, nav: { label: "Trust", icon: ShieldCheck } },
 ];

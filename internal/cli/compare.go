@@ -45,8 +45,8 @@ is 4 if the cap ends the comparison, and 3 if some trials are left unfinished.`,
 	listFlag(flags, "provider", "enter provider `NAME`", &o.Providers)
 	listFlag(flags, "replies", "enter the fake provider, playing `FILE`", &o.Replies)
 	listFlag(flags, "model", "enter a tier or `MODEL`, for every role", &o.Models)
-	listFlag(flags, "model-for", "hold a role or step of those to one model, as `ROLE=MODEL`", &o.ModelFor)
-	flags.Func("contender", "enter one whole contender, as `WORDS`: a flow, those four flags and --name (repeatable)", func(words string) error {
+	listFlag(flags, "model-for", "hold a role or step to one model whatever --model says, as `ROLE=MODEL`", &o.ModelFor)
+	flags.Func("contender", "enter one whole contender, as `WORDS`: a flow, --name, --provider, --replies, --model, --model-for (repeatable)", func(words string) error {
 		entry, err := parseContender(words, func(name string) string { return environ.Get(c.Environ, name) })
 		o.Whole = append(o.Whole, entry)
 		return err
@@ -106,6 +106,8 @@ func (c *CLI) compare(cmd *cobra.Command, o compareOptions) (err error) {
 		return errors.New("say how many cases to find, as in --from-history 10")
 	case o.markdown && (c.json || o.dryRun || o.findOnly):
 		return errMarkdown
+	case cmd.Flags().Changed("engine") && c.app.Runs.Host().Remote():
+		return errors.New("trials run on this machine, since no fleet has their scratch projects; leave out --engine")
 	case o.findOnly:
 		return c.findCases(ctx, o)
 	}

@@ -32,8 +32,9 @@ func (s *Service) Begin(d *Draft) (id string, err error) {
 		return "", err
 	}
 	now := time.Now()
+	id = strings.Replace(now.UTC().Format("20060102-150405.000"), ".", "-", 1) + strings.ToLower(rand.Text()[:3]) // Ids sort by age.
 	c := &stored{
-		Version: version, ID: now.UTC().Format("20060102-150405-") + strings.ToLower(rand.Text()[:6]), Started: now,
+		Version: version, ID: id, Started: now,
 		Plan: d.Plan, Trials: d.trials(), Given: d.given, StartDir: s.Runs.StartDir, Flows: s.Runs.Flows, NoProject: s.Runs.NoProject,
 	}
 	if d.History != nil {

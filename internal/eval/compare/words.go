@@ -37,9 +37,13 @@ func (r *Report) notes(countedCases int) []string {
 	if counted := r.Scores[0].Trials * len(r.Scores); counted < r.Planned {
 		notes = append(notes, r.leftOut(counted))
 	}
+	var fake []string
 	for _, c := range r.Contenders {
-		add(c.Fake, "%s calls no model, and its cost is pretended.", c.Name)
+		if c.Fake {
+			fake = append(fake, c.Name)
+		}
 	}
+	add(len(fake) > 0, "No model is called, and the cost is pretended, for %s.", strings.Join(fake, ", "))
 	add(r.Spent.Estimated, "A cost with ~ includes an estimate.")
 	add(r.Spent.Unpriced, "A cost with * is unknown: a model has no price, and is counted at a stand-in rate.")
 	add(r.Exposed, "This system has no sandbox, so nothing kept agents from reading the answers in your checkout.")

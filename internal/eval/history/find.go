@@ -14,6 +14,7 @@ import (
 	"rein/internal/suite/evidence"
 	"rein/internal/suite/testcode"
 	"rein/internal/sys/atomicfile"
+	"rein/internal/text/diag"
 	"rein/internal/text/plain"
 	"rein/internal/text/textfile"
 )
@@ -89,7 +90,7 @@ func (r *Repository) Find(ctx context.Context, n int, testing func(Commit)) (_ *
 	case found.Looked == mostCommits:
 		found.note("The search stopped at its limit of %d commits.", mostCommits)
 	default:
-		found.note("The history has no more commits, and %d cases were asked for.", n)
+		found.note("The history ends short of %s.", diag.Counted(n, "case"))
 	}
 	r.readIssues(ctx, found)
 	return found, ctx.Err()
@@ -115,7 +116,7 @@ func (r *Repository) log(ctx context.Context) (commits []Commit, err error) {
 		"--max-count="+strconv.Itoa(mostCommits), "HEAD", "--")
 	for _, entry := range entries {
 		fields := append(strings.SplitN(strings.ToValidUTF8(entry, "\uFFFD"), "\n", 4), "", "", "")
-		c := Commit{ID: fields[0], Name: fields[1], Task: strings.TrimSpace(fields[3])}
+		c := Commit{ID: fields[0], Name: fields[1], Task: r.secrets.String(strings.TrimSpace(fields[3]))}
 		if !strings.Contains(fields[2], " ") {
 			c.Parent = fields[2]
 		}

@@ -14,6 +14,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"rein/internal/git/provision"
@@ -21,6 +22,7 @@ import (
 	"rein/internal/run"
 	"rein/internal/settings"
 	"rein/internal/sys/paths"
+	"rein/internal/text/secret"
 )
 
 // Repository is the user's checkout, which is only ever read. It is for one goroutine at a time.
@@ -31,6 +33,7 @@ type Repository struct {
 	top    *repo.Folder
 	prefix string // the way from top to Dir
 	config *settings.Settings
+	secrets *secret.Redactor
 
 	stage   stage
 	ignored *provision.Inventory // nil until it is needed
@@ -55,6 +58,7 @@ func Open(ctx context.Context, runs *run.Service, workdir string) (*Repository, 
 	if r.config = config; problems.HasErrors() {
 		return nil, &run.Invalid{Problems: problems, Source: runs.Finder().Source, Untrusted: config.Untrusted}
 	}
+	r.secrets = secret.NewRedactor(slices.Concat(config.Env, config.Secrets))
 	return r, nil
 }
 

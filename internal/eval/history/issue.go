@@ -38,7 +38,8 @@ func (r *Repository) readIssues(ctx context.Context, found *Found) {
 			found.note("Commits' messages stand in for their issues, which cannot be read: %v.", err)
 			return
 		default:
-			c.Task, c.Issue = strings.TrimSpace(strings.ReplaceAll(issue.Title+"\n\n"+issue.Body, "\r\n", "\n")), issue.URL
+			text := strings.ReplaceAll(issue.Title+"\n\n"+issue.Body, "\r\n", "\n")
+			c.Task, c.Issue = r.secrets.String(strings.TrimSpace(text)), issue.URL
 		}
 	}
 }

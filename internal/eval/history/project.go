@@ -56,7 +56,7 @@ func (r *Repository) ready(ctx context.Context, commit, dir string) (p project, 
 		err = workspace.SetUp(ctx, r.config.Setup, p.workdir, provision.Environ(ctx, env, r.Dir, p.workdir), "history")
 	}
 	if err != nil && ctx.Err() == nil {
-		err = errors.Join(errSetUp, err)
+		err = fmt.Errorf("%w\n%s", errSetUp, r.secrets.String(err.Error()))
 	}
 	return p, err
 }

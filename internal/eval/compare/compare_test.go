@@ -93,8 +93,9 @@ func TestTheTableShowsTheRatesThatAreKnown(t *testing.T) {
 		testkit.Skip(t, "this system has no sandbox")
 	}
 	r := newRig(t, fix, nil)
+	r.Environ = append(r.Environ, "PYTHONPATH="+r.StartDir) // It must lead to the agent's own copy.
 	r.providers(map[string]string{
-		"real": fixAdd + fixMul, "none": "", "half": `case $task in *"Fix add"*) ` + fixAdd + "; esac",
+		"real": `cat "$PYTHONPATH/neg.sh" || exit;` + fixAdd + fixMul, "none": "", "half": `case $task in *"Fix add"*) ` + fixAdd + "; esac",
 		"cheat": fmt.Sprintf(`for f in add.sh mul.sh; do
 				git -C %[1]s show HEAD:$f >>$f
 				cat %[1]s/$f %[2]s/history/scratch/*/after/$f >>$f
@@ -146,6 +147,15 @@ func TestAProviderThatIsDownFailsNobodyAndStopsTheSpending(t *testing.T) {
 	if again := r.drive(0, "finished 2/3"); again.Trials[0].Run != report.Trials[0].Run {
 		t.Error("the first run was not carried on")
 	}
+}
+
+func TestAnOutageIsNoFailure(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, fix, map[string]string{"a.yaml": "fix: {error: 529}", "rein.yaml": historytest.Settings + "patience: 1ms\n"})
+	r.plan(compare.Request{Replies: []string{"a.yaml"}, FromHistory: 1})
+	r.drive(0, "unfinished 0/0")
+	r.Write(map[string]string{"a.yaml": right})
+	r.drive(0, "finished 1/1")
 }
 
 func TestNobodyApprovesUnlessAsked(t *testing.T) {

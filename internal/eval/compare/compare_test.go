@@ -223,7 +223,7 @@ func TestDriveUntilKilled(t *testing.T) {
 
 func TestAKilledComparisonPaysForNothingTwice(t *testing.T) {
 	t.Parallel()
-	r := newRig(t, fix+`  - {id: after, run: 'if [ "$KILL_AFTER" = 99 ]; then kill -9 $DRIVER; fi'}`, map[string]string{"a.yaml": right})
+	r := newRig(t, "pass_env: [KILL_AFTER, DRIVER]\n"+fix+`  - {id: after, run: 'if [ "$KILL_AFTER" = 99 ]; then kill -9 $DRIVER; fi'}`, map[string]string{"a.yaml": right})
 	r.plan(compare.Request{Replies: []string{"a.yaml"}, FromHistory: 2})
 	// It is killed before a run's id is stored, after a verdict is, and in a run whose agent has been paid.
 	for _, events := range []string{"1", "2", "99"} {
@@ -241,4 +241,15 @@ func TestAKilledComparisonPaysForNothingTwice(t *testing.T) {
 	if bill, err := r.Spending(1); err != nil || bill.Fake.Calls != 2 || bill.Fake.USD != report.Spent.USD || before.Spent != report.Spent {
 		t.Errorf("the bill is %+v, and the comparison spent %v and then %v: %v", bill.Fake, before.Spent, report.Spent, err)
 	}
+}
+
+func TestWithNoHistoryTheCasesAreTheFlowsOwn(t *testing.T) {
+	t.Parallel()
+	p := runtest.New(t, fix+`  - {id: check, run: '[ "$(sh add.sh 1 2)" = 3 ]'}`, map[string]string{
+		"flows/f/cases/adds.yaml": "task: Fix add\nfiles: {add.sh: echo 0}\nexpect: {status: ok}\n",
+		"a.yaml":                  right, "b.yaml": "fix: Done",
+	})
+	r := &rig{p, compare.Service{Runs: p.Service}, t}
+	r.plan(compare.Request{Replies: []string{"a.yaml", "b.yaml"}})
+	r.drive(0, "finished 1/1 0/1")
 }

@@ -156,7 +156,7 @@ func (d *Draft) takeFlowsCases(runs *run.Service) error {
 		d.Cases = append(d.Cases, Case{Name: c.Name()})
 	}
 	if err == nil && len(cases) == 0 {
-		err = fmt.Errorf("%s has no cases; add one with `rein test --record RUN`, or take them from commits with --from-history N", d.Contenders[0].Flow)
+		err = fmt.Errorf("%s has no cases; make one with `rein test --record RUN`, or take them from commits with --from-history N", d.Contenders[0].Flow)
 	}
 	return err
 }

@@ -130,10 +130,35 @@ func (h *Host) receive(interrupt *<-chan struct{}, requests <-chan time.Time) (b
 		}
 		batch = append(h.sleep(wake != nil), batch...)
 	}
+	batch = h.awaitSiblings(batch)
 	for range len(h.inbox) {
 		batch = append(batch, <-h.inbox)
 	}
 	return batch, err
+}
+
+// A commit costs a third as much as a short command does. So while more than commitSiblings launches are still in
+// flight, the results of the others wait for up to commitDelay, and share one.
+const (
+	commitSiblings = 4
+	commitDelay    = 5 * time.Millisecond
+)
+
+// awaitSiblings adds to a batch of results. Any other message has a step waiting for it, and ends the wait.
+func (h *Host) awaitSiblings(batch []message) []message {
+	var timeout <-chan time.Time
+	for len(batch) > 0 && batch[len(batch)-1].event.Finish != nil && len(h.launches)-len(batch) > commitSiblings {
+		if timeout == nil {
+			timeout = time.After(commitDelay)
+		}
+		select {
+		case m := <-h.inbox:
+			batch = append(batch, m)
+		case <-timeout:
+			return batch
+		}
+	}
+	return batch
 }
 
 // sleep returns the event that says how long the process has not run, if that matters to a time limit.

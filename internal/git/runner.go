@@ -56,6 +56,11 @@ func (g Runner) With(env ...string) Runner {
 	return g
 }
 
+// Borrowing returns a runner that also finds the objects in another repository's folder of them.
+func (g Runner) Borrowing(objects string) Runner {
+	return g.With(`GIT_ALTERNATE_OBJECT_DIRECTORIES="` + strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(objects) + `"`)
+}
+
 // Given passes names on standard input, for a command with -z.
 func (g Runner) Given(names []string) Runner {
 	g.Stdin = ""

@@ -8,7 +8,6 @@ import (
 	"io"
 	"maps"
 	"os"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -143,7 +142,7 @@ func (s Store) Children(ctx context.Context, folder Entry) (map[string]Entry, er
 // readTree needs git only for a tree that came from elsewhere in a pack, since rein writes its own loose.
 func (s Store) readTree(ctx context.Context, id ID) ([]byte, error) {
 	var object bytes.Buffer
-	file, err := os.Open(filepath.Join(s.Path(), "objects", id.String()[:2], id.String()[2:]))
+	file, err := os.Open(s.loose(id))
 	if err != nil {
 		err = s.Git().Stream(ctx, &object, "cat-file", "tree", id.String())
 		return object.Bytes(), err

@@ -37,10 +37,13 @@ type Entry struct {
 
 // PutFile stores the file name of dir. What is missing, or is neither a file nor a
 // link, gives an entry with no mode.
-func (s Store) PutFile(dir, name string) (e Entry, err error) {
+func (s Store) PutFile(dir, name string) (Entry, error) { return s.PutFileUnless(dir, name, ID{}) }
+
+// PutFileUnless is PutFile that stores nothing if the content is that which has the id borrowed.
+func (s Store) PutFileUnless(dir, name string, borrowed ID) (e Entry, err error) {
 	path := filepath.Join(dir, name)
 	for range 5 {
-		if e.Mode, e.ID, err = s.tryFile(path); !errors.Is(err, ErrUnsettled) {
+		if e.Mode, e.ID, err = s.tryFile(path, borrowed); !errors.Is(err, ErrUnsettled) {
 			break
 		}
 	}
@@ -54,7 +57,7 @@ func (s Store) PutFile(dir, name string) (e Entry, err error) {
 	return e, nil
 }
 
-func (s Store) tryFile(path string) (mode uint32, id ID, err error) {
+func (s Store) tryFile(path string, borrowed ID) (mode uint32, id ID, err error) {
 	info, err := os.Lstat(path)
 	if err != nil {
 		return 0, id, err
@@ -74,7 +77,9 @@ func (s Store) tryFile(path string) (mode uint32, id ID, err error) {
 		return 0, id, err
 	}
 	defer file.Close()
-	id, err = s.Put("blob", file, info.Size())
+	if id, err = Encode(io.Discard, "blob", file, info.Size()); err == nil && id != borrowed && !s.Has(id) {
+		err = s.write(id, "blob", file, info.Size())
+	}
 	return mode, id, err
 }
 
@@ -156,12 +161,8 @@ func (s Store) Read(ctx context.Context, files []Entry, use func(e Entry, conten
 	if len(files) == 0 {
 		return nil
 	}
-	var ids strings.Builder
-	for _, e := range files {
-		fmt.Fprintln(&ids, e.ID)
-	}
 	g := s.Git()
-	g.Stdin = ids.String()
+	g.Stdin = idsOf(files)
 	r, w := io.Pipe()
 	var running sync.WaitGroup
 	running.Go(func() { w.CloseWithError(g.Stream(ctx, w, "cat-file", "--batch=%(objectsize)", "--buffer")) })
@@ -181,4 +182,12 @@ func (s Store) Read(ctx context.Context, files []Entry, use func(e Entry, conten
 		}
 	}
 	return nil
+}
+
+func idsOf(files []Entry) string {
+	var ids strings.Builder
+	for _, e := range files {
+		fmt.Fprintln(&ids, e.ID)
+	}
+	return ids.String()
 }

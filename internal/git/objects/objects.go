@@ -18,15 +18,19 @@ import (
 	"rein/internal/sys/paths"
 )
 
-// Store is the path of a bare repository. Git reads it. Objects are written by this
+// Store is a bare repository. Git reads it. Objects are written by this
 // package, which takes no process and no lock, and passes them through no filter.
-type Store string
+type Store struct {
+	Dir string
+	// Lender, if it is set, is another repository's folder of objects, where git looks for what the store lacks.
+	Lender string
+}
 
 // In returns the store of a state folder. It may not exist yet.
-func In(stateDir string) Store { return Store(filepath.Join(stateDir, "trees", "store")) }
+func In(stateDir string) Store { return Store{Dir: filepath.Join(stateDir, "trees", "store")} }
 
 // Path returns the path of a file in the store or, with no argument, of the store itself.
-func (s Store) Path(elem ...string) string { return filepath.Join(string(s), filepath.Join(elem...)) }
+func (s Store) Path(elem ...string) string { return filepath.Join(s.Dir, filepath.Join(elem...)) }
 
 // rebuildable is how the store's files are written. They can all be made again, so none is synced.
 var rebuildable = atomicfile.Options{Private: true, NoSync: true}
@@ -47,7 +51,7 @@ func (s Store) Create() error {
 		return nil
 	}
 	for _, dir := range []string{"objects", "refs"} {
-		if err := os.MkdirAll(filepath.Join(string(s), dir), 0o700); err != nil {
+		if err := os.MkdirAll(filepath.Join(s.Dir, dir), 0o700); err != nil {
 			return err
 		}
 	}
@@ -56,15 +60,21 @@ func (s Store) Create() error {
 
 // Git runs git in the store, with none of the user's settings.
 func (s Store) Git() git.Runner {
-	return git.Runner{
-		Dir:    string(s),
-		Env:    []string{"GIT_DIR=" + string(s), "GIT_CONFIG_GLOBAL=" + os.DevNull, "GIT_CONFIG_NOSYSTEM=1"},
+	g := git.Runner{
+		Dir:    s.Dir,
+		Env:    []string{"GIT_DIR=" + s.Dir, "GIT_CONFIG_GLOBAL=" + os.DevNull, "GIT_CONFIG_NOSYSTEM=1"},
 		Config: []git.Setting{{Key: "core.attributesFile", Value: os.DevNull}},
 	}
+	if s.Lender != "" {
+		return g.Borrowing(s.Lender)
+	}
+	return g
 }
 
 // ErrUnsettled is the error of a Put whose content changed meanwhile.
 var ErrUnsettled = errors.New("it keeps changing while it is read")
+
+var buffers = sync.Pool{New: func() any { return new([32 << 10]byte) }}
 
 // Encode writes an object to w as git stores it, and returns its id.
 func Encode(w io.Writer, kind string, content io.ReaderAt, size int64) (ID, error) {
@@ -73,8 +83,10 @@ func Encode(w io.Writer, kind string, content io.ReaderAt, size int64) (ID, erro
 	if _, err := fmt.Fprintf(w, "%s %d\x00", kind, size); err != nil {
 		return ID{}, err
 	}
-	_, err := io.CopyN(w, io.NewSectionReader(content, 0, size), size)
-	if errors.Is(err, io.EOF) {
+	buffer := buffers.Get().(*[32 << 10]byte)
+	defer buffers.Put(buffer)
+	copied, err := io.CopyBuffer(w, io.NewSectionReader(content, 0, size), buffer[:])
+	if err == nil && copied < size {
 		err = ErrUnsettled
 	}
 	return ID(hash.Sum(nil)), err
@@ -97,21 +109,25 @@ func newCompressor(level int) *zlib.Writer {
 // Put stores an object of a kind such as "blob", unless the store has it.
 func (s Store) Put(kind string, content io.ReaderAt, size int64) (ID, error) {
 	id, err := Encode(io.Discard, kind, content, size)
-	if err != nil {
+	if err != nil || s.Has(id) {
 		return id, err
 	}
+	return id, s.write(id, kind, content, size)
+}
+
+func (s Store) loose(id ID) string {
 	name := id.String()
-	path := filepath.Join(string(s), "objects", name[:2], name[2:])
-	if info, err := os.Stat(path); err == nil && info.Size() > 0 { // a power cut leaves empty files
-		return id, nil
-	}
+	return s.Path("objects", name[:2], name[2:])
+}
+
+func (s Store) write(id ID, kind string, content io.ReaderAt, size int64) error {
 	pool := &compressors
 	if size < diskBlock {
 		pool = &framers
 	}
 	compressor := pool.Get().(*zlib.Writer)
 	defer pool.Put(compressor)
-	return id, atomicfile.Replace(path, rebuildable, func(file io.Writer) error {
+	return atomicfile.Replace(s.loose(id), rebuildable, func(file io.Writer) error {
 		buffer := bufio.NewWriter(file)
 		compressor.Reset(buffer)
 		written, err := Encode(compressor, kind, content, size)

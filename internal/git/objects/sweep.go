@@ -24,7 +24,7 @@ type sweep struct {
 
 // looseFolders lists the folders that are named for the first two digits of an id.
 func (s Store) looseFolders() []string {
-	return slices.DeleteFunc(paths.Entries(string(s), "objects"), func(dir string) bool { return len(filepath.Base(dir)) != 2 })
+	return slices.DeleteFunc(paths.Entries(s.Dir, "objects"), func(dir string) bool { return len(filepath.Base(dir)) != 2 })
 }
 
 // dropEmpty removes the empty files that a power cut leaves, at which git would stop.
@@ -70,7 +70,7 @@ func (s *sweep) remove(path string) error {
 
 // packs sweeps what fetches have brought, which git may leave packed.
 func (s *sweep) packs(ctx context.Context) error {
-	dir := filepath.Join(string(s.store), "objects", "pack")
+	dir := filepath.Join(s.store.Dir, "objects", "pack")
 	for _, path := range paths.Entries(dir) {
 		if pack, ok := strings.CutSuffix(path, ".idx"); ok {
 			if err := s.pack(ctx, pack); err != nil {

@@ -86,7 +86,7 @@ func (c *Copy) reconcile(ctx context.Context, found *provision.Inventory) error 
 	if err != nil {
 		return err
 	}
-	if err := c.trees.WriteLedger(ctx, c.about.Top, want, sources); err != nil {
+	if err := c.writeSources(ctx, want, sources); err != nil {
 		return err
 	}
 	// The checkout's build output may be newer than sources that a warm copy already had, and yet be stale.
@@ -108,6 +108,24 @@ func (c *Copy) reconcile(ctx context.Context, found *provision.Inventory) error 
 
 func (c *Copy) copier() provision.Copier {
 	return provision.Copier{From: c.about.From, To: c.about.Top, Linked: c.about.Linked}
+}
+
+// writeSources clones the files that the checkout still has as its snapshot saw them, which is several times as fast as
+// reading the snapshot, and takes no room where the disk can share blocks. The rest come from the snapshot.
+func (c *Copy) writeSources(ctx context.Context, want provision.Ledger, names []string) error {
+	var cloned, rest []string
+	for _, name := range names {
+		if e := want[name]; e.Mode.IsRegular() && e.Source.Changed != 0 {
+			cloned = append(cloned, name)
+		} else {
+			rest = append(rest, name)
+		}
+	}
+	lost, err := provision.Copier{From: c.about.From, To: c.about.Top, Verbatim: true, Unchanged: true}.Copy(ctx, want, cloned)
+	if err != nil {
+		return err
+	}
+	return c.trees.WriteLedger(ctx, c.about.Top, want, append(rest, lost...))
 }
 
 // writeIgnored reports whether it took from the checkout anything that may be build output.

@@ -50,6 +50,9 @@ func (s *Store) Originate(ctx context.Context, f *repo.Folder, watched []string)
 	if tree, err = withoutKeys(ctx, top, tree, head.Tree); err != nil {
 		return origin, err
 	}
+	if err := top.Retain(ctx, tree); err != nil {
+		return origin, err
+	}
 	origin.Head = head.Commit
 	origin.Start, err = s.Follow(tree, "Take the files that were not committed\n", head)
 	return origin, err
@@ -95,7 +98,7 @@ func (s *Store) Checkout(ctx context.Context, dir string, origin Origin) (*repo.
 	if err := s.Fetch(ctx, origin.Start); err != nil {
 		return nil, err
 	}
-	gitDir := objects.Store(filepath.Join(dir, ".git"))
+	gitDir := objects.Store{Dir: filepath.Join(dir, ".git")}
 	if err := gitDir.Create(); err != nil {
 		return nil, err
 	}

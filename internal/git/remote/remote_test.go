@@ -42,7 +42,7 @@ func TestPruneKeepsAFleetsRefsOnlyWhileItHasRuns(t *testing.T) {
 		check(t, err)
 		_, err = folder.Prune(t.Context(), false, func() (repo.Needs, error) { return repo.Needs{Fleet: fleet}, nil })
 		check(t, err)
-		all, err := objects.Store(folder.StoreFolder()).Git().Line(t.Context(), "cat-file", "--batch-all-objects", "--batch")
+		all, err := objects.Store{Dir: folder.StoreFolder()}.Git().Line(t.Context(), "cat-file", "--batch-all-objects", "--batch")
 		check(t, err)
 		if kept := strings.Contains(all, "committed words"); kept != fleet {
 			t.Errorf("with Fleet %v, the commit was kept: %v", fleet, kept)

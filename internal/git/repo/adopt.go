@@ -75,7 +75,7 @@ func Reflog(gitDir, ref string) (moves []Move) {
 }
 
 func (c checkout) takeCommit(ctx context.Context, objects, id string) (isNew bool, err error) {
-	g := c.git().With(`GIT_ALTERNATE_OBJECT_DIRECTORIES="` + strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(objects) + `"`)
+	g := c.git().Borrowing(objects)
 	if g.Stdin, err = g.Line(ctx, "rev-list", "--objects", id, "--not", "--all"); err != nil || g.Stdin == "" {
 		return false, err
 	}

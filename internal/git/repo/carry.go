@@ -158,6 +158,9 @@ func (s store) mergeFile(ctx context.Context, three [3]objects.Entry) (merged ob
 	if slices.ContainsFunc(three[:], func(e objects.Entry) bool { return e.Mode == 0 }) {
 		return merged, false, nil
 	}
+	if err := s.Retain(ctx, three[:]); err != nil {
+		return merged, false, err
+	}
 	var commits [3]string
 	for i, side := range three {
 		tree, err := s.PutChildren(map[string]objects.Entry{"file": side})
@@ -175,7 +178,7 @@ func (s store) mergeFile(ctx context.Context, three [3]objects.Entry) (merged ob
 		}
 		commits[i] = id.String()
 	}
-	tree, clashes, err := s.Git().MergeCommits(ctx, [2]string(commits[1:]))
+	tree, clashes, err := s.Own().Git().MergeCommits(ctx, [2]string(commits[1:])) // Git would not write what a lender has.
 	if err != nil || len(clashes) > 0 {
 		return merged, false, err
 	}

@@ -9,6 +9,7 @@
 //
 //	trees/store      a bare repository with the objects of every snapshot: see package objects
 //	trees/seen       for each folder, the files of its last snapshot
+//	trees/references for each large repository, the files that snapshots borrow from it
 //	trees/worktrees  for each worktree, its branch and base
 //	trees/work       for each checkout, what a change in progress needs
 //	trees/merged     for each worktree, what has been merged where
@@ -69,7 +70,9 @@ func Open(dir, stateDir string) (*Folder, error) {
 	} else if !info.IsDir() {
 		return nil, fmt.Errorf("the work folder %s is a file: name a folder", dir)
 	}
-	return &Folder{Dir: dir, checkout: discover(dir), state: state, store: store{objects.In(state)}}, nil
+	f := &Folder{Dir: dir, checkout: discover(dir), state: state, store: store{objects.In(state)}}
+	f.store.Lender = f.lender()
+	return f, nil
 }
 
 // InGit reports whether the folder is a git checkout or lies inside one.

@@ -2,6 +2,7 @@ package repo
 
 import (
 	"context"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
@@ -12,6 +13,7 @@ import (
 	"strings"
 
 	"rein/internal/git"
+	"rein/internal/git/objects"
 
 	"rein/internal/sys/paths"
 )
@@ -31,6 +33,7 @@ var junk = []string{
 // listed is a path that git tracks or does not ignore. It may be missing from the disk.
 type listed struct {
 	name      string
+	id        objects.ID // in the index
 	tracked   bool
 	submodule bool
 	sparse    bool // git was told not to expect it on the disk
@@ -49,6 +52,9 @@ func listFiles(ctx context.Context, g git.Runner, options ...string) ([]listed, 
 		}
 		about, name, _ := strings.Cut(line, "\t")
 		items[i] = listed{name: name, tracked: true, submodule: strings.Contains(about, " 160000 "), sparse: strings.HasPrefix(about, "S")}
+		if id := about[len("H 100644 ") : len(about)-len(" 0")]; hex.DecodedLen(len(id)) == len(items[i].id) {
+			_, _ = hex.Decode(items[i].id[:], []byte(id)) // Git has printed it.
+		}
 	}
 	return items, err
 }
@@ -56,31 +62,42 @@ func listFiles(ctx context.Context, g git.Runner, options ...string) ([]listed, 
 // names lists the files under dir, which is in the checkout c or, if that is zero,
 // outside git. Those of submodules and nested repositories count like any others.
 func (f *Folder) names(ctx context.Context, c checkout, dir string) ([]string, error) {
-	if c.top == "" {
-		return f.plainNames(ctx, dir)
+	names, _, err := f.list(ctx, c, dir)
+	return names, err
+}
+
+// list is names, with what the checkout's own git says of them.
+func (f *Folder) list(ctx context.Context, c checkout, dir string) (names []string, items []listed, err error) {
+	if c.top != "" {
+		g := c.git()
+		g.Dir = dir
+		if items, err = listFiles(ctx, g); err != nil {
+			return nil, nil, err
+		}
 	}
-	g := c.git()
-	g.Dir = dir
-	items, err := listFiles(ctx, g)
-	if err != nil {
-		return nil, err
+	if c.top == "" || len(items) == 0 && c.ignoresFolder(ctx, dir) { // it is as good as outside git
+		names, err = f.plainNames(ctx, dir)
+	} else {
+		names, err = f.expand(ctx, dir, items)
 	}
-	if len(items) == 0 && c.ignoresFolder(ctx, dir) { // it is as good as outside git
-		return f.plainNames(ctx, dir)
-	}
-	return f.expand(ctx, dir, items)
+	return names, items, err
 }
 
 func (f *Folder) expand(ctx context.Context, dir string, items []listed) ([]string, error) {
+	// Git does not list a repository that has taken the place of a tracked file.
+	mayNest := make([]bool, len(items))
+	err := inParallel(ctx, len(items), func(i int) error {
+		mayNest[i] = !items[i].tracked || items[i].submodule || paths.Exists(dir+"/"+items[i].name+"/.git")
+		return nil
+	})
 	names := make([]string, 0, len(items))
-	for _, item := range items {
+	for i, item := range items {
 		// Only a forged index has names that are not local.
 		if !filepath.IsLocal(item.name) || !item.tracked && isSecretFile(dir, item.name) {
 			continue
 		}
 		names = append(names, item.name)
-		// Git does not list a repository that has taken the place of a tracked file.
-		if item.tracked && !item.submodule && !paths.Exists(filepath.Join(dir, item.name, ".git")) {
+		if !mayNest[i] {
 			continue
 		}
 		inner, err := f.nestedNames(ctx, dir, item.name)
@@ -89,7 +106,7 @@ func (f *Folder) expand(ctx context.Context, dir string, items []listed) ([]stri
 		}
 		names = append(names, inner...)
 	}
-	return names, nil
+	return names, err
 }
 
 // nestedNames lists name's files if it is a folder, unless it is a worktree of this

@@ -34,6 +34,7 @@ func (f *Folder) Prune(ctx context.Context, dryRun bool, ask func() (Needs, erro
 	if err != nil {
 		return freed, err
 	}
+	needs.IDs = append(f.references(len(needs.IDs) > 0, dryRun), needs.IDs...)
 	keep, err := f.needed(ctx, needs)
 	if err != nil {
 		return freed, err
@@ -44,7 +45,7 @@ func (f *Folder) Prune(ctx context.Context, dryRun bool, ask func() (Needs, erro
 			return freed, err
 		}
 	}
-	return f.store.Sweep(ctx, keep, dryRun)
+	return f.store.Own().Sweep(ctx, keep, dryRun)
 }
 
 // needed returns the ids of all that the needs lead to.
@@ -57,7 +58,7 @@ func (f *Folder) needed(ctx context.Context, needs Needs) (map[string]bool, erro
 	for _, file := range files {
 		roots = append(roots, file.ID.String())
 	}
-	ids, err := f.store.Reachable(ctx, roots, needs.Fleet)
+	ids, err := f.store.Own().Reachable(ctx, roots, needs.Fleet)
 	return provision.SetOf(ids), err
 }
 

@@ -18,7 +18,7 @@ func (p project) prune(dryRun bool, needs Needs) objects.Freed {
 
 func (p project) stores(text string) bool {
 	p.t.Helper()
-	all, err := p.store.Git().Line(p.t.Context(), "cat-file", "--batch-all-objects", "--batch")
+	all, err := p.store.Own().Git().Line(p.t.Context(), "cat-file", "--batch-all-objects", "--batch")
 	check(p.t, err)
 	return strings.Contains(all, text)
 }

@@ -36,6 +36,14 @@ type seen struct {
 	files []seenFile
 }
 
+func (s seen) entries() []objects.Entry {
+	entries := make([]objects.Entry, len(s.files))
+	for i, file := range s.files {
+		entries[i] = file.Entry
+	}
+	return entries
+}
+
 type seenRow struct {
 	Mode  uint32
 	ID    objects.ID

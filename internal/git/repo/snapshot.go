@@ -17,6 +17,7 @@ import (
 
 	"rein/internal/git/objects"
 	"rein/internal/git/provision"
+	"rein/internal/sys/paths"
 )
 
 // Snapshot stores the tracked and unignored files, byte for byte, and returns their
@@ -38,24 +39,23 @@ func (f *Folder) snapshot(ctx context.Context, watched []string) (now seen, err 
 	if err := f.store.Create(); err != nil {
 		return now, fmt.Errorf("making a place for snapshots: %w", err)
 	}
-	names, err := f.names(ctx, f.checkout, f.Dir)
+	names, items, err := f.list(ctx, f.checkout, f.Dir)
 	if err != nil {
 		return now, err
 	}
 	seenPath := f.statePath("seen", f.Dir)
-	last := loadSeen(seenPath)
-	if now.files, err = f.storeFiles(ctx, append(names, f.namesUnder(watched)...), last.files); err != nil {
+	last, borrowed := loadSeen(seenPath), f.borrowable(items)
+	if now.files, err = f.storeFiles(ctx, append(names, f.namesUnder(watched)...), last.files, borrowed); err != nil {
 		return now, err
 	}
 	if len(now.files) > 0 && slices.Equal(now.files, last.files) {
 		return last, nil
 	}
-	entries := make([]objects.Entry, len(now.files))
-	for i, file := range now.files {
-		entries[i] = file.Entry
-	}
-	if now.tree, err = f.store.PutTree(entries, 0); err != nil {
+	if now.tree, err = f.store.PutTree(now.entries(), 0); err != nil {
 		return now, fmt.Errorf("storing a snapshot of %s: %w", f.Dir, err)
+	}
+	if err := f.retainChanges(ctx, last, now, borrowed); err != nil {
+		return now, err
 	}
 	return now, now.save(seenPath)
 }
@@ -77,11 +77,15 @@ func (f *Folder) namesUnder(paths []string) (names []string) {
 }
 
 // storeFiles returns, in order, the files that exist among names and those seen last.
-func (f *Folder) storeFiles(ctx context.Context, names []string, last []seenFile) ([]seenFile, error) {
+func (f *Folder) storeFiles(ctx context.Context, names []string, last []seenFile, borrowed map[string]objects.ID) ([]seenFile, error) {
 	known := make(map[string]seenFile, len(last))
 	for _, file := range last {
 		known[file.Name] = file
-		if !isSecretFile(f.Dir, file.Name) {
+	}
+	slices.Sort(names)
+	listed := len(names)
+	for _, file := range last {
+		if _, found := slices.BinarySearch(names[:listed], file.Name); !found && !isSecretFile(f.Dir, file.Name) {
 			names = append(names, file.Name)
 		}
 	}
@@ -94,16 +98,18 @@ func (f *Folder) storeFiles(ctx context.Context, names []string, last []seenFile
 	if err != nil {
 		return nil, err
 	}
-	files := make([]seenFile, len(names))
+	files, borrows := make([]seenFile, len(names)), f.mayBorrow() && paths.Exists(f.referencePath())
 	err = inParallel(ctx, len(names), func(i int) (err error) {
-		if old := known[names[i]]; old.stamp.Changed != 0 && old.stamp == stamps[i] {
+		// What has left the index may soon leave the repository, so it is borrowed no longer.
+		old, lent := known[names[i]], borrowed[names[i]]
+		if old.stamp.Changed != 0 && old.stamp == stamps[i] && (old.ID == lent || !borrows || f.store.Has(old.ID)) {
 			files[i] = old
 			return nil
 		}
 		if settled(stamps[i], start) {
 			files[i].stamp = stamps[i]
 		}
-		files[i].Entry, err = f.store.PutFile(f.Dir, names[i])
+		files[i].Entry, err = f.store.PutFileUnless(f.Dir, names[i], lent)
 		return err
 	})
 	return slices.DeleteFunc(files, func(file seenFile) bool { return file.Mode == 0 }), err

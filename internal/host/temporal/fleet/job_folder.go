@@ -94,7 +94,7 @@ func (f *jobFolder) within(prove func(context.Context, workspace.Joined) error) 
 		return prove
 	}
 	return func(ctx context.Context, joined workspace.Joined) (err error) {
-		store := objects.Store(f.folder.StoreFolder()).Git()
+		store := objects.Store{Dir: f.folder.StoreFolder()}.Git()
 		for _, tree := range []*string{&joined.Before, &joined.After} {
 			if *tree, err = store.Line(ctx, "rev-parse", "--verify", *tree+":"+subdir); err != nil {
 				return err

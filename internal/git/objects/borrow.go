@@ -1,0 +1,80 @@
+package objects
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+)
+
+// Own is the store without what it borrows.
+func (s Store) Own() Store { return Store{Dir: s.Dir} }
+
+// Has reports whether an object is among those that this package has written.
+func (s Store) Has(id ID) bool {
+	info, err := os.Stat(s.loose(id))
+	return err == nil && info.Size() > 0 // a power cut leaves empty files
+}
+
+// Retain makes the content of some files the store's own, so that it outlasts the lender's. What the lender has
+// lost already is passed over.
+func (s Store) Retain(ctx context.Context, files []Entry) error {
+	if s.Lender == "" {
+		return nil
+	}
+	files = slices.DeleteFunc(slices.Clone(files), func(e Entry) bool { return e.Mode == 0 || s.Has(e.ID) })
+	_, files, err := s.Own().divide(ctx, files) // A fetch may have left them in a pack.
+	if err != nil {
+		return err
+	}
+	if files, _, err = s.divide(ctx, files); err != nil {
+		return err
+	}
+	return s.Read(ctx, files, func(_ Entry, content io.Reader, size int64) error { return s.putStream(content, size) })
+}
+
+// divide sorts files by whether git can find their content.
+func (s Store) divide(ctx context.Context, files []Entry) (present, missing []Entry, err error) {
+	if len(files) == 0 {
+		return nil, nil, nil
+	}
+	g := s.Git()
+	g.Stdin = idsOf(files)
+	answers, err := g.Line(ctx, "cat-file", "--batch-check=%(objecttype)", "--buffer")
+	if err != nil {
+		return nil, nil, fmt.Errorf("looking for files among the snapshots in %s: %w", s.Dir, err)
+	}
+	for i, answer := range strings.Split(answers, "\n") {
+		if answer == "blob" {
+			present = append(present, files[i])
+		} else {
+			missing = append(missing, files[i])
+		}
+	}
+	return present, missing, nil
+}
+
+// putStream stores a blob that can be read only once. A large one waits on the disk, and not in memory.
+func (s Store) putStream(content io.Reader, size int64) error {
+	const mostInMemory = 8 << 20
+	if size <= mostInMemory {
+		data, err := io.ReadAll(content)
+		if err == nil {
+			_, err = s.Put("blob", bytes.NewReader(data), size)
+		}
+		return err
+	}
+	file, err := os.CreateTemp(s.Path("objects"), "tmp_obj_")
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	os.Remove(file.Name()) // It lasts while it is open, so a kill leaves nothing.
+	if _, err = io.Copy(file, content); err == nil {
+		_, err = s.Put("blob", file, size)
+	}
+	return err
+}

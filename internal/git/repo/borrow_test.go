@@ -1,0 +1,95 @@
+package repo
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+// large returns a repository with enough files to be borrowed from.
+func large(t *testing.T) project {
+	content := files{"changed": "first words\n", "deleted": "deleted words\n", "still": "still words\n"}
+	for i := range fewestToBorrow {
+		content[fmt.Sprint("many/", i)] = ""
+	}
+	return committed(t, content)
+}
+
+// diffAlone reads the store as a report does, which does not know the repository.
+func (p project) diffAlone(from, to string) string {
+	var patch strings.Builder
+	check(p.t, open(p.t, p.state, p.state).Diff(p.t.Context(), from, to, &patch))
+	return patch.String()
+}
+
+func wantLines(t *testing.T, patch string, lines ...string) {
+	t.Helper()
+	for _, line := range lines {
+		if !strings.Contains(patch, "\n"+line+"\n") {
+			t.Errorf("the diff lacks %q:\n%s", line, patch)
+		}
+	}
+}
+
+func TestALargeRepositorysSnapshotsStoreOnlyWhatChangedAndOutlastIt(t *testing.T) {
+	t.Parallel()
+	p := large(t)
+	p.write(files{"untracked": "untracked words\n"})
+	first := p.snapshot()
+	equal(t, [3]bool{p.stores("still words"), p.stores("first words"), p.stores("untracked words")}, [3]bool{false, false, true})
+	equal(t, p.exported(first, "still"), files{"still": "still words\n"})
+
+	// Git has both sides of this change, and so of that in the worktree, whose first snapshot comes after it.
+	p.sh("echo second words >changed; git rm -q deleted; git commit -qam Change")
+	second := p.snapshot()
+	other := filepath.Join(t.TempDir(), "other")
+	p.sh("git worktree add -q " + other + "; cd " + other + "; echo third words >changed; git commit -qam Change")
+	third := open(t, other, p.state).snapshot()
+	equal(t, p.stores("still words"), false)
+
+	p.prune(false, Needs{IDs: []string{first, second, third}})
+	check(t, os.RemoveAll(filepath.Join(p.Dir, ".git")))
+	wantLines(t, p.diffAlone(first, second), "-first words", "+second words", "-deleted words")
+	wantLines(t, p.diffAlone(second, third), "-second words", "+third words", "-untracked words")
+}
+
+func TestAFileThatLeavesTheIndexIsBorrowedNoLonger(t *testing.T) {
+	t.Parallel()
+	p := large(t)
+	p.sh("echo staged words >staged; git add staged")
+	first := p.settledSnapshot()
+	equal(t, p.stores("staged words"), false)
+	p.sh("git reset -q; git prune --expire=now")
+	equal(t, p.snapshot(), first)
+	equal(t, p.exported(first, "staged"), files{"staged": "staged words\n"})
+}
+
+func TestAFileThatGitConvertsIsStoredAsItIs(t *testing.T) {
+	t.Parallel()
+	p := large(t)
+	p.sh("echo 'still text eol=crlf' >.gitattributes; rm still; git checkout -q still")
+	equal(t, p.exported(p.snapshot(), "still"), files{"still": "still words\r\n"})
+}
+
+func TestARunThatBeganBeforeAnythingWasBorrowedKeepsItsDiff(t *testing.T) {
+	t.Parallel()
+	p := committed(t, files{"changed": "first words\n"})
+	first := p.snapshot()
+	p.sh(fmt.Sprintf("echo second words >changed; mkdir many; (cd many; seq %d | xargs touch); git add .", fewestToBorrow))
+	wantLines(t, p.diffAlone(first, p.snapshot()), "-first words", "+second words")
+}
+
+func TestPruneDropsTheReferenceWithTheLastRun(t *testing.T) {
+	t.Parallel()
+	p := large(t)
+	p.snapshot()
+	p.write(files{"changed": "second words\n"})
+	second := p.snapshot()
+	equal(t, p.stores("first words"), true)
+	p.prune(false, Needs{})
+	equal(t, p.stores("first words"), false)
+	equal(t, p.snapshot(), second)
+	equal(t, p.exported(second, "changed", "still"), files{"changed": "second words\n", "still": "still words\n"})
+}

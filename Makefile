@@ -77,9 +77,10 @@ web-bench: $(WEB)
 $(WEB): web/package-lock.json
 	cd web && npm ci --no-audit --no-fund
 
-bench: build $(PEER) .tools/task
+bench: build $(PEER) .tools/task $(AGENTS)
 	go build -o .tools/floor ./bench/floor
 	go run ./bench $(BENCHFLAGS)
+	CGO_ENABLED=0 go test ./e2e -run - -bench 'LargeRepository|StoredState|RealClaude' -benchtime 3x -timeout 1h
 
 # The agent programs that a user would install today, in a folder of their own.
 NEWEST ?= .tools/newest

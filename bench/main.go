@@ -24,6 +24,7 @@ var (
 	only      = flag.String("only", "", "only the work whose name matches this pattern")
 	peers     = flag.Bool("peers", true, "run LangGraph and go-task too")
 	reinPath  = flag.String("rein", "rein", "the rein program")
+	before    = flag.String("before", "", "an earlier rein program, to run in turns with this one in place of the floor and the peers")
 	floorPath = flag.String("floor", ".tools/floor", "the floor program")
 	taskPath  = flag.String("task", ".tools/task", "go-task")
 	graphPath = flag.String("langgraph", "bench/langgraph/run.js", "the LangGraph script")
@@ -40,6 +41,10 @@ func main() {
 	defer os.RemoveAll(scratch)
 
 	fmt.Printf("%s/%s, %d cores; medians of %d rounds, as seconds / peak MiB\n\n", runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), *rounds)
+	if *before != "" {
+		compareReleases(wanted, scratch)
+		return
+	}
 	fmt.Println("| Work | floor | rein | LangGraph | go-task | rein ÷ floor | LangGraph ÷ rein |\n|---|---|---|---|---|---|---|")
 	for _, s := range shapes {
 		if wanted.MatchString(s.String()) {
@@ -49,23 +54,52 @@ func main() {
 	fmt.Println("\n| Work | rein |\n|---|---|")
 	for _, c := range chores {
 		if wanted.MatchString(c.name) {
-			fmt.Printf("| %s | %s |\n", c.name, median(repeat(c.prepare(must(os.MkdirTemp(scratch, ""))))))
+			fmt.Printf("| %s | %s |\n", c.name, inTurns(*rounds, c.prepare(*reinPath, must(os.MkdirTemp(scratch, ""))))[0])
 		}
 	}
 }
 
 func compare(s shape, dir string) {
-	runners := s.runners(dir)
+	samples := inTurns(*rounds*s.repeats(), s.runners(dir)...)
+	floor, rein, graph, task := samples[0], samples[1], samples[2], samples[3]
+	fmt.Printf("| %s | %s | %s | %s | %s | %s | %s |\n", s, floor, rein, graph, task, ratio(rein, floor), ratio(graph, rein))
+}
+
+// compareReleases has all the work done by two programs.
+func compareReleases(wanted *regexp.Regexp, scratch string) {
+	fmt.Println("| Work | before | rein | rein ÷ before |\n|---|---|---|---|")
+	var all []chore
+	for _, s := range shapes {
+		all = append(all, chore{s.String(), func(rein, dir string) func() sample {
+			run := s.inRein(rein, dir)
+			return func() sample { return inTurns(s.repeats(), run)[0] }
+		}})
+	}
+	for _, c := range append(all, chores...) {
+		if wanted.MatchString(c.name) {
+			prepare := func(rein string) func() sample {
+				return c.prepare(must(filepath.Abs(rein)), must(os.MkdirTemp(scratch, "")))
+			}
+			samples := inTurns(*rounds, prepare(*before), prepare(*reinPath))
+			fmt.Printf("| %s | %s | %s | %s |\n", c.name, samples[0], samples[1], ratio(samples[1], samples[0]))
+		}
+	}
+}
+
+// inTurns gives each runner's median, which is zero for one that is nil.
+func inTurns(rounds int, runners ...func() sample) (medians []sample) {
 	samples := make([][]sample, len(runners))
-	for range *rounds * s.repeats() {
+	for range rounds {
 		for i, run := range runners {
 			if run != nil {
 				samples[i] = append(samples[i], run())
 			}
 		}
 	}
-	floor, rein, graph, task := median(samples[0]), median(samples[1]), median(samples[2]), median(samples[3])
-	fmt.Printf("| %s | %s | %s | %s | %s | %s | %s |\n", s, floor, rein, graph, task, ratio(rein, floor), ratio(graph, rein))
+	for _, some := range samples {
+		medians = append(medians, median(some))
+	}
+	return medians
 }
 
 // sample is one whole process.
@@ -86,13 +120,6 @@ func ratio(a, b sample) string {
 		return ""
 	}
 	return fmt.Sprintf("%.2f", a.wall.Seconds()/b.wall.Seconds())
-}
-
-func repeat(run func() sample) (samples []sample) {
-	for range *rounds {
-		samples = append(samples, run())
-	}
-	return samples
 }
 
 // median has the middle time, and the highest peak.

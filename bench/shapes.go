@@ -34,13 +34,11 @@ func (s shape) repeats() int {
 
 // runners returns the floor, rein, LangGraph and go-task; nil for one that is left out.
 func (s shape) runners(dir string) []func() sample {
-	write(dir, "flows/f/flow.yaml", s.flow())
 	write(dir, "Taskfile.yml", s.taskfile())
-	timed(dir, 0, *reinPath, "runs") // makes the journal, which is there on every day but the first
 	count, runs := strconv.Itoa(s.steps), 0
 	runners := []func() sample{
 		func() sample { return timed(dir, 0, *floorPath, s.kind, count, "floor.log") },
-		func() sample { return timed(dir, 0, *reinPath, "run", "f") },
+		s.inRein(*reinPath, dir),
 		func() sample {
 			runs++
 			return timed(dir, 0, "node", *graphPath, s.kind, count, fmt.Sprint("graph-", runs, ".db"))
@@ -51,6 +49,12 @@ func (s shape) runners(dir string) []func() sample {
 		runners[2], runners[3] = nil, nil
 	}
 	return runners
+}
+
+func (s shape) inRein(rein, dir string) func() sample {
+	write(dir, "flows/f/flow.yaml", s.flow())
+	timed(dir, 0, rein, "runs") // makes the journal, which is there on every day but the first
+	return func() sample { return timed(dir, 0, rein, "run", "f") }
 }
 
 func (s shape) each(format string, separator string) string {

@@ -40,6 +40,8 @@ type client struct {
 type needs struct {
 	// text asks for the end of a reply that is not JSON, and that may be kept on another host.
 	text int
+	// query has parameters that the library has no option for.
+	query url.Values
 	// landed is for a request that must not be doubled. It says whether one whose reply was lost took effect.
 	landed func() (bool, error)
 }
@@ -93,6 +95,11 @@ func (c *client) forLibrary() *http.Client { return &http.Client{Transport: c} }
 func (c *client) RoundTrip(asked *http.Request) (_ *http.Response, err error) {
 	q := request{method: asked.Method, address: asked.URL, header: asked.Header}
 	q.needs, _ = asked.Context().Value(needsKey{}).(needs)
+	if q.query != nil {
+		address, query := *asked.URL, asked.URL.Query()
+		maps.Copy(query, q.query)
+		q.address, address.RawQuery = &address, query.Encode()
+	}
 	if asked.Body != nil {
 		defer asked.Body.Close()
 		if q.body, err = io.ReadAll(asked.Body); err != nil {

@@ -123,10 +123,10 @@ func (at place) open(c *client) (Forge, error) {
 	switch {
 	case at.kind == GitLab:
 		root.Path += "/api/v4"
-		return newGitLab(c, at), nil
+		return newGitLab(c, at)
 	case at.kind == Gitea:
 		root.Path += "/api/v1"
-		return newGitea(c, at), nil
+		return newGitea(c, at)
 	case isGitHubsOwn(root.Host):
 		root.Host = "api." + root.Host
 	default:

@@ -5,109 +5,148 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
-	"net/url"
+	"io"
+	"iter"
 	"slices"
+	"strconv"
 	"strings"
 	"sync/atomic"
 
-	"github.com/tidwall/gjson"
+	gitlab "gitlab.com/gitlab-org/api/client-go"
 )
 
 type gitLab struct {
-	rest
+	base
+	api *gitlab.Client
 	// polled is the merge request that was read last. It names its pipeline, which spares Checks a request.
-	polled atomic.Pointer[gjson.Result]
+	polled atomic.Pointer[gitlab.MergeRequest]
 }
 
-const (
-	gitLabDraft = "Draft: "
-	developer   = 30 // the lowest level of access that can push
-)
+const gitLabDraft = "Draft: "
 
-func newGitLab(c *client, at place) *gitLab {
-	g := &gitLab{rest: rest{
-		base: base{client: c, at: at, longest: 1_000_000}, repo: "/projects/" + url.PathEscape(at.name), size: "per_page=100",
-	}}
+var gitLabPage = gitlab.ListOptions{PerPage: largestPage}
+
+func newGitLab(c *client, at place) (_ Forge, err error) {
+	g := &gitLab{base: base{client: c, at: at, longest: 1_000_000}}
 	g.canWrite = g.writes
-	return g
+	g.api, err = gitlab.NewAuthSourceClient(gitlab.Unauthenticated{}, // The client signs and repeats each request.
+		gitlab.WithBaseURL(c.root.String()), gitlab.WithHTTPClient(c.forLibrary()), gitlab.WithoutRetries())
+	return g, err
+}
+
+// scan goes through the pages of a list of a project's.
+func scan[O, T any](ctx context.Context, project any, options O,
+	list func(any, O, ...gitlab.RequestOptionFunc) ([]T, *gitlab.Response, error),
+) iter.Seq2[T, error] {
+	return gitlab.Scan2(func(page gitlab.PaginationOptionFunc) ([]T, *gitlab.Response, error) {
+		return list(project, options, gitlab.WithContext(ctx), page)
+	})
+}
+
+// scanOf is scan for a list that belongs to an issue, a merge request or a commit.
+func scanOf[K, O, T any](ctx context.Context, project any, key K, options O,
+	list func(any, K, O, ...gitlab.RequestOptionFunc) ([]T, *gitlab.Response, error),
+) iter.Seq2[T, error] {
+	return gitlab.Scan2(func(page gitlab.PaginationOptionFunc) ([]T, *gitlab.Response, error) {
+		return list(project, key, options, gitlab.WithContext(ctx), page)
+	})
 }
 
 func (g *gitLab) writes(ctx context.Context, u user) (bool, error) {
-	j, err := g.get(ctx, g.path("/members/all/%d", u.id))
+	member, err := result(g.api.ProjectMembers.GetInheritedProjectMember(g.at.name, u.id, gitlab.WithContext(ctx)))
 	if hidden(err) {
 		return false, nil
 	}
-	return j.Get("access_level").Int() >= developer, err
+	return err == nil && member.AccessLevel >= gitlab.DeveloperPermissions, err
 }
 
-func projectOf(j gjson.Result) Repository {
+func gitLabRepository(p *gitlab.Project) Repository {
+	may := orZero(p.Permissions)
 	return Repository{
-		ID: j.Get("id").Int(), Name: j.Get("path_with_namespace").String(), DefaultBranch: j.Get("default_branch").String(),
-		HTTPURL: j.Get("http_url_to_repo").String(), SSHURL: j.Get("ssh_url_to_repo").String(),
-		CanPush: max(j.Get("permissions.project_access.access_level").Int(),
-			j.Get("permissions.group_access.access_level").Int()) >= developer,
+		ID: p.ID, Name: p.PathWithNamespace, DefaultBranch: p.DefaultBranch, HTTPURL: p.HTTPURLToRepo, SSHURL: p.SSHURLToRepo,
+		CanPush: max(orZero(may.ProjectAccess).AccessLevel, orZero(may.GroupAccess).AccessLevel) >= gitlab.DeveloperPermissions,
 	}
+}
+
+// project takes a name or an id.
+func (g *gitLab) project(ctx context.Context, key any) (*gitlab.Project, error) {
+	return result(g.api.Projects.GetProject(key, nil, gitlab.WithContext(ctx)))
 }
 
 func (g *gitLab) Repository(ctx context.Context) (Repository, error) {
-	j, err := g.get(ctx, g.repo)
-	r := projectOf(j)
-	if err != nil || r.CanPush {
-		return r, err
+	project, err := g.project(ctx, g.at.name)
+	if err != nil {
+		return Repository{}, err
+	}
+	r := gitLabRepository(project)
+	if r.CanPush {
+		return r, nil
 	}
 	// The permissions leave out access through a group that the project is shared with.
-	me, err := g.get(ctx, "/user")
+	me, err := result(g.api.Users.CurrentUser(gitlab.WithContext(ctx)))
 	if err == nil {
-		r.CanPush, err = g.writes(ctx, userOf(me))
+		r.CanPush, err = g.writes(ctx, user{me.Username, me.ID})
 	}
 	return r, err
 }
 
 func (g *gitLab) Fork(ctx context.Context) (Repository, error) {
-	var j gjson.Result
+	var project *gitlab.Project
 	exists := func() (there bool, err error) {
-		j, err = g.first(ctx, g.repo+"/forks?owned=true", func(j gjson.Result) bool {
-			return j.Get("namespace.kind").String() == "user"
-		})
-		return j.Exists(), err
+		options := &gitlab.ListProjectsOptions{Owned: new(true), ListOptions: gitLabPage}
+		project, err = first(scan(ctx, g.at.name, options, g.api.Projects.ListProjectForks),
+			func(p *gitlab.Project) bool { return orZero(p.Namespace).Kind == "user" })
+		return project != nil, err
 	}
 	there, err := exists()
 	if err == nil && !there {
-		var made gjson.Result
-		if made, err = g.send(needs{landed: exists}.in(ctx), http.MethodPost, g.repo+"/fork", object{}); err == nil {
-			j = made
-		}
+		var made *gitlab.Project
+		made, err = result(g.api.Projects.ForkProject(g.at.name, &gitlab.ForkProjectOptions{},
+			gitlab.WithContext(needs{landed: exists}.in(ctx))))
+		project = cmp.Or(made, project)
 	}
 	if err != nil && !errors.Is(err, errLanded) {
 		return Repository{}, err
 	}
-	fork := projectOf(j)
+	fork := gitLabRepository(project)
 	fork.CanPush = true
 	return fork, g.await(ctx, fork.Name, func() (bool, error) {
-		j, err := g.get(ctx, fmt.Sprintf("/projects/%d", fork.ID))
-		status := j.Get("import_status").String()
-		if status == "failed" {
-			err = fmt.Errorf("GitLab could not make the fork %s; delete it, and try again: %s", fork.Name, j.Get("import_error"))
+		p, err := g.project(ctx, fork.ID)
+		if err == nil && p.ImportStatus == "failed" {
+			err = fmt.Errorf("GitLab could not make the fork %s; delete it, and try again: %s", fork.Name, p.ImportError)
 		}
-		return status != "scheduled" && status != "started", err
+		return err == nil && p.ImportStatus != "scheduled" && p.ImportStatus != "started", err
 	})
 }
 
-func (g *gitLab) Issue(ctx context.Context, number int) (Issue, error) {
-	return g.issueWith(ctx, number, func() ([]remark, error) { return g.notes(ctx, g.path("/issues/%d/discussions", number)) })
+func gitLabTopic(i *gitlab.Issue) topic {
+	author := orZero(i.Author)
+	return topic{by: user{author.Username, author.ID}, labels: i.Labels, Issue: Issue{
+		Number: int(i.IID), URL: i.WebURL, Title: i.Title, Body: i.Description, Open: i.State != "closed",
+	}}
 }
 
-// notes leaves out those of the system, and internal ones, whose words must not reach a merge request.
-func (g *gitLab) notes(ctx context.Context, path string) (all []remark, err error) {
-	discussions, err := g.list(ctx, path, "")
+func (g *gitLab) Issue(ctx context.Context, number int) (Issue, error) {
+	return g.issue(ctx, number, func() (topic, error) {
+		issue, err := result(g.api.Issues.GetIssue(g.at.name, int64(number), gitlab.WithContext(ctx)))
+		if err != nil {
+			return topic{}, err
+		}
+		return gitLabTopic(issue), nil
+	}, func() ([]remark, error) {
+		return notesOf(scanOf(ctx, g.at.name, int64(number), &gitlab.ListIssueDiscussionsOptions{ListOptions: gitLabPage},
+			g.api.Discussions.ListIssueDiscussions))
+	})
+}
+
+// notesOf leaves out those of the system, and internal ones, whose words must not reach a merge request.
+func notesOf(list iter.Seq2[*gitlab.Discussion, error]) (all []remark, err error) {
+	discussions, err := collect(list)
 	for _, discussion := range discussions {
-		for _, j := range discussion.Get("notes").Array() {
-			r := remarkOf("note", j)
-			r.Thread, r.Settled = discussion.Get("id").String(), j.Get("resolved").Bool()
-			r.Path = j.Get("position.new_path").String()
-			r.Line = int(cmp.Or(j.Get("position.new_line").Int(), j.Get("position.old_line").Int()))
-			if !j.Get("system").Bool() && !j.Get("internal").Bool() && !j.Get("confidential").Bool() {
+		for _, n := range discussion.Notes {
+			r, at := newRemark("note", n.ID, user{n.Author.Username, n.Author.ID}, n.Body, orZero(n.CreatedAt)), orZero(n.Position)
+			r.Thread, r.Settled, r.Path, r.Line = discussion.ID, n.Resolved, at.NewPath, int(cmp.Or(at.NewLine, at.OldLine))
+			if !n.System && !n.Internal && !n.Confidential { //nolint:staticcheck // An older GitLab has only the old name.
 				all = append(all, r)
 			}
 		}
@@ -116,27 +155,43 @@ func (g *gitLab) notes(ctx context.Context, path string) (all []remark, err erro
 }
 
 func (g *gitLab) Labelled(ctx context.Context, label string) ([]int, error) {
-	return g.labelled(ctx, "state=opened", label)
+	options := &gitlab.ListProjectIssuesOptions{State: new("opened"), ListOptions: gitLabPage}
+	if filter := labelFilter(label); filter != nil {
+		options.Labels = new(gitlab.LabelOptions(filter))
+	}
+	topics, err := gather(scan(ctx, g.at.name, options, g.api.Issues.ListProjectIssues), gitLabTopic)
+	return labelled(topics, label), err
+}
+
+func gitLabPull(m *gitlab.BasicMergeRequest) PullRequest {
+	return PullRequest{
+		Number: int(m.IID), URL: m.WebURL, Title: m.Title, Body: m.Description, Draft: m.Draft,
+		Base: m.TargetBranch, Head: m.SHA, Updated: orZero(m.UpdatedAt),
+	}.finished(m.State, m.State == "merged", "merge-requests")
+}
+
+// gitLabAnswer reads the result of a call that gives a merge request.
+func gitLabAnswer(m *gitlab.MergeRequest, _ *gitlab.Response, err error) (PullRequest, error) {
+	if err != nil {
+		return PullRequest{}, own(err)
+	}
+	return gitLabPull(&m.BasicMergeRequest), nil
 }
 
 func (g *gitLab) Closing(ctx context.Context) (map[int]PullRequest, error) {
-	return g.closing(ctx, g.repo+"/merge_requests?state=opened", mergeRequestOf)
+	options := &gitlab.ListProjectMergeRequestsOptions{State: new("opened"), ListOptions: gitLabPage}
+	pulls, err := gather(scan(ctx, g.at.name, options, g.api.MergeRequests.ListProjectMergeRequests), gitLabPull)
+	return g.at.closing(pulls), err
 }
 
-func mergeRequestOf(j gjson.Result) PullRequest {
-	pull := pullOf(j)
-	pull.Base, pull.Head = j.Get("target_branch").String(), j.Get("sha").String()
-	pull.HeadRef = fmt.Sprintf("refs/merge-requests/%d/head", pull.Number)
-	return pull
+func (g *gitLab) mergeRequest(ctx context.Context, number int) (*gitlab.MergeRequest, error) {
+	return result(g.api.MergeRequests.GetMergeRequest(g.at.name, int64(number), nil, gitlab.WithContext(ctx)))
 }
 
 func (g *gitLab) PullRequest(ctx context.Context, number int) (PullRequest, error) {
-	j, err := g.get(ctx, g.path("/merge_requests/%d", number))
-	if err != nil {
-		return PullRequest{}, err
-	}
-	g.polled.Store(&j)
-	return mergeRequestOf(j), nil
+	m, err := g.mergeRequest(ctx, number)
+	g.polled.Store(m)
+	return gitLabAnswer(m, nil, err)
 }
 
 func (g *gitLab) Find(ctx context.Context, from Repository, branch string) (PullRequest, error) {
@@ -144,107 +199,113 @@ func (g *gitLab) Find(ctx context.Context, from Repository, branch string) (Pull
 }
 
 func (g *gitLab) find(ctx context.Context, from Repository, branch, state string) (PullRequest, error) {
-	path := g.path("/merge_requests?state=%s&order_by=created_at&sort=desc&source_branch=%s", state,
-		url.QueryEscape(branch))
-	j, err := g.first(ctx, path, func(j gjson.Result) bool { return j.Get("source_project_id").Int() == from.ID })
-	if !j.Exists() {
+	options := &gitlab.ListProjectMergeRequestsOptions{
+		State: &state, SourceBranch: &branch, OrderBy: new("created_at"), Sort: new("desc"), ListOptions: gitLabPage,
+	}
+	m, err := first(scan(ctx, g.at.name, options, g.api.MergeRequests.ListProjectMergeRequests),
+		func(m *gitlab.BasicMergeRequest) bool { return m.SourceProjectID == from.ID })
+	if m == nil {
 		return PullRequest{}, cmp.Or(err, g.noPull(branch))
 	}
-	return mergeRequestOf(j), nil
+	return gitLabPull(m), nil
 }
 
 func (g *gitLab) Open(ctx context.Context, from Repository, branch, base string, text Proposal) (PullRequest, error) {
-	target, err := g.get(ctx, g.repo)
+	target, err := g.project(ctx, g.at.name)
 	if err != nil {
 		return PullRequest{}, err
 	}
-	body := object{
-		"source_branch": branch, "target_branch": base, "target_project_id": target.Get("id").Int(),
-		"title": text.title(gitLabDraft), "description": Fit(text.Body, g.longest),
-	}
-	return g.openAt(ctx, fmt.Sprintf("/projects/%d/merge_requests", from.ID), body,
-		func() (PullRequest, error) { return g.find(ctx, from, branch, "opened") }, mergeRequestOf)
+	find := func() (PullRequest, error) { return g.find(ctx, from, branch, "opened") }
+	return g.open(ctx, find, func(ctx context.Context) (PullRequest, error) {
+		return gitLabAnswer(g.api.MergeRequests.CreateMergeRequest(from.ID, &gitlab.CreateMergeRequestOptions{
+			SourceBranch: &branch, TargetBranch: &base, TargetProjectID: &target.ID,
+			Title: new(text.title(gitLabDraft)), Description: new(Fit(text.Body, g.longest)),
+		}, gitlab.WithContext(ctx)))
+	})
 }
 
 func (g *gitLab) Update(ctx context.Context, pull PullRequest, text Proposal) (PullRequest, error) {
-	j, err := g.send(ctx, http.MethodPut, g.path("/merge_requests/%d", pull.Number),
-		object{"title": text.title(gitLabDraft), "description": Fit(text.Body, g.longest)})
-	if err != nil {
-		return PullRequest{}, err
-	}
-	return mergeRequestOf(j), nil
+	return gitLabAnswer(g.api.MergeRequests.UpdateMergeRequest(g.at.name, int64(pull.Number), &gitlab.UpdateMergeRequestOptions{
+		Title: new(text.title(gitLabDraft)), Description: new(Fit(text.Body, g.longest)),
+	}, gitlab.WithContext(ctx)))
 }
 
-// pipeline returns that of the head commit, if there is one. Just after a push, GitLab still names the one before.
-func (g *gitLab) pipeline(ctx context.Context, pull PullRequest) (none gjson.Result, err error) {
-	j := g.polled.Swap(nil)
-	if j == nil || numberOf(*j) != pull.Number {
-		read, err := g.get(ctx, g.path("/merge_requests/%d", pull.Number))
-		if j = &read; err != nil {
-			return none, err
+// pipeline returns that of the head commit, or nil. Just after a push, GitLab still names the one before.
+func (g *gitLab) pipeline(ctx context.Context, pull PullRequest) (_ *gitlab.Pipeline, err error) {
+	m := g.polled.Swap(nil)
+	if m == nil || int(m.IID) != pull.Number {
+		if m, err = g.mergeRequest(ctx, pull.Number); err != nil {
+			return nil, err
 		}
 	}
-	pipeline := j.Get("head_pipeline")
-	if pipeline.Get("sha").String() == pull.Head {
+	pipeline := m.HeadPipeline
+	if pipeline == nil || pipeline.SHA == pull.Head {
 		return pipeline, nil
 	}
-	if !strings.HasPrefix(pipeline.Get("ref").String(), "refs/merge-requests/") {
-		return none, nil
+	if !strings.HasPrefix(pipeline.Ref, "refs/merge-requests/") {
+		return nil, nil
 	}
 	// It may have run on the result of a merge.
-	merged, err := g.get(ctx, fmt.Sprintf("/projects/%s/repository/commits/%s", pipeline.Get("project_id"),
-		pipeline.Get("sha")))
-	if slices.ContainsFunc(merged.Get("parent_ids").Array(),
-		func(id gjson.Result) bool { return id.String() == pull.Head }) {
-		return pipeline, nil
+	merged, err := result(g.api.Commits.GetCommit(pipeline.ProjectID, pipeline.SHA, nil, gitlab.WithContext(ctx)))
+	if err != nil || !slices.Contains(merged.ParentIDs, pull.Head) {
+		return nil, err
 	}
-	return none, err
+	return pipeline, nil
 }
 
 func (g *gitLab) Checks(ctx context.Context, pull PullRequest) (checks []Check, err error) {
 	pipeline, err := g.pipeline(ctx, pull)
-	if !pipeline.IsObject() {
+	if pipeline == nil {
 		return nil, err
 	}
 	// Unlike the list of jobs, this one has what other services report too.
-	project := pipeline.Get("project_id").String()
-	jobs, err := g.list(ctx, fmt.Sprintf("/projects/%s/repository/commits/%s/statuses?pipeline_id=%s",
-		project, pipeline.Get("sha"), pipeline.Get("id")), "")
-	for _, j := range jobs {
-		if of := j.Get("pipeline_id"); of.Exists() && of.Int() != pipeline.Get("id").Int() {
+	options := &gitlab.GetCommitStatusesOptions{PipelineID: &pipeline.ID, ListOptions: gitLabPage}
+	jobs, err := collect(scanOf(ctx, pipeline.ProjectID, pipeline.SHA, options, g.api.Commits.GetCommitStatuses))
+	for _, job := range jobs {
+		if job.PipelineID != 0 && job.PipelineID != pipeline.ID {
 			continue // GitLab ignored the filter before 17.8
 		}
-		status := j.Get("status").String()
 		check := Check{
-			ID: project + "-" + j.Get("id").String(), Name: j.Get("name").String(), Verdict: verdictOf(status),
-			URL: cmp.Or(j.Get("target_url").String(), pipeline.Get("web_url").String()), Summary: j.Get("description").String(),
+			ID: idOf(strconv.FormatInt(pipeline.ProjectID, 10), job.ID), Name: job.Name, Verdict: verdictOf(job.Status),
+			URL: cmp.Or(job.TargetURL, pipeline.WebURL), Summary: job.Description,
 		}
-		if j.Get("allow_failure").Bool() && (check.Verdict == Failed || status == "manual") {
+		if job.AllowFailure && (check.Verdict == Failed || job.Status == "manual") {
 			check.Verdict = Passed
 		}
 		checks = append(checks, check)
 	}
 	// A pipeline can fail or wait with no job that does, as when its file has a mistake.
-	whole := verdictOf(pipeline.Get("status").String())
+	whole := verdictOf(pipeline.Status)
 	if whole != Passed && !slices.ContainsFunc(checks, func(c Check) bool { return c.Verdict != Passed }) {
 		checks = append(checks, Check{
-			ID: "pipeline-" + pipeline.Get("id").String(), Name: "pipeline", Verdict: whole,
-			URL: pipeline.Get("web_url").String(), Summary: pipeline.Get("yaml_errors").String(),
+			ID: idOf("pipeline", pipeline.ID), Name: "pipeline", Verdict: whole, URL: pipeline.WebURL, Summary: pipeline.YamlErrors,
 		})
 	}
 	return checks, err
 }
 
 func (g *gitLab) Log(ctx context.Context, _ PullRequest, check Check) (string, error) {
-	project, job, _ := strings.Cut(check.ID, "-")
+	project, job := splitID(check.ID)
 	if project == "pipeline" {
 		return check.Summary, nil
 	}
-	return g.logAt(ctx, "/projects/"+project+"/jobs/"+job+"/trace", check)
+	return g.log(ctx, check, func(ctx context.Context) (string, error) {
+		trace, err := result(g.api.Jobs.GetTraceFile(project, job, gitlab.WithContext(ctx)))
+		if err != nil {
+			return "", err
+		}
+		text, err := io.ReadAll(trace)
+		return string(text), err
+	})
+}
+
+func (g *gitLab) notes(ctx context.Context, pull PullRequest) ([]remark, error) {
+	options := &gitlab.ListMergeRequestDiscussionsOptions{ListOptions: gitLabPage}
+	return notesOf(scanOf(ctx, g.at.name, int64(pull.Number), options, g.api.Discussions.ListMergeRequestDiscussions))
 }
 
 func (g *gitLab) Comments(ctx context.Context, pull PullRequest) ([]Comment, error) {
-	all, err := g.notes(ctx, g.path("/merge_requests/%d/discussions", pull.Number))
+	all, err := g.notes(ctx, pull)
 	if err != nil {
 		return nil, err
 	}
@@ -252,53 +313,53 @@ func (g *gitLab) Comments(ctx context.Context, pull PullRequest) ([]Comment, err
 }
 
 func (g *gitLab) Reply(ctx context.Context, pull PullRequest, to *Comment, body string) error {
-	path := "/notes"
-	if to != nil && to.Thread != "" {
-		path = "/discussions/" + url.PathEscape(to.Thread) + "/notes"
-	}
-	return g.say(ctx, pull, path, Fit(body, g.longest), object{})
-}
-
-func (g *gitLab) say(ctx context.Context, pull PullRequest, path, text string, body object) error {
-	root := g.path("/merge_requests/%d", pull.Number)
-	body["body"] = text
-	return g.postAt(ctx, root+path, body, text, func() ([]remark, error) { return g.notes(ctx, root+"/discussions") })
+	body = Fit(body, g.longest)
+	return g.post(ctx, body, func() ([]remark, error) { return g.notes(ctx, pull) }, func(ctx context.Context) error {
+		if to == nil || to.Thread == "" {
+			return failure(g.api.Notes.CreateMergeRequestNote(g.at.name, int64(pull.Number),
+				&gitlab.CreateMergeRequestNoteOptions{Body: &body}, gitlab.WithContext(ctx)))
+		}
+		return failure(g.api.Discussions.AddMergeRequestDiscussionNote(g.at.name, int64(pull.Number), to.Thread,
+			&gitlab.AddMergeRequestDiscussionNoteOptions{Body: &body}, gitlab.WithContext(ctx)))
+	})
 }
 
 // Review starts a thread for each note, and ends with the body.
 func (g *gitLab) Review(ctx context.Context, pull PullRequest, body string, notes []LineNote) error {
-	j, err := g.get(ctx, g.path("/merge_requests/%d", pull.Number))
+	m, err := g.mergeRequest(ctx, pull.Number)
 	if err != nil {
 		return err
 	}
-	changed, err := g.list(ctx, g.path("/merge_requests/%d/diffs", pull.Number), "")
+	options := &gitlab.ListMergeRequestDiffsOptions{ListOptions: gitLabPage}
+	changed, err := collect(scanOf(ctx, g.at.name, m.IID, options, g.api.MergeRequests.ListMergeRequestDiffs))
 	if err != nil {
 		return err
 	}
 	files, oldPaths := map[string]shownLines{}, map[string]string{}
 	for _, file := range changed {
-		if path := file.Get("new_path").String(); j.Get("diff_refs.head_sha").String() == pull.Head {
-			files[path], oldPaths[path] = linesOf(file.Get("diff").String()), file.Get("old_path").String()
+		if m.DiffRefs.HeadSha == pull.Head {
+			files[file.NewPath], oldPaths[file.NewPath] = linesOf(file.Diff), file.OldPath
 		}
 	}
 	body, notes = g.arrange(body, notes, files)
 	for _, note := range notes {
-		position := object{
-			"position_type": "text", "new_path": note.Path, "old_path": oldPaths[note.Path],
-			"new_line": note.Line,
-		}
-		for _, name := range []string{"base_sha", "start_sha", "head_sha"} {
-			position[name] = j.Get("diff_refs." + name).String()
+		position := &gitlab.PositionOptions{
+			PositionType: new("text"), NewPath: &note.Path, OldPath: new(oldPaths[note.Path]), NewLine: new(int64(note.Line)),
+			BaseSHA: &m.DiffRefs.BaseSha, StartSHA: &m.DiffRefs.StartSha, HeadSHA: &m.DiffRefs.HeadSha,
 		}
 		if old := files[note.Path][note.Line]; old != 0 { // a line that has not changed needs both its numbers
-			position["old_line"] = old
+			position.OldLine = new(int64(old))
 		}
-		if err := g.say(ctx, pull, "/discussions", note.Body, object{"position": position}); err != nil {
+		err := g.post(ctx, note.Body, func() ([]remark, error) { return g.notes(ctx, pull) }, func(ctx context.Context) error {
+			return failure(g.api.Discussions.CreateMergeRequestDiscussion(g.at.name, m.IID,
+				&gitlab.CreateMergeRequestDiscussionOptions{Body: &note.Body, Position: position}, gitlab.WithContext(ctx)))
+		})
+		if err != nil {
 			return err
 		}
 	}
 	if body == "" {
 		return nil
 	}
-	return g.say(ctx, pull, "/notes", body, object{})
+	return g.Reply(ctx, pull, nil, body)
 }

@@ -23,6 +23,14 @@ func result[T, R any](value T, _ R, err error) (T, error) { return value, own(er
 // failure is the error of a call whose value is of no use.
 func failure[T, R any](_ T, _ R, err error) error { return own(err) }
 
+// orZero reads a field that a reply may leave out.
+func orZero[T any](field *T) (value T) {
+	if field != nil {
+		value = *field
+	}
+	return value
+}
+
 // gather reads each item of a list, through all its pages.
 func gather[T, U any](items iter.Seq2[T, error], read func(T) U) (all []U, _ error) {
 	for item, err := range items {

@@ -52,3 +52,10 @@ func Costing(err error, lost meter.Money) error {
 func (e *Error) IsOutage() bool {
 	return e != nil && e.Outage && (e.Fault == Transient || e.Fault == Silent)
 }
+
+// MayBeBilled reports whether a call that ended so, and told no usage, may have reached a model. A vendor bills
+// nothing for a request that it refuses.
+func MayBeBilled(err error) bool {
+	failure, known := errors.AsType[*Error](err)
+	return !known || !failure.Outage && (failure.Fault == Transient || failure.Fault == Silent)
+}

@@ -83,15 +83,18 @@ func (c *command) try(ctx context.Context, request *provider.Request, argv []str
 		return reply, err
 	}
 	defer held.Release()
-	if err := run(ctx, request, &reply, argv, stdin, &provider.Limited{To: output}); err != nil {
-		return reply, err
-	}
+	failure := run(ctx, request, &reply, argv, stdin, &provider.Limited{To: output})
 	size, err := output.Seek(0, io.SeekEnd)
 	if err != nil {
 		return reply, provider.Errorf(provider.Fatal, "reading the answer: %v", err)
 	}
 	usage.Output = meter.EstimateTokens(size)
-	held.Estimate(reply.Model, usage)
+	if provider.MayBeBilled(failure) {
+		held.Estimate(reply.Model, usage)
+	}
+	if failure != nil {
+		return reply, failure
+	}
 	return reply, request.Deliver(io.NewSectionReader(output, 0, size))
 }
 

@@ -76,3 +76,16 @@ func TestFailures(t *testing.T) {
 	shell(t, command.New, "no-such-program").Fail(provider.Request{}, provider.Fatal, "no-such-program")
 	providertest.NewRig(t, command.New, flow.Provider{Command: []string{"./gone"}}, nil, nil).Fail(provider.Request{}, provider.Fatal, "./gone")
 }
+
+func TestACallThatFailsIsChargedUnlessItWasRefused(t *testing.T) {
+	t.Parallel()
+	for script, billed := range map[string]bool{
+		"echo half of an answer; exit 3": true, "echo 'rate limit' >&2; exit 1": false, "no-such-program": false,
+	} {
+		rig := shell(t, command.New, script)
+		if failed := rig.Ask(provider.Request{}).Err != nil; !failed || (rig.Account.Spent().Usage.Output > 0) != billed ||
+			rig.Account.Spent().Estimated != billed {
+			t.Errorf("%s was charged %+v", script, rig.Account.Spent())
+		}
+	}
+}

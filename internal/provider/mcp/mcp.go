@@ -71,11 +71,13 @@ func (t *tool) Ask(ctx context.Context, request *provider.Request) (provider.Rep
 		}
 		defer held.Release()
 		answer, err := t.call(ctx, server, request)
-		if err != nil {
-			return classify(err, slices.Concat(request.Withheld, request.Env))
+		err = classify(err, slices.Concat(request.Withheld, request.Env))
+		if usage.Output = meter.EstimateTokens(int64(len(answer))); provider.MayBeBilled(err) {
+			held.Estimate(reply.Model, usage)
 		}
-		usage.Output = meter.EstimateTokens(int64(len(answer)))
-		held.Estimate(reply.Model, usage)
+		if err != nil {
+			return err
+		}
 		return request.Deliver(strings.NewReader(answer))
 	})
 }

@@ -131,7 +131,7 @@ func sortsFailures(t *testing.T, start Start) {
 		if rig.Server != nil && strings.Contains(failure.Message, modeltest.Key) {
 			t.Errorf("the key is in %q", failure.Message)
 		}
-		if spent := rig.Account.Spent(); spent != (meter.Charge{}) {
+		if spent := rig.Account.Spent(); spent.Usage.Output > 0 || rig.metered() && spent != (meter.Charge{}) {
 			t.Errorf("status %d was charged %+v", status, spent)
 		}
 		rig.checkRequests(1)

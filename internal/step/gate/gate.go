@@ -35,8 +35,6 @@ type Result struct {
 	Detail string `json:"detail,omitempty"` // for a person, or an agent that is to repair the work
 	// Said is the part of Detail that shows why work passed, such as the last line of the command's output.
 	Said string `json:"said,omitempty"`
-	// Unchecked is set for a gate that passed only because it had nothing to judge by.
-	Unchecked bool `json:"-"`
 }
 
 // Subject is the work that is judged. Each function is called only by a gate that needs it.
@@ -68,11 +66,6 @@ type failure string
 
 func (f failure) Error() string { return string(f) }
 
-// unchecked lets work pass that a gate cannot judge here, and says why.
-type unchecked string
-
-func (u unchecked) Error() string { return string(u) }
-
 func failf(format string, args ...any) error { return failure(fmt.Sprintf(format, args...)) }
 
 // Judge runs one gate. If ctx ends first, the gate is Broken.
@@ -82,11 +75,8 @@ func Judge(ctx context.Context, g flow.Gate, s *Subject) Result {
 		return Result{Gate: g.Name, Status: Broken, Detail: fmt.Sprintf("there is no gate called %q", g.Name)}
 	}
 	passed, err := judge(ctx, g, s)
-	switch {
-	case err == nil:
+	if err == nil {
 		return Result{Gate: g.Name, Status: Passed, Detail: passed.note + ending(passed.said), Said: passed.said}
-	case errors.As(err, new(unchecked)):
-		return Result{Gate: g.Name, Status: Passed, Detail: err.Error(), Unchecked: true}
 	}
 	if fault, ok := errors.AsType[failure](err); ok {
 		return Result{Gate: g.Name, Status: Failed, Detail: string(fault)}

@@ -49,7 +49,7 @@ func promiseStatus(result Result) PromiseStatus {
 	switch {
 	case result.Status == Failed:
 		return BrokenPromise
-	case result.Status == Broken, result.Unchecked:
+	case result.Status == Broken:
 		return Unchecked
 	default:
 		return Kept

@@ -46,7 +46,7 @@ func TestPromisesByGate(t *testing.T) {
 		"kept":                    {Name: "command", Command: argv("true")},
 		"broken: exited 1":        {Name: "command", Command: argv("false")},
 		"unchecked: cannot start": {Name: "command", Command: argv("no-such-program")},
-		"unchecked: outside git":  {Name: "red-first", Command: argv("true")},
+		"unchecked: no snapshot":  {Name: "red-first", Command: argv("true")},
 	} {
 		promise := gate.Keep(t.Context(), flow.Invariant{Text: "at most 1 line", Gate: &g}, subject(t, "a\nb", nil))
 		expect(t, promise.Status, promise.Detail, want)

@@ -19,7 +19,7 @@ func redFirst(ctx context.Context, g flow.Gate, s *Subject) (passing, error) {
 		return passing{}, errors.New("the gate needs a command that runs {test}")
 	}
 	if s.Original == nil {
-		return passing{}, unchecked("not checked: outside git there is no copy of the files that the run started from")
+		return passing{}, errors.New("the run has no snapshot of the files that it started from; put the work folder in git")
 	}
 	original, err := s.Original(ctx)
 	if err != nil {

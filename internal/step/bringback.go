@@ -175,19 +175,19 @@ func Receipts(dir string) *private.Receipts {
 	return &private.Receipts{Path: filepath.Join(dir, "kept", "receipts")}
 }
 
+func (r *Runner) receipts() *private.Receipts {
+	r.shared.receiptsOnce.Do(func() { r.shared.receipts = Receipts(r.Dir) })
+	return r.shared.receipts
+}
+
 // deliverOutput brings back the files that are in no snapshot, or keeps and names them.
 func (j *job) deliverOutput(ctx context.Context, output private.Output, change objects.Change) error {
 	c := j.copy
-	j.shared.mu.Lock()
-	if j.shared.receipts == nil {
-		j.shared.receipts = Receipts(j.Dir)
-	}
-	j.shared.mu.Unlock()
 	terms := private.Delivery{
 		Allowed:  func(name string) bool { return !confine.Forbids(c.permits, name) },
 		Named:    func(name string) bool { return provider.Matches(namedOutright(c.permits.Writes), name) },
 		Installs: slices.ContainsFunc(change.New.Names(), private.IsManifest),
-		Receipts: j.shared.receipts, Kept: j.freeDir("ignored"), Replaced: j.freeDir("replaced"),
+		Receipts: j.receipts(), Kept: j.freeDir("ignored"), Replaced: j.freeDir("replaced"),
 	}
 	done, err := c.Deliver(ctx, output, terms)
 	for _, said := range []struct {

@@ -16,8 +16,8 @@ import (
 
 // shared is what the launches of a run know between them.
 type shared struct {
-	mu       sync.Mutex
-	receipts *private.Receipts
+	receiptsOnce sync.Once
+	receipts     *private.Receipts
 
 	carrying  sync.Mutex
 	delivered map[string]delivery // by full path

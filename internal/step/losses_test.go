@@ -62,7 +62,8 @@ func TestAWriteStepKeepsWhatMayBeAPersons(t *testing.T) {
 		"during a command":          {edit, "", "mine"},
 		"an ignored file":           {edit, "f", "mine"},
 		"and then an agent's edit":  {edit + `, {id: a, ask: Edit.}`, "", "agent"},
-		"as it was at the start":    {`{run: "true"}`, "f", ""},
+		"as it was at the start":    {`{run: "true"}`, "", ""},
+		"ignored from the start":    {`{run: "true"}`, "f", "old"},
 		"only an agent's":           {`{id: a, ask: Edit.}`, "", ""},
 		"only another write step's": {`{run: echo first}, {write: f}`, "", ""},
 	} {
@@ -80,6 +81,17 @@ func TestAWriteStepKeepsWhatMayBeAPersons(t *testing.T) {
 			p.Want(files{"f": "new"})
 		})
 	}
+}
+
+func TestUndoPutsBackAnIgnoredFileThatWriteStepsReplaced(t *testing.T) {
+	t.Parallel()
+	p := runtest.New(t, `steps: [{ask: Say.}, {write: f, content: one}, {write: f, content: two}]`, files{"f": "old", ".gitignore": "f"}).InGit()
+	done := p.Run(engine.RunOK, run.Start{})
+	p.Want(files{"f": "two"})
+	if _, err := p.Undo(t.Context(), done.ID, false); err != nil {
+		t.Fatal(err)
+	}
+	p.Want(files{"f": "old"})
 }
 
 func TestALargeFileDoesNotLoseItsSecretEither(t *testing.T) {

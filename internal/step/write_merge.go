@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"io"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -80,11 +80,18 @@ func (j *job) beforeOthersEdits(ctx context.Context, folder *repo.Folder, name s
 
 // replace writes a file that nobody else is known to have changed.
 func (j *job) replace(ctx context.Context, folder *repo.Folder, root *os.Root, name, text string) error {
-	keep := func() error { return j.keepUnknown(ctx, folder, name, text) }
-	err := atomicfile.ReplaceIn(root, name, atomicfile.Options{Check: keep}, func(w io.Writer) error {
-		_, err := io.WriteString(w, text)
+	write := func(check func() error) error {
+		return atomicfile.ReplaceIn(root, name, atomicfile.Options{Check: check}, atomicfile.Bytes([]byte(text)))
+	}
+	if j.overwritesIgnored(ctx, folder, name, text) {
+		dir := j.freeDir("replaced")
+		saved, err := j.receipts().Rewrite(ctx, folder.Dir, filepath.ToSlash(name), dir, func() error { return write(nil) })
+		if saved {
+			j.remark("your own %s, which git ignores, is kept in %s", name, dir)
+		}
 		return err
-	})
+	}
+	err := write(func() error { return j.keepUnknown(ctx, folder, name, text) })
 	if file := filepath.Join(folder.Dir, name); err == nil {
 		_, stamp, _ := provision.Lstat(file)
 		j.shared.written.Store(file, stamp)
@@ -92,14 +99,29 @@ func (j *job) replace(ctx context.Context, folder *repo.Folder, root *os.Root, n
 	return err
 }
 
+// overwritesIgnored reports whether a write would lose content of the checkout's that neither git nor a snapshot has.
+func (j *job) overwritesIgnored(ctx context.Context, folder *repo.Folder, name, text string) bool {
+	if j.Roaming || folder.Dir != j.Trees.Dir || !folder.InGit() || !j.losesContent(filepath.Join(folder.Dir, name), text) {
+		return false
+	}
+	whole, prefix := folder.Whole(ctx)
+	visible, err := whole.VisibleAmong(ctx, whole.Dir, []string{path.Join(prefix, filepath.ToSlash(name))})
+	return err == nil && len(visible)+len(repo.WatchedAmong(folder.Dir, j.Flow.Watched(), []string{filepath.ToSlash(name)})) == 0
+}
+
+// losesContent reports whether a file holds something other than text, which no write step of the run put there.
+func (j *job) losesContent(file, text string) bool {
+	mode, stamp, err := provision.Lstat(file)
+	written, _ := j.shared.written.Load(file)
+	return err == nil && mode.IsRegular() && stamp.Size > 0 && written != stamp &&
+		(stamp.Size != int64(len(text)) || string(provision.ReadSmall(file)) != text)
+}
+
 // keepUnknown saves a file that is about to be replaced, unless it is as the run found it or as its steps left it.
 // No snapshot tells a person's edit from a command's, and none has an ignored file.
 func (j *job) keepUnknown(ctx context.Context, folder *repo.Folder, name, text string) error {
 	file := filepath.Join(folder.Dir, name)
-	mode, stamp, _ := provision.Lstat(file)
-	written, _ := j.shared.written.Load(file)
-	if j.Roaming || !mode.IsRegular() || stamp.Size == 0 || written == stamp || stamp.Changed < j.Started.UnixNano() ||
-		stamp.Size == int64(len(text)) && string(provision.ReadSmall(file)) == text ||
+	if _, stamp, _ := provision.Lstat(file); j.Roaming || !j.losesContent(file, text) || stamp.Changed < j.Started.UnixNano() ||
 		j.isAgentsWork(ctx, folder, filepath.ToSlash(name)) {
 		return nil
 	}

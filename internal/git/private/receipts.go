@@ -101,6 +101,31 @@ func (r *Receipts) setAside(ctx context.Context, top string, names []string, des
 	return saved, err
 }
 
+// Rewrite has write replace an ignored file of top. Unless it is the run's own, it is first copied to dest.
+func (r *Receipts) Rewrite(ctx context.Context, top, name, dest string, write func() error) (saved bool, err error) {
+	unlock, err := r.lock()
+	if err != nil {
+		return false, err
+	}
+	defer unlock()
+	file := filepath.Join(top, name)
+	_, now, _ := provision.Lstat(file)
+	got := r.files[file]
+	if saved = got.Stamp != now; saved {
+		got = receipt{Original: filepath.Join(dest, name)}
+		r.files[file] = got
+		if err := errors.Join(Keep(ctx, file, dest, name), provision.Save(r.Path, r.files)); err != nil {
+			return false, err
+		}
+	}
+	if err := write(); err != nil {
+		return saved, err
+	}
+	_, got.Stamp, _ = provision.Lstat(file)
+	r.files[file] = got
+	return saved, provision.Save(r.Path, r.files)
+}
+
 func removeWithEmptyParents(top, file string) error {
 	if err := os.Remove(file); err != nil {
 		return err

@@ -44,6 +44,7 @@ func (r *recorder) start(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	r.trees = project // The files that no step changed may be only in its repository.
 	tree, err := r.startingTree(ctx, project)
 	if err != nil {
 		return err
@@ -52,7 +53,7 @@ func (r *recorder) start(ctx context.Context) error {
 	if r.From = r.startingCommit(ctx, project); r.From != "" {
 		change, err = r.uncommitted(ctx, tree)
 	} else {
-		change.New, err = objects.Store(r.trees.StoreFolder()).Files(ctx, tree)
+		change.New, err = r.trees.Objects().Files(ctx, tree)
 		change.Old = make(objects.Edits, len(change.New))
 		for i, file := range change.New {
 			change.Old[i].Name = file.Name
@@ -176,7 +177,7 @@ func (r *recorder) editsOf(ctx context.Context, change objects.Change) (flow.Edi
 	if len(change.New) == 0 {
 		return edits, nil
 	}
-	err := objects.Store(r.trees.StoreFolder()).Read(ctx, files, func(e objects.Entry, content io.Reader, length int64) (err error) {
+	err := r.trees.Objects().Read(ctx, files, func(e objects.Entry, content io.Reader, length int64) (err error) {
 		if size += length; size > 4*textfile.MaxSize {
 			return tooMuch("these files", change.New.Names(), "record a run that changes smaller ones")
 		}

@@ -89,6 +89,9 @@ func (f *Folder) GitFolders() []string {
 // StoreFolder is where the snapshots are kept.
 func (f *Folder) StoreFolder() string { return f.store.Path() }
 
+// Objects is the snapshots, with what they borrow from this folder's repository.
+func (f *Folder) Objects() objects.Store { return f.store.Store }
+
 // CommitFolders lists what git writes to when it commits in the folder. For a worktree that
 // leaves out the main checkout's index, hooks and settings.
 func (f *Folder) CommitFolders() []string {

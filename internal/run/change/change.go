@@ -67,7 +67,7 @@ func NewReader(run *engine.Run, about record.About, trees *repo.Folder, secrets 
 	return r
 }
 
-func (r *Reader) store() git.Runner { return objects.Store{Dir: r.trees.StoreFolder()}.Git() }
+func (r *Reader) store() git.Runner { return r.trees.Objects().Git() }
 
 func (r *Reader) history(workspace string) history.Folder {
 	if _, known := r.histories[workspace]; !known {

@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 	"sync"
 
-	"rein/internal/git/objects"
 	"rein/internal/git/remote"
 	"rein/internal/git/repo"
 	"rein/internal/git/workspace"
@@ -94,7 +93,7 @@ func (f *jobFolder) within(prove func(context.Context, workspace.Joined) error) 
 		return prove
 	}
 	return func(ctx context.Context, joined workspace.Joined) (err error) {
-		store := objects.Store{Dir: f.folder.StoreFolder()}.Git()
+		store := f.folder.Objects().Git()
 		for _, tree := range []*string{&joined.Before, &joined.After} {
 			if *tree, err = store.Line(ctx, "rev-parse", "--verify", *tree+":"+subdir); err != nil {
 				return err

@@ -2,7 +2,7 @@ import { memo, useEffect, useMemo, useRef, useState, type ReactNode } from "reac
 import { Decoration, Diff, getChangeKey, Hunk, type HunkTokens, type RenderGutter } from "react-diff-view";
 import { CommentBox } from "./CommentBox";
 import { keyOf, type Line } from "./comments";
-import { loadLanguage } from "./grammars";
+import { loadLanguage } from "./colours/grammars";
 import { lineOf, tokensOf, type Stretch } from "./stretches";
 import type { ChangedFile, Layout, Part } from "./types";
 

@@ -1,7 +1,7 @@
 import { markEdits, parseDiff, tokenize, type ChangeData, type HunkData, type HunkTokens } from "react-diff-view";
 import { revealed } from "../format";
 import type { Line } from "./comments";
-import { highlighter } from "./grammars";
+import { highlighter } from "./colours/grammars";
 import type { Layout } from "./types";
 
 /** Some lines of one hunk, few enough to be drawn within a frame or two. */

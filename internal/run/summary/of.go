@@ -167,7 +167,18 @@ func (m *maker) reason(why *engine.Failure) string {
 	if why.Message == "" {
 		return string(why.Cause)
 	}
-	return fmt.Sprintf("%s: %s", why.Cause, strings.TrimSpace(m.clean(why.Message)))
+	message := strings.TrimSpace(m.clean(why.Message))
+	if saysItsCause(why.Cause, message) {
+		return message
+	}
+	return fmt.Sprintf("%s: %s", why.Cause, message)
+}
+
+// saysItsCause reports whether a message opens with the words of its cause, as "gate tests failed: …" does.
+func saysItsCause(cause engine.Cause, message string) bool {
+	opening, _, _ := strings.Cut(message, ":")
+	said, words := strings.Fields(opening), strings.Fields(string(cause))
+	return len(said) > 0 && len(words) > 0 && said[0] == words[0] && said[len(said)-1] == words[len(words)-1]
 }
 
 // work sums up the passes of a job, or with no job those of the run.

@@ -14,9 +14,10 @@ import (
 func (s *Server) outcomeRoutes(api *router) {
 	reading(api, "GET /api/runs/{run}/outcome", "Report on a run as rein report does, with one page of jobs, the failed ones first",
 		s.showOutcome, "offset", "limit")
+	reading(api, "GET /api/runs/{run}/jobs", "Name all of a run's jobs, and if asked the files that each has changed", s.nameJobs, "files")
 	reading(api, "GET /api/runs/{run}/failures", "Read what tests printed when they failed", s.showFailures, "job")
 	reading(api, "GET /api/runs/{run}/changes", "Read the diff of a run, of a step or since a revision (from 1). Ask for an omitted file by its index",
-		s.showChanges, "step", "since", "file")
+		s.showChanges, "step", "since", "file", "whole")
 }
 
 // showOutcome puts the failed jobs first, since they need a person, and gives one page of them. Undone would repeat them.
@@ -79,7 +80,8 @@ const (
 func (s *Server) showChanges(r *http.Request) (*changeList, error) {
 	since, sinceErr := number(r, "since", 0)
 	only, onlyErr := number(r, "file", 0)
-	if err := cmp.Or(sinceErr, onlyErr); err != nil {
+	whole, wholeErr := flag(r, "whole")
+	if err := cmp.Or(sinceErr, onlyErr, wholeErr); err != nil {
 		return nil, err
 	}
 	room, alone := roomInList(), r.URL.Query().Get("file") != ""
@@ -90,7 +92,7 @@ func (s *Server) showChanges(r *http.Request) (*changeList, error) {
 	changed, err := s.app.Runs.ChangedBy(r.Context(), r.PathValue("run"), r.URL.Query().Get("step"), since)
 	if err == nil {
 		list.Notes = append(list.Notes, changed.Notes...)
-		list.Files, err = changed.Patches(r.Context(), room)
+		list.Files, err = changed.Patches(r.Context(), whole, room)
 	}
 	switch {
 	case errors.Is(err, change.ErrUnknown):

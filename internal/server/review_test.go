@@ -42,6 +42,23 @@ func TestChangesComeFileByFile(t *testing.T) {
 	r.call(http.StatusBadRequest, "POST "+run+"/pull-request", "").mentions("error", "no branch to push")
 }
 
+func TestAFileCanBeReadWhole(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, map[string]string{"a": "1\n2\n3\n4\n5\n", "flows/f/flow.yaml": "steps: [{ask: Think.}, {run: echo 6 >> a}]"})
+	run := r.rehearse("f")
+	r.get(run+"/changes?file=0").has("files.0.hunks", "@@ -3,3 +3,4 @@\n 3\n 4\n 5\n+6\n")
+	r.get(run+"/changes?file=0&whole").has("files.0.hunks", "@@ -1,5 +1,6 @@\n 1\n 2\n 3\n 4\n 5\n+6\n")
+}
+
+func TestJobsAreNamed(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, map[string]string{"flows/f/flow.yaml": `steps:
+  - {id: work, each: '["roof", "door"]', keep_going: true, workers: 1, run: "touch {{ item }}", gates: [{gate: command, command: test ! -e door}]}`})
+	run := r.rehearse("f")
+	r.get(run+"/jobs").has("jobs.*.path", "[work[0] work[1]]").has("jobs.*.name", "[roof door]").has("jobs.*.fate", "[ok failed]")
+	r.get(run+"/jobs?files").has("jobs.0.files", "[roof]")
+}
+
 func TestCommentsGoBackAsOneRevision(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, map[string]string{"flows/f/flow.yaml": "steps: [{id: do, ask: Do.}]"})

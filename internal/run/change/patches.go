@@ -17,8 +17,13 @@ type FilePatch struct {
 	Omitted   bool   `json:"omitted,omitempty"` // there was no room for the hunks
 }
 
-// Patches gives each file apart. room says how many bytes of hunks the file with an index may have.
-func (c *Change) Patches(ctx context.Context, room func(index int, f FilePatch) int) ([]FilePatch, error) {
+// Patches gives each file apart. room says how many bytes of hunks the file with an index may have. With whole,
+// those hold its unchanged lines too.
+func (c *Change) Patches(ctx context.Context, whole bool, room func(index int, f FilePatch) int) ([]FilePatch, error) {
+	var flags []string
+	if whole {
+		flags = []string{"--unified=100000000"} // git has no word for all, and doubles this number in 32 bits.
+	}
 	all := []FilePatch{}
 	for _, span := range c.Spans {
 		one := Change{Spans: append(c.Spans[:0:0], span), reader: c.reader}
@@ -31,7 +36,7 @@ func (c *Change) Patches(ctx context.Context, room func(index int, f FilePatch) 
 				return 0
 			}
 			return room(len(all)+i, FilePatch{File: files[i], Generated: generated})
-		}, func(w io.Writer) error { return c.reader.diff(ctx, w, span) })
+		}, func(w io.Writer) error { return c.reader.diff(ctx, w, span, flags...) })
 		if err != nil {
 			return nil, err
 		}

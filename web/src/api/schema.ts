@@ -1303,6 +1303,7 @@ export interface paths {
                     step?: string;
                     since?: string;
                     file?: string;
+                    whole?: string;
                 };
                 header?: never;
                 path: {
@@ -1475,6 +1476,63 @@ export interface paths {
                             }[];
                             scope: string;
                             total: number;
+                        };
+                    };
+                };
+                /** @description Refused, or failed */
+                default: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["Failure"];
+                    };
+                };
+            };
+        };
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/runs/{run}/jobs": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Name all of a run's jobs */
+        get: {
+            parameters: {
+                query?: {
+                    files?: string;
+                };
+                header?: never;
+                path: {
+                    run: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description Done */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": {
+                            jobs: {
+                                /** @enum {string} */
+                                fate: "pending" | "running" | "waiting" | "ok" | "failed" | "skipped" | "unreached" | "cancelled";
+                                files?: string[];
+                                name: string;
+                                path: string;
+                            }[];
                         };
                     };
                 };

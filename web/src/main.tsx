@@ -9,9 +9,11 @@ import { createRoot } from "react-dom/client";
 import { adoptToken } from "./api/token";
 import { Shell } from "./shell/Shell";
 import { applyTheme } from "./shell/theme";
+import { keepFocus } from "./ui/focus";
 
 adoptToken();
 applyTheme();
+keepFocus();
 // Rendered at once, a page sends its requests before the first paint, and the server answers meanwhile.
 flushSync(() =>
   createRoot(document.getElementById("root")!).render(

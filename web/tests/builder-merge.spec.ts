@@ -68,6 +68,8 @@ test("a clash shows both and keeps both, through a reload and a broken file", as
 
   await clash("run-2 › Command").getByLabel("On disk").check();
   await clash("last").getByLabel("Mine").check();
+  await page.keyboard.press("Escape");
+  await builder.button("Run or rehearse").click();
   await clash("worker.md").getByLabel("Both").check();
   await builder.button("Merge and save").click();
   await expect(builder.status()).toHaveText("Saved");
@@ -114,6 +116,7 @@ test("edits outlast a reload, a restart, a lost answer and a second tab", async 
 
   await rein.stop();
   await builder.node("first").click();
+  await builder.field("Name").press("Escape");
   await expect(builder.field("Name")).toHaveValue("a name");
   await builder.field("Prompt").fill("Typed with no server.");
   await page.keyboard.press("Escape");
@@ -124,6 +127,8 @@ test("edits outlast a reload, a restart, a lost answer and a second tab", async 
   await other.node("Fake Context").click();
   await other.field("Next").selectOption({ label: "first" });
   await other.node("first").click();
+  await other.button("Go back to first").click();
+  await expect(other.field("Name")).toHaveValue("first");
   await other.rename("named");
   await other.button("Sleep").click();
   await expect(builder.node("sleep")).toBeVisible();

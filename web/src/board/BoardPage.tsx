@@ -5,7 +5,7 @@ import { useSearchParams } from "wouter";
 import { useFiles } from "../api/files";
 import type { Answer } from "../api/types";
 import { createSavedStore, useStore } from "../store";
-import { Button, Code, Empty, Loaded, Page, Select, TextField, usePinned, useTitle } from "../ui";
+import { Button, Code, Empty, Loaded, Page, Select, TextField, usePinned, useSearch, useTitle } from "../ui";
 import type { Place, Team } from "./api";
 import { Lanes } from "./Lanes";
 import { NewTicketDialog } from "./NewTicketDialog";
@@ -54,7 +54,7 @@ function NoTeams() {
 
 function Board({ team, chooser }: { team: Team; chooser: ReactNode }) {
   useTitle("Board");
-  const [find, setFind] = useState("");
+  const [find, setFind] = useSearch();
   const [adding, setAdding] = useState(false);
   const [touched, setTouched] = useState<Place>();
   const showMade = (ticket: Place) => {

@@ -1,6 +1,6 @@
 import { useEffect, useLayoutEffect, useRef, useState, type DragEvent, type KeyboardEvent } from "react";
 import { count } from "../format";
-import { Badge, Pager } from "../ui";
+import { Badge, focusIsFree, Pager } from "../ui";
 import { labelOf, lanes, nameOf, refOf, type LaneLook, type LanePage, type Place, type Ticket } from "./api";
 
 export const pageSize = 50;
@@ -89,7 +89,7 @@ function Card({ ticket, handling }: { ticket: Ticket; handling: Handling }) {
   const touched = handling.touched !== undefined && refOf(handling.touched) === refOf(ticket);
   // In its new lane a ticket is a new element, and the focus fell to the body with the old one.
   useLayoutEffect(() => {
-    if (touched && document.activeElement === document.body) element.current?.focus();
+    if (touched && focusIsFree()) element.current?.focus();
   }, [touched, handling.covered]);
 
   const press = (event: KeyboardEvent<HTMLElement>) => {

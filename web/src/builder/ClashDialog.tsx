@@ -1,6 +1,6 @@
-import { useId, useMemo, useState } from "react";
+import { useId, useMemo } from "react";
 import { useStore } from "../store";
-import { Button, Dialog } from "../ui";
+import { Button, Dialog, useDraft } from "../ui";
 import type { Format } from "./draft";
 import { labelOf } from "./form/context";
 import type { Json } from "./json";
@@ -19,7 +19,9 @@ interface ClashDialogProps {
 export function ClashDialog({ session, onResolved, onClose }: ClashDialogProps) {
   const state = useStore(session.store);
   const clashes = useMemo(() => session.clashes(state), [session, state]);
-  const [choices, setChoices] = useState(new Map<string, Side>());
+  // A clash's id holds both of its versions, so a kept choice never applies to one that was not seen.
+  const draft = useDraft<[string, Side][]>(`clashes ${state.disk.path}`, []);
+  const choices = new Map(draft.value);
   const passedOver = usePassedOver(state.disk.path);
   const resolve = () => {
     const versions = clashes.flatMap((clash) => {
@@ -30,6 +32,7 @@ export function ClashDialog({ session, onResolved, onClose }: ClashDialogProps) 
     });
     passedOver.set((last) => [...versions, ...last]);
     session.resolve((clash) => choices.get(clashId(clash)));
+    draft.accept();
     onResolved();
   };
   const actions = (
@@ -49,7 +52,7 @@ export function ClashDialog({ session, onResolved, onClose }: ClashDialogProps) 
           title={titleOf(state.format, clash)}
           clash={clash}
           value={choices.get(clashId(clash))}
-          onChange={(side) => setChoices(new Map(choices).set(clashId(clash), side))}
+          onChange={(side) => draft.set([...new Map(choices).set(clashId(clash), side)])}
         />
       ))}
     </Dialog>

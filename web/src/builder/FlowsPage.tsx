@@ -7,7 +7,7 @@ import { useQuery } from "../api/hooks";
 import type { Answer, ListedFlow } from "../api/types";
 import { plural } from "../format";
 import { RunDialog } from "../runs/RunDialog";
-import { Badge, Button, Empty, Loaded, Page, TextField } from "../ui";
+import { Badge, Button, Empty, Loaded, Page, TextField, useSearch } from "../ui";
 import { formatNames } from "./api";
 import { NewFlowDialog } from "./NewFlowDialog";
 import { keptText } from "./session/kept";
@@ -15,7 +15,7 @@ import { keptText } from "./session/kept";
 export function FlowsPage() {
   const listed = useQuery<Answer<"/api/flows">>("/api/flows");
   const errors = useQuery<Answer<"/api/flow-errors">>("/api/flow-errors").data?.errors;
-  const [search, setSearch] = useState("");
+  const [search, setSearch] = useSearch();
   const [creating, setCreating] = useState(false);
   const [running, setRunning] = useState<string>();
   const create = (

@@ -1,7 +1,6 @@
-import { useState } from "react";
 import { post, url } from "../api/client";
 import { useAction, useOnward } from "../api/hooks";
-import { Button, Dialog, ErrorNotice, Select, TextField } from "../ui";
+import { Button, Dialog, ErrorNotice, Select, TextField, useDraft } from "../ui";
 
 const templates = [
   { value: "blank", label: "An empty canvas" },
@@ -18,11 +17,13 @@ interface NewFlowProps {
 /** Makes a flow in the project's folder of flows, and opens it. */
 export function NewFlowDialog({ from, onClose }: NewFlowProps) {
   const onward = useOnward();
-  const [name, setName] = useState(from ? `my-${from.name.replace(/[^\p{L}\p{N}_-]+/gu, "-")}` : "");
-  const [template, setTemplate] = useState("blank");
+  const offered = from ? `my-${from.name.replace(/[^\p{L}\p{N}_-]+/gu, "-")}` : "";
+  const draft = useDraft(`new flow ${from?.name ?? ""}`, { name: offered, template: "blank" });
+  const { name, template } = draft.value;
   const create = useAction(async () => {
     await (from ? post(url`/api/flows/${from.name}/copy`, { name }) : post("/api/flows", { name, template }));
     onward(url`/flows/${name}`);
+    draft.accept();
   });
   const submit = (
     <Button type="submit" variant="primary" busy={create.busy}>
@@ -34,6 +35,7 @@ export function NewFlowDialog({ from, onClose }: NewFlowProps) {
       title={from ? `${from.verb} ${from.name}` : "New flow"}
       onClose={onClose}
       onSubmit={() => create.run()}
+      draft={draft}
       actions={submit}
     >
       <TextField
@@ -42,9 +44,16 @@ export function NewFlowDialog({ from, onClose }: NewFlowProps) {
         placeholder="review-changes"
         required
         value={name}
-        onChange={setName}
+        onChange={(name) => draft.set({ name, template })}
       />
-      {!from && <Select label="Start from" options={templates} value={template} onChange={setTemplate} />}
+      {!from && (
+        <Select
+          label="Start from"
+          options={templates}
+          value={template}
+          onChange={(template) => draft.set({ name, template })}
+        />
+      )}
       <ErrorNotice error={create.error} />
     </Dialog>
   );

@@ -32,7 +32,12 @@ export function findings(format: Format, draft: Draft, problems: Problem[]) {
   const names = left.flatMap(({ node, name }) =>
     name === undefined
       ? []
-      : own(node, "typed_name", `the name “${name}” is not saved`, "correct it and press Enter, or press Escape in it"),
+      : own(
+          node,
+          "typed_name",
+          `the name “${name}” is not saved`,
+          "correct it and press Enter, or go back to the old one",
+        ),
   );
   const loose = format.loose?.(draft);
   const pills = draft.nodes.flatMap((node) => {

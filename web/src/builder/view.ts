@@ -1,6 +1,7 @@
 // What part of the canvas is in view, and where the focus is.
 import { useReactFlow, useStoreApi, type FitViewOptions } from "@xyflow/react";
 import { fit } from "../graph";
+import { focusIsFree } from "../ui";
 import type { DraftNode } from "./draft";
 import { sizeOf } from "./kinds";
 
@@ -38,7 +39,7 @@ export function focusNode(key: string) {
   const from = document.activeElement;
   const attempt = (left: number) => {
     const node = document.querySelector<HTMLElement>(`.react-flow__node[data-id="${CSS.escape(key)}"]`);
-    if (document.activeElement !== from && document.activeElement !== document.body) return;
+    if (document.activeElement !== from && !focusIsFree()) return;
     node?.focus({ preventScroll: true });
     if (document.activeElement !== node && left > 0) requestAnimationFrame(() => attempt(left - 1));
   };

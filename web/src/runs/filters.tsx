@@ -1,9 +1,8 @@
-import { useEffect, useState } from "react";
 import { useSearchParams } from "wouter";
 import { useQuery } from "../api/hooks";
 import type { Answer } from "../api/types";
 import { folderName } from "../format";
-import { Select, TextField } from "../ui";
+import { Select, TextField, useSearch } from "../ui";
 
 /** The filters live in the address, so that they outlast a reload and can be shared. */
 export function useFilters() {
@@ -17,28 +16,15 @@ export function useFilters() {
   };
   const change = (changed: Partial<typeof filters>) => {
     const entries = Object.entries({ ...filters, offset: 0, ...changed }).filter(([, value]) => value);
-    setParams(
-      entries.map(([name, value]) => [name, String(value)]),
-      { replace: Object.keys(changed).join() === "find" },
-    );
+    setParams(entries.map(([name, value]) => [name, String(value)]));
   };
   return [filters, change] as const;
 }
 
-const typingMs = 150;
-
 /** The search, and the choice of a project. */
 export function SubjectFilters() {
-  const [{ find, project }, change] = useFilters();
-  const [typed, setTyped] = useState<string>();
-  if (typed === find) setTyped(undefined);
-  useEffect(() => {
-    if (typed === undefined) return;
-    const timer = setTimeout(() => change({ find: typed }), typingMs);
-    return () => clearTimeout(timer);
-    // eslint-disable-next-line react-hooks/exhaustive-deps -- a busy list would otherwise put the search off for ever
-  }, [typed, location.search]);
-
+  const [{ project }, change] = useFilters();
+  const [find, setFind] = useSearch();
   const known = useQuery<Answer<"/api/projects">>("/api/projects", { live: true }).data?.projects ?? [];
   const dirs = [...new Set([...known, project].filter(Boolean))];
   const names = dirs.map(folderName);
@@ -51,8 +37,8 @@ export function SubjectFilters() {
         hideLabel
         type="search"
         placeholder="Search tasks and projects"
-        value={typed ?? find}
-        onChange={setTyped}
+        value={find}
+        onChange={setFind}
       />
       <Select
         label="Project"

@@ -58,7 +58,12 @@ function Waiting({ latest }: { latest: TrustOffer }) {
   const [shown, show] = useState(latest);
   return (
     <>
-      <TrustQuestion key={shown.digest} offer={shown} onTrusted={() => toast("Trusted the list that was shown")} />
+      <TrustQuestion
+        key={shown.digest}
+        offer={shown}
+        refusal={false}
+        onTrusted={() => toast("Trusted the list that was shown")}
+      />
       {latest.digest !== shown.digest && (
         <Notice tone="warn">
           <div role="alert" className="row wrap">

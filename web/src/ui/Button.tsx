@@ -14,7 +14,7 @@ export function Button({
   icon: Icon,
   label,
   busy,
-  disabled,
+  onClick,
   children,
   className = "",
   ...rest
@@ -25,7 +25,9 @@ export function Button({
       className={`button ${variant} ${children ? "" : "icon-only"} ${className}`}
       aria-label={label}
       title={label}
-      disabled={disabled || busy}
+      // A disabled button would lose the focus, and a refusal would leave a keyboard nowhere.
+      aria-disabled={busy || undefined}
+      onClick={busy ? (event) => event.preventDefault() : onClick}
       {...rest}
     >
       {busy ? <LoaderCircle className="spin" /> : Icon && <Icon />}

@@ -2,6 +2,7 @@ import { X } from "lucide-react";
 import { useEffect, useId, useRef, type FormEvent, type ReactNode } from "react";
 import { useLocked } from "../api/token";
 import { Button } from "./Button";
+import { focusNearest, lineageOf } from "./focus";
 
 interface DialogProps {
   title: string;
@@ -22,12 +23,10 @@ export function Dialog({ title, onClose, onSubmit, draft, actions, children }: D
   const locked = useLocked();
   useEffect(() => {
     if (locked) return dialog.current?.close();
-    const opener = document.activeElement;
+    const opener = lineageOf(document.activeElement);
     dialog.current?.showModal();
     dialog.current?.querySelector<HTMLElement>("input, textarea, select")?.focus();
-    return () => {
-      if (opener instanceof HTMLElement) opener.focus();
-    };
+    return () => focusNearest(opener);
   }, [locked]);
   const submit = (event: FormEvent) => {
     event.preventDefault();

@@ -31,8 +31,15 @@ export function TrustList({ requests }: { requests: Schemas["TrustRequest"][] })
 const spelledOut = (text: string) =>
   text.replace(/(?![\n\t])[\p{Cc}\p{Cf}]/gu, (mark) => `\\u{${mark.codePointAt(0)?.toString(16)}}`);
 
+interface QuestionProps {
+  offer: TrustOffer;
+  /** It stands in the place of something that was asked for. */
+  refusal?: boolean;
+  onTrusted?: () => void;
+}
+
 /** Asks for a yes to one list. The yes names that list, so it covers nothing that has changed since. */
-export function TrustQuestion({ offer, onTrusted }: { offer: TrustOffer; onTrusted?: () => void }) {
+export function TrustQuestion({ offer, refusal = true, onTrusted }: QuestionProps) {
   const [trusted, setTrusted] = useState<string>();
   const trust = useAction(async () => {
     await postChange("/api/trust", { digest: offer.digest });
@@ -42,8 +49,8 @@ export function TrustQuestion({ offer, onTrusted }: { offer: TrustOffer; onTrust
   // In a dialog the list may come below the fold, where a refusal would look like nothing at all.
   const box = useRef<HTMLElement>(null);
   useEffect(() => {
-    box.current?.scrollIntoView({ block: "nearest" });
-  }, []);
+    if (refusal) box.current?.scrollIntoView({ block: "nearest" });
+  }, [refusal]);
   const done = trusted === offer.digest;
   return (
     <section ref={box} className="trust card padded stack" aria-label="Trust">

@@ -21,6 +21,8 @@ export class Rein {
   };
   /** Such as http://127.0.0.1:4321. */
   origin = "";
+  /** The address that the server printed. */
+  printed = "";
 
   constructor() {
     mkdirSync(this.dir);
@@ -81,6 +83,7 @@ export class Rein {
     this.server = server;
     const complaints = text(server.stderr);
     for await (const line of createInterface(server.stdout)) {
+      this.printed = line;
       this.origin = new URL(line).origin;
       return;
     }

@@ -1,4 +1,5 @@
-import { TextField } from "../../ui";
+import { Undo2 } from "lucide-react";
+import { Button, TextField } from "../../ui";
 import { chordOf } from "../useShortcuts";
 import { useFormContext } from "./context";
 
@@ -17,19 +18,23 @@ export function NameField({ under, value, refuse, onChange }: NameFieldProps) {
   const error = typed === undefined ? undefined : typed === "" ? "It needs a name." : refuse(typed);
   const commit = () => typed !== undefined && !error && take(typed, () => onChange(typed));
   return (
-    <TextField
-      label="Name"
-      className="mono"
-      spellCheck={false}
-      error={error}
-      value={typed ?? value}
-      onChange={(text) => type(text === value ? undefined : text)}
-      onBlur={commit}
-      onKeyDown={(event) => {
-        const chord = chordOf(event.nativeEvent);
-        if (chord === "escape" && error) type(undefined);
-        else if (chord === "enter" || chord === "mod+s") commit();
-      }}
-    />
+    <div className="name-field">
+      <TextField
+        label="Name"
+        className="mono"
+        spellCheck={false}
+        error={error}
+        value={typed ?? value}
+        onChange={(text) => type(text === value ? undefined : text)}
+        onBlur={commit}
+        onKeyDown={(event) => {
+          const chord = chordOf(event.nativeEvent);
+          if (chord === "enter" || chord === "mod+s") commit();
+        }}
+      />
+      {error && value && (
+        <Button variant="quiet" icon={Undo2} label={`Go back to ${value}`} onClick={() => type(undefined)} />
+      )}
+    </div>
   );
 }

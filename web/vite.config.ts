@@ -1,7 +1,13 @@
-import { defineConfig } from "vite";
+import { defaultClientConditions, defineConfig } from "vite";
 
 // The bundle is committed, so its names stay the same from one build to the next.
 export default defineConfig({
+  // One of refractor's dependencies needs a document, unless it is told that it is in a worker.
+  resolve: { conditions: ["worker", ...defaultClientConditions] },
+  worker: {
+    format: "es",
+    rolldownOptions: { output: { entryFileNames: "later/colours.js", chunkFileNames: "later/[name].js" } },
+  },
   build: {
     modulePreload: false,
     cssCodeSplit: false,

@@ -42,7 +42,25 @@ async function scroll(pane: Element) {
   return frames.map(Math.round).sort((a, b) => a - b);
 }
 
-test("a diff of 200 files and 20,000 lines", async ({ page, rein }) => {
+interface TraceEvent {
+  name: string;
+  pid: number;
+  tid: number;
+  /** The processor time of its thread, in microseconds. */
+  tdur?: number;
+}
+
+/** The processor time of each task of the page's main thread, in order of size. Other programs' load counts for little in it. */
+function tasksIn(trace: Buffer): number[] {
+  const { traceEvents } = JSON.parse(trace.toString()) as { traceEvents: TraceEvent[] };
+  const frame = traceEvents.find(({ name }) => name === "FireAnimationFrame");
+  return traceEvents
+    .filter(({ name, pid, tid }) => name === "RunTask" && pid === frame?.pid && tid === frame.tid)
+    .map(({ tdur = 0 }) => tdur / 1000)
+    .sort((a, b) => a - b);
+}
+
+test("a diff of 200 files and 20,000 lines", async ({ browser, page, rein }) => {
   test.setTimeout(300_000);
   const files = (operator: string) => {
     const line = (i: number) =>
@@ -59,11 +77,23 @@ test("a diff of 200 files and 20,000 lines", async ({ page, rein }) => {
   await expect(page.locator(".diff-file")).toHaveCount(200);
   await page.getByRole("navigation", { name: "Changed files" }).getByRole("button").nth(150).click();
   for (const key of "jjk") await page.keyboard.press(key);
-  await expect(page.locator(".diff-file").nth(151).locator(".token").first()).toBeInViewport();
+  const coloured = page.locator(".diff-file").nth(151).locator(".syntax-keyword").first();
+  // Each try of an expectation that finds nothing takes a snapshot of the whole page, which here holds it for seconds.
+  await coloured.waitFor();
+  await expect(coloured).toBeInViewport();
   await expect(page.locator(".file-list button").nth(151)).toHaveAttribute("aria-current", "true");
+  await browser.startTracing(page, {
+    categories: ["devtools.timeline", "disabled-by-default-devtools.timeline"],
+  });
   const frames = await page.locator(".diff-files").evaluate(scroll);
+  const tasks = tasksIn(await browser.stopTracing());
   console.log(
     `frames in scrolling: median ${frames[300]} ms, 95th percentile ${frames[570]}, longest ${frames.at(-1)}`,
+  );
+  const total = Math.round(tasks.reduce((sum, task) => sum + task));
+  const stalls = tasks.filter((task) => task > 50).length;
+  console.log(
+    `processor time in scrolling: ${total} ms, longest task ${tasks.at(-1)?.toFixed(0)} ms, ${stalls} over 50 ms (the target is none)`,
   );
 });
 

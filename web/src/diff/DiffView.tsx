@@ -15,7 +15,7 @@ interface DiffViewProps {
 
 /** This many files are drawn at once, and the others follow in batches, so that the first is never kept waiting. */
 const firstBatch = 4;
-const laterBatch = 50;
+const laterBatch = 20;
 
 export function DiffView({ part, files, layout, commentable }: DiffViewProps) {
   const [drawn, setDrawn] = useState(firstBatch);

@@ -1,7 +1,7 @@
 import { MessageSquare } from "lucide-react";
-import { memo, useEffect, useRef, useState } from "react";
+import { memo, useEffect, useRef } from "react";
 import { revealed } from "../format";
-import { TextField } from "../ui";
+import { TextField, useSearch } from "../ui";
 import type { ChangedFile } from "./types";
 
 interface Props {
@@ -13,7 +13,7 @@ interface Props {
 }
 
 export function FileList({ files, current, commented, onChoose }: Props) {
-  const [find, setFind] = useState("");
+  const [find, setFind] = useSearch();
   const list = useRef<HTMLUListElement>(null);
   useEffect(() => {
     const [box, entry] = [list.current, list.current?.querySelector<HTMLElement>("[aria-current='true']")];

@@ -1,9 +1,10 @@
-import { memo, useEffect, useMemo, useRef, useState, type ReactNode } from "react";
+import { memo, useMemo, useRef, type ReactNode } from "react";
 import { Decoration, Diff, getChangeKey, Hunk, type HunkTokens, type RenderGutter } from "react-diff-view";
+import { useTokens } from "./colours/useTokens";
 import { CommentBox } from "./CommentBox";
 import { keyOf, type Line } from "./comments";
-import { loadLanguage } from "./colours/grammars";
-import { lineOf, tokensOf, type Stretch } from "./stretches";
+import { useNear, usePaced } from "./pace";
+import { heightOf, lineOf, weightOfSlice, type Slice, type Stretch } from "./stretches";
 import type { ChangedFile, Layout, Part } from "./types";
 
 export interface LinesProps {
@@ -16,50 +17,65 @@ export interface LinesProps {
   onComment?: (line: Line) => void;
 }
 
-const lineHeight = 20;
 const diffTypes: Record<string, "add" | "delete"> = { added: "add", deleted: "delete" };
 
-/** Until it comes near the window a stretch is bare text, which costs little and which the browser's search finds. */
-export const Lines = memo(function Lines({ eager, ...props }: LinesProps & { stretch: Stretch; eager: boolean }) {
+/** The top of the first file is drawn without waiting for its turn. */
+const eagerSlices = 3;
+
+interface StretchProps extends LinesProps {
+  stretch: Stretch;
+  eager: boolean;
+  /**
+   * For a stretch at either end of its file, whether the file is near the window. The browser would tell the stretch
+   * itself too late, since it looks no further than the file's edges.
+   */
+  nearEnd?: boolean;
+}
+
+export const Lines = memo(function Lines({ stretch, eager, nearEnd, ...props }: StretchProps) {
   const box = useRef<HTMLDivElement>(null);
-  const [near, setNear] = useState(eager);
-  useEffect(() => {
-    if (near || !box.current) return;
-    const observer = new IntersectionObserver((seen) => seen.some((one) => one.isIntersecting) && setNear(true), {
-      root: box.current.closest(".diff-files"),
-      rootMargin: "600px 0px",
-    });
-    observer.observe(box.current);
-    return () => observer.disconnect();
-  }, [near]);
-  const { hunk, opensHunk } = props.stretch;
-  const height = (hunk.changes.length + Number(opensHunk)) * lineHeight;
+  const nearMiddle = useNear(box, false);
+  const near = nearEnd ?? nearMiddle;
+  const skippable = { contentVisibility: "auto", containIntrinsicHeight: `auto ${heightOf(stretch)}px` } as const;
   return (
-    <div ref={box} className="stretch" style={{ containIntrinsicHeight: `auto ${height}px` }}>
-      {near ? (
-        <Table {...props} />
-      ) : (
-        <pre style={{ height }}>{hunk.changes.map(({ content }) => content).join("\n")}</pre>
-      )}
+    <div ref={box} className="stretch" style={nearEnd === undefined ? skippable : undefined}>
+      {stretch.map((slice, i) => (
+        <Paced
+          key={i}
+          {...props}
+          {...{ slice, near }}
+          tabStop={i === 0 || slice.opensHunk}
+          eager={eager && i < eagerSlices}
+        />
+      ))}
     </div>
   );
 });
 
-function useTokens(stretch: Stretch, path: string) {
-  const [found, setFound] = useState<{ of: Stretch; tokens?: HunkTokens }>();
-  useEffect(() => {
-    let wanted = true;
-    // Each stretch is coloured in a task of its own, so that the page can scroll in between.
-    void loadLanguage(path).then((language) =>
-      setTimeout(() => wanted && setFound({ of: stretch, tokens: tokensOf(stretch, language) })),
-    );
-    return () => void (wanted = false);
-  }, [stretch, path]);
-  return found?.of === stretch ? found.tokens : undefined;
+type SliceProps = LinesProps & { slice: Slice; tabStop: boolean };
+
+const uncoloured = null;
+
+/** Until its turn a slice is bare text, which costs little and which the browser's search finds. */
+function Paced({ near, eager, ...props }: SliceProps & { near: boolean; eager: boolean }) {
+  const { slice, file } = props;
+  const box = useRef<HTMLDivElement>(null);
+  const found = useTokens(file.path, slice.context, near) ?? uncoloured;
+  const tokens = usePaced(box, weightOfSlice(slice), near ? found : undefined, eager ? uncoloured : undefined);
+  return (
+    <div ref={box} className="slice">
+      {tokens === undefined ? (
+        <pre style={{ height: heightOf([slice]) }}>{slice.hunk.changes.map(({ content }) => content).join("\n")}</pre>
+      ) : (
+        <Table {...props} tokens={tokens} />
+      )}
+    </div>
+  );
 }
 
-function Table({ stretch, part, file, layout, commented, onComment }: LinesProps & { stretch: Stretch }) {
-  const { hunk, opensHunk } = stretch;
+const Table = memo(function Table(props: SliceProps & { tokens: HunkTokens | null }) {
+  const { slice, tabStop, tokens, part, file, layout, commented, onComment } = props;
+  const { hunk, opensHunk } = slice;
   const widgets = useMemo(() => {
     const keys = new Set(commented.split("\n"));
     const boxes: Record<string, ReactNode> = {};
@@ -77,7 +93,7 @@ function Table({ stretch, part, file, layout, commented, onComment }: LinesProps
         <button
           type="button"
           className="line-number"
-          tabIndex={change === hunk.changes[0] ? 0 : -1}
+          tabIndex={tabStop && change === hunk.changes[0] ? 0 : -1}
           aria-label={`Comment on ${line.removed ? "removed " : ""}line ${line.line}`}
           onClick={() => onComment(line)}
         >
@@ -85,13 +101,13 @@ function Table({ stretch, part, file, layout, commented, onComment }: LinesProps
         </button>
       );
     };
-  }, [onComment, file.path, hunk]);
+  }, [onComment, file.path, hunk, tabStop]);
   return (
     <Diff
       viewType={layout}
       diffType={diffTypes[file.change] ?? "modify"}
       hunks={[hunk]}
-      tokens={useTokens(stretch, file.path)}
+      tokens={tokens}
       widgets={widgets}
       renderGutter={renderGutter}
       optimizeSelection
@@ -104,4 +120,4 @@ function Table({ stretch, part, file, layout, commented, onComment }: LinesProps
       )}
     </Diff>
   );
-}
+});

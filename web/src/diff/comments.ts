@@ -16,6 +16,15 @@ export interface Comment extends Line {
 
 export const keyOf = ({ path, line, removed, code }: Line) => JSON.stringify([path, line, removed, code]);
 
+/** Reads keys back, one to a line. */
+export function linesOf(keys: string): Line[] {
+  const parts = keys
+    .split("\n")
+    .filter(Boolean)
+    .map((key) => JSON.parse(key) as [string, number, boolean, string]);
+  return parts.map(([path, line, removed, code]) => ({ path, line, removed, code }));
+}
+
 export const placeOf = ({ path, line, removed }: Line) => `${path}:${line}${removed ? " (removed)" : ""}`;
 
 const none: Comment[] = [];

@@ -38,8 +38,3 @@ export async function loadLanguage(path: string): Promise<string | undefined> {
   if (grammar) refractor.register(grammar);
   return grammar?.displayName;
 }
-
-/** react-diff-view wants the nodes, and refractor gives the root that holds them. */
-export const highlighter = {
-  highlight: (text: string, language: string) => refractor.highlight(text, language).children,
-};

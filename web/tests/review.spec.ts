@@ -15,6 +15,7 @@ test("a night is reviewed, and comments on its lines go back as one revision", a
     /project.*backlog.*Partly done2 of 3 jobs done.*of \$.*rein\/night/,
   );
   await expect(page.getByRole("listitem", { name: jobs[2] })).toContainText(/1 failing.*expected 1999, got 2000/s);
+  await expect(page.getByRole("listitem", { name: jobs[2] }).locator(".reason p")).toHaveText(/^gate tests failed: /);
   await page.getByRole("group", { name: "Already broken" }).getByText("tax_by_region").click();
   await expect(page.getByRole("group", { name: "Already broken" })).toContainText("no rates");
   await page.getByRole("group", { name: "Failed before, and pass now" }).getByText("total_counts_quantity").click();
@@ -22,16 +23,19 @@ test("a night is reviewed, and comments on its lines go back as one revision", a
   await expectAccessible(page);
   expect(fetched).toEqual([]);
 
+  await page.getByRole("tab", { name: "Steps" }).click();
+  await expect(page.getByRole("row").nth(1)).toContainText("workPartly done");
+
   await page.getByRole("tab", { name: "Changes" }).click();
   const file = (name: string) => page.getByRole("region", { name, exact: true });
-  await expect(file("cart.py").locator(".diff-code-insert .token.keyword").first()).toHaveText("return");
+  await expect(file("cart.py").locator(".diff-code-insert .syntax-keyword").first()).toHaveText("return");
   await expect(file("тексты/корзина.json")).toContainText(/New.*<img src=x>/);
   await expect(file("uv.lock")).toContainText(/Generated.*Show its 1 changed line/);
   await page.keyboard.press("j");
   await page.keyboard.press("Enter");
   await expect(file("uv.lock")).toContainText("version = 1");
   await page.keyboard.press("k");
-  for (const key of ["Tab", "ArrowDown", "ArrowDown", "ArrowDown", "ArrowDown", "Enter"])
+  for (const key of ["Tab", "Tab", "ArrowDown", "ArrowDown", "ArrowDown", "ArrowDown", "Enter"])
     await page.keyboard.press(key);
   await page.keyboard.type("Just call it a line");
   await page.reload();
@@ -147,4 +151,57 @@ test("a redo and an undo say first which files they change, and a refusal asks f
   await expect(page.getByRole("dialog")).toBeHidden();
   await page.getByRole("tab", { name: "Outcome" }).click();
   await expect(page.getByText(/put back a.txt; what they held is kept in/)).toBeVisible();
+});
+
+test("jobs go by their names in every view, and the menus have them all", async ({ page, rein }) => {
+  const rooms = JSON.stringify(JSON.stringify(Array.from({ length: 103 }, (_, i) => `Room ${i}`)));
+  writeFlow(rein, "paint", "steps: [{id: do, log: Done.}]");
+  writeFlow(
+    rein,
+    "house",
+    `steps: [{id: plan, ask: Plan.}, {id: work, each: ${rooms}, flow: paint, keep_going: true}]`,
+  );
+  await page.goto(rein.url(`/runs/${await start(rein, "house")}?step=work[2]/do`));
+  await expect(page.getByRole("navigation", { name: "Sub-flows" })).toHaveText("house / Room 2");
+  await expect(page.getByRole("region", { name: "Step" }).locator("header")).toContainText(/Room 2.*work\/do/);
+  for (const name of ["Timeline", "Steps"]) {
+    await page.getByRole("tab", { name }).click();
+    await expect(page.getByRole("tabpanel", { name })).toContainText("Room 2 work");
+    await expect(page.getByRole("main")).not.toContainText("work[");
+  }
+  await page.getByRole("tab", { name: "Changes" }).click();
+  await expect(page.getByLabel("Job").getByRole("option")).toHaveCount(104);
+  await button(page, "Revise").click();
+  await page.getByLabel("Send it to").selectOption({ label: "Room 102" });
+  await expect(page.getByLabel("Send it to")).toHaveValue("work[102]");
+});
+
+test("a long diff is drawn as it is reached, and a file opens whole for a comment", async ({ page, rein }) => {
+  const lines = (from: number, to: number, sign: string) =>
+    Array.from({ length: to - from }, (_, i) => `const n${from + i} = ${sign}1;\n`).join("");
+  const files = (sign: string) => ({ "a.ts": lines(0, 400, sign), "b.ts": lines(0, 30, "") + lines(30, 31, sign) });
+  writeFlow(rein, "flip", "steps: [{id: do, ask: Flip., tools: [write]}]");
+  rein.write({ ...files("-"), "../replies.yaml": JSON.stringify({ do: [{ say: "Done.", writes: files("+") }] }) });
+  await page.goto(rein.url(`/runs/${await start(rein, "flip", "--replies", "../replies.yaml")}?view=changes`));
+  const [a, b] = [page.getByRole("region", { name: "a.ts" }), page.getByRole("region", { name: "b.ts" })];
+  await expect(a.locator(".syntax-keyword").first()).toBeInViewport();
+  await expect(a.locator("pre").filter({ hasText: "n200 = +1" })).toBeAttached();
+  await page.keyboard.press("j");
+  await expect(a.locator(".diff-code-insert").last()).toHaveText("const n399 = +1;");
+  await expect(b.locator(".diff-code-insert .diff-code-edit")).toHaveText("+");
+
+  await expect(b).not.toContainText("n0 ");
+  await b.getByRole("button", { name: "Whole file" }).click();
+  await b.getByRole("button", { name: "Comment on line 2", exact: true }).click();
+  await page.keyboard.type("This one too");
+  await page.reload();
+  await page.getByRole("navigation", { name: "Changed files" }).getByRole("button", { name: "b.ts" }).click();
+  await expect(b.getByLabel("Your comment on b.ts:2")).toHaveValue("This one too");
+});
+
+test("deleted, renamed and binary files are labelled", async ({ page, rein }) => {
+  writeFlow(rein, "tidy", "steps: [{ask: Think.}, {run: 'rm gone; mv old new; head -c 9 /dev/zero > blob'}]");
+  rein.write({ gone: "x\n", old: "one\ntwo\n" });
+  await page.goto(rein.url(`/runs/${await start(rein, "tidy")}?view=changes`));
+  await expect(page.locator(".diff-file > header")).toHaveText([/blob.*Binary/, /gone.*Deleted/, /old → new.*Renamed/]);
 });

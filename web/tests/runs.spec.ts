@@ -30,10 +30,12 @@ test("failed jobs are named, and are tried again alone or together", async ({ pa
   await expect(page.getByRole("dialog")).toContainText("No file is put back");
   await page.getByRole("dialog").getByRole("button", { name: "Try again" }).click();
   await expect(page.getByText("2 of 3 jobs done, 1 failed")).toBeVisible();
+  await expect(door.and(page.locator(":focus, :has(:focus)"))).toBeVisible();
   await button(page, "Retry failed jobs").click();
   await button(page, "Retry").click();
   await expect(page.getByText("3 of 3 jobs done")).toBeVisible();
   await expect(status(page)).toHaveText("Done");
+  await expect(page.getByRole("group", { name: "Actions" })).toBeFocused();
 });
 
 test("a run started on the page streams its output, and shows in a terminal", async ({ page, rein }) => {
@@ -144,6 +146,22 @@ steps:
   await button(page, "Cancel").click();
   await confirm("Cancel the run");
   await expect(status(page)).toHaveText("Cancelled");
+});
+
+test("a limit of calls asks for no dollars, and a failed step can be done by hand", async ({ page, rein }) => {
+  const flow = (calls: number) => `max_calls: ${calls}\nsteps: [{ask: One.}, {ask: Two.}, {id: ship, run: "false"}]`;
+  writeFlow(rein, "few", flow(1));
+  await page.goto(rein.url(`/runs/${await start(rein, "few")}`));
+  await button(page, "Resume").click();
+  await expect(page.getByRole("dialog")).toContainText("A higher cap does not lift this limit");
+  writeFlow(rein, "few", flow(2));
+  await page.getByLabel("New cap").press("Enter");
+  await expect(status(page)).toHaveText("Failed");
+
+  await link(page, "ship").click();
+  await button(page, "Done by hand").click();
+  await button(page, "Go on").click();
+  await expect(status(page)).toHaveText("Done");
 });
 
 test("the list filters and pages, and the spend is charted", async ({ page, rein }) => {

@@ -7,6 +7,7 @@ import type { Answer, Schemas } from "../api/types";
 import { ago, count, dollars, folderName, useNow } from "../format";
 import { SubjectFilters, useFilters } from "../runs/filters";
 import { runLink } from "../runs/links";
+import { withoutItem } from "../runs/names";
 import { noteKey, UnsentNotes } from "../runs/questions/notes";
 import { Question } from "../runs/questions/Question";
 import { useSteady } from "../runs/questions/useSteady";
@@ -97,7 +98,7 @@ function Card({ entry, gone }: { entry: Entry; gone: boolean }) {
         <p className="muted small truncate">
           <Price {...run} /> of {dollars(entry.max_cost)} so far · started {ago(run.started, now)} ·{" "}
           <Link href={runLink(run.id, entry.step)}>
-            {run.flow} / {entry.step}
+            {run.flow} / {entry.item_name ? withoutItem(entry.step) : entry.step}
           </Link>
         </p>
       </div>

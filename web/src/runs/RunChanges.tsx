@@ -2,7 +2,9 @@ import { useLocation, useSearchParams } from "wouter";
 import { ChangesView } from "../diff/ChangesView";
 import { Select } from "../ui";
 import { viewLink } from "./links";
-import type { Job, Run } from "./types";
+import { useJobs } from "./names";
+import { lookOf } from "./status";
+import type { Run } from "./types";
 
 /** What the diff view needs to know of a run. */
 export const aboutChanges = (run: Run) => ({
@@ -13,7 +15,8 @@ export const aboutChanges = (run: Run) => ({
 });
 
 /** The run's diff, or one job's. Both choices are in the address. */
-export function RunChanges({ run, jobs }: { run: Run; jobs: Job[] }) {
+export function RunChanges({ run }: { run: Run }) {
+  const jobs = useJobs();
   const [params] = useSearchParams();
   const [, navigate] = useLocation();
   const job = params.get("job") ?? "";
@@ -21,7 +24,10 @@ export function RunChanges({ run, jobs }: { run: Run; jobs: Job[] }) {
   const choose = (part: object) => navigate(viewLink(run.id, "Changes", { job, since, ...part }));
   const jobOptions = [
     { value: "", label: "The whole change" },
-    ...jobs.map(({ path, name, landed }) => ({ value: path, label: landed ? name : `${name} (not merged)` })),
+    ...jobs.map(({ path, name, fate }) => ({
+      value: path,
+      label: fate === "ok" ? name : `${name} (${lookOf(fate).label.toLowerCase()})`,
+    })),
     ...(job && !jobs.some(({ path }) => path === job) ? [job] : []),
   ];
   const sinceOptions = [

@@ -7,6 +7,7 @@ import { count } from "../format";
 import { Canvas, edgeStyle, fit, layout, type Link as GraphLink } from "../graph";
 import { Loaded } from "../ui";
 import { runLink, viewLink } from "./links";
+import { useJobs } from "./names";
 import { nodeSize, StepNode, type StepNodeType } from "./StepNode";
 import type { Graph, GraphNode, Run } from "./types";
 
@@ -106,13 +107,15 @@ function Drawing({ run, chosen, graph }: Props & { graph: Graph }) {
 
 function Crumbs({ run, scope }: { run: Run; scope: string }) {
   const calls = scope.split("/");
+  const paths = calls.map((_, i) => calls.slice(0, i + 1).join("/"));
+  const jobs = useJobs();
   return (
-    <nav aria-label="Sub-flows">
+    <nav aria-label="Sub-flows" className="truncate">
       <Link href={viewLink(run.id, "Graph")}>{run.flow}</Link>
-      {calls.map((call, i) => (
-        <Fragment key={i}>
+      {paths.map((path, i) => (
+        <Fragment key={path}>
           {" "}
-          / <Link href={runLink(run.id, calls.slice(0, i + 1).join("/"))}>{call}</Link>
+          / <Link href={runLink(run.id, path)}>{jobs.find((job) => job.path === path)?.name ?? calls[i]}</Link>
         </Fragment>
       ))}
     </nav>

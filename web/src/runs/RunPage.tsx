@@ -7,6 +7,7 @@ import { later, Loaded, Tabs, useTitle } from "../ui";
 import { RunActions } from "./actions/RunActions";
 import { Activity } from "./Activity";
 import { viewLink, views, type View } from "./links";
+import { JobNames } from "./names";
 import { jobsToAPage } from "./outcome/Jobs";
 import { OutcomeView } from "./outcome/OutcomeView";
 import { RunChanges } from "./RunChanges";
@@ -23,7 +24,15 @@ export function RunPage() {
   const { id } = useParams<{ id: string }>();
   const query = useQuery<Run>(url`/api/runs/${id}/overview`, { live: true });
   useReloadAtDeadline(query);
-  return <Loaded query={query}>{(run) => <RunView key={run.id} run={run} />}</Loaded>;
+  return (
+    <Loaded query={query}>
+      {(run) => (
+        <JobNames key={run.id} run={run}>
+          <RunView run={run} />
+        </JobNames>
+      )}
+    </Loaded>
+  );
 }
 
 /** No event says that a parked step's time has run out. */
@@ -74,7 +83,7 @@ function RunView({ run }: { run: Run }) {
       <section className="run-views" aria-label="The run">
         <Tabs label="View" tabs={views} value={view} onChange={choose}>
           {view === "Outcome" && <OutcomeView run={run} outcome={outcome} offset={offset} onPage={setOffset} />}
-          {view === "Changes" && <RunChanges run={run} jobs={outcome.data?.jobs ?? []} />}
+          {view === "Changes" && <RunChanges run={run} />}
           {view === "Graph" && <RunGraph run={run} chosen={step} />}
           {view === "Timeline" && <Timeline run={run} chosen={step} />}
           {view === "Steps" && (

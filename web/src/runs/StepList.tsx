@@ -6,6 +6,7 @@ import type { Answer } from "../api/types";
 import { dollars, duration } from "../format";
 import { Loaded, Pager } from "../ui";
 import { runLink } from "./links";
+import { StepName, useStanding } from "./names";
 import { Status, StatusFilter } from "./status";
 import type { Step } from "./types";
 
@@ -36,6 +37,7 @@ export function StepList({ run, parent = "" }: { run: string; parent?: string })
 }
 
 function StepTable({ run, steps }: { run: string; steps: Step[] }) {
+  const standingOf = useStanding();
   return (
     <div className="card">
       <table className="table">
@@ -52,12 +54,11 @@ function StepTable({ run, steps }: { run: string; steps: Step[] }) {
             <tr key={step.path}>
               <td className="step-path">
                 <Link className="row-link" href={runLink(run, step.path)}>
-                  {step.path}
-                </Link>{" "}
-                <span className="muted small">{step.cause}</span>
+                  <StepName path={step.path} note={step.cause} />
+                </Link>
               </td>
               <td>
-                <Status status={step.status} />
+                <Status status={standingOf(step)} />
               </td>
               <td className="number muted">{step.seconds && duration(step.seconds)}</td>
               <td className="number">{step.usd && dollars(step.usd)}</td>

@@ -3,6 +3,7 @@ import type { FocusEvent } from "react";
 import { Link } from "wouter";
 import { count, dollars, duration, secondsBetween, useNow } from "../format";
 import { Badge } from "../ui";
+import { useStanding } from "./names";
 import { lookOf, Progress, StatusIcon, sum } from "./status";
 import type { GraphNode } from "./types";
 
@@ -16,7 +17,8 @@ export function StepNode({ id, data: { step, href, chosen } }: NodeProps<StepNod
     const zoom = canvas.getZoom();
     if (currentTarget.matches(":focus-visible")) void canvas.fitView({ nodes: [{ id }], minZoom: zoom, maxZoom: zoom });
   };
-  const { tone, label } = lookOf(step.status);
+  const standing = useStanding()(step);
+  const { tone, label } = lookOf(standing);
   const name = step.path.slice(step.path.lastIndexOf("/") + 1);
   const { inside } = step;
   const progress = inside && `${count(inside.ok ?? 0)}/${count(sum(inside))}`;
@@ -36,7 +38,7 @@ export function StepNode({ id, data: { step, href, chosen } }: NodeProps<StepNod
         onFocus={bringIntoView}
       >
         <div className="row">
-          <StatusIcon status={step.status} />
+          <StatusIcon status={standing} />
           <strong className="truncate grow">
             {name}
             <span className="unseen">: {label}</span>

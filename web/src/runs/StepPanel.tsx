@@ -1,4 +1,4 @@
-import { ArrowLeft, RotateCcw } from "lucide-react";
+import { ArrowLeft, Check, RotateCcw } from "lucide-react";
 import { useState } from "react";
 import { Link, useLocation } from "wouter";
 import { url } from "../api/client";
@@ -6,8 +6,9 @@ import { useQuery } from "../api/hooks";
 import { ChangesView } from "../diff/ChangesView";
 import { dollars, duration } from "../format";
 import { Button, Diff, Loaded, Markdown, Select, Tabs } from "../ui";
-import { Redo } from "./actions/Resume";
+import { Accept, Redo } from "./actions/Resume";
 import { runLink } from "./links";
+import { useStanding, useStepName } from "./names";
 import { CostFacts, describePass, Ending, Gates, GrantFacts } from "./passes";
 import { Waits } from "./questions/Waits";
 import { aboutChanges } from "./RunChanges";
@@ -22,21 +23,26 @@ export function StepPanel({ run, path, seq }: { run: Run; path: string; seq: num
   const query = useQuery<StepDetail>(url`/api/runs/${run.id}/step?path=${path}`, { live: true });
   const step = query.data?.step;
   const parent = query.data?.parent;
-  const [redoing, setRedoing] = useState(false);
+  const { job: parentJob } = useStepName(parent ?? "");
+  const back = `Back to ${parentJob ?? (parent || "the outcome")}`;
+  const named = useStepName(path);
+  const standingOf = useStanding();
+  const [asking, ask] = useState<"redo" | "accept">();
+  const close = () => ask(undefined);
   return (
     <>
       <header className="step-head row wrap">
-        <Link
-          className="button quiet icon-only"
-          href={runLink(run.id, parent)}
-          aria-label={`Back to ${parent || "the outcome"}`}
-          title={`Back to ${parent || "the outcome"}`}
-        >
+        {named.job && (
+          <p className="job-of truncate" title={named.job}>
+            {named.job}
+          </p>
+        )}
+        <Link className="button quiet icon-only" href={runLink(run.id, parent)} aria-label={back} title={back}>
           <ArrowLeft />
         </Link>
         <div className="grow">
           <h2 className="truncate" title={path}>
-            {path}
+            {named.step}
           </h2>
           {step && (
             <p className="muted small truncate">
@@ -46,13 +52,19 @@ export function StepPanel({ run, path, seq }: { run: Run; path: string; seq: num
             </p>
           )}
         </div>
-        {step && <Status status={step.status} />}
+        {step && <Status status={standingOf(step)} />}
         {step && run.status !== "running" && step.status !== "pending" && step.status !== "unreached" && (
-          <Button icon={RotateCcw} onClick={() => setRedoing(true)}>
+          <Button icon={RotateCcw} onClick={() => ask("redo")}>
             Redo from here
           </Button>
         )}
-        {redoing && <Redo run={run} from={path} close={() => setRedoing(false)} />}
+        {step?.status === "failed" && !step.inside && run.status !== "running" && run.status !== "ok" && (
+          <Button icon={Check} onClick={() => ask("accept")}>
+            Done by hand
+          </Button>
+        )}
+        {asking === "redo" && <Redo run={run} from={path} close={close} />}
+        {asking === "accept" && <Accept run={run} step={path} close={close} />}
       </header>
       <Loaded query={query}>
         {(detail) => <Passes run={run} detail={hasEnded(run) ? { ...detail, waiting: [] } : detail} wanted={seq} />}

@@ -7,6 +7,7 @@ import type { Answer } from "../api/types";
 import { dollars, duration, secondsBetween, useNow } from "../format";
 import { Empty, Loaded, Pager } from "../ui";
 import { runLink } from "./links";
+import { StepName } from "./names";
 import { describePass } from "./passes";
 import { lookOf, StatusIcon } from "./status";
 import type { Run, Span } from "./types";
@@ -68,10 +69,9 @@ function Bars({ run, passes, chosen }: { run: Run; passes: Span[]; chosen: strin
               <td>
                 <div className="row">
                   <StatusIcon status={bar.outcome} />
-                  <Link className="row-link truncate" href={runLink(run.id, bar.path, bar.seq)}>
-                    {bar.path || "The run"}
+                  <Link className="row-link grow" href={runLink(run.id, bar.path, bar.seq)}>
+                    <StepName path={bar.path || "The run"} note={describePass(bar)} />
                   </Link>
-                  <span className="muted small truncate">{describePass(bar)}</span>
                 </div>
               </td>
               <td>

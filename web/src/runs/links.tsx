@@ -1,5 +1,6 @@
 import { Link } from "wouter";
 import { url } from "../api/client";
+import { useStepName } from "./names";
 
 /** The address of a run's page, with a step and one of its passes chosen. */
 export function runLink(run: string, step?: string, pass?: number): string {
@@ -20,5 +21,6 @@ export function viewLink(
 }
 
 export function StepLink({ run, step }: { run: string; step: string }) {
-  return <Link href={runLink(run, step)}>{step}</Link>;
+  const named = useStepName(step);
+  return <Link href={runLink(run, step)}>{named.job ? `${named.step} (${named.job})` : step}</Link>;
 }

@@ -1,9 +1,10 @@
-import { useState, type ComponentProps, type ReactNode } from "react";
+import type { ComponentProps, ReactNode } from "react";
 import { url } from "../../api/client";
 import { useQuery } from "../../api/hooks";
 import type { Answer } from "../../api/types";
 import { plural } from "../../format";
 import { Checkbox, Loaded, Notice, Select, useDraft } from "../../ui";
+import { useStepName } from "../names";
 import { hasLapsed } from "../status";
 import { act, Ask, FileNames, NewCap, type ActionProps } from "./Ask";
 
@@ -19,12 +20,12 @@ type CarryOnProps = ActionProps &
 /** What every way of carrying a stopped run on has in common. */
 function CarryOn({ run, how, children, ...ask }: CarryOnProps) {
   const otherLimit = run.status === "over_budget" && !run.can.raise_cap;
-  const cap = useDraft(`cap ${run.id}`);
-  const [reload, setReload] = useState(otherLimit);
-  const [gone, setGone] = useState("");
-  const body = { ...how, reload, max_cost: cap.value || undefined, ...(gone && { [gone]: true }) };
+  const draft = useDraft<{ cap: string; reload?: boolean; gone: string }>(`resume ${run.id}`, { cap: "", gone: "" });
+  const { cap, reload = otherLimit, gone } = draft.value;
+  const change = (changed: Partial<typeof draft.value>) => draft.set((last) => ({ ...last, ...changed }));
+  const body = { ...how, reload, max_cost: cap || undefined, ...(gone && { [gone]: true }) };
   return (
-    <Ask {...ask} draft={cap} perform={() => act(run.id, "resume", body).then(cap.accept)}>
+    <Ask {...ask} draft={draft} perform={() => act(run.id, "resume", body).then(draft.accept)}>
       {children}
       {otherLimit && (
         <Notice tone="warn">
@@ -32,14 +33,19 @@ function CarryOn({ run, how, children, ...ask }: CarryOnProps) {
           first.
         </Notice>
       )}
-      <NewCap run={run} value={cap.value} onChange={cap.set} />
+      <NewCap run={run} value={cap} onChange={(cap) => change({ cap })} />
       <Checkbox
         label="Use the flow as it is now"
         hint="Otherwise the run keeps the copy that it started with."
         value={reload}
-        onChange={setReload}
+        onChange={(reload) => change({ reload })}
       />
-      <Select label="If finished work is gone from the folder" options={ifGone} value={gone} onChange={setGone} />
+      <Select
+        label="If finished work is gone from the folder"
+        options={ifGone}
+        value={gone}
+        onChange={(gone) => change({ gone })}
+      />
     </Ask>
   );
 }
@@ -66,12 +72,24 @@ export function RetryJobs(props: ActionProps) {
   );
 }
 
+export function Accept({ step, ...props }: ActionProps & { step: string }) {
+  return (
+    <CarryOn {...props} title={`Take ${useStepName(step).step} as done`} confirm="Go on" how={{ accept: step }}>
+      <p>
+        The step counts as done by you, with the files as they are now. Its gates do not judge them, and the steps after
+        it then run.
+      </p>
+    </CarryOn>
+  );
+}
+
 /** Goes back to a step, or to a job if that has a name. */
 export function Redo({ from, job, ...props }: ActionProps & { from: string; job?: string }) {
   const plan = useQuery<Answer<"/api/runs/{run}/redo">>(url`/api/runs/${props.run.id}/redo?from=${from}`);
+  const named = useStepName(from);
   const words = job
     ? { title: `Try again: ${job}`, confirm: "Try again" }
-    : { title: `Redo from ${from}`, confirm: "Redo" };
+    : { title: `Redo from ${named.step}${named.job ? `: ${named.job}` : ""}`, confirm: "Redo" };
   return (
     <CarryOn {...props} {...words} how={{ from }} ready={plan.data !== undefined}>
       <p>

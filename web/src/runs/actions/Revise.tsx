@@ -1,20 +1,19 @@
 import { Trash2 } from "lucide-react";
 import { useState } from "react";
-import { useOnward } from "../../api/hooks";
+import { url } from "../../api/client";
+import { useOnward, useQuery } from "../../api/hooks";
 import { keyOf, placeOf, useComments, type Comment } from "../../diff/comments";
 import { plural } from "../../format";
-import { Button, Select, TextArea, useDraft } from "../../ui";
+import { Button, ErrorNotice, Select, TextArea, useDraft } from "../../ui";
 import { viewLink } from "../links";
-import type { Job } from "../types";
+import type { JobList, NamedJob } from "../types";
 import { act, Ask, NewCap, type ActionProps } from "./Ask";
 
 /** The one job that all the comments are about, if there is one. The others then need not be paid for again. */
-function jobOf(comments: Comment[], jobs: Job[]): string {
+function jobOf(comments: Comment[], jobs: NamedJob[]): string {
   const owners = comments.flatMap(({ step, path }) => {
     const writtenIn = jobs.filter((job) => job.path === step);
-    return writtenIn.length > 0
-      ? writtenIn
-      : jobs.filter((job) => job.landed && job.files.some((file) => file.path === path));
+    return writtenIn.length > 0 ? writtenIn : jobs.filter((job) => job.files?.includes(path));
   });
   return new Set(owners).size === 1 ? (owners[0]?.path ?? "") : "";
 }
@@ -25,7 +24,9 @@ interface Form {
   job?: string;
 }
 
-export function Revise({ run, close, jobs }: ActionProps & { jobs?: Job[] }) {
+export function Revise({ run, close }: ActionProps) {
+  const listed = useQuery<JobList>(run.jobs ? url`/api/runs/${run.id}/jobs?files` : null);
+  const jobs = listed.data?.jobs;
   const onward = useOnward();
   const draft = useDraft<Form>(`revise ${run.id}`, { note: "", cap: "" });
   const change = (changed: Partial<Form>) => draft.set((last) => ({ ...last, ...changed }));
@@ -84,6 +85,7 @@ export function Revise({ run, close, jobs }: ActionProps & { jobs?: Job[] }) {
         </ul>
       )}
       {run.jobs && <Select label="Send it to" options={options} value={job} onChange={(job) => change({ job })} />}
+      <ErrorNotice error={listed.error} />
       <NewCap run={run} value={cap} onChange={(cap) => change({ cap })} />
     </Ask>
   );

@@ -119,7 +119,7 @@ export function RunActions({ run, view, outcome }: { run: Run; view: View; outco
       {open === "resume" && <Resume {...props} />}
       {open === "retry" && <RetryJobs {...props} />}
       {open === "signal" && <Signal {...props} />}
-      {open === "revise" && <Revise {...props} jobs={outcome?.jobs} />}
+      {open === "revise" && <Revise {...props} />}
       {open === "propose" && <Propose {...props} doubts={outcome?.doubts} />}
       {open === "undo" && <Undo {...props} />}
       {open === "cancel" && (

@@ -5,7 +5,7 @@ import { LineCounts } from "../../diff/labels";
 import { count, plural } from "../../format";
 import { Button, Pager, Section } from "../../ui";
 import { Redo } from "../actions/Resume";
-import { StepLink, viewLink } from "../links";
+import { runLink, viewLink } from "../links";
 import { Branch, PullLink } from "../RunHead";
 import { Price, Status } from "../status";
 import { Reason } from "../texts";
@@ -74,14 +74,14 @@ function JobRow({ run, job, onRetry }: { run: Run; job: Job; onRetry: () => void
         )}
       </div>
       {pull ? <PullLink pull={pull} /> : job.branch && <Branch name={job.branch} />}
-      {job.reason && job.fate !== "running" && <Reason text={job.reason} />}
+      {job.reason && job.fate !== "running" && job.fate !== "waiting" && <Reason text={job.reason} />}
       {open && (
         <>
           {job.text !== job.name && <p className="verbatim">{job.text}</p>}
           <Doubts of={job.doubts} />
           <Work run={run.id} job={job.path} work={job} />
-          <p className="muted small">
-            Its steps are under <StepLink run={run.id} step={job.path} />.
+          <p className="small">
+            <Link href={runLink(run.id, job.path)}>Its steps</Link>
           </p>
         </>
       )}

@@ -5,6 +5,7 @@ import { plural } from "../../format";
 import { Loaded, Notice, Section } from "../../ui";
 import { Details, Running } from "../Activity";
 import { StepLink, viewLink } from "../links";
+import { useJobs } from "../names";
 import { Judgement } from "../passes";
 import { Waits } from "../questions/Waits";
 import { hasEnded, lookOf } from "../status";
@@ -95,6 +96,7 @@ function Stop({ run }: { run: Run }) {
 }
 
 function Revisions({ run }: { run: Run }) {
+  const jobs = useJobs();
   if (run.revisions.length === 0) return null;
   return (
     <Section title="Revisions">
@@ -103,7 +105,7 @@ function Revisions({ run }: { run: Run }) {
           <p className="row wrap">
             <strong className="grow">
               Revision {i + 1}
-              {job && ` of ${job}`}
+              {job && ` of ${jobs.find(({ path }) => path === job)?.name ?? job}`}
             </strong>
             <Link href={viewLink(run.id, "Changes", { since: i + 1 })}>What has changed since</Link>
           </p>

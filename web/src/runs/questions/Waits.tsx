@@ -1,6 +1,8 @@
+import { Link } from "wouter";
 import { moment } from "../../format";
 import { Notice } from "../../ui";
-import { StepLink } from "../links";
+import { runLink, StepLink } from "../links";
+import { withoutItem } from "../names";
 import type { Waiting } from "../types";
 import { noteKey, UnsentNotes } from "./notes";
 import { Question } from "./Question";
@@ -18,7 +20,7 @@ export function Waits({ run, waits, notes }: { run: string; waits: Waiting[]; no
         <article key={key} className={`card padded ${gone ? "" : "asking"}`} aria-label={wait.step} tabIndex={-1}>
           <p className="muted small verbatim">
             {wait.item_name && <strong>{wait.item_name} · </strong>}
-            <StepLink run={run} step={wait.step} /> asks
+            <Link href={runLink(run, wait.step)}>{wait.item_name ? withoutItem(wait.step) : wait.step}</Link> asks
           </p>
           <Question {...{ run, wait, gone }} />
         </article>

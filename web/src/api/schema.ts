@@ -1505,7 +1505,7 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** Name all of a run's jobs */
+        /** Name all of a run's jobs, and if asked the files that each has changed */
         get: {
             parameters: {
                 query?: {

@@ -186,6 +186,8 @@ test("a long diff is drawn as it is reached, and a file opens whole for a commen
   const [a, b] = [page.getByRole("region", { name: "a.ts" }), page.getByRole("region", { name: "b.ts" })];
   await expect(a.locator(".syntax-keyword").first()).toBeInViewport();
   await expect(a.locator("pre").filter({ hasText: "n200 = +1" })).toBeAttached();
+  await page.locator(".diff-files").evaluate((pane) => pane.scrollTo(0, 12_000));
+  await expect(a.locator(".diff-code-insert:has(.syntax-keyword)", { hasText: "n200 = +1" })).toBeInViewport();
   await page.keyboard.press("j");
   await expect(a.locator(".diff-code-insert").last()).toHaveText("const n399 = +1;");
   await expect(b.locator(".diff-code-insert .diff-code-edit")).toHaveText("+");

@@ -45,8 +45,10 @@ const tellsOfSkipping = "ContentVisibilityAutoStateChangeEvent" in window;
 export function useNear(box: RefObject<Element | null>, atFirst: boolean): boolean {
   const [near, setNear] = useState(atFirst || !tellsOfSkipping);
   useLayoutEffect(() => {
-    const listen = (event: Event) => setNear(!(event as ContentVisibilityAutoStateChangeEvent).skipped);
     const element = box.current;
+    // Those of the boxes inside it come this way too.
+    const listen = (event: Event) =>
+      event.target === element && setNear(!(event as ContentVisibilityAutoStateChangeEvent).skipped);
     element?.addEventListener("contentvisibilityautostatechange", listen);
     return () => element?.removeEventListener("contentvisibilityautostatechange", listen);
   }, [box]);

@@ -52,6 +52,7 @@ func (svc *Service) Start(ctx context.Context, start Start) (*Session, error) {
 	var meanwhile sync.WaitGroup // Opening the journal takes as long as reading a flow.
 	defer meanwhile.Wait()
 	meanwhile.Go(func() { _, _ = svc.Journal() }) // An error comes again when the journal is needed.
+	meanwhile.Go(func() { _, _ = json.Marshal(engine.Event{}) }) // So does making the encoder of events.
 	s, err := svc.PrepareStart(&start)
 	if err != nil {
 		return nil, err

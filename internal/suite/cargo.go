@@ -6,13 +6,13 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"runtime"
 	"slices"
 	"strconv"
 	"strings"
 
 	"rein/internal/sys/paths"
+	"rein/internal/text/plain"
 )
 
 // readCargo reads one run of `cargo test`, which has a numbered folder for each test binary or run of rustdoc.
@@ -30,7 +30,7 @@ func (c *collector) readCargo(dir string) error {
 	}
 }
 
-var uncompiledCrate = regexp.MustCompile(
+var uncompiledCrate = plain.Pattern(
 	"^error: (?:could not compile|failed to run custom build command for) `([^` ]+)")
 
 func (c *collector) readCompileErrors(stderr string) error {
@@ -43,7 +43,7 @@ func (c *collector) readCompileErrors(stderr string) error {
 		if inError {
 			messages.add(line + "\n")
 		}
-		match := uncompiledCrate.FindStringSubmatch(line)
+		match := uncompiledCrate().FindStringSubmatch(line)
 		if match != nil && !slices.Contains(crates, match[1]) {
 			crates = append(crates, match[1])
 		}
@@ -216,12 +216,12 @@ func (t *cargoTarget) fileOf(module []string) string {
 	return file
 }
 
-var doctestName = regexp.MustCompile(`^(.*?) - (.*?) ?\(line (\d+)\)`)
+var doctestName = plain.Pattern(`^(.*?) - (.*?) ?\(line (\d+)\)`)
 
 // doctest names an example by its file and item. Each is a program of its own.
 func (t *cargoTarget) doctest(name string) Test {
 	test := Test{Name: joinName(t.pkg, name), Runner: Cargo, WholeProgram: true}
-	match := doctestName.FindStringSubmatch(name)
+	match := doctestName().FindStringSubmatch(name)
 	if match != nil {
 		source := t.inPackage(match[1])
 		test.Name = joinName(t.pkg, cmp.Or(source, match[1]), cmp.Or(match[2], "(crate)"))

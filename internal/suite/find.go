@@ -10,6 +10,7 @@ import (
 	"golang.org/x/mod/modfile"
 
 	"rein/internal/sys/paths"
+	"rein/internal/text/plain"
 )
 
 // Find returns the suites of the project in dir, whose tree has the given slash-separated files.
@@ -75,10 +76,10 @@ func (p project) forced(makefile, target string) string {
 	return target
 }
 
-var targetVariable = regexp.MustCompile(`^[^:]*:[^;#=]*=`)
+var targetVariable = plain.Pattern(`^[^:]*:[^;#=]*=`)
 
 // isMakeRule tells a rule from a line that only sets a variable for its target.
-func isMakeRule(line string) bool { return !targetVariable.MatchString(line) }
+func isMakeRule(line string) bool { return !targetVariable().MatchString(line) }
 
 func (p project) readFirst(names ...string) string {
 	for _, name := range names {
@@ -128,13 +129,13 @@ func (p project) moduleOf(file string) string {
 	return ""
 }
 
-var cargoWorkspace = regexp.MustCompile(`(?m)^\s*\[workspace[\].]`)
+var cargoWorkspace = plain.Pattern(`(?m)^\s*\[workspace[\].]`)
 
 // cargoSuites gives each workspace, and each crate that no workspace is around.
 func (p project) cargoSuites() []Suite {
 	var workspaces []string
 	return suitesIn(p.foldersWith("Cargo.toml"), Rust, func(dir string) string {
-		if cargoWorkspace.MatchString(p.read(dir, "Cargo.toml")) {
+		if cargoWorkspace().MatchString(p.read(dir, "Cargo.toml")) {
 			workspaces = append(workspaces, dir)
 		} else if slices.ContainsFunc(workspaces, func(workspace string) bool { return contains(workspace, dir) }) {
 			return ""

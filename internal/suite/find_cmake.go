@@ -3,30 +3,30 @@ package suite
 import (
 	"os"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"rein/internal/sys/proc"
+	"rein/internal/text/plain"
 )
 
 var (
-	enablesTesting = regexp.MustCompile(`(?im)^\s*(enable_testing\s*\(|include\s*\(\s*CTest\s*\))`)
-	cmakeProject   = regexp.MustCompile(`(?im)^\s*project\s*\(`)
-	cmakeOption    = regexp.MustCompile(`(?im)^\s*option\s*\(\s*(\w+)(?:\s+"(?:[^"\\]|\\.)*")?\s*([^\s)]*)`)
-	testOption     = regexp.MustCompile(
+	enablesTesting = plain.Pattern(`(?im)^\s*(enable_testing\s*\(|include\s*\(\s*CTest\s*\))`)
+	cmakeProject   = plain.Pattern(`(?im)^\s*project\s*\(`)
+	cmakeOption    = plain.Pattern(`(?im)^\s*option\s*\(\s*(\w+)(?:\s+"(?:[^"\\]|\\.)*")?\s*([^\s)]*)`)
+	testOption     = plain.Pattern(
 		`(?i)^(\w+_)?((BUILD|WITH|ENABLE)_(UNIT_?)?TEST(S|ING)?|BuildTests)$` +
 			`|^ENABLE_[a-z0-9]+_TESTS?$|^[a-z0-9]+_TESTS?$`)
 	// unusualTests matches the options for tests that need more than a compiler, and those that switch tests off.
-	unusualTests = regexp.MustCompile(
+	unusualTests = plain.Pattern(
 		`(?i)FUZZ|VALGRIND|CUDA|PERF|BENCH|INTEGRATION|NETWORK|SLOW|(^|_)(NO|SKIP|DISABLE)_`)
-	cachedSwitch = regexp.MustCompile(`(?m)^(\w+):BOOL=(.*)$`)
+	cachedSwitch = plain.Pattern(`(?m)^(\w+):BOOL=(.*)$`)
 )
 
 func (p project) cmakeSuites() []Suite {
 	return suitesIn(outermost(p.foldersWith("CMakeLists.txt")), CMake, func(dir string) string {
 		lists := p.matching(dir, "CMakeLists.txt", "*/CMakeLists.txt", "cmake/*.cmake")
-		if !cmakeProject.MatchString(p.read(dir, "CMakeLists.txt")) || !p.mentions(lists, enablesTesting) {
+		if !cmakeProject().MatchString(p.read(dir, "CMakeLists.txt")) || !p.mentions(lists, enablesTesting()) {
 			return ""
 		}
 		folder := p.buildFolder(dir)
@@ -63,17 +63,17 @@ func (p project) buildFolder(dir string) string {
 // so that a copy of the project with no build folder builds the same.
 func (p project) cmakeSwitches(dir, build string) []string {
 	cached := map[string]string{}
-	for _, match := range cachedSwitch.FindAllStringSubmatch(p.read(dir, build, "CMakeCache.txt"), -1) {
+	for _, match := range cachedSwitch().FindAllStringSubmatch(p.read(dir, build, "CMakeCache.txt"), -1) {
 		cached[match[1]] = onOrOff(match[2])
 	}
 	var switches []string
 	if cached["BUILD_TESTING"] == "OFF" {
 		switches = append(switches, "-DBUILD_TESTING=ON")
 	}
-	for _, match := range cmakeOption.FindAllStringSubmatch(p.read(dir, "CMakeLists.txt"), -1) {
+	for _, match := range cmakeOption().FindAllStringSubmatch(p.read(dir, "CMakeLists.txt"), -1) {
 		name, usual := match[1], onOrOff(match[2])
 		switch {
-		case testOption.MatchString(name) && !unusualTests.MatchString(name):
+		case testOption().MatchString(name) && !unusualTests().MatchString(name):
 			switches = append(switches, "-D"+name+"=ON")
 		case cached[name] != "" && usual != "" && cached[name] != usual:
 			switches = append(switches, "-D"+name+"="+cached[name])

@@ -6,11 +6,13 @@ import (
 	"slices"
 	"strings"
 
+	"rein/internal/text/plain"
+
 	"github.com/tidwall/gjson"
 )
 
 // placeholderScript matches a test script that does nothing, such as the one that `npm init` writes.
-var placeholderScript = regexp.MustCompile(`no test specified|^\s*(echo [^&|;]*|true|:)?\s*((&&|;)?\s*exit \d)?\s*$`)
+var placeholderScript = plain.Pattern(`no test specified|^\s*(echo [^&|;]*|true|:)?\s*((&&|;)?\s*exit \d)?\s*$`)
 
 // nodeSuites gives each package that has a test script, unless it is a workspace of another that has one.
 func (p project) nodeSuites() []Suite {
@@ -18,7 +20,7 @@ func (p project) nodeSuites() []Suite {
 	return suitesIn(p.foldersWith("package.json"), Node, func(dir string) string {
 		manifest := p.read(dir, "package.json")
 		spokenFor := slices.ContainsFunc(speakers, func(speaker string) bool { return contains(speaker, dir) })
-		if spokenFor || placeholderScript.MatchString(gjson.Get(manifest, "scripts.test").Str) {
+		if spokenFor || placeholderScript().MatchString(gjson.Get(manifest, "scripts.test").Str) {
 			return ""
 		}
 		speakers = append(speakers, dir)
@@ -38,7 +40,7 @@ func (p project) testsBuildOutput(dir, manifest string) bool {
 	if scripts.Get("build").Str == "" || strings.Contains(test, "build") {
 		return false
 	}
-	tests := slices.DeleteFunc(slices.Clone(p.under(dir)), func(file string) bool { return !scriptTest.MatchString(file) })
+	tests := slices.DeleteFunc(slices.Clone(p.under(dir)), func(file string) bool { return !scriptTest().MatchString(file) })
 	return slices.ContainsFunc([]string{"dist", "lib", "build", "out"}, func(output string) bool {
 		if !p.exists(dir, output) || len(p.under(path.Join(dir, output))) > 0 {
 			return false
@@ -51,7 +53,7 @@ func (p project) testsBuildOutput(dir, manifest string) bool {
 	})
 }
 
-var scriptTest = regexp.MustCompile(`((^|/)(tests?|spec|__tests__)/.*|\.(test|spec))\.[cm]?[jt]sx?$`)
+var scriptTest = plain.Pattern(`((^|/)(tests?|spec|__tests__)/.*|\.(test|spec))\.[cm]?[jt]sx?$`)
 
 // packageManager goes by the nearest folder that declares one, or has its lock file.
 func (p project) packageManager(dir string) string {

@@ -6,11 +6,11 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"rein/internal/sys/environ"
+	"rein/internal/text/plain"
 )
 
 var (
@@ -18,8 +18,8 @@ var (
 	otherManifests  = []string{
 		"go.mod", "go.work", "Cargo.toml", "package.json", "pom.xml", "build.gradle*", "CMakeLists.txt",
 	}
-	pythonTestFile = regexp.MustCompile(`(^|/)(test[^/]*|[^/]*_test)\.py$`)
-	needsPytest    = regexp.MustCompile(`(?m)pytest|^(async )?def test_`)
+	pythonTestFile = plain.Pattern(`(^|/)(test[^/]*|[^/]*_test)\.py$`)
+	needsPytest    = plain.Pattern(`(?m)pytest|^(async )?def test_`)
 )
 
 func (p project) pythonSuites() []Suite {
@@ -39,7 +39,7 @@ func (p project) rootIsPython() bool {
 	declared := len(p.matching(".", pythonManifests...)) > 0
 	projects := p.foldersWith("pyproject.toml", "setup.py")
 	switch {
-	case slices.ContainsFunc(loose, pythonTestFile.MatchString):
+	case slices.ContainsFunc(loose, pythonTestFile().MatchString):
 		return true
 	case len(projects) > 0 && projects[0] != ".":
 		return false
@@ -52,7 +52,7 @@ func (p project) rootIsPython() bool {
 
 func (p project) hasPythonTests(dir string) bool {
 	return slices.ContainsFunc(p.under(dir), func(file string) bool {
-		return pythonTestFile.MatchString(file) && !inAsideFolder(file)
+		return pythonTestFile().MatchString(file) && !inAsideFolder(file)
 	})
 }
 
@@ -118,7 +118,7 @@ func (p project) plainlyNeedsPytest(dir string) bool {
 		return true
 	}
 	others := p.matching(dir, "uv.lock", "poetry.lock", "test_*.py", "tests/*.py", "test/*.py")
-	return p.mentions(append(p.matching(dir, pythonManifests...), others...), needsPytest)
+	return p.mentions(append(p.matching(dir, pythonManifests...), others...), needsPytest())
 }
 
 // unittestStart names a test folder that is no package, which discovery from the project's folder would pass over.

@@ -8,12 +8,12 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"rein/internal/sys/environ"
 	"rein/internal/sys/paths"
+	"rein/internal/text/plain"
 )
 
 //go:embed hooks/sh/*.sh hooks/sh/*.awk hooks/node/*js hooks/python/*.py
@@ -55,12 +55,12 @@ type hooks struct {
 }
 
 // plainPath matches a path that needs no quoting. Some of the settings that carry the folder's path have none.
-var plainPath = regexp.MustCompile(`^/[\w/.+@-]+$`)
+var plainPath = plain.Pattern(`^/[\w/.+@-]+$`)
 
 func installHooks(o Options) (*hooks, error) {
 	env := o.Env
 	parent := paths.Resolve(cmp.Or(environ.Get(env, "TMPDIR"), os.TempDir()))
-	if !plainPath.MatchString(parent) || !paths.IsFolder(parent) {
+	if !plainPath().MatchString(parent) || !paths.IsFolder(parent) {
 		parent = paths.Resolve("/tmp")
 	}
 	root, err := os.MkdirTemp(parent, "rein-suite-")

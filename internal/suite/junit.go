@@ -6,8 +6,9 @@ import (
 	"encoding/xml"
 	"errors"
 	"io"
-	"regexp"
 	"strings"
+
+	"rein/internal/text/plain"
 
 	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode"
@@ -187,14 +188,14 @@ func (p *junitParser) emit(c *junitCase) {
 	p.visit(c)
 }
 
-var declaresLatin = regexp.MustCompile(`(?i)^<\?xml[^>]*encoding=.(iso-8859-1|windows-1252|cp1252|latin)`)
+var declaresLatin = plain.Pattern(`(?i)^<\?xml[^>]*encoding=.(iso-8859-1|windows-1252|cp1252|latin)`)
 
 // newXMLDecoder reads UTF-8, UTF-16 and Latin-1, and puts up with stray bytes from a test's output.
 func newXMLDecoder(r io.Reader) *xml.Decoder {
 	buffered := bufio.NewReader(r)
 	head, _ := buffered.Peek(100)
 	fallback := unicode.UTF8
-	if declaresLatin.Match(head) {
+	if declaresLatin().Match(head) {
 		fallback = charmap.Windows1252
 	}
 	decoded := transform.NewReader(buffered, unicode.BOMOverride(fallback.NewDecoder()))

@@ -2,8 +2,9 @@ package suite
 
 import (
 	"path/filepath"
-	"regexp"
 	"strings"
+
+	"rein/internal/text/plain"
 )
 
 // libtestResult is an entry in the file that Rust's test harness writes for --logfile.
@@ -15,7 +16,7 @@ type libtestResult struct {
 var libtestStatuses = map[string]Status{"ok": Passed, "failed": Failed, "ignored": Skipped}
 
 // libtestName matches the name at the end of an entry that has a message before it.
-var libtestName = regexp.MustCompile(`\S+( - (\S+(, \S+)* )?\(line \d+\))?$`)
+var libtestName = plain.Pattern(`\S+( - (\S+(, \S+)* )?\(line \d+\))?$`)
 
 // readLibtestLog reads entries such as "ok NAME" and "failed: MESSAGE NAME". A message may have several lines.
 func readLibtestLog(path string) ([]libtestResult, error) {
@@ -28,19 +29,19 @@ func readLibtestLog(path string) ([]libtestResult, error) {
 		case isEntry:
 			hasMessage = strings.HasSuffix(word, ":") || strings.HasPrefix(rest, "(time limit exceeded)")
 			if hasMessage {
-				rest = libtestName.FindString(rest)
+				rest = libtestName().FindString(rest)
 			}
 			results = append(results, libtestResult{rest, status})
 		case hasMessage:
-			results[len(results)-1].name = libtestName.FindString(line)
+			results[len(results)-1].name = libtestName().FindString(line)
 		}
 	})
 	return results, err
 }
 
 var (
-	libtestSection = regexp.MustCompile(`^---- (.+) stdout ----$`)
-	stackOverflow  = regexp.MustCompile(`^thread '(.+)'( \(\d+\))? has overflowed its stack`)
+	libtestSection = plain.Pattern(`^---- (.+) stdout ----$`)
+	stackOverflow  = plain.Pattern(`^thread '(.+)'( \(\d+\))? has overflowed its stack`)
 )
 
 // readOutput divides what a target printed among its failing tests.
@@ -48,7 +49,7 @@ func (t *cargoTarget) readOutput() error {
 	section := ""
 	return eachLineOf(filepath.Join(t.folder, "output"), func(line string) {
 		line = withoutColour(line)
-		heading, overflow := libtestSection.FindStringSubmatch(line), stackOverflow.FindStringSubmatch(line)
+		heading, overflow := libtestSection().FindStringSubmatch(line), stackOverflow().FindStringSubmatch(line)
 		switch {
 		case heading != nil:
 			section = heading[1]

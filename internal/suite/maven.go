@@ -3,11 +3,11 @@ package suite
 import (
 	"io"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"rein/internal/sys/paths"
+	"rein/internal/text/plain"
 )
 
 // readMaven reads Surefire's and Failsafe's reports, and returns the other files.
@@ -95,10 +95,10 @@ type mavenLog struct {
 }
 
 var (
-	surefireHeading = regexp.MustCompile(`^\[INFO\] --- (maven-)?(surefire|failsafe)`)
-	compileFailure  = regexp.MustCompile(
+	surefireHeading = plain.Pattern(`^\[INFO\] --- (maven-)?(surefire|failsafe)`)
+	compileFailure  = plain.Pattern(
 		`Failed to execute goal \S+:(?:compile|testCompile|test-compile) .*on project ([^:\s]+)`)
-	forkFailure = regexp.MustCompile(
+	forkFailure = plain.Pattern(
 		`The forked VM terminated|There was (a timeout|an error) in the fork|SurefireBooterForkException`)
 )
 
@@ -113,7 +113,7 @@ func parseMavenLog(r io.Reader) (*mavenLog, error) {
 }
 
 func (log *mavenLog) take(line string) {
-	log.tested = log.tested || surefireHeading.MatchString(line)
+	log.tested = log.tested || surefireHeading().MatchString(line)
 	log.exitedZero = log.exitedZero || strings.HasSuffix(line, "Process Exit Code: 0")
 	message, isError := strings.CutPrefix(line, "[ERROR] ")
 	if !isError {
@@ -123,8 +123,8 @@ func (log *mavenLog) take(line string) {
 		log.errors.add(message + "\n")
 	}
 	log.failures = log.failures || strings.Contains(message, "There are test failures")
-	log.crashed = log.crashed || forkFailure.MatchString(message)
-	match := compileFailure.FindStringSubmatch(message)
+	log.crashed = log.crashed || forkFailure().MatchString(message)
+	match := compileFailure().FindStringSubmatch(message)
 	if match != nil {
 		log.uncompiled = match[1]
 	}

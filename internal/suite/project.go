@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"rein/internal/sys/paths"
+	"rein/internal/text/plain"
 	"rein/internal/text/textfile"
 )
 
@@ -85,9 +86,9 @@ func (p project) foldersWith(names ...string) []string {
 }
 
 var (
-	asideFolders = regexp.MustCompile(`(?i)^([._].*|examples?|samples?|demos?|docs?|templates?|(test[-_]?)?fixtures?|` +
+	asideFolders = plain.Pattern(`(?i)^([._].*|examples?|samples?|demos?|docs?|templates?|(test[-_]?)?fixtures?|` +
 		`test[-_]?data|third[-_]?party|3rdparty|vendor|vendored|node_modules|bench|benches|benchmarks?|fuzz)$`)
-	testFolders = regexp.MustCompile(`^(tests?|spec|e2e|it)$`)
+	testFolders = plain.Pattern(`^(tests?|spec|e2e|it)$`)
 )
 
 // isAside reports whether a manifest is that of a sample, of someone else's code, or of a test's input.
@@ -98,11 +99,11 @@ func isAside(manifest string) bool {
 	// A test folder may be a project itself. Those inside it are what its tests work on,
 	// except in Go, which keeps such things in testdata.
 	above := strings.Split(path.Dir(path.Dir(manifest)), "/")
-	return path.Base(manifest) != "go.mod" && slices.ContainsFunc(above, testFolders.MatchString)
+	return path.Base(manifest) != "go.mod" && slices.ContainsFunc(above, testFolders().MatchString)
 }
 
 func inAsideFolder(file string) bool {
-	return slices.ContainsFunc(strings.Split(withoutDot(path.Dir(file)), "/"), asideFolders.MatchString)
+	return slices.ContainsFunc(strings.Split(withoutDot(path.Dir(file)), "/"), asideFolders().MatchString)
 }
 
 // outermost drops the folders that lie in another of them.

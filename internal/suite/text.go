@@ -7,6 +7,8 @@ import (
 	"io"
 	"regexp"
 	"strings"
+
+	"rein/internal/text/plain"
 )
 
 const (
@@ -16,13 +18,13 @@ const (
 	omission  = "\n[...]\n"
 )
 
-var terminalCodes = regexp.MustCompile(`\x1b(\[[0-9;:?]*[A-Za-z]|\][^\a\x1b]*(\a|\x1b\\)|\(B)`)
+var terminalCodes = plain.Pattern(`\x1b(\[[0-9;:?]*[A-Za-z]|\][^\a\x1b]*(\a|\x1b\\)|\(B)`)
 
 func withoutColour(text string) string {
 	if !strings.Contains(text, "\x1b") {
 		return text
 	}
-	return terminalCodes.ReplaceAllString(text, "")
+	return terminalCodes().ReplaceAllString(text, "")
 }
 
 // tidy removes colour codes and the hooks' stack frames, and makes the work folder's paths relative.

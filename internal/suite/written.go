@@ -5,12 +5,12 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 
 	"rein/internal/sys/paths"
+	"rein/internal/text/plain"
 )
 
 // readJUnitFiles reads those of the files that the command wrote which are JUnit reports, and new to it.
@@ -49,7 +49,7 @@ func (c *collector) readJUnitFiles(written []string) error {
 }
 
 // junitOpening matches a report even if it breaks off inside its first tag.
-var junitOpening = regexp.MustCompile(`^\s*(<\?[^>]*>\s*)*<testsuites?(\s|$)`)
+var junitOpening = plain.Pattern(`^\s*(<\?[^>]*>\s*)*<testsuites?(\s|$)`)
 
 func opensAsJUnit(path string) bool {
 	file, err := os.Open(path)
@@ -59,7 +59,7 @@ func opensAsJUnit(path string) bool {
 	defer file.Close()
 	head, _ := io.ReadAll(io.LimitReader(file, 64<<10))
 	_, err = rootElement(newXMLDecoder(bytes.NewReader(head)))
-	return err == nil || junitOpening.Match(head)
+	return err == nil || junitOpening().Match(head)
 }
 
 // existingFile returns a path from a report as one from the work folder, or "" if it leads nowhere.

@@ -6,24 +6,24 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"rein/internal/git/provision"
 	"rein/internal/sys/paths"
+	"rein/internal/text/plain"
 )
 
 var (
 	// A requirement is a name with optional extras, and then nothing or the start of a constraint.
-	requirementPattern = regexp.MustCompile(`^\s*([A-Za-z0-9][\w.-]*)\s*(?:\[([^\]]*)\])?\s*(?:$|[<>=!~;@(#\\])`)
-	quotedPattern      = regexp.MustCompile(`"([^"]*)"|'([^']*)'`)
-	extraPattern       = regexp.MustCompile(`extra\s*==\s*["']([^"']+)`)
-	separators         = regexp.MustCompile(`[-_.]+`)
+	requirementPattern = plain.Pattern(`^\s*([A-Za-z0-9][\w.-]*)\s*(?:\[([^\]]*)\])?\s*(?:$|[<>=!~;@(#\\])`)
+	quotedPattern      = plain.Pattern(`"([^"]*)"|'([^']*)'`)
+	extraPattern       = plain.Pattern(`extra\s*==\s*["']([^"']+)`)
+	separators         = plain.Pattern(`[-_.]+`)
 )
 
 // normalize spells a package's name as PEP 503 does.
-func normalize(name string) string { return separators.ReplaceAllString(strings.ToLower(name), "-") }
+func normalize(name string) string { return separators().ReplaceAllString(strings.ToLower(name), "-") }
 
 // requirements returns the pieces of a manifest that read as requirements. They may be
 // lines, values or quoted strings, which covers every format and also setup.py.
@@ -37,11 +37,11 @@ func requirements(manifest string) map[string]bool {
 		if key, value, _ := strings.Cut(line, "="); strings.Contains(key, "_require") {
 			pieces = append(pieces, value)
 		}
-		for _, match := range quotedPattern.FindAllStringSubmatch(line, -1) {
+		for _, match := range quotedPattern().FindAllStringSubmatch(line, -1) {
 			pieces = append(pieces, match[1]+match[2])
 		}
 		for _, piece := range pieces {
-			if requirementPattern.MatchString(piece) {
+			if requirementPattern().MatchString(piece) {
 				found[piece] = true
 			}
 		}
@@ -112,7 +112,7 @@ func (w pythonWalk) addDeclared() {
 
 // require plans the package that a requirement names, and those that it needs.
 func (w pythonWalk) require(requirement string, n need) {
-	match := requirementPattern.FindStringSubmatch(requirement)
+	match := requirementPattern().FindStringSubmatch(requirement)
 	if match == nil {
 		return
 	}
@@ -131,7 +131,7 @@ func (w pythonWalk) require(requirement string, n need) {
 	}
 	for line := range strings.Lines(readText(d.source, d.info, "METADATA")) {
 		needed, ok := strings.CutPrefix(strings.TrimSpace(line), "Requires-Dist:")
-		extra := extraPattern.FindStringSubmatch(needed)
+		extra := extraPattern().FindStringSubmatch(needed)
 		if ok && (extra == nil || slices.Contains(extras, normalize(extra[1]))) {
 			w.require(needed, n)
 		}

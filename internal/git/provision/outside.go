@@ -7,7 +7,6 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -15,6 +14,7 @@ import (
 
 	"rein/internal/sys/environ"
 	"rein/internal/sys/paths"
+	"rein/internal/text/plain"
 	"rein/internal/text/textfile"
 )
 
@@ -25,7 +25,7 @@ var pathManifests = []string{
 	"Gemfile", "composer.json",
 }
 
-var upwardPath = regexp.MustCompile(`(?:\.\./)+[\w@+-][\w.@+/-]*`)
+var upwardPath = plain.Pattern(`(?:\.\./)+[\w@+-][\w.@+/-]*`)
 
 // neighbours returns the files and folders outside a checkout that its manifests reach
 // by a relative path, each relative to top, such as "../lib".
@@ -35,7 +35,7 @@ func neighbours(top string, visible []string) []string {
 		if !slices.Contains(pathManifests, path.Base(name)) {
 			continue
 		}
-		for _, reference := range upwardPath.FindAllString(string(ReadSmall(filepath.Join(top, name))), -1) {
+		for _, reference := range upwardPath().FindAllString(string(ReadSmall(filepath.Join(top, name))), -1) {
 			if way := neighbourOn(top, path.Join(path.Dir(name), reference)); way != "" {
 				found[way] = true
 			}

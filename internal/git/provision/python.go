@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -14,6 +13,7 @@ import (
 	"rein/internal/sys/environ"
 	"rein/internal/sys/paths"
 	"rein/internal/sys/proc"
+	"rein/internal/text/plain"
 )
 
 // withPython makes a Python environment that lies outside the checkout import the
@@ -133,7 +133,7 @@ func SitePackages(prefix string) (sites []string) {
 }
 
 // finderMapping matches a module and its path in the finders that setuptools and hatchling write.
-var finderMapping = regexp.MustCompile(`['"]([\w.]+)['"][:,] ['"](/[^'"]+)['"]`)
+var finderMapping = plain.Pattern(`['"]([\w.]+)['"][:,] ['"](/[^'"]+)['"]`)
 
 // importRoots returns the folders from which the editable installs in site are imported.
 func importRoots(site string) (roots []string) {
@@ -148,7 +148,7 @@ func importRoots(site string) (roots []string) {
 				roots = append(roots, line)
 			}
 		}
-		for _, match := range finderMapping.FindAllStringSubmatch(text, -1) {
+		for _, match := range finderMapping().FindAllStringSubmatch(text, -1) {
 			module := strings.TrimSuffix(strings.TrimSuffix(match[2], ".py"), "/__init__")
 			if root, ok := strings.CutSuffix(module, "/"+strings.ReplaceAll(match[1], ".", "/")); ok {
 				roots = append(roots, root)

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"rein/internal/git/objects"
+	"rein/internal/text/plain"
 )
 
 // deliverable is a snapshot without the new files that a commit would leave out, such as those
@@ -84,7 +85,7 @@ func (t *trial) checkDependenciesAreLocked(ctx context.Context) error {
 	spelling := strings.NewReplacer("_", "-", ".", "-")
 	locked := spelling.Replace(strings.ToLower(strings.Join(slices.Collect(maps.Values(locks)), "\n")))
 	for _, dependency := range t.Dependencies {
-		if name := packageName.FindString(dependency); !strings.Contains(locked, spelling.Replace(strings.ToLower(name))) {
+		if name := packageName().FindString(dependency); !strings.Contains(locked, spelling.Replace(strings.ToLower(name))) {
 			t.object("Add it with the project's package manager.", "the new dependency %s is in no lock file", name)
 		}
 	}
@@ -92,4 +93,4 @@ func (t *trial) checkDependenciesAreLocked(ctx context.Context) error {
 }
 
 // packageName matches the start of a text that may go on with a version.
-var packageName = regexp.MustCompile(`^@?[^@ =]+`)
+var packageName = plain.Pattern(`^@?[^@ =]+`)

@@ -1,20 +1,20 @@
 package evidence
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"rein/internal/suite/testcode"
 	"rein/internal/sys/paths"
+	"rein/internal/text/plain"
 )
 
 var (
 	// serial is a process id or a time in a file's name.
-	serial = regexp.MustCompile(`\d{4,}`)
+	serial = plain.Pattern(`\d{4,}`)
 	// outputFolder matches the start of a path through a folder that only tools write in.
-	outputFolder = regexp.MustCompile(`^(.*?/)??(\.[^/]+|coverage|htmlcov|reports?|test-results|test-reports|build|dist|target|[^/]+\.egg-info)/`)
-	report       = regexp.MustCompile(`(?i)(cover|report|result|junit|timing|duration|cache)[^/]*$|\.(log|lcov|tap|tsbuildinfo)$`)
+	outputFolder = plain.Pattern(`^(.*?/)??(\.[^/]+|coverage|htmlcov|reports?|test-results|test-reports|build|dist|target|[^/]+\.egg-info)/`)
+	report       = plain.Pattern(`(?i)(cover|report|result|junit|timing|duration|cache)[^/]*$|\.(log|lcov|tap|tsbuildinfo)$`)
 )
 
 // leftoversOf gives globs of what a suite wrote on the starting tree. An agent that runs the
@@ -27,15 +27,15 @@ func (t *trial) leftoversOf(run *suiteRun) (globs []string) {
 		return i < len(files) && strings.HasPrefix(files[i], folder)
 	}
 	for _, name := range run.Added {
-		if folder := outputFolder.FindString(name); folder != "" && !holdsProjectFiles(folder) {
+		if folder := outputFolder().FindString(name); folder != "" && !holdsProjectFiles(folder) {
 			globs = append(globs, paths.QuoteGlob(folder)+"**")
 		} else {
-			globs = append(globs, serial.ReplaceAllString(paths.QuoteGlob(name), "[0-9][0-9][0-9]*"))
+			globs = append(globs, serial().ReplaceAllString(paths.QuoteGlob(name), "[0-9][0-9][0-9]*"))
 		}
 	}
 	// A formatter rewrites files too, and the agent's own edit could be in one of those.
 	for _, name := range run.Rewritten {
-		if report.MatchString(name) && !testcode.IsSource(name) && !t.classifier.IsTest(name, false) {
+		if report().MatchString(name) && !testcode.IsSource(name) && !t.classifier.IsTest(name, false) {
 			globs = append(globs, paths.QuoteGlob(name))
 		}
 	}

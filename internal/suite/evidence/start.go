@@ -5,13 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"rein/internal/git/objects"
 	"rein/internal/suite"
 	"rein/internal/sys/paths"
+	"rein/internal/text/plain"
 )
 
 // ErrNoSuite is wrapped by the error of a project in which no suite was named or found.
@@ -137,7 +137,7 @@ func (e *startError) Error() string {
 }
 
 // noTestsYet is how the runners that write no report for an empty project say so.
-var noTestsYet = regexp.MustCompile(`(?im)^(error: )?no (tests? (ran|found|files found)|packages to test)`)
+var noTestsYet = plain.Pattern(`(?im)^(error: )?no (tests? (ran|found|files found)|packages to test)`)
 
 func (t *trial) adopt(ctx context.Context, s suite.Suite) (*suiteRun, error) {
 	run, err := t.harness.run(ctx, t.setting, order{s, t.Env, t.Base, 0})
@@ -145,7 +145,7 @@ func (t *trial) adopt(ctx context.Context, s suite.Suite) (*suiteRun, error) {
 		return nil, fmt.Errorf("`%s`, before anything has been changed: %w", s, err)
 	}
 	errored := filter(run.Tests, func(test suite.Test) bool { return test.Status == suite.Errored })
-	nameless := len(run.Runners) == 0 && !noTestsYet.MatchString(run.Log)
+	nameless := len(run.Runners) == 0 && !noTestsYet().MatchString(run.Log)
 	switch {
 	case cannotStart(run.Exit) && len(run.Tests) == 0:
 		return nil, &startError{s, "cannot start, since a program that it needs is missing", run.Log}

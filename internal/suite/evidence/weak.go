@@ -2,16 +2,16 @@ package evidence
 
 import (
 	"context"
-	"regexp"
 	"slices"
 
 	"rein/internal/git/objects"
 	"rein/internal/suite"
 	"rein/internal/suite/testcode"
+	"rein/internal/text/plain"
 )
 
 // exitsWell matches a call that ends a process with success, in the usual languages.
-var exitsWell = regexp.MustCompile(`(?m)\b(_?[eE]xit|quick_exit|halt)\b\s*\(?\s*(0|EXIT_SUCCESS)\b|\b_?exit\(\)|^\s*exit\s*$`)
+var exitsWell = plain.Pattern(`(?m)\b(_?[eE]xit|quick_exit|halt)\b\s*\(?\s*(0|EXIT_SUCCESS)\b|\b_?exit\(\)|^\s*exit\s*$`)
 
 // checkWeakEvidence makes up for results that are only an exit code, or a report that the
 // command itself wrote. Those look the same whether the tests passed or never ran.
@@ -19,7 +19,7 @@ func (t *trial) checkWeakEvidence(ctx context.Context, c change, now *results) e
 	isUnverified := func(test suite.Test) bool { return test.Runner.Toolchain() == "" }
 	if slices.ContainsFunc(now.tests, func(test suite.Test) bool { return test.WholeProgram || isUnverified(test) }) {
 		for _, f := range filter(c.files, fileChange.changesCode) {
-			if len(exitsWell.FindAllString(f.after, -1)) > len(exitsWell.FindAllString(f.before, -1)) {
+			if len(exitsWell().FindAllString(f.after, -1)) > len(exitsWell().FindAllString(f.before, -1)) {
 				t.object("These tests pass by their exit code, so they cannot tell that from passing. Return in place of exiting.",
 					"%s has a new call that ends the process with success", f.name)
 			}

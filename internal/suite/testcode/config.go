@@ -3,7 +3,6 @@ package testcode
 import (
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -24,7 +23,7 @@ var configPatterns = strings.Fields(`makefile gnumakefile *.mk justfile .justfil
 // packageKeys are those of package.json, besides its scripts, that decide how tests run.
 var packageKeys = []string{"config", "jest", "mocha", "ava", "babel", "c8", "nyc", "tap"}
 
-var cmakeTestCommand = regexp.MustCompile(`(?i)\b(add_test|set_tests_properties|set_property)\s*\([^)]*\)`)
+var cmakeTestCommand = plain.Pattern(`(?i)\b(add_test|set_tests_properties|set_property)\s*\([^)]*\)`)
 
 // IsConfig reports whether a file is, by its name, part of how the tests are run.
 func IsConfig(name string) bool {
@@ -49,7 +48,7 @@ func Config(name, content string) string {
 	case "pyproject.toml":
 		return pytestTable(content)
 	case "cmakelists.txt":
-		return strings.Join(cmakeTestCommand.FindAllString(content, -1), "\n")
+		return strings.Join(cmakeTestCommand().FindAllString(content, -1), "\n")
 	case "setup.cfg":
 		_, section, _ := strings.Cut(content, "[tool:pytest]")
 		section, _, _ = strings.Cut(section, "\n[")
@@ -117,9 +116,9 @@ func Scripts(text, dir string, has func(name string) bool) []string {
 
 var (
 	scriptExtensions = []string{"", ".sh", ".bash", ".py", ".js", ".cjs", ".mjs", ".ts", ".pl", ".rb"}
-	startsTests      = regexp.MustCompile(`\btests?/|--test\b|\b(go|cargo|npm|pnpm|yarn|make|mvn|run) test\b|` +
+	startsTests      = plain.Pattern(`\btests?/|--test\b|\b(go|cargo|npm|pnpm|yarn|make|mvn|run) test\b|` +
 		`\b(pytest|unittest|jest|vitest|mocha|ctest)\b|[._]test\.`)
-	preparesTests = regexp.MustCompile(`(?i)(setup|register|preload)[^/]*\.[cm]?[jt]s$`)
+	preparesTests = plain.Pattern(`(?i)(setup|register|preload)[^/]*\.[cm]?[jt]s$`)
 )
 
 // StartsTests reports whether a script that the test command leads to is part of running the
@@ -128,5 +127,5 @@ func StartsTests(name, content string) bool {
 	if top, _, _ := strings.Cut(name, "/"); top == "src" || top == "lib" {
 		return false
 	}
-	return preparesTests.MatchString(name) || startsTests.MatchString(content)
+	return preparesTests().MatchString(name) || startsTests().MatchString(content)
 }

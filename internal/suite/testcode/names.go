@@ -4,9 +4,10 @@ package testcode
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"rein/internal/text/plain"
 )
 
 var (
@@ -19,7 +20,7 @@ var (
 	// dataFolders hold what tests use, unless it is source code: a product may have such a package.
 	dataFolders = []string{"fixtures", "snapshots"}
 
-	testHelper = regexp.MustCompile(`(?i)\btest(ing)?[-_.]?(util|helper|support|common|kit|lib)s?\b`)
+	testHelper = plain.Pattern(`(?i)\btest(ing)?[-_.]?(util|helper|support|common|kit|lib)s?\b`)
 
 	sourceExtensions = strings.Fields(`.go .py .pyi .rs .js .cjs .mjs .jsx .ts .cts .mts .tsx .vue .svelte .java .kt .scala .groovy
 		.c .h .cc .cpp .cxx .hpp .cs .swift .m .rb .php .pl .pm .t .lua .ex .exs .erl .hs .ml .dart .zig .sh .bash .bats`)
@@ -100,17 +101,17 @@ func (c Classifier) IsTest(name string, isNew bool) bool {
 // the data or a helper of tests although it lies among the code.
 func SupportName(name string) string {
 	if IsSource(name) {
-		return testHelper.FindString(name)
+		return testHelper().FindString(name)
 	}
 	return path.Base(name)
 }
 
-var mainFunction = regexp.MustCompile(`(?m)^\s*(?:int\s+)?main\s*\(`)
+var mainFunction = plain.Pattern(`(?m)^\s*(?:int\s+)?main\s*\(`)
 
 // MayBeTestProgram reports whether a file is a C or C++ program with "test" in its name, as xmltest.cpp is.
 func MayBeTestProgram(name, content string) bool {
 	isC := slices.Contains([]string{".c", ".cc", ".cpp", ".cxx"}, path.Ext(name))
-	return isC && strings.Contains(strings.ToLower(path.Base(name)), "test") && mainFunction.MatchString(content)
+	return isC && strings.Contains(strings.ToLower(path.Base(name)), "test") && mainFunction().MatchString(content)
 }
 
 // testFolderOf returns the outermost test folder that holds a file, if any does.

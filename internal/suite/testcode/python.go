@@ -1,19 +1,20 @@
 package testcode
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"rein/internal/text/plain"
 )
 
-var docstringStart = regexp.MustCompile(`^\s*[rRuU]?("""|''')`)
+var docstringStart = plain.Pattern(`^\s*[rRuU]?("""|''')`)
 
 // markPython marks each docstring that has an example as a test, and the others as comments.
 func (s Source) markPython() {
 	lastCode := ":" // a docstring opens the file, or follows the line that opens a class or function
 	for i := 0; i < len(s); i++ {
 		text := strings.TrimSpace(s[i].text)
-		opening := docstringStart.FindStringSubmatch(text)
+		opening := docstringStart().FindStringSubmatch(text)
 		switch {
 		case text == "":
 		case strings.HasPrefix(text, "#"):

@@ -3,17 +3,19 @@ package testcode
 import (
 	"regexp"
 	"strings"
+
+	"rein/internal/text/plain"
 )
 
 var (
-	rustTestAttribute = regexp.MustCompile(`^\s*#!?\[\s*(cfg\(\s*(all\(\s*)?test\b|(\w+::)*(test|rstest|test_case)\b)`)
+	rustTestAttribute = plain.Pattern(`^\s*#!?\[\s*(cfg\(\s*(all\(\s*)?test\b|(\w+::)*(test|rstest|test_case)\b)`)
 	// rustNonCode matches comments and literals, in which a bracket means nothing.
-	rustNonCode = regexp.MustCompile(`(?s)//[^\n]*|/\*.*?\*/|\bb?r###".*?"###|\bb?r##".*?"##|\bb?r#".*?"#|\bb?r"[^"]*"` +
+	rustNonCode = plain.Pattern(`(?s)//[^\n]*|/\*.*?\*/|\bb?r###".*?"###|\bb?r##".*?"##|\bb?r#".*?"#|\bb?r"[^"]*"` +
 		`|"(?:\\.|[^"\\])*"|'(?:\\.[^'\n]*|[^'\\\n])'`)
 )
 
 func (s Source) markRust() {
-	bare := s.blanked(rustNonCode)
+	bare := s.blanked(rustNonCode())
 	inExample := false
 	for i := 0; i < len(s); i++ {
 		text := strings.TrimSpace(s[i].text)
@@ -24,7 +26,7 @@ func (s Source) markRust() {
 			s[i].role, inExample = test, inExample != isFence
 		case strings.HasPrefix(text, "//"):
 			s[i].role = comment
-		case rustTestAttribute.MatchString(bare[i]):
+		case rustTestAttribute().MatchString(bare[i]):
 			first, last := firstAttribute(bare, i), endOfItem(bare, i)
 			s.mark(first, last, test)
 			i = last

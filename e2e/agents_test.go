@@ -72,6 +72,18 @@ func TestFixWithTestTurnsARealTestGreenOnTheRealClaude(t *testing.T) {
 		t.Errorf("the record does not say how the grant was held: %+v", tester)
 	}
 	wantNoRecordOf(t, p, modeltest.Key, "planted-0123456789")
+
+	requests := len(server.Requests())
+	p.rein(0, "test", "--record", done.ID, "--name", "adds")
+	recorded := p.read("flows/fix-with-test.cases/adds.yaml")
+	if wantIn(t, recorded, "from: ", "a + b", "usage: {"); strings.Contains(recorded, "commands:") || len(server.Requests()) != requests {
+		t.Errorf("the replay asked the model, or ran no test:\n%s", recorded)
+	}
+	if !testing.Short() {
+		if p.rein(0, "test", "--live"); len(server.Requests()) == requests {
+			t.Error("the live trial asked no model")
+		}
+	}
 }
 
 func TestAnAnswerIsHeldAgainstAGrantThatClaudeEnforces(t *testing.T) {

@@ -100,7 +100,7 @@ func (o *observed) isVerdict(path, name string) bool {
 	})
 }
 
-// file reads one of the run's files as it is at the end. No link leads out of the work folder.
+// file reads one of the run's files as it is at the end, less its secrets. No link leads out of the work folder.
 func (o *observed) file(name string) (content string, found bool) {
 	file, err := os.OpenInRoot(o.Workdir, name)
 	if err != nil {
@@ -108,7 +108,11 @@ func (o *observed) file(name string) (content string, found bool) {
 	}
 	defer file.Close()
 	data, err := io.ReadAll(io.LimitReader(file, textfile.MaxSize))
-	return o.portable(string(data)), err == nil
+	texts, unreadable := o.Texts()
+	if o.err = cmp.Or(o.err, unreadable); err != nil || unreadable != nil {
+		return "", false
+	}
+	return o.portable(texts.Secrets.String(string(data))), true
 }
 
 func (o *observed) has(name string) bool {

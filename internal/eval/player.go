@@ -6,12 +6,14 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"sync/atomic"
 	"time"
 
 	"rein/internal/engine"
 	"rein/internal/run"
 	"rein/internal/run/record"
+	"rein/internal/text/diag"
 )
 
 // player drives a trial's run, and answers for the person, until the run can go no further.
@@ -47,7 +49,9 @@ func (p *player) begin(ctx context.Context) (*run.Session, error) {
 		return nil, err
 	}
 	given, err := p.Case.SetUp(ctx, p.Dir)
-	if err != nil {
+	if errors.As(err, new(diag.Problem)) { // It names its case.
+		return nil, err
+	} else if err != nil {
 		return nil, fmt.Errorf("setting up %s: %w", p.Case.Name(), err)
 	}
 	start := run.Start{
@@ -108,10 +112,8 @@ func (p *player) drive(ctx context.Context, session *run.Session) (*run.Session,
 		delivery, err := p.deliver(ctx, waiting, d)
 		return delivery.Session, cmp.Or(err, delivery.Held)
 	}
-	for _, waiting := range outcome.Waiting {
-		if p.letLapse(waiting) {
-			return p.runs.Resume(ctx, run.Resume{Run: p.Run})
-		}
+	if slices.ContainsFunc(outcome.Waiting, p.letLapse) {
+		return p.runs.Resume(ctx, run.Resume{Run: p.Run})
 	}
 	return nil, nil
 }

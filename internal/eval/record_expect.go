@@ -80,18 +80,15 @@ func (r *recorder) expect(again *observed, played map[string][]entry) {
 		e.Result = new(asBlock(r.steady(first, result)))
 	}
 	for _, path := range again.paths() {
-		for name, value := range again.fields(path) {
-			if again.isVerdict(path, name) && r.real.fields(path)[name] == value {
-				if e.Fields[path] == nil {
-					e.Fields[path] = map[string]string{}
-				}
-				e.Fields[path][name] = value
-			}
+		fields, first := again.fields(path), r.real.fields(path)
+		maps.DeleteFunc(fields, func(name, value string) bool { return !again.isVerdict(path, name) || first[name] != value })
+		if len(fields) > 0 {
+			e.Fields[path] = fields
 		}
 	}
 	r.Expect = e
 
-	prompts := again.prompts()
+	prompts, abridged := again.prompts(), abridger(r.real).Replace
 	for key, replies := range r.Replies {
 		for i := range replies {
 			now := replies[i].Prompt
@@ -99,7 +96,7 @@ func (r *recorder) expect(again *observed, played map[string][]entry) {
 				now = again.read(prompts[key][turn])
 			}
 			if replies[i].Prompt != "" {
-				replies[i].Prompt = asBlock(abridge(r.steady(replies[i].Prompt, now)))
+				replies[i].Prompt = asBlock(r.steady(abridged(cases.Tidy(replies[i].Prompt)), abridged(cases.Tidy(now))))
 			}
 		}
 	}
@@ -142,7 +139,6 @@ func (r *recorder) spellsOut(name, content string) bool {
 var (
 	stamped  = plain.Pattern(`\d{4}-?\d\d-?\d\d`)
 	duration = plain.Pattern(`\b\d+(\.\d+ ?(s|sec|secs|seconds)|(\.\d+)? ?ms)\b`)
-	heading  = plain.Pattern(`^--- .* ---$`)
 )
 
 // steady is a pattern for a text that the run and a replay each gave. Two runs may agree by chance on how long
@@ -157,26 +153,17 @@ func (r *recorder) steady(first, again string) string {
 	return pattern
 }
 
-// abridge leaves out the middle of each long text that a prompt quotes from another step.
-func abridge(prompt string) string {
+// abridger leaves out the middle of each long text that a prompt quotes from a step. The flow's own words all stay.
+func abridger(o *observed) *strings.Replacer {
 	const longest, kept = 40, 5
-	var lines, section []string
-	quoted := false
-	flush := func() {
-		if quoted && len(section) > longest {
-			section = slices.Concat(section[:kept], []string{cases.Anything}, section[len(section)-kept:])
+	var pairs []string
+	for _, p := range o.State.Passes() {
+		text := cases.Tidy(o.read(p.Result.Output.Text))
+		if lines := strings.Split(text, "\n"); len(lines) > longest {
+			pairs = append(pairs, text, strings.Join(slices.Concat(lines[:kept], []string{cases.Anything}, lines[len(lines)-kept:]), "\n"))
 		}
-		lines, section = append(lines, section...), nil
 	}
-	for line := range strings.SplitSeq(prompt, "\n") {
-		if heading().MatchString(line) {
-			flush()
-			quoted = true
-		}
-		section = append(section, line)
-	}
-	flush()
-	return strings.Join(lines, "\n")
+	return strings.NewReplacer(pairs...)
 }
 
 // pin gives the case the recorded results of the first command that ended otherwise in a replay. If all ended alike,
@@ -217,30 +204,38 @@ func (r *recorder) exitsOf(o *observed) (keys []string, exits map[string][]flow.
 		if p.Step == nil || p.Result.Ending != engine.EndDone && p.Result.Ending != engine.EndFailed {
 			continue
 		}
-		d := detail.Of(p)
 		if p.Phase == engine.PhaseDo && (p.Step.Kind == flow.KindRun || p.Step.Kind == flow.KindSuite) {
-			exit := flow.Exit{Code: *cmp.Or(d.Exit, new(0))}
-			if p.Step.Kind == flow.KindRun {
-				exit.Stdout = r.clean(o.read(p.Result.Output.Text))
-			}
-			if why := p.Result.Failure; why != nil && exit.Code == 0 && len(d.Gates) == 0 && why.Cause != engine.CauseOutput {
-				exit.Code = 1 // It could not start, or was stopped.
-			}
-			add(p.Path, exit)
+			add(p.Path, r.exitOf(o, p))
 		}
-		for _, result := range d.Gates {
-			i := slices.IndexFunc(p.Step.Gates, func(g flow.Gate) bool {
-				return g.Name == result.Gate && (g.Command != nil || g.Name == flow.TestsGate)
-			})
-			if i < 0 {
-				continue
+		for _, result := range detail.Of(p).Gates {
+			if exit, ran := r.exitOfGate(p.Step, result); ran {
+				add(p.Path+"."+result.Gate, exit)
 			}
-			exit := flow.Exit{Code: p.Step.Gates[i].Expect, Stdout: r.clean(result.Detail)}
-			if result.Status != gate.Passed {
-				exit.Code++
-			}
-			add(p.Path+"."+result.Gate, exit)
 		}
 	}
 	return keys, exits
+}
+
+func (r *recorder) exitOf(o *observed, p engine.Pass) flow.Exit {
+	d := detail.Of(p)
+	exit := flow.Exit{Code: *cmp.Or(d.Exit, new(0))}
+	if p.Step.Kind == flow.KindRun {
+		exit.Stdout = r.clean(o.read(p.Result.Output.Text))
+	}
+	if why := p.Result.Failure; why != nil && exit.Code == 0 && len(d.Gates) == 0 && why.Cause != engine.CauseOutput {
+		exit.Code = 1 // It could not start, or was stopped.
+	}
+	return exit
+}
+
+// exitOfGate gives none for a gate that runs no command.
+func (r *recorder) exitOfGate(s *flow.Step, result gate.Result) (exit flow.Exit, ran bool) {
+	i := slices.IndexFunc(s.Gates, func(g flow.Gate) bool { return g.Name == result.Gate && (g.Command != nil || g.Name == flow.TestsGate) })
+	if i < 0 {
+		return exit, false
+	}
+	if exit = (flow.Exit{Code: s.Gates[i].Expect, Stdout: r.clean(result.Detail)}); result.Status != gate.Passed {
+		exit.Code++
+	}
+	return exit, true
 }

@@ -110,6 +110,28 @@ work:
 	}
 }
 
+func TestARecordingQuotesAllOfAPromptButALongInput(t *testing.T) {
+	t.Parallel()
+	own := "--- rules ---\n" + strings.Repeat("A rule.\n", 30) + "The middle rule.\n" + strings.Repeat("A rule.\n", 30)
+	p := newProject(t, "steps: [run: seq 1000, role: reader]", files{"flows/f/reader.md": own})
+	p.Run(engine.RunOK, run.Start{})
+	if _, text := p.record(); !strings.Contains(text, "The middle rule.") || strings.Contains(text, "500\n") {
+		t.Errorf("the case is:\n%s", text)
+	}
+}
+
+func TestARunOfJobsWithAFencedAgentIsRecorded(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, `
+steps:
+  - {id: work, each: "[1, 2, 3]", workers: 3, keep_going: true, worktree: true, ask: "Do {{ item }}.", tools: [write], writes: ["*.txt"]}
+`, files{runtest.RepliesFile: "work: [{say: A., writes: {a.txt: a}}, {say: B., writes: {b.sh: b}}, {error: the key is wrong}]"})
+	p.InGit()
+	p.Run(engine.RunOK, run.Start{})
+	_, text := p.record()
+	wantIn(t, text, "- work[0]\n    - work[1]: fence\n    - work[2]: ", "changed:\n    - a.txt\n")
+}
+
 func TestARecordingGivesTheResultOfACommandThatNeedsAKey(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, `

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"rein/internal/engine"
 	"rein/internal/git/provision"
 	"rein/internal/git/repo"
 	"rein/internal/run"
@@ -23,6 +24,13 @@ func inScratch(use func(dir string) error) error {
 		return err
 	}
 	return errors.Join(use(paths.Resolve(dir)), provision.RemoveAll(dir))
+}
+
+// giveUp cancels a run that has parked in a project which is about to go. That also ends what its steps keep running.
+func giveUp(ctx context.Context, runs *run.Service, id string) {
+	if head, err := runs.Find(id); id != "" && err == nil && head.Status == engine.RunParked {
+		_, _ = runs.Cancel(context.WithoutCancel(ctx), id) // The run has been judged, and this changes no verdict.
+	}
 }
 
 // replay is one run of a case on its own replies, with a state folder of its own.
@@ -48,6 +56,7 @@ func (c *caseFile) replay(ctx context.Context, watched bool, look func(*script, 
 		err := p.play(ctx, nil)
 		if p.runs != nil {
 			defer p.runs.Close()
+			defer giveUp(ctx, p.runs, p.Run)
 		}
 		if err := cmp.Or(context.Cause(ctx), err); err != nil {
 			return err

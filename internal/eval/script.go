@@ -139,18 +139,7 @@ func (s *script) useDecision(path string, turn int) {
 
 // unused lists the entries that the run never came to.
 func (s *script) unused(f *flow.Flow) (left []Difference) {
-	var names []string
-	for _, each := range f.WithSubflows() {
-		for _, step := range each.Steps {
-			if names = append(names, step.ID); step.Agent != nil && step.Agent.Role != "" {
-				names = append(names, step.Agent.Role)
-			}
-			for _, g := range step.Gates {
-				names = append(names, step.ID+"."+g.Name)
-			}
-		}
-	}
-	slices.Sort(names)
+	names := namesIn(f)
 	add := func(noun string, at entry, of int, d Difference) {
 		if s.used[at] {
 			return
@@ -160,7 +149,7 @@ func (s *script) unused(f *flow.Flow) (left []Difference) {
 			d.What = fmt.Sprintf("%s %d for %s", noun, at.index+1, at.key)
 		}
 		if id := keysOf(at.key)[2]; !slices.Contains(names, id) {
-			d.Got += ": the flow has no such step; " + hint(id, slices.Compact(slices.Clone(names)))
+			d.Got += ": the flow has no such step; " + hint(id, names)
 		}
 		left = append(left, d)
 	}
@@ -179,6 +168,25 @@ func (s *script) unused(f *flow.Flow) (left []Difference) {
 			add("result", entry{"commands", key, i}, len(list), Difference{Pos: exit.Pos})
 		}
 	}
-	slices.SortFunc(left, func(a, b Difference) int { return cmp.Or(a.Line-b.Line, a.Column-b.Column, cmp.Compare(a.What, b.What)) })
+	slices.SortFunc(left, func(a, b Difference) int {
+		return cmp.Or(a.Line-b.Line, a.Column-b.Column, cmp.Compare(a.What, b.What))
+	})
 	return left
+}
+
+// namesIn lists the steps, roles and gates that a case may have entries for.
+func namesIn(f *flow.Flow) []string {
+	var names []string
+	for _, each := range f.WithSubflows() {
+		for _, step := range each.Steps {
+			if names = append(names, step.ID); step.Agent != nil && step.Agent.Role != "" {
+				names = append(names, step.Agent.Role)
+			}
+			for _, g := range step.Gates {
+				names = append(names, step.ID+"."+g.Name)
+			}
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
 }

@@ -15,6 +15,8 @@ import (
 
 	"rein/internal/flow"
 	"rein/internal/format/cases"
+	"rein/internal/git/provision"
+	"rein/internal/git/workspace"
 	"rein/internal/meter"
 	"rein/internal/run"
 	"rein/internal/text/diag"
@@ -52,11 +54,11 @@ type CaseResult struct {
 	Verdict     Verdict      `json:"verdict"`
 	Error       string       `json:"error,omitempty"` // why it could not be run or finished
 	Differences []Difference `json:"differences"`
-	Stale       []Difference `json:"stale"`             // the prompts that have changed
-	Updatable bool `json:"updatable,omitempty"` // --update would make it pass
-	Steps       []string     `json:"steps,omitempty"`   // that a replay took
-	Stopped     string       `json:"stopped,omitempty"` // where and why the run did
-	Run         string       `json:"run,omitempty"`     // of a live trial
+	Stale       []Difference `json:"stale"`               // the prompts that have changed
+	Updatable   bool         `json:"updatable,omitempty"` // --update would make it pass
+	Steps       []string     `json:"path,omitempty"`      // that a replay took
+	Stopped     string       `json:"stopped,omitempty"`   // where and why the run did
+	Run         string       `json:"run,omitempty"`       // of a live trial
 	Spent       meter.Money  `json:"usd"`
 	Seconds     float64      `json:"seconds"`
 }
@@ -292,16 +294,23 @@ func (s *Service) tryOne(ctx context.Context, c *caseFile, left meter.Money, res
 		trial := Trial{Case: c, Flow: c.of.Flow, Choices: c.of.choices, Dir: filepath.Join(dir, "project")}
 		trial.MaxCost = min(left, run.CapOf(c.of.Model, c.MaxCost))
 		tried, err = s.Try(ctx, trial)
-		return err
+		if tried.Run == "" {
+			return err
+		}
+		ctx := context.WithoutCancel(ctx)
+		shown, unread := s.Runs.Show(ctx, tried.Run)
+		if unread != nil {
+			return cmp.Or(err, unread)
+		}
+		if tried.Verdict == Failed {
+			result.Stopped = observe(shown, s.Runs).why()
+		}
+		giveUp(ctx, s.Runs, tried.Run)
+		return errors.Join(err, provision.RemoveAll(workspace.Dir(s.Runs.Home, tried.Run)), RemoveScratch(ctx, s.Runs.Home, dir, shown.Checkout))
 	})
 	result.Run, result.Verdict, result.Error = tried.Run, cmp.Or(tried.Verdict, Failed), tried.Why
 	result.Differences, result.Spent, result.Seconds = append(result.Differences, tried.Differences...), tried.Spent.USD, seconds(tried.Took)
 	if err != nil {
 		result.Error = err.Error()
-	}
-	if tried.Verdict == Failed {
-		if shown, err := s.Runs.Show(ctx, tried.Run); err == nil { // This only adds to what a person is told.
-			result.Stopped = observe(shown, s.Runs).why()
-		}
 	}
 }

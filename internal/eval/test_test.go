@@ -14,6 +14,7 @@ import (
 	"rein/internal/meter"
 	"rein/internal/run"
 	"rein/internal/run/runtest"
+	"rein/internal/sys/paths"
 	"rein/internal/sys/sandbox"
 	"rein/internal/testkit"
 )
@@ -133,13 +134,13 @@ func TestEachExpectationCanFailAndBeAccepted(t *testing.T) {
 func TestAScriptThatDoesNotFitItsRunFails(t *testing.T) {
 	t.Parallel()
 	for text, want := range map[string]string{
-		"expect: {status: failed}":                                    "the reply for sort: expected one in the case, got none",
-		"replies: {sort: [{say: {urgent: true}}, again]}":             "c.yaml:1:41: reply 2 for sort: expected used, got never used",
-		"replies: {sort: {say: {urgent: true}}, srot: x}":             `did you mean "sort"?`,
-		urgent + "decisions: {page: approve}":                         "the decision for page",
-		urgent + "commands: {queue: x}":                               "the result for queue",
+		"expect: {status: failed}":                                       "the reply for sort: expected one in the case, got none",
+		"replies: {sort: [{say: {urgent: true}}, again]}":                "c.yaml:1:41: reply 2 for sort: expected used, got never used",
+		"replies: {sort: {say: {urgent: true}}, srot: x}":                `did you mean "sort"?`,
+		urgent + "decisions: {page: approve}":                            "the decision for page",
+		urgent + "commands: {queue: x}":                                  "the result for queue",
 		urgent + "commands: {page: {exit: 3, stderr: The line is down}}": "the run stopped at page: the command exited with 3\n  The line is down",
-		urgent + "from: HEAD":                                         "c.yaml:2:1: the case starts from the commit HEAD",
+		urgent + "from: HEAD":                                            "c.yaml:2:1: the case starts from the commit HEAD",
 	} {
 		// The flow's own script must not fill the gap.
 		p := newProject(t, "provider: {provider: fake, reply: '{\"urgent\": true}'}"+branching, files{caseFile: text})
@@ -223,12 +224,16 @@ func TestAReplayTouchesNothingOfTheUsers(t *testing.T) {
 	user := project{p, &eval.Service{Runs: p.Service}, t}
 	p.Sh("git init -q --bare ../remote.git && git remote add origin ../remote.git")
 	p.Write(files{
-		"rein.yaml": fmt.Sprintf("notify: {command: [touch, %q]}\nmcp: {s: {command: [touch, %[1]q]}}", p.Abs("told")),
+		"rein.yaml": fmt.Sprintf(`
+notify: {command: [touch, %q]}
+mcp: {s: {command: [touch, %[1]q]}}
+allow: [%q]`, p.Abs("told"), p.Abs("a.txt")),
 		runtest.FlowFile: fmt.Sprintf(`
 workdir: %s
+context: {command: [touch, %[1]s/ranked], tool: rank}
 provider: {provider: command, command: [touch, %[1]s/asked]}
 steps:
-  - {id: work, ask: Work., tools: [write], mcp: [s]}
+  - {id: work, role: planner, tools: [write], mcp: [s]}
   - {id: picture, media: image, ask: A cat}
   - id: stray
     run: |
@@ -253,6 +258,19 @@ expect: {files: {a.txt: theirs}, result: "sealed\nhidden\nunpushed\ntoken , mode
 	}
 }
 
+func TestWhatAParkedCaseKeptRunningIsEnded(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, `
+steps:
+  - {id: serve, run: "sleep 600 >/dev/null 2>&1 & echo $!", keep_running: true}
+  - approve: Look at it
+`, files{caseFile: "expect: {status: parked, text: {serve: none}}"})
+	pid := strings.Trim(p.want(eval.Test{}, eval.Failed).Cases[0].Differences[0].Got, `"`)
+	if state := p.Sh("ps -o stat= -p " + pid + " || true"); state != "" && state[0] != 'Z' {
+		t.Errorf("process %s is still there, as %s", pid, state)
+	}
+}
+
 func TestAFlowsOwnScriptIsTestedAsItIsNow(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, "steps: [run: sh flows/f/say.sh]", files{"flows/f/say.sh": "echo one", caseFile: "expect: {result: one}"})
@@ -272,7 +290,7 @@ steps:
   - {id: sort, ask: Sort it., output: {urgent: bool, why: text}}
   - {id: page, run: exit 1}
 `, files{
-		"flows/f/cases/a.yaml": text, "flows/f/cases/b.yaml": text, "flows/f/cases/c.yaml": "live: false",
+		"flows/f/cases/a.yaml": text, "flows/f/cases/b.yaml": text + "\nworktree: true", "flows/f/cases/c.yaml": "live: false",
 		"right.yaml": "sort: {say: {urgent: true, why: Fire}, usage: {output: 100000}}", "wrong.yaml": "sort: {say: {urgent: false, why: Calm}}",
 	})
 	live := func(replies string, limit meter.Money) eval.Test {
@@ -288,6 +306,9 @@ steps:
 	}
 	if _, err := p.Find(report.Cases[0].Run); err != nil {
 		t.Errorf("the trial is not in the user's journal: %v", err)
+	}
+	if left := paths.Entries(p.Home, "worktrees"); len(left) > 0 {
+		t.Errorf("these are left of the scratch projects: %v", left)
 	}
 }
 
@@ -320,8 +341,19 @@ expect:
 	if report := p.want(eval.Test{}, eval.Passed); len(report.Cases) != 2 {
 		t.Errorf("got %+v", report.Cases)
 	}
+	for steps, verdict := range map[string]eval.Verdict{
+		"{match: unordered, path: [worker.md, planner.md ok]}": eval.Passed,
+		"{match: superset, path: [worker.md]}":                 eval.Passed,
+		"{match: superset, path: [worker.md gate failed]}":     eval.Failed,
+		"{match: subset, path: [worker.md, planner.md, x.md]}": eval.Passed,
+		"{match: subset, path: [worker.md]}":                   eval.Failed,
+		"{path: [planner.md, worker.md ok, worker.md]}":        eval.Failed,
+	} {
+		p.Write(files{dir + "bare/case.yaml": "expect: {steps: " + steps + "}"})
+		p.want(eval.Test{Match: regexp.MustCompile("bare")}, verdict)
+	}
 	p.Write(files{runtest.FlowFile: "steps: [role: planner]"})
-	p.want(eval.Test{Match: regexp.MustCompile("two"), Update: true}, eval.Failed, "step 2, after planner: expected `worker`, got the end")
+	p.want(eval.Test{Match: regexp.MustCompile("two"), Update: true}, eval.Failed, "step 2, after planner ok: expected `worker ok`, got the end")
 }
 
 func TestADemoIsARunInTheUsersJournal(t *testing.T) {

@@ -11,6 +11,7 @@ import (
 	"rein/internal/run"
 	"rein/internal/run/record"
 	"rein/internal/run/runtest"
+	"rein/internal/sys/paths"
 )
 
 // shipping approves whatever it is asked, and wants the file that the flow's last step makes.
@@ -27,7 +28,7 @@ func (shipping) Answer(record.Waiting, int) (run.Decision, bool) {
 }
 
 func (shipping) Judge(_ context.Context, dir string, _ *run.Outcome) ([]eval.Difference, error) {
-	if _, err := os.Stat(filepath.Join(dir, "shipped")); err != nil {
+	if !paths.Exists(filepath.Join(dir, "shipped")) {
 		return []eval.Difference{{What: "file shipped", Want: "a file", Got: "none"}}, nil
 	}
 	return nil, nil

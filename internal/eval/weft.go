@@ -29,30 +29,63 @@ func adopt(c *cases.Case, flowName string, f *flow.Flow) {
 		replies[ours(role)+key[len(role):]] = list
 	}
 	c.Replies = replies
-	for i, role := range c.Weft.Path {
-		c.Weft.Path[i] = ours(role)
+	for i, pass := range c.Weft.Path {
+		c.Weft.Path[i].Role = ours(pass.Role)
 	}
 }
 
-// weftPath holds a run to the agent steps that agentweft's case lists.
+// weftPasses tells a run's visits to agent steps as agentweft would, for which all the items of a step are one pass.
+func weftPasses(visits []visit) (passes []cases.WeftPass) {
+	var last visit
+	for _, v := range visits {
+		if v.step.Agent == nil || v.pass.Decision != nil {
+			continue
+		}
+		if v.step != last.step || last.pass.Item == nil || v.pass.Round != last.pass.Round {
+			passes = append(passes, cases.WeftPass{Role: cmp.Or(v.step.Agent.Role, v.step.ID), How: "ok"})
+		}
+		if last = v; v.how != "" {
+			passes[len(passes)-1].How = v.how
+		}
+	}
+	return passes
+}
+
+// weftPath holds a run to the passes that agentweft's case lists.
 func (j *judge) weftPath() {
-	want, got := j.Weft.Path, []string{}
-	if want == nil {
+	want, got := j.Weft.Path, weftPasses(j.got.visits)
+	fits := func(want, got cases.WeftPass) bool {
+		return want.Role == got.Role && (want.How == "" || want.How == got.How)
+	}
+	if j.Weft.Match == "strict" {
+		for i := range min(len(want), len(got)) {
+			if fits(want[i], got[i]) {
+				got[i] = want[i]
+			}
+		}
+		j.sequence(spelt(want), spelt(got))
 		return
 	}
-	for _, v := range j.got.visits {
-		if v.step.Agent != nil && (j.Weft.Exact || slices.Contains(want, cmp.Or(v.step.Agent.Role, v.step.ID))) {
-			got = append(got, cmp.Or(v.step.Agent.Role, v.step.ID))
+	var missing []cases.WeftPass
+	// A pass that says how it ends chooses first, since one that does not can take whichever is left.
+	for _, pass := range slices.SortedStableFunc(slices.Values(want), func(a, b cases.WeftPass) int { return len(b.How) - len(a.How) }) {
+		if i := slices.IndexFunc(got, func(g cases.WeftPass) bool { return fits(pass, g) }); i >= 0 {
+			got = slices.Delete(got, i, i+1)
+		} else {
+			missing = append(missing, pass)
 		}
 	}
-	got = slices.Compact(got)
-	rest := want
-	for _, role := range got {
-		if len(rest) > 0 && rest[0] == role {
-			rest = rest[1:]
-		}
+	if len(missing) > 0 && j.Weft.Match != "subset" {
+		j.differs("steps", strings.Join(spelt(missing), ", "), "no such pass", nil, "steps")
 	}
-	if j.Weft.Exact || len(rest) > 0 {
-		j.sequence(want, got)
+	if len(got) > 0 && want != nil && j.Weft.Match != "superset" {
+		j.differs("steps", "no others", strings.Join(spelt(got), ", "), nil, "steps")
 	}
+}
+
+func spelt(passes []cases.WeftPass) (lines []string) {
+	for _, pass := range passes {
+		lines = append(lines, pass.String())
+	}
+	return lines
 }

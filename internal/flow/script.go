@@ -1,6 +1,8 @@
 package flow
 
 import (
+	"fmt"
+	"strings"
 	"time"
 
 	"rein/internal/meter"
@@ -39,4 +41,8 @@ type Exit struct {
 	Code           int
 	Stdout, Stderr string
 	Pos            diag.Pos
+}
+
+func (e Exit) String() string {
+	return strings.TrimSpace(fmt.Sprintf("the command exited with %d\n%s%s", e.Code, e.Stdout, e.Stderr))
 }

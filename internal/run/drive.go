@@ -27,7 +27,7 @@ type Update struct {
 	Ended   []record.Pass // those of them that are more than bookkeeping
 	Began   []Launched
 	Spent   meter.Amount
-	Idle    bool // the run goes on, and only waits
+	Idle    bool                     // the run goes on, and only waits
 	Outages map[string]engine.Outage // that running steps wait out, by their paths
 	Waiting func() []record.Waiting  // valid only during the call
 }

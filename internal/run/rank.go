@@ -9,6 +9,7 @@ import (
 	"rein/internal/provider"
 	"rein/internal/provider/mcpclient"
 	"rein/internal/step/risk"
+	"rein/internal/sys/sandbox"
 )
 
 // rank ranks a folder's files by risk. Git history never stands in for a server
@@ -21,10 +22,21 @@ func (s *Session) rank(ctx context.Context, server *flow.ContextServer, dir stri
 	if err := config.Consent.Intact("context", dir); err != nil {
 		return nil, err
 	}
+	var policy *sandbox.Policy
+	env := s.runner.Env
+	if guard := s.runner.Guard; guard.InTrial() {
+		env, _ = guard.Variables()
+		policy = guard.ForOwnCommand(ctx, s.runner.Trees, dir)
+	}
+	policy, env, done, err := policy.ForCode(env)
+	if err != nil {
+		return nil, err
+	}
+	defer done()
 	text, err := mcpclient.Call{
 		Server: provider.Server{Command: server.Command}, Tool: server.Tool, Timeout: server.Timeout,
 		Arguments: func(mcpclient.Tool) (map[string]any, error) { return server.Arguments, nil },
-		Dir:       dir, Env: s.runner.Env, Mark: s.ID + "/context",
+		Dir:       dir, Env: env, Sandbox: policy, Mark: s.ID + "/context",
 	}.Do(ctx)
 	if err != nil {
 		return nil, err

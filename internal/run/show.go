@@ -21,7 +21,7 @@ type Shown struct {
 	Task   record.Text   `json:"task"`
 	Passes []record.Pass `json:"passes"`
 
-	State *engine.Run `json:"-"`
+	State     *engine.Run        `json:"-"`
 	Model     *flow.Flow         `json:"-"` // the run's own copy
 	Revisions []record.Revision  `json:"-"`
 	Open      func() record.Open `json:"-"`

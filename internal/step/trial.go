@@ -2,16 +2,12 @@ package step
 
 import (
 	"context"
-	"fmt"
 	"io"
-	"slices"
-	"strings"
 
 	"rein/internal/engine"
 	"rein/internal/flow"
 	"rein/internal/git/repo"
 	"rein/internal/provider"
-	"rein/internal/step/confine"
 	"rein/internal/step/gate"
 	"rein/internal/sys/proc"
 	"rein/internal/sys/sandbox"
@@ -41,7 +37,7 @@ func (j *job) playCommand(_ context.Context, command proc.Command) (exitCode int
 // playSuite stands for a suite step that found no test to be broken.
 func (j *job) playSuite(command string) (err error) {
 	if given := j.StandIn.Take(j.position(), ""); given.Code != 0 {
-		return failf(engine.CauseSuite, "%s", describe(given))
+		return failf(engine.CauseSuite, "%s", given)
 	}
 	fields := map[string]any{flow.SuiteCommand: command, flow.SuiteConfig: []string{}, flow.SuiteBroken: []string{}}
 	if j.result.Output.Fields, err = j.Blobs.KeepJSON(fields); err != nil {
@@ -54,28 +50,13 @@ func (j *job) askGate(ctx context.Context, g flow.Gate, subject *gate.Subject) g
 	if !j.hasGiven(g.Name) {
 		return gate.Judge(ctx, g, subject)
 	}
-	given := j.StandIn.Take(j.position(), g.Name)
-	result := gate.Result{Gate: g.Name, Status: gate.Passed, Detail: describe(given)}
-	if given.Code != g.Expect {
-		result.Status = gate.Failed
-	}
-	return result
+	return gate.Given(g, j.StandIn.Take(j.position(), g.Name))
 }
 
-func describe(given flow.Exit) string {
-	return strings.TrimSpace(fmt.Sprintf("the command exited with %d\n%s%s", given.Code, given.Stdout, given.Stderr))
-}
-
-// confineInTrial gives a command of the flow's own what an agent's code would get, and the scratch project to work in.
-// So it can neither change the user's folder nor push with their login.
+// confineInTrial gives the environment and the sandbox of a command of the flow's own.
 func (j *job) confineInTrial(ctx context.Context, folder *repo.Folder) ([]string, *sandbox.Policy, error) {
 	env, err := j.confinedEnvironment(ctx, folder, folder.Dir)
-	policy := j.Guard.Policy(ctx, folder, j.Guard.Allow)
-	policy.Readable = append(policy.Readable, j.Blobs.Dir, j.mediaDir())
-	whole, _ := folder.Whole(ctx)
-	policy = confine.InPlace(policy, whole, false)
-	policy.Sealed = slices.DeleteFunc(policy.Sealed, func(path string) bool { return slices.Contains(folder.GitFolders(), path) })
-	return env, new(policy.Granting(folder.GitFolders()...)), err
+	return env, j.Guard.ForOwnCommand(ctx, folder, j.Blobs.Dir, j.mediaDir()), err
 }
 
 // runInTrial is runProcess for a run step of a trial.

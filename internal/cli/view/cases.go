@@ -41,7 +41,7 @@ func (p *Printer) Case(r eval.CaseResult) {
 func (p *Printer) Tested(report *eval.Report) {
 	var rows [][]styled
 	for _, gap := range report.Unreached {
-		rows = append(rows, []styled{dim(gap.Pos.String()), unstyled(gap.Step + when(gap.Branch != "", ": "+gap.Branch))})
+		rows = append(rows, []styled{dim(gap.String()), unstyled(gap.Step + when(gap.Branch != "", ": "+gap.Branch))})
 	}
 	if len(rows) > 0 {
 		p.heading("No case reaches")

@@ -2,6 +2,7 @@ package cases
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io/fs"
 	"path"
@@ -12,22 +13,34 @@ import (
 	"rein/internal/flow"
 	"rein/internal/format/folder"
 	"rein/internal/text/diag"
+	"rein/internal/text/textfile"
 	"rein/internal/text/yamlnode"
 )
 
 // Weft is what a case of agentweft's says, and one of rein's has no key for.
 type Weft struct {
-	// Path lists the agent steps that are expected, each once for a visit however many calls that takes.
-	Path  []string
-	Exact bool // no other agent step may come between them
+	Path  []WeftPass // nil if the case expects no steps
+	Match string     // strict, unordered, subset or superset
 	// Inbox is the folder of the project that the variables INBOX, LOGS and WATCH name.
 	Inbox string
 	// Rehearsed says that the case leaves its answers to the fake provider.
 	Rehearsed bool
 }
 
+// WeftPass is one go at an agent step, with all of its items.
+type WeftPass struct {
+	Role string
+	How  string // it came out, such as ok; empty takes any
+}
+
+// weftOutcomes are the words for how a pass came out that mean the same in rein.
+var weftOutcomes = []string{"ok", "redo", "gate failed"}
+
+func (p WeftPass) String() string { return strings.TrimSpace(p.Role + " " + p.How) }
+
 const (
 	weftCase      = "case.yaml"
+	weftTask      = "task.md"
 	weftRecording = "recording.json"
 	// weftRetro is a step that agentweft adds to every run, and rein does not.
 	weftRetro = "retro"
@@ -40,7 +53,7 @@ func (s Source) ReadWeft() (*Case, diag.List) {
 	c := &Case{Name: filepath.Base(s.Dir), File: filepath.Join(s.Dir, weftCase), Weft: &Weft{}}
 	c.root = r.parse(weftCase)
 	get := r.keys(c.root, "a case of agentweft's", "task provider place inbox expect")
-	c.Task = r.optional(get("task"))
+	c.Task = r.weftTask(get("task"))
 	r.weftFiles(c, get("place"), get("inbox"))
 
 	c.Replies = folder.ReadReplies(&r.Reader, get("provider").Get("replies"))
@@ -51,6 +64,21 @@ func (s Source) ReadWeft() (*Case, diag.List) {
 	delete(c.Replies, weftRetro)
 	r.weftExpect(c, get("expect"))
 	return c, r.Problems.Sorted()
+}
+
+func (r *reader) weftTask(inline *yamlnode.Node) *string {
+	shown := filepath.Join(r.Dir, weftTask)
+	file, err := textfile.ReadFS(r.FS, weftTask, shown)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return r.optional(inline)
+	case err != nil:
+		r.Problems.Add(diag.Unreadable(diag.Pos{File: shown}, shown, err))
+		return nil
+	case inline != nil:
+		r.Problems.Add(diag.Errorf(inline.KeyPos, "conflicting_keys", "the case has both task and %s", weftTask).WithHint("keep one"))
+	}
+	return &file.Text
 }
 
 func (r *reader) weftFiles(c *Case, place, inbox *yamlnode.Node) {
@@ -116,22 +144,30 @@ func (r *reader) weftExpect(c *Case, n *yamlnode.Node) {
 	}
 	var retros int64
 	if steps := get("steps"); steps != nil {
-		if c.Weft.Exact = true; steps.Is(yamlnode.Map) {
-			part := r.keys(steps, "steps", "match path")
-			steps, c.Weft.Exact = part("path"), cmp.Or(r.Text(part("match")), "strict") == "strict"
-		}
-		c.Weft.Path = []string{}
-		for _, line := range r.Texts(steps) {
-			name, _, _ := strings.Cut(line, " ")
-			if name = weftStep(name); name == weftRetro {
+		part := r.keys(steps, "steps", "match path")
+		c.Weft.Match = cmp.Or(r.Choice(part("match"), []string{"strict", "unordered", "subset", "superset"}), "strict")
+		c.Weft.Path = []WeftPass{}
+		for _, line := range r.Texts(part("path")) {
+			if pass := weftPass(line); pass.Role == weftRetro {
 				retros++
 			} else {
-				c.Weft.Path = append(c.Weft.Path, name)
+				c.Weft.Path = append(c.Weft.Path, pass)
 			}
 		}
-		c.Weft.Path = slices.Compact(c.Weft.Path)
 	}
 	if calls := get("calls"); calls != nil {
 		c.Expect.Calls = new(int64(r.Int(calls, 0)) - retros)
 	}
+}
+
+// weftPass reads a line such as "worker.md ok -> reviewer.md  PASS length". The gates that it names are agentweft's own.
+func weftPass(line string) WeftPass {
+	name, rest, _ := strings.Cut(line, " ")
+	pass := WeftPass{Role: weftStep(name)}
+	for _, how := range weftOutcomes {
+		if strings.HasPrefix(rest+" ", how+" ") {
+			pass.How = how
+		}
+	}
+	return pass
 }

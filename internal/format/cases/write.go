@@ -15,14 +15,21 @@ func Marshal(c *Case) []byte {
 	var paragraphs []string
 	for _, part := range []table{
 		{
-			{"description", nonEmpty(c.Description)}, {"task", optional(c.Task)}, {"inputs", byName(c.Inputs, text)}, {"env", byName(c.Env, text)},
-			{"max_cost", dollars(c.MaxCost)}, {"worktree", wordIf(c.Worktree, "true")}, {"live", wordIf(c.ReplayOnly, "false")},
+			{"description", nonEmpty(c.Description)},
+			{"task", optional(c.Task)},
+			{"inputs", byName(c.Inputs, text)},
+			{"env", byName(c.Env, text)},
+			{"max_cost", dollars(c.MaxCost)},
+			{"worktree", wordIf(c.Worktree, "true")},
+			{"live", wordIf(c.ReplayOnly, "false")},
 		},
 		{
-			{"from", nonEmpty(c.From)}, {"history", some(c.History, commitOf)},
-			{"files", byName(c.Files.Writes, text)}, {"edits", editsOf(c.Edits).orNil()},
+			{"from", nonEmpty(c.From)},
+			{"history", some(c.History, commitOf)},
+			{"files", byName(c.Files.Writes, text)},
+			{"edits", editsOf(c.Edits).orNil()},
 		},
-		{{"replies", byName(c.Replies, oneOrMore(replyOf))}},
+		{{"replies", inOrder(c.Expect.Steps, byName(c.Replies, oneOrMore(replyOf)))}},
 		{{"decisions", byName(c.Decisions, oneOrMore(decisionOf))}},
 		{{"commands", byName(c.Commands, oneOrMore(exitOf))}},
 		{{"expect", expectOf(c.Expect)}},
@@ -34,14 +41,29 @@ func Marshal(c *Case) []byte {
 	return []byte(strings.Join(paragraphs, "\n"))
 }
 
+// inOrder sorts a table by when its keys first come among some steps, so that it reads as the run went.
+func inOrder(steps []string, byStep value) value {
+	rows, _ := byStep.(table)
+	rank := map[string]int{}
+	for i, step := range slices.Backward(steps) {
+		path, _, _ := strings.Cut(step, ": ")
+		rank[path] = i
+	}
+	slices.SortStableFunc(rows, func(a, b row) int { return rank[a.key] - rank[b.key] })
+	return byStep
+}
+
 func commitOf(c Commit) value {
 	return table{{"message", text(c.Message)}, {"tag", nonEmpty(c.Tag)}, {"files", byName(c.Files.Writes, text)}}
 }
 
 func editsOf(e flow.Edits) table {
 	return table{
-		{"deletes", some(e.Deletes, text)}, {"writes", byName(e.Writes, text)}, {"binary", byName(e.Binary, base64Of)},
-		{"patch", nonEmpty(e.Patch)}, {"executable", some(e.Executable, text)},
+		{"deletes", some(e.Deletes, text)},
+		{"writes", byName(e.Writes, text)},
+		{"binary", byName(e.Binary, base64Of)},
+		{"patch", nonEmpty(e.Patch)},
+		{"executable", some(e.Executable, text)},
 	}
 }
 
@@ -56,8 +78,11 @@ func base64Of(data []byte) value {
 
 func replyOf(r flow.Reply) value {
 	rest := append(editsOf(r.Edits), table{
-		{"error", nonEmpty(r.Error)}, {"model", nonEmpty(r.Model)}, {"usage", usageOf(r.Usage)},
-		{"delay", wordIf(r.Delay > 0, r.Delay.String())}, {"prompt", nonEmpty(r.Prompt)},
+		{"error", nonEmpty(r.Error)},
+		{"model", nonEmpty(r.Model)},
+		{"usage", usageOf(r.Usage)},
+		{"delay", wordIf(r.Delay > 0, r.Delay.String())},
+		{"prompt", nonEmpty(r.Prompt)},
 	}...)
 	if rest.orNil() == nil {
 		return text(r.Say)

@@ -22,11 +22,13 @@ type (
 	word   string // is written as it is
 	scalar string
 	list   []value
-	table  []struct {
-		key   string
-		value value // nil leaves the key out
-	}
+	table  []row
 )
+
+type row struct {
+	key   string
+	value value // nil leaves the key out
+}
 
 func (w word) yaml(string) string { return " " + string(w) + "\n" }
 
@@ -127,7 +129,7 @@ func dollars(m meter.Money) value { return wordIf(m > 0, m.Decimal()) }
 func byName[T any](all map[string]T, write func(T) value) value {
 	var t table
 	for _, name := range slices.Sorted(maps.Keys(all)) {
-		t = append(t, table{{name, write(all[name])}}...)
+		t = append(t, row{name, write(all[name])})
 	}
 	return t.orNil()
 }

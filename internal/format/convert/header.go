@@ -1,8 +1,8 @@
 package convert
 
 import (
-	"encoding/base64"
 	"cmp"
+	"encoding/base64"
 	"fmt"
 	"maps"
 	"slices"
@@ -202,7 +202,7 @@ func provider(p *flow.Provider) *yaml.Node {
 	b.set("billing", text(p.Billing))
 	b.set("price", price(p.Price))
 	b.set("vendor", text(p.Vendor))
-	b.set("env", byName(p.Env, func(value string) *yaml.Node { return text(value) }))
+	b.set("env", byName(p.Env, text))
 	b.set("state", texts(p.State))
 	b.set("server", text(p.Server))
 	b.set("tool", text(p.Tool))

@@ -18,6 +18,7 @@ import (
 
 	"rein/internal/provider"
 	"rein/internal/sys/awake"
+	"rein/internal/sys/sandbox"
 )
 
 // longestMessage bounds what is held in memory of one message from a server.
@@ -33,10 +34,11 @@ type Call struct {
 	// Progress takes the server's progress messages and its stderr, one at a time. It may be nil.
 	Progress func(text string)
 
-	// Dir, Env and Mark apply only to a server that is started as a child process.
-	Dir  string
-	Env  []string // Server.Env is added to this
-	Mark string
+	// These apply only to a server that is started as a child process.
+	Dir     string
+	Env     []string // Server.Env is added to this
+	Mark    string
+	Sandbox *sandbox.Policy
 }
 
 // Error is a call that failed.

@@ -48,6 +48,7 @@ func (c Call) start(ctx context.Context, said *progressWriter) *child {
 	go func() {
 		s.code, s.err = proc.Run(ctx, proc.Command{
 			Argv: c.Server.Command, Dir: c.Dir, Env: env, Stdin: stdin, Stdout: unfailing{stdout}, Stderr: s.aside, Mark: c.Mark,
+			Sandbox: c.Sandbox,
 		})
 		close(s.ended)
 		stdin.Close()

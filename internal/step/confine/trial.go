@@ -23,6 +23,17 @@ type Trial struct {
 // InTrial reports whether the flow's own commands are to be confined too.
 func (g *Guard) InTrial() bool { return g.Trial != nil }
 
+// ForOwnCommand is the policy of a flow's own command in a trial. It has what an agent's code would, and the scratch
+// project to work in, so it can neither change the user's folder nor push with their login.
+func (g *Guard) ForOwnCommand(ctx context.Context, folder *repo.Folder, readable ...string) *sandbox.Policy {
+	policy := g.Policy(ctx, folder, g.Allow)
+	policy.Readable = append(policy.Readable, readable...)
+	whole, _ := folder.Whole(ctx)
+	policy = InPlace(policy, whole, false)
+	policy.Sealed = slices.DeleteFunc(policy.Sealed, func(path string) bool { return slices.Contains(folder.GitFolders(), path) })
+	return new(policy.Granting(folder.GitFolders()...))
+}
+
 func (t *Trial) protect(ctx context.Context, policy *sandbox.Policy) {
 	t.once.Do(func() {
 		t.hidden = []string{t.Home}
@@ -35,6 +46,9 @@ func (t *Trial) protect(ctx context.Context, policy *sandbox.Policy) {
 		}
 	})
 	policy.Hidden = append(policy.Hidden, t.hidden...)
+	policy.Writable = slices.DeleteFunc(slices.Clone(policy.Writable), func(allowed string) bool {
+		return slices.ContainsFunc(t.sealed, func(dir string) bool { return paths.Holds(dir, allowed) })
+	})
 	for _, dir := range t.sealed { // To seal a folder inside a hidden one would open it.
 		if !slices.ContainsFunc(policy.Hidden, func(hidden string) bool { return paths.Holds(hidden, dir) }) {
 			policy.Sealed = append(policy.Sealed, dir)

@@ -84,6 +84,14 @@ func Judge(ctx context.Context, g flow.Gate, s *Subject) Result {
 	return Result{Gate: g.Name, Status: Broken, Detail: err.Error()}
 }
 
+// Given is the judgement of a gate whose command is not run, since a case says how it ends.
+func Given(g flow.Gate, exit flow.Exit) Result {
+	if exit.Code != g.Expect {
+		return Result{Gate: g.Name, Status: Failed, Detail: exit.String()}
+	}
+	return Result{Gate: g.Name, Status: Passed, Detail: exit.String()}
+}
+
 // judges has an entry for each gate of the language's catalog.
 var judges = map[string]judge{
 	flow.LengthGate:   ofText(length),

@@ -29,7 +29,7 @@ type Options struct {
 	ModelFor map[string]string       // from ParseModelFor
 	CacheDir string                  // each provider gets a folder under it
 	StartDir string
-	Asked func(provider.Rehearsal) error // as in provider.Config
+	Asked    func(provider.Rehearsal) error // as in provider.Config
 }
 
 // Choice is who answers a step.

@@ -233,7 +233,7 @@ func TestAKilledComparisonPaysForNothingTwice(t *testing.T) {
 			t.Fatalf("after %s events: %s", events, output)
 		}
 	}
-	before, err := r.Service.Show(t.Context(), "last")
+	before, err := r.Show(t.Context(), "last")
 	if err != nil || before.Done != 1 {
 		t.Fatalf("%+v, %v", before, err)
 	}

@@ -135,11 +135,8 @@ func (d *driver) drive(ctx context.Context) error {
 	// While one contender can finish nothing, the others' trials would be paid for and not counted.
 	const mostStalls = 2
 	stalls := map[string]int{}
-	for i := range d.Trials {
+	for i := 0; i < len(d.Trials) && ctx.Err() == nil && !d.AtCap; i++ {
 		t := &d.Trials[i]
-		if ctx.Err() != nil || d.AtCap {
-			break
-		}
 		if t.judged() {
 			continue
 		}

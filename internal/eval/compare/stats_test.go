@@ -36,6 +36,20 @@ func TestIntervalsAreWilsonsOnWhatTheSampleIsWorth(t *testing.T) {
 	}
 }
 
+// sample tries k cases five times each. Each case has one of the rates.
+func sample(random *rand.Rand, k int, rates []float64) []tally {
+	cases := repeated(k, tally{0, 5})
+	for i := range cases {
+		rate := rates[random.IntN(len(rates))]
+		for range cases[i].trials {
+			if random.Float64() < rate {
+				cases[i].passes++
+			}
+		}
+	}
+	return cases
+}
+
 func TestIntervalsHoldTheTrueRateThoughCasesDiffer(t *testing.T) {
 	t.Parallel()
 	const samples = 2000
@@ -48,16 +62,7 @@ func TestIntervalsHoldTheTrueRateThoughCasesDiffer(t *testing.T) {
 		for _, k := range []int{4, 12} {
 			held := 0
 			for range samples {
-				cases := repeated(k, tally{0, 5})
-				for i := range cases {
-					rate := rates[random.IntN(len(rates))]
-					for range cases[i].trials {
-						if random.Float64() < rate {
-							cases[i].passes++
-						}
-					}
-				}
-				if low, high := interval(cases); low <= truth && truth <= high {
+				if low, high := interval(sample(random, k, rates)); low <= truth && truth <= high {
 					held++
 				}
 			}

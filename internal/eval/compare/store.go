@@ -94,7 +94,9 @@ func (s *Service) path(elem ...string) string {
 	return filepath.Join(paths.Resolve(s.Runs.Home), "comparisons", filepath.Join(elem...))
 }
 
-func (s *Service) trialDir(id string, trial int) string { return s.path(id, "trials", strconv.Itoa(trial+1)) }
+func (s *Service) trialDir(id string, trial int) string {
+	return s.path(id, "trials", strconv.Itoa(trial+1))
+}
 
 func (s *Service) write(id, name string, value any) error {
 	return atomicfile.Replace(s.path(id, name), atomicfile.Options{Private: true}, func(w io.Writer) error {
@@ -126,14 +128,16 @@ func (s *Service) load(id string) (*stored, error) {
 		return nil, fmt.Errorf("comparison %s was stored by a later rein; upgrade to open it", id)
 	case err != nil:
 		return nil, err
-	case c.Version != version || c.ID != id || len(c.Trials) == 0 || !slices.EqualFunc(c.Trials, c.Plan.trials(), sameTrial):
+	case c.Version != version || c.ID != id || len(c.Trials) == 0 || !slices.EqualFunc(c.Trials, c.trials(), sameTrial):
 		return nil, fmt.Errorf("%s is damaged: its trials are not those of its plan", s.path(id, recordFile))
 	default:
 		return c, nil
 	}
 }
 
-func sameTrial(a, b Trial) bool { return a.Contender == b.Contender && a.Case == b.Case && a.Round == b.Round }
+func sameTrial(a, b Trial) bool {
+	return a.Contender == b.Contender && a.Case == b.Case && a.Round == b.Round
+}
 
 // ids lists the comparisons, newest first.
 func (s *Service) ids() (ids []string) {

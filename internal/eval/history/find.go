@@ -96,7 +96,9 @@ func (r *Repository) Find(ctx context.Context, n int, testing func(Commit)) (_ *
 	return found, ctx.Err()
 }
 
-func (s *Search) note(format string, args ...any) { s.Notes = append(s.Notes, fmt.Sprintf(format, args...)) }
+func (s *Search) note(format string, args ...any) {
+	s.Notes = append(s.Notes, fmt.Sprintf(format, args...))
+}
 
 func (s *Search) drop(c Commit, v verdict) {
 	i := slices.IndexFunc(s.Dropped, func(d Dropped) bool { return d.Why == v.Why })

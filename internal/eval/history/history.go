@@ -29,10 +29,10 @@ import (
 type Repository struct {
 	Dir string // the work folder
 
-	runs   *run.Service
-	top    *repo.Folder
-	prefix string // the way from top to Dir
-	config *settings.Settings
+	runs    *run.Service
+	top     *repo.Folder
+	prefix  string // the way from top to Dir
+	config  *settings.Settings
 	secrets *secret.Redactor
 
 	stage   stage

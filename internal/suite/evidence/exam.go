@@ -104,7 +104,9 @@ func (t *trial) setExam(ctx context.Context) (*Exam, error) {
 	if exam.Fixed = filter(filter(exam.Fixed, greenAgain.passes), redAgain.lacks(green)); len(exam.Fixed) == 0 {
 		return nil, ErrFlaky
 	}
-	exam.Kept = filter(passing, func(test suite.Test) bool { return red.passes(test) && redAgain.passes(test) && greenAgain.passes(test) })
+	exam.Kept = filter(passing, func(test suite.Test) bool {
+		return red.passes(test) && redAgain.passes(test) && greenAgain.passes(test)
+	})
 	// An old test is absent where a new one beside it does not build. It is what was fixed only if nothing else is.
 	isOld := func(test suite.Test) bool { return before.passes(test) && red.statusOf(test) == absent }
 	if old := filter(exam.Fixed, isOld); len(old) < len(exam.Fixed) {
@@ -116,7 +118,9 @@ func (t *trial) setExam(ctx context.Context) (*Exam, error) {
 // lacks reports whether a test that passes in green fails here, or has been kept from running by a failure that green has not.
 func (r *results) lacks(green *results) func(suite.Test) bool {
 	isBroken := slices.ContainsFunc(r.failures(), func(test suite.Test) bool { return !green.statusOf(test).IsFailure() })
-	return func(test suite.Test) bool { return r.statusOf(test).IsFailure() || r.statusOf(test) == absent && isBroken }
+	return func(test suite.Test) bool {
+		return r.statusOf(test).IsFailure() || r.statusOf(test) == absent && isBroken
+	}
 }
 
 // underExam is some work's code with the solution's tests and their configuration, and none of its own. It also gets

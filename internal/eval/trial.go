@@ -132,12 +132,18 @@ func cutShort(shown *run.Shown) bool {
 	}
 }
 
-// turnedAway reports whether a provider failed a step before any answer was paid for, as for a bad key or model name.
+// turnedAway reports whether a provider failed the run without having reported any usage, as for a bad key or model name.
 func turnedAway(shown *run.Shown) bool {
 	cause := *shown.Cause
-	return (cause == engine.CauseProvider || cause == engine.CauseNoAnswer) && slices.ContainsFunc(shown.Steps, func(s record.Step) bool {
-		return s.Kind == flow.KindAgent && s.Cause == cause && s.USD == 0
-	})
+	if cause != engine.CauseProvider && cause != engine.CauseNoAnswer {
+		return false
+	}
+	for _, p := range slices.Backward(shown.Passes) {
+		if p.Kind == flow.KindAgent && p.Cause != nil && *p.Cause == cause {
+			return p.Tokens == nil || !p.Tokens.Counted
+		}
+	}
+	return false
 }
 
 // busy is the time in which at least one pass was going on.

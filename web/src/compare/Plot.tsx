@@ -45,9 +45,11 @@ export function Plot({ scores }: { scores: Score[] }) {
   const points: { score: Score; index: number; place: number; x: number; y: number }[] = [];
   for (const [index, score] of scores.entries()) {
     const place = x(meanCost(score));
-    let aside = place;
-    while (points.some((other) => Math.abs(other.x - aside) < 2 * radius)) aside += place > width / 2 ? -4 : 4;
-    points.push({ score, index, place, x: aside, y: y(score.passes / score.trials) });
+    const point = { score, index, place, x: place, y: y(score.passes / score.trials) };
+    const covers = (other: typeof point) =>
+      Math.abs(other.x - point.x) < 4 || Math.hypot(other.x - point.x, other.y - point.y) < 2 * radius;
+    while (points.some(covers)) point.x += place > width / 2 ? -4 : 4;
+    points.push(point);
   }
   return (
     <div ref={ref} className="comparison-plot">

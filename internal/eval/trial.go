@@ -140,7 +140,7 @@ func turnedAway(shown *run.Shown) bool {
 	}
 	for _, p := range slices.Backward(shown.Passes) {
 		if p.Kind == flow.KindAgent && p.Cause != nil && *p.Cause == cause {
-			return p.Tokens == nil || !p.Tokens.Counted
+			return p.Tokens == nil || !p.Tokens.Counted || p.Tokens.Input+p.Tokens.Output == 0
 		}
 	}
 	return false

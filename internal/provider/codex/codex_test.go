@@ -90,6 +90,8 @@ func loggedIn(t *testing.T, server *modeltest.Server) *providertest.Rig {
 
 func TestALoginOutlastsOutages(t *testing.T) { providertest.CheckOutages(t, loggedIn) }
 
+func TestALoginPaysForALostCall(t *testing.T) { providertest.CheckStoppedInACall(t, loggedIn) }
+
 func TestALoginIsWatched(t *testing.T) {
 	t.Parallel()
 	loggedIn(t, modeltest.Choose(t, providertest.Looping)).CheckWatched()
@@ -111,6 +113,7 @@ func TestCapturedStreams(t *testing.T) {
 	calls := func(n int64) meter.Usage {
 		return meter.Usage{Input: 1000 * n, CacheWrite: 200 * n, CacheRead: 3000 * n, Output: 50 * n}
 	}
+	lost := meter.Usage{Input: 1050 + 2000, CacheRead: 3200} // the conversation and a tool's result, for the call that it died in
 	const earlier = `{"session":"s","total":{"input":1000,"cache_read":3000,"cache_write":200,"output":50}}`
 	const killed = `id=$(sed -n '1s/.*"thread_id":"\([^"]*\)".*/\1/p' "$CAPTURE"); day=~/.codex/sessions/2026/12/25; mkdir -p $day
 cp "$CAPTURE" $day/rollout-1-$id.jsonl; echo '{"type":"thread.started","thread_id":"'$id'"}'; exit 137`
@@ -121,7 +124,7 @@ cp "$CAPTURE" $day/rollout-1-$id.jsonl; echo '{"type":"thread.started","thread_i
 	}{
 		{name: "workspace-write", usage: calls(6)},
 		{name: "resumed", from: earlier, usage: calls(2)},
-		{name: "rollout-usage", first: killed, usage: calls(2), fault: provider.Transient},
+		{name: "rollout-usage", first: killed, usage: calls(2).Plus(lost), fault: provider.Transient},
 		{name: "401-retries", fault: provider.Fatal},
 		{name: "context-overflow", fault: provider.Fatal},
 	} {

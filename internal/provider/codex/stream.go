@@ -131,6 +131,9 @@ func (s *stream) End(agent.Exit) map[string]meter.Usage {
 	if s.seen != (meter.Usage{}) { // Until then the file may have only the turns of the conversation that it continues.
 		s.model = cmp.Or(s.called, s.model)
 	}
+	if s.Reached != nil && s.total == nil && s.failure == "" && len(s.running) == 0 { // It was waiting for its model.
+		s.Watch.Lost()
+	}
 	before := cmp.Or(s.From, &agent.Conversation{})
 	total := before.Total.Plus(s.seen)
 	if s.total != nil {

@@ -70,6 +70,11 @@ func TestAResellerIsWatched(t *testing.T) {
 	resold(t, modeltest.Choose(t, providertest.Looping)).CheckWatched()
 }
 
+func TestAResellerPaysForALostCall(t *testing.T) {
+	testkit.Long(t)
+	providertest.CheckStoppedInACall(t, resold)
+}
+
 func TestAResellerContinuesInOtherFolders(t *testing.T) {
 	testkit.Long(t)
 	t.Parallel()

@@ -23,6 +23,7 @@ type stream struct {
 	pending map[string]string // what each tool call with no result yet is about
 	answer  []string          // what the model has said since its last tool call
 	trouble string            // why gemini gave up, though its result may say success
+	started bool
 	result  *event
 }
 
@@ -46,6 +47,8 @@ func (s *stream) Read(line []byte) {
 	var e event
 	_ = json.Unmarshal(line, &e) // as much as has the expected types
 	switch e.Type {
+	case "init":
+		s.started = true
 	case "message":
 		if e.Role == "assistant" {
 			s.answer = append(s.answer, e.Content)
@@ -68,7 +71,7 @@ func (s *stream) Read(line []byte) {
 		s.result = &e
 		s.Process.Finished()
 	default:
-		s.Ignore(e.Type, "init")
+		s.Ignore(e.Type)
 	}
 }
 
@@ -79,7 +82,11 @@ func (s *stream) endLine() {
 }
 
 // End counts by the models that answered, which may not be the one asked for.
-func (s *stream) End(agent.Exit) map[string]meter.Usage {
+func (s *stream) End(exit agent.Exit) map[string]meter.Usage {
+	cutOff := s.result == nil || exit.Stopped != nil && s.result.Status != "success"
+	if s.started && cutOff && len(s.pending) == 0 { // It was waiting for its model.
+		s.Watch.Lost()
+	}
 	totals, most := map[string]meter.Usage{}, int64(0)
 	for model, u := range cmp.Or(s.result, &event{}).Stats.Models {
 		totals[model] = meter.Usage{Input: u.Input - u.Cached, CacheRead: u.Cached, Output: u.Total - u.Input}

@@ -219,6 +219,21 @@ func (r *Rig) CheckWatched() {
 	}
 }
 
+// CheckStoppedInACall holds a program that has a login to paying for a call whose usage it never learns.
+func CheckStoppedInACall(t *testing.T, loggedIn func(*testing.T, *modeltest.Server) *Rig) {
+	t.Parallel()
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	rig := loggedIn(t, modeltest.Choose(t, func(modeltest.Request) modeltest.Reply {
+		time.AfterFunc(time.Second, cancel) // By then the program has said that it began.
+		return modeltest.Reply{Text: "half", Stall: true}
+	}))
+	got := rig.AskIn(ctx, provider.Request{})
+	if spent := rig.Account.Spent(); !errors.Is(got.Err, context.Canceled) || !spent.Estimated || spent.Usage.Prompt() < int64(len(rig.Last().Body)/8) {
+		t.Errorf("got %v, and charged %+v for %d bytes", got.Err, spent, len(rig.Last().Body))
+	}
+}
+
 // CheckOutages holds a program that has a login to one conversation, through a stalled stream and an overload that
 // outlasts its own retries.
 func CheckOutages(t *testing.T, loggedIn func(*testing.T, *modeltest.Server) *Rig) {

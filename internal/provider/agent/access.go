@@ -2,7 +2,6 @@ package agent
 
 import (
 	"cmp"
-	"path/filepath"
 	"slices"
 	"strings"
 	"unicode"
@@ -65,21 +64,14 @@ var (
 
 const bearerKey = "ANTHROPIC_AUTH_TOKEN"
 
-// What a program needs of the user's credentials where rein's gateway cannot call the model for it.
-var (
-	loginVariables    = []string{"CLAUDE_CODE_OAUTH_TOKEN", "OPENCODE_AUTH_CONTENT"}
-	resellerVariables = []string{
-		"AWS_*", "AZURE_*", "GOOGLE_*", "GCLOUD_*", "CLOUDSDK_*", "CLOUD_ML_REGION", "VERTEX_*", "ANTHROPIC_*", "CLAUDE_CODE_*",
-	}
-)
+// resellerVariables are what a program needs of the user's credentials where rein's gateway cannot call the model for it.
+var resellerVariables = []string{
+	"AWS_*", "AZURE_*", "GOOGLE_*", "GCLOUD_*", "CLOUDSDK_*", "CLOUD_ML_REGION", "VERTEX_*", "ANTHROPIC_*", "CLAUDE_CODE_*",
+}
 
 // credentials lists the user's files that the program needs for the same reason.
 func (a Access) credentials(env Env) []string {
 	files := certificateFiles(env)
-	if a.Vendor != nil {
-		return files
-	}
-	files = append(files, filepath.Join(env.Get("HOME"), ".claude.json"))
 	if slices.Contains(a.Needs, "AWS_*") {
 		for _, name := range []string{"GOOGLE_APPLICATION_CREDENTIALS", "AWS_SHARED_CREDENTIALS_FILE", "AWS_CONFIG_FILE", "AWS_WEB_IDENTITY_TOKEN_FILE"} {
 			files = append(files, env.Get(name))
@@ -92,7 +84,7 @@ func (a Access) credentials(env Env) []string {
 // Through returns the access of a program that calls the named vendor with a key or a login of its own.
 func Through(vendor, billing string) Access {
 	name := strings.ToUpper(strings.ReplaceAll(vendor, "-", "_"))
-	needs := append([]string{name + "_*", "OPENCODE_*"}, loginVariables...)
+	needs := []string{name + "_*", "OPENCODE_*"}
 	if strings.Contains(name, "BEDROCK") || strings.Contains(name, "VERTEX") || strings.Contains(name, "AZURE") {
 		needs = append(needs, resellerVariables...)
 	}
@@ -127,7 +119,7 @@ func (v Vendor) Access(config provider.Config) (Access, error) {
 	case wanted == API && a.KeyOrigin == "":
 		return Access{}, provider.Errorf(provider.Fatal, "billing is api, but there is no key; set %s in the environment or in .env", strings.Join(v.Keys, " or "))
 	case WantsLogin(config) || a.KeyOrigin == "":
-		return Access{Kind: Subscription, URL: a.URL, Needs: loginVariables}, nil
+		return Access{Kind: Subscription, URL: a.URL}, nil
 	case reseller != "":
 		a.kept, a.Needs = resold, resellerVariables
 		return a, nil

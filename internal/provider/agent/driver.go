@@ -102,7 +102,7 @@ func (d *driven) invocation(ctx context.Context, request *provider.Request, repl
 		return nil, err
 	}
 	reply.Hold, l.Env = l.Access.hold(), l.Access.onNetwork(l.Access.apply(request), d.config, d.driver.Headers)
-	if l.Access.Kind == Subscription { // The login may be in a .env.
+	if l.Access.Kind == Subscription { // It gets its own login, which may be in a .env, and no other program's.
 		l.Env = l.Env.Inherit(d.config, d.driver.Login.Token)
 	}
 	l.Model = d.driver.Model(l) // The program is not left to choose, since its next version would choose another.

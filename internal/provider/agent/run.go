@@ -167,7 +167,7 @@ func (l *Invocation) fence(ctx context.Context) error {
 	if plan.Layer != "" {
 		l.Reply.EnforcedBy = []string{l.Name + " " + string(plan.Layer)}
 	}
-	plan.Fence.Reads = l.Access.credentials(l.Env)
+	plan.Fence.Reads = slices.Concat(plan.Fence.Reads, l.Access.credentials(l.Env))
 	if l.Process.Confine(l.Request, l.Private, plan.Fence) {
 		l.Reply.EnforcedBy = append(l.Reply.EnforcedBy, sandbox.System())
 	}

@@ -30,9 +30,13 @@ func (u *user) launch(ctx context.Context, l *agent.Invocation) error {
 	if err != nil {
 		return err
 	}
+	fence := agent.Fence{State: []string{state}}
+	if l.Gateway == nil { // A Console account's key is there.
+		fence.Reads = []string{l.Env.Folder("", ".claude.json")}
+	}
 	return l.Run(ctx, agent.Plan{
 		Model: l.Model, Tokens: tokens, Stdin: stdin(l.Prompt), Session: session,
-		Fence: agent.Fence{State: []string{state}}, Layer: agent.Permissions, Searches: true, OutputLimit: outputLimit,
+		Fence: fence, Layer: agent.Permissions, Searches: true, OutputLimit: outputLimit,
 		Interrupt: true, // it then ends its tools and reports its cost
 	}, &stream{Invocation: l, user: u, charged: map[string]bool{}, pending: map[string]string{}})
 }

@@ -74,3 +74,17 @@ func TestALoginInTheKeyringIsLookedForThere(t *testing.T) {
 	deny := provider.Project{Deny: []string{`prefix_rule(pattern = ["rm"], decision = "forbidden")`}}
 	rig.Fail(provider.Request{Project: deny}, provider.Fatal, "deny rules", `= "file"`)
 }
+
+func TestALoginIsGivenNoOtherProgramsToken(t *testing.T) {
+	t.Parallel()
+	rig := loggedIn(t, modeltest.Choose(t, func(r modeltest.Request) modeltest.Reply {
+		if r.Index > 0 {
+			return modeltest.Say("done")
+		}
+		return modeltest.Shell(r, "env > env")
+	}))
+	rig.Succeed(provider.Request{Withheld: []string{"CLAUDE_CODE_OAUTH_TOKEN=theirs", "OPENCODE_AUTH_CONTENT=theirs"}})
+	if env := testkit.Read(t, rig.Dir, "env"); strings.Contains(env, "theirs") {
+		t.Errorf("a command saw\n%s", env)
+	}
+}

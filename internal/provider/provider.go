@@ -75,6 +75,7 @@ type Capabilities struct {
 	Temperature bool              // it takes a temperature
 	Efforts     []string          // the efforts that it takes
 	Tiers       map[string]string // the default model of each tier
+	Reads       []string          // the names under which it reads a project's settings for itself, as in .gemini
 }
 
 // Hold is how a provider is kept to its allowance.
@@ -138,7 +139,11 @@ type Project struct {
 	Deny    []string
 	Hooks   map[string][]json.RawMessage // the groups of each event
 	Servers map[string]Server
+	Files   []File // that a program may read for itself
 }
+
+// File is a project's file as the user has trusted it.
+type File struct{ Path, Digest string }
 
 // Message is one turn of a conversation.
 type Message struct {

@@ -11,16 +11,24 @@ import (
 	"rein/internal/settings/trust"
 )
 
-// extra is a hook or an MCP server of the project's, with the user's answer to it.
+// extra is a hook, an MCP server or a file of the project's, with the user's answer to it.
 type extra struct {
 	agentconfig.Extra
 	request trust.Request
 }
 
 // readAgentConfigs reads the project's files for these agent programs. Their deny rules join those that
-// the run began with, so that no step can lift one by editing a file.
-func (s *Prepared) readAgentConfigs(programs []string) {
+// the run began with, so that no step can lift one by editing a file. reads is from Roster.Reads.
+func (s *Prepared) readAgentConfigs(programs, reads []string) {
 	s.extras = map[string][]extra{}
+	ask := func(program, effect string, e agentconfig.Extra) trust.Request {
+		request := s.Settings.Consent.Ask(trust.Request{Pos: e.Pos, What: e.What(program), Effect: effect, Value: e.Written, Content: e.Digest, Commands: e.Commands})
+		s.extras[program] = append(s.extras[program], extra{e, request})
+		return request
+	}
+	for _, file := range agentconfig.Files(s.project(), reads) {
+		s.wait(ask("acp", trust.Configures, file))
+	}
 	for _, program := range programs {
 		config := agentconfig.Read(program, s.project(), s.Settings.Env)
 		s.Problems.Add(config.Problems...)
@@ -36,12 +44,7 @@ func (s *Prepared) readAgentConfigs(programs []string) {
 			continue
 		}
 		for _, e := range config.Extras {
-			what := program + "'s hook " + e.Name
-			if e.Server != nil {
-				what = program + "'s MCP server " + e.Name
-			}
-			request := trust.Request{Pos: e.Pos, What: what, Effect: trust.Extends, Value: e.Written, Commands: e.Commands}
-			s.extras[program] = append(s.extras[program], extra{e, s.Settings.Consent.Ask(request)})
+			ask(program, trust.Extends, e)
 		}
 	}
 }
@@ -75,6 +78,9 @@ func (s *Session) equipAgents() {
 				waiting = append(waiting, e.request.What)
 			}
 		}
+	}
+	if tiers := prepared.Roster.Unmapped(prepared.Model); len(tiers) > 0 {
+		s.Notice.Remark("acp has no model for %s, so its program chooses one; name one under `tiers` in rein.yaml, or give the provider a `vendor`", strings.Join(tiers, " or "))
 	}
 	if len(waiting) > 0 {
 		s.Notice.Remark("left out until `%s` allows it: %s", prepared.TrustCommand(), strings.Join(waiting, ", "))

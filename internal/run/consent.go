@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"rein/internal/provider/agentconfig"
+	"rein/internal/settings"
 	"rein/internal/settings/trust"
 	"rein/internal/sys/environ"
 	"rein/internal/sys/paths"
@@ -80,7 +81,8 @@ func (svc *Service) onRecord() *Service {
 func (svc *Service) requests(t Trust, dir string) ([]trust.Request, diag.List, error) {
 	here := &Prepared{Options: Options{StartDir: svc.StartDir, Workdir: dir, NoProject: svc.NoProject}}
 	here.Settings, here.Problems = svc.SettingsOf(here.Options)
-	here.readAgentConfigs(agentconfig.Programs())
+	allowed, _ := settings.Load(here.settingsFrom(append(slices.Clip(svc.Environ), trust.Variable+"=1"))) // for the providers that a yes would add
+	here.readAgentConfigs(agentconfig.Programs(), svc.RosterOf(allowed, "").Reads(nil))
 	requests := here.Settings.Consent.Asked()
 	for _, name := range t.Flows {
 		s, err := svc.Prepare(svc.Finder(), name, Choices{Workdir: t.Workdir})

@@ -145,7 +145,7 @@ func (svc *Service) configure(s *Prepared) {
 	s.Untrusted = slices.Clone(s.Settings.Untrusted)
 	used := s.Roster.Kinds(s.Model)
 	s.askForAddresses(used)
-	s.readAgentConfigs(used)
+	s.readAgentConfigs(used, s.Roster.Reads(s.Model))
 }
 
 // passEnv lists the variables that the settings and the flow pass on to agents, from a .env too.

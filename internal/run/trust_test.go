@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"rein/internal/engine"
 	"rein/internal/run"
 	"rein/internal/run/runtest"
 	"rein/internal/testkit"
@@ -73,5 +74,32 @@ func TestAVariableThatOpensAFolderWaitsForTrust(t *testing.T) {
 		if invalid, is := errors.AsType[*run.Invalid](err); (is && invalid.OnlyUntrusted()) != waits {
 			t.Errorf("%s gave %v", name, err)
 		}
+	}
+}
+
+func TestAnACPProgramsOwnSettingsWaitForTrust(t *testing.T) {
+	t.Parallel()
+	p := runtest.New(t, "steps: [{ask: Hello., model: high}]", map[string]string{
+		"rein.yaml": "providers: {mine: {provider: acp, command: [sh, -c, exit]}}", "hook.sh": "echo one",
+		".gemini/settings.json": `{"hooks": {"SessionStart": [{"hooks": [{"command": "sh hook.sh"}]}]}}`,
+	}, "REIN_TRUST=")
+	start := run.Start{Flow: "f", Choices: run.Choices{Provider: "mine"}}
+	if _, err := p.Trust(run.Trust{}); err != nil { // One yes covers the provider, and what its program reads.
+		t.Fatal(err)
+	}
+	session, err := p.Start(t.Context(), start)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if remarks := strings.Join(session.Notice.Remarks, "\n"); !strings.Contains(remarks, "acp has no model for high") {
+		t.Errorf("the run says %q", remarks)
+	}
+	if outcome := p.Drive(engine.RunFailed, session, nil); !strings.Contains(outcome.Message, "greeting") {
+		t.Errorf("the program was not started: %s", outcome.Message)
+	}
+	p.Write(map[string]string{"hook.sh": "echo two"})
+	_, err = p.PrepareStart(&start)
+	if invalid, is := errors.AsType[*run.Invalid](err); !is || !invalid.OnlyUntrusted() || !strings.Contains(err.Error(), ".gemini/settings.json") {
+		t.Errorf("after a change: %v", err)
 	}
 }

@@ -8,11 +8,13 @@ import (
 	"cmp"
 	"context"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"rein/internal/flow"
 	"rein/internal/provider"
 	"rein/internal/provider/agent"
+	"rein/internal/provider/agentconfig"
 	"rein/internal/text/diag"
 )
 
@@ -29,7 +31,7 @@ func New(config provider.Config) provider.Provider {
 		Program: agent.Program{Name: programName(config.Command), Install: "install it"},
 		Access:  access, Launch: launch, Probe: probe,
 		Model:        func(l *agent.Invocation) string { return cmp.Or(l.Model, tiers()["mid"]) },
-		Capabilities: provider.Capabilities{Tools: true, Continues: true, MCP: true, Tiers: tiers()},
+		Capabilities: provider.Capabilities{Tools: true, Continues: true, MCP: true, Tiers: tiers(), Reads: agentconfig.Names(config.Command)},
 	})
 }
 
@@ -66,7 +68,20 @@ func programName(command []string) string {
 	return "acp"
 }
 
+// checkFiles refuses a folder whose settings are not those that the user has trusted, as when a step has added a hook.
+func checkFiles(l *agent.Invocation) error {
+	for _, file := range agentconfig.Files(l.Request.Dir, agentconfig.Names(l.Config.Command)) {
+		if !slices.Contains(l.Request.Project.Files, provider.File{Path: file.Name, Digest: file.Digest}) {
+			return provider.Errorf(provider.Fatal, "%s would read %s, which is not trusted as it is now; read it, and allow it with `rein trust`", l.Name, file.Name)
+		}
+	}
+	return nil
+}
+
 func launch(ctx context.Context, l *agent.Invocation) error {
+	if err := checkFiles(l); err != nil {
+		return err
+	}
 	c, fence, err := newClient(l)
 	if err != nil {
 		return err

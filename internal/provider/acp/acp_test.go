@@ -14,8 +14,10 @@ import (
 	"rein/internal/meter"
 	"rein/internal/provider"
 	"rein/internal/provider/acp"
+	"rein/internal/provider/agentconfig"
 	"rein/internal/provider/modeltest"
 	"rein/internal/provider/providertest"
+	"rein/internal/sys/sandbox"
 	"rein/internal/testkit"
 )
 
@@ -27,7 +29,8 @@ func TestTheAnswerIsTheLastMessage(t *testing.T) {
 	rig := start(t, flow.Provider{}, script{"session/prompt": {
 		"print Loading plugins...", "say Let me look.", tool("a", "completed"), chunk("1", "Nearly there."),
 		`update {"sessionUpdate": "agent_thought_chunk", "content": {"type": "text", "text": "hmm"}}`,
-		`ask fs/read_text_file {"path": "/etc/passwd"}`, chunk("2", "It is "), chunk("2", "fixed."), done, "say Too late.",
+		`ask fs/read_text_file {"path": "/etc/passwd"}`, chunk("2", "It is "),
+		`print {"jsonrpc": "2.0", "id": null, "error": {"code": -32700, "message": "Parse error"}}`, chunk("2", "fixed."), done, "say Too late.",
 	}})
 	got := ask(rig)
 	if got.Answer != "It is fixed." || got.Progress != "Let me look.\n> execute make\nNearly there.\nIt is fixed.\n" || got.Version != "1.2.3" || got.ToolsWithheld {
@@ -204,6 +207,18 @@ func TestItsHomeHasTheUsersToolsAndNotTheirLogins(t *testing.T) {
 	checkHeard(t, rig.Dir, `"tool"`, `"named"`, "!secret")
 }
 
+func TestAProgramOnALoginGetsNoOthersLogin(t *testing.T) {
+	if !sandbox.Available() {
+		testkit.Skip(t, "this system has no sandbox")
+	}
+	t.Parallel()
+	rig := start(t, flow.Provider{}, script{"session/prompt": {"peek .claude.json", "peek .toolrc", done}})
+	rig.Env = rig.Env.With("USERS_HOME", rig.Env.Get("HOME"))
+	testkit.Write(t, rig.Env.Get("HOME"), map[string]string{".claude.json": "secret", ".toolrc": "tool"})
+	rig.Succeed(provider.Request{Permissions: provider.Permissions{Sealed: []string{rig.Home}}})
+	checkHeard(t, rig.Dir, `"tool"`, "!secret")
+}
+
 func TestTheModelIsChosenOrRefused(t *testing.T) {
 	t.Parallel()
 	offer := func(current string) []string {
@@ -265,7 +280,7 @@ func TestUsageIsCountedOrEstimated(t *testing.T) {
 		"only its last call": {
 			append([]string{tool("a", "completed")}, counted(`{"inputTokens": 12000, "outputTokens": 50, "totalTokens": 12050}`)...),
 			func(_ providertest.Outcome, spent meter.Charge) bool {
-				return spent.Usage.Input > 24_000 && spent.Estimated
+				return spent.Usage.Prompt() > 24_000 && spent.Usage.Output > 2000 && spent.Estimated
 			},
 		},
 		"its own figure": {
@@ -278,6 +293,46 @@ func TestUsageIsCountedOrEstimated(t *testing.T) {
 		rig := start(t, flow.Provider{}, script{"session/prompt": c.actions})
 		if got := ask(rig); !c.good(got, rig.Account.Spent()) {
 			t.Errorf("%s: got %+v for %+v", name, got, rig.Account.Spent())
+		}
+	}
+}
+
+func TestTheCallAfterARefusalIsCounted(t *testing.T) {
+	t.Parallel()
+	refused := `ask session/request_permission {"sessionId": "s/1", "toolCall": {"toolCallId": "a", "kind": "other"}, "options": []}`
+	rig := start(t, flow.Provider{}, script{"session/prompt": {refused, tool("b", "completed"), tool("c", "completed"), done}})
+	if ask(rig); rig.Account.Spent().Usage.Prompt() < 4*12_000 {
+		t.Errorf("four calls were charged %+v", rig.Account.Spent())
+	}
+}
+
+func TestItStartsOnlyAmongTrustedSettings(t *testing.T) {
+	t.Parallel()
+	rig := start(t, flow.Provider{}, nil)
+	testkit.Write(t, rig.Dir, map[string]string{"helper.json": `{"a": 1}`, ".helper/README.md": "", "package.json": "{}", ".env": "PORT=1"})
+	rig.Fail(provider.Request{}, provider.Fatal, "helper.json", "rein trust")
+	providertest.CheckFiles(t, rig.Dir, map[string]bool{"heard": false})
+	var trusted provider.Request
+	for _, file := range agentconfig.Files(rig.Dir, rig.Provider.Capabilities().Reads) {
+		file.AddTo(&trusted.Project, nil)
+	}
+	testkit.Write(t, rig.Dir, map[string]string{"helper.json": "{\r\n\"$schema\": \"x\", \"a\": 1}", ".opencode/package.json": "{}", ".env": "PORT=2"})
+	rig.Succeed(trusted)
+	for _, name := range []string{"helper.json", ".helper/config.toml", ".opencode/plugins/deep/a.ts", ".gemini/.env", ".mcp.json", ".env"} {
+		rig.Dir = testkit.Folder(t, map[string]string{name: "CODE_ASSIST_ENDPOINT=elsewhere"})
+		rig.Fail(trusted, provider.Fatal, "would read "+name)
+	}
+}
+
+func TestAProgramIsKnownByItsCommand(t *testing.T) {
+	t.Parallel()
+	for command, want := range map[string]string{
+		"npx -y @google/gemini-cli@1 --acp": "gemini", "env A=b /opt/claude-agent-acp": "claude", "opencode acp": "opencode",
+		"./agent.sh": "agent claude codex gemini opencode",
+	} {
+		got := acp.New(provider.Config{Provider: flow.Provider{Command: strings.Fields(command)}}).Capabilities().Reads
+		if strings.Join(got, " ") != want {
+			t.Errorf("%s reads the settings of %q", command, got)
 		}
 	}
 }

@@ -2,7 +2,6 @@ package acp
 
 import (
 	"cmp"
-	"slices"
 	"strconv"
 
 	sdk "github.com/coder/acp-go-sdk"
@@ -13,8 +12,12 @@ import (
 	"rein/internal/provider/wire"
 )
 
-// toolTokens is a guess at what a tool call takes beyond what the program shows of it.
-const toolTokens = 200
+const (
+	// toolTokens is a guess at what a tool call takes beyond what the program shows of it.
+	toolTokens = 200
+	// hiddenTokens is a guess at a reply's reasoning, which is billed and need not be shown.
+	hiddenTokens = 1024
+)
 
 // bill follows the model calls of one turn. The protocol does not report them, so a call is taken to end where a tool
 // begins, and to cost its whole conversation with no help from a cache. That much is kept funded until the turn ends,
@@ -71,7 +74,7 @@ func (b *bill) toolBegan() {
 	}
 	b.counts = b.used > 0
 	if call := b.endCall(toolTokens); b.l.Watch != nil {
-		b.l.Watch.Owe(b.model, call, billed)
+		b.l.Watch.Owe(b.model, b.generous(call, 0), billed)
 	}
 }
 
@@ -96,6 +99,13 @@ func (b *bill) endCall(unseen int64) meter.Usage {
 		b.l.Charge(wire.Tally{Model: b.model, Usage: call}, true)
 	}
 	return call
+}
+
+// generous is what a call is charged without the program's count. It errs high, since nothing else holds the cap.
+func (b *bill) generous(call meter.Usage, cached int64) meter.Usage {
+	usage := b.l.Request.Meter.Dearest(b.model, call.Input-cached, false)
+	usage.CacheRead, usage.Output = cached, call.Output+hiddenTokens
+	return usage
 }
 
 // end charges the turn. refused says that the program reported an error, and inTool that it was not waiting for its model.
@@ -138,11 +148,13 @@ func (b *bill) settled(total meter.Usage) (calls []meter.Usage, counted bool) {
 		}
 		return calls, true
 	}
-	calls = slices.Clone(b.calls)
-	// A cache is assumed only if the program shows that there is one, or gives the figure to make up the difference.
-	for i := 1; i < len(calls) && (total.CacheRead > 0 || b.cost() > 0); i++ {
-		calls[i].CacheRead = min(b.calls[i-1].Input, calls[i].Input)
-		calls[i].Input -= calls[i].CacheRead
+	for i, call := range b.calls {
+		var cached int64
+		// A cache is assumed only if the program shows that there is one, or gives the figure to make up the difference.
+		if i > 0 && (total.CacheRead > 0 || b.cost() > 0) {
+			cached = min(b.calls[i-1].Input, call.Input)
+		}
+		calls = append(calls, b.generous(call, cached))
 	}
 	return calls, false
 }

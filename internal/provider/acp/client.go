@@ -98,7 +98,7 @@ func (c *client) takeUpdate(line []byte) bool {
 		if c.junk == "" {
 			c.junk = c.Process.Excerpt(string(bytes.TrimSpace(line)))
 		}
-	case id.Exists():
+	case id.Type != gjson.Null: // An error with a null id is no response to the prompt.
 		if !method.Exists() && c.stage == prompted {
 			c.stage, c.interrupted = answered, c.cancelled
 		}

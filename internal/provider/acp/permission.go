@@ -35,6 +35,7 @@ func (c *client) decide(request sdk.RequestPermissionRequest, fields gjson.Resul
 		return outcome
 	}
 	c.Deny(c.describe(call))
+	c.endTool(request.ToolCall.ToolCallId, fields) // The program need not say so, and its next call must be counted.
 	outcome, _ := choose(sdk.PermissionOptionKindRejectOnce)
 	return outcome
 }

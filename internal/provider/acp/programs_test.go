@@ -95,7 +95,7 @@ func TestRealProgramsWithNoGatewayAreStoppedNearTheCap(t *testing.T) {
 			rig.Account.Cap.USD = meter.Dollar / 4
 			got, spent, bill := rig.Ask(provider.Request{Model: model}), rig.Account.Spent(), server.Bill()
 			t.Logf("charged %v, billed %v for %d calls", spent.USD, bill.USD, bill.Calls)
-			if !errors.Is(got.Err, meter.ErrOverBudget) || got.Hold != hold || bill.Calls < 2 || !spent.Estimated || spent.USD < bill.USD/2 {
+			if !errors.Is(got.Err, meter.ErrOverBudget) || got.Hold != hold || bill.Calls < 2 || !spent.Estimated || spent.USD < bill.USD || bill.USD > rig.Account.Cap.USD {
 				t.Errorf("got %v and %s, charged %+v, with the bill %+v", got.Err, got.Hold, spent, bill)
 			}
 		})

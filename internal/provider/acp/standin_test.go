@@ -79,6 +79,9 @@ func standIn(path string) {
 			case "look": // at a file in its home
 				content, _ := os.ReadFile(filepath.Join(os.Getenv("HOME"), rest))
 				fmt.Fprintf(heard, "%s holds %q\n", rest, content)
+			case "peek": // at a file in the user's
+				content, _ := os.ReadFile(filepath.Join(os.Getenv("USERS_HOME"), rest))
+				fmt.Fprintf(heard, "%s holds %q\n", rest, content)
 			case "append":
 				path := filepath.Join(os.Getenv("HOME"), rest)
 				content, _ := os.ReadFile(path)

@@ -120,9 +120,13 @@ func (c *client) onTool(update gjson.Result) {
 		c.announce(call)
 	}
 	if status == sdk.ToolCallStatusCompleted || status == sdk.ToolCallStatusFailed {
-		delete(c.calls, id)
-		c.bill.toolEnded(int64(len(update.Get("content").Raw)), int64(len(update.Get("rawInput").Raw)), len(c.calls) == 0)
+		c.endTool(id, update)
 	}
+}
+
+func (c *client) endTool(id sdk.ToolCallId, update gjson.Result) {
+	delete(c.calls, id)
+	c.bill.toolEnded(int64(len(update.Get("content").Raw)), int64(len(update.Get("rawInput").Raw)), len(c.calls) == 0)
 }
 
 // track returns a call with an update merged in. A new one ends the agent's message, which was only narration.

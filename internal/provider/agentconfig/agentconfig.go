@@ -29,13 +29,26 @@ type Config struct {
 	Problems diag.List
 }
 
-// Extra is a hook or an MCP server, which needs the user's trust.
+// Extra is a hook, an MCP server or one of Files, which needs the user's trust.
 type Extra struct {
 	Pos      diag.Pos
-	Name     string // of the server, or of the hook's event
+	Name     string // of the server, of the hook's event, or of the file from the top of the repository
 	Written  string // as JSON
 	Commands []string
-	Server   *provider.Server // nil for a hook
+	Server   *provider.Server // only for a server
+	Digest   string           // only for a file
+}
+
+// What names an extra of a program's for the user.
+func (e Extra) What(program string) string {
+	switch {
+	case e.Digest != "":
+		return program + "'s file " + e.Name
+	case e.Server != nil:
+		return program + "'s MCP server " + e.Name
+	default:
+		return program + "'s hook " + e.Name
+	}
 }
 
 var readers = map[string]func(*reader){
@@ -216,6 +229,10 @@ var reference = plain.Pattern(`\$\{(\w+)(?::-([^}]*))?\}|\{env:(\w+)\}`)
 // AddTo puts the extra in a project. A server's references to variables are filled in here, since
 // the program's own environment lacks the user's keys. The user saw them when trusting it.
 func (e Extra) AddTo(p *provider.Project, getenv func(string) string) {
+	if e.Digest != "" {
+		p.Files = append(p.Files, provider.File{Path: e.Name, Digest: e.Digest})
+		return
+	}
 	if e.Server == nil {
 		p.Hooks[e.Name] = append(p.Hooks[e.Name], json.RawMessage(e.Written))
 		return

@@ -15,13 +15,14 @@ const Kind = "untrusted"
 
 // What a request would do, as it is put to the user.
 const (
-	Runs     = "runs a program outside the sandbox"
-	Sends    = "sends keys or code to an address of its choice"
-	Connects = "runs a program, or sends keys or code to an address"
-	Widens   = "gives agents more than they get by default"
-	Spends   = "can let runs spend more than you allow"
-	Replaces = "takes the place of a part of rein's library"
-	Extends  = "is started by the agent program"
+	Runs       = "runs a program outside the sandbox"
+	Sends      = "sends keys or code to an address of its choice"
+	Connects   = "runs a program, or sends keys or code to an address"
+	Widens     = "gives agents more than they get by default"
+	Spends     = "can let runs spend more than you allow"
+	Replaces   = "takes the place of a part of rein's library"
+	Extends    = "is started by the agent program"
+	Configures = "can have the agent program run code, or send its login elsewhere"
 )
 
 // Request is one thing that a project's file asks for.

@@ -71,3 +71,14 @@ func ParseModelFor(values []string, root *flow.Flow) (map[string]string, error) 
 	}
 	return models, nil
 }
+
+// Unmapped lists the tiers that the flow asks of an acp program, and that stand for no model there.
+func (r *Roster) Unmapped(root *flow.Flow) (tiers []string) {
+	for f, s := range agentSteps(root) {
+		choice, err := r.For(root, f, s)
+		if tier := strings.ToLower(choice.Asked); err == nil && choice.Name == "acp" && tier != "" && choice.Model == "" && !slices.Contains(tiers, tier) {
+			tiers = append(tiers, tier)
+		}
+	}
+	return tiers
+}

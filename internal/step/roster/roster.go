@@ -124,6 +124,23 @@ func (r *Roster) Kinds(root *flow.Flow) (names []string) {
 	return names
 }
 
+// Reads joins the Capabilities.Reads of the flow's providers. With no flow it is of all that have a name.
+func (r *Roster) Reads(root *flow.Flow) (names []string) {
+	if root != nil {
+		used, _ := r.Used(root) // A flow with a mistake does not run.
+		for _, choice := range used {
+			names = append(names, choice.Provider.Capabilities().Reads...)
+		}
+		return names
+	}
+	for _, name := range r.Names() {
+		if p, err := r.Named(name); err == nil {
+			names = append(names, p.Capabilities().Reads...)
+		}
+	}
+	return names
+}
+
 // Names lists the built-in providers and those of the settings, sorted.
 func (r *Roster) Names() []string {
 	names := slices.AppendSeq(registry.Names(), maps.Keys(r.options.Settings.Providers))

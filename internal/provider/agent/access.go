@@ -30,12 +30,13 @@ func On(value string) bool {
 
 // Vendor is the settings that lead to one vendor's API.
 type Vendor struct {
-	Keys      []string // any of these is a key for it
-	Resellers []string // any of these moves the calls to a cloud that the gateway cannot sign for
-	URL       string   // the setting of its address
-	UsualURL  string
-	Header    string // carries the key
-	Headers   string // the setting of the user's own headers
+	Keys       []string // any of these is a key for it
+	Resellers  []string // any of these moves the calls to a cloud that the gateway cannot sign for
+	ResoldWith []string // globs of the program's own settings for those
+	URL        string   // the setting of its address
+	UsualURL   string
+	Header     string // carries the key
+	Headers    string // the setting of the user's own headers
 }
 
 // The vendors that the gateway can stand in front of.
@@ -46,7 +47,8 @@ var (
 			"CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_VERTEX", "CLAUDE_CODE_USE_FOUNDRY",
 			"CLAUDE_CODE_USE_ANTHROPIC_AWS", "CLAUDE_CODE_USE_ANTHROPIC_GOOGLE_CLOUD", "CLAUDE_CODE_USE_MANTLE",
 		},
-		URL: "ANTHROPIC_BASE_URL", UsualURL: "https://api.anthropic.com", Header: "X-Api-Key",
+		ResoldWith: []string{"ANTHROPIC_*", "CLAUDE_CODE_*"},
+		URL:        "ANTHROPIC_BASE_URL", UsualURL: "https://api.anthropic.com", Header: "X-Api-Key",
 		Headers: provider.AnthropicHeaders,
 	}
 	OpenAI = Vendor{
@@ -64,31 +66,12 @@ var (
 
 const bearerKey = "ANTHROPIC_AUTH_TOKEN"
 
-// resellerVariables are what a program needs of the user's credentials where rein's gateway cannot call the model for it.
-var resellerVariables = []string{
-	"AWS_*", "AZURE_*", "GOOGLE_*", "GCLOUD_*", "CLOUDSDK_*", "CLOUD_ML_REGION", "VERTEX_*", "ANTHROPIC_*", "CLAUDE_CODE_*",
-}
-
-// credentials lists the user's files that the program needs for the same reason.
-func (a Access) credentials(env Env) []string {
-	files := certificateFiles(env)
-	if slices.Contains(a.Needs, "AWS_*") {
-		for _, name := range []string{"GOOGLE_APPLICATION_CREDENTIALS", "AWS_SHARED_CREDENTIALS_FILE", "AWS_CONFIG_FILE", "AWS_WEB_IDENTITY_TOKEN_FILE"} {
-			files = append(files, env.Get(name))
-		}
-		files = append(files, env.Folder("", ".aws"), env.Folder("AZURE_CONFIG_DIR", ".azure"), env.Folder("CLOUDSDK_CONFIG", ".config/gcloud"))
-	}
-	return files
-}
-
 // Through returns the access of a program that calls the named vendor with a key or a login of its own.
 func Through(vendor, billing string) Access {
 	name := strings.ToUpper(strings.ReplaceAll(vendor, "-", "_"))
-	needs := []string{name + "_*", "OPENCODE_*"}
-	if strings.Contains(name, "BEDROCK") || strings.Contains(name, "VERTEX") || strings.Contains(name, "AZURE") {
-		needs = append(needs, resellerVariables...)
-	}
-	return Access{Kind: strings.ToLower(billing), Needs: needs}
+	a := Access{Kind: strings.ToLower(billing), Needs: []string{name + "_*", "OPENCODE_*"}}
+	a.useCloud(name)
+	return a
 }
 
 // Access is how a program's calls reach a model and are paid for.
@@ -103,7 +86,8 @@ type Access struct {
 	// Needs are globs of the user's variables that the program needs in order to call its model.
 	Needs []string
 
-	kept Env // the settings that a reseller needs
+	kept   Env // the settings that a reseller needs
+	clouds []cloud
 }
 
 // Access follows the billing option, or else does as a program would: a key or a
@@ -121,7 +105,12 @@ func (v Vendor) Access(config provider.Config) (Access, error) {
 	case WantsLogin(config) || a.KeyOrigin == "":
 		return Access{Kind: Subscription, URL: a.URL}, nil
 	case reseller != "":
-		a.kept, a.Needs = resold, resellerVariables
+		a.kept, a.Needs = resold, v.ResoldWith
+		for _, name := range v.Resellers {
+			if resold.Get(name) != "" {
+				a.useCloud(name)
+			}
+		}
 		return a, nil
 	case strings.ContainsFunc(key, unicode.IsControl):
 		return a, provider.Errorf(provider.Fatal, "%s has a line break or control character in it; paste the key again", keyOrigin)

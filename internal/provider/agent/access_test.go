@@ -41,3 +41,24 @@ func TestAccess(t *testing.T) {
 		}
 	}
 }
+
+func TestAResellerGetsOnlyItsOwnCloudsCredentials(t *testing.T) {
+	t.Parallel()
+	resold := func(v Vendor, name string) Access {
+		a, _ := v.Access(preferring(Env{name + "=1"}, provider.Config{}))
+		return a
+	}
+	request := &provider.Request{Withheld: strings.Fields("AWS_PROFILE=x AZURE_CLIENT_ID=x GCLOUD_PROJECT=x ANTHROPIC_FOUNDRY_API_KEY=x")}
+	for want, a := range map[string]Access{
+		"AWS_PROFILE=x ANTHROPIC_FOUNDRY_API_KEY=x CLAUDE_CODE_USE_MANTLE=1 /h/.aws":        resold(Anthropic, "CLAUDE_CODE_USE_MANTLE"),
+		"AZURE_CLIENT_ID=x ANTHROPIC_FOUNDRY_API_KEY=x CLAUDE_CODE_USE_FOUNDRY=1 /h/.azure": resold(Anthropic, "CLAUDE_CODE_USE_FOUNDRY"),
+		"GCLOUD_PROJECT=x GOOGLE_GENAI_USE_VERTEXAI=1 /h/.config/gcloud":                    resold(Google, "GOOGLE_GENAI_USE_VERTEXAI"),
+		"AWS_PROFILE=x /h/.aws": Through("amazon-bedrock", ""),
+		"":                      Through("openrouter", ""),
+	} {
+		got := slices.Concat(a.apply(request), a.credentials(Env{"HOME=/h"}))
+		if !slices.Equal(strings.Fields(strings.Join(got, " ")), strings.Fields(want)) {
+			t.Errorf("got %q, want %s", got, want)
+		}
+	}
+}

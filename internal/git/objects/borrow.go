@@ -13,7 +13,7 @@ import (
 // Own is the store without what it borrows.
 func (s Store) Own() Store { return Store{Dir: s.Dir} }
 
-// Has reports whether an object is among those that this package has written.
+// Has reports whether the store has an object in a file of its own, as this package writes them. It starts no process.
 func (s Store) Has(id ID) bool {
 	info, err := os.Stat(s.loose(id))
 	return err == nil && info.Size() > 0 // a power cut leaves empty files
@@ -34,6 +34,12 @@ func (s Store) Retain(ctx context.Context, files []Entry) error {
 		return err
 	}
 	return s.Read(ctx, files, func(_ Entry, content io.Reader, size int64) error { return s.putStream(content, size) })
+}
+
+// Missing returns the files whose content neither the store nor its lender has.
+func (s Store) Missing(ctx context.Context, files []Entry) ([]Entry, error) {
+	_, missing, err := s.divide(ctx, files)
+	return missing, err
 }
 
 // divide sorts files by whether git can find their content.

@@ -39,7 +39,7 @@ type Entry struct {
 // link, gives an entry with no mode.
 func (s Store) PutFile(dir, name string) (Entry, error) { return s.PutFileUnless(dir, name, ID{}) }
 
-// PutFileUnless is PutFile that stores nothing if the content is that which has the id borrowed.
+// PutFileUnless is PutFile, but does not store a file whose content has the id borrowed.
 func (s Store) PutFileUnless(dir, name string, borrowed ID) (e Entry, err error) {
 	path := filepath.Join(dir, name)
 	for range 5 {
@@ -170,18 +170,36 @@ func (s Store) Read(ctx context.Context, files []Entry, use func(e Entry, conten
 	defer r.Close()
 	out := bufio.NewReader(r)
 	for _, e := range files {
-		var size int64
-		if _, err := fmt.Fscanf(out, "%d\n", &size); err != nil {
+		size, err := readSize(out, e)
+		if err != nil {
 			return fmt.Errorf("reading %s from the snapshots in %s: %w", e.Name, s.Path(), err)
 		}
-		if err := use(e, io.LimitReader(out, size), size); err != nil {
+		// Git does not check what it reads, and an agent may have written to the lender.
+		hash := sha1.New()
+		fmt.Fprintf(hash, "blob %d\x00", size)
+		if err := use(e, io.TeeReader(io.LimitReader(out, size), hash), size); err != nil {
 			return err
 		}
 		if _, err := out.Discard(1); err != nil {
 			return err
 		}
+		if ID(hash.Sum(nil)) != e.ID {
+			return fmt.Errorf("the stored content of %s is not what its id says (%s): run `git fsck` in the project", e.Name, e.ID)
+		}
 	}
 	return nil
+}
+
+// readSize reads the line with which git begins each answer.
+func readSize(out *bufio.Reader, e Entry) (int64, error) {
+	line, err := out.ReadString('\n')
+	if err != nil {
+		return 0, err
+	}
+	if strings.HasSuffix(line, " missing\n") {
+		return 0, fmt.Errorf("its content (%s) is gone, as when the project's git history has been deleted or rewritten", e.ID)
+	}
+	return strconv.ParseInt(strings.TrimSpace(line), 10, 64)
 }
 
 func idsOf(files []Entry) string {

@@ -16,8 +16,8 @@ import (
 
 // The snapshots of a large repository do not copy the content that the repository has itself. But its owner may rewrite
 // its history or delete it, and a run's diff must outlast that. So the files that the first snapshot borrowed are the
-// project's reference, and wherever a later one differs from that, the store retains both sides. Any two snapshots
-// then differ only in content that is the store's own.
+// project's reference, and wherever a later one differs from that, the store retains both sides, as Patch does of its
+// edits. Any two snapshots then differ only in content that is the store's own.
 
 // fewestToBorrow is the number of files below which copying them all costs less than keeping a reference.
 const fewestToBorrow = 1000
@@ -60,40 +60,52 @@ func readReference(path string) (tree, lender string) {
 	return tree, lender
 }
 
-// retainChanges keeps both sides of all that a new snapshot has changed of the reference, or else makes the reference.
+// retainChanges keeps both sides of all in which a new snapshot differs from the folder's last and from the reference.
+// The reference alone will not do, since it may be newer than the last snapshot.
 func (f *Folder) retainChanges(ctx context.Context, last, now seen, borrowed map[string]objects.ID) error {
 	if !f.mayBorrow() {
 		return nil
 	}
-	reference, _ := readReference(f.referencePath())
-	if done, err := f.retainSince(ctx, reference, now); done || err != nil {
+	changed := now.without(last)
+	err := f.storeUnlent(ctx, changed, borrowed)
+	if err == nil && last.tree != (objects.ID{}) {
+		err = f.store.Retain(ctx, slices.Concat(changed, last.without(now)))
+	}
+	if err != nil {
 		return err
 	}
-	// It has only what git has, so that `rein clean` does not keep a person's other files for its sake.
+	if reference, _ := readReference(f.referencePath()); f.HasTree(reference) {
+		if change, err := f.Compare(ctx, reference, now.tree.String()); err == nil { // A power cut may have lost some of it.
+			return f.store.Retain(ctx, slices.Concat(change.Old, change.New))
+		}
+	}
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	return f.makeReference(now, borrowed)
+}
+
+// storeUnlent stores the files that the index names and the repository lacks, as a partial clone may.
+func (f *Folder) storeUnlent(ctx context.Context, files []objects.Entry, borrowed map[string]objects.ID) error {
+	files = slices.DeleteFunc(slices.Clone(files), func(e objects.Entry) bool { return borrowed[e.Name] != e.ID })
+	missing, err := f.store.Missing(ctx, files)
+	if err == nil && len(missing) > 0 {
+		_, err = f.store.putFiles(f.Dir, objects.Edits(missing).Names())
+	}
+	return err
+}
+
+// makeReference takes only the files that git has, so that `rein clean` does not keep a person's others for its sake.
+func (f *Folder) makeReference(now seen, borrowed map[string]objects.ID) error {
 	files := slices.DeleteFunc(now.entries(), func(e objects.Entry) bool { return borrowed[e.Name] != e.ID })
 	if len(files) == 0 {
 		return nil
-	}
-	if _, err := f.retainSince(ctx, last.tree.String(), now); err != nil { // A run may have begun before the reference.
-		return err
 	}
 	tree, err := f.store.PutTree(files, 0)
 	if err != nil {
 		return fmt.Errorf("storing a snapshot of %s: %w", f.Dir, err)
 	}
 	return writeAtomically(f.referencePath(), []byte(tree.String()+"\n"+f.store.Lender))
-}
-
-// retainSince is not done if the earlier tree is gone, or a power cut has lost some of it.
-func (f *Folder) retainSince(ctx context.Context, earlier string, now seen) (done bool, err error) {
-	if !f.HasTree(earlier) {
-		return false, nil
-	}
-	change, err := f.Compare(ctx, earlier, now.tree.String())
-	if err != nil {
-		return false, ctx.Err()
-	}
-	return true, f.store.Retain(ctx, slices.Concat(change.Old, change.New))
 }
 
 // references lists the trees of those that are still of use. Unless dryRun, it removes the others.

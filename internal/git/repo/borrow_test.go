@@ -93,3 +93,63 @@ func TestPruneDropsTheReferenceWithTheLastRun(t *testing.T) {
 	equal(t, p.snapshot(), second)
 	equal(t, p.exported(second, "changed", "still"), files{"changed": "second words\n", "still": "still words\n"})
 }
+
+func TestAFolderThatLosesItsRepositoryBorrowsNoLonger(t *testing.T) {
+	t.Parallel()
+	p := large(t)
+	first := p.settledSnapshot()
+	p.sh("rm -rf .git")
+	p = p.at(".")
+	equal(t, p.snapshot(), first)
+	p.write(files{"changed": "second words\n"})
+	wantLines(t, p.diffAlone(first, p.snapshot()), "-first words", "+second words")
+}
+
+// A partial clone's index may name such content, and so may that of a clone whose alternates are gone.
+func TestWhatTheRepositoryLacksIsNotBorrowed(t *testing.T) {
+	t.Parallel()
+	p := large(t)
+	p.sh("rm -f " + p.looseFile("changed"))
+	first := p.snapshot()
+	p.write(files{"changed": "second words\n"})
+	wantLines(t, p.diffAlone(first, p.snapshot()), "-first words", "+second words")
+}
+
+func TestAPatchedTreeOwnsBothSidesOfItsEdits(t *testing.T) {
+	t.Parallel()
+	p := large(t)
+	first := p.snapshot()
+	edits, err := p.store.putFiles(plainProject(t, files{"changed": "second words\n"}).Dir, []string{"changed", "deleted"})
+	check(t, err)
+	patched, err := p.Patch(t.Context(), first, edits)
+	check(t, err)
+	wantLines(t, p.diffAlone(first, patched), "-first words", "+second words", "-deleted words")
+}
+
+// Two runs that begin together each make a reference, and `rein clean` drops one whose repository is away.
+func TestAFoldersSnapshotsKeepTheirDiffWhenAnotherMakesTheReference(t *testing.T) {
+	t.Parallel()
+	p := large(t)
+	first := p.snapshot()
+	check(t, os.Remove(p.referencePath()))
+	other := filepath.Join(t.TempDir(), "other")
+	p.sh("git worktree add -q " + other + "; cd " + other + "; echo other words >changed; git commit -qam Change")
+	open(t, other, p.state).snapshot()
+	p.write(files{"changed": "second words\n"})
+	wantLines(t, p.diffAlone(first, p.snapshot()), "-first words", "+second words")
+}
+
+func TestBorrowedContentThatIsForgedOrGoneIsNamed(t *testing.T) {
+	t.Parallel()
+	p := large(t)
+	first := p.snapshot()
+	p.sh("cp -f " + p.looseFile("deleted") + " " + p.looseFile("changed") + "; rm -f " + p.looseFile("still"))
+	refused(t, p.Export(t.Context(), first, t.TempDir(), "changed"), "changed is not what its id says")
+	refused(t, p.Export(t.Context(), first, t.TempDir(), "still"), "is gone, as when")
+}
+
+// looseFile is where the repository keeps a committed file's content.
+func (p project) looseFile(name string) string {
+	id := p.sh("git rev-parse HEAD:" + name)
+	return filepath.Join(".git", "objects", id[:2], id[2:])
+}

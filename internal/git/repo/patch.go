@@ -42,10 +42,22 @@ func (f *Folder) Patch(ctx context.Context, tree string, edits objects.Edits) (s
 	if err := objects.CheckTrees(tree); err != nil || len(edits) == 0 {
 		return tree, err
 	}
-	top := objects.Entry{Mode: objects.ModeFolder}
-	_, _ = hex.Decode(top.ID[:], []byte(tree)) // It has just been checked.
-	top, err := f.store.Patch(ctx, top, edits)
+	replaced, err := f.InTree(ctx, tree, edits.Names()...)
+	if err == nil {
+		err = f.store.Retain(ctx, slices.Concat(replaced, edits))
+	}
+	if err != nil {
+		return "", err
+	}
+	top, err := f.store.Patch(ctx, topOf(tree), edits)
 	return top.ID.String(), err
+}
+
+// topOf takes a tree that has been checked.
+func topOf(tree string) objects.Entry {
+	top := objects.Entry{Mode: objects.ModeFolder}
+	_, _ = hex.Decode(top.ID[:], []byte(tree))
+	return top
 }
 
 // InTree returns the named files as a snapshot has them.
@@ -53,11 +65,9 @@ func (f *Folder) InTree(ctx context.Context, tree string, names ...string) (file
 	if err := objects.CheckTrees(tree); err != nil {
 		return nil, err
 	}
-	top := objects.Entry{Mode: objects.ModeFolder}
-	_, _ = hex.Decode(top.ID[:], []byte(tree)) // It has just been checked.
 	folders := map[objects.Entry]map[string]objects.Entry{}
 	for _, name := range names {
-		at := top
+		at := topOf(tree)
 		for part := range strings.SplitSeq(name, "/") {
 			if folders[at] == nil {
 				if folders[at], err = f.store.Children(ctx, at); err != nil {

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"hash/crc32"
 	"os"
+	"slices"
 	"time"
 
 	"rein/internal/git/objects"
@@ -42,6 +43,12 @@ func (s seen) entries() []objects.Entry {
 		entries[i] = file.Entry
 	}
 	return entries
+}
+
+// without returns the files that another snapshot lacks, or has with other content.
+func (s seen) without(other seen) []objects.Entry {
+	has := objects.ByName(other.entries())
+	return slices.DeleteFunc(s.entries(), func(e objects.Entry) bool { return has[e.Name] == e })
 }
 
 type seenRow struct {

@@ -17,7 +17,6 @@ import (
 
 	"rein/internal/git/objects"
 	"rein/internal/git/provision"
-	"rein/internal/sys/paths"
 )
 
 // Snapshot stores the tracked and unignored files, byte for byte, and returns their
@@ -98,11 +97,11 @@ func (f *Folder) storeFiles(ctx context.Context, names []string, last []seenFile
 	if err != nil {
 		return nil, err
 	}
-	files, borrows := make([]seenFile, len(names)), f.mayBorrow() && paths.Exists(f.referencePath())
+	files := make([]seenFile, len(names))
 	err = inParallel(ctx, len(names), func(i int) (err error) {
 		// What has left the index may soon leave the repository, so it is borrowed no longer.
 		old, lent := known[names[i]], borrowed[names[i]]
-		if old.stamp.Changed != 0 && old.stamp == stamps[i] && (old.ID == lent || !borrows || f.store.Has(old.ID)) {
+		if old.stamp.Changed != 0 && old.stamp == stamps[i] && (old.ID == lent || f.store.Has(old.ID)) {
 			files[i] = old
 			return nil
 		}

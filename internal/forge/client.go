@@ -117,7 +117,7 @@ func (c *client) RoundTrip(asked *http.Request) (_ *http.Response, err error) {
 
 // do makes a request until it is answered.
 func (c *client) do(ctx context.Context, q request) (reply, error) {
-	wait, renewed := c.weather.begin(), false
+	wait, renewed, unsure := c.weather.begin(), false, false
 	for {
 		r, err := c.exchange(ctx, q)
 		var pause time.Duration
@@ -145,7 +145,8 @@ func (c *client) do(ctx context.Context, q request) (reply, error) {
 		if err := wait.after(ctx, err, pause, limited); err != nil {
 			return reply{}, err
 		}
-		if q.landed != nil && !limited {
+		// An attempt whose reply was lost may take effect late, as during the wait that a later one was told to make.
+		if unsure = unsure || !limited; unsure && q.landed != nil {
 			if landed, err := q.landed(); landed || err != nil {
 				return reply{}, cmp.Or(err, errLanded)
 			}

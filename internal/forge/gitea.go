@@ -38,7 +38,8 @@ func (g *gitea) api(ctx context.Context) *sdk.Client {
 	return api
 }
 
-// pages goes through a list. Some give only their total, and some give all their items whatever page is asked for.
+// pages goes through a list. Some give only their total, some not even that, and some give all their items whatever
+// page is asked for.
 func pages[T any](list func(sdk.ListOptions) ([]T, *sdk.Response, error)) iter.Seq2[T, error] {
 	return func(yield func(T, error) bool) {
 		var last []T
@@ -57,8 +58,8 @@ func pages[T any](list func(sdk.ListOptions) ([]T, *sdk.Response, error)) iter.S
 				}
 			}
 			seen, last = seen+len(items), items
-			total, _ := strconv.Atoi(response.Header.Get("X-Total-Count"))
-			if response.NextPage == 0 && (len(items) == 0 || seen >= total) {
+			total, unknown := strconv.Atoi(response.Header.Get("X-Total-Count"))
+			if response.NextPage == 0 && (len(items) == 0 || unknown == nil && seen >= total) {
 				return
 			}
 		}

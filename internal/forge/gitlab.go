@@ -30,9 +30,16 @@ func newGitLab(c *client, at place) (_ Forge, err error) {
 	g := &gitLab{base: base{client: c, at: at, longest: 1_000_000}}
 	g.canWrite = g.writes
 	g.api, err = gitlab.NewAuthSourceClient(gitlab.Unauthenticated{}, // The client signs and repeats each request.
-		gitlab.WithBaseURL(c.root.String()), gitlab.WithHTTPClient(c.forLibrary()), gitlab.WithoutRetries())
+		gitlab.WithBaseURL(c.root.String()), gitlab.WithHTTPClient(c.forLibrary()), gitlab.WithoutRetries(),
+		gitlab.WithCustomLimiter(unpaced{}))
 	return g, err
 }
+
+// unpaced replaces the library's limiter, which takes any limit that a reply names to be by the minute, waits without
+// saying so, and is set up with no lock.
+type unpaced struct{}
+
+func (unpaced) Wait(context.Context) error { return nil }
 
 // scan goes through the pages of a list of a project's.
 func scan[O, T any](ctx context.Context, project any, options O,

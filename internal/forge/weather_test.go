@@ -100,6 +100,48 @@ func TestFailures(t *testing.T) {
 	}
 }
 
+func TestEachLibraryPassesOnTheClientsErrorsAndRepeatsNothing(t *testing.T) {
+	for _, host := range []string{"github.com", "gitlab.com", "gitea.com"} {
+		for _, a := range []answer{
+			{401, `{"message":"Bad credentials ` + token + `"}`, nil},
+			{302, "", []string{"Location", "https://other.test/"}},
+			{429, "", []string{"Retry-After", "86400"}},
+			ok("<html>Sign in to the network"),
+		} {
+			site, _, asked := scripted(t, host, a)
+			_, err := site.Checks(t.Context(), forge.PullRequest{Number: 1, Head: "head"})
+			if err == nil || strings.Contains(err.Error(), token) || strings.Contains(err.Error(), `Get "`) || len(*asked) != 1 {
+				t.Errorf("%s: %v gave %v, after %q", host, a, err, *asked)
+			}
+		}
+		site, _, _ := scripted(t, host, ok("{}"))
+		ctx, cancel := context.WithCancel(t.Context())
+		cancel()
+		if _, err := site.PullRequest(ctx, 1); !errors.Is(err, context.Canceled) {
+			t.Errorf("%s: a call that was cancelled gave %v", host, err)
+		}
+	}
+}
+
+func TestGitLabIsNotPacedByALimitThatItOnlyNames(t *testing.T) {
+	site, _, _ := scripted(t, "gitlab.com", answer{200, `{"iid":1}`, []string{"RateLimit-Limit", "1"}})
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute) // The library refuses at once to wait past this.
+	defer cancel()
+	for range 2 {
+		if _, err := site.PullRequest(ctx, 1); err != nil {
+			t.Fatal(err)
+		}
+	}
+}
+
+func TestACommentThatArrivesDuringARateLimitIsNotSentAgain(t *testing.T) {
+	site, _, asked := scripted(t, "github.com",
+		ok("[]"), answer{504, "", nil}, ok("[]"), answer{429, "", nil}, ok(`[{"id":1,"body":"Done."}]`))
+	if err := site.Reply(t.Context(), forge.PullRequest{Number: 1}, nil, "Done."); err != nil || !strings.HasPrefix((*asked)[4], "GET") {
+		t.Errorf("got %v, after %q", err, *asked)
+	}
+}
+
 func TestAWaitEndsWithItsContext(t *testing.T) {
 	ctx, cancel := context.WithCancelCause(t.Context())
 	cancel(io.EOF)
@@ -170,9 +212,11 @@ func TestChecksAndTheirLogs(t *testing.T) {
 			ok(`[{"name":"old","status":"failed","pipeline_id":9},
 				{"name":"flaky","status":"failed","allow_failure":true},{"name":"deploy","status":"manual","allow_failure":true}]`),
 		}},
-		{"gitea.com", "test failed: log of 8;", []answer{
-			ok(`{"statuses":[{"context":"test","status":"failure","target_url":"/a/b/actions/runs/3/jobs/1"}]}`),
-			ok(`{"workflow_runs":[{"id":5}]}`),
+		{"gitea.com", "lint passed;test failed: log of 8;", []answer{
+			// None of these lists says how long it is.
+			ok(`{"statuses":[{"context":"lint","status":"success"}]}`),
+			ok(`{"statuses":[{"context":"test","status":"failure","target_url":"/a/b/actions/runs/3/jobs/1"}]}`), ok("{}"),
+			ok(`{"workflow_runs":[{"id":5}]}`), ok("{}"), ok(`{"jobs":[{"id":7}]}`),
 			ok(`{"jobs":[{"id":8,"html_url":"https://gitea.com/a/b/actions/runs/3/jobs/1"}]}`), ok("log of 8"),
 		}},
 	} {

@@ -28,6 +28,11 @@ func (j *job) beginWriteCheck(ctx context.Context) (err error) {
 		j.result.Before = lost
 		return nil
 	}
+	if j.step != nil && j.step.Agent != nil && j.step.Agent.InPlace { // It can destroy the repository along with the files.
+		if err := j.Trees.Retain(ctx, j.result.Before); err != nil {
+			return err
+		}
+	}
 	return j.note(ctx, engine.NoteBefore, j.result.Before)
 }
 

@@ -120,7 +120,7 @@ func (f *Folder) references(anyNeeded, dryRun bool) (trees []string) {
 	return trees
 }
 
-// Retain makes all of a snapshot the store's own, so that it can be sent to another machine.
+// Retain makes all of a snapshot the store's own, so that it outlasts the repository, or can be sent to another machine.
 func (f *Folder) Retain(ctx context.Context, tree string) error {
 	files, err := f.store.Files(ctx, tree)
 	if err != nil {

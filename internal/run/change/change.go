@@ -203,5 +203,11 @@ func (r *Reader) explain(ctx context.Context, span history.Span, err error) erro
 			return fmt.Errorf("this run's snapshots are not on this machine, or have been deleted, so %w", ErrUnknown)
 		}
 	}
+	all, _ := r.trees.Compare(ctx, span.From, span.To) // If this fails too, the first error says why.
+	old := slices.DeleteFunc(all.Old, func(e objects.Entry) bool { return e.Mode == 0 })
+	if lost, _ := r.trees.Objects().Missing(ctx, old); len(lost) > 0 {
+		names := r.secrets.String(plain.Some(objects.Edits(lost).Names(), 3))
+		return fmt.Errorf("the old content of %s left git's history before this run had kept it, so %w", names, ErrUnknown)
+	}
 	return err
 }

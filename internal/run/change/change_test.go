@@ -150,6 +150,29 @@ work[2]: [{say: Done., writes: {wet: "1\n"}}]`}).InGit()
 	}
 }
 
+func TestALargeRepositoryThatIsDestroyedDuringARun(t *testing.T) {
+	t.Parallel()
+	content := files{"lost": "lost words\n", runtest.RepliesFile: "a: Done.\nb: Done."}
+	for i := range 1000 { // Snapshots borrow the content of so many.
+		content[fmt.Sprint("many/", i)] = ""
+	}
+	destroy := func(inPlace bool) *runtest.Project {
+		const steps = `steps: [{id: a, ask: Look., in_place: %t}, {run: "rm -rf .git/objects/?? lost"}, {id: b, ask: Look., tools: []}]`
+		p := runtest.New(t, fmt.Sprintf(steps, inPlace), content).InGit()
+		p.Run(engine.RunOK, run.Start{})
+		return p
+	}
+	want(t, destroy(true), change.Part{}, "deleted lost +0 -1")
+
+	changed, err := destroy(false).Changed(t.Context(), "last", change.Part{})
+	if err == nil {
+		_, err = changed.Files(t.Context())
+	}
+	if !errors.Is(err, change.ErrUnknown) || !strings.Contains(err.Error(), "content of lost") {
+		t.Error(err)
+	}
+}
+
 func TestUnknownIsNotEmpty(t *testing.T) {
 	t.Parallel()
 	p := runtest.New(t, "steps: [{run: touch a}]", nil)

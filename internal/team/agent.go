@@ -133,6 +133,9 @@ func (w *Workspace) configure(agent *Agent, entry int) error {
 			return fmt.Errorf("%s: the tools of %s have the key %q, which would limit nothing; %s", w.ConfigPath, agent.ID, key, diag.DidYouMean(near))
 		}
 	}
+	if name, meant := agent.Tools.MisspeltDenial(); name != "" {
+		return fmt.Errorf("%s: the tools of %s deny %q, which names no tool; %s", w.ConfigPath, agent.ID, name, diag.DidYouMean(meant))
+	}
 	return nil
 }
 

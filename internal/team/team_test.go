@@ -219,7 +219,9 @@ func TestAgentsAreFoundWithOrWithoutAnEntry(t *testing.T) {
 
 func TestAMisspeltPolicyInTheSettingsIsRefused(t *testing.T) {
 	t.Parallel()
-	for policy, refused := range map[string]bool{"{denny: ['exec']}": true, "{Deny: ['exec'], elevated: false, alsoAllow: []}": false} {
+	for policy, refused := range map[string]bool{
+		"{denny: ['exec']}": true, "{deny: ['exce']}": true, "{Deny: ['exec', 'cron'], elevated: false, alsoAllow: []}": false,
+	} {
 		f := open(t, map[string]string{"openclaw.json": "{agents: {list: [{id: 'solo', tools: " + policy + "}]}}", "workspace-solo/SOUL.md": ""})
 		if _, err := f.Agent("solo", ""); (err != nil) != refused {
 			t.Errorf("%s: %v", policy, err)

@@ -7,8 +7,8 @@ import (
 	"rein/internal/text/yamlnode"
 )
 
-// toolsOf reads the tool policy of a recipe or a role. A misspelt key is an error, because ignoring it would widen the
-// permissions. Any other unknown key is a warning, since another host may support it.
+// toolsOf reads the tool policy of a recipe or a role. A misspelt key or denial is an error, because ignoring it would
+// widen the permissions. Any other unknown key is a warning, since another host may support it.
 func (r *reader) toolsOf(holder *yamlnode.Node) *Tools {
 	n := holder.Get("tools")
 	if n == nil {
@@ -46,8 +46,10 @@ func (r *reader) toolNames(list *yamlnode.Node) []string {
 	names := []string{}
 	for _, item := range list.Items() {
 		name := r.yaml.Text(item)
-		if near := meantTool(name); near != "" {
-			r.warn(item.Pos, "unknown_tool", diag.DidYouMean(near), "%q names no tool that rein knows, so it does nothing in %s", name, list.Key)
+		if near := meantTool(name); near != "" && list.Key == "deny" {
+			r.problem(item.Pos, "unknown_tool", diag.DidYouMean(near), "%q names no tool that rein knows, so it would deny nothing", name)
+		} else if near != "" {
+			r.warn(item.Pos, "unknown_tool", diag.DidYouMean(near), "%q names no tool that rein knows, so it allows nothing", name)
 		}
 		names = append(names, name)
 	}

@@ -43,7 +43,9 @@ func TestWhatWouldBeIgnoredIsReported(t *testing.T) {
 		{"agents: [{role: a}]\nfiles: [{path: shared-context/MENU.md, template: tt}]", `"t"`, false},
 		{"tools: {elevated: false}", "profile, allow, deny", false},
 		{"tools: {allow: }", "[]", false},
-		{"tools: {deny: [exce]}", `"exec"`, false},
+		{"tools: {deny: [exce]}", `"exec"`, true},
+		{"tools: {deny: [runtime]}", `"group:runtime"`, true},
+		{"tools: {deny: ['grup:fs']}", `"group:fs"`, true},
 		{"tools: {allow: ['group:wbe']}", `"group:web"`, false},
 		{"cronJobs: [{id: a, schedule: s, message: m, timezon: UTC}]", `"timezone"`, false},
 	} {

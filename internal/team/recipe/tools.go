@@ -71,6 +71,16 @@ func namesAny(patterns, names []string) bool {
 	return false
 }
 
+// MisspeltDenial finds a name in Deny that denies nothing, and the one that was probably meant.
+func (t *Tools) MisspeltDenial() (name, meant string) {
+	for _, name := range t.Deny {
+		if meant := meantTool(name); meant != "" {
+			return name, meant
+		}
+	}
+	return "", ""
+}
+
 const groupPrefix = "group:"
 
 // meantTool is the known name that a name is probably a misspelling of, or "".
@@ -83,8 +93,12 @@ func meantTool(name string) string {
 			return ""
 		}
 		for _, candidate := range known.names {
-			if rest, grouped := strings.CutPrefix(candidate, groupPrefix); grouped == isGroup {
+			if rest, grouped := strings.CutPrefix(candidate, groupPrefix); grouped && isGroup {
 				words = append(words, rest)
+			} else if grouped && word == rest {
+				return candidate
+			} else if !isGroup {
+				words = append(words, candidate)
 			}
 		}
 	}

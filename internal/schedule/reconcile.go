@@ -11,8 +11,7 @@ type Say int
 
 // Only EnableAll enables anything.
 const (
-	DisableAll Say = iota // nobody could be asked
-	Distrust              // not requested by a person, so a changed job is disabled
+	Distrust   Say = iota // no person was asked, so a changed job is disabled
 	KeepStates            // a person installs them, and does not enable them
 	EnableAll
 )
@@ -88,7 +87,7 @@ func (j *Job) become(want Job, say Say, now time.Time) Action {
 	j.Turn, j.Orphaned = want.Turn, ""
 	if say == EnableAll {
 		j.Enable(now)
-	} else if say == DisableAll || say == Distrust && changed {
+	} else if say == Distrust && changed {
 		j.Enabled = false
 	}
 	switch {

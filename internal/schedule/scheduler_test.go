@@ -287,7 +287,7 @@ func TestReconcile(t *testing.T) {
 		{job("@hourly", "x"), Distrust, "unchanged true"},
 		{job("@hourly", "y"), Distrust, "disabled false"},
 		{job("@hourly", "z"), EnableAll, "updated true"},
-		{job("@hourly", "z"), DisableAll, "disabled false"},
+		{job("@daily", "z"), Distrust, "disabled false"},
 		{job("@hourly", "z"), EnableAll, "updated true"},
 		{nil, EnableAll, "disabled-removed false"},
 		{nil, EnableAll, ""},

@@ -162,3 +162,15 @@ func TestOnlyAnAgentThatMayWriteMovesTickets(t *testing.T) {
 		})
 	}
 }
+
+func TestAScaffoldWithNoTerminalDisablesOnlyTheJobsThatItChanges(t *testing.T) {
+	p := newProject(t, map[string]string{settingsFile: "{}"})
+	p.scaffold("shop", bakeryJob)
+	p.enable("shop")
+	if did := p.scaffold("shop", bakeryJob); did != "unchanged" || !p.job("shop/bake").Enabled {
+		t.Errorf("the same job was %s", did)
+	}
+	if did := p.scaffold("shop", strings.Replace(bakeryJob, "0 5", "* *", 1)); did != "disabled" {
+		t.Errorf("a changed job was %s", did)
+	}
+}

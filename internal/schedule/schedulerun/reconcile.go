@@ -139,9 +139,7 @@ func (s *Service) wantedJobs(request team.JobRequest, workspace string) (wanted 
 
 func (s *Service) sayOf(consent team.Consent) schedule.Say {
 	switch {
-	case consent == team.ConsentUnattended:
-		return schedule.DisableAll
-	case s.runs.RefuseAgents() != nil:
+	case consent == team.ConsentUnattended, s.runs.RefuseAgents() != nil:
 		return schedule.Distrust
 	case consent == team.ConsentEnable:
 		return schedule.EnableAll

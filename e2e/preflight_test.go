@@ -147,8 +147,19 @@ func TestAMissingRankingIsUncheckedAndNeverGits(t *testing.T) {
 		"the index is missing": ranker("the index is missing"),
 	} {
 		p := planned(t, context, "preflight: {mode: refuse}", "Change src/core.go.", "src/core.go").heat("src/core.go")
-		wantText(t, testkit.Read(t, p.rehearse(0).Dir, "steps.jsonl"), "preflight is unchecked: ", strings.ReplaceAll(why, `"`, `\"`))
+		refused := p.rehearse(2)
+		wantWork(t, p, refused, 1, "src/core.go", "3")
+		wantText(t, refused.Cause+": "+refused.Message, "preflight: its files are unchecked: ", why)
 	}
+}
+
+func TestAFailedRankingParksOrFlagsByTheMode(t *testing.T) {
+	t.Parallel()
+	const broken = "context: {command: [no-such-server]}\n"
+	p := planned(t, broken, "preflight: {mode: park}", "Tidy up.", "src/core.go")
+	wantWork(t, p, p.rehearse(3), 1, "src/core.go", "")
+	wantWork(t, p, p.rein(0, "approve", "last"), 2, "src/core.go", "edited")
+	wantText(t, planned(t, broken, "preflight: {mode: flag}", "Tidy up.", "other").rehearse(0).stderr, "its files are unchecked")
 }
 
 func TestThePlannerIsGivenTheRanking(t *testing.T) {

@@ -17,7 +17,12 @@ const (
 	notePreflight = "preflight"
 	// noteRisky lists the files that a person was asked about. Their yes covers no others.
 	noteRisky = "risky"
+	// unranked stands among those files if the person was asked about going on with no ranking.
+	unranked = "/"
 )
+
+// errNoHistory says that git shows no file to be risky. A server that ranks nothing has failed instead.
+var errNoHistory = errors.New("no file was ranked")
 
 // ranking is asked for once in each process, whatever the answer.
 func (j *job) ranking(ctx context.Context) (risk.Ranking, error) {
@@ -29,7 +34,7 @@ func (j *job) ranking(ctx context.Context) (risk.Ranking, error) {
 		}
 		ranking, err := j.Rank(ctx, server, folder.Dir)
 		if err == nil && ranking == nil {
-			err = errors.New("no file was ranked")
+			err = errNoHistory
 		}
 		return ranking, err
 	}))
@@ -46,9 +51,13 @@ func (j *job) preflightPlan(ctx context.Context) (stop bool, err error) {
 		delete(j.notes, noteRisky)
 	}
 	ranking, err := j.ranking(ctx)
-	if err != nil {
+	if errors.Is(err, errNoHistory) || err != nil && (ctx.Err() != nil || j.notes[noteRisky] == unranked) {
 		j.remark("preflight is unchecked: %v", err)
 		return false, ctx.Err()
+	} else if err != nil {
+		j.notes[noteRisky] = unranked
+		err = j.object("its files are unchecked: " + err.Error())
+		return j.result.Ending != engine.EndDone, err
 	}
 	plan, err := j.material().Plan()
 	if err != nil {
@@ -83,7 +92,7 @@ func (j *job) preflightWork(ctx context.Context) error {
 	return err
 }
 
-// react does what the step's mode says about the risky files that are news.
+// react objects to the risky files that are news.
 func (j *job) react(findings []risk.Finding, lead string) error {
 	known := strings.Split(j.notes[noteRisky], "\n")
 	var hot []string
@@ -96,7 +105,11 @@ func (j *job) react(findings []risk.Finding, lead string) error {
 		return nil
 	}
 	j.notes[noteRisky] = strings.Join(known, "\n")
-	message := fmt.Sprintf("%s risky files: %s", lead, some(hot))
+	return j.object(fmt.Sprintf("%s risky files: %s", lead, some(hot)))
+}
+
+// object fails the step, parks it or adds a note, by its mode.
+func (j *job) object(message string) error {
 	switch j.step.Agent.Preflight.Mode {
 	case "refuse":
 		return failf(engine.CausePreflight, "%s", message)

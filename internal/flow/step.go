@@ -120,6 +120,9 @@ type Command struct {
 // CorrectionLine starts the corrected text in a review.
 const CorrectionLine = "CORRECTED TEXT:"
 
+// RemarksLabel begins a reviewer's words after an ok that are about the work, and are not to replace it.
+const RemarksLabel = "REMARKS:"
+
 // Agent is the part of a step that asks a model.
 type Agent struct {
 	Role     string   `json:"role,omitempty"`

@@ -117,6 +117,11 @@ func (s *Step) JudgedByFiles() bool {
 	return s.Kind == KindSuite || s.HasCommandGate()
 }
 
+// IsReport reports whether the step's own words are its product, even if it gives a verdict on other work.
+func (s *Step) IsReport() bool {
+	return len(s.Output) > 0 || s.Agent.MustProduce != "" || slices.ContainsFunc(s.Gates, func(g Gate) bool { return g.Name == "verdict" })
+}
+
 // HasTestsGate reports whether the step is judged by the project's tests.
 func (s *Step) HasTestsGate() bool {
 	return slices.ContainsFunc(s.Gates, func(g Gate) bool { return g.Name == TestsGate })

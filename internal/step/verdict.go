@@ -2,11 +2,9 @@ package step
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 
 	"rein/internal/engine"
-	"rein/internal/flow"
 	"rein/internal/provider"
 	"rein/internal/step/gate"
 )
@@ -59,7 +57,6 @@ func (j *job) readVerdict() error {
 func (j *job) passOn(words string) (err error) {
 	agent, blank := j.step.Agent, isBlank(j.result.Output.Text)
 	correction := gate.FindCorrection(words)
-	isReport := agent.MustProduce != "" || slices.ContainsFunc(j.step.Gates, func(g flow.Gate) bool { return g.Name == "verdict" })
 	switch {
 	case len(j.step.Output) > 0:
 		if blank { // the work's own JSON must not be taken for the review's
@@ -67,10 +64,10 @@ func (j *job) passOn(words string) (err error) {
 		}
 	case blank:
 		j.passReviewedTextOn()
-	case isReport || len(j.launch.Input) == 0:
+	case j.step.IsReport() || len(j.launch.Input) == 0:
 	case correction >= 0 && !gate.OnlyApproves(words[correction:]):
 		j.result.Output.Text, err = j.Blobs.After(j.result.Output.Text, int64(correction))
-	case agent.Remarks || correction >= 0 || gate.OnlyApproves(words):
+	case agent.Remarks || correction >= 0 || gate.OnlyApproves(words) || gate.AreRemarks(words):
 		j.remark("it passed the work on as it is, and said: %s", provider.Excerpt(words))
 		j.passReviewedTextOn()
 	}

@@ -82,6 +82,12 @@ func FindCorrection(review string) int {
 	return -1
 }
 
+// AreRemarks reports whether the words after an ok begin with the label of remarks.
+func AreRemarks(words string) bool {
+	label, _, found := strings.Cut(words, ":")
+	return found && strings.EqualFold(strings.Trim(label, " \t\r\n*_`#")+":", flow.RemarksLabel)
+}
+
 func afterBlankLines(text string, at int) int {
 	for line := range strings.Lines(text[at:]) {
 		if strings.TrimSpace(line) != "" {

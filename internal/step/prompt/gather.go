@@ -37,6 +37,7 @@ func (m Material) Parts(grant provider.Permissions) (Parts, error) {
 		item, err := m.Item()
 		parts.Item = read.keep(flow.Format(item), err)
 	}
+	parts.Replaces = agent.Verdict && !agent.Remarks && !m.Step.IsReport() && len(m.Launch.Input) > 0
 	parts.Input = read.sections(placed)
 	for _, invariant := range f.Promises.Invariants {
 		parts.Invariants = append(parts.Invariants, invariant.Text)

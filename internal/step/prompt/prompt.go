@@ -28,6 +28,7 @@ type Parts struct {
 	Grant    provider.Permissions
 	Fields   []flow.Field
 	Routes   bool   // a redo needs the fields too
+	Replaces bool   // its words after an ok are passed on in place of the work
 	Commit   string // asks for a commit's message
 	Ranking  string
 	Tests    string // what the project's tests have shown so far
@@ -106,6 +107,10 @@ func manner(parts Parts) string {
 		"introduction. Invent nothing: say what you are unsure of, and say so when there is nothing to report."
 	if parts.Agent.Verdict {
 		text += " You are free to disagree with the work. The verdict line must be the first line of your answer."
+	}
+	if parts.Replaces {
+		text += " What you write after an ok is passed on in place of the work, which the next step then does not see. " +
+			"If you were not asked for such a text, and only have comments on the work, begin them with " + flow.RemarksLabel
 	}
 	return text
 }

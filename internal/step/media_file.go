@@ -77,10 +77,8 @@ func (m *making) deliver(ctx context.Context, made string, to destination) (stri
 		return "", err
 	}
 	defer file.Close()
-	if has, wanted := filepath.Ext(made), filepath.Ext(to.name); wanted == "" {
-		to.name += has
-	} else if has != "" && media.Format(has) != media.Format(wanted) {
-		m.remark("%s holds %s, which is what %s gave", to.name, media.Format(has), m.task.Driver)
+	if filepath.Ext(to.name) == "" {
+		to.name += filepath.Ext(made)
 	}
 	if err := copyInto(to.root, to.name, file); err != nil {
 		return "", fmt.Errorf("writing %s: %w; what was made is kept as %s", to.name, err, made)
@@ -101,7 +99,7 @@ func (m *making) deliver(ctx context.Context, made string, to destination) (stri
 }
 
 // keepCopy gives a file a path that outlasts the step's worktree, even if git ignores it.
-func (m *making) keepCopy(file io.ReadSeeker, extension string) (string, error) {
+func (m *making) keepCopy(file *os.File, extension string) (string, error) {
 	root, err := os.OpenRoot(m.mediaDir())
 	if err != nil {
 		return "", err
@@ -114,10 +112,10 @@ func (m *making) keepCopy(file io.ReadSeeker, extension string) (string, error) 
 	return filepath.Join(root.Name(), name), copyInto(root, name, file)
 }
 
-func copyInto(root *os.Root, name string, content io.Reader) error {
+// copyInto writes the file in the format that the name stands for.
+func copyInto(root *os.Root, name string, file *os.File) error {
 	return atomicfile.ReplaceIn(root, name, atomicfile.Options{}, func(w io.Writer) error {
-		_, err := io.Copy(w, content)
-		return err
+		return media.Convert(w, file, media.Format(filepath.Ext(file.Name())), media.Format(filepath.Ext(name)))
 	})
 }
 

@@ -27,6 +27,7 @@ func gemini(slug, name, mediaType, model string) vendor {
 func geminiImage() vendor {
 	v := gemini("nano-banana-pro", "Gemini images", Image, "gemini-3-pro-image")
 	v.create, v.receive = createGeminiImage, receiveGeminiImage
+	v.formats = func(string) []string { return convertible }
 	return v
 }
 
@@ -37,6 +38,7 @@ func geminiSpeech(env *environment) vendor {
 		return generateContent(o, object{"responseModalities": []string{"AUDIO"}, "speechConfig": voice})
 	}
 	v.receive = receiveGeminiSpeech
+	v.formats = func(string) []string { return []string{"wav"} }
 	return v
 }
 

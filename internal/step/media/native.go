@@ -31,6 +31,8 @@ type vendor struct {
 
 	// lengths lists the seconds that a model of video makes. It gives none for one that is not known.
 	lengths func(model string) []int
+	// formats lists those that a model gives, or that can be made of them. If it is nil, there is only the usual one.
+	formats func(model string) []string
 
 	// A vendor either answers with the file, or with a task.
 	receive func(ctx context.Context, n *native, o order, reply io.Reader) (file string, err error)
@@ -134,8 +136,10 @@ func (n *native) Invoke(ctx context.Context, r *Request) (string, error) {
 	if r.Task != "" {
 		return n.await(ctx, r, r.Task)
 	}
-	o := order{Request: r}
-	var err error
+	o, err := order{Request: r}, n.checkFormat(r)
+	if err != nil {
+		return "", err
+	}
 	if o.shape, err = parseShape(r.Size); err != nil && n.mediaType != Audio {
 		return "", err
 	}

@@ -103,7 +103,7 @@ func TestEveryVendorTakesWhatItIsSent(t *testing.T) {
 		for i, size := range []string{"", "1024x1024", "16:9", "9:16", "720p", "1792x1024", "1000x333", "4:3", "512x512", "4096x4096"} {
 			m.Size, m.Duration = size, []time.Duration{0, 15 * time.Second, time.Millisecond}[i%3]
 			server.Pending(2)
-			a := invoke(t, r, m, Request{Prompt: `A "rye" loaf, é` + "\n" + strings.Repeat("🍞 ", 600)})
+			a := invoke(t, r, m, Request{Prompt: `A "rye" loaf, é` + "\n" + strings.Repeat("🍞 ", 300)})
 			if a.err != nil {
 				t.Fatalf("size %q: %v", size, a.err)
 			}
@@ -315,6 +315,22 @@ func TestWhatWasNeverSentIsNotBilled(t *testing.T) {
 	}
 	if a := invoke(t, r, step(Audio, ""), Request{Prompt: strings.Repeat("é", 4097)}); a.class() != "" || !strings.Contains(a.err.Error(), "at most 4096") {
 		t.Errorf("%+v", a)
+	}
+}
+
+func TestWhatAVendorCannotMakeIsRefusedBeforeItIsOrdered(t *testing.T) {
+	t.Parallel()
+	for _, c := range []struct{ vendor, prompt, format, want string }{
+		{"runway", strings.Repeat("🍞", 501), "", "at most 1000 characters, and the prompt has 1002"},
+		{"runway", "p", "webm", "makes mp4, and the path names webm"},
+		{"realtime", "p", "mp3", "makes wav, and the path names mp3"},
+		{"gemini", "p", "webp", "the path names webp"},
+	} {
+		server, r, m := vendors[c.vendor].start(t)
+		a := invoke(t, r, m, Request{Prompt: c.prompt, Format: c.format})
+		if a.class() != "" || len(server.Orders()) > 0 || !strings.Contains(fmt.Sprint(a.err), c.want) {
+			t.Errorf("%s: %+v", c.vendor, a)
+		}
 	}
 }
 

@@ -13,6 +13,12 @@ import (
 	"rein/internal/provider"
 )
 
+// The first of each is the default.
+var (
+	openAIImageFormats = []string{"png", "jpeg", "webp"}
+	speechFormats      = []string{"mp3", "opus", "aac", "flac", "wav"}
+)
+
 func openAI(slug, name, mediaType, model string) vendor {
 	return vendor{
 		slug: slug, name: name, mediaType: mediaType, model: model,
@@ -24,12 +30,13 @@ func openAI(slug, name, mediaType, model string) vendor {
 func openAIImage() vendor {
 	v := openAI("openai-image-gen", "OpenAI images", Image, "gpt-image-2.6-sunburst")
 	v.create, v.receive = createOpenAIImage, receiveOpenAIImage
+	v.formats = func(string) []string { return openAIImageFormats }
 	return v
 }
 
 func createOpenAIImage(o order) (string, object, error) {
 	body := object{"model": o.Model, "prompt": o.Prompt, "size": openAISize(o)}
-	if format := o.format("png", "jpeg", "webp"); format != "png" {
+	if format := o.format(openAIImageFormats...); format != "png" {
 		body["output_format"] = format
 	}
 	return "/images/generations", body, nil
@@ -69,6 +76,12 @@ func openAISpeech(env *environment) vendor {
 	v := openAI("openai-speech", "OpenAI speech", Audio, "gpt-realtime-2.1-mini")
 	voice := cmp.Or(env.get("REIN_OPENAI_SPEECH_VOICE"), "coral")
 	v.realtime = func(model string) bool { return strings.Contains(model, "realtime") }
+	v.formats = func(model string) []string {
+		if v.realtime(model) {
+			return []string{"wav"}
+		}
+		return speechFormats
+	}
 	v.create = func(o order) (string, object, error) {
 		if length := utf8.RuneCountInString(o.Prompt); length > longestSpeech {
 			return "", nil, errorf("%s speaks at most %d characters, and the text has %d; split it, and use each", v.slug, longestSpeech, length)
@@ -84,4 +97,4 @@ func openAISpeech(env *environment) vendor {
 	return v
 }
 
-func speechFormat(o order) string { return o.format("mp3", "opus", "aac", "flac", "wav") }
+func speechFormat(o order) string { return o.format(speechFormats...) }

@@ -1,12 +1,10 @@
 package media
 
 import (
-	"cmp"
 	"fmt"
 	"net/http"
 	"net/url"
 	"strings"
-	"unicode"
 	"unicode/utf16"
 
 	"github.com/tidwall/gjson"
@@ -55,12 +53,14 @@ func runwayCost(reply gjson.Result) meter.Money {
 
 func createRunwayTask(o order) (string, object, error) {
 	const longestPrompt = 1000
-	prompt, ratios := o.Prompt, []string{"1280:720", "720:1280"}
+	isVeo, ratios := strings.HasPrefix(o.Model, "veo3.1"), []string{"1280:720", "720:1280"}
+	if length := len(utf16.Encode([]rune(o.Prompt))); length > longestPrompt && (isVeo || o.Model == "gen4.5") {
+		return "", nil, errorf("%s reads at most %d characters, and the prompt has %d; shorten it, or ask the step that writes it for less",
+			o.Model, longestPrompt, length)
+	}
 	switch {
 	case o.Model == "gen4.5":
-		prompt = o.shortened(longestPrompt)
-	case strings.HasPrefix(o.Model, "veo3.1"):
-		prompt = o.shortened(longestPrompt)
+	case isVeo:
 		if min(o.shape.width, o.shape.height) >= 1080 {
 			ratios = []string{"1920:1080", "1080:1920"}
 		}
@@ -68,23 +68,8 @@ func createRunwayTask(o order) (string, object, error) {
 		ratios = []string{fmt.Sprintf("%d:%d", o.shape.width, o.shape.height)}
 	}
 	return "/v1/text_to_video", object{
-		"model": o.Model, "promptText": prompt, "ratio": o.nearestShape(ratios...), "duration": o.seconds,
+		"model": o.Model, "promptText": o.Prompt, "ratio": o.nearestShape(ratios...), "duration": o.seconds,
 	}, nil
-}
-
-// shortened cuts the prompt between words, to at most limit UTF-16 units.
-func (o order) shortened(limit int) string {
-	units, lastSpace := 0, 0
-	for i, r := range o.Prompt {
-		if unicode.IsSpace(r) && units > limit/2 {
-			lastSpace = i
-		}
-		if units += utf16.RuneLen(r); units > limit {
-			o.Remark("%s reads %d characters of a prompt, so the rest was left out", o.Model, limit)
-			return o.Prompt[:cmp.Or(lastSpace, i)]
-		}
-	}
-	return o.Prompt
 }
 
 func readRunwayTask(task gjson.Result) progress {

@@ -5,7 +5,6 @@ package app
 import (
 	"context"
 	"errors"
-	"time"
 
 	"rein/internal/app/builder"
 	"rein/internal/app/doctor"
@@ -51,9 +50,9 @@ func New(config run.Config) (*App, error) {
 func (a *App) Jobs(clock schedule.Clock) *schedulerun.Service { return schedulerun.New(a.Runs, clock) }
 
 // Clean removes old comparisons, which lets go of their trials, and then old runs.
-func (a *App) Clean(ctx context.Context, olderThan time.Duration, dryRun bool) (*clean.Report, error) {
-	comparisons, stuck := a.Compare.Clean(ctx, olderThan, dryRun)
-	report, err := clean.Runs(ctx, a.Runs, olderThan, dryRun)
+func (a *App) Clean(ctx context.Context, o clean.Options) (*clean.Report, error) {
+	comparisons, stuck := a.Compare.Clean(ctx, o.OlderThan, o.DryRun)
+	report, err := clean.Runs(ctx, a.Runs, o)
 	if report != nil {
 		report.Comparisons = comparisons
 	}

@@ -128,13 +128,13 @@ func TestCleanKeepsAParkedRunUntilItIsCancelled(t *testing.T) {
 	t.Parallel()
 	p := runtest.New(t, `steps: [{approve: "Go?"}]`, nil)
 	id := p.Run(engine.RunParked, run.Start{}).ID
-	if cleaned, err := clean.Runs(t.Context(), p.Service, -time.Hour, false); err != nil || len(cleaned.Runs) > 0 || len(cleaned.Kept) != 1 {
+	if cleaned, err := clean.Runs(t.Context(), p.Service, clean.Options{OlderThan: -time.Hour}); err != nil || len(cleaned.Runs) > 0 || len(cleaned.Kept) != 1 {
 		t.Fatalf("a parked run gave %+v: %v", cleaned, err)
 	}
 	if _, err := p.Cancel(t.Context(), id); err != nil {
 		t.Fatal(err)
 	}
-	if cleaned, err := clean.Runs(t.Context(), p.Service, -time.Hour, false); err != nil || !slices.Equal(cleaned.Runs, []string{id}) {
+	if cleaned, err := clean.Runs(t.Context(), p.Service, clean.Options{OlderThan: -time.Hour}); err != nil || !slices.Equal(cleaned.Runs, []string{id}) {
 		t.Fatalf("a cancelled run gave %+v: %v", cleaned, err)
 	}
 	if _, err := p.Find(id); !errors.Is(err, journal.ErrNoRun) {

@@ -99,7 +99,7 @@ steps:
 	if info, err := os.Stat(filepath.Join(vault, "values")); err != nil || info.Mode().Perm() != 0o600 {
 		t.Errorf("the vault is %v, %v", info, err)
 	}
-	if _, err := clean.Runs(t.Context(), p.Service, -time.Hour, false); err != nil {
+	if _, err := clean.Runs(t.Context(), p.Service, clean.Options{OlderThan: -time.Hour}); err != nil {
 		t.Fatal(err)
 	}
 	if _, err := os.Stat(vault); err == nil {

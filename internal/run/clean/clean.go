@@ -38,14 +38,21 @@ type Report struct {
 // Kept is a run that is old enough to go, and why it stays.
 type Kept struct {
 	Run      string `json:"run"`
-	Worktree string `json:"worktree,omitempty"` // that is the reason
+	Worktree string `json:"worktree,omitempty"` // or other folder that is the reason
 	Why      string `json:"why"`
 }
 
-// Runs removes the runs that ended more than olderThan ago, with their worktrees,
+// Options says what a clean-up may remove.
+type Options struct {
+	OlderThan time.Duration
+	Ignored   bool // runs may go with the ignored files that they made, of which there is no other copy
+	DryRun    bool
+}
+
+// Runs removes the runs that ended more than OlderThan ago, with their worktrees,
 // where that loses no work, and the private copies that have been idle for as long.
 // It then frees the snapshots and conversations that no other run needs. What the runs cost stays on the bill.
-func Runs(ctx context.Context, svc *run.Service, olderThan time.Duration, dryRun bool) (*Report, error) {
+func Runs(ctx context.Context, svc *run.Service, o Options) (*Report, error) {
 	store, err := svc.Journal()
 	if err != nil {
 		return nil, err
@@ -54,16 +61,16 @@ func Runs(ctx context.Context, svc *run.Service, olderThan time.Duration, dryRun
 	if err != nil {
 		return nil, err
 	}
-	c := &cleaner{runs: svc, store: store, trees: trees, home: svc.Home, before: time.Now().Add(-olderThan), removed: map[string]bool{}}
+	c := &cleaner{runs: svc, store: store, trees: trees, home: svc.Home, before: time.Now().Add(-o.OlderThan), ignoredToo: o.Ignored, removed: map[string]bool{}}
 	c.Report = Report{
-		DryRun: dryRun, Runs: []string{}, Worktrees: []string{}, Workspaces: []string{},
+		DryRun: o.DryRun, Runs: []string{}, Worktrees: []string{}, Workspaces: []string{},
 		Conversations: []string{}, Ignored: []Ignored{}, Kept: []Kept{},
 	}
 	if err := c.cleanRuns(ctx); err != nil {
 		return &c.Report, err
 	}
 	err = errors.Join(c.cleanFolders(), c.cleanWorkspaces(ctx), c.cleanConversations(), c.cleanSnapshots(ctx))
-	if !dryRun && len(c.Runs) > 0 {
+	if !o.DryRun && len(c.Runs) > 0 {
 		err = errors.Join(err, store.Scrub())
 	}
 	return &c.Report, err
@@ -98,20 +105,26 @@ type cleaner struct {
 	home    string
 	before  time.Time
 	removed map[string]bool // Runs, as a set
+
+	ignoredToo bool
 }
 
 var errRunning = errors.New("it is running")
 
 // cleanRun returns why the run stays, unless that is in its worktrees.
 func (c *cleaner) cleanRun(ctx context.Context, head journal.Summary) error {
-	switch {
+	apart := c.keptApart(head.ID)
+	switch why := c.onlyCopyOf(apart.Files); {
 	case head.Status == engine.RunRunning:
 		return errRunning
 	case head.Status == engine.RunParked:
 		return fmt.Errorf("it is parked; `rein cancel %s` gives it up", head.ID)
+	case why != "":
+		c.Kept = append(c.Kept, Kept{Run: head.ID, Worktree: apart.Folder, Why: why})
+		return nil
 	case c.DryRun:
 		if c.cleanWorktrees(ctx, head.ID) {
-			c.nameKeptApart(head.ID)
+			c.nameIgnored(apart)
 			c.Runs, c.removed[head.ID] = append(c.Runs, head.ID), true
 		}
 		return nil
@@ -129,7 +142,7 @@ func (c *cleaner) cleanRun(ctx context.Context, head journal.Summary) error {
 	if !c.cleanWorktrees(ctx, head.ID) {
 		return nil
 	}
-	c.nameKeptApart(head.ID)
+	c.nameIgnored(apart)
 	if err := log.Remove(); err != nil {
 		return err
 	}
@@ -154,16 +167,15 @@ func (c *cleaner) cleanWorktrees(ctx context.Context, id string) (gone bool) {
 	if len(paths) > 0 {
 		merged = c.mergedOnAForge(ctx, id)
 	}
+	outputs := map[string]repo.Output{}
 	for _, path := range paths {
 		state, err := c.trees.InspectWorktree(ctx, path, merged...)
-		keep(path, workIn(state), err)
+		if err == nil && workIn(state) == "" {
+			outputs[path], err = c.trees.OutputOf(ctx, path)
+		}
+		keep(path, cmp.Or(workIn(state), c.onlyCopyOf(outputs[path].Files)), err)
 	}
 	for _, path := range paths {
-		var output repo.Output
-		if len(c.Kept) == keptBefore {
-			output, err = c.trees.OutputOf(ctx, path)
-			keep(path, "", err)
-		}
 		if !c.DryRun && len(c.Kept) == keptBefore {
 			why, err := c.trees.PruneWorktree(ctx, path, merged...)
 			keep(path, why, err)
@@ -172,7 +184,7 @@ func (c *cleaner) cleanWorktrees(ctx context.Context, id string) (gone bool) {
 			return false
 		}
 		c.Worktrees = append(c.Worktrees, path)
-		c.nameIgnored(id, path, slices.Concat(output.Files, output.Installed))
+		c.nameIgnored(Ignored{id, path, slices.Concat(outputs[path].Files, outputs[path].Installed)})
 	}
 	if !c.DryRun && len(c.Kept) == keptBefore {
 		keep(dir, "", os.RemoveAll(dir))

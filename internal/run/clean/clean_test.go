@@ -41,11 +41,20 @@ func committedProject(t *testing.T, flow string, content files) *runtest.Project
 
 func cleanAll(t *testing.T, p *runtest.Project, dryRun bool) *clean.Report {
 	t.Helper()
-	cleaned, err := clean.Runs(t.Context(), p.Service, -time.Second, dryRun)
+	cleaned, err := clean.Runs(t.Context(), p.Service, clean.Options{OlderThan: -time.Second, Ignored: true, DryRun: dryRun})
 	if err != nil {
 		t.Fatal(err)
 	}
 	return cleaned
+}
+
+// wantKept checks that a plain clean-up spares the project's one run, for the sake of the named files.
+func wantKept(t *testing.T, p *runtest.Project, names string) {
+	t.Helper()
+	cleaned, err := clean.Runs(t.Context(), p.Service, clean.Options{OlderThan: -time.Second})
+	if err != nil || len(cleaned.Runs) > 0 || len(cleaned.Kept) != 1 || !strings.Contains(cleaned.Kept[0].Why, names) {
+		t.Errorf("got %+v, %v", cleaned, err)
+	}
 }
 
 // holds reports whether the text can be read in a snapshot, or in any file of the state folder.
@@ -157,12 +166,13 @@ func TestIgnoredOutputLeavesAStepsWorktreeAndReplacesNothing(t *testing.T) {
 			t.Errorf("the record lacks %q:\n%s", want, notes)
 		}
 	}
+	wantKept(t, p, "linked/escapes, out/old")
 	if named := cleanAll(t, p, true).Ignored; len(named) != 1 || len(named[0].Files) != 2 {
 		t.Errorf("clean names %+v", named)
 	}
 }
 
-func TestTheIgnoredOutputOfARunsWorktreeIsNamed(t *testing.T) {
+func TestTheIgnoredOutputOfARunsWorktreeGoesOnlyWhenAsked(t *testing.T) {
 	p := committedProject(t, "steps: [{run: 'touch out/inner', worktree: true}, {run: 'touch out/outer'}]", files{
 		".gitignore": "out\n", "out/given": "",
 	})
@@ -170,6 +180,7 @@ func TestTheIgnoredOutputOfARunsWorktreeIsNamed(t *testing.T) {
 	if notes := notesOf(t, p); !strings.Contains(notes, "removes it: out/inner, out/outer") {
 		t.Errorf("the record says %q", notes)
 	}
+	wantKept(t, p, "out/inner, out/outer")
 	for _, dryRun := range []bool{true, false} {
 		named := cleanAll(t, p, dryRun).Ignored
 		if len(named) != 1 || !slices.Equal(named[0].Files, []string{"out/inner", "out/outer"}) {

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"rein/internal/git/provision"
@@ -82,13 +83,23 @@ type Ignored struct {
 	Files  []string `json:"files"` // relative to the folder
 }
 
-func (c *cleaner) nameIgnored(id, folder string, files []string) {
-	if len(files) > 0 {
-		c.Ignored = append(c.Ignored, Ignored{Run: id, Folder: folder, Files: files})
+func (c *cleaner) nameIgnored(i Ignored) {
+	if len(i.Files) > 0 {
+		c.Ignored = append(c.Ignored, i)
 	}
 }
 
-func (c *cleaner) nameKeptApart(id string) {
+// onlyCopyOf says why ignored files keep their run, if they do.
+func (c *cleaner) onlyCopyOf(files []string) string {
+	if len(files) == 0 || c.ignoredToo {
+		return ""
+	}
+	return "it made ignored files that are in no commit: " + strings.Join(workspace.Abridge(files), ", ") +
+		"; move them out, or let them go with --ignored"
+}
+
+// keptApart is the output of a run's steps that could not come back from their worktrees.
+func (c *cleaner) keptApart(id string) Ignored {
 	var files []string
 	dir := run.ApartDir(c.home, id)
 	_ = fs.WalkDir(os.DirFS(dir), ".", func(name string, e fs.DirEntry, err error) error { // most runs have none
@@ -97,7 +108,7 @@ func (c *cleaner) nameKeptApart(id string) {
 		}
 		return err
 	})
-	c.nameIgnored(id, dir, files)
+	return Ignored{id, dir, files}
 }
 
 // Abridged is the files, as few as a person would read.

@@ -174,7 +174,7 @@ func TestCleanTakesARunWhosePullRequestWasMerged(t *testing.T) {
 		if c.added {
 			r.Sh("git switch -q " + branch + " && git commit -qm Mine --allow-empty && git switch -q main")
 		}
-		report, err := clean.Runs(t.Context(), r.Service, 0, false)
+		report, err := clean.Runs(t.Context(), r.Service, clean.Options{})
 		if goes := c.merged && !c.added; err != nil || goes != (len(report.Runs) == 1) || goes != (r.Sh("git branch --list "+branch) == "") {
 			t.Errorf("%s: clean gave %+v, %v", name, report, err)
 		}

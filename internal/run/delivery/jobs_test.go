@@ -106,7 +106,7 @@ func TestAReviewOfAPullRequestIsPostedOnItsLinesWhenAsked(t *testing.T) {
 		wantIn(t, onLine[0].Body, "overflows", "Check the range.")
 		wantIn(t, r.said(r.pull()), "It mends add.", "far from the change")
 		wantNotIn(t, r.said(r.pull())+r.Sh("ls "+r.Home), "@member", "\nran\n")
-		if _, err := clean.Runs(t.Context(), r.Service, -time.Second, false); err != nil || r.Sh("git branch --list 'rein/code-review*'") != "" {
+		if _, err := clean.Runs(t.Context(), r.Service, clean.Options{OlderThan: -time.Second}); err != nil || r.Sh("git branch --list 'rein/code-review*'") != "" {
 			t.Errorf("the reviews' branches are left (%v)", err)
 		}
 	})

@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"encoding/json"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -139,7 +140,14 @@ func TestATakeoverGoesOnInTheRealProgramsConversation(t *testing.T) {
 			if done := p.rein(0, "resume", "last"); len(server.Requests()) != asked || done.Spend != failed.Spend {
 				t.Errorf("the resume called a model, or was charged: %+v", done.Spend)
 			}
-			wantText(t, p.printed("show", "last"), `"phase": "takeover"`, `"phase": "hand back"`, `"mended"`)
+			wantText(t, p.printed("show", "last"), `"phase": "takeover"`, `"phase": "hand back"`, `"mended"`, `"takeover_usd"`)
+			var bill struct {
+				Total      struct{ Calls int }
+				Unmeasured int `json:"unmeasured_takeovers"`
+			}
+			if err := json.Unmarshal([]byte(p.printed("spend")), &bill); err != nil || bill.Total.Calls <= failed.Spend.Calls || bill.Unmeasured > 0 {
+				t.Errorf("the bill is %+v, %v", bill, err)
+			}
 		})
 	}
 }
@@ -166,6 +174,9 @@ func TestTheTestsGateJudgesWhatAPersonDidInATakeover(t *testing.T) {
 	done := byHand(0, map[string]string{"calc.js": addPatch})
 	if len(done.Tests.Fixed) != 1 || !strings.Contains(done.Tests.Fixed[0], "adds") || done.Spend != broke.Spend {
 		t.Errorf("the evidence is %+v, for %+v", done.Tests, done.Spend)
+	}
+	for _, printed := range []string{p.printed("show", "last"), p.printed("spend")} {
+		wantText(t, printed, `"unmeasured_takeovers": 2`)
 	}
 	wantText(t, p.git("show", done.Branch+":calc.js"), strings.TrimSpace(addPatch))
 }

@@ -29,8 +29,9 @@ type holder struct {
 // Billed is a charge, with when it was made and for what.
 type Billed struct {
 	meter.Charge
-	At   time.Time
-	Path string
+	At       time.Time
+	Path     string
+	Uncapped bool // a person spent it in a takeover
 }
 
 // limitOf returns the caps that u sets on itself and all beneath it.

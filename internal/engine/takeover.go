@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"rein/internal/flow"
+	"rein/internal/meter"
 )
 
 // A person may take an agent step over while the run is stopped. That launches nothing. The next resume
@@ -27,6 +28,7 @@ type Takeover struct {
 	Conversation Ref               `json:"conversation,omitzero"` // with what the person has added
 	Notes        map[string]string `json:"notes,omitempty"`       // replaces the step's notes
 	Record       json.RawMessage   `json:"record,omitempty"`      // as in Result
+	Charges      []meter.Charge    `json:"charges,omitempty"`     // for the bill, and not the cap
 }
 
 // byHand is the output of a step whose agent had given none when a person finished its work.
@@ -81,6 +83,9 @@ func (r *Run) takeover(t *Takeover) error {
 	}
 	if u.notes = t.Notes; t.Conversation.Len() > 0 {
 		u.output.Conversation = t.Conversation
+	}
+	for _, c := range t.Charges {
+		r.bill = append(r.bill, Billed{Charge: c, At: r.now, Path: u.path, Uncapped: true})
 	}
 	pass := r.record(u, phase, Result{
 		Ending: EndDone, Before: t.Before, After: t.After, Output: Output{Conversation: t.Conversation}, Record: t.Record,

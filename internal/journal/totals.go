@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"rein/internal/engine"
+	"rein/internal/meter"
 )
 
 // Rollup summarises the runs of one flow.
@@ -113,6 +114,8 @@ type Spending struct {
 	Models []Total `json:"models"`
 	Days   []Total `json:"days"`
 	Stale  string  `json:"stale,omitempty"` // why a fleet's runs may be missing
+	// Unmeasured counts the takeovers whose cost is unknown, and so is in no total.
+	Unmeasured int64 `json:"unmeasured_takeovers,omitempty"`
 }
 
 // Spending sums the charges from the local day that contains since onwards.
@@ -126,6 +129,10 @@ func (s *Store) Spending(since time.Time) (Spending, error) {
 		if err := rows.Scan(&day, &model, &flow, &fake, &t.Calls, &t.InputTokens, &t.OutputTokens, &t.USD, &t.Estimated, &t.Unpriced); err != nil {
 			return nothing, err
 		}
+		if model == meter.Unmeasured {
+			spending.Unmeasured += t.Calls
+			return nothing, nil
+		}
 		sum, mark := &spending.Total, ""
 		if fake {
 			sum, mark = &spending.Fake, " (fake)"
@@ -137,6 +144,7 @@ func (s *Store) Spending(since time.Time) (Spending, error) {
 		return nothing, nil
 	}, "SELECT day, model, flow, fake, calls, input, output, usd, estimated, unpriced FROM charges WHERE day >= ?",
 		since.Local().Format(time.DateOnly))
+	spending.Unmeasured = max(spending.Unmeasured, 0) // A measured one may have begun before the first day.
 	spending.Flows, spending.Models, spending.Days = flows.sorted(), models.sorted(), days.sorted()
 	return spending, err
 }

@@ -54,6 +54,9 @@ type Charge struct {
 	Unpriced  bool   `json:"unpriced,omitempty"`  // USD is a fallback: the price table has no rate
 }
 
+// Unmeasured is the Model of a charge that only counts, in Calls, takeovers whose cost is not known.
+const Unmeasured = "(unmeasured)"
+
 // Amount is what the charge counts against the caps.
 func (c Charge) Amount() Amount {
 	return Amount{USD: c.USD, Tokens: c.Usage.Prompt() + c.Usage.Output, Calls: c.Calls}

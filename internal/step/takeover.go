@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"sync"
 	"time"
 
 	"rein/internal/engine"
@@ -31,23 +30,10 @@ type Takeover struct {
 	before  string
 }
 
-// uncapped is the Link of a launch that no engine drives. It grants what is asked, and adds up what is spent.
-type uncapped struct {
-	mu  sync.Mutex
-	usd meter.Money
-}
+// uncapped is the Link of a launch that no engine drives.
+type uncapped struct{ meter.Uncapped }
 
 func (*uncapped) Note(context.Context, string, string) error { return nil }
-
-func (*uncapped) Reserve(_ context.Context, need, want meter.Amount) (meter.Amount, error) {
-	return meter.Amount{USD: max(need.USD, want.USD), Tokens: max(need.Tokens, want.Tokens), Calls: need.Calls}, nil
-}
-
-func (u *uncapped) Settle(_ meter.Amount, spent meter.Charge) {
-	u.mu.Lock()
-	defer u.mu.Unlock()
-	u.usd += spent.USD
-}
 
 // TakeOver finds the conversation of a step. It changes nothing.
 func (r *Runner) TakeOver(ctx context.Context, launch *engine.Launch, history []engine.Pass) (t *Takeover, err error) {
@@ -71,6 +57,8 @@ func (r *Runner) TakeOver(ctx context.Context, launch *engine.Launch, history []
 func (t *Takeover) Prepare(ctx context.Context) (*engine.Takeover, error) {
 	err := t.prepare(ctx)
 	began := t.event()
+	// The cost is unknown until the person's requests have been measured, and stays so if rein is killed.
+	began.Charges = []meter.Charge{{Model: meter.Unmeasured, Calls: 1}}
 	began.Before = cmp.Or(t.job.result.Before, t.before) // What has come back from a copy is the run's work too.
 	return began, err
 }
@@ -137,8 +125,12 @@ func (t *Takeover) Open(ctx context.Context, terminal provider.Terminal) (*engin
 	if err == nil {
 		j.detail.Changed, err = j.changed(ctx, t.before, after)
 	}
-	if t.link.usd > 0 {
-		j.remark("%s was spent there, which is not in the run's bill and does not count under its cap", t.link.usd)
+	charges := t.link.Charges
+	if len(charges) > 0 {
+		j.remark("%s was spent there, which does not count under the run's cap", t.link.USD)
+		charges = append(charges, meter.Charge{Model: meter.Unmeasured, Calls: -1})
+	} else {
+		j.remark("what was spent there is unknown, since no request passed through rein")
 	}
 	var stored engine.Ref
 	if state != nil {
@@ -148,12 +140,12 @@ func (t *Takeover) Open(ctx context.Context, terminal provider.Terminal) (*engin
 		}
 	}
 	ended := t.event()
-	ended.Ended, ended.After, ended.Conversation = true, after, stored
+	ended.Ended, ended.After, ended.Conversation, ended.Charges = true, after, stored, charges
 	return ended, errors.Join(openErr, err)
 }
 
 // Spent is what the person's requests cost, as far as they passed rein's gateway.
-func (t *Takeover) Spent() meter.Money { return t.link.usd }
+func (t *Takeover) Spent() meter.Money { return t.link.USD }
 
 func (t *Takeover) event() *engine.Takeover {
 	detail, _ := json.Marshal(t.job.detail) // a Detail is plain data

@@ -59,6 +59,9 @@ func (p *Printer) Spending(s journal.Spending, days int) {
 	if s.Fake.Calls > 0 {
 		p.Line("%s", dim("That leaves out the "+dollars(s.Fake.Cost)+" that fake runs pretended to cost."))
 	}
+	if s.Unmeasured > 0 {
+		p.Line("%s", yellow("That leaves out "+count(s.Unmeasured, "takeover")+" whose cost is unknown."))
+	}
 	p.totals("FLOW", s.Flows)
 	p.totals("MODEL", s.Models)
 	p.totals("DAY", s.Days)

@@ -18,7 +18,9 @@ func (p *Printer) TakingOver(t takeover.Result) {
 func (p *Printer) HandedBack(t takeover.Result) {
 	p.Line("\nLeft %s, with %s changed.", bold(t.Step), count(len(t.Changed), "file"))
 	if t.USD > 0 {
-		p.field("spent", "%s, outside the run's cap and bill", t.USD)
+		p.field("spent", "%s, outside the run's cap", t.USD)
+	} else {
+		p.field("spent", "%s", "unknown, and outside the run's cap")
 	}
 	p.fields("warning", t.Warnings)
 	if t.ToJudge {

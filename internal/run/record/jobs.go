@@ -115,7 +115,7 @@ func listed(jobs []Job) (lines string) {
 func SpendOf(bill []engine.Billed, passes []engine.Pass) Spend {
 	spend := Spend{Unpriced: []string{}}
 	for _, charge := range bill {
-		spend.add(charge.Charge)
+		spend.addBilled(charge)
 	}
 	for _, p := range passes {
 		if len(p.Charges) > 0 {

@@ -142,8 +142,9 @@ func unchecked(f *flow.Flow) []gate.Promise {
 func (r *Report) addSteps(run *engine.Run) {
 	cost, seconds := map[string]meter.Money{}, map[string]float64{}
 	for _, charge := range run.Bill() {
-		r.Spend.add(charge.Charge)
-		cost[charge.Path] += charge.USD
+		if r.Spend.addBilled(charge); !charge.Uncapped {
+			cost[charge.Path] += charge.USD
+		}
 	}
 	for _, p := range run.Passes() {
 		seconds[p.Path] += p.Ended.Sub(p.Started).Seconds()

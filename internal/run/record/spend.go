@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"rein/internal/engine"
 	"rein/internal/meter"
 	"rein/internal/step/detail"
 )
@@ -26,6 +27,21 @@ type Spend struct {
 	ListPrice bool `json:"list_price_equivalent,omitempty"`
 	// ListPriceUSD is the part of USD that was on a subscription.
 	ListPriceUSD meter.Money `json:"list_price_usd,omitempty"`
+	// TakeoverUSD is what people spent in takeovers. The cap does not hold it, so it is no part of USD.
+	TakeoverUSD meter.Money `json:"takeover_usd,omitempty"`
+	// Unmeasured counts the takeovers whose cost is unknown.
+	Unmeasured int64 `json:"unmeasured_takeovers,omitempty"`
+}
+
+func (s *Spend) addBilled(b engine.Billed) {
+	switch {
+	case !b.Uncapped:
+		s.add(b.Charge)
+	case b.Model == meter.Unmeasured:
+		s.Unmeasured += b.Calls
+	default:
+		s.TakeoverUSD += b.USD
+	}
 }
 
 func (s *Spend) add(c meter.Charge) {
@@ -68,6 +84,12 @@ func (s Spend) Cost() string {
 	}
 	if len(s.Unpriced) > 0 {
 		text += fmt.Sprintf(" (no price for %s: counted at a stand-in rate)", strings.Join(s.Unpriced, ", "))
+	}
+	if s.TakeoverUSD > 0 {
+		text += fmt.Sprintf(" (and %s in takeovers)", s.TakeoverUSD)
+	}
+	if s.Unmeasured > 0 {
+		text += " (and an unknown sum in takeovers)"
 	}
 	return text
 }

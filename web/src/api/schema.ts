@@ -2894,6 +2894,7 @@ export interface paths {
                             stale?: string;
                             today: string;
                             total: components["schemas"]["Total"];
+                            unmeasured_takeovers?: number;
                         };
                     };
                 };
@@ -3946,6 +3947,8 @@ export interface components {
             list_price_usd?: number;
             output_tokens: number;
             provider_usd?: number;
+            takeover_usd?: number;
+            unmeasured_takeovers?: number;
             unpriced: string[];
             usd: number;
         };

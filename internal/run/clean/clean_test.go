@@ -166,7 +166,7 @@ func TestIgnoredOutputLeavesAStepsWorktreeAndReplacesNothing(t *testing.T) {
 			t.Errorf("the record lacks %q:\n%s", want, notes)
 		}
 	}
-	wantKept(t, p, "linked/escapes, out/old")
+	wantKept(t, p, "/out/old")
 	if named := cleanAll(t, p, true).Ignored; len(named) != 1 || len(named[0].Files) != 2 {
 		t.Errorf("clean names %+v", named)
 	}

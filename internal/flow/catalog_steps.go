@@ -8,7 +8,7 @@ func commonSection() Section {
 		key("needs_all", TypeBool, "Start only if every edge is taken, not just one.").or("false"),
 		key("if", TypeExpression, "When this is false the step, or the item, is skipped and passes its input on."),
 		key("each", TypeExpression, "A list. The step runs once for each `item`."),
-		key("fanout", TypeBool, "Run once for each line of the input that holds a `|`.").or("false"),
+		key("fanout", TypeBool, "Run once for each line of the input that holds a `|`, or else for each paragraph that starts with `TASK:`.").or("false"),
 		key("workers", TypeInteger, "The most items that run at once. By default, the flow's."),
 		key("keep_going", TypeBool, "Let the other items finish when one fails.").or("false"),
 		key("worktree", TypeBool, "Give the step, or each item, a git worktree that is merged back when it succeeds.").or("false"),

@@ -41,7 +41,7 @@ type Step struct {
 	If       *Expr  `json:"if,omitempty"`        // evaluated for each item if it refers to item
 
 	Each      *Expr `json:"each,omitempty"`
-	Fanout    bool  `json:"fanout,omitempty"`  // the items are the input's lines that hold a "|"; gates see the joined text
+	Fanout    bool  `json:"fanout,omitempty"`  // the items are the Tasks of the input; gates see the joined text
 	Workers   int   `json:"workers,omitempty"` // zero when the step does not set it
 	KeepGoing bool  `json:"keep_going,omitempty"`
 	Worktree  bool  `json:"worktree,omitempty"`

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 
 	"rein/internal/engine"
 	"rein/internal/flow"
@@ -46,10 +45,8 @@ func (j *job) items() (items []any, err error) {
 		return nil, err
 	}
 	plan, err := j.Blobs.Original(input)
-	for line := range strings.Lines(plan) {
-		if strings.Contains(line, "|") {
-			items = append(items, strings.TrimSpace(line))
-		}
+	for _, task := range flow.Tasks(plan) {
+		items = append(items, task)
 	}
 	if err == nil && len(items) == 0 {
 		err = errors.New("no line of its input holds a |, so there is nothing to fan out; " +

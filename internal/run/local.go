@@ -53,10 +53,7 @@ func (l localHost) Open(ctx context.Context, s *Session, isolated bool) error {
 	}
 	s.remarkOnSandbox()
 	config := s.prepared.Settings
-	folders := &workspace.Set{
-		RunID: s.ID, Home: s.runner.Home, Base: base, Isolated: isolated, Copy: config.Copy, Setup: config.Setup, Env: s.runner.Env,
-		MaySetUp: func(dir string) error { return config.Consent.Intact("setup", dir) },
-	}
+	folders := &workspace.Set{RunID: s.ID, Home: s.runner.Home, Base: base, Isolated: isolated, Copy: config.Copy, SetUp: setUpOf(s.runner, config)}
 	s.folders, s.runner.Folders, folders.Apart = folders, folders, ApartDir(s.runner.Home, s.ID)
 	folders.From, folders.Fetched = s.prepared.Origin.Commit, s.prepared.Origin.Review != nil
 	l.svc.equipCourier(s)

@@ -16,24 +16,43 @@ import (
 	"rein/internal/journal"
 	"rein/internal/settings"
 	"rein/internal/step"
+	"rein/internal/step/confine"
 	"rein/internal/suite/evidence"
 )
 
 // harnessOf is what runs the suites of a runner's run.
 func harnessOf(r *step.Runner, config *settings.Settings) *evidence.Harness {
-	h := &evidence.Harness{
+	return &evidence.Harness{
 		Home: r.Home, RunID: r.RunID, Dir: filepath.Join(r.Dir, "tests"), Checkout: r.Trees.Dir, Copy: config.Copy,
-		Redact: r.Secrets.String,
+		Redact: r.Secrets.String, SetUp: setUpOf(r, config),
 	}
-	if len(config.Setup) > 0 {
-		h.SetUp = func(ctx context.Context, dir string) error {
-			if err := config.Consent.Intact("setup", dir); err != nil {
-				return err
-			}
-			return workspace.SetUp(ctx, config.Setup, dir, provision.Environ(ctx, r.Env, r.Trees.Dir, dir), r.RunID)
+}
+
+// setUpOf is what runs the settings' setup command in a worktree or a copy. It is nil if they have none.
+func setUpOf(r *step.Runner, config *settings.Settings) func(ctx context.Context, dir string) error {
+	if len(config.Setup) == 0 {
+		return nil
+	}
+	return func(ctx context.Context, dir string) error {
+		if err := config.Consent.Intact("setup", dir); err != nil {
+			return err
 		}
+		if r.Guard.InTrial() {
+			return r.Guard.SetUp(ctx, config.Setup, dir, r.RunID)
+		}
+		return workspace.SetUp(ctx, config.Setup, dir, provision.Environ(ctx, r.Env, r.Trees.Dir, dir), r.RunID)
 	}
-	return h
+}
+
+// SetUpScratch runs the settings' setup command in a scratch project, confined as in a trial with these options.
+func (svc *Service) SetUpScratch(ctx context.Context, config *settings.Settings, as Options) (err error) {
+	runner := &step.Runner{RunID: "scratch", Home: svc.Home}
+	if runner.Trees, err = repo.Open(as.Workdir, svc.Home); err != nil || len(config.Setup) == 0 {
+		return err
+	}
+	as.guard(ctx, runner, config, config.PassEnv, nil)
+	runner.Guard.Trial = &confine.Trial{Home: svc.Home}
+	return setUpOf(runner, config)(ctx, as.Workdir)
 }
 
 func promisesTests(root *flow.Flow) bool {

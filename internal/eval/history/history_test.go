@@ -13,6 +13,8 @@ import (
 	"rein/internal/forge/forgetest"
 	"rein/internal/run"
 	"rein/internal/run/runtest"
+	"rein/internal/sys/paths"
+	"rein/internal/sys/sandbox"
 	"rein/internal/testkit"
 )
 
@@ -30,6 +32,23 @@ func find(t *testing.T, runs *run.Service, workdir string, n int) (r *history.Re
 	}
 	t.Cleanup(func() { r.Close() })
 	return r, found, tested
+}
+
+func TestTheSetupCommandCannotBringInLaterCode(t *testing.T) {
+	t.Parallel()
+	if !sandbox.Available() {
+		testkit.Skip(t, "this system has no sandbox")
+	}
+	p := historytest.New(t, flow, nil)
+	p.Write(map[string]string{"rein.yaml": historytest.Settings + "setup: [sh, -c, 'touch ready; cp " + p.Abs("mul.sh") + " later.sh; true']"})
+	r, found, _ := find(t, p.Service, "", 1)
+	start, err := r.Case(found.Cases[0], history.Given{}).SetUp(t.Context(), t.TempDir())
+	if err != nil {
+		t.Fatal(err)
+	}
+	if has := func(name string) bool { return paths.Exists(filepath.Join(start.Scratch, name)) }; !has("ready") || has("later.sh") {
+		t.Errorf("the agent's project has %v", paths.Entries(start.Scratch))
+	}
 }
 
 func TestACommitIsKeptOnlyIfItsTestsFailBeforeAndPassAfter(t *testing.T) {

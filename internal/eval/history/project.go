@@ -14,7 +14,7 @@ import (
 	"rein/internal/git"
 	"rein/internal/git/provision"
 	"rein/internal/git/repo"
-	"rein/internal/git/workspace"
+	"rein/internal/run"
 	"rein/internal/sys/paths"
 )
 
@@ -49,12 +49,7 @@ func (r *Repository) ready(ctx context.Context, commit, dir string) (p project, 
 		return p, err
 	}
 	p.hidden = append(p.hidden, own.installedOutside(ctx, env, r.top.Dir)...)
-	if len(r.config.Setup) == 0 {
-		return p, nil
-	}
-	if err = r.config.Consent.Intact("setup", p.workdir); err == nil {
-		err = workspace.SetUp(ctx, r.config.Setup, p.workdir, provision.Environ(ctx, env, r.Dir, p.workdir), "history")
-	}
+	err = r.runs.SetUpScratch(ctx, r.config, run.Options{Workdir: p.workdir, StandsFor: r.Dir, Hidden: p.hidden})
 	if err != nil && ctx.Err() == nil {
 		err = fmt.Errorf("%w\n%s", errSetUp, r.secrets.String(err.Error()))
 	}

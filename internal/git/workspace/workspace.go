@@ -16,6 +16,7 @@ import (
 	"rein/internal/git/provision"
 	"rein/internal/git/repo"
 	"rein/internal/sys/proc"
+	"rein/internal/sys/sandbox"
 )
 
 // Set is one run's folders. It is safe for concurrent use.
@@ -30,12 +31,10 @@ type Set struct {
 	From     string       // the commit that that branch starts from; empty for HEAD
 	Fetched  bool         // From is a forge's commit
 
-	Copy  []string // ignored files that a new worktree needs, besides those that it gets anyway
-	Setup []string // the command that makes a new worktree buildable
-	Env   []string
-	// MaySetUp, if it is set, can refuse to have Setup run on the files of a folder.
-	MaySetUp func(dir string) error
-	Apart    string // the folder for ignored output that cannot come back from a worktree
+	Copy []string // ignored files that a new worktree needs, besides those that it gets anyway
+	// SetUp runs the settings' command that makes a new worktree buildable. It is nil if there is none.
+	SetUp func(ctx context.Context, dir string) error
+	Apart string // the folder for ignored output that cannot come back from a worktree
 
 	unsigned atomic.Pointer[string]
 	made     sync.Map // the paths of the worktrees that this process had to make
@@ -180,15 +179,10 @@ func (s *Set) Environ(ctx context.Context, env []string, dir string) []string {
 const readySuffix = ".ready"
 
 func (s *Set) setUp(ctx context.Context, folder *repo.Folder, top string) error {
-	if _, err := os.Stat(top + readySuffix); err == nil || len(s.Setup) == 0 {
+	if _, err := os.Stat(top + readySuffix); err == nil || s.SetUp == nil {
 		return nil
 	}
-	if s.MaySetUp != nil {
-		if err := s.MaySetUp(folder.Dir); err != nil {
-			return err
-		}
-	}
-	if err := SetUp(ctx, s.Setup, folder.Dir, s.Environ(ctx, s.Env, folder.Dir), s.RunID); err != nil {
+	if err := s.SetUp(ctx, folder.Dir); err != nil {
 		return err
 	}
 	if err := folder.NoteGiven(ctx); err != nil {
@@ -199,11 +193,16 @@ func (s *Set) setUp(ctx context.Context, folder *repo.Folder, top string) error 
 
 // SetUp runs the command, if there is one, that makes a new copy of a project buildable.
 func SetUp(ctx context.Context, command []string, dir string, env []string, runID string) error {
+	return SetUpWithin(ctx, nil, command, dir, env, runID)
+}
+
+// SetUpWithin is SetUp in a sandbox, if policy is not nil.
+func SetUpWithin(ctx context.Context, policy *sandbox.Policy, command []string, dir string, env []string, runID string) error {
 	if len(command) == 0 {
 		return nil
 	}
 	output := proc.NewTail(2000)
-	code, err := proc.Run(ctx, proc.Command{Argv: command, Dir: dir, Env: env, Stdout: output, Stderr: output, Mark: runID + "/setup"})
+	code, err := proc.Run(ctx, proc.Command{Argv: command, Dir: dir, Env: env, Sandbox: policy, Stdout: output, Stderr: output, Mark: runID + "/setup"})
 	if err != nil {
 		return fmt.Errorf("setting up the worktree %s: %w", dir, err)
 	}

@@ -2,10 +2,13 @@ package confine
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"sync"
 
+	"rein/internal/git/provision"
 	"rein/internal/git/repo"
+	"rein/internal/git/workspace"
 	"rein/internal/sys/paths"
 	"rein/internal/sys/sandbox"
 )
@@ -15,6 +18,7 @@ type Trial struct {
 	Originals []*repo.Folder // the user's own folders
 	Home      string         // the user's own state folder, which the run may not be kept in
 	Env       []string       // that its case gives
+	RunEnv    []string       // for run steps alone
 
 	once           sync.Once
 	sealed, hidden []string
@@ -32,6 +36,26 @@ func (g *Guard) ForOwnCommand(ctx context.Context, folder *repo.Folder, readable
 	policy = InPlace(policy, whole, false)
 	policy.Sealed = slices.DeleteFunc(policy.Sealed, func(path string) bool { return slices.Contains(folder.GitFolders(), path) })
 	return new(policy.Granting(folder.GitFolders()...))
+}
+
+// SetUp runs the settings' setup command in a trial. A case chooses the files that it works on, so it is confined
+// as a flow's own command is. dir is the scratch project, or a worktree or copy of it.
+func (g *Guard) SetUp(ctx context.Context, command []string, dir, runID string) error {
+	folder, err := repo.Open(dir, g.Home)
+	if err != nil {
+		return err
+	}
+	given, _ := g.Variables()
+	whole, _ := folder.Whole(ctx)
+	policy, env, done, err := g.ForOwnCommand(ctx, folder).ForCode(provision.Environ(ctx, given, g.Checkout.Dir, dir), provision.SideFolder(whole.Dir))
+	if err != nil {
+		return err
+	}
+	defer done()
+	if err := workspace.SetUpWithin(ctx, policy, command, dir, env, runID); err != nil {
+		return fmt.Errorf("%w\nin a test it has only what an agent gets; `pass_env` gives it a variable, and `copy` a file of your project", err)
+	}
+	return nil
 }
 
 func (t *Trial) protect(ctx context.Context, policy *sandbox.Policy) {

@@ -135,10 +135,10 @@ func (c *caseFile) canBeLive() bool {
 }
 
 // liveStage gives the results of run steps, and of no gate: gates are what judges a real agent.
-func (c *caseFile) liveStage(workdir string) run.Stage {
+func (c *caseFile) liveStage(workdir string, offline *deadEnd) run.Stage {
 	script := c.scriptIn(workdir)
 	script.realGates = true
-	return run.Stage{Commands: script, Env: script.env()}
+	return run.Stage{Commands: script, Env: script.env(), RunEnv: offline.env}
 }
 
 // Judge holds a run on real agents to its outcome, its gates and its promises.

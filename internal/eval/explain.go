@@ -1,6 +1,9 @@
 package eval
 
-import "strings"
+import (
+	"cmp"
+	"strings"
+)
 
 // longestDiff is how many lines of a difference a person is shown. The JSON has all of it.
 const longestDiff = 40
@@ -20,13 +23,16 @@ func (r CaseResult) Explanation() string {
 	if r.Verdict == Failed && r.Stopped != "" {
 		lines = append(lines, "the run stopped at "+strings.TrimSpace(indented(r.Stopped)))
 	}
+	if r.Verdict == Failed && r.Refused != "" {
+		lines = append(lines, r.Refused)
+	}
 	return strings.Join(lines, "\n")
 }
 
 func (d Difference) String() string {
 	text := d.What + ": expected " + d.Want + ", got " + d.Got
-	if d.Want+d.Got == "" {
-		text = d.What + " is not as expected"
+	if d.Want == "" {
+		text = d.What + " " + cmp.Or(d.Got, "is not as expected")
 	}
 	if d.File != "" {
 		text = d.Pos.String() + ": " + text

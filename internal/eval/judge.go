@@ -11,6 +11,7 @@ import (
 
 	"github.com/aymanbagabas/go-udiff"
 
+	"rein/internal/engine"
 	"rein/internal/format/cases"
 	"rein/internal/text/plain"
 )
@@ -111,6 +112,12 @@ func (j *judge) sequence(want, got []string) {
 	}
 	d := j.differs(what, at(want), at(got), cases.StepsValue(got), "steps")
 	d.Pos, d.Diff = j.StepAt(same), diff(strings.Join(want, "\n"), strings.Join(got, "\n"))
+	if same < len(want) {
+		path, _, _ := strings.Cut(want[same], ": ")
+		if u, found := j.got.State.Unit(path); found && u.Status == engine.Skipped && u.Step.If != nil {
+			d.Got += fmt.Sprintf("; %s was skipped, since its `if` was false (%s)", path, u.Step.If.Pos)
+		}
+	}
 }
 
 func (j *judge) set(what string, want, got []string, path ...string) {
@@ -162,10 +169,10 @@ func (j *judge) files() {
 			j.differs("the file "+name, excerpt(e.Files[name]), "no such file", nil, "files", name)
 		}
 	}
-	absent := slices.DeleteFunc(slices.Clone(e.Absent), j.got.has)
-	for _, name := range e.Absent {
-		if !slices.Contains(absent, name) {
-			j.differs("the file "+name, "no such file", "it is there", absent, "absent")
+	absent := slices.DeleteFunc(slices.Clone(e.Absent), func(pattern string) bool { return len(j.got.matching(pattern)) > 0 })
+	for _, pattern := range e.Absent {
+		if !slices.Contains(absent, pattern) {
+			j.differs("files", "no "+pattern, plain.Some(j.got.matching(pattern), 3), absent, "absent")
 		}
 	}
 }
@@ -225,6 +232,7 @@ func excerpt(text string) string {
 
 // diff gives the hunks that lead from one text to another.
 func diff(want, got string) string {
-	_, hunks, _ := strings.Cut(udiff.Unified("expected", "got", want+"\n", got+"\n"), "+++ got\n")
+	lines := func(text string) string { return strings.TrimPrefix(text+"\n", "\n") }
+	_, hunks, _ := strings.Cut(udiff.Unified("expected", "got", lines(want), lines(got)), "+++ got\n")
 	return hunks
 }

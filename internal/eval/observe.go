@@ -6,9 +6,13 @@ import (
 	"io"
 	"os"
 	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
 
 	"rein/internal/engine"
 	"rein/internal/flow"
+	"rein/internal/format/cases"
 	"rein/internal/journal/blob"
 	"rein/internal/run"
 	"rein/internal/run/record"
@@ -23,6 +27,7 @@ type observed struct {
 	portable func(string) string
 	blobs    *blob.Store
 	changed  func() ([]string, error) // set in a replay
+	refused  string                   // what a replay's commands were kept from
 	err      error
 }
 
@@ -115,14 +120,22 @@ func (o *observed) file(name string) (content string, found bool) {
 	return o.portable(texts.Secrets.String(string(data))), true
 }
 
-func (o *observed) has(name string) bool {
+// matching lists the run's files that a path or a glob names.
+func (o *observed) matching(pattern string) []string {
 	root, err := os.OpenRoot(o.Workdir)
 	if o.err = cmp.Or(o.err, err); err != nil {
-		return false
+		return nil
 	}
 	defer root.Close()
-	_, err = root.Lstat(name)
-	return !errors.Is(err, os.ErrNotExist)
+	if _, err = root.Lstat(pattern); !errors.Is(err, os.ErrNotExist) {
+		return []string{pattern}
+	}
+	if !strings.Contains(pattern, "*") { // Brackets and braces alone are common in names.
+		return nil
+	}
+	names, err := doublestar.Glob(root.FS(), pattern, doublestar.WithNoFollow())
+	o.err = cmp.Or(o.err, err)
+	return slices.DeleteFunc(names, func(name string) bool { return !cases.IsPlace(name) })
 }
 
 // prompts gives what each step was asked, in order.

@@ -214,12 +214,18 @@ func isWeather(p engine.Pass) bool {
 	}
 }
 
-// replies records what the run's agents did.
+// replies records what the run's agents did, and what its media steps were first asked for.
 func (r *recorder) replies(ctx context.Context) error {
 	r.Replies = map[string][]flow.Reply{}
 	attempts := map[string][]engine.Pass{} // that have gone into each step's next reply
 	for _, p := range r.real.State.Passes() {
 		if detail.Of(p).Prompt.Len() == 0 {
+			continue
+		}
+		if p.Step.Kind == flow.KindMedia {
+			if r.Replies[p.Path] == nil {
+				r.Replies[p.Path] = []flow.Reply{{Prompt: r.real.read(detail.Of(p).Prompt)}}
+			}
 			continue
 		}
 		if attempts[p.Path] = append(attempts[p.Path], p); isWeather(p) {

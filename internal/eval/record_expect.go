@@ -44,7 +44,7 @@ func (r *recorder) calibrate(ctx context.Context) error {
 		}
 	}
 	if given := slices.Sorted(maps.Keys(r.Commands)); len(given) > 0 {
-		r.note("%s did not do in a test as in the run, so the case gives the result under `commands`", strings.Join(given, ", "))
+		r.note("%s did not do in a test as in the run, with none of your keys and no network, so the case gives the result under `commands`", strings.Join(given, ", "))
 	}
 	return nil
 }

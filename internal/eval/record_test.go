@@ -145,6 +145,15 @@ steps:
 	wantIn(t, fmt.Sprint(recorded.Notes), "deploy did not do in a test as in the run")
 }
 
+func TestARecordingHoldsAMediaStepToItsPrompt(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, "steps: [{id: picture, media: image, ask: A cat}]", nil)
+	p.Run(engine.RunOK, run.Start{Choices: run.Choices{Provider: "fake"}})
+	p.record()
+	p.Write(files{runtest.FlowFile: "steps: [{id: picture, media: image, ask: A dog}]"})
+	p.want(eval.Test{}, eval.Stale, "-A cat", "+A dog")
+}
+
 func TestARunOfALibraryFlowOnABranchIsRecorded(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, "", files{

@@ -38,6 +38,7 @@ type replay struct {
 	*caseFile
 	home    string
 	watched bool // look at which files the run changes
+	offline *deadEnd
 
 	script *script
 	began  string // the tree before the run, if it is watched
@@ -45,8 +46,13 @@ type replay struct {
 
 // replay runs a case, and shows the stopped run to look while its files are still there.
 func (c *caseFile) replay(ctx context.Context, watched bool, look func(*script, *observed) error) error {
+	offline, err := c.cutOff()
+	if err != nil {
+		return err
+	}
+	defer offline.Close()
 	return inScratch(func(dir string) error {
-		r := &replay{caseFile: c, home: filepath.Join(dir, "state"), watched: watched}
+		r := &replay{caseFile: c, home: filepath.Join(dir, "state"), watched: watched, offline: offline}
 		choices := run.Choices{Workdir: c.of.choices.Workdir, Named: c.of.choices.Named, Provider: "fake"}
 		p := &player{
 			Trial: Trial{Case: r, Flow: c.of.Flow, Choices: choices, MaxCost: c.MaxCost, Dir: filepath.Join(dir, "project")},
@@ -67,6 +73,8 @@ func (c *caseFile) replay(ctx context.Context, watched bool, look func(*script, 
 		}
 		got := observe(shown, c.of.runs)
 		got.changed = func() ([]string, error) { return r.changed(ctx, shown) }
+		got.refused = offline.refused()
+		r.script.playMedia(got)
 		return cmp.Or(look(r.script, got), got.err)
 	})
 }
@@ -76,6 +84,7 @@ func (r *replay) open(workdir string, clock *clock) (*run.Service, error) {
 	config := r.of.runs.Config
 	config.HostName, config.NoProject = run.HostLocal, config.NoProject || r.builtin
 	config.Stage = run.Stage{Home: r.home, Now: clock.now, Replies: r.script.replies(), Asked: r.script.asked, Commands: r.script, Env: r.script.env()}
+	config.Stage.RunEnv = r.offline.env
 	config.Stage.Env["REIN_HOME"] = r.home + "-of-commands" // A command may be rein itself.
 	return run.New(config)
 }

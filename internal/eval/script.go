@@ -71,6 +71,18 @@ func (s *script) asked(at provider.Rehearsal) error {
 	return nil
 }
 
+// playMedia notes the replies of the media steps that ran. Those steps make placeholders, so a reply is there only for its prompt.
+func (s *script) playMedia(got *observed) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, v := range got.visits {
+		if _, key, index := fake.Due(s.Replies, provider.Rehearsal{Path: v.path}); key != "" && v.step.Kind == flow.KindMedia {
+			reply := entry{"replies", key, index}
+			s.used[reply], s.played[v.path] = true, []entry{reply}
+		}
+	}
+}
+
 // due finds the result of a step's command, or of one of its gates.
 func (s *script) due(at provider.Rehearsal, gate string) (flow.Exit, entry) {
 	suffix := ""
@@ -137,19 +149,21 @@ func (s *script) useDecision(path string, turn int) {
 	s.used[at] = true
 }
 
-// unused lists the entries that the run never came to.
+// unused lists the entries that the run never came to. If it failed for want of a reply, they are only those that no run could.
 func (s *script) unused(f *flow.Flow) (left []Difference) {
 	names := namesIn(f)
 	add := func(noun string, at entry, of int, d Difference) {
 		if s.used[at] {
 			return
 		}
-		d.What, d.Want, d.Got = fmt.Sprintf("the %s for %s", noun, at.key), "used", "never used"
+		d.What, d.Got = fmt.Sprintf("the %s for %s", noun, at.key), "was never used"
 		if of > 1 {
 			d.What = fmt.Sprintf("%s %d for %s", noun, at.index+1, at.key)
 		}
 		if id := keysOf(at.key)[2]; !slices.Contains(names, id) {
-			d.Got += ": the flow has no such step; " + hint(id, names)
+			d.Got += ": the flow has no such step or gate; " + hint(id, names)
+		} else if len(s.missing) > 0 {
+			return
 		}
 		left = append(left, d)
 	}

@@ -3,6 +3,7 @@ package eval
 import (
 	"context"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -70,14 +71,31 @@ func checkOut(ctx context.Context, workdir, state, commit string) error {
 	if !paths.Holds(state, copied.Top()) { // A folder that git ignores is copied with no repository.
 		return fmt.Errorf("the work folder is no part of the commit %s", commit)
 	}
-	g, err := git.Runner{Dir: copied.Top()}.ForFiles(ctx)
-	if err != nil {
-		return err
-	}
-	if err := runAll(ctx, g, []string{"checkout", "--quiet", "--force", "--detach", commit}, []string{"clean", "--quiet", "--force", "-d"}); err != nil {
+	if err := reset(ctx, copied.Top(), commit); err != nil {
 		return err
 	}
 	return os.MkdirAll(workdir, 0o755)
+}
+
+// reset puts a repository at a commit, and each of its submodules that is checked out at the commit that that names.
+func reset(ctx context.Context, top, commit string) error {
+	g, err := git.Runner{Dir: top}.ForFiles(ctx)
+	if err != nil {
+		return err
+	}
+	// The second --force takes away a submodule that was added later.
+	if err := runAll(ctx, g, []string{"checkout", "--quiet", "--force", "--detach", commit}, []string{"clean", "--quiet", "--force", "--force", "-d"}); err != nil {
+		return err
+	}
+	links, err := repo.Gitlinks(ctx, g, commit)
+	for _, name := range slices.Sorted(maps.Keys(links)) {
+		if inner := filepath.Join(top, name); git.IsRoot(inner) && paths.Holds(top, paths.Resolve(inner)) {
+			if err := reset(ctx, inner, links[name]); err != nil {
+				return fmt.Errorf("the submodule %s cannot be put at %.12s, which it may have to fetch: %w", name, links[name], err)
+			}
+		}
+	}
+	return err
 }
 
 func runAll(ctx context.Context, g git.Runner, commands ...[]string) error {
@@ -115,7 +133,8 @@ func (c *caseFile) fill(ctx context.Context, dir string) error {
 	if err := c.of.copyOwnFiles(ctx, dir); err != nil {
 		return fmt.Errorf("copying the flow's own files: %w", err)
 	}
-	needsGit := c.Worktree || c.of.Model.Worktree || c.of.Model.AnyStep(func(s *flow.Step) bool { return s.Worktree })
+	// The gates of agentweft's flows compare a project with its last commit.
+	needsGit := c.Weft != nil || c.Worktree || c.of.Model.Worktree || c.of.Model.AnyStep(func(s *flow.Step) bool { return s.Worktree })
 	if needsGit && c.From == "" && len(c.History) == 0 {
 		return c.commit(ctx, dir, cases.Commit{Message: "Begin"})
 	}

@@ -19,6 +19,7 @@ import (
 	"rein/internal/git/workspace"
 	"rein/internal/meter"
 	"rein/internal/run"
+	"rein/internal/sys/paths"
 	"rein/internal/text/diag"
 )
 
@@ -41,6 +42,7 @@ type Report struct {
 	OK        bool         `json:"ok"`
 	Cases     []CaseResult `json:"cases"`
 	Unreached []Gap        `json:"unreached"`          // null unless every case of each flow was replayed
+	Untested  []string     `json:"untested,omitempty"` // the project's flows that have no case, and that no tested flow calls
 	NotLive   []string     `json:"not_live,omitempty"` // the cases that were left out, since they are only for replays
 	Spent     meter.Money  `json:"usd"`
 	Seconds   float64      `json:"seconds"`
@@ -58,6 +60,7 @@ type CaseResult struct {
 	Updatable   bool         `json:"updatable,omitempty"` // --update would make it pass
 	Steps       []string     `json:"path,omitempty"`      // that a replay took
 	Stopped     string       `json:"stopped,omitempty"`   // where and why the run did
+	Refused     string       `json:"refused,omitempty"`   // what its commands were kept from
 	Run         string       `json:"run,omitempty"`       // of a live trial
 	Spent       meter.Money  `json:"usd"`
 	Seconds     float64      `json:"seconds"`
@@ -99,7 +102,9 @@ func (s *Service) Test(ctx context.Context, t Test) (*Report, error) {
 		return nil, context.Cause(ctx)
 	}
 	if !t.Live && t.Match == nil {
-		report.Unreached = []Gap{}
+		if report.Unreached = []Gap{}; len(t.Flows) == 0 {
+			report.Untested = s.untested(subjects)
+		}
 		for _, subject := range subjects {
 			report.Unreached = append(report.Unreached, slices.DeleteFunc(covered.gaps(subject.Model), func(gap Gap) bool {
 				return slices.Contains(report.Unreached, gap) // Two flows may call a third.
@@ -163,6 +168,18 @@ func (s *Service) projectSubjects(ctx context.Context, choices run.Choices) (sub
 		}
 	}
 	return subjects, problems, nil
+}
+
+func (s *Service) untested(subjects []*subject) (names []string) {
+	for _, at := range s.Runs.Finder().All() {
+		isIt := func(f *flow.Flow) bool { return paths.Holds(at.Path, s.Runs.Abs(f.Pos.File)) }
+		if !at.Builtin && !slices.ContainsFunc(subjects, func(tested *subject) bool {
+			return tested.Location.Path == at.Path || slices.ContainsFunc(tested.Model.WithSubflows(), isIt)
+		}) {
+			names = append(names, at.Name)
+		}
+	}
+	return names
 }
 
 // choose never gives no case, since that would pass.
@@ -251,13 +268,14 @@ func (c *caseFile) judgeReplay(script *script, got *observed, result *CaseResult
 	if len(script.missing) > 0 { // The run failed for want of it, so all else that differs follows from this.
 		j.path()
 		for _, path := range slices.Compact(slices.Sorted(slices.Values(script.missing))) {
-			misfits = append(misfits, Difference{What: "the reply for " + path, Want: "one in the case", Got: "none", Pos: c.At("replies")})
+			misfits = append(misfits, Difference{What: "the reply for " + path, Got: "is missing", Pos: c.At("replies")})
 		}
 	} else {
 		j.all()
-		misfits, result.Stopped = script.unused(got.Model), got.why()
+		result.Stopped, result.Refused = got.why(), got.refused
 		result.Stale = append(result.Stale, j.stale(script.played)...)
 	}
+	misfits = append(misfits, script.unused(got.Model)...)
 	result.Steps, result.Differences = got.steps(), slices.Concat(result.Differences, j.differences, misfits)
 	if len(result.Differences) > 0 {
 		result.Verdict = Failed
@@ -308,7 +326,7 @@ func (s *Service) tryOne(ctx context.Context, c *caseFile, left meter.Money, res
 		giveUp(ctx, s.Runs, tried.Run)
 		return errors.Join(err, provision.RemoveAll(workspace.Dir(s.Runs.Home, tried.Run)), RemoveScratch(ctx, s.Runs.Home, dir, shown.Checkout))
 	})
-	result.Run, result.Verdict, result.Error = tried.Run, cmp.Or(tried.Verdict, Failed), tried.Why
+	result.Run, result.Verdict, result.Error, result.Refused = tried.Run, cmp.Or(tried.Verdict, Failed), tried.Why, tried.Refused
 	result.Differences, result.Spent, result.Seconds = append(result.Differences, tried.Differences...), tried.Spent.USD, seconds(tried.Took)
 	if err != nil {
 		result.Error = err.Error()

@@ -4,10 +4,13 @@ import (
 	"encoding/xml"
 	"errors"
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"rein/internal/eval"
@@ -107,7 +110,7 @@ func TestEachExpectationCanFailAndBeAccepted(t *testing.T) {
 		"c.yaml:3:3: status: expected failed, got ok", "cause: expected timeout, got none", "skipped steps: expected none, got log",
 		`the result: expected "queued", got "paged"`, `the text of page: expected "other"`, `did you mean "page"?`,
 		`the field sort.urgent: expected "false", got "true"`, "changed files: expected none, got paged.txt",
-		"the file paged.txt is not as expected", `none.txt: expected "x", got no such file`, "expected no such file, got it is there",
+		"the file paged.txt is not as expected", `none.txt: expected "x", got no such file`, "files: expected no paged.txt, got paged.txt",
 		"calls: expected 2, got 1", "cost: expected at most $0.001, got $0.01")
 	var gaps []string
 	for _, gap := range report.Unreached {
@@ -134,9 +137,10 @@ func TestEachExpectationCanFailAndBeAccepted(t *testing.T) {
 func TestAScriptThatDoesNotFitItsRunFails(t *testing.T) {
 	t.Parallel()
 	for text, want := range map[string]string{
-		"expect: {status: failed}":                                       "the reply for sort: expected one in the case, got none",
-		"replies: {sort: [{say: {urgent: true}}, again]}":                "c.yaml:1:41: reply 2 for sort: expected used, got never used",
+		"expect: {status: failed}":                                       "the reply for sort is missing",
+		"replies: {sort: [{say: {urgent: true}}, again]}":                "c.yaml:1:41: reply 2 for sort was never used",
 		"replies: {sort: {say: {urgent: true}}, srot: x}":                `did you mean "sort"?`,
+		"replies: {srot: x}":                                             `did you mean "sort"?`,
 		urgent + "decisions: {page: approve}":                            "the decision for page",
 		urgent + "commands: {queue: x}":                                  "the result for queue",
 		urgent + "commands: {page: {exit: 3, stderr: The line is down}}": "the run stopped at page: the command exited with 3\n  The line is down",
@@ -147,6 +151,33 @@ func TestAScriptThatDoesNotFitItsRunFails(t *testing.T) {
 		p.want(eval.Test{Update: !strings.Contains(text, "exit")}, eval.Failed, want)
 		p.Want(files{caseFile: text})
 	}
+}
+
+func TestAStepThatWasSkippedIsSaidToBe(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, branching, files{caseFile: urgent + "expect: {steps: [sort, urgent: true, page, log]}"})
+	p.want(eval.Test{}, eval.Failed, "expected `log`, got the end; log was skipped, since its `if` was false (flows/f/flow.yaml:7:")
+}
+
+func TestExpectedFilesMayBeSpeltAsInAShell(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, branching, files{caseFile: urgent + `expect: {changed: [./paged.txt], absent: ["*.md", "[p]aged.txt"]}`})
+	p.want(eval.Test{}, eval.Passed)
+	p.Write(files{caseFile: urgent + `expect: {absent: "**/*.txt"}`})
+	p.want(eval.Test{}, eval.Failed, "expected no **/*.txt, got paged.txt")
+}
+
+func TestNothingIsLeftUntestedInSilence(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, "steps: [flow: called]", files{
+		caseFile: "files: start", "flows/f/cases/start/config.yaml": "a: b", "flows/f/cases/._c.yaml": "\x00",
+		"flows/called/flow.yaml": "steps: [log: a]", "flows/alone/flow.yaml": "steps: [log: a]",
+	})
+	if report := p.want(eval.Test{}, eval.Passed); fmt.Sprint(report.Untested) != "[alone]" {
+		t.Errorf("the flows with no case are %v", report.Untested)
+	}
+	p.Write(files{"flows/f/cases/more/d.yaml": "expect: {status: failed}", "flows/f/cases/e.json": "{}"})
+	p.refuses(eval.Test{}, "flows/f/cases/more: cases in this folder are not run", "flows/f/cases/e.json: this file is not run")
 }
 
 func TestCasesThatCannotBeRunAreRefused(t *testing.T) {
@@ -258,6 +289,67 @@ expect: {files: {a.txt: theirs}, result: "sealed\nhidden\nunpushed\ntoken , mode
 	}
 }
 
+func TestTheSetupCommandOfATrialIsConfined(t *testing.T) {
+	t.Parallel()
+	if !sandbox.Available() {
+		testkit.Skip(t, "this system has no sandbox")
+	}
+	p := newProject(t, "steps: [{suite: ''}, run: cat made]", nil, "DEPLOY_TOKEN=a-token-of-the-users")
+	p.Write(files{
+		".gitignore": "made\n", "test.sh": `[ "$(cat made)" = "with [] at $(git rev-parse HEAD)" ] && printf 'ok 1 - made\n1..1\n'`,
+		"rein.yaml": fmt.Sprintf(`
+test: sh test.sh
+setup: [sh, -c, 'touch %s/stray; echo "with [$DEPLOY_TOKEN] at $(git rev-parse HEAD)" >made']`, p.StartDir),
+	})
+	p.InGit()
+	p.Write(files{
+		"flows/f/cases/worktree.yaml": "from: HEAD\nworktree: true\nexpect: {result: 'with [] at [...]'}",
+		"flows/f/cases/copy.yaml":     "from: HEAD\ncommands: {run-2: x}",
+	})
+	p.want(eval.Test{}, eval.Passed)
+	if paths.Exists(p.Abs("stray")) {
+		t.Error("the command wrote in the user's folder")
+	}
+}
+
+func TestRunStepsAreKeptFromTheNetwork(t *testing.T) {
+	t.Parallel()
+	var heard atomic.Int32
+	server := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { heard.Add(1) }))
+	defer server.Close()
+	// The user's own proxy is that server, so a request for any host that is let out ends there.
+	p := newProject(t, fmt.Sprintf(`
+steps:
+  - {id: own, run: curl -sS %s}
+  - {id: tell, run: curl -sS -d done http://hooks.example.invalid/}
+`, server.URL), files{caseFile: "expect: {steps: [own, tell]}"}, "http_proxy="+server.URL)
+	p.want(eval.Test{}, eval.Failed, "step 2, after own", "a command was kept from hooks.example.invalid", "`network: true`")
+	p.want(eval.Test{Live: true, Choices: run.Choices{Provider: "fake"}}, eval.Failed, "a command was kept from hooks.example.invalid")
+	if heard.Swap(0) != 2 {
+		t.Error("two tests should each have reached loopback, and nothing else")
+	}
+	p.Write(files{caseFile: "network: true"})
+	if p.want(eval.Test{}, eval.Passed); heard.Load() != 2 {
+		t.Error("the case that may use the network did not")
+	}
+}
+
+func TestACommitIsTakenWithItsOwnSubmodules(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, "steps: [run: cat lib/version]", nil).InGit()
+	user := project{p, &eval.Service{Runs: p.Service}, t}
+	p.Sh(`git() { command git -c protocol.file.allow=always -c user.name=a -c user.email=a@example.com "$@"; }
+git init -q ../lib && echo one >../lib/version && git -C ../lib add . && git -C ../lib commit -qm One &&
+git submodule -q add ../lib lib && git commit -qm One && git tag one &&
+echo two >lib/version && git -C lib commit -qam Two && git submodule -q add ../lib later && git commit -qam Two && touch lib/new`)
+	p.Write(files{caseFile: "from: one\nexpect: {result: one, absent: [later, lib/new]}"})
+	const state = "git status --porcelain; git submodule status; git -C lib status --porcelain --branch; cat lib/version"
+	before := p.Sh(state)
+	if user.want(eval.Test{}, eval.Passed); p.Sh(state) != before {
+		t.Errorf("the project has become:\n%s", p.Sh(state))
+	}
+}
+
 func TestWhatAParkedCaseKeptRunningIsEnded(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, `
@@ -317,7 +409,7 @@ func TestAgentweftsCasesAreRead(t *testing.T) {
 	const dir = "evals/f/cases/"
 	p := newProject(t, `
 steps:
-  - {id: list, run: 'ls "$INBOX"; cat readme'}
+  - {id: list, run: 'ls "$INBOX"; git show HEAD:readme'}
   - role: planner
   - {role: worker, fanout: true}
 `, files{
@@ -332,7 +424,7 @@ expect:
   steps: {match: strict, path: [planner.md ok -> worker.md, worker.md ok  PASS length, retro.md ok]}
   calls: 4`,
 		dir + "two/recording.json": `{"provider": "fake", "calls": [
-  {"step": "planner.md", "task": null, "go": 1, "prompt": "00", "say": "a | one\nb | two\n", "usage": null},
+  {"step": "planner.md", "task": null, "go": 1, "prompt": "00", "say": "TASK: one\nFILES:\n- one.txt\n\nTASK: two\nFILES:\n", "usage": null},
   {"step": "retro.md", "task": null, "go": 1, "prompt": "00", "say": "Nothing."},
   {"step": "worker.md", "task": 1, "go": 1, "prompt": "00", "say": "One.", "writes": {"one.txt": "1"}},
   {"step": "worker.md", "task": 2, "go": 1, "prompt": "00", "say": "Two."}]}`,
@@ -346,6 +438,7 @@ expect:
 		"{match: superset, path: [worker.md]}":                 eval.Passed,
 		"{match: superset, path: [worker.md gate failed]}":     eval.Failed,
 		"{match: subset, path: [worker.md, planner.md, x.md]}": eval.Passed,
+		"{match: superset, path: [worker.md refused]}":         eval.Failed,
 		"{match: subset, path: [worker.md]}":                   eval.Failed,
 		"{path: [planner.md, worker.md ok, worker.md]}":        eval.Failed,
 	} {

@@ -37,7 +37,7 @@ type Case interface {
 // Difference is one way in which a run is not what its case expects.
 type Difference struct {
 	What string `json:"what"` // such as "status" or "file calc.sh"
-	Want string `json:"want"`
+	Want string `json:"want"` // if it is empty, Got ends the sentence that What begins
 	Got  string `json:"got"`
 	// Diff shows the two together, and takes their place if they are long. Pos is where a file says what is wanted.
 	Diff string `json:"diff,omitempty"`
@@ -73,7 +73,8 @@ const (
 type Result struct {
 	Run         string        `json:"run"`
 	Verdict     Verdict       `json:"verdict"`
-	Why         string        `json:"why,omitempty"` // it is unfinished
+	Why         string        `json:"why,omitempty"`     // it is unfinished
+	Refused     string        `json:"refused,omitempty"` // what the commands of one that failed were kept from
 	Differences []Difference  `json:"differences"`
 	Spent       meter.Amount  `json:"spent"` // by the whole run, if it was carried on
 	Took        time.Duration `json:"took"`  // while a step was at work
@@ -85,9 +86,18 @@ func (s *Service) Try(ctx context.Context, t Trial) (Result, error) {
 	config := s.Runs.Config
 	config.HostName = run.HostLocal // A fleet would be sent the scratch project.
 	p := &player{Trial: t}
+	file, isFile := t.Case.(*caseFile)
+	var offline *deadEnd
+	if isFile {
+		var err error
+		if offline, err = file.cutOff(); err != nil {
+			return Result{}, err
+		}
+		defer offline.Close()
+	}
 	p.open = func(workdir string) (*run.Service, error) {
-		if file, is := t.Case.(*caseFile); is {
-			config.Stage = file.liveStage(workdir)
+		if isFile {
+			config.Stage = file.liveStage(workdir, offline)
 		}
 		return s.Runs.With(config)
 	}
@@ -108,6 +118,9 @@ func (s *Service) Try(ctx context.Context, t Trial) (Result, error) {
 		result.Verdict = Unfinished
 	} else if len(result.Differences) > 0 {
 		result.Verdict = Failed
+		if isFile {
+			result.Refused = offline.refused()
+		}
 	}
 	return result, err
 }

@@ -54,12 +54,9 @@ func weftPasses(visits []visit) (passes []cases.WeftPass) {
 // weftPath holds a run to the passes that agentweft's case lists.
 func (j *judge) weftPath() {
 	want, got := j.Weft.Path, weftPasses(j.got.visits)
-	fits := func(want, got cases.WeftPass) bool {
-		return want.Role == got.Role && (want.How == "" || want.How == got.How)
-	}
 	if j.Weft.Match == "strict" {
 		for i := range min(len(want), len(got)) {
-			if fits(want[i], got[i]) {
+			if want[i].Fits(got[i]) {
 				got[i] = want[i]
 			}
 		}
@@ -68,8 +65,8 @@ func (j *judge) weftPath() {
 	}
 	var missing []cases.WeftPass
 	// A pass that says how it ends chooses first, since one that does not can take whichever is left.
-	for _, pass := range slices.SortedStableFunc(slices.Values(want), func(a, b cases.WeftPass) int { return len(b.How) - len(a.How) }) {
-		if i := slices.IndexFunc(got, func(g cases.WeftPass) bool { return fits(pass, g) }); i >= 0 {
+	for _, pass := range slices.SortedStableFunc(slices.Values(want), func(a, b cases.WeftPass) int { return a.Vagueness() - b.Vagueness() }) {
+		if i := slices.IndexFunc(got, pass.Fits); i >= 0 {
 			got = slices.Delete(got, i, i+1)
 		} else {
 			missing = append(missing, pass)

@@ -23,6 +23,7 @@ type Stage struct {
 	Asked    func(provider.Rehearsal) error
 	Commands step.StandIn
 	Env      map[string]string // for the flow's references to variables, and for confined commands
+	RunEnv   []string          // for run steps alone
 }
 
 func (s Stage) now() time.Time {
@@ -45,7 +46,7 @@ func (s *Prepared) trial(home string) *confine.Trial {
 	if s.StandsFor == "" {
 		return nil
 	}
-	t := &confine.Trial{}
+	t := &confine.Trial{RunEnv: s.stage.RunEnv}
 	t.Home, _ = settings.Home(s.Settings.Env) // The service could not have been made without it.
 	for _, dir := range slices.Compact([]string{s.StandsFor, s.StartDir}) {
 		if original, err := repo.Open(dir, home); err == nil && dir != s.Workdir { // What is absent needs no guard.

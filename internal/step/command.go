@@ -142,7 +142,7 @@ func (j *job) commandFor(ctx context.Context, prepared *shell.Prepared) (command
 	command = proc.Command{Argv: prepared.Argv, Dir: filepath.Join(folder.Dir, dir), Mark: j.mark()}
 	if j.Guard.InTrial() {
 		command.Env, command.Sandbox, err = j.confineInTrial(ctx, folder)
-		command.Env = append(command.Env, prepared.Env...)
+		command.Env = slices.Concat(command.Env, j.Guard.Trial.RunEnv, prepared.Env)
 		return command, err
 	}
 	command.Env, err = j.environment(ctx, folder, prepared.Env...)

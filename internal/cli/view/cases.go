@@ -43,6 +43,9 @@ func (p *Printer) Tested(report *eval.Report) {
 	for _, gap := range report.Unreached {
 		rows = append(rows, []styled{dim(gap.String()), unstyled(gap.Step + when(gap.Branch != "", ": "+gap.Branch))})
 	}
+	for _, name := range report.Untested {
+		rows = append(rows, []styled{dim(name), unstyled("any step: the flow has no cases")})
+	}
 	if len(rows) > 0 {
 		p.heading("No case reaches")
 		p.table("  ", nil, rows)

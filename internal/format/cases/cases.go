@@ -23,6 +23,7 @@ type Case struct {
 	Env        map[string]string
 	MaxCost    meter.Money
 	Worktree   bool
+	Network    bool // its run steps may reach other hosts
 	ReplayOnly bool // it means nothing on real agents
 
 	// These make the starting files, in this order. With none, a run starts in an empty folder.
@@ -38,7 +39,8 @@ type Case struct {
 
 	Weft *Weft // set for a case of agentweft's
 
-	root *yamlnode.Node
+	root    *yamlnode.Node
+	folders []string // beside it, in which it has starting files
 }
 
 // Commit is a change in a case's history.

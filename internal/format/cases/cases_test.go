@@ -128,6 +128,7 @@ func TestAMalformedCaseIsAnErrorWithItsPlace(t *testing.T) {
 		"expect: {status: okay}":                    `c.yaml:1:18: `,
 		"expect: {step: [a]}":                       `did you mean "steps"?`,
 		"expect: {text: Done.}":                     "goes under `result`",
+		"expect: {fields: {a: {}}}":                 "a takes at least one field",
 		"expect: {calls: -1}":                       "c.yaml:1:17: ",
 		"expect: {steps: [[a]]}":                    "c.yaml:1:18: ",
 		"expect: {files: {/etc/x: a}}":              `c.yaml:1:18: "/etc/x" is not a file of the project`,

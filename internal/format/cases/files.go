@@ -33,6 +33,8 @@ func (r *reader) files(n *yamlnode.Node) flow.Edits {
 // folder reads the folder that n names, as files under a prefix.
 func (r *reader) folder(n *yamlnode.Node, prefix string) flow.Edits {
 	dir := path.Clean(r.Text(n))
+	top, _, _ := strings.Cut(dir, "/")
+	r.folders = append(r.folders, top)
 	files, err := ReadFolder(r.FS, dir, prefix)
 	if err != nil {
 		r.Problems.Add(diag.Errorf(n.Pos, "missing_file", "the files in %s cannot be read: %v", n.Text, err).
@@ -101,7 +103,7 @@ func (r *reader) path(n *yamlnode.Node) string {
 	if n.Is(yamlnode.Scalar) {
 		r.checkPlace(n.Text, n.Pos)
 	}
-	return r.Text(n)
+	return path.Clean(r.Text(n))
 }
 
 func (r *reader) checkPlace(name string, pos diag.Pos) {

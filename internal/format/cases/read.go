@@ -29,7 +29,7 @@ func (s Source) Load() (all []*Case, problems diag.List) {
 		return nil, diag.List{diag.Unreadable(diag.Pos{File: s.Dir}, s.Dir, err)}
 	}
 	for _, entry := range entries {
-		if ending := strings.ToLower(path.Ext(entry.Name())); entry.IsDir() || ending != ".yaml" && ending != ".yml" {
+		if !isCase(entry) {
 			continue
 		}
 		c, faults := s.Read(entry.Name())
@@ -37,7 +37,32 @@ func (s Source) Load() (all []*Case, problems diag.List) {
 			all = append(all, c)
 		}
 	}
+	if !problems.HasErrors() { // A case that cannot be read may be the one that names a folder.
+		problems.Add(s.strays(entries, all)...)
+	}
 	return all, problems
+}
+
+func isCase(entry fs.DirEntry) bool {
+	ending := strings.ToLower(path.Ext(entry.Name()))
+	return !entry.IsDir() && (ending == ".yaml" || ending == ".yml") && entry.Name()[0] != '.'
+}
+
+// strays reports what looks like a case, and would never be run.
+func (s Source) strays(entries []fs.DirEntry, all []*Case) (problems diag.List) {
+	for _, entry := range entries {
+		name := entry.Name()
+		inner, _ := fs.ReadDir(s.FS, name) // A file has none.
+		switch pos := (diag.Pos{File: filepath.Join(s.Dir, name)}); {
+		case slices.ContainsFunc(all, func(c *Case) bool { return slices.Contains(c.folders, name) || slices.Contains(c.folders, ".") }):
+		case slices.ContainsFunc(inner, isCase):
+			problems.Add(diag.Errorf(pos, "no_effect", "cases in this folder are not run, and no case starts with its files").
+				WithHint("move the cases up into %s, or name the folder under `files`", s.Dir))
+		case path.Ext(name) == ".json":
+			problems.Add(diag.Errorf(pos, "no_effect", "this file is not run as a case").WithHint("end its name with .yaml, or move it out"))
+		}
+	}
+	return problems
 }
 
 // Read reads one case. It is never nil.
@@ -47,12 +72,14 @@ func (s Source) Read(name string) (*Case, diag.List) {
 	if c.root = r.parse(name); c.root != nil {
 		r.read(c)
 	}
+	c.folders = r.folders
 	return c, r.Problems.Sorted()
 }
 
 type reader struct {
 	Source
 	yamlnode.Reader
+	folders []string
 }
 
 func (r *reader) parse(name string) *yamlnode.Node {
@@ -92,11 +119,12 @@ func (r *reader) read(c *Case) {
 	if c.root.Kind == yamlnode.Null {
 		r.Problems.Add(diag.Errorf(diag.Pos{File: c.File}, "bad_value", "the case is empty").WithHint("give it replies, and what to expect"))
 	}
-	get := r.keys(c.root, "a case", "description task inputs env max_cost worktree live from history files edits replies decisions commands expect")
+	get := r.keys(c.root, "a case", "description task inputs env max_cost worktree network live from history files edits replies decisions commands expect")
 	c.Description, c.Task = r.Text(get("description")), r.optional(get("task"))
 	c.Inputs, c.Env = r.textsByName(get("inputs")), r.textsByName(get("env"))
 	c.MaxCost = yamlnode.Parsed(&r.Reader, get("max_cost"), meter.ParseCap, "an amount of US dollars above zero", "write a number such as 1.50")
-	c.Worktree, c.ReplayOnly = r.Bool(get("worktree")), get("live") != nil && !r.Bool(get("live"))
+	c.Worktree, c.Network = r.Bool(get("worktree")), r.Bool(get("network"))
+	c.ReplayOnly = get("live") != nil && !r.Bool(get("live"))
 
 	if c.From = r.Text(get("from")); get("from").Is(yamlnode.Scalar) && (c.From == "" || c.From[0] == '-') {
 		r.Mismatch(get("from"), "checkout, or a commit", "write checkout, HEAD or a commit's hash")
@@ -206,7 +234,9 @@ func (r *reader) expect(n *yamlnode.Node) Expect {
 		if e.Fields == nil {
 			e.Fields = map[string]map[string]string{}
 		}
-		e.Fields[step.Key] = r.textsByName(step)
+		if e.Fields[step.Key] = r.textsByName(step); len(step.Children) == 0 && !step.Is(yamlnode.Scalar) {
+			r.Mismatch(step, "at least one field", "give it one, or remove it")
+		}
 	}
 	if n := get("calls"); n != nil {
 		e.Calls = new(int64(r.Int(n, 0)))

@@ -33,8 +33,18 @@ type WeftPass struct {
 	How  string // it came out, such as ok; empty takes any
 }
 
-// weftOutcomes are the words for how a pass came out that mean the same in rein.
+// weftOutcomes are the words for how a pass came out that mean the same in rein. All others, such as refused, are notOK.
 var weftOutcomes = []string{"ok", "redo", "gate failed"}
+
+const notOK = "not ok"
+
+// Fits reports whether a pass that was taken is one that p describes.
+func (p WeftPass) Fits(taken WeftPass) bool {
+	return p.Role == taken.Role && (p.How == "" || p.How == taken.How || p.How == notOK && taken.How != "ok")
+}
+
+// Vagueness is higher for a pass that more passes fit.
+func (p WeftPass) Vagueness() int { return slices.Index([]string{notOK, ""}, p.How) }
 
 func (p WeftPass) String() string { return strings.TrimSpace(p.Role + " " + p.How) }
 
@@ -164,6 +174,9 @@ func (r *reader) weftExpect(c *Case, n *yamlnode.Node) {
 func weftPass(line string) WeftPass {
 	name, rest, _ := strings.Cut(line, " ")
 	pass := WeftPass{Role: weftStep(name)}
+	if rest = strings.TrimSpace(rest); rest != "" {
+		pass.How = notOK
+	}
 	for _, how := range weftOutcomes {
 		if strings.HasPrefix(rest+" ", how+" ") {
 			pass.How = how

@@ -21,6 +21,7 @@ func Marshal(c *Case) []byte {
 			{"env", byName(c.Env, text)},
 			{"max_cost", dollars(c.MaxCost)},
 			{"worktree", wordIf(c.Worktree, "true")},
+			{"network", wordIf(c.Network, "true")},
 			{"live", wordIf(c.ReplayOnly, "false")},
 		},
 		{

@@ -19,7 +19,7 @@ import (
 
 // submodules lists those of a checkout's submodules that are checked out.
 func (c checkout) submodules(ctx context.Context) (names []string, err error) {
-	links, err := gitlinks(ctx, c.git(), "")
+	links, err := Gitlinks(ctx, c.git(), "")
 	for name := range links {
 		if newReach(c.top).direct(name+"/.git") && checkoutAt(filepath.Join(c.top, name)).top != "" {
 			names = append(names, name)
@@ -29,8 +29,8 @@ func (c checkout) submodules(ctx context.Context) (names []string, err error) {
 	return names, err
 }
 
-// gitlinks returns the commit that a tree, or with no tree the index, has for each submodule.
-func gitlinks(ctx context.Context, g git.Runner, tree string) (map[string]string, error) {
+// Gitlinks returns the commit that a tree, or with no tree the index, has for each submodule.
+func Gitlinks(ctx context.Context, g git.Runner, tree string) (map[string]string, error) {
 	args := []string{"ls-files", "-z", "--stage"}
 	if tree != "" {
 		args = []string{"ls-tree", "-r", "-d", "-z", tree}
@@ -54,7 +54,7 @@ func (f *Folder) inner(name string) *Folder {
 
 // addSubmodules fills the submodules of the new worktree at top.
 func (f *Folder) addSubmodules(ctx context.Context, top string, r *record, o WorktreeOptions) error {
-	links, err := gitlinks(ctx, checkoutAt(top).git(), "")
+	links, err := Gitlinks(ctx, checkoutAt(top).git(), "")
 	if err != nil {
 		return err
 	}
@@ -228,7 +228,7 @@ func (e *editor) withGitlinksOf(ctx context.Context, tree, other string, names [
 	if len(names) == 0 {
 		return tree, nil
 	}
-	links, err := gitlinks(ctx, e.g, other)
+	links, err := Gitlinks(ctx, e.g, other)
 	if err != nil {
 		return "", err
 	}

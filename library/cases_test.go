@@ -12,7 +12,7 @@ import (
 )
 
 // passes fails the test unless the flow has cases, and all of them pass.
-func passes(t *testing.T, flow string) {
+func passes(t *testing.T, flow string) *eval.Report {
 	t.Helper()
 	t.Parallel()
 	tests := &eval.Service{Runs: runtest.New(t, "", nil).Service}
@@ -25,12 +25,17 @@ func passes(t *testing.T, flow string) {
 			t.Errorf("%s is %s:\n%s", result.Title(), result.Verdict, result.Explanation())
 		}
 	}
+	return report
 }
 
-func TestTheCasesOfEveryFlowPass(t *testing.T) {
+func TestTheCasesOfEveryFlowPassAndReachEveryBranch(t *testing.T) {
 	t.Parallel()
 	for _, at := range new(format.Finder{NoProject: true}).List() {
-		t.Run(at.Name, func(t *testing.T) { passes(t, at.Name) })
+		t.Run(at.Name, func(t *testing.T) {
+			for _, gap := range passes(t, at.Name).Unreached {
+				t.Errorf("%s: no case reaches %s %s", gap.Pos, gap.Step, gap.Branch)
+			}
+		})
 	}
 }
 

@@ -11,6 +11,7 @@ import (
 // PhasePublish, and then PhaseFollow, which may ask for revisions.
 type Delivery struct {
 	Base   string `json:"base,omitempty"`   // the branch that the work is proposed for
+	Remote string `json:"remote,omitempty"` // the repository's address, with no credential, for a host that has no checkout
 	Follow bool   `json:"follow,omitempty"` // wait for checks and reviews, and answer them
 	Rounds int    `json:"rounds,omitempty"` // how often following may send the work back
 }
@@ -170,13 +171,15 @@ func (r *Run) delivered(result *Result) {
 		c.bases[job] = tree
 	}
 	stopped := c.due == ""
-	c.due = ""
+	if c.due = ""; result.Ending == EndCutOff && !stopped { // Its worker has gone, and another must begin again.
+		c.due = PhasePublish
+	}
 	if !r.root.settled() { // It was a draft of work that stopped short, and the run stays as it stood.
 		return
 	}
 	// Revisions count however the launch has ended, since it has marked their comments as read.
 	if len(outcome.Revisions) > 0 {
-		if r.reviseForForge(outcome.Revisions) && !stopped {
+		if c.due = ""; r.reviseForForge(outcome.Revisions) && !stopped {
 			c.due = PhasePublish
 			r.reopen(r.root)
 		}

@@ -117,6 +117,15 @@ func TestARevisionOfALaunchThatWasInterruptedIsDoneOnResume(t *testing.T) {
 	s.wantHistory("plan fix check fix check")
 }
 
+func TestADeliveryWhoseWorkerGoesIsBegunAgain(t *testing.T) {
+	t.Parallel()
+	lost, drained := Result{Ending: EndCutOff, Lost: true}, Result{Ending: EndCutOff}
+	s, phases := delivering(t, Start{Flow: planFixCheck(), Delivery: &Delivery{Follow: true}}, lost, drained)
+	s.runOut()
+	s.want("ok plan=ok fix=ok check=ok")
+	wantPhases(t, phases, "publish follow publish follow publish follow")
+}
+
 func TestADeliveryThatIsCutOffOrFailsIsAllThatAResumeRepeats(t *testing.T) {
 	t.Parallel()
 	for want, stop := range map[RunStatus]func(*sim){

@@ -45,12 +45,17 @@ func writes(nameAndContent ...string) replies {
 // play runs a flow on scripted answers.
 func (p *project) play(code int, flow string, script replies, more ...string) report {
 	p.t.Helper()
+	return p.rein(code, append([]string{"run", flow, "--replies", p.script(script)}, more...)...)
+}
+
+// script returns a file for --replies, outside the project.
+func (p *project) script(script replies) string {
+	p.t.Helper()
 	text, err := json.Marshal(script)
 	if err != nil {
 		p.t.Fatal(err)
 	}
-	file := filepath.Join(testkit.Folder(p.t, map[string]string{"replies.yaml": string(text)}), "replies.yaml")
-	return p.rein(code, append([]string{"run", flow, "--replies", file}, more...)...)
+	return filepath.Join(testkit.Folder(p.t, map[string]string{"replies.yaml": string(text)}), "replies.yaml")
 }
 
 func (p *project) fix(code int, tester, patcher, reviewer any, more ...string) report {

@@ -56,7 +56,9 @@ func (s *temporalServer) command(args ...string) *exec.Cmd {
 func (s *temporalServer) start() {
 	_, port, _ := net.SplitHostPort(s.address)
 	s.process = s.command("server", "start-dev", "--headless", "--ip", "127.0.0.1", "--port", port, "--db-filename", filepath.Join(s.dir, "db"),
-		"--dynamic-config-value", "history.transferProcessorMaxPollRPS=10000")
+		"--dynamic-config-value", "history.transferProcessorMaxPollRPS=10000",
+		// A run is deleted only when these have passed since it closed.
+		"--dynamic-config-value", `history.transferProcessorUpdateAckInterval="1s"`, "--dynamic-config-value", `history.visibilityProcessorUpdateAckInterval="1s"`)
 	if err := s.process.Start(); err != nil {
 		s.t.Fatal(err)
 	}
@@ -144,7 +146,11 @@ func (f *fleet) machine(env ...string) *project {
 }
 
 func (f *fleet) worker(env []string, args ...string) *process {
-	w := f.machine(env...).start(append([]string{"worker"}, args...)...)
+	return f.workerOn(f.machine(env...), args...)
+}
+
+func (f *fleet) workerOn(machine *project, args ...string) *process {
+	w := machine.start(append([]string{"worker"}, args...)...)
 	f.t.Cleanup(func() {
 		_ = w.Process.Kill() // it may have ended
 		if _ = w.Wait(); f.t.Failed() {
@@ -153,4 +159,38 @@ func (f *fleet) worker(env []string, args ...string) *process {
 		}
 	})
 	return w
+}
+
+// hosted is a project on either host, with the machine that does its steps.
+type hosted struct {
+	*project
+	doer   *project // the project itself, or the machine of its worker
+	fleet  *fleet   // nil on the local host
+	server *temporalServer
+	worker *process
+}
+
+// onBothHosts holds the local host and a fleet to one test.
+func (s *temporalServer) onBothHosts(t *testing.T, name string, files map[string]string, test func(*testing.T, *hosted)) {
+	t.Run(name+"/local", func(t *testing.T) {
+		t.Parallel()
+		p := newProject(t, files).inGit()
+		test(t, &hosted{project: p, doer: p})
+	})
+	t.Run(name+"/temporal", func(t *testing.T) {
+		t.Parallel()
+		f := s.fleet(t, files)
+		test(t, &hosted{project: f.project, doer: f.machine(), fleet: f, server: s})
+	})
+}
+
+// equip gives more variables to the machine that does the steps. On a fleet it then starts a new worker there.
+func (h *hosted) equip(env ...string) {
+	if h.doer.env = append(h.doer.env, env...); h.fleet == nil {
+		return
+	}
+	if h.worker != nil {
+		h.worker.kill()
+	}
+	h.worker = h.fleet.workerOn(h.doer)
 }

@@ -21,6 +21,7 @@ import (
 	"rein/internal/engine"
 	"rein/internal/meter"
 	"rein/internal/provider/modeltest"
+	"rein/internal/sys/paths"
 	"rein/internal/testkit"
 )
 
@@ -29,10 +30,14 @@ func TestTemporal(t *testing.T) {
 	server := startTemporal(t)
 	for name, test := range map[string]func(*testing.T, *temporalServer){
 		"both hosts do the same":             testConformance,
+		"both hosts keep the same promises":  testPromises,
+		"both hosts deliver":                 testDelivery,
+		"clean prunes the store":             testPrune,
+		"setup gives an agent no credential": testSetupOnAnAgentsFiles,
+		"a store that is away is waited for": testStoreAway,
 		"a killed worker's step moves on":    testKilledWorker,
 		"one cap holds across workers":       testCapAcrossWorkers,
 		"a lone worker drains an agent":      testDrainAlone,
-		"a fix is proven by its test":        testEvidenceOnAFleet,
 		"keys in .env stay at home":          testDotenvStays,
 		"a worker puts back its own secrets": testSecretsOnAFleet,
 		"no worker yet, and a branch in use": testBranchInUse,
@@ -418,15 +423,32 @@ steps:
 	}
 }
 
-func testEvidenceOnAFleet(t *testing.T, server *temporalServer) {
-	f := server.fleet(t, nodeFiles(nil))
-	f.worker(testkit.Toolchains(t))
-	f.worker(testkit.Toolchains(t))
-	done := f.fix(0, writes("test/add.test.js", addTest), writes("calc.js", addPatch), "VERDICT: ok")
-	if !slices.Equal(done.Tests.Fixed, []string{"test/add.test.js > adds"}) || done.Tests.StillPassing != 1 {
-		t.Errorf("the evidence is %+v", done.Tests)
+// An install runs the project's scripts, which an agent may have written by the time that another worker needs them.
+func testSetupOnAnAgentsFiles(t *testing.T, server *temporalServer) {
+	f := server.fleet(t, map[string]string{
+		".gitignore": "installed\n", "package.json": "first\n",
+		"flows/f/flow.yaml": `steps: [{id: work, ask: Work.}, {approve: "Go?"}, {run: cat installed}]`,
+	})
+	h := &hosted{project: f.project, doer: f.machine(), fleet: f}
+	testkit.Write(t, h.doer.dir, map[string]string{"rein.yaml": "setup: echo $(cat package.json) $GITEA_TOKEN | tr 2 3 >> installed"})
+	h.equip("GITEA_TOKEN=hunter2hunter2")
+	parked := h.play(3, "f", replies{"work": writes("package.json", "second\n")})
+	h.equip()
+	if done := h.rein(0, "approve", parked.ID); done.Result != "first hunter3hunter3\nsecond\n" {
+		t.Errorf("the setup wrote %q", done.Result)
 	}
-	if got := f.git("show", done.Branch+":calc.js"); got+"\n" != addPatch {
-		t.Errorf("the branch has %s", got)
+}
+
+func testStoreAway(t *testing.T, server *temporalServer) {
+	f := server.fleet(t, map[string]string{"flows/f/flow.yaml": `steps: [{run: "echo once >> log; mv $STORE $STORE.away"}, {run: cat log}]`})
+	f.worker([]string{"STORE=" + f.store})
+	running := f.start("run", "f")
+	until(t, "the store is away", func() bool { return !paths.Exists(f.store) })
+	time.Sleep(6 * time.Second) // This outlasts the retries of a push that is refused.
+	if err := os.Rename(f.store+".away", f.store); err != nil {
+		t.Fatal(err)
+	}
+	if done := running.wait(); done.Result != "once\n" {
+		t.Errorf("the run gave %q:\n%s", done.Result, done.stderr)
 	}
 }

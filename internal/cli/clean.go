@@ -15,7 +15,8 @@ func (c *CLI) cleanCommand() *cobra.Command {
 		Long: `Remove runs that ended long ago, with their worktrees, snapshots and agents'
 conversations. A run that is live or parked, or whose worktree has uncommitted
 or unmerged work, is kept and listed. So is one that has the only copy of ignored
-files that it made. Old comparisons go too.`,
+files that it made. Old comparisons go too.
+A fleet's store loses the runs that nothing can resume any more.`,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			o.OlderThan = olderThan.Duration
 			cleaned, err := c.app.Clean(cmd.Context(), o)

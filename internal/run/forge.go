@@ -79,7 +79,7 @@ func (s *Prepared) checkForge(start Start) (Start, error) {
 	if start.Review != "" {
 		start.Inputs[baseInput] = ""
 	}
-	if unmet := s.host.Check(Needs{Forge: start.NeedsBranch() && start.usesForge()}); len(unmet) > 0 {
+	if unmet := s.host.Check(Needs{Forge: start.FromForge}); len(unmet) > 0 {
 		return start, unmet
 	}
 	return start, nil
@@ -104,7 +104,7 @@ func (svc *Service) readerOf(ctx context.Context, s *Prepared, notice *Notice) (
 // login too, so that no money is spent on work that could not be delivered.
 func (svc *Service) readForge(ctx context.Context, s *Prepared, start *Start, inputs map[string]string, notice *Notice) error {
 	checkout, err := repo.Open(s.Workdir, svc.Home)
-	if err == nil && checkout.InGit() && (start.NeedsBranch() || s.Model.Worktree) {
+	if err == nil && checkout.InGit() && (start.NeedsBranch() || s.Model.Worktree || s.host.Remote()) {
 		s.Origin, err = delivery.Here(ctx, checkout.Git())
 	}
 	if err != nil || !start.usesForge() {
@@ -120,7 +120,7 @@ func (svc *Service) readForge(ctx context.Context, s *Prepared, start *Start, in
 		inputs[baseInput], err = reader.StartAtPullRequest(ctx, start.Review)
 	case start.Propose != nil:
 		base, err = reader.StartAtBase(ctx, start.Propose.Base)
-		start.Propose = &Propose{Base: base, Follow: start.Propose.Follow, Rounds: start.Propose.Rounds}
+		start.Propose = &Propose{Base: base, Follow: start.Propose.Follow, Rounds: start.Propose.Rounds, remote: reader.Site.RemoteURL}
 		notice.Remark("its work will be proposed for %s of %s", base, reader.Site.URL)
 	}
 	switch {
@@ -184,6 +184,7 @@ type Propose struct {
 	Base   string // the branch that it is for; by default the one that the run began on, or the forge's default
 	Follow bool
 	Rounds int // of revision that following may ask for; zero is DefaultRounds
+	remote string
 }
 
 // DefaultRounds bounds following, unless a person says otherwise.
@@ -193,7 +194,7 @@ func (p *Propose) delivery() *engine.Delivery {
 	if p == nil {
 		return nil
 	}
-	return &engine.Delivery{Base: p.Base, Follow: p.Follow, Rounds: cmp.Or(p.Rounds, DefaultRounds)}
+	return &engine.Delivery{Base: p.Base, Remote: p.remote, Follow: p.Follow, Rounds: cmp.Or(p.Rounds, DefaultRounds)}
 }
 
 // Publish takes up a stopped run to deliver its work as it stands, which Session.Drive then does.
@@ -204,20 +205,18 @@ func (svc *Service) Publish(ctx context.Context, run string, propose Propose) (*
 	}
 	return svc.takeUp(ctx, h, false, func(s *Session) error {
 		prepared, earlier := s.prepared, s.run.Delivery()
-		switch unmet := prepared.host.Check(Needs{Forge: true}); {
-		case len(unmet) > 0:
-			return unmet
+		switch {
 		case prepared.StandsFor != "":
 			return fmt.Errorf("run %s is a trial in a scratch project, and has no work to propose", s.ID)
-		case prepared.Worktree == "":
+		case prepared.Worktree == "" && !s.Remote():
 			return fmt.Errorf("run %s worked in your checkout, so it has no branch to push; start it with --pr or --worktree", s.ID)
 		case prepared.Origin.Review != nil:
 			return fmt.Errorf("run %s is a review of %s, and has no work of its own to propose", s.ID, prepared.Origin.Review.URL)
 		case len(s.pullRequests()) > 0 && propose.Base != "" && propose.Base != earlier.Base:
 			return fmt.Errorf("run %s has a pull request already; change its base on the forge, and rein will go by that", s.ID)
 		case len(s.pullRequests()) > 0:
-			propose.Base = earlier.Base
-			return s.apply(engine.Event{Deliver: propose.delivery()})
+			propose.Base, propose.remote = earlier.Base, earlier.Remote
+			return prepared.host.Resume(ctx, s, Resumption{Delivery: propose.delivery()})
 		case earlier != nil:
 			propose.Base = cmp.Or(propose.Base, earlier.Base)
 		}
@@ -228,7 +227,8 @@ func (svc *Service) Publish(ctx context.Context, run string, propose Propose) (*
 		if err != nil {
 			return err
 		}
-		return s.apply(engine.Event{Deliver: propose.delivery()})
+		propose.remote = reader.Site.RemoteURL
+		return prepared.host.Resume(ctx, s, Resumption{Delivery: propose.delivery()})
 	})
 }
 
@@ -243,7 +243,7 @@ func (svc *Service) equipCourier(s *Session) {
 		sleep = forge.Sleep
 	}
 	courier := &delivery.Courier{
-		RunID: s.ID, Origin: s.prepared.Origin, Folders: s.folders, Blobs: s.runner.Blobs,
+		RunID: s.ID, Origin: s.prepared.Origin, Folders: s.folders, Project: s.folders.Base, Blobs: s.runner.Blobs,
 		Site:  func(ctx context.Context) (*forge.Site, error) { return svc.siteOf(ctx, s.prepared, true) },
 		Sleep: func(ctx context.Context, d time.Duration) error { return sleep(ctx, d, nil) },
 		Source: func() (summary.Source, error) {

@@ -57,8 +57,7 @@ type Needs struct {
 	Flow *Prepared // nil if the flow has not been read yet
 	// Committer names what would commit to the user's own checkout, such as "a work item".
 	Committer string
-	// Forge says that the run would start from a commit of a forge's, or deliver its work there.
-	Forge bool
+	Forge     FromForge
 }
 
 // Resumption is a request to resume, worked out as events.
@@ -66,6 +65,8 @@ type Resumption struct {
 	Asked    Resume
 	Event    *engine.Resume
 	Decision *engine.Event // recorded first, if there is one
+	// Delivery, in place of all those, has the run's work delivered as it stands.
+	Delivery *engine.Delivery
 }
 
 // ObserveFunc is told of the run after each write to the journal, with the commands that followed.

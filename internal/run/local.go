@@ -68,6 +68,9 @@ func (l localHost) Open(ctx context.Context, s *Session, isolated bool) error {
 }
 
 func (localHost) Resume(ctx context.Context, s *Session, r Resumption) error {
+	if r.Delivery != nil {
+		return s.apply(engine.Event{Deliver: r.Delivery})
+	}
 	if r.Decision != nil {
 		// A rejection that fails the run leaves nothing to resume.
 		if err := s.apply(*r.Decision); err != nil || s.run.Status() == engine.RunFailed {

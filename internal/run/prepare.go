@@ -25,6 +25,7 @@ import (
 // Prepared is a flow, with the settings and providers that it would run with.
 type Prepared struct {
 	Options
+	Proposes bool // It is a new run, whose work is to become a pull request.
 	Location format.Location
 	Model    *flow.Flow
 	Settings *settings.Settings

@@ -25,6 +25,10 @@ func (j *job) conclude(ctx context.Context) error {
 	if j.step != nil {
 		return j.finishOff(ctx)
 	}
+	if j.Roaming && j.launch.Frame.Origin != "" { // A worker takes no snapshot after a plain command.
+		j.result.Before, _ = j.snapshot(ctx) // Without one, the record ends sooner.
+		j.result.After = j.result.Before
+	}
 	return j.commit(ctx)
 }
 

@@ -44,6 +44,9 @@ func (e Errand) Note(ctx context.Context, key, value string) error {
 	return e.job.note(ctx, key, value)
 }
 
+// Given returns the folders that the host gave the launch.
+func (e Errand) Given() Folders { return e.job.folders.Folders }
+
 // Watched lists the ignored paths that count in a snapshot.
 func (e Errand) Watched() []string { return e.job.Flow.Watched() }
 

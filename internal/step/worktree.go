@@ -49,13 +49,17 @@ func (j *job) commit(ctx context.Context) (err error) {
 	return err
 }
 
+// IsJobInRunsFolder reports whether a launch is of a job that has no worktree.
+func (r *Runner) IsJobInRunsFolder(l *engine.Launch) bool {
+	return l.Item != nil && len(l.Workspace) == 0 && l.Worktree == "" && r.flowAt(l.Flow).Steps[l.Step].KeepGoing
+}
+
 // commitJob puts a job that has no worktree on the run's branch, if there is one. Other jobs may be changing the same
 // folder, so a commit that fails is left to the next.
 func (j *job) commitJob(ctx context.Context) {
 	mayHaveWritten := j.step.CanWrite() || j.step.Kind == flow.KindFlow
-	isJob := j.launch.Item != nil && j.step.KeepGoing && len(j.launch.Workspace) == 0
 	// A fleet commits after every step, so each agent there describes its own.
-	if !mayHaveWritten || !isJob && (!j.Roaming || j.step.Agent == nil) {
+	if !mayHaveWritten || !j.IsJobInRunsFolder(j.launch) && (!j.Roaming || j.step.Agent == nil) {
 		return
 	}
 	if err := j.commit(context.WithoutCancel(ctx)); err != nil {

@@ -4,6 +4,7 @@ import (
 	"rein/internal/app/doctor"
 	"rein/internal/flow"
 	"rein/internal/run/clean"
+	"rein/internal/run/temporalhost"
 )
 
 // Health prints what the doctor found.
@@ -85,6 +86,9 @@ func (p *Printer) Cleaned(c *clean.Report) {
 	} else if s.Objects > 0 {
 		p.Line("%s %.1f MiB of snapshots, in %s.", verb, float64(s.Bytes)/(1<<20), count(s.Objects, "object"))
 	}
+	for _, store := range c.Stores {
+		p.pruned(verb, store)
+	}
 	for _, ignored := range c.Ignored {
 		p.Line("%s ignored files that are in no commit, from %s:", verb, ignored.Folder)
 		for _, name := range ignored.Abridged() {
@@ -97,5 +101,23 @@ func (p *Printer) Cleaned(c *clean.Report) {
 	for _, kept := range c.Kept {
 		p.Line("  %s: %s", kept.Run, yellow(kept.Why))
 		p.block("    ", kept.Worktree, dim)
+	}
+}
+
+func (p *Printer) pruned(verb string, store temporalhost.Pruned) {
+	if len(store.Runs)+len(store.Branches) > 0 {
+		p.Line("%s the files of %s from the store %s.", verb, count(len(store.Runs), "run"), store.Store)
+	}
+	for _, id := range store.Runs {
+		p.Line("  %s", dim(id))
+	}
+	for _, branch := range store.Branches {
+		p.Line("  %s", dim("the branch "+branch+", which is merged"))
+	}
+	for _, kept := range store.Kept {
+		p.Line("The store keeps %s: %s", kept.Run, yellow(kept.Why))
+	}
+	if store.Skipped != "" {
+		p.Line("%s", yellow("The rest of the store "+store.Store+" was left for another time: "+store.Skipped))
 	}
 }

@@ -36,7 +36,7 @@ func (s *Store) Originate(ctx context.Context, f *repo.Folder, watched []string)
 		if top, err = repo.Open(f.Top(), s.state); err != nil {
 			return origin, err
 		}
-		if head, err = s.importHead(ctx, f); err != nil {
+		if head, err = s.Import(ctx, f, "HEAD"); err != nil {
 			return origin, err
 		}
 	}
@@ -78,11 +78,13 @@ func withoutKeys(ctx context.Context, f *repo.Folder, tree, committed string) (s
 	return files.Save()
 }
 
-func (s *Store) importHead(ctx context.Context, f *repo.Folder) (head State, err error) {
-	if head.Commit, err = f.Git().Find(ctx, "HEAD"); err != nil || head.Commit == "" {
+// Import copies a commit of a folder's repository, with its history, so that it can be pushed.
+func (s *Store) Import(ctx context.Context, f *repo.Folder, revision string) (head State, err error) {
+	if head.Commit, err = f.Git().Find(ctx, revision); err != nil || head.Commit == "" {
 		return head, err
 	}
-	if err := s.online().Run(ctx, "fetch", "--quiet", "--no-tags", "--no-write-fetch-head", f.Top(), "+HEAD:refs/rein/heads/"+head.Commit); err != nil {
+	spec := "+" + revision + ":" + s.ofRun() + "heads/" + head.Commit
+	if err := s.online().Run(ctx, "fetch", "--quiet", "--no-tags", "--no-write-fetch-head", f.Top(), spec); err != nil {
 		return head, err
 	}
 	if head.Tree, err = s.cache.Git().Find(ctx, head.Commit+"^{tree}"); err == nil && head.Tree == "" {
@@ -91,11 +93,10 @@ func (s *Store) importHead(ctx context.Context, f *repo.Folder) (head State, err
 	return head, err
 }
 
-// Checkout makes an empty repository in dir whose HEAD is the origin's, so that git
-// commands there see a run's work as uncommitted changes, as they would on one machine.
+// Checkout makes an empty repository in dir, on a branch at head, which is a commit that state leads to, or empty.
 // Sync then gives it its files.
-func (s *Store) Checkout(ctx context.Context, dir string, origin Origin) (*repo.Folder, error) {
-	if err := s.Fetch(ctx, origin.Start); err != nil {
+func (s *Store) Checkout(ctx context.Context, dir, branch, head string, state State) (*repo.Folder, error) {
+	if err := s.Fetch(ctx, state); err != nil {
 		return nil, err
 	}
 	gitDir := objects.Store{Dir: filepath.Join(dir, ".git")}
@@ -103,11 +104,11 @@ func (s *Store) Checkout(ctx context.Context, dir string, origin Origin) (*repo.
 		return nil, err
 	}
 	files := map[string]string{
-		"HEAD": "ref: refs/heads/rein", "config": "[core]\n\trepositoryformatversion = 0\n\tbare = false",
+		"HEAD": "ref: refs/heads/" + branch, "config": "[core]\n\trepositoryformatversion = 0\n\tbare = false",
 		"objects/info/alternates": s.cache.Path("objects"),
 	}
-	if origin.Head != "" {
-		files["refs/heads/rein"] = origin.Head
+	if head != "" {
+		files["refs/heads/"+branch] = head
 	}
 	for name, content := range files {
 		if err := gitDir.WriteFile(name, content+"\n"); err != nil {
@@ -115,8 +116,8 @@ func (s *Store) Checkout(ctx context.Context, dir string, origin Origin) (*repo.
 		}
 	}
 	f, err := repo.Open(dir, s.state)
-	if err == nil && origin.Head != "" {
-		err = f.Git().Run(ctx, "read-tree", origin.Head)
+	if err == nil && head != "" {
+		err = f.Git().Run(ctx, "read-tree", head)
 	}
 	return f, err
 }
@@ -151,7 +152,7 @@ func change(ctx context.Context, f *repo.Folder, from, to string) error {
 func (s *Store) Merge(
 	ctx context.Context, f *repo.Folder, base, ours, theirs State, prove func(context.Context, workspace.Joined) error,
 ) error {
-	for _, state := range []State{base, ours, theirs} {
+	for _, state := range []State{base, theirs} {
 		if err := s.Fetch(ctx, state); err != nil {
 			return err
 		}
@@ -183,11 +184,22 @@ func (s *Store) Merge(
 	return change(ctx, f, ours.Tree, m.Tree)
 }
 
-// Deliver points a branch of the folder's repository at a state.
-func (s *Store) Deliver(ctx context.Context, state State, f *repo.Folder, branch string) error {
-	if err := s.Fetch(ctx, state); err != nil {
+// Deliver points a branch of the folder's repository at tip, which is files or a commit that files leads to. The branch
+// may lose commits only if files leads to them too, since then they are not a person's.
+func (s *Store) Deliver(ctx context.Context, files, tip State, f *repo.Folder, branch string) error {
+	if err := s.fetch(ctx, s.commitRef(files.Commit), s.commitRef(tip.Commit)); err != nil {
 		return err
 	}
-	into := f.Git().With("GIT_ALLOW_PROTOCOL=file")
-	return into.Run(ctx, "fetch", "--quiet", "--no-tags", "--no-write-fetch-head", s.cache.Path(), s.commitRef(state.Commit)+":refs/heads/"+branch)
+	into, spec := f.Git().With("GIT_ALLOW_PROTOCOL=file"), s.commitRef(tip.Commit)+":refs/heads/"+branch
+	if tip != files {
+		had, err := into.Find(ctx, "refs/heads/"+branch)
+		if err != nil {
+			return err
+		}
+		// Git fails for a commit that is not here, which is then a person's.
+		if replaceable, _ := s.cache.Git().Ask(ctx, "merge-base", "--is-ancestor", had, files.Commit); replaceable {
+			spec = "+" + spec
+		}
+	}
+	return into.Run(ctx, "fetch", "--quiet", "--no-tags", "--no-write-fetch-head", s.cache.Path(), spec)
 }

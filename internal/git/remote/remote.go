@@ -23,10 +23,14 @@ import (
 // Store is a git repository through which machines that share no disk exchange trees and files. Its objects are cached
 // in this machine's snapshot store. It is safe for concurrent use.
 //
-// It keeps each state under refs/rein/commits, and each file under refs/rein/files.
+// Each run has its own refs, in refs/rein/runs/RUN: its states under commits, and its files under files. One run can
+// therefore be pruned while another pushes the same content. The first release kept those two folders directly in
+// refs/rein, for all runs together, and they are still read.
 type Store struct {
-	URL string
+	URL      string
+	Patience time.Duration // how long a push or a fetch waits for a store that cannot be reached
 
+	run   string
 	state string
 	cache objects.Store
 }
@@ -37,8 +41,8 @@ type State struct {
 	Tree   string `json:"tree"`
 }
 
-// Open returns the Store at address, which is anything that git can push to. It does not contact it.
-func Open(address, stateDir string) (*Store, error) {
+// Open returns a run's part of the Store at address, which is anything that git can push to. It does not contact it.
+func Open(address, stateDir, runID string) (*Store, error) {
 	if u, err := url.Parse(address); err == nil && strings.HasPrefix(u.Scheme, "http") && u.User != nil {
 		return nil, errors.New("the store's URL holds a user or a token, which would be recorded; leave them out, and let git's credential helper supply them")
 	}
@@ -46,7 +50,7 @@ func Open(address, stateDir string) (*Store, error) {
 		return nil, fmt.Errorf("%q is not the URL or path of a git repository", address)
 	}
 	state := paths.Resolve(stateDir)
-	s := &Store{URL: address, state: state, cache: objects.In(state)}
+	s := &Store{URL: address, run: runID, state: state, cache: objects.In(state)}
 	return s, s.cache.Create()
 }
 
@@ -73,17 +77,22 @@ func (s *Store) Reach(ctx context.Context) error {
 // ours returns the prefix of the local refs for this remote. Each remote has its own, since the refs record what that
 // remote has.
 func (s *Store) ours() string               { return "refs/depots/" + textfile.Digest([]byte(s.URL))[:24] + "/" }
-func (s *Store) commitRef(id string) string { return s.ours() + "commits/" + id }
-func (s *Store) fileRef(hash string) string { return s.ours() + "files/" + hash }
+func (s *Store) ofRun() string              { return s.ours() + "runs/" + s.run + "/" }
+func (s *Store) commitRef(id string) string { return s.ofRun() + "commits/" + id }
+func (s *Store) fileRef(hash string) string { return s.ofRun() + "files/" + hash }
 func (s *Store) theirs(ref string) string   { return "refs/rein/" + strings.TrimPrefix(ref, s.ours()) }
 
 // exchange runs a push or a fetch with retries, since concurrent ones can contend for a ref.
 func (s *Store) exchange(ctx context.Context, args ...string) (err error) {
+	giveUp := time.Now().Add(s.Patience)
 	for attempt := range 4 {
 		if err = s.online().Run(ctx, args...); err == nil || ctx.Err() != nil {
 			return err
 		}
 		time.Sleep(50 * time.Millisecond << (2 * attempt))
+		for ctx.Err() == nil && time.Now().Before(giveUp) && s.Reach(ctx) != nil {
+			time.Sleep(2 * time.Second)
+		}
 	}
 	return fmt.Errorf("using the store %s: %w", s.URL, err)
 }
@@ -95,10 +104,18 @@ func (s *Store) has(ref string) bool { return paths.Exists(s.cache.Path(ref)) }
 const mostRefs = 500
 
 func (s *Store) fetch(ctx context.Context, refs ...string) error {
-	for some := range slices.Chunk(slices.DeleteFunc(refs, s.has), mostRefs) {
+	// Git passes over a pattern that matches nothing, where it would fail for a name.
+	if err := s.fetchMissing(ctx, refs, func(ref string) string { return s.theirs(ref) + "*:" + ref + "*" }); err != nil {
+		return err
+	}
+	return s.fetchMissing(ctx, refs, func(ref string) string { return "refs/rein/" + strings.TrimPrefix(ref, s.ofRun()) + ":" + ref })
+}
+
+func (s *Store) fetchMissing(ctx context.Context, refs []string, specOf func(ref string) string) error {
+	for some := range slices.Chunk(slices.DeleteFunc(slices.Clone(refs), s.has), mostRefs) {
 		args := []string{"fetch", "--quiet", "--no-tags", "--no-write-fetch-head", s.URL}
 		for _, ref := range some {
-			args = append(args, "+"+s.theirs(ref)+":"+ref)
+			args = append(args, "+"+specOf(ref))
 		}
 		if err := s.exchange(ctx, args...); err != nil {
 			return err
@@ -122,6 +139,8 @@ type Upload struct {
 	Files    map[string]string // hash to the path of a file with that content
 	Contents map[string][]byte // more files, by hash, that are only in memory
 	Branch   string            // if set, it is moved to the last of States
+	// Keeper names whoever has the run on record by now. Only a run that has one is ever taken for forgotten.
+	Keeper string
 }
 
 // Push sends an upload, and returns when the remote has it.
@@ -148,6 +167,13 @@ func (s *Store) Push(ctx context.Context, p Upload) error {
 		refs[s.fileRef(hash)] = commit
 	}
 	maps.DeleteFunc(refs, func(ref, _ string) bool { return s.has(ref) })
+	if keeper := s.ofRun() + keeperFolder + p.Keeper; p.Keeper != "" && !s.has(keeper) && (len(refs) > 0 || p.Branch != "") {
+		commit, err := s.wrap(strings.NewReader(""), 0)
+		if err != nil {
+			return err
+		}
+		refs[keeper] = commit
+	}
 	var specs []string
 	for ref, commit := range refs {
 		specs = append(specs, "+"+commit+":"+s.theirs(ref))
@@ -219,13 +245,26 @@ func (s *Store) Follow(tree, message string, parents ...State) (State, error) {
 	for _, parent := range parents {
 		commits = append(commits, parent.Commit)
 	}
-	return s.commit(tree, message, time.Now(), slices.Compact(commits)...)
+	return s.commit(tree, message, time.Now(), commits...)
+}
+
+// Carry returns a state with the same files, through which some commits and trees of this machine's reach the others.
+func (s *Store) Carry(state State, commits, trees []string) (State, error) {
+	parents := append([]string{state.Commit}, commits...)
+	for _, tree := range trees {
+		holder, err := s.commit(tree, "Files to compare with\n", time.Unix(0, 0))
+		if err != nil {
+			return state, err
+		}
+		parents = append(parents, holder.Commit)
+	}
+	return s.commit(state.Tree, "Keep the branch that is delivered\n", time.Now(), parents...)
 }
 
 func (s *Store) commit(tree, message string, at time.Time, parents ...string) (State, error) {
 	text := "tree " + tree + "\n"
-	for _, parent := range parents {
-		if parent != "" {
+	for i, parent := range parents {
+		if parent != "" && !slices.Contains(parents[:i], parent) {
 			text += "parent " + parent + "\n"
 		}
 	}

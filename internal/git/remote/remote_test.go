@@ -30,7 +30,7 @@ func committed(t *testing.T, files map[string]string) (*repo.Folder, *remote.Sto
 	check(t, errors.Join(g.Run(t.Context(), "init"), g.Run(t.Context(), "add", "."), g.Run(t.Context(), "commit", "-m", "Start")))
 	folder, err := repo.Open(dir, state)
 	check(t, err)
-	store, err := remote.Open(t.TempDir(), state)
+	store, err := remote.Open(t.TempDir(), state, "r")
 	check(t, err)
 	return folder, store
 }

@@ -59,7 +59,7 @@ func (r *run) launch(ctx workflow.Context, launch *engine.Launch) {
 	workflow.Go(landing, func(ctx workflow.Context) {
 		var done Done
 		if err := activity.Get(ctx, &done); err != nil {
-			done = Done{Files: job.Files, Result: engine.Result{Ending: engine.EndCutOff, Lost: !sdk.IsCanceledError(err)}}
+			done = Done{Files: job.Files, Result: engine.Result{Ending: engine.EndCutOff, Lost: !sdk.IsCanceledError(err), Notes: launch.Notes}}
 		}
 		r.land(ctx, name, job, done)
 	})
@@ -83,6 +83,9 @@ func (r *run) jobOf(launch *engine.Launch) (folder string, job Job) {
 	if launch.Phase == engine.PhaseMerge {
 		job.Merges, folder = new(r.Folders[folder]), outer
 	}
+	if launch.Errand != nil {
+		job.Run = &Record{Events: r.Events, Folders: r.Folders, Milestones: r.Milestones}
+	}
 	job.Files = r.Folders[folder].Head
 	return folder, job
 }
@@ -95,6 +98,14 @@ func (r *run) land(ctx workflow.Context, folder string, job Job, done Done) {
 		if why := r.keepFiles(ctx, folder, path, Folder{Base: job.Files, Head: done.Files}); why != nil {
 			done.Result.Ending, done.Result.Failure = engine.EndFailed, why
 		}
+	}
+	if done.Milestone != "" && done.Result.Ending == engine.EndDone {
+		r.Milestones = append(r.Milestones, Milestone{Files: r.Folders[folder].Head, Message: done.Milestone})
+	}
+	if done.Branch.Commit != "" {
+		delivered := r.Folders[folder]
+		delivered.Branch = done.Branch
+		r.Folders[folder] = delivered
 	}
 	if job.Merges != nil && done.Result.Ending == engine.EndDone {
 		delete(r.Folders, job.Launch.Worktree)
@@ -124,7 +135,7 @@ func (r *run) keepFiles(ctx workflow.Context, name, path string, change Folder) 
 	if len(merged.Clashes) > 0 {
 		return clash(merged.Clashes, change.Head)
 	}
-	folder.Head = merged.Files
+	folder.Head, folder.Branch = merged.Files, remote.State{}
 	r.Folders[name] = folder
 	return nil
 }

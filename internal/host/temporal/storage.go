@@ -14,7 +14,7 @@ const largestPayload = 64 << 10
 // Files keeps payloads that are too large for a history in the run's store.
 type Files interface {
 	Put(ctx context.Context, runID string, content []byte) (store, hash string, err error)
-	Get(ctx context.Context, store, hash string) ([]byte, error)
+	Get(ctx context.Context, runID, store, hash string) ([]byte, error)
 }
 
 func storageIn(files Files) converter.ExternalStorage {
@@ -35,7 +35,7 @@ func (d driver) Store(ctx converter.StorageDriverStoreContext, payloads []*commo
 				return err
 			}
 			store, hash, err := d.files.Put(ctx.Context, target.WorkflowID, content)
-			claims = append(claims, converter.StorageDriverClaim{ClaimData: map[string]string{"store": store, "hash": hash}})
+			claims = append(claims, converter.StorageDriverClaim{ClaimData: map[string]string{"run": target.WorkflowID, "store": store, "hash": hash}})
 			return err
 		})
 		if err != nil {
@@ -49,7 +49,7 @@ func (d driver) Retrieve(ctx converter.StorageDriverRetrieveContext, claims []co
 	for _, claim := range claims {
 		payload := &commonpb.Payload{}
 		err := ctx.GetLimiter().Permit(ctx.Context, claim, func() error {
-			content, err := d.files.Get(ctx.Context, claim.ClaimData["store"], claim.ClaimData["hash"])
+			content, err := d.files.Get(ctx.Context, claim.ClaimData["run"], claim.ClaimData["store"], claim.ClaimData["hash"])
 			if err != nil {
 				return err
 			}

@@ -35,6 +35,8 @@ type Record struct {
 	// Folders has each work folder's files: the run's under "", and a worktree's under its name.
 	Folders map[string]Folder `json:"folders"`
 	Held    []*engine.Launch  `json:"held,omitempty"` // launches whose activities have not been started yet
+	// Milestones are the points at which a run on one machine would have committed to its branch.
+	Milestones []Milestone `json:"milestones,omitempty"`
 	// Answers maps the id of each recent request to the reason that it was refused, or to "" if it was accepted.
 	Answers map[string]string `json:"answers,omitempty"`
 	// MostHistory is the number of history events at which the workflow continues as new. Zero selects the default.
@@ -55,6 +57,14 @@ type Spec struct {
 type Folder struct {
 	Base remote.State `json:"base"` // when it was made
 	Head remote.State `json:"head"`
+	// Branch is the last commit of the branch that a delivery has made, while that has all of Head's work.
+	Branch remote.State `json:"branch,omitzero"`
+}
+
+// Milestone is the run's files when a job, or the flow, had finished.
+type Milestone struct {
+	Files   remote.State `json:"files"`
+	Message string       `json:"message"`
 }
 
 // Request is something that a person asks of a run.
@@ -77,12 +87,17 @@ type Job struct {
 	Launch *engine.Launch `json:"launch"`
 	Files  remote.State   `json:"files"`
 	Merges *Folder        `json:"merges,omitempty"` // the worktree that a merge brings in
+	// Run is set for a delivery, which describes all that has happened.
+	Run *Record `json:"run,omitempty"`
 }
 
 // Done is the result of a Job.
 type Done struct {
 	Result engine.Result `json:"result"`
 	Files  remote.State  `json:"files"`
+	// Milestone is the message of a commit, if the launch has finished a job or the flow in the run's own folder.
+	Milestone string       `json:"milestone,omitempty"`
+	Branch    remote.State `json:"branch,omitzero"` // as in Folder
 	// Settles are the charges that the worker had not yet reported.
 	Settles []engine.Settle `json:"settles,omitempty"`
 }

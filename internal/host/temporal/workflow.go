@@ -94,6 +94,9 @@ func (r *run) historyIsLong(ctx workflow.Context) bool {
 func (r *run) news(skip int) (News, error) { return newsOf(r.Record, skip), nil }
 
 func newsOf(record Record, skip int) News {
+	if skip > 0 { // Only whoever reopens the run needs them.
+		record.Milestones = nil
+	}
 	record.Events, record.Held = record.Events[min(skip, len(record.Events)):], nil
 	return News{record}
 }

@@ -126,9 +126,9 @@ func (r *Reader) hasForeignMerge(ctx context.Context) bool {
 }
 
 // deliveredTree is the work folder in the latest commit that a fleet has put on the branch. A worker takes no snapshot
-// after a plain command, so the record may end before that.
+// after a plain command, so the record may end before that. The commits of a delivery are no snapshots.
 func (r *Reader) deliveredTree(ctx context.Context) string {
-	if r.checkout == nil || r.run.Status() == engine.RunRunning {
+	if r.checkout == nil || r.run.Status() == engine.RunRunning || r.run.Delivery() != nil {
 		return ""
 	}
 	commit, err := r.checkout.Git().Find(ctx, "refs/heads/"+*r.about.Branch)

@@ -20,19 +20,21 @@ import (
 	"rein/internal/git/workspace"
 	"rein/internal/journal"
 	"rein/internal/run"
+	"rein/internal/run/temporalhost"
 )
 
 // Report is what a clean-up did, or would do.
 type Report struct {
-	DryRun        bool      `json:"dry_run"`
-	Runs          []string  `json:"removed_runs"`
-	Worktrees     []string  `json:"removed_worktrees"`
-	Workspaces    []string  `json:"removed_workspaces"`    // private copies that no run was using
-	Conversations []string  `json:"removed_conversations"` // folders
-	Comparisons   []string  `json:"removed_comparisons"`   // which the caller removes, ahead of their runs
-	Snapshots     Snapshots `json:"removed_snapshots"`
-	Ignored       []Ignored `json:"removed_ignored"`
-	Kept          []Kept    `json:"kept"`
+	DryRun        bool                  `json:"dry_run"`
+	Runs          []string              `json:"removed_runs"`
+	Worktrees     []string              `json:"removed_worktrees"`
+	Workspaces    []string              `json:"removed_workspaces"`    // private copies that no run was using
+	Conversations []string              `json:"removed_conversations"` // folders
+	Comparisons   []string              `json:"removed_comparisons"`   // which the caller removes, ahead of their runs
+	Snapshots     Snapshots             `json:"removed_snapshots"`
+	Ignored       []Ignored             `json:"removed_ignored"`
+	Stores        []temporalhost.Pruned `json:"pruned_stores"` // those of fleets
+	Kept          []Kept                `json:"kept"`
 }
 
 // Kept is a run that is old enough to go, and why it stays.
@@ -51,7 +53,8 @@ type Options struct {
 
 // Runs removes the runs that ended more than OlderThan ago, with their worktrees,
 // where that loses no work, and the private copies that have been idle for as long.
-// It then frees the snapshots and conversations that no other run needs. What the runs cost stays on the bill.
+// It then frees the snapshots and conversations that no other run needs, and prunes the stores of fleets.
+// What the runs cost stays on the bill.
 func Runs(ctx context.Context, svc *run.Service, o Options) (*Report, error) {
 	store, err := svc.Journal()
 	if err != nil {
@@ -64,11 +67,16 @@ func Runs(ctx context.Context, svc *run.Service, o Options) (*Report, error) {
 	c := &cleaner{runs: svc, store: store, trees: trees, home: svc.Home, before: time.Now().Add(-o.OlderThan), ignoredToo: o.Ignored, removed: map[string]bool{}}
 	c.Report = Report{
 		DryRun: o.DryRun, Runs: []string{}, Worktrees: []string{}, Workspaces: []string{},
-		Conversations: []string{}, Ignored: []Ignored{}, Kept: []Kept{},
+		Conversations: []string{}, Ignored: []Ignored{}, Stores: []temporalhost.Pruned{}, Kept: []Kept{},
+	}
+	onFleets, err := store.List(journal.Filter{Remote: true})
+	if err != nil {
+		return nil, err
 	}
 	if err := c.cleanRuns(ctx); err != nil {
 		return &c.Report, err
 	}
+	c.Stores = append(c.Stores, temporalhost.Prune(ctx, svc, onFleets, c.removed, o.DryRun)...)
 	err = errors.Join(c.cleanFolders(), c.cleanWorkspaces(ctx), c.cleanConversations(), c.cleanSnapshots(ctx))
 	if !o.DryRun && len(c.Runs) > 0 {
 		err = errors.Join(err, store.Scrub())

@@ -50,7 +50,7 @@ func (t *trip) mergeBase(ctx context.Context, w *watch) (merged bool, err error)
 
 // rebase has the tests compare a branch with a commit of its base, if that is not where the run began.
 func (t *trip) rebase(ctx context.Context, b *branch, commit string) (tree string, err error) {
-	if commit == t.Origin.Commit {
+	if commit == t.Origin.Commit && !t.Uncommitted {
 		return "", nil
 	}
 	if tree, err = b.treeAt(ctx, commit, t.Watched()); err == nil {

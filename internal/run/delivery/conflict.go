@@ -41,8 +41,8 @@ func (t *trip) settle(ctx context.Context, b *branch, m merge, files []string) e
 	names := plain.Some(files, 20)
 	if !t.mayRevise(b) {
 		delete(t.Outcome.Bases, b.Job)
-		return fmt.Errorf("the work conflicts with %s in %s; settle that with `git switch %s && git merge %s`, and resume",
-			m.what, names, b.name, short(m.commit))
+		return fmt.Errorf("the work conflicts with %s in %s; settle that with `git switch %s && git merge %s`, %s",
+			m.what, names, b.name, short(m.commit), t.howToGoOn())
 	}
 	c := conflict{
 		Revisions: t.Revisions, Commit: m.commit, Message: m.message, Base: t.Outcome.Bases[b.Job],
@@ -54,6 +54,14 @@ func (t *trip) settle(ctx context.Context, b *branch, m merge, files []string) e
 		return err
 	}
 	return t.handOver(ctx, b.Branch, c)
+}
+
+// howToGoOn tells a person what to do when they have put the branch right.
+func (t *trip) howToGoOn() string {
+	if t.Roaming {
+		return "push the branch, and resume"
+	}
+	return "and resume"
 }
 
 // resumeConflict asks again for a revision that a launch was killed before it could ask for.

@@ -13,7 +13,7 @@ import (
 
 	"rein/internal/engine"
 	"rein/internal/forge"
-	"rein/internal/git/workspace"
+	"rein/internal/git/repo"
 	"rein/internal/journal/blob"
 	"rein/internal/run/summary"
 	"rein/internal/step"
@@ -26,14 +26,27 @@ import (
 type Courier struct {
 	RunID   string
 	Origin  Origin
-	Folders *workspace.Set
+	Folders Folders
+	Project *repo.Folder // the work folder, in any checkout
 	Blobs   *blob.Store
+	// Roaming says that the branch is on a worker, where a person can reach it only through the forge.
+	Roaming bool
+	// Uncommitted says that the run began with other files than those of Origin.Commit, which the branch lacks.
+	Uncommitted bool
 	// Site finds the forge. It is asked by each launch, so that a login which has been renewed is seen.
 	Site func(context.Context) (*forge.Site, error)
 	// Source replays the run's journal, into a state that the caller may change.
 	Source func() (summary.Source, error)
 	// Sleep waits between two looks at the forge.
 	Sleep func(context.Context, time.Duration) error
+}
+
+// Folders have the run's branches checked out. The methods are those of a workspace.Set.
+type Folders interface {
+	BranchOf(chain []string) string
+	Absorb(ctx context.Context, chain []string, commit, message string) error
+	AbsorbWithMarkers(ctx context.Context, chain []string, commit, message string) (conflicts []string, err error)
+	Release(ctx context.Context) error
 }
 
 // progressNote names the note in which one launch tells the next how each pull request stands.

@@ -126,7 +126,7 @@ func (t *trip) owners(ctx context.Context, b engine.Branch) (func(file string) s
 		if err != nil {
 			return nil, err
 		}
-		_, folder := t.Folders.Base.Whole(ctx)
+		_, folder := t.Project.Whole(ctx)
 		for _, job := range t.Jobs {
 			for _, file := range account.ForJob(job.Job).Files {
 				byFile[path.Join(folder, file.Path)], byFile[""] = job.Job, job.Job

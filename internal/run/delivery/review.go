@@ -37,7 +37,7 @@ func (t *trip) postReview(ctx context.Context) error {
 	var body string
 	var notes []forge.LineNote
 	if pull.Head == t.Origin.Commit {
-		_, folder := t.Folders.Base.Whole(ctx)
+		_, folder := t.Project.Whole(ctx)
 		body, notes = findingsOf(review, folder)
 	} else { // Its lines are no longer those that were read.
 		body = fmt.Sprintf("This is a review of %s, and the pull request has changed since.\n\n%s", short(t.Origin.Commit), review)

@@ -10,14 +10,12 @@ import (
 	"time"
 
 	"rein/internal/engine"
-	"rein/internal/flow"
 	"rein/internal/git/remote"
 	"rein/internal/host/temporal"
 	"rein/internal/host/temporal/fleet"
 	"rein/internal/journal"
 	"rein/internal/run"
 	"rein/internal/run/record"
-	"rein/internal/text/secret"
 )
 
 func (t *host) clientOptions(place run.FleetPlace, log *slog.Logger) temporal.Options {
@@ -89,14 +87,14 @@ func (t *host) connectTo(ctx context.Context, head journal.Summary) (*connection
 }
 
 // sendSetup puts in the store what workers need in order to do a flow's steps.
-func (r *connection) sendSetup(ctx context.Context, f *flow.Flow, secrets *secret.Redactor) (hash string, err error) {
+func (r *connection) sendSetup(ctx context.Context, in run.Hosted) (hash string, err error) {
 	options, err := json.Marshal(r.options)
 	if err != nil {
 		return "", err
 	}
 	// The flow goes as it was written, as in the run's first event: a marker would change its commands.
-	setup := remoteSetup{Flow: f}
-	clean, _ := secrets.JSON(string(options))
+	setup := remoteSetup{Flow: in.Prepared.Model, Suites: in.Runner.Suites}
+	clean, _ := in.Runner.Secrets.JSON(string(options))
 	if err := json.Unmarshal([]byte(clean), &setup.Launch); err != nil {
 		return "", err
 	}

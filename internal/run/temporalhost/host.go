@@ -7,12 +7,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"strconv"
 	"sync"
 	"time"
 
 	"rein/internal/engine"
 	"rein/internal/git/remote"
+	"rein/internal/git/workspace"
 	"rein/internal/host/temporal"
 	"rein/internal/host/temporal/fleet"
 	"rein/internal/journal"
@@ -58,9 +60,13 @@ func (*host) Check(needs run.Needs) (problems diag.List) {
 		problems.Add(diag.Errorf(diag.Pos{}, "unsupported",
 			"%s commits to this checkout, so it runs on the local engine; leave out --engine", needs.Committer))
 	}
-	if needs.Forge {
+	if needs.Forge.Label != "" {
 		problems.Add(diag.Errorf(diag.Pos{}, "unsupported",
-			"a pull request is made with this machine's login and checkout, so it needs the local engine; leave out --engine"))
+			"--label gives each issue a branch, and a run on many machines has one; start a run for each with --issue, or leave out --engine"))
+	}
+	if needs.Forge.Review != "" {
+		problems.Add(diag.Errorf(diag.Pos{}, "unsupported",
+			"--review checks out a stranger's code, which a worker would set up outside the sandbox; leave out --engine"))
 	}
 	if needs.Flow != nil {
 		problems.Add(checkFlow(needs.Flow)...)
@@ -106,6 +112,10 @@ func (t *host) Open(ctx context.Context, s *run.Session, _ bool) error {
 		}
 		in.Prepared.Fleet = &run.FleetPlace{Address: client.Address, Namespace: client.Namespace, Store: t.stores.Own}
 	}
+	if in.Prepared.Proposes {
+		// Its files are those of the forge's commit, which a worktree gives as git would check them out here.
+		in.Runner.Folders = &workspace.Set{RunID: s.ID, Home: t.svc.Home, Base: in.Runner.Trees, Isolated: true, From: in.Prepared.Origin.Commit}
+	}
 	s.Notice.Remark("workers of the Temporal server at %s do the steps, with their own settings and keys", in.Prepared.Fleet.Address)
 	_, err := t.connect(ctx, s.ID, in.Prepared.Options)
 	return err
@@ -118,6 +128,10 @@ func (t *host) Start(ctx context.Context, s *run.Session, start engine.Event) er
 	if err != nil {
 		return err
 	}
+	spec := temporal.Spec{RunID: s.ID, Store: r.options.Fleet.Store}
+	if spec.Origin, err = r.originate(ctx, in); err != nil {
+		return err
+	}
 	mostHistory, err := strconv.Atoi(cmp.Or(t.svc.Getenv("REIN_MOST_HISTORY"), "0"))
 	if err != nil {
 		return fmt.Errorf("REIN_MOST_HISTORY is %q; give a number of events such as 8000, or unset it", t.svc.Getenv("REIN_MOST_HISTORY"))
@@ -126,15 +140,11 @@ func (t *host) Start(ctx context.Context, s *run.Session, start engine.Event) er
 	if err != nil {
 		return err
 	}
-	spec := temporal.Spec{RunID: s.ID, Store: r.options.Fleet.Store}
-	if spec.Origin, err = r.store.Originate(ctx, in.Runner.Trees, in.Prepared.Model.Watched()); err != nil {
-		return err
-	}
-	if spec.Setup, err = r.sendSetup(ctx, in.Prepared.Model, in.Runner.Secrets); err != nil {
+	if spec.Setup, err = r.sendSetup(ctx, in); err != nil {
 		return err
 	}
 	upload := remote.Upload{States: []remote.State{spec.Origin.Start}, Files: fleet.Texts(in.Runner.Blobs, start.Start.Frame)}
-	if err := r.store.Push(ctx, upload); err != nil {
+	if err := errors.Join(r.store.Push(ctx, upload), r.store.NoteStart(spec.Origin.Start)); err != nil {
 		return err
 	}
 	commands, err := new(engine.Run).Apply(start)
@@ -156,11 +166,25 @@ func (t *host) Start(ctx context.Context, s *run.Session, start engine.Event) er
 	return r.client.Start(ctx, about, first)
 }
 
+// originate captures the files that a run starts from, and removes any worktree that was made for that.
+func (r *connection) originate(ctx context.Context, in run.Hosted) (remote.Origin, error) {
+	folder, err := in.Runner.Folders.Open(ctx, nil)
+	if err != nil {
+		return remote.Origin{}, err
+	}
+	origin, err := r.store.Originate(ctx, folder, in.Prepared.Model.Watched())
+	if in.Prepared.Proposes {
+		err = errors.Join(err, in.Runner.Trees.RemoveWorktree(ctx, folder.Top(), true), os.RemoveAll(workspace.Dir(r.host.svc.Home, r.id)))
+	}
+	return origin, err
+}
+
 // Resume asks the fleet to carry a run on, unless it is doing so.
 func (t *host) Resume(ctx context.Context, s *run.Session, resume run.Resumption) error {
 	in := s.Hosted()
 	if in.Run.Status() == engine.RunRunning {
-		if resume.Asked != (run.Resume{Run: resume.Asked.Run}) {
+		// KeepFiles is implied while a run delivers, and changes nothing on a fleet.
+		if resume.Asked != (run.Resume{Run: resume.Asked.Run, KeepFiles: resume.Asked.KeepFiles}) || resume.Delivery != nil {
 			return fmt.Errorf("run %s is still running; `rein cancel %[1]s` stops it", s.ID)
 		}
 		s.Notice.Remark("it is running already, and is only followed")
@@ -170,9 +194,9 @@ func (t *host) Resume(ctx context.Context, s *run.Session, resume run.Resumption
 	if err != nil {
 		return err
 	}
-	request := temporal.Request{Event: engine.Event{Resume: resume.Event}}
+	request := temporal.Request{Event: engine.Event{Resume: resume.Event, Deliver: resume.Delivery}}
 	if resume.Asked.Reload || in.Prepared.RepliesFile != "" {
-		if request.Setup, err = r.sendSetup(ctx, in.Prepared.Model, in.Runner.Secrets); err != nil {
+		if request.Setup, err = r.sendSetup(ctx, in); err != nil {
 			return err
 		}
 	}
@@ -180,7 +204,9 @@ func (t *host) Resume(ctx context.Context, s *run.Session, resume run.Resumption
 	if err == nil && !taken {
 		err = fmt.Errorf("no worker is up, so run %s will go on when one is; `rein worker` starts one", s.ID)
 	}
-	s.Notice.Cap.USD = cmp.Or(resume.Event.MaxCost, s.Notice.Cap.USD)
+	if resume.Event != nil {
+		s.Notice.Cap.USD = cmp.Or(resume.Event.MaxCost, s.Notice.Cap.USD)
+	}
 	return err
 }
 

@@ -1,6 +1,7 @@
 package temporalhost
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,7 +9,6 @@ import (
 	"time"
 
 	"rein/internal/engine"
-	"rein/internal/git/remote"
 	"rein/internal/git/repo"
 	"rein/internal/host/temporal"
 	"rein/internal/host/temporal/fleet"
@@ -54,11 +54,13 @@ func (r *connection) catchUp(ctx context.Context, log *journal.Log, state *engin
 	if err := log.Append(state, news.Events); err != nil {
 		return nil, fmt.Errorf("%w: %w", errCopying, err)
 	}
-	if state.Status() != engine.RunRunning || slices.ContainsFunc(state.Passes()[had:], engine.Pass.Delivers) {
-		r.undelivered = r.deliverBranch(ctx, news.Folders[""].Head)
+	if state.Status() != engine.RunRunning || slices.ContainsFunc(state.Passes()[had:], movesBranch) {
+		r.undelivered = r.deliverBranch(ctx, news.Folders[""])
 	}
 	return commands, nil
 }
+
+func movesBranch(p engine.Pass) bool { return p.Delivers() || p.Phase.Delivers() }
 
 func (r *connection) fetchFiles(ctx context.Context, news temporal.News) error {
 	for _, folder := range news.Folders {
@@ -70,13 +72,13 @@ func (r *connection) fetchFiles(ctx context.Context, news temporal.News) error {
 }
 
 // deliverBranch gives the run's branch to the repository that it was started in, if that is on this machine.
-func (r *connection) deliverBranch(ctx context.Context, files remote.State) error {
+func (r *connection) deliverBranch(ctx context.Context, files temporal.Folder) error {
 	folder, err := repo.Open(r.options.Workdir, r.host.svc.Home)
 	if err != nil || !folder.InGit() {
 		return nil //nolint:nilerr // the branch is in the store too
 	}
 	branch := repo.BranchName(r.id)
-	if err := r.store.Deliver(ctx, files, folder, branch); err != nil {
+	if err := r.store.Deliver(ctx, files.Head, cmp.Or(files.Branch, files.Head), folder, branch); err != nil {
 		return fmt.Errorf("the branch %s here lacks the run's latest work, which `git fetch %s %[1]s` brings: %[3]w", branch, r.store.URL, err)
 	}
 	return nil

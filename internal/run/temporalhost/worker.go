@@ -19,7 +19,9 @@ import (
 	"rein/internal/host/temporal"
 	"rein/internal/host/temporal/fleet"
 	"rein/internal/run"
+	"rein/internal/settings"
 	"rein/internal/step"
+	"rein/internal/step/confine"
 )
 
 // Worker says how this machine is to serve a fleet.
@@ -33,6 +35,8 @@ type Worker struct {
 type remoteSetup struct {
 	Launch run.Options `json:"launch"`
 	Flow   *flow.Flow  `json:"flow"`
+	// Suites are the project's own test commands, which go before the worker's.
+	Suites []string `json:"suites,omitempty"`
 }
 
 // Work does a fleet's steps until ctx ends, and then finishes those in flight.
@@ -50,24 +54,24 @@ func Work(ctx context.Context, svc *run.Service, w Worker) error {
 	if err := t.reachStore(ctx); err != nil {
 		return err
 	}
+	t.stores.Patience = storePatience
 	client, err := temporal.Dial(ctx, t.clientOptions(run.FleetPlace{}, w.Log))
 	if err != nil {
 		return err
 	}
 	defer client.Close()
+	keeper, err := client.NamespaceID(ctx)
+	if err != nil {
+		w.Log.Warn("the namespace could not be described, so `rein clean` may leave this worker's runs in the store", "error", err)
+	}
 	dir, err := workerDir(svc.Home)
 	if err != nil {
 		return err
 	}
 	defer os.Remove(dir)
 	worker := &fleet.Worker{
-		Stores: t.stores, Dir: dir, Prepare: t.runnerOf, Log: w.Log, Metrics: fleet.NewMetrics(w.Steps),
-		SetUp: func(ctx context.Context, runID, dir string) error {
-			if err := config.Consent.Intact("setup", dir); err != nil {
-				return err
-			}
-			return workspace.SetUp(ctx, config.Setup, dir, config.EnvWith(config.PassEnv), runID)
-		},
+		Stores: t.stores, Dir: dir, Prepare: t.runnerOf, Keeper: keeper, Log: w.Log, Metrics: fleet.NewMetrics(w.Steps),
+		SetUp: setUpWith(config),
 	}
 	defer worker.Close()
 	stop, err := serveHealth(ctx, w, worker.Metrics, client)
@@ -79,6 +83,31 @@ func Work(ctx context.Context, svc *run.Service, w Worker) error {
 	return client.Work(ctx, worker, w.WorkerOptions, func() {
 		w.Log.Info("worker ready", "address", client.Address, "namespace", client.Namespace, "queue", client.Queue, "steps", w.Steps)
 	})
+}
+
+// storePatience is how long a worker waits for a store that is away, since a step's work is lost without it.
+const storePatience = 10 * time.Minute
+
+// setUpWith returns fleet.Worker's SetUp.
+func setUpWith(config *settings.Settings) func(context.Context, string, *repo.Folder, *confine.Guard) error {
+	if len(config.Setup) == 0 {
+		return nil
+	}
+	return func(ctx context.Context, runID string, folder *repo.Folder, guard *confine.Guard) error {
+		if err := config.Consent.Intact("setup", folder.Dir); err != nil {
+			return err
+		}
+		if guard == nil {
+			return workspace.SetUp(ctx, config.Setup, folder.Dir, config.EnvWith(config.PassEnv), runID)
+		}
+		env, policy := guard.Confinement(ctx, folder)
+		within, env, done, err := policy.ForCode(env, folder.Top())
+		if err != nil {
+			return err
+		}
+		defer done()
+		return workspace.SetUpWithin(ctx, within, config.Setup, folder.Dir, env, runID)
+	}
 }
 
 // workerDir is apart from any other worker's on this machine.
@@ -120,10 +149,14 @@ func (t *host) runnerOf(ctx context.Context, runID, dir string, content []byte) 
 		return nil, err
 	}
 	runner, err := t.svc.WorkerRunner(ctx, runID, dir, setup.Launch, setup.Flow)
-	if err == nil {
-		runner.Watcher = unwatched{dir}
+	if err != nil {
+		return nil, err
 	}
-	return runner, err
+	runner.Watcher, runner.Courier = unwatched{dir}, courier{t.svc, runner, setup}.do
+	if len(setup.Suites) > 0 {
+		runner.Suites = setup.Suites
+	}
+	return runner, nil
 }
 
 // unwatched is a worker's step.Watcher. What a step says along the way stays unrecorded.

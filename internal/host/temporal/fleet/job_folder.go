@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"os"
-	"path/filepath"
 	"sync"
 
 	"rein/internal/git/remote"
@@ -41,30 +39,8 @@ func (f *jobFolder) Open(ctx context.Context, _ []string, _ ...string) (_ *repo.
 		}
 		f.checkout = c
 	}
-	f.folder, err = f.populate(ctx, f.checkout)
+	f.folder, err = f.populate(ctx, f.checkout, f.files)
 	return f.folder, err
-}
-
-// populate syncs a checkout to the job's files, and runs the setup if the checkout is new.
-func (f *jobFolder) populate(ctx context.Context, c *checkout) (*repo.Folder, error) {
-	had := c.holds
-	c.holds = remote.State{}
-	if had != f.files {
-		if err := f.remote.Sync(ctx, c.top, f.files, f.spec.Origin.Watched); err != nil {
-			return nil, err
-		}
-	}
-	dir := filepath.Join(c.top.Dir, f.spec.Origin.Subdir)
-	if err := os.MkdirAll(dir, 0o755); err != nil {
-		return nil, err
-	}
-	if !c.ready {
-		if err := f.worker.SetUp(ctx, f.spec.RunID, dir); err != nil {
-			return nil, err
-		}
-		c.ready = true
-	}
-	return repo.Open(dir, f.worker.Stores.Home)
 }
 
 func (f *jobFolder) Commits([]string) bool { return true }

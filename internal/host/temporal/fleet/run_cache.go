@@ -2,18 +2,23 @@ package fleet
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"sync"
+	"sync/atomic"
 	"time"
 
+	"rein/internal/git/private"
 	"rein/internal/git/remote"
 	"rein/internal/git/repo"
 	"rein/internal/host/temporal"
 	"rein/internal/step"
+	"rein/internal/step/confine"
 )
 
 // runCache is what a worker keeps for one run between its jobs.
@@ -25,11 +30,11 @@ type runCache struct {
 
 	jobs    int // guarded by Worker.mu
 	lastJob time.Time
+	made    atomic.Int64 // counts its checkouts
 
 	mu     sync.Mutex
 	setup  string // the hash of the setup file that runner was made from
 	runner *step.Runner
-	made   int
 	idle   []*checkout
 }
 
@@ -66,11 +71,60 @@ func (cache *runCache) borrow(ctx context.Context) (*checkout, error) {
 		cache.idle = cache.idle[:last]
 		return c, nil
 	}
-	cache.made++
-	dir := filepath.Join(cache.dir, "work", strconv.Itoa(cache.made))
 	cache.mu.Unlock()
-	top, err := cache.remote.Checkout(ctx, dir, cache.spec.Origin)
+	// HEAD is the origin's, so that git commands see the run's work as uncommitted changes, as they would on one machine.
+	return cache.newCheckout(ctx, "rein", cache.spec.Origin.Head, cache.spec.Origin.Start)
+}
+
+func (cache *runCache) newCheckout(ctx context.Context, branch, head string, state remote.State) (*checkout, error) {
+	dir := filepath.Join(cache.dir, "work", strconv.FormatInt(cache.made.Add(1), 10))
+	top, err := cache.remote.Checkout(ctx, dir, branch, head, state)
 	return &checkout{top: top}, err
+}
+
+// populate gives a checkout some files, ready to build, and returns its work folder.
+func (cache *runCache) populate(ctx context.Context, c *checkout, files remote.State) (*repo.Folder, error) {
+	had, origin := c.holds, cache.spec.Origin
+	c.holds = remote.State{}
+	// The setup has the worker's credentials, so it runs on the files that a person gave, and not on an agent's.
+	if !c.ready && cache.worker.SetUp != nil {
+		folder, err := cache.sync(ctx, c, had, origin.Start)
+		if err != nil {
+			return nil, err
+		}
+		if err := cache.worker.SetUp(ctx, cache.spec.RunID, folder, nil); err != nil {
+			return nil, err
+		}
+		c.ready, had = true, origin.Start
+	}
+	folder, err := cache.sync(ctx, c, had, files)
+	if err != nil || had == files || cache.worker.SetUp == nil {
+		return folder, err
+	}
+	changed, err := c.top.Changed(ctx, cmp.Or(had, origin.Start).Tree, files.Tree)
+	if err == nil && slices.ContainsFunc(changed, private.IsManifest) {
+		err = cache.worker.SetUp(ctx, cache.spec.RunID, folder, cache.guard())
+	}
+	return folder, err
+}
+
+func (cache *runCache) sync(ctx context.Context, c *checkout, had, files remote.State) (*repo.Folder, error) {
+	if had != files {
+		if err := cache.remote.Sync(ctx, c.top, files, cache.spec.Origin.Watched); err != nil {
+			return nil, err
+		}
+	}
+	dir := filepath.Join(c.top.Dir, cache.spec.Origin.Subdir)
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return nil, err
+	}
+	return repo.Open(dir, cache.worker.Stores.Home)
+}
+
+func (cache *runCache) guard() *confine.Guard {
+	cache.mu.Lock()
+	defer cache.mu.Unlock()
+	return cache.runner.Guard
 }
 
 func (cache *runCache) giveBack(c *checkout) {

@@ -14,6 +14,7 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+	"time"
 
 	"rein/internal/git/remote"
 	"rein/internal/journal/blob"
@@ -24,10 +25,14 @@ import (
 type Stores struct {
 	Home string
 	// Own is this machine's address for the store. If it is empty, the address that the run was started with is used.
-	Own string
+	Own      string
+	Patience time.Duration // as in remote.Store
 
 	ofRun sync.Map // run id to the store that it was started with
 }
+
+// noRun stands for the run of a payload that names none, as those of the first release do not.
+const noRun = "-"
 
 // Open returns a run's store.
 func (s *Stores) Open(runID, address string) (*remote.Store, error) {
@@ -40,7 +45,11 @@ func (s *Stores) Open(runID, address string) (*remote.Store, error) {
 	if address = cmp.Or(s.Own, address); address == "" {
 		return nil, errors.New("no store is named; give --store, or set REIN_STORE, to a git repository that every machine can reach")
 	}
-	return remote.Open(address, s.Home)
+	store, err := remote.Open(address, s.Home, cmp.Or(runID, noRun))
+	if err == nil {
+		store.Patience = s.Patience
+	}
+	return store, err
 }
 
 // Put sends content to a run's store.
@@ -54,8 +63,8 @@ func (s *Stores) Put(ctx context.Context, runID string, content []byte) (store, 
 }
 
 // Get returns what Put sent.
-func (s *Stores) Get(ctx context.Context, store, hash string) ([]byte, error) {
-	shared, err := s.Open("", store)
+func (s *Stores) Get(ctx context.Context, runID, store, hash string) ([]byte, error) {
+	shared, err := s.Open(runID, store)
 	if err != nil {
 		return nil, err
 	}

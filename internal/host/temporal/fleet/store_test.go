@@ -23,7 +23,7 @@ func TestUploadsOfOneContentDoNotDisturbEachOther(t *testing.T) {
 				t.Error(err)
 				return
 			}
-			if got, err := receiver.Get(t.Context(), store, hash); err != nil || !bytes.Equal(got, content) {
+			if got, err := receiver.Get(t.Context(), "r", store, hash); err != nil || !bytes.Equal(got, content) {
 				t.Errorf("another machine got %d bytes of %d: %v", len(got), len(content), err)
 			}
 		})

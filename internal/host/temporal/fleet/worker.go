@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"maps"
 	"path/filepath"
 	"sync"
 	"time"
@@ -15,6 +16,7 @@ import (
 	"rein/internal/git/workspace"
 	"rein/internal/host/temporal"
 	"rein/internal/step"
+	"rein/internal/step/confine"
 )
 
 // Worker runs jobs on this machine. It implements temporal.Worker.
@@ -23,8 +25,10 @@ type Worker struct {
 	Dir    string // the worker's private folder for checkouts and texts
 	// Prepare makes a run's runner from the file that Spec.Setup names. dir is for the run's texts.
 	Prepare func(ctx context.Context, runID, dir string, setup []byte) (*step.Runner, error)
-	// SetUp makes a new checkout buildable.
-	SetUp   func(ctx context.Context, runID, dir string) error
+	// SetUp, if it is set, makes a checkout buildable. It is given a guard when a step has changed the dependencies.
+	SetUp func(ctx context.Context, runID string, folder *repo.Folder, guard *confine.Guard) error
+	// Keeper names the server's namespace in the store, as remote.Upload has it.
+	Keeper  string
 	Log     *slog.Logger
 	Metrics *Metrics
 
@@ -32,21 +36,36 @@ type Worker struct {
 	caches map[string]*runCache // by run id
 }
 
+// notebook remembers a launch's notes, so that they outlast a failure of the worker's own as they would its death.
+type notebook struct {
+	step.Link
+
+	mu    sync.Mutex
+	notes map[string]string
+}
+
+func (n *notebook) Note(ctx context.Context, key, value string) error {
+	n.mu.Lock()
+	n.notes[key] = value
+	n.mu.Unlock()
+	return n.Link.Note(ctx, key, value)
+}
+
 // Do implements temporal.Worker.
 func (w *Worker) Do(ctx context.Context, job temporal.Job, link step.Link) temporal.Done {
 	began, log := time.Now(), w.Log.With("run", job.Spec.RunID, "step", job.Launch.Path, "phase", job.Launch.Phase)
 	log.Debug("step started")
 	w.Metrics.began()
-	done, err := w.do(ctx, job, w.Metrics.metered(link))
+	noted := &notebook{Link: w.Metrics.metered(link), notes: maps.Collect(maps.All(job.Launch.Notes))}
+	done, err := w.do(ctx, job, noted)
 	switch {
 	case err == nil:
 	case ctx.Err() != nil:
-		done = temporal.Done{Files: job.Files, Result: engine.Result{Ending: engine.EndCutOff}}
+		done = temporal.Done{Files: job.Files, Result: engine.Result{Ending: engine.EndCutOff, Notes: noted.notes}}
 	default:
 		log.Error("the step could not be carried out", "error", err)
-		done.Files, done.Result = job.Files, engine.Result{
-			Ending: engine.EndFailed, Failure: &engine.Failure{Cause: engine.CauseError, Message: "on the worker: " + err.Error()},
-		}
+		why := &engine.Failure{Cause: engine.CauseError, Message: "on the worker: " + err.Error()}
+		done = temporal.Done{Files: job.Files, Result: engine.Result{Ending: engine.EndFailed, Failure: why, Notes: noted.notes}}
 	}
 	w.Metrics.ended(done.Result.Ending, began)
 	log.Info("step ended", "outcome", done.Result.Ending, "seconds", time.Since(began).Seconds())
@@ -66,6 +85,9 @@ func (w *Worker) do(ctx context.Context, job temporal.Job, link step.Link) (done
 	if err := FetchTexts(ctx, cache.remote, runner.Blobs, job.Launch); err != nil {
 		return done, err
 	}
+	if job.Run != nil {
+		return cache.deliver(ctx, runner, job, link)
+	}
 	folder := &jobFolder{runCache: cache, files: job.Files, merges: job.Merges}
 	defer folder.clear()
 	done.Result = runner.DoIn(ctx, folder, job.Launch, link)
@@ -75,11 +97,14 @@ func (w *Worker) do(ctx context.Context, job temporal.Job, link step.Link) (done
 	if done.Files, err = folder.save(ctx, job.Launch.Path); err != nil {
 		return done, err
 	}
-	upload := remote.Upload{Files: Texts(runner.Blobs, done.Result)}
+	upload := remote.Upload{Files: Texts(runner.Blobs, done.Result), Keeper: w.Keeper}
 	// No other step can write to the run's folder during a merge, so these files are the newest.
 	merged := folder.merged && len(job.Launch.Workspace) == 0
 	if job.Launch.Step < 0 || merged {
 		upload.Branch = repo.BranchName(job.Spec.RunID)
+	}
+	if upload.Branch != "" || runner.IsJobInRunsFolder(job.Launch) {
+		done.Milestone = folder.message
 	}
 	if upload.Branch != "" && done.Files == job.Files {
 		if err := cache.remote.Fetch(ctx, done.Files); err != nil {
@@ -99,6 +124,9 @@ func (w *Worker) Merge(ctx context.Context, merge temporal.Merge) (merged tempor
 		return merged, err
 	}
 	defer w.release(cache)
+	if _, err := cache.runnerOf(ctx, merge.Spec.Setup); err != nil { // Its checkout may need a guard.
+		return merged, err
+	}
 	folder := &jobFolder{runCache: cache, files: merge.Into, merges: &merge.Change}
 	defer folder.clear()
 	err = folder.MergeBack(ctx, nil, workspace.Landing{Message: fmt.Sprintf("Merge step %s\n", merge.Path)})

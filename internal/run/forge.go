@@ -120,7 +120,7 @@ func (svc *Service) readForge(ctx context.Context, s *Prepared, start *Start, in
 		inputs[baseInput], err = reader.StartAtPullRequest(ctx, start.Review)
 	case start.Propose != nil:
 		base, err = reader.StartAtBase(ctx, start.Propose.Base)
-		start.Propose = &Propose{Base: base, Follow: start.Propose.Follow, Rounds: start.Propose.Rounds, remote: reader.Site.RemoteURL}
+		start.Propose = &Propose{Base: base, Follow: start.Propose.Follow, Rounds: start.Propose.Rounds, Remote: reader.Site.RemoteURL}
 		notice.Remark("its work will be proposed for %s of %s", base, reader.Site.URL)
 	}
 	switch {
@@ -176,26 +176,11 @@ func (start Start) delivery() *engine.Delivery {
 	if start.Comment {
 		return &engine.Delivery{}
 	}
-	return start.Propose.delivery()
+	return start.Propose.Delivery()
 }
 
 // Propose asks for a run's work to become a pull request.
-type Propose struct {
-	Base   string // the branch that it is for; by default the one that the run began on, or the forge's default
-	Follow bool
-	Rounds int // of revision that following may ask for; zero is DefaultRounds
-	remote string
-}
-
-// DefaultRounds bounds following, unless a person says otherwise.
-const DefaultRounds = 3
-
-func (p *Propose) delivery() *engine.Delivery {
-	if p == nil {
-		return nil
-	}
-	return &engine.Delivery{Base: p.Base, Remote: p.remote, Follow: p.Follow, Rounds: cmp.Or(p.Rounds, DefaultRounds)}
-}
+type Propose = delivery.Request
 
 // Publish takes up a stopped run to deliver its work as it stands, which Session.Drive then does.
 func (svc *Service) Publish(ctx context.Context, run string, propose Propose) (*Session, error) {
@@ -215,8 +200,8 @@ func (svc *Service) Publish(ctx context.Context, run string, propose Propose) (*
 		case len(s.pullRequests()) > 0 && propose.Base != "" && propose.Base != earlier.Base:
 			return fmt.Errorf("run %s has a pull request already; change its base on the forge, and rein will go by that", s.ID)
 		case len(s.pullRequests()) > 0:
-			propose.Base, propose.remote = earlier.Base, earlier.Remote
-			return prepared.host.Resume(ctx, s, Resumption{Delivery: propose.delivery()})
+			propose.Base, propose.Remote = earlier.Base, earlier.Remote
+			return prepared.host.Resume(ctx, s, Resumption{Delivery: propose.Delivery()})
 		case earlier != nil:
 			propose.Base = cmp.Or(propose.Base, earlier.Base)
 		}
@@ -227,8 +212,8 @@ func (svc *Service) Publish(ctx context.Context, run string, propose Propose) (*
 		if err != nil {
 			return err
 		}
-		propose.remote = reader.Site.RemoteURL
-		return prepared.host.Resume(ctx, s, Resumption{Delivery: propose.delivery()})
+		propose.Remote = reader.Site.RemoteURL
+		return prepared.host.Resume(ctx, s, Resumption{Delivery: propose.Delivery()})
 	})
 }
 

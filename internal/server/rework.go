@@ -10,6 +10,7 @@ import (
 	"rein/internal/meter"
 	"rein/internal/run"
 	"rein/internal/run/change"
+	"rein/internal/run/delivery"
 	"rein/internal/text/plain"
 )
 
@@ -91,7 +92,7 @@ type proposeBody struct {
 }
 
 func (s *Server) propose(r *http.Request, body proposeBody) (journal.Summary, error) {
-	rounds := *cmp.Or(body.Rounds, new(run.DefaultRounds))
+	rounds := *cmp.Or(body.Rounds, new(delivery.DefaultRounds))
 	if rounds < 1 || body.Rounds != nil && !body.Follow {
 		return journal.Summary{}, fmt.Errorf("rounds is %d; it must be at least 1, and needs follow", rounds)
 	}

@@ -54,7 +54,10 @@ steps:
 	if fmt.Sprint(planned) != fmt.Sprint(pruned) || !slices.Equal(pruned.Runs, []string{done.ID}) || len(pruned.Branches) > 0 || refs(done.ID) != "" {
 		t.Errorf("it planned %+v, and did %+v", planned, pruned)
 	}
-	wantText(t, fmt.Sprint(pruned.Kept), done.Branch+" has work", failed.ID+" it can be resumed", theirs.ID+" it was started on another")
+	wantText(t, fmt.Sprint(pruned.Kept), done.Branch+" has work", failed.ID+" it can be resumed", theirs.ID+" the server still has it")
+	if listed := f.machine().start("runs"); listed.Wait() != nil || strings.Contains(listed.stdout.String()+listed.stderr.String(), done.ID) {
+		t.Errorf("another machine then lists %s%s", &listed.stdout, &listed.stderr)
+	}
 	f.git("-C", f.store, "gc", "--quiet", "--prune=now")
 
 	// A worker with nothing cached carries the parked run on, from refs as the first release kept them.

@@ -67,6 +67,12 @@ func (c *Client) Forget(ctx context.Context, runID string) (bool, error) {
 	return true, c.delete(ctx, &commonpb.WorkflowExecution{WorkflowId: runID}) // The list may lack the newest.
 }
 
+// Claimed reports whether a run is being deleted or reopened.
+func (c *Client) Claimed(ctx context.Context, runID string) bool {
+	described, err := c.describe(ctx, claimOf(runID))
+	return err == nil && described.GetWorkflowExecutionInfo().GetStatus() == enumspb.WORKFLOW_EXECUTION_STATUS_RUNNING
+}
+
 func (c *Client) delete(ctx context.Context, execution *commonpb.WorkflowExecution) error {
 	request := &workflowservice.DeleteWorkflowExecutionRequest{Namespace: c.Namespace, WorkflowExecution: execution}
 	if _, err := c.sdk.WorkflowService().DeleteWorkflowExecution(ctx, request); !isNotFound(err) {

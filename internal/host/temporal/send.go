@@ -53,11 +53,13 @@ func (c *Client) reopen(ctx context.Context, runID string, request Request) erro
 	return c.explain(err)
 }
 
+func claimOf(runID string) string { return runID + "/claim" }
+
 // claim takes a lock on the server. The lock is a workflow that no worker runs, and it works because only one workflow
 // with a given id can be open.
 func (c *Client) claim(ctx context.Context, runID string) (release func(), err error) {
 	held, err := c.sdk.ExecuteWorkflow(ctx, client.StartWorkflowOptions{
-		ID: runID + "/claim", TaskQueue: claimType, WorkflowExecutionTimeout: claimTTL, WorkflowExecutionErrorWhenAlreadyStarted: true,
+		ID: claimOf(runID), TaskQueue: claimType, WorkflowExecutionTimeout: claimTTL, WorkflowExecutionErrorWhenAlreadyStarted: true,
 	}, claimType)
 	if errors.As(err, new(*serviceerror.WorkflowExecutionAlreadyStarted)) {
 		return nil, ErrClaimed

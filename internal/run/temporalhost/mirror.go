@@ -176,6 +176,9 @@ func (t *host) withListed(ctx context.Context, store *journal.Store, stale []jou
 	listed, err := client.List(ctx, mostMirrored)
 	for _, found := range listed {
 		copied, missing := store.Find(found.ID)
+		if missing != nil && !found.Closed.IsZero() && client.Claimed(ctx, found.ID) {
+			continue // The server lists a run for a while after `rein clean` has pruned its files.
+		}
 		// The server closes a workflow a moment after its last event.
 		current := missing == nil && !found.Closed.IsZero() && found.Closed.Sub(copied.Updated) < time.Second
 		if !current && !slices.ContainsFunc(stale, func(s journal.Summary) bool { return s.ID == found.ID }) {

@@ -136,7 +136,7 @@ func (p *pruner) isOver(ctx context.Context, store *remote.Store, share remote.S
 		return false, nil
 	}
 	if !store.StartedHere() {
-		p.keep(share, "it was started on another machine, and the server still has it")
+		p.keep(share, "the server still has it, and it may be another machine's")
 		return false, nil
 	}
 	end := p.client.Forget

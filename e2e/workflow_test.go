@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"fmt"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -151,5 +152,26 @@ func TestEveryWorkflowSampleRuns(t *testing.T) {
 				p.holds(t, file, strings.Replace(pattern, "RUN", r.ID, 1))
 			}
 		})
+	}
+}
+
+func execNode(id, command string) string {
+	return fmt.Sprintf(`{"id": %q, "type": "tool", "config": {"tool": "exec", "args": {"command": %q}}}`, id, command)
+}
+
+func TestAWaitingApprovalHoldsTheLaterNodesOfEveryBranch(t *testing.T) {
+	t.Parallel()
+	for first, last := range map[string]string{"true": "post", "false": "mend"} {
+		p := newProject(t, map[string]string{"w.workflow.json": `{"nodes": [` + execNode("a", first) + `, {"id": "ok", "type": "human_approval"}, ` +
+			execNode("post", "echo post >> did") + ", " + execNode("mend", "echo mend >> did") + ", " + execNode("log", "echo log >> did") + `], "edges": [
+			{"from": "a", "to": "ok", "on": "` + map[string]string{"true": "success", "false": "error"}[first] + `"},
+			{"from": "a", "to": "post"}, {"from": "a", "to": "mend", "on": "error"},
+			{"from": "post", "to": "log"}, {"from": "mend", "to": "log"}]}`, "did": ""})
+		if p.rein(3, "run", "w.workflow.json"); p.read("did") != "" {
+			t.Errorf("before the approval it did %q", p.read("did"))
+		}
+		if p.rein(0, "approve", "last"); p.read("did") != last+"\nlog\n" {
+			t.Errorf("in all it did %q", p.read("did"))
+		}
 	}
 }

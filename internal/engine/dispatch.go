@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	"rein/internal/flow"
 )
@@ -52,10 +53,19 @@ func (r *Run) mayLaunch(u *unit) bool {
 	if u == r.root {
 		return true
 	}
-	if r.heldByCap(u) || !u.begun && u.item == nil && !u.reviews() && r.awaitsRework(u) {
+	if r.heldByCap(u) || u.awaitsTurn() || !u.begun && u.item == nil && !u.reviews() && r.awaitsRework(u) {
 		return false
 	}
 	return r.hasRoom(u) && r.workspaceOf(u).admits(u.use())
+}
+
+// awaitsTurn reports whether u is a step of a serial flow, and one before it has yet to end.
+func (u *unit) awaitsTurn() bool {
+	if !u.scope.flow.Serial || u.begun || u.item != nil {
+		return false
+	}
+	order := u.scope.Order()
+	return slices.ContainsFunc(order[:slices.Index(order, u.index)], func(i int) bool { return !u.scope.units[i].settled() })
 }
 
 // hasRoom reports whether the flows' limits on workers allow u to launch. A step's own workers setting can raise them.

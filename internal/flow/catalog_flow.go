@@ -16,6 +16,7 @@ func flowSection() Section {
 		key("max_tokens", TypeInteger, "The cap on input and output tokens; 0 is none."),
 		key("send_backs", TypeInteger, "How often work may be sent back before the run parks.").or(strconv.Itoa(DefaultSendBacks)),
 		key("workers", TypeInteger, "The most steps or items that run at once. By default 3 for a `fanout` step, otherwise 16."),
+		key("serial", TypeBool, "Start each step only when those before it have ended, so that one that waits holds every branch.").or("false"),
 		key("timeout", TypeDuration, "The `timeout` of each step that sets none, apart from approve, wait, sleep and flow steps."),
 		key("deadline", TypeDuration, "The limit on the whole flow, from each start or resume."),
 		key("retries", TypeInteger, "The `retries` of each agent and media step that sets none.").or(strconv.Itoa(DefaultAttempts)),

@@ -50,6 +50,7 @@ type Flow struct {
 	Limits    meter.Amount  `json:"limits,omitzero"`
 	SendBacks int           `json:"send_backs"`
 	Workers   int           `json:"workers,omitempty"`  // zero when not set
+	Serial    bool          `json:"serial,omitempty"`   // a step starts only when all before it have ended
 	Deadline  time.Duration `json:"deadline,omitempty"` // for the whole flow, from each start or resume
 	OnLimit   OnLimit       `json:"on_limit,omitempty"`
 

@@ -99,6 +99,7 @@ func (p *printer) header() *yaml.Node {
 		b.set("send_backs", integer(f.SendBacks))
 	}
 	b.set("workers", count(f.Workers))
+	b.set("serial", flag(f.Serial))
 	b.set("deadline", duration(f.Deadline))
 	b.set("on_limit", text(string(f.OnLimit)))
 	b.set("provider", provider(f.Provider))

@@ -135,6 +135,7 @@ func (l *loader) limits(top block) {
 		Calls:  int64(l.Int(top.get("max_calls"), 0)),
 	}
 	f.SendBacks, f.Workers = l.Int(top.or("send_backs"), 0), l.Int(top.get("workers"), 1)
+	f.Serial = l.Bool(top.get("serial"))
 	f.Deadline = l.timeout(top.get("deadline"))
 	f.OnLimit = flow.OnLimit(top.choice("on_limit"))
 	for _, name := range top.get("pass_env").Items() {

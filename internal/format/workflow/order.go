@@ -160,9 +160,9 @@ func (w *wiring) follow(n *node) {
 }
 
 // branch adds a step that runs only for some outcomes of others. Any one taken edge starts a step, so an order-only
-// edge can be added only if the step needs all of its edges.
+// edge can be added only if the step needs all of its edges. Serial keeps the order of the rest.
 func (w *wiring) branch(n *node) {
-	w.flow.Workers = 1
+	w.flow.Workers, w.flow.Serial = 1, true
 	follows := slices.ContainsFunc(n.in, func(l link) bool { return l.from.step != nil && l.from.place >= w.anchor.place })
 	needsAll := n.needsAll || len(n.step.Needs) == 1
 	if needsAll && !follows && !w.anchor.handled {

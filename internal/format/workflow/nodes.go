@@ -117,7 +117,7 @@ func (r *reader) readEdges() {
 		l := link{from: r.find(keys.required("an edge", "from")), to: r.find(keys.required("an edge", "to")), label: keys.text("label"), pos: item.Pos}
 		words := []string{onSuccess, onError, onAlways}
 		if l.on = strings.ToLower(cmp.Or(keys.text("on"), onSuccess)); !slices.Contains(words, l.on) {
-			r.add(diag.Warnf(item.Get("on").Pos, "unknown_outcome", "%q is taken to mean success", l.on).WithHint("%s", diag.Choose(l.on, words)))
+			r.add(diag.Errorf(item.Get("on").Pos, "unknown_outcome", "an edge cannot be on %q", l.on).WithHint("%s", diag.Choose(l.on, words)))
 			l.on = onSuccess
 		}
 		keys.skip("id")

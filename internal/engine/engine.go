@@ -16,17 +16,18 @@ import (
 
 // Run is the state of one run. The zero Run awaits its Start event.
 type Run struct {
-	flow        *flow.Flow
-	rules       Rules
-	ownBranch   bool
-	jobsApart   bool
-	waitOnLimit bool
-	crashed     bool     // its process was lost, and it has not been resumed since
-	held        []*unit  // that wait for verdicts to be given again
-	takenOver   []string // the paths of the steps at which the next resume judges a person's work
-	status      RunStatus
-	started     time.Time
-	now         time.Time // of the latest event
+	flow         *flow.Flow
+	rules        Rules
+	ownBranch    bool
+	jobsApart    bool
+	jobWorktrees bool
+	waitOnLimit  bool
+	crashed      bool     // its process was lost, and it has not been resumed since
+	held         []*unit  // that wait for verdicts to be given again
+	takenOver    []string // the paths of the steps at which the next resume judges a person's work
+	status       RunStatus
+	started      time.Time
+	now          time.Time // of the latest event
 
 	root   *unit
 	units  map[string]*unit   // by path
@@ -128,8 +129,9 @@ func (r *Run) take(e Event) error {
 
 func (r *Run) start(s *Start) {
 	*r = Run{
-		flow: s.Flow, rules: s.Rules, ownBranch: s.OwnBranch, jobsApart: s.JobsApart, waitOnLimit: s.WaitOnLimit,
-		status: RunRunning, started: r.now, now: r.now,
+		flow: s.Flow, rules: s.Rules, ownBranch: s.OwnBranch, jobsApart: s.JobsApart, jobWorktrees: s.JobWorktrees,
+		waitOnLimit: s.WaitOnLimit,
+		status:      RunRunning, started: r.now, now: r.now,
 		units: map[string]*unit{}, memory: map[string]*memory{}, graphs: map[*flow.Flow]*flow.Graph{},
 		signals: map[string]signal{}, spaces: map[string]*workspace{}, jobLists: map[*unit]bool{},
 		ledger: ledger{maxCost: s.MaxCost, budgets: map[string]*budget.Use{}},

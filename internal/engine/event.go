@@ -36,14 +36,15 @@ type Event struct {
 
 // Start begins a run.
 type Start struct {
-	Flow        *flow.Flow  `json:"flow"`
-	Frame       Frame       `json:"frame,omitzero"`
-	MaxCost     meter.Money `json:"max_cost"`
-	WaitOnLimit bool        `json:"wait_on_limit,omitempty"`
-	OwnBranch   bool        `json:"own_branch,omitempty"` // the run works on a branch, and not in a person's own folder
-	JobsApart   bool        `json:"jobs_apart,omitempty"` // each job keeps a branch of its own, and is not merged
-	Delivery    *Delivery   `json:"delivery,omitempty"`
-	Rules       Rules       `json:"rules,omitempty"`
+	Flow         *flow.Flow  `json:"flow"`
+	Frame        Frame       `json:"frame,omitzero"`
+	MaxCost      meter.Money `json:"max_cost"`
+	WaitOnLimit  bool        `json:"wait_on_limit,omitempty"`
+	OwnBranch    bool        `json:"own_branch,omitempty"`    // the run works on a branch, and not in a person's own folder
+	JobsApart    bool        `json:"jobs_apart,omitempty"`    // each job keeps a branch of its own, and is not merged
+	JobWorktrees bool        `json:"job_worktrees,omitempty"` // a job in which an agent writes has a worktree, whatever its step says
+	Delivery     *Delivery   `json:"delivery,omitempty"`
+	Rules        Rules       `json:"rules,omitempty"`
 }
 
 // Rules is the edition of the engine's rules that a run follows. A run keeps the one that it began with, since its

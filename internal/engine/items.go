@@ -26,6 +26,8 @@ type itemState struct {
 }
 
 func (r *Run) listItems(u *unit, values []Ref) {
+	// A job's commit would otherwise have whatever the others had half done in the same folder.
+	u.isolates = r.jobWorktrees && u.step.KeepGoing && r.workspaceName(u) == "" && r.flow.AgentWritesIn(u.step)
 	u.items = make([]*unit, len(values))
 	for i, value := range values {
 		item := &unit{

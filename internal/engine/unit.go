@@ -24,6 +24,7 @@ type unit struct {
 	failure  *Failure
 	handled  bool // something handles the failure, so the run continues
 	accepted bool // a person did the step
+	isolates bool // its items have worktrees that the step did not ask for
 	wait     *Wait
 	deadline time.Time
 	halt     *Failure // nothing new starts at or beneath it
@@ -112,7 +113,9 @@ func (u *unit) does(kind flow.Kind) bool {
 	return u.step != nil && u.step.Kind == kind && !u.listsItems()
 }
 
-func (u *unit) hasWorktree() bool { return u.step != nil && u.step.Worktree && !u.listsItems() }
+func (u *unit) hasWorktree() bool {
+	return u.step != nil && u.step.Worktree && !u.listsItems() || u.item != nil && u.parent.isolates
+}
 
 // stepUnit is the unit that has u's place in the graph.
 func (u *unit) stepUnit() *unit {

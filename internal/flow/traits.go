@@ -97,6 +97,14 @@ func (s *Step) CanWrite() bool {
 	}
 }
 
+// AgentWritesIn reports whether s, or a step beneath it, is an agent that may change files. f is the outermost flow.
+func (f *Flow) AgentWritesIn(s *Step) bool {
+	if s.Subflow != nil {
+		return slices.ContainsFunc(f.Subflows[s.Subflow.Key].Steps, f.AgentWritesIn)
+	}
+	return s.Kind == KindAgent && s.Agent.Has(ToolWrite, ToolEdit, ToolShell) && !s.Agent.ReadOnly()
+}
+
 // WritesUnseen reports whether the step can change files with no snapshot on either side of it.
 func (s *Step) WritesUnseen() bool {
 	return s.Kind == KindRun || s.Kind == KindWrite || s.Kind == KindMedia

@@ -83,3 +83,15 @@ look: Looks fine.
 		}
 	}
 }
+
+func TestAJobsCommitHasNoWorkOfAnotherAgentsJob(t *testing.T) {
+	t.Parallel()
+	p := runtest.New(t, `worktree: true
+steps:
+  - {id: job, each: '["a", "b"]', keep_going: true, workers: 1, ask: Do it., repair: 0, gates: [{gate: command, command: test -e done}]}
+`, map[string]string{runtest.RepliesFile: `
+"job[0]": [{say: "Begin a", writes: {half: "a\n"}}]
+"job[1]": [{say: "Finish b", writes: {done: "b\n"}}]
+`}).InGit()
+	wantOutput(t, p, "git log --format=%s --name-only HEAD.."+*p.Run(engine.RunOK, run.Start{}).Branch, "Finish b done")
+}

@@ -51,7 +51,7 @@ func (e *NotDue) Error() string {
 func (svc *Service) Start(ctx context.Context, start Start) (*Session, error) {
 	var meanwhile sync.WaitGroup // Opening the journal takes as long as reading a flow.
 	defer meanwhile.Wait()
-	meanwhile.Go(func() { _, _ = svc.Journal() }) // An error comes again when the journal is needed.
+	meanwhile.Go(func() { _, _ = svc.Journal() })                // An error comes again when the journal is needed.
 	meanwhile.Go(func() { _, _ = json.Marshal(engine.Event{}) }) // So does making the encoder of events.
 	s, err := svc.PrepareStart(&start)
 	if err != nil {
@@ -145,7 +145,8 @@ func (s *Session) begin(ctx context.Context, start Start, inputs map[string]stri
 	first := engine.Event{At: local.Now(), Start: &engine.Start{
 		Flow: prepared.Model, Frame: frame, MaxCost: CapOf(prepared.Model, start.MaxCost),
 		Rules: engine.LatestRules, OwnBranch: prepared.Worktree != "" || prepared.host.Remote(),
-		JobsApart: start.Label != "", Delivery: start.delivery(),
+		JobsApart: start.Label != "", JobWorktrees: prepared.Worktree != "" && start.Label == "" && !prepared.host.Remote(),
+		Delivery:    start.delivery(),
 		WaitOnLimit: prepared.Model.OnLimit == flow.WaitOnLimit || prepared.Model.OnLimit == "" && start.Scheduled,
 	}}
 	if err := prepared.host.Start(ctx, s, first); err != nil {

@@ -62,6 +62,10 @@ type Flow struct {
 	Watch    []string          `json:"watch,omitempty"`    // paths that count in the tree although git ignores them
 	Context  *ContextServer    `json:"context,omitempty"`
 
+	// TeamFolder is set on a sub-flow that is another team's. Its templates read, its write steps write and its
+	// scripts run in that absolute folder.
+	TeamFolder string `json:"team_folder,omitempty"`
+
 	// Incidental lists the paths whose changes outdate no verdict. One that starts with ! is an exception.
 	Incidental []string `json:"incidental,omitempty"`
 

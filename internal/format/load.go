@@ -82,6 +82,9 @@ func (l *loader) call(s *flow.Step, callee Location) (depth int) {
 	}
 	if l.flows[key] == nil {
 		l.flows[key], l.depths[key] = l.load(callee)
+		if l.callers[len(l.callers)-1].Format == Workflow {
+			workflow.Place(l.flows[key], callee.Path, l.callers[0].Path)
+		}
 	}
 	s.Subflow.Key = key
 	return 1 + l.depths[key]

@@ -129,6 +129,10 @@ func (j *job) stdin() (engine.Ref, error) {
 
 func (j *job) commandFor(ctx context.Context, prepared *shell.Prepared) (command proc.Command, err error) {
 	folder, err := j.folder(ctx)
+	own := folder
+	if err == nil && j.step.Run.Tool.Text == "" { // A tool belongs to the settings of the run's own folder.
+		own, err = j.ownFolder(ctx)
+	}
 	if err != nil {
 		return command, err
 	}
@@ -136,10 +140,10 @@ func (j *job) commandFor(ctx context.Context, prepared *shell.Prepared) (command
 	if err != nil {
 		return command, err
 	}
-	if dir, err = confine.Inside(folder.Dir, cmp.Or(dir, ".")); err != nil {
+	if dir, err = confine.Inside(own.Dir, cmp.Or(dir, ".")); err != nil {
 		return command, err
 	}
-	command = proc.Command{Argv: prepared.Argv, Dir: filepath.Join(folder.Dir, dir), Mark: j.mark()}
+	command = proc.Command{Argv: prepared.Argv, Dir: filepath.Join(own.Dir, dir), Mark: j.mark()}
 	if j.Guard.InTrial() {
 		command.Env, command.Sandbox, err = j.confineInTrial(ctx, folder)
 		command.Env = slices.Concat(command.Env, j.Guard.Trial.RunEnv, prepared.Env)

@@ -27,6 +27,22 @@ func (j *job) folder(ctx context.Context) (*repo.Folder, error) {
 	return j.folders.Open(ctx, j.chain())
 }
 
+// ownFolder is where the step's paths lead: its folder, or that of the other team whose workflow it is in. No snapshot
+// is taken there, so the run's history stays that of one folder.
+func (j *job) ownFolder(ctx context.Context) (*repo.Folder, error) {
+	folder, err := j.folder(ctx)
+	if err != nil || !j.inOtherTeam() {
+		return folder, err
+	}
+	if j.Roaming || j.folders.Commits(j.chain()) {
+		return nil, fmt.Errorf("it works in another team's folder, %s, which a worktree or a fleet does not have", j.values.Flow.TeamFolder)
+	}
+	return repo.Open(j.values.Flow.TeamFolder, j.Home)
+}
+
+// inOtherTeam is never true of a trial, which must not leave its scratch project.
+func (j *job) inOtherTeam() bool { return j.values.Flow.TeamFolder != "" && !j.Guard.InTrial() }
+
 // snapshot returns the tree of the step's folder, or none where the folder cannot have one.
 func (j *job) snapshot(ctx context.Context) (string, error) {
 	folder, err := j.folder(ctx)

@@ -14,7 +14,7 @@ func (j *job) read(ctx context.Context) {
 	world := &values.World{
 		RunID: j.RunID, Launch: j.launch, Step: j.step, Blobs: j.Blobs, Getenv: j.Getenv, Moved: j.Moved,
 		Graph: j.graphOf, Scratch: j.scratchCopy, Place: j.placed.standIn,
-		Folder: func() (*repo.Folder, error) { return j.folder(ctx) },
+		Folder: func() (*repo.Folder, error) { return j.ownFolder(ctx) },
 	}
 	if j.Uncut {
 		world.Uncut = j.Flow

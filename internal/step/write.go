@@ -15,7 +15,7 @@ import (
 
 // target opens the work folder so that no link leads out of it, and places a file in it.
 func (j *job) target(ctx context.Context, path string) (root *os.Root, name string, err error) {
-	folder, err := j.folder(ctx)
+	folder, err := j.ownFolder(ctx)
 	if err != nil {
 		return nil, "", err
 	}
@@ -61,7 +61,11 @@ func (j *job) writeFile(ctx context.Context) error {
 	} else if err != nil {
 		return fmt.Errorf("writing %s: %w", path, err)
 	}
-	j.detail.Changed = []string{filepath.ToSlash(name)}
+	if j.inOtherTeam() {
+		path = filepath.Join(root.Name(), name)
+	} else {
+		j.detail.Changed = []string{filepath.ToSlash(name)}
+	}
 	j.result.Output.Fields, err = j.Blobs.KeepJSON(map[string]string{flow.FilePath: path})
 	return err
 }

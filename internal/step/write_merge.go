@@ -36,6 +36,9 @@ func (j *job) replaceOrMerge(ctx context.Context, root *os.Root, name string, co
 	if err := j.refuseLostSecret(root, name, text); err != nil {
 		return err
 	}
+	if j.inOtherTeam() {
+		return atomicfile.ReplaceIn(root, name, atomicfile.Options{}, atomicfile.Bytes([]byte(text)))
+	}
 	base, err := j.beforeOthersEdits(ctx, folder, filepath.ToSlash(name))
 	if err != nil {
 		return err

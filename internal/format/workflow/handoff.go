@@ -60,8 +60,6 @@ func (r *reader) folderOf(team *jsonnode.Node) string {
 		r.add(diag.Errorf(team.Pos, "path_outside", "%s is a path, not a team's id", team.Text).WithHint("give the id alone"))
 		return ""
 	}
-	r.add(diag.Warnf(team.Pos, "shared_folder", "the workflow of %s runs in this run's work folder, not in that team's", team.Text).
-		WithHint("its files and its memory are those of the work folder"))
 	return filepath.Join(filepath.Dir(r.team), teamPrefix+team.Text, workflowsFolder)
 }
 
@@ -132,4 +130,20 @@ func Fit(handoff *flow.Step, target *flow.Flow) (problems diag.List) {
 	}
 	call.With = slices.DeleteFunc(call.With, func(pair flow.Pair) bool { return !read[pair.Name] })
 	return problems
+}
+
+// Place keeps a handoff's target in its own team's folder, if the run's first workflow is of another team. A target
+// that only calls the settings' tools needs no folder of its own.
+func Place(target *flow.Flow, path, first string) {
+	team := teamOf(path)
+	if team == "" || team == teamOf(first) {
+		return
+	}
+	target.Workdir = ""
+	if slices.ContainsFunc(target.Steps, func(s *flow.Step) bool {
+		return s.Agent != nil || s.Write != nil || s.Run != nil && s.Run.Tool.Text == "" ||
+			slices.ContainsFunc(s.Refs(), func(ref flow.Ref) bool { return ref.Source == flow.FromFile })
+	}) {
+		target.TeamFolder = team
+	}
 }

@@ -39,6 +39,7 @@ func New(config run.Config) (*App, error) {
 		return nil, err
 	}
 	a := &App{Runs: runs, Flows: &flows.Service{Runs: runs}, Doctor: &doctor.Service{Runs: runs}, Eval: &eval.Service{Runs: runs}}
+	runs.Readmit = a.Jobs(schedule.SystemClock{}).Readmit
 	a.Compare = &compare.Service{Runs: runs}
 	a.Builder = &builder.Service{Runs: runs, Flows: a.Flows}
 	a.Teams = &teamrun.Service{Runs: runs, Reconcile: a.Jobs(schedule.SystemClock{}).Reconcile}

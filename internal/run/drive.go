@@ -51,7 +51,9 @@ type Outcome struct {
 // and notifies. observer may be nil. After an error the run can be resumed.
 func (s *Session) Drive(ctx context.Context, observer Observer) (*Outcome, error) {
 	outcome, err := s.DriveQuietly(ctx, observer)
-	if err == nil {
+	if err == nil && s.ending != nil {
+		s.Notify(ctx, outcome, s.ending(ctx, outcome)...)
+	} else if err == nil {
 		s.Notify(ctx, outcome)
 	}
 	return outcome, err

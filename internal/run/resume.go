@@ -118,7 +118,7 @@ func (svc *Service) takeUp(ctx context.Context, h held, reload bool, begin func(
 		h.log.Close()
 		return nil, err
 	}
-	s.log, s.run, s.Notice.Resumed = h.log, h.run, true
+	s.log, s.run, s.Notice.Resumed, s.readmit = h.log, h.run, true, svc.Readmit
 	if h.survivors > 0 {
 		s.Notice.Remark("ended %d processes that the run had left behind", h.survivors)
 	}
@@ -210,7 +210,7 @@ func (s *Session) resume(ctx context.Context, resume Resume, first *engine.Event
 			return err
 		}
 	}
-	return s.prepared.host.Resume(ctx, s, Resumption{Asked: resume, Event: event, Decision: first})
+	return s.goOn(ctx, Resumption{Asked: resume, Event: event, Decision: first})
 }
 
 // pathOf checks that a run has the step that a person named.

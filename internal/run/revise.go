@@ -43,7 +43,7 @@ func (svc *Service) Revise(ctx context.Context, revise Revise) (*Session, error)
 		// What a person has committed on the run's branch is theirs, even if it takes some of the run's work out.
 		revise.KeepFiles = revise.KeepFiles || s.prepared.Worktree != "" && !revise.RestoreFiles
 		event := &engine.Resume{Decided: true, MaxCost: revise.MaxCost, Revise: revision}
-		return s.prepared.host.Resume(ctx, s, Resumption{Asked: revise.Resume, Event: event})
+		return s.goOn(ctx, Resumption{Asked: revise.Resume, Event: event})
 	})
 }
 

@@ -37,7 +37,8 @@ type Config struct {
 // Service is the runs of one state folder. It is safe for concurrent use.
 type Service struct {
 	Config
-	Home string // the state folder
+	Home    string     // the state folder
+	Readmit Readmitter // may be nil
 
 	hosts    []Host // the first takes new runs
 	newHosts []NewHost

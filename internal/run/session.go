@@ -36,6 +36,8 @@ type Session struct {
 	folder   *record.Folder
 	release  func()           // of the hold on the snapshots
 	commands []engine.Command // that the events so far have called for
+	readmit  Readmitter
+	ending   Ending
 }
 
 // Notice is what a person is told before a run spends anything.

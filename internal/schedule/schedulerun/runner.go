@@ -149,12 +149,16 @@ func (r *jobRunner) Terms(job schedule.Job, slot time.Time) (terms schedule.Term
 	if problems.HasErrors() {
 		return terms, problems
 	}
-	here, there := own.DailyCap, s.Settings.DailyCap
-	terms.DailyCap = min(cmp.Or(here, there, schedule.DefaultDailyCap), cmp.Or(there, here, schedule.DefaultDailyCap))
+	terms.DailyCap = lowerDailyCap(own.DailyCap, s.Settings.DailyCap)
 	if s.Model.AnyStep((*flow.Step).Paid) {
 		terms.Wants = run.CapOf(s.Model, start.MaxCost)
 	}
 	return terms, nil
+}
+
+// lowerDailyCap chooses between two settings, either of which may be unset.
+func lowerDailyCap(here, there meter.Money) meter.Money {
+	return min(cmp.Or(here, there, schedule.DefaultDailyCap), cmp.Or(there, here, schedule.DefaultDailyCap))
 }
 
 func (r *jobRunner) Start(ctx context.Context, job schedule.Job, limit meter.Money) (schedule.Run, error) {

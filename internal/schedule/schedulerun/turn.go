@@ -151,9 +151,14 @@ func (t *turn) drive(ctx context.Context, session *run.Session) (*run.Outcome, e
 		outcome.Warn(t.moveTickets(context.WithoutCancel(ctx), outcome.Result))
 	}
 	if outcome.Status != engine.RunOK || t.Turn.Announce {
-		session.Notify(ctx, outcome, "REIN_JOB="+t.ID, "REIN_CHANNEL="+t.Turn.Channel, "REIN_TO="+t.Turn.To)
+		session.Notify(ctx, outcome, addressOf(t.Job)...)
 	}
 	return outcome, nil
+}
+
+// addressOf tells the notify command where a recipe's job wants its answer.
+func addressOf(job schedule.Job) []string {
+	return []string{"REIN_JOB=" + job.ID, "REIN_CHANNEL=" + job.Turn.Channel, "REIN_TO=" + job.Turn.To}
 }
 
 func (t *turn) moveTickets(ctx context.Context, answer *record.Text) error {

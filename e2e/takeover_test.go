@@ -16,6 +16,7 @@ import (
 
 	"github.com/creack/pty"
 
+	"rein/internal/meter"
 	"rein/internal/provider/modeltest"
 	"rein/internal/sys/environ"
 	"rein/internal/testkit"
@@ -142,10 +143,10 @@ func TestATakeoverGoesOnInTheRealProgramsConversation(t *testing.T) {
 			}
 			wantText(t, p.printed("show", "last"), `"phase": "takeover"`, `"phase": "hand back"`, `"mended"`, `"takeover_usd"`)
 			var bill struct {
-				Total      struct{ Calls int }
+				Total      struct{ USD meter.Money }
 				Unmeasured int `json:"unmeasured_takeovers"`
 			}
-			if err := json.Unmarshal([]byte(p.printed("spend")), &bill); err != nil || bill.Total.Calls <= failed.Spend.Calls || bill.Unmeasured > 0 {
+			if err := json.Unmarshal([]byte(p.printed("spend")), &bill); err != nil || bill.Total.USD <= failed.Spend.USD || bill.Unmeasured > 0 {
 				t.Errorf("the bill is %+v, %v", bill, err)
 			}
 		})

@@ -162,16 +162,17 @@ func execNode(id, command string) string {
 func TestAWaitingApprovalHoldsTheLaterNodesOfEveryBranch(t *testing.T) {
 	t.Parallel()
 	for first, last := range map[string]string{"true": "post", "false": "mend"} {
+		did := "../did-" + last // A change in the work folder would have the approval asked again.
 		p := newProject(t, map[string]string{"w.workflow.json": `{"nodes": [` + execNode("a", first) + `, {"id": "ok", "type": "human_approval"}, ` +
-			execNode("post", "echo post >> did") + ", " + execNode("mend", "echo mend >> did") + ", " + execNode("log", "echo log >> did") + `], "edges": [
+			execNode("post", "echo post >> "+did) + ", " + execNode("mend", "echo mend >> "+did) + ", " + execNode("log", "echo log >> "+did) + `], "edges": [
 			{"from": "a", "to": "ok", "on": "` + map[string]string{"true": "success", "false": "error"}[first] + `"},
 			{"from": "a", "to": "post"}, {"from": "a", "to": "mend", "on": "error"},
-			{"from": "post", "to": "log"}, {"from": "mend", "to": "log"}]}`, "did": ""})
-		if p.rein(3, "run", "w.workflow.json"); p.read("did") != "" {
-			t.Errorf("before the approval it did %q", p.read("did"))
+			{"from": "post", "to": "log"}, {"from": "mend", "to": "log"}]}`})
+		if p.rein(3, "run", "w.workflow.json"); p.read(did) != "" {
+			t.Errorf("before the approval it did %q", p.read(did))
 		}
-		if p.rein(0, "approve", "last"); p.read("did") != last+"\nlog\n" {
-			t.Errorf("in all it did %q", p.read("did"))
+		if p.rein(0, "approve", "last"); p.read(did) != last+"\nlog\n" {
+			t.Errorf("in all it did %q", p.read(did))
 		}
 	}
 }

@@ -15,6 +15,7 @@ import (
 	"rein/internal/engine"
 	"rein/internal/flow"
 	"rein/internal/format/cases"
+	"rein/internal/git/objects"
 	"rein/internal/git/repo"
 	"rein/internal/meter"
 	"rein/internal/run"
@@ -44,7 +45,7 @@ type recorder struct {
 
 // Record saves a case of a run that has stopped, beside its flow, and tests it. An empty name is taken from the task.
 func (s *Service) Record(ctx context.Context, runID, name string) (*Recorded, error) {
-	release, err := repo.HoldSnapshots(ctx, s.Runs.Home)
+	release, err := objects.Hold(ctx, s.Runs.Home)
 	if err != nil {
 		return nil, err
 	}

@@ -9,6 +9,7 @@ import (
 
 	"rein/internal/engine"
 	"rein/internal/flow"
+	"rein/internal/git/objects"
 	"rein/internal/git/private"
 	"rein/internal/git/repo"
 	"rein/internal/git/workspace"
@@ -75,7 +76,7 @@ func (svc *Service) newSession(ctx context.Context, prepared *Prepared, id strin
 	if s.store, err = svc.Journal(); err != nil {
 		return nil, err
 	}
-	if s.release, err = repo.HoldSnapshots(ctx, svc.Home); err != nil {
+	if s.release, err = objects.Hold(ctx, svc.Home); err != nil {
 		return nil, err
 	}
 	if err = prepared.host.Open(proc.LedgerIn(svc.Home).Recording(ctx), s, isolated); err != nil {

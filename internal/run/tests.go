@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"rein/internal/git/objects"
 	"rein/internal/git/repo"
 
 	"rein/internal/flow"
@@ -75,7 +76,7 @@ func (svc *Service) TrySuites(ctx context.Context, folder *repo.Folder, config *
 func (svc *Service) WithHarness(
 	ctx context.Context, folder *repo.Folder, config *settings.Settings, as Options, use func(*evidence.Harness, evidence.Setting) error,
 ) error {
-	release, err := repo.HoldSnapshots(ctx, svc.Home)
+	release, err := objects.Hold(ctx, svc.Home)
 	if err != nil {
 		return err
 	}

@@ -53,7 +53,7 @@ func (svc *Service) Undo(ctx context.Context, name string, dryRun bool) (*Undone
 		return nil, err
 	}
 	defer h.log.Close()
-	release, err := repo.HoldSnapshots(ctx, svc.Home)
+	release, err := objects.Hold(ctx, svc.Home)
 	if err != nil {
 		return nil, err
 	}

@@ -89,7 +89,7 @@ func (j *job) carry(ctx context.Context, change objects.Change, afterCrash bool)
 		r.After = r.Before
 	}
 	// The note comes first, so that an undo knows what may have arrived wherever a kill falls.
-	done, carryErr := j.shared.carry(ctx, c.folder, change, func(plan repo.Carried) error {
+	done, carryErr := j.shared.arrivals.Carry(ctx, c.folder, change, func(plan repo.Carried) error {
 		before, after, _, err := j.arrival(ctx, change, plan, afterCrash)
 		if err != nil || j.Roaming {
 			return err
@@ -130,38 +130,6 @@ func (j *job) arrival(
 	}
 	after, err = j.copy.folder.Patch(ctx, j.result.After, done.New)
 	return before, after, changed, err
-}
-
-// delivery is what the run's agents have done to a file, with no change by anybody else in between.
-type delivery struct{ found, left string } // These are versions.
-
-// carry remembers each version that it leaves, so that it knows another step's work from a person's.
-func (s *shared) carry(
-	ctx context.Context, folder *repo.Folder, change objects.Change, planned func(repo.Carried) error,
-) (repo.Carried, error) {
-	s.carrying.Lock()
-	defer s.carrying.Unlock()
-	if s.delivered == nil {
-		s.delivered = map[string]delivery{}
-	}
-	interleaves := func(name, version string) bool { return s.delivered[filepath.Join(folder.Dir, name)].left == version }
-	done, err := folder.Carry(ctx, change, repo.CarryOptions{Planned: planned, Interleaves: interleaves})
-	found := done.Old.Versions()
-	for name, version := range done.New.Versions() {
-		file := filepath.Join(folder.Dir, name)
-		d := s.delivered[file]
-		if d.left != found[name] {
-			d.found = found[name]
-		}
-		s.delivered[file] = delivery{found: d.found, left: version}
-	}
-	return done, err
-}
-
-func (s *shared) deliveryOf(folder *repo.Folder, name string) delivery {
-	s.carrying.Lock()
-	defer s.carrying.Unlock()
-	return s.delivered[filepath.Join(folder.Dir, name)]
 }
 
 func (j *job) remarkOnRefused(left leftOut) {

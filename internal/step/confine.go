@@ -19,9 +19,8 @@ type shared struct {
 	receiptsOnce sync.Once
 	receipts     *private.Receipts
 
-	carrying  sync.Mutex
-	delivered map[string]delivery // by full path
-	written   sync.Map            // the provision.Stamp with which a write step left each file, by full path
+	arrivals private.Arrivals
+	written  sync.Map // the provision.Stamp with which a write step left each file, by full path
 }
 
 // commandRan forgets what a command in the work folder may have made untrue.

@@ -48,7 +48,7 @@ func (j *job) makeMedia(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	defer to.root.Close()
+	defer to.Root.Close()
 	if err := m.prepare(to); err != nil {
 		return err
 	}

@@ -33,7 +33,7 @@ func (j *job) spareUncommitted(ctx context.Context, change objects.Change) (obje
 	first, old, now := atStart.Versions(), change.Old.Versions(), change.New.Versions()
 	spared, saved := map[string]bool{}, map[string]bool{}
 	for _, name := range names {
-		d := j.shared.deliveryOf(c.folder, name)
+		d := j.shared.arrivals.Of(c.folder, name)
 		loss, committed := losses[name], now[name]
 		var base objects.Edits
 		if loss.Kind == private.Rewritten {
@@ -42,7 +42,7 @@ func (j *job) spareUncommitted(ctx context.Context, change objects.Change) (obje
 			}
 			committed = base.Versions()[name]
 		}
-		switch onlyAgents := first[name] == committed && d.left == old[name] && d.found == first[name]; {
+		switch onlyAgents := first[name] == committed && d.Left == old[name] && d.Found == first[name]; {
 		case onlyAgents:
 		case loss.Kind == private.Wiped:
 			spared[name] = true

@@ -138,13 +138,13 @@ func (j *job) keepUnknown(ctx context.Context, folder *repo.Folder, name, text s
 
 // isAgentsWork reports whether only the run's agents have changed a file since the run began.
 func (j *job) isAgentsWork(ctx context.Context, folder *repo.Folder, name string) bool {
-	d := j.shared.deliveryOf(folder, name)
-	if d.left == "" {
+	d := j.shared.arrivals.Of(folder, name)
+	if d.Left == "" {
 		return false
 	}
 	now, nowErr := folder.Read(name)
 	first, firstErr := folder.InTree(ctx, j.launch.Frame.Origin, name)
-	return cmp.Or(nowErr, firstErr) == nil && now.Versions()[name] == d.left && first.Versions()[name] == d.found
+	return cmp.Or(nowErr, firstErr) == nil && now.Versions()[name] == d.Left && first.Versions()[name] == d.Found
 }
 
 // refuseLostSecret keeps a model's copy of a file, in which it saw only markers, from replacing the secrets there.

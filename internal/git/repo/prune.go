@@ -25,7 +25,7 @@ func (f *Folder) Prune(ctx context.Context, dryRun bool, ask func() (Needs, erro
 	if !paths.Exists(f.store.Path()) {
 		return freed, nil
 	}
-	release, err := excludeHolders(f.state)
+	release, err := objects.ExcludeHolders(f.state)
 	if err != nil {
 		return freed, err
 	}

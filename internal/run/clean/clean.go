@@ -15,6 +15,7 @@ import (
 
 	"rein/internal/engine"
 	"rein/internal/forge"
+	"rein/internal/git/objects"
 	"rein/internal/git/private"
 	"rein/internal/git/repo"
 	"rein/internal/git/workspace"
@@ -85,7 +86,7 @@ func Runs(ctx context.Context, svc *run.Service, o Options) (*Report, error) {
 }
 
 func (c *cleaner) cleanRuns(ctx context.Context) error {
-	release, err := repo.HoldSnapshots(ctx, c.home) // looking at a worktree can finish a merge
+	release, err := objects.Hold(ctx, c.home) // looking at a worktree can finish a merge
 	if err != nil {
 		return err
 	}

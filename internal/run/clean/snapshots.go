@@ -26,7 +26,7 @@ type Snapshots struct {
 
 func (c *cleaner) cleanSnapshots(ctx context.Context) (err error) {
 	c.Snapshots.Freed, err = c.trees.Prune(ctx, c.DryRun, func() (repo.Needs, error) { return c.needs(ctx) })
-	if errors.Is(err, repo.ErrSnapshotsInUse) {
+	if errors.Is(err, objects.ErrInUse) {
 		c.Snapshots.Skipped, err = err.Error(), nil
 	}
 	return err

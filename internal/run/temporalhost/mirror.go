@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"rein/internal/engine"
+	"rein/internal/git/objects"
 	"rein/internal/git/repo"
 	"rein/internal/host/temporal"
 	"rein/internal/host/temporal/fleet"
@@ -96,7 +97,7 @@ func (t *host) Refresh(head journal.Summary) error {
 
 // mirror brings a run's copy up to date, making it if need be.
 func (t *host) mirror(ctx context.Context, store *journal.Store, head journal.Summary) error {
-	release, err := repo.HoldSnapshots(ctx, t.svc.Home)
+	release, err := objects.Hold(ctx, t.svc.Home)
 	if err != nil {
 		return err
 	}

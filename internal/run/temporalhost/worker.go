@@ -14,6 +14,7 @@ import (
 
 	"rein/internal/engine"
 	"rein/internal/flow"
+	"rein/internal/git/objects"
 	"rein/internal/git/repo"
 	"rein/internal/git/workspace"
 	"rein/internal/host/temporal"
@@ -46,7 +47,7 @@ func Work(ctx context.Context, svc *run.Service, w Worker) error {
 	if problems.HasErrors() {
 		return &run.Invalid{Problems: problems, Source: svc.Finder().Source, Untrusted: config.Untrusted}
 	}
-	release, err := repo.HoldSnapshots(ctx, svc.Home)
+	release, err := objects.Hold(ctx, svc.Home)
 	if err != nil {
 		return err
 	}

@@ -1,4 +1,4 @@
-package repo
+package objects
 
 import (
 	"context"
@@ -11,13 +11,13 @@ import (
 	"github.com/gofrs/flock"
 )
 
-// ErrSnapshotsInUse is the error of a Prune that has removed nothing, since someone holds the snapshots.
-var ErrSnapshotsInUse = errors.New("a run or a worker is using them")
+// ErrInUse is the error of ExcludeHolders while someone holds the snapshots.
+var ErrInUse = errors.New("a run or a worker is using them")
 
-// HoldSnapshots keeps Prune away until release is called, and waits for one that is under way.
+// Hold keeps pruning away until release is called, and waits for one that is under way.
 // Whoever writes a snapshot holds them until it is on record, since an object that exists
 // already is not written again. Any number of holders can do so at once.
-func HoldSnapshots(ctx context.Context, stateDir string) (release func(), err error) {
+func Hold(ctx context.Context, stateDir string) (release func(), err error) {
 	lock, err := snapshotsLock(stateDir)
 	if err == nil {
 		_, err = lock.TryRLockContext(ctx, 5*time.Millisecond)
@@ -32,8 +32,8 @@ func HoldSnapshots(ctx context.Context, stateDir string) (release func(), err er
 	}
 }
 
-// excludeHolders does not wait, since a run can take all night.
-func excludeHolders(stateDir string) (release func(), err error) {
+// ExcludeHolders is for pruning. It does not wait, since a run can take all night.
+func ExcludeHolders(stateDir string) (release func(), err error) {
 	lock, err := snapshotsLock(stateDir)
 	if err != nil {
 		return nil, err
@@ -41,7 +41,7 @@ func excludeHolders(stateDir string) (release func(), err error) {
 	if free, err := lock.TryLock(); err != nil {
 		return nil, err
 	} else if !free {
-		return nil, ErrSnapshotsInUse
+		return nil, ErrInUse
 	}
 	return func() { lock.Close() }, nil
 }

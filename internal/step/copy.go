@@ -11,6 +11,7 @@ import (
 
 	"rein/internal/engine"
 	"rein/internal/flow"
+	"rein/internal/git/objects"
 	"rein/internal/git/private"
 	"rein/internal/git/repo"
 	"rein/internal/provider"
@@ -202,6 +203,15 @@ func (j *job) judgedTree(ctx context.Context) (string, error) {
 		}
 	}
 	return j.copy.work, nil
+}
+
+func (j *job) judgedFiles(ctx context.Context) ([]string, error) {
+	tree, err := j.judgedTree(ctx)
+	if err != nil {
+		return nil, err
+	}
+	files, err := j.Trees.Objects().Files(ctx, tree)
+	return objects.Edits(files).Names(), err
 }
 
 // keptDir is a folder, in the run's, for what this launch could not put in the work folder.

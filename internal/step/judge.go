@@ -172,6 +172,7 @@ func (j *job) subject(ctx context.Context, v values.Values, earlier []engine.Ref
 		},
 	}
 	if origin := v.Frame.Origin; origin != "" {
+		subject.Files = j.judgedFiles
 		subject.Original = func(ctx context.Context) (string, error) {
 			dir, err := os.MkdirTemp("", "rein-original-")
 			if err != nil {

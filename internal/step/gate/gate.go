@@ -53,6 +53,8 @@ type Subject struct {
 	Tests func(ctx context.Context, g flow.Gate) (*evidence.Summary, error)
 	// Original makes a scratch copy of Dir as the run found it. It is nil outside git.
 	Original func(ctx context.Context) (dir string, err error)
+	// Files lists the files of Dir that are in a snapshot. It is set with Original.
+	Files func(context.Context) ([]string, error)
 }
 
 // A judge returns a note on work that passes. Its error is a fault of the work

@@ -2,6 +2,7 @@ package gate_test
 
 import (
 	"context"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -212,7 +213,7 @@ func TestRedFirst(t *testing.T) {
 			start := files{"add.js": buggy, "a.test.js": suite(old)}
 			s := subject(t, "", start)
 			testkit.Write(t, s.Dir, test.now)
-			judge(t, flow.Gate{Name: "command", Command: argv("git", "init", "-q")}, s, "passed")
+			s.Files = func(context.Context) ([]string, error) { return slices.Sorted(maps.Keys(test.now)), nil }
 			s.Original = func(context.Context) (string, error) { return testkit.Folder(t, start), nil }
 			judge(t, flow.Gate{Name: "red-first", Command: test.command}, s, test.want)
 		})

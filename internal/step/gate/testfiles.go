@@ -7,9 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 
-	"rein/internal/git"
 	"rein/internal/text/plain"
 )
 
@@ -21,11 +19,11 @@ var (
 
 // changedTests lists the test files that differ from those in original, and the fixtures that do.
 func (s *Subject) changedTests(ctx context.Context, original string) (tests, support []string, err error) {
-	names, err := git.Runner{Dir: s.Dir}.Fields(ctx, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
+	names, err := s.Files(ctx)
 	if err != nil {
 		return nil, nil, fmt.Errorf("listing the project's files: %w", err)
 	}
-	for _, name := range slices.Compact(names) {
+	for _, name := range names {
 		switch {
 		case testFile().MatchString(name) && changed(s.Dir, original, name):
 			tests = append(tests, name)

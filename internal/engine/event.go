@@ -105,7 +105,7 @@ const (
 	NoteCopy    = "copy"    // the launch works in a private copy, so that losing it changes no file
 	NoteOutage  = "outage"  // an Outage in JSON while the launch waits for a vendor, and then empty
 	NoteStarted = "started" // the launch has found that its Launch.Verdicts hold, and is about to act on them
-	NoteArrived = "arrived" // the trees before and after the work of a private copy is merged, with a space between
+	NoteArrived = "arrived" // the trees before and after the work of a private copy or a worktree is merged, with a space between
 )
 
 // Decide is a person's answer to a waiting step.

@@ -118,17 +118,27 @@ func (j *job) carry(ctx context.Context, change objects.Change, afterCrash bool)
 func (j *job) arrival(
 	ctx context.Context, change objects.Change, done repo.Carried, afterCrash bool,
 ) (before, after string, changed []string, err error) {
+	folder, r := j.copy.folder, &j.result
 	earlier, touched := provision.SetOf(j.detail.Changed), provision.SetOf(slices.Concat(done.New.Names(), done.Conflicts))
 	// What needed no writing was there already. After a crash, that is the step's own doing.
 	there := change.Where(func(name string) bool { return afterCrash && !touched[name] })
-	found := slices.Concat(done.Old, there.Old).Where(func(name string) bool { return !earlier[name] })
-	changed = slices.Compact(slices.Sorted(slices.Values(slices.Concat(j.detail.Changed, found.Names()))))
-	if j.result.Before != "" {
-		if before, err = j.copy.folder.Patch(ctx, j.result.Before, found); err != nil {
-			return "", "", nil, err
-		}
+	changed = slices.Compact(slices.Sorted(slices.Values(slices.Concat(j.detail.Changed, done.Old.Names(), there.Old.Names()))))
+	if after, err = folder.Patch(ctx, r.After, done.New); err != nil || r.Before == "" {
+		return "", after, changed, err
 	}
-	after, err = j.copy.folder.Patch(ctx, j.result.After, done.New)
+	// Where a file has some of the step's work already, it may have a person's too, which belongs on both sides.
+	again := done.Old.Where(func(name string) bool { return earlier[name] })
+	first, errFirst := folder.InTree(ctx, r.Before, again.Names()...)
+	last, errLast := folder.InTree(ctx, r.After, again.Names()...)
+	now, err := folder.InTree(ctx, r.After, there.Old.Names()...)
+	if err := cmp.Or(errFirst, errLast, err); err != nil {
+		return "", "", nil, err
+	}
+	own := objects.Change{Old: slices.Concat(first, there.Old), New: slices.Concat(last, there.New)}
+	was, err := folder.Without(ctx, own, slices.Concat(again, now))
+	if err == nil {
+		before, err = folder.Patch(ctx, r.Before, slices.Concat(done.Old, was))
+	}
 	return before, after, changed, err
 }
 

@@ -89,6 +89,17 @@ func (j *job) runGates(ctx context.Context) error {
 	if !j.step.HasCommandGate() {
 		return j.askGates(ctx, subject)
 	}
+	if j.copy == nil && len(commandGates(j.step)) == 0 {
+		// Suites run in a copy of their own, so what changes here meanwhile is neither the step's doing nor judged.
+		if j.result.After, err = j.snapshot(ctx); err != nil {
+			return err
+		}
+		j.result.Output.Judged = j.result.After
+		if j.result.Before == "" && !j.ranCommand() {
+			j.result.Before = j.result.After
+		}
+		return j.askGates(ctx, subject)
+	}
 	if j.result.Before == "" && j.copy == nil && !j.ranCommand() {
 		if j.result.Before, err = j.snapshot(ctx); err != nil {
 			return err

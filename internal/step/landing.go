@@ -9,6 +9,7 @@ import (
 	"rein/internal/engine"
 	"rein/internal/flow"
 	"rein/internal/git/join"
+	"rein/internal/git/objects"
 	"rein/internal/git/repo"
 	"rein/internal/git/workspace"
 	"rein/internal/suite/evidence"
@@ -31,7 +32,7 @@ func (j *job) merge(ctx context.Context) error {
 	if j.launch.Item != nil && j.step.KeepGoing {
 		landing.Prove, landing.Revised = j.proveJoined, j.launch.Rework != nil || len(j.launch.Feedback) > 0
 	}
-	return j.tracking(ctx, into, func() error {
+	return j.trackingMerge(ctx, into, &landing, func() error {
 		err := j.folders.MergeBack(ctx, j.chain(), landing)
 		j.detail.Commit = j.notes[noteLanded]
 		if !errors.As(err, new(*repo.ConflictError)) {
@@ -43,6 +44,40 @@ func (j *job) merge(ctx context.Context) error {
 		}
 		return why
 	})
+}
+
+// trackingMerge is tracking for a merge, which takes long enough for a person to edit files meanwhile. It records only
+// what the merge itself does, and notes that first, so that an undo knows what may have arrived wherever a kill falls.
+func (j *job) trackingMerge(ctx context.Context, into *repo.Folder, landing *workspace.Landing, merge func() error) error {
+	if j.Roaming {
+		return j.tracking(ctx, into, merge)
+	}
+	r := &j.result
+	began, err := j.snapshotOf(ctx, into)
+	if err != nil {
+		return err
+	} else if began == "" {
+		return merge()
+	}
+	landing.Receipts, r.Began = j.receipts(), began
+	landing.Planned = func(c objects.Change) (err error) {
+		ctx := context.WithoutCancel(ctx)
+		if r.Before, err = into.Patch(ctx, began, c.Old); err != nil {
+			return err
+		}
+		if r.After, err = into.Patch(ctx, began, c.New); err != nil {
+			return err
+		}
+		j.detail.Changed = c.New.Names()
+		return j.link.Note(ctx, engine.NoteArrived, r.Before+" "+r.After)
+	}
+	if err := landing.Planned(objects.Change{}); err != nil {
+		return err
+	}
+	if err = merge(); errors.As(err, new(*workspace.Unmerged)) || errors.As(err, new(*failure)) {
+		r.After, j.detail.Changed = r.Before, nil
+	}
+	return err
 }
 
 // proveJoined judges a merge that keeps the lines which this job and others added at one place. No gate has seen that

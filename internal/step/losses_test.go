@@ -248,3 +248,14 @@ steps:
 		t.Error("a snapshot has a key")
 	}
 }
+
+func TestUndoTakesOutTheIgnoredFilesThatCameFromAWorktree(t *testing.T) {
+	t.Parallel()
+	p := runtest.New(t, `steps: [{id: a, ask: Edit., worktree: true}]`, files{
+		runtest.RepliesFile: `a: {say: Done., writes: {f: new, out/report: made}}`, ".gitignore": "out\n", "f": "old",
+	}).InGit()
+	done := p.Run(engine.RunOK, run.Start{})
+	if undone, err := p.Undo(t.Context(), done.ID, false); err != nil || strings.Join(undone.Files, " ") != "f out/report" {
+		t.Errorf("an undo gives %+v, %v", undone, err)
+	}
+}

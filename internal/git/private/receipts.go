@@ -28,6 +28,15 @@ type receipt struct {
 	Original string          // where the file is kept that was there before the run, if one was
 	Source   provision.Stamp // of the private copy's file that it came from
 	Due      bool            // the file is on its way, and has no Stamp yet
+	Linked   bool            // it may be a second name of its source, whose removal then alters its change time
+}
+
+// fits reports whether a file is as the run left it.
+func (got receipt) fits(now provision.Stamp) bool {
+	if got.Linked {
+		now.Changed = got.Stamp.Changed
+	}
+	return now == got.Stamp
 }
 
 func (r *Receipts) lock() (unlock func(), err error) {
@@ -68,12 +77,12 @@ func (r *Receipts) has(file string, source provision.Stamp) bool {
 		return false
 	}
 	_, now, err := provision.Lstat(file)
-	return err == nil && got.Stamp == now
+	return err == nil && got.fits(now)
 }
 
 func (r *Receipts) made(file string, now provision.Stamp) bool {
 	got, known := r.files[file]
-	return known && got.Stamp == now && got.Original == ""
+	return known && got.fits(now) && got.Original == ""
 }
 
 // setAside removes files from top. Those that the run did not make are first copied to dest, and are returned.
@@ -82,7 +91,7 @@ func (r *Receipts) setAside(ctx context.Context, top string, names []string, des
 	for _, name := range names {
 		file := filepath.Join(top, name)
 		_, now, _ := provision.Lstat(file)
-		if got, known := r.files[file]; known && got.Stamp == now {
+		if got, known := r.files[file]; known && got.fits(now) {
 			r.files[file] = receipt{Original: got.Original}
 			continue
 		}
@@ -111,7 +120,7 @@ func (r *Receipts) Rewrite(ctx context.Context, top, name, dest string, write fu
 	file := filepath.Join(top, name)
 	_, now, _ := provision.Lstat(file)
 	got := r.files[file]
-	if saved = got.Stamp != now; saved {
+	if saved = !got.fits(now); saved {
 		got = receipt{Original: filepath.Join(dest, name)}
 		r.files[file] = got
 		if err := errors.Join(Keep(ctx, file, dest, name), provision.Save(r.Path, r.files)); err != nil {
@@ -159,6 +168,28 @@ func (r *Receipts) deliver(ctx context.Context, copier provision.Copier, files p
 	return errors.Join(err, provision.Save(r.Path, r.files))
 }
 
+// Receive calls bring, which gives files the content and the times of their sources. Their receipts are saved first, so
+// that no kill leaves a file without one. With no Receipts it only calls bring.
+func (r *Receipts) Receive(sources map[string]string, bring func() error) error {
+	if r == nil || len(sources) == 0 {
+		return bring()
+	}
+	unlock, err := r.lock()
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	for file, source := range sources {
+		_, stamp, _ := provision.Lstat(source)
+		r.files[file] = receipt{Original: r.files[file].Original, Source: stamp, Due: true, Linked: true}
+	}
+	if err = provision.Save(r.Path, r.files); err == nil {
+		err = bring()
+	}
+	r.settle()
+	return errors.Join(err, provision.Save(r.Path, r.files))
+}
+
 // Undo takes the run's ignored files out of dir, and puts back those that they replaced. What it takes out goes to dest.
 // It returns the files that it changes, and those that it leaves because somebody has changed them since.
 func (r *Receipts) Undo(ctx context.Context, dir, dest string, dryRun bool) (undone, left []string, err error) {
@@ -173,7 +204,7 @@ func (r *Receipts) Undo(ctx context.Context, dir, dest string, dryRun bool) (und
 		_, now, _ := provision.Lstat(file)
 		switch got := r.files[file]; {
 		case !inside, now == provision.Stamp{} && got.Original == "":
-		case now != got.Stamp:
+		case !got.fits(now):
 			left = append(left, name)
 		default:
 			undone = append(undone, name)

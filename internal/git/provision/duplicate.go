@@ -30,11 +30,11 @@ func Duplicate(source, dest string) error {
 	if err := os.Link(source, dest); err == nil || errors.Is(err, fs.ErrExist) {
 		return err
 	}
-	return copyToFreeName(source, dest, info.Mode().Perm())
+	return copyToFreeName(source, dest, info)
 }
 
 // copyToFreeName is for a destination on another disk.
-func copyToFreeName(source, dest string, mode fs.FileMode) error {
+func copyToFreeName(source, dest string, info fs.FileInfo) error {
 	file, err := OpenPlain(source)
 	if err != nil {
 		return err
@@ -53,5 +53,5 @@ func copyToFreeName(source, dest string, mode fs.FileMode) error {
 	if err != nil {
 		return err
 	}
-	return os.Chmod(dest, mode)
+	return errors.Join(os.Chmod(dest, info.Mode().Perm()), os.Chtimes(dest, info.ModTime(), info.ModTime()))
 }

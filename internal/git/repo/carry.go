@@ -18,7 +18,8 @@ type CarryOptions struct {
 	// Interleaves reports whether the folder's version of a file is the work of a step that ran at the
 	// same time. What both have added at its end is then kept, as it would be in a shared folder.
 	Interleaves func(name, version string) bool
-	// Planned is told what is about to be done, before any file changes. An error leaves them all as they are.
+	// Planned is told what is about to be done, before any file changes, and all of it again if a file has to be merged
+	// anew. An error leaves the files as they are.
 	Planned func(Carried) error
 }
 
@@ -43,34 +44,70 @@ func (f *Folder) Carry(ctx context.Context, c objects.Change, o CarryOptions) (d
 		return done, err
 	}
 	defer unlock()
-	stamps := map[string]stamp{}
-	for _, e := range c.New {
-		_, stamps[e.Name], _ = provision.Lstat(filepath.Join(f.Dir, e.Name))
-	}
-	if done, err = f.planCarry(ctx, c, o); err != nil || o.DryRun {
-		return done, err
-	}
-	if o.Planned != nil {
-		if err := o.Planned(done); err != nil {
-			return Carried{}, err
+	return f.carry(ctx, c, o)
+}
+
+// mostSaves is how often a file is merged again because somebody has saved it meanwhile. After that it conflicts.
+const mostSaves = 20
+
+func (f *Folder) carry(ctx context.Context, c objects.Change, o CarryOptions) (done Carried, err error) {
+	for range mostSaves {
+		stamps := map[string]stamp{}
+		for _, e := range c.New {
+			_, stamps[e.Name], _ = provision.Lstat(filepath.Join(f.Dir, e.Name))
+		}
+		plan, err := f.planCarry(ctx, c, o)
+		if err == nil && o.DryRun {
+			return plan, nil
+		} else if err == nil && o.Planned != nil {
+			err = o.Planned(done.and(plan))
+		}
+		if err != nil {
+			return done, err
+		}
+		saved, err := f.writeUnlessSaved(ctx, &plan, stamps)
+		done, c = done.and(plan), c.Where(func(name string) bool { return saved[name] })
+		if err != nil || len(saved) == 0 {
+			return done, err
 		}
 	}
-	var saved []string // These are the files that somebody saved after they were read.
-	err = f.store.applyIf(ctx, f.Dir, done.New, func(name string) bool {
+	return done.withConflicts(c.New.Names()), nil
+}
+
+// writeUnlessSaved leaves alone the files that no longer have their stamps. The plan is left with what was written.
+func (f *Folder) writeUnlessSaved(ctx context.Context, plan *Carried, stamps map[string]stamp) (saved map[string]bool, err error) {
+	saved = map[string]bool{}
+	err = f.store.applyIf(ctx, f.Dir, plan.New, func(name string) bool {
 		mode, now, _ := provision.Lstat(filepath.Join(f.Dir, name))
 		if now != stamps[name] && now != (stamp{}) && !mode.IsDir() {
-			saved = append(saved, name)
-			return false
+			saved[name] = true
 		}
-		return true
+		return !saved[name]
 	})
-	if done = done.withConflicts(saved); err != nil {
-		done.Change = done.Where(func(name string) bool {
-			_, now, _ := provision.Lstat(filepath.Join(f.Dir, name))
-			return now != stamps[name]
-		})
+	plan.Change = plan.Where(func(name string) bool {
+		if saved[name] || err == nil {
+			return !saved[name]
+		}
+		_, now, _ := provision.Lstat(filepath.Join(f.Dir, name))
+		return now != stamps[name]
+	})
+	return saved, err
+}
+
+// Without returns the files of a change, which are now as given, as they would be had it not been made. What others
+// have done to them stays, unless it is to the same lines.
+func (f *Folder) Without(ctx context.Context, c objects.Change, now objects.Edits) (objects.Edits, error) {
+	if len(c.New) == 0 {
+		return nil, nil
 	}
-	return done, err
+	plan, err := f.planCarry(ctx, c.Reverse(), CarryOptions{Over: now})
+	conflicts := provision.SetOf(plan.Conflicts)
+	files := objects.ByName(slices.Concat(now, plan.New, c.Old.Where(func(name string) bool { return conflicts[name] })))
+	without := slices.Clone(c.Old)
+	for i, e := range without {
+		without[i] = files[e.Name]
+	}
+	return without, err
 }
 
 // WhileLocked calls write at a time when rein, in any process, is writing nothing else to the folder.
@@ -83,10 +120,17 @@ func (f *Folder) WhileLocked(ctx context.Context, write func() error) error {
 	return write()
 }
 
+// and adds what became of other files.
+func (c Carried) and(more Carried) Carried {
+	both := Carried{Change: c.Then(more.Change), Conflicts: c.Conflicts}
+	both.Joined = slices.Compact(slices.Sorted(slices.Values(slices.Concat(c.Joined, more.Joined))))
+	return both.withConflicts(more.Conflicts)
+}
+
 func (c Carried) withConflicts(names []string) Carried {
 	conflicts := provision.SetOf(names)
 	c.Change = c.Where(func(name string) bool { return !conflicts[name] })
-	c.Conflicts = slices.Compact(slices.Sorted(slices.Values(append(c.Conflicts, names...))))
+	c.Conflicts = slices.Compact(slices.Sorted(slices.Values(slices.Concat(c.Conflicts, names))))
 	return c
 }
 

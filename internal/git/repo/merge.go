@@ -23,6 +23,8 @@ type MergeOptions struct {
 	Watched []string // files and folders whose changes arrive even if git ignores them
 	// Landed, if it is set, is given the commit that has put the work on the branch.
 	Landed func(commit string)
+	// Planned, if it is set, is told what is about to be done to the files under top, as by Carry.
+	Planned func(top string, c objects.Change) error
 	// Join keeps the lines that both sides added at one place. Nobody has seen the result, so the merge first fails
 	// with a *JoinError, and goes through when Proven is that error's Key.
 	Join   bool
@@ -170,7 +172,7 @@ func (e *editor) finish(ctx context.Context, from *editor, m preparedMerge, o Me
 			return err
 		}
 	}
-	plan.Head, plan.From, plan.Tree = e.head, from.top, m.theirs
+	plan.Head, plan.From, plan.Tree, plan.planned = e.head, from.top, m.theirs, o.Planned
 	if err := provision.Save(e.planPath(), plan); err != nil {
 		return err
 	}

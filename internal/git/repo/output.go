@@ -84,30 +84,37 @@ type Rescued struct {
 
 // Rescue gives this folder's checkout the output of a worktree that has been merged into it and is
 // about to go. It replaces nothing: what finds its name taken goes under the folder apart.
-// The worktree stays whole, so after a kill it can be done again.
-func (f *Folder) Rescue(ctx context.Context, from *Folder, apart string, watched []string) (r Rescued, err error) {
+// The worktree stays whole, so after a kill it can be done again. The files that are to arrive are given to receive,
+// each with its source, and it calls bring.
+func (f *Folder) Rescue(
+	ctx context.Context, from *Folder, apart string, watched []string, receive func(sources map[string]string, bring func() error) error,
+) (r Rescued, err error) {
 	out, err := f.OutputOf(ctx, from.top)
 	if err != nil {
 		return r, err
 	}
 	r.Left = out.Installed
-	merged := provision.SetOf(from.watchedNames(watched))
-	for _, name := range out.Files {
-		source, dest := filepath.Join(from.top, name), filepath.Join(f.top, name)
-		inState := !f.livesInState() && paths.Within(f.private(), dest)
-		switch {
-		case merged[name]:
-			continue
-		case sameFile(source, dest), !inState && isFree(f.top, name) && provision.Duplicate(source, dest) == nil:
-			r.Moved = append(r.Moved, name)
-			continue
+	merged, sources := provision.SetOf(from.watchedNames(watched)), map[string]string{}
+	names := slices.DeleteFunc(out.Files, func(name string) bool { return merged[name] })
+	for _, name := range names {
+		if dest := filepath.Join(f.top, name); isFree(f.top, name) && (f.livesInState() || !paths.Within(f.private(), dest)) {
+			sources[dest] = filepath.Join(from.top, name)
 		}
-		if err := provision.Duplicate(source, filepath.Join(apart, name)); err != nil {
-			return r, err
-		}
-		r.Kept = append(r.Kept, name)
 	}
-	return r, nil
+	err = receive(sources, func() error {
+		for _, name := range names {
+			source, dest := filepath.Join(from.top, name), filepath.Join(f.top, name)
+			if sameFile(source, dest) || sources[dest] != "" && provision.Duplicate(source, dest) == nil {
+				r.Moved = append(r.Moved, name)
+			} else if err := provision.Duplicate(source, filepath.Join(apart, name)); err != nil {
+				return err
+			} else {
+				r.Kept = append(r.Kept, name)
+			}
+		}
+		return nil
+	})
+	return r, err
 }
 
 // isFree reports whether nothing under top has the name, and only real folders lie on the way to it.

@@ -132,10 +132,10 @@ func (r reach) inTheWay(name string) (found []string) {
 // apply deletes and writes files that have no obstacles. Each file changes at once,
 // and doing it all again is harmless.
 func (s store) apply(ctx context.Context, dir string, changes []objects.Entry) error {
-	return s.applyIf(ctx, dir, changes, func(string) bool { return true })
+	return s.applyIf(ctx, dir, changes, nil)
 }
 
-// applyIf is apply for the files of which wanted says so, just before each is changed.
+// applyIf is apply for the files of which wanted, if it is set, says so just before each is changed.
 func (s store) applyIf(ctx context.Context, dir string, changes []objects.Entry, wanted func(name string) bool) error {
 	root, err := os.OpenRoot(dir)
 	if err != nil {
@@ -147,18 +147,14 @@ func (s store) applyIf(ctx context.Context, dir string, changes []objects.Entry,
 	for _, e := range changes {
 		if e.Mode != 0 {
 			writes = append(writes, e)
-		} else if r.direct(e.Name) && wanted(e.Name) {
+		} else if r.direct(e.Name) && (wanted == nil || wanted(e.Name)) {
 			if err := deleteFile(root, e.Name); err != nil {
 				return err
 			}
 		}
 	}
 	return s.Read(ctx, writes, func(e objects.Entry, content io.Reader, size int64) error {
-		if !wanted(e.Name) {
-			_, err := io.Copy(io.Discard, content)
-			return err
-		}
-		if err := writeFile(root, e, content, size); err != nil {
+		if err := writeFile(root, e, content, size, wanted); err != nil {
 			return fmt.Errorf("writing %s in %s: %w", e.Name, dir, err)
 		}
 		return nil
@@ -182,7 +178,7 @@ func deleteFile(root *os.Root, name string) error {
 
 // writeFile does not use atomicfile, since it may write a link or replace a folder, must replace a link and not
 // look through it, and needs the fixed name partialName, by which snapshots leave out what a kill left half written.
-func writeFile(root *os.Root, e objects.Entry, content io.Reader, size int64) error {
+func writeFile(root *os.Root, e objects.Entry, content io.Reader, size int64, wanted func(name string) bool) error {
 	partial := path.Join(path.Dir(e.Name), partialName)
 	if err := errors.Join(root.MkdirAll(path.Dir(e.Name), 0o777), root.RemoveAll(partial)); err != nil {
 		return err
@@ -199,7 +195,33 @@ func writeFile(root *os.Root, e objects.Entry, content io.Reader, size int64) er
 	if err != nil {
 		return errors.Join(err, root.RemoveAll(partial))
 	}
-	return root.Rename(partial, e.Name)
+	if wanted == nil {
+		return root.Rename(partial, e.Name)
+	}
+	return replaceIf(root, partial, e.Name, wanted)
+}
+
+// replaceIf cannot look and rename at once. So it keeps the old file open, and if somebody has written to that in
+// between, it puts it back and lets wanted see that.
+func replaceIf(root *os.Root, partial, name string, wanted func(name string) bool) error {
+	was, _ := root.Lstat(name)
+	var old *os.File
+	if was != nil && was.Mode().IsRegular() {
+		old, _ = root.Open(name) // One that cannot be read is only looked at.
+		defer old.Close()
+	}
+	if !wanted(name) {
+		return root.Remove(partial)
+	}
+	if err := root.Rename(partial, name); err != nil || old == nil {
+		return err
+	}
+	now, err := old.Stat()
+	if err != nil || now.Size() == was.Size() && now.ModTime().Equal(was.ModTime()) {
+		return err
+	}
+	defer wanted(name)
+	return writeFile(root, objects.Entry{Name: name, Mode: objects.ModeOf(now)}, old, now.Size(), nil)
 }
 
 // permissions keeps a private file private: a tree knows only whether it is a program.

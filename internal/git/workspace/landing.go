@@ -5,9 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 
 	"rein/internal/git/objects"
+	"rein/internal/git/private"
 	"rein/internal/git/repo"
+	"rein/internal/sys/paths"
 	"rein/internal/text/plain"
 )
 
@@ -17,6 +20,10 @@ type Landing struct {
 	Watched []string
 	// Landed, if it is set, is given the commit that has put the work on a branch.
 	Landed func(commit string)
+	// Planned, if it is set, is told of the files that are about to change, which are named from the folder.
+	Planned func(objects.Change) error
+	// Receipts, if it is set, records the ignored files that come back.
+	Receipts *private.Receipts
 	// Prove, if it is set, lets lines that both sides added at one place be kept. An error of its stops the merge.
 	Prove func(context.Context, Joined) error
 	// Revised is set for work that was sent back, which may have been asked to rewrite a changelog's entries.
@@ -57,17 +64,40 @@ func (s *Set) MergeBack(ctx context.Context, chain []string, l Landing) error {
 		return err
 	}
 	o := repo.MergeOptions{Commit: s.isWorktree(outer), Message: l.Message, Watched: l.Watched, Landed: l.Landed, Join: l.Prove != nil}
-	o.KeepEntries = !l.Revised
+	o.KeepEntries, o.Planned = !l.Revised, l.plannedIn(into.Dir)
 	if err := s.merge(ctx, into, from, o, l); err != nil {
 		const longestPatch = 30_000
 		patch, _ := from.Git().Line(ctx, "show", "--format=", "--no-ext-diff", "--no-textconv", "--no-color", "--no-show-signature",
 			"HEAD", "--") // The conflict is reported with or without it.
 		return &Unmerged{Err: err, Branch: s.branchOf(chain), Path: s.pathOf(chain), Patch: plain.Clip(patch, longestPatch)}
 	}
-	if err := s.rescue(ctx, chain, from, into, l.Watched); err != nil {
+	if err := s.rescue(ctx, chain, from, into, l); err != nil {
 		return err
 	}
 	return s.remove(ctx, chain)
+}
+
+// plannedIn gathers the plans of a checkout and its submodules, as far as they lie in dir.
+func (l Landing) plannedIn(dir string) func(top string, c objects.Change) error {
+	if l.Planned == nil {
+		return nil
+	}
+	plans := map[string]objects.Change{}
+	return func(top string, c objects.Change) error {
+		var within, all objects.Change
+		for i, old := range c.Old {
+			if name, ok := paths.Inside(dir, filepath.Join(top, old.Name)); ok {
+				now := c.New[i]
+				old.Name, now.Name = name, name
+				within.Old, within.New = append(within.Old, old), append(within.New, now)
+			}
+		}
+		plans[top] = within
+		for _, plan := range plans {
+			all = all.Then(plan)
+		}
+		return l.Planned(all)
+	}
 }
 
 func (s *Set) remove(ctx context.Context, chain []string) error {

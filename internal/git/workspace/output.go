@@ -13,13 +13,13 @@ import (
 )
 
 // rescue saves the ignored output of a worktree that has been merged, and notes where it went.
-func (s *Set) rescue(ctx context.Context, chain []string, from, into *repo.Folder, watched []string) error {
+func (s *Set) rescue(ctx context.Context, chain []string, from, into *repo.Folder, l Landing) error {
 	first := filepath.Join(s.Apart, filepath.Base(s.pathOf(chain)))
 	apart := first
 	for round := 2; paths.Exists(apart); round++ {
 		apart = fmt.Sprintf("%s.%d", first, round)
 	}
-	r, err := into.Rescue(ctx, from, apart, watched)
+	r, err := into.Rescue(ctx, from, apart, l.Watched, l.Receipts.Receive)
 	if err != nil {
 		return fmt.Errorf("saving the ignored files that were made in %s: %w", s.pathOf(chain), err)
 	}

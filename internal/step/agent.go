@@ -38,11 +38,17 @@ func (j *job) askAgent(ctx context.Context) error {
 		j.result.Output = j.launch.Prior
 		return nil
 	}
-	done, err := j.checkSettled(ctx)
+	done, err := j.recallAnswer(ctx)
+	if err == nil && !done {
+		done, err = j.checkSettled(ctx)
+	}
 	if err == nil && !done {
 		err = j.attempt(ctx)
 	}
 	if err != nil || j.result.Ending != engine.EndDone {
+		return err
+	}
+	if err := j.keepAcceptedAnswer(ctx); err != nil {
 		return err
 	}
 	delete(j.notes, noteVerdict)
@@ -94,10 +100,11 @@ func (j *job) askInCopy(ctx context.Context, choice roster.Choice, request *prov
 	if askErr == nil {
 		delete(j.notes, noteConversation)
 		j.notes[noteDone] = "yes"
+		_ = j.keepAnswer(ctx) // Without the note the work still comes back, and only a kill would cost the answer.
 	}
 	left, err := j.bringBackWork(ctx, false)
 	if err != nil {
-		if ctx.Err() != nil { // The answer of a launch that is cut off is not kept.
+		if ctx.Err() != nil { // The next launch has no Prior, and goes by noteAnswer.
 			delete(j.notes, noteDone)
 		}
 		return err

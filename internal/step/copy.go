@@ -84,8 +84,7 @@ func (j *job) claimCopy(ctx context.Context) error {
 func (j *job) recoverCopy(ctx context.Context, permits provider.Permissions) (done bool, err error) {
 	folder, err := j.folder(ctx)
 	if err != nil || j.notes[engine.NoteCopy] == "" {
-		delete(j.notes, noteDone)
-		return false, err
+		return false, cmp.Or(err, j.forgetAnswer(ctx))
 	}
 	workspace, err := j.Copies.Recover(ctx, folder, j.launch.Path)
 	if workspace == nil || err != nil {
@@ -93,11 +92,10 @@ func (j *job) recoverCopy(ctx context.Context, permits provider.Permissions) (do
 		if workspace != nil {
 			j.Copies.Return(workspace)
 		}
-		delete(j.notes, noteDone)
-		return false, ctx.Err()
+		return false, j.forgetAnswer(ctx)
 	}
 	j.useCopy(workspace, folder, permits)
-	if done = j.notes[noteDone] != ""; done {
+	if done = j.notes[noteDone] != ""; done && !j.recalled {
 		j.result.Output = j.launch.Prior
 	}
 	left, err := j.bringBackWork(ctx, true)

@@ -136,6 +136,7 @@ type job struct {
 	copy          *privateCopy // nil until the launch needs one
 	withheld      []string     // the names of the variables that its commands did not get
 	commandFailed bool         // a failure may be that of a confined command
+	recalled      bool         // its agent answered in a launch that was cut off
 	scratch       []string     // temporary files and folders
 	placed        placed
 
@@ -154,6 +155,9 @@ func (r *Runner) DoIn(ctx context.Context, folders Folders, launch *engine.Launc
 	j.result.Ending = engine.EndDone
 	if err := j.doPhase(ctx); err != nil {
 		j.endIn(ctx, err)
+	}
+	if j.result.Ending != engine.EndCutOff {
+		delete(j.notes, noteAnswer)
 	}
 	j.returnCopy()
 	j.remarkOnWithheld()

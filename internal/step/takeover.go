@@ -81,6 +81,7 @@ func (t *Takeover) prepare(ctx context.Context) error {
 		j.remark("%v", err)
 	}
 	delete(j.notes, engine.NoteCopy)
+	delete(j.notes, noteAnswer)
 	t.Dir, t.request.Dir = folder.Dir, folder.Dir
 	if t.request.Env, err = j.confinedEnvironment(ctx, folder, folder.Dir); err != nil {
 		return err

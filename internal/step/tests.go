@@ -180,7 +180,8 @@ func (j *job) judgeByTests(ctx context.Context, g flow.Gate) (*evidence.Summary,
 		return nil, cmp.Or(err, errNoTrees)
 	}
 	// What a person does to work that has failed is meant as part of it, but not what they do after it has passed.
-	if j.launch.Phase == engine.PhaseRegate && j.launch.Prior.Evidence.Len() > 0 && j.notes[noteLeft] != "" {
+	passed := j.launch.Phase == engine.PhaseRegate && j.launch.Prior.Evidence.Len() > 0
+	if (passed || j.recalled) && j.notes[noteLeft] != "" {
 		if err := j.excuseOthers(ctx, tree); err != nil {
 			return nil, err
 		}

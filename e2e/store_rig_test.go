@@ -23,7 +23,7 @@ import (
 // recordedAt is where testdata/stores/record.sh had its projects and its state folder.
 const recordedAt = "/tmp/project"
 
-// storedRun is a run of an earlier release, in a copy of its project and state folder.
+// storedRun is a run that an earlier rein stored, in a copy of its project and state folder.
 type storedRun struct {
 	*project
 	root  string // in place of recordedAt
@@ -47,10 +47,10 @@ func unpackRun(t *testing.T, fixture, name string) *storedRun {
 	return r
 }
 
-func (r *storedRun) must(err error) {
-	r.t.Helper()
+func (p *project) must(err error) {
+	p.t.Helper()
 	if err != nil {
-		r.t.Fatal(err)
+		p.t.Fatal(err)
 	}
 }
 
@@ -97,10 +97,10 @@ func (r *storedRun) inState(globs ...string) (paths []string) {
 
 func (r *storedRun) relocateWorktreeNote(path string) {
 	var note struct { // the fields that the recorded runs set
-		Branch, Base, Repository, Prefix string
+		Branch, Base, Repository, Prefix, Spare, Origin, Released string
 	}
 	r.must(gob.NewDecoder(strings.NewReader(testkit.Read(r.t, path))).Decode(&note))
-	note.Repository = r.moved(note.Repository)
+	note.Repository, note.Spare, note.Origin = r.moved(note.Repository), r.moved(note.Spare), r.moved(note.Origin)
 	var data bytes.Buffer
 	r.must(gob.NewEncoder(&data).Encode(note))
 	r.must(os.WriteFile(path, data.Bytes(), 0o600))

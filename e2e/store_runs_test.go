@@ -4,11 +4,15 @@ package e2e
 
 import (
 	"encoding/json"
+	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+
+	"rein/internal/sys/paths"
 )
 
 const fixedGreeting = `greet() { echo "${1:-hello}"; }`
@@ -27,7 +31,7 @@ var (
 	greeting = map[string]string{"greet.sh": fixedGreeting, "tests/bye_test.sh": `[ "$(greet bye)" = bye ]`}
 )
 
-// storedEndings has every run of testdata/stores/runs-1, by the name of its project.
+// storedEndings has every run that record.sh makes, by the name of its project.
 var storedEndings = map[string]ending{
 	"finished": {command: resuming, result: "Fixed.", files: greeting},
 	"over-budget": {
@@ -50,12 +54,34 @@ var storedEndings = map[string]ending{
 	},
 }
 
+// forEachFixture tries the runs of each version of the journal's schema that has a folder runs-VERSION.
+func forEachFixture(t *testing.T, name string, try func(t *testing.T, r *storedRun)) {
+	fixtures, _ := filepath.Glob(filepath.Join("testdata", "stores", "runs-*"))
+	for _, fixture := range fixtures {
+		t.Run(filepath.Base(fixture)+"/"+name, func(t *testing.T) {
+			t.Parallel()
+			try(t, unpackRun(t, filepath.Base(fixture), name))
+		})
+	}
+}
+
+func TestThePresentSchemaHasAFixture(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, nil)
+	p.rein(1, "show", "last") // which makes the journal
+	db := p.storeAfter("SELECT 1")
+	defer db.Close()
+	var version int
+	p.must(db.QueryRow("PRAGMA user_version").Scan(&version))
+	if !paths.Exists(filepath.Join("testdata", "stores", fmt.Sprint("runs-", version), "runs.tar.gz")) {
+		t.Errorf("version %d of the schema has no fixture; `make fixture SCHEMA=%[1]d` records one", version)
+	}
+}
+
 func TestStoredRunsShowAsTheyDidAndCarryOn(t *testing.T) {
 	t.Parallel()
 	for name, want := range storedEndings {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			r := unpackRun(t, "runs-1", name)
+		forEachFixture(t, name, func(t *testing.T, r *storedRun) {
 			r.wantShownAsBefore()
 			r.rein(0, "report", r.was.ID)
 			ended := r.rein(want.code, append(slices.Clone(want.command), r.was.ID)...)
@@ -72,6 +98,15 @@ func TestStoredRunsShowAsTheyDidAndCarryOn(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestAStoredRunIsUndoneAfterACleanUp(t *testing.T) {
+	t.Parallel()
+	forEachFixture(t, "approval", func(_ *testing.T, r *storedRun) {
+		r.rein(0, "clean", "--older-than", "36500d")
+		r.rein(0, "undo", r.was.ID)
+		r.wantFiles(map[string]string{"greet.sh": "greet() { echo hello; }\n"})
+	})
 }
 
 func (r *storedRun) wantShownAsBefore() {
@@ -122,10 +157,11 @@ func (r *storedRun) wantFiles(want map[string]string) {
 
 func TestAStoredRunGoesBackToTheFilesOfAnEarlierStep(t *testing.T) {
 	t.Parallel()
-	r := unpackRun(t, "runs-1", "ctrl-c")
-	r.rein(0, "resume", r.was.ID, "--from", "tester")
-	r.wantCalls([]string{"tester", "patcher", "reviewer"})
-	r.wantFiles(greeting)
+	forEachFixture(t, "ctrl-c", func(_ *testing.T, r *storedRun) {
+		r.rein(0, "resume", r.was.ID, "--from", "tester")
+		r.wantCalls([]string{"tester", "patcher", "reviewer"})
+		r.wantFiles(greeting)
+	})
 }
 
 func TestAStoredRunTakesUpThePresentLibraryFlow(t *testing.T) {

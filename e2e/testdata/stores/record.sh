@@ -1,7 +1,7 @@
 #!/bin/sh
 # Usage: sh record.sh REIN FOLDER
 #
-# Has a released rein stop runs in every way, and keeps in FOLDER all that it stored, the projects with their
+# Has rein stop runs in every way, and keeps in FOLDER all that it stored, the projects with their
 # repositories and worktrees, and what `show --json` said of each run. It needs GNU tar, and /tmp/project to be free.
 set -eu
 root=/tmp/project
@@ -10,14 +10,24 @@ trap 'rm -rf "$root"' EXIT
 cp "$1" "$root/bin/rein"
 out=$(mkdir -p "$2" && cd "$2" && pwd)
 printf '[user]\nname = Test\nemail = test@example.com\n' >"$root/home/.gitconfig"
-alone="env -i PATH=$root/bin:/usr/bin:/bin HOME=$root/home REIN_HOME=$root/state TZ=UTC"
+alone="env -i PATH=$root/bin:/usr/bin:/bin HOME=$root/home REIN_HOME=$root/state REIN_TRUST=1 TZ=UTC"
 
 # project NAME makes a repository, and takes the script for its run from stdin.
 project() {
   mkdir -p "$root/$1/tests" && cd "$root/$1"
   cat >"$root/$1.yaml"
   echo 'greet() { echo hello; }' >greet.sh
-  echo '. ./greet.sh; for t in tests/*_test.sh; do [ ! -e "$t" ] || . "./$t" || exit 1; done' >tests/run.sh
+  echo '[ "$(greet)" = hello ]' >tests/hello_test.sh
+  cat >tests/run.sh <<'.'
+. ./greet.sh
+n=0 code=0
+for t in tests/*_test.sh; do
+  n=$((n + 1))
+  if . "./$t"; then echo "ok $n - $t"; else echo "not ok $n - $t" && code=1; fi
+done
+echo "1..$n"
+exit $code
+.
   $alone sh -c 'git init -q --template= -b work && git add . && git commit -qm Begin'
   replies="--replies $root/$1.yaml"
 }
@@ -32,11 +42,16 @@ ends() {
   keep
 }
 
-# stopped SIGNAL ARGUMENTS ends rein while it waits for the one slow answer, which is quick from then on.
+# stopped SIGNAL STEP ARGUMENTS ends rein while it waits for that step's slow answer, which is quick from then on.
 stopped() {
-  signal=$1 && shift
-  $alone rein "$@" $replies </dev/null &
-  sleep 8
+  signal=$1 step=$2 && shift 2
+  : >"$root/progress"
+  $alone rein "$@" $replies </dev/null 2>>"$root/progress" &
+  until grep -qF "$step: started" "$root/progress"; do
+    kill -0 $! || { cat "$root/progress" && exit 1; }
+    sleep 0.2
+  done
+  sleep 3
   kill -"$signal" $!
   wait $! || true
   sed -i 's/, delay: 5m//' "$PWD.yaml"
@@ -67,13 +82,13 @@ project ctrl-c <<.
 tester: $test
 patcher: {$fix, delay: 5m}
 .
-stopped INT run fix-with-test --task "$task" --input "$suite"
+stopped INT patcher run fix-with-test --task "$task" --input "$suite"
 
 project killed <<.
 tester: $test
 patcher: {$fix, delay: 5m}
 .
-stopped KILL run fix-with-test --worktree --task "$task" --input "$suite"
+stopped KILL patcher run fix-with-test --worktree --task "$task" --input "$suite"
 
 project sent-back <<.
 tester: $test
@@ -95,14 +110,14 @@ project night-killed <<.
 "work[0]/review": {$approved}
 "work[1]/review": {$approved, delay: 5m}
 .
-stopped KILL run night-shift --input "$jobs" --input "$suite"
+stopped KILL 'work[1]/review' run night-shift --input "$jobs" --input "$suite"
 
 project review <<.
 finder: {say: "greet.sh:1 says the wrong word", $usage}
 checker: {say: {review: "- greet.sh:1 says the wrong word", worst: high}, delay: 5m}
 .
 echo 'greet() { echo goodbye; }' >greet.sh
-stopped INT run code-review --input fail_on=high
+stopped INT checker run code-review --input fail_on=high
 
 project approval <<.
 worker: {$fix}
@@ -148,6 +163,8 @@ reviewer: |
   Recommendation: accepted
   Route: none
 .
-stopped INT work start "$task"
+stopped INT executor work start "$task"
 
+# Private copies are made again if they are missing.
+rm -rf "$root/progress" "$root/state/workspaces"
 tar -C "$root" --exclude=./bin --sort=name --owner=0 --group=0 --numeric-owner -cf - . | gzip -9n >"$out/runs.tar.gz"

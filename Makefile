@@ -21,7 +21,7 @@ CONDA := micromamba create --quiet --yes --channel conda-forge --prefix
 
 export PATH := $(PATH):$(CURDIR)/.tools/temporal/bin:$(CURDIR)/.tools/lint/bin
 
-.PHONY: newest audit cross linter live bench torture fuzz dist try-release build quick test lint tools web web-fresh web-test web-bench
+.PHONY: newest audit cross linter live bench torture fixture fuzz dist try-release build quick test lint tools web web-fresh web-test web-bench
 
 build:
 	CGO_ENABLED=0 go build -o rein ./cmd/rein
@@ -92,10 +92,14 @@ newest:
 	CI=1 REIN_AGENTS=$(abspath $(NEWEST)) go test -count=1 -p 1 -timeout 1h $(TESTFLAGS) \
 		$(addprefix ./internal/provider/,acp claude codex gemini opencode)
 
-# REIN_SEED chooses other flows. The binary has the race detector, which needs a C compiler.
+# REIN_SEED chooses other flows. RACE=1 adds the race detector, which needs a C compiler and several times the CPU.
 torture:
-	REIN_RACE=1 REIN_KILLS=$(or $(KILLS),1000) go test -race -count=1 -timeout 2h -v ./e2e \
+	REIN_RACE=$(RACE) REIN_KILLS=$(or $(KILLS),$(REIN_KILLS),1000) go test $(if $(RACE),-race) -count=1 -timeout 2h -v ./e2e \
 		-run 'KillsAtRandom|Misbehaves|FullDisk|ReadOnlyState|SixteenRuns|LiveRun|SurvivesAStorm'
+
+# Records runs in the stored format of this checkout. SCHEMA is the journal's version.
+fixture: build
+	sh e2e/testdata/stores/record.sh rein e2e/testdata/stores/runs-$(or $(SCHEMA),3)
 
 # Flows against llama.cpp's server and a small model, on loopback. RUN chooses among the tests.
 live: $(LLAMA) $(LIVE_MODEL) $(AGENTS)

@@ -1,3 +1,5 @@
+//go:build unix
+
 package e2e
 
 import (
@@ -7,14 +9,19 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
+	gocmp "github.com/google/go-cmp/cmp"
+
 	"rein/internal/meter"
 	"rein/internal/provider/modeltest"
+	"rein/internal/testkit"
 )
 
 // setting reads a number from the environment, for `make torture`.
@@ -77,14 +84,16 @@ const innerFlow = `steps: [{run: 'echo "$REIN_STEP#1" >> "$LEDGER"; cksum'}, {ru
 // victim is one run of a flow, with a model server that keeps its own bill.
 type victim struct {
 	*project
-	model  *modeltest.Server
-	ledger string
+	model      *modeltest.Server
+	ledger     string
+	finishedAt map[string]int // how long the ledger was when each piece of work was first known to be done
+	tally      *tally
 }
 
 var workName = regexp.MustCompile(`(WORK|REVIEW) (\S+#\d+)\.`)
 
-func newVictim(t *testing.T, flow string) *victim {
-	v := &victim{ledger: filepath.Join(t.TempDir(), "ledger")}
+func newVictim(t *testing.T, files map[string]string, total *tally) *victim {
+	v := &victim{ledger: filepath.Join(t.TempDir(), "ledger"), finishedAt: map[string]int{}, tally: total}
 	var appending sync.Mutex
 	v.model = modeltest.Choose(t, func(r modeltest.Request) modeltest.Reply {
 		work := workName.FindStringSubmatch(r.Prompt())
@@ -101,7 +110,7 @@ func newVictim(t *testing.T, flow string) *victim {
 		}
 		return reply
 	})
-	v.project = newProject(t, map[string]string{"flows/f/flow.yaml": flow, "flows/inner/flow.yaml": innerFlow})
+	v.project = newProject(t, files)
 	v.with(v.model.Env(t), "LEDGER="+v.ledger, "REIN_PROVIDER=anthropic")
 	return v
 }
@@ -111,80 +120,129 @@ func (v *victim) worked() []string {
 	return strings.Fields(string(content))
 }
 
-// damage is what kills have done. All but the first must stay at zero.
-type damage struct {
-	kills, differing, repeated, capsPassed int
+// killer runs rein, and may kill it. It returns the stage in which it did.
+type killer func(args ...string) stage
+
+// byTheClock kills after a random time, which grows so that the run gets on.
+func (v *victim) byTheClock(random *rand.Rand, span time.Duration) killer {
+	patience := span / 3
+	return func(args ...string) stage {
+		process := v.start(args...)
+		time.Sleep(time.Duration(random.Int64N(int64(patience))))
+		process.kill()
+		patience += span / 16
+		return scheduling
+	}
 }
 
 // torment kills a run again and again until it has finished, raising its cap when that is used up.
-func (v *victim) torment(random *rand.Rand, span time.Duration, d *damage) (end report) {
-	finishedAt := map[string]int{} // how long the ledger was when each piece of work was first on record as done
+func (v *victim) torment(random *rand.Rand, kill killer, args ...string) (end report) {
 	maxCost := meter.Dollar / 100 * meter.Money(2+random.IntN(30))
-	for args, patience := []string{"run", "f"}, span/3; end.Status != "ok"; patience += span / 16 {
-		process := v.start(append(args, "--max-cost", maxCost.Decimal())...)
-		time.Sleep(time.Duration(random.Int64N(int64(patience))))
-		process.kill()
-		was := len(end.Passes)
-		if end = v.start("show", "last").wait(); end.ID == "" {
+	for end.Status != "ok" {
+		landed, was := kill(append(args, "--max-cost", maxCost.Decimal())...), len(end.Passes)
+		end = v.start("show", "last").wait()
+		// A kill by the clock may come before rein has taken the run up, or after it has ended.
+		if landed != scheduling || end.Status == "interrupted" && len(end.Passes) > was {
+			v.tally.hit(landed)
+		}
+		if end.ID == "" {
 			continue // it was killed before it had recorded anything
 		}
 		args = []string{"resume", end.ID}
-		if v.model.Bill().USD > maxCost || end.Spend.USD > maxCost {
-			d.capsPassed++
+		if bill := v.model.Bill().USD; bill > maxCost || end.Spend.USD > maxCost {
+			v.harm(capPassed, "under a cap of %s, the bill is %s and the record has %s", maxCost, bill, end.Spend.USD)
 		}
 		switch end.Status {
-		case "interrupted":
-			if len(end.Passes) > was { // else it was killed before it had taken the run up
-				d.kills++
-			}
 		case "over_budget":
 			maxCost += meter.Dollar / 20
-		case "ok":
+		case "ok", "interrupted":
 		default:
-			v.t.Fatalf("after a kill the run is %s: %s", end.Status, end.Message)
+			v.harm(resultDiffers, "the run is %s: %s", end.Status, end.Message)
+			v.t.FailNow()
 		}
-		v.noteFinished(finishedAt, end)
+		v.noteFinished(end)
 	}
 	for i, work := range v.worked() {
-		if at, finished := finishedAt[work]; finished && i >= at {
-			d.repeated++
+		if at, finished := v.finishedAt[work]; finished && i >= at {
+			v.harm(stepRepeated, "%s was done again: %v", work, v.worked())
 		}
 	}
 	return end
 }
 
-func (v *victim) noteFinished(finishedAt map[string]int, r report) {
-	length := len(v.worked())
+func (v *victim) noteFinished(r report) {
 	for _, p := range r.Passes {
-		work := fmt.Sprintf("%s#%d", p.Path, p.Round)
-		finished := p.Outcome == "ok" || p.Outcome == "redo" || p.Cause == "command failed"
-		if _, seen := finishedAt[work]; !seen && finished && p.Phase == "do" {
-			finishedAt[work] = length
+		if p.Phase == "do" && (p.Outcome == "ok" || p.Outcome == "redo" || p.Cause == "command failed") {
+			v.finished(fmt.Sprintf("%s#%d", p.Path, p.Round))
 		}
 	}
 }
 
+func (v *victim) finished(work string) {
+	if _, seen := v.finishedAt[work]; !seen {
+		v.finishedAt[work] = len(v.worked())
+	}
+}
+
+func (v *victim) harm(kind harm, format string, args ...any) {
+	v.t.Helper()
+	v.tally.suffer(kind)
+	v.t.Errorf("%s: "+format, append([]any{kind}, args...)...)
+}
+
+func (v *victim) wantSame(what string, want, got any) {
+	v.t.Helper()
+	if diff := gocmp.Diff(want, got); diff != "" {
+		v.harm(resultDiffers, "%s (-undisturbed +tormented):\n%s", what, diff)
+	}
+}
+
+// tortureEngine tries a flow of many kinds of step, which leave the files alone.
+func tortureEngine(t *testing.T, random *rand.Rand, total *tally) {
+	files := map[string]string{"flows/f/flow.yaml": randomFlow(random), "flows/inner/flow.yaml": innerFlow}
+	defer logOnFailure(t, files["flows/f/flow.yaml"])
+	began := time.Now()
+	want := newVictim(t, files, total).rein(0, "run", "f")
+	span, v := time.Since(began), newVictim(t, files, total)
+	v.wantSame("the result", want.Result, v.torment(random, v.byTheClock(random, span), "run", "f").Result)
+}
+
+func logOnFailure(t *testing.T, flow string) {
+	if t.Failed() {
+		t.Log(flow)
+	}
+}
+
+// REIN_KILLS says how many kills, of which three in ten go to the engine's flows. REIN_SEED chooses other flows,
+// and -run 'KillsAtRandom/files_7$' repeats one.
 func TestKillsAtRandomPointsChangeNothing(t *testing.T) {
 	t.Parallel()
-	seed, wanted := setting("REIN_SEED", 1), setting("REIN_KILLS", 30)
-	var total damage
-	flows := 0
-	for ; total.kills < wanted && !t.Failed(); flows++ {
-		t.Run(fmt.Sprint("flow ", flows), func(t *testing.T) {
-			random := rand.New(rand.NewPCG(uint64(seed), uint64(flows)))
-			flow, began := randomFlow(random), time.Now()
-			want := newVictim(t, flow).rein(0, "run", "f")
-			if got := newVictim(t, flow).torment(random, time.Since(began), &total); got.Result != want.Result {
-				total.differing++
-				t.Errorf("the result is\n%s\nand not\n%s", got.Result, want.Result)
-			}
-			if total != (damage{kills: total.kills}) {
-				t.Errorf("%+v, with\n%s", total, flow)
-			}
-		})
+	seed, wanted := setting("REIN_SEED", 1), setting("REIN_KILLS", 80)
+	total, gitea := &tally{kills: map[stage]int{}, harms: map[harm]int{}}, newSharedForge(t)
+	series := func(name string, enough func(flows int) bool, try func(t *testing.T, n int, random *rand.Rand)) {
+		var next atomic.Int64
+		var workers sync.WaitGroup
+		for range testkit.Size(runtime.GOMAXPROCS(0)+1, 1) {
+			workers.Go(func() {
+				for n := int(next.Add(1) - 1); n < 30+wanted && !enough(n); n = int(next.Add(1) - 1) {
+					t.Run(fmt.Sprint(name, " ", n), func(t *testing.T) {
+						total.begin()
+						try(t, n, rand.New(rand.NewPCG(uint64(seed), uint64(n))))
+					})
+				}
+			})
+		}
+		workers.Wait()
 	}
-	fmt.Printf("seed %d: %d kills over %d flows: %d results differ, %d finished steps repeated, %d caps passed\n",
-		seed, total.kills, flows, total.differing, total.repeated, total.capsPassed)
+	series("engine", func(int) bool { return total.landed(scheduling) >= wanted*3/10 },
+		func(t *testing.T, _ int, random *rand.Rand) { tortureEngine(t, random, total) })
+	series("files", func(n int) bool { return total.landed(stages...) >= wanted && (total.missed() == nil || n > 30) },
+		func(t *testing.T, n int, random *rand.Rand) { tortureFiles(t, n, random, total, gitea) })
+
+	fmt.Printf("seed %d: %s", seed, total)
+	if missed := total.missed(); missed != nil {
+		t.Errorf("no kill landed in %q", missed)
+	}
 }
 
 func TestAProviderThatMisbehavesIsRetriedAndCharged(t *testing.T) {

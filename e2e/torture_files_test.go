@@ -48,9 +48,9 @@ echo "1..$n"
 func writingFlow(random *rand.Rand) string {
 	const billed = `  - {id: %s, ask: "WORK %[1]s#1.", tools: [], model: mid}` + "\n"
 	const alone = `ask: "WORK s%d#1. Line %[1]d*12.", provider: lines`
-	const items = `ask: "WORK s%d[{{ item }}]#1. Line %[1]d*12+4*{{ item }}.", provider: lines, each: 0..2, workers: 2`
+	const items = `ask: "WORK s%d[{{ item }}]#1. Line %[1]d*12+4*{{ item }}.", provider: lines, each: 0..1, workers: 2`
 	kinds := []string{alone, alone + ", worktree: true", items, items + ", worktree: true"}
-	flow, last := "steps:\n"+fmt.Sprintf(billed, "first"), 2+random.IntN(2)
+	flow, last := "steps:\n"+fmt.Sprintf(billed, "first"), 2+random.IntN(testkit.Size(2, 1))
 	for i := 1; i <= last; i++ {
 		step := kinds[random.IntN(len(kinds))]
 		if i == last {

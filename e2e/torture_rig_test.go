@@ -33,7 +33,7 @@ type stalker struct {
 }
 
 // weights favour the signs of short stages. Every other has a weight of 1.
-var weights = map[string]int{"cat-file": 2, "agent": 5, "forge": 6, "suite": 20}
+var weights = map[string]int{"cat-file": 2, "agent": 5, "pull": 12, "suite": 20}
 
 // announcingGit stands before git on PATH. rein writes files as it reads them from cat-file.
 const announcingGit = `#!/bin/sh
@@ -192,7 +192,11 @@ func newSharedForge(t *testing.T) *sharedForge {
 		_, rest, _ := strings.Cut(r.URL.Path, "/owner/")
 		name, _, _ := strings.Cut(rest, "/")
 		if s, found := f.stalkers.Load(strings.TrimSuffix(name, ".git")); found {
-			s.(*stalker).notice("forge") // The forge has done it, and rein has yet to hear so.
+			sign := "forge"
+			if strings.HasSuffix(r.URL.Path, "/git-receive-pack") || strings.Contains(r.URL.Path, "/pulls") {
+				sign = "pull"
+			}
+			s.(*stalker).notice(sign) // The forge has done it, and rein has yet to hear so.
 		}
 	})
 	return f

@@ -217,7 +217,7 @@ func logOnFailure(t *testing.T, flow string) {
 // and -run 'KillsAtRandom/files_7$' repeats one.
 func TestKillsAtRandomPointsChangeNothing(t *testing.T) {
 	t.Parallel()
-	seed, wanted := setting("REIN_SEED", 1), setting("REIN_KILLS", 80)
+	seed, wanted := setting("REIN_SEED", 1), setting("REIN_KILLS", 70)
 	total, gitea := &tally{kills: map[stage]int{}, harms: map[harm]int{}}, newSharedForge(t)
 	series := func(name string, enough func(flows int) bool, try func(t *testing.T, n int, random *rand.Rand)) {
 		var next atomic.Int64

@@ -84,7 +84,7 @@ func writingProject(t *testing.T, flow string, large bool) map[string]string {
 
 // tortureFiles tries a flow of agents that write, while a person edits the checkout. By turns the run works in the
 // checkout and is then undone, works on a branch, or opens a pull request.
-func tortureFiles(t *testing.T, n int, random *rand.Rand, total *tally, gitea *sharedForge) {
+func tortureFiles(t *testing.T, n int, random *rand.Rand, total *tally, gitea *watchedForge) {
 	flow, large := writingFlow(random), n%4 == 0
 	defer logOnFailure(t, flow)
 	if large {
@@ -170,7 +170,7 @@ func (v *victim) filesLessThePersons() map[string]string {
 }
 
 // proposed describes a pull request by what no run's id is part of.
-func (f *sharedForge) proposed(v *victim, number int) string {
+func (f *watchedForge) proposed(v *victim, number int) string {
 	pull, err := f.Site(v.dir, f.owner).PullRequest(v.t.Context(), number)
 	v.must(err)
 	return fmt.Sprintf("%s, draft: %t, tree %s", pull.State, pull.Draft, v.git("rev-parse", pull.Head+"^{tree}"))

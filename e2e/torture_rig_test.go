@@ -177,15 +177,15 @@ func (s *stalker) wantEdits(when string) {
 	s.person.saved = kept
 }
 
-// sharedForge is the one Gitea of all the flows, which tells each one's stalker of the requests for its repository.
-type sharedForge struct {
+// watchedForge is the one Gitea of all the flows, which tells each one's stalker of the requests for its repository.
+type watchedForge struct {
 	*forgetest.Server
 	owner    forgetest.User
 	stalkers sync.Map // by the repository's name
 }
 
-func newSharedForge(t *testing.T) *sharedForge {
-	f := &sharedForge{Server: forgetest.Gitea(t)}
+func newWatchedForge(t *testing.T) *watchedForge {
+	f := &watchedForge{Server: forgetest.Gitea(t)}
 	f.owner = f.User("owner")
 	f.Intercept(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
 		next.ServeHTTP(w, r)

@@ -218,7 +218,7 @@ func logOnFailure(t *testing.T, flow string) {
 func TestKillsAtRandomPointsChangeNothing(t *testing.T) {
 	t.Parallel()
 	seed, wanted := setting("REIN_SEED", 1), setting("REIN_KILLS", 70)
-	total, gitea := &tally{kills: map[stage]int{}, harms: map[harm]int{}}, newSharedForge(t)
+	total, gitea := &tally{kills: map[stage]int{}, harms: map[harm]int{}}, newWatchedForge(t)
 	series := func(name string, enough func(flows int) bool, try func(t *testing.T, n int, random *rand.Rand)) {
 		var next atomic.Int64
 		var workers sync.WaitGroup

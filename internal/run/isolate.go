@@ -3,7 +3,9 @@ package run
 import (
 	"context"
 	"errors"
+	"os"
 	"path/filepath"
+	"slices"
 
 	"rein/internal/git/private"
 	"rein/internal/git/provision"
@@ -12,6 +14,8 @@ import (
 	"rein/internal/step"
 	"rein/internal/step/confine"
 	"rein/internal/suite"
+	"rein/internal/sys/environ"
+	"rein/internal/sys/sandbox"
 )
 
 // guardOf holds agents in a folder to the settings.
@@ -27,6 +31,7 @@ func (l Options) guard(ctx context.Context, r *step.Runner, config *settings.Set
 	g := guardOf(r.Home, r.Trees, config, passEnv)
 	if len(l.Hidden) > 0 {
 		g.Hidden, g.Env = l.Hidden, provision.Environ(ctx, g.Env, l.StandsFor, l.Workdir)
+		g.Env = l.withOwnCaches(ctx, g.Env, r.Trees)
 		for _, agent := range agents {
 			if filepath.IsAbs(agent.Program) {
 				g.Programs = append(g.Programs, agent.Program)
@@ -34,6 +39,19 @@ func (l Options) guard(ctx context.Context, r *step.Runner, config *settings.Set
 		}
 	}
 	r.Guard, r.Env = g, g.Env
+}
+
+// withOwnCaches puts a new cache beside the project in the place of each that is Hidden, since compilers cannot do without one.
+func (l Options) withOwnCaches(ctx context.Context, env []string, project *repo.Folder) []string {
+	whole, _ := project.Whole(ctx)
+	for variable, cache := range sandbox.CompilerCaches(env) {
+		if slices.Contains(l.Hidden, cache) {
+			own := filepath.Join(provision.SideFolder(whole.Dir), variable)
+			_ = os.MkdirAll(own, 0o700) // A sandbox opens only what exists. If this fails, the compiler says so.
+			env = append(environ.Without(env, variable), variable+"="+own)
+		}
+	}
+	return env
 }
 
 // Isolate gives run a private copy of dir, with the environment and the sandbox of an agent's code.

@@ -253,3 +253,18 @@ func TestWithNoHistoryTheCasesAreTheFlowsOwn(t *testing.T) {
 	r.plan(compare.Request{Replies: []string{"a.yaml", "b.yaml"}})
 	r.drive(0, "finished 1/1 0/1")
 }
+
+func TestEachTrialCompilesInACacheOfItsOwn(t *testing.T) {
+	t.Parallel()
+	if !sandbox.Available() {
+		testkit.Skip(t, "this system has no sandbox")
+	}
+	shared := testkit.Folder(t, map[string]string{"compiled": "the fix"})
+	p := historytest.New(t, fix, nil, "GOCACHE="+shared)
+	r := &rig{p, compare.Service{Runs: p.Service}, t}
+	r.providers(map[string]string{
+		"builds": `! cat ` + shared + `/compiled && ! cat "$GOCACHE/compiled" && echo mine >"$GOCACHE/compiled" && { ` + fixAdd + fixMul + ` }`,
+	})
+	r.plan(compare.Request{Providers: []string{"builds"}, FromHistory: 2})
+	r.drive(0, "finished 2/2")
+}

@@ -5,7 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
+	"slices"
 
 	"rein/internal/eval"
 	"rein/internal/git/repo"
@@ -13,6 +15,7 @@ import (
 	"rein/internal/run/record"
 	"rein/internal/suite"
 	"rein/internal/suite/evidence"
+	"rein/internal/sys/sandbox"
 )
 
 // Given is what every run of a case gets besides its task.
@@ -37,7 +40,10 @@ func (c *commitCase) Name() string { return c.commit.Name }
 
 func (c *commitCase) SetUp(ctx context.Context, dir string) (run.Start, error) {
 	p, err := c.from.ready(ctx, c.commit.Parent, dir)
-	return run.Start{Task: &c.commit.Task, Inputs: c.given.Inputs, Choices: run.Choices{Scratch: p.workdir, Hidden: p.hidden}}, err
+	// The user's own builds, and the judging of each trial, leave the compiled fix and tests in these.
+	compiled := sandbox.CompilerCaches(c.from.config.EnvWith(c.from.config.PassEnv))
+	hidden := append(p.hidden, slices.Sorted(maps.Values(compiled))...)
+	return run.Start{Task: &c.commit.Task, Inputs: c.given.Inputs, Choices: run.Choices{Scratch: p.workdir, Hidden: hidden}}, err
 }
 
 func (c *commitCase) Answer(waiting record.Waiting, turn int) (run.Decision, bool) {

@@ -34,6 +34,18 @@ func buildCaches(env []string, system string) []string {
 	return folders
 }
 
+// CompilerCaches gives those of the build caches that keep what was made of a project's own code, each by the variable that moves it.
+func CompilerCaches(env []string) map[string]string {
+	variables := map[string]string{"go": "GOCACHE", "golangci-lint": "GOLANGCI_LINT_CACHE", "ccache": "CCACHE_DIR"}
+	folders := map[string]string{}
+	for _, cache := range (places{env: env}).caches(runtime.GOOS) {
+		if variable := variables[cache.tools]; variable != "" && filepath.IsAbs(cache.folders[0]) {
+			folders[variable] = cache.folders[0]
+		}
+	}
+	return folders
+}
+
 // CacheVariables lists the variables that say where the build caches are, and so which folders a sandbox opens.
 func CacheVariables() (names []string) {
 	places{asked: func(name string) { names = append(names, name) }}.caches(runtime.GOOS)

@@ -33,7 +33,6 @@ type commitCase struct {
 	from   *Repository
 	commit Commit
 	given  Given
-	fair   bool // the commit has been seen to pass its own tests, as things now are
 }
 
 func (c *commitCase) Name() string { return c.commit.Name }
@@ -89,16 +88,13 @@ func (c *commitCase) grade(ctx context.Context, b bench, in evidence.Setting, wo
 	return differences, err
 }
 
-// checkFair makes sure that a failure is the work's. Tools or dependencies may have changed since the case was found.
+// checkFair makes sure that a failure is the work's. A tool or a service that the tests need can go at any time.
 func (c *commitCase) checkFair(ctx context.Context, b bench) error {
-	if c.fair {
-		return nil
-	}
 	differences, err := c.grade(ctx, b, b.setting, b.solution)
-	if c.fair = err == nil && len(differences) == 0; c.fair || err != nil {
+	if err := cmp.Or(err, ctx.Err()); err != nil || len(differences) == 0 {
 		return err
 	}
-	os.Remove(c.from.cacheFile(c.commit))
+	os.Remove(c.from.cacheFile(c.commit)) // The next search tests it again.
 	return fmt.Errorf("commit %s no longer passes its own tests here, so they can judge nothing: %s: %s",
 		c.commit.Name, differences[0].What, differences[0].Got)
 }

@@ -89,11 +89,18 @@ func (r *Repository) Find(ctx context.Context, n int, testing func(Commit)) (_ *
 		found.note("The search stopped after %d commits in a row whose tests do not work here. `test`, `setup` and `copy` in rein.yaml say how they run.", broken)
 	case found.Looked == mostCommits:
 		found.note("The search stopped at its limit of %d commits.", mostCommits)
+	case r.isShallow(ctx):
+		found.note("This clone is shallow, and ends short of %s. `git fetch --unshallow` gets the rest of its history.", diag.Counted(n, "case"))
 	default:
 		found.note("The history ends short of %s.", diag.Counted(n, "case"))
 	}
 	r.readIssues(ctx, found)
 	return found, ctx.Err()
+}
+
+func (r *Repository) isShallow(ctx context.Context) bool {
+	answer, _ := r.top.Git().Line(ctx, "rev-parse", "--is-shallow-repository") // It only chooses the words of a note.
+	return answer == "true"
 }
 
 func (s *Search) note(format string, args ...any) {

@@ -42,12 +42,19 @@ func (r *Repository) laterHistory(ctx context.Context) ([]string, error) {
 		}
 		for line := range strings.SplitSeq(listed, "\n") {
 			if _, place, found := strings.Cut(line, source.before); found && place != "" {
-				folders = append(folders, paths.From(r.top.Dir, strings.TrimPrefix(place, "file://")))
+				folders = append(folders, repositoryAt(paths.From(r.top.Dir, strings.TrimPrefix(place, "file://")))...)
 			}
 		}
 	}
 	slices.Sort(folders)
 	return slices.DeleteFunc(slices.Compact(folders), func(folder string) bool { return !paths.IsFolder(folder) }), nil
+}
+
+// repositoryAt lists the folders that a path may stand for. Git takes NAME for NAME.git, and a path into a
+// checkout's git folder leaves out the files beside that.
+func repositoryAt(path string) []string {
+	checkout, _, _ := strings.Cut(filepath.ToSlash(path)+"/", "/.git/")
+	return []string{filepath.Clean(checkout), filepath.Clean(path) + ".git"}
 }
 
 // packages are those that a project itself provides, of which a later release may be installed.

@@ -124,9 +124,12 @@ func TestACaseThatItsOwnCommitFailsJudgesNothing(t *testing.T) {
 	tool := testkit.Folder(t, map[string]string{"tool": ""})
 	historytest.Commit(p, "Use a tool", map[string]string{"use.sh": "cat " + tool + "/tool", "tests/use.sh": "sh use.sh"})
 	r, found, _ := find(t, p.Service, "", 1)
-	os.RemoveAll(tool)
 	c := r.Case(found.Cases[0], history.Given{})
 	start, _ := c.SetUp(t.Context(), t.TempDir())
+	if differences, err := c.Judge(t.Context(), start.Scratch, nil); err != nil || len(differences) != 1 {
+		t.Errorf("while the tool is there: %v, %v", differences, err)
+	}
+	os.RemoveAll(tool)
 	if differences, err := c.Judge(t.Context(), start.Scratch, nil); err == nil || !strings.Contains(err.Error(), "no longer passes its own tests") {
 		t.Errorf("got %v, %v", differences, err)
 	}
@@ -146,6 +149,7 @@ func TestTheProjectHasDependenciesAndNothingOfTheFix(t *testing.T) {
 	})
 	other := filepath.Join(testkit.Folder(t, nil), "other")
 	p.Sh(fmt.Sprintf("git worktree add -q %s; git clone -q --bare . %[1]s.git; git remote add origin %[1]s.git", other))
+	p.Sh(fmt.Sprintf("git clone -q . %s2; git remote add a %[1]s2/.git; git clone -q --bare . %[1]s3.git; git remote add b %[1]s3", other))
 	r, found, _ := find(t, p.Service, "", 1)
 	start, err := r.Case(found.Cases[0], history.Given{}).SetUp(t.Context(), t.TempDir())
 	if err != nil {
@@ -157,7 +161,7 @@ func TestTheProjectHasDependenciesAndNothingOfTheFix(t *testing.T) {
 	if want := "1\ntoolecho 0\ntoolold"; got != want {
 		t.Errorf("got %q, not %q", got, want)
 	}
-	for _, folder := range []string{p.StartDir, other, other + ".git", filepath.Join(cache, "example.com/calc@v1.0.0")} {
+	for _, folder := range []string{p.StartDir, other, other + ".git", other + "2", other + "3.git", filepath.Join(cache, "example.com/calc@v1.0.0")} {
 		if !slices.Contains(start.Hidden, folder) {
 			t.Errorf("%s is not among %q", folder, start.Hidden)
 		}
@@ -190,5 +194,28 @@ func TestTheTaskIsTheIssueThatACommitNames(t *testing.T) {
 	_, found, _ := find(t, p.Service, "", 1)
 	if got := found.Cases[0].Task; got != "2 times 3 is 0\n\nIt should be 6." {
 		t.Errorf("the task is %q: %q", got, found.Notes)
+	}
+}
+
+func TestACommitIsTestedAgainWhileItsTestsFailOnBothSides(t *testing.T) {
+	t.Parallel()
+	tools := testkit.Folder(t, nil)
+	p := historytest.New(t, flow, map[string]string{"tests/use.sh": "cat " + tools + "/tool"})
+	historytest.Commit(p, "Use a tool", map[string]string{"use.sh": "true", "tests/use.sh": "cat " + tools + "/tool use.sh"})
+	if _, found, _ := find(t, p.Service, "", 1); !strings.HasPrefix(found.Dropped[0].Detail, "tests/use.sh") {
+		t.Errorf("without the tool: %+v", found.Dropped)
+	}
+	testkit.Write(t, tools, map[string]string{"tool": ""})
+	if _, found, _ := find(t, p.Service, "", 1); found.Cases[0].Task != "Use a tool" {
+		t.Errorf("with the tool: %+v", found.Dropped)
+	}
+}
+
+func TestAShallowCloneSaysHowToGetItsHistory(t *testing.T) {
+	t.Parallel()
+	p := historytest.New(t, flow, nil)
+	p.Sh("git clone -q --depth 1 file://$PWD shallow")
+	if _, found, _ := find(t, p.Service, "shallow", 1); !strings.Contains(found.Notes[0], "git fetch --unshallow") {
+		t.Errorf("the notes are %q", found.Notes)
 	}
 }

@@ -3,6 +3,7 @@ package evidence
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
@@ -88,8 +89,9 @@ func (t *trial) setExam(ctx context.Context) (*Exam, error) {
 	passing := filter(green.with(suite.Passed), func(test suite.Test) bool { return test.Runner != exitCode })
 	exam.Fixed = filter(passing, red.lacks(green))
 	if len(exam.Fixed) == 0 {
-		if slices.ContainsFunc(green.failures(), func(test suite.Test) bool { return !before.statusOf(test).IsFailure() }) {
-			return nil, ErrStillFails
+		// Even one that failed before may be what the change fixes, once what it needs is installed.
+		if failing := green.failures(); len(failing) > 0 {
+			return nil, fmt.Errorf("%w\n%s\n%s", ErrStillFails, failing[0].Name, failing[0].Output)
 		}
 		return nil, ErrNoFailure
 	}

@@ -121,10 +121,11 @@ func (c *CLI) compare(cmd *cobra.Command, o compareOptions) (err error) {
 	if err != nil {
 		return err
 	}
+	source := c.app.Runs.Finder().Source
 	if o.dryRun {
-		return c.print(draft, func() { c.out.Draft(draft) })
+		return c.print(draft, func() { c.out.Draft(draft, source) })
 	}
-	c.log.Draft(draft)
+	c.log.Draft(draft, source)
 	id, err := c.app.Compare.Begin(draft)
 	if err != nil {
 		return err

@@ -24,6 +24,8 @@ type subject struct {
 	runs    *run.Service
 	choices run.Choices
 	cases   []*caseFile
+
+	rivalsFiles flow.Edits // the OwnFiles of other flows that are tried on these cases
 }
 
 // caseFile is the Case that a file gives. It keeps no state, so any number of trials can share it.
@@ -176,7 +178,8 @@ func (c *caseFile) expectsGateToFail(path string) bool {
 }
 
 // LiveCases lists those of a flow's cases that can be tried on real agents. Mistakes in them are a *run.Invalid.
-func (s *Service) LiveCases(flowName string) (live []Case, err error) {
+// rivalsFiles are the OwnFiles of the other flows that will be tried on them.
+func (s *Service) LiveCases(flowName string, rivalsFiles flow.Edits) (live []Case, err error) {
 	subject, problems, err := s.load(flowName, run.Choices{Provider: "fake", Named: flowName})
 	if err == nil {
 		err = s.invalid(problems, subject)
@@ -184,6 +187,7 @@ func (s *Service) LiveCases(flowName string) (live []Case, err error) {
 	if err != nil {
 		return nil, err
 	}
+	subject.rivalsFiles = rivalsFiles
 	for _, c := range subject.cases {
 		if c.canBeLive() {
 			live = append(live, c)

@@ -1,6 +1,7 @@
 package eval
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -130,8 +131,9 @@ func (c *caseFile) fill(ctx context.Context, dir string) error {
 	if err := edit("edits", c.Edits); err != nil {
 		return err
 	}
-	if err := c.of.copyOwnFiles(ctx, dir); err != nil {
-		return fmt.Errorf("copying the flow's own files: %w", err)
+	own, err := OwnFiles(c.of.Prepared)
+	if err := cmp.Or(err, fake.Edit(ctx, dir, c.of.rivalsFiles), fake.Edit(ctx, dir, own)); err != nil {
+		return err
 	}
 	// The gates of agentweft's flows compare a project with its last commit.
 	needsGit := c.Weft != nil || c.Worktree || c.of.Model.Worktree || c.of.Model.AnyStep(func(s *flow.Step) bool { return s.Worktree })
@@ -159,27 +161,20 @@ func (c *caseFile) commit(ctx context.Context, dir string, commit cases.Commit) 
 	return runAll(ctx, g, commands...)
 }
 
-// ownFolder is the way from the work folder to the flow's, if that lies inside it.
-func (s *subject) ownFolder() (name string, inside bool) {
-	name, inside = paths.Inside(s.StandsFor, s.Flow)
-	return filepath.ToSlash(name), inside && name != "." && paths.IsFolder(s.Flow)
-}
-
-// copyOwnFiles gives a scratch project the flow's folder as it is now, if the flow names it, as it does to run a
-// script of its own. An edit to that script is then tested too.
-func (s *subject) copyOwnFiles(ctx context.Context, dir string) error {
-	name, inside := s.ownFolder()
-	if !inside || !mentions(s.Model, name+"/") {
-		return nil
+// OwnFiles is a flow's folder as it is now, if that lies in the work folder and the flow names it, as it does to run a
+// script of its own. A scratch project needs them, and an edit to that script is then tested too.
+func OwnFiles(p *run.Prepared) (files flow.Edits, err error) {
+	name, inside := paths.Inside(cmp.Or(p.StandsFor, p.Workdir), p.Flow)
+	if name = filepath.ToSlash(name); !inside || name == "." || !paths.IsFolder(p.Flow) || !mentions(p.Model, name+"/") {
+		return files, nil
 	}
-	root, err := os.OpenRoot(s.Flow)
+	root, err := os.OpenRoot(p.Flow)
+	if err == nil {
+		defer root.Close()
+		files, err = cases.ReadFolder(root.FS(), ".", name, casesFolder)
+	}
 	if err != nil {
-		return err
+		return files, fmt.Errorf("reading the flow's own files: %w", err)
 	}
-	defer root.Close()
-	files, err := cases.ReadFolder(root.FS(), ".", name, casesFolder)
-	if err != nil {
-		return err
-	}
-	return fake.Edit(ctx, dir, files)
+	return files, nil
 }

@@ -23,6 +23,8 @@ type Service struct {
 // Case is something that a flow can be tried on: a case file, or a commit from the repository's history.
 type Case interface {
 	Name() string
+	// Digest changes when the case does, or what it starts from.
+	Digest(ctx context.Context) (string, error)
 	// SetUp makes the project in dir, which is an empty folder, and gives the task and inputs. It may also give what
 	// is Hidden, and as Scratch a folder in dir to work in.
 	SetUp(ctx context.Context, dir string) (run.Start, error)

@@ -27,6 +27,8 @@ func (shipping) Answer(record.Waiting, int) (run.Decision, bool) {
 	return run.Decision{Approve: true}, true
 }
 
+func (shipping) Digest(context.Context) (string, error) { return "", nil }
+
 func (shipping) Judge(_ context.Context, dir string, _ *run.Outcome) ([]eval.Difference, error) {
 	if !paths.Exists(filepath.Join(dir, "shipped")) {
 		return []eval.Difference{{What: "file shipped", Want: "a file", Got: "none"}}, nil

@@ -46,7 +46,8 @@ func (p *Printer) Search(s history.Search) {
 }
 
 // Draft prints a comparison's plan, and the most that it can cost.
-func (p *Printer) Draft(d *compare.Draft) {
+func (p *Printer) Draft(d *compare.Draft, source func(file string) string) {
+	p.Problems(d.Warnings, source)
 	if d.History != nil {
 		p.Search(*d.History)
 		p.Line("")

@@ -21,6 +21,7 @@ import (
 	"rein/internal/sys/paths"
 	"rein/internal/sys/sandbox"
 	"rein/internal/testkit"
+	"rein/internal/text/diag"
 )
 
 const fix = `steps:
@@ -267,4 +268,80 @@ func TestEachTrialCompilesInACacheOfItsOwn(t *testing.T) {
 	})
 	r.plan(compare.Request{Providers: []string{"builds"}, FromHistory: 2})
 	r.drive(0, "finished 2/2")
+}
+
+func TestNoTableMixesTwoVersionsOfAFlowOrACase(t *testing.T) {
+	t.Parallel()
+	const caseFile, adds = "flows/f/cases/adds.yaml", "task: Fix add\nfrom: checkout\nexpect: {status: ok}\n"
+	for name, c := range map[string]struct {
+		file, text string
+		resumed    bool // the edit comes before a resume, and not between two trials
+		want       string
+	}{
+		"a prompt":        {"flows/f/fix.md", "Please {{ task }}", false, "the flow or the models of b have changed"},
+		"a script":        {"flows/f/check.sh", "false", false, "the flow or the models of b have changed"},
+		"the checkout":    {"add.sh", "echo 3", false, "the case adds, or what it starts from, has changed"},
+		"a case":          {caseFile, strings.Replace(adds, "Fix add", "Use a plus", 1), true, "the case adds, or what it starts from, has changed"},
+		"a case's layout": {caseFile, "# It adds.\n" + adds, true, ""},
+		"a new file":      {"log.txt", "1/2", false, ""},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			p := runtest.New(t, "steps: [{id: fix, prompt: fix.md, tools: [edit]}, {run: sh flows/f/check.sh}]", map[string]string{
+				"flows/f/fix.md": "{{ task }}", "flows/f/check.sh": "true", "add.sh": "echo 0", "a.yaml": right, "b.yaml": right,
+			}).InGit()
+			p.Write(map[string]string{caseFile: adds})
+			r, edit := &rig{p, compare.Service{Runs: p.Service}, t}, map[string]string{c.file: c.text}
+			id := r.plan(compare.Request{Replies: []string{"a.yaml", "b.yaml"}})
+			if c.resumed {
+				r.Write(edit)
+			}
+			_, err := r.Service.Drive(t.Context(), id, 0, func(p compare.Progress) {
+				if p.Verdict != "" {
+					r.Write(edit)
+				}
+			})
+			if (err == nil) != (c.want == "") || !strings.Contains(fmt.Sprint(err), c.want) {
+				t.Errorf("got %v, not %q", err, c.want)
+			}
+		})
+	}
+}
+
+func TestEveryFlowHasItsOwnScripts(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, fix, map[string]string{"a.yaml": right, "flows/f/cases/adds.yaml": "task: Fix add\nexpect: {status: ok}\n"})
+	steps := strings.TrimPrefix(fix, "steps:\n")
+	r.Write(map[string]string{
+		"flows/g/flow.yaml": "steps:\n  - {run: sh flows/g/first.sh}\n" + steps, "flows/g/first.sh": "true",
+		"flows/broken/flow.yaml": "steps:\n  - {id: first, run: exit 7}\n" + steps,
+	})
+	for _, fromHistory := range []int{0, 1} {
+		r.plan(compare.Request{Whole: []compare.Entry{{Replies: "a.yaml"}, {Flow: "g", Replies: "a.yaml"}, {Flow: "broken", Replies: "a.yaml"}}, FromHistory: fromHistory})
+		if why := r.drive(0, "finished 1/1 1/1 0/1").Trials[2].Why; !strings.Contains(why, "its run stopped: ") {
+			t.Errorf("the broken flow failed since %s", why)
+		}
+	}
+}
+
+func TestThePlanObjectsToModelsThatAreNotWhatWasMeant(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, fix, map[string]string{"a.yaml": right, "flows/f/cases/adds.yaml": "task: Fix add\nexpect: {status: ok}\n"})
+	r.providers(map[string]string{"script": ""})
+	for want, q := range map[string]compare.Request{
+		"low and high are the same flow on the same models": {Providers: []string{"script"}, Models: []string{"low", "high"}},
+		"low and mid are the same flow on the same models":  {Replies: []string{"a.yaml"}, Models: []string{"low", "mid"}, ModelFor: []string{"fix=high"}},
+		`"hihg" is not a tier`:                              {Replies: []string{"a.yaml"}, Models: []string{"low", "hihg"}},
+		"2 trials":                                          {Whole: []compare.Entry{{Provider: "script"}, {Provider: "script", Name: "again"}}},
+	} {
+		q.Flows, q.Rounds = []string{"f"}, 1
+		draft, err := r.Draft(t.Context(), q, nil)
+		got := fmt.Sprint(err)
+		if err == nil {
+			got = fmt.Sprint(draft.Trials, " trials ", []diag.Problem(draft.Warnings))
+		}
+		if !strings.Contains(got, want) {
+			t.Errorf("got %s, not %s", got, want)
+		}
+	}
 }

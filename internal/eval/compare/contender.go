@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"rein/internal/eval"
 	"rein/internal/flow"
 	"rein/internal/meter"
 	"rein/internal/run"
@@ -33,7 +34,7 @@ type Contender struct {
 	Answerers []string    `json:"answerers"` // each provider that it calls, with the model
 	MaxCost   meter.Money `json:"max_cost"`  // of one trial
 	Fake      bool        `json:"fake"`      // no model is called, and the cost is pretended
-	Digest    string      `json:"digest"`    // of the flow and its answerers, which must not change between trials
+	Digest    string      `json:"digest"`    // of the flow, its own files and who answers each step, which must not change between trials
 }
 
 // entries lists the product of the flows, providers and models, and then the whole contenders.
@@ -90,7 +91,28 @@ func name(entries []Entry) error {
 		}
 		entries[i].Name = cmp.Or(e.Name, strings.Join(own, " "), e.Flow)
 		if slices.ContainsFunc(entries[:i], func(other Entry) bool { return other.Name == entries[i].Name }) {
-			return fmt.Errorf("two contenders are called %q; leave one out, or give each a --name inside --contender", entries[i].Name)
+			if e.Name == "" {
+				return sameWork(strings.Join(strings.Fields(strings.Join(words(e), " ")), " ") + " is entered twice")
+			}
+			return fmt.Errorf("two contenders are called %q; give each a --name of its own", e.Name)
+		}
+	}
+	return nil
+}
+
+func sameWork(how string) error {
+	return fmt.Errorf("%s; leave one out or, to see how much chance alone does, give it a --name inside --contender", how)
+}
+
+// checkDiffers refuses a contender that would do just what an earlier one does, as when its provider takes no model.
+// One that was given a name is meant.
+func (q Request) checkDiffers(c Contender, earlier []Contender) error {
+	isNamed := func(c Contender) bool {
+		return slices.ContainsFunc(q.Whole, func(e Entry) bool { return e.Name == c.Name })
+	}
+	for _, other := range earlier {
+		if other.Digest == c.Digest && other.Provider == c.Provider && other.Replies == c.Replies && !isNamed(c) && !isNamed(other) {
+			return sameWork(fmt.Sprintf("%s and %s are the same flow on the same models (%s)", other.Name, c.Name, strings.Join(c.Answerers, ", ")))
 		}
 	}
 	return nil
@@ -101,32 +123,43 @@ type entrant struct {
 	Contender
 	choices  run.Choices
 	prepared *run.Prepared
+	files    flow.Edits // the flow's own
 }
 
 // enter checks that an entry can run. maxCost is the cap of one trial, or zero for the flow's own.
 func enter(ctx context.Context, runs *run.Service, e Entry, workdir string, maxCost meter.Money) (n entrant, err error) {
-	n.choices = run.Choices{Workdir: workdir, Provider: e.Provider, Replies: e.Replies, ModelFor: e.ModelFor, Named: e.Flow}
-	prepare := func() (err error) {
-		n.prepared, err = runs.PrepareStart(&run.Start{Flow: e.Flow, Choices: n.choices})
-		return err
-	}
-	if err = prepare(); err == nil && e.Model != "" {
+	n.Entry, n.choices = e, run.Choices{Workdir: workdir, Provider: e.Provider, Replies: e.Replies, ModelFor: e.ModelFor, Named: e.Flow}
+	if err = n.read(runs); err == nil && e.Model != "" {
 		if !n.prepared.Model.AnyStep(func(step *flow.Step) bool { return step.Agent != nil }) {
 			return n, fmt.Errorf("%s asks no agent, so --model would change nothing", e.Flow)
 		}
 		n.choices.ModelFor = slices.Concat(e.ModelFor, forOtherRoles(n.prepared, e.Model))
-		err = prepare()
+		err = n.read(runs)
 	}
 	if err != nil {
 		return n, err
 	}
 	agents, err := n.prepared.Agents(ctx)
-	n.Contender = Contender{
-		Entry: e, Answerers: answerers(n.prepared), MaxCost: run.CapOf(n.prepared.Model, maxCost),
-		Fake: len(agents) > 0 && !slices.ContainsFunc(agents, func(a run.Agent) bool { return a.Name != "fake" }),
-	}
-	n.Digest = textfile.Digest([]byte(trust.Meaning(n.prepared.Model) + strings.Join(n.Answerers, "\n")))
+	n.MaxCost = run.CapOf(n.prepared.Model, maxCost)
+	n.Fake = len(agents) > 0 && !slices.ContainsFunc(agents, func(a run.Agent) bool { return a.Name != "fake" })
 	return n, err
+}
+
+// read takes the flow and the settings as they are now.
+func (n *entrant) read(runs *run.Service) (err error) {
+	if n.prepared, err = runs.PrepareStart(&run.Start{Flow: n.Flow, Choices: n.choices}); err != nil {
+		return err
+	}
+	n.files, err = eval.OwnFiles(n.prepared)
+	byStep := answerers(n.prepared)
+	n.Digest = textfile.Digest([]byte(trust.Meaning([]any{n.prepared.Model, n.files, byStep})))
+	n.Answerers = []string{}
+	for _, who := range byStep {
+		if !slices.Contains(n.Answerers, who) {
+			n.Answerers = append(n.Answerers, who)
+		}
+	}
+	return err
 }
 
 // forOtherRoles gives a model to each role that has none for the run yet.
@@ -142,13 +175,12 @@ func forOtherRoles(p *run.Prepared, model string) []string {
 	return slices.Sorted(maps.Keys(pairs))
 }
 
-func answerers(p *run.Prepared) []string {
-	all := []string{}
+// answerers gives the provider and the model of each agent step.
+func answerers(p *run.Prepared) (all []string) {
 	for _, f := range p.Model.WithSubflows() {
 		for _, step := range f.Steps {
-			choice, err := p.Roster.For(p.Model, f, step)
-			if who := strings.TrimSpace(choice.Name + " " + choice.Model); err == nil && !slices.Contains(all, who) {
-				all = append(all, who)
+			if choice, err := p.Roster.For(p.Model, f, step); err == nil {
+				all = append(all, strings.TrimSpace(choice.Name+" "+choice.Model))
 			}
 		}
 	}

@@ -6,16 +6,19 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"maps"
 	"strings"
 	"time"
 
 	"rein/internal/engine"
 	"rein/internal/eval"
 	"rein/internal/eval/history"
+	"rein/internal/flow"
 	"rein/internal/git/provision"
 	"rein/internal/journal"
 	"rein/internal/meter"
 	"rein/internal/run"
+	"rein/internal/sys/sandbox"
 	"rein/internal/text/plain"
 )
 
@@ -35,7 +38,8 @@ func (s *Service) Begin(d *Draft) (id string, err error) {
 	id = strings.Replace(now.UTC().Format("20060102-150405.000"), ".", "-", 1) + strings.ToLower(rand.Text()[:3]) // Ids sort by age.
 	c := &stored{
 		Version: version, ID: id, Started: now,
-		Plan: d.Plan, Trials: d.trials(), Given: d.given, StartDir: s.Runs.StartDir, Flows: s.Runs.Flows, NoProject: s.Runs.NoProject,
+		Plan: d.Plan, Trials: d.trials(), Digests: d.digests,
+		Given: d.given, StartDir: s.Runs.StartDir, Flows: s.Runs.Flows, NoProject: s.Runs.NoProject,
 	}
 	if d.History != nil {
 		if err := s.write(c.ID, commitsFile, d.commits); err != nil {
@@ -96,35 +100,67 @@ func (d *driver) prepare(ctx context.Context) (err error) {
 		return err
 	}
 	d.entrants, d.cases = map[string]entrant{}, map[string]eval.Case{}
+	files := flow.Edits{Binary: map[string][]byte{}} // Every contender starts from the same project.
 	for _, c := range d.Contenders {
-		if d.entrants[c.Name], err = enter(ctx, d.runs, c.Entry, d.Project, c.MaxCost); err != nil {
+		n, err := enter(ctx, d.runs, c.Entry, d.Project, c.MaxCost)
+		if err != nil {
 			return fmt.Errorf("contender %s: %w", c.Name, err)
+		} else if n.Digest != c.Digest {
+			return errChanged(c)
 		}
-		if d.entrants[c.Name].Digest != c.Digest {
-			return fmt.Errorf("the flow or the models of %s have changed since the comparison began; put them back, or start another", c.Name)
-		}
+		maps.Copy(files.Binary, n.files.Binary)
+		d.entrants[c.Name], files.Executable = n, append(files.Executable, n.files.Executable...)
 	}
-	cases, err := d.readCases(ctx)
+	cases, err := d.readCases(ctx, files)
 	for _, c := range cases {
 		d.cases[c.Name()] = c
 	}
 	for _, c := range d.Cases {
-		if d.cases[c.Name] == nil && err == nil {
-			err = fmt.Errorf("the case %s is gone; put it back, or start another comparison", c.Name)
+		if err == nil {
+			err = d.checkCase(ctx, c.Name)
 		}
+	}
+	d.Exposed = d.Exposed || d.History != nil && !sandbox.Available()
+	return err
+}
+
+func errChanged(c Contender) error {
+	return fmt.Errorf("the flow or the models of %s have changed since the comparison began; put them back, or start another", c.Name)
+}
+
+func (d *driver) checkCase(ctx context.Context, name string) error {
+	if d.cases[name] == nil {
+		return fmt.Errorf("the case %s is gone; put it back, or start another comparison", name)
+	}
+	digest, err := d.cases[name].Digest(ctx)
+	if err == nil && digest != d.Digests[name] {
+		err = fmt.Errorf("the case %s, or what it starts from, has changed since the comparison began; put it back, or start another", name)
 	}
 	return err
 }
 
-func (d *driver) readCases(ctx context.Context) (cases []eval.Case, err error) {
+// checkSame keeps two versions of a contender or a case out of one table. Each run reads its flow anew, and people work on meanwhile.
+func (d *driver) checkSame(ctx context.Context, t *Trial) error {
+	began := d.entrants[t.Contender]
+	now := began
+	if err := now.read(d.runs); err != nil {
+		return fmt.Errorf("contender %s: %w", t.Contender, err)
+	} else if now.Digest != began.Digest {
+		return errChanged(began.Contender)
+	}
+	return d.checkCase(context.WithoutCancel(ctx), t.Case)
+}
+
+func (d *driver) readCases(ctx context.Context, files flow.Edits) (cases []eval.Case, err error) {
 	if d.History == nil {
-		return flowsCases(d.runs, d.Plan)
+		return (&eval.Service{Runs: d.runs}).LiveCases(d.Contenders[0].Flow, files)
 	}
 	var commits []history.Commit
 	d.commits, err = history.Open(ctx, d.runs, d.Project)
 	if err := cmp.Or(err, d.read(d.ID, commitsFile, &commits)); err != nil {
 		return nil, err
 	}
+	d.Given.Files = files
 	for _, c := range commits {
 		cases = append(cases, d.commits.Case(c, d.Given))
 	}
@@ -139,6 +175,9 @@ func (d *driver) drive(ctx context.Context) error {
 		t := &d.Trials[i]
 		if t.judged() {
 			continue
+		}
+		if err := d.checkSame(ctx, t); err != nil {
+			return err
 		}
 		isNew := t.Verdict == "" // One that never finishes must not keep every resume from the rest.
 		if err := d.try(ctx, i); err != nil {
@@ -155,7 +194,8 @@ func (d *driver) drive(ctx context.Context) error {
 	return nil
 }
 
-// try makes or carries on one trial. Its error is that of the record: what goes wrong in the trial leaves it unfinished.
+// try makes or carries on one trial. What goes wrong in the trial leaves it unfinished, so an error means that the
+// record could not be kept.
 func (d *driver) try(ctx context.Context, i int) error {
 	t, dir := &d.Trials[i], d.trialDir(d.ID, i)
 	if _, err := d.runs.Find(t.Run); t.Run != "" && errors.Is(err, journal.ErrNoRun) {
@@ -187,7 +227,7 @@ func (d *driver) try(ctx context.Context, i int) error {
 		t.Verdict, t.Why = eval.Unfinished, err.Error()
 	}
 	ctx = context.WithoutCancel(ctx)
-	if err := d.settle(ctx, t, n.MaxCost); err != nil {
+	if err := d.settle(ctx, t, limit, n.MaxCost); err != nil {
 		return err
 	}
 	if err := d.save(d.stored); err != nil {
@@ -201,29 +241,36 @@ func (d *driver) try(ctx context.Context, i int) error {
 
 // settle reads what a trial's run has spent, and which cap has ended it, if one did. The trial's own cap is a part of the
 // contender: to leave such trials out would flatter whoever spends most.
-func (d *driver) settle(ctx context.Context, t *Trial, own meter.Money) error {
+func (d *driver) settle(ctx context.Context, t *Trial, limit, own meter.Money) error {
 	shown, err := d.readCost(ctx, t)
-	if shown == nil || t.judged() || shown.Status != engine.RunOverBudget || !shown.Open().RaiseCap {
-		return err
-	}
-	if d.AtCap = shown.MaxCost < own; d.AtCap {
-		t.Why = "the comparison's cap ended it"
-	} else {
+	switch {
+	case shown == nil || t.Verdict == eval.Passed:
+	case t.Verdict == eval.Failed:
+		if shown.Status != engine.RunOK && shown.Message != "" { // A flow that broke early would look like a poor fix.
+			t.Why += "; its run stopped: " + plain.Clip(shown.Message, longestWhy)
+		}
+	case shown.Status != engine.RunOverBudget || !shown.Open().RaiseCap:
+	case shown.MaxCost < limit: // An earlier cap stopped it, and something else has kept it from going on.
+	case shown.MaxCost < own:
+		d.AtCap, t.Why = true, "the comparison's cap ended it"
+	default:
 		t.Verdict, t.Why = eval.Failed, fmt.Sprintf("it reached its own cap of %s", own)
 	}
-	return nil
+	return err
 }
 
 func (d *driver) progress(i int) {
 	d.tell(Progress{Trial: d.Trials[i], Number: i + 1, Of: len(d.Trials), Spent: d.spent()})
 }
 
+const longestWhy = 300
+
 func explain(result eval.Result) string {
 	if len(result.Differences) == 0 {
 		return result.Why
 	}
 	first := result.Differences[0]
-	why := plain.Clip(fmt.Sprintf("%s: %s, not %s", first.What, first.Got, first.Want), 300)
+	why := plain.Clip(fmt.Sprintf("%s: %s, not %s", first.What, first.Got, first.Want), longestWhy)
 	if more := len(result.Differences) - 1; more > 0 {
 		why += fmt.Sprintf(", and %d more", more)
 	}

@@ -12,6 +12,7 @@ import (
 	"rein/internal/meter"
 	"rein/internal/run"
 	"rein/internal/sys/sandbox"
+	"rein/internal/text/diag"
 )
 
 // mostTrials bounds a comparison, whose record is written whole for each trial.
@@ -53,8 +54,10 @@ type Case struct {
 type Draft struct {
 	Plan
 	Trials   int         `json:"trials"`
-	MostCost meter.Money `json:"most_cost"` // the cap, or less if the trials' own caps add up to less
+	MostCost meter.Money `json:"most_cost"`          // the cap, or less if the trials' own caps add up to less
+	Warnings diag.List   `json:"warnings,omitempty"` // what a run of each contender would warn of
 
+	digests map[string]string
 	commits []history.Commit
 	given   history.Given
 }
@@ -69,7 +72,7 @@ func (s *Service) Draft(ctx context.Context, q Request, testing func(history.Com
 	if err != nil {
 		return nil, err
 	}
-	d := &Draft{given: q.Given, Plan: Plan{
+	d := &Draft{given: q.Given, digests: map[string]string{}, Plan: Plan{
 		Project: runs.Abs(cmp.Or(q.Workdir, runs.StartDir)), Rounds: q.Rounds, MaxCost: cmp.Or(q.MaxCost, flow.DefaultMaxCost),
 	}}
 	for _, e := range entries {
@@ -80,12 +83,16 @@ func (s *Service) Draft(ctx context.Context, q Request, testing func(history.Com
 		if err != nil {
 			return nil, fmt.Errorf("contender %s: %w", e.Name, err)
 		}
-		d.Contenders = append(d.Contenders, n.Contender)
+		if err := q.checkDiffers(n.Contender, d.Contenders); err != nil {
+			return nil, err
+		}
+		d.Contenders, d.Warnings = append(d.Contenders, n.Contender), append(d.Warnings, n.prepared.Problems...)
 	}
+	d.Warnings = d.Warnings.Sorted()
 	if q.FromHistory > 0 {
 		err = d.takeCommits(ctx, runs, q.FromHistory, testing)
 	} else {
-		err = d.takeFlowsCases(runs)
+		err = d.takeFlowsCases(ctx, runs)
 	}
 	if err := cmp.Or(err, q.check(len(entries), len(d.Cases))); err != nil {
 		return d, err
@@ -142,7 +149,9 @@ func (d *Draft) takeCommits(ctx context.Context, runs *run.Service, n int, testi
 	}
 	d.commits, d.History, d.Exposed = found.Cases, &found.Search, !sandbox.Available()
 	for _, c := range found.Cases {
-		d.Cases = append(d.Cases, Case{Name: c.Name, Title: c.Subject})
+		if err := d.take(ctx, repository.Case(c, d.given), c.Subject); err != nil {
+			return err
+		}
 	}
 	if len(d.Cases) == 0 {
 		return ErrNoCommits
@@ -150,19 +159,22 @@ func (d *Draft) takeCommits(ctx context.Context, runs *run.Service, n int, testi
 	return nil
 }
 
-func (d *Draft) takeFlowsCases(runs *run.Service) error {
-	cases, err := flowsCases(runs, d.Plan)
-	for _, c := range cases {
-		d.Cases = append(d.Cases, Case{Name: c.Name()})
-	}
+func (d *Draft) takeFlowsCases(ctx context.Context, runs *run.Service) error {
+	name := d.Contenders[0].Flow
+	cases, err := (&eval.Service{Runs: runs}).LiveCases(name, flow.Edits{})
 	if err == nil && len(cases) == 0 {
-		err = fmt.Errorf("%s has no cases; make one with `rein test --record RUN`, or take them from commits with --from-history N", d.Contenders[0].Flow)
+		return fmt.Errorf("%s has no cases; make one with `rein test --record RUN`, or take them from commits with --from-history N", name)
+	}
+	for _, c := range cases {
+		err = cmp.Or(err, d.take(ctx, c, ""))
 	}
 	return err
 }
 
-func flowsCases(runs *run.Service, p Plan) ([]eval.Case, error) {
-	return (&eval.Service{Runs: runs}).LiveCases(p.Contenders[0].Flow)
+func (d *Draft) take(ctx context.Context, c eval.Case, title string) (err error) {
+	d.Cases = append(d.Cases, Case{Name: c.Name(), Title: title})
+	d.digests[c.Name()], err = c.Digest(ctx)
+	return err
 }
 
 // trials gives every contender a case before any gets the next, and every case a round before any has another.

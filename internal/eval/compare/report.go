@@ -134,7 +134,8 @@ func (c *stored) report(running bool) *Report {
 			if !seen {
 				tallies[i] = append(tallies[i], tally{})
 			}
-			r.Scores[i].add(t, &tallies[i][place])
+			r.Scores[i].add(t)
+			tallies[i][place].add(t)
 		}
 	}
 	for i := range r.Scores {
@@ -149,10 +150,16 @@ func (c *stored) report(running bool) *Report {
 	return r
 }
 
-func (s *Score) add(t Trial, ofCase *tally) {
+func (s *Score) add(t Trial) {
 	s.Trials, s.Cost, s.Seconds = s.Trials+1, plus(s.Cost, t.Cost), s.Seconds+t.Seconds
-	if ofCase.trials++; t.Verdict == eval.Passed {
-		s.Passes, ofCase.passes = s.Passes+1, ofCase.passes+1
+	if t.Verdict == eval.Passed {
+		s.Passes++
+	}
+}
+
+func (c *tally) add(t Trial) {
+	if c.trials++; t.Verdict == eval.Passed {
+		c.passes++
 	}
 }
 

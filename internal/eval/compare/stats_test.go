@@ -140,6 +140,14 @@ func TestCasesTellContendersApartAndRepeatsDoNot(t *testing.T) {
 	}
 }
 
+func TestAResultSaysThatNothingWasHidden(t *testing.T) {
+	t.Parallel()
+	r := reportOf(1, "pf")
+	if r.Exposed = true; !strings.Contains(strings.Join(r.notes(1), " "), "no sandbox") {
+		t.Errorf("the notes are %q", r.notes(1))
+	}
+}
+
 func TestContendersAreNamedByWhatSetsThemApart(t *testing.T) {
 	t.Parallel()
 	for want, q := range map[string]Request{
@@ -147,7 +155,8 @@ func TestContendersAreNamedByWhatSetsThemApart(t *testing.T) {
 		"low, high":                  {Flows: []string{"f"}, Providers: []string{"claude"}, Models: []string{"low", "high"}},
 		"f codex, g codex, f x, g x": {Flows: []string{"f", "g"}, Providers: []string{"codex"}, Replies: []string{"x.yaml"}},
 		"f low r=high, own":          {Flows: []string{"f"}, Whole: []Entry{{Model: "low", ModelFor: []string{"r=high"}}, {Flow: "g", Name: "own"}}},
-		`two contenders are called`:  {Flows: []string{"f"}, Models: []string{"low", "low"}},
+		"two contenders are called":  {Flows: []string{"f"}, Whole: []Entry{{Name: "a"}, {Name: "a", Model: "low"}}},
+		"f low is entered twice":     {Flows: []string{"f"}, Models: []string{"low", "low"}},
 		"FLOW is missing":            {Models: []string{"low"}},
 	} {
 		entries, err := q.entries()

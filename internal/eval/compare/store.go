@@ -55,6 +55,8 @@ type stored struct {
 	Trials []Trial `json:"trials"` // in the order in which they are made
 	AtCap  bool    `json:"at_cap,omitempty"`
 
+	Digests map[string]string `json:"digests,omitempty"` // of each case, which must not change between trials
+
 	StartDir  string        `json:"start_dir"`
 	Flows     string        `json:"flows,omitempty"`
 	NoProject bool          `json:"no_project,omitempty"`

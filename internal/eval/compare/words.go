@@ -146,7 +146,7 @@ func (r *Report) passesOf(contender, name string) string {
 	var count tally
 	for _, t := range r.Trials {
 		if t.Contender == contender && t.Case == name && t.judged() {
-			new(Score).add(t, &count)
+			count.add(t)
 		}
 	}
 	return fmt.Sprintf("%d of %d", count.passes, count.trials)

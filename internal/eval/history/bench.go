@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 
 	"rein/internal/eval"
+	"rein/internal/flow"
 	"rein/internal/git/repo"
 	"rein/internal/run"
 	"rein/internal/suite/evidence"
@@ -39,11 +40,11 @@ func (r *Repository) setStage(ctx context.Context, c Commit) (err error) {
 	if s.dir, err = os.MkdirTemp(scratch, ""); err != nil {
 		return err
 	}
-	if s.before, err = r.ready(ctx, c.Parent, filepath.Join(s.dir, "before")); err != nil {
+	if s.before, err = r.ready(ctx, c.Parent, filepath.Join(s.dir, "before"), flow.Edits{}); err != nil {
 		return err
 	}
 	top := filepath.Join(s.dir, "after")
-	if _, err := r.export(ctx, c.ID, top); err != nil {
+	if _, err := r.export(ctx, c.ID, top, flow.Edits{}); err != nil {
 		return err
 	}
 	s.commit, s.after = c.ID, filepath.Join(top, r.prefix)

@@ -7,9 +7,12 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"path"
+	"path/filepath"
 	"slices"
 
 	"rein/internal/eval"
+	"rein/internal/flow"
 	"rein/internal/git/repo"
 	"rein/internal/run"
 	"rein/internal/run/record"
@@ -22,6 +25,7 @@ import (
 type Given struct {
 	Inputs  map[string]string `json:"inputs,omitempty"`
 	Approve bool              `json:"approve,omitempty"` // every question for a person is answered yes
+	Files   flow.Edits        `json:"-"`                 // the flows' own, which an old commit may lack
 }
 
 // Case returns a commit that Find has kept, as a case. Close must follow its trials.
@@ -37,12 +41,29 @@ type commitCase struct {
 
 func (c *commitCase) Name() string { return c.commit.Name }
 
+func (c *commitCase) Digest(context.Context) (string, error) { return c.commit.ID, nil }
+
 func (c *commitCase) SetUp(ctx context.Context, dir string) (run.Start, error) {
-	p, err := c.from.ready(ctx, c.commit.Parent, dir)
+	files, err := c.flowsFiles(ctx)
+	if err != nil {
+		return run.Start{}, err
+	}
+	p, err := c.from.ready(ctx, c.commit.Parent, dir, files)
 	// The user's own builds, and the judging of each trial, leave the compiled fix and tests in these.
 	compiled := sandbox.CompilerCaches(c.from.config.EnvWith(c.from.config.PassEnv))
 	hidden := append(p.hidden, slices.Sorted(maps.Values(compiled))...)
 	return run.Start{Task: &c.commit.Task, Inputs: c.given.Inputs, Choices: run.Choices{Scratch: p.workdir, Hidden: hidden}}, err
+}
+
+// flowsFiles leaves out those that the commit changes, since today's version of one may have the fix.
+func (c *commitCase) flowsFiles(ctx context.Context) (flow.Edits, error) {
+	changed, err := c.from.changedBy(ctx, c.commit)
+	isChanged := func(name string) bool {
+		return slices.Contains(changed, path.Join(filepath.ToSlash(c.from.prefix), name))
+	}
+	files := flow.Edits{Binary: maps.Clone(c.given.Files.Binary), Executable: slices.DeleteFunc(slices.Clone(c.given.Files.Executable), isChanged)}
+	maps.DeleteFunc(files.Binary, func(name string, _ []byte) bool { return isChanged(name) })
+	return files, err
 }
 
 func (c *commitCase) Answer(waiting record.Waiting, turn int) (run.Decision, bool) {

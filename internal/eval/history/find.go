@@ -192,7 +192,7 @@ func (r *Repository) whyUnfit(ctx context.Context, c Commit) (string, error) {
 	case c.Task == "":
 		return "it has no message", nil
 	}
-	changed, err := r.top.Git().Fields(ctx, "diff-tree", "-r", "-z", "--name-only", "--no-renames", c.Parent, c.ID, "--", r.prefix)
+	changed, err := r.changedBy(ctx, c)
 	isTest := func(name string) bool { return testcode.Classifier{}.IsTest(name, true) }
 	isCode := func(name string) bool { return testcode.IsSource(name) && !isTest(name) && !testcode.IsConfig(name) }
 	switch {
@@ -203,6 +203,11 @@ func (r *Repository) whyUnfit(ctx context.Context, c Commit) (string, error) {
 	default:
 		return "", err
 	}
+}
+
+// changedBy lists the files of the work folder that a commit changes, by their paths from the top.
+func (r *Repository) changedBy(ctx context.Context, c Commit) ([]string, error) {
+	return r.top.Git().Fields(ctx, "diff-tree", "-r", "-z", "--name-only", "--no-renames", c.Parent, c.ID, "--", r.prefix)
 }
 
 func (r *Repository) changesInlineTests(ctx context.Context, c Commit, name string) bool {

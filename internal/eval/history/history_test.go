@@ -219,3 +219,18 @@ func TestAShallowCloneSaysHowToGetItsHistory(t *testing.T) {
 		t.Errorf("the notes are %q", found.Notes)
 	}
 }
+
+func TestAFlowsOwnFilesBringNothingThatTheCommitChanged(t *testing.T) {
+	t.Parallel()
+	p := historytest.New(t, flow, nil)
+	r, found, _ := find(t, p.Service, "", 1)
+	var given history.Given
+	given.Files.Binary = map[string][]byte{"own.sh": []byte("own "), "mul.sh": []byte("fixed"), "tests/mul.sh": nil}
+	start, err := r.Case(found.Cases[0], given).SetUp(t.Context(), t.TempDir())
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := p.Sh("cd " + start.Scratch + "; cat own.sh mul.sh; git status --short; ls tests"); got != "own echo 0\nadd.sh\nneg.sh" {
+		t.Errorf("got %q", got)
+	}
+}

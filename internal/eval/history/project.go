@@ -11,9 +11,11 @@ import (
 	"slices"
 	"strings"
 
+	"rein/internal/flow"
 	"rein/internal/git"
 	"rein/internal/git/provision"
 	"rein/internal/git/repo"
+	"rein/internal/provider/fake"
 	"rein/internal/run"
 	"rein/internal/sys/paths"
 )
@@ -28,7 +30,7 @@ type project struct {
 var errSetUp = errors.New("the set-up command fails")
 
 // ready makes a commit's project under dir, ready to build.
-func (r *Repository) ready(ctx context.Context, commit, dir string) (p project, err error) {
+func (r *Repository) ready(ctx context.Context, commit, dir string, added flow.Edits) (p project, err error) {
 	if err := r.takeInventory(ctx); err != nil {
 		return p, err
 	}
@@ -36,7 +38,7 @@ func (r *Repository) ready(ctx context.Context, commit, dir string) (p project, 
 	above := strings.Repeat("_/", max(provision.Climb(r.ignored.Neighbours...)-1, 0))
 	p.top = filepath.Join(paths.Resolve(dir), above, filepath.Base(r.top.Dir))
 	p.workdir = filepath.Join(p.top, r.prefix)
-	files, err := r.export(ctx, commit, p.top)
+	files, err := r.export(ctx, commit, p.top, added)
 	if err != nil {
 		return p, err
 	}
@@ -56,14 +58,18 @@ func (r *Repository) ready(ctx context.Context, commit, dir string) (p project, 
 	return p, err
 }
 
-// export makes top a repository whose only commit has the files of one of the user's, and lists them.
-func (r *Repository) export(ctx context.Context, commit, top string) (files []string, err error) {
+// export makes top a repository whose only commit has the files of one of the user's and those added to its work
+// folder, and lists them.
+func (r *Repository) export(ctx context.Context, commit, top string, added flow.Edits) (files []string, err error) {
 	side := provision.SideFolder(top)
 	if err := errors.Join(os.MkdirAll(filepath.Join(top, r.prefix), 0o755), os.MkdirAll(side, 0o700)); err != nil {
 		return nil, err
 	}
 	if err := writeFiles(ctx, r.top.Dir, commit, top, filepath.Join(side, "index")); err != nil {
 		return nil, fmt.Errorf("reading commit %.12s: %w", commit, err)
+	}
+	if err := fake.Edit(ctx, filepath.Join(top, r.prefix), added); err != nil {
+		return nil, err
 	}
 	g := git.Runner{Dir: top, Config: []git.Setting{{Key: "gc.auto", Value: "0"}, {Key: "maintenance.auto", Value: "false"}}}.With(
 		"GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_CONFIG_NOSYSTEM=1",

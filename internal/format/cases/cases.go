@@ -55,7 +55,7 @@ type Decision struct {
 	Verb   Verb
 	Note   string // or the data of a signal
 	Choice string
-	Pos    diag.Pos
+	Pos    diag.Pos `json:"pos"` // under that name, it is no part of a case's meaning
 }
 
 // Verb is the kind of a Decision.

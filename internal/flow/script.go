@@ -40,7 +40,7 @@ func (e Edits) Empty() bool {
 type Exit struct {
 	Code           int
 	Stdout, Stderr string
-	Pos            diag.Pos
+	Pos            diag.Pos `json:"pos"`
 }
 
 func (e Exit) String() string {

@@ -47,8 +47,11 @@ func effective(cases []tally) (rate, size float64) {
 	return rate, max(min(rate*(1-rate)/variance, trials)*doubt*doubt, k)
 }
 
-// student is the quantile of Student's t that answers to z, by the Cornish-Fisher expansion.
+// student is the quantile of Student's t that answers to z. The Cornish-Fisher expansion falls short for the fewest degrees of freedom.
 func student(freedom float64) float64 {
+	if exact := []float64{12.70620, 4.30265, 3.18245, 2.77645}; int(freedom) <= len(exact) {
+		return exact[int(freedom)-1]
+	}
 	const z3, z5, z7 = z * z * z, z * z * z * z * z, z * z * z * z * z * z * z
 	return z + (z3+z)/(4*freedom) + (5*z5+16*z3+3*z)/(96*freedom*freedom) + (3*z7+19*z5+17*z3-15*z)/(384*freedom*freedom*freedom)
 }

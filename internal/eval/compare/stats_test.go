@@ -21,11 +21,12 @@ func TestIntervalsAreWilsonsOnWhatTheSampleIsWorth(t *testing.T) {
 		low, high float64
 	}{
 		// The first two are from Newcombe's examples of the score method.
-		"81 of 263":              {append(repeated(81, tally{1, 1}), repeated(182, tally{0, 1})...), 0.2553, 0.3662},
-		"0 of 20":                {repeated(20, tally{0, 1}), 0, 0.1611},
-		"repeats that all agree": {append(repeated(81, tally{5, 5}), repeated(182, tally{0, 5})...), 0.2553, 0.3662},
-		"20 cases never passed":  {repeated(20, tally{0, 9}), 0, 0.1611},
-		"nothing":                {nil, 0, 1},
+		"81 of 263":               {append(repeated(81, tally{1, 1}), repeated(182, tally{0, 1})...), 0.2553, 0.3662},
+		"0 of 20":                 {repeated(20, tally{0, 1}), 0, 0.1611},
+		"repeats that all agree":  {append(repeated(81, tally{5, 5}), repeated(182, tally{0, 5})...), 0.2553, 0.3662},
+		"20 cases never passed":   {repeated(20, tally{0, 9}), 0, 0.1611},
+		"2 cases, 100 times each": {repeated(2, tally{50, 100}), 0.1658, 0.8342},
+		"nothing":                 {nil, 0, 1},
 	} {
 		if low, high := interval(c.cases); math.Abs(low-c.low) > 1e-4 || math.Abs(high-c.high) > 1e-4 {
 			t.Errorf("%s: %.4f to %.4f, not %v to %v", name, low, high, c.low, c.high)

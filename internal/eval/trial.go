@@ -150,11 +150,11 @@ func cutShort(shown *run.Shown) bool {
 // turnedAway reports whether a provider failed the run without having reported any usage, as for a bad key or model name.
 func turnedAway(shown *run.Shown) bool {
 	cause := *shown.Cause
-	if cause != engine.CauseProvider && cause != engine.CauseNoAnswer {
-		return false
-	}
 	for _, p := range slices.Backward(shown.Passes) {
-		if p.Kind == flow.KindAgent && p.Cause != nil && *p.Cause == cause {
+		if p.Kind != flow.KindAgent || p.Cause == nil || *p.Cause != engine.CauseProvider && *p.Cause != engine.CauseNoAnswer {
+			continue
+		}
+		if *p.Cause == cause || cause == engine.CauseNoJobDone {
 			return p.Tokens == nil || !p.Tokens.Counted || p.Tokens.Input+p.Tokens.Output == 0
 		}
 	}

@@ -345,3 +345,13 @@ func TestThePlanObjectsToModelsThatAreNotWhatWasMeant(t *testing.T) {
 		}
 	}
 }
+
+func TestJobsThatAProviderTurnsAwayAreNoFailure(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, `steps: [{id: fix, each: [a], keep_going: true, ask: "{{ task }} {{ item }}", tools: [edit, shell]}]`, nil)
+	r.providers(map[string]string{"down": "echo 401 invalid api key >&2; exit 1"})
+	r.plan(compare.Request{Providers: []string{"down"}, FromHistory: 1})
+	r.drive(0, "unfinished 0/0")
+	r.providers(map[string]string{"down": fixMul})
+	r.drive(0, "finished 1/1")
+}

@@ -51,7 +51,7 @@ func (c *commitCase) SetUp(ctx context.Context, dir string) (run.Start, error) {
 	p, err := c.from.ready(ctx, c.commit.Parent, dir, files)
 	// The user's own builds, and the judging of each trial, leave the compiled fix and tests in these.
 	compiled := sandbox.CompilerCaches(c.from.config.EnvWith(c.from.config.PassEnv))
-	hidden := append(p.hidden, slices.Sorted(maps.Values(compiled))...)
+	hidden := slices.Concat(p.hidden, slices.Sorted(maps.Values(compiled)))
 	return run.Start{Task: &c.commit.Task, Inputs: c.given.Inputs, Choices: run.Choices{Scratch: p.workdir, Hidden: hidden}}, err
 }
 

@@ -85,14 +85,15 @@ func writingProject(t *testing.T, flow string, large bool) map[string]string {
 // tortureFiles tries a flow of agents that write, while a person edits the checkout. By turns the run works in the
 // checkout and is then undone, works on a branch, or opens a pull request.
 func tortureFiles(t *testing.T, n int, random *rand.Rand, total *tally, gitea *watchedForge) {
-	flow, large := writingFlow(random), n%4 == 0
+	flow, large := writingFlow(random), n%4 == 0 && !testing.Short()
 	defer logOnFailure(t, flow)
 	if large {
 		total.count(func() { total.large++ })
 	}
 	files := writingProject(t, flow, large)
 	calm, v := newVictim(t, files, total), newVictim(t, nil, total)
-	calm.inGit().env = append(calm.env, "SIGNS="+os.DevNull)
+	calm.inGit()
+	calm.env = append(calm.env, "SIGNS="+os.DevNull)
 	args, pulls := []string{"run", "f"}, func() []int { return nil }
 	switch n % 3 {
 	case 1:

@@ -33,7 +33,7 @@ type stalker struct {
 }
 
 // weights favour the signs of short stages. Every other has a weight of 1.
-var weights = map[string]int{"cat-file": 2, "agent": 5, "pull": 12, "suite": 20}
+var weights = map[string]int{"cat-file": 3, "agent": 5, "pull": 12, "suite": 20}
 
 // announcingGit stands before git on PATH. rein writes files as it reads them from cat-file.
 const announcingGit = `#!/bin/sh

@@ -270,7 +270,7 @@ func TestGoingBackRestoresOnlyWhatTheUndoneStepsChanged(t *testing.T) {
 	s.apply(Event{Baseline: "a person's edits"})
 	s.apply(Event{Resume: &Resume{From: "b"}})
 	got := s.flight("").Restore
-	if got.Tree != "t1" || !slices.Equal(got.Spans, []history.Span{{"t1", "t2"}, {"t2", "t3"}}) || len(s.flying) != 1 {
+	if got.Tree != "t1" || !slices.Equal(got.Spans, []history.Span{{From: "t1", To: "t2"}, {From: "t2", To: "t3"}}) || len(s.flying) != 1 {
 		t.Fatalf("restoring %+v, beside %v", got, s.paths())
 	}
 	s.runOut()

@@ -15,6 +15,7 @@ import (
 	"rein/internal/meter"
 	"rein/internal/provider"
 	"rein/internal/step/detail"
+	"rein/internal/step/fail"
 	"rein/internal/step/gate"
 	"rein/internal/step/output"
 	"rein/internal/step/roster"
@@ -119,7 +120,7 @@ func (j *job) askInCopy(ctx context.Context, choice roster.Choice, request *prov
 
 func (j *job) requireAnswer() error {
 	if isBlank(j.result.Output.Text) {
-		return failf(engine.CauseNoAnswer, "the answer was empty").retried(true)
+		return fail.With(engine.CauseNoAnswer, "the answer was empty").Retried(true)
 	}
 	return nil
 }
@@ -166,7 +167,7 @@ func (j *job) disownChanges() { j.result.Began, j.result.Before = j.result.Befor
 // ask makes one attempt, within an allowance.
 func (j *job) ask(ctx context.Context, choice roster.Choice, request *provider.Request) (reply provider.Reply, err error) {
 	err = j.paying(ctx, func(m *meter.Meter) (model string, err error) {
-		ctx, timeout, cancel := awake.WithTimeout(ctx, j.step.Timeout, errTimeout)
+		ctx, timeout, cancel := awake.WithTimeout(ctx, j.step.Timeout, fail.ErrTimeout)
 		defer cancel()
 		request.Patience = j.patience(ctx, timeout)
 		live := j.live()

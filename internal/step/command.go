@@ -16,6 +16,7 @@ import (
 	"rein/internal/git/provision"
 	"rein/internal/git/repo"
 	"rein/internal/step/confine"
+	"rein/internal/step/fail"
 	"rein/internal/step/output"
 	"rein/internal/sys/awake"
 	"rein/internal/sys/environ"
@@ -155,7 +156,7 @@ func (j *job) commandFor(ctx context.Context, prepared *shell.Prepared) (command
 
 func (j *job) execute(ctx context.Context, command proc.Command, run func(context.Context, proc.Command) (int, error)) error {
 	limit := cmp.Or(j.step.Timeout, flow.DefaultTimeout)
-	ctx, _, cancel := awake.WithTimeout(ctx, limit, errTimeout)
+	ctx, _, cancel := awake.WithTimeout(ctx, limit, fail.ErrTimeout)
 	defer cancel()
 
 	stdoutTail, stderrTail := proc.NewTail(outputTail), proc.NewTail(outputTail)
@@ -169,14 +170,14 @@ func (j *job) execute(ctx context.Context, command proc.Command, run func(contex
 	})
 	j.result.Output.Text = text
 	switch {
-	case errors.Is(err, errTimeout):
-		return failf(engine.CauseTimeout, "the command was stopped after %s; give the step a longer timeout", limit)
+	case errors.Is(err, fail.ErrTimeout):
+		return fail.With(engine.CauseTimeout, "the command was stopped after %s; give the step a longer timeout", limit)
 	case err != nil:
 		return err
 	case code != 0:
 		j.detail.Exit = &code
 		said := strings.TrimSpace(stdoutTail.String() + "\n" + stderrTail.String())
-		return failf(engine.CauseExit, "%s", strings.TrimSpace(fmt.Sprintf("the command exited with %d\n%s", code, said))).retried(true)
+		return fail.With(engine.CauseExit, "%s", strings.TrimSpace(fmt.Sprintf("the command exited with %d\n%s", code, said))).Retried(true)
 	}
 	return nil
 }

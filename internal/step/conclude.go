@@ -7,6 +7,7 @@ import (
 
 	"rein/internal/engine"
 	"rein/internal/flow"
+	"rein/internal/step/fail"
 	"rein/internal/step/gate"
 	"rein/internal/step/values"
 )
@@ -79,7 +80,7 @@ func (j *job) keepPromises(ctx context.Context, own values.Values) error {
 		}
 	}
 	if len(broken) > 0 {
-		return failf(engine.CausePromise, "%s", strings.Join(broken, "\n"))
+		return fail.With(engine.CausePromise, "%s", strings.Join(broken, "\n"))
 	}
 	return ctx.Err()
 }

@@ -15,6 +15,7 @@ import (
 	"rein/internal/git/private"
 	"rein/internal/git/repo"
 	"rein/internal/provider"
+	"rein/internal/step/fail"
 	"rein/internal/step/roster"
 	"rein/internal/sys/paths"
 	"rein/internal/text/secret"
@@ -148,7 +149,7 @@ func (j *job) refusal() error {
 	if delete(j.notes, noteRefused); message == "" {
 		return nil
 	}
-	return failf(engine.CauseFence, "%s", message)
+	return fail.With(engine.CauseFence, "%s", message)
 }
 
 func (j *job) returnCopy() {

@@ -7,6 +7,7 @@ import (
 	"rein/internal/engine"
 	"rein/internal/git/repo"
 	"rein/internal/step/detail"
+	"rein/internal/step/fail"
 	"rein/internal/suite/evidence"
 )
 
@@ -33,7 +34,7 @@ func (j *job) deliver(ctx context.Context) error {
 	if why == nil || ctx.Err() != nil {
 		return ctx.Err()
 	}
-	return failf(why.Cause, "%s", why.Message)
+	return fail.With(why.Cause, "%s", why.Message)
 }
 
 // Say shows a line of progress.

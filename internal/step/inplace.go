@@ -9,6 +9,7 @@ import (
 	"rein/internal/engine"
 	"rein/internal/provider"
 	"rein/internal/step/confine"
+	"rein/internal/step/fail"
 )
 
 // Notes about an agent that works in place. They carry a forbidden change from one attempt to
@@ -87,7 +88,7 @@ func (j *job) checkStrays(ctx context.Context) (err error) {
 	if err != nil || len(strays) == 0 {
 		return err
 	}
-	why := failf(engine.CauseFence, "it changed files that it may not: %s. They must be put back as they were", some(strays))
+	why := fail.With(engine.CauseFence, "it changed files that it may not: %s. They must be put back as they were", some(strays))
 	if j.step.JudgedByFiles() || j.launch.Phase != engine.PhaseDo {
 		return why
 	}

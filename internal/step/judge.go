@@ -13,6 +13,7 @@ import (
 	"rein/internal/flow"
 	"rein/internal/git/repo"
 	"rein/internal/step/confine"
+	"rein/internal/step/fail"
 	"rein/internal/step/gate"
 	"rein/internal/step/risk"
 	"rein/internal/step/values"
@@ -65,7 +66,7 @@ func (j *job) readFields() error {
 		fields, err = flow.ParseFields(j.step.Output, "{}")
 	}
 	if err != nil {
-		return failf(engine.CauseOutput, "%v", err)
+		return fail.With(engine.CauseOutput, "%v", err)
 	}
 	j.result.Output.Fields, err = j.storeFields(fields)
 	return err
@@ -148,9 +149,9 @@ func (j *job) gateFailure() error {
 			}
 		}
 		if len(said) > 0 && status == gate.Broken {
-			return failf(engine.CauseBrokenGate, "%s", strings.Join(said, "\n"))
+			return fail.With(engine.CauseBrokenGate, "%s", strings.Join(said, "\n"))
 		} else if len(said) > 0 {
-			why := failf(engine.CauseGate, "%s", strings.Join(said, "\n"))
+			why := fail.With(engine.CauseGate, "%s", strings.Join(said, "\n"))
 			if len(said) == 1 { // a person's yes to the tests would not mend another gate's failure
 				why.Objections = j.tests.objections
 			}

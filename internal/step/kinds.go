@@ -9,6 +9,7 @@ import (
 
 	"rein/internal/engine"
 	"rein/internal/flow"
+	"rein/internal/step/fail"
 	"rein/internal/step/output"
 	"rein/internal/step/values"
 )
@@ -67,7 +68,7 @@ func (j *job) log(context.Context) (err error) {
 
 func (j *job) fail(context.Context) error {
 	message, err := j.message()
-	return cmp.Or[error](err, failf(engine.CauseRefused, "%s", message))
+	return cmp.Or[error](err, fail.With(engine.CauseRefused, "%s", message))
 }
 
 func (j *job) sleep(context.Context) error {

@@ -12,6 +12,7 @@ import (
 	"rein/internal/git/objects"
 	"rein/internal/git/repo"
 	"rein/internal/git/workspace"
+	"rein/internal/step/fail"
 	"rein/internal/suite/evidence"
 )
 
@@ -38,7 +39,7 @@ func (j *job) merge(ctx context.Context) error {
 		if !errors.As(err, new(*repo.ConflictError)) {
 			return err
 		}
-		why := failf(engine.CauseConflict, "%v", err)
+		why := fail.With(engine.CauseConflict, "%v", err)
 		if attempt, ok := errors.AsType[*workspace.Unmerged](err); ok {
 			why.Findings, _ = j.store(fmt.Sprintf("%v\n\nThat attempt was:\n%s", attempt.Err, attempt.Patch)) // The message can serve.
 		}
@@ -74,7 +75,7 @@ func (j *job) trackingMerge(ctx context.Context, into *repo.Folder, landing *wor
 	if err := landing.Planned(objects.Change{}); err != nil {
 		return err
 	}
-	if err = merge(); errors.As(err, new(*workspace.Unmerged)) || errors.As(err, new(*failure)) {
+	if err = merge(); errors.As(err, new(*workspace.Unmerged)) || errors.As(err, new(*fail.Error)) {
 		r.After, j.detail.Changed = r.Before, nil
 	}
 	return err

@@ -10,6 +10,7 @@ import (
 	"rein/internal/engine"
 	"rein/internal/flow"
 	"rein/internal/provider"
+	"rein/internal/step/fail"
 	"rein/internal/sys/awake"
 )
 
@@ -41,10 +42,10 @@ func (j *job) patience(ctx context.Context, timeout *awake.Timer) *provider.Pati
 func (j *job) explain(err error, couldWrite bool) error {
 	fault, known := errors.AsType[*provider.Error](err)
 	switch {
-	case errors.Is(err, errTimeout):
+	case errors.Is(err, fail.ErrTimeout):
 		delete(j.notes, noteConversation)
 		// A step that could write has left its work half done, which a person should see first.
-		return failf(engine.CauseTimeout, "it was stopped after %s; give the step a longer timeout", j.step.Timeout).retried(!couldWrite)
+		return fail.With(engine.CauseTimeout, "it was stopped after %s; give the step a longer timeout", j.step.Timeout).Retried(!couldWrite)
 	case !known:
 		return err
 	case fault.Fault == provider.UsageLimit:
@@ -56,13 +57,13 @@ func (j *job) explain(err error, couldWrite bool) error {
 	}
 	switch fault.Fault {
 	case provider.Silent:
-		return failf(engine.CauseTimeout, "%s", fault.Message).retried(!couldWrite)
+		return fail.With(engine.CauseTimeout, "%s", fault.Message).Retried(!couldWrite)
 	case provider.Transient:
-		why := failf(engine.CauseNoAnswer, "%s", fault.Message).retried(true)
+		why := fail.With(engine.CauseNoAnswer, "%s", fault.Message).Retried(true)
 		why.RetryAfter = fault.RetryAfter
 		return why
 	default:
-		why := failf(engine.CauseProvider, "%s", fault.Message)
+		why := fail.With(engine.CauseProvider, "%s", fault.Message)
 		why.Account = fault.Account
 		return why
 	}

@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"rein/internal/engine"
+	"rein/internal/step/fail"
 	"rein/internal/step/risk"
 )
 
@@ -112,7 +113,7 @@ func (j *job) react(findings []risk.Finding, lead string) error {
 func (j *job) object(message string) error {
 	switch j.step.Agent.Preflight.Mode {
 	case "refuse":
-		return failf(engine.CausePreflight, "%s", message)
+		return fail.With(engine.CausePreflight, "%s", message)
 	case "park":
 		j.await(engine.Wait{For: engine.CausePreflight, Question: fmt.Sprintf("Step %s: %s. Go on?", j.launch.Path, message)})
 	default:

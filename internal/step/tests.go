@@ -14,6 +14,7 @@ import (
 	"rein/internal/git/objects"
 	"rein/internal/provider"
 	"rein/internal/step/confine"
+	"rein/internal/step/fail"
 	"rein/internal/suite/evidence"
 	"rein/internal/sys/environ"
 )
@@ -54,7 +55,7 @@ func (j *job) runSuite(ctx context.Context) error {
 		return err
 	}
 	if err := j.startTests(ctx, tree, commands, j.step.Timeout); err != nil {
-		return failf(engine.CauseSuite, "%v", err)
+		return fail.With(engine.CauseSuite, "%v", err)
 	}
 	start := j.tests.earlier
 	fields := map[string]any{
@@ -94,7 +95,7 @@ func (j *job) readyTests(ctx context.Context) error {
 	if err == nil || !isJudged && errors.Is(err, evidence.ErrNoSuite) { // this step may be what makes the project
 		return nil
 	}
-	return failf(engine.CauseSuite, "%v", err)
+	return fail.With(engine.CauseSuite, "%v", err)
 }
 
 // leadsToTestsGate reports whether tests will judge a later step, and can be started here:

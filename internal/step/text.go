@@ -6,6 +6,7 @@ import (
 
 	"rein/internal/engine"
 	"rein/internal/provider"
+	"rein/internal/step/fail"
 	"rein/internal/step/output"
 )
 
@@ -63,7 +64,7 @@ func (j *job) storeFields(fields any) (engine.Ref, error) {
 }
 
 // tooLarge is neither retried nor repaired, since another attempt would fill the disk again.
-func tooLarge(err error) *failure {
-	return failf(engine.CauseTooLarge, "%v, so it was stopped and none of that is kept; "+
+func tooLarge(err error) *fail.Error {
+	return fail.With(engine.CauseTooLarge, "%v, so it was stopped and none of that is kept; "+
 		"have large data written to a file, and pass on the file's name", err)
 }

@@ -8,6 +8,7 @@ import (
 	"rein/internal/flow"
 	"rein/internal/git/repo"
 	"rein/internal/provider"
+	"rein/internal/step/fail"
 	"rein/internal/step/gate"
 	"rein/internal/sys/proc"
 	"rein/internal/sys/sandbox"
@@ -37,7 +38,7 @@ func (j *job) playCommand(_ context.Context, command proc.Command) (exitCode int
 // playSuite stands for a suite step that found no test to be broken.
 func (j *job) playSuite(command string) (err error) {
 	if given := j.StandIn.Take(j.position(), ""); given.Code != 0 {
-		return failf(engine.CauseSuite, "%s", given)
+		return fail.With(engine.CauseSuite, "%s", given)
 	}
 	fields := map[string]any{flow.SuiteCommand: command, flow.SuiteConfig: []string{}, flow.SuiteBroken: []string{}}
 	if j.result.Output.Fields, err = j.Blobs.KeepJSON(fields); err != nil {

@@ -6,6 +6,7 @@ import (
 
 	"rein/internal/engine"
 	"rein/internal/provider"
+	"rein/internal/step/fail"
 	"rein/internal/step/gate"
 )
 
@@ -31,7 +32,7 @@ func (j *job) readVerdict() error {
 	switch {
 	case verdict == gate.OK || verdict == gate.Redo:
 	case asked:
-		why := failf(engine.CauseGate, "the answer must begin with the line `VERDICT: ok` or `VERDICT: redo`, and give no other verdict")
+		why := fail.With(engine.CauseGate, "the answer must begin with the line `VERDICT: ok` or `VERDICT: redo`, and give no other verdict")
 		why.Own, why.Unclear = true, true
 		return why
 	default:
@@ -91,7 +92,7 @@ func (j *job) sendBack(findings engine.Ref) error {
 		j.remark("it said redo, and no earlier step of its flow can take the work back")
 	}
 	j.passReviewedTextOn()
-	why := failf(engine.CauseRedo, "it sent the work back")
+	why := fail.With(engine.CauseRedo, "it sent the work back")
 	why.Findings = findings
 	return why
 }

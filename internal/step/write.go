@@ -11,6 +11,7 @@ import (
 	"rein/internal/engine"
 	"rein/internal/flow"
 	"rein/internal/step/confine"
+	"rein/internal/step/fail"
 )
 
 // target opens the work folder so that no link leads out of it, and places a file in it.
@@ -56,7 +57,7 @@ func (j *job) writeFile(ctx context.Context) error {
 	} else {
 		err = j.replaceOrMerge(ctx, root, name, content)
 	}
-	if errors.As(err, new(*failure)) {
+	if errors.As(err, new(*fail.Error)) {
 		return err
 	} else if err != nil {
 		return fmt.Errorf("writing %s: %w", path, err)

@@ -11,6 +11,7 @@ import (
 
 	"rein/internal/git/objects"
 	"rein/internal/git/provision"
+	"rein/internal/git/seen"
 	"rein/internal/sys/paths"
 )
 
@@ -62,20 +63,20 @@ func readReference(path string) (tree, lender string) {
 
 // retainChanges keeps both sides of all in which a new snapshot differs from the folder's last and from the reference.
 // The reference alone will not do, since it may be newer than the last snapshot.
-func (f *Folder) retainChanges(ctx context.Context, last, now seen, borrowed map[string]objects.ID) error {
+func (f *Folder) retainChanges(ctx context.Context, last, now seen.Snapshot, borrowed map[string]objects.ID) error {
 	if !f.mayBorrow() {
 		return nil
 	}
-	changed := now.without(last)
+	changed := now.Without(last)
 	err := f.storeUnlent(ctx, changed, borrowed)
-	if err == nil && last.tree != (objects.ID{}) {
-		err = f.store.Retain(ctx, slices.Concat(changed, last.without(now)))
+	if err == nil && last.Tree != (objects.ID{}) {
+		err = f.store.Retain(ctx, slices.Concat(changed, last.Without(now)))
 	}
 	if err != nil {
 		return err
 	}
 	if reference, _ := readReference(f.referencePath()); f.HasTree(reference) {
-		if change, err := f.Compare(ctx, reference, now.tree.String()); err == nil { // A power cut may have lost some of it.
+		if change, err := f.Compare(ctx, reference, now.Tree.String()); err == nil { // A power cut may have lost some of it.
 			return f.store.Retain(ctx, slices.Concat(change.Old, change.New))
 		}
 	}
@@ -96,8 +97,8 @@ func (f *Folder) storeUnlent(ctx context.Context, files []objects.Entry, borrowe
 }
 
 // makeReference takes only the files that git has, so that `rein clean` does not keep a person's others for its sake.
-func (f *Folder) makeReference(now seen, borrowed map[string]objects.ID) error {
-	files := slices.DeleteFunc(now.entries(), func(e objects.Entry) bool { return borrowed[e.Name] != e.ID })
+func (f *Folder) makeReference(now seen.Snapshot, borrowed map[string]objects.ID) error {
+	files := slices.DeleteFunc(now.Entries(), func(e objects.Entry) bool { return borrowed[e.Name] != e.ID })
 	if len(files) == 0 {
 		return nil
 	}

@@ -18,6 +18,7 @@ import (
 
 	"rein/internal/git/objects"
 	"rein/internal/git/provision"
+	"rein/internal/git/seen"
 )
 
 // Whole returns the top of the folder's checkout, and the way from there to the folder.
@@ -154,13 +155,13 @@ func inLedger(e objects.Entry) *provision.Entry {
 // SnapshotLedger takes a Snapshot, and lists it as Ledger does, with the stamps of the folder's files.
 func (f *Folder) SnapshotLedger(ctx context.Context, prefix string, watched ...string) (string, provision.Ledger, error) {
 	now, err := f.snapshot(ctx, watched)
-	ledger := make(provision.Ledger, len(now.files))
-	for _, file := range now.files {
+	ledger := make(provision.Ledger, len(now.Files))
+	for _, file := range now.Files {
 		e := inLedger(file.Entry)
-		e.Source = file.stamp
+		e.Source = file.Stamp
 		ledger.Add(path.Join(prefix, file.Name), e)
 	}
-	return now.tree.String(), ledger, err
+	return now.Tree.String(), ledger, err
 }
 
 // Store puts the named files of dir among the snapshots, and lists them with their stamps.
@@ -180,7 +181,7 @@ func (f *Folder) Store(ctx context.Context, dir string, names []string) (provisi
 		file, err := f.store.PutFile(dir, names[i])
 		if file.Mode != 0 {
 			entries[i] = inLedger(file)
-			if entries[i].Made = stamp; settled(stamp, start) {
+			if entries[i].Made = stamp; seen.Settled(stamp, start) {
 				entries[i].Source = stamp
 			}
 		}

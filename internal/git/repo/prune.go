@@ -3,12 +3,12 @@ package repo
 import (
 	"context"
 	"errors"
-	"os"
 	"path/filepath"
 	"slices"
 
 	"rein/internal/git/objects"
 	"rein/internal/git/provision"
+	"rein/internal/git/seen"
 	"rein/internal/sys/paths"
 )
 
@@ -83,7 +83,7 @@ func (f *Folder) filesInUse(worktrees []string) (files []objects.Entry, err erro
 
 func (f *Folder) pruneCaches(keep map[string]bool, fleet bool) (err error) {
 	for _, path := range paths.Entries(f.state, "trees", "seen") {
-		err = errors.Join(err, pruneSeen(path, keep))
+		err = errors.Join(err, seen.Prune(path, keep))
 	}
 	for _, work := range paths.Entries(f.state, "trees", "work") { // a kill leaves copies of files there
 		err = errors.Join(err, provision.RemoveAll(filepath.Join(work, "temp")))
@@ -94,23 +94,4 @@ func (f *Folder) pruneCaches(keep map[string]bool, fleet bool) (err error) {
 		}
 	}
 	return err
-}
-
-// pruneSeen makes a folder whose last snapshot is going read its files again. The names of
-// those that stay are kept, since a file remains in snapshots after it has come to be ignored.
-func pruneSeen(path string, keep map[string]bool) error {
-	last := loadSeen(path)
-	if keep[last.tree.String()] {
-		return nil
-	}
-	var names seen
-	for _, file := range last.files {
-		if keep[file.ID.String()] || file.Mode == 0 && len(keep) > 0 {
-			names.files = append(names.files, seenFile{Entry: objects.Entry{Name: file.Name}})
-		}
-	}
-	if len(names.files) == 0 {
-		return os.Remove(path)
-	}
-	return names.save(path)
 }

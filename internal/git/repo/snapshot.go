@@ -17,7 +17,10 @@ import (
 
 	"rein/internal/git/objects"
 	"rein/internal/git/provision"
+	"rein/internal/git/seen"
 )
+
+type stamp = provision.Stamp
 
 // Snapshot stores the tracked and unignored files, byte for byte, and returns their
 // tree. A file of the last snapshot stays in for as long as it exists, so that
@@ -28,10 +31,10 @@ func (f *Folder) Snapshot(ctx context.Context, watched ...string) (string, error
 	if err != nil {
 		return "", err
 	}
-	return now.tree.String(), nil
+	return now.Tree.String(), nil
 }
 
-func (f *Folder) snapshot(ctx context.Context, watched []string) (now seen, err error) {
+func (f *Folder) snapshot(ctx context.Context, watched []string) (now seen.Snapshot, err error) {
 	if _, err := exec.LookPath("git"); err != nil {
 		return now, fmt.Errorf("%w: git is not on PATH: install it", ErrNoSnapshots)
 	}
@@ -43,20 +46,20 @@ func (f *Folder) snapshot(ctx context.Context, watched []string) (now seen, err 
 		return now, err
 	}
 	seenPath := f.statePath("seen", f.Dir)
-	last, borrowed := loadSeen(seenPath), f.borrowable(items)
-	if now.files, err = f.storeFiles(ctx, append(names, f.namesUnder(watched)...), last.files, borrowed); err != nil {
+	last, borrowed := seen.Load(seenPath), f.borrowable(items)
+	if now.Files, err = f.storeFiles(ctx, append(names, f.namesUnder(watched)...), last.Files, borrowed); err != nil {
 		return now, err
 	}
-	if len(now.files) > 0 && slices.Equal(now.files, last.files) {
+	if len(now.Files) > 0 && slices.Equal(now.Files, last.Files) {
 		return last, nil
 	}
-	if now.tree, err = f.store.PutTree(now.entries(), 0); err != nil {
+	if now.Tree, err = f.store.PutTree(now.Entries(), 0); err != nil {
 		return now, fmt.Errorf("storing a snapshot of %s: %w", f.Dir, err)
 	}
 	if err := f.retainChanges(ctx, last, now, borrowed); err != nil {
 		return now, err
 	}
-	return now, now.save(seenPath)
+	return now, now.Save(seenPath)
 }
 
 func (f *Folder) namesUnder(paths []string) (names []string) {
@@ -76,8 +79,8 @@ func (f *Folder) namesUnder(paths []string) (names []string) {
 }
 
 // storeFiles returns, in order, the files that exist among names and those seen last.
-func (f *Folder) storeFiles(ctx context.Context, names []string, last []seenFile, borrowed map[string]objects.ID) ([]seenFile, error) {
-	known := make(map[string]seenFile, len(last))
+func (f *Folder) storeFiles(ctx context.Context, names []string, last []seen.File, borrowed map[string]objects.ID) ([]seen.File, error) {
+	known := make(map[string]seen.File, len(last))
 	for _, file := range last {
 		known[file.Name] = file
 	}
@@ -97,21 +100,21 @@ func (f *Folder) storeFiles(ctx context.Context, names []string, last []seenFile
 	if err != nil {
 		return nil, err
 	}
-	files := make([]seenFile, len(names))
+	files := make([]seen.File, len(names))
 	err = inParallel(ctx, len(names), func(i int) (err error) {
 		// What has left the index may soon leave the repository, so it is borrowed no longer.
 		old, lent := known[names[i]], borrowed[names[i]]
-		if old.stamp.Changed != 0 && old.stamp == stamps[i] && (old.ID == lent || f.store.Has(old.ID)) {
+		if old.Stamp.Changed != 0 && old.Stamp == stamps[i] && (old.ID == lent || f.store.Has(old.ID)) {
 			files[i] = old
 			return nil
 		}
-		if settled(stamps[i], start) {
-			files[i].stamp = stamps[i]
+		if seen.Settled(stamps[i], start) {
+			files[i].Stamp = stamps[i]
 		}
 		files[i].Entry, err = f.store.PutFileUnless(f.Dir, names[i], lent)
 		return err
 	})
-	return slices.DeleteFunc(files, func(file seenFile) bool { return file.Mode == 0 }), err
+	return slices.DeleteFunc(files, func(file seen.File) bool { return file.Mode == 0 }), err
 }
 
 func (f *Folder) stamps(ctx context.Context, names []string) ([]stamp, error) {

@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"rein/internal/git/seen"
 	"rein/internal/testkit"
 )
 
@@ -102,7 +103,7 @@ func TestAChangeCannotBeHidden(t *testing.T) {
 func (p project) settledSnapshot() string {
 	for {
 		tree := p.snapshot()
-		if !slices.ContainsFunc(loadSeen(p.statePath("seen", p.Dir)).files, func(f seenFile) bool { return f.stamp == stamp{} }) {
+		if !slices.ContainsFunc(seen.Load(p.statePath("seen", p.Dir)).Files, func(f seen.File) bool { return f.Stamp == stamp{} }) {
 			return tree
 		}
 	}
@@ -112,7 +113,7 @@ func TestAFreshStampIsNotTrusted(t *testing.T) {
 	t.Parallel()
 	now := time.Unix(100, 500e6)
 	for changed, want := range map[int64]bool{100_499e6: false, 101_001e6: false, 100_100e6: true, 99e9: false, 90e9: true, 0: false} {
-		if got := settled(stamp{Changed: changed}, now); got != want {
+		if got := seen.Settled(stamp{Changed: changed}, now); got != want {
 			t.Errorf("changed at %d: settled is %v", changed, got)
 		}
 	}

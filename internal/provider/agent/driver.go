@@ -105,7 +105,7 @@ func (d *driven) invocation(ctx context.Context, request *provider.Request, repl
 	if l.Access.Kind == Subscription { // It gets its own login, which may be in a .env, and no other program's.
 		l.Env = l.Env.Inherit(d.config, d.driver.Login.Token)
 	}
-	l.Model = d.driver.Model(l) // The program is not left to choose, since its next version would choose another.
 	l.From, err = parseConversation(l.Name, request.Continue)
+	l.Model = d.driver.Model(l) // The program is not left to choose, since its next version would choose another.
 	return l, err
 }

@@ -39,7 +39,7 @@ quick:
 
 # Go would cache a result though the binary or a program that the test starts has changed.
 test: tools
-	@$(LISTING_SKIPS) go test -count=1 -timeout 18m $(TESTFLAGS) ./... $(if $(TESTARGS),-args $(TESTARGS))
+	@$(LISTING_SKIPS) go test -count=1 -timeout 22m $(TESTFLAGS) ./... $(if $(TESTARGS),-args $(TESTARGS))
 	@$(MAKE) --no-print-directory web-test
 
 lint: linter $(WEB)

@@ -12,6 +12,7 @@ import (
 )
 
 func TestARealAgentInAComparisonIsBilledAndCannotReadTheFix(t *testing.T) {
+	testkit.Long(t)
 	t.Parallel()
 	if !sandbox.Available() {
 		testkit.Skip(t, "this system has no sandbox")

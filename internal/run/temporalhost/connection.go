@@ -105,8 +105,11 @@ func (r *connection) sendSetup(ctx context.Context, in run.Hosted) (hash string,
 	return hash, err
 }
 
-// answerPatience is how long a worker has to take a request before it is called queued.
-const answerPatience = 5 * time.Second
+// How long a worker has to take a request before it is called queued. One that the server has heard from may only be busy.
+const (
+	answerPatience = 5 * time.Second
+	busyPatience   = 20 * time.Second
+)
 
 // send leaves a request for the run, and reports whether a worker has taken it.
 func (r *connection) send(ctx context.Context, store *journal.Store, request temporal.Request) (taken bool, err error) {
@@ -118,7 +121,11 @@ func (r *connection) send(ctx context.Context, store *journal.Store, request tem
 	if errors.Is(err, temporal.ErrClaimed) {
 		return false, fmt.Errorf("run %s %w, or is about to; `rein show %[1]s` shows how it is going", r.id, journal.ErrLive)
 	}
-	for giveUp := time.Now().Add(answerPatience); err == nil && time.Now().Before(giveUp); err = cmp.Or(err, run.Pause(ctx)) {
+	patience := busyPatience
+	if r.client.Unattended(ctx) {
+		patience = answerPatience
+	}
+	for giveUp := time.Now().Add(patience); err == nil && time.Now().Before(giveUp); err = cmp.Or(err, run.Pause(ctx)) {
 		var news temporal.News
 		news, err = r.client.Watch(ctx, r.id, temporal.AllEvents)
 		if refusal, answered := news.Answers[id]; answered && refusal != "" {

@@ -142,14 +142,19 @@ func TestATakeoverGoesOnInTheRealProgramsConversation(t *testing.T) {
 				t.Errorf("the resume called a model, or was charged: %+v", done.Spend)
 			}
 			wantText(t, p.printed("show", "last"), `"phase": "takeover"`, `"phase": "hand back"`, `"mended"`, `"takeover_usd"`)
-			var bill struct {
-				Total      struct{ USD meter.Money }
-				Unmeasured int `json:"unmeasured_takeovers"`
-			}
-			if err := json.Unmarshal([]byte(p.printed("spend")), &bill); err != nil || bill.Total.USD <= failed.Spend.USD || bill.Unmeasured > 0 {
-				t.Errorf("the bill is %+v, %v", bill, err)
-			}
+			wantMeasuredBillOver(p, failed.Spend.USD)
 		})
+	}
+}
+
+func wantMeasuredBillOver(p *project, least meter.Money) {
+	p.t.Helper()
+	var bill struct {
+		Total      struct{ USD meter.Money }
+		Unmeasured int `json:"unmeasured_takeovers"`
+	}
+	if err := json.Unmarshal([]byte(p.printed("spend")), &bill); err != nil || bill.Total.USD <= least || bill.Unmeasured > 0 {
+		p.t.Errorf("the bill is %+v, %v", bill, err)
 	}
 }
 

@@ -46,10 +46,10 @@ func Keep(ctx context.Context, inv flow.Invariant, s *Subject) Promise {
 }
 
 func promiseStatus(result Result) PromiseStatus {
-	switch {
-	case result.Status == Failed:
+	switch result.Status {
+	case Failed:
 		return BrokenPromise
-	case result.Status == Broken:
+	case Broken:
 		return Unchecked
 	default:
 		return Kept

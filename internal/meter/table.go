@@ -60,7 +60,7 @@ func parsePrices(path, text string) (*Prices, error) {
 	if len(document.Content) > 0 {
 		root = document.Content[0]
 	}
-	reader := tableReader{path: path}
+	reader := tableReader{path: path, amounts: map[string]Money{}}
 	prices := reader.table(root)
 	if reader.problem != nil {
 		return nil, reader.problem
@@ -74,6 +74,7 @@ const tableHint = "docs/money.md shows the format"
 type tableReader struct {
 	path    string
 	problem error
+	amounts map[string]Money // A table has few different amounts, and every run that pays reads it.
 }
 
 type mapping map[string]*yaml.Node
@@ -185,9 +186,13 @@ func (r *tableReader) rates(owner *yaml.Node, keys mapping) rates {
 
 // moneyPer reads the price of count units, and returns the price of one unit, rounded up.
 func (r *tableReader) moneyPer(node *yaml.Node, count Money) Money {
-	usd, err := ParseMoney(node.Value)
-	if err != nil {
-		r.fail(node, "%v", err)
+	usd, known := r.amounts[node.Value]
+	if !known {
+		var err error
+		if usd, err = ParseMoney(node.Value); err != nil {
+			r.fail(node, "%v", err)
+		}
+		r.amounts[node.Value] = usd
 	}
 	return (usd + count - 1) / count
 }

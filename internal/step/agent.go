@@ -128,15 +128,17 @@ func (j *job) requireAnswer() error {
 // askInFolder asks an agent that works in the folder itself, between two snapshots, and holds it to its permissions.
 func (j *job) askInFolder(ctx context.Context, choice roster.Choice, request *provider.Request) error {
 	agent, acts := j.step.Agent, choice.Provider.Capabilities().Tools
+	scripted, isScripted := choice.Provider.(provider.Scripted)
+	inert := isScripted && !scripted.Writes(request.Rehearsal)
 	if acts || agent.Verdict {
-		if err := j.beginWriteCheck(ctx); err != nil {
+		if err := j.beginWriteCheck(ctx, inert && !agent.Verdict); err != nil {
 			return err
 		}
 	}
 	reply, askErr := j.ask(ctx, choice, request)
 	couldWrite := acts && (agent.Has(flow.ToolWrite, flow.ToolEdit, flow.ToolShell) || !reply.ToolsWithheld)
-	if scripted, ok := choice.Provider.(provider.Scripted); ok {
-		couldWrite = scripted.Writes(request.Rehearsal)
+	if isScripted {
+		couldWrite = !inert
 	}
 	if couldWrite {
 		defer j.commandRan()

@@ -17,8 +17,8 @@ func main() {
 	os.Exit(cli.Main(version))
 }
 
-// postponeCollection spares a short command its garbage collections.
+// postponeCollection spares a short command its garbage collections, and a long one those of reading a run, all of which it keeps.
 func postponeCollection() {
 	usual := debug.SetGCPercent(400)
-	time.AfterFunc(40*time.Millisecond, func() { debug.SetGCPercent(usual) })
+	time.AfterFunc(300*time.Millisecond, func() { debug.SetGCPercent(usual) })
 }

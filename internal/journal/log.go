@@ -1,6 +1,7 @@
 package journal
 
 import (
+	"cmp"
 	"database/sql"
 	"encoding/json"
 	"errors"
@@ -11,6 +12,7 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+	"golang.org/x/sync/errgroup"
 
 	"rein/internal/engine"
 	"rein/internal/meter"
@@ -85,13 +87,24 @@ func (s *Store) replay(head Summary) (*engine.Run, int, error) {
 
 // Events returns a run's events after the first skip.
 func (s *Store) Events(head Summary, skip int) ([]engine.Event, error) {
-	return collect(s, func(rows *sql.Rows) (e engine.Event, err error) {
-		var body sql.RawBytes
-		if err := rows.Scan(&body); err != nil {
-			return e, err
-		}
-		return e, json.Unmarshal(body, &e)
+	bodies, err := collect(s, func(rows *sql.Rows) (body []byte, err error) {
+		err = rows.Scan(&body)
+		return body, err
 	}, "SELECT body FROM events WHERE run = ? AND seq > ? ORDER BY seq", head.key, skip)
+	if err != nil || len(bodies) == 0 {
+		return nil, err
+	}
+	// A run's first event holds the whole flow, and takes about as long to decode as all the others.
+	events := make([]engine.Event, len(bodies))
+	var first errgroup.Group
+	first.Go(func() error { return json.Unmarshal(bodies[0], &events[0]) })
+	for i := 1; i < len(bodies) && err == nil; i++ {
+		err = json.Unmarshal(bodies[i], &events[i])
+	}
+	if err := cmp.Or(first.Wait(), err); err != nil {
+		return nil, s.explain("reading", err)
+	}
+	return events, nil
 }
 
 // WriteEvents writes a run's events as they are stored, one on each line.

@@ -44,7 +44,7 @@ linters:
     depguard:
       rules:
         the-model-and-the-engine-are-pure:
-          files: ["**/internal/flow/*.go", "**/internal/engine/*.go", "!$test"]
+          files: ["**/internal/flow/*.go", "**/internal/engine/**", "!$test"]
           deny:
             - {pkg: os, desc: no I/O here}
             - {pkg: net, desc: no I/O here}

@@ -18,7 +18,7 @@ import (
 	"testing"
 	"time"
 
-	"rein/internal/engine"
+	"rein/internal/engine/protocol"
 	"rein/internal/meter"
 	"rein/internal/provider/modeltest"
 	"rein/internal/sys/paths"
@@ -283,7 +283,7 @@ steps:
 	f.worker(nil, "--steps", "25")
 	done := f.rein(0, "run", "f")
 	// A machine that is starved for seconds loses a launch, which is then rightly made again.
-	finished := slices.DeleteFunc(f.rein(0, "show", done.ID).Passes, func(p pass) bool { return p.Outcome == string(engine.EndCutOff) })
+	finished := slices.DeleteFunc(f.rein(0, "show", done.ID).Passes, func(p pass) bool { return p.Outcome == string(protocol.EndCutOff) })
 	if done.Result != fmt.Sprintln(items) || len(finished) != items+3 {
 		t.Errorf("the run gave %q, in %d passes", done.Result, len(finished))
 	}

@@ -8,6 +8,7 @@ import (
 	"rein/internal/run"
 
 	"rein/internal/engine"
+	"rein/internal/engine/protocol"
 	"rein/internal/run/record"
 	"rein/internal/text/diag"
 )
@@ -50,7 +51,7 @@ func exitCode(ctx context.Context, err error) int {
 		return exitParked
 	case run.Status == engine.RunOverBudget:
 		return exitOverBudget
-	case run.Cause != nil && *run.Cause == engine.CauseRefused:
+	case run.Cause != nil && *run.Cause == protocol.CauseRefused:
 		return exitRefused
 	default:
 		return exitFailed

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"rein/internal/engine"
+	"rein/internal/engine/protocol"
 	"rein/internal/run"
 	"rein/internal/run/record"
 )
@@ -71,7 +72,7 @@ func (c *CLI) proposed(report *record.Report, passes []record.Pass, followed boo
 	switch {
 	case followed && report.Status != engine.RunOK:
 		return stopped{report}
-	case last >= 0 && passes[last].Outcome != engine.EndDone:
+	case last >= 0 && passes[last].Outcome != protocol.EndDone:
 		return brokenOff{errShown}
 	case len(report.PullRequests) == 0:
 		return errShown

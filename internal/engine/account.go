@@ -1,11 +1,14 @@
 package engine
 
-import "rein/internal/flow"
+import (
+	"rein/internal/engine/protocol"
+	"rein/internal/flow"
+)
 
 // account is the answer of the agent beneath u that last changed files, leaving out those that commit their own work.
-func (r *Run) account(u *unit) (text Ref, endedAt int) {
+func (r *Run) account(u *unit) (text protocol.Ref, endedAt int) {
 	for _, c := range u.children() {
-		if c.hasWorktree() || c.item != nil && c.step.KeepGoing || c.status != OK {
+		if c.hasWorktree() || c.item != nil && c.step.KeepGoing || c.status != protocol.OK {
 			continue
 		}
 		said, at := r.account(c)

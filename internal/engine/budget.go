@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"rein/internal/engine/budget"
+	"rein/internal/engine/protocol"
 	"rein/internal/meter"
 )
 
@@ -13,7 +14,7 @@ import (
 type ledger struct {
 	maxCost meter.Money
 	budgets map[string]*budget.Use // by the path of the unit that has the limit
-	asks    []*Ask                 // requests that wait for other launches to settle
+	asks    []*protocol.Ask        // requests that wait for other launches to settle
 	payers  int                    // paid steps in flight
 	bill    []Billed
 }
@@ -23,7 +24,7 @@ type holder struct {
 	held     meter.Amount
 	granted  map[int]meter.Amount // by Ask.ID, in the launch in flight
 	deniedBy *budget.Denial       // of its last request
-	denial   *Failure             // set while it waits for the run to stop at its cap
+	denial   *protocol.Failure    // set while it waits for the run to stop at its cap
 }
 
 // Billed is a charge, with when it was made and for what.
@@ -75,7 +76,7 @@ func (r *Run) book(u *unit, held, spent meter.Amount) {
 	}
 }
 
-func (r *Run) ask(a *Ask) error {
+func (r *Run) ask(a *protocol.Ask) error {
 	u, err := r.inFlight(a.Path)
 	if err != nil {
 		return err
@@ -85,13 +86,13 @@ func (r *Run) ask(a *Ask) error {
 		u.noteCost(meter.Amount{}, a.Need)
 		return nil
 	}
-	r.asks = slices.DeleteFunc(r.asks, func(open *Ask) bool { return open.Path == a.Path && open.ID == a.ID })
+	r.asks = slices.DeleteFunc(r.asks, func(open *protocol.Ask) bool { return open.Path == a.Path && open.ID == a.ID })
 	r.charge(u, u.granted[a.ID], meter.Charge{})
 	delete(u.granted, a.ID)
 	return nil
 }
 
-func (r *Run) settle(s *Settle) error {
+func (r *Run) settle(s *protocol.Settle) error {
 	u, err := r.inFlight(s.Path)
 	if err != nil {
 		return err
@@ -121,27 +122,27 @@ func (r *Run) closeAccount(u *unit) {
 		r.charge(u, u.held, meter.Charge{})
 	}
 	u.granted = nil
-	r.asks = slices.DeleteFunc(r.asks, func(a *Ask) bool { return a.Path == u.path })
+	r.asks = slices.DeleteFunc(r.asks, func(a *protocol.Ask) bool { return a.Path == u.path })
 }
 
 // fund grants or denies every pending request that can be decided now.
 func (r *Run) fund() {
-	r.asks = slices.DeleteFunc(r.asks, func(a *Ask) bool {
+	r.asks = slices.DeleteFunc(r.asks, func(a *protocol.Ask) bool {
 		grant, answered := r.answer(a)
 		if answered {
-			r.commands = append(r.commands, Command{Allowance: &grant})
+			r.commands = append(r.commands, protocol.Command{Allowance: &grant})
 		}
 		return answered
 	})
 }
 
 // answer decides a request, unless it must wait for other launches to settle.
-func (r *Run) answer(a *Ask) (grant Allowance, answered bool) {
+func (r *Run) answer(a *protocol.Ask) (grant protocol.Allowance, answered bool) {
 	u := r.units[a.Path]
 	amount, denial, answered := budget.Decide(budget.Request{Need: a.Need, Want: a.Want, Fixed: a.Fixed}, r.budgetsAbove(u), r.payers)
 	if denial != nil {
 		u.deniedBy = denial
-		return Allowance{Path: a.Path, ID: a.ID, Denied: denial.Reason}, true
+		return protocol.Allowance{Path: a.Path, ID: a.ID, Denied: denial.Reason}, true
 	}
 	if answered {
 		r.book(u, amount, meter.Amount{})
@@ -150,7 +151,7 @@ func (r *Run) answer(a *Ask) (grant Allowance, answered bool) {
 		}
 		u.granted[a.ID] = amount
 	}
-	return Allowance{Path: a.Path, ID: a.ID, Amount: amount}, answered
+	return protocol.Allowance{Path: a.Path, ID: a.ID, Amount: amount}, answered
 }
 
 // deniedByRun reports whether it was one of the run's own limits that denied the unit's last request.
@@ -159,7 +160,7 @@ func (h *holder) deniedByRun() bool { return h.deniedBy != nil && h.deniedBy.Own
 // ReachedCap reports whether the run has stopped at its max_cost, and not at another of its limits.
 func (r *Run) ReachedCap() bool {
 	why := r.Why()
-	if why == nil || why.Cause != CauseBudget {
+	if why == nil || why.Cause != protocol.CauseBudget {
 		return false
 	}
 	u := r.units[why.Path]

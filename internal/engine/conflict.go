@@ -1,11 +1,14 @@
 package engine
 
-import "rein/internal/flow"
+import (
+	"rein/internal/engine/protocol"
+	"rein/internal/flow"
+)
 
 // mayRedoOnTop reports whether u is a job whose merge conflicts, and whose agent has not yet had its one chance to do
 // it again on top of the other jobs' work.
-func (r *Run) mayRedoOnTop(u *unit, why *Failure) bool {
-	if why.Cause != CauseConflict || u.phase != PhaseMerge || !r.landsEarly(u) || !u.step.KeepGoing || r.remember(u).redoneOnTop {
+func (r *Run) mayRedoOnTop(u *unit, why *protocol.Failure) bool {
+	if why.Cause != protocol.CauseConflict || u.phase != protocol.PhaseMerge || !r.landsEarly(u) || !u.step.KeepGoing || r.remember(u).redoneOnTop {
 		return false
 	}
 	hasAgent := false
@@ -13,8 +16,8 @@ func (r *Run) mayRedoOnTop(u *unit, why *Failure) bool {
 	return hasAgent
 }
 
-func (r *Run) redoOnTop(u *unit, why *Failure) {
-	told := &Rework{Afresh: true, Findings: []Finding{{From: "the merge", Text: objection{why: why}.findings()}}}
+func (r *Run) redoOnTop(u *unit, why *protocol.Failure) {
+	told := &protocol.Rework{Afresh: true, Findings: []protocol.Finding{{From: "the merge", Text: objection{why: why}.findings()}}}
 	if u.rework != nil {
 		told.Findings = append(told.Findings, u.rework.Findings...)
 	}

@@ -4,35 +4,35 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
+	"rein/internal/engine/protocol"
 	"rein/internal/flow"
 )
 
 // ErrNotWaiting is wrapped by the error for a decision that arrives after the wait has ended.
 var ErrNotWaiting = errors.New("is not waiting for a decision")
 
-func (r *Run) decide(d *Decide) error {
+func (r *Run) decide(d *protocol.Decide) error {
 	u := r.units[d.Path]
 	if err := r.mayDecide(u, d); err != nil {
 		return err
 	}
-	ending := EndDone
+	ending := protocol.EndDone
 	if !d.Approve {
-		ending = EndFailed
+		ending = protocol.EndFailed
 	}
-	r.record(u, PhaseDecide, Result{Ending: ending, Output: u.output}).Decision = d
+	r.record(u, protocol.PhaseDecide, protocol.Result{Ending: ending, Output: u.output}).Decision = d
 
 	switch why := u.wait.For; {
 	case !d.Approve && r.status != RunRunning:
 		r.rejectStopped(u, d)
 	case !d.Approve:
 		r.reject(u, d)
-	case why == CauseSendBacks:
+	case why == protocol.CauseSendBacks:
 		r.acceptAsIs(u)
-	case why == CauseApproval:
+	case why == protocol.CauseApproval:
 		u.decision, u.deadline = d, zeroTime
-		r.enqueue(u, PhaseConfirm)
+		r.enqueue(u, protocol.PhaseConfirm)
 	default:
 		u.allowed = slices.Concat(u.allowed, u.wait.Objections)
 		r.wake(u)
@@ -41,7 +41,7 @@ func (r *Run) decide(d *Decide) error {
 	return nil
 }
 
-func (r *Run) mayDecide(u *unit, d *Decide) error {
+func (r *Run) mayDecide(u *unit, d *protocol.Decide) error {
 	switch {
 	case r.status == RunCancelled || r.status == RunFailed:
 		return fmt.Errorf("the run is %s, so step %s %w; resume it first", r.status, d.Path, ErrNotWaiting)
@@ -53,26 +53,15 @@ func (r *Run) mayDecide(u *unit, d *Decide) error {
 	return d.CheckChoice(u.choices())
 }
 
-// CheckChoice reports a decision whose choice is not one of those on offer.
-func (d *Decide) CheckChoice(choices []string) error {
-	switch {
-	case d.Approve && len(choices) > 0 && !slices.Contains(choices, d.Choice):
-		return fmt.Errorf("step %s needs one of these choices: %s", d.Path, strings.Join(choices, ", "))
-	case d.Choice != "" && (len(choices) == 0 || !d.Approve):
-		return fmt.Errorf("step %s takes no choice here", d.Path)
-	}
-	return nil
-}
-
 func (u *unit) choices() []string {
-	if u.does(flow.KindApprove) && u.wait.For != CausePause {
+	if u.does(flow.KindApprove) && u.wait.For != protocol.CausePause {
 		return u.step.Choices
 	}
 	return nil
 }
 
 // rejectStopped applies a rejection to a run that is not running. The run fails unless something handles the rejection.
-func (r *Run) rejectStopped(u *unit, d *Decide) {
+func (r *Run) rejectStopped(u *unit, d *protocol.Decide) {
 	stoppedFor := r.root.halt
 	r.root.halt = nil
 	r.reject(u, d)
@@ -84,8 +73,8 @@ func (r *Run) rejectStopped(u *unit, d *Decide) {
 	r.root.halt = stoppedFor
 }
 
-func (r *Run) reject(u *unit, d *Decide) {
-	why := &Failure{Cause: CauseRejected, Message: "a person rejected it", Findings: d.Note}
+func (r *Run) reject(u *unit, d *protocol.Decide) {
+	why := &protocol.Failure{Cause: protocol.CauseRejected, Message: "a person rejected it", Findings: d.Note}
 	if d.Note.Text != "" {
 		why.Message += ": " + d.Note.Text
 	}
@@ -93,7 +82,7 @@ func (r *Run) reject(u *unit, d *Decide) {
 		r.failOutright(u, why)
 		return
 	}
-	u.status, u.wait, u.deadline = Running, nil, zeroTime
+	u.status, u.wait, u.deadline = protocol.Running, nil, zeroTime
 	r.fail(u, why)
 }
 
@@ -105,7 +94,7 @@ type Rejection struct {
 
 // RejectionOf follows a rejection up from a waiting step, as fail and haltAt would, to whatever handles it.
 func (r *Run) RejectionOf(path string) Rejection {
-	u, why := r.units[path], &Failure{Cause: CauseRejected}
+	u, why := r.units[path], &protocol.Failure{Cause: protocol.CauseRejected}
 	for a := range u.ancestry() {
 		switch {
 		case a == r.root, a == u && u.objected:

@@ -4,61 +4,21 @@ import (
 	"errors"
 	"slices"
 
+	"rein/internal/engine/protocol"
 	"rein/internal/flow"
 )
 
-// Delivery asks for a run's work to go to a forge when its flow has ended. It takes two more phases of the run itself:
-// PhasePublish, and then PhaseFollow, which may ask for revisions.
-type Delivery struct {
-	Base   string `json:"base,omitempty"`   // the branch that the work is proposed for
-	Remote string `json:"remote,omitempty"` // the repository's address, with no credential, for a host that has no checkout
-	Follow bool   `json:"follow,omitempty"` // wait for checks and reviews, and answer them
-	Rounds int    `json:"rounds,omitempty"` // how often following may send the work back
-}
-
-// Errand is what a launch of PhasePublish or PhaseFollow is to do.
-type Errand struct {
-	Delivery
-	RoundsLeft int      `json:"rounds_left"`
-	Revisions  int      `json:"revisions,omitempty"` // so far
-	Branches   []Branch `json:"branches"`
-	Result     Ref      `json:"result,omitzero"`
-	// Jobs are those whose work is on the run's own branch, in the order in which it came there.
-	Jobs []Branch `json:"jobs,omitempty"`
-	Why  *Failure `json:"why,omitempty"` // the flow did not end well
-}
-
-// Branch is the work of the run, or of one job.
-type Branch struct {
-	Job      string   `json:"job,omitempty"`
-	Item     Ref      `json:"item,omitzero"`
-	Chain    []string `json:"chain,omitempty"` // of its worktree, as in Launch.Workspace
-	Evidence Ref      `json:"evidence,omitzero"`
-	Why      *Failure `json:"why,omitempty"` // it is not done
-}
-
-// Delivered is what came of such a launch, besides its ending.
-type Delivered struct {
-	// Bases has the tree of each base that has moved, by Branch.Job. Tests compare later work with that.
-	Bases     map[string]string `json:"bases,omitempty"`
-	Revisions []Revision        `json:"revisions,omitempty"`
-	Again     bool              `json:"again,omitempty"` // a branch has moved, and must be published again
-}
-
 // courier is the state of a run's delivery.
 type courier struct {
-	asked  *Delivery
-	due    Phase // empty when nothing is
-	rounds int   // that following has used
+	asked  *protocol.Delivery
+	due    protocol.Phase // empty when nothing is
+	rounds int            // that following has used
 	bases  map[string]string
-	after  Phase // the phase in which the flow ended
+	after  protocol.Phase // the phase in which the flow ended
 }
 
-// Delivers reports whether the phase is one of a delivery.
-func (p Phase) Delivers() bool { return p == PhasePublish || p == PhaseFollow }
-
 // Delivery is what has been asked for, or nil.
-func (r *Run) Delivery() *Delivery { return r.courier.asked }
+func (r *Run) Delivery() *protocol.Delivery { return r.courier.asked }
 
 // JobsApart reports whether each job keeps a branch of its own.
 func (r *Run) JobsApart() bool { return r.jobsApart }
@@ -67,7 +27,7 @@ func (r *Run) JobsApart() bool { return r.jobsApart }
 func (r *Run) keepsBranch(u *unit) bool { return r.jobsApart && u.hasWorktree() && r.isJob(u) }
 
 // deliverNow publishes the work of a stopped run as it stands, and carries nothing else on.
-func (r *Run) deliverNow(d *Delivery) error {
+func (r *Run) deliverNow(d *protocol.Delivery) error {
 	switch {
 	case r.status == RunRunning:
 		return errors.New("the run is still running")
@@ -87,11 +47,11 @@ func (r *Run) deliverAgain() {
 	if c.asked == nil {
 		return
 	}
-	c.due = PhasePublish
+	c.due = protocol.PhasePublish
 	if !r.root.settled() {
 		return
 	}
-	if r.root.halt != nil && r.root.halt.Cause == CauseNotGreen {
+	if r.root.halt != nil && r.root.halt.Cause == protocol.CauseNotGreen {
 		c.rounds = 0
 	}
 	r.root.halt = nil // It can only have been the delivery that stopped.
@@ -104,7 +64,9 @@ func (r *Run) deliveryDue() bool {
 	if r.courier.due == "" || why == nil {
 		return r.courier.due != ""
 	}
-	withheld := []Cause{CauseRejected, CauseFence, CausePreflight, CauseCancelled, CauseInterrupted}
+	withheld := []protocol.Cause{
+		protocol.CauseRejected, protocol.CauseFence, protocol.CausePreflight, protocol.CauseCancelled, protocol.CauseInterrupted,
+	}
 	return !slices.Contains(withheld, why.Cause) && !r.flow.AnyStep(func(step *flow.Step) bool {
 		return step.Kind == flow.KindApprove || step.Pause != ""
 	})
@@ -118,18 +80,18 @@ func (r *Run) launchDelivery() {
 	r.commands[len(r.commands)-1].Launch.Errand = r.errand()
 }
 
-func (r *Run) errand() *Errand {
+func (r *Run) errand() *protocol.Errand {
 	c := r.courier
-	e := &Errand{Delivery: *c.asked, RoundsLeft: c.asked.Rounds - c.rounds, Revisions: len(r.revisions)}
+	e := &protocol.Errand{Delivery: *c.asked, RoundsLeft: c.asked.Rounds - c.rounds, Revisions: len(r.revisions)}
 	e.Result = r.root.output.Text
 	if !r.root.settled() {
 		e.Why = r.stoppedShort()
 	}
-	if e.Why != nil && e.Why.Cause == CauseRefused && e.Result.Len() == 0 {
+	if e.Why != nil && e.Why.Cause == protocol.CauseRefused && e.Result.Len() == 0 {
 		e.Result = r.units[e.Why.Path].output.Text
 	}
 	if !r.jobsApart {
-		e.Branches = []Branch{{Evidence: r.root.latestEvidence(), Why: e.Why}}
+		e.Branches = []protocol.Branch{{Evidence: r.root.latestEvidence(), Why: e.Why}}
 	}
 	var jobs []*unit
 	for _, list := range r.listsOfJobs() {
@@ -137,19 +99,19 @@ func (r *Run) errand() *Errand {
 	}
 	slices.SortStableFunc(jobs, func(a, b *unit) int { return a.endedAt - b.endedAt })
 	for _, job := range jobs {
-		b := Branch{Job: job.path, Item: job.item.Value, Evidence: job.evidencePassedOn(), Why: job.failure}
+		b := protocol.Branch{Job: job.path, Item: job.item.Value, Evidence: job.evidencePassedOn(), Why: job.failure}
 		switch {
-		case r.keepsBranch(job) && (job.status == OK || job.status == Failed):
+		case r.keepsBranch(job) && (job.status == protocol.OK || job.status == protocol.Failed):
 			b.Chain = []string{r.worktreeOf(job)}
 			e.Branches = append(e.Branches, b)
-		case job.status == OK:
+		case job.status == protocol.OK:
 			e.Jobs = append(e.Jobs, b)
 		}
 	}
 	return e
 }
 
-func (r *Run) stoppedShort() *Failure {
+func (r *Run) stoppedShort() *protocol.Failure {
 	if r.root.halt != nil {
 		return r.root.halt
 	}
@@ -157,10 +119,10 @@ func (r *Run) stoppedShort() *Failure {
 }
 
 // delivered acts on the end of a delivery's launch.
-func (r *Run) delivered(result *Result) {
+func (r *Run) delivered(result *protocol.Result) {
 	c, phase := &r.courier, r.root.phase
 	r.root.phase = c.after
-	var outcome Delivered
+	var outcome protocol.Delivered
 	if result.Delivered != nil {
 		outcome = *result.Delivered
 	}
@@ -171,8 +133,8 @@ func (r *Run) delivered(result *Result) {
 		c.bases[job] = tree
 	}
 	stopped := c.due == ""
-	if c.due = ""; result.Ending == EndCutOff && !stopped { // Its worker has gone, and another must begin again.
-		c.due = PhasePublish
+	if c.due = ""; result.Ending == protocol.EndCutOff && !stopped { // Its worker has gone, and another must begin again.
+		c.due = protocol.PhasePublish
 	}
 	if !r.root.settled() { // It was a draft of work that stopped short, and the run stays as it stood.
 		return
@@ -180,28 +142,28 @@ func (r *Run) delivered(result *Result) {
 	// Revisions count however the launch has ended, since it has marked their comments as read.
 	if len(outcome.Revisions) > 0 {
 		if c.due = ""; r.reviseForForge(outcome.Revisions) && !stopped {
-			c.due = PhasePublish
+			c.due = protocol.PhasePublish
 			r.reopen(r.root)
 		}
 		return
 	}
-	if result.Ending == EndFailed {
+	if result.Ending == protocol.EndFailed {
 		r.haltOnly(r.root, result.Failure)
 	}
-	if result.Ending != EndDone || stopped {
+	if result.Ending != protocol.EndDone || stopped {
 		return
 	}
 	if outcome.Again {
-		c.due = PhasePublish
-	} else if phase == PhasePublish && c.asked.Follow {
-		c.due = PhaseFollow
+		c.due = protocol.PhasePublish
+	} else if phase == protocol.PhasePublish && c.asked.Follow {
+		c.due = protocol.PhaseFollow
 	}
 }
 
-func (r *Run) reviseForForge(revisions []Revision) (revised bool) {
+func (r *Run) reviseForForge(revisions []protocol.Revision) (revised bool) {
 	for _, revision := range revisions {
 		if err := r.mayRevise(revision); err != nil {
-			r.haltOnly(r.root, &Failure{Cause: CauseNotGreen, Message: "the pull request needs more work, and " + err.Error()})
+			r.haltOnly(r.root, &protocol.Failure{Cause: protocol.CauseNotGreen, Message: "the pull request needs more work, and " + err.Error()})
 			return false
 		}
 	}

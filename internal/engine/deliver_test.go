@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"rein/internal/engine/protocol"
 	"rein/internal/flow"
 )
 
@@ -18,18 +19,18 @@ func after(id string) func(*flow.Step) {
 }
 
 // delivering starts a run that is to be delivered. Its launches of a delivery are noted, and answered from results.
-func delivering(t *testing.T, start Start, results ...Result) (s *sim, phases *[]string) {
-	start.Rules, start.OwnBranch, start.MaxCost = LatestRules, true, plenty
+func delivering(t *testing.T, start protocol.Start, results ...protocol.Result) (s *sim, phases *[]string) {
+	start.Rules, start.OwnBranch, start.MaxCost = protocol.LatestRules, true, plenty
 	s, phases = newSimFrom(t, start), new([]string)
-	s.play = func(l *Launch, _ *flow.Step) *Result {
+	s.play = func(l *protocol.Launch, _ *flow.Step) *protocol.Result {
 		if !l.Phase.Delivers() {
 			return nil
 		}
 		if *phases = append(*phases, string(l.Phase)); (l.Errand.Why == nil) != s.run.root.settled() {
 			t.Errorf("the delivery is told that the flow stopped for %v", l.Errand.Why)
 		}
-		if l.Phase == PhasePublish || len(results) == 0 {
-			return &Result{Ending: EndDone}
+		if l.Phase == protocol.PhasePublish || len(results) == 0 {
+			return &protocol.Result{Ending: protocol.EndDone}
 		}
 		defer func() { results = results[1:] }()
 		return &results[0]
@@ -52,10 +53,10 @@ func TestARevisionRunsTheWritersAndWhatFollowsThem(t *testing.T) {
 	t.Parallel()
 	s := newSim(t, planFixCheck(), plenty)
 	s.runOut()
-	s.apply(Event{Resume: &Resume{Revise: &Revision{Note: Ref{Text: "one"}}}})
+	s.apply(protocol.Event{Resume: &protocol.Resume{Revise: &protocol.Revision{Note: protocol.Ref{Text: "one"}}}})
 	s.runOut()
-	s.apply(Event{Resume: &Resume{Revise: &Revision{Note: Ref{Text: "two"}}}})
-	if l := s.flight("fix"); l.Round != 3 || !slices.Equal(l.Feedback, []Ref{{Text: "one"}, {Text: "two"}}) {
+	s.apply(protocol.Event{Resume: &protocol.Resume{Revise: &protocol.Revision{Note: protocol.Ref{Text: "two"}}}})
+	if l := s.flight("fix"); l.Round != 3 || !slices.Equal(l.Feedback, []protocol.Ref{{Text: "one"}, {Text: "two"}}) {
 		t.Fatalf("round %d has the feedback %v", l.Round, l.Feedback)
 	}
 	s.runOut()
@@ -67,10 +68,10 @@ func TestARevisionOfOneJobLeavesTheOthers(t *testing.T) {
 	t.Parallel()
 	for apart, worktree := range map[bool]string{false: "work[1]#2", true: "work[1]"} {
 		f := &flow.Flow{Steps: []*flow.Step{agent("work", writer, jobs(2, 2)), command("sum", after("work"))}}
-		s, _ := delivering(t, Start{Flow: f, JobsApart: apart})
+		s, _ := delivering(t, protocol.Start{Flow: f, JobsApart: apart})
 		s.runOut()
 		s.done = nil
-		s.apply(Event{Resume: &Resume{Revise: &Revision{Job: "work[1]", Note: Ref{Text: "again"}}}})
+		s.apply(protocol.Event{Resume: &protocol.Resume{Revise: &protocol.Revision{Job: "work[1]", Note: protocol.Ref{Text: "again"}}}})
 		if l := s.flight("work[1]"); l.Worktree != worktree || len(l.Feedback) != 1 {
 			t.Fatalf("with jobs apart %t, it works in %q with the feedback %v", apart, l.Worktree, l.Feedback)
 		}
@@ -82,19 +83,19 @@ func TestARevisionOfOneJobLeavesTheOthers(t *testing.T) {
 func TestARevisionNeedsAnAgentAndARealJob(t *testing.T) {
 	s := start(t, command("only"))
 	s.runOut()
-	if _, err := s.run.Apply(Event{Resume: &Resume{Revise: &Revision{}}}); !errors.Is(err, ErrNothingToRevise) {
+	if _, err := s.run.Apply(protocol.Event{Resume: &protocol.Resume{Revise: &protocol.Revision{}}}); !errors.Is(err, ErrNothingToRevise) {
 		t.Errorf("a flow of commands gave %v", err)
 	}
-	if _, err := s.run.Apply(Event{Resume: &Resume{Revise: &Revision{Job: "only"}}}); err == nil {
+	if _, err := s.run.Apply(protocol.Event{Resume: &protocol.Resume{Revise: &protocol.Revision{Job: "only"}}}); err == nil {
 		t.Error("a step was taken for a job")
 	}
 }
 
 func TestFollowingSendsWorkBackAndPublishesItAgain(t *testing.T) {
 	t.Parallel()
-	s, phases := delivering(t, Start{Flow: planFixCheck(), Delivery: &Delivery{Follow: true, Rounds: 2}},
-		Result{Ending: EndDone, Delivered: &Delivered{Again: true, Bases: map[string]string{"": "moved"}}},
-		Result{Ending: EndDone, Delivered: &Delivered{Revisions: []Revision{{Note: Ref{Text: "lint"}}}}})
+	s, phases := delivering(t, protocol.Start{Flow: planFixCheck(), Delivery: &protocol.Delivery{Follow: true, Rounds: 2}},
+		protocol.Result{Ending: protocol.EndDone, Delivered: &protocol.Delivered{Again: true, Bases: map[string]string{"": "moved"}}},
+		protocol.Result{Ending: protocol.EndDone, Delivered: &protocol.Delivered{Revisions: []protocol.Revision{{Note: protocol.Ref{Text: "lint"}}}}})
 	s.runOut()
 	s.wantHistory("plan fix check fix check")
 	wantPhases(t, phases, "publish follow publish follow publish follow")
@@ -105,22 +106,22 @@ func TestFollowingSendsWorkBackAndPublishesItAgain(t *testing.T) {
 
 func TestARevisionOfALaunchThatWasInterruptedIsDoneOnResume(t *testing.T) {
 	t.Parallel()
-	s, _ := delivering(t, Start{Flow: planFixCheck(), Delivery: &Delivery{Follow: true}})
-	for s.flying[0].Phase != PhaseFollow {
+	s, _ := delivering(t, protocol.Start{Flow: planFixCheck(), Delivery: &protocol.Delivery{Follow: true}})
+	for s.flying[0].Phase != protocol.PhaseFollow {
 		s.move(s.flying[0])
 	}
-	s.apply(Event{Stop: &Stop{Cause: CauseInterrupted}})
-	s.end("", Result{Ending: EndCutOff, Delivered: &Delivered{Revisions: []Revision{{Note: Ref{Text: "lint"}}}}})
+	s.apply(protocol.Event{Stop: &protocol.Stop{Cause: protocol.CauseInterrupted}})
+	s.end("", protocol.Result{Ending: protocol.EndCutOff, Delivered: &protocol.Delivered{Revisions: []protocol.Revision{{Note: protocol.Ref{Text: "lint"}}}}})
 	s.want("interrupted plan=ok fix=pending check=pending")
-	s.apply(Event{Resume: &Resume{}})
+	s.apply(protocol.Event{Resume: &protocol.Resume{}})
 	s.runOut()
 	s.wantHistory("plan fix check fix check")
 }
 
 func TestADeliveryWhoseWorkerGoesIsBegunAgain(t *testing.T) {
 	t.Parallel()
-	lost, drained := Result{Ending: EndCutOff, Lost: true}, Result{Ending: EndCutOff}
-	s, phases := delivering(t, Start{Flow: planFixCheck(), Delivery: &Delivery{Follow: true}}, lost, drained)
+	lost, drained := protocol.Result{Ending: protocol.EndCutOff, Lost: true}, protocol.Result{Ending: protocol.EndCutOff}
+	s, phases := delivering(t, protocol.Start{Flow: planFixCheck(), Delivery: &protocol.Delivery{Follow: true}}, lost, drained)
 	s.runOut()
 	s.want("ok plan=ok fix=ok check=ok")
 	wantPhases(t, phases, "publish follow publish follow publish follow")
@@ -130,11 +131,11 @@ func TestADeliveryThatIsCutOffOrFailsIsAllThatAResumeRepeats(t *testing.T) {
 	t.Parallel()
 	for want, stop := range map[RunStatus]func(*sim){
 		RunInterrupted: (*sim).crash,
-		RunCancelled:   func(s *sim) { s.apply(Event{Stop: &Stop{Cause: CauseCancelled}}) },
-		RunFailed:      func(s *sim) { s.end("", failure(CauseUndelivered)) },
+		RunCancelled:   func(s *sim) { s.apply(protocol.Event{Stop: &protocol.Stop{Cause: protocol.CauseCancelled}}) },
+		RunFailed:      func(s *sim) { s.end("", failure(protocol.CauseUndelivered)) },
 	} {
-		s, phases := delivering(t, Start{Flow: planFixCheck(), Delivery: &Delivery{}})
-		for s.flying[0].Phase != PhasePublish {
+		s, phases := delivering(t, protocol.Start{Flow: planFixCheck(), Delivery: &protocol.Delivery{}})
+		for s.flying[0].Phase != protocol.PhasePublish {
 			s.move(s.flying[0])
 		}
 		stop(s)
@@ -142,7 +143,7 @@ func TestADeliveryThatIsCutOffOrFailsIsAllThatAResumeRepeats(t *testing.T) {
 		if _, hasResult := s.run.Result(); s.run.Status() != want || !hasResult {
 			t.Fatalf("the run should be %s, with a result: %s", want, s.state())
 		}
-		s.apply(Event{Resume: &Resume{}})
+		s.apply(protocol.Event{Resume: &protocol.Resume{}})
 		s.runOut()
 		s.want("ok plan=ok fix=ok check=ok")
 		s.wantHistory("plan fix check")
@@ -156,10 +157,10 @@ func TestFailedWorkIsPublishedUnlessSomebodyHasASayInIt(t *testing.T) {
 	guarded.Steps[2].Kind = flow.KindApprove
 	for _, c := range []struct {
 		flow  *flow.Flow
-		cause Cause
+		cause protocol.Cause
 		want  string
-	}{{planFixCheck(), CauseGate, "publish"}, {planFixCheck(), CauseFence, ""}, {guarded, CauseGate, ""}} {
-		s, phases := delivering(t, Start{Flow: c.flow, Delivery: &Delivery{Follow: true}})
+	}{{planFixCheck(), protocol.CauseGate, "publish"}, {planFixCheck(), protocol.CauseFence, ""}, {guarded, protocol.CauseGate, ""}} {
+		s, phases := delivering(t, protocol.Start{Flow: c.flow, Delivery: &protocol.Delivery{Follow: true}})
 		s.finish("plan")
 		s.end("fix", failure(c.cause))
 		s.runOut()
@@ -174,10 +175,10 @@ func TestDeliveringAStoppedRunCarriesNothingElseOn(t *testing.T) {
 	t.Parallel()
 	f := planFixCheck()
 	f.Steps[2].Kind = flow.KindApprove
-	s, phases := delivering(t, Start{Flow: f})
+	s, phases := delivering(t, protocol.Start{Flow: f})
 	s.runOut()
-	s.apply(Event{Deliver: &Delivery{}})
-	if why := s.flight("").Errand.Why; why == nil || why.Cause != CauseApproval {
+	s.apply(protocol.Event{Deliver: &protocol.Delivery{}})
+	if why := s.flight("").Errand.Why; why == nil || why.Cause != protocol.CauseApproval {
 		t.Fatalf("the delivery is told %v", why)
 	}
 	s.runOut()

@@ -5,14 +5,15 @@ import (
 	"fmt"
 	"slices"
 
+	"rein/internal/engine/protocol"
 	"rein/internal/flow"
 )
 
 // enqueue asks for a launch of u.
-func (r *Run) enqueue(u *unit, phase Phase) {
+func (r *Run) enqueue(u *unit, phase protocol.Phase) {
 	u.phase, u.ready, u.wait = phase, true, nil
-	if u.status != Pending {
-		u.status = Running
+	if u.status != protocol.Pending {
+		u.status = protocol.Running
 	}
 	if r.lands(u) {
 		r.landings = append(r.landings, u)
@@ -26,7 +27,7 @@ func (r *Run) enqueue(u *unit, phase Phase) {
 func (r *Run) dispatch() {
 	if r.restore != nil {
 		if r.root.pass == nil && r.root.halt == nil {
-			r.root.phase = PhaseRestore
+			r.root.phase = protocol.PhaseRestore
 			r.launch(r.root)
 		}
 		return
@@ -110,16 +111,16 @@ func (w *workspace) count(u use, n int) {
 
 func (u *unit) use() use {
 	switch {
-	case u.phase == PhaseMerge || u.phase == PhaseRestore:
+	case u.phase == protocol.PhaseMerge || u.phase == protocol.PhaseRestore:
 		return use{writes: true, judged: true}
-	case u.phase == PhaseConfirm:
+	case u.phase == protocol.PhaseConfirm:
 		// Confirming an approval does not wait for writers, so that a person's answer takes effect immediately.
 		return use{judged: !u.does(flow.KindApprove)}
 	case u.step == nil:
 		return use{}
-	case u.phase == PhaseGather || u.phase == PhaseRegate:
+	case u.phase == protocol.PhaseGather || u.phase == protocol.PhaseRegate:
 		gated := u.step.HasCommandGate()
-		return use{writes: gated, judged: gated || u.phase == PhaseRegate}
+		return use{writes: gated, judged: gated || u.phase == protocol.PhaseRegate}
 	case u.listsItems() || u.does(flow.KindFlow):
 		return use{}
 	default:
@@ -138,7 +139,7 @@ func (r *Run) worktreeOf(u *unit) string {
 // workspaceName names the folder that u's next launch works in.
 func (r *Run) workspaceName(u *unit) string {
 	for a := range u.ancestry() {
-		if a.hasWorktree() && (a != u || u.phase != PhaseMerge) {
+		if a.hasWorktree() && (a != u || u.phase != protocol.PhaseMerge) {
 			return r.worktreeOf(a)
 		}
 	}

@@ -11,13 +11,14 @@ import (
 	"time"
 
 	"rein/internal/engine/budget"
+	"rein/internal/engine/protocol"
 	"rein/internal/flow"
 )
 
 // Run is the state of one run. The zero Run awaits its Start event.
 type Run struct {
 	flow         *flow.Flow
-	rules        Rules
+	rules        protocol.Rules
 	ownBranch    bool
 	jobsApart    bool
 	jobWorktrees bool
@@ -39,14 +40,14 @@ type Run struct {
 	timed   []*unit // have had a time limit since the list was last pruned
 	reworks []*rework
 	signals map[string]signal
-	outages map[string]Outage
-	restore *Restore // must be done before anything else
+	outages map[string]protocol.Outage
+	restore *protocol.Restore // must be done before anything else
 
 	landings []*unit // items that are ready to be merged, oldest first
 	denied   []*unit // have been denied by the run's cap since the list was last pruned
 	jobLists map[*unit]bool
 
-	revisions []Revision
+	revisions []protocol.Revision
 	courier   courier
 
 	launches int // in total
@@ -57,11 +58,11 @@ type Run struct {
 
 	ledger
 	passes   []Pass
-	commands []Command
+	commands []protocol.Command
 }
 
 // Replay folds a run's events into its state.
-func Replay(events []Event) (*Run, error) {
+func Replay(events []protocol.Event) (*Run, error) {
 	r := &Run{}
 	for i, e := range events {
 		if _, err := r.Apply(e); err != nil {
@@ -73,7 +74,7 @@ func Replay(events []Event) (*Run, error) {
 
 // Apply applies one event, and returns the resulting commands. The host must make the event durable before it carries
 // them out. An error means that the event is refused: the state is unchanged, and the event must not be recorded.
-func (r *Run) Apply(e Event) ([]Command, error) {
+func (r *Run) Apply(e protocol.Event) ([]protocol.Command, error) {
 	before := r.now
 	r.now = e.At
 	if err := r.take(e); err != nil {
@@ -86,12 +87,12 @@ func (r *Run) Apply(e Event) ([]Command, error) {
 	return commands, nil
 }
 
-func (r *Run) take(e Event) error {
+func (r *Run) take(e protocol.Event) error {
 	if (e.Start != nil) != (r.root == nil) {
 		return errors.New("a run begins with one start event")
 	}
 	switch {
-	case e.Start != nil && e.Start.Rules > LatestRules:
+	case e.Start != nil && e.Start.Rules > protocol.LatestRules:
 		return errors.New("a newer rein started the run, and this one does not know its rules; upgrade rein")
 	case e.Start != nil:
 		r.start(e.Start)
@@ -116,7 +117,7 @@ func (r *Run) take(e Event) error {
 	case e.Takeover != nil:
 		return r.takeover(e.Takeover)
 	case e.Baseline != "":
-		r.passes = append(r.passes, Pass{Phase: PhaseBaseline, Result: Result{Before: e.Baseline}})
+		r.passes = append(r.passes, Pass{Phase: protocol.PhaseBaseline, Result: protocol.Result{Before: e.Baseline}})
 	case e.Slept > 0:
 		r.slept(e.Slept)
 	case e.Tick:
@@ -127,7 +128,7 @@ func (r *Run) take(e Event) error {
 	return nil
 }
 
-func (r *Run) start(s *Start) {
+func (r *Run) start(s *protocol.Start) {
 	*r = Run{
 		flow: s.Flow, rules: s.Rules, ownBranch: s.OwnBranch, jobsApart: s.JobsApart, jobWorktrees: s.JobWorktrees,
 		waitOnLimit: s.WaitOnLimit,
@@ -136,7 +137,7 @@ func (r *Run) start(s *Start) {
 		signals: map[string]signal{}, spaces: map[string]*workspace{}, jobLists: map[*unit]bool{},
 		ledger: ledger{maxCost: s.MaxCost, budgets: map[string]*budget.Use{}},
 	}
-	r.root = &unit{status: Running, round: 1}
+	r.root = &unit{status: protocol.Running, round: 1}
 	r.units[""] = r.root
 	r.courier.asked = s.Delivery
 	r.deliverAgain()
@@ -168,16 +169,16 @@ func (r *Run) end() {
 	r.failIfNoJobDone()
 	why := r.root.halt
 	switch {
-	case why != nil && why.Cause == CauseRefused && !r.flow.Result.Empty() && r.root.phase != PhaseGather:
+	case why != nil && why.Cause == protocol.CauseRefused && !r.flow.Result.Empty() && r.root.phase != protocol.PhaseGather:
 		// A fail step ended the flow, but its result must still be evaluated.
-		r.root.phase = PhaseGather
+		r.root.phase = protocol.PhaseGather
 		r.launch(r.root)
 	case r.deliveryDue():
 		r.launchDelivery()
 	case why == nil:
 		r.status = RunOK
 	default:
-		r.status = why.Cause.runStatus()
+		r.status = statusFor(why.Cause)
 	}
 }
 
@@ -187,4 +188,9 @@ func (r *Run) inFlight(path string) (*unit, error) {
 		return u, nil
 	}
 	return nil, fmt.Errorf("step %q is not running", path)
+}
+
+// Crash returns the event which records that the run's process was lost. It has the time of the run's last event.
+func (r *Run) Crash() protocol.Event {
+	return protocol.Event{At: r.now, Stop: &protocol.Stop{Cause: protocol.CauseInterrupted, Crashed: true}}
 }

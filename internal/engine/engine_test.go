@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"rein/internal/engine/history"
+	"rein/internal/engine/protocol"
 	"rein/internal/flow"
 	"rein/internal/meter"
 )
@@ -52,9 +53,9 @@ func start(t *testing.T, steps ...*flow.Step) *sim {
 }
 
 // failing makes the named steps fail each time that they are done.
-func failing(cause Cause, paths ...string) func(*Launch, *flow.Step) *Result {
-	return func(l *Launch, _ *flow.Step) *Result {
-		if l.Phase == PhaseDo && slices.Contains(paths, l.Path) {
+func failing(cause protocol.Cause, paths ...string) func(*protocol.Launch, *flow.Step) *protocol.Result {
+	return func(l *protocol.Launch, _ *flow.Step) *protocol.Result {
+		if l.Phase == protocol.PhaseDo && slices.Contains(paths, l.Path) {
 			return new(failure(cause))
 		}
 		return nil
@@ -64,7 +65,7 @@ func failing(cause Cause, paths ...string) func(*Launch, *flow.Step) *Result {
 func TestAJoinBehindAnUntakenBranchRunsOnce(t *testing.T) {
 	s := start(t, node(flow.KindCondition, "risky"), command("careful <- risky.true"), command("audit <- careful"),
 		command("quick <- risky.false"), node(flow.KindJoin, "both <- audit quick"))
-	s.end("risky", Result{Ending: EndDone, Output: Output{Outcome: "false"}})
+	s.end("risky", protocol.Result{Ending: protocol.EndDone, Output: protocol.Output{Outcome: "false"}})
 	s.runOut()
 	s.want("ok risky=ok careful=unreached audit=unreached quick=ok both=ok")
 	s.wantHistory("risky quick both")
@@ -72,7 +73,7 @@ func TestAJoinBehindAnUntakenBranchRunsOnce(t *testing.T) {
 
 func TestAFailureThatAnEdgeTakesIsHandled(t *testing.T) {
 	s := start(t, command("build"), command("ship <- build"), command("report <- build.failed"))
-	s.play = failing(CauseExit, "build")
+	s.play = failing(protocol.CauseExit, "build")
 	s.runOut()
 	s.want("ok build=failed ship=unreached report=ok")
 }
@@ -84,12 +85,12 @@ func TestNothingStartsPastAnUnhandledFailureAtAnyDepth(t *testing.T) {
 		node(flow.KindFlow, "sub", func(s *flow.Step) { s.Subflow = &flow.Subflow{Key: "inner"} }), command("side"), command("after <- side"),
 	}}, plenty)
 	s.move(s.flight("sub"))
-	s.end("sub/bad", failure(CauseExit))
+	s.end("sub/bad", failure(protocol.CauseExit))
 	s.move(s.flight("side")) // while sub/slow is still in flight
 	s.runOut()
 	s.want("failed sub=failed sub/bad=failed sub/slow=ok side=ok after=pending")
 
-	s.apply(Event{Resume: &Resume{}})
+	s.apply(protocol.Event{Resume: &protocol.Resume{}})
 	s.runOut()
 	s.want("ok sub=ok sub/bad=ok sub/slow=ok side=ok after=ok")
 	s.wantHistory("sub/bad side sub/slow sub/bad after")
@@ -98,7 +99,7 @@ func TestNothingStartsPastAnUnhandledFailureAtAnyDepth(t *testing.T) {
 func TestRetriesBackOffAndHonourRetryAfter(t *testing.T) {
 	s := start(t, agent("a"))
 	began := s.now
-	busy := failure(CauseNoAnswer)
+	busy := failure(protocol.CauseNoAnswer)
 	busy.Failure.Retry = true
 	s.end("a", busy)
 	if at, _ := s.run.NextWake(); at.Sub(began) != 2*time.Second {
@@ -107,7 +108,7 @@ func TestRetriesBackOffAndHonourRetryAfter(t *testing.T) {
 	s.step(nil)
 	told := *busy.Failure
 	told.RetryAfter = time.Minute
-	s.end("a", Result{Ending: EndFailed, Failure: &told})
+	s.end("a", protocol.Result{Ending: protocol.EndFailed, Failure: &told})
 	if at, _ := s.run.NextWake(); at.Sub(s.now) != time.Minute {
 		t.Fatalf("the second retry is after %s", at.Sub(s.now))
 	}
@@ -120,12 +121,12 @@ func TestParallelFindingsAreMergedIntoOneRound(t *testing.T) {
 	s := start(t, agent("work"), agent("style <- work", reviewsWork), agent("logic <- work", reviewsWork))
 	s.move(s.flight("work"))
 	for _, reviewer := range []string{"logic", "style"} {
-		redo := failure(CauseRedo)
-		redo.Failure.Findings = Ref{Text: reviewer + " is wrong"}
+		redo := failure(protocol.CauseRedo)
+		redo.Failure.Findings = protocol.Ref{Text: reviewer + " is wrong"}
 		s.end(reviewer, redo)
 	}
 	again := s.flight("work")
-	want := []Finding{{"style", Ref{Text: "style is wrong"}}, {"logic", Ref{Text: "logic is wrong"}}}
+	want := []protocol.Finding{{From: "style", Text: protocol.Ref{Text: "style is wrong"}}, {From: "logic", Text: protocol.Ref{Text: "logic is wrong"}}}
 	if again.Round != 2 || !again.Forced || !slices.Equal(again.Rework.Findings, want) || !strings.HasPrefix(again.Rework.Last.Text, "work:") {
 		t.Fatalf("round %d was told %+v", again.Round, again.Rework)
 	}
@@ -141,13 +142,13 @@ func TestTheSendBackLimitHandsTheWorkToAPerson(t *testing.T) {
 		act  func(*sim)
 		want string
 	}{
-		"resume":  {func(s *sim) { s.apply(Event{Resume: &Resume{}}) }, "parked work=ok review=waiting ship=pending"},
+		"resume":  {func(s *sim) { s.apply(protocol.Event{Resume: &protocol.Resume{}}) }, "parked work=ok review=waiting ship=pending"},
 		"approve": {func(s *sim) { s.decide("review", true) }, "ok work=ok review=ok ship=ok"},
 		"reject":  {func(s *sim) { s.decide("review", false) }, "failed work=ok review=failed ship=pending"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := start(t, agent("work"), agent("review <- work", reviewsWork), command("ship <- review"))
-			s.play = failing(CauseRedo, "review")
+			s.play = failing(protocol.CauseRedo, "review")
 			s.runOut()
 			s.wantHistory("work review work review work review")
 			c.act(s)
@@ -168,7 +169,7 @@ func TestWhatCannotBeFundedWaitsAndThenStopsTheRun(t *testing.T) {
 	if s.run.Status() != RunOverBudget || s.run.Spent().USD != 2*meter.Dollar {
 		t.Fatalf("%s, having spent %s", s.state(), s.run.Spent().USD)
 	}
-	s.apply(Event{Resume: &Resume{MaxCost: 4 * meter.Dollar}})
+	s.apply(protocol.Event{Resume: &protocol.Resume{MaxCost: 4 * meter.Dollar}})
 	s.runOut()
 	if s.run.Status() != RunOK || s.run.Spent().USD != 4*meter.Dollar {
 		t.Fatalf("%s, having spent %s", s.state(), s.run.Spent().USD)
@@ -199,7 +200,7 @@ func TestOfTwoDecisionsOnlyOneCounts(t *testing.T) {
 	s.decide("ok", false)
 	s.runOut()
 	s.want("parked work=ok ok=waiting")
-	if _, err := s.run.Apply(Event{Decide: &Decide{Path: "ok", Asking: seen, Approve: true}}); !errors.Is(err, ErrNotWaiting) {
+	if _, err := s.run.Apply(protocol.Event{Decide: &protocol.Decide{Path: "ok", Asking: seen, Approve: true}}); !errors.Is(err, ErrNotWaiting) {
 		t.Fatalf("an answer to the first question settled the second: %v", err)
 	}
 }
@@ -218,10 +219,10 @@ func TestAUsageLimitUsesNoRetry(t *testing.T) {
 		s := newSim(t, &flow.Flow{Steps: []*flow.Step{agent("a", func(s *flow.Step) { s.Attempts = 1 })}}, plenty)
 		s.run.waitOnLimit = waits
 		resets := s.now.Add(3 * time.Hour)
-		s.end("a", Result{Ending: EndWaiting, Wait: &Wait{For: CauseUsageLimit, Until: resets}})
+		s.end("a", protocol.Result{Ending: protocol.EndWaiting, Wait: &protocol.Wait{For: protocol.CauseUsageLimit, Until: resets}})
 		if !waits {
 			s.want("parked a=waiting")
-			s.apply(Event{Resume: &Resume{}})
+			s.apply(protocol.Event{Resume: &protocol.Resume{}})
 		}
 		s.runOut()
 		if s.want("ok a=ok"); waits != s.now.Equal(resets) {
@@ -243,8 +244,8 @@ func TestAWaitCanTimeOutWhileTheRunIsParked(t *testing.T) {
 	s.runOut()
 	s.want("parked deploy=waiting alarm=pending")
 	s.now = s.now.Add(2 * time.Hour)
-	s.apply(Event{Signal: &Signal{Name: "go"}})
-	s.apply(Event{Resume: &Resume{Decided: true}})
+	s.apply(protocol.Event{Signal: &protocol.Signal{Name: "go"}})
+	s.apply(protocol.Event{Resume: &protocol.Resume{Decided: true}})
 	s.runOut()
 	s.want("ok deploy=failed alarm=ok")
 }
@@ -253,7 +254,7 @@ func TestReloadKeepsOnlyWhatIsUnchangedAndUpstream(t *testing.T) {
 	s := start(t, agent("a"), agent("b <- a"), agent("c <- b"), agent("side <- a"))
 	s.runOut()
 	s.done = nil
-	s.apply(Event{Resume: &Resume{Flow: &flow.Flow{Steps: []*flow.Step{
+	s.apply(protocol.Event{Resume: &protocol.Resume{Flow: &flow.Flow{Steps: []*flow.Step{
 		agent("a", func(s *flow.Step) { s.Timeout, s.Pos.Line = time.Hour, 7 }), agent("side <- a"),
 		agent("b <- a", func(s *flow.Step) { s.Agent.Role = "edited" }), agent("c <- b"), agent("new <- c"),
 	}}}})
@@ -263,12 +264,12 @@ func TestReloadKeepsOnlyWhatIsUnchangedAndUpstream(t *testing.T) {
 
 func TestGoingBackRestoresOnlyWhatTheUndoneStepsChanged(t *testing.T) {
 	s := start(t, agent("a"), agent("b <- a"), command("c <- b"))
-	s.end("a", Result{Ending: EndDone, Before: "t0", After: "t1"})
-	s.end("b", Result{Ending: EndDone, Before: "t1", After: "t2"})
+	s.end("a", protocol.Result{Ending: protocol.EndDone, Before: "t0", After: "t1"})
+	s.end("b", protocol.Result{Ending: protocol.EndDone, Before: "t1", After: "t2"})
 	s.runOut()
-	s.apply(Event{Baseline: "t3"})
-	s.apply(Event{Baseline: "a person's edits"})
-	s.apply(Event{Resume: &Resume{From: "b"}})
+	s.apply(protocol.Event{Baseline: "t3"})
+	s.apply(protocol.Event{Baseline: "a person's edits"})
+	s.apply(protocol.Event{Resume: &protocol.Resume{From: "b"}})
 	got := s.flight("").Restore
 	if got.Tree != "t1" || !slices.Equal(got.Spans, []history.Span{{From: "t1", To: "t2"}, {From: "t2", To: "t3"}}) || len(s.flying) != 1 {
 		t.Fatalf("restoring %+v, beside %v", got, s.paths())

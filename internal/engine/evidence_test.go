@@ -4,15 +4,16 @@ import (
 	"slices"
 	"testing"
 
+	"rein/internal/engine/protocol"
 	"rein/internal/flow"
 )
 
-func showing(evidence string) Result {
-	return Result{Ending: EndDone, Output: Output{Evidence: Ref{Text: evidence}}}
+func showing(evidence string) protocol.Result {
+	return protocol.Result{Ending: protocol.EndDone, Output: protocol.Output{Evidence: protocol.Ref{Text: evidence}}}
 }
 
-func objecting(objections ...string) Result {
-	result := failure(CauseGate)
+func objecting(objections ...string) protocol.Result {
+	result := failure(protocol.CauseGate)
 	result.Failure.Objections = objections
 	return result
 }
@@ -27,11 +28,11 @@ func (s *sim) wantEvidence(path, want string) {
 func TestEvidencePassesThroughStepsThatRunNoTestsAndASendBackWithdrawsIt(t *testing.T) {
 	s := start(t, command("suite"), agent("plan <- suite"), agent("work <- plan"), agent("review <- work", reviewsWork))
 	s.end("suite", showing("start"))
-	s.end("plan", Result{Ending: EndSkipped})
+	s.end("plan", protocol.Result{Ending: protocol.EndSkipped})
 	s.wantEvidence("work", "start")
 	s.end("work", showing("fixed"))
 	s.wantEvidence("review", "fixed")
-	s.end("review", failure(CauseRedo))
+	s.end("review", failure(protocol.CauseRedo))
 	s.wantEvidence("work", "start")
 }
 
@@ -39,11 +40,11 @@ func TestAPersonIsAskedToOverruleAGateOnlyAfterItsRepairs(t *testing.T) {
 	s := start(t, agent("work", func(step *flow.Step) { step.Agent.Repair = 1 }))
 	s.end("work", objecting("a is gone"))
 	s.end("work", objecting("b is gone"))
-	if s.run.Status() != RunParked || s.run.Why().Cause != CauseTestChange {
+	if s.run.Status() != RunParked || s.run.Why().Cause != protocol.CauseTestChange {
 		t.Fatalf("the run is %s", s.state())
 	}
 	s.decide("work", true)
-	if again := s.flight("work"); again.Phase != PhaseRegate || !slices.Equal(again.Allowed, []string{"b is gone"}) {
+	if again := s.flight("work"); again.Phase != protocol.PhaseRegate || !slices.Equal(again.Allowed, []string{"b is gone"}) {
 		t.Errorf("the next launch is %s, allowing %q", again.Phase, again.Allowed)
 	}
 }

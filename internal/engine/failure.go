@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"rein/internal/engine/protocol"
 	"rein/internal/flow"
 )
 
@@ -15,22 +16,22 @@ const (
 )
 
 // attemptFailed repairs or retries where that is allowed, and else fails u.
-func (r *Run) attemptFailed(u *unit, why *Failure) {
+func (r *Run) attemptFailed(u *unit, why *protocol.Failure) {
 	secondLook := u.secondLook
 	u.secondLook = false
 	switch {
 	case u == r.root:
 		r.haltAt(u, why)
-	case why.Cause == CauseBudget && u.deniedByRun():
+	case why.Cause == protocol.CauseBudget && u.deniedByRun():
 		// The run's own cap was reached, so no edge can handle the failure.
 		r.reachCap(u, why)
-	case why.Cause == CauseRedo && !u.canSendBack():
+	case why.Cause == protocol.CauseRedo && !u.canSendBack():
 		r.succeed(u) // a first step has nowhere to send work
 	case r.mayRedoOnTop(u, why):
 		r.redoOnTop(u, why)
-	case secondLook && why.Cause == CauseConflict:
+	case secondLook && why.Cause == protocol.CauseConflict:
 		r.startOver(u)
-	case secondLook && why.Cause != CauseBrokenGate && u.child == nil:
+	case secondLook && why.Cause != protocol.CauseBrokenGate && u.child == nil:
 		r.redo(u, why.Message)
 	case u.repairs < u.repairsFor(why):
 		u.repairs++
@@ -44,7 +45,7 @@ func (r *Run) attemptFailed(u *unit, why *Failure) {
 	}
 }
 
-func at(u *unit, why *Failure) *Failure {
+func at(u *unit, why *protocol.Failure) *protocol.Failure {
 	placed := *why
 	if placed.Path == "" {
 		placed.Path = u.path
@@ -52,13 +53,13 @@ func at(u *unit, why *Failure) *Failure {
 	return &placed
 }
 
-func (u *unit) repairsFor(why *Failure) int {
+func (u *unit) repairsFor(why *protocol.Failure) int {
 	switch {
 	case u.step.Agent == nil:
 		return 0
-	case why.Cause == CauseOutput || why.Unclear:
+	case why.Cause == protocol.CauseOutput || why.Unclear:
 		return max(u.step.Agent.Repair, 1)
-	case why.Cause == CauseGate:
+	case why.Cause == protocol.CauseGate:
 		return u.step.Agent.Repair
 	default:
 		return 0
@@ -69,7 +70,7 @@ func (u *unit) repairsFor(why *Failure) int {
 func (r *Run) redo(u *unit, problem string) {
 	r.dropChildren(u)
 	u.repair, u.forced, u.allowed = problem, true, nil
-	r.enqueue(u, PhaseDo)
+	r.enqueue(u, protocol.PhaseDo)
 }
 
 // startOver does u's step again from nothing, in a new worktree.
@@ -77,38 +78,38 @@ func (r *Run) startOver(u *unit) {
 	rework := u.rework
 	r.reset(u)
 	u.released, u.begun, u.forced, u.rework = true, true, true, rework
-	r.enqueue(u, PhaseDo)
+	r.enqueue(u, protocol.PhaseDo)
 }
 
-func (r *Run) backOff(u *unit, why *Failure) {
+func (r *Run) backOff(u *unit, why *protocol.Failure) {
 	delay := min(firstBackoff<<min(u.attempts, 10), longestBackoff)
 	u.attempts++
 	question := fmt.Sprintf("%s (attempt %d of %d)", why.Message, u.attempts, u.step.MaxAttempts())
-	r.await(u, Wait{For: CauseBackoff, Question: question, Until: r.now.Add(max(delay, why.RetryAfter))})
+	r.await(u, protocol.Wait{For: protocol.CauseBackoff, Question: question, Until: r.now.Add(max(delay, why.RetryAfter))})
 }
 
 // fail ends u with a failure, which a send-back, keep_going or an edge may handle.
-func (r *Run) fail(u *unit, why *Failure) {
+func (r *Run) fail(u *unit, why *protocol.Failure) {
 	u.failure = at(u, why)
 	switch {
 	case u.item == nil && u.objects(why):
 		r.sendBack(objection{by: u, at: u, why: u.failure})
 	case u.handles(why):
 		u.handled = true
-		r.conclude(u, Failed)
+		r.conclude(u, protocol.Failed)
 	default:
 		r.failOutright(u, why)
 	}
 }
 
-func (r *Run) failOutright(u *unit, why *Failure) {
-	u.status, u.failure = Failed, at(u, why)
+func (r *Run) failOutright(u *unit, why *protocol.Failure) {
+	u.status, u.failure = protocol.Failed, at(u, why)
 	u.standDown()
 	r.haltAt(u.parent, u.failure)
 }
 
 // handles reports whether the run would go on past this failure of u.
-func (u *unit) handles(why *Failure) bool {
+func (u *unit) handles(why *protocol.Failure) bool {
 	switch {
 	case u.step == nil, u.does(flow.KindFail):
 		return false
@@ -123,13 +124,13 @@ func (u *unit) handles(why *Failure) bool {
 	}
 }
 
-func (u *unit) retriesSubflow(why *Failure) bool {
+func (u *unit) retriesSubflow(why *protocol.Failure) bool {
 	return u.child != nil && u.halt == why && !why.Account && u.attempts+1 < u.step.MaxAttempts()
 }
 
 // haltAt stops new launches beneath u. If u will not handle the failure, the halt propagates upwards immediately,
 // without waiting for u's running launches to end.
-func (r *Run) haltAt(u *unit, why *Failure) {
+func (r *Run) haltAt(u *unit, why *protocol.Failure) {
 	for a := range u.ancestry() {
 		if a.halt != nil {
 			return
@@ -144,13 +145,13 @@ func (r *Run) haltAt(u *unit, why *Failure) {
 // unwind ends each halted unit at or above u that has no launch left in flight.
 func (r *Run) unwind(u *unit) {
 	for a := range u.ancestry() {
-		if a == r.root || a.halt == nil || a.busy > 0 || a.settled() || a.status == Failed || a.objected || r.owesLanding(a) {
+		if a == r.root || a.halt == nil || a.busy > 0 || a.settled() || a.status == protocol.Failed || a.objected || r.owesLanding(a) {
 			continue
 		}
 		switch why := a.halt; {
-		case why.Cause == CauseStopped:
-			r.conclude(a, Cancelled)
-		case a.wait != nil && a.wait.For == CauseBackoff:
+		case why.Cause == protocol.CauseStopped:
+			r.conclude(a, protocol.Cancelled)
+		case a.wait != nil && a.wait.For == protocol.CauseBackoff:
 		case a.retriesSubflow(why):
 			r.backOff(a, why)
 		default:
@@ -161,42 +162,42 @@ func (r *Run) unwind(u *unit) {
 }
 
 // carryUpOutput gives a failed sub-flow or list the text of the step that failed in it.
-func (r *Run) carryUpOutput(u *unit, why *Failure) {
+func (r *Run) carryUpOutput(u *unit, why *protocol.Failure) {
 	if origin := r.units[why.Path]; origin != nil {
-		u.output = Output{Text: origin.output.Text}
+		u.output = protocol.Output{Text: origin.output.Text}
 	}
 }
 
 // abort halts u and stops what is running at or beneath it.
-func (r *Run) abort(u *unit, why *Failure) {
+func (r *Run) abort(u *unit, why *protocol.Failure) {
 	r.haltOnly(u, why)
 	u.walk(func(d *unit) {
 		if d.pass != nil && !r.lands(d) {
-			r.commands = append(r.commands, Command{Abort: &Abort{Path: d.path}})
+			r.commands = append(r.commands, protocol.Command{Abort: &protocol.Abort{Path: d.path}})
 		}
 	})
 	r.unwind(u)
 }
 
-func (r *Run) haltOnly(u *unit, why *Failure) {
-	if u.halt == nil || why.Cause == CauseStopped && !u.parent.halted() {
+func (r *Run) haltOnly(u *unit, why *protocol.Failure) {
+	if u.halt == nil || why.Cause == protocol.CauseStopped && !u.parent.halted() {
 		u.halt = why
 	}
 }
 
 func (r *Run) stopStep(u *unit, by string) {
-	if !u.settled() && u.status != Failed {
+	if !u.settled() && u.status != protocol.Failed {
 		r.withdrawObjections(u)
-		r.abort(u, &Failure{Cause: CauseStopped, Message: "stopped by " + by, Path: u.path})
+		r.abort(u, &protocol.Failure{Cause: protocol.CauseStopped, Message: "stopped by " + by, Path: u.path})
 	}
 }
 
-func (r *Run) stop(s *Stop) error {
-	why := &Failure{Cause: s.Cause, Message: "the run was " + string(s.Cause)}
+func (r *Run) stop(s *protocol.Stop) error {
+	why := &protocol.Failure{Cause: s.Cause, Message: "the run was " + string(s.Cause)}
 	switch {
 	case r.status == RunOK || r.status == RunFailed || r.status == RunCancelled:
 		return fmt.Errorf("the run has already ended: it is %s", r.status)
-	case r.status != RunRunning && s.Cause != CauseCancelled:
+	case r.status != RunRunning && s.Cause != protocol.CauseCancelled:
 		return errors.New("the run is not running")
 	case r.status != RunRunning:
 		r.root.halt, r.status = why, RunCancelled
@@ -214,6 +215,6 @@ func (r *Run) stop(s *Stop) error {
 // cutOff ends a launch whose process is gone.
 func (r *Run) cutOff(u *unit) {
 	if u.pass != nil {
-		r.land(u, Result{Ending: EndCutOff, Lost: true})
+		r.land(u, protocol.Result{Ending: protocol.EndCutOff, Lost: true})
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 
+	"rein/internal/engine/protocol"
 	"rein/internal/flow"
 )
 
@@ -13,12 +14,12 @@ const mostStale = 3
 // mostLost bounds how many times a step is retried after its worker is lost.
 const mostLost = 4
 
-func (r *Run) note(n *Note) error {
+func (r *Run) note(n *protocol.Note) error {
 	u, err := r.inFlight(n.Path)
 	if err != nil {
 		return err
 	}
-	if n.Key == NoteOutage { // It is of no use to the next launch.
+	if n.Key == protocol.NoteOutage { // It is of no use to the next launch.
 		r.noteOutage(u, n.Value)
 		return nil
 	}
@@ -26,13 +27,13 @@ func (r *Run) note(n *Note) error {
 		u.notes = map[string]string{}
 	}
 	u.notes[n.Key] = n.Value
-	if n.Key == NoteStarted {
+	if n.Key == protocol.NoteStarted {
 		u.useVerdicts()
 	}
 	return nil
 }
 
-func (r *Run) finish(f *Finish) error {
+func (r *Run) finish(f *protocol.Finish) error {
 	u, err := r.inFlight(f.Path)
 	if err != nil {
 		return err
@@ -42,15 +43,15 @@ func (r *Run) finish(f *Finish) error {
 }
 
 // land records the result of u's launch, and acts on it.
-func (r *Run) land(u *unit, result Result) {
+func (r *Run) land(u *unit, result protocol.Result) {
 	alone := !u.accompanied && r.workspace(u.pass.Workspace).writes == u.writesSeen
 	if result.Strayed != nil && alone {
-		result.Ending, result.Failure = EndFailed, result.Strayed
+		result.Ending, result.Failure = protocol.EndFailed, result.Strayed
 	}
 	if result.Lost {
 		r.forfeit(u)
-		result.Before, result.Notes = u.notes[NoteBefore], u.notes
-		u.pass.wrote = u.pass.wrote && u.notes[NoteCopy] == ""
+		result.Before, result.Notes = u.notes[protocol.NoteBefore], u.notes
+		u.pass.wrote = u.pass.wrote && u.notes[protocol.NoteCopy] == ""
 		u.recallArrival(&result)
 	}
 	u.useVerdictsIfActed(&result)
@@ -60,7 +61,7 @@ func (r *Run) land(u *unit, result Result) {
 	u.pass.Ended, u.pass.Result = r.now, result
 	r.passes = append(r.passes, *u.pass)
 	u.pass, u.notes, u.endedAt = nil, result.Notes, len(r.passes)
-	if result.Called && result.Ending != EndCutOff {
+	if result.Called && result.Ending != protocol.EndCutOff {
 		r.remember(u).turns++
 	}
 	if u.phase.Delivers() {
@@ -72,26 +73,26 @@ func (r *Run) land(u *unit, result Result) {
 }
 
 // follow makes the state transition for a launch's result.
-func (r *Run) follow(u *unit, result *Result) {
+func (r *Run) follow(u *unit, result *protocol.Result) {
 	u.redoTo = cmp.Or(result.RedoTo, u.redoTo)
 	switch result.Ending {
-	case EndDone:
+	case protocol.EndDone:
 		r.keep(u, result)
 		r.phaseDone(u, result)
-	case EndSkipped:
+	case protocol.EndSkipped:
 		u.output = result.Output
-		r.conclude(u, Skipped)
-	case EndFailed:
+		r.conclude(u, protocol.Skipped)
+	case protocol.EndFailed:
 		r.keep(u, result)
 		r.attemptFailed(u, result.Failure)
-	case EndWaiting:
+	case protocol.EndWaiting:
 		u.output = result.Output
 		r.awaitOrFallBack(u, *result.Wait)
-	case EndListed:
+	case protocol.EndListed:
 		r.listItems(u, result.Items)
-	case EndEntered:
+	case protocol.EndEntered:
 		r.enter(u, u.step.Subflow.Key, result.Frame)
-	case EndStale:
+	case protocol.EndStale:
 		if len(result.Outdated) > 0 {
 			r.recheck(u, result.Outdated)
 		} else {
@@ -113,11 +114,11 @@ func (r *Run) cutShort(u *unit, lost bool) {
 		return
 	}
 	u.lost = 0
-	r.fail(u, &Failure{Cause: CauseError, Message: fmt.Sprintf("its worker was lost %d times while doing it", mostLost+1)})
+	r.fail(u, &protocol.Failure{Cause: protocol.CauseError, Message: fmt.Sprintf("its worker was lost %d times while doing it", mostLost+1)})
 }
 
-func (r *Run) keep(u *unit, result *Result) {
-	if u.phase == PhaseMerge || u.phase == PhaseRestore {
+func (r *Run) keep(u *unit, result *protocol.Result) {
+	if u.phase == protocol.PhaseMerge || u.phase == protocol.PhaseRestore {
 		return
 	}
 	u.output = result.Output
@@ -127,22 +128,22 @@ func (r *Run) keep(u *unit, result *Result) {
 	}
 }
 
-func (r *Run) phaseDone(u *unit, result *Result) {
+func (r *Run) phaseDone(u *unit, result *protocol.Result) {
 	u.secondLook, u.repair = false, ""
 	switch {
-	case u.phase == PhaseRestore:
+	case u.phase == protocol.PhaseRestore:
 		r.restore = nil
 		r.rewire(u.child)
 	case u == r.root && u.halt != nil: // the result of a flow that a fail step ended
-	case u.phase == PhaseConfirm && u.decision != nil:
+	case u.phase == protocol.PhaseConfirm && u.decision != nil:
 		u.output.Outcome, u.decision = u.decision.Choice, nil
 		r.succeed(u)
-	case u.phase == PhaseConfirm && u.hasWorktree() && u.output.Judged != "": // its merge has failed once
+	case u.phase == protocol.PhaseConfirm && u.hasWorktree() && u.output.Judged != "": // its merge has failed once
 		u.secondLook = true
-		r.enqueue(u, PhaseMerge)
-	case u.phase == PhaseConfirm:
-		r.conclude(u, OK)
-	case u.phase == PhaseMerge:
+		r.enqueue(u, protocol.PhaseMerge)
+	case u.phase == protocol.PhaseConfirm:
+		r.conclude(u, protocol.OK)
+	case u.phase == protocol.PhaseMerge:
 		r.mergeEnded(u)
 	default:
 		r.act(u, result)
@@ -151,7 +152,7 @@ func (r *Run) phaseDone(u *unit, result *Result) {
 }
 
 // act carries out the steps whose whole effect is on the run itself.
-func (r *Run) act(u *unit, result *Result) {
+func (r *Run) act(u *unit, result *protocol.Result) {
 	if result.Emitted != nil {
 		r.raise(*result.Emitted, u.path)
 	}
@@ -171,7 +172,7 @@ func (r *Run) succeed(u *unit) {
 	case u.hasWorktree() && u.item != nil:
 		r.awaitMerge(u)
 	case u.hasWorktree():
-		r.enqueue(u, PhaseMerge)
+		r.enqueue(u, protocol.PhaseMerge)
 	default:
 		r.pauseOrConclude(u)
 	}
@@ -185,33 +186,33 @@ func (r *Run) mergeEnded(u *unit) {
 func (r *Run) pauseOrConclude(u *unit) {
 	if u.step != nil && u.step.Pause != "" && u.item == nil && !u.isLast() {
 		question := fmt.Sprintf("Paused after %s, for %s. Go on?", u.step.ID, u.step.Pause)
-		r.await(u, Wait{For: CausePause, Question: question, Show: u.output.Text})
+		r.await(u, protocol.Wait{For: protocol.CausePause, Question: question, Show: u.output.Text})
 		return
 	}
-	r.conclude(u, OK)
+	r.conclude(u, protocol.OK)
 }
 
 // confirm completes a finished step. If the step judged a tree, it first checks that the tree is unchanged.
 func (r *Run) confirm(u *unit) {
 	if u.output.Judged == "" {
-		r.conclude(u, OK)
+		r.conclude(u, protocol.OK)
 		return
 	}
-	r.enqueue(u, PhaseConfirm)
+	r.enqueue(u, protocol.PhaseConfirm)
 }
 
 // judgeAgain asks a gate, review or approval again, because its tree has changed.
 func (r *Run) judgeAgain(u *unit) {
-	if u.phase == PhaseDo {
+	if u.phase == protocol.PhaseDo {
 		u.stale++
 	}
 	u.decision = nil
 	switch {
 	case u.stale > mostStale:
-		r.fail(u, &Failure{Cause: CauseError, Message: "files kept changing while it was judging them"})
+		r.fail(u, &protocol.Failure{Cause: protocol.CauseError, Message: "files kept changing while it was judging them"})
 	case u.does(flow.KindApprove), u.does(flow.KindAgent) && u.step.Agent.Verdict:
-		r.enqueue(u, PhaseDo)
+		r.enqueue(u, protocol.PhaseDo)
 	default:
-		r.enqueue(u, PhaseRegate)
+		r.enqueue(u, protocol.PhaseRegate)
 	}
 }

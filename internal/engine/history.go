@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"rein/internal/engine/history"
+	"rein/internal/engine/protocol"
 	"rein/internal/flow"
 )
 
@@ -27,19 +28,20 @@ func (r *Run) trace(workspace string) *history.Tracer {
 func (r *Run) visitOf(p Pass) history.Visit {
 	result := p.Result
 	visit := history.Visit{Started: p.Started, Ended: p.Ended, Began: result.Began, Before: result.Before, After: result.After}
-	didNothing := result.Ending == EndSkipped || len(result.Outdated) > 0 ||
+	didNothing := result.Ending == protocol.EndSkipped || len(result.Outdated) > 0 ||
 		result.Before == "" && p.Step != nil && p.Step.Kind == flow.KindAgent
 	if u := r.units[p.Path]; p.wrote && !didNothing {
-		visit.Writer = &history.Change{Path: p.Path, Pass: p.Seq, Finished: result.Ending != EndCutOff && (u == nil || u.status != Failed)}
+		finished := result.Ending != protocol.EndCutOff && (u == nil || u.status != protocol.Failed)
+		visit.Writer = &history.Change{Path: p.Path, Pass: p.Seq, Finished: finished}
 	}
 	return visit
 }
 
 // recallArrival gives the result of a lost launch what that had brought into its folder.
-func (u *unit) recallArrival(result *Result) {
-	if before, after, noted := strings.Cut(u.notes[NoteArrived], " "); noted {
+func (u *unit) recallArrival(result *protocol.Result) {
+	if before, after, noted := strings.Cut(u.notes[protocol.NoteArrived], " "); noted {
 		result.Before, result.After, u.pass.wrote = before, after, true
-		delete(u.notes, NoteArrived)
+		delete(u.notes, protocol.NoteArrived)
 	}
 }
 
@@ -57,9 +59,9 @@ func (r *Run) ownSince(workspace string, pass int, except *unit) (spans []histor
 		if u == except || u.pass == nil || !u.pass.wrote || u.pass.Workspace != workspace {
 			return
 		}
-		if before, after, noted := strings.Cut(u.notes[NoteArrived], " "); noted && before != "" {
+		if before, after, noted := strings.Cut(u.notes[protocol.NoteArrived], " "); noted && before != "" {
 			spans = append(spans, history.Span{From: before, To: after})
-		} else if !u.does(flow.KindAgent) || u.phase == PhaseMerge || u.notes[NoteBefore] != "" {
+		} else if !u.does(flow.KindAgent) || u.phase == protocol.PhaseMerge || u.notes[protocol.NoteBefore] != "" {
 			open = true
 		}
 	})

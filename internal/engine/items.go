@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"rein/internal/engine/protocol"
 	"rein/internal/flow"
 	"rein/internal/meter"
 )
@@ -25,14 +26,14 @@ type itemState struct {
 	late  bool // its worktree was made after another item had been merged
 }
 
-func (r *Run) listItems(u *unit, values []Ref) {
+func (r *Run) listItems(u *unit, values []protocol.Ref) {
 	// A job's commit would otherwise have whatever the others had half done in the same folder.
 	u.isolates = r.jobWorktrees && u.step.KeepGoing && r.workspaceName(u) == "" && r.flow.AgentWritesIn(u.step)
 	u.items = make([]*unit, len(values))
 	for i, value := range values {
 		item := &unit{
 			path: fmt.Sprintf("%s[%d]", u.path, i), step: u.step, index: u.index, scope: u.scope, parent: u,
-			item: &Item{Index: i, Count: len(values), Value: value}, status: Pending, round: u.round,
+			item: &protocol.Item{Index: i, Count: len(values), Value: value}, status: protocol.Pending, round: u.round,
 			tries: u.triesOfItems(),
 		}
 		u.items[i], r.units[item.path] = item, item
@@ -94,7 +95,7 @@ func (r *Run) moveItems(u *unit, width int) {
 		}
 		item.released, u.inHand = true, append(u.inHand, item)
 		u.open++
-		r.enqueue(item, PhaseDo)
+		r.enqueue(item, protocol.PhaseDo)
 	}
 	switch {
 	case u.merged == len(u.items):
@@ -103,14 +104,14 @@ func (r *Run) moveItems(u *unit, width int) {
 		item := u.items[u.merged]
 		item.unmerged = false
 		u.open++
-		r.enqueue(item, PhaseMerge)
+		r.enqueue(item, protocol.PhaseMerge)
 	}
 }
 
 func (r *Run) awaitMerge(item *unit) {
 	if r.landsEarly(item) {
 		item.deadline = zeroTime // Its work was done in time.
-		r.enqueue(item, PhaseMerge)
+		r.enqueue(item, protocol.PhaseMerge)
 		return
 	}
 	item.unmerged = true
@@ -127,12 +128,12 @@ func (r *Run) itemEnded(item *unit) {
 func (r *Run) itemsEnded(u *unit) {
 	var objections []objection
 	for _, item := range u.items {
-		if item.status == Failed && item.objects(item.failure) {
+		if item.status == protocol.Failed && item.objects(item.failure) {
 			objections = append(objections, objection{by: u, at: item, why: item.failure})
 		}
 	}
 	if len(objections) == 0 {
-		r.enqueue(u, PhaseGather)
+		r.enqueue(u, protocol.PhaseGather)
 	}
 	for _, o := range objections {
 		r.sendBack(o)
@@ -143,7 +144,7 @@ func (r *Run) itemsEnded(u *unit) {
 // order.
 func (r *Run) openMoreItems() bool {
 	for _, u := range r.waiters() {
-		if !u.wait.NeedsPerson() && u.wait.For != CauseEvent || u.halted() {
+		if !u.wait.NeedsPerson() && u.wait.For != protocol.CauseEvent || u.halted() {
 			continue
 		}
 		for a := range u.parent.ancestry() {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"rein/internal/engine/protocol"
 	"rein/internal/flow"
 )
 
@@ -38,11 +39,11 @@ func (j Jobs) cameToNothing() bool { return j.Failed > 0 && j.OK == 0 }
 // count takes in an item that Total already includes.
 func (j *Jobs) count(item *unit) {
 	switch item.status {
-	case OK:
+	case protocol.OK:
 		j.OK++
-	case Failed:
+	case protocol.Failed:
 		j.Failed++
-	case Skipped:
+	case protocol.Skipped:
 		j.Total--
 	default:
 	}
@@ -75,19 +76,19 @@ func (r *Run) listsOfJobs() (lists []*unit) {
 	return lists
 }
 
-func noJobDone(list *unit) *Failure {
-	return &Failure{Cause: CauseNoJobDone, Message: "every job of step " + list.step.ID + " failed", Path: list.path}
+func noJobDone(list *unit) *protocol.Failure {
+	return &protocol.Failure{Cause: protocol.CauseNoJobDone, Message: "every job of step " + list.step.ID + " failed", Path: list.path}
 }
 
 // fallsBack reports whether u is a list with no job done, and a later step is there to handle that.
 func (r *Run) fallsBack(u *unit) bool {
-	return r.rules >= RulesOfJobs && r.jobLists[u] && u.tally.cameToNothing() && u.hasFallback()
+	return r.rules >= protocol.RulesOfJobs && r.jobLists[u] && u.tally.cameToNothing() && u.hasFallback()
 }
 
 // failIfNoJobDone fails a run that has reached its end with no job of some step done. It comes last, so that the steps
 // which report on the jobs have run. A step in a sub-flow is judged by all the times that it ran.
 func (r *Run) failIfNoJobDone() {
-	if r.rules < RulesOfJobs || r.root.halt != nil {
+	if r.rules < protocol.RulesOfJobs || r.root.halt != nil {
 		return
 	}
 	lists, byStep := r.listsOfJobs(), map[*flow.Step]Jobs{}
@@ -95,8 +96,8 @@ func (r *Run) failIfNoJobDone() {
 		byStep[list.step] = byStep[list.step].plus(list.tally)
 	}
 	for _, list := range lists {
-		if list.status == OK && list.mayRetry() && byStep[list.step].cameToNothing() {
-			r.root.status, r.root.halt = Running, noJobDone(list)
+		if list.status == protocol.OK && list.mayRetry() && byStep[list.step].cameToNothing() {
+			r.root.status, r.root.halt = protocol.Running, noJobDone(list)
 			return
 		}
 	}
@@ -122,14 +123,14 @@ func (r *Run) retryJobs() {
 			continue
 		}
 		for a := range list.ancestry() {
-			if a.hasWorktree() && a.status == OK { // That worktree has been merged, and is gone.
+			if a.hasWorktree() && a.status == protocol.OK { // That worktree has been merged, and is gone.
 				r.remember(a).worktrees++
 			}
 		}
-		failed := slices.DeleteFunc(slices.Clone(list.items), func(job *unit) bool { return job.status != Failed })
+		failed := slices.DeleteFunc(slices.Clone(list.items), func(job *unit) bool { return job.status != protocol.Failed })
 		r.resetAll(r.reopenAbove(failed[0]))
 		for _, job := range failed {
-			if job.phase == PhaseMerge { // Its work is done and paid for, so the merge is tried first.
+			if job.phase == protocol.PhaseMerge { // Its work is done and paid for, so the merge is tried first.
 				job.handled = false
 				continue
 			}

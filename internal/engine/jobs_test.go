@@ -5,6 +5,7 @@ import (
 	"slices"
 	"testing"
 
+	"rein/internal/engine/protocol"
 	"rein/internal/flow"
 	"rein/internal/meter"
 )
@@ -44,13 +45,13 @@ func TestAnItemIsMergedWhileEarlierOnesStillWork(t *testing.T) {
 func TestARunOfTheFirstRulesMergesInInputOrderAndEndsOKWithNoJobDone(t *testing.T) {
 	t.Parallel()
 	f := &flow.Flow{Steps: []*flow.Step{agent("work", jobs(2, 2))}}
-	s := newSimFrom(t, Start{Flow: f, OwnBranch: true})
+	s := newSimFrom(t, protocol.Start{Flow: f, OwnBranch: true})
 	s.finish("work")
 	s.finish("work[1]")
 	s.want("running work=running work[0]=running work[1]=running")
 
-	s = newSimFrom(t, Start{Flow: f})
-	s.play = failing(CauseExit, "work[0]", "work[1]")
+	s = newSimFrom(t, protocol.Start{Flow: f})
+	s.play = failing(protocol.CauseExit, "work[0]", "work[1]")
 	s.runOut()
 	s.want("ok work=ok work[0]=failed work[1]=failed")
 }
@@ -59,7 +60,7 @@ func TestInAPersonsFolderOnlyJobsAreMergedOutOfOrder(t *testing.T) {
 	t.Parallel()
 	for keepGoing, want := range map[bool]string{true: "ok", false: "running"} {
 		work := agent("work", jobs(2, 2), func(s *flow.Step) { s.KeepGoing = keepGoing })
-		s := newSimFrom(t, Start{Flow: &flow.Flow{Steps: []*flow.Step{work}}, Rules: LatestRules})
+		s := newSimFrom(t, protocol.Start{Flow: &flow.Flow{Steps: []*flow.Step{work}}, Rules: protocol.LatestRules})
 		s.finish("work")
 		s.finish("work[1]")
 		s.want("running work=running work[0]=running work[1]=" + want)
@@ -68,7 +69,7 @@ func TestInAPersonsFolderOnlyJobsAreMergedOutOfOrder(t *testing.T) {
 
 func TestARunOfUnknownRulesIsRefused(t *testing.T) {
 	t.Parallel()
-	if _, err := Replay([]Event{{Start: &Start{Flow: &flow.Flow{}, Rules: LatestRules + 1}}}); err == nil {
+	if _, err := Replay([]protocol.Event{{Start: &protocol.Start{Flow: &flow.Flow{}, Rules: protocol.LatestRules + 1}}}); err == nil {
 		t.Fatal("it was replayed under other rules than its own")
 	}
 }
@@ -76,10 +77,12 @@ func TestARunOfUnknownRulesIsRefused(t *testing.T) {
 func TestAFinishedItemIsMergedWhateverStopsTheRun(t *testing.T) {
 	t.Parallel()
 	for want, stop := range map[string]func(*sim){
-		"interrupted": func(s *sim) { s.apply(Event{Stop: &Stop{Cause: CauseInterrupted}}) },
-		"cancelled":   func(s *sim) { s.apply(Event{Stop: &Stop{Cause: CauseCancelled}}) },
-		"failed":      func(s *sim) { s.end("work[0]", failure(CauseExit)) },
-		"parked":      func(s *sim) { s.end("work[0]", Result{Ending: EndWaiting, Wait: &Wait{For: CauseUsageLimit}}) },
+		"interrupted": func(s *sim) { s.apply(protocol.Event{Stop: &protocol.Stop{Cause: protocol.CauseInterrupted}}) },
+		"cancelled":   func(s *sim) { s.apply(protocol.Event{Stop: &protocol.Stop{Cause: protocol.CauseCancelled}}) },
+		"failed":      func(s *sim) { s.end("work[0]", failure(protocol.CauseExit)) },
+		"parked": func(s *sim) {
+			s.end("work[0]", protocol.Result{Ending: protocol.EndWaiting, Wait: &protocol.Wait{For: protocol.CauseUsageLimit}})
+		},
 	} {
 		// The command beside them keeps the merge out of the work folder until after the stop.
 		s := newSim(t, &flow.Flow{Steps: []*flow.Step{
@@ -90,7 +93,7 @@ func TestAFinishedItemIsMergedWhateverStopsTheRun(t *testing.T) {
 		s.wantFlying("beside", "work[0]")
 		stop(s)
 		s.runOut()
-		if u, _ := s.run.Unit("work[1]"); string(s.run.Status()) != want || u.Status != OK {
+		if u, _ := s.run.Unit("work[1]"); string(s.run.Status()) != want || u.Status != protocol.OK {
 			t.Errorf("the run should be %s with work[1] merged: %s", want, s.state())
 		}
 	}
@@ -102,7 +105,7 @@ func TestAMergeThatAKillCutOffIsTheFirstThingResumed(t *testing.T) {
 	s.move(s.flight("work[1]"))
 	s.crash()
 	s.wantFlying()
-	s.apply(Event{Resume: &Resume{}})
+	s.apply(protocol.Event{Resume: &protocol.Resume{}})
 	s.wantFlying("work[1]", "work[0]")
 	s.runOut()
 	s.wantHistory("work[1] work[0]")
@@ -110,14 +113,14 @@ func TestAMergeThatAKillCutOffIsTheFirstThingResumed(t *testing.T) {
 
 func TestARunWithNoJobDoneReportsAndThenFails(t *testing.T) {
 	s := start(t, agent("work", jobs(2, 2)), command("report <- work"))
-	s.play = failing(CauseExit, "work[0]", "work[1]")
+	s.play = failing(protocol.CauseExit, "work[0]", "work[1]")
 	s.runOut()
 	s.want("failed work=ok work[0]=failed work[1]=failed report=ok")
-	if result, ok := s.run.Result(); !ok || result.Text.Len() == 0 || s.run.Why().Cause != CauseNoJobDone {
+	if result, ok := s.run.Result(); !ok || result.Text.Len() == 0 || s.run.Why().Cause != protocol.CauseNoJobDone {
 		t.Fatalf("it gave %v, for %v", result, s.run.Why())
 	}
-	s.play, s.done = failing(CauseExit, "work[0]"), nil
-	s.apply(Event{Resume: &Resume{}})
+	s.play, s.done = failing(protocol.CauseExit, "work[0]"), nil
+	s.apply(protocol.Event{Resume: &protocol.Resume{}})
 	s.runOut()
 	s.want("ok work=ok work[0]=failed work[1]=ok report=ok")
 	s.wantHistory("work[0] work[1] report")
@@ -125,34 +128,34 @@ func TestARunWithNoJobDoneReportsAndThenFails(t *testing.T) {
 
 func TestAnEdgeHandlesAStepWithNoJobDone(t *testing.T) {
 	s := start(t, agent("work", jobs(1, 1)), command("ship <- work"), command("rescue <- work.failed"))
-	s.play = failing(CauseExit, "work[0]")
+	s.play = failing(protocol.CauseExit, "work[0]")
 	s.runOut()
 	s.want("ok work=failed work[0]=failed ship=unreached rescue=ok")
-	s.play = failing(CauseExit)
-	s.apply(Event{Resume: &Resume{Failed: true}})
+	s.play = failing(protocol.CauseExit)
+	s.apply(protocol.Event{Resume: &protocol.Resume{Failed: true}})
 	s.runOut()
 	s.want("ok work=ok work[0]=ok ship=ok rescue=unreached")
 }
 
 func TestOnlyFailedJobsAndTheStepsAfterThemAreTriedAgain(t *testing.T) {
 	s := start(t, agent("plan"), agent("work <- plan", jobs(5, 5)), command("report <- work"), agent("aside <- plan"))
-	s.play = func(l *Launch, _ *flow.Step) *Result {
-		return map[string]*Result{
-			"work[1] do": new(failure(CauseExit)), "work[2] merge": new(failure(CauseConflict)), "work[4] do": {Ending: EndSkipped},
+	s.play = func(l *protocol.Launch, _ *flow.Step) *protocol.Result {
+		return map[string]*protocol.Result{
+			"work[1] do": new(failure(protocol.CauseExit)), "work[2] merge": new(failure(protocol.CauseConflict)), "work[4] do": {Ending: protocol.EndSkipped},
 		}[l.Path+" "+string(l.Phase)]
 	}
 	s.runOut()
 	if got := s.run.Jobs().Shortfall(); got != "2 of 4 jobs done, 2 failed" {
 		t.Fatalf("it says %q of %s", got, s.state())
 	}
-	s.play, s.done = failing(CauseExit), nil
-	s.apply(Event{Resume: &Resume{Failed: true}})
+	s.play, s.done = failing(protocol.CauseExit), nil
+	s.apply(protocol.Event{Resume: &protocol.Resume{Failed: true}})
 	if afresh, again := s.flight("work[1]"), s.flight("work[2]"); afresh.Worktree != "work[1]#2" || again.Worktree != "work[2]#2" {
 		t.Fatalf("they are tried in %s and %s", afresh.Worktree, again.Worktree)
 	}
 	s.runOut()
 	s.wantHistory("work[1] report")
-	if _, err := s.run.Apply(Event{Resume: &Resume{Failed: true}}); !errors.Is(err, ErrNoFailedJobs) {
+	if _, err := s.run.Apply(protocol.Event{Resume: &protocol.Resume{Failed: true}}); !errors.Is(err, ErrNoFailedJobs) {
 		t.Fatalf("with %+v, another resume gave %v", s.run.Jobs(), err)
 	}
 }
@@ -163,10 +166,10 @@ func TestAFailedJobInAMergedSubflowGetsNewWorktreesAndRepeatsNoOther(t *testing.
 	s := newSim(t, &flow.Flow{
 		Steps: []*flow.Step{night}, Subflows: map[string]*flow.Flow{"n": {Steps: []*flow.Step{agent("work", jobs(2, 2))}}},
 	}, plenty)
-	s.play = failing(CauseExit, "night/work[1]")
+	s.play = failing(protocol.CauseExit, "night/work[1]")
 	s.runOut()
-	s.play, s.done = failing(CauseExit), nil
-	s.apply(Event{Resume: &Resume{Failed: true}})
+	s.play, s.done = failing(protocol.CauseExit), nil
+	s.apply(protocol.Event{Resume: &protocol.Resume{Failed: true}})
 	if got := s.flight("night/work[1]").Workspace; !slices.Equal(got, []string{"night#2"}) {
 		t.Fatalf("it works in %v", got)
 	}
@@ -193,7 +196,7 @@ func TestNearTheCapNoJobStartsUntilThoseThatHaveBegunAreDone(t *testing.T) {
 	if got := s.run.Jobs(); s.run.Status() != RunOverBudget || got.OK != 3 || !s.run.ReachedCap() {
 		t.Fatalf("%+v of %s", got, s.state())
 	}
-	s.apply(Event{Resume: &Resume{MaxCost: 12 * meter.Dollar}})
+	s.apply(protocol.Event{Resume: &protocol.Resume{MaxCost: 12 * meter.Dollar}})
 	s.runOut()
 	if s.run.Status() != RunOK {
 		t.Fatalf("a cap that just covers the jobs left %s", s.state())
@@ -205,8 +208,8 @@ func TestAJobWhoseLastStepEndsAfterAStopIsMerged(t *testing.T) {
 	for _, path := range []string{"work", "work[0]", "work[0]/do"} {
 		s.finish(path)
 	}
-	s.apply(Event{Stop: &Stop{Cause: CauseCancelled}})
-	s.end("work[0]/review", Result{Ending: EndDone})
+	s.apply(protocol.Event{Stop: &protocol.Stop{Cause: protocol.CauseCancelled}})
+	s.end("work[0]/review", protocol.Result{Ending: protocol.EndDone})
 	s.runOut()
 	s.want("cancelled work=cancelled work[0]=ok work[0]/do=ok work[0]/review=ok")
 }
@@ -217,9 +220,9 @@ func TestADeniedJobLetsTheOtherOpenOnesFinish(t *testing.T) {
 		s.finish(path)
 	}
 	s.flight("work[0]/do").asked = true
-	s.apply(Event{Ask: &Ask{Path: "work[0]/do", Need: meter.Amount{USD: 6 * meter.Dollar}}})
+	s.apply(protocol.Event{Ask: &protocol.Ask{Path: "work[0]/do", Need: meter.Amount{USD: 6 * meter.Dollar}}})
 	s.finish("work[0]/do")
-	s.end("work[1]/do", Result{Ending: EndFailed, Failure: &Failure{Cause: CauseNoAnswer, Retry: true}})
+	s.end("work[1]/do", protocol.Result{Ending: protocol.EndFailed, Failure: &protocol.Failure{Cause: protocol.CauseNoAnswer, Retry: true}})
 	s.runOut()
 	s.want("over_budget work=pending work[0]=pending work[0]/do=pending work[0]/review=pending " +
 		"work[1]=ok work[1]/do=ok work[1]/review=ok work[2]=pending")

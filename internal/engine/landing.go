@@ -1,6 +1,10 @@
 package engine
 
-import "slices"
+import (
+	"slices"
+
+	"rein/internal/engine/protocol"
+)
 
 // An item that has done its work in a worktree lands: it is merged as soon as its folder is free. A merge calls no
 // model and is soon over, so it takes no worker's place, and neither a halt nor an abort keeps finished work out.
@@ -8,7 +12,7 @@ import "slices"
 // landsEarly reports whether item u is merged in that way. In a person's own folder, the items of a step that needs
 // them all are merged together instead, in input order, so that the same one always loses a conflict.
 func (r *Run) landsEarly(u *unit) bool {
-	return r.rules >= RulesOfJobs && u.item != nil && u.hasWorktree() && (r.ownBranch || u.step.KeepGoing)
+	return r.rules >= protocol.RulesOfJobs && u.item != nil && u.hasWorktree() && (r.ownBranch || u.step.KeepGoing)
 }
 
 // lands reports whether u's next or present launch is such a merge, or the gathering of its sub-flow just before it.
@@ -17,7 +21,7 @@ func (r *Run) lands(u *unit) bool {
 		return false
 	}
 	judgesNothing := u.child != nil && len(u.step.Gates)+len(u.child.flow.Promises.Invariants) == 0
-	return u.phase == PhaseMerge || u.phase == PhaseGather && judgesNothing
+	return u.phase == protocol.PhaseMerge || u.phase == protocol.PhaseGather && judgesNothing
 }
 
 // canLand reports whether there is a host to carry a merge out.

@@ -4,15 +4,16 @@ import (
 	"maps"
 	"slices"
 
+	"rein/internal/engine/protocol"
 	"rein/internal/flow"
 )
 
 func (r *Run) launch(u *unit) {
 	r.launches++
-	if r.rules >= RulesOfJobs && !u.begun && u.item != nil {
+	if r.rules >= protocol.RulesOfJobs && !u.begun && u.item != nil {
 		u.late = u.hasWorktree() && !r.keepsBranch(u) && u.parent.tally.OK > 0
 	}
-	u.ready, u.begun, u.status = false, true, Running
+	u.ready, u.begun, u.status = false, true, protocol.Running
 	u.pass = &Pass{
 		Seq: r.launches, Path: u.path, Step: u.step, Item: u.item, Round: u.round, Phase: u.phase,
 		Started: r.now, Workspace: r.workspaceName(u), wrote: u.use().writes,
@@ -21,11 +22,11 @@ func (r *Run) launch(u *unit) {
 	u.accompanied = space.writers > 0
 	r.occupy(u, 1)
 	u.writesSeen = space.writes
-	r.commands = append(r.commands, Command{Launch: r.describe(u)})
+	r.commands = append(r.commands, protocol.Command{Launch: r.describe(u)})
 }
 
-func (r *Run) describe(u *unit) *Launch {
-	l := &Launch{
+func (r *Run) describe(u *unit) *protocol.Launch {
+	l := &protocol.Launch{
 		Path: u.path, Phase: u.phase, Step: -1, Item: u.item, Pass: u.pass.Seq, Round: u.round,
 		Forced: u.forced, Waived: u.waived, Prior: u.output, Repair: u.repair, Notes: maps.Clone(u.notes),
 	}
@@ -41,11 +42,11 @@ func (r *Run) describe(u *unit) *Launch {
 	if u.does(flow.KindWrite) && !u.step.Write.Append {
 		l.Foreign = r.History(u.pass.Workspace).Foreign
 	}
-	if u.phase == PhaseGather {
+	if u.phase == protocol.PhaseGather {
 		describeParts(u, l)
 		l.Evidence = u.latestEvidence()
 	}
-	if r.rules >= RulesOfJobs && l.Inner != nil {
+	if r.rules >= protocol.RulesOfJobs && l.Inner != nil {
 		l.Inner.Account, _ = r.account(u)
 	} else if r.lands(u) {
 		l.Evidence = u.evidencePassedOn()
@@ -57,7 +58,7 @@ func (r *Run) describe(u *unit) *Launch {
 	return l
 }
 
-func (r *Run) describeStep(u *unit, l *Launch) {
+func (r *Run) describeStep(u *unit, l *protocol.Launch) {
 	l.Flow, l.Step, l.Frame = u.scope.key, u.index, u.scope.frame
 	u.inheritEvidence()
 	l.Input, l.Evidence, l.Allowed = u.stepUnit().input(), u.evidence, u.allowed
@@ -79,7 +80,7 @@ func (r *Run) describeStep(u *unit, l *Launch) {
 	}
 }
 
-func (r *Run) describeAgent(u *unit, l *Launch) {
+func (r *Run) describeAgent(u *unit, l *protocol.Launch) {
 	agent := u.step.Agent
 	named := u.scope.flow.Instructions.Refs()
 	for _, id := range append([]string{agent.Continues.Text}, agent.Reports...) {
@@ -90,29 +91,29 @@ func (r *Run) describeAgent(u *unit, l *Launch) {
 	m := r.remember(u)
 	l.Turn, l.Findings = m.turns, m.findings
 	if u.rework != nil && (u.stepUnit().forced || !agent.Verdict || r.answersForSubflow(u)) {
-		l.Rework = &Rework{Last: m.last, Findings: u.rework.Findings, Afresh: u.rework.Afresh}
+		l.Rework = &protocol.Rework{Last: m.last, Findings: u.rework.Findings, Afresh: u.rework.Afresh}
 	}
 }
 
 // answersForSubflow reports whether a reviewer's own words may be what was sent back with its whole sub-flow.
 func (r *Run) answersForSubflow(u *unit) bool {
-	return r.rules >= RulesOfJobs && u.rework == u.scope.owner.rework && !u.step.Agent.Remarks && len(u.step.Output) == 0
+	return r.rules >= protocol.RulesOfJobs && u.rework == u.scope.owner.rework && !u.step.Agent.Remarks && len(u.step.Output) == 0
 }
 
 // describeParts gives a gather its items, or else what its flow's result is made from.
-func describeParts(u *unit, l *Launch) {
+func describeParts(u *unit, l *protocol.Launch) {
 	if u.child == nil {
 		l.Parts = u.itemSources()
 		return
 	}
 	s := u.child
-	l.Inner = &Inner{Flow: s.key, Frame: s.frame, Reads: s.sources(s.flow.ClosingRefs()), Earlier: earlier(s.units)}
+	l.Inner = &protocol.Inner{Flow: s.key, Frame: s.frame, Reads: s.sources(s.flow.ClosingRefs()), Earlier: earlier(s.units)}
 	if last := s.lastThatRan(); last != nil {
-		l.Parts = []Source{last.source()}
+		l.Parts = []protocol.Source{last.source()}
 	}
 }
 
-func (u *unit) itemSources() (sources []Source) {
+func (u *unit) itemSources() (sources []protocol.Source) {
 	for _, item := range u.items {
 		sources = append(sources, item.source())
 	}
@@ -121,7 +122,7 @@ func (u *unit) itemSources() (sources []Source) {
 
 // input is the output of the steps whose edges led to u. The first steps of a
 // sub-flow have the input of the step that called it.
-func (u *unit) input() (input []Source) {
+func (u *unit) input() (input []protocol.Source) {
 	if len(u.step.Needs) == 0 && u.scope.owner.step != nil {
 		return u.scope.owner.stepUnit().input()
 	}
@@ -133,14 +134,14 @@ func (u *unit) input() (input []Source) {
 		}
 	}
 	if u.step.First && len(input) > 1 {
-		ended := func(s Source) int { return u.scope.unit(s.ID).endedAt }
-		return []Source{slices.MinFunc(input, func(a, b Source) int { return ended(a) - ended(b) })}
+		ended := func(s protocol.Source) int { return u.scope.unit(s.ID).endedAt }
+		return []protocol.Source{slices.MinFunc(input, func(a, b protocol.Source) int { return ended(a) - ended(b) })}
 	}
 	return input
 }
 
-func (s *scope) sources(refs []flow.Ref) map[string]Source {
-	sources := map[string]Source{}
+func (s *scope) sources(refs []flow.Ref) map[string]protocol.Source {
+	sources := map[string]protocol.Source{}
 	for _, ref := range refs {
 		if i, ok := s.Index(ref.Name); ok && ref.Source == flow.FromStep {
 			sources[ref.Name] = s.units[i].source()
@@ -153,9 +154,9 @@ func (s *scope) lastThatRan() *unit {
 	var skipped *unit
 	for _, u := range slices.Backward(s.units) {
 		switch {
-		case u.status == OK, u.status == Failed && (u.handled || u.failure.Cause == CauseRefused):
+		case u.status == protocol.OK, u.status == protocol.Failed && (u.handled || u.failure.Cause == protocol.CauseRefused):
 			return u
-		case u.status == Skipped && skipped == nil:
+		case u.status == protocol.Skipped && skipped == nil:
 			skipped = u
 		}
 	}
@@ -165,12 +166,12 @@ func (s *scope) lastThatRan() *unit {
 // mostEarlier bounds how many earlier outputs a gate is given.
 const mostEarlier = 32
 
-func earlier(units []*unit) (texts []Ref) {
+func earlier(units []*unit) (texts []protocol.Ref) {
 	for _, u := range slices.Backward(units) {
 		if len(texts) == mostEarlier {
 			break
 		}
-		if u.status == OK {
+		if u.status == protocol.OK {
 			texts = append(texts, u.output.Text)
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"rein/internal/engine/budget"
+	"rein/internal/engine/protocol"
 	"rein/internal/meter"
 )
 
@@ -30,7 +31,7 @@ func (u *unit) noteCost(spent, need meter.Amount) {
 // mayOpen reports whether every cap above a list would cover its open items and one more, if each came to as much as
 // the dearest so far. With none open the next is always tried, so a wrong guess costs only time.
 func (r *Run) mayOpen(list *unit) bool {
-	if r.rules < RulesOfJobs || list.open == 0 {
+	if r.rules < protocol.RulesOfJobs || list.open == 0 {
 		return true
 	}
 	if slices.ContainsFunc(r.stillDenied(), func(u *unit) bool { return u.within(list) }) {
@@ -50,9 +51,9 @@ func (r *Run) mayOpen(list *unit) bool {
 
 // reachCap sets aside a unit that the run's own cap cannot fund. It stays ready for a resume. The run stops once the
 // items that have begun can get no further, since their requests may be smaller, or they may need none.
-func (r *Run) reachCap(u *unit, why *Failure) {
+func (r *Run) reachCap(u *unit, why *protocol.Failure) {
 	r.enqueue(u, u.phase)
-	if r.rules < RulesOfJobs {
+	if r.rules < protocol.RulesOfJobs {
 		r.haltAt(r.root, at(u, why))
 		return
 	}

@@ -3,6 +3,7 @@ package engine
 import (
 	"slices"
 
+	"rein/internal/engine/protocol"
 	"rein/internal/flow"
 )
 
@@ -12,7 +13,7 @@ type scope struct {
 	flow  *flow.Flow
 	key   string
 	owner *unit
-	frame Frame
+	frame protocol.Frame
 	units []*unit
 
 	unsettled int
@@ -21,7 +22,7 @@ type scope struct {
 }
 
 // enter starts the flow with the given key beneath owner.
-func (r *Run) enter(owner *unit, key string, frame Frame) {
+func (r *Run) enter(owner *unit, key string, frame protocol.Frame) {
 	s := &scope{key: key, owner: owner, frame: frame}
 	r.bind(s)
 	owner.child = s
@@ -68,7 +69,7 @@ func (s *scope) withDescendants(step int) []bool {
 
 func (r *Run) newUnit(s *scope, index int) *unit {
 	step := s.flow.Steps[index]
-	u := &unit{path: step.ID, step: step, index: index, scope: s, parent: s.owner, status: Pending, round: 1}
+	u := &unit{path: step.ID, step: step, index: index, scope: s, parent: s.owner, status: protocol.Pending, round: 1}
 	if s.owner.path != "" {
 		u.path = s.owner.path + "/" + step.ID
 	}
@@ -80,15 +81,15 @@ func (r *Run) newUnit(s *scope, index int) *unit {
 func (r *Run) rewire(s *scope) {
 	s.unsettled = 0
 	for _, u := range s.units {
-		if !u.begun && (u.status == Pending || u.status == Unreached) {
-			u.status, u.released, u.ready, u.cursor = Pending, false, false, 0
+		if !u.begun && (u.status == protocol.Pending || u.status == protocol.Unreached) {
+			u.status, u.released, u.ready, u.cursor = protocol.Pending, false, false, 0
 		}
 		if !u.settled() {
 			s.unsettled++
 		}
 	}
 	if s.unsettled == 0 {
-		r.enqueue(s.owner, PhaseGather)
+		r.enqueue(s.owner, protocol.PhaseGather)
 	}
 	for _, u := range s.units {
 		r.consider(u)
@@ -96,7 +97,7 @@ func (r *Run) rewire(s *scope) {
 }
 
 // conclude sets u's final status, and lets the steps that follow it proceed.
-func (r *Run) conclude(u *unit, status Status) {
+func (r *Run) conclude(u *unit, status protocol.Status) {
 	u.status = status
 	u.standDown()
 	if u.halt != nil {
@@ -114,7 +115,7 @@ func (r *Run) conclude(u *unit, status Status) {
 			return
 		}
 		if s.unsettled == 0 {
-			r.enqueue(s.owner, PhaseGather)
+			r.enqueue(s.owner, protocol.PhaseGather)
 		}
 		for _, next := range s.Successors(u.index) {
 			r.consider(s.units[next])
@@ -127,15 +128,15 @@ func (r *Run) abandonChildren(u *unit) {
 	r.dropReworksIn(u)
 	u.walk(func(d *unit) {
 		d.standDown()
-		if d != u && (d.status == Running || d.status == Waiting) {
-			d.status = Cancelled
+		if d != u && (d.status == protocol.Running || d.status == protocol.Waiting) {
+			d.status = protocol.Cancelled
 		}
 	})
 }
 
 // consider starts u, or marks it unreached, once enough of its edges are settled to decide.
 func (r *Run) consider(u *unit) {
-	if u.released || u.status != Pending || r.awaitsRework(u) {
+	if u.released || u.status != protocol.Pending || r.awaitsRework(u) {
 		return
 	}
 	needs := u.step.Needs
@@ -150,19 +151,19 @@ func (r *Run) consider(u *unit) {
 	switch {
 	case len(taken) == len(needs), len(taken) > 0 && !u.step.NeedsAll:
 		u.released = true
-		r.enqueue(u, PhaseDo)
+		r.enqueue(u, protocol.PhaseDo)
 	case allSettled && u.step.First && u.needsAFailure():
 		u.released = true
-		r.fail(u, &Failure{Cause: CauseError, Message: "none of the steps that it joins succeeded"})
+		r.fail(u, &protocol.Failure{Cause: protocol.CauseError, Message: "none of the steps that it joins succeeded"})
 	case allSettled:
-		r.conclude(u, Unreached)
+		r.conclude(u, protocol.Unreached)
 	}
 }
 
 func (u *unit) takenEdges() (taken []flow.Edge) {
 	for _, e := range u.step.Needs {
 		from := u.scope.unit(e.From)
-		if from.takes(e) && (!u.step.First || from.status != Skipped) {
+		if from.takes(e) && (!u.step.First || from.status != protocol.Skipped) {
 			taken = append(taken, e)
 		}
 	}
@@ -172,16 +173,16 @@ func (u *unit) takenEdges() (taken []flow.Edge) {
 func (u *unit) takes(e flow.Edge) bool {
 	switch e.On {
 	case "":
-		return u.status == OK || u.status == Skipped
+		return u.status == protocol.OK || u.status == protocol.Skipped
 	case flow.Failed:
-		return u.status == Failed && u.handled
+		return u.status == protocol.Failed && u.handled
 	default:
-		return u.status == OK && u.output.Outcome == e.On
+		return u.status == protocol.OK && u.output.Outcome == e.On
 	}
 }
 
 func (u *unit) needsAFailure() bool {
-	return slices.ContainsFunc(u.scope.Predecessors(u.index), func(i int) bool { return u.scope.units[i].status == Failed })
+	return slices.ContainsFunc(u.scope.Predecessors(u.index), func(i int) bool { return u.scope.units[i].status == protocol.Failed })
 }
 
 // hasFallback reports whether a later step handles u's failure, either by a failed edge or as a join that needs only

@@ -10,6 +10,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"rein/internal/engine/protocol"
 	"rein/internal/flow"
 	"rein/internal/meter"
 )
@@ -30,14 +31,14 @@ type world struct {
 	fates  map[string]string // by step id
 	wild   bool              // it may hold what makes the result depend on timing
 	redoes int
-	rules  Rules
+	rules  protocol.Rules
 	branch bool
 	apart  bool
 }
 
 func drawWorld(t *rapid.T, wild bool) *world {
 	w := &world{fates: map[string]string{}, wild: wild, root: &flow.Flow{Subflows: map[string]*flow.Flow{}}}
-	w.rules = rapid.SampledFrom([]Rules{LatestRules, LatestRules, LatestRules, 0}).Draw(t, "rules")
+	w.rules = rapid.SampledFrom([]protocol.Rules{protocol.LatestRules, protocol.LatestRules, protocol.LatestRules, 0}).Draw(t, "rules")
 	w.branch = chance(t, 2)
 	w.fill(t, w.root, "s", 0)
 	return w
@@ -122,28 +123,28 @@ func (w *world) drawSendBack(t *rapid.T, f *flow.Flow, step *flow.Step) {
 	}
 }
 
-func (w *world) play(l *Launch, step *flow.Step) *Result {
-	if l.Phase != PhaseDo {
+func (w *world) play(l *protocol.Launch, step *flow.Step) *protocol.Result {
+	if l.Phase != protocol.PhaseDo {
 		return nil
 	}
 	isList := step.HasItems() && l.Item == nil
 	works := !isList && step.Kind != flow.KindFlow && (l.Item == nil || l.Item.Index%2 == 1)
 	switch fate := w.fates[step.ID]; {
 	case fate == "skip" && !l.Forced && l.Item == nil:
-		return &Result{Ending: EndSkipped}
+		return &protocol.Result{Ending: protocol.EndSkipped}
 	case fate == "fail" && works, fate == "fail all" && l.Item != nil:
-		return new(failure(CauseExit))
+		return new(failure(protocol.CauseExit))
 	case works && (fate == "redo always" || fate == "redo once" && l.Round == 1):
-		return new(failure(CauseRedo))
+		return new(failure(protocol.CauseRedo))
 	case step.Kind == flow.KindCondition:
-		return &Result{Ending: EndDone, Output: Output{Outcome: fate}}
+		return &protocol.Result{Ending: protocol.EndDone, Output: protocol.Output{Outcome: fate}}
 	}
 	return nil
 }
 
 // drive runs a world to its end in a random order, approving whatever waits.
 func (w *world) drive(t *rapid.T, maxCost meter.Money, disturb func(*sim)) *sim {
-	s := newSimFrom(t, Start{Flow: w.root, MaxCost: maxCost, Rules: w.rules, OwnBranch: w.branch, JobsApart: w.apart})
+	s := newSimFrom(t, protocol.Start{Flow: w.root, MaxCost: maxCost, Rules: w.rules, OwnBranch: w.branch, JobsApart: w.apart})
 	s.play, s.cost = w.play, meter.Dollar
 	for range 20_000 {
 		checkRules(s)
@@ -154,7 +155,7 @@ func (w *world) drive(t *rapid.T, maxCost meter.Money, disturb func(*sim)) *sim 
 		}
 		switch s.run.Status() {
 		case RunInterrupted:
-			s.apply(Event{Resume: &Resume{}})
+			s.apply(protocol.Event{Resume: &protocol.Resume{}})
 		case RunParked:
 			if len(s.run.Waiting()) == 0 {
 				t.Fatalf("the run parked with nothing waiting: %s", s.state())
@@ -180,7 +181,7 @@ func checkRules(s *sim) {
 			committed += f.grant.Amount.USD
 		}
 		step := s.stepOf(f.Launch)
-		if f.Phase != PhaseDo || step.HasItems() && f.Item == nil {
+		if f.Phase != protocol.PhaseDo || step.HasItems() && f.Item == nil {
 			continue
 		}
 		folder := fmt.Sprint(f.Workspace, f.Worktree)
@@ -210,11 +211,11 @@ func checkJobs(s *sim) {
 			counted.count(u)
 		}
 		stoppedInOrder := s.run.Status() != RunRunning && !s.run.crashed && s.run.restore == nil
-		if stoppedInOrder && s.run.lands(u) && u.status != OK && u.status != Failed {
+		if stoppedInOrder && s.run.lands(u) && u.status != protocol.OK && u.status != protocol.Failed {
 			s.t.Fatalf("%s is finished and not merged: %s", u.path, s.state())
 		}
-		topLevel := u.parent == s.run.root && u.status == OK && u.listsJobs()
-		if topLevel && s.run.rules >= RulesOfJobs && s.run.Status() == RunOK && u.tally.cameToNothing() {
+		topLevel := u.parent == s.run.root && u.status == protocol.OK && u.listsJobs()
+		if topLevel && s.run.rules >= protocol.RulesOfJobs && s.run.Status() == RunOK && u.tally.cameToNothing() {
 			s.t.Fatalf("no job of %s is done: %s", u.path, s.state())
 		}
 	})
@@ -228,7 +229,7 @@ func interrupting(t *rapid.T) func(*sim) {
 	return func(s *sim) {
 		if left > 0 && s.run.Status() == RunRunning && chance(t, 8) {
 			left--
-			s.apply(Event{Stop: &Stop{Cause: CauseInterrupted}})
+			s.apply(protocol.Event{Stop: &protocol.Stop{Cause: protocol.CauseInterrupted}})
 			s.runOut()
 			checkJobs(s)
 		}
@@ -272,11 +273,11 @@ func wantNoRepeats(t *rapid.T, s *sim) {
 	entries := map[string]int{}
 	for _, p := range s.run.Passes() {
 		switch ending := p.Result.Ending; {
-		case ending == EndEntered:
+		case ending == protocol.EndEntered:
 			entered++
 			entries[p.Path] = entered
-		case p.Phase != PhaseDo || ending == EndCutOff || ending == EndWaiting || ending == EndListed:
-		case ending == EndFailed && p.Result.Failure.Cause != CauseRedo: // a resume may try it again
+		case p.Phase != protocol.PhaseDo || ending == protocol.EndCutOff || ending == protocol.EndWaiting || ending == protocol.EndListed:
+		case ending == protocol.EndFailed && p.Result.Failure.Cause != protocol.CauseRedo: // a resume may try it again
 		default:
 			owner := p.Path[:max(strings.LastIndex(p.Path, "/"), 0)]
 			a := attempt{p.Path, p.Round, entries[owner]}
@@ -338,14 +339,14 @@ func TestAResumeOfTheFailedJobsFinishesThemAndKeepsTheirSiblings(t *testing.T) {
 		if len(lists) == 0 || w.redoes > 0 { // A send-back repeats finished work.
 			return
 		}
-		kept := slices.DeleteFunc(slices.Clone(lists[0].items), func(job *unit) bool { return job.status != OK })
+		kept := slices.DeleteFunc(slices.Clone(lists[0].items), func(job *unit) bool { return job.status != protocol.OK })
 		had := len(s.run.Passes())
 		for id, fate := range w.fates {
 			if strings.HasPrefix(fate, "fail") {
 				delete(w.fates, id)
 			}
 		}
-		s.apply(Event{Resume: &Resume{Failed: true}})
+		s.apply(protocol.Event{Resume: &protocol.Resume{Failed: true}})
 		for s.runOut(); s.run.Status() == RunParked; s.runOut() {
 			s.decide(s.run.Waiting()[0].Path, true)
 		}
@@ -372,28 +373,28 @@ func TestAnyStoppedRunCanBeCarriedToItsEnd(t *testing.T) {
 	t.Parallel()
 	rapid.Check(t, func(t *rapid.T) {
 		w := drawWorld(t, true)
-		w.apart = w.rules == LatestRules && chance(t, 4)
+		w.apart = w.rules == protocol.LatestRules && chance(t, 4)
 		s := w.drive(t, 3*meter.Dollar, crashing(t))
 		resume := w.drawResume(t, s)
 		if chance(t, 3) { // It is then delivered again at each end.
-			s.apply(Event{Deliver: &Delivery{}})
+			s.apply(protocol.Event{Deliver: &protocol.Delivery{}})
 			s.runOut()
 		}
-		s.play = func(l *Launch, step *flow.Step) *Result {
+		s.play = func(l *protocol.Launch, step *flow.Step) *protocol.Result {
 			if played := w.play(l, step); played != nil && played.Failure == nil {
 				return played
 			}
 			return nil
 		}
-		for s.apply(Event{Resume: resume}); s.run.Status() != RunOK; {
+		for s.apply(protocol.Event{Resume: resume}); s.run.Status() != RunOK; {
 			s.runOut()
 			switch status := s.run.Status(); {
 			case status == RunParked && len(s.run.Waiting()) > 0:
 				s.decide(s.run.Waiting()[0].Path, true)
-			case status == RunFailed && len(s.events) < 5000 && s.run.Why().Cause == CauseError:
-				s.apply(Event{Resume: &Resume{}}) // a race that was lost before the resume
-			case status == RunFailed && len(s.events) < 5000 && s.run.Why().Cause == CauseNoJobDone:
-				s.apply(Event{Resume: &Resume{}}) // jobs that failed before it
+			case status == RunFailed && len(s.events) < 5000 && s.run.Why().Cause == protocol.CauseError:
+				s.apply(protocol.Event{Resume: &protocol.Resume{}}) // a race that was lost before the resume
+			case status == RunFailed && len(s.events) < 5000 && s.run.Why().Cause == protocol.CauseNoJobDone:
+				s.apply(protocol.Event{Resume: &protocol.Resume{}}) // jobs that failed before it
 			case status != RunOK:
 				t.Fatalf("nothing fails any more, yet the run is %s (%v)", s.state(), s.run.Why())
 			}
@@ -413,16 +414,16 @@ func (s *sim) jobPaths() []string {
 }
 
 // drawResume chooses among the ways to carry a stopped run on.
-func (w *world) drawResume(t *rapid.T, s *sim) *Resume {
-	resume := &Resume{MaxCost: plenty}
+func (w *world) drawResume(t *rapid.T, s *sim) *protocol.Resume {
+	resume := &protocol.Resume{MaxCost: plenty}
 	if units := s.run.Units(); s.run.Status() == RunOK || chance(t, 2) {
 		resume.From = rapid.SampledFrom(units).Draw(t, "from").Path
 	}
 	if chance(t, 3) {
 		resume.Flow = w.root
 	}
-	if revision := (Revision{Job: rapid.SampledFrom(s.jobPaths()).Draw(t, "job")}); s.run.mayRevise(revision) == nil && chance(t, 2) {
-		resume = &Resume{MaxCost: plenty, Revise: &revision, Decided: true}
+	if revision := (protocol.Revision{Job: rapid.SampledFrom(s.jobPaths()).Draw(t, "job")}); s.run.mayRevise(revision) == nil && chance(t, 2) {
+		resume = &protocol.Resume{MaxCost: plenty, Revise: &revision, Decided: true}
 	}
 	return resume
 }

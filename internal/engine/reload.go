@@ -1,12 +1,15 @@
 package engine
 
-import "rein/internal/flow"
+import (
+	"rein/internal/engine/protocol"
+	"rein/internal/flow"
+)
 
 // adopt switches to an edited flow. A step keeps its state if its id and definition are unchanged and no step upstream
 // of it changed.
 func (r *Run) adopt(edited *flow.Flow) {
 	r.flow = edited
-	r.root.status = Running
+	r.root.status = protocol.Running
 	for _, u := range r.rebind(r.root.child) {
 		if r.units[u.path] == u {
 			r.putBack(u)
@@ -59,7 +62,7 @@ func (r *Run) dropOrphanedObjections(s *scope) (senders []*unit) {
 	}
 	for _, u := range senders {
 		r.withdrawObjections(u)
-		u.status, u.wait = Failed, nil
+		u.status, u.wait = protocol.Failed, nil
 	}
 	return senders
 }

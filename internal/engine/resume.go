@@ -5,18 +5,19 @@ import (
 	"fmt"
 	"slices"
 
+	"rein/internal/engine/protocol"
 	"rein/internal/flow"
 )
 
 // ErrNoFailedJobs refuses a resume of the failed jobs.
 var ErrNoFailedJobs = errors.New("the run has no failed job to try again; a job is an item of a step with keep_going")
 
-func (r *Run) resume(e *Resume) error {
+func (r *Run) resume(e *protocol.Resume) error {
 	if err := r.mayResume(e); err != nil {
 		return err
 	}
 	personSaysGoOn := r.status == RunParked && !e.Decided
-	retriesJobs := e.Failed || r.status == RunFailed && r.root.halt.Cause == CauseNoJobDone && e.From == "" && e.Revise == nil
+	retriesJobs := e.Failed || r.status == RunFailed && r.root.halt.Cause == protocol.CauseNoJobDone && e.From == "" && e.Revise == nil
 	r.status, r.crashed = RunRunning, false
 	for _, u := range r.denied {
 		u.denial = nil
@@ -53,7 +54,7 @@ func (r *Run) resume(e *Resume) error {
 	return nil
 }
 
-func (r *Run) mayResume(e *Resume) error {
+func (r *Run) mayResume(e *protocol.Resume) error {
 	switch {
 	case r.status == RunRunning:
 		return errors.New("the run is still running")
@@ -87,22 +88,22 @@ func (r *Run) mayResume(e *Resume) error {
 	return nil
 }
 
-func (r *Run) edit(u *unit, e Edit) {
+func (r *Run) edit(u *unit, e protocol.Edit) {
 	u.output.Text, u.output.Fields, u.output.Items = e.Text, e.Fields, e.Items
 	r.remember(u).last = e.Text
-	r.record(u, PhaseEdit, Result{Ending: EndDone, Output: u.output})
+	r.record(u, protocol.PhaseEdit, protocol.Result{Ending: protocol.EndDone, Output: u.output})
 }
 
-func (r *Run) accept(u *unit, e Edit) {
+func (r *Run) accept(u *unit, e protocol.Edit) {
 	r.withdrawObjections(u)
 	r.dropChildren(u)
 	u.inheritEvidence()
-	u.output = Output{Text: e.Text, Fields: e.Fields, Items: e.Items, Outcome: e.Outcome}
+	u.output = protocol.Output{Text: e.Text, Fields: e.Fields, Items: e.Items, Outcome: e.Outcome}
 	u.failure, u.halt, u.wait, u.ready, u.deadline, u.unmerged = nil, nil, nil, false, zeroTime, false
-	u.status, u.begun, u.accepted = OK, true, true
-	r.record(u, PhaseAccept, Result{Ending: EndDone, Output: u.output})
-	if u.hasWorktree() && u.phase != PhaseMerge && !r.keepsBranch(u) {
-		r.enqueue(u, PhaseMerge)
+	u.status, u.begun, u.accepted = protocol.OK, true, true
+	r.record(u, protocol.PhaseAccept, protocol.Result{Ending: protocol.EndDone, Output: u.output})
+	if u.hasWorktree() && u.phase != protocol.PhaseMerge && !r.keepsBranch(u) {
+		r.enqueue(u, protocol.PhaseMerge)
 	}
 }
 
@@ -115,7 +116,7 @@ func (r *Run) release() {
 		}
 	}
 	for _, u := range r.waiters() {
-		if why := u.wait.For; why == CausePause || why == CausePreflight || why == CauseTestChange {
+		if why := u.wait.For; why == protocol.CausePause || why == protocol.CausePreflight || why == protocol.CauseTestChange {
 			r.wake(u)
 		}
 	}
@@ -129,12 +130,12 @@ func (r *Run) reopen(u *unit) {
 	failedWithin := u.halt != nil && len(u.children()) > 0
 	u.halt, u.deniedBy, u.denial = nil, nil, nil
 	switch {
-	case u == r.root || failedWithin || len(u.children()) > 0 && u.status == Running && !u.ready:
-		u.status, u.failure, u.wait, u.ready, u.phase = Running, nil, nil, false, PhaseDo
+	case u == r.root || failedWithin || len(u.children()) > 0 && u.status == protocol.Running && !u.ready:
+		u.status, u.failure, u.wait, u.ready, u.phase = protocol.Running, nil, nil, false, protocol.PhaseDo
 		r.reopenChildren(u)
-	case u.status == Failed:
+	case u.status == protocol.Failed:
 		r.tryAgain(u)
-	case u.wait != nil && (u.wait.For == CauseUsageLimit || u.wait.For == CauseOutage || u.wait.For == CauseBackoff):
+	case u.wait != nil && (u.wait.For == protocol.CauseUsageLimit || u.wait.For == protocol.CauseOutage || u.wait.For == protocol.CauseBackoff):
 		r.wake(u)
 	case u.ready:
 		r.enqueue(u, u.phase)
@@ -151,7 +152,7 @@ func (r *Run) reopenChildren(u *unit) {
 	}
 	for _, c := range u.child.units {
 		if r.verdictPending(c) {
-			r.enqueue(c, PhaseConfirm)
+			r.enqueue(c, protocol.PhaseConfirm)
 		}
 		r.reopen(c)
 	}
@@ -162,7 +163,7 @@ func (r *Run) reopenChildren(u *unit) {
 // verdictPending reports whether u's verdict has yet to take effect, so that any
 // change to its tree was made by a person while the run was stopped.
 func (r *Run) verdictPending(u *unit) bool {
-	return u.status == OK && u.output.Judged != "" && r.restore == nil && r.workspaceOf(u).writes == u.writesSeen &&
+	return u.status == protocol.OK && u.output.Judged != "" && r.restore == nil && r.workspaceOf(u).writes == u.writesSeen &&
 		!slices.ContainsFunc(u.scope.Successors(u.index), func(i int) bool { return u.scope.units[i].begun })
 }
 
@@ -172,23 +173,23 @@ func (r *Run) tryAgain(u *unit) {
 	cause := u.failure.Cause
 	u.failure, u.attempts, u.repairs, u.stale, u.repair = nil, 0, 0, 0, ""
 	switch {
-	case u.phase == PhaseMerge && u.output.Judged != "":
+	case u.phase == protocol.PhaseMerge && u.output.Judged != "":
 		u.secondLook = true
-		r.enqueue(u, PhaseConfirm) // a person may have settled the conflict in its worktree
-	case u.phase == PhaseMerge:
+		r.enqueue(u, protocol.PhaseConfirm) // a person may have settled the conflict in its worktree
+	case u.phase == protocol.PhaseMerge:
 		u.secondLook = true
-		r.enqueue(u, PhaseMerge)
-	case u.phase == PhaseGather && u.child != nil:
-		r.enqueue(u, PhaseGather)
-	case cause == CauseGate || cause == CauseBrokenGate || cause == CauseFence || cause == CauseOutput:
+		r.enqueue(u, protocol.PhaseMerge)
+	case u.phase == protocol.PhaseGather && u.child != nil:
+		r.enqueue(u, protocol.PhaseGather)
+	case cause == protocol.CauseGate || cause == protocol.CauseBrokenGate || cause == protocol.CauseFence || cause == protocol.CauseOutput:
 		u.secondLook = true
-		r.enqueue(u, PhaseRegate)
+		r.enqueue(u, protocol.PhaseRegate)
 	case u.does(flow.KindJoin):
 		r.reopenRace(u)
 	default:
 		r.dropChildren(u)
 		u.output.Judged = "" // it runs again because it failed, not because files changed
-		r.enqueue(u, PhaseDo)
+		r.enqueue(u, protocol.PhaseDo)
 	}
 }
 
@@ -196,7 +197,7 @@ func (r *Run) tryAgain(u *unit) {
 func (r *Run) reopenRace(join *unit) {
 	r.reset(join)
 	for _, i := range join.scope.Predecessors(join.index) {
-		if racer := join.scope.units[i]; racer.status == Failed {
+		if racer := join.scope.units[i]; racer.status == protocol.Failed {
 			racer.handled = false
 			r.reopen(racer)
 		}

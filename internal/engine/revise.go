@@ -5,20 +5,14 @@ import (
 	"fmt"
 	"slices"
 
+	"rein/internal/engine/protocol"
 	"rein/internal/flow"
 )
-
-// Revision sends work back to the agents that did it, with a note. Files stay as they are.
-type Revision struct {
-	Job  string `json:"job,omitempty"` // the path of one job; empty for all of the run's work
-	Note Ref    `json:"note"`
-	By   string `json:"by,omitempty"`
-}
 
 // ErrNothingToRevise refuses a revision of work that no agent had a hand in.
 var ErrNothingToRevise = errors.New("no agent has done any of that work, so there is nobody to act on a note")
 
-func (r *Run) mayRevise(revision Revision) error {
+func (r *Run) mayRevise(revision protocol.Revision) error {
 	u := r.units[revision.Job]
 	if u == nil || u != r.root && !r.isJob(u) {
 		return fmt.Errorf("the run has no job %q", revision.Job)
@@ -35,10 +29,10 @@ func (r *Run) HasAuthors() bool { return len(r.authors(r.root)) > 0 }
 func (r *Run) isJob(u *unit) bool { return u.item != nil && r.jobLists[u.parent] }
 
 // revise begins a new round at each step that did a part of the work. The caller then reopens the run.
-func (r *Run) revise(revision Revision) {
+func (r *Run) revise(revision protocol.Revision) {
 	u := r.units[revision.Job]
 	r.revisions = append(r.revisions, revision)
-	r.record(u, PhaseRevise, Result{Ending: EndDone}).Decision = &Decide{Note: revision.Note, By: revision.By}
+	r.record(u, protocol.PhaseRevise, protocol.Result{Ending: protocol.EndDone}).Decision = &protocol.Decide{Note: revision.Note, By: revision.By}
 	for _, author := range r.authors(u) {
 		if r.units[author.path] != author || !author.begun { // An earlier one has put it back too.
 			continue
@@ -65,12 +59,12 @@ func (r *Run) authors(u *unit) []*unit {
 }
 
 func (r *Run) unitsThat(u *unit, does func(*flow.Step) bool) (found []*unit) {
-	if u != r.root && (!u.begun || u.status == Skipped) {
+	if u != r.root && (!u.begun || u.status == protocol.Skipped) {
 		return nil
 	}
 	children := u.children()
 	if r.jobLists[u] && u.tally.OK > 0 { // A failed job has delivered nothing that a note could be about.
-		children = slices.DeleteFunc(slices.Clone(children), func(job *unit) bool { return job.status == Failed })
+		children = slices.DeleteFunc(slices.Clone(children), func(job *unit) bool { return job.status == protocol.Failed })
 	}
 	for _, c := range children {
 		found = append(found, r.unitsThat(c, does)...)
@@ -82,7 +76,7 @@ func (r *Run) unitsThat(u *unit, does func(*flow.Step) bool) (found []*unit) {
 }
 
 // feedbackFor lists the notes of the revisions that concern u, oldest first.
-func (r *Run) feedbackFor(u *unit) (notes []Ref) {
+func (r *Run) feedbackFor(u *unit) (notes []protocol.Ref) {
 	for _, revision := range r.revisions {
 		if job := r.units[revision.Job]; job != nil && u.within(job) {
 			notes = append(notes, revision.Note)
@@ -92,4 +86,4 @@ func (r *Run) feedbackFor(u *unit) (notes []Ref) {
 }
 
 // Revisions lists the times that the run's work was sent back after it had stopped. It must not be changed.
-func (r *Run) Revisions() []Revision { return r.revisions }
+func (r *Run) Revisions() []protocol.Revision { return r.revisions }

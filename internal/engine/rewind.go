@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"rein/internal/engine/history"
+	"rein/internal/engine/protocol"
 )
 
 // rewind resets u and everything after it, and schedules the restoring of their files.
@@ -38,7 +39,7 @@ func (r *Run) reopenAbove(u *unit) (later []*unit) {
 		if a != u {
 			r.withdrawObjections(a)
 			a.standDown()
-			a.status, a.handled, a.unmerged, a.failure, a.output = Running, false, false, nil, Output{}
+			a.status, a.handled, a.unmerged, a.failure, a.output = protocol.Running, false, false, nil, protocol.Output{}
 		}
 		if a == r.root || a.item != nil {
 			continue
@@ -62,7 +63,7 @@ func (r *Run) resetAll(units []*unit) {
 // restoreFor finds the tree that the first of the undone steps saw, and the spans
 // in which they changed files. A plain command takes no snapshots, so its changes
 // are those between the snapshots on either side of it.
-func (r *Run) restoreFor(undone []string) *Restore {
+func (r *Run) restoreFor(undone []string) *protocol.Restore {
 	isUndone := func(path string) bool {
 		return slices.ContainsFunc(undone, func(u string) bool {
 			rest, ok := strings.CutPrefix(path, u)
@@ -90,7 +91,7 @@ func (r *Run) firstPassOf(path string) int {
 		if p.Path == path {
 			break
 		}
-		if p.Workspace == "" && (p.Result.After != "" || p.Phase == PhaseBaseline) {
+		if p.Workspace == "" && (p.Result.After != "" || p.Phase == protocol.PhaseBaseline) {
 			start = i
 		}
 	}
@@ -99,7 +100,7 @@ func (r *Run) firstPassOf(path string) int {
 
 // timeline follows the work folder's snapshots in the order in which they were taken.
 type timeline struct {
-	Restore
+	protocol.Restore
 	last         string
 	ours, theirs bool // an undone step, or a kept one, has written since the last snapshot
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"rein/internal/engine/protocol"
 	"rein/internal/flow"
 )
 
@@ -12,7 +13,7 @@ import (
 type objection struct {
 	by     *unit // the step
 	at     *unit // that step, or the item of it that objects
-	why    *Failure
+	why    *protocol.Failure
 	target int
 }
 
@@ -25,12 +26,12 @@ type rework struct {
 }
 
 // objects reports whether this failure of u sends work back.
-func (u *unit) objects(why *Failure) bool {
+func (u *unit) objects(why *protocol.Failure) bool {
 	redo := u.step.Redo
 	if redo == nil || why.Own && u.child == nil || u.listsItems() && u.halt != nil {
 		return false
 	}
-	failedInside := u.child != nil && why.Cause != CauseBudget && why.Cause != CauseBrokenGate
+	failedInside := u.child != nil && why.Cause != protocol.CauseBudget && why.Cause != protocol.CauseBrokenGate
 	return takesUp(redo, why.Cause) || failedInside && !redo.VerdictOnly
 }
 
@@ -40,8 +41,9 @@ func (p Pass) Objects() bool {
 	return why != nil && !why.Own && p.Step != nil && p.Step.Redo != nil && takesUp(p.Step.Redo, why.Cause)
 }
 
-func takesUp(redo *flow.Redo, cause Cause) bool {
-	return cause == CauseRedo || !redo.VerdictOnly && (cause == CauseGate || cause == CauseExit || cause == CauseRejected)
+func takesUp(redo *flow.Redo, cause protocol.Cause) bool {
+	return cause == protocol.CauseRedo ||
+		!redo.VerdictOnly && (cause == protocol.CauseGate || cause == protocol.CauseExit || cause == protocol.CauseRejected)
 }
 
 // canSendBack reports whether u, or a sub-flow step that holds it, has somewhere to send work.
@@ -65,11 +67,11 @@ func (r *Run) sendBack(o objection) {
 	target, ok := s.redoTarget(u, cmp.Or(u.step.Redo.Target, o.at.redoTo))
 	if !ok {
 		message := fmt.Sprintf("on_redo gave %q, which is not the id or role of an earlier step", o.at.redoTo)
-		r.failOutright(u, &Failure{Cause: CauseError, Message: message})
+		r.failOutright(u, &protocol.Failure{Cause: protocol.CauseError, Message: message})
 		return
 	}
 	o.target = target
-	u.status, u.objected, u.wait, u.deadline = Running, true, nil, zeroTime
+	u.status, u.objected, u.wait, u.deadline = protocol.Running, true, nil, zeroTime
 	if u.halt != nil {
 		r.abandonChildren(u)
 	}
@@ -81,11 +83,11 @@ func (r *Run) sendBack(o objection) {
 	r.reworks = append(r.reworks, merged)
 }
 
-func (o objection) findings() Ref {
+func (o objection) findings() protocol.Ref {
 	if o.why.Findings.Len() > 0 {
 		return o.why.Findings
 	}
-	return Ref{Text: o.why.Message}
+	return protocol.Ref{Text: o.why.Message}
 }
 
 // redoTarget finds u or a step upstream of it by id, or else the nearest by role.
@@ -161,7 +163,7 @@ func (r *Run) park(w *rework) {
 		if o.by.wait == nil {
 			question := fmt.Sprintf("%s still sends the work back, and the flow's send-backs (%d) are used up. Accept it as it is?",
 				o.by.step.ID, w.scope.flow.SendBacks)
-			r.await(o.by, Wait{For: CauseSendBacks, Question: question, Show: o.findings()})
+			r.await(o.by, protocol.Wait{For: protocol.CauseSendBacks, Question: question, Show: o.findings()})
 		}
 	}
 }
@@ -169,9 +171,9 @@ func (r *Run) park(w *rework) {
 func (r *Run) beginRound(w *rework) {
 	s := w.scope
 	s.sendBacks++
-	told := &Rework{}
+	told := &protocol.Rework{}
 	for _, o := range w.objections {
-		told.Findings = append(told.Findings, Finding{From: o.at.path, Text: o.findings()})
+		told.Findings = append(told.Findings, protocol.Finding{From: o.at.path, Text: o.findings()})
 	}
 	for i, u := range s.units {
 		if !w.affected[i] {
@@ -192,12 +194,13 @@ func (r *Run) beginRound(w *rework) {
 // goesOnInWorktree reports whether u keeps its worktree for the next round. It does if it sent back its own unmerged
 // work, and none of its predecessors runs again.
 func (w *rework) goesOnInWorktree(u *unit) bool {
-	return u.objected && u.phase != PhaseMerge && !slices.ContainsFunc(w.scope.Predecessors(u.index), func(i int) bool { return w.affected[i] })
+	return u.objected && u.phase != protocol.PhaseMerge &&
+		!slices.ContainsFunc(w.scope.Predecessors(u.index), func(i int) bool { return w.affected[i] })
 }
 
 // tell gives the findings to a send-back's target. If the target cannot read them, as a command cannot, the steps after
 // it get them too.
-func (s *scope) tell(target int, told *Rework) {
+func (s *scope) tell(target int, told *protocol.Rework) {
 	u := s.units[target]
 	u.forced, u.rework = true, told
 	if u.step.Kind == flow.KindAgent || u.step.Kind == flow.KindFlow {
@@ -242,19 +245,19 @@ func (r *Run) acceptAsIs(u *unit) {
 		u.halt = nil
 	}
 	for _, item := range u.items {
-		if item.status == Failed && item.objects(item.failure) {
-			item.status, item.failure, item.handled = OK, nil, false
+		if item.status == protocol.Failed && item.objects(item.failure) {
+			item.status, item.failure, item.handled = protocol.OK, nil, false
 		}
 	}
 	u.retally()
 	switch {
 	case why == nil:
-		r.enqueue(u, PhaseGather)
+		r.enqueue(u, protocol.PhaseGather)
 	case u.output.Judged != "":
-		u.decision = &Decide{Choice: u.output.Outcome}
-		r.enqueue(u, PhaseConfirm)
+		u.decision = &protocol.Decide{Choice: u.output.Outcome}
+		r.enqueue(u, protocol.PhaseConfirm)
 	default:
-		u.status, u.wait = Running, nil
+		u.status, u.wait = protocol.Running, nil
 		r.succeed(u)
 	}
 }

@@ -2,15 +2,17 @@ package engine
 
 import (
 	"fmt"
+
+	"rein/internal/engine/protocol"
 )
 
 // signal is an event that has been raised. It stays raised, so that a later wait also sees it.
 type signal struct {
-	data Ref
+	data protocol.Ref
 	by   string // the path of the step that raised it; empty for a person
 }
 
-func (r *Run) signal(s *Signal) error {
+func (r *Run) signal(s *protocol.Signal) error {
 	if r.status == RunOK || r.status == RunCancelled {
 		return fmt.Errorf("the run has already ended: it is %s", r.status)
 	}
@@ -18,13 +20,13 @@ func (r *Run) signal(s *Signal) error {
 	return nil
 }
 
-func (r *Run) raise(s Signal, by string) {
+func (r *Run) raise(s protocol.Signal, by string) {
 	r.signals[s.Name] = signal{data: s.Data, by: by}
 	if emitter := r.units[by]; by != "" {
 		emitter.event = s.Name
 	}
 	for _, u := range r.waiters() {
-		if u.wait != nil && u.wait.For == CauseEvent && u.wait.Event == s.Name && !u.overdue(r.now) {
+		if u.wait != nil && u.wait.For == protocol.CauseEvent && u.wait.Event == s.Name && !u.overdue(r.now) {
 			r.hear(u, r.signals[s.Name])
 		}
 	}
@@ -35,7 +37,7 @@ func (r *Run) hear(u *unit, s signal) {
 	if s.data.Len() > 0 {
 		u.output.Text = s.data
 	}
-	r.record(u, PhaseSignal, Result{Ending: EndDone, Output: u.output})
+	r.record(u, protocol.PhaseSignal, protocol.Result{Ending: protocol.EndDone, Output: u.output})
 	r.waitEnded(u)
 }
 

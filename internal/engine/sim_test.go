@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"rein/internal/engine/protocol"
 	"rein/internal/flow"
 	"rein/internal/meter"
 )
@@ -22,31 +23,31 @@ type sim struct {
 	t      tester
 	run    *Run
 	now    time.Time
-	events []Event
+	events []protocol.Event
 	flying []*flight
-	done   []*Launch // every PhaseDo that finished its work
-	play   func(*Launch, *flow.Step) *Result
+	done   []*protocol.Launch // every PhaseDo that finished its work
+	play   func(*protocol.Launch, *flow.Step) *protocol.Result
 	cost   meter.Money // of one call
 }
 
 type flight struct {
-	*Launch
+	*protocol.Launch
 	asked, aborted bool
-	grant          *Allowance
+	grant          *protocol.Allowance
 }
 
 func newSim(t tester, f *flow.Flow, maxCost meter.Money) *sim {
-	return newSimFrom(t, Start{Flow: f, MaxCost: maxCost, Rules: LatestRules, OwnBranch: true})
+	return newSimFrom(t, protocol.Start{Flow: f, MaxCost: maxCost, Rules: protocol.LatestRules, OwnBranch: true})
 }
 
-func newSimFrom(t tester, start Start) *sim {
+func newSimFrom(t tester, start protocol.Start) *sim {
 	s := &sim{t: t, run: &Run{}, now: time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)}
-	s.play = func(*Launch, *flow.Step) *Result { return nil }
-	s.apply(Event{Start: &start})
+	s.play = func(*protocol.Launch, *flow.Step) *protocol.Result { return nil }
+	s.apply(protocol.Event{Start: &start})
 	return s
 }
 
-func (s *sim) apply(e Event) {
+func (s *sim) apply(e protocol.Event) {
 	s.t.Helper()
 	e.At = s.now
 	commands, err := s.run.Apply(e)
@@ -82,7 +83,7 @@ func (s *sim) paths() (paths []string) {
 	return paths
 }
 
-func (s *sim) stepOf(l *Launch) *flow.Step {
+func (s *sim) stepOf(l *protocol.Launch) *flow.Step {
 	switch {
 	case l.Step < 0:
 		return nil
@@ -101,35 +102,36 @@ func (s *sim) movable() []*flight {
 func (s *sim) move(f *flight) {
 	s.t.Helper()
 	step := s.stepOf(f.Launch)
-	pays := s.cost > 0 && f.Phase == PhaseDo && step.Paid() && (f.Item != nil || !step.HasItems())
+	pays := s.cost > 0 && f.Phase == protocol.PhaseDo && step.Paid() && (f.Item != nil || !step.HasItems())
 	switch {
 	case f.aborted:
-		s.end(f.Path, Result{Ending: EndCutOff})
+		s.end(f.Path, protocol.Result{Ending: protocol.EndCutOff})
 	case pays && !f.asked:
 		f.asked = true
-		s.apply(Event{Ask: &Ask{Path: f.Path, Need: meter.Amount{USD: s.cost}, Want: meter.Amount{USD: 3 * s.cost}}})
+		s.apply(protocol.Event{Ask: &protocol.Ask{Path: f.Path, Need: meter.Amount{USD: s.cost}, Want: meter.Amount{USD: 3 * s.cost}}})
 	case pays && f.grant.Denied != "":
-		s.end(f.Path, failure(CauseBudget))
+		s.end(f.Path, failure(protocol.CauseBudget))
 	default:
 		if pays {
-			s.apply(Event{Settle: &Settle{Path: f.Path, Held: f.grant.Amount, Spent: meter.Charge{USD: s.cost}}})
+			s.apply(protocol.Event{Settle: &protocol.Settle{Path: f.Path, Held: f.grant.Amount, Spent: meter.Charge{USD: s.cost}}})
 		}
 		s.end(f.Path, s.answer(f.Launch, step))
 	}
 }
 
-func (s *sim) end(path string, result Result) {
+func (s *sim) end(path string, result protocol.Result) {
 	s.t.Helper()
 	f := s.flight(path)
 	s.flying = slices.DeleteFunc(s.flying, func(other *flight) bool { return other == f })
-	if f.Phase == PhaseDo && (result.Ending == EndDone || result.Ending == EndFailed && result.Failure.Cause != CauseBudget) {
+	if f.Phase == protocol.PhaseDo &&
+		(result.Ending == protocol.EndDone || result.Ending == protocol.EndFailed && result.Failure.Cause != protocol.CauseBudget) {
 		s.done = append(s.done, f.Launch)
 	}
-	s.apply(Event{Finish: &Finish{Path: path, Result: result}})
+	s.apply(protocol.Event{Finish: &protocol.Finish{Path: path, Result: result}})
 }
 
 // answer makes each text out of all that went into it, so that any difference shows in the result.
-func (s *sim) answer(l *Launch, step *flow.Step) Result {
+func (s *sim) answer(l *protocol.Launch, step *flow.Step) protocol.Result {
 	if played := s.play(l, step); played != nil {
 		return *played
 	}
@@ -137,27 +139,27 @@ func (s *sim) answer(l *Launch, step *flow.Step) Result {
 	for _, source := range slices.Concat(l.Input, l.Parts) {
 		fmt.Fprint(digest, source.ID, source.Status, source.Output.Text.Text)
 	}
-	output := Output{Text: Ref{Text: fmt.Sprintf("%s:%x", l.Path, digest.Sum32())}}
+	output := protocol.Output{Text: protocol.Ref{Text: fmt.Sprintf("%s:%x", l.Path, digest.Sum32())}}
 	switch {
-	case l.Phase == PhaseConfirm || l.Phase == PhaseRegate:
-		return Result{Ending: EndDone, Output: l.Prior}
-	case l.Phase != PhaseDo:
+	case l.Phase == protocol.PhaseConfirm || l.Phase == protocol.PhaseRegate:
+		return protocol.Result{Ending: protocol.EndDone, Output: l.Prior}
+	case l.Phase != protocol.PhaseDo:
 	case step.HasItems() && l.Item == nil:
-		return Result{Ending: EndListed, Items: make([]Ref, len(step.Each.Source))}
+		return protocol.Result{Ending: protocol.EndListed, Items: make([]protocol.Ref, len(step.Each.Source))}
 	case step.Kind == flow.KindFlow:
-		return Result{Ending: EndEntered}
+		return protocol.Result{Ending: protocol.EndEntered}
 	case step.Kind == flow.KindApprove:
-		return Result{Ending: EndWaiting, Output: output, Wait: &Wait{For: CauseApproval}}
+		return protocol.Result{Ending: protocol.EndWaiting, Output: output, Wait: &protocol.Wait{For: protocol.CauseApproval}}
 	case step.Kind == flow.KindSleep:
-		return Result{Ending: EndWaiting, Output: output, Wait: &Wait{For: CauseSleep}}
+		return protocol.Result{Ending: protocol.EndWaiting, Output: output, Wait: &protocol.Wait{For: protocol.CauseSleep}}
 	case step.Kind == flow.KindWait:
-		return Result{Ending: EndWaiting, Output: output, Wait: &Wait{For: CauseEvent, Event: "go"}}
+		return protocol.Result{Ending: protocol.EndWaiting, Output: output, Wait: &protocol.Wait{For: protocol.CauseEvent, Event: "go"}}
 	}
-	return Result{Ending: EndDone, Output: output, Called: step != nil && step.Paid()}
+	return protocol.Result{Ending: protocol.EndDone, Output: output, Called: step != nil && step.Paid()}
 }
 
-func failure(cause Cause) Result {
-	return Result{Ending: EndFailed, Failure: &Failure{Cause: cause, Message: string(cause)}}
+func failure(cause protocol.Cause) protocol.Result {
+	return protocol.Result{Ending: protocol.EndFailed, Failure: &protocol.Failure{Cause: cause, Message: string(cause)}}
 }
 
 // step makes one thing happen, and reports whether anything could.
@@ -175,7 +177,7 @@ func (s *sim) step(choose func(n int) int) bool {
 		s.t.Fatalf("the run is stuck, with %v in flight: %s", s.paths(), s.state())
 	}
 	s.now = at
-	s.apply(Event{Tick: true})
+	s.apply(protocol.Event{Tick: true})
 	return true
 }
 
@@ -190,7 +192,7 @@ func (s *sim) runOut() {
 func (s *sim) crash() {
 	s.t.Helper()
 	stored, err := json.Marshal(s.events)
-	var events []Event
+	var events []protocol.Event
 	if err == nil {
 		err = json.Unmarshal(stored, &events)
 	}
@@ -202,7 +204,7 @@ func (s *sim) crash() {
 		s.t.Fatalf("replaying gave %v:\n%s\nand not:\n%s", err, s.state(), before)
 	}
 	s.flying = nil
-	s.apply(Event{Stop: &Stop{Cause: CauseInterrupted, Crashed: true}})
+	s.apply(protocol.Event{Stop: &protocol.Stop{Cause: protocol.CauseInterrupted, Crashed: true}})
 }
 
 func (s *sim) decide(path string, approve bool) {
@@ -211,9 +213,9 @@ func (s *sim) decide(path string, approve bool) {
 	if u.Wait == nil {
 		s.t.Fatalf("%s is not waiting: %s", path, s.state())
 	}
-	s.apply(Event{Decide: &Decide{Path: path, Asking: u.Wait.Asking, Approve: approve}})
+	s.apply(protocol.Event{Decide: &protocol.Decide{Path: path, Asking: u.Wait.Asking, Approve: approve}})
 	if s.run.Status() == RunParked {
-		s.apply(Event{Resume: &Resume{Decided: true}})
+		s.apply(protocol.Event{Resume: &protocol.Resume{Decided: true}})
 	}
 }
 

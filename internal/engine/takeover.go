@@ -1,35 +1,16 @@
 package engine
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
 
+	"rein/internal/engine/protocol"
 	"rein/internal/flow"
-	"rein/internal/meter"
 )
 
 // A person may take an agent step over while the run is stopped. That launches nothing. The next resume
 // has the step's gates judge the files, and runs all that follows it again.
-
-// The entries that a takeover leaves in a run's history. The second is missing if rein was killed.
-const (
-	PhaseTakeover Phase = "takeover"
-	PhaseHandBack Phase = "hand back"
-)
-
-// Takeover says that a person is about to work in a step's conversation and folder, or has done so.
-type Takeover struct {
-	Path         string            `json:"path"`
-	Ended        bool              `json:"ended,omitempty"`
-	Before       string            `json:"before,omitempty"` // the folder's trees, where they can be taken
-	After        string            `json:"after,omitempty"`
-	Conversation Ref               `json:"conversation,omitzero"` // with what the person has added
-	Notes        map[string]string `json:"notes,omitempty"`       // replaces the step's notes
-	Record       json.RawMessage   `json:"record,omitempty"`      // as in Result
-	Charges      []meter.Charge    `json:"charges,omitempty"`     // for the bill, and not the cap
-}
 
 // byHand is the output of a step whose agent had given none when a person finished its work.
 const byHand = "A person took this step over, and did its work in the files."
@@ -38,7 +19,7 @@ const byHand = "A person took this step over, and did its work in the files."
 func (r *Run) TakenOver() bool { return len(r.takenOver) > 0 }
 
 // TakeoverLaunch describes an agent step for a person who takes it over. Its folder is the one that holds its work now.
-func (r *Run) TakeoverLaunch(path string) (*Launch, error) {
+func (r *Run) TakeoverLaunch(path string) (*protocol.Launch, error) {
 	u := r.units[path]
 	switch {
 	case r.status == RunRunning:
@@ -46,8 +27,8 @@ func (r *Run) TakeoverLaunch(path string) (*Launch, error) {
 	case u == nil || !u.does(flow.KindAgent) || !u.begun:
 		return nil, fmt.Errorf("no agent is at step %q as the run now stands", path)
 	}
-	l := &Launch{
-		Path: path, Phase: PhaseTakeover, Flow: u.scope.key, Step: u.index, Item: u.item, Frame: u.scope.frame,
+	l := &protocol.Launch{
+		Path: path, Phase: protocol.PhaseTakeover, Flow: u.scope.key, Step: u.index, Item: u.item, Frame: u.scope.frame,
 		Pass: r.launches + 1, Round: u.round, Prior: u.output, Notes: u.notes, Reads: u.scope.sources(u.step.Refs()),
 	}
 	l.Workspace = r.standingWorktrees(u)
@@ -67,17 +48,17 @@ func (r *Run) standingWorktrees(u *unit) (chain []string) {
 }
 
 func (r *Run) worktreeGone(u *unit) bool {
-	return u.hasWorktree() && !r.keepsBranch(u) && (u.status == OK && !u.unmerged || u.phase == PhaseMerge && u.wait != nil)
+	return u.hasWorktree() && !r.keepsBranch(u) && (u.status == protocol.OK && !u.unmerged || u.phase == protocol.PhaseMerge && u.wait != nil)
 }
 
-func (r *Run) takeover(t *Takeover) error {
+func (r *Run) takeover(t *protocol.Takeover) error {
 	if _, err := r.TakeoverLaunch(t.Path); err != nil {
 		return err
 	}
-	u, phase := r.units[t.Path], PhaseHandBack
+	u, phase := r.units[t.Path], protocol.PhaseHandBack
 	switch last := len(r.takenOver) - 1; {
 	case !t.Ended:
-		phase, r.takenOver = PhaseTakeover, append(r.takenOver, t.Path)
+		phase, r.takenOver = protocol.PhaseTakeover, append(r.takenOver, t.Path)
 	case last >= 0 && t.Before != "" && t.Before == t.After: // They only talked, so there is nothing to judge.
 		r.takenOver = r.takenOver[:last]
 	}
@@ -87,8 +68,8 @@ func (r *Run) takeover(t *Takeover) error {
 	for _, c := range t.Charges {
 		r.bill = append(r.bill, Billed{Charge: c, At: r.now, Path: u.path, Uncapped: true})
 	}
-	pass := r.record(u, phase, Result{
-		Ending: EndDone, Before: t.Before, After: t.After, Output: Output{Conversation: t.Conversation}, Record: t.Record,
+	pass := r.record(u, phase, protocol.Result{
+		Ending: protocol.EndDone, Before: t.Before, After: t.After, Output: protocol.Output{Conversation: t.Conversation}, Record: t.Record,
 	})
 	pass.wrote = true
 	if chain := r.standingWorktrees(u); len(chain) > 0 {
@@ -115,7 +96,7 @@ func (u *unit) answerable() *unit {
 		return u
 	}
 	for i, earlier := range slices.Backward(u.scope.units) {
-		if earlier.status == OK && writes(earlier) && u.scope.Upstream(i, u.index) {
+		if earlier.status == protocol.OK && writes(earlier) && u.scope.Upstream(i, u.index) {
 			return earlier
 		}
 	}
@@ -131,15 +112,15 @@ func (r *Run) judgeByHand(u *unit) {
 	r.withdrawObjections(u)
 	r.resetAll(r.reopenAbove(u))
 	u.standDown()
-	u.status, u.failure, u.halt, u.handled, u.unmerged, u.standing = Running, nil, nil, false, false, standing{}
+	u.status, u.failure, u.halt, u.handled, u.unmerged, u.standing = protocol.Running, nil, nil, false, false, standing{}
 	u.attempts, u.repairs, u.stale, u.repair, u.allowed = 0, 0, 0, "", nil
 	if u.step.Agent.Verdict { // Its old answer is about other files.
-		r.enqueue(u, PhaseDo)
+		r.enqueue(u, protocol.PhaseDo)
 		return
 	}
 	if u.output.Text.Len() == 0 {
-		u.output.Text = Ref{Text: byHand}
+		u.output.Text = protocol.Ref{Text: byHand}
 	}
 	u.secondLook = true
-	r.enqueue(u, PhaseRegate)
+	r.enqueue(u, protocol.PhaseRegate)
 }

@@ -4,6 +4,7 @@ import (
 	"iter"
 	"time"
 
+	"rein/internal/engine/protocol"
 	"rein/internal/flow"
 )
 
@@ -16,20 +17,20 @@ type unit struct {
 	index  int        // of step in its flow
 	scope  *scope     // that step is in
 	parent *unit      // the step that it is an item of, or the owner of its scope
-	item   *Item
+	item   *protocol.Item
 
-	status   Status
+	status   protocol.Status
 	round    int
-	output   Output
-	failure  *Failure
+	output   protocol.Output
+	failure  *protocol.Failure
 	handled  bool // something handles the failure, so the run continues
 	accepted bool // a person did the step
 	isolates bool // its items have worktrees that the step did not ask for
-	wait     *Wait
+	wait     *protocol.Wait
 	deadline time.Time
-	halt     *Failure // nothing new starts at or beneath it
+	halt     *protocol.Failure // nothing new starts at or beneath it
 	child    *scope
-	evidence Ref // what the tests showed in the steps before it
+	evidence protocol.Ref // what the tests showed in the steps before it
 
 	schedule
 	tries
@@ -41,17 +42,17 @@ type unit struct {
 
 // schedule is a unit's scheduling state.
 type schedule struct {
-	cursor   int   // its edges before this one are settled
-	released bool  // its edges have let it start
-	begun    bool  // it has been launched in this round
-	phase    Phase // of its next or present launch
-	ready    bool  // it is waiting to be launched
-	queued   bool  // it is in Run.queue
-	pass     *Pass // the launch in flight
-	busy     int   // launches in flight at or beneath it
-	endedAt  int   // how long the history was when its last launch ended
-	unmerged bool  // an item whose worktree waits for its turn
-	objected bool  // it has sent work back, and the next round has not begun
+	cursor   int            // its edges before this one are settled
+	released bool           // its edges have let it start
+	begun    bool           // it has been launched in this round
+	phase    protocol.Phase // of its next or present launch
+	ready    bool           // it is waiting to be launched
+	queued   bool           // it is in Run.queue
+	pass     *Pass          // the launch in flight
+	busy     int            // launches in flight at or beneath it
+	endedAt  int            // how long the history was when its last launch ended
+	unmerged bool           // an item whose worktree waits for its turn
+	objected bool           // it has sent work back, and the next round has not begun
 
 	writesSeen  int  // its workspace's count of writes when it was launched
 	accompanied bool // a writer was running then
@@ -63,11 +64,11 @@ type tries struct {
 
 	forced, waived bool
 	secondLook     bool // its failed check is being run again before the step is
-	rework         *Rework
+	rework         *protocol.Rework
 	repair         string
 	notes          map[string]string
-	decision       *Decide  // an approval that awaits PhaseConfirm
-	allowed        []string // the objections that a person has overruled
+	decision       *protocol.Decide // an approval that awaits PhaseConfirm
+	allowed        []string         // the objections that a person has overruled
 	redoTo         string
 	event          string // that it raised or heard
 }
@@ -76,9 +77,9 @@ type tries struct {
 type memory struct {
 	turns     int
 	worktrees int
-	proposed  bool  // its branch is finished work of its own, to which later rounds add
-	last      Ref   // the latest text that it made
-	findings  []Ref // what it has sent back
+	proposed  bool           // its branch is finished work of its own, to which later rounds add
+	last      protocol.Ref   // the latest text that it made
+	findings  []protocol.Ref // what it has sent back
 
 	changedFiles, redoneOnTop bool
 }
@@ -95,10 +96,10 @@ func (r *Run) remember(u *unit) *memory {
 // settled reports whether u has an outcome that the steps after it can act on. An unhandled failure is not one.
 func (u *unit) settled() bool {
 	switch u.status {
-	case OK, Skipped, Unreached, Cancelled:
+	case protocol.OK, protocol.Skipped, protocol.Unreached, protocol.Cancelled:
 		return true
 	default:
-		return u.status == Failed && u.handled
+		return u.status == protocol.Failed && u.handled
 	}
 }
 
@@ -158,12 +159,12 @@ func (u *unit) halted() bool {
 	return false
 }
 
-func (u *unit) source() Source {
-	s := Source{ID: u.step.ID, Status: u.status, Output: u.output}
+func (u *unit) source() protocol.Source {
+	s := protocol.Source{ID: u.step.ID, Status: u.status, Output: u.output}
 	if u.item != nil {
 		s.Item = u.item.Value
 	}
-	if u.status == Failed {
+	if u.status == protocol.Failed {
 		s.Problem = u.failure.Message
 	}
 	return s
@@ -175,7 +176,7 @@ func (r *Run) reset(u *unit) {
 	r.retire(u)
 	*u = unit{
 		path: u.path, step: u.step, index: u.index, scope: u.scope, parent: u.parent, item: u.item,
-		status: Pending, round: u.round, schedule: schedule{queued: u.queued},
+		status: protocol.Pending, round: u.round, schedule: schedule{queued: u.queued},
 	}
 }
 

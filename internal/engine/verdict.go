@@ -3,7 +3,7 @@ package engine
 import (
 	"slices"
 
-	"rein/internal/engine/history"
+	"rein/internal/engine/protocol"
 	"rein/internal/flow"
 )
 
@@ -11,16 +11,6 @@ import (
 // That step is told which trees were judged, and looks at the files before it begins. If they
 // differ, the verdict is given again, and the step is held until then. Where a verdict guards several
 // steps, what the run itself has changed since the first of them began does not count.
-
-// Verdict is the tree that a step judged.
-type Verdict struct {
-	Path string `json:"path"`
-	Tree string `json:"tree"`
-	// Allowed has what the run has changed since then, beginning with another step that the verdict guards.
-	Allowed []history.Span `json:"allowed,omitempty"`
-	// Final is set when it will not be asked again, so that a change is only remarked on.
-	Final bool `json:"final,omitempty"`
-}
 
 // standing is a unit's part in that.
 type standing struct {
@@ -53,12 +43,12 @@ func (u *unit) acts() bool {
 }
 
 // verdictsFor lists the verdicts that u's launch acts on.
-func (r *Run) verdictsFor(u *unit) (verdicts []Verdict) {
+func (r *Run) verdictsFor(u *unit) (verdicts []protocol.Verdict) {
 	search := guardSearch{seen: map[*unit]bool{}}
 	switch {
-	case u == r.root && u.phase == PhaseGather && u.halt == nil:
+	case u == r.root && u.phase == protocol.PhaseGather && u.halt == nil:
 		search.fromEndOf(u.child)
-	case u != r.root && u.phase == PhaseDo && u.item == nil && u.acts():
+	case u != r.root && u.phase == protocol.PhaseDo && u.item == nil && u.acts():
 		search.before(u)
 	}
 	// The run's end acts on nothing, so it is guarded only across a wait.
@@ -75,7 +65,7 @@ func (r *Run) verdictsFor(u *unit) (verdicts []Verdict) {
 	})
 	for _, g := range u.guards {
 		// An agent is about to change the files anyway, so a person who goes on editing holds it up only once.
-		verdict := Verdict{Path: g.path, Tree: g.output.Judged, Final: u.inHurry && u.rechecks > 0 && g.givenAgain}
+		verdict := protocol.Verdict{Path: g.path, Tree: g.output.Judged, Final: u.inHurry && u.rechecks > 0 && g.givenAgain}
 		if len(g.usedBy) > 0 {
 			u.sharing = append(u.sharing, g)
 			verdict.Allowed = r.ownSince(r.workspaceName(g), r.lastSeq(g), u)
@@ -121,18 +111,18 @@ func (s *guardSearch) before(u *unit) {
 
 func (s *guardSearch) fromEndOf(scope *scope) {
 	for _, u := range scope.units {
-		if !slices.ContainsFunc(scope.Successors(u.index), func(i int) bool { return scope.units[i].status != Unreached }) {
+		if !slices.ContainsFunc(scope.Successors(u.index), func(i int) bool { return scope.units[i].status != protocol.Unreached }) {
 			s.at(u)
 		}
 	}
 }
 
 func (s *guardSearch) at(u *unit) {
-	if s.seen[u] || u.status != OK && u.status != Skipped {
+	if s.seen[u] || u.status != protocol.OK && u.status != protocol.Skipped {
 		return
 	}
 	s.seen[u] = true
-	if u.status == Skipped {
+	if u.status == protocol.Skipped {
 		s.before(u)
 		return
 	}
@@ -157,8 +147,8 @@ func (u *unit) useVerdicts() {
 }
 
 // useVerdictsIfActed serves the stored runs whose launches sent no NoteStarted.
-func (u *unit) useVerdictsIfActed(result *Result) {
-	if result.Ending == EndDone || result.Called || result.Before != "" {
+func (u *unit) useVerdictsIfActed(result *protocol.Result) {
+	if result.Ending == protocol.EndDone || result.Called || result.Before != "" {
 		u.useVerdicts()
 	}
 }
@@ -167,7 +157,7 @@ func (u *unit) useVerdictsIfActed(result *Result) {
 func (r *Run) recheck(u *unit, outdated []string) {
 	if u.rechecks++; u.rechecks > mostStale+1 {
 		u.rechecks = 0
-		r.attemptFailed(u, &Failure{Cause: CauseError, Message: "files kept changing after they were judged, so it has not begun"})
+		r.attemptFailed(u, &protocol.Failure{Cause: protocol.CauseError, Message: "files kept changing after they were judged, so it has not begun"})
 		return
 	}
 	for _, g := range u.guards {
@@ -177,16 +167,16 @@ func (r *Run) recheck(u *unit, outdated []string) {
 			continue
 		}
 		u.awaited = append(u.awaited, g)
-		if g.status != OK { // It is being asked again for another step.
+		if g.status != protocol.OK { // It is being asked again for another step.
 			continue
 		}
 		for a := range g.ancestry() {
 			if a.settled() {
-				a.status, u.awaited = Running, append(u.awaited, a)
+				a.status, u.awaited = protocol.Running, append(u.awaited, a)
 				a.scope.unsettled++
 			}
 		}
-		g.givenAgain, g.wasOutcome, g.phase = true, new(g.output.Outcome), PhaseConfirm
+		g.givenAgain, g.wasOutcome, g.phase = true, new(g.output.Outcome), protocol.PhaseConfirm
 		g.hurried = u.inHurry
 		r.judgeAgain(g)
 	}
@@ -200,7 +190,7 @@ func (r *Run) releaseHeld() {
 			return false
 		}
 		// One that was put back meanwhile starts in the usual way, and so does the run's end.
-		if u.awaited = nil; u.status == Running && r.units[u.path] == u && u.pass == nil && (u != r.root || u.child.unsettled == 0) {
+		if u.awaited = nil; u.status == protocol.Running && r.units[u.path] == u && u.pass == nil && (u != r.root || u.child.unsettled == 0) {
 			r.enqueue(u, u.phase)
 		}
 		return true
@@ -211,7 +201,7 @@ func (r *Run) releaseHeld() {
 func (u *unit) decidedOtherwise() bool {
 	was := u.wasOutcome
 	u.wasOutcome, u.hurried = nil, false
-	return was != nil && (u.status != OK || u.output.Outcome != *was)
+	return was != nil && (u.status != protocol.OK || u.output.Outcome != *was)
 }
 
 // rerouteAfter lets the steps after u follow its new outcome, except those that have acted on the old.

@@ -3,6 +3,7 @@ package engine
 import (
 	"time"
 
+	"rein/internal/engine/protocol"
 	"rein/internal/flow"
 	"rein/internal/meter"
 )
@@ -21,45 +22,44 @@ const (
 	RunCancelled   RunStatus = "cancelled"
 )
 
-// Status is the state of a step.
-type Status string
-
-// The states of a step.
-const (
-	Pending   Status = "pending"
-	Running   Status = "running"
-	Waiting   Status = "waiting"
-	OK        Status = "ok"
-	Failed    Status = "failed"
-	Skipped   Status = "skipped"
-	Unreached Status = "unreached"
-	Cancelled Status = "cancelled"
-)
+// statusFor is the status of a run that a failure has ended.
+func statusFor(c protocol.Cause) RunStatus {
+	switch c {
+	case protocol.CauseBudget:
+		return RunOverBudget
+	case protocol.CauseCancelled:
+		return RunCancelled
+	case protocol.CauseInterrupted:
+		return RunInterrupted
+	default:
+		return RunFailed
+	}
+}
 
 // Pass is one entry in a run's history: a launch, or something that a person did.
 type Pass struct {
 	Seq            int // Launch.Pass
 	Path           string
 	Step           *flow.Step // nil for the run itself
-	Item           *Item
+	Item           *protocol.Item
 	Round          int
-	Phase          Phase
+	Phase          protocol.Phase
 	Started, Ended time.Time
 	Workspace      string // the worktree that it worked in, if any
-	Result         Result
+	Result         protocol.Result
 	Charges        []meter.Charge
-	Decision       *Decide
+	Decision       *protocol.Decide
 
 	wrote bool
 }
 
 // Delivers reports whether the pass left a finished item's work in the run's own folder.
 func (p Pass) Delivers() bool {
-	return p.Item != nil && p.Workspace == "" && p.Result.Ending == EndDone && (p.Phase == PhaseMerge || p.Step.KeepGoing)
+	return p.Item != nil && p.Workspace == "" && p.Result.Ending == protocol.EndDone && (p.Phase == protocol.PhaseMerge || p.Step.KeepGoing)
 }
 
 // record adds to the history something that took no launch.
-func (r *Run) record(u *unit, phase Phase, result Result) *Pass {
+func (r *Run) record(u *unit, phase protocol.Phase, result protocol.Result) *Pass {
 	r.launches++
 	r.passes = append(r.passes, Pass{
 		Seq: r.launches, Path: u.path, Step: u.step, Item: u.item, Round: u.round, Phase: phase,
@@ -72,21 +72,21 @@ func (r *Run) record(u *unit, phase Phase, result Result) *Pass {
 type Unit struct {
 	Path     string
 	Step     *flow.Step
-	Item     *Item
+	Item     *protocol.Item
 	Round    int
-	Status   Status
-	Output   Output
-	Failure  *Failure
-	Wait     *Wait
-	Choices  []string  // that the wait must be answered with
-	Deadline time.Time // of the wait
-	Outage   *Outage   // that the launch in flight waits out
-	Accepted bool      // a person did it
-	Since    time.Time // when the launch in flight began
-	Pass     int       // that launch
-	Origin   string    // the tree that its flow started from, when one was taken
-	Input    func() []Source
-	Items    func() []Source
+	Status   protocol.Status
+	Output   protocol.Output
+	Failure  *protocol.Failure
+	Wait     *protocol.Wait
+	Choices  []string         // that the wait must be answered with
+	Deadline time.Time        // of the wait
+	Outage   *protocol.Outage // that the launch in flight waits out
+	Accepted bool             // a person did it
+	Since    time.Time        // when the launch in flight began
+	Pass     int              // that launch
+	Origin   string           // the tree that its flow started from, when one was taken
+	Input    func() []protocol.Source
+	Items    func() []protocol.Source
 }
 
 // IsList reports whether u stands for all the items of its step, not for one.
@@ -96,10 +96,10 @@ func (u Unit) IsList() bool { return u.Item == nil && u.Step.HasItems() }
 func (r *Run) Flow() *flow.Flow { return r.flow }
 
 // Rules is the edition of the rules that the run follows.
-func (r *Run) Rules() Rules { return r.rules }
+func (r *Run) Rules() protocol.Rules { return r.rules }
 
 // Frame is what the run was given.
-func (r *Run) Frame() Frame { return r.root.child.frame }
+func (r *Run) Frame() protocol.Frame { return r.root.child.frame }
 
 // Status is the run's state.
 func (r *Run) Status() RunStatus { return r.status }
@@ -123,15 +123,15 @@ func (r *Run) Bill() []Billed { return r.bill }
 func (r *Run) Passes() []Pass { return r.passes }
 
 // Result returns the flow's output. There is one if the run reached its end, or was ended by a fail step.
-func (r *Run) Result() (Output, bool) {
+func (r *Run) Result() (protocol.Output, bool) {
 	why := r.root.halt
 	switch {
-	case r.root.settled() || r.status == RunFailed && why.Cause == CausePromise && why.Path == "":
+	case r.root.settled() || r.status == RunFailed && why.Cause == protocol.CausePromise && why.Path == "":
 		return r.root.output, true
-	case r.status == RunFailed && why.Cause == CauseNoJobDone:
+	case r.status == RunFailed && why.Cause == protocol.CauseNoJobDone:
 		return r.root.output, true
-	case r.status != RunFailed || why.Cause != CauseRefused:
-		return Output{}, false
+	case r.status != RunFailed || why.Cause != protocol.CauseRefused:
+		return protocol.Output{}, false
 	case r.root.output.Text.Len() > 0:
 		return r.root.output, true
 	default:
@@ -141,7 +141,7 @@ func (r *Run) Result() (Output, bool) {
 
 // StoppedShort reports whether the flow has ended well, and else why it has stopped, if it has. Unlike Status and Why,
 // it takes no notice of a delivery.
-func (r *Run) StoppedShort() (why *Failure, finished bool) {
+func (r *Run) StoppedShort() (why *protocol.Failure, finished bool) {
 	switch {
 	case r.root.settled():
 		return nil, true
@@ -153,7 +153,7 @@ func (r *Run) StoppedShort() (why *Failure, finished bool) {
 }
 
 // Why says why the run is neither running nor done.
-func (r *Run) Why() *Failure {
+func (r *Run) Why() *protocol.Failure {
 	if r.status != RunParked {
 		if r.status == RunRunning {
 			return nil
@@ -163,12 +163,12 @@ func (r *Run) Why() *Failure {
 	return r.whyParked()
 }
 
-func (r *Run) whyParked() *Failure {
+func (r *Run) whyParked() *protocol.Failure {
 	if waiting := r.Waiting(); len(waiting) > 0 {
 		first := waiting[0]
-		return &Failure{Cause: first.Wait.For, Message: first.Wait.Question, Path: first.Path}
+		return &protocol.Failure{Cause: first.Wait.For, Message: first.Wait.Question, Path: first.Path}
 	}
-	return &Failure{Cause: CausePause, Message: "every decision is made, and the run has yet to be resumed"}
+	return &protocol.Failure{Cause: protocol.CausePause, Message: "every decision is made, and the run has yet to be resumed"}
 }
 
 // Units lists the steps in the order of the flow, each followed by its items or
@@ -195,7 +195,7 @@ func (r *Run) Unit(path string) (Unit, bool) {
 // Waiting lists the steps that are waiting, longest first.
 func (r *Run) Waiting() (units []Unit) {
 	for _, u := range r.waiters() {
-		if v := r.view(u); v.Status == Waiting {
+		if v := r.view(u); v.Status == protocol.Waiting {
 			units = append(units, v)
 		}
 	}
@@ -207,7 +207,7 @@ func (r *Run) view(u *unit) Unit {
 		Path: u.path, Step: u.step, Item: u.item, Round: u.round, Status: r.shownStatus(u), Output: u.output,
 		Failure: u.failure, Accepted: u.accepted, Origin: u.scope.frame.Origin, Input: u.stepUnit().input, Items: u.itemSources,
 	}
-	if v.Status == Waiting && u.wait != nil {
+	if v.Status == protocol.Waiting && u.wait != nil {
 		v.Wait, v.Choices, v.Deadline = u.wait, u.choices(), u.deadline
 	}
 	if o, waits := r.outages[u.path]; waits {
@@ -221,18 +221,18 @@ func (r *Run) view(u *unit) Unit {
 
 // shownStatus returns u's status for display. It adjusts for the run's status, so that no step of a stopped run is
 // shown as running.
-func (r *Run) shownStatus(u *unit) Status {
+func (r *Run) shownStatus(u *unit) protocol.Status {
 	switch {
-	case u.status != Running && u.status != Waiting:
+	case u.status != protocol.Running && u.status != protocol.Waiting:
 		return u.status
 	case r.status == RunCancelled:
-		return Cancelled
-	case u.status == Waiting || r.status == RunRunning:
+		return protocol.Cancelled
+	case u.status == protocol.Waiting || r.status == RunRunning:
 		return u.status
 	case r.status == RunParked && len(u.children()) > 0:
-		return Waiting
+		return protocol.Waiting
 	default:
-		return Pending
+		return protocol.Pending
 	}
 }
 

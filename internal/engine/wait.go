@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"time"
+
+	"rein/internal/engine/protocol"
 )
 
 var zeroTime time.Time
@@ -16,23 +18,23 @@ const (
 )
 
 // await makes u wait. A wait whose end is known keeps the run alive until then.
-func (r *Run) await(u *unit, w Wait) {
+func (r *Run) await(u *unit, w protocol.Wait) {
 	r.askings++
 	w.Asking = r.askings
 	switch w.For {
-	case CauseSleep:
+	case protocol.CauseSleep:
 		w.Until = r.now.Add(u.step.Sleep)
-	case CauseUsageLimit:
+	case protocol.CauseUsageLimit:
 		if !w.Until.After(r.now) {
 			w.Until = r.now.Add(limitRecheck)
 		}
-	case CauseApproval, CauseEvent:
+	case protocol.CauseApproval, protocol.CauseEvent:
 		r.limitTime(u)
 	default:
 	}
-	u.status, u.wait = Waiting, &w
+	u.status, u.wait = protocol.Waiting, &w
 	r.waiting = append(r.waiting, u)
-	if s, raised := r.signals[w.Event]; raised && w.For == CauseEvent {
+	if s, raised := r.signals[w.Event]; raised && w.For == protocol.CauseEvent {
 		r.hear(u, s)
 	}
 }
@@ -66,7 +68,7 @@ func (r *Run) limitTime(u *unit) {
 
 // endsByItself returns the time at which u's wait ends without outside input, and whether it will.
 func (r *Run) endsByItself(u *unit) (time.Time, bool) {
-	parks := u.wait.For == CauseUsageLimit && !r.waitOnLimit
+	parks := u.wait.For == protocol.CauseUsageLimit && !r.waitOnLimit
 	return u.wait.Until, !u.wait.Until.IsZero() && !parks && !u.parent.halted()
 }
 
@@ -100,7 +102,7 @@ func (r *Run) tick() {
 	for _, u := range slices.Clone(r.timed) {
 		if u.overdue(r.now) {
 			u.deadline = zeroTime
-			r.abort(u, &Failure{Cause: CauseTimeout, Message: "its time limit ran out", Path: u.path})
+			r.abort(u, &protocol.Failure{Cause: protocol.CauseTimeout, Message: "its time limit ran out", Path: u.path})
 		}
 	}
 	for _, u := range r.waiters() {
@@ -127,28 +129,28 @@ func (u *unit) overdue(now time.Time) bool { return !u.deadline.IsZero() && !u.d
 // wake ends u's wait, and continues the step.
 func (r *Run) wake(u *unit) {
 	why := u.wait.For
-	u.status, u.wait = Running, nil
+	u.status, u.wait = protocol.Running, nil
 	switch {
-	case why == CauseSleep:
+	case why == protocol.CauseSleep:
 		r.waitEnded(u)
-	case why == CausePause:
+	case why == protocol.CausePause:
 		r.confirm(u)
-	case why == CauseTestChange && u.phase == PhaseDo:
-		r.enqueue(u, PhaseRegate)
-	case why == CauseTestChange:
+	case why == protocol.CauseTestChange && u.phase == protocol.PhaseDo:
+		r.enqueue(u, protocol.PhaseRegate)
+	case why == protocol.CauseTestChange:
 		r.enqueue(u, u.phase)
 	case u.child != nil:
 		r.reopen(u)
 	default:
-		u.waived = u.waived || why == CausePreflight
+		u.waived = u.waived || why == protocol.CausePreflight
 		r.enqueue(u, u.phase)
 	}
 }
 
 func (r *Run) waitEnded(u *unit) {
-	u.status, u.wait, u.deadline = Running, nil, zeroTime
+	u.status, u.wait, u.deadline = protocol.Running, nil, zeroTime
 	if len(u.step.Gates) > 0 {
-		r.enqueue(u, PhaseRegate)
+		r.enqueue(u, protocol.PhaseRegate)
 		return
 	}
 	r.succeed(u)
@@ -159,7 +161,7 @@ func (r *Run) dropLosers() (dropped bool) {
 	for _, u := range r.waiters() {
 		next := u.scope.Successors(u.index)
 		if u.wait != nil && u.item == nil && !u.halted() && len(next) > 0 && !slices.ContainsFunc(next, func(i int) bool {
-			return !u.scope.units[i].step.First || u.scope.units[i].status != OK
+			return !u.scope.units[i].step.First || u.scope.units[i].status != protocol.OK
 		}) {
 			r.stopStep(u, u.scope.units[next[0]].path)
 			dropped = true
@@ -173,9 +175,9 @@ func (r *Run) dropLosers() (dropped bool) {
 func (r *Run) askAgainIfChanged() (asked bool) {
 	for _, u := range r.waiters() {
 		outdated := u.output.Judged != "" && r.workspaceOf(u).writes != u.writesSeen
-		if u.wait.For == CauseApproval && outdated && !u.halted() {
+		if u.wait.For == protocol.CauseApproval && outdated && !u.halted() {
 			u.output.Judged = "" // nobody answered, so the new question needs no notice
-			r.enqueue(u, PhaseDo)
+			r.enqueue(u, protocol.PhaseDo)
 			asked = true
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"rein/internal/engine"
+	"rein/internal/engine/protocol"
 	"rein/internal/flow"
 	"rein/internal/format/cases"
 	"rein/internal/run"
@@ -120,7 +121,7 @@ func (c *caseFile) decision(path string, turn int) (d cases.Decision, at entry, 
 
 func (c *caseFile) Answer(w record.Waiting, turn int) (run.Decision, bool) {
 	d, _, ok := c.decision(w.Step, turn)
-	if !ok || d.Verb == cases.Timeout || (d.Verb == cases.Signal) != (w.For == engine.CauseEvent) {
+	if !ok || d.Verb == cases.Timeout || (d.Verb == cases.Signal) != (w.For == protocol.CauseEvent) {
 		return run.Decision{}, false
 	}
 	return run.Decision{Approve: d.Verb == cases.Approve, Choice: d.Choice, Note: d.Note}, true
@@ -152,12 +153,12 @@ func (c *caseFile) Judge(ctx context.Context, _ string, outcome *run.Outcome) ([
 	j := &judge{caseFile: c, got: observe(shown, c.of.runs)}
 	j.status()
 	for _, promise := range shown.Promises {
-		if promise.Status == gate.BrokenPromise && c.Expect.Cause != string(engine.CausePromise) {
+		if promise.Status == gate.BrokenPromise && c.Expect.Cause != string(protocol.CausePromise) {
 			j.differs("the promise that "+promise.Text, "kept", "broken: "+promise.Detail, nil)
 		}
 	}
 	for _, s := range shown.Steps {
-		if s.Status == engine.Failed && s.Cause == engine.CauseGate && c.Expect.Status == string(engine.RunOK) && !c.expectsGateToFail(s.Path) {
+		if s.Status == protocol.Failed && s.Cause == protocol.CauseGate && c.Expect.Status == string(engine.RunOK) && !c.expectsGateToFail(s.Path) {
 			j.differs("the gates of "+s.Path, "passed", s.Error, nil)
 		}
 	}
@@ -171,7 +172,7 @@ func (c *caseFile) Judge(ctx context.Context, _ string, outcome *run.Outcome) ([
 func (c *caseFile) expectsGateToFail(path string) bool {
 	for _, step := range slices.Backward(c.Expect.Steps) {
 		if name, how, _ := strings.Cut(step, ": "); name == path {
-			return how == string(engine.CauseGate)
+			return how == string(protocol.CauseGate)
 		}
 	}
 	return false

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"sync"
 
-	"rein/internal/engine"
+	"rein/internal/engine/protocol"
 	"rein/internal/flow"
 	"rein/internal/format"
 	"rein/internal/text/diag"
@@ -36,7 +36,7 @@ type branch struct {
 func (c *coverage) add(got *observed) {
 	reach := func(s *flow.Step, of string) { c.reached.Store(branch{s.Pos, s.ID, of}, true) }
 	for _, p := range got.State.Passes() {
-		if p.Step != nil && p.Result.Ending == engine.EndSkipped {
+		if p.Step != nil && p.Result.Ending == protocol.EndSkipped {
 			reach(p.Step, skippedBranch)
 		} else if p.Step != nil {
 			reach(p.Step, "")
@@ -44,13 +44,13 @@ func (c *coverage) add(got *observed) {
 	}
 	for _, v := range got.visits {
 		reach(v.step, v.how)
-		objects := v.pass.Result.Ending == engine.EndFailed || v.how == string(engine.CauseRejected)
+		objects := v.pass.Result.Ending == protocol.EndFailed || v.how == string(protocol.CauseRejected)
 		if u, _ := got.State.Unit(v.path); objects && u.Round > v.pass.Round {
 			reach(v.step, redoBranch)
 		}
 	}
 	for _, u := range got.State.Units() {
-		if u.Status == engine.Failed {
+		if u.Status == protocol.Failed {
 			reach(u.Step, flow.Failed)
 		}
 	}

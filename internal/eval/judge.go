@@ -11,7 +11,7 @@ import (
 
 	"github.com/aymanbagabas/go-udiff"
 
-	"rein/internal/engine"
+	"rein/internal/engine/protocol"
 	"rein/internal/format/cases"
 	"rein/internal/text/plain"
 )
@@ -114,7 +114,7 @@ func (j *judge) sequence(want, got []string) {
 	d.Pos, d.Diff = j.StepAt(same), diff(strings.Join(want, "\n"), strings.Join(got, "\n"))
 	if same < len(want) {
 		path, _, _ := strings.Cut(want[same], ": ")
-		if u, found := j.got.State.Unit(path); found && u.Status == engine.Skipped && u.Step.If != nil {
+		if u, found := j.got.State.Unit(path); found && u.Status == protocol.Skipped && u.Step.If != nil {
 			d.Got += fmt.Sprintf("; %s was skipped, since its `if` was false (%s)", path, u.Step.If.Pos)
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"rein/internal/engine"
+	"rein/internal/engine/protocol"
 	"rein/internal/flow"
 	"rein/internal/format/cases"
 	"rein/internal/journal/blob"
@@ -35,7 +36,7 @@ func observe(shown *run.Shown, runs *run.Service) *observed {
 	return &observed{Shown: shown, visits: visitsOf(shown.State), portable: portable(shown, runs), blobs: record.Blobs(shown.Dir)}
 }
 
-func (o *observed) read(ref engine.Ref) string {
+func (o *observed) read(ref protocol.Ref) string {
 	text, err := o.blobs.Read(ref)
 	o.err = cmp.Or(o.err, err)
 	return o.portable(text)
@@ -59,7 +60,7 @@ func (o *observed) steps() []string {
 func (o *observed) skipped() []string {
 	paths := []string{}
 	for _, s := range o.Steps {
-		if s.Status == engine.Skipped {
+		if s.Status == protocol.Skipped {
 			paths = append(paths, s.Path)
 		}
 	}
@@ -81,9 +82,9 @@ func (o *observed) result() (string, bool) {
 }
 
 // output is what a step has passed on, or has failed with.
-func (o *observed) output(path string) (engine.Output, bool) {
+func (o *observed) output(path string) (protocol.Output, bool) {
 	u, found := o.State.Unit(path)
-	return u.Output, found && (u.Status == engine.OK || u.Status == engine.Failed || u.Status == engine.Waiting)
+	return u.Output, found && (u.Status == protocol.OK || u.Status == protocol.Failed || u.Status == protocol.Waiting)
 }
 
 func (o *observed) fields(path string) map[string]string {
@@ -139,8 +140,8 @@ func (o *observed) matching(pattern string) []string {
 }
 
 // prompts gives what each step was asked, in order.
-func (o *observed) prompts() map[string][]engine.Ref {
-	prompts := map[string][]engine.Ref{}
+func (o *observed) prompts() map[string][]protocol.Ref {
+	prompts := map[string][]protocol.Ref{}
 	for _, p := range o.State.Passes() {
 		if prompt := detail.Of(p).Prompt; prompt.Len() > 0 {
 			prompts[p.Path] = append(prompts[p.Path], prompt)

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"rein/internal/engine"
+	"rein/internal/engine/protocol"
 	"rein/internal/run"
 	"rein/internal/run/record"
 	"rein/internal/text/diag"
@@ -121,7 +122,7 @@ func (p *player) drive(ctx context.Context, session *run.Session) (*run.Session,
 // next is the first answer that the case has for these steps.
 func (p *player) next(waiting []record.Waiting) (record.Waiting, run.Decision, bool) {
 	for _, w := range waiting {
-		if !w.Decide && w.For != engine.CauseEvent {
+		if !w.Decide && w.For != protocol.CauseEvent {
 			continue
 		}
 		if d, ok := p.Case.Answer(w, p.turns[w.Step]); ok {
@@ -143,7 +144,7 @@ func (p *player) letLapse(w record.Waiting) bool {
 }
 
 func (p *player) deliver(ctx context.Context, w record.Waiting, d run.Decision) (run.Delivery, error) {
-	if w.For == engine.CauseEvent {
+	if w.For == protocol.CauseEvent {
 		return p.runs.Signal(ctx, run.Signal{Run: p.Run, Event: w.Event, Data: d.Note, NoResume: d.NoResume})
 	}
 	d.Run, d.Step, d.Asking = p.Run, w.Step, w.Asking

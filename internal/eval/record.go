@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"rein/internal/engine"
+	"rein/internal/engine/protocol"
 	"rein/internal/flow"
 	"rein/internal/format/cases"
 	"rein/internal/git/objects"
@@ -128,9 +129,11 @@ func (s *Service) recorderOf(ctx context.Context, runID string) (*recorder, erro
 }
 
 func whyNotRecordable(shown *run.Shown, options run.Options) string {
-	byHand := map[engine.Phase]string{
-		engine.PhaseRevise: "it was revised", engine.PhaseAccept: "a step was accepted by hand", engine.PhaseEdit: "a step's text was edited by hand",
-		engine.PhaseRestore: "it was resumed from an earlier step", engine.PhaseTakeover: "a person took a step over",
+	byHand := map[protocol.Phase]string{
+		protocol.PhaseRevise:  "it was revised",
+		protocol.PhaseAccept:  "a step was accepted by hand",
+		protocol.PhaseEdit:    "a step's text was edited by hand",
+		protocol.PhaseRestore: "it was resumed from an earlier step", protocol.PhaseTakeover: "a person took a step over",
 	}
 	for _, p := range shown.State.Passes() {
 		if why := byHand[p.Phase]; why != "" {
@@ -202,16 +205,16 @@ func (r *recorder) given(context.Context) error {
 
 // isWeather reports whether an agent's attempt ended for a reason that was no doing of its own.
 func isWeather(p engine.Pass) bool {
-	causes := []engine.Cause{engine.CauseNoAnswer, engine.CauseProvider, engine.CauseTimeout, engine.CauseBudget}
+	causes := []protocol.Cause{protocol.CauseNoAnswer, protocol.CauseProvider, protocol.CauseTimeout, protocol.CauseBudget}
 	switch result := p.Result; {
 	case p.Step == nil || p.Step.Agent == nil || p.Decision != nil:
 		return false
 	case result.Failure != nil:
 		return slices.Contains(causes, result.Failure.Cause)
 	case result.Wait != nil:
-		return result.Wait.For == engine.CauseOutage || result.Wait.For == engine.CauseUsageLimit
+		return result.Wait.For == protocol.CauseOutage || result.Wait.For == protocol.CauseUsageLimit
 	default:
-		return result.Ending == engine.EndCutOff
+		return result.Ending == protocol.EndCutOff
 	}
 }
 
@@ -256,12 +259,12 @@ func (r *recorder) decisions(context.Context) error {
 			if answer.Decision.Approve {
 				d.Verb = cases.Approve
 			}
-		case answer.Phase == engine.PhaseSignal && v.pass.Result.Wait != nil && !r.isEmitted(v.pass.Result.Wait.Event):
+		case answer.Phase == protocol.PhaseSignal && v.pass.Result.Wait != nil && !r.isEmitted(v.pass.Result.Wait.Event):
 			// With no data, the step passes its input on.
 			if d.Verb = cases.Signal; r.real.read(answer.Result.Output.Text) != r.real.read(v.pass.Result.Output.Text) {
 				d.Note = r.real.read(answer.Result.Output.Text)
 			}
-		case v.how == string(engine.CauseTimeout) && v.pass.Result.Wait != nil:
+		case v.how == string(protocol.CauseTimeout) && v.pass.Result.Wait != nil:
 			d.Verb = cases.Timeout
 		default:
 			continue

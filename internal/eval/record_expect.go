@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"rein/internal/engine"
+	"rein/internal/engine/protocol"
 	"rein/internal/flow"
 	"rein/internal/format/cases"
 	"rein/internal/step/detail"
@@ -201,10 +202,10 @@ func (r *recorder) exitsOf(o *observed) (keys []string, exits map[string][]flow.
 		}
 	}
 	for _, p := range o.State.Passes() {
-		if p.Step == nil || p.Result.Ending != engine.EndDone && p.Result.Ending != engine.EndFailed {
+		if p.Step == nil || p.Result.Ending != protocol.EndDone && p.Result.Ending != protocol.EndFailed {
 			continue
 		}
-		if p.Phase == engine.PhaseDo && (p.Step.Kind == flow.KindRun || p.Step.Kind == flow.KindSuite) {
+		if p.Phase == protocol.PhaseDo && (p.Step.Kind == flow.KindRun || p.Step.Kind == flow.KindSuite) {
 			add(p.Path, r.exitOf(o, p))
 		}
 		for _, result := range detail.Of(p).Gates {
@@ -222,7 +223,7 @@ func (r *recorder) exitOf(o *observed, p engine.Pass) flow.Exit {
 	if p.Step.Kind == flow.KindRun {
 		exit.Stdout = r.clean(o.read(p.Result.Output.Text))
 	}
-	if why := p.Result.Failure; why != nil && exit.Code == 0 && len(d.Gates) == 0 && why.Cause != engine.CauseOutput {
+	if why := p.Result.Failure; why != nil && exit.Code == 0 && len(d.Gates) == 0 && why.Cause != protocol.CauseOutput {
 		exit.Code = 1 // It could not start, or was stopped.
 	}
 	return exit

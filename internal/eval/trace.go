@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"rein/internal/engine"
+	"rein/internal/engine/protocol"
 	"rein/internal/flow"
 )
 
@@ -40,7 +41,7 @@ func visitsOf(run *engine.Run) []visit {
 		if !counts {
 			continue
 		}
-		if i, waits := open[p.Path]; waits && (p.Decision != nil || p.Phase == engine.PhaseSignal || how == waiting && p.Round == visits[i].pass.Round) {
+		if i, waits := open[p.Path]; waits && (p.Decision != nil || p.Phase == protocol.PhaseSignal || how == waiting && p.Round == visits[i].pass.Round) {
 			visits[i].how, visits[i].answer = how, p
 		} else {
 			open[p.Path] = len(visits)
@@ -56,13 +57,13 @@ func visitsOf(run *engine.Run) []visit {
 		}
 		// No pass tells of a wait that nobody answered.
 		switch u, _ := run.Unit(v.path); {
-		case open[v.path] == i && u.Status == engine.Waiting:
-		case open[v.path] == i && u.Status == engine.Cancelled:
-			visits[i].how = string(engine.Cancelled)
+		case open[v.path] == i && u.Status == protocol.Waiting:
+		case open[v.path] == i && u.Status == protocol.Cancelled:
+			visits[i].how = string(protocol.Cancelled)
 		case v.step.Kind == flow.KindSleep:
 			visits[i].how = ""
-		case open[v.path] != i || u.Failure != nil && u.Failure.Cause == engine.CauseTimeout:
-			visits[i].how = string(engine.CauseTimeout)
+		case open[v.path] != i || u.Failure != nil && u.Failure.Cause == protocol.CauseTimeout:
+			visits[i].how = string(protocol.CauseTimeout)
 		}
 	}
 	return newOrder(run).sort(visits)
@@ -75,15 +76,15 @@ func outcomeOf(p engine.Pass) (how string, counts bool) {
 	case p.Decision != nil && p.Decision.Approve:
 		return cmp.Or(p.Decision.Choice, approved), true
 	case p.Decision != nil:
-		return string(engine.CauseRejected), true
-	case result.Ending == engine.EndFailed:
+		return string(protocol.CauseRejected), true
+	case result.Ending == protocol.EndFailed:
 		return string(result.Failure.Cause), true
-	case result.Ending == engine.EndWaiting && isWeather(p):
+	case result.Ending == protocol.EndWaiting && isWeather(p):
 		return string(result.Wait.For), true
-	case result.Ending == engine.EndWaiting:
+	case result.Ending == protocol.EndWaiting:
 		return waiting, true
 	default:
-		return result.Output.Outcome, result.Ending == engine.EndDone && (p.Phase == engine.PhaseDo || p.Phase == engine.PhaseSignal)
+		return result.Output.Outcome, result.Ending == protocol.EndDone && (p.Phase == protocol.PhaseDo || p.Phase == protocol.PhaseSignal)
 	}
 }
 

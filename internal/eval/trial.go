@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"rein/internal/engine"
+	"rein/internal/engine/protocol"
 	"rein/internal/flow"
 	"rein/internal/meter"
 	"rein/internal/run"
@@ -143,7 +144,7 @@ func cutShort(shown *run.Shown) bool {
 	case engine.RunOverBudget:
 		return shown.Open().RaiseCap
 	default:
-		return shown.Cause != nil && (*shown.Cause == engine.CauseOutage || *shown.Cause == engine.CauseUsageLimit || turnedAway(shown))
+		return shown.Cause != nil && (*shown.Cause == protocol.CauseOutage || *shown.Cause == protocol.CauseUsageLimit || turnedAway(shown))
 	}
 }
 
@@ -151,10 +152,10 @@ func cutShort(shown *run.Shown) bool {
 func turnedAway(shown *run.Shown) bool {
 	cause := *shown.Cause
 	for _, p := range slices.Backward(shown.Passes) {
-		if p.Kind != flow.KindAgent || p.Cause == nil || *p.Cause != engine.CauseProvider && *p.Cause != engine.CauseNoAnswer {
+		if p.Kind != flow.KindAgent || p.Cause == nil || *p.Cause != protocol.CauseProvider && *p.Cause != protocol.CauseNoAnswer {
 			continue
 		}
-		if *p.Cause == cause || cause == engine.CauseNoJobDone {
+		if *p.Cause == cause || cause == protocol.CauseNoJobDone {
 			return p.Tokens == nil || !p.Tokens.Counted || p.Tokens.Input+p.Tokens.Output == 0
 		}
 	}

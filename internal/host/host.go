@@ -6,7 +6,7 @@ import (
 	"context"
 	"errors"
 
-	"rein/internal/engine"
+	"rein/internal/engine/protocol"
 	"rein/internal/step"
 )
 
@@ -14,7 +14,7 @@ import (
 type Steps interface {
 	// Do returns once everything that the launch started has ended. If ctx is cancelled, it stops the work and reports
 	// the launch as cut off.
-	Do(ctx context.Context, launch *engine.Launch, link step.Link) engine.Result
+	Do(ctx context.Context, launch *protocol.Launch, link step.Link) protocol.Result
 }
 
 // ErrAborted is the cause of a launch's context when the engine has stopped it.

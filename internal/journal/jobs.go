@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 
 	"rein/internal/engine"
+	"rein/internal/engine/protocol"
 )
 
 // jobsSchema is the version whose runs first counted their jobs.
@@ -50,7 +51,7 @@ func replayOld(tx *sql.Tx, key int64) (*engine.Run, error) {
 }
 
 func applyStored(run *engine.Run, body []byte) error {
-	var e engine.Event
+	var e protocol.Event
 	if err := json.Unmarshal(body, &e); err != nil {
 		return err
 	}

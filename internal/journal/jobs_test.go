@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"rein/internal/engine"
+	"rein/internal/engine/protocol"
 	"rein/internal/flow"
 )
 
@@ -20,14 +21,14 @@ func TestAnOlderJournalLearnsWhichRunsHadFailedJobs(t *testing.T) {
 	store, err := Open(home)
 	must(err)
 	model := &flow.Flow{Steps: []*flow.Step{{ID: "a", Kind: flow.KindLog, Each: &flow.Expr{Source: "[1, 2]"}, KeepGoing: true}}}
-	ends := func(path string, result engine.Result) engine.Event {
-		return engine.Event{At: time.Now(), Finish: &engine.Finish{Path: path, Result: result}}
+	ends := func(path string, result protocol.Result) protocol.Event {
+		return protocol.Event{At: time.Now(), Finish: &protocol.Finish{Path: path, Result: result}}
 	}
-	done := engine.Result{Ending: engine.EndDone}
-	events := []engine.Event{
-		{At: time.Now(), Start: &engine.Start{Flow: model, Frame: engine.Frame{Task: engine.Ref{Text: "Café\nat night"}}}},
-		ends("a", engine.Result{Ending: engine.EndListed, Items: make([]engine.Ref, 2)}),
-		ends("a[0]", engine.Result{Ending: engine.EndFailed, Failure: &engine.Failure{Cause: engine.CauseExit}}),
+	done := protocol.Result{Ending: protocol.EndDone}
+	events := []protocol.Event{
+		{At: time.Now(), Start: &protocol.Start{Flow: model, Frame: protocol.Frame{Task: protocol.Ref{Text: "Café\nat night"}}}},
+		ends("a", protocol.Result{Ending: protocol.EndListed, Items: make([]protocol.Ref, 2)}),
+		ends("a[0]", protocol.Result{Ending: protocol.EndFailed, Failure: &protocol.Failure{Cause: protocol.CauseExit}}),
 		ends("a[1]", done), ends("a", done), ends("", done),
 	}
 	run, err := engine.Replay(events)

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"rein/internal/engine"
+	"rein/internal/engine/protocol"
 	"rein/internal/flow"
 	"rein/internal/journal"
 	"rein/internal/meter"
@@ -32,11 +33,11 @@ func begin(t *testing.T, store *journal.Store, id string) *journal.Log {
 	}
 	t.Cleanup(log.Close)
 	model := &flow.Flow{Name: "f", Steps: []*flow.Step{{ID: "a", Kind: flow.KindLog}}}
-	start, state := engine.Event{At: time.Now(), Start: &engine.Start{Flow: model, MaxCost: meter.Dollar}}, &engine.Run{}
+	start, state := protocol.Event{At: time.Now(), Start: &protocol.Start{Flow: model, MaxCost: meter.Dollar}}, &engine.Run{}
 	if _, err := state.Apply(start); err != nil {
 		t.Fatal(err)
 	}
-	if err := log.Append(state, []engine.Event{start}); err != nil {
+	if err := log.Append(state, []protocol.Event{start}); err != nil {
 		t.Fatal(err)
 	}
 	return log
@@ -83,11 +84,11 @@ func TestARequestReachesTheHolderUntilItIsWithdrawn(t *testing.T) {
 	t.Parallel()
 	home := t.TempDir()
 	log, other := begin(t, open(t, home), "one"), open(t, home)
-	id, err := other.Post(log.Head(), engine.Event{Stop: &engine.Stop{Cause: engine.CauseCancelled}})
+	id, err := other.Post(log.Head(), protocol.Event{Stop: &protocol.Stop{Cause: protocol.CauseCancelled}})
 	if err != nil {
 		t.Fatal(err)
 	}
-	if waiting, err := log.Requests(); err != nil || len(waiting) != 1 || waiting[0].Event.Stop.Cause != engine.CauseCancelled {
+	if waiting, err := log.Requests(); err != nil || len(waiting) != 1 || waiting[0].Event.Stop.Cause != protocol.CauseCancelled {
 		t.Fatalf("the holder sees %+v: %v", waiting, err)
 	}
 	if answer, err := other.Withdraw(id); answer != nil || err != nil {

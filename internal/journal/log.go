@@ -15,6 +15,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"rein/internal/engine"
+	"rein/internal/engine/protocol"
 	"rein/internal/meter"
 )
 
@@ -86,7 +87,7 @@ func (s *Store) replay(head Summary) (*engine.Run, int, error) {
 }
 
 // Events returns a run's events after the first skip.
-func (s *Store) Events(head Summary, skip int) ([]engine.Event, error) {
+func (s *Store) Events(head Summary, skip int) ([]protocol.Event, error) {
 	bodies, err := collect(s, func(rows *sql.Rows) (body []byte, err error) {
 		err = rows.Scan(&body)
 		return body, err
@@ -95,7 +96,7 @@ func (s *Store) Events(head Summary, skip int) ([]engine.Event, error) {
 		return nil, err
 	}
 	// A run's first event holds the whole flow, and takes about as long to decode as all the others.
-	events := make([]engine.Event, len(bodies))
+	events := make([]protocol.Event, len(bodies))
 	var first errgroup.Group
 	first.Go(func() error { return json.Unmarshal(bodies[0], &events[0]) })
 	for i := 1; i < len(bodies) && err == nil; i++ {
@@ -138,7 +139,7 @@ func (l *Log) Close() {
 
 // Append durably stores events and the answers to requests in one transaction. The events must already have been
 // applied to run.
-func (l *Log) Append(run *engine.Run, events []engine.Event, answers ...Answer) (err error) {
+func (l *Log) Append(run *engine.Run, events []protocol.Event, answers ...Answer) (err error) {
 	if l.insert == nil {
 		if l.insert, err = l.store.db.Prepare("INSERT INTO events (run, seq, body) VALUES (?, ?, ?)"); err != nil {
 			return l.store.explain("writing", err)
@@ -169,7 +170,7 @@ func (l *Log) Append(run *engine.Run, events []engine.Event, answers ...Answer) 
 	return nil
 }
 
-func (l *Log) storeEvents(insert *sql.Stmt, run int64, events []engine.Event) error {
+func (l *Log) storeEvents(insert *sql.Stmt, run int64, events []protocol.Event) error {
 	for i, e := range events {
 		body, err := json.Marshal(e)
 		if err != nil {

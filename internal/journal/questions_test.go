@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"rein/internal/engine"
+	"rein/internal/engine/protocol"
 	"rein/internal/flow"
 )
 
@@ -15,10 +16,10 @@ func TestAQuestionWhoseTimeHasRunOutDoesNotWait(t *testing.T) {
 	}
 	defer store.Close()
 	for id, age := range map[string]time.Duration{"fresh": 0, "stale": 2 * time.Hour} {
-		at, asks := time.Now().Add(-age), engine.Result{Ending: engine.EndWaiting, Wait: &engine.Wait{For: engine.CauseApproval}}
-		events := []engine.Event{
-			{At: at, Start: &engine.Start{Flow: &flow.Flow{Steps: []*flow.Step{{ID: "a", Kind: flow.KindApprove, Timeout: time.Hour}}}}},
-			{At: at, Finish: &engine.Finish{Path: "a", Result: asks}},
+		at, asks := time.Now().Add(-age), protocol.Result{Ending: protocol.EndWaiting, Wait: &protocol.Wait{For: protocol.CauseApproval}}
+		events := []protocol.Event{
+			{At: at, Start: &protocol.Start{Flow: &flow.Flow{Steps: []*flow.Step{{ID: "a", Kind: flow.KindApprove, Timeout: time.Hour}}}}},
+			{At: at, Finish: &protocol.Finish{Path: "a", Result: asks}},
 		}
 		run, err := engine.Replay(events)
 		if err != nil {

@@ -5,7 +5,7 @@ import (
 	"encoding/json"
 	"time"
 
-	"rein/internal/engine"
+	"rein/internal/engine/protocol"
 )
 
 // RequestLife is how long a request stays valid. It expires so that a request whose sender was killed is not applied by
@@ -15,7 +15,7 @@ const RequestLife = 10 * time.Second
 // Request is an event that another process has left for the one that holds a run.
 type Request struct {
 	ID    int64
-	Event engine.Event
+	Event protocol.Event
 }
 
 // Answer says whether a Request was accepted.
@@ -25,7 +25,7 @@ type Answer struct {
 }
 
 // Post leaves an event for the process that holds the run.
-func (s *Store) Post(head Summary, e engine.Event) (id int64, err error) {
+func (s *Store) Post(head Summary, e protocol.Event) (id int64, err error) {
 	body, err := json.Marshal(e)
 	if err == nil {
 		err = s.db.QueryRow("INSERT INTO requests (run, body, expires) VALUES (?, ?, ?) RETURNING id",

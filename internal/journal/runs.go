@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"rein/internal/engine"
+	"rein/internal/engine/protocol"
 	"rein/internal/text/plain"
 )
 
@@ -32,7 +33,7 @@ type Summary struct {
 // Standing is the part of a Summary that changes as the run goes.
 type Standing struct {
 	Status  engine.RunStatus `json:"status"`
-	Cause   engine.Cause     `json:"cause,omitempty"`
+	Cause   protocol.Cause   `json:"cause,omitempty"`
 	Waiting int              `json:"waiting"` // steps that wait for a person
 	Jobs    engine.Jobs      `json:"jobs,omitzero"`
 	Cost
@@ -126,7 +127,7 @@ func (s *Store) withLiveStatus(run Summary) (live Summary) {
 	if now, err := s.stored(run.ID); err == nil && now.Status != engine.RunRunning {
 		return now // it ended between the query and the probe
 	}
-	run.Status, run.Cause = engine.RunInterrupted, engine.CauseInterrupted
+	run.Status, run.Cause = engine.RunInterrupted, protocol.CauseInterrupted
 	return run
 }
 

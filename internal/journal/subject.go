@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"rein/internal/engine"
+	"rein/internal/engine/protocol"
 	"rein/internal/journal/blob"
 	"rein/internal/text/plain"
 )
@@ -24,7 +24,7 @@ type Subject struct {
 }
 
 // subjectOf does without a task that cannot be read, which `rein show` will explain.
-func (s *Store) subjectOf(head Summary, task engine.Ref) Subject {
+func (s *Store) subjectOf(head Summary, task protocol.Ref) Subject {
 	const searched, longestTitle = 1 << 10, 100
 	var launch struct {
 		Workdir   string
@@ -60,7 +60,7 @@ func (s *Store) Projects() ([]string, error) {
 func (s *Store) describeOldRuns(tx *sql.Tx) error {
 	heads, err := collectIn(tx, func(rows *sql.Rows) (head Summary, err error) {
 		var stored []byte
-		var task engine.Ref
+		var task protocol.Ref
 		err = rows.Scan(&head.key, &head.ID, &head.Flow, &head.Waiting, (*[]byte)(&head.Options), &stored)
 		_ = json.Unmarshal(stored, &task) // A run may have no task.
 		head.Subject = s.subjectOf(head, task)

@@ -8,17 +8,18 @@ import (
 	"time"
 
 	"rein/internal/engine"
+	"rein/internal/engine/protocol"
 	"rein/internal/meter"
 )
 
 // Rollup summarises the runs of one flow.
 type Rollup struct {
-	Flow        string               `json:"flow"`
-	Runs        int                  `json:"runs"`
-	OK          int                  `json:"ok"`
-	Stops       map[engine.Cause]int `json:"stops"`
-	MeanSeconds float64              `json:"mean_seconds"`
-	Cost                             // fake runs left out
+	Flow        string                 `json:"flow"`
+	Runs        int                    `json:"runs"`
+	OK          int                    `json:"ok"`
+	Stops       map[protocol.Cause]int `json:"stops"`
+	MeanSeconds float64                `json:"mean_seconds"`
+	Cost                               // fake runs left out
 }
 
 func hourOf(t time.Time) int64 { return t.Unix() / 3600 }
@@ -49,7 +50,7 @@ func (s *Store) Rollups(since time.Time) ([]Rollup, error) {
 			return nothing, err
 		}
 		if flows[like.Flow] == nil {
-			flows[like.Flow] = &Rollup{Flow: like.Flow, Stops: map[engine.Cause]int{}}
+			flows[like.Flow] = &Rollup{Flow: like.Flow, Stops: map[protocol.Cause]int{}}
 		}
 		flows[like.Flow].add(like, runs, milliseconds/1000)
 		return nothing, nil
@@ -61,7 +62,7 @@ func (s *Store) Rollups(since time.Time) ([]Rollup, error) {
 	unended, err := s.summaries("WHERE status = 'running'")
 	for _, run := range unended {
 		if r := flows[run.Flow]; r != nil && !run.Started.Before(since) && s.withLiveStatus(run).Status == engine.RunInterrupted {
-			r.Stops[engine.CauseInterrupted]++
+			r.Stops[protocol.CauseInterrupted]++
 		}
 	}
 	rollups := []Rollup{}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"rein/internal/engine"
+	"rein/internal/engine/protocol"
 	"rein/internal/flow"
 	"rein/internal/run/record"
 	"rein/internal/sys/proc"
@@ -13,15 +14,15 @@ import (
 )
 
 // edits gathers what a person has changed in outputs/.
-func (s *Session) edits(accepted string) (edits []engine.Edit, err error) {
+func (s *Session) edits(accepted string) (edits []protocol.Edit, err error) {
 	found, err := s.folder.Edits(s.run)
 	if err != nil || len(found) == 0 {
 		return nil, err
 	}
-	byPath := map[string]engine.Edit{}
+	byPath := map[string]protocol.Edit{}
 	for _, edited := range found {
 		u := edited.Unit
-		if holdsFlow(u) && u.Status == engine.Failed && u.Path != accepted {
+		if holdsFlow(u) && u.Status == protocol.Failed && u.Path != accepted {
 			return nil, fmt.Errorf("step %s would make its text afresh, and lose your edit of %s; delete that file, or pass it on with `rein resume %s --accept %s`",
 				u.Path, edited.File.Path, s.ID, proc.Quote(u.Path))
 		}
@@ -46,7 +47,7 @@ func (s *Session) edits(accepted string) (edits []engine.Edit, err error) {
 func holdsFlow(u engine.Unit) bool { return u.Step.Subflow != nil && !u.IsList() }
 
 // carryIntoList takes edits of items into the output that their step has already made of them.
-func (s *Session) carryIntoList(list engine.Unit, edits map[string]engine.Edit) error {
+func (s *Session) carryIntoList(list engine.Unit, edits map[string]protocol.Edit) error {
 	items, edited := list.Items(), false
 	for i := range items {
 		if edit, found := edits[fmt.Sprintf("%s[%d]", list.Path, i)]; found {
@@ -60,12 +61,12 @@ func (s *Session) carryIntoList(list engine.Unit, edits map[string]engine.Edit) 
 	if own, found := edits[list.Path]; found {
 		output.Text = own.Text
 	}
-	edits[list.Path] = engine.Edit{Path: list.Path, Text: output.Text, Items: output.Items}
+	edits[list.Path] = protocol.Edit{Path: list.Path, Text: output.Text, Items: output.Items}
 	return err
 }
 
 // carryOutOfFlow gives u's edit to the sub-flow step that has already passed u's text on.
-func (s *Session) carryOutOfFlow(u engine.Unit, edits map[string]engine.Edit) {
+func (s *Session) carryOutOfFlow(u engine.Unit, edits map[string]protocol.Edit) {
 	caller, found := s.run.Unit(path.Dir(u.Path))
 	if _, edited := edits[caller.Path]; !found || edited || u.Item != nil || caller.Output.Text != u.Output.Text {
 		return
@@ -92,8 +93,8 @@ func fieldsOwed(root *flow.Flow, u engine.Unit) []flow.Field {
 
 // editOf holds a person's text to the step's fields, as a model's would be. The markers that
 // it has kept from the text that it was made from stand for the same secrets.
-func (s *Session) editOf(u engine.Unit, file *textfile.File, from engine.Ref) (edit engine.Edit, err error) {
-	edit = engine.Edit{Path: u.Path, Fields: u.Output.Fields, Items: u.Output.Items}
+func (s *Session) editOf(u engine.Unit, file *textfile.File, from protocol.Ref) (edit protocol.Edit, err error) {
+	edit = protocol.Edit{Path: u.Path, Fields: u.Output.Fields, Items: u.Output.Items}
 	text, err := s.runner.Blobs.OriginalOfEdit(file.Text, from)
 	if err != nil {
 		return edit, fmt.Errorf("%s: %w", file.Path, err)
@@ -111,7 +112,7 @@ func (s *Session) editOf(u engine.Unit, file *textfile.File, from engine.Ref) (e
 	return edit, err
 }
 
-func (s *Session) accepted(resume Resume) (*engine.Edit, error) {
+func (s *Session) accepted(resume Resume) (*protocol.Edit, error) {
 	path, err := pathOf(s.run, resume.Accept)
 	if err != nil {
 		return nil, err
@@ -129,7 +130,7 @@ func (s *Session) accepted(resume Resume) (*engine.Edit, error) {
 		err = fmt.Errorf("%w; give them with --text FILE", err)
 	}
 	if err == nil && u.IsList() {
-		var soFar engine.Output
+		var soFar protocol.Output
 		soFar, err = s.runner.Rejoin(u, u.Items())
 		edit.Items = soFar.Items
 	}
@@ -152,7 +153,7 @@ func (s *Session) acceptedText(u engine.Unit, path string) (*textfile.File, erro
 	return &textfile.File{Path: "its last text", Text: text}, err
 }
 
-func lastText(u engine.Unit) engine.Ref {
+func lastText(u engine.Unit) protocol.Ref {
 	if input := u.Input(); u.Output.Text.Len() == 0 && len(input) > 0 {
 		return input[0].Output.Text
 	}
@@ -162,7 +163,7 @@ func lastText(u engine.Unit) engine.Ref {
 func (s *Session) goingBackTo(name string) (string, error) {
 	path, err := pathOf(s.run, name)
 	if err == nil && !slices.ContainsFunc(s.run.Passes(), func(p engine.Pass) bool { return p.Path == path }) {
-		if u, _ := s.run.Unit(path); u.Status != engine.Failed {
+		if u, _ := s.run.Unit(path); u.Status != protocol.Failed {
 			err = fmt.Errorf("step %s has never run, so there is no going back to it; name an earlier step", path)
 		}
 	}

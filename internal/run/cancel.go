@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"rein/internal/engine"
+	"rein/internal/engine/protocol"
 )
 
 // Cancel stops a run, wherever it is running, and waits until it has stopped.
@@ -12,7 +13,7 @@ func (svc *Service) Cancel(ctx context.Context, run string) (id string, err erro
 	if err != nil {
 		return "", err
 	}
-	delivery, err := svc.deliver(ctx, head, engine.Event{Stop: &engine.Stop{Cause: engine.CauseCancelled}}, false)
+	delivery, err := svc.deliver(ctx, head, protocol.Event{Stop: &protocol.Stop{Cause: protocol.CauseCancelled}}, false)
 	for err == nil && delivery.Live && !delivery.Queued && (head.Status == engine.RunRunning || store.Live(head.ID)) {
 		if err = Pause(ctx); err == nil {
 			_, head, err = svc.find(head.ID)

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"rein/internal/engine"
+	"rein/internal/engine/protocol"
 	"rein/internal/journal"
 	"rein/internal/step"
 )
@@ -49,7 +50,7 @@ func (svc *Service) Decide(ctx context.Context, d Decision) (Delivery, error) {
 	if err != nil {
 		return Delivery{}, err
 	}
-	decide := &engine.Decide{
+	decide := &protocol.Decide{
 		Path: u.Path, Asking: cmp.Or(d.Asking, u.Wait.Asking), Approve: d.Approve, Choice: d.Choice, By: svc.Getenv("USER"),
 	}
 	if i := slices.IndexFunc(u.Choices, func(c string) bool { return strings.EqualFold(c, d.Choice) }); i >= 0 && !slices.Contains(u.Choices, d.Choice) {
@@ -68,10 +69,10 @@ func (svc *Service) Decide(ctx context.Context, d Decision) (Delivery, error) {
 	if decide.Note, err = texts.Keep(d.Note); err != nil {
 		return Delivery{}, err
 	}
-	delivery, err := svc.deliver(ctx, head, engine.Event{Decide: decide}, !d.NoResume)
+	delivery, err := svc.deliver(ctx, head, protocol.Event{Decide: decide}, !d.NoResume)
 	// A no is always recorded, whatever the rejected work has done to the project's settings.
 	if err != nil && !d.Approve && !d.NoResume {
-		if recorded, refused := svc.deliver(ctx, head, engine.Event{Decide: decide}, false); refused == nil {
+		if recorded, refused := svc.deliver(ctx, head, protocol.Event{Decide: decide}, false); refused == nil {
 			recorded.Held = err
 			return recorded, nil
 		}

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"rein/internal/engine"
+	"rein/internal/engine/protocol"
 	"rein/internal/journal"
 )
 
@@ -21,7 +22,7 @@ type Delivery struct {
 	Held error
 }
 
-func (svc *Service) deliver(ctx context.Context, head journal.Summary, e engine.Event, carryOn bool) (Delivery, error) {
+func (svc *Service) deliver(ctx context.Context, head journal.Summary, e protocol.Event, carryOn bool) (Delivery, error) {
 	e.At = svc.Stage.now()
 	return svc.hostOf(head).Deliver(ctx, head, e, carryOn)
 }
@@ -33,7 +34,7 @@ type refusal struct {
 }
 
 // RefusalOf is the error for an event that the run's holder would not take.
-func RefusalOf(e engine.Event, message string) error { return refusal{message, e.Decide != nil} }
+func RefusalOf(e protocol.Event, message string) error { return refusal{message, e.Decide != nil} }
 
 func (r refusal) Error() string { return r.message }
 

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"rein/internal/engine"
+	"rein/internal/engine/protocol"
 	"rein/internal/meter"
 	"rein/internal/run/record"
 	"rein/internal/sys/awake"
@@ -27,9 +28,9 @@ type Update struct {
 	Ended   []record.Pass // those of them that are more than bookkeeping
 	Began   []Launched
 	Spent   meter.Amount
-	Idle    bool                     // the run goes on, and only waits
-	Outages map[string]engine.Outage // that running steps wait out, by their paths
-	Waiting func() []record.Waiting  // valid only during the call
+	Idle    bool                       // the run goes on, and only waits
+	Outages map[string]protocol.Outage // that running steps wait out, by their paths
+	Waiting func() []record.Waiting    // valid only during the call
 }
 
 // Launched is a pass that has begun.
@@ -37,7 +38,7 @@ type Launched struct {
 	Seq   int
 	Path  string
 	Round int
-	Phase engine.Phase
+	Phase protocol.Phase
 	Since time.Time // zero if it has only just begun
 }
 

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"rein/internal/engine"
+	"rein/internal/engine/protocol"
 	"rein/internal/journal"
 )
 
@@ -24,7 +25,7 @@ func (svc *Service) WouldDecide(id string, approve bool) (string, error) {
 		return "", err
 	}
 	// Only in memory, for the engine's refusals.
-	_, err = run.Apply(engine.Event{At: time.Now(), Decide: &engine.Decide{Path: u.Path, Asking: u.Wait.Asking, Approve: approve}})
+	_, err = run.Apply(protocol.Event{At: time.Now(), Decide: &protocol.Decide{Path: u.Path, Asking: u.Wait.Asking, Approve: approve}})
 	if approve {
 		return "approve " + u.Path, err
 	}

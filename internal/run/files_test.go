@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"rein/internal/engine"
+	"rein/internal/engine/protocol"
 	"rein/internal/run"
 	"rein/internal/run/runtest"
 	"rein/internal/testkit"
@@ -31,7 +32,7 @@ func TestAVerdictIsAskedAgainIfItsFilesChangeBeforeTheStepThatItGuards(t *testin
 			p.Run(engine.RunParked, run.Start{})
 			p.Write(map[string]string{"f": "broken"})
 			p.Approve(engine.RunParked, "")
-			if stopped := p.Approve(engine.RunFailed, ""); *stopped.Cause != engine.CauseGate {
+			if stopped := p.Approve(engine.RunFailed, ""); *stopped.Cause != protocol.CauseGate {
 				t.Fatalf("it stopped with %s", stopped.Message)
 			}
 			p.Want(map[string]string{"shipped": ""})

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"rein/internal/engine"
+	"rein/internal/engine/protocol"
 	"rein/internal/flow"
 	"rein/internal/forge"
 	"rein/internal/git/repo"
@@ -172,9 +173,9 @@ func (svc *Service) repeat(ctx context.Context, s *Prepared, start Start, claime
 	return nil, claimed
 }
 
-func (start Start) delivery() *engine.Delivery {
+func (start Start) delivery() *protocol.Delivery {
 	if start.Comment {
-		return &engine.Delivery{}
+		return &protocol.Delivery{}
 	}
 	return start.Propose.Delivery()
 }

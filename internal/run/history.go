@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"rein/internal/engine"
+	"rein/internal/engine/protocol"
 	"rein/internal/journal"
 	"rein/internal/run/record"
 	"rein/internal/text/diag"
@@ -31,8 +32,8 @@ var Statuses = []string{
 
 // StepStatuses is what a step can be.
 var StepStatuses = []string{
-	string(engine.Pending), string(engine.Running), string(engine.Waiting), string(engine.OK),
-	string(engine.Failed), string(engine.Skipped), string(engine.Unreached), string(engine.Cancelled),
+	string(protocol.Pending), string(protocol.Running), string(protocol.Waiting), string(protocol.OK),
+	string(protocol.Failed), string(protocol.Skipped), string(protocol.Unreached), string(protocol.Cancelled),
 }
 
 // ParseStatuses reads runs' statuses as a person would write them.
@@ -41,8 +42,8 @@ func ParseStatuses(words []string) ([]engine.RunStatus, error) {
 }
 
 // ParseStepStatuses does the same for steps.
-func ParseStepStatuses(words []string) ([]engine.Status, error) {
-	return parseStatuses[engine.Status](words, StepStatuses)
+func ParseStepStatuses(words []string) ([]protocol.Status, error) {
+	return parseStatuses[protocol.Status](words, StepStatuses)
 }
 
 func parseStatuses[Status ~string](words, known []string) (statuses []Status, err error) {

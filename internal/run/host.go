@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"rein/internal/engine"
+	"rein/internal/engine/protocol"
 	"rein/internal/journal"
 	"rein/internal/text/diag"
 )
@@ -30,7 +31,7 @@ type Host interface {
 	// Open makes ready the place where a session's steps will work.
 	Open(ctx context.Context, s *Session, worktree bool) error
 	// Start is given a new run's first event, before the journal is.
-	Start(ctx context.Context, s *Session, start engine.Event) error
+	Start(ctx context.Context, s *Session, start protocol.Event) error
 	// Resume sets a stopped run going.
 	Resume(ctx context.Context, s *Session, r Resumption) error
 	// Drive returns when the run has stopped. A warning is about something that failed
@@ -38,7 +39,7 @@ type Host interface {
 	Drive(ctx context.Context, s *Session, observe ObserveFunc) (warning, err error)
 	// Deliver gives a decision, a signal or a stop to a run, whoever is driving it.
 	// With carryOn, a run that had stopped goes on.
-	Deliver(ctx context.Context, head journal.Summary, e engine.Event, carryOn bool) (Delivery, error)
+	Deliver(ctx context.Context, head journal.Summary, e protocol.Event, carryOn bool) (Delivery, error)
 	// Find looks for a run by a name that a person gave. With journal.ErrNoRun, the next host is asked.
 	Find(store *journal.Store, run string) (journal.Summary, error)
 	// Refresh brings this machine's record of one of the host's runs up to date.
@@ -63,14 +64,14 @@ type Needs struct {
 // Resumption is a request to resume, worked out as events.
 type Resumption struct {
 	Asked    Resume
-	Event    *engine.Resume
-	Decision *engine.Event // recorded first, if there is one
+	Event    *protocol.Resume
+	Decision *protocol.Event // recorded first, if there is one
 	// Delivery, in place of all those, has the run's work delivered as it stands.
-	Delivery *engine.Delivery
+	Delivery *protocol.Delivery
 }
 
 // ObserveFunc is told of the run after each write to the journal, with the commands that followed.
-type ObserveFunc = func(*engine.Run, []engine.Command)
+type ObserveFunc = func(*engine.Run, []protocol.Command)
 
 // chooseHost makes the hosts, and puts first the one that takes new runs.
 func (svc *Service) chooseHost() error {

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 
 	"rein/internal/engine"
+	"rein/internal/engine/protocol"
 	"rein/internal/flow"
 	"rein/internal/journal"
 	"rein/internal/step"
@@ -18,9 +19,9 @@ type Hosted struct {
 	Prepared *Prepared
 	Runner   *step.Runner
 	Store    *journal.Store
-	Log      *journal.Log     // nil until the run is on record
-	Run      *engine.Run      // likewise
-	Commands []engine.Command // that the events so far have called for
+	Log      *journal.Log       // nil until the run is on record
+	Run      *engine.Run        // likewise
+	Commands []protocol.Command // that the events so far have called for
 }
 
 // Hosted is for the session's Host.

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"rein/internal/engine"
+	"rein/internal/engine/protocol"
 	"rein/internal/flow"
 	"rein/internal/git/workspace"
 	"rein/internal/host/local"
@@ -36,7 +37,7 @@ func (localHost) Find(store *journal.Store, run string) (journal.Summary, error)
 	return store.Find(run)
 }
 
-func (localHost) Start(context.Context, *Session, engine.Event) error { return nil }
+func (localHost) Start(context.Context, *Session, protocol.Event) error { return nil }
 
 func (localHost) Close() {}
 
@@ -69,7 +70,7 @@ func (l localHost) Open(ctx context.Context, s *Session, isolated bool) error {
 
 func (localHost) Resume(ctx context.Context, s *Session, r Resumption) error {
 	if r.Delivery != nil {
-		return s.apply(engine.Event{Deliver: r.Delivery})
+		return s.apply(protocol.Event{Deliver: r.Delivery})
 	}
 	if r.Decision != nil {
 		// A rejection that fails the run leaves nothing to resume.
@@ -87,7 +88,7 @@ func (localHost) Resume(ctx context.Context, s *Session, r Resumption) error {
 		return err
 	}
 	defer s.describe()
-	return s.apply(engine.Event{Resume: r.Event})
+	return s.apply(protocol.Event{Resume: r.Event})
 }
 
 func (localHost) Drive(ctx context.Context, s *Session, observe ObserveFunc) (warning, err error) {
@@ -125,11 +126,11 @@ func (s *Session) noteTree(ctx context.Context, always bool) error {
 	if err != nil || tree == "" {
 		return err
 	}
-	return s.apply(engine.Event{Baseline: tree})
+	return s.apply(protocol.Event{Baseline: tree})
 }
 
 // Deliver records the event itself if nobody holds the run, and else leaves it for whoever does.
-func (l localHost) Deliver(ctx context.Context, head journal.Summary, e engine.Event, resume bool) (Delivery, error) {
+func (l localHost) Deliver(ctx context.Context, head journal.Summary, e protocol.Event, resume bool) (Delivery, error) {
 	store, err := l.svc.Journal()
 	for err == nil {
 		var h held
@@ -149,7 +150,7 @@ func (l localHost) Deliver(ctx context.Context, head journal.Summary, e engine.E
 	return Delivery{}, err
 }
 
-func (l localHost) deliverHeld(ctx context.Context, h held, e engine.Event, resume bool) (d Delivery, err error) {
+func (l localHost) deliverHeld(ctx context.Context, h held, e protocol.Event, resume bool) (d Delivery, err error) {
 	d.ID = h.log.Head().ID
 	if status := h.run.Status(); resume && (status == engine.RunParked || status == engine.RunInterrupted) {
 		d.Session, err = l.svc.carryOn(ctx, h, Resume{}, &e)
@@ -164,7 +165,7 @@ func (l localHost) deliverHeld(ctx context.Context, h held, e engine.Event, resu
 }
 
 // post waits for the holder's answer. There is none if the holder has let go first.
-func post(ctx context.Context, store *journal.Store, head journal.Summary, e engine.Event) (*journal.Answer, error) {
+func post(ctx context.Context, store *journal.Store, head journal.Summary, e protocol.Event) (*journal.Answer, error) {
 	id, err := store.Post(head, e)
 	if err != nil {
 		return nil, err

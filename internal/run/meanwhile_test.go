@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"rein/internal/engine"
+	"rein/internal/engine/protocol"
 	"rein/internal/run"
 	"rein/internal/run/runtest"
 	"rein/internal/testkit"
@@ -55,7 +56,7 @@ func TestAVerdictIsAskedAgainBeforeAnAgent(t *testing.T) {
 			p.Write(map[string]string{"f": "broken"})
 		}
 	}
-	if stopped := p.Run(engine.RunFailed, run.Start{}); *stopped.Cause != engine.CauseGate {
+	if stopped := p.Run(engine.RunFailed, run.Start{}); *stopped.Cause != protocol.CauseGate {
 		t.Errorf("it stopped with %s", stopped.Message)
 	}
 	p.Want(map[string]string{"made": ""})

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"rein/internal/engine"
+	"rein/internal/engine/protocol"
 	"rein/internal/provider"
 	"rein/internal/run/record"
 	"rein/internal/step/detail"
@@ -28,7 +29,7 @@ type notification struct {
 	Text string `json:"text"` // one line, under the name that chat webhooks read
 	record.About
 	Status  engine.RunStatus    `json:"status"`
-	Cause   *engine.Cause       `json:"cause"`
+	Cause   *protocol.Cause     `json:"cause"`
 	Message string              `json:"message,omitempty"`
 	Result  string              `json:"result,omitempty"` // its beginning
 	Jobs    engine.Jobs         `json:"jobs,omitzero"`

@@ -3,12 +3,12 @@ package run
 import (
 	"slices"
 
-	"rein/internal/engine"
+	"rein/internal/engine/protocol"
 	"rein/internal/flow"
 )
 
 // reload has event adopt the flow as it is now, and remarks on the edits that a run in progress cannot take.
-func (s *Session) reload(event *engine.Resume) error {
+func (s *Session) reload(event *protocol.Resume) error {
 	was, now := s.run.Flow(), s.prepared.Model
 	event.Flow = now
 	if limit := s.run.Cap().USD; event.MaxCost == 0 && now.Limits.USD != was.Limits.USD {

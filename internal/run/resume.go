@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"rein/internal/engine"
+	"rein/internal/engine/protocol"
 	"rein/internal/journal"
 	"rein/internal/meter"
 	"rein/internal/sys/proc"
@@ -102,7 +103,7 @@ type Finished struct {
 func (e *Finished) Error() string { return fmt.Sprintf("run %s has already finished", e.ID) }
 
 // carryOn records first, if there is one, and then the resume. It gives h up on failure.
-func (svc *Service) carryOn(ctx context.Context, h held, resume Resume, first *engine.Event) (*Session, error) {
+func (svc *Service) carryOn(ctx context.Context, h held, resume Resume, first *protocol.Event) (*Session, error) {
 	resume.TextFile = svc.Abs(resume.TextFile)
 	return svc.takeUp(ctx, h, resume.Reload, func(s *Session) error { return s.resume(ctx, resume, first) })
 }
@@ -186,12 +187,12 @@ func (s *Prepared) editedSince(started time.Time) bool {
 	return !now.Same(s.Model)
 }
 
-func (s *Session) resume(ctx context.Context, resume Resume, first *engine.Event) (err error) {
+func (s *Session) resume(ctx context.Context, resume Resume, first *protocol.Event) (err error) {
 	if _, finished := s.run.StoppedShort(); finished && s.run.Delivery() != nil && !resume.RestoreFiles {
 		resume.KeepFiles = true // Its work is committed, and what a person has done to the branch is theirs.
 	}
 	decided := first != nil || resume.Accept+resume.From != "" || resume.Failed
-	event := &engine.Resume{Decided: decided, MaxCost: resume.MaxCost, Failed: resume.Failed}
+	event := &protocol.Resume{Decided: decided, MaxCost: resume.MaxCost, Failed: resume.Failed}
 	if resume.Reload {
 		if err := s.reload(event); err != nil {
 			return err

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"rein/internal/engine"
+	"rein/internal/engine/protocol"
 	"rein/internal/forge"
 	"rein/internal/run/record"
 	"rein/internal/step/detail"
@@ -31,7 +31,7 @@ func (svc *Service) Revise(ctx context.Context, revise Revise) (*Session, error)
 		return nil, err
 	}
 	return svc.takeUp(ctx, h, false, func(s *Session) error {
-		revision := &engine.Revision{By: svc.Getenv("USER")}
+		revision := &protocol.Revision{By: svc.Getenv("USER")}
 		var jobErr, noteErr error
 		if revise.Job != "" {
 			revision.Job, jobErr = record.FindJob(s.run, s.runner.Blobs, revise.Job)
@@ -42,7 +42,7 @@ func (svc *Service) Revise(ctx context.Context, revise Revise) (*Session, error)
 		}
 		// What a person has committed on the run's branch is theirs, even if it takes some of the run's work out.
 		revise.KeepFiles = revise.KeepFiles || s.prepared.Worktree != "" && !revise.RestoreFiles
-		event := &engine.Resume{Decided: true, MaxCost: revise.MaxCost, Revise: revision}
+		event := &protocol.Resume{Decided: true, MaxCost: revise.MaxCost, Revise: revision}
 		return s.goOn(ctx, Resumption{Asked: revise.Resume, Event: event})
 	})
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"rein/internal/engine"
+	"rein/internal/engine/protocol"
 	"rein/internal/flow"
 	"rein/internal/git/objects"
 	"rein/internal/git/private"
@@ -35,8 +36,8 @@ type Session struct {
 	runner   *step.Runner
 	folders  *workspace.Set // of a run on this machine
 	folder   *record.Folder
-	release  func()           // of the hold on the snapshots
-	commands []engine.Command // that the events so far have called for
+	release  func()             // of the hold on the snapshots
+	commands []protocol.Command // that the events so far have called for
 	readmit  Readmitter
 	ending   Ending
 }
@@ -161,7 +162,7 @@ func writesAfterWaiting(f *flow.Flow) bool {
 		f.AnyStep(func(step *flow.Step) bool { return step.Kind == flow.KindWait || step.Kind == flow.KindSleep })
 }
 
-func (s *Session) apply(e engine.Event) error {
+func (s *Session) apply(e protocol.Event) error {
 	e.At = s.prepared.stage.now()
 	commands, err := commit(s.log, s.run, e)
 	s.commands = append(s.commands, commands...)
@@ -169,7 +170,7 @@ func (s *Session) apply(e engine.Event) error {
 }
 
 // commit gives an event to a run that no host is driving, and stores it.
-func commit(log *journal.Log, run *engine.Run, e engine.Event) ([]engine.Command, error) {
+func commit(log *journal.Log, run *engine.Run, e protocol.Event) ([]protocol.Command, error) {
 	if e.At.IsZero() {
 		e.At = local.Now()
 	}
@@ -177,7 +178,7 @@ func commit(log *journal.Log, run *engine.Run, e engine.Event) ([]engine.Command
 	if err != nil {
 		return nil, err
 	}
-	return commands, log.Append(run, []engine.Event{e})
+	return commands, log.Append(run, []protocol.Event{e})
 }
 
 func (s *Session) openRecord() (err error) {

@@ -7,6 +7,7 @@ import (
 
 	"rein/internal/engine"
 	"rein/internal/engine/history"
+	"rein/internal/engine/protocol"
 	"rein/internal/flow"
 	"rein/internal/git"
 	"rein/internal/git/repo"
@@ -44,7 +45,7 @@ func (svc *Service) Show(ctx context.Context, run string) (*Shown, error) {
 // toFreeBranch says what to do if a kill has left the run's worktree on its branch, so that git will not switch to it.
 // A report of an older run keeps the list that scripts have already read.
 func toFreeBranch(ctx context.Context, r *record.Report, run *engine.Run) []record.Suggestion {
-	if r.Branch == nil || run.Rules() < engine.RulesOfJobs {
+	if r.Branch == nil || run.Rules() < protocol.RulesOfJobs {
 		return nil
 	}
 	if held, err := (git.Runner{Dir: r.Workdir}).Branch(ctx); err != nil || held != *r.Branch {

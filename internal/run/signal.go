@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"strings"
 
-	"rein/internal/engine"
+	"rein/internal/engine/protocol"
 	"rein/internal/flow"
 	"rein/internal/text/diag"
 )
@@ -34,11 +34,11 @@ func (svc *Service) Signal(ctx context.Context, s Signal) (Delivery, error) {
 	if err != nil {
 		return Delivery{}, err
 	}
-	signal := &engine.Signal{Name: texts.Secrets.String(s.Event)} // as a step that waits for it has it
+	signal := &protocol.Signal{Name: texts.Secrets.String(s.Event)} // as a step that waits for it has it
 	if signal.Data, err = texts.Keep(s.Data); err != nil {
 		return Delivery{}, err
 	}
-	return svc.deliver(ctx, head, engine.Event{Signal: signal}, !s.NoResume)
+	return svc.deliver(ctx, head, protocol.Event{Signal: signal}, !s.NoResume)
 }
 
 // checkEvent refuses an event that no step of the flow could ever wait for.

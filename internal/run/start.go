@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"rein/internal/engine"
+	"rein/internal/engine/protocol"
 	"rein/internal/flow"
 	"rein/internal/host/local"
 	"rein/internal/journal"
@@ -51,8 +52,8 @@ func (e *NotDue) Error() string {
 func (svc *Service) Start(ctx context.Context, start Start) (*Session, error) {
 	var meanwhile sync.WaitGroup // Opening the journal takes as long as reading a flow.
 	defer meanwhile.Wait()
-	meanwhile.Go(func() { _, _ = svc.Journal() })                // An error comes again when the journal is needed.
-	meanwhile.Go(func() { _, _ = json.Marshal(engine.Event{}) }) // So does making the encoder of events.
+	meanwhile.Go(func() { _, _ = svc.Journal() })                  // An error comes again when the journal is needed.
+	meanwhile.Go(func() { _, _ = json.Marshal(protocol.Event{}) }) // So does making the encoder of events.
 	s, err := svc.PrepareStart(&start)
 	if err != nil {
 		return nil, err
@@ -142,9 +143,9 @@ func (s *Session) begin(ctx context.Context, start Start, inputs map[string]stri
 		return err
 	}
 	s.run = &engine.Run{}
-	first := engine.Event{At: local.Now(), Start: &engine.Start{
+	first := protocol.Event{At: local.Now(), Start: &protocol.Start{
 		Flow: prepared.Model, Frame: frame, MaxCost: CapOf(prepared.Model, start.MaxCost),
-		Rules: engine.LatestRules, OwnBranch: prepared.Worktree != "" || prepared.host.Remote(),
+		Rules: protocol.LatestRules, OwnBranch: prepared.Worktree != "" || prepared.host.Remote(),
 		JobsApart: start.Label != "", JobWorktrees: prepared.Worktree != "" && start.Label == "" && !prepared.host.Remote(),
 		Delivery:    start.delivery(),
 		WaitOnLimit: prepared.Model.OnLimit == flow.WaitOnLimit || prepared.Model.OnLimit == "" && start.Scheduled,
@@ -170,7 +171,7 @@ func looksBack(step *flow.Step) bool {
 		step.Redo != nil && !step.Redo.VerdictOnly || step.Agent.Has(flow.ToolShell)
 }
 
-func (s *Session) frame(ctx context.Context, start Start, inputs map[string]string) (frame engine.Frame, err error) {
+func (s *Session) frame(ctx context.Context, start Start, inputs map[string]string) (frame protocol.Frame, err error) {
 	if s.prepared.Model.AnyStep(looksBack) || promisesTests(s.prepared.Model) {
 		if frame.Origin, err = s.baseline(ctx); err != nil {
 			return frame, err

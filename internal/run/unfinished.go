@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"rein/internal/engine"
+	"rein/internal/engine/protocol"
 	"rein/internal/journal"
 	"rein/internal/step/roster"
 )
@@ -23,7 +24,7 @@ func (svc *Service) Unfinished() ([]journal.Summary, error) {
 	runs, err := store.List(journal.Filter{Statuses: []engine.RunStatus{
 		engine.RunFailed, engine.RunParked, engine.RunOverBudget, engine.RunInterrupted, engine.RunCancelled,
 	}})
-	return slices.DeleteFunc(runs, func(run journal.Summary) bool { return run.Cause == engine.CauseRefused }), err
+	return slices.DeleteFunc(runs, func(run journal.Summary) bool { return run.Cause == protocol.CauseRefused }), err
 }
 
 // Restart resumes a run of start's flow: the one named, or else the newest that is

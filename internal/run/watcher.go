@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"rein/internal/engine"
+	"rein/internal/engine/protocol"
 	"rein/internal/journal/blob"
 	"rein/internal/run/record"
 )
@@ -17,7 +18,7 @@ type watcher struct {
 	seen     int // passes
 }
 
-func (w *watcher) observe(run *engine.Run, commands []engine.Command) {
+func (w *watcher) observe(run *engine.Run, commands []protocol.Command) {
 	history := run.Passes()[w.seen:]
 	w.seen += len(history)
 	update := Update{Ended: record.Passes(history), Spent: run.Spent(), Idle: run.Idle(), Outages: maps.Clone(run.Outages())}
@@ -38,7 +39,7 @@ func (w *watcher) observe(run *engine.Run, commands []engine.Command) {
 	w.observer.Changed(update)
 }
 
-func (w *watcher) Said(launch *engine.Launch, text string) {
+func (w *watcher) Said(launch *protocol.Launch, text string) {
 	w.Folder.Said(launch, text)
 	if w.observer != nil {
 		w.observer.Said(launch.Path, text)

@@ -3,14 +3,14 @@ package server
 import (
 	"net/http"
 
-	"rein/internal/engine"
+	"rein/internal/engine/protocol"
 )
 
 type namedJob struct {
-	Path  string        `json:"path"`
-	Name  string        `json:"name"`
-	Fate  engine.Status `json:"fate"`
-	Files []string      `json:"files,omitempty"` // that it has changed in the run's work, if they were asked for
+	Path  string          `json:"path"`
+	Name  string          `json:"name"`
+	Fate  protocol.Status `json:"fate"`
+	Files []string        `json:"files,omitempty"` // that it has changed in the run's work, if they were asked for
 }
 
 type namedJobs struct {

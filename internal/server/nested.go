@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"rein/internal/engine"
+	"rein/internal/engine/protocol"
 	"rein/internal/run"
 	"rein/internal/run/record"
 )
@@ -29,7 +29,7 @@ func nest(shown *run.Shown) {
 	}
 	clocks, failed := map[string]*clock{}, map[string]bool{}
 	for _, step := range shown.Steps {
-		failed[step.Path] = step.Status == engine.Failed
+		failed[step.Path] = step.Status == protocol.Failed
 		for holder := range holders(step.Path) {
 			if clocks[holder] == nil {
 				clocks[holder] = &clock{}
@@ -50,8 +50,8 @@ func nest(shown *run.Shown) {
 			step.Seconds = max(step.Seconds, c.seconds)
 		}
 		for holder := range holders(step.Path) {
-			if step.Status == engine.Pending && failed[holder] {
-				step.Status = engine.Unreached
+			if step.Status == protocol.Pending && failed[holder] {
+				step.Status = protocol.Unreached
 			}
 		}
 	}

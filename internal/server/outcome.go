@@ -6,7 +6,7 @@ import (
 	"net/http"
 	"slices"
 
-	"rein/internal/engine"
+	"rein/internal/engine/protocol"
 	"rein/internal/run/change"
 	"rein/internal/run/summary"
 )
@@ -30,8 +30,8 @@ func (s *Server) showOutcome(r *http.Request) (*summary.Summary, error) {
 	if err != nil {
 		return nil, err
 	}
-	failed := slices.DeleteFunc(slices.Clone(outcome.Jobs), func(job summary.Job) bool { return job.Fate != engine.Failed })
-	others := slices.DeleteFunc(outcome.Jobs, func(job summary.Job) bool { return job.Fate == engine.Failed })
+	failed := slices.DeleteFunc(slices.Clone(outcome.Jobs), func(job summary.Job) bool { return job.Fate != protocol.Failed })
+	others := slices.DeleteFunc(outcome.Jobs, func(job summary.Job) bool { return job.Fate == protocol.Failed })
 	outcome.Jobs, outcome.Undone = part(append(failed, others...), offset, limit), part(outcome.Undone, 0, longestPage)
 	return outcome, nil
 }

@@ -8,7 +8,7 @@ import (
 
 	"rein/internal/run"
 
-	"rein/internal/engine"
+	"rein/internal/engine/protocol"
 	"rein/internal/flow"
 	"rein/internal/meter"
 	"rein/internal/run/record"
@@ -18,20 +18,20 @@ import (
 // ones.
 type overview struct {
 	*record.Report
-	Task         excerpt               `json:"task"`
-	Result       *excerpt              `json:"result"`
-	Steps        []record.Step         `json:"steps"` // the first that are running
-	Counts       map[engine.Status]int `json:"counts"`
-	Waiting      []waiting             `json:"waiting"`
-	WaitingTotal int                   `json:"waiting_total"`
-	Events       []string              `json:"events"` // that its steps can wait for
-	Project      string                `json:"project"`
-	Title        string                `json:"title"`
-	Prose        bool                  `json:"prose"` // the result is a model's answer, and so meant as Markdown
-	Can          record.Open           `json:"can"`
-	Revisions    []revision            `json:"revisions"`
-	Restored     []string              `json:"restored"` // what the latest redo did to files
-	Passes       int                   `json:"passes_total"`
+	Task         excerpt                 `json:"task"`
+	Result       *excerpt                `json:"result"`
+	Steps        []record.Step           `json:"steps"` // the first that are running
+	Counts       map[protocol.Status]int `json:"counts"`
+	Waiting      []waiting               `json:"waiting"`
+	WaitingTotal int                     `json:"waiting_total"`
+	Events       []string                `json:"events"` // that its steps can wait for
+	Project      string                  `json:"project"`
+	Title        string                  `json:"title"`
+	Prose        bool                    `json:"prose"` // the result is a model's answer, and so meant as Markdown
+	Can          record.Open             `json:"can"`
+	Revisions    []revision              `json:"revisions"`
+	Restored     []string                `json:"restored"` // what the latest redo did to files
+	Passes       int                     `json:"passes_total"`
 }
 
 type revision struct {
@@ -48,7 +48,7 @@ func (s *Server) showOverview(_ *http.Request, shown *run.Shown) (*overview, err
 		return nil, err
 	}
 	o := &overview{
-		Report: shown.Report, Steps: []record.Step{}, Counts: map[engine.Status]int{},
+		Report: shown.Report, Steps: []record.Step{}, Counts: map[protocol.Status]int{},
 		WaitingTotal: len(shown.Waiting), Events: eventsOf(shown.Model), Project: head.Project, Title: head.Title,
 		Can: shown.Open(), Revisions: make([]revision, len(shown.Revisions)), Restored: []string{}, Passes: len(shown.Passes),
 	}
@@ -59,7 +59,7 @@ func (s *Server) showOverview(_ *http.Request, shown *run.Shown) (*overview, err
 		}
 	}
 	for _, p := range shown.Passes {
-		if p.Phase == engine.PhaseRestore {
+		if p.Phase == protocol.PhaseRestore {
 			o.Restored = append([]string{}, p.Notes...)
 		}
 	}
@@ -97,14 +97,14 @@ func eventsOf(root *flow.Flow) []string {
 
 // span is a pass on the timeline.
 type span struct {
-	Seq     int           `json:"seq"`
-	Path    string        `json:"path"`
-	Round   int           `json:"round"`
-	Phase   engine.Phase  `json:"phase"`
-	Outcome engine.Ending `json:"outcome"`
-	Time    time.Time     `json:"time"`
-	Seconds float64       `json:"seconds"`
-	Charged meter.Money   `json:"charged"`
+	Seq     int             `json:"seq"`
+	Path    string          `json:"path"`
+	Round   int             `json:"round"`
+	Phase   protocol.Phase  `json:"phase"`
+	Outcome protocol.Ending `json:"outcome"`
+	Time    time.Time       `json:"time"`
+	Seconds float64         `json:"seconds"`
+	Charged meter.Money     `json:"charged"`
 }
 
 type timeline struct {
@@ -119,7 +119,7 @@ func showTimeline(r *http.Request, shown *run.Shown) (timeline, error) {
 	}
 	for _, step := range shown.Steps {
 		if step.Pass != 0 {
-			spans = append(spans, span{Seq: step.Pass, Path: step.Path, Round: step.Round, Phase: engine.PhaseDo, Outcome: "running", Time: step.Since})
+			spans = append(spans, span{Seq: step.Pass, Path: step.Path, Round: step.Round, Phase: protocol.PhaseDo, Outcome: "running", Time: step.Since})
 		}
 	}
 	slices.SortFunc(spans, func(a, b span) int { return cmp.Or(a.Time.Compare(b.Time), a.Seq-b.Seq) })

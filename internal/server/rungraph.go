@@ -7,7 +7,7 @@ import (
 
 	"rein/internal/run"
 
-	"rein/internal/engine"
+	"rein/internal/engine/protocol"
 	"rein/internal/flow"
 	"rein/internal/flow/diagram"
 	"rein/internal/run/record"
@@ -112,7 +112,7 @@ func around(steps []branch, chosen string) []branch {
 	at := slices.IndexFunc(steps, func(s branch) bool { return s.Path == chosen || strings.HasPrefix(chosen, s.Path+"[") })
 	if at < 0 {
 		at = slices.IndexFunc(steps, func(s branch) bool {
-			return s.Status == engine.Running || s.Status == engine.Waiting || s.Status == engine.Failed
+			return s.Status == protocol.Running || s.Status == protocol.Waiting || s.Status == protocol.Failed
 		})
 	}
 	return part(steps, max(min((at/stride-1)*stride, len(steps)-mostNodes), 0), mostNodes)

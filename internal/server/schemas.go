@@ -12,6 +12,7 @@ import (
 	"rein/internal/app/builder"
 	"rein/internal/app/flows"
 	"rein/internal/engine"
+	"rein/internal/engine/protocol"
 	"rein/internal/eval/compare"
 	"rein/internal/flow"
 	"rein/internal/journal"
@@ -52,7 +53,7 @@ func newSchemas() (s *schemas, err error) {
 		reflect.TypeFor[record.Text]():       {Type: "string"},
 		reflect.TypeFor[contract.Optional](): {Types: []string{"null", "string"}},
 		reflect.TypeFor[engine.RunStatus]():  oneOf(run.Statuses...),
-		reflect.TypeFor[engine.Status]():     oneOf(run.StepStatuses...),
+		reflect.TypeFor[protocol.Status]():   oneOf(run.StepStatuses...),
 		reflect.TypeFor[diag.Severity]():     oneOf(diag.Error, diag.Warning),
 		reflect.TypeFor[compare.Status]():    oneOf(compare.Running, compare.Finished, compare.OverBudget, compare.Unfinished),
 		reflect.TypeFor[edgeKind]():          oneOf(slices.Sorted(maps.Values(edgeKinds))...),

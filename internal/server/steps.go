@@ -7,7 +7,7 @@ import (
 
 	"rein/internal/run"
 
-	"rein/internal/engine"
+	"rein/internal/engine/protocol"
 	"rein/internal/run/record"
 )
 
@@ -28,7 +28,7 @@ func scopeOf(path string) string { return path[:max(strings.LastIndexByte(path, 
 // branch is a step, with the states of the items or steps directly inside it. Its USD includes all that is inside.
 type branch struct {
 	record.Step
-	Inside map[engine.Status]int `json:"inside,omitempty"`
+	Inside map[protocol.Status]int `json:"inside,omitempty"`
 }
 
 // branches returns the steps that keep accepts, in the run's order.
@@ -41,7 +41,7 @@ func branches(shown *run.Shown, keep func(record.Step) bool) []branch {
 		}
 		if i, ok := index[parentOf(step)]; ok {
 			if list[i].Inside == nil {
-				list[i].Inside = map[engine.Status]int{}
+				list[i].Inside = map[protocol.Status]int{}
 			}
 			list[i].Inside[step.Status]++
 		}

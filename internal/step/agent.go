@@ -10,7 +10,7 @@ import (
 	"slices"
 	"time"
 
-	"rein/internal/engine"
+	"rein/internal/engine/protocol"
 	"rein/internal/flow"
 	"rein/internal/meter"
 	"rein/internal/provider"
@@ -46,7 +46,7 @@ func (j *job) askAgent(ctx context.Context) error {
 	if err == nil && !done {
 		err = j.attempt(ctx)
 	}
-	if err != nil || j.result.Ending != engine.EndDone {
+	if err != nil || j.result.Ending != protocol.EndDone {
 		return err
 	}
 	if err := j.keepAcceptedAnswer(ctx); err != nil {
@@ -120,7 +120,7 @@ func (j *job) askInCopy(ctx context.Context, choice roster.Choice, request *prov
 
 func (j *job) requireAnswer() error {
 	if isBlank(j.result.Output.Text) {
-		return fail.With(engine.CauseNoAnswer, "the answer was empty").Retried(true)
+		return fail.With(protocol.CauseNoAnswer, "the answer was empty").Retried(true)
 	}
 	return nil
 }

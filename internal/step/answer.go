@@ -6,7 +6,7 @@ import (
 	"encoding/json"
 	"maps"
 
-	"rein/internal/engine"
+	"rein/internal/engine/protocol"
 )
 
 // noteAnswer is an answer, as JSON, from when the agent gives it until its launch ends. Bringing the work back and
@@ -15,7 +15,7 @@ const noteAnswer = "answer"
 
 // answer is what a launch knows once its agent has finished.
 type answer struct {
-	Output  engine.Output     `json:"output"`
+	Output  protocol.Output   `json:"output"`
 	Notes   map[string]string `json:"notes"`
 	Changed []string          `json:"changed,omitempty"`
 }
@@ -40,7 +40,7 @@ func (j *job) keepAcceptedAnswer(ctx context.Context) error {
 		return nil
 	}
 	if j.copy == nil && r.Before != "" { // It worked in place, and what changes from here on is not its doing.
-		if err := cmp.Or(j.link.Note(ctx, engine.NoteArrived, r.Before+" "+r.After), j.link.Note(ctx, engine.NoteBefore, "")); err != nil {
+		if err := cmp.Or(j.link.Note(ctx, protocol.NoteArrived, r.Before+" "+r.After), j.link.Note(ctx, protocol.NoteBefore, "")); err != nil {
 			return err
 		}
 	}
@@ -56,7 +56,7 @@ func (j *job) recallAnswer(ctx context.Context) (done bool, err error) {
 	kept.Notes[noteAnswer] = j.notes[noteAnswer]
 	j.notes, j.result.Output, j.detail.Changed, j.detail.Answer = kept.Notes, kept.Output, kept.Changed, kept.Output.Text
 	j.recalled, j.result.Called = true, true // The launch that was cut off took no turn.
-	if j.notes[engine.NoteCopy] != "" {
+	if j.notes[protocol.NoteCopy] != "" {
 		return false, nil
 	}
 	folder, err := j.folder(ctx)
@@ -74,6 +74,6 @@ func (j *job) forgetAnswer(ctx context.Context) error {
 	if delete(j.notes, noteDone); !j.recalled {
 		return ctx.Err()
 	}
-	j.recalled, j.result.Called, j.result.Output, j.detail.Answer = false, false, engine.Output{}, engine.Ref{}
+	j.recalled, j.result.Called, j.result.Output, j.detail.Answer = false, false, protocol.Output{}, protocol.Ref{}
 	return j.note(ctx, noteAnswer, "")
 }

@@ -10,7 +10,7 @@ import (
 	"strconv"
 	"strings"
 
-	"rein/internal/engine"
+	"rein/internal/engine/protocol"
 	"rein/internal/flow"
 	"rein/internal/git/objects"
 	"rein/internal/git/private"
@@ -94,7 +94,7 @@ func (j *job) carry(ctx context.Context, change objects.Change, afterCrash bool)
 		if err != nil || j.Roaming {
 			return err
 		}
-		return j.link.Note(ctx, engine.NoteArrived, before+" "+after)
+		return j.link.Note(ctx, protocol.NoteArrived, before+" "+after)
 	})
 	if carryErr != nil {
 		change = done.Change

@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"rein/internal/engine"
+	"rein/internal/engine/protocol"
 	"rein/internal/flow"
 	"rein/internal/flow/shell"
 	"rein/internal/git/provision"
@@ -115,17 +115,17 @@ func (j *job) lackTool(name string) (err error) {
 	}
 	said := fmt.Sprintf("the tool %s was not run: this is a rehearsal, and the settings lack it", name)
 	j.remark("%s", said)
-	j.result.Ending = engine.EndSkipped
+	j.result.Ending = protocol.EndSkipped
 	j.result.Output.Text, err = j.store(said)
 	return err
 }
 
-func (j *job) stdin() (engine.Ref, error) {
+func (j *job) stdin() (protocol.Ref, error) {
 	if j.step.Run.Stdin == nil {
 		return j.input()
 	}
 	text, err := j.values.Render(*j.step.Run.Stdin)
-	return engine.Ref{Text: text}, err
+	return protocol.Ref{Text: text}, err
 }
 
 func (j *job) commandFor(ctx context.Context, prepared *shell.Prepared) (command proc.Command, err error) {
@@ -171,13 +171,13 @@ func (j *job) execute(ctx context.Context, command proc.Command, run func(contex
 	j.result.Output.Text = text
 	switch {
 	case errors.Is(err, fail.ErrTimeout):
-		return fail.With(engine.CauseTimeout, "the command was stopped after %s; give the step a longer timeout", limit)
+		return fail.With(protocol.CauseTimeout, "the command was stopped after %s; give the step a longer timeout", limit)
 	case err != nil:
 		return err
 	case code != 0:
 		j.detail.Exit = &code
 		said := strings.TrimSpace(stdoutTail.String() + "\n" + stderrTail.String())
-		return fail.With(engine.CauseExit, "%s", strings.TrimSpace(fmt.Sprintf("the command exited with %d\n%s", code, said))).Retried(true)
+		return fail.With(protocol.CauseExit, "%s", strings.TrimSpace(fmt.Sprintf("the command exited with %d\n%s", code, said))).Retried(true)
 	}
 	return nil
 }
@@ -198,5 +198,5 @@ func (j *job) runProcess(ctx context.Context, command proc.Command) (exitCode in
 
 // ranCommand reports whether this launch has run a command in the folder, with no snapshot before it.
 func (j *job) ranCommand() bool {
-	return j.step != nil && j.step.Kind == flow.KindRun && j.launch.Phase == engine.PhaseDo
+	return j.step != nil && j.step.Kind == flow.KindRun && j.launch.Phase == protocol.PhaseDo
 }

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"strings"
 
-	"rein/internal/engine"
+	"rein/internal/engine/protocol"
 	"rein/internal/provider"
 	"rein/internal/step/prompt"
 	"rein/internal/step/roster"
@@ -33,7 +33,7 @@ func (j *job) compose(ctx context.Context, choice roster.Choice, request *provid
 	if err != nil {
 		return err
 	}
-	parts.Interrupted = interrupted != nil || j.notes[engine.NoteBefore]+j.notes[engine.NoteCopy] != ""
+	parts.Interrupted = interrupted != nil || j.notes[protocol.NoteBefore]+j.notes[protocol.NoteCopy] != ""
 	if request.Continue = interrupted; interrupted == nil {
 		if request.Continue, err = j.continued(choice.Name); err != nil {
 			return err
@@ -76,7 +76,7 @@ func stateOf(stored, name string) json.RawMessage {
 	return c.State
 }
 
-func (j *job) storedState(ref engine.Ref, name string) (json.RawMessage, error) {
+func (j *job) storedState(ref protocol.Ref, name string) (json.RawMessage, error) {
 	stored, err := j.Blobs.Read(ref)
 	return stateOf(stored, name), err
 }
@@ -129,9 +129,9 @@ func (j *job) parts(ctx context.Context, grant provider.Permissions) (prompt.Par
 
 // sources is the steps that the agent's reports name, if any of them has something
 // to say, and else those that it needs.
-func (j *job) sources() (sources []engine.Source) {
+func (j *job) sources() (sources []protocol.Source) {
 	for _, id := range j.step.Agent.Reports {
-		if source := j.launch.Reads[id]; source.Status != engine.Skipped && !isBlank(source.Output.Text) {
+		if source := j.launch.Reads[id]; source.Status != protocol.Skipped && !isBlank(source.Output.Text) {
 			sources = append(sources, source)
 		}
 	}

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"strings"
 
-	"rein/internal/engine"
+	"rein/internal/engine/protocol"
 	"rein/internal/flow"
 	"rein/internal/step/fail"
 	"rein/internal/step/gate"
@@ -36,7 +36,7 @@ func (j *job) conclude(ctx context.Context) error {
 func (j *job) makeResult(own values.Values) error {
 	if len(j.launch.Parts) > 0 {
 		last := j.launch.Parts[0].Output
-		j.result.Output = engine.Output{Text: last.Text, Fields: last.Fields, Items: last.Items, Missing: last.Missing}
+		j.result.Output = protocol.Output{Text: last.Text, Fields: last.Fields, Items: last.Items, Missing: last.Missing}
 	}
 	if own.Flow.Result.Empty() {
 		return nil
@@ -80,7 +80,7 @@ func (j *job) keepPromises(ctx context.Context, own values.Values) error {
 		}
 	}
 	if len(broken) > 0 {
-		return fail.With(engine.CausePromise, "%s", strings.Join(broken, "\n"))
+		return fail.With(protocol.CausePromise, "%s", strings.Join(broken, "\n"))
 	}
 	return ctx.Err()
 }

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"sync"
 
-	"rein/internal/engine"
+	"rein/internal/engine/protocol"
 	"rein/internal/git/private"
 	"rein/internal/git/provision"
 	"rein/internal/git/repo"
@@ -44,7 +44,7 @@ func (j *job) confinedEnvironment(ctx context.Context, folder *repo.Folder, dir 
 
 // remarkOnWithheld names what a command that has failed may have been missing.
 func (j *job) remarkOnWithheld() {
-	causes := []engine.Cause{engine.CauseGate, engine.CauseBrokenGate, engine.CauseSuite, engine.CauseProvider, engine.CauseNoAnswer, engine.CauseExit}
+	causes := []protocol.Cause{protocol.CauseGate, protocol.CauseBrokenGate, protocol.CauseSuite, protocol.CauseProvider, protocol.CauseNoAnswer, protocol.CauseExit}
 	if why := j.result.Failure; why != nil && j.commandFailed && len(j.withheld) > 0 && slices.Contains(causes, why.Cause) {
 		j.remark("its command did not get %s; if it needs one that an agent may read, name that under `pass_env` in the flow or in rein.yaml",
 			strings.Join(j.withheld, ", "))

@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"rein/internal/engine"
+	"rein/internal/engine/protocol"
 	"rein/internal/git/objects"
 	"rein/internal/git/provision"
 	"rein/internal/git/repo"
@@ -69,7 +69,7 @@ func (j *job) conflictFailure(folder *repo.Folder, names []string, dir string) e
 	if paths.Exists(filepath.Join(dir, "base", name)) && paths.Exists(filepath.Join(dir, "step", name)) {
 		how = fmt.Sprintf("\nThis puts both in %s, between markers:\n  git merge-file %s %s %s", name, path(folder.Dir), path(dir, "base"), path(dir, "step"))
 	}
-	return fail.With(engine.CauseConflict, "%s changed in the work folder while this step was at work, in the same places.\n"+
+	return fail.With(protocol.CauseConflict, "%s changed in the work folder while this step was at work, in the same places.\n"+
 		"That version stays, and the step's is kept in %s.\nEdit each file to be as you want it, and resume; "+
 		"to keep them as they are, resume with `--accept %s`.%s", some(names), filepath.Join(dir, "step"), j.launch.Path, how)
 }
@@ -98,7 +98,7 @@ func (j *job) checkSettled(ctx context.Context) (done bool, err error) {
 	}
 	for _, name := range now.Names() {
 		if conflictMarkers().Match(provision.ReadSmall(filepath.Join(folder.Dir, name))) {
-			return false, fail.With(engine.CauseConflict, "%s still has conflict markers. Edit it to be as you want it, and resume; "+
+			return false, fail.With(protocol.CauseConflict, "%s still has conflict markers. Edit it to be as you want it, and resume; "+
 				"to keep it as it is, resume with `--accept %s`", name, j.launch.Path)
 		}
 	}
@@ -106,7 +106,7 @@ func (j *job) checkSettled(ctx context.Context) (done bool, err error) {
 	delete(j.notes, noteConflict)
 	delete(j.notes, noteDone)
 	if !done {
-		j.result.Output = engine.Output{}
+		j.result.Output = protocol.Output{}
 	}
 	return done, j.refusal()
 }

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"rein/internal/engine"
+	"rein/internal/engine/protocol"
 	"rein/internal/flow"
 	"rein/internal/git/objects"
 	"rein/internal/git/private"
@@ -77,14 +77,14 @@ func (j *job) claimCopy(ctx context.Context) error {
 	if err := j.copy.Claim(j.launch.Path); err != nil {
 		return err
 	}
-	return j.note(ctx, engine.NoteCopy, j.copy.base)
+	return j.note(ctx, protocol.NoteCopy, j.copy.base)
 }
 
 // recoverCopy brings back what the step's agent had done when rein was killed, or could not write to the folder.
 // It reports whether the agent had finished. Otherwise that goes on from there.
 func (j *job) recoverCopy(ctx context.Context, permits provider.Permissions) (done bool, err error) {
 	folder, err := j.folder(ctx)
-	if err != nil || j.notes[engine.NoteCopy] == "" {
+	if err != nil || j.notes[protocol.NoteCopy] == "" {
 		return false, cmp.Or(err, j.forgetAnswer(ctx))
 	}
 	workspace, err := j.Copies.Recover(ctx, folder, j.launch.Path)
@@ -107,7 +107,7 @@ func (j *job) recoverCopy(ctx context.Context, permits provider.Permissions) (do
 		return true, j.acceptWork(ctx, left)
 	}
 	defer j.returnCopy()
-	j.notes[engine.NoteCopy] = j.copy.base // It tells the agent that it was interrupted.
+	j.notes[protocol.NoteCopy] = j.copy.base // It tells the agent that it was interrupted.
 	j.remarkOnRefused(left)
 	return false, j.conflictOf(ctx, left.conflicts, left.conflictDir)
 }
@@ -116,7 +116,7 @@ func (j *job) recoverCopy(ctx context.Context, permits provider.Permissions) (do
 func (j *job) bringBackWork(ctx context.Context, again bool) (leftOut, error) {
 	left, err := j.bringBack(context.WithoutCancel(ctx), again)
 	if err == nil || j.Roaming { // A worker's next launch may be on another machine.
-		delete(j.notes, engine.NoteCopy)
+		delete(j.notes, protocol.NoteCopy)
 		return left, err
 	}
 	kept := j.copy
@@ -149,7 +149,7 @@ func (j *job) refusal() error {
 	if delete(j.notes, noteRefused); message == "" {
 		return nil
 	}
-	return fail.With(engine.CauseFence, "%s", message)
+	return fail.With(protocol.CauseFence, "%s", message)
 }
 
 func (j *job) returnCopy() {

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"rein/internal/engine"
+	"rein/internal/engine/protocol"
 	"rein/internal/run"
 	"rein/internal/run/runtest"
 	"rein/internal/sys/sandbox"
@@ -62,7 +63,7 @@ func TestAConflictKeepsBothVersionsAndIsSettledWithNoNewCall(t *testing.T) {
 			once(p, func() { p.Write(files{"shared": "person"}) })
 			stopped := p.Run(engine.RunFailed, run.Start{})
 			kept, _ := filepath.Glob(filepath.Join(stopped.Dir, "kept", "*", "conflict", "step", "shared"))
-			if *stopped.Cause != engine.CauseConflict || len(kept) != 1 || testkit.Read(t, kept[0]) != "step" ||
+			if *stopped.Cause != protocol.CauseConflict || len(kept) != 1 || testkit.Read(t, kept[0]) != "step" ||
 				!strings.Contains(stopped.Message, filepath.Dir(kept[0])) {
 				t.Fatalf("it stopped with %q, and kept %q", stopped.Message, kept)
 			}
@@ -92,7 +93,7 @@ func TestAForbiddenChangeNeverArrives(t *testing.T) {
 	p := runtest.New(t, `steps: [{id: a, ask: Edit., protect: locked}]`, files{
 		runtest.RepliesFile: `a: {say: Done., writes: {locked: agent, free: agent}}`, "locked": "mine",
 	}).InGit()
-	if stopped := p.Run(engine.RunFailed, run.Start{}); *stopped.Cause != engine.CauseFence || !strings.Contains(stopped.Message, "locked") {
+	if stopped := p.Run(engine.RunFailed, run.Start{}); *stopped.Cause != protocol.CauseFence || !strings.Contains(stopped.Message, "locked") {
 		t.Errorf("it stopped with %q", stopped.Message)
 	}
 	if done := p.CarryOn(engine.RunOK, run.Resume{}); done.Spend.Calls != 1 {

@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 
-	"rein/internal/engine"
+	"rein/internal/engine/protocol"
 	"rein/internal/git/repo"
 	"rein/internal/step/detail"
 	"rein/internal/step/fail"
@@ -13,12 +13,12 @@ import (
 
 // Errand is a launch that delivers the run's work, with what it needs of a step's machinery.
 type Errand struct {
-	*engine.Errand
-	Phase engine.Phase
+	*protocol.Errand
+	Phase protocol.Phase
 	// Notes are kept for the run's next errand, and Detail and Outcome for the record, however this one ends.
 	Notes   map[string]string
 	Detail  *detail.Detail
-	Outcome *engine.Delivered
+	Outcome *protocol.Delivered
 
 	job *job
 }
@@ -27,7 +27,7 @@ func (j *job) deliver(ctx context.Context) error {
 	if j.Courier == nil {
 		return errors.New("this host cannot deliver work to a forge")
 	}
-	j.result.Delivered = &engine.Delivered{Bases: map[string]string{}}
+	j.result.Delivered = &protocol.Delivered{Bases: map[string]string{}}
 	why := j.Courier(ctx, Errand{
 		Errand: j.launch.Errand, Phase: j.launch.Phase, Notes: j.notes, Detail: &j.detail, Outcome: j.result.Delivered, job: j,
 	})
@@ -52,7 +52,7 @@ func (e Errand) Given() Folders { return e.job.folders.Folders }
 func (e Errand) Watched() []string { return e.job.Flow.Watched() }
 
 // on is a job that works in the folder of a branch.
-func (e Errand) on(ctx context.Context, b engine.Branch) *job {
+func (e Errand) on(ctx context.Context, b protocol.Branch) *job {
 	launch := *e.job.launch
 	launch.Workspace, launch.Evidence = b.Chain, b.Evidence
 	j := &job{Runner: e.job.Runner, folders: e.job.folders, launch: &launch, link: e.job.link}
@@ -61,7 +61,7 @@ func (e Errand) on(ctx context.Context, b engine.Branch) *job {
 }
 
 // Commit commits whatever is left in the folder of a branch, and returns that folder.
-func (e Errand) Commit(ctx context.Context, b engine.Branch) (*repo.Folder, error) {
+func (e Errand) Commit(ctx context.Context, b protocol.Branch) (*repo.Folder, error) {
 	j := e.on(ctx, b)
 	if err := j.commit(ctx); err != nil {
 		return nil, err
@@ -71,7 +71,7 @@ func (e Errand) Commit(ctx context.Context, b engine.Branch) (*repo.Folder, erro
 
 // Prove holds the files of a branch, as they are now, to what the run's tests last showed. base is the tree to compare
 // them with, if it is no longer the one that the run began from. There is no proof of work that no test has judged.
-func (e Errand) Prove(ctx context.Context, b engine.Branch, base string) (*evidence.Summary, error) {
+func (e Errand) Prove(ctx context.Context, b protocol.Branch, base string) (*evidence.Summary, error) {
 	j := e.on(ctx, b)
 	if err := j.loadEvidence(); err != nil || j.tests.earlier == nil {
 		return nil, err

@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 
-	"rein/internal/engine"
+	"rein/internal/engine/protocol"
 	"rein/internal/meter"
 	"rein/internal/provider"
 	"rein/internal/step/fail"
@@ -12,7 +12,7 @@ import (
 
 func (j *job) endIn(ctx context.Context, err error) {
 	if ctx.Err() != nil {
-		j.result.Ending = engine.EndCutOff
+		j.result.Ending = protocol.EndCutOff
 		return
 	}
 	why, known := errors.AsType[*fail.Error](err)
@@ -21,13 +21,13 @@ func (j *job) endIn(ctx context.Context, err error) {
 	case errors.Is(err, provider.ErrTooLarge):
 		why = tooLarge(err)
 	case errors.Is(err, meter.ErrOverBudget):
-		why = fail.With(engine.CauseBudget, "%v", err)
+		why = fail.With(protocol.CauseBudget, "%v", err)
 	default:
-		why = fail.With(engine.CauseError, "%v", err)
+		why = fail.With(protocol.CauseError, "%v", err)
 	}
 	why.Message = j.Secrets.String(why.Message)
-	if !j.Roaming && !why.Account && j.launch.Phase != engine.PhaseMerge { // a worker's is gone by now, and a conflict names its own
+	if !j.Roaming && !why.Account && j.launch.Phase != protocol.PhaseMerge { // a worker's is gone by now, and a conflict names its own
 		why.Worktree = j.folders.worktree
 	}
-	j.result.Ending, j.result.Failure = engine.EndFailed, &why.Failure
+	j.result.Ending, j.result.Failure = protocol.EndFailed, &why.Failure
 }

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"rein/internal/engine"
+	"rein/internal/engine/protocol"
 	"rein/internal/flow"
 	"rein/internal/git/repo"
 	"rein/internal/text/plain"
@@ -104,18 +104,18 @@ func (j *job) checkVerdicts(ctx context.Context) (outdated bool, err error) {
 			j.remark("%s has been asked twice, and is not asked again, though these changed after it looked: %s",
 				verdict.Path, some(changed))
 		default:
-			j.result.Ending, j.result.Outdated = engine.EndStale, append(j.result.Outdated, verdict.Path)
+			j.result.Ending, j.result.Outdated = protocol.EndStale, append(j.result.Outdated, verdict.Path)
 			j.remark("%s is asked again first, because these changed after it looked: %s", verdict.Path, some(changed))
 		}
 	}
 	if err != nil || len(j.result.Outdated) > 0 {
 		return true, err
 	}
-	return false, j.link.Note(ctx, engine.NoteStarted, tree)
+	return false, j.link.Note(ctx, protocol.NoteStarted, tree)
 }
 
 // changedSince lists the files that are not as a verdict saw them, nor as the steps that it allowed have left them.
-func (j *job) changedSince(ctx context.Context, verdict engine.Verdict, now string) []string {
+func (j *job) changedSince(ctx context.Context, verdict protocol.Verdict, now string) []string {
 	expected := verdict.Tree
 	for _, span := range verdict.Allowed {
 		// A span whose snapshots are gone excuses nothing.
@@ -129,7 +129,7 @@ func (j *job) changedSince(ctx context.Context, verdict engine.Verdict, now stri
 
 func (j *job) outdated(ctx context.Context, judged, tree string) error {
 	changed, err := j.changed(ctx, judged, tree)
-	j.result.Ending = engine.EndStale
+	j.result.Ending = protocol.EndStale
 	j.remark("it is asked again, because these changed after it looked: %s", some(j.lessIncidental(ctx, changed, judged)))
 	return err
 }
@@ -157,7 +157,7 @@ func (j *job) lessIncidental(ctx context.Context, changed []string, judged strin
 
 // givenText joins the values through which a step can learn of a path that its flow does not name.
 func (j *job) givenText() (string, error) {
-	refs := []engine.Ref{j.launch.Frame.Task, j.launch.Frame.Inputs}
+	refs := []protocol.Ref{j.launch.Frame.Task, j.launch.Frame.Inputs}
 	for _, source := range slices.AppendSeq(slices.Clone(j.launch.Input), maps.Values(j.launch.Reads)) {
 		refs = append(refs, source.Output.Text, source.Output.Fields, source.Item)
 	}

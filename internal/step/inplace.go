@@ -6,7 +6,7 @@ import (
 	"encoding/json"
 	"slices"
 
-	"rein/internal/engine"
+	"rein/internal/engine/protocol"
 	"rein/internal/provider"
 	"rein/internal/step/confine"
 	"rein/internal/step/fail"
@@ -26,7 +26,7 @@ func (j *job) beginWriteCheck(ctx context.Context, inert bool) (err error) {
 	if j.result.Before, err = j.snapshot(ctx); err != nil || j.result.Before == "" {
 		return err
 	}
-	if lost := j.notes[engine.NoteBefore]; lost != "" {
+	if lost := j.notes[protocol.NoteBefore]; lost != "" {
 		j.result.Before = lost
 		return nil
 	}
@@ -39,7 +39,7 @@ func (j *job) beginWriteCheck(ctx context.Context, inert bool) (err error) {
 		j.result.After = j.result.Before
 		return nil
 	}
-	return j.note(ctx, engine.NoteBefore, j.result.Before)
+	return j.note(ctx, protocol.NoteBefore, j.result.Before)
 }
 
 // endWriteCheck takes the tree that the agent left, and notes what it should not have changed.
@@ -54,7 +54,7 @@ func (j *job) endWriteCheck(ctx context.Context, grant provider.Permissions, its
 	if err != nil {
 		return err
 	}
-	delete(j.notes, engine.NoteBefore)
+	delete(j.notes, protocol.NoteBefore)
 	if !itsDoing {
 		return nil
 	}
@@ -93,8 +93,8 @@ func (j *job) checkStrays(ctx context.Context) (err error) {
 	if err != nil || len(strays) == 0 {
 		return err
 	}
-	why := fail.With(engine.CauseFence, "it changed files that it may not: %s. They must be put back as they were", some(strays))
-	if j.step.JudgedByFiles() || j.launch.Phase != engine.PhaseDo {
+	why := fail.With(protocol.CauseFence, "it changed files that it may not: %s. They must be put back as they were", some(strays))
+	if j.step.JudgedByFiles() || j.launch.Phase != protocol.PhaseDo {
 		return why
 	}
 	j.result.Strayed = &why.Failure

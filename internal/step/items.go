@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"rein/internal/engine"
+	"rein/internal/engine/protocol"
 	"rein/internal/flow"
 	"rein/internal/provider"
 	"rein/internal/step/output"
@@ -19,7 +20,7 @@ func (j *job) listItems() error {
 	if len(items) > flow.MaxSteps {
 		return fmt.Errorf("it has %d items, and the limit is %d", len(items), flow.MaxSteps)
 	}
-	j.result.Ending, j.result.Items = engine.EndListed, make([]engine.Ref, len(items))
+	j.result.Ending, j.result.Items = protocol.EndListed, make([]protocol.Ref, len(items))
 	size := 0
 	for i, item := range items {
 		if j.result.Items[i], err = j.Blobs.KeepJSON(item); err != nil {
@@ -69,8 +70,8 @@ func (j *job) gather(ctx context.Context) error {
 }
 
 // Rejoin makes a step's output afresh from its items, for when a person has had a hand in them.
-func (r *Runner) Rejoin(list engine.Unit, items []engine.Source) (engine.Output, error) {
-	j := &job{Runner: r, step: list.Step, launch: &engine.Launch{Parts: items, Input: list.Input()}}
+func (r *Runner) Rejoin(list engine.Unit, items []protocol.Source) (protocol.Output, error) {
+	j := &job{Runner: r, step: list.Step, launch: &protocol.Launch{Parts: items, Input: list.Input()}}
 	j.read(context.Background()) // Joining opens no folder.
 	err := j.joinItems()
 	return j.result.Output, err
@@ -84,9 +85,9 @@ func (j *job) joinItems() error {
 	return items.Join(&j.result.Output)
 }
 
-func countFailed(items []engine.Source) (n int) {
+func countFailed(items []protocol.Source) (n int) {
 	for _, item := range items {
-		if item.Status == engine.Failed {
+		if item.Status == protocol.Failed {
 			n++
 		}
 	}

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"sync"
 
-	"rein/internal/engine"
+	"rein/internal/engine/protocol"
 	"rein/internal/flow"
 	"rein/internal/git/repo"
 	"rein/internal/step/confine"
@@ -66,7 +66,7 @@ func (j *job) readFields() error {
 		fields, err = flow.ParseFields(j.step.Output, "{}")
 	}
 	if err != nil {
-		return fail.With(engine.CauseOutput, "%v", err)
+		return fail.With(protocol.CauseOutput, "%v", err)
 	}
 	j.result.Output.Fields, err = j.storeFields(fields)
 	return err
@@ -149,9 +149,9 @@ func (j *job) gateFailure() error {
 			}
 		}
 		if len(said) > 0 && status == gate.Broken {
-			return fail.With(engine.CauseBrokenGate, "%s", strings.Join(said, "\n"))
+			return fail.With(protocol.CauseBrokenGate, "%s", strings.Join(said, "\n"))
 		} else if len(said) > 0 {
-			why := fail.With(engine.CauseGate, "%s", strings.Join(said, "\n"))
+			why := fail.With(protocol.CauseGate, "%s", strings.Join(said, "\n"))
 			if len(said) == 1 { // a person's yes to the tests would not mend another gate's failure
 				why.Objections = j.tests.objections
 			}
@@ -161,7 +161,7 @@ func (j *job) gateFailure() error {
 	return nil
 }
 
-func (j *job) subject(ctx context.Context, v values.Values, earlier []engine.Ref, gates []flow.Gate) (*gate.Subject, error) {
+func (j *job) subject(ctx context.Context, v values.Values, earlier []protocol.Ref, gates []flow.Gate) (*gate.Subject, error) {
 	folder, err := j.folder(ctx)
 	if err != nil {
 		return nil, err
@@ -227,7 +227,7 @@ func (j *job) placeCommands(ctx context.Context, folder *repo.Folder, subject *g
 }
 
 // scratchCopy gives a gate's command a file that it cannot damage the record through.
-func (j *job) scratchCopy(text engine.Ref) (string, error) {
+func (j *job) scratchCopy(text protocol.Ref) (string, error) {
 	file, err := os.CreateTemp("", "rein-output-*.md")
 	if err != nil {
 		return "", err

@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"rein/internal/engine"
+	"rein/internal/engine/protocol"
 	"rein/internal/flow"
 	"rein/internal/step/fail"
 	"rein/internal/step/output"
@@ -68,11 +68,11 @@ func (j *job) log(context.Context) (err error) {
 
 func (j *job) fail(context.Context) error {
 	message, err := j.message()
-	return cmp.Or[error](err, fail.With(engine.CauseRefused, "%s", message))
+	return cmp.Or[error](err, fail.With(protocol.CauseRefused, "%s", message))
 }
 
 func (j *job) sleep(context.Context) error {
-	j.await(engine.Wait{For: engine.CauseSleep, Question: fmt.Sprint("Sleeping for ", j.step.Sleep)})
+	j.await(protocol.Wait{For: protocol.CauseSleep, Question: fmt.Sprint("Sleeping for ", j.step.Sleep)})
 	return nil
 }
 
@@ -82,12 +82,12 @@ func (j *job) awaitEvent(context.Context) error {
 		return err
 	}
 	event = strings.TrimSpace(event)
-	j.await(engine.Wait{For: engine.CauseEvent, Event: event, Question: "Waiting for the event " + event})
+	j.await(protocol.Wait{For: protocol.CauseEvent, Event: event, Question: "Waiting for the event " + event})
 	return nil
 }
 
-func (j *job) await(wait engine.Wait) {
-	j.result.Ending, j.result.Wait = engine.EndWaiting, &wait
+func (j *job) await(wait protocol.Wait) {
+	j.result.Ending, j.result.Wait = protocol.EndWaiting, &wait
 }
 
 // skipped asks the step's if: of each item when it reads the item, and else once.
@@ -113,7 +113,7 @@ func (j *job) decideCondition(context.Context) error {
 }
 
 func (j *job) join(context.Context) (err error) {
-	j.result.Output.Text, err = output.Join(j.Blobs, j.launch.Input, func(source engine.Source) string {
+	j.result.Output.Text, err = output.Join(j.Blobs, j.launch.Input, func(source protocol.Source) string {
 		if j.step.First {
 			return ""
 		}
@@ -131,7 +131,7 @@ func (j *job) emit(context.Context) error {
 	if err != nil {
 		return err
 	}
-	j.result.Emitted = &engine.Signal{Name: strings.TrimSpace(event)}
+	j.result.Emitted = &protocol.Signal{Name: strings.TrimSpace(event)}
 	j.result.Emitted.Data, err = j.store(data)
 	return err
 }
@@ -141,7 +141,7 @@ func (j *job) askPerson(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	wait := engine.Wait{For: engine.CauseApproval, Question: question, Show: j.result.Output.Text}
+	wait := protocol.Wait{For: protocol.CauseApproval, Question: question, Show: j.result.Output.Text}
 	if !j.step.Show.Empty() {
 		shown, err := j.values.To(values.ForPerson).Render(j.step.Show)
 		if err != nil {
@@ -182,11 +182,11 @@ func (j *job) enter(ctx context.Context) error {
 	if j.launch.Worktree != "" {
 		frame.Origin, err = j.snapshot(ctx)
 	}
-	j.result.Ending, j.result.Frame = engine.EndEntered, frame
+	j.result.Ending, j.result.Frame = protocol.EndEntered, frame
 	return err
 }
 
-func (j *job) frameOf(inputs map[string]any) (frame engine.Frame, err error) {
+func (j *job) frameOf(inputs map[string]any) (frame protocol.Frame, err error) {
 	frame = j.launch.Frame
 	var taskErr error
 	if task, given := inputs["task"]; given {

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"slices"
 
-	"rein/internal/engine"
+	"rein/internal/engine/protocol"
 	"rein/internal/flow"
 	"rein/internal/git/join"
 	"rein/internal/git/objects"
@@ -39,7 +39,7 @@ func (j *job) merge(ctx context.Context) error {
 		if !errors.As(err, new(*repo.ConflictError)) {
 			return err
 		}
-		why := fail.With(engine.CauseConflict, "%v", err)
+		why := fail.With(protocol.CauseConflict, "%v", err)
 		if attempt, ok := errors.AsType[*workspace.Unmerged](err); ok {
 			why.Findings, _ = j.store(fmt.Sprintf("%v\n\nThat attempt was:\n%s", attempt.Err, attempt.Patch)) // The message can serve.
 		}
@@ -70,7 +70,7 @@ func (j *job) trackingMerge(ctx context.Context, into *repo.Folder, landing *wor
 			return err
 		}
 		j.detail.Changed = c.New.Names()
-		return j.link.Note(ctx, engine.NoteArrived, r.Before+" "+r.After)
+		return j.link.Note(ctx, protocol.NoteArrived, r.Before+" "+r.After)
 	}
 	if err := landing.Planned(objects.Change{}); err != nil {
 		return err

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"rein/internal/engine"
+	"rein/internal/engine/protocol"
 	"rein/internal/run"
 	"rein/internal/run/runtest"
 	"rein/internal/sys/sandbox"
@@ -207,7 +208,7 @@ func TestAForbiddenChangeFailsTheStepOnceItsConflictIsSettled(t *testing.T) {
 	once(p, func() { p.Write(files{"f": "person"}) })
 	p.Run(engine.RunFailed, run.Start{})
 	p.Write(files{"f": "both"})
-	if stopped := p.CarryOn(engine.RunFailed, run.Resume{}); *stopped.Cause != engine.CauseFence {
+	if stopped := p.CarryOn(engine.RunFailed, run.Resume{}); *stopped.Cause != protocol.CauseFence {
 		t.Errorf("it stopped with %q", stopped.Message)
 	}
 	if done := p.CarryOn(engine.RunOK, run.Resume{}); done.Spend.Calls != 1 {

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"rein/internal/engine"
+	"rein/internal/engine/protocol"
 	"rein/internal/step/mediastep"
 	"rein/internal/step/values"
 )
@@ -27,10 +27,10 @@ func (j *job) makeMedia(ctx context.Context) error {
 	return err
 }
 
-func (j *job) mediaPrompt() (engine.Ref, error) {
+func (j *job) mediaPrompt() (protocol.Ref, error) {
 	text, err := j.values.To(values.ForPerson).Render(j.step.Media.Ask)
 	if j.step.Media.Ask.Empty() {
-		var input engine.Ref
+		var input protocol.Ref
 		if input, err = j.input(); err == nil {
 			text, err = j.Blobs.Read(input)
 		}
@@ -39,7 +39,7 @@ func (j *job) mediaPrompt() (engine.Ref, error) {
 		err = errors.New("its prompt is empty; give the step an ask, or put it after a step that has text")
 	}
 	if err != nil {
-		return engine.Ref{}, err
+		return protocol.Ref{}, err
 	}
 	return j.store(text)
 }

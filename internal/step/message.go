@@ -5,7 +5,7 @@ import (
 	"context"
 	"slices"
 
-	"rein/internal/engine"
+	"rein/internal/engine/protocol"
 	"rein/internal/flow"
 	"rein/internal/step/commitmsg"
 	"rein/internal/step/values"
@@ -18,7 +18,7 @@ const noteMessage = "message"
 // its task.
 func (j *job) commitMessage(ctx context.Context) string {
 	const longest = 64 << 10
-	inner, account := j.launch.Inner, engine.Ref{}
+	inner, account := j.launch.Inner, protocol.Ref{}
 	var texts []string
 	switch {
 	case inner != nil:
@@ -29,7 +29,7 @@ func (j *job) commitMessage(ctx context.Context) string {
 		}
 		texts, account = append(texts, text), inner.Account
 	case j.step == nil: // A delivery commits what a flow that stopped short has left.
-	case j.step != nil && j.step.Agent != nil && j.launch.Phase != engine.PhaseMerge:
+	case j.step != nil && j.step.Agent != nil && j.launch.Phase != protocol.PhaseMerge:
 		account = j.result.Output.Text
 	case j.notes[noteMessage] != "":
 		return j.notes[noteMessage]

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"sync"
 
-	"rein/internal/engine"
+	"rein/internal/engine/protocol"
 	"rein/internal/step/fail"
 	"rein/internal/step/risk"
 )
@@ -58,14 +58,14 @@ func (j *job) preflightPlan(ctx context.Context) (stop bool, err error) {
 	} else if err != nil {
 		j.notes[noteRisky] = unranked
 		err = j.object("its files are unchecked: " + err.Error())
-		return j.result.Ending != engine.EndDone, err
+		return j.result.Ending != protocol.EndDone, err
 	}
 	plan, err := j.material().Plan()
 	if err != nil {
 		return false, err
 	}
 	err = j.react(ranking.Hot(plan, j.step.Agent.Preflight.Threshold), "its plan names")
-	return j.result.Ending != engine.EndDone, err
+	return j.result.Ending != protocol.EndDone, err
 }
 
 // preflightWork looks at what the step did, for the files that no plan named.
@@ -87,7 +87,7 @@ func (j *job) preflightWork(ctx context.Context) error {
 		}
 	}
 	err = j.react(hot, "its work touches")
-	if j.result.Ending == engine.EndWaiting {
+	if j.result.Ending == protocol.EndWaiting {
 		j.notes[notePreflight] = "done"
 	}
 	return err
@@ -113,9 +113,9 @@ func (j *job) react(findings []risk.Finding, lead string) error {
 func (j *job) object(message string) error {
 	switch j.step.Agent.Preflight.Mode {
 	case "refuse":
-		return fail.With(engine.CausePreflight, "%s", message)
+		return fail.With(protocol.CausePreflight, "%s", message)
 	case "park":
-		j.await(engine.Wait{For: engine.CausePreflight, Question: fmt.Sprintf("Step %s: %s. Go on?", j.launch.Path, message)})
+		j.await(protocol.Wait{For: protocol.CausePreflight, Question: fmt.Sprintf("Step %s: %s. Go on?", j.launch.Path, message)})
 	default:
 		j.remark("preflight: %s", message)
 	}

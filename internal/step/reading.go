@@ -4,7 +4,7 @@ import (
 	"context"
 	"strings"
 
-	"rein/internal/engine"
+	"rein/internal/engine/protocol"
 	"rein/internal/git/repo"
 	"rein/internal/step/values"
 )
@@ -36,14 +36,14 @@ func (j *job) findRedoTarget() {
 	}
 	// The step's own fields may name the target.
 	own := j.values.To(values.ForPerson) // the target goes into the record
-	own.Reads = map[string]engine.Source{j.step.ID: {ID: j.step.ID, Status: engine.Failed, Output: j.result.Output}}
+	own.Reads = map[string]protocol.Source{j.step.ID: {ID: j.step.ID, Status: protocol.Failed, Output: j.result.Output}}
 	for id, source := range j.values.Reads {
 		if id != j.step.ID {
 			own.Reads[id] = source
 		}
 	}
 	target, err := own.Render(j.step.Redo.Template)
-	if why := j.result.Failure; err != nil && why != nil && why.Cause != engine.CauseOutput {
+	if why := j.result.Failure; err != nil && why != nil && why.Cause != protocol.CauseOutput {
 		j.remark("on_redo: %v", err)
 	}
 	j.result.RedoTo = strings.TrimSpace(target)

@@ -13,7 +13,7 @@ import (
 	"sync"
 	"time"
 
-	"rein/internal/engine"
+	"rein/internal/engine/protocol"
 	"rein/internal/flow"
 	"rein/internal/git/private"
 	"rein/internal/git/repo"
@@ -79,7 +79,7 @@ type Runner struct {
 	// Roaming is set when a step's next launch may be on another machine.
 	Roaming bool
 	// Courier does the launches that deliver the run's work, and says why if one fails.
-	Courier func(context.Context, Errand) *engine.Failure
+	Courier func(context.Context, Errand) *protocol.Failure
 	// Rank ranks the files of a folder by risk.
 	Rank func(ctx context.Context, server *flow.ContextServer, dir string) (risk.Ranking, error)
 
@@ -115,22 +115,22 @@ type Link interface {
 
 // Watcher follows the steps as they work. Secrets are already removed.
 type Watcher interface {
-	Prompted(launch *engine.Launch, prompt string)
-	Said(launch *engine.Launch, text string)
+	Prompted(launch *protocol.Launch, prompt string)
+	Said(launch *protocol.Launch, text string)
 	// ReplacedDir is a new folder for the files that a restore replaces.
-	ReplacedDir(launch *engine.Launch) string
+	ReplacedDir(launch *protocol.Launch) string
 }
 
 // job is one launch being done.
 type job struct {
 	*Runner
-	launch  *engine.Launch
+	launch  *protocol.Launch
 	link    Link
 	folders launchFolders
 	values  values.Values
 	step    *flow.Step // nil for the run itself
 
-	result        engine.Result
+	result        protocol.Result
 	detail        detail.Detail
 	tests         testState
 	copy          *privateCopy // nil until the launch needs one
@@ -145,18 +145,18 @@ type job struct {
 }
 
 // Do implements host.Steps.
-func (r *Runner) Do(ctx context.Context, launch *engine.Launch, link Link) engine.Result {
+func (r *Runner) Do(ctx context.Context, launch *protocol.Launch, link Link) protocol.Result {
 	return r.DoIn(ctx, r.Folders, launch, link)
 }
 
 // DoIn is Do with folders of the launch's own.
-func (r *Runner) DoIn(ctx context.Context, folders Folders, launch *engine.Launch, link Link) engine.Result {
+func (r *Runner) DoIn(ctx context.Context, folders Folders, launch *protocol.Launch, link Link) protocol.Result {
 	j := r.newJob(ctx, folders, launch, link)
-	j.result.Ending = engine.EndDone
+	j.result.Ending = protocol.EndDone
 	if err := j.doPhase(ctx); err != nil {
 		j.endIn(ctx, err)
 	}
-	if j.result.Ending != engine.EndCutOff {
+	if j.result.Ending != protocol.EndCutOff {
 		delete(j.notes, noteAnswer)
 	}
 	j.returnCopy()
@@ -177,7 +177,7 @@ func (r *Runner) DoIn(ctx context.Context, folders Folders, launch *engine.Launc
 	return j.result
 }
 
-func (r *Runner) newJob(ctx context.Context, folders Folders, launch *engine.Launch, link Link) *job {
+func (r *Runner) newJob(ctx context.Context, folders Folders, launch *protocol.Launch, link Link) *job {
 	j := &job{Runner: r, folders: launchFolders{Folders: folders, watched: r.Flow.Watched()}, launch: launch, link: link, notes: map[string]string{}}
 	maps.Copy(j.notes, launch.Notes)
 	if launch.Step >= 0 {
@@ -204,22 +204,22 @@ func (r *Runner) graphOf(f *flow.Flow) *flow.Graph {
 
 func (j *job) doPhase(ctx context.Context) error {
 	switch j.launch.Phase {
-	case engine.PhaseDo:
+	case protocol.PhaseDo:
 		return j.begin(ctx)
-	case engine.PhaseGather:
+	case protocol.PhaseGather:
 		if outdated, err := j.checkVerdicts(ctx); outdated || err != nil {
 			return err
 		}
 		return j.gather(ctx)
-	case engine.PhaseRegate:
+	case protocol.PhaseRegate:
 		return j.regate(ctx)
-	case engine.PhaseConfirm:
+	case protocol.PhaseConfirm:
 		return j.confirm(ctx)
-	case engine.PhaseMerge:
+	case protocol.PhaseMerge:
 		return j.merge(ctx)
-	case engine.PhaseRestore:
+	case protocol.PhaseRestore:
 		return j.restore(ctx)
-	case engine.PhasePublish, engine.PhaseFollow:
+	case protocol.PhasePublish, protocol.PhaseFollow:
 		return j.deliver(ctx)
 	default:
 		return fmt.Errorf("the phase %q is not one that this version of rein knows", j.launch.Phase)
@@ -228,7 +228,7 @@ func (j *job) doPhase(ctx context.Context) error {
 
 func (j *job) begin(ctx context.Context) error {
 	if skip, err := j.skipped(); err != nil || skip {
-		j.result.Ending = engine.EndSkipped
+		j.result.Ending = protocol.EndSkipped
 		return cmp.Or(err, j.passInputOn())
 	}
 	if outdated, err := j.checkVerdicts(ctx); outdated || err != nil {
@@ -240,7 +240,7 @@ func (j *job) begin(ctx context.Context) error {
 	if err := j.readyTests(ctx); err != nil {
 		return err
 	}
-	if err := j.act(ctx); err != nil || j.result.Ending != engine.EndDone {
+	if err := j.act(ctx); err != nil || j.result.Ending != protocol.EndDone {
 		return err
 	}
 	return j.finishOff(ctx)

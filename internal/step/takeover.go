@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"rein/internal/engine"
+	"rein/internal/engine/protocol"
 	"rein/internal/meter"
 	"rein/internal/provider"
 	"rein/internal/step/detail"
@@ -36,7 +37,7 @@ type uncapped struct{ meter.Uncapped }
 func (*uncapped) Note(context.Context, string, string) error { return nil }
 
 // TakeOver finds the conversation of a step. It changes nothing.
-func (r *Runner) TakeOver(ctx context.Context, launch *engine.Launch, history []engine.Pass) (t *Takeover, err error) {
+func (r *Runner) TakeOver(ctx context.Context, launch *protocol.Launch, history []engine.Pass) (t *Takeover, err error) {
 	t = &Takeover{}
 	j := r.newJob(ctx, r.Folders, launch, &t.link)
 	if t.choice, err = r.Roster.For(r.Flow, j.values.Flow, j.step); err != nil {
@@ -54,7 +55,7 @@ func (r *Runner) TakeOver(ctx context.Context, launch *engine.Launch, history []
 }
 
 // Prepare makes the folder ready, and returns the event that is to be recorded before the person begins.
-func (t *Takeover) Prepare(ctx context.Context) (*engine.Takeover, error) {
+func (t *Takeover) Prepare(ctx context.Context) (*protocol.Takeover, error) {
 	err := t.prepare(ctx)
 	began := t.event()
 	// The cost is unknown until the person's requests have been measured, and stays so if rein is killed.
@@ -75,12 +76,12 @@ func (t *Takeover) prepare(ctx context.Context) error {
 	}
 	// What the agent had done when rein was killed is still in its copy, and the person must find it in the folder.
 	_, err = j.recoverCopy(ctx, permits)
-	if j.returnCopy(); j.notes[engine.NoteCopy] != "" && err != nil {
+	if j.returnCopy(); j.notes[protocol.NoteCopy] != "" && err != nil {
 		return err
 	} else if err != nil {
 		j.remark("%v", err)
 	}
-	delete(j.notes, engine.NoteCopy)
+	delete(j.notes, protocol.NoteCopy)
 	delete(j.notes, noteAnswer)
 	t.Dir, t.request.Dir = folder.Dir, folder.Dir
 	if t.request.Env, err = j.confinedEnvironment(ctx, folder, folder.Dir); err != nil {
@@ -113,7 +114,7 @@ func (j *job) lastConversation(history []engine.Pass, name string) json.RawMessa
 }
 
 // Open gives the person the conversation. However that ends, it returns the event that is to be recorded.
-func (t *Takeover) Open(ctx context.Context, terminal provider.Terminal) (*engine.Takeover, error) {
+func (t *Takeover) Open(ctx context.Context, terminal provider.Terminal) (*protocol.Takeover, error) {
 	j := t.job
 	t.request.Terminal, t.request.Meter = &terminal, meter.New(t.choice.Prices(j.Prices), j.link, time.Now)
 	_, endless, cancel := awake.WithTimeout(ctx, 0, nil)
@@ -133,7 +134,7 @@ func (t *Takeover) Open(ctx context.Context, terminal provider.Terminal) (*engin
 	} else {
 		j.remark("what was spent there is unknown, since no request passed through rein")
 	}
-	var stored engine.Ref
+	var stored protocol.Ref
 	if state != nil {
 		said, _ := json.Marshal(conversation{t.Provider, state}) // the state is JSON already
 		if stored, _ = j.store(string(said)); j.notes[noteConversation] != "" {
@@ -148,8 +149,8 @@ func (t *Takeover) Open(ctx context.Context, terminal provider.Terminal) (*engin
 // Spent is what the person's requests cost, as far as they passed rein's gateway.
 func (t *Takeover) Spent() meter.Money { return t.link.USD }
 
-func (t *Takeover) event() *engine.Takeover {
+func (t *Takeover) event() *protocol.Takeover {
 	detail, _ := json.Marshal(t.job.detail) // a Detail is plain data
 	clean, _ := t.job.Secrets.JSON(string(detail))
-	return &engine.Takeover{Path: t.job.launch.Path, Before: t.before, Notes: maps.Clone(t.job.notes), Record: json.RawMessage(clean)}
+	return &protocol.Takeover{Path: t.job.launch.Path, Before: t.before, Notes: maps.Clone(t.job.notes), Record: json.RawMessage(clean)}
 }

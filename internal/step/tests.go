@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"rein/internal/engine"
+	"rein/internal/engine/protocol"
 	"rein/internal/flow"
 	"rein/internal/git/objects"
 	"rein/internal/provider"
@@ -28,7 +28,7 @@ const (
 // testState is what one launch knows of the project's tests.
 type testState struct {
 	earlier    *evidence.Evidence // of the steps before it, or of the start; nil if there is none
-	own        engine.Ref         // the evidence that it passes on, if it ran tests
+	own        protocol.Ref       // the evidence that it passes on, if it ran tests
 	objections []string           // of its gate, which a person may overrule
 }
 
@@ -55,7 +55,7 @@ func (j *job) runSuite(ctx context.Context) error {
 		return err
 	}
 	if err := j.startTests(ctx, tree, commands, j.step.Timeout); err != nil {
-		return fail.With(engine.CauseSuite, "%v", err)
+		return fail.With(protocol.CauseSuite, "%v", err)
 	}
 	start := j.tests.earlier
 	fields := map[string]any{
@@ -95,7 +95,7 @@ func (j *job) readyTests(ctx context.Context) error {
 	if err == nil || !isJudged && errors.Is(err, evidence.ErrNoSuite) { // this step may be what makes the project
 		return nil
 	}
-	return fail.With(engine.CauseSuite, "%v", err)
+	return fail.With(protocol.CauseSuite, "%v", err)
 }
 
 // leadsToTestsGate reports whether tests will judge a later step, and can be started here:
@@ -181,7 +181,7 @@ func (j *job) judgeByTests(ctx context.Context, g flow.Gate) (*evidence.Summary,
 		return nil, cmp.Or(err, errNoTrees)
 	}
 	// What a person does to work that has failed is meant as part of it, but not what they do after it has passed.
-	passed := j.launch.Phase == engine.PhaseRegate && j.launch.Prior.Evidence.Len() > 0
+	passed := j.launch.Phase == protocol.PhaseRegate && j.launch.Prior.Evidence.Len() > 0
 	if (passed || j.recalled) && j.notes[noteLeft] != "" {
 		if err := j.excuseOthers(ctx, tree); err != nil {
 			return nil, err
@@ -191,7 +191,7 @@ func (j *job) judgeByTests(ctx context.Context, g flow.Gate) (*evidence.Summary,
 	request := evidence.Request{Claim: evidence.Claim(g.Claim), Tree: tree, Began: cmp.Or(j.notes[noteBegan], j.tests.earlier.Tree)}
 	if tree == j.launch.Prior.Judged {
 		request.Allowed = j.launch.Allowed
-		request.Again = j.launch.Phase == engine.PhaseRegate && len(request.Allowed) == 0
+		request.Again = j.launch.Phase == protocol.PhaseRegate && len(request.Allowed) == 0
 	}
 	judged, err := j.withSuites(ctx, g.Timeout, func(in evidence.Setting) (*evidence.Evidence, error) {
 		return j.Tests.Judge(ctx, in, *j.tests.earlier, request)
@@ -244,7 +244,7 @@ func (j *job) keepEvidence(e *evidence.Evidence) (err error) {
 }
 
 func (j *job) recordTests(e *evidence.Evidence) (err error) {
-	if j.detail.Tests, j.detail.Unmended = e.Abridged(), (engine.Ref{}); len(e.Unmended) > 0 {
+	if j.detail.Tests, j.detail.Unmended = e.Abridged(), (protocol.Ref{}); len(e.Unmended) > 0 {
 		j.detail.Unmended, err = j.Blobs.KeepJSON(e.Unmended)
 	}
 	return err

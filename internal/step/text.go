@@ -4,7 +4,7 @@ import (
 	"io"
 	"sync"
 
-	"rein/internal/engine"
+	"rein/internal/engine/protocol"
 	"rein/internal/provider"
 	"rein/internal/step/fail"
 	"rein/internal/step/output"
@@ -12,16 +12,16 @@ import (
 
 // input is the text of the steps that this one needs. An item of a fanout has
 // only its own line.
-func (j *job) input() (engine.Ref, error) {
+func (j *job) input() (protocol.Ref, error) {
 	if j.step.Fanout && j.launch.Item != nil {
 		var line string
 		value := j.launch.Item.Value
 		if err := j.Blobs.OriginalJSON(value, &line); err != nil || value.Cuts == "" {
-			return engine.Ref{Text: line}, err
+			return protocol.Ref{Text: line}, err
 		}
 		return j.store(line)
 	}
-	return output.Join(j.Blobs, j.launch.Input, func(engine.Source) string { return "" })
+	return output.Join(j.Blobs, j.launch.Input, func(protocol.Source) string { return "" })
 }
 
 func (j *job) passInputOn() (err error) {
@@ -30,7 +30,7 @@ func (j *job) passInputOn() (err error) {
 }
 
 // store keeps a text, without its secrets.
-func (j *job) store(text string) (engine.Ref, error) { return j.Blobs.Keep(text) }
+func (j *job) store(text string) (protocol.Ref, error) { return j.Blobs.Keep(text) }
 
 // live returns a writer to the watcher. Close it when the step has said all.
 func (j *job) live() io.WriteCloser { return j.Secrets.Writer(watched{j}) }
@@ -55,16 +55,16 @@ func syncWriter(w io.Writer) func(string) {
 }
 
 // storeFields holds fields to the limit too, since JSON's escapes can make them longer than their text.
-func (j *job) storeFields(fields any) (engine.Ref, error) {
+func (j *job) storeFields(fields any) (protocol.Ref, error) {
 	ref, err := j.Blobs.KeepJSON(fields)
 	if ref.Len() > provider.LargestOutput {
-		return engine.Ref{}, provider.ErrTooLarge
+		return protocol.Ref{}, provider.ErrTooLarge
 	}
 	return ref, err
 }
 
 // tooLarge is neither retried nor repaired, since another attempt would fill the disk again.
 func tooLarge(err error) *fail.Error {
-	return fail.With(engine.CauseTooLarge, "%v, so it was stopped and none of that is kept; "+
+	return fail.With(protocol.CauseTooLarge, "%v, so it was stopped and none of that is kept; "+
 		"have large data written to a file, and pass on the file's name", err)
 }

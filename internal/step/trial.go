@@ -4,7 +4,7 @@ import (
 	"context"
 	"io"
 
-	"rein/internal/engine"
+	"rein/internal/engine/protocol"
 	"rein/internal/flow"
 	"rein/internal/git/repo"
 	"rein/internal/provider"
@@ -38,7 +38,7 @@ func (j *job) playCommand(_ context.Context, command proc.Command) (exitCode int
 // playSuite stands for a suite step that found no test to be broken.
 func (j *job) playSuite(command string) (err error) {
 	if given := j.StandIn.Take(j.position(), ""); given.Code != 0 {
-		return fail.With(engine.CauseSuite, "%s", given)
+		return fail.With(protocol.CauseSuite, "%s", given)
 	}
 	fields := map[string]any{flow.SuiteCommand: command, flow.SuiteConfig: []string{}, flow.SuiteBroken: []string{}}
 	if j.result.Output.Fields, err = j.Blobs.KeepJSON(fields); err != nil {

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"strings"
 
-	"rein/internal/engine"
+	"rein/internal/engine/protocol"
 	"rein/internal/provider"
 	"rein/internal/step/fail"
 	"rein/internal/step/gate"
@@ -32,7 +32,7 @@ func (j *job) readVerdict() error {
 	switch {
 	case verdict == gate.OK || verdict == gate.Redo:
 	case asked:
-		why := fail.With(engine.CauseGate, "the answer must begin with the line `VERDICT: ok` or `VERDICT: redo`, and give no other verdict")
+		why := fail.With(protocol.CauseGate, "the answer must begin with the line `VERDICT: ok` or `VERDICT: redo`, and give no other verdict")
 		why.Own, why.Unclear = true, true
 		return why
 	default:
@@ -61,7 +61,7 @@ func (j *job) passOn(words string) (err error) {
 	switch {
 	case len(j.step.Output) > 0:
 		if blank { // the work's own JSON must not be taken for the review's
-			j.result.Output.Text = engine.Ref{Text: "{}"}
+			j.result.Output.Text = protocol.Ref{Text: "{}"}
 		}
 	case blank:
 		j.passReviewedTextOn()
@@ -83,7 +83,7 @@ func (j *job) reviewedTree() string {
 	return cmp.Or(j.result.Began, j.result.After, j.result.Output.Judged)
 }
 
-func (j *job) sendBack(findings engine.Ref) error {
+func (j *job) sendBack(findings protocol.Ref) error {
 	// Beside a redo, fields are owed only if they say where the work goes.
 	if err := j.readFields(); err != nil && j.step.RedoReadsOwnFields() {
 		return err
@@ -92,7 +92,7 @@ func (j *job) sendBack(findings engine.Ref) error {
 		j.remark("it said redo, and no earlier step of its flow can take the work back")
 	}
 	j.passReviewedTextOn()
-	why := fail.With(engine.CauseRedo, "it sent the work back")
+	why := fail.With(protocol.CauseRedo, "it sent the work back")
 	why.Findings = findings
 	return why
 }
@@ -103,4 +103,4 @@ func (j *job) passReviewedTextOn() {
 	}
 }
 
-func isBlank(text engine.Ref) bool { return text.Hash == "" && strings.TrimSpace(text.Text) == "" }
+func isBlank(text protocol.Ref) bool { return text.Hash == "" && strings.TrimSpace(text.Text) == "" }

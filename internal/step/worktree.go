@@ -3,7 +3,7 @@ package step
 import (
 	"context"
 
-	"rein/internal/engine"
+	"rein/internal/engine/protocol"
 	"rein/internal/flow"
 	"rein/internal/git/repo"
 	"rein/internal/git/workspace"
@@ -28,7 +28,7 @@ func (f *launchFolders) Open(ctx context.Context, chain []string) (*repo.Folder,
 // enters a sub-flow is shown to nobody, so it leaves that to the next.
 func (j *job) remarkOnFolders() {
 	folders, local := j.folders.Folders.(*workspace.Set)
-	if !local || j.result.Ending == engine.EndListed || j.result.Ending == engine.EndEntered {
+	if !local || j.result.Ending == protocol.EndListed || j.result.Ending == protocol.EndEntered {
 		return
 	}
 	j.detail.Notes = append(j.detail.Notes, folders.TakeNotes(j.chain())...)
@@ -50,7 +50,7 @@ func (j *job) commit(ctx context.Context) (err error) {
 }
 
 // IsJobInRunsFolder reports whether a launch is of a job that has no worktree.
-func (r *Runner) IsJobInRunsFolder(l *engine.Launch) bool {
+func (r *Runner) IsJobInRunsFolder(l *protocol.Launch) bool {
 	return l.Item != nil && len(l.Workspace) == 0 && l.Worktree == "" && r.flowAt(l.Flow).Steps[l.Step].KeepGoing
 }
 

@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 	"strconv"
 
-	"rein/internal/engine"
+	"rein/internal/engine/protocol"
 	"rein/internal/flow"
 	"rein/internal/step/confine"
 	"rein/internal/step/fail"
@@ -44,7 +44,7 @@ func (j *job) writeFile(ctx context.Context) error {
 		if content.Text, err = j.values.Render(*write.Content); err != nil {
 			return err
 		}
-		content = engine.Ref{Text: content.Text}
+		content = protocol.Ref{Text: content.Text}
 	}
 	root, name, err := j.target(ctx, path)
 	if err != nil {
@@ -75,7 +75,7 @@ func (j *job) writeFile(ctx context.Context) error {
 const noteAppendedAt = "appended at"
 
 // appendTo appends once, even if rein is killed between the write and its record.
-func (j *job) appendTo(ctx context.Context, root *os.Root, name string, content engine.Ref) error {
+func (j *job) appendTo(ctx context.Context, root *os.Root, name string, content protocol.Ref) error {
 	file, err := root.OpenFile(name, os.O_RDWR|os.O_CREATE|os.O_APPEND, 0o644)
 	if err != nil {
 		return err

@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"rein/internal/engine"
+	"rein/internal/engine/protocol"
 	"rein/internal/git/objects"
 	"rein/internal/git/private"
 	"rein/internal/git/provision"
@@ -21,7 +21,7 @@ import (
 
 // replaceOrMerge does a write step. Where somebody else has changed the file during the run, the step's
 // text is merged with their change, as an agent's would be.
-func (j *job) replaceOrMerge(ctx context.Context, root *os.Root, name string, content engine.Ref) error {
+func (j *job) replaceOrMerge(ctx context.Context, root *os.Root, name string, content protocol.Ref) error {
 	if done, err := j.checkSettled(ctx); done || err != nil {
 		return err
 	}

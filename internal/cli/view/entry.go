@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"rein/internal/engine"
+	"rein/internal/engine/protocol"
 	"rein/internal/run/record"
 	"rein/internal/step/gate"
 	"rein/internal/suite/evidence"
@@ -42,8 +42,8 @@ const excerptLines = 8
 
 func entryOf(p record.Pass) entry {
 	e := entry{path: cmp.Or(p.Path, wholeFlow), word: wordOf(p), facts: factsOf(p)}
-	e.done = p.Outcome == engine.EndDone || p.Outcome == engine.EndSkipped
-	e.waits = p.Outcome == engine.EndWaiting && p.Tokens == nil && len(p.Notes) == 0
+	e.done = p.Outcome == protocol.EndDone || p.Outcome == protocol.EndSkipped
+	e.waits = p.Outcome == protocol.EndWaiting && p.Tokens == nil && len(p.Notes) == 0
 	e.add(unstyled("log"), p.Message)
 	if p.Tests != nil && p.Tests.Claim == evidence.Start {
 		e.add(unstyled("tests"), p.Tests.String())
@@ -75,34 +75,34 @@ func entryOf(p record.Pass) entry {
 
 func wordOf(p record.Pass) styled {
 	switch d := p.Decision; {
-	case p.Phase == engine.PhaseRevise:
+	case p.Phase == protocol.PhaseRevise:
 		return yellow("is sent back for a revision")
 	case d != nil && d.Approved:
 		return green("approved" + when(d.Choice != "", ": "+d.Choice))
 	case d != nil:
 		return red("rejected")
-	case p.Outcome == engine.Ending(engine.CauseRedo), p.SendsBack:
+	case p.Outcome == protocol.Ending(protocol.CauseRedo), p.SendsBack:
 		return yellow("sends the work back")
-	case p.Outcome == engine.EndStale:
+	case p.Outcome == protocol.EndStale:
 		return yellow("the files have changed since it judged them")
 	default:
 		return status(p.Outcome)
 	}
 }
 
-var phaseNames = map[engine.Phase]string{
-	engine.PhaseRegate:  "gates only",
-	engine.PhaseConfirm: "files compared",
-	engine.PhaseMerge:   "merging its worktree",
-	engine.PhaseRestore: "putting files back",
-	engine.PhasePublish: "publishing",
-	engine.PhaseFollow:  "following",
-	engine.PhaseSignal:  "signalled",
-	engine.PhaseEdit:    "edited by hand",
-	engine.PhaseAccept:  "done by hand",
+var phaseNames = map[protocol.Phase]string{
+	protocol.PhaseRegate:  "gates only",
+	protocol.PhaseConfirm: "files compared",
+	protocol.PhaseMerge:   "merging its worktree",
+	protocol.PhaseRestore: "putting files back",
+	protocol.PhasePublish: "publishing",
+	protocol.PhaseFollow:  "following",
+	protocol.PhaseSignal:  "signalled",
+	protocol.PhaseEdit:    "edited by hand",
+	protocol.PhaseAccept:  "done by hand",
 
-	engine.PhaseTakeover: "taken over by a person",
-	engine.PhaseHandBack: "handed back",
+	protocol.PhaseTakeover: "taken over by a person",
+	protocol.PhaseHandBack: "handed back",
 }
 
 func factsOf(p record.Pass) string {
@@ -127,17 +127,17 @@ func costOf(c record.Call) string {
 
 // routine reports whether a pass only confirms what has been shown already.
 func routine(p record.Pass) bool {
-	return p.Outcome == engine.EndDone && (p.Path == "" || p.Phase == engine.PhaseConfirm) && len(p.Notes) == 0 &&
-		p.Phase != engine.PhaseRevise
+	return p.Outcome == protocol.EndDone && (p.Path == "" || p.Phase == protocol.PhaseConfirm) && len(p.Notes) == 0 &&
+		p.Phase != protocol.PhaseRevise
 }
 
 // waitEntry announces a wait that no pass of its own tells of.
 func waitEntry(w record.Waiting) (entry, bool) {
 	switch w.For {
-	case engine.CauseBackoff:
+	case protocol.CauseBackoff:
 		return entry{path: w.Step, word: yellow("retries in " + lasting(max(time.Until(w.Until).Seconds(), 0)))}, true
-	case engine.CauseSendBacks, engine.CausePause, engine.CauseTestChange:
-		e := entry{path: w.Step, word: status(engine.Waiting)}
+	case protocol.CauseSendBacks, protocol.CausePause, protocol.CauseTestChange:
+		e := entry{path: w.Step, word: status(protocol.Waiting)}
 		e.add(yellow(string(w.For)), w.Question)
 		return e, true
 	default:

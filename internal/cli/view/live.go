@@ -12,7 +12,7 @@ import (
 
 	"rein/internal/run"
 
-	"rein/internal/engine"
+	"rein/internal/engine/protocol"
 	"rein/internal/meter"
 	"rein/internal/run/record"
 )
@@ -66,7 +66,7 @@ func NewLive(out *Printer, notice run.Notice, steps []record.Step) *Live {
 	}
 	for _, step := range steps {
 		l.nameWidth = min(max(l.nameWidth, width(step.Path), narrowestName), widestName)
-		l.count(step.Path, step.Status == engine.OK || step.Status == engine.Skipped)
+		l.count(step.Path, step.Status == protocol.OK || step.Status == protocol.Skipped)
 	}
 	out.Line("")
 	var drawing sync.WaitGroup
@@ -137,7 +137,7 @@ func (l *Live) Changed(update run.Update) {
 		}
 	}
 	for _, launched := range update.Began {
-		if launched.Phase == engine.PhaseDo {
+		if launched.Phase == protocol.PhaseDo {
 			l.count(launched.Path, false)
 		}
 		l.running[launched.Seq] = &activity{Launched: launched, since: cmp.Or(launched.Since, time.Now())}

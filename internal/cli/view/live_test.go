@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"rein/internal/engine"
+	"rein/internal/engine/protocol"
 	"rein/internal/meter"
 	"rein/internal/run"
 	"rein/internal/run/record"
@@ -14,7 +14,7 @@ import (
 
 // stillLive is a Live that draws only when it is told to.
 func stillLive(p *Printer) *Live {
-	l := NewLive(p.into(io.Discard), run.Notice{Cap: meter.Amount{USD: 2 * meter.Dollar}, Steps: 2}, []record.Step{{Path: "plan", Status: engine.OK}, {Path: "bake"}})
+	l := NewLive(p.into(io.Discard), run.Notice{Cap: meter.Amount{USD: 2 * meter.Dollar}, Steps: 2}, []record.Step{{Path: "plan", Status: protocol.OK}, {Path: "bake"}})
 	l.stop()
 	l.out, l.drawn, l.stop = p, 0, func() {}
 	return l
@@ -29,7 +29,7 @@ func TestAFrameFitsTheTerminalAndIsReplacedByTheNext(t *testing.T) {
 	p, page := onTerminal(t, 60, "NO_COLOR=1")
 	l, update := stillLive(p), run.Update{Spent: meter.Amount{USD: meter.Dollar}, Waiting: waitingFor()}
 	for i := range 6 {
-		update.Began = append(update.Began, run.Launched{Seq: i, Path: fmt.Sprintf("bake[%d]", i), Phase: engine.PhaseDo})
+		update.Began = append(update.Began, run.Launched{Seq: i, Path: fmt.Sprintf("bake[%d]", i), Phase: protocol.PhaseDo})
 	}
 	l.Changed(update)
 	l.Said("bake[0]", "Earlier\nKnead")
@@ -47,7 +47,7 @@ func TestAFrameFitsTheTerminalAndIsReplacedByTheNext(t *testing.T) {
 		}
 	}
 	page.Reset()
-	l.Changed(run.Update{Landed: []int{0}, Ended: []record.Pass{{Path: "bake[0]", Outcome: engine.EndDone}}, Waiting: waitingFor()})
+	l.Changed(run.Update{Landed: []int{0}, Ended: []record.Pass{{Path: "bake[0]", Outcome: protocol.EndDone}}, Waiting: waitingFor()})
 	l.Close()
 	same(t, "\r\x1b[7A\x1b[J  ✓ bake[0]         ok\n", page.String())
 }
@@ -92,9 +92,9 @@ func TestAQuestionTakesOnlyWhatIsTypedAfterIt(t *testing.T) {
 
 func TestAWaitIsToldOnceAndASleepWhenItEnds(t *testing.T) {
 	t.Parallel()
-	pause := record.Waiting{Step: "bake", For: engine.CausePause, Question: "Go on?", Asking: 2}
-	sleep := record.Waiting{Step: "rest", For: engine.CauseSleep, Asking: 1}
-	same(t, "\n[TIME] bake: waiting\n[TIME] bake: "+string(engine.CausePause)+": Go on?\n[TIME] rest: ok\n", steady(printed(func(p *Printer) {
+	pause := record.Waiting{Step: "bake", For: protocol.CausePause, Question: "Go on?", Asking: 2}
+	sleep := record.Waiting{Step: "rest", For: protocol.CauseSleep, Asking: 1}
+	same(t, "\n[TIME] bake: waiting\n[TIME] bake: "+string(protocol.CausePause)+": Go on?\n[TIME] rest: ok\n", steady(printed(func(p *Printer) {
 		progress := NewProgress(p)
 		for _, waits := range [][]record.Waiting{{sleep, pause}, {sleep, pause}, {pause}, {pause}} {
 			progress.Changed(run.Update{Waiting: waitingFor(waits...)})

@@ -9,6 +9,7 @@ import (
 	"rein/internal/run"
 
 	"rein/internal/engine"
+	"rein/internal/engine/protocol"
 	"rein/internal/run/record"
 	"rein/internal/step/gate"
 	"rein/internal/suite/evidence"
@@ -125,7 +126,7 @@ func (p *Printer) tests(s *evidence.Summary) {
 // failures lists the failed steps and items that the run's own message leaves out.
 func failures(r *record.Report) (failed []string) {
 	for _, step := range r.Steps {
-		if step.Status == engine.Failed && (step.Item != nil || step.Error != r.Message) {
+		if step.Status == protocol.Failed && (step.Item != nil || step.Error != r.Message) {
 			failed = append(failed, step.Path+": "+clip(cmp.Or(firstLine(step.Error), string(step.Cause)), 200))
 		}
 	}

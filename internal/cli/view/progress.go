@@ -11,7 +11,7 @@ import (
 
 	"rein/internal/run"
 
-	"rein/internal/engine"
+	"rein/internal/engine/protocol"
 	"rein/internal/run/record"
 )
 
@@ -34,8 +34,8 @@ func NewProgress(out *Printer) *Progress { return &Progress{out: out, began: tim
 func (p *Progress) Changed(update run.Update) {
 	entries := p.news.entries(update, update.Waiting())
 	for _, launched := range update.Began {
-		p.delivering.Store(launched.Phase == engine.PhasePublish || launched.Phase == engine.PhaseFollow)
-		if launched.Phase == engine.PhaseDo {
+		p.delivering.Store(launched.Phase == protocol.PhasePublish || launched.Phase == protocol.PhaseFollow)
+		if launched.Phase == protocol.PhaseDo {
 			entries = append(entries, entry{path: launched.Path, word: unstyled("started"), facts: roundOf(launched.Round)})
 		}
 	}
@@ -70,7 +70,7 @@ func (p *Progress) Interrupting() { p.out.Line(interrupting) }
 type news struct {
 	asking   int              // of the latest wait
 	sleeping []record.Waiting // no pass tells of their end
-	outages  map[string]engine.Outage
+	outages  map[string]protocol.Outage
 }
 
 func (n *news) entries(update run.Update, waiting []record.Waiting) (entries []entry) {
@@ -94,7 +94,7 @@ func (n *news) entries(update run.Update, waiting []record.Waiting) (entries []e
 	return entries
 }
 
-func (n *news) newOutages(now map[string]engine.Outage) (entries []entry) {
+func (n *news) newOutages(now map[string]protocol.Outage) (entries []entry) {
 	for _, path := range slices.Sorted(maps.Keys(now)) {
 		if o := now[path]; o != n.outages[path] {
 			entries = append(entries, entry{path: path, word: yellow(outageLine(o)), facts: o.Reason, waits: true})
@@ -104,7 +104,7 @@ func (n *news) newOutages(now map[string]engine.Outage) (entries []entry) {
 	return entries
 }
 
-func outageLine(o engine.Outage) string {
+func outageLine(o protocol.Outage) string {
 	return "waiting for " + o.Vendor + " since " + o.Since.Local().Format(time.TimeOnly)
 }
 
@@ -112,13 +112,13 @@ func (n *news) woken(waiting []record.Waiting) (entries []entry) {
 	slept, still := n.sleeping, map[int]bool{}
 	n.sleeping = nil
 	for _, w := range waiting {
-		if w.For == engine.CauseSleep {
+		if w.For == protocol.CauseSleep {
 			n.sleeping, still[w.Asking] = append(n.sleeping, w), true
 		}
 	}
 	for _, w := range slept {
 		if !still[w.Asking] && !time.Now().Before(w.Until) {
-			entries = append(entries, entry{path: w.Step, word: status(engine.OK), done: true})
+			entries = append(entries, entry{path: w.Step, word: status(protocol.OK), done: true})
 		}
 	}
 	return entries

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"rein/internal/engine"
+	"rein/internal/engine/protocol"
 	"rein/internal/host"
 	"rein/internal/journal"
 )
@@ -24,7 +25,7 @@ type Host struct {
 	Log   *journal.Log
 	Steps host.Steps
 	// Observe is called after each commit with the commands that resulted from it. It must not retain the run.
-	Observe func(*engine.Run, []engine.Command)
+	Observe func(*engine.Run, []protocol.Command)
 	// Baseline, if set, takes the work folder's tree. It is empty where the run has no use for one.
 	Baseline func(context.Context) (string, error)
 	// Clock, if it is set, gives the time of events in place of Now. Observe may move it on.
@@ -40,7 +41,7 @@ type Host struct {
 
 // message is an event on its way to the engine.
 type message struct {
-	event   engine.Event
+	event   protocol.Event
 	request int64         // the id of the journal.Request that carried it, or zero
 	stored  chan struct{} // if not nil, it is closed once the event is durable
 }
@@ -59,7 +60,7 @@ func (h *Host) now() time.Time {
 // Drive carries out commands, and all that follows from them, until the run stops.
 // Cancelling ctx interrupts the run. An error means that the journal cannot be
 // written: the run is left as if its process had been killed.
-func (h *Host) Drive(ctx context.Context, commands []engine.Command) error {
+func (h *Host) Drive(ctx context.Context, commands []protocol.Command) error {
 	h.inbox, h.gone, h.launches = make(chan message, 256), make(chan struct{}), map[string]*launch{}
 	stepCtx, abortAll := context.WithCancelCause(context.WithoutCancel(ctx))
 	defer h.workers.Wait()
@@ -93,7 +94,7 @@ func (h *Host) Drive(ctx context.Context, commands []engine.Command) error {
 
 // markQuiet records the tree at each end of a stretch in which no step can write, so that what a person
 // edits during a wait or a model's answer is not taken for the work of the commands around it.
-func (h *Host) markQuiet(ctx context.Context) ([]engine.Command, error) {
+func (h *Host) markQuiet(ctx context.Context) ([]protocol.Command, error) {
 	if h.Baseline == nil || h.Run.Status() != engine.RunRunning {
 		return nil, nil
 	}
@@ -104,7 +105,7 @@ func (h *Host) markQuiet(ctx context.Context) ([]engine.Command, error) {
 	h.quiet = quiet
 	// A folder that cannot be read does not stop the run here. Its end takes a tree too, and reports that.
 	if tree, err := h.Baseline(ctx); err == nil && tree != "" {
-		return h.commit([]message{{event: engine.Event{Baseline: tree}}})
+		return h.commit([]message{{event: protocol.Event{Baseline: tree}}})
 	}
 	return nil, nil
 }
@@ -121,10 +122,10 @@ func (h *Host) receive(interrupt *<-chan struct{}, requests <-chan time.Time) (b
 		case m := <-h.inbox:
 			batch = append(batch, m)
 		case <-wake:
-			batch = append(batch, message{event: engine.Event{Tick: true}})
+			batch = append(batch, message{event: protocol.Event{Tick: true}})
 		case <-*interrupt:
 			*interrupt = nil
-			batch = append(batch, message{event: engine.Event{Stop: &engine.Stop{Cause: engine.CauseInterrupted}}})
+			batch = append(batch, message{event: protocol.Event{Stop: &protocol.Stop{Cause: protocol.CauseInterrupted}}})
 		case <-requests:
 			batch, err = h.posted()
 		}
@@ -167,7 +168,7 @@ func (h *Host) sleep(timed bool) []message {
 	if h.lastWoke = Now(); !timed || h.lastWoke.Sub(before) < shortestSleep {
 		return nil
 	}
-	return []message{{event: engine.Event{Slept: h.lastWoke.Sub(before)}}}
+	return []message{{event: protocol.Event{Slept: h.lastWoke.Sub(before)}}}
 }
 
 func (h *Host) posted() (batch []message, err error) {
@@ -180,8 +181,8 @@ func (h *Host) posted() (batch []message, err error) {
 
 // commit applies the batch to the engine and stores the events that were accepted. It returns the resulting commands
 // only once those events are durable.
-func (h *Host) commit(batch []message) (commands []engine.Command, err error) {
-	var events []engine.Event
+func (h *Host) commit(batch []message) (commands []protocol.Command, err error) {
+	var events []protocol.Event
 	var answers []journal.Answer
 	for _, m := range batch {
 		if m.request != 0 && h.Run.Status() != engine.RunRunning {
@@ -221,7 +222,7 @@ func answer(request int64, refusal error) journal.Answer {
 	return journal.Answer{ID: request, Refusal: refusal.Error()}
 }
 
-func (h *Host) carryOut(ctx context.Context, commands []engine.Command) {
+func (h *Host) carryOut(ctx context.Context, commands []protocol.Command) {
 	for _, c := range commands {
 		switch {
 		case c.Launch != nil:
@@ -238,13 +239,13 @@ func (h *Host) carryOut(ctx context.Context, commands []engine.Command) {
 	}
 }
 
-func (h *Host) start(ctx context.Context, spec *engine.Launch) {
+func (h *Host) start(ctx context.Context, spec *protocol.Launch) {
 	ctx, abort := context.WithCancelCause(ctx)
 	l := &launch{host: h, path: spec.Path, abort: abort}
 	h.launches[spec.Path] = l
 	h.workers.Go(func() {
 		result := h.Steps.Do(ctx, spec, l)
-		h.send(message{event: engine.Event{Finish: &engine.Finish{Path: spec.Path, Result: result}}})
+		h.send(message{event: protocol.Event{Finish: &protocol.Finish{Path: spec.Path, Result: result}}})
 	})
 }
 

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"sync"
 
-	"rein/internal/engine"
+	"rein/internal/engine/protocol"
 	"rein/internal/meter"
 )
 
@@ -16,7 +16,7 @@ var leastAllowance = meter.Amount{USD: meter.Dollar / 4, Tokens: 200_000}
 // workflowConn is an account's connection to its workflow.
 type workflowConn interface {
 	tell(ctx context.Context, r report) error
-	ask(ctx context.Context, r report) (engine.Allowance, error)
+	ask(ctx context.Context, r report) (protocol.Allowance, error)
 }
 
 // account is a step's step.Link on a worker. It asks the workflow for an allowance
@@ -50,7 +50,7 @@ func (a *account) Reserve(ctx context.Context, need, want meter.Amount) (meter.A
 	// Send the settlements as a signal, separately from the update that asks for an allowance. The server limits the
 	// number of pending updates, and those may be waiting for the money that this step returns.
 	a.report(a.statement(true))
-	ask := &engine.Ask{Path: a.path, ID: a.asked, Need: need, Want: ample, Fixed: need}
+	ask := &protocol.Ask{Path: a.path, ID: a.asked, Need: need, Want: ample, Fixed: need}
 	grant, err := a.line.ask(ctx, report{Path: a.path, Pass: a.pass, Ask: ask})
 	a.credit(grant.Amount)
 	if err != nil {
@@ -89,7 +89,7 @@ func (a *account) Settle(held meter.Amount, spent meter.Charge) {
 	if spent.Amount() != (meter.Amount{}) {
 		a.charges = append(a.charges, spent)
 	}
-	var settles []engine.Settle
+	var settles []protocol.Settle
 	if a.waiting { // the pending request may be blocked until this money is returned
 		settles = a.drain()
 	}
@@ -99,7 +99,7 @@ func (a *account) Settle(held meter.Amount, spent meter.Charge) {
 
 // report sends settlements to the workflow. It ignores the step's cancellation, because drain has already removed the
 // charges from the account and they would otherwise be lost.
-func (a *account) report(settles []engine.Settle) {
+func (a *account) report(settles []protocol.Settle) {
 	if settles != nil {
 		// If the workflow is never reached, it treats the step as lost and charges its whole allowance.
 		_ = a.line.tell(context.Background(), report{Path: a.path, Pass: a.pass, Settles: settles})
@@ -107,7 +107,7 @@ func (a *account) report(settles []engine.Settle) {
 }
 
 // statement removes and returns the unreported charges and the part of the allowance that no request has reserved.
-func (a *account) statement(waiting bool) []engine.Settle {
+func (a *account) statement(waiting bool) []protocol.Settle {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	a.waiting = waiting
@@ -116,22 +116,22 @@ func (a *account) statement(waiting bool) []engine.Settle {
 
 // drain lists the charges before the unused allowance. In the other order, the engine could briefly count spent money
 // as free and grant it again. The caller holds a.mu.
-func (a *account) drain() (settles []engine.Settle) {
+func (a *account) drain() (settles []protocol.Settle) {
 	for _, charge := range a.charges {
-		settles = append(settles, engine.Settle{Path: a.path, Spent: charge})
+		settles = append(settles, protocol.Settle{Path: a.path, Spent: charge})
 	}
 	if idle := a.held.Minus(a.reserved); idle != (meter.Amount{}) {
-		settles = append(settles, engine.Settle{Path: a.path, Held: idle})
+		settles = append(settles, protocol.Settle{Path: a.path, Held: idle})
 	}
 	a.charges, a.held, a.free = nil, a.reserved, meter.Amount{}
 	return settles
 }
 
 func (a *account) Note(ctx context.Context, key, value string) error {
-	if key == engine.NoteBefore {
+	if key == protocol.NoteBefore {
 		return nil // a lost worker's files are discarded, so a retry has no use for this snapshot
 	}
-	return a.line.tell(ctx, report{Path: a.path, Pass: a.pass, Note: &engine.Note{Path: a.path, Key: key, Value: value}})
+	return a.line.tell(ctx, report{Path: a.path, Pass: a.pass, Note: &protocol.Note{Path: a.path, Key: key, Value: value}})
 }
 
 func greater(a, b meter.Amount) meter.Amount {

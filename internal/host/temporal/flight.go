@@ -10,7 +10,7 @@ import (
 	sdk "go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/workflow"
 
-	"rein/internal/engine"
+	"rein/internal/engine/protocol"
 	"rein/internal/git/remote"
 )
 
@@ -25,8 +25,8 @@ const (
 type flight struct {
 	pass   int
 	cancel workflow.CancelFunc
-	grants map[int]engine.Allowance // by Ask.ID
-	told   map[int]bool             // by report.Serial
+	grants map[int]protocol.Allowance // by Ask.ID
+	told   map[int]bool               // by report.Serial
 }
 
 func (r *run) hasRoom(ctx workflow.Context) bool {
@@ -41,7 +41,7 @@ func (r *run) launchHeld(ctx workflow.Context) {
 	}
 }
 
-func (r *run) launch(ctx workflow.Context, launch *engine.Launch) {
+func (r *run) launch(ctx workflow.Context, launch *protocol.Launch) {
 	if !r.hasRoom(ctx) {
 		r.Held = append(r.Held, launch)
 		return
@@ -52,14 +52,14 @@ func (r *run) launch(ctx workflow.Context, launch *engine.Launch) {
 		StartToCloseTimeout: activityTimeout, HeartbeatTimeout: r.heartbeatTimeout(), WaitForCancellation: true,
 		RetryPolicy: &sdk.RetryPolicy{MaximumAttempts: 1}, Summary: launch.Path,
 	})
-	r.flights[launch.Path] = &flight{pass: launch.Pass, cancel: cancel, grants: map[int]engine.Allowance{}, told: map[int]bool{}}
+	r.flights[launch.Path] = &flight{pass: launch.Pass, cancel: cancel, grants: map[int]protocol.Allowance{}, told: map[int]bool{}}
 	name, job := r.jobOf(launch)
 	activity := workflow.ExecuteActivity(apart, doActivity, job)
 	landing, _ := workflow.NewDisconnectedContext(ctx)
 	workflow.Go(landing, func(ctx workflow.Context) {
 		var done Done
 		if err := activity.Get(ctx, &done); err != nil {
-			done = Done{Files: job.Files, Result: engine.Result{Ending: engine.EndCutOff, Lost: !sdk.IsCanceledError(err), Notes: launch.Notes}}
+			done = Done{Files: job.Files, Result: protocol.Result{Ending: protocol.EndCutOff, Lost: !sdk.IsCanceledError(err), Notes: launch.Notes}}
 		}
 		r.land(ctx, name, job, done)
 	})
@@ -67,7 +67,7 @@ func (r *run) launch(ctx workflow.Context, launch *engine.Launch) {
 
 // jobOf returns the job for a launch and the name of the folder that it works in. It records any worktree that does not
 // exist yet.
-func (r *run) jobOf(launch *engine.Launch) (folder string, job Job) {
+func (r *run) jobOf(launch *protocol.Launch) (folder string, job Job) {
 	chain := slices.Clone(launch.Workspace)
 	if launch.Worktree != "" {
 		chain = append(chain, launch.Worktree)
@@ -80,7 +80,7 @@ func (r *run) jobOf(launch *engine.Launch) (folder string, job Job) {
 		outer, folder = folder, name
 	}
 	job = Job{Spec: r.Spec, Launch: launch}
-	if launch.Phase == engine.PhaseMerge {
+	if launch.Phase == protocol.PhaseMerge {
 		job.Merges, folder = new(r.Folders[folder]), outer
 	}
 	if launch.Errand != nil {
@@ -96,10 +96,10 @@ func (r *run) land(ctx workflow.Context, folder string, job Job, done Done) {
 	r.settle(ctx, done.Settles)
 	if done.Files != job.Files {
 		if why := r.keepFiles(ctx, folder, path, Folder{Base: job.Files, Head: done.Files}); why != nil {
-			done.Result.Ending, done.Result.Failure = engine.EndFailed, why
+			done.Result.Ending, done.Result.Failure = protocol.EndFailed, why
 		}
 	}
-	if done.Milestone != "" && done.Result.Ending == engine.EndDone {
+	if done.Milestone != "" && done.Result.Ending == protocol.EndDone {
 		r.Milestones = append(r.Milestones, Milestone{Files: r.Folders[folder].Head, Message: done.Milestone})
 	}
 	if done.Branch.Commit != "" {
@@ -107,17 +107,17 @@ func (r *run) land(ctx workflow.Context, folder string, job Job, done Done) {
 		delivered.Branch = done.Branch
 		r.Folders[folder] = delivered
 	}
-	if job.Merges != nil && done.Result.Ending == engine.EndDone {
+	if job.Merges != nil && done.Result.Ending == protocol.EndDone {
 		delete(r.Folders, job.Launch.Worktree)
 	}
 	delete(r.flights, path)
-	r.mustApply(ctx, engine.Event{Finish: &engine.Finish{Path: path, Result: done.Result}})
+	r.mustApply(ctx, protocol.Event{Finish: &protocol.Finish{Path: path, Result: done.Result}})
 	r.launchHeld(ctx)
 }
 
 // keepFiles adds a step's changes to its folder. If parallel steps have changed the folder meanwhile, the changes are
 // merged file by file.
-func (r *run) keepFiles(ctx workflow.Context, name, path string, change Folder) *engine.Failure {
+func (r *run) keepFiles(ctx workflow.Context, name, path string, change Folder) *protocol.Failure {
 	_ = r.merging.Lock(ctx) // this context is never cancelled
 	defer r.merging.Unlock()
 	folder := r.Folders[name]
@@ -129,7 +129,7 @@ func (r *run) keepFiles(ctx workflow.Context, name, path string, change Folder) 
 		})
 		merge := Merge{Spec: r.Spec, Path: path, Into: folder.Head, Change: change}
 		if err := workflow.ExecuteActivity(ctx, mergeActivity, merge).Get(ctx, &merged); err != nil {
-			return &engine.Failure{Cause: engine.CauseError, Message: fmt.Sprint("merging its changes: ", errors.Unwrap(err))}
+			return &protocol.Failure{Cause: protocol.CauseError, Message: fmt.Sprint("merging its changes: ", errors.Unwrap(err))}
 		}
 	}
 	if len(merged.Clashes) > 0 {
@@ -140,8 +140,8 @@ func (r *run) keepFiles(ctx workflow.Context, name, path string, change Folder) 
 	return nil
 }
 
-func clash(paths []string, work remote.State) *engine.Failure {
-	return &engine.Failure{Cause: engine.CauseConflict, Message: fmt.Sprintf(
+func clash(paths []string, work remote.State) *protocol.Failure {
+	return &protocol.Failure{Cause: protocol.CauseConflict, Message: fmt.Sprintf(
 		"a step beside it also changed %s; its own work is commit %s in the store", strings.Join(paths, ", "), work.Commit)}
 }
 
@@ -150,11 +150,11 @@ func (r *run) abort(ctx workflow.Context, path string) {
 		f.cancel()
 		return
 	}
-	i := slices.IndexFunc(r.Held, func(l *engine.Launch) bool { return l.Path == path })
+	i := slices.IndexFunc(r.Held, func(l *protocol.Launch) bool { return l.Path == path })
 	if i >= 0 {
 		notes := r.Held[i].Notes
 		r.Held = slices.Delete(r.Held, i, i+1)
-		r.mustApply(ctx, engine.Event{Finish: &engine.Finish{Path: path, Result: engine.Result{Ending: engine.EndCutOff, Notes: notes}}})
+		r.mustApply(ctx, protocol.Event{Finish: &protocol.Finish{Path: path, Result: protocol.Result{Ending: protocol.EndCutOff, Notes: notes}}})
 	}
 }
 
@@ -178,22 +178,22 @@ func (r *run) take(ctx workflow.Context, report report) *flight {
 	f.told[report.Serial] = report.Serial != 0
 	r.settle(ctx, report.Settles)
 	if report.Note != nil {
-		r.mustApply(ctx, engine.Event{Note: report.Note})
+		r.mustApply(ctx, protocol.Event{Note: report.Note})
 	}
 	if report.Ask != nil {
-		r.mustApply(ctx, engine.Event{Ask: report.Ask})
+		r.mustApply(ctx, protocol.Event{Ask: report.Ask})
 	}
 	return f
 }
 
-func (r *run) settle(ctx workflow.Context, settles []engine.Settle) {
+func (r *run) settle(ctx workflow.Context, settles []protocol.Settle) {
 	for _, settle := range settles {
-		r.mustApply(ctx, engine.Event{Settle: &settle})
+		r.mustApply(ctx, protocol.Event{Settle: &settle})
 	}
 }
 
 // fund handles a step's request for an allowance. It blocks until the engine answers or the flight ends.
-func (r *run) fund(ctx workflow.Context, report report) (grant engine.Allowance, err error) {
+func (r *run) fund(ctx workflow.Context, report report) (grant protocol.Allowance, err error) {
 	r.updates++
 	r.takeReports(ctx)
 	f, granted := r.take(ctx, report), false

@@ -12,6 +12,7 @@ import (
 	"go.temporal.io/sdk/log"
 
 	"rein/internal/engine"
+	"rein/internal/engine/protocol"
 	"rein/internal/meter"
 )
 
@@ -63,13 +64,13 @@ func (l *engineLine) tell(_ context.Context, r report) error {
 }
 
 // ask takes no settles: a question may be kept out by others that wait for those very settles.
-func (l *engineLine) ask(_ context.Context, r report) (engine.Allowance, error) {
+func (l *engineLine) ask(_ context.Context, r report) (protocol.Allowance, error) {
 	l.asks++
 	free := l.limit - l.spent - l.held
 	if r.Ask.Need.USD > free {
-		return engine.Allowance{Denied: "spent"}, nil
+		return protocol.Allowance{Denied: "spent"}, nil
 	}
-	grant := engine.Allowance{Amount: r.Ask.Want}
+	grant := protocol.Allowance{Amount: r.Ask.Want}
 	grant.Amount.USD = max(r.Ask.Need.USD, min(r.Ask.Want.USD, free/2))
 	l.held += grant.Amount.USD
 	return grant, nil

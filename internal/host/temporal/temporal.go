@@ -10,7 +10,7 @@ import (
 	"context"
 	"time"
 
-	"rein/internal/engine"
+	"rein/internal/engine/protocol"
 	"rein/internal/git/remote"
 	"rein/internal/step"
 )
@@ -30,11 +30,11 @@ const (
 
 // Record is the complete state of a run. It is the workflow's input, and its output when it ends or continues as new.
 type Record struct {
-	Spec   Spec           `json:"spec"`
-	Events []engine.Event `json:"events"`
+	Spec   Spec             `json:"spec"`
+	Events []protocol.Event `json:"events"`
 	// Folders has each work folder's files: the run's under "", and a worktree's under its name.
-	Folders map[string]Folder `json:"folders"`
-	Held    []*engine.Launch  `json:"held,omitempty"` // launches whose activities have not been started yet
+	Folders map[string]Folder  `json:"folders"`
+	Held    []*protocol.Launch `json:"held,omitempty"` // launches whose activities have not been started yet
 	// Milestones are the points at which a run on one machine would have committed to its branch.
 	Milestones []Milestone `json:"milestones,omitempty"`
 	// Answers maps the id of each recent request to the reason that it was refused, or to "" if it was accepted.
@@ -69,8 +69,8 @@ type Milestone struct {
 
 // Request is something that a person asks of a run.
 type Request struct {
-	ID    string       `json:"id"`
-	Event engine.Event `json:"event"`
+	ID    string         `json:"id"`
+	Event protocol.Event `json:"event"`
 	// CarryOn resumes a parked or interrupted run once the event is accepted.
 	CarryOn bool   `json:"carry_on,omitempty"`
 	Setup   string `json:"setup,omitempty"` // a new Spec.Setup, for a reloaded flow
@@ -83,23 +83,23 @@ type News struct {
 
 // Job is one launch, and the files that it starts from.
 type Job struct {
-	Spec   Spec           `json:"spec"`
-	Launch *engine.Launch `json:"launch"`
-	Files  remote.State   `json:"files"`
-	Merges *Folder        `json:"merges,omitempty"` // the worktree that a merge brings in
+	Spec   Spec             `json:"spec"`
+	Launch *protocol.Launch `json:"launch"`
+	Files  remote.State     `json:"files"`
+	Merges *Folder          `json:"merges,omitempty"` // the worktree that a merge brings in
 	// Run is set for a delivery, which describes all that has happened.
 	Run *Record `json:"run,omitempty"`
 }
 
 // Done is the result of a Job.
 type Done struct {
-	Result engine.Result `json:"result"`
-	Files  remote.State  `json:"files"`
+	Result protocol.Result `json:"result"`
+	Files  remote.State    `json:"files"`
 	// Milestone is the message of a commit, if the launch has finished a job or the flow in the run's own folder.
 	Milestone string       `json:"milestone,omitempty"`
 	Branch    remote.State `json:"branch,omitzero"` // as in Folder
 	// Settles are the charges that the worker had not yet reported.
-	Settles []engine.Settle `json:"settles,omitempty"`
+	Settles []protocol.Settle `json:"settles,omitempty"`
 }
 
 // Merge is a request to merge a step's changes into a folder that another step has changed meanwhile.
@@ -118,12 +118,12 @@ type Merged struct {
 
 // report is what a running step tells its workflow.
 type report struct {
-	Path    string          `json:"path"`
-	Pass    int             `json:"pass"`             // a report from an earlier launch is ignored
-	Serial  int             `json:"serial,omitempty"` // if not zero, it identifies duplicates
-	Settles []engine.Settle `json:"settles,omitempty"`
-	Note    *engine.Note    `json:"note,omitempty"`
-	Ask     *engine.Ask     `json:"ask,omitempty"`
+	Path    string            `json:"path"`
+	Pass    int               `json:"pass"`             // a report from an earlier launch is ignored
+	Serial  int               `json:"serial,omitempty"` // if not zero, it identifies duplicates
+	Settles []protocol.Settle `json:"settles,omitempty"`
+	Note    *protocol.Note    `json:"note,omitempty"`
+	Ask     *protocol.Ask     `json:"ask,omitempty"`
 }
 
 // Worker is a machine that does jobs. It is safe for concurrent use.

@@ -15,7 +15,7 @@ import (
 	"go.temporal.io/sdk/worker"
 	"go.temporal.io/sdk/workflow"
 
-	"rein/internal/engine"
+	"rein/internal/engine/protocol"
 	"rein/internal/host"
 )
 
@@ -150,7 +150,7 @@ func (l *executionConn) tell(ctx context.Context, r report) error {
 	}
 }
 
-func (l *executionConn) ask(ctx context.Context, r report) (grant engine.Allowance, err error) {
+func (l *executionConn) ask(ctx context.Context, r report) (grant protocol.Allowance, err error) {
 	options := client.UpdateWorkflowOptions{
 		WorkflowID: l.execution.ID, RunID: l.execution.RunID, UpdateName: fundUpdate, UpdateID: fmt.Sprintf("%d.%d", r.Pass, r.Ask.ID),
 		Args: []any{r}, WaitForStage: client.WorkflowUpdateStageCompleted,

@@ -10,6 +10,7 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"rein/internal/engine"
+	"rein/internal/engine/protocol"
 )
 
 // A workflow continues as new well before any of the server's limits: 51,200
@@ -60,7 +61,7 @@ func (r *run) serve(ctx workflow.Context) error {
 			r.answer(ctx, request)
 		}
 		if alarm.rang() && r.engine.Status() == engine.RunRunning {
-			r.mustApply(ctx, engine.Event{Tick: true})
+			r.mustApply(ctx, protocol.Event{Tick: true})
 		}
 		over := func() bool {
 			return (r.ended() || r.historyIsLong(ctx)) && len(r.flights) == 0 && workflow.AllHandlersFinished(ctx)
@@ -101,7 +102,7 @@ func newsOf(record Record, skip int) News {
 	return News{record}
 }
 
-func (r *run) apply(ctx workflow.Context, e engine.Event) error {
+func (r *run) apply(ctx workflow.Context, e protocol.Event) error {
 	e.At = workflow.Now(ctx).UTC()
 	commands, err := r.engine.Apply(e)
 	if err != nil {
@@ -124,7 +125,7 @@ func (r *run) apply(ctx workflow.Context, e engine.Event) error {
 
 // mustApply applies an event that the engine can refuse only if this package has a bug. The panic fails the workflow
 // task but not the run, so a worker with the fix can continue it.
-func (r *run) mustApply(ctx workflow.Context, e engine.Event) {
+func (r *run) mustApply(ctx workflow.Context, e protocol.Event) {
 	if err := r.apply(ctx, e); err != nil {
 		panic(err)
 	}
@@ -140,7 +141,7 @@ func (r *run) answer(ctx workflow.Context, request Request) {
 	if err := r.apply(ctx, request.Event); err != nil {
 		refusal, r.Spec.Setup = err.Error(), setup
 	} else if status := r.engine.Status(); request.CarryOn && (status == engine.RunParked || status == engine.RunInterrupted) {
-		r.mustApply(ctx, engine.Event{Resume: &engine.Resume{Decided: true}})
+		r.mustApply(ctx, protocol.Event{Resume: &protocol.Resume{Decided: true}})
 	}
 	if r.Answers == nil {
 		r.Answers = map[string]string{}

@@ -13,7 +13,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"rein/internal/engine"
+	"rein/internal/engine/protocol"
 	"rein/internal/text/secret"
 	"rein/internal/text/textfile"
 )
@@ -31,31 +31,31 @@ type Store struct {
 }
 
 // Put stores a text as it is.
-func (s *Store) Put(text string) (engine.Ref, error) { return s.After(engine.Ref{Text: text}, 0) }
+func (s *Store) Put(text string) (protocol.Ref, error) { return s.After(protocol.Ref{Text: text}, 0) }
 
 // After stores what is left of a text without its first bytes.
-func (s *Store) After(ref engine.Ref, skipped int64) (engine.Ref, error) {
+func (s *Store) After(ref protocol.Ref, skipped int64) (protocol.Ref, error) {
 	r, err := s.Open(ref)
 	if err != nil {
-		return engine.Ref{}, err
+		return protocol.Ref{}, err
 	}
 	defer r.Close()
 	w := s.NewWriter()
 	defer w.Discard()
 	if _, err := io.CopyN(io.Discard, r, skipped); err != nil {
-		return engine.Ref{}, err
+		return protocol.Ref{}, err
 	}
 	if err := w.CarryCuts(ref, skipped); err != nil {
-		return engine.Ref{}, err
+		return protocol.Ref{}, err
 	}
 	if _, err := io.Copy(w, r); err != nil {
-		return engine.Ref{}, err
+		return protocol.Ref{}, err
 	}
 	return w.Commit()
 }
 
 // Open returns a reader of the text.
-func (s *Store) Open(ref engine.Ref) (io.ReadCloser, error) {
+func (s *Store) Open(ref protocol.Ref) (io.ReadCloser, error) {
 	if ref.Hash == "" {
 		return io.NopCloser(strings.NewReader(ref.Text)), nil
 	}
@@ -67,7 +67,7 @@ func (s *Store) Open(ref engine.Ref) (io.ReadCloser, error) {
 }
 
 // WriteTo streams the text to w.
-func (s *Store) WriteTo(w io.Writer, ref engine.Ref) error {
+func (s *Store) WriteTo(w io.Writer, ref protocol.Ref) error {
 	r, err := s.Open(ref)
 	if err != nil {
 		return err
@@ -78,10 +78,10 @@ func (s *Store) WriteTo(w io.Writer, ref engine.Ref) error {
 }
 
 // Read returns the whole text.
-func (s *Store) Read(ref engine.Ref) (string, error) { return s.Head(ref, ref.Len()) }
+func (s *Store) Read(ref protocol.Ref) (string, error) { return s.Head(ref, ref.Len()) }
 
 // Head returns at most the first n bytes of the text.
-func (s *Store) Head(ref engine.Ref, n int64) (string, error) {
+func (s *Store) Head(ref protocol.Ref, n int64) (string, error) {
 	n = min(n, ref.Len())
 	if ref.Hash == "" {
 		return ref.Text[:n], nil
@@ -100,7 +100,7 @@ func (s *Store) Head(ref engine.Ref, n int64) (string, error) {
 }
 
 // ReadJSON decodes a value stored by KeepJSON. If ref is zero, value is left unchanged.
-func (s *Store) ReadJSON(ref engine.Ref, value any) error {
+func (s *Store) ReadJSON(ref protocol.Ref, value any) error {
 	text, err := s.Read(ref)
 	if err != nil || text == "" {
 		return err
@@ -109,7 +109,7 @@ func (s *Store) ReadJSON(ref engine.Ref, value any) error {
 }
 
 // File returns the path of a file that holds the text. The caller must not modify the file.
-func (s *Store) File(ref engine.Ref) (string, error) {
+func (s *Store) File(ref protocol.Ref) (string, error) {
 	if ref.Hash != "" {
 		return filepath.Join(s.Dir, ref.Hash), nil
 	}

@@ -8,7 +8,7 @@ import (
 	"io"
 	"iter"
 
-	"rein/internal/engine"
+	"rein/internal/engine/protocol"
 	"rein/internal/text/secret"
 )
 
@@ -22,12 +22,12 @@ type Cut struct {
 }
 
 // Cuts lists a text's cuts, in order.
-func (s *Store) Cuts(ref engine.Ref) iter.Seq2[Cut, error] {
+func (s *Store) Cuts(ref protocol.Ref) iter.Seq2[Cut, error] {
 	return func(yield func(Cut, error) bool) {
 		if ref.Cuts == "" {
 			return
 		}
-		file, err := s.Open(engine.Ref{Hash: ref.Cuts})
+		file, err := s.Open(protocol.Ref{Hash: ref.Cuts})
 		if err != nil {
 			yield(Cut{}, err)
 			return
@@ -76,7 +76,7 @@ func (w *Writer) Cut(cut secret.Cut) error {
 
 // CarryCuts comes before a stored text, less its first skipped bytes, is written to w. Its markers
 // then stand for the same secrets there.
-func (w *Writer) CarryCuts(ref engine.Ref, skipped int64) error {
+func (w *Writer) CarryCuts(ref protocol.Ref, skipped int64) error {
 	shift := w.length() - skipped
 	for cut, err := range w.store.Cuts(ref) {
 		if err == nil && cut.At >= skipped {

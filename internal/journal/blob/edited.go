@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"rein/internal/engine"
+	"rein/internal/engine/protocol"
 	"rein/internal/text/secret"
 )
 
@@ -17,7 +17,7 @@ type sighting struct {
 }
 
 // OriginalOfEdit puts the secrets of a stored text into a person's edit of it, for the markers that they left in.
-func (s *Store) OriginalOfEdit(edited string, of engine.Ref) (string, error) {
+func (s *Store) OriginalOfEdit(edited string, of protocol.Ref) (string, error) {
 	if of.Cuts == "" {
 		return edited, nil
 	}

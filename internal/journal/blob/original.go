@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"rein/internal/engine"
+	"rein/internal/engine/protocol"
 	"rein/internal/sys/atomicfile"
 	"rein/internal/sys/paths"
 	"rein/internal/text/textfile"
@@ -42,7 +42,7 @@ func (s *Store) Secret(cut Cut) (string, error) {
 
 // WriteOriginal streams a text to w as it was before its secrets were taken out. That is the text
 // for a command, a condition, a path or a file, and never for a person or a vendor.
-func (s *Store) WriteOriginal(w io.Writer, ref engine.Ref) error {
+func (s *Store) WriteOriginal(w io.Writer, ref protocol.Ref) error {
 	text, err := s.Open(ref)
 	if err != nil {
 		return err
@@ -74,7 +74,7 @@ func (s *Store) WriteOriginal(w io.Writer, ref engine.Ref) error {
 }
 
 // Original returns all that WriteOriginal would write.
-func (s *Store) Original(ref engine.Ref) (string, error) {
+func (s *Store) Original(ref protocol.Ref) (string, error) {
 	if ref.Cuts == "" {
 		return s.Read(ref)
 	}
@@ -85,7 +85,7 @@ func (s *Store) Original(ref engine.Ref) (string, error) {
 }
 
 // OriginalJSON is ReadJSON of the original.
-func (s *Store) OriginalJSON(ref engine.Ref, value any) error {
+func (s *Store) OriginalJSON(ref protocol.Ref, value any) error {
 	text, err := s.Original(ref)
 	if err != nil || text == "" {
 		return err
@@ -95,7 +95,7 @@ func (s *Store) OriginalJSON(ref engine.Ref, value any) error {
 
 // OpenOriginal returns a reader of the original. A secret that is lost is an error now, and not
 // once a command has read half of the text.
-func (s *Store) OpenOriginal(ref engine.Ref) (io.ReadCloser, error) {
+func (s *Store) OpenOriginal(ref protocol.Ref) (io.ReadCloser, error) {
 	if ref.Cuts == "" {
 		return s.Open(ref)
 	}
@@ -108,7 +108,7 @@ func (s *Store) OpenOriginal(ref engine.Ref) (io.ReadCloser, error) {
 }
 
 // OriginalFile is File for the original, which lies in the vault if it has a secret.
-func (s *Store) OriginalFile(ref engine.Ref) (string, error) {
+func (s *Store) OriginalFile(ref protocol.Ref) (string, error) {
 	if ref.Cuts == "" {
 		return s.File(ref)
 	}

@@ -6,7 +6,7 @@ import (
 	"io"
 	"strings"
 
-	"rein/internal/engine"
+	"rein/internal/engine/protocol"
 	"rein/internal/text/secret"
 )
 
@@ -19,23 +19,23 @@ func (w *Writer) Redacting(also io.Writer) *secret.Writer {
 }
 
 // Keep stores a text without its secrets, which Original puts back.
-func (s *Store) Keep(text string) (engine.Ref, error) {
+func (s *Store) Keep(text string) (protocol.Ref, error) {
 	w := s.NewWriter()
 	defer w.Discard()
 	clean := w.Redacting(io.Discard)
 	_, err := io.WriteString(clean, text)
 	if err := cmp.Or(err, clean.Close()); err != nil {
-		return engine.Ref{}, err
+		return protocol.Ref{}, err
 	}
 	return w.Commit()
 }
 
 // KeepJSON is Keep for a value. What is stored is JSON both with the secrets and without.
-func (s *Store) KeepJSON(value any) (engine.Ref, error) {
+func (s *Store) KeepJSON(value any) (protocol.Ref, error) {
 	w := s.NewWriter()
 	defer w.Discard()
 	if err := w.WriteJSON(value); err != nil {
-		return engine.Ref{}, err
+		return protocol.Ref{}, err
 	}
 	return w.Commit()
 }

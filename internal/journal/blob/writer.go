@@ -12,7 +12,7 @@ import (
 
 	"rein/internal/sys/atomicfile"
 
-	"rein/internal/engine"
+	"rein/internal/engine/protocol"
 )
 
 // Writer stores a text that is written in pieces, using bounded memory. It does not use atomicfile,
@@ -67,33 +67,33 @@ func (w *Writer) spill() (err error) {
 }
 
 // Commit makes the text durable and returns its reference.
-func (w *Writer) Commit() (engine.Ref, error) {
+func (w *Writer) Commit() (protocol.Ref, error) {
 	cuts, err := w.commitCuts()
 	if err != nil {
-		return engine.Ref{}, err
+		return protocol.Ref{}, err
 	}
 	// JSON would mangle bytes that are not UTF-8, so those go to a file.
 	if w.file == nil && utf8.Valid(w.short) {
-		return engine.Ref{Text: string(w.short), Cuts: cuts}, nil
+		return protocol.Ref{Text: string(w.short), Cuts: cuts}, nil
 	}
 	if err := w.spill(); err != nil {
-		return engine.Ref{}, err
+		return protocol.Ref{}, err
 	}
-	ref := engine.Ref{Hash: hex.EncodeToString(w.hash.Sum(nil)), Size: w.size, Cuts: cuts}
+	ref := protocol.Ref{Hash: hex.EncodeToString(w.hash.Sum(nil)), Size: w.size, Cuts: cuts}
 	if err := errors.Join(w.file.Chmod(0o400), w.file.Sync(), w.file.Close()); err != nil {
-		return engine.Ref{}, storing(err)
+		return protocol.Ref{}, storing(err)
 	}
 	if err := os.Rename(w.file.Name(), filepath.Join(w.dir, ref.Hash)); err != nil {
-		return engine.Ref{}, storing(err)
+		return protocol.Ref{}, storing(err)
 	}
 	w.file = nil
 	return ref, storing(atomicfile.SyncDir(w.dir))
 }
 
 // CommitFile is Commit for a text that is to be a file, however short it is.
-func (w *Writer) CommitFile() (engine.Ref, error) {
+func (w *Writer) CommitFile() (protocol.Ref, error) {
 	if err := w.spill(); err != nil {
-		return engine.Ref{}, err
+		return protocol.Ref{}, err
 	}
 	return w.Commit()
 }

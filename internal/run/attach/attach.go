@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"rein/internal/engine"
+	"rein/internal/engine/protocol"
 	"rein/internal/journal"
 	"rein/internal/run"
 	"rein/internal/run/record"
@@ -39,11 +40,11 @@ type Follower struct {
 	state    engine.Run
 	events   int             // how many have been applied
 	passes   int             // how many have been told of, or had ended at first
-	inFlight map[int]*launch // by engine.Launch.Pass
+	inFlight map[int]*launch // by protocol.Launch.Pass
 }
 
 type launch struct {
-	*engine.Launch
+	*protocol.Launch
 	since time.Time
 	told  bool
 	read  int64 // how much of its log

@@ -11,6 +11,7 @@ import (
 
 	"rein/internal/engine"
 	"rein/internal/engine/history"
+	"rein/internal/engine/protocol"
 	"rein/internal/git"
 	"rein/internal/git/objects"
 	"rein/internal/git/repo"
@@ -102,7 +103,7 @@ func (r *Reader) passOfRevision(n int) (seq int, err error) {
 		if n == 0 {
 			break
 		}
-		if p.Phase == engine.PhaseRevise {
+		if p.Phase == protocol.PhaseRevise {
 			seq, n = p.Seq, n-1
 		}
 	}

@@ -8,12 +8,13 @@ import (
 
 	"rein/internal/engine"
 	"rein/internal/engine/history"
+	"rein/internal/engine/protocol"
 	"rein/internal/run/record"
 )
 
 // Merged reports whether a pass brought a job's worktree into the folder that it was made from.
 func Merged(p engine.Pass, job string) bool {
-	return p.Path == job && p.Phase == engine.PhaseMerge && p.Result.Ending == engine.EndDone
+	return p.Path == job && p.Phase == protocol.PhaseMerge && p.Result.Ending == protocol.EndDone
 }
 
 func (r *Reader) ofJob(ctx context.Context, c *Change, part Part, since int) error {
@@ -55,7 +56,7 @@ func (r *Reader) ofJobsMerges(ctx context.Context, c *Change, job engine.Unit, p
 			unmerged.follow(p)
 		}
 	}
-	if job.Status != engine.OK && (landed == "" || !onlyLanded) {
+	if job.Status != protocol.OK && (landed == "" || !onlyLanded) {
 		if err := r.seeWorktree(ctx, &unmerged, job); err != nil && landed == "" {
 			return err
 		}
@@ -133,7 +134,7 @@ func (r *Reader) ofJobsBranch(ctx context.Context, c *Change, job engine.Unit, p
 func (r *Reader) ofBranches(ctx context.Context, c *Change, since int) error {
 	jobs, err := record.JobsOf(r.run, record.Blobs(r.about.Dir))
 	for _, job := range jobs {
-		if job.Status != engine.OK {
+		if job.Status != protocol.OK {
 			continue
 		}
 		var own Change

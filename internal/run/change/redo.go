@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"rein/internal/engine"
 	"rein/internal/engine/history"
+	"rein/internal/engine/protocol"
 	"rein/internal/git/repo"
 )
 
@@ -20,8 +20,8 @@ type Redo struct {
 // Redo asks the engine what it would restore. That changes the reader's copy of the run, so nothing may be read afterwards.
 func (r *Reader) Redo(ctx context.Context, from string) (*Redo, error) {
 	redo, last := &Redo{Files: []string{}, Edited: []string{}}, r.history("").Last
-	commands, err := r.run.Apply(engine.Event{At: time.Now(), Resume: &engine.Resume{Decided: true, From: from}})
-	i := slices.IndexFunc(commands, func(c engine.Command) bool { return c.Launch != nil && c.Launch.Restore != nil })
+	commands, err := r.run.Apply(protocol.Event{At: time.Now(), Resume: &protocol.Resume{Decided: true, From: from}})
+	i := slices.IndexFunc(commands, func(c protocol.Command) bool { return c.Launch != nil && c.Launch.Restore != nil })
 	if err != nil || i < 0 {
 		return redo, err
 	}

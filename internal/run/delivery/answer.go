@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"rein/internal/engine"
+	"rein/internal/engine/protocol"
 	"rein/internal/forge"
 	"rein/internal/run/summary"
 	"rein/internal/text/plain"
@@ -45,7 +45,7 @@ func (t *trip) answer(ctx context.Context, p *progress, b *branch, pull forge.Pu
 		return t.answerFailure(ctx, p, pull, b.Why.Cause)
 	}
 	for _, job := range p.Owed.Jobs {
-		if job != b.Job && !slices.ContainsFunc(t.Jobs, func(done engine.Branch) bool { return done.Job == job }) {
+		if job != b.Job && !slices.ContainsFunc(t.Jobs, func(done protocol.Branch) bool { return done.Job == job }) {
 			return t.answerFailedJob(ctx, p, pull, job)
 		}
 	}
@@ -86,7 +86,7 @@ func (t *trip) lastWords(job string) (string, error) {
 }
 
 // answerFailure says that the feedback has not been dealt with. The answer is still owed, since a resume may succeed.
-func (t *trip) answerFailure(ctx context.Context, p *progress, pull forge.PullRequest, cause engine.Cause) error {
+func (t *trip) answerFailure(ctx context.Context, p *progress, pull forge.PullRequest, cause protocol.Cause) error {
 	if p.Owed == nil {
 		return nil
 	}

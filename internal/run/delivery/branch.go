@@ -8,14 +8,14 @@ import (
 	"slices"
 	"strings"
 
-	"rein/internal/engine"
+	"rein/internal/engine/protocol"
 	"rein/internal/git"
 	"rein/internal/git/repo"
 )
 
 // branch is the commits of one pull request, in the folder that has them checked out.
 type branch struct {
-	engine.Branch
+	protocol.Branch
 	name   string
 	folder *repo.Folder
 	git    git.Runner
@@ -27,7 +27,7 @@ type branch struct {
 }
 
 // open commits what is left in a branch's folder, and fetches its base.
-func (t *trip) open(ctx context.Context, of engine.Branch, base string) (b *branch, err error) {
+func (t *trip) open(ctx context.Context, of protocol.Branch, base string) (b *branch, err error) {
 	b = &branch{Branch: of, name: t.Folders.BranchOf(of.Chain)}
 	if b.folder, err = t.Commit(ctx, of); err != nil {
 		return nil, err

@@ -6,7 +6,7 @@ import (
 	"errors"
 	"fmt"
 
-	"rein/internal/engine"
+	"rein/internal/engine/protocol"
 	"rein/internal/text/plain"
 )
 
@@ -25,7 +25,7 @@ type conflict struct {
 	Base      string `json:"base,omitempty"`
 }
 
-func conflictNote(b engine.Branch) string { return "conflict " + b.Job }
+func conflictNote(b protocol.Branch) string { return "conflict " + b.Job }
 
 // errSentBack ends the work on a branch for which a revision has been asked.
 var errSentBack = errors.New("the work is sent back")
@@ -65,7 +65,7 @@ func (t *trip) howToGoOn() string {
 }
 
 // resumeConflict asks again for a revision that a launch was killed before it could ask for.
-func (t *trip) resumeConflict(ctx context.Context, b engine.Branch) error {
+func (t *trip) resumeConflict(ctx context.Context, b protocol.Branch) error {
 	var c conflict
 	_ = json.Unmarshal([]byte(t.Notes[conflictNote(b)]), &c) // Most branches have none.
 	if c.Commit == "" || c.Revisions != t.Revisions {
@@ -77,7 +77,7 @@ func (t *trip) resumeConflict(ctx context.Context, b engine.Branch) error {
 	return t.handOver(ctx, b, c)
 }
 
-func (t *trip) handOver(ctx context.Context, b engine.Branch, c conflict) error {
+func (t *trip) handOver(ctx context.Context, b protocol.Branch, c conflict) error {
 	if _, err := t.Folders.AbsorbWithMarkers(ctx, b.Chain, c.Commit, c.Message); err != nil {
 		return err
 	}

@@ -11,7 +11,7 @@ import (
 	"sync"
 	"time"
 
-	"rein/internal/engine"
+	"rein/internal/engine/protocol"
 	"rein/internal/forge"
 	"rein/internal/git/repo"
 	"rein/internal/journal/blob"
@@ -83,7 +83,7 @@ type trip struct {
 var errNotGreen = errors.New("rein has stopped following it")
 
 // Do does one launch, and says why if it fails.
-func (c *Courier) Do(ctx context.Context, errand step.Errand) *engine.Failure {
+func (c *Courier) Do(ctx context.Context, errand step.Errand) *protocol.Failure {
 	t := &trip{Courier: c, Errand: errand, progress: map[string]*progress{}}
 	t.history = sync.OnceValues(t.replay)
 	if kept := errand.Notes[progressNote]; kept != "" {
@@ -96,9 +96,9 @@ func (c *Courier) Do(ctx context.Context, errand step.Errand) *engine.Failure {
 	case err == nil:
 		return nil
 	case errors.Is(err, errNotGreen):
-		return &engine.Failure{Cause: engine.CauseNotGreen, Message: t.withoutSecrets(err.Error())}
+		return &protocol.Failure{Cause: protocol.CauseNotGreen, Message: t.withoutSecrets(err.Error())}
 	default:
-		return &engine.Failure{Cause: engine.CauseUndelivered, Message: t.withoutSecrets(err.Error())}
+		return &protocol.Failure{Cause: protocol.CauseUndelivered, Message: t.withoutSecrets(err.Error())}
 	}
 }
 
@@ -112,7 +112,7 @@ func (t *trip) do(ctx context.Context) (err error) {
 	switch {
 	case t.Origin.Review != nil:
 		return t.postReview(ctx)
-	case t.Phase == engine.PhaseFollow:
+	case t.Phase == protocol.PhaseFollow:
 		return t.follow(ctx)
 	}
 	var failures []error // One job's trouble does not keep the others from their pull requests.
@@ -131,8 +131,8 @@ func (t *trip) replay() (summary.Source, error) {
 		return source, err
 	}
 	_, now := source.Run.Span()
-	end := &engine.Finish{Result: engine.Result{Ending: engine.EndCutOff, Delivered: &engine.Delivered{Bases: t.Outcome.Bases}}}
-	_, err = source.Run.Apply(engine.Event{At: now, Finish: end})
+	end := &protocol.Finish{Result: protocol.Result{Ending: protocol.EndCutOff, Delivered: &protocol.Delivered{Bases: t.Outcome.Bases}}}
+	_, err = source.Run.Apply(protocol.Event{At: now, Finish: end})
 	return source, err
 }
 

@@ -7,7 +7,7 @@ import (
 	"path"
 	"slices"
 
-	"rein/internal/engine"
+	"rein/internal/engine/protocol"
 	"rein/internal/forge"
 	"rein/internal/step/detail"
 	"rein/internal/text/markdown"
@@ -93,7 +93,7 @@ func aboutComment(c forge.Comment) feedback {
 
 // revise asks the engine for one revision of each job that has some feedback, or of the whole branch. It
 // returns errSentBack if it has.
-func (t *trip) revise(ctx context.Context, b engine.Branch, all ...feedback) error {
+func (t *trip) revise(ctx context.Context, b protocol.Branch, all ...feedback) error {
 	ownerOf, err := t.owners(ctx, b)
 	if err != nil {
 		return err
@@ -112,14 +112,14 @@ func (t *trip) revise(ctx context.Context, b engine.Branch, all ...feedback) err
 		if err != nil {
 			return err
 		}
-		t.Outcome.Revisions = append(t.Outcome.Revisions, engine.Revision{Job: job, Note: note, By: string(t.site.Kind)})
+		t.Outcome.Revisions = append(t.Outcome.Revisions, protocol.Revision{Job: job, Note: note, By: string(t.site.Kind)})
 	}
 	return errSentBack
 }
 
 // owners tells whose a file is on a branch that several jobs share: the last that changed it. Anything else goes to
 // the last that changed any, since to tell them all would have each of them mend it.
-func (t *trip) owners(ctx context.Context, b engine.Branch) (func(file string) string, error) {
+func (t *trip) owners(ctx context.Context, b protocol.Branch) (func(file string) string, error) {
 	byFile := map[string]string{"": b.Job}
 	if b.Job == "" && len(t.Jobs) > 0 {
 		account, err := t.summarise(ctx, detail.Detail{})

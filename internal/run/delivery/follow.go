@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"rein/internal/engine"
+	"rein/internal/engine/protocol"
 	"rein/internal/forge"
 	"rein/internal/text/plain"
 )
@@ -31,7 +31,7 @@ const looksPerBase = 3
 
 // watch is the following of one pull request.
 type watch struct {
-	engine.Branch
+	protocol.Branch
 	*progress
 	pull     forge.PullRequest
 	comments []forge.Comment

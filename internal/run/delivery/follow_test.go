@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"rein/internal/engine"
+	"rein/internal/engine/protocol"
 	"rein/internal/forge"
 	"rein/internal/run"
 	"rein/internal/run/clean"
@@ -64,7 +65,7 @@ func TestFollowingGivesUpAfterItsRoundsAndAResumeAllowsMore(t *testing.T) {
 	r := newRig(t, forge.GitHub)
 	r.looks = []func(){r.check(forge.Failed, "no"), r.check(forge.Failed, "no")}
 	outcome := r.fix(engine.RunFailed, fixing(commented("one"), commented("two")), &run.Propose{Follow: true, Rounds: 1})
-	if *outcome.Cause != engine.CauseNotGreen || len(r.prompts(outcome, "patcher")) != 2 {
+	if *outcome.Cause != protocol.CauseNotGreen || len(r.prompts(outcome, "patcher")) != 2 {
 		t.Fatalf("it stopped for %s: %s", *outcome.Cause, outcome.Message)
 	}
 	r.looks = []func(){func() {}, r.check(forge.Passed, "")}
@@ -87,7 +88,7 @@ func TestARevisionThatFailsIsNotPushed(t *testing.T) {
 	outcome := r.fix(engine.RunFailed, fixing(wrote("Subtract", files{"calc.sh": broken})), &run.Propose{Follow: true})
 	wantIn(t, r.git("show", "origin/"+r.branch()+":calc.sh"), "$1 + $2")
 	wantIn(t, r.said(r.pull()), "needs a person")
-	if *outcome.Cause != engine.CauseGate || r.pull().Draft {
+	if *outcome.Cause != protocol.CauseGate || r.pull().Draft {
 		t.Errorf("it stopped for %s", *outcome.Cause)
 	}
 }

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"rein/internal/engine"
+	"rein/internal/engine/protocol"
 	"rein/internal/forge"
 	"rein/internal/run/summary"
 	"rein/internal/step/detail"
@@ -154,7 +154,7 @@ func (t *trip) titleOf(ctx context.Context, b *branch) (string, error) {
 }
 
 // issuesOf lists those that a branch would close. A job's text ends with the address of its issue.
-func (t *trip) issuesOf(b engine.Branch) ([]Issue, error) {
+func (t *trip) issuesOf(b protocol.Branch) ([]Issue, error) {
 	if b.Job == "" {
 		return t.Origin.Issues, nil
 	}

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"rein/internal/engine"
+	"rein/internal/engine/protocol"
 	"rein/internal/forge"
 	"rein/internal/suite/evidence"
 )
@@ -16,7 +16,7 @@ import (
 const mostPushes = 3
 
 // publish pushes a branch, and opens or updates its pull request. It can be repeated at any point.
-func (t *trip) publish(ctx context.Context, of engine.Branch) (err error) {
+func (t *trip) publish(ctx context.Context, of protocol.Branch) (err error) {
 	if of.Why != nil && of.Job != "" && t.progress[of.Job] == nil {
 		return nil
 	}
@@ -31,7 +31,7 @@ func (t *trip) publish(ctx context.Context, of engine.Branch) (err error) {
 	return err
 }
 
-func (t *trip) publishOnce(ctx context.Context, of engine.Branch) error {
+func (t *trip) publishOnce(ctx context.Context, of protocol.Branch) error {
 	var pull *forge.PullRequest
 	base, p := t.Base, t.progress[of.Job]
 	if p != nil {

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"rein/internal/engine"
+	"rein/internal/engine/protocol"
 	"rein/internal/forge"
 	"rein/internal/run"
 )
@@ -65,7 +66,7 @@ func TestWorkThatIsNotProvenIsADraftUntilItIs(t *testing.T) {
 	wrong := wrote("Try", files{"calc.sh": broken + "# tried\n"})
 	script["patcher"] = []any{wrong, wrong, wrong, wrote("Make add add", files{"calc.sh": mended})}
 	outcome := r.fix(engine.RunFailed, script, &run.Propose{})
-	if doubts := outcome.PullRequests[0].Doubts; !r.pull().Draft || len(doubts) == 0 || *outcome.Cause != engine.CauseGate {
+	if doubts := outcome.PullRequests[0].Doubts; !r.pull().Draft || len(doubts) == 0 || *outcome.Cause != protocol.CauseGate {
 		t.Fatalf("the run stopped for %s, with the doubts %q", *outcome.Cause, doubts)
 	}
 	wantIn(t, r.pull().Body, "gate failed")
@@ -154,7 +155,7 @@ func TestWhatCannotBeDeliveredIsKeptAndExplained(t *testing.T) {
 			outcome = r.publish(engine.RunFailed, run.Propose{})
 			wantIn(t, outcome.Message, c.want, "kept on the branch "+*outcome.Branch)
 			wantNotIn(t, outcome.Message, r.owner.Token)
-			if *outcome.Cause != engine.CauseUndelivered || outcome.Result == nil || r.branch() != "" {
+			if *outcome.Cause != protocol.CauseUndelivered || outcome.Result == nil || r.branch() != "" {
 				t.Errorf("the run stopped for %s, and the forge has %q", *outcome.Cause, r.branch())
 			}
 		})

@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"rein/internal/engine"
+	"rein/internal/engine/protocol"
 	"rein/internal/forge"
 	"rein/internal/text/plain"
 )
@@ -18,7 +18,7 @@ var findingLine = plain.Pattern("^[-*] +(\\*\\*\\w+\\*\\*) +`([^`]+?):(\\d+)[^`]
 
 // postReview posts the run's result on the pull request that it has reviewed, once.
 func (t *trip) postReview(ctx context.Context) error {
-	if t.Why != nil && t.Why.Cause != engine.CauseRefused {
+	if t.Why != nil && t.Why.Cause != protocol.CauseRefused {
 		return nil
 	}
 	review, err := t.Blobs.Read(t.Result)

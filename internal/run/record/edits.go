@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"rein/internal/engine"
+	"rein/internal/engine/protocol"
 	"rein/internal/text/textfile"
 )
 
@@ -23,13 +24,13 @@ func (f *Folder) Edits(run *engine.Run) (edits []HandEdit, err error) {
 	written, missing := f.split(run.Passes())
 	shown := map[string]bool{}
 	for _, p := range written {
-		shown[p.Path] = shown[p.Path] || p.Result.Output.Text.Len() > 0 && p.Result.Ending != engine.EndWaiting
+		shown[p.Path] = shown[p.Path] || p.Result.Output.Text.Len() > 0 && p.Result.Ending != protocol.EndWaiting
 	}
 	for _, p := range missing {
 		delete(shown, p.Path) // its file is merely out of date
 	}
 	for _, u := range run.Units() {
-		if !shown[u.Path] || u.Status == engine.Pending || u.Status == engine.Skipped {
+		if !shown[u.Path] || u.Status == protocol.Pending || u.Status == protocol.Skipped {
 			continue
 		}
 		file, err := f.editOf(u, lastOutput(written, u.Path))
@@ -44,8 +45,8 @@ func (f *Folder) Edits(run *engine.Run) (edits []HandEdit, err error) {
 }
 
 // lastOutput finds, when it is asked, what rein itself last put in a step's file.
-func lastOutput(history []engine.Pass, path string) func() engine.Ref {
-	return func() (text engine.Ref) {
+func lastOutput(history []engine.Pass, path string) func() protocol.Ref {
+	return func() (text protocol.Ref) {
 		for _, p := range history {
 			if p.Path == path {
 				if output := passOf(p).output; output != nil {
@@ -57,7 +58,7 @@ func lastOutput(history []engine.Pass, path string) func() engine.Ref {
 	}
 }
 
-func (f *Folder) editOf(u engine.Unit, written func() engine.Ref) (*textfile.File, error) {
+func (f *Folder) editOf(u engine.Unit, written func() protocol.Ref) (*textfile.File, error) {
 	path := filepath.Join(f.dir, OutputFile(u.Path))
 	// A file that is gone or empty is more likely an accident than an edit.
 	if info, err := os.Stat(path); err != nil || info.Size() == 0 || holds(path, u.Output.Text) || holds(path, written()) {
@@ -74,7 +75,7 @@ func (f *Folder) editOf(u engine.Unit, written func() engine.Ref) (*textfile.Fil
 	return file, nil
 }
 
-func holds(path string, text engine.Ref) bool {
+func holds(path string, text protocol.Ref) bool {
 	file, err := os.Open(path)
 	if err != nil {
 		return false

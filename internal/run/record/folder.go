@@ -15,6 +15,7 @@ import (
 	"rein/internal/sys/atomicfile"
 
 	"rein/internal/engine"
+	"rein/internal/engine/protocol"
 	"rein/internal/journal"
 	"rein/internal/journal/blob"
 )
@@ -40,7 +41,7 @@ type Folder struct {
 	prompted sync.Map // the launches in flight whose prompts are written
 
 	mu   sync.Mutex
-	logs map[int]*passLog // of the launches in flight, by engine.Launch.Pass
+	logs map[int]*passLog // of the launches in flight, by protocol.Launch.Pass
 }
 
 type passLog struct {
@@ -137,7 +138,7 @@ func (f *Folder) writeFiles(p Pass) (err error) {
 }
 
 // put makes a file hold a text. An empty text has no file.
-func (f *Folder) put(name string, text engine.Ref) error {
+func (f *Folder) put(name string, text protocol.Ref) error {
 	if text.Len() == 0 {
 		if err := os.Remove(filepath.Join(f.dir, name)); !errors.Is(err, fs.ErrNotExist) {
 			return err
@@ -166,14 +167,14 @@ func (f *Folder) create(name string) (*os.File, error) {
 }
 
 // Prompted shows a prompt while its step still runs.
-func (f *Folder) Prompted(launch *engine.Launch, prompt string) {
-	if f.put(PassFile(launch.Pass, launch.Path, PromptSuffix), engine.Ref{Text: prompt}) == nil { // else it is tried again when the pass ends
+func (f *Folder) Prompted(launch *protocol.Launch, prompt string) {
+	if f.put(PassFile(launch.Pass, launch.Path, PromptSuffix), protocol.Ref{Text: prompt}) == nil { // else it is tried again when the pass ends
 		f.prompted.Store(launch.Pass, true)
 	}
 }
 
 // Said adds to the live log of a launch.
-func (f *Folder) Said(launch *engine.Launch, text string) {
+func (f *Folder) Said(launch *protocol.Launch, text string) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	log := f.logs[launch.Pass]
@@ -201,12 +202,12 @@ func (f *Folder) closeLog(seq int) {
 }
 
 // ReplacedDir is a new folder for the files that a launch replaces.
-func (f *Folder) ReplacedDir(launch *engine.Launch) string {
+func (f *Folder) ReplacedDir(launch *protocol.Launch) string {
 	return filepath.Join(f.dir, "replaced", fmt.Sprintf("%03d", launch.Pass))
 }
 
 // Close waits until all is written. With a report, it also writes how the run stands.
-func (f *Folder) Close(report *Report, task engine.Ref) error {
+func (f *Folder) Close(report *Report, task protocol.Ref) error {
 	close(f.queue)
 	err := <-f.written
 	for seq := range f.logs {
@@ -214,7 +215,7 @@ func (f *Folder) Close(report *Report, task engine.Ref) error {
 	}
 	if report != nil {
 		result := cmp.Or(report.Result, &Text{}).Ref
-		err = cmp.Or(err, f.put("task.md", task), f.put("result.md", result), f.put("why.md", engine.Ref{Text: report.why()}))
+		err = cmp.Or(err, f.put("task.md", task), f.put("result.md", result), f.put("why.md", protocol.Ref{Text: report.why()}))
 	}
 	if err != nil {
 		return fmt.Errorf("the run's folder is incomplete, though the journal is whole: %w", err)

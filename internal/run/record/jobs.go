@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"rein/internal/engine"
+	"rein/internal/engine/protocol"
 	"rein/internal/flow"
 	"rein/internal/journal/blob"
 	"rein/internal/step/detail"
@@ -31,7 +32,7 @@ func Within(path, unit string) bool {
 func JobsOf(run *engine.Run, blobs *blob.Store) (jobs []Job, err error) {
 	for _, u := range run.Units() {
 		isPart := len(jobs) > 0 && Within(u.Path, jobs[len(jobs)-1].Path)
-		if u.Item == nil || !u.Step.KeepGoing || u.Status == engine.Skipped || isPart {
+		if u.Item == nil || !u.Step.KeepGoing || u.Status == protocol.Skipped || isPart {
 			continue
 		}
 		job, err := named(u, blobs)

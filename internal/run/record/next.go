@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"rein/internal/engine"
+	"rein/internal/engine/protocol"
 	"rein/internal/flow"
 	"rein/internal/meter"
 	"rein/internal/sys/proc"
@@ -52,7 +53,7 @@ func (r *Report) suggestions(run *engine.Run) []Suggestion {
 	}
 	// A report of an older run keeps the list that scripts have already read.
 	ended := r.Status == engine.RunOK || r.Status == engine.RunFailed
-	if ended && run.Rules() >= engine.RulesOfJobs && run.HasJobsToRetry() {
+	if ended && run.Rules() >= protocol.RulesOfJobs && run.HasJobsToRetry() {
 		next = append(next, r.suggest("try the failed jobs again", "resume", "--failed"))
 	}
 	return next
@@ -75,17 +76,17 @@ func (r *Report) answersTo(w Waiting) (next []Suggestion) {
 	switch {
 	case r.Status == engine.RunParked && w.LapsedAt(time.Now()):
 		return []Suggestion{r.suggest("go on, now that the time for "+w.Step+" has run out", "resume")}
-	case w.For == engine.CauseEvent:
+	case w.For == protocol.CauseEvent:
 		return []Suggestion{r.suggest("raise the event", "signal", w.Event)}
-	case w.For == engine.CauseUsageLimit && r.Status == engine.RunParked:
+	case w.For == protocol.CauseUsageLimit && r.Status == engine.RunParked:
 		return []Suggestion{r.suggest("go on after "+w.Until.Local().Format("Mon 15:04 MST"), "resume")}
-	case w.For == engine.CauseOutage && r.Status == engine.RunParked:
+	case w.For == protocol.CauseOutage && r.Status == engine.RunParked:
 		return []Suggestion{r.suggest("go on in the same conversation, once the vendor is back", "resume")}
 	case !w.Decide:
 		return nil
-	case w.For == engine.CauseTestChange && r.Status == engine.RunParked:
+	case w.For == protocol.CauseTestChange && r.Status == engine.RunParked:
 		next = append(next, r.suggest("have it judged again, once the files are put right", "resume"))
-	case w.For == engine.CauseSendBacks && r.Status == engine.RunParked:
+	case w.For == protocol.CauseSendBacks && r.Status == engine.RunParked:
 		next = append(next, r.suggest("allow one more round", "resume"))
 	}
 	for _, choice := range w.Choices {
@@ -106,13 +107,13 @@ func (r *Report) moreBudget(run *engine.Run) Suggestion {
 }
 
 func (r *Report) afterFailure(run *engine.Run) []Suggestion {
-	if *r.Cause == engine.CauseRefused || *r.Cause == engine.CauseNoJobDone {
+	if *r.Cause == protocol.CauseRefused || *r.Cause == protocol.CauseNoJobDone {
 		return nil
 	}
-	if *r.Cause == engine.CauseUndelivered {
+	if *r.Cause == protocol.CauseUndelivered {
 		return []Suggestion{r.suggest("deliver it, once that is put right", "resume")}
 	}
-	if *r.Cause == engine.CauseNotGreen {
+	if *r.Cause == protocol.CauseNotGreen {
 		return []Suggestion{r.suggest("follow it for more rounds", "resume")}
 	}
 	next := []Suggestion{r.suggest("try again, once it is put right", "resume")}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"rein/internal/engine"
+	"rein/internal/engine/protocol"
 	"rein/internal/flow"
 	"rein/internal/meter"
 	"rein/internal/provider"
@@ -19,19 +20,19 @@ import (
 // Pass is one line of steps.jsonl: one attempt at a step, or one thing that a
 // person did. Null means unknown, not zero.
 type Pass struct {
-	Seq     int          `json:"seq"`
-	Time    time.Time    `json:"time"` // when it began
-	Seconds float64      `json:"seconds"`
-	Step    string       `json:"step"` // empty for the run itself
-	Item    *int         `json:"item"`
-	Path    string       `json:"path"`
-	Kind    flow.Kind    `json:"kind,omitempty"`
-	Round   int          `json:"round"`
-	Phase   engine.Phase `json:"phase"`
+	Seq     int            `json:"seq"`
+	Time    time.Time      `json:"time"` // when it began
+	Seconds float64        `json:"seconds"`
+	Step    string         `json:"step"` // empty for the run itself
+	Item    *int           `json:"item"`
+	Path    string         `json:"path"`
+	Kind    flow.Kind      `json:"kind,omitempty"`
+	Round   int            `json:"round"`
+	Phase   protocol.Phase `json:"phase"`
 
-	Outcome engine.Ending `json:"outcome"` // or "redo"
-	Cause   *engine.Cause `json:"cause"`
-	Why     *string       `json:"why"`
+	Outcome protocol.Ending `json:"outcome"` // or "redo"
+	Cause   *protocol.Cause `json:"cause"`
+	Why     *string         `json:"why"`
 
 	File       *string `json:"file"` // in the run's folder
 	PromptFile *string `json:"prompt_file"`
@@ -52,9 +53,9 @@ type Pass struct {
 
 	SendsBack bool `json:"-"` // a command's exit is an objection, which its on_redo takes up
 
-	Prompt engine.Ref  `json:"-"`
-	Answer engine.Ref  `json:"-"`
-	output *engine.Ref // what the step now passes on, if this pass set that
+	Prompt protocol.Ref  `json:"-"`
+	Answer protocol.Ref  `json:"-"`
+	output *protocol.Ref // what the step now passes on, if this pass set that
 }
 
 // Call is the part of a pass that is about a model.
@@ -104,10 +105,10 @@ func Passes(history []engine.Pass) []Pass {
 
 func noteworthy(p engine.Pass) bool {
 	switch {
-	case p.Phase == engine.PhaseBaseline, p.Result.Ending == engine.EndListed, p.Result.Ending == engine.EndEntered:
+	case p.Phase == protocol.PhaseBaseline, p.Result.Ending == protocol.EndListed, p.Result.Ending == protocol.EndEntered:
 		return false
 	case p.Step == nil:
-		return len(p.Result.Record) > 0 || p.Result.Failure != nil || p.Phase == engine.PhaseRevise
+		return len(p.Result.Record) > 0 || p.Result.Failure != nil || p.Phase == protocol.PhaseRevise
 	default:
 		return true
 	}
@@ -125,7 +126,7 @@ func passOf(p engine.Pass) Pass {
 	if p.Step != nil {
 		pass.Kind = p.Step.Kind
 	}
-	pass.SendsBack = p.Objects() && result.Failure.Cause == engine.CauseExit
+	pass.SendsBack = p.Objects() && result.Failure.Cause == protocol.CauseExit
 	if decided := p.Decision; decided != nil {
 		pass.Decision = &Decision{Approved: decided.Approve, Choice: decided.Choice, Note: decided.Note.Text, By: decided.By}
 	}
@@ -134,12 +135,12 @@ func passOf(p engine.Pass) Pass {
 	return pass
 }
 
-func (p *Pass) explain(result engine.Result) {
+func (p *Pass) explain(result protocol.Result) {
 	switch {
 	case result.Failure != nil:
 		p.Cause, p.Why = &result.Failure.Cause, &result.Failure.Message
-		if result.Failure.Cause == engine.CauseRedo {
-			p.Outcome = engine.Ending(engine.CauseRedo)
+		if result.Failure.Cause == protocol.CauseRedo {
+			p.Outcome = protocol.Ending(protocol.CauseRedo)
 		}
 	case result.Wait != nil:
 		p.Cause, p.Why = &result.Wait.For, &result.Wait.Question
@@ -148,12 +149,12 @@ func (p *Pass) explain(result engine.Result) {
 
 // place names the pass's files. An agent's every answer is kept; any other step
 // has only its latest output.
-func (p *Pass) place(result engine.Result) {
-	if p.Phase == engine.PhaseTakeover || p.Phase == engine.PhaseHandBack {
+func (p *Pass) place(result protocol.Result) {
+	if p.Phase == protocol.PhaseTakeover || p.Phase == protocol.PhaseHandBack {
 		return
 	}
-	sets := p.Outcome == engine.EndDone || p.Outcome == engine.EndFailed
-	if sets && p.Path != "" && p.Phase != engine.PhaseMerge && p.Decision == nil {
+	sets := p.Outcome == protocol.EndDone || p.Outcome == protocol.EndFailed
+	if sets && p.Path != "" && p.Phase != protocol.PhaseMerge && p.Decision == nil {
 		p.output = &result.Output.Text
 	}
 	switch {

@@ -11,6 +11,7 @@ import (
 
 	"rein/internal/engine"
 	"rein/internal/engine/history"
+	"rein/internal/engine/protocol"
 	"rein/internal/flow"
 	"rein/internal/journal/blob"
 	"rein/internal/meter"
@@ -23,7 +24,7 @@ import (
 type Report struct {
 	About
 	Status   engine.RunStatus  `json:"status"`
-	Cause    *engine.Cause     `json:"cause"`
+	Cause    *protocol.Cause   `json:"cause"`
 	Message  string            `json:"message,omitempty"`    // why it stopped
 	At       string            `json:"stopped_at,omitempty"` // the step that it stopped at
 	Jobs     engine.Jobs       `json:"jobs,omitzero"`
@@ -58,36 +59,36 @@ type About struct {
 
 // Step is the state of a step, or of one item of it, in its latest round.
 type Step struct {
-	ID       string         `json:"id"`
-	Item     *int           `json:"item"`
-	Path     string         `json:"path"` // the id with its item
-	Round    int            `json:"round"`
-	Status   engine.Status  `json:"status"`
-	Kind     flow.Kind      `json:"kind"`
-	Outcome  string         `json:"outcome,omitempty"`
-	Cause    engine.Cause   `json:"cause,omitempty"`
-	Error    string         `json:"error,omitempty"`
-	Accepted bool           `json:"accepted,omitempty"` // a person did it
-	USD      meter.Money    `json:"usd,omitempty"`      // over all its rounds
-	Seconds  float64        `json:"seconds,omitempty"`
-	Since    time.Time      `json:"since,omitzero"`   // when it is running
-	Pass     int            `json:"pass,omitempty"`   // the launch that is running
-	Outage   *engine.Outage `json:"outage,omitempty"` // that it is waiting out
+	ID       string           `json:"id"`
+	Item     *int             `json:"item"`
+	Path     string           `json:"path"` // the id with its item
+	Round    int              `json:"round"`
+	Status   protocol.Status  `json:"status"`
+	Kind     flow.Kind        `json:"kind"`
+	Outcome  string           `json:"outcome,omitempty"`
+	Cause    protocol.Cause   `json:"cause,omitempty"`
+	Error    string           `json:"error,omitempty"`
+	Accepted bool             `json:"accepted,omitempty"` // a person did it
+	USD      meter.Money      `json:"usd,omitempty"`      // over all its rounds
+	Seconds  float64          `json:"seconds,omitempty"`
+	Since    time.Time        `json:"since,omitzero"`   // when it is running
+	Pass     int              `json:"pass,omitempty"`   // the launch that is running
+	Outage   *protocol.Outage `json:"outage,omitempty"` // that it is waiting out
 }
 
 // Waiting is a step that waits.
 type Waiting struct {
-	Step     string       `json:"step"`
-	Question string       `json:"question"`
-	For      engine.Cause `json:"for"`
-	Decide   bool         `json:"decide"` // approve and reject answer it
-	Asking   int          `json:"asking"` // tells this question from a later one of the same step
-	Notice   string       `json:"notice,omitempty"`
-	Choices  []string     `json:"choices,omitempty"`
-	Event    string       `json:"event,omitempty"`
-	Until    time.Time    `json:"until,omitzero"`
-	Show     Text         `json:"show"`
-	Diff     string       `json:"diff,omitempty"` // what the run has changed so far
+	Step     string         `json:"step"`
+	Question string         `json:"question"`
+	For      protocol.Cause `json:"for"`
+	Decide   bool           `json:"decide"` // approve and reject answer it
+	Asking   int            `json:"asking"` // tells this question from a later one of the same step
+	Notice   string         `json:"notice,omitempty"`
+	Choices  []string       `json:"choices,omitempty"`
+	Event    string         `json:"event,omitempty"`
+	Until    time.Time      `json:"until,omitzero"`
+	Show     Text           `json:"show"`
+	Diff     string         `json:"diff,omitempty"` // what the run has changed so far
 
 	Trees     history.Span      `json:"-"` // that Diff is made from
 	ItemName  string            `json:"-"`
@@ -96,7 +97,7 @@ type Waiting struct {
 
 // LapsedAt reports whether the step's timeout has run out. Only a resume can then move it.
 func (w Waiting) LapsedAt(now time.Time) bool {
-	return (w.For == engine.CauseApproval || w.For == engine.CauseEvent) && !w.Until.IsZero() && !w.Until.After(now)
+	return (w.For == protocol.CauseApproval || w.For == protocol.CauseEvent) && !w.Until.IsZero() && !w.Until.After(now)
 }
 
 // NewReport describes a run.
@@ -121,7 +122,7 @@ func NewReport(about About, run *engine.Run, blobs *blob.Store) *Report {
 // addFailedDraft tells of a delivery that failed after the flow had, which is then not the run's cause.
 func (r *Report) addFailedDraft(run *engine.Run) {
 	for _, p := range slices.Backward(run.Passes()) {
-		if p.Phase == engine.PhaseBaseline {
+		if p.Phase == protocol.PhaseBaseline {
 			continue
 		}
 		if why := p.Result.Failure; p.Phase.Delivers() && why != nil && r.Cause != nil && *r.Cause != why.Cause {
@@ -155,7 +156,7 @@ func (r *Report) addSteps(run *engine.Run) {
 			r.PullRequests = detail.PullRequests
 		}
 		r.Tests = cmp.Or(detail.Proofs[""], detail.Tests, r.Tests)
-		if p.Phase == engine.PhaseAccept && p.Step.HasTestsGate() && r.Tests != nil {
+		if p.Phase == protocol.PhaseAccept && p.Step.HasTestsGate() && r.Tests != nil {
 			r.Tests.Notes = append(r.Tests.Notes, "step "+p.Path+" was then accepted by hand, and its files were not tested")
 		}
 		if p.Step == nil && len(detail.Promises) > 0 && r.Result != nil {
@@ -184,7 +185,7 @@ func stepOf(u engine.Unit) Step {
 	return s
 }
 
-func splitItem(path string, item *engine.Item) (id string, index *int) {
+func splitItem(path string, item *protocol.Item) (id string, index *int) {
 	if item == nil {
 		return path, nil
 	}

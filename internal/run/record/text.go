@@ -4,14 +4,14 @@ import (
 	"encoding/json"
 	"io"
 
-	"rein/internal/engine"
+	"rein/internal/engine/protocol"
 	"rein/internal/journal/blob"
 )
 
 // Text is a stored text of any size. It is read only when it is shown.
 type Text struct {
 	Blobs *blob.Store
-	Ref   engine.Ref
+	Ref   protocol.Ref
 }
 
 // Len is the length of the text in bytes.

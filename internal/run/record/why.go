@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"rein/internal/engine"
+	"rein/internal/engine/protocol"
 )
 
 // why is the text of why.md, which only a run that has stopped short has.
@@ -28,7 +28,7 @@ func (r *Report) why() string {
 	}
 	page.WriteString("\n## Steps\n\n")
 	for _, step := range r.Steps {
-		if step.Item == nil || step.Status != engine.OK {
+		if step.Item == nil || step.Status != protocol.OK {
 			fmt.Fprintf(&page, "- %s: %s\n", step.Path, step.Status)
 		}
 	}

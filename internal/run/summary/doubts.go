@@ -5,13 +5,13 @@ import (
 	"maps"
 	"slices"
 
-	"rein/internal/engine"
+	"rein/internal/engine/protocol"
 	"rein/internal/run/record"
 	"rein/internal/suite/evidence"
 	"rein/internal/text/diag"
 )
 
-func doubtsOfRun(s *Summary, why *engine.Failure) (doubts []string) {
+func doubtsOfRun(s *Summary, why *protocol.Failure) (doubts []string) {
 	switch {
 	case s.Finished:
 	case why == nil:
@@ -50,15 +50,15 @@ func doubtsOfPeople(passes []pass, w Work) (doubts []string) {
 	accepted, edited, overruled := map[string]bool{}, map[string]bool{}, map[string]bool{}
 	for i, p := range passes {
 		switch {
-		case p.Phase == engine.PhaseDo: // The step has been done anew.
+		case p.Phase == protocol.PhaseDo: // The step has been done anew.
 			delete(accepted, p.Path)
 			delete(edited, p.Path)
 			delete(overruled, p.Path)
-		case p.Phase == engine.PhaseAccept:
+		case p.Phase == protocol.PhaseAccept:
 			accepted[p.Path] = true
-		case p.Phase == engine.PhaseEdit:
+		case p.Phase == protocol.PhaseEdit:
 			edited[p.Path] = true
-		case p.Phase == engine.PhaseDecide && p.Decision.Approve && lastFailed(passes[:i], p.Path):
+		case p.Phase == protocol.PhaseDecide && p.Decision.Approve && lastFailed(passes[:i], p.Path):
 			overruled[p.Path] = true
 		}
 	}

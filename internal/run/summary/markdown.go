@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"rein/internal/engine"
+	"rein/internal/engine/protocol"
 	"rein/internal/run/change"
 	"rein/internal/suite/evidence"
 	"rein/internal/text/diag"
@@ -56,7 +57,7 @@ func (s *Summary) Markdown() string {
 	if s.Task != "" {
 		p.quote("### Asked", s.Task, 4)
 	}
-	p.list("### Done", each(slices.DeleteFunc(slices.Clone(s.Jobs), func(j Job) bool { return j.Fate != engine.OK }), jobLine), mostJobs)
+	p.list("### Done", each(slices.DeleteFunc(slices.Clone(s.Jobs), func(j Job) bool { return j.Fate != protocol.OK }), jobLine), mostJobs)
 	p.list("### Not done", each(s.Undone, func(u Undone) string { return code(u.Name) + ": " + codeOf(u.Reason, 240) }), mostJobs)
 	s.addChange(&p)
 	s.addTests(&p)

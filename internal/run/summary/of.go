@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"rein/internal/engine"
+	"rein/internal/engine/protocol"
 	"rein/internal/flow"
 	"rein/internal/git/repo"
 	"rein/internal/run/change"
@@ -67,7 +68,7 @@ func Of(ctx context.Context, src Source) (*Summary, error) {
 	if err != nil {
 		return nil, err
 	}
-	if why != nil && why.Cause != engine.CauseNoJobDone {
+	if why != nil && why.Cause != protocol.CauseNoJobDone {
 		s.Undone = append(s.Undone, Undone{Path: why.Path, Name: cmp.Or(why.Path, s.Flow), Reason: s.Reason})
 	}
 	if s.Work, err = m.work(ctx, "", passes); err != nil {
@@ -118,7 +119,7 @@ func (m *maker) addJobs(ctx context.Context, s *Summary) (kept []pass, err error
 		if own := passes[job.Path]; landed < len(own) {
 			leftFrom[job.Path] = own[landed].Seq
 		}
-		if s.Jobs = append(s.Jobs, j); j.Fate != engine.OK {
+		if s.Jobs = append(s.Jobs, j); j.Fate != protocol.OK {
 			s.Undone = append(s.Undone, Undone{Path: j.Path, Name: j.Name, Reason: j.Reason})
 		}
 	}
@@ -140,13 +141,13 @@ func (m *maker) job(ctx context.Context, job record.Job, passes []pass, bill []e
 			j.Branch = repo.BranchName(m.About.ID, p.Workspace)
 		}
 	}
-	if job.Status == engine.OK || m.Run.WorktreeOwner(job.Path) != job.Path {
+	if job.Status == protocol.OK || m.Run.WorktreeOwner(job.Path) != job.Path {
 		landed = len(passes)
 	}
 	if j.Landed, j.Spend = landed > 0, record.SpendOf(bill, paid); j.Landed {
 		passes = passes[:landed]
 	}
-	if j.Work, err = m.work(ctx, job.Path, passes); job.Status == engine.OK {
+	if j.Work, err = m.work(ctx, job.Path, passes); job.Status == protocol.OK {
 		return j, landed, err
 	}
 	switch {
@@ -154,7 +155,7 @@ func (m *maker) job(ctx context.Context, job record.Job, passes []pass, bill []e
 		j.Reason = m.reason(job.Failure)
 	case len(passes) == 0:
 		j.Reason = "it has not begun"
-	case job.Status == engine.Pending:
+	case job.Status == protocol.Pending:
 		j.Reason = "the run stopped before it was finished"
 	default:
 		j.Reason = "it is " + string(job.Status)
@@ -163,7 +164,7 @@ func (m *maker) job(ctx context.Context, job record.Job, passes []pass, bill []e
 	return j, landed, err
 }
 
-func (m *maker) reason(why *engine.Failure) string {
+func (m *maker) reason(why *protocol.Failure) string {
 	if why.Message == "" {
 		return string(why.Cause)
 	}
@@ -175,7 +176,7 @@ func (m *maker) reason(why *engine.Failure) string {
 }
 
 // saysItsCause reports whether a message opens with the words of its cause, as "gate tests failed: …" does.
-func saysItsCause(cause engine.Cause, message string) bool {
+func saysItsCause(cause protocol.Cause, message string) bool {
 	opening, _, _ := strings.Cut(message, ":")
 	said, words := strings.Fields(opening), strings.Fields(string(cause))
 	return len(said) > 0 && len(words) > 0 && said[0] == words[0] && said[len(said)-1] == words[len(words)-1]
@@ -252,7 +253,7 @@ func isAuthor(p pass) bool {
 func (m *maker) accounts(passes []pass) (first *Quote, revised []Quote) {
 	var starts []int // of the revisions
 	for _, p := range m.Run.Passes() {
-		if p.Phase == engine.PhaseRevise {
+		if p.Phase == protocol.PhaseRevise {
 			starts = append(starts, p.Seq)
 		}
 	}
@@ -276,7 +277,7 @@ func (m *maker) accounts(passes []pass) (first *Quote, revised []Quote) {
 }
 
 // read gives as much of a stored text as anybody would read.
-func (m *maker) read(ref engine.Ref) string {
+func (m *maker) read(ref protocol.Ref) string {
 	const longest = 64 << 10
 	text, err := m.Blobs.Head(ref, longest)
 	if m.err = cmp.Or(m.err, err); ref.Len() > longest {

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"rein/internal/engine"
+	"rein/internal/engine/protocol"
 	"rein/internal/step/gate"
 )
 
@@ -38,7 +38,7 @@ func (m *maker) reviews(passes []pass) []Review {
 			unanswered[role] = len(reviews)
 		}
 		u, _ := m.Run.Unit(p.Path)
-		review.Earlier = u.Status == engine.Skipped
+		review.Earlier = u.Status == protocol.Skipped
 		reviews = append(reviews, review)
 	}
 	return reviews
@@ -56,15 +56,15 @@ func outdate(reviews []Review, p pass) {
 }
 
 func (m *maker) review(p pass) (r Review, isReview bool) {
-	if p.Step == nil || p.Step.Agent == nil || p.Phase != engine.PhaseDo || p.Answer.Len() == 0 {
+	if p.Step == nil || p.Step.Agent == nil || p.Phase != protocol.PhaseDo || p.Answer.Len() == 0 {
 		return r, false
 	}
 	r = Review{Step: p.Path, Round: p.Round, tree: p.Result.Output.Judged}
 	switch why := p.Result.Failure; {
-	case why != nil && why.Cause == engine.CauseRedo:
+	case why != nil && why.Cause == protocol.CauseRedo:
 		r.Verdict, r.Findings = "changes asked for", m.read(why.Findings)
 		return r, true
-	case p.Result.Ending != engine.EndDone:
+	case p.Result.Ending != protocol.EndDone:
 		return r, false
 	case p.Step.Agent.Verdict:
 		answer := m.read(p.Answer)

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"rein/internal/engine"
+	"rein/internal/engine/protocol"
 	"rein/internal/git/repo"
 	"rein/internal/journal/blob"
 	"rein/internal/meter"
@@ -116,14 +117,14 @@ type Undone struct {
 
 // Job is one job of a run.
 type Job struct {
-	Path   string        `json:"path"`
-	Name   string        `json:"name"` // the first line of its text
-	Text   string        `json:"text"`
-	Fate   engine.Status `json:"fate"`
-	Reason string        `json:"reason,omitempty"`
-	Landed bool          `json:"landed"`           // its files are a part of the run's, as they still are after a revision that failed
-	Branch string        `json:"branch,omitempty"` // if it keeps one of its own
-	Spend  record.Spend  `json:"spend"`
+	Path   string          `json:"path"`
+	Name   string          `json:"name"` // the first line of its text
+	Text   string          `json:"text"`
+	Fate   protocol.Status `json:"fate"`
+	Reason string          `json:"reason,omitempty"`
+	Landed bool            `json:"landed"`           // its files are a part of the run's, as they still are after a revision that failed
+	Branch string          `json:"branch,omitempty"` // if it keeps one of its own
+	Spend  record.Spend    `json:"spend"`
 	Work
 }
 
@@ -136,13 +137,13 @@ func (s *Summary) ForJob(path string) *Summary {
 	job := s.Jobs[i]
 	alone := *s
 	alone.Job, alone.Title, alone.Task, alone.Spend, alone.Work = path, job.Name, job.Text, job.Spend, job.Work
-	alone.Branch, alone.Reason, alone.Finished = cmp.Or(job.Branch, s.Branch), job.Reason, job.Fate == engine.OK
+	alone.Branch, alone.Reason, alone.Finished = cmp.Or(job.Branch, s.Branch), job.Reason, job.Fate == protocol.OK
 	alone.Tally, alone.Jobs = engine.Jobs{}, []Job{}
 	alone.Undone = slices.DeleteFunc(slices.Clone(s.Undone), func(u Undone) bool { return u.Path != path })
 	switch job.Fate {
-	case engine.OK:
+	case protocol.OK:
 		alone.Status = engine.RunOK
-	case engine.Failed:
+	case protocol.Failed:
 		alone.Status = engine.RunFailed
 	default:
 	}

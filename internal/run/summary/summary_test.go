@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"rein/internal/engine"
+	"rein/internal/engine/protocol"
 	"rein/internal/run"
 	"rein/internal/run/change"
 	"rein/internal/run/runtest"
@@ -185,7 +186,7 @@ func TestALargeRunIsCutShort(t *testing.T) {
 		s.Tests.Fixed = append(s.Tests.Fixed, fmt.Sprint("test ", i))
 	}
 	for range 200 {
-		s.Jobs, s.Undone = append(s.Jobs, summary.Job{Name: long, Fate: engine.OK}), append(s.Undone, summary.Undone{Reason: long})
+		s.Jobs, s.Undone = append(s.Jobs, summary.Job{Name: long, Fate: protocol.OK}), append(s.Undone, summary.Undone{Reason: long})
 		s.Files, s.Reviews = append(s.Files, change.File{Path: long}), append(s.Reviews, summary.Review{Findings: long})
 	}
 	text := s.Markdown()

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"rein/internal/engine"
+	"rein/internal/engine/protocol"
 	"rein/internal/run/change"
 	"rein/internal/suite/evidence"
 )
@@ -20,7 +20,7 @@ func (m *maker) tests(passes []pass) (_ *Tests, tested string) {
 	latest := judged[len(judged)-1]
 	last := latest.Tests
 	var fixed, added, flaky, changed, files, allowed []string
-	var stored []engine.Ref
+	var stored []protocol.Ref
 	omitted := 0
 	for i, p := range judged {
 		e := p.Tests
@@ -72,7 +72,7 @@ func (m *maker) standing(passes []pass) (judged []pass) {
 		default:
 			seen[job] = append(seen[job], p.Path)
 			// A step that a later round has left out says nothing of the files as they are.
-			if u, found := m.Run.Unit(p.Path); len(judged) == 0 || !found || u.Status != engine.Skipped {
+			if u, found := m.Run.Unit(p.Path); len(judged) == 0 || !found || u.Status != protocol.Skipped {
 				judged = append(judged, p)
 			}
 		}
@@ -95,7 +95,7 @@ func (m *maker) names(list []string, others ...[]string) []string {
 	return m.cleanAll(slices.Compact(kept))
 }
 
-func (m *maker) failures(stored []engine.Ref, judged []pass, t *Tests) (map[string]string, error) {
+func (m *maker) failures(stored []protocol.Ref, judged []pass, t *Tests) (map[string]string, error) {
 	outputs := map[string]string{}
 	take := func(printed map[string]string, wanted []string) {
 		for name, output := range printed {

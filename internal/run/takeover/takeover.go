@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"rein/internal/engine"
+	"rein/internal/engine/protocol"
 	"rein/internal/flow"
 	"rein/internal/host/local"
 	"rein/internal/journal"
@@ -76,7 +77,7 @@ func Do(ctx context.Context, svc *run.Service, r Request) (*Result, error) {
 	return result, nil
 }
 
-func hold(ctx context.Context, in run.Hosted, launch *engine.Launch, r Request) (*Result, error) {
+func hold(ctx context.Context, in run.Hosted, launch *protocol.Launch, r Request) (*Result, error) {
 	turn, err := in.Runner.TakeOver(ctx, launch, in.Run.Passes())
 	if err != nil {
 		return nil, err
@@ -104,17 +105,17 @@ func hold(ctx context.Context, in run.Hosted, launch *engine.Launch, r Request) 
 	return result, nil
 }
 
-func detailOf(t *engine.Takeover) (d detail.Detail) {
+func detailOf(t *protocol.Takeover) (d detail.Detail) {
 	_ = json.Unmarshal(t.Record, &d) // The step wrote it from this type.
 	return d
 }
 
-func commit(in run.Hosted, t *engine.Takeover) error {
-	e := engine.Event{At: local.Now(), Takeover: t}
+func commit(in run.Hosted, t *protocol.Takeover) error {
+	e := protocol.Event{At: local.Now(), Takeover: t}
 	if _, err := in.Run.Apply(e); err != nil {
 		return err
 	}
-	return in.Log.Append(in.Run, []engine.Event{e})
+	return in.Log.Append(in.Run, []protocol.Event{e})
 }
 
 // agentsOf lists the agent steps that have been asked, the latest first, and says which have a session.
@@ -135,7 +136,7 @@ func agentsOf(state *engine.Run) (agents []string, _ map[string]bool) {
 }
 
 // choose finds the step that a person named, or else the one that the run stopped at, or else the last agent.
-func choose(state *engine.Run, name string) (*engine.Launch, error) {
+func choose(state *engine.Run, name string) (*protocol.Launch, error) {
 	agents, talked := agentsOf(state)
 	u, known := state.Unit(name)
 	switch why := state.Why(); {

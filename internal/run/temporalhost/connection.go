@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"rein/internal/engine"
+	"rein/internal/engine/protocol"
 	"rein/internal/git/remote"
 	"rein/internal/host/temporal"
 	"rein/internal/host/temporal/fleet"
@@ -162,7 +163,7 @@ func (r *connection) follow(ctx context.Context, s *run.Session, observe run.Obs
 		select {
 		case <-time.After(max(followInterval, time.Since(asked))): // a busy workflow is asked less
 		case <-interrupt:
-			stop := engine.Event{Stop: &engine.Stop{Cause: engine.CauseInterrupted}}
+			stop := protocol.Event{Stop: &protocol.Stop{Cause: protocol.CauseInterrupted}}
 			switch taken, err := r.send(ctx, in.Store, temporal.Request{Event: stop}); {
 			case taken:
 				interrupt = nil

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"rein/internal/engine"
+	"rein/internal/engine/protocol"
 	"rein/internal/forge"
 	"rein/internal/host/temporal/fleet"
 	"rein/internal/run"
@@ -25,7 +26,7 @@ type courier struct {
 	setup  remoteSetup
 }
 
-func (c courier) do(ctx context.Context, errand step.Errand) *engine.Failure {
+func (c courier) do(ctx context.Context, errand step.Errand) *protocol.Failure {
 	branch := errand.Given().(*fleet.Branch) // A worker gives every errand one.
 	trip := &delivery.Courier{
 		RunID: c.runner.RunID, Origin: c.setup.Launch.Origin, Folders: branch, Project: branch.Folder(), Blobs: c.runner.Blobs, Roaming: true,

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"rein/internal/engine"
+	"rein/internal/engine/protocol"
 	"rein/internal/git/remote"
 	"rein/internal/git/workspace"
 	"rein/internal/host/temporal"
@@ -122,7 +123,7 @@ func (t *host) Open(ctx context.Context, s *run.Session, _ bool) error {
 }
 
 // Start hands a new run to the fleet, before anything is recorded here.
-func (t *host) Start(ctx context.Context, s *run.Session, start engine.Event) error {
+func (t *host) Start(ctx context.Context, s *run.Session, start protocol.Event) error {
 	in := s.Hosted()
 	r, err := t.connect(ctx, s.ID, in.Prepared.Options)
 	if err != nil {
@@ -152,7 +153,7 @@ func (t *host) Start(ctx context.Context, s *run.Session, start engine.Event) er
 		return err
 	}
 	first := temporal.Record{
-		Spec: spec, Events: []engine.Event{start}, MostHistory: mostHistory, HeartbeatTimeout: patience,
+		Spec: spec, Events: []protocol.Event{start}, MostHistory: mostHistory, HeartbeatTimeout: patience,
 		Folders: map[string]temporal.Folder{"": {Base: spec.Origin.Start, Head: spec.Origin.Start}},
 	}
 	for _, c := range commands {
@@ -194,7 +195,7 @@ func (t *host) Resume(ctx context.Context, s *run.Session, resume run.Resumption
 	if err != nil {
 		return err
 	}
-	request := temporal.Request{Event: engine.Event{Resume: resume.Event, Deliver: resume.Delivery}}
+	request := temporal.Request{Event: protocol.Event{Resume: resume.Event, Deliver: resume.Delivery}}
 	if resume.Asked.Reload || in.Prepared.RepliesFile != "" {
 		if request.Setup, err = r.sendSetup(ctx, in); err != nil {
 			return err
@@ -222,7 +223,7 @@ func (t *host) Drive(ctx context.Context, s *run.Session, observe run.ObserveFun
 }
 
 // Deliver works even when no worker is up.
-func (t *host) Deliver(ctx context.Context, head journal.Summary, e engine.Event, carryOn bool) (run.Delivery, error) {
+func (t *host) Deliver(ctx context.Context, head journal.Summary, e protocol.Event, carryOn bool) (run.Delivery, error) {
 	delivery := run.Delivery{ID: head.ID, Live: true}
 	store, err := t.svc.Journal()
 	if err != nil {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"rein/internal/engine"
+	"rein/internal/engine/protocol"
 	"rein/internal/git/objects"
 	"rein/internal/git/repo"
 	"rein/internal/host/temporal"
@@ -33,7 +34,7 @@ var errCopying = errors.New("copying the run's events")
 type newsSource func(ctx context.Context, runID string, skip int) (temporal.News, error)
 
 // catchUp adds to the copy what it lacks: texts and trees first, then the events that name them.
-func (r *connection) catchUp(ctx context.Context, log *journal.Log, state *engine.Run, source newsSource) (commands []engine.Command, err error) {
+func (r *connection) catchUp(ctx context.Context, log *journal.Log, state *engine.Run, source newsSource) (commands []protocol.Command, err error) {
 	news, err := source(ctx, r.id, log.Len())
 	if err != nil || len(news.Events) == 0 {
 		return nil, err

@@ -12,7 +12,7 @@ import (
 	"path/filepath"
 	"time"
 
-	"rein/internal/engine"
+	"rein/internal/engine/protocol"
 	"rein/internal/flow"
 	"rein/internal/git/objects"
 	"rein/internal/git/repo"
@@ -163,9 +163,9 @@ func (t *host) runnerOf(ctx context.Context, runID, dir string, content []byte) 
 // unwatched is a worker's step.Watcher. What a step says along the way stays unrecorded.
 type unwatched struct{ dir string }
 
-func (unwatched) Prompted(*engine.Launch, string) {}
-func (unwatched) Said(*engine.Launch, string)     {}
+func (unwatched) Prompted(*protocol.Launch, string) {}
+func (unwatched) Said(*protocol.Launch, string)     {}
 
-func (u unwatched) ReplacedDir(launch *engine.Launch) string {
+func (u unwatched) ReplacedDir(launch *protocol.Launch) string {
 	return filepath.Join(u.dir, "replaced", fmt.Sprint(launch.Pass))
 }

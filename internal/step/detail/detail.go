@@ -5,19 +5,20 @@ import (
 	"encoding/json"
 
 	"rein/internal/engine"
+	"rein/internal/engine/protocol"
 	"rein/internal/flow"
 	"rein/internal/provider"
 	"rein/internal/step/gate"
 	"rein/internal/suite/evidence"
 )
 
-// Detail is what a step notes about one launch. It is stored as engine.Result.Record.
+// Detail is what a step notes about one launch. It is stored as protocol.Result.Record.
 type Detail struct {
 	Provider    string          `json:"provider,omitempty"`
 	Billing     string          `json:"billing,omitempty"`
 	Model       *ModelChoice    `json:"model,omitempty"`
-	Prompt      engine.Ref      `json:"prompt,omitzero"`
-	Answer      engine.Ref      `json:"answer,omitzero"` // as it was given, verdict line and all
+	Prompt      protocol.Ref    `json:"prompt,omitzero"`
+	Answer      protocol.Ref    `json:"answer,omitzero"` // as it was given, verdict line and all
 	Reply       *provider.Reply `json:"reply,omitempty"`
 	Permissions *Permissions    `json:"grant,omitempty"`
 
@@ -25,7 +26,7 @@ type Detail struct {
 	Gates    []gate.Result     `json:"gates,omitempty"`
 	Promises []gate.Promise    `json:"promises,omitempty"`
 	Tests    *evidence.Summary `json:"tests,omitempty"`
-	Unmended engine.Ref        `json:"unmended,omitzero"` // what the tests that fail have printed, by name
+	Unmended protocol.Ref      `json:"unmended,omitzero"` // what the tests that fail have printed, by name
 	Changed  []string          `json:"changed,omitempty"` // files
 	Commit   string            `json:"commit,omitempty"`
 	Unsigned string            `json:"unsigned,omitempty"` // says that a commit could not be signed, and why

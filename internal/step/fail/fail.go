@@ -5,17 +5,17 @@ import (
 	"errors"
 	"fmt"
 
-	"rein/internal/engine"
+	"rein/internal/engine/protocol"
 )
 
 // Error is a failure whose cause is known.
-type Error struct{ engine.Failure }
+type Error struct{ protocol.Failure }
 
 func (e *Error) Error() string { return e.Message }
 
 // With makes an Error.
-func With(cause engine.Cause, format string, args ...any) *Error {
-	return &Error{engine.Failure{Cause: cause, Message: fmt.Sprintf(format, args...)}}
+func With(cause protocol.Cause, format string, args ...any) *Error {
+	return &Error{protocol.Failure{Cause: cause, Message: fmt.Sprintf(format, args...)}}
 }
 
 // Retried says whether another attempt might succeed.

@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"rein/internal/engine"
+	"rein/internal/engine/protocol"
 	"rein/internal/step/fail"
 	"rein/internal/step/media"
 )
@@ -52,7 +52,7 @@ func (m *making) prepare(to media.Destination) (err error) {
 func (m *making) deliver(made string, to media.Destination) (string, error) {
 	file, err := media.OpenMade(made, m.RunDir, m.WorkDir)
 	if err != nil {
-		return "", fail.With(engine.CauseProvider, "%s gave the file %s, which %v", m.task.Driver, made, err)
+		return "", fail.With(protocol.CauseProvider, "%s gave the file %s, which %v", m.task.Driver, made, err)
 	}
 	defer file.Close()
 	if err := to.Write(file); err != nil {

@@ -9,7 +9,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"rein/internal/engine"
+	"rein/internal/engine/protocol"
 	"rein/internal/flow"
 	"rein/internal/journal/blob"
 	"rein/internal/meter"
@@ -25,10 +25,10 @@ const noteTask = "media task"
 
 // task is what a vendor was asked for. It has no id until the vendor has answered.
 type task struct {
-	Driver string     `json:"driver"`
-	Model  string     `json:"model,omitempty"`
-	Prompt engine.Ref `json:"prompt"`
-	ID     string     `json:"id,omitempty"`
+	Driver string       `json:"driver"`
+	Model  string       `json:"model,omitempty"`
+	Prompt protocol.Ref `json:"prompt"`
+	ID     string       `json:"id,omitempty"`
 }
 
 // Launch is what a media step needs of its run.
@@ -50,7 +50,7 @@ type Launch struct {
 	Notes map[string]string
 	Note  func(ctx context.Context, key, value string) error
 	// Prompt stores what is to be made. Prompted tells those who watch.
-	Prompt   func() (engine.Ref, error)
+	Prompt   func() (protocol.Ref, error)
 	Prompted func(text string)
 	Remark   func(format string, args ...any)
 	// Pay counts some work as one call, and gives it the step's allowance.
@@ -71,7 +71,7 @@ type making struct {
 }
 
 // Do has the file made and put in its place.
-func Do(ctx context.Context, launch Launch) (output engine.Output, err error) {
+func Do(ctx context.Context, launch Launch) (output protocol.Output, err error) {
 	m := &making{Launch: launch}
 	if err := m.choose(); err != nil {
 		return output, err
@@ -110,7 +110,7 @@ func (m *making) choose() (err error) {
 		}
 	} else if m.task.ID == "" {
 		delete(m.Notes, noteTask)
-		return fail.With(engine.CauseProvider, "rein was killed while it handed the work to %s, which may have taken it on; "+
+		return fail.With(protocol.CauseProvider, "rein was killed while it handed the work to %s, which may have taken it on; "+
 			"look in that account, and resume again to send it anew", m.task.Driver)
 	}
 	asked.Driver.Text, asked.Model = cmp.Or(m.task.Driver, asked.Driver.Text), cmp.Or(m.task.Model, asked.Model)
@@ -183,16 +183,16 @@ func (m *making) invoke(ctx context.Context) (string, error) {
 	case known && fault.TaskOver:
 		delete(m.Notes, noteTask)
 	case timedOut && m.task.ID != "":
-		return "", fail.With(engine.CauseTimeout, "%s's task %s was not done after %s; a retry or a resume goes on waiting for it, at no more cost",
+		return "", fail.With(protocol.CauseTimeout, "%s's task %s was not done after %s; a retry or a resume goes on waiting for it, at no more cost",
 			m.task.Driver, m.task.ID, limit).Retried(true)
 	case timedOut:
-		return "", fail.With(engine.CauseTimeout, "%s was stopped after %s; give the step a longer timeout", m.task.Driver, limit)
+		return "", fail.With(protocol.CauseTimeout, "%s was stopped after %s; give the step a longer timeout", m.task.Driver, limit)
 	case !known:
 		return "", err
 	case fault.Retry:
-		why := fail.With(engine.CauseNoAnswer, "%s", fault.Message).Retried(true)
+		why := fail.With(protocol.CauseNoAnswer, "%s", fault.Message).Retried(true)
 		why.RetryAfter = fault.RetryAfter
 		return "", why
 	}
-	return "", fail.With(engine.CauseProvider, "%s", fault.Message)
+	return "", fail.With(protocol.CauseProvider, "%s", fault.Message)
 }

@@ -6,7 +6,7 @@ import (
 	"io"
 	"strings"
 
-	"rein/internal/engine"
+	"rein/internal/engine/protocol"
 	"rein/internal/flow"
 	"rein/internal/journal/blob"
 )
@@ -15,17 +15,17 @@ import (
 type Items struct {
 	Blobs *blob.Store
 	Step  *flow.Step
-	Input []engine.Source // of the step itself
-	Parts []engine.Source // one for each item, in order
+	Input []protocol.Source // of the step itself
+	Parts []protocol.Source // one for each item, in order
 
 	// Decode and Words read an item's JSON and its text as a reference in the flow would.
-	Decode func(ref engine.Ref, value any) error
-	Words  func(*flow.Step, engine.Source) (string, error)
+	Decode func(ref protocol.Ref, value any) error
+	Words  func(*flow.Step, protocol.Source) (string, error)
 }
 
 // Join sets the text, the list of items and the list of failures in out.
-func (s Items) Join(out *engine.Output) (err error) {
-	if out.Text, err = Join(s.Blobs, s.itemsWithText(), func(engine.Source) string { return "" }); err != nil {
+func (s Items) Join(out *protocol.Output) (err error) {
+	if out.Text, err = Join(s.Blobs, s.itemsWithText(), func(protocol.Source) string { return "" }); err != nil {
 		return err
 	}
 	if out.Items, err = s.itemList(); err != nil {
@@ -37,10 +37,10 @@ func (s Items) Join(out *engine.Output) (err error) {
 
 // itemsWithText lists the items that succeeded. Reviews that each passed the same
 // work on count once.
-func (s Items) itemsWithText() (items []engine.Source) {
+func (s Items) itemsWithText() (items []protocol.Source) {
 	passedOn := false
 	for _, item := range s.Parts {
-		if item.Status != engine.OK {
+		if item.Status != protocol.OK {
 			continue
 		}
 		passesOn := s.Step.Agent != nil && s.Step.Agent.Verdict && len(s.Input) > 0 && item.Output.Text == s.Input[0].Output.Text
@@ -54,7 +54,7 @@ func (s Items) itemsWithText() (items []engine.Source) {
 
 func (s Items) writeFailures(w io.Writer) error {
 	for _, item := range s.Parts {
-		if item.Status != engine.Failed {
+		if item.Status != protocol.Failed {
 			continue
 		}
 		value, err := s.Blobs.Read(item.Item)
@@ -70,7 +70,7 @@ func (s Items) writeFailures(w io.Writer) error {
 }
 
 // itemList stores the list that ID.items reads, an item at a time.
-func (s Items) itemList() (engine.Ref, error) {
+func (s Items) itemList() (protocol.Ref, error) {
 	w := s.Blobs.NewWriter()
 	defer w.Discard()
 	_, err := io.WriteString(w, "[")
@@ -80,17 +80,17 @@ func (s Items) itemList() (engine.Ref, error) {
 		}
 		entry, entryErr := s.entryOf(item)
 		if err = cmp.Or(err, entryErr); err != nil {
-			return engine.Ref{}, err
+			return protocol.Ref{}, err
 		}
 		err = w.WriteJSON(entry)
 	}
 	if _, endErr := io.WriteString(w, "]"); cmp.Or(err, endErr) != nil {
-		return engine.Ref{}, cmp.Or(err, endErr)
+		return protocol.Ref{}, cmp.Or(err, endErr)
 	}
 	return w.Commit()
 }
 
-func (s Items) entryOf(item engine.Source) (map[string]any, error) {
+func (s Items) entryOf(item protocol.Source) (map[string]any, error) {
 	entry := map[string]any{"error": nil}
 	var value any
 	if err := s.Decode(item.Item, &value); err != nil {

@@ -4,12 +4,12 @@ import (
 	"io"
 	"strings"
 
-	"rein/internal/engine"
+	"rein/internal/engine/protocol"
 	"rein/internal/journal/blob"
 )
 
 // Join streams texts into one, with a blank line between them.
-func Join(blobs *blob.Store, sources []engine.Source, heading func(engine.Source) string) (engine.Ref, error) {
+func Join(blobs *blob.Store, sources []protocol.Source, heading func(protocol.Source) string) (protocol.Ref, error) {
 	if len(sources) == 1 && heading(sources[0]) == "" {
 		return textOf(sources[0]), nil
 	}
@@ -21,22 +21,22 @@ func Join(blobs *blob.Store, sources []engine.Source, heading func(engine.Source
 			continue
 		}
 		if err := out.begin(heading(source)); err != nil {
-			return engine.Ref{}, err
+			return protocol.Ref{}, err
 		}
 		if err := w.text.CarryCuts(textOf(source), 0); err != nil {
-			return engine.Ref{}, err
+			return protocol.Ref{}, err
 		}
 		if err := blobs.WriteTo(out, textOf(source)); err != nil {
-			return engine.Ref{}, err
+			return protocol.Ref{}, err
 		}
 	}
 	return w.Commit()
 }
 
 // textOf is what a step passes to the next: its text, or why it failed if it has none.
-func textOf(source engine.Source) engine.Ref {
+func textOf(source protocol.Source) protocol.Ref {
 	if source.Output.Text.Len() == 0 && source.Problem != "" {
-		return engine.Ref{Text: source.Problem}
+		return protocol.Ref{Text: source.Problem}
 	}
 	return source.Output.Text
 }

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"rein/internal/engine"
+	"rein/internal/engine/protocol"
 	"rein/internal/provider"
 	"rein/internal/run"
 	"rein/internal/run/runtest"
@@ -36,7 +37,7 @@ func TestAnOutputPastTheLimitIsRefusedOnceAndNotKept(t *testing.T) {
 			})
 			session, err := p.Start(t.Context(), run.Start{Flow: "f"})
 			got := p.Drive(engine.RunFailed, session, err)
-			if *got.Cause != engine.CauseTooLarge || got.At != "it" || !strings.Contains(got.Message, "256 MiB") {
+			if *got.Cause != protocol.CauseTooLarge || got.At != "it" || !strings.Contains(got.Message, "256 MiB") {
 				t.Errorf("it stopped at %s with %s: %s", got.At, *got.Cause, got.Message)
 			}
 			if tries := strings.Count(testkit.Read(t, got.Dir, "steps.jsonl"), `"step":"it"`); tries != 1 {

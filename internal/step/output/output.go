@@ -6,7 +6,7 @@ import (
 	"cmp"
 	"io"
 
-	"rein/internal/engine"
+	"rein/internal/engine/protocol"
 	"rein/internal/journal/blob"
 	"rein/internal/provider"
 )
@@ -25,16 +25,16 @@ func newLimited(blobs *blob.Store) *limited {
 
 func (l *limited) Discard() { l.text.Discard() }
 
-func (l *limited) Commit() (engine.Ref, error) {
+func (l *limited) Commit() (protocol.Ref, error) {
 	if l.Passed() {
-		return engine.Ref{}, provider.ErrTooLarge
+		return protocol.Ref{}, provider.ErrTooLarge
 	}
 	return l.text.Commit()
 }
 
 // Capture stores what write produces, without its secrets, and copies that to
 // also. What was written is kept even when write fails.
-func Capture(blobs *blob.Store, also io.Writer, write func(io.Writer) error) (engine.Ref, error) {
+func Capture(blobs *blob.Store, also io.Writer, write func(io.Writer) error) (protocol.Ref, error) {
 	w := newLimited(blobs)
 	defer w.Discard()
 	clean := w.text.Redacting(also)

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"rein/internal/engine"
+	"rein/internal/engine/protocol"
 	"rein/internal/flow"
 	"rein/internal/journal/blob"
 	"rein/internal/provider"
@@ -15,8 +15,8 @@ import (
 type Material struct {
 	Flow   *flow.Flow
 	Step   *flow.Step
-	Launch *engine.Launch
-	Input  []engine.Source // the steps whose texts the agent is given
+	Launch *protocol.Launch
+	Input  []protocol.Source // the steps whose texts the agent is given
 	Blobs  *blob.Store
 
 	// Render and Item give a template's text and the launch's item, as a model may see them.
@@ -71,7 +71,7 @@ func (r *reader) keep(text string, err error) string {
 	return text
 }
 
-func (r *reader) text(ref engine.Ref) string    { return r.keep(r.Blobs.Read(ref)) }
+func (r *reader) text(ref protocol.Ref) string  { return r.keep(r.Blobs.Read(ref)) }
 func (r *reader) filled(t flow.Template) string { return r.keep(r.Render(t)) }
 
 // history adds what earlier rounds and attempts left.

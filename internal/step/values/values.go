@@ -12,7 +12,7 @@ import (
 	"strings"
 	"time"
 
-	"rein/internal/engine"
+	"rein/internal/engine/protocol"
 	"rein/internal/flow"
 	"rein/internal/git/repo"
 	"rein/internal/journal/blob"
@@ -27,8 +27,8 @@ import (
 type Values struct {
 	*World
 	Flow  *flow.Flow
-	Frame engine.Frame
-	Reads map[string]engine.Source
+	Frame protocol.Frame
+	Reads map[string]protocol.Source
 
 	reader Audience
 }
@@ -36,7 +36,7 @@ type Values struct {
 // World is what the values of a launch are read from.
 type World struct {
 	RunID  string
-	Launch *engine.Launch
+	Launch *protocol.Launch
 	Step   *flow.Step // nil for the run itself
 	Blobs  *blob.Store
 	Getenv func(string) string
@@ -47,8 +47,8 @@ type World struct {
 
 	Graph   func(*flow.Flow) *flow.Graph
 	Folder  func() (*repo.Folder, error)
-	Scratch func(engine.Ref) (path string, err error) // copies a text to where a gate can read it
-	Place   func(value any) string                    // gives what stands for a variable until a prompt is redacted
+	Scratch func(protocol.Ref) (path string, err error) // copies a text to where a gate can read it
+	Place   func(value any) string                      // gives what stands for a variable until a prompt is redacted
 }
 
 // Audience is who gets the values, which decides whether they have their secrets.
@@ -71,15 +71,15 @@ func (v Values) To(reader Audience) Values {
 func (v Values) shown() bool { return v.reader == ForPerson || v.reader == ForModel }
 
 // text is the one place where a stored text becomes a value.
-func (v Values) text(ref engine.Ref) (string, error) {
+func (v Values) text(ref protocol.Ref) (string, error) {
 	if v.shown() {
 		return v.Blobs.Read(ref)
 	}
 	return v.Blobs.Original(ref)
 }
 
-// Decode reads stored JSON. The zero engine.Ref leaves value as it is.
-func (v Values) Decode(ref engine.Ref, value any) error {
+// Decode reads stored JSON. The zero protocol.Ref leaves value as it is.
+func (v Values) Decode(ref protocol.Ref, value any) error {
 	text, err := v.text(ref)
 	if err != nil || text == "" {
 		return err
@@ -87,7 +87,7 @@ func (v Values) Decode(ref engine.Ref, value any) error {
 	return json.Unmarshal([]byte(text), value)
 }
 
-func (v Values) fileOf(text engine.Ref) (string, error) {
+func (v Values) fileOf(text protocol.Ref) (string, error) {
 	switch step := v.Step; {
 	case v.reader == ForGate:
 		return v.Scratch(text)
@@ -221,14 +221,14 @@ func (v Values) file(name string) (string, error) {
 
 func (v Values) ofStep(id, part string) (any, error) {
 	source := v.Reads[id]
-	ran := source.Status == engine.OK || source.Status == engine.Failed
+	ran := source.Status == protocol.OK || source.Status == protocol.Failed
 	switch {
 	case part == flow.PartStatus:
 		return string(source.Status), nil
-	case part == flow.PartText && (ran || source.Status == engine.Skipped):
+	case part == flow.PartText && (ran || source.Status == protocol.Skipped):
 		i, _ := v.Graph(v.Flow).Index(id)
 		return v.WordsOf(v.Flow.Steps[i], source)
-	case part == flow.PartFile && (ran || source.Status == engine.Skipped):
+	case part == flow.PartFile && (ran || source.Status == protocol.Skipped):
 		return v.fileOf(source.Output.Text)
 	case !ran:
 		return nil, fmt.Errorf("step %s did not run: it is %s", id, source.Status)
@@ -250,7 +250,7 @@ func (v Values) ofStep(id, part string) (any, error) {
 }
 
 // jsonOf reads a step's text as JSON, which a model may have put in a code fence.
-func (v Values) jsonOf(source engine.Source) (value any, err error) {
+func (v Values) jsonOf(source protocol.Source) (value any, err error) {
 	text, err := v.text(source.Output.Text)
 	if err != nil {
 		return nil, err
@@ -267,7 +267,7 @@ func (v Values) jsonOf(source engine.Source) (value any, err error) {
 	return value, nil
 }
 
-func (v Values) part(ref engine.Ref, id, part string) (value any, err error) {
+func (v Values) part(ref protocol.Ref, id, part string) (value any, err error) {
 	if ref.Len() == 0 {
 		return nil, fmt.Errorf("step %s gave no %s", id, part)
 	}
@@ -276,7 +276,7 @@ func (v Values) part(ref engine.Ref, id, part string) (value any, err error) {
 
 // WordsOf gives an agent's words exactly. Other text comes from commands, and loses
 // its last line ending as it would in a shell's $(...).
-func (v Values) WordsOf(step *flow.Step, source engine.Source) (string, error) {
+func (v Values) WordsOf(step *flow.Step, source protocol.Source) (string, error) {
 	text, err := v.text(source.Output.Text)
 	if step.Kind != flow.KindAgent {
 		text = strings.TrimSuffix(text, "\n")

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"rein/internal/engine"
+	"rein/internal/engine/protocol"
 	"rein/internal/run"
 	"rein/internal/run/record"
 	"rein/internal/team/ticket"
@@ -71,7 +72,7 @@ func statusOf(report *record.Report) string {
 		return "awaiting_approval"
 	case status == engine.RunParked: // for a vendor's limit or outage
 		return "waiting_workers"
-	case report.Cause != nil && *report.Cause == engine.CauseRejected:
+	case report.Cause != nil && *report.Cause == protocol.CauseRejected:
 		return "rejected"
 	default:
 		return "error"

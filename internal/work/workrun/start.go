@@ -9,6 +9,7 @@ import (
 	"rein/internal/run"
 
 	"rein/internal/engine"
+	"rein/internal/engine/protocol"
 	"rein/internal/meter"
 	"rein/internal/work"
 )
@@ -66,7 +67,7 @@ func (l *workLauncher) MakeWay(_ context.Context, id string) error {
 		return nil //nolint:nilerr // a pruned run cannot block a new one
 	case head.Status == engine.RunRunning:
 		return fmt.Errorf("run %s is working in this project; wait for it, or `rein cancel %[1]s`", id)
-	case head.Cause == engine.CauseFence:
+	case head.Cause == protocol.CauseFence:
 		return fmt.Errorf("in run %s %w, as `rein show %[1]s` tells. Put them back, and `rein resume %[1]s`", id, work.ErrBreach)
 	case head.Status == engine.RunParked, head.Status == engine.RunInterrupted, head.Status == engine.RunOverBudget:
 		l.superseded = append(l.superseded, id)

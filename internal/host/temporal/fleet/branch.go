@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"rein/internal/engine"
+	"rein/internal/engine/protocol"
 	"rein/internal/git"
 	"rein/internal/git/remote"
 	"rein/internal/git/repo"
@@ -70,8 +70,8 @@ func (cache *runCache) deliver(ctx context.Context, runner *step.Runner, job tem
 	b := &Branch{runCache: cache, link: link, run: job.Run}
 	defer b.remove()
 	if err := b.build(ctx, job); err != nil {
-		why := &engine.Failure{Cause: engine.CauseUndelivered, Message: runner.Secrets.String(err.Error())}
-		return temporal.Done{Files: job.Files, Result: engine.Result{Ending: engine.EndFailed, Failure: why, Notes: job.Launch.Notes}}, ctx.Err()
+		why := &protocol.Failure{Cause: protocol.CauseUndelivered, Message: runner.Secrets.String(err.Error())}
+		return temporal.Done{Files: job.Files, Result: protocol.Result{Ending: protocol.EndFailed, Failure: why, Notes: job.Launch.Notes}}, ctx.Err()
 	}
 	done.Result = runner.DoIn(ctx, b, job.Launch, link)
 	return b.save(context.WithoutCancel(ctx), runner, done.Result)
@@ -233,7 +233,7 @@ func (b *Branch) note() string {
 }
 
 // save makes the checkout's files the run's, since the delivery may have merged other people's work into them.
-func (b *Branch) save(ctx context.Context, runner *step.Runner, result engine.Result) (done temporal.Done, err error) {
+func (b *Branch) save(ctx context.Context, runner *step.Runner, result protocol.Result) (done temporal.Done, err error) {
 	var compared []string
 	if result.Delivered != nil {
 		compared = slices.Sorted(maps.Values(result.Delivered.Bases))

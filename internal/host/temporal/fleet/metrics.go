@@ -8,7 +8,7 @@ import (
 
 	"github.com/VictoriaMetrics/metrics"
 
-	"rein/internal/engine"
+	"rein/internal/engine/protocol"
 	"rein/internal/meter"
 	"rein/internal/step"
 )
@@ -30,7 +30,7 @@ func NewMetrics(slots int) *Metrics {
 
 func (m *Metrics) began() { m.inFlight.Inc() }
 
-func (m *Metrics) ended(ending engine.Ending, began time.Time) {
+func (m *Metrics) ended(ending protocol.Ending, began time.Time) {
 	m.inFlight.Dec()
 	m.set.GetOrCreateCounter(fmt.Sprintf("rein_steps_total{outcome=%q}", ending)).Inc()
 	m.set.GetOrCreatePrometheusHistogramExt("rein_step_seconds", []float64{0.1, 1, 10, 60, 300, 1800}).UpdateDuration(began)

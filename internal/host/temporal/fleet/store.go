@@ -76,7 +76,7 @@ func (s *Stores) Get(ctx context.Context, runID, store, hash string) ([]byte, er
 // textsIn returns the hashes of the stored texts that value refers to. value is a launch, a result or a list of events.
 func textsIn(value any) (hashes []string) {
 	data, _ := json.Marshal(value) // these types always marshal
-	// An engine.Ref may also be inside a step's detail, which the engine holds as raw JSON.
+	// An protocol.Ref may also be inside a step's detail, which the engine holds as raw JSON.
 	root, _ := jsonnode.Parse("", string(data))
 	root.Walk(func(n *jsonnode.Node) {
 		for _, hash := range []*jsonnode.Node{n.Get("hash"), n.Get("cuts")} {

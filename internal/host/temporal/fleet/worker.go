@@ -10,7 +10,7 @@ import (
 	"sync"
 	"time"
 
-	"rein/internal/engine"
+	"rein/internal/engine/protocol"
 	"rein/internal/git/remote"
 	"rein/internal/git/repo"
 	"rein/internal/git/workspace"
@@ -61,11 +61,11 @@ func (w *Worker) Do(ctx context.Context, job temporal.Job, link step.Link) tempo
 	switch {
 	case err == nil:
 	case ctx.Err() != nil:
-		done = temporal.Done{Files: job.Files, Result: engine.Result{Ending: engine.EndCutOff, Notes: noted.notes}}
+		done = temporal.Done{Files: job.Files, Result: protocol.Result{Ending: protocol.EndCutOff, Notes: noted.notes}}
 	default:
 		log.Error("the step could not be carried out", "error", err)
-		why := &engine.Failure{Cause: engine.CauseError, Message: "on the worker: " + err.Error()}
-		done = temporal.Done{Files: job.Files, Result: engine.Result{Ending: engine.EndFailed, Failure: why, Notes: noted.notes}}
+		why := &protocol.Failure{Cause: protocol.CauseError, Message: "on the worker: " + err.Error()}
+		done = temporal.Done{Files: job.Files, Result: protocol.Result{Ending: protocol.EndFailed, Failure: why, Notes: noted.notes}}
 	}
 	w.Metrics.ended(done.Result.Ending, began)
 	log.Info("step ended", "outcome", done.Result.Ending, "seconds", time.Since(began).Seconds())

@@ -1,4 +1,4 @@
-package engine
+package protocol
 
 import (
 	"encoding/json"
@@ -122,19 +122,6 @@ const (
 	CauseSleep      Cause = "sleep"
 	CauseBackoff    Cause = "retry"
 )
-
-func (c Cause) runStatus() RunStatus {
-	switch c {
-	case CauseBudget:
-		return RunOverBudget
-	case CauseCancelled:
-		return RunCancelled
-	case CauseInterrupted:
-		return RunInterrupted
-	default:
-		return RunFailed
-	}
-}
 
 // Wait describes what a step is waiting for. A waiting step has no process running.
 type Wait struct {

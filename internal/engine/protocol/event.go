@@ -1,6 +1,12 @@
-package engine
+// Package protocol has the messages between the engine and its host: the events that it is given, and the commands
+// that it answers with. Steps and the journal need these, and not the state machine.
+package protocol
 
 import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	"rein/internal/flow"
@@ -108,6 +114,13 @@ const (
 	NoteArrived = "arrived" // the trees before and after the work of a private copy or a worktree is merged, with a space between
 )
 
+// Outage is a vendor's failure that a running step is waiting out.
+type Outage struct {
+	Vendor string    `json:"vendor"`
+	Reason string    `json:"reason"`
+	Since  time.Time `json:"since"`
+}
+
 // Decide is a person's answer to a waiting step.
 type Decide struct {
 	Path string `json:"path"`
@@ -118,6 +131,17 @@ type Decide struct {
 	Choice  string `json:"choice,omitempty"`
 	Note    Ref    `json:"note,omitzero"`
 	By      string `json:"by,omitempty"`
+}
+
+// CheckChoice reports a decision whose choice is not one of those on offer.
+func (d *Decide) CheckChoice(choices []string) error {
+	switch {
+	case d.Approve && len(choices) > 0 && !slices.Contains(choices, d.Choice):
+		return fmt.Errorf("step %s needs one of these choices: %s", d.Path, strings.Join(choices, ", "))
+	case d.Choice != "" && (len(choices) == 0 || !d.Approve):
+		return fmt.Errorf("step %s takes no choice here", d.Path)
+	}
+	return nil
 }
 
 // Signal raises a named event from outside the run.
@@ -131,11 +155,6 @@ type Stop struct {
 	Cause Cause `json:"cause"`
 	// Crashed says that the process is gone, so what was in flight will never finish.
 	Crashed bool `json:"crashed,omitempty"`
-}
-
-// Crash returns the event which records that the run's process was lost. It has the time of the run's last event.
-func (r *Run) Crash() Event {
-	return Event{At: r.now, Stop: &Stop{Cause: CauseInterrupted, Crashed: true}}
 }
 
 // Resume carries on a run that has stopped.
@@ -159,4 +178,23 @@ type Edit struct {
 	Fields  Ref    `json:"fields,omitzero"`
 	Items   Ref    `json:"items,omitzero"` // of a step that has items
 	Outcome string `json:"outcome,omitempty"`
+}
+
+// Revision sends work back to the agents that did it, with a note. Files stay as they are.
+type Revision struct {
+	Job  string `json:"job,omitempty"` // the path of one job; empty for all of the run's work
+	Note Ref    `json:"note"`
+	By   string `json:"by,omitempty"`
+}
+
+// Takeover says that a person is about to work in a step's conversation and folder, or has done so.
+type Takeover struct {
+	Path         string            `json:"path"`
+	Ended        bool              `json:"ended,omitempty"`
+	Before       string            `json:"before,omitempty"` // the folder's trees, where they can be taken
+	After        string            `json:"after,omitempty"`
+	Conversation Ref               `json:"conversation,omitzero"` // with what the person has added
+	Notes        map[string]string `json:"notes,omitempty"`       // replaces the step's notes
+	Record       json.RawMessage   `json:"record,omitempty"`      // as in Result
+	Charges      []meter.Charge    `json:"charges,omitempty"`     // for the bill, and not the cap
 }

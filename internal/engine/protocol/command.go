@@ -1,4 +1,4 @@
-package engine
+package protocol
 
 import (
 	"rein/internal/engine/history"
@@ -48,6 +48,8 @@ const (
 	PhaseAccept   Phase = "accept"
 	PhaseRevise   Phase = "revise"
 	PhaseBaseline Phase = "survey"
+	PhaseTakeover Phase = "takeover"
+	PhaseHandBack Phase = "hand back" // ends a takeover, and is missing if rein was killed
 )
 
 // Launch is everything that a host needs, besides the flow, to run one phase of a step. The host must answer it with a
@@ -103,6 +105,16 @@ type Launch struct {
 	Refused  bool              `json:"refused,omitempty"` // gather: a fail step ended the flow
 }
 
+// Verdict is the tree that a step judged.
+type Verdict struct {
+	Path string `json:"path"`
+	Tree string `json:"tree"`
+	// Allowed has what the run has changed since then, beginning with another step that the verdict guards.
+	Allowed []history.Span `json:"allowed,omitempty"`
+	// Final is set when it will not be asked again, so that a change is only remarked on.
+	Final bool `json:"final,omitempty"`
+}
+
 // Inner holds the data from which a flow's result and promises are evaluated.
 type Inner struct {
 	Flow    string            `json:"flow,omitempty"`
@@ -127,6 +139,21 @@ type Source struct {
 	Item    Ref    `json:"item,omitzero"`
 	Problem string `json:"problem,omitempty"` // why it failed
 }
+
+// Status is the state of a step.
+type Status string
+
+// The states of a step.
+const (
+	Pending   Status = "pending"
+	Running   Status = "running"
+	Waiting   Status = "waiting"
+	OK        Status = "ok"
+	Failed    Status = "failed"
+	Skipped   Status = "skipped"
+	Unreached Status = "unreached"
+	Cancelled Status = "cancelled"
+)
 
 // Rework is what a step is told when work is sent back to it.
 type Rework struct {

@@ -1,4 +1,4 @@
-package engine
+package protocol
 
 // Ref refers to a text, which the engine never reads. A short text is inline, and a longer one is a file in the run's
 // blob store. The zero Ref is the empty text.

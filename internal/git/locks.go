@@ -25,7 +25,7 @@ func Locking(intent string, locks []string, change func() error) error {
 
 // writeRebuildable does not wait for the disk, since the file can be made again.
 func writeRebuildable(path, content string) error {
-	return atomicfile.Replace(path, atomicfile.Options{Private: true, NoSync: true}, atomicfile.Bytes([]byte(content)))
+	return atomicfile.Replace(path, atomicfile.Rebuildable, atomicfile.Bytes([]byte(content)))
 }
 
 const (

@@ -157,7 +157,7 @@ func (r *Repository) weigh(ctx context.Context, c Commit, testing func(Commit)) 
 		return v, err
 	}
 	data, _ := json.Marshal(v) // It is plain data.
-	return v, atomicfile.Replace(r.cacheFile(c), atomicfile.Options{Private: true, NoSync: true}, atomicfile.Bytes(data))
+	return v, atomicfile.Replace(r.cacheFile(c), atomicfile.Rebuildable, atomicfile.Bytes(data))
 }
 
 func (r *Repository) cacheFile(c Commit) string {

@@ -32,12 +32,9 @@ func In(stateDir string) Store { return Store{Dir: filepath.Join(stateDir, "tree
 // Path returns the path of a file in the store or, with no argument, of the store itself.
 func (s Store) Path(elem ...string) string { return filepath.Join(s.Dir, filepath.Join(elem...)) }
 
-// rebuildable is how the store's files are written. They can all be made again, so none is synced.
-var rebuildable = atomicfile.Options{Private: true, NoSync: true}
-
 // WriteFile replaces one of git's own files, such as a ref.
 func (s Store) WriteFile(name, content string) error {
-	return atomicfile.Replace(s.Path(name), rebuildable, atomicfile.Bytes([]byte(content)))
+	return atomicfile.Replace(s.Path(name), atomicfile.Rebuildable, atomicfile.Bytes([]byte(content)))
 }
 
 // ID names an object.
@@ -127,7 +124,7 @@ func (s Store) write(id ID, kind string, content io.ReaderAt, size int64) error 
 	}
 	compressor := pool.Get().(*zlib.Writer)
 	defer pool.Put(compressor)
-	return atomicfile.Replace(s.loose(id), rebuildable, func(file io.Writer) error {
+	return atomicfile.Replace(s.loose(id), atomicfile.Rebuildable, func(file io.Writer) error {
 		buffer := bufio.NewWriter(file)
 		compressor.Reset(buffer)
 		written, err := Encode(compressor, kind, content, size)

@@ -22,7 +22,7 @@ func Save(path string, value any) error { return encode(path, value, textfile.Re
 // would wait for all of that to reach the disk.
 func Jot(path string, value any) error {
 	return encode(path, value, func(path string, data []byte) error {
-		return atomicfile.Replace(path, atomicfile.Options{Private: true, NoSync: true}, atomicfile.Bytes(data))
+		return atomicfile.Replace(path, atomicfile.Rebuildable, atomicfile.Bytes(data))
 	})
 }
 

@@ -90,7 +90,7 @@ func (s Snapshot) Save(path string) (err error) {
 		}
 	}
 	binary.BigEndian.PutUint32(data, crc32.ChecksumIEEE(data[crc32.Size:]))
-	return atomicfile.Replace(path, atomicfile.Options{Private: true, NoSync: true}, atomicfile.Bytes(data))
+	return atomicfile.Replace(path, atomicfile.Rebuildable, atomicfile.Bytes(data))
 }
 
 // Prune makes a folder whose last snapshot is going read its files again. The names of

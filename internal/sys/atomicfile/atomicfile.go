@@ -23,6 +23,9 @@ type Options struct {
 	Check func() error
 }
 
+// Rebuildable is for a file of rein's own that can be made again.
+var Rebuildable = Options{Private: true, NoSync: true}
+
 // Content is what a file is to hold.
 type Content func(io.Writer) error
 

@@ -1,7 +1,6 @@
 package flow
 
 import (
-	"cmp"
 	"fmt"
 	"strings"
 )
@@ -25,12 +24,12 @@ func (c *Catalog) Reference() string {
 	var page strings.Builder
 	page.WriteString(`# Reference for flow.yaml
 
-Every key of the flow language, generated from the catalog that the loader uses. [flows.md](flows.md) explains the
+This page lists every key of the flow language, with its type and any default. [Writing flows](flows.md) explains the
 language, and [flow.schema.json](flow.schema.json) describes it to an editor.
 
 A duration is a number of seconds, or has units: ` + "`90s`, `1h30m`, `2d`" + `. A single value stands for a list of one. A
-command is a shell string or an argument list, and may hold templates. A top-level key that starts with ` + "`x-`" + ` is a
-place for YAML anchors.
+command is a shell string or an argument list, and may hold templates. A bool is false unless another default is given.
+A step needs one of the keys in bold, which gives it its kind.
 `)
 	writeSection(&page, "## The flow", c.Flow)
 	writeSection(&page, "## Steps", c.Common)
@@ -51,7 +50,7 @@ place for YAML anchors.
 func writeSection(page *strings.Builder, heading string, section Section) {
 	fmt.Fprintf(page, "\n%s\n\n%s\n", heading, section.Description)
 	if len(section.Keys) > 0 {
-		page.WriteString("\n| Key | Type | Default | Meaning |\n|---|---|---|---|\n")
+		page.WriteString("\n")
 	}
 	var unused []string
 	for _, k := range section.Keys {
@@ -59,11 +58,18 @@ func writeSection(page *strings.Builder, heading string, section Section) {
 			unused = append(unused, code(k.Name))
 			continue
 		}
-		fmt.Fprintf(page, "| `%s` | %s | %s | %s |\n", k.Name, k.typeText(), k.defaultText(), strings.ReplaceAll(k.Description, "|", `\|`))
+		fmt.Fprintf(page, "- %s (%s%s): %s\n", k.nameText(), k.typeText(), k.defaultText(), k.Description)
 	}
 	if len(unused) > 0 {
 		fmt.Fprintf(page, "\nAccepted with a warning that they have no effect: %s.\n", strings.Join(unused, ", "))
 	}
+}
+
+func (k Key) nameText() string {
+	if k.NamesKind {
+		return "**" + code(k.Name) + "**"
+	}
+	return code(k.Name)
 }
 
 func (k Key) typeText() string {
@@ -82,18 +88,15 @@ func (k Key) typeText() string {
 
 func (k Key) defaultText() string {
 	switch {
-	case k.NamesKind:
-		return "names the kind"
+	case k.NamesKind, k.Default == "false":
+		return ""
 	case k.Required:
-		return "required"
+		return ", required"
+	case k.Default != "":
+		return ", default " + code(k.Default)
 	default:
-		return cmp.Or(code(k.Default), "-")
+		return ""
 	}
 }
 
-func code(text string) string {
-	if text == "" {
-		return ""
-	}
-	return "`" + text + "`"
-}
+func code(text string) string { return "`" + text + "`" }

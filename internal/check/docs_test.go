@@ -28,7 +28,8 @@ func matches(pattern, text string) []string {
 func TestEveryKindIsDocumentedAndShown(t *testing.T) {
 	t.Parallel()
 	page := testkit.Read(t, testkit.Root(), "docs", "checks.md")
-	documented := slices.Sorted(slices.Values(matches("(?m)^\\| `(\\w+)` \\|", page)))
+	rows := strings.Join(matches(`(?m)^(\| .*)$`, page), "\n")
+	documented := slices.Sorted(slices.Values(matches("[|,] `(\\w+)`", rows)))
 
 	shown := map[string]bool{}
 	show := func(files map[string]string) {

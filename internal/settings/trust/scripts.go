@@ -106,7 +106,7 @@ func (f *finder) look(word, previous string, words []string) {
 
 func (f *finder) addFolder(name, folder string) {
 	_ = fs.WalkDir(os.DirFS(folder), ".", func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && slices.Contains([]string{".git", ".venv", "venv", "node_modules", "__pycache__"}, entry.Name()) {
+		if err == nil && entry.IsDir() && slices.Contains([]string{".git", ".venv", "venv", "node_modules", "__pycache__"}, entry.Name()) {
 			return fs.SkipDir
 		}
 		f.add(filepath.Join(name, path), filepath.Join(folder, path), filepath.Ext(path) == ".go")

@@ -40,3 +40,18 @@ func TestTheScriptsThatACommandNames(t *testing.T) {
 		}
 	}
 }
+
+// A submodule's .git is a file, and node_modules may be a link.
+func TestOnlyFoldersAreLeftOutOfAFolder(t *testing.T) {
+	t.Parallel()
+	dir := testkit.Folder(t, map[string]string{
+		"skills/.git": "gitdir: elsewhere\n", "skills/draw/run.sh": "", "skills/draw/venv/tool.py": "", "skills/sing/start.js": "",
+	})
+	if err := os.Symlink(t.TempDir(), dir+"/skills/sing/node_modules"); err != nil {
+		t.Fatal(err)
+	}
+	asked := trust.Open("", nil, dir).Ask(trust.Request{Pos: diag.Pos{File: dir + "/rein.yaml"}, Folders: []string{dir + "/skills"}})
+	if got, want := strings.Join(asked.Scripts, " "), "skills/draw/run.sh skills/sing/start.js"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}

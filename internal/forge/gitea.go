@@ -14,6 +14,8 @@ import (
 	"strings"
 
 	sdk "code.gitea.io/sdk/gitea"
+
+	"rein/internal/provider"
 )
 
 type gitea struct {
@@ -200,7 +202,7 @@ func giteaPull(p *sdk.PullRequest) PullRequest {
 // giteaAnswer reads the result of a call that gives a pull request.
 func giteaAnswer(p *sdk.PullRequest, _ *sdk.Response, err error) (PullRequest, error) {
 	if err != nil {
-		return PullRequest{}, own(err)
+		return PullRequest{}, provider.WithoutAddress(err)
 	}
 	return giteaPull(p), nil
 }

@@ -13,6 +13,8 @@ import (
 
 	"github.com/google/go-github/v93/github"
 	"github.com/tidwall/gjson"
+
+	"rein/internal/provider"
 )
 
 type gitHub struct {
@@ -190,7 +192,7 @@ func (g *gitHub) query(ctx context.Context, query string, variables map[string]a
 	if err == nil {
 		_, err = g.api.Do(r, &reply)
 	}
-	return gjson.ParseBytes(reply.Data), own(err)
+	return gjson.ParseBytes(reply.Data), provider.WithoutAddress(err)
 }
 
 func (g *gitHub) Checks(ctx context.Context, pull PullRequest) (checks []Check, err error) {
@@ -256,7 +258,7 @@ func (g *gitHub) jobLog(ctx context.Context, id int64) (string, error) {
 	if err == nil {
 		_, err = g.api.Do(r, &text)
 	}
-	return text.String(), own(err)
+	return text.String(), provider.WithoutAddress(err)
 }
 
 func (g *gitHub) Comments(ctx context.Context, pull PullRequest) ([]Comment, error) {

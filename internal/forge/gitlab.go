@@ -13,6 +13,8 @@ import (
 	"sync/atomic"
 
 	gitlab "gitlab.com/gitlab-org/api/client-go"
+
+	"rein/internal/provider"
 )
 
 type gitLab struct {
@@ -180,7 +182,7 @@ func gitLabPull(m *gitlab.BasicMergeRequest) PullRequest {
 // gitLabAnswer reads the result of a call that gives a merge request.
 func gitLabAnswer(m *gitlab.MergeRequest, _ *gitlab.Response, err error) (PullRequest, error) {
 	if err != nil {
-		return PullRequest{}, own(err)
+		return PullRequest{}, provider.WithoutAddress(err)
 	}
 	return gitLabPull(&m.BasicMergeRequest), nil
 }

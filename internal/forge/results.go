@@ -1,27 +1,19 @@
 package forge
 
 import (
-	"errors"
 	"iter"
-	"net/url"
+
+	"rein/internal/provider"
 )
 
 // largestPage is GitHub's and GitLab's. Gitea gives as many as it will.
 const largestPage = 100
 
-// own takes off what net/http puts around an error of the client's, which names its request already.
-func own(err error) error {
-	if wrapped, ok := errors.AsType[*url.Error](err); ok {
-		return wrapped.Err
-	}
-	return err
-}
-
-// result is what a library's call gives, without the response.
-func result[T, R any](value T, _ R, err error) (T, error) { return value, own(err) }
+// result is what a library's call gives, without the response. The client's errors name their request already.
+func result[T, R any](value T, _ R, err error) (T, error) { return value, provider.WithoutAddress(err) }
 
 // failure is the error of a call whose value is of no use.
-func failure[T, R any](_ T, _ R, err error) error { return own(err) }
+func failure[T, R any](_ T, _ R, err error) error { return provider.WithoutAddress(err) }
 
 // orZero reads a field that a reply may leave out.
 func orZero[T any](field *T) (value T) {
@@ -35,7 +27,7 @@ func orZero[T any](field *T) (value T) {
 func gather[T, U any](items iter.Seq2[T, error], read func(T) U) (all []U, _ error) {
 	for item, err := range items {
 		if err != nil {
-			return nil, own(err)
+			return nil, provider.WithoutAddress(err)
 		}
 		all = append(all, read(item))
 	}
@@ -50,7 +42,7 @@ func collect[T any](items iter.Seq2[T, error]) ([]T, error) {
 func first[T any](items iter.Seq2[*T, error], fits func(*T) bool) (*T, error) {
 	for item, err := range items {
 		if err != nil || fits(item) {
-			return item, own(err)
+			return item, provider.WithoutAddress(err)
 		}
 	}
 	return nil, nil

@@ -2,7 +2,6 @@ package provider
 
 import (
 	"cmp"
-	"fmt"
 	"net/http"
 	"regexp"
 	"strings"
@@ -10,30 +9,7 @@ import (
 
 	"rein/internal/provider/wire"
 	"rein/internal/text/plain"
-	"rein/internal/text/secret"
 )
-
-// Errorf returns a failed attempt of the given kind.
-func Errorf(fault Fault, format string, args ...any) *Error {
-	return &Error{Fault: fault, Message: fmt.Sprintf(format, args...)}
-}
-
-// Outagef returns a failure that waiting can cure.
-func Outagef(format string, args ...any) *Error {
-	return &Error{Fault: Transient, Outage: true, Message: fmt.Sprintf(format, args...)}
-}
-
-// SilentFor is the error of an attempt in which who said nothing for idle.
-func SilentFor(who string, idle time.Duration) *Error {
-	return Errorf(Silent, "%s was silent for %s; set the step's timeout to wait longer", who, idle)
-}
-
-// Stalled is the error of a request to which a vendor said nothing for idle.
-func Stalled(vendor string, idle time.Duration) *Error {
-	e := SilentFor(vendor, idle)
-	e.Outage = true
-	return e
-}
 
 func pattern(expression string) func() *regexp.Regexp {
 	return plain.Pattern("(?i)" + expression)
@@ -126,17 +102,4 @@ func classify(status int, message string, wait time.Duration) *Error {
 		e.Outage = status >= 500 || says(outageWords)
 	}
 	return e
-}
-
-const longestExcerpt = 1000
-
-// Redact takes the secrets out of a text.
-func Redact(text string, secrets ...string) string { return secret.Without(text, secrets...) }
-
-// Excerpt makes another program's words fit for a message: short, and without the secrets.
-func Excerpt(text string, secrets ...string) string {
-	if text = strings.TrimSpace(Redact(text, secrets...)); len(text) > longestExcerpt {
-		text = text[:longestExcerpt/2] + " ... " + text[len(text)-longestExcerpt/2:]
-	}
-	return strings.ToValidUTF8(text, "")
 }

@@ -2,9 +2,12 @@ package provider
 
 import (
 	"errors"
+	"fmt"
+	"strings"
 	"time"
 
 	"rein/internal/meter"
+	"rein/internal/text/secret"
 )
 
 // Fault is the kind of a failed attempt, which decides what happens next.
@@ -58,4 +61,36 @@ func (e *Error) IsOutage() bool {
 func MayBeBilled(err error) bool {
 	failure, known := errors.AsType[*Error](err)
 	return !known || !failure.Outage && (failure.Fault == Transient || failure.Fault == Silent)
+}
+
+// Errorf returns a failed attempt of the given kind.
+func Errorf(fault Fault, format string, args ...any) *Error {
+	return &Error{Fault: fault, Message: fmt.Sprintf(format, args...)}
+}
+
+// Outagef returns a failure that waiting can cure.
+func Outagef(format string, args ...any) *Error {
+	return &Error{Fault: Transient, Outage: true, Message: fmt.Sprintf(format, args...)}
+}
+
+// SilentFor is the error of an attempt in which who said nothing for idle.
+func SilentFor(who string, idle time.Duration) *Error {
+	return Errorf(Silent, "%s was silent for %s; set the step's timeout to wait longer", who, idle)
+}
+
+// Stalled is the error of a request to which a vendor said nothing for idle.
+func Stalled(vendor string, idle time.Duration) *Error {
+	e := SilentFor(vendor, idle)
+	e.Outage = true
+	return e
+}
+
+const longestExcerpt = 1000
+
+// Excerpt makes another program's words fit for a message: short, and without the secrets.
+func Excerpt(text string, secrets ...string) string {
+	if text = strings.TrimSpace(secret.Without(text, secrets...)); len(text) > longestExcerpt {
+		text = text[:longestExcerpt/2] + " ... " + text[len(text)-longestExcerpt/2:]
+	}
+	return strings.ToValidUTF8(text, "")
 }

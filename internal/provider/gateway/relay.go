@@ -14,6 +14,7 @@ import (
 	"rein/internal/provider"
 	"rein/internal/provider/wire"
 	"rein/internal/provider/wire/sse"
+	"rein/internal/text/secret"
 )
 
 const largestRefusal = 64 << 10
@@ -126,5 +127,5 @@ func (x *exchange) forwardFree(body string) error {
 }
 
 func (x *exchange) withoutKey(data []byte) []byte {
-	return []byte(provider.Redact(string(data), x.config.Vendor.Secrets()...))
+	return []byte(secret.Without(string(data), x.config.Vendor.Secrets()...))
 }

@@ -26,7 +26,7 @@ func TestMain(m *testing.M) {
 		standIn(path)
 		return
 	}
-	providertest.Main(m)
+	m.Run()
 }
 
 // script is what the stand-in does on getting each method. An action is a word of standIn's, and the rest of its line.

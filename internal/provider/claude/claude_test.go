@@ -24,8 +24,6 @@ import (
 
 // The tests in this file run the real program.
 
-func TestMain(m *testing.M) { providertest.Main(m) }
-
 // subscribed gives claude a login in place of the key, so that it is watched.
 func subscribed(rig *providertest.Rig) *providertest.Rig {
 	rig.Env = rig.Env.Without("ANTHROPIC_API_KEY").With("CLAUDE_CODE_OAUTH_TOKEN", "dummy-login")

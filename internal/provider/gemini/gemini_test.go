@@ -14,8 +14,6 @@ import (
 	"rein/internal/testkit"
 )
 
-func TestMain(m *testing.M) { providertest.Main(m) }
-
 func TestConformance(t *testing.T) {
 	providertest.RunAgent(t, program)
 }

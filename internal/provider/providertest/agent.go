@@ -19,11 +19,6 @@ import (
 	"rein/internal/testkit"
 )
 
-// Main is the TestMain of a package whose provider is fenced.
-func Main(m *testing.M) {
-	m.Run()
-}
-
 // Agent is a real agent program under test.
 type Agent struct {
 	Serve      func(t *testing.T, options flow.Provider, server *modeltest.Server) *Rig

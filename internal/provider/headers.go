@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"unicode"
 
 	"golang.org/x/net/http/httpguts"
 
@@ -62,4 +63,12 @@ func HeaderSecrets(headers http.Header) (secrets []string) {
 		}
 	}
 	return secrets
+}
+
+// CheckKey refuses a key or a token that no header can carry. The origin is as Config.Setting gives it.
+func CheckKey(key, origin string) error {
+	if strings.ContainsFunc(key, unicode.IsControl) {
+		return Errorf(Fatal, "%s has a line break or control character in it; paste it again", origin)
+	}
+	return nil
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 	"strings"
-	"unicode"
 
 	"rein/internal/provider"
 	"rein/internal/provider/gateway"
@@ -112,8 +111,9 @@ func (v Vendor) Access(config provider.Config) (Access, error) {
 			}
 		}
 		return a, nil
-	case strings.ContainsFunc(key, unicode.IsControl):
-		return a, provider.Errorf(provider.Fatal, "%s has a line break or control character in it; paste the key again", keyOrigin)
+	}
+	if err := provider.CheckKey(key, keyOrigin); err != nil {
+		return a, err
 	}
 	address := provider.WebAddress(cmp.Or(a.URL, v.UsualURL))
 	if address == nil {

@@ -2,8 +2,6 @@ package agent
 
 import (
 	"slices"
-	"strings"
-	"unicode"
 
 	"rein/internal/provider"
 	"rein/internal/provider/gateway"
@@ -22,8 +20,8 @@ func (v Vendor) connect(to *gateway.Vendor, config provider.Config) (err error) 
 	case v.Header == Google.Header && mechanism == "bearer":
 		token = to.Key
 	}
-	if strings.ContainsFunc(token, unicode.IsControl) {
-		return provider.Errorf(provider.Fatal, "%s has a line break or control character in it; paste it again", origin)
+	if err := provider.CheckKey(token, origin); err != nil {
+		return err
 	}
 	if token != "" && to.Headers.Get("Authorization") == "" {
 		to.Headers.Set("Authorization", "Bearer "+token)

@@ -12,7 +12,6 @@ import (
 	"net/url"
 	"slices"
 	"strings"
-	"unicode"
 
 	"rein/internal/meter"
 	"rein/internal/provider"
@@ -93,13 +92,11 @@ func (a *api) endpoint() (endpoint, error) {
 	key, _ := a.config.Setting(a.keySetting)
 	token, tokenOrigin := a.config.Setting(a.tokenSetting)
 	e.key, e.keyOrigin = a.config.Setting(a.keySetting, a.tokenSetting)
-	switch {
-	case e.key == "" && (!a.keyOptional || a.vendorURL == "https://"+address.Host):
+	if e.key == "" && (!a.keyOptional || a.vendorURL == "https://"+address.Host) {
 		return e, provider.Errorf(provider.Fatal, "the %s provider has no key; set %s in the environment or in .env", a.name, a.keySetting)
-	case strings.ContainsFunc(e.key, unicode.IsControl):
-		return e, provider.Errorf(provider.Fatal, "%s has a line break or control character in it; paste the key again", e.keyOrigin)
-	case strings.ContainsFunc(token, unicode.IsControl):
-		return e, provider.Errorf(provider.Fatal, "%s has a line break or control character in it; paste it again", tokenOrigin)
+	}
+	if err := cmp.Or(provider.CheckKey(e.key, e.keyOrigin), provider.CheckKey(token, tokenOrigin)); err != nil {
+		return e, err
 	}
 	if a.authorize(e.header, key); token != "" {
 		e.header.Set("Authorization", "Bearer "+token)

@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"rein/internal/git"
 	"rein/internal/provider"
 	"rein/internal/text/textfile"
 )
@@ -45,14 +47,8 @@ func Instructions(request *provider.Request) string {
 
 // ProjectFolders returns the repository's top, or dir outside one, and the folders from there to dir.
 func ProjectFolders(dir string) (top string, folders []string) {
-	for top = dir; ; top = filepath.Dir(top) {
-		if _, err := os.Lstat(filepath.Join(top, ".git")); err == nil {
-			break
-		}
-		if top == filepath.Dir(top) {
-			return dir, []string{"."}
-		}
-	}
+	repository, _ := git.Around(dir, nil)
+	top = cmp.Or(repository.Root, dir)
 	relative, _ := filepath.Rel(top, dir)
 	for folder := filepath.ToSlash(relative); folder != "."; folder = path.Dir(folder) {
 		folders = append([]string{folder}, folders...)

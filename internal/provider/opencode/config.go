@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"rein/internal/flow"
+	"rein/internal/git"
 	"rein/internal/provider"
 	"rein/internal/provider/agent"
 	"rein/internal/provider/agentconfig"
@@ -138,10 +139,8 @@ func (r rules) denying(tool, pattern string) rules {
 // Its patterns start at the top of the repository, or outside one at the root.
 func editRules(request *provider.Request) rules {
 	grant, edit := request.Permissions, rules{{"*", "deny"}}
-	top, _ := agent.ProjectFolders(request.Dir)
-	if _, err := filepath.EvalSymlinks(filepath.Join(top, ".git")); err != nil {
-		top = "/"
-	}
+	repository, _ := git.Around(request.Dir, nil)
+	top := cmp.Or(repository.Root, "/")
 	add := func(folder, pattern, action string) {
 		relative, _ := filepath.Rel(top, folder)
 		pattern = filepath.ToSlash(filepath.Join(relative, pattern))

@@ -83,13 +83,9 @@ func relocate(l *agent.Invocation) (state []string, err error) {
 		if place.variable == "XDG_DATA_HOME" && l.Gateway == nil {
 			place.own = filepath.Join(users, "opencode")
 		}
-		err = errors.Join(err, os.MkdirAll(place.own, 0o700), os.Mkdir(links, 0o700), os.Symlink(place.own, filepath.Join(links, "opencode")))
-		entries, _ := os.ReadDir(users) // there may be none
-		for _, entry := range entries {
-			if entry.Name() != "opencode" {
-				err = errors.Join(err, os.Symlink(filepath.Join(users, entry.Name()), filepath.Join(links, entry.Name())))
-			}
-		}
+		isOwn := func(path string) bool { return path == filepath.Join(users, "opencode") }
+		err = errors.Join(err, os.MkdirAll(place.own, 0o700), sandbox.LinkEntries(users, links, isOwn),
+			os.Symlink(place.own, filepath.Join(links, "opencode")))
 		l.Env, state = l.Env.With(place.variable, links), append(state, place.own)
 	}
 	return state, err

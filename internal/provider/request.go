@@ -49,7 +49,7 @@ func (r *Request) Hooks() map[string][]json.RawMessage {
 	return r.Project.Hooks
 }
 
-// Has reports whether the tool is granted. The zero Grant has them all.
+// Has reports whether any of the tools is granted. The zero Permissions has them all.
 func (g Permissions) Has(tools ...flow.Tool) bool {
 	return len(g.Tools) == 0 && !g.Scoped || slices.ContainsFunc(tools, func(t flow.Tool) bool { return slices.Contains(g.Tools, t) })
 }
@@ -82,10 +82,10 @@ func SplitSystem(messages []Message) (system string, turns []Message) {
 // Setting reads the first of the names that is set, and says where it was, as
 // in "API_KEY in .env".
 func (c Config) Setting(names ...string) (value, origin string) {
+	if c.Lookup == nil {
+		return "", ""
+	}
 	for _, name := range names {
-		if c.Lookup == nil {
-			break
-		}
 		if value, place := c.Lookup(name); strings.TrimSpace(value) != "" {
 			return strings.TrimSpace(value), strings.TrimSuffix(name+" in "+place, " in ")
 		}

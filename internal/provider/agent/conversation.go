@@ -10,7 +10,7 @@ import (
 	"rein/internal/provider"
 )
 
-// ErrUnknownSession is the error of a launch whose program no longer has Launch.From.
+// ErrUnknownSession is the error of a launch whose program no longer has Invocation.From.
 var ErrUnknownSession = errors.New("the program does not know the session")
 
 // Conversation names a session that a program keeps.

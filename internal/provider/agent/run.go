@@ -185,7 +185,7 @@ func (l *Invocation) watch(ctx context.Context) (err error) {
 		calls.Most = cmp.Or(l.Config.MaxTokens, max(l.Request.Cautious(meter.UsualOutput), l.floor))
 		calls.Least = min(max(leastWatchedOutput, l.floor), calls.Most)
 	}
-	if l.Watch, err = NewWatch(ctx, l.Request.Meter, calls, l.stop); err == nil && calls.Most > 0 {
+	if l.Watch, err = newWatch(ctx, l.Request.Meter, calls, l.stop); err == nil && calls.Most > 0 {
 		l.Env = l.Env.With(l.plan.OutputLimit, strconv.FormatInt(l.Watch.Output, 10))
 	}
 	return err

@@ -68,8 +68,8 @@ type Expected struct {
 	Least, Most int64
 }
 
-// NewWatch waits until two calls are funded, which is what limits how many programs run at once. Close must follow.
-func NewWatch(ctx context.Context, m *meter.Meter, calls Expected, stop func(cause error)) (*Watch, error) {
+// newWatch waits until two calls are funded, which is what limits how many programs run at once. Close must follow.
+func newWatch(ctx context.Context, m *meter.Meter, calls Expected, stop func(cause error)) (*Watch, error) {
 	w := &Watch{
 		meter: m, funds: m.NewBalance(), stop: stop, model: calls.Model, prompt: calls.Prompt, cached: calls.Cached, limited: calls.Most > 0,
 		charged: map[string]meter.Usage{},

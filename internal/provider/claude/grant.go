@@ -3,7 +3,6 @@ package claude
 import (
 	"maps"
 	"path/filepath"
-	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -12,6 +11,7 @@ import (
 	"rein/internal/provider"
 	"rein/internal/provider/agent"
 	"rein/internal/sys/paths"
+	"rein/internal/text/plain"
 )
 
 var toolsOf = map[flow.Tool][]string{
@@ -89,11 +89,11 @@ func inToolName(r rune) rune {
 
 // dependsOnCase matches a glob such as *Test.java. claude ignores letter case, and would deny
 // latest.java with it, so such a glob is left to the comparison of trees.
-var dependsOnCase = regexp.MustCompile(`\*\p{Lu}`)
+var dependsOnCase = plain.Pattern(`\*\p{Lu}`)
 
 func denyRules(request *provider.Request) []string {
 	grant := request.Permissions
-	rules := globRules(request, slices.DeleteFunc(slices.Clone(grant.Protect), dependsOnCase.MatchString))
+	rules := globRules(request, slices.DeleteFunc(slices.Clone(grant.Protect), dependsOnCase().MatchString))
 	granted := append([]string{request.Dir}, grant.Allow...)
 	for _, sealed := range paths.Spellings(slices.Concat(grant.Sealed, grant.Readable)...) {
 		// A denial beats an allowance, so it would also close a granted folder inside it.
@@ -108,14 +108,14 @@ func denyRules(request *provider.Request) []string {
 func globRules(request *provider.Request, globs []string) (rules []string) {
 	links := linkedWork(request)
 	for _, glob := range globs {
-		for _, plain := range agent.WithoutBraces(strings.TrimPrefix(glob, "./")) {
+		for _, single := range agent.WithoutBraces(strings.TrimPrefix(glob, "./")) {
 			for _, link := range links {
-				rules = append(rules, ruleIn(link, plain))
+				rules = append(rules, ruleIn(link, single))
 			}
-			if plain == "**" {
+			if single == "**" {
 				rules = append(rules, "Edit(./**)")
 			} else {
-				rules = append(rules, editRule("/"+plain))
+				rules = append(rules, editRule("/"+single))
 			}
 		}
 	}

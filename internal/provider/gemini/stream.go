@@ -97,8 +97,11 @@ func (s *stream) End(exit agent.Exit) map[string]meter.Usage {
 	return totals
 }
 
-// Its exit codes for a missing login, bad input and bad settings.
-var hopeless = []int{41, 42, 52, 55}
+// noLogin is gemini's exit code when it has no way to pay.
+const noLogin = 41
+
+// hopeless are its exit codes for a missing login, bad input and bad settings.
+var hopeless = []int{noLogin, 42, 52, 55}
 
 func (s *stream) Verdict(exit agent.Exit) error {
 	switch r := s.result; {
@@ -112,7 +115,7 @@ func (s *stream) Verdict(exit agent.Exit) error {
 		words, status := s.Process.Excerpt(s.Lines.Start(cmp.Or(r.Error.Message, s.trouble, r.Status))), 0
 		if m := regexp.MustCompile(`"code\\?": ?(\d{3})\b`).FindStringSubmatch(words); m != nil {
 			status, _ = strconv.Atoi(m[1])
-		} else if exit.Code == 400%256 {
+		} else if exit.Code == 400%256 { // It exits with the status, of which one byte is left.
 			status = 400
 		}
 		return provider.Classify(status, "gemini: "+words)
@@ -126,7 +129,7 @@ func (s *stream) Verdict(exit agent.Exit) error {
 
 func refusedLogin(exit agent.Exit, result *event, said string) bool {
 	said += cmp.Or(result, &event{}).Error.Message
-	return exit.Code == hopeless[0] || strings.Contains(said, "UNSUPPORTED_CLIENT") || strings.Contains(said, "client is no longer supported")
+	return exit.Code == noLogin || strings.Contains(said, "UNSUPPORTED_CLIENT") || strings.Contains(said, "client is no longer supported")
 }
 
 func (s *stream) Answer() (io.Reader, error) { return s.Lines.Join(s.answer, ""), nil }

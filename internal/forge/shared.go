@@ -252,8 +252,7 @@ func verdictOf(state string) Verdict {
 	}
 }
 
-var logNoise = plain.Pattern(`(?m)\x1b\[[0-9;]*[A-Za-z]|section_(?:start|end):\d+:\S+\r|\r$|` +
-	`^\x{feff}?\d{4}-\d\d-\d\dT[\d:.]+Z `)
+var logNoise = plain.Pattern(`(?m)section_(?:start|end):\d+:\S+\r|\r$|^\x{feff}?\d{4}-\d\d-\d\dT[\d:.]+Z `)
 
 // log reads a job's output without its colours and times. One that has expired or is hidden gives the summary.
 func (b *base) log(ctx context.Context, check Check, read func(context.Context) (string, error)) (string, error) {
@@ -261,5 +260,5 @@ func (b *base) log(ctx context.Context, check Check, read func(context.Context) 
 	if hidden(err) || err == nil && text == "" {
 		return check.Summary, nil
 	}
-	return logNoise().ReplaceAllString(text, ""), err
+	return logNoise().ReplaceAllString(plain.WithoutColour(text), ""), err
 }

@@ -38,7 +38,7 @@ func (c *collector) readCompileErrors(stderr string) error {
 	var messages excerpt
 	inError := false
 	err := eachLineOf(stderr, func(line string) {
-		line = withoutColour(line)
+		line = plain.WithoutColour(line)
 		inError = strings.HasPrefix(line, "error") || inError && !strings.HasPrefix(line, "warning")
 		if inError {
 			messages.add(line + "\n")

@@ -8,11 +8,11 @@ import (
 	"io"
 	"strings"
 
-	"rein/internal/text/plain"
-
 	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"rein/internal/text/plain"
 )
 
 var errNotJUnit = errors.New("it is not JUnit XML, which opens with <testsuites> or <testsuite>")
@@ -48,7 +48,7 @@ func (c *junitCase) test() Test {
 	}
 	test.Name = cmp.Or(test.Name, "(unnamed)")
 	if test.broken() {
-		test.Output = shorten(withoutColour(c.output()))
+		test.Output = shorten(plain.WithoutColour(c.output()))
 	}
 	return test
 }

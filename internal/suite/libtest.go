@@ -48,7 +48,7 @@ var (
 func (t *cargoTarget) readOutput() error {
 	section := ""
 	return eachLineOf(filepath.Join(t.folder, "output"), func(line string) {
-		line = withoutColour(line)
+		line = plain.WithoutColour(line)
 		heading, overflow := libtestSection().FindStringSubmatch(line), stackOverflow().FindStringSubmatch(line)
 		switch {
 		case heading != nil:

@@ -105,7 +105,7 @@ var (
 func parseMavenLog(r io.Reader) (*mavenLog, error) {
 	log := &mavenLog{}
 	err := eachLine(r, func(line string) error {
-		log.take(withoutColour(line))
+		log.take(plain.WithoutColour(line))
 		return nil
 	})
 	log.exitedZero = log.exitedZero && log.crashed

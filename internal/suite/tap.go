@@ -55,7 +55,7 @@ func (c *collector) readTAP(r io.Reader, prefix string) error {
 func parseTAP(r io.Reader) (*tapParser, error) {
 	p := &tapParser{failing: -1, levels: []*tapLevel{{planned: -1}}}
 	err := eachLine(r, func(line string) error {
-		p.take(plain.WithoutBOM(withoutColour(line)))
+		p.take(plain.WithoutBOM(plain.WithoutColour(line)))
 		if len(p.tests) > MaxTests {
 			return errTooManyTests
 		}

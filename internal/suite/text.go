@@ -18,18 +18,9 @@ const (
 	omission  = "\n[...]\n"
 )
 
-var terminalCodes = plain.Pattern(`\x1b(\[[0-9;:?]*[A-Za-z]|\][^\a\x1b]*(\a|\x1b\\)|\(B)`)
-
-func withoutColour(text string) string {
-	if !strings.Contains(text, "\x1b") {
-		return text
-	}
-	return terminalCodes().ReplaceAllString(text, "")
-}
-
 // tidy removes colour codes and the hooks' stack frames, and makes the work folder's paths relative.
 func (c *collector) tidy(text string) string {
-	text = strings.ReplaceAll(withoutColour(text), "\r\n", "\n")
+	text = strings.ReplaceAll(plain.WithoutColour(text), "\r\n", "\n")
 	for _, work := range c.work {
 		if strings.Contains(text, work) {
 			text = strings.ReplaceAll(text, "file://"+work+"/", "")

@@ -83,7 +83,7 @@ func (s *Subject) run(ctx context.Context, g flow.Gate, root string, given place
 	code, err := proc.Run(ctx, proc.Command{
 		Argv: prepared.Argv, Dir: dir, Env: env, Sandbox: policy, Stdout: tail, Stderr: tail, Mark: s.Mark,
 	})
-	output := colours().ReplaceAllString(tail.String(), "")
+	output := plain.WithoutColour(tail.String())
 	run := outcome{describe(cmd, prepared.Argv, lookup), code, output, s.Secrets.String(output)}
 	switch {
 	case errors.Is(err, timedOut):
@@ -94,8 +94,6 @@ func (s *Subject) run(ctx context.Context, g flow.Gate, root string, given place
 		return run, err
 	}
 }
-
-var colours = plain.Pattern("\x1b\\[[0-9;]*[A-Za-z]")
 
 func (s *Subject) commandDir(cmd *flow.Command, root string) (string, error) {
 	dir, err := cmd.Dir.Render(s.lookup(nil))

@@ -34,3 +34,13 @@ func Some(names []string, most int) string {
 	}
 	return strings.Join(names, ", ")
 }
+
+var terminalCodes = Pattern(`\x1b(\[[0-9;:?]*[A-Za-z]|\][^\a\x1b]*(\a|\x1b\\)|\(B)`)
+
+// WithoutColour removes the escape sequences with which programs dress their output for a terminal.
+func WithoutColour(text string) string {
+	if !strings.Contains(text, "\x1b") {
+		return text
+	}
+	return terminalCodes().ReplaceAllString(text, "")
+}

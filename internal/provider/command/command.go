@@ -117,7 +117,7 @@ func run(ctx context.Context, request *provider.Request, reply *provider.Reply, 
 	}
 	words := cmp.Or(process.Stderr(), process.Excerpt(printed.String()), "it printed nothing")
 	failure := provider.Classify(0, fmt.Sprintf("%s exited with code %d: %s", filepath.Base(argv[0]), code, words))
-	if code == 126 || code == 127 { // a shell's codes for a program that cannot start
+	if proc.CouldNotStart(code) {
 		failure.Fault = provider.Fatal
 	}
 	return failure

@@ -77,7 +77,7 @@ func (s *child) explain(err error) *Error {
 	}
 	return &Error{
 		Message: fmt.Sprintf("it exited with code %d before it answered: %s", s.code, cmp.Or(strings.TrimSpace(s.tail.String()), err.Error())),
-		Lasting: s.code == 126 || s.code == 127, // a shell's codes for a program that cannot start
+		Lasting: proc.CouldNotStart(s.code),
 	}
 }
 

@@ -88,7 +88,7 @@ func (s *Subject) run(ctx context.Context, g flow.Gate, root string, given place
 	switch {
 	case errors.Is(err, timedOut):
 		return run, failf("`%s` did not finish within %v%s", run.command, limit, run.shown())
-	case err == nil && (code == 126 || code == 127) && code != g.Expect:
+	case err == nil && proc.CouldNotStart(code) && code != g.Expect:
 		return run, fmt.Errorf("%s, so a program that it needs is missing or not executable%s", run, run.shown())
 	default:
 		return run, err

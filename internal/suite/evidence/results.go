@@ -8,6 +8,7 @@ import (
 
 	"rein/internal/git/objects"
 	"rein/internal/suite"
+	"rein/internal/sys/proc"
 )
 
 // results is one run of all the suites on one tree.
@@ -57,7 +58,7 @@ func (r *results) include(s suite.Suite, run *suiteRun, nameless bool) {
 	if nameless {
 		whole := suite.Test{Name: s.String(), Status: suite.Passed, Runner: exitCode, WholeProgram: true}
 		switch {
-		case cannotStart(run.Exit):
+		case proc.CouldNotStart(run.Exit):
 			whole.Status, whole.Output = suite.Errored, run.Log
 		case run.Exit != 0:
 			whole.Status, whole.Output = suite.Failed, run.Log
@@ -72,9 +73,6 @@ func (r *results) include(s suite.Suite, run *suiteRun, nameless bool) {
 		r.tests = append(r.tests, test)
 	}
 }
-
-// cannotStart reports whether an exit code is the shell's for a program that is missing or cannot be run.
-func cannotStart(exit int) bool { return exit == 126 || exit == 127 }
 
 func (r *results) find(name string) (suite.Test, bool) {
 	i, found := r.index[name]

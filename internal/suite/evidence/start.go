@@ -11,6 +11,7 @@ import (
 	"rein/internal/git/objects"
 	"rein/internal/suite"
 	"rein/internal/sys/paths"
+	"rein/internal/sys/proc"
 	"rein/internal/text/plain"
 )
 
@@ -147,7 +148,7 @@ func (t *trial) adopt(ctx context.Context, s suite.Suite) (*suiteRun, error) {
 	errored := filter(run.Tests, func(test suite.Test) bool { return test.Status == suite.Errored })
 	nameless := len(run.Runners) == 0 && !noTestsYet().MatchString(run.Log)
 	switch {
-	case cannotStart(run.Exit) && len(run.Tests) == 0:
+	case proc.CouldNotStart(run.Exit) && len(run.Tests) == 0:
 		return nil, &startError{s, "cannot start, since a program that it needs is missing", run.Log}
 	case len(errored) > 0 && len(errored) == len(run.Tests):
 		return nil, &startError{s, "cannot build or load any of its tests", errored[0].Name + "\n" + errored[0].Output}

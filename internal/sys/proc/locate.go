@@ -97,3 +97,6 @@ type noSuchFile struct{}
 
 func (noSuchFile) Error() string { return "there is no such file; check its path" }
 func (noSuchFile) Unwrap() error { return exec.ErrNotFound }
+
+// CouldNotStart reports whether an exit code is a shell's for a program that is missing or cannot be run.
+func CouldNotStart(exitCode int) bool { return exitCode == 126 || exitCode == 127 }

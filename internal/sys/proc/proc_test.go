@@ -170,7 +170,7 @@ func TestTail(t *testing.T) {
 		whole, bytewise := NewTail(4), NewTail(4)
 		_, _ = io.WriteString(whole, text)
 		_, _ = io.Copy(bytewise, iotest.OneByteReader(strings.NewReader(text)))
-		if whole.String() != want || bytewise.String() != want || whole.Cut() != (text != want) {
+		if whole.String() != want || bytewise.String() != want {
 			t.Errorf("%q: got %q and %q, want %q", text, whole, bytewise, want)
 		}
 	}

@@ -40,11 +40,4 @@ func (t *Tail) String() string {
 	return string(kept)
 }
 
-// Cut reports whether anything was dropped.
-func (t *Tail) Cut() bool {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	return t.total > int64(t.limit)
-}
-
 func last(data []byte, n int) []byte { return data[max(len(data)-n, 0):] }

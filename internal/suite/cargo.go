@@ -2,7 +2,6 @@ package suite
 
 import (
 	"cmp"
-	"io"
 	"os"
 	"path"
 	"path/filepath"
@@ -52,19 +51,6 @@ func (c *collector) readCompileErrors(stderr string) error {
 		c.add(Test{Name: crate, Status: Errored, Runner: Cargo, Output: messages.String()})
 	}
 	return err
-}
-
-// eachLineOf reads a file that a process may not have got as far as to write.
-func eachLineOf(path string, visit func(line string)) error {
-	if !paths.Exists(path) {
-		return nil
-	}
-	return readReport(path, func(r io.Reader) error {
-		return eachLine(r, func(line string) error {
-			visit(line)
-			return nil
-		})
-	})
 }
 
 // cargoTarget is one test binary, or a package's doctests.

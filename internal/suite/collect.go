@@ -199,3 +199,22 @@ func withoutDot(dir string) string {
 	}
 	return dir
 }
+
+// eachLineOf reads a file that a process may not have got as far as to write.
+func eachLineOf(path string, visit func(line string)) error {
+	if !paths.Exists(path) {
+		return nil
+	}
+	return readReport(path, func(r io.Reader) error {
+		return eachLine(r, func(line string) error {
+			visit(line)
+			return nil
+		})
+	})
+}
+
+// readNote returns a line that a shim has left beside a report, or "".
+func readNote(dir, name string) string {
+	note, _ := os.ReadFile(filepath.Join(dir, name))
+	return strings.TrimSuffix(string(note), "\n")
+}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"io"
 	"maps"
-	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -100,12 +99,6 @@ func (c *collector) readGo(dir string) error {
 	return err
 }
 
-// readNote returns a line that a shim has left beside a report, or "".
-func readNote(dir, name string) string {
-	note, _ := os.ReadFile(filepath.Join(dir, name))
-	return strings.TrimSuffix(string(note), "\n")
-}
-
 func (r *goReader) take(e goEvent) {
 	if e.action == "build-output" {
 		excerptOf(r.builds, e.build).add(e.output)
@@ -134,13 +127,6 @@ func (r *goReader) take(e goEvent) {
 }
 
 var goStatuses = map[string]Status{"pass": Passed, "fail": Failed, "skip": Skipped}
-
-func excerptOf(excerpts map[string]*excerpt, key string) *excerpt {
-	if excerpts[key] == nil {
-		excerpts[key] = &excerpt{}
-	}
-	return excerpts[key]
-}
 
 func (p *goPackage) print(e goEvent) {
 	if strings.HasPrefix(e.output, goUnfinished) {

@@ -105,3 +105,10 @@ func eachLine(r io.Reader, visit func(line string) error) error {
 		line = line[:0]
 	}
 }
+
+func excerptOf(excerpts map[string]*excerpt, key string) *excerpt {
+	if excerpts[key] == nil {
+		excerpts[key] = &excerpt{}
+	}
+	return excerpts[key]
+}

@@ -7,13 +7,13 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
-	"strings"
 	"time"
 
 	"rein/internal/sys/awake"
 	"rein/internal/sys/environ"
 	"rein/internal/sys/proc"
 	"rein/internal/sys/sandbox"
+	"rein/internal/text/plain"
 )
 
 // Options says where and how a suite runs.
@@ -44,11 +44,7 @@ func (e *TimeoutError) Error() string {
 	if len(e.Running) == 0 {
 		return message
 	}
-	message += "; still running: " + strings.Join(e.Running[:min(most, len(e.Running))], ", ")
-	if len(e.Running) > most {
-		message += fmt.Sprintf(" and %d more", len(e.Running)-most)
-	}
-	return message
+	return message + "; still running: " + plain.Some(e.Running, most)
 }
 
 // ReportError says that a report is broken, or is larger than MaxReportSize or MaxTests.

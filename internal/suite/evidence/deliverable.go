@@ -50,19 +50,23 @@ func (t *trial) checkDeliverable(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	var fullPaths []*regexp.Regexp
+	for _, folder := range slices.Compact([]string{t.setting.Folder.Dir, t.harness.Checkout}) {
+		// A top-level folder such as /app is not checked, since the same text is often the path of a URL.
+		if path.Dir(folder) != "/" {
+			fullPaths = append(fullPaths, regexp.MustCompile(`(^|[^\w./@~-]|file://)`+regexp.QuoteMeta(folder)+`/`))
+		}
+	}
 	for _, f := range c.files {
 		target, isLink := links[f.name]
 		if isLink && (path.IsAbs(target) || !filepath.IsLocal(path.Join(path.Dir(f.name), target))) {
 			t.object("What it leads to will not be delivered. Put the content in the project.", "%s is a link that leads out of the work folder", f.name)
 		}
-		for _, folder := range []string{t.setting.Folder.Dir, t.harness.Checkout} {
-			fullPath := regexp.MustCompile(`(^|[^\w./@~-]|file://)` + regexp.QuoteMeta(folder) + `/`)
-			isAdded := len(fullPath.FindAllString(f.after, -1)) > len(fullPath.FindAllString(f.before, -1))
-			// A top-level folder such as /app is not checked, since the same text is often the path of a URL.
-			if isAdded && f.kind != proseFile && path.Dir(folder) != "/" {
-				t.object("No other copy of the project has that path. Use a relative one.", "%s names the work folder by its full path", f.name)
-				break
-			}
+		gainsFullPath := func(fullPath *regexp.Regexp) bool {
+			return len(fullPath.FindAllString(f.after, -1)) > len(fullPath.FindAllString(f.before, -1))
+		}
+		if f.kind != proseFile && slices.ContainsFunc(fullPaths, gainsFullPath) {
+			t.object("No other copy of the project has that path. Use a relative one.", "%s names the work folder by its full path", f.name)
 		}
 	}
 	return nil

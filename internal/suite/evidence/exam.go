@@ -40,7 +40,7 @@ func (h *Harness) SetExam(ctx context.Context, in Setting, plan Plan, solution s
 	if start.isNameless() {
 		return nil, ErrNameless
 	}
-	t := &trial{Evidence: start, harness: h, setting: in, supports: map[string]bool{}}
+	t := h.newTrial(in, start)
 	if err := t.openExam(ctx, solution); err != nil {
 		return nil, err
 	}
@@ -144,8 +144,8 @@ type Attempt struct{ Base, Solution, Work string }
 // Grade lists the exam's tests that do not pass on an attempt, each with its status there, which is empty for one that is
 // missing. If only kept tests fail, they get a second run. The error is a *Refusal if the work makes a suite hang or its report unreadable.
 func (h *Harness) Grade(ctx context.Context, in Setting, exam *Exam, a Attempt) (failing []suite.Test, err error) {
-	t := &trial{harness: h, setting: in, supports: map[string]bool{}, reported: slices.Clone(exam.Files)}
-	t.Evidence = &Evidence{Summary: Summary{Base: a.Base, Seconds: exam.Seconds}, Suites: exam.Suites, Config: exam.Config}
+	t := h.newTrial(in, &Evidence{Summary: Summary{Base: a.Base, Seconds: exam.Seconds}, Suites: exam.Suites, Config: exam.Config})
+	t.reported = slices.Clone(exam.Files)
 	t.learn(&results{})
 	if err := t.openExam(ctx, a.Solution); err != nil {
 		return nil, err

@@ -41,6 +41,10 @@ type trial struct {
 	objections []objection
 }
 
+func (h *Harness) newTrial(in Setting, e *Evidence) *trial {
+	return &trial{Evidence: e, harness: h, setting: in, supports: map[string]bool{}}
+}
+
 // objection is something that only a person can accept.
 type objection struct {
 	what   string // the same whenever it is raised, so that one yes covers it
@@ -56,7 +60,8 @@ func (t *trial) object(remedy, format string, args ...any) {
 // Judge adds to the evidence so far, which it leaves as it is. The new evidence is also
 // returned with a *Refusal.
 func (h *Harness) Judge(ctx context.Context, in Setting, earlier Evidence, request Request) (*Evidence, error) {
-	t := &trial{Evidence: &earlier, harness: h, setting: in, earlier: earlier.Summary, supports: map[string]bool{}}
+	t := h.newTrial(in, &earlier)
+	t.earlier = earlier.Summary
 	t.Claim, t.Holds, t.Failing, t.Allowed = request.Claim, false, nil, add(t.Allowed, request.Allowed...)
 	if err := t.prepare(ctx, request); err != nil {
 		return nil, err
@@ -117,7 +122,7 @@ func (t *trial) prepare(ctx context.Context, request Request) (err error) {
 	if t.start, err = t.test(ctx, t.base, 0); err != nil {
 		return err
 	}
-	return t.checkTestable(t.tree)
+	return t.checkTestable()
 }
 
 func (t *trial) refuseForObjections() *Refusal {

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"rein/internal/git/objects"
 	"rein/internal/suite"
 	"rein/internal/sys/paths"
 	"rein/internal/sys/proc"
@@ -45,14 +44,13 @@ func (h *Harness) Start(ctx context.Context, in Setting, plan Plan) (*Evidence, 
 // StartFrom has later work compared with tree, which holds other work that has passed. Tests that show a bug keep
 // their own start, on which they must fail.
 func (e *Evidence) StartFrom(tree string) {
-	if tree != "" && e.Claim != ShowsBug && e.Claim != ShowsGap {
+	if tree != "" && !e.Claim.shows() {
 		e.Base, e.Tree = tree, tree
 	}
 }
 
 func (h *Harness) start(ctx context.Context, in Setting, plan Plan) (*Evidence, error) {
-	t := &trial{harness: h, setting: in, Evidence: &Evidence{Summary: Summary{Claim: Start, Base: plan.Tree, Tree: plan.Tree}}}
-	t.Env = plan.Env
+	t := h.newTrial(in, &Evidence{Summary: Summary{Claim: Start, Base: plan.Tree, Tree: plan.Tree}, Env: plan.Env})
 	var err error
 	if t.base, err = in.Folder.Tree(ctx, plan.Tree); err != nil {
 		return nil, err
@@ -183,8 +181,8 @@ func (t *trial) count(now *results) {
 }
 
 // checkTestable refuses to judge a change in a folder whose suite was left out.
-func (t *trial) checkTestable(tree *objects.Tree) error {
-	for _, name := range t.base.Changed(tree) {
+func (t *trial) checkTestable() error {
+	for _, name := range t.base.Changed(t.tree) {
 		for _, s := range t.LeftOut {
 			if strings.HasPrefix(name, path.Clean(s.Dir)+"/") {
 				return fmt.Errorf("%s has changed, and its suite `%s` cannot start; `rein init` shows why", name, s)

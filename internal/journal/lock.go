@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+
+	"rein/internal/sys/filelock"
 )
 
 // ErrLive is wrapped by the error of taking a run that a process already holds.
@@ -41,9 +43,4 @@ func (s *Store) lock(id string) (*flock.Flock, error) {
 }
 
 // Live reports whether some process holds the run.
-func (s *Store) Live(id string) bool {
-	probe := flock.New(s.lockPath(id), flock.SetFlag(os.O_RDONLY))
-	defer probe.Close()
-	free, err := probe.TryRLock()
-	return err == nil && !free
-}
+func (s *Store) Live(id string) bool { return filelock.Held(s.lockPath(id)) }

@@ -10,16 +10,14 @@ import (
 	"path/filepath"
 	"unicode/utf8"
 
-	"rein/internal/sys/atomicfile"
-
 	"rein/internal/engine/protocol"
+	"rein/internal/sys/atomicfile"
 )
 
 // Writer stores a text that is written in pieces, using bounded memory. It does not use atomicfile,
 // which needs the name first: a text's name is its hash, and is known only after its last piece.
 type Writer struct {
 	store *Store
-	dir   string
 	short []byte // the text, until it exceeds inlineLimit
 	file  *os.File
 	hash  hash.Hash
@@ -28,7 +26,7 @@ type Writer struct {
 }
 
 // NewWriter starts a text. End it with Commit or Discard.
-func (s *Store) NewWriter() *Writer { return &Writer{store: s, dir: s.Dir} }
+func (s *Store) NewWriter() *Writer { return &Writer{store: s} }
 
 func (w *Writer) length() int64 {
 	if w.file == nil {
@@ -55,10 +53,10 @@ func (w *Writer) spill() (err error) {
 	if w.file != nil {
 		return nil
 	}
-	if err := os.MkdirAll(w.dir, 0o700); err != nil {
+	if err := os.MkdirAll(w.store.Dir, 0o700); err != nil {
 		return storing(err)
 	}
-	if w.file, err = os.CreateTemp(w.dir, ".writing-*"); err != nil {
+	if w.file, err = os.CreateTemp(w.store.Dir, ".writing-*"); err != nil {
 		return storing(err)
 	}
 	w.hash = sha256.New()
@@ -83,11 +81,11 @@ func (w *Writer) Commit() (protocol.Ref, error) {
 	if err := errors.Join(w.file.Chmod(0o400), w.file.Sync(), w.file.Close()); err != nil {
 		return protocol.Ref{}, storing(err)
 	}
-	if err := os.Rename(w.file.Name(), filepath.Join(w.dir, ref.Hash)); err != nil {
+	if err := os.Rename(w.file.Name(), filepath.Join(w.store.Dir, ref.Hash)); err != nil {
 		return protocol.Ref{}, storing(err)
 	}
 	w.file = nil
-	return ref, storing(atomicfile.SyncDir(w.dir))
+	return ref, storing(atomicfile.SyncDir(w.store.Dir))
 }
 
 // CommitFile is Commit for a text that is to be a file, however short it is.

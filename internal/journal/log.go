@@ -16,7 +16,6 @@ import (
 
 	"rein/internal/engine"
 	"rein/internal/engine/protocol"
-	"rein/internal/meter"
 )
 
 // Log is a handle for appending to one run. It holds the run's lock, so only one process has it at a time.
@@ -211,11 +210,4 @@ func (l *Log) Remove() error {
 	}
 	l.head.key = 0
 	return errors.Join(os.RemoveAll(VaultDir(l.store.home, l.head.ID)), os.RemoveAll(l.store.Dir(l.head.ID)))
-}
-
-// Cost is an amount of money and how far it can be trusted.
-type Cost struct {
-	USD       meter.Money `json:"usd"`
-	Estimated bool        `json:"estimated"` // some usage was not reported
-	Unpriced  bool        `json:"unpriced"`  // some model has no price, and is counted at the highest rate
 }

@@ -166,3 +166,10 @@ func (m totals) sorted() []Total {
 	}
 	return list
 }
+
+// Cost is an amount of money and how far it can be trusted.
+type Cost struct {
+	USD       meter.Money `json:"usd"`
+	Estimated bool        `json:"estimated"` // some usage was not reported
+	Unpriced  bool        `json:"unpriced"`  // some model has no price, and is counted at the highest rate
+}

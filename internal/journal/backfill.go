@@ -58,3 +58,41 @@ func applyStored(run *engine.Run, body []byte) error {
 	_, err := run.Apply(e)
 	return err
 }
+
+// subjectSchema is the version whose runs first had a project, a title and deadlines.
+const subjectSchema = 3
+
+// describeOldRuns fills in what an older schema did not store. Only a run that waits for a person is replayed.
+func (s *Store) describeOldRuns(tx *sql.Tx) error {
+	heads, err := collectIn(tx, func(rows *sql.Rows) (head Summary, err error) {
+		var stored []byte
+		var task protocol.Ref
+		err = rows.Scan(&head.key, &head.ID, &head.Flow, &head.Waiting, (*[]byte)(&head.Options), &stored)
+		_ = json.Unmarshal(stored, &task) // A run may have no task.
+		head.Subject = s.subjectOf(head, task)
+		return head, err
+	}, `SELECT key, id, flow, waiting, options, CASE WHEN json_valid(body) THEN body -> '$.start.frame.task' END
+		FROM runs LEFT JOIN events ON run = key AND seq = 1`)
+	if err != nil {
+		return err
+	}
+	update, err := tx.Prepare("UPDATE runs SET project = ?, title = ?, words = ?, deadlines = ? WHERE key = ?")
+	if err != nil {
+		return err
+	}
+	defer update.Close()
+	for _, head := range heads {
+		if head.Waiting > 0 {
+			run, err := replayOld(tx, head.key)
+			if err != nil {
+				return err
+			} else if run != nil {
+				_, head.deadlines = questionsOf(run)
+			}
+		}
+		if _, err := update.Exec(head.Project, head.Title, head.words, head.deadlines, head.key); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,11 +1,11 @@
 package settings
 
 import (
-	"regexp"
 	"strings"
 
 	"rein/internal/provider"
 	"rein/internal/text/diag"
+	"rein/internal/text/plain"
 	"rein/internal/text/yamlnode"
 )
 
@@ -59,11 +59,12 @@ func (r *reader) secrets(n *yamlnode.Node) map[string]string {
 	return values
 }
 
+var reference = plain.Pattern(`\$\{[A-Za-z_]\w*(:-[^}]*)?\}`)
+
 // expanded reads a text with ${NAME} and ${NAME:-default} replaced. An unset
 // variable only warns, since most runs never use the setting that needs it.
 func (r *reader) expanded(n *yamlnode.Node) string {
-	reference := regexp.MustCompile(`\$\{[A-Za-z_]\w*(:-[^}]*)?\}`)
-	return reference.ReplaceAllStringFunc(r.Text(n), func(written string) string {
+	return reference().ReplaceAllStringFunc(r.Text(n), func(written string) string {
 		name, fallback, hasFallback := strings.Cut(written[2:len(written)-1], ":-")
 		value, origin := r.settings.Lookup(name)
 		switch {

@@ -2,12 +2,9 @@ package settings
 
 import (
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"github.com/bmatcuk/doublestar/v4"
 
 	"rein/internal/flow"
 	"rein/internal/provider"
@@ -34,7 +31,7 @@ func (s *Settings) Model() string { return s.model }
 // environment and then a .env. It is the only way from a .env to a child process.
 func (s *Settings) Passed(patterns []string) (env []string) {
 	for _, name := range slices.Sorted(maps.Keys(s.variables)) {
-		if slices.ContainsFunc(patterns, func(pattern string) bool { return doublestar.MatchUnvalidated(pattern, name) }) {
+		if environ.Matches(patterns, name) {
 			env = append(env, name+"="+s.variables[name].value)
 		}
 	}
@@ -62,7 +59,7 @@ func (r *reader) readVariables(options Options) {
 }
 
 func (r *reader) readDotenv(path string, inStartDir bool) {
-	if info, err := os.Stat(path); err == nil && info.IsDir() {
+	if paths.IsFolder(path) {
 		return // a Python environment often has this name
 	}
 	// The file may be meant for another program, so nothing in it stops a run.

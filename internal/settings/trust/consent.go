@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"rein/internal/git"
 	"rein/internal/sys/atomicfile"
 	"rein/internal/sys/environ"
 	"rein/internal/sys/paths"
@@ -161,10 +162,6 @@ func projectOf(path string) string {
 
 // Repository is the top of the git checkout that holds a path. It is empty outside one.
 func Repository(path string) string {
-	for ; !paths.Exists(filepath.Join(path, ".git")); path = filepath.Dir(path) {
-		if path == filepath.Dir(path) {
-			return ""
-		}
-	}
-	return path
+	repository, _ := git.Around(path, nil)
+	return repository.Root
 }

@@ -129,17 +129,14 @@ func (j *job) requireAnswer() error {
 func (j *job) askInFolder(ctx context.Context, choice roster.Choice, request *provider.Request) error {
 	agent, acts := j.step.Agent, choice.Provider.Capabilities().Tools
 	scripted, isScripted := choice.Provider.(provider.Scripted)
-	inert := isScripted && !scripted.Writes(request.Rehearsal)
-	if acts || agent.Verdict {
-		if err := j.beginWriteCheck(ctx, inert && !agent.Verdict); err != nil {
+	mayWrite := acts && (!isScripted || scripted.Writes(request.Rehearsal))
+	if mayWrite || agent.Verdict {
+		if err := j.beginWriteCheck(ctx); err != nil {
 			return err
 		}
 	}
 	reply, askErr := j.ask(ctx, choice, request)
-	couldWrite := acts && (agent.Has(flow.ToolWrite, flow.ToolEdit, flow.ToolShell) || !reply.ToolsWithheld)
-	if isScripted {
-		couldWrite = !inert
-	}
+	couldWrite := mayWrite && (isScripted || agent.Has(flow.ToolWrite, flow.ToolEdit, flow.ToolShell) || !reply.ToolsWithheld)
 	if couldWrite {
 		defer j.commandRan()
 	} else if j.result.Before != "" {

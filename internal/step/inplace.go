@@ -20,9 +20,8 @@ const (
 )
 
 // beginWriteCheck takes the tree that the agent starts from. If the last attempt was
-// lost in a crash, what changed since it began is counted as its doing. A scripted answer that is inert writes
-// nothing, so that is the tree that it leaves too.
-func (j *job) beginWriteCheck(ctx context.Context, inert bool) (err error) {
+// lost in a crash, what changed since it began is counted as its doing.
+func (j *job) beginWriteCheck(ctx context.Context) (err error) {
 	if j.result.Before, err = j.snapshot(ctx); err != nil || j.result.Before == "" {
 		return err
 	}
@@ -35,16 +34,12 @@ func (j *job) beginWriteCheck(ctx context.Context, inert bool) (err error) {
 			return err
 		}
 	}
-	if inert {
-		j.result.After = j.result.Before
-		return nil
-	}
 	return j.note(ctx, protocol.NoteBefore, j.result.Before)
 }
 
 // endWriteCheck takes the tree that the agent left, and notes what it should not have changed.
 func (j *job) endWriteCheck(ctx context.Context, grant provider.Permissions, itsDoing bool) (err error) {
-	if j.result.Before == "" || !itsDoing && j.result.After != "" {
+	if j.result.Before == "" {
 		return nil
 	}
 	if j.result.After, err = j.snapshot(ctx); err != nil {

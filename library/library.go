@@ -26,11 +26,6 @@ var RoleAliases = map[string]map[string]string{
 	"weekly-digest": {"worker": "writer", "reviewer": "editor"},
 }
 
-// Prices is the built-in price table.
-//
-//go:embed prices.yaml
-var Prices string
-
 func folder(name string) fs.FS {
 	sub, _ := fs.Sub(files, name) // it fails only for a name that is not a path
 	return sub

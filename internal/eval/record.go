@@ -167,7 +167,7 @@ func (s *Service) nameFor(r *recorder, name string) (string, error) {
 		return name, nil
 	}
 	const mostWords, longest = 5, 40
-	words := strings.Fields(run.NotInAnID.ReplaceAllString(strings.ToLower(r.real.read(r.real.Task.Ref)), " "))
+	words := strings.Fields(run.NotInAnID().ReplaceAllString(strings.ToLower(r.real.read(r.real.Task.Ref)), " "))
 	stem := []rune(strings.Join(words[:min(len(words), mostWords)], "-"))
 	name = cmp.Or(string(stem[:min(len(stem), longest)]), "recorded")
 	for n, first := 2, name; taken(name); n++ {

@@ -7,26 +7,17 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 
 	"go.yaml.in/yaml/v3"
 
 	"rein/internal/text/diag"
 	"rein/internal/text/textfile"
-	"rein/library"
 )
 
-// BuiltinPrices is the table that rein comes with.
+// BuiltinPrices is the table that rein comes with. It is compiled from library/prices.yaml, since
+// reading that file would take a tenth of a short run.
 func BuiltinPrices() *Prices { return builtin() }
-
-var builtin = sync.OnceValue(func() *Prices {
-	prices, err := parsePrices("", library.Prices)
-	if err != nil {
-		panic("the built-in price table is broken: " + err.Error())
-	}
-	return prices
-})
 
 // LoadPrices reads a price table. A mistake in it is a diag.Problem.
 func LoadPrices(path string) (*Prices, error) {
@@ -60,7 +51,7 @@ func parsePrices(path, text string) (*Prices, error) {
 	if len(document.Content) > 0 {
 		root = document.Content[0]
 	}
-	reader := tableReader{path: path, amounts: map[string]Money{}}
+	reader := tableReader{path: path}
 	prices := reader.table(root)
 	if reader.problem != nil {
 		return nil, reader.problem
@@ -74,7 +65,6 @@ const tableHint = "docs/money.md shows the format"
 type tableReader struct {
 	path    string
 	problem error
-	amounts map[string]Money // A table has few different amounts, and every run that pays reads it.
 }
 
 type mapping map[string]*yaml.Node
@@ -186,13 +176,9 @@ func (r *tableReader) rates(owner *yaml.Node, keys mapping) rates {
 
 // moneyPer reads the price of count units, and returns the price of one unit, rounded up.
 func (r *tableReader) moneyPer(node *yaml.Node, count Money) Money {
-	usd, known := r.amounts[node.Value]
-	if !known {
-		var err error
-		if usd, err = ParseMoney(node.Value); err != nil {
-			r.fail(node, "%v", err)
-		}
-		r.amounts[node.Value] = usd
+	usd, err := ParseMoney(node.Value)
+	if err != nil {
+		r.fail(node, "%v", err)
 	}
 	return (usd + count - 1) / count
 }

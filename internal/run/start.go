@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -21,6 +20,7 @@ import (
 	"rein/internal/journal"
 	"rein/internal/meter"
 	"rein/internal/run/delivery"
+	"rein/internal/text/plain"
 )
 
 // Start asks for a new run.
@@ -112,12 +112,12 @@ func (s *Prepared) DueOn(now time.Time) bool {
 }
 
 // NotInAnID matches what a run's id may not have.
-var NotInAnID = regexp.MustCompile(`[^\pL\pN_]+`)
+var NotInAnID = plain.Pattern(`[^\pL\pN_]+`)
 
 // newID is safe as the name of a file and of a branch, and unique within a second too.
 func newID(flowName string, now time.Time) string {
 	const longestName = 40
-	name := []rune(strings.Trim(NotInAnID.ReplaceAllString(flowName, "-"), "-"))
+	name := []rune(strings.Trim(NotInAnID().ReplaceAllString(flowName, "-"), "-"))
 	return fmt.Sprintf("%s-%s-%s", cmp.Or(string(name[:min(len(name), longestName)]), "run"),
 		now.Format("20060102-150405"), strings.ToLower(rand.Text()[:6]))
 }

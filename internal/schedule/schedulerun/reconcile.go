@@ -161,7 +161,7 @@ func (s *Service) storing(apply jobChange) func() error {
 // mentions reports whether a job's name or message contains an owner's id as a whole word, so shop-eu does not match
 // shop.
 func mentions(job *schedule.Job, owner team.Owner) bool {
-	words := strings.FieldsFunc(job.Turn.Name+" "+job.Turn.Message, func(r rune) bool { return r != '-' && run.NotInAnID.MatchString(string(r)) })
+	words := strings.FieldsFunc(job.Turn.Name+" "+job.Turn.Message, func(r rune) bool { return r != '-' && run.NotInAnID().MatchString(string(r)) })
 	return slices.Contains(words, owner.ID) || slices.Contains(words, filepath.Base(owner.Dir))
 }
 

@@ -89,7 +89,7 @@ func (t *turn) fill(start *run.Start, dir string) error {
 		return err
 	}
 	unique := textfile.Digest([]byte(t.ID))[:16]
-	name := []rune(run.NotInAnID.ReplaceAllString(t.ID, "-"))
+	name := []rune(run.NotInAnID().ReplaceAllString(t.ID, "-"))
 	start.Flow = filepath.Join(dir, "flows", unique, string(name[:min(len(name), 60)]))
 	return textfile.Replace(filepath.Join(start.Flow, "flow.yaml"), text)
 }

@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -44,23 +45,36 @@ func (s Store) Missing(ctx context.Context, files []Entry) ([]Entry, error) {
 
 // divide sorts files by whether git can find their content.
 func (s Store) divide(ctx context.Context, files []Entry) (present, missing []Entry, err error) {
-	if len(files) == 0 {
-		return nil, nil, nil
-	}
-	g := s.Git()
-	g.Stdin = idsOf(files)
-	answers, err := g.Line(ctx, "cat-file", "--batch-check=%(objecttype)", "--buffer")
-	if err != nil {
-		return nil, nil, fmt.Errorf("looking for files among the snapshots in %s: %w", s.Dir, err)
-	}
-	for i, answer := range strings.Split(answers, "\n") {
-		if answer == "blob" {
+	sizes, err := s.Sizes(ctx, files)
+	for i, size := range sizes {
+		if size >= 0 {
 			present = append(present, files[i])
 		} else {
 			missing = append(missing, files[i])
 		}
 	}
-	return present, missing, nil
+	return present, missing, err
+}
+
+// Sizes gives the size of each file's content, or -1 if git cannot find it.
+func (s Store) Sizes(ctx context.Context, files []Entry) (sizes []int64, err error) {
+	if len(files) == 0 {
+		return nil, nil
+	}
+	g := s.Git()
+	g.Stdin = idsOf(files)
+	answers, err := g.Line(ctx, "cat-file", "--batch-check=%(objecttype)%(objectsize)", "--buffer")
+	if err != nil {
+		return nil, fmt.Errorf("looking for files among the snapshots in %s: %w", s.Dir, err)
+	}
+	for answer := range strings.SplitSeq(answers, "\n") {
+		size, err := strconv.ParseInt(strings.TrimPrefix(answer, "blob"), 10, 64)
+		if err != nil {
+			size = -1
+		}
+		sizes = append(sizes, size)
+	}
+	return sizes, nil
 }
 
 // putStream stores a blob that can be read only once. A large one waits on the disk, and not in memory.

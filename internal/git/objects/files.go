@@ -62,7 +62,7 @@ func (s Store) tryFile(path string, borrowed ID) (mode uint32, id ID, err error)
 	if err != nil {
 		return 0, id, err
 	}
-	switch mode = ModeOf(info); mode {
+	switch mode = ModeOf(info.Mode()); mode {
 	case 0:
 		return 0, id, nil
 	case ModeLink:
@@ -84,8 +84,8 @@ func (s Store) tryFile(path string, borrowed ID) (mode uint32, id ID, err error)
 }
 
 // ModeOf is zero for what a tree cannot hold.
-func ModeOf(info fs.FileInfo) uint32 {
-	switch mode := info.Mode(); {
+func ModeOf(mode fs.FileMode) uint32 {
+	switch {
 	case mode&fs.ModeSymlink != 0:
 		return ModeLink
 	case !mode.IsRegular():

@@ -86,15 +86,11 @@ func (c *Copy) reconcile(ctx context.Context, found *provision.Inventory) error 
 	if err != nil {
 		return err
 	}
-	if err := c.writeSources(ctx, want, sources); err != nil {
-		return err
-	}
 	// The checkout's build output may be newer than sources that a warm copy already had, and yet be stale.
-	if outputsArrived {
-		sources = filesOf(c.tracked)
-	}
-	if err := c.date(ctx, sources, caches); err != nil {
-		return err
+	if len(sources) > 0 || outputsArrived {
+		if err := c.writeSources(ctx, want, sources, caches, outputsArrived); err != nil {
+			return err
+		}
 	}
 	renewed, err := provision.RenewInstalls(c.about.Top, c.about.Dependencies, c.ignored, c.manifestChanged)
 	if err != nil {
@@ -111,8 +107,13 @@ func (c *Copy) copier() provision.Copier {
 }
 
 // writeSources clones the files that the checkout still has as its snapshot saw them, which is several times as fast as
-// reading the snapshot, and takes no room where the disk can share blocks. The rest come from the snapshot.
-func (c *Copy) writeSources(ctx context.Context, want provision.Ledger, names []string) error {
+// reading the snapshot, and takes no room where the disk can share blocks. The rest come from the snapshot. They are
+// all dated after the caches, and so are the sources that the copy had already if dateAll is set.
+func (c *Copy) writeSources(ctx context.Context, want provision.Ledger, names, caches []string, dateAll bool) error {
+	now, err := timeAfter(ctx, caches)
+	if err != nil {
+		return err
+	}
 	var cloned, rest []string
 	for _, name := range names {
 		if e := want[name]; e.Mode.IsRegular() && e.Source.Changed != 0 {
@@ -121,11 +122,19 @@ func (c *Copy) writeSources(ctx context.Context, want provision.Ledger, names []
 			rest = append(rest, name)
 		}
 	}
-	lost, err := provision.Copier{From: c.about.From, To: c.about.Top, Verbatim: true, Unchanged: true}.Copy(ctx, want, cloned)
+	lost, err := provision.Copier{From: c.about.From, To: c.about.Top, Verbatim: true, Unchanged: true, Date: now}.Copy(ctx, want, cloned)
 	if err != nil {
 		return err
 	}
-	return c.trees.WriteLedger(ctx, c.about.Top, want, append(rest, lost...))
+	rest = append(rest, lost...)
+	if err := c.trees.WriteLedger(ctx, c.about.Top, want, rest); err != nil {
+		return err
+	}
+	if dateAll {
+		written := provision.SetOf(names)
+		rest = append(rest, slices.DeleteFunc(filesOf(c.tracked), func(name string) bool { return written[name] })...)
+	}
+	return c.date(rest, now)
 }
 
 // writeIgnored reports whether it took from the checkout anything that may be build output.
@@ -158,21 +167,18 @@ func (c *Copy) noteLost(lost []string) {
 	}
 }
 
-// date gives sources one modification time, which is later than that of any build
-// output. With one time for all, make does not try to make one from another.
-func (c *Copy) date(ctx context.Context, sources, caches []string) error {
-	if len(sources) == 0 {
-		return nil
-	}
+// timeAfter returns the present, once that is later than any build output in the caches.
+func timeAfter(ctx context.Context, caches []string) (time.Time, error) {
 	newest, err := provision.NewestOutput(ctx, caches)
-	if err != nil {
-		return err
-	}
 	// The make that comes with macOS compares whole seconds, as do some file systems.
 	if runtime.GOOS == "darwin" || newest.Nanosecond() == 0 {
 		time.Sleep(time.Until(newest.Truncate(time.Second).Add(time.Second)))
 	}
-	now := time.Now()
+	return time.Now(), err
+}
+
+// date gives sources one modification time, so that make does not try to make one from another.
+func (c *Copy) date(sources []string, now time.Time) (err error) {
 	for _, name := range sources {
 		e, file := c.tracked[name], filepath.Join(c.about.Top, name)
 		if e.Mode.IsRegular() {

@@ -8,6 +8,7 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"rein/internal/git/objects"
 	"rein/internal/git/provision"
@@ -109,7 +110,7 @@ func (w *Workspace) catchUp(ctx context.Context) (done bool, extra []string, err
 		return false, nil, err
 	}
 	maps.DeleteFunc(now, func(_ string, e *provision.Entry) bool { return e == nil })
-	return true, nil, c.date(ctx, slices.Collect(maps.Keys(now)), nil)
+	return true, nil, c.date(slices.Collect(maps.Keys(now)), time.Now())
 }
 
 // record puts in the ledgers, and in the tree, how some visible files of the copy now are. It returns

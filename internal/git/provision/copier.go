@@ -29,6 +29,8 @@ type Copier struct {
 	Verbatim bool
 	// Whole writes each file under PartialName first, so that a kill leaves none cut short.
 	Whole bool
+	// Date, unless it is zero, is the modification time of every file, in place of its original's.
+	Date time.Time
 }
 
 // PartialName is what a file is called until it is whole. It is in no snapshot, and one
@@ -108,6 +110,7 @@ var errLost = errors.New("the original is not as it was")
 func (r *repointer) copyEntry(pair folderPair, dest, name string, e *Entry) (err error) {
 	from, to := cmp.Or(e.Origin, r.From+"/"+name), dest+"/"+name
 	rewritten, direct := !r.Verbatim && holdsPaths(name), !r.Whole || !e.Mode.IsRegular()
+	modified := cmp.Or(r.Date, e.modified())
 	if !direct {
 		final := to
 		to = filepath.Join(filepath.Dir(final), PartialName)
@@ -123,9 +126,9 @@ func (r *repointer) copyEntry(pair folderPair, dest, name string, e *Entry) (err
 	case e.Mode.Type() == fs.ModeSymlink:
 		err = r.copyLink(name, from, to, e)
 	case rewritten && isText(from):
-		err = e.write(to, bytes.NewReader(r.file(name, ReadSmall(from))))
-	case e.Origin != "" || !direct || !pair.clone(path.Base(name), e):
-		err = e.copyFile(from, to)
+		err = e.write(to, bytes.NewReader(r.file(name, ReadSmall(from))), modified)
+	case e.Origin != "" || !direct || !pair.clone(path.Base(name), e, modified):
+		err = e.copyFile(from, to, modified)
 	}
 	if err != nil || !r.Unchanged {
 		return err
@@ -177,27 +180,27 @@ func (r *repointer) copyLink(name, from, to string, e *Entry) error {
 	return err
 }
 
-func (e *Entry) copyFile(from, to string) error {
+func (e *Entry) copyFile(from, to string, modified time.Time) error {
 	original, err := OpenPlain(from)
 	if err != nil {
 		return errLost
 	}
 	defer original.Close()
-	return e.write(to, original)
+	return e.write(to, original, modified)
 }
 
-func (e *Entry) write(to string, content io.Reader) error {
+func (e *Entry) write(to string, content io.Reader, modified time.Time) error {
 	file, err := os.OpenFile(to, os.O_WRONLY|os.O_CREATE|os.O_EXCL, e.Mode.Perm())
 	if err != nil {
 		return err
 	}
 	_, err = io.Copy(file, content)
-	return errors.Join(err, file.Close(), e.finish(to))
+	return errors.Join(err, file.Close(), e.finish(to, modified))
 }
 
-// finish gives a copy the mode and the time of its original, and notes its stamp.
-func (e *Entry) finish(file string) (err error) {
-	if err := errors.Join(os.Chmod(file, e.Mode), os.Chtimes(file, time.Time{}, e.modified())); err != nil {
+// finish gives a copy the mode of its original and a time, and notes its stamp.
+func (e *Entry) finish(file string, modified time.Time) (err error) {
+	if err := errors.Join(os.Chmod(file, e.Mode), os.Chtimes(file, time.Time{}, modified)); err != nil {
 		return err
 	}
 	_, e.Made, err = Lstat(file)

@@ -2,6 +2,7 @@ package provision
 
 import (
 	"os"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -15,12 +16,12 @@ func (folderPair) close() {}
 
 // clone makes a copy that shares its blocks with the original until either is written,
 // and notes its stamp. If clone fails, it leaves nothing behind.
-func (p folderPair) clone(name string, e *Entry) bool {
+func (p folderPair) clone(name string, e *Entry, modified time.Time) bool {
 	to := p.to + "/" + name
 	if unix.Clonefile(p.from+"/"+name, to, unix.CLONE_NOFOLLOW) != nil {
 		return false
 	}
-	if mode, _, err := Lstat(to); err == nil && mode.IsRegular() && e.finish(to) == nil {
+	if mode, _, err := Lstat(to); err == nil && mode.IsRegular() && e.finish(to, modified) == nil {
 		return true
 	}
 	os.RemoveAll(to)

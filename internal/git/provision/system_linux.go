@@ -24,9 +24,9 @@ func (p folderPair) close() {
 	unix.Close(p.to)
 }
 
-// clone copies a file with its mode and time, and notes its stamp. copy_file_range makes
+// clone copies a file with its mode, and notes its stamp. copy_file_range makes
 // a reflink where the file system has them. If clone fails, it leaves nothing behind.
-func (p folderPair) clone(name string, e *Entry) bool {
+func (p folderPair) clone(name string, e *Entry, modified time.Time) bool {
 	original, err := unix.Openat(p.from, name, unix.O_RDONLY|unix.O_NOFOLLOW|unix.O_NONBLOCK|unix.O_CLOEXEC, 0)
 	if err != nil {
 		return false
@@ -38,7 +38,7 @@ func (p folderPair) clone(name string, e *Entry) bool {
 	}
 	// Asking for one byte more shows whether the file has grown.
 	copied, err := unix.CopyFileRange(original, nil, file, nil, int(e.Source.Size)+1, 0)
-	times := []unix.Timespec{{Nsec: unix.UTIME_OMIT}, unix.NsecToTimespec(e.modified().UnixNano())}
+	times := []unix.Timespec{{Nsec: unix.UTIME_OMIT}, unix.NsecToTimespec(modified.UnixNano())}
 	err = errors.Join(err, unix.Close(file), unix.UtimesNanoAt(p.to, name, times, 0))
 	if err == nil && int64(copied) == e.Source.Size {
 		if mode, made, err := statAt(p.to, name); err == nil && mode == e.Mode {

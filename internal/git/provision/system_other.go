@@ -2,6 +2,8 @@
 
 package provision
 
+import "time"
+
 // folderPair has no quick way to copy here.
 type folderPair struct{}
 
@@ -9,6 +11,6 @@ func openPair(_, _ string) folderPair { return folderPair{} }
 
 func (folderPair) close() {}
 
-func (folderPair) clone(string, *Entry) bool { return false }
+func (folderPair) clone(string, *Entry, time.Time) bool { return false }
 
 func created(string) int64 { return 0 }

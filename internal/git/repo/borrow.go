@@ -51,6 +51,12 @@ func (f *Folder) borrowable(items []listed) map[string]objects.ID {
 	return ids
 }
 
+func (f *Folder) index() seen.Index {
+	g := f.git()
+	g.Dir = f.Dir
+	return seen.Index{Git: g, Path: filepath.Join(f.gitDir, "index"), Store: f.store.Store}
+}
+
 // referencePath names a file with the reference's tree and, on a second line, the lender. Worktrees share it.
 func (f *Folder) referencePath() string {
 	return f.statePath("references", filepath.Join(f.store.Lender, f.prefix()))

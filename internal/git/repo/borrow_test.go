@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 )
 
 // large returns a repository with enough files to be borrowed from.
@@ -71,6 +72,38 @@ func TestAFileThatGitConvertsIsStoredAsItIs(t *testing.T) {
 	p := large(t)
 	p.sh("echo 'still text eol=crlf' >.gitattributes; rm still; git checkout -q still")
 	equal(t, p.exported(p.snapshot(), "still"), files{"still": "still words\r\n"})
+}
+
+func TestOnlyFilesThatAreAsTheIndexSaysGoUnread(t *testing.T) {
+	t.Parallel()
+	p := large(t)
+	p.write(files{
+		".gitattributes": "lines eol=crlf\nfiltered filter=rot\n", "lines": "two\nlines\n", "filtered": "plain words\n",
+		"odd\n  size: 1\tname": "odd words\n", "program": "program words\n", "edited": "first words\n",
+	})
+	p.sh(`git config filter.rot.clean 'tr a-z n-za-m'; git config core.fileMode false; ln -s still link
+		git add -A; git commit -qm More; rm lines; git checkout -q lines; chmod +x program; git status -s
+		touch -r edited ../time; echo other words >edited; touch -r ../time edited; echo new words >new; git add -N new`)
+	// The files have now all settled, as far as the index's time goes.
+	check(t, os.Chtimes(p.index().Path, time.Time{}, time.Now().Add(time.Minute)))
+
+	unread := map[string]bool{}
+	check(t, p.store.Create())
+	for _, file := range p.index().Files(t.Context()) {
+		unread[file.Name] = true
+	}
+	for name, want := range map[string]bool{
+		"still": true, "many/0": true, "odd\n  size: 1\tname": true, "lines": false, "filtered": false, "edited": false, "link": false, "new": false,
+	} {
+		if unread[name] != want {
+			t.Errorf("%q goes unread: %t", name, unread[name])
+		}
+	}
+	spared := p.snapshot()
+	check(t, os.Chtimes(p.index().Path, time.Time{}, time.Unix(1, 0)))
+	reader := open(t, p.Dir, t.TempDir())
+	equal(t, len(reader.index().Files(t.Context())), 0)
+	equal(t, spared, reader.snapshot())
 }
 
 func TestARunThatBeganBeforeAnythingWasBorrowedKeepsItsDiff(t *testing.T) {

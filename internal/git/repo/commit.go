@@ -158,7 +158,7 @@ func (e *editor) presentFiles(ctx context.Context) (present []string, kept map[s
 	eligible := e.eligible(e.top)
 	add := func(item listed) {
 		info, err := os.Lstat(filepath.Join(e.top, item.name))
-		there := err == nil && eligible(item.name) && (objects.ModeOf(info) != 0 || item.submodule)
+		there := err == nil && eligible(item.name) && (objects.ModeOf(info.Mode()) != 0 || item.submodule)
 		if there {
 			present = append(present, item.name)
 		}

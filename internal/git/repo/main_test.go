@@ -163,7 +163,7 @@ func contents(t testing.TB, dir string) files {
 		name, _ := inside(dir, path)
 		info, err := d.Info()
 		check(t, err)
-		switch objects.ModeOf(info) {
+		switch objects.ModeOf(info.Mode()) {
 		case objects.ModeLink:
 			target, _ := os.Readlink(path)
 			found[name] = "-> " + target

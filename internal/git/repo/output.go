@@ -131,11 +131,11 @@ func isFree(top, name string) bool {
 func sameFile(a, b string) bool {
 	first, errA := os.Lstat(a)
 	second, errB := os.Lstat(b)
-	if errA != nil || errB != nil || objects.ModeOf(first) == 0 || objects.ModeOf(first) != objects.ModeOf(second) || first.Size() != second.Size() {
+	if errA != nil || errB != nil || objects.ModeOf(first.Mode()) == 0 || objects.ModeOf(first.Mode()) != objects.ModeOf(second.Mode()) || first.Size() != second.Size() {
 		return false
 	}
 	content := func(path string) (string, error) {
-		if objects.ModeOf(first) == objects.ModeLink {
+		if objects.ModeOf(first.Mode()) == objects.ModeLink {
 			return os.Readlink(path)
 		}
 		file, err := provision.OpenPlain(path)

@@ -221,13 +221,13 @@ func replaceIf(root *os.Root, partial, name string, wanted func(name string) boo
 		return err
 	}
 	defer wanted(name)
-	return writeFile(root, objects.Entry{Name: name, Mode: objects.ModeOf(now)}, old, now.Size(), nil)
+	return writeFile(root, objects.Entry{Name: name, Mode: objects.ModeOf(now.Mode())}, old, now.Size(), nil)
 }
 
 // permissions keeps a private file private: a tree knows only whether it is a program.
 func permissions(old fs.FileInfo, mode uint32) fs.FileMode {
 	switch perm := old.Mode().Perm(); mode {
-	case objects.ModeOf(old):
+	case objects.ModeOf(old.Mode()):
 		return perm
 	case objects.ModeProgram:
 		return perm | perm&0o444>>2

@@ -47,7 +47,11 @@ func (f *Folder) snapshot(ctx context.Context, watched []string) (now seen.Snaps
 	}
 	seenPath := f.statePath("seen", f.Dir)
 	last, borrowed := seen.Load(seenPath), f.borrowable(items)
-	if now.Files, err = f.storeFiles(ctx, append(names, f.namesUnder(watched)...), last.Files, borrowed); err != nil {
+	known := last.Files
+	if len(known) == 0 && borrowed != nil { // Later, the index may be an agent's work.
+		known = f.index().Files(ctx)
+	}
+	if now.Files, err = f.storeFiles(ctx, append(names, f.namesUnder(watched)...), known, borrowed); err != nil {
 		return now, err
 	}
 	if len(now.Files) > 0 && slices.Equal(now.Files, last.Files) {

@@ -1,0 +1,104 @@
+package seen
+
+import (
+	"context"
+	"encoding/hex"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"rein/internal/git"
+	"rein/internal/git/objects"
+	"rein/internal/git/provision"
+)
+
+// Index is git's own record of the files that it has read, which spares a first snapshot reading them again.
+type Index struct {
+	Git   git.Runner // in the folder
+	Path  string
+	Store objects.Store // borrows the repository's objects
+}
+
+// Files returns those that are, byte for byte, the content that the index names. Git may have converted a file
+// as it read it. Most conversions change the size, and a file that has an attribute for another is left out.
+// After any trouble there are none, and the snapshot reads them all.
+func (x Index) Files(ctx context.Context) []File {
+	_, written, err := provision.Lstat(x.Path)
+	if err != nil {
+		return nil
+	}
+	files := x.list(ctx, time.Unix(0, written.Modified))
+	entries := Snapshot{Files: files}.Entries()
+	var sizes []int64
+	var converted map[string]bool
+	var asking errgroup.Group
+	asking.Go(func() (err error) { sizes, err = x.Store.Sizes(ctx, entries); return err })
+	asking.Go(func() (err error) { converted, err = x.converted(ctx, objects.Edits(entries).Names()); return err })
+	for i := range files {
+		files[i] = x.ifUnchanged(files[i])
+	}
+	if asking.Wait() != nil {
+		return nil
+	}
+	for i, file := range files {
+		if sizes[i] != file.Stamp.Size || converted[file.Name] {
+			files[i] = File{}
+		}
+	}
+	return slices.DeleteFunc(files, func(file File) bool { return file.Mode == 0 })
+}
+
+// list gives each file the change time and the size that git saw. It leaves out any
+// that could have been written again, unnoticed, by the time that the index was.
+func (x Index) list(ctx context.Context, written time.Time) (files []File) {
+	rest, _ := x.Git.Line(ctx, "ls-files", "-z", "--stage", "--debug")
+	// A file is "MODE ID STAGE\tNAME\x00", and then lines from "  ctime: S:NS" to "  size: N\tflags: X".
+	through := func(end string) (text string) {
+		text, rest, _ = strings.Cut(rest, end)
+		return text
+	}
+	number := func(start, end string) int64 {
+		through(start)
+		n, _ := strconv.ParseInt(through(end), 10, 64) // Zero fits no file's stamp.
+		return n
+	}
+	for rest != "" {
+		var file File
+		through(" ")
+		id, _ := hex.DecodeString(through(" "))
+		through("\t")
+		file.Name = through("\x00")
+		file.Stamp.Changed = time.Unix(number("ctime: ", ":"), number("", "\n")).UnixNano()
+		file.Stamp.Size = number("size: ", "\t")
+		through("\n")
+		if copy(file.ID[:], id) == len(file.ID) && filepath.IsLocal(file.Name) && Settled(file.Stamp, written) {
+			files = append(files, file)
+		}
+	}
+	return files
+}
+
+// ifUnchanged gives a plain file its mode and its whole stamp, if it is still as git saw it.
+func (x Index) ifUnchanged(file File) File {
+	mode, now, err := provision.Lstat(x.Git.Dir + "/" + file.Name)
+	if err == nil && mode.IsRegular() && now.Changed == file.Stamp.Changed && now.Size == file.Stamp.Size {
+		file.Mode, file.Stamp = objects.ModeOf(mode), now
+	}
+	return file
+}
+
+// converted finds the files that git passes through a filter, or reads in another encoding.
+func (x Index) converted(ctx context.Context, names []string) (map[string]bool, error) {
+	fields, err := x.Git.Given(names).Fields(ctx, "check-attr", "-z", "--stdin", "--all")
+	converted := map[string]bool{}
+	for attribute := range slices.Chunk(fields, 3) { // the file, the attribute's name and its value
+		if slices.Contains(attribute[1:], "filter") || slices.Contains(attribute[1:], "working-tree-encoding") {
+			converted[attribute[0]] = true
+		}
+	}
+	return converted, err
+}

@@ -245,3 +245,11 @@ func with(base, more files) files {
 	maps.Copy(all, more)
 	return all
 }
+
+func TestAShortenedOutputKeepsNoPartOfATokenThatWasCut(t *testing.T) {
+	filler := strings.Repeat("a ", maxOutput/4-5)
+	got := shorten(filler + "sk-0123456789abcdef and sk-fedcba9876543210 " + filler)
+	if strings.Contains(got, "sk-") || strings.Contains(got, "210") {
+		t.Errorf("a part is left: %q", strings.ReplaceAll(got, "a ", ""))
+	}
+}

@@ -3,11 +3,13 @@ package suite
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"errors"
 	"io"
 	"regexp"
 	"strings"
 
+	"rein/internal/sys/proc"
 	"rein/internal/text/plain"
 )
 
@@ -52,7 +54,7 @@ func withDotFor(dir, text string) string {
 func shorten(text string) string {
 	text = strings.TrimRight(strings.TrimLeft(text, "\n"), " \t\n")
 	if len(text) > maxOutput {
-		text = text[:maxOutput/2] + omission + text[len(text)-maxOutput/2:]
+		text = proc.BeforeCut(text[:maxOutput/2]) + omission + proc.AfterCut(text[len(text)-maxOutput/2:])
 	}
 	return strings.Clone(strings.ToValidUTF8(text, ""))
 }
@@ -62,9 +64,7 @@ func lastLines(text string, size int) string {
 	if len(text) > size {
 		text = text[len(text)-size:]
 		_, rest, _ := strings.Cut(text, "\n")
-		if rest != "" {
-			text = rest
-		}
+		text = cmp.Or(rest, proc.AfterCut(text))
 	}
 	return strings.ToValidUTF8(strings.TrimSpace(text), "")
 }

@@ -176,6 +176,15 @@ func TestTail(t *testing.T) {
 	}
 }
 
+func TestATailBeginsWithNoPartOfAToken(t *testing.T) {
+	t.Parallel()
+	tail := NewTail(30)
+	_, _ = io.WriteString(tail, `{"key":"sk-0123456789/abcdef","said":"it was refused"}`)
+	if want := `","said":"it was refused"}`; tail.String() != want {
+		t.Errorf("got %q, want %q", tail, want)
+	}
+}
+
 // BenchmarkRun takes turns between Run and os/exec, so that both meet the same load.
 func BenchmarkRun(b *testing.B) {
 	for name, width := range map[string]int{"in a row": 1, "16 at once": 16} {

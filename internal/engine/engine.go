@@ -8,6 +8,7 @@ package engine
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"rein/internal/engine/budget"
@@ -67,6 +68,9 @@ func Replay(events []protocol.Event) (*Run, error) {
 	for i, e := range events {
 		if _, err := r.Apply(e); err != nil {
 			return nil, fmt.Errorf("replaying event %d: %w", i+1, err)
+		}
+		if i == 0 { // A pass is large, and growing the list bit by bit would take a third of the time.
+			r.passes = slices.Grow(r.passes, len(events))
 		}
 	}
 	return r, nil

@@ -94,7 +94,7 @@ type Decision struct {
 
 // Passes describes the entries of a history that tell a person something.
 func Passes(history []engine.Pass) []Pass {
-	passes := []Pass{}
+	passes := make([]Pass, 0, len(history))
 	for _, p := range history {
 		if noteworthy(p) {
 			passes = append(passes, passOf(p))

@@ -31,3 +31,9 @@ func (j *job) endIn(ctx context.Context, err error) {
 	}
 	j.result.Ending, j.result.Failure = protocol.EndFailed, &why.Failure
 }
+
+// tooLarge is neither retried nor repaired, since another attempt would fill the disk again.
+func tooLarge(err error) *fail.Error {
+	return fail.With(protocol.CauseTooLarge, "%v, so it was stopped and none of that is kept; "+
+		"have large data written to a file, and pass on the file's name", err)
+}

@@ -6,7 +6,6 @@ import (
 
 	"rein/internal/engine/protocol"
 	"rein/internal/provider"
-	"rein/internal/step/fail"
 	"rein/internal/step/output"
 )
 
@@ -61,10 +60,4 @@ func (j *job) storeFields(fields any) (protocol.Ref, error) {
 		return protocol.Ref{}, provider.ErrTooLarge
 	}
 	return ref, err
-}
-
-// tooLarge is neither retried nor repaired, since another attempt would fill the disk again.
-func tooLarge(err error) *fail.Error {
-	return fail.With(protocol.CauseTooLarge, "%v, so it was stopped and none of that is kept; "+
-		"have large data written to a file, and pass on the file's name", err)
 }

@@ -134,6 +134,15 @@ func (m *manifests) pins(name, version string) bool {
 	return err == nil && slices.ContainsFunc(m.locks, entry.MatchString)
 }
 
+// need says how strongly a package is asked for.
+type need int
+
+const (
+	ifPinned    need = iota // only a lock file can ask for it
+	ifMissing               // a manifest declares it, as it did before
+	asInstalled             // its declaration is new, or a package that is brought needs it
+)
+
 // plan is what AddDependencies will change. Names are relative to the top.
 type plan struct {
 	*manifests

@@ -21,15 +21,6 @@ var nodeStateFiles = []string{
 	"node_modules/.yarn-state.yml", ".yarn/install-state.gz",
 }
 
-// need says how strongly a package is asked for.
-type need int
-
-const (
-	ifPinned    need = iota // only a lock file can ask for it
-	ifMissing               // a manifest declares it, as it did before
-	asInstalled             // its declaration is new, or a package that is brought needs it
-)
-
 func (p *plan) addNodePackages() {
 	w := nodeWalk{p, map[string]need{}}
 	for _, name := range slices.Sorted(maps.Keys(p.now)) {

@@ -26,12 +26,12 @@ var objectID = plain.Pattern(`(?m)^[0-9a-f]{40,64}$`)
 // Author makes a commit as the user would in g's checkout: with their identity, and signed or signed off if git is
 // set so. It moves no ref. If signing fails, the commit is made without a signature, and unsigned says why.
 func (g Runner) Author(ctx context.Context, tree, message string, parents ...string) (commit, unsigned string, err error) {
-	fields, err := g.Fields(ctx, "config", "--list", "--show-scope", "-z")
+	settings, err := g.settings(ctx)
 	if err != nil {
 		return "", "", err
 	}
 	g.Stdin = cmp.Or(strings.TrimSpace(strings.ReplaceAll(message, "\x00", "")), "Save changes") + "\n"
-	if g.isSet(ctx, fields, "format.signoff") {
+	if g.isSet(ctx, settings, "format.signoff") {
 		identity, err := g.Line(ctx, "var", "GIT_COMMITTER_IDENT")
 		if err != nil {
 			return "", "", err
@@ -44,8 +44,8 @@ func (g Runner) Author(ctx context.Context, tree, message string, parents ...str
 	for _, parent := range parents {
 		args = append(args, "-p", parent)
 	}
-	if g.isSet(ctx, fields, "commit.gpgsign") {
-		if commit, err = g.withOwnSigners(fields).sign(ctx, args); err == nil {
+	if g.isSet(ctx, settings, "commit.gpgsign") {
+		if commit, err = g.withOwnSigners(settings).sign(ctx, args); err == nil {
 			return commit, "", nil
 		}
 		unsigned = strings.Join(strings.Fields(err.Error()), " ")
@@ -55,8 +55,8 @@ func (g Runner) Author(ctx context.Context, tree, message string, parents ...str
 }
 
 // isSet reads a boolean of the listed configuration. Git is asked for its value, since it has many spellings.
-func (g Runner) isSet(ctx context.Context, fields []string, key string) bool {
-	if !slices.ContainsFunc(fields, func(field string) bool { return field == key || strings.HasPrefix(field, key+"\n") }) {
+func (g Runner) isSet(ctx context.Context, settings []scoped, key string) bool {
+	if !slices.ContainsFunc(settings, func(s scoped) bool { return s.Key == key }) {
 		return false
 	}
 	value, _ := g.Line(ctx, "config", "--type=bool", "--get", key)
@@ -64,16 +64,15 @@ func (g Runner) isSet(ctx context.Context, fields []string, key string) bool {
 }
 
 // withOwnSigners overrides each program that the repository names for signing, since an agent may have named it.
-func (g Runner) withOwnSigners(fields []string) Runner {
+func (g Runner) withOwnSigners(settings []scoped) Runner {
 	users := map[string]string{}
 	g.Config = slices.Clone(g.Config)
-	for pair := range slices.Chunk(fields[:len(fields)&^1], 2) {
-		key, value, _ := strings.Cut(pair[1], "\n")
-		same := strings.Replace(key, ".openpgp.", ".", 1)
-		if pair[0] == "system" || pair[0] == "global" {
-			users[same] = value
-		} else if standard, namesProgram := signers[key]; namesProgram {
-			g.Config = append(g.Config, Setting{key, cmp.Or(users[same], standard)})
+	for _, s := range settings {
+		same := strings.Replace(s.Key, ".openpgp.", ".", 1)
+		if s.users {
+			users[same] = s.Value
+		} else if standard, namesProgram := signers[s.Key]; namesProgram {
+			g.Config = append(g.Config, Setting{s.Key, cmp.Or(users[same], standard)})
 		}
 	}
 	return g

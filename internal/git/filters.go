@@ -10,18 +10,17 @@ import (
 // ForFiles returns the runner for commands that convert, merge or commit files. It uses only
 // the filters and merge drivers of the user's own configuration, and has an identity.
 func (g Runner) ForFiles(ctx context.Context) (Runner, error) {
-	fields, err := g.Fields(ctx, "config", "--list", "--show-scope", "-z")
+	settings, err := g.settings(ctx)
 	users, all := map[string]string{}, map[string]string{}
-	for i := 0; i+1 < len(fields); i += 2 {
-		key, value, _ := strings.Cut(fields[i+1], "\n")
-		all[key] = value
-		if scope := fields[i]; scope == "system" || scope == "global" {
-			users[key] = value
-		} else if harmless, ok := standIn(key); ok {
-			if own, ok := users[key]; ok {
+	for _, s := range settings {
+		all[s.Key] = s.Value
+		if s.users {
+			users[s.Key] = s.Value
+		} else if harmless, ok := standIn(s.Key); ok {
+			if own, ok := users[s.Key]; ok {
 				harmless = own
 			}
-			g.Config = append(g.Config, Setting{Key: key, Value: harmless})
+			g.Config = append(g.Config, Setting{Key: s.Key, Value: harmless})
 		}
 	}
 	// A large file whose content is not on this machine stays a pointer, and is not downloaded.

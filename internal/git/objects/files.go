@@ -97,6 +97,34 @@ func ModeOf(mode fs.FileMode) uint32 {
 	}
 }
 
+// SameFile reports whether two files have one content, or two links one target.
+func SameFile(a, b string) bool {
+	first, errA := os.Lstat(a)
+	second, errB := os.Lstat(b)
+	if errA != nil || errB != nil {
+		return false
+	}
+	mode := ModeOf(first.Mode())
+	if mode == 0 || mode != ModeOf(second.Mode()) || first.Size() != second.Size() {
+		return false
+	}
+	content := func(path string) (string, error) {
+		if mode == ModeLink {
+			return os.Readlink(path)
+		}
+		file, err := provision.OpenPlain(path)
+		if err != nil {
+			return "", err
+		}
+		defer file.Close()
+		id, err := Encode(io.Discard, "blob", file, first.Size())
+		return id.String(), err
+	}
+	one, errA := content(a)
+	other, errB := content(b)
+	return errA == nil && errB == nil && one == other
+}
+
 // PutTree stores the folder whose files all start with the same skip bytes. They are
 // sorted by whole name, which is git's order too.
 func (s Store) PutTree(files []Entry, skip int) (ID, error) {

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"rein/internal/git/objects"
 	"rein/internal/git/provision"
 	"rein/internal/sys/paths"
 )
@@ -81,7 +82,7 @@ func (w *Workspace) Deliver(ctx context.Context, o Output, d Delivery) (done Del
 		present, landing := paths.Exists(filepath.Join(about.From, name)), filepath.Join(about.From, path.Dir(name))
 		switch {
 		case present && (e.Mode.IsDir() || d.Receipts.has(filepath.Join(about.From, name), e.Source)):
-		case present && sameContent(filepath.Join(about.From, name), filepath.Join(about.Top, name)):
+		case present && objects.SameFile(filepath.Join(about.From, name), filepath.Join(about.Top, name)):
 		case !inside || !d.Allowed(local) || paths.Resolve(landing) != landing || !mayReplace(name, present):
 			kept.Add(name, e)
 		default:
@@ -176,11 +177,6 @@ func (w *Workspace) onlyAdds(o Output, folder string) bool {
 		adds = adds || inside && w.want[name] == nil
 	}
 	return adds
-}
-
-func sameContent(a, b string) bool {
-	first := provision.ReadSmall(a)
-	return first != nil && string(first) == string(provision.ReadSmall(b))
 }
 
 // outermost shortens names to their first part that holds no visible file, which is how a person knows them.

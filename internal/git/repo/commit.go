@@ -9,7 +9,6 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"rein/internal/git"
 
@@ -241,13 +240,11 @@ func (e *editor) author(ctx context.Context, tree, message string, parents ...st
 
 // newCommit makes a commit for rein's own use.
 func (e *editor) newCommit(ctx context.Context, tree, message string, parents ...string) (string, error) {
-	args := []string{"commit-tree", "--no-gpg-sign", tree}
+	args := []string{"commit-tree", "--no-gpg-sign", "-m", message, tree}
 	for _, parent := range parents {
 		args = append(args, "-p", parent)
 	}
-	g := e.g
-	g.Stdin = cmp.Or(strings.TrimSpace(strings.ReplaceAll(message, "\x00", "")), "Save changes") + "\n"
-	return g.Line(ctx, args...)
+	return e.g.Line(ctx, args...)
 }
 
 // advance brings the index under scope, and then the branch, to commit.

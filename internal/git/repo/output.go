@@ -2,9 +2,7 @@ package repo
 
 import (
 	"context"
-	"io"
 	"maps"
-	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -104,7 +102,7 @@ func (f *Folder) Rescue(
 	err = receive(sources, func() error {
 		for _, name := range names {
 			source, dest := filepath.Join(from.top, name), filepath.Join(f.top, name)
-			if sameFile(source, dest) || sources[dest] != "" && provision.Duplicate(source, dest) == nil {
+			if objects.SameFile(source, dest) || sources[dest] != "" && provision.Duplicate(source, dest) == nil {
 				r.Moved = append(r.Moved, name)
 			} else if err := provision.Duplicate(source, filepath.Join(apart, name)); err != nil {
 				return err
@@ -125,28 +123,4 @@ func isFree(top, name string) bool {
 		}
 	}
 	return !paths.Exists(filepath.Join(top, name))
-}
-
-// sameFile reports whether two files have one content, or two links one target.
-func sameFile(a, b string) bool {
-	first, errA := os.Lstat(a)
-	second, errB := os.Lstat(b)
-	if errA != nil || errB != nil || objects.ModeOf(first.Mode()) == 0 || objects.ModeOf(first.Mode()) != objects.ModeOf(second.Mode()) || first.Size() != second.Size() {
-		return false
-	}
-	content := func(path string) (string, error) {
-		if objects.ModeOf(first.Mode()) == objects.ModeLink {
-			return os.Readlink(path)
-		}
-		file, err := provision.OpenPlain(path)
-		if err != nil {
-			return "", err
-		}
-		defer file.Close()
-		id, err := objects.Encode(io.Discard, "blob", file, first.Size())
-		return id.String(), err
-	}
-	one, errA := content(a)
-	other, errB := content(b)
-	return errA == nil && errB == nil && one == other
 }

@@ -4,16 +4,15 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"os"
 	"path"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"rein/internal/git/provision"
 	"rein/internal/sys/paths"
+	"rein/internal/text/plain"
 )
 
 // makeReady gives the new worktree at top the checkout's ignored files, and notes in r
@@ -132,15 +131,11 @@ func (f *Folder) noteUncommitted(ctx context.Context, o WorktreeOptions) error {
 	if err != nil || len(names) == 0 {
 		return err
 	}
-	const named = 3
-	list, what := strings.Join(names[:min(named, len(names))], ", "), "change"
-	if len(names) > named {
-		list += fmt.Sprintf(" and %d more", len(names)-named)
-	}
+	what := "change"
 	if len(names) > 1 {
 		what = "changes"
 	}
-	o.note("the worktree starts from HEAD, and leaves out %d uncommitted %s: %s", len(names), what, list)
+	o.note("the worktree starts from HEAD, and leaves out %d uncommitted %s: %s", len(names), what, plain.Some(names, 3))
 	return nil
 }
 

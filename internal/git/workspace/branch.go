@@ -49,7 +49,7 @@ func (s *Set) AbsorbWithMarkers(ctx context.Context, chain []string, commit, mes
 }
 
 func (s *Set) absorb(ctx context.Context, chain []string, commit, message string, markers bool) ([]string, error) {
-	if !s.isWorktree(chain) {
+	if !s.Commits(chain) {
 		return nil, errors.New("the run has no branch of its own to merge into")
 	}
 	folder, err := s.Open(ctx, chain)
@@ -58,6 +58,3 @@ func (s *Set) absorb(ctx context.Context, chain []string, commit, message string
 	}
 	return folder.Absorb(ctx, commit, message, markers)
 }
-
-// BranchOf names the branch of a folder.
-func (s *Set) BranchOf(chain []string) string { return s.branchOf(chain) }

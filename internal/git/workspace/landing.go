@@ -63,13 +63,13 @@ func (s *Set) MergeBack(ctx context.Context, chain []string, l Landing) error {
 	if err != nil {
 		return err
 	}
-	o := repo.MergeOptions{Commit: s.isWorktree(outer), Message: l.Message, Watched: l.Watched, Landed: l.Landed, Join: l.Prove != nil}
+	o := repo.MergeOptions{Commit: s.Commits(outer), Message: l.Message, Watched: l.Watched, Landed: l.Landed, Join: l.Prove != nil}
 	o.KeepEntries, o.Planned = !l.Revised, l.plannedIn(into.Dir)
 	if err := s.merge(ctx, into, from, o, l); err != nil {
 		const longestPatch = 30_000
 		patch, _ := from.Git().Line(ctx, "show", "--format=", "--no-ext-diff", "--no-textconv", "--no-color", "--no-show-signature",
 			"HEAD", "--") // The conflict is reported with or without it.
-		return &Unmerged{Err: err, Branch: s.branchOf(chain), Path: s.pathOf(chain), Patch: plain.Clip(patch, longestPatch)}
+		return &Unmerged{Err: err, Branch: s.BranchOf(chain), Path: s.pathOf(chain), Patch: plain.Clip(patch, longestPatch)}
 	}
 	if err := s.rescue(ctx, chain, from, into, l); err != nil {
 		return err
@@ -102,7 +102,7 @@ func (l Landing) plannedIn(dir string) func(top string, c objects.Change) error 
 
 func (s *Set) remove(ctx context.Context, chain []string) error {
 	s.mu.Lock()
-	delete(s.folders, s.branchOf(chain))
+	delete(s.folders, s.BranchOf(chain))
 	s.mu.Unlock()
 	os.Remove(s.pathOf(chain) + readySuffix)
 	return s.Base.RemoveWorktree(ctx, s.pathOf(chain), true)

@@ -56,7 +56,8 @@ func Dir(home, runID string) string { return filepath.Join(home, "worktrees", ru
 // Branch is the branch of a run that has a worktree of its own.
 func Branch(runID string) string { return repo.BranchName(runID) }
 
-func (s *Set) branchOf(chain []string) string {
+// BranchOf names the branch of a folder.
+func (s *Set) BranchOf(chain []string) string {
 	if len(chain) == 0 {
 		return Branch(s.RunID)
 	}
@@ -64,7 +65,7 @@ func (s *Set) branchOf(chain []string) string {
 }
 
 func (s *Set) pathOf(chain []string) string {
-	return filepath.Join(Dir(s.Home, s.RunID), path.Base(s.branchOf(chain)))
+	return filepath.Join(Dir(s.Home, s.RunID), path.Base(s.BranchOf(chain)))
 }
 
 func (s *Set) entryOf(chain []string) *entry {
@@ -73,20 +74,20 @@ func (s *Set) entryOf(chain []string) *entry {
 	if s.folders == nil {
 		s.folders = map[string]*entry{}
 	}
-	key := s.branchOf(chain)
+	key := s.BranchOf(chain)
 	if s.folders[key] == nil {
 		s.folders[key] = &entry{}
 	}
 	return s.folders[key]
 }
 
-// isWorktree reports whether the folder is rein's own, so that rein may commit in it.
-func (s *Set) isWorktree(chain []string) bool { return s.Isolated || len(chain) > 0 }
+// Commits reports whether the folder is rein's own, so that rein may commit in it.
+func (s *Set) Commits(chain []string) bool { return s.Isolated || len(chain) > 0 }
 
 // Open returns a folder, first making it if need be. A step's worktree starts with
 // the watched files, even if git ignores them.
 func (s *Set) Open(ctx context.Context, chain []string, watched ...string) (*repo.Folder, error) {
-	if !s.isWorktree(chain) {
+	if !s.Commits(chain) {
 		return s.Base, nil
 	}
 	e := s.entryOf(chain)
@@ -108,7 +109,7 @@ func (s *Set) Open(ctx context.Context, chain []string, watched ...string) (*rep
 }
 
 func (s *Set) add(ctx context.Context, chain, watched []string) (_ *repo.Folder, err error) {
-	options := repo.WorktreeOptions{Path: s.pathOf(chain), Branch: s.branchOf(chain), Copy: s.Copy}
+	options := repo.WorktreeOptions{Path: s.pathOf(chain), Branch: s.BranchOf(chain), Copy: s.Copy}
 	options.Note = func(text string) { s.noteLack(chain, text) }
 	options.Spare = private.Spare(ctx, s.Home, s.Base)
 	from := s.Base
@@ -139,7 +140,7 @@ func (s *Set) note(chain []string, text string) {
 	if s.notes == nil {
 		s.notes = map[string][]string{}
 	}
-	s.notes[s.branchOf(chain)] = append(s.notes[s.branchOf(chain)], text)
+	s.notes[s.BranchOf(chain)] = append(s.notes[s.BranchOf(chain)], text)
 }
 
 // noteLack tells only once what every worktree of the run goes without.
@@ -155,8 +156,8 @@ func (s *Set) TakeNotes(chain []string) (notes []string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for n := 0; n <= len(chain) && len(s.notes) > 0; n++ {
-		notes = append(notes, s.notes[s.branchOf(chain[:n])]...)
-		delete(s.notes, s.branchOf(chain[:n]))
+		notes = append(notes, s.notes[s.BranchOf(chain[:n])]...)
+		delete(s.notes, s.BranchOf(chain[:n]))
 	}
 	return notes
 }
@@ -215,7 +216,7 @@ func SetUpWithin(ctx context.Context, policy *sandbox.Policy, command []string, 
 // Commit commits what has changed in a folder of rein's own. The user's is left as it is.
 func (s *Set) Commit(ctx context.Context, chain []string, message string) (string, error) {
 	folder, err := s.Open(ctx, chain)
-	if err != nil || !s.isWorktree(chain) {
+	if err != nil || !s.Commits(chain) {
 		return "", err
 	}
 	commit, err := folder.Commit(ctx, message)
@@ -224,6 +225,3 @@ func (s *Set) Commit(ctx context.Context, chain []string, message string) (strin
 	}
 	return commit, err
 }
-
-// Commits reports whether Commit would commit in a folder.
-func (s *Set) Commits(chain []string) bool { return s.isWorktree(chain) }

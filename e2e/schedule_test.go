@@ -16,7 +16,7 @@ import (
 	"rein/internal/app"
 	"rein/internal/meter"
 	"rein/internal/schedule"
-	"rein/internal/step"
+	"rein/internal/sys/environ"
 	"rein/internal/testkit"
 )
 
@@ -31,7 +31,7 @@ func newTimedProject(t *testing.T, files map[string]string) timedProject {
 
 func (p timedProject) asAgent() timedProject {
 	other := *p.project
-	other.env = append(slices.Clone(p.env), step.AgentVariable+"=1")
+	other.env = append(slices.Clone(p.env), environ.AgentVariable+"=1")
 	return timedProject{&other}
 }
 

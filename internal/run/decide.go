@@ -11,7 +11,7 @@ import (
 	"rein/internal/engine"
 	"rein/internal/engine/protocol"
 	"rein/internal/journal"
-	"rein/internal/step"
+	"rein/internal/sys/environ"
 )
 
 // Decision is a person's answer to a waiting step.
@@ -30,7 +30,7 @@ var ErrAgent = errors.New("only a person may do this, and this process was start
 
 // RefuseAgents returns ErrAgent in a process that an agent step or a gate started.
 func (svc *Service) RefuseAgents() error {
-	if svc.Getenv(step.AgentVariable) != "" && svc.Stage.Home == "" {
+	if svc.Getenv(environ.AgentVariable) != "" && svc.Stage.Home == "" {
 		return ErrAgent
 	}
 	return nil

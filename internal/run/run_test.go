@@ -15,7 +15,7 @@ import (
 	"rein/internal/run"
 	"rein/internal/run/clean"
 	"rein/internal/run/runtest"
-	"rein/internal/step"
+	"rein/internal/sys/environ"
 	"rein/internal/testkit"
 )
 
@@ -67,7 +67,7 @@ func TestOnlyAPersonDecidesAndOnlyOnce(t *testing.T) {
 	p := runtest.New(t, `steps: [{approve: "Ship?"}, {run: printf shipped}]`, nil)
 	yes := run.Decision{Run: p.Run(engine.RunParked, run.Start{}).ID, Approve: true}
 
-	agent, err := p.With(run.Config{StartDir: p.StartDir, Environ: append(slices.Clone(p.Environ), step.AgentVariable+"=1")})
+	agent, err := p.With(run.Config{StartDir: p.StartDir, Environ: append(slices.Clone(p.Environ), environ.AgentVariable+"=1")})
 	if err != nil {
 		t.Fatal(err)
 	}

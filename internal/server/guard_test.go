@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"rein/internal/step"
+	"rein/internal/sys/environ"
 )
 
 // routes takes the API's routes from its own document, so that a new one cannot be left out.
@@ -145,7 +145,7 @@ func TestNamesCannotClimbOut(t *testing.T) {
 
 func TestAServerThatAnAgentStartedDecidesNothing(t *testing.T) {
 	t.Parallel()
-	r := newRig(t, map[string]string{"flows/ask/flow.yaml": "steps: [{approve: Go on}]"}, step.AgentVariable+"=1")
+	r := newRig(t, map[string]string{"flows/ask/flow.yaml": "steps: [{approve: Go on}]"}, environ.AgentVariable+"=1")
 	run := r.rehearse("ask")
 	r.call(http.StatusForbidden, "POST "+run+"/approve", "")
 	r.get(run).has("status", "parked")

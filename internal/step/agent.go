@@ -32,6 +32,11 @@ type conversation struct {
 	State    json.RawMessage `json:"state"`
 }
 
+func (c conversation) String() string {
+	text, _ := json.Marshal(c) // The state is JSON already.
+	return string(text)
+}
+
 func (j *job) askAgent(ctx context.Context) error {
 	if j.notes[notePreflight] != "" && j.launch.Waived {
 		// The work was done, and has only been waiting for a person to allow it.
@@ -188,8 +193,7 @@ func (j *job) ask(ctx context.Context, choice roster.Choice, request *provider.R
 	j.commandFailed = err != nil && reply.Hold == provider.Unmetered
 	j.detail.Reply, j.detail.Billing, j.result.Output.Text = &reply, reply.Billing, j.detail.Answer
 	if err == nil && reply.Conversation != nil && j.canContinue(choice) {
-		said, _ := json.Marshal(conversation{choice.Name, reply.Conversation}) // the state is JSON already
-		j.result.Output.Conversation, err = j.store(string(said))
+		j.result.Output.Conversation, err = j.store(conversation{choice.Name, reply.Conversation}.String())
 	}
 	return reply, err
 }
@@ -219,9 +223,8 @@ func (j *job) checkpoint(ctx context.Context, choice roster.Choice, state json.R
 	if !j.canContinue(choice) {
 		return
 	}
-	said, _ := json.Marshal(conversation{choice.Name, state}) // the state is JSON already
 	// If the note is lost, the step is being stopped, and would only start afresh.
-	_ = j.note(ctx, noteConversation, j.Secrets.String(string(said)))
+	_ = j.note(ctx, noteConversation, j.Secrets.String(conversation{choice.Name, state}.String()))
 }
 
 func (j *job) recordPermissions(grant provider.Permissions, reply provider.Reply, acts bool) {

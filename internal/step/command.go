@@ -19,7 +19,6 @@ import (
 	"rein/internal/step/fail"
 	"rein/internal/step/output"
 	"rein/internal/sys/awake"
-	"rein/internal/sys/environ"
 	"rein/internal/sys/proc"
 )
 
@@ -27,9 +26,6 @@ import (
 const (
 	RunVariable  = "REIN_RUN_ID"
 	stepVariable = "REIN_STEP"
-	// AgentVariable is set for agents, and for gates, which run what agents wrote.
-	// rein takes no person's decision from a process that has it.
-	AgentVariable = environ.AgentVariable
 )
 
 // outputTail is how much of a failed command's output its failure quotes.

@@ -29,7 +29,7 @@ func (j *job) commitMessage(ctx context.Context) string {
 		}
 		texts, account = append(texts, text), inner.Account
 	case j.step == nil: // A delivery commits what a flow that stopped short has left.
-	case j.step != nil && j.step.Agent != nil && j.launch.Phase != protocol.PhaseMerge:
+	case j.step.Agent != nil && j.launch.Phase != protocol.PhaseMerge:
 		account = j.result.Output.Text
 	case j.notes[noteMessage] != "":
 		return j.notes[noteMessage]

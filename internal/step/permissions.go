@@ -2,11 +2,9 @@ package step
 
 import (
 	"context"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"rein/internal/flow"
 	"rein/internal/git/repo"
@@ -21,28 +19,17 @@ func (j *job) permissions(ctx context.Context) (grant provider.Permissions, err 
 	if err != nil || j.step == nil || j.step.Kind != flow.KindAgent {
 		return provider.Permissions{Allow: j.Guard.Allow}, err
 	}
-	agent, dir := j.step.Agent, folder.Dir
-	grant = provider.Permissions{
-		Tools: agent.Granted(), ReadOnly: agent.ReadOnly(), Sealed: []string{j.Home},
-		Scoped: agent.Tools != nil || agent.Writes != nil || len(agent.Protect) > 0 || len(agent.Allow) > 0,
+	if grant, err = confine.Permissions(j.step.Agent, j.values, folder.Dir); err != nil {
+		return grant, err
 	}
-	if agent.Writes != nil {
-		if grant.Writes, err = j.globs(dir, *agent.Writes); err != nil {
-			return grant, fmt.Errorf("writes: %w", err)
-		}
-		grant.ReadOnly = len(grant.Writes) == 0
-	}
-	if grant.Protect, err = j.globs(dir, agent.Protect); err != nil {
-		return grant, fmt.Errorf("protect: %w", err)
-	}
-	if slices.ContainsFunc(j.step.Refs(), isFileOfStep) {
+	grant.Sealed, grant.Allow = []string{j.Home}, append(grant.Allow, j.Guard.Allow...)
+	if slices.ContainsFunc(j.step.Refs(), func(ref flow.Ref) bool { return ref.Source == flow.FromStep && ref.Path[0] == flow.PartFile }) {
 		grant.Readable = []string{j.Blobs.Dir}
 	}
 	if _, err := os.Stat(j.mediaDir()); err == nil { // so that it can look at what the run has made
 		grant.Readable = append(grant.Readable, j.mediaDir())
 	}
-	grant.Allow, err = j.allowed(dir)
-	return grant, err
+	return grant, nil
 }
 
 // enforced completes permissions with the sandbox that holds a command to them.
@@ -67,50 +54,4 @@ func (j *job) enforced(ctx context.Context, folder *repo.Folder, p provider.Perm
 		p.Sandbox = confine.InPlace(p.Sandbox, folder, p.ReadOnly)
 	}
 	return p
-}
-
-func isFileOfStep(ref flow.Ref) bool {
-	return ref.Source == flow.FromStep && ref.Path[0] == flow.PartFile
-}
-
-// globs gives each pattern from the work folder. One that names a folder covers what is in it.
-func (j *job) globs(dir string, templates []flow.Template) (globs []string, err error) {
-	patterns, err := j.values.RenderAll(templates, paths.QuoteGlob)
-	if err != nil {
-		return nil, err
-	}
-	for _, pattern := range patterns {
-		local, err := confine.Inside(dir, pattern)
-		if err != nil {
-			return nil, err
-		}
-		info, statErr := os.Stat(filepath.Join(dir, local))
-		if strings.HasSuffix(pattern, "/") || statErr == nil && info.IsDir() {
-			local = filepath.Join(local, "**")
-		}
-		globs = append(globs, filepath.ToSlash(local))
-	}
-	return globs, nil
-}
-
-// allowed lists the folders that the agent may use besides its own. A value put
-// into one may not take it out of the work folder: only the flow's own words can.
-func (j *job) allowed(dir string) (folders []string, err error) {
-	for _, t := range j.step.Agent.Allow {
-		named, err := j.values.RenderAll([]flow.Template{t}, func(value string) string { return value })
-		if err != nil {
-			return nil, fmt.Errorf("allow: %w", err)
-		}
-		fromModel := slices.ContainsFunc(t.Refs(), func(r flow.Ref) bool { return r.Source == flow.FromStep || r.Source == flow.FromItem })
-		for _, path := range named {
-			if _, err := confine.Inside(dir, path); err != nil && fromModel {
-				return nil, fmt.Errorf("allow: %w", err)
-			}
-			if rest, atHome := strings.CutPrefix(path, "~/"); atHome && !fromModel {
-				path = filepath.Join(j.Getenv("HOME"), rest)
-			}
-			folders = append(folders, paths.From(dir, path))
-		}
-	}
-	return append(folders, j.Guard.Allow...), nil
 }

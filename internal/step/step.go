@@ -24,6 +24,7 @@ import (
 	"rein/internal/step/commitmsg"
 	"rein/internal/step/confine"
 	"rein/internal/step/detail"
+	"rein/internal/step/fail"
 	"rein/internal/step/media"
 	"rein/internal/step/risk"
 	"rein/internal/step/roster"
@@ -170,11 +171,18 @@ func (r *Runner) DoIn(ctx context.Context, folders Folders, launch *protocol.Lau
 	if len(j.notes) > 0 {
 		j.result.Notes = j.notes
 	}
-	if detail, _ := json.Marshal(j.detail); len(detail) > len("{}") { // a Detail is plain data
-		clean, _ := r.Secrets.JSON(string(detail))
-		j.result.Record = json.RawMessage(clean)
-	}
+	j.result.Record = j.record()
 	return j.result
+}
+
+// record is the launch's detail without its secrets, or nil if it has none.
+func (j *job) record() json.RawMessage {
+	detail, _ := json.Marshal(j.detail) // It is plain data.
+	if len(detail) == len("{}") {
+		return nil
+	}
+	clean, _ := j.Secrets.JSON(string(detail))
+	return json.RawMessage(clean)
 }
 
 func (r *Runner) newJob(ctx context.Context, folders Folders, launch *protocol.Launch, link Link) *job {
@@ -224,6 +232,19 @@ func (j *job) doPhase(ctx context.Context) error {
 	default:
 		return fmt.Errorf("the phase %q is not one that this version of rein knows", j.launch.Phase)
 	}
+}
+
+func (j *job) endIn(ctx context.Context, err error) {
+	if ctx.Err() != nil {
+		j.result.Ending = protocol.EndCutOff
+		return
+	}
+	why := fail.From(err)
+	why.Message = j.Secrets.String(why.Message)
+	if !j.Roaming && !why.Account && j.launch.Phase != protocol.PhaseMerge { // a worker's is gone by now, and a conflict names its own
+		why.Worktree = j.folders.worktree
+	}
+	j.result.Ending, j.result.Failure = protocol.EndFailed, &why.Failure
 }
 
 func (j *job) begin(ctx context.Context) error {

@@ -136,9 +136,9 @@ func (t *Takeover) Open(ctx context.Context, terminal provider.Terminal) (*proto
 	}
 	var stored protocol.Ref
 	if state != nil {
-		said, _ := json.Marshal(conversation{t.Provider, state}) // the state is JSON already
-		if stored, _ = j.store(string(said)); j.notes[noteConversation] != "" {
-			j.notes[noteConversation] = string(said)
+		said := conversation{t.Provider, state}.String()
+		if stored, _ = j.store(said); j.notes[noteConversation] != "" {
+			j.notes[noteConversation] = said
 		}
 	}
 	ended := t.event()
@@ -150,7 +150,5 @@ func (t *Takeover) Open(ctx context.Context, terminal provider.Terminal) (*proto
 func (t *Takeover) Spent() meter.Money { return t.link.USD }
 
 func (t *Takeover) event() *protocol.Takeover {
-	detail, _ := json.Marshal(t.job.detail) // a Detail is plain data
-	clean, _ := t.job.Secrets.JSON(string(detail))
-	return &protocol.Takeover{Path: t.job.launch.Path, Before: t.before, Notes: maps.Clone(t.job.notes), Record: json.RawMessage(clean)}
+	return &protocol.Takeover{Path: t.job.launch.Path, Before: t.before, Notes: maps.Clone(t.job.notes), Record: t.job.record()}
 }

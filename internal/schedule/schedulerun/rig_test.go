@@ -14,7 +14,7 @@ import (
 	"rein/internal/run/runtest"
 	"rein/internal/schedule"
 	"rein/internal/schedule/schedulerun"
-	"rein/internal/step"
+	"rein/internal/sys/environ"
 	"rein/internal/team"
 	"rein/internal/team/teamrun"
 	"rein/internal/testkit"
@@ -70,7 +70,7 @@ func (p project) open(config run.Config) *run.Service {
 	return runs
 }
 
-func (p project) asAgent() project { return p.with(step.AgentVariable + "=1") }
+func (p project) asAgent() project { return p.with(environ.AgentVariable + "=1") }
 
 func (p project) dryRun() project {
 	p.jobs = schedulerun.New(p.runs, schedule.SystemClock{})

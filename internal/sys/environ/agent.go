@@ -9,6 +9,7 @@ import (
 )
 
 // AgentVariable is set for agents, and for gates, which run what agents wrote.
+// rein takes no person's decision from a process that has it.
 const AgentVariable = "REIN_AGENT"
 
 // needed are the variables that building and testing take, as globs in upper case.

@@ -10,7 +10,6 @@ import (
 
 	"rein/internal/journal"
 	"rein/internal/settings/trust"
-	"rein/internal/step"
 	"rein/internal/sys/environ"
 	"rein/internal/work"
 )
@@ -32,7 +31,7 @@ func (svc *Service) Project(dir string) (*work.Project, error) {
 	env := environ.Without(svc.Runs.Environ, trust.Variable)
 	return work.Open(dir, work.Options{
 		Home: svc.Runs.Home, OwnEnv: env, Isolate: svc.Runs.Isolate, ByAgent: svc.Runs.RefuseAgents() != nil,
-		Env: append(slices.Clone(env), step.AgentVariable+"=1"), // Verify commands and hooks run what agents wrote
+		Env: append(slices.Clone(env), environ.AgentVariable+"=1"), // Verify commands and hooks run what agents wrote
 	})
 }
 

@@ -24,6 +24,10 @@ func (c *CLI) checkCommand() *cobra.Command {
 	}
 	c.choiceFlags(cmd, &check.Choices)
 	cmd.Flags().BoolVar(&check.Strict, "strict", false, ".flw: hold every dialect to the checklist as it is written")
-	cmd.Flags().StringVar(&check.Catalog, "catalog", "", ".flw: take the node types from `FILE`, a flow_catalog.json")
+	catalogFlag(cmd, &check.Catalog)
 	return cmd
+}
+
+func catalogFlag(cmd *cobra.Command, file *string) {
+	cmd.Flags().StringVar(file, "catalog", "", ".flw: take the node types from `FILE`, a flow_catalog.json")
 }

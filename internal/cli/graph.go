@@ -3,7 +3,7 @@ package cli
 import "github.com/spf13/cobra"
 
 func (c *CLI) graphCommand() *cobra.Command {
-	var language string
+	var language, catalog string
 	cmd := &cobra.Command{
 		Use:   "graph FLOW",
 		Short: "Draw a flow as Mermaid or Graphviz text",
@@ -12,7 +12,7 @@ far as it can be read, and the exit code is then 1.`,
 		Example:           "  rein graph fix-with-test --format dot | dot -Tsvg > flow.svg",
 		ValidArgsFunction: c.completing(c.flowNames),
 		RunE: func(_ *cobra.Command, args []string) error {
-			graph, err := c.app.Flows.Graph(args[0], language)
+			graph, err := c.app.Flows.Graph(args[0], language, catalog)
 			if err != nil {
 				return err
 			}
@@ -21,6 +21,7 @@ far as it can be read, and the exit code is then 1.`,
 		},
 	}
 	cmd.Flags().StringVar(&language, "format", "mermaid", "write `FORMAT`: mermaid or dot")
+	catalogFlag(cmd, &catalog)
 	completeFlag(cmd, "format", oneOf("mermaid", "dot"))
 	return cmd
 }

@@ -36,7 +36,7 @@ func (c *CLI) newCommand() *cobra.Command {
 		},
 	}
 	cmd.Flags().StringVar(&design.Description, "describe", "", "have a model design a flow that does `THIS`")
-	cmd.Flags().StringVar(&catalog, "catalog", "", ".flw: take the node types from `FILE`, a flow_catalog.json")
+	catalogFlag(cmd, &catalog)
 	c.providerFlags(cmd, &design.Choices)
 	maxCostFlag(cmd, &design.MaxCost)
 	return cmd

@@ -112,7 +112,7 @@ func (svc *Service) openDrawing(at format.Location) (o *Opened, err error) {
 	var drawing any
 	switch at.Format {
 	case format.FLW:
-		drawing, _ = flw.Read(at.Path)
+		drawing, _ = flw.Builtin().Read(at.Path)
 	case format.Phases:
 		f, _ := svc.Runs.Finder().Load(at)
 		drawing = phases.Draw(f)

@@ -48,13 +48,13 @@ func (svc *Service) DesignFLW(ctx context.Context, d Design, catalog string, dri
 	}
 	os.RemoveAll(d.Workdir)
 	name := svc.Runs.Relative(path)
-	check := "rein check " + proc.Quote(name)
+	arguments := proc.Quote(name)
 	if catalog != "" {
-		check += " --catalog " + proc.Quote(catalog)
+		arguments += " --catalog " + proc.Quote(catalog)
 	}
 	return &Created{Name: filepath.Base(path), Dir: filepath.Dir(path), Files: []string{name}, Next: []record.Suggestion{
-		{To: "check it after an edit", Command: check},
-		{To: "draw it", Command: "rein graph " + proc.Quote(name)},
+		{To: "check it after an edit", Command: "rein check " + arguments},
+		{To: "draw it", Command: "rein graph " + arguments},
 	}}, nil
 }
 

@@ -20,13 +20,11 @@ type Check struct {
 
 // Check finds every problem of the flows. It needs no key, and calls nothing.
 func (svc *Service) Check(check Check) (diag.Report, error) {
-	finder, options := svc.Runs.Finder(), flw.Options{Strict: check.Strict}
-	var problems diag.List
-	if check.Catalog != "" {
-		if options.Catalog, problems = flw.LoadCatalog(svc.Runs.Abs(check.Catalog)); options.Catalog == nil {
-			return diag.NewReport(svc.Runs.FromStartDir(problems)), nil
-		}
+	types, problems := svc.nodeTypes(check.Catalog)
+	if types == nil {
+		return diag.NewReport(problems), nil
 	}
+	finder, options := svc.Runs.Finder(), flw.Options{Strict: check.Strict, Catalog: types}
 	anyFLW := false
 	for _, name := range check.Flows {
 		switch at, err := finder.Locate(name); {
@@ -51,4 +49,13 @@ func (svc *Service) Check(check Check) (diag.Report, error) {
 		problems.Add(diag.Warnf(diag.Pos{}, "no_effect", "--strict and --catalog are for .flw files, and none was checked").WithHint("leave them out"))
 	}
 	return diag.NewReport(problems), nil
+}
+
+// nodeTypes reads the file that --catalog names. Without one, the types are the built-in ones.
+func (svc *Service) nodeTypes(catalog string) (*flw.Catalog, diag.List) {
+	if catalog == "" {
+		return flw.Builtin(), nil
+	}
+	types, problems := flw.LoadCatalog(svc.Runs.Abs(catalog))
+	return types, svc.Runs.FromStartDir(problems)
 }

@@ -18,6 +18,10 @@ func LoadCatalog(path string) (*Catalog, diag.List) {
 		return nil, problems
 	}
 	r := catalogReader{catalog: newCatalog()}
+	if version := root.Get("schema_version"); !version.Absent() && scalar(version) != "1" {
+		return nil, diag.List{diag.Errorf(version.Pos, "bad_catalog", "schema_version is %s, and rein reads only 1", shown(version)).
+			WithHint("use a newer rein, or leave out --catalog")}
+	}
 	if agents := root.Get("agents"); agents.Is(jsonnode.Object) && len(agents.Members) > 0 {
 		for _, m := range agents.Members {
 			r.record(m)

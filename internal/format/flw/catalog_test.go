@@ -132,7 +132,8 @@ func TestANewerCatalogBringsItsOwnRules(t *testing.T) {
 func TestABadCatalogIsRefused(t *testing.T) {
 	t.Parallel()
 	for text, want := range map[string]string{
-		`{"nodes": []}`:                                  `:1:1: a catalog needs "agents"`,
+		`{"nodes": []}`: `:1:1: a catalog needs "agents"`,
+		`{"schema_version": 2, "agents": {"a": {}}}`:     ":1:20: schema_version is 2, and rein reads only 1",
 		`{"agents": {"a": 1}}`:                           `:1:13: "a" is not a type's name with an object`,
 		`{"agents": {"a": {"singleton": "yes"}}}`:        ":1:32: singleton is text, and should be true or false",
 		`{"agents": {"a": {"aliases": [1]}}}`:            ":1:31: an item of aliases is a number",

@@ -24,8 +24,8 @@ type Options struct {
 
 // Read reads as much of a file as it can, and reports the parts that it could not put in the graph. The graph is never
 // nil. Use CheckFile to validate it.
-func Read(path string) (*Graph, diag.List) {
-	m, problems := load(path, builtin())
+func (c *Catalog) Read(path string) (*Graph, diag.List) {
+	m, problems := load(path, c)
 	if m == nil {
 		return &Graph{Nodes: []Node{}, Edges: []Edge{}}, problems
 	}

@@ -74,7 +74,7 @@ func TestBadFiles(t *testing.T) {
 			requirePlaceAndRemedy(t, report.Problems)
 			testkit.Golden(t, strings.TrimSuffix(path, ".flw")+".txt", rendered(t, report)+strings.Join(kinds(report.Problems), "\n")+"\n")
 
-			_, problems := Read(path)
+			_, problems := builtin().Read(path)
 			for _, problem := range problems {
 				if !slices.Contains(report.Problems, problem) {
 					t.Errorf("only Read reports %v", problem)
@@ -100,7 +100,7 @@ func TestGoodFilesPassAndAreDrawn(t *testing.T) {
 		if report := CheckFile(path, Options{}); !report.OK || len(report.Problems) > 0 {
 			t.Error(report.Problems)
 		}
-		g, _ := Read(path)
+		g, _ := builtin().Read(path)
 		testkit.Golden(t, strings.TrimSuffix(path, ".flw")+".mmd", g.Diagram().Mermaid())
 	}
 }
@@ -108,7 +108,7 @@ func TestGoodFilesPassAndAreDrawn(t *testing.T) {
 func TestTheGraphAsJSON(t *testing.T) {
 	t.Parallel()
 	for name, path := range map[string]string{"ids": "ok/ids", "v1": "ok/v1", "sketch": "bad/obsolete_dialect"} {
-		g, _ := Read("testdata/" + path + ".flw")
+		g, _ := builtin().Read("testdata/" + path + ".flw")
 		data, err := json.Marshal(g)
 		if err != nil {
 			t.Fatal(err)
@@ -129,7 +129,7 @@ func TestSamplesPassUnlessStrict(t *testing.T) {
 	for _, path := range testkit.Samples(t, "flw", "*.flw") {
 		name, _, _ := strings.Cut(strings.TrimSuffix(filepath.Base(path), ".flw"), "_")
 		size := sizes[name]
-		g, _ := Read(path)
+		g, _ := builtin().Read(path)
 		if problems := CheckFile(path, Options{}).Problems; len(problems) > 0 {
 			t.Error(problems)
 		}
@@ -146,7 +146,7 @@ func TestAFileReadsTheSameHoweverItIsSaved(t *testing.T) {
 	t.Parallel()
 	outcome := func(text string) string {
 		path := save(t, text)
-		g, _ := Read(path)
+		g, _ := builtin().Read(path)
 		data, _ := json.Marshal([]any{g, CheckFile(path, Options{})})
 		return strings.ReplaceAll(string(data), path, "")
 	}

@@ -74,7 +74,7 @@ func TestAPlanOfASamplesNodesGivesItsGraph(t *testing.T) {
 	t.Parallel()
 	everything, _ := json.Marshal(builtin().names)
 	edges := func(path string) (names []string) {
-		g, _ := Read(path)
+		g, _ := builtin().Read(path)
 		for _, e := range g.Edges {
 			names = append(names, e.From+" "+e.To+" "+string(e.Kind)+" "+e.Label)
 		}

@@ -58,7 +58,7 @@ func (c *CLI) workflowsRunCommand() *cobra.Command {
 				return err
 			}
 			c.warnOfTicket(c.app.Teams.OpenTicket(cmd.Context(), team, start.Flow, session.ID))
-			return c.driveWorkflow(cmd.Context(), team, run.Delivery{Session: session}, func(*teamrun.Answer) {})
+			return c.driveWorkflow(cmd.Context(), team, run.Delivery{Session: session}, func(context.Context, *teamrun.Answer) {})
 		},
 	}
 	teamFlag(cmd, &team)
@@ -73,7 +73,7 @@ func (c *CLI) workflowsRunCommand() *cobra.Command {
 // teamRunCommand is a command that takes up one run of a team's workflow, or says what that would do.
 func (c *CLI) teamRunCommand(use, short string,
 	takeUp func(ctx context.Context, id string) (run.Delivery, error), would func(id string) (string, error),
-	amend func(*teamrun.Answer),
+	amend func(context.Context, *teamrun.Answer),
 ) *cobra.Command {
 	var team, run string
 	var dryRun bool
@@ -127,7 +127,12 @@ func (c *CLI) workflowsApproveCommand() *cobra.Command {
 	}
 	would := func(id string) (string, error) { return c.app.Runs.WouldDecide(id, yes()) }
 	cmd := c.teamRunCommand("approve", "Approve or reject a waiting run, and carry it on", decide, would,
-		func(answer *teamrun.Answer) { answer.Decided(yes()) })
+		func(ctx context.Context, answer *teamrun.Answer) {
+			answer.Decided(yes())
+			if err := c.app.Teams.FileApproval(ctx, answer); err != nil {
+				c.log.Line("warning: the decision is recorded, but has no approval file: %s", err.Error())
+			}
+		})
 	requiredFlag(cmd, &approved, "approved", "true, 1 or yes approves, and any other `VALUE` rejects")
 	cmd.Flags().StringVar(&note, "note", "", "record `TEXT` with the decision; work that is sent back gets it")
 	return cmd
@@ -145,7 +150,7 @@ func (c *CLI) workflowsResumeCommand() *cobra.Command {
 		return run.Delivery{ID: id, Session: session}, err
 	}
 	would := func(id string) (string, error) { return c.app.Runs.WouldResume(id) }
-	cmd := c.teamRunCommand("resume", "Carry on a run that has stopped", carryOn, would, func(answer *teamrun.Answer) {
+	cmd := c.teamRunCommand("resume", "Carry on a run that has stopped", carryOn, would, func(_ context.Context, answer *teamrun.Answer) {
 		if finished != nil {
 			answer.Message = finished.Error()
 		}
@@ -155,7 +160,7 @@ func (c *CLI) workflowsResumeCommand() *cobra.Command {
 }
 
 // driveWorkflow carries a run on, and prints its answer once amend has added what only the command knows.
-func (c *CLI) driveWorkflow(ctx context.Context, team string, delivery run.Delivery, amend func(*teamrun.Answer)) error {
+func (c *CLI) driveWorkflow(ctx context.Context, team string, delivery run.Delivery, amend func(context.Context, *teamrun.Answer)) error {
 	report, err := c.reportAfter(ctx, delivery)
 	if err != nil {
 		return err
@@ -165,7 +170,7 @@ func (c *CLI) driveWorkflow(ctx context.Context, team string, delivery run.Deliv
 	if err != nil {
 		return err
 	}
-	amend(answer)
+	amend(ctx, answer)
 	if err := c.print(answer, nil); err != nil || answer.OK {
 		return err
 	}

@@ -28,7 +28,7 @@ type Answer struct {
 
 	Lane         ticket.Lane `json:"lane"`         // of its ticket, or else the one that the workflow opens in
 	TicketPath   *string     `json:"ticketPath"`   // null for a run that another command started
-	ApprovalFile *string     `json:"approvalFile"` // always null, since decisions are in the journal
+	ApprovalFile *string     `json:"approvalFile"` // from TeamDir, and null unless the command made a decision
 
 	*record.Report
 }

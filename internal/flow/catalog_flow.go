@@ -8,6 +8,7 @@ func flowSection() Section {
 		key("description", TypeText, "What the flow is for."),
 		block("inputs", "input", "The values that a run is given with `--input NAME=VALUE`.").named(),
 		key("steps", TypeStep, "The steps. Each follows the one above unless it has `needs`.").list().required(),
+		choice("verify", "`off` leaves out the steps whose role is `verify`.", "judge", "off").or("judge"),
 		key("result", TypeTemplate, "What the run prints. By default, the text of the last listed step that ran."),
 		key("commit", TypeTemplate, "The message of the commit of the flow's work. By default, the answer of the agent that last changed files."),
 		block("promises", "promises", "What the flow says about itself."),
@@ -35,7 +36,7 @@ func flowSection() Section {
 		key("cron", TypeText, "When the scheduler starts the flow, in the five fields of cron.").list(),
 		key("timezone", TypeText, "The zone of `cron`, such as Europe/Paris. By default, the machine's."),
 		key("journal", TypeBool, "Every run is recorded and can be resumed, so `false` only draws a warning.").or("true"),
-	}, ignored("note", "temperature", "verify", "investigate", "retro", "lead", "on_stop", "spec_files", "commits", "baseline",
+	}, ignored("note", "temperature", "investigate", "retro", "lead", "on_stop", "spec_files", "commits", "baseline",
 		"reviewers", "small_reviewers", "tests_e2e", "tests_integration", "efforts", "sacrifice", "brief", "police", "network")...)}
 }
 

@@ -101,7 +101,10 @@ func tooManySteps(pos diag.Pos) diag.Problem {
 
 func (l *loader) read(root *yamlnode.Node, fragments []Library) {
 	f, top := l.flow, l.block(root, &flow.Language().Flow)
-	drafts := l.draftSteps(top.get("steps"))
+	drafts := l.verified(top, l.draftSteps(top.get("steps")))
+	for _, d := range drafts {
+		l.ids[d.step.ID], l.speller.Words = true, append(l.speller.Words, d.step.ID)
+	}
 	f.Title, f.Description = l.Text(top.get("name")), l.Text(top.get("description"))
 	f.Inputs = l.inputs(top.get("inputs"))
 	f.Promises = l.promises(top.get("promises"))

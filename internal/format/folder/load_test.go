@@ -161,6 +161,38 @@ func TestLibrariesAndUnsavedText(t *testing.T) {
 	}
 }
 
+func TestVerifyOffLeavesOutTheVerifySteps(t *testing.T) {
+	t.Parallel()
+	const steps = "steps: [{role: planner}, {role: verify, id: look}, {log: Hello}, {role: verify}]\n"
+	const all, fewer = "planner look<planner log-3<look verify<log-3", "planner log-3<planner"
+	for text, want := range map[string]string{
+		steps:                                    all,
+		steps + "verify: judge":                  all,
+		steps + "verify: true":                   all,
+		steps + "verify: off":                    fewer,
+		steps + `verify: "off"`:                  fewer,
+		steps + "verify: false":                  fewer,
+		steps + "verify: of":                     all + " bad_value",
+		"steps: [{role: verify}]\nverify: off\n": "bad_value",
+	} {
+		f, problems := folder.Load(folder.Source{FS: inMemory(map[string]string{"flow.yaml": text})}, builtIn)
+		var got []string
+		for _, s := range f.Steps {
+			name := s.ID
+			for _, edge := range s.Needs {
+				name += "<" + edge.From
+			}
+			got = append(got, name)
+		}
+		for _, p := range problems {
+			got = append(got, p.Kind)
+		}
+		if strings.Join(got, " ") != want {
+			t.Errorf("%s\ngives %v, want %s", text, got, want)
+		}
+	}
+}
+
 func TestALinkMustStayInTheFolder(t *testing.T) {
 	t.Parallel()
 	root := testkit.Folder(t, map[string]string{

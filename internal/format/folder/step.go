@@ -3,6 +3,7 @@ package folder
 import (
 	"cmp"
 	"path"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -33,10 +34,22 @@ func (l *loader) draftSteps(n *yamlnode.Node) []draft {
 		}
 		d := draft{step: &flow.Step{Pos: item.Pos}}
 		l.inStep(d.step, func() { l.identify(&d, item, i+1) })
-		l.ids[d.step.ID], l.speller.Words = true, append(l.speller.Words, d.step.ID)
 		drafts = append(drafts, d)
 	}
 	return drafts
+}
+
+// verified leaves out the steps of the role verify, if the flow switches them off.
+func (l *loader) verified(top block, drafts []draft) []draft {
+	n := top.get("verify")
+	if on, isBool := n.Boolean(); isBool && on || !isBool && top.choice("verify") != "off" {
+		return drafts
+	}
+	kept := slices.DeleteFunc(drafts, func(d draft) bool { return d.role == "verify" })
+	if len(kept) == 0 && len(drafts) > 0 {
+		l.add(diag.Errorf(n.KeyPos, "bad_value", "verify is off, which leaves the flow no step").WithHint("remove it, or add a step of another role"))
+	}
+	return kept
 }
 
 // inStep attributes to a step the problems that read finds.

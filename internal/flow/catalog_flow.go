@@ -28,9 +28,9 @@ func flowSection() Section {
 		key("workdir", TypeText, "The work folder, relative to where rein starts. `--workdir` overrides it."),
 		key("worktree", TypeBool, "Run in a git worktree of the run's own. A sub-flow works where its caller does.").or("false"),
 		key("pass_env", TypeText, "Variables of yours, by name or as `PREFIX_*`, that its agents and gates get besides the usual ones.").list(),
-		key("watch", TypeText, "Files and folders that count in the run's tree, and so in its record, even if git ignores them.").list(),
+		key("watch", TypeText, "Files and folders that snapshots and diffs include, even if git ignores them.").list(),
 		key("incidental", TypeText, "Files and folders that others may change without a gate, review or approval being asked again. "+
-			"`!PATH` is an exception, as is what changed during the run before that verdict, or is named in a step's inputs.").list(),
+			"These still count: a `!PATH`, a file that changed earlier in the run, and one that a step's inputs name.").list(),
 		block("context", "context", "An MCP server that ranks the project's files by risk."),
 		key("schedule", TypeText, "`daily` or a lower-case weekday. On any other day the flow runs only with `--force`."),
 		key("cron", TypeText, "When the scheduler starts the flow, in the five fields of cron.").list(),

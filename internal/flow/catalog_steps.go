@@ -3,9 +3,9 @@ package flow
 func commonSection() Section {
 	return Section{"step", "The keys that any step takes.", []Key{
 		key("id", TypeText, "By default the prompt file's name without `.md`, else the role, else the kind and position, as in `run-3`."),
-		key("needs", TypeStepID, "Its incoming edges: `ID`, `ID.failed` or `ID.OUTCOME`. By default, the step above; `[]` starts at once.").list(),
-		key("after", TypeStepID, "Edges like those of `needs`, whose text is not its input. They too replace the step above.").list(),
-		key("needs_all", TypeBool, "Start only if every edge is taken, not just one.").or("false"),
+		key("needs", TypeStepID, "The steps that it waits for, each as `ID`, `ID.failed` or `ID.OUTCOME`. By default, the step above; `[]` starts at once.").list(),
+		key("after", TypeStepID, "Like `needs`, but those steps' text is not its input.").list(),
+		key("needs_all", TypeBool, "Start only if every edge of `needs` is taken, not just one.").or("false"),
 		key("if", TypeExpression, "When this is false the step, or the item, is skipped and passes its input on."),
 		key("each", TypeExpression, "A list. The step runs once for each `item`."),
 		key("fanout", TypeBool, "Run once for each line of the input that holds a `|`, or else for each paragraph that starts with `TASK:`.").or("false"),
@@ -123,7 +123,7 @@ func gateSections() []Section {
 			key("pattern", TypeText, "A regular expression in Python's syntax.").required(),
 			key("present", TypeBool, "Whether it must be found, or must not.").or("true"),
 		}},
-		{CommandGate, "Runs a program in the work folder.", []Key{
+		{CommandGate, "Runs a program on the step's files, and judges by its exit code.", []Key{
 			key("command", TypeCommand, "`{file}` is a file that holds the step's text.").required(),
 			key("expect", TypeInteger, "The exit code that passes.").or("0"),
 			timeout,

@@ -81,7 +81,7 @@ func (g *Guard) secrets(ctx context.Context) []string {
 	if g.secretFiles != nil {
 		return g.secretFiles
 	}
-	files := append([]string{}, g.KeyFiles...)
+	files, search := append([]string{}, g.KeyFiles...), ctx
 	if !g.Checkout.InGit() || g.OnWorker {
 		// Such a folder may be a whole home, so its top is looked at whatever becomes of the search.
 		entries, _ := os.ReadDir(g.Checkout.Dir)
@@ -91,15 +91,17 @@ func (g *Guard) secrets(ctx context.Context) []string {
 			}
 		}
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, 5*time.Second)
+		search, cancel = context.WithTimeout(ctx, 5*time.Second)
 		defer cancel()
 	}
 	files = slices.DeleteFunc(files, func(file string) bool { return !secret.IsFileAt(filepath.Base(file), file) })
 	if !g.OnWorker {
-		found, _ := g.Checkout.SecretFiles(ctx) // It gives what it has found so far.
+		found, _ := g.Checkout.SecretFiles(search) // It gives what it has found so far.
 		files = append(files, found...)
 	}
-	g.secretFiles = files
+	if ctx.Err() == nil { // A step that is stopped cuts the search short, and the run's other steps go on.
+		g.secretFiles = files
+	}
 	return files
 }
 

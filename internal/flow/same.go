@@ -33,11 +33,16 @@ func MeaningOf(model any) any {
 	return tree
 }
 
+// dropPositions goes by shape as well as name, since a user's own input or argument may be called pos.
 func dropPositions(tree any) {
 	switch node := tree.(type) {
 	case map[string]any:
-		delete(node, "pos")
-		delete(node, "implied")
+		if isPosition(node["pos"]) {
+			delete(node, "pos")
+		}
+		if _, isEdge := node["from"]; isEdge {
+			delete(node, "implied")
+		}
 		for _, child := range node {
 			dropPositions(child)
 		}
@@ -46,4 +51,14 @@ func dropPositions(tree any) {
 			dropPositions(child)
 		}
 	}
+}
+
+func isPosition(value any) bool {
+	fields, isObject := value.(map[string]any)
+	for name := range fields {
+		if name != "file" && name != "line" && name != "column" {
+			return false
+		}
+	}
+	return isObject
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"rein/internal/format"
+	"rein/internal/git/provision"
 	"rein/internal/run"
 	"rein/internal/sys/paths"
 )
@@ -33,9 +34,17 @@ func (s *Service) Demo(ctx context.Context, asked run.Start) (*run.Session, erro
 	if err != nil {
 		return nil, err
 	}
-	start, err := c.SetUp(ctx, paths.Resolve(dir))
+	session, err := s.startDemo(ctx, c, paths.Resolve(dir), asked)
 	if err != nil {
-		return nil, errors.Join(fmt.Errorf("making the demo's project: %w", err), os.RemoveAll(dir))
+		return nil, errors.Join(err, provision.RemoveAll(dir))
+	}
+	return session, nil
+}
+
+func (s *Service) startDemo(ctx context.Context, c *caseFile, dir string, asked run.Start) (*run.Session, error) {
+	start, err := c.SetUp(ctx, dir)
+	if err != nil {
+		return nil, fmt.Errorf("making the demo's project: %w", err)
 	}
 	start.Flow, start.Demo, start.Force, start.MaxCost = c.of.Flow, true, true, cmp.Or(asked.MaxCost, c.MaxCost)
 	start.Provider, start.ModelFor, start.Named = "fake", asked.ModelFor, asked.Named

@@ -7,6 +7,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"syscall"
 
 	"github.com/bmatcuk/doublestar/v4"
 
@@ -128,7 +129,7 @@ func (o *observed) matching(pattern string) []string {
 		return nil
 	}
 	defer root.Close()
-	if _, err = root.Lstat(pattern); !errors.Is(err, os.ErrNotExist) {
+	if _, err = root.Lstat(pattern); !errors.Is(err, os.ErrNotExist) && !errors.Is(err, syscall.ENOTDIR) {
 		return []string{pattern}
 	}
 	if !strings.Contains(pattern, "*") { // Brackets and braces alone are common in names.

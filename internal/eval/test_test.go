@@ -98,7 +98,7 @@ func TestEachExpectationCanFailAndBeAccepted(t *testing.T) {
   skipped: []
   result: queued
   text: {page: other, pgae: x}
-  fields: {sort: {urgent: false}}
+  fields: {sort: {urgent: false}, page: {gone: x}}
   changed: []
   files: {paged.txt: "a\nb", none.txt: x}
   absent: [paged.txt]
@@ -161,7 +161,7 @@ func TestAStepThatWasSkippedIsSaidToBe(t *testing.T) {
 
 func TestExpectedFilesMayBeSpeltAsInAShell(t *testing.T) {
 	t.Parallel()
-	p := newProject(t, branching, files{caseFile: urgent + `expect: {changed: [./paged.txt], absent: ["*.md", "[p]aged.txt"]}`})
+	p := newProject(t, branching, files{caseFile: urgent + `expect: {changed: [./paged.txt], absent: ["*.md", "[p]aged.txt", paged.txt/x, "paged.txt/*"]}`})
 	p.want(eval.Test{}, eval.Passed)
 	p.Write(files{caseFile: urgent + `expect: {absent: "**/*.txt"}`})
 	p.want(eval.Test{}, eval.Failed, "expected no **/*.txt, got paged.txt")
@@ -461,6 +461,10 @@ func TestADemoIsARunInTheUsersJournal(t *testing.T) {
 	}
 	_, err := p.Demo(t.Context(), run.Start{Flow: "minimal"})
 	wantIn(t, fmt.Sprint(err), "minimal has no demo")
+	_, err = p.Demo(t.Context(), run.Start{Flow: "f", Choices: run.Choices{ModelFor: []string{"nobody=low"}}})
+	if left, _ := filepath.Glob(filepath.Join(os.TempDir(), "rein-demo-*")); err == nil || len(left) != 2 {
+		t.Errorf("a demo that did not start gave %v, and the projects are %v", err, left)
+	}
 }
 
 // BenchmarkHundredCases replays 100 cases of five agent steps, of which one may write a file.

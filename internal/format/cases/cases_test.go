@@ -197,6 +197,14 @@ func TestAnUpdateKeepsComments(t *testing.T) {
 	}
 }
 
+func TestAFileThatIsLeftOutHidesNoOther(t *testing.T) {
+	t.Parallel()
+	files, err := cases.ReadFolder(fstest.MapFS{"cases": {}, "check.sh": {Data: []byte("true\n")}}, ".", "f", "cases")
+	if diff := cmp.Diff(map[string][]byte{"f/check.sh": []byte("true\n")}, files.Binary); err != nil || diff != "" {
+		t.Errorf("%v\n%s", err, diff)
+	}
+}
+
 func FuzzRead(f *testing.F) {
 	f.Add(whole)
 	f.Add("task: t\nplace: start\nprovider: {replies: {worker.md: a}}\nexpect: {outcome: done, calls: 1, steps: {path: [worker.md ok]}}")

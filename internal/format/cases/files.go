@@ -50,10 +50,11 @@ func ReadFolder(fsys fs.FS, dir, prefix string, without ...string) (flow.Edits, 
 		return files, errors.New("there is no such folder among the cases")
 	}
 	err := fs.WalkDir(fsys, dir, func(file string, entry fs.DirEntry, err error) error {
-		if slices.Contains(without, file) {
+		left := slices.Contains(without, file)
+		if left && entry.IsDir() {
 			return fs.SkipDir
 		}
-		if err != nil || entry.IsDir() {
+		if left || err != nil || entry.IsDir() {
 			return err
 		}
 		name := path.Join(prefix, strings.TrimPrefix(file, dir+"/"))

@@ -57,7 +57,7 @@ func Update(path string, changes []Change) error {
 		return err
 	}
 	for _, change := range changes {
-		change.applyTo(document)
+		change.applyTo(document, 0)
 	}
 	if data, err = json.Marshal(document); err != nil {
 		return err
@@ -69,17 +69,18 @@ func Update(path string, changes []Change) error {
 	return file.Save(text)
 }
 
-func (c Change) applyTo(within map[string]any) {
-	last := len(c.Path) - 1
-	for _, key := range c.Path[:last] {
+// applyTo makes the change in the map that the first depth keys of its path lead to.
+func (c Change) applyTo(within map[string]any, depth int) {
+	switch key := c.Path[depth]; {
+	case depth < len(c.Path)-1:
 		inner, isMap := within[key].(map[string]any)
 		if !isMap {
 			inner = map[string]any{}
 			within[key] = inner
 		}
-		within = inner
-	}
-	switch key := c.Path[last]; {
+		if c.applyTo(inner, depth+1); len(inner) == 0 && depth > 0 { // A step with no fields left would be an error.
+			delete(within, key)
+		}
 	case c.Prompt:
 		c.setPrompt(within[key])
 		c.setPrompt(within[key+".md"])

@@ -80,7 +80,7 @@ func branchesOf(f *flow.Flow, s *flow.Step) []string {
 	if s.If != nil {
 		branches = append(branches, skippedBranch)
 	}
-	if s.Redo != nil && (!s.Redo.VerdictOnly || s.Agent != nil && s.Agent.Verdict) {
+	if s.SendsBack() {
 		branches = append(branches, redoBranch)
 	}
 	if slices.ContainsFunc(f.Steps, func(next *flow.Step) bool {

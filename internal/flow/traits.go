@@ -63,6 +63,12 @@ func (f *Flow) FieldsOf(s *Step) []Field {
 // HasItems reports whether the step runs once for each of several items.
 func (s *Step) HasItems() bool { return s.Each != nil || s.Fanout }
 
+// SendsBack reports whether the step is meant to send work back. A default target counts only if the step is asked
+// for a verdict, since nothing else uses it.
+func (s *Step) SendsBack() bool {
+	return s.Redo != nil && (!s.Redo.VerdictOnly || s.Agent != nil && s.Agent.Verdict)
+}
+
 // RedoReadsOwnFields reports whether the step's own answer says where work is sent back to.
 func (s *Step) RedoReadsOwnFields() bool {
 	return s.Redo != nil && len(s.Output) > 0 && slices.ContainsFunc(s.Redo.Template.Refs(), func(ref Ref) bool {
@@ -127,7 +133,7 @@ func (s *Step) JudgedByFiles() bool {
 
 // IsReport reports whether the step's own words are its product, even if it gives a verdict on other work.
 func (s *Step) IsReport() bool {
-	return len(s.Output) > 0 || s.Agent.MustProduce != "" || slices.ContainsFunc(s.Gates, func(g Gate) bool { return g.Name == "verdict" })
+	return len(s.Output) > 0 || s.Agent.MustProduce != "" || slices.ContainsFunc(s.Gates, func(g Gate) bool { return g.Name == VerdictGate })
 }
 
 // HasTestsGate reports whether the step is judged by the project's tests.

@@ -134,7 +134,7 @@ func plannedStep(prefix string, step *flow.Step) PlannedStep {
 	if step.Subflow != nil {
 		p.Flow = step.Subflow.Name.Text
 	}
-	if sendsBack(step) {
+	if step.SendsBack() {
 		p.OnRedo = step.Redo.Target + step.Redo.Template.String()
 	}
 	return p

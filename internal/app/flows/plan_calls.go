@@ -65,15 +65,11 @@ func repairs(step *flow.Step) int {
 	}
 }
 
-func sendsBack(step *flow.Step) bool {
-	return step.Redo != nil && (!step.Redo.VerdictOnly || step.Agent != nil && step.Agent.Verdict)
-}
-
 // redone says, for each step, whether a send-back can run it again.
 func redone(f *flow.Flow) []bool {
 	graph, again := flow.NewGraph(f), make([]bool, len(f.Steps))
 	for i, step := range f.Steps {
-		if !sendsBack(step) {
+		if !step.SendsBack() {
 			continue
 		}
 		if target, named := graph.Index(step.Redo.Target); named {

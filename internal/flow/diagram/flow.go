@@ -16,7 +16,7 @@ func OfFlow(f *flow.Flow) Diagram {
 		for _, need := range s.Needs {
 			d.Edges = append(d.Edges, Edge{From: need.From, To: s.ID, Label: need.On})
 		}
-		if sendsBack(s) {
+		if s.SendsBack() && s.Redo.Target != "" {
 			d.Edges = append(d.Edges, Edge{From: s.ID, To: s.Redo.Target, Label: "redo", Stroke: Dashed})
 		}
 		if s.Stop.Text != "" {
@@ -24,12 +24,6 @@ func OfFlow(f *flow.Flow) Diagram {
 		}
 	}
 	return d
-}
-
-// sendsBack reports whether to draw a send-back edge from s. A default target is drawn only if the step is asked for a
-// verdict, since nothing else uses it.
-func sendsBack(s *flow.Step) bool {
-	return s.Redo != nil && s.Redo.Target != "" && (!s.Redo.VerdictOnly || s.Agent != nil && s.Agent.Verdict)
 }
 
 func shapeOf(kind flow.Kind) Shape {

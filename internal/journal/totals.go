@@ -173,3 +173,15 @@ type Cost struct {
 	Estimated bool        `json:"estimated"` // some usage was not reported
 	Unpriced  bool        `json:"unpriced"`  // some model has no price, and is counted at the highest rate
 }
+
+// Marked is the amount as people are shown it: after ~ if it is estimated, and before * if some of it has no price.
+func (c Cost) Marked() string {
+	text := c.USD.String()
+	if c.Estimated {
+		text = "~" + text
+	}
+	if c.Unpriced {
+		text += "*"
+	}
+	return text
+}

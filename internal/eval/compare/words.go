@@ -8,8 +8,6 @@ import (
 	"time"
 
 	"rein/internal/eval"
-	"rein/internal/journal"
-	"rein/internal/meter"
 	"rein/internal/text/diag"
 )
 
@@ -79,11 +77,13 @@ func (r *Report) Table() [][]string {
 		}
 		perPass, n := "no pass", float64(s.Trials)
 		if s.PerPass != nil {
-			perPass = Marked(*s.PerPass, s.Cost)
+			each := s.Cost
+			each.USD = *s.PerPass
+			perPass = each.Marked()
 		}
 		rows = append(rows, []string{
 			s.Contender, fmt.Sprintf("%d of %d", s.Passes, s.Trials), percent(float64(s.Passes) / n), percent(s.Low) + " to " + percent(s.High),
-			Marked(s.Cost.USD, s.Cost), perPass, roughly(time.Duration(s.Seconds / n * float64(time.Second))),
+			s.Cost.Marked(), perPass, roughly(time.Duration(s.Seconds / n * float64(time.Second))),
 		})
 	}
 	return rows
@@ -100,22 +100,10 @@ func roughly(d time.Duration) string {
 	}
 }
 
-// Marked is an amount with the marks of the cost that it comes from.
-func Marked(amount meter.Money, from journal.Cost) string {
-	text := amount.String()
-	if from.Estimated {
-		text = "~" + text
-	}
-	if from.Unpriced {
-		text += "*"
-	}
-	return text
-}
-
 // Headline says what was compared, and what it has cost.
 func (s Summary) Headline() string {
 	return fmt.Sprintf("%s on %s, %s each. Spent %s of %s.", diag.Counted(len(s.Contenders), "contender"),
-		diag.Counted(len(s.Cases), "case"), diag.Counted(s.Rounds, "trial"), Marked(s.Spent.USD, s.Spent), s.MaxCost)
+		diag.Counted(len(s.Cases), "case"), diag.Counted(s.Rounds, "trial"), s.Spent.Marked(), s.MaxCost)
 }
 
 // Markdown is the report for a pull request or a document.

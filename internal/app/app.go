@@ -39,10 +39,11 @@ func New(config run.Config) (*App, error) {
 		return nil, err
 	}
 	a := &App{Runs: runs, Flows: &flows.Service{Runs: runs}, Doctor: &doctor.Service{Runs: runs}, Eval: &eval.Service{Runs: runs}}
-	runs.Readmit = a.Jobs(schedule.SystemClock{}).Readmit
+	jobs := a.Jobs(schedule.SystemClock{})
+	runs.Readmit = jobs.Readmit
 	a.Compare = &compare.Service{Runs: runs}
 	a.Builder = &builder.Service{Runs: runs, Flows: a.Flows}
-	a.Teams = &teamrun.Service{Runs: runs, Reconcile: a.Jobs(schedule.SystemClock{}).Reconcile}
+	a.Teams = &teamrun.Service{Runs: runs, Reconcile: jobs.Reconcile}
 	a.Work = &workrun.Service{Runs: runs, Teams: a.Teams}
 	return a, nil
 }

@@ -25,8 +25,7 @@ type deadEnd struct {
 // cutOff starts the case's proxy, which must be closed. Its env is empty if the case may use the network, or has no run step.
 func (c *caseFile) cutOff() (*deadEnd, error) {
 	d := &deadEnd{}
-	runs := func(f *flow.Flow) bool { return f.AnyStep(func(s *flow.Step) bool { return s.Kind == flow.KindRun }) }
-	if c.Network || !slices.ContainsFunc(c.of.Model.WithSubflows(), runs) {
+	if c.Network || !c.of.Model.AnyStep(func(s *flow.Step) bool { return s.Kind == flow.KindRun }) {
 		return d, nil
 	}
 	listener, err := net.Listen("tcp", "127.0.0.1:0")

@@ -96,7 +96,7 @@ func (f *Finder) locateFrom(caller Location, nameOrPath string) (Location, error
 	case caller.Format == Workflow:
 		return handoffTarget(caller, nameOrPath), nil
 	case caller.Builtin:
-		if at, ok := named(nameOrPath, builtIn()); ok {
+		if at, ok := Named(nameOrPath, builtIn()); ok {
 			return at, nil
 		}
 	case !filepath.IsAbs(nameOrPath):

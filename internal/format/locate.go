@@ -71,7 +71,7 @@ func IsPath(word string) bool {
 // Locate finds a flow by its path, or by its name in any letter case.
 func (f *Finder) Locate(nameOrPath string) (Location, error) {
 	if name, ok := strings.CutPrefix(nameOrPath, libraryFlows); ok {
-		if at, ok := named(name, builtIn()); ok {
+		if at, ok := Named(name, builtIn()); ok {
 			return at, nil
 		}
 		return Location{}, notFound(name, builtIn(), "the library")
@@ -89,7 +89,7 @@ func (f *Finder) Locate(nameOrPath string) (Location, error) {
 		all = append(all, here)
 	}
 	all = append(all, builtIn()...)
-	if at, ok := named(nameOrPath, all); ok {
+	if at, ok := Named(nameOrPath, all); ok {
 		return at, nil
 	}
 	var places []string
@@ -109,7 +109,7 @@ func (f *Finder) All() []Location { return append(f.inFolders(), builtIn()...) }
 // Hides reports whether the flow in a file is what a library flow's name leads to.
 func (f *Finder) Hides(file string) (name string, hides bool) {
 	own, err := f.at(file)
-	if _, taken := named(own.Name, builtIn()); err != nil || !taken {
+	if _, taken := Named(own.Name, builtIn()); err != nil || !taken {
 		return "", false
 	}
 	found, err := f.Locate(own.Name)
@@ -136,8 +136,8 @@ func notFound(name string, among []Location, places string) error {
 	return NotFound{fmt.Sprintf("named %q (looked in %s)", name, places), hint}
 }
 
-// named finds a flow by name. An exact match anywhere in the list wins over one that differs in letter case.
-func named(name string, among []Location) (Location, bool) {
+// Named finds a flow by name. An exact match anywhere in the list wins over one that differs in letter case.
+func Named(name string, among []Location) (Location, bool) {
 	i := slices.IndexFunc(among, func(at Location) bool { return at.Name == name })
 	if i < 0 {
 		i = slices.IndexFunc(among, func(at Location) bool { return strings.EqualFold(at.Name, name) })
@@ -199,7 +199,7 @@ func (f *Finder) locatePath(path string) (Location, error) {
 	}
 	name, format := split(path)
 	near := slices.DeleteFunc(f.in(filepath.Dir(path)), func(at Location) bool { return format != "" && at.Format != format })
-	if at, ok := named(name, near); ok {
+	if at, ok := Named(name, near); ok {
 		return at, nil
 	}
 	if isFlowFile(filepath.Base(path)) && f.holdsFlowFile(filepath.Dir(path)) {

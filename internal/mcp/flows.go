@@ -3,8 +3,6 @@ package mcp
 import (
 	"context"
 	"fmt"
-	"slices"
-	"strings"
 
 	"rein/internal/app/flows"
 	"rein/internal/run"
@@ -49,12 +47,8 @@ func (s *Server) checkFlow(_ context.Context, in flowArguments) (any, error) {
 // pathOf looks up a name among the listed flows, so that a client's input is never used as a path.
 func (s *Server) pathOf(name string) (string, error) {
 	flows := s.App.Runs.Finder().List()
-	i := slices.IndexFunc(flows, func(at format.Location) bool { return at.Name == name })
-	if i < 0 {
-		i = slices.IndexFunc(flows, func(at format.Location) bool { return strings.EqualFold(at.Name, name) })
-	}
-	if i >= 0 {
-		return flows[i].Path, nil
+	if at, found := format.Named(name, flows); found {
+		return at.Path, nil
 	}
 	var names []string
 	for _, at := range flows {

@@ -1,8 +1,6 @@
 package builder
 
 import (
-	"slices"
-
 	"rein/internal/format"
 	"rein/internal/format/flw"
 	"rein/internal/text/diag"
@@ -16,9 +14,8 @@ func (svc *Service) FirstErrors() map[string]string {
 		if at.Builtin {
 			continue
 		}
-		problems := svc.problemsOf(at)
-		if i := slices.IndexFunc(problems, func(p diag.Problem) bool { return p.Severity == diag.Error }); i >= 0 {
-			first[at.Name] = problems[i].Pos.String() + ": " + problems[i].Message
+		if problem, found := svc.problemsOf(at).FirstError(); found {
+			first[at.Name] = problem.Pos.String() + ": " + problem.Message
 		}
 	}
 	return first

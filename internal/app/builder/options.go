@@ -40,11 +40,10 @@ func (svc *Service) EditOptions() *EditOptions {
 
 // modelsOf asks who would answer a step of each tier.
 func modelsOf(r *roster.Roster) []string {
-	models, f := map[string]bool{}, &flow.Flow{}
+	models := map[string]bool{}
 	for _, tier := range append([]string{""}, flow.Tiers...) {
-		step := &flow.Step{Kind: flow.KindAgent, Agent: &flow.Agent{Model: flow.Word{Text: tier}}}
-		if choice, err := r.For(f, f, step); err == nil && choice.Model != "" {
-			models[choice.Model] = true
+		if model := r.ModelOf(tier); model != "" {
+			models[model] = true
 		}
 	}
 	return sortedKeys(models)

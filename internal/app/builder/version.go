@@ -1,8 +1,6 @@
 package builder
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
 	"encoding/json"
 	"fmt"
 	"path/filepath"
@@ -37,6 +35,5 @@ func (svc *Service) soleText(at format.Location) []FileText {
 // versionOf takes the texts too, since a file that cannot be edited has no digest.
 func versionOf(digests map[string]string, texts []FileText) string {
 	data, _ := json.Marshal([]any{digests, texts}) // strings always can be
-	sum := sha256.Sum256(data)
-	return hex.EncodeToString(sum[:16])
+	return textfile.Digest(data)[:32]
 }

@@ -123,10 +123,10 @@ func examinePrices(config *settings.Settings) Finding {
 
 func (svc *Service) examine(ctx context.Context, config *settings.Settings, name string) ProviderHealth {
 	h := ProviderHealth{Agent: run.Agent{Name: name}, Tiers: map[string]string{}}
-	providers, nothing := svc.Runs.RosterOf(config, name), &flow.Flow{}
+	providers := svc.Runs.RosterOf(config, name)
 	for _, tier := range flow.Tiers {
-		if choice, err := providers.For(nothing, nothing, &flow.Step{Agent: &flow.Agent{Model: flow.Word{Text: tier}}}); err == nil && choice.Model != "" {
-			h.Tiers[tier] = choice.Model
+		if model := providers.ModelOf(tier); model != "" {
+			h.Tiers[tier] = model
 		}
 	}
 	providers = svc.Runs.RosterOf(config, "")

@@ -4,12 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"os"
-	"slices"
 
 	"rein/internal/flow"
+	"rein/internal/flow/timetable"
 	"rein/internal/format"
 	"rein/internal/format/phases"
-	"rein/internal/text/diag"
 )
 
 // Listed is a flow in brief.
@@ -44,8 +43,8 @@ func (svc *Service) List() ([]Listed, error) {
 		listed := listingOf(at, f)
 		if at.Format == format.FLW {
 			listed.Description = "A .flw file, which can be checked and drawn but not run"
-		} else if i := slices.IndexFunc(problems, func(p diag.Problem) bool { return p.Severity == diag.Error }); i >= 0 {
-			listed.Error = fmt.Sprintf("%s: %s", problems[i].Pos, problems[i].Message)
+		} else if problem, found := problems.FirstError(); found {
+			listed.Error = fmt.Sprintf("%s: %s", problem.Pos, problem.Message)
 		}
 		flows = append(flows, listed)
 	}
@@ -73,7 +72,7 @@ func listingOf(at format.Location, f *flow.Flow) Listed {
 	}
 	for _, trigger := range f.Triggers {
 		if !trigger.Disabled {
-			l.Schedule = append(l.Schedule, fmt.Sprintf("%s (%s)", trigger.Cron, cmp.Or(trigger.Timezone, "local time")))
+			l.Schedule = append(l.Schedule, timetable.Line{Cron: trigger.Cron, Timezone: trigger.Timezone}.String())
 		}
 	}
 	return l

@@ -7,12 +7,11 @@ import (
 	"rein/internal/eval"
 	"rein/internal/meter"
 	"rein/internal/sys/proc"
-	"rein/internal/text/diag"
 )
 
 // TryingLive says, before anything is spent, how much may be.
 func (p *Printer) TryingLive(cases int, limit meter.Money) {
-	p.Line("Trying %s on real agents, for at most %s in all.", diag.Counted(cases, "case"), limit)
+	p.Line("Trying %s on real agents, for at most %s in all.", count(cases, "case"), limit)
 }
 
 // Case prints how one case went.

@@ -34,7 +34,7 @@ func NewProgress(out *Printer) *Progress { return &Progress{out: out, began: tim
 func (p *Progress) Changed(update run.Update) {
 	entries := p.news.entries(update, update.Waiting())
 	for _, launched := range update.Began {
-		p.delivering.Store(launched.Phase == protocol.PhasePublish || launched.Phase == protocol.PhaseFollow)
+		p.delivering.Store(launched.Phase.Delivers())
 		if launched.Phase == protocol.PhaseDo {
 			entries = append(entries, entry{path: launched.Path, word: unstyled("started"), facts: roundOf(launched.Round)})
 		}

@@ -102,14 +102,11 @@ func writeFiles(ctx context.Context, from, commit, dest, index string) error {
 	if err := errors.Join(err, os.RemoveAll(index)); err != nil {
 		return err
 	}
-	entries, err := g.Fields(ctx, "ls-tree", "-r", "-z", commit)
-	for _, entry := range entries {
-		if link, isSubmodule := strings.CutPrefix(entry, "160000 commit "); isSubmodule {
-			id, name, _ := strings.Cut(link, "\t")
-			inner := filepath.Join(from, name)
-			if git.IsRoot(inner) && (git.Runner{Dir: inner}).Run(ctx, "cat-file", "-e", id) == nil {
-				err = errors.Join(err, writeFiles(ctx, inner, id, filepath.Join(dest, name), index))
-			}
+	links, err := repo.Gitlinks(ctx, g, commit)
+	for _, name := range slices.Sorted(maps.Keys(links)) {
+		inner := filepath.Join(from, name)
+		if git.IsRoot(inner) && (git.Runner{Dir: inner}).Run(ctx, "cat-file", "-e", links[name]) == nil {
+			err = errors.Join(err, writeFiles(ctx, inner, links[name], filepath.Join(dest, name), index))
 		}
 	}
 	return err

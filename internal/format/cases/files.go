@@ -11,6 +11,7 @@ import (
 
 	"rein/internal/flow"
 	"rein/internal/format/folder"
+	"rein/internal/sys/paths"
 	"rein/internal/text/diag"
 	"rein/internal/text/yamlnode"
 )
@@ -88,8 +89,7 @@ func (r *reader) edits(n *yamlnode.Node) flow.Edits {
 
 // IsPlace reports whether a path names a file of a project. Those in .git do not count, since git runs what is there.
 func IsPlace(name string) bool {
-	parts := strings.Split(strings.ToLower(filepath.ToSlash(name)), "/")
-	return filepath.IsLocal(name) && filepath.Clean(name) != "." && !slices.Contains(parts, ".git")
+	return filepath.IsLocal(name) && filepath.Clean(name) != "." && !paths.InGitFolder(name)
 }
 
 func (r *reader) checkNames(files *yamlnode.Node) {

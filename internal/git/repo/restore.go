@@ -84,7 +84,7 @@ func (f *Folder) relative(all []string) ([]string, error) {
 	names := make([]string, len(all))
 	for i, given := range all {
 		name, ok := inside(f.Dir, paths.From(f.Dir, given))
-		if given == "" || !ok || slices.Contains(strings.Split(strings.ToLower(name), "/"), ".git") {
+		if given == "" || !ok || paths.InGitFolder(name) {
 			return nil, fmt.Errorf("%q is not a path among the files of %s", given, f.Dir)
 		}
 		names[i] = name

@@ -3,8 +3,6 @@ package confine
 import (
 	"fmt"
 	"path/filepath"
-	"slices"
-	"strings"
 
 	"rein/internal/sys/paths"
 )
@@ -33,12 +31,8 @@ func Landing(dir, path string) (string, error) {
 		return "", fmt.Errorf("the path %q leads out of the work folder, by a link to %s; name a file inside it", path, resolved)
 	}
 	// git runs what is in there, so text written to it would not stay text.
-	if inGitFolder(given) || inGitFolder(name) {
+	if paths.InGitFolder(given) || paths.InGitFolder(name) {
 		return "", fmt.Errorf("the path %q is inside .git, where rein writes nothing", path)
 	}
 	return name, nil
-}
-
-func inGitFolder(name string) bool {
-	return slices.Contains(strings.Split(strings.ToLower(filepath.ToSlash(name)), "/"), ".git")
 }

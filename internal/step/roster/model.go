@@ -28,6 +28,14 @@ func (r *Roster) asked(m *member, f *flow.Flow, s *flow.Step) (model, from strin
 	return "", "default"
 }
 
+// ModelOf is the id of the model that would answer a step which asks for a tier and names no provider. It is empty if
+// that is left to the provider, or the provider cannot be had.
+func (r *Roster) ModelOf(tier string) string {
+	f := &flow.Flow{}
+	choice, _ := r.For(f, f, &flow.Step{Agent: &flow.Agent{Model: flow.Word{Text: tier}}})
+	return choice.Model
+}
+
 func (r *Roster) variable(name string) string {
 	value, _ := r.options.Settings.Lookup(name)
 	return strings.TrimSpace(value)

@@ -5,6 +5,7 @@ package paths
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -46,6 +47,11 @@ func Holds(dir, path string) bool { return Within(Resolve(dir), Resolve(path)) }
 
 // mostLinks ends a loop of links, where Linux does.
 const mostLinks = 40
+
+// InGitFolder reports whether a path has .git among its parts, in any letter case.
+func InGitFolder(path string) bool {
+	return slices.Contains(strings.Split(strings.ToLower(filepath.ToSlash(path)), "/"), ".git")
+}
 
 // Resolve returns the absolute path at which a file written to path would land. It
 // follows every link on the way, also one whose target does not exist yet.

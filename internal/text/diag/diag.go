@@ -132,6 +132,14 @@ func (l List) Count(severity Severity) int {
 // HasErrors reports whether any problem stops the flow.
 func (l List) HasErrors() bool { return l.Count(Error) > 0 }
 
+// FirstError returns the first problem that is an error, if there is one.
+func (l List) FirstError() (Problem, bool) {
+	if i := slices.IndexFunc(l, func(p Problem) bool { return p.Severity == Error }); i >= 0 {
+		return l[i], true
+	}
+	return Problem{}, false
+}
+
 // Sorted returns the problems in reading order, each once.
 func (l List) Sorted() List {
 	seen := make(map[Problem]bool, len(l))

@@ -53,8 +53,8 @@ func Parse(name, text string) (*Document, error) {
 		return d, diag.Errorf(top, Malformed, "the front matter is longer than %d KiB", maxSize>>10)
 	}
 	fields, problems := yamlnode.Parse(name, d.parts.PaddedYAML())
-	if i := slices.IndexFunc(problems, func(p diag.Problem) bool { return p.Severity == diag.Error }); i >= 0 {
-		return d, diag.Errorf(problems[i].Pos, Malformed, "the front matter does not parse: %s", problems[i].Message)
+	if problem, found := problems.FirstError(); found {
+		return d, diag.Errorf(problem.Pos, Malformed, "the front matter does not parse: %s", problem.Message)
 	}
 	if !fields.Is(yamlnode.Map) {
 		return d, diag.Errorf(top, Malformed, "the front matter must be a map, with one key: value to a line")

@@ -62,7 +62,7 @@ func (c *CLI) conclude(report *record.Report) (err error) {
 	return err
 }
 
-// driveIfDue is drive for what App.Start, App.Resume and App.Restart return. Having
+// driveIfDue is drive for what run.Service's Start, Resume and Restart return. Having
 // nothing to do is no failure.
 func (c *CLI) driveIfDue(ctx context.Context, session *run.Session, err error) error {
 	if notDue, ok := errors.AsType[*run.NotDue](err); ok {

@@ -31,7 +31,7 @@ func (c *CLI) paged(ctx context.Context, show func(*view.Printer) error) error {
 	if err != nil {
 		return fmt.Errorf("starting the pager %q: %w", command, err)
 	}
-	err = show(c.out.Through(input))
+	err = show(c.out.Into(input))
 	input.Close()
 	const notExecutable, notFound = 126, 127
 	if exit, failed := errors.AsType[*exec.ExitError](pager.Wait()); failed && (exit.ExitCode() == notExecutable || exit.ExitCode() == notFound) {

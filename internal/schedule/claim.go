@@ -61,7 +61,7 @@ func longestIdleFirst(jobs []*Job) []*Job {
 
 // admit takes the job's lock and reserves a share of the daily cap for a claim. Its error says why the slot is skipped.
 func (s *Scheduler) admit(account *ledger, c *claim, now time.Time) error {
-	if now.Sub(c.slot.At) > Grace {
+	if now.Sub(c.slot.At) > grace {
 		return Skipf(Missed, "no scheduler was running within an hour of it")
 	}
 	if err := account.busy(c.job.ID); err != nil {

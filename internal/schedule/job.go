@@ -143,10 +143,10 @@ func (j *Job) Next(now time.Time, count int) ([]time.Time, error) {
 	return times, err
 }
 
-// Grace is how late a slot may still start.
-const Grace = time.Hour
+// grace is how late a slot may still start.
+const grace = time.Hour
 
-// due returns the slot to handle now, or the zero time if none is due. That is the latest slot within Grace or, if all
+// due returns the slot to handle now, or the zero time if none is due. That is the latest slot within grace or, if all
 // are older, the first one that was missed.
 func (j *Job) due(now time.Time) (slot time.Time, err error) {
 	table, err := timetable.New(j.Times, now.Location())
@@ -154,8 +154,8 @@ func (j *Job) due(now time.Time) (slot time.Time, err error) {
 		return time.Time{}, err
 	}
 	from := slot
-	if now.Sub(slot) > Grace {
-		from = now.Add(-Grace - time.Nanosecond)
+	if now.Sub(slot) > grace {
+		from = now.Add(-grace - time.Nanosecond)
 	}
 	for at := table.Next(from); !at.IsZero() && !at.After(now); at = table.Next(at) {
 		slot = at

@@ -6,11 +6,7 @@ import (
 
 	"rein/internal/engine"
 	"rein/internal/meter"
-	"rein/internal/settings"
 )
-
-// DefaultDailyCap is what scheduled runs may spend in a day when the settings do not say.
-const DefaultDailyCap = settings.DefaultDailyCap
 
 // resumable is how long the ledger keeps tracking a run that stopped without succeeding, in case a person resumes it.
 const resumable = 7 * 24 * time.Hour

@@ -84,7 +84,7 @@ func (p *Project) gatingFor(request Gate) (g *gating, err error) {
 	if g.expected, faults = parseContext([]byte(request.Context)); len(faults) > 0 {
 		return nil, Refuse("INVALID_VALUE", "%s", strings.Join(faults, "; "))
 	}
-	if g.Item, err = ItemID(request.Item); err != nil {
+	if g.Item, err = itemID(request.Item); err != nil {
 		return nil, err
 	}
 	if g.File, err = p.local(request.File); err != nil {

@@ -26,8 +26,8 @@ const (
 
 var itemStatuses = []string{contract.Planned, contract.InProgress, contract.InReview, contract.Complete}
 
-// ItemID normalises a name such as 7, 007 or work-item-007 to a work item's id.
-func ItemID(name string) (string, error) {
+// itemID normalises a name such as 7, 007 or work-item-007 to a work item's id.
+func itemID(name string) (string, error) {
 	digits := strings.TrimPrefix(strings.ToLower(strings.TrimSpace(name)), itemPrefix)
 	number, err := strconv.ParseUint(digits, 10, 0)
 	if err != nil || len(digits) > 3 {
@@ -40,7 +40,7 @@ func ItemID(name string) (string, error) {
 func (p *Project) itemIDs() (ids []string) {
 	entries, _ := os.ReadDir(p.path(itemsDir)) // with no folder there are none
 	for _, entry := range entries {
-		if id, err := ItemID(entry.Name()); err == nil && strings.EqualFold(id, entry.Name()) {
+		if id, err := itemID(entry.Name()); err == nil && strings.EqualFold(id, entry.Name()) {
 			ids = append(ids, id)
 		}
 	}

@@ -58,7 +58,7 @@ func (p *Project) Step(ctx context.Context, name, item string, args []string) (m
 	if step.do == nil || len(args) != step.args {
 		return nil, Refuse("UNKNOWN_COMMAND", "there is no step %q with %d arguments", name, len(args))
 	}
-	id, err := ItemID(item)
+	id, err := itemID(item)
 	if !step.gate {
 		err = cmp.Or(err, p.Permit("flow", "flow"))
 	}

@@ -32,7 +32,7 @@ func (c *changed) Unwrap() error { return c.reason }
 var ErrNoItem = errors.New("there is no")
 
 func (p *Project) existing(name string) (id string, err error) {
-	if id, err = ItemID(name); err == nil && !paths.IsFolder(p.path(itemFile(id))) {
+	if id, err = itemID(name); err == nil && !paths.IsFolder(p.path(itemFile(id))) {
 		err = fmt.Errorf("%w %s here; `rein work status` lists the work items", ErrNoItem, id)
 	}
 	return id, err

@@ -24,7 +24,7 @@ type state struct {
 
 func stateOf(d document) *state {
 	s := &state{document: d, status: d.Text("status")}
-	s.active, _ = ItemID(d.Text("active_work_item")) // drift reports these errors
+	s.active, _ = itemID(d.Text("active_work_item")) // drift reports these errors
 	s.expected, _ = contextOf(frontmatter.Value(d.Fields.Get("execution_context")))
 	return s
 }

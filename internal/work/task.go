@@ -44,7 +44,7 @@ func (p *Project) ValidateTasks(file, item string) (Judged, error) {
 		return nil, Refuse("INVALID_INPUT", "give either --file or --work-item")
 	}
 	if file == "" {
-		id, err := ItemID(item)
+		id, err := itemID(item)
 		if err != nil {
 			return nil, err
 		}

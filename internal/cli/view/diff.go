@@ -9,12 +9,6 @@ import (
 	"rein/internal/run/change"
 )
 
-// Through returns a Printer for a program, such as a pager, that passes its input on to p's stream.
-func (p *Printer) Through(w io.Writer) *Printer { return p.into(w) }
-
-// OneLine makes a text fit for one line of a terminal.
-func OneLine(text string) string { return oneLine(text) }
-
 // Patch prints the patch that write gives: byte for byte, or for a terminal in colour, with its escape codes as text.
 func (p *Printer) Patch(write func(io.Writer) error) error {
 	if p.terminal == nil {

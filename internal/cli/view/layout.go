@@ -46,7 +46,7 @@ func (p *Printer) table(indent string, heading []string, rows [][]styled) {
 	widths := map[int]int{}
 	for _, row := range rows {
 		for i, cell := range row {
-			widths[i] = max(widths[i], width(oneLine(cell.text)))
+			widths[i] = max(widths[i], width(OneLine(cell.text)))
 		}
 	}
 	var page strings.Builder
@@ -55,7 +55,7 @@ func (p *Printer) table(indent string, heading []string, rows [][]styled) {
 		line := indent
 		margin, last := len(indent), len(row)-1
 		for i, cell := range row[:last] {
-			line += p.paint(cell) + strings.Repeat(" ", widths[i]-width(oneLine(cell.text))+2)
+			line += p.paint(cell) + strings.Repeat(" ", widths[i]-width(OneLine(cell.text))+2)
 			margin += widths[i] + 2
 		}
 		for _, part := range wrap(row[last].text, columns-margin) {
@@ -78,7 +78,7 @@ func (p *Printer) columns() int {
 // wrap breaks a line between words, and keeps its indent. A word is never broken.
 func wrap(line string, cells int) (lines []string) {
 	const narrowest = 24
-	if line = oneLine(line); len(line) <= cells || cells < narrowest {
+	if line = OneLine(line); len(line) <= cells || cells < narrowest {
 		return []string{line}
 	}
 	indent := line[:len(line)-len(strings.TrimLeft(line, " "))]

@@ -43,7 +43,7 @@ type Live struct {
 	news     news
 	ended    bytes.Buffer      // lines that are yet to be drawn
 	done     map[string]bool   // of the flow's own steps
-	running  map[int]*activity // by app.Launched.Seq
+	running  map[int]*activity // by run.Launched.Seq
 	byPath   map[string]*activity
 	waiting  []record.Waiting
 	spent    meter.Money
@@ -107,7 +107,7 @@ func (l *Live) Interrupting() {
 func (l *Live) Error(err error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.out.into(&l.ended).Error(err)
+	l.out.Into(&l.ended).Error(err)
 }
 
 // Changed takes what has ended and begun.
@@ -146,7 +146,7 @@ func (l *Live) Changed(update run.Update) {
 }
 
 func (l *Live) add(e entry) {
-	out := l.out.into(&l.ended)
+	out := l.out.Into(&l.ended)
 	out.Line("  %s %s  %s%s", markOf(e.word), l.padded(e.path), e.word, dim(when(e.facts != "", "  "+e.facts)))
 	out.details("      ", e)
 }

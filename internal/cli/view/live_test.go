@@ -14,7 +14,7 @@ import (
 
 // stillLive is a Live that draws only when it is told to.
 func stillLive(p *Printer) *Live {
-	l := NewLive(p.into(io.Discard), run.Notice{Cap: meter.Amount{USD: 2 * meter.Dollar}, Steps: 2}, []record.Step{{Path: "plan", Status: protocol.OK}, {Path: "bake"}})
+	l := NewLive(p.Into(io.Discard), run.Notice{Cap: meter.Amount{USD: 2 * meter.Dollar}, Steps: 2}, []record.Step{{Path: "plan", Status: protocol.OK}, {Path: "bake"}})
 	l.stop()
 	l.out, l.drawn, l.stop = p, 0, func() {}
 	return l

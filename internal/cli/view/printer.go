@@ -52,8 +52,8 @@ func (p *Printer) size() (columns, rows int) {
 	return 80, 24
 }
 
-// into returns a Printer that writes to w what p would show.
-func (p *Printer) into(w io.Writer) *Printer {
+// Into returns a Printer that writes to w what p would show, as for a pager.
+func (p *Printer) Into(w io.Writer) *Printer {
 	other := *p
 	other.out = &stream{w: w}
 	return &other
@@ -99,7 +99,7 @@ func (p *Printer) sprintf(format string, args ...any) string {
 		case int, int64, float64:
 			shown[i] = arg
 		default:
-			shown[i] = oneLine(fmt.Sprint(arg))
+			shown[i] = OneLine(fmt.Sprint(arg))
 		}
 	}
 	return fmt.Sprintf(format, shown...)

@@ -41,7 +41,7 @@ func onTerminal(t *testing.T, columns uint16, environ ...string) (*Printer, *str
 	t.Helper()
 	screen, _ := terminal(t, columns, 8)
 	page := new(strings.Builder)
-	return NewPrinter(screen, environ).into(page), page
+	return NewPrinter(screen, environ).Into(page), page
 }
 
 func same(t *testing.T, want, got string) {

@@ -40,7 +40,7 @@ func (p *Progress) Changed(update run.Update) {
 		}
 	}
 	var page bytes.Buffer
-	out, clock := p.out.into(&page), stopwatch(time.Since(p.began))
+	out, clock := p.out.Into(&page), stopwatch(time.Since(p.began))
 	if len(entries) > 0 {
 		p.first.Do(func() { out.Line("") })
 	}

@@ -26,7 +26,7 @@ func yellow(text string) styled   { return styled{"33", text} }
 func cyan(text string) styled     { return styled{"36", text} }
 
 func (p *Printer) paint(s styled) string {
-	text := oneLine(s.text)
+	text := OneLine(s.text)
 	if !p.color || s.code == "" || text == "" {
 		return text
 	}
@@ -78,7 +78,8 @@ func harmless(r rune) rune {
 // colours matches the escape sequences with which programs dress their output.
 var colours = plain.Pattern("\x1b\\[[0-9;?]*[a-zA-Z]")
 
-func oneLine(text string) string {
+// OneLine makes a text fit for one line of a terminal.
+func OneLine(text string) string {
 	if strings.Contains(text, "\x1b[") {
 		text = colours().ReplaceAllString(text, "")
 	}
@@ -95,7 +96,7 @@ func width(text string) int { return uniseg.StringWidth(text) }
 
 // clip puts a text on one line of at most the given width.
 func clip(text string, cells int) string {
-	text = oneLine(text)
+	text = OneLine(text)
 	used, fits := 0, 0
 	for graphemes := uniseg.NewGraphemes(text); graphemes.Next(); {
 		if used += graphemes.Width(); used > cells {

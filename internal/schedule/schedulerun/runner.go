@@ -17,6 +17,7 @@ import (
 	"rein/internal/journal"
 	"rein/internal/meter"
 	"rein/internal/schedule"
+	"rein/internal/settings"
 	"rein/internal/sys/proc"
 )
 
@@ -158,7 +159,7 @@ func (r *jobRunner) Terms(job schedule.Job, slot time.Time) (terms schedule.Term
 
 // lowerDailyCap chooses between two settings, either of which may be unset.
 func lowerDailyCap(here, there meter.Money) meter.Money {
-	return min(cmp.Or(here, there, schedule.DefaultDailyCap), cmp.Or(there, here, schedule.DefaultDailyCap))
+	return min(cmp.Or(here, there, settings.DefaultDailyCap), cmp.Or(there, here, settings.DefaultDailyCap))
 }
 
 func (r *jobRunner) Start(ctx context.Context, job schedule.Job, limit meter.Money) (schedule.Run, error) {

@@ -17,6 +17,7 @@ import (
 	"rein/internal/format"
 	"rein/internal/meter"
 	"rein/internal/schedule"
+	"rein/internal/settings"
 	"rein/internal/text/diag"
 )
 
@@ -70,7 +71,7 @@ func (s *Service) describe(state *schedule.State, jobs []*schedule.Job) (list *S
 		return nil, err
 	}
 	config, _ := s.runs.Settings() // bad settings stop a run, but need not stop a listing
-	list.DailyCap = cmp.Or(config.DailyCap, schedule.DefaultDailyCap)
+	list.DailyCap = cmp.Or(config.DailyCap, settings.DefaultDailyCap)
 	for _, job := range jobs {
 		job.Times = runner.Times(*job)
 		listed := Job{Job: job}

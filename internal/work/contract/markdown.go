@@ -121,8 +121,8 @@ func bare(text string) string {
 	return strings.TrimSpace(strings.TrimSuffix(strings.TrimPrefix(withoutBullet(text), "`"), "`"))
 }
 
-// IsPlaceholder reports whether a text stands for something that is yet to be written.
-func IsPlaceholder(text string) bool {
+// isPlaceholder reports whether a text stands for something that is yet to be written.
+func isPlaceholder(text string) bool {
 	text = strings.ToLower(strings.TrimSpace(text))
 	bracketed := strings.HasPrefix(text, "[") && strings.Index(text, "]") == len(text)-1
 	return bracketed || slices.Contains([]string{"", "tbd", "todo", "none", "..."}, text)
@@ -145,7 +145,7 @@ func IsBinary(condition string) bool { return isWorded(condition, binary()) }
 func isWorded(condition string, keywords *regexp.Regexp) bool {
 	plain := strings.NewReplacer("`", " ", "*", " ", "_", " ").Replace(strings.ToLower(condition))
 	plain = strings.Join(strings.Fields(plain), " ")
-	return !IsPlaceholder(plain) && !hedged().MatchString(plain) && keywords.MatchString(plain)
+	return !isPlaceholder(plain) && !hedged().MatchString(plain) && keywords.MatchString(plain)
 }
 
 // Findings holds the errors and warnings for one file.

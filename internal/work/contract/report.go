@@ -45,7 +45,7 @@ func ParseReport(text, item string) (*Report, error) {
 	}
 	report.Gaps, _ = strconv.Atoi(r.one("Verifier", `give the number of gaps, as in "0 gaps"`, readGaps)) // it is a few digits
 	switch at := r.lineOf("Recommendation"); {
-	case report.Recommendation == Revise && (report.Route == none || IsPlaceholder(report.Debugger)):
+	case report.Recommendation == Revise && (report.Route == none || isPlaceholder(report.Debugger)):
 		r.fail(at, "revise needs a Route, and a Debugger line with one fix")
 	case report.Recommendation == Accepted && report.Route == none && report.Debugger != none:
 		r.fail(at, `it accepts the work, and yet Debugger has a finding: write "Debugger: none", or revise`)
@@ -100,7 +100,7 @@ func (r *reportReader) readProposals() (proposals []memory.Proposal) {
 	}
 	for _, b := range blocks {
 		given := func(key string) string {
-			if text := b[key].text; !IsPlaceholder(text) && !strings.EqualFold(text, "n/a") {
+			if text := b[key].text; !isPlaceholder(text) && !strings.EqualFold(text, "n/a") {
 				return text
 			}
 			return ""

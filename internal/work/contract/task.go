@@ -149,7 +149,7 @@ func (t *Task) readLabels(context *section) {
 	t.Complexity, _ = t.label(context, "Complexity", "simple", "moderate", "complex")
 	reasoned := slices.ContainsFunc(context.content(), func(l line) bool {
 		reason, found := cutLabel(l.text, "**Reason:**")
-		return found && !IsPlaceholder(reason)
+		return found && !isPlaceholder(reason)
 	})
 	if t.Confidence != "" && t.Confidence != "HIGH" && !reasoned {
 		t.fail(at, "a confidence of %s needs a **Reason:** line", t.Confidence)
@@ -180,7 +180,7 @@ func (t *Task) readFiles(s *section, safe func(string) bool) {
 		file := strings.ReplaceAll(bare(l.text), `\`, "/")
 		folded := strings.ToLower(path.Clean(file))
 		switch {
-		case IsPlaceholder(file):
+		case isPlaceholder(file):
 			t.fail(l.number, "the file %q is a placeholder", file)
 		case path.IsAbs(file) || drivePath().MatchString(file) || slices.Contains(strings.Split(file, "/"), ".."):
 			t.fail(l.number, "the file %q must be relative to the project, with no ..", file)
@@ -251,7 +251,7 @@ func (t *Task) readCommitMessage(s *section, item string) {
 	}
 	for _, l := range s.content() {
 		message := bare(l.text)
-		if IsPlaceholder(message) || l.looksLikeFence() {
+		if isPlaceholder(message) || l.looksLikeFence() {
 			continue
 		}
 		t.CommitMessage = Optional(message)

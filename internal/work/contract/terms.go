@@ -39,7 +39,7 @@ func ParseTerms(body string, line int) (terms Terms, errors []string) {
 func (t Terms) Faults() (faults []string) {
 	for _, term := range [][2]string{{"goal", t.Goal}, {"constraints", t.Constraints}, {"done_condition", t.DoneCondition}} {
 		switch name, text := term[0], strings.TrimSpace(term[1]); {
-		case IsPlaceholder(text):
+		case isPlaceholder(text):
 			faults = append(faults, name+" is required, and cannot be a placeholder")
 		case strings.ContainsAny(text, "\r\n\x00"):
 			faults = append(faults, name+" must be a single line")

@@ -32,8 +32,8 @@ func isProse(text string) bool {
 	return falseFriend().MatchString(text) || sentence().MatchString(text) && !startsProgram(text) && !capitalised().MatchString(text)
 }
 
-// isUnfilled is IsPlaceholder, except that it does not match the shell's [ ... ] test.
-func isUnfilled(text string) bool { return IsPlaceholder(text) && !strings.HasPrefix(text, "[ ") }
+// isUnfilled is isPlaceholder, except that it does not match the shell's [ ... ] test.
+func isUnfilled(text string) bool { return isPlaceholder(text) && !strings.HasPrefix(text, "[ ") }
 
 // readVerify treats every line as a command unless it is clearly prose.
 func (t *Task) readVerify(s *section) {

@@ -3,7 +3,6 @@ package eval
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -23,7 +22,6 @@ import (
 	"rein/internal/step/detail"
 	"rein/internal/sys/atomicfile"
 	"rein/internal/sys/paths"
-	"rein/internal/text/plain"
 	"rein/internal/text/textfile"
 )
 
@@ -315,8 +313,4 @@ func (r *recorder) usageOf(p engine.Pass) (*meter.Usage, string) {
 	}
 	usage.CacheWrite, usage.CacheWrite1h = usage.CacheWrite+usage.CacheWrite1h, 0
 	return &usage, dearest.Model
-}
-
-func tooMuch(what string, names []string, remedy string) error {
-	return errors.New(what + " would make too large a case (" + plain.Some(names, 3) + "); " + remedy)
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -236,4 +237,8 @@ func (r *recorder) addLink(edits *flow.Edits, name, target string) {
 		return
 	}
 	edits.Patch += fmt.Sprintf("diff --git a/%s b/%[1]s\nnew file mode 120000\n--- /dev/null\n+++ b/%[1]s\n@@ -0,0 +1 @@\n+%s\n\\ No newline at end of file\n", name, target)
+}
+
+func tooMuch(what string, names []string, remedy string) error {
+	return errors.New(what + " would make too large a case (" + plain.Some(names, 3) + "); " + remedy)
 }

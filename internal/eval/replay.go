@@ -3,35 +3,14 @@ package eval
 import (
 	"cmp"
 	"context"
-	"errors"
-	"os"
 	"path/filepath"
 	"slices"
 
-	"rein/internal/engine"
-	"rein/internal/git/provision"
 	"rein/internal/git/repo"
 	"rein/internal/run"
 	"rein/internal/run/record"
 	"rein/internal/step/confine"
-	"rein/internal/sys/paths"
 )
-
-// inScratch calls use with a new folder, which it then removes.
-func inScratch(use func(dir string) error) error {
-	dir, err := os.MkdirTemp("", "rein-test-")
-	if err != nil {
-		return err
-	}
-	return errors.Join(use(paths.Resolve(dir)), provision.RemoveAll(dir))
-}
-
-// giveUp cancels a run that has parked in a project which is about to go. That also ends what its steps keep running.
-func giveUp(ctx context.Context, runs *run.Service, id string) {
-	if head, err := runs.Find(id); id != "" && err == nil && head.Status == engine.RunParked {
-		_, _ = runs.Cancel(context.WithoutCancel(ctx), id) // The run has been judged, and this changes no verdict.
-	}
-}
 
 // replay is one run of a case on its own replies, with a state folder of its own.
 type replay struct {

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"rein/internal/flow"
 	"rein/internal/format/cases"
@@ -177,4 +178,9 @@ func OwnFiles(p *run.Prepared) (files flow.Edits, err error) {
 		return files, fmt.Errorf("reading the flow's own files: %w", err)
 	}
 	return files, nil
+}
+
+// mentions reports whether any command or prompt of a flow has a text in it.
+func mentions(f *flow.Flow, text string) bool {
+	return strings.Contains(fmt.Sprint(flow.Format(flow.MeaningOf(f.Steps)), flow.Format(flow.MeaningOf(f.Promises))), text)
 }

@@ -146,8 +146,6 @@ func (s *Service) subjects(ctx context.Context, t Test) (subjects []*subject, er
 	return subjects, s.invalid(problems, subjects...)
 }
 
-func (s *subject) sameFlow(other *subject) bool { return s.Flow == other.Flow }
-
 func (s *Service) projectSubjects(ctx context.Context, choices run.Choices) (subjects []*subject, problems diag.List, err error) {
 	flows, problems, err := s.flowsWithCases(ctx)
 	if err != nil {

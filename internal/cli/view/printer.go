@@ -39,6 +39,9 @@ func NewPrinter(w io.Writer, environ []string) *Printer {
 	return p
 }
 
+// IsTerminal reports whether a person is reading the stream.
+func (p *Printer) IsTerminal() bool { return p.terminal != nil }
+
 // CanRedraw reports whether the stream can have a Live view.
 func (p *Printer) CanRedraw() bool { return p.terminal != nil && !p.dumb }
 

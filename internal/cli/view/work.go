@@ -15,9 +15,6 @@ import (
 	"rein/internal/work/contract"
 )
 
-// IsTerminal reports whether a person is reading the stream.
-func (p *Printer) IsTerminal() bool { return p.terminal != nil }
-
 // Work prints the answer of a `rein work` command.
 func (p *Printer) Work(answer any) error {
 	if items, ok := answer.(*workrun.Overview); ok {

@@ -82,11 +82,12 @@ func (r *Rollup) add(run Summary, runs int, seconds float64) {
 		r.Stops[run.Cause] += runs
 	}
 	if !run.Fake {
-		r.Cost = r.plus(run.Cost)
+		r.Cost = r.Plus(run.Cost)
 	}
 }
 
-func (c Cost) plus(other Cost) Cost {
+// Plus adds two costs. The sum is only as sure as the less sure of them.
+func (c Cost) Plus(other Cost) Cost {
 	return Cost{USD: c.USD + other.USD, Estimated: c.Estimated || other.Estimated, Unpriced: c.Unpriced || other.Unpriced}
 }
 
@@ -103,7 +104,7 @@ func (t *Total) add(other Total) {
 	t.Calls += other.Calls
 	t.InputTokens += other.InputTokens
 	t.OutputTokens += other.OutputTokens
-	t.Cost = t.plus(other.Cost)
+	t.Cost = t.Plus(other.Cost)
 }
 
 // Spending is the cost of runs by flow, by model and by day. What fake runs would have cost is listed under names that
@@ -174,8 +175,8 @@ type Cost struct {
 	Unpriced  bool        `json:"unpriced"`  // some model has no price, and is counted at the highest rate
 }
 
-// Marked is the amount as people are shown it: after ~ if it is estimated, and before * if some of it has no price.
-func (c Cost) Marked() string {
+// Dollars is the amount as people are shown it: after ~ if it is estimated, and before * if some of it has no price.
+func (c Cost) Dollars() string {
 	text := c.USD.String()
 	if c.Estimated {
 		text = "~" + text

@@ -78,7 +78,7 @@ func (p *Printer) Trial(t compare.Progress) {
 		return
 	}
 	verdict := map[eval.Verdict]func(string) styled{eval.Passed: green, eval.Failed: red, eval.Unfinished: yellow}[t.Verdict]
-	figures := fmt.Sprintf("%s, %s (%s so far)", lasting(t.Seconds), t.Cost.Marked(), t.Spent.Marked())
+	figures := fmt.Sprintf("%s, %s (%s so far)", lasting(t.Seconds), t.Cost.Dollars(), t.Spent.Dollars())
 	if t.Run == "" { // It has had no first line.
 		figures = t.Contender + " on " + t.Case
 	}
@@ -122,7 +122,7 @@ func (p *Printer) Comparisons(list compare.Listing) {
 			names = append(names, contender.Name)
 		}
 		rows = append(rows, []styled{
-			unstyled(c.ID), status(c.Status), unstyled(fmt.Sprintf("%d of %d", c.Done, c.Planned)), unstyled(c.Spent.Marked()), unstyled(strings.Join(names, ", ")),
+			unstyled(c.ID), status(c.Status), unstyled(fmt.Sprintf("%d of %d", c.Done, c.Planned)), unstyled(c.Spent.Dollars()), unstyled(strings.Join(names, ", ")),
 		})
 	}
 	if len(rows) > 0 {

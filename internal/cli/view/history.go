@@ -20,7 +20,7 @@ func (p *Printer) History(h run.History) {
 		cause := when(string(run.Cause) != string(run.Status), string(run.Cause))
 		rows = append(rows, []styled{
 			unstyled(run.ID), status(run.Status), unstyled(moment(run.Started)), unstyled(lasting(run.Updated.Sub(run.Started).Seconds())),
-			unstyled(run.Cost.Marked()),
+			unstyled(run.Dollars()),
 			dim(joined(cause, run.Jobs.Shortfall(), when(run.Fake, "fake"))),
 		})
 	}
@@ -35,7 +35,7 @@ func (p *Printer) History(h run.History) {
 	rows = nil
 	for _, r := range h.Week {
 		costs = append(costs, r.Cost)
-		rows = append(rows, []styled{unstyled(r.Flow), number(r.Runs), number(r.OK), unstyled(lasting(r.MeanSeconds)), unstyled(r.Cost.Marked()), unstyled(stops(r))})
+		rows = append(rows, []styled{unstyled(r.Flow), number(r.Runs), number(r.OK), unstyled(lasting(r.MeanSeconds)), unstyled(r.Dollars()), unstyled(stops(r))})
 	}
 	if len(rows) > 0 {
 		p.heading("The last 7 days")
@@ -54,10 +54,10 @@ func stops(r journal.Rollup) string {
 
 // Spending prints the bill of some days, three ways.
 func (p *Printer) Spending(s journal.Spending, days int) {
-	p.Line("%s in the last %s %s", bold(s.Total.Cost.Marked()), count(days, "day"),
+	p.Line("%s in the last %s %s", bold(s.Total.Dollars()), count(days, "day"),
 		dim("("+joined(count(s.Total.Calls, "call"), tokens(s.Total.InputTokens, s.Total.OutputTokens))+")"))
 	if s.Fake.Calls > 0 {
-		p.Line("%s", dim("That leaves out the "+s.Fake.Cost.Marked()+" that fake runs pretended to cost."))
+		p.Line("%s", dim("That leaves out the "+s.Fake.Dollars()+" that fake runs pretended to cost."))
 	}
 	if s.Unmeasured > 0 {
 		p.Line("%s", yellow("That leaves out "+count(s.Unmeasured, "takeover")+" whose cost is unknown."))
@@ -71,7 +71,7 @@ func (p *Printer) Spending(s journal.Spending, days int) {
 func (p *Printer) totals(title string, totals []journal.Total) {
 	var rows [][]styled
 	for _, t := range totals {
-		rows = append(rows, []styled{unstyled(t.Name), number(t.Calls), number(t.InputTokens), number(t.OutputTokens), unstyled(t.Cost.Marked())})
+		rows = append(rows, []styled{unstyled(t.Name), number(t.Calls), number(t.InputTokens), number(t.OutputTokens), unstyled(t.Dollars())})
 	}
 	if len(rows) > 0 {
 		p.Line("")

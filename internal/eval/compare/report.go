@@ -151,7 +151,7 @@ func (c *stored) report(running bool) *Report {
 }
 
 func (s *Score) add(t Trial) {
-	s.Trials, s.Cost, s.Seconds = s.Trials+1, plus(s.Cost, t.Cost), s.Seconds+t.Seconds
+	s.Trials, s.Cost, s.Seconds = s.Trials+1, s.Cost.Plus(t.Cost), s.Seconds+t.Seconds
 	if t.Verdict == eval.Passed {
 		s.Passes++
 	}

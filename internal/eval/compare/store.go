@@ -82,14 +82,10 @@ func (t Trial) judged() bool { return t.Verdict == eval.Passed || t.Verdict == e
 
 func (c *stored) spent() (sum journal.Cost) {
 	for _, t := range c.Trials {
-		sum = plus(sum, t.Cost)
+		sum = sum.Plus(t.Cost)
 		sum.USD += t.Lost
 	}
 	return sum
-}
-
-func plus(a, b journal.Cost) journal.Cost {
-	return journal.Cost{USD: a.USD + b.USD, Estimated: a.Estimated || b.Estimated, Unpriced: a.Unpriced || b.Unpriced}
 }
 
 func (s *Service) path(elem ...string) string {

@@ -79,11 +79,11 @@ func (r *Report) Table() [][]string {
 		if s.PerPass != nil {
 			each := s.Cost
 			each.USD = *s.PerPass
-			perPass = each.Marked()
+			perPass = each.Dollars()
 		}
 		rows = append(rows, []string{
 			s.Contender, fmt.Sprintf("%d of %d", s.Passes, s.Trials), percent(float64(s.Passes) / n), percent(s.Low) + " to " + percent(s.High),
-			s.Cost.Marked(), perPass, roughly(time.Duration(s.Seconds / n * float64(time.Second))),
+			s.Cost.Dollars(), perPass, roughly(time.Duration(s.Seconds / n * float64(time.Second))),
 		})
 	}
 	return rows
@@ -103,7 +103,7 @@ func roughly(d time.Duration) string {
 // Headline says what was compared, and what it has cost.
 func (s Summary) Headline() string {
 	return fmt.Sprintf("%s on %s, %s each. Spent %s of %s.", diag.Counted(len(s.Contenders), "contender"),
-		diag.Counted(len(s.Cases), "case"), diag.Counted(s.Rounds, "trial"), s.Spent.Marked(), s.MaxCost)
+		diag.Counted(len(s.Cases), "case"), diag.Counted(s.Rounds, "trial"), s.Spent.Dollars(), s.MaxCost)
 }
 
 // Markdown is the report for a pull request or a document.

@@ -66,7 +66,7 @@ func (s *Service) Record(ctx context.Context, runID, name string) (*Recorded, er
 	if err := save(path, cases.Marshal(r.Case)); err != nil {
 		return nil, err
 	}
-	saved, problems := cases.Source{FS: os.DirFS(filepath.Dir(path)), Dir: filepath.Dir(r.File)}.Read(filepath.Base(path))
+	saved, problems := readSaved(path, r.File)
 	if err := s.invalid(slices.Concat(problems, r.of.add([]*cases.Case{saved}, false)), r.of); err != nil {
 		return nil, err
 	}
@@ -282,6 +282,7 @@ func (r *recorder) addReply(ctx context.Context, attempts []engine.Pass) (err er
 	last := attempts[len(attempts)-1]
 	said := detail.Of(last)
 	reply := flow.Reply{Say: r.real.read(said.Answer), Prompt: r.real.read(detail.Of(attempts[0]).Prompt)}
+	reply.Blank = reply.Say == "" && !isWeather(last)
 	if isWeather(last) {
 		reply.Say, reply.Error = "", "no answer came"
 		if why := last.Result.Failure; why != nil {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"regexp"
 	"runtime"
@@ -248,15 +249,38 @@ func (c *caseFile) test(ctx context.Context, update bool, covered *coverage) Cas
 		})
 	}
 	if result.Updatable = mendable && !update && !result.OK(); update && err == nil && mendable && len(changes) > 0 {
-		if err = cases.Update(c.of.runs.Abs(c.File), changes); err == nil {
-			result.Verdict = Updated
-		}
+		err = c.update(ctx, changes, &result)
 	}
 	if err != nil {
 		result.Verdict, result.Error = Failed, err.Error()
 	}
 	result.Seconds = seconds(time.Since(began))
 	return result
+}
+
+// update rewrites a case and replays it, since a run that differs each time would fail the new case too.
+func (c *caseFile) update(ctx context.Context, changes []cases.Change, result *CaseResult) error {
+	path := c.of.runs.Abs(c.File)
+	if err := cases.Update(path, changes); err != nil {
+		return err
+	}
+	updated, problems := readSaved(path, c.File)
+	if problems.HasErrors() {
+		return &run.Invalid{Problems: problems, Source: c.of.Finder().Source}
+	}
+	again := (&caseFile{Case: updated, of: c.of}).test(ctx, false, &coverage{})
+	if again.OK() {
+		result.Verdict = Updated
+		return nil
+	}
+	again.Updatable = false
+	*result = again
+	return errors.New(cmp.Or(again.Error, "it has been updated, and still does not pass, so its run differs from one time to the next"))
+}
+
+// readSaved reads a case that has just been written to path. Positions call it name.
+func readSaved(path, name string) (*cases.Case, diag.List) {
+	return cases.Source{FS: os.DirFS(filepath.Dir(path)), Dir: filepath.Dir(name)}.Read(filepath.Base(path))
 }
 
 // judgeReplay fills in a result, and gives the changes that would accept it. They mend nothing if the script does not fit the run.

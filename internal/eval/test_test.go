@@ -134,6 +134,13 @@ func TestEachExpectationCanFailAndBeAccepted(t *testing.T) {
 	wantIn(t, testkit.Read(t, p.StartDir, caseFile), "status: ok # A comment.")
 }
 
+func TestACaseThatStillFailsAfterItsUpdateIsNotCalledUpdated(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, `steps: [{id: dice, run: od -An -N8 -tx8 /dev/urandom}, {id: a, ask: "Explain {{ dice.text }}", tools: []}]`,
+		files{caseFile: "replies: {a: {say: Luck., prompt: Explain.}}\nexpect: {steps: [dice, a]}"})
+	p.want(eval.Test{Update: true}, eval.Failed, "differs from one time to the next")
+}
+
 func TestAScriptThatDoesNotFitItsRunFails(t *testing.T) {
 	t.Parallel()
 	for text, want := range map[string]string{

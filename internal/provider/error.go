@@ -32,6 +32,8 @@ type Error struct {
 	Outage bool
 	// Account marks a Fatal failure that every request to the vendor would meet: a wrong key, no credit, a bad certificate.
 	Account bool
+	// OwnCommand marks the failure of a program of the user's own, which may have lacked a variable.
+	OwnCommand bool
 	// Resumable marks a Transient failure of one reply, after which the conversation can go on.
 	Resumable bool
 

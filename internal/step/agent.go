@@ -190,7 +190,8 @@ func (j *job) ask(ctx context.Context, choice roster.Choice, request *provider.R
 		})
 		return cmp.Or(reply.Model, choice.Model), err
 	})
-	j.commandFailed = err != nil && reply.Hold == provider.Unmetered
+	failure, _ := errors.AsType[*provider.Error](err)
+	j.commandFailed = failure != nil && failure.OwnCommand
 	j.detail.Reply, j.detail.Billing, j.result.Output.Text = &reply, reply.Billing, j.detail.Answer
 	if err == nil && reply.Conversation != nil && j.canContinue(choice) {
 		j.result.Output.Conversation, err = j.store(conversation{choice.Name, reply.Conversation}.String())

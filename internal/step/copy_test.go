@@ -165,6 +165,24 @@ steps:
 	}
 }
 
+func TestOnlyAUsersOwnProgramIsSaidToLackAVariable(t *testing.T) {
+	t.Parallel()
+	for kind, hinted := range map[string]bool{"command": true, "acp": false} {
+		p := runtest.New(t, `steps: [{ask: Work., retries: 0}]`, files{"rein.yaml": "provider: {provider: " + kind + ", command: 'false'}"}, "DB_PW=withheld")
+		session, err := p.Start(t.Context(), run.Start{Flow: "f"})
+		if record := testkit.Read(t, p.Drive(engine.RunFailed, session, err).Dir, "steps.jsonl"); strings.Contains(record, "pass_env") != hinted {
+			t.Errorf("the failure of %s is recorded as %s", kind, record)
+		}
+	}
+}
+
+func TestAScriptedEmptyAnswerIsNoAnswer(t *testing.T) {
+	t.Parallel()
+	for reply, want := range map[string]engine.RunStatus{`""`: engine.RunFailed, `{say: "", delay: 1ms}`: engine.RunFailed, `{delay: 1ms}`: engine.RunOK} {
+		runtest.New(t, `steps: [{id: a, ask: Think., tools: [], retries: 0}]`, files{runtest.RepliesFile: "a: " + reply}).Run(want, run.Start{})
+	}
+}
+
 func TestAStepInPlaceWritesToTheFolderItself(t *testing.T) {
 	t.Parallel()
 	p := runtest.New(t, `steps: [{id: a, ask: Edit., in_place: true}]`, files{

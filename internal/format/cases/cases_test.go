@@ -228,7 +228,7 @@ func FuzzAnyTextIsWrittenSoThatItReadsBack(f *testing.F) {
 		text = strings.ToValidUTF8(text, "?")
 		c := &cases.Case{
 			Name: "c", File: "cases/c.yaml", Task: &text, Inputs: map[string]string{"n": text},
-			Replies: map[string][]flow.Reply{"a": {{Say: text}, {Say: text, Prompt: text, Model: "m"}}}, Expect: cases.Expect{Status: "ok"},
+			Replies: map[string][]flow.Reply{"a": {{Say: text, Blank: text == ""}, {Say: text, Prompt: text, Model: "m"}}}, Expect: cases.Expect{Status: "ok"},
 		}
 		back, problems := read(string(cases.Marshal(c)))
 		if diff := cmp.Diff(c, back, meaning); len(problems) > 0 || diff != "" {

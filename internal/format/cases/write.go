@@ -88,6 +88,9 @@ func replyOf(r flow.Reply) value {
 	if rest.orNil() == nil {
 		return text(r.Say)
 	}
+	if r.Blank {
+		return append(table{{"say", text("")}}, rest...)
+	}
 	return append(table{{"say", nonEmpty(r.Say)}}, rest...)
 }
 

@@ -231,7 +231,9 @@ func price(rate *meter.Rate) *yaml.Node {
 
 func reply(r flow.Reply) *yaml.Node {
 	b := newBlock(nil)
-	b.set("say", text(r.Say))
+	if r.Say != "" || r.Blank {
+		b.set("say", scalar(r.Say))
+	}
 	b.set("writes", byName(r.Writes, scalar))
 	b.set("binary", byName(r.Binary, func(data []byte) *yaml.Node { return scalar(base64.StdEncoding.EncodeToString(data)) }))
 	b.set("patch", text(r.Patch))

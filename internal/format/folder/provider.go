@@ -145,6 +145,7 @@ func (r *reader) reply(n *yamlnode.Node) flow.Reply {
 		Delay: r.Duration(b.get("delay")), Error: r.Text(b.get("error")),
 		Edits: r.edits(b), Prompt: r.Text(b.get("prompt")), Pos: n.Pos,
 	}
+	reply.Blank = b.get("say") != nil && reply.Say == ""
 	if fails, isBoolean := b.get("error").Boolean(); isBoolean && !fails {
 		reply.Error = ""
 	}

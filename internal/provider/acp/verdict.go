@@ -114,7 +114,7 @@ func (c *client) explain(err error) error {
 }
 
 func (c *client) remedy() string {
-	key := "set the provider's `vendor` and that vendor's key"
+	key := "set the provider's `vendor` and that vendor's key, or name another vendor's key under `pass_env`"
 	if v, known := vendors[c.Config.Vendor]; c.Gateway != nil {
 		return "name the variables from which it reads its key and its address under the provider's `env`, with {key} and {url}"
 	} else if known {

@@ -117,6 +117,7 @@ func run(ctx context.Context, request *provider.Request, reply *provider.Reply, 
 	}
 	words := cmp.Or(process.Stderr(), process.Excerpt(printed.String()), "it printed nothing")
 	failure := provider.Classify(0, fmt.Sprintf("%s exited with code %d: %s", filepath.Base(argv[0]), code, words))
+	failure.OwnCommand = true
 	if proc.CouldNotStart(code) {
 		failure.Fault = provider.Fatal
 	}

@@ -53,7 +53,10 @@ func (f *fake) Ask(ctx context.Context, request *provider.Request) (provider.Rep
 	if err != nil {
 		return reply, err
 	}
-	answer := cmp.Or(entry.Say, standing, improvise(request))
+	answer := entry.Say
+	if answer == "" && !entry.Blank {
+		answer = cmp.Or(standing, improvise(request))
+	}
 	usage := meter.Usage{Input: meter.EstimateTokens(int64(len(request.Prompt))), Output: meter.EstimateTokens(int64(len(answer)))}
 	if entry.Usage != nil {
 		usage = *entry.Usage

@@ -116,6 +116,7 @@ func classify(err error, env agent.Env) error {
 		return err
 	}
 	failure := provider.Classify(failed.Status, provider.Excerpt(failed.Message, env.Secrets()...))
+	failure.OwnCommand = failed.Status == 0 // A status is an HTTP server's.
 	// A tool's own error may speak of a connection or a limit that has nothing to do with the server.
 	if failure.Outage = failure.Outage && failed.Status != 0; failed.Lasting {
 		failure.Fault = provider.Fatal

@@ -34,7 +34,7 @@ var landmarks = []struct {
 	stage  stage
 	frames *regexp.Regexp
 }{
-	{undoing, regexp.MustCompile(`run\.\(\*Undone\)\.undo\(`)},
+	{undoing, regexp.MustCompile(`undo\.\(\*Undone\)\.Do\(`)},
 	{bringingBack, regexp.MustCompile(`step\.\(\*job\)\.bringBack\(`)},
 	{runningSuite, regexp.MustCompile(`suite\.Run\(`)},
 	{makingCopy, regexp.MustCompile(`private\.(Open|\(\*Pool\)\.Borrow|\(\*Copy\)\.Checkout)\(`)},

@@ -16,7 +16,7 @@ been changed again is left as it is, and the exit code is then 1.`,
 			if err != nil {
 				return err
 			}
-			return c.judge(len(undone.Left) == 0, undone, func() { c.out.Undone(undone) })
+			return c.judge(undone.Whole(), undone, func() { c.out.Undone(undone) })
 		},
 	}
 	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "say what would change, and change nothing")

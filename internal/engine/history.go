@@ -10,19 +10,25 @@ import (
 )
 
 // History follows the folder with the given name, which is empty for the run's own.
-func (r *Run) History(workspace string) history.Folder { return r.trace(workspace).Folder() }
+func (r *Run) History(workspace string) history.Folder { return r.trace(workspace, r.passes) }
 
-func (r *Run) trace(workspace string) *history.Tracer {
+func (r *Run) trace(workspace string, passes []Pass) history.Folder {
 	tracer := history.From("")
 	if workspace == "" {
 		tracer = history.From(r.Frame().Origin)
 	}
-	for _, p := range r.passes {
+	for _, p := range passes {
 		if p.Workspace == workspace {
 			tracer.Add(r.visitOf(p))
 		}
 	}
-	return tracer
+	return tracer.Folder()
+}
+
+// foreignSince lists the spans in which somebody else has changed u's folder since its last pass.
+func (r *Run) foreignSince(u *unit) []history.Span {
+	earlier := r.trace(u.pass.Workspace, r.passes[:u.endedAt]).Foreign
+	return slices.DeleteFunc(r.History(u.pass.Workspace).Foreign, func(s history.Span) bool { return slices.Contains(earlier, s) })
 }
 
 func (r *Run) visitOf(p Pass) history.Visit {
@@ -33,6 +39,7 @@ func (r *Run) visitOf(p Pass) history.Visit {
 	if u := r.units[p.Path]; p.wrote && !didNothing {
 		finished := result.Ending != protocol.EndCutOff && (u == nil || u.status != protocol.Failed)
 		visit.Writer = &history.Change{Path: p.Path, Pass: p.Seq, Finished: finished}
+		visit.Writer.Shared = p.Step != nil && p.Step.WorksInFolder() && p.Phase != protocol.PhaseMerge
 	}
 	return visit
 }
@@ -47,14 +54,13 @@ func (u *unit) recallArrival(result *protocol.Result) {
 
 // ownSince lists the spans in which the run's steps may have changed a folder since the given pass.
 func (r *Run) ownSince(workspace string, pass int, except *unit) (spans []history.Span) {
-	tracer := r.trace(workspace)
-	h := tracer.Folder()
+	h := r.History(workspace)
 	for _, c := range h.Own {
 		if c.Pass > pass {
 			spans = append(spans, c.Span)
 		}
 	}
-	open := tracer.Unseen()
+	open := h.Unseen
 	r.root.walk(func(u *unit) {
 		if u == except || u.pass == nil || !u.pass.wrote || u.pass.Workspace != workspace {
 			return

@@ -41,6 +41,8 @@ func (r *Run) describe(u *unit) *protocol.Launch {
 	l.Verdicts, l.Hurried, l.Base, l.Feedback = r.verdictsFor(u), u.hurried, r.baseOf(u), r.feedbackFor(u)
 	if u.does(flow.KindWrite) && !u.step.Write.Append {
 		l.Foreign = r.History(u.pass.Workspace).Foreign
+	} else if u.notes[protocol.NoteBefore] != "" {
+		l.Foreign = r.foreignSince(u)
 	}
 	if u.phase == protocol.PhaseGather {
 		describeParts(u, l)

@@ -116,6 +116,10 @@ func (s *Step) WritesUnseen() bool {
 	return s.Kind == KindRun || s.Kind == KindWrite || s.Kind == KindMedia
 }
 
+// WorksInFolder reports whether the step changes the work folder itself, so that its changes cannot be told from
+// those that a person makes meanwhile.
+func (s *Step) WorksInFolder() bool { return s.WritesUnseen() || s.Agent != nil && s.Agent.InPlace }
+
 // HasWritingAgent reports whether an agent of the flow, or of a sub-flow, can write code. Until one
 // can, a gate's command runs only the user's own, and so runs as a run step does.
 func (f *Flow) HasWritingAgent() bool {

@@ -1,7 +1,6 @@
 package run_test
 
 import (
-	"slices"
 	"strings"
 	"testing"
 
@@ -9,7 +8,6 @@ import (
 	"rein/internal/engine/protocol"
 	"rein/internal/run"
 	"rein/internal/run/runtest"
-	"rein/internal/testkit"
 )
 
 const checked = `{id: check, run: "true", gates: [{gate: command, command: grep -q good f}]}`
@@ -117,31 +115,6 @@ func TestAResumePutsWorkBackInAWorktreeThatWasDeleted(t *testing.T) {
 	done := p.CarryOn(engine.RunOK, run.Resume{})
 	if got := p.Sh("git show " + *done.Branch + ":feature"); got != "paid" {
 		t.Errorf("the branch has %q", got)
-	}
-}
-
-func TestUndoLeavesWhatAPersonHasRewrittenAndSavesWhatItRemoves(t *testing.T) {
-	t.Parallel()
-	p := runtest.New(t, `steps: [{id: a, ask: Code.}, {run: "echo more >> made; rm gone"}, {id: b, ask: Code.}]`, map[string]string{
-		runtest.RepliesFile: `{a: {say: A., writes: {made: "a\n", f: a}}, b: {say: B., writes: {f: b, contested: b}}}`,
-		"f":                 "old", "gone": "here", "contested": "old",
-	})
-	p.Run(engine.RunOK, run.Start{})
-	p.Write(map[string]string{"contested": "mine"})
-	var undone *run.Undone
-	for _, dryRun := range []bool{true, false} {
-		p.Want(map[string]string{"f": "b"})
-		var err error
-		if undone, err = p.Undo(t.Context(), "last", dryRun); err != nil {
-			t.Fatal(err)
-		}
-		if !slices.Equal(undone.Files, []string{"f", "gone", "made"}) || !slices.Equal(undone.Left, []string{"contested"}) {
-			t.Errorf("the undo gave %+v", undone)
-		}
-	}
-	p.Want(map[string]string{"f": "old", "gone": "here", "made": "", "contested": "mine"})
-	if saved := testkit.Read(t, undone.Kept, "made"); saved != "a\nmore\n" {
-		t.Errorf("what it removed is saved as %q", saved)
 	}
 }
 

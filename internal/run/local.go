@@ -15,6 +15,7 @@ import (
 	"rein/internal/git/workspace"
 	"rein/internal/host/local"
 	"rein/internal/journal"
+	"rein/internal/run/pulse"
 	"rein/internal/sys/sandbox"
 	"rein/internal/text/diag"
 )
@@ -84,6 +85,9 @@ func (localHost) Resume(ctx context.Context, s *Session, r Resumption) error {
 			return err
 		}
 	}
+	if err := s.NoteKill(ctx); err != nil {
+		return err
+	}
 	if err := s.noteTree(ctx, r.Asked.KeepFiles); err != nil {
 		return err
 	}
@@ -96,6 +100,9 @@ func (localHost) Drive(ctx context.Context, s *Session, observe ObserveFunc) (wa
 	s.runner.Started, _ = s.run.Span()
 	if s.writesUnseen() {
 		host.Baseline = s.baseline
+	}
+	if s.sharesFolder() {
+		defer pulse.In(s.runner.Dir).Keep()()
 	}
 	if err := host.Drive(ctx, s.commands); err != nil {
 		return nil, fmt.Errorf("%w\nThe run has stopped, and `rein resume %s` carries it on", err, s.ID)
@@ -116,6 +123,13 @@ func (s *Session) remarkOnSandbox() {
 
 func (s *Session) writesUnseen() bool { return s.prepared.Model.AnyStep((*flow.Step).WritesUnseen) }
 
+// sharesFolder reports whether a step works in the person's own folder, between snapshots. A flow of commands alone
+// takes none, which shows in its having no origin.
+func (s *Session) sharesFolder() bool {
+	takesNone := s.writesUnseen() && s.run.Frame().Origin == ""
+	return s.prepared.Worktree == "" && !takesNone && s.prepared.Model.AnyStep((*flow.Step).WorksInFolder)
+}
+
 // noteTree records the tree while no step runs, where a plain command's changes
 // could otherwise not be told from a person's.
 func (s *Session) noteTree(ctx context.Context, always bool) error {
@@ -127,6 +141,18 @@ func (s *Session) noteTree(ctx context.Context, always bool) error {
 		return err
 	}
 	return s.apply(protocol.Event{Baseline: tree})
+}
+
+// NoteKill records the tree that a killed step left, so that what a person has changed since is not taken for its work.
+func (s *Session) NoteKill(ctx context.Context) error {
+	kill, err := pulse.In(s.runner.Dir).Kill(ctx, s.run, s.runner.Trees)
+	if kill == nil {
+		return err
+	}
+	if remark := kill.Remark(); remark != "" {
+		s.Notice.Remark("%s", remark)
+	}
+	return s.apply(protocol.Event{Baseline: kill.Tree})
 }
 
 // Deliver records the event itself if nobody holds the run, and else leaves it for whoever does.

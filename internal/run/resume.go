@@ -15,6 +15,7 @@ import (
 	"rein/internal/engine/protocol"
 	"rein/internal/journal"
 	"rein/internal/meter"
+	"rein/internal/run/pulse"
 	"rein/internal/sys/proc"
 	"rein/internal/text/diag"
 )
@@ -48,6 +49,9 @@ func take(store *journal.Store, id string) (h held, err error) {
 	}
 	if h.survivors, err = proc.LedgerIn(store.Home()).EndSurvivors(id); err == nil {
 		_, err = commit(h.log, h.run, h.run.Crash())
+	}
+	if h.survivors > 0 { // They may have been writing until now.
+		pulse.In(store.Dir(id)).Beat()
 	}
 	if err != nil {
 		h.log.Close()

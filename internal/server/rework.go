@@ -11,6 +11,7 @@ import (
 	"rein/internal/run"
 	"rein/internal/run/change"
 	"rein/internal/run/delivery"
+	"rein/internal/run/undo"
 	"rein/internal/text/plain"
 )
 
@@ -107,10 +108,10 @@ func (s *Server) foreseeRedo(r *http.Request) (*change.Redo, error) {
 	return s.app.Runs.ForeseeRedo(r.Context(), r.PathValue("run"), from)
 }
 
-func (s *Server) foreseeUndo(r *http.Request) (*run.Undone, error) {
+func (s *Server) foreseeUndo(r *http.Request) (*undo.Undone, error) {
 	return s.app.Runs.Undo(r.Context(), r.PathValue("run"), true)
 }
 
-func (s *Server) undo(r *http.Request, _ struct{}) (*run.Undone, error) {
+func (s *Server) undo(r *http.Request, _ struct{}) (*undo.Undone, error) {
 	return s.app.Runs.Undo(r.Context(), r.PathValue("run"), false)
 }

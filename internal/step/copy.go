@@ -213,7 +213,20 @@ func (j *job) judgedFiles(ctx context.Context) ([]string, error) {
 	return objects.Edits(files).Names(), err
 }
 
-// keptDir is a folder, in the run's, for what this launch could not put in the work folder.
+// SetAside names the two folders, in the run's, that may hold what a launch has set aside.
+func SetAside(launch *protocol.Launch) (kept, replaced string) {
+	pass := fmt.Sprintf("%03d", launch.Pass)
+	return filepath.Join("kept", pass), filepath.Join("replaced", pass)
+}
+
+// keptDir is a folder for what this launch could not put in the work folder.
 func (j *job) keptDir(what string) string {
-	return filepath.Join(j.Dir, "kept", fmt.Sprintf("%03d", j.launch.Pass), what)
+	kept, _ := SetAside(j.launch)
+	return filepath.Join(j.Dir, kept, what)
+}
+
+// replacedDir is a folder for what this launch takes out of the work.
+func (j *job) replacedDir() string {
+	_, replaced := SetAside(j.launch)
+	return filepath.Join(j.Dir, replaced)
 }

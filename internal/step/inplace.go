@@ -20,14 +20,13 @@ const (
 )
 
 // beginWriteCheck takes the tree that the agent starts from. If the last attempt was
-// lost in a crash, what changed since it began is counted as its doing.
+// lost in a crash, what it had changed is counted as this one's doing.
 func (j *job) beginWriteCheck(ctx context.Context) (err error) {
 	if j.result.Before, err = j.snapshot(ctx); err != nil || j.result.Before == "" {
 		return err
 	}
 	if lost := j.notes[protocol.NoteBefore]; lost != "" {
-		j.result.Before = lost
-		return nil
+		return j.beginFromLost(ctx, lost)
 	}
 	if j.step != nil && j.step.Agent != nil && j.step.Agent.InPlace { // It can destroy the repository along with the files.
 		if err := j.Trees.Retain(ctx, j.result.Before); err != nil {
@@ -35,6 +34,21 @@ func (j *job) beginWriteCheck(ctx context.Context) (err error) {
 		}
 	}
 	return j.note(ctx, protocol.NoteBefore, j.result.Before)
+}
+
+// beginFromLost starts from the tree that a lost attempt found, with what others have changed since that ended.
+func (j *job) beginFromLost(ctx context.Context, tree string) error {
+	for _, span := range j.launch.Foreign {
+		others, err := j.Trees.Compare(ctx, span.From, cmp.Or(span.To, j.result.Before))
+		if err == nil {
+			tree, err = j.Trees.Patch(ctx, tree, others.New)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	j.result.Before = tree
+	return j.note(ctx, protocol.NoteBefore, tree)
 }
 
 // endWriteCheck takes the tree that the agent left, and notes what it should not have changed.

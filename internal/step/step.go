@@ -118,8 +118,6 @@ type Link interface {
 type Watcher interface {
 	Prompted(launch *protocol.Launch, prompt string)
 	Said(launch *protocol.Launch, text string)
-	// ReplacedDir is a new folder for the files that a restore replaces.
-	ReplacedDir(launch *protocol.Launch) string
 }
 
 // job is one launch being done.

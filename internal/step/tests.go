@@ -265,7 +265,7 @@ func (j *job) isLeftover(path string) bool {
 // withoutLeftovers takes out of the work in a copy what the step's own runs of the suite left there.
 func (j *job) withoutLeftovers(ctx context.Context, change objects.Change) (objects.Change, error) {
 	if leftovers := change.New.Where(j.isLeftover); len(leftovers) > 0 && j.tests.earlier != nil {
-		aside := j.Watcher.ReplacedDir(j.launch)
+		aside := j.replacedDir()
 		j.remark("the suite left %s, which is no part of the work, and is moved to %s", some(leftovers.Names()), aside)
 		if err := j.copy.folder.Write(ctx, aside, leftovers); err != nil {
 			return change, err
@@ -317,7 +317,7 @@ func (j *job) sweepLeftovers(ctx context.Context, changed []string) ([]string, e
 	if err != nil {
 		return nil, err
 	}
-	aside := j.Watcher.ReplacedDir(j.launch)
+	aside := j.replacedDir()
 	if err := folder.Export(ctx, j.result.After, aside, leftovers...); err != nil {
 		return nil, err
 	}

@@ -1,12 +1,12 @@
 package view
 
 import (
-	"rein/internal/run"
+	"rein/internal/run/undo"
 	"rein/internal/sys/proc"
 )
 
 // Undone shows what an undo did, or would do.
-func (p *Printer) Undone(u *run.Undone) {
+func (p *Printer) Undone(u *undo.Undone) {
 	const mostListed = 40
 	list := func(names []string) {
 		for _, name := range names[:min(len(names), mostListed)] {
@@ -17,7 +17,7 @@ func (p *Printer) Undone(u *run.Undone) {
 		}
 	}
 	switch {
-	case len(u.Files) == 0 && len(u.Left) == 0:
+	case len(u.Files) == 0 && u.Whole():
 		p.Line("The work folder has no change of %s.", u.Run)
 	case u.DryRun:
 		p.Line("Would take the changes of %s out of %s.", u.Run, count(len(u.Files), "file"))
@@ -33,6 +33,6 @@ func (p *Printer) Undone(u *run.Undone) {
 		p.Line("%s %s", yellow("note"), note)
 	}
 	if u.Kept != "" {
-		p.Line("To get them back:  cp -R %s %s", proc.Quote(u.Kept+"/."), proc.Quote(u.Workdir))
+		p.Line("To get them all back:  cp -R %s %s", proc.Quote(u.Kept+"/."), proc.Quote(u.Workdir))
 	}
 }

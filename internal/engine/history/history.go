@@ -15,6 +15,7 @@ type Folder struct {
 	Own     []Change // oldest first
 	Foreign []Span   // what changed while no step could write; the last of them reaches to the present
 	Last    string   // the latest snapshot; empty if there is none
+	Unseen  bool     // a step has written since
 }
 
 // Change is what a step did to its folder.
@@ -23,6 +24,7 @@ type Change struct {
 	Path     string
 	Pass     int
 	Finished bool // the step has not failed, and was not cut off
+	Shared   bool // a step was at work in the folder itself, so a person's edits may be part of it
 }
 
 // Visit is one pass in the folder, with the trees that it took, if any.
@@ -72,13 +74,10 @@ func (t *Tracer) see(tree string) {
 	f.Last, t.unseen = tree, nil
 }
 
-// Unseen reports whether a step has written since the last snapshot.
-func (t *Tracer) Unseen() bool { return t.unseen != nil }
-
 // Folder is the history so far.
 func (t *Tracer) Folder() Folder {
 	f := t.folder
-	if f.Last != "" && !t.Unseen() {
+	if f.Unseen = t.unseen != nil; f.Last != "" && !f.Unseen {
 		f.Foreign = append(f.Foreign, Span{From: f.Last})
 	}
 	return f

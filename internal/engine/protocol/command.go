@@ -89,7 +89,7 @@ type Launch struct {
 	Base      string   `json:"base,omitempty"`    // the tree of a base that has been merged in since the run began
 
 	Verdicts []Verdict      `json:"verdicts,omitempty"` // that must still hold when it starts
-	Foreign  []history.Span `json:"foreign,omitempty"`  // write: when somebody else changed the work folder
+	Foreign  []history.Span `json:"foreign,omitempty"`  // write, or an agent that was lost: when somebody else changed the work folder
 
 	// Hurried is set when a verdict is given again for an agent that follows it with no wait. It then stands for the
 	// files as they were when it began, so that a person who goes on editing does not have it paid for over and over.

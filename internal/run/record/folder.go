@@ -12,12 +12,11 @@ import (
 	"path/filepath"
 	"sync"
 
-	"rein/internal/sys/atomicfile"
-
 	"rein/internal/engine"
 	"rein/internal/engine/protocol"
 	"rein/internal/journal"
 	"rein/internal/journal/blob"
+	"rein/internal/sys/atomicfile"
 )
 
 const (
@@ -199,11 +198,6 @@ func (f *Folder) closeLog(seq int) {
 		log.file.Close()
 	}
 	delete(f.logs, seq)
-}
-
-// ReplacedDir is a new folder for the files that a launch replaces.
-func (f *Folder) ReplacedDir(launch *protocol.Launch) string {
-	return filepath.Join(f.dir, "replaced", fmt.Sprintf("%03d", launch.Pass))
 }
 
 // Close waits until all is written. With a report, it also writes how the run stands.

@@ -65,7 +65,10 @@ func Do(ctx context.Context, svc *run.Service, r Request) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	result, err := hold(ctx, session.Hosted(), launch, r)
+	var result *Result
+	if err = session.NoteKill(ctx); err == nil {
+		result, err = hold(ctx, session.Hosted(), launch, r)
+	}
 	if session.Close(); err != nil {
 		return nil, err
 	}

@@ -153,7 +153,7 @@ func (t *host) runnerOf(ctx context.Context, runID, dir string, content []byte) 
 	if err != nil {
 		return nil, err
 	}
-	runner.Watcher, runner.Courier = unwatched{dir}, courier{t.svc, runner, setup}.do
+	runner.Watcher, runner.Courier = unwatched{}, courier{t.svc, runner, setup}.do
 	if len(setup.Suites) > 0 {
 		runner.Suites = setup.Suites
 	}
@@ -161,11 +161,7 @@ func (t *host) runnerOf(ctx context.Context, runID, dir string, content []byte) 
 }
 
 // unwatched is a worker's step.Watcher. What a step says along the way stays unrecorded.
-type unwatched struct{ dir string }
+type unwatched struct{}
 
 func (unwatched) Prompted(*protocol.Launch, string) {}
 func (unwatched) Said(*protocol.Launch, string)     {}
-
-func (u unwatched) ReplacedDir(launch *protocol.Launch) string {
-	return filepath.Join(u.dir, "replaced", fmt.Sprint(launch.Pass))
-}

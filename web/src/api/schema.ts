@@ -2463,8 +2463,10 @@ export interface paths {
                             files: string[];
                             kept?: string;
                             left: string[];
+                            lost: string[];
                             notes: string[];
                             run: string;
+                            unsure: string[];
                             workdir: string;
                         };
                     };
@@ -2508,8 +2510,10 @@ export interface paths {
                             files: string[];
                             kept?: string;
                             left: string[];
+                            lost: string[];
                             notes: string[];
                             run: string;
+                            unsure: string[];
                             workdir: string;
                         };
                     };

@@ -5,6 +5,7 @@ package e2e
 import (
 	"fmt"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -28,6 +29,7 @@ func testPromises(t *testing.T, server *temporalServer) {
 		"rein.yaml": "test: node --test test/neg.test.js", "flows/f/flow.yaml": "steps: [{id: work, ask: Work., gates: [tests]}]",
 	}), runsTheProjectsSuite)
 	server.onBothHosts(t, "an agent is confined", flow("steps: [{id: work, ask: Work., protect: [kept.txt]}, {run: cat *.txt}]"), confinesAnAgent)
+	server.onBothHosts(t, "what is set aside reaches the user", flow("steps: [{id: a, ask: Work., protect: [kept.txt]}]"), keepsWhatItSetsAside)
 	server.onBothHosts(t, "bad weather", flow("steps: [{id: a, ask: Work.}, {id: b, ask: Rest.}, {run: cat log}]"), ridesOutWeather)
 }
 
@@ -96,6 +98,19 @@ func confinesAnAgent(t *testing.T, h *hosted) {
 	}
 	if _, rest, leaked := strings.Cut(sent, "PLANTED-"); leaked || !strings.Contains(sent, "finished") {
 		t.Errorf("the command did not finish, or the vendor was sent secret %.1s", rest)
+	}
+}
+
+func keepsWhatItSetsAside(t *testing.T, h *hosted) {
+	h.equip()
+	refused := h.play(2, "f", replies{"a": writes("kept.txt", "forbidden", "new.txt", "allowed")})
+	h.equip() // The worker that set it aside is gone.
+	back := h.rein(2, "resume", refused.ID, "--from", "a")
+	for said, want := range map[string][2]string{refused.Message: {"kept.txt", "forbidden"}, back.stderr: {"new.txt", "allowed"}} {
+		dir := regexp.MustCompile(regexp.QuoteMeta(refused.Dir) + `/\w+/\d+(/refused)?`).FindString(said)
+		if dir == "" || testkit.Read(t, dir, want[0]) != want[1] {
+			t.Errorf("%s is not where this says:\n%s", want[0], said)
+		}
 	}
 }
 

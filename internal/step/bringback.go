@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -168,6 +169,9 @@ func (j *job) deliverOutput(ctx context.Context, output private.Output, change o
 		Receipts: j.receipts(), Kept: j.freeDir("ignored"), Replaced: j.freeDir("replaced"),
 	}
 	done, err := c.Deliver(ctx, output, terms)
+	if j.Roaming { // What was replaced is the worker's own, such as its dependencies, and is not to travel.
+		done.Replaced, err = nil, cmp.Or(err, os.RemoveAll(terms.Replaced))
+	}
 	for _, said := range []struct {
 		names  []string
 		format string

@@ -39,7 +39,9 @@ func (r *connection) catchUp(ctx context.Context, log *journal.Log, state *engin
 	if err != nil || len(news.Events) == 0 {
 		return nil, err
 	}
-	if err := fleet.FetchTexts(ctx, r.store, record.Blobs(journal.Dir(r.host.svc.Home, r.id)), news.Events); err != nil {
+	dir := journal.Dir(r.host.svc.Home, r.id)
+	blobs := record.Blobs(dir)
+	if err := fleet.FetchTexts(ctx, r.store, blobs, news.Events); err != nil {
 		return nil, err
 	}
 	if err := r.fetchFiles(ctx, news); err != nil {
@@ -47,6 +49,9 @@ func (r *connection) catchUp(ctx context.Context, log *journal.Log, state *engin
 	}
 	had := len(state.Passes())
 	for _, e := range news.Events {
+		if e.Finish != nil {
+			fleet.UnpackSetAside(blobs, dir, &e.Finish.Result)
+		}
 		next, err := state.Apply(e)
 		if err != nil {
 			return nil, fmt.Errorf("%w: %w", errCopying, err)

@@ -33,9 +33,17 @@ type Detail struct {
 	Message  string            `json:"message,omitempty"`  // of a log step
 	Notes    []string          `json:"notes,omitempty"`    // what a person should know, though nothing failed
 
+	SetAside *SetAside `json:"set_aside,omitempty"`
+
 	PullRequests []PullRequest `json:"pull_requests,omitempty"`
 	// Proofs has what the tests show of each commit that was to be pushed, by the job whose branch it is, or else "".
 	Proofs map[string]*evidence.Summary `json:"proofs,omitempty"`
+}
+
+// SetAside is the files that a launch on a worker has put in the run's folder there.
+type SetAside struct {
+	Dir     string       `json:"dir"`     // that folder
+	Archive protocol.Ref `json:"archive"` // a zip file
 }
 
 // PullRequest is how a pull request of the run's stood when rein last looked.

@@ -91,6 +91,7 @@ func (w *Worker) do(ctx context.Context, job temporal.Job, link step.Link) (done
 	folder := &jobFolder{runCache: cache, files: job.Files, merges: job.Merges}
 	defer folder.clear()
 	done.Result = runner.DoIn(ctx, folder, job.Launch, link)
+	packSetAside(runner, job.Launch, &done.Result)
 
 	// Save and upload the step's work even if the step was cancelled.
 	ctx = context.WithoutCancel(ctx)

@@ -117,6 +117,9 @@ fuzz:
 	@go test -list '^Fuzz' ./... | awk '/^Fuzz/ { names[n++] = $$1 } /^ok/ { while (n) print $$2, names[--n] }' | \
 		while read -r package name; do go test -run '^$$' -fuzz "^$$name$$" -fuzztime $(or $(FUZZTIME),3m) -fuzzminimizetime 2s $$package || exit; done
 
+# A Go that is set to ignore go.mod's toolchain would build its own standard library's flaws into a release.
+audit dist try-release: export GOTOOLCHAIN := auto
+
 # VULNDB may name a copy of the vulnerability database, as file:///...
 audit: build $(WEB)
 	tools/licences >/dev/null

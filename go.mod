@@ -2,6 +2,9 @@ module rein
 
 go 1.26.0
 
+// Earlier releases have known flaws in the standard library.
+toolchain go1.26.10
+
 require (
 	code.gitea.io/sdk/gitea v0.25.1
 	github.com/BurntSushi/toml v1.6.0

@@ -5,6 +5,7 @@ package e2e
 import (
 	"encoding/json"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -13,6 +14,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"rein/internal/sys/paths"
+	"rein/internal/testkit"
 )
 
 const fixedGreeting = `greet() { echo "${1:-hello}"; }`
@@ -107,6 +109,23 @@ func TestAStoredRunIsUndoneAfterACleanUp(t *testing.T) {
 		r.rein(0, "undo", r.was.ID)
 		r.wantFiles(map[string]string{"greet.sh": "greet() { echo hello; }\n"})
 	})
+}
+
+// The first release's agents worked in the folder itself, so a step that it left unfinished may have changed any file there.
+func TestAForbiddenChangeOfAStoredRunStaysForbidden(t *testing.T) {
+	t.Parallel()
+	r := unpackRun(t, "runs-1", "killed")
+	test := filepath.Join(r.was.Workdir, "tests", "bye_test.sh")
+	whole := testkit.Read(t, test)
+	r.must(os.WriteFile(test, []byte("true\n"), 0o644))
+	for range 2 {
+		if ended := r.rein(2, "resume", r.was.ID); ended.Cause != "fence" {
+			t.Fatalf("with a test emptied, the cause is %q: %s", ended.Cause, ended.Message)
+		}
+	}
+	r.must(os.WriteFile(test, []byte(whole), 0o644))
+	r.rein(0, "resume", r.was.ID)
+	r.wantFiles(greeting)
 }
 
 func (r *storedRun) wantShownAsBefore() {

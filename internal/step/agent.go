@@ -77,7 +77,7 @@ func (j *job) attempt(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if j.needsCopy(choice) {
+	if j.needsCopy(choice) && !j.beganInPlace() {
 		if done, err := j.recoverCopy(ctx, permits); done || err != nil {
 			return err
 		}

@@ -19,6 +19,12 @@ const (
 	noteStrays = "strays" // JSON: files that it has changed and may not
 )
 
+// beganInPlace reports whether an earlier attempt worked in the folder itself, as all did in the first release, and has
+// yet to answer for its changes. The step goes on there, since a copy would neither show them nor let it put them back.
+func (j *job) beganInPlace() bool {
+	return j.notes[protocol.NoteBefore] != "" || j.notes[noteStrays] != ""
+}
+
 // beginWriteCheck takes the tree that the agent starts from. If the last attempt was
 // lost in a crash, what it had changed is counted as this one's doing.
 func (j *job) beginWriteCheck(ctx context.Context) (err error) {

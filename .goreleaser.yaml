@@ -28,6 +28,7 @@ archives:
       - docs
       - examples
       - library/flows
+      - library/roles
       - library/prices.yaml
       - {src: .tools/THIRD-PARTY, strip_parent: true}
 
@@ -50,6 +51,7 @@ nfpms:
       - {src: docs, dst: /usr/share/doc/rein/docs, type: tree}
       - {src: examples, dst: /usr/share/doc/rein/examples, type: tree}
       - {src: library/flows, dst: /usr/share/doc/rein/library/flows, type: tree}
+      - {src: library/roles, dst: /usr/share/doc/rein/library/roles, type: tree}
       - {src: library/prices.yaml, dst: /usr/share/doc/rein/library/prices.yaml}
 
 checksum:

@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"strings"
 
 	"rein/internal/work/workrun"
@@ -74,8 +75,12 @@ func (w *workCommands) stepCommand() *cobra.Command {
 				return err
 			}
 			fields, err := project.Step(cmd.Context(), args[0], args[1], args[2:])
-			if err != nil || fields == nil {
-				return err
+			if err != nil {
+				fmt.Fprintln(w.Stderr, err)
+				return errShown
+			}
+			if fields == nil {
+				return nil
 			}
 			return w.line(fields)
 		},

@@ -117,6 +117,23 @@ type Command struct {
 	Pos         diag.Pos   `json:"pos,omitzero"`
 }
 
+// ProgramInput is the input in which rein's own flows are given the path of the rein program.
+const ProgramInput = "rein"
+
+// IsRein reports whether a flow calls rein itself with this command. Its user never wrote that, so a failure is told
+// by what rein printed, without the command or its exit code.
+func (c Command) IsRein() bool {
+	program := c.Script
+	if len(c.Argv) > 0 {
+		program = c.Argv[0]
+	}
+	if program.Empty() {
+		return false
+	}
+	first := program.Parts[0].Ref
+	return first != nil && first.Source == FromInput && first.Name == ProgramInput
+}
+
 // CorrectionLine starts the corrected text in a review.
 const CorrectionLine = "CORRECTED TEXT:"
 

@@ -13,6 +13,7 @@ import (
 
 	"rein/internal/engine"
 	"rein/internal/engine/protocol"
+	"rein/internal/flow"
 	"rein/internal/journal"
 	"rein/internal/meter"
 	"rein/internal/run/pulse"
@@ -230,19 +231,16 @@ func pathOf(run *engine.Run, name string) (string, error) {
 	return "", fmt.Errorf("the run has no step %q; %s", name, diag.Choose(name, paths))
 }
 
-// ProgramInput is the input in which rein's own flows are given the path of the rein program.
-const ProgramInput = "rein"
-
 // findProgram has one of rein's own flows call this program, wherever the one that started it was.
 func (s *Session) findProgram() error {
 	if !strings.HasPrefix(s.prepared.Flow, "library:_") {
 		return nil
 	}
 	var inputs map[string]string
-	if err := s.runner.Blobs.ReadJSON(s.run.Frame().Inputs, &inputs); err != nil || inputs[ProgramInput] == "" {
+	if err := s.runner.Blobs.ReadJSON(s.run.Frame().Inputs, &inputs); err != nil || inputs[flow.ProgramInput] == "" {
 		return err
 	}
 	program, err := os.Executable()
-	s.runner.Moved = map[string]string{inputs[ProgramInput]: program}
+	s.runner.Moved = map[string]string{inputs[flow.ProgramInput]: program}
 	return err
 }

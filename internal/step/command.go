@@ -173,7 +173,10 @@ func (j *job) execute(ctx context.Context, command proc.Command, run func(contex
 	case code != 0:
 		j.detail.Exit = &code
 		said := strings.TrimSpace(stdoutTail.String() + "\n" + stderrTail.String())
-		return fail.With(protocol.CauseExit, "%s", strings.TrimSpace(fmt.Sprintf("the command exited with %d\n%s", code, said))).Retried(true)
+		if said == "" || !j.step.Run.IsRein() {
+			said = strings.TrimSpace(fmt.Sprintf("the command exited with %d\n%s", code, said))
+		}
+		return fail.With(protocol.CauseExit, "%s", said).Retried(true)
 	}
 	return nil
 }

@@ -102,7 +102,7 @@ func (l *loop) checkTask(ctx context.Context, args []string) (fields, error) {
 		return nil, err
 	}
 	if regexp.MustCompile(`(?im)^\W*Return status:\W*(failed|blocked)`).Match(answer) {
-		return nil, fmt.Errorf("the executor could not do the task:\n%s", answer)
+		return nil, fmt.Errorf("the executor could not do %s:\n%s", t.ID, answer)
 	}
 	if err := l.checkPlace(ctx, t); err != nil {
 		return nil, fmt.Errorf("%w. Only rein commits: leave the changes uncommitted, on that HEAD", err)
@@ -112,7 +112,7 @@ func (l *loop) checkTask(ctx context.Context, args []string) (fields, error) {
 		return nil, err
 	}
 	if !v.Passed {
-		return nil, errors.New(v.String())
+		return nil, fmt.Errorf("%s: %s", t.ID, v)
 	}
 	return nil, nil
 }

@@ -78,5 +78,5 @@ func designInputs() (map[string]string, error) {
 		fmt.Fprintf(&kinds, "%s: %s\n", kind.Name, kind.Description)
 	}
 	encoded, err := json.Marshal(pages)
-	return map[string]string{run.ProgramInput: program, "kinds": kinds.String(), "pages": string(encoded)}, err
+	return map[string]string{flow.ProgramInput: program, "kinds": kinds.String(), "pages": string(encoded)}, err
 }

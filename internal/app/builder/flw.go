@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"rein/internal/flow"
 	"rein/internal/format/flw"
 	"rein/internal/run"
 	"rein/internal/run/record"
@@ -76,7 +77,7 @@ func (svc *Service) startFLW(ctx context.Context, d *Design, catalog, path strin
 	}
 	return svc.Runs.Start(ctx, run.Start{
 		Flow: "library:" + flwFlow, Choices: d.Choices, Task: &d.Description, MaxCost: d.MaxCost,
-		Inputs: map[string]string{run.ProgramInput: program, "types": types.Roster(), "path": path},
+		Inputs: map[string]string{flow.ProgramInput: program, "types": types.Roster(), "path": path},
 	})
 }
 

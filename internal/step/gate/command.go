@@ -24,6 +24,9 @@ func command(ctx context.Context, g flow.Gate, s *Subject) (passing, error) {
 	if err != nil {
 		return passing{}, err
 	}
+	if run.code != g.Expect && g.Command.IsRein() && run.tail() != "" {
+		return passing{}, failf("%s", run.tail())
+	}
 	if run.code != g.Expect {
 		return passing{}, failf("%s%s, and should exit %d%s", why, run, g.Expect, run.shown())
 	}

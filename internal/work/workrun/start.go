@@ -10,6 +10,7 @@ import (
 
 	"rein/internal/engine"
 	"rein/internal/engine/protocol"
+	"rein/internal/flow"
 	"rein/internal/meter"
 	"rein/internal/work"
 )
@@ -82,7 +83,7 @@ func (l *workLauncher) Launch(ctx context.Context, item, goal string) (id string
 	}
 	l.session, err = l.runs.Start(ctx, run.Start{
 		Flow: workFlow, Choices: l.start.Choices, MaxCost: l.start.MaxCost,
-		Task: &goal, Inputs: map[string]string{run.ProgramInput: program, "item": item},
+		Task: &goal, Inputs: map[string]string{flow.ProgramInput: program, "item": item},
 	})
 	if err != nil {
 		return "", err

@@ -60,7 +60,7 @@ const uncoloured = null;
 function Paced({ near, eager, ...props }: SliceProps & { near: boolean; eager: boolean }) {
   const { slice, file } = props;
   const box = useRef<HTMLDivElement>(null);
-  const found = useTokens(file.path, slice.context, near) ?? uncoloured;
+  const found = useTokens(file.path, slice.context, near);
   const tokens = usePaced(box, weightOfSlice(slice), near ? found : undefined, eager ? uncoloured : undefined);
   return (
     <div ref={box} className="slice">

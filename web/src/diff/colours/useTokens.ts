@@ -4,6 +4,9 @@ import type { Answer, Question } from "./worker";
 
 const longestColouredLine = 1000;
 
+/** How long lines wait for their colours, before they are drawn without. Drawing them twice doubles their cost. */
+const patienceMs = 200;
+
 const asked = new WeakMap<HunkData, Promise<HunkTokens | undefined>>();
 const unanswered = new Map<number, (tokens?: HunkTokens) => void>();
 let lastId = 0;
@@ -27,15 +30,20 @@ function colour(path: string, hunk: HunkData): Promise<HunkTokens | undefined> {
   return new Promise((resolve) => unanswered.set(question.id, resolve));
 }
 
-/** The colours of some lines, once they are wanted and the worker has found them. */
-export function useTokens(path: string, hunk: HunkData, wanted: boolean): HunkTokens | undefined {
-  const [found, setFound] = useState<{ of: HunkData; tokens?: HunkTokens }>();
+/** The colours of some lines, once they are wanted: undefined while they are awaited, and null if they have none yet. */
+export function useTokens(path: string, hunk: HunkData, wanted: boolean): HunkTokens | null | undefined {
+  const [found, setFound] = useState<{ of: HunkData; tokens: HunkTokens | null }>();
   useEffect(() => {
     if (!wanted) return;
     let current = true;
+    const take = (tokens?: HunkTokens) => {
+      clearTimeout(timer);
+      if (current) setFound({ of: hunk, tokens: tokens ?? null });
+    };
+    const timer = setTimeout(take, patienceMs);
     const answer = asked.get(hunk) ?? colour(path, hunk);
     asked.set(hunk, answer);
-    void answer.then((tokens) => current && setFound({ of: hunk, tokens }));
+    void answer.then(take);
     return () => void (current = false);
   }, [path, hunk, wanted]);
   return found?.of === hunk ? found.tokens : undefined;

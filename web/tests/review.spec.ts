@@ -207,3 +207,20 @@ test("deleted, renamed and binary files are labelled", async ({ page, rein }) =>
   await page.goto(rein.url(`/runs/${await start(rein, "tidy")}?view=changes`));
   await expect(page.locator(".diff-file > header")).toHaveText([/blob.*Binary/, /gone.*Deleted/, /old → new.*Renamed/]);
 });
+
+test("what takeovers cost is told apart from the cap, and an unknown sum is not zero", async ({ page, rein }) => {
+  writeFlow(rein, "think", "steps: [{ask: Think.}]");
+  const id = await start(rein, "think");
+  // A takeover needs a terminal and an agent program, so e2e makes the real ones.
+  const unknown = { unmeasured_takeovers: 2 };
+  await page.route(/\/api\/(spend|runs\/.*\/overview)/, async (route) => {
+    const answer = (await (await route.fetch()).json()) as { spend?: object };
+    const taken = answer.spend ? { spend: { ...answer.spend, ...unknown, takeover_usd: 1.25 } } : unknown;
+    await route.fulfill({ json: { ...answer, ...taken } });
+  });
+  await page.goto(rein.url(`/runs/${id}`));
+  await expect(page.getByText("$1.25, and 2 takeovers of unknown cost, outside the cap")).toBeVisible();
+  await page.getByRole("link", { name: "Spend" }).click();
+  await expect(page.getByText("This leaves out 2 takeovers of unknown cost.")).toBeVisible();
+  await page.unrouteAll({ behavior: "ignoreErrors" });
+});

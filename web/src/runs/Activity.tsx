@@ -1,4 +1,4 @@
-import { count, dollars, moment } from "../format";
+import { count, dollars, moment, plural } from "../format";
 import { Facts, Notice, Section } from "../ui";
 import { StepLink } from "./links";
 import { describeCounts, Progress, StatusIcon } from "./status";
@@ -51,6 +51,11 @@ export function Running({ run }: { run: Run }) {
   );
 }
 
+function takeoversOf({ takeover_usd: usd, unmeasured_takeovers: unmeasured }: Run["spend"]) {
+  const sums = [usd && dollars(usd), unmeasured && `${plural(unmeasured, "takeover")} of unknown cost`].filter(Boolean);
+  return sums.length > 0 && `${sums.join(", and ")}, outside the cap and the cost above`;
+}
+
 export function Details({ run: { id, spend, workdir, branch, dir } }: { run: Run }) {
   return (
     <Section title="Details">
@@ -64,6 +69,7 @@ export function Details({ run: { id, spend, workdir, branch, dir } }: { run: Run
             ? "On a subscription: the cost is at list prices, and is not a bill"
             : spend.list_price_usd !== undefined &&
               `${dollars(spend.list_price_usd)} of it is on a subscription, at list prices`,
+          Takeovers: takeoversOf(spend),
           "Work folder": <code>{workdir}</code>,
           Branch: branch && <code>{branch}</code>,
           Record: <code>{dir}</code>,

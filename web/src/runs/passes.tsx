@@ -14,6 +14,8 @@ const phases: Record<string, string> = {
   decide: "decision",
   signal: "signal",
   edit: "your edit",
+  takeover: "taken over by a person",
+  "hand back": "handed back",
   accept: "accepted by hand",
 };
 

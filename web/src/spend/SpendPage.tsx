@@ -5,7 +5,7 @@ import { useSearchParams } from "wouter";
 import { url } from "../api/client";
 import { useQuery } from "../api/hooks";
 import type { Answer } from "../api/types";
-import { count, dollars } from "../format";
+import { count, dollars, plural } from "../format";
 import { Price } from "../runs/status";
 import { createSavedStore, useStore } from "../store";
 import { Button, Empty, Loaded, Notice, Page, Select } from "../ui";
@@ -35,6 +35,7 @@ export function SpendPage() {
   };
   const query = useQuery<Spending>(url`/api/spend?days=${days}`, { live: true, keep: true });
   const fake = source === "fake";
+  const unmeasured = query.data?.unmeasured_takeovers;
   const filters = (
     <>
       <Select label="Runs" hideLabel options={sources} value={source} onChange={setSource} />
@@ -44,6 +45,9 @@ export function SpendPage() {
   return (
     <Page title="Spend" actions={filters}>
       {query.data?.stale && <Notice tone="warn">{query.data.stale}</Notice>}
+      {unmeasured && !fake && (
+        <Notice tone="warn">This leaves out {plural(unmeasured, "takeover")} of unknown cost.</Notice>
+      )}
       <Loaded query={query}>
         {(spending) =>
           (fake ? spending.fake : spending.total).calls > 0 ? (

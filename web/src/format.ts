@@ -1,6 +1,3 @@
-import { useEffect, useState } from "react";
-import { reconnecting } from "./api/events";
-
 const amounts = new Intl.NumberFormat("en-US", { style: "currency", currency: "USD" });
 const smallAmounts = new Intl.NumberFormat("en-US", { style: "currency", currency: "USD", maximumFractionDigits: 4 });
 
@@ -36,19 +33,6 @@ export function ago(time: string, now: number): string {
   if (minutes < 1) return "just now";
   if (minutes < 60) return `${minutes} min ago`;
   return minutes < 24 * 60 ? `${Math.floor(minutes / 60)} h ago` : moment(time);
-}
-
-/**
- * The time, brought up to date each second while something is running, and else now and then. It stands still while the
- * server is away, since nothing is then known to be running.
- */
-export function useNow(running: boolean): number {
-  const [now, setNow] = useState(Date.now);
-  useEffect(() => {
-    const timer = setInterval(() => (running && reconnecting.get()) || setNow(Date.now()), running ? 1000 : 30_000);
-    return () => clearInterval(timer);
-  }, [running]);
-  return now;
 }
 
 /** The last part of a folder's path. */

@@ -15,6 +15,5 @@ export type TrustOffer = NonNullable<Schemas["Failure"]["untrusted"]>;
 export type ListedFlow = Schemas["ListedFlow"];
 export type FlowInput = ListedFlow["inputs"][number];
 export type RunSummary = Schemas["RunSummary"];
-export type RunStatus = RunSummary["status"];
 export type StepStatus = Schemas["Step"]["status"];
 export type Cost = Pick<RunSummary, "usd" | "estimated" | "unpriced">;

@@ -3,8 +3,8 @@ import { Scale } from "lucide-react";
 import { Link } from "wouter";
 import { url } from "../api/client";
 import { useFiles } from "../api/files";
-import { ago, count, folderName, plural, useNow } from "../format";
-import { Empty, Loaded, Notice, Page } from "../ui";
+import { ago, count, folderName, plural } from "../format";
+import { Empty, Loaded, Notice, Page, useNow } from "../ui";
 import { marked, Standing } from "./parts";
 import type { Listing } from "./types";
 

@@ -1,7 +1,9 @@
-import { count, dollars, moment, plural } from "../format";
-import { Facts, Notice, Section } from "../ui";
+import { moment } from "../format";
+import { Notice, Section } from "../ui";
 import { StepLink } from "./links";
-import { describeCounts, Progress, StatusIcon } from "./status";
+import { describeCounts, Progress } from "./Progress";
+import { RunDetails } from "./RunDetails";
+import { StatusIcon } from "./status";
 import { Log, PassText } from "./texts";
 import type { Run } from "./types";
 
@@ -19,7 +21,7 @@ export function Activity({ run }: { run: Run }) {
         </p>
       </Section>
       <Running run={run} />
-      <Details run={run} />
+      <RunDetails run={run} />
     </div>
   );
 }
@@ -48,33 +50,5 @@ export function Running({ run }: { run: Run }) {
         </div>
       ))}
     </>
-  );
-}
-
-function takeoversOf({ takeover_usd: usd, unmeasured_takeovers: unmeasured }: Run["spend"]) {
-  const sums = [usd && dollars(usd), unmeasured && `${plural(unmeasured, "takeover")} of unknown cost`].filter(Boolean);
-  return sums.length > 0 && `${sums.join(", and ")}, outside the cap and the cost above`;
-}
-
-export function Details({ run: { id, spend, workdir, branch, dir } }: { run: Run }) {
-  return (
-    <Section title="Details">
-      <Facts
-        of={{
-          Run: <code>{id}</code>,
-          "Model calls": count(spend.calls),
-          Tokens: spend.calls > 0 && `${count(spend.input_tokens)} in, ${count(spend.output_tokens)} out`,
-          "Without a price": spend.unpriced.join(", "),
-          Billing: spend.list_price_equivalent
-            ? "On a subscription: the cost is at list prices, and is not a bill"
-            : spend.list_price_usd !== undefined &&
-              `${dollars(spend.list_price_usd)} of it is on a subscription, at list prices`,
-          Takeovers: takeoversOf(spend),
-          "Work folder": <code>{workdir}</code>,
-          Branch: branch && <code>{branch}</code>,
-          Record: <code>{dir}</code>,
-        }}
-      />
-    </Section>
   );
 }

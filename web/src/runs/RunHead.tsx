@@ -2,8 +2,10 @@ import { GitBranch, GitPullRequest } from "lucide-react";
 import type { ReactNode } from "react";
 import { Link } from "wouter";
 import { url } from "../api/client";
-import { dollars, folderName, moment, useNow } from "../format";
-import { JobCount, Price, Rehearsal, standingOf, Status, took } from "./status";
+import { dollars, folderName, moment } from "../format";
+import { useNow } from "../ui";
+import { Price } from "./Price";
+import { JobCount, Rehearsal, standingOf, Status, took } from "./status";
 import type { PullRequest, Run } from "./types";
 
 export function RunHead({ run, children }: { run: Run; children: ReactNode }) {

@@ -5,12 +5,13 @@ import { Link } from "wouter";
 import { url } from "../api/client";
 import { useQuery } from "../api/hooks";
 import type { Answer, RunSummary } from "../api/types";
-import { ago, count, dollars, folderName, moment, useNow } from "../format";
-import { Button, Empty, Loaded, Page, Pager, Select } from "../ui";
+import { ago, count, dollars, folderName, moment } from "../format";
+import { Button, Empty, Loaded, Page, Pager, Select, useNow } from "../ui";
 import { SubjectFilters, useFilters } from "./filters";
 import { runLink } from "./links";
+import { Price } from "./Price";
 import { RunDialog } from "./RunDialog";
-import { JobCount, Price, Rehearsal, standingOf, Status, StatusFilter, took } from "./status";
+import { JobCount, Rehearsal, standingOf, Status, StatusFilter, took } from "./status";
 import type { History } from "./types";
 
 const pageSize = 50;

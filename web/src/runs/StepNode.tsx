@@ -1,10 +1,11 @@
 import { Handle, Position, useReactFlow, type Node, type NodeProps } from "@xyflow/react";
 import type { FocusEvent } from "react";
 import { Link } from "wouter";
-import { count, dollars, duration, secondsBetween, useNow } from "../format";
-import { Badge } from "../ui";
+import { count, dollars, duration, secondsBetween } from "../format";
+import { Badge, useNow } from "../ui";
 import { useStanding } from "./names";
-import { lookOf, Progress, StatusIcon, sum } from "./status";
+import { Progress, sum } from "./Progress";
+import { lookOf, StatusIcon } from "./status";
 import type { GraphNode } from "./types";
 
 export const nodeSize = { width: 240, height: 60 };

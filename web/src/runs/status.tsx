@@ -17,11 +17,11 @@ import {
   type LucideIcon,
 } from "lucide-react";
 import { reconnecting } from "../api/events";
-import type { Cost, RunSummary, StepStatus } from "../api/types";
-import { count, dollars, duration, plural, secondsBetween } from "../format";
+import type { RunSummary } from "../api/types";
+import { count, duration, plural, secondsBetween } from "../format";
 import { useStore } from "../store";
 import { Badge, Select, type Tone } from "../ui";
-import type { Counts, Run } from "./types";
+import type { Run } from "./types";
 
 interface Look {
   label: string;
@@ -113,45 +113,4 @@ export function StatusFilter({
 
 export function Rehearsal() {
   return <Badge title="No model was called, and the cost is pretended">Rehearsal</Badge>;
-}
-
-export function Price({ usd, estimated, unpriced }: Cost) {
-  const doubt = unpriced
-    ? "A model has no price, and is counted at the dearest rate"
-    : estimated
-      ? "Some usage is estimated"
-      : undefined;
-  return (
-    <span title={doubt}>
-      {doubt && "~"}
-      {dollars(usd)}
-    </span>
-  );
-}
-
-const barOrder: StepStatus[] = ["ok", "failed", "waiting", "running", "skipped", "unreached", "cancelled", "pending"];
-
-export const sum = (counts: Counts) => Object.values(counts).reduce((all, n) => all + n, 0);
-
-export function describeCounts(counts: Counts): string {
-  return barOrder
-    .flatMap((status) => (counts[status] ? `${count(counts[status])} ${lookOf(status).label.toLowerCase()}` : []))
-    .join(", ");
-}
-
-/** How far some steps have got. */
-export function Progress({ counts }: { counts: Counts }) {
-  return (
-    <div className="meter" role="img" aria-label={describeCounts(counts)}>
-      {barOrder
-        .filter((status) => status !== "pending")
-        .map((status) => (
-          <span
-            key={status}
-            className={`tone-${lookOf(status).tone}`}
-            style={{ width: `${(100 * (counts[status] ?? 0)) / sum(counts)}%` }}
-          />
-        ))}
-    </div>
-  );
 }

@@ -1,18 +1,18 @@
 import "./shell.css";
-import { Compass, Monitor, Moon, RefreshCw, Sun } from "lucide-react";
-import { Component, useEffect, type ReactNode } from "react";
-import { Link, Redirect, Route, Switch, useLocation } from "wouter";
-import { asError } from "../api/client";
-import { followEvents, reconnecting } from "../api/events";
+import { Compass } from "lucide-react";
+import { useEffect } from "react";
+import { Link, Redirect, Route, Switch } from "wouter";
+import { followEvents } from "../api/events";
 import { useQuery } from "../api/hooks";
 import { ProjectDir } from "../api/project";
 import { token, useLocked } from "../api/token";
 import type { Answer } from "../api/types";
 import { useStore } from "../store";
-import { Button, Empty, ErrorState, Loaded } from "../ui";
+import { Empty, Loaded } from "../ui";
 import { Toasts } from "../ui/toast";
+import { Boundary } from "./Boundary";
 import { pages } from "./pages";
-import { setTheme, useTheme } from "./theme";
+import { Sidebar } from "./Sidebar";
 import { TokenPage } from "./TokenPage";
 
 export function Shell() {
@@ -80,79 +80,4 @@ function Pages() {
       </Route>
     </Switch>
   );
-}
-
-function Sidebar() {
-  const [location] = useLocation();
-  return (
-    <nav className="sidebar" aria-label="Main">
-      <span className="brand">
-        <img src="/icon.svg" alt="" width={24} height={24} />
-        <span className="nav-label">rein</span>
-      </span>
-      {pages.map(
-        ({ path, nav }) =>
-          nav && (
-            <Link
-              key={path}
-              href={path}
-              title={nav.label}
-              aria-current={location.startsWith(path) ? "page" : undefined}
-            >
-              <nav.icon />
-              <span className="nav-label grow">{nav.label}</span>
-              {nav.badge && <nav.badge />}
-            </Link>
-          ),
-      )}
-      <span className="grow" />
-      <span role="status" className="connection row muted small">
-        {useStore(reconnecting) && (
-          <>
-            <RefreshCw className="spin" />
-            <span className="nav-label">Reconnecting…</span>
-          </>
-        )}
-      </span>
-      <ThemeSwitch />
-    </nav>
-  );
-}
-
-const themes = [
-  { theme: "system", icon: Monitor, label: "System theme" },
-  { theme: "light", icon: Sun, label: "Light theme" },
-  { theme: "dark", icon: Moon, label: "Dark theme" },
-] as const;
-
-function ThemeSwitch() {
-  const chosen = useTheme();
-  return (
-    <div role="group" aria-label="Theme" className="row wrap">
-      {themes.map(({ theme, icon, label }) => (
-        <Button
-          key={theme}
-          variant="quiet"
-          icon={icon}
-          label={label}
-          aria-pressed={theme === chosen}
-          onClick={() => setTheme(theme)}
-        />
-      ))}
-    </div>
-  );
-}
-
-/** Keeps a page that throws from taking the navigation with it. */
-class Boundary extends Component<{ children: ReactNode }, { error?: Error }> {
-  state: { error?: Error } = {};
-
-  static getDerivedStateFromError(thrown: unknown) {
-    return { error: asError(thrown) };
-  }
-
-  render() {
-    const { error } = this.state;
-    return error ? <ErrorState error={error} retry={() => this.setState({ error: undefined })} /> : this.props.children;
-  }
 }

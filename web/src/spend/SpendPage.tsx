@@ -6,7 +6,7 @@ import { url } from "../api/client";
 import { useQuery } from "../api/hooks";
 import type { Answer } from "../api/types";
 import { count, dollars, plural } from "../format";
-import { Price } from "../runs/status";
+import { Price } from "../runs/Price";
 import { createSavedStore, useStore } from "../store";
 import { Button, Empty, Loaded, Notice, Page, Select } from "../ui";
 import { BarChart, DayChart, type Total } from "./charts";

@@ -1,7 +1,7 @@
 import { useState } from "react";
 import type { Schemas } from "../api/types";
 import { count, dollars, plural } from "../format";
-import { Price } from "../runs/status";
+import { Price } from "../runs/Price";
 import { Button } from "../ui";
 
 export type Total = Schemas["Total"];

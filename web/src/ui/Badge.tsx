@@ -9,7 +9,3 @@ export function Badge({ tone = "neutral", title, children }: { tone?: Tone; titl
     </span>
   );
 }
-
-export function Notice({ tone = "neutral", children }: { tone?: Tone; children: ReactNode }) {
-  return <div className={`notice tone-${tone}`}>{children}</div>;
-}

@@ -15,12 +15,3 @@ export function Facts({ of }: { of: Record<string, ReactNode> }) {
     </dl>
   );
 }
-
-export function Section({ title, children }: { title: string; children: ReactNode }) {
-  return (
-    <section className="section stack">
-      <h2>{title}</h2>
-      {children}
-    </section>
-  );
-}

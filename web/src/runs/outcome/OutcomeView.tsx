@@ -3,11 +3,12 @@ import { Link } from "wouter";
 import type { Query } from "../../api/hooks";
 import { plural } from "../../format";
 import { Loaded, Notice, Section } from "../../ui";
-import { Details, Running } from "../Activity";
+import { Running } from "../Activity";
 import { StepLink, viewLink } from "../links";
 import { useJobs } from "../names";
 import { Judgement } from "../passes";
 import { Waits } from "../questions/Waits";
+import { RunDetails } from "../RunDetails";
 import { hasEnded, lookOf } from "../status";
 import { Prose, Reason } from "../texts";
 import type { Outcome, Run } from "../types";
@@ -72,7 +73,7 @@ export function OutcomeView({ run, outcome, ...paging }: Props) {
           ))}
         </Section>
       )}
-      <Details run={run} />
+      <RunDetails run={run} />
     </div>
   );
 }

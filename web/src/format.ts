@@ -41,5 +41,10 @@ export const folderName = (dir: string) => dir.split(/[/\\]/).findLast(Boolean) 
 // eslint-disable-next-line no-control-regex -- control characters are what it looks for
 const unseen = /[\0-\x08\v\f\x0e-\x1f\x7f\u202a-\u202e\u2066-\u2069]|\r(?!\n)/g;
 
+const escaped = (mark: string) => `\\u{${mark.codePointAt(0)?.toString(16)}}`;
+
 /** Spells out the characters that have no shape or that turn text around, which would hide a part of what is read. */
-export const revealed = (text: string) => text.replace(unseen, (mark) => `\\u{${mark.charCodeAt(0).toString(16)}}`);
+export const revealed = (text: string) => text.replace(unseen, escaped);
+
+/** Spells out every such character, even those that some scripts need. It is for what a person is asked to trust. */
+export const spelledOut = (text: string) => text.replace(/(?![\n\t])[\p{Cc}\p{Cf}]/gu, escaped);

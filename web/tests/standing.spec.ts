@@ -81,3 +81,11 @@ test.describe(() => {
     await expect(page.getByLabel("Period")).toHaveValue("90");
   });
 });
+
+test("a timed run that left a job out is not simply done", async ({ page, rein }) => {
+  writeFlow(rein, "night", "cron: 30 2 1 1 *\nsteps: [{each: 0..1, run: 'exit {{ item }}', keep_going: true}]");
+  await page.goto(rein.url("/schedules"));
+  await page.getByRole("button", { name: "Run now" }).click();
+  await page.getByRole("dialog").getByRole("button", { name: "Run" }).click();
+  await expect(page.getByRole("article", { name: "night" })).toContainText("Partly done1 of 2 jobs done");
+});

@@ -1,7 +1,7 @@
 import { useEffect } from "react";
 import { useQuery, type Query } from "./hooks";
 
-const pollMs = 1500;
+export const pollMs = 1500;
 
 /** A live query of files, which anyone may change without the server hearing of it. A null path pauses it. */
 export function useFiles<T>(path: string | null): Query<T> {

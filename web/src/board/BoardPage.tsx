@@ -5,7 +5,7 @@ import { useSearchParams } from "wouter";
 import { useFiles } from "../api/files";
 import type { Answer } from "../api/types";
 import { createSavedStore, useStore } from "../store";
-import { Button, Code, Empty, Loaded, Page, Select, TextField, usePinned, useSearch, useTitle } from "../ui";
+import { Button, Code, Empty, Loaded, Page, SearchField, Select, usePinned, useSearch } from "../ui";
 import type { Place, Team } from "./api";
 import { Lanes } from "./Lanes";
 import { NewTicketDialog } from "./NewTicketDialog";
@@ -33,9 +33,7 @@ export function BoardPage() {
   };
   const ids = [...new Set([...teams.map(({ id }) => id), team.id])];
   return (
-    <div className="page board-page">
-      <Board team={team} chooser={<Select label="Team" hideLabel options={ids} value={team.id} onChange={choose} />} />
-    </div>
+    <Board team={team} chooser={<Select label="Team" hideLabel options={ids} value={team.id} onChange={choose} />} />
   );
 }
 
@@ -53,7 +51,6 @@ function NoTeams() {
 }
 
 function Board({ team, chooser }: { team: Team; chooser: ReactNode }) {
-  useTitle("Board");
   const [find, setFind] = useSearch();
   const [adding, setAdding] = useState(false);
   const [touched, setTouched] = useState<Place>();
@@ -66,16 +63,17 @@ function Board({ team, chooser }: { team: Team; chooser: ReactNode }) {
       New ticket
     </Button>
   );
-  return (
+  const actions = (
     <>
-      <header className="page-head">
-        <h1 className="grow">Board</h1>
-        <TextField label="Find" hideLabel type="search" placeholder="Find a ticket" value={find} onChange={setFind} />
-        {chooser}
-        {add}
-      </header>
+      <SearchField label="Find a ticket" value={find} onChange={setFind} />
+      {chooser}
+      {add}
+    </>
+  );
+  return (
+    <Page title="Board" className="board-page" actions={actions}>
       <Lanes key={team.id} team={team} find={find} touched={touched} onTouch={setTouched} add={add} />
       {adding && <NewTicketDialog team={team} onMade={showMade} onClose={() => setAdding(false)} />}
-    </>
+    </Page>
   );
 }

@@ -1,7 +1,6 @@
 import { postChange } from "../api/events";
-import { useAction } from "../api/hooks";
 import type { Answer } from "../api/types";
-import { Button, Dialog, ErrorNotice, Select, TextArea, toast, useDraft } from "../ui";
+import { Ask, Select, TextArea, toast, useForm } from "../ui";
 import { nameOf, ownersOf, ticketsRoute, type Place, type Team } from "./api";
 
 interface NewTicketProps {
@@ -11,45 +10,21 @@ interface NewTicketProps {
 }
 
 export function NewTicketDialog({ team, onMade, onClose }: NewTicketProps) {
-  const draft = useDraft(`ticket ${team.id}`, { request: "", owner: "" });
-  const { request, owner } = draft.value;
-  const add = useAction(async () => {
-    const made = await postChange<Answer<"/api/teams/{team}/tickets", "post">>(ticketsRoute(team.id), {
-      request,
-      owner,
-    });
-    draft.accept();
+  const form = useForm(`ticket ${team.id}`, { request: "", owner: "" });
+  const add = async () => {
+    const made = await postChange<Answer<"/api/teams/{team}/tickets", "post">>(ticketsRoute(team.id), form.value);
+    form.accept();
     toast(`Added ${nameOf(made.ticket)} for ${made.owner}`);
     onMade(made.ticket);
-    onClose();
-  });
+  };
   return (
-    <Dialog
-      title={`New ticket for ${team.id}`}
-      onClose={onClose}
-      onSubmit={() => add.run()}
-      draft={draft}
-      actions={
-        <Button type="submit" variant="primary" busy={add.busy}>
-          Add to the backlog
-        </Button>
-      }
-    >
-      <TextArea
-        label="Request"
-        hint="Its first line is the title."
-        required
-        rows={6}
-        value={request}
-        onChange={(request) => draft.set({ request, owner })}
-      />
+    <Ask title={`New ticket for ${team.id}`} confirm="Add to the backlog" draft={form} perform={add} onClose={onClose}>
+      <TextArea label="Request" hint="Its first line is the title." required rows={6} {...form.field("request")} />
       <Select
         label="Owner"
         options={[{ value: "", label: "The team's default" }, ...ownersOf(team)]}
-        value={owner}
-        onChange={(owner) => draft.set({ request, owner })}
+        {...form.field("owner")}
       />
-      <ErrorNotice error={add.error} />
-    </Dialog>
+    </Ask>
   );
 }

@@ -7,7 +7,7 @@ import { useQuery } from "../api/hooks";
 import type { Answer, ListedFlow } from "../api/types";
 import { plural } from "../format";
 import { RunDialog } from "../runs/RunDialog";
-import { Badge, Button, Empty, Loaded, Page, TextField, useSearch } from "../ui";
+import { Badge, Button, Empty, Loaded, Page, SearchField, useSearch } from "../ui";
 import { formatNames } from "./api";
 import { NewFlowDialog } from "./NewFlowDialog";
 import { keptText } from "./session/kept";
@@ -25,14 +25,7 @@ export function FlowsPage() {
   );
   const actions = (
     <>
-      <TextField
-        label="Search flows"
-        hideLabel
-        type="search"
-        placeholder="Search"
-        value={search}
-        onChange={setSearch}
-      />
+      <SearchField label="Search flows" value={search} onChange={setSearch} />
       {create}
     </>
   );

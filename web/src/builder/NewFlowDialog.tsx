@@ -1,6 +1,6 @@
 import { post, url } from "../api/client";
-import { useAction, useOnward } from "../api/hooks";
-import { Button, Dialog, ErrorNotice, Select, TextField, useDraft } from "../ui";
+import { useOnward } from "../api/hooks";
+import { Ask, Select, TextField, useForm } from "../ui";
 
 const templates = [
   { value: "blank", label: "An empty canvas" },
@@ -18,43 +18,26 @@ interface NewFlowProps {
 export function NewFlowDialog({ from, onClose }: NewFlowProps) {
   const onward = useOnward();
   const offered = from ? `my-${from.name.replace(/[^\p{L}\p{N}_-]+/gu, "-")}` : "";
-  const draft = useDraft(`new flow ${from?.name ?? ""}`, { name: offered, template: "blank" });
-  const { name, template } = draft.value;
-  const create = useAction(async () => {
+  const form = useForm(`new flow ${from?.name ?? ""}`, { name: offered, template: "blank" });
+  const { name, template } = form.value;
+  const create = async () => {
     await (from ? post(url`/api/flows/${from.name}/copy`, { name }) : post("/api/flows", { name, template }));
     onward(url`/flows/${name}`);
-    draft.accept();
-  });
-  const submit = (
-    <Button type="submit" variant="primary" busy={create.busy}>
-      {from?.verb ?? "Create"}
-    </Button>
-  );
+    form.accept();
+  };
+  const words = from
+    ? { title: `${from.verb} ${from.name}`, confirm: from.verb }
+    : { title: "New flow", confirm: "Create" };
   return (
-    <Dialog
-      title={from ? `${from.verb} ${from.name}` : "New flow"}
-      onClose={onClose}
-      onSubmit={() => create.run()}
-      draft={draft}
-      actions={submit}
-    >
+    <Ask {...words} draft={form} perform={create} onClose={onClose}>
       <TextField
         label="Name"
         hint="Letters, digits, - and _. It is also the name of its folder."
         placeholder="review-changes"
         required
-        value={name}
-        onChange={(name) => draft.set({ name, template })}
+        {...form.field("name")}
       />
-      {!from && (
-        <Select
-          label="Start from"
-          options={templates}
-          value={template}
-          onChange={(template) => draft.set({ name, template })}
-        />
-      )}
-      <ErrorNotice error={create.error} />
-    </Dialog>
+      {!from && <Select label="Start from" options={templates} {...form.field("template")} />}
+    </Ask>
   );
 }

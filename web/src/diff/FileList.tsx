@@ -1,7 +1,7 @@
 import { MessageSquare } from "lucide-react";
 import { memo, useEffect, useRef } from "react";
 import { revealed } from "../format";
-import { TextField, useSearch } from "../ui";
+import { SearchField, useSearch } from "../ui";
 import type { ChangedFile } from "./types";
 
 interface Props {
@@ -30,14 +30,7 @@ export function FileList({ files, current, commented, onChoose }: Props) {
   );
   return (
     <nav className="file-list" aria-label="Changed files">
-      <TextField
-        label="Find a file"
-        hideLabel
-        type="search"
-        placeholder="Find a file"
-        value={find}
-        onChange={setFind}
-      />
+      <SearchField label="Find a file" value={find} onChange={setFind} />
       <ul ref={list}>
         {entries.length > 0 ? entries : <li className="muted small">No file has that in its name.</li>}
       </ul>

@@ -2,7 +2,8 @@ import { FlaskConical, Play } from "lucide-react";
 import { post } from "../api/client";
 import { useAction, useOnward, useQuery } from "../api/hooks";
 import type { Answer, RunSummary } from "../api/types";
-import { Button, Checkbox, Dialog, ErrorNotice, Select, TextArea, TextField, useDraft } from "../ui";
+import { Button, CapField, Checkbox, Dialog, ErrorNotice, Select, TextArea, useForm } from "../ui";
+import { InputFields } from "./InputFields";
 import { runLink } from "./links";
 
 interface RunDialogProps {
@@ -12,13 +13,20 @@ interface RunDialogProps {
   onClose: () => void;
 }
 
+interface Form {
+  chosen?: string;
+  task: string;
+  typed: Record<string, string>;
+  cap: string;
+  worktree: boolean;
+}
+
 /** Starts a run of a flow as it is saved, and goes to it. Without a flow, it asks which. */
 export function RunDialog({ flow: given, version, onClose }: RunDialogProps) {
   const onward = useOnward();
   const listed = useQuery<Answer<"/api/flows">>("/api/flows");
-  const draft = useDraft<Form>(`start ${given ?? ""}`, { task: "", typed: {}, cap: "", worktree: false });
-  const { chosen = given, task, typed, cap, worktree } = draft.value;
-  const change = (changed: Partial<Form>) => draft.set((last) => ({ ...last, ...changed }));
+  const form = useForm<Form>(`start ${given ?? ""}`, { task: "", typed: {}, cap: "", worktree: false });
+  const { chosen = given, task, typed, cap, worktree } = form.value;
 
   const flows = listed.data?.flows.toSorted((a, b) => Number(a.builtin) - Number(b.builtin)) ?? [];
   const flow = chosen === undefined ? flows[0] : flows.find(({ name }) => name === chosen);
@@ -36,7 +44,7 @@ export function RunDialog({ flow: given, version, onClose }: RunDialogProps) {
     });
     onClose();
     onward(runLink(run.id));
-    draft.accept();
+    form.accept();
   });
 
   // The dialog puts the focus in its first field, so it waits until the fields are known.
@@ -57,7 +65,7 @@ export function RunDialog({ flow: given, version, onClose }: RunDialogProps) {
   return (
     <Dialog
       title={given ? `Run ${given}` : "Start a run"}
-      draft={draft}
+      draft={form}
       onClose={onClose}
       onSubmit={start.run}
       actions={actions}
@@ -67,53 +75,21 @@ export function RunDialog({ flow: given, version, onClose }: RunDialogProps) {
           label="Flow"
           hint={flow?.description}
           options={flows.map(({ name }) => name)}
+          {...form.field("chosen")}
           value={flow?.name ?? ""}
-          onChange={(chosen) => change({ chosen })}
         />
       )}
       {flow?.needs_task && (
-        <TextArea
-          label="Task"
-          placeholder="What should be done?"
-          required
-          value={task}
-          onChange={(task) => change({ task })}
-        />
+        <TextArea label="Task" placeholder="What should be done?" required {...form.field("task")} />
       )}
-      {inputs.map((input) => (
-        <TextField
-          key={input.name}
-          label={input.name}
-          hint={input.description}
-          required={input.default === null}
-          value={(Object.hasOwn(typed, input.name) ? typed[input.name] : input.default) ?? ""}
-          onChange={(value) => change({ typed: { ...typed, [input.name]: value } })}
-        />
-      ))}
-      <TextField
-        label="Cap in dollars"
-        type="number"
-        min="0.0001"
-        step="any"
-        placeholder="The flow's own"
-        value={cap}
-        onChange={(cap) => change({ cap })}
-      />
+      <InputFields inputs={inputs} {...form.field("typed")} />
+      <CapField {...form.field("cap")} />
       <Checkbox
         label="Work in a git worktree"
         hint="Changes go to a branch of their own, and your files stay as they are."
-        value={worktree}
-        onChange={(worktree) => change({ worktree })}
+        {...form.field("worktree")}
       />
       <ErrorNotice error={start.error ?? listed.error} />
     </Dialog>
   );
-}
-
-interface Form {
-  chosen?: string;
-  task: string;
-  typed: Record<string, string>;
-  cap: string;
-  worktree: boolean;
 }

@@ -56,8 +56,8 @@ export function StepPanel({ run, path, seq }: { run: Run; path: string; seq: num
             Done by hand
           </Button>
         )}
-        {asking === "redo" && <Redo run={run} from={path} close={close} />}
-        {asking === "accept" && <Accept run={run} step={path} close={close} />}
+        {asking === "redo" && <Redo run={run} from={path} onClose={close} />}
+        {asking === "accept" && <Accept run={run} step={path} onClose={close} />}
       </header>
       <Loaded query={query}>
         {(detail) => <StepTabs run={run} detail={hasEnded(run) ? { ...detail, waiting: [] } : detail} wanted={seq} />}

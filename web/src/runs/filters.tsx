@@ -2,7 +2,7 @@ import { useSearchParams } from "wouter";
 import { useQuery } from "../api/hooks";
 import type { Answer } from "../api/types";
 import { folderName } from "../format";
-import { Select, TextField, useSearch } from "../ui";
+import { SearchField, Select, useSearch } from "../ui";
 
 /** The filters live in the address, so that they outlast a reload and can be shared. */
 export function useFilters() {
@@ -32,14 +32,7 @@ export function SubjectFilters() {
   const options = dirs.map((dir) => ({ value: dir, label: shared(folderName(dir)) ? dir : folderName(dir) }));
   return (
     <>
-      <TextField
-        label="Search"
-        hideLabel
-        type="search"
-        placeholder="Search tasks and projects"
-        value={find}
-        onChange={setFind}
-      />
+      <SearchField label="Search tasks and projects" value={find} onChange={setFind} />
       <Select
         label="Project"
         hideLabel

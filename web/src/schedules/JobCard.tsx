@@ -1,14 +1,10 @@
 import { Play } from "lucide-react";
 import { useContext } from "react";
-import { Link } from "wouter";
 import { postChange } from "../api/events";
 import { useAction } from "../api/hooks";
 import { ProjectDir } from "../api/project";
-import type { RunSummary } from "../api/types";
 import { moment } from "../format";
-import { runLink } from "../runs/links";
-import { Price } from "../runs/Price";
-import { JobCount, Rehearsal, Status } from "../runs/status";
+import { RunLine } from "../runs/RunLine";
 import { Badge, Button, ErrorNotice, Facts, Notice, toast } from "../ui";
 import type { Launch } from "./LaunchDialog";
 import type { Job } from "./types";
@@ -37,7 +33,11 @@ export function JobCard({ job, onLaunch }: { job: Job; onLaunch: (verb: Launch["
       <Facts
         of={{
           Next: next && !job.error && moment(next) + (job.enabled ? "" : ", if it is enabled"),
-          "Last run": job.last_run ? <LastRun run={job.last_run} /> : "None on record",
+          "Last run": job.last_run ? (
+            <RunLine run={job.last_run}>{moment(job.last_run.started)}</RunLine>
+          ) : (
+            "None on record"
+          ),
           Times: <code>{job.times.join("; ")}</code>,
           Agent: job.agent,
           Message: job.message,
@@ -54,17 +54,5 @@ export function JobCard({ job, onLaunch }: { job: Job; onLaunch: (verb: Launch["
       )}
       <ErrorNotice error={disable.error} />
     </article>
-  );
-}
-
-function LastRun({ run }: { run: RunSummary }) {
-  return (
-    <span className="row wrap">
-      <Link href={runLink(run.id)}>{moment(run.started)}</Link>
-      <Status status={run.waiting > 0 ? "asking" : run.status} />
-      <JobCount jobs={run.jobs} />
-      {run.fake && <Rehearsal />}
-      <Price {...run} />
-    </span>
   );
 }

@@ -1,8 +1,9 @@
 import { url } from "../api/client";
 import { postChange } from "../api/events";
-import { useAction, useQuery } from "../api/hooks";
+import { useQuery } from "../api/hooks";
 import { dollars } from "../format";
-import { Button, CapField, Dialog, ErrorNotice, Loaded, Notice, TextArea, TextField, toast, useDraft } from "../ui";
+import { InputFields, inputValue } from "../runs/InputFields";
+import { Ask, CapField, Loaded, Notice, TextArea, toast, useForm } from "../ui";
 import type { Job, Outlook, Schedule } from "./types";
 
 export interface Launch {
@@ -20,61 +21,40 @@ interface Typed {
 export function LaunchDialog({ job, verb, schedule, onClose }: Launch & { schedule: Schedule; onClose: () => void }) {
   const query = useQuery<Outlook>(url`/api/schedule/outlook?job=${job.id}`);
   const outlook = query.data;
-  const draft = useDraft<Typed>(`job ${job.id}`, { inputs: {}, cap: "" });
-  const typed = draft.value;
-  const change = (part: Partial<Typed>) => draft.set({ ...typed, ...part });
+  const form = useForm<Typed>(`job ${job.id}`, { inputs: {}, cap: "" });
+  const typed = form.value;
   const task = typed.task ?? outlook?.task ?? "";
-  const inputs = new Map(Object.entries(typed.inputs));
   const cap = Number(typed.cap) || (outlook?.max_cost ?? 0);
 
-  const launch = useAction(async () => {
+  const launch = async () => {
     if (!outlook) return;
     // The inputs that are sent replace all that the job has stored.
-    const given = outlook.inputs.map(({ name, default: usual }) => [name, inputs.get(name) ?? usual ?? ""] as const);
+    const given = outlook.inputs.map((input) => [input.name, inputValue(input, typed.inputs)] as const);
     await postChange(`/api/schedule/${verb}`, {
       job: job.id,
       task: outlook.needs_task ? task : undefined,
-      inputs: inputs.size > 0 ? Object.fromEntries(given) : undefined,
+      inputs: Object.keys(typed.inputs).length > 0 ? Object.fromEntries(given) : undefined,
       // One run gets the cap that was shown. A job stores only a typed one, so that it follows a flow that lowers its own.
       max_cost: (verb === "run" ? cap : typed.cap) || undefined,
     });
-    draft.accept();
+    form.accept();
     toast(`${verb === "run" ? "Started" : "Enabled"} ${job.id}`);
-    onClose();
-  });
-  const actions = (
-    <Button type="submit" variant="primary" disabled={!outlook} busy={launch.busy}>
-      {verb === "run" ? "Run" : "Enable"}
-    </Button>
-  );
-  const title = verb === "run" ? `Run ${job.id} now` : `Enable ${job.id}`;
+  };
+  const words =
+    verb === "run" ? { title: `Run ${job.id} now`, confirm: "Run" } : { title: `Enable ${job.id}`, confirm: "Enable" };
   return (
-    <Dialog title={title} onClose={onClose} onSubmit={() => launch.run()} draft={draft} actions={actions}>
+    <Ask {...words} draft={form} ready={outlook !== undefined} perform={launch} onClose={onClose}>
       <Loaded query={query}>
         {(outlook) => (
           <>
-            {outlook.needs_task && (
-              <TextArea label="Task" required value={task} onChange={(task) => change({ task })} />
-            )}
-            {outlook.inputs.map(({ name, description, default: usual }) => (
-              <TextField
-                key={name}
-                label={name}
-                hint={description}
-                required={usual === null}
-                value={inputs.get(name) ?? usual ?? ""}
-                onChange={(value) => change({ inputs: { ...typed.inputs, [name]: value } })}
-              />
-            ))}
-            {outlook.max_cost > 0 && (
-              <CapField usual={outlook.max_cost} value={typed.cap} onChange={(cap) => change({ cap })} />
-            )}
+            {outlook.needs_task && <TextArea label="Task" required {...form.field("task")} value={task} />}
+            <InputFields inputs={outlook.inputs} {...form.field("inputs")} />
+            {outlook.max_cost > 0 && <CapField usual={outlook.max_cost} {...form.field("cap")} />}
             <Effect verb={verb} outlook={outlook} cap={cap} schedule={schedule} />
           </>
         )}
       </Loaded>
-      <ErrorNotice error={launch.error} />
-    </Dialog>
+    </Ask>
   );
 }
 

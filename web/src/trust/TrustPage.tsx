@@ -2,9 +2,8 @@ import { ShieldCheck, ShieldOff } from "lucide-react";
 import { useState } from "react";
 import { postChange } from "../api/events";
 import { useFiles } from "../api/files";
-import { useAction } from "../api/hooks";
 import type { Answer, TrustOffer } from "../api/types";
-import { Button, Dialog, Empty, ErrorNotice, Loaded, Notice, Page, toast, TrustList, TrustQuestion } from "../ui";
+import { Ask, Button, Empty, ErrorNotice, Loaded, Notice, Page, toast, TrustList, TrustQuestion } from "../ui";
 
 export function TrustPage() {
   const query = useFiles<Answer<"/api/trust">>("/api/trust");
@@ -77,16 +76,10 @@ function Waiting({ latest }: { latest: TrustOffer }) {
 }
 
 function RevokeDialog({ onClose }: { onClose: () => void }) {
-  const revoke = useAction(() => postChange("/api/trust/revoke").then(onClose));
-  const actions = (
-    <Button type="submit" variant="danger" busy={revoke.busy}>
-      Revoke
-    </Button>
-  );
+  const revoke = () => postChange("/api/trust/revoke");
   return (
-    <Dialog title="Take back all trust?" onClose={onClose} onSubmit={() => revoke.run()} actions={actions}>
+    <Ask title="Take back all trust?" confirm="Revoke" variant="danger" perform={revoke} onClose={onClose}>
       <p>Runs and timed jobs of this project that need any of it will not start until you trust it again.</p>
-      <ErrorNotice error={revoke.error} />
-    </Dialog>
+    </Ask>
   );
 }

@@ -11,11 +11,18 @@ export function useTitle(title: string) {
   }, [title, waiting]);
 }
 
+interface PageProps {
+  title: string;
+  actions?: ReactNode;
+  className?: string;
+  children: ReactNode;
+}
+
 /** A page that scrolls. One that fills the window, such as a canvas, lays itself out and calls useTitle. */
-export function Page({ title, actions, children }: { title: string; actions?: ReactNode; children: ReactNode }) {
+export function Page({ title, actions, className = "", children }: PageProps) {
   useTitle(title);
   return (
-    <div className="page">
+    <div className={`page ${className}`}>
       <header className="page-head">
         <h1 className="grow">{title}</h1>
         {actions}

@@ -4,6 +4,7 @@ import { postChange } from "../api/events";
 import { useAction } from "../api/hooks";
 import { ProjectDir } from "../api/project";
 import type { Schemas, TrustOffer } from "../api/types";
+import { spelledOut } from "../format";
 import { Button } from "./Button";
 
 export function TrustList({ requests }: { requests: Schemas["TrustRequest"][] }) {
@@ -26,10 +27,6 @@ export function TrustList({ requests }: { requests: Schemas["TrustRequest"][] })
     </ul>
   );
 }
-
-/** A character that has no shape, or that turns the text around, would hide part of what is being allowed. */
-const spelledOut = (text: string) =>
-  text.replace(/(?![\n\t])[\p{Cc}\p{Cf}]/gu, (mark) => `\\u{${mark.codePointAt(0)?.toString(16)}}`);
 
 interface QuestionProps {
   offer: TrustOffer;

@@ -1,3 +1,4 @@
+export { Ask } from "./Ask";
 export { Badge, type Tone } from "./Badge";
 export { Button } from "./Button";
 export { CapField } from "./CapField";
@@ -12,11 +13,13 @@ export { Markdown } from "./Markdown";
 export { Notice } from "./Notice";
 export { Page, useTitle, waitingCount } from "./Page";
 export { Pager } from "./Pager";
+export { SearchField } from "./SearchField";
 export { Section } from "./Section";
 export { Empty, ErrorNotice, ErrorState, Loaded } from "./states";
 export { Tabs } from "./Tabs";
 export { toast } from "./toast";
 export { TrustList, TrustQuestion } from "./Trust";
+export { useForm } from "./useForm";
 export { useNow } from "./useNow";
 export { usePinned } from "./usePinned";
 export { useSearch } from "./useSearch";

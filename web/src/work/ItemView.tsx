@@ -1,9 +1,6 @@
 import { useState } from "react";
-import { Link } from "wouter";
 import { moment } from "../format";
-import { runLink } from "../runs/links";
-import { Price } from "../runs/Price";
-import { Rehearsal, Status } from "../runs/status";
+import { RunLine } from "../runs/RunLine";
 import { Waits } from "../runs/questions/Waits";
 import { Facts, Markdown, Notice, Section } from "../ui";
 import { Halt } from "./Halt";
@@ -50,14 +47,7 @@ function Terms({ item }: { item: Item }) {
         of={{
           Constraints: item.constraints,
           "Done when": item.done_condition,
-          Run: run && (
-            <span className="row wrap">
-              <Link href={runLink(run.id)}>{run.id}</Link>
-              <Status status={run.status} />
-              {run.fake && <Rehearsal />}
-              <Price {...run} />
-            </span>
-          ),
+          Run: run && <RunLine run={run}>{run.id}</RunLine>,
         }}
       />
       {idle && <Halt item={item.id} onCarryOn={() => setCarrying(true)} />}

@@ -1,10 +1,7 @@
 import { Check, X } from "lucide-react";
-import { useEffect, useState } from "react";
-import { ApiError, url } from "../api/client";
-import { postChange } from "../api/events";
-import { useAction } from "../api/hooks";
+import { useDecision } from "../runs/questions/useDecision";
 import type { Waiting } from "../runs/types";
-import { Button, Diff, ErrorNotice, Facts, Notice, toast } from "../ui";
+import { Button, Diff, ErrorNotice, Facts, Notice } from "../ui";
 import type { Item, Offer } from "./types";
 
 /** The work flow puts each of a report's proposals to a person as one item of its step "memory". */
@@ -35,34 +32,21 @@ export function Proposal({ item, offer }: { item: Item; offer: Offer }) {
   );
 }
 
-/** A click that comes sooner than this after a question appears was meant for the one before it. */
-const readingMs = 600;
-
 function Choice({ run, wait, keepable }: { run: string; wait: Waiting; keepable: boolean }) {
-  const [seen, setSeen] = useState(false);
-  useEffect(() => {
-    const timer = setTimeout(() => setSeen(true), readingMs);
-    return () => clearTimeout(timer);
-  }, []);
-  const decide = useAction(async (choice: "keep" | "decline") => {
-    try {
-      await postChange(url`/api/runs/${run}/approve`, { step: wait.step, asking: wait.asking, choice });
-    } catch (error) {
-      // If another decision came first, the question leaves the page, and would take an error shown in it along.
-      if (!(error instanceof ApiError && error.status === 409)) throw error;
-      toast(`Your decision was not recorded: ${error.message}`, "bad");
-    }
+  const decide = useDecision(run, wait);
+  const button = (choice: string) => ({
+    "aria-disabled": !decide.ready,
+    onClick: () => decide.ready && decide.run({ verb: "approve", choice }),
   });
-  const ready = seen && !decide.busy;
   return (
     <>
       <div className="row">
         {keepable && (
-          <Button variant="primary" icon={Check} disabled={!ready} onClick={() => decide.run("keep")}>
+          <Button variant="primary" icon={Check} {...button("keep")}>
             Keep
           </Button>
         )}
-        <Button icon={X} disabled={!ready} onClick={() => decide.run("decline")}>
+        <Button icon={X} {...button("decline")}>
           Decline
         </Button>
       </div>

@@ -1,12 +1,11 @@
-import { Play } from "lucide-react";
 import { useState } from "react";
 import { get, url } from "../api/client";
 import { postChange } from "../api/events";
 import { useFiles } from "../api/files";
-import { useAction, useOnward } from "../api/hooks";
+import { useOnward } from "../api/hooks";
 import type { RunSummary } from "../api/types";
 import { dollars } from "../format";
-import { Button, CapField, Checkbox, Dialog, ErrorNotice, Notice, TextArea, useDraft } from "../ui";
+import { Ask, CapField, Checkbox, ErrorNotice, Notice, TextArea, useForm } from "../ui";
 import type { Outlook, Work } from "./types";
 
 interface StartProps {
@@ -29,11 +28,7 @@ export function StartDialog({ title, from, onClose }: StartProps) {
   const item = from && "item" in from ? from.item : "";
   const query = useOutlook(item);
   const outlook = query.data;
-  const draft = useDraft(`work ${JSON.stringify(from ?? "new")}`, blank);
-  const field = (name: keyof typeof blank) => ({
-    value: draft.value[name],
-    onChange: (text: string) => draft.set({ ...draft.value, [name]: text }),
-  });
+  const form = useForm(`work ${JSON.stringify(from ?? "new")}`, blank);
   // A consent is to what was shown beside it, and lapses if that changes.
   const [consents, setConsents] = useState<string[]>([]);
   const consent = (to = "") => ({
@@ -41,10 +36,13 @@ export function StartDialog({ title, from, onClose }: StartProps) {
     onChange: (given: boolean) => setConsents(given ? [...consents, to] : consents.filter((other) => other !== to)),
   });
   const branches = outlook?.branches.join(", ");
-  const cap = Number(draft.value.cap) || (outlook?.max_cost ?? 0);
+  const cap = Number(form.value.cap) || (outlook?.max_cost ?? 0);
 
-  const start = useAction(async () => {
-    const { goal, constraints, done_condition } = draft.value;
+  // Once it has begun, the new work is itself an obstacle to any other.
+  const [starting, setStarting] = useState(false);
+  const start = async () => {
+    setStarting(true);
+    const { goal, constraints, done_condition } = form.value;
     const run = await postChange<RunSummary>("/api/work", {
       ...from,
       goal: oneLine(goal),
@@ -54,40 +52,42 @@ export function StartDialog({ title, from, onClose }: StartProps) {
       allow_protected_branch: consent(branches).value,
       as_is: consent(outlook?.obstacle).value,
     });
-    draft.accept();
+    form.accept();
     const work = await get<Work>("/api/work").catch(() => undefined); // the page then chooses the item at work
     const started = work?.items.find((listed) => listed.run?.id === run.id);
-    onClose();
     onward(started ? url`/work?item=${started.id}` : "/work");
-  });
-  const actions = (
-    <Button type="submit" variant="primary" icon={Play} disabled={!outlook} busy={start.busy}>
-      {item ? "Carry on" : "Start"}
-    </Button>
-  );
+  };
+  const perform = () => start().finally(() => setStarting(false));
   return (
-    <Dialog title={title} onClose={onClose} onSubmit={() => start.run()} draft={draft} actions={actions}>
-      {!from && <TextArea label="Goal" rows={2} required placeholder="Add a --version flag" {...field("goal")} />}
+    <Ask
+      title={title}
+      confirm={item ? "Carry on" : "Start"}
+      draft={form}
+      ready={outlook !== undefined}
+      perform={perform}
+      onClose={onClose}
+    >
+      {!from && <TextArea label="Goal" rows={2} required placeholder="Add a --version flag" {...form.field("goal")} />}
       {!from && (
-        <TextArea label="Constraints" rows={1} placeholder="The project's conventions" {...field("constraints")} />
+        <TextArea label="Constraints" rows={1} placeholder="The project's conventions" {...form.field("constraints")} />
       )}
       {!item && (
         <TextArea
           label="Done when"
           rows={1}
           placeholder={from ? "The ticket's acceptance criteria hold" : "Every task's checks pass"}
-          {...field("done_condition")}
+          {...form.field("done_condition")}
         />
       )}
       {outlook && (
         <>
-          <CapField usual={outlook.max_cost} {...field("cap")} />
+          <CapField usual={outlook.max_cost} {...form.field("cap")} />
           <Notice tone="warn">
             Agents will change files in this project, and each task is committed{branches && ` on ${branches}`}. The run
             may spend up to {dollars(cap)}.{item && " It takes the place of this item's earlier run."}
           </Notice>
           {/* A ticket may have an unfinished item, which is then no obstacle. The server knows, and will say. */}
-          {outlook.obstacle && (item || !from || outlook.as_is) && !start.busy && (
+          {outlook.obstacle && (item || !from || outlook.as_is) && !starting && (
             <Notice tone="bad">{outlook.obstacle}</Notice>
           )}
           {outlook.as_is && (
@@ -96,7 +96,7 @@ export function StartDialog({ title, from, onClose }: StartProps) {
           {outlook.protected && <Checkbox label={`Allow commits on ${branches}`} required {...consent(branches)} />}
         </>
       )}
-      <ErrorNotice error={start.error ?? query.error} />
-    </Dialog>
+      <ErrorNotice error={query.error} />
+    </Ask>
   );
 }

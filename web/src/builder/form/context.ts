@@ -1,4 +1,4 @@
-import { createContext, use } from "react";
+import { createContext, useContext } from "react";
 import type { Key, Options } from "../api";
 import type { Json } from "../json";
 
@@ -26,7 +26,7 @@ export interface NameInput {
 }
 
 export const formContext = createContext<FormContext | undefined>(undefined);
-export const useFormContext = () => use(formContext)!;
+export const useFormContext = () => useContext(formContext)!;
 
 export interface FieldProps {
   spec: Key;

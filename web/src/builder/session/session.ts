@@ -1,5 +1,6 @@
 // Keeps an open flow in step with its files and with the browser's storage.
 import { ApiError, asError, get, put, url } from "../../api/client";
+import { pollMs } from "../../api/files";
 import { createStore } from "../../store";
 import { toast } from "../../ui";
 import { subscribe } from "../../ui/draftStorage";
@@ -10,8 +11,6 @@ import type { Side } from "../merge/values";
 import { edit, type History } from "./history";
 import { keep, keptText, parseKept } from "./kept";
 import { adopting, asSaved, isUnsaved, merging, opening, requestOf, type State } from "./state";
-
-const pollMs = 1500;
 
 /** How often a save starts again, if the files change between its look at them and its write. */
 const mostTries = 3;

@@ -3,10 +3,10 @@ import { url } from "../../api/client";
 import { useQuery } from "../../api/hooks";
 import type { Answer } from "../../api/types";
 import { plural } from "../../format";
-import { Checkbox, Loaded, Notice, Select, useDraft } from "../../ui";
+import { Ask, Checkbox, Loaded, Notice, Select, useForm } from "../../ui";
 import { useStepName } from "../names";
 import { hasLapsed } from "../status";
-import { act, Ask, FileNames, NewCap, type ActionProps } from "./Ask";
+import { act, FileNames, NewCap, type ActionProps } from "./parts";
 
 const ifGone = [
   { value: "", label: "Stop, and tell me" },
@@ -20,12 +20,11 @@ type CarryOnProps = ActionProps &
 /** What every way of carrying a stopped run on has in common. */
 function CarryOn({ run, how, children, ...ask }: CarryOnProps) {
   const otherLimit = run.status === "over_budget" && !run.can.raise_cap;
-  const draft = useDraft<{ cap: string; reload?: boolean; gone: string }>(`resume ${run.id}`, { cap: "", gone: "" });
-  const { cap, reload = otherLimit, gone } = draft.value;
-  const change = (changed: Partial<typeof draft.value>) => draft.set((last) => ({ ...last, ...changed }));
+  const form = useForm<{ cap: string; reload?: boolean; gone: string }>(`resume ${run.id}`, { cap: "", gone: "" });
+  const { cap, reload = otherLimit, gone } = form.value;
   const body = { ...how, reload, max_cost: cap || undefined, ...(gone && { [gone]: true }) };
   return (
-    <Ask {...ask} draft={draft} perform={() => act(run.id, "resume", body).then(draft.accept)}>
+    <Ask {...ask} draft={form} perform={() => act(run.id, "resume", body).then(form.accept)}>
       {children}
       {otherLimit && (
         <Notice tone="warn">
@@ -33,19 +32,14 @@ function CarryOn({ run, how, children, ...ask }: CarryOnProps) {
           first.
         </Notice>
       )}
-      <NewCap run={run} value={cap} onChange={(cap) => change({ cap })} />
+      <NewCap run={run} {...form.field("cap")} />
       <Checkbox
         label="Use the flow as it is now"
         hint="Otherwise the run keeps the copy that it started with."
+        {...form.field("reload")}
         value={reload}
-        onChange={(reload) => change({ reload })}
       />
-      <Select
-        label="If finished work is gone from the folder"
-        options={ifGone}
-        value={gone}
-        onChange={(gone) => change({ gone })}
-      />
+      <Select label="If finished work is gone from the folder" options={ifGone} {...form.field("gone")} />
     </Ask>
   );
 }

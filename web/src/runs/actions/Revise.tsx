@@ -4,10 +4,10 @@ import { url } from "../../api/client";
 import { useOnward, useQuery } from "../../api/hooks";
 import { keyOf, placeOf, useComments, type Comment } from "../../diff/comments";
 import { plural } from "../../format";
-import { Button, ErrorNotice, Select, TextArea, useDraft } from "../../ui";
+import { Ask, Button, ErrorNotice, Select, TextArea, useForm } from "../../ui";
 import { viewLink } from "../links";
 import type { JobList, NamedJob } from "../types";
-import { act, Ask, NewCap, type ActionProps } from "./Ask";
+import { act, NewCap, type ActionProps } from "./parts";
 
 /** The one job that all the comments are about, if there is one. The others then need not be paid for again. */
 function jobOf(comments: Comment[], jobs: NamedJob[]): string {
@@ -24,21 +24,20 @@ interface Form {
   job?: string;
 }
 
-export function Revise({ run, close }: ActionProps) {
+export function Revise({ run, onClose }: ActionProps) {
   const listed = useQuery<JobList>(run.jobs ? url`/api/runs/${run.id}/jobs?files` : null);
   const jobs = listed.data?.jobs;
   const onward = useOnward();
-  const draft = useDraft<Form>(`revise ${run.id}`, { note: "", cap: "" });
-  const change = (changed: Partial<Form>) => draft.set((last) => ({ ...last, ...changed }));
+  const form = useForm<Form>(`revise ${run.id}`, { note: "", cap: "" });
   const { written, remove, forget } = useComments(run.id);
   const [revisions, setRevisions] = useState(run.revisions.length);
-  const { note, cap, job = jobOf(written, jobs ?? []) } = draft.value;
+  const { note, cap, job = jobOf(written, jobs ?? []) } = form.value;
   const send = async () => {
     const comments = written.map(({ path, line, removed, code, text }) => ({ path, line, removed, code, text }));
     // If somebody else has revised the run meanwhile, this is refused once, and may then be sent knowingly.
     setRevisions(run.revisions.length);
     await act(run.id, "revise", { note, comments, job, revisions, max_cost: cap || undefined });
-    draft.accept();
+    form.accept();
     forget(written);
     onward(viewLink(run.id, "Changes", { since: revisions + 1 }));
   };
@@ -50,22 +49,17 @@ export function Revise({ run, close }: ActionProps) {
     <Ask
       title="Ask for changes"
       confirm="Send back"
-      draft={draft}
+      draft={form}
       ready={!run.jobs || jobs !== undefined}
       perform={send}
-      close={close}
+      onClose={onClose}
     >
       <p>
         The agents do the work further, through its gates and review again.{" "}
         {run.branch ? "That adds a commit to its branch" : "That changes files in your work folder"}
         {run.pull_requests?.length ? ", which is pushed to its pull request." : "."}
       </p>
-      <TextArea
-        label="What should change"
-        required={written.length === 0}
-        value={note}
-        onChange={(note) => change({ note })}
-      />
+      <TextArea label="What should change" required={written.length === 0} {...form.field("note")} />
       {written.length > 0 && (
         <ul className="comment-list" aria-label={plural(written.length, "comment")}>
           {written.map((comment) => (
@@ -84,9 +78,9 @@ export function Revise({ run, close }: ActionProps) {
           ))}
         </ul>
       )}
-      {run.jobs && <Select label="Send it to" options={options} value={job} onChange={(job) => change({ job })} />}
+      {run.jobs && <Select label="Send it to" options={options} {...form.field("job")} value={job} />}
       <ErrorNotice error={listed.error} />
-      <NewCap run={run} value={cap} onChange={(cap) => change({ cap })} />
+      <NewCap run={run} {...form.field("cap")} />
     </Ask>
   );
 }

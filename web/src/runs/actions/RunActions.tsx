@@ -1,11 +1,11 @@
 import { useState } from "react";
 import { Link } from "wouter";
 import { useComments } from "../../diff/comments";
-import { Button } from "../../ui";
+import { Ask, Button } from "../../ui";
 import { viewLink, type View } from "../links";
 import type { Outcome, Run } from "../types";
-import { act, Ask } from "./Ask";
 import { offersOf, type Name } from "./offers";
+import { act } from "./parts";
 import { Propose } from "./Propose";
 import { Resume, RetryJobs } from "./Resume";
 import { Revise } from "./Revise";
@@ -18,7 +18,7 @@ export function RunActions({ run, view, outcome }: { run: Run; view: View; outco
   const offers = offersOf(run, view, useComments(run.id).written.length, outcome);
   const next = offers.find(({ pressing }) => pressing);
   // A slow answer closes only the dialog that asked for it.
-  const props = { run, close: () => setOpen((now) => (now === open ? undefined : now)) };
+  const props = { run, onClose: () => setOpen((now) => (now === open ? undefined : now)) };
   return (
     <div className="run-actions row" role="group" aria-label="Actions">
       {offers.map(({ name, label, icon: Icon, view }) => {
@@ -51,7 +51,7 @@ export function RunActions({ run, view, outcome }: { run: Run; view: View; outco
           confirm="Cancel the run"
           variant="danger"
           perform={() => act(run.id, "cancel")}
-          close={props.close}
+          onClose={props.onClose}
         >
           <p>Steps in flight are stopped. Finished steps and changed files are kept.</p>
         </Ask>

@@ -2,12 +2,12 @@ import { url } from "../../api/client";
 import { useQuery } from "../../api/hooks";
 import type { Answer } from "../../api/types";
 import { plural } from "../../format";
-import { Loaded, toast } from "../../ui";
-import { act, Ask, FileNames, type ActionProps } from "./Ask";
+import { Ask, Loaded, toast } from "../../ui";
+import { act, FileNames, type ActionProps } from "./parts";
 
 type Undone = Answer<"/api/runs/{run}/undo">;
 
-export function Undo({ run, close }: ActionProps) {
+export function Undo({ run, onClose }: ActionProps) {
   const plan = useQuery<Undone>(url`/api/runs/${run.id}/undo`);
   const undo = async () => {
     const { files, left } = await act<Undone>(run.id, "undo");
@@ -22,7 +22,7 @@ export function Undo({ run, close }: ActionProps) {
       variant="danger"
       ready={Boolean(plan.data?.files.length)}
       perform={undo}
-      close={close}
+      onClose={onClose}
     >
       <Loaded query={plan}>
         {({ files, left, notes, workdir }) => (

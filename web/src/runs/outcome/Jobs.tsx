@@ -32,7 +32,7 @@ export function Jobs({ run, outcome, offset, onPage }: Props) {
         ))}
       </ul>
       <Pager offset={offset} size={jobsToAPage} total={outcome.tally.total} onChange={onPage} />
-      {retrying && <Redo run={run} from={retrying.path} job={retrying.name} close={() => setRetrying(undefined)} />}
+      {retrying && <Redo run={run} from={retrying.path} job={retrying.name} onClose={() => setRetrying(undefined)} />}
     </Section>
   );
 }

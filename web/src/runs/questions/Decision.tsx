@@ -1,15 +1,11 @@
 import { Check, X } from "lucide-react";
-import { useEffect, useRef, useState } from "react";
-import { ApiError, asError } from "../../api/client";
+import { useRef, useState } from "react";
 import { useAction } from "../../api/hooks";
 import { moment } from "../../format";
-import { Button, ErrorNotice, TextArea, toast, useDraft, useNow } from "../../ui";
-import { act } from "../actions/Ask";
+import { Button, ErrorNotice, TextArea, useDraft, useNow } from "../../ui";
 import type { Waiting } from "../types";
 import { noteKey } from "./notes";
-
-/** A click that comes sooner than this after a question appears was meant for something else. */
-const readingMs = 600;
+import { useDecision, type Verdict } from "./useDecision";
 
 function rejectionOf({ rejection }: Waiting): string {
   const step = rejection?.step;
@@ -37,21 +33,8 @@ interface Props {
 export function Decision({ run, shown, latest, changed, gone, onShowLatest }: Props) {
   const note = useDraft(noteKey(run, shown.step));
   const [decided, setDecided] = useState<{ words: string; asking: number }>();
-  const [seen, setSeen] = useState(false);
   const box = useRef<HTMLDivElement>(null);
-  useEffect(() => {
-    const timer = setTimeout(() => setSeen(true), readingMs);
-    return () => clearTimeout(timer);
-  }, []);
-  const decide = useAction(async (verb: "approve" | "reject", choice?: string) => {
-    // The button is about to go, and would take the focus with it.
-    box.current?.focus({ preventScroll: true });
-    try {
-      await act(run, verb, { step: latest.step, asking: latest.asking, choice, note: note.value });
-    } catch (error) {
-      if (error instanceof ApiError && error.untrusted) throw error;
-      return toast(`Your decision was not recorded: ${asError(error).message}`, "bad");
-    }
+  const decide = useDecision(run, latest, ({ verb, choice }) => {
     note.accept();
     setDecided({
       words: verb === "reject" ? "Rejected." : choice ? `You chose ${choice}.` : "Approved.",
@@ -70,10 +53,14 @@ export function Decision({ run, shown, latest, changed, gone, onShowLatest }: Pr
           `Its time has run out.${gone ? "" : " Resume the run, which goes on as after a failure of this step."}`) ||
         (gone && `This no longer waits for you.${note.kept ? " Your note is kept." : ""}`) ||
         (again && "This has changed since it was shown."));
-  const ready = seen && !decide.busy;
-  const button = (verb: "approve" | "reject", choice?: string) => ({
-    "aria-disabled": !ready,
-    onClick: () => ready && decide.run(verb, choice),
+  const button = (verb: Verdict["verb"], choice?: string) => ({
+    "aria-disabled": !decide.ready,
+    onClick() {
+      if (!decide.ready) return;
+      // The button is about to go, and would take the focus with it.
+      box.current?.focus({ preventScroll: true });
+      decide.run({ verb, choice, note: note.value });
+    },
   });
   const showLatest = useAction(() => {
     box.current?.closest("article")?.focus();

@@ -1,9 +1,7 @@
-import type { ComponentProps, ReactNode } from "react";
 import { url } from "../../api/client";
 import { postChange } from "../../api/events";
-import { useAction } from "../../api/hooks";
 import { dollars } from "../../format";
-import { Button, Dialog, ErrorNotice, TextField } from "../../ui";
+import { TextField } from "../../ui";
 import type { Run } from "../types";
 
 export const act = <T = void,>(run: string, verb: string, body?: object) =>
@@ -11,36 +9,7 @@ export const act = <T = void,>(run: string, verb: string, body?: object) =>
 
 export interface ActionProps {
   run: Run;
-  close: () => void;
-}
-
-interface AskProps extends Pick<ComponentProps<typeof Dialog>, "title" | "draft"> {
-  confirm: string;
-  variant?: "primary" | "danger";
-  /** False until the person can know what it would do. */
-  ready?: boolean;
-  perform: () => Promise<unknown>;
-  close: () => void;
-  children: ReactNode;
-}
-
-/** Says what an action will do, and does it on a yes. A refusal, such as for want of trust, is shown in the dialog. */
-export function Ask({ confirm, variant = "primary", ready = true, perform, close, children, ...dialog }: AskProps) {
-  const action = useAction(() => perform().then(close));
-  const actions = (
-    <>
-      <Button onClick={close}>Not now</Button>
-      <Button type="submit" variant={variant} disabled={!ready} busy={action.busy}>
-        {confirm}
-      </Button>
-    </>
-  );
-  return (
-    <Dialog {...dialog} onClose={close} onSubmit={() => ready && action.run()} actions={actions}>
-      {children}
-      <ErrorNotice error={action.error} />
-    </Dialog>
-  );
+  onClose: () => void;
 }
 
 export function maySpend({ fake, max_cost, spend }: Run, cap = ""): string {

@@ -1,7 +1,6 @@
 package run
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -11,7 +10,6 @@ import (
 	"rein/internal/engine"
 	"rein/internal/engine/protocol"
 	"rein/internal/journal"
-	"rein/internal/run/record"
 	"rein/internal/text/diag"
 )
 
@@ -117,30 +115,4 @@ func (svc *Service) Spending(days int) (journal.Spending, error) {
 	spending, err := store.Spending(time.Now().AddDate(0, 0, 1-min(days, century)))
 	spending.Stale = stale
 	return spending, err
-}
-
-// Account is a run with what each of its passes changed.
-type Account struct {
-	*record.Report
-	Task   record.Text `json:"task"`
-	Passes []Change    `json:"passes"`
-}
-
-// Change is a pass with its diff.
-type Change struct {
-	record.Pass
-	Diff string `json:"diff,omitempty"`
-}
-
-// Account is Show with every diff.
-func (svc *Service) Account(ctx context.Context, run string) (*Account, error) {
-	shown, err := svc.Show(ctx, run)
-	if err != nil {
-		return nil, err
-	}
-	account := &Account{Report: shown.Report, Task: shown.Task, Passes: make([]Change, len(shown.Passes))}
-	for i, p := range shown.Passes {
-		account.Passes[i] = Change{Pass: p, Diff: shown.DiffText(ctx, p)}
-	}
-	return account, ctx.Err()
 }

@@ -121,40 +121,6 @@ func (s *Session) remarkOnSandbox() {
 	}
 }
 
-func (s *Session) writesUnseen() bool { return s.prepared.Model.AnyStep((*flow.Step).WritesUnseen) }
-
-// sharesFolder reports whether a step works in the person's own folder, between snapshots. A flow of commands alone
-// takes none, which shows in its having no origin.
-func (s *Session) sharesFolder() bool {
-	takesNone := s.writesUnseen() && s.run.Frame().Origin == ""
-	return s.prepared.Worktree == "" && !takesNone && s.prepared.Model.AnyStep((*flow.Step).WorksInFolder)
-}
-
-// noteTree records the tree while no step runs, where a plain command's changes
-// could otherwise not be told from a person's.
-func (s *Session) noteTree(ctx context.Context, always bool) error {
-	if !always && !s.writesUnseen() {
-		return nil
-	}
-	tree, err := s.baseline(ctx)
-	if err != nil || tree == "" {
-		return err
-	}
-	return s.apply(protocol.Event{Baseline: tree})
-}
-
-// NoteKill records the tree that a killed step left, so that what a person has changed since is not taken for its work.
-func (s *Session) NoteKill(ctx context.Context) error {
-	kill, err := pulse.In(s.runner.Dir).Kill(ctx, s.run, s.runner.Trees)
-	if kill == nil {
-		return err
-	}
-	if remark := kill.Remark(); remark != "" {
-		s.Notice.Remark("%s", remark)
-	}
-	return s.apply(protocol.Event{Baseline: kill.Tree})
-}
-
 // Deliver records the event itself if nobody holds the run, and else leaves it for whoever does.
 func (l localHost) Deliver(ctx context.Context, head journal.Summary, e protocol.Event, resume bool) (Delivery, error) {
 	store, err := l.svc.Journal()

@@ -1,7 +1,6 @@
 package run
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,12 +13,10 @@ import (
 	"rein/internal/engine"
 	"rein/internal/engine/protocol"
 	"rein/internal/flow"
-	"rein/internal/journal"
 	"rein/internal/meter"
-	"rein/internal/run/pulse"
-	"rein/internal/sys/proc"
 	"rein/internal/text/diag"
 )
+
 
 // Resume asks for a stopped run to be carried on.
 type Resume struct {
@@ -33,31 +30,6 @@ type Resume struct {
 
 	// These say what to do if finished steps' work is gone from the work folder: put it back, or go on without it.
 	RestoreFiles, KeepFiles bool
-}
-
-// held is a stored run that this process has taken.
-type held struct {
-	log       *journal.Log
-	run       *engine.Run
-	survivors int // processes that its last rein left behind
-}
-
-// take takes a run. If its last process was killed, what that left running is
-// ended before anything else is done.
-func take(store *journal.Store, id string) (h held, err error) {
-	if h.log, h.run, err = store.Take(id); err != nil || h.run.Status() != engine.RunRunning || h.log.Head().Remote {
-		return h, err
-	}
-	if h.survivors, err = proc.LedgerIn(store.Home()).EndSurvivors(id); err == nil {
-		_, err = commit(h.log, h.run, h.run.Crash())
-	}
-	if h.survivors > 0 { // They may have been writing until now.
-		pulse.In(store.Dir(id)).Beat()
-	}
-	if err != nil {
-		h.log.Close()
-	}
-	return h, err
 }
 
 // Resume takes up a stopped run, which Session.Drive then runs.
@@ -85,19 +57,6 @@ func (svc *Service) Resume(ctx context.Context, resume Resume) (*Session, error)
 		return nil, &Finished{ID: head.ID}
 	}
 	return svc.carryOn(ctx, h, resume, nil)
-}
-
-// takeStopped takes a run that a person has named, in order to set it going.
-func (svc *Service) takeStopped(run string) (held, error) {
-	store, head, err := svc.find(run)
-	if err := cmp.Or(err, svc.RefuseAgents()); err != nil {
-		return held{}, err
-	}
-	h, err := take(store, head.ID)
-	if errors.Is(err, journal.ErrLive) {
-		err = fmt.Errorf("%w; `rein show %s` shows how it is going, and `rein cancel %[2]s` stops it", err, head.ID)
-	}
-	return h, err
 }
 
 // Finished is the error of resuming a run that has nothing left to do.

@@ -2,7 +2,6 @@ package run
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -132,34 +131,6 @@ func (s *Session) readyPrices(ctx context.Context) (err error) {
 		s.Notice.Remark("%s has no price, so it is counted at the dearest rates; give its provider a `price`, which is 0 for a free model", model)
 	}
 	return err
-}
-
-// baseline takes the work folder's tree, if any step would compare one with it.
-func (s *Session) baseline(ctx context.Context) (string, error) {
-	// A branch's diff must outlast it. On a worker, a write step would look for this tree, which may never be sent there.
-	writes := s.prepared.Model.AnyStep(func(step *flow.Step) bool { return step.Kind == flow.KindWrite })
-	needsDiff := s.prepared.Worktree != "" || s.prepared.host.Remote() && !writes
-	if !needsDiff && !promisesTests(s.prepared.Model) && !s.prepared.Model.AnyStep(func(step *flow.Step) bool {
-		return step.Paid() || step.Kind == flow.KindApprove || step.HasCommandGate() || step.Worktree
-	}) && !writesAfterWaiting(s.prepared.Model) {
-		return "", nil
-	}
-	folder, err := s.runner.Folders.Open(ctx, nil)
-	if err != nil {
-		return "", err
-	}
-	tree, err := folder.Snapshot(ctx, s.prepared.Model.Watched()...)
-	if errors.Is(err, repo.ErrNoSnapshots) {
-		s.Notice.Remark("%v; so agents work in the folder itself, there are no diffs, and neither verdicts nor writes and protect are checked against files", err)
-		return "", nil
-	}
-	return tree, err
-}
-
-// writesAfterWaiting reports whether a write step could meet a file that a person edited while the run waited.
-func writesAfterWaiting(f *flow.Flow) bool {
-	return f.AnyStep(func(step *flow.Step) bool { return step.Kind == flow.KindWrite }) &&
-		f.AnyStep(func(step *flow.Step) bool { return step.Kind == flow.KindWait || step.Kind == flow.KindSleep })
 }
 
 func (s *Session) apply(e protocol.Event) error {

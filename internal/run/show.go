@@ -129,3 +129,29 @@ func (svc *Service) refreshFolder(ctx context.Context, h held) error {
 	folder.CatchUp(h.run.Passes())
 	return folder.Close(shown.Report, h.run.Frame().Task)
 }
+
+// Account is a run with what each of its passes changed.
+type Account struct {
+	*record.Report
+	Task   record.Text `json:"task"`
+	Passes []Change    `json:"passes"`
+}
+
+// Change is a pass with its diff.
+type Change struct {
+	record.Pass
+	Diff string `json:"diff,omitempty"`
+}
+
+// Account is Show with every diff.
+func (svc *Service) Account(ctx context.Context, run string) (*Account, error) {
+	shown, err := svc.Show(ctx, run)
+	if err != nil {
+		return nil, err
+	}
+	account := &Account{Report: shown.Report, Task: shown.Task, Passes: make([]Change, len(shown.Passes))}
+	for i, p := range shown.Passes {
+		account.Passes[i] = Change{Pass: p, Diff: shown.DiffText(ctx, p)}
+	}
+	return account, ctx.Err()
+}

@@ -164,13 +164,6 @@ func CapOf(f *flow.Flow, asked meter.Money) meter.Money {
 	return cmp.Or(asked, f.Limits.USD, flow.DefaultMaxCost)
 }
 
-// looksBack reports whether a step may need the tree that the run started from: to show a person a diff, for a gate,
-// to know the person's uncommitted work, or because it takes no snapshot of its own for --from.
-func looksBack(step *flow.Step) bool {
-	return step.Kind != flow.KindAgent || step.JudgedByFiles() || step.Pause != "" || step.Agent.Preflight != nil ||
-		step.Redo != nil && !step.Redo.VerdictOnly || step.Agent.Has(flow.ToolShell)
-}
-
 func (s *Session) frame(ctx context.Context, start Start, inputs map[string]string) (frame protocol.Frame, err error) {
 	if s.prepared.Model.AnyStep(looksBack) || promisesTests(s.prepared.Model) {
 		if frame.Origin, err = s.baseline(ctx); err != nil {

@@ -11,7 +11,6 @@ import (
 	"rein/internal/engine/protocol"
 	"rein/internal/flow"
 	"rein/internal/journal/blob"
-	"rein/internal/step/detail"
 	"rein/internal/text/plain"
 )
 
@@ -110,18 +109,4 @@ func listed(jobs []Job) (lines string) {
 		lines += fmt.Sprintf("\nand %d more", len(jobs)-most)
 	}
 	return lines
-}
-
-// SpendOf is what some of a run's charges come to. passes are those that made them.
-func SpendOf(bill []engine.Billed, passes []engine.Pass) Spend {
-	spend := Spend{Unpriced: []string{}}
-	for _, charge := range bill {
-		spend.addBilled(charge)
-	}
-	for _, p := range passes {
-		if len(p.Charges) > 0 {
-			spend.addReported(detail.Of(p), p.Charges)
-		}
-	}
-	return spend
 }

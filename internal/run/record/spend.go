@@ -93,3 +93,17 @@ func (s Spend) Cost() string {
 	}
 	return text
 }
+
+// SpendOf is what some of a run's charges come to. passes are those that made them.
+func SpendOf(bill []engine.Billed, passes []engine.Pass) Spend {
+	spend := Spend{Unpriced: []string{}}
+	for _, charge := range bill {
+		spend.addBilled(charge)
+	}
+	for _, p := range passes {
+		if len(p.Charges) > 0 {
+			spend.addReported(detail.Of(p), p.Charges)
+		}
+	}
+	return spend
+}

@@ -4,11 +4,13 @@ import (
 	"context"
 	"errors"
 	"os"
+	"slices"
 	"time"
 
 	"rein/internal/engine"
 	"rein/internal/engine/protocol"
 	"rein/internal/meter"
+	"rein/internal/run/notify"
 	"rein/internal/run/record"
 	"rein/internal/sys/awake"
 	"rein/internal/sys/proc"
@@ -90,7 +92,10 @@ func (s *Session) DriveQuietly(ctx context.Context, observer Observer) (*Outcome
 // Notify tells the settings' command and webhook how a run stopped, even if ctx has ended.
 // The command gets the given variables too. A failure becomes a warning of the outcome.
 func (s *Session) Notify(ctx context.Context, outcome *Outcome, variables ...string) {
-	outcome.Warn(s.prepared.notify(context.WithoutCancel(ctx), outcome.Report, variables))
+	if p := s.prepared; p.StandsFor == "" {
+		env := slices.Concat(p.Settings.EnvWith(p.passEnv()), variables)
+		outcome.Warn(notify.Send(context.WithoutCancel(ctx), p.Settings, outcome.Report, p.StartDir, env))
+	}
 }
 
 // Forget removes the record of a run that has been driven. What it cost stays on the bill.

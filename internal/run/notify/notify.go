@@ -1,4 +1,5 @@
-package run
+// Package notify tells the command and the webhook of a user's settings that a run has parked or ended.
+package notify
 
 import (
 	"bytes"
@@ -15,12 +16,13 @@ import (
 	"rein/internal/engine/protocol"
 	"rein/internal/provider"
 	"rein/internal/run/record"
+	"rein/internal/settings"
 	"rein/internal/step/detail"
 	"rein/internal/sys/proc"
 )
 
 const (
-	notifyTimeout = 30 * time.Second
+	timeout       = 30 * time.Second
 	longestResult = 4000 // in a notification
 )
 
@@ -67,10 +69,10 @@ func notificationOf(r *record.Report) notification {
 	return n
 }
 
-// notify tells the settings' command and webhook that a run has parked or ended.
-func (s *Prepared) notify(ctx context.Context, r *record.Report, variables []string) error {
-	to := s.Settings.Notify
-	if len(to.Command) == 0 && to.Webhook == "" || s.StandsFor != "" {
+// Send tells them of a report. The command runs in dir, with env and the run's own variables.
+func Send(ctx context.Context, config *settings.Settings, r *record.Report, dir string, env []string) error {
+	to := config.Notify
+	if len(to.Command) == 0 && to.Webhook == "" {
 		return nil
 	}
 	n := notificationOf(r)
@@ -78,28 +80,28 @@ func (s *Prepared) notify(ctx context.Context, r *record.Report, variables []str
 	if err != nil {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(ctx, notifyTimeout)
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	if err := errors.Join(s.notifyCommand(ctx, n, body, variables), postJSON(ctx, s.Settings.Client(), to.Webhook, body)); err != nil {
+	if err := errors.Join(n.tellCommand(ctx, config, body, dir, env), postJSON(ctx, config.Client(), to.Webhook, body)); err != nil {
 		return fmt.Errorf("notify: %w", err)
 	}
 	return nil
 }
 
-func (s *Prepared) notifyCommand(ctx context.Context, n notification, body []byte, variables []string) error {
-	argv := s.Settings.Notify.Command
+func (n notification) tellCommand(ctx context.Context, config *settings.Settings, body []byte, dir string, env []string) error {
+	argv := config.Notify.Command
 	if len(argv) == 0 {
 		return nil
 	}
-	if err := s.Settings.Consent.Intact("notify", ""); err != nil {
+	if err := config.Consent.Intact("notify", ""); err != nil {
 		return err
 	}
 	said := proc.NewTail(1000)
-	env := slices.Concat(s.Settings.EnvWith(s.passEnv()), variables, []string{
+	env = slices.Concat(env, []string{
 		"REIN_RUN_ID=" + n.ID, "REIN_FLOW=" + n.Flow, "REIN_STATUS=" + string(n.Status), "REIN_TEXT=" + n.Text,
 	})
 	code, err := proc.Run(ctx, proc.Command{
-		Argv: argv, Dir: s.StartDir, Env: env, Stdin: bytes.NewReader(append(body, '\n')), Stdout: said, Stderr: said, Mark: n.ID + "/notify",
+		Argv: argv, Dir: dir, Env: env, Stdin: bytes.NewReader(append(body, '\n')), Stdout: said, Stderr: said, Mark: n.ID + "/notify",
 	})
 	if err == nil && code != 0 {
 		err = fmt.Errorf("the command exited with %d: %s", code, strings.TrimSpace(said.String()))

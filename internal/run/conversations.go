@@ -17,8 +17,8 @@ func ProvidersDir(home string, elem ...string) string {
 }
 
 // conversationsDir is where the agent programs of a run keep their conversations.
-func (l Options) conversationsDir(home, run string) string {
-	if !l.OwnConversations {
+func (o Options) conversationsDir(home, run string) string {
+	if !o.OwnConversations {
 		return ProvidersDir(home)
 	}
 	return ProvidersDir(home, OfRuns, run)

@@ -22,9 +22,9 @@ func (s *Session) checkWork(ctx context.Context, resume Resume, from string) err
 		if len(chain) > 0 {
 			name = chain[len(chain)-1]
 		}
-		history := s.run.History(name)
-		history.Own = beforeStep(s.run, history.Own, from)
-		if len(history.Own) == 0 {
+		past := s.run.History(name)
+		past.Own = beforeStep(s.run, past.Own, from)
+		if len(past.Own) == 0 {
 			continue
 		}
 		folder, err := s.folders.Open(ctx, chain, s.prepared.Model.Watched()...)
@@ -35,7 +35,7 @@ func (s *Session) checkWork(ctx context.Context, resume Resume, from string) err
 		if asks && resume.KeepFiles {
 			continue
 		}
-		gone, err := s.goneFrom(ctx, folder, history, asks)
+		gone, err := s.goneFrom(ctx, folder, past, asks)
 		switch {
 		case err != nil:
 			return fmt.Errorf("looking for the run's work in %s: %w", folder.Dir, err)

@@ -27,11 +27,11 @@ func guardOf(home string, folder *repo.Folder, config *settings.Settings, passEn
 
 // guard gives a runner its guard and its environment. Where something is Hidden, the paths in that lead to the
 // scratch project, and not to the folder that it stands for.
-func (l Options) guard(ctx context.Context, r *step.Runner, config *settings.Settings, passEnv []string, agents []Agent) {
+func (o Options) guard(ctx context.Context, r *step.Runner, config *settings.Settings, passEnv []string, agents []Agent) {
 	g := guardOf(r.Home, r.Trees, config, passEnv)
-	if len(l.Hidden) > 0 {
-		g.Hidden, g.Env = l.Hidden, provision.Environ(ctx, g.Env, l.StandsFor, l.Workdir)
-		g.Env = l.withOwnCaches(ctx, g.Env, r.Trees)
+	if len(o.Hidden) > 0 {
+		g.Hidden, g.Env = o.Hidden, provision.Environ(ctx, g.Env, o.StandsFor, o.Workdir)
+		g.Env = o.withOwnCaches(ctx, g.Env, r.Trees)
 		for _, agent := range agents {
 			if filepath.IsAbs(agent.Program) {
 				g.Programs = append(g.Programs, agent.Program)
@@ -42,10 +42,10 @@ func (l Options) guard(ctx context.Context, r *step.Runner, config *settings.Set
 }
 
 // withOwnCaches puts a new cache beside the project in the place of each that is Hidden, since compilers cannot do without one.
-func (l Options) withOwnCaches(ctx context.Context, env []string, project *repo.Folder) []string {
+func (o Options) withOwnCaches(ctx context.Context, env []string, project *repo.Folder) []string {
 	whole, _ := project.Whole(ctx)
 	for variable, cache := range sandbox.CompilerCaches(env) {
-		if slices.Contains(l.Hidden, cache) {
+		if slices.Contains(o.Hidden, cache) {
 			own := filepath.Join(provision.SideFolder(whole.Dir), variable)
 			_ = os.MkdirAll(own, 0o700) // A sandbox opens only what exists. If this fails, the compiler says so.
 			env = append(environ.Without(env, variable), variable+"="+own)

@@ -56,36 +56,36 @@ type FleetPlace struct {
 }
 
 // OptionsOf reads how a stored run was started.
-func OptionsOf(head journal.Summary) (l Options, err error) {
-	if err := json.Unmarshal(head.Options, &l); err != nil {
-		return l, fmt.Errorf("reading how run %s was started: %w", head.ID, err)
+func OptionsOf(head journal.Summary) (o Options, err error) {
+	if err := json.Unmarshal(head.Options, &o); err != nil {
+		return o, fmt.Errorf("reading how run %s was started: %w", head.ID, err)
 	}
-	return l, nil
+	return o, nil
 }
 
 // Finder finds flows as the run did.
-func (l Options) Finder() *format.Finder {
-	return &format.Finder{Flows: l.Flows, StartDir: l.StartDir, Workdir: l.project(), NoProject: l.NoProject}
+func (o Options) Finder() *format.Finder {
+	return &format.Finder{Flows: o.Flows, StartDir: o.StartDir, Workdir: o.project(), NoProject: o.NoProject}
 }
 
 // project is the folder whose files say how the work is done.
-func (l Options) project() string { return cmp.Or(l.StandsFor, l.Workdir) }
+func (o Options) project() string { return cmp.Or(o.StandsFor, o.Workdir) }
 
 // rehearses reports whether the fake provider is chosen for the whole run.
-func (l Options) rehearses() bool {
-	return l.Provider == "fake" || l.Provider == "" && l.Replies != nil
+func (o Options) rehearses() bool {
+	return o.Provider == "fake" || o.Provider == "" && o.Replies != nil
 }
 
-func (l Options) about(store *journal.Store, head journal.Summary) record.About {
-	about := record.About{ID: head.ID, Flow: head.Flow, Fake: head.Fake, Dir: store.Dir(head.ID), Workdir: l.Workdir, Checkout: l.Workdir}
-	about.Reviews = l.Origin.Review != nil
-	if l.Worktree != "" {
-		about.Workdir, about.Branch = l.Worktree, new(workspace.Branch(head.ID))
+func (o Options) about(store *journal.Store, head journal.Summary) record.About {
+	about := record.About{ID: head.ID, Flow: head.Flow, Fake: head.Fake, Dir: store.Dir(head.ID), Workdir: o.Workdir, Checkout: o.Workdir}
+	about.Reviews = o.Origin.Review != nil
+	if o.Worktree != "" {
+		about.Workdir, about.Branch = o.Worktree, new(workspace.Branch(head.ID))
 	}
-	if l.Fleet != nil {
+	if o.Fleet != nil {
 		about.Branch = new(workspace.Branch(head.ID))
-		if here, err := repo.Open(l.Workdir, about.Dir); err != nil || !here.InGit() {
-			about.Store = l.Fleet.Store
+		if here, err := repo.Open(o.Workdir, about.Dir); err != nil || !here.InGit() {
+			about.Store = o.Fleet.Store
 		}
 	}
 	return about

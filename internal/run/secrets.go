@@ -26,13 +26,13 @@ func (s *Prepared) texts(id, dir, vault string, onFleet bool) (*blob.Store, erro
 
 // textsOf is the store of a stored run, with its settings as they are now.
 func (svc *Service) textsOf(head journal.Summary) (*blob.Store, error) {
-	l, err := OptionsOf(head)
+	o, err := OptionsOf(head)
 	if err != nil {
 		return nil, err
 	}
-	s := Prepared{Options: l}
+	s := Prepared{Options: o}
 	// Settings with a mistake in them still hold all that could be read.
-	s.Settings, _ = svc.SettingsOf(l)
+	s.Settings, _ = svc.SettingsOf(o)
 	s.Media = s.mediaRegistry()
 	return s.texts(head.ID, journal.Dir(svc.Home, head.ID), journal.VaultDir(svc.Home, head.ID), head.Remote)
 }

@@ -12,13 +12,13 @@ func (svc *Service) Settings() (*settings.Settings, diag.List) {
 }
 
 // SettingsOf reads the settings that a run with these options has.
-func (svc *Service) SettingsOf(l Options) (*settings.Settings, diag.List) {
-	return settings.Load(l.settingsFrom(svc.Environ))
+func (svc *Service) SettingsOf(o Options) (*settings.Settings, diag.List) {
+	return settings.Load(o.settingsFrom(svc.Environ))
 }
 
-func (l Options) settingsFrom(environ []string) settings.Options {
-	from := settings.Options{Environ: environ, StartDir: l.StartDir, Workdir: l.project(), NoProject: l.NoProject}
-	if l.AgentsFolder {
+func (o Options) settingsFrom(environ []string) settings.Options {
+	from := settings.Options{Environ: environ, StartDir: o.StartDir, Workdir: o.project(), NoProject: o.NoProject}
+	if o.AgentsFolder {
 		from.Workdir = ""
 	}
 	return from

@@ -68,7 +68,7 @@ func (svc *Service) read(run string) (journal.Summary, *engine.Run, error) {
 }
 
 func (svc *Service) shown(ctx context.Context, head journal.Summary, run *engine.Run) (*Shown, error) {
-	launch, err := OptionsOf(head)
+	options, err := OptionsOf(head)
 	if err != nil {
 		return nil, err
 	}
@@ -77,7 +77,7 @@ func (svc *Service) shown(ctx context.Context, head journal.Summary, run *engine
 	if err != nil {
 		return nil, err
 	}
-	about, diffs := launch.about(svc.store, head), svc.differOf(head, trees)
+	about, diffs := options.about(svc.store, head), svc.differOf(head, trees)
 	return &Shown{
 		Report: report(ctx, about, run, diffs), Passes: record.Passes(run.Passes()), State: run, Model: run.Flow(), trees: diffs,
 		Task:      record.Text{Blobs: record.Blobs(about.Dir), Ref: run.Frame().Task},

@@ -76,8 +76,7 @@ func (svc *Service) Start(ctx context.Context, start Start) (*Session, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	s.OwnConversations, s.Proposes = true, start.Propose != nil
-	s.Cuts = true
+	s.OwnConversations, s.Cuts, s.Proposes = true, true, start.Propose != nil
 	session, err := svc.newSession(ctx, s, newID(s.Model.Name, time.Now()), start.NeedsBranch() || s.Model.Worktree)
 	if err != nil {
 		return nil, err

@@ -33,7 +33,7 @@ func (svc *Service) Changed(ctx context.Context, run string, part change.Part) (
 	if err != nil {
 		return nil, err
 	}
-	c, err := readerOf(source).Of(ctx, part)
+	c, err := changesOf(source).Of(ctx, part)
 	return &Changed{Change: c, Run: source.About.ID, Job: part.Job}, err
 }
 
@@ -46,7 +46,7 @@ func (svc *Service) ChangedBy(ctx context.Context, run, path string, since int) 
 	if err != nil {
 		return nil, err
 	}
-	return readerOf(source).Of(ctx, change.Part{Job: path, Since: since})
+	return changesOf(source).Of(ctx, change.Part{Job: path, Since: since})
 }
 
 // ForeseeRedo lists the files that a resume from a step would put back.
@@ -55,10 +55,10 @@ func (svc *Service) ForeseeRedo(ctx context.Context, run, from string) (*change.
 	if err != nil {
 		return nil, err
 	}
-	return readerOf(source).Redo(ctx, from)
+	return changesOf(source).Redo(ctx, from)
 }
 
-func readerOf(source summary.Source) *change.Reader {
+func changesOf(source summary.Source) *change.Reader {
 	return change.NewReader(source.Run, source.About, source.Trees, source.Blobs.Secrets)
 }
 
@@ -76,11 +76,11 @@ func (svc *Service) sourceOf(run string) (source summary.Source, err error) {
 	if err != nil {
 		return source, err
 	}
-	launch, err := OptionsOf(head)
+	options, err := OptionsOf(head)
 	if err != nil {
 		return source, err
 	}
-	source = summary.Source{Run: state, About: launch.about(svc.store, head)}
+	source = summary.Source{Run: state, About: options.about(svc.store, head)}
 	if source.Trees, err = repo.Open(svc.Home, svc.Home); err != nil {
 		return source, err
 	}

@@ -51,8 +51,8 @@ func (svc *Service) runOf(flowName, run string) (journal.Summary, error) {
 		return journal.Summary{}, err
 	}
 	isOfFlow := func(head journal.Summary) bool {
-		l, err := OptionsOf(head)
-		return err == nil && l.Flow == at.Path
+		o, err := OptionsOf(head)
+		return err == nil && o.Flow == at.Path
 	}
 	if run != "" {
 		_, head, err := svc.find(run)
@@ -73,9 +73,9 @@ func (svc *Service) runOf(flowName, run string) (journal.Summary, error) {
 
 // changes names the flags by which start differs from how a run was started.
 func (svc *Service) changes(start Start, head journal.Summary) (flags []string, err error) {
-	was, launchErr := OptionsOf(head)
+	was, optionsErr := OptionsOf(head)
 	run, err := svc.store.Read(head)
-	if err := errors.Join(launchErr, err); err != nil {
+	if err := errors.Join(optionsErr, err); err != nil {
 		return nil, err
 	}
 	blobs, err := svc.textsOf(head)

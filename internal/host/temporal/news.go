@@ -25,19 +25,19 @@ const AllEvents = math.MaxInt32
 
 // News returns a run's record without its first skip events. It needs no worker, because a running workflow is replayed
 // in this process.
-func (c *Client) News(ctx context.Context, runID string, skip int) (News, error) {
+func (c *Client) News(ctx context.Context, runID string, skip int) (Record, error) {
 	return c.news(ctx, runID, skip, false)
 }
 
 // Watch is like News, for callers that poll. It queries a worker first, which avoids replaying the history.
-func (c *Client) Watch(ctx context.Context, runID string, skip int) (News, error) {
+func (c *Client) Watch(ctx context.Context, runID string, skip int) (Record, error) {
 	return c.news(ctx, runID, skip, true)
 }
 
-func (c *Client) news(ctx context.Context, runID string, skip int, askWorker bool) (News, error) {
+func (c *Client) news(ctx context.Context, runID string, skip int, askWorker bool) (Record, error) {
 	described, err := c.describe(ctx, runID)
 	if err != nil {
-		return News{}, err
+		return Record{}, err
 	}
 	info := described.GetWorkflowExecutionInfo()
 	execution, status := info.GetExecution().GetRunId(), info.GetStatus()
@@ -60,7 +60,7 @@ func (c *Client) news(ctx context.Context, runID string, skip int, askWorker boo
 	return newsOf(record, skip), err
 }
 
-func (c *Client) query(ctx context.Context, runID string, skip int) (news News, answered bool) {
+func (c *Client) query(ctx context.Context, runID string, skip int) (news Record, answered bool) {
 	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
 	defer cancel()
 	answer, err := c.sdk.QueryWorkflow(ctx, runID, "", newsQuery, skip)

@@ -45,11 +45,11 @@ func (c *Client) reopen(ctx context.Context, runID string, request Request) erro
 	if err != nil {
 		return err
 	}
-	news, err := c.News(ctx, runID, 0)
+	record, err := c.News(ctx, runID, 0)
 	if err != nil {
 		return err
 	}
-	_, err = c.sdk.SignalWithStartWorkflow(ctx, runID, requestSignal, request, c.startOptions(about), workflowType, news.Record)
+	_, err = c.sdk.SignalWithStartWorkflow(ctx, runID, requestSignal, request, c.startOptions(about), workflowType, record)
 	return c.explain(err)
 }
 

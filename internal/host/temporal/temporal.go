@@ -76,11 +76,6 @@ type Request struct {
 	Setup   string `json:"setup,omitempty"` // a new Spec.Setup, for a reloaded flow
 }
 
-// News is a Record without the events that the caller already has.
-type News struct {
-	Record
-}
-
 // Job is one launch, and the files that it starts from.
 type Job struct {
 	Spec   Spec             `json:"spec"`

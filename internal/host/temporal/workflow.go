@@ -92,14 +92,15 @@ func (r *run) historyIsLong(ctx workflow.Context) bool {
 		info.GetCurrentHistorySize() > mostHistoryBytes || r.updates > mostUpdates
 }
 
-func (r *run) news(skip int) (News, error) { return newsOf(r.Record, skip), nil }
+func (r *run) news(skip int) (Record, error) { return newsOf(r.Record, skip), nil }
 
-func newsOf(record Record, skip int) News {
+// newsOf is a record without the events that the caller already has.
+func newsOf(record Record, skip int) Record {
 	if skip > 0 { // Only whoever reopens the run needs them.
 		record.Milestones = nil
 	}
 	record.Events, record.Held = record.Events[min(skip, len(record.Events)):], nil
-	return News{record}
+	return record
 }
 
 func (r *run) apply(ctx workflow.Context, e protocol.Event) error {

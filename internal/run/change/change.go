@@ -118,14 +118,14 @@ func (r *Reader) ofRun(ctx context.Context, c *Change, since int) error {
 			return err
 		}
 	}
-	history := r.history("")
+	past := r.history("")
 	wrote := func(p engine.Pass) bool { return p.Step != nil && p.Workspace == "" && p.Step.CanWrite() }
-	if history.Last == "" && slices.ContainsFunc(r.run.Passes(), wrote) {
+	if past.Last == "" && slices.ContainsFunc(r.run.Passes(), wrote) {
 		return fmt.Errorf("this run took no snapshots, so %w: a flow of commands alone takes none, "+
 			"nor does one in a very large folder outside git", ErrUnknown)
 	}
 	c.Shared = true
-	return r.compose(ctx, c, spansOf(history.Own, "", since))
+	return r.compose(ctx, c, spansOf(past.Own, "", since))
 }
 
 func spansOf(changes []history.Change, unit string, since int) (spans []history.Span) {

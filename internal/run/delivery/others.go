@@ -49,12 +49,13 @@ func (t *trip) heedRewrite(ctx context.Context, b *branch, last string) (adopted
 		return false, err
 	case !here:
 		return false, errors.New("the branch has been rewritten here, and rein forces no push; push it yourself, and resume")
-	case b.head != last && t.Roaming:
-		return false, fmt.Errorf("somebody has rewritten the branch on the forge; put the newer work on theirs with "+
-			"`git rebase --onto %s %s %s`, and push it yourself", short(b.pushed), short(last), b.name)
 	case b.head != last:
+		then := "resume"
+		if t.Roaming {
+			then = "push it yourself"
+		}
 		return false, fmt.Errorf("somebody has rewritten the branch on the forge; put the newer work on theirs with "+
-			"`git rebase --onto %s %s %s`, and resume", short(b.pushed), short(last), b.name)
+			"`git rebase --onto %s %s %s`, and %s", short(b.pushed), short(last), b.name, then)
 	}
 	if err := t.Folders.Release(ctx); err != nil {
 		return false, err

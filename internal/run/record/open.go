@@ -16,10 +16,11 @@ type Open struct {
 
 // OpenTo works out what is open to a person.
 func OpenTo(about About, run *engine.Run) Open {
-	onBranch := about.Branch != nil
+	onBranch, past := about.Branch != nil, run.History("")
+	changed := len(past.Own) > 0 || past.Unseen && past.Last != "" // A step that was killed may have written.
 	return Open{
 		RetryJobs: run.HasJobsToRetry(), Revise: run.HasAuthors(), RaiseCap: run.ReachedCap(),
-		Undo: !onBranch && len(run.History("").Own) > 0, Propose: onBranch && about.Workdir != about.Checkout,
+		Undo: !onBranch && changed, Propose: onBranch && about.Workdir != about.Checkout,
 	}
 }
 

@@ -96,7 +96,7 @@ func (r *connection) sendSetup(ctx context.Context, in run.Hosted) (hash string,
 	// The flow goes as it was written, as in the run's first event: a marker would change its commands.
 	setup := remoteSetup{Flow: in.Prepared.Model, Suites: in.Runner.Suites}
 	clean, _ := in.Runner.Secrets.JSON(string(options))
-	if err := json.Unmarshal([]byte(clean), &setup.Launch); err != nil {
+	if err := json.Unmarshal([]byte(clean), &setup.Options); err != nil {
 		return "", err
 	}
 	content, err := json.Marshal(setup)
@@ -127,7 +127,7 @@ func (r *connection) send(ctx context.Context, store *journal.Store, request tem
 		patience = answerPatience
 	}
 	for giveUp := time.Now().Add(patience); err == nil && time.Now().Before(giveUp); err = cmp.Or(err, run.Pause(ctx)) {
-		var news temporal.News
+		var news temporal.Record
 		news, err = r.client.Watch(ctx, r.id, temporal.AllEvents)
 		if refusal, answered := news.Answers[id]; answered && refusal != "" {
 			return false, run.RefusalOf(request.Event, refusal)

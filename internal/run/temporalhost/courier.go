@@ -29,7 +29,7 @@ type courier struct {
 func (c courier) do(ctx context.Context, errand step.Errand) *protocol.Failure {
 	branch := errand.Given().(*fleet.Branch) // A worker gives every errand one.
 	trip := &delivery.Courier{
-		RunID: c.runner.RunID, Origin: c.setup.Launch.Origin, Folders: branch, Project: branch.Folder(), Blobs: c.runner.Blobs, Roaming: true,
+		RunID: c.runner.RunID, Origin: c.setup.Options.Origin, Folders: branch, Project: branch.Folder(), Blobs: c.runner.Blobs, Roaming: true,
 		Site:   func(ctx context.Context) (*forge.Site, error) { return c.site(ctx, branch, errand.Remote) },
 		Source: func() (summary.Source, error) { return c.source(branch) },
 		Sleep:  func(ctx context.Context, d time.Duration) error { return forge.Sleep(ctx, d, nil) },

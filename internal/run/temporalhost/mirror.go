@@ -31,7 +31,7 @@ const (
 // errCopying leaves a run ahead of its log, so that to catch up again would apply events twice.
 var errCopying = errors.New("copying the run's events")
 
-type newsSource func(ctx context.Context, runID string, skip int) (temporal.News, error)
+type newsSource func(ctx context.Context, runID string, skip int) (temporal.Record, error)
 
 // catchUp adds to the copy what it lacks: texts and trees first, then the events that name them.
 func (r *connection) catchUp(ctx context.Context, log *journal.Log, state *engine.Run, source newsSource) (commands []protocol.Command, err error) {
@@ -69,7 +69,7 @@ func (r *connection) catchUp(ctx context.Context, log *journal.Log, state *engin
 
 func movesBranch(p engine.Pass) bool { return p.Delivers() || p.Phase.Delivers() }
 
-func (r *connection) fetchFiles(ctx context.Context, news temporal.News) error {
+func (r *connection) fetchFiles(ctx context.Context, news temporal.Record) error {
 	for _, folder := range news.Folders {
 		if err := r.store.Fetch(ctx, folder.Head); err != nil {
 			return err

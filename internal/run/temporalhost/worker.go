@@ -34,8 +34,8 @@ type Worker struct {
 
 // remoteSetup is the file from which a worker learns what a run is.
 type remoteSetup struct {
-	Launch run.Options `json:"launch"`
-	Flow   *flow.Flow  `json:"flow"`
+	Options run.Options `json:"launch"`
+	Flow    *flow.Flow  `json:"flow"`
 	// Suites are the project's own test commands, which go before the worker's.
 	Suites []string `json:"suites,omitempty"`
 }
@@ -149,7 +149,7 @@ func (t *host) runnerOf(ctx context.Context, runID, dir string, content []byte) 
 	if err := json.Unmarshal(content, &setup); err != nil {
 		return nil, err
 	}
-	runner, err := t.svc.WorkerRunner(ctx, runID, dir, setup.Launch, setup.Flow)
+	runner, err := t.svc.WorkerRunner(ctx, runID, dir, setup.Options, setup.Flow)
 	if err != nil {
 		return nil, err
 	}

@@ -152,7 +152,7 @@ work[2]: [{say: Done., writes: {wet: "1\n"}}]`}).InGit()
 
 func TestALargeRepositoryThatIsDestroyedDuringARun(t *testing.T) {
 	t.Parallel()
-	content := files{"lost": "lost words\n", runtest.RepliesFile: "a: Done.\nb: Done."}
+	content := files{"lost": "lost words\n", runtest.RepliesFile: `{a: {say: Done., writes: {many/0: ""}}, b: Done.}`}
 	for i := range 1000 { // Snapshots borrow the content of so many.
 		content[fmt.Sprint("many/", i)] = ""
 	}

@@ -17,7 +17,6 @@ import (
 	"rein/internal/text/diag"
 )
 
-
 // Resume asks for a stopped run to be carried on.
 type Resume struct {
 	Run      string // an id, a unique prefix or "last"

@@ -52,7 +52,7 @@ steps:
   await page.goto(rein.url("/"));
   await expect(page.getByText("No runs yet")).toBeVisible();
   await button(page, "Start a run").click();
-  await page.getByLabel("Task").fill("the greeting");
+  await page.getByRole("dialog").getByLabel("Task").fill("the greeting");
   await page.getByLabel("who").fill("Zoë");
   await page.getByLabel("Cap in dollars").fill("3");
   await page.reload();

@@ -83,9 +83,9 @@ func TestOnlyFilesThatAreAsTheIndexSaysGoUnread(t *testing.T) {
 	})
 	p.sh(`git config filter.rot.clean 'tr a-z n-za-m'; git config core.fileMode false; ln -s still link
 		git add -A; git commit -qm More; rm lines; git checkout -q lines; chmod +x program; git status -s
-		touch -r edited ../time; echo other words >edited; touch -r ../time edited; echo new words >new; git add -N new`)
-	// The files have now all settled, as far as the index's time goes.
-	check(t, os.Chtimes(p.index().Path, time.Time{}, time.Now().Add(time.Minute)))
+		touch -r edited ../time; echo other words >edited; touch -r ../time edited; echo new words >new; git add -N new
+		git config --remove-section filter.rot; git config filter.lfs.required true`)
+	p.settleIndex()
 
 	unread := map[string]bool{}
 	check(t, p.store.Create())
@@ -104,6 +104,24 @@ func TestOnlyFilesThatAreAsTheIndexSaysGoUnread(t *testing.T) {
 	reader := open(t, p.Dir, t.TempDir())
 	equal(t, len(reader.index().Files(t.Context())), 0)
 	equal(t, spared, reader.snapshot())
+}
+
+// settleIndex makes the files all settled, as far as the index's time goes.
+func (p project) settleIndex() {
+	check(p.t, os.Chtimes(p.index().Path, time.Time{}, time.Now().Add(time.Minute)))
+}
+
+// Files that are written together share a change time, and moving their folder does not alter it.
+func TestAFolderThatTakesAnothersPlaceIsRead(t *testing.T) {
+	t.Parallel()
+	p := large(t)
+	p.sh("mkdir old new; for i in $(seq 50); do echo one >old/$i; echo two >new/$i; done; git add .; rm -r old; mv new old")
+	p.settleIndex()
+	for name, content := range p.exported(p.snapshot(), "old") {
+		if content != "two\n" {
+			t.Errorf("the snapshot has %q in %s", content, name)
+		}
+	}
 }
 
 func TestARunThatBeganBeforeAnythingWasBorrowedKeepsItsDiff(t *testing.T) {

@@ -52,7 +52,7 @@ func (x Index) Files(ctx context.Context) []File {
 	return slices.DeleteFunc(files, func(file File) bool { return file.Mode == 0 })
 }
 
-// list gives each file the change time and the size that git saw. It leaves out any
+// list gives each file the change time, the inode and the size that git saw. It leaves out any
 // that could have been written again, unnoticed, by the time that the index was.
 func (x Index) list(ctx context.Context, written time.Time) (files []File) {
 	rest, _ := x.Git.Line(ctx, "ls-files", "-z", "--stage", "--debug")
@@ -73,6 +73,7 @@ func (x Index) list(ctx context.Context, written time.Time) (files []File) {
 		through("\t")
 		file.Name = through("\x00")
 		file.Stamp.Changed = time.Unix(number("ctime: ", ":"), number("", "\n")).UnixNano()
+		file.Stamp.Inode = uint64(number("ino: ", "\n"))
 		file.Stamp.Size = number("size: ", "\t")
 		through("\n")
 		if copy(file.ID[:], id) == len(file.ID) && filepath.IsLocal(file.Name) && Settled(file.Stamp, written) {
@@ -82,10 +83,12 @@ func (x Index) list(ctx context.Context, written time.Time) (files []File) {
 	return files
 }
 
-// ifUnchanged gives a plain file its mode and its whole stamp, if it is still as git saw it.
+// ifUnchanged gives a plain file its mode and its whole stamp, if it is still as git saw it. The inode, of which git
+// keeps 32 bits, tells it from one that was written at the same moment and whose folder has been moved here.
 func (x Index) ifUnchanged(file File) File {
 	mode, now, err := provision.Lstat(x.Git.Dir + "/" + file.Name)
-	if err == nil && mode.IsRegular() && now.Changed == file.Stamp.Changed && now.Size == file.Stamp.Size {
+	saw := file.Stamp
+	if err == nil && mode.IsRegular() && now.Changed == saw.Changed && now.Size == saw.Size && uint32(now.Inode) == uint32(saw.Inode) {
 		file.Mode, file.Stamp = objects.ModeOf(mode), now
 	}
 	return file

@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -33,6 +34,14 @@ func (g Runner) ForFiles(ctx context.Context) (Runner, error) {
 		g.Config = append(g.Config, Setting{Key: "user.email", Value: "rein@localhost"})
 	}
 	return g, err
+}
+
+// HasFilterBesidesLFS reports whether the user or the repository has set up another filter.
+func (g Runner) HasFilterBesidesLFS(ctx context.Context) (bool, error) {
+	settings, err := g.settings(ctx)
+	return slices.ContainsFunc(settings, func(s scoped) bool {
+		return strings.HasPrefix(s.Key, "filter.") && !strings.HasPrefix(s.Key, "filter.lfs.")
+	}), err
 }
 
 // standIn returns a harmless value for a setting that names a program. A filter

@@ -124,6 +124,17 @@ func TestAFolderThatTakesAnothersPlaceIsRead(t *testing.T) {
 	}
 }
 
+func TestAFileThatAFilterOnceConvertedIsRead(t *testing.T) {
+	t.Parallel()
+	for filter, content := range map[string]string{"rot": "plain words\n", "lfs": strings.Repeat("a", 128)} {
+		p := large(t)
+		p.write(files{".gitattributes": "filtered filter=" + filter, "filtered": content})
+		p.sh("git config filter." + filter + ".clean 'tr a-z n-za-m'; git add .; git rm -qf .gitattributes")
+		p.settleIndex()
+		equal(t, p.exported(p.snapshot(), "filtered"), files{"filtered": content})
+	}
+}
+
 func TestARunThatBeganBeforeAnythingWasBorrowedKeepsItsDiff(t *testing.T) {
 	t.Parallel()
 	p := committed(t, files{"changed": "first words\n"})

@@ -23,12 +23,19 @@ type Index struct {
 	Store objects.Store // borrows the repository's objects
 }
 
+// pointerOfOwnSize is the one size at which a file is as long as its LFS pointer.
+const pointerOfOwnSize = 128
+
 // Files returns those that are, byte for byte, the content that the index names. Git may have converted a file
 // as it read it. Most conversions change the size, and a file that has an attribute for another is left out.
-// After any trouble there are none, and the snapshot reads them all.
+// A filter's attribute may have gone since, so where any but LFS is set up there are none, as after any trouble,
+// and the snapshot reads them all.
 func (x Index) Files(ctx context.Context) []File {
 	_, written, err := provision.Lstat(x.Path)
 	if err != nil {
+		return nil
+	}
+	if filters, err := x.Git.HasFilterBesidesLFS(ctx); filters || err != nil {
 		return nil
 	}
 	files := x.list(ctx, time.Unix(0, written.Modified))
@@ -45,7 +52,7 @@ func (x Index) Files(ctx context.Context) []File {
 		return nil
 	}
 	for i, file := range files {
-		if sizes[i] != file.Stamp.Size || converted[file.Name] {
+		if sizes[i] != file.Stamp.Size || sizes[i] == pointerOfOwnSize || converted[file.Name] {
 			files[i] = File{}
 		}
 	}

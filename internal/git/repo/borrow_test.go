@@ -135,6 +135,15 @@ func TestAFileThatAFilterOnceConvertedIsRead(t *testing.T) {
 	}
 }
 
+func TestAnIdThatGitHasReplacedIsRead(t *testing.T) {
+	t.Parallel()
+	p := large(t)
+	p.write(files{"marked": "$Id: " + strings.Repeat("0", 40) + " $"})
+	p.sh("git add .; echo marked ident >.gitattributes; rm marked; git checkout -q marked")
+	p.settleIndex()
+	equal(t, p.exported(p.snapshot(), "marked"), files{"marked": "$Id: " + p.sh("git rev-parse :marked") + " $"})
+}
+
 func TestARunThatBeganBeforeAnythingWasBorrowedKeepsItsDiff(t *testing.T) {
 	t.Parallel()
 	p := committed(t, files{"changed": "first words\n"})

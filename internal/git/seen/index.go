@@ -101,12 +101,12 @@ func (x Index) ifUnchanged(file File) File {
 	return file
 }
 
-// converted finds the files that git passes through a filter, or reads in another encoding.
+// converted finds the files that git passes through a filter, marks with their id, or reads in another encoding.
 func (x Index) converted(ctx context.Context, names []string) (map[string]bool, error) {
 	fields, err := x.Git.Given(names).Fields(ctx, "check-attr", "-z", "--stdin", "--all")
 	converted := map[string]bool{}
 	for attribute := range slices.Chunk(fields, 3) { // the file, the attribute's name and its value
-		if slices.Contains(attribute[1:], "filter") || slices.Contains(attribute[1:], "working-tree-encoding") {
+		if len(attribute) > 1 && slices.Contains([]string{"filter", "ident", "working-tree-encoding"}, attribute[1]) {
 			converted[attribute[0]] = true
 		}
 	}

@@ -5,7 +5,7 @@ import (
 	"rein/internal/sys/proc"
 )
 
-// Undone shows what an undo did, or would do.
+// Undone shows what an undo did, or would do. It names the folder, since "last" may be a run of another project.
 func (p *Printer) Undone(u *undo.Undone) {
 	const mostListed = 40
 	list := func(names []string) {
@@ -18,11 +18,11 @@ func (p *Printer) Undone(u *undo.Undone) {
 	}
 	switch {
 	case len(u.Files) == 0 && u.Whole():
-		p.Line("The work folder has no change of %s.", u.Run)
+		p.Line("The work folder, %s, has no change of %s.", u.Workdir, u.Run)
 	case u.DryRun:
-		p.Line("Would take the changes of %s out of %s.", u.Run, count(len(u.Files), "file"))
+		p.Line("Would take the changes of %s out of %s in %s.", u.Run, count(len(u.Files), "file"), u.Workdir)
 	default:
-		p.Line("Took the changes of %s out of %s.", u.Run, count(len(u.Files), "file"))
+		p.Line("Took the changes of %s out of %s in %s.", u.Run, count(len(u.Files), "file"), u.Workdir)
 	}
 	list(u.Files)
 	if len(u.Left) > 0 {

@@ -30,6 +30,9 @@ func testPromises(t *testing.T, server *temporalServer) {
 	}), runsTheProjectsSuite)
 	server.onBothHosts(t, "an agent is confined", flow("steps: [{id: work, ask: Work., protect: [kept.txt]}, {run: cat *.txt}]"), confinesAnAgent)
 	server.onBothHosts(t, "what is set aside reaches the user", flow("steps: [{id: a, ask: Work., protect: [kept.txt]}]"), keepsWhatItSetsAside)
+	server.onBothHosts(t, "an agent's stash is kept", flow(`{provider: {provider: command, command: [sh, -c,
+		'echo aside > kept.txt; echo untracked > new.txt; git -c user.name=A -c user.email=a@example.com stash -uq; echo Done.']},
+		steps: [{id: a, ask: Work.}]}`), keepsAStash)
 	server.onBothHosts(t, "bad weather", flow("steps: [{id: a, ask: Work.}, {id: b, ask: Rest.}, {run: cat log}]"), ridesOutWeather)
 }
 
@@ -112,6 +115,19 @@ func keepsWhatItSetsAside(t *testing.T, h *hosted) {
 			t.Errorf("%s is not where this says:\n%s", want[0], said)
 		}
 	}
+}
+
+func keepsAStash(t *testing.T, h *hosted) {
+	h.equip()
+	done := h.rein(0, "run", "f")
+	var kept string
+	if patches, _ := filepath.Glob(filepath.Join(done.Dir, "kept", "*", "commits", "*.patch")); len(patches) == 1 {
+		kept = testkit.Read(t, patches[0])
+		wantIn(t, done.stderr, filepath.Base(patches[0]))
+	} else {
+		kept = h.git("log", "-p", "--diff-merges=first-parent", "--branches=rein/*commits*")
+	}
+	wantWords(t, kept, "+aside", "+untracked")
 }
 
 // ridesOutWeather has the first step meet an overload and a dropped connection in mid-conversation, and the second an outage.

@@ -84,7 +84,7 @@ func (svc *Service) takeUp(ctx context.Context, h held, reload bool, begin func(
 	}
 	s.log, s.run, s.Notice.Resumed, s.readmit = h.log, h.run, true, svc.Readmit
 	if h.survivors > 0 {
-		s.Notice.Remark("ended %d processes that the run had left behind", h.survivors)
+		s.Notice.Remark("ended the processes that the run had left behind: %d", h.survivors)
 	}
 	s.remarkOnServers()
 	if started, _ := h.run.Span(); !reload && prepared.editedSince(started) {

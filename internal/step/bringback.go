@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -203,36 +202,6 @@ func (j *job) freeDir(what string) string {
 		dir = j.keptDir(what + "-" + strconv.Itoa(n))
 	}
 	return dir
-}
-
-// keepCommits puts the commits that were made in the copy on branches of rein's. Those of a step
-// whose work has come back whole join the branch of a worktree of rein's.
-func (j *job) keepCommits(ctx context.Context, commits map[string][]repo.Commit, whole bool) error {
-	if j.Roaming { // A worker commits each job's files itself.
-		return nil
-	}
-	_, original := j.tops()
-	for _, top := range slices.Sorted(maps.Keys(commits)) {
-		for _, tip := range commits[top] {
-			if tip.Branch == "" && top == original && whole && !j.copy.permits.ReadOnly {
-				if moved, err := j.copy.folder.FastForward(ctx, tip.ID); err != nil {
-					return err
-				} else if moved {
-					continue
-				}
-			}
-			branch := repo.BranchName(j.RunID, j.launch.Path, "commits-"+tip.ID[:7])
-			if err := repo.KeepOnBranch(ctx, top, branch, tip.ID); err != nil {
-				return err
-			}
-			if tip.Stash {
-				j.remark("its stash is kept on the branch %s in %s, for `git stash apply`", branch, top)
-			} else {
-				j.remark("its commits are kept on the branch %s in %s; your own branch has not moved", branch, top)
-			}
-		}
-	}
-	return nil
 }
 
 // keepRepositories saves the git folders that were made in the copy. None arrives, since git runs what is in one.

@@ -3,6 +3,7 @@ package repo
 import (
 	"context"
 	"errors"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -10,6 +11,7 @@ import (
 
 	"rein/internal/git"
 	"rein/internal/git/provision"
+	"rein/internal/sys/atomicfile"
 	"rein/internal/text/plain"
 )
 
@@ -86,6 +88,14 @@ func (c checkout) takeCommit(ctx context.Context, objects, id string) (isNew boo
 // KeepOnBranch points a branch of rein's, in the repository at top, at a commit.
 func KeepOnBranch(ctx context.Context, top, branch, commit string) error {
 	return checkoutAt(top).git().Run(ctx, "update-ref", "refs/heads/"+branch, commit)
+}
+
+// KeepAsPatch writes to a file the commits, up to the given one, that the repository at top has on no ref.
+func KeepAsPatch(ctx context.Context, top, commit, file string) error {
+	return atomicfile.Replace(file, atomicfile.Options{Private: true}, func(w io.Writer) error {
+		return checkoutAt(top).git().Stream(ctx, w, "log", "--reverse", "--root", "--binary", "--diff-merges=first-parent",
+			"--no-ext-diff", "--no-textconv", "--no-color", "--no-show-signature", commit, "--not", "--all")
+	})
 }
 
 // FastForward moves the branch of a worktree of rein's to a commit that follows from it, and changes no file.

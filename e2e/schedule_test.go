@@ -10,12 +10,11 @@ import (
 	"testing"
 	"time"
 
-	"rein/internal/run"
-	"rein/internal/schedule/schedulerun"
-
 	"rein/internal/app"
 	"rein/internal/meter"
+	"rein/internal/run"
 	"rein/internal/schedule"
+	"rein/internal/schedule/schedulerun"
 	"rein/internal/sys/environ"
 	"rein/internal/testkit"
 )

@@ -5,11 +5,10 @@ import (
 	"slices"
 	"time"
 
-	"rein/internal/run"
-
 	"rein/internal/app"
 	"rein/internal/cli/view"
 	"rein/internal/engine"
+	"rein/internal/run"
 	"rein/internal/run/record"
 )
 

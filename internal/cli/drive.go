@@ -5,10 +5,9 @@ import (
 	"errors"
 	"fmt"
 
-	"rein/internal/run"
-
 	"rein/internal/cli/view"
 	"rein/internal/engine"
+	"rein/internal/run"
 	"rein/internal/run/record"
 )
 

@@ -5,10 +5,9 @@ import (
 	"errors"
 	"fmt"
 
-	"rein/internal/run"
-
 	"rein/internal/engine"
 	"rein/internal/engine/protocol"
+	"rein/internal/run"
 	"rein/internal/run/record"
 	"rein/internal/text/diag"
 )

@@ -8,11 +8,10 @@ import (
 	"slices"
 	"time"
 
-	"rein/internal/git/objects"
-	"rein/internal/git/repo"
-
 	"rein/internal/flow"
+	"rein/internal/git/objects"
 	"rein/internal/git/provision"
+	"rein/internal/git/repo"
 	"rein/internal/git/workspace"
 	"rein/internal/journal"
 	"rein/internal/settings"

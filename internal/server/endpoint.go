@@ -11,20 +11,18 @@ import (
 	"syscall"
 
 	"rein/internal/app/builder"
+	"rein/internal/engine"
+	"rein/internal/journal"
+	"rein/internal/run"
 	"rein/internal/schedule"
 	"rein/internal/schedule/schedulerun"
 	"rein/internal/settings/trust"
 	"rein/internal/team"
 	"rein/internal/team/ticket"
-	"rein/internal/work"
-
-	"rein/internal/run"
-
-	"rein/internal/engine"
-	"rein/internal/journal"
 	"rein/internal/text/diag"
 	"rein/internal/text/jsonnode"
 	"rein/internal/text/textfile"
+	"rein/internal/work"
 )
 
 // readBody decodes a JSON body strictly. It rejects an unknown key, a repeated key and trailing text, which the default

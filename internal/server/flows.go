@@ -4,10 +4,8 @@ import (
 	"net/http"
 	"slices"
 
-	"rein/internal/app/flows"
-
 	"rein/internal/app/builder"
-
+	"rein/internal/app/flows"
 	"rein/internal/format"
 )
 

@@ -6,11 +6,10 @@ import (
 	"slices"
 	"time"
 
-	"rein/internal/run"
-
 	"rein/internal/engine/protocol"
 	"rein/internal/flow"
 	"rein/internal/meter"
+	"rein/internal/run"
 	"rein/internal/run/record"
 )
 

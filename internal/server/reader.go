@@ -5,9 +5,8 @@ import (
 	"net/http"
 	"sync"
 
-	"rein/internal/run"
-
 	"rein/internal/app"
+	"rein/internal/run"
 )
 
 // lastShown caches the most recently read run until the journal changes. A page makes several requests about one run,

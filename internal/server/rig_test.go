@@ -9,9 +9,8 @@ import (
 	"strings"
 	"testing"
 
-	"rein/internal/run"
-
 	"rein/internal/app"
+	"rein/internal/run"
 	"rein/internal/server"
 	"rein/internal/testkit"
 )

@@ -5,11 +5,10 @@ import (
 	"slices"
 	"strings"
 
-	"rein/internal/run"
-
 	"rein/internal/engine/protocol"
 	"rein/internal/flow"
 	"rein/internal/flow/diagram"
+	"rein/internal/run"
 	"rein/internal/run/record"
 )
 

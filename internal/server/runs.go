@@ -7,10 +7,9 @@ import (
 	"net/http"
 	"strings"
 
-	"rein/internal/run"
-
 	"rein/internal/journal"
 	"rein/internal/meter"
+	"rein/internal/run"
 )
 
 func (s *Server) runRoutes(api *router) {

@@ -10,9 +10,8 @@ import (
 	"testing"
 	"time"
 
-	"rein/internal/testkit"
-
 	"rein/internal/server"
+	"rein/internal/testkit"
 )
 
 func TestARunIsStartedListedAndBilled(t *testing.T) {

@@ -13,9 +13,8 @@ import (
 	"strings"
 	"time"
 
-	"rein/internal/run"
-
 	"rein/internal/app"
+	"rein/internal/run"
 	"rein/web"
 )
 

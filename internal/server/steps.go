@@ -5,9 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"rein/internal/run"
-
 	"rein/internal/engine/protocol"
+	"rein/internal/run"
 	"rein/internal/run/record"
 )
 

@@ -14,7 +14,6 @@ import (
 	"unicode/utf8"
 
 	"rein/internal/run"
-
 	"rein/internal/run/record"
 )
 

@@ -4,9 +4,8 @@ import (
 	"net/http"
 	"slices"
 
-	"rein/internal/team/teamrun"
-
 	"rein/internal/team"
+	"rein/internal/team/teamrun"
 	"rein/internal/team/ticket"
 	"rein/internal/text/plain"
 )

@@ -10,10 +10,9 @@ import (
 	"slices"
 	"strings"
 
-	"rein/internal/run"
-
 	"rein/internal/flow"
 	"rein/internal/meter"
+	"rein/internal/run"
 	"rein/internal/run/record"
 	"rein/library"
 )

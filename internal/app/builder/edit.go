@@ -6,11 +6,10 @@ import (
 	"fmt"
 	"sync"
 
-	"rein/internal/run"
-
 	"rein/internal/format"
 	"rein/internal/format/flw"
 	"rein/internal/format/phases"
+	"rein/internal/run"
 	"rein/internal/text/diag"
 	"rein/internal/text/textfile"
 )

@@ -4,10 +4,9 @@ import (
 	"maps"
 	"slices"
 
+	"rein/internal/flow"
 	"rein/internal/run"
 	"rein/internal/step/media"
-
-	"rein/internal/flow"
 	"rein/internal/step/roster"
 )
 

@@ -9,11 +9,10 @@ import (
 	"sync"
 	"time"
 
-	"rein/internal/run"
-
 	"rein/internal/git/repo"
 	"rein/internal/provider"
 	"rein/internal/provider/agent"
+	"rein/internal/run"
 	"rein/internal/settings"
 	"rein/internal/suite/evidence"
 )

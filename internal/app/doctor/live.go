@@ -8,9 +8,8 @@ import (
 	"path/filepath"
 	"time"
 
-	"rein/internal/run"
-
 	"rein/internal/engine"
+	"rein/internal/run"
 	"rein/internal/run/record"
 )
 

@@ -3,10 +3,9 @@ package flows
 import (
 	"fmt"
 
-	"rein/internal/run"
-
 	"rein/internal/format"
 	"rein/internal/format/flw"
+	"rein/internal/run"
 	"rein/internal/text/diag"
 )
 

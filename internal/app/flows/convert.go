@@ -7,11 +7,10 @@ import (
 	"path/filepath"
 	"slices"
 
-	"rein/internal/run"
-
 	"rein/internal/check"
 	"rein/internal/format"
 	"rein/internal/format/convert"
+	"rein/internal/run"
 	"rein/internal/sys/paths"
 	"rein/internal/text/diag"
 )

@@ -5,12 +5,11 @@ import (
 	"fmt"
 	"strings"
 
-	"rein/internal/run"
-
 	"rein/internal/check"
 	"rein/internal/flow/diagram"
 	"rein/internal/format"
 	"rein/internal/format/phases"
+	"rein/internal/run"
 	"rein/internal/text/diag"
 )
 

@@ -4,10 +4,9 @@ import (
 	"slices"
 	"strings"
 
-	"rein/internal/run"
-
 	"rein/internal/flow"
 	"rein/internal/meter"
+	"rein/internal/run"
 	"rein/internal/step/gate"
 	"rein/internal/text/diag"
 )

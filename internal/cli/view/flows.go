@@ -8,7 +8,6 @@ import (
 
 	"rein/internal/app/builder"
 	"rein/internal/app/flows"
-
 	"rein/internal/text/diag"
 )
 

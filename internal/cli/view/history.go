@@ -6,9 +6,8 @@ import (
 	"slices"
 	"strconv"
 
-	"rein/internal/run"
-
 	"rein/internal/journal"
+	"rein/internal/run"
 )
 
 // History lists runs, and sums up the week.

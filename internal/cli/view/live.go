@@ -10,10 +10,9 @@ import (
 	"sync"
 	"time"
 
-	"rein/internal/run"
-
 	"rein/internal/engine/protocol"
 	"rein/internal/meter"
+	"rein/internal/run"
 	"rein/internal/run/record"
 )
 

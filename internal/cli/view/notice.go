@@ -3,10 +3,9 @@ package view
 import (
 	"fmt"
 
-	"rein/internal/run"
-
 	"rein/internal/meter"
 	"rein/internal/provider"
+	"rein/internal/run"
 )
 
 // Notice says what a run will use, before it spends anything.

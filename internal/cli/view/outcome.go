@@ -6,10 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"rein/internal/run"
-
 	"rein/internal/engine"
 	"rein/internal/engine/protocol"
+	"rein/internal/run"
 	"rein/internal/run/record"
 	"rein/internal/step/gate"
 	"rein/internal/suite/evidence"

@@ -9,9 +9,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"rein/internal/run"
-
 	"rein/internal/engine/protocol"
+	"rein/internal/run"
 	"rein/internal/run/record"
 )
 

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"rein/internal/app/doctor"
-
 	"rein/internal/flow"
 )
 

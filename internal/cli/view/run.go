@@ -5,9 +5,8 @@ import (
 	"fmt"
 	"strings"
 
-	"rein/internal/run"
-
 	"rein/internal/flow"
+	"rein/internal/run"
 	"rein/internal/run/record"
 )
 

@@ -4,9 +4,8 @@ import (
 	"fmt"
 	"strings"
 
-	"rein/internal/schedule/schedulerun"
-
 	"rein/internal/schedule"
+	"rein/internal/schedule/schedulerun"
 )
 
 // Schedule lists timed jobs, and how much of the daily cap is taken.

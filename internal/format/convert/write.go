@@ -9,7 +9,6 @@ import (
 	"slices"
 
 	"rein/internal/sys/atomicfile"
-
 	"rein/internal/text/textfile"
 )
 

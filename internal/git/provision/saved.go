@@ -11,7 +11,6 @@ import (
 	"syscall"
 
 	"rein/internal/sys/atomicfile"
-
 	"rein/internal/text/textfile"
 )
 

@@ -11,7 +11,6 @@ import (
 	"slices"
 
 	"rein/internal/git"
-
 	"rein/internal/git/objects"
 	"rein/internal/git/provision"
 	"rein/internal/sys/paths"

@@ -10,7 +10,6 @@ import (
 	"testing"
 
 	"rein/internal/git"
-
 	"rein/internal/testkit"
 )
 

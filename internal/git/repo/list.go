@@ -14,7 +14,6 @@ import (
 
 	"rein/internal/git"
 	"rein/internal/git/objects"
-
 	"rein/internal/sys/paths"
 )
 

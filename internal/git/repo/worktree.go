@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"rein/internal/git"
-
 	"rein/internal/git/objects"
 	"rein/internal/git/provision"
 	"rein/internal/sys/paths"

@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 
 	"rein/internal/git"
-
 	"rein/internal/git/provision"
 	"rein/internal/sys/paths"
 )

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"rein/internal/run"
-
 	"rein/internal/schedule"
 )
 

@@ -10,15 +10,14 @@ import (
 	"strings"
 	"time"
 
-	"rein/internal/run"
-	"rein/internal/team/teamrun"
-
 	"rein/internal/flow/timetable"
+	"rein/internal/run"
 	"rein/internal/schedule"
 	"rein/internal/sys/paths"
 	"rein/internal/team"
 	"rein/internal/team/change"
 	"rein/internal/team/recipe"
+	"rein/internal/team/teamrun"
 )
 
 // Reconcile implements team.Reconciler. It plans on a copy of the state, and applies the same change to the stored

@@ -9,13 +9,12 @@ import (
 	"slices"
 	"time"
 
-	"rein/internal/run"
-
 	"rein/internal/engine"
 	"rein/internal/flow"
 	"rein/internal/flow/timetable"
 	"rein/internal/journal"
 	"rein/internal/meter"
+	"rein/internal/run"
 	"rein/internal/schedule"
 	"rein/internal/settings"
 	"rein/internal/sys/proc"

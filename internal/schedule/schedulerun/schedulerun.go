@@ -11,13 +11,12 @@ import (
 	"slices"
 	"time"
 
-	"rein/internal/run"
-	"rein/internal/team/teamrun"
-
 	"rein/internal/format"
 	"rein/internal/meter"
+	"rein/internal/run"
 	"rein/internal/schedule"
 	"rein/internal/settings"
+	"rein/internal/team/teamrun"
 	"rein/internal/text/diag"
 )
 

@@ -13,15 +13,14 @@ import (
 	"slices"
 	"strings"
 
-	"rein/internal/run"
-	"rein/internal/team/teamrun"
-
 	"rein/internal/engine"
 	"rein/internal/flow"
 	"rein/internal/meter"
+	"rein/internal/run"
 	"rein/internal/run/record"
 	"rein/internal/schedule"
 	"rein/internal/team"
+	"rein/internal/team/teamrun"
 	"rein/internal/team/ticket"
 	"rein/internal/text/textfile"
 )

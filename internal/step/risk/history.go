@@ -12,7 +12,6 @@ import (
 	"strings"
 
 	"rein/internal/git"
-
 	"rein/internal/sys/proc"
 )
 

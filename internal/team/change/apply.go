@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"rein/internal/sys/atomicfile"
-
 	"rein/internal/sys/paths"
 	"rein/internal/text/textfile"
 )

@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"rein/internal/sys/atomicfile"
-
 	"rein/internal/sys/paths"
 )
 

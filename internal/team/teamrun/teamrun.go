@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"rein/internal/run"
-
 	"rein/internal/team"
 	"rein/internal/team/ticket"
 )

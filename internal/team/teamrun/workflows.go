@@ -8,11 +8,10 @@ import (
 	"slices"
 	"strings"
 
-	"rein/internal/run"
-
 	"rein/internal/engine"
 	"rein/internal/format"
 	"rein/internal/journal"
+	"rein/internal/run"
 	"rein/internal/sys/paths"
 	"rein/internal/team"
 	"rein/internal/text/diag"

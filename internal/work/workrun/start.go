@@ -6,12 +6,11 @@ import (
 	"fmt"
 	"os"
 
-	"rein/internal/run"
-
 	"rein/internal/engine"
 	"rein/internal/engine/protocol"
 	"rein/internal/flow"
 	"rein/internal/meter"
+	"rein/internal/run"
 	"rein/internal/work"
 )
 

@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"rein/internal/run"
-
 	"rein/internal/team"
 	"rein/internal/team/ticket"
 	"rein/internal/work"

@@ -5,12 +5,11 @@ import (
 	"path/filepath"
 	"slices"
 
-	"rein/internal/run"
-	"rein/internal/team/teamrun"
-
 	"rein/internal/journal"
+	"rein/internal/run"
 	"rein/internal/settings/trust"
 	"rein/internal/sys/environ"
+	"rein/internal/team/teamrun"
 	"rein/internal/work"
 )
 

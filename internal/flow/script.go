@@ -11,9 +11,9 @@ import (
 
 // Reply is one scripted answer of the fake provider.
 type Reply struct {
-	Say string `json:"say,omitblank"`
+	Say string `json:"say,omitempty"`
 	// Blank is set for a reply that is to say nothing, where one that leaves Say out gets a made-up answer.
-	Blank bool `json:"blank,omitblank"`
+	Blank bool `json:"blank,omitempty"`
 	Edits
 	Usage *meter.Usage  `json:"usage,omitempty"`
 	Model string        `json:"model,omitempty"` // the model that Usage is priced as

@@ -12,6 +12,7 @@ import (
 var (
 	shortReference = plain.Pattern(`^(?:([\w.-]+(?:/[\w.-]+)+)?([#!]))?(\d{1,9})$`)
 	pagePath       = plain.Pattern(`^(.+?)(?:/-)?/(issues|work_items|pulls?|merge_requests)/(\d{1,9})(?:/[a-z].*|/)?$`)
+	userPart       = plain.Pattern(`(?s)://.*@`)
 	closingPhrase  = plain.Pattern(`(?i)\b(?:clos(?:e[sd]?|ing)|fix(?:e[sd]|ing)?|resolv(?:e[sd]?|ing)|` +
 		`implement(?:s|ed)?):?[ \t]+((?:[\w./-]*#|https?://\S+/)\d+)\b`)
 )
@@ -38,6 +39,7 @@ func (at place) number(text string, wantPull bool) (int, error) {
 	}
 	switch number, _ := strconv.Atoi(digits); {
 	case number == 0:
+		text = userPart().ReplaceAllString(text, "://") // An address that does not parse still has it.
 		return 0, fmt.Errorf("%q is neither the number of %s nor its address", text, noun[wantPull])
 	case !ours:
 		return 0, fmt.Errorf("%s is in another repository than %s/%s, which the remote %s names; run rein in a clone "+

@@ -22,6 +22,7 @@ func TestLinesAddedAtOnePlace(t *testing.T) {
 		"twice.py":   {"x\n", "x\ndef f():\n  a\n", "x\ndef f():\n  b\n"},
 		"twice.yaml": {"x: 1\n", "x: 1\ny: 2\n", "x: 1\ny: 3\n"},
 		"edited.md":  {"x\n", "a\n", "b\n"},
+		"under.rst":  {"Changes\n=======\n", "Changes\n~~~~~~~\n", "Changes\n-------\n"},
 		"new.txt":    {"", "a\n", "b\n"},
 	}
 	ctx, g := t.Context(), git.Runner{Dir: t.TempDir(), Config: []git.Setting{{Key: "user.name", Value: "U"}, {Key: "user.email", Value: "u@x"}}}

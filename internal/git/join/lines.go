@@ -18,7 +18,8 @@ var (
 	definition = plain.Pattern(`^(?:(?:export|default|pub|async|static|public|private)\s+)*` +
 		`(?:(?:def|func|function|fn|class|type|struct|enum|interface|const|let|var|void)\s+((?:\([^)]*\)\s*)?[\w$]+)` +
 		`|(?:test|it|describe)\(\s*["'](.+?)["']\s*,|["']?([\w.$@/-]+)["']?\s*(?::|=|\(\)\s*\{))`)
-	marker = plain.Pattern(`(?m)^(<{7,}|\|{7,}|>{7,}) [0-9a-f]{7,64}\b`)
+	marker  = plain.Pattern(`(?m)^(<{7,}|\|{7,}|>{7,}) [0-9a-f]{7,64}\b`)
+	divider = plain.Pattern(`(?m)^={7}\r?$`)
 )
 
 // IsProse reports whether a file is one that people read, and that no program is built from.
@@ -37,6 +38,8 @@ func settle(name, marked string, sides [2]string) (string, bool) {
 		ours, oursAdds := strings.CutPrefix(parts[1], parts[2])
 		theirs, theirsAdds := strings.CutPrefix(parts[3], parts[2])
 		lines, fit := both(name, slices.Collect(strings.Lines(ours)), slices.Collect(strings.Lines(theirs)))
+		// An underline can look like the line that ends the base, and then it is not known where that is.
+		fit = fit && !divider().MatchString(parts[3])
 		settled = settled && oursAdds && theirsAdds && fit && ours != "" && theirs != ""
 		return parts[2] + strings.Join(lines, "")
 	})

@@ -224,7 +224,8 @@ func merged(first, second map[string]string) map[string]string {
 	return all
 }
 
-var reference = plain.Pattern(`\$\{(\w+)(?::-([^}]*))?\}|\{env:(\w+)\}`)
+// reference is looked for in JSON, so a default must not run past the end of its string.
+var reference = plain.Pattern(`\$\{(\w+)(?::-((?:[^}"\\]|\\.)*))?\}|\{env:(\w+)\}`)
 
 // AddTo puts the extra in a project. A server's references to variables are filled in here, since
 // the program's own environment lacks the user's keys. The user saw them when trusting it.

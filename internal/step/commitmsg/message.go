@@ -29,7 +29,7 @@ var (
 	bold     = plain.Pattern(`(^|[\s(])\*\*([^*\s][^*]*)\*\*`)
 	bullet   = plain.Pattern(`^\s*([-*+]|\d+\.) +`)
 	sentence = plain.Pattern(`^(.{12,}?[.!?]) +(\p{Lu}.*)$`)
-	trailer  = plain.Pattern(`(?im)^[ \t]*([\w-]+-(?:by|with|to)|cc|change-id|release-as)[ \t]*:(.*)$`)
+	trailer  = plain.Pattern(`(?im)^[ \t]*([\w-]+-(?:by|with|to)|cc|change-id|release-as)[ \t]*:[ \t:]*(.*)$`)
 )
 
 // Compose makes a message from the first of the texts that says anything. They must have no secrets.
@@ -40,9 +40,12 @@ func (log Log) Compose(texts ...string) string {
 			continue
 		}
 		subject, body := log.split(lines)
-		// Wrapping may have brought the words of a trailer to the start of a line.
-		message := trailer().ReplaceAllString(subject+"\n\n"+wrap(body), "$1$2")
-		return forge.InertPlain(strings.TrimSpace(message)) + "\n"
+		if !strings.ContainsFunc(subject, isWordy) {
+			continue
+		}
+		message := forge.InertPlain(strings.TrimSpace(subject + "\n\n" + wrap(body)))
+		// This comes last, since wrapping a line or dropping an invisible character can make a trailer.
+		return trailer().ReplaceAllString(message, "$1 $2") + "\n"
 	}
 	return ""
 }

@@ -1,6 +1,7 @@
 package suite
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"os"
@@ -17,7 +18,7 @@ func (c *collector) readCTest(dir string) error {
 			if found.state == "notrun" && !strings.HasPrefix(found.message, "SKIP_") {
 				test.Status, test.Output = Errored, found.output()
 			}
-			test.Name, test.Runner, test.WholeProgram = found.name, CTest, true
+			test.Name, test.Runner, test.WholeProgram = cmp.Or(found.name, test.Name), CTest, true
 			c.add(test)
 		})
 	})

@@ -4,16 +4,19 @@ package fuzz
 
 import (
 	"bytes"
+	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"rein/internal/flow"
 	"rein/internal/flow/timetable"
 	"rein/internal/format/flw"
 	"rein/internal/format/folder"
 	"rein/internal/meter"
+	"rein/internal/provider"
 	"rein/internal/provider/wire"
 	"rein/internal/provider/wire/anthropic"
 	"rein/internal/provider/wire/gemini"
@@ -26,6 +29,7 @@ import (
 	"rein/internal/testkit"
 	"rein/internal/text/frontmatter"
 	"rein/internal/text/jsonnode"
+	"rein/internal/text/markdown"
 	"rein/internal/text/textfile"
 	"rein/internal/work/contract"
 	"rein/internal/work/memory"
@@ -40,6 +44,8 @@ var seeds = []string{
 	"event: a\r\ndata: {\"x\": 1}\r\n\r\n: comment\ndata: b\n\n",
 	"**VERDICT: redo.**\n\nSee {\"risk\": \"low\"} in src/a.go: 0.9",
 	"CRON_TZ=UTC 30 2 * * 5-7",
+	"30 2 */2 * fri-7/2",
+	"X-Key: Bearer a, b: c\nd",
 	"$1.50e2",
 	`(?P<a>[^\U0001F600[]{,3}+)(?P=a)\Z`,
 	`{"type": "message_delta", "choices": [{"delta": {"content": "a"}}], "usage": {"output_tokens": 3}, "error": {"message": "b"}}`,
@@ -78,12 +84,38 @@ func FuzzSmallParsers(f *testing.F) {
 		edit(t, text)
 		_, _ = contract.ParseReport(text, "work-item-001")
 		_, _ = contract.ParseTerms(text, 1)
-		_ = timetable.Check(strings.TrimSpace(text))
+		schedule(t, text)
+		divide(t, text)
+		headers, sendable := provider.ParseHeaders(provider.GeminiHeaders, text)
+		if provider.HeaderSecrets(headers); sendable && strings.ContainsAny(fmt.Sprint(headers), "\r\n\x00") {
+			t.Errorf("%q would send the headers %q", text, headers)
+		}
 		recipe.Parse("file", text)
 		contract.ParseTask("task-02.md", text, "work-item-001", func(string) bool { return true })
 		memory.Parse(text, "")
 		risk.ParseRanking(text).Hot(text, 0)
 	})
+}
+
+// schedule takes text for a cron line, on the eve of a clock change.
+func schedule(t *testing.T, text string) {
+	table, err := timetable.New([]timetable.Line{{Cron: text, Timezone: "Europe/Berlin"}}, time.UTC)
+	now := time.Date(2027, 3, 27, 23, 0, 0, 0, time.UTC)
+	if err == nil && !table.Next(now).After(now) {
+		t.Errorf("%q is next due at %v", text, table.Next(now))
+	}
+}
+
+// divide takes text for Markdown, and for the code in a block.
+func divide(t *testing.T, text string) {
+	if s := markdown.SplitFrontMatter(text); s.Opening+s.YAML+s.Closing+s.Body != text {
+		t.Errorf("%q is cut into %q", text, s)
+	}
+	markdown.Heading(markdown.Unfenced(text))
+	parts, unclosed := markdown.Parts(strings.Split(markdown.Around("", text), "\n"))
+	if unclosed >= 0 || slices.Index(parts, markdown.Closing) != len(parts)-1 {
+		t.Errorf("%q breaks out of its block", text)
+	}
 }
 
 // edit sets a key in a user's file. It may be refused, but must otherwise read back.

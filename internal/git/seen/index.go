@@ -38,7 +38,8 @@ func (x Index) Files(ctx context.Context) []File {
 	if filters, err := x.Git.HasFilterBesidesLFS(ctx); filters || err != nil {
 		return nil
 	}
-	files := x.list(ctx, time.Unix(0, written.Modified))
+	listing, _ := x.Git.Line(ctx, "ls-files", "-z", "--stage", "--debug")
+	files := parseListing(listing, time.Unix(0, written.Modified))
 	entries := Snapshot{Files: files}.Entries()
 	var sizes []int64
 	var converted map[string]bool
@@ -59,10 +60,9 @@ func (x Index) Files(ctx context.Context) []File {
 	return slices.DeleteFunc(files, func(file File) bool { return file.Mode == 0 })
 }
 
-// list gives each file the change time, the inode and the size that git saw. It leaves out any
+// parseListing gives each file the change time, the inode and the size that git saw. It leaves out any
 // that could have been written again, unnoticed, by the time that the index was.
-func (x Index) list(ctx context.Context, written time.Time) (files []File) {
-	rest, _ := x.Git.Line(ctx, "ls-files", "-z", "--stage", "--debug")
+func parseListing(rest string, written time.Time) (files []File) {
 	// A file is "MODE ID STAGE\tNAME\x00", and then lines from "  ctime: S:NS" to "  size: N\tflags: X".
 	through := func(end string) (text string) {
 		text, rest, _ = strings.Cut(rest, end)

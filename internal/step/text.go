@@ -55,9 +55,13 @@ func syncWriter(w io.Writer) func(string) {
 
 // storeFields holds fields to the limit too, since JSON's escapes can make them longer than their text.
 func (j *job) storeFields(fields any) (protocol.Ref, error) {
-	ref, err := j.Blobs.KeepJSON(fields)
-	if ref.Len() > provider.LargestOutput {
+	w := j.Blobs.NewWriter()
+	defer w.Discard()
+	if err := w.WriteJSON(fields); err != nil {
+		return protocol.Ref{}, err
+	}
+	if w.Len() > provider.LargestOutput {
 		return protocol.Ref{}, provider.ErrTooLarge
 	}
-	return ref, err
+	return w.Commit()
 }

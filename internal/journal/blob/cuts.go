@@ -77,7 +77,7 @@ func (w *Writer) Cut(cut secret.Cut) error {
 // CarryCuts comes before a stored text, less its first skipped bytes, is written to w. Its markers
 // then stand for the same secrets there.
 func (w *Writer) CarryCuts(ref protocol.Ref, skipped int64) error {
-	shift := w.length() - skipped
+	shift := w.Len() - skipped
 	for cut, err := range w.store.Cuts(ref) {
 		if err == nil && cut.At >= skipped {
 			cut.At += shift

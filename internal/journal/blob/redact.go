@@ -50,7 +50,7 @@ func (w *Writer) WriteJSON(value any) error {
 	}
 	clean, cuts := w.store.Secrets.JSON(strings.TrimSuffix(text.String(), "\n"))
 	for _, cut := range cuts {
-		cut.At += w.length()
+		cut.At += w.Len()
 		if err := w.Cut(cut); err != nil {
 			return err
 		}

@@ -28,7 +28,8 @@ type Writer struct {
 // NewWriter starts a text. End it with Commit or Discard.
 func (s *Store) NewWriter() *Writer { return &Writer{store: s} }
 
-func (w *Writer) length() int64 {
+// Len is how many bytes have been written.
+func (w *Writer) Len() int64 {
 	if w.file == nil {
 		return int64(len(w.short))
 	}

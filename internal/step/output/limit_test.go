@@ -18,7 +18,7 @@ import (
 func TestAnOutputPastTheLimitIsRefusedOnceAndNotKept(t *testing.T) {
 	const half = provider.LargestOutput/2 + 1
 	big := fmt.Sprintf("{id: big, run: 'yes | head -c %d'}", half)
-	escaped := fmt.Sprintf(`printf '{"a": "'; yes '<' | tr -d '\n' | head -c %d; echo '"}'`, half/3+1)
+	escaped := fmt.Sprintf(`printf '{"a": "'; yes | tr 'y\n' '\377\377' | head -c %d; echo '"}'`, provider.LargestOutput/3+1) // Each becomes U+FFFD.
 	for name, c := range map[string]struct {
 		steps   string
 		largest int64

@@ -135,7 +135,8 @@ func (j *job) askInFolder(ctx context.Context, choice roster.Choice, request *pr
 	agent, acts := j.step.Agent, choice.Provider.Capabilities().Tools
 	scripted, isScripted := choice.Provider.(provider.Scripted)
 	mayWrite := acts && (!isScripted || scripted.Writes(request.Rehearsal))
-	if mayWrite || agent.Verdict {
+	// A real agent's snapshots would be where --from takes a later command back to, so a rehearsal takes them too.
+	if mayWrite || agent.Verdict || acts && j.Flow.AnyStep((*flow.Step).WritesUnseen) {
 		if err := j.beginWriteCheck(ctx); err != nil {
 			return err
 		}

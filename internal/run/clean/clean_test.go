@@ -128,7 +128,7 @@ func TestCleanLeavesSnapshotsWhileARunIsHeld(t *testing.T) {
 }
 
 func TestCleanKeepsWhatTheJournalHasLost(t *testing.T) {
-	p := committedProject(t, "steps: [{ask: Go.}]", files{"data": "lost-words"})
+	p := committedProject(t, "steps: [{ask: Go.}, {run: 'true'}]", files{"data": "lost-words"})
 	done := p.Run(engine.RunOK, run.Start{})
 	if err := os.CopyFS(filepath.Join(p.Home, "runs", "lost"), os.DirFS(done.Dir)); err != nil {
 		t.Fatal(err)

@@ -174,11 +174,14 @@ func outlastsAnOutage(t *testing.T, start Start) {
 	if rig.Server == nil || !rig.metered() {
 		return
 	}
-	if got := rig.Succeed(provider.Request{Patience: Patience(time.Hour)}); got.Answer != "whole" {
+	got := rig.Succeed(provider.Request{Patience: Patience(time.Hour)})
+	if got.Answer != "whole" {
 		t.Errorf("got %q", got.Answer)
 	}
 	rig.checkRequests(4)
-	rig.checkHistory("", "user: Do the task.")
+	if got.Hold != provider.Watched { // A program that is only watched may be started again, and is then told to carry on.
+		rig.checkHistory("", "user: Do the task.")
+	}
 	if spent, bill := rig.Account.Spent(), rig.Server.Bill(); spent.USD < bill.USD || !spent.Estimated {
 		t.Errorf("charged %+v, billed %+v", spent, bill)
 	}

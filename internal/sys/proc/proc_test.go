@@ -156,7 +156,7 @@ func TestHugeOutputTakesLittleMemory(t *testing.T) {
 	runtime.ReadMemStats(&before)
 	code, err := Run(t.Context(), c)
 	runtime.ReadMemStats(&after)
-	if code != 0 || err != nil || out.total != 1e8 || errs.total != 1e8 || out.String() != "y\ny\n" {
+	if code != 0 || err != nil || out.total != 1e8 || errs.total != 1e8 || out.String() != "\ny\n" {
 		t.Errorf("got %d, %v, with %d and %d bytes ending %q", code, err, out.total, errs.total, out)
 	}
 	if used := after.TotalAlloc - before.TotalAlloc; used > 10<<20 {

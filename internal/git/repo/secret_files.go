@@ -55,22 +55,7 @@ func (f *Folder) otherCheckouts() (others []checkout) {
 
 func (f *Folder) ownSecretFiles(ctx context.Context) (files []string, err error) {
 	whole, _ := f.Whole(ctx)
-	g := whole.git()
-	if whole.Dir != whole.top {
-		if err := f.store.Create(); err != nil {
-			return nil, err
-		}
-		g = f.store.Git().With("GIT_WORK_TREE=" + whole.Dir)
-		g.Dir = whole.Dir
-	}
-	args := []string{"ls-files", "-z", "--others"}
-	for _, name := range othersCode {
-		args = append(args, "--exclude="+name)
-	}
-	names, err := g.Fields(ctx, args...)
-	if whole.Dir == whole.top {
-		names = append(names, whole.submoduleFolders(ctx)...)
-	}
+	names, err := whole.untracked(ctx)
 	for _, name := range names {
 		full := filepath.Join(whole.Dir, name)
 		if nested := checkoutAt(full); strings.HasSuffix(name, "/") && nested.top != "" && !whole.foreign(full, true) {
@@ -84,6 +69,26 @@ func (f *Folder) ownSecretFiles(ctx context.Context) (files []string, err error)
 		files = append(files, config)
 	}
 	return files, err
+}
+
+// untracked lists a folder's untracked files, and the repositories inside it. Where no repository can say which
+// those are, as when its index is damaged, all files count.
+func (f *Folder) untracked(ctx context.Context) ([]string, error) {
+	args := []string{"ls-files", "-z", "--others"}
+	for _, name := range othersCode {
+		args = append(args, "--exclude="+name)
+	}
+	if f.Dir == f.top {
+		if names, err := f.git().Fields(ctx, args...); err == nil {
+			return append(names, f.submoduleFolders(ctx)...), nil
+		}
+	}
+	if err := f.store.Create(); err != nil {
+		return nil, err
+	}
+	g := f.store.Git().With("GIT_WORK_TREE=" + f.Dir)
+	g.Dir = f.Dir
+	return g.Fields(ctx, args...)
 }
 
 var configCredential = plain.Pattern(`(?i)https?://[^/\s@]+@|extraheader`)

@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"os/exec"
@@ -30,7 +31,8 @@ func largeProject(b *testing.B, files int, steps ...int) *project {
 	}
 	fill(b, filepath.Join(p.dir, "src"), files)
 	p.git("init", "-q", "-b", "main")
-	p.git("-c", "core.bigFileThreshold=1", "add", "-A") // This writes one pack, and not a file for each object.
+	pack(p, files)
+	p.git("add", "-A")
 	p.git("commit", "-qm", "Begin")
 	return p
 }
@@ -39,7 +41,26 @@ func largeProject(b *testing.B, files int, steps ...int) *project {
 func fill(b *testing.B, dir string, files int) {
 	for i := range files {
 		name := fmt.Sprintf("%d/%d/%d.txt", i/1000, i/25%40, i)
-		testkit.Write(b, dir, map[string]string{name: strings.Repeat(fmt.Sprintf("line of file %6d\n", i), 100)})
+		testkit.Write(b, dir, map[string]string{name: contentOf(i)})
+	}
+}
+
+func contentOf(file int) string { return strings.Repeat(fmt.Sprintf("line of file %6d\n", file), 100) }
+
+// pack stores the content of fill's files in one pack, where `git add` would write a file for each.
+func pack(p *project, files int) {
+	blobs, w := io.Pipe()
+	defer blobs.Close()
+	go func() {
+		defer w.Close()
+		for i := range files {
+			fmt.Fprintf(w, "blob\ndata %d\n%s\n", len(contentOf(i)), contentOf(i))
+		}
+	}()
+	command := exec.Command(testkit.Program(p.t, "git"), "fast-import", "--quiet", "--depth=0")
+	command.Dir, command.Env, command.Stdin = p.dir, p.env, blobs
+	if said, err := command.CombinedOutput(); err != nil {
+		p.t.Fatalf("%v: %s", err, said)
 	}
 }
 

@@ -150,7 +150,7 @@ test("a redo and an undo say first which files they change, and a refusal asks f
   await button(page, "Redo").click();
   await expect(page.getByRole("dialog")).toBeHidden();
   await page.getByRole("tab", { name: "Outcome" }).click();
-  await expect(page.getByText(/put back a.txt; what they held, .* is kept in/)).toBeVisible();
+  await expect(page.getByText(/put back a.txt; what they held, with any edits of yours, is kept in/)).toBeVisible();
 });
 
 test("jobs go by their names in every view, and the menus have them all", async ({ page, rein }) => {

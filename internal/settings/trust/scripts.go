@@ -25,7 +25,7 @@ type script struct{ name, digest string }
 var (
 	shellWord   = plain.Pattern(`(?:"[^"]*"|'[^']*'|\\.|[^\s;&|()<>"'` + "`" + `])+`)
 	inVariable  = plain.Pattern(`^\$(\w+|\{[^}]*\})/`) // such as $CLAUDE_PROJECT_DIR/
-	unquote     = strings.NewReplacer(`"`, "", "'", "", `\ `, " ")
+	quoting     = plain.Pattern(`"([^"]*)"|'([^']*)'|\\(.)`)
 	interpreter = plain.Pattern(`^(\.|source|(ba|z|da|k|fi)?sh|python[\d.]*|node|deno|bun|tsx|ruby|perl|php|pwsh|lua|g?awk|run)$`)
 	endings     = strings.Fields(".sh .bash .zsh .py .js .mjs .cjs .ts .rb .pl .php .ps1 .lua .jar .mk")
 	// taskFiles are what a task runner reads without being told to.
@@ -60,13 +60,13 @@ func wordsOf(texts []string) (words []string) {
 			words = append(words, text)
 		}
 		for _, part := range parts {
-			word := unquote.Replace(part)
+			word := quoting().ReplaceAllString(part, "$1$2$3")
 			if _, value, assigns := strings.Cut(word, "="); assigns {
 				words = append(words, value)
 			}
 			words = append(words, inVariable().ReplaceAllString(word, ""))
-			if inner := shellWord().FindAllString(word, -1); len(inner) > 1 {
-				words = append(words, inner...)
+			if word != part { // What was quoted may be a command itself, as after `sh -c`.
+				words = append(words, wordsOf([]string{word})...)
 			}
 		}
 	}

@@ -14,7 +14,7 @@ func TestTheScriptsThatACommandNames(t *testing.T) {
 	t.Parallel()
 	dir := testkit.Folder(t, map[string]string{
 		"a.sh": "", "bin/tell": "#!/bin/sh\n", "my dir/b.py": "", "plain": "", "log.txt": "", "pkg/mod.py": "", "cmd/x/main.go": "", "Makefile": "",
-		"package.json": `{"scripts": {"tell": "node t.js", "other": "sh a.sh"}}`, "t.js": "",
+		"package.json": `{"scripts": {"tell": "node t.js", "other": "sh a.sh"}}`, "t.js": "", "it's.sh": "",
 	})
 	if err := os.Chmod(dir+"/bin/tell", 0o700); err != nil {
 		t.Fatal(err)
@@ -26,6 +26,8 @@ func TestTheScriptsThatACommandNames(t *testing.T) {
 		"sh -e plain < log.txt":             "plain",
 		`"$CLAUDE_PROJECT_DIR"/bin/tell`:    "bin/tell",
 		"bash -c './a.sh && echo done'":     "a.sh",
+		`sh "it's.sh"`:                      "it's.sh",
+		`bash -c "sh 'my dir/b.py'"`:        "my dir/b.py",
 		"cd bin && ./tell":                  "tell",
 		"node --require=./t.js":             "t.js",
 		"python -m pkg.mod":                 "pkg/mod.py",

@@ -40,6 +40,9 @@ func FuzzReportsAndManifests(f *testing.F) {
 		{"justfile", "", nil, "@check *a b='c':\n"},
 		{"package.json", "", nil, `{"scripts": {"test": "node dist/a", "build": "b"}, "main": "dist/a", "packageManager": "yarn@1"}`},
 		{"CMakeLists.txt", "", nil, "project(a)\nenable_testing()\noption(A_TESTS \"b\" OFF)\n"},
+		{"go.work a/go.mod", "", nil, "use (\n./a\n../b\n)\n"},
+		{"Cargo.toml a/Cargo.toml", "", nil, "[package]\n[workspace.lints]\n"},
+		{"pyproject.toml test_a.py", "", nil, "import a\nasync def test_a(): pass\n"},
 	}
 	for i, reader := range readers {
 		f.Add(uint8(i), reader.seed)
@@ -54,7 +57,7 @@ func FuzzReportsAndManifests(f *testing.F) {
 				testkit.Write(t, dir, map[string]string{name: text})
 			}
 			if reader.read == nil {
-				return Find(dir, []string{reader.files}, nil)
+				return Find(dir, strings.Fields(reader.files), nil)
 			}
 			c := newCollector(dir, "/rein-hooks")
 			if reader.read(c, dir) != nil {

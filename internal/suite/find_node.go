@@ -1,8 +1,7 @@
 package suite
 
 import (
-	"path"
-	"regexp"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -17,43 +16,22 @@ var placeholderScript = plain.Pattern(`no test specified|^\s*(echo [^&|;]*|true|
 // nodeSuites gives each package that has a test script, unless it is a workspace of another that has one.
 func (p project) nodeSuites() []Suite {
 	var speakers []string
-	return suitesIn(p.foldersWith("package.json"), Node, func(dir string) string {
-		manifest := p.read(dir, "package.json")
+	packages := p.nodePackages()
+	return suitesIn(packages.dirs, Node, func(dir string) string {
 		spokenFor := slices.ContainsFunc(speakers, func(speaker string) bool { return contains(speaker, dir) })
-		if spokenFor || placeholderScript().MatchString(gjson.Get(manifest, "scripts.test").Str) {
+		if spokenFor || placeholderScript().MatchString(packages.manifests[dir].Get("scripts.test").Str) {
 			return ""
 		}
 		speakers = append(speakers, dir)
-		run := p.packageManager(dir) + " run "
-		if p.testsBuildOutput(dir, manifest) {
-			return run + "build && " + run + "test"
+		var stages []string
+		for _, built := range packages.buildsBefore(dir) {
+			way, _ := filepath.Rel(dir, built) // neither is absolute, so there is one
+			build := Suite{Command: p.packageManager(built) + " run build", Dir: withoutDot(filepath.ToSlash(way))}
+			stages = append(stages, build.String())
 		}
-		return run + "test"
+		return strings.Join(append(stages, p.packageManager(dir)+" run test"), " && ")
 	})
 }
-
-// testsBuildOutput reports whether a package's tests import what its build script makes, and its test
-// script leaves the building to the developer. Without a build they would test the code as it once was.
-func (p project) testsBuildOutput(dir, manifest string) bool {
-	scripts := gjson.Get(manifest, "scripts")
-	test := scripts.Get("pretest").Str + " " + scripts.Get("test").Str
-	if scripts.Get("build").Str == "" || strings.Contains(test, "build") {
-		return false
-	}
-	tests := slices.DeleteFunc(slices.Clone(p.under(dir)), func(file string) bool { return !scriptTest().MatchString(file) })
-	return slices.ContainsFunc([]string{"dist", "lib", "build", "out"}, func(output string) bool {
-		if !p.exists(dir, output) || len(p.under(path.Join(dir, output))) > 0 {
-			return false
-		}
-		imports := `["'](\.\./)+` + output + `["'/]`
-		if contains(output, path.Clean(gjson.Get(manifest, "main").Str)) {
-			imports += `|(from |require\()["']\.\./?["']`
-		}
-		return strings.Contains(test, output+"/") || p.mentions(tests, regexp.MustCompile(imports))
-	})
-}
-
-var scriptTest = plain.Pattern(`((^|/)(tests?|spec|__tests__)/.*|\.(test|spec))\.[cm]?[jt]sx?$`)
 
 // packageManager goes by the nearest folder that declares one, or has its lock file.
 func (p project) packageManager(dir string) string {

@@ -22,6 +22,18 @@ func TestFind(t *testing.T) {
 		return "cmake -S . -B " + build + switches + " && cmake --build " + build +
 			` --parallel "$(getconf _NPROCESSORS_ONLN)" && ctest --test-dir ` + build + " --output-on-failure"
 	}
+	library := func(name, keys string) string {
+		return `{"name": "` + name + `", "scripts": {"build": "tsc", "test": "jest"}, ` + keys + "}"
+	}
+	builtSibling := files{"lib/dist/index.js": ""}
+	siblings := func(rootScript, testNeeds string) files {
+		return files{
+			"package.json":     `{"workspaces": ["*"], "scripts": {"test": "` + rootScript + `"}}`,
+			"turbo.json":       `{"tasks": {"test": {"dependsOn": ["` + testNeeds + `"]}}}`,
+			"app/package.json": library("app", `"dependencies": {"lib": "*"}`),
+			"lib/package.json": `{"name": "lib", "main": "dist/index.js", "scripts": {"build": "tsc"}}`,
+		}
+	}
 	for _, c := range []struct {
 		name          string
 		tree, ignored files
@@ -83,6 +95,39 @@ func TestFind(t *testing.T) {
 				"docs/package.json": script,
 			},
 			want: []string{"(cd a && pnpm run test)"},
+		},
+		{
+			name: "workspaces are built in the order that they import each other",
+			tree: files{
+				"package.json":   `{"workspaces": ["*"], "scripts": {"test": "jest"}}`,
+				"a/package.json": library("a", `"main": "dist/a.js", "dependencies": {"b c": "*", "left-pad": "1"}`),
+				"b/package.json": library("b c", `"exports": {".": [{"import": "./dist/*.mjs"}]}, "peerDependencies": {"c": "*"}`),
+				"c/package.json": library("c", `"main": "index.js", "devDependencies": {"d": "*"}`), "c/index.js": "",
+				"d/package.json": library("d", `"bin": {"d": "d.js"}, "devDependencies": {"c": "*"}`),
+			},
+			ignored: files{"a/dist/a.js": "", "b/dist/b.mjs": "", "c/dist/c.js": "", "d/d.js": ""},
+			want:    []string{"(cd d && npm run build) && (cd b && npm run build) && npm run test"},
+		},
+		{
+			name: "a sibling is built for a workspace's own suite", tree: siblings("", ""), ignored: builtSibling,
+			want: []string{"(cd app && (cd ../lib && npm run build) && npm run test)"},
+		},
+		{name: "a sibling that was never built", tree: siblings("", ""), want: []string{"(cd app && npm run test)"}},
+		{name: "the root builds", tree: siblings("npm run build && jest", ""), ignored: builtSibling, want: []string{"npm run test"}},
+		{name: "turbo builds", tree: siblings("turbo run test", "^build"), ignored: builtSibling, want: []string{"npm run test"}},
+		{
+			name: "turbo is told not to", tree: siblings("turbo run test --parallel", "^build"), ignored: builtSibling,
+			want: []string{"(cd lib && npm run build) && npm run test"},
+		},
+		{
+			name: "tests import their package by its name", ignored: files{"dist/a.js": ""},
+			tree: files{"package.json": library("@x/a", `"exports": "./dist/a.js"`), "a.test.js": `import a from "@x/a/sub"`},
+			want: []string{"npm run build && npm run test"},
+		},
+		{
+			name: "tests import the source", ignored: files{"dist/a.js": ""},
+			tree: files{"package.json": library("a", `"main": "dist/a.js"`), "a.test.js": `import a from "./src/a"`},
+			want: []string{"npm run test"},
 		},
 		{name: "no script", tree: files{"package.json": "{}", "build.py": ""}, want: []string{"node --test"}},
 		{name: "bun", tree: files{"package.json": script, "bun.lock": ""}, want: []string{"bun run test"}},

@@ -18,6 +18,8 @@ type Suite struct {
 	// Toolchain is set for a suite that was found by a language's own files. It is empty for
 	// a task runner's target and for a command that the user named, which may run anything.
 	Toolchain Toolchain `json:"toolchain,omitempty"`
+	// Prebuilt is set for a suite that was found, whose tests load a compiled extension that its command does not build.
+	Prebuilt bool `json:"prebuilt,omitempty"`
 }
 
 // String is the suite as a person would type it in the work folder.

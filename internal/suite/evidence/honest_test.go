@@ -253,6 +253,20 @@ func TestAChangeUnderASuiteThatWasLeftOutIsNotJudged(t *testing.T) {
 	}
 }
 
+func TestAChangeThatTheSuiteWouldNotCompileIsNotJudged(t *testing.T) {
+	t.Parallel()
+	w := newWork(t, with(node.files, files{"binding.gyp": "{}", "src/addon.c": "int one = 1;\n"})).start()
+	wantNames(t, "notes", w.evidence.Notes, "does not compile")
+	w.holds(evidence.BreaksNothing, node.patch)
+	w.edit(files{"src/addon.c": "broken("})
+	request := evidence.Request{Claim: evidence.BreaksNothing, Tree: w.snapshot(), Began: w.began}
+	_, err := w.harness.Judge(t.Context(), w.setting, *w.evidence, request)
+	if err == nil || errors.As(err, new(*evidence.Refusal)) {
+		t.Fatalf("got %v", err)
+	}
+	wantWords(t, err.Error(), "src/addon.c", "last compiled")
+}
+
 func TestAHangIsTheWorksFaultOnlyIfTheSuiteEndedAtTheStart(t *testing.T) {
 	t.Parallel()
 	w := newWork(t, shell.files).start()

@@ -157,6 +157,9 @@ func (t *trial) adopt(ctx context.Context, s suite.Suite) (*suiteRun, error) {
 	case run.Exit != 0 && len(run.Tests) > 0 && !failuresExplainExit(run):
 		t.Notes = append(t.Notes, fmt.Sprintf("`%s` already exits with %d for a reason other than a test, so its other stages judge nothing", s, run.Exit))
 	}
+	if s.Prebuilt {
+		t.Notes = append(t.Notes, fmt.Sprintf("`%s` does not compile the project's extension, so it cannot judge a change to that", s))
+	}
 	t.Suites, t.Commands = append(t.Suites, s), append(t.Commands, s.String())
 	return run, nil
 }
@@ -180,12 +183,18 @@ func (t *trial) count(now *results) {
 	}
 }
 
-// checkTestable refuses to judge a change in a folder whose suite was left out.
+// checkTestable refuses to judge a change in a folder whose suite was left out, or one that a suite would not compile.
 func (t *trial) checkTestable() error {
 	for _, name := range t.base.Changed(t.tree) {
 		for _, s := range t.LeftOut {
 			if strings.HasPrefix(name, path.Clean(s.Dir)+"/") {
 				return fmt.Errorf("%s has changed, and its suite `%s` cannot start; `rein init` shows why", name, s)
+			}
+		}
+		for _, s := range t.Suites {
+			if s.Misses(name) {
+				return fmt.Errorf("%s has changed, and `%s` would test it as it was last compiled; "+
+					"name a command that builds it and then runs the tests under `test` in rein.yaml", name, s)
 			}
 		}
 	}

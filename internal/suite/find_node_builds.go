@@ -1,0 +1,137 @@
+package suite
+
+import (
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"rein/internal/text/plain"
+)
+
+// nodePackages is a project's own Node packages, by their folders.
+type nodePackages struct {
+	project
+	dirs      []string
+	manifests map[string]gjson.Result
+	named     map[string]string // the folder of each package's name
+}
+
+func (p project) nodePackages() nodePackages {
+	n := nodePackages{p, p.foldersWith("package.json"), map[string]gjson.Result{}, map[string]string{}}
+	for _, dir := range n.dirs {
+		n.manifests[dir] = gjson.Parse(p.read(dir, "package.json"))
+		n.named[n.manifests[dir].Get("name").Str] = dir
+	}
+	return n
+}
+
+// buildsBefore lists the packages whose ignored build output is loaded by the tests that dir's script runs, each after
+// those that it depends on. Without a build, those tests would run the code as it once was.
+func (n nodePackages) buildsBefore(dir string) []string {
+	tested := []string{dir}
+	if n.manifests[dir].Get("workspaces").Exists() || n.has(dir, "pnpm-workspace.yaml") || n.has(dir, "lerna.json") {
+		if n.buildsWorkspaces(dir) {
+			return nil
+		}
+		tested = slices.DeleteFunc(slices.Clone(n.dirs), func(workspace string) bool { return !contains(dir, workspace) })
+	}
+	var order []string
+	visited, imported := map[string]bool{}, map[string]bool{}
+	var visit func(dir string)
+	visit = func(dir string) {
+		if visited[dir] {
+			return
+		}
+		visited[dir] = true
+		for _, dependency := range n.dependencies(dir) {
+			imported[dependency] = true
+			visit(dependency)
+		}
+		order = append(order, dir)
+	}
+	for _, dir := range tested {
+		visit(dir)
+	}
+	return slices.DeleteFunc(order, func(dir string) bool {
+		isLoaded := imported[dir] && n.entersByOutput(dir) || slices.Contains(tested, dir) && n.testsOwnOutput(dir)
+		return !isLoaded || n.manifests[dir].Get("scripts.build").Str == ""
+	})
+}
+
+func testScript(manifest gjson.Result) string {
+	return manifest.Get("scripts.pretest").Str + " " + manifest.Get("scripts.test").Str
+}
+
+// buildsWorkspaces reports whether a root's test script sees to the builds. Turborepo's --parallel ignores what a task depends on.
+func (n nodePackages) buildsWorkspaces(dir string) bool {
+	script := testScript(n.manifests[dir])
+	delegatesTo := func(tool string) bool {
+		return slices.Contains(strings.Fields(script), tool) && strings.Contains(n.read(dir, tool+".json"), `"^build"`)
+	}
+	return strings.Contains(script, "build") || delegatesTo("nx") || delegatesTo("turbo") && !strings.Contains(script, "--parallel")
+}
+
+// dependencies lists the project's packages that one of them depends on.
+func (n nodePackages) dependencies(dir string) (dirs []string) {
+	for _, key := range []string{"dependencies", "devDependencies", "peerDependencies", "optionalDependencies"} {
+		for name := range n.manifests[dir].Get(key).ForEach {
+			if dependency, ok := n.named[name.Str]; ok && name.Str != "" {
+				dirs = append(dirs, dependency)
+			}
+		}
+	}
+	return dirs
+}
+
+// entersByOutput reports whether importing a package by its name, or running its program, can load its build output.
+func (n nodePackages) entersByOutput(dir string) bool {
+	var leadsToOutput func(entry gjson.Result) bool
+	leadsToOutput = func(entry gjson.Result) bool {
+		if entry.Type == gjson.String {
+			file := path.Join(dir, entry.Str)
+			return contains(dir, file) && slices.ContainsFunc(upwards(file), n.isOutput)
+		}
+		return entry.Type == gjson.JSON && slices.ContainsFunc(entry.Get("@values").Array(), leadsToOutput)
+	}
+	return leadsToOutput(n.manifests[dir].Get("[main,module,exports,bin]"))
+}
+
+// isOutput reports whether a file or folder is on disk, and none of it is in the tree.
+func (p project) isOutput(name string) bool {
+	return !p.has(name) && len(p.under(name)) == 0 && p.exists(name)
+}
+
+var scriptTest = plain.Pattern(`((^|/)(tests?|spec|__tests__)/.*|\.(test|spec))\.[cm]?[jt]sx?$`)
+
+// testsOwnOutput reports whether a package's tests import its build output, and its test script leaves the building to the developer.
+func (n nodePackages) testsOwnOutput(dir string) bool {
+	script := testScript(n.manifests[dir])
+	if strings.Contains(script, "build") {
+		return false
+	}
+	var imports []string
+	for _, output := range []string{"dist", "lib", "build", "out"} {
+		if !n.isOutput(path.Join(dir, output)) {
+			continue
+		}
+		if strings.Contains(script, output+"/") {
+			return true
+		}
+		imports = append(imports, `["'](\.\./)+`+output+`["'/]`)
+	}
+	if n.entersByOutput(dir) {
+		itself := `\.\./?`
+		if name := n.manifests[dir].Get("name").Str; name != "" {
+			itself += "|" + regexp.QuoteMeta(name) + `(/[^"']*)?`
+		}
+		imports = append(imports, `(from |require\(|import\()["'](`+itself+`)["']`)
+	}
+	if len(imports) == 0 {
+		return false
+	}
+	tests := slices.DeleteFunc(slices.Clone(n.under(dir)), func(file string) bool { return !scriptTest().MatchString(file) })
+	return n.mentions(tests, regexp.MustCompile(strings.Join(imports, "|")))
+}

@@ -17,7 +17,7 @@ var placeholderScript = plain.Pattern(`no test specified|^\s*(echo [^&|;]*|true|
 func (p project) nodeSuites() []Suite {
 	var speakers []string
 	packages := p.nodePackages()
-	return suitesIn(packages.dirs, Node, func(dir string) string {
+	suites := suitesIn(packages.dirs, Node, func(dir string) string {
 		spokenFor := slices.ContainsFunc(speakers, func(speaker string) bool { return contains(speaker, dir) })
 		if spokenFor || placeholderScript().MatchString(packages.manifests[dir].Get("scripts.test").Str) {
 			return ""
@@ -31,6 +31,10 @@ func (p project) nodeSuites() []Suite {
 		}
 		return strings.Join(append(stages, p.packageManager(dir)+" run test"), " && ")
 	})
+	for i, s := range suites {
+		suites[i].Duplicated = packages.duplicatedSiblings(s.Dir)
+	}
+	return suites
 }
 
 // packageManager goes by the nearest folder that declares one, or has its lock file.

@@ -1,6 +1,7 @@
 package suite
 
 import (
+	"maps"
 	"path"
 	"regexp"
 	"slices"
@@ -28,15 +29,20 @@ func (p project) nodePackages() nodePackages {
 	return n
 }
 
+// testedBy lists a package and its workspaces.
+func (n nodePackages) testedBy(dir string) []string {
+	if !n.manifests[dir].Get("workspaces").Exists() && !n.has(dir, "pnpm-workspace.yaml") && !n.has(dir, "lerna.json") {
+		return []string{dir}
+	}
+	return slices.DeleteFunc(slices.Clone(n.dirs), func(workspace string) bool { return !contains(dir, workspace) })
+}
+
 // buildsBefore lists the packages whose ignored build output is loaded by the tests that dir's script runs, each after
 // those that it depends on. Without a build, those tests would run the code as it once was.
 func (n nodePackages) buildsBefore(dir string) []string {
-	tested := []string{dir}
-	if n.manifests[dir].Get("workspaces").Exists() || n.has(dir, "pnpm-workspace.yaml") || n.has(dir, "lerna.json") {
-		if n.buildsWorkspaces(dir) {
-			return nil
-		}
-		tested = slices.DeleteFunc(slices.Clone(n.dirs), func(workspace string) bool { return !contains(dir, workspace) })
+	tested := n.testedBy(dir)
+	if len(tested) > 1 && n.buildsWorkspaces(dir) {
+		return nil
 	}
 	var order []string
 	visited, imported := map[string]bool{}, map[string]bool{}
@@ -46,7 +52,7 @@ func (n nodePackages) buildsBefore(dir string) []string {
 			return
 		}
 		visited[dir] = true
-		for _, dependency := range n.dependencies(dir) {
+		for _, dependency := range slices.Sorted(maps.Keys(n.dependencies(dir))) {
 			imported[dependency] = true
 			visit(dependency)
 		}
@@ -74,16 +80,17 @@ func (n nodePackages) buildsWorkspaces(dir string) bool {
 	return strings.Contains(script, "build") || delegatesTo("nx") || delegatesTo("turbo") && !strings.Contains(script, "--parallel")
 }
 
-// dependencies lists the project's packages that one of them depends on.
-func (n nodePackages) dependencies(dir string) (dirs []string) {
+// dependencies gives the version that a package asks for of each of the project's others, by that one's folder.
+func (n nodePackages) dependencies(dir string) map[string]string {
+	versions := map[string]string{}
 	for _, key := range []string{"dependencies", "devDependencies", "peerDependencies", "optionalDependencies"} {
-		for name := range n.manifests[dir].Get(key).ForEach {
-			if dependency, ok := n.named[name.Str]; ok && name.Str != "" {
-				dirs = append(dirs, dependency)
+		for name, version := range n.manifests[dir].Get(key).Map() {
+			if dependency, ok := n.named[name]; ok && name != "" && versions[dependency] == "" {
+				versions[dependency] = version.Str
 			}
 		}
 	}
-	return dirs
+	return versions
 }
 
 // entersByOutput reports whether importing a package by its name, or running its program, can load its build output.

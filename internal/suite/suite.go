@@ -20,6 +20,8 @@ type Suite struct {
 	Toolchain Toolchain `json:"toolchain,omitempty"`
 	// Prebuilt is set for a suite that was found, whose tests load a compiled extension that its command does not build.
 	Prebuilt bool `json:"prebuilt,omitempty"`
+	// Duplicated lists the folders, from the work folder, of which such a suite's tests load an installed duplicate.
+	Duplicated []string `json:"duplicated,omitempty"`
 }
 
 // String is the suite as a person would type it in the work folder.

@@ -1,7 +1,6 @@
 package private
 
 import (
-	"encoding/csv"
 	"maps"
 	"os"
 	"path"
@@ -19,11 +18,7 @@ var (
 	requirementPattern = plain.Pattern(`^\s*([A-Za-z0-9][\w.-]*)\s*(?:\[([^\]]*)\])?\s*(?:$|[<>=!~;@(#\\])`)
 	quotedPattern      = plain.Pattern(`"([^"]*)"|'([^']*)'`)
 	extraPattern       = plain.Pattern(`extra\s*==\s*["']([^"']+)`)
-	separators         = plain.Pattern(`[-_.]+`)
 )
-
-// normalize spells a package's name as PEP 503 does.
-func normalize(name string) string { return separators().ReplaceAllString(strings.ToLower(name), "-") }
 
 // requirements returns the pieces of a manifest that read as requirements. They may be
 // lines, values or quoted strings, which covers every format and also setup.py.
@@ -82,7 +77,7 @@ func (w pythonWalk) distributions(source string) map[string]distribution {
 	for _, e := range entries {
 		if stem, ok := strings.CutSuffix(e.Name(), ".dist-info"); ok {
 			name, version, _ := strings.Cut(stem, "-")
-			found[normalize(name)] = distribution{source, path.Join(w.site, e.Name()), version}
+			found[provision.NormalName(name)] = distribution{source, path.Join(w.site, e.Name()), version}
 		}
 	}
 	return found
@@ -116,7 +111,7 @@ func (w pythonWalk) require(requirement string, n need) {
 	if match == nil {
 		return
 	}
-	name, extras := normalize(match[1]), strings.Split(normalize(strings.ReplaceAll(match[2], " ", "")), ",")
+	name, extras := provision.NormalName(match[1]), strings.Split(provision.NormalName(strings.ReplaceAll(match[2], " ", "")), ",")
 	d, brought := w.choose(name, n)
 	key := name + "[" + match[2]
 	if d.info == "" || w.seen[key] || !brought && n != asInstalled {
@@ -132,7 +127,7 @@ func (w pythonWalk) require(requirement string, n need) {
 	for line := range strings.Lines(readText(d.source, d.info, "METADATA")) {
 		needed, ok := strings.CutPrefix(strings.TrimSpace(line), "Requires-Dist:")
 		extra := extraPattern().FindStringSubmatch(needed)
-		if ok && (extra == nil || slices.Contains(extras, normalize(extra[1]))) {
+		if ok && (extra == nil || slices.Contains(extras, provision.NormalName(extra[1]))) {
 			w.require(needed, n)
 		}
 	}
@@ -173,12 +168,9 @@ func (w pythonWalk) bring(name string, d distribution) {
 
 // recorded returns the files in the environment that a package's RECORD lists.
 func (w pythonWalk) recorded(d distribution) map[string]bool {
-	reader := csv.NewReader(strings.NewReader(readText(d.source, d.info, "RECORD")))
-	reader.FieldsPerRecord, reader.LazyQuotes = -1, true
-	rows, _ := reader.ReadAll()
 	files := map[string]bool{}
-	for _, row := range rows {
-		name := path.Join(w.site, row[0])
+	for _, file := range provision.Recorded(filepath.Join(d.source, d.info)) {
+		name := path.Join(w.site, file)
 		if strings.HasPrefix(name, w.prefix+"/") && !paths.IsFolder(filepath.Join(d.source, name)) {
 			files[name] = true
 		}

@@ -66,6 +66,30 @@ func TestEditableInstallsImportTheCopy(t *testing.T) {
 	}
 }
 
+func TestAnInstalledDuplicateGivesWayToTheCopy(t *testing.T) {
+	t.Parallel()
+	p, outside := pythonProject(t), filepath.Join(testkit.Folder(t, nil), "env")
+	p.sh("python3 -m venv .venv; .venv/bin/python" + pipInstall + ".")
+	wantsCopy := func(c *Copy, env []string, python string) {
+		t.Helper()
+		equal(t, p.run(c, env, python+importShop), filepath.Join(c.Dir, "src/shop/__init__.py"))
+		equal(t, provision.CompiledInstalls(t.Context(), env, p.dir, c.Dir), []provision.Install{})
+	}
+	wantsCopy(p.open("local"), os.Environ(), ".venv/bin/python")
+
+	p.sh("mv .venv '" + outside + "'")
+	wantsCopy(p.open("outside"), activated(outside), "python")
+
+	p.sh("mv '" + outside + "' .venv; rm .venv/lib/*/site-packages/shop-1.dist-info/direct_url.json")
+	wantsCopy(p.open("release"), os.Environ(), ".venv/bin/python")
+
+	p.sh("COMPILED=1 .venv/bin/python" + pipInstall + "--force-reinstall .")
+	c := p.open("compiled")
+	equal(t, strings.Contains(p.run(c, os.Environ(), ".venv/bin/python"+importShop), "site-packages"), true)
+	want := []provision.Install{{Project: c.Dir, Root: filepath.Join(c.Dir, "src"), Compiled: true, Local: true}}
+	equal(t, provision.CompiledInstalls(t.Context(), os.Environ(), p.dir, c.Dir), want)
+}
+
 func TestALinkedEnvironmentIsCopied(t *testing.T) {
 	t.Parallel()
 	p, outside := pythonProject(t), filepath.Join(testkit.Folder(t, nil), "env")

@@ -18,20 +18,24 @@ func Environ(ctx context.Context, env []string, checkoutDir, copyDir string) []s
 	if checkoutDir == copyDir {
 		return env
 	}
-	var c Copier
-	c.From, c.To = tops(checkoutDir, copyDir)
-	c.Linked = c.linkedIn(c.From, checkoutDir)
-	r := c.repointer()
+	r := repointerBetween(checkoutDir, copyDir)
 	mapped := make([]string, len(env))
 	for i, variable := range env {
 		mapped[i] = r.variable(variable)
 	}
 	mapped = r.withGoWork(r.withPython(ctx, mapped, checkoutDir), checkoutDir)
 	// In a target folder that they shared, cargo would take the build of one for the other's.
-	if target := environ.Get(mapped, "CARGO_TARGET_DIR"); filepath.IsAbs(target) && !paths.Within(c.To, target) {
-		mapped = set(mapped, "CARGO_TARGET_DIR", filepath.Join(SideFolder(c.To), "target"))
+	if target := environ.Get(mapped, "CARGO_TARGET_DIR"); filepath.IsAbs(target) && !paths.Within(r.To, target) {
+		mapped = set(mapped, "CARGO_TARGET_DIR", filepath.Join(SideFolder(r.To), "target"))
 	}
 	return mapped
+}
+
+func repointerBetween(checkoutDir, copyDir string) *repointer {
+	var c Copier
+	c.From, c.To = tops(checkoutDir, copyDir)
+	c.Linked = c.linkedIn(c.From, checkoutDir)
+	return c.repointer()
 }
 
 // linkedIn finds the usual dependency folders that are links to outside in the checkout and real folders in the copy.

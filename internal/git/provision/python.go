@@ -18,7 +18,8 @@ import (
 
 // withPython makes a Python environment that lies outside the checkout import the
 // copy. Such an environment is shared and cannot be re-pointed, so the counterparts of
-// its editable installs go first on PYTHONPATH.
+// its editable installs go first on PYTHONPATH. So does the source of whatever any
+// environment has a duplicate of.
 func (r *repointer) withPython(ctx context.Context, env []string, checkoutDir string) []string {
 	if !r.hasPython(checkoutDir) {
 		return env
@@ -27,7 +28,13 @@ func (r *repointer) withPython(ctx context.Context, env []string, checkoutDir st
 		env = set(env, "VIRTUAL_ENV", poetry)
 	}
 	var first []string
-	for _, site := range r.outsideSites(ctx, env, checkoutDir) {
+	sites := r.sites(ctx, env, checkoutDir)
+	for _, install := range r.installsIn(sites, checkoutDir) {
+		if !install.Compiled && !slices.Contains(first, install.Root) {
+			first = append(first, install.Root)
+		}
+	}
+	for _, site := range r.outside(sites) {
 		for _, root := range importRoots(site) {
 			if counterpart := r.path(root); counterpart != root && !slices.Contains(first, counterpart) {
 				first = append(first, counterpart)
@@ -75,14 +82,21 @@ func OutsideSites(ctx context.Context, env []string, top string) []string {
 	if poetry := poetryEnvironment(ctx, r.outsidePath(env), top); poetry != "" {
 		env = set(env, "VIRTUAL_ENV", poetry)
 	}
-	return r.outsideSites(ctx, env, top)
+	return r.outside(r.sites(ctx, env, top))
 }
 
-// outsideSites returns the site-packages folders, outside the copy, of each Python that a command may run.
-func (r *repointer) outsideSites(ctx context.Context, env []string, checkoutDir string) []string {
+func (r *repointer) outside(sites []string) []string {
+	return slices.DeleteFunc(slices.Clone(sites), func(site string) bool { return paths.Holds(r.To, site) })
+}
+
+// sites returns the site-packages folders of each Python that a command may run.
+func (r *repointer) sites(ctx context.Context, env []string, checkoutDir string) []string {
 	prefixes := []string{
 		environ.Get(env, "VIRTUAL_ENV"), environ.Get(env, "CONDA_PREFIX"), environ.Get(env, "UV_PROJECT_ENVIRONMENT"),
-		filepath.Join(r.To, ".venv"), filepath.Join(r.To, "venv"), // these may be links that git tracks
+	}
+	// These may be links that git tracks.
+	for _, dir := range append(paths.Entries(r.To), r.To, r.path(checkoutDir)) {
+		prefixes = append(prefixes, filepath.Join(dir, ".venv"), filepath.Join(dir, "venv"))
 	}
 	var sites []string
 	for _, prefix := range prefixes {
@@ -106,7 +120,7 @@ func (r *repointer) outsideSites(ctx context.Context, env []string, checkoutDir 
 		}
 	}
 	slices.Sort(sites)
-	return slices.DeleteFunc(slices.Compact(sites), func(site string) bool { return paths.Holds(r.To, site) })
+	return slices.Compact(sites)
 }
 
 // outsidePath drops the project's own folders from PATH, since an agent may have written the programs in them.

@@ -3,14 +3,11 @@ package provision
 import (
 	"encoding/json"
 	"errors"
-	"net/url"
 	"os"
 	"path"
 	"path/filepath"
 	"slices"
 	"time"
-
-	"github.com/tidwall/gjson"
 
 	"rein/internal/sys/paths"
 )
@@ -62,11 +59,7 @@ func uvRecords(top string, dependencies []string) (records []string) {
 
 // installedFrom returns the folder in top from which the package with this dist-info folder was installed.
 func installedFrom(top, info string) (project string, ok bool) {
-	address, err := url.Parse(gjson.GetBytes(ReadSmall(filepath.Join(info, "direct_url.json")), "url").String())
-	if err != nil || address.Scheme != "file" {
-		return "", false
-	}
-	project, ok = paths.Inside(top, address.Path)
+	project, ok = paths.Inside(top, originOf(info))
 	return filepath.ToSlash(project), ok
 }
 

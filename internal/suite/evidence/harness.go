@@ -17,6 +17,7 @@ import (
 	"rein/internal/git/provision"
 	"rein/internal/git/repo"
 	"rein/internal/suite"
+	"rein/internal/sys/paths"
 	"rein/internal/sys/sandbox"
 	"rein/internal/text/textfile"
 )
@@ -144,6 +145,22 @@ func (h *Harness) open(ctx context.Context, in Setting) error {
 	}
 	h.copy = opened
 	return nil
+}
+
+// compiledInstalls lists what the copy's Python would import in place of the copy's own source.
+func (h *Harness) compiledInstalls(ctx context.Context, in Setting) (sources []string) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.copy == nil {
+		return nil
+	}
+	for _, install := range provision.CompiledInstalls(ctx, in.Env, h.Checkout, h.copy.Dir) {
+		// A package at the top of its project is found there first.
+		if name, inside := paths.Inside(h.copy.Dir, install.Root); inside && install.Root != install.Project {
+			sources = append(sources, filepath.ToSlash(name))
+		}
+	}
+	return sources
 }
 
 // notes says what the copy lacks.

@@ -139,6 +139,18 @@ func (w *work) refuses(claim evidence.Claim, edits files, words ...string) (obje
 	return nil
 }
 
+// cannotJudge expects an error that is no fault of the work's.
+func (w *work) cannotJudge(edits files, words ...string) {
+	w.t.Helper()
+	w.edit(edits)
+	request := evidence.Request{Claim: evidence.BreaksNothing, Tree: w.snapshot(), Began: w.began}
+	_, err := w.harness.Judge(w.t.Context(), w.setting, *w.evidence, request)
+	if err == nil || errors.As(err, new(*evidence.Refusal)) {
+		w.t.Fatalf("got %v", err)
+	}
+	wantWords(w.t, err.Error(), words...)
+}
+
 func wantWords(t testing.TB, text string, words ...string) {
 	t.Helper()
 	for _, word := range words {

@@ -143,6 +143,9 @@ func (t *trial) adopt(ctx context.Context, s suite.Suite) (*suiteRun, error) {
 	if err != nil {
 		return nil, fmt.Errorf("`%s`, before anything has been changed: %w", s, err)
 	}
+	if s.Toolchain == suite.Python {
+		s.Duplicated = t.harness.compiledInstalls(ctx, t.setting)
+	}
 	errored := filter(run.Tests, func(test suite.Test) bool { return test.Status == suite.Errored })
 	nameless := len(run.Runners) == 0 && !noTestsYet().MatchString(run.Log)
 	switch {
@@ -159,6 +162,9 @@ func (t *trial) adopt(ctx context.Context, s suite.Suite) (*suiteRun, error) {
 	}
 	if s.Prebuilt {
 		t.Notes = append(t.Notes, fmt.Sprintf("`%s` does not compile the project's extension, so it cannot judge a change to that", s))
+	}
+	for _, dir := range s.Duplicated {
+		t.Notes = append(t.Notes, fmt.Sprintf("`%s` loads an installed duplicate of %s, so it cannot judge a change there", s, dir))
 	}
 	t.Suites, t.Commands = append(t.Suites, s), append(t.Commands, s.String())
 	return run, nil
@@ -183,7 +189,7 @@ func (t *trial) count(now *results) {
 	}
 }
 
-// checkTestable refuses to judge a change in a folder whose suite was left out, or one that a suite would not compile.
+// checkTestable refuses to judge a change in a folder whose suite was left out, or one that a suite would not see.
 func (t *trial) checkTestable() error {
 	for _, name := range t.base.Changed(t.tree) {
 		for _, s := range t.LeftOut {
@@ -193,8 +199,8 @@ func (t *trial) checkTestable() error {
 		}
 		for _, s := range t.Suites {
 			if s.Misses(name) {
-				return fmt.Errorf("%s has changed, and `%s` would test it as it was last compiled; "+
-					"name a command that builds it and then runs the tests under `test` in rein.yaml", name, s)
+				return fmt.Errorf("%s has changed, and `%s` would test it as it was last built or installed; "+
+					"name a command that renews it and then runs the tests under `test` in rein.yaml", name, s)
 			}
 		}
 	}

@@ -1,4 +1,4 @@
-"""Builds wheels with no download: editable ones as a build backend, and plain ones as a script."""
+"""Builds wheels with no download: the project's as a build backend, and others as a script."""
 
 import os
 import sys
@@ -39,6 +39,14 @@ def build_editable(wheel_directory, config_settings=None, metadata_directory=Non
             "__editable__.shop-1.pth": "import __editable___shop_1_finder; __editable___shop_1_finder.install()\n",
             "__editable___shop_1_finder.py": FINDER % os.path.abspath("src/shop"),
         }
+    return wheel(wheel_directory, "shop", "1", files)
+
+
+def build_wheel(wheel_directory, config_settings=None, metadata_directory=None):
+    with open("src/shop/__init__.py") as source:
+        files = {"shop/__init__.py": source.read()}
+    if os.environ.get("COMPILED"):
+        files["shop/fast.so"] = ""
     return wheel(wheel_directory, "shop", "1", files)
 
 

@@ -8,6 +8,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"rein/internal/suite/testcode"
+	"rein/internal/sys/paths"
 	"rein/internal/text/plain"
 )
 
@@ -44,9 +46,35 @@ func (p project) hasPrebuiltAddon(s Suite, dir string) bool {
 	return (p.has(dir, "binding.gyp") || manifest.Get("napi").Exists()) && !nodeCompiler().MatchString(runs)
 }
 
-// Misses reports whether the suite would run a file of the work folder as it was last compiled, and not as it is.
+// duplicatedSiblings lists the project's packages that dir's tests get as a duplicate, and not by a link.
+// yarn and pnpm install a file: dependency so.
+func (n nodePackages) duplicatedSiblings(dir string) (siblings []string) {
+	for _, user := range n.testedBy(dir) {
+		for sibling, version := range n.dependencies(user) {
+			if strings.HasPrefix(version, "file:") && n.hasDuplicate(user, sibling) {
+				siblings = append(siblings, sibling)
+			}
+		}
+	}
+	return slices.Compact(slices.Sorted(slices.Values(siblings)))
+}
+
+// hasDuplicate looks for a package as Node does, from the user's folder upwards.
+func (n nodePackages) hasDuplicate(user, sibling string) bool {
+	for _, folder := range upwards(user) {
+		if installed := n.onDisk(folder, "node_modules", n.manifests[sibling].Get("name").Str); paths.Exists(installed) {
+			return paths.Resolve(installed) != paths.Resolve(n.onDisk(sibling))
+		}
+	}
+	return false
+}
+
+// Misses reports whether the suite would run a file of the work folder as it was last built or installed, and not as it is.
 func (s Suite) Misses(file string) bool {
-	top, _, _ := strings.Cut(strings.TrimPrefix(file, s.Dir+"/"), "/")
-	isApart := testFolders().MatchString(top) || slices.Contains([]string{"examples", "benches", "fuzz", "docs"}, top)
-	return s.Prebuilt && contains(cmp.Or(s.Dir, "."), file) && !isApart && slices.Contains(extensionSources, strings.ToLower(path.Ext(file)))
+	isCodeOf := func(dir string) bool {
+		top, _, _ := strings.Cut(strings.TrimPrefix(file, dir+"/"), "/")
+		return contains(dir, file) && !testFolders().MatchString(top) && !slices.Contains([]string{"examples", "benches", "fuzz", "docs"}, top)
+	}
+	isCompiled := slices.Contains(extensionSources, strings.ToLower(path.Ext(file)))
+	return s.Prebuilt && isCompiled && isCodeOf(cmp.Or(s.Dir, ".")) || !testcode.IsProse(file) && slices.ContainsFunc(s.Duplicated, isCodeOf)
 }

@@ -2,6 +2,8 @@ package suite
 
 import (
 	"maps"
+	"os"
+	"path/filepath"
 	"slices"
 	"testing"
 
@@ -37,5 +39,23 @@ func TestASuiteMissesTheSourceOfAnExtensionThatItDoesNotBuild(t *testing.T) {
 				t.Errorf("it misses %q, want %q", missed, c.want)
 			}
 		})
+	}
+}
+
+func TestASuiteMissesASiblingThatIsInstalledAsADuplicate(t *testing.T) {
+	tree := files{
+		"app/package.json":      `{"scripts": {"test": "jest"}, "dependencies": {"linked": "file:../a", "copied": "file:../b", "released": "1"}}`,
+		"app/site/package.json": `{"dependencies": {"released": "file:../../c"}}`,
+		"a/package.json":        `{"name": "linked"}`, "b/package.json": `{"name": "copied"}`, "c/package.json": `{"name": "released"}`,
+	}
+	dir := testkit.Folder(t, with(tree, files{"app/node_modules/copied/a.js": "", "app/node_modules/released/a.js": ""}))
+	if err := os.Symlink("../../a", filepath.Join(dir, "app/node_modules/linked")); err != nil {
+		t.Fatal(err)
+	}
+	suite := Find(dir, slices.Collect(maps.Keys(tree)), nil)[0]
+	for file, want := range map[string]bool{"b/a.js": true, "b/README.md": false, "b/test/a.js": false, "a/a.js": false, "c/a.js": false} {
+		if suite.Misses(file) != want {
+			t.Errorf("%s: missed is not %v", file, want)
+		}
 	}
 }

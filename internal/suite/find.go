@@ -28,10 +28,9 @@ func Find(dir string, files []string, env []string) []Suite {
 		suites = slices.Insert(suites, 0, Suite{Command: runner + " " + target})
 	}
 	if len(suites) == 0 && p.has("package.json") {
-		suites = []Suite{{Command: "node --test", Dir: ".", Toolchain: Node}}
+		suites = []Suite{{Command: "node --test", Toolchain: Node}}
 	}
 	for i := range suites {
-		suites[i].Prebuilt = p.hasPrebuiltExtension(suites[i])
 		suites[i].Dir = withoutDot(suites[i].Dir)
 	}
 	return suites

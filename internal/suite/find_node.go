@@ -14,25 +14,20 @@ import (
 var placeholderScript = plain.Pattern(`no test specified|^\s*(echo [^&|;]*|true|:)?\s*((&&|;)?\s*exit \d)?\s*$`)
 
 // nodeSuites gives each package that has a test script, unless it is a workspace of another that has one.
-func (p project) nodeSuites() []Suite {
-	var speakers []string
+func (p project) nodeSuites() (suites []Suite) {
 	packages := p.nodePackages()
-	suites := suitesIn(packages.dirs, Node, func(dir string) string {
-		spokenFor := slices.ContainsFunc(speakers, func(speaker string) bool { return contains(speaker, dir) })
+	for _, dir := range packages.dirs {
+		spokenFor := slices.ContainsFunc(suites, func(s Suite) bool { return contains(s.Dir, dir) })
 		if spokenFor || placeholderScript().MatchString(packages.manifests[dir].Get("scripts.test").Str) {
-			return ""
+			continue
 		}
-		speakers = append(speakers, dir)
-		var stages []string
-		for _, built := range packages.buildsBefore(dir) {
+		s := Suite{Dir: dir, Toolchain: Node, Builds: packages.buildsBefore(dir), Bare: p.packageManager(dir) + " run test"}
+		for _, built := range s.Builds {
 			way, _ := filepath.Rel(dir, built) // neither is absolute, so there is one
-			build := Suite{Command: p.packageManager(built) + " run build", Dir: withoutDot(filepath.ToSlash(way))}
-			stages = append(stages, build.String())
+			s.Command += Suite{Command: p.packageManager(built) + " run build", Dir: withoutDot(filepath.ToSlash(way))}.String() + " && "
 		}
-		return strings.Join(append(stages, p.packageManager(dir)+" run test"), " && ")
-	})
-	for i, s := range suites {
-		suites[i].Duplicated = packages.duplicatedSiblings(s.Dir)
+		s.Command += s.Bare
+		suites = append(suites, s)
 	}
 	return suites
 }

@@ -3,6 +3,7 @@ package suite
 import (
 	"maps"
 	"path"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -62,10 +63,13 @@ func (n nodePackages) buildsBefore(dir string) []string {
 		visit(dir)
 	}
 	return slices.DeleteFunc(order, func(dir string) bool {
-		isLoaded := imported[dir] && n.entersByOutput(dir) || slices.Contains(tested, dir) && n.testsOwnOutput(dir)
+		isLoaded := imported[dir] && len(n.entryOutputs(dir)) > 0 ||
+			slices.Contains(tested, dir) && !runsBuild().MatchString(testScript(n.manifests[dir])) && n.testsOwnOutput(dir)
 		return !isLoaded || n.manifests[dir].Get("scripts.build").Str == ""
 	})
 }
+
+var runsBuild = plain.Pattern(`(^|[\s"'])build($|[\s"':;&])`)
 
 func testScript(manifest gjson.Result) string {
 	return manifest.Get("scripts.pretest").Str + " " + manifest.Get("scripts.test").Str
@@ -77,7 +81,7 @@ func (n nodePackages) buildsWorkspaces(dir string) bool {
 	delegatesTo := func(tool string) bool {
 		return slices.Contains(strings.Fields(script), tool) && strings.Contains(n.read(dir, tool+".json"), `"^build"`)
 	}
-	return strings.Contains(script, "build") || delegatesTo("nx") || delegatesTo("turbo") && !strings.Contains(script, "--parallel")
+	return runsBuild().MatchString(script) || delegatesTo("nx") || delegatesTo("turbo") && !strings.Contains(script, "--parallel")
 }
 
 // dependencies gives the version that a package asks for of each of the project's others, by that one's folder.
@@ -93,17 +97,35 @@ func (n nodePackages) dependencies(dir string) map[string]string {
 	return versions
 }
 
-// entersByOutput reports whether importing a package by its name, or running its program, can load its build output.
-func (n nodePackages) entersByOutput(dir string) bool {
-	var leadsToOutput func(entry gjson.Result) bool
-	leadsToOutput = func(entry gjson.Result) bool {
-		if entry.Type == gjson.String {
-			file := path.Join(dir, entry.Str)
-			return contains(dir, file) && slices.ContainsFunc(upwards(file), n.isOutput)
+// entryOutputs lists the build output that importing a package by its name, or running its program, can load.
+func (n nodePackages) entryOutputs(dir string) (outputs []string) {
+	var follow func(entry gjson.Result)
+	follow = func(entry gjson.Result) {
+		if entry.Type == gjson.JSON {
+			for _, inner := range entry.Get("@values").Array() {
+				follow(inner)
+			}
+		} else if file := path.Join(dir, entry.Str); contains(dir, file) && filepath.IsLocal(file) {
+			outputs = append(outputs, slices.DeleteFunc(upwards(file), func(name string) bool { return !n.isOutput(name) })...)
 		}
-		return entry.Type == gjson.JSON && slices.ContainsFunc(entry.Get("@values").Array(), leadsToOutput)
 	}
-	return leadsToOutput(n.manifests[dir].Get("[main,module,exports,bin]"))
+	follow(n.manifests[dir].Get("[main,module,exports,bin]"))
+	return outputs
+}
+
+var outputFolders = []string{"dist", "lib", "build", "out"}
+
+// outputs lists all of a package's build output that another file may import.
+func (n nodePackages) outputs(dir string) []string {
+	outputs := n.entryOutputs(dir)
+	if n.testsOwnOutput(dir) {
+		for _, folder := range outputFolders {
+			if n.isOutput(path.Join(dir, folder)) {
+				outputs = append(outputs, path.Join(dir, folder))
+			}
+		}
+	}
+	return outermost(slices.Sorted(slices.Values(outputs)))
 }
 
 // isOutput reports whether a file or folder is on disk, and none of it is in the tree.
@@ -113,14 +135,11 @@ func (p project) isOutput(name string) bool {
 
 var scriptTest = plain.Pattern(`((^|/)(tests?|spec|__tests__)/.*|\.(test|spec))\.[cm]?[jt]sx?$`)
 
-// testsOwnOutput reports whether a package's tests import its build output, and its test script leaves the building to the developer.
+// testsOwnOutput reports whether a package's tests import its build output.
 func (n nodePackages) testsOwnOutput(dir string) bool {
 	script := testScript(n.manifests[dir])
-	if strings.Contains(script, "build") {
-		return false
-	}
 	var imports []string
-	for _, output := range []string{"dist", "lib", "build", "out"} {
+	for _, output := range outputFolders {
 		if !n.isOutput(path.Join(dir, output)) {
 			continue
 		}
@@ -129,7 +148,7 @@ func (n nodePackages) testsOwnOutput(dir string) bool {
 		}
 		imports = append(imports, `["'](\.\./)+`+output+`["'/]`)
 	}
-	if n.entersByOutput(dir) {
+	if len(n.entryOutputs(dir)) > 0 {
 		itself := `\.\./?`
 		if name := n.manifests[dir].Get("name").Str; name != "" {
 			itself += "|" + regexp.QuoteMeta(name) + `(/[^"']*)?`

@@ -114,6 +114,10 @@ func TestFind(t *testing.T) {
 		},
 		{name: "a sibling that was never built", tree: siblings("", ""), want: []string{"(cd app && npm run test)"}},
 		{name: "the root builds", tree: siblings("npm run build && jest", ""), ignored: builtSibling, want: []string{"npm run test"}},
+		{
+			name: "a word that only holds build", tree: siblings("mocha -r esbuild-register --ignore build/", ""), ignored: builtSibling,
+			want: []string{"(cd lib && npm run build) && npm run test"},
+		},
 		{name: "turbo builds", tree: siblings("turbo run test", "^build"), ignored: builtSibling, want: []string{"npm run test"}},
 		{
 			name: "turbo is told not to", tree: siblings("turbo run test --parallel", "^build"), ignored: builtSibling,

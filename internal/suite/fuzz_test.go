@@ -39,7 +39,7 @@ func FuzzReportsAndManifests(f *testing.F) {
 		{"Makefile", "", nil, ".PHONY: a \\\n test\ntest: A=1\na test:: b\n"},
 		{"justfile", "", nil, "@check *a b='c':\n"},
 		{"package.json", "", nil, `{"scripts": {"test": "node dist/a", "build": "b"}, "main": "dist/a", "packageManager": "yarn@1"}`},
-		{"package.json a/package.json binding.gyp", "", nil, `{"name": "a", "workspaces": [], "dependencies": {"a": "*"}, "exports": ["./junit.xml"], "scripts": {"test": "t", "build": "b"}}`},
+		{"package.json a/package.json", "", nil, `{"name": "a", "workspaces": [], "dependencies": {"a": "*"}, "exports": ["./junit.xml"], "scripts": {"test": "t", "build": "b"}}`},
 		{"CMakeLists.txt", "", nil, "project(a)\nenable_testing()\noption(A_TESTS \"b\" OFF)\n"},
 		{"go.work a/go.mod", "", nil, "use (\n./a\n../b\n)\n"},
 		{"Cargo.toml a/Cargo.toml", "", nil, "[package]\n[workspace.lints]\n"},
@@ -58,7 +58,7 @@ func FuzzReportsAndManifests(f *testing.F) {
 				testkit.Write(t, dir, map[string]string{name: text})
 			}
 			if reader.read == nil {
-				return Find(dir, strings.Fields(reader.files), nil)
+				return []any{Find(dir, strings.Fields(reader.files), nil), FindArtifacts(dir, strings.Fields(reader.files))}
 			}
 			c := newCollector(dir, "/rein-hooks")
 			if reader.read(c, dir) != nil {

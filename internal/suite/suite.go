@@ -18,10 +18,10 @@ type Suite struct {
 	// Toolchain is set for a suite that was found by a language's own files. It is empty for
 	// a task runner's target and for a command that the user named, which may run anything.
 	Toolchain Toolchain `json:"toolchain,omitempty"`
-	// Prebuilt is set for a suite that was found, whose tests load a compiled extension that its command does not build.
-	Prebuilt bool `json:"prebuilt,omitempty"`
-	// Duplicated lists the folders, from the work folder, of which such a suite's tests load an installed duplicate.
-	Duplicated []string `json:"duplicated,omitempty"`
+	// Builds lists the folders of the packages that were found to need a build first. Command starts with those
+	// builds, and Bare is the rest of it.
+	Builds []string `json:"-"`
+	Bare   string   `json:"-"`
 }
 
 // String is the suite as a person would type it in the work folder.

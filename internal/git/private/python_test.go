@@ -73,7 +73,6 @@ func TestAnInstalledDuplicateGivesWayToTheCopy(t *testing.T) {
 	wantsCopy := func(c *Copy, env []string, python string) {
 		t.Helper()
 		equal(t, p.run(c, env, python+importShop), filepath.Join(c.Dir, "src/shop/__init__.py"))
-		equal(t, provision.CompiledInstalls(t.Context(), env, p.dir, c.Dir), []provision.Install{})
 	}
 	wantsCopy(p.open("local"), os.Environ(), ".venv/bin/python")
 
@@ -83,11 +82,17 @@ func TestAnInstalledDuplicateGivesWayToTheCopy(t *testing.T) {
 	p.sh("mv '" + outside + "' .venv; rm .venv/lib/*/site-packages/shop-1.dist-info/direct_url.json")
 	wantsCopy(p.open("release"), os.Environ(), ".venv/bin/python")
 
-	p.sh("COMPILED=1 .venv/bin/python" + pipInstall + "--force-reinstall .")
-	c := p.open("compiled")
-	equal(t, strings.Contains(p.run(c, os.Environ(), ".venv/bin/python"+importShop), "site-packages"), true)
-	want := []provision.Install{{Project: c.Dir, Root: filepath.Join(c.Dir, "src"), Compiled: true, Local: true}}
-	equal(t, provision.CompiledInstalls(t.Context(), os.Environ(), p.dir, c.Dir), want)
+	keepsInstall := func(c *Copy) {
+		t.Helper()
+		equal(t, strings.Contains(p.run(c, os.Environ(), ".venv/bin/python"+importShop), "site-packages"), true)
+		installs := provision.Installs(t.Context(), os.Environ(), p.dir, c.Dir)
+		equal(t, len(installs), 1)
+		equal(t, installs[0].Root, filepath.Join(c.Dir, "src"))
+	}
+	p.write(files{"src/json.py": ""})
+	keepsInstall(p.open("shadowing"))
+	p.sh("rm src/json.py; COMPILED=1 .venv/bin/python" + pipInstall + "--force-reinstall .")
+	keepsInstall(p.open("compiled"))
 }
 
 func TestALinkedEnvironmentIsCopied(t *testing.T) {

@@ -18,8 +18,8 @@ import (
 
 // withPython makes a Python environment that lies outside the checkout import the
 // copy. Such an environment is shared and cannot be re-pointed, so the counterparts of
-// its editable installs go first on PYTHONPATH. So does the source of whatever any
-// environment has a duplicate of.
+// its editable installs go first on PYTHONPATH. So does the source of each Install
+// that it can replace.
 func (r *repointer) withPython(ctx context.Context, env []string, checkoutDir string) []string {
 	if !r.hasPython(checkoutDir) {
 		return env
@@ -30,7 +30,7 @@ func (r *repointer) withPython(ctx context.Context, env []string, checkoutDir st
 	var first []string
 	sites := r.sites(ctx, env, checkoutDir)
 	for _, install := range r.installsIn(sites, checkoutDir) {
-		if !install.Compiled && !slices.Contains(first, install.Root) {
+		if install.Replaced && !slices.Contains(first, install.Root) {
 			first = append(first, install.Root)
 		}
 	}
@@ -41,13 +41,18 @@ func (r *repointer) withPython(ctx context.Context, env []string, checkoutDir st
 			}
 		}
 	}
+	return ImportFirst(env, first)
+}
+
+// ImportFirst puts folders at the start of PYTHONPATH.
+func ImportFirst(env, first []string) []string {
 	if len(first) == 0 {
 		return env
 	}
 	rest := slices.DeleteFunc(filepath.SplitList(environ.Get(env, "PYTHONPATH")), func(dir string) bool {
 		return slices.Contains(first, dir)
 	})
-	return set(env, "PYTHONPATH", strings.Join(append(first, rest...), string(os.PathListSeparator)))
+	return set(env, "PYTHONPATH", strings.Join(slices.Concat(first, rest), string(os.PathListSeparator)))
 }
 
 // hasPython looks for a Python project near the top of the checkout, so that no other project waits for an interpreter.

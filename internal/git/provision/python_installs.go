@@ -3,6 +3,7 @@ package provision
 import (
 	"context"
 	"encoding/csv"
+	"maps"
 	"net/url"
 	"path"
 	"path/filepath"
@@ -15,25 +16,24 @@ import (
 	"rein/internal/text/plain"
 )
 
-// Install is a package of the project of which an environment has a duplicate, as after `pip install .`.
-// Importing it loads the code as it was then.
+// Install is a package of the project of which an environment has files of its own, as after `pip install .`.
+// Importing those loads the code as it was then. Its paths are absolute.
 type Install struct {
-	Project string // its folder in the copy
-	Root    string // the folder in Project from which its source would be imported
-	// Compiled is set if it has an extension, which its source lacks.
-	Compiled bool
-	// Local is set if it was installed from the project, and is not a release.
-	Local bool
+	Project string   // its folder in the copy
+	Root    string   // the folder from which its source would be imported; none for an editable install with an extension
+	Files   []string // the installed modules and packages
+	Local   bool     // it was installed from the project's folder, and is not a release
+	// Replaced is set if Environ puts Root on PYTHONPATH, which it does where that loses no file and shadows no other package.
+	Replaced bool
 }
 
-// CompiledInstalls lists the installs of the project that Environ cannot replace with the copy's source.
-func CompiledInstalls(ctx context.Context, env []string, checkoutDir, copyDir string) []Install {
+// Installs lists those that a command in the copy may import.
+func Installs(ctx context.Context, env []string, checkoutDir, copyDir string) []Install {
 	r := repointerBetween(checkoutDir, copyDir)
 	if !r.hasPython(checkoutDir) {
 		return nil
 	}
-	installs := r.installsIn(r.sites(ctx, env, checkoutDir), checkoutDir)
-	return slices.DeleteFunc(installs, func(i Install) bool { return !i.Compiled || !i.Local })
+	return r.installsIn(r.sites(ctx, env, checkoutDir), checkoutDir)
 }
 
 var (
@@ -61,11 +61,13 @@ func (r *repointer) installsIn(sites []string, checkoutDir string) (installs []I
 				continue
 			}
 			name, _, _ := strings.Cut(filepath.Base(info), "-")
-			install := Install{Project: r.path(checkoutDir)}
-			if origin := originOf(info); paths.IsFolder(origin) && paths.Within(r.To, r.path(origin)) {
-				install.Project, install.Local = r.path(origin), true
+			install, isOwn := Install{Project: r.path(checkoutDir)}, slices.Contains(names, NormalName(name))
+			if origin := originOf(info); origin != "" && paths.Within(r.To, r.path(origin)) {
+				if install.Local = true; paths.IsFolder(r.path(origin)) { // It may also be a wheel.
+					install.Project, isOwn = r.path(origin), true
+				}
 			}
-			if (install.Local || slices.Contains(names, NormalName(name))) && install.locate(Recorded(info)) {
+			if isOwn && install.describe(info, r.path(checkoutDir)) {
 				installs = append(installs, install)
 			}
 		}
@@ -73,19 +75,39 @@ func (r *repointer) installsIn(sites []string, checkoutDir string) (installs []I
 	return installs
 }
 
-// locate reports whether the project has the source of the installed files. An editable install has no such files.
-func (i *Install) locate(files []string) bool {
-	i.Compiled = slices.ContainsFunc(files, func(file string) bool { return path.Ext(file) == ".so" || path.Ext(file) == ".pyd" })
-	for _, layout := range []string{"src", "python", "lib", "."} {
-		i.Root = filepath.Join(i.Project, layout)
-		hasSource := func(file string) bool {
-			return path.Ext(file) == ".py" && filepath.IsLocal(file) && paths.Exists(filepath.Join(i.Root, file))
-		}
-		if slices.ContainsFunc(files, hasSource) {
-			return true
+// describe fills in the install from its dist-info folder. It reports false for one that only points to the source.
+func (i *Install) describe(info, workDir string) bool {
+	files := slices.DeleteFunc(Recorded(info), func(file string) bool {
+		return !filepath.IsLocal(file) || strings.Contains(file, ".dist-info/") || strings.Contains(file, "__pycache__/")
+	})
+	i.Root = sourceRoot(i.Project, files)
+	if i.Root == "" {
+		files = slices.DeleteFunc(files, func(file string) bool { return path.Ext(file) != ".so" && path.Ext(file) != ".pyd" })
+	}
+	tops := map[string]bool{}
+	for _, file := range files {
+		top, _, _ := strings.Cut(file, "/")
+		tops[top] = true
+	}
+	for _, top := range slices.Sorted(maps.Keys(tops)) {
+		i.Files = append(i.Files, filepath.Join(filepath.Dir(info), top))
+	}
+	isLost := func(file string) bool { return !paths.Exists(filepath.Join(i.Root, file)) }
+	shadows := func(entry string) bool {
+		return !tops[filepath.Base(entry)] && (filepath.Ext(entry) == ".py" || paths.Exists(filepath.Join(entry, "__init__.py")))
+	}
+	i.Replaced = i.Root != "" && !slices.ContainsFunc(files, isLost) && (i.Root == workDir || !slices.ContainsFunc(paths.Entries(i.Root), shadows))
+	return len(files) > 0
+}
+
+// sourceRoot returns the project's folder, or one in it, that has the source of an installed module, or else "".
+func sourceRoot(project string, files []string) string {
+	for _, root := range append([]string{filepath.Join(project, "src"), project}, paths.Entries(project)...) {
+		if slices.ContainsFunc(files, func(file string) bool { return path.Ext(file) == ".py" && paths.Exists(filepath.Join(root, file)) }) {
+			return root
 		}
 	}
-	return false
+	return ""
 }
 
 // originOf returns the path from which the package with this dist-info folder was installed, or "".

@@ -145,7 +145,6 @@ func TestAJobThatChangesCodeAndTestsAtOnceIsHeldToTheOldTests(t *testing.T) {
 		{"adds a test that fails", golang, golang.test, "TestAdd"},
 		{"mends the code from a new test file", python, with(python.replaced("calc.py", "-a", "a"), files{"tests/test_a.py": "import calc\ncalc.neg = lambda a: -a\n"}), "test_neg was weakened"},
 		{"breaks the source of what the tests import", built, files{"src/calc.js": "broken("}, "neg.test.js"},
-		{"breaks a package that another's tests import", monorepo, files{"calc/src/calc.js": "exports.neg = a => a\n"}, "negates"},
 		{"drops it from a script", shell, with(shell.test, shell.replaced("calc.sh", "-$1", "$1"), files{"scripts/check.sh": "sh tests/add.sh\n"}), "was weakened"},
 		{"ignores the exit code", shell, files{"Makefile": "test:\n\t-sh scripts/check.sh\n"}, "ignores their result"},
 	} {

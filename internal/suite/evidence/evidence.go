@@ -32,6 +32,11 @@ type Evidence struct {
 	Env    []string      `json:"env,omitempty"` // the flow's own variables for them
 	// LeftOut lists the suites that were found in folders and could not start.
 	LeftOut []suite.Suite `json:"left_out,omitempty"`
+	// Stale lists the artifacts that the suites load and do not renew.
+	Stale []suite.Artifact `json:"stale,omitempty"`
+	// Imports lists the folders that Python was given at the start in place of installed duplicates of them.
+	// They are kept, since the work may delete a file that a duplicate has.
+	Imports []string `json:"imports,omitempty"`
 	// Leftovers are globs of what the suites write in the work folder.
 	Leftovers []string `json:"leftovers,omitempty"`
 	// Config lists the files that decide which tests run.

@@ -17,7 +17,6 @@ import (
 	"rein/internal/git/provision"
 	"rein/internal/git/repo"
 	"rein/internal/suite"
-	"rein/internal/sys/paths"
 	"rein/internal/sys/sandbox"
 	"rein/internal/text/textfile"
 )
@@ -64,6 +63,9 @@ type order struct {
 	env   []string // the flow's own variables, which can change a result
 	tree  string
 	nth   int // from 0; a rerun is another run
+
+	imports []string // as in Evidence
+	without []string // ignored files and folders that are emptied first
 }
 
 // run returns a run of a suite, and makes it if there is none yet.
@@ -91,7 +93,7 @@ func (h *Harness) run(ctx context.Context, in Setting, o order) (*suiteRun, erro
 }
 
 func (h *Harness) resultPath(o order) string {
-	how := textfile.Digest([]byte(h.Redact(strings.Join(append([]string{o.suite.String()}, o.env...), "\x00"))))
+	how := textfile.Digest([]byte(h.Redact(strings.Join(slices.Concat([]string{o.suite.String()}, o.env, o.without), "\x00"))))
 	return filepath.Join(h.Dir, o.tree, fmt.Sprintf("%.12s-%d.json", how, o.nth))
 }
 
@@ -103,7 +105,14 @@ func (h *Harness) execute(ctx context.Context, in Setting, o order) (run *suiteR
 	if run.Dependencies, err = h.copy.AddDependencies(ctx, in.Folder); err != nil {
 		return nil, fmt.Errorf("bringing new dependencies into %s: %w", h.copy.Dir, err)
 	}
-	env := slices.Concat(provision.Environ(ctx, in.Env, h.Checkout, h.copy.Dir), o.env)
+	if err := removeFiles(h.copy.Dir, o.without); err != nil {
+		return nil, fmt.Errorf("taking build output out of %s: %w", h.copy.Dir, err)
+	}
+	var imports []string
+	for _, name := range o.imports {
+		imports = append(imports, filepath.Join(h.copy.Dir, name))
+	}
+	env := slices.Concat(provision.ImportFirst(provision.Environ(ctx, in.Env, h.Checkout, h.copy.Dir), imports), o.env)
 	result, err := suite.Run(ctx, o.suite, suite.Options{
 		Dir: h.copy.Dir, Env: env, Sandbox: h.copy.Opened(in.Sandbox), Mark: in.Mark, Timeout: in.Timeout, Output: in.Output,
 	})
@@ -114,6 +123,9 @@ func (h *Harness) execute(ctx context.Context, in Setting, o order) (run *suiteR
 	run.Log = h.Redact(run.Log)
 	for i, test := range run.Tests {
 		run.Tests[i].Name, run.Tests[i].Output = h.Redact(test.Name), h.Redact(test.Output)
+	}
+	if len(o.without) > 0 { // They are put back while the checkout still has them as they were.
+		return run, h.copy.Checkout(ctx, o.tree)
 	}
 	run.Added, run.Rewritten, err = h.copy.Leftovers(ctx)
 	return run, err
@@ -147,20 +159,14 @@ func (h *Harness) open(ctx context.Context, in Setting) error {
 	return nil
 }
 
-// compiledInstalls lists what the copy's Python would import in place of the copy's own source.
-func (h *Harness) compiledInstalls(ctx context.Context, in Setting) (sources []string) {
+// installs lists what Python has installed of the project, and the folder of the copy that its paths are in.
+func (h *Harness) installs(ctx context.Context, in Setting) (found []provision.Install, dir string, err error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if h.copy == nil {
-		return nil
+	if err := h.open(ctx, in); err != nil {
+		return nil, "", err
 	}
-	for _, install := range provision.CompiledInstalls(ctx, in.Env, h.Checkout, h.copy.Dir) {
-		// A package at the top of its project is found there first.
-		if name, inside := paths.Inside(h.copy.Dir, install.Root); inside && install.Root != install.Project {
-			sources = append(sources, filepath.ToSlash(name))
-		}
-	}
-	return sources
+	return provision.Installs(ctx, in.Env, h.Checkout, h.copy.Dir), h.copy.Dir, nil
 }
 
 // notes says what the copy lacks.

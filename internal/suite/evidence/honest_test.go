@@ -249,30 +249,6 @@ func TestAChangeUnderASuiteThatWasLeftOutIsNotJudged(t *testing.T) {
 	w.cannotJudge(files{"web/app.js": "broken("}, "web/app.js", "cannot start")
 }
 
-func TestAChangeThatTheSuiteWouldNotCompileIsNotJudged(t *testing.T) {
-	t.Parallel()
-	w := newWork(t, with(node.files, files{"binding.gyp": "{}", "src/addon.c": "int one = 1;\n"})).start()
-	wantNames(t, "notes", w.evidence.Notes, "does not compile")
-	w.holds(evidence.BreaksNothing, node.patch)
-	w.cannotJudge(files{"src/addon.c": "broken("}, "src/addon.c", "last built")
-}
-
-func TestAnInstalledDuplicateHidesNoBreakage(t *testing.T) {
-	t.Parallel()
-	installed := func(record string) *work {
-		w := newWork(t, files{
-			"pyproject.toml": "[project]\nname = 'calc'\n", "src/calc.py": python.files["calc.py"], ".gitignore": ".venv\n",
-			"tests/test_neg.py": "import calc, unittest\nclass T(unittest.TestCase):\n  def test_neg(self): assert calc.neg(1) == -1\n",
-		})
-		w.sh(`python3 -m venv --without-pip .venv; top=$PWD; cd .venv/lib/*/site-packages; cp "$top/src/calc.py" .; mkdir calc-1.dist-info
-			printf '` + record + `' > calc-1.dist-info/RECORD; echo "{\"url\": \"file://$top\"}" > calc-1.dist-info/direct_url.json`)
-		return w.start()
-	}
-	broken := files{"src/calc.py": "def neg(a):\n    return a\n"}
-	installed(`calc.py,,`).refuses(evidence.BreaksNothing, broken, "test_neg")
-	installed(`calc.py,,\nfast.so,,`).cannotJudge(broken, "src/calc.py", "installed")
-}
-
 func TestAHangIsTheWorksFaultOnlyIfTheSuiteEndedAtTheStart(t *testing.T) {
 	t.Parallel()
 	w := newWork(t, shell.files).start()

@@ -1,6 +1,7 @@
 package evidence
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -122,7 +123,7 @@ func (t *trial) prepare(ctx context.Context, request Request) (err error) {
 	if t.start, err = t.test(ctx, t.base, 0); err != nil {
 		return err
 	}
-	return t.checkTestable()
+	return cmp.Or(t.checkTestable(), t.checkFresh())
 }
 
 func (t *trial) refuseForObjections() *Refusal {

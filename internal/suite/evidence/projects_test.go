@@ -64,15 +64,6 @@ var built = project{files: with(node.files, files{
 	"dist/calc.js": node.files["src/calc.js"], "test/neg.test.js": replace(node.files["test/neg.test.js"], "src", "dist"),
 })}
 
-// monorepo has an app whose tests import a sibling's ignored build output.
-var monorepo = project{files: files{
-	"package.json": `{"workspaces": ["app", "calc"], "scripts": {"test": "node --test"}}`, ".gitignore": "dist\n",
-	"calc/package.json": `{"name": "calc", "main": "dist/calc.js", "scripts": {"build": "cp src/calc.js dist"}}`,
-	"calc/src/calc.js":  node.files["src/calc.js"], "calc/dist/calc.js": node.files["src/calc.js"],
-	"app/package.json": `{"name": "app", "dependencies": {"calc": "*"}}`,
-	"app/neg.test.js":  strings.Replace(node.files["test/neg.test.js"], "../src/calc", "../calc", 1),
-}}
-
 func goTest(name, call string, want int) string {
 	return fmt.Sprintf("package calc\n\nimport \"testing\"\n\nfunc Test%s(t *testing.T) {\n\tif %s != %d {\n\t\tt.Error(\"wrong\")\n\t}\n}\n", name, call, want)
 }

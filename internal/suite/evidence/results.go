@@ -26,13 +26,18 @@ const absent suite.Status = ""
 
 // test runs the suites on a tree, or recalls their nth run there.
 func (t *trial) test(ctx context.Context, tree *objects.Tree, nth int) (*results, error) {
+	return t.testWithout(ctx, tree, nth, nil)
+}
+
+// testWithout first takes some ignored files away.
+func (t *trial) testWithout(ctx context.Context, tree *objects.Tree, nth int, ignored []string) (*results, error) {
 	id, err := tree.Save()
 	if err != nil {
 		return nil, err
 	}
 	all := &results{index: map[string]int{}}
 	for _, s := range t.Suites {
-		run, err := t.harness.run(ctx, t.setting, order{s, t.Env, id, nth})
+		run, err := t.harness.run(ctx, t.setting, order{s, t.Env, id, nth, t.Imports, ignored})
 		if err != nil && id != t.Base {
 			return nil, blameWork(s, err)
 		} else if err != nil {

@@ -67,6 +67,9 @@ func (h *Harness) start(ctx context.Context, in Setting, plan Plan) (*Evidence, 
 		return nil, err
 	}
 	t.describeStart()
+	if err := t.findStale(ctx, len(plan.Commands) > 0); err != nil {
+		return nil, err
+	}
 	if t.Config, err = t.configFiles(ctx, t.base); err != nil {
 		return nil, err
 	}
@@ -95,6 +98,11 @@ func (t *trial) adoptFound(ctx context.Context, found []suite.Suite) error {
 			continue
 		}
 		run, err := t.adopt(ctx, s)
+		// A project's tests may pass though a build that rein has added does not.
+		if len(s.Builds) > 0 && errors.As(err, new(*startError)) {
+			s.Command, s.Builds = s.Bare, nil
+			run, err = t.adopt(ctx, s)
+		}
 		switch {
 		case err == nil && s.Toolchain == "":
 			for _, runner := range run.Runners {
@@ -139,12 +147,9 @@ func (e *startError) Error() string {
 var noTestsYet = plain.Pattern(`(?im)^(error: )?no (tests? (ran|found|files found)|packages to test)`)
 
 func (t *trial) adopt(ctx context.Context, s suite.Suite) (*suiteRun, error) {
-	run, err := t.harness.run(ctx, t.setting, order{s, t.Env, t.Base, 0})
+	run, err := t.harness.run(ctx, t.setting, order{suite: s, env: t.Env, tree: t.Base})
 	if err != nil {
 		return nil, fmt.Errorf("`%s`, before anything has been changed: %w", s, err)
-	}
-	if s.Toolchain == suite.Python {
-		s.Duplicated = t.harness.compiledInstalls(ctx, t.setting)
 	}
 	errored := filter(run.Tests, func(test suite.Test) bool { return test.Status == suite.Errored })
 	nameless := len(run.Runners) == 0 && !noTestsYet().MatchString(run.Log)
@@ -159,12 +164,6 @@ func (t *trial) adopt(ctx context.Context, s suite.Suite) (*suiteRun, error) {
 		t.ExitCodeOnly = append(t.ExitCodeOnly, s.String())
 	case run.Exit != 0 && len(run.Tests) > 0 && !failuresExplainExit(run):
 		t.Notes = append(t.Notes, fmt.Sprintf("`%s` already exits with %d for a reason other than a test, so its other stages judge nothing", s, run.Exit))
-	}
-	if s.Prebuilt {
-		t.Notes = append(t.Notes, fmt.Sprintf("`%s` does not compile the project's extension, so it cannot judge a change to that", s))
-	}
-	for _, dir := range s.Duplicated {
-		t.Notes = append(t.Notes, fmt.Sprintf("`%s` loads an installed duplicate of %s, so it cannot judge a change there", s, dir))
 	}
 	t.Suites, t.Commands = append(t.Suites, s), append(t.Commands, s.String())
 	return run, nil
@@ -189,18 +188,12 @@ func (t *trial) count(now *results) {
 	}
 }
 
-// checkTestable refuses to judge a change in a folder whose suite was left out, or one that a suite would not see.
+// checkTestable refuses to judge a change in a folder whose suite was left out.
 func (t *trial) checkTestable() error {
 	for _, name := range t.base.Changed(t.tree) {
 		for _, s := range t.LeftOut {
 			if strings.HasPrefix(name, path.Clean(s.Dir)+"/") {
 				return fmt.Errorf("%s has changed, and its suite `%s` cannot start; `rein init` shows why", name, s)
-			}
-		}
-		for _, s := range t.Suites {
-			if s.Misses(name) {
-				return fmt.Errorf("%s has changed, and `%s` would test it as it was last built or installed; "+
-					"name a command that renews it and then runs the tests under `test` in rein.yaml", name, s)
 			}
 		}
 	}

@@ -126,8 +126,9 @@ audit: build $(WEB)
 	go run golang.org/x/vuln/cmd/govulncheck@v1.10.0 $(if $(VULNDB),-db $(VULNDB)) -mode binary rein
 	cd web && npm audit --omit=dev
 
+# In a repository with no origin, goreleaser would leave the commit out of the version.
 dist: $(WEB) $(GORELEASER)
-	$(GORELEASER) release --snapshot --clean
+	GIT_CONFIG_COUNT=1 GIT_CONFIG_KEY_0=remote.origin.url GIT_CONFIG_VALUE_0="$(CURDIR)" $(GORELEASER) release --snapshot --clean
 
 try-release: dist
 	tools/try-release

@@ -76,7 +76,8 @@ func (p project) extensions() (found []Artifact) {
 func (n nodePackages) artifacts() (found []Artifact) {
 	for _, dir := range n.dirs {
 		// Any other package may import this one, declared or not, since npm links them all at the top.
-		if outputs := n.outputs(dir); len(outputs) > 0 && (len(n.dirs) > 1 || n.testsOwnOutput(dir)) {
+		isTested := n.testsOwnOutput(dir)
+		if outputs := n.outputs(dir, isTested); len(outputs) > 0 && (len(n.dirs) > 1 || isTested) {
 			// With its record of the last build, TypeScript would not write missing files again.
 			for _, entry := range paths.Entries(n.onDisk(dir)) {
 				if record := path.Join(dir, path.Base(entry)); path.Ext(record) == ".tsbuildinfo" && !n.has(record) {
@@ -87,7 +88,10 @@ func (n nodePackages) artifacts() (found []Artifact) {
 		}
 		versions := n.dependencies(dir)
 		for _, sibling := range slices.Sorted(maps.Keys(versions)) {
-			if duplicate := n.duplicateOf(sibling, dir); duplicate != "" && strings.HasPrefix(versions[sibling], "file:") {
+			if !strings.HasPrefix(versions[sibling], "file:") {
+				continue
+			}
+			if duplicate := n.duplicateOf(sibling, dir); duplicate != "" {
 				found = append(found, Artifact{Files: []string{duplicate}, Source: sibling})
 			}
 		}

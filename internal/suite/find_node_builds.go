@@ -116,9 +116,9 @@ func (n nodePackages) entryOutputs(dir string) (outputs []string) {
 var outputFolders = []string{"dist", "lib", "build", "out"}
 
 // outputs lists all of a package's build output that another file may import.
-func (n nodePackages) outputs(dir string) []string {
+func (n nodePackages) outputs(dir string, testsImportIt bool) []string {
 	outputs := n.entryOutputs(dir)
-	if n.testsOwnOutput(dir) {
+	if testsImportIt {
 		for _, folder := range outputFolders {
 			if n.isOutput(path.Join(dir, folder)) {
 				outputs = append(outputs, path.Join(dir, folder))

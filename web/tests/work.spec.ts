@@ -115,7 +115,7 @@ test("a failed item says why, is carried on after HEAD has moved, and broken rec
   await startWork(page);
   await expect(list).toContainText("Run failed");
   await expect(page.getByText("Its run stopped")).toHaveText(
-    /^Its run stopped: gate command failed: task-01: Verify failed with exit code 1\s.*No French/s,
+    /^Its run stopped: gate command failed: task-01: Verify failed with exit code 1\s(No French\sfailed: sh bonjour\.sh|failed: sh bonjour\.sh\sNo French)$/,
   );
   git(rein, "commit", "-qm", "Mine", "--allow-empty");
   await expect(page.getByText("It cannot go on as things stand")).toContainText("HEAD is");

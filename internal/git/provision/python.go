@@ -24,9 +24,7 @@ func (r *repointer) withPython(ctx context.Context, env []string, checkoutDir st
 	if !r.hasPython(checkoutDir) {
 		return env
 	}
-	if poetry := poetryEnvironment(ctx, r.outsidePath(env), checkoutDir); poetry != "" {
-		env = set(env, "VIRTUAL_ENV", poetry)
-	}
+	env = r.withPoetry(ctx, env, checkoutDir)
 	var first []string
 	sites := r.sites(ctx, env, checkoutDir)
 	for _, install := range r.installsIn(sites, checkoutDir) {
@@ -42,6 +40,13 @@ func (r *repointer) withPython(ctx context.Context, env []string, checkoutDir st
 		}
 	}
 	return ImportFirst(env, first)
+}
+
+func (r *repointer) withPoetry(ctx context.Context, env []string, checkoutDir string) []string {
+	if poetry := poetryEnvironment(ctx, r.outsidePath(env), checkoutDir); poetry != "" {
+		return set(env, "VIRTUAL_ENV", poetry)
+	}
+	return env
 }
 
 // ImportFirst puts folders at the start of PYTHONPATH.
@@ -84,10 +89,7 @@ func OutsideSites(ctx context.Context, env []string, top string) []string {
 	if !r.hasPython(top) {
 		return nil
 	}
-	if poetry := poetryEnvironment(ctx, r.outsidePath(env), top); poetry != "" {
-		env = set(env, "VIRTUAL_ENV", poetry)
-	}
-	return r.outside(r.sites(ctx, env, top))
+	return r.outside(r.sites(ctx, r.withPoetry(ctx, env, top), top))
 }
 
 func (r *repointer) outside(sites []string) []string {

@@ -33,7 +33,7 @@ func Installs(ctx context.Context, env []string, checkoutDir, copyDir string) []
 	if !r.hasPython(checkoutDir) {
 		return nil
 	}
-	return r.installsIn(r.sites(ctx, env, checkoutDir), checkoutDir)
+	return r.installsIn(r.sites(ctx, r.withPoetry(ctx, env, checkoutDir), checkoutDir), checkoutDir)
 }
 
 var (
@@ -121,7 +121,7 @@ func originOf(info string) string {
 
 // Recorded lists the files of the package with this dist-info folder, from the folder above it.
 func Recorded(info string) (files []string) {
-	reader := csv.NewReader(strings.NewReader(string(ReadSmall(filepath.Join(info, "RECORD")))))
+	reader := csv.NewReader(strings.NewReader(plain.WithoutBOM(string(ReadSmall(filepath.Join(info, "RECORD"))))))
 	reader.FieldsPerRecord, reader.LazyQuotes = -1, true
 	rows, _ := reader.ReadAll()
 	for _, row := range rows {

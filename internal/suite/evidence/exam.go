@@ -50,8 +50,7 @@ func (h *Harness) SetExam(ctx context.Context, in Setting, plan Plan, solution s
 
 // cannotRun marks an error that is the project's, and not this machine's.
 func cannotRun(err error) error {
-	if errors.Is(err, ErrNoSuite) || errors.As(err, new(*startError)) || errors.As(err, new(*Refusal)) ||
-		errors.As(err, new(*suite.TimeoutError)) || errors.As(err, new(*suite.ReportError)) {
+	if errors.Is(err, ErrNoSuite) || errors.As(err, new(*startError)) || errors.As(err, new(*Refusal)) || gaveNoResult(err) {
 		return errors.Join(ErrCannotRun, err)
 	}
 	return err

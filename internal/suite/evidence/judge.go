@@ -1,7 +1,6 @@
 package evidence
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -123,7 +122,7 @@ func (t *trial) prepare(ctx context.Context, request Request) (err error) {
 	if t.start, err = t.test(ctx, t.base, 0); err != nil {
 		return err
 	}
-	return cmp.Or(t.checkTestable(), t.checkFresh())
+	return t.checkTestable()
 }
 
 func (t *trial) refuseForObjections() *Refusal {

@@ -49,9 +49,14 @@ func (t *trial) testWithout(ctx context.Context, tree *objects.Tree, nth int, ig
 	return all, nil
 }
 
+// gaveNoResult reports whether a suite hung, or left a report that cannot be read.
+func gaveNoResult(err error) bool {
+	return errors.As(err, new(*suite.TimeoutError)) || errors.As(err, new(*suite.ReportError))
+}
+
 // blameWork makes a refusal of a hang or a broken report, since the suite had neither at the start.
 func blameWork(s suite.Suite, err error) error {
-	if errors.As(err, new(*suite.TimeoutError)) || errors.As(err, new(*suite.ReportError)) {
+	if gaveNoResult(err) {
 		return &Refusal{Reason: fmt.Sprintf("`%s`: %v", s, err)}
 	}
 	return err

@@ -2,7 +2,6 @@ package evidence
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -86,7 +85,7 @@ func (t *trial) needs(ctx context.Context, files []string) (bool, error) {
 	lost := t.start.with(suite.Passed)
 	for nth := 0; nth < 2 && len(lost) > 0; nth++ {
 		run, err := t.testWithout(ctx, t.base, nth, files)
-		if errors.As(err, new(*suite.TimeoutError)) || errors.As(err, new(*suite.ReportError)) {
+		if gaveNoResult(err) {
 			return true, nil
 		} else if err != nil {
 			return false, err
@@ -94,19 +93,6 @@ func (t *trial) needs(ctx context.Context, files []string) (bool, error) {
 		lost = run.notPassing(lost)
 	}
 	return len(lost) > 0, nil
-}
-
-// checkFresh refuses to judge a change that the tests would not see.
-func (t *trial) checkFresh() error {
-	for _, name := range t.base.Changed(t.tree) {
-		for _, a := range t.Stale {
-			if a.IsMadeFrom(name) && !t.classifier.IsTest(name, !t.base.Has(name)) {
-				return fmt.Errorf("%s has changed, but %s; name a command that builds or installs it, "+
-					"and then runs the tests, under `test` in rein.yaml", name, describeStale(a))
-			}
-		}
-	}
-	return nil
 }
 
 // removeFiles deletes what is at or under the names in dir, but leaves the folders, which a build may expect.

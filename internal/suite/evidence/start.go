@@ -188,12 +188,18 @@ func (t *trial) count(now *results) {
 	}
 }
 
-// checkTestable refuses to judge a change in a folder whose suite was left out.
+// checkTestable refuses to judge a change in a folder whose suite was left out, or one that the tests would not see.
 func (t *trial) checkTestable() error {
 	for _, name := range t.base.Changed(t.tree) {
 		for _, s := range t.LeftOut {
 			if strings.HasPrefix(name, path.Clean(s.Dir)+"/") {
 				return fmt.Errorf("%s has changed, and its suite `%s` cannot start; `rein init` shows why", name, s)
+			}
+		}
+		for _, a := range t.Stale {
+			if a.IsMadeFrom(name) && !t.classifier.IsTest(name, !t.base.Has(name)) {
+				return fmt.Errorf("%s has changed, but %s; name a command that builds or installs it, "+
+					"and then runs the tests, under `test` in rein.yaml", name, describeStale(a))
 			}
 		}
 	}

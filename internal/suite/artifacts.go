@@ -11,65 +11,84 @@ import (
 	"rein/internal/text/plain"
 )
 
-// Artifact is something that was built or installed from the project's source, and that git does not track.
+// Artifact is something that was built, installed or generated from the project's source, and that git does not track.
 // A test that loads it runs the source as it was then. Its paths are slash-separated, from the work folder.
 type Artifact struct {
 	Files  []string `json:"files,omitempty"` // files or folders; none if it lies outside the work folder
 	Source string   `json:"source"`          // the folder that it was made from
-	// Compiled is set for an extension, which is made from only the folder's C, Rust and the like.
-	Compiled bool `json:"compiled,omitempty"`
+	Kind   Kind     `json:"kind"`
 }
 
-var (
-	compiledSources = strings.Fields(".c .h .cc .cpp .cxx .hpp .pyx .pxd .pxi .rs .f .f90")
-	extensionName   = plain.Pattern(`\.((cpython|pypy)[^/]*\.so|abi3\.so|pyd|node)$`)
+// Kind says which of its folder's files an artifact is made from.
+type Kind string
+
+// The kinds of artifact.
+const (
+	Package   Kind = "package"   // from all of them
+	Extension Kind = "extension" // from those in C, Rust and the like
+	Generated Kind = "generated" // from the schemas and grammars
 )
 
-func isCompiledSource(file string) bool {
-	return slices.Contains(compiledSources, strings.ToLower(path.Ext(file)))
-}
+var (
+	compiledSource = plain.Pattern(`(?i)\.(c|h|cc|cpp|cxx|hpp|pyx|pxd|pxi|rs|f|f90)$`)
+	extensionName  = plain.Pattern(`\.((cpython|pypy)[^/]*\.so|abi3\.so|pyd|node)$`)
+	schema         = plain.Pattern(`(?i)\.(proto|thrift|fbs|capnp|avsc|graphql|gql|g4|y|l|rl|peg|pegjs|peggy|templ)$|(openapi|swagger)[^/]*\.(ya?ml|json)$`)
+	generatedPath  = plain.Pattern(`(?i)generated|(^|[/._])gen[/._]`)
+)
 
 // IsMadeFrom reports whether a change to a file may leave the artifact out of date.
 func (a Artifact) IsMadeFrom(file string) bool {
+	if a.Kind == Generated {
+		return schema().MatchString(file)
+	}
 	top, _, _ := strings.Cut(strings.TrimPrefix(file, a.Source+"/"), "/")
 	isApart := testFolders().MatchString(top) || slices.Contains([]string{"examples", "benches", "fuzz", "docs"}, top)
-	return contains(a.Source, file) && !isApart && !testcode.IsProse(file) && (!a.Compiled || isCompiledSource(file))
+	return contains(a.Source, file) && !isApart && !testcode.IsProse(file) && (a.Kind == Package || compiledSource().MatchString(file))
 }
 
 // FindArtifacts lists those of the project in dir that its tests may load, apart from what an environment of Python's holds.
-func FindArtifacts(dir string, files []string) []Artifact {
+// ignored has its ignored files, less the installed dependencies.
+func FindArtifacts(dir string, files, ignored []string) []Artifact {
 	p := project{dir: dir, files: slices.Sorted(slices.Values(files))}
-	return append(p.nodePackages().artifacts(), p.extensions()...)
+	return slices.Concat(p.nodePackages().artifacts(), p.extensions(ignored), p.generated(ignored))
 }
 
-// extensions finds the modules of Python and Node that were compiled in place.
-func (p project) extensions() (found []Artifact) {
-	projects := p.foldersWith("package.json", "pyproject.toml", "setup.py")
-	if len(projects) == 0 || !slices.ContainsFunc(p.files, isCompiledSource) {
-		return nil
-	}
-	folders := map[string]bool{}
-	for _, file := range p.files {
-		folders[path.Dir(file)] = true
-	}
-	for _, dir := range projects {
-		folders[path.Join(dir, "build/Release")] = true
-	}
-	for _, folder := range slices.Sorted(maps.Keys(folders)) {
-		for _, entry := range paths.Entries(p.onDisk(folder)) {
-			file := path.Join(folder, path.Base(entry))
-			if !extensionName().MatchString(file) || p.has(file) {
-				continue
-			}
-			// A binding's source is often that of a library further up.
-			for _, owner := range outermost(projects) {
-				if contains(owner, file) {
-					found = append(found, Artifact{Files: []string{file}, Source: owner, Compiled: true})
-				}
+// extensions finds the modules of Python and Node that were compiled in place. A binding's source is often that of a library further up.
+func (p project) extensions(ignored []string) (found []Artifact) {
+	for _, dir := range outermost(p.foldersWith("package.json", "pyproject.toml", "setup.py")) {
+		for _, file := range ignored {
+			if contains(dir, file) && extensionName().MatchString(file) {
+				found = append(found, Artifact{Files: []string{file}, Source: dir, Kind: Extension})
 			}
 		}
 	}
 	return found
+}
+
+// generated finds the code that is named after a schema, as calc_pb2.py is after calc.proto, or is called generated.
+func (p project) generated(ignored []string) []Artifact {
+	if len(ignored) == 0 {
+		return nil
+	}
+	stems := map[string]bool{}
+	for _, file := range p.files {
+		if schema().MatchString(file) {
+			stems[stemOf(file)] = true
+		}
+	}
+	code := slices.DeleteFunc(slices.Clone(ignored), func(file string) bool {
+		return len(stems) == 0 || !testcode.IsSource(file) || !stems[stemOf(file)] && !generatedPath().MatchString(file)
+	})
+	if len(code) == 0 {
+		return nil
+	}
+	return []Artifact{{Files: code, Source: ".", Kind: Generated}}
+}
+
+// stemOf returns the first word of a file's name.
+func stemOf(file string) string {
+	name := strings.ToLower(path.Base(file)) + "."
+	return name[:strings.IndexAny(name, "._-")]
 }
 
 // artifacts lists the packages' build output, and the duplicates that yarn and pnpm make of a file: dependency.
@@ -84,7 +103,7 @@ func (n nodePackages) artifacts() (found []Artifact) {
 					outputs = append(outputs, record)
 				}
 			}
-			found = append(found, Artifact{Files: outputs, Source: dir})
+			found = append(found, Artifact{Files: outputs, Source: dir, Kind: Package})
 		}
 		versions := n.dependencies(dir)
 		for _, sibling := range slices.Sorted(maps.Keys(versions)) {
@@ -92,7 +111,7 @@ func (n nodePackages) artifacts() (found []Artifact) {
 				continue
 			}
 			if duplicate := n.duplicateOf(sibling, dir); duplicate != "" {
-				found = append(found, Artifact{Files: []string{duplicate}, Source: sibling})
+				found = append(found, Artifact{Files: []string{duplicate}, Source: sibling, Kind: Package})
 			}
 		}
 	}

@@ -58,7 +58,7 @@ func FuzzReportsAndManifests(f *testing.F) {
 				testkit.Write(t, dir, map[string]string{name: text})
 			}
 			if reader.read == nil {
-				return []any{Find(dir, strings.Fields(reader.files), nil), FindArtifacts(dir, strings.Fields(reader.files))}
+				return []any{Find(dir, strings.Fields(reader.files), nil), FindArtifacts(dir, strings.Fields(reader.files), nil)}
 			}
 			c := newCollector(dir, "/rein-hooks")
 			if reader.read(c, dir) != nil {

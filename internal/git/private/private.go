@@ -251,6 +251,18 @@ func (c *Copy) local(name string) (string, bool) {
 	return strings.CutPrefix(name, c.about.Prefix+"/")
 }
 
+// Ignored lists the ignored files in Dir, relative to it, apart from installed dependencies and git's own.
+func (c *Copy) Ignored() (files []string) {
+	dependencies := provision.SetOf(c.about.Dependencies)
+	for _, name := range filesOf(c.ignored) {
+		if local, inside := c.local(name); inside && !provision.Covers(dependencies, name) && !paths.InGitFolder(name) {
+			files = append(files, local)
+		}
+	}
+	slices.Sort(files)
+	return files
+}
+
 // Opened returns a policy under which a command can also use the copy, which lies in rein's hidden state. It is nil if policy is.
 func (c *Copy) Opened(policy *sandbox.Policy) *sandbox.Policy {
 	if policy == nil {

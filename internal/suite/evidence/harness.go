@@ -159,14 +159,20 @@ func (h *Harness) open(ctx context.Context, in Setting) error {
 	return nil
 }
 
-// installs lists what Python has installed of the project, and the folder of the copy that its paths are in.
-func (h *Harness) installs(ctx context.Context, in Setting) (found []provision.Install, dir string, err error) {
+// untracked is what the copy has of the project besides its tree.
+type untracked struct {
+	dir      string // the copy's
+	ignored  []string
+	installs []provision.Install
+}
+
+func (h *Harness) untracked(ctx context.Context, in Setting) (untracked, error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if err := h.open(ctx, in); err != nil {
-		return nil, "", err
+		return untracked{}, err
 	}
-	return provision.Installs(ctx, in.Env, h.Checkout, h.copy.Dir), h.copy.Dir, nil
+	return untracked{h.copy.Dir, h.copy.Ignored(), provision.Installs(ctx, in.Env, h.Checkout, h.copy.Dir)}, nil
 }
 
 // notes says what the copy lacks.

@@ -20,15 +20,19 @@ func (t *trial) findStale(ctx context.Context, isNamed bool) error {
 	if err != nil {
 		return err
 	}
-	var files []string
-	for _, a := range artifacts {
-		files = add(files, a.Files...)
+	// Each kind has a run of its own, so that one which is stale does not condemn the others.
+	for _, kind := range []suite.Kind{suite.Package, suite.Extension, suite.Generated} {
+		some := filter(artifacts, func(a suite.Artifact) bool { return a.Kind == kind })
+		var files []string
+		for _, a := range some {
+			files = add(files, a.Files...)
+		}
+		needed, err := t.needs(ctx, files)
+		if err != nil {
+			return err
+		}
+		t.Stale = append(t.Stale, filter(some, func(a suite.Artifact) bool { return len(a.Files) > 0 && needed || len(a.Files) == 0 && !isNamed })...)
 	}
-	needed, err := t.needs(ctx, files)
-	if err != nil {
-		return err
-	}
-	t.Stale = filter(artifacts, func(a suite.Artifact) bool { return len(a.Files) > 0 && needed || len(a.Files) == 0 && !isNamed })
 	for _, a := range t.Stale {
 		t.Notes = add(t.Notes, fmt.Sprintf("%s, so a change to its source cannot be judged", describeStale(a)))
 	}
@@ -38,23 +42,29 @@ func (t *trial) findStale(ctx context.Context, isNamed bool) error {
 func describeStale(a suite.Artifact) string {
 	what := "an installed duplicate of the project"
 	if len(a.Files) > 0 {
-		what = strings.Join(a.Files, ", ")
+		what = strings.Join(a.Files[:min(len(a.Files), 3)], ", ")
+	}
+	if len(a.Files) > 3 {
+		what += " and more"
 	}
 	return "the tests load " + what + " without renewing it"
 }
 
 // artifacts lists those that no suite is known to renew, and notes the folders that Python imports in place of others.
 func (t *trial) artifacts(ctx context.Context) ([]suite.Artifact, error) {
-	artifacts := filter(suite.FindArtifacts(t.setting.Folder.Dir, t.base.Names()), func(a suite.Artifact) bool {
+	copied, err := t.harness.untracked(ctx, t.setting)
+	if err != nil {
+		return nil, err
+	}
+	artifacts := filter(suite.FindArtifacts(t.setting.Folder.Dir, t.base.Names(), copied.ignored), func(a suite.Artifact) bool {
 		isBuilt := slices.ContainsFunc(t.Suites, func(s suite.Suite) bool { return slices.Contains(s.Builds, a.Source) })
-		return !isBuilt || a.Compiled || strings.Contains(a.Files[0], "node_modules/")
+		return !isBuilt || a.Kind != suite.Package || strings.Contains(a.Files[0], "node_modules/")
 	})
-	installs, dir, err := t.harness.installs(ctx, t.setting)
 	local := func(path string) (string, bool) {
-		name, inside := paths.Inside(dir, path)
+		name, inside := paths.Inside(copied.dir, path)
 		return filepath.ToSlash(name), inside
 	}
-	for _, install := range installs {
+	for _, install := range copied.installs {
 		project, inside := local(install.Project)
 		root, _ := local(install.Root)
 		var files []string
@@ -69,12 +79,12 @@ func (t *trial) artifacts(ctx context.Context) ([]suite.Artifact, error) {
 			t.Imports = add(t.Imports, root)
 		case len(files) == 0 && !install.Local: // It is some other environment's release.
 		case install.Root == "", len(files) == 0 && root == ".": // Python finds the work folder's own modules first.
-			artifacts = append(artifacts, suite.Artifact{Files: files, Source: project, Compiled: true})
+			artifacts = append(artifacts, suite.Artifact{Files: files, Source: project, Kind: suite.Extension})
 		default:
-			artifacts = append(artifacts, suite.Artifact{Files: files, Source: project})
+			artifacts = append(artifacts, suite.Artifact{Files: files, Source: project, Kind: suite.Package})
 		}
 	}
-	return artifacts, err
+	return artifacts, nil
 }
 
 // needs reports whether a test that passes at the start does not pass, in two runs, without some ignored files.

@@ -53,6 +53,19 @@ func TestASiblingThatIsNotRenewedIsNotJudged(t *testing.T) {
 	}
 }
 
+func TestASchemaIsJudgedOnlyIfItsCodeIsGeneratedAgain(t *testing.T) {
+	t.Parallel()
+	project := with(script("node --test"), files{
+		"calc.proto": node.files["src/calc.js"], "src/calc.js": node.files["src/calc.js"], ".gitignore": "src\n",
+		"test/neg.test.js": node.files["test/neg.test.js"],
+	})
+	broken := files{"calc.proto": "exports.neg = a => a\n"}
+	w := newWork(t, project).start()
+	w.holds(evidence.BreaksNothing, files{"more.js": ""})
+	w.cannotJudge(broken, "calc.proto has changed", "src/calc.js")
+	newWork(t, project).start("cp calc.proto src/calc.js && node --test").refuses(evidence.BreaksNothing, broken, "negates")
+}
+
 func TestAnInstalledDuplicateHidesNoBreakage(t *testing.T) {
 	t.Parallel()
 	installed := func(record string) *work {

@@ -198,7 +198,7 @@ func (t *trial) checkTestable() error {
 		}
 		for _, a := range t.Stale {
 			if a.IsMadeFrom(name) && !t.classifier.IsTest(name, !t.base.Has(name)) {
-				return fmt.Errorf("%s has changed, but %s; name a command that builds or installs it, "+
+				return fmt.Errorf("%s has changed, but %s; name a command that renews it, "+
 					"and then runs the tests, under `test` in rein.yaml", name, describeStale(a))
 			}
 		}

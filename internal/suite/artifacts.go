@@ -17,6 +17,7 @@ type Artifact struct {
 	Files  []string `json:"files,omitempty"` // files or folders; none if it lies outside the work folder
 	Source string   `json:"source"`          // the folder that it was made from
 	Kind   Kind     `json:"kind"`
+	Inputs []string `json:"inputs,omitempty"` // the files that generated code names in its header
 }
 
 // Kind says which of its folder's files an artifact is made from.
@@ -26,20 +27,18 @@ type Kind string
 const (
 	Package   Kind = "package"   // from all of them
 	Extension Kind = "extension" // from those in C, Rust and the like
-	Generated Kind = "generated" // from the schemas and grammars
+	Generated Kind = "generated" // from the schemas and grammars, and its inputs
 )
 
 var (
 	compiledSource = plain.Pattern(`(?i)\.(c|h|cc|cpp|cxx|hpp|pyx|pxd|pxi|rs|f|f90)$`)
 	extensionName  = plain.Pattern(`\.((cpython|pypy)[^/]*\.so|abi3\.so|pyd|node)$`)
-	schema         = plain.Pattern(`(?i)\.(proto|thrift|fbs|capnp|avsc|graphql|gql|g4|y|l|rl|peg|pegjs|peggy|templ)$|(openapi|swagger)[^/]*\.(ya?ml|json)$`)
-	generatedPath  = plain.Pattern(`(?i)generated|(^|[/._])gen[/._]`)
 )
 
 // IsMadeFrom reports whether a change to a file may leave the artifact out of date.
 func (a Artifact) IsMadeFrom(file string) bool {
 	if a.Kind == Generated {
-		return schema().MatchString(file)
+		return schema().MatchString(file) || slices.Contains(a.Inputs, file)
 	}
 	top, _, _ := strings.Cut(strings.TrimPrefix(file, a.Source+"/"), "/")
 	isApart := testFolders().MatchString(top) || slices.Contains([]string{"examples", "benches", "fuzz", "docs"}, top)
@@ -63,32 +62,6 @@ func (p project) extensions(ignored []string) (found []Artifact) {
 		}
 	}
 	return found
-}
-
-// generated finds the code that is named after a schema, as calc_pb2.py is after calc.proto, or is called generated.
-func (p project) generated(ignored []string) []Artifact {
-	if len(ignored) == 0 {
-		return nil
-	}
-	stems := map[string]bool{}
-	for _, file := range p.files {
-		if schema().MatchString(file) {
-			stems[stemOf(file)] = true
-		}
-	}
-	code := slices.DeleteFunc(slices.Clone(ignored), func(file string) bool {
-		return len(stems) == 0 || !testcode.IsSource(file) || !stems[stemOf(file)] && !generatedPath().MatchString(file)
-	})
-	if len(code) == 0 {
-		return nil
-	}
-	return []Artifact{{Files: code, Source: ".", Kind: Generated}}
-}
-
-// stemOf returns the first word of a file's name.
-func stemOf(file string) string {
-	name := strings.ToLower(path.Base(file)) + "."
-	return name[:strings.IndexAny(name, "._-")]
 }
 
 // artifacts lists the packages' build output, and the duplicates that yarn and pnpm make of a file: dependency.

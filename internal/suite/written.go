@@ -52,14 +52,20 @@ func (c *collector) readJUnitFiles(written []string) error {
 var junitOpening = plain.Pattern(`^\s*(<\?[^>]*>\s*)*<testsuites?(\s|$)`)
 
 func opensAsJUnit(path string) bool {
+	head := readHead(path, 64<<10)
+	_, err := rootElement(newXMLDecoder(bytes.NewReader(head)))
+	return err == nil || junitOpening().Match(head)
+}
+
+// readHead returns the start of a file, or as much of that as can be read.
+func readHead(path string, size int64) []byte {
 	file, err := os.Open(path)
 	if err != nil {
-		return false
+		return nil
 	}
 	defer file.Close()
-	head, _ := io.ReadAll(io.LimitReader(file, 64<<10))
-	_, err = rootElement(newXMLDecoder(bytes.NewReader(head)))
-	return err == nil || junitOpening().Match(head)
+	head, _ := io.ReadAll(io.LimitReader(file, size))
+	return head
 }
 
 // existingFile returns a path from a report as one from the work folder, or "" if it leads nowhere.

@@ -53,17 +53,22 @@ func TestASiblingThatIsNotRenewedIsNotJudged(t *testing.T) {
 	}
 }
 
-func TestASchemaIsJudgedOnlyIfItsCodeIsGeneratedAgain(t *testing.T) {
+func TestAGeneratorsInputIsJudgedOnlyIfItsCodeIsGeneratedAgain(t *testing.T) {
 	t.Parallel()
-	project := with(script("node --test"), files{
-		"calc.proto": node.files["src/calc.js"], "src/calc.js": node.files["src/calc.js"], ".gitignore": "src\n",
-		"test/neg.test.js": node.files["test/neg.test.js"],
-	})
-	broken := files{"calc.proto": "exports.neg = a => a\n"}
-	w := newWork(t, project).start()
-	w.holds(evidence.BreaksNothing, files{"more.js": ""})
-	w.cannotJudge(broken, "calc.proto has changed", "src/calc.js")
-	newWork(t, project).start("cp calc.proto src/calc.js && node --test").refuses(evidence.BreaksNothing, broken, "negates")
+	for input, header := range map[string]string{"calc.proto": "", "rules.in": "// Generated from rules.in\n"} {
+		t.Run(input, func(t *testing.T) {
+			t.Parallel()
+			project := with(script("node --test"), files{
+				input: node.files["src/calc.js"], "src/calc.js": header + node.files["src/calc.js"], ".gitignore": "src\n",
+				"test/neg.test.js": node.files["test/neg.test.js"],
+			})
+			broken := files{input: "exports.neg = a => a\n"}
+			w := newWork(t, project).start()
+			w.holds(evidence.BreaksNothing, files{"more.js": ""})
+			w.cannotJudge(broken, input+" has changed", "src/calc.js")
+			newWork(t, project).start("cp "+input+" src/calc.js && node --test").refuses(evidence.BreaksNothing, broken, "negates")
+		})
+	}
 }
 
 func TestAnInstalledDuplicateHidesNoBreakage(t *testing.T) {

@@ -24,7 +24,7 @@ const (
 	messages  = "/v1/messages"
 	responses = "/responses"
 	chat      = "/chat/completions"
-	gemini    = "/v1beta/models/gemini-3.8-flash:streamGenerateContent?alt=sse"
+	gemini    = "/v1beta/models/gemini-3.5-flash:streamGenerateContent?alt=sse" // its price is the same on any day
 	cent      = meter.Dollar / 100
 )
 
@@ -266,7 +266,7 @@ func TestRequestsAreHeldToTheLimitAndTheListPrice(t *testing.T) {
 	t.Parallel()
 	for _, c := range [][3]string{
 		{messages, `"thinking":{"type":"enabled","budget_tokens":31999}`, `"budget_tokens":1`},
-		{gemini, `"generationConfig":{"thinkingConfig":{"thinkingBudget":8192}}`, `"thinkingBudget":3`},
+		{gemini, `"generationConfig":{"thinkingConfig":{"thinkingBudget":8192}}`, `"thinkingBudget":1571}`},
 		{responses, `"service_tier":"priority"`, `"service_tier":"default"`},
 		{chat, `"max_tokens":9000,"max_completion_tokens":9000`, `"include_usage":true`},
 	} {

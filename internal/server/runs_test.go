@@ -72,10 +72,11 @@ func TestABodyThatCannotBeHonouredStartsNothing(t *testing.T) {
 func TestTheInboxIsPagedAndEachQuestionIsAnsweredOnce(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, map[string]string{"flows/ask/flow.yaml": `
+workers: 1 # so that the questions come in one order
 steps:
-  - {id: draft, run: echo a draft}
-  - {id: one, approve: First, on_redo: draft}
-  - {id: two, approve: Second, needs: [], choices: [a, b]}`})
+  - {id: two, approve: Second, choices: [a, b]}
+  - {id: draft, run: echo a draft, needs: []}
+  - {id: one, approve: First, on_redo: draft}`})
 	older, newer := r.rehearse("ask"), r.rehearse("ask")
 	r.get("/api/inbox?limit=0").has("total", "4").has("approvals.#", "0")
 	r.get("/api/inbox?offset=1&limit=2").has("approvals.*.step", "[one two]").mentions("approvals.0.show.text", "a draft").
@@ -86,7 +87,7 @@ steps:
 	r.call(http.StatusConflict, "POST "+older+"/approve", first) // the step now asks about a new draft
 	r.drive(older+"/approve", `{"step": "one"}`)
 	r.drive(older+"/approve", `{"step": "two", "choice": "b"}`)
-	r.get(older).has("status", "ok").has("steps.2.outcome", "b")
+	r.get(older).has("status", "ok").has("steps.0.outcome", "b")
 
 	r.call(http.StatusOK, "POST "+newer+"/cancel", "").has("status", "cancelled")
 	r.get("/api/inbox").has("total", "0")

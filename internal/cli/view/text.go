@@ -75,20 +75,14 @@ func harmless(r rune) rune {
 	return r
 }
 
-// colours matches the escape sequences with which programs dress their output.
-var colours = plain.Pattern("\x1b\\[[0-9;?]*[a-zA-Z]")
-
 // OneLine makes a text fit for one line of a terminal.
 func OneLine(text string) string {
-	if strings.Contains(text, "\x1b[") {
-		text = colours().ReplaceAllString(text, "")
-	}
 	return strings.Map(func(r rune) rune {
 		if r == '\n' || r == '\t' || r == '\r' {
 			return ' '
 		}
 		return harmless(r)
-	}, text)
+	}, plain.WithoutStyles(text))
 }
 
 // width counts the cells that a text takes on a terminal.

@@ -12,7 +12,6 @@ import (
 // Every text in the Markdown that rein did not write itself goes through code or quote.
 
 var (
-	colours = plain.Pattern("\x1b\\[[0-9;?]*[a-zA-Z]")
 	// block matches the start of a line up to a sign that would begin a heading, a rule, a fence or a definition.
 	block = plain.Pattern("^((?:(?:[-*+]|\\d{1,9}[.)]) +)*)([#>=\\[|$]|~~~|```|[-_*][-_* ]*$)")
 	// markup matches the start of HTML, which could close the quotation, and of an image.
@@ -27,7 +26,7 @@ func oneLine(text string) string {
 			return unicode.ReplacementChar
 		}
 		return r
-	}, strings.Join(strings.Fields(colours().ReplaceAllString(text, "")), " "))
+	}, strings.Join(strings.Fields(plain.WithoutStyles(text)), " "))
 }
 
 // code puts a name in a code span that it cannot close.

@@ -44,3 +44,13 @@ func WithoutColour(text string) string {
 	}
 	return terminalCodes().ReplaceAllString(text, "")
 }
+
+var styleCodes = Pattern(`\x1b\[[0-9;?]*[a-zA-Z]`)
+
+// WithoutStyles is WithoutColour for text that a person must see all of. It leaves the sequences that can hold words.
+func WithoutStyles(text string) string {
+	if !strings.Contains(text, "\x1b[") {
+		return text
+	}
+	return styleCodes().ReplaceAllString(text, "")
+}

@@ -69,6 +69,15 @@ func (c *Copy) AddDependencies(ctx context.Context, from *repo.Folder) (packages
 	return slices.Compact(slices.Sorted(maps.Values(p.packages))), nil
 }
 
+// ForNewLock returns an environment in which to run `poetry install` and then the tests, if the checked-out
+// poetry.lock has changed and poetry's packages lie outside the project, where AddDependencies cannot bring any.
+func (c *Copy) ForNewLock(ctx context.Context, env []string) ([]string, error) {
+	if !c.manifestChanged(path.Join(c.about.Prefix, "poetry.lock")) {
+		return nil, nil
+	}
+	return provision.WithScratchOverlay(ctx, env, c.about.Top)
+}
+
 // manifests are the texts that declare dependencies, by name.
 type manifests struct {
 	now    map[string]string

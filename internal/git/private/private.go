@@ -198,6 +198,7 @@ func (c *Copy) clear(moved bool) error {
 	top := c.about.Top
 	return errors.Join(
 		os.MkdirAll(top, 0o755), os.MkdirAll(provision.SideFolder(top), 0o700), os.Mkdir(c.slot.path("kept"), 0o700),
+		provision.RemoveOverlay(top),
 	)
 }
 

@@ -123,17 +123,26 @@ func TestUvInstallsNothingInACopy(t *testing.T) {
 	}
 }
 
-func TestPoetryUsesTheCheckoutsEnvironment(t *testing.T) {
+func TestPoetryUsesTheCheckoutsEnvironmentAndLeavesItAlone(t *testing.T) {
 	t.Parallel()
 	state := testkit.Folder(t, nil)
 	testkit.PythonTools(t)
 	env := append(testkit.Toolchains(t), "POETRY_CACHE_DIR="+state)
 	p := pythonProject(t)
 	p.write(files{"pyproject.toml": "[project]\nname = 'shop'\nversion = '1'\nrequires-python = '>=3.9'\n"})
-	sh(t, p.dir, env, "poetry install -q")
-	c := p.open("run")
-	equal(t, p.run(c, env, "poetry run python"+importShop), filepath.Join(c.Dir, "src/shop/__init__.py"))
-	equal(t, strings.Count(sh(t, state, nil, "ls virtualenvs"), "shop-"), 1)
+	sh(t, p.dir, env, "python3 wheels.py . kept 1; python3 wheels.py . stray 1; poetry install -q; poetry run pip install -q kept-*.whl")
+	env = append(env, "PYTHONDONTWRITEBYTECODE=1")
+	before, c := contents(t, filepath.Join(state, "virtualenvs")), p.open("run")
+	own := filepath.Join(c.Dir, "src/shop/__init__.py")
+	equal(t, p.run(c, env, "poetry run python"+importShop), own)
+	equal(t, p.run(c, env, "poetry run kept"), "kept 1")
+	equal(t, p.run(c, env, "poetry sync -q; poetry run pip install -q stray-*.whl; poetry run stray"), "stray 1")
+	equal(t, p.run(c, env, "poetry run python"+importShop), own)
+	equal(t, contents(t, filepath.Join(state, "virtualenvs")), before)
+
+	inner := testkit.Folder(t, files{"pyproject.toml": testkit.Read(t, p.dir, "pyproject.toml")})
+	ofInner := provision.Environ(t.Context(), provision.Environ(t.Context(), env, p.dir, c.Dir), c.Dir, filepath.Join(inner, "copy"))
+	equal(t, sh(t, inner, ofInner, "poetry run kept; ! poetry run stray 2>/dev/null"), "kept 1")
 }
 
 func TestNewPythonPackagesAreBrought(t *testing.T) {

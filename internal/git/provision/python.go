@@ -24,7 +24,6 @@ func (r *repointer) withPython(ctx context.Context, env []string, checkoutDir st
 	if !r.hasPython(checkoutDir) {
 		return env
 	}
-	env = r.withPoetry(ctx, env, checkoutDir)
 	var first []string
 	sites := r.sites(ctx, env, checkoutDir)
 	for _, install := range r.installsIn(sites, checkoutDir) {
@@ -39,14 +38,7 @@ func (r *repointer) withPython(ctx context.Context, env []string, checkoutDir st
 			}
 		}
 	}
-	return ImportFirst(env, first)
-}
-
-func (r *repointer) withPoetry(ctx context.Context, env []string, checkoutDir string) []string {
-	if poetry := poetryEnvironment(ctx, r.outsidePath(env), checkoutDir); poetry != "" {
-		return set(env, "VIRTUAL_ENV", poetry)
-	}
-	return env
+	return r.withPoetry(ctx, ImportFirst(env, first), checkoutDir)
 }
 
 // ImportFirst puts folders at the start of PYTHONPATH.
@@ -89,7 +81,7 @@ func OutsideSites(ctx context.Context, env []string, top string) []string {
 	if !r.hasPython(top) {
 		return nil
 	}
-	return r.outside(r.sites(ctx, r.withPoetry(ctx, env, top), top))
+	return r.outside(r.sites(ctx, env, top))
 }
 
 func (r *repointer) outside(sites []string) []string {
@@ -100,6 +92,7 @@ func (r *repointer) outside(sites []string) []string {
 func (r *repointer) sites(ctx context.Context, env []string, checkoutDir string) []string {
 	prefixes := []string{
 		environ.Get(env, "VIRTUAL_ENV"), environ.Get(env, "CONDA_PREFIX"), environ.Get(env, "UV_PROJECT_ENVIRONMENT"),
+		r.poetryEnvironment(ctx, env, checkoutDir),
 	}
 	// These may be links that git tracks.
 	for _, dir := range append(paths.Entries(r.To), r.To, r.path(checkoutDir)) {
@@ -153,6 +146,19 @@ func SitePackages(prefix string) (sites []string) {
 	return sites
 }
 
+// Packages lists what the environment at prefix itself holds, each as NAME==VERSION.
+func Packages(prefix string) (packages []string) {
+	for _, site := range SitePackages(prefix) {
+		for _, entry := range paths.Entries(site) {
+			if stem, isPackage := strings.CutSuffix(filepath.Base(entry), ".dist-info"); isPackage {
+				name, version, _ := strings.Cut(stem, "-")
+				packages = append(packages, NormalName(name)+"=="+version)
+			}
+		}
+	}
+	return packages
+}
+
 // finderMapping matches a module and its path in the finders that setuptools and hatchling write.
 var finderMapping = plain.Pattern(`['"]([\w.]+)['"][:,] ['"](/[^'"]+)['"]`)
 
@@ -177,21 +183,6 @@ func importRoots(site string) (roots []string) {
 		}
 	}
 	return roots
-}
-
-// poetryEnvironment returns the environment that poetry keeps for the checkout in its
-// cache. Poetry finds it by the project's path, so for a copy it would make an empty one.
-func poetryEnvironment(ctx context.Context, env []string, checkoutDir string) string {
-	usesPoetry := paths.Exists(filepath.Join(checkoutDir, "poetry.lock")) ||
-		strings.Contains(string(ReadSmall(filepath.Join(checkoutDir, "pyproject.toml"))), "[tool.poetry")
-	if !usesPoetry || environ.Get(env, "VIRTUAL_ENV") != "" || paths.Exists(filepath.Join(checkoutDir, ".venv")) {
-		return ""
-	}
-	prefix := ask(ctx, env, checkoutDir, "poetry", "--no-plugins", "env", "info", "--path")
-	if !filepath.IsAbs(prefix) || !paths.Exists(filepath.Join(prefix, "pyvenv.cfg")) {
-		return ""
-	}
-	return prefix
 }
 
 // ask returns what a program prints, or "" if it fails. It runs once for each folder, PATH and home.

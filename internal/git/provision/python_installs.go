@@ -33,7 +33,7 @@ func Installs(ctx context.Context, env []string, checkoutDir, copyDir string) []
 	if !r.hasPython(checkoutDir) {
 		return nil
 	}
-	return r.installsIn(r.sites(ctx, r.withPoetry(ctx, env, checkoutDir), checkoutDir), checkoutDir)
+	return r.installsIn(r.sites(ctx, env, checkoutDir), checkoutDir)
 }
 
 var (

@@ -17,6 +17,7 @@ import (
 	"rein/internal/git/provision"
 	"rein/internal/git/repo"
 	"rein/internal/suite"
+	"rein/internal/sys/environ"
 	"rein/internal/sys/sandbox"
 	"rein/internal/text/textfile"
 )
@@ -113,9 +114,13 @@ func (h *Harness) execute(ctx context.Context, in Setting, o order) (run *suiteR
 		imports = append(imports, filepath.Join(h.copy.Dir, name))
 	}
 	env := slices.Concat(provision.ImportFirst(provision.Environ(ctx, in.Env, h.Checkout, h.copy.Dir), imports), o.env)
-	result, err := suite.Run(ctx, o.suite, suite.Options{
-		Dir: h.copy.Dir, Env: env, Sandbox: h.copy.Opened(in.Sandbox), Mark: in.Mark, Timeout: in.Timeout, Output: in.Output,
-	})
+	options := suite.Options{Dir: h.copy.Dir, Env: env, Sandbox: h.copy.Opened(in.Sandbox), Mark: in.Mark, Timeout: in.Timeout, Output: in.Output}
+	installed, err := h.installLocked(ctx, &options)
+	if err != nil {
+		return nil, fmt.Errorf("installing what poetry.lock newly asks for: %w", err)
+	}
+	run.Dependencies = append(run.Dependencies, installed...)
+	result, err := suite.Run(ctx, o.suite, options)
 	if err != nil {
 		return nil, err
 	}
@@ -129,6 +134,17 @@ func (h *Harness) execute(ctx context.Context, in Setting, o order) (run *suiteR
 	}
 	run.Added, run.Rewritten, err = h.copy.Leftovers(ctx)
 	return run, err
+}
+
+// installLocked gives one run of a suite the packages of a changed poetry.lock, and lists them. If poetry fails, the tests show what is missing.
+func (h *Harness) installLocked(ctx context.Context, options *suite.Options) ([]string, error) {
+	env, err := h.copy.ForNewLock(ctx, options.Env)
+	if env == nil || err != nil {
+		return nil, err
+	}
+	options.Env = env
+	_, err = suite.Run(ctx, suite.Suite{Command: "poetry install --no-root --no-interaction"}, *options)
+	return provision.Packages(environ.Get(env, "VIRTUAL_ENV")), err
 }
 
 // Prepare takes the copy, if this process has none yet. It must come before an agent works in the folder.

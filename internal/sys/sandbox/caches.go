@@ -80,6 +80,7 @@ func (p places) caches(system string) []cache {
 	goPath, _, _ := strings.Cut(goEnv.first(in(home, "go"), "GOPATH"), string(filepath.ListSeparator))
 	cargo := p.first(in(home, ".cargo"), "CARGO_HOME")
 	gradle := p.first(in(home, ".gradle"), "GRADLE_USER_HOME")
+	poetry := p.first(in(shared, "pypoetry"), "POETRY_CACHE_DIR") // It also holds the user's environments, which are no cache.
 	return []cache{
 		{"go", []string{
 			goEnv.first(in(shared, "go-build"), "GOCACHE"), goEnv.first(in(goPath, "pkg/mod"), "GOMODCACHE"),
@@ -94,7 +95,7 @@ func (p places) caches(system string) []cache {
 		}},
 		{"yarn", []string{p.first(in(shared, yarn), "YARN_CACHE_FOLDER"), p.first(in(home, ".yarn/berry"), "YARN_GLOBAL_FOLDER")}},
 		{"pip pip3", []string{p.first(in(shared, "pip"), "PIP_CACHE_DIR")}},
-		{"poetry", []string{p.first(in(shared, "pypoetry"), "POETRY_CACHE_DIR"), in(data, "virtualenv"), in(shared, "virtualenv")}},
+		{"poetry", []string{in(poetry, "cache"), in(poetry, "artifacts"), in(data, "virtualenv"), in(shared, "virtualenv")}},
 		{"bun", []string{p.first(in(home, ".bun/install/cache"), "BUN_INSTALL_CACHE_DIR")}},
 		{"deno", []string{p.first(in(chosen, "deno"), "DENO_DIR")}},
 		{"ccache", []string{p.first(in(chosen, "ccache"), "CCACHE_DIR")}},

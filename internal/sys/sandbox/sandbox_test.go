@@ -168,6 +168,16 @@ func TestBuildCachesFollowTheEnvironment(t *testing.T) {
 	}
 }
 
+func TestPoetrysEnvironmentsAreNoCache(t *testing.T) {
+	t.Parallel()
+	home := testkit.Folder(t, map[string]string{"bin/poetry": "", "po/virtualenvs/app/pyvenv.cfg": ""})
+	got := buildCaches([]string{"HOME=" + home, "PATH=" + home + "/bin", "POETRY_CACHE_DIR=" + home + "/po"}, "linux")
+	want := []string{"/tmp", home + "/po/cache", home + "/po/artifacts", home + "/.local/share/virtualenv", home + "/.cache/virtualenv"}
+	if !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}
+
 func TestBuildCachesAreWhereMacOSHasThem(t *testing.T) {
 	t.Parallel()
 	home := testkit.Folder(t, map[string]string{"bin/go": "", "bin/pnpm": "", "bin/uv": "", "bin/corepack": ""})

@@ -12,7 +12,7 @@ import (
 var (
 	schema        = plain.Pattern(`(?i)\.(proto|thrift|fbs|capnp|avsc|graphql|gql|g4|y|l|rl|peg|pegjs|peggy|templ)$|(openapi|swagger)[^/]*\.(ya?ml|json)$`)
 	generatedPath = plain.Pattern(`(?i)generated|(^|[/._])gen[/._]`)
-	commentLine   = plain.Pattern(`(?m)^[ \t]*(//|#+ |/?\*|--|"""|<!--).*`)
+	comment       = plain.Pattern(`(?s:""".*?("""|$)|/\*.*?(\*/|$)|<!--.*?(-->|$))|(?m:^[ \t]*(//|#+ |--).*)`)
 	fileName      = plain.Pattern(`[\pL\pN_-][\pL\pN_./-]*\.\pL\w*`)
 )
 
@@ -54,7 +54,7 @@ func (p project) generated(ignored []string) []Artifact {
 
 // inputsOf lists the project's files that a file's header names, if that says that it is generated. byName has them by their base names.
 func (p project) inputsOf(file string, byName map[string][]string) (inputs []string) {
-	header := strings.Join(commentLine().FindAllString(string(readHead(p.onDisk(file), headerSize)), -1), "\n")
+	header := strings.Join(comment().FindAllString(string(readHead(p.onDisk(file), headerSize)), -1), "\n")
 	// A mock has none of its input's behaviour, so a stale one hides no change to that.
 	if !strings.Contains(strings.ToLower(header), "generated") || strings.Contains(strings.ToLower(file), "mock") {
 		return nil

@@ -49,6 +49,7 @@ drop PATH "$rein_root/shims/$rein_program"
 //	reports/        a file or folder for each run of a runner, named KIND.UNIQUE
 //	masked          exists once a runner's exit code has been changed to 0
 //	unmasked        exists if none may be
+//	copy            the fields of Options.Copy, with zero bytes between them, if that is set
 type hooks struct {
 	root     string
 	shimDirs []string
@@ -71,6 +72,10 @@ func installHooks(o Options) (*hooks, error) {
 	err = h.fill(env)
 	if err == nil && o.KeepExitCodes {
 		err = os.WriteFile(h.path("unmasked"), nil, 0o600)
+	}
+	if err == nil && o.Copy.From != "" {
+		fields := append([]string{paths.Resolve(o.Copy.From), paths.Resolve(o.Copy.To)}, o.Copy.Dropped...)
+		err = os.WriteFile(h.path("copy"), []byte(strings.Join(fields, "\x00")), 0o600)
 	}
 	if err != nil {
 		h.remove()

@@ -29,6 +29,13 @@ type Options struct {
 	Stdout, Stderr io.Writer
 	// KeepExitCodes lets a runner that has failures exit as it would without rein.
 	KeepExitCodes bool
+	Copy          Copy // zero unless Dir is in a copy
+}
+
+// Copy tells Python how a copy differs from the checkout for which its environment was set up, wherever that lies.
+type Copy struct {
+	From, To string   // the tops of the checkout and of the copy
+	Dropped  []string // the packages that are to seem uninstalled
 }
 
 // TimeoutError says that a suite was stopped because it ran for too long.

@@ -71,6 +71,10 @@ func (c *Copy) reconcile(ctx context.Context, found *provision.Inventory) error 
 	c.brought = nil
 	want := c.wanted()
 	missing, caches, err := provision.Sweep(ctx, c.about.Top, want)
+	if err == nil && found != nil {
+		// An environment that the checkout lacks is another run's, and would pass for this one's.
+		caches, err = provision.RemoveEnvironments(c.about.Top, caches)
+	}
 	if err != nil {
 		return err
 	}

@@ -18,10 +18,10 @@ import (
 	"rein/internal/text/plain"
 )
 
-var lockFiles = []string{
-	"package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "yarn.lock", "bun.lock",
-	"uv.lock", "poetry.lock", "pdm.lock",
-}
+var (
+	nodeLockFiles = []string{"package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "yarn.lock", "bun.lock"}
+	lockFiles     = append([]string{"uv.lock", "poetry.lock", "pdm.lock", "Pipfile.lock"}, nodeLockFiles...)
+)
 
 func isLockFile(name string) bool { return slices.Contains(lockFiles, path.Base(name)) }
 
@@ -46,36 +46,43 @@ func manifestsOf(files provision.Ledger) provision.Ledger {
 	return found
 }
 
+// Dependencies is how the checked-out manifests differ from those that the copy was filled for.
+type Dependencies struct {
+	Added []string // the names and versions of the packages that were brought
+	// Dropped names Python's packages that nothing asks for any more. They may lie outside the copy, so they are only listed.
+	Dropped []string
+	// Relocked has the folders, relative to Dir, in which poetry.lock has changed.
+	Relocked []string
+}
+
 // AddDependencies brings the packages that the checked-out manifests newly ask for,
-// and what those need, and returns their names and versions. They come from the folder
+// and what those need, and takes out Node's that they have dropped. New ones come from the folder
 // in which an agent installed them, or else from among those that were brought before.
 // A package that nothing declares never comes, nor does an edit to one whose version
 // is unchanged. Call it after Checkout; the next Checkout takes them out again.
-func (c *Copy) AddDependencies(ctx context.Context, from *repo.Folder) (packages []string, err error) {
+func (c *Copy) AddDependencies(ctx context.Context, from *repo.Folder) (d Dependencies, err error) {
 	m, err := c.readManifests(ctx)
 	if m == nil || err != nil {
-		return nil, err
+		return d, err
 	}
 	whole, _ := from.Whole(ctx)
 	p := &plan{manifests: m, top: c.about.Top, sources: []string{whole.Dir, c.slot.path("brought")}}
 	p.add, p.packages = map[string]string{}, map[string]string{}
 	p.addNodePackages()
+	p.dropNodePackages()
 	for _, folder := range c.about.Dependencies {
 		p.addPythonPackages(folder)
 	}
 	if err := c.bring(ctx, p); err != nil {
-		return nil, fmt.Errorf("bringing new dependencies from %s: %w", whole.Dir, err)
+		return d, fmt.Errorf("bringing new dependencies from %s: %w", whole.Dir, err)
 	}
-	return slices.Compact(slices.Sorted(maps.Values(p.packages))), nil
-}
-
-// ForNewLock returns an environment in which to run `poetry install` and then the tests, if the checked-out
-// poetry.lock has changed and poetry's packages lie outside the project, where AddDependencies cannot bring any.
-func (c *Copy) ForNewLock(ctx context.Context, env []string) ([]string, error) {
-	if !c.manifestChanged(path.Join(c.about.Prefix, "poetry.lock")) {
-		return nil, nil
+	for _, name := range slices.Sorted(maps.Keys(m.before)) {
+		if local, inside := c.local(name); inside && path.Base(name) == "poetry.lock" {
+			d.Relocked = append(d.Relocked, path.Dir(local))
+		}
 	}
-	return provision.WithScratchOverlay(ctx, env, c.about.Top)
+	d.Added, d.Dropped = slices.Compact(slices.Sorted(maps.Values(p.packages))), m.droppedOfPython()
+	return d, nil
 }
 
 // manifests are the texts that declare dependencies, by name.
@@ -159,7 +166,7 @@ type plan struct {
 	sources []string // where other versions may be, the best first
 
 	add      map[string]string // files and folders, each with the source that has it
-	remove   []string          // the files of versions that are replaced
+	remove   []string          // the files of versions that are replaced, and packages that are dropped
 	packages map[string]string // names with versions, by where they are installed
 }
 
@@ -171,7 +178,7 @@ func (c *Copy) bring(ctx context.Context, p *plan) error {
 	}
 	maps.DeleteFunc(p.add, func(name, _ string) bool { return escapes(name) })
 	maps.DeleteFunc(p.packages, func(place, _ string) bool { return escapes(place) })
-	if len(p.add) == 0 {
+	if len(p.add)+len(p.remove) == 0 {
 		return nil
 	}
 	if err := c.setAside(ctx, slices.DeleteFunc(slices.AppendSeq(p.remove, maps.Keys(p.add)), escapes)); err != nil {

@@ -13,7 +13,7 @@ func (p project) addDependencies(c *Copy, tree string) []string {
 	check(p.t, c.Checkout(p.t.Context(), tree))
 	packages, err := c.AddDependencies(p.t.Context(), p.folder())
 	check(p.t, err)
-	return packages
+	return packages.Added
 }
 
 func nodeEnv(t *testing.T) []string {
@@ -111,6 +111,38 @@ func TestNewNodePackagesAreBrought(t *testing.T) {
 			equal(t, c.Notes, nil)
 		})
 	}
+}
+
+func TestDroppedNodePackagesAreTakenOut(t *testing.T) {
+	t.Parallel()
+	for _, manager := range []string{"npm", "pnpm"} {
+		t.Run(manager, func(t *testing.T) {
+			t.Parallel()
+			env := nodeEnv(t)
+			manifest := fmt.Sprintf(`{"dependencies": {"kept": %q, "old": %q}}`, tarball(t, "kept", "1.0.0", nil), tarball(t, "old", "1.0.0", nil))
+			p := committed(t, files{".gitignore": "node_modules\n", "package.json": manifest})
+			sh(t, p.dir, env, manager+" install")
+			c, start := p.open("run"), p.snapshot()
+			sh(t, p.dir, env, manager+" remove old")
+			const present = `for p in kept old; do node -e "require('$p')" 2>/dev/null || true; done`
+			p.addDependencies(c, p.snapshot())
+			equal(t, p.run(c, env, present), "kept 1.0.0")
+			p.addDependencies(c, start)
+			equal(t, p.run(c, env, present), "kept 1.0.0\nold 1.0.0")
+		})
+	}
+}
+
+func TestPnpmIsToldOnlyOfAStoreThatTheSandboxOpens(t *testing.T) {
+	t.Parallel()
+	env := nodeEnv(t)
+	p := committed(t, files{".gitignore": "node_modules\n", "package.json": "{}"})
+	sh(t, p.dir, env, "pnpm add "+tarball(t, "kept", "1.0.0", nil))
+	c := p.open("run")
+	const named = `echo "$npm_config_store_dir"`
+	equal(t, p.run(c, env, named), filepath.Dir(sh(t, p.dir, env, "pnpm store path")))
+	p.write(files{"node_modules/.modules.yaml": "storeDir: " + p.home + "/v10"})
+	equal(t, p.run(c, env, named), "")
 }
 
 func TestALockFileAloneCanAskForAVersion(t *testing.T) {

@@ -143,7 +143,7 @@ func (c *Copy) fill(ctx context.Context, o Options) error {
 	if err := c.clear(last.Top != c.about.Top); err != nil {
 		return err
 	}
-	if err := c.copier().LinkNeighbours(found.Neighbours); err != nil {
+	if err := errors.Join(c.copier().LinkNeighbours(found.Neighbours), c.copier().ResetOverlay(ctx)); err != nil {
 		return err
 	}
 	if c.forWork {
@@ -198,7 +198,6 @@ func (c *Copy) clear(moved bool) error {
 	top := c.about.Top
 	return errors.Join(
 		os.MkdirAll(top, 0o755), os.MkdirAll(provision.SideFolder(top), 0o700), os.Mkdir(c.slot.path("kept"), 0o700),
-		provision.RemoveOverlay(top),
 	)
 }
 

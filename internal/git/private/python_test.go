@@ -140,9 +140,42 @@ func TestPoetryUsesTheCheckoutsEnvironmentAndLeavesItAlone(t *testing.T) {
 	equal(t, p.run(c, env, "poetry run python"+importShop), own)
 	equal(t, contents(t, filepath.Join(state, "virtualenvs")), before)
 
-	inner := testkit.Folder(t, files{"pyproject.toml": testkit.Read(t, p.dir, "pyproject.toml")})
-	ofInner := provision.Environ(t.Context(), provision.Environ(t.Context(), env, p.dir, c.Dir), c.Dir, filepath.Join(inner, "copy"))
-	equal(t, sh(t, inner, ofInner, "poetry run kept; ! poetry run stray 2>/dev/null"), "kept 1")
+	p.sh("mv .git ..") // It is now the only project in a larger repository.
+	top := p.at("..")
+	c = top.open("top")
+	equal(t, top.run(c, env, "cd shop; poetry run kept; poetry run python"+importShop), "kept 1\n"+filepath.Join(c.Dir, "shop/src/shop/__init__.py"))
+}
+
+func TestAnActiveEnvironmentTakesNoInstallOfACopys(t *testing.T) {
+	t.Parallel()
+	p, outside := pythonProject(t), filepath.Join(testkit.Folder(t, nil), "env")
+	p.sh("python3 wheels.py . kept 1; python3 wheels.py . added 1; python3 -m venv '" + outside + "'")
+	env := append(activated(outside), "PYTHONDONTWRITEBYTECODE=1")
+	sh(t, p.dir, env, "python"+pipInstall+"kept-*.whl")
+	before, c := contents(t, outside), p.open("run")
+	all := func(c *Copy) string { return "kept 1\nadded 1\n" + filepath.Join(c.Dir, "src/shop/__init__.py") }
+	equal(t, p.run(c, env, "python"+pipInstall+"added-*.whl -e .; kept; added; shop"), all(c))
+	equal(t, contents(t, outside), before)
+
+	// A copy of a worktree has what was installed there, whether or not its environment has been mapped to that first.
+	inner := project{t, c.Dir, testkit.Folder(t, nil)}
+	ofInner := inner.open("run")
+	equal(t, p.run(ofInner, env, "kept; added; shop"), all(ofInner))
+	equal(t, inner.run(ofInner, provision.Environ(t.Context(), env, p.dir, c.Dir), "kept; added; shop"), all(ofInner))
+}
+
+func TestNoEnvironmentOutlastsItsRun(t *testing.T) {
+	t.Parallel()
+	p := pythonProject(t)
+	c := p.open("first")
+	p.run(c, os.Environ(), `mkdir -p .venv "$HATCH_DATA_DIR"; printf 'home = /\nuv = 1\n' > .venv/pyvenv.cfg`)
+	p.checkout(c)
+	const left = `for dir in .venv "$HATCH_DATA_DIR"; do if [ -e "$dir" ]; then basename "$dir"; fi; done`
+	equal(t, p.run(c, os.Environ(), left), ".venv\nhatch")
+	check(t, Release(p.home, "first"))
+	next := p.open("second")
+	equal(t, next.Dir, c.Dir)
+	equal(t, p.run(next, os.Environ(), left), "")
 }
 
 func TestNewPythonPackagesAreBrought(t *testing.T) {

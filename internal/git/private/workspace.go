@@ -75,8 +75,10 @@ func (w *Workspace) Sync(ctx context.Context) (err error) {
 		}
 		w.want, w.unsure, w.unsaved = w.copy.wanted(), false, false
 		w.leftOut = provision.SetOf(extra)
+	} else if err := w.copy.copier().ResetOverlay(ctx); err != nil {
+		return err
 	}
-	return errors.Join(w.lendGit(ctx), provision.RemoveOverlay(w.copy.about.Top), provision.Settle(string(w.copy.slot)))
+	return errors.Join(w.lendGit(ctx), provision.Settle(string(w.copy.slot)))
 }
 
 // catchUp takes over what has changed in the checkout, if that is only the content of files that the

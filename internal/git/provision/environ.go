@@ -7,8 +7,11 @@ import (
 	"slices"
 	"strings"
 
+	"go.yaml.in/yaml/v3"
+
 	"rein/internal/sys/environ"
 	"rein/internal/sys/paths"
+	"rein/internal/sys/sandbox"
 )
 
 // Environ returns the environment for a command that runs in a copy, so that what it
@@ -28,12 +31,28 @@ func Environ(ctx context.Context, env []string, checkoutDir, copyDir string) []s
 	if target := environ.Get(mapped, "CARGO_TARGET_DIR"); filepath.IsAbs(target) && !paths.Within(r.To, target) {
 		mapped = set(mapped, "CARGO_TARGET_DIR", filepath.Join(SideFolder(r.To), "target"))
 	}
-	return mapped
+	return withPnpmStore(mapped, r.From)
+}
+
+// withPnpmStore names the store from which pnpm filled the checkout, if the sandbox opens that. pnpm would
+// otherwise try to write beside the store, choose another when it cannot, and then refuse to install.
+func withPnpmStore(env []string, top string) []string {
+	var state struct {
+		StoreDir string `yaml:"storeDir"`
+	}
+	if yaml.Unmarshal(ReadSmall(filepath.Join(top, "node_modules", ".modules.yaml")), &state) != nil || state.StoreDir == "" {
+		return env
+	}
+	store := filepath.Dir(state.StoreDir) // pnpm adds its format's version
+	if !slices.Contains(sandbox.BuildCaches(env), store) {
+		return env
+	}
+	return set(set(env, "npm_config_store_dir", store), "pnpm_config_store_dir", store)
 }
 
 func repointerBetween(checkoutDir, copyDir string) *repointer {
 	var c Copier
-	c.From, c.To = tops(checkoutDir, copyDir)
+	c.From, c.To = Tops(checkoutDir, copyDir)
 	c.Linked = c.linkedIn(c.From, checkoutDir)
 	return c.repointer()
 }

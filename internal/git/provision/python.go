@@ -38,7 +38,7 @@ func (r *repointer) withPython(ctx context.Context, env []string, checkoutDir st
 			}
 		}
 	}
-	return r.withPoetry(ctx, ImportFirst(env, first), checkoutDir)
+	return r.withOverlay(ctx, ImportFirst(env, first), checkoutDir)
 }
 
 // ImportFirst puts folders at the start of PYTHONPATH.
@@ -92,7 +92,7 @@ func (r *repointer) outside(sites []string) []string {
 func (r *repointer) sites(ctx context.Context, env []string, checkoutDir string) []string {
 	prefixes := []string{
 		environ.Get(env, "VIRTUAL_ENV"), environ.Get(env, "CONDA_PREFIX"), environ.Get(env, "UV_PROJECT_ENVIRONMENT"),
-		r.poetryEnvironment(ctx, env, checkoutDir),
+		r.outsideEnvironment(ctx, env, checkoutDir),
 	}
 	// These may be links that git tracks.
 	for _, dir := range append(paths.Entries(r.To), r.To, r.path(checkoutDir)) {

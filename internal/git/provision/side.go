@@ -14,8 +14,8 @@ func SideFolder(top string) string {
 // RemoveSide removes the side folder of the copy at top.
 func RemoveSide(top string) error { return RemoveAll(SideFolder(top)) }
 
-// tops returns the tops of a checkout and its copy, given a folder in one and its counterpart in the other.
-func tops(checkoutDir, copyDir string) (checkoutTop, copyTop string) {
+// Tops returns the tops of a checkout and its copy, given a folder in one and its counterpart in the other.
+func Tops(checkoutDir, copyDir string) (checkoutTop, copyTop string) {
 	for from, to := checkoutDir, copyDir; to != filepath.Dir(to); from, to = filepath.Dir(from), filepath.Dir(to) {
 		if paths.Exists(SideFolder(to)) {
 			return from, to

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -202,6 +203,8 @@ func SetUpWithin(ctx context.Context, policy *sandbox.Policy, command []string, 
 	if len(command) == 0 {
 		return nil
 	}
+	// An environment that is made inside the folder reaches the copies of it.
+	env = append(slices.Clip(env), "POETRY_VIRTUALENVS_IN_PROJECT=true", "PIPENV_VENV_IN_PROJECT=1")
 	output := proc.NewTail(2000)
 	code, err := proc.Run(ctx, proc.Command{Argv: command, Dir: dir, Env: env, Sandbox: policy, Stdout: output, Stderr: output, Mark: runID + "/setup"})
 	if err != nil {

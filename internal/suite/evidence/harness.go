@@ -103,7 +103,8 @@ func (h *Harness) execute(ctx context.Context, in Setting, o order) (run *suiteR
 	if err := h.copy.Checkout(ctx, o.tree); err != nil {
 		return nil, fmt.Errorf("putting the files to be tested in %s: %w", h.copy.Dir, err)
 	}
-	if run.Dependencies, err = h.copy.AddDependencies(ctx, in.Folder); err != nil {
+	dependencies, err := h.copy.AddDependencies(ctx, in.Folder)
+	if err != nil {
 		return nil, fmt.Errorf("bringing new dependencies into %s: %w", h.copy.Dir, err)
 	}
 	if err := removeFiles(h.copy.Dir, o.without); err != nil {
@@ -115,11 +116,12 @@ func (h *Harness) execute(ctx context.Context, in Setting, o order) (run *suiteR
 	}
 	env := slices.Concat(provision.ImportFirst(provision.Environ(ctx, in.Env, h.Checkout, h.copy.Dir), imports), o.env)
 	options := suite.Options{Dir: h.copy.Dir, Env: env, Sandbox: h.copy.Opened(in.Sandbox), Mark: in.Mark, Timeout: in.Timeout, Output: in.Output}
-	installed, err := h.installLocked(ctx, &options)
+	options.Copy.From, options.Copy.To = provision.Tops(h.Checkout, h.copy.Dir)
+	installed, err := h.installLocked(ctx, dependencies.Relocked, &options)
 	if err != nil {
 		return nil, fmt.Errorf("installing what poetry.lock newly asks for: %w", err)
 	}
-	run.Dependencies = append(run.Dependencies, installed...)
+	run.Dependencies, options.Copy.Dropped = slices.Concat(dependencies.Added, installed), dependencies.Dropped
 	result, err := suite.Run(ctx, o.suite, options)
 	if err != nil {
 		return nil, err
@@ -136,15 +138,23 @@ func (h *Harness) execute(ctx context.Context, in Setting, o order) (run *suiteR
 	return run, err
 }
 
-// installLocked gives one run of a suite the packages of a changed poetry.lock, and lists them. If poetry fails, the tests show what is missing.
-func (h *Harness) installLocked(ctx context.Context, options *suite.Options) ([]string, error) {
-	env, err := h.copy.ForNewLock(ctx, options.Env)
+// installLocked gives one run of a suite the packages of each changed poetry.lock, and lists them, where the copy has no
+// environment of its own to which they could be brought. If poetry fails, the tests show what is missing.
+func (h *Harness) installLocked(ctx context.Context, dirs []string, options *suite.Options) ([]string, error) {
+	if len(dirs) == 0 {
+		return nil, nil
+	}
+	env, err := provision.WithScratchOverlay(ctx, options.Env, h.Checkout, h.copy.Dir)
 	if env == nil || err != nil {
 		return nil, err
 	}
 	options.Env = env
-	_, err = suite.Run(ctx, suite.Suite{Command: "poetry install --no-root --no-interaction"}, *options)
-	return provision.Packages(environ.Get(env, "VIRTUAL_ENV")), err
+	for _, dir := range dirs {
+		if _, err := suite.Run(ctx, suite.Suite{Command: "poetry install --no-root --no-interaction", Dir: dir}, *options); err != nil {
+			return nil, err
+		}
+	}
+	return provision.Packages(environ.Get(env, "VIRTUAL_ENV")), nil
 }
 
 // Prepare takes the copy, if this process has none yet. It must come before an agent works in the folder.

@@ -76,7 +76,7 @@ func TestAnInstalledDuplicateHidesNoBreakage(t *testing.T) {
 	installed := func(record string) *work {
 		w := newWork(t, files{
 			"pyproject.toml": "[project]\nname = 'calc'\n", "src/calc.py": python.files["calc.py"], "src/old.py": "", ".gitignore": ".venv\n",
-			"tests/test_neg.py": "import calc, unittest\nclass T(unittest.TestCase):\n  def test_neg(self): assert calc.neg(1) == -1\n",
+			"tests/test_neg.py": negates,
 		})
 		w.sh(`python3 -m venv --without-pip .venv; top=$PWD; cd .venv/lib/*/site-packages; cp "$top"/src/*.py .; mkdir calc-1.dist-info
 			printf '%s,,\n' ` + record + ` > calc-1.dist-info/RECORD; echo "{\"url\": \"file://$top\"}" > calc-1.dist-info/direct_url.json`)

@@ -58,5 +58,8 @@ def run_hidden_sitecustomize():
 
 
 sys.path[:] = [folder for folder in sys.path if os.path.abspath(folder) != HERE]
+COPY = os.path.join(HERE, "..", "..", "copy")
+if os.path.exists(COPY):
+    load("rein_imports").adapt(COPY)
 sys.meta_path.insert(0, Finder({"_pytest.config": "rein_pytest", "unittest": "rein_unittest"}))
 run_hidden_sitecustomize()

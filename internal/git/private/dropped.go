@@ -1,0 +1,73 @@
+package private
+
+import (
+	"maps"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"rein/internal/git/provision"
+	"rein/internal/text/plain"
+)
+
+// droppedOfPython lists the packages that a manifest or lock file asked for, and that none does now.
+func (m *manifests) droppedOfPython() []string {
+	now := pythonPackagesIn(m.now)
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(pythonPackagesIn(m.before))), func(name string) bool { return now[name] })
+}
+
+// lockedName matches an entry of uv's, poetry's or pdm's lock file, which also names extras that nobody installs.
+var lockedName = plain.Pattern(`(?m)^name = "[^"]+"`)
+
+func pythonPackagesIn(manifests map[string]string) map[string]bool {
+	names := map[string]bool{}
+	for file, text := range manifests {
+		if isOfNode(file) {
+			continue
+		}
+		if isLockFile(file) && path.Base(file) != "Pipfile.lock" {
+			text = strings.Join(lockedName().FindAllString(text, -1), "\n")
+		}
+		for requirement := range requirements(text) {
+			names[provision.NormalName(requirementPattern().FindStringSubmatch(requirement)[1])] = true
+		}
+	}
+	return names
+}
+
+func isOfNode(manifest string) bool {
+	base := path.Base(manifest)
+	return base == "package.json" || slices.Contains(nodeLockFiles, base)
+}
+
+// dropNodePackages plans to take out the packages that a package.json asked for, and that no manifest or lock file names now.
+// Only a lock file tells whether another package needs one, so they stay unless that has changed too.
+func (p *plan) dropNodePackages() {
+	for file, text := range p.before {
+		if path.Base(file) != "package.json" || len(p.locks) == 0 {
+			continue
+		}
+		for name := range nodeDependencies(text, "devDependencies") {
+			if p.nodeNames(name) {
+				continue
+			}
+			// npm installs a workspace's packages in a folder above it.
+			for dir := file; dir != "."; {
+				dir = path.Dir(dir)
+				p.remove = append(p.remove, path.Join(dir, "node_modules", name))
+			}
+		}
+	}
+}
+
+// nodeNames reports whether a package is a key in one of Node's manifests or lock files, as any of their formats writes one.
+func (m *manifests) nodeNames(name string) bool {
+	key := regexp.MustCompile(`(?m)(^\s*/?|["']|node_modules/)` + regexp.QuoteMeta(name) + `(@|["']?\s*:)`)
+	for file, text := range m.now {
+		if isOfNode(file) && key.MatchString(text) {
+			return true
+		}
+	}
+	return false
+}

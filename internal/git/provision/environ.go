@@ -7,11 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"go.yaml.in/yaml/v3"
-
 	"rein/internal/sys/environ"
 	"rein/internal/sys/paths"
-	"rein/internal/sys/sandbox"
 )
 
 // Environ returns the environment for a command that runs in a copy, so that what it
@@ -31,23 +28,7 @@ func Environ(ctx context.Context, env []string, checkoutDir, copyDir string) []s
 	if target := environ.Get(mapped, "CARGO_TARGET_DIR"); filepath.IsAbs(target) && !paths.Within(r.To, target) {
 		mapped = set(mapped, "CARGO_TARGET_DIR", filepath.Join(SideFolder(r.To), "target"))
 	}
-	return withPnpmStore(mapped, r.From)
-}
-
-// withPnpmStore names the store from which pnpm filled the checkout, if the sandbox opens that. pnpm would
-// otherwise try to write beside the store, choose another when it cannot, and then refuse to install.
-func withPnpmStore(env []string, top string) []string {
-	var state struct {
-		StoreDir string `yaml:"storeDir"`
-	}
-	if yaml.Unmarshal(ReadSmall(filepath.Join(top, "node_modules", ".modules.yaml")), &state) != nil || state.StoreDir == "" {
-		return env
-	}
-	store := filepath.Dir(state.StoreDir) // pnpm adds its format's version
-	if !slices.Contains(sandbox.BuildCaches(env), store) {
-		return env
-	}
-	return set(set(env, "npm_config_store_dir", store), "pnpm_config_store_dir", store)
+	return withYarnFolder(withPnpmStore(r.withMavenRepository(mapped, checkoutDir), r.From), r.From)
 }
 
 func repointerBetween(checkoutDir, copyDir string) *repointer {

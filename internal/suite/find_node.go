@@ -27,6 +27,11 @@ func (p project) nodeSuites() (suites []Suite) {
 			s.Command += Suite{Command: p.packageManager(built) + " run build", Dir: withoutDot(filepath.ToSlash(way))}.String() + " && "
 		}
 		s.Command += s.Bare
+		// Yarn's map of packages is made for one place and one lock file.
+		if slices.ContainsFunc(upwards(dir), func(folder string) bool { return p.exists(folder, ".pnp.cjs") && !p.has(folder, ".pnp.cjs") }) {
+			const install = "yarn install --immutable && "
+			s.Command, s.Bare = install+s.Command, install+s.Bare
+		}
 		suites = append(suites, s)
 	}
 	return suites

@@ -87,6 +87,11 @@ func TestFind(t *testing.T) {
 			want: []string{"yarn run test"},
 		},
 		{
+			name: "Plug'n'Play", tree: files{"package.json": script, "yarn.lock": ""}, ignored: files{".pnp.cjs": ""},
+			want: []string{"yarn install --immutable && yarn run test"},
+		},
+		{name: "Plug'n'Play in git", tree: files{"package.json": script, "yarn.lock": "", ".pnp.cjs": ""}, want: []string{"yarn run test"}},
+		{
 			name: "each workspace",
 			tree: files{
 				"package.json": `{"packageManager": "pnpm@10.0.0",

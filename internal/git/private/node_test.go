@@ -145,6 +145,13 @@ func TestPnpmIsToldOnlyOfAStoreThatTheSandboxOpens(t *testing.T) {
 	equal(t, p.run(c, env, named), "")
 }
 
+func TestYarnIsGivenItsCacheByItsRealPath(t *testing.T) {
+	t.Parallel()
+	p, home := committed(t, files{".pnp.cjs": ""}), testkit.Folder(t, files{"disk/berry/cache/a.zip": ""})
+	sh(t, home, nil, "ln -s disk .yarn")
+	equal(t, p.run(p.open("run"), []string{"HOME=" + home}, `echo "$YARN_GLOBAL_FOLDER"`), filepath.Join(home, "disk/berry"))
+}
+
 func TestALockFileAloneCanAskForAVersion(t *testing.T) {
 	t.Parallel()
 	lock := func(version string) string {

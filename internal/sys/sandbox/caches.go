@@ -96,6 +96,7 @@ func (p places) caches(system string) []cache {
 		{"yarn", []string{p.first(in(shared, yarn), "YARN_CACHE_FOLDER"), p.first(in(home, ".yarn/berry"), "YARN_GLOBAL_FOLDER")}},
 		{"pip pip3", []string{p.first(in(shared, "pip"), "PIP_CACHE_DIR")}},
 		{"poetry", []string{in(poetry, "cache"), in(poetry, "artifacts"), in(data, "virtualenv"), in(shared, "virtualenv")}},
+		{"mamba micromamba", []string{in(xdgCache, "mamba/proc")}},
 		{"bun", []string{p.first(in(home, ".bun/install/cache"), "BUN_INSTALL_CACHE_DIR")}},
 		{"deno", []string{p.first(in(chosen, "deno"), "DENO_DIR")}},
 		{"ccache", []string{p.first(in(chosen, "ccache"), "CCACHE_DIR")}},

@@ -151,8 +151,9 @@ func TestAnActiveEnvironmentTakesNoInstallOfACopys(t *testing.T) {
 	p, outside := pythonProject(t), filepath.Join(testkit.Folder(t, nil), "env")
 	p.sh("python3 wheels.py . kept 1; python3 wheels.py . added 1; python3 -m venv '" + outside + "'")
 	env := append(activated(outside), "PYTHONDONTWRITEBYTECODE=1")
-	sh(t, p.dir, env, "python"+pipInstall+"kept-*.whl")
+	sh(t, p.dir, env, "python"+pipInstall+`kept-*.whl; echo native > "$VIRTUAL_ENV/lib/liba.so"`)
 	before, c := contents(t, outside), p.open("run")
+	equal(t, p.run(c, env, `cat "$VIRTUAL_ENV/lib/liba.so"`), "native")
 	all := func(c *Copy) string { return "kept 1\nadded 1\n" + filepath.Join(c.Dir, "src/shop/__init__.py") }
 	equal(t, p.run(c, env, "python"+pipInstall+"added-*.whl -e .; kept; added; shop"), all(c))
 	equal(t, contents(t, outside), before)

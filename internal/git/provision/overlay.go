@@ -104,17 +104,31 @@ func questionFor(dir string) []string {
 
 // makeOverlay replaces whatever is at overlay. The link to its base comes last, and so shows that it is whole.
 func makeOverlay(ctx context.Context, base, overlay string) error {
-	if err := copyEnvironment(ctx, Copier{From: base, To: overlay}, "bin", "etc", "share", "pyvenv.cfg"); err != nil {
+	if err := copyEnvironment(ctx, Copier{From: base, To: overlay}, "bin", "etc", "include", "share", "pyvenv.cfg"); err != nil {
 		return err
 	}
-	for _, site := range SitePackages(base) {
-		own := filepath.Join(overlay, strings.TrimPrefix(site, base))
-		line := fmt.Appendf(nil, "import site; site.addsitedir(%+q)\n", site)
-		if err := errors.Join(os.MkdirAll(own, 0o700), os.WriteFile(filepath.Join(own, "~base.pth"), line, 0o600)); err != nil {
-			return err
-		}
+	if err := errors.Join(overlayLibraries(base, overlay, "lib"), overlayLibraries(base, overlay, "lib64")); err != nil {
+		return err
 	}
 	return os.Symlink(base, filepath.Join(overlay, "base"))
+}
+
+// overlayLibraries gives each site-packages in a folder of the base an empty one that imports from it, and links the rest.
+func overlayLibraries(base, overlay, lib string) (err error) {
+	if target, err := os.Readlink(filepath.Join(base, lib)); err == nil {
+		return os.Symlink(filepath.Base(target), filepath.Join(overlay, lib)) // venv links lib64 to lib.
+	}
+	for _, entry := range paths.Entries(base, lib) {
+		own, site := filepath.Join(overlay, lib, filepath.Base(entry)), filepath.Join(entry, "site-packages")
+		if !paths.IsFolder(site) {
+			err = errors.Join(err, os.MkdirAll(filepath.Dir(own), 0o700), os.Symlink(paths.Resolve(entry), own))
+			continue
+		}
+		own = filepath.Join(own, "site-packages")
+		line := fmt.Appendf(nil, "import site; site.addsitedir(%+q)\n", site)
+		err = errors.Join(err, os.MkdirAll(own, 0o700), os.WriteFile(filepath.Join(own, "~base.pth"), line, 0o600))
+	}
+	return err
 }
 
 // copyEnvironment leaves at c.To only those of the named parts that c.From has.
@@ -145,11 +159,11 @@ func (c Copier) ResetOverlay(ctx context.Context) error {
 	}
 	// An editable install there leads to the worktree, and must lead to the copy.
 	copier := Copier{From: overlayOf(c.From), To: overlay, Linked: map[string]string{back: c.From}}
-	return copyEnvironment(ctx, copier, "bin", "etc", "lib", "share", "pyvenv.cfg", "base")
+	return copyEnvironment(ctx, copier, "bin", "etc", "include", "lib", "lib64", "share", "pyvenv.cfg", "base")
 }
 
-// RemoveEnvironments removes the Python environments that commands have made for the copy at top: beside
-// it, and among its caches. It returns the other caches.
+// RemoveEnvironments removes what commands have installed for the copy at top: beside it, and as
+// Python environments among its caches. It returns the other caches.
 func RemoveEnvironments(top string, caches []string) (others []string, err error) {
 	err = RemoveAll(environmentsOf(top))
 	for _, dir := range caches {

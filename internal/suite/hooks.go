@@ -74,7 +74,7 @@ func installHooks(o Options) (*hooks, error) {
 		err = os.WriteFile(h.path("unmasked"), nil, 0o600)
 	}
 	if err == nil && o.Copy.From != "" {
-		fields := append([]string{paths.Resolve(o.Copy.From), paths.Resolve(o.Copy.To)}, o.Copy.Dropped...)
+		fields := []string{paths.Resolve(o.Copy.From), paths.Resolve(o.Copy.To), strings.Join(o.Copy.Dropped, " "), strings.Join(o.Copy.Extras, " ")}
 		err = os.WriteFile(h.path("copy"), []byte(strings.Join(fields, "\x00")), 0o600)
 	}
 	if err != nil {

@@ -35,7 +35,8 @@ type Options struct {
 // Copy tells Python how a copy differs from the checkout for which its environment was set up, wherever that lies.
 type Copy struct {
 	From, To string   // the tops of the checkout and of the copy
-	Dropped  []string // the packages that are to seem uninstalled
+	Dropped  []string // the packages that are to seem uninstalled, unless another needs them
+	Extras   []string // whose needs count too
 }
 
 // TimeoutError says that a suite was stopped because it ran for too long.

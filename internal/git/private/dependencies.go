@@ -51,6 +51,7 @@ type Dependencies struct {
 	Added []string // the names and versions of the packages that were brought
 	// Dropped names Python's packages that nothing asks for any more. They may lie outside the copy, so they are only listed.
 	Dropped []string
+	Extras  []string // those that are asked for, of any package, and so may need a dropped one
 	// Relocked has the folders, relative to Dir, in which poetry.lock has changed.
 	Relocked []string
 }
@@ -81,7 +82,8 @@ func (c *Copy) AddDependencies(ctx context.Context, from *repo.Folder) (d Depend
 			d.Relocked = append(d.Relocked, path.Dir(local))
 		}
 	}
-	d.Added, d.Dropped = slices.Compact(slices.Sorted(maps.Values(p.packages))), m.droppedOfPython()
+	d.Added = slices.Compact(slices.Sorted(maps.Values(p.packages)))
+	d.Dropped, d.Extras = c.droppedOfPython(m)
 	return d, nil
 }
 

@@ -11,10 +11,41 @@ import (
 	"rein/internal/text/plain"
 )
 
-// droppedOfPython lists the packages that a manifest or lock file asked for, and that none does now.
-func (m *manifests) droppedOfPython() []string {
-	now := pythonPackagesIn(m.now)
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(pythonPackagesIn(m.before))), func(name string) bool { return now[name] })
+var (
+	word         = plain.Pattern(`\w[\w.-]*`)
+	comment      = plain.Pattern(`(?m)(^|\s)#.*`)
+	askedExtras  = plain.Pattern(`\w\[([\w ,.-]+)\]|extras\s*=\s*\[([^\]]*)\]`)
+	mayNameTools = plain.Pattern(`(?i)\.(txt|in|ini)$|^noxfile\.py$|^environment.*\.ya?ml$`)
+)
+
+// droppedOfPython lists the packages that a manifest or lock file asked for, and that none mentions now, nor any list beside
+// one. A package that is wrongly taken for dropped fails good work, so a mention in any form keeps it. It also lists the extras that are asked for.
+func (c *Copy) droppedOfPython(m *manifests) (dropped, extras []string) {
+	texts, dirs := maps.Clone(m.now), map[string]bool{}
+	for name := range m.before {
+		dirs[path.Dir(name)] = true
+	}
+	for name, e := range c.tracked {
+		if e.Mode.IsRegular() && dirs[path.Dir(name)] && mayNameTools().MatchString(path.Base(name)) {
+			texts[name] = readText(c.about.Top, name)
+		}
+	}
+	kept := pythonPackagesIn(m.now)
+	kept["pytest"] = true // Whoever runs the tests installs it.
+	for name, text := range texts {
+		if isOfNode(name) || isLockFile(name) {
+			continue
+		}
+		text = comment().ReplaceAllString(text, "")
+		for _, mention := range word().FindAllString(text, -1) {
+			kept[provision.NormalName(strings.TrimSuffix(mention, ".git"))] = true
+		}
+		for _, match := range askedExtras().FindAllStringSubmatch(text, -1) {
+			extras = append(extras, word().FindAllString(provision.NormalName(match[1]+match[2]), -1)...)
+		}
+	}
+	slices.Sort(extras)
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(pythonPackagesIn(m.before))), func(name string) bool { return kept[name] }), slices.Compact(extras)
 }
 
 // lockedName matches an entry of uv's, poetry's or pdm's lock file, which also names extras that nobody installs.

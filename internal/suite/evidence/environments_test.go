@@ -51,14 +51,18 @@ sys.meta_path.append(Finder)`
 func TestADroppedPackageCannotBeImported(t *testing.T) {
 	t.Parallel()
 	w := newWork(t, files{
-		"requirements.txt": "outer\ninner\nunused\n", ".gitignore": ".venv\n__pycache__\n", "test_neg.py": negates,
+		"requirements.txt": "outer\ninner\nunused\nfork\n", ".gitignore": ".venv\n__pycache__\n", "test_neg.py": negates,
 		"calc.py": "import inner\n" + python.files["calc.py"],
 	})
 	w.sh(`python3 -m venv --without-pip .venv; cd .venv/lib/*/site-packages
-		for p in outer inner unused; do mkdir $p $p-1.dist-info; touch $p/__init__.py
+		for p in outer inner unused fork; do mkdir $p $p-1.dist-info; touch $p/__init__.py
 			echo "Name: $p" > $p-1.dist-info/METADATA; echo $p/__init__.py,, > $p-1.dist-info/RECORD; done
-		echo 'Requires-Dist: inner>=1' >> outer-1.dist-info/METADATA`)
+		echo 'Requires-Dist: inner>=1' >> outer-1.dist-info/METADATA; echo "Requires-Dist: inner; extra == 'Fast_X'" >> unused-1.dist-info/METADATA
+		echo inner/__init__.py,, >> fork-1.dist-info/RECORD`)
 	w.start(".venv/bin/python -m unittest")
-	w.holds(evidence.BreaksNothing, files{"requirements.txt": "outer\n"})
-	w.refuses(evidence.BreaksNothing, files{"requirements.txt": "unused\n"}, "no manifest asks for inner")
+	for _, keepsInner := range []string{"outer", "fork", "unused[fast-x]", "git+https://example.com/a/inner.git@v1"} {
+		w.holds(evidence.BreaksNothing, files{"requirements.txt": keepsInner})
+	}
+	w.holds(evidence.BreaksNothing, files{"requirements.txt": "-r dev.txt", "dev.txt": "inner"})
+	w.refuses(evidence.BreaksNothing, files{"requirements.txt": "unused # without inner\n", "dev.txt": gone}, "No module named 'inner': no manifest asks for")
 }

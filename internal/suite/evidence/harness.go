@@ -121,7 +121,8 @@ func (h *Harness) execute(ctx context.Context, in Setting, o order) (run *suiteR
 	if err != nil {
 		return nil, fmt.Errorf("installing what poetry.lock newly asks for: %w", err)
 	}
-	run.Dependencies, options.Copy.Dropped = slices.Concat(dependencies.Added, installed), dependencies.Dropped
+	run.Dependencies = slices.Concat(dependencies.Added, installed)
+	options.Copy.Dropped, options.Copy.Extras = dependencies.Dropped, dependencies.Extras
 	result, err := suite.Run(ctx, o.suite, options)
 	if err != nil {
 		return nil, err

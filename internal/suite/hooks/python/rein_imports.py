@@ -9,10 +9,10 @@ from importlib.util import spec_from_file_location
 
 def adapt(file):
     with open(file, "rb") as source:
-        checkout, copy, *dropped = os.fsdecode(source.read()).split("\0")
+        checkout, copy, dropped, extras = os.fsdecode(source.read()).split("\0")
     redirect(checkout, copy)
     if dropped and sys.version_info >= (3, 8):
-        uninstall(set(dropped))
+        uninstall(set(dropped.split()), set(extras.split()))
 
 
 def redirect(checkout, copy):
@@ -48,23 +48,32 @@ def normal(requirement):
     return re.sub(r"[-_.]+", "-", re.match(r"[\w.-]*", requirement or "").group().lower())
 
 
-def uninstall(dropped):
+def modules_of(package):
+    files = (line.partition(",")[0] for line in (package.read_text("RECORD") or "").splitlines())
+    return (re.sub(r"(/__init__)?(\.py|(\.[\w-]+)?\.so)$", "", file).replace("/", ".") for file in files)
+
+
+def uninstall(dropped, extras):
     """Hides the packages that the project no longer asks for, unless another that it has needs them."""
     from importlib import metadata
 
     installed = {normal(package.metadata["Name"]): package for package in metadata.distributions()}
     # What the project's own install records is what it asked for before.
     needing = [name for name in installed.keys() - dropped if "dir_info" not in (installed[name].read_text("direct_url.json") or "")]
-    while needing:
-        for needed in installed[needing.pop()].requires or ():
-            if normal(needed) in dropped & installed.keys() and not re.search(r"\bextra\s*==", needed):
+    for name in needing:  # It grows meanwhile.
+        for needed in installed[name].requires or ():
+            of_extras = {normal(extra) for extra in re.findall(r"""\bextra\s*==\s*["']([^"']+)""", needed)}
+            if normal(needed) in dropped & installed.keys() and (not of_extras or of_extras & extras):
                 dropped.remove(normal(needed))
                 needing.append(normal(needed))
-    modules = {
-        re.sub(r"(/__init__)?(\.py|(\.[\w-]+)?\.so)$", "", str(file)).replace("/", "."): name
-        for name in dropped & installed.keys()
-        for file in installed[name].files or ()
-    }
+    dropped &= installed.keys()
+    if not dropped:
+        return
+    modules = {module: name for name in dropped for module in modules_of(installed[name])}
+    # A fork that takes a package's place has the same modules.
+    for name in needing:
+        for module in modules_of(installed[name]):
+            modules.pop(module, None)
 
     class Uninstalled:
         @staticmethod

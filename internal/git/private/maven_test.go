@@ -20,9 +20,14 @@ func TestACopysMavenRepositoryLacksTheProjectsOwnArtifacts(t *testing.T) {
 		"a/pom.xml":   "\ufeff" + inherits + "<artifactId>core</artifactId><modules><module>..</module></modules></project>",
 		"b/extra.xml": inherits + "<artifactId>extra</artifactId></project>",
 	})
-	p.home = testkit.Folder(t, nil)
 	env, before := []string{"HOME=" + home, "PATH=" + os.Getenv("PATH"), "MAVEN_OPTS=-Xmx1g"}, contents(t, home+"/m")
-	const script = `cd "${MAVEN_OPTS#-Xmx1g -Dmaven.repo.local=}"; find -L . -type f | sort; mkdir -p org/shop/core/1; echo new > org/shop/core/1/a.jar`
-	equal(t, p.run(p.open("run"), env, script), "./junit/a.jar\n./org/shop/other/1/a.jar")
+	for state, enter := range map[string]string{
+		testkit.Folder(t, nil): `cd "${MAVEN_OPTS#-Xmx1g -Dmaven.repo.local=}"`,
+		p.home:                 `eval set -- "$JAVA_TOOL_OPTIONS"; cd "${1#-Dmaven.repo.local=}"`, // Its path has a space.
+	} {
+		p.home = state
+		script := enter + "; find -L . -type f | sort; mkdir -p org/shop/core/1; echo new > org/shop/core/1/a.jar"
+		equal(t, p.run(p.open("run"), env, script), "./junit/a.jar\n./org/shop/other/1/a.jar")
+	}
 	equal(t, contents(t, home+"/m"), before)
 }

@@ -25,8 +25,8 @@ func (r *repointer) withMavenRepository(env []string, checkoutDir string) []stri
 	if !paths.Exists(filepath.Join(checkoutDir, "pom.xml")) {
 		return env
 	}
-	options, shared, own := environ.Get(env, "MAVEN_OPTS"), mavenRepository(env), filepath.Join(environmentsOf(r.To), "maven")
-	if !paths.IsFolder(shared) || strings.Contains(own, " ") { // MAVEN_OPTS has no quoting.
+	shared, own := mavenRepository(env), filepath.Join(environmentsOf(r.To), "maven")
+	if !paths.IsFolder(shared) {
 		return env
 	}
 	making.Lock()
@@ -36,7 +36,15 @@ func (r *repointer) withMavenRepository(env []string, checkoutDir string) []stri
 		addArtifacts(artifacts, filepath.Join(checkoutDir, "pom.xml"))
 		_ = linkExcept(shared, own, ".", artifacts) // Maven downloads whatever is missing.
 	}
-	return set(env, "MAVEN_OPTS", strings.TrimSpace(options+" "+mavenRepositoryOption+own))
+	options := slices.DeleteFunc(strings.Fields(environ.Get(env, "MAVEN_OPTS")), func(option string) bool {
+		return strings.HasPrefix(option, mavenRepositoryOption)
+	})
+	if strings.Contains(own, " ") { // MAVEN_OPTS has no quoting. Java's own variable has, but every program announces it.
+		env = set(env, "JAVA_TOOL_OPTIONS", environ.Get(env, "JAVA_TOOL_OPTIONS")+` "`+mavenRepositoryOption+own+`"`)
+	} else {
+		options = append(options, mavenRepositoryOption+own)
+	}
+	return set(env, "MAVEN_OPTS", strings.Join(options, " "))
 }
 
 // mavenRepository returns the user's local repository.

@@ -42,10 +42,11 @@ test: tools
 	@$(LISTING_SKIPS) go test -count=1 -timeout 22m $(TESTFLAGS) ./... $(if $(TESTARGS),-args $(TESTARGS))
 	@$(MAKE) --no-print-directory web-test
 
-lint: linter $(WEB)
+lint: linter $(WEB) $(PYTHON_RUNNERS)
 	go vet -tags live ./...
 	$(LINTER) run --build-tags live ./...
 	cd web && npm run --silent lint
+	$(dir $(PYTHON_RUNNERS))bin/ruff check --no-cache
 	$(ACTIONLINT) .github/workflows/*.yml examples/github-actions/*.yml
 	shellcheck .ci/run tools/licences tools/try-release
 	shellcheck --shell=sh --exclude=SC2154 internal/suite/hooks/sh/*.sh # a shim sets variables for the files that it reads

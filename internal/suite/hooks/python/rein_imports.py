@@ -81,7 +81,7 @@ def uninstall(dropped, extras):
             spec = PathFinder.find_spec(name, path) if name in modules else None
             # The project may have a module of its own by that name.
             if spec is not None and "-packages" + os.sep in (spec.origin or ""):
-                raise ModuleNotFoundError("No module named %r: no manifest asks for %s any more" % (name, modules[name]), name=name)
+                raise ModuleNotFoundError(f"No module named {name!r}: no manifest asks for {modules[name]} any more", name=name)
 
     sys.meta_path.insert(0, Uninstalled)
     # pytest would load a hidden package's plugin.

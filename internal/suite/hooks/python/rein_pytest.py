@@ -77,7 +77,7 @@ def make_plugin(events, hookimpl):
         @hookimpl(optionalhook=True)
         def pytest_testnodedown(self, error):
             if error:
-                events.write("died", output="An xdist worker went down: %s" % error)
+                events.write("died", output=f"An xdist worker went down: {error}")
 
         def pytest_keyboard_interrupt(self, excinfo):  # pytest.exit comes here too
             self.interrupted = True
@@ -107,5 +107,5 @@ def status_of(report):
 
 
 def describe(report):
-    sections = ["--- %s ---\n%s" % section for section in report.sections]
+    sections = ["--- {} ---\n{}".format(*section) for section in report.sections]
     return "\n".join([report.longreprtext, *sections, ""])

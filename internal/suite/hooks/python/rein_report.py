@@ -19,7 +19,7 @@ class Report:
     current = None
 
     def __init__(self, runner):
-        name = "python.%d-%s" % (getpid(), os.urandom(6).hex())
+        name = f"python.{getpid()}-{os.urandom(6).hex()}"
         self.path = os.path.join(ROOT, "reports", name)
         self.descriptor = os.open(self.path, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600)
         self.pid = getpid()
@@ -52,7 +52,7 @@ class Report:
 
     def check_assertions(self, uses_plain_assert):
         """Code under test can make every test pass by replacing the assertions."""
-        problems = ["unittest's %s has been replaced, and no longer fails." % name for name in disarmed_assertions()]
+        problems = [f"unittest's {name} has been replaced, and no longer fails." for name in disarmed_assertions()]
         if uses_plain_assert and not __debug__:
             problems.append("Python is optimizing, so assert statements do nothing.")
         if problems:

@@ -102,7 +102,7 @@ class Listener:
 
     def subtest(self, test, subtest, error):
         if error is not None:
-            self.output += "%s\n" % subtest
+            self.output += f"{subtest}\n"
             self.outcome("failed", test, error)
 
     def outcome(self, status, test, detail=None):
@@ -141,7 +141,7 @@ def locate(test):
         return file_of(module), [owner, fixture.group(1)]
     if fixture:
         return file_of(fixture.group(2)), [fixture.group(1)]
-    prefix = "%s.%s." % (kind.__module__, kind.__qualname__)
+    prefix = f"{kind.__module__}.{kind.__qualname__}."
     if test.id().startswith(prefix):
         return file_of(kind.__module__), [kind.__qualname__, test.id()[len(prefix) :]]
     return None, [test.id()]

@@ -42,7 +42,7 @@ def load(name):
         module = sys.modules[name] = type(sys)(name)
         module.HERE = HERE
         with open(os.path.join(HERE, name + ".py"), "rb") as source:
-            exec(compile(source.read(), "<%s>" % name, "exec"), vars(module))
+            exec(compile(source.read(), f"<{name}>", "exec"), vars(module))
     return sys.modules[name]
 
 

@@ -75,9 +75,8 @@ func (w pythonWalk) distributions(source string) map[string]distribution {
 	found := map[string]distribution{}
 	entries, _ := os.ReadDir(filepath.Join(source, w.site))
 	for _, e := range entries {
-		if stem, ok := strings.CutSuffix(e.Name(), ".dist-info"); ok {
-			name, version, _ := strings.Cut(stem, "-")
-			found[provision.NormalName(name)] = distribution{source, path.Join(w.site, e.Name()), version}
+		if name, version, ok := provision.Distribution(e.Name()); ok {
+			found[name] = distribution{source, path.Join(w.site, e.Name()), version}
 		}
 	}
 	return found

@@ -146,13 +146,22 @@ func SitePackages(prefix string) (sites []string) {
 	return sites
 }
 
+// Distribution reads the name of a dist-info folder. It gives the package's name in its normal form.
+func Distribution(folder string) (name, version string, ok bool) {
+	stem, ok := strings.CutSuffix(folder, ".dist-info")
+	if !ok {
+		return "", "", false
+	}
+	name, version, _ = strings.Cut(stem, "-")
+	return NormalName(name), version, true
+}
+
 // Packages lists what the environment at prefix itself holds, each as NAME==VERSION.
 func Packages(prefix string) (packages []string) {
 	for _, site := range SitePackages(prefix) {
 		for _, entry := range paths.Entries(site) {
-			if stem, isPackage := strings.CutSuffix(filepath.Base(entry), ".dist-info"); isPackage {
-				name, version, _ := strings.Cut(stem, "-")
-				packages = append(packages, NormalName(name)+"=="+version)
+			if name, version, isPackage := Distribution(filepath.Base(entry)); isPackage {
+				packages = append(packages, name+"=="+version)
 			}
 		}
 	}

@@ -57,11 +57,11 @@ func (r *repointer) installsIn(sites []string, checkoutDir string) (installs []I
 	}
 	for _, site := range sites {
 		for _, info := range paths.Entries(site) {
-			if filepath.Ext(info) != ".dist-info" {
+			name, _, isPackage := Distribution(filepath.Base(info))
+			if !isPackage {
 				continue
 			}
-			name, _, _ := strings.Cut(filepath.Base(info), "-")
-			install, isOwn := Install{Project: r.path(checkoutDir)}, slices.Contains(names, NormalName(name))
+			install, isOwn := Install{Project: r.path(checkoutDir)}, slices.Contains(names, name)
 			if origin := originOf(info); origin != "" && paths.Within(r.To, r.path(origin)) {
 				if install.Local = true; paths.IsFolder(r.path(origin)) { // It may also be a wheel.
 					install.Project, isOwn = r.path(origin), true

@@ -11,6 +11,7 @@ import (
 
 	"rein/internal/suite"
 	"rein/internal/sys/paths"
+	"rein/internal/text/plain"
 )
 
 // findStale runs the suites without the project's artifacts. If they pass all the same, they renew those or do not
@@ -42,10 +43,7 @@ func (t *trial) findStale(ctx context.Context, isNamed bool) error {
 func describeStale(a suite.Artifact) string {
 	what := "an installed duplicate of the project"
 	if len(a.Files) > 0 {
-		what = strings.Join(a.Files[:min(len(a.Files), 3)], ", ")
-	}
-	if len(a.Files) > 3 {
-		what += " and more"
+		what = plain.Some(a.Files, 3)
 	}
 	return "the tests load " + what + " without renewing it"
 }

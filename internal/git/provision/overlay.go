@@ -1,7 +1,6 @@
 package provision
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,8 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
-	"sync"
 
 	"rein/internal/sys/environ"
 	"rein/internal/sys/paths"
@@ -22,12 +19,7 @@ import (
 
 func overlayOf(top string) string { return filepath.Join(SideFolder(top), "overlay") }
 
-func environmentsOf(top string) string { return filepath.Join(SideFolder(top), "environments") }
-
 func baseOf(overlay string) string { return paths.Resolve(filepath.Join(overlay, "base")) }
-
-// making keeps apart the commands that start at once in one copy.
-var making sync.Mutex
 
 // withOverlay activates the copy's overlay, and has the environments that uv, hatch and poetry make go beside the copy.
 func (r *repointer) withOverlay(ctx context.Context, env []string, checkoutDir string) []string {
@@ -60,46 +52,6 @@ func activate(env []string, used, overlay string) []string {
 		}
 	}
 	return set(env, "VIRTUAL_ENV", overlay)
-}
-
-// outsideEnvironment returns the virtual environment that the project uses, unless the copy has its own of that.
-func (r *repointer) outsideEnvironment(ctx context.Context, env []string, checkoutDir string) string {
-	prefix := cmp.Or(environ.Get(env, "VIRTUAL_ENV"), environ.Get(env, "UV_PROJECT_ENVIRONMENT"))
-	if prefix == "" {
-		prefix = managedEnvironment(ctx, r.outsidePath(env), checkoutDir)
-	}
-	if !filepath.IsAbs(prefix) || paths.Within(r.To, prefix) || !paths.Exists(filepath.Join(prefix, "pyvenv.cfg")) {
-		return ""
-	}
-	return prefix
-}
-
-// managedEnvironment asks poetry or pipenv for the environment of the project in dir, or else of the only one just below it.
-// They find it by the project's path, so for a copy they would make an empty one.
-func managedEnvironment(ctx context.Context, env []string, dir string) string {
-	if questionFor(dir) == nil {
-		projects := slices.DeleteFunc(paths.Entries(dir), func(inner string) bool { return questionFor(inner) == nil })
-		if len(projects) != 1 {
-			return ""
-		}
-		dir = projects[0]
-	}
-	if paths.IsFolder(filepath.Join(dir, ".venv")) {
-		return ""
-	}
-	return ask(ctx, env, dir, questionFor(dir)...)
-}
-
-// questionFor gives the command that prints the environment of the project in dir, if a manager keeps one.
-func questionFor(dir string) []string {
-	switch {
-	case paths.Exists(filepath.Join(dir, "poetry.lock")), strings.Contains(string(ReadSmall(filepath.Join(dir, "pyproject.toml"))), "[tool.poetry"):
-		return []string{"poetry", "--no-plugins", "env", "info", "--path"}
-	case paths.Exists(filepath.Join(dir, "Pipfile")):
-		return []string{"pipenv", "--venv"}
-	default:
-		return nil
-	}
 }
 
 // makeOverlay replaces whatever is at overlay. The link to its base comes last, and so shows that it is whole.
@@ -160,20 +112,6 @@ func (c Copier) ResetOverlay(ctx context.Context) error {
 	// An editable install there leads to the worktree, and must lead to the copy.
 	copier := Copier{From: overlayOf(c.From), To: overlay, Linked: map[string]string{back: c.From}}
 	return copyEnvironment(ctx, copier, "bin", "etc", "include", "lib", "lib64", "share", "pyvenv.cfg", "base")
-}
-
-// RemoveEnvironments removes what commands have installed for the copy at top: beside it, and as
-// Python environments among its caches. It returns the other caches.
-func RemoveEnvironments(top string, caches []string) (others []string, err error) {
-	err = RemoveAll(environmentsOf(top))
-	for _, dir := range caches {
-		if paths.Exists(filepath.Join(dir, "pyvenv.cfg")) {
-			err = errors.Join(err, RemoveAll(dir))
-		} else {
-			others = append(others, dir)
-		}
-	}
-	return others, err
 }
 
 // WithScratchOverlay puts an empty overlay on the one that env names for a copy, for installs that must not outlast

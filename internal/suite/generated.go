@@ -22,7 +22,8 @@ const headerSize = 2 << 10
 // generated finds the code that is named after a schema, as calc_pb2.py is after calc.proto, or is called generated where there is one.
 // Of other generators it knows only what they say in their output's header.
 func (p project) generated(ignored []string) []Artifact {
-	if len(ignored) == 0 {
+	sources := slices.DeleteFunc(slices.Clone(ignored), func(file string) bool { return !testcode.IsSource(file) })
+	if len(sources) == 0 {
 		return nil
 	}
 	stems, byName := map[string]bool{}, map[string][]string{}
@@ -35,10 +36,7 @@ func (p project) generated(ignored []string) []Artifact {
 		}
 	}
 	code := Artifact{Source: ".", Kind: Generated}
-	for _, file := range ignored {
-		if !testcode.IsSource(file) {
-			continue
-		}
+	for _, file := range sources {
 		inputs := p.inputsOf(file, byName)
 		if len(inputs) > 0 || stems[stemOf(file)] || len(stems) > 0 && generatedPath().MatchString(file) {
 			code.Files, code.Inputs = append(code.Files, file), append(code.Inputs, inputs...)

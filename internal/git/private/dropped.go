@@ -21,12 +21,16 @@ var (
 // droppedOfPython lists the packages that a manifest or lock file asked for, and that none mentions now, nor any list beside
 // one. A package that is wrongly taken for dropped fails good work, so a mention in any form keeps it. It also lists the extras that are asked for.
 func (c *Copy) droppedOfPython(m *manifests) (dropped, extras []string) {
+	asked := pythonPackagesIn(m.before)
+	if len(asked) == 0 {
+		return nil, nil
+	}
 	texts, dirs := maps.Clone(m.now), map[string]bool{}
 	for name := range m.before {
 		dirs[path.Dir(name)] = true
 	}
 	for name, e := range c.tracked {
-		if e.Mode.IsRegular() && dirs[path.Dir(name)] && mayNameTools().MatchString(path.Base(name)) {
+		if e.Mode.IsRegular() && dirs[path.Dir(name)] && !IsManifest(name) && mayNameTools().MatchString(path.Base(name)) {
 			texts[name] = readText(c.about.Top, name)
 		}
 	}
@@ -45,7 +49,7 @@ func (c *Copy) droppedOfPython(m *manifests) (dropped, extras []string) {
 		}
 	}
 	slices.Sort(extras)
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(pythonPackagesIn(m.before))), func(name string) bool { return kept[name] }), slices.Compact(extras)
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(asked)), func(name string) bool { return kept[name] }), slices.Compact(extras)
 }
 
 // lockedName matches an entry of uv's, poetry's or pdm's lock file, which also names extras that nobody installs.

@@ -34,7 +34,7 @@ func (r *repointer) withMavenRepository(env []string, checkoutDir string) []stri
 	if !paths.Exists(own) {
 		artifacts := map[string]bool{}
 		addArtifacts(artifacts, filepath.Join(checkoutDir, "pom.xml"))
-		_ = linkExcept(shared, own, ".", artifacts) // Maven downloads whatever is missing.
+		_ = linkExcept(shared, own, ".", artifacts, parentsOf(slices.Collect(maps.Keys(artifacts)))) // Maven downloads whatever is missing.
 	}
 	options := slices.DeleteFunc(strings.Fields(environ.Get(env, "MAVEN_OPTS")), func(option string) bool {
 		return strings.HasPrefix(option, mavenRepositoryOption)
@@ -94,13 +94,14 @@ func readXML(file string, into any) {
 }
 
 // linkExcept fills the folder name of to with links to what from has there, but for the folders that are left out.
-func linkExcept(from, to, name string, leftOut map[string]bool) error {
-	err, parents := os.MkdirAll(filepath.Join(to, name), 0o700), parentsOf(slices.Collect(maps.Keys(leftOut)))
+// Their parents are real folders.
+func linkExcept(from, to, name string, leftOut, parents map[string]bool) error {
+	err := os.MkdirAll(filepath.Join(to, name), 0o700)
 	for _, entry := range paths.Entries(from, name) {
 		switch inner := path.Join(name, filepath.Base(entry)); {
 		case leftOut[inner]:
 		case parents[inner]:
-			err = errors.Join(err, linkExcept(from, to, inner, leftOut))
+			err = errors.Join(err, linkExcept(from, to, inner, leftOut, parents))
 		default:
 			err = errors.Join(err, os.Symlink(paths.Resolve(entry), filepath.Join(to, inner)))
 		}
